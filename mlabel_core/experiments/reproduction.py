@@ -22,8 +22,8 @@ from mlabel_core.experiments.protocol import FOLDS, NAIVE_BAYES_SMOOTHING, Proto
 from mlabel_core.experiments.published import CONDITIONS, RANDOM_DISTRACTORS
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import run
-from mlabel_core.inference.progress import Report, silently
 from mlabel_core.inference.scoring import accuracy
+from mlabel_core.progress import Progress, silently
 
 _IDLE_WORKER_SECONDS = 20
 
@@ -41,7 +41,7 @@ def reproduce(
     protocol: Protocol,
     *,
     jobs: int | None = None,
-    on_progress: Report = silently,
+    on_progress: Progress = silently,
     stop: threading.Event | None = None,
 ) -> list[Outcome]:
     """Runs the folds in `jobs` processes, by default one a core. If stopped, it returns the repeats that are whole."""

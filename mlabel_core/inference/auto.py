@@ -17,8 +17,8 @@ from mlabel_core.inference.left_out_votes import study_crowd
 from mlabel_core.inference.loop import Classifier, VoteModel
 from mlabel_core.inference.parts import Choice, Plan, feature_classifier
 from mlabel_core.inference.priors import FixedPrior, pin, prior_from_counts
-from mlabel_core.inference.progress import Report
 from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.progress import Progress
 from mlabel_core.wording import listed
 
 # The features gain say as the votes overstate theirs, up to what this many votes would: features have flaws too.
@@ -27,7 +27,7 @@ MOST_VOTES_TO_MATCH = 3
 ANONYMOUS_SHRINKAGE = 1e9
 
 
-def plan_auto(data: Dataset, settings: Settings, report: Report) -> Plan:
+def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
     check = check_features(data, curved=settings.classifier == "kernel", report=report) if data.has_features else None
     uses_features = check is not None and check.helps
     if check is None:

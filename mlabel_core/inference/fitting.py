@@ -15,9 +15,9 @@ from mlabel_core.inference.history import HISTORY_BYTES, History
 from mlabel_core.inference.loop import Iteration, expectation_maximisation
 from mlabel_core.inference.methods import plan
 from mlabel_core.inference.parts import Plan
-from mlabel_core.inference.progress import Report, Stopped, silently
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
+from mlabel_core.progress import Progress, Stopped, silently
 from mlabel_core.wording import listed
 
 MOST_CELLS = 100_000_000
@@ -45,7 +45,7 @@ def run(
     data: Dataset,
     settings: Settings,
     *,
-    on_progress: Report | None = None,
+    on_progress: Progress | None = None,
     stop: threading.Event | None = None,
     history_bytes: int = HISTORY_BYTES,
 ) -> Result:

@@ -17,7 +17,7 @@ from mlabel_core.inference.kernel import RadialBasis
 from mlabel_core.inference.loop import expectation_maximisation
 from mlabel_core.inference.maxent import MaxEnt
 from mlabel_core.inference.priors import FixedPrior, pin, prior_from_counts
-from mlabel_core.inference.progress import Report, silently
+from mlabel_core.progress import Progress, silently
 
 C_GRID = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 DEFAULT_C = 1.0
@@ -98,7 +98,7 @@ _checks: WeakKeyDictionary[Dataset, dict[bool, FeatureCheck]] = WeakKeyDictionar
 _loosened: WeakKeyDictionary[Dataset, dict[bool, float]] = WeakKeyDictionary()
 
 
-def check_features(data: Dataset, *, curved: bool = False, report: Report = silently) -> FeatureCheck:
+def check_features(data: Dataset, *, curved: bool = False, report: Progress = silently) -> FeatureCheck:
     """Cross-validates maximum entropy on the vote shares, along C_GRID. The answer lasts as long as the dataset."""
     known = _checks.setdefault(data, {})
     if curved not in known:
@@ -107,7 +107,7 @@ def check_features(data: Dataset, *, curved: bool = False, report: Report = sile
     return known[curved]
 
 
-def c_for_em(data: Dataset, *, curved: bool, report: Report) -> float:
+def c_for_em(data: Dataset, *, curved: bool, report: Progress) -> float:
     """The check's C, raised for as long as EM then clearly gives held-out items' candidates more probability.
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
@@ -119,7 +119,7 @@ def c_for_em(data: Dataset, *, curved: bool, report: Report) -> float:
     return known[curved]
 
 
-def _check(data: Dataset, curved: bool, report: Report) -> FeatureCheck:
+def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
     report("Checking the features", 0)
     n_items = int(data.informed.sum())
     if n_items < LEAST_ITEMS:
@@ -144,7 +144,7 @@ def _check(data: Dataset, curved: bool, report: Report) -> FeatureCheck:
     return FeatureCheck(C_GRID[best], float(gains.mean()), _standard_error(gains), float(explained), len(folds))
 
 
-def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Report) -> float:
+def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) -> float:
     # Held back from features that say little, EM would learn only the class shares and drift to the commonest.
     if not check.helps:
         return DEFAULT_C

@@ -14,7 +14,7 @@ from mlabel_core.inference.calibration import temperature
 from mlabel_core.inference.classifiers import Prevalence
 from mlabel_core.inference.confusion import LEAST_RATE, Confusions, Evidence, Tallies
 from mlabel_core.inference.loop import expectation_maximisation
-from mlabel_core.inference.progress import Report
+from mlabel_core.progress import Progress
 
 PILOT_ITERATIONS = 8
 # Multiples of the setting.
@@ -33,7 +33,7 @@ class Crowd:
     correlation: float | None
 
 
-def study_crowd(tallies: Tallies, say: Floats | None, order: Ints, shrinkage: float, report: Report) -> Crowd:
+def study_crowd(tallies: Tallies, say: Floats | None, order: Ints, shrinkage: float, report: Progress) -> Crowd:
     """Runs a short Dawid-Skene, then leaves out each vote on the first items in `order`."""
     data = tallies.data
     pilot = expectation_maximisation(

@@ -10,15 +10,15 @@ from mlabel_core.inference.held_out import check_features
 from mlabel_core.inference.loop import Classifier, VoteModel
 from mlabel_core.inference.parts import Choice, Plan, feature_classifier
 from mlabel_core.inference.priors import FixedPrior, pin, prior_from_counts
-from mlabel_core.inference.progress import Report
 from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.progress import Progress
 from mlabel_core.wording import counted
 
 LEARN_ASSESSORS = ("dawid-skene", "em-assessors")
 LEARN_FEATURES = ("naive", "em", "em-prior", "em-assessors")
 
 
-def plan(data: Dataset, settings: Settings, report: Report) -> Plan:
+def plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
     method = settings.method
     if method == "auto":
         return plan_auto(data, settings, report)

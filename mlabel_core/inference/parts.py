@@ -15,8 +15,8 @@ from mlabel_core.inference.held_out import c_for_em, check_features
 from mlabel_core.inference.kernel import RadialBasis
 from mlabel_core.inference.loop import Classifier, VoteModel
 from mlabel_core.inference.maxent import MaxEnt
-from mlabel_core.inference.progress import Report
 from mlabel_core.inference.settings import Settings
+from mlabel_core.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Plan:
 
 
 def feature_classifier(
-    data: Dataset, settings: Settings, report: Report, *, on_counts: bool, tightening: float = 1.0
+    data: Dataset, settings: Settings, report: Progress, *, on_counts: bool, tightening: float = 1.0
 ) -> tuple[Classifier, float | None]:
     """The classifier, and its C if it has one.
 

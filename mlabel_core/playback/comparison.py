@@ -9,10 +9,10 @@ import pandas as pd
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.fitting import run
-from mlabel_core.inference.progress import Report, silently
 from mlabel_core.inference.scoring import Score, accuracy
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.playback.items import tally
+from mlabel_core.progress import Progress, silently
 
 TIE = -1
 
@@ -64,7 +64,7 @@ def supported_methods(data: Dataset) -> list[str]:
 
 
 def compare(
-    data: Dataset, settings: Settings, *, on_progress: Report = silently, stop: threading.Event | None = None
+    data: Dataset, settings: Settings, *, on_progress: Progress = silently, stop: threading.Event | None = None
 ) -> Comparison:
     """If it is stopped, it holds the methods that had finished."""
     methods = supported_methods(data)

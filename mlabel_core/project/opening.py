@@ -12,7 +12,8 @@ import pandas as pd
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.errors import InputError
 from mlabel_core.export import table_bytes
-from mlabel_core.project.project import Progress, Project
+from mlabel_core.progress import Progress
+from mlabel_core.project.project import Project
 from mlabel_core.project.record import Record, restore
 from mlabel_core.project.workfile import HEAD_BYTES, is_work_file, unpack
 from mlabel_core.reading import read_sources

@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -12,12 +12,12 @@ import pandas as pd
 from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.memo import Memo
+from mlabel_core.progress import Progress
 from mlabel_core.project.log import Log
 from mlabel_core.reading import read_uploads
 from mlabel_core.reading.options import ReadOptions, Upload
 
 Setting: TypeAlias = str | float | int | bool
-Progress: TypeAlias = Callable[[str, float], None]
 
 
 @dataclass(frozen=True, eq=False)

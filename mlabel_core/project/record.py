@@ -7,8 +7,9 @@ from typing import Any
 from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import Settings
+from mlabel_core.progress import Progress
 from mlabel_core.project.log import Entry, Log
-from mlabel_core.project.project import Progress, Project
+from mlabel_core.project.project import Project
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.samples import SAMPLES
 

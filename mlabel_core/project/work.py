@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress
 from mlabel_core.project.log import Entry
-from mlabel_core.project.project import Progress, Project
+from mlabel_core.project.project import Project
 from mlabel_core.project.record import Record, record_of, restore
 from mlabel_core.project.store import NoSuchWork, Store, StoreError
 

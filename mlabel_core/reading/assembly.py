@@ -10,6 +10,7 @@ import pandas as pd
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Column, Dataset, Names, Note, Votes
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Coded, index_of, lookup, text_of
 from mlabel_core.reading.classes import Vocabulary
@@ -23,7 +24,7 @@ from mlabel_core.reading.pooling import pool
 from mlabel_core.reading.profile import NUMBER
 from mlabel_core.reading.repeats import settle_repeats
 from mlabel_core.reading.stacking import ABOUT_ITEMS, Answers, Facts, stack
-from mlabel_core.reading.table import Progress, Table
+from mlabel_core.reading.table import Table
 from mlabel_core.wording import counted, shortened
 
 _NOTES_OF_A_KIND = 12

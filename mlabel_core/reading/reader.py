@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlabel_core.dataset import Column, Dataset
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress, silently
 from mlabel_core.reading.assembly import assemble, describe_columns
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.features import Features
@@ -20,7 +21,7 @@ from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, 
 from mlabel_core.reading.questions import choose_question
 from mlabel_core.reading.sorting import sort_tables
 from mlabel_core.reading.sources import upload_from as upload_from
-from mlabel_core.reading.table import Progress, Table
+from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import convert_exports
 from mlabel_core.wording import listed
 
@@ -57,7 +58,7 @@ def read_sources(
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
     """Any file as one table of text cells, with "" for an empty one. Of several sheets it takes the largest."""
-    tables = load(upload, options, _quietly)
+    tables = load(upload, options, silently)
     named = [table for table in tables if table.sheet == options.sheet]
     table = max(named or tables, key=lambda table: table.frame.size)
     flatten(table)
@@ -73,12 +74,12 @@ def table_features(table: pd.DataFrame, *, name: str = "the table", decimal: str
 
 def list_columns(uploads: Sequence[Upload], options: ReadOptions) -> list[Column]:
     """The columns of files that could not be read as votes, with the roles that `options` gives them or "auto"."""
-    tables = _plain([table for upload in uploads for table in load(upload, options, _quietly)], options)
+    tables = _plain([table for upload in uploads for table in load(upload, options, silently)], options)
     return [column for table in tables for column in describe_columns(table, dict.fromkeys(table.columns, "auto"))]
 
 
 def _read(sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, on_progress: Progress | None) -> Dataset:
-    report = on_progress or _quietly
+    report = on_progress or silently
     tables: list[Table] = []
     for done, (role, source) in enumerate(sources):
         if isinstance(source, IN_MEMORY):
@@ -131,7 +132,3 @@ def _understood(tables: list[Table], options: ReadOptions) -> list[Table]:
 
 def _stage(report: Progress, start: float, length: float) -> Progress:
     return lambda text, done: report(text, start + length * done)
-
-
-def _quietly(text: str, done: float) -> None:
-    pass

@@ -1,6 +1,6 @@
 """A table as it came from a file, and what is known so far about its columns."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,6 @@ from mlabel_core.reading.options import FileRole
 from mlabel_core.wording import counted
 
 Cells: TypeAlias = "pd.Series[Any]"
-Progress: TypeAlias = Callable[[str, float], None]
 
 
 class NoVotes(InputError):

@@ -10,9 +10,10 @@ import streamlit as st
 from mlabel_core.dataset import Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.memo import Memo
+from mlabel_core.progress import Progress
 from mlabel_core.project.batch import with_batch
 from mlabel_core.project.opening import open_project
-from mlabel_core.project.project import Progress, Project, Setting
+from mlabel_core.project.project import Project, Setting
 from mlabel_core.project.store import Store, saving_is_off
 from mlabel_core.project.work import Work
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload

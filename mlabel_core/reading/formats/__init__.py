@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.delimited import read_delimited
 from mlabel_core.reading.formats.records import is_json, read_json, read_parquet
 from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.formats.workbook import is_workbook, read_workbook
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.table import Progress, Table
+from mlabel_core.reading.table import Table
 from mlabel_core.wording import counted, listed
 
 SUFFIXES = ("csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "json", "jsonl", "ndjson")

@@ -15,10 +15,11 @@ from pyarrow import compute
 
 from mlabel_core.arrays import Ints
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.grid import table_from_grid
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Progress, Table
+from mlabel_core.reading.table import Table
 from mlabel_core.wording import counted
 
 _SNIFFED_CHARACTERS = 2**18

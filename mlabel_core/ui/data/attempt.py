@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.errors import InputError
+from mlabel_core.progress import Progress
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
-from mlabel_core.reading.table import Progress
 from mlabel_core.ui.state import current_project, open_uploads, reread
 from mlabel_core.ui.widgets import literal
 

@@ -1,14 +1,14 @@
-"""How a long fit says where it is, and learns that it should stop."""
+"""How a long reading or fit says where it is, and learns that it should stop."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 # Takes a stage's name and the share of it that is done. It may raise Stopped.
-Report: TypeAlias = Callable[[str, float], None]
+Progress: TypeAlias = Callable[[str, float], None]
 
 
 class Stopped(Exception):
-    """The user asked the fit to stop."""
+    """The user asked the work to stop."""
 
 
 def silently(stage: str, done: float) -> None:
