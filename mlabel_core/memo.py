@@ -1,7 +1,8 @@
-"""A cache that stays bounded because each slot holds only its latest value."""
+"""Caches that stay bounded: a slot holds only its latest value, and lasts only as long as its owner."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
@@ -12,8 +13,18 @@ class Memo:
 
     def get(self, slot: str, key: object, compute: Callable[[], T]) -> T:
         """The slot's value if it was computed for an equal key, else a new one."""
-        if slot not in self._slots or self._slots[slot][0] != key:
+        held = self._slots.get(slot)
+        if held is None or held[0] != key:
+            del held
             self._slots.pop(slot, None)  # Frees the old value before the new one is built.
-            self._slots[slot] = key, compute()
-        value: T = self._slots[slot][1]
+            held = self._slots[slot] = key, compute()
+        value: T = held[1]
         return value
+
+
+_memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()
+
+
+def kept_with(owner: object, slot: str, compute: Callable[[], T]) -> T:
+    """A value that is worked out once from something immutable, and goes when that does. It must not refer to it."""
+    return _memos.setdefault(owner, Memo()).get(slot, None, compute)

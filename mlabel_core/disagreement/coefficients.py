@@ -52,13 +52,13 @@ def percent_agreement(tally: Tally) -> Coefficient:
 def fleiss_kappa(tally: Tally) -> Coefficient:
     if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
         return Coefficient(reason=reason)
-    return _beyond_chance(tally, _mean_shares(tally))
+    return _beyond_chance(tally, tally.mean_shares)
 
 
 def gwet_ac1(tally: Tally, n_classes: int) -> Coefficient:
     if reason := _undefined(tally, n_classes):
         return Coefficient(reason=reason)
-    return _beyond_chance(tally, (1 - _mean_shares(tally)) / (n_classes - 1))
+    return _beyond_chance(tally, (1 - tally.mean_shares) / (n_classes - 1))
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
@@ -145,10 +145,6 @@ def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
     by_rank = 4 * (share_left * shares * ranks - pull / tally.size.sum())
     by_share = by_rank.sum() - np.cumsum(by_rank) + by_rank / 2
     return tally.total(by_share - shares @ by_share)
-
-
-def _mean_shares(tally: Tally) -> Floats:
-    return np.asarray(tally.counts.T @ ratio(np.ones(1), tally.size, otherwise=0) / np.count_nonzero(tally.size))
 
 
 def _beyond_chance(tally: Tally, chance_by_class: Floats) -> Coefficient:

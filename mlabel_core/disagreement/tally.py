@@ -18,7 +18,15 @@ class Tally:
 
     @classmethod
     def of(cls, rows: Ints, columns: Ints, weights: Floats | None, shape: tuple[int, int]) -> "Tally":
-        return cls(sparse.csr_array((np.ones(len(rows)) if weights is None else weights, (rows, columns)), shape=shape))
+        weights = np.ones(len(rows)) if weights is None else weights
+        if not 0 < shape[0] * shape[1] <= 2 * len(rows):
+            return cls(sparse.csr_array((weights, (rows, columns)), shape=shape))
+        # A table that is no larger than its votes is quicker to count into than they are to sort.
+        table = np.bincount(rows.astype(np.int64, copy=False) * shape[1] + columns, weights, shape[0] * shape[1])
+        every_column = np.tile(np.arange(shape[1], dtype=np.int32), shape[0])
+        counts = sparse.csr_array((table, every_column, np.arange(0, len(table) + 1, shape[1], dtype=np.int32)), shape)
+        counts.eliminate_zeros()
+        return cls(counts)
 
     @classmethod
     def of_votes(cls, votes: Votes, data: Dataset) -> "Tally":
@@ -33,6 +41,11 @@ class Tally:
     @cached_property
     def class_totals(self) -> Floats:
         return np.bincount(self.counts.indices, self.counts.data, self.counts.shape[1]).astype(float, copy=False)
+
+    @cached_property
+    def mean_shares(self) -> Floats:
+        """Shape (classes,): each class's share of an item's votes, averaged over the voted items."""
+        return np.asarray(self.counts.T @ ratio(np.ones(1), self.size, otherwise=0) / np.count_nonzero(self.size))
 
     @cached_property
     def agreeing_pairs(self) -> Floats:

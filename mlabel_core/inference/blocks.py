@@ -1,42 +1,23 @@
-"""Sums over items, cut into blocks that fit the processor's cache and go to threads.
+"""Arrays over items, cut into blocks that fit the processor's cache and go to threads.
 
-Inside this package, arrays over items are class-major, shape (classes, items): a softmax is then twice as fast.
+Inside this package they are class-major, shape (classes, items): a softmax is then twice as fast.
 """
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mlabel_core.arrays import Floats
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 CELLS_PER_BLOCK = 80_000
 MIN_ITEMS_PER_BLOCK = 4_000
-MAX_THREADS = 8
 
 
-def spans(n_items: int, n_classes: int) -> list[slice]:
-    size = max(CELLS_PER_BLOCK // n_classes, MIN_ITEMS_PER_BLOCK)
-    return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
+    return _cut(n_items, max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK))
 
 
-def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
-    """`work` on each block, in order, so that sums do not depend on the number of threads."""
-    if len(blocks) <= 1:
-        return [work(block) for block in blocks]
-    return list(_pool(os.getpid()).map(work, blocks))
-
-
-def single_threaded_blas() -> Any:
-    """A context in which matrix products stay on their own thread: ours are small, and already side by side."""
-    return _blas().limit(limits=1, user_api="blas")
+def class_blocks(n_classes: int, n_items: int) -> list[slice]:
+    """For products with a sparse matrix, where every block of items would return a whole table of its own."""
+    return _cut(n_classes, max(CELLS_PER_BLOCK // n_items, 1))
 
 
 def softmax_in_place(scores: Floats) -> Floats:
@@ -50,12 +31,7 @@ def softmax_in_place(scores: Floats) -> Floats:
     return log_total
 
 
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """One pool a process, since a forked child inherits the pool without its threads."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), thread_name_prefix="mlabel")
-
-
-@cache
-def _blas() -> Any:
-    return ThreadpoolController()
+def _cut(length: int, most: int) -> list[slice]:
+    """Into equal parts, so that the threads end together."""
+    parts = -(-length // most)
+    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from scipy import sparse
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.inference.blocks import in_threads, softmax_in_place, spans
+from mlabel_core.inference.blocks import class_blocks, item_blocks, softmax_in_place
 from mlabel_core.inference.loop import VoteWeights
 from mlabel_core.inference.priors import pin, prior_from_counts
+from mlabel_core.threads import in_threads
 
 LEAST_RATE = 1e-30
 # An assessor's accuracy and habits are themselves pulled towards the crowd's by this many votes.
@@ -62,20 +64,17 @@ class Tallies:
         self._by_assessor = _summing(self._assessor, int(self._assessor.max()) + 1)
         self._by_said = _summing(self._said, n_classes)
         self.credit = credit
-        self.blocks = self.weighted(votes.weight)
+        self.matrix = self.weighted(votes.weight)
+        self._by_answer = self.matrix.T
 
-    def weighted(self, weights: Floats) -> list[tuple[slice, sparse.csr_array]]:
-        data = self.data
-        shape = len(data.items), self.cells_of_answer.shape[0]
-        cells = data.votes.item.astype(np.int32), self.answer_of_vote.astype(np.int32)
-        tally = sparse.csr_array((weights, cells), shape)
-        return [(items, tally[items]) for items in spans(len(data.items), len(data.classes))]
+    def weighted(self, weights: Floats) -> sparse.csr_array:
+        cells = self.data.votes.item.astype(np.int32), self.answer_of_vote.astype(np.int32)
+        return sparse.csr_array((weights, cells), (len(self.data.items), self.cells_of_answer.shape[0]))
 
     def evidence(self, posterior: Floats) -> Evidence:
         """For each cell, given a posterior of shape (classes, items)."""
         taught = posterior if self.credit is None else posterior * self.credit
-        by_answer = in_threads(lambda block: block[1].T @ taught[:, block[0]].T, self.blocks)
-        seen = self._singles_by_cell @ np.sum(by_answer, axis=0)
+        seen = self._singles_by_cell @ _times(self._by_answer, taught).T
         chances = self._by_assessor @ seen
         return Evidence(seen, chances[self._assessor], self._usual(seen, chances))
 
@@ -107,21 +106,19 @@ class Confusions:
         data = tallies.data
         self._tallies, self._shrinkage = tallies, shrinkage
         self._say = data.votes.weight if say is None else say
-        self._blocks = tallies.blocks if say is None else tallies.weighted(say)
+        self._matrix = tallies.matrix if say is None else tallies.weighted(say)
         self.start = pin(prior_from_counts(data.counts).T, data.trusted)
 
     def refit(self, posterior: Floats) -> VoteWeights:
         rates = self._tallies.cells_of_answer @ self._tallies.evidence(posterior).rates(self._shrinkage)
         log_weights = np.log(np.maximum(rates, LEAST_RATE))
-        prior = np.empty(posterior.shape)
+        prior = _times(self._matrix, log_weights.T)
 
-        def weigh(block: tuple[slice, sparse.csr_array]) -> float:
-            items, tally = block
-            prior[:, items] = (tally @ log_weights).T
+        def normalise(items: slice) -> float:
             self._rule_out(prior[:, items], items)
             return float(softmax_in_place(prior[:, items]).sum())
 
-        log_total = sum(in_threads(weigh, self._blocks))
+        log_total = sum(in_threads(normalise, item_blocks(*prior.shape[::-1])))
         return VoteWeights(prior, log_total, partial(_of_votes, log_weights, self._tallies.answer_of_vote, self._say))
 
     def _rule_out(self, log_weights: Floats, items: slice) -> None:
@@ -130,6 +127,17 @@ class Confusions:
             log_weights[self.start[:, items] == 0] = -np.inf
         elif data.trusted is not None:
             log_weights[(data.trusted[items] != UNKNOWN) & (self.start[:, items] == 0)] = -np.inf
+
+
+def _times(matrix: Any, by_class: Floats) -> Floats:
+    """The matrix times each class's row. Shape (classes, the matrix's rows)."""
+    product = np.empty((len(by_class), matrix.shape[0]))
+
+    def multiply(classes: slice) -> None:
+        product[classes] = (matrix @ by_class[classes].T).T
+
+    in_threads(multiply, class_blocks(len(by_class), max(matrix.shape)))
+    return product
 
 
 def _summing(group: Ints, n_groups: int) -> sparse.csr_array:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from mlabel_core.arrays import Bools, Floats
-from mlabel_core.inference.blocks import in_threads, spans
+from mlabel_core.inference.blocks import item_blocks
 from mlabel_core.inference.design import Design
+from mlabel_core.threads import in_threads
 
 # Past this many dense columns, as for words, correlations between columns are ignored.
 MOST_CORRELATED = 1_024
@@ -23,7 +24,7 @@ class Curvature:
         learned = design if learn_from.all() else design.take(np.flatnonzero(learn_from))
         self._n_items = max(learned.n_items, 1)
         self._width = len(design.dense) if len(design.dense) <= MOST_CORRELATED else 1
-        blocks = [learned.dense[: self._width, items] for items in spans(self._n_items, self._width)]
+        blocks = [learned.dense[: self._width, items] for items in item_blocks(self._n_items, self._width)]
         moments = np.sum(in_threads(lambda block: (block @ block.T).astype(float), blocks), axis=0)
         # The intercept is free, so it can absorb the columns' means and leave them centred.
         self._means = moments[0, 1:] / self._n_items

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from mlabel_core.arrays import Floats
 from mlabel_core.errors import InputError
-from mlabel_core.inference.blocks import in_threads
 from mlabel_core.inference.design import Design
+from mlabel_core.threads import in_threads
 from mlabel_core.wording import listed
 
 # Past this many numbers, single precision halves the memory and the time, and costs less than the sampling error.

@@ -5,10 +5,15 @@ import pandas as pd
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Dataset
+from mlabel_core.memo import kept_with
 
 
 def canonical_order(data: Dataset) -> Ints:
     """Item positions, shuffled by a hash of their features and votes. Items that hash alike are interchangeable."""
+    return kept_with(data, "canonical order", lambda: _shuffled(data))
+
+
+def _shuffled(data: Dataset) -> Ints:
     votes = data.votes
     keys = np.zeros(len(data.items), np.uint64)
     for values in data.counts.T:

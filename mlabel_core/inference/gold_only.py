@@ -4,15 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mlabel_core.arrays import Bools, Floats
 from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.loop import Iteration
-
-_narrowed: WeakKeyDictionary[Dataset, Dataset] = WeakKeyDictionary()
+from mlabel_core.memo import kept_with
 
 
 def visible_classes(data: Dataset) -> Bools:
@@ -27,20 +25,20 @@ def visible_classes(data: Dataset) -> Bools:
 def narrowed(data: Dataset) -> Dataset:
     """The data with the visible classes alone."""
     visible = visible_classes(data)
-    if visible.all():
-        return data
-    if data not in _narrowed:
-        position = np.cumsum([*visible, *[1] * len(data.votes.class_sets)], dtype=np.int64) - 1
-        sets = tuple(tuple(position[list(members)].tolist()) for members in data.votes.class_sets)
-        _narrowed[data] = replace(
-            data,
-            classes=data.classes[visible],
-            votes=replace(data.votes, choice=position[data.votes.choice], class_sets=sets),
-            gold=np.full(len(data.items), UNKNOWN),
-            gold_only=(),
-            trusted=None if data.trusted is None else np.where(data.pinned, position[data.trusted], UNKNOWN),
-        )
-    return _narrowed[data]
+    return data if visible.all() else kept_with(data, "narrowed", lambda: _with_only(data, visible))
+
+
+def _with_only(data: Dataset, visible: Bools) -> Dataset:
+    position = np.cumsum([*visible, *[1] * len(data.votes.class_sets)], dtype=np.int64) - 1
+    sets = tuple(tuple(position[list(members)].tolist()) for members in data.votes.class_sets)
+    return replace(
+        data,
+        classes=data.classes[visible],
+        votes=replace(data.votes, choice=position[data.votes.choice], class_sets=sets),
+        gold=np.full(len(data.items), UNKNOWN),
+        gold_only=(),
+        trusted=None if data.trusted is None else np.where(data.pinned, position[data.trusted], UNKNOWN),
+    )
 
 
 def widened(iteration: Iteration, visible: Bools) -> Iteration:

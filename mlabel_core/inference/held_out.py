@@ -3,13 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mlabel_core.arrays import Floats
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.blocks import single_threaded_blas
 from mlabel_core.inference.curvature import Curvature
 from mlabel_core.inference.features import Encoder
 from mlabel_core.inference.folds import canonical_order
@@ -17,7 +15,9 @@ from mlabel_core.inference.kernel import RadialBasis
 from mlabel_core.inference.loop import expectation_maximisation
 from mlabel_core.inference.maxent import MaxEnt
 from mlabel_core.inference.priors import FixedPrior, pin, prior_from_counts
+from mlabel_core.memo import kept_with
 from mlabel_core.progress import Progress, silently
+from mlabel_core.threads import single_threaded_blas
 
 C_GRID = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 DEFAULT_C = 1.0
@@ -94,17 +94,10 @@ class _Trial:
         return np.log(np.maximum(probabilities, 0.1 / len(self.folds)))
 
 
-_checks: WeakKeyDictionary[Dataset, dict[bool, FeatureCheck]] = WeakKeyDictionary()
-_loosened: WeakKeyDictionary[Dataset, dict[bool, float]] = WeakKeyDictionary()
-
-
 def check_features(data: Dataset, *, curved: bool = False, report: Progress = silently) -> FeatureCheck:
     """Cross-validates maximum entropy on the vote shares, along C_GRID. The answer lasts as long as the dataset."""
-    known = _checks.setdefault(data, {})
-    if curved not in known:
-        with single_threaded_blas():
-            known[curved] = _check(data, curved, report)
-    return known[curved]
+    with single_threaded_blas():
+        return kept_with(data, f"feature check, {curved=}", lambda: _check(data, curved, report))
 
 
 def c_for_em(data: Dataset, *, curved: bool, report: Progress) -> float:
@@ -112,11 +105,9 @@ def c_for_em(data: Dataset, *, curved: bool, report: Progress) -> float:
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
     """
-    check, known = check_features(data, curved=curved, report=report), _loosened.setdefault(data, {})
-    if curved not in known:
-        with single_threaded_blas():
-            known[curved] = _loosen(data, curved, check, report)
-    return known[curved]
+    check = check_features(data, curved=curved, report=report)
+    with single_threaded_blas():
+        return kept_with(data, f"C for EM, {curved=}", lambda: _loosen(data, curved, check, report))
 
 
 def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.inference.blocks import in_threads, single_threaded_blas, spans
+from mlabel_core.inference.blocks import item_blocks
+from mlabel_core.threads import in_threads, single_threaded_blas
 
 # A classifier that is certain of a class with no prior must not leave an item with nothing to normalise.
 LEAST_PREDICTION = 1e-30
@@ -124,5 +125,5 @@ def _expect(prior: Floats, prediction: Floats, previous: Floats) -> tuple[Floats
         move = product - previous[:, items]
         return np.log(evidence).sum(), max(move.max(), -move.min())
 
-    log_evidence, moves = zip(*in_threads(block, spans(*prior.shape[::-1])), strict=True)
+    log_evidence, moves = zip(*in_threads(block, item_blocks(*prior.shape[::-1])), strict=True)
     return posterior, float(sum(log_evidence)), float(max(moves))

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Bools, Floats
-from mlabel_core.inference.blocks import in_threads, softmax_in_place, spans
+from mlabel_core.inference.blocks import item_blocks, softmax_in_place
 from mlabel_core.inference.curvature import Curvature
 from mlabel_core.inference.design import Design
 from mlabel_core.inference.loop import LEAST_PREDICTION, Predictions
 from mlabel_core.inference.quasi_newton import Minimiser, Point
+from mlabel_core.threads import in_threads
 
 # The root mean square error left in the scores: by the first M-step, and by later ones as a share of their move.
 # Any share below 1 raises the objective and leaves the fixed point alone, so large problems take cheaper steps.
@@ -40,7 +41,7 @@ class MaxEnt:
         self._design, self._encode = design, encode
         self._learn_from = None if learn_from.all() else learn_from.astype(design.dense.dtype)
         self._n_learned = max(int(learn_from.sum()), 1)
-        cuts = spans(design.n_items, n_classes)
+        cuts = item_blocks(design.n_items, n_classes)
         self._blocks = [(items, design.take(items) if len(cuts) > 1 else design) for items in cuts]
         # For two classes scikit-learn fits one weight vector, which equals a two-column softmax at C / 2.
         self._stiffness = np.full(design.width, (2 if n_classes == 2 else 1) / C)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
+from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import Names
 from mlabel_core.reading.table import Cells
 
 # Joins the classes of one answer, as the user would type them.
 TICKS = " | "
+_FEW_CELLS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,25 @@ def encode(cells: "Cells | Names") -> Coded:
     """Values are in order of first appearance."""
     if cells.dtype == object:
         cells = cells.map(_hashable) if isinstance(cells, pd.Series) else cells
-        codes, objects = pd.factorize(cells.to_numpy())
-        return Coded(codes, index_of(objects))
-    codes, values = pd.factorize(cells)
+        positions, objects = pd.factorize(cells.to_numpy())
+        return Coded(positions, index_of(objects))
+    codes, values = _factorize(cells)
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(values.dtype.categories.dtype)
     return Coded(codes, values.rename(None))
+
+
+def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
+    """Exports list an item's or an assessor's votes together, and comparing neighbours is far quicker than hashing."""
+    if is_text(cells) and len(cells) > _FEW_CELLS and _opens_run(cells.array[:_FEW_CELLS]).mean() < 0.4:
+        starts = np.flatnonzero(_opens_run(cells.array))
+        codes, values = pd.factorize(cells.take(starts))
+        return np.repeat(codes, np.diff(starts, append=len(cells))), values
+    return pd.factorize(cells)
+
+
+def _opens_run(texts: Any) -> Bools:
+    return np.append(True, pd.array(texts[1:] != texts[:-1]).to_numpy(bool, na_value=True))
 
 
 def _hashable(cell: Any) -> Any:

@@ -1,8 +1,10 @@
 """Turns a table whose roles are settled into one entry per answer, and the facts that it gives about items."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import call
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from mlabel_core.reading.cells import Coded, as_text, concatenate, constant, enc
 from mlabel_core.reading.numbers import to_numbers
 from mlabel_core.reading.profile import GAPS
 from mlabel_core.reading.table import Cells, Table
+from mlabel_core.threads import in_threads
 
 ABOUT_ITEMS = ("number", "category", "text", "content")
 
@@ -137,11 +140,12 @@ def _assessor(table: Table) -> Coded | None:
 
 def _rows(table: Table) -> tuple[Answers, Facts]:
     (column,) = table.having("label")
-    # The items' ids take as long as the other two columns together, and hashing frees the interpreter.
-    with ThreadPoolExecutor(1) as thread:
-        pending = thread.submit(facts_of, table)
-        label, assessor = _labels(table, table.frame[column]), _assessor(table)
-        facts = pending.result()
+    encodings: list[Callable[[], Any]] = [
+        lambda: facts_of(table),
+        lambda: _labels(table, table.frame[column]),
+        lambda: _assessor(table),
+    ]
+    facts, label, assessor = in_threads(call, encodings)
     weight = next((_amounts(table, name) for name in table.having("count")), None)
     lists_candidates = table.layout == "candidates" or names.says(column, "candidates")
     answers = Answers(facts.item, assessor, label, weight, _time(table), lists_candidates)

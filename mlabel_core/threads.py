@@ -1,0 +1,52 @@
+"""Work on large arrays, shared among the cores. numpy, scipy and pyarrow free the interpreter while they compute."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+N_THREADS = min(os.cpu_count() or 1, 8)
+
+
+def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
+    """The result of `work` on each part, in order, so that their sum does not depend on the number of threads.
+
+    The caller takes parts too, so it never queues behind another visitor's long fit.
+    """
+    waiting, results = enumerate(list(parts)), dict[int, R]()
+
+    def take_parts() -> None:
+        for position, part in waiting:
+            results[position] = work(part)
+
+    helpers = [_pool(os.getpid()).submit(take_parts) for _ in range(min(len(parts), N_THREADS) - 1)]
+    take_parts()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[position] for position in range(len(parts))]
+
+
+def single_threaded_blas() -> Any:
+    """Keeps matrix products on their own thread: ours are small, and already side by side.
+
+    As a context it lasts until its end, and otherwise for good.
+    """
+    return _blas().limit(limits=1, user_api="blas")
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One pool a process, since a forked child inherits the pool without its threads."""
+    return ThreadPoolExecutor(N_THREADS, thread_name_prefix="mlabel")
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController()
