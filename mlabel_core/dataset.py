@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, natural_key
 
 Names: TypeAlias = "pd.Index[Any]"

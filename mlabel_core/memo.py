@@ -1,10 +1,20 @@
 """Caches that stay bounded: a slot holds only its latest value, and lasts only as long as its owner."""
 
+import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
+
+
+class cached_property(functools.cached_property[T]):
+    """Python 3.11's own has one lock for all instances, so one visitor's large data would hold up everyone else."""
+
+    def __init__(self, func: Callable[[Any], T]) -> None:
+        super().__init__(func)
+        self.lock = nullcontext()
 
 
 class Memo:

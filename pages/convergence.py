@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.address import follow_address
 from mlabel_core.ui.convergence.details import detail_sections
@@ -11,7 +12,7 @@ from mlabel_core.ui.convergence.summary import headline, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.navigation import enter, page
 from mlabel_core.ui.player import load_plotly, show_player
-from mlabel_core.ui.state import current_data, data_banner
+from mlabel_core.ui.state import current_data
 
 enter()
 st.html(STYLE)

@@ -1,11 +1,11 @@
 import streamlit as st
 
+from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.data.attempt import carry_out
 from mlabel_core.ui.data.current import show_current
 from mlabel_core.ui.data.problem import show_problem
 from mlabel_core.ui.data.sources import show_sources
 from mlabel_core.ui.navigation import enter
-from mlabel_core.ui.state import data_banner
 
 enter()
 

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
 from mlabel_core.ui.disagreement.classes import show_classes
@@ -8,7 +9,6 @@ from mlabel_core.ui.disagreement.items import open_item_if_asked, show_items
 from mlabel_core.ui.disagreement.overall import show_overall
 from mlabel_core.ui.disagreement.report import offer_report
 from mlabel_core.ui.navigation import enter
-from mlabel_core.ui.state import data_banner
 
 enter()
 open_item_if_asked()

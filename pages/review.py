@@ -2,6 +2,7 @@ import streamlit as st
 
 from mlabel_core.review.tables import count_stranded
 from mlabel_core.ui import url
+from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.fitting import current_result
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.review.audit_view import audit_view
@@ -11,7 +12,7 @@ from mlabel_core.ui.review.item import STYLE
 from mlabel_core.ui.review.method import method_line
 from mlabel_core.ui.review.queue_view import queue_view
 from mlabel_core.ui.review.saved_work import saved_work_panel
-from mlabel_core.ui.state import current_project, data_banner
+from mlabel_core.ui.state import current_project
 from mlabel_core.wording import counted
 
 VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "export": "Export"}

@@ -1,12 +1,13 @@
 """Why a table of counts fails as features are added, and what two assumptions buy, on simulated bank clients."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
 
 from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.memo import cached_property
 
 FEATURES = (
     "income", "debt", "savings", "late payments", "rent", "years in the job", "loan size", "overdraft use",

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import TypeAlias
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.ledger import Push
+from mlabel_core.memo import cached_property
 
 Bag: TypeAlias = Mapping[str, int]
 

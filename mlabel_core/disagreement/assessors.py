@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from mlabel_core.disagreement.pairwise import Pairwise
 from mlabel_core.disagreement.panel import Panel
 from mlabel_core.disagreement.shares import Shares, mean_shares, proportions
 from mlabel_core.disagreement.tally import Tally
+from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, listed
 
 MOST_CLASSES_PROFILED = 25

@@ -1,7 +1,6 @@
 """Which classes are confused with which. It needs no assessor ids."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Dataset
 from mlabel_core.disagreement.shares import Shares, mean_shares
 from mlabel_core.disagreement.tally import Tally, ratio
+from mlabel_core.memo import cached_property
 
 MOST_CLASSES_DRAWN = 50
 MOST_PAIRS_LISTED = 100

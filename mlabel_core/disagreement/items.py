@@ -1,7 +1,6 @@
 """The items, the most contested first: a table of them, and who voted for what on each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +12,7 @@ from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.disagreement.coefficients import spread
 from mlabel_core.disagreement.overall import Gauge
 from mlabel_core.disagreement.tally import Tally
+from mlabel_core.memo import cached_property
 from mlabel_core.wording import shortened
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from mlabel_core.disagreement.coefficients import Coefficient
 from mlabel_core.disagreement.scales import scale_for
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.errors import InputError
+from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, listed
 
 FEW_ITEMS = 50

@@ -1,7 +1,6 @@
 """Who voted for what, and what the other assessors made of the same item."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +8,7 @@ from scipy import sparse
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.disagreement.tally import Tally, ratio
+from mlabel_core.memo import cached_property
 
 _REWEIGHINGS = 2
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.disagreement import citation, findings
@@ -13,6 +12,7 @@ from mlabel_core.disagreement.findings import Finding
 from mlabel_core.disagreement.groups import GroupAgreement, group_agreement
 from mlabel_core.disagreement.items import ItemAgreement
 from mlabel_core.disagreement.overall import Agreement, Gauge
+from mlabel_core.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False)

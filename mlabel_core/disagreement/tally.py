@@ -1,13 +1,13 @@
 """Votes as a sparse item × class table, from which the coefficients are computed however many classes there are."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Dataset, Votes
+from mlabel_core.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False)

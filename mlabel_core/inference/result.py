@@ -1,7 +1,6 @@
 """What a fit returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from mlabel_core.inference.methods import LEARN_ASSESSORS
 from mlabel_core.inference.parts import Choice
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import Settings
+from mlabel_core.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False, repr=False)

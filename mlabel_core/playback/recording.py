@@ -1,7 +1,6 @@
 """Fits of the same data, lined up for playing. What is slow to work out is kept, so following another item is quick."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from mlabel_core.arrays import Floats, Ints
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy, top_classes
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
+from mlabel_core.memo import cached_property
 from mlabel_core.playback.items import plotted_items
 from mlabel_core.playback.plane import Plane, Region, decision_regions, plane_of
 from mlabel_core.playback.steps import half_steps, iterations_shown

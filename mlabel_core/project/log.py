@@ -4,7 +4,8 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+
+from mlabel_core.memo import cached_property
 
 DECISIONS = ("label", "unusable")
 ACTIONS = (*DECISIONS, "skip", "note", "undo", "refit")

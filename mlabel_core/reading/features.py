@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.dataset import Note
 from mlabel_core.errors import InputError
+from mlabel_core.memo import cached_property
 from mlabel_core.reading import names
 from mlabel_core.reading.cells import encode, is_text, text_cells
 from mlabel_core.reading.numbers import decimal_mark, is_number, plain_numbers, to_numbers

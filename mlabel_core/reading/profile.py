@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
+from mlabel_core.memo import cached_property
 from mlabel_core.reading.cells import is_text, text_of
 from mlabel_core.reading.table import Cells
 

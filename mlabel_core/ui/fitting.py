@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,7 +13,8 @@ from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.playback.steps import playable_history_bytes
-from mlabel_core.ui.background import discard, in_background
+from mlabel_core.ui.background import Watch, discard, in_background
+from mlabel_core.ui.shared_samples import fit_once, is_shared
 from mlabel_core.ui.state import current_data, current_project
 from mlabel_core.ui.widgets import show_error
 
@@ -65,14 +67,12 @@ def _settings() -> Settings:
 
 
 def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
-    return in_background(
-        f"fit-{slot}",
-        (data, settings),
-        lambda watch: run(
-            data, settings, on_progress=watch.report, stop=watch.stop, history_bytes=playable_history_bytes(data)
-        ),
-        text=f"Fitting {METHODS[settings.method].title}",
-    )
+    def work(watch: Watch) -> Result:
+        budget = playable_history_bytes(data)
+        fit = partial(run, data, settings, on_progress=watch.report, stop=watch.stop, history_bytes=budget)
+        return fit_once(data, settings, fit, watch.stop) if is_shared(data) else fit()
+
+    return in_background(f"fit-{slot}", (data, settings), work, text=f"Fitting {METHODS[settings.method].title}")
 
 
 @contextmanager

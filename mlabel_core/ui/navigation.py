@@ -5,6 +5,7 @@ from contextvars import ContextVar
 import streamlit as st
 
 from mlabel_core.paths import APP_ROOT
+from mlabel_core.ui.housekeeping import keep_house
 
 # A page's address is its file's name, except for the first, which is at the root.
 TITLES = {
@@ -31,6 +32,7 @@ def current_page() -> str | None:
 
 
 def navigate() -> None:
+    keep_house()
     chosen = st.navigation([page(name) for name in TITLES], position="top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
     st.html(APP_ROOT / "pages" / "style.css")

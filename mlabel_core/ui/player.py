@@ -12,6 +12,7 @@ from mlabel_core.charts.player.wire import player_json
 from mlabel_core.inference.result import Result
 from mlabel_core.playback.items import telling_item
 from mlabel_core.playback.recording import Recording
+from mlabel_core.ui.shared_samples import is_shared, shared_recording
 from mlabel_core.ui.state import remembered
 
 _ASSETS = Path(__file__).with_name("player_assets")
@@ -39,7 +40,8 @@ def show_player(
     passing the item's position as `follow` and hearing of clicks through `on_pick`.
     """
     fits = tuple(results)
-    recording, run = remembered(f"{key}/recording", fits, lambda: (Recording(fits), secrets.token_hex(8)))
+    record = shared_recording if is_shared(fits[0].data) else Recording
+    recording, run = remembered(f"{key}/recording", fits, lambda: (record(fits), secrets.token_hex(8)))
     clicked: dict[str, int] = remembered(f"{key}/clicked", recording.data, dict)
     item = clicked.get("item") if follow is None else follow
 

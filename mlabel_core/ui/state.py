@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import TypeVar
 
 import streamlit as st
@@ -18,10 +17,9 @@ from mlabel_core.project.store import Store, saving_is_off
 from mlabel_core.project.work import Work
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.samples import DEFAULT_SAMPLE, SAMPLES
-from mlabel_core.ui import tab_memory
 from mlabel_core.ui.navigation import current_page
-from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.ui.shared_samples import sample_project
+from mlabel_core.wording import listed
 
 T = TypeVar("T")
 
@@ -30,7 +28,7 @@ _PAGES_WITHOUT_KEY = ("bayes", "paper")
 
 
 @dataclass(frozen=True)
-class _Earlier:
+class Earlier:
     """Work that the visitor has left: its key if it is saved, else the only copy."""
 
     name: str
@@ -38,17 +36,22 @@ class _Earlier:
 
 
 @dataclass
-class _Visit:
+class Visit:
     work: Work | None = None
-    earlier: _Earlier | None = None
+    earlier: Earlier | None = None
     bad_link: str | None = None
     has_met_a_key: bool = False
     memo: Memo = field(default_factory=Memo)
 
 
+def current_visit() -> Visit:
+    visit: Visit = st.session_state.setdefault("visit", Visit())
+    return visit
+
+
 def current_work() -> Work:
     """The work that the address names or, after a change of page has emptied the address, the same as before."""
-    visit = _visit()
+    visit = current_visit()
     _follow_address(visit)
     work = visit.work or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
     work.refresh()
@@ -122,66 +125,33 @@ def update_project(
 def delete_work() -> None:
     """Deletes the current work from the store and from this visit, and returns to the first sample."""
     current_work().delete()
-    _visit().work = None
+    current_visit().work = None
     open_sample(DEFAULT_SAMPLE)
+
+
+def go_back() -> None:
+    visit = current_visit()
+    earlier, visit.earlier = visit.earlier, None
+    if earlier is None:
+        return
+    if isinstance(earlier.work, Work):
+        _switch_to(earlier.work)
+    else:
+        _open_saved(earlier.work)
+    if visit.work:
+        _write_address(visit.work)
 
 
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
     """This visitor's latest value for `slot`, computed again when `key` differs. A Dataset equals only itself."""
-    return _visit().memo.get(slot, key, compute)
-
-
-def data_banner() -> None:
-    """A line that names the current data and says whether it is saved, with a warning beneath if that failed."""
-    work, visit = current_work(), _visit()
-    with st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            st.caption(" · ".join(_banner_parts(work)), width="content")
-            if visit.earlier:
-                back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
-                st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=_go_back)
-            if work.key:
-                tab_memory.keep(work.key)
-            elif not visit.has_met_a_key:
-                tab_memory.offer()
-            elif not visit.earlier:
-                tab_memory.forget()
-        if visit.bad_link:
-            st.warning(literal(visit.bad_link), icon=":material/link_off:")
-            visit.bad_link = None
-        if work.problem:
-            st.warning(
-                f"**This work is not being saved.** {literal(work.problem)} To keep it, choose **Download work** on "
-                "the Review page before you close this tab.",
-                icon=":material/warning:",
-            )
-            st.button("Try to save it", key="save-again", size="small", on_click=work.save)
-
-
-def _banner_parts(work: Work) -> list[str]:
-    project = work.project
-    parts = [f"**{literal(shortened(project.name, 60))}**", counted(len(project.as_read.items), "item")]
-    if project.excluded:
-        parts.append(f"{counted(len(project.excluded), 'assessor')} excluded")
-    if project.log.awaiting_refit:
-        parts.append(f"{counted(project.log.awaiting_refit, 'decision')} not yet in the fit")
-    if work.is_saved:
-        parts.append("Saved at this address: anyone who has it can open the data")
-    elif work.precious and work.store is None:
-        parts.append("This server saves nothing: download the work to keep it")
-    return parts
-
-
-def _visit() -> _Visit:
-    visit: _Visit = st.session_state.setdefault("visit", _Visit())
-    return visit
+    return current_visit().memo.get(slot, key, compute)
 
 
 def _store() -> Store | None:
     return None if saving_is_off() else Store()
 
 
-def _follow_address(visit: _Visit) -> None:
+def _follow_address(visit: Visit) -> None:
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
     if key and key != (visit.work and visit.work.key):
         _open_saved(key)
@@ -213,25 +183,12 @@ def _open_saved(key: str) -> None:
         with st.spinner("Opening your saved work…"):
             _switch_to(Work.open(store, key))
     except InputError as error:
-        _visit().bad_link = f"The saved work in this address cannot be opened. {error}"
-
-
-def _go_back() -> None:
-    visit = _visit()
-    earlier, visit.earlier = visit.earlier, None
-    if earlier is None:
-        return
-    if isinstance(earlier.work, Work):
-        _switch_to(earlier.work)
-    else:
-        _open_saved(earlier.work)
-    if visit.work:
-        _write_address(visit.work)
+        current_visit().bad_link = f"The saved work in this address cannot be opened. {error}"
 
 
 def _change_reading(work: Work, reread: Project) -> None:
     work.change_reading(reread)
-    _visit().memo = Memo()
+    current_visit().memo = Memo()
     _write_address(work)
 
 
@@ -240,21 +197,14 @@ def _start(work: Work) -> None:
 
 
 def _switch_to(work: Work) -> Work:
-    visit = _visit()
+    visit = current_visit()
     left, visit.work, visit.memo = visit.work, work, Memo()
     if left and left.precious:
-        visit.earlier = _Earlier(left.project.name, left.key if left.key and left.is_saved else left)
+        visit.earlier = Earlier(left.project.name, left.key if left.key and left.is_saved else left)
     elif visit.earlier and visit.earlier.work == work.key:
         visit.earlier = None
     return work
 
 
 def _fresh_sample(slug: str) -> Work:
-    shared = _read_sample(slug)
-    return Work(Project(shared.uploads, shared.options, shared.as_read, shared.name, slug), _store())
-
-
-@lru_cache(maxsize=len(SAMPLES))
-def _read_sample(slug: str) -> Project:
-    sample = SAMPLES[slug]
-    return Project.read(sample.uploads(), sample.options, name=sample.title)
+    return Work(sample_project(slug), _store())

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 import pandas as pd
 
+from mlabel_core.memo import cached_property
 from mlabel_core.reading import names
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.profile import Profile
