@@ -189,6 +189,7 @@ class Player {
     for (const panel of this.panels.values()) panel.draw(this.step, spec);
     this.ready = true;
     Object.assign(this.root.dataset, { run: spec.run, step: this.step });
+    requestAnimationFrame(() => setTimeout(() => performance.mark("player-drawn")));
   }
 
   // Panels that stay keep their plots, so a changed setting redraws in place.
