@@ -25,7 +25,9 @@ from string import ascii_lowercase
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from websockets.exceptions import ConnectionClosed
 
-from benchmarks.large_upload import simulated_files, time_large_upload
+from benchmarks.base_case import ITEMS, as_files, simulated
+from benchmarks.large_upload import time_large_upload
+from benchmarks.measuring import print_heading, print_row
 from benchmarks.visitors import BrowserVisitor, LightVisitor, PageFault, harness, in_chromium, server_memory
 from mlabel_core.bayes.figures import percent
 from mlabel_core.project.project import Project
@@ -95,9 +97,9 @@ def attend(url: str, seat: int, *, has_browser: bool, think: float) -> Timings:
     return timings
 
 
-def saved_large_work(items: int, folder: Path) -> str:
+def saved_large_work(items: int, words: int, folder: Path) -> str:
     """The address of work that the server will find among its own."""
-    work = Work(Project.read(simulated_files(items, "parquet"), DEFAULT_OPTIONS), Store(folder))
+    work = Work(Project.read(as_files(simulated(items, words=words), "parquet"), DEFAULT_OPTIONS), Store(folder))
     work.change(work.project, precious=True)
     return f"work={work.key}"
 
@@ -119,7 +121,7 @@ def hold_class(url: str, process_id: int, options: argparse.Namespace, folder: P
     fitter, dismissed = LightVisitor(url), threading.Event()
     with ThreadPoolExecutor(options.visitors + 1) as pool:
         if options.fit_items:
-            query = saved_large_work(options.fit_items, folder)
+            query = saved_large_work(options.fit_items, options.fit_words, folder)
             fitter.open(f"/?{query}&method=majority", shown=["Differ from the majority"])
             fits = pool.submit(keep_fitting, fitter, query, dismissed)
             print(f"With the long fit's {options.fit_items:,} items: {server_memory(process_id)}.", flush=True)
@@ -138,7 +140,7 @@ def hold_class(url: str, process_id: int, options: argparse.Namespace, folder: P
             fitter.close()
         if options.fit_items:
             print(f"Long fits begun meanwhile, back to back: {fits.result()}.")
-    print(f"{options.visitors} visitors met no error and saw nothing of each other's.\n")
+    print(f"{options.visitors} visitors met no error and saw nothing of each other's.")
     print_timings(timings)
 
 
@@ -147,9 +149,9 @@ def print_timings(timings: Timings) -> None:
     for row, seconds in timings:
         rows[row].append(seconds)
     rows["All | all"] = [seconds for _, seconds in timings]
-    print("| Part | Visitor | Responses | Median, s | Slowest, s |\n|---|---|---|---|---|")
+    print_heading("Part", "Visitor", "Responses", "Median, s", "Slowest, s")
     for row, values in rows.items():
-        print(f"| {row} | {len(values)} | {statistics.median(values):.2f} | {max(values):.2f} |")
+        print_row(row, len(values), f"{statistics.median(values):.2f}", f"{max(values):.2f}")
 
 
 def main() -> None:
@@ -158,9 +160,10 @@ def main() -> None:
     parser.add_argument("--browsers", type=int, default=1, help="how many of the visitors use Chromium")
     parser.add_argument("--think", type=float, default=4, help="mean seconds before each action")
     parser.add_argument("--classes", type=int, default=1, help="classes in a row, to see the memory level off")
-    parser.add_argument("--fit-items", type=int, default=50_000, help="size of the long fit; 0 for none")
+    parser.add_argument("--fit-items", type=int, default=ITEMS, help="size of the long fit; 0 for none")
+    parser.add_argument("--fit-words", type=int, default=0, help="give its items a text of so many words")
     parser.add_argument("--million", action="store_true", help="time the large upload instead")
-    parser.add_argument("--items", type=int, default=200_000, help="size of the large upload, at 5 votes each")
+    parser.add_argument("--items", type=int, default=ITEMS, help="size of the large upload, at 5 votes each")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, harness.Server(folder) as server:
         try:

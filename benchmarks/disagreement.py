@@ -1,6 +1,6 @@
 """Times each view of the disagreement page in Chromium, on a warm server.
 
-Run it from the project's root: python -m benchmarks.disagreement [FILE...] [--million] [--repeats N]
+Run it from the project's root: python -m benchmarks.disagreement [FILE...] [--repeats N]
 
 The default files are the adult_content crowd in ../shared. A new visitor uploads them and opens the views in turn, so
 Overall includes computing the summary, and Items the fit. The first visitor only warms the server.
@@ -11,19 +11,14 @@ import re
 import statistics
 import tempfile
 import time
-from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from playwright.sync_api import Page
 
-from mlabel_core.experiments.crowd import simulate_crowd, varied_crowd
+from benchmarks.crowd_sets import USUAL_FOLDER
+from benchmarks.visitors import harness
 
-# The tests' harness has no annotations, so it is kept out of the type check.
-harness = import_module("tests.browser.harness")
-
-ADULT_CONTENT = Path(__file__).parents[2] / "shared" / "data" / "crowd" / "adult_content"
+ADULT_CONTENT = USUAL_FOLDER / "adult_content"
 
 # Resolves once the script has ended and the view's charts and tables are painted.
 DRAWN = """async (view) => {
@@ -58,27 +53,17 @@ def visit(page: Page, address: str, files: list[Path]) -> dict[str, float]:
     return seconds
 
 
-def million_votes(folder: Path) -> Path:
-    """200,000 items with 5 votes each, from 500 simulated assessors, in 5 classes."""
-    rng = np.random.default_rng(0)
-    truth, crowd = rng.integers(5, size=200_000), varied_crowd(500, 0.75, rng)
-    tables = simulate_crowd(truth, pd.DataFrame(), list("abcde"), crowd, rng, votes_per_item=5)
-    tables.votes.to_parquet(folder / "votes.parquet")
-    return folder / "votes.parquet"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, default=[ADULT_CONTENT / "votes.csv", ADULT_CONTENT / "gold.csv"]
     )
-    parser.add_argument("--million", action="store_true", help="use a million simulated votes instead")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        files = [million_votes(Path(folder))] if options.million else options.files
+        files = options.files
         if missing := [str(file) for file in files if not file.is_file()]:
-            parser.error(f"cannot find {', '.join(missing)}: name a file of votes, or use --million")
+            parser.error(f"cannot find {', '.join(missing)}: name a file of votes")
         visits = []
         with harness.Server(folder) as server, harness.chromium() as browser:
             for _ in range(1 + options.repeats):

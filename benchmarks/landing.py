@@ -4,17 +4,21 @@ Run it from the project's root: python -m benchmarks.landing [--sample SLUG] [--
 """
 
 import argparse
+import os
+import signal
 import statistics
+import subprocess
 import tempfile
 import time
-from importlib import import_module
+from pathlib import Path
 from urllib.parse import urlencode
 
-from playwright.sync_api import Page
+from playwright.sync_api import Page, sync_playwright
 
-# The tests' harness has no annotations, so it is kept out of the type check.
-harness = import_module("tests.browser.harness")
+from benchmarks.measuring import print_heading, print_row
+from benchmarks.visitors import harness, in_chromium
 
+UNWATCHED_SECONDS = 8
 # Resolves once the player has drawn a run other than the one given, and the browser has painted it.
 DRAWN = """async (before) => {
     const paint = () => new Promise(requestAnimationFrame);
@@ -39,15 +43,41 @@ PLAYED = """async () => {
 }"""
 
 
-def visit(page: Page, address: str) -> dict[str, float]:
+def unwatched_visit(address: str) -> float:
+    """Seconds until a new browser has drawn the page. Playwright joins only afterwards, to ask.
+
+    With its debugger attached, V8 parses plotly's source again for the positions in a stack trace.
+    """
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, sync_playwright() as playwright:
+        options = ["--headless", "--window-size=1280,720", "--remote-debugging-port=0"]
+        options += ["--no-sandbox"] * (os.geteuid() == 0)
+        program = harness.chromium_path() or playwright.chromium.executable_path
+        command = [program, *harness.CHROMIUM_OPTIONS, *options, f"--user-data-dir={profile}", address]
+        # In a group of its own, since the program may be a script that starts the browser.
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as process:
+            try:
+                time.sleep(UNWATCHED_SECONDS)
+                port = Path(profile, "DevToolsActivePort").read_text().split()[0]
+                page = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].pages[0]
+                drawn = page.wait_for_function("performance.getEntriesByName('player-drawn')[0]?.startTime")
+                return float(drawn.json_value()) / 1000
+            finally:
+                os.killpg(process.pid, signal.SIGTERM)
+
+
+def visit(page: Page, address: str, number: int) -> dict[str, float]:
     """One new visitor, with an empty browser cache."""
     page.goto(address, wait_until="commit")
-    run, drawn_ms = page.evaluate(DRAWN, "")
+    _, drawn_ms = page.evaluate(DRAWN, "")
     harness.settle(page)
     _, paints = page.evaluate(PLAYED)
     page.get_by_role("button", name="Fast").click()
     steps, _ = page.evaluate(PLAYED)
 
+    # The server shares a sample's fits, so each visitor's setting must be one that nobody has had.
+    page.goto(f"{address}&shrinkage={6 + number}", wait_until="commit")
+    run, _ = page.evaluate(DRAWN, "")
+    harness.settle(page)
     page.get_by_role("slider", name="Smoothing").first.focus()
     start = time.perf_counter()
     page.keyboard.press("ArrowRight")
@@ -57,7 +87,7 @@ def visit(page: Page, address: str) -> dict[str, float]:
     page.goto(address, wait_until="commit")
     _, again_ms = page.evaluate(DRAWN, "")
     return {
-        "Page drawn, seconds (at most 2)": drawn_ms / 1000,
+        "The same with Playwright attached": drawn_ms / 1000,
         "The same with the browser's cache filled": again_ms / 1000,
         "Changed setting redrawn, seconds (at most 1)": redrawn,
         "Half-steps a second with Fast (at least 10)": steps,
@@ -74,17 +104,17 @@ def main() -> None:
     query = urlencode({name: value for name in ("sample", "method") if (value := getattr(options, name))})
 
     visits = []
-    with tempfile.TemporaryDirectory() as folder, harness.Server(folder) as server, harness.chromium() as browser:
-        for _ in range(1 + options.repeats):
-            # Not the harness's page, whose watch on every request would be timed too.
-            with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-                visits.append(visit(context.new_page(), f"{server.url}/?{query}"))
-
+    with tempfile.TemporaryDirectory() as folder, harness.Server(folder) as server:
+        address = f"{server.url}/?{query}"
+        for number in range(1 + options.repeats):
+            first = {"Page drawn with an empty cache, seconds (at most 2)": unwatched_visit(address)}
+            with in_chromium(server.url) as visitor:
+                visits.append(first | visit(visitor.page, address, number))
     warm = visits[1:]
-    print(f"{'':48}{'median':>8}{'lowest':>8}{'highest':>8}")
+    print_heading("Measure", "Median", "Lowest", "Highest")
     for name in warm[0]:
         values = [each[name] for each in warm]
-        print(f"{name:48}{statistics.median(values):8.2f}{min(values):8.2f}{max(values):8.2f}")
+        print_row(name, *(f"{summary(values):.2f}" for summary in (statistics.median, min, max)))
 
 
 if __name__ == "__main__":

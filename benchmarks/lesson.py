@@ -6,12 +6,11 @@ Run it from the project's root: python -m benchmarks.lesson [--repeats N]
 import argparse
 import statistics
 import tempfile
-from importlib import import_module
 
 from playwright.sync_api import Page
 
-# The tests' harness has no annotations, so it is kept out of the type check.
-harness = import_module("tests.browser.harness")
+from benchmarks.measuring import print_heading, print_row
+from benchmarks.visitors import harness
 
 TARGET_SECONDS = 0.4
 
@@ -68,14 +67,14 @@ def main() -> None:
     # Step 9 runs out of half-steps after that.
     parser.add_argument("--repeats", type=int, default=7, choices=range(1, MOST_REPEATS + 1), metavar="N")
     repeats = parser.parse_args().repeats
-    print(f"Seconds from key press to paint; the target is about {TARGET_SECONDS}.\n")
-    print("| Step | Median | Slowest |\n|---|---|---|")
+    print(f"Seconds from key press to paint; the target is about {TARGET_SECONDS}.")
+    print_heading("Step", "Median", "Slowest")
     with tempfile.TemporaryDirectory() as folder, harness.Server(folder) as server, harness.chromium() as browser:
         page = harness.new_page(browser, height=1000)
         for step in CONTROLS:
             page.goto(f"{server.url}/bayes?step={step}")
             timings = time_step(page, step, repeats)
-            print(f"| {step} | {statistics.median(timings):.2f} | {max(timings):.2f} |", flush=True)
+            print_row(step, f"{statistics.median(timings):.2f}", f"{max(timings):.2f}")
 
 
 if __name__ == "__main__":

@@ -1,20 +1,18 @@
 """How long the Review page's work takes on a million simulated votes, without the browser.
 
-python benchmarks/review_speed.py [--items 200000]
+python -m benchmarks.review_speed [--items 200000]
 """
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 
+from benchmarks.base_case import ITEMS, as_files, simulated
+from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import ACCENT, MUTED
-from mlabel_core.experiments.simulation import simulate
-from mlabel_core.experiments.world import World
 from mlabel_core.export import table_bytes
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.fitting import fit
@@ -24,7 +22,7 @@ from mlabel_core.project.record import record_of
 from mlabel_core.project.store import Store
 from mlabel_core.project.work import Work
 from mlabel_core.project.workfile import pack
-from mlabel_core.reading.options import DEFAULT_OPTIONS, Upload
+from mlabel_core.reading.options import DEFAULT_OPTIONS
 from mlabel_core.review.audit import draw_order
 from mlabel_core.review.evidence import content_of, support_for
 from mlabel_core.review.ordering import by_doubt, waiting
@@ -34,18 +32,11 @@ EARLIER_DECISIONS = 5000
 
 
 def report(job: str, run: Callable[[], object], *, repeats: int = 1) -> None:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        seconds.append(time.perf_counter() - start)
-    print(f"| {job} | {median(seconds):.3f} |", flush=True)
+    print_row(job, f"{timed(run, repeats)[0]:.3f}")
 
 
 def measure(items: int, folder: Path) -> None:
-    tables = simulate(World(items=items, classes=5, features=32, assessors=500, votes_per_item=5)).by_role()
-    uploads = [Upload(f"{role}.parquet", table_bytes(table, "parquet"), role) for role, table in tables.items()]
-    work = Work(Project.read(uploads, DEFAULT_OPTIONS), Store(folder))
+    work = Work(Project.read(as_files(simulated(items), "parquet"), DEFAULT_OPTIONS), Store(folder))
     data = work.project.data
     result = fit(data, method="dawid-skene")
     order = by_doubt(result)
@@ -57,7 +48,7 @@ def measure(items: int, folder: Path) -> None:
         ledger_figure(ledger(result, item).pushes, favoured="A", rival="B", colours=(ACCENT, MUTED))
         work.record(Entry("label", data.items[item], data.classes[0]))
 
-    print(f"{data.describe()}, 32 features\n\n| Job | Seconds |\n|---|---|")
+    print_heading(data.describe(), "Seconds")
     report("Save the upload", lambda: work.change(work.project, precious=True))
     report("Order the queue", lambda: by_doubt(result))
     report("Draw the audit's order", lambda: draw_order(data, 0))
@@ -74,7 +65,7 @@ def measure(items: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--items", type=int, default=200_000)
+    parser.add_argument("--items", type=int, default=ITEMS)
     with tempfile.TemporaryDirectory() as folder:
         measure(parser.parse_args().items, Path(folder))
 

@@ -1,16 +1,15 @@
-"""From a DataFrame to the result, beside the peers: `python -m benchmarks.speed [JOB...]`.
+"""From DataFrames to the result, beside the peers: `python -m benchmarks.speed [JOB...] [--shuffled] [--profile]`.
 
-The base case is 200,000 simulated items with 5 votes each, 500 assessors, 5 classes and 32 features.
+It fails if an answer differs from the peer's, or a job is not as much faster as is required of it.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
+import cProfile
+import pstats
 from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+from unittest.mock import patch
 
 import click
 import numpy as np
@@ -19,150 +18,143 @@ from scipy import sparse
 
 import mlabel_core as ml
 from benchmarks import peers
-from mlabel_core.experiments.crowd import Tables, numbered, simulate_crowd, varied_crowd
+from benchmarks.base_case import CLASSES, FEATURES, ITEMS, simulated
+from benchmarks.measuring import print_heading, print_row, timed
+from mlabel_core import threads
+from mlabel_core.experiments.crowd import Tables
 
-T = TypeVar("T")
-
-N_ITEMS, N_ASSESSORS, N_CLASSES, N_FEATURES, VOTES_PER_ITEM = 200_000, 500, 5, 32, 5
-REPEATS = 5
-
-
-def simulated(
-    n_items: int = N_ITEMS, n_assessors: int = N_ASSESSORS, n_classes: int = N_CLASSES, words: int = 0
-) -> Tables:
-    """Ids and labels are plain text columns, as `read_csv` would give them."""
-    rng = np.random.default_rng(0)
-    truth = rng.integers(n_classes, size=n_items)
-    if words:
-        vocabulary = np.array(numbered("w", 5_000))
-        drawn = (rng.zipf(1.3, (n_items, words)) + truth[:, None] * rng.integers(2, size=(n_items, words))) % 5_000
-        features = pd.DataFrame({"text": [" ".join(row) for row in vocabulary[drawn]]})
-    else:
-        values = rng.normal(scale=0.3, size=(n_classes, N_FEATURES))[truth] + rng.normal(size=(n_items, N_FEATURES))
-        features = pd.DataFrame(values, columns=numbered("x", N_FEATURES))
-    crowd = varied_crowd(n_assessors, 0.7, rng)
-    tables = simulate_crowd(truth, features, numbered("c", n_classes), crowd, rng, votes_per_item=VOTES_PER_ITEM)
-    return Tables(tables.votes.astype(str), tables.items, tables.gold.astype(str))
+REPEATS = 7
+PROFILED_LINES = 8
 
 
-def timed(job: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
-    """The median time and the last answer."""
-    seconds = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        answer = job()
-        seconds.append(time.perf_counter() - started)
-    return float(np.median(seconds)), answer
+@dataclass(frozen=True)
+class Job:
+    """`floor` takes our answer, and `check` both: it says how far apart they are, and whether that is near enough."""
+
+    title: str
+    ours: Callable[[Tables], Any]
+    peer: Callable[[Tables], Any]
+    floor: Callable[[Tables, Any], float]
+    check: Callable[[Tables, Any, Any], tuple[str, bool]]
+    required: float
+    aim: float
 
 
-def report(job: str, ours: float, peer: float, floor: float, check: str) -> None:
-    print(
-        f"{job}: {ours:.3f} s; peer {peer:.2f} s ({peer / ours:.1f}×); "
-        f"floor {floor:.4f} s (ours is {ours / floor:.1f}× that); {check}",
-        flush=True,
-    )
-
-
-def vote_products(tables: Tables, iterations: int) -> float:
-    """Seconds for Dawid-Skene's two sparse products an iteration, on one core."""
+def vote_products(tables: Tables) -> float:
+    """Seconds for the two sparse products of one Dawid-Skene iteration."""
     item, assessor, label = (pd.factorize(column)[0].astype(np.int32) for _, column in tables.votes.items())
-    tally = sparse.csr_array((np.ones(len(item)), (item, assessor * N_CLASSES + label)))
-    posterior = np.ones((N_ITEMS, N_CLASSES))
-    return iterations * timed(lambda: tally @ (tally.T @ posterior), REPEATS)[0]
+    tally = sparse.csr_array((np.ones(len(item)), (item, assessor * CLASSES + label)))
+    posterior = np.ones((ITEMS, CLASSES))
+    return timed(lambda: tally @ (tally.T @ posterior), REPEATS)[0]
 
 
-def feature_products(iterations: int) -> float:
-    """Seconds for one prediction and one gradient an iteration, in single precision."""
-    design, weights = np.ones((N_FEATURES + 1, N_ITEMS), np.float32), np.ones((N_CLASSES, N_FEATURES + 1), np.float32)
-    return iterations * timed(lambda: design @ (weights @ design).T, REPEATS)[0]
+def feature_products() -> float:
+    """Seconds for one prediction and one gradient, in single precision."""
+    design, weights = np.ones((FEATURES + 1, ITEMS), np.float32), np.ones((CLASSES, FEATURES + 1), np.float32)
+    return timed(lambda: design @ (weights @ design).T, REPEATS)[0]
 
 
-def furthest(ours: pd.DataFrame, theirs: pd.DataFrame) -> str:
-    return f"posteriors differ by at most {(ours - theirs.reindex_like(ours)).abs().to_numpy().max():.1g}"
+def posteriors_within(most: float, _: Tables, result: ml.Result, theirs: pd.DataFrame) -> tuple[str, bool]:
+    ours = result.posteriors
+    furthest = (ours - theirs.reindex_like(ours)).abs().to_numpy().max()
+    return f"posteriors within {furthest:.1g}", furthest <= most
 
 
-def dawid_skene(tables: Tables) -> None:
-    ours, result = timed(lambda: ml.fit(ml.read(tables.votes), "dawid-skene", shrinkage=0, max_iter=20, tol=0), REPEATS)
-    peer, theirs = timed(lambda: peers.crowd_kit("DawidSkene", tables.votes, n_iter=20, tol=-np.inf))
-    job = f"Dawid-Skene, {result.iterations} iterations"
-    report(job, ours, peer, vote_products(tables, result.iterations), furthest(result.posteriors, theirs))
+def same_alpha(_: Tables, found: Any, theirs: float) -> tuple[str, bool]:
+    ours = found.krippendorff_alpha.value
+    return f"alpha {ours:.6f} against {theirs:.6f}", abs(ours - theirs) < 1e-6
 
 
-def em_prior(tables: Tables) -> None:
-    ours, result = timed(lambda: ml.fit(ml.read(tables.votes, items=tables.items), "em-prior", C=1, tol=1e-4), REPEATS)
-    peer, theirs = timed(lambda: peers.refitting_loop(tables.votes, tables.items, tol=1e-4))
-    job = f"EM+Prior, {result.iterations} iterations"
-    report(job, ours, peer, feature_products(result.iterations), furthest(result.posteriors, theirs))
+def as_accurate(tables: Tables, result: ml.Result, theirs: pd.DataFrame) -> tuple[str, bool]:
+    truth = tables.gold.set_index("item")["label"]
+    ours, peer = ((labels.reindex(truth.index) == truth).mean() for labels in (result.labels, theirs.idxmax(axis=1)))
+    return f"{ours:.1%} right against {peer:.1%}", ours >= peer
 
 
-def agreement(tables: Tables) -> None:
-    ours, result = timed(lambda: ml.agreement(ml.read(tables.votes)), REPEATS)
-    peer, theirs = timed(lambda: peers.crowd_kit_alpha(tables.votes))
-    check = f"alpha {result.krippendorff_alpha.value:.6f} against {theirs:.6f}"
-    report("Agreement", ours, peer, vote_products(tables, 1), check)
-
-
-def auto(tables: Tables) -> None:
-    features, truth = tables.items.set_index("item"), tables.gold.set_index("item")["label"]
-    ours, result = timed(lambda: ml.fit(ml.read(tables.votes, items=tables.items)), 3)
-    peer, theirs = timed(lambda: peers.crowdlab(tables.votes, features.index, features.to_numpy()))
-    right = [(labels.reindex(truth.index) == truth).mean() for labels in (result.labels, theirs.idxmax(axis=1))]
-    floor = vote_products(tables, result.iterations) + feature_products(result.iterations)
-    report(f"Auto, {result.iterations} iterations", ours, peer, floor, f"{right[0]:.2%} right against {right[1]:.2%}")
-
-
-def scale(_: Tables) -> None:
-    """The whole command, from Parquet files to a Parquet file of labels."""
-    command = [sys.executable, "-c", "from mlabel_core.cli import main; main()"]
-    for n_items in (N_ITEMS, 10 * N_ITEMS):
-        with tempfile.TemporaryDirectory() as folder:
-            for role, table in simulated(n_items).by_role().items():
-                table.to_parquet(Path(folder, f"{role}.parquet"))
-            options = ["fit", "votes.parquet", "--items=items.parquet", "--method=em-prior", "--C=1", "--out=l.parquet"]
-            seconds, peak = _run([*command, *options], folder)
-        print(f"mlabel fit, {n_items * VOTES_PER_ITEM:,} votes: {seconds:.1f} s, {peak / 1e9:.2f} GB", flush=True)
-
-
-def _run(command: list[str], folder: str) -> tuple[float, int]:
-    """Seconds and peak bytes. A small launcher stands between, as a child's peak starts at its parent's size."""
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    seconds, printed = timed(lambda: subprocess.check_output([sys.executable, "-c", launcher, *command], cwd=folder))
-    return seconds, int(printed) * (1 if sys.platform == "darwin" else 1024)
-
-
-def growth(_: Tables) -> None:
-    cases = [{"n_classes": n} for n in (2, 5, 20, 50)] + [{"n_assessors": n} for n in (50, 5_000, 50_000)]
-    cases += [{"n_items": n, "words": words} for n, words in ((20_000, 20), (200_000, 20), (20_000, 200))]
-    for case in cases:
-        tables, line = simulated(**case), f"{case}:"
-        for method in ("em-prior", "dawid-skene"):
-            items = tables.items if method == "em-prior" else None
-            started = time.perf_counter()
-            result = ml.fit(ml.read(tables.votes, items=items), method, C=1)
-            line += f" {method} {time.perf_counter() - started:.2f} s ({result.iterations} iterations)"
-        print(line, flush=True)
-
-
-def start_up(_: Tables) -> None:
-    script = Path(sys.executable).with_name("mlabel")
-    print(f"mlabel --help: {timed(lambda: subprocess.check_output([script, '--help']), REPEATS)[0]:.2f} s")
+def crowdlab(tables: Tables) -> pd.DataFrame:
+    features = tables.items.set_index("item")
+    return peers.crowdlab(tables.votes, features.index, features.to_numpy())
 
 
 JOBS = {
-    job.__name__.replace("_", "-"): job for job in (dawid_skene, em_prior, agreement, auto, scale, growth, start_up)
+    "dawid-skene": Job(
+        "Dawid-Skene, 20 iterations",
+        lambda tables: ml.fit(ml.read(tables.votes), "dawid-skene", shrinkage=0, max_iter=20, tol=0),
+        lambda tables: peers.crowd_kit("DawidSkene", tables.votes, n_iter=20, tol=-np.inf),
+        lambda tables, result: result.iterations * vote_products(tables),
+        partial(posteriors_within, 1e-9),
+        required=20,
+        aim=50,
+    ),
+    "em-prior": Job(
+        "EM+Prior, C=1",
+        lambda tables: ml.fit(ml.read(tables.votes, items=tables.items), "em-prior", C=1, tol=1e-4),
+        lambda tables: peers.refitting_loop(tables.votes, tables.items, tol=1e-4),
+        lambda _, result: result.iterations * feature_products(),
+        # The peer's solver stops at scikit-learn's default tolerance, which is looser than ours.
+        partial(posteriors_within, 0.01),
+        required=15,
+        aim=30,
+    ),
+    "agreement": Job(
+        "All coefficients, with intervals",
+        lambda tables: ml.agreement(ml.read(tables.votes)),
+        lambda tables: peers.crowd_kit_alpha(tables.votes),
+        lambda tables, _: vote_products(tables),
+        same_alpha,
+        required=20,
+        aim=50,
+    ),
+    "auto": Job(
+        "auto",
+        lambda tables: ml.fit(ml.read(tables.votes, items=tables.items)),
+        crowdlab,
+        lambda tables, result: result.iterations * (vote_products(tables) + feature_products()),
+        as_accurate,
+        required=1,
+        aim=5,
+    ),
 }
 
 
-@click.command()
-@click.argument("jobs", nargs=-1, type=click.Choice(list(JOBS)))
-def main(jobs: tuple[str, ...]) -> None:
-    print(f"{os.cpu_count()} cores")
-    tables = simulated()
-    for name in jobs or JOBS:
-        JOBS[name](tables)
+def race(job: Job, tables: Tables) -> bool:
+    """Prints the job's row, and returns whether it did what is required."""
+    ours, answer = timed(lambda: job.ours(tables), REPEATS)
+    peer, theirs = timed(lambda: job.peer(tables))
+    floor, (distance, agrees), gain = job.floor(tables, answer), job.check(tables, answer, theirs), peer / ours
+    verdict = "meets the aim" if gain >= job.aim else "as required" if gain >= job.required else "TOO SLOW"
+    times = f"{ours:.3f} s", f"{peer:.1f} s", f"{gain:.0f}×: {verdict}", f"{job.required:g}×, {job.aim:g}×"
+    print_row(job.title, *times, f"{floor:.3f} s", f"{ours / floor:.1f}×", distance + ": THEY DIFFER" * (not agrees))
+    return agrees and gain >= job.required
+
+
+def print_profile(job: Job, tables: Tables) -> None:
+    """On one thread, since the profiler sees no other."""
+    with patch.object(threads, "N_THREADS", 1), threads.single_threaded_blas():
+        job.ours(tables)
+        with cProfile.Profile() as profile:
+            timed(lambda: job.ours(tables), REPEATS)
+    found = pstats.Stats(profile).strip_dirs().get_stats_profile()
+    print_heading(job.title, "Own share of the time")
+    for name, line in sorted(found.func_profiles.items(), key=lambda each: -each[1].tottime)[:PROFILED_LINES]:
+        print_row(f"{line.file_name} {name}".removeprefix("~ "), f"{line.tottime / found.total_tt:.0%}")
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(JOBS)))
+@click.option("--shuffled", is_flag=True, help="Put the votes in a random order, not item by item.")
+@click.option("--profile", is_flag=True, help="Print where our time goes, and run no peer.")
+def main(names: tuple[str, ...], shuffled: bool, profile: bool) -> None:
+    tables, jobs = simulated(), [JOBS[name] for name in names or JOBS]
+    if shuffled:
+        tables = replace(tables, votes=tables.votes.sample(frac=1, random_state=0, ignore_index=True))
+    if profile:
+        for job in jobs:
+            print_profile(job, tables)
+        return
+    print_heading("Job", "mlabel", "Peer", "Faster by", "Required, aim", "Floor", "Over the floor", "Answers")
+    if failed := [job.title for job in jobs if not race(job, tables)]:
+        raise SystemExit(f"Not as required: {'; '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 90_000
+CHROMIUM_OPTIONS = [
+    *(f"--disable-{name}" for name in ("background-networking", "component-update", "sync", "quic", "gpu")),
+    # Blocked here, since Playwright's own blocking turns the browser's cache off.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -57,16 +62,16 @@ class Server:
         self.kill()
 
 
-@contextmanager
-def chromium():
+def chromium_path():
     # The headless shell comes first: the full browser spends much of two cores on windows that nobody sees.
     names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
-    found = os.environ.get("MLABEL_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    # Blocked here, since Playwright's own blocking turns the browser's cache off.
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    return os.environ.get("MLABEL_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found, args=[*quiet, offline, "--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=CHROMIUM_OPTIONS)
         yield browser
         browser.close()
 
