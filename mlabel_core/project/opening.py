@@ -18,7 +18,7 @@ from mlabel_core.project.record import Record, restore
 from mlabel_core.project.workfile import HEAD_BYTES, is_work_file, unpack
 from mlabel_core.reading import read_sources
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
-from mlabel_core.reading.sources import upload_from
+from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.wording import counted, listed
 
 
@@ -41,11 +41,10 @@ def read(
     Raises:
         InputError: naming the file, the place and the remedy.
     """
-    if not any(map(_is_work, _flat(votes))):
+    sources = by_role(votes, items, gold, hierarchy)
+    if not any(role == "votes" and _is_work(source) for role, source in sources):
         return read_sources(*votes, items=items, gold=gold, hierarchy=hierarchy, on_progress=on_progress, **options)
-    given: dict[FileRole, Any] = {"votes": votes, "items": [items], "gold": [gold], "hierarchy": [hierarchy]}
-    uploads = [_upload(source, role) for role, sources in given.items() for source in _flat(sources)]
-    record = _saved_among(uploads)
+    record = _saved_among([_upload(source, role) for role, source in sources])
     record = replace(record, choices={**record.choices, "options": record.choices["options"] | options})
     project = restore(record, on_progress=on_progress)
     data = project.pinned(project.log.labels)
@@ -89,11 +88,6 @@ def _saved_among(uploads: Sequence[Upload]) -> Record:
     held = (*saved, *record.uploads)
     added = (upload for upload in uploads if upload not in held)
     return replace(record, uploads=(*record.uploads, *added))
-
-
-def _flat(sources: Iterable[Any]) -> list[Any]:
-    nested = (each if isinstance(each, list | tuple) else [each] for each in sources)
-    return [source for group in nested for source in group if source is not None]
 
 
 def _is_work(source: Any) -> bool:

@@ -20,7 +20,7 @@ from mlabel_core.reading.nested import flatten
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
 from mlabel_core.reading.questions import choose_question
 from mlabel_core.reading.sorting import sort_tables
-from mlabel_core.reading.sources import upload_from as upload_from
+from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import convert_exports
 from mlabel_core.wording import listed
@@ -45,15 +45,7 @@ def read_sources(
     **options: Any,
 ) -> Dataset:
     """Reads paths, file objects, DataFrames or lists of them. `options` are the fields of ReadOptions."""
-    given: dict[FileRole, Any] = {"votes": votes, "items": [items], "gold": [gold], "hierarchy": [hierarchy]}
-    sources = [
-        (role, source)
-        for role, groups in given.items()
-        for group in groups
-        for source in (group if isinstance(group, list | tuple) else [group])
-        if source is not None
-    ]
-    return _read(sources, ReadOptions.from_json(options), on_progress)
+    return _read(by_role(votes, items, gold, hierarchy), ReadOptions.from_json(options), on_progress)
 
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:

@@ -1,12 +1,25 @@
 """Paths and file objects as uploads."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.options import FileRole, Upload
+
+
+def by_role(votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any) -> list[tuple[FileRole, Any]]:
+    """Every source that was given, with its role. Any of them may be a list of sources."""
+    given: dict[FileRole, Any] = {"votes": votes, "items": [items], "gold": [gold], "hierarchy": [hierarchy]}
+    return [
+        (role, source)
+        for role, groups in given.items()
+        for group in groups
+        for source in (group if isinstance(group, list | tuple) else [group])
+        if source is not None
+    ]
 
 
 def upload_from(source: Any, role: FileRole = "votes") -> Upload:
