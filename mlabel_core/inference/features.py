@@ -1,7 +1,7 @@
 """Numbers, categories and text, with gaps, turned into a design matrix."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from scipy import sparse
 from mlabel_core.arrays import Floats
 from mlabel_core.errors import InputError
 from mlabel_core.inference.design import Design
+from mlabel_core.progress import Progress, silently
 from mlabel_core.threads import in_threads
 from mlabel_core.wording import listed
 
@@ -24,6 +25,7 @@ MOST_TERMS = 50_000
 LEAST_ITEMS_PER_TERM = 2
 # TF-IDF rows have length 1, which would let the same C hold words back far more than standardised numbers.
 TEXT_SCALE = 3.0
+_TEXTS_PER_REPORT = 500
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f{_UNSPACED}]+|[!?]")
@@ -40,7 +42,7 @@ class _Scale:
 class Encoder:
     """Standardises numbers and marks their gaps, gives each category an indicator, and weighs words by TF-IDF."""
 
-    def __init__(self, features: pd.DataFrame) -> None:
+    def __init__(self, features: pd.DataFrame, report: Progress = silently) -> None:
         numbers = [name for name, kind in features.dtypes.items() if pd.api.types.is_numeric_dtype(kind)]
         self._columns = list(features.columns)
         self._scales = [_scale(name, features[name].to_numpy(float, na_value=np.nan)) for name in numbers]
@@ -52,7 +54,7 @@ class Encoder:
             if isinstance(column.dtype, pd.CategoricalDtype):
                 tally = column.value_counts(dropna=False)
                 self._levels[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
-            elif fitted := _vocabulary(column):
+            elif fitted := _vocabulary(column, report):
                 self._vocabularies[name] = fitted[0]
                 texts.append(fitted[1])
         self._own = self._assemble(features, texts)
@@ -118,7 +120,7 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
     return sparse.csr_array((np.ones(len(rows)), (rows, positions[rows])), shape=(len(column), len(levels)))
 
 
-def _vocabulary(column: "pd.Series[Any]") -> tuple[Any, Any] | None:
+def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] | None:
     """A fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -130,10 +132,13 @@ def _vocabulary(column: "pd.Series[Any]") -> tuple[Any, Any] | None:
         sublinear_tf=True,
     )
     try:
-        return words, words.fit_transform(_texts(column))
+        return words, words.fit_transform(_texts(column, report))
     except ValueError:
         return None
 
 
-def _texts(column: "pd.Series[Any]") -> list[str]:
-    return column.astype(str).fillna("").tolist()
+def _texts(column: "pd.Series[Any]", report: Progress = silently) -> Iterator[str]:
+    for done, text in enumerate(column.astype(str).fillna("").tolist()):
+        if not done % _TEXTS_PER_REPORT:
+            report("Counting the words", done / len(column))
+        yield text

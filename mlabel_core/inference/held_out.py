@@ -56,13 +56,13 @@ class FeatureCheck:
 class _Trial:
     """A sample of the voted items, dealt into folds, with their vote shares of shape (classes, items)."""
 
-    def __init__(self, data: Dataset, curved: bool) -> None:
+    def __init__(self, data: Dataset, curved: bool, report: Progress) -> None:
         order = canonical_order(data)
         sample = order[data.informed[order]][:MOST_ITEMS]
         trusted = None if data.trusted is None else data.trusted[sample]
         self.shares = pin(prior_from_counts(data.counts[sample]).T, trusted)
         self.folds = np.arange(len(sample)) % N_FOLDS
-        self._encode = Encoder(data.features.iloc[sample])
+        self._encode = Encoder(data.features.iloc[sample], report)
         self._design = self._encode.take_design()
         if curved:
             self._design = RadialBasis(self._design, self._encode, np.arange(len(sample))).expand(self._design)
@@ -116,7 +116,7 @@ def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
     if n_items < LEAST_ITEMS:
         return FeatureCheck(DEFAULT_C, 0.0, 0.0, 0.0, n_items)
 
-    trial = _Trial(data, curved)
+    trial = _Trial(data, curved, report)
     shares, folds = trial.shares, trial.folds
     overall = np.stack([shares[:, folds != fold].mean(axis=1) for fold in range(N_FOLDS)], axis=1)
     baseline = -(shares * trial.floored(overall[:, folds])).sum(axis=0)
@@ -142,7 +142,7 @@ def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) 
     tried = [check.C, *(C for C in LOOSER_C if C > check.C)]
     if len(tried) < 2:
         return check.C
-    trial = _Trial(data, curved)
+    trial = _Trial(data, curved, report)
     evidence: list[Floats] = []
     for C in tried:
         held_out = trial.predictions(

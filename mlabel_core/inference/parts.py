@@ -46,7 +46,7 @@ def feature_classifier(
     A C that is chosen here suits EM on a fixed prior if `on_counts`, and is otherwise divided by `tightening`.
     """
     report("Preparing the features", 0)
-    encoder = Encoder(data.features)
+    encoder = Encoder(data.features, report)
     encode: Callable[[pd.DataFrame], Design] = encoder
     design, learn_from, kind = encoder.take_design(), data.informed, settings.classifier
     if kind not in ("maxent", "kernel"):

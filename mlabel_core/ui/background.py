@@ -3,8 +3,8 @@
 import threading
 import weakref
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
 from typing import Generic, TypeVar
 
 import streamlit as st
@@ -33,12 +33,18 @@ class Watch:
 class _Job(Generic[T]):
     def __init__(self, key: object, work: Callable[[Watch], T], watch: Watch) -> None:
         self.key, self.watch = key, watch
-        # Unlike an executor's, a pool's threads do not hold up Ctrl+C.
-        self._pool = ThreadPool(1)
-        self.outcome = self._pool.apply_async(work, (watch,))
-        self._pool.close()
+        self.outcome: Future[T] = Future()
+        # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
+        threading.Thread(target=_carry_out, args=(work, watch, self.outcome), daemon=True).start()
         # A visitor who has left takes their work with them.
         weakref.finalize(self, watch.stop.set)
+
+
+def _carry_out(work: Callable[[Watch], T], watch: Watch, outcome: Future[T]) -> None:
+    try:
+        outcome.set_result(work(watch))
+    except Exception as error:  # noqa: BLE001  The page raises it again.
+        outcome.set_exception(error)
 
 
 def in_background(slot: str, key: object, work: Callable[[Watch], T], *, text: str, stoppable: bool = True) -> T:
@@ -47,21 +53,21 @@ def in_background(slot: str, key: object, work: Callable[[Watch], T], *, text: s
     if job is None or job.key != key:
         discard(slot)
         job = st.session_state[_store(slot)] = _Job(key, work, Watch(text))
-        job.outcome.wait(QUIET_SECONDS)
+        wait([job.outcome], QUIET_SECONDS)
 
     # Always placed, so that what follows keeps its position on the page.
     place = st.empty()
-    if not job.outcome.ready():
+    if not job.outcome.done():
         row = place.container(horizontal=True, vertical_alignment="bottom", border=True)
         bar = row.empty()
         if stoppable:
             row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=job.watch.stop.set)
-        while not job.outcome.ready():
+        while not job.outcome.done():
             # Each redraw is also Streamlit's chance to act on a click.
             bar.progress(job.watch.fraction, "Stopping…" if job.watch.stop.is_set() else literal(job.watch.text))
-            job.outcome.wait(_POLL_SECONDS)
+            wait([job.outcome], _POLL_SECONDS)
         place.empty()
-    return job.outcome.get()
+    return job.outcome.result()
 
 
 def discard(slot: str) -> None:

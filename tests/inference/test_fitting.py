@@ -152,6 +152,19 @@ def test_a_stopped_fit_returns_what_it_has(stage, iterations):
     np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
 
 
+def test_a_fit_can_be_stopped_while_it_counts_words():
+    data, stop, stages = crowd(items=1500), threading.Event(), []
+    texts = pd.DataFrame({"text": [f"word {gold}" for gold in data.gold]}, index=data.items)
+
+    def listen(stage, done):
+        stages.append((stage, done))
+        if done:
+            stop.set()
+
+    result = run(replace(data, features=texts), Settings(method="em", C=1), on_progress=listen, stop=stop)
+    assert result.stopped and stages[-1] == ("Counting the words", 1 / 3)
+
+
 def test_history_keeps_within_its_budget_and_all_the_summaries():
     data = crowd()
     result = run(data, Settings(method="em", tol=0, max_iter=12), history_bytes=5 * 3 * data.counts.nbytes)

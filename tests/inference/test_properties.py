@@ -91,3 +91,14 @@ def test_calibration_changes_no_label(data):
     chosen = np.take_along_axis(result.history[-1].posterior, result.label_positions[:, None], axis=1)[:, 0]
     np.testing.assert_allclose(chosen, result.history[-1].posterior.max(axis=1), atol=1e-5)
     np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("method", ["dawid-skene", "em-assessors"])
+def test_cutting_the_work_into_blocks_changes_nothing(method, monkeypatch):
+    data = crowd(items=90, classes=5, gaps=0.3)
+    whole = ml.fit(data, method, C=1, max_iter=10)
+    monkeypatch.setattr("mlabel_core.inference.blocks.CELLS_PER_BLOCK", 200)
+    monkeypatch.setattr("mlabel_core.inference.blocks.MIN_ITEMS_PER_BLOCK", 7)
+    cut = ml.fit(data, method, C=1, max_iter=10)
+    assert np.allclose(cut.probabilities, whole.probabilities, rtol=0, atol=1e-8)
+    assert np.allclose(cut.objective, whole.objective, rtol=1e-9)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from mlabel_core.export import table_bytes
 from mlabel_core.reading import read_sources
+from mlabel_core.reading.cells import encode
 from tests.reading.files import file, read, votes
 
 CLASSES = ["None", "NA", "0", "10", "é", 'said "no"', "x, y", "=sum", "猫"]
@@ -91,3 +92,11 @@ def test_candidates(cast, format):
 def test_published_data_has_its_published_size(shared, name, options, sizes):
     data = read_sources(shared / "data" / name, **options)
     assert (len(data.items), data.votes.weight.sum(), len(data.classes)) == sizes
+
+
+@given(st.lists(st.tuples(st.sampled_from([*ITEMS, None]), st.integers(1, 900)), min_size=8, max_size=20))
+def test_long_runs_of_one_id_are_coded_as_pandas_codes_them(runs):
+    cells = [cell for cell, length in [("first", 2000), *runs] for _ in range(length)]
+    for column in (pd.Series(cells, dtype="str"), pd.Series(cells, dtype="string"), pd.Index(cells, dtype="str")):
+        coded, (codes, values) = encode(column), pd.factorize(column)
+        assert coded.codes.tolist() == codes.tolist() and coded.values.tolist() == values.tolist()
