@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 T = TypeVar("T")
 
 
-class cached_property(functools.cached_property[T]):
+class cached_property(functools.cached_property[T]):  # noqa: TID251
     """Python 3.11's own has one lock for all instances, so one visitor's large data would hold up everyone else."""
 
     def __init__(self, func: Callable[[Any], T]) -> None:
