@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.inputs import input_options
+from mlabel_core.cli.inputs import input_options, spare_inputs
 from mlabel_core.cli.terminal import json_option, print_json, print_notes, progress_bar, say
-from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.wording import counted
 
@@ -66,7 +65,7 @@ def command(load: Callable[[], "Dataset"], settings: Settings, out: Path | None,
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
-        _spare_inputs(out)
+        spare_inputs(out)
     with progress_bar() as report:
         result = run(load(), settings, on_progress=report, history_bytes=0)
         if out:
@@ -77,13 +76,6 @@ def command(load: Callable[[], "Dataset"], settings: Settings, out: Path | None,
     else:
         _describe(result)
         say(f"Wrote {out}." if out else "Add --out labels.csv to save the labels.")
-
-
-def _spare_inputs(out: Path) -> None:
-    given = click.get_current_context().params
-    inputs = filter(None, [*given["files"], *given["items"], *given["gold"], given["hierarchy"]])
-    if out.resolve() in [Path(name).resolve() for name in inputs]:
-        raise InputError(f'The labels would overwrite "{out}", which is an input. Give --out another name.')
 
 
 def _summary(result: "Result") -> dict[str, Any]:

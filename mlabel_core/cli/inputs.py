@@ -2,10 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.errors import InputError
 from mlabel_core.reading.options import CHOICES, COLUMN_ROLES
 
 if TYPE_CHECKING:
@@ -70,3 +73,12 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
         flag = settings.get("flag", "--" + name.replace("_", "-"))
         decorated = click.option(flag, name, **{key: settings[key] for key in settings if key != "flag"})(decorated)
     return click.argument("files", metavar="FILE...", nargs=-1, required=True)(decorated)
+
+
+def spare_inputs(out: Path) -> None:
+    """Refuses an output that is one of the running command's inputs, by whatever name."""
+    given = click.get_current_context().params
+    for name in filter(None, [*given["files"], *given["items"], *given["gold"], given["hierarchy"]]):
+        with suppress(OSError, RuntimeError):  # The output is new, or the reader will explain what is amiss.
+            if out.expanduser().samefile(Path(name).expanduser()):
+                raise InputError(f'That would overwrite "{out}", which is an input. Give --out another name.')

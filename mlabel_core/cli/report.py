@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mlabel_core.cli.fit import fit_options
-from mlabel_core.cli.inputs import input_options
+from mlabel_core.cli.inputs import input_options, spare_inputs
 from mlabel_core.cli.measuring import measuring_options
 from mlabel_core.cli.terminal import print_notes, progress_bar, say
 from mlabel_core.errors import InputError
@@ -32,6 +32,7 @@ def command(measure: Callable[[], tuple["Summary", "Split | None"]], settings: S
 
     if out.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f'Cannot write "{out}": a report\'s name ends in .html. For a PDF, print it from a browser.')
+    spare_inputs(out)
     summary, split = measure()
     fit: Result | InputError
     with progress_bar() as on_progress:

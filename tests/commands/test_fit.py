@@ -82,3 +82,11 @@ def test_bad_input_exits_2_with_one_message_and_keeps_what_was_there(folder, arg
 )
 def test_help_and_the_library_leave_heavy_imports_out(code, absent):
     subprocess.run([sys.executable, "-c", f"{code}; import sys; assert {absent!r} not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("flag", [[], ["votes.csv", "--items"], ["votes.csv", "--gold"]])
+def test_a_report_spares_its_inputs(folder, flag):
+    (folder / "export").write_bytes(held := (folder / "votes.csv").read_bytes())
+    refused = mlabel("report", *flag, "export", "--out", str(folder / "export"))
+    assert (refused.exit_code, (folder / "export").read_bytes()) == (2, held)
+    assert "overwrite" in refused.stderr
