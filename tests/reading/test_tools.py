@@ -101,6 +101,20 @@ def test_prodigy():
         read(lines([*binary, answer("a", "reject", label="RUDE")]))
 
 
+def test_a_respelled_prodigy_option_or_label_is_the_same_question():
+    def answer(who, *options, **cells):
+        chosen = {"options": [{"id": each} for each in options], "accept": list(options[:1])}
+        return {"text": TEXT, "_input_hash": 1, "_annotator_id": who, "answer": "accept"} | chosen | cells
+
+    topic = [answer("a", "post", "bill"), answer("b", "post", "bill"), answer("c", "Post", "bill")]
+    assert votes(read(lines(topic))) == ["1 a post", "1 b post", "1 c post"]
+    assert len(votes(read(lines([answer("a", label="LATE"), answer("b", label="Late")])))) == 2
+    both = lines([*topic, answer("a", "calm", "rude")])
+    with pytest.raises(AmbiguousInput, match='"bill/post" and "calm/rude"'):
+        read(both)
+    assert len(votes(read(lines([*topic, answer("a", "calm", "rude")]), question="bill/post"))) == 3
+
+
 def test_doccano():
     def member(name, *labels):
         return lines([{"id": n, "text": TEXT, "label": each, "Comments": []} for n, each in enumerate(labels)], name)

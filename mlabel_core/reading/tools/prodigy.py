@@ -5,6 +5,7 @@ from typing import Any
 
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.nested import as_list, as_object, objects, records
+from mlabel_core.reading.profile import spelling
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools.common import Ballots, has, no_classification
 
@@ -23,8 +24,9 @@ def convert(table: Table) -> None:
     ballots, tasks = Ballots(table), records(table)
     menus = defaultdict(set)
     for task in tasks:
-        menus[text_of(task.get("_input_hash"))].add(_menu(task))
-    has_several_menus = any(len(held - {""}) > 1 for held in menus.values())
+        menus[text_of(task.get("_input_hash"))].add(_meaning(_options(task)))
+    has_several_menus = any(len(held - {frozenset()}) > 1 for held in menus.values())
+    questions: dict[frozenset[str], str] = {}
     for task in tasks:
         about = {key: value for key, value in task.items() if key not in _NOT_CONTENT and not key.startswith("_")}
         plain = {key: value for key, value in about.items() if not isinstance(value, dict | list)}
@@ -40,7 +42,9 @@ def convert(table: Table) -> None:
         elif not label:
             ballots.skip("answer", "with nothing chosen")
         else:
-            question = text_of(task.get("label")) or (_menu(task) if has_several_menus else None)
+            heading = text_of(task.get("label"))
+            asked = [heading] if heading else _options(task) if has_several_menus else []
+            question = questions.setdefault(_meaning(asked), "/".join(asked))
             who = task.get("_annotator_id") or task.get("_session_id") or table.owner
             ballots.vote(who, label, question=question or "choice", time=task.get("_timestamp"))
     if not ballots.has_votes and ballots.skips["answer", "about spans or regions"]:
@@ -48,5 +52,10 @@ def convert(table: Table) -> None:
     ballots.finish()
 
 
-def _menu(task: dict[str, Any]) -> str:
-    return "/".join(sorted(str(option.get("id")) for option in objects(task.get("options"))))
+def _options(task: dict[str, Any]) -> list[str]:
+    return sorted(str(option.get("id")) for option in objects(task.get("options")))
+
+
+def _meaning(words: list[str]) -> frozenset[str]:
+    """Spellings that would merge into one class do not make a second question."""
+    return frozenset(map(spelling, words))
