@@ -6,7 +6,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.disagreement.tally import ratio
-from mlabel_core.inference.scoring import wilson
+from mlabel_core.inference.scoring import wilson_bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,5 +53,5 @@ def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | No
 def _with_intervals(value: Floats, trials: Floats, count: Floats) -> Shares:
     low, high = np.full((2, *value.shape), np.nan)
     seen = count > 0
-    low[seen], high[seen] = np.vectorize(wilson, otypes=[float, float])(value[seen] * trials[seen], trials[seen])
+    low[seen], high[seen] = wilson_bounds(value[seen] * trials[seen], trials[seen])
     return Shares(value, low, high, count)

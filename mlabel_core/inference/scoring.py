@@ -34,10 +34,16 @@ def wilson(successes: float, trials: float) -> tuple[float, float]:
     """Wilson's 95% interval for a share."""
     if trials == 0:
         return 0.0, 1.0
-    centre = successes + Z_95**2 / 2
-    reach = Z_95 * np.sqrt(max(successes * (trials - successes), 0) / trials + Z_95**2 / 4)
-    low, high = np.clip(np.array([centre - reach, centre + reach]) / (trials + Z_95**2), 0, 1)
+    low, high = wilson_bounds(np.array(successes), np.array(trials))
     return float(low), float(high)
+
+
+def wilson_bounds(successes: Floats, trials: Floats) -> Floats:
+    """Shape (2, ...): the low and high ends for many shares at once, each with some trials."""
+    centre = successes + Z_95**2 / 2
+    reach = Z_95 * np.sqrt(np.maximum(successes * (trials - successes), 0) / trials + Z_95**2 / 4)
+    bounds: Floats = np.clip(np.array([centre - reach, centre + reach]) / (trials + Z_95**2), 0, 1)
+    return bounds
 
 
 def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
