@@ -1,6 +1,6 @@
 """The one form in which votes, items, classes and gold reach the rest of mlabel."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -124,6 +124,10 @@ class Dataset:
         """Class positions in the order that pages use, with 2 before 10."""
         keys = [natural_key(name) for name in self.classes]
         return sorted(range(len(keys)), key=keys.__getitem__)
+
+    def order_with(self, scale: Iterable[int]) -> list[int]:
+        """Class positions: those of a scale from lowest to highest, then the rest in display order."""
+        return list(dict.fromkeys([*map(int, scale), *self.display_order]))
 
     @cached_property
     def membership(self) -> sparse.csr_array:

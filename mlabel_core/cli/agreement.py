@@ -52,6 +52,8 @@ def _flags(summary: "Summary") -> list[dict[str, str]]:
 
 
 def _describe(summary: "Summary", split: "Split | None") -> None:
+    from mlabel_core.disagreement.flags import KINDS
+
     say(f"{summary.data.name}: {summary.data.describe()}.\n")
     for finding in summary.findings:
         say(f"{finding.headline}.\n  {finding.detail}")
@@ -65,7 +67,7 @@ def _describe(summary: "Summary", split: "Split | None") -> None:
     if len(flags := _flags(summary)) > 1:
         say("\nFlagged:")
         for flag in flags[:_MOST_FLAGS_PRINTED]:
-            say(f"  {flag['assessor']} ({flag['kind']}): {flag['evidence']}")
+            say(f"  {flag['assessor']} ({KINDS[flag['kind']].lower()}): {flag['evidence']}")
         if len(flags) > _MOST_FLAGS_PRINTED:
             say(f"  And {len(flags) - _MOST_FLAGS_PRINTED:,} more, which --json and mlabel report list.")
     if summary.methods_sentence:

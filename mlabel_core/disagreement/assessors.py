@@ -60,9 +60,9 @@ class AssessorAgreement:
         met = panel.others > 0
         return mean_shares(panel.assessor[met], panel.allies[met] / panel.others[met], len(self.names))
 
-    @cached_property
-    def typical_agreement(self) -> float:
-        shares = self.agreement
+    def mean_agreement(self, *, without: int | None = None) -> float:
+        """Each assessor weighs as much as their votes."""
+        shares = self.agreement[np.flatnonzero(np.arange(len(self.names)) != without)]
         return float(np.nansum(shares.value * shares.count) / max(shares.count.sum(), 1))
 
     @cached_property
@@ -119,14 +119,14 @@ class AssessorAgreement:
         """Among the busiest assessors."""
         return Pairwise.of(self.panel, np.sort(np.argsort(-self.panel.volume, kind="stable")[:most])).clustered()
 
-    def profile(self, assessor: int, *, against_gold: bool = False) -> Profile:
+    def profile(self, assessor: int, *, against_gold: bool = False, order: Ints | None = None) -> Profile:
         panel, n_classes = self.panel, len(self.data.classes)
         votes = panel.votes_of(assessor)
         choice = panel.choice[votes]
         reference = self.data.gold[panel.item[votes]] if against_gold else panel.verdict[votes]
         known = reference != UNKNOWN
         given, expected = (np.bincount(of, minlength=n_classes) for of in (choice, reference[known]))
-        order = np.array(self.data.display_order)
+        order = np.array(self.data.display_order) if order is None else order
         classes = order[np.sort(np.argsort(-(given + expected)[order], kind="stable")[:MOST_CLASSES_PROFILED])]
         place = np.full(n_classes, len(classes))
         place[classes] = np.arange(len(classes))

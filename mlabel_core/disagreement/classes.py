@@ -30,6 +30,7 @@ class ConfusedPair:
 class ClassAgreement:
     data: Dataset
     tally: Tally
+    order: Ints
 
     @cached_property
     def coincidences(self) -> sparse.csr_array:
@@ -63,19 +64,18 @@ class ClassAgreement:
     @cached_property
     def pairs(self) -> list[ConfusedPair]:
         """The most confused first."""
-        cells = sparse.triu(self.coincidences, k=1, format="coo")
-        top = np.argsort(-cells.data.round(9), kind="stable")[:MOST_PAIRS_LISTED]
-        total = cells.data.sum()
+        cells = sparse.triu(self.coincidences[self.order][:, self.order], k=1, format="coo")
+        top = np.lexsort((cells.col, cells.row, -cells.data.round(9)))[:MOST_PAIRS_LISTED]
+        total, firsts, seconds = cells.data.sum(), self.order[cells.row[top]], self.order[cells.col[top]]
         return [
             ConfusedPair(int(first), int(second), weight / total, int(self.items_behind[first, second]))
-            for first, second, weight in zip(cells.row[top], cells.col[top], cells.data[top], strict=True)
+            for first, second, weight in zip(firsts, seconds, cells.data[top], strict=True)
         ]
 
     @cached_property
     def compared(self) -> Ints:
-        """The classes that have a vote to compare, in display order."""
-        order = np.array(self.data.display_order, dtype=np.intp)
-        return order[self.tally.paired.class_totals[order] > 0]
+        """The classes that have a vote to compare, in order."""
+        return self.order[self.tally.paired.class_totals[self.order] > 0]
 
     @cached_property
     def drawn(self) -> Ints:

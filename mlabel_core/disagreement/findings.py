@@ -122,10 +122,10 @@ def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
         return _leaning(assessors)
     lowest = assessors.judged[np.argmin(shares.high[assessors.judged])]
     detail = (
-        f"{listed([names[lowest]])} matches the others {shares.value[lowest]:.0%} of the time, against "
-        f"{assessors.typical_agreement:.0%} overall."
+        f"{listed([names[lowest]])} matches the others {shares.value[lowest]:.0%} of the time. The rest average "
+        f"{assessors.mean_agreement(without=lowest):.0%}."
     )
-    if shares.high[lowest] < assessors.typical_agreement:
+    if shares.high[lowest] < assessors.mean_agreement():
         return Finding("assessors", f"{listed([names[lowest]])} agrees least", f"{detail} Nobody is flagged.")
     return Finding("assessors", "No assessor stands out", f"Nobody is flagged. At the low end, {detail}")
 
@@ -152,10 +152,11 @@ def _leaning(assessors: AssessorAgreement) -> Finding:
 def item_finding(items: ItemAgreement, paired: int) -> Finding | None:
     if not paired:
         return None
-    enough = "two or more single-class votes" if items.data.votes.class_sets else "two or more"
+    enough = "two or more single-class votes" if items.data.votes.class_sets else "two or more votes"
+    among = "" if paired == len(items.data.items) else f" that have {enough}"
     if not items.disputed:
         return Finding("items", "No item is contested", "Wherever votes can be compared, they are unanimous.")
-    detail = f"The votes are unanimous on {paired - items.disputed:,} of the {counted(paired, 'item')} with {enough}."
+    detail = f"The votes are unanimous on {paired - items.disputed:,} of the {counted(paired, 'item')}{among}."
     if items.tied:
         headline = f"{counted(items.tied, 'item')} {'has' if items.tied == 1 else 'have'} a tied vote"
         return Finding("items", headline, detail)

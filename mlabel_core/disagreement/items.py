@@ -41,6 +41,7 @@ class Grid:
     column: Ints
     choice: Ints
     hidden_assessors: int
+    class_order: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,9 @@ class ItemAgreement:
         shown = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
         column = pd.Index(shown).get_indexer(pd.Index(votes.assessor[here]))
         here, column = here[column >= 0], column[column >= 0]
-        return Grid(items, shown, row[here], column, votes.choice[here], len(voters) - len(shown))
+        return Grid(
+            items, shown, row[here], column, votes.choice[here], len(voters) - len(shown), self.gauge.class_order
+        )
 
     @cached_property
     def _choices(self) -> Tally:

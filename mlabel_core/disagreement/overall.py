@@ -104,6 +104,11 @@ class Gauge:
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
         self.scale = scale_for(data.classes, self.voted_classes, level, order)
 
+    @cached_property
+    def class_order(self) -> Ints:
+        """Every class's position, in the order for charts and lists."""
+        return np.array(self.data.order_with(() if self.scale.level == "nominal" else self.scale.classes), np.intp)
+
     def measure(self, items: Ints | None = None) -> Agreement:
         def part(tally: Tally) -> Tally:
             return tally if items is None else tally.rows(items)

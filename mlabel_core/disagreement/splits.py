@@ -64,6 +64,9 @@ def split_by(gauge: Gauge, column: str) -> Split:
         else:
             names = sorted(text.value_counts().index[:MOST_PARTS], key=natural_key)
             notes.append(f"These are the commonest {MOST_PARTS} of its {text.nunique():,} values.")
+    if column == GOLD:
+        place = {str(name): rank for rank, name in enumerate(gauge.data.classes[gauge.class_order])}
+        names.sort(key=lambda name: place.get(name, len(place)))
     parts = {name: gauge.measure(np.flatnonzero(text == name)) for name in names}
     if text.isna().any():
         parts["(empty)"] = gauge.measure(np.flatnonzero(text.isna()))

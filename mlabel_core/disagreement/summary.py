@@ -21,13 +21,11 @@ class Summary:
 
     gauge: Gauge
     everyone: Dataset
-    classes: ClassAgreement
     assessors: AssessorAgreement | None
 
     @classmethod
     def of(cls, data: Dataset, everyone: Dataset | None = None) -> "Summary":
-        gauge = Gauge(data)
-        return cls(gauge, everyone or data, ClassAgreement(data, gauge.tally), AssessorAgreement.of(data))
+        return cls(Gauge(data), everyone or data, AssessorAgreement.of(data))
 
     def at_level(self, level: str, order: Sequence[object] | None = None) -> "Summary":
         """Shares with this summary all that the level does not affect."""
@@ -48,6 +46,10 @@ class Summary:
     @property
     def notes(self) -> tuple[Note, ...]:
         return *self.data.notes, *self.agreement.notes
+
+    @cached_property
+    def classes(self) -> ClassAgreement:
+        return ClassAgreement(self.data, self.gauge.tally, self.gauge.class_order)
 
     @cached_property
     def items(self) -> ItemAgreement:

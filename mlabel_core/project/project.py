@@ -119,6 +119,12 @@ class Project:
         positions = dict.fromkeys(self._class_positions(self.order))
         return [str(self.as_read.classes[position]) for position in positions if position != UNKNOWN]
 
+    @property
+    def class_order(self) -> list[int]:
+        """Class positions as pages list them: at an ordered level, in the user's order."""
+        scale = self._class_positions(self.order if self.order and self.level != "nominal" else ())
+        return self.as_read.order_with(scale[scale != UNKNOWN])
+
     def _class_positions(self, wanted: Sequence[str]) -> Ints:
         """A class is found after it was renamed, and after a new batch made another spelling the commonest."""
         names = list(enumerate(map(str, self.as_read.classes)))

@@ -1,3 +1,6 @@
+import json
+from dataclasses import replace
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -60,6 +63,13 @@ def test_the_level_and_the_order_are_saved_with_the_work():
     assert "ordinal" in later.metric[0].label
     checked(later.selectbox(key="level").set_value("nominal").run())
     assert opened(work=key).selectbox(key="level").value == "nominal"
+
+
+@pytest.mark.parametrize(("view", "chart"), [("classes", 0), ("assessors", 1)])
+def test_the_matrices_follow_the_order(view, chart):
+    order = ("fox", "cat", "dog")
+    app = opened(work=Store().create(record_of(replace(project_of(), level="ordinal", order=order))), view=view)
+    assert json.loads(app.get("plotly_chart")[chart].proto.spec)["layout"]["xaxis"]["ticktext"] == [*order]
 
 
 def test_an_exclusion_changes_the_findings_and_can_be_undone():

@@ -13,6 +13,8 @@ from sklearn.metrics import confusion_matrix
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
+from mlabel_core.charts.disagreement.classes import confusion_figure
+from mlabel_core.charts.disagreement.items import grid_figure
 from mlabel_core.dataset import UNKNOWN
 from mlabel_core.disagreement.splits import likely_column, split_by
 from mlabel_core.disagreement.summary import Summary
@@ -215,3 +217,38 @@ class TestFindings:
             skewed.paradox
         )
         assert Summary.of(from_table([[0, 0], [1, 1]] * 9 + [[0, 1]])).paradox == ""
+
+
+def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=80)
+    data = from_table(honest(rng, truth, [0.7] * 4, 4), ["high", "low", "medium", "eh"], gold=truth)
+    plain = Summary.of(data)
+    ordered = plain.at_level("ordinal", ["low", "medium", "high"])
+    wanted = ["low", "medium", "high", "eh"]
+
+    assert list(confusion_figure(ordered.classes).layout.yaxis.ticktext) == wanted
+    moved = [plain.classes.drawn.tolist().index(position) for position in ordered.classes.drawn]
+    assert ordered.classes.matrix()[0] == pytest.approx(plain.classes.matrix()[0][moved][:, moved])
+    pairs = ordered.classes.pairs_table()
+    assert (pairs["Class"].map(wanted.index) < pairs["Confused with"].map(wanted.index)).all()
+    assert pairs["Items"].tolist() == [len(plain.classes.items_with(p.first, p.second)) for p in ordered.classes.pairs]
+    assert list(split_by(ordered.gauge, "gold class").parts) == wanted
+
+    before, after = (
+        {
+            trace.name: trace.marker.color
+            for trace in grid_figure(each.items.grid(np.arange(30)), data, data.assessors).data
+        }
+        for each in (plain, ordered)
+    )
+    assert (list(after), after) == (wanted, before)
+
+
+def test_the_weakest_assessor_is_held_against_the_rest_and_not_a_second_overall_figure():
+    rng = np.random.default_rng(0)
+    table = with_gaps(rng, honest(rng, rng.integers(3, size=400), [0.7, 0.9, 0.9, 0.9, 0.9], 3), 0.3)
+    summary = Summary.of(from_table(table))
+    shares = summary.assessors.agreement
+    rest = np.average(shares.value[1:], weights=shares.count[1:])
+    assert f"{shares.value[0]:.0%} of the time. The rest average {rest:.0%}." in summary.findings[2].detail

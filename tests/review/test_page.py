@@ -1,5 +1,7 @@
 """The Review page and the visitor's state, without a browser."""
 
+from dataclasses import replace
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -113,3 +115,10 @@ def test_visitors_share_a_samples_data_but_not_their_decisions():
     first, second = click(review(sample="pets"), "cat"), review(sample="pets")
     mine, theirs = (app.session_state["project"] for app in (first, second))
     assert mine.as_read is theirs.as_read and mine.log.decisions and not theirs.log.decisions
+
+
+@pytest.mark.parametrize(("level", "wanted"), [("ordinal", "fox dog cat"), ("nominal", "cat dog fox")])
+def test_the_keys_follow_the_order_of_an_ordered_level(level, wanted):
+    app = review(replace(project_of(), level=level, order=("fox", "gone", "dog")))
+    keys = {each.proto.shortcut: each.label for each in app.button if (each.key or "").startswith("class-")}
+    assert list(keys.items()) == list(zip("123", wanted.split(), strict=True))

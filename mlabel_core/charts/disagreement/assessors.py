@@ -53,9 +53,7 @@ def _team(assessors: AssessorAgreement, chosen: int | None) -> go.Figure:
         for name, shares, shown, marker, offset in series
         if shown.any()
     ]
-    figure = parts.rows_figure(
-        traces, list(assessors.names[order]), parts.share_axis("Share of votes, with its 95% interval")
-    )
+    figure = parts.rows_figure(traces, list(assessors.names[order]), parts.share_axis("Share and 95% interval"))
     if chosen is not None:
         row = order.tolist().index(chosen)
         figure.add_hrect(row - 0.5, row + 0.5, fillcolor=translucent(ACCENT, 0.14), line_width=0, layer="below")
@@ -100,9 +98,9 @@ def _crowd(assessors: AssessorAgreement, chosen: int | None) -> go.Figure:
             **parts.STEADY,
         )
     figure.add_hline(
-        assessors.typical_agreement,
+        assessors.mean_agreement(),
         line={"color": MUTED, "dash": "dot", "width": 1},
-        annotation={"text": "Average", "font_color": MUTED},
+        annotation={"text": "Average, weighted by votes", "font_color": MUTED},
         annotation_position="top left",
     )
     is_spread = assessors.volume.max() > 20 * assessors.volume.min()

@@ -18,7 +18,7 @@ def grid_figure(grid: Grid, data: Dataset, assessors: Names) -> go.Figure:
     choice, present = np.minimum(grid.choice, n_classes), set(grid.choice.tolist())
     series = [
         (position, plain(data.classes[position], 24), colours[position], symbols[position])
-        for position in data.display_order
+        for position in grid.class_order.tolist()
         if position in present
     ]
     if (choice == n_classes).any():

@@ -16,7 +16,7 @@ def split_figure(split: Split, overall: Coefficient) -> go.Figure:
     names = list(split.parts)
     alphas = [found.krippendorff_alpha for found in split.parts.values()]
     lowest = min([0.0, *(alpha.low for alpha in alphas if alpha.low is not None)])
-    axis = share_axis("Alpha, with its 95% interval") | {"range": [lowest - 0.03, 1.03], "tickformat": ".1f"}
+    axis = share_axis("Alpha and 95% interval") | {"range": [lowest - 0.03, 1.03], "tickformat": ".1f"}
     figure = rows_figure([_dots(names, alphas, percent=False)], names, axis)
     if overall.value is not None:
         figure.add_vline(overall.value, line={"color": MUTED, "dash": "dot", "width": 1})

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from mlabel_core.arrays import Ints
 from mlabel_core.charts.disagreement import assessors as figures
 from mlabel_core.disagreement.assessors import MOST_ASSESSORS_DRAWN, AssessorAgreement
 from mlabel_core.disagreement.flags import KINDS
@@ -38,10 +39,10 @@ def show_assessors(summary: Summary) -> None:
     elif part == "camps":
         _show_camps(summary.assessors)
     else:
-        _show_each(summary.assessors)
+        _show_each(summary.assessors, summary.gauge.class_order)
 
 
-def _show_each(assessors: AssessorAgreement) -> None:
+def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
     names = [str(name) for name in assessors.names]
     ranked = [names[who] for who in assessors.ranking]
     chooser = choices.picked("assessor", ranked, ranked[0])
@@ -65,11 +66,11 @@ def _show_each(assessors: AssessorAgreement) -> None:
             st.button(
                 "Exclude", icon=":material/person_off:", disabled=len(names) < 2, on_click=exclude, args=([names[who]],)
             )
-        _show_one(assessors, who)
+        _show_one(assessors, who, class_order)
     _show_table(assessors, lambda row: choose(assessors.ranking[row]))
 
 
-def _show_one(assessors: AssessorAgreement, who: int) -> None:
+def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None:
     if flag := assessors.flags.get(who):
         st.warning(f"**{KINDS[flag.kind]}.** {literal(flag.evidence)}", icon=":material/flag:")
     measures = {"Agreement": assessors.agreement, "Accuracy on gold": assessors.accuracy}
@@ -86,7 +87,7 @@ def _show_one(assessors: AssessorAgreement, who: int) -> None:
     shown = st.segmented_control(
         "Chart", format_func=_CHARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
     )
-    profile, classes = assessors.profile(who, against_gold=shown == "gold"), assessors.data.classes
+    profile, classes = assessors.profile(who, against_gold=shown == "gold", order=class_order), assessors.data.classes
     hints = []
     if shown == "habits":
         chart(figures.habits_figure(profile, classes))

@@ -42,9 +42,8 @@ def show_classes(summary: Summary) -> None:
         found = classes.items_with(*cell)
         votes = "two votes for" if cell[0] == cell[1] else "votes for both"
         pair = listed([names[position] for position in dict.fromkeys(cell)])
-        show_item_table(
-            summary, found, None, "cell", f"{counted(len(found), 'item')} with {votes} {literal(pair)}.", rows=7
-        )
+        caption = f"{counted(len(found), 'item')} with {votes} {literal(pair)}."
+        show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
 
     left, right = st.columns([5, 6], gap="large")
     with left:

@@ -73,21 +73,23 @@ def show_items(summary: Summary) -> None:
 
 
 def show_item_table(
-    summary: Summary, found: Ints, result: Result | None, name: str, caption: str, *, rows: int
+    summary: Summary, found: Ints, result: Result | None, name: str, caption: str, *, rows: int, narrow: bool = False
 ) -> None:
-    """`caption` is Markdown. A click on a row opens its item."""
+    """`caption` is Markdown. A click on a row opens its item. A `narrow` table has half the page."""
     if not len(found):
         st.caption(caption)
         return
     shown = found[:MOST_ROWS]
     cut = f" The first {MOST_ROWS:,} are listed." if len(found) > MOST_ROWS else ""
     st.caption(f"{caption}{cut} Click a row to follow that item in “{TITLES['convergence']}”.")
-    table = summary.items.table(shown, result)
+    table = summary.items.table(shown, result).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
     is_wordy = "Text" in table and table["Text"].str.len().median() > 70
+    has_long_ids = "Text" in table and table["Item"].str.len().max() > 12
     columns = {
-        "Text": st.column_config.TextColumn(summary.items.text_column, width=340 if result else 250),
-        "Votes": st.column_config.TextColumn(width=(280 if result else 170) if is_wordy else None),
+        "Item": st.column_config.TextColumn(width=100 if has_long_ids else None),
+        "Text": st.column_config.TextColumn(summary.items.text_column, width=230 if narrow else 340),
+        "Votes": st.column_config.TextColumn(width=(170 if narrow else 250) if is_wordy else None),
         "Contested": _bar("0 is unanimous. The more evenly and widely the votes are split, the higher.", "orange"),
         "Prior": _bar("The label's probability from the votes alone. Some methods weigh who gave them.", "gray"),
         "Posterior": _bar("The label's probability in the end.", "blue"),

@@ -67,7 +67,8 @@ def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
         key="level",
         on_change=lambda: update_project(level=st.session_state["level"]),
     )
-    st.caption(f"{LEVELS[level]}.")
+    may_be_ratings = level == "nominal" and len(summary.data.classes) > 2
+    st.caption(f"{LEVELS[level]}." + " For ratings, such as low to high, choose Ordinal." * may_be_ratings)
     if level == "nominal":
         return
     order, data = choices.current_order(), summary.data
@@ -80,7 +81,8 @@ def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
             placeholder="Pick the lowest first",
             select_all=False,
             wrap=True,
-            help="Leave out a class that has no place on the scale, such as “unsure”.",
+            help="Leave out a class that has no place on the scale, such as “unsure”. The matrices and the review's "
+            "keys follow this order.",
             on_change=lambda: update_project(order=st.session_state["class-order"]),
         )
         if len(order) < 2:

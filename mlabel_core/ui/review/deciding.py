@@ -24,9 +24,9 @@ _MOST_NOTE_CHARACTERS = 2000
 opened_item = Parameter("review", "item", "", str)
 
 
-def class_keys(data: Dataset) -> dict[int, str]:
+def class_keys(data: Dataset, order: list[int]) -> dict[int, str]:
     """A key for each class, the same on every item; none if there are too many. The class "3" gets the key 3."""
-    names = {position: str(data.classes[position]) for position in data.display_order}
+    names = {position: str(data.classes[position]) for position in order}
     if all(re.fullmatch("[0-9]", name) for name in names.values()):
         return names
     return dict(zip(names, _CLASS_KEYS, strict=False)) if len(names) <= len(_CLASS_KEYS) else {}
@@ -60,7 +60,7 @@ def decision_controls(project: Project, item: int, *, audit: bool, likeliest: li
     def choose(position: int) -> None:
         act(Entry("label", name, str(data.classes[position]), audit))
 
-    _class_buttons(data, turn, choose, likeliest or [])
+    _class_buttons(project, turn, choose, likeliest or [])
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="review-keys-other"):
         if not audit:
             _key_button("Skip", "S", f"skip-{turn}", lambda: act(Entry("skip", name)))
@@ -103,8 +103,9 @@ def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None],
     st.button(label, key=key, shortcut=shortcut, on_click=action, disabled=disabled or dialog_is_open())
 
 
-def _class_buttons(data: Dataset, turn: str, choose: Callable[[int], None], likeliest: list[int]) -> None:
-    fixed = class_keys(data)
+def _class_buttons(project: Project, turn: str, choose: Callable[[int], None], likeliest: list[int]) -> None:
+    data, order = project.as_read, project.class_order
+    fixed = class_keys(data, order)
     keys = fixed or dict(zip(likeliest, _CLASS_KEYS[:9], strict=False))
     colours = class_colours(data.classes)
     stripes = (f'[class*="st-key-class-{at}-"] button {{ border-left: 6px solid {colours[at]}; }}' for at in keys)
@@ -116,7 +117,7 @@ def _class_buttons(data: Dataset, turn: str, choose: Callable[[int], None], like
         if not fixed:
             st.selectbox(
                 "Class",
-                data.display_order,
+                order,
                 index=None,
                 format_func=lambda position: str(data.classes[position]),
                 key=f"other-{turn}",

@@ -27,7 +27,7 @@ _MOST_CHANGES_LISTED = 1000
 
 
 def queue_view(project: Project, result: Result) -> None:
-    wanted = _filters(result.data)
+    wanted = _filters(result.data, project.class_order)
     # A weak reference, so that the queue does not keep an old fit and its history alive.
     order = remembered("review-doubt", weakref.ref(result), lambda: by_doubt(result))
     keep = remembered("review-filter", (weakref.ref(result), wanted), lambda: matching(result, wanted))
@@ -72,8 +72,8 @@ def _head(project: Project, items: Ints, *, filtered: bool) -> int | None:
     return None
 
 
-def _filters(data: Dataset) -> Filter:
-    classes, pairs, assessors = remembered("review-choices", data, lambda: _choices(data))
+def _filters(data: Dataset, order: list[int]) -> Filter:
+    classes, pairs, assessors = remembered("review-choices", (data, order), lambda: _choices(data, order))
     with st.container(horizontal=True, gap="xsmall"):
         wanted = Filter(
             label=_pick("Class", "Any label", classes),
@@ -91,12 +91,12 @@ def _filters(data: Dataset) -> Filter:
     return wanted
 
 
-def _choices(data: Dataset) -> tuple[dict[str, int], dict[str, tuple[int, int]], dict[str, int]]:
+def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str, tuple[int, int]], dict[str, int]]:
     """Each filter's options by their text, so that a choice still means the same after an exclusion or a batch."""
     names = data.classes
     assessors = sorted(enumerate([] if data.assessors is None else data.assessors), key=lambda at: natural_key(at[1]))
     return (
-        {f"Labelled {names[position]}": position for position in data.display_order},
+        {f"Labelled {names[position]}": position for position in order},
         {f"{names[a]} or {names[b]} ({counted(n, 'item')})": (a, b) for (a, b), n in confused_pairs(data).items()},
         {f"Voted on by {name}": position for position, name in assessors},
     )
