@@ -77,7 +77,7 @@ def _penalty(result: Result) -> object:
 
 def _cell(value: str | float, column: str) -> str:
     if isinstance(value, str):
-        return shortened(value, 160)
+        return shortened(value, 300 if column == "Text" else 160)
     return format(value, _SPELLINGS.get(column, ",")) if math.isfinite(value) else ""
 
 

@@ -94,6 +94,14 @@ def test_from_a_file_to_a_confused_pair_an_exclusion_and_the_offline_report(uplo
     ending = caption.text_content()
     report.locator(".player .updatemenu-button", has_text="Play").click()
     expect(caption).not_to_have_text(ending)
+
+    report.set_viewport_size({"width": 400, "height": 800})
+    report.wait_for_function("() => document.querySelector('.player .main-svg').getBoundingClientRect().right <= 400")
+    assert report.locator("td").evaluate_all("cells => cells.every(td => td.getBoundingClientRect().right <= 400)")
+    expect(caption).to_contain_text(ending[:12])
+    report.locator(".player .updatemenu-button", has_text="Play").click()
+    expect(caption).not_to_contain_text(ending[:12])
+    assert caption.bounding_box()["width"] <= 400
     assert troubles == [address]
 
 
