@@ -74,6 +74,7 @@ class Dataset:
         groups: the group in which the user has put an assessor.
         source: the labelling tool whose export was recognised, if any.
         gold_only: the positions of classes that the gold names and the votes' files do not.
+        before_exclusion: the data with every assessor's votes, if any have been left out.
     """
 
     items: Names
@@ -91,6 +92,7 @@ class Dataset:
     columns: tuple[Column, ...] = ()
     source: str = ""
     gold_only: tuple[int, ...] = ()
+    before_exclusion: "Dataset | None" = None
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.describe()}>"
@@ -175,6 +177,7 @@ class Dataset:
         stays = ~self.assessors.isin(list(excluded))
         keep = stays[self.votes.assessor]
         renumbered = (np.cumsum(stays) - 1)[self.votes.assessor[keep]]
+        votes = replace(self.votes.where(keep), assessor=renumbered)
         return replace(
-            self, assessors=self.assessors[stays], votes=replace(self.votes.where(keep), assessor=renumbered)
+            self, assessors=self.assessors[stays], votes=votes, before_exclusion=self.before_exclusion or self
         )

@@ -42,8 +42,8 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
             from mlabel_core.disagreement.splits import split_by
             from mlabel_core.disagreement.summary import Summary
 
-            everyone = load()
-            summary = Summary.of(excluding(everyone, exclude), everyone).at_level(*_scale(everyone, level, order))
+            data = excluding(load(), exclude)
+            summary = Summary.of(data).at_level(*_scale(data, level, order))
             return summary, None if by is None else split_by(summary.gauge, by)
 
         command(measure=measure, **arguments)

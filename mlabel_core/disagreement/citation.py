@@ -22,7 +22,9 @@ def methods_sentence(data: Dataset, found: Agreement, excluded: int, people: int
         else f"{sizes.min():,.0f} to {sizes.max():,.0f} votes"
     )
     who = "Assessors" if people is None else f"A total of {counted(people, 'assessor')}"
-    left_out = f", after {excluded:,} {'was' if excluded == 1 else 'were'} excluded" if excluded else ""
+    left_out = (
+        f", after {excluded:,} {'assessor was' if excluded == 1 else 'assessors were'} excluded" if excluded else ""
+    )
     results = [
         f"{name} was {coefficient.spelled(percent=percent, interval='95% CI ')}"
         for name, coefficient, percent in (

@@ -43,8 +43,9 @@ def excluding(data: Dataset, names: Sequence[str]) -> Dataset:
     return data.without(names)
 
 
-def exclusion_effect(everyone: Dataset, kept: Gauge) -> Exclusion | None:
+def exclusion_effect(kept: Gauge) -> Exclusion | None:
     """None if nobody is excluded."""
+    everyone = kept.data.before_exclusion or kept.data
     if everyone.assessors is None or kept.data.assessors is None or len(everyone.assessors) == len(kept.data.assessors):
         return None
     whole = Gauge(everyone, kept.scale.level, kept.order)

@@ -17,22 +17,21 @@ from mlabel_core.memo import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Each part is computed when first asked for, and once. `everyone` is the data before any exclusion."""
+    """Each part is computed when first asked for, and once."""
 
     gauge: Gauge
-    everyone: Dataset
     assessors: AssessorAgreement | None
 
     @classmethod
-    def of(cls, data: Dataset, everyone: Dataset | None = None) -> "Summary":
-        return cls(Gauge(data), everyone or data, AssessorAgreement.of(data))
+    def of(cls, data: Dataset) -> "Summary":
+        return cls(Gauge(data), AssessorAgreement.of(data))
 
     def at_level(self, level: str, order: Sequence[object] | None = None) -> "Summary":
         """Shares with this summary all that the level does not affect."""
         if level == self.gauge.scale.level and order == self.gauge.order:
             return self
-        if self.everyone is not self.data:
-            Gauge(self.everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
+        if everyone := self.data.before_exclusion:
+            Gauge(everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
         return replace(self, gauge=Gauge(self.data, level, order))
 
     @property
@@ -61,7 +60,7 @@ class Summary:
 
     @cached_property
     def exclusion(self) -> Exclusion | None:
-        return exclusion_effect(self.everyone, self.gauge)
+        return exclusion_effect(self.gauge)
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -61,7 +61,7 @@ def test_excluding_and_splitting(votes):
     frame = pd.read_csv(votes).query("assessor in @NAMES[:2] and batch == 'week 1'")
     expected = ml.agreement(ml.read(frame)).cohen_kappa.value
     assert found["split"]["parts"]["week 1"]["cohen_kappa"]["value"] == pytest.approx(expected)
-    assert "after 2 were excluded" in found["methods_sentence"]
+    assert "after 2 assessors were excluded" in found["methods_sentence"]
 
 
 @pytest.mark.parametrize(

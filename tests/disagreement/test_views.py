@@ -144,7 +144,7 @@ def test_a_split_measures_each_part_alone():
 def test_exclusion_says_what_changes():
     table = np.array([[0, 0, 1], [1, 1, 0], [0, 1, 1], [GAP, GAP, 0]])
     everyone = from_table(table, gold=[0, 1, 0, UNKNOWN])
-    effect = Summary.of(everyone.without(["a2"]), everyone).exclusion
+    effect = Summary.of(everyone.without(["a2"])).exclusion
     assert [(change.before, change.after) for change in effect.changes] == [
         (f"{alpha_of(table):.3f}", f"{alpha_of(table[:, :2]):.3f}"),
         ("33.3%", "66.7%"),

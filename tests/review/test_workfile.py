@@ -116,6 +116,17 @@ def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, fla
     assert found["krippendorff_alpha"]["value"] == ml.agreement(project.data, **expected).krippendorff_alpha.value
 
 
+def test_the_commands_own_up_to_its_exclusions_as_they_do_to_the_flag(tmp_path):
+    def sentence(excluded, *flags):
+        project = replace(project_of(), excluded=frozenset(excluded))
+        (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
+        found = CliRunner().invoke(main, ["agreement", str(file), "--json", *flags])
+        return json.loads(found.stdout)["methods_sentence"]
+
+    assert sentence(["cy"]) == sentence([], "--exclude", "cy")
+    assert "exclu" in sentence(["cy"])
+
+
 def test_commands_use_its_settings_unless_flags_replace_them(tmp_path):
     def run(*arguments):
         outcome = CliRunner().invoke(main, [arguments[0], str(FORMAT_1), "--json", *arguments[1:]])

@@ -55,9 +55,8 @@ def current_order() -> list[str]:
 
 def current_summary() -> tuple[Summary, InputError | None]:
     """At the chosen level if it can be had; otherwise at the nominal one, with the reason where there is one."""
-    level, order, project = current_level(), current_order(), current_project()
-    key = project.undecided, project.all_data
-    nominal = remembered("disagreement-summary", key, lambda: Summary.of(*key))
+    level, order, data = current_level(), current_order(), current_project().undecided
+    nominal = remembered("disagreement-summary", data, lambda: Summary.of(data))
     if level == "nominal" or len(order) < 2:
         return nominal, None
     try:
