@@ -121,13 +121,14 @@ def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
     if len(names) == 2:
         return _leaning(assessors)
     lowest = assessors.judged[np.argmin(shares.high[assessors.judged])]
-    detail = (
-        f"{listed([names[lowest]])} matches the others {shares.value[lowest]:.0%} of the time. The rest average "
+    name = listed([names[lowest]])
+    record = (
+        f"the others {shares.value[lowest]:.0%} of the time. The rest average "
         f"{assessors.mean_agreement(without=lowest):.0%}."
     )
     if shares.high[lowest] < assessors.mean_agreement():
-        return Finding("assessors", f"{listed([names[lowest]])} agrees least", f"{detail} Nobody is flagged.")
-    return Finding("assessors", "No assessor stands out", f"Nobody is flagged. At the low end, {detail}")
+        return Finding("assessors", f"{name} agrees least", f"Matches {record} Nobody is flagged.")
+    return Finding("assessors", "No assessor stands out", f"Nobody is flagged. At the low end, {name} matches {record}")
 
 
 def _leaning(assessors: AssessorAgreement) -> Finding:

@@ -100,8 +100,8 @@ def _crowd(assessors: AssessorAgreement, chosen: int | None) -> go.Figure:
     figure.add_hline(
         assessors.mean_agreement(),
         line={"color": MUTED, "dash": "dot", "width": 1},
-        annotation={"text": "Average, weighted by votes", "font_color": MUTED},
-        annotation_position="top left",
+        name="Average, weighted by votes",
+        showlegend=True,
     )
     is_spread = assessors.volume.max() > 20 * assessors.volume.min()
     xaxis = {"type": "log", "dtick": 1, "title": "Votes (log scale)"} if is_spread else {"title": "Votes"}

@@ -28,7 +28,7 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
         buttons.button(
             "Exclude the flagged",
             icon=":material/flag:",
-            help="Of two who copy, the one with more votes stays.",
+            help="Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged.",
             on_click=exclude,
             args=([str(name) for name in assessors.names[assessors.suspects]],),
         )

@@ -85,9 +85,9 @@ def show_item_table(
     table = summary.items.table(shown, result).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
     is_wordy = "Text" in table and table["Text"].str.len().median() > 70
-    has_long_ids = "Text" in table and table["Item"].str.len().max() > 12
+    ids_crowd_out = narrow and "Text" in table and table["Item"].str.len().max() > 12
     columns = {
-        "Item": st.column_config.TextColumn(width=100 if has_long_ids else None),
+        "Item": st.column_config.TextColumn(width=100 if ids_crowd_out else None),
         "Text": st.column_config.TextColumn(summary.items.text_column, width=230 if narrow else 340),
         "Votes": st.column_config.TextColumn(width=(170 if narrow else 250) if is_wordy else None),
         "Contested": _bar("0 is unanimous. The more evenly and widely the votes are split, the higher.", "orange"),
