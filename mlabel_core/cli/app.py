@@ -66,7 +66,7 @@ def announcement(url: str, *, with_code: bool, shared: bool) -> str:
         text.write(
             "Warning: anyone on that network can open this address. It has no password and no encryption.\n"
             if shared
-            else "Only this machine can open that address. With a network's address, anyone on that network can.\n"
+            else "Only this machine can open it. Give --host its network address, and anyone on that network can.\n"
         )
     return text.getvalue() + "Press Ctrl+C to stop."
 

@@ -1,4 +1,6 @@
+import shutil
 import socket
+import subprocess
 
 import pytest
 import segno
@@ -6,6 +8,7 @@ from click.testing import CliRunner
 
 from mlabel_core.cli import main
 from mlabel_core.cli.app import announcement
+from mlabel_core.paths import APP_ROOT
 
 
 @pytest.fixture
@@ -44,3 +47,21 @@ def test_a_busy_port_is_named(started):
         ran = CliRunner().invoke(main, ["app", "--port", port])
     assert (ran.exit_code, started) == (2, [])
     assert port in ran.stderr
+
+
+def test_setup_mends_a_venv_without_pip_and_installs_again_only_after_a_move(tmp_path):
+    clone, log = tmp_path / "clone", tmp_path / "log"
+    shutil.copytree(APP_ROOT / "scripts", clone / "scripts")
+    for name in ("requirements.txt", "pyproject.toml"):
+        shutil.copy(APP_ROOT / name, clone)
+    python = clone / ".venv" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    # A stand-in that notes each call, and has pip only after ensurepip.
+    python.write_text(f'#!/bin/sh\necho "$@" >> "{log}"\ngrep -q ensurepip "{log}"\n')
+    python.chmod(0o755)
+
+    def installs(folder):
+        subprocess.run([folder / "scripts" / "setup"], check=True, capture_output=True)
+        return log.read_text().count("pip install")
+
+    assert [installs(clone), installs(clone), installs(clone.rename(tmp_path / "moved"))] == [1, 1, 2]
