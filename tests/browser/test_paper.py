@@ -58,7 +58,12 @@ def test_recorded_figures_say_so_and_an_uploaded_table_runs(page, server):
     visit(page, server, "?set=glass&repeats=1")
     expect(page.get_by_text("Recorded, not run now")).to_be_visible()
     expect(page.get_by_test_id("stAlert")).to_contain_text("row number")
-    expect(page.get_by_test_id("stTable")).to_contain_text(f"{recorded()['glass'].cell('clean', 'supervised')} (9.7)")
+    glass, errors = recorded()["glass"], page.get_by_test_id("stTable")
+    expect(page.get_by_text("Supervised, on clean")).to_contain_text(f"{glass.cell('clean', 'supervised')} (9.7)")
+    expect(errors).to_contain_text(f"{glass.cell('random-1', 'naive')} (24.9)")
+    page.set_viewport_size({"width": 360, "height": 800})
+    expect(errors.get_by_text("(19.0)")).to_be_visible()
+    page.wait_for_function("document.querySelector('[data-testid=stTable] table').getBoundingClientRect().right <= 344")
 
     button(page, "Your table").click()
     iris = load_iris()

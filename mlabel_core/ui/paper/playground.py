@@ -55,7 +55,7 @@ def show_playground() -> None:
     results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(staging.runs)]
     show_player(results, key="playground-player", triangle=staging.triangle)
     _show_scoreboard(results)
-    st.caption("The sidebar changes the methods, the items and the crowd, and this page's address keeps your choices.")
+    st.caption("Change the methods, items and crowd in the sidebar (» on a phone). The address keeps your choices.")
     if staging.world.distractors and (scene.world.misled or staging.world.misled):
         _show_survival(staging)
     _offer_elsewhere(slug, staging)
@@ -103,4 +103,5 @@ def _offer_elsewhere(slug: str, staging: Staging) -> None:
             open_uploads(world_uploads(staging.world), name=f"Scene: {SCENES[slug].name}")
             update_project(settings={"method": settings.method, "classifier": settings.classifier, "C": settings.C})
             st.switch_page(navigation.page(name))
+    st.markdown("Or write it to files:")
     st.code(command_line(slug, staging.world), language=None, wrap_lines=True)

@@ -11,7 +11,7 @@ from mlabel_core.experiments.comparison import comparison_rows, findings, legend
 from mlabel_core.experiments.labelled import Labelled, paper_set
 from mlabel_core.experiments.outcome import Outcome, recorded
 from mlabel_core.experiments.protocol import Protocol
-from mlabel_core.experiments.published import PAPER_SETS
+from mlabel_core.experiments.published import MODELS, PAPER_SETS
 from mlabel_core.experiments.reproduction import reproduce
 from mlabel_core.export import table_bytes
 from mlabel_core.ui import url
@@ -24,14 +24,17 @@ _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass
 _SET = url.choice("paper", "set", _SETS, "ecoli")
 _SLOT = "reproduction"
 # Streamlit leaves the playground's sidebar standing, empty, until the next click. On a phone it holds the menu.
-_NO_EMPTY_SIDEBAR = """<style>
+_STYLE = """<style>
 [data-testid="stSidebar"]:not(:has(a, [data-testid="stElementContainer"])) { display: none; }
+@media (max-width: 640px) {
+  [data-testid="stTable"] :is(th, td) { padding-inline: 0 0.5rem !important; }
+}
 </style>"""
 
 _INTRODUCTION = (
-    "Jin and Ghahramani (*Learning with Multiple Labels*, NIPS 2002) hid each training item's true class among wrong "
-    "ones, the **distractors**, and asked how good a classifier could still be learned. Here their experiments run on "
-    "the same loop as the rest of mlabel."
+    "Jin and Ghahramani (NIPS 2002) gave each training item several **candidate** classes: the true one, and wrong "
+    "ones called **distractors**. Can a good classifier still be learned? The **naive** model believes every "
+    "candidate, while **EM** chooses among them. Here mlabel reruns their experiments."
 )
 _MODELS_EXPLAINED = """
 - **Supervised** sees the true classes, so it is the mark to aim for.
@@ -53,7 +56,7 @@ class _Request:
 
 
 def show_reproduction() -> None:
-    st.html(_NO_EMPTY_SIDEBAR)
+    st.html(_STYLE)
     st.markdown(_INTRODUCTION)
     name = st.pills(
         "Data set", _SETS, format_func=_SETS.__getitem__, required=True, label_visibility="collapsed", **_SET.widget()
@@ -158,9 +161,7 @@ def _show_outcome(outcome: Outcome) -> None:
         st.markdown(f"**As distractors are added.** {'Dotted lines are published.' if outcome.paper else ''}")
         chart(distractors_figure(outcome), alt="Each model's test error against the number of random distractors")
 
-    heading, *rows = comparison_rows(outcome)
-    unbroken = pd.DataFrame(rows, columns=heading).replace(r"(?<=[\d±]) (?=[\d±])", "\u00a0", regex=True)
-    st.table(unbroken, hide_index=True, border="horizontal", alt="Test errors")
+    _show_table(outcome)
     st.caption(f"{legend(outcome)} {literal(outcome.protocol.describe())}")
     if outcome.paper:
         credit = f"Data: {outcome.paper.credit}, UCI Machine Learning Repository, CC BY 4.0."
@@ -175,3 +176,12 @@ def _show_outcome(outcome: Outcome) -> None:
     row.download_button(
         "Download the figures", partial(table_bytes, table, "csv"), "paper.csv", "text/csv", icon=":material/download:"
     )
+
+
+def _show_table(outcome: Outcome) -> None:
+    """The supervised model's one figure stands apart, so that the others fit a phone."""
+    heading, *rows = comparison_rows(outcome)
+    table = pd.DataFrame(rows, columns=heading).replace(" ± ", "\u00a0±\u00a0", regex=True)
+    supervised = table.pop(MODELS["supervised"])[0]
+    st.markdown(f"**Test error.** Supervised, on clean labels, it is {supervised}. With distractors:")
+    st.table(table[1:], hide_index=True, border="horizontal", alt="Test errors")
