@@ -61,12 +61,14 @@ def words(app):
         ("step=3&prevalence=0&false-positive=0&view=odds", "nobody can test positive"),
         ("step=3&prevalence=1&sensitivity=1&result=negative&view=table", "nobody can test negative"),
         ("step=4&results=none", "being ill is 0.2%"),
+        ("step=4&results=pnp", "After 2 positives and 1 negative, your"),
         ("step=4&results=pnp&repeats=1", "Test 2 cannot give that result"),
         ("step=4&false-positive=0", "being ill is 100%"),
         ("step=5&ill=0&miss-cost=20", "there is no boundary"),
         ("step=5&ill=1", "there is no boundary"),
         ("step=6&model=bins&temperature=-10", "bins have no answer"),
         ("step=7&dimensions=10&bins=10&clients=20", "10,000,000,000 cells"),
+        ("step=7&dimensions=6", "one of the table's 25 slices"),
         ("step=7&dimensions=1&bins=2", "0% are empty"),
         ("step=8&example=zero&smoothing=0", "A count of zero"),
         ("step=8&example=repeat", "Independence is broken"),
@@ -88,6 +90,13 @@ def test_a_bad_value_falls_back_to_the_default(step):
     usual = words(opened(f"step={step}"))
     for bad in ("nan", "-99", "1e400"):
         assert words(opened("&".join([*(f"{name}={bad}" for name in PARAMETERS), f"step={step}"]))) == usual
+
+
+@pytest.mark.parametrize("step", [4, 5, 6, 8, 9])
+def test_every_chart_is_described_for_a_screen_reader(step):
+    charts = opened(f"step={step}&assessors=yes").get("plotly_chart")
+    assert charts
+    assert all(chart.proto.alt for chart in charts)
 
 
 def test_a_bad_step_opens_the_main_route():

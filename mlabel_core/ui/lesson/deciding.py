@@ -34,7 +34,7 @@ def show() -> None:
             parts.answer("Say “ill” above a reading of ", f"{decision.boundary:.1f}", f", where the {crossing} cross.")
         else:
             parts.answer("A prior of 0% or 100% is certainty. No reading can move it, so there is no boundary.")
-        chart(decision_figure(decision))
+        chart(decision_figure(decision), alt="The readings of the ill and the healthy, with the boundary between them")
         st.markdown(
             "With equal costs, pick the class with the higher posterior: **maximum a posteriori**, or MAP. With equal "
             "priors too, that is the class with the higher likelihood: **maximum likelihood**."

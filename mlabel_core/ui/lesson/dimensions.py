@@ -18,8 +18,9 @@ CLIENTS = url.choice(parts.SCOPE, "clients", CLIENT_COUNTS, 200)
 
 def show() -> None:
     st.markdown(
-        "A bank sorts its past clients into a table, to see whether a new client's cell is mostly **risk** or "
-        "**safe**. Every feature that it adds multiplies the number of cells, and an empty cell has no answer."
+        "Is a new client a **risk** or **safe**? A bank cuts each feature, such as income, into bins, and makes a "
+        "table with a **cell** for every combination of them. It then looks at the past clients in the new one's cell. "
+        "Every feature multiplies the number of cells, and an empty cell has no answer."
     )
     controls, picture = parts.controls_and_picture()
     with controls:
@@ -32,9 +33,10 @@ def show() -> None:
     with picture:
         _cells(table)
         st.markdown(
-            f"As a rule of thumb, a table of counts wants {SAMPLES_PER_DIMENSION} samples in one dimension and "
-            f"{SAMPLES_PER_DIMENSION**2} in two: here, **{table.rule_of_thumb:,}**. Speech and handwriting have "
-            "hundreds of dimensions, which is one reason why recognising them had to wait for huge data sets."
+            f"As a rule of thumb, a table needs {SAMPLES_PER_DIMENSION} clients for one feature and "
+            f"{SAMPLES_PER_DIMENSION**2} for two. This one needs **{table.rule_of_thumb:,}**, and has "
+            f"{CLIENTS.value:,}. That is the **curse of dimensionality**, and speech and handwriting have hundreds of "
+            "features."
         )
         _models(table)
 
@@ -45,8 +47,8 @@ def _cells(table: ClientTable) -> None:
     parts.answer(f"The table has {cells} cells, and ", f"{percent(table.empty_share)} are empty", ".")
     drawn = max(count for count in range(1, table.dimensions + 1) if table.bins**count <= MOST_CELLS_DRAWN)
     st.html(cells_picture(*table.slice(drawn), f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty."))
-    if drawn < table.dimensions:
-        st.caption(f"This is one slice of the table, which has {table.bins ** (table.dimensions - drawn):,} like it.")
+    slices = table.bins ** (table.dimensions - drawn)
+    st.caption("A square is a cell." + (f" This is one of the table's {slices:,} slices." if slices > 1 else ""))
 
 
 def _models(table: ClientTable) -> None:

@@ -48,10 +48,10 @@ def show() -> None:
     with controls:
         _buttons(step, steps)
         chosen = NAMES.index(parts.switch("Follow pet", PET, {name: name for name in NAMES}))
-        parts.switch(f"Unknown to EM, pet {NAMES[DISPUTED]} is really", CASE, CASE_TITLES)
+        parts.switch(f"The truth about pet {NAMES[DISPUTED]}, hidden from EM", CASE, CASE_TITLES)
     with picture:
         _narrate(pets[chosen], chosen, step)
-        chart(pets_figure(pets, step, chosen))
+        chart(pets_figure(pets, step, chosen), alt="Each pet's chance of being a dog, against its weight")
         if step is steps[-1]:
             _outcome(pets[DISPUTED], step)
         _table(pets[chosen], chosen, step)
@@ -116,23 +116,22 @@ def _table(pet: Pet, chosen: int, step: HalfStep) -> None:
 
 def _assessors(case: str, chosen: int) -> None:
     st.markdown(
-        "A vote is a test result, and pushes the odds by the assessor's likelihood ratio. If one assessor copies "
-        "another, their second vote is like the retest of step 4, and should count for less."
+        f"Each vote on pet {NAMES[chosen]} is a test result, and pushes the odds by the assessor's likelihood ratio. "
+        "A vote that may be copied from another is like the retest of step 4, and should count for less."
     )
     controls, picture = parts.controls_and_picture()
     with controls:
         accuracy = parts.chance_slider("How often each assessor is right", ACCURACY, parts.HUNDREDTHS[50:])
         copying = parts.chance_slider("How often the second copies the first", COPYING, parts.HUNDREDTHS[::5])
     cat, dog = class_colours(SPECIES)
+    pushes = vote_ledger(CASES[case][chosen], accuracy, copying)
     with picture:
         chart(
-            ledger_figure(
-                vote_ledger(CASES[case][chosen], accuracy, copying), favoured="dog", rival="cat", colours=(dog, cat)
-            )
+            ledger_figure(pushes, favoured="dog", rival="cat", colours=(dog, cat)), alt="How each vote pushes the odds"
         )
     first, second, third = learned_accuracies(case)
     st.markdown(
         "In practice nobody knows the error rates. **Dawid-Skene** runs the same loop, with an M-step that estimates "
-        f"them from the current labels. From these votes it judges the three to be right {first:.0%}, "
+        f"them from the current labels. From all six pets it judges the assessors to be right {first:.0%}, "
         f"{second:.0%} and {third:.0%} of the time."
     )

@@ -56,7 +56,8 @@ def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int)
     colours = class_colours(trained.classes)
     sides = {"favoured": trained.classes[favoured], "rival": trained.classes[rival]}
     pushes = verdict.pushes(favoured, rival)
-    chart(ledger_figure(pushes, **sides, colours=(colours[favoured], colours[rival])))
+    figure = ledger_figure(pushes, **sides, colours=(colours[favoured], colours[rival]))
+    chart(figure, alt="How each word pushes the odds")
     for remark in _remarks(trained, verdict, (favoured, rival)):
         st.caption(remark)
     if verdict.known:

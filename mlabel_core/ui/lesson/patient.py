@@ -32,4 +32,5 @@ def sliders() -> None:
 
 def show_ledger(test: MedicalTest, tables: Sequence[BayesTable], names: Sequence[str]) -> None:
     ill, healthy = class_colours(HEALTH)
-    chart(ledger_figure(test.ledger(tables, names), favoured="ill", rival="healthy", colours=(ill, healthy)))
+    figure = ledger_figure(test.ledger(tables, names), favoured="ill", rival="healthy", colours=(ill, healthy))
+    chart(figure, alt="How each result pushes the odds of being ill")

@@ -1,5 +1,6 @@
 """Step 4: each posterior is the next test's prior."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import streamlit as st
@@ -8,6 +9,7 @@ from mlabel_core.bayes.figures import decimal, percent
 from mlabel_core.bayes.table import BayesTable, share
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts, patient
+from mlabel_core.wording import counted
 
 MOST_TESTS = 8
 
@@ -26,8 +28,8 @@ REPEATS = parts.probability("repeats", 0.0)
 def show() -> None:
     st.markdown(
         "Take the test again: the last posterior is your new prior. This is easiest in **odds**, where 1 : 4 means one "
-        "ill person to every four healthy ones. Each result multiplies the odds by its **likelihood ratio**: how many "
-        "times as often the ill get that result as the healthy."
+        "ill person to every four healthy ones, a chance of 1 in 5. Each result multiplies the odds by its "
+        "**likelihood ratio**: how many times as often the ill get that result as the healthy."
     )
     letters = RESULTS.value.removeprefix("none")
     controls, picture = parts.controls_and_picture()
@@ -45,10 +47,10 @@ def show() -> None:
         elif tables[-1].posterior is None:
             parts.answer(f"Test {len(tables)} cannot give that result with these settings, so there is no posterior.")
         else:
-            signs = ", ".join(patient.RESULTS[result] for result in results)
-            parts.answer(f"After {signs}, your chance of being ill is ", percent(tables[-1].first_posterior), ".")
+            tally = " and ".join(counted(n, patient.RESULTS[result]) for result, n in Counter(results).items())
+            parts.answer(f"After {tally}, your chance of being ill is ", percent(tables[-1].first_posterior), ".")
         patient.show_ledger(test, tables, names)
-        st.caption("Each step along this scale multiplies the odds by the same amount, so the pushes add up.")
+        st.caption("Each result pushes the odds on from where the last bar ended. At 1 : 1 the chance is 50%.")
         if tables:
             _updates(tables, names)
         pointer = (

@@ -13,10 +13,10 @@ from mlabel_core.ui.widgets import chart
 
 CORPORA = {"mail": "Real e-mail", "own": "Your own texts"}
 EXAMPLES = {
-    "offer": ("An offer", "Congratulations! Click here for your free tickets before Monday."),
-    "notes": ("A colleague", "I think the meeting notes are wrong. Could you check them?"),
-    "repeat": ("A repeated word", "Thanks, the talk was interesting. Money, money, money, money, money!"),
-    "zero": ("A count of zero", "Click now for free cash! Guaranteed offer, no stupid questions."),
+    "offer": ("an offer", "Congratulations! Click here for your free tickets before Monday."),
+    "notes": ("a colleague", "I think the meeting notes are wrong. Could you check them?"),
+    "repeat": ("a repeated word", "Thanks, the talk was interesting. Money, money, money, money, money!"),
+    "zero": ("a zero count", "Click now for free cash! Guaranteed offer, no stupid questions."),
 }
 THRESHOLDS = (0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 0.9999, 0.99999, 0.999999)
 
@@ -78,7 +78,7 @@ def _message() -> tuple[str, bool]:
             "Examples",
             list(EXAMPLES),
             index=None,
-            format_func=lambda slug: EXAMPLES[slug][0],
+            format_func=lambda slug: f"Example: {EXAMPLES[slug][0]}",
             placeholder="Examples",
             label_visibility="collapsed",
             filter_mode=None,
@@ -112,7 +112,8 @@ def _held_out(shipped: SpamFilter) -> None:
             f"{made.missed_spam} of the {made.spam} spam.",
         )
         thresholds = sorted({*THRESHOLDS, threshold})
-        chart(mistakes_figure(thresholds, [shipped.mistakes(smoothing, each) for each in thresholds], threshold))
+        figure = mistakes_figure(thresholds, [shipped.mistakes(smoothing, each) for each in thresholds], threshold)
+        chart(figure, alt="Real mail blocked and spam let through, at each threshold")
         if made.undecided:
             st.caption(f"Without smoothing, {made.undecided} messages rule out both classes. They are delivered.")
         st.caption(

@@ -39,7 +39,10 @@ def show() -> None:
         else:
             likeliest = f"{FEELS[table.winner]}: {percent(table.posterior[table.winner])}"
             parts.answer(f"At {temperature:g} °C the day is most probably ", likeliest, ".")
-        chart(temperature_figure(densities, temperature, behind=bins if is_mixture else None))
+        figure = temperature_figure(densities, temperature, behind=bins if is_mixture else None)
+        chart(figure, alt="Each class's likelihood and posterior at every temperature")
+        if is_mixture:
+            st.caption("The lines are the bell curves. The bins are shaded behind them, for comparison.")
         st.markdown(
             "The likelihoods are lumpy, yet the posteriors have flat **plateaus**: where only one class is likely, it "
             "takes nearly 100%. Narrow bins leave gaps, and wide bins blur the borders."

@@ -32,8 +32,8 @@ def show() -> None:
     with picture:
         _picture(table)
         st.markdown(
-            "The rectangle is all days. Seeing cloud leaves only its solid parts, and their total is the **evidence**. "
-            "Rain's share of that is the **posterior**: what you believe afterwards."
+            "The rectangle is all days, and its figures are shares of them. Seeing cloud leaves only the solid parts, "
+            "whose total is the **evidence**. Rain's share of that is the **posterior**: what you believe afterwards."
         )
         parts.bayes_table(table, prior="Prior\nP(weather)", likelihood="Likelihood\nof cloud")
         _formula(table)
