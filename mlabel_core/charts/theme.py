@@ -53,13 +53,15 @@ def plain(text: object, length: int = 200) -> str:
 
 def themed(figure: go.Figure, *, height: int, **layout: Any) -> go.Figure:
     """Applies the shared layout. Axes are fixed, so that a finger on a chart scrolls the page."""
+    # A legend that stands on the plot sinks into it when a widening chart lets its two rows become one.
+    place = {} if "y" in layout.get("legend", {}) else {"yref": "container", "y": 1, "yanchor": "top"}
     figure.update_layout(
         height=height,
         margin={"l": 8, "r": 8, "t": 32, "b": 8},
         paper_bgcolor=CLEAR,
         plot_bgcolor=CLEAR,
         dragmode=False,
-        legend={"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
+        legend={"orientation": "h", "x": 0, **place},
     )
     axis = {"fixedrange": True, "automargin": True, "gridcolor": GRID, "zerolinecolor": GRID}
     return figure.update_xaxes(axis).update_yaxes(axis).update_layout(layout)
