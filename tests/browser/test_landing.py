@@ -16,6 +16,10 @@ from tests.landing.odd_data import CASES, HOSTILE, dataset
 pytestmark = pytest.mark.browser
 
 POINTS = '[data-panel="map"] .trace:has(.point:nth-child(60)) .point'
+# Each plot fills its frame, and is clipped to its own area.
+FITTED = """() => document.fullscreenElement && [...document.querySelectorAll(".player .plot")].every(
+    ({_fullLayout: {height, _size}, parentElement: frame}) => height == frame.clientHeight
+        && Math.abs(_size.h - frame.querySelector(".plotclip rect").getAttribute("height")) < 2)"""
 ENDLESS = "/?method=em&classifier=forest&tol=0&max_iter=10000"
 
 
@@ -75,7 +79,8 @@ def test_a_speaker_steps_follows_an_item_and_changes_the_method(server, page):
     box = player.bounding_box()
     assert box["y"] + box["height"] <= 720
 
-    go_to(player, 0)
+    page.keyboard.press("PageDown")  # A clicker needs no click first.
+    expect(player).to_have_attribute("data-step", "0")
     player.get_by_role("button", name="Step forward").click()
     expect(player.locator(".caption")).to_contain_text("Iteration 1 · M-step The boundary moves")
     page.keyboard.press("ArrowRight")
@@ -93,6 +98,10 @@ def test_a_speaker_steps_follows_an_item_and_changes_the_method(server, page):
     expect(page).to_have_url(re.compile(f"item={followed}"))
     expect(player.locator('[data-panel="followed"]')).to_contain_text(f"Following {followed}")
     expect(player).to_have_attribute("data-step", "2")
+    page.get_by_role("combobox", name="Method").focus()
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("PageDown")
+    expect(player).to_have_attribute("data-step", "3")
 
     page.get_by_role("link", name="Review").first.click()
     expect(page.get_by_text("Labels from EM.")).to_be_visible()
@@ -102,6 +111,12 @@ def test_a_speaker_steps_follows_an_item_and_changes_the_method(server, page):
     page.get_by_role("link", name="EM, live").first.click()
     expect(page).to_have_url(re.compile("method=auto"))
     expect(player.locator(".caption strong")).to_have_text("Calibration")
+    go_to(player, 1)
+    player.get_by_role("button", name="Full screen").click()
+    page.keyboard.press("PageUp")
+    page.keyboard.press("PageUp")
+    expect(player.locator(".caption strong")).to_have_text("Calibration")
+    page.wait_for_function(FITTED)
     expect(player.locator('[data-panel="ledger"]')).to_contain_text("Features")
     expect(player.locator('[data-panel="followed"]')).to_contain_text(f"Following {followed}")
 

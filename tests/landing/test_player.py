@@ -3,12 +3,14 @@
 import json
 
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.panel import told_apart
 from mlabel_core.charts.player.wire import player_json
+from mlabel_core.charts.theme import themed
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
@@ -42,6 +44,7 @@ def test_unusual_data_plays_on_fixed_axes(case, method):
     for panel in (panel for column in sent["columns"] for panel in column["panels"]):
         low, high = panel["layout"]["xaxis"]["range"]
         assert low < high
+        assert len(panel["layout"]["yaxis"]["range"]) == 2
         assert len({track["still"]["uid"] for track in panel["tracks"]}) == len(panel["tracks"])
         for track in panel["tracks"]:
             assert all(len(moving["at"]) == len(sent["captions"]) for moving in track["moving"].values())
@@ -95,6 +98,18 @@ def test_panels_follow_the_data_and_the_method():
     assert bare["map"].tracks[0].still["type"] == "heatmap"
     assert "c-assessor 0: " in "".join(bare["ledger"].tracks[0].moving["y"][-1])
     assert player_of(fitted("gaps", "auto")).captions[-1].title == "Calibration"
+    still = panels(player_of(fitted("gaps", "majority")))
+    assert set(still) == {"map", "table"}
+    assert still["table"].title.startswith("Following")
+    assert "ledger" not in panels(player_of(fitted("gaps", "dawid-skene", trust_gold=True)))
+
+
+@pytest.mark.parametrize(("classes", "keys"), [(20, 20), (50, 0)])
+def test_many_classes_have_a_legend_if_it_fits_and_a_hint_if_not(classes, keys):
+    data = dataset_from_counts(np.eye(classes), np.random.default_rng(0).normal(size=(classes, 2)))
+    panel = panels(player_of(run(data, Settings(method="majority"))))["map"]
+    assert sum(track.still.get("x") == [None] for track in panel.tracks) == keys
+    assert ("for its class" in panel.hint) == (not keys)
 
 
 def test_large_data_plots_a_stated_sample_and_any_followed_item():
@@ -129,6 +144,11 @@ def test_the_figure_has_a_frame_for_each_step_and_escapes_names(case, method):
     assert len(figure.frames) == 1 + 2 * result.iterations
     assert bool(figure.layout.sliders) == bool(result.iterations)
     assert HOSTILE[:5] not in json.dumps(json.loads(figure.to_json())).replace("<b>&lt;", "")
+
+
+def test_a_legend_hangs_from_the_top_unless_its_figure_places_it():
+    assert themed(go.Figure(), height=200, legend={"itemclick": False}).layout.legend.yref == "container"
+    assert themed(go.Figure(), height=200, legend={"y": 0}).layout.legend.yref is None
 
 
 def test_shortened_names_can_still_be_told_apart():

@@ -12,9 +12,8 @@ def captions(recording: Recording) -> list[Caption]:
         return [
             Caption("No iterations", "Each item's posterior is its share of the votes, so there is nothing to play.")
         ]
-    if recording.calibrated:
-        return [*before, last]
-    return [*before, Caption(last.title, f"{_ending(recording)} Press Play to watch it from the start.")]
+    ending = last.text if recording.calibrated else _ending(recording)
+    return [*before, Caption(last.title, f"{ending} Press Play to watch.")]
 
 
 def _caption(recording: Recording, step: Step) -> Caption:
@@ -25,7 +24,9 @@ def _caption(recording: Recording, step: Step) -> Caption:
         source = "equal over the classes that got a vote" if equal else "made from its votes alone"
         return Caption("Start", f"Each item's posterior begins as its prior π, {source}.")
     if step.phase == "calibration":
-        return Caption("Calibration", next(result.calibration.message for result in results if result.calibration))
+        return Caption(
+            "Calibration", "EM tends to be too sure, so this last step softens the posteriors. No label changes."
+        )
     if step.phase == "m":
         return Caption(f"{iteration} · M-step", _m_step(recording))
     if all(result.chosen == "naive" for result in results):

@@ -6,10 +6,11 @@ import numpy as np
 
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, scatter, told_apart
-from mlabel_core.charts.theme import MUTED, class_colours, plain, translucent
+from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, plain, translucent
 from mlabel_core.inference.explain import ledger
 from mlabel_core.playback.followed import Working, working
 from mlabel_core.playback.recording import Recording, Run
+from mlabel_core.wording import shortened
 
 _LONGEST_NAME = 12
 _BAR_SHARE = 0.76
@@ -46,7 +47,8 @@ def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -
         )
         for row, position in zip(rows, classes, strict=True)
     ]
-    swatches = {"color": [colours[position] for position in classes], "symbol": "square", "size": 8}
+    symbols = class_symbols(data.classes)
+    swatches = {"color": [colours[at] for at in classes], "symbol": [symbols[at] for at in classes], "size": 9}
     whole_names = [plain(data.classes[position]) for position in classes]
     between = [centre + width / 2 for centre in centres[:-1]]
     tracks += [
@@ -102,7 +104,8 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
     by_step = [drawn[step.stage] for step in recording.steps]
     tracks = [
         Track(
-            trace,
+            # Without a size of its own, the text grows with the player.
+            {name: value for name, value in trace.items() if name != "textfont"},
             {
                 path: [_at(traces[at], path) for traces in by_step]
                 for path in _LEDGER_MOVES
@@ -112,16 +115,19 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
         for at, trace in enumerate(drawn[-1])
     ]
     n_rows = max(len(traces[0]["y"]) for traces in drawn)
-    odds = ledger_axis(ledgers, **sides)
-    low, high = odds["range"]
-    odds["range"] = [low, high + 0.15 * (high - low)]  # The figures need more of a narrow panel.
+    crowded = {"size": 9} if n_rows >= 10 else {}
+    # In a narrow panel the figures need more room, and a second tick would collide with the first.
+    low, high = ledger_axis(ledgers, **sides)["range"]
+    high += 0.15 * (high - low)
+    favoured, rival = (shortened(name, 20) for name in sides.values())
     return Panel(
         name="ledger",
         title="What pushed it",
-        hint="Each line multiplies the odds.",
+        hint=f"Odds of {favoured} against {rival}.",
         tracks=tracks,
-        xaxis=axis(odds.pop("title")["text"], **odds),
-        yaxis=axis(type="category", showgrid=False, dtick=1, tickfont={"size": 11 if n_rows < 10 else 9}),
+        xaxis=axis("Odds", range=[low, high], tickvals=[0], ticktext=["1 : 1"], zeroline=True, zerolinecolor=MUTED),
+        # Calibration adds a row, for which an axis that had fitted itself to an earlier step has no room.
+        yaxis=axis(type="category", range=[-0.5, n_rows - 0.5], showgrid=False, dtick=1, tickfont=crowded),
         share=1.6,
         stacked_height=60 + 22 * n_rows,
         motion="redraw",
@@ -130,7 +136,8 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
 
 def _columns(run: Run) -> tuple[list[str], list[str], str]:
     """The headings, the signs between them and a hint."""
-    result, rescaled = run.result, "The product is rescaled to sum to 1."
+    result = run.result
+    rescaled = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
     if result.chosen == "majority":
         columns, signs, hint = ["prior", "posterior"], ["="], "The votes alone decide."
     elif result.chosen == "naive":

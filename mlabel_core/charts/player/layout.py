@@ -19,23 +19,24 @@ from mlabel_core.wording import shortened
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
     """One run: the map, the lines against iteration and the followed item."""
     data, run = recording.data, recording.runs[0]
-    overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
-    if triangle and len(data.classes) == 3:
-        overview = [replace(triangle_panel(recording, run, follow), share=1.7), overview[-1]]
-
     classes = likeliest_classes(run, follow)
     gold = "" if data.gold[follow] == UNKNOWN else f" Gold: {shortened(str(data.classes[data.gold[follow]]), 20)}."
-    lines = classes_panel(
-        recording,
-        run,
-        follow,
-        title=f"Following {shortened(str(data.items[follow]), 32)}",
-        hint=f"Votes: {tally(data, follow)}.{gold}" + " Pinned to a trusted class." * bool(data.pinned[follow]),
-        named=classes,
-    )
-    table = replace(table_panel(recording, run, follow, classes), share=0.85)
-    columns = [Column(1.3, [_map(recording, run, follow)]), Column(0.9, overview), Column(1, [lines, table])]
-    if run.result.uses_assessors and len(data.classes) > 1:
+    title = f"Following {shortened(str(data.items[follow]), 32)}"
+    hint = f"Votes: {tally(data, follow)}.{gold}" + " Pinned to a trusted class." * bool(data.pinned[follow])
+    table = table_panel(recording, run, follow, classes)
+    items = Column(1.3, [_map(recording, run, follow)])
+    simplex = [triangle_panel(recording, run, follow)] if triangle and len(data.classes) == 3 else []
+    if len(recording.steps) == 1:
+        # Without iterations there is nothing to plot against them.
+        return Player(captions(recording), [items, Column(0.8, [*simplex, replace(table, title=title, hint=hint)])])
+
+    overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
+    if simplex:
+        overview = [replace(simplex[0], share=1.7), overview[-1]]
+    lines = classes_panel(recording, run, follow, title=title, hint=hint, named=classes)
+    columns = [items, Column(0.9, overview), Column(1, [lines, replace(table, share=0.85)])]
+    # No vote pushed a pinned item.
+    if run.result.uses_assessors and len(data.classes) > 1 and not data.pinned[follow]:
         columns = [
             replace(columns[0], share=1.15),
             replace(columns[1], share=0.8),

@@ -18,6 +18,8 @@ UNSURE = "#B4B8BF"
 _TIED_SYMBOL = "cross"
 _SHADES = 10
 _MOST_DOTTED_REGIONS = 5
+# In characters: about three lines of keys, each with a swatch as wide as four.
+_LEGEND_ROOM, _SWATCH = 140, 4
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 ITEM_HOVER = "<b>%{customdata[1]}</b><br>%{customdata[2]}<extra></extra>"
 
@@ -47,6 +49,7 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
         title="Items by posterior",
         hint="Grey is unsure."
         + " Shading is the classifier's prediction." * any(run.regions)
+        + " Point at an item for its class." * (not _class_keys(recording))
         + " Small points have no votes." * (not recording.data.votes_per_item[items].all()),
         tracks=[*_legend(recording, has_ties=bool(run.result.is_tied[items].any())), *tracks],
         xaxis=axes[0],
@@ -163,17 +166,22 @@ def _rings(n_items: int, in_legend: int) -> dict[str, Any]:
     return scatter("markers", marker=marker, name="overturned", showlegend=bool(in_legend))
 
 
-def _legend(recording: Recording, *, has_ties: bool) -> list[Track]:
+def _class_keys(recording: Recording) -> list[tuple[str, str, str]]:
+    """Each class's name, colour and symbol, or none if they would crowd out the map."""
     data = recording.data
     colours, symbols = class_colours(data.classes), class_symbols(data.classes)
     names = told_apart(list(data.classes), 18)
-    keys = [(names[at], colours[at], symbols[at]) for at in data.display_order if len(names) <= len(PALETTE)]
+    fits = len(names) <= len(PALETTE) or sum(len(name) + _SWATCH for name in names) <= _LEGEND_ROOM
+    return [(names[at], colours[at], symbols[at]) for at in data.display_order if fits]
+
+
+def _legend(recording: Recording, *, has_ties: bool) -> list[Track]:
     return [
         Track(
             scatter("markers", x=[None], y=[None], name=name, showlegend=True)
             | {"marker": {"color": colour, "symbol": symbol, "size": 10}}
         )
-        for name, colour, symbol in keys + [("tied", UNSURE, _TIED_SYMBOL)] * has_ties
+        for name, colour, symbol in _class_keys(recording) + [("tied", UNSURE, _TIED_SYMBOL)] * has_ties
     ]
 
 

@@ -91,10 +91,9 @@ def classes_panel(recording: Recording, run: Run, item: int, *, title: str, hint
 
 
 def _strands(heights: Floats, colour: str, width: float) -> Track:
-    """`heights` has shape (stages, lines). Without iterations there is no line to draw, so it draws points."""
+    """`heights` has shape (stages, lines)."""
     stages = [*range(len(heights)), None] * heights.shape[1]
-    style = {"line": {"color": colour, "width": width}, "marker": {"color": colour}}
-    return Track(scatter("lines" if len(heights) > 1 else "markers", x=stages, y=numbers(strands(heights)), **style))
+    return Track(scatter("lines", x=stages, y=numbers(strands(heights)), line={"color": colour, "width": width}))
 
 
 def _timeline(

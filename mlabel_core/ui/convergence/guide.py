@@ -17,7 +17,7 @@ from the classifier, until they stop moving.
 - An item is **overturned** if its label is not its most voted class.
 - **Gold** is a known true class. It only keeps score, unless you choose to trust it.
 
-Click an item to follow it. After a click on the player's buttons, ← and → step through the run.
+Click an item to follow it. ← and →, or a presenter's clicker, step through the run.
 """
 
 

@@ -7,6 +7,9 @@ const QUICKENING = 0.86;
 const LEAST_MS = 90;
 const GLIDE_MS = 450;
 const KEYS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
+// What is open or scrolls keeps every key. A field keeps its arrows, but not the page keys that a clicker sends.
+const KEEPS_KEYS = '[aria-expanded="true"][role="combobox"], [role="menu"], [role="listbox"], textarea, canvas';
+const KEEPS_ARROWS = 'input:not(.scrub), [role="slider"], [role="tab"], [role="radio"]';
 
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
@@ -97,7 +100,10 @@ class Panel {
     return { width: this.plot.clientWidth, height: this.plot.clientHeight, ...fonts };
   }
 
-  resize() {
+  // Plotly leaves a plot half resized if it is in the middle of a step.
+  async resize() {
+    while (this.stepping) await this.stepping;
+    if (!this.plot.layout) return;
     const [size, { width, height }] = [this.size(), this.plot.layout];
     if (size.width && (size.width !== width || size.height !== height)) Plotly.relayout(this.plot, size);
   }
@@ -116,10 +122,11 @@ class Panel {
     if (!frame.traces.length) return;
     const { motion } = this.spec;
     if (glideMs && motion !== "glide") this.fadeOut(glideMs);
-    return Plotly.animate(this.plot, structuredClone(frame), {
+    this.stepping = Plotly.animate(this.plot, structuredClone(frame), {
       transition: { duration: motion === "glide" ? glideMs : 0 },
       frame: { duration: 0, redraw: motion === "redraw" },
-    });
+    }).finally(() => (this.stepping = null));
+    return this.stepping;
   }
 
   // Lays a copy of what is on screen over the plot, and lets the next step show through it.
@@ -142,16 +149,18 @@ class Player {
     this.panels = new Map();
     this.part = (selector) => root.querySelector(selector);
     this.part(".play").onclick = () => (this.playing ? this.pause() : this.play());
-    this.part(".back").onclick = () => this.seek(this.step - 1, GLIDE_MS);
-    this.part(".forward").onclick = () => this.seek(this.step + 1, GLIDE_MS);
+    this.part(".back").onclick = () => this.stepBy(-1);
+    this.part(".forward").onclick = () => this.stepBy(1);
     this.part(".scrub").oninput = (event) => this.seek(event.target.valueAsNumber, 0);
     this.part(".fast").onclick = (event) => (event.target.ariaPressed = this.fast = !this.fast);
     this.part(".enlarge").onclick = () =>
       document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen();
-    root.onkeydown = (event) => {
-      if (!(event.key in KEYS)) return;
+    // Heard first and wherever the focus is, since a speaker with a clicker cannot put it back.
+    this.onKey = (event) => {
+      if (!this.takes(event)) return;
       event.preventDefault();
-      this.seek(this.step + KEYS[event.key], GLIDE_MS);
+      event.stopPropagation();
+      this.stepBy(KEYS[event.key], !event.repeat);
     };
     // What stands above the player can grow, and the window can shrink.
     this.room = new ResizeObserver(() => this.fitToWindow());
@@ -159,16 +168,25 @@ class Player {
     this.room.observe(root.closest('[data-testid="stMainBlockContainer"]'));
   }
 
+  takes({ key, target, altKey, ctrlKey, metaKey, shiftKey }) {
+    if (!(key in KEYS) || altKey || ctrlKey || metaKey || shiftKey || !this.last) return false;
+    if (target.closest(KEEPS_KEYS) || (key.startsWith("Arrow") && target.closest(KEEPS_ARROWS))) return false;
+    const { top, bottom, height } = this.root.getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0) > Math.min(height, innerHeight) / 2;
+  }
+
   fitToWindow() {
     const top = this.root.getBoundingClientRect().top + this.root.closest('[data-testid="stMain"]').scrollTop;
     const below = innerHeight - top - 10;
     // A player far down its page is scrolled to, and then has the window to itself.
     const height = below >= 340 ? below : innerHeight - 200;
-    this.root.style.setProperty("--fitted-height", `${Math.round(Math.min(Math.max(height, 390), 660))}px`);
+    const most = Math.max(660, 0.45 * this.root.clientWidth);
+    this.root.style.setProperty("--fitted-height", `${Math.round(Math.min(Math.max(height, 390), most))}px`);
   }
 
   async load(spec) {
     const sameRun = spec.run === this.spec?.run;
+    addEventListener("keydown", this.onKey, true);
     this.spec = spec;
     this.last = spec.captions.length - 1;
     if (!sameRun) {
@@ -243,6 +261,12 @@ class Player {
     this.show(step, glideMs);
   }
 
+  // The run opens on its last step, so a step past either end comes round to the other.
+  stepBy(steps, comesRound = true) {
+    const step = this.step + steps;
+    this.seek(comesRound ? (step + this.last + 1) % (this.last + 1) : step, GLIDE_MS);
+  }
+
   pause() {
     this.playing = null;
     this.label();
@@ -262,6 +286,7 @@ class Player {
   close() {
     this.playing = null;
     this.room.disconnect();
+    removeEventListener("keydown", this.onKey, true);
     for (const panel of this.panels.values()) panel.remove();
   }
 }
