@@ -28,28 +28,35 @@ def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
 
 def reliability_figure(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     """Takes tables from `reliability` by name. The last is drawn strongest."""
-    low = min(0.5, *(min(table["confidence"].min(), table["low"].min()) for table in curves.values()))
+    least_sure = min(0.5, *(table["confidence"].min() for table in curves.values()))
+    least_right = min(least_sure, *(table["low"].min() for table in curves.values()))
     diagonal = {"color": MUTED, "dash": "dot", "width": 1}
     figure = go.Figure(go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=diagonal, name="As right as it is sure"))
     for at, (name, table) in enumerate(curves.items(), start=1):
         is_last = at == len(curves)
         colour = ACCENT if is_last else MUTED
+        sizes = 6 + 12 * (table["items"] / table["items"].sum()) ** 0.5
         figure.add_scatter(
             x=table["confidence"],
             y=table["accuracy"],
             name=name,
             mode="markers",
-            marker={"color": colour, "size": 10, "symbol": "circle" if is_last else "diamond-open"},
+            marker={
+                "color": colour,
+                "size": sizes,
+                "opacity": 1,
+                "line": {"width": int(not is_last)},
+                "symbol": "circle" if is_last else "diamond-open",
+            },
             error_y=_interval(table["accuracy"], table["low"], table["high"], colour) | {"visible": is_last},
             customdata=table["items"],
             hovertemplate="%{customdata:,} items called %{x:.0%} sure: %{y:.0%} right<extra></extra>",
         )
-    scale = {"range": [low - 0.03, 1.03], "tickformat": ".0%"}
     return themed(
         figure,
         height=380,
-        xaxis={"title": "Confidence in the label", **scale},
-        yaxis={"title": "Labels right", **scale},
+        xaxis={"title": "Confidence in the label", "range": [least_sure - 0.03, 1.03], "tickformat": ".0%"},
+        yaxis={"title": "Labels right", "range": [least_right - 0.03, 1.03], "tickformat": ".0%"},
     )
 
 
@@ -59,7 +66,8 @@ def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
         x=table["value"],
         y=[METHODS[method].title for method in scores],
         mode="markers+text",
-        texttemplate="%{x:.1%}",
+        # Written here, since plotly rounds a half up and the rest of the page to even.
+        text=[f"{score.value:.1%}" for score in scores.values()],
         textposition="top center",
         cliponaxis=False,
         marker={"color": ACCENT, "size": 10},

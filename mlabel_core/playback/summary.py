@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.priors import prior_from_counts
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.scoring import Score, accuracy, top_classes
+from mlabel_core.inference.scoring import Score, accuracy, top_classes, wilson
+from mlabel_core.wording import counted
 
 # A label less probable than this counts as unsure.
 SURE = 0.8
@@ -38,6 +40,17 @@ def summarise(result: Result) -> Summary:
         tied=int(result.is_tied.sum()),
         accuracy=accuracy(result.probabilities, data),
         majority_accuracy=majority_accuracy(data),
+    )
+
+
+def confidence_verdict(bands: pd.DataFrame) -> str:
+    """A table from `reliability` in a sentence. It finds fault only if the mean confidence is outside the interval."""
+    items = int(bands["items"].sum())
+    sure, right = (float(np.average(bands[column], weights=bands["items"])) for column in ("confidence", "accuracy"))
+    low, high = wilson(right * items, items)
+    verdict = "too sure" if sure > high + 1e-9 else "too cautious" if sure < low else "a gap within chance"
+    return (
+        f"On {counted(items, 'gold item')} the labels are {sure:.1%} sure on average and {right:.1%} right: {verdict}."
     )
 
 

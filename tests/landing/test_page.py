@@ -100,21 +100,47 @@ def test_other_data_opens_on_auto_says_why_and_offers_em_prior(case, why):
     assert ":material/warning:" in words(app)
 
 
-def test_trusted_gold_is_left_out_of_accuracy():
+def open_sections(app):
+    for section in ("objective", "calibration", "comparison"):
+        app.session_state[f"section-{section}"] = True
+    app.run()
+    assert not app.exception
+
+
+@pytest.mark.parametrize(
+    ("method", "live"),
+    [
+        ("majority", set()),
+        ("em", {"classifier", "C", "tol", "max_iter"}),
+        ("em-prior", {"smoothing", "sharpness", "classifier", "C", "tol", "max_iter"}),
+        ("dawid-skene", {"shrinkage", "tol", "max_iter"}),
+    ],
+)
+def test_settings_that_the_method_ignores_are_greyed_out(method, live):
+    app = visit("gaps", method=method)
+    enabled = {widget.key for widget in (*app.slider, *app.selectbox, *app.number_input) if not widget.disabled}
+    assert enabled == {"priors-smoothing", *(f"controls-{name}" for name in {"method", "item", *live})}
+
+
+def test_trusted_gold_is_left_out_of_accuracy_and_says_when_nothing_is_left():
     app = visit("gaps")
     assert len(app.metric) == 4
     app.toggle(key="controls-trust_gold").set_value(True).run()
     assert len(app.metric) == 3
     assert "60 items are pinned" in words(app)
+    assert "nothing left to work out" in words(app)
+    open_sections(app)
+    assert "1 iteration, so there is no curve" in words(app)
+    assert "the methods cannot differ" in words(app)
+    assert "Turn off Trust gold" in app.caption[-1].value
+    click(app, "Stop trusting gold")
+    assert len(app.metric) == 4
 
 
 @pytest.mark.parametrize("case", ["one class", "one item", "counts only", "candidates", "unvoted items", "ties"])
 def test_every_section_opens_on_unusual_data(case):
     app = visit(case)
-    for section in ("objective", "calibration", "comparison"):
-        app.session_state[f"section-{section}"] = True
-    app.run()
-    assert not app.exception
+    open_sections(app)
     assert "90% sure" in words(app)
     assert "Every method that this data supports" in words(app)
 

@@ -19,7 +19,7 @@ from mlabel_core.playback.items import find_item, plotted_items, tally, telling_
 from mlabel_core.playback.plane import CLEAR_ODDS, decision_regions, plane_of
 from mlabel_core.playback.recording import Recording
 from mlabel_core.playback.steps import MOST_ITERATIONS
-from mlabel_core.playback.summary import summarise
+from mlabel_core.playback.summary import confidence_verdict, summarise
 from tests.landing.odd_data import dataset
 
 
@@ -51,6 +51,15 @@ def test_regions_enclose_what_the_classifier_predicts(scores):
         wins = predicted.argmax(axis=1) == position
         assert np.mean(encloses(region.whole, points) == wins) > 0.99
         assert np.mean(encloses(region.clear, points) == (wins & (odds > CLEAR_ODDS))) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("right", "verdict"),
+    [(0.6, "70.0% right: too sure"), (0.84, "88.0% right: a gap"), (0.92, "94.0% right: too cautious")],
+)
+def test_confidence_is_faulted_only_beyond_chance(right, verdict):
+    bands = pd.DataFrame({"confidence": [0.8, 1], "accuracy": [right, 1], "items": [150, 50]})
+    assert f"On 200 gold items the labels are 85.0% sure on average and {verdict}" in confidence_verdict(bands)
 
 
 def test_the_projection_is_the_principal_components():

@@ -8,6 +8,7 @@ import streamlit as st
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.export import labels_table, table_bytes
+from mlabel_core.inference.methods import LEARN_ASSESSORS, LEARN_FEATURES
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.playback.items import find_item, telling_item
@@ -43,11 +44,15 @@ def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
         format="%g",
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
         "can still win.",
+        # Beside the table of priors it always has something to move.
+        disabled=place == "controls" and not _may_use(settings, "em-prior"),
         **bound("smoothing", float(settings.smoothing), place=place),
     )
 
 
 def more_controls(settings: Settings, data: Dataset) -> None:
+    has_classifier = data.has_features and _may_use(settings, *LEARN_FEATURES)
+    iterates = settings.method not in ("majority", "naive")
     with st.popover("More settings", width="stretch"):
         left, right = st.container(width=560).columns(2)
         left.selectbox(
@@ -55,7 +60,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             CLASSIFIERS,
             format_func=lambda slug: CLASSIFIERS[slug].title,
             help="\n".join(f"- **{kind.title}**: {kind.summary}" for kind in CLASSIFIERS.values()),
-            disabled=not data.has_features,
+            disabled=not has_classifier,
             **bound("classifier", settings.classifier),
         )
         right.selectbox(
@@ -63,7 +68,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             ["auto", *_with(_PENALTIES, settings.C)],
             format_func=lambda value: "Chosen on held-out items" if value == "auto" else f"{value:g}",
             help="A smaller C holds the classifier's weights back more, as in scikit-learn's LogisticRegression.",
-            disabled=not data.has_features or settings.classifier not in ("maxent", "kernel"),
+            disabled=not has_classifier or settings.classifier not in ("maxent", "kernel"),
             **bound("C", settings.C),
         )
         left.slider(
@@ -74,6 +79,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             format="%g",
             help="The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
             "weighs more.",
+            disabled=not _may_use(settings, "em-prior"),
             **bound("sharpness", float(settings.sharpness)),
         )
         right.slider(
@@ -84,7 +90,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             format="%g",
             help="Pulls what is learned about each assessor towards their overall accuracy and usual answers, by "
             "this many votes. 0 is Dawid and Skene's own model.",
-            disabled=data.assessors is None,
+            disabled=data.assessors is None or not _may_use(settings, *LEARN_ASSESSORS),
             **bound("shrinkage", float(settings.shrinkage)),
         )
         left.selectbox(
@@ -92,9 +98,17 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             _with(_TOLERANCES, settings.tol),
             format_func=lambda value: np.format_float_positional(value, trim="-"),
             help="The loop stops when no posterior moves by more than this.",
+            disabled=not iterates,
             **bound("tol", settings.tol),
         )
-        right.number_input("Most iterations", 1, MOST_ITERATIONS, step=10, **bound("max_iter", settings.max_iter))
+        right.number_input(
+            "Most iterations",
+            1,
+            MOST_ITERATIONS,
+            step=10,
+            disabled=not iterates,
+            **bound("max_iter", settings.max_iter),
+        )
         st.toggle(
             "Trust gold",
             help="Pins each item that has gold to its gold class, which also anchors what is learned about the "
@@ -149,6 +163,11 @@ def download_control(result: Result) -> None:
         on_click="ignore",
         width="stretch",
     )
+
+
+def _may_use(settings: Settings, *methods: str) -> bool:
+    """Whether a setting of these methods can change the fit. Auto may choose any of them."""
+    return settings.method in ("auto", *methods)
 
 
 def _with(options: Sequence[float], value: Any) -> list[float]:

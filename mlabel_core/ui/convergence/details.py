@@ -14,6 +14,7 @@ from mlabel_core.charts.fit import (
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import reliability
 from mlabel_core.playback.comparison import compare
+from mlabel_core.playback.summary import confidence_verdict
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.state import current_data
@@ -36,12 +37,13 @@ def detail_sections(result: Result) -> None:
 
 
 def _objective(result: Result) -> None:
-    if not result.objective:
-        st.markdown(f"{method_title(result)} made no iterations, so there is no curve.")
+    if len(result.objective) < 2:
+        st.markdown(f"{method_title(result)} made {counted(result.iterations, 'iteration')}, so there is no curve.")
         return
     st.markdown(
         "The objective measures how well the model explains the votes, less the classifier's penalty. Plain EM can "
-        "only raise it. Shrinkage, Auto or another classifier can make it dip."
+        "only raise it; shrinkage, Auto or another classifier can make it dip. The loop stops when no posterior moves "
+        "by more than the tolerance."
     )
     left, right = st.columns(2)
     with left:
@@ -59,17 +61,25 @@ def _calibration(result: Result) -> None:
     )
     st.markdown(f"Of the items called 90% sure, about 90% should be right. {step}")
     curves = {"Before calibration": result.history[-1].posterior} if result.calibration else {}
-    curves["Calibrated" if result.calibration else method_title(result)] = result.probabilities
+    final = "Calibrated" if result.calibration else method_title(result)
+    curves[final] = result.probabilities
     tables = {name: reliability(probabilities, result.data) for name, probabilities in curves.items()}
     if any(table.empty for table in tables.values()):
-        st.caption("To see whether that holds here, the data needs gold that the fit was not told.")
+        st.caption(_why_unscored(result))
         return
+    st.markdown(f"**{confidence_verdict(tables[final])}**")
     with st.container(width=640):
         chart(reliability_figure(tables))
-    st.caption("Each point is a band of confidence, with a 95% interval. Points below the line are overconfident.")
+    st.caption(
+        "Each point is a band of confidence, sized by its items, with a 95% interval. Below the line is too sure, "
+        "above it too cautious."
+    )
 
 
 def _comparison(result: Result) -> None:
+    if result.data.pinned.all():
+        st.markdown("Every item is pinned to a trusted class, so the methods cannot differ.")
+        return
     settings = replace(result.settings, method="auto")
     comparison = in_background(
         "comparison",
@@ -82,7 +92,10 @@ def _comparison(result: Result) -> None:
         st.button("Compare again", on_click=discard, args=("comparison",))
     if len(comparison.labels) < 2:
         return
-    st.markdown("Every method that this data supports, with your settings. A tie counts as different from a label.")
+    st.markdown(
+        "Every method that this data supports, except Naive, with your settings. Breaking a tie counts as a "
+        "difference here, though not as overturning."
+    )
     left, right = st.columns(2)
     with left:
         chart(differences_figure(comparison.differences))
@@ -90,7 +103,7 @@ def _comparison(result: Result) -> None:
         if comparison.scores:
             chart(accuracies_figure(comparison.scores))
         else:
-            st.caption("With gold for some items, each method's accuracy would be shown here.")
+            st.caption(_why_unscored(result))
     contested = comparison.contested
     if not len(contested):
         st.markdown("They agree on every item.")
@@ -98,3 +111,10 @@ def _comparison(result: Result) -> None:
     shown = f" These are the {MOST_ROWS:,} that divide them most." * (len(contested) > MOST_ROWS)
     st.markdown(f"They differ on {counted(len(contested), 'item')}.{shown}")
     st.dataframe(comparison.table(contested[:MOST_ROWS]), hide_index=True)
+
+
+def _why_unscored(result: Result) -> str:
+    if not result.data.has_gold:
+        return "To see how often the labels are right, add gold for some items on the Data page."
+    remedy = " Turn off Trust gold, under More settings, to score against it." * result.settings.trust_gold
+    return f"Every item that has gold is pinned, so none is left to score the labels on.{remedy}"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlabel_core.inference.held_out import FeatureCheck
+from mlabel_core.inference.methods import LEARN_FEATURES
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
 from mlabel_core.playback.summary import SURE, Summary, summarise
@@ -20,12 +21,16 @@ def headline(result: Result) -> None:
     """The line above the player: the method and its outcome, or why the features are of no use."""
     check = _feature_check(result)
     features_fail = check is None or not check.helps
-    wants_features = result.settings.method in ("naive", "em", "em-prior", "em-assessors")
+    wants_features = result.settings.method in LEARN_FEATURES
+    all_given = result.settings.trust_gold and bool(result.data.pinned.all())
     why = check.message if check else "This data has no features."
     text = f"{result.reason} {_outcome(result)}"
     action: tuple[str, Callable[[], None]] | None = None
     if result.stopped:
         text, action = "You stopped this fit, so these labels are unfinished.", ("Fit again", fit_again)
+    elif all_given:
+        text = "Every item has gold, and you trust it, so there is nothing left to work out."
+        action = ("Stop trusting gold", lambda: choose("trust_gold", False))
     elif features_fail and wants_features:
         risk = (
             "It may do worse than the majority."
@@ -37,7 +42,7 @@ def headline(result: Result) -> None:
         action = ("Try EM+Prior", lambda: choose("method", "em-prior"))
 
     with st.container(horizontal=True, vertical_alignment="center", key="headline"):
-        warning = ":material/warning: " * (result.stopped or (features_fail and wants_features))
+        warning = ":material/warning: " * (result.stopped or all_given or (features_fail and wants_features))
         # Auto's own sentence names the method that it chose.
         title = "" if result.settings.method == "auto" and not result.stopped else f"**{method_title(result)}** · "
         st.markdown(f"{warning}{title}{literal(text)}", width="stretch")
@@ -80,12 +85,15 @@ def summary_section(result: Result) -> None:
         lines.append(f"{counted(pinned, 'item is', 'items are')} pinned to a trusted class, and left out of accuracy.")
     if result.C is not None and result.settings.C == "auto":
         lines.append(f"The penalty was chosen on held-out items: C = {result.C:g}.")
+    if result.calibration:
+        lines.append(result.calibration.message)
     lines += [note.message for note in result.notes]
     st.markdown("\n".join(f"- {literal(line)}" for line in dict.fromkeys(lines)))
 
     if result.settings.method != "auto":
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(f"**For labels that you will use, choose Auto.** {METHODS['auto'].summary}", width="stretch")
+            why = f"It {METHODS['auto'].summary.lower()}"
+            st.markdown(f"**For labels that you will use, choose Auto.** {why}", width="stretch")
             st.button("Use Auto", key="recommended-auto", on_click=choose, args=("method", "auto"))
 
 
