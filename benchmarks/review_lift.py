@@ -1,6 +1,6 @@
 """How many more wrong labels the first tenth of the review queue holds than a random tenth, on real crowds.
 
-    python benchmarks/review_lift.py [--method auto] [--data ../shared/data/crowd]
+    python -m benchmarks.review_lift [--method auto] [--data ../shared/data/crowd]
 
 Each folder holds votes.csv, gold.csv and perhaps items.csv. Only items with gold are counted; the fit never sees it.
 """
@@ -11,10 +11,11 @@ from pathlib import Path
 from statistics import mean
 
 import mlabel_core as ml
-from mlabel_core.dataset import UNKNOWN
+from benchmarks.crowd_sets import USUAL_FOLDER, read_sets
+from benchmarks.measuring import print_heading, print_row
+from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.review.ordering import by_doubt
 
-CROWDS = Path(__file__).parents[2] / "shared" / "data" / "crowd"
 HEAD_SHARE = 0.1
 
 
@@ -29,9 +30,7 @@ class Lift:
         return self.wrong_at_head / self.wrong_overall
 
 
-def measure(folder: Path, method: str = "auto") -> Lift:
-    items = folder / "items.csv"
-    data = ml.read(folder / "votes.csv", items=items if items.exists() else None, gold=folder / "gold.csv")
+def measure(data: Dataset, method: str = "auto") -> Lift:
     result = ml.fit(data, method=method)
     order = by_doubt(result)
     order = order[data.gold[order] != UNKNOWN]
@@ -39,27 +38,20 @@ def measure(folder: Path, method: str = "auto") -> Lift:
     return Lift(len(order), float(wrong.mean()), float(wrong[: round(HEAD_SHARE * len(order))].mean()))
 
 
-def crowd_folders(root: Path) -> list[Path]:
-    return sorted(votes.parent for votes in root.glob("*/votes.csv"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--method", default="auto")
-    parser.add_argument("--data", type=Path, default=CROWDS)
+    parser.add_argument("--data", type=Path, default=USUAL_FOLDER)
     arguments = parser.parse_args()
-    folders = crowd_folders(arguments.data)
-    if not folders:
-        parser.error(f"no folder in {arguments.data} holds a votes.csv")
-
-    print("| Set | Items with gold | Wrong overall | Wrong in the first 10% | Lift |\n|---|---|---|---|---|")
-    lifts = []
-    for folder in folders:
-        lift = measure(folder, arguments.method)
+    sets, lifts = read_sets(arguments.data), []
+    print_heading("Set", "Items with gold", "Wrong overall", "Wrong in the first 10%", "Lift")
+    for name, data in sets.items():
+        lift = measure(data, arguments.method)
         lifts.append(lift.times)
-        shares = f"{lift.wrong_overall:.1%} | {lift.wrong_at_head:.1%}"
-        print(f"| {folder.name} | {lift.items:,} | {shares} | {lift.times:.1f} |", flush=True)
-    print(f"| **Mean** | | | | **{mean(lifts):.2f}** |")
+        print_row(
+            name, f"{lift.items:,}", f"{lift.wrong_overall:.1%}", f"{lift.wrong_at_head:.1%}", f"{lift.times:.1f}"
+        )
+    print_row("**Mean**", "", "", "", f"**{mean(lifts):.2f}**")
 
 
 if __name__ == "__main__":

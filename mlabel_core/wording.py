@@ -21,6 +21,17 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def abridged(name: str, length: int) -> str:
+    """Keeps both ends, since long names often differ only in their last few characters."""
+    tail = length // 3
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
+
+
+def tallied(counts: Sequence[tuple[str, float]], *, most: int) -> str:
+    """'finch ×2, robin ×1', cut short after `most` of these names and counts."""
+    return ", ".join([*(f"{name} ×{round(count, 2):g}" for name, count in counts[:most]), *"…" * (len(counts) > most)])
+
+
 def natural_key(name: object) -> tuple[int, float, list[str]]:
     """A sort key that puts -1 before 2, 2 before 10 and "rater 2" before "rater 10"."""
     text = str(name)

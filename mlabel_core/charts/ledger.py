@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
 from mlabel_core.ledger import Push
+from mlabel_core.wording import abridged
 
 MOST_LINES = 14
 
@@ -44,7 +45,7 @@ def ledger_traces(
     starts, ends = [*starts, 0.0], [*ends, last]
 
     # Invisible suffixes keep equal names on separate rows, and names such as "001" from being read as numbers.
-    names = [*(plain(line.name, 24) for line in lines), "<b>Result</b>"]
+    names = [*(plain(abridged(line.name, 24)) for line in lines), "<b>Result</b>"]
     rows = [name + _ZERO_WIDTH * (1 + names[:row].count(name)) for row, name in enumerate(names)]
     sides = (plain(favoured, 18), plain(rival, 18))
     figures = [_odds(move, sides) if row in (0, len(lines)) else _factor(move, sides) for row, move in enumerate(moves)]

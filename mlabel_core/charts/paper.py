@@ -17,8 +17,6 @@ _SYMBOLS = dict(zip(MODELS, ("star", "square", "circle", "triangle-up", "triangl
 _ERROR_AXIS = {"title": "Test error", "ticksuffix": "%", "rangemode": "tozero"}
 _TICKS = dict(zip(CONDITIONS, ("None", "1<br>random", "2<br>random", "3<br>random", "Naive<br>Bayes"), strict=True))
 _STEP = 0.19
-# A legend that stands on the plot sinks into it when a widening chart lets its two rows become one.
-_LEGEND_ON_TOP: dict[str, Any] = {"legend": {"yref": "container", "y": 1, "yanchor": "top"}, "margin": {"t": 8}}
 
 
 def comparison_figure(outcome: Outcome) -> go.Figure:
@@ -42,7 +40,7 @@ def comparison_figure(outcome: Outcome) -> go.Figure:
     xaxis |= {"title": "Distractors", "range": [-0.5, len(names) - 0.5], "zeroline": False}
     for group in range(1, len(names), 2):
         figure.add_vrect(group - 0.5, group + 0.5, fillcolor=MUTED, opacity=0.08, line_width=0, layer="below")
-    return themed(figure, height=HEIGHT, xaxis=xaxis, yaxis=_ERROR_AXIS, **_LEGEND_ON_TOP)
+    return themed(figure, height=HEIGHT, xaxis=xaxis, yaxis=_ERROR_AXIS, margin={"t": 8})
 
 
 def distractors_figure(outcome: Outcome) -> go.Figure:
@@ -54,7 +52,7 @@ def distractors_figure(outcome: Outcome) -> go.Figure:
             figure.add_trace(_published(outcome, model, x, cells, mode="lines+markers"))
         figure.add_trace(_ours(model, x, cells, mode="lines+markers"))
     xaxis = {"title": "Random distractors per item", "dtick": 1, "zeroline": False}
-    return themed(figure, height=HEIGHT, xaxis=xaxis, yaxis=_ERROR_AXIS, **_LEGEND_ON_TOP)
+    return themed(figure, height=HEIGHT, xaxis=xaxis, yaxis=_ERROR_AXIS, margin={"t": 8})
 
 
 def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go.Figure:

@@ -15,16 +15,18 @@ from mlabel_core.paths import APP_ROOT
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
+OTHER_PAGES = sorted({script.stem for script in (APP_ROOT / "pages").glob("*.py")} - {"convergence"})
 
 
 @click.command("app")
 @click.option("--host", help="This machine's address on a network, to share it with a class. Default: 127.0.0.1.")
 @click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free one from 8501.")
+@click.option("--page", type=click.Choice(OTHER_PAGES, case_sensitive=False), help="The page to open and link to.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--no-save", is_flag=True, help="Store nothing on this machine.")
-def command(host: str | None, port: int | None, no_browser: bool, no_save: bool) -> None:
+def command(host: str | None, port: int | None, page: str | None, no_browser: bool, no_save: bool) -> None:
     """Open the dashboard."""
-    serve(host=host, port=port, browser=not no_browser, save=not no_save)
+    serve(host=host, port=port, browser=not no_browser, save=not no_save, path=f"/{page or ''}")
 
 
 def serve(

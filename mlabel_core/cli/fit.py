@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from mlabel_core.inference.result import Result
 
 
-def _penalty(text: str) -> float | str:
+def read_penalty(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
     try:
-        return float(text)
+        return text and ("auto" if text.lower() == "auto" else float(text))
     except ValueError:
-        return text.lower()
+        raise click.BadParameter(f'"{text}" is neither a number nor "auto".') from None
 
 
 _OPTIONS = (
     click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), help="Default: auto."),
-    click.option("--C", "C", type=_penalty, metavar="N|auto", help="The larger, the freer the classifier."),
+    click.option("--C", "C", callback=read_penalty, metavar="N|auto", help="The larger, the freer the classifier."),
     click.option("--classifier", type=click.Choice(list(CLASSIFIERS), case_sensitive=False), help="Default: maxent."),
     click.option("--smoothing", type=float, help="Pseudo-votes added to every class. Default: 0."),
     click.option("--sharpness", type=float, help="The power to which counts are raised. Default: 1."),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.cli.fit import read_penalty
 from mlabel_core.cli.terminal import json_option, print_json, progress_bar, say
 from mlabel_core.errors import InputError
 from mlabel_core.experiments.protocol import Protocol
@@ -13,13 +14,6 @@ if TYPE_CHECKING:
     from mlabel_core.experiments.outcome import Outcome
 
 _DEFAULT = Protocol()
-
-
-def _penalty(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
-    try:
-        return text and ("auto" if text.lower() == "auto" else float(text))
-    except ValueError:
-        raise click.BadParameter(f'"{text}" is neither a number nor "auto".') from None
 
 
 @click.command()
@@ -35,7 +29,7 @@ def _penalty(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option("--repeats", type=int, help=f"How often to repeat the cross-validation. [default: {_DEFAULT.repeats}]")
 @click.option("--seed", type=int, help=f"[default: {_DEFAULT.seed}]")
 @click.option(
-    "--C", "C", metavar="N|auto", callback=_penalty, help=f"Higher is a weaker penalty. [default: {_DEFAULT.C:g}]"
+    "--C", "C", metavar="N|auto", callback=read_penalty, help=f"Higher is a weaker penalty. [default: {_DEFAULT.C:g}]"
 )
 @click.option(
     "--prior-right",

@@ -13,7 +13,7 @@ from mlabel_core.disagreement.coefficients import spread
 from mlabel_core.disagreement.overall import Gauge
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.memo import cached_property
-from mlabel_core.wording import shortened
+from mlabel_core.wording import shortened, tallied
 
 if TYPE_CHECKING:
     from mlabel_core.inference.result import Result
@@ -153,5 +153,4 @@ class ItemAgreement:
         counts = self._choices.counts
         row = slice(counts.indptr[position], counts.indptr[position + 1])
         ranked = sorted(zip(-counts.data[row], counts.indices[row], strict=True))
-        parts = [f"{self.data.choice_name(choice)} ×{-n:g}" for n, choice in ranked[:_MOST_CHOICES_SPELLED] if n]
-        return ", ".join(parts) + (", …" if len(ranked) > _MOST_CHOICES_SPELLED else "")
+        return tallied([(self.data.choice_name(choice), -n) for n, choice in ranked if n], most=_MOST_CHOICES_SPELLED)

@@ -33,7 +33,7 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
     if check is None:
         on_features = "there are no features"
     else:
-        on_features = f"the features {'predict' if uses_features else 'do not measurably predict'} held-out votes"
+        on_features = f"the features {'predict' if uses_features else 'do not measurably predict'} {check.target}"
 
     votes: VoteModel
     notes: tuple[Note, ...] = ()

@@ -39,18 +39,24 @@ class FeatureCheck:
     error: float
     explained: float
     items: int
+    has_trusted: bool = False
 
     @property
     def helps(self) -> bool:
         return self.gain > max(STANDARD_ERRORS * self.error, 1e-9)
 
     @property
+    def target(self) -> str:
+        """A pinned item's class stands in for its votes."""
+        return "held-out votes and trusted answers" if self.has_trusted else "held-out votes"
+
+    @property
     def message(self) -> str:
         if self.items < LEAST_ITEMS:
             return "There are too few voted items to tell whether the features predict the votes."
         if self.helps:
-            return f"The features predict held-out votes: they remove {self.explained:.0%} of the uncertainty."
-        return "The features do not predict held-out votes measurably better than the overall class shares do."
+            return f"The features predict {self.target}: they remove {self.explained:.0%} of the uncertainty."
+        return f"The features do not predict {self.target} measurably better than the overall class shares do."
 
 
 class _Trial:
@@ -132,7 +138,9 @@ def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
     best = int(np.argmin([loss.mean() for loss in losses]))
     gains = baseline - losses[best]
     explained = gains.mean() / max(baseline.mean(), 1e-12)
-    return FeatureCheck(C_GRID[best], float(gains.mean()), _standard_error(gains), float(explained), len(folds))
+    return FeatureCheck(
+        C_GRID[best], float(gains.mean()), _standard_error(gains), float(explained), len(folds), bool(data.pinned.any())
+    )
 
 
 def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) -> float:

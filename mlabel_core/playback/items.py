@@ -5,7 +5,7 @@ import numpy as np
 from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.wording import shortened
+from mlabel_core.wording import shortened, tallied
 
 # At most this share of a sample goes to overturned items, so that the others still show what the data looks like.
 OVERTURNED_SHARE = 0.6
@@ -41,13 +41,10 @@ def find_item(data: Dataset, name: str) -> int | None:
 
 
 def tally(data: Dataset, item: int, *, most: int = 4) -> str:
-    """'2 finch, 1 robin', or '2 for 10, 1 for 3' where a class could be taken for a count."""
+    """The item's counts in words, the most voted class first."""
     counts = data.counts[item]
     voted = [position for position in np.argsort(-counts, kind="stable")[: most + 1] if counts[position] > 0]
-    names = [shortened(str(data.classes[position]), 20) for position in voted[:most]]
-    link = " " if all(name[:1].isalpha() and not name[-1].isdigit() for name in names) else " for "
-    parts = [f"{round(counts[position], 2):g}{link}{name}" for position, name in zip(voted, names, strict=False)]
-    return ", ".join(parts + ["…"] * (len(voted) > most)) or "none"
+    return tallied([(shortened(str(data.classes[at]), 20), counts[at]) for at in voted], most=most) or "none"
 
 
 def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:

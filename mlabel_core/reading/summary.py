@@ -11,7 +11,7 @@ from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.options import LAYOUTS
 from mlabel_core.reading.table import distinct_names
-from mlabel_core.wording import counted
+from mlabel_core.wording import counted, tallied
 
 _PREVIEW_COLUMNS = 30
 _PREVIEW_VOTES = 12
@@ -85,12 +85,12 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     tally = (
         pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum().sort_values(ascending=False, kind="stable")
     )
-    said: list[list[str]] = [[] for _ in range(rows)]
+    said: list[list[tuple[str, float]]] = [[] for _ in range(rows)]
     for (item, choice), number in zip(tally.index.tolist(), tally.tolist(), strict=True):
-        said[item].append(f"{data.choice_name(choice)} ×{number:g}")
+        said[item].append((data.choice_name(choice), number))
     columns: list[tuple[Any, Any]] = [
         ("item", data.items[:rows].map(str)),
-        ("votes", [",  ".join(each[:_PREVIEW_VOTES]) for each in said]),
+        ("votes", [tallied(each, most=_PREVIEW_VOTES) for each in said]),
     ]
     if data.has_gold:
         columns.append(("gold", ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[:rows]]))

@@ -13,7 +13,7 @@ from mlabel_core.project.project import Project
 from mlabel_core.samples import SAMPLES
 
 MOST_FITS = 16
-_reading = threading.Lock()
+_reading = {slug: threading.Lock() for slug in SAMPLES}
 _shared_data: set[Dataset] = set()
 
 
@@ -25,7 +25,7 @@ class _SharedFit:
 
 def sample_project(slug: str) -> Project:
     """A project of the visitor's own, on the shared data."""
-    with _reading:
+    with _reading[slug]:
         shared = _read(slug)
     return Project(shared.uploads, shared.options, shared.as_read, shared.name, slug)
 

@@ -33,6 +33,11 @@ def test_naming_a_host_prints_its_code(started):
     assert "anyone on that network" in ran.stdout
 
 
+def test_the_link_can_lead_straight_to_the_lesson(started):
+    ran = CliRunner().invoke(main, ["app", "--host", "127.0.0.1", "--page", "Bayes", "--no-browser"])
+    assert ran.stdout.splitlines()[0].endswith("/bayes")
+
+
 def test_the_code_holds_the_address_and_a_shared_one_is_warned_of(capsys):
     url = "http://127.0.0.1:8501/"
     segno.make_qr(url).terminal(compact=True)

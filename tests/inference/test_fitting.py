@@ -110,6 +110,12 @@ def test_trusting_gold_needs_some():
         ml.fit(dataset_from_counts(np.eye(2)), trust_gold=True)
 
 
+def test_the_check_of_the_features_says_when_it_predicted_trusted_answers():
+    assert "predict held-out votes:" in ml.fit(crowd()).feature_check.message
+    trusting = ml.fit(crowd(), trust_gold=True)
+    assert "trusted answers" in trusting.feature_check.message and "trusted answers" in trusting.reason
+
+
 def test_other_scikit_learn_classifiers():
     data = crowd(items=300)
     majority = accuracy(ml.fit(data, "majority").probabilities, data).value

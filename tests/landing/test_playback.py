@@ -113,8 +113,8 @@ def test_the_summary_counts_what_can_be_counted_by_hand():
 
 def test_items_are_found_and_described():
     data = dataset_from_counts(np.array([[1, 2], [3, 0], [0, 3], [0, 0]]), classes=["cat", "dog"])
-    assert [tally(data, item) for item in (0, 1, 3)] == ["2 dog, 1 cat", "3 cat", "none"]
-    assert tally(dataset_from_counts(np.array([[1, 2]])), 0) == "2 for 1, 1 for 0"
+    assert [tally(data, item) for item in (0, 1, 3)] == ["dog ×2, cat ×1", "cat ×3", "none"]
+    assert tally(dataset_from_counts(np.array([[1, 2]])), 0) == "1 ×2, 0 ×1"
     assert varied_items(data, 0) == [0, 1, 3]
     assert [find_item(data, name) for name in ("2", " 2 ", "9")] == [2, 2, None]
     assert find_item(dataset("ties"), "C-ITEM 4") == 4

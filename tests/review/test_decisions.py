@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
-from benchmarks.review_lift import crowd_folders, measure
+from benchmarks.crowd_sets import read_sets
+from benchmarks.review_lift import measure
 from mlabel_core.project.log import Entry, Log
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.review.audit import draw_order, estimate, next_drawn
@@ -155,5 +156,5 @@ def test_a_users_column_that_clashes_with_ours_is_renamed(project):
 
 
 def test_the_head_of_the_queue_holds_three_times_its_share_of_wrong_labels(shared):
-    lifts = [measure(folder).times for folder in crowd_folders(shared / "data" / "crowd")]
+    lifts = [measure(data).times for data in read_sets(shared / "data" / "crowd").values()]
     assert len(lifts) >= 10 and np.mean(lifts) >= 3

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.charts.theme import MUTED, SEQUENTIAL, plain, themed, translucent
+from mlabel_core.wording import abridged
 
 ALERT = "#D55E00"
 MISMATCH = ((0.0, translucent(ALERT, 0.03)), (1.0, translucent(ALERT, 0.9)))
@@ -23,7 +24,7 @@ def named_axis(names: Sequence[object], *, length: int = 22, title: str = "", do
     return {
         "tickmode": "array",
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(_abridged(str(name), length)) for name in names],
+        "ticktext": [plain(abridged(str(name), length)) for name in names],
         "tickfont": {"size": 12 if len(names) <= 20 else 10},
         "range": ends[::-1] if down else ends,
         "showgrid": False,
@@ -42,12 +43,6 @@ def column_axis(names: Sequence[object], title: str) -> dict[str, Any]:
         "autotickangles": angles,
         "ticklabeloverflow": "allow",
     }
-
-
-def _abridged(name: str, length: int) -> str:
-    """Keeps both ends, since long names often differ only in their last few characters."""
-    tail = length // 3
-    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
 
 
 def share_axis(title: str) -> dict[str, Any]:
