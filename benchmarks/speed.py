@@ -4,10 +4,10 @@ It fails if an answer differs from the peer's, or a job is not as much faster as
 """
 
 import cProfile
-import pstats
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -134,10 +134,13 @@ def print_profile(job: Job, tables: Tables) -> None:
         job.ours(tables)
         with cProfile.Profile() as profile:
             timed(lambda: job.ours(tables), REPEATS)
-    found = pstats.Stats(profile).strip_dirs().get_stats_profile()
+    lines = sorted(profile.getstats(), key=lambda line: -line.inlinetime)
+    total = sum(line.inlinetime for line in lines)
     print_heading(job.title, "Own share of the time")
-    for name, line in sorted(found.func_profiles.items(), key=lambda each: -each[1].tottime)[:PROFILED_LINES]:
-        print_row(f"{line.file_name} {name}".removeprefix("~ "), f"{line.tottime / found.total_tt:.0%}")
+    for line in lines[:PROFILED_LINES]:
+        code = line.code
+        name = code if isinstance(code, str) else f"{Path(code.co_filename).name} {code.co_qualname}"
+        print_row(name, f"{line.inlinetime / total:.0%}")
 
 
 @click.command(help=__doc__)
