@@ -22,7 +22,7 @@ def read_penalty(context: click.Context, parameter: click.Parameter, text: str |
     try:
         return text and ("auto" if text.lower() == "auto" else float(text))
     except ValueError:
-        raise click.BadParameter(f'"{text}" is neither a number nor "auto".') from None
+        raise click.BadParameter(f'"{text}" is neither a number above 0 nor "auto".') from None
 
 
 _OPTIONS = (

@@ -45,7 +45,7 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
         votes = FixedPrior(pin(prior_from_counts(data.counts, settings.smoothing, settings.sharpness).T, data.trusted))
     else:
         method = "em-assessors" if uses_features else "dawid-skene"
-        on_votes = "overlapping votes show whose to trust"
+        on_votes = "overlapping votes show whom to trust"
         shrinkage = settings.shrinkage
         if data.assessors is None:
             on_votes, shrinkage = "the counts show how often a vote is wrong", ANONYMOUS_SHRINKAGE

@@ -84,7 +84,7 @@ def show_item_table(
     st.caption(f"{caption}{cut} Click a row to follow that item in “{TITLES['convergence']}”.")
     table = summary.items.table(shown, result).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
-    is_wordy = "Text" in table and table["Text"].str.len().median() > 70
+    is_wordy = "Text" in table and table["Text"].str.len().median() > (35 if narrow else 55)
     ids_crowd_out = narrow and "Text" in table and table["Item"].str.len().max() > 12
     columns = {
         "Item": st.column_config.TextColumn(width=100 if ids_crowd_out else None),
