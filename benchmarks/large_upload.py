@@ -42,13 +42,14 @@ def time_large_upload(url: str, process_id: int, items: int, folder: Path) -> No
         step("Read again, to the end", partial(visitor.press, "Read again", shown=read))
 
         step("/, with its first fit", partial(visitor.go, "EM, live", shown=fitted))
-        visitor.page.get_by_role("button", name="Use Auto").first.click()
-        by_auto = ["What Auto", *fitted]
-        step("Choose Auto, until progress shows", partial(_stop, visitor, by_auto))
-        step("Stop the fit, and draw what it has", partial(visitor.finished, by_auto))
-        was_stopped = visitor.page.get_by_text(_STOPPED).count() > 0
-        if was_stopped:
-            step("Fit Auto again, to the end", partial(_fit_again, visitor, by_auto))
+        # With the usual classifier a fit ends before a click on Stop could land.
+        _choose_classifier(visitor, "Gaussian naive Bayes")
+        step("Choose a slow classifier, until progress shows", partial(_stop, visitor, [_STOPPED]))
+        step("Stop the fit, and draw what it has", partial(visitor.finished, [_STOPPED, *fitted]))
+        _choose_classifier(visitor, "Maximum entropy")
+        visitor.page.get_by_text(_STOPPED).wait_for(state="detached")
+        visitor.finished(fitted)
+        step("Fit Auto", partial(visitor.press, "Use Auto", shown=["What Auto", *fitted]))
 
         step("/disagreement", partial(visitor.go, "Disagreement", shown=["Krippendorff", banner]))
         for view in list(VIEWS)[1:]:
@@ -56,8 +57,6 @@ def time_large_upload(url: str, process_id: int, items: int, folder: Path) -> No
         step("/review", partial(visitor.go, "Review", shown=["Queue", "Audit", banner]))
         step("/data", partial(visitor.go, "Data", shown=read))
         step("/ again", partial(visitor.go, "EM, live", shown=fitted))
-    if not was_stopped:
-        raise PageFault("the fit ran to its end although Stop was pressed")
 
 
 def _stop(visitor: BrowserVisitor, finished: Sequence[str]) -> None:
@@ -65,10 +64,12 @@ def _stop(visitor: BrowserVisitor, finished: Sequence[str]) -> None:
         raise PageFault("the work ended without showing progress and a Stop button; it may need more --items")
 
 
-def _fit_again(visitor: BrowserVisitor, fitted: Sequence[str]) -> None:
-    visitor.page.get_by_role("button", name="Fit again").click()
-    visitor.page.get_by_text(_STOPPED).wait_for(state="detached")
-    visitor.finished(fitted)
+def _choose_classifier(visitor: BrowserVisitor, title: str) -> None:
+    settings = visitor.page.get_by_role("button", name="More settings")
+    settings.click()
+    visitor.page.get_by_role("combobox", name="Classifier").click()
+    visitor.page.get_by_role("option", name=title).click()
+    settings.click()
 
 
 def _choose_view(visitor: BrowserVisitor, view: str) -> None:
