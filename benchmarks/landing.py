@@ -78,7 +78,7 @@ def visit(page: Page, address: str, number: int) -> dict[str, float]:
     page.goto(f"{address}&shrinkage={6 + number}", wait_until="commit")
     run, _ = page.evaluate(DRAWN, "")
     harness.settle(page)
-    page.get_by_role("slider", name="Smoothing").first.focus()
+    page.get_by_role("slider", name="Smoothing", disabled=False).first.focus()
     start = time.perf_counter()
     page.keyboard.press("ArrowRight")
     page.evaluate(DRAWN, run)
