@@ -60,16 +60,14 @@ def main() -> None:
     )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        files = options.files
-        if missing := [str(file) for file in files if not file.is_file()]:
-            parser.error(f"cannot find {', '.join(missing)}: name a file of votes")
-        visits = []
-        with harness.Server(folder) as server, harness.chromium() as browser:
-            for _ in range(1 + options.repeats):
-                page = harness.new_page(browser)
-                visits.append(visit(page, server.url, files))
-                page.context.close()
+    if missing := [str(file) for file in options.files if not file.is_file()]:
+        parser.error(f"cannot find {', '.join(missing)}: name a file of votes")
+    visits = []
+    with tempfile.TemporaryDirectory() as folder, harness.Server(folder) as server, harness.chromium() as browser:
+        for _ in range(1 + options.repeats):
+            page = harness.new_page(browser)
+            visits.append(visit(page, server.url, options.files))
+            page.context.close()
     for view in visits[0]:
         seconds = [each[view] for each in visits[1:]]
         print(f"{view:<10} median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")

@@ -21,7 +21,7 @@ class Tally:
         weights = np.ones(len(rows)) if weights is None else weights
         if not 0 < shape[0] * shape[1] <= 2 * len(rows):
             return cls(sparse.csr_array((weights, (rows, columns)), shape=shape))
-        # A table that is no larger than its votes is quicker to count into than they are to sort.
+        # A table with at most two cells a vote is quicker to count into than the votes are to sort.
         table = np.bincount(rows.astype(np.int64, copy=False) * shape[1] + columns, weights, shape[0] * shape[1])
         every_column = np.tile(np.arange(shape[1], dtype=np.int32), shape[0])
         counts = sparse.csr_array((table, every_column, np.arange(0, len(table) + 1, shape[1], dtype=np.int32)), shape)

@@ -15,9 +15,9 @@ def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
     return _cut(n_items, max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK))
 
 
-def class_blocks(n_classes: int, n_items: int) -> list[slice]:
+def class_blocks(n_classes: int, cells_per_class: int) -> list[slice]:
     """For products with a sparse matrix, where every block of items would return a whole table of its own."""
-    return _cut(n_classes, max(CELLS_PER_BLOCK // n_items, 1))
+    return _cut(n_classes, max(CELLS_PER_BLOCK // cells_per_class, 1))
 
 
 def softmax_in_place(scores: Floats) -> Floats:

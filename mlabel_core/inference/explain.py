@@ -7,6 +7,7 @@ import numpy as np
 from mlabel_core.arrays import Floats
 from mlabel_core.inference.gold_only import visible_classes
 from mlabel_core.inference.loop import Iteration
+from mlabel_core.inference.methods import HAVE_NO_E_STEP
 from mlabel_core.inference.result import Result
 from mlabel_core.ledger import Push
 
@@ -49,7 +50,7 @@ def ledger(
         return Ledger(favoured, rival, (Push("Trusted answer", log_odds(state.posterior[item])),))
 
     pushes = []
-    if result.chosen not in ("majority", "naive"):
+    if result.chosen not in HAVE_NO_E_STEP:
         pushes.append(Push("Features" if result.uses_features else "Class shares", log_odds(state.prediction[item])))
     votes = np.flatnonzero(data.votes.item == item)
     if state._of_votes is None or data.layout == "candidates":

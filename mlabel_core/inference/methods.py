@@ -16,6 +16,7 @@ from mlabel_core.wording import counted
 
 LEARN_ASSESSORS = ("dawid-skene", "em-assessors")
 LEARN_FEATURES = ("naive", "em", "em-prior", "em-assessors")
+HAVE_NO_E_STEP = ("majority", "naive")
 
 
 def plan(data: Dataset, settings: Settings, report: Progress) -> Plan:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.export import labels_table, table_bytes
-from mlabel_core.inference.methods import LEARN_ASSESSORS, LEARN_FEATURES
+from mlabel_core.inference.methods import HAVE_NO_E_STEP, LEARN_ASSESSORS, LEARN_FEATURES
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.playback.items import find_item, telling_item
@@ -52,7 +52,7 @@ def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
 
 def more_controls(settings: Settings, data: Dataset) -> None:
     has_classifier = data.has_features and _may_use(settings, *LEARN_FEATURES)
-    iterates = settings.method not in ("majority", "naive")
+    iterates = settings.method not in HAVE_NO_E_STEP
     with st.popover("More settings", width="stretch"):
         left, right = st.container(width=560).columns(2)
         left.selectbox(

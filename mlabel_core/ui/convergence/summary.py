@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlabel_core.inference.held_out import FeatureCheck
-from mlabel_core.inference.methods import LEARN_FEATURES
+from mlabel_core.inference.methods import HAVE_NO_E_STEP, LEARN_FEATURES
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
 from mlabel_core.playback.summary import SURE, Summary, summarise
@@ -111,7 +111,7 @@ def _feature_check(result: Result) -> FeatureCheck | None:
 
 
 def _outcome(result: Result) -> str:
-    if result.chosen in ("majority", "naive"):
+    if result.chosen in HAVE_NO_E_STEP:
         return ""
     ending = "converged in" if result.converged else "had not converged after"
     changed = _summary(result).overturned
