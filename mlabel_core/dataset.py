@@ -26,6 +26,15 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A reading that may be wrong. `options` are the reading options that give the other one, as `read` takes them."""
+
+    code: str
+    message: str
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
 class Column:
     """How one column of the files was read."""
 
@@ -75,6 +84,10 @@ class Dataset:
         source: the labelling tool whose export was recognised, if any.
         gold_only: the positions of classes that the gold names and the votes' files do not.
         before_exclusion: the data with every assessor's votes, if any have been left out.
+        question: the name of the question that the votes answer, where the files name one.
+        doubts: about the reading of the whole upload, so the same for each of its questions.
+        audited: shape (items,), which of the trusted items were drawn at random by the audit; None if none was.
+        judges: the assessors whom the user has marked as judges.
     """
 
     items: Names
@@ -93,6 +106,10 @@ class Dataset:
     source: str = ""
     gold_only: tuple[int, ...] = ()
     before_exclusion: "Dataset | None" = None
+    question: str = ""
+    doubts: tuple[Doubt, ...] = ()
+    audited: Bools | None = None
+    judges: frozenset[Hashable] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.describe()}>"
