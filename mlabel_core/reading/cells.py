@@ -16,6 +16,8 @@ from mlabel_core.reading.table import Cells
 
 # Joins the classes of one answer, as the user would type them.
 TICKS = " | "
+# The answer of someone who saw the item and ticked nothing.
+NO_TICKS = "[]"
 _FEW_CELLS = 2_000
 
 

@@ -1,13 +1,13 @@
 """What a user hands over: files, and choices about how to read them. It imports nothing heavy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
 from mlabel_core.errors import InputError
 from mlabel_core.wording import listed
 
-FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy"]
+FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy", "assessors"]
 
 LAYOUTS = {
     "long": "a row per vote",
@@ -34,6 +34,15 @@ COLUMN_ROLES = {
     "ignore": "left out",
 }
 
+FILE_ROLES = {
+    "votes": "votes",
+    "items": "facts about the items",
+    "gold": "known true classes",
+    "hierarchy": "a parent-child table of classes",
+    "assessors": "facts about the assessors",
+    "ignore": "left out",
+}
+
 ALL_SHEETS = "*"
 # Offered where only the columns' names suggest several questions.
 ONE_QUESTION = "*"
@@ -41,7 +50,8 @@ ONE_QUESTION = "*"
 CHOICES = {
     "layout": ("auto", *LAYOUTS),
     "repeats": ("latest", "all"),
-    "ticks": ("ask", "candidates", "whole"),
+    "ticks": ("ask", "candidates", "each", "whole"),
+    "empty": ("auto", "no-vote", "no"),
     "header": ("auto", "yes", "no"),
     "decimal": ("auto", "point", "comma"),
     "dates": ("auto", "day-first", "month-first"),
@@ -64,10 +74,14 @@ class ReadOptions:
     Attributes:
         layout: one of LAYOUTS.
         repeats: "latest" keeps one vote per item and assessor; "all" counts each.
-        columns: a role from COLUMN_ROLES for any column, by its name.
-        question: which to read, of a file that holds several.
+        columns: a role from COLUMN_ROLES for any column, by its name. Several "item" columns are one id.
+        files: choices for one file or sheet, by the name that messages give it: its "role" from FILE_ROLES, its
+            "layout" and its "columns". They come before `layout` and `columns`.
+        question: which to read, of a file that holds several: a name or a tuple of names.
         sheet: which to read, of a workbook that holds several; "*" pools them.
-        ticks: what several classes in one answer mean: "candidates" is one of them, "whole" a class of that name.
+        ticks: what several classes in one answer mean: "candidates" is one of them, "each" a yes/no question for
+            each class, and "whole" a class of that name.
+        empty: what an empty cell among the votes means: "no-vote", or the class "no".
         header: whether a table's first row names its columns.
         rename: new names for classes. Classes given the same name are merged.
         no_vote: values that mean that no vote was given.
@@ -75,12 +89,14 @@ class ReadOptions:
         decimal: the decimal mark in features.
         dates: how to read a time such as 01/02/2025.
         encoding: the character encoding of text files.
+        accept: the codes of doubts about which the reading is right as it stands. They become notes.
+        strict: refuses a reading that has a doubt.
     """
 
     layout: str = "auto"
     repeats: str = "latest"
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
-    question: str | None = None
+    question: str | tuple[str, ...] | None = None
     sheet: str | None = None
     ticks: str = "ask"
     header: str = "auto"
@@ -90,20 +106,39 @@ class ReadOptions:
     decimal: str = "auto"
     dates: str = "auto"
     encoding: str | None = None
+    files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    empty: str = "auto"
+    accept: tuple[str, ...] = ()
+    strict: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
             _check(name, getattr(self, name), allowed)
-        for name in ("question", "sheet", "class_separator", "encoding"):
+        for name in ("sheet", "class_separator", "encoding"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"The reading option {name} must be text.")
-        for name in ("columns", "rename"):
+        for name in ("columns", "rename", "files"):
             if not isinstance(getattr(self, name), Mapping):
                 raise InputError(f'The reading option {name} must be a mapping, such as {{"a": "b"}}.')
-        for column, role in self.columns.items():
-            _check(f'the role of column "{column}"', role, tuple(COLUMN_ROLES))
-        given: object = self.no_vote
-        object.__setattr__(self, "no_vote", tuple(given) if isinstance(given, list | tuple | set) else (given,))
+        for file, chosen in self.files.items():
+            _check_file(file, chosen)
+        _check_columns(self.columns)
+        for name in ("no_vote", "accept"):
+            object.__setattr__(self, name, _several(getattr(self, name)))
+        asked = self.questions
+        if not all(isinstance(name, str) for name in asked):
+            raise InputError("The reading option question must be text, or a list of texts.")
+        object.__setattr__(self, "question", asked if len(asked) > 1 else next(iter(asked), None))
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """The names in `question`."""
+        return () if self.question is None else _several(self.question)
+
+    def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
+        """With these options too, such as a doubt's. Mappings, `no_vote` and `accept` are added to, not replaced."""
+        given = ReadOptions.from_json(changes)
+        return replace(self, **{name: _added(name, getattr(self, name), getattr(given, name)) for name in changes})
 
     def to_json(self) -> dict[str, Any]:
         """The choices that differ from the defaults, so that options added later need no new format."""
@@ -120,6 +155,31 @@ class ReadOptions:
         for name in stored:
             _check("a reading option", name, tuple(each.name for each in fields(cls)))
         return cls(**stored)
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    return tuple(given) if isinstance(given, list | tuple | set) else (given,)
+
+
+def _added(name: str, old: Any, new: Any) -> Any:
+    if isinstance(old, Mapping):
+        return {**old, **{key: _added("", old.get(key), value) for key, value in new.items()}}
+    return tuple(dict.fromkeys((*old, *new))) if name in ("no_vote", "accept") else new
+
+
+def _check_file(file: str, chosen: object) -> None:
+    if not isinstance(chosen, Mapping) or not isinstance(chosen.get("columns", {}), Mapping):
+        raise InputError(f'The choices for "{file}" must be a mapping, such as {{"columns": {{"id": "item"}}}}.')
+    for name in chosen:
+        _check(f'a choice for "{file}"', name, ("role", "layout", "columns"))
+    _check(f'the role of "{file}"', chosen.get("role", "votes"), tuple(FILE_ROLES))
+    _check("layout", chosen.get("layout", "auto"), CHOICES["layout"])
+    _check_columns(chosen.get("columns", {}))
+
+
+def _check_columns(columns: Mapping[str, str]) -> None:
+    for column, role in columns.items():
+        _check(f'the role of column "{column}"', role, tuple(COLUMN_ROLES))
 
 
 def _check(what: str, value: object, allowed: tuple[str, ...]) -> None:

@@ -13,6 +13,14 @@ from mlabel_core.wording import listed, shortened
 _MOST_PROFILED = 200
 
 
+def asked_questions(tables: Sequence[Table], wanted: Sequence[str]) -> Sequence[str | None]:
+    try:
+        choose_question([table.copy() for table in tables], None)
+    except AmbiguousInput as several:
+        return wanted or [name for name in several.choices if name != ONE_QUESTION]
+    return wanted or [None]
+
+
 def choose_question(tables: Sequence[Table], wanted: str | None) -> list[Table]:
     """The tables that answer the one question, with only its columns or rows left as votes."""
     offers = [_offered(table) for table in tables]

@@ -1,6 +1,6 @@
 """The steps of a reading: files → tables → a tool's export as a plain table → roles → Dataset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from mlabel_core.reading.frames import IN_MEMORY, table_from_frame
 from mlabel_core.reading.layouts import apply_user_roles, find_column
 from mlabel_core.reading.nested import flatten
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
-from mlabel_core.reading.questions import choose_question
+from mlabel_core.reading.questions import asked_questions, choose_question
+from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.sorting import sort_tables
 from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.reading.table import Table
@@ -29,23 +30,44 @@ from mlabel_core.wording import listed
 _LOADING = 0.7
 
 
-def read_uploads(
-    uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, on_progress: Progress | None = None
-) -> Dataset:
-    """Reads files as one upload. `on_progress` gets a stage and the share done, and may raise to stop the reading."""
+def read_files(
+    uploads: Sequence[Upload],
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    settled: Mapping[str, Any] | None = None,
+    on_progress: Progress | None = None,
+) -> Reading:
+    """Reads files once, for all their questions.
+
+    `settled` is an earlier reading's, which its files then keep. It is empty for saved work that has none.
+    `on_progress` gets a stage and the share done, and may raise to stop the reading.
+    """
     return _read([(upload.role, upload) for upload in uploads], options, on_progress)
 
 
-def read_sources(
+def read_all(
     *votes: Any,
     items: Any = None,
     gold: Any = None,
     hierarchy: Any = None,
+    assessors: Any = None,
     on_progress: Progress | None = None,
     **options: Any,
-) -> Dataset:
+) -> Reading:
     """Reads paths, file objects, DataFrames or lists of them. `options` are the fields of ReadOptions."""
-    return _read(by_role(votes, items, gold, hierarchy), ReadOptions.from_json(options), on_progress)
+    return _read(by_role(votes, items, gold, hierarchy, assessors), ReadOptions.from_json(options), on_progress)
+
+
+def read_uploads(
+    uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, on_progress: Progress | None = None
+) -> Dataset:
+    """The one question of `read_files`."""
+    return read_files(uploads, options, on_progress=on_progress).one()
+
+
+def read_sources(*votes: Any, **options: Any) -> Dataset:
+    """The one question of `read_all`."""
+    return read_all(*votes, **options).one()
 
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
@@ -70,7 +92,7 @@ def list_columns(uploads: Sequence[Upload], options: ReadOptions) -> list[Column
     return [column for table in tables for column in describe_columns(table, dict.fromkeys(table.columns, "auto"))]
 
 
-def _read(sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, on_progress: Progress | None) -> Dataset:
+def _read(sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, on_progress: Progress | None) -> Reading:
     report = on_progress or silently
     tables: list[Table] = []
     for done, (role, source) in enumerate(sources):
@@ -80,7 +102,29 @@ def _read(sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, on_prog
         else:
             loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
             tables += _load(source, role, sources, options, loading)
-    return assemble(_understood(tables, options), options, _stage(report, _LOADING, 1 - _LOADING))
+    tables = _understood(tables, options)
+    names_asked = asked_questions([table for table in tables if table.role == "votes"], options.questions)
+    questions, ticked = {}, {}
+    plain = replace(options, ticks="candidates") if options.ticks == "each" else options
+    for name in names_asked:
+        copies = [table.copy() for table in tables]
+        asked = choose_question([table for table in copies if table.role == "votes"], name)
+        copies = [table for table in copies if table.role != "votes" or table in asked]
+        data = assemble(copies, plain, _stage(report, _LOADING, 1 - _LOADING))
+        if options.ticks == "each" and data.votes.class_sets:
+            each = {str(c): f"{name}: {c}" if len(names_asked) > 1 else str(c) for c in data.classes}
+            ticked[name or UNNAMED] = each
+            for position, title in enumerate(each.values()):
+                said = data.membership[:, [position]].toarray()[data.votes.choice, 0].astype(int)
+                votes = replace(data.votes, choice=said, class_sets=())
+                gold = data.gold * 0 - 1
+                questions[title] = replace(
+                    data, classes=pd.Index(["no", "yes"]), votes=votes, question=title, gold=gold
+                )
+        else:
+            questions[name or UNNAMED] = replace(data, question=name or "")
+    default = next(iter(questions)) if len(questions) == 1 else None
+    return Reading(questions, default, tuple(questions), ticked=ticked)
 
 
 def _load(
@@ -117,9 +161,7 @@ def _understood(tables: list[Table], options: ReadOptions) -> list[Table]:
         raise InputError(
             f"{tables[0].name} has no column {listed(unknown)}. It has {listed(tables[0].columns, most=12)}."
         )
-    tables = sort_tables(tables, options)
-    asked = choose_question([table for table in tables if table.role == "votes"], options.question)
-    return [table for table in tables if table.role != "votes" or table in asked]
+    return sort_tables(tables, options)
 
 
 def _stage(report: Progress, start: float, length: float) -> Progress:

@@ -10,9 +10,17 @@ from mlabel_core.reading import limits
 from mlabel_core.reading.options import FileRole, Upload
 
 
-def by_role(votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any) -> list[tuple[FileRole, Any]]:
+def by_role(
+    votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any, assessors: Any = None
+) -> list[tuple[FileRole, Any]]:
     """Every source that was given, with its role. Any of them may be a list of sources."""
-    given: dict[FileRole, Any] = {"votes": votes, "items": [items], "gold": [gold], "hierarchy": [hierarchy]}
+    given: dict[FileRole, Any] = {
+        "votes": votes,
+        "items": [items],
+        "gold": [gold],
+        "hierarchy": [hierarchy],
+        "assessors": [assessors],
+    }
     return [
         (role, source)
         for role, groups in given.items()
