@@ -11,7 +11,7 @@ from mlabel_core.cli.measuring import measuring_options
 from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
 
 if TYPE_CHECKING:
-    from mlabel_core.disagreement.splits import Split
+    from mlabel_core.disagreement.coefficients.splits import Split
     from mlabel_core.disagreement.summary import Summary
 
 _MOST_FLAGS_PRINTED = 10
@@ -52,7 +52,7 @@ def _flags(summary: "Summary") -> list[dict[str, str]]:
 
 
 def _describe(summary: "Summary", split: "Split | None") -> None:
-    from mlabel_core.disagreement.flags import KINDS
+    from mlabel_core.disagreement.assessors.flags import KINDS
 
     say(f"{summary.data.name}: {summary.data.describe()}.\n")
     for finding in summary.findings:

@@ -11,7 +11,7 @@ from mlabel_core.disagreement.levels import LEVELS
 
 if TYPE_CHECKING:
     from mlabel_core.dataset import Dataset
-    from mlabel_core.disagreement.splits import Split
+    from mlabel_core.disagreement.coefficients.splits import Split
     from mlabel_core.disagreement.summary import Summary
 
 
@@ -38,8 +38,8 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
         **arguments: Any,
     ) -> None:
         def measure() -> tuple["Summary", "Split | None"]:
-            from mlabel_core.disagreement.exclusion import excluding
-            from mlabel_core.disagreement.splits import split_by
+            from mlabel_core.disagreement.assessors.exclusion import excluding
+            from mlabel_core.disagreement.coefficients.splits import split_by
             from mlabel_core.disagreement.summary import Summary
 
             data = excluding(load(), exclude)

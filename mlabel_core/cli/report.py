@@ -14,7 +14,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import Settings
 
 if TYPE_CHECKING:
-    from mlabel_core.disagreement.splits import Split
+    from mlabel_core.disagreement.coefficients.splits import Split
     from mlabel_core.disagreement.summary import Summary
     from mlabel_core.inference.result import Result
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Dataset, Names
-from mlabel_core.disagreement.overall import Agreement
+from mlabel_core.disagreement.coefficients.overall import Agreement
 from mlabel_core.wording import counted
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlabel_core.dataset import Names
-from mlabel_core.disagreement.assessors import AssessorAgreement
+from mlabel_core.disagreement.assessors.flags import LEAST_VOTES
+from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.disagreement.classes import ClassAgreement
-from mlabel_core.disagreement.flags import LEAST_VOTES
+from mlabel_core.disagreement.coefficients.overall import Agreement
 from mlabel_core.disagreement.items import ItemAgreement
-from mlabel_core.disagreement.overall import Agreement
 from mlabel_core.disagreement.scales import numbers_in
 from mlabel_core.wording import counted, listed
 

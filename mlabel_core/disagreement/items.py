@@ -9,8 +9,8 @@ from scipy import sparse
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.disagreement.coefficients import spread
-from mlabel_core.disagreement.overall import Gauge
+from mlabel_core.disagreement.coefficients.chance import spread
+from mlabel_core.disagreement.coefficients.overall import Gauge
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.memo import cached_property
 from mlabel_core.wording import shortened, tallied

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.disagreement import citation, findings
-from mlabel_core.disagreement.assessors import AssessorAgreement
+from mlabel_core.disagreement.assessors.exclusion import Exclusion, exclusion_effect
+from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.disagreement.classes import ClassAgreement
-from mlabel_core.disagreement.exclusion import Exclusion, exclusion_effect
+from mlabel_core.disagreement.coefficients.overall import Agreement, Gauge
 from mlabel_core.disagreement.findings import Finding
-from mlabel_core.disagreement.groups import GroupAgreement, group_agreement
+from mlabel_core.disagreement.groups.comparison import GroupAgreement, group_agreement
 from mlabel_core.disagreement.items import ItemAgreement
-from mlabel_core.disagreement.overall import Agreement, Gauge
 from mlabel_core.memo import cached_property
 
 

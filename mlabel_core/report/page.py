@@ -14,10 +14,10 @@ from plotly.offline import get_plotlyjs
 from mlabel_core.charts.disagreement import assessors, classes, items, overall
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
-from mlabel_core.disagreement.flags import KINDS
-from mlabel_core.disagreement.groups import GROUPS_EXPLAINED, groups_table
-from mlabel_core.disagreement.pairwise import LEAST_OVERLAP
-from mlabel_core.disagreement.splits import Split
+from mlabel_core.disagreement.assessors.flags import KINDS
+from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.disagreement.coefficients.splits import Split
+from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, groups_table
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result

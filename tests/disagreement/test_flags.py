@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mlabel_core.disagreement.assessors import AssessorAgreement
+from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from tests.disagreement.crowds import BAD, SOURCE, crowd_with_bad_assessors
 from tests.disagreement.tables import GAP, from_table, honest
 

@@ -16,7 +16,7 @@ import mlabel_core as ml
 from mlabel_core.charts.disagreement.classes import confusion_figure
 from mlabel_core.charts.disagreement.items import grid_figure
 from mlabel_core.dataset import UNKNOWN
-from mlabel_core.disagreement.splits import likely_column, split_by
+from mlabel_core.disagreement.coefficients.splits import likely_column, split_by
 from mlabel_core.disagreement.summary import Summary
 from tests.disagreement.crowds import crowd_with_bad_assessors
 from tests.disagreement.tables import GAP, from_table, honest, with_gaps

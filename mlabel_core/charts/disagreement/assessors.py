@@ -8,9 +8,9 @@ from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.classes import class_marker
 from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
 from mlabel_core.dataset import Names
-from mlabel_core.disagreement.assessors import AssessorAgreement, Profile
-from mlabel_core.disagreement.flags import KINDS
-from mlabel_core.disagreement.pairwise import Pairwise
+from mlabel_core.disagreement.assessors.flags import KINDS
+from mlabel_core.disagreement.assessors.pairwise import Pairwise
+from mlabel_core.disagreement.assessors.records import AssessorAgreement, Profile
 from mlabel_core.disagreement.tally import ratio
 from mlabel_core.wording import counted
 

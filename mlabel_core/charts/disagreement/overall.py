@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.disagreement.parts import dots, rows_figure, share_axis
 from mlabel_core.charts.theme import ACCENT, MUTED, plain
-from mlabel_core.disagreement.coefficients import Coefficient
-from mlabel_core.disagreement.groups import GroupAgreement
-from mlabel_core.disagreement.splits import Split
+from mlabel_core.disagreement.coefficients.chance import Coefficient
+from mlabel_core.disagreement.coefficients.splits import Split
+from mlabel_core.disagreement.groups.comparison import GroupAgreement
 
 
 def split_figure(split: Split, overall: Coefficient) -> go.Figure:

@@ -6,9 +6,9 @@ import streamlit as st
 
 from mlabel_core.arrays import Ints
 from mlabel_core.charts.disagreement import assessors as figures
-from mlabel_core.disagreement.assessors import MOST_ASSESSORS_DRAWN, AssessorAgreement
-from mlabel_core.disagreement.flags import KINDS
-from mlabel_core.disagreement.pairwise import LEAST_OVERLAP
+from mlabel_core.disagreement.assessors.flags import KINDS
+from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.exclusion import exclude, show_exclusion

@@ -7,9 +7,9 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from mlabel_core.disagreement.coefficients.splits import likely_column
 from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.disagreement.scales import numeric_order
-from mlabel_core.disagreement.splits import likely_column
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.ui import url

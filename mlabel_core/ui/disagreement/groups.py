@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlabel_core.charts.disagreement.overall import groups_figure
-from mlabel_core.disagreement.groups import GROUPS_EXPLAINED, MOST_GROUPS, UNGROUPED, groups_table
+from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, MOST_GROUPS, UNGROUPED, groups_table
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.ui.disagreement.exclusion import everyone
 from mlabel_core.ui.state import current_project, update_project

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from mlabel_core.charts.disagreement.overall import split_figure
+from mlabel_core.disagreement.coefficients.overall import Reading
+from mlabel_core.disagreement.coefficients.splits import Split, split_by, split_columns
 from mlabel_core.disagreement.levels import LEVELS
-from mlabel_core.disagreement.overall import Reading
-from mlabel_core.disagreement.splits import Split, split_by, split_columns
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.ui.disagreement import choices

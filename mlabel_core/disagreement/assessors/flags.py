@@ -7,8 +7,8 @@ from scipy.special import bdtrc
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Names
+from mlabel_core.disagreement.assessors.panel import Panel
 from mlabel_core.disagreement.copying import Copy, find_copies
-from mlabel_core.disagreement.panel import Panel
 from mlabel_core.disagreement.tally import ratio
 from mlabel_core.wording import listed
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.disagreement.overall import Gauge
+from mlabel_core.disagreement.coefficients.overall import Gauge
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.errors import InputError
 from mlabel_core.wording import counted, listed

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.disagreement.overall import FEW_ITEMS, Agreement, Gauge
+from mlabel_core.disagreement.coefficients.overall import FEW_ITEMS, Agreement, Gauge
 from mlabel_core.errors import InputError
 from mlabel_core.wording import counted, listed, natural_key
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Dataset, Note
-from mlabel_core.disagreement import coefficients
-from mlabel_core.disagreement.coefficients import Coefficient
+from mlabel_core.disagreement.coefficients import chance as coefficients
+from mlabel_core.disagreement.coefficients.chance import Coefficient
 from mlabel_core.disagreement.scales import scale_for
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.errors import InputError

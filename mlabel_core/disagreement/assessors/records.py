@@ -8,9 +8,9 @@ import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset, Names
-from mlabel_core.disagreement.flags import KINDS, LEAST_ASSESSORS, LEAST_VOTES, Flag, find_flags
-from mlabel_core.disagreement.pairwise import Pairwise
-from mlabel_core.disagreement.panel import Panel
+from mlabel_core.disagreement.assessors.flags import KINDS, LEAST_ASSESSORS, LEAST_VOTES, Flag, find_flags
+from mlabel_core.disagreement.assessors.pairwise import Pairwise
+from mlabel_core.disagreement.assessors.panel import Panel
 from mlabel_core.disagreement.shares import Shares, mean_shares, proportions
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.memo import cached_property

@@ -1,0 +1,1 @@
+"""Each assessor against the others: records, pairs, flags and exclusion."""

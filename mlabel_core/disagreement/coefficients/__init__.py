@@ -1,0 +1,1 @@
+"""The agreement coefficients of one question, each with its interval."""
