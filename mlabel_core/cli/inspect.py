@@ -1,12 +1,12 @@
 """`mlabel inspect`: how files were read."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.inputs import input_options
-from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
+from mlabel_core.cli.inputs import _with_inputs
+from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
 from mlabel_core.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
@@ -15,28 +15,66 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 20
 
 
+def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    return _with_inputs(command, "read_all")
+
+
 @click.command("inspect")
-@input_options
+@_reading_options
 @json_option
-def command(load: Callable[[], "Dataset"], as_json: bool) -> None:
+def command(load: Callable[[], Any], as_json: bool) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
 
-    data = load()
-    if as_json:
-        print_json(summary.as_json(data))
+    reading = load()
+    questions, primary = getattr(reading, "questions", None) or {"": reading}, getattr(reading, "default", "")
+    if not as_json:
+        _describe(questions)
         return
-    classes = [f"{shortened(name, 40)} ({number:,})" for name, number in summary.votes_per_class(data).items()]
-    more = f" and {len(classes) - _MOST_CLASSES:,} more" if len(classes) > _MOST_CLASSES else ""
-    say(f"{data.name}: {data.describe()}")
-    say(f"Read as:  {summary.how_read(data)}")
-    say(f"Classes:  {', '.join(classes[:_MOST_CLASSES])}{more}")
-    say(f"Features: {summary.describe_features(data)}")
-    say(f"Gold:     {counted(summary.gold_items(data), 'item') if data.has_gold else 'none'}")
+    described = {name: summary.as_json(data) for name, data in questions.items()}
+    several = {"questions": described} if len(described) > 1 else {}
+    print_json({"doubts": doubts_json(reading.doubts), **described.get(primary, {}), **several})
+
+
+def _describe(questions: Mapping[str, "Dataset"]) -> None:
+    from mlabel_core.reading import summary
+
+    first = next(iter(questions.values()))
+    if len(questions) == 1:
+        say(f"{first.name}: {first.describe()}")
+        say(f"Read as:  {summary.how_read(first)}")
+        say(f"Classes:  {_classes(first)}")
+    else:
+        say(f"{first.name}: {counted(len(questions), 'question')}")
+        say(f"Read as:  {summary.how_read(first)}")
+        for name, data in questions.items():
+            say(f"Question: {name}: {data.describe()}")
+            say(f"          {_classes(data)}")
+    say(f"Features: {summary.describe_features(first)}")
+    gold = [
+        counted(summary.gold_items(data), "item") + f" for {name}" * (len(questions) > 1)
+        for name, data in questions.items()
+        if data.has_gold
+    ]
+    say(f"Gold:     {', '.join(gold) or 'none'}")
+    roles: dict[tuple[str, str], str] = {}
+    for data in questions.values():
+        # Each question sees the others' columns as left out.
+        for column in data.columns:
+            if roles.get((column.file, column.name), "ignore") == "ignore":
+                roles[column.file, column.name] = column.role
     by_role: dict[str, dict[str, None]] = {}
-    for column in data.columns:
-        by_role.setdefault(column.role, {})[column.name] = None
+    for (_, name), role in roles.items():
+        by_role.setdefault(role, {})[name] = None
     say("Columns:")
     for role, columns in by_role.items():
         say(f"  {role:<9} {listed(list(columns), most=8)}")
-    print_notes(data.notes)
+    print_notes(dict.fromkeys(note for data in questions.values() for note in data.notes))
+
+
+def _classes(data: "Dataset") -> str:
+    from mlabel_core.reading.summary import votes_per_class
+
+    classes = [f"{shortened(name, 40)} ({number:,})" for name, number in votes_per_class(data).items()]
+    more = f" and {len(classes) - _MOST_CLASSES:,} more" if len(classes) > _MOST_CLASSES else ""
+    return f"{', '.join(classes[:_MOST_CLASSES])}{more}"

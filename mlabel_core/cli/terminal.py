@@ -1,17 +1,19 @@
-"""What the commands print: strict JSON, notes and progress."""
+"""What the commands print: strict JSON, doubts, notes and progress."""
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.cli.reading_flags import as_arguments
 from mlabel_core.progress import Progress
 
 if TYPE_CHECKING:
-    from mlabel_core.dataset import Note
+    from mlabel_core.dataset import Doubt, Note
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print strict JSON and nothing else.")
 
@@ -20,9 +22,24 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, allow_nan=False, indent=2))
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", *, err: bool = False) -> None:
     """Prints text that may hold users' names, less the control characters that a terminal would obey."""
-    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text))
+    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), err=err)
+
+
+def print_doubts(doubts: Iterable["Doubt"], *, beside_json: bool = False) -> None:
+    """Beside JSON they go to standard error."""
+    for doubt in doubts:
+        lines = [f"Doubt: {doubt.message}"]
+        if doubt.options:
+            lines.append(f"  For the other reading, add: {shlex.join(as_arguments(doubt.options))}")
+        lines.append(f"  If this reading is right, add: {shlex.join(as_arguments({'accept': doubt.code}))}\n")
+        say("\n".join(lines), err=beside_json)
+
+
+def doubts_json(doubts: Iterable["Doubt"]) -> list[dict[str, Any]]:
+    """`options` are the arguments that give the other reading."""
+    return [{"code": doubt.code, "message": doubt.message, "options": as_arguments(doubt.options)} for doubt in doubts]
 
 
 def print_notes(notes: Iterable["Note"]) -> None:
