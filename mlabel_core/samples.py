@@ -24,7 +24,7 @@ class Sample:
         folder = SAMPLE_DATA / self.slug
         return tuple(
             Upload(path.name, path.read_bytes(), role)
-            for role in ("votes", "items", "gold")
+            for role in ("votes", "items", "gold", "assessors")
             if (path := folder / f"{role}.csv").exists()
         )
 
@@ -90,6 +90,32 @@ _SAMPLES = (
         "Simulated, measurements included.",
         _OWN_LICENCE,
         ReadOptions(class_separator="/"),
+    ),
+    Sample(
+        "headlines",
+        "A simulated coding sheet",
+        "Five questions about each of 90 headlines, answered by three simulated assessors. They agree well on the "
+        "topic and less on the tone, and importance is a rating from 1 to 5.",
+        "The headlines are put together from model-written phrases, and the votes are simulated.",
+        _OWN_LICENCE,
+        ReadOptions(question="topic"),
+    ),
+    Sample(
+        "camps",
+        "Two simulated camps",
+        "Is this joke harmless, rude or offensive? Two camps of twelve simulated assessors take offence about equally "
+        "often, but at different jokes. An item has from 2 to 24 votes.",
+        "Simulated. There are no jokes, only their ids.",
+        _OWN_LICENCE,
+    ),
+    Sample(
+        "dices350",
+        "Is the chatbot's reply unsafe?",
+        "Real opinions: 123 people judged each of 350 conversations. The table holds their counts, without the "
+        "conversations, and has no gold, since people differ on what is unsafe.",
+        "DICES-350, by L. Aroyo and others (2023), Google, counted from the copy in JUDGE-BENCH.",
+        "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
+        ReadOptions(layout="counts"),
     ),
 )
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits, load_wine
 
-from mlabel_core.experiments.crowd import Assessor, Tables, simulate_crowd, varied_crowd
+from mlabel_core.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
 from mlabel_core.paths import SAMPLE_DATA
+from mlabel_core.reading.options import FileRole
 
 
 def birds() -> Tables:
@@ -79,14 +80,70 @@ def street() -> Tables:
     return replace(tables, votes=tables.votes.assign(label=labels))
 
 
-RECIPES: dict[str, Callable[[], Tables]] = {
-    recipe.__name__: recipe for recipe in (birds, wine, digits, tickets, street)
+_SUBJECTS = {
+    "economy": ["Factory jobs", "Small shops", "Wages", "Export orders"],
+    "education": ["Primary schools", "Exam results", "Evening classes", "Teacher numbers"],
+    "health": ["Hospital services", "Vaccination rates", "Dental clinics", "Ambulance crews"],
+    "transport": ["Bus routes", "Cycle lanes", "Rail services", "Ferry crossings"],
+}
+_TURNS = {
+    "negative": ["face deep cuts", "hit a new low", "are in trouble"],
+    "neutral": ["are under review", "hold steady", "will be counted again"],
+    "positive": ["get a welcome boost", "beat all hopes", "are thriving"],
+}
+_PLACES = {"local": ["in the old town", "on the east side"], "national": ["across the country", "nationwide"]}
+_SOURCES = {"no": [""], "yes": [", officials say", ", says a survey"]}
+
+
+def headlines() -> dict[FileRole, pd.DataFrame]:
+    """A coding sheet whose five questions range from easy to agree on to hard."""
+    rng = np.random.default_rng(0)
+    ids, coders = numbered("story-", 90), numbered("sim-", 3)
+    votes = pd.MultiIndex.from_product([ids, coders], names=["item", "assessor"]).to_frame(index=False)
+    phrases = []
+    asked = [("topic", _SUBJECTS, 0.95), ("tone", _TURNS, 0.8), ("scope", _PLACES, 0.94), ("sourced", _SOURCES, 0.88)]
+    for question, wording, skill in asked:
+        classes = list(wording)
+        truth = rng.integers(len(classes), size=len(ids))
+        phrases.append([rng.choice(wording[classes[each]]) for each in truth])
+        crowd = [Assessor(name, skill - lapse) for name, lapse in zip(coders, (-0.03, 0, 0.06), strict=True)]
+        votes[question] = simulate_crowd(truth, pd.DataFrame(), classes, crowd, rng).votes["label"]
+    felt = rng.normal(3, 1, (len(ids), 1)) + rng.normal([0, 0.2, -0.3], 0.6, (len(ids), len(coders)))
+    votes["importance"] = felt.round().clip(1, 5).astype(int).ravel()
+    texts = [f"{subject} {turn} {place}{source}" for subject, turn, place, source in zip(*phrases, strict=True)]
+    return {"votes": votes, "items": pd.DataFrame({"item": ids, "text": texts})}
+
+
+def camps() -> dict[FileRole, pd.DataFrame]:
+    """The second camp sees each item shifted by an amount of its own, so the camps' class shares nearly match."""
+    rng = np.random.default_rng(0)
+    ids, names = np.array(numbered("joke-", 150)), np.array(numbered("sim-", 24))
+    camp = rng.permutation(np.arange(len(names)) % 2)
+    seen_by_camp = rng.normal(size=(len(ids), 1)) + np.outer(rng.normal(0, 1.5, len(ids)), [-0.5, 0.5])
+    felt = seen_by_camp[:, camp] + rng.normal(0, 0.2, len(names)) + rng.normal(0, 0.5, (len(ids), len(names)))
+    turn = rng.permuted(np.tile(np.arange(len(names)), (len(ids), 1)), axis=1)
+    item, assessor = np.nonzero(turn < rng.choice([2, 3, 6, 12, 18, 24], (len(ids), 1)))
+    label = np.array(["harmless", "rude", "offensive"])[np.digitize(felt[item, assessor], [-0.3, 0.8])]
+    facts = {
+        "assessor": names,
+        "camp": np.array(["north", "south"])[camp],
+        "device": rng.permutation(np.resize(["laptop", "phone"], len(names))),
+    }
+    return {
+        "votes": pd.DataFrame({"item": ids[item], "assessor": names[assessor], "label": label}),
+        "assessors": pd.DataFrame(facts),
+    }
+
+
+RECIPES: dict[str, Callable[[], Tables | dict[FileRole, pd.DataFrame]]] = {
+    recipe.__name__: recipe for recipe in (birds, wine, digits, tickets, street, headlines, camps)
 }
 
 
 def files(slug: str) -> dict[str, str]:
     """The text of each of a sample's files, by name."""
-    tables = RECIPES[slug]().by_role()
+    built = RECIPES[slug]()
+    tables = built.by_role() if isinstance(built, Tables) else built
     return {f"{role}.csv": table.to_csv(index=False, lineterminator="\n") for role, table in tables.items()}
 
 

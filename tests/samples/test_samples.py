@@ -10,7 +10,7 @@ from mlabel_core.inference.fitting import fit, opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
 from mlabel_core.paths import APP_ROOT, SAMPLE_DATA
-from mlabel_core.reading import read_uploads
+from mlabel_core.reading import read_files, read_uploads
 from mlabel_core.samples import DEFAULT_SAMPLE, SAMPLES
 from scripts import build_samples
 
@@ -40,6 +40,8 @@ def test_shipped_files_are_what_the_script_builds(slug):
         ("tickets", 120, 360, 5, 3, 1),
         ("diagnoses", 30, 180, None, 5, 0),
         ("street", 200, 600, 5, 4, 2),
+        ("camps", 150, 1438, 24, 3, 0),
+        ("dices350", 350, 350 * 123, None, 3, 0),
     ],
 )
 def test_sample_reads_whole(slug, items, votes, assessors, classes, features):
@@ -47,7 +49,24 @@ def test_sample_reads_whole(slug, items, votes, assessors, classes, features):
     assert (len(data.items), data.votes.weight.sum(), len(data.classes)) == (items, votes, classes)
     assert (None if data.assessors is None else len(data.assessors)) == assessors
     assert data.features.shape[1] == features
-    assert (data.gold >= 0).all() == (slug != "diagnoses")
+    assert (data.gold >= 0).all() == (slug not in ("diagnoses", "camps", "dices350"))
+
+
+def test_the_coding_sheet_has_five_questions_on_the_same_headlines():
+    questions = read_files(SAMPLES["headlines"].uploads()).questions
+    classes = {name: len(data.classes) for name, data in questions.items()}
+    assert classes == {"topic": 4, "tone": 3, "scope": 2, "sourced": 2, "importance": 5}
+    assert {(len(data.items), len(data.votes), *data.features) for data in questions.values()} == {(90, 270, "text")}
+
+
+@pytest.mark.parametrize("slug", SAMPLES)
+def test_no_sample_raises_a_doubt(slug):
+    assert read_files(SAMPLES[slug].uploads(), SAMPLES[slug].options).doubts == ()
+
+
+def test_dices_counts_are_those_of_the_published_votes(shared):
+    votes = pd.read_csv(shared / "data/opinions/dices350/votes.csv")
+    np.testing.assert_array_equal(read("dices350").counts, pd.crosstab(votes["item"], votes["label"]))
 
 
 def test_the_manual_lists_every_sample():
