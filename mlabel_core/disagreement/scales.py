@@ -60,7 +60,9 @@ def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] |
     if ranks is not None:
         voted, names = voted[ranks >= 0], list(classes[voted[ranks >= 0]])
         ranks = ranks[ranks >= 0]
-    values = None if ranks is not None and level == "ordinal" else numbers_in(names)
+    values = numbers_in(names)
+    if level == "ordinal" and ranks is not None and not _rise_together(ranks, values):
+        values = None
     if level == "ratio" and (values is None or (values < 0).any()):
         unfit = [name for name in names if (value := numbers_in([name])) is None or value[0] < 0] or names
         raise InputError(f'The ratio level needs numbers of 0 or more, not {listed(unfit)}. Try "ordinal".')
@@ -92,6 +94,10 @@ def numbers_in(names: Sequence[object]) -> Floats | None:
         values.append(float(found["number"].replace(",", ".")))
         units.add(found["unit"])
     return np.array(values) if len(units - {None}) < 2 and np.isfinite(values).all() else None
+
+
+def _rise_together(ranks: Floats, values: Floats | None) -> bool:
+    return values is not None and bool((np.diff(values[np.argsort(ranks)]) > 0).all())
 
 
 def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> Floats:

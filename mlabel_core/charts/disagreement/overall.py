@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.disagreement.parts import dots, rows_figure, share_axis
 from mlabel_core.charts.theme import ACCENT, MUTED, plain
-from mlabel_core.disagreement.coefficients.chance import Coefficient
+from mlabel_core.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.disagreement.coefficients.splits import Split
 from mlabel_core.disagreement.groups.comparison import GroupAgreement
 

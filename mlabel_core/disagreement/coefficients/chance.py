@@ -1,44 +1,15 @@
-"""Agreement coefficients and their standard errors.
-
-Each error is that of a mean over items of the item's first-order influence on the coefficient, as in Gwet's irrCAC. It
-treats the items as a sample and the assessors as fixed.
-"""
-
-from dataclasses import dataclass
+"""Percent agreement, and the coefficients that correct it for chance: alpha, the kappas, AC1 and xRR."""
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
 from mlabel_core.arrays import Floats
+from mlabel_core.dataset import Votes
+from mlabel_core.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
+from mlabel_core.disagreement.coefficients.estimate import NO_PAIRS, NO_SHARED_ITEMS, ONE_CLASS, Coefficient, estimate
 from mlabel_core.disagreement.scales import Scale
+from mlabel_core.disagreement.shares import proportions
 from mlabel_core.disagreement.tally import Tally, ratio
-
-NO_PAIRS = "No item has two votes, so agreement cannot be measured."
-ONE_CLASS = "Every vote compared names the same class, so chance alone would give perfect agreement."
-NO_SHARED_ITEMS = "The two never voted on the same item."
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    """A value with its 95% interval and standard error, or the reason why there is none. One item gives no interval."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    error: float | None = None
-    reason: str | None = None
-
-    def spelled(self, *, percent: bool = False, interval: str = "") -> str:
-        """'0.52 (0.48 to 0.56)'."""
-        if self.value is None:
-            return "undefined"
-        spell = ("{:z.1%}" if percent else "{:z.2f}").format
-        return spell(self.value) + ("" if self.low is None else f" ({interval}{spell(self.low)} to {spell(self.high)})")
-
-    def to_json(self) -> dict[str, float | str | None]:
-        numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
-        return {**numbers, **({"reason": self.reason} if self.reason else {})}
 
 
 def percent_agreement(tally: Tally) -> Coefficient:
@@ -46,95 +17,132 @@ def percent_agreement(tally: Tally) -> Coefficient:
     shares = tally.paired.pair_agreement
     if not len(shares):
         return Coefficient(reason=NO_PAIRS)
-    return _estimate(shares.mean(), shares - shares.mean(), floor=0)
+    return estimate(shares.mean(), shares - shares.mean(), floor=0)
 
 
-def fleiss_kappa(tally: Tally) -> Coefficient:
+def unanimity(tally: Tally) -> Coefficient:
+    """Of the items with two votes or more, the share on which all agree. The interval is Wilson's."""
+    agrees = tally.paired.pair_agreement
+    if not len(agrees):
+        return Coefficient(reason=NO_PAIRS)
+    share = proportions(np.array([np.count_nonzero(agrees > 1 - 1e-9)]), np.array([len(agrees)]))
+    return Coefficient(float(share.value[0]), float(share.low[0]), float(share.high[0]))
+
+
+def fleiss_kappa(tally: Tally, distance: Distance = NOMINAL) -> Coefficient:
     if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
         return Coefficient(reason=reason)
-    return _beyond_chance(tally, tally.mean_shares)
+    return _beyond_chance(tally, _mean_by_item(tally, 1 - distance.to(tally.mean_shares)), distance)
 
 
-def gwet_ac1(tally: Tally, n_classes: int) -> Coefficient:
+def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL) -> Coefficient:
+    """AC1, or AC2 with a distance, for which the tally must have just `n_classes` columns."""
     if reason := _undefined(tally, n_classes):
         return Coefficient(reason=reason)
-    return _beyond_chance(tally, (1 - tally.mean_shares) / (n_classes - 1))
+    uniform = np.full(n_classes, 1 / n_classes)
+    guessed = n_classes * (1 - uniform @ distance.to(uniform))
+    return _beyond_chance(tally, _mean_by_item(tally, guessed * (1 - tally.mean_shares) / (n_classes - 1)), distance)
+
+
+def brennan_prediger_kappa(tally: Tally, n_classes: int) -> Coefficient:
+    if reason := _undefined(tally, n_classes):
+        return Coefficient(reason=reason)
+    return _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes))
+
+
+def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
+    """Chance is the mean over pairs of assessors of Cohen's. `votes` are those in the tally, and name assessors."""
+    if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
+        return Coefficient(reason=reason)
+    assert votes.assessor is not None
+    given = Tally.of(votes.assessor, votes.choice, votes.weight, (int(votes.assessor.max()) + 1, tally.counts.shape[1]))
+    if not (pairs := (n := np.count_nonzero(given.size)) * (n - 1)):
+        return Coefficient(reason="Only one assessor has voted.")
+    shares = (sparse.diags_array(ratio(np.ones(1), given.size, otherwise=0)) @ given.counts).tocsr()
+    part = votes.weight / given.size[votes.assessor]
+    others = shares.sum(axis=0)[votes.choice] - shares[votes.assessor, votes.choice]
+    usual = np.bincount(votes.assessor, part * others)
+    moved = np.bincount(votes.item, part * (others - usual[votes.assessor]), len(tally.size))
+    return _beyond_chance(tally, (usual.sum() + np.count_nonzero(tally.size) * moved) / pairs)
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
     """How often a vote from one side matches a vote from the other on the same item."""
-    _, _, agrees = _side_by_side(first, second)
+    agrees = 1 - cross_distance(*side_by_side(first, second), NOMINAL)
     if not len(agrees):
         return Coefficient(reason=NO_SHARED_ITEMS)
-    return _estimate(agrees.mean(), agrees - agrees.mean(), floor=0)
+    return estimate(agrees.mean(), agrees - agrees.mean(), floor=0)
 
 
-def cohen_kappa(first: Tally, second: Tally) -> Coefficient:
-    """From each side's own votes on the same list of items."""
-    one, other, agrees = _side_by_side(first, second)
-    if not len(agrees):
+def cohen_kappa(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    """From each side's own votes on the same list of items. A side has one vote an item, shared among its repeats."""
+    one, other = (Tally((sparse.diags_array(1 / t.size) @ t.counts).tocsr()) for t in side_by_side(first, second))
+    return cross_reliability(one, other, distance)
+
+
+def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    """xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two groups, on the items that both voted on."""
+    one, other = side_by_side(first, second)
+    if not len(one.size):
         return Coefficient(reason=NO_SHARED_ITEMS)
-    if np.count_nonzero(one.class_totals + other.class_totals) < 2:
+    to_one, to_other = (distance.to(side.class_totals / side.size.sum()) for side in (one, other))
+    expected = one.class_totals @ to_other / one.size.sum()
+    if expected < 1e-14:
         return Coefficient(reason=ONE_CLASS)
-    by_chance = (one.total(other.class_totals) + other.total(one.class_totals)) / (2 * len(agrees))
-    chance = by_chance.mean()
-    value = (agrees.mean() - chance) / (1 - chance)
-    return _estimate(value, (agrees - agrees.mean() - 2 * (1 - value) * (by_chance - chance)) / (1 - chance))
+    weight, apart = one.size + other.size, cross_distance(one, other, distance)
+    observed = weight @ apart / weight.sum()
+    on_expected = sum(
+        (side.total(to) - expected * side.size) / side.size.mean() for side, to in ((one, to_other), (other, to_one))
+    )
+    on_observed = weight * (apart - observed) / weight.mean()
+    return estimate(1 - observed / expected, (observed / expected * on_expected - on_observed) / expected)
 
 
 def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
     """One less the mean distance between two votes on an item, over that between any two votes."""
-    tally = _on_scale(tally, scale).paired
+    tally = on_scale(tally, scale).paired
     if reason := _undefined(tally, len(np.unique(scale.values[tally.class_totals > 0]))):
         return Coefficient(reason=reason)
-    size, n_votes = tally.size, tally.size.sum()
-    shares = tally.class_totals / n_votes
-    within, to_any = _distances(tally, scale, shares)
-    within, between = within / (size - 1), tally.total(to_any)
+    return alpha_with(tally, distance_on(scale, tally), scale.level)
+
+
+def alpha_with(paired: Tally, distance: Distance, level: str = "") -> Coefficient:
+    """Alpha for any distance. Each item has two votes or more, and not all the votes are alike."""
+    size, n_votes = paired.size, paired.size.sum()
+    shares = paired.class_totals / n_votes
+    within, between = distance.within(paired) / (size - 1), paired.total(distance.to(shares))
     expected = between.sum() / n_votes
     share_left = within.sum() / n_votes / expected
     correction = (n_votes - 1) / n_votes
     influence = share_left * (2 * between - expected * size) - within
-    if scale.level == "ordinal":
-        influence += _through_ranks(tally, shares, share_left)
-    elif scale.level == "nominal":
+    if level == "ordinal":
+        influence += _through_ranks(paired, shares, share_left)
+    elif level == "nominal":
         # Gwet's published error for alpha counts the chance term once, not twice. Alone it is too small where one
         # class dominates, so the larger of the two errors is used.
         published = correction * (share_left * between - within)
         influence = max(influence, published, key=lambda each: float(each.std()))
-    return _estimate(1 - share_left * correction, influence / (expected * size.mean()))
+    return estimate(1 - share_left * correction, influence / (expected * size.mean()))
 
 
 def spread(tally: Tally, scale: Scale) -> Floats:
     """Shape (items,): the mean squared distance between two of an item's votes, drawn with replacement."""
-    tally = _on_scale(tally, scale)
+    tally = on_scale(tally, scale)
     if not tally.size.any():
         return np.zeros(len(tally.size))
-    within, _ = _distances(tally, scale, tally.class_totals / tally.size.sum())
-    return ratio(within, tally.size**2, otherwise=0)
+    return ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
 
 
-def _side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally, Floats]:
-    """On the items that both sides voted on: each side's shares of votes, and how often they match."""
+def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
+    """The items that both sides voted on."""
     shared = np.flatnonzero((first.size > 0) & (second.size > 0))
-    one, other = (Tally((sparse.diags_array(1 / t.size[shared]) @ t.counts[shared]).tocsr()) for t in (first, second))
-    return one, other, one.counts.multiply(other.counts).sum(axis=1)
+    return first.rows(shared), second.rows(shared)
 
 
-def _on_scale(tally: Tally, scale: Scale) -> Tally:
-    return tally if scale.level == "nominal" else Tally(tally.counts[:, scale.classes])
-
-
-def _distances(tally: Tally, scale: Scale, shares: Floats) -> tuple[Floats, Floats]:
-    """Squared distances: summed over each item's ordered pairs of votes, and from each class to the average vote."""
-    if scale.level == "nominal":
-        return tally.size * (tally.size - 1) - tally.agreeing_pairs, 1 - shares
-    within, to_any = np.zeros(len(tally.size)), np.zeros(len(shares))
-    for axis in scale.axes(shares):
-        centred = axis - shares @ axis
-        within += 2 * (tally.size * tally.total(centred**2) - tally.total(centred) ** 2)
-        to_any += centred**2 + shares @ centred**2
-    return np.maximum(within, 0), to_any
+def cross_distance(one: Tally, other: Tally, distance: Distance) -> Floats:
+    """Shape (items,): the mean distance between a vote from one side and a vote from the other."""
+    across = distance.within(Tally(one.counts + other.counts)) - distance.within(one) - distance.within(other)
+    return ratio(across, 2 * one.size * other.size)
 
 
 def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
@@ -147,28 +155,24 @@ def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
     return tally.total(by_share - shares @ by_share)
 
 
-def _beyond_chance(tally: Tally, chance_by_class: Floats) -> Coefficient:
-    """Items with one vote inform the chance term alone."""
+def _mean_by_item(tally: Tally, by_class: Floats) -> Floats:
+    return ratio(tally.total(by_class), tally.size)
+
+
+def _beyond_chance(tally: Tally, by_chance: Floats, distance: Distance = NOMINAL) -> Coefficient:
+    """`by_chance` has shape (items,), and averages to the chance term. Items with one vote inform that term alone."""
     voted = tally.size > 0
-    paired = tally.size[voted] >= 2
-    by_chance = tally.total(chance_by_class)[voted] / tally.size[voted]
+    paired, by_chance = tally.size[voted] >= 2, by_chance[voted]
+    agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)[voted]
     chance = by_chance.mean()
-    own = paired * (tally.pair_agreement[voted] - chance) / (paired.mean() * (1 - chance))
+    if chance > 1 - 1e-14:
+        return Coefficient(reason=ONE_CLASS)
+    own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
     value = own.mean()
-    return _estimate(value, own - value - 2 * (1 - value) * (by_chance - chance) / (1 - chance))
+    return estimate(value, own - value - 2 * (1 - value) * (by_chance - chance) / (1 - chance))
 
 
 def _undefined(tally: Tally, n_classes: int | np.intp) -> str | None:
     if not (tally.size >= 2).any():
         return NO_PAIRS
     return ONE_CLASS if n_classes < 2 else None
-
-
-def _estimate(value: float, influence: Floats, *, floor: float = -1) -> Coefficient:
-    # Rounding takes off the float dust that would show an exact 0 as -0.00 or an exact 1 as 0.9999999999999999.
-    value, n = round(float(value), 14) + 0.0, len(influence)
-    if n < 2:
-        return Coefficient(value)
-    error = round(float(np.sqrt(np.square(influence).sum() / (n * (n - 1)))), 14)
-    reach = float(stdtrit(n - 1, 0.975)) * error
-    return Coefficient(value, max(value - reach, min(floor, value)), min(value + reach, 1.0), error)

@@ -1,16 +1,18 @@
 """All the agreement coefficients of a dataset, and what each means."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.disagreement.coefficients import chance as coefficients
-from mlabel_core.disagreement.coefficients.chance import Coefficient
+from mlabel_core.dataset import Dataset, Note, Votes
+from mlabel_core.disagreement.coefficients import chance
+from mlabel_core.disagreement.coefficients.distances import kappa_weights, on_scale
+from mlabel_core.disagreement.coefficients.estimate import NO_PAIRS, ONE_CLASS, Coefficient
+from mlabel_core.disagreement.coefficients.intraclass import Intraclass, intraclass
 from mlabel_core.disagreement.scales import scale_for
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.errors import InputError
@@ -22,16 +24,33 @@ FEW_ITEMS = 50
 TITLES = {
     "krippendorff_alpha": "Krippendorff's alpha",
     "percent_agreement": "Percent agreement",
+    "icc_single": "ICC, single rating",
+    "icc_average": "ICC, average rating",
+    "kappa_linear": "Kappa, linear weights",
+    "kappa_quadratic": "Kappa, quadratic weights",
+    "ac2_linear": "Gwet's AC2, linear weights",
+    "ac2_quadratic": "Gwet's AC2, quadratic weights",
     "fleiss_kappa": "Fleiss's kappa",
     "gwet_ac1": "Gwet's AC1",
     "cohen_kappa": "Cohen's kappa",
+    "conger_kappa": "Conger's kappa",
+    "bp_kappa": "Brennan and Prediger's kappa",
 }
+RARELY_ASKED = ("conger_kappa", "bp_kappa")
 MEANINGS = {
     "krippendorff_alpha": "Agreement beyond chance: 1 is perfect and 0 is no better than guessing.",
     "percent_agreement": "How often two votes on the same item match, lucky matches included.",
     "fleiss_kappa": "Agreement beyond chance like alpha, with every item weighing the same.",
     "gwet_ac1": "Agreement beyond chance that stays high when one class dominates.",
     "cohen_kappa": "Agreement beyond chance given each one's own habits, on the items that both voted on.",
+    "icc_single": "How reliable one assessor's rating is: the share of its variance that is due to the item.",
+    "icc_average": "How reliable an item's mean of {ratings} ratings is.",
+    "kappa_linear": "{kappa} kappa, with a miss counting by its distance.",
+    "kappa_quadratic": "{kappa} kappa, with a miss counting by its squared distance.",
+    "ac2_linear": "AC1, with a miss counting by its distance.",
+    "ac2_quadratic": "AC1, with a miss counting by its squared distance.",
+    "conger_kappa": "Cohen's kappa for any number of assessors.",
+    "bp_kappa": "Agreement beyond picking a class at random. Also called the free-marginal kappa.",
 }
 
 
@@ -50,8 +69,9 @@ class Reading:
 class Agreement:
     """The coefficients, each with `value`, `low`, `high`, `error` and `reason`.
 
-    `level` applies to alpha alone. `cohen_kappa` is None unless there are exactly two assessors. `paired_items` counts
-    the items with two or more single-class votes, on which the coefficients rest.
+    One that does not apply is None: `cohen_kappa` needs exactly two assessors, `conger_kappa` named ones, the weighted
+    kappas and AC2 an ordered `level`, and the ICCs the interval or ratio level. `paired_items` counts the items with
+    two or more single-class votes, on which the coefficients rest.
     """
 
     krippendorff_alpha: Coefficient
@@ -62,9 +82,24 @@ class Agreement:
     level: str
     paired_items: int
     notes: tuple[Note, ...] = ()
+    conger_kappa: Coefficient | None = None
+    bp_kappa: Coefficient | None = None
+    kappa_linear: Coefficient | None = None
+    kappa_quadratic: Coefficient | None = None
+    ac2_linear: Coefficient | None = None
+    ac2_quadratic: Coefficient | None = None
+    intraclass: Intraclass | None = None
 
     def __repr__(self) -> str:
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)
+
+    @property
+    def icc_single(self) -> Coefficient | None:
+        return self.intraclass.single if self.intraclass else None
+
+    @property
+    def icc_average(self) -> Coefficient | None:
+        return self.intraclass.average if self.intraclass else None
 
     @property
     def coefficients(self) -> dict[str, Coefficient]:
@@ -72,7 +107,11 @@ class Agreement:
 
     @property
     def readings(self) -> list[Reading]:
-        return [self.reading(key) for key in self.coefficients]
+        return [self.reading(key) for key in self.coefficients if key not in RARELY_ASKED]
+
+    @property
+    def further_readings(self) -> list[Reading]:
+        return [self.reading(key) for key in self.coefficients if key in RARELY_ASKED]
 
     def reading(self, key: str) -> Reading:
         found = self.coefficients[key]
@@ -81,7 +120,11 @@ class Agreement:
             return Reading(key, title, "undefined", "", str(found.reason))
         spell = ("{:z.1%}" if key == "percent_agreement" else "{:z.3f}").format
         interval = "" if found.low is None else f"95% interval {spell(found.low)} to {spell(found.high)}"
-        return Reading(key, title, spell(found.value), interval, MEANINGS[key])
+        meaning = MEANINGS[key].format(
+            kappa="Cohen's" if self.cohen_kappa else "Fleiss's",
+            ratings=self.intraclass and f"{round(self.intraclass.ratings, 1):g}",
+        )
+        return Reading(key, title, spell(found.value), interval, meaning)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame.from_dict({key: asdict(found) for key, found in self.coefficients.items()}, orient="index")
@@ -109,23 +152,52 @@ class Gauge:
         """Every class's position, in the order for charts and lists."""
         return np.array(self.data.order_with(() if self.scale.level == "nominal" else self.scale.classes), np.intp)
 
-    def measure(self, items: Ints | None = None) -> Agreement:
-        def part(tally: Tally) -> Tally:
-            return tally if items is None else tally.rows(items)
+    @cached_property
+    def votes_on_scale(self) -> Votes:
+        """The single-class votes that count at this level, with `choice` as a place on the scale."""
+        votes, place = self.data.single_votes, np.full(len(self.data.classes), -1)
+        if self.scale.level == "nominal":
+            return votes
+        place[self.scale.classes] = np.arange(len(self.scale.classes))
+        return replace(votes, choice=place[votes.choice]).where(place[votes.choice] >= 0)
 
-        tally = part(self.tally)
+    def measure(self, items: Ints | None = None) -> Agreement:
+        """`items` are rising positions."""
+        tally, *sides = (each if items is None else each.rows(items) for each in (self.tally, *self._two_assessors))
+        votes = _on_items(self.data.single_votes, items)
         # A class that only the gold names was never on offer, whereas an empty column of counts was.
         n_classes = len(self.data.classes if self.data.layout == "counts" else self.voted_classes)
+        icc = None
+        if self.scale.level in ("interval", "ratio"):
+            rated = _on_items(self.votes_on_scale, items)
+            icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
         return Agreement(
-            krippendorff_alpha=coefficients.krippendorff_alpha(tally, self.scale),
-            percent_agreement=coefficients.percent_agreement(tally),
-            fleiss_kappa=coefficients.fleiss_kappa(tally),
-            gwet_ac1=coefficients.gwet_ac1(tally, n_classes),
-            cohen_kappa=coefficients.cohen_kappa(*map(part, self._two_assessors)) if self._two_assessors else None,
+            krippendorff_alpha=chance.krippendorff_alpha(tally, self.scale),
+            percent_agreement=chance.percent_agreement(tally),
+            fleiss_kappa=chance.fleiss_kappa(tally),
+            gwet_ac1=chance.gwet_ac(tally, n_classes),
+            cohen_kappa=chance.cohen_kappa(sides[0], sides[1]) if sides else None,
+            conger_kappa=None if votes.assessor is None else chance.conger_kappa(tally, votes),
+            bp_kappa=chance.brennan_prediger_kappa(tally, n_classes),
+            intraclass=icc,
             level=self.scale.level,
             paired_items=len(tally.paired.size),
-            notes=tuple(self._notes()) if items is None else (),
+            notes=(*self._notes(), *_intraclass_notes(icc)) if items is None else (),
+            **self._weighted(tally, sides),
         )
+
+    def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
+        if self.scale.level == "nominal":
+            return {}
+        if len(np.unique(self.scale.values)) < 2:
+            undefined = Coefficient(reason=ONE_CLASS if len(tally.paired.size) else NO_PAIRS)
+            return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
+        tally, *sides = (on_scale(each, self.scale) for each in (tally, *sides))
+        found = {}
+        for name, distance in kappa_weights(self.scale).items():
+            kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
+            found |= {f"kappa_{name}": kappa, f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.classes), distance)}
+        return found
 
     @cached_property
     def _two_assessors(self) -> list[Tally]:
@@ -159,6 +231,31 @@ class Gauge:
                 f"Alpha leaves out {counted(self.tally.class_totals[unplaced].sum(), 'vote')} for "
                 f"{listed(list(self.data.classes[unplaced]))}, which the order does not include.",
             )
+
+
+def _on_items(votes: Votes, items: Ints | None) -> Votes:
+    """The votes on these items, which are numbered afresh."""
+    if items is None:
+        return votes
+    votes = votes.where(np.isin(votes.item, items))
+    return replace(votes, item=np.searchsorted(items, votes.item))
+
+
+def _intraclass_notes(icc: Intraclass | None) -> Iterator[Note]:
+    if icc is None or icc.single.value is None:
+        return
+    if not icc.is_two_way:
+        yield Note(
+            "icc-one-way",
+            "The ICCs are one-way, ICC(1,1) and ICC(1,k), because too few ratings come from the same named assessors "
+            "to tell their leniency from noise.",
+        )
+    if icc.has_gaps:
+        yield Note(
+            "icc-gaps",
+            "Not everyone rated every item. The ICCs use every item with two ratings or more and fill in nothing, so "
+            "they can differ from those of a program that drops incomplete items.",
+        )
 
 
 def agreement(data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> Agreement:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.disagreement.coefficients import chance as coefficients
-from mlabel_core.disagreement.coefficients.chance import Coefficient
+from mlabel_core.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.disagreement.coefficients.overall import Gauge
 from mlabel_core.disagreement.tally import Tally
 from mlabel_core.wording import natural_key
