@@ -27,11 +27,15 @@ class Note:
 
 @dataclass(frozen=True)
 class Doubt:
-    """A reading that may be wrong. `options` are the reading options that give the other one, as `read` takes them."""
+    """A reading that may be wrong.
+
+    `options` are the reading options that give the other one, as `read` takes them, and `other` says so on a button.
+    """
 
     code: str
     message: str
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    other: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a user hands over: files, and choices about how to read them. It imports nothing heavy."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
@@ -31,6 +32,7 @@ COLUMN_ROLES = {
     "category": "a feature: category",
     "text": "a feature: text",
     "content": "shown, not learned from",
+    "about-assessor": "a fact about the assessor",
     "ignore": "left out",
 }
 
@@ -52,10 +54,13 @@ CHOICES = {
     "repeats": ("latest", "all"),
     "ticks": ("ask", "candidates", "each", "whole"),
     "empty": ("auto", "no-vote", "no"),
+    "rows": ("auto", "all"),
     "header": ("auto", "yes", "no"),
     "decimal": ("auto", "point", "comma"),
     "dates": ("auto", "day-first", "month-first"),
 }
+
+_LISTS = ("no_vote", "without", "accept")
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,9 @@ class ReadOptions:
         decimal: the decimal mark in features.
         dates: how to read a time such as 01/02/2025.
         encoding: the character encoding of text files.
+        per_question: one question's own "rename" and "no_vote", which are added to the common ones.
+        without: names that stand where an assessor's would, but whose labels are not votes, such as "consensus".
+        rows: "all" keeps the rows that look like instructions or figures.
         accept: the codes of doubts about which the reading is right as it stands. They become notes.
         strict: refuses a reading that has a doubt.
     """
@@ -108,6 +116,9 @@ class ReadOptions:
     encoding: str | None = None
     files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
     empty: str = "auto"
+    per_question: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    without: tuple[str, ...] = ()
+    rows: str = "auto"
     accept: tuple[str, ...] = ()
     strict: bool = False
 
@@ -117,13 +128,17 @@ class ReadOptions:
         for name in ("sheet", "class_separator", "encoding"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"The reading option {name} must be text.")
-        for name in ("columns", "rename", "files"):
+        for name in ("columns", "rename", "files", "per_question"):
             if not isinstance(getattr(self, name), Mapping):
                 raise InputError(f'The reading option {name} must be a mapping, such as {{"a": "b"}}.')
         for file, chosen in self.files.items():
             _check_file(file, chosen)
         _check_columns(self.columns)
-        for name in ("no_vote", "accept"):
+        for question, own in self.per_question.items():
+            if not isinstance(own, Mapping) or not {"rename", "no_vote"}.issuperset(own):
+                raise InputError(f'The choices for the question "{question}" can only be "rename" and "no_vote".')
+            ReadOptions(**own)
+        for name in _LISTS:
             object.__setattr__(self, name, _several(getattr(self, name)))
         asked = self.questions
         if not all(isinstance(name, str) for name in asked):
@@ -136,7 +151,7 @@ class ReadOptions:
         return () if self.question is None else _several(self.question)
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
-        """With these options too, such as a doubt's. Mappings, `no_vote` and `accept` are added to, not replaced."""
+        """With these options too, such as a doubt's. Mappings and lists of values are added to, not replaced."""
         given = ReadOptions.from_json(changes)
         return replace(self, **{name: _added(name, getattr(self, name), getattr(given, name)) for name in changes})
 
@@ -157,6 +172,11 @@ class ReadOptions:
         return cls(**stored)
 
 
+def id_key(name: object) -> str:
+    """What the spellings of one item's or assessor's id share."""
+    return unicodedata.normalize("NFC", str(name)).replace("\xa0", " ").strip().lower()
+
+
 def _several(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, list | tuple | set) else (given,)
 
@@ -164,7 +184,7 @@ def _several(given: Any) -> tuple[Any, ...]:
 def _added(name: str, old: Any, new: Any) -> Any:
     if isinstance(old, Mapping):
         return {**old, **{key: _added("", old.get(key), value) for key, value in new.items()}}
-    return tuple(dict.fromkeys((*old, *new))) if name in ("no_vote", "accept") else new
+    return tuple(dict.fromkeys((*old, *new))) if name in _LISTS else new
 
 
 def _check_file(file: str, chosen: object) -> None:
