@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.disagreement import citation, findings
-from mlabel_core.disagreement.assessors.exclusion import Exclusion, exclusion_effect
+from mlabel_core.disagreement.assessors.exclusion import Exclusion, excluded_from, exclusion_effect
 from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.disagreement.classes import ClassAgreement
 from mlabel_core.disagreement.coefficients.overall import Agreement, Gauge
@@ -76,11 +76,21 @@ class Summary:
     def paradox(self) -> str:
         return findings.paradox(self.agreement, self.classes)
 
+    @property
+    def people(self) -> int | None:
+        """The number of assessors, if it is known."""
+        return len(self.assessors.names) if self.assessors and not self.assessors.may_not_be_people else None
+
+    @property
+    def excluded(self) -> list[str]:
+        return excluded_from(self.data)
+
     @cached_property
     def methods_sentence(self) -> str:
-        excluded = len(self.exclusion.names) if self.exclusion else 0
-        people = len(self.assessors.names) if self.assessors and not self.assessors.may_not_be_people else None
-        return citation.methods_sentence(self.data, self.agreement, excluded, people)
+        """Empty while there is a doubt."""
+        if self.data.doubts:
+            return ""
+        return citation.methods_sentence(self.data, self.agreement, len(self.excluded), self.people)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -43,10 +43,17 @@ def excluding(data: Dataset, names: Sequence[str]) -> Dataset:
     return data.without(names)
 
 
+def excluded_from(data: Dataset) -> list[str]:
+    everyone = (data.before_exclusion or data).assessors
+    if everyone is None or data.assessors is None:
+        return []
+    return [str(name) for name in everyone[~everyone.isin(data.assessors)]]
+
+
 def exclusion_effect(kept: Gauge) -> Exclusion | None:
     """None if nobody is excluded."""
     everyone = kept.data.before_exclusion or kept.data
-    if everyone.assessors is None or kept.data.assessors is None or len(everyone.assessors) == len(kept.data.assessors):
+    if not (names := excluded_from(kept.data)):
         return None
     whole = Gauge(everyone, kept.scale.level, kept.order)
     before, after = whole.tally, kept.tally
@@ -63,8 +70,7 @@ def exclusion_effect(kept: Gauge) -> Exclusion | None:
     consequence = f"The most voted class changes, or a tie is made or broken, on {counted(moved.sum(), 'item')}."
     if emptied := ((everyone.votes_per_item > 0) & (kept.data.votes_per_item == 0)).sum():
         consequence += f" No vote is left on {counted(emptied, 'item')}."
-    names = everyone.assessors[~everyone.assessors.isin(kept.data.assessors)]
-    return Exclusion([str(name) for name in names], changes, consequence)
+    return Exclusion(names, changes, consequence)
 
 
 def _majority_accuracy(tally: Tally, gold: Ints) -> float | None:

@@ -186,6 +186,18 @@ class Gauge:
             **self._weighted(tally, sides),
         )
 
+    def alpha_without(self, assessor: str) -> float | None:
+        """None where it is undefined, or nobody of that name voted."""
+        names, votes = self.data.assessors, self.data.single_votes
+        if (
+            names is None
+            or votes.assessor is None
+            or not (is_them := np.asarray(names.astype("str") == assessor)).any()
+        ):
+            return None
+        rest = Tally.of_votes(votes.where(~is_them[votes.assessor]), self.data)
+        return chance.krippendorff_alpha(rest, self.scale).value
+
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
         if self.scale.level == "nominal":
             return {}

@@ -1,0 +1,114 @@
+"""The reliability table as a file for a paper or a spreadsheet."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from mlabel_core.disagreement.questions.table import Reliability
+from mlabel_core.errors import InputError
+from mlabel_core.export import table_bytes
+
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "md": "Markdown", "tex": "LaTeX"}
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*"},  # After a row's end these would be read as its options.
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "κ": r"$\kappa$",
+}
+_MOST_ROWS_ON_A_PAGE = 40
+
+
+def reliability_format(path: Path) -> str:
+    format = path.suffix.lower().removeprefix(".") or "csv"
+    if format not in FORMATS:
+        raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
+    return format
+
+
+def reliability_bytes(table: Reliability, format: str) -> bytes:
+    """Spreadsheets get unrounded numbers, and text formats the table as printed, with its notes."""
+    if format == "md":
+        return "\n\n".join(_document(table, _markdown, _markdown_table)).encode() + b"\n"
+    if format == "tex":
+        parts = ["% Needs \\usepackage{booktabs,graphicx}", *_document(table, _latex, _latex_table)]
+        return "\n\n".join(parts).encode() + b"\n"
+    return table_bytes(_spreadsheet(table), format)
+
+
+def _spreadsheet(table: Reliability) -> pd.DataFrame:
+    """Whole sets get a row for each distance, which stands as its level."""
+    sets = [
+        {"question": name, "level": f"sets ({distance})", "items": found.items, "classes": found.classes}
+        | {
+            f"{key}{suffix}": getattr(figure, part)
+            for key, figure in (("percent_agreement", found.exact), ("krippendorff_alpha", alpha))
+            for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
+            if getattr(figure, part) is not None
+        }
+        for name, found in table.sets.items()
+        for distance, alpha in (("Jaccard", found.jaccard), ("MASI", found.masi))
+    ]
+    frame = pd.concat([table.to_frame(), pd.DataFrame(sets)], ignore_index=True) if sets else table.to_frame()
+    return frame.assign(doubts=" ".join(doubt.message for doubt in table.doubts)) if table.doubts else frame
+
+
+def _document(
+    table: Reliability, text: Callable[[object], str], tabulated: Callable[[pd.DataFrame, str], str]
+) -> Iterator[str]:
+    for doubt in table.doubts:
+        yield text(f"Doubt: {doubt.message}")
+    yield tabulated(table.spelled(), "Reliability of each question")
+    yield text(" ".join([table.legend, *(note.message for note in table.notes)]))
+    if table.sets:
+        yield tabulated(table.spelled_sets(), "Agreement on whole sets of ticks")
+    if len(table.without_each.columns):
+        yield tabulated(table.spelled_without_each(), "Alpha without each assessor")
+    if table.methods_sentence:
+        yield text(table.methods_sentence)
+
+
+def _markdown(text: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|#$~&@^]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(str(text).split()))
+
+
+def _markdown_table(frame: pd.DataFrame, caption: str) -> str:
+    rule = [":--" if name in ("Question", "Level") else "--:" for name in frame.columns]
+    header, *rows = ([_markdown(cell) for cell in row] for row in [frame.columns, *frame.to_numpy()])
+    return f"**{caption}**\n\n" + "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
+
+
+def _latex(text: object) -> str:
+    escaped = " ".join(str(text).split()).translate(str.maketrans(_LATEX))
+    return re.sub(r"(?<![^ (])-(?=[0-9])", "$-$", re.sub(r'(?<![^ (])"([^"]*)"', r"``\1''", escaped))
+
+
+def _latex_table(frame: pd.DataFrame, caption: str) -> str:
+    """A float for each pageful of rows, shrunk only if it is wider than the text."""
+    alignment = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns)
+    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [frame.columns, *frame.to_numpy()])
+    floats = [
+        [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            rf"\caption{{{caption}{' (continued)' if start else ''}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows[start : start + _MOST_ROWS_ON_A_PAGE],
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        for start in range(0, len(rows), _MOST_ROWS_ON_A_PAGE)
+    ]
+    return "\n\n".join(map("\n".join, floats))
