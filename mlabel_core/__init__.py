@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mlabel_core.inference.fitting import iterate as iterate
     from mlabel_core.inference.loop import Iteration as Iteration
     from mlabel_core.inference.result import Result as Result
+    from mlabel_core.judging.assessment import judge as judge
     from mlabel_core.project.opening import read as read
 
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "agreement": "disagreement",
     "fit": "inference.fitting",
     "iterate": "inference.fitting",
+    "judge": "judging.assessment",
     "read": "project.opening",
 }
 __all__ = list(_HOMES)
