@@ -1,0 +1,95 @@
+"""Finds two camps among assessors from their votes alone.
+
+Any crowd can be cut in two so that the halves seem to differ. So the cut is made on three quarters of the items and
+judged on the rest, for each quarter in turn.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
+
+from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.dataset import UNKNOWN
+from mlabel_core.disagreement.groups.facts import Grouping
+from mlabel_core.disagreement.groups.views import FOLDS, Answers, Views, compare_views
+from mlabel_core.disagreement.tally import ratio
+
+CAMPS = "camps"
+LEAST_MEMBERS = 3
+LEAST_VOTES = 20
+MOST_SEARCHED = 200
+
+_SURE = 3.0
+_MOST_ALIKE = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Camps:
+    """`grouping` is None unless the camps are beyond chance. `views` is None if the votes are too few to tell."""
+
+    searched: int
+    views: Views | None = None
+    grouping: Grouping | None = None
+
+
+def find_camps(answers: Answers) -> Camps:
+    """Among the busiest assessors. The larger camp comes first."""
+    volume = np.bincount(answers.assessor, minlength=answers.n_assessors)
+    busiest = np.sort(np.argsort(-volume, kind="stable")[: min(MOST_SEARCHED, (volume >= LEAST_VOTES).sum())])
+    if len(busiest) < 2 * LEAST_MEMBERS:
+        return Camps(len(busiest))
+    answers = answers.by(busiest)
+    who = np.searchsorted(busiest, answers.assessor)
+    parts = [_products(answers, who, answers.fold == fold, len(busiest)) for fold in range(FOLDS)]
+    camp = _split(*np.sum(parts, axis=0))
+    sides = np.full((FOLDS, answers.n_assessors), UNKNOWN)
+    for fold in range(FOLDS):
+        cut = _split(*np.sum(parts[:fold] + parts[fold + 1 :], axis=0))
+        sides[fold, busiest] = cut if np.mean(cut == camp) >= 0.5 else 1 - cut
+    views = compare_views(answers, sides)
+    sizes = np.bincount(camp, minlength=2)
+    if views is None or not views.differ(z=_SURE, most_alike=_MOST_ALIKE):
+        return Camps(len(busiest), views)
+    group = np.full(answers.n_assessors, UNKNOWN)
+    group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
+    return Camps(len(busiest), views, Grouping(CAMPS, ("camp 1", "camp 2"), group))
+
+
+def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
+    """Shape (2, assessors, assessors): on shared items, the sum of products of centred answers, and their number."""
+    rows, items = who[kept], answers.item[kept]
+
+    def gram(values: Floats) -> Floats:
+        table = sparse.csr_array((values, (rows, items)), shape=(n, answers.n_items))
+        return np.asarray((table @ table.T).toarray())
+
+    return np.array([sum(gram(cut[kept]) for cut in answers.centred.T), gram(np.ones(len(rows)))]) * (1 - np.eye(n))
+
+
+def _split(products: Floats, met: Floats) -> Ints:
+    """0 or 1 for each assessor: a cut through the strongest pattern that one common truth leaves, then improved."""
+    loading: Floats = np.full(len(met), np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
+    for _ in range(20):
+        loading = (loading + ratio(products @ loading, met @ loading**2, otherwise=0)) / 2
+    left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
+    pattern = eigh(left, subset_by_index=[len(met) - 1] * 2)[1][:, 0]
+    camp = _two_means(pattern)
+    for _ in range(3):
+        for who in range(len(camp)):
+            members = np.eye(2)[camp]
+            members[who] = 0
+            with_them, shared = products[who] @ members, met[who] @ members
+            among = ratio(*((members * (table @ members)).sum(axis=0) for table in (products, met)), otherwise=0)
+            if shared.all() and (among > 0).all() and members[:, camp[who]].sum() >= LEAST_MEMBERS:
+                camp[who] = np.argmax(with_them / shared / np.sqrt(among))
+    return camp
+
+
+def _two_means(values: Floats) -> Ints:
+    order = np.argsort(values, kind="stable")
+    lower = np.arange(1, len(values))
+    explained = np.cumsum(values[order] - values.mean())[:-1] ** 2 / (lower * (len(values) - lower))
+    allowed = (lower >= LEAST_MEMBERS) & (len(values) - lower >= LEAST_MEMBERS)
+    return (np.argsort(order) > np.argmax(np.where(allowed, explained, -1))).astype(np.intp)
