@@ -8,13 +8,14 @@ import pandas as pd
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
+from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import FileRole
-from mlabel_core.reading.table import Table, distinct_names
+from mlabel_core.reading.table import distinct_names
 
 IN_MEMORY = (pd.DataFrame, pd.Series, np.ndarray, Mapping)
 
 
-def table_from_frame(source: Any, role: FileRole, number: int | None) -> Table:
+def sheet_from_frame(source: Any, role: FileRole, number: int | None) -> Sheet:
     """The source is never edited. `number` tells several of one role apart."""
     name = f"the {role} table" if number is None else f"{role} table {number}"
     frame = _frame(source, role, name)
@@ -23,16 +24,24 @@ def table_from_frame(source: Any, role: FileRole, number: int | None) -> Table:
     limits.check(frame.shape[1], limits.COLUMNS, name, "columns", "Give it with a row per vote.")
     has_header = not isinstance(frame.columns, pd.RangeIndex)
     is_named = [level is not None and level not in frame.columns for level in frame.index.names]
-    levels = frame.index.nlevels if all(is_named) else 0
-    if levels:
+    index_levels = frame.index.nlevels if all(is_named) else 0
+    if index_levels:
         frame = frame.reset_index()
     columns, headings = distinct_names(frame.columns)
+    levels = {}
+    if frame.columns.nlevels == 2:
+        pairs = [(str(pair[0]), str(pair[1])) for pair in frame.columns]
+        columns, headings = distinct_names(" ".join(pair).strip() for pair in pairs)
+        levels = {column: pair for column, pair in zip(columns, pairs, strict=True) if all(pair)}
     owner = str(source.name) if isinstance(source, pd.Series) and source.name else f"assessor {number or 1}"
-    table = Table(name, frame.set_axis(columns, axis=1), owner=owner, role=role, headings=headings, typed=True)
-    table.has_header = has_header or role != "votes"
-    if levels == 1 and role in ("items", "gold"):
-        table.assign("item", columns[:1])
-    return table
+    return Sheet(
+        Origin(name, owner=owner, role=role, typed=True),
+        frame.set_axis(columns, axis=1),
+        headings,
+        has_header=has_header or role != "votes",
+        levels=levels,
+        index=columns[0] if index_levels == 1 else None,
+    )
 
 
 def _frame(source: Any, role: FileRole, name: str) -> pd.DataFrame:

@@ -13,17 +13,15 @@ from mlabel_core.progress import Progress, silently
 from mlabel_core.reading.assembly import assemble, describe_columns
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.features import Features
-from mlabel_core.reading.formats import load
-from mlabel_core.reading.frames import IN_MEMORY, table_from_frame
+from mlabel_core.reading.frames import IN_MEMORY
 from mlabel_core.reading.layouts import apply_user_roles, find_column
-from mlabel_core.reading.nested import flatten
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
 from mlabel_core.reading.questions import asked_questions, choose_question
 from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.sorting import sort_tables
 from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.reading.table import Table
-from mlabel_core.reading.tools import convert_exports
+from mlabel_core.reading.tools.adapter import convert_exports, flatten, load, table_from_frame
 from mlabel_core.wording import listed
 
 # The share of a reading that goes into turning bytes into tables.

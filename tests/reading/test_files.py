@@ -77,7 +77,7 @@ def test_excel_numbers_and_merged_ids():
         (["name,age,city / Ann,31,Paris / Bob,45,Rome"], "no label column"),
         (["item,assessor,label / 1,a, / 1,b,"], "no votes"),
         (["item,text,r1,r2 / 1,hi,a,a / 2,well, hello,b,b"], "row 3: 5 cells, but the header has 4"),
-        (['item,text,r1,r2 / 1,"hi,a,a / 2,so,b,b'], "row 2: a quotation mark"),
+        (['item,text,r1,r2 / 1,"hi, you,a,a / 2,so,b,b'], "row 2: a quotation mark"),
         ([CLEAN[:-7].encode()], "cut short"),
         ([b'[{"item": 1,\n"label": }]'], "line 2.*not valid JSON"),
         ([CLEAN, file("item,x / u1,1", "more.csv", "items")], 'share no item id.*"u1".*"t1"'),

@@ -17,9 +17,9 @@ from mlabel_core.arrays import Ints
 from mlabel_core.errors import InputError
 from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
-from mlabel_core.reading.formats.grid import table_from_grid
+from mlabel_core.reading.formats.grid import sheet_from_grid
+from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Table
 from mlabel_core.wording import counted
 
 _SNIFFED_CHARACTERS = 2**18
@@ -36,34 +36,74 @@ class _Misquoted(InputError):
     pass
 
 
-def read_delimited(name: str, text: str, options: ReadOptions, on_progress: Progress) -> Table:
+def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress: Progress) -> Sheet:
     declared = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
     if declared:
         text = text[declared.end() - 1 :]
     separator = declared[1] if declared and declared[1] not in '"\r' else _separator(text[:_SNIFFED_CHARACTERS])
     content = text.encode(errors="replace")
+    grid, widths = _cells(origin.name, content, separator, on_progress)
+    sheet = sheet_from_grid(origin, grid, options, widths)
+    if b'"' in content and content.count(b"\n") > len(grid):
+        sheet = _doubting_swallowed_rows(sheet, separator)
+    return _noting_short_rows(sheet, widths[sheet.frame.index - 1], is_ended=text.endswith(("\n", "\r")))
+
+
+def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> tuple[pd.DataFrame, Ints]:
+    def parse(**dialect: Any) -> tuple[pd.DataFrame, Ints]:
+        return _parse(name, content, on_progress, delimiter=separator, **dialect)
+
     try:
-        grid, widths = _parse(name, content, on_progress, delimiter=separator, strict=True)
+        grid, widths = parse(strict=True)
     except _Misquoted as error:
+        if _is_unquoted(content, separator):
+            return parse(quoting=csv.QUOTE_NONE)
         # Stray quotes are harmless as long as they swallow no line.
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        grid, widths = _parse(name, content, on_progress, delimiter=separator, quoting=quoting)
+        grid, widths = parse(quoting=csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL)
         if len(grid) != len(content.splitlines()) or content.count(b'"') % 2 > (separator == "\t"):
             raise error from None
-    table = table_from_grid(name, grid, options, widths)
-    widths = widths[table.frame.index - 1]
-    short = widths < widths.max()
-    if short.sum() == 1 and short[-1] and len(short) > 2 and not text.endswith(("\n", "\r")):
+    if b'"' in content and content.count(b"\n") > len(grid) and _is_unquoted(content, separator):
+        return parse(quoting=csv.QUOTE_NONE)
+    return grid, widths
+
+
+def _is_unquoted(content: bytes, separator: str) -> bool:
+    """Whether every line is a whole row as it stands, so that its quotation marks are text."""
+    lines = [line for line in content.splitlines() if line.strip()]
+    mark = separator.encode()
+    is_even = len({line.count(mark) for line in lines}) == 1 and mark in lines[0]
+    # A last line with an open quotation mark may have been cut short.
+    return is_even and b'"' not in lines[0] and lines[-1].count(b'"') % 2 == 0
+
+
+def _doubting_swallowed_rows(sheet: Sheet, separator: str) -> Sheet:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    first, *others = (cells for _, cells in sheet.frame.items())
+    mark = re.escape(separator)
+    whole_row = rf"\n[^\s{mark}][^\n{mark}]*(?:{mark}(?:[^\s{mark}][^\n{mark}]*)?){{{min(len(others), 1000)}}}\r?\n"
+    for cells in (first, *others) if others else ():
+        if (swallowing := cells.str.contains(whole_row) & ~cells.str.match(r"[\[{<]")).any():
+            return sheet.doubting(
+                sheet.origin.doubt(
+                    "swallowed-rows",
+                    f'row {swallowing.idxmax()} has whole rows inside its cell in column "{cells.name}", as a stray '
+                    "quotation mark would cause. If so, write that mark twice, or remove it.",
+                )
+            )
+    return sheet
+
+
+def _noting_short_rows(sheet: Sheet, widths: Ints, *, is_ended: bool) -> Sheet:
+    short, rows = widths < widths.max(), sheet.frame.index
+    if short.sum() == 1 and short[-1] and len(short) > 2 and not is_ended:
         raise InputError(
-            f"{name} seems cut short: its last row, {table.frame.index[-1]}, stops after {counted(widths[-1], 'cell')} "
+            f"{sheet.origin.name} seems cut short: its last row, {rows[-1]}, stops after {counted(widths[-1], 'cell')} "
             f"of {widths.max()}. Save it again, or end that row with a line break if it is whole."
         )
-    if short.any():
-        first = table.frame.index[short][0]
-        table.note(
-            "short-rows", f"took the missing cells of {counted(short.sum(), 'short row')} as empty (row {first})."
-        )
-    return table
+    if not short.any():
+        return sheet
+    taken = f"took the missing cells of {counted(short.sum(), 'short row')} as empty (row {rows[short][0]})."
+    return sheet.noting(sheet.origin.note("short-rows", taken))
 
 
 def _separator(opening: str) -> str:

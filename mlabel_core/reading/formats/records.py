@@ -1,20 +1,21 @@
-"""JSON, JSON Lines and Parquet. Lists and objects stay in their cells, for a tool's reader or `nested.flatten`."""
+"""JSON and JSON Lines. Lists and objects stay in their cells, for a tool's reader or `nested.flatten`."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-from pyarrow import parquet
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits, names
 from mlabel_core.reading.cells import text_of
-from mlabel_core.reading.formats.grid import table_from_rows
-from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.table import NoVotes, Table, distinct_names
+from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
+from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.table import NoVotes, distinct_names
 
 # Numbers stay as they were written, so that long ids stay whole.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant={"NaN": None}.get, strict=False)
@@ -27,7 +28,8 @@ def is_json(name: str, text: str) -> bool:
     return bool(opens_like_json or (re.search(r"\.(nd)?jsonl?$", name.lower()) and re.match(r"\s*[\[{/]", text[:1000])))
 
 
-def read_json(name: str, text: str, options: ReadOptions) -> list[Table]:
+def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
+    name = origin.name
     # Half an emoji, as a text cut to length leaves, is valid JSON but not valid text.
     text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text)
     values = list(_values(name, text))
@@ -35,25 +37,46 @@ def read_json(name: str, text: str, options: ReadOptions) -> list[Table]:
     _check_depth(name, top)
     if isinstance(top, dict):
         tables = {key: value for key, value in top.items() if _is_records(value)}
-        is_record = any(key in top for key in ("id", "_input_hash", "result", "_unit_id"))
+        is_record = any(key in top for key in ("id", "_input_hash", "result", "_unit_id", "trace_id"))
+        if _is_one_record(top):
+            return [Sheet(origin, frame_of([top], name))]
         if len(tables) > 1 and not is_record and all(names.says(key.rstrip("s"), *_PARTS) for key in tables):
-            return [_sheet(name, key, records) for key, records in tables.items()]
+            return [_part(origin, key, records) for key, records in tables.items()]
+        if _is_keyed(top):
+            rows = [{"item": key, "": inner} for key, inner in top.items()]
+            return [Sheet(origin, frame_of(rows, name), keyed=True)]
         top = _unwrapped(top, tables, is_record)
     if isinstance(top, list) and top and all(isinstance(row, list) for row in top):
         if not all(map(_is_records, top)):
             limits.check_table(len(top), max(map(len, top)), name)
-            return [table_from_rows(name, top, options)]
+            return [sheet_from_grid(origin, grid_of(top), options)]
         top = [record for batch in top for record in batch]
     if not _is_records(top):
         raise NoVotes(f"{name} holds no records. JSON must be a list of objects, such as one for each vote.")
-    return [Table(name, frame_of(top, name))]
+    return [Sheet(origin, frame_of(top, name))]
 
 
 _PARTS = ("item", "label", "gold", "text")
 
 
-def _sheet(name: str, key: str, records: list[dict[str, Any]]) -> Table:
-    return Table(f'{name}, part "{key}"', frame_of(records, name), sheet=key)
+def _part(origin: Origin, key: str, records: list[dict[str, Any]]) -> Sheet:
+    return Sheet(replace(origin, name=f'{origin.name}, part "{key}"', sheet=key), frame_of(records, origin.name))
+
+
+def _is_one_record(top: dict[str, Any]) -> bool:
+    """One item or one user, as Labelbox, Potato, MLflow and SageMaker save them."""
+    is_trace = isinstance(top.get("info"), dict) and "trace_id" in top["info"]
+    is_response = _is_records(top.get("answers")) and "answerContent" in top["answers"][0]
+    return is_trace or is_response or "data_row" in top or "instance_id_to_label_to_value" in top
+
+
+def _is_keyed(top: dict[str, Any]) -> bool:
+    """An object of objects in which the keys of both levels are ids, and not the names of fields."""
+    if not top or not all(isinstance(inner, dict) for inner in top.values()) or not any(top.values()):
+        return False
+    keys = {*islice(top, 50), *(key for inner in islice(top.values(), 50) for key in islice(inner, 50))}
+    fields = (key for key in keys if not re.search(r"\d", key) and names.voter_question(key) is None)
+    return not any(names.says(key, *_PARTS, "candidates") or names.rank(key, "assessor") == 0 for key in fields)
 
 
 def _values(name: str, text: str) -> Iterator[Any]:
@@ -99,8 +122,8 @@ def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> 
         return [dict(zip(top, row, strict=True)) for row in zip(*values, strict=True)]
     if is_record and not all(isinstance(value, dict) for value in values):
         return [top]
-    if tables and (len(tables) < len(top) or len(top) == 1):
-        return max(tables.values(), key=len)
+    if tables and (len(tables) < len(top) or len(top) == 1 or "instances" in tables):
+        return tables.get("instances") or max(tables.values(), key=len)
     if all(isinstance(value, dict) for value in values):
         if not by_column:
             return [{"item": key, **record} for key, record in top.items()]
@@ -129,38 +152,3 @@ def _column(cells: list[Any]) -> "pd.Series[Any]":
     if {list, dict} & set(map(type, cells)):
         return pd.Series(cells, dtype=object)
     return pd.Series([text_of(cell) for cell in cells], dtype="str")
-
-
-def read_parquet(upload: Upload) -> Table:
-    """Numbers keep their type, and are read a column at a time to spare memory."""
-    try:
-        layout = parquet.read_metadata(pa.BufferReader(upload.content))
-        schema = layout.schema.to_arrow_schema()
-        limits.check_table(layout.num_rows, layout.num_columns, upload.name)
-        limits.check_unpacked(
-            sum(layout.row_group(n).total_byte_size for n in range(layout.num_row_groups)), upload.name
-        )
-        if not layout.num_rows:
-            raise NoVotes(f"{upload.name} has no rows. Export it again.")
-        texts = [
-            field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)
-        ]
-        reader = parquet.ParquetFile(pa.BufferReader(upload.content), read_dictionary=texts).reader
-        columns, headings = distinct_names(re.sub(r"^__index_level_\d+__$", "", field.name) for field in schema)
-        cells = [_from_arrow(reader.read_column(position)) for position in range(len(schema))]
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise InputError(f"{upload.name} is a damaged or cut short Parquet file. Export it again.") from error
-    frame = pd.DataFrame(dict(zip(columns, cells, strict=True)), copy=False)
-    return Table(upload.name, frame.set_axis(frame.index + 1), headings=headings)
-
-
-def _from_arrow(column: pa.ChunkedArray) -> "pd.Series[Any]":
-    column.validate(full=True)
-    if pa.types.is_nested(column.type):
-        return pd.Series(column.to_pylist(), dtype=object)
-    # As floats, whole numbers with gaps would lose the last digits of a long id.
-    whole = {column.type: pd.ArrowDtype(column.type)} if pa.types.is_integer(column.type) and column.null_count else {}
-    cells: pd.Series[Any] = column.to_pandas(types_mapper=whole.get)
-    return cells

@@ -1,54 +1,69 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
+from dataclasses import replace
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
-from mlabel_core.reading.formats.grid import table_from_rows
-from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.table import NoVotes, Table
+from mlabel_core.reading.formats.formulas import Formulas, account_for, position, survey, unrun_message
+from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
+from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.table import NoVotes
 from mlabel_core.wording import counted, listed
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook.") or name == "META-INF/manifest.xml" for name in archive.namelist())
 
 
-def read_workbook(upload: Upload, options: ReadOptions, archive: zipfile.ZipFile | None) -> list[Table]:
+def read_workbook(
+    origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None, *, lenient: bool
+) -> list[Sheet]:
     """A table for each sheet that has one. Hidden sheets are read only by name."""
-    if archive:
-        _check_extent(upload.name, archive)
-    tables, unread, refusal = [], [], NoVotes(f"{upload.name} is empty. Export or save it again.")
+    formulas = survey(origin.name, archive) if archive else {}
+    sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(upload.content))
-        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        for sheet in sheets:
-            if sheet.visible != SheetVisibleEnum.Visible and sheet.name != options.sheet:
-                unread.append(sheet.name)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        tabs = [tab for tab in workbook.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
+        for tab in tabs:
+            if tab.visible != SheetVisibleEnum.Visible and tab.name != options.sheet:
+                unread.append(tab.name)
                 continue
-            name = f'{upload.name}, sheet "{sheet.name}"' if len(sheets) > 1 else upload.name
+            name = f'{origin.name}, sheet "{tab.name}"' if len(tabs) > 1 else origin.name
+            rows = _rows(name, workbook.get_sheet_by_name(tab.name))
+            own = formulas.get(tab.name, Formulas({}, {}))
+            is_wanted = options.sheet in (None, "*", tab.name)
             try:
-                tables.append(table_from_rows(name, _rows(name, workbook.get_sheet_by_name(sheet.name)), options))
-                tables[-1].sheet = sheet.name
+                sheets.append(
+                    _sheet(replace(origin, name=name, sheet=tab.name), rows, own, options, lenient or not is_wanted)
+                )
             except NoVotes as empty:
-                unread.append(sheet.name)
-                refusal = empty
+                unread.append(tab.name)
+                refusal = NoVotes(f"{name} {unrun_message(own, list(own.unrun))}") if own.unrun else empty
     except CalamineError as error:
         raise InputError(
-            f"{upload.name} is damaged, locked or not a workbook ({error}). Save it again with no password."
+            f"{origin.name} is damaged, locked or not a workbook ({error}). Save it again with no password."
         ) from error
-    if not tables:
+    if not sheets:
         raise refusal
     if unread:
-        tables[0].note("skipped", f"skipped {counted(len(unread), 'other sheet')}, hidden or empty: {listed(unread)}.")
-    return tables
+        skipped = f"skipped {counted(len(unread), 'other sheet')}, hidden or empty: {listed(unread)}."
+        sheets[0] = sheets[0].noting(sheets[0].origin.note("skipped", skipped))
+    return sheets
+
+
+def _sheet(origin: Origin, rows: list[list[Any]], formulas: Formulas, options: ReadOptions, lenient: bool) -> Sheet:
+    for row, column in map(position, formulas.unrun):
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = None
+    sheet = sheet_from_grid(origin, grid_of(rows), options)
+    header = [str(cell or "") for cell in rows[sheet.header_rows[-1] - 1]] if sheet.header_rows else []
+    return account_for(formulas, sheet, header, lenient=lenient)
 
 
 def _rows(name: str, sheet: CalamineSheet) -> list[list[Any]]:
@@ -62,16 +77,3 @@ def _rows(name: str, sheet: CalamineSheet) -> list[list[Any]]:
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     return rows
-
-
-def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
-    """One stray cell in a sheet's far corner would have the library ask for more memory than there is."""
-    for member in archive.infolist():
-        if member.filename.startswith("xl/worksheets/") and member.filename.endswith(".xml"):
-            letters, rows = {b"A"}, 0
-            with archive.open(member) as stream:
-                for cell in _FILLED_CELL.finditer(stream.read(member.file_size)):
-                    letters.add(cell[1])
-                    rows = max(rows, int(cell[2]))
-            columns = max(sum((code - 64) * 26**power for power, code in enumerate(each[::-1])) for each in letters)
-            limits.check_table(rows, columns, name, limits.SHEET_CELLS)

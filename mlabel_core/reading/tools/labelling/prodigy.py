@@ -4,24 +4,23 @@ from collections import defaultdict
 from typing import Any
 
 from mlabel_core.reading.cells import text_of
-from mlabel_core.reading.nested import as_list, as_object, objects, records
+from mlabel_core.reading.nested import as_list, as_object, dig, objects, records
+from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.profile import spelling
-from mlabel_core.reading.table import Table
-from mlabel_core.reading.tools.common import Ballots, has, no_classification
-
-NAME, LAYOUT = "Prodigy", "long"
+from mlabel_core.reading.tools.ballots import Ballots
+from mlabel_core.reading.tools.export import Export, Tool
 
 _NOT_CONTENT = {"answer", "accept", "options", "label", "config", "spans", "tokens", "meta", "score", "priority"}
 _NOT_CONTENT |= {"versions", "sessions", "view_id", "flagged", "relations", "user_input"}
 _MARKING = ("ner_manual", "spans_manual", "image_manual", "pos_manual", "audio_manual", "relations", "text_input")
 
 
-def matches(table: Table) -> bool:
-    return has(table, "_input_hash", "answer")
+def _matches(export: Export) -> bool:
+    return export.has("_input_hash", "answer")
 
 
-def convert(table: Table) -> None:
-    ballots, tasks = Ballots(table), records(table)
+def _read(export: Export, options: ReadOptions) -> Export:
+    ballots, tasks = Ballots(export, options), records(export.frame)
     menus = defaultdict(set)
     for task in tasks:
         menus[text_of(task.get("_input_hash"))].add(_meaning(_options(task)))
@@ -33,23 +32,26 @@ def convert(table: Table) -> None:
         ballots.item(task.get("_input_hash"), plain | {"meta": as_object(task.get("meta"))})
         answer = (text_of(task.get("answer")) or "").lower()
         is_choice = bool(task.get("options") or task.get("accept"))
-        label = text_of(as_list(task.get("accept"))) if is_choice else answer
+        label = as_list(task.get("accept")) if is_choice else answer
         is_marking = task.get("_view_id") in _MARKING or (task.get("spans") is not None and not task.get("label"))
         if is_marking and not is_choice:
-            ballots.skip("answer", "about spans or regions")
-        elif answer != "accept" and (is_choice or answer != "reject"):
+            ballots.other_kind("spans or regions", "answer", "about spans or regions")
+            continue
+        if answer != "accept" and (is_choice or answer != "reject"):
             ballots.skip("answer", "marked ignore or reject" if is_choice else "marked ignore")
-        elif not label:
-            ballots.skip("answer", "with nothing chosen")
+            continue
+        heading = text_of(task.get("label"))
+        asked = [heading] if heading else _options(task) if has_several_menus else []
+        question = questions.setdefault(_meaning(asked), "/".join(asked)) or "choice"
+        who = task.get("_annotator_id") or task.get("_session_id") or export.origin.owner
+        if dig(task, "config", "choice_style") == "multiple":
+            ballots.checkboxes(question)
+        if text_of(label):
+            ballots.vote(who, label, question, time=task.get("_timestamp"))
         else:
-            heading = text_of(task.get("label"))
-            asked = [heading] if heading else _options(task) if has_several_menus else []
-            question = questions.setdefault(_meaning(asked), "/".join(asked))
-            who = task.get("_annotator_id") or task.get("_session_id") or table.owner
-            ballots.vote(who, label, question=question or "choice", time=task.get("_timestamp"))
-    if not ballots.has_votes and ballots.skips["answer", "about spans or regions"]:
-        raise no_classification(table, ["spans or regions"])
-    ballots.finish()
+            ballots.seen(who, question, time=task.get("_timestamp"))
+            ballots.skip("answer", "with nothing chosen")
+    return ballots.finish()
 
 
 def _options(task: dict[str, Any]) -> list[str]:
@@ -59,3 +61,6 @@ def _options(task: dict[str, Any]) -> list[str]:
 def _meaning(words: list[str]) -> frozenset[str]:
     """Spellings that would merge into one class do not make a second question."""
     return frozenset(map(spelling, words))
+
+
+TOOL = Tool("Prodigy", "long", _matches, _read)

@@ -10,14 +10,26 @@ import pandas as pd
 from mlabel_core.reading import names
 from mlabel_core.reading.cells import joined, text_cells
 from mlabel_core.reading.profile import Profile
-from mlabel_core.reading.table import Cells, Table
-from mlabel_core.reading.tools.label_studio import NAME
+from mlabel_core.reading.table import Cells
+from mlabel_core.reading.tools.checkboxes import with_checkbox_questions
+from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.labelling.label_studio import TOOL
 
 _UPLOAD_PREFIX = r"^.*upload/\d+/(?:[0-9a-f]{8}-)?"
 
 
-def join_installs(tables: list[Table]) -> list[Table]:
-    exports = [table for table in tables if table.tool == NAME and table.having("assessor") and table.having("item")]
+def join_installs(tables: list[Export]) -> list[Export]:
+    """Flat exports' tick-all questions are found only now, since each install alone has one answer for an item."""
+    whole = _as_one(tables)
+    return [
+        with_checkbox_questions(each) if each.tool == TOOL.name and not each.having("label") else each for each in whole
+    ]
+
+
+def _as_one(tables: list[Export]) -> list[Export]:
+    exports = [
+        table for table in tables if table.tool == TOOL.name and table.having("assessor") and table.having("item")
+    ]
     # JSON exports have their label column already, and flat ones have yet to find it.
     if len(exports) < 2 or len({bool(table.having("label")) for table in exports}) > 1:
         return tables
@@ -29,26 +41,39 @@ def join_installs(tables: list[Table]) -> list[Table]:
     )
     frame = pd.concat(renamed, ignore_index=True)
     roles = {column: role for each in reversed(exports) for column, role in each.roles.items() if column in frame}
-    notes = [note for each in exports for note in each.notes]
-    whole = replace(first, name=f"{first.name} and the exports with it", frame=frame, roles=roles, notes=notes)
+    whole = replace(
+        first,
+        origin=replace(first.origin, name=f"{first.origin.name} and the exports with it"),
+        frame=frame,
+        roles=roles,
+        ticked=frozenset().union(*(each.ticked for each in exports)),
+        judges=tuple(dict.fromkeys(judge for each in exports for judge in each.judges)),
+        notes=tuple(note for each in exports for note in each.notes),
+        doubts=tuple(doubt for each in exports for doubt in each.doubts),
+    )
     file = pd.Series([number for number, each in enumerate(exports) for _ in range(len(each.frame))])
 
     if (content := _content(whole)) is not None:
         content = content.groupby([file, frame[item]]).transform("first")
         if _numbered_differently(pd.DataFrame({"file": file, "id": frame[item], "content": content})):
             frame[item] = content
-            whole.assign("content", [column for column in whole.free if Profile.of(frame[column]).is_address])
-            whole.note("separate-installs", "the files number their tasks differently, so matched them by content.")
-    if _share_a_login(frame, file, item, assessor):
-        owners = [each.owner for each in exports]
+            whole = whole.assign("content", [column for column in whole.free if Profile.of(frame[column]).is_address])
+            whole = whole.noting(
+                "separate-installs", "the files number their tasks differently, so matched them by content."
+            )
+    is_person = frame[assessor].notna() & ~frame[assessor].isin(whole.judges)
+    if _share_a_login(frame[is_person], file[is_person], item, assessor):
+        owners = [each.origin.owner for each in exports]
         if len(set(owners)) < len(owners):
             owners = [f"{owner} ({number})" for number, owner in enumerate(owners, 1)]
-        frame[assessor] = file.map(owners.__getitem__).where(frame[assessor].notna())
-        whole.note("separate-installs", "the files share one annotator, so took each file's name as the assessor.")
+        frame[assessor] = file.map(owners.__getitem__).where(is_person, frame[assessor])
+        whole = whole.noting(
+            "separate-installs", "the files share one annotator, so took each file's name as the assessor."
+        )
     return [whole if table is first else table for table in tables if table is first or table not in exports]
 
 
-def _content(table: Table) -> "Cells | None":
+def _content(table: Export) -> "Cells | None":
     """What tells the tasks apart: the uploaded file's name, or else the text."""
     profiles = {column: Profile.of(table.frame[column]) for column in table.free}
     texts = [column for column, profile in profiles.items() if profile.words >= 4 and not names.says(column, "remark")]
@@ -68,8 +93,6 @@ def _numbered_differently(tasks: pd.DataFrame) -> bool:
 
 
 def _share_a_login(frame: pd.DataFrame, file: Cells, item: str, assessor: str) -> bool:
-    voted = frame[assessor].notna()
-    frame, file = frame[voted], file[voted]
     votes = pd.DataFrame({"file": file, "item": frame[item], "who": frame[assessor]}).drop_duplicates()
     if (votes.groupby("file")["who"].nunique() > 1).any() or not votes.duplicated(["item", "who"]).any():
         return False

@@ -1,0 +1,56 @@
+"""SPSS and Stata files. A code's value label is the class, and a code that is declared missing is an empty cell."""
+
+import io
+import re
+from typing import Any
+
+import pandas as pd
+
+from mlabel_core.errors import InputError
+from mlabel_core.reading import limits
+from mlabel_core.reading.cells import text_cells, text_of
+from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.table import Cells, NoVotes, distinct_names
+from mlabel_core.wording import counted
+
+
+def statistics_program(content: bytes) -> str | None:
+    if content.startswith((b"$FL2", b"$FL3")):
+        return "SPSS"
+    # Before version 13: the format's number, the byte order, 1 and 0.
+    return "Stata" if re.match(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00", content[:20]) else None
+
+
+def read_statistics(origin: Origin, content: bytes, program: str, options: ReadOptions) -> Sheet:
+    import pyreadstat
+
+    read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    try:
+        _, about = read(io.BytesIO(content), metadataonly=True, encoding=options.encoding)
+        limits.check_table(about.number_rows or 0, about.number_columns, origin.name)
+        codes, about = read(io.BytesIO(content), encoding=options.encoding)
+    except InputError:
+        raise
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise InputError(f"{origin.name} is a damaged or cut short {program} file ({error}). Save it again.") from error
+    if codes.empty:
+        raise NoVotes(f"{origin.name} has no rows. Save it again.")
+    labels = about.variable_value_labels
+    columns, headings = distinct_names(codes.columns)
+    frame = pd.DataFrame({name: _labelled(cells, labels.get(name, {})) for name, cells in codes.items()})
+    sheet = Sheet(origin, frame.set_axis(columns, axis=1).set_axis(frame.index + 1), headings)
+    if not labels:
+        return sheet
+    note = f"read the codes of {counted(len(labels), 'variable')} as their value labels, less those declared missing."
+    return sheet.noting(origin.note("value-labels", note))
+
+
+def _labelled(cells: Cells, labels: dict[Any, str]) -> Cells:
+    """A rating scale with words only at its ends stays numbers."""
+    codes = text_cells(cells.astype(object) if cells.dtype == "str" else cells)
+    named = {text_of(code): text_of(label) for code, label in labels.items()}
+    unnamed = set(codes.dropna()) - set(named)
+    numbers = [code for code in labels if isinstance(code, int | float)]
+    is_scale = bool(numbers) and cells[codes.isin(unnamed)].between(min(numbers), max(numbers)).any()
+    return codes if is_scale or not named else codes.map(named).fillna(codes).astype("str")

@@ -1,0 +1,1 @@
+"""Tools that record people's and models' verdicts on a language model's output."""

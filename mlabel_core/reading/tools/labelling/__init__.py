@@ -1,0 +1,1 @@
+"""Annotation tools for a team of its own."""

@@ -1,0 +1,1 @@
+"""Research tools, and the shapes in which data sets are published."""

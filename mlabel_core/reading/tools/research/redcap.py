@@ -1,0 +1,69 @@
+"""REDCap's export, raw or with labels: a row per record, or per event or repeat of a record."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from mlabel_core.reading import names
+from mlabel_core.reading.cells import NO_TICKS, text_cells
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.tools.checkboxes import ticks_from_flags
+from mlabel_core.reading.tools.export import Export, Tool
+
+_EVENT, _REPEAT = ("redcap_event_name", "Event Name"), ("redcap_repeat_instance", "Repeat Instance")
+_OWN = re.compile(r"redcap_.*|.*_timestamp|Event Name|Repeat Inst.*|Data Access Group|Survey (Identifier|Timestamp).*")
+_STATUS = re.compile(r".+_complete|Complete\?.*", re.IGNORECASE)
+_CHECKBOX = re.compile(r"(.+?)___(\w+)|(.+?) ?\(choice=(.+)\)")
+
+
+def _matches(export: Export) -> bool:
+    return bool(
+        export.prefixed("redcap_") or (_statuses(export) and names.key(export.columns[0]) in ("recordid", "studyid"))
+    )
+
+
+def _statuses(export: Export) -> list[str]:
+    known = ["0", "1", "2", "Incomplete", "Unverified", "Complete"]
+    named = filter(_STATUS.fullmatch, export.columns)
+    return [column for column in named if text_cells(export.frame[column]).dropna().isin(known).all()]
+
+
+def _read(export: Export, options: ReadOptions) -> Export:
+    record, event, repeat = export.columns[0], export.column(*_EVENT), export.column(*_REPEAT)
+    export = _with_checkboxes(export, options)
+    export = export.assign("ignore", [*_statuses(export), *filter(_OWN.fullmatch, export.columns)])
+    if export.frame[record].is_unique:
+        # A record may be an item, a reading or a respondent, as in any other table.
+        return replace(export, tool="")
+    reader = next((column for column in export.free if names.rank(column, "assessor") in (0, 1)), None)
+    occasions = [column for column in (event, repeat) if column and export.frame[column].nunique() > 1]
+    item = [record]
+    if reader is None and occasions:
+        reader, item = occasions[-1], [record, *occasions[:-1]]
+        export = export.noting("guessed-role", f'took each "{reader}" of a record as one assessor\'s reading.')
+    elif reader and event and export.frame.dropna(subset=reader).duplicated([record, reader]).any():
+        item.append(event)
+    return replace(export.assign("item", item).assign("assessor", [reader]), layout="long")
+
+
+def _with_checkboxes(export: Export, options: ReadOptions) -> Export:
+    """A column for each option becomes one column of ticks."""
+    options_of: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for found in filter(None, map(_CHECKBOX.fullmatch, export.columns)):
+        options_of[found[1] or found[3]][found[2] or found[4]] = found[0]
+    fields = {name: own for name, own in options_of.items() if len(own) > 1 and name not in export.frame}
+    ticks = {
+        name: ticks_from_flags(
+            {option: text_cells(export.frame[c]).isin(["1", "Checked", option]) for option, c in own.items()}
+        )
+        for name, own in fields.items()
+    }
+    if options.ticks == "each" and (statuses := _statuses(export)):
+        # A form that nobody opened has every box at 0 too.
+        is_done = export.frame[statuses].apply(text_cells).isin(["1", "2", "Unverified", "Complete"]).any(axis=1)
+        ticks = {name: cells.mask(cells.isna() & is_done, NO_TICKS) for name, cells in ticks.items()}
+    export = export.with_cells(ticks).assign("ignore", [column for own in fields.values() for column in own.values()])
+    return replace(export, ticked=frozenset(ticks))
+
+
+TOOL = Tool("REDCap", "auto", _matches, _read)
