@@ -73,7 +73,7 @@ def _is_unquoted(content: bytes, separator: str) -> bool:
     mark = separator.encode()
     is_even = len({line.count(mark) for line in lines}) == 1 and mark in lines[0]
     # A last line with an open quotation mark may have been cut short.
-    return is_even and b'"' not in lines[0] and lines[-1].count(b'"') % 2 == 0
+    return is_even and b'"' not in lines[0] and (content.endswith((b"\n", b"\r")) or lines[-1].count(b'"') % 2 == 0)
 
 
 def _doubting_swallowed_rows(sheet: Sheet, separator: str) -> Sheet:

@@ -36,7 +36,7 @@ def read_statistics(origin: Origin, content: bytes, program: str, options: ReadO
         raise InputError(f"{origin.name} is a damaged or cut short {program} file ({error}). Save it again.") from error
     if codes.empty:
         raise NoVotes(f"{origin.name} has no rows. Save it again.")
-    labels = about.variable_value_labels
+    labels = _class_names(codes, about.variable_value_labels)
     columns, headings = distinct_names(codes.columns)
     frame = pd.DataFrame({name: _labelled(cells, labels.get(name, {})) for name, cells in codes.items()})
     sheet = Sheet(origin, frame.set_axis(columns, axis=1).set_axis(frame.index + 1), headings)
@@ -46,11 +46,18 @@ def read_statistics(origin: Origin, content: bytes, program: str, options: ReadO
     return sheet.noting(origin.note("value-labels", note))
 
 
+def _class_names(codes: pd.DataFrame, labels: dict[str, dict[Any, str]]) -> dict[str, dict[Any, str]]:
+    """A rating scale with words only at its ends stays numbers, in every variable that uses it."""
+
+    def has_gaps(variable: str) -> bool:
+        numbers, cells = [code for code in labels[variable] if not isinstance(code, str)], codes[variable]
+        return bool(numbers and cells[~cells.isin(numbers)].between(min(numbers), max(numbers)).any())
+
+    scales = [labels[variable] for variable in labels if has_gaps(variable)]
+    return {variable: own for variable, own in labels.items() if own not in scales}
+
+
 def _labelled(cells: Cells, labels: dict[Any, str]) -> Cells:
-    """A rating scale with words only at its ends stays numbers."""
     codes = text_cells(cells.astype(object) if cells.dtype == "str" else cells)
     named = {text_of(code): text_of(label) for code, label in labels.items()}
-    unnamed = set(codes.dropna()) - set(named)
-    numbers = [code for code in labels if isinstance(code, int | float)]
-    is_scale = bool(numbers) and cells[codes.isin(unnamed)].between(min(numbers), max(numbers)).any()
-    return codes if is_scale or not named else codes.map(named).fillna(codes).astype("str")
+    return codes.map(named).fillna(codes).astype("str") if named else codes

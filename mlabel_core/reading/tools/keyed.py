@@ -56,26 +56,44 @@ def orient(exports: Sequence[Export], options: ReadOptions) -> list[Export]:
     clearest = max(voting or keyed.values(), key=lambda keys: abs(keys.evidence()))
     evidence = clearest.evidence()
     items = set(clearest.inner if evidence > 0 else clearest.outer)
+    # Files that each hold other inner keys have their own assessors, and not the same questions.
+    is_split = len(voting) > 1 and not set.intersection(*(set(keys.inner) for keys in voting))
 
     def read(export: Export) -> Export:
         keys = keyed[export]
         inside, outside = len(items.intersection(keys.inner)), len(items.intersection(keys.outer))
         is_by_assessor = evidence > 0 if inside == outside else inside > outside
-        is_sure = abs(evidence) >= 1 or keys is not clearest or export.origin.role != "votes"
-        return _table(export, keys, options, is_by_assessor=is_by_assessor, is_sure=is_sure)
+        is_sure = abs(evidence) >= 1 or keys is not clearest
+        is_voting = export.origin.role == "votes" and _holds_only_answers(keys)
+        if _is_as_written(export, keys, options):
+            return _by_item(export, keys, is_by_assessor=False)
+        if is_voting and (is_by_assessor or not is_sure or is_split):
+            return _by_vote(export, keys, options, is_by_assessor=is_by_assessor, is_sure=is_sure)
+        return _by_item(export, keys, is_by_assessor=is_by_assessor)
 
     return [read(export) if export in keyed else export for export in exports]
 
 
-def _table(export: Export, keys: _Keys, options: ReadOptions, *, is_by_assessor: bool, is_sure: bool) -> Export:
-    objects, name = keys.objects, export.origin.name
-    chosen = {*options.columns, *options.files.get(name, {}).get("columns", {})}
-    is_as_written = options.layout not in ("auto", "long") or not chosen.isdisjoint(keys.inner)
-    if is_as_written or (not is_by_assessor and (is_sure or not _holds_only_answers(keys))):
-        return export.rebuilt(frame_of([{"item": key, **inner} for key, inner in objects.items()], name), {})
-    if is_by_assessor and (export.origin.role != "votes" or not _holds_only_answers(keys)):
-        rows = [{"item": item} | {key: inner.get(item) for key, inner in objects.items()} for item in keys.inner]
-        return export.rebuilt(frame_of(rows, name), {})
+def _chosen_columns(export: Export, options: ReadOptions) -> set[str]:
+    return {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
+
+
+def _is_as_written(export: Export, keys: _Keys, options: ReadOptions) -> bool:
+    """The user has chosen a layout or roles for a table whose columns are the inner keys."""
+    return options.layout not in ("auto", "long") or not _chosen_columns(export, options).isdisjoint(keys.inner)
+
+
+def _by_item(export: Export, keys: _Keys, *, is_by_assessor: bool) -> Export:
+    """A row per item, whose columns are weighed as any table's."""
+    if is_by_assessor:
+        rows = [{"item": item} | {key: inner.get(item) for key, inner in keys.objects.items()} for item in keys.inner]
+    else:
+        rows = [{"item": key, **inner} for key, inner in keys.objects.items()]
+    return export.rebuilt(frame_of(rows, export.origin.name), {})
+
+
+def _by_vote(export: Export, keys: _Keys, options: ReadOptions, *, is_by_assessor: bool, is_sure: bool) -> Export:
+    objects, chosen = keys.objects, _chosen_columns(export, options)
     ballots = Ballots(replace(export, layout="long"), options)
     for outer, answers in objects.items():
         for inner, answer in answers.items():
