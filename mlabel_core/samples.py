@@ -117,6 +117,14 @@ _SAMPLES = (
         "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
         ReadOptions(layout="counts"),
     ),
+    Sample(
+        "judges",
+        "Three simulated judges",
+        "Is this multiplication right? Three simulated judges pass or fail 1,500 replies from three systems, and "
+        "simulated people check a random 300. One judge is careful, and two let the same near misses pass.",
+        "Simulated: the replies, the judges and the people. No language model was asked.",
+        _OWN_LICENCE,
+    ),
 )
 
 SAMPLES = {sample.slug: sample for sample in _SAMPLES}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits, load_wine
 
+from mlabel_core.arrays import Bools
 from mlabel_core.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
 from mlabel_core.paths import SAMPLE_DATA
 from mlabel_core.reading.options import FileRole
@@ -135,8 +136,40 @@ def camps() -> dict[FileRole, pd.DataFrame]:
     }
 
 
+def judges() -> dict[FileRole, pd.DataFrame]:
+    """Three systems multiply numbers. The judges see through wild replies, but let many near misses pass."""
+    rng = np.random.default_rng(0)
+    ids, people = np.array(numbered("reply-", 1500)), np.array(numbered("sim-person-", 4))
+    system = rng.integers(3, size=len(ids))
+    wrong = rng.random(len(ids)) < np.array([0.15, 0.3, 0.4])[system]
+    near = rng.random(len(ids)) < np.array([0.5, 0.3, 0.95])[system]
+    first, second = rng.integers(12, 100, (2, len(ids)))
+    slip = np.where(near, rng.choice([-20, -10, 10, 20], len(ids)), rng.integers(200, 900, len(ids)))
+    texts = [f"{a} × {b} = {a * b + off}" for a, b, off in zip(first, second, wrong * slip, strict=True)]
+
+    def mistaken(near_miss: float, otherwise: float) -> Bools:
+        return rng.random(len(ids)) < np.where(wrong & near, near_miss, otherwise)
+
+    lenient = mistaken(0.8, 0.09)
+    errors = {
+        "sim-judge-careful": mistaken(0.35, 0.015),
+        "sim-judge-lenient": lenient,
+        "sim-judge-twin": np.where(rng.random(len(ids)) < 0.85, lenient, mistaken(0.8, 0.09)),
+    }
+    answered = dict.fromkeys(errors, np.ones(len(ids), bool))
+    drawn, absent = rng.permutation(len(ids)) < 300, rng.integers(len(people), size=len(ids))
+    for at, name in enumerate(people):
+        errors[name], answered[name] = mistaken(0.1, 0.02 + 0.015 * at), drawn & (absent != at)
+    votes = pd.concat(
+        pd.DataFrame({"item": ids, "assessor": name, "label": np.where(wrong ^ erred, "fail", "pass")})[answered[name]]
+        for name, erred in errors.items()
+    )
+    systems = np.array(["system A", "system B", "system C"])[system]
+    return {"votes": votes, "items": pd.DataFrame({"item": ids, "system": systems, "text": texts})}
+
+
 RECIPES: dict[str, Callable[[], Tables | dict[FileRole, pd.DataFrame]]] = {
-    recipe.__name__: recipe for recipe in (birds, wine, digits, tickets, street, headlines, camps)
+    recipe.__name__: recipe for recipe in (birds, wine, digits, tickets, street, headlines, camps, judges)
 }
 
 

@@ -1,6 +1,6 @@
 """How a verdict moves with ε, a rate three ways, and a judge's confusion with the people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mlabel_core.judging.assessment import Assessment, Judge
 from mlabel_core.judging.epsilon import STEPS
 from mlabel_core.judging.mistakes import Mistakes
 from mlabel_core.judging.rates.ppi import Estimate
+from mlabel_core.judging.rates.shares import Rate
 from mlabel_core.judging.replacement import PASS_MARK
 from mlabel_core.judging.sentences import number, spelled
 from mlabel_core.judging.tables import shown_classes
@@ -64,8 +65,8 @@ def rate_figure(found: Assessment, judge: Judge, focus: str | None) -> go.Figure
     return figure.update_layout(height=240, margin_t=12, yaxis_range=[2.5, -0.7])
 
 
-def parts_figure(found: Assessment, judge: Judge, focus: str | None) -> go.Figure:
-    rates = {name: each for name, rate in judge.parts.items() if (each := rate.of(focus))}
+def parts_figure(found: Assessment, split: Mapping[str, Rate], focus: str | None) -> go.Figure:
+    rates = {name: each for name, rate in split.items() if (each := rate.of(focus))}
     raw, share = np.array([each.raw for each in rates.values()]), focus is not None
     rows = [each.corrected for each in rates.values()]
     traces = [

@@ -21,6 +21,7 @@ from mlabel_core.judging.marking import judges_on_each, likely_judges, with_judg
 from mlabel_core.judging.rates.ppi import Estimate
 from mlabel_core.judging.rates.sampling import find_column
 from mlabel_core.judging.rates.shares import Rate, Rates
+from mlabel_core.judging.voices import Voices, count_voices
 from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, listed
 
@@ -88,6 +89,7 @@ class Assessment:
     alpha: Coefficient = field(repr=False)
     percent_agreement: Coefficient = field(repr=False)
     rates: Rates = field(repr=False)
+    voices: Voices | None = field(repr=False)
     column: str | None = None
 
     @classmethod
@@ -107,7 +109,7 @@ class Assessment:
         if answers.people_names:
             people = agreement(data.without(answers.judges.keys()), level, order)
             alpha, percent = people.krippendorff_alpha, people.percent_agreement
-        return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates)
+        return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates, count_voices(data))
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
@@ -148,6 +150,11 @@ class Assessment:
 
     def position(self, name: str) -> int:
         return self.rates.order[self.classes.index(name)]
+
+    @property
+    def panel_sentences(self) -> str:
+        people = sentences.people(self.people, self.alpha, self.percent_agreement)
+        return f"{people} {sentences.voices(self.voices)}".rstrip()
 
     def rate_sentence(self, judge: Judge, focus: str | None) -> str:
         return sentences.rate(judge.name, judge.rate, focus)
@@ -197,6 +204,7 @@ class Assessment:
                 "krippendorff_alpha": self.alpha.to_json(),
                 "percent_agreement": self.percent_agreement.to_json(),
             },
+            "voices": self.voices and asdict(self.voices),
             "notes": [asdict(note) for note in self.notes],
         }
 

@@ -19,6 +19,14 @@ def assessor_names(data: Dataset) -> list[str]:
     return [] if data.assessors is None else sorted(map(str, data.assessors), key=natural_key)
 
 
+def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
+    """The assessors of any question. Refuses data that names none."""
+    if names := {name for data in questions.values() for name in assessor_names(data)}:
+        return sorted(names, key=natural_key)
+    name = next(iter(questions.values())).name
+    raise InputError(f"{name} does not say who gave each vote, so a judge cannot be told from the people.")
+
+
 def marked_judges(data: Dataset) -> list[str]:
     """Those who have a vote on this question."""
     marked = set(map(str, data.judges))
@@ -48,10 +56,7 @@ def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
 
 def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | None) -> dict[str, Dataset]:
     """The questions that a judge answered, with these assessors as the judges or, given none, those already marked."""
-    first = next(iter(questions.values()))
-    everyone = sorted({name for data in questions.values() for name in assessor_names(data)}, key=natural_key)
-    if not everyone:
-        raise InputError(f"{first.name} does not say who gave each vote, so a judge cannot be told from the people.")
+    first, everyone = next(iter(questions.values())), everyone_in(questions)
     if wanted := [names] if isinstance(names, str) else list(() if names is None else names):
         judges = frozenset(find_assessors(wanted, everyone))
         questions = {name: replace(data, judges=judges) for name, data in questions.items()}

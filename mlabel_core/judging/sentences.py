@@ -1,16 +1,29 @@
 """The results in plain sentences, for someone who has heard of neither method."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mlabel_core.dataset import Note
+from mlabel_core.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.judging.comparison import Comparison
 from mlabel_core.judging.epsilon import STEPS
 from mlabel_core.judging.mistakes import Mistakes
 from mlabel_core.judging.rates.ppi import Estimate
 from mlabel_core.judging.rates.shares import Rate
 from mlabel_core.judging.replacement import LEAST_ITEMS, PASS_MARK
+from mlabel_core.judging.voices import Voices
 from mlabel_core.wording import counted, listed
+
+TEST_EXPLAINED = (
+    "Each person is left out in turn. On each of their items, who is closer to the remaining people: that person or "
+    "the judge? The judge beats a person if it clearly keeps up with them, given an allowance for being cheaper. "
+    "Beating half of the people passes. This is the alternative annotator test (Calderon, Reichart and Dror 2025)."
+)
+RATE_EXPLAINED = (
+    "The judge saw every item, but may be biased. The people saw only some, so their figure is rough. The items that "
+    "both saw show the judge's bias, which is then taken out of its figure for all. This is prediction-powered "
+    "inference, PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+)
 
 
 def number(value: float, *, share: bool) -> str:
@@ -102,6 +115,42 @@ def precision(found: Rate, focus: str | None) -> str:
     if correction.to_halve > (left := found.items - found.labelled):
         return f"{rests} {more}, which takes new items too: only {left:,} are left."
     return f"{rests} {more}, if drawn at random."
+
+
+def shares_caption(found: Rate, most: int) -> str:
+    apart = " Each class is estimated on its own, so the shares may not add up to exactly 100%."
+    cut = f" These are the commonest {most} of {len(found.shares):,} classes."
+    return "In brackets are 95% intervals." + apart * (len(found.shares) > 2) + cut * (len(found.shares) > most)
+
+
+def people(names: Sequence[str], alpha: Coefficient, percent: Coefficient) -> str:
+    if not names:
+        return "No person has voted."
+    who = f"The people are {listed(names, most=4)}." if len(names) > 1 else f"The one person is {listed(names)}."
+    if percent.value is None:
+        return who
+    alone = f"Two of them give the same answer {percent.value:.0%} of the time"
+    return f"{who} {alone}" + ("." if alpha.value is None else f", and their alpha alone is {alpha.spelled()}.")
+
+
+def voices(found: Voices | None) -> str:
+    if found is None or not found.pairs:
+        return ""
+    return (
+        f"The {found.judges} judges count as only about {found.independent:.1f} independent voices, because "
+        f"{listed(found.pairs[0])}{', among others,' * (len(found.pairs) > 1)} share mistakes. So their agreeing with "
+        "each other proves less than it seems to."
+    )
+
+
+def dissents(found: Mistakes) -> str:
+    people = found.dissents.people
+    if not len(people):
+        return "The judge never differs from people who all agree."
+    lone = f" On the last {int((people == 1).sum()):,} there is only one human label." * bool(
+        people[0] > people[-1] == 1
+    )
+    return f"On {counted(len(people), 'item')}, every human label names one class and the judge another.{lone}"
 
 
 def mistakes(name: str, found: Mistakes | None, leniency: Estimate | None, focus: str | None) -> str:

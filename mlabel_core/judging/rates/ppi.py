@@ -68,18 +68,16 @@ def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> l
 def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, step: float) -> Correction:
     """The mean rating. One pseudo-residual of the scale's `step` keeps a few exact matches from looking certain."""
     n, total = len(labels), len(said_on_all)
-    spread = said.var()
-    slope = max(np.mean((said - said.mean()) * labels) / spread, 0) if np.ptp(said) and n < total else 0
-    slope = min(slope, total / max(total - n, 1))  # λ is at most 1.
+    best = max(np.mean((said - said.mean()) * labels) / said.var(), 0) if np.ptp(said) and n < total else 0
 
     def estimate(slope: float) -> tuple[Estimate, float, float]:
         value, freedom = labels.mean() + slope * (said_on_all.mean() - said.mean()), n - 1 - bool(slope)
         from_labels = (n * np.var(labels - slope * said) + step**2) / freedom / n
-        from_judge = slope**2 * said_on_all.var() / total
+        from_judge = slope * (2 * best - slope) * said_on_all.var() / total
         reach = stdtrit(freedom, 0.975) * np.sqrt(from_labels + from_judge)
         return Estimate(float(value), float(value - reach), float(value + reach)), from_labels, from_judge
 
-    corrected, from_labels, from_judge = estimate(slope)
+    corrected, from_labels, from_judge = estimate(min(best, total / max(total - n, 1)))  # λ is at most 1.
     return Correction(
         float(said_on_all.mean()), estimate(0)[0], corrected, _to_halve(from_labels, from_judge, n, total)
     )

@@ -47,6 +47,12 @@ def column_traits(data: Dataset) -> list[Trait]:
     return [column_trait(str(name), column) for name, column in data.content.iloc[:, :MOST_COLUMNS_CHECKED].items()]
 
 
+def split_columns(data: Dataset) -> list[str]:
+    """Those with a few values, as the system under test has."""
+    most = min(MOST_PARTS, len(data.items) // 10)
+    return [str(name) for name, column in data.content.items() if 2 <= column.nunique() <= most]
+
+
 def find_column(data: Dataset, wanted: str) -> str:
     names = [str(name) for name in data.content.columns]
     for name in [name for name in names if name == wanted] or names:

@@ -81,11 +81,23 @@ class Rates:
         audit, items = self.answers.audit, self._answered(judge)
         labels = audit if self.audit_only else self.answers.human
         rate = self._rate(judge, items, labels)
-        if rate.looks_random or labels is audit or len(audit.among(items)) < ENOUGH_AUDITED:
+        if labels is audit or len(audit.among(items)) < ENOUGH_AUDITED:
+            return labels, rate
+        if rate.looks_random and not self._audit_differs(judge, items):
             return labels, rate
         rate = self._rate(judge, items, audit)
         note = Note("audit-alone", "The people's items do not look like a random sample, so only the audit is used.")
         return audit, replace(rate, notes=(note, *rate.notes))
+
+    def _audit_differs(self, judge: str, items: Ints) -> bool:
+        """Items picked because the judge got them wrong can look like the rest in all but that."""
+        said, human = self.answers.judges[judge], self.answers.human
+        labelled = human.among(items)
+        if len(labelled) == len(items):
+            return False
+        matches = human.counts[labelled, said[labelled]] >= human.per_item[labelled] / 2
+        trait = Trait("the judge", ["differs", "matches"], matches.astype(int))
+        return bool(sampling.imbalance([trait], np.arange(len(labelled)), self.answers.audit.per_item[labelled] > 0))
 
     def _answered(self, judge: str) -> Ints:
         return np.flatnonzero(self.answers.judges[judge] != UNKNOWN)
