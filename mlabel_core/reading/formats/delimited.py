@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -69,9 +69,10 @@ def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> 
 
 def _is_unquoted(content: bytes, separator: str) -> bool:
     """Whether every line is a whole row as it stands, so that its quotation marks are text."""
-    lines = [line for line in content.splitlines() if line.strip()]
-    mark = separator.encode()
-    is_even = len({line.count(mark) for line in lines}) == 1 and mark in lines[0]
+    mark, filled = separator.encode(), [line for line in content.splitlines() if line.strip()]
+    # Any lines above the table are narrower, and have no quotation mark.
+    lines = list(dropwhile(lambda line: line.count(mark) < filled[-1].count(mark) and b'"' not in line, filled))
+    is_even = len({line.count(mark) for line in lines}) == 1 and mark in lines[0] and len(lines) > 1
     # A last line with an open quotation mark may have been cut short.
     return is_even and b'"' not in lines[0] and (content.endswith((b"\n", b"\r")) or lines[-1].count(b'"') % 2 == 0)
 

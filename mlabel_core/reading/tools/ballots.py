@@ -9,6 +9,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.reading.cells import NO_TICKS, text_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.profile import spelling
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.wording import counted
 
@@ -26,6 +27,7 @@ class Ballots:
         self._skips: Counter[tuple[str, str]] = Counter()
         self._other_kinds: Counter[str] = Counter()
         self._judges: dict[str, None] = {}
+        self._questions: dict[str, str] = {}
         self._ticked: set[str | None] = set()
         self._seen: list[dict[str, Any]] = []
         self._unnamed: list[dict[str, Any]] = []
@@ -42,8 +44,9 @@ class Ballots:
 
     def vote(self, assessor: object, label: object, question: object = None, **others: object) -> None:
         """A list of labels is several ticks. `others` may be the time and the gold."""
+        question = self._named(question)
         if isinstance(label, list) and len(label) > 1:
-            self._ticked.add(text_of(question))
+            self._ticked.add(question)
         self.rows.append(self._item | {"assessor": assessor, "question": question, "label": text_of(label)} | others)
         self.votes += 1
 
@@ -68,10 +71,10 @@ class Ballots:
     def seen(self, assessor: object, question: object = None, **others: object) -> None:
         """The assessor submitted the item, so a tick-all question that they left empty says no to every class."""
         if self.options.ticks == "each":
-            self._seen.append(self._item | {"assessor": assessor, "question": text_of(question)} | others)
+            self._seen.append(self._item | {"assessor": assessor, "question": self._named(question)} | others)
 
     def checkboxes(self, question: object) -> None:
-        self._ticked.add(text_of(question))
+        self._ticked.add(self._named(question))
 
     def skip(self, noun: str, why: str = "") -> None:
         self._skips[noun, why] += 1
@@ -94,6 +97,11 @@ class Ballots:
         frame = frame.reindex(columns=list(dict.fromkeys(["item", "assessor", "label", *frame.columns])))
         export = export.rebuilt(frame, {field: field for field in _VOTE_FIELDS if field in frame})
         return replace(export, judges=tuple(self._judges), ticked=frozenset(filter(None, self._ticked)))
+
+    def _named(self, question: object) -> str | None:
+        """A question keeps its first spelling."""
+        name = text_of(question)
+        return name and self._questions.setdefault(spelling(name), name)
 
     def _unticked(self) -> list[dict[str, Any]]:
         if not self._seen:

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mlabel_core.arrays import Ints
 from mlabel_core.reading import names
 from mlabel_core.reading.cells import TICKS, encode, text_cells, text_of
 from mlabel_core.reading.nested import parsed
 from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.table import Cells
 from mlabel_core.reading.tools.export import Export
+
+_DIFFERING = 0.25
 
 
 def ticks_from_flags(flags: Mapping[str, Cells]) -> Cells:
@@ -34,7 +37,7 @@ def with_checkbox_questions(export: Export) -> Export:
     }
     if not ticks:
         return export
-    plain = [c for c, each in cells.items() if _varies(each, by_item) and Profile.of(each).is_class_like]
+    plain = [c for c, each in cells.items() if _varies(each, by_item, share=0) and Profile.of(each).is_class_like]
     plain = [column for column in plain if not names.says(column, "bookkeeping", "private", "derived", "time")]
     asked = [column for column in cells if column in ticks or column in plain]
     return replace(
@@ -45,8 +48,10 @@ def with_checkbox_questions(export: Export) -> Export:
     )
 
 
-def _varies(cells: Cells, by_item: object) -> bool:
-    return bool((cells.groupby(by_item).nunique() > 1).any())  # type: ignore[call-overload]
+def _varies(cells: Cells, by_item: Ints, share: float = _DIFFERING) -> bool:
+    """Answers differ on many items, and an item's own text only where it was edited."""
+    groups = cells.groupby(by_item)
+    return bool((groups.nunique()[groups.count() > 1] > 1).mean() > share)
 
 
 def _joined(cell: str) -> str | None:

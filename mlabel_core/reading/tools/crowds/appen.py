@@ -1,6 +1,7 @@
 """Appen's, formerly CrowdFlower's and Figure Eight's, full report and JSON report."""
 
 from mlabel_core.errors import InputError
+from mlabel_core.reading import names
 from mlabel_core.reading.cells import is_true
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_object, dig, objects, records
@@ -8,11 +9,25 @@ from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.checkboxes import with_checkbox_questions
 from mlabel_core.reading.tools.export import Export, Tool
 
+_BOOKKEEPING = (
+    "golden",
+    "id",
+    "missed",
+    "started at",
+    "tainted",
+    "channel",
+    "trust",
+    "country",
+    "region",
+    "city",
+    "ip",
+)
+
 
 def _matches(export: Export) -> bool:
     own = {column.lower() for column in export.columns}
     is_report = "_unit_id" in own and bool(own & {"_worker_id", "_trusted_judgments", "_unit_state"})
-    return is_report or export.has("results", "data", "job_id")
+    return is_report or export.has("_unit_id", "_worker_id", "_tainted") or export.has("results", "data", "job_id")
 
 
 def _read(export: Export, options: ReadOptions) -> Export:
@@ -25,9 +40,13 @@ def _read(export: Export, options: ReadOptions) -> Export:
         )
     export = export.without(is_true(export.cells("_tainted")), "tainted judgment")
     for role, name in (("item", "_unit_id"), ("assessor", "_worker_id"), ("time", "_created_at")):
-        export = export.assign(role, [column for column in export.columns if column.lower() == name])
-    export = export.assign("gold", [column for column in export.free if column.lower().endswith("_gold")])
-    own = [column for column in export.free if column.startswith("_") or column.lower().endswith("_gold_reason")]
+        # The job's own data may have a column of the same name, less the underscore.
+        exact = [column for column in export.columns if column.lower() == name]
+        export = export.assign(role, exact or [export.column(name)])
+    export = export.assign("gold", [column for column in export.free if names.words(column).endswith(" gold")])
+    own = [column for column in export.free if column.startswith("_") or names.words(column).endswith(" gold reason")]
+    if not any(column.startswith("_") for column in export.columns):
+        own += [column for column in export.free if names.words(column) in _BOOKKEEPING]
     return with_checkbox_questions(export.assign("ignore", own))
 
 

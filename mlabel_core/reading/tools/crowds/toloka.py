@@ -7,7 +7,7 @@ from mlabel_core.reading.tools.export import Export, Tool
 
 
 def _matches(export: Export) -> bool:
-    return bool(export.prefixed("input:") and export.prefixed("output:"))
+    return bool(export.prefixed("output:") and (export.prefixed("input:") or export.prefixed("assignment:")))
 
 
 def _read(export: Export, options: ReadOptions) -> Export:

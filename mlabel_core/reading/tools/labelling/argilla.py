@@ -9,6 +9,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.profile import spelling
 from mlabel_core.reading.tools.ballots import Ballots
 from mlabel_core.reading.tools.export import Export, Tool
 
@@ -30,7 +31,7 @@ def _read(export: Export, options: ReadOptions) -> Export:
         about = as_object(record.get("fields")) | as_object(record.get("metadata")) | flat
         ballots.item(record.get("id") or record.get("external_id") or number, about)
         for question, value, user, status in _responses(record):
-            if (text_of(status) or "submitted").lower() != "submitted":
+            if spelling(text_of(status) or "submitted") != "submitted":
                 ballots.skip("response", "not submitted")
             elif _is_marking(value):
                 ballots.other_kind("spans or ranks", "response", "about spans or ranks")

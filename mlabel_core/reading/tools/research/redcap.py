@@ -7,31 +7,38 @@ from dataclasses import replace
 from mlabel_core.reading import names
 from mlabel_core.reading.cells import NO_TICKS, text_cells
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.tools.checkboxes import ticks_from_flags
 from mlabel_core.reading.tools.export import Export, Tool
 
 _EVENT, _REPEAT = ("redcap_event_name", "Event Name"), ("redcap_repeat_instance", "Repeat Instance")
-_OWN = re.compile(r"redcap_.*|.*_timestamp|Event Name|Repeat Inst.*|Data Access Group|Survey (Identifier|Timestamp).*")
-_STATUS = re.compile(r".+_complete|Complete\?.*", re.IGNORECASE)
-_CHECKBOX = re.compile(r"(.+?)___(\w+)|(.+?) ?\(choice=(.+)\)")
+_RECORD = ("record_id", "study_id")
+_OWN = re.compile(r"redcap .*|.+ timestamp|event name|repeat inst\w+|data access group|survey (identifier|timestamp).*")
+_STATUS = re.compile(r".+ complete|complete( \d+)?")
+_STATES = {"0", "1", "2", "incomplete", "unverified", "complete"}
+_CHECKBOX = re.compile(r"(.+?)___(\w+)|(.+?)\s*\(choice=(.+)\)")
 
 
 def _matches(export: Export) -> bool:
-    return bool(
-        export.prefixed("redcap_") or (_statuses(export) and names.key(export.columns[0]) in ("recordid", "studyid"))
-    )
+    return bool(export.prefixed("redcap") or (export.column(*_RECORD) and _statuses(export)))
 
 
 def _statuses(export: Export) -> list[str]:
-    known = ["0", "1", "2", "Incomplete", "Unverified", "Complete"]
-    named = filter(_STATUS.fullmatch, export.columns)
-    return [column for column in named if text_cells(export.frame[column]).dropna().isin(known).all()]
+    named = (column for column in export.columns if _STATUS.fullmatch(names.words(column)))
+    profiles = {column: Profile.of(export.frame[column]) for column in named}
+    return [column for column, own in profiles.items() if 2 * sum(map(own.seen.__getitem__, _STATES)) >= own.size]
 
 
 def _read(export: Export, options: ReadOptions) -> Export:
-    record, event, repeat = export.columns[0], export.column(*_EVENT), export.column(*_REPEAT)
+    record, event, repeat = (
+        export.column(*_RECORD) or export.columns[0],
+        export.column(*_EVENT),
+        export.column(*_REPEAT),
+    )
     export = _with_checkboxes(export, options)
-    export = export.assign("ignore", [*_statuses(export), *filter(_OWN.fullmatch, export.columns)])
+    export = export.assign(
+        "ignore", [*_statuses(export), *(each for each in export.columns if _OWN.fullmatch(names.words(each)))]
+    )
     if export.frame[record].is_unique:
         # A record may be an item, a reading or a respondent, as in any other table.
         return replace(export, tool="")

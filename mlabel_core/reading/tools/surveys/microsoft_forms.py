@@ -19,10 +19,10 @@ _OWN = re.compile(r"total points|quiz feedback|last modified time|grade posted t
 
 def _matches(export: Export) -> bool:
     """The first five columns are known by their place, since their headings are in the owner's language."""
-    if len(export.columns) < 6 or names.key(export.columns[0]) != "id":
-        return False
     if export.has("Start time", "Completion time", "Email"):
         return True
+    if len(export.columns) < 6 or names.key(export.columns[0]) != "id":
+        return False
     start, end, address = (export.frame[column].iloc[:200] for column in export.columns[1:4])
     is_address = text_cells(address).str.contains(r"@|^an[oó]n[yií]m|^anoniem|^匿名", case=False).mean() > 0.5
     return bool(is_address and is_stamped(start).mean() > 0.5 and is_stamped(end).mean() > 0.5)
