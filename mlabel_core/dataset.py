@@ -92,6 +92,7 @@ class Dataset:
         doubts: about the reading of the whole upload, so the same for each of its questions.
         audited: shape (items,), which of the trusted items were drawn at random by the audit; None if none was.
         judges: the assessors whom the user has marked as judges.
+        models: the names that a labelling tool's export says are models, whether or not they have votes here.
         assessor_facts: what the files say about each assessor, as text or numbers and indexed by their names. It may
             name more than `assessors`, and is never learned from. None if they say nothing.
     """
@@ -116,6 +117,7 @@ class Dataset:
     doubts: tuple[Doubt, ...] = ()
     audited: Bools | None = None
     judges: frozenset[Hashable] = frozenset()
+    models: tuple[str, ...] = ()
     assessor_facts: pd.DataFrame | None = None
 
     def __repr__(self) -> str:

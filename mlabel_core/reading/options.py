@@ -54,6 +54,7 @@ CHOICES = {
     "repeats": ("latest", "all"),
     "ticks": ("ask", "candidates", "each", "whole"),
     "empty": ("auto", "no-vote", "no"),
+    "predictions": ("ignore", "votes"),
     "rows": ("auto", "all"),
     "header": ("auto", "yes", "no"),
     "decimal": ("auto", "point", "comma"),
@@ -97,6 +98,7 @@ class ReadOptions:
         per_question: one question's own "rename" and "no_vote", which are added to the common ones.
         without: names that stand where an assessor's would, but whose labels are not votes, such as "consensus".
         rows: "all" keeps the rows that look like instructions or figures.
+        predictions: "votes" reads the models' predictions in a labelling tool's export as their votes.
         accept: the codes of doubts about which the reading is right as it stands. They become notes.
         strict: refuses a reading that has a doubt.
     """
@@ -119,6 +121,7 @@ class ReadOptions:
     per_question: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
     without: tuple[str, ...] = ()
     rows: str = "auto"
+    predictions: str = "ignore"
     accept: tuple[str, ...] = ()
     strict: bool = False
 
