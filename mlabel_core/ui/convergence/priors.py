@@ -1,6 +1,6 @@
 """Votes, counts and prior side by side, for a few items."""
 
-from html import escape
+from typing import Any
 
 import streamlit as st
 
@@ -11,7 +11,8 @@ from mlabel_core.inference.priors import prior_from_counts
 from mlabel_core.inference.result import Result
 from mlabel_core.playback.items import ballots, tally, varied_items
 from mlabel_core.ui.convergence.controls import smoothing_control
-from mlabel_core.wording import shortened
+from mlabel_core.ui.templating import rendered
+from mlabel_core.wording import abridged
 
 MOST_CHIPS = 8
 
@@ -35,42 +36,34 @@ def priors_section(result: Result, followed: int) -> None:
             "Prior π in EM+Prior": priors["Prior π"],
             "Prior in this fit": result.history[-1].prior[items],
         }
-    headings = ["Item", "Votes", "Counts", *priors]
     rows = [
-        [
-            escape(shortened(str(data.items[item]), 30)),
-            _chips(data, item, colours),
-            escape(tally(data, item)),
-            *(_bar(data, prior[row], colours) for prior in priors.values()),
-        ]
+        {
+            "item": abridged(str(data.items[item]), 30),
+            "votes": _votes(data, item, colours),
+            "counts": tally(data, item),
+            "priors": [_parts(data, prior[row], colours) for prior in priors.values()],
+        }
         for row, item in enumerate(items)
     ]
-    head = "".join(f"<th>{heading}</th>" for heading in headings)
-    body = "".join(
-        "<tr>"
-        + "".join(f'<td data-heading="{heading}">{cell}</td>' for heading, cell in zip(headings, row, strict=True))
-        + "</tr>"
-        for row in rows
-    )
-    st.html(f'<table class="priors"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+    st.html(rendered("convergence/priors.html", priors=list(priors), rows=rows))
 
 
-def _chips(data: Dataset, item: int, colours: list[str]) -> str:
-    votes, chips = ballots(data, item), []
-    for assessor, choice, weight in votes[:MOST_CHIPS]:
-        said = escape(shortened(data.choice_name(choice), 40)) + ("" if weight == 1 else f" × {weight:.4g}")
-        who = "" if assessor is None else f"<small>{escape(shortened(assessor, 16))}</small> "
-        colour = colours[choice] if choice < len(colours) else MUTED
-        chips.append(f'<span class="chip" style="background: {translucent(colour, 0.3)}">{who}{said}</span>')
-    more = f" and {len(votes) - MOST_CHIPS:,} more" * (len(votes) > MOST_CHIPS)
-    return " ".join(chips) + more or "none"
+def _votes(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
+    votes = ballots(data, item)
+    chips = [
+        {
+            "assessor": assessor and abridged(assessor, 16),
+            "said": abridged(data.choice_name(choice), 40) + ("" if weight == 1 else f" × {weight:.4g}"),
+            "colour": translucent(colours[choice] if choice < len(colours) else MUTED, 0.3),
+        }
+        for assessor, choice, weight in votes[:MOST_CHIPS]
+    ]
+    return {"chips": chips, "more": len(votes) - len(chips)}
 
 
-def _bar(data: Dataset, prior: Floats, colours: list[str]) -> str:
-    def part(position: int) -> str:
-        share, name = prior[position], escape(shortened(str(data.classes[position]), 40))
-        label = f"<small>{name}</small>" * bool(share > 0.24) + f"{share:.2f}" * bool(share > 0.09)
-        style = f"flex: {share:.4f}; background: {translucent(colours[position], 0.45)}"
-        return f'<span style="{style}" title="{name}: {share:.3f}">{label}</span>'
-
-    return f'<div class="bar">{"".join(part(at) for at in data.display_order if prior[at] > 1e-3)}</div>'
+def _parts(data: Dataset, prior: Floats, colours: list[str]) -> list[dict[str, Any]]:
+    return [
+        {"name": abridged(str(data.classes[at]), 40), "share": prior[at], "colour": translucent(colours[at], 0.45)}
+        for at in data.display_order
+        if prior[at] > 1e-3
+    ]
