@@ -26,7 +26,7 @@ from mlabel_core.reading.options import DEFAULT_OPTIONS
 from mlabel_core.review.audit import draw_order
 from mlabel_core.review.evidence import content_of, support_for
 from mlabel_core.review.ordering import by_doubt, waiting
-from mlabel_core.review.tables import final_labels
+from mlabel_core.review.tables import exported_labels
 
 EARLIER_DECISIONS = 5000
 
@@ -55,9 +55,9 @@ def measure(items: int, folder: Path) -> None:
     report("Save a decision and prepare the next item", decide_and_show_the_next, repeats=21)
     work.record(*(Entry("label", item, data.classes[0]) for item in data.items[:EARLIER_DECISIONS]))
     report(f"The same after {EARLIER_DECISIONS:,} decisions", decide_and_show_the_next, repeats=21)
-    report("Build the export", lambda: final_labels(work.project, result))
+    report("Build the export", lambda: exported_labels(work.project, result))
     for format in ("csv", "parquet", "jsonl"):
-        report(f"Write it as {format}", partial(table_bytes, final_labels(work.project, result), format))
+        report(f"Write it as {format}", partial(table_bytes, exported_labels(work.project, result), format))
     report("Pack the work file", lambda: pack(record_of(work.project)))
     if not work.is_saved:
         raise SystemExit(work.problem)

@@ -98,7 +98,6 @@ _SAMPLES = (
         "topic and less on the tone, and importance is a rating from 1 to 5.",
         "The headlines are put together from model-written phrases, and the votes are simulated.",
         _OWN_LICENCE,
-        ReadOptions(question="topic"),
     ),
     Sample(
         "camps",

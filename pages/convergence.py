@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.ui.banner import data_banner
+from mlabel_core.ui.banner import banner_line, banner_warnings
 from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.address import follow_address
 from mlabel_core.ui.convergence.details import detail_sections
@@ -21,9 +21,11 @@ load_plotly("player")
 with st.container(key="stage"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Watch votes become labels", width="content")
-        data_banner()
+        banner_line()
         reading_guide()
         st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
+    with st.container(gap="xsmall"):
+        banner_warnings()
     lede = st.container()
     # Messages and progress come and go in here, so that the player keeps its place on the page.
     with st.container(gap="xsmall"):

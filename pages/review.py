@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mlabel_core.review.tables import count_stranded
 from mlabel_core.ui import url
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.fitting import current_result
@@ -9,11 +8,10 @@ from mlabel_core.ui.review.audit_view import audit_view
 from mlabel_core.ui.review.decisions_view import decisions_view
 from mlabel_core.ui.review.export_view import export_view
 from mlabel_core.ui.review.item import STYLE
-from mlabel_core.ui.review.method import method_line
+from mlabel_core.ui.review.method import method_line, stranded_warnings
 from mlabel_core.ui.review.queue_view import queue_view
 from mlabel_core.ui.review.saved_work import saved_work_panel
 from mlabel_core.ui.state import current_project
-from mlabel_core.wording import counted
 
 VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "export": "Export"}
 
@@ -31,12 +29,7 @@ with st.container(gap="xsmall"):
         saved_work_panel()
     data_banner()
     project = current_project()
-    if stranded := count_stranded(project):
-        st.warning(
-            f"The present reading lacks the item or the class of {counted(stranded, 'decision')}. Nothing is lost: "
-            "a decision counts again once the Data page reads its item and class.",
-            icon=":material/warning:",
-        )
+    stranded_warnings(project)
     result = current_result()
     method_line(project, result)
 

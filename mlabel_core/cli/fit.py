@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.inputs import input_options, spare_inputs
-from mlabel_core.cli.terminal import json_option, print_json, print_notes, progress_bar, say
+from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
+from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
-from mlabel_core.wording import counted
+from mlabel_core.progress import Progress
+from mlabel_core.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
-    from mlabel_core.dataset import Dataset
     from mlabel_core.inference.result import Result
+    from mlabel_core.project.project import Project
 
 
 def read_penalty(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
@@ -53,29 +55,80 @@ def fit_options(command: Callable[..., None]) -> Callable[..., None]:
     return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
 
 
+def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of a fit, and hands the command `flags`: those that were given, for `Project.fit_settings`."""
+
+    @functools.wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        given = {field.name: arguments.pop(field.name, None) for field in fields(Settings)}
+        flags = {name: value for name, value in given.items() if value is not None}
+        Settings(**flags)  # Refused before the reading, not after it.
+        command(flags=flags, **arguments)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_flags)
+
+
 @click.command("fit")
-@input_options
-@fit_options
+@project_options
+@fit_flags
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
 @json_option
-def command(load: Callable[[], "Dataset"], settings: Settings, out: Path | None, as_json: bool) -> None:
+def command(load: Callable[[], "Project"], flags: dict[str, Any], out: Path | None, as_json: bool) -> None:
     """Infer each item's label and posteriors."""
-    from mlabel_core.export import labels_table, table_format, write_table
-    from mlabel_core.inference.fitting import run
+    from mlabel_core.export import table_format, write_table
+    from mlabel_core.review.labels import plain_labels
+    from mlabel_core.review.sheet import plain_sheet
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
         spare_inputs(out)
+    project = load()
     with progress_bar() as report:
-        result = run(load(), settings, on_progress=report, history_bytes=0)
+        results, refusals = _fit_all(project, flags, report)
         if out:
             report("Writing", 1)
-            write_table(labels_table(result), out)
+            several = project.has_several
+            write_table(plain_sheet(project, results) if several else plain_labels(project, *results.values()), out)
     if as_json:
-        print_json(_summary(result))
+        print_json(_as_json(project, results, refusals))
+        return
+    if project.has_several:
+        _describe_questions(project, results, refusals)
     else:
-        _describe(result)
-        say(f"Wrote {out}." if out else "Add --out labels.csv to save the labels.")
+        _describe(*results.values())
+    say(f"Wrote {out}." if out else "Add --out labels.csv to save the labels.")
+
+
+def _fit_all(
+    project: "Project", flags: dict[str, Any], report: Progress
+) -> tuple[dict[str, "Result"], dict[str, InputError]]:
+    """The fits, and why any other question has none. Raises if none has one."""
+    from mlabel_core.review.fits import fit_or_refusal
+
+    results, refusals = {}, {}
+    some_have_gold = any(data.has_gold for data in project.datasets.values())
+    for done, (name, each) in enumerate(project.by_question.items()):
+
+        def report_share(stage: str, share: float, name: str = name, done: int = done) -> None:
+            report(f"{name}: {stage}" if project.has_several else stage, (done + share) / len(project.datasets))
+
+        untrusting = {"trust_gold": False} if some_have_gold and not each.as_read.has_gold else {}
+        outcome = fit_or_refusal(each.data, each.fit_settings(**flags | untrusting), on_progress=report_share)
+        if isinstance(outcome, InputError):
+            refusals[name] = outcome
+        else:
+            results[name] = outcome
+    if not results or project.primary in refusals:
+        raise refusals[project.question]
+    return results, refusals
+
+
+def _as_json(project: "Project", results: dict[str, "Result"], refusals: dict[str, InputError]) -> dict[str, Any]:
+    summaries = {name: _summary(result) for name, result in results.items()}
+    found = {} if project.primary is None else dict(summaries[project.primary])
+    if project.has_several:
+        found["questions"] = {name: summaries.get(name) or {"error": str(refusals[name])} for name in project.datasets}
+    return found | {"doubts": doubts_json(project.doubts)}
 
 
 def _summary(result: "Result") -> dict[str, Any]:
@@ -113,3 +166,29 @@ def _describe(result: "Result") -> None:
         interval = f"95% interval {score.low:.1%} to {score.high:.1%}"
         say(f"Accuracy on {counted(score.items, 'item')} with gold: {score.value:.1%} ({interval}).")
     print_notes((*data.notes, *result.notes))
+
+
+def _describe_questions(project: "Project", results: dict[str, "Result"], refusals: dict[str, InputError]) -> None:
+    from mlabel_core.inference.scoring import accuracy
+
+    say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.\n")
+    rows = [["Question", "Method", "Classes", "Mean confidence", "Differ from majority", "Ties", "Right on gold"]]
+    for name, result in results.items():
+        score, method = accuracy(result.probabilities, result.data), METHODS[result.method].title
+        numbers = len(result.data.classes), result.confidence.mean(), result.overturned.sum(), result.is_tied.sum()
+        figures = map(format, numbers, (",", ".0%", ",", ","))
+        rows.append([shortened(" ".join(name.split()), 40), method, *figures, f"{score.value:.1%}" if score else ""])
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    for row in zip(*columns, strict=True):
+        cells = enumerate(zip(row, widths, strict=True))
+        say("  ".join(cell.ljust(width) if place < 2 else cell.rjust(width) for place, (cell, width) in cells))
+    say()
+    askers: dict[str, list[str]] = {}
+    for name, result in results.items():
+        for note in (*result.data.notes, *result.notes):
+            askers.setdefault(note.message, []).append(name)
+    for message, names in askers.items():
+        say(f"Note: {message}" if len(names) >= len(results) else f"Note on {listed(names)}: {message}")
+    for name, refusal in refusals.items():
+        say(f'Left out "{name}". {refusal}')

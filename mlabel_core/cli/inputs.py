@@ -33,9 +33,8 @@ def _with_inputs(command: Callable[..., None], reader: str) -> Callable[..., Non
 
         def load() -> Any:
             from mlabel_core.project import opening
-            from mlabel_core.reading import read_all
 
-            read = getattr(opening, reader, None) or (opening.read if any(map(opening._is_work, files)) else read_all)
+            read = getattr(opening, reader)
             with progress_bar() as on_progress:
                 loaded = read(*files, on_progress=on_progress, **given)
             print_doubts(loaded.doubts, beside_json=arguments.get("as_json", False))

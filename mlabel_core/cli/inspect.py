@@ -16,7 +16,7 @@ _MOST_CLASSES = 20
 
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    return _with_inputs(command, "read_all")
+    return _with_inputs(command, "read_chosen")
 
 
 @click.command("inspect")

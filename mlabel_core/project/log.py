@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from mlabel_core.memo import cached_property
 
 DECISIONS = ("label", "unusable")
-ACTIONS = (*DECISIONS, "skip", "note", "undo", "refit")
+_STEPS = (*DECISIONS, "skip", "withdraw")
+ACTIONS = (*_STEPS, "note", "undo", "refit")
 
 
 def now() -> str:
@@ -19,8 +20,10 @@ def now() -> str:
 class Entry:
     """One action, from ACTIONS.
 
-    `value` is the class of a "label", the text of a "note", or the id of the entry that an "undo" takes back. A "refit"
-    lets the decisions before it into the fit. `audit` marks a decision made blind, on an item drawn at random.
+    `value` is the class of a "label", the text of a "note", the id of the entry that an "undo" takes back, or the ids
+    of the decisions that a "withdraw" takes back in one step. A "refit" lets the decisions before it into the fit.
+    `audit` marks a decision made blind, on an item drawn at random. A "label" answers one `question`; every other
+    action holds for them all.
     """
 
     action: str
@@ -29,13 +32,24 @@ class Entry:
     audit: bool = False
     time: str = field(default_factory=now)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    question: str = ""
 
     def undoing(self) -> "Entry":
         return Entry("undo", self.item, self.id)
 
+    @property
+    def takes_back(self) -> list[str]:
+        return self.value.split() if self.action in ("undo", "withdraw") else []
+
+
+def withdrawing(decisions: Iterable[Entry]) -> Entry:
+    return Entry("withdraw", value=" ".join(dict.fromkeys(entry.id for entry in decisions)))
+
 
 @dataclass(frozen=True, eq=False)
 class Log:
+    """The entries of the whole work, or of one question. What is keyed by item needs those of one question."""
+
     entries: tuple[Entry, ...] = ()
 
     def plus(self, *entries: Entry) -> "Log":
@@ -44,8 +58,24 @@ class Log:
     @cached_property
     def standing(self) -> list[Entry]:
         """The entries that have not been taken back, oldest first."""
-        undone = {entry.value for entry in self.entries if entry.action == "undo"}
-        return [entry for entry in self.entries if entry.action != "undo" and entry.id not in undone]
+        taken_back: set[str] = set()
+        newest_first = []
+        for entry in reversed(self.entries):
+            if entry.id not in taken_back:
+                taken_back.update(entry.takes_back)
+                newest_first.append(entry)
+        return [entry for entry in reversed(newest_first) if entry.action != "undo"]
+
+    @cached_property
+    def decision_count(self) -> int:
+        """Over all questions. An unusable item counts once, in place of its earlier labels."""
+        questions: dict[str, set[str | None]] = {}
+        for entry in self.standing:
+            if entry.action == "unusable":
+                questions[entry.item] = {None}
+            elif entry.action == "label":
+                questions[entry.item] = questions.get(entry.item, set()) - {None} | {entry.question}
+        return sum(map(len, questions.values()))
 
     @cached_property
     def decisions(self) -> dict[str, Entry]:
@@ -90,6 +120,6 @@ class Log:
         return [entry for entry in self.standing if entry.action in DECISIONS and entry.item in wanted]
 
     def last_step(self, *, audit: bool) -> Entry | None:
-        """The decision or skip that Undo takes back, in the audit or in the queue."""
-        steps = (entry for entry in reversed(self.standing) if entry.action in (*DECISIONS, "skip"))
+        """The decision, skip or withdrawal that Undo takes back, in the audit or in the queue."""
+        steps = (entry for entry in reversed(self.standing) if entry.action in _STEPS)
         return next((entry for entry in steps if entry.audit == audit), None)

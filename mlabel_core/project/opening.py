@@ -13,11 +13,14 @@ from mlabel_core.dataset import Dataset, Note
 from mlabel_core.errors import InputError
 from mlabel_core.export import table_bytes
 from mlabel_core.progress import Progress
+from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
-from mlabel_core.project.record import Record, restore
+from mlabel_core.project.readings import READING_CHANGED, remarked
+from mlabel_core.project.record import restore
 from mlabel_core.project.workfile import HEAD_BYTES, is_work_file, unpack
-from mlabel_core.reading import read_sources
+from mlabel_core.reading import read_all
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
+from mlabel_core.reading.result import Reading
 from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.wording import counted, listed
 
@@ -27,42 +30,73 @@ def read(
     items: Any = None,
     gold: Any = None,
     hierarchy: Any = None,
+    assessors: Any = None,
     on_progress: Progress | None = None,
     **options: Any,
 ) -> Dataset:
-    """Reads votes, or work downloaded from the dashboard, from paths, file objects or DataFrames.
+    """Reads one question's votes, or work downloaded from the dashboard, from paths, file objects or DataFrames.
 
-    Several sources are one upload. `items` joins features or text by item id, `gold` known true classes, and
-    `hierarchy` a parent-child table. `options` are the fields of `ReadOptions`, such as `layout` and `repeats`.
+    Several sources are one upload. `items` joins features or text by item id, `gold` known true classes, `hierarchy`
+    a parent-child table and `assessors` facts about them. `options` are the fields of `ReadOptions`, such as `layout`
+    and `question`.
 
-    Saved work keeps its reading, exclusions and groups, and its decisions become trusted gold. Other sources given
-    with it are added to it, and options replace its own.
+    Saved work keeps its reading, exclusions, groups and judges, and its decisions become trusted gold. Other sources
+    given with it are added to it, and options replace its own.
+
+    Warns:
+        ReadingWarning: for each doubt about the reading, and if the files hold other questions too.
 
     Raises:
         InputError: naming the file, the place and the remedy.
     """
-    sources = by_role(votes, items, gold, hierarchy)
+    beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors}
+    reading = read_chosen(*votes, **beside, on_progress=on_progress, **options)
+    data = reading.one()
+    reading.warn(one=True)
+    return data
+
+
+def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
+    """A Dataset for each question in the files, by its name, all over the same items. Takes the arguments of `read`."""
+    reading = read_chosen(*votes, **options)
+    reading.warn()
+    return dict(reading.questions)
+
+
+def read_project(
+    *votes: Any,
+    items: Any = None,
+    gold: Any = None,
+    hierarchy: Any = None,
+    assessors: Any = None,
+    on_progress: Progress | None = None,
+    **options: Any,
+) -> Project:
+    """Every question, with all that saved work holds and every decision in its `data`. It gives no warning."""
+    sources = by_role(votes, items, gold, hierarchy, assessors)
     if not any(role == "votes" and _is_work(source) for role, source in sources):
-        return read_sources(*votes, items=items, gold=gold, hierarchy=hierarchy, on_progress=on_progress, **options)
-    record = _saved_among([_upload(source, role) for role, source in sources])
-    record = replace(record, choices={**record.choices, "options": record.choices["options"] | options})
-    project = restore(record, on_progress=on_progress)
-    data = project.pinned(project.log.labels)
-    return replace(data, notes=(*data.notes, *_notes(project, data)))
+        beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors}
+        reading = read_all(*votes, **beside, on_progress=on_progress, **options)
+        return Project.of(reading, (), ReadOptions.from_json(options), None)
+    project = _open_saved([_upload(source, role) for role, source in sources], options, on_progress)
+    noted = {
+        name: replace(each.as_read, notes=(*each.as_read.notes, *_notes(each)))
+        for name, each in project.by_question.items()
+    }
+    return replace(project, reading=replace(project.reading, questions=noted)).plus(Entry("refit"))
 
 
 def saved_settings(*files: str | Path) -> dict[str, Any]:
-    """The fields of `Settings` that were set in the saved work among these files. Empty if there is none."""
-    return dict(_saved_choices(files).get("settings", {}))
+    return dict(project.settings) if (project := _saved_among(files)) else {}
 
 
 def saved_scale(*files: str | Path) -> tuple[str, list[str] | None]:
-    """Alpha's level and the order of the classes in the saved work among these files."""
-    choices = _saved_choices(files)
-    if (order := choices.get("order")) is not None:
-        renamed = ReadOptions.from_json(choices["options"]).rename
-        order = list(dict.fromkeys(renamed.get(name, name) for name in order))
-    return choices.get("level", "nominal"), order
+    return (project.level, project.present_order) if (project := _saved_among(files)) else ("nominal", None)
+
+
+def _saved_among(files: Iterable[str | Path]) -> Project | None:
+    saved = [upload_from(file) for file in files if _is_work(file)]
+    return _open_saved(saved, {}, None) if saved else None
 
 
 def open_project(
@@ -70,24 +104,32 @@ def open_project(
 ) -> Project:
     """New work on these files, or the saved work among them, which has its own options and name."""
     if any(is_work_file(upload.name, upload.content) for upload in uploads):
-        return restore(_saved_among(uploads), on_progress=on_progress)
+        return _open_saved(uploads, {}, on_progress)
     return Project.read(uploads, options, name=name, on_progress=on_progress)
 
 
-def _saved_choices(files: Iterable[str | Path]) -> Mapping[str, Any]:
-    saved = [upload_from(file) for file in files if _is_work(file)]
-    return _saved_among(saved).choices if saved else {}
+def read_chosen(*votes: Any, **options: Any) -> Reading:
+    """The reading, with the exclusions, groups and decisions of any saved work in each question's Dataset."""
+    project = read_project(*votes, **options)
+    return replace(project.reading, questions={name: each.data for name, each in project.by_question.items()})
 
 
-def _saved_among(uploads: Sequence[Upload]) -> Record:
-    """The one work file's record, with the other files added to it."""
+def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progress: Progress | None) -> Project:
+    """The one work file's project, with the other files added to it and `options` in place of its own."""
     saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
     if len(saved) > 1:
         raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
-    record = unpack(saved[0])
-    held = (*saved, *record.uploads)
-    added = (upload for upload in uploads if upload not in held)
-    return replace(record, uploads=(*record.uploads, *added))
+    project = restore(unpack(saved[0]), on_progress=on_progress)
+    added = [upload for upload in uploads if upload not in (*saved, *project.uploads)]
+    wanted = ReadOptions.from_json({**project.options.to_json(), **options})
+    if not added and wanted == project.options:
+        return project
+    # Another reading has its own doubts, but does not settle this one.
+    changed = tuple(each for each in project.doubts if each.code == READING_CHANGED and each.code not in wanted.accept)
+    if wanted.strict and changed:
+        raise InputError(f"{changed[0].message} If it is right, say so (--accept {READING_CHANGED}).")
+    project = project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
+    return replace(project, reading=remarked(project.reading, doubts=changed))
 
 
 def _is_work(source: Any) -> bool:
@@ -115,16 +157,20 @@ def _upload(source: Any, role: FileRole) -> Upload:
     return upload_from(source, role)
 
 
-def _notes(project: Project, data: Dataset) -> list[Note]:
-    pinned, labelled = int(data.pinned.sum()), len(project.log.labels)
+def _notes(project: Project) -> list[Note]:
+    pinned, labelled = len(project.locate(project.log.labels)[0]), len(project.log.labels)
     unusable = len(project.log.decisions) - labelled
     summary = f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold"
-    excluded = f" and {counted(len(project.excluded), 'assessor')} excluded" if project.excluded else ""
-    notes = [Note("saved-work", f"{summary}{excluded}.")]
+    if excluded := project.present_excluded:
+        summary += f" and {counted(len(excluded), 'assessor')} excluded"
+    notes = [Note("saved-work", f"{summary}.")]
+    if orphaned := sum(len(log.labels) for name, log in project.orphans.items() if name not in project.reading.offered):
+        left_out = f"Left out {counted(orphaned, 'decision')} whose question is not in this reading."
+        notes.append(Note("decisions-left-out", left_out))
     if pinned < labelled:
         left_out = f"Left out {counted(labelled - pinned, 'decision')} whose item or class is not in this reading."
         notes.append(Note("decisions-left-out", left_out))
     if unusable:
-        kept = f"Kept {counted(unusable, 'item')} marked unusable. The Review page's export leaves such labels empty."
+        kept = f"Kept {counted(unusable, 'item')} marked unusable. A file of labels leaves such labels empty."
         notes.append(Note("unusable-items", kept))
     return notes

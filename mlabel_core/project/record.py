@@ -4,14 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from mlabel_core.dataset import Doubt
 from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import Settings
 from mlabel_core.progress import Progress
+from mlabel_core.project.format_1 import read_again
 from mlabel_core.project.log import Entry, Log
-from mlabel_core.project.project import Project
+from mlabel_core.project.project import Choices, Project
+from mlabel_core.project.readings import READING_CHANGED, difference_from, remarked
+from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.samples import SAMPLES
+
+# Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
+_QUESTION = "question/"
+_EXTRA = "extra/"
 
 
 @dataclass(frozen=True)
@@ -43,53 +51,91 @@ def record_of(project: Project) -> Record:
         "name": project.name,
         "sample": project.sample,
         "options": project.options.to_json(),
+        "settled": project.reading.settled,
+        "outline": project.outline,
+        "moved": dict(project.moved),
         "excluded": sorted(project.excluded),
         "groups": dict(project.groups),
-        "settings": dict(project.settings),
-        "level": project.level,
-        "order": None if project.order is None else list(project.order),
+        "judges": sorted(project.judges),
         "seed": project.seed,
     }
-    return Record(project.uploads, choices, project.log.entries)
+    for name, chosen in project.choices.items():
+        order = None if chosen.order is None else list(chosen.order)
+        choices[_QUESTION + name] = {"settings": dict(chosen.settings), "level": chosen.level, "order": order}
+    choices |= {_EXTRA + name: value for name, value in project.extras.items()}
+    return Record(project.uploads, choices, project.history.entries)
 
 
 def restore(record: Record, *, reusing: Project | None = None, on_progress: Progress | None = None) -> Project:
     """The project that a record describes. The files are read again unless `reusing` has the same reading of them."""
     choices = record.choices
-    options = ReadOptions.from_json(choices["options"])
-    if reusing is None or (reusing.uploads, reusing.options) != (record.uploads, options):
-        project = Project.read(record.uploads, options, name=choices["name"], on_progress=on_progress)
-        # A later release may ship other data under the same slug, which must not take the credit for this data.
-        sample = SAMPLES.get(choices["sample"])
-        if sample is not None and sample.uploads() == record.uploads:
-            project = replace(project, sample=sample.slug)
-    else:
-        project = reusing
+    project = reusing if reusing and _is_read_alike(record, reusing) else _read(record, on_progress)
     return replace(
         project,
         excluded=frozenset(choices["excluded"]),
         groups=choices["groups"],
-        settings=choices["settings"],
-        level=choices.get("level", "nominal"),
-        order=None if choices.get("order") is None else tuple(choices["order"]),
+        judges=frozenset(choices["judges"]),
+        choices={name: _choices(chosen) for name, chosen in _under(_QUESTION, choices).items()},
+        moved={**project.moved, **choices["moved"]},
+        extras=_under(_EXTRA, choices),
         seed=choices["seed"],
-        log=Log(record.entries),
-    )
+        history=Log(record.entries),
+    ).respelled()
+
+
+def _is_read_alike(record: Record, project: Project) -> bool:
+    options = ReadOptions.from_json(record.choices["options"])
+    return (record.uploads, options, record.choices["outline"]) == (project.uploads, project.options, project.outline)
+
+
+def _read(record: Record, on_progress: Progress | None) -> Project:
+    choices = record.choices
+    options, outline = ReadOptions.from_json(choices["options"]), choices["outline"]
+    if not outline:
+        project = read_again(record.uploads, options, choices["name"], Log(record.entries), on_progress)
+    else:
+        reading = read_files(record.uploads, options, settled=choices["settled"], on_progress=on_progress)
+        if difference := difference_from(outline, reading):
+            message = (
+                f"The files of this work no longer read as they did when it was saved: {difference}. Every decision "
+                "is kept. Check the reading before you rely on the figures."
+            )
+            reading = remarked(reading, doubts=(Doubt(READING_CHANGED, message),))
+        project = replace(Project.of(reading, record.uploads, options, choices["name"]), outline=outline)
+    # A later release may ship other data under the same slug, which must not take the credit for this data.
+    sample = SAMPLES.get(choices["sample"])
+    return replace(project, sample=sample.slug) if sample and sample.uploads() == record.uploads else project
+
+
+def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): value for name, value in choices.items() if name.startswith(prefix)}
+
+
+def _choices(stored: Mapping[str, Any]) -> Choices:
+    return Choices(stored["settings"], stored["level"], None if stored["order"] is None else tuple(stored["order"]))
 
 
 def check_choices(choices: Mapping[str, Any]) -> None:
     """Raises KeyError, TypeError or ValueError unless `restore` can use these."""
-    kinds: dict[str, Any] = {"name": str, "sample": str | None, "seed": int, "excluded": list}
-    for name, kind in (kinds | dict.fromkeys(["options", "groups", "settings"], dict)).items():
+    kinds: dict[str, Any] = {"name": str, "sample": str | None, "seed": int, "excluded": list, "judges": list}
+    for name, kind in (kinds | dict.fromkeys(["options", "settled", "outline", "moved", "groups"], dict)).items():
         if not isinstance(choices[name], kind):
             raise TypeError(name)
-    settings, order = choices["settings"], choices.get("order")
-    if choices.get("level", "nominal") not in LEVELS or not isinstance(order, list | None):
-        raise ValueError("level")
-    texts = [*choices["excluded"], *(order or ()), *choices["groups"].values(), settings.get("classifier", "")]
-    if not all(isinstance(text, str) for text in texts) or not 0 <= choices["seed"] < 2**32:
-        raise TypeError("choices")
-    for name in settings.keys() - {each.name for each in fields(Settings)}:
-        raise InputError(f'There is no setting "{name}".')
-    Settings(**settings)
+    _check_texts(*choices["excluded"], *choices["judges"], *choices["groups"].values(), *choices["moved"].values())
+    _check_texts(*(size for size, _ in choices["outline"].values()))
+    if not 0 <= choices["seed"] < 2**32:
+        raise ValueError("seed")
     ReadOptions.from_json(choices["options"])
+    for chosen in _under(_QUESTION, choices).values():
+        settings, order = chosen["settings"], chosen["order"]
+        if chosen["level"] not in LEVELS or not isinstance(order, list | None) or not isinstance(settings, dict):
+            raise ValueError(chosen)
+        _check_texts(*(order or ()), settings.get("classifier", ""))
+        for name in settings.keys() - {each.name for each in fields(Settings)}:
+            raise InputError(f'There is no setting "{name}".')
+        Settings(**settings)
+
+
+def _check_texts(*values: object) -> None:
+    if not all(isinstance(value, str) for value in values):
+        raise TypeError(values)

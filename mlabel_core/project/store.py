@@ -4,19 +4,21 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
 from mlabel_core.errors import InputError
+from mlabel_core.project.format_1 import migrated
 from mlabel_core.project.log import Entry, Log, now
 from mlabel_core.project.record import Record
 from mlabel_core.reading.options import Upload
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 DEFAULT_LIMIT_MB = 2000
 
 # New files stop short of the limit, which leaves room for decisions on the work that is already there.
@@ -33,7 +35,8 @@ _SCHEMA = f"""
     CREATE INDEX IF NOT EXISTS upload_of_work ON upload (key);
     CREATE TABLE IF NOT EXISTS entry (
         number INTEGER PRIMARY KEY, {_OF_WORK},
-        action TEXT, item TEXT, value TEXT, audit INTEGER, time TEXT, id TEXT, UNIQUE (key, id)
+        action TEXT, item TEXT, value TEXT, audit INTEGER, time TEXT, id TEXT, question TEXT NOT NULL DEFAULT '',
+        UNIQUE (key, id)
     );
     PRAGMA user_version = {STORE_VERSION};
     COMMIT;
@@ -100,8 +103,7 @@ class Store:
             revision = _revision(database, key)
             rows = database.execute("SELECT name, content, role FROM upload WHERE key = ? ORDER BY number", (key,))
             uploads = tuple(Upload(*row) for row in rows)
-            rows = database.execute("SELECT name, value FROM choice WHERE key = ?", (key,))
-            return Record(uploads, {name: json.loads(value) for name, value in rows}, _entries(database, key)), revision
+            return Record(uploads, _choices(database, key), _entries(database, key)), revision
 
     def delete(self, key: str) -> None:
         with self._transaction(write=True) as database:
@@ -117,7 +119,7 @@ class Store:
         try:
             with self._transaction() as database:
                 return [
-                    Listing(key, json.loads(name), changed, len(Log(_entries(database, key)).decisions), size)
+                    Listing(key, json.loads(name), changed, Log(_entries(database, key)).decision_count, size)
                     for key, name, changed, size in database.execute(query).fetchall()
                 ]
         except NoSuchWork:
@@ -134,12 +136,9 @@ class Store:
             "INSERT INTO upload VALUES (NULL, ?, ?, ?, ?)",
             ((key, upload.name, upload.role, upload.content) for upload in changes.uploads),
         )
+        _write_choices(database, key, changes.choices)
         database.executemany(
-            "INSERT OR REPLACE INTO choice VALUES (?, ?, ?)",
-            ((key, name, json.dumps(value)) for name, value in changes.choices.items()),
-        )
-        database.executemany(
-            "INSERT OR IGNORE INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             ((key, *astuple(entry)) for entry in changes.entries),
         )
         return revision
@@ -157,6 +156,8 @@ class Store:
             with closing(sqlite3.connect(self.path, timeout=wait, isolation_level=None)) as database:
                 _prepare(database, create=create)
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if write and _is_format_1(database):
+                    _migrate(database)
                 yield database
                 database.execute("COMMIT")
         except OSError as error:
@@ -185,6 +186,20 @@ def _prepare(database: sqlite3.Connection, *, create: bool) -> None:
     database.execute("PRAGMA secure_delete = ON")
 
 
+def _is_format_1(database: sqlite3.Connection) -> bool:
+    return _pragma(database, "user_version") == 1
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    """Part of the first write, so that a store that is only read stays as it was, and a failure changes nothing."""
+    for (key,) in database.execute("SELECT key FROM work").fetchall():
+        choices = _choices(database, key)
+        database.execute("DELETE FROM choice WHERE key = ?", (key,))
+        _write_choices(database, key, choices)
+    database.execute("ALTER TABLE entry ADD COLUMN question TEXT NOT NULL DEFAULT ''")
+    database.execute("PRAGMA user_version = 2")
+
+
 def _pragma(database: sqlite3.Connection, name: str) -> int:
     return int(database.execute(f"PRAGMA {name}").fetchone()[0])
 
@@ -196,8 +211,22 @@ def _revision(database: sqlite3.Connection, key: str) -> int:
     return int(row[0])
 
 
+def _choices(database: sqlite3.Connection, key: str) -> dict[str, Any]:
+    rows = database.execute("SELECT name, value FROM choice WHERE key = ?", (key,))
+    choices = {name: json.loads(value) for name, value in rows}
+    return migrated(choices) if _is_format_1(database) else choices
+
+
+def _write_choices(database: sqlite3.Connection, key: str, choices: Mapping[str, Any]) -> None:
+    database.executemany(
+        "INSERT OR REPLACE INTO choice VALUES (?, ?, ?)",
+        ((key, name, json.dumps(value)) for name, value in choices.items()),
+    )
+
+
 def _entries(database: sqlite3.Connection, key: str) -> tuple[Entry, ...]:
-    query = "SELECT action, item, value, audit, time, id FROM entry WHERE key = ? ORDER BY number"
+    columns = "action, item, value, audit, time, id" + ("" if _is_format_1(database) else ", question")
+    query = f"SELECT {columns} FROM entry WHERE key = ? ORDER BY number"
     return tuple(
         Entry(action, item, value, bool(audit), *rest)
         for action, item, value, audit, *rest in database.execute(query, (key,))

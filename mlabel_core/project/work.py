@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
 
 from mlabel_core.errors import InputError
 from mlabel_core.progress import Progress
@@ -20,7 +19,8 @@ class Work:
 
     Attributes:
         key: None until the work is in the store.
-        precious: whether it holds an upload or a decision. Nothing is stored before it does.
+        precious: whether it holds an upload, a decision or a choice that no address can.
+            Nothing is stored before it does.
     """
 
     def __init__(self, project: Project, store: Store | None) -> None:
@@ -38,7 +38,7 @@ class Work:
     def open(cls, store: Store, key: str, *, on_progress: Progress | None = None) -> "Work":
         record, revision = store.load(key)
         work = cls(restore(record, on_progress=on_progress), store)
-        work.key, work.precious, work._stored, work._revision = key, True, record_of(work.project), revision
+        work.key, work.precious, work._stored, work._revision = key, True, record, revision
         return work
 
     @property
@@ -55,12 +55,13 @@ class Work:
     def change_reading(self, reread: Project) -> None:
         """Takes the files and the reading of `reread`, and keeps whatever was decided while they were being read."""
         with self._lock:
-            self.change(replace(reread, log=self.project.log), precious=reread.uploads != self.project.uploads)
+            differs = (reread.uploads, reread.options) != (self.project.uploads, self.project.options)
+            self.change(self.project.with_reading_of(reread), precious=differs)
 
     def record(self, *entries: Entry) -> None:
         with self._lock:
-            log = self.project.log.plus(*entries)
-            self.change(replace(self.project, log=log), precious=bool(log.decisions or log.notes))
+            project = self.project.plus(*entries)
+            self.change(project, precious=bool(project.history.decisions or project.history.notes))
 
     def save(self) -> None:
         with self._lock:
@@ -89,7 +90,7 @@ class Work:
                 if self.store.revision(self.key) != self._revision:
                     record, revision = self.store.load(self.key)
                     self.project = restore(record, reusing=self.project)
-                    self._stored, self._revision = record_of(self.project), revision
+                    self._stored, self._revision = record, revision
             except NoSuchWork:
                 self._leave_store(_DELETED)
 

@@ -8,11 +8,12 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from mlabel_core.errors import InputError
+from mlabel_core.project.format_1 import migrated
 from mlabel_core.project.log import ACTIONS, Entry
 from mlabel_core.project.record import Record, check_choices
 from mlabel_core.reading.options import FileRole, Upload
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".mlabel"
 MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_MANIFEST_BYTES = 50_000_000
@@ -84,12 +85,13 @@ def _record(archive: zipfile.ZipFile) -> Record:
             f"{FORMAT_VERSION}). Upgrade mlabel to open it."
         )
     json.dumps(manifest, ensure_ascii=False).encode()  # Half a surrogate pair is valid JSON, but not text.
-    check_choices(manifest["choices"])
+    choices = migrated(manifest["choices"]) if manifest["version"] == 1 else manifest["choices"]
+    check_choices(choices)
     entries = tuple(map(_entry, manifest["log"]))
     if manifest["version"] < 1 or not manifest["uploads"] or len({entry.id for entry in entries}) < len(entries):
         raise ValueError(_MANIFEST)
     uploads = (_upload(archive, number, described) for number, described in enumerate(manifest["uploads"]))
-    return Record(tuple(uploads), manifest["choices"], entries)
+    return Record(tuple(uploads), choices, entries)
 
 
 def _upload(archive: zipfile.ZipFile, number: int, described: dict[str, Any]) -> Upload:
@@ -100,7 +102,7 @@ def _upload(archive: zipfile.ZipFile, number: int, described: dict[str, Any]) ->
 
 def _entry(described: dict[str, Any]) -> Entry:
     entry = Entry(**described)
-    texts = entry.item, entry.value, entry.time, entry.id
+    texts = entry.item, entry.value, entry.time, entry.id, entry.question
     if entry.action not in ACTIONS or not isinstance(entry.audit, bool) or {*map(type, texts)} != {str}:
         raise ValueError(described)
     return entry

@@ -28,16 +28,21 @@ def content_of(data: Dataset, item: int) -> dict[str, str]:
     return {str(name): text for name, cell in cells.items() if (text := str(cell).strip())}
 
 
-def support_for(result: Result, item: int) -> list[Support]:
-    """Each class that has a vote, and the likeliest of the others, the label first."""
-    data, votes = result.data, result.data.votes
-    voters = defaultdict(list)
+def voters_for(data: Dataset, item: int) -> defaultdict[int, list[str]]:
+    """Who voted for each class, by its position."""
+    votes, voters = data.votes, defaultdict(list)
     if data.assessors is not None and votes.assessor is not None:
         for vote in np.flatnonzero(votes.item == item):
             choice, name = int(votes.choice[vote]), str(data.assessors[votes.assessor[vote]])
             members = [choice] if choice < len(data.classes) else votes.class_sets[choice - len(data.classes)]
             for position in members:
                 voters[position].append(name if len(members) == 1 else f"{name} (one of {len(members)})")
+    return voters
+
+
+def support_for(result: Result, item: int) -> list[Support]:
+    """Each class that has a vote, and the likeliest of the others, the label first."""
+    data, voters = result.data, voters_for(result.data, item)
     probabilities, counts = result.probabilities[item], data.counts[item]
     order = np.lexsort((-probabilities, np.arange(len(counts)) != result.label_positions[item]))
     return [

@@ -61,6 +61,8 @@ def decided(project: Project) -> Bools:
 
 def waiting(order: Ints, project: Project) -> Ints:
     """The undecided items of `order`, with the skipped ones moved to the end."""
-    undecided = order[~decided(project)[order]]
-    skipped = project.item_positions(project.log.skipped)
-    return np.concatenate([undecided[~np.isin(undecided, skipped)], skipped[np.isin(skipped, undecided)]])
+    return skipped_last(order[~decided(project)[order]], project.item_positions(project.log.skipped))
+
+
+def skipped_last(items: Ints, skipped: Ints) -> Ints:
+    return np.concatenate([items[~np.isin(items, skipped)], skipped[np.isin(skipped, items)]])

@@ -1,39 +1,37 @@
-"""The tables that a review ends in: the final labels, the decisions, and what those changed."""
+"""The tables that a review ends in: the labels to export, the decisions, and what those changed."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Bools, Ints
-from mlabel_core.export import labels_table
+from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
+from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
+from mlabel_core.review.labels import final_labels
 from mlabel_core.review.ordering import decided
 
 
-def final_labels(project: Project, result: Result) -> pd.DataFrame:
-    """A row per item: its id, the user's own columns, then ours. A decision counts whether or not it was refitted.
+@dataclass(frozen=True)
+class Listed:
+    """A line of the list of decisions. `entries` are those to take back with it, the latest last; none for a note."""
 
-    An unusable item keeps its row, with no label, confidence or posteriors.
-    """
-    table = labels_table(result)
-    posteriors = list(table.columns[4:])
-    items, classes = project.locate(project.log.labels)
-    rows = items.tolist()
-    table.loc[rows, "label"] = result.data.classes[classes]
-    table.loc[rows, "confidence"] = 1.0
-    table.loc[rows, posteriors] = (classes[:, None] == np.arange(len(posteriors))).astype(float)
+    item: str
+    question: str
+    entries: tuple[Entry, ...] = ()
 
-    unusable, by_reviewer = project.unusable(), decided(project)
-    table.loc[unusable, ["label", "confidence", *posteriors]] = np.nan
-    table.loc[by_reviewer, "tied"] = False
-    sources = np.select([by_reviewer, result.data.pinned, _unanimous(result)], [0, 1, 2], 3)
-    table.insert(4, "source", pd.Index(["reviewer", "gold", "unanimous", "model"]).take(sources))
-    table.insert(5, "unusable", unusable)
-    table.insert(6, "note", table["item"].map(project.log.notes).astype("str").fillna(""))
 
-    content = result.data.content.reset_index(drop=True)
+def exported_labels(project: Project, result: Result) -> pd.DataFrame:
+    """What Review exports of one question: the user's own columns, the final labels and the method."""
+    return with_content(final_labels(project, result).assign(method=result.method), result.data)
+
+
+def with_content(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """With the user's own columns after `item`."""
+    content = data.content.reset_index(drop=True)
     own = content.set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
     return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
 
@@ -44,17 +42,34 @@ def confident(table: pd.DataFrame, cut_off: float) -> Bools:
     return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
 
 
-def decisions_table(project: Project) -> pd.DataFrame:
-    """A row for each item that has a decision or a note, the latest first."""
-    log = project.log
-    noted = [item for item, note in log.notes.items() if note and item not in log.decisions]
-    place = {entry.id: number for number, entry in enumerate(log.standing)}
-    rows = [
-        (entry.item, entry.value or "(unusable)", "audit" if entry.audit else "queue", log.notes.get(entry.item, ""))
-        for entry in sorted(log.decisions.values(), key=lambda entry: -place[entry.id])
-    ]
-    rows += [(item, "", "", log.notes[item]) for item in noted]
-    return pd.DataFrame(rows, columns=["item", "decision", "made in", "note"])
+def listed_decisions(project: Project) -> list[Listed]:
+    """Every question's decisions, the latest first, and then the items that have only a note."""
+    lines: dict[tuple[str, str], list[Entry]] = {}
+    for name, log in (project.logs | project.orphans).items():
+        for entry in log.decisions_on(log.decisions):
+            latest = log.decisions[entry.item]
+            # An unusable mark holds for every question, so beside several it has a line of its own.
+            if not project.has_several or entry.action == latest.action:
+                line = lines.setdefault((entry.item, name if latest.action == "label" else ""), [])
+                line += [] if entry in line else [entry]
+    place = {entry.id: number for number, entry in enumerate(project.history.entries)}
+    made = [Listed(item, question, tuple(entries)) for (item, question), entries in lines.items()]
+    has_line = {line.item for line in made}
+    noted = [Listed(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
+    return sorted(made, key=lambda line: -place[line.entries[-1].id]) + noted
+
+
+def decisions_table(project: Project, lines: Iterable[Listed]) -> pd.DataFrame:
+    rows = [(line.item, line.question, *_outcome(line), project.log.notes.get(line.item, "")) for line in lines]
+    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "note"])
+    return table if project.has_several or project.orphans else table.drop(columns="question")
+
+
+def _outcome(line: Listed) -> tuple[str, str]:
+    if not line.entries:
+        return "", ""
+    latest = line.entries[-1]
+    return latest.value or "(unusable)", "audit" if latest.audit else "queue"
 
 
 def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
@@ -66,16 +81,8 @@ def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.D
 
 
 def count_stranded(project: Project) -> int:
-    """How many decisions name an item or a class that the present reading lacks."""
+    """How many decisions on this question name an item or a class that the present reading lacks."""
     return len(project.log.decisions) - int(decided(project).sum())
-
-
-def _unanimous(result: Result) -> Bools:
-    """Where two or more votes all name the label and nothing else. A lone vote has nobody to agree with."""
-    data = result.data
-    for_label = data.counts[np.arange(len(data.items)), result.label_positions]
-    agreed: Bools = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
-    return agreed
 
 
 def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:

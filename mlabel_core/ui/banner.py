@@ -1,48 +1,88 @@
-"""The line beneath each page's title."""
+"""What stands beneath each page's title: the question, the data's name, and anything to know before the figures."""
 
 import streamlit as st
 
+from mlabel_core.project.project import Project
 from mlabel_core.project.work import Work
 from mlabel_core.ui import tab_memory
-from mlabel_core.ui.state import current_visit, current_work, go_back
+from mlabel_core.ui.data.doubts import show_doubts
+from mlabel_core.ui.state import choose_question, current_project, current_visit, current_work, go_back, leave_link
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import counted, shortened
 
+_SWITCH = "question-switch"
+
 
 def data_banner() -> None:
-    """A line that names the current data and says whether it is saved, with a warning beneath if that failed."""
-    work, visit = current_work(), current_visit()
     with st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            st.caption(" · ".join(_banner_parts(work)), width="content")
-            if visit.earlier:
-                back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
-                st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
-            if work.key:
-                tab_memory.keep(work.key)
-            elif not visit.has_met_a_key:
-                tab_memory.offer()
-            elif not visit.earlier:
-                tab_memory.forget()
-        if visit.bad_link:
-            st.warning(literal(visit.bad_link), icon=":material/link_off:")
-            visit.bad_link = None
-        if work.problem:
-            st.warning(
-                f"**This work is not being saved.** {literal(work.problem)} To keep it, choose **Download work** on "
-                "the Review page before you close this tab.",
-                icon=":material/warning:",
+        banner_line()
+        banner_warnings()
+
+
+def banner_line() -> None:
+    """The switch of question if there are several, and a line that names the data and says whether it is saved."""
+    work, project, visit = current_work(), current_project(), current_visit()
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        if project.has_several:
+            _question_switch(project)
+        st.caption(" · ".join(_banner_parts(work, project)), width="content")
+        if project.question in visit.linked:
+            st.button(
+                "Use the saved settings",
+                key="leave-link",
+                size="small",
+                on_click=leave_link,
+                help="This link has settings of its own. They are saved with the work only if you change one.",
             )
-            st.button("Try to save it", key="save-again", size="small", on_click=work.save)
+        if visit.earlier:
+            back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
+            st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
+        if work.key:
+            tab_memory.keep(work.key)
+        elif not visit.has_met_a_key:
+            tab_memory.offer()
+        elif not visit.earlier:
+            tab_memory.forget()
 
 
-def _banner_parts(work: Work) -> list[str]:
-    project = work.project
+def banner_warnings() -> None:
+    """A bad link, a failure to save, and the doubts about the reading."""
+    work, visit = current_work(), current_visit()
+    if visit.bad_link:
+        st.warning(literal(visit.bad_link), icon=":material/link_off:")
+        visit.bad_link = None
+    if work.problem:
+        st.warning(
+            f"**This work is not being saved.** {literal(work.problem)} To keep it, choose **Download work** on "
+            "the Review page before you close this tab.",
+            icon=":material/warning:",
+        )
+        st.button("Try to save it", key="save-again", size="small", on_click=work.save)
+    show_doubts()
+
+
+def _question_switch(project: Project) -> None:
+    st.session_state[_SWITCH] = project.question
+    longest = max(map(len, project.datasets))
+    st.selectbox(
+        "Question",
+        list(project.datasets),
+        format_func=lambda name: f"Question: {name}",
+        key=_SWITCH,
+        on_change=lambda: choose_question(st.session_state[_SWITCH]),
+        label_visibility="collapsed",
+        width=min(130 + 8 * longest, 360),
+    )
+
+
+def _banner_parts(work: Work, project: Project) -> list[str]:
     parts = [f"**{literal(shortened(project.name, 60))}**", counted(len(project.as_read.items), "item")]
-    if project.excluded:
-        parts.append(f"{counted(len(project.excluded), 'assessor')} excluded")
-    if project.log.awaiting_refit:
-        parts.append(f"{counted(project.log.awaiting_refit, 'decision')} not yet in the fit")
+    if project.has_several:
+        parts.append(counted(len(project.datasets), "question"))
+    if excluded := project.present_excluded:
+        parts.append(f"{counted(len(excluded), 'assessor')} excluded")
+    if awaiting := project.awaiting_refit:
+        parts.append(f"{counted(awaiting, 'decision')} not yet in the fit")
     if work.is_saved:
         parts.append("Saved at this address: anyone who has it can open the data")
     elif work.precious and work.store is None:

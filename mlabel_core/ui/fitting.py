@@ -1,9 +1,8 @@
-"""The one current method on the current data, which serves every page and download."""
+"""The fits that serve every page and download: the shown question's, and on request the others'."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -13,16 +12,19 @@ from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.playback.steps import playable_history_bytes
+from mlabel_core.project.project import Project
+from mlabel_core.review.fits import fit_or_refusal
 from mlabel_core.ui.background import Watch, discard, in_background
+from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import fit_once, is_shared
-from mlabel_core.ui.state import current_data, current_project
+from mlabel_core.ui.state import current_data, current_project, remembered
 from mlabel_core.ui.widgets import show_error
 
 _CURRENT = "current"
 
 
 def current_settings() -> Settings:
-    """What the user has set, on the method that suits the data if they have chosen none."""
+    """What the user has set, on Auto if they have chosen no method, or on the landing page's demonstration."""
     with _ending_on_refusal():
         return _settings()
 
@@ -45,6 +47,26 @@ def fitted(data: Dataset, settings: Settings, *, slot: str) -> Result:
         return _fit(data, settings, slot)
 
 
+def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result | InputError]:
+    """Each question's fit, or why it has none. The visitor keeps the latest of each, without its iterations."""
+    kept: dict[str, tuple[object, Result | InputError]] = remembered("question-fits", None, dict)
+    wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
+
+    def work(watch: Watch) -> dict[str, Result | InputError]:
+        results = {}
+        for done, (name, (data, settings)) in enumerate(wanted.items()):
+            if (held := kept.get(name)) is None or held[0] != wanted[name]:
+                watch.report(f'Fitting "{name}"', done / len(wanted))
+                held = wanted[name], fit_or_refusal(data, settings, stop=watch.stop)
+                if watch.stop.is_set():
+                    break
+                kept[name] = held
+            results[name] = held[1]
+        return results
+
+    return in_background("fit-questions", wanted, work, text="Fitting the questions", stoppable=False)
+
+
 def fit_again(slot: str = _CURRENT) -> None:
     """Forgets a stopped fit, so that the next run of the page starts it afresh."""
     discard(f"fit-{slot}")
@@ -57,13 +79,14 @@ def method_title(result: Result) -> str:
 
 
 def _settings() -> Settings:
-    chosen: dict[str, Any] = dict(current_project().settings)
-    if "method" not in chosen:
-        data = current_data()
-        chosen["method"] = in_background(
-            "opening-method", data, lambda _: opening_method(data), text="Checking the features", stoppable=False
-        )
-    return Settings(**chosen)
+    project = current_project()
+    if "method" in project.settings or current_page() != "convergence":
+        return project.fit_settings()
+    data = project.data
+    method = in_background(
+        "opening-method", data, lambda _: opening_method(data), text="Checking the features", stoppable=False
+    )
+    return project.fit_settings(method=method)
 
 
 def _fit(data: Dataset, settings: Settings, slot: str) -> Result:

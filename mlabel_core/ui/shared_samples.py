@@ -27,7 +27,7 @@ def sample_project(slug: str) -> Project:
     """A project of the visitor's own, on the shared data."""
     with _reading[slug]:
         shared = _read(slug)
-    return Project(shared.uploads, shared.options, shared.as_read, shared.name, slug)
+    return Project(shared.uploads, shared.options, shared.reading, shared.outline, shared.name, shared.question, slug)
 
 
 def is_shared(data: Dataset) -> bool:
@@ -59,7 +59,7 @@ def shared_recording(fits: tuple[Result, ...]) -> Recording:
 def _read(slug: str) -> Project:
     sample = SAMPLES[slug]
     project = Project.read(sample.uploads(), sample.options, name=sample.title)
-    _shared_data.add(project.as_read)
+    _shared_data.update(project.datasets.values())
     return project
 
 

@@ -1,8 +1,11 @@
-"""One visitor's current work, and its place in the address: `?work=KEY` once it is saved, else `?sample=SLUG`."""
+"""One visitor's current work, and its place in the address: `?work=KEY` once it is saved, else `?sample=SLUG`.
+
+Of several questions, `?question=NAME` is the one that every page shows.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -37,7 +40,11 @@ class Earlier:
 
 @dataclass
 class Visit:
+    """`linked` has, by question, the choices that a link gave: this tab shows them, and the work does not hold them."""
+
     work: Work | None = None
+    question: str | None = None
+    linked: dict[str, dict[str, Any]] = field(default_factory=dict)
     earlier: Earlier | None = None
     bad_link: str | None = None
     has_met_a_key: bool = False
@@ -55,13 +62,24 @@ def current_work() -> Work:
     _follow_address(visit)
     work = visit.work or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
     work.refresh()
+    _follow_question(visit, work.project)
     visit.has_met_a_key |= bool(work.key or st.query_params.get("work"))
     _write_address(work)
     return work
 
 
 def current_project() -> Project:
-    return current_work().project
+    """The work at the question that this tab shows, with the choices of the link that opened it."""
+    project, visit = current_work().project, current_visit()
+    for question, choices in visit.linked.items():
+        project = project.on(question).choosing(**choices)
+    return project.on(_shown_question(current_work().project))
+
+
+def latest_decisions() -> Callable[[Project], Project]:
+    """For a download, which runs outside the page: lays on a project all that any tab has decided by then."""
+    work = current_work()
+    return lambda project: replace(project, history=work.latest().history)
 
 
 def current_data() -> Dataset:
@@ -99,27 +117,69 @@ def add_batch(uploads: Sequence[Upload]) -> None:
     _change_reading(work, with_batch(work.project, uploads))
 
 
+def choose_question(name: str) -> None:
+    work = current_work()
+    current_visit().question = name
+    _write_address(work)
+
+
+def follow_link(**choices: Any) -> None:
+    """Shows the `settings` or `level` that the address gives. A link never changes saved work."""
+    work, visit, question = current_work(), current_visit(), current_project().question
+    own = work.project.on(question)
+    if work.key is None:
+        work.change(own.choosing(**choices).on(work.project.question))
+        return
+    before = visit.linked.pop(question, {})
+    linked = {name: value for name, value in (before | choices).items() if value != getattr(own, name)}
+    if linked:
+        visit.linked[question] = linked
+    if linked != before:
+        st.rerun()  # The banner says so, and has been drawn.
+
+
+def leave_link() -> None:
+    current_visit().linked.pop(current_project().question, None)
+
+
 def update_project(
     *,
     excluded: Collection[str] | None = None,
     groups: Mapping[str, str] | None = None,
+    judges: Collection[str] | None = None,
     settings: Mapping[str, Setting] | None = None,
     level: str | None = None,
     order: Sequence[str] | None = None,
+    question: str | None = None,
+    extras: Mapping[str, Any] | None = None,
 ) -> None:
-    """Replaces each choice that is given."""
-    work = current_work()
+    """Replaces each choice that is given. `settings`, `level` and `order` go to `question`, or the shown one.
+
+    `extras` are added to the work's own.
+    """
+    question = question or current_project().question
+    work, linked = current_work(), current_visit().linked
+    given = {"settings": settings, "level": level, "order": None if order is None else tuple(order)}
+    own = {name: value for name, value in given.items() if value is not None}
+    if still_linked := {name: value for name, value in linked.pop(question, {}).items() if name not in own}:
+        linked[question] = still_linked
     project = work.project
-    work.change(
-        replace(
-            project,
-            excluded=project.excluded if excluded is None else frozenset(excluded),
-            groups=project.groups if groups is None else dict(groups),
-            settings=project.settings if settings is None else dict(settings),
-            level=level or project.level,
-            order=project.order if order is None else tuple(order),
-        )
+    changed = replace(
+        project.on(question).choosing(**own).on(project.question),
+        excluded=project.excluded if excluded is None else frozenset(excluded),
+        groups=project.groups if groups is None else dict(groups),
+        judges=project.judges if judges is None else frozenset(judges),
+        extras={**project.extras, **(extras or {})},
     )
+    # A sample's address holds its settings and level. Anything else outlasts a reload only if the work is saved.
+    work.change(changed, precious=bool(changed.excluded or changed.groups or changed.judges or order or extras))
+    _write_address(work)
+
+
+def adopt_decisions(of_question: str) -> None:
+    """Counts the decisions on a question that the reading lacks as answers to the shown one."""
+    work = current_work()
+    work.change(replace(work.project, moved={**work.project.moved, of_question: current_project().question}))
 
 
 def delete_work() -> None:
@@ -163,12 +223,31 @@ def _follow_address(visit: Visit) -> None:
             visit.bad_link = f"There is no sample {listed([slug])}. The samples are {listed([*SAMPLES], most=20)}."
 
 
+def _follow_question(visit: Visit, project: Project) -> None:
+    asked = st.query_params.get("question")
+    if not asked or asked == visit.question:
+        return
+    if found := project.find_question(asked):
+        visit.question = found
+    else:
+        visit.bad_link = (
+            f"There is no question {listed([asked])}. This data has {listed([*project.datasets], most=12)}."
+        )
+
+
+def _shown_question(project: Project) -> str:
+    return project.present_name(current_visit().question or project.question) or project.question
+
+
 def _write_address(work: Work) -> None:
-    key = None if current_page() in _PAGES_WITHOUT_KEY else work.key
+    is_private = current_page() not in _PAGES_WITHOUT_KEY
+    key = work.key if is_private else None
+    current_visit().question = _shown_question(work.project)
+    question = current_visit().question if is_private and work.project.has_several else None
     slug = None if work.key else work.project.sample
     if slug == DEFAULT_SAMPLE and "sample" not in st.query_params:
         slug = None
-    for name, value in (("sample", slug), ("work", key)):
+    for name, value in (("sample", slug), ("work", key), ("question", question)):
         if value is None:
             st.query_params.pop(name, None)
         elif st.query_params.get(name) != value:
@@ -199,6 +278,9 @@ def _start(work: Work) -> None:
 def _switch_to(work: Work) -> Work:
     visit = current_visit()
     left, visit.work, visit.memo = visit.work, work, Memo()
+    if left and st.query_params.get("question") == visit.question:
+        st.query_params.pop("question", None)
+    visit.question, visit.linked = None, {}
     if left and left.precious:
         visit.earlier = Earlier(left.project.name, left.key if left.key and left.is_saved else left)
     elif visit.earlier and visit.earlier.work == work.key:

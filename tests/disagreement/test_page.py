@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -68,7 +67,7 @@ def test_the_level_and_the_order_are_saved_with_the_work():
 @pytest.mark.parametrize(("view", "chart"), [("classes", 0), ("assessors", 1)])
 def test_the_matrices_follow_the_order(view, chart):
     order = ("fox", "cat", "dog")
-    app = opened(work=Store().create(record_of(replace(project_of(), level="ordinal", order=order))), view=view)
+    app = opened(work=Store().create(record_of(project_of().choosing(level="ordinal", order=order))), view=view)
     assert json.loads(app.get("plotly_chart")[chart].proto.spec)["layout"]["xaxis"]["ticktext"] == [*order]
 
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
 from mlabel_core.reading.options import ReadOptions, Upload
@@ -34,7 +32,7 @@ def project_of(votes=VOTES, items=ITEMS, **options):
 
 
 def after(project, *entries):
-    return replace(project, log=project.log.plus(*entries))
+    return project.plus(*entries)
 
 
 def label(item, name, audit=False):

@@ -15,7 +15,7 @@ from mlabel_core.reading.options import ReadOptions
 from mlabel_core.review.audit import draw_order, estimate, next_drawn
 from mlabel_core.review.evidence import support_for
 from mlabel_core.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
-from mlabel_core.review.tables import changed_by_decisions, confident, count_stranded, final_labels
+from mlabel_core.review.tables import changed_by_decisions, confident, count_stranded, exported_labels
 from tests.review.helpers import after, label, project_of, trusted
 
 
@@ -74,7 +74,7 @@ def test_decisions_reach_the_fit_only_on_request_and_leave_it_when_undone(projec
     refitted = after(decided, Entry("refit"))
     data = refitted.data
     assert trusted(data) == {"c": "fox"} and ml.fit(data, method="em-prior").posteriors.loc["c", "fox"] == 1
-    assert replace(after(refitted, label("d", "dog")), settings={"C": 1.0}).data is data
+    assert after(refitted, label("d", "dog")).choosing(settings={"C": 1.0}).data is data
     assert trusted(after(refitted, decision.undoing()).data) == {}
 
 
@@ -134,12 +134,23 @@ def test_the_audits_interval_covers_the_true_accuracy():
 
 def test_the_export_says_where_each_label_came_from(project, result):
     project = after(project, label("c", "fox"), Entry("note", "c", "a red tail"), Entry("unusable", "d"))
-    table = final_labels(project, result).set_index("item")
+    table = exported_labels(project, result).set_index("item")
     assert list(table) == [
-        *["text", "label", "confidence", "tied", "source", "unusable", "note", "p_cat", "p_dog", "p_fox"]
+        *["text", "label", "confidence", "tied", "source", "unusable", "note", "p_cat", "p_dog", "p_fox", "method"]
     ]
     assert list(table["source"]) == ["unanimous", "model", "reviewer", "reviewer", "model", "unanimous"]
-    assert list(table.loc["c"]) == ["the story of animal c", "fox", 1, False, "reviewer", False, "a red tail", 0, 0, 1]
+    assert list(table.loc["c"])[:-1] == [
+        "the story of animal c",
+        "fox",
+        1,
+        False,
+        "reviewer",
+        False,
+        "a red tail",
+        0,
+        0,
+        1,
+    ]
     assert table.loc["d", "unusable"] and table.loc["d", ["label", "confidence", "p_dog"]].isna().all()
     assert result.posteriors.loc["c", "fox"] == pytest.approx(1 / 3), "the export must not edit the fit"
     kept = {cut_off: "".join(table.index[confident(table, cut_off)]) for cut_off in (0, 0.6, 0.7, 1)}
@@ -149,8 +160,7 @@ def test_the_export_says_where_each_label_came_from(project, result):
 def test_a_users_column_that_clashes_with_ours_is_renamed(project):
     names = ["note", "input_note", "Source", "p_value", "p_cat", "price"]
     content = pd.DataFrame([names] * 6, index=project.data.items, columns=names)
-    project = replace(project, as_read=replace(project.as_read, content=content))
-    table = final_labels(project, ml.fit(project.data, method="majority"))
+    table = exported_labels(project, ml.fit(replace(project.data, content=content), method="majority"))
     renamed = ["input_input_note", "input_note", "input_Source", "input_p_value", "input_p_cat", "price"]
     assert table.iloc[0, 1:7].to_dict() == dict(zip(renamed, names, strict=True))
 

@@ -1,7 +1,5 @@
 """The Review page and the visitor's state, without a browser."""
 
-from dataclasses import replace
-
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -119,6 +117,6 @@ def test_visitors_share_a_samples_data_but_not_their_decisions():
 
 @pytest.mark.parametrize(("level", "wanted"), [("ordinal", "fox dog cat"), ("nominal", "cat dog fox")])
 def test_the_keys_follow_the_order_of_an_ordered_level(level, wanted):
-    app = review(replace(project_of(), level=level, order=("fox", "gone", "dog")))
+    app = review(project_of().choosing(level=level, order=("fox", "gone", "dog")))
     keys = {each.proto.shortcut: each.label for each in app.button if (each.key or "").startswith("class-")}
     assert list(keys.items()) == list(zip("123", wanted.split(), strict=True))

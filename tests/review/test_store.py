@@ -46,17 +46,19 @@ def full_disk():
 
 def test_the_upload_its_reading_the_choices_and_the_decisions_come_back(store):
     work = saved(store, project_of(rename={"fox": "vixen"}))
-    work.change(replace(work.project, excluded=frozenset({"cy"}), groups={"ann": "staff"}, settings={"C": 2.5}))
+    work.change(replace(work.project, excluded=frozenset({"cy"}), groups={"ann": "staff"}, judges=frozenset({"bob"})))
+    work.change(work.project.choosing(settings={"C": 2.5}))
     work.record(label("d", "vixen"), Entry("refit"), label("c", "cat", audit=True), Entry("note", "c", "né\n'\"\0"))
     again = Work.open(store, work.key).project
     assert record_of(again) == record_of(work.project)
     assert list(again.data.assessors) == ["ann", "bob"] and again.data.groups == {"ann": "staff"}
+    assert again.data.judges == {"bob"}
     assert trusted(again.data) == {"d": "vixen"} and again.log.notes == {"c": "né\n'\"\0"}
 
 
 def test_nothing_is_stored_before_an_upload_or_a_decision(store):
     work = Work(project_of(), store)
-    work.change(replace(work.project, settings={"method": "em"}))
+    work.change(work.project.choosing(settings={"method": "em"}))
     work.record(Entry("skip", "a"))
     assert work.key is None and store.listing() == [] and not store.path.parent.exists()
     work.record(label("b", "cat"))
@@ -84,7 +86,7 @@ def test_two_stale_tabs_lose_nothing_of_each_others(store):
     first.record(label("a", "cat"))
     second.record(label("b", "dog"))
     first.change(replace(first.project, excluded=frozenset({"cy"})))
-    second.change(replace(second.project, settings={"method": "em"}))
+    second.change(second.project.choosing(settings={"method": "em"}))
     for project in (first.latest(), second.latest()):
         assert project.log.labels == {"a": "cat", "b": "dog"}
         assert (project.excluded, project.settings) == ({"cy"}, {"method": "em"})
@@ -183,7 +185,7 @@ def test_reaching_the_limit_deletes_nothing_and_leaves_room_for_decisions(store,
 def test_a_newer_or_damaged_store_is_refused_and_left_as_it_is(store):
     key = saved(store).key
     with closing(sqlite3.connect(store.path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for content, cause in ((store.path.read_bytes(), "newer version"), (b"junk" * 2000, "not a database")):
         store.path.write_bytes(content)
         with pytest.raises(StoreError, match=cause):

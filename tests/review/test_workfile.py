@@ -108,7 +108,7 @@ def test_other_sources_and_options_are_laid_over_it():
     ],
 )
 def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, flags, expected, tmp_path):
-    project = replace(project_of(rename={"fox": "vixen"}), level="ordinal", order=order)
+    project = project_of(rename={"fox": "vixen"}).choosing(level="ordinal", order=order)
     (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
     assert opened(file.read_bytes()).present_order == (order and ["dog", "cat", "vixen"])
     found = json.loads(CliRunner().invoke(main, ["agreement", str(file), "--json", *flags]).stdout)

@@ -1,5 +1,6 @@
 """The fit's settings in the landing page's address. The project holds them, so that every page uses the same."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -7,7 +8,7 @@ import streamlit as st
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.project.project import Setting
 from mlabel_core.ui import url
-from mlabel_core.ui.state import current_data, current_project, update_project
+from mlabel_core.ui.state import current_data, current_project, current_work, follow_link, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import shortened
 
@@ -15,6 +16,8 @@ SCOPE = "convergence"
 MOST_ITERATIONS = 10_000
 _DEFAULT = Settings()
 _WRITTEN = "convergence/written"
+# Says that the settings which a link leaves out are the defaults, and not whatever the saved work has by then.
+_REST, _REST_IS_DEFAULT = "rest", "default"
 
 
 def _number(name: str, low: float, high: float) -> tuple[url.Parameter[Any], str]:
@@ -42,13 +45,15 @@ _PARAMETERS: list[tuple[url.Parameter[Any], str]] = [
 
 
 def follow_address() -> None:
-    """Takes the settings that a link gives into the project, and shows the project's in the address."""
-    chosen = dict(current_project().settings)
-    written = st.session_state.get(_WRITTEN, {})
+    """Shows the settings that a link gives, and keeps those that are shown in the address."""
+    names = [_REST, *(parameter.name for parameter, _ in _PARAMETERS)]
+    given = {name: st.query_params[name] for name in names if name in st.query_params}
+    # What this page wrote itself may belong to a question or to work that has since been left.
+    if given == st.session_state.get(_WRITTEN):
+        given = {}
+    chosen = {} if given.get(_REST) == _REST_IS_DEFAULT else dict(current_project().settings)
     for parameter, accepted in _PARAMETERS:
-        text = st.query_params.get(parameter.name)
-        # What this page wrote itself may belong to work that has since been left.
-        if text is None or text == written.get(parameter.name):
+        if (text := given.get(parameter.name)) is None:
             continue
         try:
             chosen[parameter.name] = parameter.parse(text)
@@ -57,11 +62,19 @@ def follow_address() -> None:
     if chosen.get("trust_gold") and not current_data().has_gold:
         del chosen["trust_gold"]
         ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
-    if chosen != current_project().settings:
-        update_project(settings=chosen)
+    if _spelled_out(chosen) != _spelled_out(current_project().settings):
+        follow_link(settings=chosen)
     for parameter, _ in _PARAMETERS:
         parameter.set(chosen.get(parameter.name, parameter.default))
-    st.session_state[_WRITTEN] = st.query_params.to_dict()
+    if current_work().key is None:
+        st.query_params.pop(_REST, None)
+    elif st.query_params.get(_REST) != _REST_IS_DEFAULT:
+        st.query_params[_REST] = _REST_IS_DEFAULT
+    st.session_state[_WRITTEN] = {name: st.query_params[name] for name in names if name in st.query_params}
+
+
+def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    return {parameter.name: settings.get(parameter.name, parameter.default) for parameter, _ in _PARAMETERS}
 
 
 def ignore_link(cause: str) -> None:

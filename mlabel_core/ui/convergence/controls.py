@@ -7,15 +7,17 @@ import numpy as np
 import streamlit as st
 
 from mlabel_core.dataset import Dataset
-from mlabel_core.export import labels_table, table_bytes
+from mlabel_core.export import table_bytes
 from mlabel_core.inference.methods import HAVE_NO_E_STEP, LEARN_ASSESSORS, LEARN_FEATURES
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.playback.items import find_item, telling_item
+from mlabel_core.review.labels import plain_labels
 from mlabel_core.ui import url
 from mlabel_core.ui.convergence.address import MOST_ITERATIONS, SCOPE, bound
 from mlabel_core.ui.fitting import method_title
-from mlabel_core.ui.state import remembered
+from mlabel_core.ui.review.saved_work import slug
+from mlabel_core.ui.state import current_project, latest_decisions, remembered
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import shortened
 
@@ -153,12 +155,15 @@ def follow(data: Dataset, item: int) -> None:
 
 
 def download_control(result: Result) -> None:
+    project, with_latest = current_project(), latest_decisions()
+    name = "-".join(["labels", *[slug(project.question)] * project.has_several, result.method]) + ".csv"
+    decisions = ", with your decisions" if project.log.decisions else ""
     st.download_button(
         "Download labels",
-        lambda: table_bytes(labels_table(result), "csv"),
-        "labels.csv",
+        lambda: table_bytes(plain_labels(with_latest(project), result), "csv"),
+        name,
         "text/csv",
-        help=f"labels.csv: every item's label and posteriors from {method_title(result)}.",
+        help=f"{literal(name)}: every item's label and posteriors from {method_title(result)}{decisions}.",
         icon=":material/download:",
         on_click="ignore",
         width="stretch",

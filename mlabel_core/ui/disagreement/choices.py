@@ -13,7 +13,7 @@ from mlabel_core.disagreement.scales import numeric_order
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.ui import url
-from mlabel_core.ui.state import current_project, remembered, update_project
+from mlabel_core.ui.state import current_project, follow_link, remembered
 from mlabel_core.ui.widgets import chart
 
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
@@ -37,9 +37,9 @@ def choices() -> Choices:
 
 
 def current_level() -> str:
-    """The work's own, which the address shows. A link to another level changes it."""
+    """The work's own, which the address shows. A link may show another."""
     if _level.name in st.query_params and _level.value != st.session_state.get(_LEVEL_WRITTEN):
-        update_project(level=_level.value)
+        follow_link(level=_level.value)
     level = st.session_state[_LEVEL_WRITTEN] = current_project().level
     _level.set(level)
     return level

@@ -7,8 +7,9 @@ from mlabel_core.project.project import Project
 from mlabel_core.review.audit import draw_order, estimate, next_drawn
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.review.baseline import baseline_labels
-from mlabel_core.ui.review.deciding import decision_controls, undo_button
+from mlabel_core.ui.review.deciding import Turn, decision_controls, undo_button
 from mlabel_core.ui.review.item import item_card
+from mlabel_core.ui.review.queue_view import refit_button
 from mlabel_core.ui.state import remembered
 from mlabel_core.wording import counted
 
@@ -28,9 +29,15 @@ def audit_view(project: Project, result: Result) -> None:
                 undo_button(project, audit=True)
         else:
             item_card(data, item)
-            decision_controls(project, item, audit=True)
+            decision_controls(Turn(project, item, audit=True))
     with right:
         _estimate(project, result)
+        if project.log.audit:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                refit_button(project)
+                st.caption(
+                    "Once refitted, Auto checks its confidence against these answers. This estimate stays blind."
+                )
 
 
 def _estimate(project: Project, result: Result) -> None:

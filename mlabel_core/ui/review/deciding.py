@@ -10,18 +10,34 @@ from mlabel_core.charts.theme import class_colours
 from mlabel_core.dataset import Dataset
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
+from mlabel_core.review.contested import open_questions
 from mlabel_core.ui.review.saved_work import dialog_is_open
-from mlabel_core.ui.state import current_work
+from mlabel_core.ui.state import current_project, current_work
 from mlabel_core.ui.url import Parameter
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import shortened
+from mlabel_core.wording import counted, shortened
 
 # Streamlit keeps C and R for itself, and S, U and X are taken below.
 _CLASS_KEYS = "1234567890ABDEFGHIJK"
 _MOST_NOTE_CHARACTERS = 2000
+_ASKED = "review/asked"
 
-# The item that the queue shows out of turn: one that was asked for by id, or brought back by Undo.
+# The item that the queue shows out of turn: one that was asked for by id, brought back by Undo, or half decided.
 opened_item = Parameter("review", "item", "", str)
+
+
+def open_item(item: str, question: str = "") -> None:
+    """Shows this item in the queue, with the keys on this question of several. No item means the queue's head."""
+    opened_item.set(item)
+    st.session_state[_ASKED] = item, question, current_project().question
+
+
+def asked_question(project: Project) -> str | None:
+    """The question that `open_item` named, for as long as its item is shown and the switch stays where it was."""
+    item, question, shown = st.session_state.get(_ASKED, ("", "", ""))
+    return (
+        project.present_name(question) if question and (item, shown) == (opened_item.value, project.question) else None
+    )
 
 
 def class_keys(data: Dataset, order: list[int]) -> dict[int, str]:
@@ -32,45 +48,61 @@ def class_keys(data: Dataset, order: list[int]) -> dict[int, str]:
     return dict(zip(names, _CLASS_KEYS, strict=False)) if len(names) <= len(_CLASS_KEYS) else {}
 
 
-def decision_controls(project: Project, item: int, *, audit: bool, likeliest: list[int] | None = None) -> None:
-    """Where the classes are too many for a button each, the `likeliest` get one and the rest go in a list."""
-    data = project.as_read
-    name = str(data.items[item])
-    old_note = project.log.notes.get(name, "")
-    notes_made = sum(entry.action == "note" for entry in project.log.entries)
-    # New buttons for each step, so that a press that lands before the next item is drawn decides nothing unseen.
-    turn = f"{item}-{len(project.log.entries) - notes_made}"
-    # A new box after each note gives up the focus, so that the keys decide again.
-    note_key = f"note-{item}-{notes_made}"
-    acted = False
+class Turn:
+    """One showing of an item, in which one step is taken.
 
-    def keep_note() -> None:
-        work, note = current_work(), st.session_state.get(note_key, old_note).strip()
-        if note not in (old_note, work.project.log.notes.get(name, "")):
-            work.record(Entry("note", name, note))
+    Attributes:
+        key: for its buttons. They are new at each step, so that a press that lands before the next item is drawn
+            decides nothing unseen.
+    """
 
-    def act(step: Entry) -> None:
-        nonlocal acted
-        keep_note()
-        if not acted:
+    def __init__(self, project: Project, item: int, *, audit: bool) -> None:
+        self.project, self.item, self.audit = project, item, audit
+        self.name = str(project.as_read.items[item])
+        self.note = project.log.notes.get(self.name, "")
+        entries = project.history.entries
+        notes_made = sum(entry.action == "note" for entry in entries)
+        self.key = f"{item}-{len(entries) - notes_made}-{list(project.datasets).index(project.question)}"
+        # A new box after each note gives up the focus, so that the keys decide again.
+        self.note_key = f"note-{item}-{notes_made}"
+        self._acted = False
+
+    def keep_note(self) -> None:
+        note = st.session_state.get(self.note_key, self.note).strip()
+        if note not in (self.note, current_project().log.notes.get(self.name, "")):
+            current_work().record(Entry("note", self.name, note))
+
+    def act(self, step: Entry) -> None:
+        """The queue stays on an item until all its contested questions are decided."""
+        self.keep_note()
+        if not self._acted:
             current_work().record(step)
-        acted = True
-        opened_item.set("")
+        self._acted = True
+        stays = step.action == "label" and not self.audit and self.project.has_several
+        waiting = open_questions(current_project(), self.item) if stays else []
+        open_item(self.name, waiting[0]) if waiting else open_item("")
 
-    def choose(position: int) -> None:
-        act(Entry("label", name, str(data.classes[position]), audit))
+    def choose(self, question: str, position: int) -> None:
+        label = str(self.project.datasets[question].classes[position])
+        self.act(Entry("label", self.name, label, self.audit, question=question))
 
-    _class_buttons(project, turn, choose, likeliest or [])
+
+def decision_controls(turn: Turn, *, likeliest: list[int] | None = None) -> None:
+    """Where the classes are too many for a button each, the `likeliest` get one and the rest go in a list."""
+    project, name, audit = turn.project, turn.name, turn.audit
+    if project.has_several:
+        st.markdown(f"**{literal(shortened(project.question, 200))}**")
+    _class_buttons(project, turn.key, partial(turn.choose, project.question), likeliest or [])
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="review-keys-other"):
         if not audit:
-            _key_button("Skip", "S", f"skip-{turn}", lambda: act(Entry("skip", name)))
-        _key_button("Unusable", "X", f"unusable-{turn}", lambda: act(Entry("unusable", name, audit=audit)))
+            _key_button("Skip", "S", f"skip-{turn.key}", lambda: turn.act(Entry("skip", name)))
+        _key_button("Unusable", "X", f"unusable-{turn.key}", lambda: turn.act(Entry("unusable", name, audit=audit)))
         undo_button(project, audit=audit)
     st.text_input(
         "Note",
-        old_note,
-        key=note_key,
-        on_change=keep_note,
+        turn.note,
+        key=turn.note_key,
+        on_change=turn.keep_note,
         max_chars=_MOST_NOTE_CHARACTERS,
         placeholder="Add a note, then press Enter",
         label_visibility="collapsed",
@@ -80,17 +112,20 @@ def decision_controls(project: Project, item: int, *, audit: bool, likeliest: li
 
 
 def undo_button(project: Project, *, audit: bool) -> None:
-    """Undo, and beside it the step that it would take back."""
-    step = project.log.last_step(audit=audit)
+    """Undo, and beside it the step that it would take back. The audit goes a question at a time."""
+    step = (project.history if project.has_several and not audit else project.log).last_step(audit=audit)
 
     def undo() -> None:
         if step:
             current_work().record(step.undoing())
-            opened_item.set("" if audit else step.item)
+            open_item("" if audit else step.item, step.question)
 
     _key_button("Undo", "U", f"undo-{step.id if step else ''}", undo, disabled=step is None)
-    if step:
-        st.caption(f"Last: {literal(shortened(step.item, 24))} → {outcome(step)}", width="content")
+    if step and step.action == "withdraw":
+        st.caption(f"Last: took back {counted(len(step.takes_back), 'decision')}", width="content")
+    elif step:
+        question = f", {literal(shortened(step.question, 24))}" if project.has_several and step.question else ""
+        st.caption(f"Last: {literal(shortened(step.item, 24))}{question} → {outcome(step)}", width="content")
 
 
 def outcome(step: Entry) -> str:

@@ -2,30 +2,44 @@
 
 import streamlit as st
 
+from mlabel_core.project.log import withdrawing
 from mlabel_core.project.project import Project
-from mlabel_core.review.tables import decisions_table
-from mlabel_core.ui.review.deciding import opened_item
+from mlabel_core.review.tables import decisions_table, listed_decisions
+from mlabel_core.ui.review.deciding import open_item
 from mlabel_core.ui.state import current_work
 from mlabel_core.ui.url import Parameter
+from mlabel_core.wording import counted
 
 
 def decisions_view(project: Project, view: Parameter[str]) -> None:
-    table = decisions_table(project)
-    if table.empty:
+    with st.container():
+        _offer_undo(project)
+    lines = listed_decisions(project)
+    if not lines:
         st.info("Your decisions and notes will be listed here.", icon=":material/info:")
         return
     actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     # A new key for each change, or the selection would slide onto other rows.
-    shown = st.dataframe(table, hide_index=True, on_select="rerun", key=f"decisions-{len(project.log.entries)}")
-    chosen = list(table["item"].iloc[shown.selection.rows])
+    key = f"decisions-{len(project.history.entries)}"
+    shown = st.dataframe(decisions_table(project, lines), hide_index=True, on_select="rerun", key=key)
+    chosen = [lines[row] for row in shown.selection.rows]
+    decisions = [entry for line in chosen for entry in line.entries]
 
     def reopen() -> None:
-        opened_item.set(chosen[0])
+        open_item(chosen[0].item, chosen[0].question)
         view.set("queue")
 
     def take_back() -> None:
-        current_work().record(*(entry.undoing() for entry in project.log.decisions_on(chosen)))
+        current_work().record(withdrawing(decisions))
 
     actions.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
-    actions.button("Take back", icon=":material/undo:", disabled=not chosen, on_click=take_back)
+    actions.button("Take back", icon=":material/undo:", disabled=not decisions, on_click=take_back)
     actions.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
+
+
+def _offer_undo(project: Project) -> None:
+    step = project.history.last_step(audit=False)
+    if step and step.action == "withdraw":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"You took back {counted(len(step.takes_back), 'decision')}.", width="content")
+            st.button("Undo", key=f"restore-{step.id}", on_click=lambda: current_work().record(step.undoing()))

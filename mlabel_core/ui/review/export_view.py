@@ -1,72 +1,117 @@
-"""The final labels: a preview, a confidence cut-off and the download."""
+"""The final labels, or the coding sheet of several questions: a preview, a confidence cut-off and the download."""
 
 import weakref
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
+import pandas as pd
 import streamlit as st
 
 from mlabel_core.errors import InputError
 from mlabel_core.export import FORMATS, check_fits_excel, table_bytes
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.settings import METHODS
 from mlabel_core.project.project import Project
-from mlabel_core.review.tables import confident, final_labels
+from mlabel_core.review.sheet import SEPARATOR, coding_sheet
+from mlabel_core.review.tables import confident, exported_labels
 from mlabel_core.ui import url
-from mlabel_core.ui.fitting import method_title
-from mlabel_core.ui.review.saved_work import file_stem
-from mlabel_core.ui.state import current_work, remembered
-from mlabel_core.ui.widgets import show_error
-from mlabel_core.wording import counted
+from mlabel_core.ui.fitting import method_title, results_of
+from mlabel_core.ui.review.saved_work import file_stem, slug
+from mlabel_core.ui.state import latest_decisions, remembered
+from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.wording import counted, shortened
 
-_PREVIEW_ROWS = 100
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided by you", "gold": "from trusted gold", "unanimous": "unanimous"}
+_SCOPES = {"sheet": "Every question", "question": "This question in full"}
 
 _format = url.choice("review", "format", FORMATS, "csv")
 _cut_off = url.number("review", "cutoff", 0.0, 0.0, 1.0)
+_scope = url.choice("review", "export", _SCOPES, "sheet")
+
+
+@dataclass(frozen=True)
+class _Export:
+    """`build` makes the table again, since another tab may have decided more by the time it is downloaded."""
+
+    table: pd.DataFrame
+    build: Callable[[Project], pd.DataFrame]
+    name: str
+    summary: str
 
 
 def export_view(project: Project, result: Result) -> None:
-    table = remembered("review-export", (weakref.ref(result), project.log), lambda: final_labels(project, result))
+    is_sheet = project.has_several and _scope.value == "sheet"
     left, right = st.columns(2, gap="medium")
-    with left:
+    with left, st.container(horizontal=True):
+        if project.has_several:
+            st.segmented_control("Export", _SCOPES, format_func=_SCOPES.__getitem__, required=True, **_scope.widget())
         st.segmented_control("Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget())
     with right:
-        st.slider(
-            "Confidence cut-off",
-            0.0,
-            1.0,
-            step=0.01,
-            help="Leaves out the labels whose posterior is below this, and the unusable items. Your own labels stay.",
-            **_cut_off.widget(),
+        effect = (
+            "Leaves empty the answers whose posterior is below this."
+            if is_sheet
+            else "Leaves out the labels whose posterior is below this, and the unusable items."
         )
-    format, cut_off, work = _format.value, _cut_off.value, current_work()
-    keep = confident(table, cut_off)
-    counts, origins = table["source"][keep].value_counts(), {**_ORIGINS, "model": f"from {method_title(result)}"}
-    by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
-
-    def download() -> bytes:
-        # Another tab may have decided more since this one was drawn.
-        latest = final_labels(replace(project, log=work.latest().log), result)
-        return table_bytes(latest[confident(latest, cut_off)], format)
-
+        st.slider(
+            "Confidence cut-off", 0.0, 1.0, step=0.01, help=f"{effect} Your own labels stay.", **_cut_off.widget()
+        )
+    export = _sheet(project, _cut_off.value) if is_sheet else _labels(project, result, _cut_off.value)
+    table, format, with_latest = export.table, _format.value, latest_decisions()
     try:
         if format == "xlsx":
-            check_fits_excel(table[keep])
+            check_fits_excel(table)
     except InputError as error:
         show_error(error)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download labels",
-            download,
-            file_name=f"{file_stem(project)}-labels.{format}",
+            lambda: table_bytes(export.build(with_latest(project)), format),
+            file_name=f"{file_stem(project)}-{export.name}.{format}",
             mime="application/octet-stream",
             on_click="ignore",
             type="primary",
             icon=":material/download:",
-            disabled=not keep.any(),
+            disabled=table.empty,
         )
-        st.markdown(f"**Keeps {keep.sum():,} of {counted(len(table), 'item')}**" + "".join(by_source))
-    preview = table.iloc[keep.nonzero()[0][:_PREVIEW_ROWS]]
+        st.markdown(export.summary)
+    preview = table.iloc[:_PREVIEW_ROWS, : _PREVIEW_COLUMNS if is_sheet else None]
     st.dataframe(preview, hide_index=True, height=300 if len(preview) > 7 else "content", placeholder="")
-    if keep.sum() > _PREVIEW_ROWS:
-        st.caption(f"The first {_PREVIEW_ROWS} rows.")
+    if preview.shape != table.shape:
+        columns = f" and {_PREVIEW_COLUMNS} columns" * (preview.shape[1] < table.shape[1])
+        st.caption(f"The first {len(preview)} rows{columns}.")
+
+
+def _labels(project: Project, result: Result, cut_off: float) -> _Export:
+    def build(latest: Project) -> pd.DataFrame:
+        table = exported_labels(latest, result)
+        return table[confident(table, cut_off)]
+
+    table = remembered("review-export", (weakref.ref(result), project.log, cut_off), lambda: build(project))
+    counts, origins = table["source"].value_counts(), {**_ORIGINS, "model": f"from {method_title(result)}"}
+    by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
+    name = "-".join([*[slug(project.question)] * project.has_several, "labels", result.method])
+    summary = f"**Keeps {len(table):,} of {counted(len(result.data.items), 'item')}**" + "".join(by_source)
+    return _Export(table, build, name, summary)
+
+
+def _sheet(project: Project, cut_off: float) -> _Export:
+    outcomes = results_of(project, project.datasets)
+    results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
+    for name in [name for name in outcomes if name not in results][:3]:
+        st.warning(
+            literal(f'The sheet leaves out "{shortened(name, 60)}". {outcomes[name]}'), icon=":material/warning:"
+        )
+
+    def build(latest: Project) -> pd.DataFrame:
+        return coding_sheet(latest, results, cut_off=cut_off)
+
+    table = remembered("review-export", (results, project.history, project.moved, cut_off), lambda: build(project))
+    methods = list(dict.fromkeys(result.method for result in results.values()))
+    parts = [f"**{counted(len(table), 'item')} × {counted(len(results), 'question')}**"]
+    parts.append(f"{project.history.decision_count:,} decided by you")
+    parts.append(f"the rest from {' and '.join(METHODS[method].title for method in methods)}")
+    if tied := sum(names.count(SEPARATOR) + 1 for names in table["tied_questions"] if names):
+        parts.append(f":orange[{counted(tied, 'answer is', 'answers are')} still tied]")
+    return _Export(table, build, "-".join(["sheet", *methods]), " · ".join(parts))

@@ -1,11 +1,14 @@
-"""The line that names the method behind the labels, and offers the one that suits a review."""
+"""What stands between the banner and the review: the method, what its fit assumes, and decisions that do not count."""
 
 import streamlit as st
 
 from mlabel_core.inference.result import Result
 from mlabel_core.project.project import Project
+from mlabel_core.review.tables import count_stranded
 from mlabel_core.ui.fitting import fit_again, method_title
-from mlabel_core.ui.state import update_project
+from mlabel_core.ui.state import adopt_decisions, update_project
+from mlabel_core.ui.widgets import literal
+from mlabel_core.wording import counted, listed, shortened
 
 
 def method_line(project: Project, result: Result) -> None:
@@ -20,3 +23,29 @@ def method_line(project: Project, result: Result) -> None:
             )
             settings = {**project.settings, "method": "auto"}
             st.button("Use Auto", size="small", on_click=update_project, kwargs={"settings": settings})
+    with st.container(gap="xxsmall", key="review-notes"):
+        for note in result.notes:
+            if note.code != "stopped":
+                st.caption(f":material/info: {literal(note.message)}")
+
+
+def stranded_warnings(project: Project) -> None:
+    if stranded := count_stranded(project):
+        st.warning(
+            f"The present reading lacks the item or the class of {counted(stranded, 'decision')}. Nothing is lost: "
+            "a decision counts again once the Data page reads its item and class.",
+            icon=":material/warning:",
+        )
+    # A question that the user has only left out of this reading needs no warning.
+    lost = [name for name in project.orphans if name not in project.reading.offered]
+    if not lost:
+        return
+    number = counted(sum(len(project.orphans[name].labels) for name in lost), "decision")
+    asked = literal(listed(lost)) if all(lost) else "an earlier reading's one question"
+    st.warning(
+        f"The present reading lacks the question of {number}: {asked}. Nothing is lost, and Decisions lists them.",
+        icon=":material/warning:",
+    )
+    if len(lost) == 1:
+        adopt = f"Count them as answers to {literal(shortened(project.question, 40))}"
+        st.button(adopt, key="adopt-decisions", size="small", on_click=adopt_decisions, args=(lost[0],))

@@ -42,8 +42,12 @@ def dialog_is_open() -> bool:
 
 
 def file_stem(project: Project) -> str:
-    without_suffix = re.sub(r"\.[A-Za-z]{2,7}$", "", project.name)
-    return "-".join(re.findall(r"\w+", without_suffix))[:60] or "work"
+    return slug(re.sub(r"\.[A-Za-z]{2,7}$", "", project.name))
+
+
+def slug(name: str) -> str:
+    """A name as part of a file's."""
+    return "-".join(re.findall(r"\w+", name))[:60] or "work"
 
 
 @st.dialog("Add a batch of votes", width="medium", on_dismiss="rerun")
@@ -56,7 +60,7 @@ def _add_a_batch(work: Work) -> None:
     try:
         # A batch cannot be taken out again, so its effect is shown first.
         with st.spinner("Reading…"):
-            key = project.as_read, [file.file_id for file in files]
+            key = project.reading, [file.file_id for file in files]
             effect = remembered("batch", key, lambda: difference(project, with_batch(project, uploads)))
         st.markdown(f"**{effect.summary}**")
         for warning in effect.warnings:
@@ -74,7 +78,7 @@ def _add_a_batch(work: Work) -> None:
 def _confirm_deletion(work: Work) -> None:
     st.write(
         f"This deletes **{literal(work.project.name)}** from this server for good, with its settings and "
-        f"{counted(len(work.project.log.decisions), 'decision')}. Files that you have downloaded are not touched."
+        f"{counted(work.project.history.decision_count, 'decision')}. Files that you have downloaded are not touched."
     )
     if st.button("Delete for good", type="primary"):
         try:

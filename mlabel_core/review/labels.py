@@ -1,0 +1,55 @@
+"""The final labels: the reviewer's decisions laid over a fit. Every output takes its labels from here."""
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.arrays import Bools
+from mlabel_core.export import labels_table
+from mlabel_core.inference.result import Result
+from mlabel_core.project.project import Project
+from mlabel_core.review.ordering import decided
+
+REVIEW_COLUMNS = ["source", "unusable", "note"]
+
+
+def final_labels(project: Project, result: Result) -> pd.DataFrame:
+    """`labels_table` with REVIEW_COLUMNS. A decision counts whether or not it was refitted.
+
+    An unusable item keeps its row, with no label, confidence or posteriors.
+    """
+    table = labels_table(result)
+    posteriors = [f"p_{name}" for name in result.data.classes]
+    items, classes = project.locate(project.log.labels)
+    unusable, by_reviewer = project.unusable(), decided(project)
+    if len(items):
+        rows = items.tolist()
+        table.loc[rows, "label"] = result.data.classes[classes]
+        table.loc[rows, "confidence"] = 1.0
+        table.loc[rows, posteriors] = (classes[:, None] == np.arange(len(posteriors))).astype(float)
+    if unusable.any():
+        table.loc[unusable, table.columns.difference(["item", "tied"])] = np.nan
+    table["tied"] &= ~by_reviewer
+
+    sources = np.select([by_reviewer, result.data.pinned, _unanimous(result)], [0, 1, 2], 3)
+    table.insert(4, "source", pd.Index(["reviewer", "gold", "unanimous", "model"]).take(sources))
+    table.insert(5, "unusable", unusable)
+    table.insert(6, "note", notes_of(project))
+    return table
+
+
+def plain_labels(project: Project, result: Result) -> pd.DataFrame:
+    """The final labels as the landing page and `mlabel fit` write them."""
+    return final_labels(project, result).drop(columns=REVIEW_COLUMNS)
+
+
+def notes_of(project: Project) -> "pd.Series[str]":
+    """A row per item, "" where it has no note."""
+    return pd.Series(project.as_read.items).map(project.log.notes).astype("str").fillna("")
+
+
+def _unanimous(result: Result) -> Bools:
+    """Where two or more votes all name the label and nothing else. A lone vote has nobody to agree with."""
+    data = result.data
+    for_label = data.counts[np.arange(len(data.items)), result.label_positions]
+    agreed: Bools = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
+    return agreed
