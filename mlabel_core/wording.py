@@ -1,7 +1,7 @@
 """Small pieces of English that pages, reports and messages share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
@@ -11,7 +11,7 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
 
 def listed(names: Sequence[object], *, most: int = 5) -> str:
     """'"a", "b" and "c"', cut short after `most` names."""
-    parts = [f'"{shortened(str(name), 60)}"' for name in names[:most]]
+    parts = [f'"{name}"' for name in told_apart(names[:most], 60)]
     if len(names) > most:
         parts.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
@@ -25,6 +25,27 @@ def abridged(name: str, length: int) -> str:
     """Keeps both ends, since long names often differ only in their last few characters."""
     tail = length // 3
     return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
+
+
+def told_apart(names: Iterable[object], length: int) -> list[str]:
+    """Each name abridged to about `length`. Those that would look alike show where they differ, or else a number."""
+    whole = [str(name) for name in names]
+    short = {name: abridged(name, length) for name in whole}
+    for group in _alike(short):
+        first, last = min(group), max(group)
+        shared = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
+        start = max(shared - length // 6, 0)
+        short |= {name: "…" * (start > 0) + abridged(name[start:], length - 1) for name in group}
+    for group in _alike(short):
+        short |= {name: f"{short[name]} ({number})" for number, name in enumerate(group, 1)}
+    return [short[name] for name in whole]
+
+
+def _alike(spellings: dict[str, str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, spelled in spellings.items():
+        groups.setdefault(spelled, []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def tallied(counts: Sequence[tuple[str, float]], *, most: int) -> str:
