@@ -13,6 +13,7 @@ from mlabel_core.reading.tools.keyed import orient
 from mlabel_core.reading.tools.labelling import argilla, cvat, doccano, label_studio, labelbox, potato, prodigy
 from mlabel_core.reading.tools.labelling.installs import join_installs
 from mlabel_core.reading.tools.research import judge_bench, lewidi, mlabel, rayyan, redcap
+from mlabel_core.reading.tools.second_round import with_first_ids
 from mlabel_core.reading.tools.surveys import google_forms, microsoft_forms, qualtrics
 
 _TOOLS = (
@@ -26,7 +27,7 @@ def read_exports(sheets: Sequence[Sheet], options: ReadOptions) -> list[Export]:
     """One for each sheet, except that files which are parts of one export are joined."""
     exports = sagemaker.join_responses([Export.of(sheet) for sheet in sheets], options)
     exports = join_installs([_by_its_tool(export, options) for export in orient(exports, options)])
-    return [flattened(export) for export in exports]
+    return [with_first_ids(flattened(export)) for export in exports]
 
 
 def _by_its_tool(export: Export, options: ReadOptions) -> Export:

@@ -1,0 +1,32 @@
+"""Items that `mlabel next` sent to a labelling tool. The tool gave them new ids, and kept ours among their data."""
+
+import re
+
+from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.tools.export import Export
+
+_MARK = "expected_gain"
+_ADVICE = ("votes", "suggested_assessors", _MARK)
+
+
+def with_first_ids(export: Export) -> Export:
+    if not _named(export, _MARK):
+        return export
+    theirs = export.having("item")
+    ours = [column for column in _named(export, "item") if column not in theirs]
+    export = export.assign("ignore", [column for name in _ADVICE for column in _named(export, name)])
+    if not ours:
+        return export
+    ids = text_cells(export.frame[ours[0]])
+    if not theirs:
+        return export.assign("item", ours[:1])
+    # An item's data may stand on only one of its rows, and tasks of the first round have none of ours.
+    task = [text_cells(export.frame[column]) for column in theirs]
+    ids = ids.groupby(task).transform("first").fillna(task[0])
+    export = export.with_cells({theirs[0]: ids}).assign("ignore", [*theirs[1:], *ours])
+    return export.noting("guessed-role", "took the ids that the items had when they were chosen for more votes.")
+
+
+def _named(export: Export, name: str) -> list[str]:
+    """As it is, or as a tool or the flattening has renamed it."""
+    return [column for column in export.columns if re.fullmatch(rf"(\w+[.:])?{name}( \(data\))?", column)]

@@ -1,0 +1,47 @@
+"""SageMaker, and the less common forms of the crowdsourcing platforms."""
+
+import json
+
+from tests.reading.exports.made import TEXT, by_question, csv
+from tests.reading.files import file, lines, read, votes, zipped
+
+
+def response(line, **by_worker):
+    answers = [{"workerId": who, "answerContent": content} for who, content in by_worker.items()]
+    return file({"answers": answers}, f"job/annotations/worker-response/iteration-1/{line}/2025-01-02_09:00:00.json")
+
+
+def test_sagemaker():
+    x, y = ({"crowd-classifier": {"label": label}} for label in "xy")
+    manifest = lines([{"source": f"{TEXT} {n}", "job": 0} for n in range(11)], "job/manifests/output/output.manifest")
+    consolidated = file([{"label": "x"}], "job/annotations/consolidated-annotation/iteration-1/a.json")
+    data = read(zipped(response(0, a=x, b=y), response(10, a=y), manifest, consolidated))
+    assert (votes(data), data.content["text"].tolist()) == (["0 a x", "0 b y", "10 a y"], [f"{TEXT} 0", f"{TEXT} 10"])
+
+
+def test_an_empty_box_on_mechanical_turk_loses_no_other_answer():
+    rows = [{"HITId": "H", "WorkerId": who, "Input.text": TEXT, "Answer.topic": x} for who, x in ["Ax", ("B", "{}")]]
+    assert votes(read(csv(rows))) == ["H A x"]
+
+
+def classified(**by_volunteer):
+    return csv({"user_name": who, "subject_ids": 8, "annotations": json.dumps(t)} for who, t in by_volunteer.items())
+
+
+def task(key, value, wording="Which animal?", **others):
+    return {"task": key, "task_label": wording, "value": value} | others
+
+
+def test_a_zooniverse_shortcut_is_one_more_class():
+    export = classified(a=[task("T0", "Fox")], b=[task("T0", None), task("T1", ["Nothing here"])])
+    assert votes(read(export)) == ["8 a Fox", "8 b Nothing here"]
+
+
+def test_zooniverse_answers_about_marks_are_not_votes():
+    marks = task("T1", [{"toolIndex": 0, "toolType": "circle", "r": 3}])
+    assert votes(read(classified(a=[task("T0", "Fox"), marks, task("T1.0.0", 1, markIndex=0)]))) == ["8 a Fox"]
+
+
+def test_a_zooniverse_key_with_two_wordings_is_two_questions():
+    export = classified(a=[task("T0", "Fox")], b=[task("T0", "Two", "How many?")], c=[task("T0", "One", "how many")])
+    assert by_question(export) == {"Which animal?": ["8 a Fox"], "How many?": ["8 b Two", "8 c One"]}
