@@ -200,7 +200,7 @@ class Dataset:
         """The same items and classes, less these assessors and their votes."""
         if self.assessors is None or self.votes.assessor is None or not excluded:
             return self
-        stays = ~self.assessors.isin(list(excluded))
+        stays = ~self.assessors.isin([excluded] if isinstance(excluded, str) else list(excluded))
         keep = stays[self.votes.assessor]
         renumbered = (np.cumsum(stays) - 1)[self.votes.assessor[keep]]
         votes = replace(self.votes.where(keep), assessor=renumbered)

@@ -3,8 +3,10 @@
 import io
 import json
 import secrets
+import signal
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -26,6 +28,7 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15
 _EXCEL_CELLS_IN_MEMORY = 500_000
 _BATCH_ROWS = 16_384
+_SQLITE = b"SQLite format 3\0"
 
 _FORMULA = r"^'*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
@@ -103,17 +106,44 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
                 yield stream
             return
         target = path.resolve()
-        draft = target.with_name(f".mlabel-{secrets.token_hex(6)}.part")
-        try:
+        if _is_database(target):
+            raise InputError(f'"{path}" is a database, such as the store of saved work. Choose another name.')
+        with _temporary(target.with_name(f".mlabel-{secrets.token_hex(6)}.part")) as draft:
             with draft.open("wb") as stream:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
                 yield stream
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f'Cannot write "{path}": {error.strerror or error}. Choose another place.') from error
+
+
+def _is_database(path: Path) -> bool:
+    with suppress(FileNotFoundError, PermissionError), path.open("rb") as stream:
+        return stream.read(len(_SQLITE)) == _SQLITE
+    return False
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[Path]:
+    """Removes the file afterwards, and also before a signal ends the process, which would skip `finally`."""
+
+    def end(number: int, _: object) -> None:
+        path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [each for each in endings if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in unhandled:
+        signal.signal(each, end)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+        for each in unhandled:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
@@ -186,8 +216,19 @@ def _write_jsonl(table: pa.Table, stream: IO[bytes]) -> None:
 
 
 def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        # Zipped in memory: an archive left open on a full disk would fail again when it is collected.
+        stream.write(_workbook(table))
+    except FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _workbook(table: pa.Table) -> bytes:
     import xlsxwriter
 
+    stream = io.BytesIO()
     small = table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
     with xlsxwriter.Workbook(stream, {"in_memory" if small else "constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
@@ -201,6 +242,7 @@ def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
                     sheet.write_string(row, position, str(cell))
                 else:
                     sheet.write(row, position, cell)
+    return stream.getvalue()
 
 
 def _too_long_for_excel(cell: object) -> bool:

@@ -1,6 +1,7 @@
 """`mlabel simulate`: made-up items and a simulated crowd, as files."""
 
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,9 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
     world = replace(base, **given)
 
     from mlabel_core.experiments.simulation import simulate
-    from mlabel_core.export import write_table
+    from mlabel_core.export import table_bytes
 
+    kept: list[str] = []
     with progress_bar() as on_progress:
         on_progress("Simulating", 0)
         tables = simulate(world)
@@ -52,8 +54,27 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
             raise InputError(f'Cannot make the folder "{out}": {error.strerror}. Choose another place.') from error
         for position, (role, table) in enumerate(tables.by_role().items(), start=1):
             on_progress(f"Writing {role}.{suffix}", position / 4)
-            write_table(table, out / f"{role}.{suffix}")
+            kept += _write_beside(out / f"{role}.{suffix}", table_bytes(table, suffix))
     say(
         f"Wrote {counted(len(tables.votes), 'simulated vote')} on {counted(world.items, 'item')} to {out}: "
         f"votes.{suffix}, items.{suffix} and gold.{suffix}."
     )
+    if kept:
+        say(f"Kept what was there before as {', '.join(kept)}.")
+
+
+def _write_beside(path: Path, content: bytes) -> list[str]:
+    """These are the names that people give their real files, so another file of this name is kept. Returns its name."""
+    from mlabel_core.export import write_atomically
+
+    try:
+        earlier = path.read_bytes() if path.is_file() else content
+    except OSError as error:
+        raise InputError(f'Cannot read "{path}": {error.strerror}. Choose another folder.') from error
+    kept = []
+    if earlier != content:
+        backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+        write_atomically(backup := next(each for each in backups if not each.exists()), earlier)
+        kept.append(backup.name)
+    write_atomically(path, content)
+    return kept

@@ -1,5 +1,6 @@
 """EM+Prior as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Set
 from typing import Any, Self
 
@@ -13,8 +14,10 @@ from mlabel_core.arrays import Floats
 from mlabel_core.errors import InputError
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import fit
+from mlabel_core.wording import listed
 
 _METHODS = ("naive", "em", "em-prior")
+_FEWEST_TO_TELL, _MOST_CODES, _LEAST_KAPPA = 10, 100, 0.15
 
 
 class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -25,7 +28,10 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     - a label for each item;
     - a set, list or tuple of candidates for each item, where a repeat is a second vote and an empty one no vote;
-    - a DataFrame of priors or counts, with a column for each class.
+    - a DataFrame of priors or counts, with a column for each class;
+    - a DataFrame of votes in words, with a column for each assessor.
+
+    A missing value among votes is no vote.
 
     The parameters are those of `mlabel_core.fit`; `method` is "em-prior", "em" or "naive".
 
@@ -107,17 +113,29 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 def _counts(y: Any) -> pd.DataFrame:
     """Any form of `y` as a table of items × sorted classes."""
     if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
-        counts = y.sort_index(axis=1).astype(float).fillna(0)
+        try:
+            counts = y.sort_index(axis=1).astype(float).fillna(0)
+        except ValueError:
+            return _counts(y.to_numpy().tolist())
         if not (np.isfinite(counts).all(axis=None) and (counts >= 0).all(axis=None)):
             raise InputError("y has a negative or infinite prior. Give each class a number that is 0 or more.")
+        if _agree_like_assessors(counts.to_numpy()):
+            warnings.warn(
+                f"y's columns ({listed(y.columns.tolist())}) are taken as classes with counts, but they agree as "
+                "assessors do. If each holds an assessor's class codes, give y.to_numpy().tolist().",
+                stacklevel=3,
+            )
         return counts
 
     is_sequence = isinstance(y, list | tuple | pd.Series) or (isinstance(y, np.ndarray) and y.dtype == object)
     if is_sequence and any(_is_candidates(entry) for entry in y):
-        sets = [list(entry) if _is_candidates(entry) else [entry] for entry in y]
+        given = (entry if _is_candidates(entry) else [entry] for entry in y)
+        sets = [[label for label in entry if not pd.isna(label)] for entry in given]
         items = np.repeat(np.arange(len(sets)), [len(candidates) for candidates in sets])
         labels, n_items = np.array([label for candidates in sets for label in candidates]), len(sets)
     else:
+        if is_sequence and any(isinstance(entry, str) for entry in y) and any(map(pd.isna, y)):
+            return _counts([[entry] for entry in y])  # NumPy would make the gap the text "nan".
         labels = column_or_1d(y, warn=True)
         items, n_items = np.arange(len(labels)), len(labels)
     check_classification_targets(labels)
@@ -125,6 +143,15 @@ def _counts(y: Any) -> pd.DataFrame:
     table = np.zeros((n_items, len(classes)))
     np.add.at(table, (items, positions), 1)
     return pd.DataFrame(table, columns=classes)
+
+
+def _agree_like_assessors(table: Floats) -> bool:
+    """Counts of classes exclude each other, while assessors' codes are often the same."""
+    if len(table) < _FEWEST_TO_TELL or (table % 1).any() or np.ptp(table.sum(axis=1)) == 0:
+        return False
+    first, second = table[:, :-1], table[:, 1:]
+    by_chance = sum((first == code).mean() * (second == code).mean() for code in np.unique(table)[:_MOST_CODES])
+    return bool((first == second).mean() - by_chance > _LEAST_KAPPA * (1 - by_chance))
 
 
 def _is_candidates(entry: object) -> bool:

@@ -22,7 +22,8 @@ def by_role(
         "assessors": [assessors],
     }
     return [
-        (role, source)
+        # Tables of polars, Arrow and Hugging Face.
+        (role, source.to_pandas() if callable(getattr(type(source), "to_pandas", None)) else source)
         for role, groups in given.items()
         for group in groups
         for source in (group if isinstance(group, list | tuple) else [group])
@@ -34,7 +35,7 @@ def upload_from(source: Any, role: FileRole = "votes") -> Upload:
     """Reads a path or a file object."""
     is_path = isinstance(source, str | os.PathLike)
     if not (is_path or hasattr(source, "read")):
-        raise InputError(f"Cannot read a {type(source).__name__}. Give a path, a file object or a DataFrame.")
+        raise InputError(f"Cannot read a {type(source).__name__}. Give a path, a file object or a pandas DataFrame.")
     where = str(source if is_path else getattr(source, "name", role))
     try:
         if is_path:

@@ -57,3 +57,20 @@ def test_a_grid_search_with_default_folds(y):
 def test_a_negative_prior_is_refused():
     with pytest.raises(InputError, match="negative"):
         MultipleLabelClassifier().fit(X[:2], pd.DataFrame([[1, -1], [0, 1]]))
+
+
+@pytest.mark.parametrize("gap", [np.nan, None, pd.NA])
+@pytest.mark.parametrize("arrange", [list, pd.DataFrame, lambda rows: [row[1] for row in rows]])
+def test_a_missing_vote_is_no_class(gap, arrange):
+    rows = [[name, gap if row % 10 == 0 else name] for row, name in enumerate(NAMES[TRUTH].tolist())]
+    assert list(MultipleLabelClassifier(C=1).fit(X, arrange(rows)).classes_) == sorted(NAMES)
+
+
+def test_assessors_codes_that_pass_for_counts_get_a_warning(recwarn):
+    random = np.random.default_rng(0)
+    counts = random.multinomial(random.integers(1, 9, len(TRUTH)), 0.1 + 0.7 * np.eye(3)[TRUTH])
+    MultipleLabelClassifier(C=1).fit(X, pd.DataFrame(counts))
+    assert not recwarn
+    codes = pd.DataFrame({who: np.where(random.random(len(TRUTH)) < 0.7, TRUTH, DISTRACTORS) for who in "abc"})
+    with pytest.warns(UserWarning, match="agree as assessors do"):
+        MultipleLabelClassifier(C=1).fit(X, codes)
