@@ -5,7 +5,7 @@ import os
 import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 from mlabel_core.errors import InputError
 from mlabel_core.project.format_1 import migrated
 from mlabel_core.project.log import Entry, Log, now
-from mlabel_core.project.record import Record
+from mlabel_core.project.record import Record, check_choices
 from mlabel_core.reading.options import Upload
 
 STORE_VERSION = 2
@@ -24,6 +24,7 @@ DEFAULT_LIMIT_MB = 2000
 # New files stop short of the limit, which leaves room for decisions on the work that is already there.
 _SHARE_FOR_FILES = 0.95
 _WAIT_SECONDS = 30.0
+_DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
 
 _OF_WORK = "key TEXT NOT NULL REFERENCES work ON DELETE CASCADE"
 _SCHEMA = f"""
@@ -103,7 +104,14 @@ class Store:
             revision = _revision(database, key)
             rows = database.execute("SELECT name, content, role FROM upload WHERE key = ? ORDER BY number", (key,))
             uploads = tuple(Upload(*row) for row in rows)
-            return Record(uploads, _choices(database, key), _entries(database, key)), revision
+            try:
+                check_choices(choices := _choices(database, key))
+            except _DAMAGE as error:
+                raise StoreError(
+                    f"The saved work {key[:8]} is damaged, and cannot be opened. Open a work file of it if you have "
+                    "one. The other work in the store is unharmed."
+                ) from error
+            return Record(uploads, choices, _entries(database, key)), revision
 
     def delete(self, key: str) -> None:
         with self._transaction(write=True) as database:
@@ -119,7 +127,7 @@ class Store:
         try:
             with self._transaction() as database:
                 return [
-                    Listing(key, json.loads(name), changed, Log(_entries(database, key)).decision_count, size)
+                    Listing(key, _name(name), changed, Log(_entries(database, key)).decision_count, size or 0)
                     for key, name, changed, size in database.execute(query).fetchall()
                 ]
         except NoSuchWork:
@@ -193,9 +201,10 @@ def _is_format_1(database: sqlite3.Connection) -> bool:
 def _migrate(database: sqlite3.Connection) -> None:
     """Part of the first write, so that a store that is only read stays as it was, and a failure changes nothing."""
     for (key,) in database.execute("SELECT key FROM work").fetchall():
-        choices = _choices(database, key)
-        database.execute("DELETE FROM choice WHERE key = ?", (key,))
-        _write_choices(database, key, choices)
+        with suppress(*_DAMAGE):  # Damaged work stays as it is, and holds up no other.
+            choices = _choices(database, key)
+            database.execute("DELETE FROM choice WHERE key = ?", (key,))
+            _write_choices(database, key, choices)
     database.execute("ALTER TABLE entry ADD COLUMN question TEXT NOT NULL DEFAULT ''")
     database.execute("PRAGMA user_version = 2")
 
@@ -209,6 +218,12 @@ def _revision(database: sqlite3.Connection, key: str) -> int:
     if row is None:
         raise NoSuchWork
     return int(row[0])
+
+
+def _name(stored: str) -> str:
+    with suppress(*_DAMAGE):
+        return str(json.loads(stored))
+    return "(damaged)"
 
 
 def _choices(database: sqlite3.Connection, key: str) -> dict[str, Any]:

@@ -191,3 +191,15 @@ def test_a_newer_or_damaged_store_is_refused_and_left_as_it_is(store):
         with pytest.raises(StoreError, match=cause):
             Work.open(store, key)
         assert cause in saved(store).problem and store.path.read_bytes() == content
+
+
+@pytest.mark.parametrize(("choice", "value"), [("name", '?cut"'), ("options", "[1"), ("excluded", "7"), ("seed", None)])
+def test_damaged_work_is_named_and_holds_up_no_other(store, choice, value):
+    damaged, sound = (store.create(record_of(project_of())) for _ in range(2))
+    with closing(sqlite3.connect(store.path, isolation_level=None)) as database:
+        database.execute("UPDATE choice SET value = ? WHERE key = ? AND name = ?", (value, damaged, choice))
+    assert len(store.listing()) == 2
+    with pytest.raises(StoreError, match="damaged"):
+        store.load(damaged)
+    store.delete(damaged)
+    assert store.load(sound)[0].uploads == project_of().uploads
