@@ -15,7 +15,7 @@ from benchmarks.crowd_sets import USUAL_FOLDER, read_sets, scores
 from mlabel_core.arrays import Floats
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.features import Encoder
+from mlabel_core.inference.classifiers.features import Encoder
 from mlabel_core.inference.scoring import reliability
 
 OURS = ("majority", "em-prior", "dawid-skene", "em-assessors", "auto")

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from mlabel_core.dataset import Dataset as Dataset
     from mlabel_core.disagreement import agreement as agreement
     from mlabel_core.errors import InputError as InputError
+    from mlabel_core.inference.em import Iteration as Iteration
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
     from mlabel_core.inference.fitting import fit as fit
     from mlabel_core.inference.fitting import iterate as iterate
-    from mlabel_core.inference.loop import Iteration as Iteration
     from mlabel_core.inference.result import Result as Result
     from mlabel_core.judging.assessment import judge as judge
     from mlabel_core.project.opening import read as read
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Dataset": "dataset",
     "InputError": "errors",
-    "Iteration": "inference.loop",
+    "Iteration": "inference.em",
     "MultipleLabelClassifier": "inference.estimator",
     "Result": "inference.result",
     "agreement": "disagreement",

@@ -19,11 +19,13 @@ MOST_ASSESSORS = 1_000
 LEAST_OVERLAP = 20
 # Real crowds follow the product rule only this closely, however many items they share.
 MODEL_ERROR = 0.03
-# About the chance of accusing any innocent pair, however many pairs there are. A user's group needs less proof.
+# About the chance of accusing any innocent pair, however many pairs there are. Judges and groups need less proof.
 FALSE_ALARM = 0.02
 STANDARD_ERRORS_IN_A_GROUP = 1.0
 LEAST_SHARE = 0.1
 SKILL_SPREAD = 0.2
+# The standard errors beyond which too much agreement stops counting as skill.
+OUTLIER = 3.0
 ROUNDS = 60
 
 
@@ -71,7 +73,9 @@ def _find(data: Dataset) -> tuple[DependentPair, ...]:
         return ()
 
     group = pd.factorize(pd.Series([data.groups.get(name) for name in data.assessors]))[0]
+    judged = data.assessors.isin(list(data.judges))
     grouped = (group[pairs.first] == group[pairs.second]) & (group[pairs.first] >= 0)
+    grouped |= judged[pairs.first] & judged[pairs.second]
     skill = _skills(pairs, grouped)
     explained = skill[pairs.first] * skill[pairs.second]
     expected = pairs.chance + (1 - pairs.chance) * explained
@@ -133,19 +137,30 @@ def _pairs(data: Dataset, assessor: Ints, studied: Ints) -> _Pairs:
 
 
 def _skills(pairs: _Pairs, grouped: Bools) -> Floats:
-    """Reweighted least squares in which only too much agreement is an outlier, from everyone being typical."""
+    """The likelier of two fits: from everyone being typical, and from everyone's best agreement being honest."""
+    typical = np.quantile(pairs.beyond_chance, 0.5, weights=pairs.shared, method="inverted_cdf")
+    best = np.zeros(pairs.first.max() + 1)
+    np.maximum.at(best, pairs.first, pairs.beyond_chance - pairs.error(0.5))
+    fits = [_fitted(np.sqrt(start.clip(0.01)), pairs, grouped) for start in (np.full_like(best, typical), best)]
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _fitted(skill: Floats, pairs: _Pairs, grouped: Bools) -> tuple[float, Floats]:
+    """Reweighted least squares in which only too much agreement is an outlier, and its loss.
+
+    The skills have a Cauchy prior around their median, since a few assessors may be far from the rest.
+    """
     first, second, observed = pairs.first, pairs.second, pairs.beyond_chance
     error = np.hypot(pairs.error(float(np.average(pairs.agreed, weights=pairs.shared))), MODEL_ERROR)
-    trust = np.where(grouped, 0.1, 1.0) / error**2
-    typical = np.sqrt(np.quantile(observed, 0.5, weights=pairs.shared, method="inverted_cdf").clip(0.01))
-    skill = np.full(first.max() + 1, typical)
+    trust, paired = np.where(grouped, 0.1, 1.0) / error**2, np.unique(first)
     for _ in range(ROUNDS):
-        partner = skill[second]
-        weight = trust / (1 + (np.maximum(observed - skill[first] * partner, 0) / (3 * error)) ** 2) ** 2
-        pull = np.bincount(first, weight * observed * partner) + typical / SKILL_SPREAD**2
-        fitted = pull / (np.bincount(first, weight * partner**2) + 1 / SKILL_SPREAD**2)
+        partner, typical = skill[second], np.median(skill[paired])
+        residual, spread = observed - skill[first] * partner, SKILL_SPREAD**2 + (skill - typical) ** 2
+        damping = 1 + (np.maximum(residual, 0) / (OUTLIER * error)) ** 2
+        pull = np.bincount(first, trust / damping**2 * observed * partner) + 2 * typical / spread
+        fitted = pull / (np.bincount(first, trust / damping**2 * partner**2) + 2 / spread)
         move = (np.clip(fitted, -0.99, 0.99) - skill) / 2
-        skill += move
+        skill = skill + move
         if np.abs(move).max() < 1e-3:
             break
-    return skill
+    return float(trust @ (residual**2 / damping) / 4 + np.log(spread[paired]).sum()), skill

@@ -9,8 +9,8 @@ import pandas as pd
 from mlabel_core.arrays import Floats
 from mlabel_core.bayes.table import BayesTable, log_odds
 from mlabel_core.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.fitting import iterate
-from mlabel_core.inference.loop import Iteration
 from mlabel_core.ledger import Push
 
 SPECIES = ("cat", "dog")

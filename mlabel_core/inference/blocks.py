@@ -1,33 +1,58 @@
-"""Arrays over items, cut into blocks that fit the processor's cache and go to threads.
+"""Large arrays, cut into blocks that fit the processor's cache and go to threads."""
 
-Inside this package they are class-major, shape (classes, items): a softmax is then twice as fast.
-"""
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mlabel_core.arrays import Floats
+from mlabel_core.threads import in_threads
+
+R = TypeVar("R")
 
 CELLS_PER_BLOCK = 80_000
 MIN_ITEMS_PER_BLOCK = 4_000
+
+
+def by_column(n_rows: int, n_columns: int, dtype: Any = float) -> Floats:
+    """An empty array that keeps each column together in memory, which makes a softmax over few classes far faster."""
+    return np.empty((n_rows, n_columns), dtype, order="F")
 
 
 def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
     return _cut(n_items, max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK))
 
 
-def class_blocks(n_classes: int, cells_per_class: int) -> list[slice]:
-    """For products with a sparse matrix, where every block of items would return a whole table of its own."""
-    return _cut(n_classes, max(CELLS_PER_BLOCK // cells_per_class, 1))
+def blockwise(work: Callable[..., R]) -> Callable[..., list[R]]:
+    """Makes a function of arrays with a row an item run on each block of items, and return every block's result."""
+
+    @wraps(work)
+    def on_blocks(*arrays: Any) -> list[R]:
+        return in_threads(lambda items: work(*(array[items] for array in arrays)), item_blocks(*arrays[0].shape))
+
+    return on_blocks
+
+
+def sparse_product(matrix: Any, columns: Floats) -> Floats:
+    """`matrix @ columns`, a few columns at a time: a block of items would return a whole table of its own."""
+    product = by_column(matrix.shape[0], columns.shape[1])
+
+    def multiply(block: slice) -> None:
+        product[:, block] = matrix @ columns[:, block]
+
+    in_threads(multiply, _cut(columns.shape[1], max(CELLS_PER_BLOCK // max(matrix.shape), 1)))
+    return product
 
 
 def softmax_in_place(scores: Floats) -> Floats:
-    """Turns each column of log weights into probabilities, and returns the logarithm of the column's total."""
-    top = scores.max(axis=0)
+    """Turns each row of log weights into probabilities, and returns the logarithm of each row's total."""
+    top = scores.max(axis=1, keepdims=True)
     scores -= top
     np.exp(scores, out=scores)
-    total = scores.sum(axis=0)
+    total = scores.sum(axis=1, keepdims=True)
     scores /= total
-    log_total: Floats = np.log(total) + top
+    log_total: Floats = (np.log(total) + top)[:, 0]
     return log_total
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlabel_core.arrays import Floats
-from mlabel_core.inference.gold_only import visible_classes
-from mlabel_core.inference.loop import Iteration
-from mlabel_core.inference.methods import HAVE_NO_E_STEP
+from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.settings import HAVE_NO_E_STEP
 from mlabel_core.ledger import Push
 
 
@@ -37,7 +36,7 @@ def ledger(
     favoured = int(result.label_positions[item]) if favoured is None else favoured
     if rival is None:
         strength = np.array((data.counts if result.overturned[item] else result.history[-1].posterior)[item])
-        strength[~visible_classes(data)] = strength[favoured] = -1
+        strength[state.prediction[item] == 0] = strength[favoured] = -1
         rival = int(strength.argmax())
 
     def log_odds(weights: Floats) -> float:

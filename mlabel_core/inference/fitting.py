@@ -1,20 +1,24 @@
 """The ways into the loop: run it to the end, or watch it an iteration at a time."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from mlabel_core.arrays import Floats
 from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.errors import InputError
-from mlabel_core.inference.gold_only import narrowed, visible_classes, widened
-from mlabel_core.inference.held_out import check_features
+from mlabel_core.inference.auto.planning import plan_auto
+from mlabel_core.inference.classifiers.held_out import check_features
+from mlabel_core.inference.em import Iteration, expectation_maximisation
+from mlabel_core.inference.gold_only import narrowed, widened
 from mlabel_core.inference.history import HISTORY_BYTES, History
-from mlabel_core.inference.loop import Iteration, expectation_maximisation
-from mlabel_core.inference.methods import plan
-from mlabel_core.inference.parts import Plan
+from mlabel_core.inference.methods import plan_named
+from mlabel_core.inference.plan import Plan
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.progress import Progress, Stopped, silently
@@ -38,7 +42,7 @@ def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[It
     """Yields iteration 0 and then each iteration as it is computed. Takes the arguments of `fit`."""
     chosen = _settings(method, settings)
     data = _prepared(data, chosen)
-    return _iterations(data, plan(narrowed(data), chosen, silently), chosen)
+    return (widened(each, data) for each in _iterations(_plan(narrowed(data), chosen, silently), chosen))
 
 
 def run(
@@ -57,19 +61,21 @@ def run(
         (on_progress or silently)(stage, done)
 
     data = _prepared(data, settings)
-    history, stopped = History(history_bytes), False
+    seen, history, stopped = narrowed(data), History(history_bytes), False
     try:
-        made = plan(narrowed(data), settings, report)
+        plan = _plan(seen, settings, report)
     except Stopped:
-        made, stopped = plan(narrowed(data), replace(settings, method="majority"), silently), True
+        plan, stopped = _plan(seen, replace(settings, method="majority"), silently), True
     try:
-        for iteration in _iterations(data, made, settings):
+        for iteration in _iterations(plan, settings):
             history.add(iteration)
             if not iteration.converged:
                 report(f"Iteration {iteration.number + 1}", _share_done(history.changes, settings))
     except Stopped:
         stopped = True
-    return Result(data, settings, made.choice, tuple(history.kept), history.objective, history.changes, stopped)
+    calibration = plan.calibrate(history.kept[-1]) if plan.calibrate else None
+    kept = tuple(widened(each, data) for each in history.kept)
+    return Result(data, settings, kept, history.objective, history.changes, stopped, calibration, plan.choice, seen)
 
 
 def opening_method(data: Dataset) -> str:
@@ -85,12 +91,22 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
     return Settings(method=method, **given)
 
 
-def _iterations(data: Dataset, made: Plan, settings: Settings) -> Iterator[Iteration]:
-    visible = visible_classes(data)
-    loop = expectation_maximisation(
-        made.votes, made.classifier, max_iter=settings.max_iter, tol=settings.tol, e_step=made.choice.method != "naive"
-    )
-    return (widened(iteration, visible) for iteration in loop)
+def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
+    return (plan_auto if settings.method == "auto" else plan_named)(data, settings, report)
+
+
+def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:
+    has_e_step = plan.choice.method != "naive"
+    for iteration in expectation_maximisation(
+        plan.votes, plan.classifier, max_iter=settings.max_iter, tol=settings.tol, has_e_step=has_e_step
+    ):
+        yield replace(iteration, predict=partial(_on_features, iteration.predict, plan.encode))
+
+
+def _on_features(
+    predict: Callable[[Any], Floats], encode: Callable[[pd.DataFrame], Any] | None, features: pd.DataFrame
+) -> Floats:
+    return predict(encode(features) if encode else features)
 
 
 def _prepared(data: Dataset, settings: Settings) -> Dataset:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlabel_core.arrays import Bools, Floats
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.inference.loop import Iteration
+from mlabel_core.inference.em import Iteration
 from mlabel_core.memo import kept_with
 
 
@@ -35,14 +35,15 @@ def _with_only(data: Dataset, visible: Bools) -> Dataset:
         data,
         classes=data.classes[visible],
         votes=replace(data.votes, choice=position[data.votes.choice], class_sets=sets),
-        gold=np.full(len(data.items), UNKNOWN),
+        gold=np.where((data.gold != UNKNOWN) & visible[data.gold], position[data.gold], UNKNOWN),
         gold_only=(),
         trusted=None if data.trusted is None else np.where(data.pinned, position[data.trusted], UNKNOWN),
     )
 
 
-def widened(iteration: Iteration, visible: Bools) -> Iteration:
+def widened(iteration: Iteration, data: Dataset) -> Iteration:
     """An iteration on the narrowed data, with a column of zeros for each hidden class."""
+    visible = visible_classes(data)
     if visible.all():
         return iteration
     return replace(
@@ -56,7 +57,7 @@ def widened(iteration: Iteration, visible: Bools) -> Iteration:
 
 
 def _padded(columns: Floats, visible: Bools) -> Floats:
-    padded = np.zeros((len(visible), len(columns))).T
+    padded = np.zeros((len(columns), len(visible)), order="F")
     padded[:, visible] = columns
     return padded
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlabel_core.inference.loop import Iteration
+from mlabel_core.inference.em import Iteration
 
 HISTORY_BYTES = 128 * 2**20
 

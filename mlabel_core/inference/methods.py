@@ -1,42 +1,51 @@
 """Each named method as a choice of parts for the one loop."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from mlabel_core.dataset import Dataset, Note
-from mlabel_core.inference.auto import plan_auto
-from mlabel_core.inference.classifiers import Prevalence, weight_argument
-from mlabel_core.inference.confusion import Confusions, Tallies
-from mlabel_core.inference.held_out import check_features
-from mlabel_core.inference.loop import Classifier, VoteModel
-from mlabel_core.inference.parts import Choice, Plan, feature_classifier
-from mlabel_core.inference.priors import FixedPrior, pin, prior_from_counts
-from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.inference.classifiers.choice import Learner
+from mlabel_core.inference.classifiers.held_out import c_for_em, check_features
+from mlabel_core.inference.classifiers.prevalence import Prevalence
+from mlabel_core.inference.classifiers.scikit_learn import weight_argument
+from mlabel_core.inference.em import VoteModel
+from mlabel_core.inference.order import shuffled_with_votes
+from mlabel_core.inference.plan import Choice, Plan
+from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
+from mlabel_core.inference.votes.confusion import Confusions
+from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
 from mlabel_core.progress import Progress
 from mlabel_core.wording import counted
 
-LEARN_ASSESSORS = ("dawid-skene", "em-assessors")
-LEARN_FEATURES = ("naive", "em", "em-prior", "em-assessors")
-HAVE_NO_E_STEP = ("majority", "naive")
 
-
-def plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
-    method = settings.method
-    if method == "auto":
-        return plan_auto(data, settings, report)
-
+def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
+    method, summary = settings.method, METHODS[settings.method].summary
     votes: VoteModel
     if method in LEARN_ASSESSORS:
-        votes = Confusions(Tallies(data), shrinkage=settings.shrinkage)
+        votes = Confusions(data, settings.shrinkage)
     else:
         shape = {"majority": (0, 1), "em-prior": (settings.smoothing, settings.sharpness)}.get(method, (0, 0))
-        votes = FixedPrior(pin(prior_from_counts(data.counts, *shape).T, data.trusted))
+        votes = FixedPrior(pinned_prior(data, *shape))
 
-    classifier: Classifier | None = None if method == "majority" else Prevalence(data.informed)
-    C, uses_features = None, method in LEARN_FEATURES and data.has_features
-    if uses_features:
-        classifier, C = feature_classifier(data, settings, report, on_counts=method in ("em", "em-prior"))
-    notes = tuple(_warnings(data, settings))
-    return Plan(Choice(method, METHODS[method].summary, C, uses_features, notes=notes), votes, classifier)
+    if method not in LEARN_FEATURES or not data.has_features:
+        classifier = None if method == "majority" else Prevalence(data.informed)
+        return Plan(Choice(method, summary, notes=tuple(_warnings(data, settings))), votes, classifier)
+    report("Preparing the features", 0)
+    learner = Learner(data.features, settings.classifier, len(data.classes), partial(shuffled_with_votes, data), report)
+    C = choose_c(data, settings, report)
+    choice = Choice(method, summary, C, True, tuple(_warnings(data, settings)))
+    return Plan(choice, votes, learner.classifier(data.informed, C), learner.encode)
+
+
+def choose_c(data: Dataset, settings: Settings, report: Progress) -> float | None:
+    """None for a classifier that has no C."""
+    if settings.classifier not in HAVE_C:
+        return None
+    if settings.C != "auto":
+        return settings.C
+    if settings.method in ("em", "em-prior"):
+        return c_for_em(data, curved=settings.classifier == "kernel", report=report)
+    return check_features(data, curved=settings.classifier == "kernel", report=report).C
 
 
 def _warnings(data: Dataset, settings: Settings) -> Iterator[Note]:
@@ -49,7 +58,7 @@ def _warnings(data: Dataset, settings: Settings) -> Iterator[Note]:
         kind = settings.classifier
         if not isinstance(kind, str) and not weight_argument(kind):
             yield Note("hard-labels", "The classifier takes no sample weights, so it learns from each top class alone.")
-        if settings.C == "auto" and kind in ("maxent", "kernel"):
+        if settings.C == "auto" and kind in HAVE_C:
             check = check_features(data, curved=kind == "kernel")
             if not check.helps:
                 yield Note("features-do-not-help", f"{check.message} {title} may then do worse than the majority.")

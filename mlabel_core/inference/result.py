@@ -8,14 +8,14 @@ import pandas as pd
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset, Note
-from mlabel_core.inference.calibration import Calibration
-from mlabel_core.inference.gold_only import narrowed, visible_classes
-from mlabel_core.inference.held_out import FeatureCheck, check_features
-from mlabel_core.inference.loop import Iteration
-from mlabel_core.inference.methods import LEARN_ASSESSORS
-from mlabel_core.inference.parts import Choice
+from mlabel_core.inference.auto.calibration import Calibration
+from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
+from mlabel_core.inference.diagnostics import degeneracy, leaks
+from mlabel_core.inference.em import Iteration
+from mlabel_core.inference.gold_only import visible_classes
+from mlabel_core.inference.plan import Choice
 from mlabel_core.inference.scoring import top_classes
-from mlabel_core.inference.settings import Settings
+from mlabel_core.inference.settings import LEARN_ASSESSORS, Settings
 from mlabel_core.memo import cached_property
 
 
@@ -27,15 +27,18 @@ class Result:
         history: the iterations that fitted the memory budget, always with the first and the last.
         objective, changes: a number for every M-step.
         stopped: whether the user cut the fit short.
+        _seen: the data as the fit saw it, without the classes that only the gold names.
     """
 
     data: Dataset
     settings: Settings
-    _choice: Choice
     history: tuple[Iteration, ...]
     objective: list[float]
     changes: list[float]
-    stopped: bool = False
+    stopped: bool
+    calibration: Calibration | None
+    _choice: Choice
+    _seen: Dataset
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
@@ -68,10 +71,6 @@ class Result:
         return self.chosen in LEARN_ASSESSORS
 
     @property
-    def calibration(self) -> Calibration | None:
-        return self._choice.calibration
-
-    @property
     def iterations(self) -> int:
         return self.history[-1].number
 
@@ -82,17 +81,20 @@ class Result:
     @property
     def feature_check(self) -> FeatureCheck | None:
         """Whether the features predict held-out votes. It is worked out on first use, unless the fit needed it."""
-        return (
-            check_features(narrowed(self.data), curved=self.settings.classifier == "kernel")
-            if self.data.has_features
-            else None
-        )
+        curved = self.settings.classifier == "kernel"
+        return check_features(self._seen, curved=curved) if self.data.has_features else None
 
-    @property
+    @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Warnings about the fit. Those about the reading are in `data.notes`."""
+        """Warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
+        notes = (
+            *degeneracy(self._seen, self.history[-1].posterior[:, visible_classes(self.data)]),
+            *(leaks(self.data) if self.uses_features else ()),
+            *self._choice.notes,
+            *(self.calibration.notes if self.calibration else ()),
+        )
         if self.converged:
-            return self._choice.notes
+            return notes
         if self.stopped:
             ending = Note("stopped", f"The fit was stopped at iteration {self.iterations}, before it converged.")
         else:
@@ -101,13 +103,13 @@ class Result:
                 f"A posterior still moved by {self.changes[-1]:.2g} at iteration {self.iterations}. "
                 "Allow more iterations, or a larger tolerance.",
             )
-        return (*self._choice.notes, ending)
+        return (*notes, ending)
 
     @cached_property
     def probabilities(self) -> Floats:
         """Shape (items, classes): the last posterior, calibrated if the method does that."""
         posterior = self.history[-1].posterior
-        return self.calibration(posterior, self.data) if self.calibration else posterior
+        return self.calibration(posterior, self.data.votes_per_item) if self.calibration else posterior
 
     @cached_property
     def label_positions(self) -> Ints:
@@ -152,7 +154,5 @@ class Result:
         """The learned classifier's p(y|x) for other items, given the same feature columns."""
         predicted = self.history[-1].predict(features)
         if self.calibration:
-            predicted = self.calibration.soften(
-                predicted.T, np.zeros(len(features)), visible_classes(self.data)[:, None]
-            ).T
+            predicted = self.calibration(predicted, np.zeros(len(features)))
         return pd.DataFrame(predicted, index=features.index, columns=self.data.classes)

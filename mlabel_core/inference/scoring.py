@@ -51,7 +51,7 @@ def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
     scored = _scored(data)
     if not len(scored):
         return None
-    right = float(_credit(probabilities[scored], data.gold[scored]).sum())
+    right = float(_rightness(probabilities[scored], data.gold[scored]).sum())
     return Score(right / len(scored), *wilson(right, len(scored)), len(scored))
 
 
@@ -59,10 +59,10 @@ def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
     """A row for each band of confidence that has scored items: `confidence`, `accuracy`, `low`, `high` and `items`."""
     scored = _scored(data)
     confidence = probabilities[scored].max(axis=1)
-    credit = _credit(probabilities[scored], data.gold[scored])
+    right = _rightness(probabilities[scored], data.gold[scored])
     bands = np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
     rows = [
-        (confidence[inside].mean(), credit[inside].mean(), *wilson(credit[inside].sum(), inside.sum()), inside.sum())
+        (confidence[inside].mean(), right[inside].mean(), *wilson(right[inside].sum(), inside.sum()), inside.sum())
         for inside in (bands == band for band in np.unique(bands))
     ]
     return pd.DataFrame(rows, columns=["confidence", "accuracy", "low", "high", "items"])
@@ -72,7 +72,7 @@ def _scored(data: Dataset) -> Ints:
     return np.flatnonzero((data.gold != UNKNOWN) & ~data.pinned)
 
 
-def _credit(probabilities: Floats, gold: Ints) -> Floats:
+def _rightness(probabilities: Floats, gold: Ints) -> Floats:
     is_top = top_classes(probabilities)
-    credit: Floats = is_top[np.arange(len(gold)), gold] / is_top.sum(axis=1)
-    return credit
+    right: Floats = is_top[np.arange(len(gold)), gold] / is_top.sum(axis=1)
+    return right

@@ -23,6 +23,9 @@ METHODS = {
     "dawid-skene": Described("Dawid-Skene", "Learns each assessor's mistakes, and ignores the features."),
     "em-assessors": Described("EM+Assessors", "EM+Prior whose prior comes from who said what."),
 }
+LEARN_ASSESSORS = ("dawid-skene", "em-assessors")
+LEARN_FEATURES = ("naive", "em", "em-prior", "em-assessors")
+HAVE_NO_E_STEP = ("majority", "naive")
 
 CLASSIFIERS = {
     "maxent": Described("Maximum entropy", "Multinomial logistic regression: straight boundaries."),
@@ -30,6 +33,7 @@ CLASSIFIERS = {
     "naive-bayes": Described("Gaussian naive Bayes", "One bell curve for each class and feature."),
     "forest": Described("Random forest", "Many decision trees: flexible, and slower."),
 }
+HAVE_C = ("maxent", "kernel")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from contourpy import ContourGenerator, contour_generator
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.inference.features import Encoder
+from mlabel_core.inference.classifiers.features import Encoder
 
 # Where a class is this many times as likely as the next, its region is shaded more deeply.
 CLEAR_ODDS = 4

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.priors import prior_from_counts
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import Score, accuracy, top_classes, wilson
+from mlabel_core.inference.votes.priors import prior_from_counts
 from mlabel_core.wording import counted
 
 # A label less probable than this counts as unsure.

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mlabel_core as ml
+from mlabel_core.dependence import dependent_pairs
 from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.echoes import find_echoes
 from mlabel_core.inference.scoring import accuracy, reliability
 from tests.inference.crowds import crowd
 
@@ -21,8 +21,8 @@ def right(data, method="auto", **settings):
         ({}, "em-assessors", "features predict"),
         ({"signal": 0}, "dawid-skene", "do not measurably predict"),
         ({"features": 0}, "dawid-skene", "no features"),
-        ({"skills": [0.9]}, "em-prior", "no item has two votes"),
-        ({"skills": [0.9], "features": 0}, "majority", "no item has two votes"),
+        ({"skills": [0.9]}, "em-assessors", "no item has two votes"),
+        ({"skills": [0.9], "features": 0}, "dawid-skene", "no item has two votes"),
     ],
 )
 def test_auto_uses_what_the_data_supports_and_says_why(options, chosen, because):
@@ -60,15 +60,15 @@ def test_two_of_five_who_share_mistakes_fool_dawid_skene_but_not_auto(classes):
     assert note.message.startswith('"a0" and "a1" agree')
 
 
-def test_independent_assessors_are_not_taken_for_echoes():
+def test_independent_assessors_are_not_called_dependent():
     skills = np.linspace(0.5, 0.95, 12)
-    assert [find_echoes(crowd(seed, items=400, skills=skills, features=0)) for seed in range(10)] == [None] * 10
+    assert not any(dependent_pairs(crowd(seed, items=400, skills=skills, features=0)) for seed in range(10))
 
 
 def test_a_group_is_a_hint_but_not_a_verdict():
     def found(copies, groups):
         crowds = (crowd(seed, items=100, skills=[0.7] * 5, features=0, copies=copies) for seed in range(20))
-        return sum(find_echoes(replace(data, groups=groups)) is not None for data in crowds)
+        return sum(bool(dependent_pairs(replace(data, groups=groups))) for data in crowds)
 
     models = {"a0": "models", "a1": "models"}
     assert found(0.4, models) >= found(0.4, {}) + 4
@@ -88,7 +88,8 @@ def test_items_called_ninety_percent_sure_are_right_about_that_often(features):
     data = crowd(items=6000, skills=[0.55, 0.6, 0.65, 0.7, 0.75], features=features, signal=1.0)
     bands = reliability(ml.fit(data).probabilities, data).query("items > 150")
     assert len(bands) >= 4
-    np.testing.assert_allclose(bands["accuracy"], bands["confidence"], atol=0.06)
+    # It leans towards caution, since real assessors are never as independent as these.
+    assert (bands["accuracy"] - bands["confidence"]).between(-0.04, 0.07).all()
 
 
 def test_auto_meets_its_targets_on_the_real_crowd_sets(shared):

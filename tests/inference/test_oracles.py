@@ -11,9 +11,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
 from mlabel_core.dataset import Votes
-from mlabel_core.inference import blocks, features, maxent
-from mlabel_core.inference.priors import prior_from_counts
+from mlabel_core.inference import blocks
+from mlabel_core.inference.classifiers import features, maxent
 from mlabel_core.inference.scoring import accuracy, reliability, wilson
+from mlabel_core.inference.votes.priors import prior_from_counts
 from tests.inference.crowds import crowd
 
 

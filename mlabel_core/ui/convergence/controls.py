@@ -8,9 +8,15 @@ import streamlit as st
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.export import table_bytes
-from mlabel_core.inference.methods import HAVE_NO_E_STEP, LEARN_ASSESSORS, LEARN_FEATURES
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
+from mlabel_core.inference.settings import (
+    CLASSIFIERS,
+    HAVE_NO_E_STEP,
+    LEARN_ASSESSORS,
+    LEARN_FEATURES,
+    METHODS,
+    Settings,
+)
 from mlabel_core.playback.items import find_item, telling_item
 from mlabel_core.review.labels import plain_labels
 from mlabel_core.ui import url

@@ -7,8 +7,8 @@ import streamlit as st
 from mlabel_core.arrays import Floats
 from mlabel_core.charts.theme import MUTED, class_colours, translucent
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.priors import prior_from_counts
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.votes.priors import prior_from_counts
 from mlabel_core.playback.items import ballots, tally, varied_items
 from mlabel_core.ui.convergence.controls import smoothing_control
 from mlabel_core.ui.templating import rendered

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mlabel_core.inference.held_out import FeatureCheck
-from mlabel_core.inference.methods import HAVE_NO_E_STEP, LEARN_FEATURES
+from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import METHODS
+from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHODS
 from mlabel_core.playback.summary import SURE, Summary, summarise
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.convergence.address import choose

@@ -11,7 +11,8 @@ from scipy import sparse
 
 from mlabel_core.arrays import Floats
 from mlabel_core.errors import InputError
-from mlabel_core.inference.design import Design
+from mlabel_core.inference.blocks import by_column
+from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.progress import Progress, silently
 from mlabel_core.threads import in_threads
 from mlabel_core.wording import listed
@@ -74,17 +75,17 @@ class Encoder:
     def _assemble(self, features: pd.DataFrame, texts: list[Any]) -> Design:
         gappy = [scale.column for scale in self._scales if scale.has_gaps]
         indicators = [_indicators(features[name], levels) for name, levels in self._levels.items()]
-        extra = [features[name].isna().to_numpy()[None] for name in gappy]
+        extra = [features[name].isna().to_numpy()[:, None] for name in gappy]
         if sum(part.shape[1] for part in indicators) <= MOST_DENSE_INDICATORS:
-            extra += [part.T.toarray() for part in indicators]
+            extra += [part.toarray() for part in indicators]
             indicators = []
 
-        dense = np.empty((1 + len(self._scales) + sum(map(len, extra)), len(features)), self._dtype)
-        dense[0] = 1
+        dense = by_column(len(features), 1 + len(self._scales) + sum(part.shape[1] for part in extra), self._dtype)
+        dense[:, 0] = 1
         columns = [features[scale.column].to_numpy(float, na_value=np.nan) for scale in self._scales]
-        in_threads(lambda row: _standardise(columns[row], self._scales[row], dense[row + 1]), range(len(columns)))
+        in_threads(lambda at: _standardise(columns[at], self._scales[at], dense[:, at + 1]), range(len(columns)))
         if extra:
-            dense[1 + len(self._scales) :] = np.vstack(extra)
+            dense[:, 1 + len(self._scales) :] = np.hstack(extra)
 
         parts = [*indicators, *(text * TEXT_SCALE for text in texts)]
         words: Any = sparse.hstack(parts, format="csr") if parts else None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.inference.design import Design
+from mlabel_core.inference.classifiers.design import Design
 
 N_LANDMARKS = 60
 # Basis rows have length 1 at most; this puts them on the scale of a few standardised numbers, for which C is meant.
@@ -18,8 +18,8 @@ class RadialBasis:
 
     def __init__(self, design: Design, encode: Callable[[pd.DataFrame], Design], order: Ints) -> None:
         self._encode = encode
-        landmarks = design.take(order[:N_LANDMARKS])
-        self._centres = landmarks.moments(np.eye(landmarks.n_items))
+        landmarks = design[order[:N_LANDMARKS]]
+        self._centres = landmarks.moments(np.eye(len(landmarks)))
         distances = self._squared_distances(landmarks)
         # Two typical items are then about two and a half bandwidths apart, in any number of dimensions.
         self._width = max(distances.mean(), 1e-12) / 3
@@ -30,10 +30,10 @@ class RadialBasis:
         return self.expand(self._encode(features))
 
     def expand(self, design: Design) -> Design:
-        basis = self._whiten @ np.exp(-self._squared_distances(design) / self._width)
-        return Design(np.vstack([design.dense[:1], basis], dtype=design.dense.dtype))
+        basis = np.exp(-self._squared_distances(design) / self._width) @ self._whiten
+        return Design(np.asfortranarray(np.hstack([design.dense[:, :1], basis]), design.dense.dtype))
 
     def _squared_distances(self, design: Design) -> Floats:
-        lengths = design.squared().scores(np.ones((1, design.width)))
-        distances: Floats = (self._centres**2).sum(axis=1)[:, None] + lengths - 2 * design.scores(self._centres)
+        lengths = design.squared().scores(np.ones((design.width, 1)))
+        distances: Floats = (self._centres**2).sum(axis=0) + lengths - 2 * design.scores(self._centres)
         return np.maximum(distances, 0)

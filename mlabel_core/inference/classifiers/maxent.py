@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from mlabel_core.arrays import Bools, Floats
-from mlabel_core.inference.blocks import item_blocks, softmax_in_place
-from mlabel_core.inference.curvature import Curvature
-from mlabel_core.inference.design import Design
-from mlabel_core.inference.loop import LEAST_PREDICTION, Predictions
-from mlabel_core.inference.quasi_newton import Minimiser, Point
+from mlabel_core.inference.blocks import by_column, item_blocks, softmax_in_place
+from mlabel_core.inference.classifiers.curvature import Curvature
+from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
+from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
 from mlabel_core.threads import in_threads
 
 # The root mean square error left in the scores: by the first M-step, and by later ones as a share of their move.
@@ -30,7 +29,6 @@ class MaxEnt:
     def __init__(
         self,
         design: Design,
-        encode: Callable[[pd.DataFrame], Design],
         learn_from: Bools,
         *,
         n_classes: int,
@@ -38,33 +36,28 @@ class MaxEnt:
         start: Floats | None = None,
         curvature: Curvature | None = None,
     ) -> None:
-        self._design, self._encode = design, encode
+        self._design = design
         self._learn_from = None if learn_from.all() else learn_from.astype(design.dense.dtype)
         self._n_learned = max(int(learn_from.sum()), 1)
-        cuts = item_blocks(design.n_items, n_classes)
-        self._blocks = [(items, design.take(items) if len(cuts) > 1 else design) for items in cuts]
+        cuts = item_blocks(len(design), n_classes)
+        self._blocks = [(items, design[items] if len(cuts) > 1 else design) for items in cuts]
         # For two classes scikit-learn fits one weight vector, which equals a two-column softmax at C / 2.
-        self._stiffness = np.full(design.width, (2 if n_classes == 2 else 1) / C)
-        self._stiffness[0] = 0
-        is_small = design.n_items * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
+        self._precision = np.full((design.width, 1), (2 if n_classes == 2 else 1) / C)
+        self._precision[0] = 0
+        is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
         self._curvature = curvature or Curvature(design, learn_from)
         self._least_error = 1e-9 if design.dense.dtype == np.float64 else 1e-6
-        self.weights = np.zeros((n_classes, design.width)) if start is None else start
+        self.weights = np.zeros((design.width, n_classes)) if start is None else start
         self._minimiser: Minimiser | None = None
 
     def refit(self, posterior: Floats) -> Predictions:
         enough = partial(self._enough, is_first=self._minimiser is None)
         self._minimiser = self._minimiser or Minimiser(self._log_partition, self._inverse_curvature, self.weights)
-        target = np.sum(
-            in_threads(lambda block: block[1].moments(self._kept(posterior[:, block[0]], block[0])), self._blocks),
-            axis=0,
-        )
-        point = self._minimiser.minimise(target, enough)
+        targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)
+        point = self._minimiser.minimise(np.sum(targets, axis=0), enough)
         self.weights = point.weights
-        return Predictions(
-            point.probabilities, self._penalty(self.weights), partial(_predict, self._encode, self.weights)
-        )
+        return Predictions(point.probabilities, self._penalty(self.weights), partial(_predict, self.weights))
 
     def _enough(self, first_decrement: float, *, is_first: bool) -> float:
         """The decrement per item is the mean square error left in the scores."""
@@ -73,33 +66,32 @@ class MaxEnt:
         return max(self._later_share**2 * first_decrement, self._least_error**2 * self._n_learned)
 
     def _kept(self, values: Floats, items: slice) -> Floats:
-        return values if self._learn_from is None else values * self._learn_from[items]
+        return values if self._learn_from is None else values * self._learn_from[items, None]
 
     def _penalty(self, weights: Floats) -> float:
-        return float((weights**2 @ self._stiffness).sum() / 2)
+        return float((self._precision * weights**2).sum() / 2)
 
     def _log_partition(self, weights: Floats) -> Point:
-        probabilities = np.empty((len(weights), self._design.n_items), self._design.dense.dtype)
+        probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
         def sums(block: tuple[slice, Design]) -> tuple[float, Floats]:
             items, design = block
             shares = design.scores(weights)
-            log_totals = softmax_in_place(shares)
-            kept = self._kept(np.maximum(shares, LEAST_PREDICTION, out=probabilities[:, items]), items)
+            log_totals = softmax_in_place(shares)[:, None]
+            kept = self._kept(np.maximum(shares, LEAST_PREDICTION, out=probabilities[items]), items)
             return float(self._kept(log_totals, items).sum(dtype=float)), design.moments(kept)
 
         values, moments = zip(*in_threads(sums, self._blocks), strict=True)
-        gradient = np.sum(moments, axis=0) + weights * self._stiffness
+        gradient = np.sum(moments, axis=0) + self._precision * weights
         return Point(weights, sum(values) + self._penalty(weights), gradient, probabilities)
 
     def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
-        shares = point.probabilities
-        kept = self._kept(shares, slice(None))
-        spread = (np.diag(kept.sum(axis=1)) - kept @ shares.T).astype(float) / self._n_learned
-        return self._curvature.inverse(spread, self._stiffness)
+        kept = self._kept(point.probabilities, slice(None))
+        spread = (np.diag(kept.sum(axis=0)) - kept.T @ point.probabilities).astype(float) / self._n_learned
+        return self._curvature.inverse(spread, self._precision)
 
 
-def _predict(encode: Callable[[pd.DataFrame], Design], weights: Floats, features: pd.DataFrame) -> Floats:
-    probabilities = encode(features).scores(weights).astype(float)
+def _predict(weights: Floats, design: Design) -> Floats:
+    probabilities = design.scores(weights).astype(float)
     softmax_in_place(probabilities)
-    return probabilities.T
+    return probabilities

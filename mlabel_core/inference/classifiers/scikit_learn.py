@@ -1,32 +1,20 @@
-"""The classifiers besides maximum entropy: class prevalence, and any of scikit-learn's."""
+"""Any of scikit-learn's classifiers, as a part of the loop."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.arrays import Floats, Ints
 from mlabel_core.errors import InputError
-from mlabel_core.inference.design import Design
-from mlabel_core.inference.loop import LEAST_PREDICTION, Predictions, same_for_all
+from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.prevalence import Prevalence
+from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
 
 # A classifier that cannot take sparse rows gets only the commonest words.
 MOST_DENSE_COLUMNS = 300
 LEAST_WEIGHT = 1e-8
-
-
-class Prevalence:
-    """Knows only how common each class is among the items in `learn_from`."""
-
-    def __init__(self, learn_from: Bools) -> None:
-        self._learn_from = learn_from.astype(float)
-
-    def refit(self, posterior: Floats) -> Predictions:
-        totals = posterior @ self._learn_from + LEAST_PREDICTION
-        return same_for_all(totals / totals.sum(), posterior.shape[1])
 
 
 def named_estimator(name: str) -> Any:
@@ -57,9 +45,7 @@ class Refitted:
     One that takes no weights gets each item's top class. `learn_from` lists the items in the order to present them.
     """
 
-    def __init__(
-        self, design: Design, encode: Callable[[pd.DataFrame], Design], learn_from: Ints, *, estimator: Any
-    ) -> None:
+    def __init__(self, design: Design, learn_from: Ints, *, estimator: Any) -> None:
         from sklearn.utils import get_tags
 
         if not (hasattr(estimator, "get_params") and hasattr(estimator, "predict_proba")):
@@ -67,28 +53,30 @@ class Refitted:
                 f"{type(estimator).__name__} is not a scikit-learn classifier with predict_proba. "
                 "Choose one that is, or wrap it in CalibratedClassifierCV."
             )
-        self._estimator, self._encode, self._learn_from = estimator, encode, learn_from
+        self._estimator, self._design, self._learn_from = estimator, design, learn_from
         self._columns: Ints | None = None
         rows = design.rows()
         if isinstance(rows, sparse.csr_array) and not get_tags(estimator).input_tags.sparse:
             filled = np.bincount(rows.indices, minlength=rows.shape[1])
             self._columns = np.argsort(-filled, kind="stable")[:MOST_DENSE_COLUMNS]
         self._rows = _rows(design, self._columns)
+        # Estimators refuse rows with no columns, and naive Bayes divides by their spread.
+        self._is_constant = not (self._rows.shape[1] and abs(self._rows).max())
 
     def refit(self, posterior: Floats) -> Predictions:
         from sklearn.base import clone
 
-        soft = posterior[:, self._learn_from].T
+        soft = posterior[self._learn_from]
         if argument := weight_argument(self._estimator):
             items, classes = np.nonzero(soft)
             weights = {argument: np.maximum(soft[items, classes], LEAST_WEIGHT)}
         else:
             items, classes, weights = np.arange(len(soft)), soft.argmax(axis=1), {}
-        if len(np.unique(classes)) < 2:
-            return same_for_all(np.maximum(soft.mean(axis=0), LEAST_PREDICTION), posterior.shape[1])
+        if len(np.unique(classes)) < 2 or self._is_constant:
+            return Prevalence(np.isin(np.arange(len(posterior)), self._learn_from)).refit(posterior)
         fitted = clone(self._estimator).fit(self._rows[self._learn_from[items]], classes, **weights)
-        ask = partial(_predict, fitted, len(posterior))
-        return Predictions(ask(self._rows).T, 0.0, partial(_on_features, ask, self._encode, self._columns))
+        predict = partial(_predict, fitted, posterior.shape[1], self._columns)
+        return Predictions(predict(self._design), 0.0, predict)
 
 
 def _rows(design: Design, columns: Ints | None) -> Any:
@@ -99,13 +87,7 @@ def _rows(design: Design, columns: Ints | None) -> Any:
     return rows if columns is None else rows[:, columns].toarray()
 
 
-def _predict(fitted: Any, n_classes: int, rows: Any) -> Floats:
-    probabilities = np.full((rows.shape[0], n_classes), LEAST_PREDICTION)
-    probabilities[:, fitted.classes_] = np.maximum(fitted.predict_proba(rows), LEAST_PREDICTION)
+def _predict(fitted: Any, n_classes: int, columns: Ints | None, design: Design) -> Floats:
+    probabilities = np.full((len(design), n_classes), LEAST_PREDICTION)
+    probabilities[:, fitted.classes_] = np.maximum(fitted.predict_proba(_rows(design, columns)), LEAST_PREDICTION)
     return probabilities
-
-
-def _on_features(
-    ask: Callable[[Any], Floats], encode: Callable[[pd.DataFrame], Design], columns: Ints | None, features: pd.DataFrame
-) -> Floats:
-    return ask(_rows(encode(features), columns))

@@ -69,8 +69,8 @@ class Minimiser:
             move = length * direction
             after = self._curved(before.weights + move)
             fall = before.value - after.value + float(np.vdot(target, move))
-            bend = after.gradient - before.gradient
-            curvature = float(np.vdot(move, bend))
+            gradient_change = after.gradient - before.gradient
+            curvature = float(np.vdot(move, gradient_change))
             # A fall lost in the value's rounding still shows in the gradients, by the trapezium rule.
             if abs(fall) < 8 * np.finfo(after.probabilities.dtype).eps * (abs(before.value) + abs(after.value)):
                 fall = length * decrement - curvature / 2
@@ -84,17 +84,17 @@ class Minimiser:
         if np.linalg.norm(after.weights - self._anchor) > 0.3 * np.linalg.norm(after.weights):
             self._refresh()
         elif curvature > 0:
-            self._pairs.append((move, bend, curvature))
-            self._scale = curvature / float(np.vdot(bend, self._precondition(bend)))
+            self._pairs.append((move, gradient_change, curvature))
+            self._scale = curvature / float(np.vdot(gradient_change, self._precondition(gradient_change)))
         return curvature > 0
 
     def _solve(self, slope: Floats) -> Floats:
         """The two-loop recursion."""
         vector, shares = slope.copy(), []
-        for move, bend, curvature in reversed(self._pairs):
+        for move, gradient_change, curvature in reversed(self._pairs):
             shares.append(np.vdot(move, vector) / curvature)
-            vector -= shares[-1] * bend
+            vector -= shares[-1] * gradient_change
         vector = self._scale * self._precondition(vector)
-        for (move, bend, curvature), share in zip(self._pairs, reversed(shares), strict=True):
-            vector += (share - np.vdot(bend, vector) / curvature) * move
+        for (move, gradient_change, curvature), share in zip(self._pairs, reversed(shares), strict=True):
+            vector += (share - np.vdot(gradient_change, vector) / curvature) * move
         return vector

@@ -1,0 +1,1 @@
+"""The default method: a crowd model that falls back on the votes, cross-fitted features, and calibration."""

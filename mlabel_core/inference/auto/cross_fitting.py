@@ -1,0 +1,96 @@
+"""The classifier whose prediction for an item owes nothing to that item's own votes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.inference.blocks import blockwise, by_column, softmax_in_place
+from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
+from mlabel_core.inference.em import LEAST_PREDICTION, Classifier, Predictions
+
+# The folds learn in these iterations only. Later, each would mostly learn back what it had told the others.
+LEARNING_ITERATIONS = (1, 2, 4, 8)
+LEAST_PROBABILITY = 1e-4
+
+
+class CrossFitted:
+    """p(y|x) ∝ exp(β·s(y,x) + b_y), where s is the log odds from a classifier that never saw the item's fold.
+
+    The slope β and the offsets b are refitted in every M-step (Platt scaling). Noisy votes flatten s, and β undoes
+    that. Its prior is normal with deviation `spread`, and the offsets' is `pseudo_items` with no features.
+    """
+
+    def __init__(
+        self, models: Sequence[Classifier], fold: Ints, learn_from: Bools, pseudo_items: Floats, spread: float
+    ) -> None:
+        self._models, self._fold, self._learn_from = models, fold, learn_from.astype(float)
+        self._pseudo_items, self._precision = pseudo_items, 1 / spread**2
+        self._weights = np.append(min(spread, 1), np.log(pseudo_items))
+        self._iteration = 0
+
+    def refit(self, posterior: Floats) -> Predictions:
+        self._iteration += 1
+        if self._iteration in LEARNING_ITERATIONS:
+            self._learn(posterior)
+        target = np.sum(blockwise(_statistics)(posterior, self._scores, self._learn_from), axis=0)
+        target[1:] += self._pseudo_items
+        least = 1e-16 * len(posterior)
+        point = self._minimiser.minimise(target, lambda first: max(0.01 * first, least))
+        self._weights = point.weights
+        penalty = self._precision * point.weights[0] ** 2 / 2
+        return Predictions(point.probabilities, penalty, partial(_predict, self._folds, point.weights))
+
+    def _learn(self, posterior: Floats) -> None:
+        self._scores, self._folds = by_column(*posterior.shape), list[tuple[Callable[[Design], Floats], Floats]]()
+        for held_out, model in enumerate(self._models):
+            inside = self._fold == held_out
+            predictions, totals = model.refit(posterior), (self._learn_from * ~inside) @ posterior + 1e-12
+            np.copyto(self._scores, _log_odds(predictions.probabilities, totals), where=inside[:, None])
+            self._folds.append((predictions.predict, totals))
+        self._minimiser = Minimiser(self._log_partition, self._inverse_curvature, self._weights)
+
+    def _log_partition(self, weights: Floats) -> Point:
+        probabilities = by_column(*self._scores.shape)
+
+        @blockwise
+        def sums(shares: Floats, scores: Floats, learn_from: Floats) -> Floats:
+            np.add(weights[0] * scores, weights[1:], out=shares)
+            value = learn_from @ softmax_in_place(shares)
+            np.maximum(shares, LEAST_PREDICTION, out=shares)
+            return np.append(value, _statistics(shares, scores, learn_from))
+
+        total = np.sum(sums(probabilities, self._scores, self._learn_from), axis=0)
+        plain = weights[None, 1:].copy()
+        n_pseudo = self._pseudo_items.sum()
+        value = total[0] + n_pseudo * softmax_in_place(plain)[0] + self._precision * weights[0] ** 2 / 2
+        return Point(
+            weights, value, total[1:] + np.append(self._precision * weights[0], n_pseudo * plain), probabilities
+        )
+
+    def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
+        shares, scores = point.probabilities, self._scores
+        spread = ((shares * scores**2).sum(axis=1) - (shares * scores).sum(axis=1) ** 2) @ self._learn_from
+        sizes = np.append(spread + self._precision, self._learn_from @ (shares * (1 - shares)) + self._pseudo_items)
+        return lambda slope: slope / sizes
+
+
+def _statistics(shares: Floats, scores: Floats, learn_from: Floats) -> Floats:
+    """What the slope and each offset multiply, summed over the items."""
+    return np.append((learn_from @ (shares * scores)).sum(), learn_from @ shares)
+
+
+def _log_odds(probabilities: Floats, totals: Floats) -> Floats:
+    """Against the class shares that the classifier learned from, which differ by fold."""
+    odds: Floats = (probabilities + LEAST_PROBABILITY) / (totals / totals.sum() + LEAST_PROBABILITY)
+    return np.log(odds)
+
+
+def _predict(folds: Sequence[tuple[Callable[[Design], Floats], Floats]], weights: Floats, design: Design) -> Floats:
+    scores: Floats = (
+        weights[0] * np.mean([_log_odds(predict(design), totals) for predict, totals in folds], axis=0) + weights[1:]
+    )
+    softmax_in_place(scores)
+    return scores

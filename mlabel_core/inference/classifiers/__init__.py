@@ -1,0 +1,1 @@
+"""Classifiers: what an item's features say about its class."""

@@ -1,0 +1,141 @@
+"""The EM loop of Jin and Ghahramani, "Learning with Multiple Labels" (NIPS 2002), with its two parts plugged in."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from mlabel_core.arrays import Floats, Ints
+from mlabel_core.inference.blocks import blockwise, by_column
+from mlabel_core.threads import single_threaded_blas
+
+# A classifier that is certain of a class with no prior must not leave an item with nothing to normalise.
+LEAST_PREDICTION = 1e-30
+
+
+@dataclass(frozen=True)
+class VoteWeights:
+    """What a vote model says: the weights w, as the prior π and Σ_i log Σ_y w(i,y).
+
+    `of_votes` gives some votes' own log weights, where the model has a factor for each vote.
+    """
+
+    prior: Floats
+    log_total: float = 0.0
+    of_votes: Callable[[Ints], Floats] | None = None
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What a classifier says: p(y|x), its penalty, and a way to ask about other items' encoded features."""
+
+    probabilities: Floats
+    penalty: float
+    predict: Callable[[Any], Floats]
+
+
+class VoteModel(Protocol):
+    @property
+    def start(self) -> Floats:
+        """The posterior at iteration 0."""
+
+    def refit(self, posterior: Floats) -> VoteWeights: ...
+
+
+class Classifier(Protocol):
+    def refit(self, posterior: Floats) -> Predictions: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Iteration:
+    """The state after one M-step and its E-step. The arrays are read-only, with shape (items, classes).
+
+    Attributes:
+        number: 0 is the start, where the posterior is the prior and the prediction is flat.
+        change: the furthest that any posterior moved in this iteration; None at the start.
+        objective: Σ log Σ_y w(i,y) p(y|x_i) less the penalty; None at the start.
+        predict: this iteration's prediction for a table of other items' features.
+    """
+
+    number: int
+    prior: Floats = field(repr=False)
+    prediction: Floats = field(repr=False)
+    posterior: Floats = field(repr=False)
+    change: float | None
+    objective: float | None
+    converged: bool
+    predict: Callable[[Any], Floats] = field(repr=False)
+    _of_votes: Callable[[Ints], Floats] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for array in (self.prior, self.prediction, self.posterior):
+            array.flags.writeable = False
+
+
+def expectation_maximisation(
+    votes: VoteModel, classifier: Classifier | None, *, max_iter: int, tol: float, has_e_step: bool = True
+) -> Iterator[Iteration]:
+    """Yields the start, then each iteration until no posterior moves by more than `tol`.
+
+    Without a classifier the start is the answer. Without the E-step the posterior stays where it started.
+    """
+    posterior = votes.start
+    flat = same_for_all(np.full(posterior.shape[1], 1 / posterior.shape[1]), len(posterior))
+    yield Iteration(0, posterior, flat.probabilities, posterior, None, None, classifier is None, flat.predict)
+    if classifier is None:
+        return
+
+    for number in range(1, max_iter + 1):
+        weights, predictions = m_step(votes, classifier, posterior)
+        updated, log_evidence = e_step(weights.prior, predictions.probabilities)
+        posterior, change = (updated, max(_largest_move(updated, posterior))) if has_e_step else (posterior, 0.0)
+        yield Iteration(
+            number,
+            weights.prior,
+            predictions.probabilities,
+            posterior,
+            change,
+            weights.log_total + log_evidence - predictions.penalty,
+            change <= tol,
+            predictions.predict,
+            weights.of_votes,
+        )
+        if change <= tol:
+            return
+
+
+def m_step(votes: VoteModel, classifier: Classifier, posterior: Floats) -> tuple[VoteWeights, Predictions]:
+    """Each part maximises its own term of Σ_i Σ_y q(i,y) [log w(i,y) + log p(y|x_i)], for the posterior q."""
+    with single_threaded_blas():
+        return votes.refit(posterior), classifier.refit(posterior)
+
+
+def e_step(prior: Floats, prediction: Floats) -> tuple[Floats, float]:
+    """The posterior q(i,y) = π(i,y) p(y|x_i) / Σ_y' π(i,y') p(y'|x_i), and the sum of the denominators' logarithms."""
+    posterior = by_column(*prior.shape)
+    return posterior, sum(_bayes_theorem(prior, prediction, posterior))
+
+
+@blockwise
+def _bayes_theorem(prior: Floats, prediction: Floats, posterior: Floats) -> float:
+    np.multiply(prior, prediction, out=posterior)
+    evidence = posterior.sum(axis=1, keepdims=True)
+    posterior /= evidence
+    return float(np.log(evidence).sum())
+
+
+@blockwise
+def _largest_move(after: Floats, before: Floats) -> float:
+    move = after - before
+    return float(max(move.max(), -move.min()))
+
+
+def same_for_all(shares: Floats, n_items: int) -> Predictions:
+    """The prediction that ignores the features. `shares` has shape (classes,)."""
+    return Predictions(np.broadcast_to(shares, (n_items, len(shares))), 0.0, partial(_repeated, shares))
+
+
+def _repeated(shares: Floats, features: Any) -> Floats:
+    return np.tile(shares, (len(features), 1))

@@ -1,0 +1,1 @@
+"""Vote models: what an item's votes say about its class."""

@@ -1,0 +1,41 @@
+"""From vote counts to the prior π, and the vote model that is nothing more."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlabel_core.arrays import Floats
+from mlabel_core.dataset import Dataset
+from mlabel_core.inference.em import VoteWeights
+
+
+def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
+    """π ∝ (count + smoothing)^sharpness, and 0 where count + smoothing is 0. An item without votes has every class."""
+    weights: Floats = np.add(counts, smoothing, dtype=float, order="F")
+    top = weights.max(axis=1, keepdims=True)
+    unvoted = top[:, 0] == 0
+    weights[unvoted] = top[unvoted] = 1
+    weights /= top  # Scaled first, so that no power overflows.
+    if sharpness != 1:
+        np.power(weights, sharpness, out=weights, where=weights > 0)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def pinned_prior(data: Dataset, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
+    """The prior from the counts, with the trusted items certain. By default it is each item's vote shares."""
+    prior = prior_from_counts(data.counts, smoothing, sharpness)
+    if data.trusted is not None:
+        prior[data.pinned] = 0
+        prior[data.pinned, data.trusted[data.pinned]] = 1
+    return prior
+
+
+@dataclass(frozen=True)
+class FixedPrior:
+    """The vote model that has nothing to learn."""
+
+    start: Floats
+
+    def refit(self, posterior: Floats) -> VoteWeights:
+        return VoteWeights(self.start)
