@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from mlabel_core.judging.assessment import judge as judge
     from mlabel_core.project.opening import read as read
 
+__version__ = "0.1.0"
+
 _HOMES = {
     "Dataset": "dataset",
     "InputError": "errors",

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from mlabel_core import __version__
 from mlabel_core.errors import InputError
 
 COMMANDS = ("app", "inspect", "agreement", "fit", "report", "simulate", "paper", "saved")
@@ -31,7 +32,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="mlabel")
+@click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context) -> None:
     """Turn several assessors' votes into labels. With no command, open the dashboard."""

@@ -7,52 +7,110 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Sequence
+from typing import TypeAlias
+from urllib.parse import urlsplit
 
 import click
 
 from mlabel_core.errors import InputError
 from mlabel_core.paths import APP_ROOT
 
+Address: TypeAlias = ipaddress.IPv4Address | ipaddress.IPv6Address
+
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 OTHER_PAGES = sorted({script.stem for script in (APP_ROOT / "pages").glob("*.py")} - {"convergence"})
 
+_EVERY_NETWORK = (
+    "Warning: it listens on every network of this machine, with no password and no encryption. Anyone who can reach "
+    "the port can use it, so keep it behind a proxy that asks for a password.\n"
+    "It answers at this machine's numeric addresses. Under another name the page stays blank, unless --allow-host "
+    "gives that name."
+)
+
 
 @click.command("app")
-@click.option("--host", help="This machine's address on a network, to share it with a class. Default: 127.0.0.1.")
+@click.option(
+    "--host", help="This machine's address on a network, to share it, or 0.0.0.0 for all of them. Default: 127.0.0.1."
+)
 @click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free one from 8501.")
+@click.option(
+    "--allow-host",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    envvar=["MLABEL_ALLOW_HOST", "STREAMLIT_SERVER_ALLOWED_HOSTS"],
+    help="A name by which visitors reach it, such as a proxy's; may be repeated.",
+)
+@click.option("--base-path", metavar="PATH", help="Serve it under a path, such as /mlabel.")
 @click.option("--page", type=click.Choice(OTHER_PAGES, case_sensitive=False), help="The page to open and link to.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--no-save", is_flag=True, help="Store nothing on this machine.")
-def command(host: str | None, port: int | None, page: str | None, no_browser: bool, no_save: bool) -> None:
+def command(
+    host: str | None,
+    port: int | None,
+    names: tuple[str, ...] | None,
+    base_path: str | None,
+    page: str | None,
+    no_browser: bool,
+    no_save: bool,
+) -> None:
     """Open the dashboard."""
-    serve(host=host, port=port, browser=not no_browser, save=not no_save, path=f"/{page or ''}")
+    serve(
+        host=host,
+        port=port,
+        names=names or (),
+        base_path=base_path,
+        browser=not no_browser,
+        save=not no_save,
+        path=f"/{page or ''}",
+    )
 
 
 def serve(
-    *, host: str | None = None, port: int | None = None, browser: bool = True, save: bool = True, path: str = "/"
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    names: Sequence[str] = (),
+    base_path: str | None = None,
+    browser: bool = True,
+    save: bool = True,
+    path: str = "/",
 ) -> None:
     """Runs the dashboard until it is interrupted. Naming a host also prints the address as a QR code."""
+    from streamlit import net_util
     from streamlit.web import cli as streamlit
 
     address = host or LOOPBACK
     bound, port = _free_port(address, port)
-    url = f"http://{f'[{address}]' if ':' in address else address}:{port}{path}"
-    click.echo(announcement(url, with_code=host is not None, shared=not ipaddress.ip_address(bound).is_loopback))
+    base = (base_path or os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH", "")).strip("/")
+    opened = (LOOPBACK if bound.version == 4 else "::1") if bound.is_unspecified else address
+    url = f"http://{f'[{opened}]' if ':' in opened else opened}:{port}{base and '/'}{base}{path}"
+    allowed = [*_own_names(opened, bound), *map(_host_name, names)]
+    if bound.is_unspecified:
+        click.echo(f"mlabel is at {url}\n{_EVERY_NETWORK}\nPress Ctrl+C to stop.")
+    else:
+        click.echo(announcement(url, with_code=host is not None, shared=not bound.is_loopback))
     if not save:
         os.environ["MLABEL_NO_SAVE"] = "1"
     if browser:
-        threading.Thread(target=_open_when_ready, args=(address, port, url), daemon=True).start()
+        threading.Thread(target=_open_when_ready, args=(opened, port, url), daemon=True).start()
+    # Before it refuses an unknown Origin, Streamlit asks the internet for this machine's address. No option stops that.
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     options = {
         "server.address": address,
         "server.port": port,
         "server.headless": "true",
-        "browser.serverAddress": address,
+        "browser.serverAddress": opened,
         "browser.gatherUsageStats": "false",
         "logger.hideWelcomeMessage": "true",
         "logger.level": "warning",
     }
+    if base:
+        options["server.baseUrlPath"] = base
     arguments = [f"--{name}={value}" for name, value in options.items()]
+    arguments += [f"--server.allowedHosts={name}" for name in dict.fromkeys(allowed)]
     streamlit.main(["run", str(APP_ROOT / "app.py"), *arguments], prog_name="streamlit", standalone_mode=False)
 
 
@@ -73,22 +131,38 @@ def announcement(url: str, *, with_code: bool, shared: bool) -> str:
     return text.getvalue() + "Press Ctrl+C to stop."
 
 
-def _free_port(host: str, port: int | None) -> tuple[str, int]:
+def _own_names(host: str, bound: Address) -> list[str]:
+    """What a browser may call this server. Any other name could be a stranger's site that was pointed at it."""
+    machine = socket.gethostname()
+    names = ["localhost", LOOPBACK, "::1", host, str(bound), machine, f"{machine.partition('.')[0]}.local"]
+    # A container cannot know its host's address. These match every IPv4 address, and no domain ends in a number.
+    return names + [f"*.{last}" for last in range(256) if bound.is_unspecified]
+
+
+def _host_name(given: str) -> str:
+    """People paste whole addresses, and Streamlit compares only the name."""
+    try:
+        name = urlsplit(given if "//" in given else f"//{given}").hostname
+    except ValueError:
+        name = None
+    if not name or "," in name:
+        raise InputError(f'"{given}" is not a host\'s name. Give each --allow-host one, such as labels.example.org.')
+    return name
+
+
+def _free_port(host: str, port: int | None) -> tuple[Address, int]:
     """The numeric address of `host`, and `port` or the first usual one that is free there."""
     try:
         family, _, _, _, (address, *_) = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):
         raise InputError(f'"{host}" is not an address. Give --host this machine\'s address on the network.') from None
-    # Given a wildcard, Streamlit asks the internet for the machine's address; and nobody could type it in anyway.
-    if ipaddress.ip_address(address).is_unspecified:
-        raise InputError(f"{host} is not an address that others can open. Give --host this machine's own address.")
     for candidate in [port] if port else USUAL_PORTS:
         try:
             socket.create_server((address, candidate), family=family).close()
         except OSError as error:
             cause = os.strerror(error.errno or 0)
         else:
-            return str(address), candidate
+            return ipaddress.ip_address(address), candidate
     raise InputError(f"Cannot listen at {host}, port {candidate}: {cause}. Choose another --port, or check --host.")
 
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import asdict
 from datetime import date
-from importlib.metadata import version
 from types import SimpleNamespace
 
 import jinja2
@@ -11,6 +10,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from mlabel_core import __version__
 from mlabel_core.charts.disagreement import assessors, classes, items, overall
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
@@ -66,7 +66,7 @@ def report_html(summary: Summary, fit: Result | InputError, split: Split | None 
         config=CONFIG,
         plotly=Markup(get_plotlyjs()),
         format_version=FORMAT_VERSION,
-        version=version("mlabel"),
+        version=__version__,
         today=date.today().isoformat(),
     )
 
