@@ -86,5 +86,5 @@ def _banner_parts(work: Work, project: Project) -> list[str]:
     if work.is_saved:
         parts.append("Saved at this address: anyone who has it can open the data")
     elif work.precious and work.store is None:
-        parts.append("This server saves nothing: download the work to keep it")
+        parts.append("This server saves nothing: download the work, or it is lost two minutes after you disconnect")
     return parts

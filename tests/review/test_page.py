@@ -87,7 +87,7 @@ def test_a_cut_off_says_how_many_items_it_keeps():
 def test_no_save_stores_nothing_and_keeps_a_way_back(monkeypatch):
     monkeypatch.setenv("MLABEL_NO_SAVE", "1")
     app = click(do(review(), lambda state: state.open_uploads(project_of().uploads)), "fox")
-    assert "saves nothing" in text(app) and "work" not in app.query_params
+    assert "saves nothing" in text(app) and "two minutes" in text(app) and "work" not in app.query_params
     assert list(Store().path.parent.iterdir()) == []
     app = click(do(app, lambda state: state.open_sample("pets")), "Back to")
     assert list(app.session_state["project"].log.labels.values()) == ["fox"]
