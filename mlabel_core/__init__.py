@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mlabel_core.inference.result import Result as Result
     from mlabel_core.judging.assessment import judge as judge
     from mlabel_core.project.opening import read as read
+    from mlabel_core.project.opening import read_questions as read_questions
 
 __version__ = "0.1.0"
 
@@ -32,6 +33,7 @@ _HOMES = {
     "iterate": "inference.fitting",
     "judge": "judging.assessment",
     "read": "project.opening",
+    "read_questions": "project.opening",
 }
 __all__ = list(_HOMES)
 

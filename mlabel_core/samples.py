@@ -19,6 +19,7 @@ class Sample:
     source: str
     licence: str
     options: ReadOptions = field(default_factory=ReadOptions)
+    judges: frozenset[str] = frozenset()
 
     def uploads(self) -> tuple[Upload, ...]:
         folder = SAMPLE_DATA / self.slug
@@ -123,6 +124,7 @@ _SAMPLES = (
         "simulated people check a random 300. One judge is careful, and two let the same near misses pass.",
         "Simulated: the replies, the judges and the people. No language model was asked.",
         _OWN_LICENCE,
+        judges=frozenset({"sim-judge-careful", "sim-judge-lenient", "sim-judge-twin"}),
     ),
 )
 

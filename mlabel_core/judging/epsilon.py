@@ -6,7 +6,7 @@ DEFAULT = 0.1
 STEPS = tuple(step / 100 for step in range(31))
 
 EXPLAINED = (
-    "A judge is cheaper and quicker than a person, so it gets a head start, ε. At 0.1 a person may do better than the "
-    "judge on up to 10 more items in 100 than the judge does better on, and still count as beaten. Choose it before "
+    "A judge is cheaper and quicker than a person, so it gets a head start, ε. At 0.1 a person may be ahead of the "
+    "judge by up to 10 items in 100, and still count as beaten. Choose it before "
     "you see the verdict: 0.1 for crowd workers, 0.15 for skilled people and 0.2 for experts, who cost the most."
 )

@@ -51,7 +51,7 @@ def verdict(name: str, comparison: Comparison, epsilon: float) -> str:
     if test.passes(epsilon):
         return f"Yes, {listed([name])} may replace a person here: allowing for its lower cost, it beats {count}."
     return (
-        f"No, {listed([name])} is not shown to be fit to replace a person here: even allowing for its lower cost, it "
+        f"No, {listed([name])} has not shown that it may replace a person here: even allowing for its lower cost, it "
         f"beats {'only ' * bool(beaten)}{count}, and it needs to beat {math.ceil(PASS_MARK * tested):,}."
     )
 

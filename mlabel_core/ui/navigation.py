@@ -12,6 +12,7 @@ TITLES = {
     "convergence": "EM, live",
     "data": "Data",
     "disagreement": "Disagreement",
+    "judges": "Judges",
     "review": "Review",
     "paper": "The paper",
     "bayes": "Bayes lesson",

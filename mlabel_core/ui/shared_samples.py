@@ -27,7 +27,8 @@ def sample_project(slug: str) -> Project:
     """A project of the visitor's own, on the shared data."""
     with _reading[slug]:
         shared = _read(slug)
-    return Project(shared.uploads, shared.options, shared.reading, shared.outline, shared.name, shared.question, slug)
+    read = shared.uploads, shared.options, shared.reading, shared.outline, shared.name, shared.question
+    return Project(*read, slug, judges=SAMPLES[slug].judges)
 
 
 def is_shared(data: Dataset) -> bool:

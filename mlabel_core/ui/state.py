@@ -172,7 +172,8 @@ def update_project(
         extras={**project.extras, **(extras or {})},
     )
     # A sample's address holds its settings and level. Anything else outlasts a reload only if the work is saved.
-    work.change(changed, precious=bool(changed.excluded or changed.groups or changed.judges or order or extras))
+    marked = changed.judges != project.judges
+    work.change(changed, precious=bool(changed.excluded or changed.groups or marked or order or extras))
     _write_address(work)
 
 

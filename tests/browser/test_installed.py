@@ -36,7 +36,7 @@ def test_the_command_and_every_page_work_from_a_wheel(tmp_path, page):
     assert "Krippendorff" in (tmp_path / "report.html").read_text()
 
     with server:
-        for path in ("bayes?step=8", "", "data", "disagreement", "review", "paper"):
+        for path in ("bayes?step=8", "", "data", "disagreement", "judges", "review", "paper"):
             page.goto(f"{server.url}/{path}")
             settle(page)
             expect(page.get_by_role("link", name="Bayes lesson").first).to_be_visible()
