@@ -10,11 +10,26 @@ from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.inference.auto.crowd import Crowd
 from mlabel_core.inference.scoring import top_classes
+from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 
 # How far, as a share of the items, the labels may stray from what the votes explain, and the fewest items that count.
 MOST_GROWTH, MOST_UNEXPLAINED, LEAST_ITEMS = 0.2, 0.1, 10
 MOST_ITEMS = 5_000
 REMEDY = "Do not rely on these labels before comparing them with majority vote, or with some known answers."
+_USED_BY = {
+    "smoothing": ("em-prior",),
+    "sharpness": ("em-prior",),
+    "shrinkage": ("auto", *LEARN_ASSESSORS),
+    "classifier": ("auto", *LEARN_FEATURES),
+    "C": ("auto", *LEARN_FEATURES),
+}
+
+
+def unused_settings(settings: Settings) -> Iterator[Note]:
+    for name, methods in _USED_BY.items():
+        if settings.method not in methods and getattr(settings, name) != getattr(Settings, name):
+            title, users = METHODS[settings.method].title, ", ".join(METHODS[each].title for each in methods)
+            yield Note("unused-setting", f"{title} ignores the setting {name}, which is for {users}.")
 
 
 def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:

@@ -10,7 +10,8 @@ from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
-from mlabel_core.inference.diagnostics import degeneracy, leaks
+from mlabel_core.inference.classifiers.new_items import as_learned
+from mlabel_core.inference.diagnostics import degeneracy, leaks, unused_settings
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.gold_only import visible_classes
 from mlabel_core.inference.plan import Choice
@@ -91,6 +92,7 @@ class Result:
             *degeneracy(self._seen, self.history[-1].posterior[:, visible_classes(self.data)]),
             *(leaks(self.data) if self.uses_features else ()),
             *self._choice.notes,
+            *unused_settings(self.settings),
             *(self.calibration.notes if self.calibration else ()),
         )
         if self.converged:
@@ -150,8 +152,9 @@ class Result:
     def priors(self) -> pd.DataFrame:
         return pd.DataFrame(self.history[-1].prior, index=self.data.items, columns=self.data.classes)
 
-    def predict(self, features: pd.DataFrame) -> pd.DataFrame:
-        """The learned classifier's p(y|x) for other items, given the same feature columns."""
+    def predict(self, features: Any) -> pd.DataFrame:
+        """The learned classifier's p(y|x) for other items, given a DataFrame or array of the same feature columns."""
+        features = as_learned(features, self.data.features)
         predicted = self.history[-1].predict(features)
         if self.calibration:
             predicted = self.calibration(predicted, np.zeros(len(features)))
