@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mlabel_core.inference.fitting import iterate as iterate
     from mlabel_core.inference.result import Result as Result
     from mlabel_core.judging.assessment import judge as judge
+    from mlabel_core.opinion.tables import opinions as opinions
     from mlabel_core.project.opening import read as read
     from mlabel_core.project.opening import read_questions as read_questions
 
@@ -32,6 +33,7 @@ _HOMES = {
     "fit": "inference.fitting",
     "iterate": "inference.fitting",
     "judge": "judging.assessment",
+    "opinions": "opinion.tables",
     "read": "project.opening",
     "read_questions": "project.opening",
 }

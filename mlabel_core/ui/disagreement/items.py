@@ -11,6 +11,7 @@ from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.ui.disagreement import choices
+from mlabel_core.ui.disagreement.opinions import show_opinions
 from mlabel_core.ui.fitting import method_title, result_or_refusal
 from mlabel_core.ui.navigation import TITLES, page
 from mlabel_core.ui.state import current_project, remembered
@@ -19,7 +20,7 @@ from mlabel_core.wording import counted
 
 MOST_ROWS = 2000
 
-_FORMS = {"table": "Table", "grid": "Items × assessors"}
+_FORMS = {"table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
 _OPENING = "disagreement-opening"
 
 
@@ -37,18 +38,19 @@ def show_items(summary: Summary) -> None:
         order = st.selectbox(
             "Order", format_func=ORDERS.__getitem__, width=230, **choices.picked("item-order", [*ORDERS], "contested")
         )
-        form: str | None = "table"
-        if summary.data.assessors is not None:
-            shape = choices.picked("item-form", [*_FORMS], "table")
-            form = st.segmented_control(
-                "Show", format_func=_FORMS.__getitem__, required=True, label_visibility="collapsed", **shape
-            )
+        forms = [name for name in _FORMS if name != "grid" or summary.data.assessors is not None]
+        shape = choices.picked("item-form", forms, "table")
+        form = st.segmented_control(
+            "Show", format_func=_FORMS.__getitem__, required=True, label_visibility="collapsed", **shape
+        )
 
     def draw(result: Result | None, name: str) -> None:
         key = summary, search, order, result
         found = remembered("disagreement-found", key, lambda: summary.items.find(search, str(order), result))
         if form == "grid":
             _show_grid(summary, found, name)
+        elif form == "opinions":
+            show_opinions(summary, found, result)
         else:
             method = f" Label, prior and posterior are by {method_title(result)}." if result else ""
             show_item_table(summary, found, result, name, f"{counted(len(found), 'item')}.{method}", rows=12)
@@ -60,7 +62,7 @@ def show_items(summary: Summary) -> None:
     progress, body = st.container(), st.empty()
     project = current_project()
     waited: set[bool] = remembered("disagreement-waited", (project.data, project.settings), set)
-    if not waited:
+    if not waited and form != "opinions":
         with body.container():
             draw(None, "votes")
     with progress:

@@ -16,6 +16,7 @@ from mlabel_core.review.sheet import SEPARATOR, coding_sheet
 from mlabel_core.review.tables import confident, exported_labels
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import method_title, results_of
+from mlabel_core.ui.review.opinions_export import export_opinions
 from mlabel_core.ui.review.saved_work import file_stem, slug
 from mlabel_core.ui.state import latest_decisions, remembered
 from mlabel_core.ui.widgets import literal, show_error
@@ -23,7 +24,8 @@ from mlabel_core.wording import counted, shortened
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided by you", "gold": "from trusted gold", "unanimous": "unanimous"}
-_SCOPES = {"sheet": "Every question", "question": "This question in full"}
+_SCOPES = {"sheet": "Every question", "question": "This question in full", "opinions": "Opinions"}
+_LONE_SCOPES = {"sheet": "Labels", "opinions": "Opinions"}
 
 _format = url.choice("review", "format", FORMATS, "csv")
 _cut_off = url.number("review", "cutoff", 0.0, 0.0, 1.0)
@@ -44,9 +46,13 @@ def export_view(project: Project, result: Result) -> None:
     is_sheet = project.has_several and _scope.value == "sheet"
     left, right = st.columns(2, gap="medium")
     with left, st.container(horizontal=True):
-        if project.has_several:
-            st.segmented_control("Export", _SCOPES, format_func=_SCOPES.__getitem__, required=True, **_scope.widget())
+        scopes = _SCOPES if project.has_several else _LONE_SCOPES
+        _scope.set(_scope.value if _scope.value in scopes else "sheet")
+        st.segmented_control("Export", scopes, format_func=scopes.__getitem__, required=True, **_scope.widget())
         st.segmented_control("Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget())
+    if _scope.value == "opinions":
+        export_opinions(project, _format.value)
+        return
     with right:
         effect = (
             "Leaves empty the answers whose posterior is below this."

@@ -1,0 +1,108 @@
+"""Opinions: every item's on one map, and one item's beside its votes and its posterior."""
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from mlabel_core.arrays import Floats, Ints
+from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
+from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
+from mlabel_core.opinion.result import CONSENSUS, DIVISIONS, Opinions
+from mlabel_core.wording import counted, told_apart
+
+MOST_CLASSES = 8
+
+_MARKS = ((ALERT, "diamond"), (MUTED, "circle-open"), (ACCENT, "circle"))
+_CORNERS = np.array([[0, 0], [0.5, np.sqrt(3) / 2], [1, 0]])
+_GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
+
+
+def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
+    """For three classes. At a corner everyone would choose its class."""
+    figure = go.Figure()
+    outline = _CORNERS[[0, 1, 2, 0]]
+    figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)
+    for corner, name, shift in zip(_CORNERS, told_apart(opinions.classes, 20), (-16, 16, -16), strict=True):
+        edge = CONSENSUS * corner + (1 - CONSENSUS) * _CORNERS[(corner != _CORNERS).any(axis=1)]
+        figure.add_scatter(x=edge[:, 0], y=edge[:, 1], line={"color": MUTED, "width": 1, "dash": "dot"}, **_GUIDE)
+        anchor = ("left", "center", "right")[int(2 * corner[0])]
+        text = f"all say {plain(name)}"
+        figure.add_annotation(x=corner[0], y=corner[1], text=text, showarrow=False, yshift=shift, xanchor=anchor)
+    _add_items(figure, opinions, opinions.shares @ _CORNERS, items, chosen)
+    return themed(
+        figure,
+        height=400,
+        xaxis={"visible": False, "range": [-0.04, 1.04], "constrain": "domain"},
+        yaxis={"visible": False, "range": [-0.09, 0.95], "scaleanchor": "x", "constrain": "domain"},
+    )
+
+
+def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
+    """For any number of classes: the largest share against the number of votes."""
+    figure = go.Figure()
+    _add_items(figure, opinions, np.c_[opinions.shares.max(axis=1), opinions.votes], items, chosen)
+    figure.add_vline(CONSENSUS, line={"color": MUTED, "width": 1, "dash": "dot"})
+    most, lowest = opinions.votes.max(), 1 / len(opinions.classes)
+    return themed(
+        figure,
+        height=400,
+        xaxis={"title": "Share who would choose the top class", "range": [lowest - 0.03, 1.03], "tickformat": ".0%"},
+        yaxis={"title": "Votes", "range": [-0.06 * most, 1.12 * most], "dtick": 1 if most <= 8 else None},
+    )
+
+
+def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Ints, chosen: int) -> None:
+    """Items in one place share a larger mark, whose click picks the first of them."""
+    for division, (name, (colour, symbol)) in enumerate(zip(DIVISIONS.values(), _MARKS, strict=True)):
+        among = items[opinions.division[items] == division]
+        _, first, sizes = np.unique(places[among].round(2), axis=0, return_index=True, return_counts=True)
+        shown = among[first]
+        hints = [
+            f"{plain(opinions.items[item], 40)}: {counted(opinions.votes[item], 'vote')}"
+            + f", and {counted(size - 1, 'more item')}" * bool(size > 1)
+            for item, size in zip(shown, sizes, strict=True)
+        ]
+        figure.add_scatter(
+            x=places[shown, 0],
+            y=places[shown, 1],
+            mode="markers",
+            name=name,
+            marker={"color": colour, "symbol": symbol, "size": np.minimum(5 + 2 * np.sqrt(sizes), 26), "opacity": 0.8},
+            customdata=shown[:, None].tolist(),
+            hovertext=hints,
+            hoverinfo="text",
+            **STEADY,
+        )
+    ring = {"symbol": "square-open", "size": 22, "color": "#009E73", "line": {"width": 2}}
+    x, y = places[[chosen]].T
+    figure.add_scatter(x=x, y=y, mode="markers", name="Shown", marker=ring, hoverinfo="skip", **STEADY)
+    figure.update_layout(legend={"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False})
+
+
+def side_by_side_figure(opinions: Opinions, item: int, order: list[int], posterior: Floats | None) -> go.Figure:
+    """`order` lists the classes, and `posterior` has shape (classes,)."""
+    counts, shares = opinions.counts[item], opinions.shares[item]
+    largest = np.argsort(-(shares if posterior is None else shares + posterior))[:MOST_CLASSES]
+    rows = [position for position in order if position in largest]
+    low, high = (end[0] for end in opinions.interval(np.array([item])))
+    panels = {"Votes": counts / max(counts.sum(), 1), "Opinions": shares}
+    panels |= {} if posterior is None else {"Posterior": posterior}
+    colours, places = np.array(class_colours(opinions.classes))[rows], list(range(len(rows)))
+    figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=list(panels), horizontal_spacing=0.05)
+    for column, (name, values) in enumerate(panels.items(), 1):
+        ends = high if name == "Opinions" else values
+        bar = go.Bar(x=values[rows], y=places, orientation="h", marker_color=colours, width=0.6, hoverinfo="skip")
+        if name == "Opinions":
+            whisker = {"color": translucent(MUTED, 0.95), "thickness": 2, "width": 4}
+            bar.error_x = {"array": (high - shares)[rows], "arrayminus": (shares - low)[rows], **whisker}
+        texts = [f" {counts[row]:,g}" if name == "Votes" else f" {_percent(values[row])}" for row in rows]
+        figure.add_trace(bar, 1, column)
+        style = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip", "cliponaxis": False}
+        figure.add_scatter(x=ends[rows], y=places, text=texts, row=1, col=column, **style)
+    figure.update_annotations(font_size=14).update_xaxes(range=[0, 1.45], showticklabels=False, showgrid=False)
+    axis = named_axis(opinions.classes[rows].tolist(), length=16, down=True)
+    return themed(figure, height=60 + 38 * len(rows), showlegend=False, yaxis=axis)
+
+
+def _percent(share: float) -> str:
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

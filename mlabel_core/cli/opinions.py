@@ -1,0 +1,60 @@
+"""`mlabel opinions`: votes in, each item's estimated shares of opinion out."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
+from mlabel_core.wording import counted
+
+if TYPE_CHECKING:
+    from mlabel_core.opinion.result import Opinions
+    from mlabel_core.project.project import Project
+
+
+@click.command("opinions")
+@project_options
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@json_option
+def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> None:
+    """Estimate how people would divide on each item, as soft labels."""
+    from mlabel_core.export import table_format, write_table
+    from mlabel_core.opinion import tables
+    from mlabel_core.opinion.estimate import estimate_opinions
+
+    if out:  # Refused before the wait, not after it.
+        table_format(out)
+        spare_inputs(out)
+    project = load()
+    questions = {name: each.undecided for name, each in project.by_question.items()}
+    with progress_bar() as report:
+        estimates = {name: estimate_opinions(data, report) for name, data in questions.items()}
+        if out:
+            write_table(tables.opinions_table(estimates), out)
+    notes = {name: (*data.notes, *estimates[name].notes) for name, data in questions.items()}
+    if as_json:
+        each = {name: tables.as_json(estimates[name]) | {"notes": list(map(asdict, notes[name]))} for name in questions}
+        whole = {"questions": each} if len(each) > 1 else next(iter(each.values()))
+        print_json({"doubts": doubts_json(project.doubts), **whole})
+        return
+    for name, data in questions.items():
+        say(f"{name if len(questions) > 1 else data.name}: {data.describe()}.")
+        _describe(estimates[name])
+    print_notes(dict.fromkeys(note for held in notes.values() for note in held))
+    say(f"Wrote {out}." if out else "Add --out opinions.csv to save each item's shares.")
+
+
+def _describe(estimate: "Opinions") -> None:
+    from mlabel_core.opinion.result import CONSENSUS
+    from mlabel_core.opinion.tables import division_counts
+
+    found = division_counts(estimate)
+    say(estimate.model.describe())
+    say(
+        f"People divide on {counted(found['divided'], 'item')} and agree on {found['agreed']:,}, where one class would "
+        f"have at least {CONSENSUS:.0%}. Too few votes to say: {found['open']:,}.\n"
+    )

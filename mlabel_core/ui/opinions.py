@@ -1,0 +1,28 @@
+"""Opinions for a page, estimated in the visitor's own thread."""
+
+from collections.abc import Mapping
+
+from mlabel_core.dataset import Dataset
+from mlabel_core.errors import InputError
+from mlabel_core.opinion.estimate import estimate_opinions
+from mlabel_core.opinion.result import Opinions
+from mlabel_core.progress import Progress
+from mlabel_core.ui.background import in_background
+
+
+def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputError]:
+    """Each question's opinions, or why it has none."""
+
+    def estimate(data: Dataset, report: Progress) -> Opinions | InputError:
+        try:
+            return estimate_opinions(data, report)
+        except InputError as error:
+            return error.with_traceback(None)
+
+    return in_background(
+        "opinions",
+        questions,
+        lambda watch: {name: estimate(data, watch.report) for name, data in questions.items()},
+        text="Estimating opinions",
+        stoppable=False,
+    )
