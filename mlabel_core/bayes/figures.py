@@ -1,6 +1,8 @@
-"""How the lesson prints a number. Nothing that is merely unlikely is rounded to impossible or certain."""
+"""How the lesson prints and reads a number. Nothing that is merely unlikely is rounded to impossible or certain."""
 
 import math
+import re
+import unicodedata
 
 import numpy as np
 
@@ -39,6 +41,17 @@ def decimal(value: float, digits: int = 4) -> str:
 def signed(log_odds: float) -> str:
     """'+2.11', '−∞'."""
     return UNDEFINED if math.isnan(log_odds) else f"{log_odds:+,.2f}".replace("inf", "∞").replace("-", "−")
+
+
+def typed_number(text: str, *, is_percentage: bool) -> float | None:
+    """A percentage with either decimal mark, or a whole number with any mark between its thousands."""
+    text = re.sub(r"\s", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    if not is_percentage:
+        return float(re.sub(r"[.,']", "", text)) if re.fullmatch(r"-?\d+([.,']\d{3})*", text) else None
+    if not re.fullmatch(r"\d*[.,]?\d+%?", text):
+        return None
+    number = float(text.removesuffix("%").replace(",", "."))
+    return number if number <= 100 else None
 
 
 def _digits(value: float, usual: int) -> int:

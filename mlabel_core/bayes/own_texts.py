@@ -1,7 +1,6 @@
 """A filter trained on a table of the learner's own labelled texts."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,82 +9,123 @@ import pandas as pd
 from mlabel_core.bayes.naive_bayes import Bag, WordFilter, train
 from mlabel_core.bayes.words import bag_of_words
 from mlabel_core.errors import InputError
-from mlabel_core.reading import read_table
-from mlabel_core.reading.names import find
+from mlabel_core.experiments.class_column import describe_classes, likely_class_columns, read_classes
+from mlabel_core.reading import names, read_table
+from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.wording import listed
+from mlabel_core.wording import counted, listed
 
 MOST_CHARACTERS = 20_000_000
 MOST_COUNTS = 20_000_000
 
-_AFTER_CLASS = re.compile(r"[,;:\t，、：،]")
+_SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colon": "[:：]"}
 
 
 @dataclass(frozen=True, eq=False)
 class OwnTexts:
-    """`skipped` counts the rows that lack a class or any word."""
+    """`skipped` counts the rows that were not trained on. `doubt` names the classes that may be no classes."""
 
     bags: Sequence[Bag]
     labels: Sequence[str]
     trained: WordFilter
     skipped: int
+    tally: str
+    doubt: str = ""
 
 
 def typed_table(lines: str) -> pd.DataFrame:
-    """Lines of "class, text", in which the text may hold commas of its own."""
-    rows = []
-    for number, line in enumerate(lines.splitlines(), 1):
-        if len(cells := _AFTER_CLASS.split(line, maxsplit=1)) == 2:
-            rows.append(cells)
-        elif line.strip():
-            raise InputError(f"Line {number} of your examples has no comma. Write its class, a comma, then its text.")
-    return pd.DataFrame(rows, columns=["class", "text"], dtype=str)
+    """Lines with a class before or after each text, which may hold commas of its own."""
+    name, rows = _parted(lines)
+    for number, row in rows.items():
+        if len(row) < 2:
+            raise InputError(f"Line {number} of your examples has no {name}. Write its class, a {name}, then its text.")
+    return _class_and_text(list(rows.values()))
+
+
+def _parted(lines: str) -> tuple[str, dict[int, list[str]]]:
+    """The name of the separator that most lines have, and each line's cells by its number."""
+    numbered = {number: line for number, line in enumerate(lines.splitlines(), 1) if line.strip()}
+    uses = {name: sum(bool(re.search(mark, line)) for line in numbered.values()) for name, mark in _SEPARATORS.items()}
+    name = max(uses, key=uses.__getitem__) if any(uses.values()) else "comma"
+    return name, {n: [cell.strip(' "') for cell in re.split(_SEPARATORS[name], line)] for n, line in numbered.items()}
+
+
+def _class_and_text(rows: list[list[str]]) -> pd.DataFrame:
+    """The class is at the end of the rows where fewer values differ or, failing that, where they are shorter."""
+
+    def variety(end: int) -> tuple[int, int]:
+        return len({row[end].casefold() for row in rows}), sum(len(row[end].split()) for row in rows)
+
+    is_last = variety(-1) < variety(0)
+    pairs = [(row[-1], ", ".join(row[:-1])) if is_last else (row[0], ", ".join(row[1:])) for row in rows]
+    has_header = bool(pairs) and _names_texts(pairs[0][1])
+    return pd.DataFrame(pairs[has_header:], columns=["class", "text"], dtype=str)
+
+
+def _names_texts(cell: str) -> bool:
+    return names.says(cell, "text") or names.key(cell) in ("sms", "email", "mail", "comment", "texts", "messages")
 
 
 def read_texts(upload: Upload) -> tuple[pd.DataFrame, tuple[str, str]]:
     """A file's table, with the names of its likely text and class columns."""
+    if upload.name.lower().endswith((".csv", ".tsv", ".txt")) and b'"' not in upload.content:
+        rows = list(_parted(decode(upload, None)[0])[1].values())
+        if rows and min(map(len, rows)) == 2 < max(map(len, rows)):  # The texts hold commas, and nothing quotes them.
+            return _class_and_text(rows), ("text", "class")
     table = read_table(upload, ReadOptions())
     text, label = _guess_columns(table, upload.name)
-    if (table[label].str.casefold() == label.casefold()).any():
+    if (table[label].str.casefold() == label.casefold()).any() and not _names_texts(text):
         # The class column is headed by one of its classes, so the first row is an example and no header.
         table = read_table(upload, ReadOptions(header="no"))
-        text, label = _guess_columns(table, upload.name)
-    return table, (text, label)
+    return table, _guess_columns(table, upload.name)
 
 
 def _guess_columns(table: pd.DataFrame, name: str) -> tuple[str, str]:
-    """The text has the most to read. The class has a usual name, or else the fewest values beyond one."""
+    """The text has the most to read. The class has a usual name, or else values that recur."""
     if table.shape[1] < 2:
         raise InputError(f"{name} has one column. Give it two: each text, and its class.")
     filled = {str(column): cells[cells != ""] for column, cells in table.items()}
-    named = find(filled, "label")
+    named = names.find(filled, "label")
     letters = {column: cells.drop_duplicates().str.count(r"[^\d\s:./-]").sum() for column, cells in filled.items()}
     text = max((column for column in filled if column != named), key=letters.__getitem__)
-    values = {column: cells.nunique() for column, cells in filled.items() if column != text}
-    fewest = min(values, key=lambda column: (values[column] < 2, len(filled[column]) < len(table) / 2, values[column]))
-    return text, named or fewest
+    others = table.drop(columns=text)
+    fewest = min(others.columns, key=lambda column: (filled[column].nunique() < 2, filled[column].nunique()))
+    return text, named or next(iter(likely_class_columns(others)), fewest)
 
 
 def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
     if text == label:
         raise InputError("The text and the class are the same column. Choose another for one of them.")
-    texts, classes = (table[column].fillna("").astype(str).str.strip() for column in (text, label))
+    texts = table[text].fillna("").astype(str).str.strip()
     if texts.str.len().sum() > MOST_CHARACTERS:
         raise InputError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Keep fewer rows.")
-    rows = [(bag, kind) for bag, kind in zip(map(bag_of_words, texts), classes, strict=True) if bag and kind]
-    bags, labels = [bag for bag, _ in rows], _one_spelling([kind for _, kind in rows])
-    kinds = sorted(set(labels))
-    if len(kinds) < 2:
-        found = f"only {listed(kinds)}" if kinds else "none"
+    bags = [bag_of_words(each) for each in texts]
+    labels = read_classes(table[label]).labels.reset_index(drop=True)
+    labels = labels[[bool(bag) for bag in bags]].dropna()
+    where, sizes = f'the column "{label}" of {name}', labels.value_counts()
+    if len(sizes) < 2:
+        found = f"only {listed(list(sizes.index))}" if len(sizes) else "none"
+        raise InputError(f"A filter needs texts of two classes or more, and {where} has {found}.")
+    if len(sizes) * len(set().union(*bags)) > MOST_COUNTS:
+        raise InputError(f"There are {len(sizes):,} classes, too many, in {where}. Is it the right one?")
+    labels, doubt = _without_lone_classes(labels, where)
+    kept = [bags[row] for row in labels.index]
+    trained = train(kept, labels.tolist())
+    return OwnTexts(kept, labels.tolist(), trained, len(table) - len(kept), describe_classes(labels), doubt)
+
+
+def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:
+    """Beside classes that recur, one with a single text is more likely a header or a piece of some text."""
+    sizes = labels.value_counts()
+    lone = list(sizes.index[sizes == 1])
+    if len(lone) > max(3, len(labels) / 2):
         raise InputError(
-            f'A filter needs texts of two classes or more, and the column "{label}" of {name} has {found}.'
+            f"Most classes in {where} have a single text, such as {listed(lone[:3])}. Give every text its class at "
+            "the same end of its line, or choose the column that holds the classes."
         )
-    if len(kinds) * len(set().union(*bags)) > MOST_COUNTS:
-        raise InputError(f'The column "{label}" of {name} has {len(kinds):,} classes, too many. Is it the right one?')
-    return OwnTexts(bags, labels, train(bags, labels), len(table) - len(rows))
-
-
-def _one_spelling(labels: Sequence[str]) -> list[str]:
-    """Classes that differ only in letter case are one, under the commonest spelling."""
-    usual = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
-    return [usual[label.casefold()] for label in labels]
+    if not lone:
+        return labels, ""
+    said = f"{listed(lone)} {'has' if len(lone) == 1 else 'each have'} a single text"
+    if len(sizes) - len(lone) < 2:
+        return labels, f"{said}. Check that the classes are those that you meant."
+    return labels[~labels.isin(lone)], f"Left out {counted(len(lone), 'row')}: {said}. A class needs a second one."

@@ -10,6 +10,9 @@ from mlabel_core.bayes.table import either
 
 T = TypeVar("T")
 
+# Fixed, so that a link keeps its question when a step is added.
+_SEED_STRIDE = 9
+
 
 @dataclass(frozen=True)
 class Question:
@@ -21,11 +24,17 @@ class Question:
     is_percentage: bool = True
 
     def accepts(self, attempt: float) -> bool:
-        slack = max(0.051, 0.015 * min(self.answer, 100 - self.answer)) if self.is_percentage else 0.0
-        return abs(attempt - self.answer) <= slack
+        """A percentage is asked for to one decimal place."""
+        return abs(attempt - self.answer) <= (0.051 if self.is_percentage else 0)
+
+    def is_close(self, attempt: float) -> bool:
+        """As near as rounding along the way would leave it."""
+        return self.is_percentage and abs(attempt - self.answer) <= max(
+            0.15, 0.015 * min(self.answer, 100 - self.answer)
+        )
 
     def is_off_by_percent_sign(self, attempt: float) -> bool:
-        return self.is_percentage and self.accepts(100 * attempt)
+        return self.is_close(100 * attempt)
 
 
 class _Dice:
@@ -39,7 +48,7 @@ class _Dice:
 
 
 def question(step: int, seed: int) -> Question:
-    return _WRITERS[step - 1](_Dice(seed * len(_WRITERS) + step))
+    return _WRITERS[step - 1](_Dice(seed * _SEED_STRIDE + step))
 
 
 def _by_table(
@@ -169,6 +178,20 @@ def _e_step(dice: _Dice) -> Question:
     return _by_table(text, ("dog", "cat"), dog / (dog + cat), (predicted, 1 - predicted), first)
 
 
+def _share(dice: _Dice) -> Question:
+    prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
+    total = prior_yes + prior_no + yes + no
+    return Question(
+        f"Your prior has pseudo-counts of {prior_yes} for yes and {prior_no} for no. Then the votes come in: {yes} for "
+        f"yes and {no} for no. What share of people do you now expect to say yes?",
+        100 * (prior_yes + yes) / total,
+        (
+            f"Add the votes to the pseudo-counts: {prior_yes + yes} for yes and {prior_no + no} for no.",
+            f"Divide: {prior_yes + yes} ÷ {total} = **{percent((prior_yes + yes) / total)}**.",
+        ),
+    )
+
+
 _WRITERS: tuple[Callable[[_Dice], Question], ...] = (
-    _buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step,
+    _buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share,
 )  # fmt: skip

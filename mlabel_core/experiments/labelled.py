@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Ints
 from mlabel_core.errors import InputError
+from mlabel_core.experiments.class_column import (
+    describe_classes,
+    likely_class_columns,
+    named_class_column,
+    read_classes,
+)
 from mlabel_core.experiments.protocol import FOLDS
 from mlabel_core.paths import SAMPLE_DATA
-from mlabel_core.reading import names, read_sources, table_features
+from mlabel_core.reading import names, table_features
 from mlabel_core.wording import counted, listed
 
 LEAST_ROWS = 2 * FOLDS
@@ -49,31 +54,32 @@ def paper_set(name: str) -> Labelled:
     return Labelled(name, features.astype(float), truth, len(classes), is_paper_set=True)
 
 
-def class_column(table: pd.DataFrame) -> str | None:
-    """The column whose name says that it holds the class."""
-    columns = list(table.columns)
-    return names.spelled(columns, "label", "labels", "class", "target") or names.find(columns, "gold")
-
-
 def own_labelled(table: pd.DataFrame, name: str, label: str | None = None) -> Labelled:
     """A user's table, as `read_table` gives it. Rows without a class are left out."""
     columns = list(table.columns)
-    column = class_column(table) if label is None else label if label in columns else names.spelled(columns, label)
+    column = (
+        named_class_column(table) if label is None else label if label in columns else names.spelled(columns, label)
+    )
     if column is None:
+        example = "".join(f", such as {listed([likely])}," for likely in likely_class_columns(table)[:1])
         raise InputError(
             f'{name} has no column "{label or "label"}". Its columns are {listed(columns, most=12)}. '
-            "Name the one that holds the class with --label."
+            f"Name the one that holds the class{example} with --label."
         )
-    unlabelled = int((table[column] == "").sum())
-    table = table[table[column] != ""].reset_index(drop=True)
+    read = read_classes(table[column])
+    table, labels = table[read.labels.notna()].reset_index(drop=True), read.labels.dropna()
     if not LEAST_ROWS <= len(table) <= MOST_ROWS:
         raise InputError(
             f'{name} has {counted(len(table), "row")} with a class in "{column}". '
             f"Give a table with {LEAST_ROWS} to {MOST_ROWS:,} such rows."
         )
-    truth, n_classes, notes = _classes(table[column], name)
-    if unlabelled:
-        notes.append(f"Left out {counted(unlabelled, 'row')} without a class.")
+    truth, classes = pd.factorize(labels, sort=True)
+    if not 2 <= (n_classes := len(classes)) <= min(MOST_CLASSES, len(labels) // 2):
+        raise InputError(
+            f'Column "{column}" of {name} has {counted(n_classes, "different value")} in '
+            f"{len(labels):,} rows. Choose a column with 2 to {MOST_CLASSES} classes that recur."
+        )
+    notes = [f'The classes in "{column}" are {describe_classes(labels)}.', *read.notes]
     features = table_features(table.drop(columns=column), name=name)
     if features.columns.empty:
         raise InputError(f'{name} has nothing to learn from beside "{column}". Add columns of features.')
@@ -85,18 +91,3 @@ def own_labelled(table: pd.DataFrame, name: str, label: str | None = None) -> La
             "from, and only the priors can help."
         )
     return Labelled(name, features, truth, n_classes, tuple(notes), column)
-
-
-def _classes(labels: "pd.Series[str]", name: str) -> tuple[Ints, int, list[str]]:
-    """Each row's class and the number of classes, with notes. Read as votes, so that spellings merge as usual."""
-    votes = pd.DataFrame({"item": labels.index, "assessor": name, "label": labels})
-    data = read_sources(votes, layout="long", ticks="whole")
-    if not 2 <= len(data.classes) <= min(MOST_CLASSES, len(labels) // 2):
-        raise InputError(
-            f'Column "{labels.name}" of {name} has {counted(len(data.classes), "different value")} in '
-            f"{len(labels):,} rows. Choose a column with 2 to {MOST_CLASSES} classes that recur."
-        )
-    truth = np.empty(len(labels), int)
-    truth[data.items[data.votes.item]] = data.votes.choice
-    merged = labels.nunique() - len(data.classes)
-    return truth, len(data.classes), [f"Merged {counted(merged, 'other spelling')} of the classes."] * bool(merged)

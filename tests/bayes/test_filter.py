@@ -135,6 +135,48 @@ def test_own_texts_read_the_same_however_they_are_saved(content):
     assert trained.counts[trained.vocabulary["cash"]].tolist() == [0, 2]
 
 
+TEXTS = [
+    ("Win cash, now", "spam"),
+    ("Lunch at noon", "ham"),
+    ("Note: cash prize", "spam"),
+    ("Yes, see you, Sam", "ham"),
+]
+
+
+@pytest.mark.parametrize("is_typed", [True, False], ids=["typed", "file"])
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("message,spam\n", '"{0}",{1}'),
+        ("label,text\n", '{1},"{0}"'),
+        ("message,spam\n", "{0},{1}"),
+        ("", "{0},{1}"),
+        ("", "{1}, {0}"),
+        ("", "{0}\t{1}"),
+        ("", "{1};{0}"),
+    ],
+)
+def test_a_header_a_comma_or_the_text_first_invents_no_class(header, line, is_typed):
+    lines = header + "".join(line.format(*row) + "\n" for row in TEXTS)
+    table, columns = (
+        (typed_table(lines), ("text", "class")) if is_typed else read_texts(Upload("t.csv", lines.encode()))
+    )
+    own = learn(table, *columns, "yours")
+    assert (own.tally, own.doubt) == ("ham ×2, spam ×2", "")
+    assert own.bags == [bag_of_words(text) for text, _ in TEXTS]
+
+
+def test_a_line_without_its_class_is_refused_or_left_out_aloud():
+    lines = "".join(f"{kind}, {text}\n" for text, kind in TEXTS)
+    with pytest.raises(InputError, match=r"Line 5 .* no comma"):
+        typed_table(lines + "Reminder: pay the rent")
+    own = learn(typed_table(lines + "Hello there, friend"), "text", "class", "yours")
+    assert (own.trained.classes, own.skipped) == (("ham", "spam"), 1)
+    assert '"Hello there"' in own.doubt
+    with pytest.raises(InputError, match="single text"):
+        learn(typed_table("\n".join(f"one {n}, two {n}" for n in "abcde")), "text", "class", "yours")
+
+
 def test_typed_examples_may_hold_commas_in_any_script():
     own = learn(typed_table("天气，今天下雨\n\n食物, 米饭, 面条\nempty, !"), "text", "class", "yours")
     assert (own.trained.classes, own.skipped) == (("天气", "食物"), 1)

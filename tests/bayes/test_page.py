@@ -19,8 +19,8 @@ GUIDE = (APP_ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
 LESSON = "from mlabel_core.ui.lesson.outline import show_lesson; show_lesson()"
 PARAMETERS = {
     parameter.name
-    for path in (APP_ROOT / "mlabel_core" / "ui" / "lesson").glob("[a-z]*.py")
-    for value in vars(import_module(f"mlabel_core.ui.lesson.{path.stem}")).values()
+    for path in (APP_ROOT / "mlabel_core" / "ui" / "lesson").rglob("[a-z]*.py")
+    for value in vars(import_module(".".join(path.relative_to(APP_ROOT).with_suffix("").parts))).values()
     for parameter in (value.values() if isinstance(value, dict) else [value])
     if isinstance(parameter, Parameter)
 }
@@ -74,6 +74,7 @@ def words(app):
         ("step=8&example=repeat", "Independence is broken"),
         ("step=8&threshold=1", "It blocks 0 of"),
         ("step=8&corpus=own&smoothing=0", "Every class is ruled out"),
+        ("step=10&votes=none&prior-share=0.05", "Before any vote, expect 5%"),
         ("step=9&half-step=0", "66.7% dog"),
         ("step=9&half-step=999&case=tiny-dog", "Confidently wrong"),
         ("step=9&assessors=yes&accuracy=1&copying=1&pet=d", "Dawid-Skene"),
@@ -92,7 +93,7 @@ def test_a_bad_value_falls_back_to_the_default(step):
         assert words(opened("&".join([*(f"{name}={bad}" for name in PARAMETERS), f"step={step}"]))) == usual
 
 
-@pytest.mark.parametrize("step", [4, 5, 6, 8, 9])
+@pytest.mark.parametrize("step", [4, 5, 6, 8, 9, 10])
 def test_every_chart_is_described_for_a_screen_reader(step):
     charts = opened(f"step={step}&assessors=yes").get("plotly_chart")
     assert charts
@@ -130,6 +131,22 @@ def test_bad_examples_keep_the_filter_that_was_trained():
     app.text_area(key="bayes-own-typed").set_value("no class here").run()
     assert "Line 1" in app.error[0].value
     assert "Trained on 9 texts" in words(app)
+
+
+@pytest.mark.parametrize("corpus", ["mail", "own"])
+def test_a_removed_word_counts_again_in_the_next_message(corpus):
+    app = opened(f"step=8&corpus={corpus}")
+    whole = words(app.text_area[-1].set_value("cold rain today").run())
+    app.text_area[-1].set_value("cold wind").run()
+    app.pills[0].set_value(["cold"]).run()
+    assert words(app.text_area[-1].set_value("cold rain today").run()) == whole
+
+
+def test_a_guess_may_have_a_decimal_comma_and_ends_with_its_question():
+    app = opened("step=3")
+    assert "Well judged" in app.text_input[0].set_value("4,6").run().success[0].value
+    app.select_slider[0].set_value(0.2).run()
+    assert (len(app.success), len(app.info), app.text_input[0].value) == (0, 0, "")
 
 
 def test_the_guide_lists_every_parameter():

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from mlabel_core.bayes.practice import question
+from mlabel_core.bayes.figures import typed_number
+from mlabel_core.bayes.practice import Question, question
 
 
 def posterior(prior, first, second):
@@ -21,6 +22,7 @@ SOLVERS = {
     7: lambda features, bins, clients: math.pow(bins, features) - clients,
     8: lambda one, against, cash, agenda: posterior(100 / (one + against), cash, agenda),
     9: lambda dog, cat, predicted: posterior(100 * dog / (dog + cat), predicted, 1 - predicted),
+    10: lambda prior_yes, prior_no, yes, no: 100 * (prior_yes + yes) / (prior_yes + prior_no + yes + no),
 }
 
 
@@ -32,7 +34,7 @@ def test_every_answer_follows_from_its_question(step):
         solved = SOLVERS[step](*map(float, re.findall(r"\d+(?:\.\d+)?", asked.text)))
         assert asked.answer == pytest.approx(solved)
         assert asked.accepts(round(solved, 1))
-        assert not asked.accepts(solved + 1)
+        assert not asked.accepts(solved + 0.2)
         assert asked.accepts(float(re.search(r"\*\*([\d.,]+)", " ".join(asked.working))[1].replace(",", "")))
 
 
@@ -40,3 +42,16 @@ def test_a_fraction_is_told_from_a_wrong_answer():
     asked = question(3, 1)
     assert asked.is_off_by_percent_sign(asked.answer / 100)
     assert not asked.is_off_by_percent_sign(asked.answer / 10)
+
+
+def test_an_answer_must_be_right_to_one_decimal_place():
+    asked = Question("", 400 / 7, ())
+    assert [asked.accepts(attempt) for attempt in (57.1, 57.14, 57.5, 57)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("typed", "percentage", "whole"),
+    [("4,6", 4.6, None), (" 4.6 %", 4.6, None), ("15,625", 15.625, 15625), ("15 625", None, 15625), ("no", None, None)],
+)
+def test_numbers_are_read_as_people_type_them(typed, percentage, whole):
+    assert (typed_number(typed, is_percentage=True), typed_number(typed, is_percentage=False)) == (percentage, whole)

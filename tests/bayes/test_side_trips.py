@@ -10,6 +10,7 @@ from sklearn.naive_bayes import CategoricalNB
 from mlabel_core.bayes import dimensions
 from mlabel_core.bayes.deciding import Decision
 from mlabel_core.bayes.dimensions import NEW_CLIENTS, ClientTable
+from mlabel_core.bayes.share import Belief, simulated_votes
 from mlabel_core.bayes.temperature import BIN_WIDTHS, DEGREES, FEELS, binned, mixture, simulated_days
 
 
@@ -80,3 +81,21 @@ def test_naive_bayes_matches_scikit_learn_and_outlasts_the_table():
 def test_with_plenty_of_clients_the_gaussian_nears_the_best_possible():
     best = stats.norm.cdf(0.9 * math.sqrt(4) / 2)
     assert ClientTable(4, 5, 10_000).gaussian_accuracy == pytest.approx(best, abs=0.025)
+
+
+def test_the_posterior_over_a_share_is_bayes_theorem_on_a_grid():
+    shares, prior = (np.arange(20_000) + 0.5) / 20_000, Belief.prior(0.3, 10)
+    plausibility = shares**2 * (1 - shares) ** 6
+    for vote in "yynyy":
+        plausibility = plausibility * (shares if vote == "y" else 1 - shares)
+    plausibility /= plausibility.sum()
+    posterior = prior.after("yynyy")
+    np.testing.assert_allclose(posterior.density(shares) / len(shares), plausibility, atol=1e-9)
+    assert posterior.mean == pytest.approx(plausibility @ shares)
+    assert posterior.chance_of_majority == pytest.approx(plausibility[shares > 0.5].sum())
+    assert posterior.interval == pytest.approx(shares[np.searchsorted(plausibility.cumsum(), [0.025, 0.975])], abs=1e-4)
+
+
+def test_simulated_people_answer_the_same_one_at_a_time():
+    assert "".join(simulated_votes(0.7, first, 1) for first in range(200)) == simulated_votes(0.7, 0, 200)
+    assert simulated_votes(0.7, 0, 200).count("y") == pytest.approx(140, abs=15)

@@ -18,6 +18,7 @@ MOVES = {
     7: ("slider", "Features", "ArrowRight", "625 cells", "3,125 cells"),
     8: ("button", "congratulations", "Space", "99.7%", "97.3%"),
     9: ("button", "Take an M-step", "Enter", "61.3% cat", "M-step 2"),
+    10: ("button", "Yes", "Enter", "60%", "66.7%"),
 }
 
 
@@ -66,6 +67,13 @@ def test_a_student_follows_the_main_route_on_a_phone(server, browser):
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.wait_for_function(f"document.querySelector('[data-testid=stMain]').scrollTop > {top}")
 
+    page.get_by_role("button", name="Back").tap()
+    page.get_by_role("textbox").fill("Click here now for your free money and cash, then check the notes of the meeting")
+    page.get_by_role("button", name="Check", exact=True).tap()
+    expect(page.get_by_role("button", name="cash")).to_be_visible()
+    settle(page)
+    expect(answer(page)).to_be_in_viewport(ratio=1)
+
     page.get_by_role("button", name="Contents").click()
     page.get_by_role("button", name="5. Deciding").click()
     expect(page.get_by_role("heading", name="5. Deciding")).to_be_visible()
@@ -76,8 +84,11 @@ def test_a_student_follows_the_main_route_on_a_phone(server, browser):
 
 def test_a_guess_is_diagnosed_and_practice_is_marked(server, page):
     visit(page, server, "step=3&practice=yes&seed=7")
+    expect(page.get_by_role("textbox", name="Guess")).to_be_in_viewport()
+    for telling in (answer(page), page.locator(".picture")):
+        expect(telling).not_to_be_in_viewport()
     for label, typed, reply in (("Guess", "97", "reversed the conditional"), ("Your answer", "99", "Not yet")):
-        page.get_by_role("spinbutton", name=label).fill(typed)
+        page.get_by_role("textbox", name=label).fill(typed)
         page.keyboard.press("Enter")
         expect(page.get_by_text(reply)).to_be_visible()
     page.get_by_role("button", name="Another question").click()

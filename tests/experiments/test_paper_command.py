@@ -10,6 +10,7 @@ from sklearn.datasets import load_iris
 
 from mlabel_core.cli import main
 from mlabel_core.cli.paper import command
+from mlabel_core.experiments.class_column import likely_class_columns
 from mlabel_core.experiments.labelled import own_labelled
 from mlabel_core.experiments.outcome import recorded
 from mlabel_core.experiments.protocol import Protocol
@@ -73,10 +74,27 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(flowers):
     np.testing.assert_array_equal(table.truth, clean.truth)
     np.testing.assert_array_equal(table.features, clean.features)
     assert table.notes == (
+        'The classes in "Label" are setosa ×50, versicolor ×50, virginica ×50.',
         "Merged 3 other spellings of the classes.",
         "Left out 1 row without a class.",
         'Not used as features: "id".',
     )
+
+
+def test_marks_for_a_gap_are_no_classes(flowers):
+    flowers = flowers.copy()
+    flowers.loc[[0, 1, 50, 100], "label"] = ["NA", "NA", "?", "#N/A"]
+    table = labelled(flowers.to_csv(index=False))
+    assert np.bincount(table.truth).tolist() == [48, 49, 49]
+    assert table.notes[1] == 'Left out 4 rows without a class, taking "#N/A", "?" and "NA" as none.'
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("order", ["kind sl sw year", "id kind sl year", "year sl sw kind", "sl kind sw"])
+def test_the_class_is_guessed_from_the_cells_wherever_it_stands(flowers, order, numbered):
+    kind = flowers.index // 50 if numbered else flowers["label"]
+    table = flowers.assign(kind=kind, year=2007 + flowers.index % 3, id=flowers.index)[order.split()]
+    assert likely_class_columns(table.astype(str))[0] == "kind"
 
 
 def test_a_row_number_is_not_allowed_to_leak():

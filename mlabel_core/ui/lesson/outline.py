@@ -1,4 +1,4 @@
-"""The nine steps, the main route through them, and the frame that shows one at a time."""
+"""The steps, the main route through them, and the frame that shows one at a time."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -9,6 +9,7 @@ import streamlit as st
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson.parts import SCOPE, setter
 from mlabel_core.ui.lesson.practice import practice
+from mlabel_core.ui.templating import rendered
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ STEPS = {
     7: Step("Many features", "dimensions", is_side_trip=True),
     8: Step("The spam filter", "spam"),
     9: Step("From Bayes to EM", "em"),
+    10: Step("A share of opinion", "share", is_side_trip=True),
 }
 MAIN_ROUTE = [number for number, step in STEPS.items() if not step.is_side_trip]
 
@@ -45,7 +47,7 @@ def show_lesson() -> None:
     with st.container(key="lesson"):
         _heading(number)
         with st.container(key=f"step-{number}"):
-            import_module(f"{__package__}.{step.module}").show()
+            import_module(f"{__package__}.steps.{step.module}").show()
             practice(number)
             _onward(number)
     _start_at_the_top(number)
@@ -91,7 +93,7 @@ def _onward(number: int) -> None:
     with st.container(horizontal=True):
         if onward:
             _go_button(f"Next: {STEPS[onward].title}", onward, key="onward", primary=True)
-        if onward and onward > number + 1:
+        if number + 1 in STEPS and onward != number + 1:
             _go_button(f"Side trip: {STEPS[number + 1].title}", number + 1, key="side-trip")
 
 
@@ -100,13 +102,4 @@ def _start_at_the_top(number: int) -> None:
     visited = st.session_state.setdefault("bayes-steps-visited", set())
     visited.add(number)
     if len(visited) > 1:
-        st.html(
-            f"""<script>{{
-            const heading = document.querySelector(".st-key-lesson h1");
-            heading.dataset.step = {number};
-            heading.tabIndex = -1;
-            heading.focus({{preventScroll: true}});
-            document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
-            }}</script>""",
-            unsafe_allow_javascript=True,
-        )
+        st.html(rendered("lesson/templates/to_the_top.html", step=number), unsafe_allow_javascript=True)

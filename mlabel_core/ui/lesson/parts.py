@@ -1,6 +1,5 @@
 """What every step is made of: controls that live in the address, an answer, a table and a formula."""
 
-import html
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -8,9 +7,10 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.bayes.figures import UNDEFINED, decimal, percent
+from mlabel_core.bayes.figures import UNDEFINED, decimal, percent, typed_number
 from mlabel_core.bayes.table import BayesTable
 from mlabel_core.ui import url
+from mlabel_core.ui.templating import rendered
 
 T = TypeVar("T")
 
@@ -57,8 +57,16 @@ def controls_and_picture() -> tuple[DeltaGenerator, DeltaGenerator]:
 
 def answer(before: str, figure: str = "", after: str = "") -> None:
     """A step's one result, as plain text around a bold figure. A screen reader speaks it when it changes."""
-    text = f"{html.escape(before)}<b>{html.escape(figure)}</b>{html.escape(after)}"
-    st.html(f'<p class="answer" role="status">{text}</p>')
+    st.html(rendered("lesson/templates/answer.html", before=before, figure=figure, after=after))
+
+
+def number_box(label: str, key: str, *, is_percentage: bool = True) -> float | None:
+    """A browser's own number box drops a decimal comma, which makes 46 of 4,6."""
+    typed = st.text_input(label, placeholder="Type it, then press Enter", key=key, autocomplete="off", width=320)
+    number = typed_number(typed, is_percentage=is_percentage)
+    if number is None and typed.strip():
+        st.warning("Type a number from 0 to 100, such as 12.5." if is_percentage else "Type a whole number.")
+    return number
 
 
 def formula(latex: str) -> None:
@@ -73,19 +81,7 @@ def quotient(above: str, below: str, chance: float | None) -> str:
 
 def numbers(headings: Sequence[str], rows: Sequence[Sequence[str]], *, marked: int | None = None) -> None:
     """A small table of plain text. A row's first cell names it, and what follows a line break is a hint."""
-
-    def cell(text: str, tag: str, scope: str = "") -> str:
-        main, _, hint = html.escape(text).partition("\n")
-        return f"<{tag}{scope and f' scope={scope}'}>{main}{hint and f'<small>{hint}</small>'}</{tag}>"
-
-    head = "".join(cell(heading, "th", "col") for heading in headings)
-    body = "".join(
-        f"<tr{' class=marked' if position == marked else ''}>{cell(name, 'th', 'row')}"
-        + "".join(cell(text, "td") for text in cells)
-        + "</tr>"
-        for position, (name, *cells) in enumerate(rows)
-    )
-    st.html(f'<div class="numbers"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+    st.html(rendered("lesson/templates/numbers.html", headings=headings, rows=rows, marked=marked))
 
 
 def bayes_table(table: BayesTable, *, prior: str, likelihood: str, marked: int | None = 0) -> None:

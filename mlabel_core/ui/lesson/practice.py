@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlabel_core.bayes.practice import question
 from mlabel_core.ui import url
-from mlabel_core.ui.lesson.parts import SCOPE, setter
+from mlabel_core.ui.lesson.parts import SCOPE, number_box, setter
 
 LAST_SEED = 999_999
 OPEN = url.choice(SCOPE, "practice", (True, False), False)
@@ -16,20 +16,15 @@ def practice(step: int) -> None:
     asked = question(step, seed)
     with st.expander("Practice question", **OPEN.widget()):
         st.markdown(asked.text)
-        attempt = st.number_input(
-            "Your answer, in percent to one decimal place" if asked.is_percentage else "Your answer",
-            value=None,
-            step=1.0,
-            format="%g",
-            placeholder="Type it, then press Enter",
-            key=f"attempt-{step}-{seed}",
-            width=320,
-        )
+        label = "Your answer, in percent to one decimal place" if asked.is_percentage else "Your answer"
+        attempt = number_box(label, f"attempt-{step}-{seed}", is_percentage=asked.is_percentage)
         if attempt is not None:
             if asked.accepts(attempt):
                 st.success("That is right.", icon=":material/check:")
             elif asked.is_off_by_percent_sign(attempt):
                 st.info("Right as a fraction. Multiply it by 100 for the percentage.")
+            elif asked.is_close(attempt):
+                st.warning("Not yet, but close. Keep more digits as you work.", icon=":material/close:")
             else:
                 st.warning("Not yet. Try again, or look at the worked answer.", icon=":material/close:")
         if st.toggle("Show the worked answer", key=f"working-{step}-{seed}"):

@@ -3,42 +3,61 @@
 import streamlit as st
 
 from mlabel_core.errors import InputError
-from mlabel_core.experiments.labelled import Labelled, class_column, own_labelled
+from mlabel_core.experiments.class_column import likely_class_columns, named_class_column
+from mlabel_core.experiments.labelled import Labelled, own_labelled
 from mlabel_core.reading import read_table
 from mlabel_core.reading.options import Upload
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.wording import listed, shortened
 
-# The uploader forgets its file whenever it is hidden, so the table is kept apart from it.
-_KEPT = "paper/own-table"
+# The uploader forgets its file whenever it is hidden, so the file is kept apart from it.
+_KEPT, _UPLOADER = "paper/own-table", "paper-uploader"
 
 
 def own_table() -> Labelled | None:
-    """Asks for a table and its class column. A file that cannot be read leaves the one before it in place."""
-    left, right = st.columns([3, 2], vertical_alignment="bottom")
-    file = left.file_uploader("A table with a row an item: its features, and its true class")
-    try:
-        if file is not None:
-            upload = Upload(file.name, file.getvalue())
-            table = remembered("paper-upload", file.file_id, lambda: read_table(upload))
-            st.session_state[_KEPT] = file.file_id, file.name, table
-    except InputError as error:
-        show_error(error)
+    """Asks for a table and its class column."""
     if _KEPT not in st.session_state:
+        label = "A table with a row an item: its features, and its true class"
+        st.file_uploader(label, key=_UPLOADER, on_change=_keep)
         st.caption("Distractors are added to your classes, as in the paper. The table is not saved.")
         return None
 
-    file_id, name, table = st.session_state[_KEPT]
+    file_id, upload = st.session_state[_KEPT]
+    name, row = upload.name, st.container(horizontal=True, vertical_alignment="bottom")
+    row.button(f"Remove {literal(shortened(name, 30))}", icon=":material/close:", on_click=_forget)
+    try:
+        table = remembered("paper-upload", file_id, lambda: read_table(upload))
+    except InputError as error:
+        show_error(error)
+        return None
     columns = list(table.columns)
-    label = right.selectbox(
-        f"The class column of {literal(name)}",
+    named = named_class_column(table)
+    likely = [named] if named else remembered("paper-likely", file_id, lambda: likely_class_columns(table))
+    guess = next(iter(likely), columns[-1])
+    label = row.selectbox(
+        "The class column",
         columns,
-        index=columns.index(class_column(table) or columns[-1]),
+        index=columns.index(guess),
         key=f"paper-label-{file_id}",
         persist_state="session",
+        width=320,
     )
+    if not named and label == guess:
+        others = f" It could also be {listed(likely[1:4], most=3)}." if likely[1:] else ""
+        guessed = f"No column is named as the class, so {listed([guess])} is a guess.{others}"
+        st.info(literal(guessed), icon=":material/help:")
     try:
         return remembered("paper-labelled", (file_id, label), lambda: own_labelled(table, name, label))
     except InputError as error:
         show_error(error)
         return None
+
+
+def _keep() -> None:
+    if file := st.session_state[_UPLOADER]:
+        st.session_state[_KEPT] = file.file_id, Upload(file.name, file.getvalue())
+
+
+def _forget() -> None:
+    st.session_state.pop(_KEPT, None)

@@ -1,7 +1,8 @@
 """The paper's tables: recorded at first, and rerun on request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -23,13 +24,6 @@ _OWN = "own"
 _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass + row number", _OWN: "Your table"}
 _SET = url.choice("paper", "set", _SETS, "ecoli")
 _SLOT = "reproduction"
-# Streamlit leaves the playground's sidebar standing, empty, until the next click. On a phone it holds the menu.
-_STYLE = """<style>
-[data-testid="stSidebar"]:not(:has(a, [data-testid="stElementContainer"])) { display: none; }
-@media (max-width: 640px) {
-  [data-testid="stTable"] :is(th, td) { padding-inline: 0 0.5rem !important; }
-}
-</style>"""
 
 _INTRODUCTION = (
     "Jin and Ghahramani (NIPS 2002) gave each training item several **candidate** classes: the true one, and wrong "
@@ -56,7 +50,7 @@ class _Request:
 
 
 def show_reproduction() -> None:
-    st.html(_STYLE)
+    st.html(Path(__file__).with_name("reproduction.css"))
     st.markdown(_INTRODUCTION)
     name = st.pills(
         "Data set", _SETS, format_func=_SETS.__getitem__, required=True, label_visibility="collapsed", **_SET.widget()
@@ -71,14 +65,18 @@ def show_reproduction() -> None:
         protocol = _protocol_controls()
     if wants_run:
         discard(_SLOT)
+        st.session_state.get("paper/outcomes", {}).pop(name, None)
         st.session_state["paper/request"] = _Request(subject, protocol)
 
+    if isinstance(subject, Labelled):
+        st.caption(literal(" ".join(subject.notes)))
     if fresh := _fresh_outcome(name, subject):
         row.markdown(f":green-badge[:material/check: Run on this server] {fresh.size}", width="content")
+        if fresh.protocol != replace(protocol, repeats=fresh.protocol.repeats):
+            st.info("These figures are from the earlier settings. Run it again for the new ones.")
         _show_outcome(fresh)
     elif isinstance(subject, Labelled):
         row.markdown(subject.describe(), width="content")
-        st.caption(literal(" ".join(subject.notes)))
     else:
         outcome = recorded()[name]
         row.markdown(f":orange-badge[:material/history: Recorded, not run now] {outcome.size}", width="content")

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, percent
+from mlabel_core.bayes.figures import decimal, percent, typed_number
 from mlabel_core.bayes.medical import Guess, MedicalTest
-from mlabel_core.charts.lesson.counting import people_picture, tree_picture
 from mlabel_core.ui import url
-from mlabel_core.ui.lesson import parts, patient
+from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.lesson.pictures import people_picture, tree_picture
+from mlabel_core.ui.lesson.steps import patient
 
 VIEWS = {"people": "People", "tree": "Tree", "table": "Table", "odds": "Odds"}
 QUEUE = (1, 10, 30, 100, 300, 1000)
@@ -15,6 +16,8 @@ GRID, POPULATION = QUEUE[-1], 100_000
 VIEW = url.choice(parts.SCOPE, "view", VIEWS, "people")
 RESULT = url.choice(parts.SCOPE, "result", patient.RESULTS.values(), "positive")
 TESTED = url.choice(parts.SCOPE, "tested", QUEUE, GRID)
+
+_HAS_GUESSED = "bayes-has-guessed"
 
 DIAGNOSES = {
     Guess.RIGHT: "Well judged. Most people are far off.",
@@ -33,14 +36,8 @@ DIAGNOSES = {
 
 
 def show() -> None:
-    test, result = patient.current_test(), RESULT.value
-    positive = result == "positive"
-    st.markdown(
-        f"{percent(test.prevalence)} of people have a disease. A test is positive for {percent(test.sensitivity)} of "
-        f"the ill, and for {percent(test.false_positive_rate)} of the healthy. You test **{result}**. "
-        "What is the chance that you are ill?"
-    )
-    _guess(test, positive)
+    test, positive = patient.current_test(), RESULT.value == "positive"
+    _ask(test, positive)
     controls, picture = parts.controls_and_picture()
     with controls:
         patient.sliders()
@@ -53,32 +50,38 @@ def show() -> None:
         _answer(test, positive)
 
 
-def _guess(test: MedicalTest, positive: bool) -> None:
-    field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")
-    guess = field.number_input(
-        "Guess before you read on, in percent",
-        0.0,
-        100.0,
-        value=None,
-        step=1.0,
-        format="%g",
-        placeholder="Type it, then press Enter",
-        key="guess",
-    )
-    diagnosis = None if guess is None else test.diagnose(guess / 100, positive)
-    if diagnosis:
-        tell = verdict.success if diagnosis is Guess.RIGHT else verdict.info
-        tell(f"It is **{percent(test.table(positive).first_posterior)}**. {DIAGNOSES[diagnosis]}")
+def _ask(test: MedicalTest, positive: bool) -> None:
+    """Until the learner has guessed, the style sheet gives the question the whole screen."""
+    result = patient.RESULTS[positive]
+    # A guess belongs to its question, so other settings give an empty box.
+    key = f"guess-{test}-{result}"
+    if typed_number(st.session_state.get(key, ""), is_percentage=True) is not None:
+        st.session_state[_HAS_GUESSED] = True
+    with st.container(key="guessed" if _HAS_GUESSED in st.session_state else "guess-first"):
+        st.markdown(
+            f"{percent(test.prevalence)} of people have a disease. A test is positive for {percent(test.sensitivity)} "
+            f"of the ill, and for {percent(test.false_positive_rate)} of the healthy. You test **{result}**. "
+            "What is the chance that you are ill?"
+        )
+        field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")
+        with field:
+            guess = parts.number_box("Guess before you read on, in percent", key)
+        diagnosis = None if guess is None else test.diagnose(guess / 100, positive)
+        if diagnosis:
+            tell = verdict.success if diagnosis is Guess.RIGHT else verdict.info
+            tell(f"It is **{percent(test.table(positive).first_posterior)}**. {DIAGNOSES[diagnosis]}")
+        if _HAS_GUESSED not in st.session_state:
+            verdict.button("Show the answer", on_click=lambda: st.session_state.update({_HAS_GUESSED: True}))
 
 
 def _people(test: MedicalTest, positive: bool) -> None:
-    st.html(people_picture(test.crowd(GRID).first(TESTED.value), positive))
+    people_picture(test.crowd(GRID).first(TESTED.value), positive)
     if test.rounds(GRID):
         st.caption(f"A crowd of {GRID:,} is rounded to whole people, so its shares differ a little from those below.")
 
 
 def _tree(test: MedicalTest, positive: bool) -> None:
-    st.html(tree_picture(test.crowd(POPULATION), positive))
+    tree_picture(test.crowd(POPULATION), positive)
     st.caption(f"Only the two boxes with a thick border hold people who test {patient.RESULTS[positive]}, like you.")
 
 

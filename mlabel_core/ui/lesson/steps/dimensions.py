@@ -4,9 +4,9 @@ import streamlit as st
 
 from mlabel_core.bayes.dimensions import CLIENT_COUNTS, FEATURES, NEW_CLIENTS, SAMPLES_PER_DIMENSION, ClientTable
 from mlabel_core.bayes.figures import percent
-from mlabel_core.charts.lesson.counting import cells_picture
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.lesson.pictures import cells_picture
 
 MOST_BINS = 10
 MOST_CELLS_DRAWN = 1300
@@ -46,7 +46,7 @@ def _cells(table: ClientTable) -> None:
     cells = f"{power} = {table.cells:,}" if table.dimensions > 1 else power
     parts.answer(f"The table has {cells} cells, and ", f"{percent(table.empty_share)} are empty", ".")
     drawn = max(count for count in range(1, table.dimensions + 1) if table.bins**count <= MOST_CELLS_DRAWN)
-    st.html(cells_picture(*table.slice(drawn), f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty."))
+    cells_picture(*table.slice(drawn), f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty.")
     slices = table.bins ** (table.dimensions - drawn)
     st.caption("A square is a cell." + (f" This is one of the table's {slices:,} slices." if slices > 1 else ""))
 

@@ -8,7 +8,7 @@ from mlabel_core.bayes.spam import REAL, SPAM, SpamFilter, is_blocked, spam_filt
 from mlabel_core.charts.lesson.curves import mistakes_figure
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.message import SMOOTHING, judge_less_removed, show_words
+from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words
 from mlabel_core.ui.widgets import chart
 
 CORPORA = {"mail": "Real e-mail", "own": "Your own texts"}
@@ -25,7 +25,7 @@ EXAMPLE = url.choice(parts.SCOPE, "example", EXAMPLES, "offer")
 WITHOUT = url.Parameter(parts.SCOPE, "without", "", str.lower)
 THRESHOLD = parts.probability("threshold", 0.5)
 
-_MESSAGE, _PICKED, _REMOVED = "bayes-message", "bayes-picked", "bayes-removed"
+_MESSAGE, _PICKED, _REMOVED, _CHECK = "bayes-message", "bayes-picked", "bayes-removed", "bayes-check"
 
 
 def show() -> None:
@@ -36,7 +36,7 @@ def show() -> None:
     )
     if parts.switch("Trained on", CORPUS, CORPORA, hide_label=True) == "own":
         # The shipped filter does without the file readers, which are slow to import.
-        from mlabel_core.ui.lesson.own_texts import show_own_texts
+        from mlabel_core.ui.lesson.steps.own_texts import show_own_texts
 
         WITHOUT.set("")
         show_own_texts()
@@ -53,6 +53,8 @@ def show() -> None:
             st.info("No spam in the training mail says “stupid”. Set the smoothing to 0 and see what that does.")
         show_words(shipped.words, verdict, SPAM, REAL)
     _held_out(shipped)
+    if st.session_state[_CHECK]:
+        bring_verdict_into_view()
 
 
 def _message() -> tuple[str, bool]:
@@ -63,17 +65,15 @@ def _message() -> tuple[str, bool]:
         WITHOUT.set("")
         st.session_state[_MESSAGE] = EXAMPLES[EXAMPLE.value][1]
 
-    def forget_removed() -> None:
-        WITHOUT.set("")
-        st.session_state[_REMOVED] = []
-
     example = EXAMPLES[EXAMPLE.value][1]
     is_example = st.session_state.setdefault(_MESSAGE, example) == example
     st.session_state[_PICKED] = EXAMPLE.value if is_example else None
-    message = st.text_area("Type or paste a message", key=_MESSAGE, on_change=forget_removed, persist_state="session")
+    message = st.text_area(
+        "Type or paste a message", key=_MESSAGE, on_change=parts.setter(WITHOUT, ""), persist_state="session"
+    )
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         # Leaving the box sends the message. The button is somewhere to go for a phone, which has no Ctrl+Enter.
-        st.button("Check")
+        st.button("Check", key=_CHECK)
         st.selectbox(
             "Examples",
             list(EXAMPLES),

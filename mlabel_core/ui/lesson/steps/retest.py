@@ -8,7 +8,8 @@ import streamlit as st
 from mlabel_core.bayes.figures import decimal, percent
 from mlabel_core.bayes.table import BayesTable, share
 from mlabel_core.ui import url
-from mlabel_core.ui.lesson import parts, patient
+from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.lesson.steps import patient
 from mlabel_core.wording import counted
 
 MOST_TESTS = 8

@@ -4,9 +4,9 @@ import streamlit as st
 
 from mlabel_core.bayes.figures import percent
 from mlabel_core.bayes.weather import Diary
-from mlabel_core.charts.lesson.counting import area_picture
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson.parts import SCOPE, answer, controls_and_picture, numbers
+from mlabel_core.ui.lesson.pictures import area_picture
 from mlabel_core.wording import counted
 
 MOST_DAYS = 9999
@@ -57,14 +57,12 @@ def _picture(diary: Diary) -> None:
         percent(diary.p_rain_given_cloudy),
         ".",
     )
-    st.html(
-        area_picture(
-            diary.table,
-            headings=[f"Rain: {counted(diary.rain, 'day')}", f"Dry: {counted(diary.dry, 'day')}"],
-            seen=[f"{days:,} cloudy" for days in (diary.rain_cloudy, diary.dry_cloudy)],
-            unseen=[f"{days:,} clear" for days in (diary.rain_clear, diary.dry_clear)],
-            description="All the days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
-        )
+    area_picture(
+        diary.table,
+        headings=[f"Rain: {counted(diary.rain, 'day')}", f"Dry: {counted(diary.dry, 'day')}"],
+        seen=[f"{days:,} cloudy" for days in (diary.rain_cloudy, diary.dry_cloudy)],
+        unseen=[f"{days:,} clear" for days in (diary.rain_clear, diary.dry_clear)],
+        description="All the days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
     )
 
 

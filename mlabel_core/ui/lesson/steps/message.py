@@ -13,6 +13,7 @@ from mlabel_core.charts.theme import class_colours
 from mlabel_core.ledger import Push
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.wording import listed, shortened
 
@@ -38,6 +39,8 @@ def judge_less_removed(
         st.warning(f"The filter reads only the first {MOST_CHARACTERS:,} characters of a message.")
     bag = bag_of_words(message[:MOST_CHARACTERS])
     offered = trained.judge(bag, smoothing=1.0).strongest(MOST_WORDS_OFFERED)
+    if st.session_state.get(f"{key}/message") != hash(message):
+        st.session_state.update({f"{key}/message": hash(message), key: []})
     chosen: Collection[str] = linked.value.split(",") if linked else st.session_state.get(key, ())
     removed = st.session_state[key] = [word for word in offered if word in chosen]
     if offered:
@@ -50,6 +53,12 @@ def judge_less_removed(
             on_change=lambda: linked.set(",".join(st.session_state[key])) if linked else None,
         )
     return trained.judge({word: uses for word, uses in bag.items() if word not in removed}, _smoothing_slider())
+
+
+def bring_verdict_into_view() -> None:
+    """On a phone it stands below the controls. The number makes the browser run the script each time."""
+    check = st.session_state["bayes-checks"] = st.session_state.get("bayes-checks", 0) + 1
+    st.html(rendered("lesson/templates/to_the_answer.html", check=check), unsafe_allow_javascript=True)
 
 
 def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int) -> None:

@@ -5,9 +5,9 @@ import streamlit as st
 from mlabel_core.bayes.figures import decimal, percent
 from mlabel_core.bayes.table import BayesTable, either
 from mlabel_core.bayes.weather import WEATHER
-from mlabel_core.charts.lesson.counting import area_picture
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.lesson.pictures import area_picture
 
 PRIOR = parts.probability("rain", 0.2)
 IF_RAIN = parts.probability("cloudy-if-rain", 0.9)
@@ -46,14 +46,12 @@ def _picture(table: BayesTable) -> None:
     else:
         before = f"Before you look, the chance of rain is {percent(table.prior[0])}. Given cloud, it is "
         parts.answer(before, percent(table.first_posterior), ".")
-    st.html(
-        area_picture(
-            table,
-            headings=[f"Rain: {percent(table.prior[0])} of days", f"Dry: {percent(table.prior[1])} of days"],
-            seen=[f"cloudy: {percent(product)}" for product in table.product],
-            unseen=["clear", "clear"],
-            description="All days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
-        )
+    area_picture(
+        table,
+        headings=[f"Rain: {percent(table.prior[0])} of days", f"Dry: {percent(table.prior[1])} of days"],
+        seen=[f"cloudy: {percent(product)}" for product in table.product],
+        unseen=["clear", "clear"],
+        description="All days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
     )
 
 

@@ -8,7 +8,7 @@ from mlabel_core.bayes.own_texts import OwnTexts, learn, read_texts, typed_table
 from mlabel_core.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.message import SMOOTHING, judge_less_removed, show_words
+from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.wording import counted, shortened
@@ -34,7 +34,10 @@ _KEPT, _FILE, _UPLOADER = "bayes-own-texts", "bayes-own-file", "bayes-own-upload
 def show_own_texts() -> None:
     try:
         with st.container(border=True):
-            st.session_state[_KEPT] = _training_texts()
+            st.session_state[_KEPT] = learned = _training_texts()
+            st.caption(f"**Classes:** {literal(learned.tally)}")
+            if learned.doubt:
+                st.warning(literal(learned.doubt), icon=":material/warning:")
     except InputError as error:
         show_error(error)
         if _KEPT in st.session_state:
@@ -47,11 +50,13 @@ def show_own_texts() -> None:
         message = st.text_area(
             "Type or paste a message", "Cold rain delays cup match", key="bayes-own-message", persist_state="session"
         )
-        st.button("Check")
+        is_checked = st.button("Check")
         verdict = judge_less_removed(own.trained, message, "bayes-own-removed")
     with picture:
         _verdict(own, verdict)
         _accuracy(own)
+    if is_checked:
+        bring_verdict_into_view()
 
 
 def _training_texts() -> OwnTexts:
@@ -123,7 +128,7 @@ def _accuracy(own: OwnTexts) -> None:
             (own, smoothing),
             lambda: cross_validated_accuracy(own.bags, own.labels, smoothing, folds=FOLDS),
         )
-    skipped = f" It skipped {counted(own.skipped, 'row')} with no class or no words." if own.skipped else ""
+    skipped = f" It skipped {counted(own.skipped, 'row')} with no usable class or no words." if own.skipped else ""
     st.caption(
         f"Trained on {counted(len(own.labels), 'text')} in {len(own.trained.classes):,} classes. On texts held out "
         f"from training it is **{percent(accuracy)} right** ({FOLDS}-fold cross-validation).{skipped}"
