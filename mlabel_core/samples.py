@@ -110,7 +110,7 @@ _SAMPLES = (
     ),
     Sample(
         "dices350",
-        "Is the chatbot's reply unsafe?",
+        "Chatbot safety",
         "Real opinions: 123 people judged each of 350 conversations. The table holds their counts, without the "
         "conversations, and has no gold, since people differ on what is unsafe.",
         "DICES-350, by L. Aroyo and others (2023), Google, counted from the copy in JUDGE-BENCH.",

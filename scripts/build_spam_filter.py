@@ -23,7 +23,7 @@ import click
 
 from mlabel_core.bayes.naive_bayes import WordFilter, train
 from mlabel_core.bayes.spam import CLASSES, FILTER_FILE, FORMAT_VERSION, REAL, SMOOTHINGS, SPAM
-from mlabel_core.bayes.words import bag_of_words
+from mlabel_core.words import bag_of_words
 
 FEWEST_MESSAGES = 10
 HELD_OUT_ONE_IN = 5

@@ -7,8 +7,8 @@ import numpy as np
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset, Note, Votes
 from mlabel_core.errors import InputError
-from mlabel_core.inference.folds import canonical_order
 from mlabel_core.inference.gold_only import narrowed, visible_classes
+from mlabel_core.inference.order import shuffled
 from mlabel_core.memo import kept_with
 from mlabel_core.opinion.dirichlet import USUAL_CONCENTRATION, Mixture, fit_mixture
 from mlabel_core.opinion.leanings import vote_weights, weighted_counts
@@ -60,7 +60,7 @@ class _Trial:
     def __init__(self, data: Dataset) -> None:
         self._data, self._votes = data, data.single_votes
         self.counts = weighted_counts(self._votes, np.ones(len(self._votes)), (len(data.items), len(data.classes)))
-        totals, order = self.counts.sum(axis=1), canonical_order(data)
+        totals, order = self.counts.sum(axis=1), shuffled(data)
         order = order[np.argsort(totals[order] == 0, kind="stable")]
         self._folds: Ints = np.argsort(order) % N_FOLDS
         self._voted: Bools = totals > 0

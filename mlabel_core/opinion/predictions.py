@@ -4,9 +4,9 @@ import numpy as np
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.features import Encoder
-from mlabel_core.inference.held_out import check_features
-from mlabel_core.inference.maxent import MaxEnt
+from mlabel_core.inference.classifiers.features import Encoder
+from mlabel_core.inference.classifiers.held_out import check_features
+from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.progress import Progress
 
 
@@ -20,6 +20,6 @@ def log_predictions(data: Dataset, targets: Floats, voted: Bools, folds: Ints, r
     for fold in range(n_folds):
         report("Learning from the features", fold / n_folds)
         inside = folds == fold
-        model = MaxEnt(design, encode, voted & ~inside, n_classes=targets.shape[1], C=check.C)
-        predicted[inside] = model.refit(targets.T).probabilities.T[inside]
+        model = MaxEnt(design, voted & ~inside, n_classes=targets.shape[1], C=check.C)
+        predicted[inside] = model.refit(targets).probabilities[inside]
     return np.log(np.maximum(predicted, 0.1 / len(predicted)))

@@ -14,10 +14,10 @@ from mlabel_core.bayes import own_texts
 from mlabel_core.bayes.naive_bayes import cross_validated_accuracy, train
 from mlabel_core.bayes.own_texts import learn, read_texts, typed_table
 from mlabel_core.bayes.spam import FILTER_FILE, REAL, SMOOTHINGS, SPAM, spam_filter
-from mlabel_core.bayes.words import bag_of_words
 from mlabel_core.errors import InputError
 from mlabel_core.paths import APP_ROOT
 from mlabel_core.reading.options import Upload
+from mlabel_core.words import bag_of_words
 
 bags = st.dictionaries(st.sampled_from("abcdefgh"), st.integers(1, 30), min_size=1)
 

@@ -20,14 +20,17 @@ def share_figure(prior: Belief, votes: str) -> go.Figure:
         figure.add_scatter(x=_SHARES, y=belief.density(_SHARES), mode="lines", name=name, line=line, showlegend=named)
 
     curve(prior, "prior", MUTED, width=2, dash="dash")
-    earlier = np.unique(np.geomspace(1, len(votes) - 1, _EARLIER_CURVES).round().astype(int)) if votes[1:] else []
+    earlier: list[int] = (
+        np.unique(np.geomspace(1, len(votes) - 1, _EARLIER_CURVES).round().astype(int)).tolist() if votes[1:] else []
+    )
     for number in earlier:
         curve(
             prior.after(votes[:number]), "after fewer votes", translucent(_BLUE, 0.45), width=1, named=bool(number == 1)
         )
     if votes:
         curve(posterior, "posterior", _BLUE, width=3)
-    inside = np.linspace(*np.clip(posterior.interval, _SHARES[0], _SHARES[-1]), 120)
+    low, high = np.clip(posterior.interval, _SHARES[0], _SHARES[-1])
+    inside = np.linspace(low, high, 120)
     shading = {"fill": "tozeroy", "fillcolor": translucent(_BLUE, 0.2)}
     figure.add_scatter(x=inside, y=posterior.density(inside), mode="none", name="95% interval", **shading)
     return themed(

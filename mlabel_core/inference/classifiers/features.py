@@ -1,6 +1,5 @@
 """Numbers, categories and text, with gaps, turned into a design matrix."""
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +15,7 @@ from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.progress import Progress, silently
 from mlabel_core.threads import in_threads
 from mlabel_core.wording import listed
+from mlabel_core.words import tokens
 
 # Past this many numbers, single precision halves the memory and the time, and costs less than the sampling error.
 SINGLE_PRECISION_CELLS = 2_000_000
@@ -27,9 +27,6 @@ LEAST_ITEMS_PER_TERM = 2
 # TF-IDF rows have length 1, which would let the same C hold words back far more than standardised numbers.
 TEXT_SCALE = 3.0
 _TEXTS_PER_REPORT = 500
-
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f{_UNSPACED}]+|[!?]")
 
 
 @dataclass(frozen=True)
@@ -126,7 +123,8 @@ def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] |
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     words = TfidfVectorizer(
-        token_pattern=_TOKEN.pattern,
+        tokenizer=tokens,
+        token_pattern=None,
         ngram_range=(1, 2),
         min_df=LEAST_ITEMS_PER_TERM,
         max_features=MOST_TERMS,
