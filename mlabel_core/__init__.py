@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mlabel_core.dataset import Dataset as Dataset
     from mlabel_core.disagreement import agreement as agreement
+    from mlabel_core.disagreement.library import reliability as reliability
     from mlabel_core.errors import InputError as InputError
     from mlabel_core.inference.em import Iteration as Iteration
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
@@ -36,6 +37,7 @@ _HOMES = {
     "opinions": "opinion.tables",
     "read": "project.opening",
     "read_questions": "project.opening",
+    "reliability": "disagreement.library",
 }
 __all__ = list(_HOMES)
 

@@ -7,8 +7,10 @@ from mlabel_core.ui.disagreement.classes import show_classes
 from mlabel_core.ui.disagreement.findings import show_findings
 from mlabel_core.ui.disagreement.items import open_item_if_asked, show_items
 from mlabel_core.ui.disagreement.overall import show_overall
+from mlabel_core.ui.disagreement.questions import show_questions
 from mlabel_core.ui.disagreement.report import offer_report
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.state import current_project
 
 enter()
 open_item_if_asked()
@@ -19,25 +21,22 @@ with st.container(horizontal=True, vertical_alignment="center"):
         data_banner()
     wants_report = st.button("Report", icon=":material/description:")
 
-with st.spinner("Measuring agreement…"):
-    summary, refusal = choices.current_summary()
-    findings = summary.findings
-show_findings(findings)
+# With several questions the findings depend on the view, so they stand beneath its switch.
+above, switch, beneath = st.container(), st.container(key="views"), st.container()
+with switch:
+    view = choices.choose_view()
+with beneath if current_project().has_several else above:
+    with st.spinner("Measuring agreement…"):
+        summary, refusal = choices.current_summary()
+        findings = [] if view == "questions" else summary.findings
+    show_findings(findings)
 
-with st.container(key="views"):
-    view = st.segmented_control(
-        "View",
-        choices.VIEWS,
-        format_func=choices.VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        width="stretch",
-        **choices.view.widget(),
-    )
 if wants_report:
     offer_report(summary)
 with st.container(key=f"view-{view}"):
-    if view == "classes":
+    if view == "questions":
+        show_questions()
+    elif view == "classes":
         show_classes(summary)
     elif view == "assessors":
         show_assessors(summary)

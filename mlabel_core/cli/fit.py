@@ -40,21 +40,6 @@ _OPTIONS = (
 )
 
 
-def fit_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options of a fit, and hands the command `settings`: the flags, over those of any saved work."""
-
-    @functools.wraps(command)
-    def with_settings(**arguments: Any) -> None:
-        from mlabel_core.project.opening import saved_settings
-
-        given = {field.name: arguments.pop(field.name) for field in fields(Settings)}
-        flags = {name: value for name, value in given.items() if value is not None}
-        saved = saved_settings(*click.get_current_context().params["files"])
-        command(settings=Settings(**{**saved, **flags}), **arguments)
-
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
-
-
 def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options of a fit, and hands the command `flags`: those that were given, for `Project.fit_settings`."""
 

@@ -1,65 +1,62 @@
 """The options that `mlabel agreement` and `mlabel report` share."""
 
-import csv
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.disagreement.levels import LEVELS
+from mlabel_core.cli.scales import scale_options
 
 if TYPE_CHECKING:
-    from mlabel_core.dataset import Dataset
     from mlabel_core.disagreement.coefficients.splits import Split
-    from mlabel_core.disagreement.summary import Summary
+    from mlabel_core.disagreement.questions.table import Reliability
+    from mlabel_core.project.project import Project
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`table` holds each question's summary, and `splits` each one's split if one was asked for."""
+
+    project: "Project"
+    table: "Reliability"
+    splits: dict[str, "Split"]
 
 
 def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Goes beneath `input_options`. In place of `load` the command gets `measure`: the summary, and any split."""
+    """Goes beneath `project_options`. In place of `load` the command gets `measure`, which returns a `Measured`."""
 
-    @click.option(
-        "--level",
-        type=click.Choice(list(LEVELS), case_sensitive=False),
-        help="Alpha's level of measurement. Default: nominal, or that of saved work.",
-    )
-    @click.option(
-        "--order", metavar="LOW,...,HIGH", help="The classes from lowest to highest, unless they are numbers."
-    )
+    @scale_options
     @click.option("--by", metavar="COLUMN", help="Also measure within each value of this column, such as a batch.")
+    @click.option(
+        "--compare",
+        metavar="COLUMN",
+        multiple=True,
+        help="Compare the groups that this fact about the assessors makes. Default: every fact.",
+    )
     @click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
     @functools.wraps(command)
     def with_measure(
-        load: Callable[[], "Dataset"],
-        level: str | None,
-        order: str | None,
-        by: str | None,
-        exclude: tuple[str, ...],
-        **arguments: Any,
+        load: Callable[[], "Project"], by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...], **others: Any
     ) -> None:
-        def measure() -> tuple["Summary", "Split | None"]:
-            from mlabel_core.disagreement.assessors.exclusion import excluding
-            from mlabel_core.disagreement.coefficients.splits import split_by
-            from mlabel_core.disagreement.summary import Summary
-
-            data = excluding(load(), exclude)
-            summary = Summary.of(data).at_level(*_scale(data, level, order))
-            return summary, None if by is None else split_by(summary.gauge, by)
-
-        command(measure=measure, **arguments)
+        command(measure=lambda: _measure(load(), by, compare, exclude), **others)
 
     return with_measure
 
 
-def _scale(data: "Dataset", level: str | None, order: str | None) -> tuple[str, list[str] | None]:
-    """The flags, over the choices in any saved work. As on the page, a saved level waits for an order."""
-    from mlabel_core.disagreement.scales import numeric_order
-    from mlabel_core.project.opening import saved_scale
+def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...]) -> Measured:
+    from mlabel_core.disagreement.assessors.exclusion import check_excludable
+    from mlabel_core.disagreement.coefficients.splits import split_by
+    from mlabel_core.disagreement.questions.table import Reliability
+    from mlabel_core.disagreement.summary import Summary
 
-    saved_level, steps = saved_scale(*click.get_current_context().params["files"])
-    if order is not None:
-        return level or saved_level, next(csv.reader([" ".join(order.splitlines())], skipinitialspace=True))
-    if level is None:
-        steps = numeric_order(data.classes) if steps is None and saved_level != "nominal" else steps
-        level = saved_level if len(steps or ()) > 1 else "nominal"
-    return level, None if level == "nominal" else steps
+    if exclude:
+        check_excludable(list(project.datasets.values()), [*exclude, *project.present_excluded])
+        project = replace(project, excluded=project.excluded | set(exclude))
+    summaries = {
+        name: Summary.of(each.data).at_level(*each.scale).comparing(compare)
+        for name, each in project.by_question.items()
+    }
+    splits = {} if by is None else {name: split_by(summary.gauge, by) for name, summary in summaries.items()}
+    return Measured(project, Reliability(summaries, project.ticked), splits)

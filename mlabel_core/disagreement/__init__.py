@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mlabel_core.disagreement.coefficients.overall import agreement as agreement
+    from mlabel_core.disagreement.library import agreement as agreement
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that the command's help can list the levels without loading numpy."""
     if name != "agreement":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from mlabel_core.disagreement.coefficients.overall import agreement
+    from mlabel_core.disagreement.library import agreement
 
     return agreement

@@ -11,30 +11,31 @@ from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.disagreement.classes import ClassAgreement
 from mlabel_core.disagreement.coefficients.overall import Agreement
 from mlabel_core.disagreement.items import ItemAgreement
-from mlabel_core.disagreement.scales import numbers_in
-from mlabel_core.wording import counted, listed
+from mlabel_core.wording import counted, listed, told_apart
 
 # Krippendorff's own thresholds for alpha.
 RELIABLE, TENTATIVE = 0.8, 0.667
+
+_DOMINANT = 0.7
 
 _FLAG_PHRASES = {
     "constant": "always voting the same",
     "swap": "swapping two classes",
     "random": "voting at random",
-    "copy": "matching each other too closely",
+    "copy": "sharing mistakes",
 }
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`view` is where the evidence is: overall, classes, assessors or items."""
+    """`view` is where the evidence is: questions, overall, classes, assessors, groups or items."""
 
     view: str
     headline: str
     detail: str
 
 
-def overall_finding(found: Agreement, classes: Names) -> Finding:
+def overall_finding(found: Agreement, looks_like_a_scale: bool) -> Finding:
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
     if percent is None:
         return Finding("overall", "Agreement cannot be measured", str(found.percent_agreement.reason))
@@ -48,8 +49,8 @@ def overall_finding(found: Agreement, classes: Names) -> Finding:
         grade = "moderate" if alpha.value >= 0.4 else "low"
         advice = f"below the {TENTATIVE} usually asked even for tentative conclusions"
     detail = f"That is {advice}. Two votes on an item match {percent:.0%} of the time."
-    if found.level == "nominal" and len(classes) > 2 and numbers_in(list(classes)) is not None:
-        detail += " If the numbers are ratings, choose an ordered level."
+    if found.level == "nominal" and looks_like_a_scale:
+        detail += " If the classes are ratings, choose an ordered level."
     name = "alpha" if found.level == "nominal" else f"{found.level} alpha"
     return Finding("overall", f"Agreement is {grade}: {name} {alpha.value:z.2f}", detail)
 
@@ -60,17 +61,19 @@ def paradox(found: Agreement, classes: ClassAgreement) -> str:
     if alpha is None or percent is None or percent < 0.7 or alpha >= TENTATIVE:
         return ""
     shares = classes.by_chance
-    chance, commonest = shares @ shares, int(shares.argmax())
+    chance, commonest = shares @ shares, _short(classes.data.classes)[shares.argmax()]
     if found.level != "nominal" and (percent - chance) / (1 - chance) >= TENTATIVE:
         return (
             f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}, because at the {found.level} level a "
             "far miss weighs heavily and the few disagreements are far apart."
         )
-    ac1 = f" Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}." if shares.max() >= 0.7 else ""
+    opening = f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}. Both are right:"
+    closing = f"guessing alone would match {chance:.0%} of the time, and alpha credits only what is gained beyond that."
+    if shares.max() < _DOMINANT:
+        return f"{opening} with {counted(len(classes.compared), 'class', 'classes')}, {closing}"
     return (
-        f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}. Both are right: {shares.max():.0%} of the "
-        f"votes are for {listed([classes.data.classes[commonest]])}, so guessing alone would match {chance:.0%} of "
-        f"the time, and alpha credits only what is gained beyond that.{ac1}"
+        f"{opening} {shares.max():.0%} of the votes are for {listed([commonest])}, so {closing} "
+        f"Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}."
     )
 
 
@@ -79,7 +82,7 @@ def class_finding(classes: ClassAgreement) -> Finding | None:
         return None
     if not classes.pairs:
         return Finding("classes", "No classes are confused", "No item has votes for two different classes.")
-    pair, names = classes.pairs[0], classes.data.classes
+    pair, names = classes.pairs[0], _short(classes.data.classes)
     both = listed([names[pair.first], names[pair.second]])
     if pair.share < 0.01:
         detail = f"Even the most confused, {both}, make up under 1% of all disagreement."
@@ -101,7 +104,7 @@ def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
         return None
     if assessors.may_not_be_people:
         return Finding("assessors", "The columns may not be people", assessors.flag_limits)
-    flags, names, shares = list(assessors.flags.values()), assessors.names, assessors.agreement
+    flags, names, shares = list(assessors.flags.values()), _short(assessors.names), assessors.agreement
     if len(flags) == 1:
         headline = f"{listed([names[flags[0].assessor]])} seems to be {_FLAG_PHRASES[flags[0].kind]}"
         return Finding("assessors", headline, flags[0].evidence)
@@ -121,14 +124,20 @@ def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
     if len(names) == 2:
         return _leaning(assessors)
     lowest = assessors.judged[np.argmin(shares.high[assessors.judged])]
-    name = listed([names[lowest]])
-    record = (
-        f"the others {shares.value[lowest]:.0%} of the time. The rest average "
-        f"{assessors.mean_agreement(without=lowest):.0%}."
-    )
     if shares.high[lowest] < assessors.mean_agreement():
-        return Finding("assessors", f"{name} agrees least", f"Matches {record} Nobody is flagged.")
-    return Finding("assessors", "No assessor stands out", f"Nobody is flagged. At the low end, {name} matches {record}")
+        detail = (
+            f"Matches the others {shares.value[lowest]:.0%} of the time. The rest average "
+            f"{assessors.mean_agreement(without=lowest):.0%}. Nobody is flagged."
+        )
+        return Finding("assessors", f"{listed([names[lowest]])} agrees least", detail)
+    values = shares.value[assessors.judged]
+    span = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (values.min(), values.max())))
+    who = "Each" if len(values) == len(names) else f"Each who has {LEAST_VOTES} votes to compare"
+    return Finding("assessors", "No assessor stands out", f"{who} matches the others {span} of the time.")
+
+
+def _short(names: Names) -> list[str]:
+    return told_apart(names, 50)
 
 
 def _leaning(assessors: AssessorAgreement) -> Finding:
@@ -140,14 +149,13 @@ def _leaning(assessors: AssessorAgreement) -> Finding:
     keener, position = map(int, np.unravel_index(np.argmax(votes - votes[::-1]), votes.shape))
     more, fewer = votes[keener, position], votes[1 - keener, position]
     alone = int(((panel.choice[shared] == position) & (panel.allies[shared] == 0)).sum())
-    one, other, name = (
-        listed([each]) for each in (*assessors.names[[keener, 1 - keener]], assessors.data.classes[position])
-    )
+    people, classes = _short(assessors.names), _short(assessors.data.classes)
+    one, other, name = (listed([each]) for each in (people[keener], people[1 - keener], classes[position]))
     detail = f"On their shared items, {one} voted {name} {counted(more, 'time')} and {other} {counted(fewer, 'time')}."
     # McNemar's test, made stricter because the widest gap was picked.
     if more - fewer > 2.5 * np.sqrt(alone):
         return Finding("assessors", f"{one} leans towards {name}", detail)
-    return Finding("assessors", "The two assessors have similar habits", detail)
+    return Finding("assessors", "The two assessors use the classes alike", detail)
 
 
 def item_finding(items: ItemAgreement, paired: int) -> Finding | None:

@@ -25,6 +25,7 @@ ORDERS = {
     "votes": "Most votes",
     "file": "As in the file",
 }
+SPLITS = ("All agree", "75% or more agree", "Over half agree", "No majority", "Tied")
 NEED_A_FIT = ("uncertain", "overturned")
 
 _MOST_CHOICES_SPELLED = 6
@@ -76,6 +77,16 @@ class ItemAgreement:
         return int(np.count_nonzero(self.gauge.tally.paired.pair_agreement < 1))
 
     @cached_property
+    def splits(self) -> dict[str, int]:
+        """How many of the items with two votes or more split in each way, from unanimous to tied."""
+        paired = self.gauge.tally.paired
+        if not len(paired.size):
+            return {}
+        top = paired.counts.max(axis=1).toarray() / paired.size
+        ways = [paired.leaders.sum(axis=1) > 1, top <= 0.5, top < 0.75 - 1e-9, top < 1 - 1e-9]
+        return dict(zip(SPLITS, np.bincount(np.select(ways, [4, 3, 2, 1], 0), minlength=5).tolist(), strict=True))
+
+    @cached_property
     def text_column(self) -> str | None:
         """The item's column with the longest words in it."""
         sample = self.data.content.iloc[:: max(len(self.data.items) // 500, 1), :200].astype("str")
@@ -108,8 +119,11 @@ class ItemAgreement:
             found |= column.astype("str").str.contains(search, case=False, regex=False).to_numpy(bool, na_value=False)
         return found
 
-    def table(self, positions: Ints, result: "Result | None" = None) -> pd.DataFrame:
-        """A row for each of these items. `Prior` and `Posterior` are those of its label."""
+    def table(self, positions: Ints, result: "Result | None" = None, final: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row for each of these items. `Prior` and `Posterior` are those of its label.
+
+        `final` is the table of final labels, in which the reviewer's decisions replace the fit's.
+        """
         data = self.data
         table = pd.DataFrame({"Item": data.items[positions].astype("str")})
         if self.text_column is not None:
@@ -118,11 +132,19 @@ class ItemAgreement:
         table["Votes"] = [self._spelled_votes(position) for position in positions]
         table["Contested"] = self.contested[positions]
         if result is not None:
-            labels = result.label_positions[positions]
-            ties = np.where(result.is_tied[positions], " (tied)", "")
-            table["Label"] = [f"{name}{tie}" for name, tie in zip(data.classes[labels], ties, strict=True)]
-            table["Prior"] = result.history[-1].prior[positions, labels]
-            table["Posterior"] = result.probabilities[positions, labels]
+            labels, marks = result.label_positions[positions], np.where(result.is_tied[positions], " (tied)", "")
+            posterior, unusable = result.probabilities[positions, labels], np.zeros(len(positions), bool)
+            if final is not None:
+                rows = final.iloc[positions]
+                labels, unusable = data.classes.get_indexer(pd.Index(rows["label"])), rows["unusable"].to_numpy()
+                marks, posterior = (
+                    np.where(rows["source"] == "reviewer", " (decided)", marks),
+                    rows["confidence"].to_numpy(),
+                )
+            names = [f"{name}{mark}" for name, mark in zip(data.classes[labels], marks, strict=True)]
+            table["Label"] = np.where(unusable, "(unusable)", names)
+            table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
+            table["Posterior"] = posterior
         if data.has_gold:
             table["Gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[positions]]
         return table

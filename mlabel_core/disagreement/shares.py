@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.disagreement.tally import ratio
+from mlabel_core.disagreement.tally import Tally, ratio
 from mlabel_core.inference.scoring import wilson_bounds
 
 
@@ -48,6 +48,17 @@ def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | No
     size = ratio(count**2, total(weights**2))
     squares = size**2 * ratio(total((weights * (values - mean[group])) ** 2), count**2)
     return _with_intervals(mean, size * (size * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
+
+
+def clustered_shares(tally: Tally) -> Shares:
+    """Shape (classes,): each class's share of the votes, where an item's votes are not independent of each other."""
+    size, total = tally.size, tally.size.sum()
+    count = np.full(tally.counts.shape[1], total)
+    mean = ratio(tally.class_totals, count)
+    items = ratio(count**2, np.asarray(size @ size))
+    squares = tally.counts.power(2).sum(axis=0) - 2 * mean * (tally.counts.T @ size) + mean**2 * (size @ size)
+    squares = items**2 * ratio(np.maximum(squares, 0), count**2)
+    return _with_intervals(mean, items * (items * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
 
 
 def _with_intervals(value: Floats, trials: Floats, count: Floats) -> Shares:

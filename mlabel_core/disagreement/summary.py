@@ -10,17 +10,28 @@ from mlabel_core.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.disagreement.classes import ClassAgreement
 from mlabel_core.disagreement.coefficients.overall import Agreement, Gauge
 from mlabel_core.disagreement.findings import Finding
-from mlabel_core.disagreement.groups.comparison import GroupAgreement, group_agreement
+from mlabel_core.disagreement.groups.cause import Cause, find_cause
+from mlabel_core.disagreement.groups.comparison import Comparison
+from mlabel_core.disagreement.groups.facts import CAMPS, LEAST_REPORTED, grouping_by, groupings
+from mlabel_core.disagreement.groups.perspectives import Perspectives
 from mlabel_core.disagreement.items import ItemAgreement
 from mlabel_core.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Each part is computed when first asked for, and once."""
+    """Each part is computed when first asked for, and once.
+
+    Attributes:
+        records: the assessors' records, which no level affects; None where the data does not say who voted.
+        compare: the facts about assessors to compare by; by default, all.
+        least_members: smaller groups of assessors are left out.
+    """
 
     gauge: Gauge
-    assessors: AssessorAgreement | None
+    records: AssessorAgreement | None
+    compare: tuple[str, ...] = ()
+    least_members: int = 1
 
     @classmethod
     def of(cls, data: Dataset) -> "Summary":
@@ -33,6 +44,16 @@ class Summary:
         if everyone := self.data.before_exclusion:
             Gauge(everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
         return replace(self, gauge=Gauge(self.data, level, order))
+
+    def comparing(self, columns: Sequence[str]) -> "Summary":
+        """Refuses a column that divides nobody."""
+        names = dict.fromkeys(grouping_by(self.data, column).column for column in columns)
+        return replace(self, compare=tuple(names)) if names else self
+
+    def for_sharing(self) -> "Summary":
+        """Without the groups that are small enough to give away a fact about a person."""
+        has_small = any(each.sizes.min() < LEAST_REPORTED for each in groupings(self.data).values())
+        return replace(self, least_members=LEAST_REPORTED) if has_small else self
 
     @property
     def data(self) -> Dataset:
@@ -55,8 +76,47 @@ class Summary:
         return ItemAgreement(self.gauge)
 
     @cached_property
-    def groups(self) -> list[GroupAgreement]:
-        return group_agreement(self.data)
+    def assessors(self) -> AssessorAgreement | None:
+        """The flags allow for every group, whichever are compared or shown."""
+        if self.records is None or (found := self.perspectives) is None:
+            return None
+        every = replace(found, columns=(), least_members=1) if self.compare or self.least_members > 1 else found
+        return replace(self.records, sides=lambda: every.sides)
+
+    @cached_property
+    def perspectives(self) -> Perspectives | None:
+        if self.records is None:
+            return None
+        return Perspectives(self.gauge, self.records.panel, self.compare, self.least_members)
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        """The most significant first."""
+        return self.perspectives.comparisons if self.perspectives else {}
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return next(iter(self.comparisons.values()), None)
+
+    @property
+    def dividing(self) -> Comparison | None:
+        """The groups or camps that differ, if any do."""
+        divide = self.perspectives and self.perspectives.divide
+        return divide.comparison if divide else None
+
+    @property
+    def camps(self) -> Comparison | None:
+        """Those found in the votes, unless a grouping that was given already shows different views."""
+        return self.dividing if self.dividing and self.dividing.grouping.column == CAMPS else None
+
+    @cached_property
+    def cause(self) -> Cause | None:
+        return find_cause(self.perspectives, self.assessors) if self.perspectives and self.assessors else None
+
+    @property
+    def is_divided(self) -> bool:
+        """Whether the cause is a difference between groups or camps."""
+        return bool(self.cause and self.dividing)
 
     @cached_property
     def exclusion(self) -> Exclusion | None:
@@ -64,11 +124,15 @@ class Summary:
 
     @cached_property
     def findings(self) -> list[Finding]:
+        """A difference between groups comes first, since it changes how the rest should be read."""
+        cause = self.cause.finding if self.cause and self.cause.kind != "unknown" else None
         found = (
-            findings.overall_finding(self.agreement, self.data.classes),
+            cause if self.is_divided else None,
+            findings.overall_finding(self.agreement, self.gauge.likely_scale is not None),
             findings.class_finding(self.classes),
             findings.assessor_finding(self.assessors),
             findings.item_finding(self.items, self.agreement.paired_items),
+            None if self.is_divided else cause,
         )
         return [finding for finding in found if finding]
 
@@ -79,7 +143,7 @@ class Summary:
     @property
     def people(self) -> int | None:
         """The number of assessors, if it is known."""
-        return len(self.assessors.names) if self.assessors and not self.assessors.may_not_be_people else None
+        return len(self.records.names) if self.records and not self.records.may_not_be_people else None
 
     @property
     def excluded(self) -> list[str]:
@@ -91,6 +155,10 @@ class Summary:
         if self.data.doubts:
             return ""
         return citation.methods_sentence(self.data, self.agreement, len(self.excluded), self.people)
+
+    @property
+    def methods_or_why_not(self) -> str:
+        return citation.AWAITS_DOUBTS if self.data.doubts else self.methods_sentence
 
     @cached_property
     def fingerprint(self) -> str:

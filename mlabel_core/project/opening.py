@@ -1,7 +1,7 @@
 """The one way in for files, whether they hold votes or saved work."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -84,19 +84,6 @@ def read_project(
         for name, each in project.by_question.items()
     }
     return replace(project, reading=replace(project.reading, questions=noted)).plus(Entry("refit"))
-
-
-def saved_settings(*files: str | Path) -> dict[str, Any]:
-    return dict(project.settings) if (project := _saved_among(files)) else {}
-
-
-def saved_scale(*files: str | Path) -> tuple[str, list[str] | None]:
-    return (project.level, project.present_order) if (project := _saved_among(files)) else ("nominal", None)
-
-
-def _saved_among(files: Iterable[str | Path]) -> Project | None:
-    saved = [upload_from(file) for file in files if _is_work(file)]
-    return _open_saved(saved, {}, None) if saved else None
 
 
 def open_project(

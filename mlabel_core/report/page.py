@@ -1,9 +1,13 @@
 """Fills the report's template from a summary and a fit."""
 
 import math
+import re
+import shlex
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
 from types import SimpleNamespace
+from typing import Any
 
 import jinja2
 import plotly.graph_objects as go
@@ -11,22 +15,28 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
-from mlabel_core.charts.disagreement import assessors, classes, items, overall
+from mlabel_core.charts.disagreement import assessors, classes, groups, items, overall, questions
+from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
+from mlabel_core.cli.reading_flags import as_arguments
 from mlabel_core.disagreement.assessors.flags import KINDS
 from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
 from mlabel_core.disagreement.coefficients.splits import Split
-from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, groups_table
+from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED
+from mlabel_core.disagreement.questions.table import SETS_EXPLAINED, Reliability
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.project.project import Project
+from mlabel_core.review.labels import final_labels
+from mlabel_core.wording import abridged, counted, listed, shortened
 
 FORMAT_VERSION = 1
 
+_MOST_QUESTIONS = 12
 _SPELLINGS = {
     "Agreement": ".0%",
     "Gold accuracy": ".0%",
@@ -37,8 +47,19 @@ _SPELLINGS = {
 }
 
 
-def report_html(summary: Summary, fit: Result | InputError, split: Split | None = None) -> str:
-    """`fit` is the result to play, or the reason why there is none."""
+def report_html(
+    summary: Summary,
+    fit: Result | InputError,
+    split: Split | None = None,
+    *,
+    project: Project | None = None,
+    table: Reliability | None = None,
+) -> str:
+    """`fit` is the result to play, or the reason why there is none.
+
+    `project` is the work at the summary's question, whose decisions are laid over the fit. A `table` of several
+    questions opens the report.
+    """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -46,22 +67,30 @@ def report_html(summary: Summary, fit: Result | InputError, split: Split | None 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json)
+    templates.filters.update(
+        counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, flags=_flags, style=_style
+    )
     result = None if isinstance(fit, InputError) else fit
     return templates.get_template("report.html").render(
-        summary=summary,
+        summary=summary.for_sharing(),
+        reliability=table if table and len(table.summaries) > 1 else None,
+        question=project.question if project else summary.data.question,
+        most_questions=_MOST_QUESTIONS,
+        final=final_labels(project, result) if project and result else None,
+        decided=len(project.log.decisions) if project else 0,
         data=summary.data,
         split=split,
         result=result,
         refusal=fit if result is None else None,
         score=result and accuracy(result.probabilities, result.data),
         settings=result and {**asdict(result.settings), "C": _penalty(result)},
-        charts=SimpleNamespace(overall=overall, classes=classes, assessors=assessors, items=items),
+        charts=SimpleNamespace(
+            overall=overall, classes=classes, assessors=assessors, groups=groups, items=items, questions=questions
+        ),
         player_figure=player_figure,
-        groups_table=groups_table,
         methods=METHODS,
         kinds=KINDS,
-        groups_explained=GROUPS_EXPLAINED,
+        explained={"groups": GROUPS_EXPLAINED, "sets": SETS_EXPLAINED, "thresholds": THRESHOLDS_EXPLAINED},
         least_overlap=LEAST_OVERLAP,
         config=CONFIG,
         plotly=Markup(get_plotlyjs()),
@@ -75,9 +104,18 @@ def _penalty(result: Result) -> object:
     return f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
 
 
+def _flags(options: Mapping[str, Any]) -> str:
+    return shlex.join(as_arguments(options))
+
+
+def _style(column: str) -> str:
+    """A column's CSS class. A heading may hold a user's text."""
+    return re.sub(r"\W+", "-", column.lower())
+
+
 def _cell(value: str | float, column: str) -> str:
     if isinstance(value, str):
-        return shortened(value, 300 if column == "Text" else 160)
+        return shortened(value, 300) if column == "Text" else abridged(value, 400)
     return format(value, _SPELLINGS.get(column, ",")) if math.isfinite(value) else ""
 
 

@@ -118,7 +118,7 @@ def test_the_pairwise_matrix_puts_camps_together_and_marks_little_overlap():
 
 def test_agreement_within_and_between_groups():
     table, _ = crowd(0)
-    models, rest, between = Summary.of(from_table(table, groups={"a0": "models", "a1": "models"})).groups
+    models, rest, between = Summary.of(from_table(table, groups={"a0": "models", "a1": "models"})).comparison.agreements
     assert models.beyond_chance.value == pytest.approx(alpha_of(table[:, :2]))
     assert rest.beyond_chance.value == pytest.approx(alpha_of(table[:, 2:]))
     pairs = [[a == b for a in row[:2] for b in row[2:] if GAP not in (a, b)] for row in table]
@@ -202,7 +202,7 @@ class TestFindings:
             '"a1" leans towards "c1"',
             '"a0" leans towards "c0"',
         )
-        assert "similar" in self.headlines([[0, 0], [1, 0], [0, 1]] * 20)["assessors"]
+        assert "alike" in self.headlines([[0, 0], [1, 0], [0, 1]] * 20)["assessors"]
 
     def test_numbered_ratings_are_not_judged_as_people(self):
         data = crowd_with_bad_assessors(0, 3, 200)

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from mlabel_core.arrays import Ints
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.classes import class_marker
-from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
+from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, themed, translucent
 from mlabel_core.dataset import Names
 from mlabel_core.disagreement.assessors.flags import KINDS
 from mlabel_core.disagreement.assessors.pairwise import Pairwise
@@ -109,22 +109,26 @@ def _crowd(assessors: AssessorAgreement, chosen: int | None) -> go.Figure:
 
 
 def _described(assessors: AssessorAgreement, positions: Ints) -> dict[str, object]:
-    def hover(who: int, name: object) -> str:
-        lines = [f"<b>{plain(name, 60)}</b>, {counted(assessors.volume[who], 'vote')}"]
+    def hover(who: int, name: str) -> str:
+        lines = [f"<b>{name}</b>, {counted(assessors.volume[who], 'vote')}"]
         for title, shares in (("Agreement", assessors.agreement), ("Gold", assessors.accuracy)):
             if shares.count[who]:
                 lines.append(f"{title} {shares.value[who]:.0%} ({shares.interval(who)})")
         return "<br>".join([*lines, KINDS[assessors.flags[who].kind]] if who in assessors.flags else lines)
 
     return {
-        "hovertext": [hover(who, name) for who, name in zip(positions, assessors.names[positions], strict=True)],
+        "hovertext": [
+            hover(who, name) for who, name in zip(positions, parts.spelled(assessors.names[positions], 60), strict=True)
+        ],
         "customdata": positions[:, None].tolist(),
     }
 
 
 def habits_figure(profile: Profile, classes: Names) -> go.Figure:
     names, habits = list(classes[profile.classes]), profile.habits
-    hover = [f"{plain(name, 60)}: {habits.value[row]:.0%} ({habits.interval(row)})" for row, name in enumerate(names)]
+    hover = [
+        f"{name}: {habits.value[row]:.0%} ({habits.interval(row)})" for row, name in enumerate(parts.spelled(names, 60))
+    ]
     marker = class_marker(classes, profile.classes)
     traces = [
         parts.ticks(profile.usual, "The others, on the same items"),
@@ -138,9 +142,9 @@ def habits_figure(profile: Profile, classes: Names) -> go.Figure:
 def assessor_confusion_figure(profile: Profile, classes: Names, *, reference: str) -> go.Figure:
     names, counts = list(classes[profile.classes]), profile.confusion
     shares = ratio(counts, profile.row_totals[:, None], otherwise=0)
-    row, column = np.indices(counts.shape).reshape(2, -1)
+    (row, column), spelled = np.indices(counts.shape).reshape(2, -1), parts.spelled(names, 40)
     hover = [
-        f"{reference}: {plain(names[one], 40)}<br>Their vote: {plain(names[other], 40)}<br>"
+        f"{reference}: {spelled[one]}<br>Their vote: {spelled[other]}<br>"
         f"{counts[one, other]:,} of {counted(profile.row_totals[one], 'item')}"
         for one, other in zip(row, column, strict=True)
     ]
@@ -154,7 +158,7 @@ def assessor_confusion_figure(profile: Profile, classes: Names, *, reference: st
 
 def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
     names = list(assessors[pairs.assessors])
-    spelled, agreement = [plain(name, 40) for name in names], pairs.agreement
+    spelled, agreement = parts.spelled(names, 40), pairs.agreement
     shown = np.where(pairs.is_reliable, agreement, np.nan)
     known = agreement[pairs.is_reliable]
     # The scale spans at least 30 points, so that slight differences do not look like camps.
@@ -169,10 +173,18 @@ def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
         for row, one in enumerate(spelled)
     ]
     row, column = np.nonzero(~pairs.is_reliable & ~np.eye(len(names), dtype=bool))
+    is_numbered = len(names) <= parts.MOST_CELLS_NUMBERED
     bar = {"tickformat": ".0%", "thickness": 10, "outlinewidth": 0, "len": 0.8, "title": "Match"}
     traces = [
         parts.cells(
-            shown, SEQUENTIAL, top=top, zmin=bottom, showscale=True, colorbar=bar, text=hover, hoverinfo="text"
+            shown,
+            SEQUENTIAL,
+            top=top,
+            zmin=bottom,
+            showscale=not is_numbered,
+            colorbar=bar,
+            text=hover,
+            hoverinfo="text",
         ),
         *parts.numbers(shown, (shown - bottom) / (top - bottom), ".0%"),
         go.Scatter(
@@ -184,4 +196,4 @@ def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
             hoverinfo="text",
         ),
     ]
-    return parts.matrix_figure(traces, names).update_layout(hoverdistance=8)
+    return parts.matrix_figure(traces, names, across="Shared items that match (%)").update_layout(hoverdistance=8)

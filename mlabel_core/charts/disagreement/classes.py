@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.arrays import Ints
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import class_colours, class_symbols, plain
+from mlabel_core.charts.theme import class_colours, class_symbols
 from mlabel_core.dataset import Names
 from mlabel_core.disagreement.classes import ClassAgreement
 from mlabel_core.wording import counted
@@ -18,7 +18,7 @@ def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = N
     diagonal = np.eye(len(drawn), dtype=bool)
     top = max(1.4 * shares[~diagonal].max(initial=0), 0.25)
     row, column = np.indices(shares.shape).reshape(2, -1)
-    spelled = [plain(name, 40) for name in names]
+    spelled = parts.spelled(names, 40)
     hover = [
         f"After a vote for {spelled[one]},<br>another is for {spelled[other]} {shares[one, other]:.0%} of the time"
         f"<br>{counted(items[one, other], 'item')}"
@@ -29,7 +29,7 @@ def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = N
         *parts.numbers(shares, np.where(items > 0, shares / np.where(diagonal, 1, top), np.nan), ".0%"),
         parts.targets(row, column, hover, customdata=np.column_stack([drawn[row], drawn[column]]).tolist()),
     ]
-    figure = parts.matrix_figure(traces, names, across="…another on the same item is for", down="When one vote is for…")
+    figure = parts.matrix_figure(traces, names, across="…another is for (% of the time)", down="When one vote is for…")
     if chosen is not None and np.isin(chosen, drawn).all():
         y, x = (drawn.tolist().index(position) for position in chosen)
         figure.add_shape(
@@ -42,8 +42,10 @@ def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
     drawn = classes.drawn[np.argsort(classes.confirmed.value[classes.drawn], kind="stable")]
     shares, names = classes.confirmed[drawn], list(classes.data.classes[drawn])
     hover = [
-        f"{plain(name, 60)}: {value:.0%} ({interval})<br>{counted(count, 'vote')}"
-        for name, value, interval, count in zip(names, shares.value, shares.intervals(), shares.count, strict=True)
+        f"{name}: {value:.0%} ({interval})<br>{counted(count, 'vote')}"
+        for name, value, interval, count in zip(
+            parts.spelled(names, 60), shares.value, shares.intervals(), shares.count, strict=True
+        )
     ]
     marker = class_marker(classes.data.classes, drawn)
     traces = [

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.charts.disagreement.parts import STEADY, column_axis, named_axis
-from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, plain, themed
+from mlabel_core.charts.disagreement.parts import STEADY, column_axis, named_axis, spelled
+from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, themed
 from mlabel_core.dataset import Dataset, Names
 from mlabel_core.disagreement.items import Grid
 
@@ -16,8 +16,11 @@ def grid_figure(grid: Grid, data: Dataset, assessors: Names) -> go.Figure:
     items, voters = list(data.items[grid.items]), list(assessors[grid.assessors])
     colours, symbols, n_classes = class_colours(data.classes), class_symbols(data.classes), len(data.classes)
     choice, present = np.minimum(grid.choice, n_classes), set(grid.choice.tolist())
+    legend, item_names, voter_names = spelled(data.classes, 24), spelled(items, 40), spelled(voters, 40)
+    chosen = [data.choice_name(each) for each in grid.choice]
+    written, hovered = spelled(chosen, 14), spelled(chosen, 60)
     series = [
-        (position, plain(data.classes[position], 24), colours[position], symbols[position])
+        (position, legend[position], colours[position], symbols[position])
         for position in grid.class_order.tolist()
         if position in present
     ]
@@ -29,18 +32,17 @@ def grid_figure(grid: Grid, data: Dataset, assessors: Names) -> go.Figure:
     for position, name, colour, symbol in series:
         votes = np.flatnonzero(choice == position)
         rows, columns = grid.row[votes], grid.column[votes]
-        spelled = [data.choice_name(each) for each in grid.choice[votes]]
         figure.add_scatter(
             x=columns,
             y=rows,
             mode="markers+text" if is_written else "markers",
             name=name,
             marker={"color": colour, "symbol": symbol, "size": 12},
-            text=[plain(each, 14) for each in spelled],
+            text=[written[vote] for vote in votes],
             textposition="middle right",
             hovertext=[
-                f"{plain(voters[column], 40)} on {plain(items[row], 40)}:<br><b>{plain(each, 60)}</b>"
-                for row, column, each in zip(rows, columns, spelled, strict=True)
+                f"{voter_names[column]} on {item_names[row]}:<br><b>{hovered[vote]}</b>"
+                for row, column, vote in zip(rows, columns, votes, strict=True)
             ],
             hoverinfo="text",
             customdata=grid.items[rows, None].tolist(),

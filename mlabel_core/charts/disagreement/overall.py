@@ -1,36 +1,66 @@
-"""Agreement compared across parts of the data and groups of assessors."""
+"""The coefficients, how the items' votes split, and agreement across parts of the data."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.charts.disagreement.parts import dots, rows_figure, share_axis
-from mlabel_core.charts.theme import ACCENT, MUTED, plain
+from mlabel_core.charts.disagreement import parts
+from mlabel_core.charts.theme import ACCENT, MUTED, translucent
 from mlabel_core.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.disagreement.coefficients.overall import Agreement
 from mlabel_core.disagreement.coefficients.splits import Split
-from mlabel_core.disagreement.groups.comparison import GroupAgreement
+from mlabel_core.disagreement.items import SPLITS, ItemAgreement
+from mlabel_core.wording import counted
+
+_SHORT_TITLES = {
+    "krippendorff_alpha": "Alpha",
+    "icc_single": "ICC, single",
+    "icc_average": "ICC, average",
+    "kappa_linear": "Kappa, linear",
+    "kappa_quadratic": "Kappa, quadratic",
+    "ac2_linear": "AC2, linear",
+    "ac2_quadratic": "AC2, quadratic",
+    "cohen_kappa": "Cohen's kappa",
+    "fleiss_kappa": "Fleiss's kappa",
+    "gwet_ac1": "Gwet's AC1",
+}
+
+
+def coefficients_figure(found: Agreement) -> go.Figure:
+    """Those that correct for chance."""
+    shown = {
+        title: each
+        for key, title in _SHORT_TITLES.items()
+        if (each := found.coefficients.get(key)) and each.value is not None
+    }
+    names, values = list(shown), list(shown.values())
+    axis = parts.coefficient_axis("Value and 95% interval", values)
+    return parts.with_thresholds(parts.rows_figure([parts.coefficient_dots(names, values)], names, axis))
+
+
+def vote_splits_figure(items: ItemAgreement) -> go.Figure:
+    shown = {name: n for name, n in items.splits.items() if n or name == SPLITS[0]}
+    total = sum(shown.values())
+    colours = [ACCENT, translucent(ACCENT, 0.7), translucent(ACCENT, 0.45), translucent(parts.ALERT, 0.5), parts.ALERT]
+    bars = go.Bar(
+        x=list(shown.values()),
+        y=list(range(len(shown))),
+        orientation="h",
+        marker_color=[colours[SPLITS.index(name)] for name in shown],
+        text=[f"{n:,} ({n / total:.0%})" for n in shown.values()],
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[f"{name}: {counted(n, 'item')}" for name, n in shown.items()],
+        hoverinfo="text",
+    )
+    axis = {"range": [0, 1.5 * max(shown.values())], "title": {"text": "Items", "standoff": 8}, "showgrid": True}
+    return parts.rows_figure([bars], list(shown), axis).update_yaxes(showgrid=False)
 
 
 def split_figure(split: Split, overall: Coefficient) -> go.Figure:
     names = list(split.parts)
     alphas = [found.krippendorff_alpha for found in split.parts.values()]
-    lowest = min([0.0, *(alpha.low for alpha in alphas if alpha.low is not None)])
-    axis = share_axis("Alpha and 95% interval") | {"range": [lowest - 0.03, 1.03], "tickformat": ".1f"}
-    figure = rows_figure([_dots(names, alphas, percent=False)], names, axis)
+    axis = parts.coefficient_axis("Alpha and 95% interval", alphas)
+    figure = parts.rows_figure([parts.coefficient_dots(names, alphas)], names, axis)
     if overall.value is not None:
         figure.add_vline(overall.value, line={"color": MUTED, "dash": "dot", "width": 1})
         figure.add_annotation(x=overall.value, y=1, yref="paper", yanchor="bottom", text="All items", showarrow=False)
     return figure
-
-
-def groups_figure(groups: Sequence[GroupAgreement]) -> go.Figure:
-    names = [found.title for found in groups]
-    trace = _dots(names, [found.percent for found in groups], percent=True)
-    return rows_figure([trace], names, share_axis("Percent agreement"), length=40)
-
-
-def _dots(names: Sequence[str], found: Sequence[Coefficient], *, percent: bool) -> go.Scatter:
-    value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).reshape(-1, 3).T
-    hover = [f"{plain(name)}<br>{each.spelled(percent=percent)}" for name, each in zip(names, found, strict=True)]
-    return dots(value, low, high, hovertext=hover, marker={"color": ACCENT, "size": 11}, showlegend=False)

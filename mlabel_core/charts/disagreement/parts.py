@@ -1,21 +1,32 @@
 """The two shapes that most of these figures take: rows of intervals, and a matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.charts.theme import MUTED, SEQUENTIAL, plain, themed, translucent
-from mlabel_core.wording import abridged
+from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
+from mlabel_core.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.disagreement.findings import RELIABLE, TENTATIVE
+from mlabel_core.wording import told_apart
 
+THRESHOLDS_EXPLAINED = (
+    f"Krippendorff asks an alpha of {RELIABLE} of reliable labels, and {TENTATIVE} for tentative conclusions."
+)
 ALERT = "#D55E00"
 MISMATCH = ((0.0, translucent(ALERT, 0.03)), (1.0, translucent(ALERT, 0.9)))
 MOST_CELLS_NUMBERED = 12
+_MOST_ROOMY_CELLS = 4
 
 # Streamlit would fade everything but the clicked point.
 STEADY = {"unselected": {"marker": {"opacity": 1}}}
+
+
+def spelled(names: Iterable[object], length: int) -> list[str]:
+    """Users' names for plotly: short, escaped, and no two alike."""
+    return [plain(name) for name in told_apart(names, length)]
 
 
 def named_axis(names: Sequence[object], *, length: int = 22, title: str = "", down: bool = False) -> dict[str, Any]:
@@ -24,7 +35,7 @@ def named_axis(names: Sequence[object], *, length: int = 22, title: str = "", do
     return {
         "tickmode": "array",
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(abridged(str(name), length)) for name in names],
+        "ticktext": spelled(names, length),
         "tickfont": {"size": 12 if len(names) <= 20 else 10},
         "range": ends[::-1] if down else ends,
         "showgrid": False,
@@ -64,6 +75,29 @@ def dots(value: Floats, low: Floats, high: Floats, *, offset: float = 0, **trace
     )
 
 
+def coefficient_dots(
+    names: Sequence[str], found: Sequence[Coefficient], *, percent: bool = False, **trace: Any
+) -> go.Scatter:
+    value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).reshape(-1, 3).T
+    hover = [f"{name}<br>{each.spelled(percent=percent)}" for name, each in zip(spelled(names, 80), found, strict=True)]
+    options: dict[str, Any] = {"hovertext": hover, "marker": {"color": ACCENT, "size": 11}, "showlegend": False}
+    return dots(value, low, high, **options | trace)
+
+
+def coefficient_axis(title: str, found: Iterable[Coefficient]) -> dict[str, Any]:
+    lowest = min([0.0, *(end for each in found for end in (each.value, each.low) if end is not None)])
+    return share_axis(title) | {"range": [max(lowest, -1) - 0.03, 1.03], "tickformat": ".1f"}
+
+
+def with_thresholds(figure: go.Figure) -> go.Figure:
+    """Shades where alpha allows tentative conclusions, and where it is called reliable."""
+    label = {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False, "font": {"size": 11}}
+    for start, end, opacity, shift in ((TENTATIVE, RELIABLE, 0.1, -6), (RELIABLE, 1, 0.24, 4)):
+        figure.add_vrect(start, end, fillcolor=translucent(ACCENT, opacity), line_width=0, layer="below")
+        figure.add_annotation(x=start, text=f"{start}", xshift=shift, **label)
+    return figure
+
+
 def ticks(value: Floats, name: str) -> go.Scatter:
     """A mark on each row for the dot to be held against."""
     marker = {"symbol": "line-ns-open", "size": 12, "color": MUTED, "line": {"width": 2}}
@@ -72,7 +106,7 @@ def ticks(value: Floats, name: str) -> go.Scatter:
 
 
 def rows_figure(
-    traces: Sequence[go.Scatter], names: Sequence[object], xaxis: dict[str, Any], length: int = 22
+    traces: Sequence[go.Scatter | go.Bar], names: Sequence[object], xaxis: dict[str, Any], length: int = 22
 ) -> go.Figure:
     height = 100 + len(names) * (36 if len(names) <= 8 else 24 if len(names) <= 25 else 15)
     legend = {"itemclick": False, "itemdoubleclick": False}
@@ -110,14 +144,18 @@ def confusion_cells(shares: Floats, *, top: float) -> list[go.Heatmap]:
 
 
 def numbers(values: Floats | Ints, darkness: Floats, spelling: str) -> list[go.Scatter]:
-    """Writes each cell's value on it, where there is room and `darkness` (0 to 1) is not NaN."""
+    """Writes each cell's value on it, where there is room and `darkness` (0 to 1) is not NaN.
+
+    Small cells lose their percent signs, which on a phone would run into the next number.
+    """
     if len(values) > MOST_CELLS_NUMBERED:
         return []
+    is_roomy = len(values) <= _MOST_ROOMY_CELLS
     traces = []
     for chosen, colour in ((darkness > 0.72, "white"), (darkness <= 0.72, None)):
         row, column = np.nonzero(chosen)
-        text = [format(value, spelling) for value in values[chosen]]
-        font = {"color": colour, "size": 14 if len(values) <= 6 else 11, "weight": 600}
+        text = [format(value, spelling).removesuffix("" if is_roomy else "%") for value in values[chosen]]
+        font = {"color": colour, "size": 14 if is_roomy else 12 if len(values) <= 8 else 10, "weight": 600}
         steady = {"textfont": {"color": colour}}
         traces.append(
             go.Scatter(x=column, y=row, text=text, mode="text", textfont=font, hoverinfo="skip", unselected=steady)

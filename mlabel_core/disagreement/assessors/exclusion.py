@@ -1,6 +1,6 @@
 """What changes when some assessors are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,17 +30,16 @@ class Exclusion:
     consequence: str
 
 
-def excluding(data: Dataset, names: Sequence[str]) -> Dataset:
-    """Like `Dataset.without`, but refuses a name that nobody has, and leaving nobody."""
-    if not names:
-        return data
-    if data.assessors is None:
-        raise InputError(f"{data.name} does not say who gave each vote, so nobody can be excluded.")
-    if unknown := [name for name in names if name not in data.assessors]:
-        raise InputError(f"{data.name} has no assessor {listed(unknown)}. It has {listed(list(data.assessors))}.")
-    if len(set(names)) == len(data.assessors):
+def check_excludable(questions: Sequence[Dataset], names: Collection[str]) -> None:
+    """Refuses a name that nobody has, and leaving nobody."""
+    source = questions[0].name
+    everyone = list(dict.fromkeys(name for data in questions if data.assessors is not None for name in data.assessors))
+    if not everyone:
+        raise InputError(f"{source} does not say who gave each vote, so nobody can be excluded.")
+    if unknown := [name for name in names if name not in everyone]:
+        raise InputError(f"{source} has no assessor {listed(unknown)}. It has {listed(everyone)}.")
+    if len(set(names)) == len(everyone):
         raise InputError("That would exclude every assessor. Keep at least one.")
-    return data.without(names)
 
 
 def excluded_from(data: Dataset) -> list[str]:

@@ -1,65 +1,117 @@
 """Assessors whose votes look random, constant, swapped or copied, each with the evidence. Gold plays no part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtrc
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import UNKNOWN, Names
+from mlabel_core.arrays import Bools, Floats, Ints
+from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.dependence import DependentPair, dependent_pairs
 from mlabel_core.disagreement.assessors.panel import Panel
-from mlabel_core.disagreement.copying import Copy, find_copies
 from mlabel_core.disagreement.tally import ratio
-from mlabel_core.wording import listed
+from mlabel_core.wording import listed, told_apart
 
 LEAST_VOTES = 20
 LEAST_ASSESSORS = 3
+LEAST_TO_FIND_A_COPY = 4
+NEAR_COPY = 0.8
 
 KINDS = {
     "constant": "Always votes the same",
     "swap": "Swaps two classes",
     "random": "Votes at random",
-    "copy": "Copies, or is copied",
+    "copy": "Shares mistakes with another",
 }
 
 
 @dataclass(frozen=True)
 class Flag:
-    """`kind` is a key of KINDS. A copy is flagged on both sides, each naming the other as `partner`."""
+    """`kind` is a key of KINDS. Shared mistakes are flagged on both sides, each naming the other as `partner`."""
 
     assessor: int
     kind: str
     evidence: str
     partner: int | None = None
+    dependence: float = 0
 
 
-def find_flags(panel: Panel, assessors: Names, classes: Names) -> list[Flag]:
-    """At most one flag an assessor, by kind and then the busiest first. Of two assessors, neither can be blamed."""
-    if np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
+def find_flags(data: Dataset, panel: Panel, sides: Ints | None = None) -> list[Flag]:
+    """At most one flag an assessor, by kind and then the busiest first. Of two assessors, neither can be blamed.
+
+    `sides` has shape (assessors,), and gives each one's group where groups are known to differ. Nobody is flagged for
+    voting as their own side does, so a minority's view is not taken for carelessness.
+    """
+    if data.assessors is None or np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
         return []
-    judge = _Judge(panel, classes)
-    flags = {
-        who: flag for who in np.flatnonzero(judge.record.size >= LEAST_VOTES).tolist() if (flag := judge.flag(who))
-    }
-    for copy in find_copies(panel.without(list(flags))):
-        for who, partner in ((copy.first, copy.second), (copy.second, copy.first)):
-            flags.setdefault(who, Flag(who, "copy", _copy_evidence(copy, assessors[partner]), partner))
+    sides = np.full(len(data.assessors), UNKNOWN) if sides is None else sides
+    flags = _careless(panel, data)
+    for side in set(sides[list(flags)].tolist()) - {UNKNOWN}:
+        among_their_own = _careless(panel.without(np.flatnonzero(sides != side).tolist()), data)
+        flags = {who: flag for who, flag in flags.items() if sides[who] != side or who in among_their_own}
+    for who in _like_minded(panel, [who for who, flag in flags.items() if flag.kind == "random"]):
+        del flags[who]
+    careful = ~np.isin(np.arange(len(sides)), list(flags))
+    pairs = _dependent(data, careful)
+    for side in {sides[first] for first, second in pairs if sides[first] == sides[second]} - {UNKNOWN}:
+        own = _dependent(data, careful & (sides == side))
+        pairs = {two: pair for two, pair in pairs.items() if (sides[list(two)] != side).any() or two in own}
+    for (first, second), pair in pairs.items():
+        for who, partner in ((first, second), (second, first)):
+            evidence = _shared_mistakes(pair, data.assessors[partner])
+            flags.setdefault(who, Flag(who, "copy", evidence, partner, pair.dependence))
     return sorted(flags.values(), key=lambda flag: (list(KINDS).index(flag.kind), -panel.volume[flag.assessor]))
 
 
-def _copy_evidence(copy: Copy, partner: object) -> str:
+def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPair]:
+    """By the two's positions among everyone. Beside careless third parties, any two good assessors look alike."""
+    if data.assessors is None or len(kept := np.flatnonzero(among).tolist()) < LEAST_TO_FIND_A_COPY:
+        return {}
+    left_out = list(data.assessors[~among])
+    if data.groups or data.judges:  # The fit asks less proof of these, and a flag should not.
+        data = replace(data, groups={}, judges=frozenset())
+    found = dependent_pairs(data.without(left_out))
+    return {(kept[pair.first], kept[pair.second]): pair for pair in found}
+
+
+def _careless(panel: Panel, data: Dataset) -> dict[int, Flag]:
+    if np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
+        return {}
+    examiner = _Examiner(panel, data)
+    enough = np.flatnonzero(examiner.record.size >= LEAST_VOTES).tolist()
+    return {who: flag for who in enough if (flag := examiner.flag(who))}
+
+
+def _like_minded(panel: Panel, suspects: list[int]) -> list[int]:
+    """Those who match the other suspects beyond chance, as people who vote at random cannot."""
+    if len(suspects) < 2:
+        return []
+    among = panel.without(np.setdiff1d(np.arange(panel.shape[1]), suspects).tolist())
+    record = among.record(among.verdict)
+    surplus, variance = record.matches - record.size * record.chance, record.size * record.chance * (1 - record.chance)
+    z = ratio(surplus, np.sqrt(variance), otherwise=0)
+    # Each match is counted by both who made it, which doubles the variance of the total.
+    together = surplus.sum() > 2.5 * np.sqrt(2 * variance.sum())
+    return [who for who in suspects if z[who] > (1 if together else 3.3)]
+
+
+def _shared_mistakes(pair: DependentPair, partner: object) -> str:
+    cause = (
+        "That is close enough to suggest copying, though the votes cannot show who copied whom."
+        if pair.dependence >= NEAR_COPY
+        else "A shared view would do that, and so would some copying."
+    )
     return (
-        f"Matches {listed([partner])} on {copy.matches:,} of {copy.items:,} shared items, where independent assessors "
-        f"as good as these would match on about {copy.expected_share:.0%}. On {copy.joint_dissents:,} of them the two "
-        "go against most others together. The votes cannot show who copied whom."
+        f"Matches {listed([partner])} on {pair.matches:,} of {pair.items:,} shared items, where independent assessors "
+        f"as good as these would match on about {pair.expected:.0%}. {cause}"
     )
 
 
-class _Judge:
+class _Examiner:
     """Holds one assessor's votes against the others' verdicts, and against how the crowd fares with those verdicts."""
 
-    def __init__(self, panel: Panel, classes: Names) -> None:
-        self.panel, self.classes = panel, classes
+    def __init__(self, panel: Panel, data: Dataset) -> None:
+        self.panel, self.classes, self.rank = panel, told_apart(data.classes, 50), np.argsort(data.display_order)
         self.record = record = panel.record(panel.verdict)
         self.given, self.expected, self.matched = (
             table.T @ panel.trust for table in (record.given, record.expected, record.matched)
@@ -135,7 +187,7 @@ class _Judge:
         luck = max(2.5 * np.sqrt(chance * (1 - chance) / n), 0.1 * usual_gain)
         if gain > min(luck, usual_gain / 3) or usual_gain <= 0 or not _falls_short(matches, usual):
             return None
-        if _follows(choice, verdict):
+        if _follows(choice, verdict) or _rises_with(self.rank[choice], self.rank[verdict]):
             return None
         return (
             f"Matches the others' verdict on {matches / n:.0%} of {n:,.0f} items. Shuffling the same votes "
@@ -144,7 +196,7 @@ class _Judge:
 
 
 def _follows(choice: Ints, verdict: Ints) -> bool:
-    """Whether the votes depend on the verdicts without matching them, as a harsh rater's do on a scale."""
+    """Whether the votes depend on the verdicts in any way, without matching them."""
 
     def equal_pairs(values: Ints) -> float:
         counts = np.unique(values, return_counts=True)[1]
@@ -153,6 +205,13 @@ def _follows(choice: Ints, verdict: Ints) -> bool:
     by_chance = equal_pairs(choice) * equal_pairs(verdict) / (len(choice) * (len(choice) - 1) / 2)
     found = equal_pairs(choice * (verdict.max() + 1) + verdict)
     return bool(found > 1.25 * by_chance + 3 * np.sqrt(by_chance) + 2)
+
+
+def _rises_with(choice: Ints, verdict: Ints) -> bool:
+    """As a harsh rater's votes do, however seldom they match."""
+    if choice.std() == 0 or verdict.std() == 0:
+        return False
+    return bool(np.corrcoef(choice, verdict)[0, 1] > max(0.2, 2.2 / np.sqrt(len(choice))))
 
 
 def _falls_short(matches: float, usual: Floats) -> bool:

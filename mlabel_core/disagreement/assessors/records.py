@@ -1,6 +1,7 @@
 """Each assessor's volume, habits, agreement with the others, accuracy on gold and flag."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset, Names
-from mlabel_core.disagreement.assessors.flags import KINDS, LEAST_ASSESSORS, LEAST_VOTES, Flag, find_flags
+from mlabel_core.disagreement.assessors.flags import KINDS, LEAST_ASSESSORS, LEAST_VOTES, NEAR_COPY, Flag, find_flags
 from mlabel_core.disagreement.assessors.pairwise import Pairwise
 from mlabel_core.disagreement.assessors.panel import Panel
 from mlabel_core.disagreement.shares import Shares, mean_shares, proportions
@@ -41,10 +42,13 @@ class Profile:
 
 @dataclass(frozen=True, eq=False)
 class AssessorAgreement:
+    """`sides` gives each assessor's group where groups are known to differ, and is called only for the flags."""
+
     data: Dataset
     names: Names
     volume: Ints
     panel: Panel
+    sides: Callable[[], Ints | None] = lambda: None
 
     @classmethod
     def of(cls, data: Dataset) -> "AssessorAgreement | None":
@@ -79,14 +83,14 @@ class AssessorAgreement:
     def flags(self) -> dict[int, Flag]:
         if self.may_not_be_people:
             return {}
-        return {flag.assessor: flag for flag in find_flags(self.panel, self.names, self.data.classes)}
+        return {flag.assessor: flag for flag in find_flags(self.data, self.panel, self.sides())}
 
     @cached_property
     def suspects(self) -> list[int]:
-        """Whom to exclude to be rid of the flags. Of a set of copies, the busiest stays."""
+        """Whom to exclude for the flags. Of a set of copies the busiest stays, as do all who may only share a view."""
         rank = {who: place for place, who in enumerate(self.flags)}
-        copies = [(who, flag.partner) for who, flag in self.flags.items() if flag.partner is not None]
-        lesser = {max(pair, key=rank.__getitem__) for pair in copies}
+        copies = [(who, flag.partner) for who, flag in self.flags.items() if flag.dependence >= NEAR_COPY]
+        lesser = {max(who, partner or 0, key=lambda each: rank.get(each, len(rank))) for who, partner in copies}
         return [who for who, flag in self.flags.items() if flag.partner is None or who in lesser]
 
     @cached_property

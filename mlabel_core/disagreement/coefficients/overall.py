@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,18 @@ from mlabel_core.disagreement.coefficients import chance
 from mlabel_core.disagreement.coefficients.distances import kappa_weights, on_scale
 from mlabel_core.disagreement.coefficients.estimate import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.disagreement.coefficients.intraclass import Intraclass, intraclass
+from mlabel_core.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.disagreement.scales import scale_for
 from mlabel_core.disagreement.tally import Tally
-from mlabel_core.errors import InputError
 from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, listed
 
+if TYPE_CHECKING:
+    from mlabel_core.disagreement.groups.comparison import Comparison
+
 FEW_ITEMS = 50
+# A stray class has less than this much of an even share of the votes, and is noted if it lifts AC1 by the second.
+_STRAY, _LIFT = 0.1, 0.02
 
 TITLES = {
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -71,7 +76,7 @@ class Agreement:
 
     One that does not apply is None: `cohen_kappa` needs exactly two assessors, `conger_kappa` named ones, the weighted
     kappas and AC2 an ordered `level`, and the ICCs the interval or ratio level. `paired_items` counts the items with
-    two or more single-class votes, on which the coefficients rest.
+    two or more single-class votes, on which the coefficients rest. `comparison` holds the groups that were asked for.
     """
 
     krippendorff_alpha: Coefficient
@@ -89,6 +94,7 @@ class Agreement:
     ac2_linear: Coefficient | None = None
     ac2_quadratic: Coefficient | None = None
     intraclass: Intraclass | None = None
+    comparison: "Comparison | None" = None
 
     def __repr__(self) -> str:
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)
@@ -135,6 +141,7 @@ class Agreement:
             "level": self.level,
             "paired_items": self.paired_items,
             "notes": [asdict(note) for note in self.notes],
+            **({"comparison": self.comparison.to_json()} if self.comparison else {}),
         }
 
 
@@ -153,6 +160,11 @@ class Gauge:
         return np.array(self.data.order_with(() if self.scale.level == "nominal" else self.scale.classes), np.intp)
 
     @cached_property
+    def likely_scale(self) -> Ints | None:
+        """Class positions from lowest to highest, if the classes look like a scale."""
+        return likely_scale(self.data.classes, self.tally)
+
+    @cached_property
     def votes_on_scale(self) -> Votes:
         """The single-class votes that count at this level, with `choice` as a place on the scale."""
         votes, place = self.data.single_votes, np.full(len(self.data.classes), -1)
@@ -165,9 +177,7 @@ class Gauge:
         """`items` are rising positions."""
         tally, *sides = (each if items is None else each.rows(items) for each in (self.tally, *self._two_assessors))
         votes = _on_items(self.data.single_votes, items)
-        # A class that only the gold names was never on offer, whereas an empty column of counts was.
-        n_classes = len(self.data.classes if self.data.layout == "counts" else self.voted_classes)
-        icc = None
+        n_classes, icc = len(self._offered), None
         if self.scale.level in ("interval", "ratio"):
             rated = _on_items(self.votes_on_scale, items)
             icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
@@ -211,6 +221,26 @@ class Gauge:
             found |= {f"kappa_{name}": kappa, f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.classes), distance)}
         return found
 
+    @property
+    def _offered(self) -> Ints:
+        """A class that only the gold names was never on offer, whereas an empty column of counts was."""
+        return np.arange(len(self.data.classes)) if self.data.layout == "counts" else self.voted_classes
+
+    def _stray_classes(self) -> Iterator[Note]:
+        offered, totals = self._offered, self.tally.class_totals
+        stray = offered[totals[offered] * len(offered) < _STRAY * totals.sum()]
+        if not len(stray):
+            return
+        lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
+        if lifted is not None and plain is not None and lifted - plain >= _LIFT:
+            yield Note(
+                "stray-class",
+                f"Gwet's AC1 rises with the number of classes, however rare: {listed(list(self.data.classes[stray]))}, "
+                f"with {totals[stray].sum():,.0f} of {counted(totals.sum(), 'vote')}, "
+                f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}. If that is a slip, "
+                "merge it or count it as no vote. Alpha is hardly affected.",
+            )
+
     @cached_property
     def _two_assessors(self) -> list[Tally]:
         votes = self.data.single_votes
@@ -243,6 +273,7 @@ class Gauge:
                 f"Alpha leaves out {counted(self.tally.class_totals[unplaced].sum(), 'vote')} for "
                 f"{listed(list(self.data.classes[unplaced]))}, which the order does not include.",
             )
+        yield from self._stray_classes()
 
 
 def _on_items(votes: Votes, items: Ints | None) -> Votes:
@@ -268,17 +299,3 @@ def _intraclass_notes(icc: Intraclass | None) -> Iterator[Note]:
             "Not everyone rated every item. The ICCs use every item with two ratings or more and fill in nothing, so "
             "they can differ from those of a program that drops incomplete items.",
         )
-
-
-def agreement(data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> Agreement:
-    """Krippendorff's alpha, percent agreement, Fleiss's kappa, Gwet's AC1 and Cohen's kappa, with 95% intervals.
-
-    Args:
-        data: what `read` returns.
-        level: alpha's level of measurement: "nominal", "ordinal", "interval" or "ratio".
-        order: the classes from lowest to highest. Labels that are numbers need none. At the interval level, other
-            labels are one step apart. Votes for a class that is left out do not count towards alpha.
-    """
-    if not isinstance(data, Dataset):
-        raise InputError(f"agreement needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")
-    return Gauge(data, level, order).measure()

@@ -12,11 +12,10 @@ from scipy.linalg import eigh
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import UNKNOWN
-from mlabel_core.disagreement.groups.facts import Grouping
+from mlabel_core.disagreement.groups.facts import CAMP_NAMES, CAMPS, Grouping
 from mlabel_core.disagreement.groups.views import FOLDS, Answers, Views, compare_views
 from mlabel_core.disagreement.tally import ratio
 
-CAMPS = "camps"
 LEAST_MEMBERS = 3
 LEAST_VOTES = 20
 MOST_SEARCHED = 200
@@ -54,7 +53,7 @@ def find_camps(answers: Answers) -> Camps:
         return Camps(len(busiest), views)
     group = np.full(answers.n_assessors, UNKNOWN)
     group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
-    return Camps(len(busiest), views, Grouping(CAMPS, ("camp 1", "camp 2"), group))
+    return Camps(len(busiest), views, Grouping(CAMPS, CAMP_NAMES, group))
 
 
 def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
@@ -65,7 +64,8 @@ def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
         table = sparse.csr_array((values, (rows, items)), shape=(n, answers.n_items))
         return np.asarray((table @ table.T).toarray())
 
-    return np.array([sum(gram(cut[kept]) for cut in answers.centred.T), gram(np.ones(len(rows)))]) * (1 - np.eye(n))
+    sums = np.array([sum(gram(cut[kept]) for cut in answers.centred.T), gram(np.ones(len(rows)))])
+    return np.asarray(sums * (1 - np.eye(n)))
 
 
 def _split(products: Floats, met: Floats) -> Ints:

@@ -10,8 +10,9 @@ from mlabel_core.dataset import UNKNOWN, Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.wording import listed, natural_key
 
-OWN = "your groups"
+OWN, CAMPS = "your groups", "camps found in the votes"
 UNGROUPED = "everyone else"
+CAMP_NAMES = ("camp 1", "camp 2")
 MOST_GROUPS = 12
 LEAST_REPORTED = 3
 
@@ -37,6 +38,11 @@ class Grouping:
     @property
     def sizes(self) -> Ints:
         return np.bincount(self.group[self.group != UNKNOWN], minlength=len(self.names))
+
+    @property
+    def is_from_votes(self) -> bool:
+        """Whether these are camps, as found or as the user has adopted them."""
+        return self.column in (CAMPS, OWN) and set(CAMP_NAMES) <= set(self.names)
 
     def of_at_least(self, members: int) -> "Grouping":
         stays = self.sizes >= members

@@ -22,13 +22,12 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
-class Test:
+class PermutationTest:
     """`least` is the smallest p that these groups' sizes allow."""
 
     p: float
     least: float
     arrangements: int
-    is_exact: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class Pairs:
         apart.sort_indices()
         return cls(pairs.row, pairs.col, pairs.data, apart[pairs.row, pairs.col] if pairs.nnz else pairs.data)
 
-    def test(self, group: Ints, permutations: int = PERMUTATIONS) -> Test | None:
+    def test(self, group: Ints, permutations: int = PERMUTATIONS) -> PermutationTest | None:
         """None unless some pairs met within a group and some between. Few enough arrangements are all tried."""
         kept = (group[self.first] != UNKNOWN) & (group[self.second] != UNKNOWN)
         present, ends = np.unique([self.first[kept], self.second[kept]], return_inverse=True)
@@ -82,7 +81,7 @@ class Pairs:
         if np.isnan(observed := gaps(group[:, None])[0]):
             return None
         sizes = np.unique(group, return_counts=True)[1].tolist()
-        if is_exact := _log_arrangements(sizes) <= math.log(permutations) + 1e-9:
+        if _log_arrangements(sizes) <= math.log(permutations) + 1e-9:
             dealt = np.array(list(_arrangements(list(range(len(group))), sizes, np.zeros(len(group), np.int8))))
         else:
             dealt = np.vstack([group, np.random.default_rng(0).permuted(np.tile(group, (permutations, 1)), axis=1)])
@@ -90,7 +89,7 @@ class Pairs:
         found = np.concatenate([gaps(np.ascontiguousarray(block.T)) for block in blocks])
         found = found[~np.isnan(found)]
         extreme = np.count_nonzero(found >= observed - 1e-9 * sums[1].sum() / sums[0].sum())
-        return Test(int(extreme) / len(found), 1 / len(found), len(found), is_exact)
+        return PermutationTest(int(extreme) / len(found), 1 / len(found), len(found))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -104,8 +103,10 @@ def _busiest(votes: Votes) -> Votes:
     """Everyone's votes or, where too many pairs of assessors could have met, those of the busiest."""
     assert votes.assessor is not None
     volume = np.bincount(votes.assessor)
-    most = len(volume)
-    if most**2 / 2 > _MOST_PAIRS and (pairs := np.square(np.bincount(votes.item), dtype=float).sum() / 2) > _MOST_PAIRS:
+    if (
+        len(volume) ** 2 / 2 > _MOST_PAIRS
+        and (pairs := np.square(np.bincount(votes.item), dtype=float).sum() / 2) > _MOST_PAIRS
+    ):
         ranked = np.argsort(-volume, kind="stable")
         share = np.cumsum(volume[ranked]) / len(votes)
         most = max(int(np.searchsorted(share**2 * pairs, _MOST_PAIRS)), math.isqrt(2 * _MOST_PAIRS))
@@ -120,7 +121,7 @@ def _log_arrangements(sizes: list[int]) -> float:
 
 
 def _arrangements(left: list[int], sizes: list[int], group: Ints) -> Iterator[Ints]:
-    """Each division of `left` into unnamed groups of these sizes, once: the first of them joins a group of each size."""
+    """Each division of `left` into unnamed groups of these sizes, once: the first joins a group of each size."""
     if not left:
         yield group.copy()
     for size in set(sizes):

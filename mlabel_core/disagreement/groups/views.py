@@ -109,6 +109,10 @@ class Views:
         """A side that votes at random has no view."""
         return self.consistency_z > 2.5 and min(self.consistency) > 0.1
 
+    @property
+    def hints_at_a_difference(self) -> bool:
+        return self.differ(z=2, most_alike=0.9)
+
     def differ(self, *, z: float, most_alike: float) -> bool:
         is_ring_of_copies = max(self.consistency) > _COPIES > min(self.consistency) + 0.1
         is_clear = self.z > z and self.correlation < most_alike and self.predicts_better
@@ -187,7 +191,7 @@ def _loadings(answers: Answers, side_of: Ints, kept: Bools) -> Floats:
     team = 2 * answers.item[kept] + side_of[who]
 
     def from_mates(values: Floats) -> Floats:
-        return np.bincount(team, values)[team] - values
+        return np.asarray(np.bincount(team, values)[team] - values)
 
     loading: Floats = np.full(answers.n_assessors, 0.3)
     for _ in range(_SWEEPS):
@@ -207,7 +211,7 @@ def _z(samples: Floats) -> float:
 def _tetrachoric(one: Floats, other: Floats, both: Floats) -> Floats:
     """The correlation of two normal variables that pass their thresholds this often, alone and together.
 
-    Their covariance as yes or no is an integral over the correlation's arcsine (Sheppard), which is summed and inverted.
+    Their covariance as yes or no is an integral over the correlation's arcsine (Sheppard), here summed and inverted.
     """
     h, k = (ndtri(np.clip(share, 1e-6, 1 - 1e-6))[..., None] for share in (one, other))
     middles = (_ANGLES[1:] + _ANGLES[:-1]) / 2

@@ -40,6 +40,10 @@ MEANINGS = {
     "Weighted κ": "Kappa with quadratic weights, Cohen's for two assessors and Fleiss's for more.",
     "ICC": "The intraclass correlation of absolute agreement, for a single rating.",
 }
+SETS_EXPLAINED = (
+    "Each answer counts as one set, so that a partial overlap earns part of a match. Jaccard's distance goes by the "
+    "share of ticks in common, and MASI is stricter."
+)
 
 
 @dataclass(frozen=True)
@@ -111,8 +115,8 @@ class Reliability:
         """
         volume: Counter[str] = Counter()
         for each in self.summaries.values():
-            if each.assessors and (each.people or 0) > 2:
-                volume.update(dict(zip(map(str, each.assessors.names), each.assessors.volume.tolist(), strict=True)))
+            if each.records and (each.people or 0) > 2:
+                volume.update(dict(zip(map(str, each.records.names), each.records.volume.tolist(), strict=True)))
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
         alphas = [[each.gauge.alpha_without(name) for name in names] for each in self.summaries.values()]
         return pd.DataFrame(alphas, index=list(self.summaries), columns=names, dtype=float)
@@ -160,6 +164,19 @@ class Reliability:
         sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
         excluded = {name for each in self.summaries.values() for name in each.excluded}
         return citation.table_sentence(questions, sets, len(excluded))
+
+    @property
+    def methods_or_why_not(self) -> str:
+        return citation.AWAITS_DOUBTS if self.doubts else self.methods_sentence
+
+    @cached_property
+    def likely_scales(self) -> dict[str, list[str]]:
+        """The order of the classes, for each nominal question that looks like a scale."""
+        return {
+            name: [str(step) for step in each.data.classes[steps]]
+            for name, each in self.summaries.items()
+            if each.gauge.scale.level == "nominal" and (steps := each.gauge.likely_scale) is not None
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """Unrounded numbers, a row a question. Each figure has its `_low` and `_high`."""

@@ -9,16 +9,21 @@ import streamlit as st
 
 from mlabel_core.disagreement.coefficients.splits import likely_column
 from mlabel_core.disagreement.levels import LEVELS
+from mlabel_core.disagreement.questions.table import Reliability
 from mlabel_core.disagreement.scales import numeric_order
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
+from mlabel_core.project.project import Project
 from mlabel_core.ui import url
 from mlabel_core.ui.state import current_project, follow_link, remembered
+from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart
 
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
+_VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}
 
-view = url.choice("disagreement", "view", VIEWS, "overall")
+_view = url.choice("disagreement", "view", VIEWS, "overall")
+_view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questions")
 _level = url.choice("disagreement", "level", LEVELS, "nominal")
 _LEVEL_WRITTEN = "disagreement-level-written"
 
@@ -34,6 +39,24 @@ class Choices:
 def choices() -> Choices:
     data = current_project().as_read
     return remembered("disagreement-choices", data, lambda: Choices({"split": likely_column(data)}))
+
+
+def view() -> url.Parameter[str]:
+    return _view_of_several if current_project().has_several else _view
+
+
+def choose_view() -> str:
+    views = _VIEWS_OF_SEVERAL if current_project().has_several else VIEWS
+    chosen = st.segmented_control(
+        "View",
+        views,
+        format_func=views.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+        **view().widget(),
+    )
+    return str(chosen)
 
 
 def current_level() -> str:
@@ -55,15 +78,23 @@ def current_order() -> list[str]:
 
 def current_summary() -> tuple[Summary, InputError | None]:
     """At the chosen level if it can be had; otherwise at the nominal one, with the reason where there is one."""
-    level, order, data = current_level(), current_order(), current_project().undecided
-    nominal = remembered("disagreement-summary", data, lambda: Summary.of(data))
-    if level == "nominal" or len(order) < 2:
-        return nominal, None
+    current_level()
+    return _summary_of(current_project())
+
+
+def current_table() -> Reliability:
+    project = current_project()
+    summaries = {name: _summary_of(each)[0] for name, each in project.by_question.items()}
+    return remembered("disagreement-table", summaries, lambda: Reliability(summaries, project.ticked))
+
+
+def _summary_of(project: Project) -> tuple[Summary, InputError | None]:
+    data, scale, slot = project.undecided, project.scale, f"disagreement/{project.question}"
+    nominal = remembered(f"{slot}/nominal", data, lambda: Summary.of(data))
     try:
-        scaled = remembered("disagreement-scaled", (nominal, level, order), lambda: nominal.at_level(level, order))
+        return remembered(f"{slot}/scaled", (nominal, scale), lambda: nominal.at_level(*scale)), None
     except InputError as error:
         return nominal, error
-    return scaled, None
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
@@ -117,15 +148,5 @@ def reveal(key: str) -> None:
 
 def scroll_if_asked() -> None:
     if key := st.session_state.pop("disagreement-reveal", None):
-        choices().clicks += 1  # A script runs again only if its text differs.
-        st.html(
-            f"""<script>/* {choices().clicks} */ setTimeout(() => {{
-                const target = document.querySelector(".st-key-{key}");
-                const top = target?.getBoundingClientRect().top;
-                if (top < 50 || top > innerHeight - 220) {{
-                    target.style.scrollMarginTop = "70px";
-                    target.scrollIntoView({{behavior: "smooth"}});
-                }}
-            }}, 250)</script>""",
-            unsafe_allow_javascript=True,
-        )
+        choices().clicks += 1
+        st.html(rendered("disagreement/scroll.html", key=key, count=choices().clicks), unsafe_allow_javascript=True)

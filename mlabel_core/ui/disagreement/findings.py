@@ -1,5 +1,7 @@
 """The cards at the top of the page, each with a way to its evidence."""
 
+from itertools import groupby
+
 import streamlit as st
 
 from mlabel_core.disagreement.findings import Finding
@@ -11,30 +13,45 @@ _LEADS = {
     "classes": "See these items",
     "assessors": "See the evidence",
     "items": "See the most contested",
+    "groups": "Compare groups",
 }
 
 
 def show_findings(findings: list[Finding]) -> None:
-    for column, finding in zip(st.columns(len(findings)), findings, strict=True):
-        with column.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
-            with st.container(gap="xxsmall"):
-                st.markdown(f"**{literal(finding.headline)}**")
-                st.markdown(f":small[{literal(finding.detail)}]")
-            st.button(
-                _LEADS[finding.view],
-                key=f"finding-{finding.view}",
-                type="tertiary",
-                size="small",
-                icon=":material/arrow_forward:",
-                icon_position="right",
-                on_click=_lead_to,
-                args=(finding.view,),
-            )
+    """The cause of the disagreement has a row to itself."""
+    for is_cause, run in groupby(findings, lambda finding: finding.view == "groups"):
+        row = list(run)
+        if is_cause:
+            with st.container(border=True, horizontal=True, vertical_alignment="center"):
+                st.markdown(f"**{literal(row[0].headline)}.** :small[{literal(row[0].detail)}]", width="stretch")
+                _lead(row[0])
+            continue
+        for column, finding in zip(st.columns(len(row)), row, strict=True):
+            with column.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
+                with st.container(gap="xxsmall"):
+                    st.markdown(f"**{literal(finding.headline)}**")
+                    st.markdown(f":small[{literal(finding.detail)}]")
+                _lead(finding)
+
+
+def _lead(finding: Finding) -> None:
+    st.button(
+        _LEADS[finding.view],
+        key=f"finding-{finding.view}",
+        type="tertiary",
+        size="small",
+        icon=":material/arrow_forward:",
+        icon_position="right",
+        on_click=_lead_to,
+        args=(finding.view,),
+    )
 
 
 def _lead_to(view: str) -> None:
-    choices.view.set(view)
     # Each view opens on what its finding is about.
-    for key in ("first-class", "second-class", "assessor", "assessor-part", "item-order", "item-search"):
+    for key in ("first-class", "second-class", "assessor", "assessor-part", "compare", "item-order", "item-search"):
         choices.choices().picked.pop(key, None)
+    if view == "groups":
+        choices.pick("assessor-part", view)
+    choices.view().set("assessors" if view == "groups" else view)
     choices.reveal("cell-items" if view == "classes" else "views")

@@ -1,30 +1,107 @@
-"""Putting assessors in groups, and the agreement within and between them."""
+"""Groups of assessors side by side: those that the files give, the user's own, and camps found in the votes."""
 
 import streamlit as st
 
-from mlabel_core.charts.disagreement.overall import groups_figure
-from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, MOST_GROUPS, UNGROUPED, groups_table
+from mlabel_core.charts.disagreement.groups import group_shares_figure, groups_figure
+from mlabel_core.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
+from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, Comparison
+from mlabel_core.disagreement.groups.facts import MOST_GROUPS, UNGROUPED
+from mlabel_core.disagreement.groups.labels import group_labels
+from mlabel_core.disagreement.groups.perspectives import Perspectives
 from mlabel_core.disagreement.summary import Summary
+from mlabel_core.errors import InputError
+from mlabel_core.export import table_bytes
+from mlabel_core.ui.background import in_background
+from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.exclusion import everyone
 from mlabel_core.ui.state import current_project, update_project
-from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import natural_key
+from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.wording import listed, natural_key
+
+_MOST_ITEMS = 200
 
 
 def show_groups(summary: Summary) -> None:
-    left, right = st.columns([2, 3], gap="large")
+    assert summary.perspectives is not None
+    found = filter(None, [*summary.comparisons.values(), summary.perspectives.camp_comparison])
+    if offered := {each.grouping.column: each for each in found}:
+        opening = summary.dividing.grouping.column if summary.dividing else next(iter(offered))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            column = st.selectbox("Compare by", width=300, **choices.picked("compare", [*offered], opening))
+            comparison = offered[str(column)]
+            if st.button("Labels for each group", icon=":material/download:", disabled=len(comparison.tallies) < 2):
+                _offer_labels(comparison)
+        _show_comparison(comparison)
+    else:
+        st.info(
+            f"Put some assessors in a group to see how well they agree with each other and with {UNGROUPED}, or add "
+            "a table of facts about them, such as their language or training, on the Data page."
+        )
+    left, right = st.columns(2, gap="large")
     with left:
+        st.subheader("Your own groups")
         _edit_groups()
     with right:
-        if not summary.groups:
-            st.info(
-                "Put some assessors in a group, such as language models, to see how well they agree with each other "
-                f"and with {UNGROUPED}."
-            )
-            return
-        chart(groups_figure(summary.groups))
-        st.dataframe(groups_table(summary.groups), hide_index=True)
-        st.caption(GROUPS_EXPLAINED)
+        st.subheader("Camps in the votes")
+        _show_camps(summary.perspectives)
+
+
+def _show_comparison(comparison: Comparison) -> None:
+    st.markdown(literal(comparison.verdict))
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Within and between the groups")
+        chart(groups_figure(comparison))
+        st.dataframe(comparison.table(), hide_index=True)
+    with right:
+        st.subheader("Each group's classes")
+        chart(group_shares_figure(comparison))
+        st.dataframe(comparison.shares_table(), hide_index=True)
+    st.caption(GROUPS_EXPLAINED)
+    if len(comparison.dividing):
+        st.subheader("The items that divide them most")
+        table = comparison.items_table(_MOST_ITEMS)
+        st.dataframe(table, hide_index=True, height=35 * min(len(table), 7) + 38)
+
+
+def _show_camps(perspectives: Perspectives) -> None:
+    if (camps := perspectives.camp_comparison) is None:
+        st.markdown(
+            "The assessors fall into no camps beyond chance."
+            if perspectives.camps.views
+            else f"The votes are too few to tell. It takes {2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes "
+            "each, and many items on which several of them meet."
+        )
+        return
+    st.markdown("Two camps stand out. They were drawn on some of the items, and hold on the rest.")
+    for name, members in camps.members.items():
+        st.caption(f"**{name.capitalize()}**: {literal(listed(members, most=30))}")
+    adopted, own = {who: name for name, members in camps.members.items() for who in members}, current_project().groups
+    if own != adopted:
+        label = "Replace my groups with these camps" if own else "Adopt these camps as groups"
+        st.button(label, icon=":material/groups:", on_click=update_project, kwargs={"groups": adopted})
+
+
+@st.dialog("Labels for each group")
+def _offer_labels(comparison: Comparison) -> None:
+    st.write(
+        "A row per item, with each group's label and confidence from a fit of that group's votes alone. Decisions "
+        "and gold stand for one true class, so they play no part."
+    )
+    data, settings = comparison.gauge.data, current_project().fit_settings()
+    try:
+        labels = in_background(
+            "group-labels",
+            (comparison, settings),
+            lambda _: group_labels(data, comparison.grouping, settings),
+            text="Fitting each group",
+            stoppable=False,
+        )
+    except InputError as error:
+        show_error(error)
+        return
+    content = table_bytes(labels, "csv")
+    st.download_button("Download as CSV", content, "labels-by-group.csv", "text/csv", type="primary", on_click="ignore")
 
 
 def _edit_groups() -> None:

@@ -10,6 +10,7 @@ from mlabel_core.disagreement.items import NEED_A_FIT, ORDERS
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result
+from mlabel_core.review.labels import final_labels
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
 from mlabel_core.ui.fitting import method_title, result_or_refusal
@@ -72,6 +73,8 @@ def show_items(summary: Summary) -> None:
             st.info(f"There are no priors or posteriors. {literal(outcome)}")
     with body.container():
         draw(None if isinstance(outcome, InputError) else outcome, "fitted")
+    for note in () if isinstance(outcome, InputError) else outcome.notes:
+        st.caption(literal(note.message))
 
 
 def show_item_table(
@@ -84,7 +87,9 @@ def show_item_table(
     shown = found[:MOST_ROWS]
     cut = f" The first {MOST_ROWS:,} are listed." if len(found) > MOST_ROWS else ""
     st.caption(f"{caption}{cut} Click a row to follow that item in “{TITLES['convergence']}”.")
-    table = summary.items.table(shown, result).drop(columns=["Contested"] if narrow else [])
+    project = current_project()
+    final = final_labels(project, result) if result and project.log.decisions else None
+    table = summary.items.table(shown, result, final).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
     is_wordy = "Text" in table and table["Text"].str.len().median() > (35 if narrow else 55)
     ids_crowd_out = narrow and "Text" in table and table["Item"].str.len().max() > 12

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from mlabel_core.charts.disagreement.overall import split_figure
+from mlabel_core.charts.disagreement.overall import coefficients_figure, split_figure, vote_splits_figure
+from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
+from mlabel_core.disagreement.citation import AWAITS_DOUBTS
 from mlabel_core.disagreement.coefficients.overall import Reading
 from mlabel_core.disagreement.coefficients.splits import Split, split_by, split_columns
 from mlabel_core.disagreement.levels import LEVELS
@@ -13,32 +15,43 @@ from mlabel_core.errors import InputError
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.state import remembered, update_project
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted
+from mlabel_core.wording import counted, listed
 
 _MOST_CLASSES_ORDERED = 100
+_LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")
 
 
 def show_overall(summary: Summary, refusal: InputError | None) -> None:
     found = summary.agreement
+    leading = [reading for reading in found.readings if reading.key in _LEADING]
     main, side = st.columns([2, 1], gap="large")
     with main:
-        _show_readings(found.readings[:2])
-        if summary.paradox:
-            st.info(literal(summary.paradox), icon=":material/lightbulb:")
-        for note in found.notes:
-            if note.code.startswith("few-"):
-                st.warning(literal(note.message), icon=":material/warning:")
-            else:
-                st.caption(literal(note.message))
-        others = found.readings[2:]
-        with st.expander(", ".join(reading.title for reading in others)):
-            _show_readings(others)
+        _show_readings(leading, 2)
     with side:
         _choose_scale(summary, refusal)
+    if summary.paradox:
+        st.info(literal(summary.paradox), icon=":material/lightbulb:")
+    for note in found.notes:
+        if note.code.startswith(("few-", "stray-")):
+            st.warning(literal(note.message), icon=":material/warning:")
+        else:
+            st.caption(literal(note.message))
+    if found.paired_items:
+        _show_charts(summary)
+    with st.expander("The other coefficients, with what each means"):
+        _show_readings([each for each in (*found.readings, *found.further_readings) if each not in leading], 3)
     if found.paired_items:
         _show_split(summary)
+        show_methods(summary.methods_sentence, is_waiting=bool(summary.data.doubts))
+
+
+def show_methods(sentence: str, *, is_waiting: bool) -> None:
+    if sentence or is_waiting:
         st.subheader("For a paper's methods")
-        st.code(summary.methods_sentence, language=None, wrap_lines=True)
+    if is_waiting:
+        st.caption(AWAITS_DOUBTS)
+    elif sentence:
+        st.code(sentence, language=None, wrap_lines=True)
 
 
 def current_split(summary: Summary) -> Split | None:
@@ -48,13 +61,36 @@ def current_split(summary: Summary) -> Split | None:
     return remembered("disagreement-split", (summary, column), lambda: split_by(summary.gauge, str(column)))
 
 
-def _show_readings(readings: Sequence[Reading]) -> None:
-    for column, reading in zip(st.columns(len(readings)), readings, strict=True):
-        with column.container(gap="xxsmall"):
-            st.metric(reading.title, reading.value)
-            if reading.interval:
-                st.markdown(reading.interval)
-            st.caption(reading.meaning)
+def _show_readings(readings: Sequence[Reading], per_row: int) -> None:
+    for start in range(0, len(readings), per_row):
+        for column, reading in zip(st.columns(per_row), readings[start:], strict=False):
+            with column.container(gap="xxsmall"):
+                st.metric(reading.title, reading.value)
+                if reading.interval:
+                    st.markdown(reading.interval)
+                st.caption(reading.meaning)
+
+
+def _show_charts(summary: Summary) -> None:
+    left, right = st.columns(2, gap="large")
+    if summary.agreement.krippendorff_alpha.value is not None:
+        with left:
+            st.subheader("Agreement beyond chance")
+            chart(coefficients_figure(summary.agreement))
+            st.caption(THRESHOLDS_EXPLAINED)
+        left = right
+    with left:
+        st.subheader("How the items' votes split")
+        chart(vote_splits_figure(summary.items))
+        st.caption("By the share of an item's votes that its leading class has, for items with two votes or more.")
+
+
+def _offer_scale(steps: list[str]) -> None:
+    st.caption(f"These classes look like a scale, from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
+    with st.container(horizontal=True, gap="small"):
+        for level in ("ordinal", "interval"):
+            choice = {"level": level, "order": steps}
+            st.button(f"Treat as {level}", size="small", help=LEVELS[level], on_click=update_project, kwargs=choice)
 
 
 def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
@@ -67,6 +103,9 @@ def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
         key="level",
         on_change=lambda: update_project(level=st.session_state["level"]),
     )
+    if level == "nominal" and summary.gauge.likely_scale is not None:
+        _offer_scale([str(step) for step in summary.data.classes[summary.gauge.likely_scale]])
+        return
     may_be_ratings = level == "nominal" and len(summary.data.classes) > 2
     st.caption(f"{LEVELS[level]}." + " For ratings, such as low to high, choose Ordinal." * may_be_ratings)
     if level == "nominal":

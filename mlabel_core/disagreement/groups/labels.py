@@ -1,0 +1,27 @@
+"""Labels for each group of assessors, for questions on which one true class is the wrong model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.disagreement.groups.facts import Grouping
+from mlabel_core.inference.fitting import run
+from mlabel_core.inference.settings import Settings
+
+
+def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:
+    """A row per item, with `label_<group>` and `confidence_<group>` from a fit of that group's votes alone.
+
+    They are empty where the group cast no vote. Decisions and gold stand for one truth, so neither plays a part.
+    """
+    assert data.assessors is not None
+    everyone = replace(data, trusted=None, audited=None, gold=np.full_like(data.gold, UNKNOWN), groups={})
+    columns: dict[str, object] = {"item": data.items}
+    for position, name in enumerate(grouping.names):
+        theirs = everyone.without(list(data.assessors[grouping.group != position]))
+        result, voted = run(theirs, replace(settings, trust_gold=False), history_bytes=0), theirs.votes_per_item > 0
+        columns[f"label_{name}"] = result.labels.where(voted).to_numpy()
+        columns[f"confidence_{name}"] = result.confidence.where(voted).to_numpy()
+    return pd.DataFrame(columns)

@@ -1,1 +1,0 @@
-from mlabel_core.disagreement.assessors.pairwise import Pairwise as Pairwise

@@ -1,1 +1,0 @@
-from mlabel_core.disagreement.assessors.panel import Panel as Panel
