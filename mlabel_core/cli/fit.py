@@ -16,6 +16,8 @@ from mlabel_core.progress import Progress
 from mlabel_core.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mlabel_core.inference.result import Result
     from mlabel_core.project.project import Project
 
@@ -57,8 +59,15 @@ def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
 @project_options
 @fit_flags
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@click.option(
+    "--per-group",
+    metavar="COLUMN|camps",
+    help="Also write labels for each group that this fact about the assessors makes, or for camps found in the votes.",
+)
 @json_option
-def command(load: Callable[[], "Project"], flags: dict[str, Any], out: Path | None, as_json: bool) -> None:
+def command(
+    load: Callable[[], "Project"], flags: dict[str, Any], out: Path | None, per_group: str | None, as_json: bool
+) -> None:
     """Infer each item's label and posteriors."""
     from mlabel_core.export import table_format, write_table
     from mlabel_core.review.labels import plain_labels
@@ -67,13 +76,16 @@ def command(load: Callable[[], "Project"], flags: dict[str, Any], out: Path | No
     if out:  # Refused before the wait, not after it.
         table_format(out)
         spare_inputs(out)
+    elif per_group:
+        raise InputError("--per-group adds columns to the labels. Name their file with --out.")
     project = load()
     with progress_bar() as report:
         results, refusals = _fit_all(project, flags, report)
         if out:
             report("Writing", 1)
             several = project.has_several
-            write_table(plain_sheet(project, results) if several else plain_labels(project, *results.values()), out)
+            table = plain_sheet(project, results) if several else plain_labels(project, *results.values())
+            write_table(_with_groups(table, results, per_group) if per_group else table, out)
     if as_json:
         print_json(_as_json(project, results, refusals))
         return
@@ -82,6 +94,17 @@ def command(load: Callable[[], "Project"], flags: dict[str, Any], out: Path | No
     else:
         _describe(*results.values())
     say(f"Wrote {out}." if out else "Add --out labels.csv to save the labels.")
+
+
+def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    from mlabel_core.disagreement.groups.labels import group_labels, grouping_or_camps
+
+    for name, result in results.items():
+        labels = group_labels(result.data, grouping_or_camps(result.data, column), result.settings).drop(columns="item")
+        table = pd.concat([table, labels.add_prefix(f"{name}_" if len(results) > 1 else "")], axis=1)
+    return table
 
 
 def _fit_all(

@@ -59,7 +59,7 @@ def table_sentence(
     named = [data.assessors for data, _, people in questions.values() if people and data.assessors is not None]
     people = counted(len({name for names in named for name in names}), "assessor")
     who = f"A total of {people}" if len(named) == len(questions) else "Assessors"
-    items = np.count_nonzero(sum(data.votes_per_item for data, _, _ in questions.values()))
+    items = int(np.count_nonzero(sum(data.votes_per_item for data, _, _ in questions.values())))
     ticks = {name for members, _ in sets.values() for name in members}
     variables = counted(len(questions) - len(ticks) + len(sets), "variable")
     sentences = [f"{who} coded {counted(items, 'item')} on {variables}{_left_out(excluded)}."]

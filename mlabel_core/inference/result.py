@@ -8,6 +8,7 @@ import pandas as pd
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset, Note
+from mlabel_core.disagreement.groups.perspectives import perspective_notes
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
 from mlabel_core.inference.classifiers.new_items import as_learned
@@ -90,6 +91,7 @@ class Result:
         """Warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
         notes = (
             *degeneracy(self._seen, self.history[-1].posterior[:, visible_classes(self.data)]),
+            *perspective_notes(self.data),
             *(leaks(self.data) if self.uses_features else ()),
             *self._choice.notes,
             *unused_settings(self.settings),

@@ -14,7 +14,6 @@ from mlabel_core.wording import listed, told_apart
 
 LEAST_VOTES = 20
 LEAST_ASSESSORS = 3
-LEAST_TO_FIND_A_COPY = 4
 NEAR_COPY = 0.8
 
 KINDS = {
@@ -51,10 +50,9 @@ def find_flags(data: Dataset, panel: Panel, sides: Ints | None = None) -> list[F
         flags = {who: flag for who, flag in flags.items() if sides[who] != side or who in among_their_own}
     for who in _like_minded(panel, [who for who, flag in flags.items() if flag.kind == "random"]):
         del flags[who]
-    careful = ~np.isin(np.arange(len(sides)), list(flags))
-    pairs = _dependent(data, careful)
+    pairs = _dependent(data, np.ones(len(sides), bool))
     for side in {sides[first] for first, second in pairs if sides[first] == sides[second]} - {UNKNOWN}:
-        own = _dependent(data, careful & (sides == side))
+        own = _dependent(data, sides == side)
         pairs = {two: pair for two, pair in pairs.items() if (sides[list(two)] != side).any() or two in own}
     for (first, second), pair in pairs.items():
         for who, partner in ((first, second), (second, first)):
@@ -64,10 +62,9 @@ def find_flags(data: Dataset, panel: Panel, sides: Ints | None = None) -> list[F
 
 
 def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPair]:
-    """By the two's positions among everyone. Beside careless third parties, any two good assessors look alike."""
-    if data.assessors is None or len(kept := np.flatnonzero(among).tolist()) < LEAST_TO_FIND_A_COPY:
-        return {}
-    left_out = list(data.assessors[~among])
+    """By the two's positions among everyone."""
+    assert data.assessors is not None
+    kept, left_out = np.flatnonzero(among).tolist(), list(data.assessors[~among])
     if data.groups or data.judges:  # The fit asks less proof of these, and a flag should not.
         data = replace(data, groups={}, judges=frozenset())
     found = dependent_pairs(data.without(left_out))

@@ -56,7 +56,8 @@ class Design:
     @cached_property
     def islands(self) -> int:
         """The number of teams that share no item with each other."""
-        links = sparse.block_array([[None, self.cells], [self.cells.T, None]])
+        n_items, size = self.cells.shape[0], sum(self.cells.shape)
+        links = sparse.csr_array((np.ones(len(self.item)), (self.item, n_items + self.assessor)), (size, size))
         return int(connected_components(links, directed=False)[0])
 
     @cached_property

@@ -215,7 +215,7 @@ class Gauge:
             undefined = Coefficient(reason=ONE_CLASS if len(tally.paired.size) else NO_PAIRS)
             return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
         tally, *sides = (on_scale(each, self.scale) for each in (tally, *sides))
-        found = {}
+        found: dict[str, Coefficient] = {}
         for name, distance in kappa_weights(self.scale).items():
             kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
             found |= {f"kappa_{name}": kappa, f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.classes), distance)}

@@ -6,9 +6,22 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.disagreement.groups.facts import Grouping
+from mlabel_core.disagreement.assessors.panel import Panel
+from mlabel_core.disagreement.coefficients.overall import Gauge
+from mlabel_core.disagreement.groups.facts import Grouping, grouping_by, groupings
+from mlabel_core.disagreement.groups.perspectives import Perspectives
+from mlabel_core.errors import InputError
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
+
+
+def grouping_or_camps(data: Dataset, column: str) -> Grouping:
+    """Unless a fact has that name, "camps" asks for those found in the votes."""
+    if column != "camps" or column in groupings(data) or (panel := Panel.of(data)) is None:
+        return grouping_by(data, column)
+    if (found := Perspectives(Gauge(data), panel).camps.grouping) is None:
+        raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
+    return found
 
 
 def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:
