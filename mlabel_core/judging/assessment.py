@@ -9,7 +9,6 @@ import numpy as np
 
 from mlabel_core.arrays import Floats
 from mlabel_core.dataset import Dataset, Note
-from mlabel_core.disagreement import agreement
 from mlabel_core.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.disagreement.scales import numbers_in, scale_for
 from mlabel_core.errors import InputError
@@ -18,6 +17,7 @@ from mlabel_core.judging.answers import Answers
 from mlabel_core.judging.comparison import Comparison, compare
 from mlabel_core.judging.epsilon import DEFAULT, STEPS
 from mlabel_core.judging.marking import judges_on_each, likely_judges, with_judges
+from mlabel_core.judging.panel import agreement_with_judges
 from mlabel_core.judging.rates.ppi import Estimate
 from mlabel_core.judging.rates.sampling import find_column
 from mlabel_core.judging.rates.shares import Rate, Rates
@@ -99,16 +99,16 @@ class Assessment:
         """`data` has at least one judge marked."""
         answers, (class_order, ratings) = Answers.of(data), _scale(data, level, order)
         rates = Rates(answers, class_order, ratings, audit_only)
-
-        def alpha_with(name: str) -> Coefficient:
-            return agreement(data.without(answers.judges.keys() - {name}), level, order).krippendorff_alpha
-
-        judges = [Judge(name, DEFAULT, compare(rates, name), alpha_with(name)) for name in answers.judges]
+        panel = agreement_with_judges(data, level, order)
+        assert panel is not None
+        judges = [
+            Judge(name, DEFAULT, compare(rates, name), each.krippendorff_alpha)
+            for name, each in panel.with_each.items()
+        ]
         judges.sort(key=_standing, reverse=True)
         alpha = percent = Coefficient(reason="No person has voted.")
-        if answers.people_names:
-            people = agreement(data.without(answers.judges.keys()), level, order)
-            alpha, percent = people.krippendorff_alpha, people.percent_agreement
+        if panel.people:
+            alpha, percent = panel.people.krippendorff_alpha, panel.people.percent_agreement
         return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates, count_voices(data))
 
     def at_epsilon(self, epsilon: float) -> "Assessment":

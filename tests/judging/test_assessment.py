@@ -10,7 +10,8 @@ from sklearn.metrics import confusion_matrix
 import mlabel_core as ml
 from mlabel_core.charts import judges as charts
 from mlabel_core.judging import tables
-from mlabel_core.judging.marking import likely_judges
+from mlabel_core.judging.marking import likely_judges, with_judges
+from mlabel_core.judging.panel import agreement_with_judges
 from tests.judging.panels import biased_judge, graded, long_table, panel, read
 
 
@@ -118,3 +119,13 @@ def test_any_small_panel_gives_strict_json_ordered_intervals_and_tables(seed, n_
         assert len(charts.confusion_figure(found, mistakes).layout.xaxis.tickvals) == len(
             tables.classes(found, mistakes)
         )
+
+
+def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):
+    votes = pd.read_csv(shared / "data/judges/mtbench/votes.csv", dtype=str)
+    is_person = votes["assessor"].str.startswith("human_")
+    found = agreement_with_judges(with_judges(ml.read(votes), votes["assessor"][~is_person].unique()))
+    one = ml.agreement(ml.read(votes[is_person | (votes["assessor"] == "gpt-4o")]))
+    assert found.people.krippendorff_alpha.value == pytest.approx(0.52, abs=0.005)
+    assert found.with_each["gpt-4o"].krippendorff_alpha.value == pytest.approx(one.krippendorff_alpha.value)
+    assert len(found.table()) == 7
