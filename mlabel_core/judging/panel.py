@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.dataset import Dataset
-from mlabel_core.disagreement.coefficients.overall import Agreement, agreement
+from mlabel_core.disagreement import agreement
+from mlabel_core.disagreement.coefficients.overall import Agreement
 from mlabel_core.judging.marking import assessor_names, marked_judges
 from mlabel_core.memo import kept_with
 from mlabel_core.wording import counted, listed
