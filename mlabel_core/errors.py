@@ -17,3 +17,7 @@ class AmbiguousInput(InputError):
         super().__init__(message)
         self.option = option
         self.choices = choices
+
+
+class NoVotes(InputError):
+    """A sound file or sheet in which no votes were found. Beside others it may still describe the items."""

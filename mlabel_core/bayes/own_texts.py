@@ -9,7 +9,8 @@ import pandas as pd
 from mlabel_core.bayes.naive_bayes import Bag, WordFilter, train
 from mlabel_core.errors import InputError
 from mlabel_core.experiments.class_column import describe_classes, likely_class_columns, read_classes
-from mlabel_core.reading import names, read_table
+from mlabel_core.reading import read_table
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.wording import counted, listed

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mlabel_core.reading import names
-from mlabel_core.reading.profile import GAPS, NUMBER, spelling
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import GAPS, NUMBER, spelling
 from mlabel_core.wording import counted, listed, natural_key, tallied
 
 # These two are answers as often as they are gaps.

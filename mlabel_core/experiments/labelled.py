@@ -14,7 +14,8 @@ from mlabel_core.experiments.class_column import (
 )
 from mlabel_core.experiments.protocol import FOLDS
 from mlabel_core.paths import SAMPLE_DATA
-from mlabel_core.reading import names, table_features
+from mlabel_core.reading import table_features
+from mlabel_core.reading.columns import names
 from mlabel_core.wording import counted, listed
 
 LEAST_ROWS = 2 * FOLDS

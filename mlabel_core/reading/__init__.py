@@ -6,8 +6,11 @@ The names are imported on first use, so that the command starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mlabel_core.errors import NoVotes as NoVotes
+
 if TYPE_CHECKING:
     from mlabel_core.reading.reader import list_columns as list_columns
+    from mlabel_core.reading.reader import list_tables as list_tables
     from mlabel_core.reading.reader import read_all as read_all
     from mlabel_core.reading.reader import read_files as read_files
     from mlabel_core.reading.reader import read_sources as read_sources
@@ -21,15 +24,14 @@ if TYPE_CHECKING:
     from mlabel_core.reading.result import TableView as TableView
     from mlabel_core.reading.sources import by_role as by_role
     from mlabel_core.reading.sources import upload_from as upload_from
-    from mlabel_core.reading.table import NoVotes as NoVotes
 
 _NAMES = {
     "reader": (
-        "list_columns", "read_all", "read_sources", "read_table", "read_files", "read_uploads", "table_features",
+        "list_columns", "list_tables", "read_all", "read_sources", "read_table", "read_files", "read_uploads",
+        "table_features",
     ),
     "result": ("ColumnView", "RawRow", "Reading", "ReadingWarning", "TableView"),
     "sources": ("by_role", "upload_from"),
-    "table": ("NoVotes",),
 }  # fmt: skip
 
 

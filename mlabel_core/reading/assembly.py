@@ -1,190 +1,265 @@
-"""From sorted tables to a Dataset."""
+"""From tables with their roles and plans to a Dataset for each question."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Column, Dataset, Names, Note, Votes
-from mlabel_core.errors import InputError
+from mlabel_core.dataset import UNKNOWN, Dataset, Doubt, Note, Votes
+from mlabel_core.errors import AmbiguousInput, InputError
 from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import Coded, index_of, lookup, text_of
-from mlabel_core.reading.classes import Vocabulary
-from mlabel_core.reading.features import Features
-from mlabel_core.reading.gold import Gold
-from mlabel_core.reading.hierarchy import leaves_of, refuse_unknown
-from mlabel_core.reading.items import gather, join, locate_loosely
-from mlabel_core.reading.numbering import number_rows
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.pooling import pool
-from mlabel_core.reading.profile import NUMBER
-from mlabel_core.reading.repeats import settle_repeats
-from mlabel_core.reading.stacking import ABOUT_ITEMS, Answers, Facts, stack
-from mlabel_core.reading.table import Table
-from mlabel_core.wording import counted, shortened
+from mlabel_core.reading.cells import Cells, index_of
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.doubts.checks import Evidence, check
+from mlabel_core.reading.items.assessors import assessor_facts, with_assessor_roles
+from mlabel_core.reading.items.content import gather
+from mlabel_core.reading.items.facts import ABOUT_ITEMS
+from mlabel_core.reading.items.features import Features
+from mlabel_core.reading.items.gold_columns import gold_by_question
+from mlabel_core.reading.items.joining import Joined, join, with_item_roles
+from mlabel_core.reading.options import ONE_QUESTION, ReadOptions
+from mlabel_core.reading.result import UNNAMED, Reading
+from mlabel_core.reading.settled import Settled
+from mlabel_core.reading.tables.numbering import number_rows
+from mlabel_core.reading.tables.table import Table, title_of
+from mlabel_core.reading.views import describe_columns, view_of
+from mlabel_core.reading.votes.answers import Answers
+from mlabel_core.reading.votes.blanks import remark_on_marks
+from mlabel_core.reading.votes.classes import Vocabulary
+from mlabel_core.reading.votes.collecting import Collected, collect
+from mlabel_core.reading.votes.hierarchy import with_hierarchy_roles
+from mlabel_core.reading.votes.pooling import Pool, pool
+from mlabel_core.reading.votes.questions import aligned, chosen, default_of, is_remark, repeat_each_other, titles
+from mlabel_core.reading.votes.tallying import Question, Tally, question_of, tally
+from mlabel_core.wording import counted, listed
 
 _NOTES_OF_A_KIND = 12
 
 
-def assemble(tables: Sequence[Table], options: ReadOptions, on_progress: Progress) -> Dataset:
+@dataclass(frozen=True, eq=False)
+class _Tallies:
+    """The questions that are read, those that could be, and what there is to say about the rest."""
+
+    read: Mapping[str, Tally]
+    offered: tuple[str, ...]
+    remarks: tuple[Note | Doubt, ...]
+
+
+def assemble(tables: Sequence[Table], options: ReadOptions, settled: Settled, on_progress: Progress) -> Reading:
     voting = [table for table in tables if table.role == "votes"]
-    file = voting[0].name + (" and the files with it" if len(voting) > 1 else "")
+    file = title_of(voting)
     on_progress("Collecting the votes", 0.0)
-    number_rows(voting)
-    stacked = [stack(table) for table in voting]
-    answers, notes = pool([answers for answers, _ in stacked], options, typed=any(table.typed for table in voting))
+    numbers, numbering = number_rows(voting)
+    parts = aligned([collect(table, numbers.get(table), options) for table in voting], options)
+    pooled = pool(parts, options, settled.ids, [settled.knows(table) for table in voting])
+    limits.check(len(pooled.answers), limits.QUESTIONS, file, "questions", "Check which column names the question.")
 
     on_progress("Settling the classes", 0.3)
-    vocabulary = Vocabulary(options, file)
-    answers = _with_classes(answers, vocabulary, trusted="label" in options.columns.values())
-    answers, repeat_notes = settle_repeats(answers, options, file)
+    main = default_of(parts)
+    tallies = _tallies(pooled.answers, main, options, settled, file)
+    main = next(iter(tallies.read)) if len(tallies.read) == 1 else main if main in tallies.read else None
 
     on_progress("Joining the items", 0.6)
-    items, joined = _join_all(tables, [facts for _, facts in stacked], answers.item.values)
-    declared = [key for table in voting for name in table.classes if (key := vocabulary.learn(name))]
-    hierarchies = [table for table in tables if table.role == "hierarchy"]
-    gold = Gold(
-        joined, len(items), vocabulary, answers.label.values, lenient=bool(hierarchies or options.class_separator)
-    )
-    classes, votes, gold_positions, class_notes = _number(answers, declared, gold, hierarchies, vocabulary)
-    if not all(NUMBER.fullmatch(text_of(name) or "") for name in classes):
-        limits.check(len(classes), limits.CLASSES, file, "classes", "If they are free text, name another column.")
-        limits.check(len(items) * len(classes), limits.ITEMS_BY_CLASSES, file, "items × classes", "Split the items.")
-    assessors = answers.assessor.used() if answers.assessor and (answers.assessor.codes >= 0).all() else None
+    planned, tables = tables, [_with_roles(table, voting, pooled) for table in tables]
+    joined = join(parts, tables, pooled.items)
+    used = {facts.table for facts in joined.facts}
+    tables = [replace(t, role="ignore") if t.role in ("items", "gold") and t not in used else t for t in tables]
+    golds, gold_notes = gold_by_question(joined.facts, pooled.answers, main)
 
     on_progress("Typing the features", 0.8)
-    content, content_notes = gather(joined, items)
-    about = {name: facts.table for facts, _ in joined for name in facts.columns if name in content}
-    roles = {name: table.roles[name] for name, table in about.items() if table.roles.get(name) in ABOUT_ITEMS}
-    features = Features(content, roles, {name: table.name for name, table in about.items()}, options.decimal)
-    headings = {name: table.heading(name) for name, table in about.items() if table.typed and name in table.headings}
+    shared, kinds = _shared(parts, tables, joined, pooled, options)
+    asked = {part.table: {own: new for own, new in part.renamed.items() if new in tallies.read} for part in parts}
+    columns = (
+        column for t in tables if t.role != "ignore" for column in describe_columns(t, kinds, asked.get(t), options)
+    )
+    shared = replace(shared, columns=tuple(columns))
+    hierarchies = [table for table in tables if table.role == "hierarchy"]
+    questions = {}
+    for name, own in tallies.read.items():
+        each = options.ticks == "each" and (own.has_ticks or len(tallies.read) == 1)
+        tree = hierarchies if len(tallies.read) == 1 or _fits(own, hierarchies) else []
+        questions[name] = question_of(own, shared, golds.get(name, ()), tree, each=each)
 
-    used = [
-        table for table in tables if table.role in ("votes", "hierarchy") or any(f.table is table for f, _ in joined)
+    on_progress("Checking the reading", 0.9)
+    evidence = Evidence(
+        file,
+        {name: question.data for name, question in questions.items()},
+        {name: own.repeats for name, own in tallies.read.items()},
+        [table.plan for table in voting],
+        titles(parts) if repeat_each_other(parts) and len(pooled.answers) == 1 else [],
+        options,
+    )
+    marks = {name: mark for part in parts for name, mark in part.marks.items() if name in questions}
+    remarks = [
+        *_fewer([*(note for t in tables for note in _table_notes(t)), *(n for part in parts for n in part.notes)]),
+        *(doubt for table in tables for doubt in (*table.export.doubts * (table.role != "ignore"), *table.plan.doubts)),
+        *numbering,
+        *joined.notes,
+        *pooled.notes,
+        *tallies.remarks,
+        *([remark_on_marks(file, marks, several=len(questions) > 1)] if marks else []),
+        *gold_notes,
+        *(doubt for question in questions.values() for doubt in question.doubts),
+        *check(evidence),
     ]
-    notes = [*_table_notes(used), *notes, *vocabulary.notes, *repeat_notes, *class_notes, *gold.notes]
-    notes += [*_unusual(votes, classes, assessors, len(items)), *content_notes, *features.notes]
-    return Dataset(
-        items=items,
-        classes=classes,
-        assessors=assessors.values if assessors else None,
-        votes=replace(votes, assessor=assessors.codes if assessors else None),
-        features=pd.DataFrame(features.columns, index=items, copy=False).rename(columns=headings),
-        content=pd.DataFrame(content, index=items, copy=False).rename(columns=headings),
-        gold=gold_positions,
-        layout=voting[0].layout,
-        name=_title(voting),
-        notes=tuple(notes),
-        columns=tuple(column for table in used for column in describe_columns(table, features.kinds)),
-        gold_only=tuple(classes.get_indexer(index_of(map(vocabulary.name, gold.new_keys - set(declared)))).tolist()),
-        source=", ".join(dict.fromkeys(table.tool for table in voting if table.tool)),
+    reading = _reading(questions, main, tallies.offered, remarks, shared.notes, options, file)
+    classes = {name: [each for each in q.data.classes if isinstance(each, str)] for name, q in questions.items()}
+    return replace(
+        reading,
+        tables=tuple(view_of(table, kinds, asked.get(table), options, several=len(questions) > 1) for table in tables),
+        settled=settled.after(planned, pooled.spellings, classes),
     )
 
 
-def _title(voting: Sequence[Table]) -> str:
-    first, *others = dict.fromkeys(table.file or "data" for table in voting)
-    return f"{first} and {counted(len(others), 'more file')}" if others else first
+def _tallies(
+    answers: Mapping[str, Answers], main: str | None, options: ReadOptions, settled: Settled, file: str
+) -> _Tallies:
+    """A question that cannot be read is left out, unless it was asked for or there is no other."""
+    offered = [name for name, own in answers.items() if len(own) and not is_remark(name, own)] or list(answers)
+    wanted = [name for name in options.questions if name != ONE_QUESTION]
+    if options.ticks == "each" and not all(names.spelled(answers, name) for name in wanted):
+        wanted = []  # They may name the classes' own questions.
+    wanted = chosen(wanted, list(answers), file)
+    trusted = any("label" in each.get("columns", {}).values() for each in (vars(options), *options.files.values()))
+    read, errors = {}, {}
+    for name in wanted or offered:
+        own = options.updated(options.per_question[name]) if name in options.per_question else options
+        where = file if len(offered) == 1 else f'{file}, question "{name}",'
+        try:
+            read[name] = tally(answers[name], Vocabulary(own, where, settled.classes.get(name, ())), trusted=trusted)
+        except InputError as error:
+            if wanted or name == main or (isinstance(error, AmbiguousInput) and main is None and not settled.is_saved):
+                raise
+            errors[name] = error
+    if not read:
+        raise next(iter(errors.values()))
+    remarks: list[Note | Doubt] = [_left_out(name, error, file) for name, error in errors.items()]
+    if wanted and (others := [name for name in offered if name not in wanted]):
+        said = f"read the {'question' if len(wanted) == 1 else 'questions'} {listed(wanted)}"
+        remarks.append(Note("question", f"{file}: {said} and left out {listed(others)} (--question)."))
+    elif unread := [name for name in answers if name not in (*offered, *wanted)]:
+        remarks.append(Note("question", f"{file}: left out {listed(unread)}, whose answers are remarks or empty."))
+    return _Tallies(read, tuple(name for name in answers if name in (*offered, *wanted)), tuple(remarks))
 
 
-def _with_classes(answers: Answers, vocabulary: Vocabulary, *, trusted: bool) -> Answers:
-    label = answers.label.used()
-    if len(label.codes):
-        label = vocabulary.read(label, lists_candidates=answers.lists_candidates, trusted=trusted)
-    if not (voted := label.codes >= 0).any():
-        raise InputError(
-            f"{vocabulary.file} has no votes: every label is empty or skipped. Export it again once items are "
-            "labelled, or say which column holds the votes (--column NAME=label)."
-        )
-    answers = replace(answers, label=label)
-    return answers if voted.all() else answers.take(voted)
+def _left_out(name: str, error: InputError, file: str) -> Note | Doubt:
+    if isinstance(error, AmbiguousInput) and error.option == "ticks":
+        said = f'{file}: left out the question "{name}", some of whose answers name several classes.'
+        return Doubt("ticks", said, {"ticks": "each"}, "Make a yes/no question of each class")
+    return Note("question", f'Left out the question "{name}". {error}')
 
 
-def _join_all(tables: Sequence[Table], own: list[Facts], items: Names) -> tuple[Names, list[tuple[Facts, Ints]]]:
-    joined = [
-        (facts, lookup(locate_loosely(items, facts.item.values), facts.item.codes))
-        for facts in own
-        if facts.columns or facts.gold
-    ]
-    for role in ("items", "gold"):
-        others, matched = [table for table in tables if table.role == role], False
-        for table in others:
-            # Of several files of items, one may list only new ones.
-            must_match = table is others[-1] and not matched
-            if found := join(table, items, [facts.table for facts in own], must_match=must_match):
-                facts, positions, grown = found
-                matched |= bool(((positions >= 0) & (positions < len(items))).any())
-                joined.append((facts, positions))
-                items = grown
-    return items, joined
+def _fits(own: Tally, hierarchies: Sequence[Table]) -> bool:
+    """Whether a hierarchy is this question's, among several."""
+    known = {own.vocabulary.key(cell) for table in hierarchies for cell in table.frame.to_numpy(object).ravel()}
+    return any(key in known for keys in own.answers.label.values for key in keys)
 
 
-def _number(
-    answers: Answers, declared: list[str], gold: Gold, hierarchies: Sequence[Table], vocabulary: Vocabulary
-) -> tuple[Names, Votes, Ints, list[Note]]:
-    """The sorted classes, and the votes and the gold as positions among them."""
-    label = answers.label.used()
-    choices: list[Iterable[str]] = label.values.tolist()
-    voted = {key for choice in choices for key in choice}.union(declared)
-    leaves = {key: frozenset([key]) for key in voted.union(gold.keys)}
-    if hierarchies or vocabulary.options.class_separator:
-        leaves = leaves_of(leaves, hierarchies, vocabulary)
-        refuse_unknown(voted, leaves, hierarchies[0].name if hierarchies else "", vocabulary)
-    named = {key: vocabulary.name(key) for key in frozenset().union(*leaves.values())}
-    keys = sorted(named, key=lambda key: _sort_key(named[key]))
-    position = {key: place for place, key in enumerate(keys)}
-    members = [tuple(sorted({position[leaf] for key in choice for leaf in leaves[key]})) for choice in choices]
-    sets = {each: len(keys) + n for n, each in enumerate(sorted({each for each in members if len(each) > 1}))}
-    choice = np.array([sets.get(each, each[0]) for each in members])[label.codes]
-    weight = np.ones(len(choice)) if answers.weight is None else answers.weight
-    notes = []
-    if sets:
-        several = counted(weight[choice >= len(keys)].sum(), "vote")
-        notes.append(Note("class-sets", f'Read {several} for a superclass or several classes as "one of these".'))
-    single = {key: position[next(iter(held))] for key, held in leaves.items() if len(held) == 1}
-    votes = Votes(answers.item.codes, None, choice, weight, tuple(sets))
-    return index_of(named[key] for key in keys), votes, gold.positions(single), notes
+def _with_roles(table: Table, voting: Sequence[Table], pooled: Pool) -> Table:
+    if table.role in ("items", "gold"):
+        return with_item_roles(table, pooled.items, voting, list(pooled.answers))
+    if table.role == "assessors":
+        return with_assessor_roles(table, pooled.assessors)
+    return with_hierarchy_roles(table) if table.role == "hierarchy" else table
 
 
-def _sort_key(name: Hashable) -> tuple[bool, float, str]:
-    return (False, name, "") if isinstance(name, int | float) else (True, 0, str(name))
+def _shared(
+    parts: Sequence[Collected], tables: Sequence[Table], joined: Joined, pooled: Pool, options: ReadOptions
+) -> tuple[Dataset, dict[str, str]]:
+    """What the questions have in common, as a Dataset with no votes, and the role of each column about the items."""
+    items, voting = joined.items, [part.table for part in parts]
+    content, content_notes = gather(joined.facts, items)
+    about = {name: facts.table for facts in joined.facts for name in facts.columns if name in content}
+    roles = {name: role for name, table in about.items() if (role := table.plan.roles.get(name)) in ABOUT_ITEMS}
+    features = Features(content, roles, {name: table.name for name, table in about.items()}, options.decimal)
+    headings = {
+        name: table.heading(name) for name, table in about.items() if table.typed and name in table.export.headings
+    }
+    people, people_notes = assessor_facts(parts, tables, pooled.assessors)
+
+    def frame(columns: Mapping[str, Cells]) -> pd.DataFrame:
+        return pd.DataFrame(columns, index=items, copy=False).rename(columns=headings)
+
+    first, *others = dict.fromkeys(table.origin.file or "data" for table in voting)
+    nothing = np.zeros(0, np.intp)
+    shared = Dataset(
+        items=items,
+        classes=index_of([]),
+        assessors=None,
+        votes=Votes(nothing, None, nothing, np.zeros(0)),
+        features=frame(features.columns),
+        content=frame(content),
+        gold=np.full(len(items), UNKNOWN),
+        layout=voting[0].layout,
+        name=f"{first} and {counted(len(others), 'more file')}" if others else first,
+        notes=(*people_notes, *content_notes, *features.notes),
+        source=", ".join(dict.fromkeys(filter(None, map(_tool, voting)))),
+        models=tuple(dict.fromkeys(name for table in voting for name in table.export.judges)),
+        assessor_facts=people,
+    )
+    return shared, features.kinds
 
 
-def _unusual(votes: Votes, classes: Names, assessors: Coded | None, items: int) -> list[Note]:
-    notes = []
-    if unvoted := items - int(np.count_nonzero(np.bincount(votes.item))):
-        notes.append(Note("unvoted-items", f"Kept {counted(unvoted, 'item')} with no vote."))
-    if len(classes) == 1:
-        notes.append(
-            Note("one-class", f'Every vote is for "{shortened(str(classes[0]), 60)}": there is only one class.')
-        )
-    if assessors and len(assessors.values) == 1:
-        notes.append(Note("one-assessor", "There is only one assessor. Add the others' files to compare them."))
-    return notes
+def _tool(table: Table) -> str:
+    is_recal = table.layout == "wide" and not table.export.sheet.has_header and table.frame.isin(["#"]).any(axis=None)
+    return "ReCal" if is_recal else table.export.tool
 
 
-def _table_notes(tables: Sequence[Table]) -> list[Note]:
+def _table_notes(table: Table) -> tuple[Note, ...]:
+    return (*(() if table.role == "ignore" else table.export.notes), *table.plan.notes)
+
+
+def _fewer(notes: Iterable[Note]) -> list[Note]:
     """Hundreds of files, one for each assessor, would all say the same."""
     seen: Counter[str] = Counter()
-    notes = []
-    for note in (note for table in tables for note in table.notes):
+    kept = []
+    for note in notes:
         seen[note.code] += 1
         if seen[note.code] <= _NOTES_OF_A_KIND:
-            notes.append(note)
+            kept.append(note)
     more = {code: number - _NOTES_OF_A_KIND for code, number in seen.items() if number > _NOTES_OF_A_KIND}
-    return notes + [
+    return kept + [
         Note(code, f'Other files have {counted(n, "more note")} of the kind "{code}".') for code, n in more.items()
     ]
 
 
-def describe_columns(table: Table, kinds: dict[str, str]) -> list[Column]:
-    """`kinds` has the roles of the columns to which the table gives none."""
-    top = table.frame.iloc[:20].to_numpy(object).T.tolist()
-    examples = (next(filter(None, map(text_of, cells)), "") for cells in top)
-    return [
-        Column(table.name, column, table.roles.get(column) or kinds.get(column, "ignore"), shortened(example, 80))
-        for column, example in zip(table.columns, examples, strict=True)
-    ]
+def _reading(
+    questions: Mapping[str, Question],
+    main: str | None,
+    offered: Sequence[str],
+    remarks: Sequence[Note | Doubt],
+    closing: Sequence[Note],
+    options: ReadOptions,
+    file: str,
+) -> Reading:
+    """Names the yes/no questions, and gives each Dataset the doubts and the notes, with the `closing` ones last."""
+    remarks = list(dict.fromkeys(remarks))
+    doubts = tuple(each for each in remarks if isinstance(each, Doubt) and each.code not in options.accept)
+    notes = [Note(each.code, each.message) for each in remarks if each not in doubts]
+    datasets, ticked = {}, {}
+    for name, question in questions.items():
+        if question.by_class is None:
+            datasets[name] = question.data
+            continue
+        ticked[name] = {own: f"{name}: {own}" if len(questions) > 1 else own for own in question.by_class}
+        datasets |= {ticked[name][own]: data for own, data in question.by_class.items()}
+    offered = [each for name in offered for each in (ticked[name].values() if name in ticked else [name])]
+    if narrower := [name for name in options.questions if ticked and not names.spelled(questions, name)]:
+        whole = [
+            each
+            for name in chosen(sorted({*options.questions} - {*narrower}), list(questions), file)
+            for each in ticked.get(name, {name: name}).values()
+        ]
+        wanted = {*whole, *chosen([name for name in narrower if name != ONE_QUESTION], list(datasets), file)}
+        datasets = {name: data for name, data in datasets.items() if name in wanted or not wanted}
+        ticked = {name: each for name, each in ticked.items() if datasets.keys() >= {*each.values()}}
+    is_unnamed = list(offered) == [UNNAMED]
+    datasets = {
+        name: replace(data, question="" if is_unnamed else name, doubts=doubts, notes=(*notes, *data.notes, *closing))
+        for name, data in datasets.items()
+    }
+    default = next(iter(datasets)) if len(datasets) == 1 else main if main in datasets else None
+    return Reading(datasets, default, tuple(offered), doubts, ticked)

@@ -3,16 +3,17 @@
 import datetime
 import functools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import Names
-from mlabel_core.reading.table import Cells
+
+Cells: TypeAlias = "pd.Series[Any]"
 
 # Joins the classes of one answer, as the user would type them.
 TICKS = " | "
@@ -145,3 +146,20 @@ def joined(columns: Sequence[Cells]) -> Cells:
 
 def is_true(cells: Cells) -> Cells:
     return text_cells(cells).str.lower().isin(["true", "1", "1.0", "yes", "wahr", "vrai"])
+
+
+def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, Hashable]]:
+    """A distinct name for each column, and the headings that differ from their name."""
+    names: dict[str, Hashable] = {}
+    for position, heading in enumerate(headings, 1):
+        name = str(heading).strip() or f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = heading
+    return list(names), {name: heading for name, heading in names.items() if name != heading}
+
+
+def positions_of(codes: Ints, size: int) -> list[Ints]:
+    """For each code below `size`, the positions that hold it."""
+    order = np.argsort(codes.astype(np.int16) if size < 2**15 else codes, kind="stable")
+    return [*np.split(order, np.searchsorted(codes[order], np.arange(size)))[1:]]

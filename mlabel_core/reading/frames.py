@@ -8,9 +8,9 @@ import pandas as pd
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
+from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import FileRole
-from mlabel_core.reading.table import distinct_names
 
 IN_MEMORY = (pd.DataFrame, pd.Series, np.ndarray, Mapping)
 

@@ -13,6 +13,7 @@ CELLS = 200_000_000
 SHEET_CELLS = 30_000_000
 CROSS_TABLE_ITEMS = 10_000_000
 HIERARCHY_DEPTH = 100
+QUESTIONS = 2_000
 # Neither holds for labels that are all numbers: agreement on ratings needs no items × classes array.
 CLASSES = 10_000
 ITEMS_BY_CLASSES = 200_000_000

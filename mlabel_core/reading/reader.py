@@ -1,4 +1,4 @@
-"""The steps of a reading: files → tables → a tool's export as a plain table → roles → Dataset."""
+"""The steps of a reading: files → sheets → a tool's export as a plain table → roles and plans → Datasets."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,19 +10,23 @@ import pandas as pd
 from mlabel_core.dataset import Column, Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.progress import Progress, silently
-from mlabel_core.reading.assembly import assemble, describe_columns
+from mlabel_core.reading.assembly import assemble
 from mlabel_core.reading.cells import text_cells
-from mlabel_core.reading.features import Features
-from mlabel_core.reading.frames import IN_MEMORY
-from mlabel_core.reading.layouts import apply_user_roles, find_column
+from mlabel_core.reading.formats import read_sheets
+from mlabel_core.reading.formats.sheet import Sheet
+from mlabel_core.reading.frames import IN_MEMORY, sheet_from_frame
+from mlabel_core.reading.items.features import Features
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
-from mlabel_core.reading.questions import asked_questions, choose_question
-from mlabel_core.reading.result import UNNAMED, Reading
-from mlabel_core.reading.sorting import sort_tables
+from mlabel_core.reading.result import DoubtfulInput, Reading, TableView
+from mlabel_core.reading.settled import Settled
 from mlabel_core.reading.sources import by_role, upload_from
-from mlabel_core.reading.table import Table
-from mlabel_core.reading.tools.adapter import convert_exports, flatten, load, table_from_frame
-from mlabel_core.wording import listed
+from mlabel_core.reading.tables.choices import chosen_tables
+from mlabel_core.reading.tables.roles import assign_roles
+from mlabel_core.reading.tables.table import Table
+from mlabel_core.reading.tools import read_exports
+from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.flattening import flattened
+from mlabel_core.reading.views import describe_columns, view_of
 
 # The share of a reading that goes into turning bytes into tables.
 _LOADING = 0.7
@@ -40,7 +44,8 @@ def read_files(
     `settled` is an earlier reading's, which its files then keep. It is empty for saved work that has none.
     `on_progress` gets a stage and the share done, and may raise to stop the reading.
     """
-    return _read([(upload.role, upload) for upload in uploads], options, on_progress)
+    sources = [(upload.role, upload) for upload in uploads]
+    return _read(sources, options, Settled.of(settled, uploads, options), on_progress)
 
 
 def read_all(
@@ -53,7 +58,8 @@ def read_all(
     **options: Any,
 ) -> Reading:
     """Reads paths, file objects, DataFrames or lists of them. `options` are the fields of ReadOptions."""
-    return _read(by_role(votes, items, gold, hierarchy, assessors), ReadOptions.from_json(options), on_progress)
+    sources = by_role(votes, items, gold, hierarchy, assessors)
+    return _read(sources, ReadOptions.from_json(options), Settled(), on_progress)
 
 
 def read_uploads(
@@ -70,10 +76,9 @@ def read_sources(*votes: Any, **options: Any) -> Dataset:
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
     """Any file as one table of text cells, with "" for an empty one. Of several sheets it takes the largest."""
-    tables = load(upload, options, silently)
-    named = [table for table in tables if table.sheet == options.sheet]
-    table = max(named or tables, key=lambda table: table.frame.size)
-    flatten(table)
+    sheets = read_sheets(upload, options, silently)
+    named = [sheet for sheet in sheets if sheet.origin.sheet == options.sheet]
+    table = flattened(Export.of(max(named or sheets, key=lambda sheet: sheet.frame.size)))
     cells = {column: text_cells(table.frame[column]).fillna("").array for column in table.columns}
     return pd.DataFrame(cells)
 
@@ -86,80 +91,63 @@ def table_features(table: pd.DataFrame, *, name: str = "the table", decimal: str
 
 def list_columns(uploads: Sequence[Upload], options: ReadOptions) -> list[Column]:
     """The columns of files that could not be read as votes, with the roles that `options` gives them or "auto"."""
-    tables = _plain([table for upload in uploads for table in load(upload, options, silently)], options)
-    return [column for table in tables for column in describe_columns(table, dict.fromkeys(table.columns, "auto"))]
+    tables = _unplanned(uploads, options)
+    return [c for table in tables for c in describe_columns(table, dict.fromkeys(table.columns, "auto"), None, options)]
 
 
-def _read(sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, on_progress: Progress | None) -> Reading:
+def list_tables(uploads: Sequence[Upload], options: ReadOptions) -> tuple[TableView, ...]:
+    """As `list_columns`, with each table's first and last rows."""
+    tables = _unplanned(uploads, options)
+    return tuple(view_of(table, dict.fromkeys(table.columns, "auto"), None, options, several=False) for table in tables)
+
+
+def _unplanned(uploads: Sequence[Upload], options: ReadOptions) -> list[Table]:
+    sheets = [sheet for upload in uploads for sheet in read_sheets(upload, options, silently)]
+    return chosen_tables(read_exports(sheets, options), options)
+
+
+def _read(
+    sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, settled: Settled, on_progress: Progress | None
+) -> Reading:
+    if not sources:
+        raise InputError("There is nothing to read. Give a file of votes.")
     report = on_progress or silently
-    tables: list[Table] = []
+    sheets: list[Sheet] = []
     for done, (role, source) in enumerate(sources):
         if isinstance(source, IN_MEMORY):
             alike = [n for n, (other, _) in enumerate(sources) if other == role]
-            tables.append(table_from_frame(source, role, alike.index(done) + 1 if len(alike) > 1 else None))
+            sheets.append(sheet_from_frame(source, role, alike.index(done) + 1 if len(alike) > 1 else None))
         else:
             loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
-            tables += _load(source, role, sources, options, loading)
-    tables = _understood(tables, options)
-    names_asked = asked_questions([table for table in tables if table.role == "votes"], options.questions)
-    questions, ticked = {}, {}
-    plain = replace(options, ticks="candidates") if options.ticks == "each" else options
-    for name in names_asked:
-        copies = [table.copy() for table in tables]
-        asked = choose_question([table for table in copies if table.role == "votes"], name)
-        copies = [table for table in copies if table.role != "votes" or table in asked]
-        data = assemble(copies, plain, _stage(report, _LOADING, 1 - _LOADING))
-        if options.ticks == "each" and data.votes.class_sets:
-            each = {str(c): f"{name}: {c}" if len(names_asked) > 1 else str(c) for c in data.classes}
-            ticked[name or UNNAMED] = each
-            for position, title in enumerate(each.values()):
-                said = data.membership[:, [position]].toarray()[data.votes.choice, 0].astype(int)
-                votes = replace(data.votes, choice=said, class_sets=())
-                gold = data.gold * 0 - 1
-                questions[title] = replace(
-                    data, classes=pd.Index(["no", "yes"]), votes=votes, question=title, gold=gold
-                )
-        else:
-            questions[name or UNNAMED] = replace(data, question=name or "")
-    default = next(iter(questions)) if len(questions) == 1 else None
-    return Reading(questions, default, tuple(questions), ticked=ticked)
+            sheets += _load(source, role, sources, options, loading, lenient=settled.has_read(done))
+    tables = chosen_tables(read_exports(sheets, options), options)
+    tables = settled.restored(tables) or assign_roles(tables, options)
+    reading = assemble(tables, options, settled, _stage(report, _LOADING, 1 - _LOADING))
+    if options.strict and reading.doubts:
+        raise DoubtfulInput(reading.doubts)
+    return reading
 
 
 def _load(
-    source: Any, role: FileRole, sources: Iterable[tuple[FileRole, Any]], options: ReadOptions, report: Progress
-) -> list[Table]:
+    source: Any,
+    role: FileRole,
+    sources: Iterable[tuple[FileRole, Any]],
+    options: ReadOptions,
+    report: Progress,
+    *,
+    lenient: bool,
+) -> list[Sheet]:
     upload = source if isinstance(source, Upload) else upload_from(source, role)
     report(f"Reading {upload.name}", 0.0)
     folders = {
         Path(each).parent for _, each in sources if isinstance(each, str | Path) and Path(each).name == upload.name
     }
     if len(folders) < 2 or not isinstance(source, str | Path):
-        return load(upload, options, report)
+        return read_sheets(upload, options, report, lenient=lenient)
     # As in alice/labels.csv and bob/labels.csv, only the folder tells these apart.
     folder = Path(source).absolute().parent.name
-    tables = load(replace(upload, name=f"{folder}/{upload.name}"), options, report)
-    return [replace(table, owner=f"{folder}/{table.owner}") for table in tables]
-
-
-def _plain(tables: list[Table], options: ReadOptions) -> list[Table]:
-    tables = convert_exports(tables, options)
-    spelled: dict[str, str] = {}
-    for table in tables:
-        flatten(table)
-        table.respell(spelled)
-        apply_user_roles(table, options)
-    return tables
-
-
-def _understood(tables: list[Table], options: ReadOptions) -> list[Table]:
-    if not tables:
-        raise InputError("There is nothing to read. Give a file of votes.")
-    tables = _plain(tables, options)
-    if unknown := [name for name in options.columns if not any(find_column(table, name) for table in tables)]:
-        raise InputError(
-            f"{tables[0].name} has no column {listed(unknown)}. It has {listed(tables[0].columns, most=12)}."
-        )
-    return sort_tables(tables, options)
+    sheets = read_sheets(replace(upload, name=f"{folder}/{upload.name}"), options, report)
+    return [sheet.moved(owner=f"{folder}/{sheet.origin.owner}") for sheet in sheets]
 
 
 def _stage(report: Progress, start: float, length: float) -> Progress:

@@ -1,12 +1,12 @@
 """What one reading of an upload gives."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mlabel_core.dataset import Dataset, Doubt
-from mlabel_core.errors import AmbiguousInput
+from mlabel_core.errors import AmbiguousInput, InputError
 from mlabel_core.wording import listed
 
 # The key of a lone question that its files do not name.
@@ -15,6 +15,16 @@ UNNAMED = "label"
 
 class ReadingWarning(UserWarning):
     """A doubt about a reading, or questions that it left out."""
+
+
+class DoubtfulInput(InputError):
+    """A strict reading that has doubts."""
+
+    def __init__(self, doubts: Sequence[Doubt]) -> None:
+        accepted = " ".join(f"--accept {code}" for code in dict.fromkeys(doubt.code for doubt in doubts))
+        said = " ".join(doubt.message for doubt in doubts)
+        super().__init__(f"{said} Choose the other reading or, if this one is right, say so ({accepted}).")
+        self.doubts = tuple(doubts)
 
 
 @dataclass(frozen=True)

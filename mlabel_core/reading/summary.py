@@ -8,9 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.dataset import UNKNOWN, Dataset
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.cells import distinct_names, text_cells
 from mlabel_core.reading.options import LAYOUTS
-from mlabel_core.reading.table import distinct_names
 from mlabel_core.wording import counted, tallied
 
 _PREVIEW_COLUMNS = 30

@@ -16,9 +16,14 @@ CLASSES = ["None", "NA", "0", "10", "é", 'said "no"', "x, y", "=sum", "猫"]
 ITEMS = ["007", "7", "1234567890123456789", "a b", "NA", "-x", "t;1"]
 PEOPLE = ["rater 1", "rater 2", "rater 3", "rater 10"]
 
+
+def _is_missing_number(labels):
+    return "NA" in labels and bool(labels & {"0", "10"}) and labels <= {"NA", "None", "0", "10"}
+
+
 ballots = st.dictionaries(
     st.tuples(st.sampled_from(ITEMS), st.sampled_from(PEOPLE)), st.sampled_from(CLASSES), min_size=1
-)
+).filter(lambda cast: not _is_missing_number(set(cast.values())))
 formats = st.sampled_from(["csv", "xlsx", "parquet", "jsonl"])
 
 

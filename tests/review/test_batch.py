@@ -28,10 +28,10 @@ def test_decisions_stay_a_repeat_counts_once_and_a_changed_answer_replaces_the_o
     assert {note.code for note in effect.notes} >= {"repeated-votes", "changed-answers"}
 
 
-def test_a_decision_follows_its_class_when_another_spelling_becomes_the_commonest():
+def test_a_decision_keeps_its_class_when_another_spelling_becomes_the_commonest():
     project = after(project_of(), label("c", "fox"), Entry("refit"))
     batch = with_batch(project, [upload(HEADER + "".join(f"n{item},ann,Fox\n" for item in range(9)), "more.csv")])
-    assert trusted(batch.data) == {"c": "Fox"}
+    assert trusted(batch.data) == {"c": "fox"}
 
 
 @pytest.mark.parametrize(

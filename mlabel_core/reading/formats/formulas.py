@@ -9,7 +9,8 @@ from typing import TypeAlias
 from xml.etree import ElementTree
 
 from mlabel_core.errors import InputError
-from mlabel_core.reading import limits, names
+from mlabel_core.reading import limits
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.sheet import Sheet
 from mlabel_core.wording import counted, listed, shortened
 

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Bools, Ints
-from mlabel_core.errors import InputError
-from mlabel_core.reading.cells import text_of
+from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.reading.cells import distinct_names, text_of
 from mlabel_core.reading.formats.header import Top, is_number
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import NoVotes, distinct_names
 from mlabel_core.wording import counted
 
 _TOTAL = re.compile(r"(grand |column )?totals?:?|sum|summe|gesamt|mean|average", re.IGNORECASE)

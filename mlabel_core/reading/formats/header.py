@@ -5,8 +5,8 @@ from collections import Counter
 
 import pandas as pd
 
-from mlabel_core.reading import names
-from mlabel_core.reading.profile import GAPS, NUMBER, spelling
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import GAPS, NUMBER, spelling
 
 # Google Forms heads the first column in the owner's language.
 FORM_TIMESTAMPS = (

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from mlabel_core.errors import InputError
+from mlabel_core.errors import InputError, NoVotes
 from mlabel_core.reading import limits
+from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.formats.sheet import Origin, Sheet
-from mlabel_core.reading.table import NoVotes, distinct_names
 
 
 def read_parquet(origin: Origin, content: bytes) -> Sheet:

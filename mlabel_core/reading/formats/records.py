@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.errors import InputError
-from mlabel_core.reading import limits, names
-from mlabel_core.reading.cells import text_of
+from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.reading import limits
+from mlabel_core.reading.cells import distinct_names, text_of
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import NoVotes, distinct_names
 
 # Numbers stay as they were written, so that long ids stay whole.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant={"NaN": None}.get, strict=False)

@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.errors import InputError
+from mlabel_core.errors import InputError, NoVotes
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import text_cells, text_of
+from mlabel_core.reading.cells import Cells, distinct_names, text_cells, text_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Cells, NoVotes, distinct_names
 from mlabel_core.wording import counted
 
 

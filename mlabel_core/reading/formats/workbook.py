@@ -7,13 +7,12 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mlabel_core.errors import InputError
+from mlabel_core.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.formulas import Formulas, account_for, position, survey, unrun_message
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import NoVotes
 from mlabel_core.wording import counted, listed
 
 

@@ -1,192 +1,255 @@
-"""Tables in which a row has one answer: a vote, an item's candidates, or one assessor's label."""
+"""Tables in which a row is one view of one item: a vote, an item's candidates, or a row of one assessor's file."""
 
-from mlabel_core.reading import names
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mlabel_core.arrays import Ints
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.structure import FILE, Structure
+from mlabel_core.reading.layouts.keys import REPEATED, Key, item_keys, name_weight, row_key
+from mlabel_core.reading.layouts.plan import Plan, VoteColumn
+from mlabel_core.reading.layouts.questions import AnswerColumns, answer_columns, unnamed_answers
 from mlabel_core.reading.layouts.shape import Shape
+from mlabel_core.reading.layouts.verdicts import sift
 from mlabel_core.wording import listed
 
-# Rows for each item, above which a table has a row per vote and not just a few rows twice.
-_REPEATED = 1.25
+_ASSESSORS_TRIED = 8
 
 
-def claim_candidates(shape: Shape, forced: bool) -> bool:
-    table = shape.table
-    columns = names.find_all(table.columns, "candidates")
-    columns = [column for column in columns if table.roles.get(column, "label") == "label"]
+def candidates(shape: Shape, forced: bool) -> Iterator[Plan]:
+    columns = [c for c in names.find_all(shape.columns, "candidates") if shape.given.get(c, "label") == "label"]
     if forced:
-        columns = table.having("label") or columns or shape.named("label") or _unnamed_answers(shape, shape.row_id)[-1:]
-    elif shape.named("assessor") or shape.voters or table.having("label") not in ([], columns):
-        return False
-    if not columns:
-        return False
-    table.assign("label", columns[:1])
-    table.assign("item", shape.row_id)
-    return True
+        free = [column for column in shape.free if column not in shape.row_id]
+        columns = shape.having("label") or columns or shape.named("label") or unnamed_answers(shape, free)[-1:]
+    elif shape.named("assessor") or shape.voters or shape.having("label") not in ([], columns):
+        return
+    if columns:
+        yield Plan(
+            "candidates", shape.roles(item=shape.row_id, label=columns[:1]), (VoteColumn(columns[0]),), weight=15
+        )
 
 
-def claim(shape: Shape, forced: bool) -> bool:
-    table = shape.table
-    assessor = _named_assessor(shape, forced)
-    if not (forced or assessor) and (shape.voters or len(table.having("label")) > 1):
-        return False
-    item = _item(shape, assessor, forced)
-    if not item or not (forced or assessor or shape.repetition(item[0]) >= _REPEATED):
-        return False
-    if not assessor and (guessed := _unnamed_assessor(shape, item[0])):
-        if not shape.named("item") and shape.repetition(item[0]) > 2 * shape.repetition(guessed):
-            item, guessed = [guessed], item[0]
-        assessor = guessed
-    elif not (forced or assessor or shape.named("label")):
-        return False
-    question = _question(shape, item)
-    count = [] if assessor else shape.named("count")[:1]
-    answers = _answers(shape, item, taken=[assessor, *question, *count])
-    if not answers:
-        return False
-    unnamed = {"item": item[0], "assessor": assessor, "label": answers[0] if len(answers) == 1 else None}
-    guesses = [
-        f'"{column}" as the {role}' for role, column in unnamed.items() if column and column not in shape.named(role)
-    ]
-    if guesses and not table.tool:
-        table.guessed = True
-        table.note("guessed-role", f"took {', '.join(guesses)}, going by the cells (--column NAME=ROLE).")
-    table.assign("item", item)
-    table.assign("assessor", [assessor])
-    table.assign("question", question)
-    table.assign("count", count)
-    _assign_answers(shape, answers)
-    return True
+def long(shape: Shape, forced: bool) -> Iterator[Plan]:
+    plans = [plan for assessor in _assessors(shape) for plan in _by_assessor(shape, assessor, forced)]
+    yield from plans
+    has_voters = shape.voters or len(shape.having("label")) > 1
+    if not plans and (forced or (shape.named("label") and not has_voters)):
+        yield from _anonymous(shape, forced)
 
 
-def claim_one_assessor(shape: Shape, forced: bool) -> bool:
-    table, item = shape.table, shape.row_id or shape.named("text")[:1]
-    answers = _answers(shape, item, taken=[])
-    if not answers:
-        return False
-    table.guessed = not (forced or set(answers) & set(shape.named("label")))
-    table.assign("item", item)
-    _assign_answers(shape, answers)
-    return True
-
-
-def _assign_answers(shape: Shape, answers: list[str]) -> None:
-    table = shape.table
-    is_named = table.tool and not names.says(answers[0], "label") and not table.having("question")
-    if len(answers) > 1 or is_named or answers[0] == shape.options.question:
-        table.questions = {column: [column] for column in answers}
-    table.assign("label", answers)
-    table.assign("time", shape.named("time")[:1])
-
-
-def _named_assessor(shape: Shape, forced: bool) -> str | None:
-    table = shape.table
-    found = next(iter(shape.named("assessor")), None)
-    if found is None or forced or table.having("assessor"):
-        return found
-    items = shape.named("item")
-    if names.rank(found, "assessor") == 0 and shape.named("label") and not shape.voters:
-        return found
-    if any(shape.repetition(column) >= _REPEATED for column in items) and not shape.voters:
-        return found
-    # Columns named "expert" or "model" are as often assessors in a wide table.
-    own = shape.profile(found)
-    others = (shape.profile(column) for column in table.free if column not in (found, *items))
-    is_voter = any(own.share_in(other) >= 0.5 and other.share_in(own) >= 0.5 for other in others)
-    is_wide = bool(shape.voters) and not any(shape.repetition(column) >= _REPEATED for column in items)
-    return None if is_voter or is_wide else found
-
-
-def _item(shape: Shape, assessor: str | None, forced: bool) -> list[str]:
-    table, named = shape.table, shape.named("item")
-    if table.having("item"):
-        return named
-    others = [column for column in table.free if column != assessor and not names.says(column, "label", "time")]
-    if len(named) == 1 and (others == named or shape.repetition(named[0]) > 1):
-        return named
-    # A column of row numbers may be called "id" too, so the item is the likeliest column that repeats.
-    texts = [column for column in others if names.says(column, "text") or names.is_id(column)]
-    several = [
-        column for column in (*named, *texts) if column in named[:1] or shape.repetition(column) < len(table.frame)
-    ]
-    if repeating := [column for column in several if shape.repetition(column) >= _REPEATED]:
-        others_than_question = [column for column in repeating if not names.says(column, "question")]
-        if assessor and not _one_vote_each(shape, repeating[0], assessor):
-            repeating = [
-                column for column in others_than_question if _one_vote_each(shape, column, assessor)
-            ] or repeating
-        if assessor or shape.named("label") or repeating[0] in named:
-            return repeating[:1]
-    if named or not (assessor or forced):
-        return (named or [column for column in others[:2] if not shape.unnamed(column) or not table.has_header])[:1]
-    keys = [column for column in others[:20] if assessor and _one_vote_each(shape, column, assessor)]
-    return ([column for column in keys if shape.repetition(column) > 1] or keys or others)[:1]
-
-
-def _one_vote_each(shape: Shape, item: str, assessor: str) -> bool:
-    pairs = shape.plain(item).to_frame("item").assign(assessor=shape.plain(assessor).array)
-    return bool(pairs.duplicated().mean() <= 0.2)
-
-
-def _unnamed_assessor(shape: Shape, item: str) -> str | None:
-    """A column that, with the item, tells the rows apart, and holds neither classes nor times."""
-    table, labels = shape.table, shape.named("label")
-    others = [column for column in table.free if column != item and column not in labels]
-    for column in names.find_all(others, "person") + others[: 5 if labels else 1]:
-        profile, rest = shape.profile(column), labels or others[1:]
-        if not rest or not profile.size or profile.is_time or names.says(column, "bookkeeping", "count", "time"):
+def per_assessor(shape: Shape, forced: bool) -> Iterator[Plan]:
+    """Several files with the same columns are one long table, whose assessor is the file."""
+    several = len(shape.owners) > 1
+    keys = [key for key in item_keys(shape, FILE) if key.fit > 0.5][:2] if several else []
+    if not keys or keys[0].weight < 2.5:
+        answers = shape.having("label") or names.find_all(shape.free, "label") or shape.free[-1:]
+        own = row_key(shape, answers)
+        keys = [replace(own, item=own.item or tuple(shape.named("text")[:1]), fit=min(own.fit, 0.0)), *keys[:1]]
+    for key in keys:
+        rows = _by_position(shape) if several and not key.item else shape
+        found = answer_columns(rows, key if rows is shape else Key((_ROW,)), FILE)
+        if not found.columns:
             continue
-        like_classes = any(profile.share_in(shape.profile(other)) >= 0.5 for other in rest)
-        # Codes for assessors and for classes overlap, but many rows with no pair twice do not come by chance.
-        is_apart = not like_classes or (profile.is_numeric and len(table.frame) >= 12 and len(rest) < 3)
-        is_unique = labels or not like_classes or not table.frame.duplicated([item, column]).any()
-        if is_apart and shape.repetition(column) >= _REPEATED and _one_vote_each(shape, item, column) and is_unique:
-            return column
-    return None
+        is_named = forced or any(names.says(column, "label") or column in shape.given for column in found.columns)
+        plan = replace(
+            _plan(shape, "per-assessor", key, None, found),
+            weight=_per_assessor_weight(shape, key, found, in_order=rows is not shape) if several else is_named - 9.0,
+            guessed=not is_named,
+            description="each file is one assessor's"
+            + _with_item(key)
+            + (", and each column a question" * (len(found.columns) > 1)),
+        )
+        yield (
+            _less_verdicts(rows, plan, key.columns or (_ROW,))
+            if len(shape.owners) > 2 and (key.item or rows is not shape)
+            else plan
+        )
 
 
-def _question(shape: Shape, item: list[str]) -> list[str]:
-    if shape.table.having("question") or shape.table.tool:
-        return shape.table.having("question")
-    named = [*shape.named("question"), *filter(None, [names.spelled(shape.table.free, "task", "variable")])]
-    return [column for column in named if column not in item and shape.varies(column, item)][:1]
+_ROW = "\0row"
 
 
-def _answers(shape: Shape, item: list[str], taken: list[str | None]) -> list[str]:
-    """The columns of votes. Several are several questions."""
-    table = shape.table
-    if table.having("label"):
-        return table.having("label")
-    free = [column for column in table.free if column not in item and column not in taken]
-    if shape.options.question in free:
-        return [shape.options.question]
-    named = names.find_all(free, "label") or names.find_all(free, "candidates")
-    if named == free or (named and not item):
-        return _best_named(named) if named else []
-    unnamed = [column for column in _unnamed_answers(shape, item) if column in free and column not in named]
-    best = _best_named(named)
-    if len(named) == 1 and names.rank(named[0], "label") == 0 and not table.tool:
-        return named
-    varying = [column for column in (*named, *unnamed) if item and shape.varies(column, item)]
-    classes = [column for column in varying if shape.profile(column).is_class_like]
-    if not table.tool and (usual := [column for column in varying if names.rank(column, "label") == 0]):
-        return usual
-    twins = [column for column in unnamed if f"{column}_gold" in table.frame]
-    words = [column for column in unnamed if not shape.profile(column).is_numeric]
-    found = classes or varying or twins or best or words or unnamed
-    if not found and item and (assessor := taken[0] if taken else None):
-        # Ratings on a fine scale, or free text, which is refused by name later.
-        found = [column for column in free if not names.says(column, "time", "bookkeeping")][-1:]
-        found = [column for column in found if column != assessor and shape.varies(column, item)]
-        found = [column for column in found if shape.profile(column).is_prose or not names.says(column, "remark")]
-    if len(found) == 1 and table.tool:
-        table.note("guessed-role", f"took {listed(found)} as the label (--column NAME=label).")
-    return found
+def _by_position(shape: Shape) -> Shape:
+    """With each row's place in its file as an id, if the files are equally long."""
+    sizes = np.bincount(shape.cells.codes(FILE))
+    if np.ptp(sizes):
+        return shape
+    frame = shape.cells.frame.assign(**{_ROW: np.tile(np.arange(sizes[0]), len(sizes))})
+    return replace(shape, cells=Structure(frame, shape.cells.file), given={**shape.given, _ROW: "item"})
 
 
-def _best_named(named: list[str]) -> list[str]:
-    best = [column for column in named if names.rank(column, "label") == names.rank(named[0], "label")]
-    return [column for column in best if not names.is_id(column)] or best
+def _per_assessor_weight(shape: Shape, key: Key, found: AnswerColumns, *, in_order: bool) -> float:
+    weight = 1.5 + min(key.name, 2.0) + key.fit + 0.2 * key.name
+    if len(found.columns) == 1:
+        return weight
+    sizes: list[int] = np.bincount(shape.cells.codes(FILE)).tolist()
+    weight += 1.5 * (in_order and sizes[0] >= 8)
+    # A later export, or a batch of corrections, repeats an earlier file's items too.
+    return weight - 4.0 * bool(shape.voters) - 5.0 * (not found.differ) - 2.0 * (max(sizes[1:]) < 0.5 * sizes[0])
 
 
-def _unnamed_answers(shape: Shape, item: list[str]) -> list[str]:
-    free = (column for column in shape.table.free if column not in item and shape.may_answer(column))
-    return [column for column in free if shape.profile(column).is_class_like]
+def _less_verdicts(shape: Shape, plan: Plan, item: tuple[str, ...]) -> Plan:
+    items, files = shape.cells.groups(item), shape.cells.codes(FILE)
+    rows = np.flatnonzero((items >= 0) & (items < 2000))
+
+    def by_file(column: str) -> Ints:
+        votes = np.full((int(items[rows].max(initial=0)) + 1, len(shape.owners)), -1)
+        votes[items[rows], files[rows]] = shape.cells.classes([column], rows)[:, 0]
+        return votes
+
+    verdicts = sift(
+        list(shape.owners.values()),
+        lambda: np.vstack([by_file(vote.column) for vote in plan.votes[:20]]),
+        shape.decided,
+    )
+    doubts = [
+        each.doubt(
+            shape.name, {"files": {list(shape.owners)[each.position]: {"role": "votes" if each.left_out else "ignore"}}}
+        )
+        for each in verdicts
+        if not each.is_sure
+    ]
+    return replace(
+        plan,
+        left_out=tuple(each.position for each in verdicts if each.left_out),
+        notes=(*plan.notes, *(each.note(shape) for each in verdicts if each.is_sure)),
+        doubts=(*plan.doubts, *doubts),
+    )
+
+
+def _assessors(shape: Shape) -> list[str]:
+    named = shape.named("assessor")
+    if shape.having("assessor") or (named and names.rank(named[0], "assessor") == 0 and not shape.voters):
+        return named[:1]
+    if shape.tool:
+        return named[:1]
+    unnamed = [
+        column
+        for column in [*names.find_all(shape.free, "person"), *shape.free[:-1][:_ASSESSORS_TRIED]]
+        if name_weight(column) < 2.5 and not names.says(column, "label", "bookkeeping", "count", "time", "text")
+        if not (names.is_feature(column) or any(column in columns for columns in shape.voters.values()))
+    ]
+    return list(dict.fromkeys([*named[:2], *(column for column in unnamed if _may_name_people(shape, column))]))
+
+
+def _may_name_people(shape: Shape, column: str) -> bool:
+    profile = shape.profile(column)
+    if not profile.size or profile.is_time or profile.is_measured or profile.words >= 4:
+        return False
+    return shape.cells.fill(column) > 0.8 and shape.cells.repetition(column) >= REPEATED
+
+
+def _by_assessor(shape: Shape, assessor: str, forced: bool) -> Iterator[Plan]:
+    is_named = assessor in shape.named("assessor")
+    for key in item_keys(shape, assessor)[:2]:
+        if not is_named and (key.fit < 0.7 or shape.cells.repetition(*key.item) < REPEATED):
+            return
+        found = answer_columns(shape, key, assessor)
+        if not found.columns or (not forced and _is_a_voter(shape, assessor, key, found)):
+            continue
+        weight = _assessor_weight(shape, assessor, key, found) + min(key.name, 2.0) + key.fit + 0.2 * key.name
+        unnamed = {
+            "item": [c for c in key.item if c not in shape.named("item")],
+            "assessor": [assessor] * (not is_named),
+        }
+        if len(found.columns) == 1 and found.columns[0] not in shape.named("label"):
+            unnamed["label"] = list(found.columns)
+        guesses = ", ".join(f"{listed(columns)} as the {role}" for role, columns in unnamed.items() if columns)
+        plan = _plan(shape, "long", key, assessor, found)
+        note = shape.note("guessed-role", f"took {guesses}, going by the cells (--column NAME=ROLE).")
+        yield replace(
+            plan,
+            weight=weight,
+            guessed=bool(guesses) and not shape.tool,
+            notes=(*plan.notes, *[note] * bool(guesses)),
+            description=f'"{assessor}" names the assessors' + _with_item(key),
+        )
+
+
+def _is_a_voter(shape: Shape, assessor: str, key: Key, found: AnswerColumns) -> bool:
+    """Columns named "expert" or "model" are as often assessors in a wide table."""
+    if shape.having("assessor") or (
+        names.rank(assessor, "assessor") == 0 and shape.named("label") and not shape.voters
+    ):
+        return False
+    is_alike = any(shape.share_classes(assessor, column) for column in (*found.columns[:20], *key.item))
+    if shape.cells.repetition(*key.item) < REPEATED:
+        return is_alike or bool(shape.voters)
+    # Codes for assessors and for classes overlap, but many rows with no pair twice do not come by chance.
+    is_proven = names.says(assessor, "assessor") or (shape.profile(assessor).is_numeric and key.fit >= 2)
+    return is_alike and not is_proven
+
+
+def _assessor_weight(shape: Shape, assessor: str, key: Key, found: AnswerColumns) -> float:
+    rank = 0 if shape.having("assessor") else names.rank(assessor, "assessor")
+    has_voters = len(found.columns) > 1 and any(set(found.columns) & set(each) for each in shape.voters.values())
+    weight = -4.0 * has_voters
+    if rank in (0, 1):
+        return weight + 5.0
+    cells, profile = shape.cells, shape.profile(assessor)
+    if rank or names.says(assessor, "person"):
+        weight += 2.5
+    elif not profile.is_numeric:
+        weight += 1.5 if any(re.search(r"\d", text) for text in profile.seen) else 2.0
+    else:
+        weight += 1.0 if len(profile.seen) <= 4 else -0.5
+    # There are usually more items than assessors, and they come first.
+    items = cells.size / cells.repetition(*key.item)
+    weight += float(np.clip(0.6 * math.log2(items / cells.distinct(assessor)), -1.5, 1.0))
+    weight += 0.3 if shape.columns.index(key.item[0]) < shape.columns.index(assessor) else -0.3
+    # A text belongs to an item, so it stays the same over the item's rows.
+    for text in [c for c in shape.free[:12] if c not in key.item and shape.profile(c).words >= 4][:2]:
+        if cells.fill(text) > 0.9 and not names.says(text, "remark"):
+            weight += -2.0 if cells.varies(text, key.item) else 1.5
+    if len(shape.owners) > 1:
+        weight -= 9.0 * cells.clashes(key.columns, [assessor]).share
+    return weight - 2.0 * (not found.differ)
+
+
+def _anonymous(shape: Shape, forced: bool) -> Iterator[Plan]:
+    for key in item_keys(shape, None)[:1]:
+        if not forced and shape.cells.repetition(*key.item, FILE) < REPEATED:
+            return
+        count = shape.named("count")[:1]
+        if (found := answer_columns(shape, key, None, count)).columns:
+            plan = _plan(shape, "long", key, None, found)
+            guess = shape.note("guessed-role", f"took {listed(key.item)} as the item (--column NAME=ROLE).")
+            guessed = key.item[0] not in shape.named("item") and not shape.tool
+            yield replace(
+                plan,
+                roles=plan.roles | dict.fromkeys(count, "count"),  # type: ignore[operator]
+                weight=2.0 + min(key.name, 2.0),
+                guessed=guessed,
+                notes=(guess,) * guessed,
+                description="each row is a vote by someone unnamed" + _with_item(key),
+            )
+
+
+def _plan(shape: Shape, layout: str, key: Key, assessor: str | None, found: AnswerColumns) -> Plan:
+    roles = shape.roles(
+        time=[column for column in shape.named("time")[:1] if column not in found.columns],
+        about_assessor=found.about_assessor,
+        item=key.item,
+        assessor=[assessor],
+        question=key.question,
+        label=found.columns,
+    )
+    titles = {column: name for name, columns in shape.questions.items() for column in columns}
+    votes = tuple(VoteColumn(column, "" if key.question else titles.get(column, column)) for column in found.columns)
+    chosen = {column: role for column, role in roles.items() if role in ("item", "assessor", "question")}
+    return Plan(
+        layout,
+        roles,
+        votes,
+        default=None if key.question or not found.default else titles.get(found.default, found.default),
+        doubts=(*found.doubts, *key.doubts(shape)),
+        choices={"layout": layout, "columns": chosen},
+    )
+
+
+def _with_item(key: Key) -> str:
+    return f", with {listed(key.item)} as the item" if key.item else ""

@@ -1,161 +1,167 @@
-"""The evidence from which a table's layout is guessed."""
+"""A table whose reading is being weighed: its cells, its names, and the roles that are already settled."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from mlabel_core.dataset import Doubt, Note
 from mlabel_core.memo import cached_property
-from mlabel_core.reading import names
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
-from mlabel_core.reading.table import Cells, Table
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
+from mlabel_core.reading.columns.structure import FILE, Structure
 
-_NOT_ANSWERS = ("text", "remark", "bookkeeping", "derived", "private", "time", "gold")
+NOT_ANSWERS = ("text", "remark", "bookkeeping", "derived", "private", "time", "gold")
 
 
+@dataclass(frozen=True, eq=False)
 class Shape:
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table, self.options = table, options
-        self._profiles: dict[str, Profile] = {}
-        self._repetition: dict[str, float] = {}
+    """Files with the same columns are weighed as one, and `owners` has the assessor that each would be, by its name.
 
-    def profile(self, column: str) -> Profile:
-        if column not in self._profiles:
-            self._profiles[column] = Profile.of(self.table.frame[column])
-        return self._profiles[column]
+    Attributes:
+        given: the roles that the user or a tool has settled.
+        questions: the columns that a tool says answer each question.
+        asked: the questions that the user has named.
+        decided: the names of which the user has said whether they are assessors.
+    """
+
+    name: str
+    cells: Structure
+    given: Mapping[str, str]
+    owners: Mapping[str, str]
+    headings: Mapping[str, Hashable] = field(default_factory=dict)
+    levels: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    wording: Mapping[str, str] = field(default_factory=dict)
+    questions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    asked: tuple[str, ...] = ()
+    decided: frozenset[str] = frozenset()
+    has_header: bool = True
+    typed: bool = False
+    tool: str = ""
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.cells.frame.columns.tolist()
+
+    @cached_property
+    def free(self) -> list[str]:
+        """The columns that have no role yet."""
+        return [column for column in self.columns if column not in self.given]
+
+    @property
+    def size(self) -> int:
+        return self.cells.size
+
+    @property
+    def has_index(self) -> bool:
+        """Whether it is a DataFrame whose index names its rows."""
+        return self.typed and not isinstance(self.cells.frame.index, pd.RangeIndex)
+
+    def having(self, role: str) -> list[str]:
+        return [column for column in self.columns if self.given.get(column) == role]
 
     def named(self, kind: str) -> list[str]:
         """The columns that have this role already or, failing that, a usual name for it."""
-        return self.table.having(kind) or names.find_all(self.table.free, kind)
+        return self.having(kind) or names.find_all(self.free, kind)
 
-    def plain(self, column: str) -> Cells:
-        cells = self.table.frame[column]
-        return cells.map(str, na_action="ignore") if cells.dtype == object else cells
+    def profile(self, column: str) -> Profile:
+        return self.cells.profile(column)
 
-    def repetition(self, column: str) -> float:
-        """Rows for each distinct value."""
-        if column not in self._repetition:
-            cells = self.plain(column)
-            self._repetition[column] = cells.count() / max(cells.nunique(), 1)
-        return self._repetition[column]
+    def heading(self, column: str) -> str:
+        return str(self.headings.get(column, column)) or column
 
-    def varies(self, column: str, within: Sequence[str]) -> bool:
-        """Whether rows that agree on `within` often differ on `column`."""
-        frame = pd.DataFrame({name: self.plain(name) for name in (*within, column)}).dropna(subset=column)
-        return bool((frame.groupby(list(within), observed=True)[column].nunique() > 1).any())
+    def roles(self, **columns: Iterable[str | None]) -> dict[str, str]:
+        """The given roles, and these."""
+        chosen = {column: role.replace("_", "-") for role, each in columns.items() for column in each if column}
+        return {column: role for column, role in {**self.given, **chosen}.items() if column in self.cells.frame}
+
+    def note(self, code: str, message: str) -> Note:
+        return Note(code, f"{self.name}: {message}")
+
+    def doubt(self, code: str, message: str, other: str, **options: object) -> Doubt:
+        return Doubt(code, f"{self.name}: {message}", options, other)
 
     def unnamed(self, column: str) -> bool:
-        heading = self.table.heading(column)
-        return heading == "" or bool(re.fullmatch(r"Unnamed: \d+|\.\.\.\d+", column))
+        return self.headings.get(column) == "" or bool(re.fullmatch(r"Unnamed: \d+|\.\.\.\d+", column))
 
     def may_answer(self, column: str) -> bool:
         """Whether nothing in its name says that this column holds something other than votes."""
         if names.is_feature(column):  # X, Y and Z may be people.
             return len(column) == 1 and not self.profile(column).is_numeric
-        return not (names.says(column, *_NOT_ANSWERS) or names.is_id(column))
+        return not (names.says(column, *NOT_ANSWERS) or names.is_id(column))
+
+    def is_remark(self, column: str) -> bool:
+        """A few words here and there, which a small table cannot tell from classes."""
+        profile, is_sparse = self.profile(column), self.cells.fill(column) < 0.5
+        if profile.is_numeric or profile.is_mark:
+            return False
+        if names.says(column, "remark"):
+            return is_sparse or profile.variety > 0.5
+        return is_sparse and profile.words >= 1.5 and not self.cells.holds_ticks(column)
+
+    def holds_classes(self, column: str) -> bool:
+        profile = self.profile(column)
+        if profile.is_class_like:
+            return not self.is_remark(column)
+        return not (profile.is_numeric or profile.is_time or profile.is_address) and self.cells.holds_ticks(column)
+
+    def share_classes(self, one: str, other: str) -> bool:
+        profiles = self.profile(one), self.profile(other)
+        return min(profiles[0].share_in(profiles[1]), profiles[1].share_in(profiles[0])) >= 0.5
 
     @cached_property
     def voters(self) -> dict[str, list[str]]:
         """Columns named like `rater_1`, by the question that the rest of their name gives."""
         by_question: dict[str, list[str]] = {}
-        for column in self.table.free:
+        for column in self.free:
             question = names.voter_question(column)
-            if question is not None and not (question and (names.says(question, *_NOT_ANSWERS, "person", "item"))):
+            if question is not None and not (question and (names.says(question, *NOT_ANSWERS, "person", "item"))):
                 by_question.setdefault(question, []).append(column)
         if all(len(columns) == 1 for columns in by_question.values()):  # rater_1_alice, rater_2_bob
             by_question = {"": [column for columns in by_question.values() for column in columns]}
         stems = {re.sub(r" \d+$", "", names.words(column)) for column in by_question.get("", [])}
         if len(stems) == 1 and not any(names.words(column).endswith(" 1") for column in by_question[""]):
-            by_question[""] += [column for column in self.table.free if names.words(column) in stems]  # label, label 2
+            by_question[""] += [column for column in self.free if names.words(column) in stems]  # label, label 2
         return {question: columns for question, columns in by_question.items() if len(columns) > 1}
 
     @cached_property
     def row_id(self) -> list[str]:
         """The column that names each row of a table with a row per item, if there is one."""
-        table = self.table
-        if table.having("item"):
-            return table.having("item")
-        for column in names.find_all(table.free, "item"):
+        if self.having("item"):
+            return self.having("item")
+        for column in names.find_all(self.free, "item"):
             if (self.profile(column).size and (names.rank(column, "item") or 0) < 4) or self._is_key(column):
                 return [column]
-        if table.typed and not isinstance(table.frame.index, pd.RangeIndex):
+        if self.has_index:
             return []
-        first = table.free[:1] if table.free[:1] == table.columns[:1] else []
-        for column in [*filter(names.is_id, table.free), *first]:
+        first = self.free[:1] if self.free[:1] == self.columns[:1] else []
+        for column in [*filter(names.is_id, self.free), *first]:
             if self._is_key(column) and not self._is_answer(column):
                 return [column]
         return []
 
     def _is_key(self, column: str) -> bool:
         profile = self.profile(column)
-        is_measured = profile.is_numeric and any("." in text or "," in text for text in profile.seen)
-        is_whole = self.table.frame[column].count() >= 0.8 * len(self.table.frame)
-        return is_whole and self.repetition(column) < 1.25 and not (is_measured or profile.is_prose)
+        if self.cells.fill(column) < 0.8 or profile.is_measured or profile.is_prose:
+            return False
+        return self.cells.repetition(column, FILE) < 1.25
 
     def _is_answer(self, column: str) -> bool:
         if names.voter_question(column) is not None or names.is_feature(column) or names.says(column, "label", "text"):
             return True
-        if self.unnamed(column) and self.table.has_header:
+        if self.unnamed(column) and self.has_header:
             return False
-        profile, frame = self.profile(column), self.table.frame
-        if profile.is_numeric and self.repetition(column) == 1 and len(frame) > 5:
-            steps = pd.to_numeric(frame[column], errors="coerce").diff().dropna()
-            if (steps > 0).all():
-                return False
-        others = [self.profile(other) for other in self.table.free[:6] if other != column]
-        if profile.is_numeric and len(frame) <= 5 and any(profile.share_in(other) >= 0.5 for other in others):
+        profile = self.profile(column)
+        if profile.is_numeric and self.size > 5 and (np.diff(self.cells.numbers([column])[:, 0]) > 0).mean() > 0.9:
+            return False
+        others = [self.profile(other) for other in self.free[:6] if other != column]
+        if profile.is_numeric and self.size <= 5 and any(profile.share_in(other) >= 0.5 for other in others):
             return True
         if profile.is_numeric and any(other.is_numeric and other.variety > 0.8 for other in others):
-            return not self.table.has_header or self.rate_alike([column, self.table.free[1]])
+            return not self.has_header or self.cells.on_one_scale([column, self.free[1]])
         return any(
             profile.share_in(other) > 0.7 or (other.share_in(profile) > 0.7 and not other.is_numeric)
             for other in others
         )
-
-    def groups(self, columns: Sequence[str]) -> list[list[str]]:
-        """The columns that draw on the same classes, the largest group first."""
-        groups: list[tuple[Profile, list[str]]] = []
-        for column in sorted(columns, key=lambda column: -self.profile(column).size):
-            profile, members = self.profile(column), [column]
-            for group in [group for group in groups[:50] if _alike(profile, group[0])]:
-                groups.remove(group)
-                profile = Profile(profile.seen + group[0].seen, profile.has_gaps)
-                members = group[1] + members
-            groups.insert(0, (profile, members))
-        order = {column: position for position, column in enumerate(columns)}
-        ordered = [sorted(members, key=order.__getitem__) for _, members in groups]
-        return sorted(ordered, key=lambda members: (-len(members), order[members[0]]))
-
-    def rate_alike(self, columns: Sequence[str]) -> bool:
-        """Whether numeric columns rise and fall together on one scale, as ratings do and measurements do not."""
-        texts = self.table.frame[list(columns[:20])].iloc[:2000].astype("str")
-        values = texts.apply(lambda cells: pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
-        if len(columns) < 2 or len(values) < 5 or (values.abs() > 1e100).any(axis=None):
-            return False
-        return bool(values.var(axis=1).mean() < 0.6 * values.var().median())
-
-
-def _alike(one: Profile, other: Profile) -> bool:
-    shares = one.share_in(other), other.share_in(one)
-    if one.is_numeric and other.is_numeric:
-        # Small numbers overlap by chance, so each must cover the other, unless one has had little to say.
-        is_slight = any(each.size < 20 and (each.has_gaps or len(each.seen) < 3) for each in (one, other))
-        is_narrow = max(len(one.seen), len(other.seen)) <= 7
-        return min(shares) >= 0.5 or (max(shares) >= 0.6 and (is_slight or is_narrow))
-    return max(shares) >= 0.5 or min(shares) >= 0.25
-
-
-def group_name(columns: Sequence[str]) -> str:
-    """The words that the columns' names share, or else the first of them."""
-    first, *others = (names.words(column).split() for column in columns)
-    shared = set(first).intersection(*others)
-    return " ".join(word for word in first if word in shared) or columns[0]
-
-
-def offer(table: Table, groups: Sequence[list[str]]) -> None:
-    """Records groups of columns as the table's questions."""
-    titles = [group_name(columns) for columns in groups]
-    if len(set(titles)) < len(titles):
-        titles = [columns[0] for columns in groups]
-    table.questions = dict(zip(titles, groups, strict=True))

@@ -1,116 +1,184 @@
-"""A row per item and a column per assessor."""
+"""A row per item and a column per assessor, or per assessor and question."""
 
-import re
-from statistics import fmean
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
 
-from mlabel_core.reading import names
-from mlabel_core.reading.layouts.shape import Shape, offer
+import numpy as np
+
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.layouts.grids import Grid, grids
+from mlabel_core.reading.layouts.keys import row_key
+from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
+from mlabel_core.reading.layouts.shape import NOT_ANSWERS, Shape
+from mlabel_core.reading.layouts.voters import Voters, by_cells, by_name, less_verdicts
 from mlabel_core.reading.options import ONE_QUESTION
-from mlabel_core.wording import counted, listed
+from mlabel_core.wording import listed
 
 
-def claim(shape: Shape, forced: bool) -> bool:
-    table, item = shape.table, shape.row_id
-    free = [column for column in table.free if column not in item]
-    possible = [column for column in free if shape.may_answer(column) and not names.says(column, "total")]
-    if table.having("label"):
-        if len(table.having("label")) < 2 and not forced:
-            return False
-    elif len(shape.voters) > 1:
-        table.questions = {question or columns[0]: columns for question, columns in shape.voters.items()}
-    elif shape.voters:
-        (voters,) = shape.voters.values()
-        table.assign("label", _less_verdict(shape, _joined_by_others(shape, voters, possible)))
-    elif len(lone := [column for column in possible if names.voter_question(column) == ""]) == len(possible) == 1:
-        table.assign("label", lone)
-    elif not _claim_by_cells(shape, possible, forced):
-        return False
-    table.assign("item", item)
-    voters = table.having("label")
-    if voters and all(shape.profile(column).is_numeric or not shape.profile(column).size for column in voters[:20]):
-        table.note("codes", "took the numbers as class codes or ratings, not as counts of votes (--layout counts).")
-    if not table.has_header:
-        table.tool = "ReCal" if table.frame.isin(["#"]).any(axis=None) else ""
-        table.headings |= {column: f"assessor {n}" for n, column in enumerate(voters, 1)}
-    return True
-
-
-def _joined_by_others(shape: Shape, voters: list[str], possible: list[str]) -> list[str]:
-    """Beside rater_1 and rater_2, a column of the same words is an assessor too. One of the same numbers may not be."""
-    voters = [column for column in voters if not shape.profile(column).is_prose] or voters
-    others = [column for column in possible if column not in voters and shape.profile(column).is_class_like]
-    worded = [column for column in others if not shape.profile(column).is_numeric or names.says(column, "assessor")]
-    alike = [group for group in shape.groups([*voters[:50], *worded]) if set(group) & set(voters)] if worded else []
-    joining = [column for group in alike for column in group if column in worded and not names.says(column, "label")]
-    if joining:
-        shape.table.note(
-            "guessed-role", f"took {listed(joining)} as votes too, going by the cells (--column NAME=ROLE)."
-        )
-    return voters + joining
-
-
-def _claim_by_cells(shape: Shape, possible: list[str], forced: bool) -> bool:
-    table = shape.table
-    filled = [column for column in possible if shape.profile(column).size]
-    groups = [group for group in shape.groups([c for c in filled if shape.profile(c).is_class_like]) if len(group) > 1]
-    numbers = [column for column in filled if shape.profile(column).is_numeric]
-    worded = [group for group in groups if not shape.profile(group[0]).is_numeric]
-    # Beside columns that agree, one called "score" or "category" is more likely a feature than the only label.
-    labels = [column for column in shape.named("label") if names.rank(column, "label") == 0 or not groups]
-    if labels and not forced and not any(set(labels) & set(group) for group in groups):
-        return False
-    if not table.has_header and (groups or forced) and not any(shape.profile(c).is_prose for c in filled):
-        voters = possible
-    elif len(worded) > 1:
-        offer(table, worded)
-        table.guessed = True
-        return True
-    elif numbers and not worded and shape.rate_alike(numbers):
-        voters = numbers
-    elif groups:
-        voters = max(groups, key=lambda group: len(group) + 100 * (group in worded))
-        if len(groups) > 1 and not worded and len(groups[0]) == len(groups[1]):
-            offer(table, groups)
-            table.guessed = True
-            return True
-    elif forced or (len(filled) > 1 and len(table.frame) < 4 and not numbers and shape.named("item")):
-        voters = [column for column in filled if not shape.profile(column).is_prose]
+def wide(shape: Shape, forced: bool) -> Iterator[Plan]:
+    given = shape.having("label")
+    if len(given) == 1 and not forced:
+        return
+    free = [column for column in shape.free if column not in shape.row_id]
+    crossed = grids(shape, given or [column for column in free if _may_vote(shape, column)], _names_assessor)
+    crossed = [grid for each in crossed if (grid := _of_votes(shape, each, given))]
+    if given and crossed and len(crossed[0].votes) < len(given):
+        crossed = []
+    if ONE_QUESTION in shape.asked and crossed:
+        yield _plan(shape, Voters(tuple(VoteColumn(vote.column) for vote in crossed[0].votes), 9.0))
+        return
+    for grid in crossed:
+        yield _crossed(shape, grid, crossed[0], free)
+    if given:
+        plain = Voters(tuple(map(VoteColumn, given)), 8.0 - 6.0 * bool(crossed))
+    elif found := by_name(shape, free) or by_cells(shape, free, forced):
+        is_covered = crossed and {vote.column for vote in found.votes} & {vote.column for vote in crossed[0].votes}
+        if is_covered:
+            return
+        plain = less_verdicts(shape, found)
     else:
+        return
+    yield _plan(shape, _with_names_beside(shape, plain))
+
+
+def _names_assessor(name: str) -> bool:
+    return names.mentions_people(name) or names.voter_question(name) == ""
+
+
+def _may_vote(shape: Shape, column: str) -> bool:
+    if names.is_feature(column) or names.says(column, "gold", "time"):
         return False
-    voters = _less_verdict(shape, voters)
-    if questions := _crossed(shape, voters):
-        table.questions = questions | {ONE_QUESTION: voters}
-        table.guessed = True
-        return True
-    table.assign("label", voters)
-    table.guessed = True
-    found = f"took {counted(len(voters), 'column')} as assessors, going by the cells: {listed(voters)}"
-    table.note("guessed-role", f"{found}. If each row is an assessor, choose the survey layout (--layout survey).")
-    return bool(voters)
+    profile = shape.profile(column)
+    return not profile.size or profile.is_numeric or shape.holds_classes(column)
 
 
-def _crossed(shape: Shape, voters: list[str]) -> dict[str, list[str]]:
-    """Names such as ann_fluency, ann_adequacy, ben_fluency and ben_adequacy: several questions on one scale."""
-    halves = [names.words(column).split(" ", 1) for column in voters]
-    if not all(
-        len(pair) == 2 and all(len(half) > 1 and not re.search(r"\d", half) for half in pair) for pair in halves
-    ):
-        return {}
-    sides: list[dict[str, list[str]]] = [{}, {}]
-    for column, pair in zip(voters, halves, strict=True):
-        for side, half in zip(sides, pair, strict=True):
-            side.setdefault(half, []).append(column)
-    if min(map(len, sides)) < 2 or len(sides[0]) * len(sides[1]) != len(voters):
-        return {}
-    cells = shape.table.frame.iloc[:2000].astype("str")
-    # Two assessors agree on one question more often than one assessor's answers to two questions do.
-    return max(
-        reversed(sides), key=lambda side: fmean((cells[each[0]] == cells[each[1]]).mean() for each in side.values())
+def _of_votes(shape: Shape, grid: Grid, given: Sequence[str]) -> Grid | None:
+    """Less the questions whose columns are not votes: remarks, durations and measurements."""
+    if given:
+        return grid
+    by_question = defaultdict(list)
+    for vote in grid.votes:
+        if shape.profile(vote.column).size and not (names.says(vote.name, "derived", "remark", "total", "text")):
+            by_question[vote.question].append(vote.column)
+    kept = {q: columns for q, columns in by_question.items() if _is_question(shape, q, columns, grid.is_named)}
+    votes = tuple(vote for vote in grid.votes if vote.column in kept.get(vote.question, ()))
+    return replace(grid, votes=votes) if len(kept) > 1 else None
+
+
+def _is_question(shape: Shape, question: str, columns: list[str], is_named: bool) -> bool:
+    if len(columns) < 2 or names.rank(question, "bookkeeping") == 0 or names.says(question, "time"):
+        return False
+    if all(shape.holds_classes(column) for column in columns):
+        return is_named or len(shape.cells.alike(columns)[0]) > 1 or _never_the_same(shape, columns)
+    is_rating = shape.cells.on_one_scale(columns) or names.says(question, "label", "assessor")
+    return is_rating and not names.says(question, "bookkeeping")
+
+
+def _crossed(shape: Shape, grid: Grid, likeliest: Grid, free: Sequence[str]) -> Plan:
+    """Whether the headings cross at all weighs the same for both ways round."""
+    questions, people = grid.questions, grid.names
+    is_named = likeliest.is_named or bool(shape.having("label"))
+    weight = 5.5 if is_named else 4.0
+    weight += min(0.0, grid.weight - likeliest.weight) / 2
+    weight -= 4.0 * (not is_named and any(all(map(names.is_numbered_item, side)) for side in (questions, people)))
+    # Such as expert_1, expert_2, student_1 and student_2.
+    if all(map(names.mentions_people, questions)) and not any(names.spelled(questions, each) for each in shape.asked):
+        found = Voters(tuple(VoteColumn(vote.column) for vote in grid.votes), weight)
+        return _plan(shape, less_verdicts(shape, found))
+    found = _with_names_beside(shape, Voters(grid.votes, weight, guessed=not is_named))
+    found = found if shape.having("label") else less_verdicts(shape, found)
+    taken = {vote.column for vote in grid.votes}
+    # A column of the same grid, such as tone_agree, was made from the votes.
+    made = [
+        c for c in free if c not in taken and any(f" {names.words(q)} " in f" {names.words(c)} " for q in questions)
+    ]
+    plan = _plan(shape, replace(found, made=(*found.made, *(c for c in made if not shape.profile(c).is_prose))))
+    main = [question for question in plan.questions if not names.says(question, *NOT_ANSWERS, "person", "item")]
+    pooled = Rival("questions", "there is one question, and each column is an assessor", {"question": ONE_QUESTION})
+    return replace(
+        plan,
+        default=main[0] if len(main) == 1 else None,
+        rivals=(pooled,) * (not is_named),
+        description=f"the questions are {listed(questions)}, and the assessors {listed(people)}",
+        choices={"layout": "wide", "question": questions},
     )
 
 
-def _less_verdict(shape: Shape, voters: list[str]) -> list[str]:
-    """A column called "label" beside several assessors is their settled answer, not one more vote."""
-    named = {column for columns in shape.voters.values() for column in columns}
-    people = [column for column in voters if column in named or names.rank(column, "label") not in (0, 1)]
-    return people if len(people) > 1 else voters
+def _with_names_beside(shape: Shape, found: Voters) -> Voters:
+    """A row may hold several pairs of a name and a decision. Nobody is named twice in one row."""
+    by_question: dict[str, list[str]] = defaultdict(list)
+    for vote in found.votes:
+        by_question[vote.question].append(vote.column)
+    first, place = next(iter(by_question.values())), shape.columns.index
+    if not 1 < len(first) <= 12:
+        return found
+    beside = [[shape.columns[(place(column) + step) % len(shape.columns)] for column in first] for step in (-1, 1)]
+    voting = {vote.column for vote in found.votes}
+    options = [(question, columns) for question, columns in by_question.items() if len(by_question) > 1]
+    options += [("", columns) for columns in beside if voting.isdisjoint(columns)]
+    for question, people in options:
+        others = [columns for columns in by_question.values() if columns != people]
+        if all(len(columns) == len(people) for columns in others) and _name_people(shape, question, people, others[0]):
+            by = {column: who for columns in others for column, who in zip(columns, people, strict=True)}
+            votes = (
+                VoteColumn(vote.column, vote.question * (len(others) > 1), by=by[vote.column])
+                for vote in found.votes
+                if vote.column in by
+            )
+            return Voters(tuple(votes), 7.0, guessed=found.guessed)
+    return found
+
+
+def _name_people(shape: Shape, question: str, people: list[str], decisions: list[str]) -> bool:
+    if any(column in shape.row_id or shape.given.get(column, "assessor") != "assessor" for column in people):
+        return False
+    profiles = [shape.profile(column) for column in people]
+    if any(not each.size or each.words >= 4 or each.is_time or each.is_measured for each in profiles):
+        return False
+    if any(shape.is_remark(column) and shape.profile(column).variety > 0.5 for column in people):
+        return False
+    if len(shape.cells.alike(decisions)[0]) < len(decisions):
+        return False
+    filled = shape.cells.frame[[*people, *decisions]].iloc[:2000].notna().to_numpy()
+    if (filled[:, len(people) :] & ~filled[:, : len(people)]).mean() > 0.05:
+        return False
+    is_named = names.says(question, "assessor", "person") or any(names.says(c, "assessor") for c in people)
+    is_named = is_named or all(names.voter_question(c) == "" and names.mentions_people(c) for c in people)
+    return _never_the_same(shape, people, proven=not is_named) and (is_named or not profiles[0].is_numeric)
+
+
+def _never_the_same(shape: Shape, columns: list[str], *, proven: bool = True) -> bool:
+    cells = shape.cells.classes(columns)
+    pairs = [
+        (one[both], other[both]) for one, other in combinations(cells.T, 2) if (both := (one >= 0) & (other >= 0)).any()
+    ]
+    compared, same = sum(len(one) for one, _ in pairs), sum(int((one == other).sum()) for one, other in pairs)
+    is_shared = any(np.isin(one, other).any() for one, other in pairs)
+    return same <= 0.02 * compared and (not proven or (compared >= 8 and (is_shared or cells.max() < 6)))
+
+
+def _plan(shape: Shape, found: Voters) -> Plan:
+    columns, people = [vote.column for vote in found.votes], [vote.by for vote in found.votes]
+    key = row_key(shape, [*columns, *people, *found.made])
+    roles = shape.roles(content=found.made, item=key.item, question=key.question, assessor=people, label=columns)
+    votes, notes = found.votes, found.notes
+    if not shape.has_header:
+        votes = tuple(replace(vote, name=f"assessor {number}") for number, vote in enumerate(votes, 1))
+    if all(shape.profile(column).is_numeric or not shape.profile(column).size for column in columns[:20]):
+        said = "took the numbers as class codes or ratings, not as counts of votes (--layout counts)."
+        notes = (*notes, shape.note("codes", said))
+    if len(key.item) > 1 and not shape.having("item"):
+        notes = (*notes, shape.note("guessed-role", f"took {listed(key.item)} together as the item."))
+    return Plan(
+        "wide",
+        roles,
+        votes,
+        weight=found.weight + key.weight,
+        guessed=found.guessed,
+        notes=notes,
+        doubts=(*found.doubts, *key.doubts(shape)),
+        description=f"each row is an item, and {listed(columns)} are assessors",
+        choices={"layout": "wide"},
+    )

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from mlabel_core.dataset import Doubt, Note
-from mlabel_core.reading import names
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.cells import Cells, text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Cells
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.reading import limits, names
-from mlabel_core.reading.cells import is_text, text_cells
+from mlabel_core.reading import limits
+from mlabel_core.reading.cells import Cells, is_text, text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, parsed
-from mlabel_core.reading.table import Cells
 from mlabel_core.reading.tools.export import Export
 
 _SAMPLE = 1000

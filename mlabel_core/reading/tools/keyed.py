@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.reading import names
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.tools.ballots import Ballots
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.wording import listed

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.errors import AmbiguousInput, InputError, NoVotes
 from mlabel_core.reading.reader import list_columns
-from mlabel_core.reading.table import NoVotes
 from mlabel_core.ui.data.attempt import Attempt, Stopped, dismiss, fresh_key, without_flags
 from mlabel_core.ui.data.controls import edit_columns, edit_files, edit_options
 from mlabel_core.ui.state import remembered

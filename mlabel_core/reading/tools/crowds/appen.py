@@ -1,8 +1,8 @@
 """Appen's, formerly CrowdFlower's and Figure Eight's, full report and JSON report."""
 
 from mlabel_core.errors import InputError
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import is_true
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_object, dig, objects, records
 from mlabel_core.reading.options import ReadOptions

@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.reading.cells import NO_TICKS, TICKS, is_true, text_cells, text_of
+from mlabel_core.reading.cells import NO_TICKS, TICKS, Cells, is_true, text_cells, text_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Cells
 from mlabel_core.reading.tools.checkboxes import ticks_from_flags
 
 

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mlabel_core.reading import names
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.cells import Cells, text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.nested import objects
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
-from mlabel_core.reading.table import Cells
 from mlabel_core.reading.tools.ballots import no_classification
 from mlabel_core.reading.tools.crowds.crowd_forms import form_answers, unpacked
 from mlabel_core.reading.tools.export import Export, Tool

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mlabel_core.errors import InputError
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.ballots import Ballots

@@ -1,7 +1,7 @@
 """Langfuse's scores: a record for each. The table's own export has no authors, and its userId is the app's user."""
 
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import dig, records
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.ballots import Ballots

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from mlabel_core.errors import InputError
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import TICKS, text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import as_list
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.ballots import no_classification

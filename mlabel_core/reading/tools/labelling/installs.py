@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mlabel_core.reading import names
-from mlabel_core.reading.cells import joined, text_cells
-from mlabel_core.reading.profile import Profile
-from mlabel_core.reading.table import Cells
+from mlabel_core.reading.cells import Cells, joined, text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.tools.checkboxes import with_checkbox_questions
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.reading.tools.labelling.label_studio import TOOL

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.reading.cells import is_true, text_cells, text_of
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.nested import as_list, as_object, objects, parsed, records
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.tools.ballots import Ballots, no_classification
 from mlabel_core.reading.tools.export import Export, Tool
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.columns.profile import spelling
 from mlabel_core.reading.nested import as_list, as_object, parsed, records
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import spelling
 from mlabel_core.reading.tools.ballots import Ballots
 from mlabel_core.reading.tools.export import Export, Tool
 

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import NO_TICKS, text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.tools.checkboxes import ticks_from_flags
 from mlabel_core.reading.tools.export import Export, Tool
 

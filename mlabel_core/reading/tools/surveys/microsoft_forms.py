@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import TICKS, text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.export import Export, Tool
 from mlabel_core.reading.tools.surveys.responses import (

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from mlabel_core.reading import names
 from mlabel_core.reading.cells import text_cells, text_of
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.nested import dig
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import Profile
 from mlabel_core.reading.tools.export import Export, Tool
 from mlabel_core.reading.tools.surveys.responses import without_attention_checks
 from mlabel_core.wording import listed

@@ -2,10 +2,9 @@
 
 import re
 
-from mlabel_core.reading import names
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.cells import Cells, text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.table import Cells
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.wording import counted, listed
 

@@ -6,14 +6,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 from mlabel_core.memo import cached_property
-from mlabel_core.reading.cells import is_text, text_of
-from mlabel_core.reading.table import Cells
+from mlabel_core.reading.cells import Cells, is_text, text_of
 
 _SAMPLE = 1000
 
 # How people write a gap. Among labels they are real classes; they only say nothing about what a column is.
-_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-GAPS = frozenset((*"#-–—.?", "na", "n/a", "nan", "<na>", "null", "none", "missing", "unknown", *_SPREADSHEET_ERRORS))
+SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+GAPS = frozenset((*"#-–—.?", "na", "n/a", "nan", "<na>", "null", "none", "missing", "unknown", *SPREADSHEET_ERRORS))
+_MARKS = frozenset((*"x✓✔☑√*+1yjv", "✔️", "✅", "xx", "yes", "true", "ja", "oui", "si", "sí", "sim", "да", "是"))
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _ADDRESS = re.compile(
     r"\w+://.*|/data/.*|data:\w+/.*|\S+@\S+\.\w+|\d{1,3}(?:\.\d{1,3}){3}|.*\.(?:jpe?g|png|gif|tiff?|wav|mp[34]|pdf|txt)",
@@ -28,6 +28,10 @@ def spelling(text: str) -> str:
         return text.lower()
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").split())
     return whole_number(folded) or re.sub(r"(?<=[^\W\d])\.$", "", folded)
+
+
+def is_mark(spelled: str) -> bool:
+    return spelled in _MARKS
 
 
 def whole_number(text: str) -> str | None:
@@ -63,7 +67,22 @@ class Profile:
     def share_in(self, other: "Profile") -> float:
         return sum(self.seen[text] for text in self.seen.keys() & other.seen.keys()) / (self.size or 1)
 
-    @property
+    def is_like(self, other: "Profile") -> bool:
+        """Whether the two draw on the same classes."""
+        shares = self.share_in(other), other.share_in(self)
+        if self.is_numeric and other.is_numeric:
+            # Small numbers overlap by chance, so each must cover the other, unless one has had little to say.
+            is_slight = any(each.size < 20 and (each.has_gaps or len(each.seen) < 3) for each in (self, other))
+            is_narrow = max(len(self.seen), len(other.seen)) <= 7
+            return min(shares) >= 0.5 or (max(shares) >= 0.6 and (is_slight or is_narrow))
+        return max(shares) >= 0.5 or min(shares) >= 0.25
+
+    def distance(self, other: "Profile") -> float:
+        """The total variation distance between the two columns' shares of each value."""
+        sizes = self.size or 1, other.size or 1
+        return 1 - sum(min(number / sizes[0], other.seen[text] / sizes[1]) for text, number in self.seen.items())
+
+    @cached_property
     def size(self) -> int:
         return self.seen.total()
 
@@ -82,14 +101,24 @@ class Profile:
     def is_numeric(self) -> bool:
         return self.share(NUMBER) >= 0.8
 
-    @property
+    @cached_property
     def is_address(self) -> bool:
         """Links, file names, e-mail and IP addresses."""
         return self.share(_ADDRESS) > 0.5
 
-    @property
+    @cached_property
     def is_time(self) -> bool:
         return self.share(_MOMENT) > 0.5
+
+    @property
+    def is_measured(self) -> bool:
+        """Numbers with decimals."""
+        return self.is_numeric and any("." in text or "," in text for text in self.seen)
+
+    @property
+    def is_mark(self) -> bool:
+        """One sign, such as x, in some cells and nothing in the rest."""
+        return self.has_gaps and len(self.seen) == 1 and is_mark(next(iter(self.seen)))
 
     @property
     def is_prose(self) -> bool:

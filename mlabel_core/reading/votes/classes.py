@@ -13,18 +13,23 @@ from mlabel_core.dataset import Note
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Coded, text_of
+from mlabel_core.reading.columns.profile import GAPS, NUMBER, SPREADSHEET_ERRORS, Profile, spelling, whole_number
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.profile import GAPS, NUMBER, Profile, spelling, whole_number
-from mlabel_core.reading.ticks import several_ticks, split_ticks
+from mlabel_core.reading.votes.ticks import several_ticks, split_ticks
 from mlabel_core.wording import counted, listed
 
 _LIKE_NO_VOTE = (GAPS - {"none", "unknown"}) | {"skip", "skipped", "-99", "-999"}
+# As R, pandas, ReCal and SPSS write a missing number.
+_MISSING_NUMBERS = ("na", "nan", "<na>", "#", ".")
 
 
 class Vocabulary:
-    """Gives each class a key that all its spellings share, and remembers how it was most often written."""
+    """Gives each class a key that all its spellings share, and remembers how it was most often written.
 
-    def __init__(self, options: ReadOptions, file: str) -> None:
+    A class keeps its name in `settled`, from an earlier reading, for as long as any answer is spelled so.
+    """
+
+    def __init__(self, options: ReadOptions, file: str, settled: Iterable[str] = ()) -> None:
         self.options, self.file = options, file
         self.notes: list[Note] = []
         self._spellings: defaultdict[str, Counter[Any]] = defaultdict(Counter)
@@ -32,6 +37,7 @@ class Vocabulary:
         self._new_names = {self._spelled(new): new for new in options.rename.values()}
         self._no_vote = set(map(self._spelled, options.no_vote)) | {""}
         self._decimal_commas = False
+        self._settled = set(settled)
 
     def key(self, label: object) -> str | None:
         """None for a label that means no vote."""
@@ -51,43 +57,60 @@ class Vocabulary:
         if key in self._new_names:
             return self._new_names[key]
         spellings = self._spellings[key]
-        name: Hashable = min(spellings, key=lambda spelled: (-spellings[spelled], str(spelled)))
+        name: Hashable = min(spellings, key=lambda each: (each not in self._settled, -spellings[each], str(each)))
         return name
 
-    def read(self, label: Coded, *, lists_candidates: bool, trusted: bool) -> Coded:
-        """Each answer as a sorted tuple of keys; empty where it is no vote. `trusted` labels are never free text."""
+    def read(self, label: Coded, *, lists_candidates: bool, is_ticked: bool, trusted: bool) -> Coded:
+        """Each answer as a sorted tuple of keys; missing where it is no vote. `trusted` labels are never free text.
+
+        Where each class is to be a question, the answer of someone who ticked nothing is an empty tuple.
+        """
         answers = label.values.tolist()
         times = np.bincount(label.codes, minlength=len(answers)).tolist()
         texts = [text_of(answer) or "" for answer in answers]
         worded = [text for text in texts if not NUMBER.fullmatch(text) and text.casefold() not in GAPS]
-        if not worded and "#" in texts and len(texts) > 1:
-            self._no_vote.add("#")
-        if worded and not (trusted or lists_candidates):
-            self._refuse_free_text(texts, times)
+        is_numeric = not worded and any(map(NUMBER.fullmatch, texts))
+        missing = {*SPREADSHEET_ERRORS, *(_MISSING_NUMBERS if is_numeric else ())}
+        self._no_vote |= missing - self._renamed.keys()
         if not lists_candidates:
             limits.check(len(worded), 10 * limits.CLASSES, self.file, "different labels", "Check the label column.")
-        members = self._members(answers, times, lists_candidates)
+        members = self._members(answers, expected=lists_candidates, is_ticked=is_ticked)
+        is_few = 2 * len({name for names in members for name in names}) < len(answers)
+        if worded and not (trusted or lists_candidates or is_ticked or is_few):
+            self._refuse_free_text(texts, times)
+        several = [n for n, names in enumerate(members) if len(names) > 1 and len({*map(self.key, names)} - {None}) > 1]
+        if several and not lists_candidates and self.options.ticks == "ask":
+            raise several_ticks(self.file, sum(times[n] for n in several), answers[several[0]])
+        if self.options.ticks == "whole" and not lists_candidates:
+            members = self._whole(answers, members, times)
         self._decimal_commas = not worded
         keys = [
             tuple(sorted({key for each in names if (key := self.learn(each, number)) is not None}))
             for names, number in zip(members, times, strict=True)
         ]
-        self._note_changes(texts, keys, times)
-        return label.mapped(pd.Series([key or None for key in keys], dtype=object))
+        is_each = self.options.ticks == "each"
+        votes = [key if key or (is_each and not names) else None for key, names in zip(keys, members, strict=True)]
+        self._note_changes(texts, votes, times)
+        return label.mapped(pd.Series(votes, dtype=object))
 
-    def _members(self, answers: list[Any], times: list[int], expected: bool) -> Sequence[tuple[Hashable, ...]]:
-        whole = self.options.ticks == "whole"
-        if whole and not expected:
-            return [(text_of(answer) if isinstance(answer, tuple) else answer,) for answer in answers]
+    def _members(self, answers: list[Any], *, expected: bool, is_ticked: bool) -> list[tuple[Hashable, ...]]:
+        split = split_ticks(answers, expected=expected)
+        if is_ticked and all(len(names) < 2 for names in split):
+            split = split_ticks(answers, expected=True, commas=False)
         settled = self._no_vote | self._renamed.keys()
-        members = [
+        return [
             (answer,) if len(names) > 1 and self._spelled(answer) in settled else names
-            for answer, names in zip(answers, split_ticks(answers, expected=expected), strict=True)
+            for answer, names in zip(answers, split, strict=True)
         ]
-        several = [n for n, names in enumerate(members) if len(names) > 1 and len({*map(self.key, names)} - {None}) > 1]
-        if several and not expected and self.options.ticks == "ask":
-            raise several_ticks(self.file, sum(times[n] for n in several), answers[several[0]])
-        return members
+
+    def _whole(
+        self, answers: list[Any], members: list[tuple[Hashable, ...]], times: list[int]
+    ) -> list[tuple[Hashable, ...]]:
+        """Each combination as one class, in whatever order it was ticked."""
+        whole = [text_of(answer) if isinstance(answer, tuple) else answer for answer in answers]
+        sets = [frozenset(map(self._spelled, names)) for names in members]
+        commonest = {sets[n]: whole[n] for n in sorted(range(len(answers)), key=lambda n: (times[n], -n))}
+        return [(commonest[ticks] if len(ticks) > 1 else own,) for ticks, own in zip(sets, whole, strict=True)]
 
     def _refuse_free_text(self, texts: list[str], times: list[int]) -> None:
         variety, step = len(texts) / sum(times), max(1, len(texts) // 500)
@@ -101,8 +124,8 @@ class Vocabulary:
                 "(--column NAME=label)."
             )
 
-    def _note_changes(self, texts: list[str], keys: list[tuple[str, ...]], times: list[int]) -> None:
-        if dropped := {text: n for text, key, n in zip(texts, keys, times, strict=True) if not key}:
+    def _note_changes(self, texts: list[str], keys: Sequence[tuple[str, ...] | None], times: list[int]) -> None:
+        if dropped := {text: n for text, key, n in zip(texts, keys, times, strict=True) if key is None}:
             said = listed([text or "(empty)" for text in dropped])
             self._note("no-vote", f"Took {said} as no vote: {counted(sum(dropped.values()), 'answer')}.")
         merged = {key: each for key, each in self._spellings.items() if len(each) > 1 or key in self._new_names}

@@ -9,11 +9,10 @@ import pandas as pd
 from mlabel_core.dataset import Note
 from mlabel_core.errors import InputError
 from mlabel_core.memo import cached_property
-from mlabel_core.reading import names
-from mlabel_core.reading.cells import encode, is_text, text_cells
-from mlabel_core.reading.numbers import decimal_mark, is_number, plain_numbers, to_numbers
-from mlabel_core.reading.profile import Profile, spelling
-from mlabel_core.reading.table import Cells
+from mlabel_core.reading.cells import Cells, encode, is_text, text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.numbers import decimal_mark, is_number, plain_numbers, to_numbers
+from mlabel_core.reading.columns.profile import Profile, spelling
 from mlabel_core.wording import counted, listed
 
 _NEVER_BY_DEFAULT = ("time", "bookkeeping", "private", "gold", "derived", "assessor", "candidates")

@@ -10,8 +10,7 @@ import pyarrow as pa
 
 from mlabel_core.arrays import Floats
 from mlabel_core.errors import AmbiguousInput
-from mlabel_core.reading.cells import text_cells
-from mlabel_core.reading.table import Cells
+from mlabel_core.reading.cells import Cells, text_cells
 
 _DRESSING = r"^[$€£¥]|[%$€£¥]$|[ '’]"
 _WITH_POINT = r"[-+]?(?:(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?"

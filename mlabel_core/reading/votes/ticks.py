@@ -5,15 +5,15 @@ from typing import Any
 
 from mlabel_core.errors import AmbiguousInput
 from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.columns.profile import NUMBER, spelling
 from mlabel_core.reading.nested import parsed
-from mlabel_core.reading.profile import NUMBER, spelling
 from mlabel_core.wording import counted, shortened
 
 # What joins ticks in our own files, Appen's, Google Forms', doccano's and Qualtrics'.
 _SEPARATORS = ("|", "\n", ";", "#", ",")
 
 
-def split_ticks(answers: Sequence[Any], *, expected: bool) -> list[tuple[Hashable, ...]]:
+def split_ticks(answers: Sequence[Any], *, expected: bool, commas: bool = True) -> list[tuple[Hashable, ...]]:
     """The classes in each answer.
 
     A separator other than | counts only where it joins classes that also stand alone, since "Yes, mostly" is one
@@ -23,7 +23,10 @@ def split_ticks(answers: Sequence[Any], *, expected: bool) -> list[tuple[Hashabl
     texts = [value for value in values if isinstance(value, str)]
     alone = {spelling(text) for text in texts}
     separators = [
-        mark for mark in _SEPARATORS if any(_joins(text, mark, alone, expected) for text in texts if mark in text)
+        mark
+        for mark in _SEPARATORS
+        if (commas or mark not in ",#")
+        if any(_joins(text, mark, alone, expected) for text in texts if mark in text)
     ]
     if expected:
         separators = separators[:1]
@@ -73,12 +76,12 @@ def several_ticks(file: str, number: int, example: object) -> AmbiguousInput:
     shown = shortened(str(text_of(example)), 60)
     return AmbiguousInput(
         f'{file} has {counted(number, "answer")} with several classes, such as "{shown}". If that means "one of '
-        'these", read them as candidates (--ticks candidates). If it means "all of these", this is multi-label data, '
-        "which mlabel does not model: ask about one class at a time, or make each combination a class of its own "
-        "(--ticks whole).",
+        'these", read them as candidates (--ticks candidates). If it means "all of these", this is multi-label data: '
+        "make a yes/no question of each class (--ticks each), or each combination a class of its own (--ticks whole).",
         option="ticks",
         choices={
             "candidates": "One of these: each answer lists candidates for the one true class",
+            "each": "All of these: each class becomes a yes/no question",
             "whole": "Each combination is a class of its own",
         },
     )

@@ -1,6 +1,7 @@
 """One vote per item and assessor: an exact repeat counts once, and a changed answer keeps the latest."""
 
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from mlabel_core.dataset import Names, Note
 from mlabel_core.errors import AmbiguousInput
 from mlabel_core.reading.cells import Coded, as_text
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.stacking import Answers
+from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.wording import counted
 
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.]\d{2,4}\b"
@@ -24,6 +25,17 @@ _ZONES = (
 )
 
 
+@dataclass(frozen=True)
+class Repeats:
+    """Of so many `answers`, those left out as `exact` repeats or as `changed` later. `within` repeat their own file."""
+
+    answers: int = 0
+    exact: int = 0
+    changed: int = 0
+    within: int = 0
+    notes: tuple[Note, ...] = ()
+
+
 def pair_numbers(item: Ints, assessor: Coded) -> Ints:
     return item.astype(np.int64) * len(assessor.values) + assessor.codes
 
@@ -34,16 +46,18 @@ def count_repeats(pairs: Ints) -> int:
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
-def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[Answers, list[Note]]:
+def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[Answers, Repeats]:
     if answers.assessor is None:
-        return answers, []
+        return answers, Repeats()
     pairs = pair_numbers(answers.item.codes, answers.assessor)
     if (anonymous := answers.assessor.codes < 0).any():
         pairs[anonymous] = -1 - np.arange(anonymous.sum())
     if not (repeats := count_repeats(pairs)):
-        return answers, []
+        return answers, Repeats()
     if options.repeats == "all":
-        return answers, [Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}, as asked.")]
+        return answers, Repeats(
+            notes=(Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}, as asked."),)
+        )
     rows = np.flatnonzero(pd.Series(pairs).duplicated(keep=False))
     pairs, labels = pairs[rows], answers.label.codes[rows]
     exact = int(pd.DataFrame({"pair": pairs, "label": labels}).duplicated().sum())
@@ -69,7 +83,8 @@ def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[A
         by = "row" if untimed == len(rows) else "time" + (", or by row where a time is unreadable" if untimed else "")
         changed = counted(repeats - exact, "answer")
         notes.append(Note("changed-answers", f"Left out {changed} changed later, going by {by} (--repeats all)."))
-    return answers.take(keep), notes
+    within = repeats if answers.file is None else count_repeats(pairs * (answers.file.max() + 1) + answers.file[rows])
+    return answers.take(keep), Repeats(len(answers), exact, repeats - exact, within, tuple(notes))
 
 
 def _latest(pairs: Ints, times: Floats) -> Ints:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from mlabel_core.errors import InputError
-from mlabel_core.reading import limits, names
-from mlabel_core.reading.classes import Vocabulary
-from mlabel_core.reading.table import Table
+from mlabel_core.reading import limits
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.tables.table import Table
+from mlabel_core.reading.votes.classes import Vocabulary
 from mlabel_core.wording import counted, listed
 
 
@@ -45,7 +46,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], file: str, vocabul
 def _from_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, set[str]]:
     children: dict[str, set[str]] = {}
     for table in tables:
-        for pair in table.frame[_columns(table)].itertuples(index=False):
+        for pair in table.frame[table.having("parent") + table.having("child")].itertuples(index=False):
             parent, child = map(vocabulary.learn, pair)
             for key in filter(None, (parent, child)):
                 children.setdefault(key, set())
@@ -54,7 +55,7 @@ def _from_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, s
     return children
 
 
-def _columns(table: Table) -> list[str]:
+def with_hierarchy_roles(table: Table) -> Table:
     if len(table.columns) < 2:
         raise InputError(f"{table.name} is not a hierarchy. It needs two columns, parent and child.")
     parent = names.find(table.columns, "parent")
@@ -63,9 +64,9 @@ def _columns(table: Table) -> list[str]:
         columns = [parent, names.find(others, "child") or others[0]]
     else:  # Parents are the ones that recur.
         columns = sorted(others[:2], key=lambda column: table.frame[column].nunique())
-        table.note("guessed-role", f'took "{columns[0]}" as the parent. Name the columns parent and child to be sure.')
-    table.roles = dict.fromkeys(table.columns, "ignore") | dict(zip(columns, ("parent", "child"), strict=True))
-    return columns
+        said = f'took "{columns[0]}" as the parent. Name the columns parent and child to be sure.'
+        table = table.noting(table.origin.note("guessed-role", said))
+    return table.assign("ignore", table.columns).assign("parent", columns[:1]).assign("child", columns[1:])
 
 
 def _from_paths(keys: list[str], separator: str, file: str) -> dict[str, set[str]]:

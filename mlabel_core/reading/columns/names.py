@@ -13,7 +13,7 @@ _MAYBE_PEOPLE = "user|respondent|participant|student|expert|doctor|pathologist|r
 _ANSWERS = "label|answer|rating|vote|annotation|response|judgment|judgement|choice"
 _THINGS = (
     "unit|example|instance|sample|document|doc|image|img|tweet|sentence|message|post|comment|review|stimulus|object|"
-    "case|patient|record|clip|video|audio|photo|article|essay|pair|segment|utterance|subject|question"
+    "case|patient|record|clip|video|audio|photo|picture|article|essay|pair|segment|utterance|subject|question"
 )
 _ID = "(id|ids|name|no|nr|number|key|index|idx|code)?"
 
@@ -60,8 +60,9 @@ _PATTERNS = {
     "remark": (".*(comments?|feedback|remarks?|reasons?|rationale|explanation|justification)|(.*_)?notes?",),
     # About one vote, so neither an answer nor a fact about the item.
     "bookkeeping": (
-        ".*(confidence|certainty|duration|seconds|timespent|timetaken|leadtime|worktime)(s|ms|sec)?|"
+        ".*(duration|seconds|timespent|timetaken|leadtime|worktime)(s|ms|sec)?|"
         "repeat|repetition|round|attempt|trial|session|batch|status|agreement|trust|ip(address)?",
+        ".*(confidence|certainty)s?",
     ),
     # Worked out from the votes or by a model: as a feature it would leak the answer.
     "derived": (
@@ -82,6 +83,11 @@ _VOTER = re.compile(
 _NAMED_VOTER = re.compile(rf"(?:{_PEOPLE}) (?!id$|name$|count$|email$|type$|age$|gender$)\w+")
 _NUMBERED_ITEM = re.compile(rf"(?:item|q|task|text|{_THINGS}) \d+(?: .*)?")
 _FEATURE = re.compile(r"(?:x|f|pc|dim|feat|feature|pixel|emb|embedding|attr|attribute|var)(?: \d+)+|[xyz]|feature .*")
+# Roots, so that they hold in the languages that share them.
+_VERDICT = re.compile(
+    r"\b(final|[ck]onsens|definit|adjudic|re[ck]oncil|resol[uv]|agreed|majori|gold|merged|combined|master)\w*"
+)
+_PEOPLE_WORD = re.compile(rf"\b({_PEOPLE}|{_MAYBE_PEOPLE}|human|ann|annot|obs)s?\b")
 _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|counts?|votes)\)?", re.IGNORECASE)
 
 
@@ -96,6 +102,7 @@ def key(name: str) -> str:
     return words(name).replace(" ", "")
 
 
+@lru_cache(maxsize=65_536)
 def rank(name: str, kind: str) -> int | None:
     """How usual this name is for a column of this kind, from 0; None if it is not one."""
     squeezed = key(name)
@@ -128,6 +135,22 @@ def voter_question(name: str) -> str | None:
     if _VOTER.search(spaced):
         return re.sub(rf"\b(?:{_ANSWERS})s?\b", "", _VOTER.sub("", spaced, count=1)).strip()
     return "" if _NAMED_VOTER.fullmatch(spaced) and not says(name, "label", "bookkeeping", "remark") else None
+
+
+def cut_at_voter(name: str) -> tuple[str, str] | None:
+    """('rater 1', 'topic') for 'topic_rater_1' and ('rater 1', 'q topic') for 'q_rater_1_topic'."""
+    found = _VOTER.search(words(name))
+    return found and (found[0].strip(), voter_question(name) or "")
+
+
+def mentions_people(name: str) -> bool:
+    return bool(_PEOPLE_WORD.search(words(name)))
+
+
+def verdict_word(name: str) -> str | None:
+    """The word that calls it a settled answer, as in 'code_final'."""
+    found = _VERDICT.search(words(name))
+    return found and found[1]
 
 
 def is_numbered_item(name: str) -> bool:

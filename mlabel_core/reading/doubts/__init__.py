@@ -1,0 +1,1 @@
+"""Checks of a finished reading, whatever its layout."""

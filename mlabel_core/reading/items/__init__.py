@@ -1,0 +1,1 @@
+"""What the files say about the items and the assessors, beside the votes."""

@@ -1,0 +1,74 @@
+"""Tells a column or file of settled answers from one more assessor's. Counting it as a vote would inflate agreement."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mlabel_core.arrays import Ints
+from mlabel_core.dataset import Doubt, Note
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.computed import MOST_ASSESSORS, Dissent
+from mlabel_core.reading.columns.headings import stem
+from mlabel_core.reading.layouts.shape import Shape
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A name among the assessors' that may stand for their settled answer, and why."""
+
+    position: int
+    name: str
+    why: str
+    left_out: bool = False
+    is_sure: bool = False
+
+    def note(self, shape: Shape) -> Note:
+        return shape.note("settled-answer", f'did not count "{self.name}" as an assessor: {self.why}.')
+
+    def doubt(self, file: str, options: Mapping[str, Any]) -> Doubt:
+        return Doubt("settled-answer", f"{file}: {self.message}", options, self.other)
+
+    def counted(self) -> "Verdict":
+        return replace(self, left_out=False)
+
+    @property
+    def message(self) -> str:
+        if self.left_out:
+            return f'did not count "{self.name}" as an assessor: {self.why}, as a settled answer would.'
+        return (
+            f'counted "{self.name}" as an assessor, but {self.why}. If it is the settled answer, agreement is too high.'
+        )
+
+    @property
+    def other(self) -> str:
+        return f'Count "{self.name}" as an assessor' if self.left_out else f'Leave out "{self.name}"'
+
+
+def sift(
+    assessors: Sequence[str], votes: Callable[[], Ints], decided: Collection[str] = (), *, in_order: bool = True
+) -> list[Verdict]:
+    """`votes` gives shape (items, assessors). Where they are `in_order`, a settled answer would come last."""
+    if not 2 < len(assessors) <= MOST_ASSESSORS:
+        return []
+    dissent, found = Dissent.of(votes()), []
+    words, stems = [names.verdict_word(name) for name in assessors], [stem(name) for name in assessors]
+    for position, (name, word) in enumerate(zip(assessors, words, strict=True)):
+        chance, is_last = dissent.by_chance(position), in_order and position == len(assessors) - 1
+        in_series = stems[position] is not None and stems.count(stems[position]) > 1
+        follows = (
+            f"it sides with the majority on all of the {dissent.chances[position]:,} occasions when someone differs"
+        )
+        if dissent.times[position]:
+            follows = follows.replace("on all", "on nearly all")
+        if name in decided:
+            continue
+        if word and words.count(word) == 1:
+            is_own = dissent.is_independent(position)
+            found.append(Verdict(position, name, "its name says that it was settled on", True, not is_own))
+        elif dissent.breaks_ties[position]:
+            found.append(Verdict(position, name, "it has a label only where the others disagree"))
+        elif is_last and not in_series and len(assessors) <= 5 and chance < 0.01 and not dissent.times[position]:
+            found.append(Verdict(position, name, follows, left_out=True))
+        elif chance < (0.2 if is_last and not in_series else 0.001) and len(assessors) <= 6:
+            found.append(Verdict(position, name, follows))
+    return found if len(assessors) - sum(each.left_out for each in found) > 1 else []
