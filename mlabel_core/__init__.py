@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
     from mlabel_core.inference.fitting import fit as fit
     from mlabel_core.inference.fitting import iterate as iterate
+    from mlabel_core.inference.regression.estimator import MultipleLabelRegressor as MultipleLabelRegressor
     from mlabel_core.inference.result import Result as Result
     from mlabel_core.judging.assessment import judge as judge
     from mlabel_core.opinion.tables import opinions as opinions
@@ -29,6 +30,7 @@ _HOMES = {
     "InputError": "errors",
     "Iteration": "inference.em",
     "MultipleLabelClassifier": "inference.estimator",
+    "MultipleLabelRegressor": "inference.regression.estimator",
     "Result": "inference.result",
     "agreement": "disagreement",
     "fit": "inference.fitting",

@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.wording import natural_key, shortened
@@ -14,6 +15,9 @@ PALETTE = (
     "#C9BB2E", "#7B68C8", "#999999", "#AA3377", "#44AA99", "#8C6D31",
 )  # fmt: skip
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star")
+
+# Viridis without its ends, which are lost on a dark and on a light page.
+ORDERED = ("#5B3A9B", "#3B64A4", "#26908C", "#3DB874", "#A5CF35", "#EDC51F")
 
 # For quantities that are not a class.
 ACCENT = "#5B7C99"
@@ -33,6 +37,14 @@ def class_colours(classes: Iterable[object]) -> list[str]:
 def class_symbols(classes: Iterable[object]) -> list[str]:
     """A marker symbol for each class, so that no meaning rests on colour alone."""
     return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes)]
+
+
+def scale_colours(n_points: int) -> list[str]:
+    """A colour for each point of an ordered scale, from its lowest to its highest."""
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ORDERED])
+    places = np.linspace(0, len(stops) - 1, n_points)
+    channels = [np.interp(places, range(len(stops)), channel).round().astype(int) for channel in stops.T]
+    return [f"#{bytes(colour).hex().upper()}" for colour in np.transpose(channels).tolist()]
 
 
 def _ranks(classes: Iterable[object]) -> list[int]:

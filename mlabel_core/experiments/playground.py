@@ -15,11 +15,12 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
+from mlabel_core.playback.plane import plane_of
 from mlabel_core.playback.recording import run_title
 from mlabel_core.reading import read_uploads
 from mlabel_core.reading.options import Upload
 
-SURE = 0.9
+SURE, CERTAIN = 0.9, 0.99
 MISLED_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
@@ -32,7 +33,7 @@ def world_data(world: World) -> Dataset:
     return read_uploads(world_uploads(world))
 
 
-def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
+def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame:
     """A row a fit, in percent or items. The classifier is scored too: the naive posterior never leaves its prior."""
     rows = []
     for result in results:
@@ -44,6 +45,7 @@ def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
                 "labels_right": _percent_right(result.probabilities, data),
                 "classifier_right": _percent_right(prediction, data),
                 "classifier_confidence": 100 * prediction.max(axis=1).mean(),
+                **({"map_certain": _percent_certain(result)} if wide else {}),
                 "overturned": result.overturned.sum(),
                 "rightly_overturned": np.sum(result.overturned & is_right),
                 "sure_but_wrong": np.sum(~is_right & (result.probabilities.max(axis=1) >= SURE)),
@@ -61,6 +63,13 @@ def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_
         history = run(data, settings, history_bytes=0).history
         rows.append([_percent_right(iteration.posterior, data) for iteration in (history[0], history[-1])])
     return pd.DataFrame(rows, index=pd.Index(shares), columns=["start", "end"])
+
+
+def _percent_certain(result: Result) -> float:
+    """Of the wide map."""
+    plane = plane_of(result.data.features, np.arange(len(result.data.items)), wide=True)
+    predicted = result.history[-1].predict(plane.grid(np.linspace(0, 1, 50)))
+    return 100 * float(np.mean(predicted.max(axis=1) >= CERTAIN))
 
 
 def _percent_right(probabilities: Floats, data: Dataset) -> float:

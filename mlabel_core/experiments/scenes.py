@@ -13,23 +13,38 @@ SCENE_C = 1.0
 
 
 @dataclass(frozen=True)
-class Scene:
+class Story:
     """`watch` is two sentences, and tests/experiments/test_scenes.py holds each to what it says."""
 
     name: str
     title: str
     watch: str
+
+
+@dataclass(frozen=True)
+class Scene(Story):
     world: World
     methods: tuple[str, ...]
     boundary: str = "straight"
     triangle: bool = False
+    bayesian: bool = False
 
 
-def runs(methods: Sequence[str], boundary: str) -> list[Settings]:
+@dataclass(frozen=True)
+class Line:
+    """Simulated items whose true number lies near a line, `noise` away on the whole, among `distractors` others."""
+
+    items: int = 80
+    noise: float = 0.5
+    distractors: int = 2
+    seed: int = 0
+
+
+def runs(methods: Sequence[str], boundary: str, bayesian: bool = False) -> list[Settings]:
     return [
         Settings(method=method, classifier=classifier, C=SCENE_C)
         for method in methods
-        for classifier in BOUNDARIES[boundary]
+        for classifier in (*BOUNDARIES[boundary], *["bayesian"] * bayesian)
     ]
 
 
@@ -85,6 +100,26 @@ SCENES = {
         World(shape="rings", items=300, overlap=0.15, assessors=2, skill=1.0, distractors=1),
         ("em-prior",),
         boundary="both",
+    ),
+    "bayesian": Scene(
+        "Bayesian",
+        "Far from a dozen items, only the Bayesian map admits doubt",
+        "The point estimate keeps one best line, so it is certain a little way from that line, however far from the "
+        "data. The Bayesian classifier averages over all the lines that fit, and its doubt fans out where they part.",
+        World(items=12, classes=2, skill=0.9),
+        ("em-prior",),
+        bayesian=True,
+    ),
+}
+# It has numbers in place of classes, so it has no World, and `mlabel simulate` does not write it.
+REGRESSION = "regression"
+STORIES: dict[str, Story] = {
+    **SCENES,
+    REGRESSION: Story(
+        "Regression",
+        "The line finds the true numbers among the distractors",
+        "Each item has three candidate numbers, and only one is right. The naive average is dragged far off by the "
+        "distractors, while EM weighs each candidate by its nearness to the line, and ends on the true ones.",
     ),
 }
 

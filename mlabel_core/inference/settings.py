@@ -30,10 +30,13 @@ HAVE_NO_E_STEP = ("majority", "naive")
 CLASSIFIERS = {
     "maxent": Described("Maximum entropy", "Multinomial logistic regression: straight boundaries."),
     "kernel": Described("Curved boundary", "Maximum entropy on radial basis functions of the features."),
+    "bayesian": Described("Bayesian", "Maximum entropy averaged over the weights' posterior: less sure on few items."),
     "naive-bayes": Described("Gaussian naive Bayes", "One bell curve for each class and feature."),
     "forest": Described("Random forest", "Many decision trees: flexible, and slower."),
 }
-HAVE_C = ("maxent", "kernel")
+HAVE_C = ("maxent", "kernel", "bayesian")
+# The Bayesian classifier's limits, on its weights and on items × weights.
+MOST_BAYESIAN_WEIGHTS, MOST_BAYESIAN_PRODUCT = 2_000, 10_000_000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,9 +34,9 @@ def working(run: Run, step: Step, item: int) -> Working:
     return Working(columns, step.phase == "m")
 
 
-def likeliest_classes(run: Run, item: int) -> list[int]:
-    """The classes that matter most to this item at any time, its label among them, in the order that pages use."""
+def likeliest_classes(run: Run, item: int, order: list[int]) -> list[int]:
+    """The classes that matter most to this item at any time, its label among them, in this order."""
     reach = run.posteriors(np.array([item]))[:, 0].max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
     reach[run.result.label_positions[item]] = np.inf
     chosen = set(np.argsort(-reach, kind="stable")[: MOST_CLASSES + (len(reach) == MOST_CLASSES + 1)].tolist())
-    return [position for position in run.result.data.display_order if position in chosen]
+    return [position for position in order if position in chosen]

@@ -5,7 +5,8 @@ import numpy as np
 from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.wording import shortened, tallied
+from mlabel_core.memo import kept_with
+from mlabel_core.wording import tallied, told_apart
 
 # At most this share of a sample goes to overturned items, so that the others still show what the data looks like.
 OVERTURNED_SHARE = 0.6
@@ -40,11 +41,26 @@ def find_item(data: Dataset, name: str) -> int | None:
     return int(matches[0]) if len(matches) else None
 
 
+def class_names(data: Dataset, length: int) -> list[str]:
+    """Cut to about `length`, and never alike."""
+    return kept_with(data, f"class names of {length}", lambda: told_apart(data.classes, length))
+
+
+def item_names(data: Dataset, items: Ints, length: int) -> list[str]:
+    """These items' ids, cut to about `length`, and never alike."""
+    return told_apart(data.items[items], length)
+
+
+def scale_of(result: Result) -> list[int]:
+    """Class positions from lowest to highest, or none where the fit's level has no order."""
+    return []
+
+
 def tally(data: Dataset, item: int, *, most: int = 4) -> str:
     """The item's counts in words, the most voted class first."""
     counts = data.counts[item]
     voted = [position for position in np.argsort(-counts, kind="stable")[: most + 1] if counts[position] > 0]
-    return tallied([(shortened(str(data.classes[at]), 20), counts[at]) for at in voted], most=most) or "none"
+    return tallied([(class_names(data, 20)[at], counts[at]) for at in voted], most=most) or "none"
 
 
 def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:

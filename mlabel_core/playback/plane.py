@@ -13,9 +13,11 @@ from mlabel_core.inference.classifiers.features import Encoder
 
 # Where a class is this many times as likely as the next, its region is shaded more deeply.
 CLEAR_ODDS = 4
+# A wide map is about how sure the classifier is, so it has more shades.
+WIDE_ODDS = (4, 19, 99)
 GAP = np.full((1, 2), np.nan)
 
-_PADDING = 0.06
+_PADDING, _WIDE_PADDING = 0.06, 2.0
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -30,26 +32,42 @@ class Plane:
     locate: Callable[[Ints], Floats]
     columns: tuple[object, ...]
     ranges: Floats
+    wide: bool = False
+
+    @property
+    def odds(self) -> tuple[int, ...]:
+        """Those at which a region's shade deepens."""
+        return WIDE_ODDS if self.wide else (CLEAR_ODDS,)
+
+    def grid(self, unit: Floats) -> pd.DataFrame:
+        """Features at every pair of these shares of the axes."""
+        low, span = self.ranges[:, 0], np.diff(self.ranges)[:, 0]
+        points = low + span * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
+        return pd.DataFrame(dict(zip(self.columns, points.T, strict=False)))
 
 
 @dataclass(frozen=True)
 class Region:
-    """Where a class is predicted, and where clearly. Outlines of shape (points, 2), with a GAP after each."""
+    """Where a class is predicted, and where by each of the plane's odds.
+
+    Outlines have shape (points, 2), with a GAP after each.
+    """
 
     whole: Floats
-    clear: Floats
+    clear: tuple[Floats, ...]
 
 
-def plane_of(features: pd.DataFrame, items: Ints) -> Plane:
+def plane_of(features: pd.DataFrame, items: Ints, *, wide: bool = False) -> Plane:
     """The features themselves if they are one or two numbers, else the principal components of these items'."""
     is_direct = features.shape[1] <= 2 and all(map(pd.api.types.is_numeric_dtype, features.dtypes))
     locate = _direct(features) if is_direct else _projected(features, items)
-    return Plane(locate, tuple(features.columns) if is_direct else (), ranges_around(locate(items)))
+    ranges = ranges_around(locate(items), _WIDE_PADDING if wide else _PADDING)
+    return Plane(locate, tuple(features.columns) if is_direct else (), ranges, wide)
 
 
-def ranges_around(points: Floats) -> Floats:
+def ranges_around(points: Floats, share: float = _PADDING) -> Floats:
     low, high = points.min(axis=0), points.max(axis=0)
-    padding = np.where(high > low, _PADDING * (high - low), np.maximum(np.abs(high), 1))
+    padding = np.where(high > low, share * (high - low), np.maximum(np.abs(high), 1))
     return np.stack([low - padding, high + padding], axis=1)
 
 
@@ -59,8 +77,7 @@ def decision_regions(
     """For each class that is predicted somewhere. They reach past the plane, so that only true boundaries show."""
     low, span = plane.ranges[:, 0], np.diff(plane.ranges)[:, 0]
     unit = np.linspace(-0.02, 1.02, 160 if fine else 48)
-    grid = low + span * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
-    scores = np.log(np.maximum(predict(pd.DataFrame(dict(zip(plane.columns, grid.T, strict=False)))), 1e-300))
+    scores = np.log(np.maximum(predict(plane.grid(unit)), 1e-300))
     if scores.shape[1] == 1:
         return {}
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T
@@ -70,7 +87,8 @@ def decision_regions(
         # In log odds a linear classifier's edges are straight, so a coarse grid misses only their corners.
         lead: Floats = scores[:, position] - np.where(winners == position, second, best)
         contours = contour_generator(unit, unit, lead.reshape(len(unit), -1), fill_type="OuterOffset")
-        return Region(*(low + span * _outlines(contours, level) for level in (0, np.log(CLEAR_ODDS))))
+        whole, *clear = (low + span * _outlines(contours, np.log(odds)) for odds in (1, *plane.odds))
+        return Region(whole, tuple(clear))
 
     return {position: region(position) for position in np.unique(winners).tolist()}
 

@@ -11,7 +11,7 @@ from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.memo import cached_property
 from mlabel_core.playback.items import plotted_items
 from mlabel_core.playback.plane import Plane, Region, decision_regions, plane_of
-from mlabel_core.playback.steps import half_steps, iterations_shown
+from mlabel_core.playback.steps import Clock, iterations_shown
 
 # As many points as a browser without a graphics card can still animate, and as many rows as can be told apart.
 MOST_POINTS = 600
@@ -61,31 +61,31 @@ class Run:
         return [drawn.get(state, {}) for state in self.iterations]
 
 
-class Recording:
-    """What the runs share.
+class Recording(Clock):
+    """What the runs share. A `wide` map reaches far beyond the items.
 
     Attributes:
-        numbers: the iterations shown.
         items: the positions of the items plotted.
         plane: where they lie; None without features.
     """
 
-    def __init__(self, results: Sequence[Result]) -> None:
+    def __init__(self, results: Sequence[Result], *, wide: bool = False) -> None:
+        super().__init__(iterations_shown(results), calibrated=any(result.calibration for result in results))
         self.data = data = results[0].data
-        self.numbers = iterations_shown(results)
-        self.calibrated = any(result.calibration for result in results)
-        self.steps = half_steps(len(self.numbers), calibrated=self.calibrated)
         self.overturned = np.any([result.overturned for result in results], axis=0)
         most = MOST_POINTS // min(len(results), 2) if data.has_features else MOST_ROWS
         self.items = plotted_items(self.overturned, most)
-        self.plane = plane_of(data.features, self.items) if data.has_features else None
+        self.plane = plane_of(data.features, self.items, wide=wide) if data.has_features else None
         self.runs = [Run(result, self.numbers, self.plane, calibrated=self.calibrated) for result in results]
 
 
 def run_title(settings: Settings) -> str:
     """'EM+Prior', or 'EM+Prior, curved boundary' where the classifier is not the usual one."""
-    is_usual = settings.classifier == Settings().classifier
-    return METHODS[settings.method].title + ("" if is_usual else f", {CLASSIFIERS[settings.classifier].title.lower()}")
+    method, kind = METHODS[settings.method].title, settings.classifier
+    if kind == Settings().classifier:
+        return method
+    # Bayes and Gauss keep their capitals.
+    return f"{method}, {CLASSIFIERS[kind].title if 'bayes' in kind else CLASSIFIERS[kind].title.lower()}"
 
 
 def leads(posteriors: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The half-steps of one fit or several, on one clock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,6 +23,17 @@ class Step:
     stage: int
 
 
+class Clock:
+    """`numbers` are the iterations shown, and `steps` their half-steps, with a last one if the run is `calibrated`."""
+
+    def __init__(self, numbers: list[int], *, calibrated: bool = False) -> None:
+        self.numbers, self.calibrated, self.steps = numbers, calibrated, [Step("start", 0, 0)]
+        for shown in range(1, len(numbers)):
+            self.steps += [Step("m", shown, shown - 1), Step("e", shown, shown)]
+        if calibrated:
+            self.steps.append(Step("calibration", len(numbers) - 1, len(numbers)))
+
+
 def playable_history_bytes(data: Dataset) -> int:
     """A budget for no more iterations than are ever shown. Each also holds its classifier, which may be a forest."""
     prior_prediction_and_posterior = 3 * 8 * len(data.items) * len(data.classes)
@@ -30,15 +41,12 @@ def playable_history_bytes(data: Dataset) -> int:
 
 
 def iterations_shown(results: Sequence[Result]) -> list[int]:
-    """Iteration numbers. A long run keeps its first ones, where most happens, and ever fewer of the rest."""
-    numbers = sorted({iteration.number for result in results for iteration in result.history})
+    return thinned({iteration.number for result in results for iteration in result.history})
+
+
+def thinned(iterations: Iterable[int]) -> list[int]:
+    """A long run keeps its first iterations, where most happens, and ever fewer of the rest."""
+    numbers = sorted(iterations)
     while len(numbers) > MOST_ITERATIONS + 1:
         del numbers[least_telling(numbers)]
     return numbers
-
-
-def half_steps(n_shown: int, *, calibrated: bool) -> list[Step]:
-    steps = [Step("start", 0, 0)]
-    for shown in range(1, n_shown):
-        steps += [Step("m", shown, shown - 1), Step("e", shown, shown)]
-    return [*steps, Step("calibration", n_shown - 1, n_shown)] if calibrated else steps

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mlabel_core.arrays import Bools, Floats
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import Score, accuracy, top_classes, wilson
@@ -52,6 +53,18 @@ def confidence_verdict(bands: pd.DataFrame) -> str:
     return (
         f"On {counted(items, 'gold item')} the labels are {sure:.1%} sure on average and {right:.1%} right: {verdict}."
     )
+
+
+def shares_right(data: Dataset, truth: Floats | Bools) -> Floats:
+    """Shape (assessors,): the share of each one's votes that are right. `truth` has shape (items, classes)."""
+    votes = data.single_votes
+    assessor = np.zeros(len(votes), int) if votes.assessor is None else votes.assessor
+    n_assessors = 1 if data.assessors is None else len(data.assessors)
+    right, cast = (
+        np.bincount(assessor, weights, n_assessors)
+        for weights in (truth[votes.item, votes.choice], truth.sum(axis=1)[votes.item])
+    )
+    return right / np.maximum(cast, 1e-12)
 
 
 def majority_accuracy(data: Dataset) -> Score | None:

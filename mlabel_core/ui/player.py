@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from mlabel_core.charts.player.layout import full_player, side_by_side
+from mlabel_core.charts.player.panel import Player
 from mlabel_core.charts.player.wire import player_json
 from mlabel_core.inference.result import Result
 from mlabel_core.playback.items import telling_item
@@ -30,18 +32,21 @@ def show_player(
     *,
     key: str,
     triangle: bool = False,
+    wide: bool = False,
     follow: int | None = None,
     on_pick: Callable[[int], None] | None = None,
     has_plotly: bool = False,
 ) -> None:
     """One result gives the full player. Several, on the same data, play side by side.
 
-    `triangle` applies to three classes. A click on an item follows it, unless the page takes charge of that by
-    passing the item's position as `follow` and hearing of clicks through `on_pick`.
+    `triangle` applies to three classes, and a `wide` map reaches far beyond the items.
+
+    A click on an item follows it, unless the page takes charge of that by passing the item's position as
+    `follow` and hearing of clicks through `on_pick`.
     """
     fits = tuple(results)
-    record = shared_recording if is_shared(fits[0].data) else Recording
-    recording, run = remembered(f"{key}/recording", fits, lambda: (record(fits), secrets.token_hex(8)))
+    record = shared_recording if is_shared(fits[0].data) else partial(Recording, wide=wide)
+    recording, run = remembered(f"{key}/recording", (fits, wide), lambda: (record(fits), secrets.token_hex(8)))
     clicked: dict[str, int] = remembered(f"{key}/clicked", recording.data, dict)
     item = clicked.get("item") if follow is None else follow
 
@@ -50,15 +55,26 @@ def show_player(
         if position in range(len(recording.data.items)):
             (on_pick or (lambda item: clicked.update(item=item)))(position)
 
-    def described() -> str:
+    def described() -> Player:
         if len(fits) > 1:
-            return player_json(side_by_side(recording, triangle=triangle), run=run)
-        followed = telling_item(fits[0]) if item is None else item
-        return player_json(full_player(recording, followed, triangle=triangle), run=run)
+            return side_by_side(recording, triangle=triangle)
+        return full_player(recording, telling_item(fits[0]) if item is None else item, triangle=triangle)
 
-    _component(
-        key=key, data={"player": remembered(f"{key}/json", (run, item, triangle), described)}, on_picked_change=pick
-    )
+    show_panels(described, key=key, run=run, view=(item, triangle), on_pick=pick, has_plotly=has_plotly)
+
+
+def show_panels(
+    described: Callable[[], Player],
+    *,
+    key: str,
+    run: str,
+    view: object = None,
+    on_pick: Callable[[], None] = lambda: None,
+    has_plotly: bool = False,
+) -> None:
+    """`run` names what is played. For another `view` of it, the panels are described again and keep their step."""
+    spec = remembered(f"{key}/json", (run, view), lambda: player_json(described(), run=run))
+    _component(key=key, data={"player": spec}, on_picked_change=on_pick)
     if not has_plotly:
         load_plotly(key)
 

@@ -54,6 +54,21 @@ def test_a_variation_lives_in_the_address_and_ends_with_its_scene(page, server):
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
 
 
+def test_after_a_click_on_a_scene_the_arrows_step_and_the_lesson_leads_to_the_bayesian_one(page, server):
+    page.goto(f"{server.url}/bayes?step=5")
+    page.get_by_role("link", name="See MAP beside Bayesian learning").click()
+    player = page.locator(".player[data-run]")
+    expect(player).to_contain_text("EM+Prior, Bayesian")
+    button(page, "Regression").click()
+    expect(player).to_contain_text("naive average")
+    settle(page)
+    page.keyboard.press("ArrowRight")
+    expect(player).to_have_attribute("data-step", "0", timeout=10_000)
+    page.keyboard.press("Space")
+    settle(page)
+    expect(page).to_have_url(f"{server.url}/paper?scene=regression")
+
+
 def test_recorded_figures_say_so_and_an_uploaded_table_runs(page, server):
     visit(page, server, "?set=glass&repeats=1")
     expect(page.get_by_text("Recorded, not run now")).to_be_visible()

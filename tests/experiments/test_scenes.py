@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from mlabel_core.experiments.playground import scoreboard, survival, world_data
-from mlabel_core.experiments.scenes import SCENES, runs
+from mlabel_core.experiments.regression import run_regression
+from mlabel_core.experiments.scenes import SCENES, STORIES, Line, runs
 from mlabel_core.inference.fitting import run
 
 every_seed = pytest.mark.parametrize("seed", range(5))
@@ -15,7 +16,7 @@ every_seed = pytest.mark.parametrize("seed", range(5))
 def play(slug, seed):
     scene = SCENES[slug]
     data = world_data(replace(scene.world, seed=seed))
-    return data, *(run(data, settings) for settings in runs(scene.methods, scene.boundary))
+    return data, *(run(data, settings) for settings in runs(scene.methods, scene.boundary, scene.bayesian))
 
 
 def is_right(result):
@@ -26,7 +27,7 @@ def votes_for_truth(data):
     return data.counts[np.arange(len(data.items)), data.gold]
 
 
-@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
+@pytest.mark.parametrize("scene", STORIES.values(), ids=STORIES)
 def test_a_caption_is_two_sentences(scene):
     assert scene.watch.count(".") == 2
 
@@ -95,6 +96,24 @@ def test_a_straight_boundary_fails_confidently_on_rings_and_a_curved_one_mends_i
     assert np.sum(straight.overturned & wrong) >= 36
     assert straight.confidence[wrong].mean() > 0.8
     assert is_right(curved).mean() > 0.98
+
+
+@every_seed
+def test_far_from_few_items_only_the_bayesian_map_is_unsure(seed):
+    data, *results = play("bayesian", seed)
+    assert len(data.items) == 12
+    point, bayesian = scoreboard(results, wide=True)["map_certain"]
+    assert point > 50
+    assert bayesian < 0.6 * point
+
+
+@every_seed
+def test_the_line_finds_the_true_numbers_and_the_naive_average_misses_them(seed):
+    played = run_regression(Line(seed=seed))
+    assert played.values.shape[1] == 3
+    assert played.states[-1].error < 1.1 * played.supervised_error < played.naive.error / 2.5
+    assert played.found(0) == pytest.approx(1 / 3)
+    assert played.found() > 0.75
 
 
 def test_the_scoreboard_counts_what_its_headings_say():

@@ -53,9 +53,11 @@ def test_it_opens_fitted_on_em_prior_following_an_overturned_item():
 
 
 def test_a_link_sets_the_projects_settings_and_a_widget_sets_the_link():
-    app = visit(sample="wine", method="EM", C="0.25", smoothing="3.5", classifier="kernel", tol="0.005", max_iter="7")
+    app = visit(
+        sample="wine", method="EM-Prior", C="0.25", smoothing="3.5", classifier="kernel", tol="0.005", max_iter="7"
+    )
     settings = app.session_state["settings"]
-    assert (settings.method, settings.C, settings.smoothing, settings.classifier) == ("em", 0.25, 3.5, "kernel")
+    assert (settings.method, settings.C, settings.smoothing, settings.classifier) == ("em-prior", 0.25, 3.5, "kernel")
     assert (settings.tol, settings.max_iter) == (0.005, 7)
     app.slider(key="priors-smoothing").set_value(0.0).run()
     app.selectbox(key="controls-method").set_value("majority").run()
@@ -113,13 +115,15 @@ def open_sections(app):
         ("majority", set()),
         ("em", {"classifier", "C", "tol", "max_iter"}),
         ("em-prior", {"smoothing", "sharpness", "classifier", "C", "tol", "max_iter"}),
+        ("auto", {"shrinkage", "classifier", "C", "tol", "max_iter"}),
         ("dawid-skene", {"shrinkage", "tol", "max_iter"}),
     ],
 )
 def test_settings_that_the_method_ignores_are_greyed_out(method, live):
     app = visit("gaps", method=method)
     enabled = {widget.key for widget in (*app.slider, *app.selectbox, *app.number_input) if not widget.disabled}
-    assert enabled == {"priors-smoothing", *(f"controls-{name}" for name in {"method", "item", *live})}
+    beside_the_priors = ["priors-smoothing"] * ("smoothing" in live)
+    assert enabled == {*beside_the_priors, *(f"controls-{name}" for name in {"method", "item", *live})}
 
 
 def test_trusted_gold_is_left_out_of_accuracy_and_says_when_nothing_is_left():

@@ -50,7 +50,7 @@ def test_regions_enclose_what_the_classifier_predicts(scores):
     for position, region in regions.items():
         wins = predicted.argmax(axis=1) == position
         assert np.mean(encloses(region.whole, points) == wins) > 0.99
-        assert np.mean(encloses(region.clear, points) == (wins & (odds > CLEAR_ODDS))) > 0.99
+        assert np.mean(encloses(region.clear[0], points) == (wins & (odds > CLEAR_ODDS))) > 0.99
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,30 @@
 """What the player shows at each step, against the fit's own numbers."""
 
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
-from mlabel_core.charts.player.panel import told_apart
+from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.charts.player.wire import player_json
 from mlabel_core.charts.theme import themed
+from mlabel_core.experiments.playground import world_data
+from mlabel_core.experiments.regression import run_regression
+from mlabel_core.experiments.scenes import SCENES, Line, runs
 from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.playback.items import telling_item
 from mlabel_core.playback.recording import Recording
-from tests.landing.odd_data import CASES, HOSTILE, dataset
+from mlabel_core.reading import read_uploads
+from tests.landing.odd_data import CASES, HOSTILE, dataset, uploads
 
 
 def fitted(case, method, **settings):
@@ -151,6 +159,105 @@ def test_a_legend_hangs_from_the_top_unless_its_figure_places_it():
     assert themed(go.Figure(), height=200, legend={"y": 0}).layout.legend.yref is None
 
 
-def test_shortened_names_can_still_be_told_apart():
-    assert told_apart(["cultivar 1", "personality disorder"], 12) == ["cultivar 1", "personality…"]
-    assert told_apart(["strongly agree", "strongly against", "<b>"], 10) == ["…gly agree", "…y against", "&lt;b&gt;"]
+@pytest.mark.parametrize("features", [0, 2])
+@pytest.mark.parametrize("ending", ["", " as agreed by the second working party"])
+def test_long_names_that_begin_alike_are_told_apart_in_every_panel(features, ending):
+    start = "https://example.org/ontology/2024/release/animals/birds/passerines/"
+    plain = read_uploads(uploads(items=18, features=features))
+    data = replace(
+        plain,
+        items=pd.Index([f"{start}{n}{ending}" for n in range(18)]),
+        classes=pd.Index([f"{start}{name}{ending}" for name in ("finch", "robin", "wren")]),
+    )
+    recording = Recording([run(data, Settings(method="dawid-skene"))])
+    players = [full_player(recording, item, triangle=True) for item in (1, 11, 17)]
+    assert len({panels(player)["followed"].title for player in players}) == 3
+    shown = panels(players[0])
+    hovers = next(track.still["customdata"] for track in shown["map"].tracks if "customdata" in track.still)
+    assert len({name for _, name, _ in hovers}) == 18
+    assert len({story.split("Final label: ")[1][:-5].strip(" (") for _, _, story in hovers}) == 3
+    assert len(set(shown["triangle"].tracks[3].still["text"])) == 3
+    favoured, rival = shown["ledger"].hint.removeprefix("Odds of ").removesuffix(".").split(" against ")
+    assert favoured != rival
+
+
+def test_the_legend_explains_ties_whenever_one_is_drawn():
+    def keys(result):
+        return [track.still["name"] for track in panels(player_of(result))["map"].tracks if track.still["showlegend"]]
+
+    settled = run(read_uploads(uploads(assessors=2)), Settings(method="em-prior"))
+    assert not settled.is_tied.any()
+    assert "tie: no class leads" in keys(settled)
+    assert not any("tie" in key for key in keys(fitted("one assessor", "em-prior")))
+    heatmap = panels(player_of(fitted("ties", "majority")))["map"]
+    assert "tie: no class leads" in [track.still.get("name") for track in heatmap.tracks]
+
+
+@pytest.mark.parametrize("method", ["em-prior", "dawid-skene", "auto"])
+def test_the_sentence_on_an_overturned_item_multiplies_out_to_its_posterior(method):
+    result = run(read_uploads(uploads(items=200, assessors=5)), Settings(method=method))
+    recording, classes = Recording([result]), list(result.data.classes)
+    assert result.overturned.any()
+    for item in np.flatnonzero(result.overturned)[:8]:
+        text = full_player(recording, item).story.text
+        most, rival, fewer, label = re.match(
+            r'Overturned: its votes are (\d) for "(.*?)" and (\d) for "(.*?)"', text
+        ).groups()
+        label, rival, counts = classes.index(label), classes.index(rival), result.data.counts[item]
+        assert (label, int(most), int(fewer)) == (result.label_positions[item], counts.max(), counts[label])
+        odds = np.prod(
+            [
+                float(size) ** (1 if name == classes[label] else -1)
+                for name, size in re.findall(r'favour "(.*?)" by ([\d.]+) to 1', text)
+            ]
+        ) * (int(fewer) / int(most) if method == "em-prior" else 1)
+        posterior = result.history[-1].posterior[item]
+        assert "over 1,000" in text or odds == pytest.approx(posterior[label] / posterior[rival], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("case", "settings", "item", "words"),
+    [
+        ("unvoted items", {"method": "em-prior"}, "c-item 0", "It has no votes, and its features favour"),
+        ("gaps", {"method": "auto", "trust_gold": True}, "c-item 0", 'pinned to the trusted class "c0"'),
+        ("counts only", {"method": "majority"}, "b", '"dog" and "fox" are equally probable'),
+        ("counts only", {"method": "majority"}, "a", 'Upheld: its votes are 3 for "cat" and 1 for "dog"'),
+        ("counts only", {"method": "auto"}, "a", "allowing for wrong votes"),
+    ],
+)
+def test_the_sentence_on_other_items_says_what_settled_them(case, settings, item, words):
+    result = run(dataset(case), Settings(**settings))
+    assert words in full_player(Recording([result]), result.data.items.get_loc(item)).story.text
+
+
+@pytest.mark.parametrize("case", ["gaps", "no features", "counts only", "unvoted items"])
+def test_under_auto_the_table_and_the_ledger_give_the_posterior_at_every_iteration(case):
+    result = run(dataset(case), Settings())
+    for state in result.history[1:]:
+        product = state.prior * state.prediction
+        np.testing.assert_allclose(state.posterior, product / product.sum(axis=1, keepdims=True))
+    for item in range(0, len(result.data.items), 3):
+        for state, posterior in [*((each, each.posterior) for each in result.history), (None, result.probabilities)]:
+            lines = ledger(result, item, iteration=state)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                expected = np.nan_to_num(np.log(posterior[item, lines.favoured] / posterior[item, lines.rival]))
+            assert np.nan_to_num(sum(line.log_odds for line in lines.pushes)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_expert_scene_shows_whom_the_fit_trusts():
+    scene = SCENES["expert"]
+    data = world_data(scene.world)
+    trust = panels(side_by_side(Recording([run(data, each) for each in runs(scene.methods, scene.boundary)])))["trust"]
+    learned = dict(zip(trust.yaxis["ticktext"], trust.tracks[0].at(-1)["x"][1::3], strict=True))
+    assert learned.pop("sim-expert") > 0.85 > 0.6 > max(learned.values())
+    assert trust.tracks[0].at(-1)["x"][1::3] == pytest.approx(trust.tracks[-1].still["x"], abs=0.08)
+
+
+@pytest.mark.parametrize("line", [Line(), Line(distractors=0), Line(items=10, noise=2.0, distractors=5)])
+def test_the_regression_scene_moves_the_line_and_the_weights_in_turn(line):
+    player = regression_player(run_regression(line))
+    json.loads(player_json(player, run="r"), parse_constant=refuse)
+    *_, dots, naive, fitted_line = panels(player)["candidates"].tracks
+    assert fitted_line.at(1)["y"] == fitted_line.at(2)["y"] == naive.still["y"]
+    assert dots.at(0) == dots.at(1)
+    assert (dots.at(1) != dots.at(2)) == bool(line.distractors)

@@ -24,9 +24,7 @@ def _caption(recording: Recording, step: Step) -> Caption:
         source = "equal over the classes that got a vote" if equal else "made from its votes alone"
         return Caption("Start", f"Each item's posterior begins as its prior π, {source}.")
     if step.phase == "calibration":
-        return Caption(
-            "Calibration", "EM tends to be too sure, so this last step softens the posteriors. No label changes."
-        )
+        return Caption("Calibration", _calibration(recording))
     if step.phase == "m":
         return Caption(f"{iteration} · M-step", _m_step(recording))
     if all(result.chosen == "naive" for result in results):
@@ -43,14 +41,25 @@ def _caption(recording: Recording, step: Step) -> Caption:
 
 
 def _m_step(recording: Recording) -> str:
-    features = any(run.result.uses_features for run in recording.runs)
-    assessors = all(run.result.uses_assessors for run in recording.runs)
-    if not features:
-        learned = "Each assessor's mistakes and the class shares are" if assessors else "The class shares are"
-        return f"{learned} estimated again from the posteriors."
+    results = [run.result for run in recording.runs]
+    assessors = all(result.uses_assessors for result in results)
+    mistakes = "the votes' mistakes" if recording.data.assessors is None else "each assessor's mistakes"
+    if not any(result.uses_features for result in results):
+        learned = f"{mistakes} and the class shares" if assessors else "the class shares"
+        return f"{learned.capitalize()} are estimated again from the posteriors."
     effect = "The boundary moves" if any(any(run.regions) for run in recording.runs) else "The predictions move"
-    learned = "the classifier and each assessor's mistakes are" if assessors else "the classifier is"
+    if assessors and all(result.method == "auto" for result in results):
+        return f"{effect}, and {mistakes} are estimated again. No item is predicted from its own votes."
+    learned = f"the classifier and {mistakes} are" if assessors else "the classifier is"
     return f"{effect}: {learned} fitted to the posteriors as they stand."
+
+
+def _calibration(recording: Recording) -> str:
+    run = recording.runs[0]
+    before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
+    if after > before + 0.001:
+        return "The known answers show that EM is too cautious here, so this step sharpens the posteriors."
+    return "EM tends to be too sure, so this last step softens the posteriors. No label changes."
 
 
 def _ending(recording: Recording) -> str:

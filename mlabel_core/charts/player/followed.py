@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, scatter, told_apart
-from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, plain, translucent
+from mlabel_core.charts.player.classes import look_of
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, scatter
+from mlabel_core.charts.theme import MUTED, plain, translucent
 from mlabel_core.inference.explain import ledger
 from mlabel_core.playback.followed import Working, working
+from mlabel_core.playback.items import class_names
 from mlabel_core.playback.recording import Recording, Run
-from mlabel_core.wording import shortened
 
 _LONGEST_NAME = 12
 _BAR_SHARE = 0.76
@@ -20,11 +21,12 @@ _LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker.color", "marker
 def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -> Panel:
     data, workings = recording.data, [working(run, step, item) for step in recording.steps]
     headings, signs, hint = _columns(run)
-    names = told_apart([data.classes[position] for position in classes], _LONGEST_NAME)
+    look = look_of(run.result)
+    names = [look.names(_LONGEST_NAME)[position] for position in classes]
     indent = 0.05 + 0.016 * min(max(map(len, names)), _LONGEST_NAME)
     width = (1 - indent) / len(headings)
     centres = [indent + width * (column + 0.5) for column in range(len(headings))]
-    rows, colours = range(1, len(classes) + 1), class_colours(data.classes)
+    rows, colours = range(1, len(classes) + 1), look.colours
 
     def text(x: list[float], y: list[int], **attributes: Any) -> dict[str, Any]:
         return scatter("text", x=x, y=y, cliponaxis=False, **attributes)
@@ -47,8 +49,7 @@ def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -
         )
         for row, position in zip(rows, classes, strict=True)
     ]
-    symbols = class_symbols(data.classes)
-    swatches = {"color": [colours[at] for at in classes], "symbol": [symbols[at] for at in classes], "size": 9}
+    swatches = {"color": [colours[at] for at in classes], "symbol": [look.symbols[at] for at in classes], "size": 9}
     whole_names = [plain(data.classes[position]) for position in classes]
     between = [centre + width / 2 for centre in centres[:-1]]
     tracks += [
@@ -96,8 +97,8 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
         for state in run.iterations
     ]
     ledgers = [*by_model, final.pushes]
-    colours = class_colours(data.classes)
-    sides = {"favoured": str(data.classes[final.favoured]), "rival": str(data.classes[final.rival])}
+    colours, names = look_of(result).colours, class_names(data, 14)
+    sides = {"favoured": names[final.favoured], "rival": names[final.rival]}
     pair = (colours[final.favoured], colours[final.rival])
     drawn = [[trace.to_plotly_json() for trace in ledger_traces(pushes, colours=pair, **sides)] for pushes in ledgers]
     # The ledger adds up to the posterior, so it changes when that does.
@@ -119,7 +120,7 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
     # In a narrow panel the figures need more room, and a second tick would collide with the first.
     low, high = ledger_axis(ledgers, **sides)["range"]
     high += 0.15 * (high - low)
-    favoured, rival = (shortened(name, 20) for name in sides.values())
+    favoured, rival = (class_names(data, 20)[position] for position in (final.favoured, final.rival))
     return Panel(
         name="ledger",
         title="What pushed it",

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, scatter, told_apart
-from mlabel_core.charts.player.points import ITEM_HOVER, item_hovers, shades
-from mlabel_core.charts.theme import PALETTE, class_colours, translucent
+from mlabel_core.charts.player.classes import look_of
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, scatter
+from mlabel_core.charts.player.points import ITEM_HOVER, TIED, item_hovers
+from mlabel_core.charts.theme import plain, translucent
+from mlabel_core.playback.items import item_names
 from mlabel_core.playback.recording import Recording, Run
 
 MOST_COLUMNS = 50
@@ -13,16 +15,17 @@ _MOST_SPACED = 30
 
 
 def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
-    data, result = recording.data, run.result
+    data, result, look = recording.data, run.result, look_of(run.result)
     items = recording.items if follow is None else np.union1d(recording.items, [follow])
     final = result.probabilities[items]
-    items = items[np.lexsort([-final.max(axis=1), np.argsort(data.display_order)[result.label_positions[items]]])]
+    items = items[np.lexsort([-final.max(axis=1), np.argsort(look.order)[result.label_positions[items]]])]
     commonest = set(np.argsort(-final.sum(axis=0), kind="stable")[:MOST_COLUMNS].tolist())
-    classes = [position for position in data.display_order if position in commonest]
+    classes = [position for position in look.order if position in commonest or position in look.scale]
 
     posteriors = run.posteriors(items)[:, :, classes]
-    bands = np.array([PALETTE.index(colour) for colour in class_colours(data.classes)])[classes]
-    cells = (bands + 0.99 * posteriors).round(2).tolist()
+    # A fine scale spreads an item's probability too thinly to see, so its cells are shaded against the strongest.
+    strength = posteriors / posteriors.max(axis=2, keepdims=True) if len(look.scale) > MOST_NAMES else posteriors
+    cells = (look.bands[classes] + 0.99 * strength).round(2).tolist()
     hovers = item_hovers(result, items)
     edge = -0.5 - 0.025 * len(classes)
     marked = np.flatnonzero(result.overturned[items]).tolist()
@@ -30,9 +33,9 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
         Track(
             {
                 "type": "heatmap",
-                "colorscale": shades(PALETTE, [translucent(colour, 0.04) for colour in PALETTE]),
+                "colorscale": look.shades([translucent(colour, 0.04) for colour in look.palette]),
                 "zmin": 0,
-                "zmax": len(PALETTE),
+                "zmax": len(look.palette),
                 "showscale": False,
                 "xgap": 2 if len(classes) <= _MOST_SPACED else 0,
                 "ygap": 1 if len(items) <= _MOST_SPACED else 0,
@@ -59,6 +62,9 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
             | {"marker": {"symbol": "triangle-right", "size": 7, "color": INK}, "cliponaxis": False}
         ),
     ]
+    if tied := np.flatnonzero(result.is_tied[items]).tolist():
+        marks = scatter("markers", x=[edge] * len(tied), y=tied, showlegend=True, cliponaxis=False) | TIED
+        tracks.append(Track(marks | {"marker": marks["marker"] | {"size": 7}}))
     if follow is not None:
         row, right = int(np.flatnonzero(items == follow)[0]), len(classes) - 0.5
         reach = 0.5 if len(items) <= _MOST_SPACED else 0.9
@@ -66,14 +72,15 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
         line = {"color": INK, "width": 1.5}
         tracks.append(Track(scatter("lines", line=line, name="followed", showlegend=True, **corners)))
 
-    row_names = told_apart(data.items[items].tolist(), 14) if len(items) <= MOST_NAMES else []
+    names = look.names(14)
+    row_names = [plain(name) for name in item_names(data, items, 14)] if len(items) <= MOST_NAMES else []
     some = f" Only the {MOST_COLUMNS} commonest classes are shown." * (len(classes) < len(data.classes))
     return Panel(
         name="map",
         title="Items by posterior",
         hint=f"A row is an item. Stronger colour is more probable.{some}",
         tracks=tracks,
-        xaxis=_named_axis("Class", told_apart([data.classes[position] for position in classes], 14))
+        xaxis=_named_axis("Rating" if look.scale else "Class", [names[position] for position in classes])
         | {"range": [2 * edge + 0.5, len(classes) - 0.45], "autotickangles": [0, -35, -90]},
         yaxis=_named_axis(None if row_names else "Items, sorted by final label", row_names)
         | {"range": [len(items) + 0.2, -1.2]},

@@ -2,33 +2,39 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from mlabel_core.charts.player.captions import captions
+from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.followed import ledger_panel, table_panel
 from mlabel_core.charts.player.heatmap import heatmap_panel
-from mlabel_core.charts.player.panel import Column, Panel, Player
-from mlabel_core.charts.player.points import map_panel, triangle_panel
+from mlabel_core.charts.player.panel import Caption, Column, Panel, Player
+from mlabel_core.charts.player.points import map_panel, shading_hint, triangle_panel
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel
+from mlabel_core.charts.player.trust import trust_panel
 from mlabel_core.dataset import UNKNOWN
 from mlabel_core.playback.followed import likeliest_classes
-from mlabel_core.playback.items import tally
+from mlabel_core.playback.items import class_names, item_names, tally
 from mlabel_core.playback.recording import Recording, Run, run_title
+from mlabel_core.playback.story import story
 from mlabel_core.playback.summary import majority_accuracy
-from mlabel_core.wording import shortened
 
 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
     """One run: the map, the lines against iteration and the followed item."""
     data, run = recording.data, recording.runs[0]
-    classes = likeliest_classes(run, follow)
-    gold = "" if data.gold[follow] == UNKNOWN else f" Gold: {shortened(str(data.classes[data.gold[follow]]), 20)}."
-    title = f"Following {shortened(str(data.items[follow]), 32)}"
+    classes = likeliest_classes(run, follow, look_of(run.result).order)
+    gold = "" if data.gold[follow] == UNKNOWN else f" Gold: {class_names(data, 20)[data.gold[follow]]}."
+    name = item_names(data, np.append(recording.items, follow), 32)[-1]
+    title, why = f"Following {name}", Caption(name, story(run.result, follow))
     hint = f"Votes: {tally(data, follow)}.{gold}" + " Pinned to a trusted class." * bool(data.pinned[follow])
     table = table_panel(recording, run, follow, classes)
     items = Column(1.3, [_map(recording, run, follow)])
     simplex = [triangle_panel(recording, run, follow)] if triangle and len(data.classes) == 3 else []
     if len(recording.steps) == 1:
         # Without iterations there is nothing to plot against them.
-        return Player(captions(recording), [items, Column(0.8, [*simplex, replace(table, title=title, hint=hint)])])
+        beside = Column(0.8, [*simplex, replace(table, title=title, hint=hint)])
+        return Player(captions(recording), [items, beside], why)
 
     overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
     if simplex:
@@ -43,20 +49,25 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
             replace(columns[2], share=1.12),
             Column(0.98, [ledger_panel(recording, run, follow)]),
         ]
-    return Player(captions(recording), columns)
+    return Player(captions(recording), columns, why)
 
 
 def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
-    """Several runs on the same data, a column each, then their accuracies together."""
-    columns = []
+    """Several runs on the same data, a column each, then whom they trust and their accuracies."""
+    columns, plane = [], recording.plane
+    hint = shading_hint(plane) if plane and plane.wide else sample_note(recording)
     for at, run in enumerate(recording.runs):
-        title = run_title(run.result.settings)
-        panels = [replace(_map(recording, run, None), title=title, hint=sample_note(recording), share=1.3)]
+        is_point_estimate = plane and plane.wide and run.result.settings.classifier == "maxent"
+        title = run_title(run.result.settings) + ", point estimate (MAP)" * bool(is_point_estimate)
+        panels = [replace(_map(recording, run, None), title=title, hint=hint, share=1.3)]
         if triangle and len(recording.data.classes) == 3:
             panels.append(triangle_panel(recording, run, None))
         columns.append(Column(1, [replace(panel, name=f"{panel.name}-{at}") for panel in panels]))
-    if accuracy := _accuracy(recording):
-        columns.append(Column(0.8, accuracy))
+    weighing = [run for run in recording.runs if run.result.uses_assessors and recording.data.assessors is not None]
+    # A wide map is about the classifier, and on its few items the labels' accuracy says little.
+    overview = [] if plane and plane.wide else _accuracy(recording)
+    if overview := [*(trust_panel(recording, run) for run in weighing[:1]), *overview]:
+        columns.append(Column(0.8, overview))
     return Player(captions(recording), columns)
 
 

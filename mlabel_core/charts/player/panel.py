@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mlabel_core.arrays import Floats
-from mlabel_core.charts.theme import GRID, plain
+from mlabel_core.charts.theme import GRID
 
 Attributes = dict[str, Any]
 
@@ -68,10 +68,11 @@ class Caption:
 
 @dataclass(frozen=True)
 class Player:
-    """Columns of panels that move together, with a caption for each step."""
+    """Columns of panels that move together, with a caption for each step and a `story` that holds for all."""
 
     captions: Sequence[Caption]
     columns: Sequence[Column]
+    story: Caption | None = None
 
 
 def axis(title: str | None = None, **attributes: Any) -> Attributes:
@@ -107,11 +108,3 @@ def _nested(values: Attributes, onto: Attributes) -> Attributes:
         head, _, rest = path.partition(".")
         merged[head] = _nested({rest: value}, merged.get(head, {})) if rest else value
     return merged
-
-
-def told_apart(names: Sequence[object], length: int) -> list[str]:
-    """Names cut to `length` for plotly. Where their beginnings are alike, their ends are kept instead."""
-    beginnings = [plain(name, length) for name in names]
-    if len(set(beginnings)) == len(names):
-        return beginnings
-    return [plain(text if len(text) <= length else "…" + text[1 - length :]) for text in map(str, names)]

@@ -6,20 +6,25 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, numbers, scatter, strands, told_apart
-from mlabel_core.charts.theme import MUTED, PALETTE, class_colours, class_symbols, plain, translucent
+from mlabel_core.charts.player.classes import Look, look_of
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, numbers, scatter, strands
+from mlabel_core.charts.theme import MUTED, PALETTE, plain, translucent
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import TIE_TOLERANCE
-from mlabel_core.playback.items import tally
+from mlabel_core.playback.items import class_names, item_names, tally
 from mlabel_core.playback.plane import GAP, Plane, ranges_around
 from mlabel_core.playback.recording import Recording, Run, leads
 
 UNSURE = "#B4B8BF"
-_TIED_SYMBOL = "cross"
+TIED: dict[str, Any] = {
+    "name": "tie: no class leads",
+    "marker": {"color": UNSURE, "symbol": "cross", "size": 10},
+}
 _SHADES = 10
 _MOST_DOTTED_REGIONS = 5
 # In characters: about three lines of keys, each with a swatch as wide as four.
 _LEGEND_ROOM, _SWATCH = 140, 4
+_SCALE_KEYS = 6
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 ITEM_HOVER = "<b>%{customdata[1]}</b><br>%{customdata[2]}<extra></extra>"
 
@@ -27,12 +32,12 @@ ITEM_HOVER = "<b>%{customdata[1]}</b><br>%{customdata[2]}<extra></extra>"
 def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) -> Panel:
     items = _with(recording.items, follow)
     points = plane.locate(items)
-    ranges = ranges_around(points)
+    ranges, look = plane.ranges if plane.wide else ranges_around(points), look_of(run.result)
     x, y = (numbers(points[:, at], high - low) for at, (low, high) in enumerate(ranges))
     marked = np.flatnonzero(run.result.overturned[items])
     dots = _dots(recording, run, items)
     tracks = [
-        *_regions(recording, run, plane),
+        *_regions(recording, run, plane, look),
         Track(_rings(len(items), len(marked)) | {"x": [x[at] for at in marked], "y": [y[at] for at in marked]}),
         Track(dots.still | {"x": x, "y": y}, dots.moving),
     ]
@@ -47,11 +52,11 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
     return Panel(
         name="map",
         title="Items by posterior",
-        hint="Grey is unsure."
-        + " Shading is the classifier's prediction." * any(run.regions)
-        + " Point at an item for its class." * (not _class_keys(recording))
+        hint=("Colour is the likeliest rating." if look.scale else "Grey is unsure.")
+        + f" {shading_hint(plane)}" * any(run.regions)
+        + " Point at an item for its class." * (not _class_keys(look))
         + " Small points have no votes." * (not recording.data.votes_per_item[items].all()),
-        tracks=[*_legend(recording, has_ties=bool(run.result.is_tied[items].any())), *tracks],
+        tracks=[*_legend(look, has_ties=any("cross" in step for step in dots.moving["marker.symbol"])), *tracks],
         xaxis=axes[0],
         yaxis=axes[1] if len(axes) > 1 else hidden_axis(*ranges[1]),
         stacked_height=340,
@@ -59,10 +64,17 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
     )
 
 
+def shading_hint(plane: Plane) -> str:
+    if not plane.wide:
+        return "Shading is the classifier's prediction."
+    *others, last = (f"{odds / (1 + odds):.0%}" for odds in plane.odds)
+    return f"Shades: {', '.join(others)} and {last} sure."
+
+
 def triangle_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
     """For three classes: each corner is certainty of one."""
-    data, items = recording.data, _with(recording.items, follow)
-    order = data.display_order
+    look, items = look_of(run.result), _with(recording.items, follow)
+    order = look.order
     paths = run.posteriors(items)[:, :, order] @ _CORNERS
     marked = run.result.overturned[items]
 
@@ -75,7 +87,7 @@ def triangle_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
 
     # The dotted lines are where two classes tie for the lead.
     ties = np.stack([np.tile(_CORNERS.mean(axis=0), (3, 1)), (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2])
-    names = [f"<b>{plain(data.classes[position], 12)}</b>" for position in order]
+    names = [f"<b>{look.names(12)[position]}</b>" for position in order]
     # An unseen marker holds each name clear of the items that gather in its corner.
     unseen = {"size": 26, "opacity": 0}
     corners = scatter("markers+text", x=numbers(_CORNERS[:, 0]), y=numbers(_CORNERS[:, 1]), marker=unseen)
@@ -106,20 +118,11 @@ def item_hovers(result: Result, items: Ints) -> list[list[Any]]:
     data = result.data
 
     def story(item: int) -> str:
-        label = "a tie" if result.is_tied[item] else plain(data.classes[result.label_positions[item]], 30)
+        label = "a tie" if result.is_tied[item] else plain(class_names(data, 30)[result.label_positions[item]])
         return f"Votes: {plain(tally(data, item))}<br>Final label: {label} ({result.probabilities[item].max():.0%})"
 
-    return [[item, plain(data.items[item], 60), story(item)] for item in items.tolist()]
-
-
-def shades(colours: Sequence[str], palest: Sequence[str]) -> list[list[Any]]:
-    """A colour scale with a band for each colour. From 0 to the number of colours, n + 0.99 is colour n in full."""
-    stops = [
-        [(band + reach) / len(colours), shade]
-        for band, pair in enumerate(zip(palest, colours, strict=True))
-        for reach, shade in zip((0, 0.99), pair, strict=True)
-    ]
-    return [*stops, [1, colours[-1]]]
+    names = item_names(data, items, 60)
+    return [[item, plain(name), story(item)] for item, name in zip(items.tolist(), names, strict=True)]
 
 
 def followed_mark() -> dict[str, Any]:
@@ -137,18 +140,19 @@ def _dot_size(n_items: int) -> int:
 
 
 def _dots(recording: Recording, run: Run, items: Ints) -> Track:
-    classes, posteriors = recording.data.classes, run.posteriors(items)
+    look, posteriors = look_of(run.result), run.posteriors(items)
     labels, lead = posteriors.argmax(axis=2), leads(posteriors)
-    bands = np.array([PALETTE.index(colour) for colour in class_colours(classes)])
-    colours = (bands[labels] + np.round(np.sqrt(lead) * (_SHADES - 1)) * 0.99 / (_SHADES - 1)).round(2).tolist()
-    symbols = np.where(lead > TIE_TOLERANCE, np.array(class_symbols(classes))[labels], _TIED_SYMBOL).tolist()
+    # On a scale, a close second is a neighbour and no cause for doubt.
+    strength = np.where(lead > TIE_TOLERANCE, 1, 0) if look.scale else np.sqrt(lead)
+    colours = (look.bands[labels] + np.round(strength * (_SHADES - 1)) * 0.99 / (_SHADES - 1)).round(2).tolist()
+    symbols = np.where(lead > TIE_TOLERANCE, np.array(look.symbols)[labels], "cross").tolist()
     marker = {
         "size": _dot_size(len(items)),
         "opacity": 1,
         "line": {"width": 0},
-        "colorscale": shades(PALETTE, [UNSURE] * len(PALETTE)),
+        "colorscale": look.shades([UNSURE] * len(look.palette)),
         "cmin": 0,
-        "cmax": len(PALETTE),
+        "cmax": len(look.palette),
     }
     if not (voted := recording.data.votes_per_item[items] > 0).all():
         marker["size"] = np.where(voted, _dot_size(len(items)) + 2, _dot_size(len(items)) - 3).tolist()
@@ -166,28 +170,28 @@ def _rings(n_items: int, in_legend: int) -> dict[str, Any]:
     return scatter("markers", marker=marker, name="overturned", showlegend=bool(in_legend))
 
 
-def _class_keys(recording: Recording) -> list[tuple[str, str, str]]:
-    """Each class's name, colour and symbol, or none if they would crowd out the map."""
-    data = recording.data
-    colours, symbols = class_colours(data.classes), class_symbols(data.classes)
-    names = told_apart(list(data.classes), 18)
-    fits = len(names) <= len(PALETTE) or sum(len(name) + _SWATCH for name in names) <= _LEGEND_ROOM
-    return [(names[at], colours[at], symbols[at]) for at in data.display_order if fits]
+def _class_keys(look: Look) -> list[int]:
+    """The classes in the legend: none if they would crowd out the map, and of a fine scale a few, evenly spaced."""
+    if len(look.order) <= len(PALETTE):
+        return look.order
+    if look.scale:
+        places = np.unique(np.linspace(0, len(look.scale) - 1, _SCALE_KEYS).round().astype(int))
+        return [look.scale[at] for at in places]
+    return look.order if sum(len(name) + _SWATCH for name in look.names(18)) <= _LEGEND_ROOM else []
 
 
-def _legend(recording: Recording, *, has_ties: bool) -> list[Track]:
-    return [
-        Track(
-            scatter("markers", x=[None], y=[None], name=name, showlegend=True)
-            | {"marker": {"color": colour, "symbol": symbol, "size": 10}}
-        )
-        for name, colour, symbol in _class_keys(recording) + [("tied", UNSURE, _TIED_SYMBOL)] * has_ties
+def _legend(look: Look, *, has_ties: bool) -> list[Track]:
+    names = look.names(18)
+    keys = [
+        {"name": names[at], "marker": {"color": look.colours[at], "symbol": look.symbols[at], "size": 10}}
+        for at in _class_keys(look)
     ]
+    return [Track(scatter("markers", x=[None], y=[None], showlegend=True) | key) for key in keys + [TIED] * has_ties]
 
 
-def _regions(recording: Recording, run: Run, plane: Plane) -> list[Track]:
+def _regions(recording: Recording, run: Run, plane: Plane, look: Look) -> list[Track]:
     """A trace for each colour in use, and the first boundary left dotted, so that a still shows how far it moved."""
-    colours = class_colours(recording.data.classes)
+    colours = look.colours
     spans = np.diff(plane.ranges)[:, 0]
 
     def outlines(by_iteration: Sequence[list[Floats]]) -> dict[str, list[Any]]:
@@ -201,10 +205,20 @@ def _regions(recording: Recording, run: Run, plane: Plane) -> list[Track]:
         filled = scatter("lines", fill="toself", fillcolor=translucent(colour, 0.09))
         edge = {"color": translucent(MUTED, 0.6), "width": 1}
         tracks += [
-            Track(filled | {"line": {"width": 0}}, outlines([[region.clear for region in each] for each in own])),
+            *(
+                Track(
+                    filled | {"line": {"width": 0}}, outlines([[region.clear[at] for region in each] for each in own])
+                )
+                for at in range(len(plane.odds))
+            ),
             Track(filled | {"line": edge}, outlines([[region.whole for region in each] for each in own])),
         ]
-    if len(run.regions) > 2 and run.result.iterations > 1 and 1 < len(run.regions[1]) <= _MOST_DOTTED_REGIONS:
+    if (
+        not plane.wide
+        and len(run.regions) > 2
+        and run.result.iterations > 1
+        and 1 < len(run.regions[1]) <= _MOST_DOTTED_REGIONS
+    ):
         first = [region.whole for region in run.regions[1].values()][:-1]
         line = {"color": INK, "width": 1, "dash": "dot"}
         ghost = scatter("lines", line=line, opacity=0.55, name="first boundary", showlegend=True, legendrank=2000)

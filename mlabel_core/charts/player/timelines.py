@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.arrays import Floats
+from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, VEIL, Panel, Track, axis, numbers, scatter, strands
-from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, class_symbols, plain, translucent
+from mlabel_core.charts.theme import ACCENT, MUTED, translucent
 from mlabel_core.playback.recording import Recording, Run, run_title
+from mlabel_core.playback.steps import Clock
 from mlabel_core.wording import counted
 
 _DASHES = ("dot", "dash", "solid", "dashdot")
@@ -22,7 +24,7 @@ def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
     result, items = run.result, recording.items
     labels, marked = result.label_positions[items], result.overturned[items]
     heights = run.posteriors(items)[:, np.arange(len(items)), labels]
-    colours = np.array(class_colours(recording.data.classes))[labels]
+    colours = np.array(look_of(result).colours)[labels]
     faint = 0.5 if len(items) <= 40 else 0.2
     tracks = [_strands(heights[:, ~marked], translucent(MUTED, faint), 1)]
     tracks += [
@@ -31,7 +33,7 @@ def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
     ]
     tracks.append(_strands(run.posteriors(np.array([follow]))[:, :, result.label_positions[follow]], INK, 2.5))
     hint = "Colour: overturned. " * bool(marked.any()) + "Bold: followed."
-    return _timeline(recording, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
+    return timeline(recording, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
 
 
 def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
@@ -67,19 +69,19 @@ def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
     gap = next(gap for gap in (1, 2, 5, 10, 20, 50) if gap >= 100 * room / 3)
     ticks = [percent / 100 for percent in range(0, 101, gap)]
     scale = {"range": [low - 0.15 * room, high + 0.45 * room], "tickformat": ".0%", "tickvals": ticks}
-    return _timeline(recording, "accuracy", "Accuracy", hint, lines, scale, over=[*marks, Track(baseline)])
+    return timeline(recording, "accuracy", "Accuracy", hint, lines, scale, over=[*marks, Track(baseline)])
 
 
 def classes_panel(recording: Recording, run: Run, item: int, *, title: str, hint: str, named: Sequence[int]) -> Panel:
     """One item's line for every class. Those in `named` carry their symbol."""
-    classes = recording.data.classes
+    classes, look = recording.data.classes, look_of(run.result)
     heights = run.posteriors(np.array([item]))[:, 0]
-    colours, symbols = np.array(class_colours(classes)), np.array(class_symbols(classes))
+    colours, symbols = np.array(look.colours), np.array(look.symbols)
     strokes = np.where((heights.max(axis=0) >= _VISIBLE) | np.isin(range(len(classes)), named), colours, MUTED)
     lines = [_strands(heights[:, strokes == colour], colour, 2.5) for colour in np.unique(strokes)[::-1].tolist()]
     shown = list(named)[::-1]
     marker = {"color": colours[shown].tolist(), "symbol": symbols[shown].tolist(), "size": 10}
-    names = [plain(classes[position], 30) for position in shown]
+    names = [look.names(30)[position] for position in shown]
     marks = Track(
         scatter("markers", marker=marker, text=names, hovertemplate="%{text}: %{y:.1%}<extra></extra>"),
         {
@@ -87,7 +89,7 @@ def classes_panel(recording: Recording, run: Run, item: int, *, title: str, hint
             "y": [numbers(heights[step.stage, shown]) for step in recording.steps],
         },
     )
-    return _timeline(recording, "followed", title, hint, lines, _PROBABILITY, over=[marks])
+    return timeline(recording, "followed", title, hint, lines, _PROBABILITY, over=[marks])
 
 
 def _strands(heights: Floats, colour: str, width: float) -> Track:
@@ -96,8 +98,8 @@ def _strands(heights: Floats, colour: str, width: float) -> Track:
     return Track(scatter("lines", x=stages, y=numbers(strands(heights)), line={"color": colour, "width": width}))
 
 
-def _timeline(
-    recording: Recording,
+def timeline(
+    clock: Clock,
     name: str,
     title: str,
     hint: str,
@@ -107,16 +109,14 @@ def _timeline(
     over: Sequence[Track] = (),
 ) -> Panel:
     """`over` stays in front of the veil."""
-    shown = recording.numbers
-    end = len(shown) - 1 + recording.calibrated
+    shown = clock.numbers
+    end = len(shown) - 1 + clock.calibrated
     stride = -(-len(shown) // _MOST_TICKS)
-    ticks = {
-        at: str(shown[at]) for at in range(0, end, stride) if end - at >= stride * (0.6 + 0.3 * recording.calibrated)
-    }
-    ticks[end] = "cal." if recording.calibrated else str(shown[-1])
+    ticks = {at: str(shown[at]) for at in range(0, end, stride) if end - at >= stride * (0.6 + 0.3 * clock.calibrated)}
+    ticks[end] = "cal." if clock.calibrated else str(shown[-1])
     margin = 0.04 * max(end, 1)
     low, high = scale["range"]
-    edges = [step.stage if step.stage < end else end + margin for step in recording.steps]
+    edges = [step.stage if step.stage < end else end + margin for step in clock.steps]
     veil = Track(
         scatter("none", uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=translucent(MUTED, 0.25)),
         {"x": [[edge, edge, end + margin, end + margin] for edge in edges]},

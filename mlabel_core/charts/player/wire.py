@@ -24,7 +24,10 @@ def player_json(player: Player, *, run: str) -> str:
     """`run` names what is being played. While it stays the same, the player keeps its place."""
     columns = [{"share": column.share, "panels": [*map(_panel, column.panels)]} for column in player.columns]
     captions = [*map(asdict, player.captions)]
-    text: str = to_json_plotly({"run": run, "captions": captions, "columns": columns, "config": CONFIG, "ink": INK})
+    story = player.story and asdict(player.story)
+    text: str = to_json_plotly(
+        {"run": run, "captions": captions, "story": story, "columns": columns, "config": CONFIG, "ink": INK}
+    )
     return text
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.arrays import Bools, Ints
+from mlabel_core.inference.classifiers.bayesian import BayesianMaxEnt, check_size
 from mlabel_core.inference.classifiers.curvature import Curvature
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.features import Encoder
@@ -25,12 +26,16 @@ class Learner:
         encoder = Encoder(features, report)
         self.encode: Callable[[pd.DataFrame], Design] = encoder
         self.design, self._kind, self._n_classes, self._order = encoder.take_design(), kind, n_classes, order
+        if kind == "bayesian":
+            check_size(len(self.design), self.design.width, n_classes)
         if kind == "kernel":
             self.encode = basis = RadialBasis(self.design, encoder, order())
             self.design = basis.expand(self.design)
 
     def classifier(self, learn_from: Bools, C: float | None, curvature: Curvature | None = None) -> Classifier:
         """C is None for scikit-learn's classifiers."""
+        if C is not None and self._kind == "bayesian" and self._n_classes > 1:
+            return BayesianMaxEnt(self.design, learn_from, n_classes=self._n_classes, C=C)
         if C is not None:
             return MaxEnt(self.design, learn_from, n_classes=self._n_classes, C=C, curvature=curvature)
         order = self._order()

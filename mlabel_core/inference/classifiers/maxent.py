@@ -42,8 +42,8 @@ class MaxEnt:
         cuts = item_blocks(len(design), n_classes)
         self._blocks = [(items, design[items] if len(cuts) > 1 else design) for items in cuts]
         # For two classes scikit-learn fits one weight vector, which equals a two-column softmax at C / 2.
-        self._precision = np.full((design.width, 1), (2 if n_classes == 2 else 1) / C)
-        self._precision[0] = 0
+        self.precision = np.full((design.width, 1), (2 if n_classes == 2 else 1) / C)
+        self.precision[0] = 0
         is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
         self._curvature = curvature or Curvature(design, learn_from)
@@ -69,7 +69,7 @@ class MaxEnt:
         return values if self._learn_from is None else values * self._learn_from[items, None]
 
     def _penalty(self, weights: Floats) -> float:
-        return float((self._precision * weights**2).sum() / 2)
+        return float((self.precision * weights**2).sum() / 2)
 
     def _log_partition(self, weights: Floats) -> Point:
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
@@ -82,13 +82,13 @@ class MaxEnt:
             return float(self._kept(log_totals, items).sum(dtype=float)), design.moments(kept)
 
         values, moments = zip(*in_threads(sums, self._blocks), strict=True)
-        gradient = np.sum(moments, axis=0) + self._precision * weights
+        gradient = np.sum(moments, axis=0) + self.precision * weights
         return Point(weights, sum(values) + self._penalty(weights), gradient, probabilities)
 
     def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
         kept = self._kept(point.probabilities, slice(None))
         spread = (np.diag(kept.sum(axis=0)) - kept.T @ point.probabilities).astype(float) / self._n_learned
-        return self._curvature.inverse(spread, self._precision)
+        return self._curvature.inverse(spread, self.precision)
 
 
 def _predict(weights: Floats, design: Design) -> Floats:

@@ -11,6 +11,7 @@ from mlabel_core.export import table_bytes
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import (
     CLASSIFIERS,
+    HAVE_C,
     HAVE_NO_E_STEP,
     LEARN_ASSESSORS,
     LEARN_FEATURES,
@@ -52,8 +53,7 @@ def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
         format="%g",
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
         "can still win.",
-        # Beside the table of priors it always has something to move.
-        disabled=place == "controls" and not _may_use(settings, "em-prior"),
+        disabled=settings.method != "em-prior",
         **bound("smoothing", float(settings.smoothing), place=place),
     )
 
@@ -76,7 +76,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             ["auto", *_with(_PENALTIES, settings.C)],
             format_func=lambda value: "Chosen on held-out items" if value == "auto" else f"{value:g}",
             help="A smaller C holds the classifier's weights back more, as in scikit-learn's LogisticRegression.",
-            disabled=not has_classifier or settings.classifier not in ("maxent", "kernel"),
+            disabled=not has_classifier or settings.classifier not in HAVE_C,
             **bound("C", settings.C),
         )
         left.slider(
@@ -87,7 +87,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             format="%g",
             help="The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
             "weighs more.",
-            disabled=not _may_use(settings, "em-prior"),
+            disabled=settings.method != "em-prior",
             **bound("sharpness", float(settings.sharpness)),
         )
         right.slider(
@@ -177,7 +177,7 @@ def download_control(result: Result) -> None:
 
 
 def _may_use(settings: Settings, *methods: str) -> bool:
-    """Whether a setting of these methods can change the fit. Auto may choose any of them."""
+    """Whether a setting of these methods can change the fit. Auto builds on them."""
     return settings.method in ("auto", *methods)
 
 

@@ -2,17 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from mlabel_core.arrays import Floats
-from mlabel_core.charts.theme import MUTED, class_colours, translucent
+from mlabel_core.charts.player.classes import Look, look_of
+from mlabel_core.charts.theme import MUTED, translucent
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.votes.priors import prior_from_counts
-from mlabel_core.playback.items import ballots, tally, varied_items
+from mlabel_core.playback.items import ballots, class_names, item_names, tally, varied_items
 from mlabel_core.ui.convergence.controls import smoothing_control
 from mlabel_core.ui.templating import rendered
-from mlabel_core.wording import abridged
+from mlabel_core.wording import abridged, told_apart
 
 MOST_CHIPS = 8
 
@@ -29,19 +31,20 @@ def priors_section(result: Result, followed: int) -> None:
     with slider:
         smoothing_control(settings, place="priors")
 
-    items, colours = varied_items(data, followed), class_colours(data.classes)
+    items, look = varied_items(data, followed), look_of(result)
     priors = {"Prior π": prior_from_counts(data.counts[items], settings.smoothing, settings.sharpness)}
     if result.chosen != "em-prior":
         priors = {
             "Prior π in EM+Prior": priors["Prior π"],
             "Prior in this fit": result.history[-1].prior[items],
         }
+    names = item_names(data, np.array(items), 30)
     rows = [
         {
-            "item": abridged(str(data.items[item]), 30),
-            "votes": _votes(data, item, colours),
+            "item": names[row],
+            "votes": _votes(data, item, look.colours),
             "counts": tally(data, item),
-            "priors": [_parts(data, prior[row], colours) for prior in priors.values()],
+            "priors": [_parts(prior[row], look) for prior in priors.values()],
         }
         for row, item in enumerate(items)
     ]
@@ -49,21 +52,24 @@ def priors_section(result: Result, followed: int) -> None:
 
 
 def _votes(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
-    votes = ballots(data, item)
+    votes, names = ballots(data, item), class_names(data, 40)
+    voters = told_apart((assessor or "" for assessor, _, _ in votes[:MOST_CHIPS]), 16)
     chips = [
         {
-            "assessor": assessor and abridged(assessor, 16),
-            "said": abridged(data.choice_name(choice), 40) + ("" if weight == 1 else f" × {weight:.4g}"),
+            "assessor": voter,
+            "said": (names[choice] if choice < len(names) else abridged(data.choice_name(choice), 40))
+            + ("" if weight == 1 else f" × {weight:.4g}"),
             "colour": translucent(colours[choice] if choice < len(colours) else MUTED, 0.3),
         }
-        for assessor, choice, weight in votes[:MOST_CHIPS]
+        for voter, (_, choice, weight) in zip(voters, votes, strict=False)
     ]
     return {"chips": chips, "more": len(votes) - len(chips)}
 
 
-def _parts(data: Dataset, prior: Floats, colours: list[str]) -> list[dict[str, Any]]:
+def _parts(prior: Floats, look: Look) -> list[dict[str, Any]]:
+    names = class_names(look.data, 20)
     return [
-        {"name": abridged(str(data.classes[at]), 40), "share": prior[at], "colour": translucent(colours[at], 0.45)}
-        for at in data.display_order
+        {"name": names[at], "share": prior[at], "colour": translucent(look.colours[at], 0.45)}
+        for at in look.order
         if prior[at] > 1e-3
     ]

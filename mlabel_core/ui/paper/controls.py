@@ -9,13 +9,14 @@ from mlabel_core.experiments.scenes import BOUNDARIES, PLAYED_METHODS, SCENES, r
 from mlabel_core.experiments.world import SHAPES, World
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.ui import url
+from mlabel_core.ui.paper import regression
 
 MOST_RUNS = 4
 
 _RANGES: dict[str, tuple[Any, Any]] = {
     "overlap": (0.0, 1.0),
     "classes": (2, 6),
-    "items": (30, 900),
+    "items": (6, 900),
     "assessors": (1, 9),
     "skill": (0.0, 1.0),
     "distractors": (0, 3),
@@ -32,6 +33,7 @@ class Staging:
     world: World
     runs: list[Settings]
     triangle: bool
+    wide: bool
     is_changed: bool
 
 
@@ -39,18 +41,19 @@ def stage(slug: str) -> Staging:
     """Draws the controls in the sidebar."""
     scene, parameters = SCENES[slug], _parameters(slug)
     with st.sidebar:
-        methods, boundary, triangle = _method_controls(parameters)
+        methods, boundary, bayesian, triangle = _method_controls(parameters)
         world = _world_controls(scene.world, parameters)
-    played = runs(methods, boundary)
+    played = runs(methods, boundary, bayesian)
     if len(played) > MOST_RUNS:
         st.caption(f"Only the first {MOST_RUNS} of the {len(played)} fits are played.")
-    is_changed = replace(world, seed=scene.world.seed) != scene.world or played != runs(scene.methods, scene.boundary)
-    return Staging(world, played[:MOST_RUNS], triangle, is_changed)
+    usual = runs(scene.methods, scene.boundary, scene.bayesian)
+    is_changed = replace(world, seed=scene.world.seed) != scene.world or played != usual
+    return Staging(world, played[:MOST_RUNS], triangle, bayesian, is_changed)
 
 
 def restore(slug: str) -> None:
     """Puts the scene back as it was, which also clears its values from the address."""
-    for parameter in _parameters(slug).values():
+    for parameter in (_parameters(slug) if slug in SCENES else regression.PARAMETERS).values():
         parameter.set(parameter.default)
 
 
@@ -61,6 +64,7 @@ def _parameters(slug: str) -> dict[str, url.Parameter[Any]]:
         url.choice(scope, "shape", SHAPES, scene.world.shape),
         url.choice(scope, "expert", (False, True), scene.world.expert),
         url.choice(scope, "boundary", BOUNDARIES, scene.boundary),
+        url.choice(scope, "bayesian", (False, True), scene.bayesian),
         url.choice(scope, "triangle", (False, True), scene.triangle),
         url.Parameter(scope, "methods", ",".join(scene.methods), lambda text: _in_order(text.lower().split(","))),
     ]
@@ -73,7 +77,7 @@ def _in_order(methods: list[str]) -> str:
     return ",".join(method for method in PLAYED_METHODS if method in methods)
 
 
-def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[str], str, bool]:
+def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[str], str, bool, bool]:
     chosen, key = parameters["methods"], "played-methods"
     st.session_state[key] = methods = chosen.value.split(",")
     st.pills(
@@ -88,13 +92,18 @@ def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[st
     boundary = st.segmented_control(
         "Boundary", BOUNDARIES, format_func=str.capitalize, required=True, **parameters["boundary"].widget()
     )
+    bayesian = st.toggle(
+        "Bayesian beside it",
+        help="Adds a fit that averages over every straight boundary that suits the votes, and widens the map.",
+        **parameters["bayesian"].widget(),
+    )
     triangle = st.toggle(
         "Probability triangle",
         disabled=parameters["classes"].value != 3,
         help="For three classes. A corner is certainty of one class, and the centre is no idea.",
         **parameters["triangle"].widget(),
     )
-    return methods, boundary, triangle
+    return methods, boundary, bayesian, triangle
 
 
 def _world_controls(base: World, parameters: dict[str, url.Parameter[Any]]) -> World:
@@ -113,7 +122,7 @@ def _world_controls(base: World, parameters: dict[str, url.Parameter[Any]]) -> W
     st.selectbox("Shape", SHAPES, format_func=str.capitalize, **parameters["shape"].widget())
     slider("overlap", "Overlap")
     slider("classes", "Classes")
-    slider("items", "Items", step=30)
+    slider("items", "Items", step=6)
     st.subheader("Simulated crowd")
     slider("assessors", "Assessors", help="Each votes on every voted item.")
     slider("skill", "Skill", help="Their mean chance of voting for the true class.")

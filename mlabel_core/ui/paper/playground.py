@@ -1,26 +1,26 @@
 """Two-dimensional data with a simulated crowd, on the player."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import survival_figure
-from mlabel_core.experiments.playground import SURE, scoreboard, survival, world_data, world_uploads
-from mlabel_core.experiments.scenes import SCENES, command_line
-from mlabel_core.inference.result import Result
+from mlabel_core.experiments.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
+from mlabel_core.experiments.scenes import REGRESSION, SCENES, STORIES, command_line
 from mlabel_core.playback.recording import run_title
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.paper.controls import Staging, restore, stage
+from mlabel_core.ui.paper.regression import show_regression, stage_line
 from mlabel_core.ui.player import show_player
 from mlabel_core.ui.state import open_uploads, remembered, update_project
 from mlabel_core.ui.widgets import chart
 
 # No scene means that the page shows the reproduction.
-SCENE = url.choice("paper", "scene", SCENES, "")
+SCENE = url.choice("paper", "scene", STORIES, "")
 _SIDEBAR_PIXELS = 284
 
 
@@ -33,35 +33,46 @@ def open_scene(slug: str) -> None:
 def show_playground() -> None:
     st.set_page_config(initial_sidebar_state=_SIDEBAR_PIXELS)
     slug = st.session_state["scene"] = SCENE.value
-    scene = SCENES[slug]
     st.pills(
         "Scene",
-        SCENES,
-        format_func=lambda each: SCENES[each].name,
+        STORIES,
+        format_func=lambda each: STORIES[each].name,
         required=True,
         label_visibility="collapsed",
         key="scene",
         on_change=lambda: open_scene(st.session_state["scene"]),
     )
+    if slug == REGRESSION:
+        line, is_changed = stage_line()
+        _show_caption(slug, is_changed)
+        show_regression(line)
+    else:
+        staging = stage(slug)
+        _show_caption(slug, staging.is_changed)
+        _show_scene(slug, staging)
+
+
+def _show_caption(slug: str, is_changed: bool) -> None:
     caption = st.container(horizontal=True, vertical_alignment="center")
-    staging = stage(slug)
-    if staging.is_changed:
+    if is_changed:
         caption.markdown("**Your own variation.** The scene's caption may no longer hold.", width="content")
         caption.button("Restore the scene", icon=":material/undo:", on_click=restore, args=(slug,))
     else:
-        caption.markdown(f"**{scene.title}.** {scene.watch}")
+        caption.markdown(f"**{STORIES[slug].title}.** {STORIES[slug].watch}")
 
+
+def _show_scene(slug: str, staging: Staging) -> None:
     data = remembered("playground", staging.world, partial(world_data, staging.world))
     results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(staging.runs)]
-    show_player(results, key="playground-player", triangle=staging.triangle)
-    _show_scoreboard(results)
+    show_player(results, key="playground-player", triangle=staging.triangle, wide=staging.wide)
+    _show_scoreboard(remembered("scoreboard", (results, staging.wide), lambda: scoreboard(results, wide=staging.wide)))
     st.caption("Change the methods, items and crowd in the sidebar (» on a phone). The address keeps your choices.")
-    if staging.world.distractors and (scene.world.misled or staging.world.misled):
+    if staging.world.distractors and (SCENES[slug].world.misled or staging.world.misled):
         _show_survival(staging)
     _offer_elsewhere(slug, staging)
 
 
-def _show_scoreboard(results: Sequence[Result]) -> None:
+def _show_scoreboard(table: pd.DataFrame) -> None:
     number = st.column_config.NumberColumn
     share = partial(number, format="%.0f%%")
     columns = {
@@ -71,12 +82,15 @@ def _show_scoreboard(results: Sequence[Result]) -> None:
             "Classifier right", help="From the features alone, on the items that it learned from."
         ),
         "classifier_confidence": share("Its confidence", help="The mean probability of its top class. Low is a blur."),
+        "map_certain": share(
+            "Certain of the map", help=f"The share of the map where it is {CERTAIN:.0%} sure or more."
+        ),
         "overturned": number("Overturned", help="Items whose label is not their most voted class."),
         "rightly_overturned": number("Rightly overturned", help="Overturned items that now have their true class."),
         "sure_but_wrong": number("Sure but wrong", help=f"Wrong labels with a posterior of {SURE:.0%} or more."),
         "iterations": number("Iterations"),
     }
-    st.dataframe(scoreboard(results), hide_index=True, column_config=columns, alt="How each method ended")
+    st.dataframe(table, hide_index=True, column_config=columns, alt="How each method ended")
 
 
 def _show_survival(staging: Staging) -> None:

@@ -9,7 +9,13 @@ const GLIDE_MS = 450;
 const KEYS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
 // What is open or scrolls keeps every key. A field keeps its arrows, but not the page keys that a clicker sends.
 const KEEPS_KEYS = '[aria-expanded="true"][role="combobox"], [role="menu"], [role="listbox"], textarea, canvas';
-const KEEPS_ARROWS = 'input:not(.scrub), [role="slider"], [role="tab"], [role="radio"]';
+const KEEPS_ARROWS = 'input:not(.scrub, [type="checkbox"], [type="radio"]), [role="slider"]';
+// Arrows move along a row of choices only for someone who came to it by Tab. After a click, they mean the player.
+const CHOICES = '[role="tab"], [role="radio"], [role="radiogroup"], [role="toolbar"], [type="radio"]';
+
+let cameByTab = false;
+addEventListener("keydown", ({ key }) => (cameByTab ||= key === "Tab"), true);
+addEventListener("pointerdown", () => (cameByTab = false), true);
 
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
@@ -170,7 +176,8 @@ class Player {
 
   takes({ key, target, altKey, ctrlKey, metaKey, shiftKey }) {
     if (!(key in KEYS) || altKey || ctrlKey || metaKey || shiftKey || !this.last) return false;
-    if (target.closest(KEEPS_KEYS) || (key.startsWith("Arrow") && target.closest(KEEPS_ARROWS))) return false;
+    const keepsArrows = target.closest(KEEPS_ARROWS) || (cameByTab && target.closest(CHOICES));
+    if (target.closest(KEEPS_KEYS) || (key.startsWith("Arrow") && keepsArrows)) return false;
     const { top, bottom, height } = this.root.getBoundingClientRect();
     return Math.min(bottom, innerHeight) - Math.max(top, 0) > Math.min(height, innerHeight) / 2;
   }
@@ -197,6 +204,9 @@ class Player {
     for (const control of this.root.querySelectorAll(".play, .back, .forward, .scrub, .fast")) {
       control.disabled = this.last === 0;
     }
+    this.part(".story").hidden = !spec.story;
+    this.part(".story strong").textContent = spec.story?.title;
+    this.part(".story span").textContent = spec.story?.text;
     this.arrange();
     this.label();
     this.fitToWindow();

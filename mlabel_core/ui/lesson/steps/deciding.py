@@ -6,7 +6,7 @@ import streamlit as st
 
 from mlabel_core.bayes.deciding import Decision
 from mlabel_core.charts.lesson.curves import decision_figure
-from mlabel_core.ui import url
+from mlabel_core.ui import navigation, url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart
 
@@ -47,6 +47,16 @@ def show() -> None:
             )
         )
         _rules(decision)
+        st.markdown(
+            "A classifier's weights can be chosen by maximum likelihood or MAP too. **Bayesian learning** does not "
+            "choose: it averages over all the weights that fit."
+        )
+        st.page_link(
+            navigation.page("paper"),
+            query_params={"scene": "bayesian"},
+            label="See MAP beside Bayesian learning",
+            icon=":material/play_circle:",
+        )
 
 
 def _rules(decision: Decision) -> None:
