@@ -1,15 +1,20 @@
-"""How a long reading or fit says where it is, and learns that it should stop."""
+"""How long work says where it is, and learns that it should stop: one function does both."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
-# Takes a stage's name and the share of it that is done. It may raise Stopped.
+# Takes a stage's name and the share of it that is done. It raises Stopped once the user wants no more.
 Progress: TypeAlias = Callable[[str, float], None]
 
 
 class Stopped(Exception):
-    """The user asked the work to stop."""
+    """The user asked the work to stop. Work that has something to show by then catches it, and returns that."""
 
 
 def silently(stage: str, done: float) -> None:
     """The report that nobody hears."""
+
+
+def as_part(report: Progress, name: str, position: int, parts: int) -> Progress:
+    """The report of one of several equal parts of a job."""
+    return lambda stage, done: report(f"{name}: {stage}", (position + done) / parts)

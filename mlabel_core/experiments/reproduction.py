@@ -1,6 +1,5 @@
 """The paper's experiments, on the same loop as every other fit."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product, takewhile
@@ -23,7 +22,7 @@ from mlabel_core.experiments.published import CONDITIONS, RANDOM_DISTRACTORS
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.scoring import accuracy
-from mlabel_core.progress import Progress, silently
+from mlabel_core.progress import Progress, Stopped, silently
 
 _IDLE_WORKER_SECONDS = 20
 
@@ -42,14 +41,22 @@ def reproduce(
     *,
     jobs: int | None = None,
     on_progress: Progress = silently,
-    stop: threading.Event | None = None,
 ) -> list[Outcome]:
     """Runs the folds in `jobs` processes, by default one a core. If stopped, it returns the repeats that are whole."""
     tasks = list(product(tables, range(protocol.repeats), range(FOLDS)))
+    is_stopped = False
+
+    def report(stage: str, share: float) -> None:
+        nonlocal is_stopped
+        try:
+            on_progress(stage, share)
+        except Stopped:
+            is_stopped = True
+
     # The workers are shared by every visitor, so a stop only withholds further folds and never ends a process.
-    wanted = takewhile(lambda _: not (stop and stop.is_set()), tasks)
+    wanted = takewhile(lambda _: not is_stopped, tasks)
     done: dict[Labelled, list[FoldErrors]] = {table: [] for table in tables}
-    on_progress("Starting", 0)
+    report("Starting", 0)
     with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=_IDLE_WORKER_SECONDS):
         parallel = Parallel(jobs or -1, return_as="generator", batch_size=1, pre_dispatch="n_jobs", max_nbytes=None)
         results = parallel(delayed(run_fold)(table, protocol, repeat, fold) for table, repeat, fold in wanted)
@@ -57,7 +64,7 @@ def reproduce(
             table, repeat, fold = tasks[position]
             done[table].append(errors)
             stage = f"{table.name}: repeat {repeat + 1} of {protocol.repeats}, fold {fold + 1} of {FOLDS}"
-            on_progress(stage, (position + 1) / len(tasks))
+            report(stage, (position + 1) / len(tasks))
     return [_outcome(table, protocol, folds) for table, folds in done.items() if len(folds) >= FOLDS]
 
 

@@ -1,6 +1,5 @@
 """The ways into the loop: run it to the end, or watch it an iteration at a time."""
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from functools import partial
@@ -50,16 +49,10 @@ def run(
     settings: Settings,
     *,
     on_progress: Progress | None = None,
-    stop: threading.Event | None = None,
     history_bytes: int = HISTORY_BYTES,
 ) -> Result:
     """`fit` for pages and commands: it reports progress, keeps a history, and returns what it has if stopped."""
-
-    def report(stage: str, done: float) -> None:
-        if stop and stop.is_set():
-            raise Stopped
-        (on_progress or silently)(stage, done)
-
+    report = on_progress or silently
     data = _prepared(data, settings)
     seen, history, stopped = narrowed(data), History(history_bytes), False
     try:

@@ -1,6 +1,5 @@
 """Every method that the data supports, fitted with the same settings, and where their labels part."""
 
-import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.scoring import Score, accuracy
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.playback.items import tally
-from mlabel_core.progress import Progress, silently
+from mlabel_core.progress import Progress, as_part, silently
 
 TIE = -1
 
@@ -63,18 +62,13 @@ def supported_methods(data: Dataset) -> list[str]:
     return [method for method, met in needs_met.items() if met]
 
 
-def compare(
-    data: Dataset, settings: Settings, *, on_progress: Progress = silently, stop: threading.Event | None = None
-) -> Comparison:
+def compare(data: Dataset, settings: Settings, *, on_progress: Progress = silently) -> Comparison:
     """If it is stopped, it holds the methods that had finished."""
     methods = supported_methods(data)
     labels, scores = {}, {}
     for done, method in enumerate(methods):
-
-        def report(stage: str, share: float, done: int = done) -> None:
-            on_progress(f"{METHODS[methods[done]].title}: {stage}", (done + share) / len(methods))
-
-        result = run(data, replace(settings, method=method), on_progress=report, stop=stop, history_bytes=0)
+        report = as_part(on_progress, METHODS[method].title, done, len(methods))
+        result = run(data, replace(settings, method=method), on_progress=report, history_bytes=0)
         if result.stopped:
             break
         labels[method] = np.where(result.is_tied, TIE, result.label_positions)

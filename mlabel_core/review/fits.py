@@ -1,7 +1,5 @@
 """Fitting many questions, of which one that cannot be fitted must not hold up the rest."""
 
-import threading
-
 from mlabel_core.dataset import Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.inference.fitting import run
@@ -10,10 +8,8 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.progress import Progress
 
 
-def fit_or_refusal(
-    data: Dataset, settings: Settings, *, on_progress: Progress | None = None, stop: threading.Event | None = None
-) -> Result | InputError:
+def fit_or_refusal(data: Dataset, settings: Settings, *, on_progress: Progress | None = None) -> Result | InputError:
     try:
-        return run(data, settings, on_progress=on_progress, stop=stop, history_bytes=0)
+        return run(data, settings, on_progress=on_progress, history_bytes=0)
     except InputError as refusal:
         return refusal.with_traceback(None)

@@ -4,11 +4,12 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import streamlit as st
 
+from mlabel_core.progress import Progress, Stopped
 from mlabel_core.ui.widgets import literal
 
 T = TypeVar("T")
@@ -19,52 +20,60 @@ _POLL_SECONDS = 0.2
 
 
 @dataclass
-class Watch:
-    """What the work and the page share. The work must not touch Streamlit."""
+class _Status:
+    """What the work and the page share."""
 
-    text: str
-    fraction: float = 0.0
-    stop: threading.Event = field(default_factory=threading.Event)
+    stage: str
+    done: float = 0.0
+    is_stopped: bool = False
 
-    def report(self, text: str, fraction: float) -> None:
-        self.text, self.fraction = text, min(max(fraction, 0.0), 1.0)
+    def report(self, stage: str, done: float) -> None:
+        if self.is_stopped:
+            raise Stopped
+        self.stage, self.done = stage, min(max(done, 0.0), 1.0)
+
+    def stop(self) -> None:
+        self.is_stopped = True
 
 
 class _Job(Generic[T]):
-    def __init__(self, key: object, work: Callable[[Watch], T], watch: Watch) -> None:
-        self.key, self.watch = key, watch
+    def __init__(self, key: object, work: Callable[[Progress], T], status: _Status) -> None:
+        self.key, self.status = key, status
         self.outcome: Future[T] = Future()
         # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
-        threading.Thread(target=_carry_out, args=(work, watch, self.outcome), daemon=True).start()
+        threading.Thread(target=_carry_out, args=(work, status, self.outcome), daemon=True).start()
         # A visitor who has left takes their work with them.
-        weakref.finalize(self, watch.stop.set)
+        weakref.finalize(self, status.stop)
 
 
-def _carry_out(work: Callable[[Watch], T], watch: Watch, outcome: Future[T]) -> None:
+def _carry_out(work: Callable[[Progress], T], status: _Status, outcome: Future[T]) -> None:
     try:
-        outcome.set_result(work(watch))
+        outcome.set_result(work(status.report))
     except Exception as error:  # noqa: BLE001  The page raises it again.
         outcome.set_exception(error)
 
 
-def in_background(slot: str, key: object, work: Callable[[Watch], T], *, text: str, stoppable: bool = True) -> T:
-    """What `work` returns or raises, kept until this visitor asks the same slot for another key."""
+def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text: str, stoppable: bool = True) -> T:
+    """What `work` returns or raises, kept until this visitor asks the same slot for another key.
+
+    The work must not touch Streamlit. Its report raises `Stopped` once the visitor has pressed Stop or moved on.
+    """
     job: _Job[T] | None = st.session_state.get(_store(slot))
     if job is None or job.key != key:
         discard(slot)
-        job = st.session_state[_store(slot)] = _Job(key, work, Watch(text))
+        job = st.session_state[_store(slot)] = _Job(key, work, _Status(text))
         wait([job.outcome], QUIET_SECONDS)
 
     # Always placed, so that what follows keeps its position on the page.
-    place = st.empty()
+    place, status = st.empty(), job.status
     if not job.outcome.done():
         row = place.container(horizontal=True, vertical_alignment="bottom", border=True)
         bar = row.empty()
         if stoppable:
-            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=job.watch.stop.set)
+            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=status.stop)
         while not job.outcome.done():
             # Each redraw is also Streamlit's chance to act on a click.
-            bar.progress(job.watch.fraction, "Stopping…" if job.watch.stop.is_set() else literal(job.watch.text))
+            bar.progress(status.done, "Stopping…" if status.is_stopped else literal(status.stage))
             wait([job.outcome], _POLL_SECONDS)
         place.empty()
     return job.outcome.result()
@@ -74,7 +83,7 @@ def discard(slot: str) -> None:
     """Stops the slot's work and forgets it."""
     job = st.session_state.pop(_store(slot), None)
     if job is not None:
-        job.watch.stop.set()
+        job.status.stop()
 
 
 def _store(slot: str) -> str:

@@ -12,9 +12,10 @@ from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.playback.steps import playable_history_bytes
+from mlabel_core.progress import Progress, Stopped, as_part
 from mlabel_core.project.project import Project
 from mlabel_core.review.fits import fit_or_refusal
-from mlabel_core.ui.background import Watch, discard, in_background
+from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import fit_once, is_shared
 from mlabel_core.ui.state import current_data, current_project, remembered
@@ -52,15 +53,14 @@ def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result |
     kept: dict[str, tuple[object, Result | InputError]] = remembered("question-fits", None, dict)
     wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
 
-    def work(watch: Watch) -> dict[str, Result | InputError]:
+    def work(report: Progress) -> dict[str, Result | InputError]:
         results = {}
         for done, (name, (data, settings)) in enumerate(wanted.items()):
             if (held := kept.get(name)) is None or held[0] != wanted[name]:
-                watch.report(f'Fitting "{name}"', done / len(wanted))
-                held = wanted[name], fit_or_refusal(data, settings, stop=watch.stop)
-                if watch.stop.is_set():
-                    break
-                kept[name] = held
+                result = fit_or_refusal(data, settings, on_progress=as_part(report, name, done, len(wanted)))
+                if isinstance(result, Result) and result.stopped:
+                    raise Stopped
+                held = kept[name] = wanted[name], result
             results[name] = held[1]
         return results
 
@@ -90,10 +90,10 @@ def _settings() -> Settings:
 
 
 def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
-    def work(watch: Watch) -> Result:
+    def work(report: Progress) -> Result:
         budget = playable_history_bytes(data)
-        fit = partial(run, data, settings, on_progress=watch.report, stop=watch.stop, history_bytes=budget)
-        return fit_once(data, settings, fit, watch.stop) if is_shared(data) else fit()
+        fit = partial(run, data, settings, on_progress=report, history_bytes=budget)
+        return fit_once(data, settings, fit, report) if is_shared(data) else fit()
 
     return in_background(f"fit-{slot}", (data, settings), work, text=f"Fitting {METHODS[settings.method].title}")
 

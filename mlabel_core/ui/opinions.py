@@ -22,7 +22,7 @@ def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputE
     return in_background(
         "opinions",
         questions,
-        lambda watch: {name: estimate(data, watch.report) for name, data in questions.items()},
+        lambda report: {name: estimate(data, report) for name, data in questions.items()},
         text="Estimating opinions",
         stoppable=False,
     )

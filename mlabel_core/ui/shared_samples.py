@@ -9,6 +9,7 @@ from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.playback.recording import Recording
+from mlabel_core.progress import Progress, Stopped
 from mlabel_core.project.project import Project
 from mlabel_core.samples import SAMPLES
 
@@ -36,11 +37,13 @@ def is_shared(data: Dataset) -> bool:
     return data in _shared_data
 
 
-def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], stop: threading.Event) -> Result:
+def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], report: Progress) -> Result:
     """The first visitor fits and the others wait. A fit that its visitor stops is theirs alone."""
     shared = _shared_fit(data, settings)
     while not shared.turn.acquire(timeout=0.1):
-        if stop.is_set():
+        try:
+            report("Waiting for the same fit", 0)
+        except Stopped:
             return fit()
     try:
         result = shared.result or fit()

@@ -12,7 +12,6 @@ import streamlit as st
 from mlabel_core.dataset import Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.memo import Memo
-from mlabel_core.progress import Progress
 from mlabel_core.project.batch import with_batch
 from mlabel_core.project.opening import open_project
 from mlabel_core.project.project import Project, Setting
@@ -86,15 +85,13 @@ def current_data() -> Dataset:
     return current_project().data
 
 
-def open_uploads(
-    uploads: Sequence[Upload],
-    options: ReadOptions = DEFAULT_OPTIONS,
-    *,
-    name: str | None = None,
-    on_progress: Progress | None = None,
-) -> None:
+def open_uploads(uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, name: str | None = None) -> None:
     """Starts new work on these files, or on a copy of the saved work among them."""
-    work = Work(open_project(uploads, options, name=name, on_progress=on_progress), _store())
+    start_work(open_project(uploads, options, name=name))
+
+
+def start_work(project: Project) -> None:
+    work = Work(project, _store())
     work.change(work.project, precious=True)
     _start(work)
 
@@ -103,18 +100,21 @@ def open_sample(slug: str) -> None:
     _start(_fresh_sample(slug))
 
 
-def reread(
-    options: ReadOptions, *, uploads: Sequence[Upload] | None = None, on_progress: Progress | None = None
-) -> None:
+def reread(options: ReadOptions, *, uploads: Sequence[Upload] | None = None) -> None:
     """Keeps the work, and reads its files in another way, or these `uploads` in their place."""
+    project = current_work().project
+    change_reading(project.reread(project.uploads if uploads is None else uploads, options))
+
+
+def change_reading(reread: Project) -> None:
     work = current_work()
-    files = work.project.uploads if uploads is None else uploads
-    _change_reading(work, work.project.reread(files, options, on_progress=on_progress))
+    work.change_reading(reread)
+    current_visit().memo = Memo()
+    _write_address(work)
 
 
 def add_batch(uploads: Sequence[Upload]) -> None:
-    work = current_work()
-    _change_reading(work, with_batch(work.project, uploads))
+    change_reading(with_batch(current_work().project, uploads))
 
 
 def choose_question(name: str) -> None:
@@ -264,12 +264,6 @@ def _open_saved(key: str) -> None:
             _switch_to(Work.open(store, key))
     except InputError as error:
         current_visit().bad_link = f"The saved work in this address cannot be opened. {error}"
-
-
-def _change_reading(work: Work, reread: Project) -> None:
-    work.change_reading(reread)
-    current_visit().memo = Memo()
-    _write_address(work)
 
 
 def _start(work: Work) -> None:

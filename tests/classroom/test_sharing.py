@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,6 +11,7 @@ from mlabel_core import threads
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.memo import cached_property
+from mlabel_core.progress import Stopped, silently
 from mlabel_core.project.project import Project
 from mlabel_core.ui.shared_samples import fit_once, is_shared, sample_project
 
@@ -39,20 +41,23 @@ def test_a_class_that_opens_one_link_fits_it_once():
         return fits[-1]
 
     with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda _: fit_once(data, settings, fit, threading.Event()), range(8)))
+        results = list(pool.map(lambda _: fit_once(data, settings, fit, silently), range(8)))
     assert len(fits) == 1 and all(result is fits[0] for result in results)
 
 
 def test_one_visitors_stop_is_not_anothers():
-    data, settings, stop = sample_project("pets").data, Settings(method="em-prior", smoothing=0.456), threading.Event()
-    stop.set()
-    assert fit_once(data, settings, lambda: run(data, settings, stop=stop), stop).stopped
-    assert fit_once(data, settings, lambda: run(data, settings), threading.Event()).converged
+    data, settings, stop = (
+        sample_project("pets").data,
+        Settings(method="em-prior", smoothing=0.456),
+        Mock(side_effect=Stopped),
+    )
+    assert fit_once(data, settings, lambda: run(data, settings, on_progress=stop), stop).stopped
+    assert fit_once(data, settings, lambda: run(data, settings), silently).converged
 
 
 def test_a_visitor_can_stop_waiting_for_anothers_fit():
     data, settings = sample_project("pets").data, Settings(method="em-prior", smoothing=0.789)
-    begun, stop, may_end = threading.Event(), threading.Event(), threading.Event()
+    begun, stop, may_end = threading.Event(), Mock(side_effect=Stopped), threading.Event()
 
     def long_fit():
         begun.set()
@@ -60,10 +65,9 @@ def test_a_visitor_can_stop_waiting_for_anothers_fit():
         return run(data, settings)
 
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(fit_once, data, settings, long_fit, threading.Event())
+        first = pool.submit(fit_once, data, settings, long_fit, silently)
         assert begun.wait(PATIENCE)
-        stop.set()
-        assert fit_once(data, settings, lambda: run(data, settings, stop=stop), stop).stopped
+        assert fit_once(data, settings, lambda: run(data, settings, on_progress=stop), stop).stopped
         may_end.set()
         assert first.result().converged
 

@@ -1,6 +1,6 @@
 import re
-import threading
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,6 +17,7 @@ from mlabel_core.experiments.outcome import recorded
 from mlabel_core.experiments.protocol import FOLDS, Protocol, trials
 from mlabel_core.experiments.published import PAPER_SETS, RANDOM_DISTRACTORS
 from mlabel_core.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts
+from mlabel_core.progress import Stopped
 from scripts import record_paper
 
 ONCE = Protocol(repeats=1)
@@ -128,17 +129,16 @@ def test_no_fit_sees_a_test_item_or_any_gold(monkeypatch):
 
 
 def test_a_stopped_run_keeps_its_whole_repeats():
-    stop = threading.Event()
     iris, wine = paper_set("iris"), paper_set("wine")
 
     def stop_in_the_second_repeat(stage, done):
         if stage.startswith("iris: repeat 2"):
-            stop.set()
+            raise Stopped
 
-    (outcome,) = reproduce([iris, wine], Protocol(), jobs=1, on_progress=stop_in_the_second_repeat, stop=stop)
+    (outcome,) = reproduce([iris, wine], Protocol(), jobs=1, on_progress=stop_in_the_second_repeat)
     assert outcome.protocol.repeats == 1
     assert all(len(cell.errors) == 1 and cell.sd is None for cell in outcome.cells)
-    assert reproduce([iris], Protocol(), jobs=2, stop=stop) == []
+    assert reproduce([iris], Protocol(), jobs=2, on_progress=Mock(side_effect=Stopped)) == []
 
 
 class TestRecordedFigures:

@@ -1,6 +1,5 @@
 """Unusual data, bad settings, and watching or stopping a fit."""
 
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +17,7 @@ from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
+from mlabel_core.progress import Stopped
 from tests.inference.crowds import crowd
 
 
@@ -150,24 +150,27 @@ def test_iterations_are_read_only_and_end_at_the_fit():
         iterations[1].posterior[0] = 0
 
 
-@pytest.mark.parametrize(("stage", "iterations"), [("Checking the features", 0), ("Iteration 3", 3)])
+@pytest.mark.parametrize(("stage", "iterations"), [("Checking the features", 0), ("Iteration 3", 2)])
 def test_a_stopped_fit_returns_what_it_has(stage, iterations):
-    stop = threading.Event()
-    result = run(crowd(), Settings(method="em"), on_progress=lambda now, _: now == stage and stop.set(), stop=stop)
+    def stop_there(now, done):
+        if now == stage:
+            raise Stopped
+
+    result = run(crowd(), Settings(method="em"), on_progress=stop_there)
     assert (result.iterations, result.converged, codes(result)) == (iterations, False, ["stopped"])
     np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
 
 
 def test_a_fit_can_be_stopped_while_it_counts_words():
-    data, stop, stages = crowd(items=1500), threading.Event(), []
+    data, stages = crowd(items=1500), []
     texts = pd.DataFrame({"text": [f"word {gold}" for gold in data.gold]}, index=data.items)
 
     def listen(stage, done):
         stages.append((stage, done))
         if done:
-            stop.set()
+            raise Stopped
 
-    result = run(replace(data, features=texts), Settings(method="em", C=1), on_progress=listen, stop=stop)
+    result = run(replace(data, features=texts), Settings(method="em", C=1), on_progress=listen)
     assert result.stopped and stages[-1] == ("Counting the words", 1 / 3)
 
 

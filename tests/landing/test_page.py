@@ -6,6 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mlabel_core.paths import APP_ROOT
+from mlabel_core.progress import Stopped
 from mlabel_core.ui import background
 from tests.landing.odd_data import CASES
 
@@ -151,14 +152,17 @@ def test_every_section_opens_on_unusual_data(case):
 
 def test_work_is_kept_for_its_key_and_stopped_when_superseded(monkeypatch):
     monkeypatch.setattr(background.st, "session_state", {})
-    watches = []
+    reports = []
 
-    def work(watch):
-        watches.append(watch)
+    def work(report):
+        reports.append(report)
         return threading.current_thread()
 
     first = background.in_background("slot", 1, work, text="")
     assert first is not threading.current_thread()
     assert background.in_background("slot", 1, work, text="") is first
     background.in_background("slot", 2, work, text="")
-    assert [watch.stop.is_set() for watch in watches] == [True, False]
+    superseded, current = reports
+    current("Going on", 0.5)
+    with pytest.raises(Stopped):
+        superseded("Going on", 0.5)

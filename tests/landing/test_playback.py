@@ -1,6 +1,6 @@
 """The arithmetic behind the player."""
 
-import threading
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from mlabel_core.playback.plane import CLEAR_ODDS, decision_regions, plane_of
 from mlabel_core.playback.recording import Recording
 from mlabel_core.playback.steps import MOST_ITERATIONS
 from mlabel_core.playback.summary import confidence_verdict, summarise
+from mlabel_core.progress import Stopped
 from tests.landing.odd_data import dataset
 
 
@@ -135,8 +136,6 @@ def test_a_comparison_agrees_with_separate_fits():
 
 def test_a_comparison_leaves_out_what_the_data_cannot_support_and_what_was_stopped():
     assert list(compare(dataset("counts only"), Settings()).labels) == ["majority", "auto"]
-    stop = threading.Event()
-    stop.set()
-    stopped = compare(dataset("one feature"), Settings(), stop=stop)
+    stopped = compare(dataset("one feature"), Settings(), on_progress=Mock(side_effect=Stopped))
     assert stopped.stopped
     assert "auto" not in stopped.labels

@@ -84,7 +84,7 @@ def _comparison(result: Result) -> None:
     comparison = in_background(
         "comparison",
         (current_data(), settings),
-        lambda watch: compare(result.data, settings, on_progress=watch.report, stop=watch.stop),
+        lambda report: compare(result.data, settings, on_progress=report),
         text="Comparing the methods",
     )
     if comparison.stopped:

@@ -1,20 +1,20 @@
 """A reading that the visitor has asked for: its progress, and what went wrong with it."""
 
 import re
-import time
 from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
 
 from mlabel_core.errors import InputError
-from mlabel_core.progress import Progress
+from mlabel_core.progress import Progress, Stopped
+from mlabel_core.project.opening import open_project
+from mlabel_core.project.project import Project
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
-from mlabel_core.ui.state import current_project, open_uploads, reread
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.background import discard, in_background
+from mlabel_core.ui.state import change_reading, current_project, current_work, start_work
 
-_QUIET_SECONDS = 0.7
-_REDRAW_SECONDS = 0.15
+_SLOT = "reading"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Attempt:
     options: ReadOptions = DEFAULT_OPTIONS
     is_new: bool = True
     name: str | None = None
-    error: InputError | None = None
+    error: InputError | Stopped | None = None
 
     @classmethod
     def of_current(cls) -> "Attempt":
@@ -58,50 +58,34 @@ def without_flags(message: object) -> str:
 def carry_out() -> Attempt | None:
     """Does the reading that was asked for, if any. Returns the attempt for as long as it stands failed."""
     attempt: Attempt | None = st.session_state.get("data/attempt")
-    place = st.empty()
-    if attempt is None or attempt.error:
-        return attempt
-    try:
-        if attempt.is_new:
-            open_uploads(attempt.uploads, attempt.options, name=attempt.name, on_progress=_progress(place))
-        else:
-            reread(attempt.options, uploads=attempt.uploads, on_progress=_progress(place))
-    except InputError as error:
-        # The traceback would keep every table of the failed reading in memory.
-        error.__cause__ = error.__context__ = None
-        failed = st.session_state["data/attempt"] = replace(attempt, error=error.with_traceback(None))
-        place.empty()
+    # Always placed, so that what follows keeps its position on the page.
+    with st.empty():
+        if attempt is None or attempt.error:
+            return attempt
+        error = _read(attempt)
+    discard(_SLOT)
+    if error:
+        failed = st.session_state["data/attempt"] = replace(attempt, error=error)
         return failed
     dismiss()
-    place.empty()
     st.toast(f"Read {current_project().as_read.describe()}.", icon=":material/check:")
     return None
 
 
-def _progress(place: Any) -> Progress:
-    """Each redraw lets Streamlit act on a click, which is how Stop ends the reading."""
-    due = time.monotonic() + _QUIET_SECONDS
-    bar = None
+def _read(attempt: Attempt) -> InputError | Stopped | None:
+    """Makes the reading the current data, or returns why not."""
+    before = current_work().project
 
-    def report(text: str, done: float) -> None:
-        nonlocal due, bar
-        if time.monotonic() < due:
-            return
-        if bar is None:
-            row = place.container(horizontal=True, vertical_alignment="bottom", border=True)
-            bar = row.empty()
-            row.button("Stop", icon=":material/stop:", key="stop-reading", on_click=_stop)
-        bar.progress(min(done, 1.0), literal(text))
-        due = time.monotonic() + _REDRAW_SECONDS
+    def work(report: Progress) -> Project:
+        if attempt.is_new:
+            return open_project(attempt.uploads, attempt.options, name=attempt.name, on_progress=report)
+        return before.reread(attempt.uploads, attempt.options, on_progress=report)
 
-    return report
-
-
-def _stop() -> None:
-    attempt: Attempt | None = st.session_state.get("data/attempt")
-    if attempt:
-        st.session_state["data/attempt"] = replace(attempt, error=Stopped("The reading was stopped."))
-
-
-class Stopped(InputError):
-    pass
+    try:
+        project = in_background(_SLOT, (attempt, attempt.is_new or before), work, text="Reading")
+        (start_work if attempt.is_new else change_reading)(project)
+    except (InputError, Stopped) as error:
+        # The traceback would keep every table of the failed reading in memory.
+        error.__cause__ = error.__context__ = None
+        return error.with_traceback(None)
+    return None

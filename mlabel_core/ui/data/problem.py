@@ -3,8 +3,9 @@
 import streamlit as st
 
 from mlabel_core.errors import AmbiguousInput, InputError, NoVotes
+from mlabel_core.progress import Stopped
 from mlabel_core.reading.reader import list_columns
-from mlabel_core.ui.data.attempt import Attempt, Stopped, dismiss, fresh_key, without_flags
+from mlabel_core.ui.data.attempt import Attempt, dismiss, fresh_key, without_flags
 from mlabel_core.ui.data.controls import edit_columns, edit_files, edit_options
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal
@@ -17,7 +18,7 @@ def show_problem(attempt: Attempt) -> None:
             st.warning(literal(without_flags(error)), icon=":material/help:")
             _offer(attempt, error)
         elif isinstance(error, Stopped):
-            st.info(str(error), icon=":material/stop:")
+            st.info("The reading was stopped.", icon=":material/stop:")
         else:
             st.error(literal(without_flags(error)), icon=":material/error:")
         with st.container(horizontal=True, vertical_alignment="center"):

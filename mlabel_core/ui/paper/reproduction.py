@@ -124,7 +124,7 @@ def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
         outcomes = in_background(
             _SLOT,
             request,
-            lambda watch: reproduce([table], request.protocol, on_progress=watch.report, stop=watch.stop),
+            lambda report: reproduce([table], request.protocol, on_progress=report),
             text="Starting",
         )
         if not outcomes:

@@ -20,9 +20,7 @@ def baseline_labels(project: Project, result: Result) -> Ints:
         return in_background(
             "review-baseline",
             (data, settings),
-            lambda watch: (
-                run(data, settings, on_progress=watch.report, stop=watch.stop, history_bytes=0).label_positions
-            ),
+            lambda report: run(data, settings, on_progress=report, history_bytes=0).label_positions,
             text="Fitting without your decisions, for comparison…",
             stoppable=False,
         )
