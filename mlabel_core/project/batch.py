@@ -1,7 +1,8 @@
 """Adding a new batch of votes to work in progress."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,14 @@ import pandas as pd
 from mlabel_core.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.errors import InputError
 from mlabel_core.project.project import Project
+from mlabel_core.project.readings import new_classes
+from mlabel_core.project.spellings import positions_in
 from mlabel_core.project.workfile import is_work_file
 from mlabel_core.reading.options import Upload
 from mlabel_core.wording import counted, listed
+
+# The summary says these as they concern a batch.
+_REPEATS = ("changed-answers",)
 
 
 @dataclass(frozen=True)
@@ -39,21 +45,59 @@ def with_batch(project: Project, uploads: Sequence[Upload]) -> Project:
 
 
 def difference(project: Project, grown: Project) -> Difference:
+    before, after = project.datasets, grown.datasets
+    votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
+    items = len(grown.as_read.items) - len(project.as_read.items)
+    summary = f"This batch has {counted(votes, 'new vote')} and {counted(items, 'new item')}."
+    if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):
+        summary += f" {counted(replaced, 'earlier answer')} will be replaced."
+    known = {note for data in before.values() for note in data.notes}
+    notes = dict.fromkeys(note for data in after.values() for note in data.notes if note not in known)
+    warnings = (*_new_in_reading(project, grown), *_warnings(project, grown))
+    return Difference(summary, warnings, tuple(_without_flags(note) for note in notes if note.code not in _REPEATS))
+
+
+def _without_flags(note: Note) -> Note:
+    return replace(note, message=re.sub(r" \(--[^()]*\)", "", note.message))
+
+
+def _replaced_answers(before: Dataset, after: Dataset) -> int:
+    """How many of an assessor's votes on an item are no longer among theirs."""
+    if before.assessors is None or after.assessors is None or before.votes.assessor is None:
+        return 0
+    choices = [
+        pd.Index(map(data.choice_name, range(data.membership.shape[0])), dtype="str") for data in (before, after)
+    ]
+    old = [
+        positions_in(after.items, before.items)[before.votes.item],
+        positions_in(after.assessors, before.assessors)[before.votes.assessor],
+        positions_in(choices[1], choices[0])[before.votes.choice],
+    ]
+    new = pd.MultiIndex.from_arrays([after.votes.item, np.asarray(after.votes.assessor), after.votes.choice])
+    return int((~pd.MultiIndex.from_arrays(old).isin(new)).sum())
+
+
+def _new_in_reading(project: Project, grown: Project) -> Iterator[str]:
+    for name, added in new_classes(project.reading, grown.reading).items():
+        where = f" to {listed([name])}" if grown.has_several else ""
+        yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
+    kept = {grown.present_name(name) for name in project.datasets}
+    if asked := [name for name in grown.datasets if name not in kept]:
+        yield f"It adds {counted(len(asked), 'new question')}: {listed(asked)}."
+    if lost := [name for name in project.datasets if grown.present_name(name) is None]:
+        yield f"With it, the files would no longer be read as answering {listed(lost)}."
+    known = {doubt.code for doubt in project.doubts}
+    yield from (doubt.message for doubt in grown.doubts if doubt.code not in known)
+
+
+def _warnings(project: Project, grown: Project) -> Iterator[str]:
     before, after = project.as_read, grown.as_read
-    votes = counted(after.votes.weight.sum() - before.votes.weight.sum(), "new vote")
-    summary = f"This batch has {votes} and {counted(len(after.items) - len(before.items), 'new item')}."
-    notes = tuple(note for note in after.notes if note not in before.notes)
-    return Difference(summary, tuple(_warnings(project, after)), notes)
-
-
-def _warnings(project: Project, after: Dataset) -> Iterator[str]:
-    before = project.as_read
     if changed := _changed_items(before, after):
         yield (
             f"The content of {counted(len(changed), 'item')} has changed: {listed(changed)}. Old and new votes on an "
             "id are pooled, so check that these are still the same items."
         )
-    if decided := [item for item in changed if item in project.log.decisions]:
+    if decided := [item for item in changed if any(item in log.decisions for log in project.logs.values())]:
         yield f"Your decisions on {listed(decided)} were made on the old content."
     if lost := list(before.content.columns.difference(after.content.columns)):
         yield f"The batch gives the same ids other content under {listed(lost)}, which would no longer be read."
@@ -61,7 +105,7 @@ def _warnings(project: Project, after: Dataset) -> Iterator[str]:
 
 def _changed_items(before: Dataset, after: Dataset) -> list[str]:
     """The ids that now have other content. A cell that was empty, or is now, is no change."""
-    positions = after.items.get_indexer(before.items)
+    positions = positions_in(after.items, before.items)
     changed = np.zeros(len(positions), bool)
     for name in before.content.columns.intersection(after.content.columns):
         old, new = before.content[name], after.content[name].iloc[positions].set_axis(before.items)

@@ -88,6 +88,17 @@ class Log:
         latest = {entry.item: entry for entry in self.standing if entry.audit}
         return {item: entry.value for item, entry in latest.items() if entry.action == "label"}
 
+    @property
+    def corrected_audit(self) -> dict[str, str]:
+        """`audit`, with any changes that were made in the queue, where the votes are in view."""
+        return {item: self.labels[item] for item in self.audit if item in self.labels}
+
+    @cached_property
+    def undone_in_audit(self) -> list[str]:
+        """The items whose audit answer was undone, the latest first."""
+        blind = {entry.id for entry in self.entries if entry.audit}
+        return [entry.item for entry in reversed(self.entries) if entry.action == "undo" and entry.value in blind]
+
     @cached_property
     def notes(self) -> dict[str, str]:
         return {entry.item: entry.value for entry in self.standing if entry.action == "note"}

@@ -15,7 +15,7 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.memo import Memo, cached_property
 from mlabel_core.progress import Progress
 from mlabel_core.project.log import Entry, Log
-from mlabel_core.project.readings import Outline, moved_questions, named, outline_of
+from mlabel_core.project.readings import Outline, moved_questions, named, new_classes, outline_of
 from mlabel_core.project.spellings import positions_in, respelled
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
@@ -31,11 +31,13 @@ class Choices:
     Attributes:
         settings: the fields of `Settings` that the user has set.
         level, order: the level of measurement, and the classes from lowest to highest if the user has said.
+        added: the classes that came with later files, the earliest first.
     """
 
     settings: Mapping[str, Setting] = field(default_factory=dict)
     level: str = "nominal"
     order: tuple[str, ...] | None = None
+    added: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ class Project:
         return self.with_reading_of(Project.of(reading, uploads, options, self.name))
 
     def with_reading_of(self, other: "Project") -> "Project":
-        return replace(
+        reread = replace(
             self,
             uploads=other.uploads,
             options=other.options,
@@ -109,6 +111,10 @@ class Project:
             moved={**self.moved, **moved_questions(self.reading, other.reading)},
             _views=Memo(),
         ).respelled()
+        if other.uploads[: len(self.uploads)] == self.uploads != other.uploads and other.options == self.options:
+            for name, added in new_classes(self.reading, other.reading).items():
+                reread = reread.on(name).choosing(added=(*reread.on(name)._chosen.added, *added)).on(reread.question)
+        return reread
 
     def respelled(self) -> "Project":
         """With the assessors that it names spelled as the present reading spells them."""
@@ -358,3 +364,10 @@ class Project:
         """Class positions as pages list them: at an ordered level, in the user's order."""
         scale = self.class_positions(self.order if self.order and self.level != "nominal" else ())
         return self.as_read.order_with(scale[scale != UNKNOWN])
+
+    @property
+    def added_classes(self) -> list[int]:
+        """The positions of the classes that came with later files, less those in the user's order."""
+        placed = self.class_positions(self.order if self.order and self.level != "nominal" else ())
+        added = dict.fromkeys(self.class_positions(self._chosen.added).tolist())
+        return [position for position in added if position != UNKNOWN and position not in placed]

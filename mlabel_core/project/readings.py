@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from mlabel_core.dataset import Dataset, Doubt, Note
+from mlabel_core.dataset import UNKNOWN, Dataset, Doubt, Note
+from mlabel_core.project.spellings import positions_in
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.summary import votes_per_class
 from mlabel_core.wording import listed
@@ -44,6 +45,16 @@ def moved_questions(before: Reading, after: Reading) -> dict[str, str]:
     if was is None or now is None or was in after.questions or now in before.questions:
         return {}
     return {} if before.questions[was].question and after.questions[now].question else {was: now}
+
+
+def new_classes(before: Reading, after: Reading) -> dict[str, list[str]]:
+    """For each question of both, the classes that only the later reading has, if any."""
+    added = {}
+    for name in before.questions.keys() & after.questions.keys():
+        classes = list(map(str, after.questions[name].classes))
+        positions = positions_in(before.questions[name].classes, classes)
+        added[name] = [each for each, position in zip(classes, positions, strict=True) if position == UNKNOWN]
+    return {name: added[name] for name in after.questions if added.get(name)}
 
 
 def named(reading: Reading, name: str) -> Reading:

@@ -61,7 +61,8 @@ def record_of(project: Project) -> Record:
     }
     for name, chosen in project.choices.items():
         order = None if chosen.order is None else list(chosen.order)
-        choices[_QUESTION + name] = {"settings": dict(chosen.settings), "level": chosen.level, "order": order}
+        own = {"settings": dict(chosen.settings), "level": chosen.level, "order": order, "added": list(chosen.added)}
+        choices[_QUESTION + name] = own
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
     return Record(project.uploads, choices, project.history.entries)
 
@@ -112,7 +113,8 @@ def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _choices(stored: Mapping[str, Any]) -> Choices:
-    return Choices(stored["settings"], stored["level"], None if stored["order"] is None else tuple(stored["order"]))
+    order = None if stored["order"] is None else tuple(stored["order"])
+    return Choices(stored["settings"], stored["level"], order, tuple(stored.get("added", ())))
 
 
 def check_choices(choices: Mapping[str, Any]) -> None:
@@ -130,7 +132,7 @@ def check_choices(choices: Mapping[str, Any]) -> None:
         settings, order = chosen["settings"], chosen["order"]
         if chosen["level"] not in LEVELS or not isinstance(order, list | None) or not isinstance(settings, dict):
             raise ValueError(chosen)
-        _check_texts(*(order or ()), settings.get("classifier", ""))
+        _check_texts(*(order or ()), *chosen.get("added", ()), settings.get("classifier", ""))
         for name in settings.keys() - {each.name for each in fields(Settings)}:
             raise InputError(f'There is no setting "{name}".')
         Settings(**settings)

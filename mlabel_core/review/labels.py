@@ -10,6 +10,7 @@ from mlabel_core.project.project import Project
 from mlabel_core.review.ordering import decided
 
 REVIEW_COLUMNS = ["source", "unusable", "note"]
+NO_VOTE = "no vote"
 
 
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
@@ -30,16 +31,23 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
         table.loc[unusable, table.columns.difference(["item", "tied"])] = np.nan
     table["tied"] &= ~by_reviewer
 
-    sources = np.select([by_reviewer, result.data.pinned, _unanimous(result)], [0, 1, 2], 3)
-    table.insert(4, "source", pd.Index(["reviewer", "gold", "unanimous", "model"]).take(sources))
+    reasons = [by_reviewer, result.data.pinned, result.data.votes_per_item == 0, _unanimous(result)]
+    sources = pd.Index(["reviewer", "gold", NO_VOTE, "unanimous", "model"])
+    table.insert(4, "source", sources.take(np.select(reasons, range(4), 4)))
     table.insert(5, "unusable", unusable)
     table.insert(6, "note", notes_of(project))
     return table
 
 
 def plain_labels(project: Project, result: Result) -> pd.DataFrame:
-    """The final labels as the landing page and `mlabel fit` write them."""
-    return final_labels(project, result).drop(columns=REVIEW_COLUMNS)
+    """The final labels as the landing page and `mlabel fit` write them.
+
+    They gain `no_vote` if excluding assessors has left an item without one.
+    """
+    table = final_labels(project, result)
+    if ((table["source"] == NO_VOTE) & (project.as_read.votes_per_item > 0)).any():
+        table["no_vote"] = table["source"] == NO_VOTE
+    return table.drop(columns=REVIEW_COLUMNS)
 
 
 def notes_of(project: Project) -> "pd.Series[str]":

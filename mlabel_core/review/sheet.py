@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlabel_core.inference.result import Result
 from mlabel_core.project.project import Project
-from mlabel_core.review.labels import final_labels, notes_of, plain_labels
+from mlabel_core.review.labels import NO_VOTE, final_labels, notes_of, plain_labels
 from mlabel_core.review.tables import confident, with_content
 
 SEPARATOR = " | "
@@ -45,7 +45,7 @@ def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame
 def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
     """One question's final labels, with none below the cut-off, or where there is nothing to go by."""
     table = final_labels(project, result)[["label", "confidence", "tied", "source", "unusable"]]
-    unvoted = (result.data.votes_per_item == 0) & (table["source"] == "model")
+    unvoted = table["source"] == NO_VOTE
     # A question may not apply to every item, and its commonest class would then be an invented answer.
     stays = confident(table, cut_off) & ~(unvoted & (not result.uses_features))
     return table.assign(

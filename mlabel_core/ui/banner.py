@@ -4,11 +4,11 @@ import streamlit as st
 
 from mlabel_core.project.project import Project
 from mlabel_core.project.work import Work
-from mlabel_core.ui import tab_memory
 from mlabel_core.ui.data.doubts import show_doubts
 from mlabel_core.ui.state import choose_question, current_project, current_visit, current_work, go_back, leave_link
+from mlabel_core.ui.tab import remember_key
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, shortened
+from mlabel_core.wording import counted, shortened, told_apart
 
 _SWITCH = "question-switch"
 
@@ -38,11 +38,11 @@ def banner_line() -> None:
             back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
             st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
         if work.key:
-            tab_memory.keep(work.key)
+            remember_key("keep", work.key)
         elif not visit.has_met_a_key:
-            tab_memory.offer()
+            remember_key("offer")
         elif not visit.earlier:
-            tab_memory.forget()
+            remember_key("forget")
 
 
 def banner_warnings() -> None:
@@ -63,15 +63,14 @@ def banner_warnings() -> None:
 
 def _question_switch(project: Project) -> None:
     st.session_state[_SWITCH] = project.question
-    longest = max(map(len, project.datasets))
-    st.selectbox(
+    titles = dict(zip(project.datasets, told_apart(project.datasets, 36), strict=True))
+    st.container(key="releases-focus-question", width=160 + 7 * max(map(len, titles.values()))).selectbox(
         "Question",
-        list(project.datasets),
-        format_func=lambda name: f"Question: {name}",
+        titles,
+        format_func=lambda name: f"Question: {titles.get(name, name)}",
         key=_SWITCH,
         on_change=lambda: choose_question(st.session_state[_SWITCH]),
         label_visibility="collapsed",
-        width=min(130 + 8 * longest, 360),
     )
 
 

@@ -6,6 +6,8 @@ import streamlit as st
 
 from mlabel_core.paths import APP_ROOT
 from mlabel_core.ui.housekeeping import keep_house
+from mlabel_core.ui.tab import prepare_tab
+from mlabel_core.ui.url import follow_history
 
 # A page's address is its file's name, except for the first, which is at the root.
 TITLES = {
@@ -37,7 +39,10 @@ def navigate() -> None:
     chosen = st.navigation([page(name) for name in TITLES], position="top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
     st.html(APP_ROOT / "pages" / "style.css")
-    st.session_state["page"] = chosen.url_path or "convergence"
+    name = chosen.url_path or "convergence"
+    follow_history(name, is_new_page=name != current_page())
+    st.session_state["page"] = name
+    prepare_tab()
     token = _navigating.set(True)
     try:
         chosen.run()

@@ -19,6 +19,7 @@ from mlabel_core.project.store import Store, saving_is_off
 from mlabel_core.project.work import Work
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.samples import DEFAULT_SAMPLE, SAMPLES
+from mlabel_core.ui import url
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import sample_project
 from mlabel_core.wording import listed
@@ -216,6 +217,8 @@ def _follow_address(visit: Visit) -> None:
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
     if key and key != (visit.work and visit.work.key):
         _open_saved(key)
+    if url.went_back() and not key and visit.work and not visit.work.precious:
+        slug = slug or DEFAULT_SAMPLE
     # With both in the address, the saved work has just been opened, and so becomes the way back from the sample.
     if slug and slug != (visit.work and visit.work.project.sample):
         if slug in SAMPLES:
@@ -273,8 +276,9 @@ def _start(work: Work) -> None:
 def _switch_to(work: Work) -> Work:
     visit = current_visit()
     left, visit.work, visit.memo = visit.work, work, Memo()
-    if left and st.query_params.get("question") == visit.question:
+    if not url.went_back() and st.query_params.get("question") == visit.question:
         st.query_params.pop("question", None)
+    url.forget_names()
     visit.question, visit.linked = None, {}
     if left and left.precious:
         visit.earlier = Earlier(left.project.name, left.key if left.key and left.is_saved else left)

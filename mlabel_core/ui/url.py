@@ -9,9 +9,19 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
+
+_HELD, _WENT_BACK = "url/held", "url/went-back"
+
+
+@dataclass(frozen=True)
+class _Held:
+    value: Any
+    page: str | None
+    names_data: bool
 
 
 @dataclass(frozen=True)
@@ -19,16 +29,19 @@ class Parameter(Generic[T]):
     """One value in the address. It outlasts a visit to another page, and a bad value falls back to the default.
 
     `scope` keeps apart parameters of the same name on different pages. `parse` raises ValueError on a bad value.
+    One that `names_data`, as an item's id does, is dropped when the visitor turns to other work.
     """
 
     scope: str
     name: str
     default: T
     parse: Callable[[str], T]
+    names_data: bool = False
 
     @property
     def value(self) -> T:
-        value: T = st.session_state.get(self._store, self.default)
+        held = _held().get((self.scope, self.name))
+        value: T = held.value if held else self.default
         if self.name in st.query_params:
             try:
                 value = self.parse(st.query_params[self.name])
@@ -38,7 +51,7 @@ class Parameter(Generic[T]):
         return value
 
     def set(self, value: T) -> None:
-        st.session_state[self._store] = value
+        _held()[self.scope, self.name] = _Held(value, st.session_state.get("page"), self.names_data)
         if value == self.default:
             if self.name in st.query_params:
                 del st.query_params[self.name]
@@ -56,9 +69,32 @@ class Parameter(Generic[T]):
 
         return {"key": key, "on_change": keep}
 
-    @property
-    def _store(self) -> str:
-        return f"url/{self.scope}/{self.name}"
+
+def follow_history(page: str, *, is_new_page: bool) -> None:
+    """After Back or Forward within a page, whatever its address leaves out is at its default."""
+    went = getattr(get_script_run_ctx(), "is_history_navigation", False) and not is_new_page
+    st.session_state[_WENT_BACK] = went
+    if went:
+        st.session_state[_HELD] = {name: held for name, held in _held().items() if held.page != page}
+
+
+def went_back() -> bool:
+    """Whether this run shows an address from the tab's history, which is then the whole state of its page."""
+    return bool(st.session_state.get(_WENT_BACK))
+
+
+def forget_names() -> None:
+    """Drops the parameters that name something in the data. Those that a new link has changed stay."""
+    for (scope, name), held in list(_held().items()):
+        if held.names_data:
+            del _held()[scope, name]
+            if st.query_params.get(name) == _spelled(held.value):
+                del st.query_params[name]
+
+
+def _held() -> dict[tuple[str, str], _Held]:
+    held: dict[tuple[str, str], _Held] = st.session_state.setdefault(_HELD, {})
+    return held
 
 
 def choice(scope: str, name: str, options: Collection[T], default: T) -> Parameter[T]:

@@ -65,6 +65,22 @@ def open_view(page, name):
     settle(page)
 
 
+def choose(page, box, option):
+    page.get_by_role("combobox", name=box).click()
+    page.get_by_role("option", name=option).click()
+    settle(page)
+
+
+def restart(server, page):
+    """Kills the server and starts it again, with the page left open."""
+    app = page.get_by_test_id("stApp")
+    server.kill()
+    expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
+    server.start()
+    expect(app).to_have_attribute("data-test-connection-state", "CONNECTED")
+    settle(page)
+
+
 def download(page, button):
     with page.expect_download() as arriving:
         page.get_by_role("button", name=button).first.click()
@@ -73,6 +89,10 @@ def download(page, button):
 
 def exported_decisions(page):
     open_view(page, "Export")
+    return downloaded_decisions(page)
+
+
+def downloaded_decisions(page):
     table = pd.read_csv(download(page, "Download labels"), keep_default_na=False)
     return {row.item: (row.label, row.note) for row in table[table["source"] == "reviewer"].itertuples()}
 
@@ -87,12 +107,55 @@ def test_two_of_three_decisions_outlast_a_killed_server(cold_server, page):
     press(page, "u")
     assert shown_item(page) == third
 
-    cold_server.kill()
-    cold_server.start()
-    page.reload()
-    settle(page)
+    restart(cold_server, page)
+    assert press(page, "1") == third
+    press(page, "u")
+    open_view(page, "Export")
+    restart(cold_server, page)
     expect(page.get_by_text("anyone who has it can open the data")).to_be_visible()
-    assert exported_decisions(page) == {first: ("fox", "a red tail"), second: ("dog", "")}
+    assert downloaded_decisions(page) == {first: ("fox", "a red tail"), second: ("dog", "")}
+
+
+def test_back_goes_to_the_earlier_state_at_each_press(server, page):
+    visit(page, f"{server.url}/?sample=pets")
+    smoothing = page.get_by_role("slider", name="Smoothing").first
+    smoothing.press("ArrowRight")
+    expect(page).to_have_url(re.compile("smoothing=0.05"))
+    settle(page)
+    go_to(page, "Review")
+    open_view(page, "Export")
+
+    page.go_back()
+    expect(page.get_by_test_id("review-item")).to_be_visible()
+    settle(page)
+    page.go_back()
+    expect(page).to_have_title("EM, live · mlabel")
+    expect(smoothing).to_have_value("0.05")
+    settle(page)
+    page.go_back()
+    expect(smoothing).to_have_value("0")
+    expect(page).to_have_url(f"{server.url}/?sample=pets")
+    settle(page)
+    page.go_forward()
+    expect(smoothing).to_have_value("0.05")
+
+
+def test_a_key_decides_straight_after_a_filter_or_an_id(server, page):
+    review_saved(page, server, project_of())
+    page.get_by_label("Item id").fill("a")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("review-item")).to_have_text("Item a")
+    settle(page)
+    press(page, "3")
+    choose(page, "Assessor", "Voted on by cy")
+    second = press(page, "3")
+    assert exported_decisions(page) == {"a": ("fox", ""), second: ("fox", "")}
+
+
+def test_the_items_box_is_no_taller_than_its_numbers(server, page):
+    visit(page, f"{server.url}/review?sample=pets")
+    title, first_key = page.get_by_test_id("review-item"), page.locator('[class*="st-key-class-0"] button')
+    assert first_key.bounding_box()["y"] - title.bounding_box()["y"] < 130
 
 
 def test_two_tabs_share_the_work_and_a_browser_without_the_key_sees_none_of_it(server, browser, page):

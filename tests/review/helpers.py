@@ -41,3 +41,28 @@ def label(item, name, audit=False):
 
 def trusted(data):
     return {data.items[item]: data.classes[data.trusted[item]] for item in data.pinned.nonzero()[0]}
+
+
+# Item a is contested on both questions, b on the tone alone, and c on neither. Nobody gave d a tone.
+SHEET = """item,assessor,question,label
+a,ann,topic,sport
+a,bob,topic,politics
+a,cy,topic,politics
+b,ann,topic,sport
+b,bob,topic,sport
+c,ann,topic,arts
+c,bob,topic,arts
+d,ann,topic,arts
+a,ann,tone,good
+a,bob,tone,bad
+a,cy,tone,bad
+b,ann,tone,good
+b,bob,tone,bad
+c,ann,tone,good
+c,bob,tone,good
+d,ann,tone,
+"""
+
+
+def answer(item, question, name):
+    return Entry("label", item, name, question=question)

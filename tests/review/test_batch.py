@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 import mlabel_core as ml
 from mlabel_core.project.batch import difference, with_batch
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
+from mlabel_core.project.record import record_of, restore
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.review.audit import draw_order, next_drawn
+from mlabel_core.review.keys import class_keys
+from mlabel_core.review.labels import final_labels
 from tests.review.helpers import VOTES, after, label, project_of, trusted, upload
 
 HEADER = "item,assessor,label\n"
@@ -24,8 +30,49 @@ def test_decisions_stay_a_repeat_counts_once_and_a_changed_answer_replaces_the_o
     assert [counts(batch, item) for item in "abcg"] == [[0, 3, 0, 0], [0, 0, 3, 0], [1, 1, 1, 1], [0, 1, 0, 0]]
     assert trusted(batch.data) == {"c": "fox"}
     effect = difference(project, batch)
-    assert (effect.summary, effect.warnings) == ("This batch has 2 new votes and 1 new item.", ())
-    assert {note.code for note in effect.notes} >= {"repeated-votes", "changed-answers"}
+    assert effect.summary == "This batch has 2 new votes and 1 new item. 1 earlier answer will be replaced."
+    assert effect.warnings == ('It adds 1 new class: "ant".',)
+
+
+def test_a_batch_of_corrections_says_how_many_it_replaces_and_names_no_flag():
+    project = project_of(HEADER + "".join(f"i{n},ann,cat\ni{n},bob,dog\n" for n in range(60)), None)
+    corrections = "".join(f"i{n},ann,{'fox' if n < 40 else 'cat'}\n" for n in range(50))
+    effect = difference(project, with_batch(project, [upload(HEADER + corrections, "corrected.csv")]))
+    assert "40 earlier answers will be replaced" in effect.summary and '"fox"' in effect.warnings[0]
+    assert not any("--" in note.message or "40" in note.message for note in effect.notes)
+
+
+def test_an_excluded_assessor_stays_out_however_a_larger_batch_spells_them():
+    project = replace(project_of(VOTES.replace("cy", "rater7")), excluded=frozenset(["rater7"]))
+    grown = with_batch(project, [upload(HEADER + "".join(f"n{n},Rater7,cat\n" for n in range(30)), "more.csv")])
+    for each in (grown, restore(record_of(grown))):
+        assert list(each.data.assessors) == ["ann", "bob"] and len(each.data.votes) == len(project.data.votes)
+        assert len(each.present_excluded) == 1
+
+
+def test_a_decision_and_its_note_stay_however_a_larger_batch_spells_the_item():
+    project = project_of(HEADER + "img1001,ann,cat\nimg1002,ann,dog\nimg1002,bob,dog\n", None)
+    project = after(project, label("img1001", "dog"), Entry("note", "img1001", "blurred"))
+    grown = with_batch(project, [upload(HEADER + "".join(f"IMG1001,r{n},cat\n" for n in range(9)), "more.csv")])
+    for each in (grown, restore(record_of(grown))):
+        row = final_labels(each, ml.fit(each.data, "majority")).iloc[0]
+        assert (row["label"], row["source"], row["note"]) == ("dog", "reviewer", "blurred")
+
+
+def test_a_new_class_leaves_the_others_their_keys():
+    grown = with_batch(project_of(), [upload(HEADER + "g,ann,ant\n", "more.csv")])
+    grown = restore(record_of(with_batch(grown, [upload(HEADER + "h,ann,aardvark\ni,ann,2\n", "yet more.csv")])))
+    keys = {grown.as_read.classes[position]: key for position, key in class_keys(grown).items()}
+    assert [keys[name] for name in ("cat", "dog", "fox", "ant")] == list("1234") and len(set(keys.values())) == 6
+
+
+def test_undo_in_the_audit_returns_to_its_item_after_a_batch():
+    project = replace(project_of(), seed=1)
+    drawn = next_drawn(draw_order(project.as_read, 1), project)
+    project = after(project, answer := label(project.as_read.items[drawn], "cat", audit=True))
+    grown = with_batch(project, [upload(HEADER + "".join(f"n{n},ann,cat\n" for n in range(300)), "more.csv")])
+    order = draw_order(grown.as_read, 1)
+    assert order[0] != drawn and next_drawn(order, after(grown, answer.undoing())) == drawn
 
 
 def test_a_decision_keeps_its_class_when_another_spelling_becomes_the_commonest():

@@ -12,8 +12,10 @@ from benchmarks.crowd_sets import read_sets
 from benchmarks.review_lift import measure
 from mlabel_core.project.log import Entry, Log
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.review.audit import draw_order, estimate, next_drawn
+from mlabel_core.review.audit import draw_order, estimate, next_drawn, telling_columns
 from mlabel_core.review.evidence import support_for
+from mlabel_core.review.keys import class_keys
+from mlabel_core.review.labels import final_labels, plain_labels
 from mlabel_core.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
 from mlabel_core.review.tables import changed_by_decisions, confident, count_stranded, exported_labels
 from tests.review.helpers import after, label, project_of, trusted
@@ -111,6 +113,53 @@ def test_the_audit_scores_only_its_own_decisions(project, result):
     more = after(audited, label("c", "fox"), label("b", "dog"), Entry("unusable", "e", audit=True))
     assert estimate(more, result.label_positions) == score
     assert estimate(after(project, label("c", "fox")), result.label_positions) is None
+
+
+def test_only_the_audits_answers_reach_the_fit_as_a_random_sample(project):
+    decided = after(project, label("a", "cat", audit=True), label("c", "fox"), Entry("refit"))
+    assert trusted(decided.data) == {"a": "cat", "c": "fox"}
+    assert list(decided.data.items[decided.data.audited]) == ["a"]
+    assert decided.undecided.trusted is None and after(project, label("c", "fox"), Entry("refit")).data.audited is None
+
+
+def test_the_audit_hides_columns_that_give_the_answer_away_and_no_others(project):
+    content = {
+        "majority": ["cat", "dog", "cat", "dog", "fox", "dog"],
+        "gpt4": ["Cat", "fox", "fox", "cat", "dog", "dog"],
+        "modelPrediction": [0.0, 1, 2, 1, 2, 1],
+        "p_dog": [0.1, 0.6, 0.3, 0.5, 0.2, 0.9],
+        "prediction": [f"It will rain on day {day}" for day in range(6)],
+        "weight": [3.0, 9, 4, 20, 6, 11],
+        "colour": ["red", "red", "grey", "black", "red", "grey"],
+    }
+    data = replace(project.as_read, content=pd.DataFrame(content, index=project.as_read.items))
+    shown = replace(project, reading=replace(project.reading, questions={project.question: data}))
+    assert telling_columns(shown) == ["majority", "gpt4", "modelPrediction", "p_dog"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "keys"),
+    [
+        ("0,1,2,unsure", "012A"),
+        ("-1,0,1,2", "A012"),
+        ("1 - poor,2 - fair,4 - good", "124"),
+        ("cat,dog,fox", "123"),
+        ("10,20,30", "123"),
+    ],
+)
+def test_a_class_that_is_a_digit_has_that_key(classes, keys):
+    rows = "".join(f"i{n},{who},{name}\n" for n, name in enumerate(classes.split(",")) for who in ("ann", "bob"))
+    project = project_of("item,assessor,label\n" + rows, None)
+    found = {project.as_read.classes[position]: key for position, key in class_keys(project).items()}
+    assert found == dict(zip(classes.split(","), keys, strict=True))
+
+
+def test_an_item_whose_only_voter_is_excluded_is_marked_in_every_export(project, result):
+    without = replace(project, excluded=frozenset(["cy"]))
+    fit = ml.fit(without.data, "majority")
+    assert final_labels(without, fit).set_index("item")["source"]["e"] == "no vote"
+    assert plain_labels(without, fit).query("no_vote")["item"].tolist() == ["e"]
+    assert "no_vote" not in plain_labels(project, result)
 
 
 def test_the_audit_draws_skipped_items_but_not_decided_ones(project):

@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from mlabel_core.project.record import record_of
 from mlabel_core.project.store import Store
 from mlabel_core.samples import SAMPLES
-from tests.review.helpers import project_of, upload
+from tests.review.helpers import SHEET, label, project_of, upload
 
 
 def script():
@@ -120,3 +120,47 @@ def test_the_keys_follow_the_order_of_an_ordered_level(level, wanted):
     app = review(project_of().choosing(level=level, order=("fox", "gone", "dog")))
     keys = {each.proto.shortcut: each.label for each in app.button if (each.key or "").startswith("class-")}
     assert list(keys.items()) == list(zip("123", wanted.split(), strict=True))
+
+
+def test_the_queue_stays_on_an_item_until_its_contested_questions_are_decided():
+    app = click(review(project_of(SHEET, None), item="a"), "arts")
+    app = click(app, "good")
+    logs = app.session_state["project"].logs
+    assert (logs["topic"].labels, logs["tone"].labels) == ({"a": "arts"}, {"a": "good"})
+    assert "item" not in app.query_params
+    assert click(app, "Undo").session_state["project"].logs["tone"].labels == {}
+
+
+def test_taking_back_every_decision_can_be_undone():
+    app = review(project_of().plus(label("a", "dog"), label("b", "cat"), label("c", "fox")), view="decisions")
+    app.session_state["decisions-3"] = {"selection": {"rows": [0, 1, 2], "columns": [], "cells": []}}
+    app = ran(app)
+    app.session_state["decisions-3"] = {"selection": {"rows": [0, 1, 2], "columns": [], "cells": []}}
+    app = click(app, "Take back")
+    assert app.session_state["project"].log.labels == {}
+    assert click(app, "Undo").session_state["project"].log.labels == {"a": "dog", "b": "cat", "c": "fox"}
+
+
+def test_the_audit_hides_a_column_of_predictions():
+    items = "item,text,prediction\n" + "".join(f"{item},the story of animal {item},fox\n" for item in "abcdef")
+    app = review(project_of(items=items), view="audit")
+    shown = " ".join(element.proto.body for element in app.get("html"))
+    assert "the story of animal" in shown and "prediction" not in shown
+
+
+def test_names_that_share_a_long_beginning_are_told_apart():
+    start = "a very long beginning that all of these names have in common, " * 2
+    rows = "".join(f"{start}{n}.jpg,{who},{start}{(n + len(who)) % 3}\n" for n in range(4) for who in ("ann", "cy"))
+    project = project_of("item,assessor,label\n" + rows.replace(", ", " "), None)
+    decided = project.plus(*(label(item, project.as_read.classes[0]) for item in project.as_read.items[:3]))
+    app = review(decided)
+    assert len({button.label for button in app.button if str(button.key).startswith("class-")}) == 3
+    shown = review(decided, view="decisions").dataframe[0].value["item"]
+    assert shown.nunique() == 3 and shown.str.len().max() < 60
+
+
+def test_the_audit_says_what_a_correction_in_the_queue_would_change_and_why_it_does_not():
+    slipped = project_of().plus(label("a", "dog", audit=True), label("f", "dog", audit=True))
+    assert "in the queue. With" not in text(review(slipped, view="audit"))
+    app = review(slipped.plus(label("a", "cat")), view="audit")
+    assert app.metric[0].value == "50%" and "would be **100%**" in text(app) and "blind" in text(app)

@@ -49,9 +49,10 @@ def follow_address() -> None:
     names = [_REST, *(parameter.name for parameter, _ in _PARAMETERS)]
     given = {name: st.query_params[name] for name in names if name in st.query_params}
     # What this page wrote itself may belong to a question or to work that has since been left.
-    if given == st.session_state.get(_WRITTEN):
-        given = {}
-    chosen = {} if given.get(_REST) == _REST_IS_DEFAULT else dict(current_project().settings)
+    is_new = given != st.session_state.get(_WRITTEN)
+    given = given if is_new else {}
+    is_whole = is_new and (given.get(_REST) == _REST_IS_DEFAULT or url.went_back())
+    chosen = {} if is_whole else dict(current_project().settings)
     for parameter, accepted in _PARAMETERS:
         if (text := given.get(parameter.name)) is None:
             continue

@@ -26,12 +26,12 @@ from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.review.saved_work import slug
 from mlabel_core.ui.state import current_project, latest_decisions, remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import shortened
+from mlabel_core.wording import shortened, told_apart
 
 MOST_LISTED_ITEMS = 2_000
 _PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 _TOLERANCES = (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
-_ITEM = url.Parameter(SCOPE, "item", "", str)
+_ITEM = url.Parameter(SCOPE, "item", "", str, names_data=True)
 
 
 def method_control(settings: Settings) -> None:
@@ -142,13 +142,14 @@ def item_control(result: Result) -> int:
 
     listed = [item, *np.argsort(~result.overturned, kind="stable")[:MOST_LISTED_ITEMS].tolist()]
     overturned = dict(zip(data.items[listed].astype(str), result.overturned[listed].tolist(), strict=True))
+    titles = dict(zip(overturned, told_apart(overturned, 24), strict=True))
     key = "controls-item"
     st.session_state[key] = next(iter(overturned))
     st.selectbox(
         "Follow an item",
         overturned,
-        format_func=lambda id: id + " (overturned)" * overturned.get(id, False),
-        accept_new_options=len(data.items) > MOST_LISTED_ITEMS,
+        format_func=lambda id: titles.get(id, id) + " (overturned)" * overturned.get(id, False),
+        accept_new_options=len(data.items) > MOST_LISTED_ITEMS or list(titles) != list(titles.values()),
         help="Type an id, or click an item in the player. Overturned items end up against their majority.",
         key=key,
         on_change=lambda: _ITEM.set(st.session_state[key] or ""),

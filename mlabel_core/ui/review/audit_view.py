@@ -4,16 +4,17 @@ import streamlit as st
 
 from mlabel_core.inference.result import Result
 from mlabel_core.project.project import Project
-from mlabel_core.review.audit import draw_order, estimate, next_drawn
+from mlabel_core.review.audit import draw_order, estimate, next_drawn, telling_columns
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import Turn, decision_controls, undo_button
 from mlabel_core.ui.review.item import item_card
 from mlabel_core.ui.review.queue_view import refit_button
-from mlabel_core.ui.state import remembered
+from mlabel_core.ui.state import remembered, update_project
 from mlabel_core.wording import counted
 
 _ROUGH_BELOW = 30
+_SHOWN = "shown-in-audit"
 
 
 def audit_view(project: Project, result: Result) -> None:
@@ -28,8 +29,12 @@ def audit_view(project: Project, result: Result) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 undo_button(project, audit=True)
         else:
-            item_card(data, item)
+            telling = remembered("review-telling", data, lambda: telling_columns(project))
+            hidden = [name for name in telling if name not in project.extras.get(_SHOWN, ())]
+            item_card(data, item, hidden=hidden)
             decision_controls(Turn(project, item, audit=True))
+            if telling:
+                _hidden_columns(telling, hidden)
     with right:
         _estimate(project, result)
         if project.log.audit:
@@ -40,8 +45,18 @@ def audit_view(project: Project, result: Result) -> None:
                 )
 
 
+def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
+    def keep() -> None:
+        update_project(extras={_SHOWN: [name for name in telling if name not in st.session_state["audit-hidden"]]})
+
+    st.session_state["audit-hidden"] = hidden
+    with st.popover(f"{counted(len(hidden), 'column')} hidden too", type="tertiary", icon=":material/visibility_off:"):
+        st.multiselect("These look like an earlier answer or a prediction", telling, key="audit-hidden", on_change=keep)
+
+
 def _estimate(project: Project, result: Result) -> None:
-    score = estimate(project, baseline_labels(project, result))
+    labels = baseline_labels(project, result)
+    score = estimate(project, labels)
     with st.container(border=True):
         st.metric(f"Accuracy of the labels from {method_title(result)}", f"{score.value:.0%}" if score else None)
         if score is None:
@@ -51,6 +66,16 @@ def _estimate(project: Project, result: Result) -> None:
                 f"**95% interval: {score.low:.0%} to {score.high:.0%}.** The label matched your decision on "
                 f"{round(score.value * score.items):,} of {counted(score.items, 'audited item')}."
                 + (" That is still few, so keep going." if score.items < _ROUGH_BELOW else "")
+            )
+        if changed := len(project.log.audit.items() - project.log.corrected_audit.items()):
+            other = estimate(project, labels, corrected=True)
+            figure = (
+                f"With that it would be **{other.value:.0%}** ({other.low:.0%} to {other.high:.0%}). " if other else ""
+            )
+            st.write(
+                f"You changed {counted(changed, 'audit answer')} in the queue. {figure}The estimate keeps your blind "
+                "answers, since the queue shows the votes and the label. To mend a slip, take the item back under "
+                "Decisions and answer it here again."
             )
         st.caption(
             "Items that you decided in the queue are the hardest, not a fair sample, so they never count here: the "

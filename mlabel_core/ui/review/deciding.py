@@ -1,29 +1,28 @@
 """The controls that decide an item, which the queue and the audit share."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from mlabel_core.charts.theme import class_colours
-from mlabel_core.dataset import Dataset
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
 from mlabel_core.review.contested import open_questions
+from mlabel_core.review.keys import DIGITS, class_keys
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import current_project, current_work
+from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import Parameter
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, shortened
+from mlabel_core.wording import abridged, counted, shortened, told_apart
 
-# Streamlit keeps C and R for itself, and S, U and X are taken below.
-_CLASS_KEYS = "1234567890ABDEFGHIJK"
 _MOST_NOTE_CHARACTERS = 2000
+_COMPARED_IDS = 50
 _ASKED = "review/asked"
 
 # The item that the queue shows out of turn: one that was asked for by id, brought back by Undo, or half decided.
-opened_item = Parameter("review", "item", "", str)
+opened_item = Parameter("review", "item", "", str, names_data=True)
 
 
 def open_item(item: str, question: str = "") -> None:
@@ -38,14 +37,6 @@ def asked_question(project: Project) -> str | None:
     return (
         project.present_name(question) if question and (item, shown) == (opened_item.value, project.question) else None
     )
-
-
-def class_keys(data: Dataset, order: list[int]) -> dict[int, str]:
-    """A key for each class, the same on every item; none if there are too many. The class "3" gets the key 3."""
-    names = {position: str(data.classes[position]) for position in order}
-    if all(re.fullmatch("[0-9]", name) for name in names.values()):
-        return names
-    return dict(zip(names, _CLASS_KEYS, strict=False)) if len(names) <= len(_CLASS_KEYS) else {}
 
 
 class Turn:
@@ -124,13 +115,15 @@ def undo_button(project: Project, *, audit: bool) -> None:
     if step and step.action == "withdraw":
         st.caption(f"Last: took back {counted(len(step.takes_back), 'decision')}", width="content")
     elif step:
-        question = f", {literal(shortened(step.question, 24))}" if project.has_several and step.question else ""
-        st.caption(f"Last: {literal(shortened(step.item, 24))}{question} → {outcome(step)}", width="content")
+        question = f", {literal(abridged(step.question, 24))}" if project.has_several and step.question else ""
+        item = told_apart([step.item, *project.as_read.items[:_COMPARED_IDS]], 24)[0]
+        st.caption(f"Last: {literal(item)}{question} → {outcome(project, step)}", width="content")
 
 
-def outcome(step: Entry) -> str:
+def outcome(project: Project, step: Entry) -> str:
     """As Markdown."""
-    return {"skip": "skipped", "unusable": "unusable"}.get(step.action, f"**{literal(shortened(step.value, 24))}**")
+    name = told_apart([step.value, *project.as_read.classes], 24)[0]
+    return {"skip": "skipped", "unusable": "unusable"}.get(step.action, f"**{literal(name)}**")
 
 
 def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None], *, disabled: bool = False) -> None:
@@ -140,24 +133,22 @@ def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None],
 
 def _class_buttons(project: Project, turn: str, choose: Callable[[int], None], likeliest: list[int]) -> None:
     data, order = project.as_read, project.class_order
-    fixed = class_keys(data, order)
-    keys = fixed or dict(zip(likeliest, _CLASS_KEYS[:9], strict=False))
-    colours = class_colours(data.classes)
-    stripes = (f'[class*="st-key-class-{at}-"] button {{ border-left: 6px solid {colours[at]}; }}' for at in keys)
-    st.html(f"<style>{' '.join(stripes)}</style>")
+    fixed = class_keys(project)
+    keys = fixed or dict(zip(likeliest, DIGITS[:9], strict=False))
+    colours, names = class_colours(data.classes), told_apart(data.classes, 40)
+    st.html(rendered("review/stripes.html", colours={position: colours[position] for position in keys}))
     with st.container(horizontal=True, gap="xsmall", key="review-keys-classes"):
         for position, key in keys.items():
-            label = literal(shortened(str(data.classes[position]), 60))
-            _key_button(label, key, f"class-{position}-{turn}", partial(choose, position))
+            _key_button(literal(names[position]), key, f"class-{position}-{turn}", partial(choose, position))
         if not fixed:
             st.selectbox(
                 "Class",
                 order,
                 index=None,
-                format_func=lambda position: str(data.classes[position]),
+                format_func=names.__getitem__,
                 key=f"other-{turn}",
                 on_change=lambda: choose(st.session_state[f"other-{turn}"]),
                 placeholder="Another class…" if keys else "Choose a class…",
                 label_visibility="collapsed",
-                width=220,
+                width=max(220, 60 + 7 * max(map(len, names))),
             )

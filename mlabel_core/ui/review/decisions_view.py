@@ -8,7 +8,7 @@ from mlabel_core.review.tables import decisions_table, listed_decisions
 from mlabel_core.ui.review.deciding import open_item
 from mlabel_core.ui.state import current_work
 from mlabel_core.ui.url import Parameter
-from mlabel_core.wording import counted
+from mlabel_core.wording import counted, told_apart
 
 
 def decisions_view(project: Project, view: Parameter[str]) -> None:
@@ -21,7 +21,9 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
     actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     # A new key for each change, or the selection would slide onto other rows.
     key = f"decisions-{len(project.history.entries)}"
-    shown = st.dataframe(decisions_table(project, lines), hide_index=True, on_select="rerun", key=key)
+    table = decisions_table(project, lines)
+    table = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
+    shown = st.dataframe(table, hide_index=True, on_select="rerun", key=key)
     chosen = [lines[row] for row in shown.selection.rows]
     decisions = [entry for line in chosen for entry in line.entries]
 

@@ -12,6 +12,7 @@ from mlabel_core.export import FORMATS, check_fits_excel, table_bytes
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
 from mlabel_core.project.project import Project
+from mlabel_core.review.labels import NO_VOTE
 from mlabel_core.review.sheet import SEPARATOR, coding_sheet
 from mlabel_core.review.tables import confident, exported_labels
 from mlabel_core.ui import url
@@ -97,6 +98,8 @@ def _labels(project: Project, result: Result, cut_off: float) -> _Export:
     table = remembered("review-export", (weakref.ref(result), project.log, cut_off), lambda: build(project))
     counts, origins = table["source"].value_counts(), {**_ORIGINS, "model": f"from {method_title(result)}"}
     by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
+    if NO_VOTE in counts:
+        by_source.append(f" · :orange[{counted(counts[NO_VOTE], 'has', 'have')} no vote]")
     name = "-".join([*[slug(project.question)] * project.has_several, "labels", result.method])
     summary = f"**Keeps {len(table):,} of {counted(len(result.data.items), 'item')}**" + "".join(by_source)
     return _Export(table, build, name, summary)

@@ -1,7 +1,9 @@
 """One item on show: its content, and who said what about it."""
 
+import math
 import re
-from html import escape
+from collections.abc import Collection
+from pathlib import Path
 
 import streamlit as st
 
@@ -10,49 +12,37 @@ from mlabel_core.charts.theme import class_colours
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
+from mlabel_core.memo import kept_with
 from mlabel_core.review.evidence import Support, content_of
 from mlabel_core.ui.fitting import method_title
+from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted, shortened
+from mlabel_core.wording import abridged, counted, shortened, told_apart
 
 _MOST_CHARACTERS = 20_000
 _MOST_CELLS = 200
 _MOST_VOTERS = 12
 _SHORT_CELL = 24
 
-# The card's height is fixed, so that the buttons beneath it stay under the pointer.
-_CARD_HEIGHT = 230
 _LEDGER_HEIGHT = 330
+_LINE_CHARACTERS = 65
 
-STYLE = """<style>
-.review-cells { display: grid; grid-template-columns: repeat(auto-fill, minmax(7.5rem, 1fr)); gap: 0.5rem 1rem;
-  margin: 0; padding: 0 !important; overflow-wrap: anywhere; }
-.review-cells dt { font-size: 0.8rem; font-weight: 400; opacity: 0.7; }
-.review-cells dd { margin: 0; white-space: pre-wrap; }
-.review-cells .long { grid-column: 1 / -1; }
-.review-cells .long dd { font-size: 1.1rem; }
-.review-support { display: grid; grid-template-columns: fit-content(30%) 18% 3.2rem 1fr; gap: 0.3rem 0.6rem;
-  align-items: baseline; overflow-wrap: anywhere; }
-.review-support .head, .review-support .voters { font-size: 0.85rem; }
-.review-support .head { opacity: 0.7; }
-.review-support .bar { height: 0.7rem; border-radius: 2px; background: rgba(128, 128, 128, 0.18); }
-.review-support .bar div { height: 100%; border-radius: 2px; }
-.review-support .share { text-align: right; font-variant-numeric: tabular-nums; }
-/* Streamlit leaves the last item's controls beside the new ones until the script ends. */
-[class*="st-key-review-keys"] > [data-stale="false"] ~ [data-stale="true"],
-[class*="st-key-note-"] ~ [class*="st-key-note-"] { display: none; }
-</style>"""
+STYLE = Path(__file__).with_name("style.css")
 
 
-def item_card(data: Dataset, item: int) -> None:
-    cells = content_of(data, item)
-    with st.container(border=True, height=_CARD_HEIGHT if data.content.shape[1] else "content", gap="xsmall"):
-        st.html(f'<b data-testid="review-item">Item {escape(shortened(str(data.items[item]), 300))}</b>')
+def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None:
+    cells = {name: text for name, text in content_of(data, item).items() if name not in hidden}
+    with st.container(border=True, gap="xsmall"):
+        st.html(rendered("review/title.html", name=abridged(str(data.items[item]), 300)))
         if not cells:
             st.caption("The files hold no text or other content for this item, so look it up by its id.")
             return
         long_first = sorted(cells.items(), key=lambda cell: len(cell[1]) <= _SHORT_CELL)[:_MOST_CELLS]
-        st.html(f'<dl class="review-cells">{"".join(_cell(*cell) for cell in long_first)}</dl>')
+        shown = [
+            (abridged(name, 80), shortened(text, _MOST_CHARACTERS), len(text) > _SHORT_CELL)
+            for name, text in long_first
+        ]
+        st.html(rendered("review/cells.html", cells=shown, least_height=_usual_height(data)))
         if len(cells) > _MOST_CELLS:
             st.caption(f"And {counted(len(cells) - _MOST_CELLS, 'more column')}.")
         # A link to click, never a picture: the page fetches nothing by itself.
@@ -61,23 +51,33 @@ def item_card(data: Dataset, item: int) -> None:
                 st.link_button(f"Open {literal(shortened(name, 30))}", text, size="small", icon=":material/link:")
 
 
+def _usual_height(data: Dataset) -> float:
+    """In rem, room for nine in ten items' texts, so that the buttons beneath the card stay under the pointer."""
+
+    def measure() -> float:
+        texts = data.content.iloc[:500].select_dtypes(exclude="number").iloc[:, :_MOST_CELLS]
+        lengths = [cells.astype("str").str.len().fillna(0).quantile(0.9) for _, cells in texts.items()]
+        lines = [math.ceil(length / _LINE_CHARACTERS) for length in lengths if length > _SHORT_CELL]
+        short_row = 2.9 if data.content.shape[1] > len(lines) else 0
+        return min(sum(1.8 + 1.76 * count for count in lines) + short_row - 0.5, 11) if lines else 0
+
+    return kept_with(data, "card-height", measure)
+
+
 def evidence(result: Result, item: int, support: list[Support]) -> None:
     data = result.data
     colours = class_colours(data.classes)
-    head = (
-        '<span class="head">Class</span>'
-        '<span class="head" style="grid-column: span 2">Posterior</span><span class="head">Who said so</span>'
-    )
-    rows = "".join(_support_row(str(data.classes[each.position]), colours[each.position], each) for each in support)
-    st.html(f'<div class="review-support" data-testid="review-support">{head}{rows}</div>')
+    names = told_apart(data.classes, 60)
+    rows = [_support_row(names[each.position], colours[each.position], each) for each in support]
+    st.html(rendered("review/support.html", rows=rows))
     if len(data.classes) < 2:
         return
     reasons = ledger(result, item)
-    favoured, rival = (str(data.classes[position]) for position in (reasons.favoured, reasons.rival))
+    favoured, rival = told_apart(data.classes[[reasons.favoured, reasons.rival]], 30)
     verdict = "is torn between" if result.is_tied[item] else "prefers"
     st.caption(
-        f"Why {method_title(result)} {verdict} **{literal(shortened(favoured, 30))}** "
-        f"{'and' if result.is_tied[item] else 'to'} **{literal(shortened(rival, 30))}**",
+        f"Why {method_title(result)} {verdict} **{literal(favoured)}** "
+        f"{'and' if result.is_tied[item] else 'to'} **{literal(rival)}**",
         help="Each line multiplies or divides the odds between these two classes. The last line is their product.",
     )
     sides = colours[reasons.favoured], colours[reasons.rival]
@@ -85,20 +85,9 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
     chart(figure.update_layout(height=min(figure.layout.height, _LEDGER_HEIGHT)), key="review-ledger")
 
 
-def _cell(name: str, text: str) -> str:
-    kind = "long" if len(text) > _SHORT_CELL else "short"
-    shown = escape(shortened(text, _MOST_CHARACTERS))
-    return f'<div class="{kind}"><dt>{escape(shortened(name, 80))}</dt><dd dir="auto">{shown}</dd></div>'
-
-
-def _support_row(name: str, colour: str, support: Support) -> str:
-    voters = ", ".join(shortened(voter, 40) for voter in support.voters[:_MOST_VOTERS])
+def _support_row(name: str, colour: str, support: Support) -> dict[str, object]:
+    voters = ", ".join(told_apart(support.voters[:_MOST_VOTERS], 40))
     if len(support.voters) > _MOST_VOTERS:
         voters += f" and {len(support.voters) - _MOST_VOTERS:,} more"
     votes = f"{support.votes:,.10g} vote{'' if support.votes == 1 else 's'}" if support.votes else "nobody"
-    return (
-        f"<span>{escape(shortened(name, 80))}</span>"
-        f'<div class="bar"><div style="width: {support.probability:.1%}; background: {colour}"></div></div>'
-        f'<span class="share">{support.probability:.0%}</span>'
-        f'<span class="voters">{f"<b>{votes}</b>: {escape(voters)}" if voters else votes}</span>'
-    )
+    return {"name": name, "colour": colour, "share": support.probability, "votes": votes, "voters": voters}

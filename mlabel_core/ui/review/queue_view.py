@@ -24,7 +24,7 @@ from mlabel_core.ui.review.item import evidence, item_card
 from mlabel_core.ui.review.together import questions_together
 from mlabel_core.ui.state import current_work, remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, listed, natural_key
+from mlabel_core.wording import counted, listed, natural_key, told_apart
 
 T = TypeVar("T")
 
@@ -91,7 +91,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
     if project.log.skipped:
         status += f" · {len(project.log.skipped):,} skipped to the end"
     if position != UNKNOWN and (decision := project.log.decisions.get(project.as_read.items[position])):
-        status = f"Already decided: {outcome(decision)}. Decide again to change that."
+        status = f"Already decided: {outcome(project, decision)}. Decide again to change that."
     elif asked and position == UNKNOWN:
         status = f":orange[There is no item {literal(listed([asked]))}.] {status}"
     st.caption(status)
@@ -106,7 +106,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
 def _filters(project: Project, data: Dataset) -> Filter:
     order = project.class_order
     classes, pairs, assessors = remembered("review-choices", (data, order), lambda: _choices(data, order))
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
         if project.has_several:
             st.selectbox(
                 "Order", _ORDERS, format_func=_ORDERS.__getitem__, label_visibility="collapsed", **_order.widget()
@@ -129,8 +129,8 @@ def _filters(project: Project, data: Dataset) -> Filter:
 
 def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str, tuple[int, int]], dict[str, int]]:
     """Each filter's options by their text, so that a choice still means the same after an exclusion or a batch."""
-    names = data.classes
-    assessors = sorted(enumerate([] if data.assessors is None else data.assessors), key=lambda at: natural_key(at[1]))
+    names, everyone = told_apart(data.classes, 24), told_apart([] if data.assessors is None else data.assessors, 24)
+    assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
     return (
         {f"Labelled {names[position]}": position for position in order},
         {f"{names[a]} or {names[b]} ({counted(n, 'item')})": (a, b) for (a, b), n in confused_pairs(data).items()},

@@ -7,7 +7,7 @@ from mlabel_core.review.contested import agreed_answers, contested_questions
 from mlabel_core.review.evidence import voters_for
 from mlabel_core.ui.review.deciding import Turn, open_item
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.wording import abridged, counted, listed, told_apart
 
 _MOST_IN_VIEW = 5
 _MOST_AGREED = 12
@@ -20,22 +20,22 @@ def questions_together(turn: Turn) -> None:
     with st.container(border=True, gap="xsmall", key="review-together"):
         st.caption(f"The assessors differ on {len(contested):,} of {counted(len(project.datasets), 'question')}")
         with st.container(height=220 if len(contested) > _MOST_IN_VIEW else "content", border=False, gap="xxsmall"):
-            for place, name in enumerate(contested):
-                _row(turn, project.on(name), place)
+            for place, (name, title) in enumerate(zip(contested, told_apart(contested, 36), strict=True)):
+                _row(turn, project.on(name), place, literal(title))
         if agreed := list(agreed_answers(project, turn.item).items()):
-            shown = [f"{literal(shortened(name, 30))} **{literal(shortened(said, 30))}**" for name, said in agreed]
+            shown = [f"{literal(abridged(name, 30))} **{literal(abridged(said, 30))}**" for name, said in agreed]
             more = [f"{len(shown) - _MOST_AGREED:,} more"] * (len(shown) > _MOST_AGREED)
             st.caption("Not contested: " + " · ".join(shown[:_MOST_AGREED] + more))
 
 
-def _row(turn: Turn, project: Project, place: int) -> None:
+def _row(turn: Turn, project: Project, place: int, name: str) -> None:
     data, question = project.undecided, project.question
     counts, voters = data.counts[turn.item], voters_for(data, turn.item)
     decision = project.log.labels.get(turn.name)
     chosen = None if decision is None else project.class_positions([decision])[0]
     offered = [position for position in project.class_order if counts[position] or position == chosen]
+    classes = told_apart(data.classes, 30)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        name = literal(shortened(question, 40))
         st.button(
             f"**{name}**" if question == turn.project.question else name,
             key=f"ask-{place}-{turn.key}",
@@ -48,7 +48,7 @@ def _row(turn: Turn, project: Project, place: int) -> None:
         )
         for position in offered[:_MOST_BUTTONS]:
             st.button(
-                f"{literal(shortened(str(data.classes[position]), 30))} ×{counts[position]:,.10g}",
+                f"{literal(classes[position])} ×{counts[position]:,.10g}",
                 key=f"answer-{place}-{position}-{turn.key}",
                 type="primary" if position == chosen else "secondary",
                 size="small",
