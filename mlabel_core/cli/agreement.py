@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.marking import JudgingCommand
 from mlabel_core.cli.measuring import Measured, measuring_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
 from mlabel_core.wording import counted, listed, told_apart
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
 
     from mlabel_core.disagreement.coefficients.splits import Split
     from mlabel_core.disagreement.summary import Summary
+    from mlabel_core.judging.panel import PanelAgreement
 
 _MOST_FLAGS_PRINTED = 10
 
 
-@click.command("agreement")
+@click.command("agreement", cls=JudgingCommand)
 @project_options
 @measuring_options
 @click.option(
@@ -64,11 +66,12 @@ def _question_json(summary: "Summary", split: "Split | None") -> dict[str, Any]:
     comparisons = {column: each.to_json() for column, each in summary.comparisons.items()}
     camps = summary.perspectives and summary.perspectives.camp_comparison
     return {
-        **summary.agreement.to_json(),
+        **summary.among_people.agreement.to_json(),
         "notes": [asdict(note) for note in summary.notes],
         "findings": [asdict(finding) for finding in summary.findings],
         "flags": _flags(summary),
         "split": split and {"column": split.column, "parts": {k: part.to_json() for k, part in split.parts.items()}},
+        "judges": panel.to_json() if (panel := _panel(summary)) else None,
         "cause": summary.cause and summary.cause.kind,
         "comparison": next(iter(comparisons.values()), None),
         "comparisons": comparisons,
@@ -76,6 +79,12 @@ def _question_json(summary: "Summary", split: "Split | None") -> dict[str, Any]:
         "methods_sentence": summary.methods_sentence,
         "fingerprint": summary.fingerprint,
     }
+
+
+def _panel(summary: "Summary") -> "PanelAgreement | None":
+    from mlabel_core.judging.panel import agreement_with_judges
+
+    return agreement_with_judges(summary.data, summary.gauge.scale.level, summary.gauge.order)
 
 
 def _flags(summary: "Summary") -> list[dict[str, str]]:
@@ -94,7 +103,7 @@ def _describe(summary: "Summary", split: "Split | None") -> None:
     for finding in summary.findings:
         say(f"{finding.headline}.\n  {finding.detail}")
     say()
-    for reading in summary.agreement.readings:
+    for reading in summary.among_people.agreement.readings:
         say(f"{reading.title:<32}{reading.value:>9}  {reading.interval}".rstrip() + f"\n  {reading.meaning}")
     if summary.paradox:
         say(f"\n{summary.paradox}")
@@ -113,7 +122,9 @@ def _describe(summary: "Summary", split: "Split | None") -> None:
 
 
 def _describe_parts(summary: "Summary", split: "Split | None", prefix: str = "") -> None:
-    """The split, and the groups: whole if they were asked for or differ, and otherwise in a line."""
+    """The judges, the split, and the groups: whole if they were asked for or differ, and otherwise in a line."""
+    if (panel := _panel(summary)) and panel.people:
+        _tabulate(f"{prefix}The people, and each judge with them", panel.table())
     if split:
         _tabulate(f"{prefix}By {split.column}", split.table())
         say(split.note)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.cli.marking import judge_option
 from mlabel_core.cli.scales import scale_options
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Measured:
 def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     """Goes beneath `project_options`. In place of `load` the command gets `measure`, which returns a `Measured`."""
 
+    @judge_option
     @scale_options
     @click.option("--by", metavar="COLUMN", help="Also measure within each value of this column, such as a batch.")
     @click.option(
@@ -58,5 +60,5 @@ def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclu
         name: Summary.of(each.data).at_level(*each.scale).comparing(compare)
         for name, each in project.by_question.items()
     }
-    splits = {} if by is None else {name: split_by(summary.gauge, by) for name, summary in summaries.items()}
+    splits = {} if by is None else {name: split_by(each.among_people.gauge, by) for name, each in summaries.items()}
     return Measured(project, Reliability(summaries, project.ticked), splits)

@@ -8,17 +8,19 @@ import click
 
 from mlabel_core.cli.fit import fit_flags
 from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.marking import JudgingCommand, epsilon_option
 from mlabel_core.cli.measuring import Measured, measuring_options
 from mlabel_core.cli.terminal import print_notes, progress_bar, say
 from mlabel_core.errors import InputError
 
 
-@click.command("report")
+@click.command("report", cls=JudgingCommand)
 @project_options
 @measuring_options
 @fit_flags
+@epsilon_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The .html file to write.")
-def command(measure: Callable[[], Measured], flags: dict[str, Any], out: Path) -> None:
+def command(measure: Callable[[], Measured], flags: dict[str, Any], epsilon: float, out: Path) -> None:
     """Write an HTML report that opens offline."""
     from mlabel_core.export import write_atomically
     from mlabel_core.inference.fitting import run
@@ -38,7 +40,8 @@ def command(measure: Callable[[], Measured], flags: dict[str, Any], out: Path) -
         except InputError as refusal:
             fit = refusal
         on_progress("Drawing", 1)
-        write_atomically(out, report_html(summary, fit, split, project=project, table=found.table).encode())
+        html = report_html(summary, fit, split, project=project, table=found.table, epsilon=epsilon)
+        write_atomically(out, html.encode())
     print_notes(summary.notes)
     if isinstance(fit, InputError):
         say(f"Note: The report has the agreement but no labels. {fit}")

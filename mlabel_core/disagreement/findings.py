@@ -35,7 +35,7 @@ class Finding:
     detail: str
 
 
-def overall_finding(found: Agreement, looks_like_a_scale: bool) -> Finding:
+def overall_finding(found: Agreement, looks_like_a_scale: bool, leaves_out_judges: bool) -> Finding:
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
     if percent is None:
         return Finding("overall", "Agreement cannot be measured", str(found.percent_agreement.reason))
@@ -52,7 +52,8 @@ def overall_finding(found: Agreement, looks_like_a_scale: bool) -> Finding:
     if found.level == "nominal" and looks_like_a_scale:
         detail += " If the classes are ratings, choose an ordered level."
     name = "alpha" if found.level == "nominal" else f"{found.level} alpha"
-    return Finding("overall", f"Agreement is {grade}: {name} {alpha.value:z.2f}", detail)
+    among = " among the people" * leaves_out_judges
+    return Finding("overall", f"Agreement{among} is {grade}: {name} {alpha.value:z.2f}", detail)
 
 
 def paradox(found: Agreement, classes: ClassAgreement) -> str:
@@ -99,7 +100,7 @@ def class_finding(classes: ClassAgreement) -> Finding | None:
     )
 
 
-def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
+def assessor_finding(assessors: AssessorAgreement | None, is_divided: bool) -> Finding | None:
     if assessors is None or not assessors.agreement.count.any():
         return None
     if assessors.may_not_be_people:
@@ -127,7 +128,8 @@ def assessor_finding(assessors: AssessorAgreement | None) -> Finding | None:
     if shares.high[lowest] < assessors.mean_agreement():
         detail = (
             f"Matches the others {shares.value[lowest]:.0%} of the time. The rest average "
-            f"{assessors.mean_agreement(without=lowest):.0%}. Nobody is flagged."
+            f"{assessors.mean_agreement(without=lowest):.0%}. Nobody is flagged"
+            f"{', and since groups differ it may be a view, not a fault' * is_divided}."
         )
         return Finding("assessors", f"{listed([names[lowest]])} agrees least", detail)
     values = shares.value[assessors.judged]

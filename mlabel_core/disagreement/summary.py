@@ -59,13 +59,27 @@ class Summary:
     def data(self) -> Dataset:
         return self.gauge.data
 
+    @property
+    def among_people(self) -> "Summary":
+        """What the coefficients and the methods sentence rest on: without the judges, if two people are left."""
+        return self._without_judges or self
+
+    @cached_property
+    def _without_judges(self) -> "Summary | None":
+        data = self.data
+        if data.assessors is None or not 0 < data.assessors.isin(list(data.judges)).sum() <= len(data.assessors) - 2:
+            return None
+        everyone = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
+        people = replace(data.without(data.judges), before_exclusion=everyone)
+        return Summary.of(people).at_level(self.gauge.scale.level, self.gauge.order)
+
     @cached_property
     def agreement(self) -> Agreement:
         return self.gauge.measure()
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        return *self.data.notes, *self.agreement.notes
+        return *self.data.notes, *self.among_people.agreement.notes
 
     @cached_property
     def classes(self) -> ClassAgreement:
@@ -126,11 +140,12 @@ class Summary:
     def findings(self) -> list[Finding]:
         """A difference between groups comes first, since it changes how the rest should be read."""
         cause = self.cause.finding if self.cause and self.cause.kind != "unknown" else None
+        people = self.among_people
         found = (
             cause if self.is_divided else None,
-            findings.overall_finding(self.agreement, self.gauge.likely_scale is not None),
+            findings.overall_finding(people.agreement, self.gauge.likely_scale is not None, people is not self),
             findings.class_finding(self.classes),
-            findings.assessor_finding(self.assessors),
+            findings.assessor_finding(self.assessors, self.is_divided),
             findings.item_finding(self.items, self.agreement.paired_items),
             None if self.is_divided else cause,
         )
@@ -138,7 +153,7 @@ class Summary:
 
     @cached_property
     def paradox(self) -> str:
-        return findings.paradox(self.agreement, self.classes)
+        return findings.paradox(self.among_people.agreement, self.among_people.classes)
 
     @property
     def people(self) -> int | None:
@@ -154,7 +169,8 @@ class Summary:
         """Empty while there is a doubt."""
         if self.data.doubts:
             return ""
-        return citation.methods_sentence(self.data, self.agreement, len(self.excluded), self.people)
+        each = self.among_people
+        return citation.methods_sentence(each.data, each.agreement, len(each.excluded), each.people)
 
     @property
     def methods_or_why_not(self) -> str:

@@ -30,7 +30,10 @@ from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
+from mlabel_core.judging.epsilon import DEFAULT as DEFAULT_EPSILON
+from mlabel_core.judging.panel import agreement_with_judges
 from mlabel_core.project.project import Project
+from mlabel_core.report.judges import judges_section
 from mlabel_core.review.labels import final_labels
 from mlabel_core.wording import abridged, counted, listed, shortened
 
@@ -54,11 +57,12 @@ def report_html(
     *,
     project: Project | None = None,
     table: Reliability | None = None,
+    epsilon: float = DEFAULT_EPSILON,
 ) -> str:
     """`fit` is the result to play, or the reason why there is none.
 
     `project` is the work at the summary's question, whose decisions are laid over the fit. A `table` of several
-    questions opens the report.
+    questions opens the report, and `epsilon` is the allowance in the test of any judges.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -80,6 +84,8 @@ def report_html(
         decided=len(project.log.decisions) if project else 0,
         data=summary.data,
         split=split,
+        panel=agreement_with_judges(summary.data, summary.gauge.scale.level, summary.gauge.order),
+        judging=project and judges_section(project, epsilon, split.column if split else None),
         result=result,
         refusal=fit if result is None else None,
         score=result and accuracy(result.probabilities, result.data),

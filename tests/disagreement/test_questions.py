@@ -68,7 +68,7 @@ def test_names_stay_text_in_every_export():
     _, found = coded()
     files = {format: reliability_bytes(found, format) for format in FORMATS}
     assert pd.read_csv(io.BytesIO(files["csv"]))["question"][1] == f"'{NASTY}"
-    sheet = pd.read_excel(io.BytesIO(files["xlsx"]))
+    sheet = pd.read_excel(io.BytesIO(files["xlsx"]), engine="openpyxl")
     assert sheet["question"][1] == NASTY
     assert sheet["krippendorff_alpha"].tolist() == pytest.approx([row.alpha.value for row in found.rows])
     assert rb"| =a\|b\_c \& 5% \\input{x} !\[x\](y) \<b\> | nominal | 80 |" in files["md"]

@@ -55,14 +55,20 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
     if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
         return Coefficient(reason=reason)
     assert votes.assessor is not None
-    given = Tally.of(votes.assessor, votes.choice, votes.weight, (int(votes.assessor.max()) + 1, tally.counts.shape[1]))
-    if not (pairs := (n := np.count_nonzero(given.size)) * (n - 1)):
+    # A cell is an assessor's votes for one class. Where there could be more cells than votes, only those in use count.
+    n_classes = tally.counts.shape[1]
+    cell = votes.assessor.astype(np.int64, copy=False) * n_classes + votes.choice
+    cells, cell = (
+        (np.arange(last + 1), cell) if (last := cell.max()) < len(cell) else np.unique(cell, return_inverse=True)
+    )
+    (who, choice), given = np.divmod(cells, n_classes), np.bincount(cell, votes.weight)
+    volume = np.bincount(who, given)
+    if not (pairs := (n := np.count_nonzero(volume)) * (n - 1)):
         return Coefficient(reason="Only one assessor has voted.")
-    shares = (sparse.diags_array(ratio(np.ones(1), given.size, otherwise=0)) @ given.counts).tocsr()
-    part = votes.weight / given.size[votes.assessor]
-    others = shares.sum(axis=0)[votes.choice] - shares[votes.assessor, votes.choice]
-    usual = np.bincount(votes.assessor, part * others)
-    moved = np.bincount(votes.item, part * (others - usual[votes.assessor]), len(tally.size))
+    shares = ratio(given, volume[who], otherwise=0)
+    others = np.bincount(choice, shares)[choice] - shares
+    usual = np.bincount(who, shares * others)
+    moved = np.bincount(votes.item, votes.weight * ratio(others - usual[who], volume[who])[cell], len(tally.size))
     return _beyond_chance(tally, (usual.sum() + np.count_nonzero(tally.size) * moved) / pairs)
 
 
@@ -161,9 +167,11 @@ def _mean_by_item(tally: Tally, by_class: Floats) -> Floats:
 
 def _beyond_chance(tally: Tally, by_chance: Floats, distance: Distance = NOMINAL) -> Coefficient:
     """`by_chance` has shape (items,), and averages to the chance term. Items with one vote inform that term alone."""
-    voted = tally.size > 0
-    paired, by_chance = tally.size[voted] >= 2, by_chance[voted]
-    agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)[voted]
+    agreement = tally.pair_agreement
+    if distance is not NOMINAL:
+        agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)
+    voted = slice(None) if tally.paired is tally else tally.size > 0
+    paired, by_chance, agreement = tally.size[voted] >= 2, by_chance[voted], agreement[voted]
     chance = by_chance.mean()
     if chance > 1 - 1e-14:
         return Coefficient(reason=ONE_CLASS)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FEW_ITEMS = 50
 # A stray class has less than this much of an even share of the votes, and is noted if it lifts AC1 by the second.
-_STRAY, _LIFT = 0.1, 0.02
+_STRAY, _LIFT = 0.05, 0.02
 
 TITLES = {
     "krippendorff_alpha": "Krippendorff's alpha",

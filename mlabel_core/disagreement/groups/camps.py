@@ -76,14 +76,16 @@ def _split(products: Floats, met: Floats) -> Ints:
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
     pattern = eigh(left, subset_by_index=[len(met) - 1] * 2)[1][:, 0]
     camp = _two_means(pattern)
-    for _ in range(3):
-        for who in range(len(camp)):
-            members = np.eye(2)[camp]
-            members[who] = 0
-            with_them, shared = products[who] @ members, met[who] @ members
-            among = ratio(*((members * (table @ members)).sum(axis=0) for table in (products, met)), otherwise=0)
-            if shared.all() and (among > 0).all() and members[:, camp[who]].sum() >= LEAST_MEMBERS:
-                camp[who] = np.argmax(with_them / shared / np.sqrt(among))
+    tables = np.array([products, met])
+    with_each = tables @ np.eye(2)[camp]  # Shape (2, assessors, camps).
+    for who in np.tile(np.arange(len(camp)), 3):
+        own, (with_them, shared) = np.eye(2)[camp[who]], with_each[:, who]
+        among = (with_each * np.eye(2)[camp]).sum(axis=1) - 2 * with_each[:, who] * own
+        if not shared.all() or (among < 1e-9).any() or np.count_nonzero(camp == camp[who]) <= LEAST_MEMBERS:
+            continue
+        if (best := np.argmax(with_them / shared / np.sqrt(among[0] / among[1]))) != camp[who]:
+            with_each += tables[:, :, who, None] * (1 - 2 * own)
+            camp[who] = best
     return camp
 
 

@@ -18,7 +18,7 @@ from mlabel_core.disagreement.items import ItemAgreement
 from mlabel_core.disagreement.shares import Shares, clustered_shares
 from mlabel_core.disagreement.tally import Tally, ratio
 from mlabel_core.memo import cached_property
-from mlabel_core.wording import counted, tallied
+from mlabel_core.wording import counted, natural_key, tallied
 
 SIGNIFICANT = 0.05
 MOST_CLASSES_SHOWN = 12
@@ -137,7 +137,7 @@ class Comparison:
     def verdict(self) -> str:
         """The test in words."""
         if self.grouping.is_from_votes:
-            return "These groups were chosen for how they vote, so a test of whether they vote differently is no use."
+            return "These groups were chosen for how they vote, so they get no p: such a test could hardly fail."
         if self.test is None or self.p is None:
             return "There is no test: it needs two groups that share items, and two members of one who do."
         corrected = f", corrected for {counted(self.screened, 'comparison')}" if self.screened > 1 else ""
@@ -165,7 +165,9 @@ class Comparison:
     def members(self) -> dict[str, list[str]]:
         names, group = self.gauge.data.assessors, self.grouping.group
         assert names is not None
-        return {name: [*map(str, names[group == at])] for at, name in enumerate(self.grouping.names)}
+        return {
+            name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.grouping.names)
+        }
 
     def table(self) -> pd.DataFrame:
         rows = [(a.title, a.items, a.percent.spelled(percent=True), a.beyond_chance.spelled()) for a in self.agreements]

@@ -32,11 +32,11 @@ _HEADINGS = {
     "icc_single": "ICC",
 }
 MEANINGS = {
-    "Items": "Items with two votes or more, on which the figures rest.",
+    "Items": "Those with two votes or more, on which the figures rest.",
     "Agreement": "The share of pairs of votes on an item that match, which is Holsti's coefficient when everyone "
     "codes every item.",
     "All agree": "The share of items on which every vote is the same.",
-    "Alpha (95% CI)": "Krippendorff's alpha at the question's level.",
+    "Alpha (95% CI)": "Agreement beyond chance at the question's level, by Krippendorff.",
     "Weighted κ": "Kappa with quadratic weights, Cohen's for two assessors and Fleiss's for more.",
     "ICC": "The intraclass correlation of absolute agreement, for a single rating.",
 }
@@ -83,10 +83,14 @@ class Reliability:
         return self.spelled().to_string(index=False)
 
     @cached_property
+    def _measured(self) -> dict[str, Summary]:
+        return {name: each.among_people for name, each in self.summaries.items()}
+
+    @cached_property
     def rows(self) -> list[Row]:
         return [
             Row(name, each.people, len(each.gauge.voted_classes), each.agreement, chance.unanimity(each.gauge.tally))
-            for name, each in self.summaries.items()
+            for name, each in self._measured.items()
         ]
 
     @cached_property
@@ -102,7 +106,7 @@ class Reliability:
     def sets(self) -> dict[str, SetAgreement]:
         """For each tick-all-that-apply question that has all its classes in the table."""
         return {
-            name: set_agreement([self.summaries[each].data for each in questions.values()])
+            name: set_agreement([self._measured[each].data for each in questions.values()])
             for name, questions in self.ticked.items()
             if len(questions) > 1 and set(questions.values()) <= self.summaries.keys()
         }
@@ -114,11 +118,11 @@ class Reliability:
         It has no columns unless some question has three assessors. A cell is missing where alpha is undefined.
         """
         volume: Counter[str] = Counter()
-        for each in self.summaries.values():
+        for each in self._measured.values():
             if each.records and (each.people or 0) > 2:
                 volume.update(dict(zip(map(str, each.records.names), each.records.volume.tolist(), strict=True)))
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
-        alphas = [[each.gauge.alpha_without(name) for name in names] for each in self.summaries.values()]
+        alphas = [[each.gauge.alpha_without(name) for name in names] for each in self._measured.values()]
         return pd.DataFrame(alphas, index=list(self.summaries), columns=names, dtype=float)
 
     @cached_property
@@ -145,6 +149,8 @@ class Reliability:
                 notes.append(Note("few-items", f"The intervals are rough, with fewer than {FEW_ITEMS} items."))
             if row.alpha.reason:
                 notes.append(Note("undefined", f"Alpha is undefined. {row.alpha.reason}"))
+            if self._measured[row.question] is not self.summaries[row.question]:
+                notes.append(Note("people-alone", "The figures are for the people alone, without the judges."))
             for note in notes:
                 said.setdefault(note, []).append(row.question)
         for name in (name for name, found in self.sets.items() if found.is_sampled):
@@ -160,9 +166,9 @@ class Reliability:
         """Empty while there is a doubt."""
         if self.doubts:
             return ""
-        questions = {name: (each.data, each.agreement, each.people) for name, each in self.summaries.items()}
+        questions = {name: (each.data, each.agreement, each.people) for name, each in self._measured.items()}
         sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
-        excluded = {name for each in self.summaries.values() for name in each.excluded}
+        excluded = {name for each in self._measured.values() for name in each.excluded}
         return citation.table_sentence(questions, sets, len(excluded))
 
     @property
@@ -218,7 +224,9 @@ class Reliability:
     def legend(self) -> str:
         headings = ["Items", *map(_HEADINGS.get, self._keys)]
         return " ".join(
-            f"{heading.partition(' (')[0]}: {meaning}" for heading, meaning in MEANINGS.items() if heading in headings
+            f"{heading.partition(' (')[0]}: {meaning[0].lower()}{meaning[1:]}"
+            for heading, meaning in MEANINGS.items()
+            if heading in headings
         )
 
     def to_json(self) -> dict[str, Any]:

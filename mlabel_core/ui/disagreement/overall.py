@@ -12,6 +12,7 @@ from mlabel_core.disagreement.coefficients.splits import Split, split_by, split_
 from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
+from mlabel_core.judging.panel import agreement_with_judges
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.state import remembered, update_project
 from mlabel_core.ui.widgets import chart, literal
@@ -22,13 +23,19 @@ _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_averag
 
 
 def show_overall(summary: Summary, refusal: InputError | None) -> None:
+    everyone, summary = summary, summary.among_people
     found = summary.agreement
     leading = [reading for reading in found.readings if reading.key in _LEADING]
     main, side = st.columns([2, 1], gap="large")
     with main:
         _show_readings(leading, 2)
     with side:
-        _choose_scale(summary, refusal)
+        _choose_scale(everyone, refusal)
+    if panel := agreement_with_judges(everyone.data, found.level, everyone.gauge.order):
+        st.subheader("The people, and each judge with them")
+        st.caption(literal(panel.sentence))
+        if panel.people:
+            st.dataframe(panel.table(), hide_index=True, width=720)
     if summary.paradox:
         st.info(literal(summary.paradox), icon=":material/lightbulb:")
     for note in found.notes:
@@ -58,7 +65,8 @@ def current_split(summary: Summary) -> Split | None:
     column = choices.choices().picked.get("split")
     if column not in split_columns(summary.data):
         return None
-    return remembered("disagreement-split", (summary, column), lambda: split_by(summary.gauge, str(column)))
+    gauge = summary.among_people.gauge
+    return remembered("disagreement-split", (gauge, column), lambda: split_by(gauge, str(column)))
 
 
 def _show_readings(readings: Sequence[Reading], per_row: int) -> None:
@@ -76,13 +84,13 @@ def _show_charts(summary: Summary) -> None:
     if summary.agreement.krippendorff_alpha.value is not None:
         with left:
             st.subheader("Agreement beyond chance")
-            chart(coefficients_figure(summary.agreement))
             st.caption(THRESHOLDS_EXPLAINED)
+            chart(coefficients_figure(summary.agreement))
         left = right
     with left:
         st.subheader("How the items' votes split")
+        st.caption("Items with two votes or more, by the share that their leading class has.")
         chart(vote_splits_figure(summary.items))
-        st.caption("By the share of an item's votes that its leading class has, for items with two votes or more.")
 
 
 def _offer_scale(steps: list[str]) -> None:

@@ -8,6 +8,7 @@ from mlabel_core.report import report_html
 from mlabel_core.ui.disagreement.choices import current_table
 from mlabel_core.ui.disagreement.overall import current_split
 from mlabel_core.ui.fitting import result_or_refusal
+from mlabel_core.ui.judges.choices import epsilon
 from mlabel_core.ui.state import current_project, latest_decisions
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import listed
@@ -26,9 +27,10 @@ def offer_report(summary: Summary) -> None:
         st.write(f"It never says who is in which group, and leaves out groups of fewer than {LEAST_REPORTED}.")
     outcome, split = result_or_refusal(), current_split(summary)
     table = current_table() if project.has_several else None
+    allowance = epsilon.value if project.judges else epsilon.default
     st.download_button(
         "Download the report",
-        lambda: report_html(summary, outcome, split, project=decided(project), table=table),
+        lambda: report_html(summary, outcome, split, project=decided(project), table=table, epsilon=allowance),
         file_name="mlabel-report.html",
         mime="text/html",
         type="primary",
