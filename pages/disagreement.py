@@ -16,7 +16,7 @@ enter()
 open_item_if_asked()
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    with st.container(gap="small"):
+    with st.container(gap="medium" if current_project().has_several else "small"):
         st.title("Where the assessors disagree")
         data_banner()
     wants_report = st.button("Report", icon=":material/description:")

@@ -110,6 +110,19 @@ def test_a_minority_with_a_view_of_its_own_is_not_flagged_as_careless(minority, 
         assert {flag.kind for flag in each.assessors.flags.values()} <= ({"copy"} if minority == 2 else set())
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_two_who_share_their_mistakes_are_no_camp_and_nor_are_judges(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=600)
+    people, fooled = honest(rng, truth, [0.93] * 6, 2), honest(rng, truth, [0.8], 2)[:, 0]
+    table = np.hstack([people, honest(rng, fooled, [0.95] * 3, 2)])
+    assert Summary.of(from_table(table)).camps.members["camp 2"] == ["a6", "a7", "a8"]
+    assert Summary.of(from_table(table[:, :8])).camps is None
+    marked = Summary.of(from_table(table, judges=frozenset({"a6", "a7", "a8"})))
+    assert marked.camps is None
+    assert marked.methods_sentence == Summary.of(from_table(people)).methods_sentence
+
+
 def test_a_report_leaves_out_small_groups_and_who_is_in_which():
     data, camp = crowd(np.random.default_rng(0), shift=1.5)
     faith = np.where(camp, "Northern", "Southern").astype(object)

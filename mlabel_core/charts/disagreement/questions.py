@@ -8,6 +8,7 @@ from mlabel_core.charts.theme import MUTED
 from mlabel_core.disagreement.questions.table import Reliability
 
 MOST_ROWS = 60
+_MOST_MARKS = 200
 
 
 def reliability_figure(table: Reliability) -> go.Figure:
@@ -18,19 +19,19 @@ def reliability_figure(table: Reliability) -> go.Figure:
     traces = [parts.coefficient_dots(names, alphas, customdata=places, name="Everyone")]
     without = table.without_each.loc[names]
     row, column = np.nonzero(without.notna().to_numpy())
-    if len(row):
+    if 0 < len(row) <= _MOST_MARKS:
         left_out, values = parts.spelled(without.columns, 40), without.to_numpy()[row, column]
-        ticks = go.Scatter(
+        marks = go.Scatter(
             x=values,
-            y=row,
+            y=row + 0.3,
             mode="markers",
             name="Without one assessor",
-            marker={"symbol": "line-ns-open", "size": 12, "color": MUTED, "line": {"width": 1.5}},
+            marker={"symbol": "triangle-up", "size": 7, "color": MUTED},
             hovertext=[f"Without {left_out[who]}: {value:z.2f}" for who, value in zip(column, values, strict=True)],
             hoverinfo="text",
             **parts.STEADY,
         )
-        traces = [ticks, traces[0].update(showlegend=True)]
+        traces = [marks, traces[0].update(showlegend=True)]
     axis = parts.coefficient_axis("Alpha and 95% interval", alphas)
     axis["range"][0] = min([axis["range"][0], *(without.to_numpy()[row, column] - 0.03)])
     figure = parts.with_thresholds(parts.rows_figure(traces, names, axis))

@@ -42,14 +42,17 @@ def find_camps(answers: Answers) -> Camps:
     answers = answers.by(busiest)
     who = np.searchsorted(busiest, answers.assessor)
     parts = [_products(answers, who, answers.fold == fold, len(busiest)) for fold in range(FOLDS)]
-    camp = _split(*np.sum(parts, axis=0))
+    products, met = np.sum(parts, axis=0)
+    camp = _split(products, met)
     sides = np.full((FOLDS, answers.n_assessors), UNKNOWN)
     for fold in range(FOLDS):
         cut = _split(*np.sum(parts[:fold] + parts[fold + 1 :], axis=0))
         sides[fold, busiest] = cut if np.mean(cut == camp) >= 0.5 else 1 - cut
     views = compare_views(answers, sides)
     sizes = np.bincount(camp, minlength=2)
-    if views is None or not views.differ(z=_SURE, most_alike=_MOST_ALIKE):
+    # Two who share their mistakes are no camp, though a third can always be put with them.
+    is_a_pair = np.bincount(_improved(camp, products, met, LEAST_MEMBERS - 1)).min() < LEAST_MEMBERS
+    if views is None or is_a_pair or not views.differ(z=_SURE, most_alike=_MOST_ALIKE):
         return Camps(len(busiest), views)
     group = np.full(answers.n_assessors, UNKNOWN)
     group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
@@ -75,13 +78,17 @@ def _split(products: Floats, met: Floats) -> Ints:
         loading = (loading + ratio(products @ loading, met @ loading**2, otherwise=0)) / 2
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
     pattern = eigh(left, subset_by_index=[len(met) - 1] * 2)[1][:, 0]
-    camp = _two_means(pattern)
-    tables = np.array([products, met])
+    return _improved(_two_means(pattern), products, met, LEAST_MEMBERS)
+
+
+def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
+    """Moves each to the camp whose view they follow more closely, while theirs has more than `least` members."""
+    camp, tables = camp.copy(), np.array([products, met])
     with_each = tables @ np.eye(2)[camp]  # Shape (2, assessors, camps).
     for who in np.tile(np.arange(len(camp)), 3):
         own, (with_them, shared) = np.eye(2)[camp[who]], with_each[:, who]
         among = (with_each * np.eye(2)[camp]).sum(axis=1) - 2 * with_each[:, who] * own
-        if not shared.all() or (among < 1e-9).any() or np.count_nonzero(camp == camp[who]) <= LEAST_MEMBERS:
+        if not shared.all() or (among < 1e-9).any() or np.count_nonzero(camp == camp[who]) <= least:
             continue
         if (best := np.argmax(with_them / shared / np.sqrt(among[0] / among[1]))) != camp[who]:
             with_each += tables[:, :, who, None] * (1 - 2 * own)

@@ -70,7 +70,11 @@ class Perspectives:
 
     @cached_property
     def camps(self) -> Camps:
-        return find_camps(self.answers)
+        """Among the people. Judges who share their mistakes say nothing about people's views."""
+        data = self.gauge.data
+        if data.assessors is None or not data.judges:
+            return find_camps(self.answers)
+        return find_camps(self.answers.by(np.flatnonzero(~data.assessors.isin(list(data.judges)))))
 
     @cached_property
     def camp_comparison(self) -> Comparison | None:

@@ -22,8 +22,9 @@ def show_findings(findings: list[Finding]) -> None:
     for is_cause, run in groupby(findings, lambda finding: finding.view == "groups"):
         row = list(run)
         if is_cause:
-            with st.container(border=True, horizontal=True, vertical_alignment="center"):
-                st.markdown(f"**{literal(row[0].headline)}.** :small[{literal(row[0].detail)}]", width="stretch")
+            words, button = st.container(border=True).columns([6, 1], vertical_alignment="center")
+            words.markdown(f"**{literal(row[0].headline)}.** :small[{literal(row[0].detail)}]")
+            with button:
                 _lead(row[0])
             continue
         for column, finding in zip(st.columns(len(row)), row, strict=True):

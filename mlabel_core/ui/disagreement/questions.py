@@ -27,8 +27,9 @@ def show_questions() -> None:
         choose_question(names[place])
         choices.view().set("overall")
 
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}", width="stretch")
+    words, button = st.columns([4, 1], vertical_alignment="center")
+    words.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}")
+    with button.container(horizontal_alignment="right"):
         _offer_downloads(table)
     height = 35 * min(len(names), _MOST_ROWS_IN_VIEW) + 38
     columns = {name: st.column_config.Column(help=MEANINGS.get(name), alignment="right") for name in rows.columns[2:]}
