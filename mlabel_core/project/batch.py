@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.dataset import UNKNOWN, Dataset, Names, Note
 from mlabel_core.errors import InputError
 from mlabel_core.project.project import Project
 from mlabel_core.project.readings import new_classes
@@ -65,9 +65,7 @@ def _replaced_answers(before: Dataset, after: Dataset) -> int:
     """How many of an assessor's votes on an item are no longer among theirs."""
     if before.assessors is None or after.assessors is None or before.votes.assessor is None:
         return 0
-    choices = [
-        pd.Index(map(data.choice_name, range(data.membership.shape[0])), dtype="str") for data in (before, after)
-    ]
+    choices = [_choice_names(data) for data in (before, after)]
     old = [
         positions_in(after.items, before.items)[before.votes.item],
         positions_in(after.assessors, before.assessors)[before.votes.assessor],
@@ -75,6 +73,10 @@ def _replaced_answers(before: Dataset, after: Dataset) -> int:
     ]
     new = pd.MultiIndex.from_arrays([after.votes.item, np.asarray(after.votes.assessor), after.votes.choice])
     return int((~pd.MultiIndex.from_arrays(old).isin(new)).sum())
+
+
+def _choice_names(data: Dataset) -> Names:
+    return pd.Index([data.choice_name(choice) for choice in range(data.membership.shape[0])], dtype="str")
 
 
 def _new_in_reading(project: Project, grown: Project) -> Iterator[str]:

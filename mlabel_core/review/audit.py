@@ -47,8 +47,8 @@ def telling_columns(project: Project) -> list[str]:
     most_voted = data.classes[data.counts[rows].argmax(axis=1)].astype("str").str.casefold()
     telling = []
     for name, column in data.content.iloc[rows].items():
-        cells = column.astype("str").str.strip().str.casefold().str.removesuffix(".0").replace("", np.nan)
-        given = cells.dropna()
+        cells = column.astype("str").str.strip().str.casefold().str.removesuffix(".0")
+        given = cells[cells.str.len() > 0]
         holds_classes = given.isin(words).mean() >= 0.8
         repeats_votes = given.nunique() > 1 and (cells == most_voted).sum() >= 0.9 * len(given)
         in_name = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
