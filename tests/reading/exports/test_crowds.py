@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from mlabel_core.errors import InputError
 from tests.reading.exports.made import TEXT, by_question, csv
 from tests.reading.files import file, lines, read, votes, zipped
 
@@ -19,9 +22,29 @@ def test_sagemaker():
     assert (votes(data), data.content["text"].tolist()) == (["0 a x", "0 b y", "10 a y"], [f"{TEXT} 0", f"{TEXT} 10"])
 
 
+def test_sagemaker_ticks_and_boxes():
+    both, none = ({"crowd-classifier-multi-select": {"labels": labels}} for labels in (["x", "y"], []))
+    expected = {"x": ["3 a yes", "3 b no"], "y": ["3 a yes", "3 b no"]}
+    assert by_question(zipped(response(3, a=both, b=none)), ticks="each") == expected
+    with pytest.raises(InputError, match="no classification"):
+        read(zipped(response(0, a={"annotatedResult": {"boundingBoxes": [{"left": 1}]}})))
+
+
 def test_an_empty_box_on_mechanical_turk_loses_no_other_answer():
     rows = [{"HITId": "H", "WorkerId": who, "Input.text": TEXT, "Answer.topic": x} for who, x in ["Ax", ("B", "{}")]]
     assert votes(read(csv(rows))) == ["H A x"]
+
+
+@pytest.mark.parametrize("join", ["\n".join, json.dumps])
+def test_appen_checkboxes(join):
+    ticks = {"a": ["The bed was hard", "No view at all"], "b": ["No view at all"], "c": ["The bed was hard"]}
+    rows = [{"_unit_id": 1, "_worker_id": w, "tone": "xyy"[n], "faults": join(ticks[w])} for n, w in enumerate(ticks)]
+    assert by_question(csv(rows), ticks="each") == {
+        "tone": ["1 a x", "1 b y", "1 c y"],
+        "faults: The bed was hard": ["1 a yes", "1 b no", "1 c yes"],
+        "faults: No view at all": ["1 a yes", "1 b yes", "1 c no"],
+    }
+    assert votes(read(csv(rows))) == ["1 a x", "1 b y", "1 c y"]
 
 
 def classified(**by_volunteer):

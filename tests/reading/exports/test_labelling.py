@@ -3,8 +3,32 @@
 import pytest
 
 from mlabel_core.errors import InputError
-from tests.reading.exports.made import TEXT, by_question
-from tests.reading.files import Upload, file, lines, read, votes, zipped
+from tests.reading.exports.made import TEXT, by_question, csv
+from tests.reading.files import Upload, file, lines, notes, read, votes, zipped
+
+
+def data_row(*labels):
+    row = {"id": "c1", "global_key": "k", "row_data": TEXT, "details": {"created_by": "owner"}}
+    return lines([{"data_row": row, "projects": {"p": {"labels": list(labels)}}}])
+
+
+def label(who, *classifications, **others):
+    return {"label_details": {"created_by": who}, "annotations": {"classifications": list(classifications)}} | others
+
+
+def test_labelbox():
+    curt = {"name": "tone", "radio_answer": {"name": "curt"}}
+    faults = {"name": "faults", "checklist_answers": [{"name": "late"}, {"name": "torn"}]}
+    skipped = label("cy", curt, performance_details={"skipped": True})
+    assert by_question(data_row(label("ann", curt, faults), label("bob", curt), skipped), ticks="each") == {
+        "tone": ["k ann curt", "k bob curt"],
+        "faults: late": ["k ann yes", "k bob no"],
+        "faults: torn": ["k ann yes", "k bob no"],
+    }
+    unsigned = read(data_row(label(None, curt), label(None, curt)))
+    assert (votes(unsigned), "does not say who" in notes(unsigned)) == (["k - curt"] * 2, True)
+    with pytest.raises(InputError, match="no classification"):
+        read(data_row(label("ann", annotations={"objects": [{"classifications": [curt]}]})))
 
 
 def cvat(name, *images):
@@ -50,3 +74,79 @@ ANN, BOB = {"tone": {"curt": "true"}, "stars": {"scale_4": "4"}}, {"tone": {"war
 )
 def test_potato(export):
     assert by_question(export) == {"tone": ["1 ann curt", "1 bob warm"], "stars": ["1 ann 4"]}
+
+
+def choices(*classes):
+    return [{"type": "choices", "from_name": "faults", "value": {"choices": list(classes)}}] if classes else []
+
+
+TICKS = {"a": ["late", "torn"], "b": ["torn"], "c": []}
+OPTIONS = [{"id": "late"}, {"id": "torn"}]
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        file(
+            [
+                {
+                    "id": 1,
+                    "data": {"text": TEXT},
+                    "annotations": [{"completed_by": who, "result": choices(*ticks)} for who, ticks in TICKS.items()],
+                }
+            ]
+        ),
+        lines(
+            {"_input_hash": 1, "_annotator_id": who, "answer": "accept", "options": OPTIONS, "accept": ticks}
+            for who, ticks in TICKS.items()
+        ),
+        file(
+            [
+                {
+                    "id": 1,
+                    "fields": {},
+                    "responses": {"faults": [{"user_id": who, "value": ticks} for who, ticks in TICKS.items()]},
+                }
+            ]
+        ),
+        csv(
+            {"HITId": 1, "WorkerId": who, "Input.text": TEXT, "Answer.faults": "|".join(ticks)}
+            for who, ticks in TICKS.items()
+        ),
+    ],
+    ids=["Label Studio", "Prodigy", "Argilla", "Mechanical Turk"],
+)
+def test_whoever_ticked_nothing_said_no(export):
+    expected = {"late": ["1 a yes", "1 b no", "1 c no"], "torn": ["1 a yes", "1 b yes", "1 c no"]}
+    assert by_question(export, ticks="each") == expected
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        file(
+            [
+                {
+                    "id": 1,
+                    "data": {"text": TEXT},
+                    "annotations": [{"completed_by": "a", "result": choices("late")}],
+                    "predictions": [{"model_version": "v2", "result": choices("torn")}],
+                }
+            ]
+        ),
+        file(
+            [
+                {
+                    "id": 1,
+                    "fields": {},
+                    "responses": {"q": [{"user_id": "a", "value": "late"}]},
+                    "suggestions": {"q": {"value": "torn", "agent": "v2"}},
+                }
+            ]
+        ),
+    ],
+    ids=["Label Studio", "Argilla"],
+)
+def test_a_models_suggestions_vote_only_when_asked(export):
+    assert (votes(read(export)), read(export).models) == (["1 a late"], ("v2",))
+    assert votes(read(export, predictions="votes")) == ["1 a late", "1 v2 torn"]

@@ -29,6 +29,13 @@ def test_redcap(table):
     assert votes(read(table)) == ["1 a 3", "1 b 1", "2 a 1"]
 
 
+def test_redcap_checkboxes():
+    table = "record_id,redcap_event_name,sign___mass,sign___fluid,film_complete"
+    table += " / 1,a,1,1,2 / 1,b,0,0,2 / 2,a,0,1,2 / 2,b,0,0,0"
+    expected = {"mass": ["1 a yes", "1 b no", "2 a no"], "fluid": ["1 a yes", "1 b no", "2 a yes"]}
+    assert by_question(file(table), ticks="each") == expected
+
+
 @pytest.mark.parametrize("annotations", ["0,1,1", {"A1": "0", "A2": "1", "A3": "1"}])
 def test_lewidi(annotations):
     item = {"text": TEXT, "annotators": "A1,A2,A3", "annotations": annotations, "hard_label": "1"}
@@ -110,6 +117,13 @@ def test_a_pair_of_json_files_is_read_one_way(arrange):
     items = [str(n) for n in range(5)]
     people, models = by_assessor(["annotator1", "annotator22"], items), by_assessor(["small"], items)
     assert votes(read(file(arrange(people), "a.json"), file(arrange(models), "b.json"))) == cast(people, models)
+
+
+def test_json_whose_nesting_is_unclear_offers_the_other():
+    given = by_assessor(["ann", "carl"], ["fox", "hare", "stoat"])
+    (doubt,) = [each for each in read(given).doubts if each.code == "nesting"]
+    assert votes(read(given)) == cast(given)
+    assert votes(read(given, **doubt.options)) == cast(turned(given))
 
 
 def test_json_by_assessor_with_several_questions():

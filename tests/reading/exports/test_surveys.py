@@ -42,6 +42,12 @@ def test_figures_around_a_google_form(rows):
     assert (data.counts.tolist(), data.doubts) == (COUNTS, ())
 
 
+def test_a_response_typed_into_a_google_form_is_offered():
+    form = csv([*FORM, [None, "cat", "dog", "dog"]], header=False)
+    (doubt,) = [each for each in read(form).doubts if each.code == "untimed-rows"]
+    assert (len(read(form).votes), len(read(form, **doubt.options).votes)) == (6, 9)
+
+
 def qualtrics(questions, answers, own=("Start Date", "Response Type", "Response ID"), preview="Survey Preview"):
     names = ["StartDate", "Status", "ResponseId", *questions]
     imports = [json.dumps({"ImportId": name.replace("Q", "QID")}) for name in names]
