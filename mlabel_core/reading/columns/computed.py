@@ -14,10 +14,12 @@ MOST_ASSESSORS = 12
 
 
 def compared_by(table: Structure, column: str, voters: Sequence[str]) -> list[str]:
-    """The voters of which `column` says whether they agree, or gives the sum, mean or difference. Often none."""
+    """The voters of which `column` says whether they agree, or gives a count, sum, mean or difference."""
     if not 2 <= len(voters) <= MOST_ASSESSORS or table.size < 8:
         return []
     own, votes = table.classes([column])[:, 0], table.classes(voters)
+    if table.profile(column).is_numeric and _is_tally(table.numbers([column])[:, 0], votes):
+        return list(voters)
     is_numeric = all(table.profile(each).is_numeric for each in (column, *voters))
     everyone = tuple(range(len(voters)))
     for chosen in dict.fromkeys([everyone, *(everyone[n:] for n in everyone[:-1]), *combinations(everyone, 2)]):
@@ -36,6 +38,17 @@ def _tells_apart(cells: Ints, agreed: Bools) -> bool:
         return False
     same, differing = np.unique(cells[agreed]), np.unique(cells[~agreed])
     return len(same) == len(differing) == 1 and bool(same[0] != differing[0])
+
+
+def _is_tally(cells: Floats, votes: Ints) -> bool:
+    """The number or share of votes for one class."""
+    cast = np.maximum((votes >= 0).sum(axis=1), 1)
+    tallies = ((votes == each).sum(axis=1) for each in np.unique(votes[votes >= 0])[:MOST_ASSESSORS])
+    return any(
+        len(np.unique(tally)) > 1 and (np.array_equal(cells, tally) or np.allclose(cells, tally / cast, 0, 0.0051))
+        for tally in tallies
+        if ((tally > 0) & (tally < cast)).sum() >= 2
+    )
 
 
 def _is_arithmetic(cells: Floats, votes: Floats) -> bool:

@@ -67,7 +67,7 @@ _PATTERNS = {
     # Worked out from the votes or by a model: as a feature it would leak the answer.
     "derived": (
         ".*(majority|consensus|adjudicat|aggregat|predict|agreement|agreed|resolved|entropy).*|"
-        "final.*|mean|median|mode|average|avg|agree|match|tied|target|y",
+        "final.*|.*maj|mean|median|mode|average|avg|agree|match|tied|target|y",
     ),
     "private": (
         "(.*address|e?mail|ip|phone|country|city|region|town|place|location|(zip|post|postal)(code)?|zipcode|"
@@ -85,7 +85,9 @@ _NUMBERED_ITEM = re.compile(rf"(?:item|q|task|text|{_THINGS}) \d+(?: .*)?")
 _FEATURE = re.compile(r"(?:x|f|pc|dim|feat|feature|pixel|emb|embedding|attr|attribute|var)(?: \d+)+|[xyz]|feature .*")
 # Roots, so that they hold in the languages that share them.
 _VERDICT = re.compile(
-    r"\b(final|[ck]onsens|definit|adjudic|re[ck]oncil|resol[uv]|agreed|majori|gold|merged|combined|master)\w*"
+    r"\b(final|[ck]onsens|definit|adjudic|re[ck]oncil|resol[uv]|agreed|majori|gold|merged|combined|master|maj\b|"
+    r"m[ae][iy]or[ií]a|maggioranza|mehrheit|einigung|endg[uü]ltig|meerderheid|ostateczn|nihai|итог|финал|консенсус|"
+    r"(?:\w*(?:最终|最終|共识|多数|合意|최종|결론|합의|다수)))\w*"
 )
 _PEOPLE_WORD = re.compile(rf"\b({_PEOPLE}|{_MAYBE_PEOPLE}|human|ann|annot|obs)s?\b")
 _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|counts?|votes)\)?", re.IGNORECASE)

@@ -9,6 +9,7 @@ import numpy as np
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Dataset, Doubt
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS
+from mlabel_core.reading.columns.names import words
 from mlabel_core.reading.columns.profile import GAPS, NUMBER
 from mlabel_core.reading.doubts.chance import is_at_chance
 from mlabel_core.reading.layouts.plan import Plan, Rival
@@ -18,6 +19,7 @@ from mlabel_core.reading.votes.repeats import Repeats
 from mlabel_core.wording import counted, listed, shortened
 
 _FIGURE = re.compile(r"[-+]?\d*[.,]\d+ ?%?|\d+ ?%")
+_COEFFICIENT = re.compile(r"\b(kappa|κ|krippendorff|fleiss|icc|ac 1)\b")
 _MOST_CLASSES, _MOST_COMPARED, _MOST_ITEMS = 200, 60, 2_000
 _FEWEST_VOTES = 8
 
@@ -55,7 +57,7 @@ class Evidence:
 
 def check(evidence: Evidence) -> list[Doubt]:
     checks = (_many_repeats, _only_one, _no_overlap, _at_chance, _settled_answers, _other_classes, _figures)
-    return [doubt for each in checks for doubt in each(evidence)]
+    return [doubt for each in (*checks, _results) for doubt in each(evidence)]
 
 
 def _many_repeats(evidence: Evidence) -> Iterator[Doubt]:
@@ -176,6 +178,15 @@ def _figures(evidence: Evidence) -> Iterator[Doubt]:
         said = f"{evidence.file}: {listed(strays)} {'is' if len(strays) == 1 else 'are'} unlike the other classes, and"
         said += " may be from a row of figures or instructions."
         yield Doubt("odd-classes", said, {"no_vote": strays}, "Take as no vote")
+
+
+def _results(evidence: Evidence) -> Iterator[Doubt]:
+    """A row of votes has no coefficient of its own, but a row of results does."""
+    for name, cells in evidence.first.content.items():
+        if _COEFFICIENT.search(words(str(name))) and cells.notna().all() and 2 * cells.nunique() > len(cells):
+            said = f'every row has its own "{name}", as in a table of results. Give the file of the votes themselves.'
+            yield Doubt("results", f"{evidence.file}: {said}")
+            return
 
 
 def _strays(data: Dataset) -> list[str]:

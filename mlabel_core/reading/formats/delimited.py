@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from typing import Any
 
@@ -44,6 +45,8 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
     content = text.encode(errors="replace")
     grid, widths = _cells(origin.name, content, separator, on_progress)
     sheet = sheet_from_grid(origin, grid, options, widths)
+    if _is_from_r(text, separator):
+        sheet = _without_na(sheet)
     if b'"' in content and content.count(b"\n") > len(grid):
         sheet = _doubting_swallowed_rows(sheet, separator)
     return _noting_short_rows(sheet, widths[sheet.frame.index - 1], is_ended=text.endswith(("\n", "\r")))
@@ -75,6 +78,21 @@ def _is_unquoted(content: bytes, separator: str) -> bool:
     is_even = len({line.count(mark) for line in lines}) == 1 and mark in lines[0] and len(lines) > 1
     # A last line with an open quotation mark may have been cut short.
     return is_even and b'"' not in lines[0] and (content.endswith((b"\n", b"\r")) or lines[-1].count(b'"') % 2 == 0)
+
+
+def _is_from_r(text: str, separator: str) -> bool:
+    """R quotes every text, so its bare NA is a gap even among words."""
+    mark = re.escape(separator)
+    is_quoted = re.match(rf'"[^"\n]*"(?:{mark}"[^"\n]*")+\r?\n[^\n]*"', text[:_SNIFFED_CHARACTERS])
+    return bool(is_quoted) and "NA" in text and '"NA"' not in text
+
+
+def _without_na(sheet: Sheet) -> Sheet:
+    is_gap = sheet.frame == "NA"
+    if not (gaps := int(is_gap.to_numpy().sum())):
+        return sheet
+    note = sheet.origin.note("skipped", f"took {counted(gaps, 'cell')} of NA, which R writes for a gap, as empty.")
+    return replace(sheet, frame=sheet.frame.mask(is_gap)).noting(note)
 
 
 def _doubting_swallowed_rows(sheet: Sheet, separator: str) -> Sheet:

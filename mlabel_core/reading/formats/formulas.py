@@ -12,7 +12,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.sheet import Sheet
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.wording import counted, shortened
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
 _COMPUTED_CELL = re.compile(
@@ -58,10 +58,6 @@ def position(address: Address) -> tuple[int, int]:
 def account_for(formulas: Formulas, sheet: Sheet, header: list[str], *, lenient: bool) -> Sheet:
     """Notes the cells that read as empty though they are not, and refuses if they may be votes."""
     origin = sheet.origin
-    if formulas.errors:
-        kinds, first = list(dict.fromkeys(formulas.errors.values())), next(iter(formulas.errors))
-        taken = f"took {counted(len(formulas.errors), 'cell')} with the error {listed(kinds)} as empty (cell {first})."
-        sheet = sheet.noting(origin.note("spreadsheet-errors", taken))
     headings = {address: "".join(header[position(address)[1] :][:1]) for address in formulas.unrun}
     lost = [
         address

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,8 @@ from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.wording import counted, listed
 
+_ODS_CELLS = "content.xml"
+
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook.") or name == "META-INF/manifest.xml" for name in archive.namelist())
@@ -25,6 +28,7 @@ def read_workbook(
 ) -> list[Sheet]:
     """A table for each sheet that has one. Hidden sheets are read only by name."""
     formulas = survey(origin.name, archive) if archive else {}
+    content = _with_errors_as_text(content, archive) if archive and _ODS_CELLS in archive.namelist() else content
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -56,10 +60,23 @@ def read_workbook(
     return sheets
 
 
+def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
+    """An OpenDocument cell with an error stores an empty value beside the text that it shows, such as #N/A."""
+    cells, found = re.subn(rb'(office:string-value="" )?calcext:value-type="error"', b"", archive.read(_ODS_CELLS))
+    if not found:
+        return content
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, cells if name == _ODS_CELLS else archive.read(name))
+    return stream.getvalue()
+
+
 def _sheet(origin: Origin, rows: list[list[Any]], formulas: Formulas, options: ReadOptions, lenient: bool) -> Sheet:
-    for row, column in map(position, formulas.unrun):
+    for address, text in (dict.fromkeys(formulas.unrun) | formulas.errors).items():
+        row, column = position(address)
         if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = None
+            rows[row][column] = text
     sheet = sheet_from_grid(origin, grid_of(rows), options)
     header = [str(cell or "") for cell in rows[sheet.header_rows[-1] - 1]] if sheet.header_rows else []
     return account_for(formulas, sheet, header, lenient=lenient)

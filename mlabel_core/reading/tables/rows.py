@@ -64,6 +64,7 @@ def _form(cells: Sequence[str]) -> _Form | None:
     if mostly(_WHOLE.fullmatch):
         values = [abs(float(cell.replace(",", "."))) for cell in filled if _WHOLE.fullmatch(cell)]
         is_code = len(set(values)) <= min(12, 0.6 * len(values))
+        is_code &= len(set(values)) < 3 or values != sorted(values)  # Sorted numbers go on growing.
         top = float(np.quantile(values, 0.9)) + 2 if is_code else np.inf
         return lambda cell: bool(_WHOLE.fullmatch(cell)) and abs(float(cell.replace(",", "."))) <= top
     if mostly(NUMBER.fullmatch):

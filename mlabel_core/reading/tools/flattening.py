@@ -169,8 +169,16 @@ def _holds_votes(export: Export, column: str) -> bool:
     return repeats or bool(people) or (names.key(column).endswith("s") and names.key(column) != "labels")
 
 
+def _names_people(column: str) -> bool:
+    """As "annotators", "worker_ids" or "anon_raters" do, and "n_raters" does not."""
+    first, _, rest = names.words(column).partition(" ")
+    if first in ("n", "num", "number", "no", "total", "count"):
+        return False
+    return column.endswith("s") and any(names.says(each[:-1], "assessor") for each in (column, rest))
+
+
 def _people(export: Export) -> str | None:
-    plural = (each for each in export.columns if each.endswith("s") and names.says(each[:-1], "assessor"))
+    plural = (each for each in export.columns if _names_people(each))
     return next((each for each in plural if "," in str(_first(export.frame[each])) or each[-3:].lower() != "ids"), None)
 
 

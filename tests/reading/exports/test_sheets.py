@@ -11,7 +11,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.progress import silently
 from mlabel_core.reading.formats import read_sheets
 from mlabel_core.reading.options import ReadOptions
-from tests.reading.files import file, notes, read, votes, workbook
+from tests.reading.files import file, notes, read, votes, workbook, zipped
 
 
 def sheet(upload, **options):
@@ -83,10 +83,23 @@ def test_formulas_that_never_ran(save):
     assert (len(figures.votes), "4 formulas" in notes(figures)) == (4, True)
 
 
-def test_a_spreadsheets_errors_are_noted():
-    data = read(workbook(S="id,rater_1,rater_2 / 1,x,#N/A / 2,y,y"))
+def open_document(text):
+    kinds = {"#N/A": 'office:string-value="" calcext:value-type="error"'}
+    cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'
+    rows = ("".join(cell.format(kinds.get(each, ""), each) for each in row.split(",")) for row in text.split(" / "))
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    return zipped(
+        file(b"application/vnd.oasis.opendocument.spreadsheet", "mimetype"),
+        file(b"<manifest:manifest/>", "META-INF/manifest.xml"),
+        file(f'<table:table table:name="S">{table}</table:table>'.encode(), "content.xml"),
+    )
+
+
+@pytest.mark.parametrize("save", [lambda text: workbook(S=text), open_document, file])
+def test_a_spreadsheets_errors_are_noted(save):
+    data = read(save("id,rater_1,rater_2 / 1,x,#N/A / 2,y,y"))
     assert votes(data) == ["1 rater_1 x", "2 rater_1 y", "2 rater_2 y"]
-    assert '1 cell with the error "#N/A" as empty (cell C2)' in notes(data)
+    assert '"#N/A" as no vote' in notes(data)
 
 
 CODES = pd.DataFrame({"id": [101.0, 102.0], "rater_1": [1.0, 3.0], "rater_2": [2.0, None]})

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.reading.cells import NO_TICKS, TICKS, Cells, is_true, text_cells, text_of
+from mlabel_core.reading.cells import NO_TICKS, Cells, is_true, text_cells, text_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.checkboxes import ticks_from_flags
@@ -28,7 +28,7 @@ def form_answers(fields: dict[str, Cells], options: ReadOptions) -> dict[str, Ce
     answers = _one_column_each({re.sub(r"\.labels?$", "", name): each for name, each in kept.items() if each.count()})
     if options.ticks != "each":
         return answers
-    is_ticked = {name for name, each in answers.items() if each.str.contains(TICKS, regex=False).any()}
+    is_ticked = {name for name, each in answers.items() if each.str.contains("|", regex=False).any()}
     return {name: each.fillna(NO_TICKS) if name in is_ticked else each for name, each in answers.items()}
 
 
