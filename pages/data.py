@@ -11,7 +11,7 @@ enter()
 
 heading = st.container(gap="small")
 heading.title("Bring your data")
-sources, result = st.columns([1, 2], gap="large")
+sources, result = st.columns([1, 2.6], gap="medium")
 
 # The reading comes first, since all else on the page shows its outcome.
 with result:

@@ -4,13 +4,17 @@ import functools
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mlabel_core.cli.reading_flags import add_flags, take_options
 from mlabel_core.cli.terminal import print_doubts, progress_bar
 from mlabel_core.errors import InputError
+from mlabel_core.wording import counted
+
+if TYPE_CHECKING:
+    from mlabel_core.project.project import Project
 
 
 def project_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -18,27 +22,24 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
 
     `load` prints the doubts, so that they stand above whatever the command says.
     """
-    return _with_inputs(command, "read_project")
 
-
-def input_options(command: Callable[..., None]) -> Callable[..., None]:
-    """As `project_options`, but `load` returns the one question's Dataset."""
-    return _with_inputs(command, "read")
-
-
-def _with_inputs(command: Callable[..., None], reader: str) -> Callable[..., None]:
     @functools.wraps(command)
     def with_load(files: tuple[str, ...], **arguments: Any) -> None:
         given = take_options(arguments)
 
-        def load() -> Any:
-            from mlabel_core.project import opening
+        def load() -> "Project":
+            from mlabel_core.project.opening import read_project
+            from mlabel_core.reading.result import DoubtfulInput
 
-            read = getattr(opening, reader)
-            with progress_bar() as on_progress:
-                loaded = read(*files, on_progress=on_progress, **given)
-            print_doubts(loaded.doubts, beside_json=arguments.get("as_json", False))
-            return loaded
+            try:
+                with progress_bar() as on_progress:
+                    project = read_project(*files, on_progress=on_progress, **given)
+            except DoubtfulInput as refusal:
+                print_doubts(refusal.doubts, err=True)
+                doubts = counted(len(refusal.doubts), "doubt")
+                raise InputError(f"--strict refuses a reading with {doubts}. Add the options above.") from refusal
+            print_doubts(project.doubts, err=arguments.get("as_json", False))
+            return project
 
         command(load=load, **arguments)
 

@@ -1,44 +1,43 @@
 """`mlabel inspect`: how files were read."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from mlabel_core.cli.inputs import _with_inputs
+from mlabel_core.cli.inputs import project_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
 from mlabel_core.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
     from mlabel_core.dataset import Dataset
+    from mlabel_core.project.project import Project
 
 _MOST_CLASSES = 20
 
 
-def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    return _with_inputs(command, "read_chosen")
-
-
 @click.command("inspect")
-@_reading_options
+@project_options
 @json_option
-def command(load: Callable[[], Any], as_json: bool) -> None:
+def command(load: Callable[[], "Project"], as_json: bool) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
 
-    reading = load()
-    questions, primary = getattr(reading, "questions", None) or {"": reading}, getattr(reading, "default", "")
+    project = load()
+    questions = {name: each.data for name, each in project.by_question.items()}
     if not as_json:
         _describe(questions)
         return
     described = {name: summary.as_json(data) for name, data in questions.items()}
     several = {"questions": described} if len(described) > 1 else {}
-    print_json({"doubts": doubts_json(reading.doubts), **described.get(primary, {}), **several})
+    print_json({"doubts": doubts_json(project.doubts), **described.get(project.primary or "", {}), **several})
 
 
 def _describe(questions: Mapping[str, "Dataset"]) -> None:
     from mlabel_core.reading import summary
+    from mlabel_core.reading.sentence import sentence
 
+    say(f"{sentence(questions)}\n")
     first = next(iter(questions.values()))
     if len(questions) == 1:
         say(f"{first.name}: {first.describe()}")
@@ -57,6 +56,8 @@ def _describe(questions: Mapping[str, "Dataset"]) -> None:
         if data.has_gold
     ]
     say(f"Gold:     {', '.join(gold) or 'none'}")
+    if first.assessor_facts is not None:
+        say(f"About the assessors: {listed(list(first.assessor_facts.columns), most=8)}")
     roles: dict[tuple[str, str], str] = {}
     for data in questions.values():
         # Each question sees the others' columns as left out.

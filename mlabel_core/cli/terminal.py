@@ -27,14 +27,13 @@ def say(text: str = "", *, err: bool = False) -> None:
     click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), err=err)
 
 
-def print_doubts(doubts: Iterable["Doubt"], *, beside_json: bool = False) -> None:
-    """Beside JSON they go to standard error."""
+def print_doubts(doubts: Iterable["Doubt"], *, err: bool = False) -> None:
     for doubt in doubts:
         lines = [f"Doubt: {doubt.message}"]
         if doubt.options:
             lines.append(f"  For the other reading, add: {shlex.join(as_arguments(doubt.options))}")
         lines.append(f"  If this reading is right, add: {shlex.join(as_arguments({'accept': doubt.code}))}\n")
-        say("\n".join(lines), err=beside_json)
+        say("\n".join(lines), err=err)
 
 
 def doubts_json(doubts: Iterable["Doubt"]) -> list[dict[str, Any]]:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from mlabel_core.errors import NoVotes as NoVotes
 
 if TYPE_CHECKING:
-    from mlabel_core.reading.reader import list_columns as list_columns
     from mlabel_core.reading.reader import list_tables as list_tables
     from mlabel_core.reading.reader import read_all as read_all
     from mlabel_core.reading.reader import read_files as read_files
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "reader": (
-        "list_columns", "list_tables", "read_all", "read_sources", "read_table", "read_files", "read_uploads",
+        "list_tables", "read_all", "read_sources", "read_table", "read_files", "read_uploads",
         "table_features",
     ),
     "result": ("ColumnView", "RawRow", "Reading", "ReadingWarning", "TableView"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.dataset import Column, Dataset
+from mlabel_core.dataset import Dataset
 from mlabel_core.errors import InputError
 from mlabel_core.progress import Progress, silently
 from mlabel_core.reading.assembly import assemble
@@ -26,7 +26,7 @@ from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.tools import read_exports
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.reading.tools.flattening import flattened
-from mlabel_core.reading.views import describe_columns, view_of
+from mlabel_core.reading.views import view_of
 
 # The share of a reading that goes into turning bytes into tables.
 _LOADING = 0.7
@@ -89,14 +89,8 @@ def table_features(table: pd.DataFrame, *, name: str = "the table", decimal: str
     return pd.DataFrame(Features(content, {}, dict.fromkeys(content, name), decimal).columns, index=table.index)
 
 
-def list_columns(uploads: Sequence[Upload], options: ReadOptions) -> list[Column]:
-    """The columns of files that could not be read as votes, with the roles that `options` gives them or "auto"."""
-    tables = _unplanned(uploads, options)
-    return [c for table in tables for c in describe_columns(table, dict.fromkeys(table.columns, "auto"), None, options)]
-
-
 def list_tables(uploads: Sequence[Upload], options: ReadOptions) -> tuple[TableView, ...]:
-    """As `list_columns`, with each table's first and last rows."""
+    """The tables of files that could not be read, with the roles that `options` gives their columns or "auto"."""
     tables = _unplanned(uploads, options)
     return tuple(view_of(table, dict.fromkeys(table.columns, "auto"), None, options, several=False) for table in tables)
 

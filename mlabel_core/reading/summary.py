@@ -94,7 +94,9 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     if data.has_gold:
         columns.append(("gold", ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[:rows]]))
     content = data.content.iloc[:rows, :_PREVIEW_COLUMNS]
-    columns += [(name, text_cells(cells).fillna("").array) for name, cells in content.items()]
+    # A number is shown as it was understood, which its spelling may leave open.
+    numbers = data.features.iloc[:rows].select_dtypes(float)
+    columns += [(name, text_cells(numbers.get(name, cells)).fillna("").array) for name, cells in content.items()]
     names, _ = distinct_names(name for name, _ in columns)
     return pd.DataFrame({name: cells for name, (_, cells) in zip(names, columns, strict=True)})
 

@@ -100,6 +100,9 @@ def side_by_side_figure(opinions: Opinions, item: int, order: list[int], posteri
         style = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip", "cliponaxis": False}
         figure.add_scatter(x=ends[rows], y=places, text=texts, row=1, col=column, **style)
     figure.update_annotations(font_size=14).update_xaxes(range=[0, 1.45], showticklabels=False, showgrid=False)
+    figure.update_yaxes(showgrid=False, zeroline=False)
+    for title, across in zip(figure.layout.annotations, figure.select_xaxes(), strict=True):
+        title.update(x=across.domain[0], xanchor="left")
     axis = named_axis(opinions.classes[rows].tolist(), length=16, down=True)
     return themed(figure, height=60 + 38 * len(rows), showlegend=False, yaxis=axis)
 

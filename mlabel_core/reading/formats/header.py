@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pandas as pd
 
@@ -18,6 +19,7 @@ FORM_TIMESTAMPS = (
     "חותמת זמן", "Marca de temps",
 )  # fmt: skip
 
+_DIGITS = re.compile(r"\d{1,18}")
 _TITLE_ROWS = 30
 _SAMPLE_CELLS = 20_000
 
@@ -75,6 +77,13 @@ class Top:
         cells = [cell for cell in row if cell]
         if len(cells) > 2 and any(cells == [str(n + low) for n in range(len(cells))] for low in (0, 1)):
             return not seen.issuperset(cells)
+        numbers = row[1:]
+        is_numbered = len(set(numbers)) == len(numbers) > 2 and all(map(_DIGITS.fullmatch, numbers))
+        if is_numbered and not seen.issuperset(numbers):
+            # A survey's items by number: they count upwards, or stand above words.
+            counts_up = all(int(after) == int(before) + 1 for before, after in pairwise(numbers))
+            if counts_up or not any(is_number(cell) for cell in seen - GAPS):
+                return True
         # Assessors agree within a row, but only a form's questions repeat in a header.
         agreed = {cell for cell, times in Counter(cells).items() if times > 1 and len(cell.split()) < 3}
         if any(names.says(cell, "time", "person") for cell in cells[:3]) or any(cell.endswith("?") for cell in agreed):

@@ -12,20 +12,26 @@ from mlabel_core.project.opening import open_project
 from mlabel_core.project.project import Project
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.ui.background import discard, in_background
+from mlabel_core.ui.data.joining import check_stands_alone
 from mlabel_core.ui.state import change_reading, current_project, current_work, start_work
+from mlabel_core.wording import counted
 
 _SLOT = "reading"
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """`is_new` starts new work; otherwise the current work is read again. `error` is set once it has failed."""
+    """`is_new` starts new work; otherwise the current work is read again. `error` is set once it has failed.
+
+    While `may_join`, files that seem to belong to the current work are offered to it first.
+    """
 
     uploads: tuple[Upload, ...]
     options: ReadOptions = DEFAULT_OPTIONS
     is_new: bool = True
     name: str | None = None
     error: InputError | Stopped | None = None
+    may_join: bool = True
 
     @classmethod
     def of_current(cls) -> "Attempt":
@@ -68,7 +74,9 @@ def carry_out() -> Attempt | None:
         failed = st.session_state["data/attempt"] = replace(attempt, error=error)
         return failed
     dismiss()
-    st.toast(f"Read {current_project().as_read.describe()}.", icon=":material/check:")
+    read = current_project()
+    what = counted(len(read.datasets), "question") if read.has_several else read.as_read.describe()
+    st.toast(f"Read {what}.", icon=":material/check:")
     return None
 
 
@@ -83,6 +91,8 @@ def _read(attempt: Attempt) -> InputError | Stopped | None:
 
     try:
         project = in_background(_SLOT, (attempt, attempt.is_new or before), work, text="Reading")
+        if attempt.is_new and attempt.may_join:
+            check_stands_alone(project, before)
         (start_work if attempt.is_new else change_reading)(project)
     except (InputError, Stopped) as error:
         # The traceback would keep every table of the failed reading in memory.

@@ -1,77 +1,44 @@
 """The controls that replace the reader's guesses. `scope` keeps apart those of a failed reading and the current one."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
-from mlabel_core.dataset import Column
-from mlabel_core.reading.options import COLUMN_ROLES, DEFAULT_OPTIONS, LAYOUTS, FileRole, Upload
+from mlabel_core.reading.options import DEFAULT_OPTIONS, FILE_ROLES, LAYOUTS, FileRole, Upload
 from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
+from mlabel_core.ui.data.questions import TICKS
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, shortened
+from mlabel_core.wording import counted, told_apart
 
-_SHOWN = 24
-_WIDTH = 240
-_AUTO = "Decide for me"
-_ROLES = {"auto": _AUTO} | {role: text.capitalize() for role, text in COLUMN_ROLES.items()}
-_FILE_ROLES: dict[FileRole, str] = {
-    "votes": _AUTO,
+AUTO = "Decide for me"
+FILE_TITLES = {role: text.capitalize() for role, text in FILE_ROLES.items()} | {
     "items": "Items: features or text",
     "gold": "Gold: known true classes",
-    "hierarchy": "Hierarchy: parent and child",
+    "hierarchy": "A hierarchy of classes",
 }
+
+_MOST_FILES = 24
+_WIDTH = 240
 _LISTS: dict[str, tuple[str, dict[str, str]]] = {
-    "layout": ("Layout", {"auto": _AUTO} | {name: f"{name.capitalize()}: {text}" for name, text in LAYOUTS.items()}),
-    "header": ("First row", {"auto": _AUTO, "yes": "Names the columns", "no": "Is data"}),
-    "repeats": ("An assessor's repeated votes", {"latest": "Keep the latest", "all": "Count them all"}),
-    "ticks": (
-        "Several classes in one answer",
-        {"ask": "Ask me", "candidates": "Mean one of these", "whole": "Are a class of their own"},
+    "layout": (
+        "Layout of every file",
+        {"auto": AUTO} | {name: f"{name.capitalize()}: {text}" for name, text in LAYOUTS.items()},
     ),
-    "decimal": ("Decimal mark in features", {"auto": _AUTO, "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}),
-    "dates": ("Dates", {"auto": _AUTO, "day-first": "Day first: 31/01/2025", "month-first": "Month first: 01/31/2025"}),
+    "header": ("First row", {"auto": AUTO, "yes": "Names the columns", "no": "Is data"}),
+    "repeats": ("An assessor's repeated votes", {"latest": "Keep the latest", "all": "Count them all"}),
+    "ticks": ("Several ticks in one answer", {"ask": "Ask me"} | TICKS),
+    "empty": ("An empty cell among the votes", {"auto": AUTO, "no-vote": "Is no vote", "no": 'Means "no"'}),
+    "rows": ("Rows of instructions or figures", {"auto": "Skip them", "all": "Keep every row"}),
+    "predictions": ("A tool's model predictions", {"ignore": "Are left out", "votes": "Are votes"}),
+    "decimal": ("Decimal mark in features", {"auto": AUTO, "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}),
+    "dates": ("Dates", {"auto": AUTO, "day-first": "Day first: 31/01/2025", "month-first": "Month first: 01/31/2025"}),
 }
 _TEXTS = {
     "class_separator": ("Superclass separator", "None", "With /, a vote for animal means animal/cat or animal/dog."),
-    "encoding": ("Text encoding", _AUTO, "Such as cp1250, cp1251, gbk or shift_jis, if letters look wrong."),
-    "question": ("Question", "Ask me", "Which to read, of a file with several. Empty it to choose again."),
+    "encoding": ("Text encoding", AUTO, "Such as cp1250, cp1251, gbk or shift_jis, if letters look wrong."),
     "sheet": ("Sheet", "Ask me", "Which to read, of a workbook with several. Empty it to choose again."),
 }
-
-
-def edit_columns(attempt: Attempt, columns: Sequence[Column], scope: str) -> None:
-    # A role is given by name, so it holds in every file that has such a column.
-    named = {column.name: column for column in reversed(columns) if column.role in _ROLES}
-    roles = {column.name: named[column.name].role for column in columns if column.name in named}
-    names = list(roles)
-    if len(names) > _SHOWN:
-        sought = st.text_input(f"Find among the {len(names):,} columns", key=f"data-{scope}-find").casefold()
-        names = [name for name in names if sought in name.casefold()]
-    keys = {name: fresh_key(f"{scope}-role-{name}") for name in names[:_SHOWN]}
-    with st.form(f"data-{scope}-columns", border=False):
-        with st.container(horizontal=True):
-            for name, key in keys.items():
-                example = f" :gray[e.g. {literal(shortened(named[name].example, 16))}]" if named[name].example else ""
-                title = f"**{literal(shortened(name, 24))}**{example}"
-                st.selectbox(title, _ROLES, list(_ROLES).index(roles[name]), _ROLES.__getitem__, key=key, width=_WIDTH)
-        if len(names) > _SHOWN:
-            st.caption(f"And {counted(len(names) - _SHOWN, 'more column')}: find them by name.")
-
-        def apply() -> None:
-            chosen = roles | {name: st.session_state[key] for name, key in keys.items()}
-            attempt.retry(columns=_overrides(attempt.options.columns, roles, chosen))
-
-        _buttons(apply, (lambda: attempt.retry(columns={})) if attempt.options.columns else None)
-
-
-def _overrides(before: Mapping[str, str], shown: Mapping[str, str], chosen: Mapping[str, str]) -> dict[str, str]:
-    changed = {name: role for name, role in chosen.items() if role != shown[name]}
-    # Columns of votes are either all guessed or all named.
-    if any("label" in (role, shown[name]) for name, role in changed.items()):
-        changed |= {name: role for name, role in chosen.items() if role == "label"}
-    return {name: role for name, role in {**before, **changed}.items() if role != "auto"}
 
 
 def edit_options(attempt: Attempt, scope: str) -> None:
@@ -89,54 +56,48 @@ def edit_options(attempt: Attempt, scope: str) -> None:
 
         def apply() -> None:
             chosen: dict[str, Any] = {name: st.session_state.get(key) or None for name, key in keys.items()}
+            roles = {name: {"role": own["role"]} for name, own in options.files.items() if "role" in own}
             reshaped = any(chosen[name] != getattr(options, name) for name in ("layout", "header", "sheet"))
-            attempt.retry(**chosen, columns={} if reshaped else options.columns)
+            attempt.retry(**chosen, **({"columns": {}, "files": roles} if reshaped else {}))
 
         def reset() -> None:
             request(replace(attempt, options=DEFAULT_OPTIONS))
 
-        _buttons(apply, None if options == DEFAULT_OPTIONS else reset)
+        with st.container(horizontal=True):
+            st.form_submit_button("Apply", type="primary", on_click=apply)
+            if options != DEFAULT_OPTIONS:
+                hint = "Forgets every choice about the reading, with the merged classes and the settled doubts."
+                st.form_submit_button("Guess everything again", on_click=reset, help=hint)
 
 
-def _buttons(apply: Any, undo: Any) -> None:
-    with st.container(horizontal=True):
-        st.form_submit_button("Apply", type="primary", on_click=apply)
-        if undo:
-            st.form_submit_button("Guess again", on_click=undo)
+def choose_file_role(label: str, key: str) -> FileRole:
+    """The reader sorts the files that are given to it as votes."""
+    titles = FILE_TITLES | {"votes": AUTO}
+    role: FileRole = st.selectbox(label, get_args(FileRole), format_func=titles.__getitem__, key=key, width=_WIDTH)
+    return role
 
 
 def edit_files(attempt: Attempt, scope: str) -> None:
     uploads = attempt.uploads
 
-    def change(position: int, *replacement: Upload) -> None:
-        request(replace(attempt, uploads=(*uploads[:position], *replacement, *uploads[position + 1 :])))
+    def remove(position: int) -> None:
+        chosen = {
+            name: own for name, own in attempt.options.files.items() if not name.startswith(uploads[position].name)
+        }
+        others = (*uploads[:position], *uploads[position + 1 :])
+        request(replace(attempt, uploads=others, options=replace(attempt.options, files=chosen)))
 
-    def set_role(position: int, key: str) -> None:
-        change(position, replace(uploads[position], role=st.session_state[key]))
-
-    for position, upload in enumerate(uploads[:_SHOWN] if len(uploads) > 1 else ()):
-        key = fresh_key(f"{scope}-file-{position}")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            index, title = list(_FILE_ROLES).index(upload.role), f"**{literal(shortened(upload.name, 40))}**"
-            st.selectbox(
-                title,
-                _FILE_ROLES,
-                index,
-                _FILE_ROLES.__getitem__,
-                key=key,
-                on_change=set_role,
-                args=(position, key),
-                width=_WIDTH,
-            )
-            st.button("Remove", key=f"{key}-remove", icon=":material/close:", on_click=change, args=(position,))
-    roles = [role for role in _FILE_ROLES if role != "votes"]
-    role = st.radio(
-        "Add a file of", roles, format_func=_FILE_ROLES.__getitem__, horizontal=True, key=f"data-{scope}-adds"
-    )
-    adding = fresh_key(f"{scope}-add")
+    with st.container(horizontal=True, gap="xsmall"):
+        for position, name in enumerate(told_apart([upload.name for upload in uploads[:_MOST_FILES]], 40)):
+            key, label = fresh_key(f"{scope}-file-{position}"), f"Remove {literal(name)}"
+            if len(uploads) > 1:
+                st.button(label, key=key, icon=":material/close:", on_click=remove, args=(position,))
+    if unlisted := len(uploads[_MOST_FILES:]):
+        st.caption(f"And {counted(unlisted, 'more file')}.")
+    role, adding = choose_file_role("Add a file that holds", f"data-{scope}-adds"), fresh_key(f"{scope}-add")
 
     def add() -> None:
         if file := st.session_state[adding]:
-            change(len(uploads), Upload(file.name, file.getvalue(), role))
+            request(replace(attempt, uploads=(*uploads, Upload(file.name, file.getvalue(), role))))
 
     st.file_uploader("File to add", key=adding, on_change=add, label_visibility="collapsed")

@@ -19,7 +19,7 @@ _IN_VIEW = 3
 
 
 def show_doubts() -> None:
-    doubts = current_project().data.doubts
+    doubts = current_project().doubts
     if not doubts:
         return
     with st.container(border=True, key="doubts", gap="small"):
@@ -41,7 +41,7 @@ def _offer(doubt: Doubt, key: str) -> None:
     st.markdown(literal(without_flags(doubt.message)))
     with st.container(horizontal=True, gap="small"):
         flags = f"As a command's options: {literal(shlex.join(as_arguments(doubt.options)))}"
-        other = literal(getattr(doubt, "other", "") or "Read it the other way")
+        other = literal(doubt.other or "Read it the other way")
         wants_other = bool(doubt.options) and st.button(other, key=f"{key}-other", size="small", help=flags)
         wants_this = st.button("Keep this reading", key=f"{key}-keep", size="small")
     if wants_other or wants_this:

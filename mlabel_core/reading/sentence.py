@@ -1,0 +1,47 @@
+"""A reading in one sentence, for its owner to check against what they know."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mlabel_core.dataset import Dataset
+from mlabel_core.wording import counted, natural_key, told_apart
+
+_MOST_ASSESSORS, _MOST_CLASSES, _MOST_QUESTIONS = 4, 7, 6
+
+
+def sentence(questions: Mapping[str, Dataset]) -> str:
+    """'24 items, each coded by A and B as 1, 2 or 3.'"""
+    first = next(iter(questions.values()))
+    votes = np.array([data.votes_per_item for data in questions.values()])
+    voted = int(votes.any(axis=0).sum())
+    if len(questions) > 1:
+        what = f"on {len(questions):,} questions: {_joined(list(questions), 'and', _MOST_QUESTIONS)}"
+    else:
+        classes = [first.classes[position] for position in first.display_order if position not in first.gold_only]
+        what = f"as {_joined(classes, 'or', _MOST_CLASSES)}"
+    who = _who(questions, votes[votes > 0].min(initial=np.inf), votes.max()) if voted else ""
+    unvoted = len(first.items) - voted
+    others = f" {counted(unvoted, 'more item has', 'more items have')} no vote." if unvoted else ""
+    return f"{counted(voted, 'item')}, {'each ' * (voted > 1)}coded {who}{what}.{others}"
+
+
+def _who(questions: Mapping[str, Dataset], fewest: float, most: float) -> str:
+    number = f"{most:,.0f}" if fewest == most else f"{fewest:,.0f} {'or' if most - fewest == 1 else 'to'} {most:,.0f}"
+    names = {name for data in questions.values() if data.assessors is not None for name in data.assessors}
+    if not names:
+        is_listed = all(data.layout == "candidates" for data in questions.values())
+        return "" if is_listed else "once " if most == 1 else f"{number} times "
+    few = len(names) <= _MOST_ASSESSORS
+    people = _joined(sorted(names, key=natural_key), "and", _MOST_ASSESSORS) if few else f"{len(names):,} assessors"
+    if most > len(names):
+        return f"{number} times by {people} "
+    return f"by {people} " if fewest == len(names) else f"by {number} of {people} "
+
+
+def _joined(names: Sequence[object], word: str, most: int) -> str:
+    shown = names if len(names) <= most else names[: most - 2]
+    parts = [f'"{name}"' if "," in name or f" {word} " in name else name for name in told_apart(shown, 30)]
+    if len(shown) < len(names):
+        parts.append(f"{len(names) - len(shown):,} others")
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
