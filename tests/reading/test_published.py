@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.reading.exports.made import csv
+from tests.reading.exports.made import by_question, csv
 from tests.reading.files import notes, read, votes
 
 CLASSES = np.array(["calm", "tense", "upset"])
@@ -50,3 +50,18 @@ def test_the_last_items_of_a_sorted_table_are_not_totals():
 def test_a_table_of_results_raises_a_doubt():
     pairs = "rater1,rater2,kappa / ann,bob,0.61 / ann,cy,0.52 / bob,cy,0.7 / cy,dee,0.66 / bob,ann,0.4"
     assert "results" in [doubt.code for doubt in read(pairs).doubts]
+
+
+def test_a_column_after_numbered_coders_that_never_dissents():
+    sheet = coded(20, ("Juez 1", "Juez 2"), skill=0.6)
+    settled = np.where(np.arange(20) % 2, sheet["Juez 1"], sheet["Juez 2"])
+    data = read(csv(sheet.assign(Salida=settled).rename_axis("id").reset_index()))
+    assert (list(data.assessors), [doubt.code for doubt in data.doubts]) == (["Juez 1", "Juez 2"], ["settled-answer"])
+
+
+@pytest.mark.parametrize("people", ["xy", ["MB", "JK"]])
+def test_no_variable_or_coder_is_lost_to_its_name(people):
+    variables = ["fear", "joy", "trust"]
+    parts = [coded(people=people, seed=seed).add_prefix(f"{name}.") for seed, name in enumerate(variables)]
+    found = by_question(csv(pd.concat(parts, axis=1).rename_axis("id").reset_index()))
+    assert {name: len(cast) for name, cast in found.items()} == dict.fromkeys(variables, 48)

@@ -61,8 +61,8 @@ _PATTERNS = {
     # About one vote, so neither an answer nor a fact about the item.
     "bookkeeping": (
         ".*(duration|seconds|timespent|timetaken|leadtime|worktime)(s|ms|sec)?|"
-        "repeat|repetition|round|attempt|trial|session|batch|status|agreement|trust|ip(address)?",
-        ".*(confidence|certainty)s?",
+        "repeat|repetition|round|attempt|trial|session|batch|status|agreement|ip(address)?",
+        ".*(confidence|certainty)s?|trust",
     ),
     # Worked out from the votes or by a model: as a feature it would leak the answer.
     "derived": (
@@ -86,7 +86,7 @@ _FEATURE = re.compile(r"(?:x|f|pc|dim|feat|feature|pixel|emb|embedding|attr|attr
 # Roots, so that they hold in the languages that share them.
 _VERDICT = re.compile(
     r"\b(final|[ck]onsens|definit|adjudic|re[ck]oncil|resol[uv]|agreed|majori|gold|merged|combined|master|maj\b|"
-    r"m[ae][iy]or[ií]a|maggioranza|mehrheit|einigung|endg[uü]ltig|meerderheid|ostateczn|nihai|итог|финал|консенсус|"
+    r"m[ae][iy]or[ií]a|maggioranza|mehrheit|einigung|endg[uü]ltig|meerderheid|ostateczn|nihai|akhir|итог|финал|консенсус|"
     r"(?:\w*(?:最终|最終|共识|多数|合意|최종|결론|합의|다수)))\w*"
 )
 _PEOPLE_WORD = re.compile(rf"\b({_PEOPLE}|{_MAYBE_PEOPLE}|human|ann|annot|obs)s?\b")

@@ -60,6 +60,9 @@ def sift(
         )
         if dissent.times[position]:
             follows = follows.replace("on all", "on nearly all")
+        # After coder 1 and coder 2, a column with another kind of name is seldom a third.
+        is_apart = None not in stems[:-1] and stems[-1] is None and not names.mentions_people(name)
+        is_unlikely = chance < (0.2 if is_apart else 0.01)
         if name in decided:
             continue
         if word and words.count(word) == 1:
@@ -67,7 +70,7 @@ def sift(
             found.append(Verdict(position, name, "its name says that it was settled on", True, not is_own))
         elif dissent.breaks_ties[position]:
             found.append(Verdict(position, name, "it has a label only where the others disagree"))
-        elif is_last and not in_series and len(assessors) <= 5 and chance < 0.01 and not dissent.times[position]:
+        elif is_last and not in_series and len(assessors) <= 5 and is_unlikely and not dissent.times[position]:
             found.append(Verdict(position, name, follows, left_out=True))
         elif chance < (0.2 if is_last and not in_series else 0.001) and len(assessors) <= 6:
             found.append(Verdict(position, name, follows))

@@ -60,7 +60,9 @@ def _of_votes(shape: Shape, grid: Grid, given: Sequence[str]) -> Grid | None:
         return grid
     by_question = defaultdict(list)
     for vote in grid.votes:
-        if shape.profile(vote.column).size and not (names.says(vote.name, "derived", "remark", "total", "text")):
+        # A join of two coders' tables ends their columns in x and y.
+        is_other = len(vote.name) > 1 and names.says(vote.name, "derived", "remark", "total", "text")
+        if shape.profile(vote.column).size and not is_other and (vote.name != "y" or shape.holds_classes(vote.column)):
             by_question[vote.question].append(vote.column)
     kept = {q: columns for q, columns in by_question.items() if _is_question(shape, q, columns, grid.is_named)}
     votes = tuple(vote for vote in grid.votes if vote.column in kept.get(vote.question, ()))
