@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mlabel_core.allocation.advice import next_votes as next_votes
     from mlabel_core.dataset import Dataset as Dataset
     from mlabel_core.disagreement import agreement as agreement
     from mlabel_core.disagreement.library import reliability as reliability
@@ -36,6 +37,7 @@ _HOMES = {
     "fit": "inference.fitting",
     "iterate": "inference.fitting",
     "judge": "judging.assessment",
+    "next_votes": "allocation.advice",
     "opinions": "opinion.tables",
     "read": "project.opening",
     "read_questions": "project.opening",

@@ -9,6 +9,11 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
+def roughly(count: float) -> str:
+    """To two figures: '1,200'."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
 def listed(names: Sequence[object], *, most: int = 5) -> str:
     """'"a", "b" and "c"', cut short after `most` names."""
     parts = [f'"{name}"' for name in told_apart(names[:most], 60)]

@@ -9,11 +9,12 @@ from mlabel_core.ui.review.decisions_view import decisions_view
 from mlabel_core.ui.review.export_view import export_view
 from mlabel_core.ui.review.item import STYLE
 from mlabel_core.ui.review.method import method_line, stranded_warnings
+from mlabel_core.ui.review.next_view import next_view
 from mlabel_core.ui.review.queue_view import queue_view
 from mlabel_core.ui.review.saved_work import saved_work_panel
 from mlabel_core.ui.state import current_project
 
-VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "export": "Export"}
+VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "next": "Next votes", "export": "Export"}
 
 enter()
 st.html(STYLE)
@@ -39,5 +40,7 @@ elif view.value == "audit":
     audit_view(project, result)
 elif view.value == "decisions":
     decisions_view(project, view)
+elif view.value == "next":
+    next_view(project, result)
 else:
     export_view(project, result)

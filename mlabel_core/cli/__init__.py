@@ -8,7 +8,7 @@ import click
 from mlabel_core import __version__
 from mlabel_core.errors import InputError
 
-COMMANDS = ("app", "inspect", "agreement", "fit", "opinions", "judge", "report", "simulate", "paper", "saved")
+COMMANDS = ("app", "inspect", "agreement", "fit", "opinions", "judge", "next", "report", "simulate", "paper", "saved")
 
 
 class Refusal(click.ClickException):

@@ -80,7 +80,7 @@ def command(
         raise InputError("--per-group adds columns to the labels. Name their file with --out.")
     project = load()
     with progress_bar() as report:
-        results, refusals = _fit_all(project, flags, report)
+        results, refusals = fit_all(project, flags, report)
         if out:
             report("Writing", 1)
             several = project.has_several
@@ -107,7 +107,7 @@ def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: st
     return table
 
 
-def _fit_all(
+def fit_all(
     project: "Project", flags: dict[str, Any], report: Progress
 ) -> tuple[dict[str, "Result"], dict[str, InputError]]:
     """The fits, and why any other question has none. Raises if none has one."""

@@ -101,10 +101,8 @@ class Assessment:
         rates = Rates(answers, class_order, ratings, audit_only)
         panel = agreement_with_judges(data, level, order)
         assert panel is not None
-        judges = [
-            Judge(name, DEFAULT, compare(rates, name), each.krippendorff_alpha)
-            for name, each in panel.with_each.items()
-        ]
+        alphas = {name: each.krippendorff_alpha for name, each in panel.with_each.items()}
+        judges = [Judge(name, DEFAULT, compare(rates, name), alpha) for name, alpha in alphas.items()]
         judges.sort(key=_standing, reverse=True)
         alpha = percent = Coefficient(reason="No person has voted.")
         if panel.people:

@@ -12,7 +12,7 @@ from mlabel_core.judging.rates.ppi import Estimate
 from mlabel_core.judging.rates.shares import Rate
 from mlabel_core.judging.replacement import LEAST_ITEMS, PASS_MARK
 from mlabel_core.judging.voices import Voices
-from mlabel_core.wording import counted, listed
+from mlabel_core.wording import counted, listed, roughly
 
 TEST_EXPLAINED = (
     "Each person is left out in turn. On each of their items, who is closer to the remaining people: that person or "
@@ -79,7 +79,7 @@ def test_notes(comparison: Comparison, epsilon: float) -> Iterator[Note]:
         yield Note(
             "more-items",
             f"More labels could change this: at the same scores, it would pass with {growth} times as many items "
-            f"labelled by each person, about {_roughly(growth * test.items.mean())} each.",
+            f"labelled by each person, about {roughly(growth * test.items.mean())} each.",
         )
     if len(test.people) < 3:
         tested = counted(len(test.people), "person", "people")
@@ -108,7 +108,7 @@ def precision(found: Rate, focus: str | None) -> str:
     """What the rate rests on, and what would halve its interval."""
     if (correction := found.of(focus)) is None:
         return ""
-    more = f"About {_roughly(correction.to_halve)} more labelled items would halve the interval"
+    more = f"About {roughly(correction.to_halve)} more labelled items would halve the interval"
     if found.labelled == found.items:
         return f"Every item has a human label, so the judge adds nothing here. {more}."
     rests = f"It rests on {counted(found.labelled, 'item')} with a human label, from {found.source}."
@@ -168,7 +168,3 @@ def mistakes(name: str, found: Mistakes | None, leniency: Estimate | None, focus
         )
     direction = "more" if leniency.value > 0 else "fewer"
     return f"{sentence}, and says {listed([focus])} on {100 * abs(leniency.value):.0f} {direction} items in 100."
-
-
-def _roughly(count: float) -> str:
-    return f"{float(f'{count:.2g}'):,.0f}"

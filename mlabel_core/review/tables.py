@@ -29,9 +29,9 @@ def exported_labels(project: Project, result: Result) -> pd.DataFrame:
     return with_content(final_labels(project, result).assign(method=result.method), result.data)
 
 
-def with_content(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    """With the user's own columns after `item`."""
-    content = data.content.reset_index(drop=True)
+def with_content(table: pd.DataFrame, data: Dataset, items: Ints | None = None) -> pd.DataFrame:
+    """With the user's own columns after `item`. The table's rows are these `items`, or all."""
+    content = (data.content if items is None else data.content.iloc[items]).reset_index(drop=True)
     own = content.set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
     return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
 

@@ -37,10 +37,13 @@ class Calibration:
         """A class that the posterior rules out stays at 0, so a trusted item stays certain."""
         temperature = self.temperature * design_effect(votes + self.feature_votes, self.correlation)
         softened, possible = posterior ** (1 / temperature[:, None]), posterior > 0
-        flat_share = LEAST_FLAT_SHARE + FLAT_SHARE_PER_CORRELATION * self.correlation
-        mixed: Floats = (1 - flat_share) * softened / softened.sum(axis=1, keepdims=True)
-        mixed += flat_share * possible / possible.sum(axis=1, keepdims=True)
+        mixed: Floats = (1 - self.flat_share) * softened / softened.sum(axis=1, keepdims=True)
+        mixed += self.flat_share * possible / possible.sum(axis=1, keepdims=True)
         return mixed
+
+    @property
+    def flat_share(self) -> float:
+        return LEAST_FLAT_SHARE + FLAT_SHARE_PER_CORRELATION * self.correlation
 
     @property
     def message(self) -> str:

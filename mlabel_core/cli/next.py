@@ -1,0 +1,76 @@
+"""`mlabel next`: the items that should get more votes, as a file for a labelling tool."""
+
+from collections.abc import Callable
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from mlabel_core.cli.fit import fit_all
+from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.marking import JudgingCommand, judge_option
+from mlabel_core.cli.scales import scale_options
+from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
+
+if TYPE_CHECKING:
+    from mlabel_core.allocation.advice import Advice
+    from mlabel_core.project.project import Project
+
+_SHOWN = 10
+
+
+@click.command("next", cls=JudgingCommand)
+@project_options
+@judge_option
+@scale_options
+@click.option("--budget", type=int, required=True, metavar="N", help="The most votes to ask for in all.")
+@click.option("--max-votes", type=int, metavar="M", help="The most votes on one item, with those that it has.")
+@click.option("--trust-gold/--no-trust-gold", default=None, help="Pin the items that have gold. Default: no.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@json_option
+def command(
+    load: Callable[[], "Project"],
+    budget: int,
+    max_votes: int | None,
+    trust_gold: bool | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """List the items that should get the next votes, and who should vote."""
+    from mlabel_core.allocation.advice import advise_on, check_limits, on_auto
+    from mlabel_core.export import table_format, write_table
+
+    check_limits(budget, max_votes)
+    if out:
+        table_format(out)
+        spare_inputs(out)
+    project = on_auto(load())
+    with progress_bar() as report:
+        results, refusals = fit_all(project, {} if trust_gold is None else {"trust_gold": trust_gold}, report)
+        report("Choosing", 1)
+        advice = advise_on(project, results, budget, max_votes)
+        if out:
+            write_table(advice.table, out)
+    for name, refusal in refusals.items():
+        say(f'Left out "{name}". {refusal}', err=as_json)
+    if as_json:
+        print_json({**advice.to_json(), "doubts": doubts_json(project.doubts)})
+        return
+    _describe(advice)
+    say(f"Wrote {out}." if out else "Add --out next.csv to save the list with the items' own columns.")
+
+
+def _describe(advice: "Advice") -> None:
+    from mlabel_core.allocation.advice import COLUMNS
+    from mlabel_core.allocation.forecast import ASSUMPTIONS
+
+    say(advice.summary)
+    if len(advice.table):
+        say(indent(advice.table.filter(COLUMNS)[:_SHOWN].to_string(index=False, max_colwidth=50), "  "))
+    if len(advice.table) > _SHOWN:
+        say(f"  … and {len(advice.table) - _SHOWN:,} more.")
+    say(f"\n{advice.outlook}\nThis forecast assumes:")
+    for assumption in ASSUMPTIONS:
+        say(f"- {assumption}")
+    print_notes(advice.notes)

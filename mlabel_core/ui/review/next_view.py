@@ -1,0 +1,106 @@
+"""The next votes: a budget, the forecast, and the list to give to a labelling tool."""
+
+import weakref
+
+import pandas as pd
+import streamlit as st
+
+from mlabel_core.allocation.advice import COLUMNS, MOST_BUDGET, advise_on, on_auto, small_round
+from mlabel_core.allocation.forecast import ASSUMPTIONS
+from mlabel_core.charts.forecast import forecast_figure
+from mlabel_core.errors import InputError
+from mlabel_core.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.inference.result import Result
+from mlabel_core.project.project import Project
+from mlabel_core.ui import url
+from mlabel_core.ui.fitting import results_of
+from mlabel_core.ui.review.saved_work import file_stem
+from mlabel_core.ui.state import remembered
+from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.wording import listed
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 12
+_HINTS = {
+    "votes": "How many more votes the item should get.",
+    "suggested_assessors": "The most reliable people who have not voted on it, with the work shared out.",
+    "expected_gain": "How many wrong labels a vote here is expected to put right. 0.1 is one for every ten such votes.",
+}
+
+_format = url.choice("review", "format", FORMATS, "csv")
+_max_votes = url.number("review", "max-votes", 0, 0, MOST_BUDGET)
+
+
+def next_view(project: Project, result: Result) -> None:
+    if not (results := _calibrated(project, result)):
+        return
+    budget = url.number("review", "budget", small_round(len(result.data.items)), 1, MOST_BUDGET)
+    left, right = st.columns([2, 3], gap="large")
+    with left, st.container(horizontal=True):
+        st.number_input("Votes to buy now", 1, MOST_BUDGET, step=10, width=170, **budget.widget())
+        tied = _max_votes.widget()
+        st.session_state[tied["key"]] = most = _max_votes.value or None
+        hint = "With those that it has."
+        st.number_input(
+            "Most votes on an item", 1, MOST_BUDGET, None, width=170, placeholder="No limit", help=hint, **tied
+        )
+    key = [weakref.ref(each) for each in results.values()], project.history, budget.value, most
+    with st.spinner("Choosing the items…"):
+        advice = remembered("next-votes", key, lambda: advise_on(project, results, budget.value, most))
+    with left:
+        st.markdown(f"**{advice.summary}**")
+        st.markdown(advice.outlook)
+        if len(results) > 1:
+            st.caption(f"A vote answers all {len(results):,} questions, and the figures are their average.")
+        for note in advice.notes:
+            if note not in result.notes:
+                st.caption(f":material/info: {literal(note.message)}")
+    with right, st.container(gap="xxsmall"):
+        chart(forecast_figure(advice), alt="The share of labels expected to be right, against the votes bought")
+        st.caption("**A rough forecast, which assumes:**\n" + "".join(f"\n- {each}" for each in ASSUMPTIONS))
+    if len(advice.table):
+        with left:
+            _offer_download(project, advice.table)
+        _preview(advice.table)
+
+
+def _calibrated(project: Project, result: Result) -> dict[str, Result]:
+    if result.method == "auto" and not project.has_several:
+        return {project.question: result}
+    outcomes = results_of(on_auto(project), project.datasets)
+    if refused := [name for name, outcome in outcomes.items() if isinstance(outcome, InputError)]:
+        st.warning(literal(f"This leaves out {listed(refused)}. {outcomes[refused[0]]}"), icon=":material/warning:")
+    return {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
+
+
+def _offer_download(project: Project, table: pd.DataFrame) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        format = st.segmented_control(
+            "Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget()
+        )
+        try:
+            if format == "xlsx":
+                check_fits_excel(table)
+        except InputError as error:
+            show_error(error)
+            return
+        st.download_button(
+            "Download the list",
+            lambda: table_bytes(table, format),
+            file_name=f"{file_stem(project)}-next-votes.{format}",
+            mime="application/octet-stream",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
+    st.caption(
+        "Import it into your labelling tool with all its columns. Bring the new votes back with **Add a batch**."
+    )
+
+
+def _preview(table: pd.DataFrame) -> None:
+    shown = list(dict.fromkeys([*table.filter(COLUMNS), *table]))[:_PREVIEW_COLUMNS]
+    columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
+    columns["expected_gain"] = st.column_config.NumberColumn(help=_HINTS["expected_gain"], format="%.3f")
+    st.dataframe(table[shown][:_PREVIEW_ROWS], hide_index=True, column_config=columns, placeholder="")
+    if len(table) > _PREVIEW_ROWS or len(shown) < table.shape[1]:
+        st.caption("This is the start of the list. The file has every row and column.")
