@@ -27,13 +27,13 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_load(files: tuple[str, ...], **arguments: Any) -> None:
         given = take_options(arguments)
 
-        def load() -> "Project":
+        def load(**changed: Any) -> "Project":
             from mlabel_core.project.opening import read_project
             from mlabel_core.reading.result import DoubtfulInput
 
             try:
                 with progress_bar() as on_progress:
-                    project = read_project(*files, on_progress=on_progress, **given)
+                    project = read_project(*files, on_progress=on_progress, **given | changed)
             except DoubtfulInput as refusal:
                 print_doubts(refusal.doubts, err=True)
                 doubts = counted(len(refusal.doubts), "doubt")

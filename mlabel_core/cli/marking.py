@@ -45,14 +45,18 @@ def judge_option(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def with_judges(load: Callable[[], "Project"], judges: tuple[str, ...], **arguments: Any) -> None:
-        command(load=lambda: _marked(load(), judges), **arguments)
+        command(load=lambda: _marked(load, judges), **arguments)
 
     return with_judges
 
 
-def _marked(project: "Project", names: Sequence[str]) -> "Project":
+def _marked(load: Callable[..., "Project"], names: Sequence[str]) -> "Project":
+    project = load()
     if not names:
         return project
-    from mlabel_core.judging.marking import everyone_in, find_assessors
+    from mlabel_core.judging.marking import everyone_in, find_assessors, unread_models
 
-    return replace(project, judges=frozenset(find_assessors(names, everyone_in(project.datasets))))
+    unread = unread_models(project.datasets)
+    judges = frozenset(find_assessors(names, [*everyone_in(project.datasets), *unread]))
+    # To name a model whose predictions the export holds is to ask for them.
+    return replace(load(predictions="votes") if judges & set(unread) else project, judges=judges)

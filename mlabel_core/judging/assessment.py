@@ -176,7 +176,7 @@ class Assessment:
         if likely := likely_judges(self.data):
             yield Note(
                 "unmarked-models",
-                f"Counted among the people, but named like a model: {listed(likely)}. Mark every model as a judge, or "
+                f"Counted among the people, but probably a model: {listed(likely)}. Mark every model as a judge, or "
                 "exclude it, so that judges are compared with people only.",
             )
         if not self.has_ratings and len(self.classes) > 2 and numbers_in(self.classes) is not None:

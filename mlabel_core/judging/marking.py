@@ -34,10 +34,18 @@ def marked_judges(data: Dataset) -> list[str]:
 
 
 def likely_judges(data: Dataset) -> list[str]:
-    """Unmarked assessors who seem to be models. None where that would leave nobody, as in a panel of "judges"."""
+    """Unmarked assessors who seem to be models. Names alone never suggest everyone, as in a panel of "judges"."""
     marked, names = set(marked_judges(data)), assessor_names(data)
-    likely = [name for name in names if name not in marked and _MODEL_NAME.search(name)]
-    return likely if len(likely) + len(marked) < len(names) or len(names) == 1 else []
+    likely = [name for name in names if name not in marked and (name in data.models or _MODEL_NAME.search(name))]
+    if len(likely) + len(marked) < len(names) or len(names) == 1:
+        return likely
+    return [name for name in likely if name in data.models]
+
+
+def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
+    """The models that an export names, but whose predictions the reading leaves out."""
+    read = {name for data in questions.values() for name in assessor_names(data)}
+    return list(dict.fromkeys(name for data in questions.values() for name in data.models if name not in read))
 
 
 def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
@@ -56,13 +64,17 @@ def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
 
 def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | None) -> dict[str, Dataset]:
     """The questions that a judge answered, with these assessors as the judges or, given none, those already marked."""
-    first, everyone = next(iter(questions.values())), everyone_in(questions)
+    first, everyone, unread = next(iter(questions.values())), everyone_in(questions), unread_models(questions)
     if wanted := [names] if isinstance(names, str) else list(() if names is None else names):
-        judges = frozenset(find_assessors(wanted, everyone))
+        judges = frozenset(find_assessors(wanted, [*everyone, *unread]))
+        if missing := [name for name in unread if name in judges]:
+            raise InputError(
+                f'The reading has no votes by {listed(missing)}. Read predictions as votes: predictions="votes".'
+            )
         questions = {name: replace(data, judges=judges) for name, data in questions.items()}
     if answered := {name: data for name, data in questions.items() if marked_judges(data)}:
         return answered
-    choices = listed(likely_judges(first) or everyone, most=20)
+    choices = listed([*likely_judges(first), *unread] or everyone, most=20)
     raise InputError(f"Name the assessors that are judges, as in --judge NAME. Choose from {choices}.")
 
 

@@ -1,5 +1,7 @@
 """Simulated people and judges."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -42,3 +44,25 @@ def panel(rng, classes, *, items=120, people=4, skill=0.7, judge_skill=0.7, pres
 
 def project_of(answers):
     return Project.read([Upload("votes.csv", long_table(answers).to_csv(index=False).encode())], ReadOptions())
+
+
+def label_studio_export(answers, model):
+    """As bytes, with that assessor's answers as the predictions of a model "v2"."""
+
+    def result(label):
+        return [{"type": "choices", "from_name": "grade", "value": {"choices": [label]}}]
+
+    tasks = [
+        {
+            "id": int(item) + 1,
+            "data": {"text": f"reply {item}"},
+            "annotations": [
+                {"completed_by": name, "result": result(own[item])}
+                for name, own in answers.items()
+                if name != model and item in own
+            ],
+            "predictions": [{"model_version": "v2", "result": result(said)}],
+        }
+        for item, said in answers[model].items()
+    ]
+    return json.dumps(tasks).encode()

@@ -11,7 +11,7 @@ from mlabel_core.cli import main
 from mlabel_core.project.log import Entry
 from mlabel_core.project.record import record_of
 from mlabel_core.project.workfile import pack
-from tests.judging.panels import biased_judge, graded, long_table, panel, project_of
+from tests.judging.panels import biased_judge, graded, label_studio_export, long_table, panel, project_of
 
 
 def run(*arguments, code=0):
@@ -82,3 +82,26 @@ def test_a_sheet_with_a_column_for_the_judge_and_few_human_labels(tmp_path):
     sheet = pd.DataFrame({"llm_judge": answers["llm"], "human": answers["ana"]}).rename_axis("id").reset_index()
     found = run(written(sheet, tmp_path), "--judge", "llm_judge", "--json")["judges"]["llm_judge"]
     assert (found["items"], found["labelled_items"], found["passed"]) == (600, 60, None)
+
+
+def test_an_exports_predictions_are_offered_and_read_once_named(tmp_path):
+    answers, export = panel(np.random.default_rng(0), ["fail", "pass"]), tmp_path / "export.json"
+    export.write_bytes(label_studio_export(answers, "llm"))
+    assert 'Choose from "v2"' in run(export, code=2)
+    expected = ml.judge(ml.read(long_table(answers)), "llm").judges["llm"].advantage
+    assert run(export, "--judge", "v2", "--json")["judges"]["v2"]["advantage"] == pytest.approx(expected)
+    with pytest.raises(ml.InputError, match='predictions="votes"'):
+        ml.judge(ml.read(export), "v2")
+
+
+def test_differing_gold_scores_nothing_until_it_is_read_as_votes(tmp_path):
+    table = long_table(panel(np.random.default_rng(0), ["fail", "pass"], presence=1))
+    votes, gold, matches = written(table[table["assessor"] == "llm"], tmp_path), tmp_path / "gold.csv", set()
+    for step in (1, -1):
+        table[table["assessor"] != "llm"][::step].to_csv(gold, index=False)
+        found = run(votes, "--gold", gold, "--judge", "llm", "--json")
+        matches.add(found["judges"]["llm"]["mistakes"]["matches"])
+    assert len(matches) == 1
+    options = next(doubt["options"] for doubt in found["doubts"] if doubt["code"] == "gold-differs")
+    settled = run(votes, "--gold", gold, *options, "--judge", "llm", "--json")["judges"]["llm"]
+    assert settled["advantage"] == pytest.approx(ml.judge(ml.read(table), "llm").judges["llm"].advantage)

@@ -3,10 +3,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mlabel_core.paths import APP_ROOT
+from mlabel_core.project.project import Project
 from mlabel_core.project.record import record_of
 from mlabel_core.project.store import Store
+from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.ui.judges.choices import VIEWS
-from tests.judging.panels import panel, project_of
+from tests.judging.panels import label_studio_export, panel, project_of
 
 
 def checked(app):
@@ -61,3 +63,12 @@ def test_a_judge_with_no_people_is_told_what_is_needed():
     opened(work=key).button(key="judges-suggested").click().run()
     for view in VIEWS:
         assert headlines(opened(work=key, view=view)) == ["yet"] * 3
+
+
+def test_one_click_reads_an_exports_predictions_and_marks_their_model():
+    export = Upload(
+        "export.json", label_studio_export(panel(np.random.default_rng(0), ["a", "b"], judge_skill=1), "llm")
+    )
+    key = Store().create(record_of(Project.read([export], ReadOptions())))
+    assert headlines(checked(opened(work=key).button(key="judges-suggested").click().run()))[0] == "Yes"
+    assert headlines(opened(work=key))[0] == "Yes"

@@ -1,14 +1,16 @@
 """Marking assessors as judges, and what the page says while there is none."""
 
+from dataclasses import replace
 from typing import Literal
 
 import streamlit as st
 
-from mlabel_core.judging.marking import assessor_names, likely_judges, marked_judges
+from mlabel_core.errors import InputError
+from mlabel_core.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
 from mlabel_core.project.project import Project
 from mlabel_core.ui.navigation import page
-from mlabel_core.ui.state import current_project, open_sample, update_project
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.state import current_project, open_sample, reread, update_project
+from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.wording import counted, listed
 
 QUESTIONS = {
@@ -68,16 +70,24 @@ def choose_judges(project: Project) -> None:
 
 
 def suggest(project: Project, prominence: Literal["primary", "secondary"] = "secondary") -> None:
-    if likely := likely_judges(project.undecided):
-        one = len(likely) == 1
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"{literal(listed(likely, most=8))} {'seems to be a model' if one else 'seem to be models'}.",
-                width="content",
-            )
-            st.button(
-                "Mark it as a judge" if one else f"Mark these {counted(len(likely), 'judge')}",
-                key="judges-suggested",
-                on_click=lambda: update_project(judges=current_project().judges | set(likely)),
-                type=prominence,
-            )
+    unread = unread_models(project.datasets) if project.options.predictions == "ignore" else []
+    if not (models := [*likely_judges(project.undecided), *unread]):
+        return
+    one = len(models) == 1
+    offer = f"{listed(models, most=8)} {'seems to be a model' if one else 'seem to be models'}."
+    if unread:
+        offer += " The export's predictions are left out now. Marking reads them as votes, on every page."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(literal(offer), width="content")
+        label = "Mark it as a judge" if one else f"Mark these {counted(len(models), 'judge')}"
+        if not st.button(label, key="judges-suggested", type=prominence):
+            return
+    try:
+        if unread:
+            with st.spinner("Reading the predictions…"):
+                reread(replace(project.options, predictions="votes"))
+    except InputError as error:
+        show_error(error)
+        return
+    update_project(judges=project.judges | set(models))
+    st.rerun()
