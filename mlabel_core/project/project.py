@@ -16,7 +16,7 @@ from mlabel_core.memo import Memo, cached_property
 from mlabel_core.progress import Progress
 from mlabel_core.project.log import Entry, Log
 from mlabel_core.project.readings import Outline, moved_questions, named, new_classes, outline_of
-from mlabel_core.project.spellings import positions_in, respelled
+from mlabel_core.project.spellings import parted_from, positions_in, respelled
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
@@ -267,14 +267,23 @@ class Project:
 
     def _split_history(self) -> dict[str, Log]:
         standing = self.history.standing
-        now = respelled(self.as_read.items, {entry.item for entry in standing if entry.item})
-        names = {name: self.present_name(name) or name for name in {entry.question for entry in standing}}
+        items, ids = self.as_read.items, {entry.item for entry in standing if entry.item}
+        now = respelled(items, ids) | parted_from(items, ids, self.datasets)
+        asked = {(entry.question, entry.value) for entry in standing if entry.action == "label"}
+        names = {(name, label): self.present_name(name) or self._home_of(name, label) for name, label in asked}
         entries: dict[str, list[Entry]] = {name: [] for name in self.datasets}
         for entry in standing:
             present = replace(entry, item=now[entry.item]) if entry.item in now else entry
-            for name in [names[entry.question]] if entry.action == "label" else self.datasets:
+            for name in [names[entry.question, entry.value]] if entry.action == "label" else self.datasets:
                 entries.setdefault(name, []).append(present)
         return {name: Log(tuple(own)) for name, own in entries.items()}
+
+    def _home_of(self, question: str, label: str) -> str:
+        """For a label whose question is gone. One from when several were read as one goes where only its class is."""
+        if question or question in self.moved:
+            return self.moved.get(question, question)
+        homes = [name for name, each in self.by_question.items() if each.class_positions([label])[0] != UNKNOWN]
+        return homes[0] if len(homes) == 1 else question
 
     @property
     def skipped(self) -> list[str]:

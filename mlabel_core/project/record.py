@@ -9,11 +9,11 @@ from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import Settings
 from mlabel_core.progress import Progress
-from mlabel_core.project.format_1 import read_again
+from mlabel_core.project.format_1 import carried_over
 from mlabel_core.project.log import Entry, Log
 from mlabel_core.project.project import Choices, Project
 from mlabel_core.project.readings import READING_CHANGED, difference_from, remarked
-from mlabel_core.reading import read_files
+from mlabel_core.project.reopening import read_somehow
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.samples import SAMPLES
 
@@ -70,7 +70,30 @@ def record_of(project: Project) -> Record:
 def restore(record: Record, *, reusing: Project | None = None, on_progress: Progress | None = None) -> Project:
     """The project that a record describes. The files are read again unless `reusing` has the same reading of them."""
     choices = record.choices
-    project = reusing if reusing and _is_read_alike(record, reusing) else _read(record, on_progress)
+    options, outline = ReadOptions.from_json(choices["options"]), choices["outline"]
+    if reusing and (record.uploads, options, outline) == (reusing.uploads, reusing.options, reusing.outline):
+        return _with_choices(reusing, record)
+    reopened = read_somehow(record.uploads, options, choices["settled"], on_progress)
+    project = _with_choices(Project.of(reopened.reading, record.uploads, reopened.options, choices["name"]), record)
+    # A later release may ship other data under the same slug, which must not take the credit for this data.
+    if (sample := SAMPLES.get(choices["sample"])) and sample.uploads() == record.uploads:
+        project = replace(project, sample=sample.slug)
+    if not outline:
+        return carried_over(project, options, reopened)
+    difference = difference_from(outline, project.reading)
+    if not (difference or reopened.refusal):
+        return project
+    message = (
+        "The files of this work no longer read as they did when it was saved: "
+        f"{f'{difference}.' if difference else reopened.refusal} Every decision is kept. Check the reading before you "
+        "rely on the figures."
+    )
+    reading = remarked(project.reading, doubts=(Doubt(READING_CHANGED, message),))
+    return replace(project, reading=reading, outline=outline)
+
+
+def _with_choices(project: Project, record: Record) -> Project:
+    choices = record.choices
     return replace(
         project,
         excluded=frozenset(choices["excluded"]),
@@ -82,30 +105,6 @@ def restore(record: Record, *, reusing: Project | None = None, on_progress: Prog
         seed=choices["seed"],
         history=Log(record.entries),
     ).respelled()
-
-
-def _is_read_alike(record: Record, project: Project) -> bool:
-    options = ReadOptions.from_json(record.choices["options"])
-    return (record.uploads, options, record.choices["outline"]) == (project.uploads, project.options, project.outline)
-
-
-def _read(record: Record, on_progress: Progress | None) -> Project:
-    choices = record.choices
-    options, outline = ReadOptions.from_json(choices["options"]), choices["outline"]
-    if not outline:
-        project = read_again(record.uploads, options, choices["name"], Log(record.entries), on_progress)
-    else:
-        reading = read_files(record.uploads, options, settled=choices["settled"], on_progress=on_progress)
-        if difference := difference_from(outline, reading):
-            message = (
-                f"The files of this work no longer read as they did when it was saved: {difference}. Every decision "
-                "is kept. Check the reading before you rely on the figures."
-            )
-            reading = remarked(reading, doubts=(Doubt(READING_CHANGED, message),))
-        project = replace(Project.of(reading, record.uploads, options, choices["name"]), outline=outline)
-    # A later release may ship other data under the same slug, which must not take the credit for this data.
-    sample = SAMPLES.get(choices["sample"])
-    return replace(project, sample=sample.slug) if sample and sample.uploads() == record.uploads else project
 
 
 def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:

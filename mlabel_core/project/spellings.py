@@ -1,5 +1,6 @@
 """Finds the items, assessors and classes that saved work names, when a later reading spells them differently."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
@@ -31,6 +32,16 @@ def respelled(present: Names, wanted: Iterable[str]) -> dict[str, str]:
     spellings = map(str, present[positions[positions != UNKNOWN]].tolist())
     known = (name for name, position in zip(names, positions, strict=True) if position != UNKNOWN)
     return {old: new for old, new in zip(known, spellings, strict=True) if old != new}
+
+
+def parted_from(present: Names, wanted: Iterable[str], questions: Iterable[str]) -> dict[str, str]:
+    """The present id of each one that is gone and held a question's name, as "Photo 1 - quality" held "quality"."""
+    names = list(wanted)
+    gone = [name for name, position in zip(names, positions_in(present, names), strict=True) if position == UNKNOWN]
+    asked = "|".join(map(re.escape, questions))
+    pattern = re.compile(rf"^({asked})[\W_]+|[\W_]+({asked})\W*$", re.IGNORECASE)
+    positions = positions_in(present, (pattern.sub("", name) for name in gone))
+    return {name: str(present[at]) for name, at in zip(gone, positions, strict=True) if at != UNKNOWN}
 
 
 def _by_folded_name(names: Names) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from mlabel_core.project.format_1 import EARLIER_VERSION
 from mlabel_core.project.project import Project
 from mlabel_core.project.work import Work
 from mlabel_core.ui.data.doubts import show_doubts
@@ -58,6 +59,9 @@ def banner_warnings() -> None:
             icon=":material/warning:",
         )
         st.button("Try to save it", key="save-again", size="small", on_click=work.save)
+    for note in work.project.as_read.notes:
+        if note.code == EARLIER_VERSION:
+            st.caption(f":material/history: {literal(note.message)}")
     show_doubts()
 
 
