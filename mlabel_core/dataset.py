@@ -10,6 +10,7 @@ from scipy import sparse
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.memo import cached_property
+from mlabel_core.pictures.picture import Picture
 from mlabel_core.wording import counted, natural_key
 
 Names: TypeAlias = "pd.Index[Any]"
@@ -95,6 +96,7 @@ class Dataset:
         models: the names that a labelling tool's export says are models, whether or not they have votes here.
         assessor_facts: what the files say about each assessor, as text or numbers and indexed by their names. It may
             name more than `assessors`, and is never learned from. None if they say nothing.
+        pictures: by id, those of the items that have one.
     """
 
     items: Names
@@ -119,6 +121,7 @@ class Dataset:
     judges: frozenset[Hashable] = frozenset()
     models: tuple[str, ...] = ()
     assessor_facts: pd.DataFrame | None = None
+    pictures: Mapping[Hashable, Picture] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.describe()}>"
@@ -132,6 +135,11 @@ class Dataset:
     @property
     def has_features(self) -> bool:
         return self.features.shape[1] > 0
+
+    @property
+    def picture_columns(self) -> list[str]:
+        """Those of `content` that spell the pictures out, and so are not worth showing as text."""
+        return list(next(iter(self.pictures.values())).cells) if self.pictures else []
 
     @property
     def has_gold(self) -> bool:

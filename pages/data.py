@@ -6,6 +6,7 @@ from mlabel_core.ui.data.current import show_current
 from mlabel_core.ui.data.problem import show_problem
 from mlabel_core.ui.data.sources import show_sources
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.pictures.features import offer_features
 
 enter()
 
@@ -19,6 +20,8 @@ with result:
     with st.container():
         if failed:
             show_problem(failed)
+    if not failed:
+        offer_features()
     show_current()
 with heading:
     data_banner()

@@ -49,7 +49,14 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
 def spare_inputs(out: Path) -> None:
     """Refuses an output that is one of the running command's inputs, by whatever name."""
     given = click.get_current_context().params
-    names = [*given["files"], *given["items"], *given["gold"], *given["assessors"], given["hierarchy"]]
+    names = [
+        *given["files"],
+        *given["items"],
+        *given["gold"],
+        *given["assessors"],
+        *given["pictures"],
+        given["hierarchy"],
+    ]
     for name in filter(None, names):
         with suppress(OSError, RuntimeError):  # The output is new, or the reader will explain what is amiss.
             if out.expanduser().samefile(Path(name).expanduser()):

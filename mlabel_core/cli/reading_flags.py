@@ -30,10 +30,16 @@ def _repeatable(metavar: str, text: str) -> dict[str, Any]:
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "items": _repeatable("FILE", "Features or text, joined by item id."),
+    "items": _repeatable("FILE", "Features or text, joined by item id; or an .npy file of features."),
     "gold": _repeatable("FILE", "Known true classes, joined by item id."),
     "assessors": _repeatable("FILE", "Facts about the assessors, such as their group, joined by name."),
     "hierarchy": {"metavar": "FILE", "help": "A parent-child table of classes."},
+    "pictures": _repeatable("ZIP|FOLDER", "The items' pictures, joined by a column of file names or by item id."),
+    "embed": {
+        "is_flag": True,
+        "help": "Compute features from the pictures. It needs mlabel[embed], and downloads an 88 MB model once.",
+    },
+    "embed_model": {"metavar": "FOLDER", "help": "As --embed, with the model in this folder and no download."},
     "question": _repeatable("NAME", "Which question to read, of several; may be repeated. Default: all."),
     "ticks": _choice(
         "ticks",
@@ -77,6 +83,8 @@ def add_flags(command: Callable[..., None]) -> Callable[..., None]:
 def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Removes the reading flags from a command's arguments, and returns those given as the library takes them."""
     given = {name: value for name in _OPTIONS if (value := arguments.pop(name))}
+    if "embed_model" in given:
+        given["embed"] = given.pop("embed_model")
     for choice in ("role", "layout", "columns"):
         for file, value in given.pop(f"file_{choice}", {}).items():
             given.setdefault("files", {}).setdefault(file, {})[choice] = value

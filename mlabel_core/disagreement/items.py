@@ -89,7 +89,8 @@ class ItemAgreement:
     @cached_property
     def text_column(self) -> str | None:
         """The item's column with the longest words in it."""
-        sample = self.data.content.iloc[:: max(len(self.data.items) // 500, 1), :200].astype("str")
+        sample = self.data.content.iloc[:: max(len(self.data.items) // 500, 1), :200]
+        sample = sample.drop(columns=self.data.picture_columns, errors="ignore").astype("str")
         letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
         wordy = {name: length for name, length in letters.items() if length >= 2}
         return max(wordy, key=wordy.__getitem__, default=None)

@@ -13,12 +13,14 @@ from mlabel_core.dataset import Dataset, Note
 from mlabel_core.errors import InputError
 from mlabel_core.export import table_bytes
 from mlabel_core.progress import Progress
+from mlabel_core.project.embedding import embedded
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
 from mlabel_core.project.readings import READING_CHANGED, remarked
 from mlabel_core.project.record import restore
 from mlabel_core.project.workfile import HEAD_BYTES, is_work_file, unpack
 from mlabel_core.reading import read_all
+from mlabel_core.reading.attachments.collecting import pictures_upload
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.sources import by_role, upload_from
@@ -31,6 +33,8 @@ def read(
     gold: Any = None,
     hierarchy: Any = None,
     assessors: Any = None,
+    pictures: Any = None,
+    embed: bool | str | os.PathLike[str] = False,
     on_progress: Progress | None = None,
     **options: Any,
 ) -> Dataset:
@@ -39,6 +43,9 @@ def read(
     Several sources are one upload. `items` joins features or text by item id, `gold` known true classes, `hierarchy`
     a parent-child table and `assessors` facts about them. `options` are the fields of `ReadOptions`, such as `layout`
     and `question`.
+
+    `pictures` is a zip or a folder of the items' pictures. `embed=True` computes features from them, with a model that
+    it downloads the first time; `embed=FOLDER` takes the model from there.
 
     Saved work keeps its reading, exclusions, groups and judges, and its decisions become trusted gold. Other sources
     given with it are added to it, and options replace its own.
@@ -49,8 +56,8 @@ def read(
     Raises:
         InputError: naming the file, the place and the remedy.
     """
-    beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors}
-    reading = read_chosen(*votes, **beside, on_progress=on_progress, **options)
+    beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
+    reading = read_chosen(*votes, **beside, embed=embed, on_progress=on_progress, **options)
     data = reading.one()
     reading.warn(one=True)
     return data
@@ -69,16 +76,24 @@ def read_project(
     gold: Any = None,
     hierarchy: Any = None,
     assessors: Any = None,
+    pictures: Any = None,
+    embed: bool | str | os.PathLike[str] = False,
     on_progress: Progress | None = None,
     **options: Any,
 ) -> Project:
     """Every question, with all that saved work holds and every decision in its `data`. It gives no warning."""
-    sources = by_role(votes, items, gold, hierarchy, assessors)
+    sources = by_role(votes, items, gold, hierarchy, assessors, pictures)
     if not any(role == "votes" and _is_work(source) for role, source in sources):
-        beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors}
+        beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
         reading = read_all(*votes, **beside, on_progress=on_progress, **options)
-        return Project.of(reading, (), ReadOptions.from_json(options), None)
-    project = _open_saved([_upload(source, role) for role, source in sources], options, on_progress)
+        project = Project.of(reading, (), ReadOptions.from_json(options), None)
+    else:
+        uploads = [_upload(source, role) for role, source in sources]
+        project = _as_decided(_open_saved(uploads, options, on_progress))
+    return embedded(project, None if embed is True else embed, on_progress=on_progress) if embed else project
+
+
+def _as_decided(project: Project) -> Project:
     noted = {
         name: replace(each.as_read, notes=(*each.as_read.notes, *_notes(each)))
         for name, each in project.by_question.items()
@@ -141,7 +156,7 @@ def _upload(source: Any, role: FileRole) -> Upload:
     if isinstance(source, pd.DataFrame):
         table = source.reset_index() if any(source.index.names) else source
         return Upload(f"{role}.parquet", table_bytes(table, "parquet"), role)
-    return upload_from(source, role)
+    return pictures_upload(source) if role == "pictures" else upload_from(source, role)
 
 
 def _notes(project: Project) -> list[Note]:

@@ -1,5 +1,6 @@
 """Saved work in one SQLite file in the user's data folder, each piece under an unguessable key."""
 
+import io
 import json
 import os
 import secrets
@@ -16,7 +17,7 @@ from mlabel_core.errors import InputError
 from mlabel_core.project.format_1 import migrated
 from mlabel_core.project.log import Entry, Log, now
 from mlabel_core.project.record import Record, check_choices
-from mlabel_core.reading.options import Upload
+from mlabel_core.reading.options import FileRole, Upload
 
 STORE_VERSION = 2
 DEFAULT_LIMIT_MB = 2000
@@ -24,6 +25,8 @@ DEFAULT_LIMIT_MB = 2000
 # New files stop short of the limit, which leaves room for decisions on the work that is already there.
 _SHARE_FOR_FILES = 0.95
 _WAIT_SECONDS = 30.0
+# SQLite takes no value past 10⁹ bytes, so a file goes on in further rows, which have no name.
+PART_BYTES = 16_000_000
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
 
 _OF_WORK = "key TEXT NOT NULL REFERENCES work ON DELETE CASCADE"
@@ -102,8 +105,7 @@ class Store:
         """The work and its revision."""
         with self._transaction() as database:
             revision = _revision(database, key)
-            rows = database.execute("SELECT name, content, role FROM upload WHERE key = ? ORDER BY number", (key,))
-            uploads = tuple(Upload(*row) for row in rows)
+            uploads = _uploads(database, key)
             try:
                 check_choices(choices := _choices(database, key))
             except _DAMAGE as error:
@@ -142,7 +144,11 @@ class Store:
             database.execute("DELETE FROM upload WHERE key = ?", (key,))
         database.executemany(
             "INSERT INTO upload VALUES (NULL, ?, ?, ?, ?)",
-            ((key, upload.name, upload.role, upload.content) for upload in changes.uploads),
+            (
+                (key, None if start else upload.name, upload.role, upload.content[start : start + PART_BYTES])
+                for upload in changes.uploads
+                for start in range(0, len(upload.content) or 1, PART_BYTES)
+            ),
         )
         _write_choices(database, key, changes.choices)
         database.executemany(
@@ -218,6 +224,16 @@ def _revision(database: sqlite3.Connection, key: str) -> int:
     if row is None:
         raise NoSuchWork
     return int(row[0])
+
+
+def _uploads(database: sqlite3.Connection, key: str) -> tuple[Upload, ...]:
+    files: list[tuple[str, io.BytesIO, FileRole]] = []
+    query = "SELECT name, content, role FROM upload WHERE key = ? ORDER BY number"
+    for name, part, role in database.execute(query, (key,)):
+        if name is not None or not files:
+            files.append((name, io.BytesIO(), role))
+        files[-1][1].write(part)
+    return tuple(Upload(name, stream.getvalue(), role) for name, stream, role in files)
 
 
 def _name(stored: str) -> str:

@@ -42,7 +42,8 @@ def pack(record: Record) -> bytes:
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, ensure_ascii=False))
         for number, upload in enumerate(record.uploads):
-            archive.writestr(f"uploads/{number}", upload.content)
+            is_zip = upload.content.startswith(b"PK")
+            archive.writestr(f"uploads/{number}", upload.content, zipfile.ZIP_STORED if is_zip else None)
     return stream.getvalue()
 
 

@@ -11,6 +11,7 @@ from mlabel_core.dataset import UNKNOWN, Dataset, Doubt, Note, Votes
 from mlabel_core.errors import AmbiguousInput, InputError
 from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
+from mlabel_core.reading.attachments.arrays import with_arrays
 from mlabel_core.reading.cells import Cells, index_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.doubts.checks import Evidence, check
@@ -20,7 +21,7 @@ from mlabel_core.reading.items.facts import ABOUT_ITEMS
 from mlabel_core.reading.items.features import Features
 from mlabel_core.reading.items.gold_columns import gold_by_question
 from mlabel_core.reading.items.joining import Joined, join, with_item_roles
-from mlabel_core.reading.options import ONE_QUESTION, ReadOptions
+from mlabel_core.reading.options import ONE_QUESTION, ReadOptions, Upload
 from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.settled import Settled
 from mlabel_core.reading.tables.numbering import number_rows
@@ -48,7 +49,9 @@ class _Tallies:
     remarks: tuple[Note | Doubt, ...]
 
 
-def assemble(tables: Sequence[Table], options: ReadOptions, settled: Settled, on_progress: Progress) -> Reading:
+def assemble(
+    tables: Sequence[Table], arrays: Sequence[Upload], options: ReadOptions, settled: Settled, on_progress: Progress
+) -> Reading:
     voting = [table for table in tables if table.role == "votes"]
     file = title_of(voting)
     on_progress("Collecting the votes", 0.0)
@@ -71,6 +74,7 @@ def assemble(tables: Sequence[Table], options: ReadOptions, settled: Settled, on
 
     on_progress("Typing the features", 0.8)
     shared, kinds = _shared(parts, tables, joined, pooled, options)
+    shared = with_arrays(shared, arrays, parts, joined)
     asked = {part.table: {own: new for own, new in part.renamed.items() if new in tallies.read} for part in parts}
     columns = (
         column for t in tables if t.role != "ignore" for column in describe_columns(t, kinds, asked.get(t), options)

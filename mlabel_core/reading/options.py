@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from mlabel_core.errors import InputError
 from mlabel_core.wording import listed
 
-FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy", "assessors"]
+FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy", "assessors", "pictures", "embeddings"]
 
 LAYOUTS = {
     "long": "a row per vote",

@@ -9,8 +9,11 @@ import pandas as pd
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.errors import InputError
+from mlabel_core.pictures.embedding import Embeddings
 from mlabel_core.progress import Progress, silently
 from mlabel_core.reading.assembly import assemble
+from mlabel_core.reading.attachments.collecting import Attachments
+from mlabel_core.reading.attachments.pictures import with_embeddings
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.formats import read_sheets
 from mlabel_core.reading.formats.sheet import Sheet
@@ -44,8 +47,11 @@ def read_files(
     `settled` is an earlier reading's, which its files then keep. It is empty for saved work that has none.
     `on_progress` gets a stage and the share done, and may raise to stop the reading.
     """
-    sources = [(upload.role, upload) for upload in uploads]
-    return _read(sources, options, Settled.of(settled, uploads, options), on_progress)
+    given = [upload for upload in uploads if upload.role != "embeddings"]
+    sources = [(upload.role, upload) for upload in given]
+    reading = _read(sources, options, Settled.of(settled, given, options), on_progress)
+    computed = [upload for upload in uploads if upload.role == "embeddings"]
+    return with_embeddings(reading, Embeddings.from_bytes(computed[-1].content)) if computed else reading
 
 
 def read_all(
@@ -54,11 +60,12 @@ def read_all(
     gold: Any = None,
     hierarchy: Any = None,
     assessors: Any = None,
+    pictures: Any = None,
     on_progress: Progress | None = None,
     **options: Any,
 ) -> Reading:
     """Reads paths, file objects, DataFrames or lists of them. `options` are the fields of ReadOptions."""
-    sources = by_role(votes, items, gold, hierarchy, assessors)
+    sources = by_role(votes, items, gold, hierarchy, assessors, pictures)
     return _read(sources, ReadOptions.from_json(options), Settled(), on_progress)
 
 
@@ -96,27 +103,31 @@ def list_tables(uploads: Sequence[Upload], options: ReadOptions) -> tuple[TableV
 
 
 def _unplanned(uploads: Sequence[Upload], options: ReadOptions) -> list[Table]:
-    sheets = [sheet for upload in uploads for sheet in read_sheets(upload, options, silently)]
+    beside = Attachments()
+    tabular = [upload for upload in uploads if upload.role != "embeddings" and not beside.take(upload)]
+    sheets = [beside.take_from(sheet) for upload in tabular for sheet in read_sheets(upload, options, silently)]
     return chosen_tables(read_exports(sheets, options), options)
 
 
 def _read(
     sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, settled: Settled, on_progress: Progress | None
 ) -> Reading:
-    if not sources:
-        raise InputError("There is nothing to read. Give a file of votes.")
-    report = on_progress or silently
+    report, beside = on_progress or silently, Attachments()
     sheets: list[Sheet] = []
     for done, (role, source) in enumerate(sources):
-        if isinstance(source, IN_MEMORY):
+        if role == "pictures":
+            beside.take_pictures(source)
+        elif isinstance(source, IN_MEMORY):
             alike = [n for n, (other, _) in enumerate(sources) if other == role]
             sheets.append(sheet_from_frame(source, role, alike.index(done) + 1 if len(alike) > 1 else None))
         else:
             loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
-            sheets += _load(source, role, sources, options, loading, lenient=settled.has_read(done))
-    tables = chosen_tables(read_exports(sheets, options), options)
+            sheets += _load(source, role, sources, options, beside, loading, lenient=settled.has_read(done))
+    if not sheets:
+        raise InputError(f"There is {'no table' if sources else 'nothing'} to read. Give a file of votes.")
+    tables = chosen_tables(read_exports([beside.take_from(sheet) for sheet in sheets], options), options)
     tables = settled.restored(tables) or assign_roles(tables, options)
-    reading = assemble(tables, options, settled, _stage(report, _LOADING, 1 - _LOADING))
+    reading = beside.joined(assemble(tables, beside.arrays, options, settled, _stage(report, _LOADING, 1 - _LOADING)))
     if options.strict and reading.doubts:
         raise DoubtfulInput(reading.doubts)
     return reading
@@ -127,12 +138,15 @@ def _load(
     role: FileRole,
     sources: Iterable[tuple[FileRole, Any]],
     options: ReadOptions,
+    beside: Attachments,
     report: Progress,
     *,
     lenient: bool,
 ) -> list[Sheet]:
     upload = source if isinstance(source, Upload) else upload_from(source, role)
     report(f"Reading {upload.name}", 0.0)
+    if beside.take(upload):
+        return []
     folders = {
         Path(each).parent for _, each in sources if isinstance(each, str | Path) and Path(each).name == upload.name
     }

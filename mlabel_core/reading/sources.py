@@ -11,7 +11,7 @@ from mlabel_core.reading.options import FileRole, Upload
 
 
 def by_role(
-    votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any, assessors: Any = None
+    votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any, assessors: Any = None, pictures: Any = None
 ) -> list[tuple[FileRole, Any]]:
     """Every source that was given, with its role. Any of them may be a list of sources."""
     given: dict[FileRole, Any] = {
@@ -20,6 +20,7 @@ def by_role(
         "gold": [gold],
         "hierarchy": [hierarchy],
         "assessors": [assessors],
+        "pictures": [pictures],
     }
     return [
         # Tables of polars, Arrow and Hugging Face.

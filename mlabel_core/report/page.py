@@ -32,6 +32,7 @@ from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
 from mlabel_core.judging.epsilon import DEFAULT as DEFAULT_EPSILON
 from mlabel_core.judging.panel import agreement_with_judges
+from mlabel_core.pictures.gallery import tiles
 from mlabel_core.project.project import Project
 from mlabel_core.report.judges import judges_section
 from mlabel_core.review.labels import final_labels
@@ -94,6 +95,7 @@ def report_html(
             overall=overall, classes=classes, assessors=assessors, groups=groups, items=items, questions=questions
         ),
         player_figure=player_figure,
+        tiles=tiles,
         methods=METHODS,
         kinds=KINDS,
         explained={"groups": GROUPS_EXPLAINED, "sets": SETS_EXPLAINED, "thresholds": THRESHOLDS_EXPLAINED},

@@ -1,15 +1,18 @@
 """What the reviewer is shown of one item."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 
 MOST_CLASSES = 6
 _WORTH_SHOWING = 0.005
+_LEAST_EMBEDDING = 32
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,17 @@ class Support:
 
 
 def content_of(data: Dataset, item: int) -> dict[str, str]:
-    """The item's own cells by column, less the empty ones."""
-    cells = data.content.iloc[[item]].astype(object).iloc[0].dropna()
-    return {str(name): text for name, cell in cells.items() if (text := str(cell).strip())}
+    """The item's own cells by column, less the empty ones and its picture's. An embedding's numbers are one cell."""
+    cells, drawn = data.content.iloc[item : item + 1].to_numpy(object)[0], set(data.picture_columns)
+    texts = {
+        str(name): text
+        for name, cell in zip(data.content.columns, cells, strict=True)
+        if str(name) not in drawn and pd.isna(cell) is not True and (text := str(cell).strip())
+    }
+    stems = {name: found[1] for name in texts if (found := re.fullmatch(r"(\D+?)_?\d+", name))}
+    sizes = {stem: size for stem, size in Counter(stems.values()).items() if size >= _LEAST_EMBEDDING}
+    kept = {name: text for name, text in texts.items() if stems.get(name) not in sizes}
+    return kept | {stem: f"{size:,} columns" for stem, size in sizes.items()}
 
 
 def voters_for(data: Dataset, item: int) -> defaultdict[int, list[str]]:

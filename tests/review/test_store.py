@@ -203,3 +203,19 @@ def test_damaged_work_is_named_and_holds_up_no_other(store, choice, value):
         store.load(damaged)
     store.delete(damaged)
     assert store.load(sound)[0].uploads == project_of().uploads
+
+
+def test_a_file_past_sqlites_limit_for_a_value_is_kept_in_parts(tmp_path, monkeypatch):
+    connect = sqlite3.connect
+
+    def limited(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 50_000)
+        return database
+
+    monkeypatch.setattr("sqlite3.connect", limited)
+    monkeypatch.setattr("mlabel_core.project.store.PART_BYTES", 20_000)
+    record = record_of(project_of())
+    uploads = (Upload("large.zip", bytes(range(251)) * 400), Upload("empty.csv", b""), *record.uploads)
+    store = Store(tmp_path)
+    assert store.load(store.create(replace(record, uploads=uploads)))[0].uploads == uploads

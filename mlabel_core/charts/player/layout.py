@@ -13,11 +13,14 @@ from mlabel_core.charts.player.points import map_panel, shading_hint, triangle_p
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel
 from mlabel_core.charts.player.trust import trust_panel
 from mlabel_core.dataset import UNKNOWN
+from mlabel_core.pictures.decoding import thumbnail
 from mlabel_core.playback.followed import likeliest_classes
 from mlabel_core.playback.items import class_names, item_names, tally
 from mlabel_core.playback.recording import Recording, Run, run_title
 from mlabel_core.playback.story import story
 from mlabel_core.playback.summary import majority_accuracy
+
+_PICTURE_SIDE = 256
 
 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
@@ -28,19 +31,20 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
     name = item_names(data, np.append(recording.items, follow), 32)[-1]
     title, why = f"Following {name}", Caption(name, story(run.result, follow))
     hint = f"Votes: {tally(data, follow)}.{gold}" + " Pinned to a trusted class." * bool(data.pinned[follow])
+    picture = thumbnail(data.pictures.get(data.items[follow]), _PICTURE_SIDE) if data.pictures else None
     table = table_panel(recording, run, follow, classes)
     items = Column(1.3, [_map(recording, run, follow)])
     simplex = [triangle_panel(recording, run, follow)] if triangle and len(data.classes) == 3 else []
     if len(recording.steps) == 1:
         # Without iterations there is nothing to plot against them.
-        beside = Column(0.8, [*simplex, replace(table, title=title, hint=hint)])
+        beside = Column(0.8, [*simplex, replace(table, title=title, hint=hint, picture=picture)])
         return Player(captions(recording), [items, beside], why)
 
     overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
     if simplex:
         overview = [replace(simplex[0], share=1.7), overview[-1]]
     lines = classes_panel(recording, run, follow, title=title, hint=hint, named=classes)
-    columns = [items, Column(0.9, overview), Column(1, [lines, replace(table, share=0.85)])]
+    columns = [items, Column(0.9, overview), Column(1, [replace(lines, picture=picture), replace(table, share=0.85)])]
     # No vote pushed a pinned item.
     if run.result.uses_assessors and len(data.classes) > 1 and not data.pinned[follow]:
         columns = [

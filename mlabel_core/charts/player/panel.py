@@ -11,6 +11,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats
 from mlabel_core.charts.theme import GRID
+from mlabel_core.pictures.decoding import Thumbnail
 
 Attributes = dict[str, Any]
 
@@ -52,6 +53,7 @@ class Panel:
     share: float = 1.0
     stacked_height: int = 170
     motion: Literal["glide", "fade", "redraw"] = "glide"
+    picture: Thumbnail | None = None
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def _panel(panel: Panel) -> Attributes:
     margin = {"l": left, "r": 8, "t": 4, "b": bottom}
     return {
         **{name: getattr(panel, name) for name in ("name", "title", "hint", "share", "stacked_height", "motion")},
+        "picture": panel.picture and vars(panel.picture),
         "layout": {**_LAYOUT, "margin": margin, "xaxis": panel.xaxis, "yaxis": panel.yaxis},
         "keys": [_key(track.still) for track in panel.tracks if track.still.get("showlegend")],
         # Each trace costs plotly time at every step, so those that only fill the legend are left out.

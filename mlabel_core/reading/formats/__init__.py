@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from mlabel_core.errors import InputError
+from mlabel_core.pictures.picture import is_picture_name
 from mlabel_core.progress import Progress
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.delimited import read_delimited
@@ -60,8 +61,10 @@ class _Loader:
         if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             with _unpacking(name):
                 archive = zipfile.ZipFile(io.BytesIO(content))
-            self._spend(sum(member.file_size for member in archive.infolist()), len(archive.infolist()))
-            if not is_workbook(archive):
+            is_book = is_workbook(archive)
+            sizes = [each.file_size for each in archive.infolist() if is_book or not is_picture_name(each.filename)]
+            self._spend(sum(sizes), len(sizes))
+            if not is_book:
                 return self._members(upload, archive, depth)
             with _unpacking(name):
                 sheets = read_workbook(origin, content, self.options, archive, lenient=self.lenient)
@@ -97,7 +100,7 @@ class _Loader:
             return stream.read(size)
 
     def _members(self, upload: Upload, archive: zipfile.ZipFile, depth: int) -> list[Sheet]:
-        files = [each for each in archive.infolist() if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)|/$", each.filename)]
+        files = _visible(archive.infolist())
         wanted = _tables_among(files)
         if not wanted:
             raise InputError(f"{upload.name} holds no table. mlabel reads CSV, TSV, Excel, Parquet and JSON files.")
@@ -132,6 +135,17 @@ class _Loader:
         self.unpacked_files += files
         limits.check_unpacked(self.unpacked_bytes, self.name)
         limits.check(self.unpacked_files, limits.ARCHIVE_FILES, self.name, "files in an archive", "Join them first.")
+
+
+def holds_tables(names: list[str]) -> bool:
+    """Whether a zip of these files has any to read."""
+    return bool(_tables_among(_visible([zipfile.ZipInfo(name) for name in names])))
+
+
+def _visible(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """Less folders, hidden files and pictures."""
+    hidden = re.compile(r"(^|/)(\.[^./]|__MACOSX|~\$)|/$")
+    return [each for each in members if not (hidden.search(each.filename) or is_picture_name(each.filename))]
 
 
 def _tables_among(files: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:

@@ -5,29 +5,24 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Cells, is_text, text_cells
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.formats.grid import grid_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, parsed
 from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.vectors import with_vectors
 
 _SAMPLE = 1000
-_SHORTEST_VECTOR = 16
 
 
 def flattened(export: Export) -> Export:
     if not export.tool:
         export = _with_lists_of_votes(export)
-    for column in _nested(export):
-        if _holds_vectors(export, column):
-            export = _spread_vectors(export, column)
-        elif not export.origin.typed:
-            export = _spread(export, column)
+    export = with_vectors(export)
+    for column in () if export.origin.typed else _nested(export):
+        export = _spread(export, column)
     if votes := next((column for column in export.columns if not export.tool and _holds_votes(export, column)), None):
         export = _exploded(export, votes)
     if export.origin.typed:
@@ -87,28 +82,6 @@ def _transposed(cell: Any, kept: list[str]) -> list[dict[str, Any]]:
         if key in kept or names.says(_singular(key), "assessor")
     }
     return [dict(zip(lists, vote, strict=True)) for vote in zip_longest(*lists.values())]
-
-
-def _holds_vectors(export: Export, column: str) -> bool:
-    """Lists of features, such as embeddings. Ratings and shares of classes come in lists too, but shorter ones."""
-    sample = export.frame[column].iloc[:_SAMPLE].dropna().tolist()
-    if not sample or not all(isinstance(cell, list | tuple | np.ndarray) for cell in sample):
-        return False
-    if names.key(column) in ("embedding", "embeddings", "vector", "features", "x"):
-        return True
-    if len({len(cell) for cell in sample}) > 1 or names.says(column, "label", "derived") or _is_plural(column):
-        return False
-    numbers = pd.to_numeric(text_cells(pd.Series(list(sample[0]), dtype=object)), errors="coerce")
-    is_long = len(numbers) >= (2 if export.origin.role == "items" else _SHORTEST_VECTOR)
-    return bool(is_long and numbers.notna().all() and (numbers % 1).any())
-
-
-def _spread_vectors(export: Export, column: str) -> Export:
-    cells, name = export.frame[column], export.origin.name
-    rows = [as_list(cell) for cell in cells]
-    limits.check(max(map(len, rows)), limits.COLUMNS, name, f'numbers in a cell of "{column}"', "Give fewer.")
-    inner = pd.DataFrame(rows, cells.index) if export.origin.typed else grid_of(rows).set_axis(cells.index)
-    return _replacing(export, column, inner.add_prefix(f"{column}_"))
 
 
 def _spread(export: Export, column: str) -> Export:

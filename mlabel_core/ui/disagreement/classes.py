@@ -5,7 +5,7 @@ import streamlit as st
 from mlabel_core.charts.disagreement.classes import class_agreement_figure, confusion_figure
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.disagreement.items import show_item_table
+from mlabel_core.ui.disagreement.items import show_item_gallery, show_item_table
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.wording import counted, listed
 
@@ -43,7 +43,10 @@ def show_classes(summary: Summary) -> None:
         votes = "two votes for" if cell[0] == cell[1] else "votes for both"
         pair = listed([names[position] for position in dict.fromkeys(cell)])
         caption = f"{counted(len(found), 'item')} with {votes} {literal(pair)}."
-        show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
+        if summary.data.pictures:
+            show_item_gallery(summary, found, "cell", caption, size=16 if is_wide else 8)
+        else:
+            show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
 
     left, right = st.columns([5, 6], gap="large")
     with left:

@@ -15,13 +15,14 @@ from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
 from mlabel_core.ui.fitting import method_title, result_or_refusal
 from mlabel_core.ui.navigation import TITLES, page
+from mlabel_core.ui.pictures.showing import gallery
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import counted
 
 MOST_ROWS = 2000
 
-_FORMS = {"table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
+_FORMS = {"gallery": "Gallery", "table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
 _OPENING = "disagreement-opening"
 
 
@@ -39,8 +40,9 @@ def show_items(summary: Summary) -> None:
         order = st.selectbox(
             "Order", format_func=ORDERS.__getitem__, width=230, **choices.picked("item-order", [*ORDERS], "contested")
         )
-        forms = [name for name in _FORMS if name != "grid" or summary.data.assessors is not None]
-        shape = choices.picked("item-form", forms, "table")
+        is_offered = {"gallery": bool(summary.data.pictures), "grid": summary.data.assessors is not None}
+        forms = [name for name in _FORMS if is_offered.get(name, True)]
+        shape = choices.picked("item-form", forms, forms[0])
         form = st.segmented_control(
             "Show", format_func=_FORMS.__getitem__, required=True, label_visibility="collapsed", **shape
         )
@@ -50,13 +52,15 @@ def show_items(summary: Summary) -> None:
         found = remembered("disagreement-found", key, lambda: summary.items.find(search, str(order), result))
         if form == "grid":
             _show_grid(summary, found, name)
+        elif form == "gallery":
+            show_item_gallery(summary, found, name, f"{counted(len(found), 'item')}.", size=24)
         elif form == "opinions":
             show_opinions(summary, found, result)
         else:
             method = f" Label, prior and posterior are by {method_title(result)}." if result else ""
             show_item_table(summary, found, result, name, f"{counted(len(found), 'item')}.{method}", rows=12)
 
-    if form == "grid" and order not in NEED_A_FIT:
+    if form in ("gallery", "grid") and order not in NEED_A_FIT:
         draw(None, "votes")
         return
     # The votes are worth reading while a long fit runs.
@@ -109,6 +113,12 @@ def show_item_table(
         height=row_height * min(len(table), rows // 2 + 1 if is_wordy else rows) + 38,
         **choices.clickable_rows(f"items-{name}", lambda row: _ask_to_open(summary, shown[row])),
     )
+
+
+def show_item_gallery(summary: Summary, found: Ints, name: str, caption: str, *, size: int) -> None:
+    """`caption` is Markdown."""
+    st.caption(caption + f" Click an id to follow that item in “{TITLES['convergence']}”." * bool(len(found)))
+    gallery(summary.data, found, name, lambda position: _ask_to_open(summary, position), size=size)
 
 
 def open_item_if_asked() -> None:

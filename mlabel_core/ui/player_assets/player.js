@@ -50,7 +50,8 @@ class Panel {
     this.title = element("strong", "");
     this.hint = element("span", "");
     this.plot = element("div", "plot");
-    const heading = element("figcaption", "", this.title, " ", this.hint);
+    this.picture = element("img", "");
+    const heading = element("figcaption", "", this.picture, this.title, " ", this.hint);
     this.legend = element("div", "keys");
     this.box = element("figure", "panel", heading, this.legend, element("div", "frame", this.plot));
     this.onPick = onPick;
@@ -60,7 +61,10 @@ class Panel {
   describe(spec, ink) {
     this.spec = spec;
     this.title.textContent = spec.title;
-    this.hint.textContent = spec.hint;
+    const { source = "", problem = "", is_blocky = false } = spec.picture ?? {};
+    this.hint.textContent = `${spec.hint} ${problem}`.trim();
+    Object.assign(this.picture, { hidden: !source, alt: "Its picture", className: is_blocky ? "blocky" : "" });
+    if (source) this.picture.src = source;
     this.legend.replaceChildren(...spec.keys.map((key) => legendKey(key, ink)));
     this.box.dataset.panel = spec.name;
     this.box.style.setProperty("--share", spec.share);

@@ -15,6 +15,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.memo import kept_with
 from mlabel_core.review.evidence import Support, content_of
 from mlabel_core.ui.fitting import method_title
+from mlabel_core.ui.pictures.showing import large_picture
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.wording import abridged, counted, shortened, told_apart
@@ -34,6 +35,9 @@ def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None
     cells = {name: text for name, text in content_of(data, item).items() if name not in hidden}
     with st.container(border=True, gap="xsmall"):
         st.html(rendered("review/title.html", name=abridged(str(data.items[item]), 300)))
+        large_picture(data, item)
+        if not cells and data.pictures:
+            return
         if not cells:
             st.caption("The files hold no text or other content for this item, so look it up by its id.")
             return
@@ -55,10 +59,11 @@ def _usual_height(data: Dataset) -> float:
     """In rem, room for nine in ten items' texts, so that the buttons beneath the card stay under the pointer."""
 
     def measure() -> float:
-        texts = data.content.iloc[:500].select_dtypes(exclude="number").iloc[:, :_MOST_CELLS]
+        content = data.content.iloc[:500].drop(columns=data.picture_columns, errors="ignore")
+        texts = content.select_dtypes(exclude="number").iloc[:, :_MOST_CELLS]
         lengths = [cells.astype("str").str.len().fillna(0).quantile(0.9) for _, cells in texts.items()]
         lines = [math.ceil(length / _LINE_CHARACTERS) for length in lengths if length > _SHORT_CELL]
-        short_row = 2.9 if data.content.shape[1] > len(lines) else 0
+        short_row = 2.9 if content.shape[1] > len(lines) else 0
         return min(sum(1.8 + 1.76 * count for count in lines) + short_row - 0.5, 11) if lines else 0
 
     return kept_with(data, "card-height", measure)

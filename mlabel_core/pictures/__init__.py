@@ -1,0 +1,1 @@
+"""The items' pictures: finding, joining, showing and embedding them."""

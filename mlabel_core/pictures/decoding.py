@@ -1,0 +1,78 @@
+"""From a picture's file to pixels, and to a thumbnail. A browser never gets the user's own bytes."""
+
+import base64
+import io
+import struct
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from mlabel_core.pictures.picture import Picture, Unreadable
+
+MOST_PIXELS = 50_000_000
+
+# Pillow knows many more, and hands some of them to other programs.
+_FORMATS = {"JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "PPM"}
+_DAMAGE = (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError, struct.error)
+# Up to this side, JPEG's blocks would show once the picture is enlarged.
+_LOSSLESS_SIDE = 96
+# Below this side, each pixel is drawn as a square.
+_SMOOTH_SIDE = 32
+
+# Threads cannot each catch Pillow's warnings of size and damage, for which a picture gets its own note here.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """`source` is a `data:` address. Where there is none, `problem` is a sentence that says why."""
+
+    source: str = ""
+    problem: str = ""
+    is_blocky: bool = False
+
+
+def thumbnail(picture: Picture | None, side: int) -> Thumbnail:
+    if picture is None:
+        return Thumbnail(problem="No picture matches this item.")
+    try:
+        image = decode(picture, side)
+    except Unreadable as error:
+        return Thumbnail(problem=f"This picture {error}.")
+    kind, stream = "png" if max(image.size) <= _LOSSLESS_SIDE else "jpeg", io.BytesIO()
+    image.save(stream, kind, quality=85)
+    source = f"data:image/{kind};base64,{base64.b64encode(stream.getvalue()).decode()}"
+    return Thumbnail(source, is_blocky=max(image.size) < _SMOOTH_SIDE)
+
+
+def decode(picture: Picture, side: int) -> Image.Image:
+    """Upright, in RGB on white, with no metadata, and shrunk to fit a square of this side. Raises Unreadable."""
+    too_large = f"has more than the limit of {MOST_PIXELS / 1e6:,.0f} million pixels"
+    Image.init()
+    try:
+        image = Image.open(io.BytesIO(picture.content()), formats=[kind for kind in Image.ID if kind in _FORMATS])
+        image.draft(None, (side, side))  # A JPEG can be decoded at an eighth of its size.
+        if image.width * image.height > MOST_PIXELS:
+            raise Unreadable(too_large)
+        ImageOps.exif_transpose(image, in_place=True)
+        shown = _in_8_bits(image).convert("RGBA" if image.has_transparency_data else "RGB")
+    except Image.DecompressionBombError as error:
+        raise Unreadable(too_large) from error
+    except UnidentifiedImageError as error:
+        raise Unreadable("is damaged, or is not JPEG, PNG, GIF, WebP, BMP or TIFF") from error
+    except _DAMAGE as error:
+        raise Unreadable("is damaged") from error
+    shown.thumbnail((side, side), Image.Resampling.LANCZOS)
+    page = Image.new("RGB", shown.size, "white")
+    page.paste(shown, mask=shown if shown.mode == "RGBA" else None)
+    return page
+
+
+def _in_8_bits(image: Image.Image) -> Image.Image:
+    """Scans and micrographs have 16 or 32 bits, which Pillow would clip to white."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    return Image.fromarray(((grey - grey.min()) / (np.ptp(grey) or 1) * 255).astype(np.uint8))

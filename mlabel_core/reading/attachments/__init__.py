@@ -1,0 +1,1 @@
+"""What an upload holds beside its tables: pictures, and arrays of features."""

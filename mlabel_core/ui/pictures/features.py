@@ -1,0 +1,66 @@
+"""The button that computes features from pictures."""
+
+import weakref
+
+import streamlit as st
+
+from mlabel_core.errors import InputError
+from mlabel_core.pictures import model
+from mlabel_core.progress import Stopped
+from mlabel_core.project.embedding import embedded, pictures_to_embed
+from mlabel_core.project.project import Project
+from mlabel_core.ui.background import discard, in_background
+from mlabel_core.ui.data.attempt import without_flags
+from mlabel_core.ui.state import change_reading, current_project, remembered
+from mlabel_core.ui.widgets import literal
+from mlabel_core.wording import counted
+
+_SLOT = "embedding"
+_ASKED = "embedding/asked"
+
+
+def offer_features() -> None:
+    """Appears only while some pictures have no features."""
+    project = current_project()
+    if not (waiting := remembered("to-embed", project.reading, lambda: pictures_to_embed(project))):
+        return
+    with st.container(border=True, gap="xsmall"):
+        if st.session_state.get(_ASKED) == weakref.ref(project.reading):
+            _compute(project)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"**Let the fit see the pictures.** A small pretrained model turns {counted(waiting, 'picture')} into "
+                f"features, which helps most where items have few votes. {_needs()}",
+                width="stretch",
+            )
+            st.button(
+                "Compute features",
+                icon=":material/image_search:",
+                disabled=not model.is_installed(),
+                on_click=st.session_state.update,
+                args=({_ASKED: weakref.ref(project.reading)},),
+            )
+
+
+def _needs() -> str:
+    if not model.is_installed():
+        return f"It needs the extra `mlabel[embed]`: in mlabel's folder, run `{model.INSTALL}` and start it again."
+    download = "" if model.folder_at_hand() else f" The first time, it downloads {model.DOWNLOAD}."
+    return f"It runs on this server, at roughly 1,000 pictures a minute.{download}"
+
+
+def _compute(project: Project) -> None:
+    """A click elsewhere interrupts the waiting, but not the work."""
+    key = weakref.ref(project.reading)
+    try:
+        done = in_background(_SLOT, key, lambda report: embedded(project, on_progress=report), text="Loading the model")
+    except Stopped:
+        st.info("Stopped, with no features added.")
+    except InputError as error:
+        st.error(literal(without_flags(error)), icon=":material/error:")
+    else:
+        change_reading(done)
+    del st.session_state[_ASKED]
+    discard(_SLOT)
+    if current_project().reading is not project.reading:
+        st.rerun()

@@ -1,0 +1,38 @@
+"""Small pictures of one colour each, so that a test can tell which one it got."""
+
+import io
+import zipfile
+from functools import partial
+
+from PIL import Image
+
+from mlabel_core.pictures.decoding import decode
+from mlabel_core.pictures.picture import Picture
+
+RED, GREEN, BLUE = (200, 0, 0), (0, 200, 0), (0, 0, 200)
+
+
+def saved(image, kind="PNG", **options):
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()
+
+
+def png(colour, size=(40, 40)):
+    return saved(Image.new("RGB", size, colour))
+
+
+def picture(content, name="x.png"):
+    return Picture(name, len(content), partial(bytes, content))
+
+
+def zip_of(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def colours(data):
+    return {item: decode(each, 8).getpixel((0, 0)) for item, each in data.pictures.items()}
