@@ -21,3 +21,7 @@ class AmbiguousInput(InputError):
 
 class NoVotes(InputError):
     """A sound file or sheet in which no votes were found. Beside others it may still describe the items."""
+
+
+class NoTable(NoVotes):
+    """Files that are all pictures or arrays, and so can only add to others."""

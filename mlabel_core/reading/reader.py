@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.dataset import Dataset
-from mlabel_core.errors import InputError
+from mlabel_core.errors import NoTable
 from mlabel_core.pictures.embedding import Embeddings
 from mlabel_core.progress import Progress, silently
 from mlabel_core.reading.assembly import assemble
@@ -124,7 +124,7 @@ def _read(
             loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
             sheets += _load(source, role, sources, options, beside, loading, lenient=settled.has_read(done))
     if not sheets:
-        raise InputError(f"There is {'no table' if sources else 'nothing'} to read. Give a file of votes.")
+        raise NoTable(f"There is {'no table' if sources else 'nothing'} to read. Give a file of votes.")
     tables = chosen_tables(read_exports([beside.take_from(sheet) for sheet in sheets], options), options)
     tables = settled.restored(tables) or assign_roles(tables, options)
     reading = beside.joined(assemble(tables, beside.arrays, options, settled, _stage(report, _LOADING, 1 - _LOADING)))

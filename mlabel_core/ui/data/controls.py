@@ -72,8 +72,9 @@ def edit_options(attempt: Attempt, scope: str) -> None:
 
 def choose_file_role(label: str, key: str) -> FileRole:
     """The reader sorts the files that are given to it as votes."""
-    titles = FILE_TITLES | {"votes": AUTO}
-    role: FileRole = st.selectbox(label, get_args(FileRole), format_func=titles.__getitem__, key=key, width=_WIDTH)
+    titles = FILE_TITLES | {"votes": AUTO, "pictures": "Pictures, in a zip"}
+    roles = [role for role in get_args(FileRole) if role in titles]
+    role: FileRole = st.selectbox(label, roles, format_func=titles.__getitem__, key=key, width=_WIDTH)
     return role
 
 

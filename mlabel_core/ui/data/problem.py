@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mlabel_core.errors import AmbiguousInput, InputError, NoVotes
+from mlabel_core.errors import AmbiguousInput, InputError, NoTable, NoVotes
 from mlabel_core.progress import Stopped
 from mlabel_core.reading.reader import list_tables
 from mlabel_core.reading.result import TableView
@@ -21,7 +21,7 @@ def show_problem(attempt: Attempt) -> None:
     error, work = attempt.error, current_project()
     tables = () if isinstance(error, Stopped) else _tables(attempt)
     lacks_votes = isinstance(error, NoVotes) and bool(tables)
-    is_addition = isinstance(error, MayBelong) or (lacks_votes and not work.sample)
+    is_addition = isinstance(error, MayBelong) or ((lacks_votes or isinstance(error, NoTable)) and not work.sample)
     with st.container(border=True):
         if is_offered := attempt.is_new and attempt.may_join and is_addition:
             _offer_to_add(attempt, shares_ids=refers_to(tables, work))

@@ -33,7 +33,7 @@ def _upload() -> None:
     st.file_uploader("Your votes, as they are", accept_multiple_files=True, key=key, on_change=read)
     st.caption(
         "CSV, Excel, Parquet, JSON, SPSS, Stata or a zip of them, or work saved from mlabel. Choose several files at "
-        "once for one per assessor, or for votes with their items, gold and facts about the assessors."
+        "once for one per assessor, or for votes with their items, gold, a zip of pictures or facts about assessors."
     )
     st.caption(
         "Exports of Label Studio, Labelbox, Mechanical Turk, Prodigy, Argilla, Zooniverse, REDCap, Qualtrics, Google "
