@@ -31,7 +31,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("Mark judges", icon=":material/smart_toy:"):
         marking.choose_judges(project)
     choices.offer_ratings(project)
-show_cautions(found.notes)
+show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
 marking.suggest(project)
 show_answers(found, judge, focus)
 st.caption(literal(found.panel_sentences))

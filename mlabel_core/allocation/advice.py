@@ -1,7 +1,7 @@
 """The advice on the next votes, which the page, the command and the library all give."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any
 
@@ -50,7 +50,8 @@ class Advice:
     expected_accuracy: float
     forecast: Forecast
     notes: tuple[Note, ...]
-    _n_items: int = field(repr=False)
+    _n_items: int
+    _max_votes: int | None
 
     def __repr__(self) -> str:
         return f"<Advice: {self.summary}>"
@@ -62,7 +63,8 @@ class Advice:
 
     @property
     def is_done(self) -> bool:
-        return self.forecast.reach < LEAST_REACH
+        """Never while the assessors' accuracy is only assumed, which a few votes would put right."""
+        return self.forecast.reach < LEAST_REACH and all(note.code != "assumed-accuracy" for note in self.notes)
 
     @property
     def summary(self) -> str:
@@ -80,7 +82,12 @@ class Advice:
         """How far it is worth going, and in what steps."""
         found, everything = self.forecast, roughly(self.forecast.votes[-1])
         if self.is_done:
-            return f"You are done: even {everything} more votes would gain less than half a point."
+            if self._max_votes:
+                limit = counted(self._max_votes, "vote")
+                return f"With at most {limit} on an item, you are done: less than half a point is left to gain."
+            return f"You are probably done: even {everything} more votes should gain less than half a point."
+        if found.reach < LEAST_REACH:
+            return "More votes seem to gain little, but too few overlap to tell. Buy a small round, and ask again."
         enough = found.votes_for(0.8)
         in_rounds, at_once = (np.interp(enough, found.votes, curve) for curve in (found.in_rounds, found.at_once))
         return (
@@ -200,7 +207,7 @@ def advise(
         *_fit_notes(results),
     )
     outlook = forecast(beliefs, room, now, int(votes.sum()), per_item)
-    return Advice(with_content(table, data, items), int(budget), now, after, outlook, notes, len(room))
+    return Advice(with_content(table, data, items), int(budget), now, after, outlook, notes, len(room), max_votes)
 
 
 def _purchase_notes(

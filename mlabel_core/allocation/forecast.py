@@ -9,7 +9,7 @@ from mlabel_core.allocation.spending import spend
 from mlabel_core.arrays import Floats, Ints
 
 SAMPLE, ROUNDS = 3000, 30
-# The forecast reaches at least this many more votes an item, so a round is a tenth of a vote an item.
+# Given the room, the forecast reaches this many more votes an item, so a round is a tenth of a vote an item.
 VOTES_AN_ITEM = 3
 
 ASSUMPTIONS = (
@@ -49,7 +49,8 @@ def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_ite
     """`accuracy` is that expected now. A gain of 1 on every item would raise it by `per_item`."""
     by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
     sample = by_error[((np.arange(SAMPLE) + 0.5) * len(room) / SAMPLE).astype(int)]
-    size = int(np.ceil(max(VOTES_AN_ITEM, 1.25 * budget / len(room)) * SAMPLE / ROUNDS))
+    horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / len(room)), room.mean() or 1)
+    size = int(np.ceil(horizon * SAMPLE / ROUNDS))
     bought, drawn = np.arange(ROUNDS + 1) * size, (beliefs[sample], room[sample])
     gains = _in_rounds(*drawn, size), _at_once(*drawn, bought), _evenly(*drawn, bought)
     return Forecast(

@@ -39,7 +39,7 @@ def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
     marker = {"color": ACCENT, "size": 14}
     figure.add_scatter(x=[found.epsilon], y=[chosen.winning_rate], marker=marker, showlegend=False, hoverinfo="skip")
     figure.add_hrect(PASS_MARK, 1.05, fillcolor=translucent(ACCENT, 0.1), line_width=0, layer="below")
-    figure.add_annotation(x=0, y=PASS_MARK, text="Passes from 50%", showarrow=False, xanchor="left", yanchor="bottom")
+    figure.add_annotation(x=steps[-1], y=PASS_MARK, text="Passes", showarrow=False, xanchor="right", yanchor="bottom")
     figure.add_vline(found.epsilon, line={"color": MUTED, "dash": "dot", "width": 1})
     return themed(
         figure,

@@ -171,7 +171,8 @@ class Assessment:
         return tuple(self._notes())
 
     def _notes(self) -> Iterator[Note]:
-        if self.data.doubts:
+        # A lone judge is usual here: the gold or the audit then holds the human labels.
+        if any(doubt.code != "one-assessor" for doubt in self.data.doubts):
             yield Note("doubts", "These figures rest on a reading of the files that is in doubt. Settle that first.")
         if likely := likely_judges(self.data):
             yield Note(

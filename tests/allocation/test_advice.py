@@ -126,3 +126,8 @@ def test_a_vote_serves_every_question_that_applies():
 def test_bad_settings_are_refused(bad):
     with pytest.raises(ml.InputError):
         ml.next_votes(ml.read(Crowd(10, MIXED).votes(2)), **{"budget": 5} | bad)
+
+
+def test_lone_votes_are_never_done():
+    votes = Crowd(300, [1.0] * 3).votes(1).assign(label=["yes"] + ["no"] * 299)
+    assert not ml.next_votes(ml.read(votes), 20).is_done
