@@ -1,13 +1,15 @@
 """A reading in one sentence, for its owner to check against what they know."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from mlabel_core.dataset import Dataset
 from mlabel_core.wording import counted, natural_key, told_apart
 
-_MOST_ASSESSORS, _MOST_CLASSES, _MOST_QUESTIONS = 4, 7, 6
+# In characters.
+_LONGEST_LIST, _LONGEST_NAMES = 70, 40
 
 
 def sentence(questions: Mapping[str, Dataset]) -> str:
@@ -16,10 +18,10 @@ def sentence(questions: Mapping[str, Dataset]) -> str:
     votes = np.array([data.votes_per_item for data in questions.values()])
     voted = int(votes.any(axis=0).sum())
     if len(questions) > 1:
-        what = f"on {len(questions):,} questions: {_joined(list(questions), 'and', _MOST_QUESTIONS)}"
+        what = f"on {len(questions):,} questions: {_joined(list(questions), 'and')}"
     else:
         classes = [first.classes[position] for position in first.display_order if position not in first.gold_only]
-        what = f"as {_joined(classes, 'or', _MOST_CLASSES)}"
+        what = f"as {_joined(classes, 'or')}"
     who = _who(questions, votes[votes > 0].min(initial=np.inf), votes.max()) if voted else ""
     unvoted = len(first.items) - voted
     others = f" {counted(unvoted, 'more item has', 'more items have')} no vote." if unvoted else ""
@@ -32,16 +34,17 @@ def _who(questions: Mapping[str, Dataset], fewest: float, most: float) -> str:
     if not names:
         is_listed = all(data.layout == "candidates" for data in questions.values())
         return "" if is_listed else "once " if most == 1 else f"{number} times "
-    few = len(names) <= _MOST_ASSESSORS
-    people = _joined(sorted(names, key=natural_key), "and", _MOST_ASSESSORS) if few else f"{len(names):,} assessors"
+    has_letters = all(any(map(str.isalpha, str(name))) for name in names)
+    is_brief = has_letters and sum(len(str(name)) + 2 for name in names) <= _LONGEST_NAMES
+    people = _joined(sorted(names, key=natural_key), "and") if is_brief else counted(len(names), "assessor")
     if most > len(names):
         return f"{number} times by {people} "
     return f"by {people} " if fewest == len(names) else f"by {number} of {people} "
 
 
-def _joined(names: Sequence[object], word: str, most: int) -> str:
-    shown = names if len(names) <= most else names[: most - 2]
-    parts = [f'"{name}"' if "," in name or f" {word} " in name else name for name in told_apart(shown, 30)]
-    if len(shown) < len(names):
-        parts.append(f"{len(names) - len(shown):,} others")
+def _joined(names: Sequence[object], word: str) -> str:
+    parts = [f'"{name}"' if "," in name or f" {word} " in name else name for name in told_apart(names[:30], 40)]
+    fitting = max(2, sum(length <= _LONGEST_LIST for length in accumulate(len(part) + 2 for part in parts)))
+    if len(names) > fitting + 1:
+        parts = [*parts[:fitting], f"{len(names) - fitting:,} others"]
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

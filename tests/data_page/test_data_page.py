@@ -83,18 +83,30 @@ def test_a_role_changes_in_one_file_and_can_be_guessed_again():
         "votes": lines("id,rater,final,label", lambda n: f"s{n},Ana,{vote(n)},1\ns{n},Ben,{vote(n)},2"),
         "gold": lines("id,label", lambda n: f"s{n},{TRUTH[n]}"),
     }
-    table = read(**files).tables[0]
-    options = with_roles(DEFAULT_OPTIONS, table, {"final": "label", "label": "ignore"})
+    tables = read(**files).tables
+    options = with_roles(DEFAULT_OPTIONS, tables, tables[0], {"final": "label", "label": "ignore"})
     data = read(options, **files).one()
     assert data.classes[data.gold].tolist() == TRUTH
-    assert guessed_again(options, table) == DEFAULT_OPTIONS
+    assert guessed_again(options, tables, tables[0]) == DEFAULT_OPTIONS
+
+
+def test_leaving_out_a_column_changes_nothing_else():
+    counts = lines("photo,fox,hare,deer,owl", lambda n: f"p{n},{n % 5},{4 - n % 5},{n % 2 * 2},{2 - n % 2 * 2}")
+    tables = read(votes=counts).tables
+    data = read(with_roles(DEFAULT_OPTIONS, tables, tables[0], {"owl": "ignore"}), votes=counts).one()
+    assert (data.layout, data.classes.tolist()) == ("counts", ["deer", "fox", "hare"])
+
+    coders = {who: lines("id,code,page", lambda n: f"s{n},{vote(n)},{n * 7}") for who in ("Ana", "Ben", "Chi")}
+    before = read(**coders)
+    after = read(with_roles(DEFAULT_OPTIONS, before.tables, before.tables[1], {"page": "ignore"}), **coders)
+    assert sentence(after.questions) == sentence(before.questions)
 
 
 def test_a_second_column_joins_the_items_id():
     text = lines("doc,part,rater,label", lambda n: f"d{n // 4},{n % 4},Ana,{vote(n)}\nd{n // 4},{n % 4},Ben,{vote(n)}")
     options = ReadOptions(columns={"doc": "item", "part": "ignore"})
     before = read(options, votes=text)
-    after = read(with_roles(options, before.tables[0], {"part": "item"}), votes=text)
+    after = read(with_roles(options, before.tables, before.tables[0], {"part": "item"}), votes=text)
     assert (len(before.first.items), len(after.first.items)) == (6, 24)
 
 

@@ -72,7 +72,7 @@ def show_tables(attempt: Attempt, tables: Sequence[TableView], scope: str) -> No
         if applied := st.session_state[key].applied:
             options, changed = attempt.options, {table.columns[at].name: role for at, role in applied["roles"]}
             for each in twins if applied["toAll"] else [table]:
-                options = with_roles(options, each, changed)
+                options = with_roles(options, tables, each, changed)
             _read_with(attempt, options)
 
     shown = {"name": table.name, "columns": columns[:_MOST_COLUMNS], "rows": table.rows, "alike": len(twins)}
@@ -81,7 +81,7 @@ def show_tables(attempt: Attempt, tables: Sequence[TableView], scope: str) -> No
         "data/templates/table.html", roles=_ROLES, has_header=has_header, is_whole=_is_whole(table), **shown
     )
     _component(key=key, data={"table": html}, on_applied_change=apply)
-    _footer(attempt, table, scope, hidden=len(columns[_MOST_COLUMNS:]))
+    _footer(attempt, tables, table, scope, hidden=len(columns[_MOST_COLUMNS:]))
 
 
 def _file_choices(attempt: Attempt, table: TableView, scope: str, *, has_others: bool) -> None:
@@ -102,13 +102,13 @@ def _file_choices(attempt: Attempt, table: TableView, scope: str, *, has_others:
         menu("Layout", "layout", _LAYOUTS, table.layout if table.layout in _LAYOUTS else "auto")
 
 
-def _footer(attempt: Attempt, table: TableView, scope: str, *, hidden: int) -> None:
+def _footer(attempt: Attempt, tables: Sequence[TableView], table: TableView, scope: str, *, hidden: int) -> None:
     parts = [f"{'All' if _is_whole(table) else 'The first and last of'} {counted(table.size, 'row')}."]
     parts += [f"Find the other {hidden:,} columns by name."] * bool(hidden)
     parts.append("Change a column's role with the menu above it. Two columns together may be the item's id.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(" ".join(parts))
-        if (guessed := guessed_again(attempt.options, table)) != attempt.options:
+        if (guessed := guessed_again(attempt.options, tables, table)) != attempt.options:
             st.button(
                 "Guess again", key=f"data-{scope}-guess", size="small", on_click=_read_with, args=(attempt, guessed)
             )
