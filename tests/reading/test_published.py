@@ -65,3 +65,11 @@ def test_no_variable_or_coder_is_lost_to_its_name(people):
     parts = [coded(people=people, seed=seed).add_prefix(f"{name}.") for seed, name in enumerate(variables)]
     found = by_question(csv(pd.concat(parts, axis=1).rename_axis("id").reset_index()))
     assert {name: len(cast) for name, cast in found.items()} == dict.fromkeys(variables, 48)
+
+
+def test_a_decision_and_a_spread_are_not_features():
+    sheet = coded(people=("rater_1", "rater_2"), skill=0.6)
+    decided = np.where(np.arange(24) % 2, sheet["rater_1"], sheet["rater_2"])
+    assert list(read(csv(sheet.assign(Decision=decided, room=list("ab") * 12))).features) == ["room"]
+    ratings = coded(people=("rater_1", "rater_2", "rater_3")).map(CLASSES.tolist().index)
+    assert not read(csv(ratings.assign(s=ratings.std(axis=1).round(2)))).has_features

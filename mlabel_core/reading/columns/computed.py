@@ -32,6 +32,14 @@ def compared_by(table: Structure, column: str, voters: Sequence[str]) -> list[st
     return []
 
 
+def picks_a_vote(table: Structure, column: str, voters: Sequence[str]) -> bool:
+    """Whether it always holds one of its row's votes, as a settled answer does."""
+    cells = table.classes([column, *voters])
+    cells = cells[cells[:, 0] >= 0]
+    is_enough = len(cells) >= (12 if table.profile(column).is_numeric else 3) and np.ptp(cells[:, 0]) > 0
+    return bool(is_enough and (cells[:, 1:] == cells[:, :1]).any(axis=1).all())
+
+
 def _tells_apart(cells: Ints, agreed: Bools) -> bool:
     """One value, or a gap, wherever they agree and another wherever they do not."""
     if min(agreed.sum(), (~agreed).sum()) < 2 or len(cells) < 8:
@@ -55,7 +63,8 @@ def _is_arithmetic(cells: Floats, votes: Floats) -> bool:
     if len(cells) < 8 or np.isnan(votes).any() or (cells == votes[:, 0]).mean() > 0.85:
         return False
     results = votes.sum(axis=1), votes.mean(axis=1), np.ptp(votes, axis=1), votes[:, 0] - votes[:, -1]
-    return any(np.ptp(each) and np.allclose(np.abs(cells), np.abs(each), rtol=0, atol=0.051) for each in results)
+    spreads = votes.std(axis=1), votes.std(axis=1, ddof=1)
+    return any(np.ptp(each) and np.allclose(np.abs(cells), np.abs(each), 0, 0.051) for each in (*results, *spreads))
 
 
 @dataclass(frozen=True)

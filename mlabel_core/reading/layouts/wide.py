@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.computed import MOST_ASSESSORS, picks_a_vote
 from mlabel_core.reading.layouts.grids import Grid, grids
 from mlabel_core.reading.layouts.keys import row_key
 from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
@@ -161,10 +162,19 @@ def _never_the_same(shape: Shape, columns: list[str], *, proven: bool = True) ->
     return same <= 0.02 * compared and (not proven or (compared >= 8 and (is_shared or cells.max() < 6)))
 
 
+def _settled(shape: Shape, voters: list[str], taken: list[str]) -> list[str]:
+    """Columns that are not votes but repeat them, and so as features would give the answer away."""
+    if len(voters) > 3:  # Among many votes, any value is somebody's.
+        return []
+    others = [c for c in shape.free if c not in (*voters, *taken) and not names.says(c, "gold")][:MOST_ASSESSORS]
+    return [c for c in others if shape.holds_classes(c) and picks_a_vote(shape.cells, c, voters)]
+
+
 def _plan(shape: Shape, found: Voters) -> Plan:
     columns, people = [vote.column for vote in found.votes], [vote.by for vote in found.votes]
     key = row_key(shape, [*columns, *people, *found.made])
-    roles = shape.roles(content=found.made, item=key.item, question=key.question, assessor=people, label=columns)
+    made = [*found.made, *_settled(shape, columns, [*people, *key.item, *key.question])]
+    roles = shape.roles(content=made, item=key.item, question=key.question, assessor=people, label=columns)
     votes, notes = found.votes, found.notes
     if not shape.has_header:
         votes = tuple(replace(vote, name=f"assessor {number}") for number, vote in enumerate(votes, 1))
