@@ -75,7 +75,7 @@ def visit(page: Page, address: str, number: int) -> dict[str, float]:
     steps, _ = page.evaluate(PLAYED)
 
     # The server shares a sample's fits, so each visitor's setting must be one that nobody has had.
-    page.goto(f"{address}&shrinkage={6 + number}", wait_until="commit")
+    page.goto(f"{address}&method=em-prior&shrinkage={6 + number}", wait_until="commit")
     run, _ = page.evaluate(DRAWN, "")
     harness.settle(page)
     page.get_by_role("slider", name="Smoothing", disabled=False).first.focus()

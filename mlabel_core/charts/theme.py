@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -67,13 +68,24 @@ def themed(figure: go.Figure, *, height: int, **layout: Any) -> go.Figure:
     """Applies the shared layout. Axes are fixed, so that a finger on a chart scrolls the page."""
     # A legend that stands on the plot sinks into it when a widening chart lets its two rows become one.
     place = {} if "y" in layout.get("legend", {}) else {"yref": "container", "y": 1, "yanchor": "top"}
-    figure.update_layout(
-        height=height,
-        margin={"l": 8, "r": 8, "t": 32, "b": 8},
-        paper_bgcolor=CLEAR,
-        plot_bgcolor=CLEAR,
-        dragmode=False,
-        legend={"orientation": "h", "x": 0, **place},
-    )
+    shared = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "dragmode": False,
+        "legend": {"orientation": "h", "x": 0, **place},
+    }
+    # Merged as plain dictionaries, since plotly's own updates took a fifth of all the pages' time.
+    own, given = figure.layout.to_plotly_json(), go.Layout(layout).to_plotly_json()
+    own.pop("template", None)
     axis = {"fixedrange": True, "automargin": True, "gridcolor": GRID, "zerolinecolor": GRID}
-    return figure.update_xaxes(axis).update_yaxes(axis).update_layout(layout)
+    axes = {name: axis for name in ("xaxis", "yaxis", *own) if name.startswith(("xaxis", "yaxis"))}
+    figure.layout = reduce(_merged, (shared, axes, given), own)
+    return figure
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {name: _merged(base.get(name), value) for name, value in over.items()}

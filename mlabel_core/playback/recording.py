@@ -1,5 +1,6 @@
 """Fits of the same data, lined up for playing. What is slow to work out is kept, so following another item is quick."""
 
+import secrets
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ from mlabel_core.arrays import Floats, Ints
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy, top_classes
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
-from mlabel_core.memo import cached_property
+from mlabel_core.memo import Memo, cached_property
 from mlabel_core.playback.items import plotted_items
 from mlabel_core.playback.plane import Plane, Region, decision_regions, plane_of
 from mlabel_core.playback.steps import Clock, iterations_shown
@@ -65,12 +66,14 @@ class Recording(Clock):
     """What the runs share. A `wide` map reaches far beyond the items.
 
     Attributes:
+        name: tells it from every other recording.
         items: the positions of the items plotted.
         plane: where they lie; None without features.
     """
 
     def __init__(self, results: Sequence[Result], *, wide: bool = False) -> None:
         super().__init__(iterations_shown(results), calibrated=any(result.calibration for result in results))
+        self.name, self.memo = secrets.token_hex(8), Memo()
         self.data = data = results[0].data
         self.overturned = np.any([result.overturned for result in results], axis=0)
         most = MOST_POINTS // min(len(results), 2) if data.has_features else MOST_ROWS

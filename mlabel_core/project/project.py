@@ -305,7 +305,7 @@ class Project:
     def all_data(self) -> Dataset:
         """Every vote, with the assessors' groups and which of them are judges."""
         data = self.as_read
-        if not (self.groups or self.judges):
+        if not self.groups and self.judges == data.judges:
             return data
         groups: dict[Hashable, str] = dict(self.groups.items())
         key = data, groups, self.judges

@@ -33,6 +33,8 @@ from mlabel_core.inference.settings import METHODS
 from mlabel_core.judging.epsilon import DEFAULT as DEFAULT_EPSILON
 from mlabel_core.judging.panel import agreement_with_judges
 from mlabel_core.pictures.gallery import tiles
+from mlabel_core.playback.items import telling_item
+from mlabel_core.playback.story import story
 from mlabel_core.project.project import Project
 from mlabel_core.report.judges import judges_section
 from mlabel_core.review.labels import final_labels
@@ -95,6 +97,8 @@ def report_html(
             overall=overall, classes=classes, assessors=assessors, groups=groups, items=items, questions=questions
         ),
         player_figure=player_figure,
+        telling_item=telling_item,
+        story=story,
         tiles=tiles,
         methods=METHODS,
         kinds=KINDS,

@@ -3,33 +3,82 @@
 import gc
 import sys
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+
+from streamlit import runtime
 
 from mlabel_core.threads import single_threaded_blas
 
 COLLECTION_SECONDS = 10
+IDLE_SECONDS = 2
 TURN_SECONDS = 0.0005
 _collection_pending = threading.Lock()
+_running: set[int] = set()
+_last_run = 0.0
 
 
-def keep_house() -> None:
-    """Called on every run of a page."""
-    _share_the_cores()
+@contextmanager
+def keeping_house() -> Iterator[None]:
+    """Surrounds every run of a page."""
+    global _last_run
+    _running.add(threading.get_ident())
+    _open_house()
     # Streamlit's own collection after every run, which config.toml turns off, takes longer than most pages do.
     if _collection_pending.acquire(blocking=False):
         timer = threading.Timer(COLLECTION_SECONDS, _collect)
         timer.daemon = True
         timer.start()
+    try:
+        yield
+    finally:
+        _last_run = time.monotonic()
+        _running.discard(threading.get_ident())
+
+
+def _is_idle() -> bool:
+    """Whether this is a server, and no page has run for a while."""
+    return runtime.exists() and not _running and time.monotonic() - _last_run > IDLE_SECONDS
 
 
 def _collect() -> None:
     _collection_pending.release()
+    if _is_idle():
+        _collect_all()
+    else:
+        gc.collect()
+
+
+def _collect_all() -> None:
+    """A collection halts every page, mostly to look through the libraries. Busy ones skip what an idle one has left."""
+    gc.unfreeze()
     gc.collect()
+    gc.freeze()
 
 
 @cache
-def _share_the_cores() -> None:
+def _open_house() -> None:
     # The limit is the process's, so one visitor's fit would otherwise lift it in the middle of another's.
     single_threaded_blas()
     # A page gives up the interpreter hundreds of times. Behind someone who counts words, each would cost it 5 ms.
     sys.setswitchinterval(TURN_SECONDS)
+    threading.Thread(target=_prepare_samples, daemon=True).start()
+
+
+def _prepare_samples() -> None:
+    """A fit of one second takes ten while it shares the interpreter with thirty pages, so it is done beforehand."""
+    _wait_until_idle()
+    from mlabel_core.samples import SAMPLES
+    from mlabel_core.ui.shared_samples import prepare_sample
+
+    for slug in SAMPLES:
+        prepare_sample(slug)
+        _wait_until_idle()
+    _collect_all()
+
+
+def _wait_until_idle() -> None:
+    while not _is_idle():
+        time.sleep(IDLE_SECONDS / 4)

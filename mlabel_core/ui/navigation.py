@@ -5,7 +5,7 @@ from contextvars import ContextVar
 import streamlit as st
 
 from mlabel_core.paths import APP_ROOT
-from mlabel_core.ui.housekeeping import keep_house
+from mlabel_core.ui.housekeeping import keeping_house
 from mlabel_core.ui.tab import prepare_tab
 from mlabel_core.ui.url import follow_history
 
@@ -34,8 +34,8 @@ def current_page() -> str | None:
     return name
 
 
+@keeping_house()
 def navigate() -> None:
-    keep_house()
     chosen = st.navigation([page(name) for name in TITLES], position="top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
     st.html(APP_ROOT / "pages" / "style.css")

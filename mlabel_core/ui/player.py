@@ -1,6 +1,5 @@
 """The player on a page. Its script, in player_assets, plays recorded steps in the browser, so nothing flickers."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,11 +7,8 @@ from pathlib import Path
 import plotly.graph_objects as go
 import streamlit as st
 
-from mlabel_core.charts.player.layout import full_player, side_by_side
-from mlabel_core.charts.player.panel import Player
-from mlabel_core.charts.player.wire import player_json
+from mlabel_core.charts.player.wire import described
 from mlabel_core.inference.result import Result
-from mlabel_core.playback.items import telling_item
 from mlabel_core.playback.recording import Recording
 from mlabel_core.ui.shared_samples import is_shared, shared_recording
 from mlabel_core.ui.state import remembered
@@ -46,7 +42,7 @@ def show_player(
     """
     fits = tuple(results)
     record = shared_recording if is_shared(fits[0].data) else partial(Recording, wide=wide)
-    recording, run = remembered(f"{key}/recording", (fits, wide), lambda: (record(fits), secrets.token_hex(8)))
+    recording = remembered(f"{key}/recording", (fits, wide), lambda: record(fits))
     clicked: dict[str, int] = remembered(f"{key}/clicked", recording.data, dict)
     item = clicked.get("item") if follow is None else follow
 
@@ -55,25 +51,12 @@ def show_player(
         if position in range(len(recording.data.items)):
             (on_pick or (lambda item: clicked.update(item=item)))(position)
 
-    def described() -> Player:
-        if len(fits) > 1:
-            return side_by_side(recording, triangle=triangle)
-        return full_player(recording, telling_item(fits[0]) if item is None else item, triangle=triangle)
-
-    show_panels(described, key=key, run=run, view=(item, triangle), on_pick=pick, has_plotly=has_plotly)
+    spec = remembered(f"{key}/json", (recording, item, triangle), lambda: described(recording, item, triangle=triangle))
+    play(spec, key=key, on_pick=pick, has_plotly=has_plotly)
 
 
-def show_panels(
-    described: Callable[[], Player],
-    *,
-    key: str,
-    run: str,
-    view: object = None,
-    on_pick: Callable[[], None] = lambda: None,
-    has_plotly: bool = False,
-) -> None:
-    """`run` names what is played. For another `view` of it, the panels are described again and keep their step."""
-    spec = remembered(f"{key}/json", (run, view), lambda: player_json(described(), run=run))
+def play(spec: str, *, key: str, on_pick: Callable[[], None] = lambda: None, has_plotly: bool = False) -> None:
+    """`spec` is from `player_json`."""
     _component(key=key, data={"player": spec}, on_picked_change=on_pick)
     if not has_plotly:
         load_plotly(key)

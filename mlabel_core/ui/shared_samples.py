@@ -2,18 +2,22 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
 
+from mlabel_core.charts.player.wire import described
 from mlabel_core.dataset import Dataset
+from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
+from mlabel_core.playback.items import telling_item
 from mlabel_core.playback.recording import Recording
-from mlabel_core.progress import Progress, Stopped
+from mlabel_core.playback.steps import playable_history_bytes
+from mlabel_core.progress import Progress, Stopped, silently
 from mlabel_core.project.project import Project
 from mlabel_core.samples import SAMPLES
 
-MOST_FITS = 16
+MOST_FITS = len(SAMPLES) + 16
 _reading = {slug: threading.Lock() for slug in SAMPLES}
 _shared_data: set[Dataset] = set()
 
@@ -54,6 +58,17 @@ def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], repor
         shared.turn.release()
 
 
+def prepare_sample(slug: str) -> None:
+    """Does the slow part of what the first visitor to open this sample would wait for."""
+    project = sample_project(slug)
+    data = project.data
+    settings = project.fit_settings(method=opening_method(data))
+    fit = partial(run, data, settings, history_bytes=playable_history_bytes(data))
+    result = fit_once(data, settings, fit, silently)
+    described(shared_recording((result,)), telling_item(result))
+    result.notes  # noqa: B018
+
+
 @lru_cache(maxsize=MOST_FITS)
 def shared_recording(fits: tuple[Result, ...]) -> Recording:
     return Recording(fits)
@@ -63,8 +78,10 @@ def shared_recording(fits: tuple[Result, ...]) -> Recording:
 def _read(slug: str) -> Project:
     sample = SAMPLES[slug]
     project = Project.read(sample.uploads(), sample.options, name=sample.title)
-    _shared_data.update(project.datasets.values())
-    return project
+    # Marked here, or each visitor's marks would make a Dataset of their own.
+    marked = {name: replace(data, judges=sample.judges) for name, data in project.datasets.items()}
+    _shared_data.update(marked.values())
+    return replace(project, reading=replace(project.reading, questions=marked))
 
 
 @lru_cache(maxsize=MOST_FITS)

@@ -25,7 +25,8 @@ expect.set_options(timeout=PATIENCE_MS)
 class Server:
     """A dashboard of its own, which keeps its address and its data folder when restarted."""
 
-    def __init__(self, data_folder, environment=None):
+    def __init__(self, data_folder, environment=None, root=ROOT):
+        self.root = root
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
@@ -35,7 +36,7 @@ class Server:
 
     def command(self):
         options = ["--server.address=127.0.0.1", f"--server.port={self.port}", "--server.headless=true"]
-        return [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), *options]
+        return [sys.executable, "-m", "streamlit", "run", str(self.root / "app.py"), *options]
 
     def start(self):
         with self.log.open("a") as log:

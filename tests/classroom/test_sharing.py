@@ -6,14 +6,17 @@ from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from mlabel_core import threads
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.memo import cached_property
+from mlabel_core.paths import APP_ROOT
 from mlabel_core.progress import Stopped, silently
 from mlabel_core.project.project import Project
-from mlabel_core.ui.shared_samples import fit_once, is_shared, sample_project
+from mlabel_core.ui import fitting
+from mlabel_core.ui.shared_samples import fit_once, is_shared, prepare_sample, sample_project
 
 # Only a failing test waits this long.
 PATIENCE = 60
@@ -31,6 +34,16 @@ def test_only_an_unchanged_sample_is_shared():
         Project.read(project.uploads, project.options).data,
     ]
     assert not any(map(is_shared, own))
+
+
+@pytest.mark.parametrize("slug", ["pets", "judges"])
+def test_a_prepared_sample_is_not_fitted_again_for_its_first_visitor(slug, monkeypatch):
+    prepare_sample(slug)
+    monkeypatch.setattr(fitting, "run", Mock(side_effect=AssertionError("fitted again")))
+    app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=PATIENCE)
+    app.query_params["sample"] = slug
+    assert not app.run().exception
+    assert app.metric
 
 
 def test_a_class_that_opens_one_link_fits_it_once():

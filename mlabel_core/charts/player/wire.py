@@ -7,8 +7,11 @@ from typing import Any
 
 from plotly.io.json import to_json_plotly
 
+from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.panel import INK, VEIL, Attributes, Panel, Player, Track
 from mlabel_core.charts.theme import CLEAR, CONFIG
+from mlabel_core.playback.items import telling_item
+from mlabel_core.playback.recording import Recording
 
 _LAYOUT = {
     "paper_bgcolor": CLEAR,
@@ -18,6 +21,18 @@ _LAYOUT = {
     "hoverlabel": {"bgcolor": "#262730", "bordercolor": "#8A8F98", "font": {"color": "white"}, "align": "left"},
     "showlegend": False,
 }
+
+
+def described(recording: Recording, follow: int | None, *, triangle: bool = False) -> str:
+    """One run's full player, or several side by side. The recording keeps the latest, as a class shares one."""
+
+    def describe() -> str:
+        if len(recording.runs) > 1:
+            return player_json(side_by_side(recording, triangle=triangle), run=recording.name)
+        item = telling_item(recording.runs[0].result) if follow is None else follow
+        return player_json(full_player(recording, item, triangle=triangle), run=recording.name)
+
+    return recording.memo.get("described", (follow, triangle), describe)
 
 
 def player_json(player: Player, *, run: str) -> str:

@@ -6,10 +6,11 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.charts.player.regression import regression_player
+from mlabel_core.charts.player.wire import player_json
 from mlabel_core.experiments.regression import run_regression
 from mlabel_core.experiments.scenes import Line
 from mlabel_core.ui import url
-from mlabel_core.ui.player import show_panels
+from mlabel_core.ui.player import play
 from mlabel_core.ui.state import remembered
 
 _RANGES: dict[str, tuple[Any, Any]] = {
@@ -43,7 +44,7 @@ def stage_line() -> tuple[Line, bool]:
 
 def show_regression(line: Line) -> None:
     run = remembered("regression", line, lambda: run_regression(line))
-    show_panels(lambda: regression_player(run), key="playground-player", run=repr(line))
+    play(player_json(regression_player(run), run=repr(line)), key="playground-player")
     st.markdown(
         f"On new items, EM's line is off by **{run.states[-1].error:.2f}** and the naive average's by "
         f"**{run.naive.error:.2f}**. A line fitted to the true numbers alone is off by {run.supervised_error:.2f}."
