@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 
 import click
 import pandas as pd
@@ -140,3 +141,8 @@ def test_the_file_of_labels(tmp_path):
 def test_routes(route):
     assert route in TITLES
     assert (APP_ROOT / "pages" / f"{route}.py").is_file()
+
+
+def test_every_public_name_is_documented():
+    manual = (APP_ROOT / "docs/library.md").read_text(encoding="utf-8")
+    assert [name for name in ml.__all__ if not re.search(rf"`(ml\.)?{name}\b", manual)] == []
