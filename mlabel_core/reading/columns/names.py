@@ -96,7 +96,7 @@ _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|c
 @lru_cache(maxsize=4096)
 def words(name: str) -> str:
     """'Worker_ID2' as 'worker id 2'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200]))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200].replace("°", "o")))
     return " ".join(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
 

@@ -126,7 +126,9 @@ class Profile:
 
     @cached_property
     def is_class_like(self) -> bool:
-        if not self.seen or self.is_prose or self.is_address or self.is_time:
+        # An item's text recurs on each of its rows, but no question has so many classes of so many words.
+        is_text = self.is_prose or (self.words >= 5 and len(self.seen) > 12)
+        if not self.seen or is_text or self.is_address or self.is_time:
             return False
         if self.is_numeric:
             return len(self.seen) <= 12 or (

@@ -172,7 +172,7 @@ def _settled(shape: Shape, voters: list[str], taken: list[str]) -> list[str]:
 
 def _plan(shape: Shape, found: Voters) -> Plan:
     columns, people = [vote.column for vote in found.votes], [vote.by for vote in found.votes]
-    key = row_key(shape, [*columns, *people, *found.made])
+    key = row_key(shape, [*found.made, *filter(None, people), *columns])
     made = [*found.made, *_settled(shape, columns, [*people, *key.item, *key.question])]
     roles = shape.roles(content=made, item=key.item, question=key.question, assessor=people, label=columns)
     votes, notes = found.votes, found.notes
