@@ -1,4 +1,6 @@
 import re
+from dataclasses import replace
+from itertools import combinations
 from urllib.parse import parse_qs, urlparse
 
 import numpy as np
@@ -6,8 +8,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from mlabel_core.disagreement.summary import Summary
+from mlabel_core.errors import InputError
+from mlabel_core.report import report_html
 from tests.browser.harness import settle
-from tests.disagreement.tables import honest
+from tests.disagreement.tables import from_table, honest
 
 pytestmark = pytest.mark.browser
 
@@ -120,3 +125,18 @@ def test_a_row_opens_its_item_and_an_exclusion_follows(uploaded, table):
     assert parse_qs(urlparse(page.url).query)["item"] == ["item &47"]
     expect(page.get_by_text("1 assessor excluded")).to_be_visible()
     expect(page.get_by_text("Following item &47").first).to_be_visible()
+
+
+def test_no_numbers_in_the_reports_matrices_overlap_on_a_phone(page, tmp_path):
+    rng = np.random.default_rng(0)
+    data = from_table(honest(rng, rng.integers(7, size=200), [0.85] * 8, 7))
+    data = replace(data, assessors=data.assessors + ".with.a.long.name@example.org")
+    (tmp_path / "report.html").write_text(report_html(Summary.of(data), InputError("No fit.")), encoding="utf-8")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    for title, least in (("Who agrees with whom", 56), ("Which classes get confused", 30)):
+        numbers = page.locator("figure", has_text=title).locator(".textpoint text")
+        expect(numbers.nth(least - 1)).to_be_visible()
+        boxes = numbers.evaluate_all("all => all.map(text => text.getBoundingClientRect().toJSON())")
+        for one, other in combinations(boxes, 2):
+            assert abs(one["x"] - other["x"]) > one["width"] + 2 or abs(one["y"] - other["y"]) > one["height"]

@@ -14,7 +14,11 @@ from hypothesis.extra.numpy import arrays
 import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.disagreement.summary import Summary
+from mlabel_core.project.log import Entry
+from mlabel_core.project.project import Project
+from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.report import report_html
+from mlabel_core.samples import SAMPLE_DATA
 from tests.disagreement.tables import GAP, from_table, honest
 
 NAMES = ["![x](y)", "</script>", "<!--", "Zoë"]
@@ -112,6 +116,62 @@ def test_the_fingerprint_ignores_the_order_of_rows_but_no_vote(votes):
     prints = [Summary.of(ml.read(source)).fingerprint for source in sources]
     assert prints[0] == prints[1]
     assert prints[2] != prints[3]
+
+
+def test_several_questions_give_the_table_in_json_a_file_and_the_report(tmp_path):
+    sheet, options = SAMPLE_DATA / "headlines/votes.csv", ["--level", "importance=interval", "--exclude", "sim-3"]
+    found = json.loads(mlabel("agreement", sheet, *options, "--out", tmp_path / "table.csv", "--json"))
+    saved = pd.read_csv(tmp_path / "table.csv", index_col="question")
+    questions = {name: data.without(["sim-3"]) for name, data in ml.read_questions(sheet).items()}
+    table = ml.reliability(questions, {"importance": "interval"})
+    assert list(found["questions"]) == list(saved.index) == list(questions)
+    for row in table.rows:
+        alone = ml.agreement(questions[row.question], row.agreement.level).krippendorff_alpha.value
+        in_json = found["questions"][row.question]["krippendorff_alpha"]["value"]
+        assert [row.alpha.value, in_json, saved.loc[row.question, "krippendorff_alpha"]] == pytest.approx([alone] * 3)
+    assert "icc_single" in found["questions"]["importance"] and "icc_single" not in found["questions"]["tone"]
+    mlabel("report", sheet, *options, "--out", tmp_path / "report.html")
+    for text in (words_of((tmp_path / "report.html").read_text("utf-8")), mlabel("agreement", sheet, *options)):
+        assert "Holsti" in text and text.index(table.finding.headline) < text.index(table.methods_sentence)
+    assert ".tex" in mlabel("agreement", sheet, "--out", tmp_path / "table.pdf", status=2)
+
+
+def test_ticks_get_alpha_over_whole_sets(tmp_path):
+    answers = ["a;b", "a", "b;c", "c", "a;b;c", "a", "b", "b"]
+    rows = [
+        (f"i{item}", who, answers[(item + (who == "Bo" and item % 4 == 0)) % 8])
+        for item in range(24)
+        for who in ("Al", "Bo")
+    ]
+    pd.DataFrame(rows, columns=["item", "assessor", "label"]).to_csv(tmp_path / "ticks.csv", index=False)
+    (whole,) = json.loads(mlabel("agreement", tmp_path / "ticks.csv", "--ticks", "each", "--json"))["reliability"][
+        "sets"
+    ].values()
+    assert (whole["classes"], whole["exact"]["value"]) == (3, 0.75)
+    assert 0 < whole["masi"]["value"] < whole["jaccard"]["value"] < 1
+
+
+def test_a_doubt_comes_first_and_the_sentence_waits_for_it(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.array(["no", "yes"])[honest(rng, np.arange(90) % 2, [0.8] * 3, 2)], columns=[*"ABC"])
+    frame.assign(D=frame.mode(axis=1)[0]).to_csv(sheet := tmp_path / "sheet.csv", index_label="id")
+    found = json.loads(mlabel("agreement", sheet, "--json"))
+    (doubt,) = found["doubts"]
+    mlabel("report", sheet, "--method", "majority", "--out", tmp_path / "report.html")
+    for text in (words_of((tmp_path / "report.html").read_text("utf-8")), mlabel("agreement", sheet)):
+        assert text.index(doubt["message"]) < text.index(found["findings"][0]["headline"])
+        assert "95% CI" not in text
+    assert found["methods_sentence"] == ""
+    assert "95% CI" in mlabel("agreement", sheet, "--accept", doubt["code"])
+
+
+def test_the_report_shows_a_decision_that_was_never_refitted(votes):
+    project = Project.read([Upload("votes.csv", votes.read_bytes())], ReadOptions())
+    summary, result = Summary.of(project.data), ml.fit(project.data)
+    item = project.data.items[summary.items.find()[0]]
+    other = next(name for name in CLASSES if name != result.labels[item])
+    decided = project.plus(Entry("label", item, other))
+    assert f"{other} (decided)" in words_of(report_html(summary, result, project=decided))
 
 
 @settings(max_examples=15)

@@ -4,8 +4,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mlabel_core.paths import APP_ROOT
+from mlabel_core.project.project import Project
 from mlabel_core.project.record import record_of
 from mlabel_core.project.store import Store
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.samples import SAMPLE_DATA
 from mlabel_core.ui.disagreement.choices import VIEWS
 from tests.review.helpers import project_of
 
@@ -32,6 +35,29 @@ def test_each_view_opens_by_its_address(sample, view):
     assert app.session_state["disagreement-view"] == view
     assert not app.error
     assert app.metric or app.dataframe or app.info
+
+
+def test_several_questions_open_on_their_table_and_a_scale_is_offered():
+    sheet = [Upload("sheet.csv", (SAMPLE_DATA / "headlines/votes.csv").read_bytes())]
+    key = Store().create(record_of(Project.read(sheet, ReadOptions())))
+    app = opened(work=key)
+    before = app.dataframe[0].value.set_index("Question")
+    assert list(before.index) == ["topic", "tone", "scope", "sourced", "importance"]
+    checked(button(app, "Treat as ordinal").click().run())
+    after = app.dataframe[0].value.set_index("Question")
+    assert list(after.index[after["Level"] == "ordinal"]) == ["tone", "importance"]
+    one = opened(work=key, question="importance", view="overall")
+    assert f"{float(one.metric[0].value):.2f}" == after.loc["importance", "Alpha (95% CI)"].split()[0]
+    assert len(one.get("plotly_chart")) == 2
+
+
+def test_camps_can_be_adopted_and_each_gets_labels():
+    app = opened(sample="camps")
+    checked(button(app, "Compare groups").click().run())
+    checked(button(app, "Adopt these camps as groups").click().run())
+    assert [len(app.multiselect(key=f"group-{number}").value) for number in (0, 1)] == [12, 12]
+    checked(button(app, "Labels for each group").click().run())
+    assert [each.label for each in app.get("download_button")] == ["Download as CSV"]
 
 
 def test_counts_get_all_that_needs_no_names():

@@ -1,5 +1,6 @@
 """The figures behind the four views, against plain loops over the same votes."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import permutations
@@ -217,6 +218,48 @@ class TestFindings:
             skewed.paradox
         )
         assert Summary.of(from_table([[0, 0], [1, 1]] * 9 + [[0, 1]])).paradox == ""
+
+
+class TestFindingsThatCouldMislead:
+    def test_nobody_is_at_the_low_end_where_all_match(self):
+        finding = Summary.of(from_table([[0] * 4, [1] * 4] * 20)).findings[2]
+        assert finding.detail == "Each matches the others 100% of the time."
+
+    def test_a_class_with_about_half_of_the_votes_is_not_blamed(self):
+        summary = Summary.of(from_table([[0, 0]] * 41 + [[1, 1]] * 35 + [[0, 1]] * 24))
+        assert "50% of the time" in summary.paradox
+        assert "c0" not in summary.paradox and "53%" not in summary.paradox
+
+    def test_votes_that_never_overlap_are_not_said_to_show_whom_to_trust(self):
+        table = np.where(np.arange(90)[:, None] % 3 == np.arange(3), np.arange(90)[:, None] % 2, GAP)
+        assert "overlapping" not in ml.fit(from_table(table)).reason
+
+    def test_a_stray_class_that_lifts_ac1_is_noted(self):
+        rng = np.random.default_rng(0)
+        table = honest(rng, rng.integers(2, size=1000), [0.85] * 3, 2)
+        plain = ml.agreement(from_table(table))
+        table[:2, 0] = 2
+        lifted = ml.agreement(from_table(table))
+        (note,) = lifted.notes
+        assert plain.notes == () and '"c2", with 2 of 3,000 votes' in note.message
+        before, after = map(float, re.search(r"from ([.0-9]+) to (0.[0-9]+)", note.message).groups())
+        assert (before, after) == pytest.approx((plain.gwet_ac1.value, lifted.gwet_ac1.value), abs=0.01)
+
+    def test_classes_and_items_that_share_a_long_beginning_are_told_apart(self):
+        long = "a complaint about the delivery of a parcel that was ordered online and paid for, of kind {}, as defined"
+        data = from_table([[0, 0], [1, 1], [0, 1]] * 9, [long.format(k) + " in the third codebook" for k in "AB"])
+        summary = Summary.of(replace(data, items=data.items.map(lambda name: long.format(name) + " elsewhere")))
+        assert all(
+            "kind A" in text and "kind B" in text for text in (summary.findings[1].headline, summary.findings[1].detail)
+        )
+        grid = grid_figure(summary.items.grid(np.arange(27)), summary.data, data.assessors)
+        assert len(set(confusion_figure(summary.classes).layout.yaxis.ticktext)) == 2
+        assert (len(set(grid.layout.yaxis.ticktext)), len({trace.name for trace in grid.data})) == (27, 2)
+
+
+def test_each_item_with_two_votes_splits_in_one_way():
+    rows = [[0] * 5, [0, 0, 0, 1, GAP], [0, 0, 0, 1, 1], [0, 0, 1, 2, GAP], [0, 0, 1, 1, 2], [0, 1, *[GAP] * 3]]
+    assert list(Summary.of(from_table([*rows, [0, *[GAP] * 4]])).items.splits.values()) == [1, 1, 1, 1, 2]
 
 
 def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():

@@ -196,4 +196,4 @@ def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
             hoverinfo="text",
         ),
     ]
-    return parts.matrix_figure(traces, names, across="Shared items that match (%)").update_layout(hoverdistance=8)
+    return parts.matrix_figure(traces, names, across="Matches (%)").update_layout(hoverdistance=8)

@@ -29,7 +29,7 @@ def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = N
         *parts.numbers(shares, np.where(items > 0, shares / np.where(diagonal, 1, top), np.nan), ".0%"),
         parts.targets(row, column, hover, customdata=np.column_stack([drawn[row], drawn[column]]).tolist()),
     ]
-    figure = parts.matrix_figure(traces, names, across="…another is for (% of the time)", down="When one vote is for…")
+    figure = parts.matrix_figure(traces, names, across="…another is for (%)", down="When one vote is for…")
     if chosen is not None and np.isin(chosen, drawn).all():
         y, x = (drawn.tolist().index(position) for position in chosen)
         figure.add_shape(

@@ -155,7 +155,7 @@ def numbers(values: Floats | Ints, darkness: Floats, spelling: str) -> list[go.S
     for chosen, colour in ((darkness > 0.72, "white"), (darkness <= 0.72, None)):
         row, column = np.nonzero(chosen)
         text = [format(value, spelling).removesuffix("" if is_roomy else "%") for value in values[chosen]]
-        font = {"color": colour, "size": 14 if is_roomy else 12 if len(values) <= 8 else 10, "weight": 600}
+        font = {"color": colour, "size": 14 if is_roomy else 12 if len(values) <= 6 else 10, "weight": 600}
         steady = {"textfont": {"color": colour}}
         traces.append(
             go.Scatter(x=column, y=row, text=text, mode="text", textfont=font, hoverinfo="skip", unselected=steady)

@@ -7,7 +7,7 @@ from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import MUTED
 from mlabel_core.disagreement.questions.table import Reliability
 
-MOST_ROWS = 60
+MOST_ROWS = 40
 _MOST_MARKS = 200
 
 

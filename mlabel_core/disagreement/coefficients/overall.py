@@ -48,7 +48,7 @@ MEANINGS = {
     "fleiss_kappa": "Agreement beyond chance like alpha, with every item weighing the same.",
     "gwet_ac1": "Agreement beyond chance that stays high when one class dominates.",
     "cohen_kappa": "Agreement beyond chance given each one's own habits, on the items that both voted on.",
-    "icc_single": "How reliable one assessor's rating is: the share of its variance that is due to the item.",
+    "icc_single": "How reliable one assessor's rating is: the share of its variance that is due to the item. {model}.",
     "icc_average": "How reliable an item's mean of {ratings} ratings is.",
     "kappa_linear": "{kappa} kappa, with a miss counting by its distance.",
     "kappa_quadratic": "{kappa} kappa, with a miss counting by its squared distance.",
@@ -128,6 +128,7 @@ class Agreement:
         interval = "" if found.low is None else f"95% interval {spell(found.low)} to {spell(found.high)}"
         meaning = MEANINGS[key].format(
             kappa="Cohen's" if self.cohen_kappa else "Fleiss's",
+            model="ICC(2,1), absolute agreement" if self.intraclass and self.intraclass.is_two_way else "ICC(1,1)",
             ratings=self.intraclass and f"{round(self.intraclass.ratings, 1):g}",
         )
         return Reading(key, title, spell(found.value), interval, meaning)

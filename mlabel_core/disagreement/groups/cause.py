@@ -48,7 +48,11 @@ def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Caus
     habit = "strictness" if is_graded else "the classes that they favour"
     leaning = f"Differences in {habit} account for {by_strictness:.0%} of the"
     was_searched = perspectives.camps.views is not None
-    camps = "No camps show beyond chance." if was_searched else "The votes are too few to look for camps."
+    camps = (
+        "No camps show beyond chance."
+        if was_searched
+        else "There are too few assessors, or shared items, to look for camps."
+    )
     if by_carelessness >= max(_LEAST_CARELESSNESS, by_strictness / 2):
         few = "One careless assessor adds" if len(careless) == 1 else f"{len(careless):,} careless assessors add"
         detail = f"Without those flagged as careless, two votes differ {by_carelessness:.0%} less often."

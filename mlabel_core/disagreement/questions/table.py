@@ -20,6 +20,7 @@ from mlabel_core.memo import cached_property
 from mlabel_core.wording import counted, listed, natural_key
 
 MOST_LEFT_OUT = 20
+_MOST_COLUMNS = 8
 
 _HEADINGS = {
     "percent_agreement": "Agreement",
@@ -156,6 +157,9 @@ class Reliability:
         for name in (name for name, found in self.sets.items() if found.is_sampled):
             message = f"Chance agreement on whole sets is estimated from {MOST_SETS_COMPARED:,} of the answers."
             said.setdefault(Note("sets-sampled", message), []).append(name)
+        if (most := max(row.assessors or 0 for row in self.rows)) > MOST_LEFT_OUT:
+            message = f"Alpha without each assessor covers the {MOST_LEFT_OUT} busiest of {most:,}."
+            said[Note("busiest-left-out", message)] = list(self.summaries)
         return tuple(
             note if len(names) == len(self.rows) else Note(note.code, f"{listed(names)}: {note.message}")
             for note, names in said.items()
@@ -215,9 +219,14 @@ class Reliability:
         return pd.DataFrame(rows, columns=columns)
 
     def spelled_without_each(self) -> pd.DataFrame:
-        table = self.without_each.add_prefix("Without ")
+        """A column for each of a few assessors. Of many, only those whose absence moves alpha furthest."""
+        without, table = self.without_each, self.without_each.add_prefix("Without ")
+        if len(without.columns) > _MOST_COLUMNS:
+            table = pd.DataFrame({"At the lowest": without.min(axis=1), "At the highest": without.max(axis=1)})
         table.insert(0, "Everyone", np.array([row.alpha.value for row in self.rows], dtype=float))
         spelled = table.map(lambda alpha: "" if np.isnan(alpha) else f"{alpha:z.2f}")
+        if len(without.columns) > _MOST_COLUMNS:
+            spelled["Highest without"] = without.fillna(-np.inf).idxmax(axis=1).where(without.notna().any(axis=1), "")
         return spelled.rename_axis("Question").reset_index()
 
     @property

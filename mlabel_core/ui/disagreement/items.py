@@ -66,7 +66,7 @@ def show_items(summary: Summary) -> None:
     # The votes are worth reading while a long fit runs.
     progress, body = st.container(), st.empty()
     project = current_project()
-    waited: set[bool] = remembered("disagreement-waited", (project.data, project.settings), set)
+    waited: set[bool] = remembered("disagreement-waited", (project.data, project.settings, project.scale), set)
     if not waited and form != "opinions":
         with body.container():
             draw(None, "votes")
