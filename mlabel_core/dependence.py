@@ -23,7 +23,7 @@ MODEL_ERROR = 0.03
 FALSE_ALARM = 0.02
 STANDARD_ERRORS_IN_A_GROUP = 1.0
 LEAST_SHARE = 0.1
-SKILL_SPREAD = 0.2
+USUAL_SKILL, SKILL_SPREAD = 0.6, 0.2
 # The standard errors beyond which too much agreement stops counting as skill.
 OUTLIER = 3.0
 ROUNDS = 60
@@ -58,7 +58,8 @@ def independent_weights(data: Dataset) -> Floats:
     cells = [pair.first for pair in pairs], [pair.second for pair in pairs]
     between = sparse.csr_array(([pair.dependence for pair in pairs], cells), (len(data.assessors),) * 2)
     present = sparse.csr_array((votes.weight, (votes.item, votes.assessor)), (len(data.items), len(data.assessors)))
-    weights: Floats = votes.weight / (1 + (present @ (between + between.T))[votes.item, votes.assessor])
+    # Copies, since scipy cannot index by an array that was unpickled.
+    weights: Floats = votes.weight / (1 + (present @ (between + between.T))[votes.item.copy(), votes.assessor.copy()])
     return weights
 
 
@@ -148,13 +149,14 @@ def _skills(pairs: _Pairs, grouped: Bools) -> Floats:
 def _fitted(skill: Floats, pairs: _Pairs, grouped: Bools) -> tuple[float, Floats]:
     """Reweighted least squares in which only too much agreement is an outlier, and its loss.
 
-    The skills have a Cauchy prior around their median, since a few assessors may be far from the rest.
+    The skills have a Cauchy prior, since a few may be far from the rest. Its centre is their median, but no less than
+    usual: two who agree among guessers are likelier to be good than to be copying.
     """
     first, second, observed = pairs.first, pairs.second, pairs.beyond_chance
     error = np.hypot(pairs.error(float(np.average(pairs.agreed, weights=pairs.shared))), MODEL_ERROR)
     trust, paired = np.where(grouped, 0.1, 1.0) / error**2, np.unique(first)
     for _ in range(ROUNDS):
-        partner, typical = skill[second], np.median(skill[paired])
+        partner, typical = skill[second], max(float(np.median(skill[paired])), USUAL_SKILL)
         residual, spread = observed - skill[first] * partner, SKILL_SPREAD**2 + (skill - typical) ** 2
         damping = 1 + (np.maximum(residual, 0) / (OUTLIER * error)) ** 2
         pull = np.bincount(first, trust / damping**2 * observed * partner) + 2 * typical / spread

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Floats
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.errors import InputError
 from mlabel_core.inference.auto.planning import plan_auto
+from mlabel_core.inference.auto.rating import plan_ratings
 from mlabel_core.inference.classifiers.held_out import check_features
 from mlabel_core.inference.em import Iteration, expectation_maximisation
 from mlabel_core.inference.gold_only import narrowed, widened
@@ -19,7 +20,8 @@ from mlabel_core.inference.history import HISTORY_BYTES, History
 from mlabel_core.inference.methods import plan_named
 from mlabel_core.inference.plan import Plan
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import Settings
+from mlabel_core.inference.scores import from_posterior, scale_of
+from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.progress import Progress, Stopped, silently
 from mlabel_core.wording import listed
 
@@ -32,7 +34,8 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
 
     Args:
         method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
-        settings: `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol` and `trust_gold`.
+        settings: `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`, `trust_gold`,
+            `level` and `order`.
     """
     return run(data, _settings(method, settings), history_bytes=0)
 
@@ -67,8 +70,10 @@ def run(
     except Stopped:
         stopped = True
     calibration = plan.calibrate(history.kept[-1]) if plan.calibrate else None
+    rated = plan.rate(history.kept[-1].posterior) if plan.rate else None
     kept = tuple(widened(each, data) for each in history.kept)
-    return Result(data, settings, kept, history.objective, history.changes, stopped, calibration, plan.choice, seen)
+    course = kept, history.objective, history.changes, stopped
+    return Result(data, settings, *course, calibration, plan.choice, seen, rated)
 
 
 def opening_method(data: Dataset) -> str:
@@ -85,7 +90,18 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
 
 
 def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
-    return (plan_auto if settings.method == "auto" else plan_named)(data, settings, report)
+    scale, is_auto = scale_of(data, settings), settings.method == "auto"
+    if scale and is_auto and len(set(scale.values)) > 1 and data.layout != "candidates":
+        return plan_ratings(data, settings, scale, report)
+    plan = (plan_auto if is_auto else plan_named)(data, settings, report)
+    if scale is None:
+        return plan
+    message = (
+        f"{METHODS[plan.choice.method].title} treats the steps of the scale as unrelated classes, so each score and "
+        "its interval only summarise the posterior. Auto knows which steps are near."
+    )
+    choice = replace(plan.choice, notes=(*plan.choice.notes, Note("scale-not-modelled", message)))
+    return replace(plan, choice=choice, rate=partial(from_posterior, data, scale))
 
 
 def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:

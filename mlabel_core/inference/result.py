@@ -16,6 +16,7 @@ from mlabel_core.inference.diagnostics import degeneracy, leaks, unused_settings
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.gold_only import visible_classes
 from mlabel_core.inference.plan import Choice
+from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, Settings
 from mlabel_core.memo import cached_property
@@ -41,6 +42,7 @@ class Result:
     calibration: Calibration | None
     _choice: Choice
     _seen: Dataset
+    _rated: Rated | None = None
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
@@ -53,7 +55,7 @@ class Result:
 
     @property
     def chosen(self) -> str:
-        """The method as run."""
+        """The method as run. It stays "auto" for the ratings model."""
         return self._choice.method
 
     @property
@@ -70,7 +72,7 @@ class Result:
 
     @property
     def uses_assessors(self) -> bool:
-        return self.chosen in LEARN_ASSESSORS
+        return self.chosen in (*LEARN_ASSESSORS, "auto")
 
     @property
     def iterations(self) -> int:
@@ -83,14 +85,18 @@ class Result:
     @property
     def feature_check(self) -> FeatureCheck | None:
         """Whether the features predict held-out votes. It is worked out on first use, unless the fit needed it."""
+        if self._choice.check:
+            return self._choice.check
         curved = self.settings.classifier == "kernel"
         return check_features(self._seen, curved=curved) if self.data.has_features else None
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """Warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
+        posterior = self.history[-1].posterior[:, visible_classes(self.data)]
         notes = (
-            *degeneracy(self._seen, self.history[-1].posterior[:, visible_classes(self.data)]),
+            # On a scale, a step between the votes is a sound label.
+            *(() if self.chosen == "auto" else degeneracy(self._seen, posterior)),
             *perspective_notes(self.data),
             *(leaks(self.data) if self.uses_features else ()),
             *self._choice.notes,
@@ -153,6 +159,16 @@ class Result:
     @property
     def priors(self) -> pd.DataFrame:
         return pd.DataFrame(self.history[-1].prior, index=self.data.items, columns=self.data.classes)
+
+    @property
+    def scores(self) -> pd.DataFrame | None:
+        """On a scale, each item's `score` with its 95% interval, `score_low` to `score_high`."""
+        return self._rated.scores.copy() if self._rated else None
+
+    @property
+    def raters(self) -> pd.DataFrame | None:
+        """From `auto` on a scale, each assessor's `leniency` and `noise` (a standard deviation), in its units."""
+        return self._rated.raters if self._rated else None
 
     def predict(self, features: Any) -> pd.DataFrame:
         """The learned classifier's p(y|x) for other items, given a DataFrame or array of the same feature columns."""

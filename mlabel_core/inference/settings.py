@@ -1,10 +1,12 @@
 """What a user may choose about a fit. Imports nothing heavy, since the command's help lists these."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.errors import InputError
 
 
@@ -55,12 +57,23 @@ class Settings:
     max_iter: int = 100
     tol: float = 1e-4
     trust_gold: bool = False
+    level: str = "nominal"
+    order: Sequence[object] | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f'There is no method "{self.method}". Choose one of {", ".join(METHODS)}.')
         if isinstance(self.classifier, str) and self.classifier not in CLASSIFIERS:
             raise InputError(f'There is no classifier "{self.classifier}". Choose one of {", ".join(CLASSIFIERS)}.')
+        if self.level not in LEVELS:
+            raise InputError(f'There is no level "{self.level}". Choose one of {", ".join(LEVELS)}.')
+        if self.order is not None:
+            if self.level == "nominal":
+                raise InputError('An order has no effect at the nominal level. Ask for the level "ordinal" as well.')
+            # A tuple, so that settings stay hashable.
+            object.__setattr__(
+                self, "order", tuple(self.order.split(",") if isinstance(self.order, str) else self.order)
+            )
         if self.C != "auto" and not (_is_finite(self.C) and self.C > 0):
             raise InputError(f'C is {self.C!r}. Give a number above 0, such as 1, or "auto".')
         for name in ("smoothing", "sharpness", "shrinkage", "tol"):

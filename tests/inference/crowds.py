@@ -6,10 +6,10 @@ import pandas as pd
 from mlabel_core.dataset import Dataset, Votes
 
 
-def crowd(seed=0, *, items=120, classes=3, skills=(0.7,) * 4, features=2, signal=1.5, gaps=0.0, copies=0.0):
+def crowd(seed=0, *, items=120, classes=3, skills=(0.7,) * 4, features=2, signal=1.5, gaps=0.0, copies=0.0, gold=None):
     """With `copies`, the second assessor repeats the first that share of the time."""
     rng = np.random.default_rng(seed)
-    gold = rng.integers(classes, size=items)
+    gold = rng.integers(classes, size=items) if gold is None else gold
     shape = items, len(skills)
     said = np.where(
         rng.random(shape) < skills, gold[:, None], (gold[:, None] + rng.integers(1, classes, shape)) % classes
@@ -49,3 +49,24 @@ def shuffled(data, seed=1):
         content=data.content.iloc[items],
         gold=data.gold[items],
     )
+
+
+def marketplace(seed):
+    """A crowd of random overlap, imbalance and workload, in which some guess and some always give one answer."""
+    rng = np.random.default_rng(seed)
+    items, classes, people = rng.choice([150, 400, 1000]), rng.choice([2, 2, 3, 5]), rng.choice([4, 10, 30, 300])
+    prevalence = rng.dirichlet(np.full(classes, rng.choice([1.0, 10.0])))
+    gold = rng.choice(classes, items, p=prevalence)
+    each, more = [(1, 0.0), (1, 0.02), (1, 0.15), (1, 0.5), (2, 0.0), (3, 0.0)][rng.integers(6)]
+    workload = rng.lognormal(0, rng.choice([0.0, 1.0, 2.0]), people)
+    turn = (rng.exponential(size=(items, people)) / workload).argsort().argsort()
+    item, assessor = np.nonzero(turn < (each + (rng.random(items) < more))[:, None])
+    is_careless = rng.random(people) < rng.choice([0.0, 0.15, 0.3])
+    competence = np.where(is_careless, 0, rng.uniform(0.5, 0.95, people))
+    guesses = np.where(is_careless[:, None], *(rng.dirichlet(np.full(classes, each), people) for each in (0.3, 5.0)))
+    guess = (rng.random((len(item), 1)) > guesses[assessor].cumsum(axis=1)[:, :-1]).sum(axis=1)
+    said = np.where(rng.random(len(item)) < competence[assessor], gold[item], guess)
+    present, assessor = np.unique(assessor, return_inverse=True)
+    table = pd.DataFrame(index=pd.RangeIndex(items, name="item"))
+    votes = Votes(item, assessor, said, np.ones(len(item)))
+    return Dataset(table.index, pd.RangeIndex(classes), pd.Index(present), votes, table, table, gold)

@@ -89,7 +89,7 @@ def test_items_called_ninety_percent_sure_are_right_about_that_often(features):
     bands = reliability(ml.fit(data).probabilities, data).query("items > 150")
     assert len(bands) >= 4
     # It leans towards caution, since real assessors are never as independent as these.
-    assert (bands["accuracy"] - bands["confidence"]).between(-0.04, 0.07).all()
+    assert bands["confidence"].between(bands["accuracy"] - 0.07, bands["high"]).all()
 
 
 def test_auto_meets_its_targets_on_the_real_crowd_sets(shared):

@@ -32,6 +32,7 @@ class Calibration:
     temperature: float = 1.0
     known_answers: int = 0
     notes: tuple[Note, ...] = ()
+    on_scale: bool = False
 
     def __call__(self, posterior: Floats, votes: Floats) -> Floats:
         """A class that the posterior rules out stays at 0, so a trusted item stays certain."""
@@ -53,6 +54,8 @@ class Calibration:
                 f"Calibration {change} the posteriors to match {counted(self.known_answers, 'known answer')}, "
                 f"with a temperature of {self.temperature:.2f} on top of the votes' own. No label changes."
             )
+        if self.on_scale:
+            return "A label is the step nearest to an average assessor's rating, and its confidence the chance of that."
         if not self.is_measured:
             return (
                 "With so few votes an item, calibration assumes that assessors err together, as real ones do. "

@@ -14,7 +14,7 @@ from mlabel_core.inference.votes.priors import pinned_prior
 # The share of items whose class an assessor recognises, guessing the rest: 80% right on two even classes.
 ASSUMED_COMPETENCE, LEAST_COMPETENCE = 0.6, 0.2
 # Pseudo-votes behind that assumption, and behind the crowd's competence as each assessor's own.
-CROWD_PSEUDO_VOTES, ASSESSOR_PSEUDO_VOTES = 30.0, 15.0
+CROWD_PSEUDO_VOTES, ASSESSOR_PSEUDO_VOTES = 50.0, 15.0
 # Pseudo-votes for each real one. Free matrices, however many votes they have, find clusters instead of classes.
 SHRINKAGE_PER_VOTE = 0.1
 # Calibration takes a root of the posterior, and could not bring back a class that had underflowed to 0.
@@ -43,7 +43,7 @@ class Crowd:
         pairs, chance = float(size[size >= 2].sum() / 2), float(shares @ shares)
         beyond_chance = (agreeing[size >= 2].sum() / 2 - chance * pairs) / max(1 - chance, 1e-12)
         kappa = (beyond_chance + CROWD_PSEUDO_VOTES * ASSUMED_COMPETENCE**2) / (pairs + CROWD_PSEUDO_VOTES)
-        return cls(shares, float(np.sqrt(np.clip(kappa, LEAST_COMPETENCE**2, 1))), pairs)
+        return cls(shares, max(float(np.sqrt(np.clip(kappa, 0, 1))), LEAST_COMPETENCE), pairs)
 
     @property
     def confusion(self) -> Floats:
@@ -68,6 +68,8 @@ class CrowdConfusions:
         self._least_prior = np.where(data.pinned, 0, LEAST_PRIOR)[:, None]
         # What agreement implies counts for as many votes as it rests on.
         self._agreed = (CROWD_PSEUDO_VOTES + 2 * crowd.pairs) * crowd.confusion
+        # A weak crowd's posteriors are a poor standard to judge its members by, so their priors count for more.
+        self._weakness = max(ASSUMED_COMPETENCE / crowd.competence, 1)
         self._shrinkage, self._item, self._weights = max(shrinkage, LEAST_RATE), data.votes.item, weights
         self._votes = self._cells.votes if weights is data.votes.weight else self._cells.weighted(weights)
         # An item teaches about a voter by the share of its evidence that is not theirs: a lone vote, nothing.
@@ -78,8 +80,9 @@ class CrowdConfusions:
         cells = self._cells
         seen, met = cells.count(counted := posterior * self._item_weights)
         crowd = cells.by_said @ seen + self._agreed
-        pseudo_votes = self._shrinkage + SHRINKAGE_PER_VOTE * met
-        pseudo_seen = pseudo_votes * cells.one_coin_rates(seen, ASSESSOR_PSEUDO_VOTES * crowd / crowd.sum())
+        pseudo_votes = self._weakness**2 * (self._shrinkage + SHRINKAGE_PER_VOTE * met)
+        typical = self._weakness * ASSESSOR_PSEUDO_VOTES * crowd / crowd.sum()
+        pseudo_seen = pseudo_votes * cells.one_coin_rates(seen, typical)
 
         def rates_without(own: Floats | float) -> Floats:
             times: Floats = np.maximum(seen - own, 0) + pseudo_seen + LEAST_RATE

@@ -1,19 +1,25 @@
 """`auto`: one model, whose parts count for as much as the data supports. It never sees gold unasked."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+import pandas as pd
+
+from mlabel_core.arrays import Floats
 from mlabel_core.dataset import Dataset, Note
 from mlabel_core.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.auto.correlation import vote_correlation
 from mlabel_core.inference.auto.cross_fitting import CrossFitted
-from mlabel_core.inference.auto.crowd import ASSUMED_COMPETENCE, Crowd, CrowdConfusions
+from mlabel_core.inference.auto.crowd import ASSUMED_COMPETENCE, LEAST_COMPETENCE, Crowd, CrowdConfusions
 from mlabel_core.inference.auto.known_answers import with_known_answers
 from mlabel_core.inference.classifiers.choice import Learner
+from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.held_out import N_FOLDS, FeatureCheck, check_features
+from mlabel_core.inference.classifiers.ordered import Ordered
 from mlabel_core.inference.classifiers.prevalence import Prevalence
 from mlabel_core.inference.em import Classifier, Iteration
 from mlabel_core.inference.methods import plan_named
@@ -24,7 +30,8 @@ from mlabel_core.inference.settings import HAVE_C, METHODS, Settings
 from mlabel_core.progress import Progress
 from mlabel_core.wording import counted, listed
 
-PSEUDO_ITEMS_PER_CLASS = 5.0
+# Lone votes cannot tell a common class from a common mistake, so they hold the prevalence near the votes' shares.
+PSEUDO_ITEMS_PER_CLASS, PSEUDO_ITEMS_PER_LONE_VOTE = 5.0, 0.15
 # Features that surely remove this share of the uncertainty about a vote count as one more vote.
 EXPLAINED_BY_A_VOTE = 0.1
 MOST_SLOPE_DEVIATION = 2.0
@@ -40,18 +47,13 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
         return _plan_without_assessors(data, settings, check, report)
 
     crowd, weights = Crowd.of(data), independent_weights(data)
-    pseudo_items = PSEUDO_ITEMS_PER_CLASS * len(data.classes) * crowd.shares
+    feature_votes = min(check.surely_explained / EXPLAINED_BY_A_VOTE, 1) if check else 0.0
+    n_lone = (data.informed & ~data.pinned) @ np.maximum(data.votes_per_item + feature_votes, 1) ** -3.0
+    pseudo_items = (PSEUDO_ITEMS_PER_CLASS * len(data.classes) + PSEUDO_ITEMS_PER_LONE_VOTE * n_lone) * crowd.shares
     classifier: Classifier = Prevalence(data.informed, pseudo_items)
-    C, encode, feature_votes = None, None, 0.0
+    C, encode = None, None
     if check and check.helps:
-        feature_votes = min(check.surely_explained / EXPLAINED_BY_A_VOTE, 1)
-        learner = Learner(data.features, settings.classifier, len(data.classes), partial(shuffled, data), report)
-        if settings.classifier in HAVE_C:
-            C = check.C if settings.C == "auto" else settings.C
-        is_ample = data.informed.sum() > ITEMS_PER_WEIGHT_FOR_TWO_FOLDS * learner.design.width
-        fold = folds(data, 2 if is_ample else N_FOLDS)
-        models, encode = learner.without_each_fold(data.informed, fold, C), learner.encode
-        classifier = CrossFitted(models, fold, data.informed, pseudo_items, min(check.proof, MOST_SLOPE_DEVIATION))
+        classifier, C, encode = cross_fitted(data, settings, check, pseudo_items, report)
     # One free matrix for everybody finds clusters of votes, not classes, so anonymous votes get a single accuracy.
     shrinkage = 1e9 if data.assessors is None else 2 * settings.shrinkage
     votes = CrowdConfusions(data, crowd, shrinkage=shrinkage, weights=weights, feature_votes=feature_votes)
@@ -62,14 +64,37 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
 
     assumed = tuple(_assumption(data, crowd))
     if assumed:
-        on_votes = f"any vote may be wrong ({'few items have' if crowd.pairs else 'no item has'} two votes to compare)"
+        scarce = "there are too few pairs of votes to tell" if crowd.pairs else "no item has two votes to compare"
+        on_votes = f"any vote may be wrong ({scarce})"
     elif data.assessors is None:
         on_votes = "the counts show how often a vote is wrong"
     else:
         on_votes = f"{'overlapping votes' if crowd.pairs > data.pinned.sum() else 'known answers'} show whom to trust"
     method = "em-assessors" if encode else "dawid-skene"
-    choice = Choice(method, _reason(method, on_votes, check), C, bool(encode), (*assumed, *_dependence(data)))
+    choice = Choice(method, _reason(method, on_votes, check), C, bool(encode), (*assumed, *_warnings(data, crowd)))
     return Plan(choice, votes, classifier, encode, calibrate)
+
+
+def cross_fitted(
+    data: Dataset,
+    settings: Settings,
+    check: FeatureCheck,
+    pseudo_items: Floats,
+    report: Progress,
+    heights: Floats | None = None,
+) -> tuple[Classifier, float | None, Callable[[pd.DataFrame], Design]]:
+    """The classifier, its C and its encoding. `heights` place the classes on a scale."""
+    n_learned = len(data.classes) if heights is None else 2
+    learner = Learner(data.features, settings.classifier, n_learned, partial(shuffled, data), report)
+    C = None if settings.classifier not in HAVE_C else check.C if settings.C == "auto" else settings.C
+    is_ample = data.informed.sum() > ITEMS_PER_WEIGHT_FOR_TWO_FOLDS * learner.design.width
+    fold = folds(data, 2 if is_ample else N_FOLDS)
+    models = learner.without_each_fold(data.informed, fold, C)
+    if heights is not None:
+        known = data.informed
+        models = [Ordered(each, heights, known & (fold != at), known & (fold == at)) for at, each in enumerate(models)]
+    spread = min(check.proof, MOST_SLOPE_DEVIATION)
+    return CrossFitted(models, fold, data.informed, pseudo_items, spread), C, learner.encode
 
 
 def _plan_without_assessors(data: Dataset, settings: Settings, check: FeatureCheck | None, report: Progress) -> Plan:
@@ -82,10 +107,13 @@ def _plan_without_assessors(data: Dataset, settings: Settings, check: FeatureChe
 
 
 def _reason(method: str, on_votes: str, check: FeatureCheck | None) -> str:
-    on_features = "there are no features"
-    if check:
-        on_features = f"the features {'predict' if check.helps else 'do not measurably predict'} {check.target}"
-    return f"Auto chose {METHODS[method].title}, because {on_votes} and {on_features}."
+    return f"Auto chose {METHODS[method].title}, because {on_votes} and {on_features(check)}."
+
+
+def on_features(check: FeatureCheck | None) -> str:
+    if check is None:
+        return "there are no features"
+    return f"the features {'predict' if check.helps else 'do not measurably predict'} {check.target}"
 
 
 def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
@@ -105,7 +133,12 @@ def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
         )
 
 
-def _dependence(data: Dataset) -> Iterator[Note]:
+def _warnings(data: Dataset, crowd: Crowd) -> Iterator[Note]:
+    if crowd.competence <= LEAST_COMPETENCE:
+        message = "The votes agree hardly more than chance, so the labels may be little better than guesses."
+        yield Note(
+            "no-agreement", f"{message} Look for careless assessors or an unclear question, or add known answers."
+        )
     if data.assessors is not None and (pairs := dependent_pairs(data)):
         names = sorted({str(data.assessors[at]) for pair in pairs for at in (pair.first, pair.second)})
         message = "agree more than their skill explains, so votes that they cast together count for less."

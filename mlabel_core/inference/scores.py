@@ -1,0 +1,65 @@
+"""Posteriors over a scale, as scores in the scale's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from mlabel_core.arrays import Floats
+from mlabel_core.dataset import Dataset
+from mlabel_core.disagreement.scales import Scale, numbers_in, scale_for
+from mlabel_core.inference.scoring import Z_95
+from mlabel_core.inference.settings import Settings
+from mlabel_core.inference.votes.ratings import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class Rated:
+    """What a fit on a scale adds to its labels. `raters` is None unless it told the assessors apart."""
+
+    scores: pd.DataFrame
+    raters: pd.DataFrame | None = None
+
+
+def scale_of(data: Dataset, settings: Settings) -> Scale | None:
+    """None at the nominal level. Steps that are words count from 1."""
+    if settings.level == "nominal":
+        return None
+    used = data.counts.any(axis=0) | np.isin(np.arange(len(data.classes)), () if data.trusted is None else data.trusted)
+    scale = scale_for(data.classes, np.flatnonzero(used), settings.level, settings.order)
+    spelled = numbers_in(list(data.classes[scale.classes]))
+    return Scale(scale.level, scale.classes, scale.values + (spelled is None or (spelled != scale.values).any()))
+
+
+def from_ratings(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> Rated:
+    """The interval also allows for the mean leniency of so few assessors, and for what the scale's ends cut off."""
+    mean, variance = model.scores(posterior)
+    shared = 0 if data.assessors is None else model.leniency_variance / len(data.assessors)
+    reach, positions = Z_95 * np.sqrt(variance + shared), model.steps.positions
+    spread = np.sqrt(np.median(model.noise) + model.leniency_variance)
+    z = np.array([positions[0] - mean, mean - positions[-1]]) / spread
+    below, above = spread * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+    columns = np.interp([mean, mean - reach - below, mean + reach + above], positions, scale.values)
+    scores = _table(data, scale, posterior, columns)
+    if data.assessors is None:
+        return Rated(scores)
+    unit = np.ptp(scale.values) / np.ptp(positions)
+    raters = pd.DataFrame({"leniency": unit * model.leniency, "noise": unit * np.sqrt(model.noise)})
+    return Rated(scores, raters.reindex(range(len(data.assessors))).set_axis(data.assessors))
+
+
+def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> Rated:
+    """For a method that knows no scale: the posterior's mean, and the steps that hold its middle 95%."""
+    shares = posterior[:, scale.classes] + 1e-300
+    shares /= shares.sum(axis=1, keepdims=True)
+    mean, below = shares @ scale.values, shares.cumsum(axis=1)
+    low, high = (scale.values[(below >= share).argmax(axis=1)] for share in (0.025, 0.975))
+    return Rated(_table(data, scale, posterior, np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])))
+
+
+def _table(data: Dataset, scale: Scale, posterior: Floats, columns: Floats) -> pd.DataFrame:
+    """A trusted item scores its class. An item whose label is off the scale has no score."""
+    label_value = pd.Series(scale.values, scale.classes).reindex(posterior.argmax(axis=1)).to_numpy()
+    columns = np.where(data.pinned | np.isnan(label_value), label_value, columns)
+    return pd.DataFrame(dict(zip(("score", "score_low", "score_high"), columns, strict=True)), index=data.items)

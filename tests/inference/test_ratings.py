@@ -1,0 +1,137 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import truncnorm
+
+import mlabel_core as ml
+from benchmarks.ratings import against_truth, held_out, real_sets, simulated
+from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.explain import ledger
+from mlabel_core.inference.votes.ratings import Steps
+from tests.inference.crowds import crowd, shuffled
+
+
+def test_a_score_within_a_step_is_a_truncated_normal():
+    steps, mean, deviation = Steps.at(np.arange(3), np.array([1.0, 2, 4])), 2.6, 0.7
+    for step in range(3):
+        expected = truncnorm(*(steps.edges[step : step + 2] - mean) / deviation, mean, deviation).stats()
+        got = steps.moments(np.eye(3)[[step]], np.array([mean]), np.array([deviation**2]))
+        np.testing.assert_allclose(np.ravel(got), expected)
+
+
+@pytest.mark.parametrize("design", [{"seed": 0}, {"seed": 1}, {"seed": 2, "top": 100}])
+def test_scores_beat_the_plain_mean_and_their_intervals_cover(design):
+    got = against_truth(*simulated(**design))
+    assert got["error ratio"] <= 0.8
+    assert 0.91 <= got["covered"] <= 0.99
+
+
+def test_scores_predict_real_held_out_ratings_as_well_as_the_mean(shared):
+    for name, votes in real_sets(shared / "data"):
+        errors = held_out(votes, 0)
+        assert errors["score"] <= errors["mean of the others"], name
+
+
+def test_a_harsh_raters_three_counts_as_a_kind_raters_four():
+    truth = np.random.default_rng(0).integers(2, 6, 200)
+    rows = [(item, who, score + more) for item, score in enumerate(truth) for who, more in (("harsh", 0), ("kind", 1))]
+    votes = pd.DataFrame([*rows, (200, "harsh", 3), (201, "kind", 4)], columns=["item", "assessor", "label"])
+    result = ml.fit(ml.read(votes), level="interval")
+    assert result.scores["score"][200] == pytest.approx(result.scores["score"][201], abs=0.05)
+    assert result.raters["leniency"].to_dict() == pytest.approx({"harsh": -0.5, "kind": 0.5}, abs=0.03)
+
+
+def test_the_noisy_rater_is_found():
+    random = np.random.default_rng(0)
+    noise, truth = np.array([0.5, 0.5, 0.5, 0.5, 1.5]), random.normal(10, 2, (300, 1))
+    wide = pd.DataFrame((truth + random.normal(0, noise, (300, 5))).round().astype(int))
+    votes = wide.rename_axis(index="item", columns="assessor").stack().rename("label").reset_index()
+    found = ml.fit(ml.read(votes), level="interval").raters["noise"].sort_index()
+    # Each is shrunk a little towards the crowd's.
+    np.testing.assert_allclose(found, np.hypot(noise, 12**-0.5), rtol=0.2)
+
+
+@pytest.mark.parametrize("top", [7, 100])
+def test_features_count_only_where_they_predict_the_score(top):
+    votes, truth = simulated(0, items=300, each=2, top=top)
+    random, ids = np.random.default_rng(99), np.arange(300)
+    useful = pd.DataFrame({"item": ids, "x": truth / truth.std() + random.normal(0, 0.4, 300)})
+    alone = against_truth(votes, truth)
+    helped = against_truth(votes, truth, useful)
+    assert helped["error ratio"] < 0.85 * alone["error ratio"]
+    assert helped["covered"] > 0.9
+    assert against_truth(votes, truth, useful.assign(x=random.normal(size=300))) == alone
+
+
+def test_words_score_from_one_and_a_class_off_the_scale_has_no_score():
+    said = {"a": "low low low", "b": "high high mid", "c": "skip skip low", "d": "low high skip", "e": "mid mid mid"}
+    rows = [(item, who, label) for item, labels in said.items() for who, label in enumerate(labels.split())]
+    data = ml.read(pd.DataFrame(rows, columns=["item", "assessor", "label"]))
+    result = ml.fit(data, level="ordinal", order=["low", "mid", "high"])
+    score = result.scores["score"]
+    assert result.labels["c"] == "skip" and np.isnan(score["c"])
+    assert 1 <= score["a"] < score["e"] < score["b"] <= 3
+
+
+def test_a_trusted_item_scores_its_class():
+    data = ml.read(simulated(0, items=40)[0])
+    result = ml.fit(replace(data, trusted=np.where(np.arange(40) == 3, 0, -1)), level="interval")
+    assert result.scores.iloc[3].tolist() == [data.classes[0]] * 3
+
+
+def test_counts_get_scores_and_no_raters():
+    result = ml.fit(dataset_from_counts(np.array([[9, 1, 0], [2, 6, 2], [0, 1, 9], [0, 1, 0]])), level="interval")
+    width = result.scores["score_high"] - result.scores["score_low"]
+    assert result.scores["score"][:3].is_monotonic_increasing and result.raters is None
+    assert width[3] > width[1]
+
+
+def test_a_named_method_summarises_its_posterior_and_says_so():
+    votes = simulated(0, items=30)[0]
+    result = ml.fit(ml.read(votes), "majority", level="interval")
+    np.testing.assert_allclose(result.scores["score"].sort_index(), votes.groupby("item")["label"].mean())
+    assert [note.code for note in result.notes] == ["scale-not-modelled"]
+
+
+def test_without_a_level_there_are_no_scores_and_words_need_an_order():
+    assert ml.fit(crowd()).scores is None
+    with pytest.raises(ml.InputError, match="order of the classes"):
+        ml.fit(crowd(), level="ordinal")
+
+
+def test_one_rating_an_item_says_what_is_assumed():
+    result = ml.fit(ml.read(simulated(0, items=100, each=1)[0]), level="interval")
+    assert [note.code for note in result.notes] == ["assumed-accuracy"]
+    assert not result.raters["leniency"].any()
+
+
+@given(
+    st.builds(
+        crowd,
+        st.integers(0, 10**6),
+        items=st.integers(1, 40),
+        classes=st.integers(2, 6),
+        skills=st.lists(st.floats(0.2, 1), min_size=1, max_size=5),
+        features=st.sampled_from([0, 2]),
+        gaps=st.sampled_from([0, 0.6]),
+    )
+)
+def test_scores_lie_within_their_intervals_whatever_the_order_of_the_rows(data):
+    result, other = (ml.fit(each, level="ordinal", order=data.classes, max_iter=8) for each in (data, shuffled(data)))
+    score, low, high = result.scores.to_numpy().T
+    assert ((low >= 1) & (low <= score + 1e-9) & (score <= high + 1e-9) & (high <= len(data.classes))).all()
+    np.testing.assert_allclose(other.scores.loc[data.items], result.scores, atol=1e-4)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(result)).scores, result.scores)
+
+
+def test_the_ledger_of_a_rating_adds_up():
+    result = ml.fit(ml.read(simulated(0, items=60)[0]), level="interval")
+    lines = ledger(result, 0, iteration=result.history[-1])
+    favoured, rival = np.log(result.history[-1].posterior[0, [lines.favoured, lines.rival]])
+    assert len(lines.pushes) == 4
+    assert sum(push.log_odds for push in lines.pushes) == pytest.approx(favoured - rival)
