@@ -51,11 +51,6 @@ def item_names(data: Dataset, items: Ints, length: int) -> list[str]:
     return told_apart(data.items[items], length)
 
 
-def scale_of(result: Result) -> list[int]:
-    """Class positions from lowest to highest, or none where the fit's level has no order."""
-    return []
-
-
 def tally(data: Dataset, item: int, *, most: int = 4) -> str:
     """The item's counts in words, the most voted class first."""
     counts = data.counts[item]

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from mlabel_core.arrays import Floats
+from mlabel_core.disagreement.scales import Scale
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import HAVE_NO_E_STEP
 from mlabel_core.playback.items import class_names
+from mlabel_core.playback.rated import on_scale, rated_item, scale_in
 from mlabel_core.wording import listed
 
 _LONGEST_NAME = 24
@@ -23,11 +25,33 @@ def story(result: Result, item: int) -> str:
         return f'It is pinned to the trusted class "{names[result.label_positions[item]]}", whatever its votes say.'
     if len(names) == 1:
         return "There is only one class."
+    if result.chosen == "auto" and (scale := scale_in(result)):
+        return _on_scale(result, scale, item)
     if result.is_tied[item]:
         tied = [names[at] for at in np.flatnonzero(top_classes(result.probabilities[[item]]))]
         return f"It ends in a tie: {listed(tied, most=3)} are equally probable."
     sides = ledger(result, item)
     return _contest(result, item, {at: f'"{names[at]}"' for at in (sides.favoured, sides.rival)})
+
+
+def _on_scale(result: Result, scale: Scale, item: int) -> str:
+    rated, label = (
+        rated_item(result, scale, item),
+        class_names(result.data, _LONGEST_NAME)[result.label_positions[item]],
+    )
+    if rated.score is None:
+        return f'Its likeliest class is "{label}", which is off the scale, so it has no score.'
+    score, low, high = (on_scale(value, scale) for value in rated.score)
+    source = "its features" if result.uses_features else "how common each rating is"
+    ending = f'its score is {score} (95% interval {low} to {high}) and its likeliest rating "{label}".'
+    if not len(rated.ratings):
+        return f"It has no ratings, and from {source} {ending}"
+    mean = on_scale(np.average(rated.ratings, weights=rated.weights), scale)
+    opening = f"its one rating is {mean}" if rated.weights.sum() == 1 else f"its ratings average {mean}"
+    if rated.adjusted is not None:
+        opening += f", or {on_scale(np.average(rated.adjusted, weights=rated.weights), scale)} less leniency"
+    sentence = f"{opening}; allowing for noise and {source}, {ending}"
+    return f"Overturned: {sentence}" if result.overturned[item] else sentence[0].upper() + sentence[1:]
 
 
 def _contest(result: Result, item: int, pair: dict[int, str]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
+import mlabel_core as ml
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.regression import regression_player
@@ -261,3 +262,44 @@ def test_the_regression_scene_moves_the_line_and_the_weights_in_turn(line):
     assert fitted_line.at(1)["y"] == fitted_line.at(2)["y"] == naive.still["y"]
     assert dots.at(0) == dots.at(1)
     assert (dots.at(1) != dots.at(2)) == bool(line.distractors)
+
+
+def ratings(steps, *, features=False, spelled=str):
+    """Four raters of whom the first is harsh by a fifth of the scale, and the last as kind."""
+    rng = np.random.default_rng(0)
+    score = rng.uniform(0.2, 0.8, 90)
+    given = (score[:, None] + [-0.2, 0, 0, 0.2] + rng.normal(0, 0.08, (90, 4))).clip(0, 1) * (steps - 1)
+    votes = pd.DataFrame(given.round().astype(int), columns=["Ana", "Ben", "Chi", "Dee"]).map(spelled)
+    items = pd.DataFrame({"item": range(90), "size": score + rng.normal(0, 0.1, 90)})
+    long = votes.rename_axis("item").reset_index().melt("item", var_name="assessor", value_name="label")
+    return ml.read(long, items=items if features else None)
+
+
+@pytest.mark.parametrize(
+    ("steps", "features", "method"), [(5, False, "auto"), (101, True, "auto"), (12, False, "majority")]
+)
+def test_on_a_scale_the_posterior_is_drawn_in_order_and_in_one_sequence_of_colours(steps, features, method):
+    result = run(ratings(steps, features=features), Settings(method=method, level="interval"))
+    player = full_player(Recording([result]), 3)
+    json.loads(player_json(player, run="r"), parse_constant=refuse)
+    bars = panels(player)["scale"].tracks[0].at(-1)
+    posterior = result.posteriors.iloc[3].rename(int).sort_index()
+    assert bars["x"] == posterior.index.tolist()
+    assert bars["y"] == pytest.approx(posterior.tolist(), abs=1e-3)
+    brightness = [np.dot(list(bytes.fromhex(colour[1:])), [0.3, 0.59, 0.11]) for colour in bars["marker"]["color"]]
+    assert brightness == sorted(brightness)
+    assert panels(player)["scale"].tracks[-1].still["x"] == pytest.approx([result.scores["score"].iloc[3]], abs=0.1)
+    assert "scale" not in panels(player_of(run(result.data, Settings(method=method))))
+
+
+def test_a_scale_of_words_keeps_its_order_and_the_sentence_gives_the_score():
+    words = ["never", "rarely", "sometimes", "often", "always"]
+    data = ratings(5, spelled=words.__getitem__)
+    result = run(data, Settings(level="ordinal", order=words))
+    player = full_player(Recording([result]), 3)
+    assert panels(player)["scale"].xaxis["ticktext"] == panels(player)["map"].xaxis["ticktext"] == words
+    score, low, high = result.scores.iloc[3]
+    assert f"its score is {score:.1f} (95% interval {low:.1f} to {high:.1f})" in player.story.text
+    given, adjusted = (track.still["x"] for track in panels(player)["scale"].tracks[2:4])
+    assert np.subtract(adjusted, given) == pytest.approx([0.8, 0, 0, -0.8], abs=0.2)
+    assert "leniency and noise" in player.captions[1].text

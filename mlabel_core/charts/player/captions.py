@@ -44,12 +44,14 @@ def _m_step(recording: Recording) -> str:
     results = [run.result for run in recording.runs]
     assessors = all(result.uses_assessors for result in results)
     mistakes = "the votes' mistakes" if recording.data.assessors is None else "each assessor's mistakes"
+    if all(result.chosen == "auto" for result in results):
+        mistakes = "the ratings' noise" if recording.data.assessors is None else "each assessor's leniency and noise"
     if not any(result.uses_features for result in results):
         learned = f"{mistakes} and the class shares" if assessors else "the class shares"
         return f"{learned.capitalize()} are estimated again from the posteriors."
     effect = "The boundary moves" if any(any(run.regions) for run in recording.runs) else "The predictions move"
     if assessors and all(result.method == "auto" for result in results):
-        return f"{effect}, and {mistakes} are estimated again. No item is predicted from its own votes."
+        return f"{effect}, and so do the estimates of {mistakes}. No item is predicted from its own votes."
     learned = f"the classifier and {mistakes} are" if assessors else "the classifier is"
     return f"{effect}: {learned} fitted to the posteriors as they stand."
 
@@ -57,7 +59,9 @@ def _m_step(recording: Recording) -> str:
 def _calibration(recording: Recording) -> str:
     run = recording.runs[0]
     before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
-    if after > before + 0.001:
+    if abs(after - before) <= 0.001:
+        return "Calibration leaves these posteriors nearly as they are. No label changes."
+    if after > before:
         return "The known answers show that EM is too cautious here, so this step sharpens the posteriors."
     return "EM tends to be too sure, so this last step softens the posteriors. No label changes."
 

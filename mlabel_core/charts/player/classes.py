@@ -9,7 +9,8 @@ from mlabel_core.arrays import Ints
 from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, plain, scale_colours
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.playback.items import class_names, scale_of
+from mlabel_core.playback.items import class_names
+from mlabel_core.playback.rated import scale_in
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Look:
 
 
 def look_of(result: Result) -> Look:
-    data, scale = result.data, scale_of(result)
+    data, ordered = result.data, scale_in(result)
+    scale: list[int] = ordered.classes.tolist() if ordered else []
     colours, symbols = class_colours(data.classes), class_symbols(data.classes)
     if scale:
         along = dict(zip(scale, scale_colours(len(scale)), strict=True))

@@ -10,12 +10,14 @@ from mlabel_core.charts.player.followed import ledger_panel, table_panel
 from mlabel_core.charts.player.heatmap import heatmap_panel
 from mlabel_core.charts.player.panel import Caption, Column, Panel, Player
 from mlabel_core.charts.player.points import map_panel, shading_hint, triangle_panel
+from mlabel_core.charts.player.scale import scale_panel
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel
 from mlabel_core.charts.player.trust import trust_panel
 from mlabel_core.dataset import UNKNOWN
 from mlabel_core.pictures.decoding import thumbnail
 from mlabel_core.playback.followed import likeliest_classes
 from mlabel_core.playback.items import class_names, item_names, tally
+from mlabel_core.playback.rated import scale_in
 from mlabel_core.playback.recording import Recording, Run, run_title
 from mlabel_core.playback.story import story
 from mlabel_core.playback.summary import majority_accuracy
@@ -35,16 +37,23 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
     table = table_panel(recording, run, follow, classes)
     items = Column(1.3, [_map(recording, run, follow)])
     simplex = [triangle_panel(recording, run, follow)] if triangle and len(data.classes) == 3 else []
+    scale = scale_in(run.result)
+    rated = [scale_panel(recording, run, scale, follow)] if scale else []
+
+    def headed(first: Panel, *others: Panel) -> list[Panel]:
+        return [replace(first, title=title, hint=hint, picture=picture), *others]
+
     if len(recording.steps) == 1:
         # Without iterations there is nothing to plot against them.
-        beside = Column(0.8, [*simplex, replace(table, title=title, hint=hint, picture=picture)])
-        return Player(captions(recording), [items, beside], why)
+        return Player(captions(recording), [items, Column(0.8, [*simplex, *headed(*rated, table)])], why)
 
     overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
+    if rated:
+        return Player(captions(recording), [items, Column(0.8, overview), Column(1.2, headed(*rated, table))], why)
     if simplex:
         overview = [replace(simplex[0], share=1.7), overview[-1]]
-    lines = classes_panel(recording, run, follow, title=title, hint=hint, named=classes)
-    columns = [items, Column(0.9, overview), Column(1, [replace(lines, picture=picture), replace(table, share=0.85)])]
+    lines = classes_panel(recording, run, follow, named=classes)
+    columns = [items, Column(0.9, overview), Column(1, headed(lines, replace(table, share=0.85)))]
     # No vote pushed a pinned item.
     if run.result.uses_assessors and len(data.classes) > 1 and not data.pinned[follow]:
         columns = [

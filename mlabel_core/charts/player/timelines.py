@@ -72,7 +72,7 @@ def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
     return timeline(recording, "accuracy", "Accuracy", hint, lines, scale, over=[*marks, Track(baseline)])
 
 
-def classes_panel(recording: Recording, run: Run, item: int, *, title: str, hint: str, named: Sequence[int]) -> Panel:
+def classes_panel(recording: Recording, run: Run, item: int, *, named: Sequence[int]) -> Panel:
     """One item's line for every class. Those in `named` carry their symbol."""
     classes, look = recording.data.classes, look_of(run.result)
     heights = run.posteriors(np.array([item]))[:, 0]
@@ -89,7 +89,7 @@ def classes_panel(recording: Recording, run: Run, item: int, *, title: str, hint
             "y": [numbers(heights[step.stage, shown]) for step in recording.steps],
         },
     )
-    return timeline(recording, "followed", title, hint, lines, _PROBABILITY, over=[marks])
+    return timeline(recording, "followed", "Posterior of each class", "", lines, _PROBABILITY, over=[marks])
 
 
 def _strands(heights: Floats, colour: str, width: float) -> Track:

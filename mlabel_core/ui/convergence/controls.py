@@ -60,6 +60,7 @@ def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
 
 def more_controls(settings: Settings, data: Dataset) -> None:
     has_classifier = data.has_features and _may_use(settings, *LEARN_FEATURES)
+    is_ratings = settings.method == "auto" and settings.level != "nominal"
     iterates = settings.method not in HAVE_NO_E_STEP
     with st.popover("More settings", width="stretch"):
         left, right = st.container(width=560).columns(2)
@@ -98,7 +99,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             format="%g",
             help="Pulls what is learned about each assessor towards their overall accuracy and usual answers, by "
             "this many votes. 0 is Dawid and Skene's own model.",
-            disabled=data.assessors is None or not _may_use(settings, *LEARN_ASSESSORS),
+            disabled=data.assessors is None or is_ratings or not _may_use(settings, *LEARN_ASSESSORS),
             **bound("shrinkage", float(settings.shrinkage)),
         )
         left.selectbox(

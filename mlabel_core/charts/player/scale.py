@@ -1,0 +1,97 @@
+"""One item's posterior over an ordered scale, with its ratings above and its score beneath."""
+
+import numpy as np
+
+from mlabel_core.arrays import Floats
+from mlabel_core.charts.player.classes import look_of
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, numbers, scatter, strands
+from mlabel_core.charts.theme import MUTED
+from mlabel_core.disagreement.scales import Scale
+from mlabel_core.playback.rated import RatedItem, rated_item
+from mlabel_core.playback.recording import Recording, Run
+
+MOST_RATINGS = 30
+_MOST_TICKS = 11
+# Characters that the ticks' names share.
+_TICK_ROOM = 56
+
+
+def scale_panel(recording: Recording, run: Run, scale: Scale, item: int) -> Panel:
+    """Steps stand at their values. Classes off the scale are in the table of arithmetic."""
+    look, rated = look_of(run.result), rated_item(run.result, scale, item)
+    heights = run.posteriors(np.array([item]))[:, 0, scale.classes]
+    # A fine scale ends far lower than it starts, on its few votes, which are then cut off.
+    top = min(1.0, 1.5 * heights[-1].max()) if len(scale.values) > _MOST_TICKS else 1.0
+    step, span = float(np.median(np.diff(np.unique(scale.values)))), float(np.ptp(scale.values))
+    ticks = np.arange(len(scale.values))[:: -(-len(scale.values) // _MOST_TICKS)]
+    names = look.names(max(_TICK_ROOM // len(ticks), 4))
+    bars = {
+        "type": "bar",
+        "x": scale.values.tolist(),
+        "width": 0.85 * step,
+        "marker": {"color": [look.colours[at] for at in scale.classes], "line": {"width": 0}},
+        "hovertext": [look.names(30)[at] for at in scale.classes],
+        "hovertemplate": "%{hovertext}: %{customdata:.1%}<extra></extra>",
+        "showlegend": False,
+    }
+    by_step = [heights[each.stage] for each in recording.steps]
+    moving = {
+        "y": [numbers(np.minimum(shares, top), top) for shares in by_step],
+        "customdata": [numbers(shares, 0.5) for shares in by_step],
+    }
+    reached = np.concatenate([scale.values, () if rated.adjusted is None else rated.adjusted[:MOST_RATINGS]])
+    margin = max(0.6 * step, 0.03 * span)
+    return Panel(
+        name="scale",
+        title="Posterior over the scale",
+        tracks=[Track(bars, moving), *_ratings(rated, top, span), *_score(rated, top, span)],
+        xaxis=axis(
+            "Rating",
+            range=[reached.min() - margin, reached.max() + margin],
+            tickvals=scale.values[ticks].tolist(),
+            ticktext=[names[at] for at in scale.classes[ticks]],
+            tickangle=0,
+            showgrid=False,
+        ),
+        yaxis=axis("Posterior", range=[-0.18 * top, 1.42 * top], tickvals=[0, top / 2, top], tickformat=".0%"),
+        share=1.5,
+        stacked_height=230,
+        motion="redraw",
+    )
+
+
+def _ratings(rated: RatedItem, top: float, span: float) -> list[Track]:
+    """One above another, each joined to where it counts."""
+    given = rated.ratings[:MOST_RATINGS]
+    if not len(given):
+        return []
+    rows = top * np.linspace(1.1, 1.35, len(given))
+
+    def marks(values: Floats, name: str, symbol: str) -> Track:
+        marker = {"symbol": symbol, "size": 7, "color": INK}
+        return Track(scatter("markers", x=numbers(values, span), y=numbers(rows, top), marker=marker) | _key(name))
+
+    if rated.adjusted is None:
+        return [marks(given, "rating", "circle-open")]
+    adjusted = rated.adjusted[:MOST_RATINGS]
+    x, y = numbers(strands(np.stack([given, adjusted])), span), numbers(strands(np.stack([rows, rows])), top)
+    return [
+        Track(scatter("lines", x=x, y=y, line={"color": MUTED, "width": 1})),
+        marks(given, "rating", "circle-open"),
+        marks(adjusted, "less leniency", "circle"),
+    ]
+
+
+def _score(rated: RatedItem, top: float, span: float) -> list[Track]:
+    if rated.score is None:
+        return []
+    score, low, high = numbers(np.array(rated.score), span)
+    marker = {"symbol": "diamond", "size": 9, "color": INK}
+    return [
+        Track(scatter("lines", x=[low, high], y=[-0.1 * top] * 2, line={"color": INK, "width": 1.5})),
+        Track(scatter("markers", x=[score], y=[-0.1 * top], marker=marker) | _key("final score, 95% interval")),
+    ]
+
+
+def _key(name: str) -> dict[str, object]:
+    return {"name": name, "showlegend": True}
