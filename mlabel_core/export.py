@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mlabel_core.inference.result import Result
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "jsonl": "JSON Lines"}
+SCORES = ("score", "score_low", "score_high")
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15
@@ -35,7 +36,7 @@ _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def labels_table(result: "Result") -> pd.DataFrame:
-    """A row per item: `item`, `label`, `confidence`, `tied`, then `p_<class>` for each class."""
+    """A row per item: `item`, `label`, `confidence`, `tied`, any SCORES, then `p_<class>` for each class."""
     data, probabilities = result.data, _with_exact_ties(result)
     columns = {
         "item": data.items,
@@ -43,6 +44,8 @@ def labels_table(result: "Result") -> pd.DataFrame:
         "confidence": probabilities[np.arange(len(data.items)), result.label_positions],
         "tied": result.is_tied.copy(),
     }
+    if (scores := result.scores) is not None:
+        columns |= {name: scores[name].to_numpy(copy=True) for name in SCORES}
     posteriors = {f"p_{name}": probabilities[:, position] for position, name in enumerate(data.classes)}
     return pd.DataFrame(columns | posteriors, copy=False)
 

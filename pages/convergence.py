@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 
 from mlabel_core.ui.banner import banner_line, banner_warnings
+from mlabel_core.ui.cautions import fit_warnings
 from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.address import follow_address
 from mlabel_core.ui.convergence.details import detail_sections
@@ -12,7 +13,8 @@ from mlabel_core.ui.convergence.summary import headline, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.navigation import enter, page
 from mlabel_core.ui.player import load_plotly, show_player
-from mlabel_core.ui.state import current_data
+from mlabel_core.ui.scale import offer_scale
+from mlabel_core.ui.state import current_data, current_project
 
 enter()
 st.html(STYLE)
@@ -47,8 +49,10 @@ with st.container(key="stage"):
         controls.download_control(result)
     with lede:
         headline(result)
+        fit_warnings(result)
     show_player([result], key="player", follow=followed, on_pick=partial(controls.follow, result.data), has_plotly=True)
 
+offer_scale(current_project())
 summary_section(result)
 priors_section(result, followed)
 detail_sections(result)

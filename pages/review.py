@@ -2,6 +2,7 @@ import streamlit as st
 
 from mlabel_core.ui import url
 from mlabel_core.ui.banner import data_banner
+from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import current_result
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.review.audit_view import audit_view
@@ -12,6 +13,7 @@ from mlabel_core.ui.review.method import method_line, stranded_warnings
 from mlabel_core.ui.review.next_view import next_view
 from mlabel_core.ui.review.queue_view import queue_view
 from mlabel_core.ui.review.saved_work import saved_work_panel
+from mlabel_core.ui.scale import current_level, offer_scale
 from mlabel_core.ui.state import current_project
 
 VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "next": "Next votes", "export": "Export"}
@@ -29,10 +31,15 @@ with st.container(gap="xsmall"):
         st.space("stretch")
         saved_work_panel()
     data_banner()
+    current_level()
     project = current_project()
     stranded_warnings(project)
     result = current_result()
     method_line(project, result)
+    with st.container(gap="xxsmall"):
+        if view.value == "queue":
+            fit_notes(result)
+            offer_scale(project)
 
 if view.value == "queue":
     queue_view(project, result)

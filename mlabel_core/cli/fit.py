@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
@@ -57,6 +58,7 @@ def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command("fit")
 @project_options
+@scale_options
 @fit_flags
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
 @click.option(
@@ -93,7 +95,26 @@ def command(
         _describe_questions(project, results, refusals)
     else:
         _describe(*results.values())
+    _offer_scales(project)
     say(f"Wrote {out}." if out else "Add --out labels.csv to save the labels.")
+
+
+def _offer_scales(project: "Project") -> None:
+    import shlex
+
+    from mlabel_core.disagreement.scales import numbers_in
+
+    scales = {name: steps for name, each in project.by_question.items() if (steps := each.likely_scale)}
+    if not scales:
+        return
+    name, steps = next(iter(scales.items()))
+    prefix = f"{name}=" * project.has_several
+    flags = ["--level", f"{prefix}ordinal"]
+    if numbers_in(steps) is None:
+        flags += ["--order", prefix + ",".join(steps)]
+    classes = f"The classes of {listed(list(scales))}" if project.has_several else "The classes"
+    example = "such as " * (len(scales) > 1) + shlex.join(flags)
+    say(f"Note: {classes} look like a scale. For a score with an interval for each item, give a level: {example}.")
 
 
 def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: str) -> "pd.DataFrame":
@@ -150,6 +171,7 @@ def _summary(result: "Result") -> dict[str, Any]:
         "chosen": result.chosen,
         "reason": result.reason,
         "C": result.C,
+        "level": result.settings.level,
         "iterations": result.iterations,
         "converged": result.converged,
         "objective": result.objective,

@@ -10,9 +10,12 @@ import pandas as pd
 
 from mlabel_core.arrays import Bools, Ints
 from mlabel_core.dataset import UNKNOWN, Dataset, Doubt
-from mlabel_core.disagreement.scales import numeric_order
+from mlabel_core.disagreement.coefficients.likely_scale import likely_scale
+from mlabel_core.disagreement.scales import numeric_order, scale_for
+from mlabel_core.disagreement.tally import Tally
+from mlabel_core.errors import InputError
 from mlabel_core.inference.settings import Settings
-from mlabel_core.memo import Memo, cached_property
+from mlabel_core.memo import Memo, cached_property, kept_with
 from mlabel_core.progress import Progress
 from mlabel_core.project.log import Entry, Log
 from mlabel_core.project.readings import Outline, moved_questions, named, new_classes, outline_of
@@ -219,9 +222,28 @@ class Project:
         steps = zip(order, positions, strict=True)
         return list(dict.fromkeys(step if at == UNKNOWN else str(classes[at]) for step, at in steps))
 
+    @property
+    def likely_scale(self) -> list[str]:
+        """The classes from lowest to highest, if they look like a scale and are not yet treated as one."""
+        if self.level != "nominal" or len(self.as_read.classes) < 3:
+            return []
+        data = self.undecided
+        steps = kept_with(data, "scale", lambda: likely_scale(data.classes, Tally.of_votes(data.single_votes, data)))
+        return [] if steps is None else [str(step) for step in data.classes[steps]]
+
     def fit_settings(self, **flags: Any) -> Settings:
-        """This question's settings, with `flags` laid over them."""
-        return Settings(**{**self.settings, **flags})
+        """This question's settings and scale, with `flags` laid over them.
+
+        Like alpha, the fit stays nominal at a level that the classes cannot have, such as ratio for words.
+        """
+        (level, order), data = self.scale, self.undecided
+        try:
+            if level != "nominal":
+                scale_for(data.classes, np.flatnonzero(data.counts.any(axis=0)), level, order)
+        except InputError:
+            level, order = "nominal", None
+        chosen: dict[str, Any] = {**self.settings, "level": level, "order": order, **flags}
+        return Settings(**chosen)
 
     @property
     def merges(self) -> tuple[Mapping[str, str], tuple[str, ...]]:

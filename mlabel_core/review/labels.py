@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Bools
-from mlabel_core.export import labels_table
+from mlabel_core.export import SCORES, labels_table
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.scores import scale_of
 from mlabel_core.project.project import Project
 from mlabel_core.review.ordering import decided
 
@@ -16,7 +17,7 @@ NO_VOTE = "no vote"
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
     """`labels_table` with REVIEW_COLUMNS. A decision counts whether or not it was refitted.
 
-    An unusable item keeps its row, with no label, confidence or posteriors.
+    An unusable item keeps its row, with no label, confidence, score or posteriors. A decision scores its class.
     """
     table = labels_table(result)
     posteriors = [f"p_{name}" for name in result.data.classes]
@@ -27,15 +28,19 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
         table.loc[rows, "label"] = result.data.classes[classes]
         table.loc[rows, "confidence"] = 1.0
         table.loc[rows, posteriors] = (classes[:, None] == np.arange(len(posteriors))).astype(float)
+        if scale := scale_of(result.data, result.settings):
+            values = pd.Series(scale.values, scale.classes).reindex(classes).to_numpy()
+            table.loc[rows, list(SCORES)] = np.repeat(values[:, None], len(SCORES), axis=1)
     if unusable.any():
         table.loc[unusable, table.columns.difference(["item", "tied"])] = np.nan
     table["tied"] &= ~by_reviewer
 
     reasons = [by_reviewer, result.data.pinned, result.data.votes_per_item == 0, _unanimous(result)]
     sources = pd.Index(["reviewer", "gold", NO_VOTE, "unanimous", "model"])
-    table.insert(4, "source", sources.take(np.select(reasons, range(4), 4)))
-    table.insert(5, "unusable", unusable)
-    table.insert(6, "note", notes_of(project))
+    place = len(table.columns) - len(posteriors)
+    table.insert(place, "source", sources.take(np.select(reasons, range(4), 4)))
+    table.insert(place + 1, "unusable", unusable)
+    table.insert(place + 2, "note", notes_of(project))
     return table
 
 

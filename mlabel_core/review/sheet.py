@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlabel_core.export import SCORES
 from mlabel_core.inference.result import Result
 from mlabel_core.project.project import Project
 from mlabel_core.review.labels import NO_VOTE, final_labels, notes_of, plain_labels
@@ -44,20 +45,16 @@ def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame
 
 def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
     """One question's final labels, with none below the cut-off, or where there is nothing to go by."""
-    table = final_labels(project, result)[["label", "confidence", "tied", "source", "unusable"]]
+    table = final_labels(project, result).filter(["label", "confidence", *SCORES, "tied", "source", "unusable"])
     unvoted = table["source"] == NO_VOTE
     # A question may not apply to every item, and its commonest class would then be an invented answer.
     stays = confident(table, cut_off) & ~(unvoted & (not result.uses_features))
-    return table.assign(
-        label=table["label"].where(stays),
-        confidence=table["confidence"].where(stays),
-        tied=table["tied"] & stays,
-        unvoted=unvoted,
-    )
+    answers = {name: cells.where(stays) for name, cells in table.filter(["label", "confidence", *SCORES]).items()}
+    return pd.DataFrame({**dict(table.items()), **answers, "tied": table["tied"] & stays, "unvoted": unvoted})
 
 
 def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Collection[str]) -> dict[str, Any]:
-    """The sets of labels and every question's label, then the confidence of each."""
+    """The sets of labels and every question's label, then the confidence of each, then any scores."""
     labelled = [
         (name, _label_sets({label: answers[question] for label, question in classes.items()}))
         for name, classes in project.ticked.items()
@@ -67,7 +64,9 @@ def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Co
     # A question keeps its name unless one of our fixed columns has it; a confidence gives way to a question.
     taken = {*reserved, *(name for name, _ in labelled)}
     labels = {_free(f"{name}_label", taken) if name in reserved else name: each["label"] for name, each in labelled}
-    return labels | {_free(f"{name}_confidence", taken): each["confidence"] for name, each in labelled}
+    figures = [(name, each, "confidence") for name, each in labelled]
+    figures += [(name, each, score) for name, each in labelled for score in SCORES if score in each]
+    return labels | {_free(f"{name}_{figure}", taken): each[figure] for name, each, figure in figures}
 
 
 def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

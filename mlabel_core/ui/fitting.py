@@ -80,7 +80,8 @@ def method_title(result: Result) -> str:
 
 def _settings() -> Settings:
     project = current_project()
-    if "method" in project.settings or current_page() != "convergence":
+    # The demonstration's method knows nothing of scales.
+    if "method" in project.settings or current_page() != "convergence" or project.scale[0] != "nominal":
         return project.fit_settings()
     data = project.data
     method = in_background(

@@ -114,3 +114,18 @@ def test_the_question_is_in_the_address_and_stays_behind_with_its_work():
 def test_an_id_stays_behind_with_its_work():
     app = do(review(project_of(), item="c"), lambda state: state.open_sample("pets"))
     assert "item" not in app.query_params and "no item" not in text(app)
+
+
+def test_a_fits_warning_stands_wherever_its_labels_do():
+    rows = [(n, who, "abc"[n // 20], "xy"[n % 2]) for n in range(60) for who in ("ann", "bob")]
+    votes = "item,assessor,kind,side\n" + "".join(f"i{n},{who},{kind},{side}\n" for n, who, kind, side in rows)
+    items = "item,position,size\n" + "".join(f"i{n},{n},{n * 7 % 11 / 3}\n" for n in range(60))
+    project = project_of(votes, items, columns={"position": "number"})
+    key = Store().create(record_of(project.on("kind").choosing(settings={"method": "em-prior"})))
+    pages = (
+        landing(work=key, question="kind"),
+        review(work=key, question="kind"),
+        review(work=key, question="kind", view="export", export="question"),
+        review(work=key, question="side", view="export"),
+    )
+    assert all(any("position" in warning.value for warning in page.warning) for page in pages)

@@ -8,6 +8,7 @@ import streamlit as st
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.project.project import Setting
 from mlabel_core.ui import url
+from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import current_data, current_project, current_work, follow_link, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import shortened
@@ -65,6 +66,7 @@ def follow_address() -> None:
         ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
     if _spelled_out(chosen) != _spelled_out(current_project().settings):
         follow_link(settings=chosen)
+    current_level(address_is_whole=is_whole)
     for parameter, _ in _PARAMETERS:
         parameter.set(chosen.get(parameter.name, parameter.default))
     if current_work().key is None:

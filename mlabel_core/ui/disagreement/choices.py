@@ -8,14 +8,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mlabel_core.disagreement.coefficients.splits import likely_column
-from mlabel_core.disagreement.levels import LEVELS
 from mlabel_core.disagreement.questions.table import Reliability
 from mlabel_core.disagreement.scales import numeric_order
 from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.project.project import Project
 from mlabel_core.ui import url
-from mlabel_core.ui.state import current_project, follow_link, remembered
+from mlabel_core.ui.scale import current_level
+from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart
 
@@ -24,8 +24,6 @@ _VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}
 
 _view = url.choice("disagreement", "view", VIEWS, "overall")
 _view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questions")
-_level = url.choice("disagreement", "level", LEVELS, "nominal")
-_LEVEL_WRITTEN = "disagreement-level-written"
 
 
 @dataclass
@@ -57,15 +55,6 @@ def choose_view() -> str:
         **view().widget(),
     )
     return str(chosen)
-
-
-def current_level() -> str:
-    """The work's own, which the address shows. A link may show another."""
-    if _level.name in st.query_params and _level.value != st.session_state.get(_LEVEL_WRITTEN):
-        follow_link(level=_level.value)
-    level = st.session_state[_LEVEL_WRITTEN] = current_project().level
-    _level.set(level)
-    return level
 
 
 def current_order() -> list[str]:

@@ -14,6 +14,7 @@ from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.judging.panel import agreement_with_judges
 from mlabel_core.ui.disagreement import choices
+from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import remembered, update_project
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.wording import counted, listed
@@ -102,7 +103,7 @@ def _offer_scale(steps: list[str]) -> None:
 
 
 def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
-    st.session_state["level"] = choices.current_level()
+    st.session_state["level"] = current_level()
     level = st.selectbox(
         "Level of measurement",
         LEVELS,

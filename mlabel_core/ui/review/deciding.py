@@ -15,7 +15,7 @@ from mlabel_core.ui.state import current_project, current_work
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import Parameter
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import abridged, counted, shortened, told_apart
+from mlabel_core.wording import abridged, counted, told_apart
 
 _MOST_NOTE_CHARACTERS = 2000
 _COMPARED_IDS = 50
@@ -82,7 +82,7 @@ def decision_controls(turn: Turn, *, likeliest: list[int] | None = None) -> None
     """Where the classes are too many for a button each, the `likeliest` get one and the rest go in a list."""
     project, name, audit = turn.project, turn.name, turn.audit
     if project.has_several:
-        st.markdown(f"**{literal(shortened(project.question, 200))}**")
+        st.container(key="review-asked").markdown(f"**{literal(abridged(project.question, 200))}**")
     _class_buttons(project, turn.key, partial(turn.choose, project.question), likeliest or [])
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="review-keys-other"):
         if not audit:

@@ -16,9 +16,11 @@ from mlabel_core.review.labels import NO_VOTE
 from mlabel_core.review.sheet import SEPARATOR, coding_sheet
 from mlabel_core.review.tables import confident, exported_labels
 from mlabel_core.ui import url
+from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
 from mlabel_core.ui.review.opinions_export import export_opinions
 from mlabel_core.ui.review.saved_work import file_stem, slug
+from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import latest_decisions, remembered
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.wording import counted, shortened
@@ -96,6 +98,9 @@ def _labels(project: Project, result: Result, cut_off: float) -> _Export:
         return table[confident(table, cut_off)]
 
     table = remembered("review-export", (weakref.ref(result), project.log, cut_off), lambda: build(project))
+    with st.container(gap="xxsmall"):
+        fit_notes(result)
+        offer_scale(project)
     counts, origins = table["source"].value_counts(), {**_ORIGINS, "model": f"from {method_title(result)}"}
     by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
     if NO_VOTE in counts:
@@ -117,6 +122,8 @@ def _sheet(project: Project, cut_off: float) -> _Export:
         return coding_sheet(latest, results, cut_off=cut_off)
 
     table = remembered("review-export", (results, project.history, project.moved, cut_off), lambda: build(project))
+    with st.container(gap="xxsmall"):
+        notes_on_questions(results)
     methods = list(dict.fromkeys(result.method for result in results.values()))
     parts = [f"**{counted(len(table), 'item')} × {counted(len(results), 'question')}**"]
     parts.append(f"{project.history.decision_count:,} decided by you")

@@ -73,6 +73,12 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
     data = result.data
     colours = class_colours(data.classes)
     names = told_apart(data.classes, 60)
+    if (scores := result.scores) is not None and scores.iloc[item].notna().all():
+        score, low, high = (f"{value:,.{_decimals(result)}f}" for value in scores.iloc[item])
+        st.markdown(
+            f"**Score {score}** (95% interval {low} to {high})",
+            help="The item's place on the scale. Classes that are words count from 1, the lowest.",
+        )
     rows = [_support_row(names[each.position], colours[each.position], each) for each in support]
     st.html(rendered("review/support.html", rows=rows))
     if len(data.classes) < 2:
@@ -88,6 +94,12 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
     sides = colours[reasons.favoured], colours[reasons.rival]
     figure = ledger_figure(reasons.pushes, favoured=favoured, rival=rival, colours=sides)
     chart(figure.update_layout(height=min(figure.layout.height, _LEDGER_HEIGHT)), key="review-ledger")
+
+
+def _decimals(result: Result) -> int:
+    """Enough to show a hundredth of the scores' range, or so."""
+    span = 0 if result.scores is None else result.scores["score_high"].max() - result.scores["score_low"].min()
+    return max(0, 2 - math.floor(math.log10(span))) if span > 0 else 1
 
 
 def _support_row(name: str, colour: str, support: Support) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""What stands between the banner and the review: the method, what its fit assumes, and decisions that do not count."""
+"""What stands between the banner and the review: the method, and decisions that do not count."""
 
 import streamlit as st
 
@@ -23,10 +23,6 @@ def method_line(project: Project, result: Result) -> None:
             )
             settings = {**project.settings, "method": "auto"}
             st.button("Use Auto", size="small", on_click=update_project, kwargs={"settings": settings})
-    with st.container(gap="xxsmall", key="review-notes"):
-        for note in result.notes:
-            if note.code != "stopped":
-                st.caption(f":material/info: {literal(note.message)}")
 
 
 def stranded_warnings(project: Project) -> None:

@@ -48,7 +48,7 @@ def _row(turn: Turn, project: Project, place: int, name: str) -> None:
         )
         for position in offered[:_MOST_BUTTONS]:
             st.button(
-                f"{literal(classes[position])} ×{counts[position]:,.10g}",
+                f"**{literal(classes[position])}** ×{counts[position]:,.10g}",
                 key=f"answer-{place}-{position}-{turn.key}",
                 type="primary" if position == chosen else "secondary",
                 size="small",

@@ -1,0 +1,43 @@
+"""What a fit says about itself, for wherever its labels are shown or downloaded."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from mlabel_core.inference.result import Result
+from mlabel_core.ui.widgets import literal
+from mlabel_core.wording import counted, listed
+
+# These say that the labels may be wrong as a whole.
+_GRAVE = ("one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature")
+_MOST_IN_VIEW = 3
+
+
+def fit_warnings(result: Result) -> None:
+    for note in result.notes:
+        if note.code in _GRAVE:
+            st.warning(literal(note.message), icon=":material/warning:")
+
+
+def fit_notes(result: Result) -> None:
+    fit_warnings(result)
+    for note in result.notes:
+        if note.code not in (*_GRAVE, "stopped"):
+            st.caption(f":material/info: {literal(note.message)}")
+
+
+def notes_on_questions(results: Mapping[str, Result]) -> None:
+    """Each note once, with the questions that it concerns, the gravest first."""
+    concerned: dict[tuple[bool, str], list[str]] = {}
+    for name, result in results.items():
+        for note in result.notes:
+            concerned.setdefault((note.code in _GRAVE, note.message), []).append(name)
+    notes = [
+        (is_grave, f"**{literal(listed(names))}:** {literal(message)}")
+        for (is_grave, message), names in sorted(concerned.items(), key=lambda note: not note[0][0])
+    ]
+    for is_grave, text in notes[:_MOST_IN_VIEW]:
+        st.warning(text, icon=":material/warning:") if is_grave else st.caption(f":material/info: {text}")
+    if rest := notes[_MOST_IN_VIEW:]:
+        title = counted(len(rest), "more warning" if rest[0][0] else "more note")
+        st.expander(f"{title} on the fits").markdown("\n".join(f"- {text}" for _, text in rest))
