@@ -20,10 +20,12 @@ with result:
     with st.container():
         if failed:
             show_problem(failed)
-    if not failed:
-        offer_features()
+    pictures = st.container()
     show_current()
 with heading:
     data_banner()
 with sources:
     show_sources()
+# Last, since it may take minutes.
+with pictures:
+    offer_features()

@@ -26,6 +26,6 @@ def tiles(data: Dataset, items: Ints) -> list[Tile]:
     ids = data.items[items]
     drawn = in_threads(partial(thumbnail, side=_SIDE), [data.pictures.get(item) for item in ids])
     return [
-        Tile(item, name, tally(data, item), shown)
+        Tile(item, name, tally(data, item).replace(" ×", "\xa0×"), shown)
         for item, name, shown in zip(items.tolist(), told_apart(ids, 16), drawn, strict=True)
     ]

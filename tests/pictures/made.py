@@ -4,6 +4,7 @@ import io
 import zipfile
 from functools import partial
 
+import numpy as np
 from PIL import Image
 
 from mlabel_core.pictures.decoding import decode
@@ -36,3 +37,13 @@ def zip_of(files):
 
 def colours(data):
     return {item: decode(each, 8).getpixel((0, 0)) for item, each in data.pictures.items()}
+
+
+class MeanColour:
+    """Stands in for the model, and counts the pictures that it is shown."""
+
+    digest, width, seen = b"mean colour", 3, 0
+
+    def __call__(self, images):
+        self.seen += len(images)
+        return np.array([np.mean(image, axis=(0, 1)) for image in images], np.float32)

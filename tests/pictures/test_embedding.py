@@ -18,19 +18,9 @@ from mlabel_core.project.project import Project
 from mlabel_core.project.record import record_of, restore
 from mlabel_core.project.workfile import pack, unpack
 from mlabel_core.reading.options import ReadOptions, Upload
-from tests.pictures.made import png, saved, zip_of
+from tests.pictures.made import MeanColour, png, saved, zip_of
 
 needs_the_extra = pytest.mark.skipif(not model.is_installed(), reason="needs mlabel[embed]")
-
-
-class MeanColour:
-    """Stands in for the model, and counts the pictures that it is shown."""
-
-    digest, width, seen = b"mean colour", 3, 0
-
-    def __call__(self, images):
-        self.seen += len(images)
-        return np.array([np.mean(image, axis=(0, 1)) for image in images], np.float32)
 
 
 @pytest.fixture

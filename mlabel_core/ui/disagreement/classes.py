@@ -44,7 +44,7 @@ def show_classes(summary: Summary) -> None:
         pair = listed([names[position] for position in dict.fromkeys(cell)])
         caption = f"{counted(len(found), 'item')} with {votes} {literal(pair)}."
         if summary.data.pictures:
-            show_item_gallery(summary, found, "cell", caption, size=16 if is_wide else 8)
+            show_item_gallery(summary, found, "cell", caption, size=18 if is_wide else 10)
         else:
             show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
 

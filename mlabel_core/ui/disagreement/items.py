@@ -53,7 +53,7 @@ def show_items(summary: Summary) -> None:
         if form == "grid":
             _show_grid(summary, found, name)
         elif form == "gallery":
-            show_item_gallery(summary, found, name, f"{counted(len(found), 'item')}.", size=24)
+            show_item_gallery(summary, found, name, f"{counted(len(found), 'item')}.", size=27)
         elif form == "opinions":
             show_opinions(summary, found, result)
         else:

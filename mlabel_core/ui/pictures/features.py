@@ -24,14 +24,17 @@ def offer_features() -> None:
     project = current_project()
     if not (waiting := remembered("to-embed", project.reading, lambda: pictures_to_embed(project))):
         return
+    found = next(note.message for note in project.as_read.notes if note.code == "pictures")
     with st.container(border=True, gap="xsmall"):
+        st.markdown(literal(found))
+        outcome, offer = st.container(), st.empty()
         if st.session_state.get(_ASKED) == weakref.ref(project.reading):
-            _compute(project)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"**Let the fit see the pictures.** A small pretrained model turns {counted(waiting, 'picture')} into "
-                f"features, which helps most where items have few votes. {_needs()}",
-                width="stretch",
+            with outcome:
+                _compute(project)
+        with offer.container(gap="xsmall"):
+            st.caption(
+                f"A small pretrained model can turn {counted(waiting, 'picture')} into features for the fit, which "
+                f"helps most where items have few votes. {_needs()}"
             )
             st.button(
                 "Compute features",
@@ -60,6 +63,7 @@ def _compute(project: Project) -> None:
         st.error(literal(without_flags(error)), icon=":material/error:")
     else:
         change_reading(done)
+        st.toast("The fit now has features from the pictures.", icon=":material/check:")
     del st.session_state[_ASKED]
     discard(_SLOT)
     if current_project().reading is not project.reading:

@@ -20,7 +20,7 @@ _TEMPLATE = "pictures/picture.html"
 _STYLE = Path(__file__).with_name("style.css")
 # Twice the size on the page, for dense screens.
 _LARGE_SIDE = 1200
-_TILE_WIDTH = 124
+_TILE_WIDTH = 112
 
 
 def large_picture(data: Dataset, item: int) -> None:
