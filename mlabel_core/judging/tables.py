@@ -113,7 +113,8 @@ def dissents(found: Assessment, mistakes: Mistakes, most: int) -> pd.DataFrame:
             "Judge says": data.classes[against.said[:most]].astype("str"),
         }
     )
-    texts = data.content.iloc[against.items[:most]].select_dtypes(exclude="number").astype("str").fillna("")
+    content = data.content.drop(columns=data.picture_columns, errors="ignore")
+    texts = content.iloc[against.items[:most]].select_dtypes(exclude="number").astype("str").fillna("")
     if texts.size:
         table["Text"] = max((column for _, column in texts.items()), key=lambda each: each.str.len().sum()).to_numpy()
     return table

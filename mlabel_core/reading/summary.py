@@ -94,6 +94,8 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     if data.has_gold:
         columns.append(("gold", ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[:rows]]))
     content = data.content.iloc[:rows, :_PREVIEW_COLUMNS]
+    if len(data.picture_columns) == 1:  # A picture's file as text.
+        content = content.drop(columns=data.picture_columns, errors="ignore")
     # A number is shown as it was understood, which its spelling may leave open.
     numbers = data.features.iloc[:rows].select_dtypes(float)
     columns += [(name, text_cells(numbers.get(name, cells)).fillna("").array) for name, cells in content.items()]

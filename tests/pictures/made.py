@@ -5,10 +5,13 @@ import zipfile
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from mlabel_core.pictures.decoding import decode
 from mlabel_core.pictures.picture import Picture
+from mlabel_core.project.project import Project
+from mlabel_core.reading.options import ReadOptions, Upload
 
 RED, GREEN, BLUE = (200, 0, 0), (0, 200, 0), (0, 0, 200)
 
@@ -47,3 +50,17 @@ class MeanColour:
     def __call__(self, images):
         self.seen += len(images)
         return np.array([np.mean(image, axis=(0, 1)) for image in images], np.float32)
+
+
+# The red of an item's picture is its number. The first three are contested, and the third's picture is damaged.
+COUNT = 60
+FILES = {f"i{n}.png": png((n, 0, 0)) for n in range(COUNT)} | {"i2.png": b"damaged"}
+VOTES = pd.DataFrame(
+    [(f"i{n}", who, "ab"[(n + (n < 3 and who == "ann")) % 2]) for n in range(COUNT) for who in ("ann", "bob")],
+    columns=["item", "assessor", "label"],
+).to_csv(index=False)
+
+
+def work(with_pictures=True):
+    uploads = [Upload("votes.csv", VOTES.encode()), Upload("photos.zip", zip_of(FILES))]
+    return Project.read(uploads[: 1 + with_pictures], ReadOptions())

@@ -2,7 +2,6 @@ import base64
 import io
 import re
 
-import pandas as pd
 import pytest
 from click.testing import CliRunner
 from PIL import Image
@@ -12,25 +11,10 @@ from mlabel_core.cli import main
 from mlabel_core.paths import APP_ROOT
 from mlabel_core.pictures import model
 from mlabel_core.pictures.picture import Picture
-from mlabel_core.project.project import Project
 from mlabel_core.project.record import record_of, restore
 from mlabel_core.project.store import Store
 from mlabel_core.project.workfile import pack
-from mlabel_core.reading.options import ReadOptions, Upload
-from tests.pictures.made import MeanColour, png, zip_of
-
-# The red of an item's picture is its number. The first three are contested, and the third's picture is damaged.
-COUNT = 60
-FILES = {f"i{n}.png": png((n, 0, 0)) for n in range(COUNT)} | {"i2.png": b"damaged"}
-VOTES = pd.DataFrame(
-    [(f"i{n}", who, "ab"[(n + (n < 3 and who == "ann")) % 2]) for n in range(COUNT) for who in ("ann", "bob")],
-    columns=["item", "assessor", "label"],
-).to_csv(index=False)
-
-
-def work(with_pictures=True):
-    uploads = [Upload("votes.csv", VOTES.encode()), Upload("photos.zip", zip_of(FILES))]
-    return Project.read(uploads[: 1 + with_pictures], ReadOptions())
+from tests.pictures.made import COUNT, FILES, MeanColour, work, zip_of
 
 
 def opened(page, project, **address):
