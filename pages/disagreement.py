@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mlabel_core.ui.banner import data_banner
+from mlabel_core.ui.banner import banner_line, banner_warnings
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
 from mlabel_core.ui.disagreement.classes import show_classes
@@ -18,8 +18,10 @@ open_item_if_asked()
 with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(gap="medium" if current_project().has_several else "small"):
         st.title("Where the assessors disagree")
-        data_banner()
+        banner_line()
     wants_report = st.button("Report", icon=":material/description:")
+with st.container():
+    banner_warnings()
 
 # With several questions the findings depend on the view, so they stand beneath its switch.
 above, switch, beneath = st.container(), st.container(key="views"), st.container()

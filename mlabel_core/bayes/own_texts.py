@@ -24,7 +24,7 @@ _SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colo
 
 @dataclass(frozen=True, eq=False)
 class OwnTexts:
-    """`skipped` counts the rows that were not trained on. `doubt` names the classes that may be no classes."""
+    """`skipped` counts the rows that were not trained on. `doubt` says what may have been misread."""
 
     bags: Sequence[Bag]
     labels: Sequence[str]
@@ -110,9 +110,10 @@ def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
     if len(sizes) * len(set().union(*bags)) > MOST_COUNTS:
         raise InputError(f"There are {len(sizes):,} classes, too many, in {where}. Is it the right one?")
     labels, doubt = _without_lone_classes(labels, where)
+    doubts = " ".join([*table.attrs.get("doubts", ()), doubt]).strip()
     kept = [bags[row] for row in labels.index]
     trained = train(kept, labels.tolist())
-    return OwnTexts(kept, labels.tolist(), trained, len(table) - len(kept), describe_classes(labels), doubt)
+    return OwnTexts(kept, labels.tolist(), trained, len(table) - len(kept), describe_classes(labels), doubts)
 
 
 def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:

@@ -70,7 +70,10 @@ def command(
         tables = [paper_set(name) for name in names]
         if data:
             upload = upload_from(data)
-            tables.append(own_labelled(read_table(upload), upload.name, label))
+            table = read_table(upload)
+            for doubt in table.attrs["doubts"]:
+                say(f"Doubt: {doubt}\n", err=as_json)
+            tables.append(own_labelled(table, upload.name, label))
         with progress_bar() as on_progress:
             outcomes = reproduce(tables, protocol, jobs=jobs, on_progress=on_progress)
 

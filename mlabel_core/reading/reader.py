@@ -82,12 +82,18 @@ def read_sources(*votes: Any, **options: Any) -> Dataset:
 
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
-    """Any file as one table of text cells, with "" for an empty one. Of several sheets it takes the largest."""
+    """Any file as one table of text cells, with "" for an empty one. Of several sheets it takes the largest.
+
+    Its `attrs["doubts"]` holds a message for each way in which the file may have been misread.
+    """
     sheets = read_sheets(upload, options, silently)
     named = [sheet for sheet in sheets if sheet.origin.sheet == options.sheet]
-    table = flattened(Export.of(max(named or sheets, key=lambda sheet: sheet.frame.size)))
+    sheet = max(named or sheets, key=lambda sheet: sheet.frame.size)
+    table = flattened(Export.of(sheet))
     cells = {column: text_cells(table.frame[column]).fillna("").array for column in table.columns}
-    return pd.DataFrame(cells)
+    frame = pd.DataFrame(cells)
+    frame.attrs["doubts"] = tuple(doubt.message for doubt in sheet.doubts)
+    return frame
 
 
 def table_features(table: pd.DataFrame, *, name: str = "the table", decimal: str = "auto") -> pd.DataFrame:

@@ -221,3 +221,11 @@ def test_the_build_keeps_no_address_name_signature_or_rare_word():
     built = script.build(corpus * 2)
     assert list(built["counts"]) == ["ask", "cash", "lunch", "says"]
     assert sum(built["messages"]) + sum(map(len, built["held_out"]["1"])) == 80
+
+
+def test_texts_swallowed_by_a_stray_quotation_mark_are_not_lost_silently():
+    rows = [f"{'ham' if n % 2 else 'spam'},message number {n}" for n in range(30)]
+    rows[20:24] = ['ham,"Yes, see you"'] * 4
+    rows[4], rows[12] = 'spam,"Win cash', 'spam,a 12 inch pizza"'
+    table, columns = read_texts(Upload("t.csv", "\n".join(["label,text", *rows]).encode()))
+    assert "quotation mark" in learn(table, *columns, "t.csv").doubt

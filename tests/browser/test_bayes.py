@@ -17,8 +17,8 @@ MOVES = {
     6: ("slider", "temperature", "ArrowLeft", "warm", "normal"),
     7: ("slider", "Features", "ArrowRight", "625 cells", "3,125 cells"),
     8: ("button", "congratulations", "Space", "99.7%", "97.3%"),
-    9: ("button", "Take an M-step", "Enter", "61.3% cat", "M-step 2"),
     10: ("button", "Yes", "Enter", "60%", "66.7%"),
+    9: ("button", "Take an M-step", "Enter", "61.3% cat", "M-step 2"),
 }
 
 

@@ -21,6 +21,11 @@ def vote(item):
     return TRUTH[item] if _draw.random() < 0.8 else _draw.choice("123")
 
 
+@pytest.fixture(autouse=True)
+def _same_votes_in_any_order():
+    _draw.seed(1)
+
+
 def lines(header, row):
     return f"{header}\n" + "".join(f"{row(item)}\n" for item in range(24))
 

@@ -91,7 +91,8 @@ def _read(attempt: Attempt) -> InputError | Stopped | None:
 
     try:
         project = in_background(_SLOT, (attempt, attempt.is_new or before), work, text="Reading")
-        if attempt.is_new and attempt.may_join:
+        # Saved work brings uploads of its own.
+        if attempt.is_new and attempt.may_join and project.uploads == attempt.uploads:
             check_stands_alone(project, before)
         (start_work if attempt.is_new else change_reading)(project)
     except (InputError, Stopped) as error:

@@ -62,6 +62,8 @@ def _figures(data: Dataset) -> None:
         ),
         "Gold": (f"{summary.gold_items(data):,}", "Items whose true class is known. Gold only scores the result."),
     }
+    if (facts := data.assessor_facts) is not None:
+        figures["Facts about assessors"] = f"{facts.shape[1]:,}", "The Disagreement page compares groups by them."
     with st.container(horizontal=True, gap="medium"):
         for name, (value, hint) in figures.items():
             st.metric(name, value, help=hint, width="content")

@@ -29,5 +29,6 @@ def refers_to(tables: Sequence[TableView], work: Project) -> bool:
 def check_stands_alone(new: Project, work: Project) -> None:
     """Gold, facts and one more coder's file all read as one vote an item, or with a doubt."""
     is_thin = all(data.votes_per_item.max(initial=0) <= 1 for data in new.datasets.values())
-    if (is_thin or new.doubts) and not new.history.entries and refers_to(new.reading.tables, work):
+    is_newer_copy = not {each.name for each in new.uploads}.isdisjoint(each.name for each in work.uploads)
+    if (is_thin or new.doubts) and not is_newer_copy and refers_to(new.reading.tables, work):
         raise MayBelong(f"{new.name} has the same ids as {work.name}.")

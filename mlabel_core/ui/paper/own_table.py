@@ -31,6 +31,8 @@ def own_table() -> Labelled | None:
     except InputError as error:
         show_error(error)
         return None
+    for doubt in table.attrs["doubts"]:
+        st.warning(literal(doubt), icon=":material/warning:")
     columns = list(table.columns)
     named = named_class_column(table)
     likely = [named] if named else remembered("paper-likely", file_id, lambda: likely_class_columns(table))
