@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from mlabel_core.arrays import Floats
 from mlabel_core.dataset import Dataset
@@ -35,12 +34,10 @@ def scale_of(data: Dataset, settings: Settings) -> Scale | None:
 def from_ratings(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> Rated:
     """The interval also allows for the mean leniency of so few assessors, and for what the scale's ends cut off."""
     mean, variance = model.scores(posterior)
-    shared = 0 if data.assessors is None else model.leniency_variance / len(data.assessors)
-    reach, positions = Z_95 * np.sqrt(variance + shared), model.steps.positions
-    spread = np.sqrt(np.median(model.noise) + model.leniency_variance)
-    z = np.array([positions[0] - mean, mean - positions[-1]]) / spread
-    below, above = spread * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
-    columns = np.interp([mean, mean - reach - below, mean + reach + above], positions, scale.values)
+    reach, positions = Z_95 * np.sqrt(variance + model.shared_error), model.steps.positions
+    unblurred = np.linspace(positions[0], positions[-1], 50)
+    low, high = np.interp([mean - reach, mean + reach], model.steps.mean_rating(unblurred, model.deviation), unblurred)
+    columns = np.interp([mean, np.minimum(low, mean - reach), np.maximum(high, mean + reach)], positions, scale.values)
     scores = _table(data, scale, posterior, columns)
     if data.assessors is None:
         return Rated(scores)

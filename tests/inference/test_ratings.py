@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import truncnorm
 
 import mlabel_core as ml
+from benchmarks.crowd_sets import scores
 from benchmarks.ratings import against_truth, held_out, real_sets, simulated
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.explain import ledger
@@ -29,6 +30,21 @@ def test_scores_beat_the_plain_mean_and_their_intervals_cover(design):
     got = against_truth(*simulated(**design))
     assert got["error ratio"] <= 0.8
     assert 0.91 <= got["covered"] <= 0.99
+
+
+def test_intervals_cover_scores_near_the_ends_of_the_scale():
+    assert np.mean([against_truth(*simulated(seed, even=True))["covered"] for seed in range(3)]) > 0.91
+
+
+@pytest.mark.parametrize(("steps", "noise"), [(3, 0.6), (5, 0.7), (5, 1.1)])
+def test_labels_on_a_scale_are_as_good_as_majority_vote_and_no_surer_than_right(steps, noise):
+    random = np.random.default_rng(0)
+    truth = random.integers(steps, size=1000)
+    ratings = (truth[:, None] + random.normal(0, noise, (1000, 3))).round().clip(0, steps - 1)
+    data = dataset_from_counts((ratings[:, :, None] == np.arange(steps)).sum(axis=1), gold=truth)
+    got, majority = (scores(ml.fit(data, how, level="ordinal").probabilities, data) for how in ("auto", "majority"))
+    assert got["accuracy"] > majority["accuracy"] - 2
+    assert got["too sure"] < 10
 
 
 def test_scores_predict_real_held_out_ratings_as_well_as_the_mean(shared):

@@ -53,10 +53,12 @@ def with_known_answers(calibration: Calibration, data: Dataset, last: Iteration,
         return float(np.log(calibrated[np.arange(len(items)), truth]).sum())
 
     truth = data.trusted[items]
-    support = np.array([[log_likelihood(temperature) for temperature in np.exp(LOG_TEMPERATURES)]])
+    support = np.array(
+        [[log_likelihood(temperature) for temperature in calibration.temperature * np.exp(LOG_TEMPERATURES)]]
+    )
     support -= (LOG_TEMPERATURES / LOG_TEMPERATURE_DEVIATION) ** 2 / 2
     softmax_in_place(support)
-    temperature = float(np.exp(support[0] @ LOG_TEMPERATURES))
+    temperature = calibration.temperature * float(np.exp(support[0] @ LOG_TEMPERATURES))
     return replace(calibration, temperature=temperature, known_answers=len(items), notes=tuple(notes))
 
 

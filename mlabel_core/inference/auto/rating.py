@@ -47,7 +47,8 @@ def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progre
             classifier, C, encode = cross_fitted(data, settings, check, pseudo_items, report, heights)
 
     def calibrate(last: Iteration) -> Calibration:
-        return with_known_answers(Calibration(on_scale=True), data, last, settings.trust_gold)
+        temperature = 1 + votes.shared_error / float(np.median(votes.scores(last.posterior)[1]))
+        return with_known_answers(Calibration(temperature=temperature, on_scale=True), data, last, settings.trust_gold)
 
     who = "one noise for all ratings" if data.assessors is None else "a leniency and a noise for each assessor"
     reason = f"Auto read the classes as a scale, with {who}, and {on_features(check)}."

@@ -4,7 +4,7 @@ An item's class is the step nearest to its score, which within a step is as like
 likelihood of the item's ratings over step y, and the score given the class is a truncated normal.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -38,10 +38,23 @@ class Steps:
     def at(cls, classes: Ints, positions: Floats) -> "Steps":
         """`positions` rise, and at least two differ."""
         half = np.median(np.diff(np.unique(positions))) / 2
+        # Several spellings of one number still get some width each.
+        positions = positions + 1e-6 * half * np.arange(len(positions))
         middles = (positions[1:] + positions[:-1]) / 2
         edges = np.concatenate([[positions[0] - half], middles, [positions[-1] + half]])
-        # Several spellings of one number still get some width each.
-        return cls(classes, positions, edges + 1e-6 * half * np.arange(len(edges)))
+        return cls(classes, positions, edges)
+
+    def mean_rating(self, scores: Floats, deviation: float) -> Floats:
+        """Ratings cannot pass the ends of the scale, so noise draws their mean inwards."""
+        z = np.array([self.positions[0] - scores, scores - self.positions[-1]]) / deviation
+        below, above = deviation * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+        return np.asarray(scores + below - above)
+
+    def blurred(self, deviation: float) -> "Steps":
+        """The same steps with their edges as mean ratings. Each end reaches as far outwards as it does inwards."""
+        inner = self.mean_rating(self.edges[1:-1], deviation)
+        lowest, highest = 2 * self.mean_rating(self.positions[[0, -1]], deviation) - inner[[0, -1]]
+        return replace(self, edges=np.concatenate([[lowest], inner, [highest]]))
 
     def mass(self, mean: Floats, variance: Floats) -> Floats:
         """Shape (items, steps): how much of each item's normal distribution falls on each step."""
@@ -70,7 +83,7 @@ class Ratings:
     """
 
     def __init__(self, data: Dataset, steps: Steps, weights: Floats) -> None:
-        self.start, self.steps, self._data = pinned_prior(data), steps, data
+        self.start, self.steps, self._even_steps, self._data = pinned_prior(data), steps, steps, data
         votes, members = data.votes, data.membership[:, steps.classes]
         on_scale = members.sum(axis=1)[votes.choice]
         self._rating = (members @ steps.positions)[votes.choice] / np.maximum(on_scale, 1)
@@ -91,11 +104,23 @@ class Ratings:
     def refit(self, posterior: Floats) -> VoteWeights:
         self._learn(*self.scores(posterior))
         self._pool()
+        self.steps = self._even_steps.blurred(self.deviation)
         log_weights = self._log_weights(posterior.mean(axis=0) + 1e-12)
         prior = log_weights.copy(order="F")
         log_total = sum(normalise(prior, ruled_out(self._data, self.start)))
         parts = self._data.votes.item, self._adjusted, self._precision, self.steps, log_weights
         return VoteWeights(prior, log_total, partial(_of_votes, *parts))
+
+    @property
+    def deviation(self) -> float:
+        """Of a random assessor's rating from the item's score."""
+        return float(np.sqrt(np.median(self.noise) + self.leniency.var()))
+
+    @property
+    def shared_error(self) -> float:
+        """The variance of the mean leniency of so few assessors, which is in every score alike."""
+        n_assessors = len(self.leniency)
+        return float(self.leniency_variance / n_assessors * (n_assessors > 1))
 
     def scores(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Each item's posterior mean and variance."""
@@ -104,7 +129,8 @@ class Ratings:
     def _learn(self, score: Floats, uncertainty: Floats) -> None:
         """Each variance is a sum of squares over the degrees of freedom that the estimates leave (MacKay 1992)."""
         item, own = self._data.votes.item, self._assessor
-        residual, free = self._rating - score[item], (1 - uncertainty[item] * self._precision).clip(0.05, 1)
+        leverage = uncertainty[item] * self._precision / np.maximum(self._data.votes.weight, 1)
+        residual, free = self._rating - score[item], (1 - leverage).clip(0.05, 1)
         n_rated, n_free, ratio = self._by_assessor(1), self._by_assessor(free), self.noise / self.leniency_variance
         leniency, determined = self._by_assessor(residual) / (n_rated + ratio), n_free / (n_free + ratio)
         leniency -= leniency.mean()
