@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlabel_core.arrays import Floats
-from mlabel_core.disagreement.scales import Scale
+from mlabel_core.disagreement.scales import Scale, numbers_in
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import top_classes
@@ -45,13 +45,21 @@ def _on_scale(result: Result, scale: Scale, item: int) -> str:
     source = "its features" if result.uses_features else "how common each rating is"
     ending = f'its score is {score} (95% interval {low} to {high}) and its likeliest rating "{label}".'
     if not len(rated.ratings):
-        return f"It has no ratings, and from {source} {ending}"
+        return f"It has no ratings, and {_counting(result, scale)}from {source} {ending}"
     mean = on_scale(np.average(rated.ratings, weights=rated.weights), scale)
     opening = f"its one rating is {mean}" if rated.weights.sum() == 1 else f"its ratings average {mean}"
     if rated.adjusted is not None:
         opening += f", or {on_scale(np.average(rated.adjusted, weights=rated.weights), scale)} less leniency"
-    sentence = f"{opening}; allowing for noise and {source}, {ending}"
+    sentence = f"{_counting(result, scale)}{opening}; allowing for noise and {source}, {ending}"
     return f"Overturned: {sentence}" if result.overturned[item] else sentence[0].upper() + sentence[1:]
+
+
+def _counting(result: Result, scale: Scale) -> str:
+    """Words need their numbers said."""
+    if numbers_in(list(result.data.classes[scale.classes])) is not None:
+        return ""
+    lowest, highest = (class_names(result.data, _LONGEST_NAME)[scale.classes[end]] for end in (0, -1))
+    return f'with "{lowest}" as {scale.values[0]:g} and "{highest}" as {scale.values[-1]:g}, '
 
 
 def _contest(result: Result, item: int, pair: dict[int, str]) -> str:

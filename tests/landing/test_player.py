@@ -300,6 +300,7 @@ def test_a_scale_of_words_keeps_its_order_and_the_sentence_gives_the_score():
     assert panels(player)["scale"].xaxis["ticktext"] == panels(player)["map"].xaxis["ticktext"] == words
     score, low, high = result.scores.iloc[3]
     assert f"its score is {score:.1f} (95% interval {low:.1f} to {high:.1f})" in player.story.text
+    assert 'ith "never" as 1 and "always" as 5' in player.story.text
     given, adjusted = (track.still["x"] for track in panels(player)["scale"].tracks[2:4])
     assert np.subtract(adjusted, given) == pytest.approx([0.8, 0, 0, -0.8], abs=0.2)
     assert "leniency and noise" in player.captions[1].text
