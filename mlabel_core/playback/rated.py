@@ -5,11 +5,14 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
+from mlabel_core.arrays import Bools, Floats
 from mlabel_core.disagreement.scales import Scale
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import scale_of
 from mlabel_core.memo import kept_with
+
+# On a scale with more steps, ratings seldom coincide, so there is no majority and no single step is sure.
+MOST_COARSE_STEPS = 11
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,24 @@ def scale_in(result: Result) -> Scale | None:
     """None at the nominal level, and where there is only one step."""
     scale = kept_with(result, "scale", lambda: scale_of(result.data, result.settings))
     return scale if scale and np.ptp(scale.values) > 0 else None
+
+
+def is_fine(result: Result) -> bool:
+    scale = scale_in(result)
+    return scale is not None and len(scale.values) > MOST_COARSE_STEPS
+
+
+def shown_overturned(result: Result) -> Bools:
+    """Shape (items,): none on a fine scale."""
+    return result.overturned & (not is_fine(result))
+
+
+def mean_ratings(shares: Floats, scale: Scale) -> Floats:
+    """The mean along the last axis, which has the classes. NaN where nothing is on the scale."""
+    on_scale = shares[..., scale.classes]
+    totals = on_scale.sum(axis=-1)
+    means: Floats = on_scale @ scale.values / np.where(totals > 0, totals, np.nan)
+    return means
 
 
 def rated_item(result: Result, scale: Scale, item: int) -> RatedItem:

@@ -12,6 +12,7 @@ from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.memo import Memo, cached_property
 from mlabel_core.playback.items import plotted_items
 from mlabel_core.playback.plane import Plane, Region, decision_regions, plane_of
+from mlabel_core.playback.rated import is_fine, shown_overturned
 from mlabel_core.playback.steps import Clock, iterations_shown
 
 # As many points as a browser without a graphics card can still animate, and as many rows as can be told apart.
@@ -49,9 +50,9 @@ class Run:
 
     @cached_property
     def regions(self) -> list[dict[int, Region]]:
-        """For each iteration shown, each class's decision region. There are none on a projection."""
+        """For each iteration shown, each class's decision region. There are none on a projection or a fine scale."""
         plane = self._plane
-        if plane is None or not plane.columns or not self.result.uses_features:
+        if plane is None or not plane.columns or not self.result.uses_features or is_fine(self.result):
             return [{} for _ in self.iterations]
         # Only the last stays on screen long enough to need a fine grid.
         drawn = {
@@ -75,7 +76,7 @@ class Recording(Clock):
         super().__init__(iterations_shown(results), calibrated=any(result.calibration for result in results))
         self.name, self.memo = secrets.token_hex(8), Memo()
         self.data = data = results[0].data
-        self.overturned = np.any([result.overturned for result in results], axis=0)
+        self.overturned = np.any([shown_overturned(result) for result in results], axis=0)
         most = MOST_POINTS // min(len(results), 2) if data.has_features else MOST_ROWS
         self.items = plotted_items(self.overturned, most)
         self.plane = plane_of(data.features, self.items, wide=wide) if data.has_features else None

@@ -11,7 +11,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import HAVE_NO_E_STEP
 from mlabel_core.playback.items import class_names
-from mlabel_core.playback.rated import on_scale, rated_item, scale_in
+from mlabel_core.playback.rated import on_scale, rated_item, scale_in, shown_overturned
 from mlabel_core.wording import listed
 
 _LONGEST_NAME = 24
@@ -51,7 +51,7 @@ def _on_scale(result: Result, scale: Scale, item: int) -> str:
     if rated.adjusted is not None:
         opening += f", or {on_scale(np.average(rated.adjusted, weights=rated.weights), scale)} less leniency"
     sentence = f"{_counting(result, scale)}{opening}; allowing for noise and {source}, {ending}"
-    return f"Overturned: {sentence}" if result.overturned[item] else sentence[0].upper() + sentence[1:]
+    return f"Overturned: {sentence}" if shown_overturned(result)[item] else sentence[0].upper() + sentence[1:]
 
 
 def _counting(result: Result, scale: Scale) -> str:

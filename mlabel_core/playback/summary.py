@@ -10,6 +10,7 @@ from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import Score, accuracy, top_classes, wilson
 from mlabel_core.inference.votes.priors import prior_from_counts
+from mlabel_core.playback.rated import mean_ratings, on_scale, scale_in
 from mlabel_core.wording import counted
 
 # A label less probable than this counts as unsure.
@@ -42,6 +43,16 @@ def summarise(result: Result) -> Summary:
         accuracy=accuracy(result.probabilities, data),
         majority_accuracy=majority_accuracy(data),
     )
+
+
+def typical_scores(result: Result) -> tuple[str, str] | None:
+    """On a scale: the scores' mean distance from the plain mean of the ratings, and their intervals' median reach."""
+    scale, scores = scale_in(result), result.scores
+    if scale is None or scores is None:
+        return None
+    moved = (scores["score"] - mean_ratings(result.data.counts, scale)).abs().mean()
+    reach = (scores["score_high"] - scores["score_low"]).median() / 2
+    return None if np.isnan(moved) else (on_scale(moved, scale), on_scale(reach, scale))
 
 
 def confidence_verdict(bands: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from mlabel_core.paths import APP_ROOT
 from mlabel_core.progress import Stopped
+from mlabel_core.reading.options import Upload
 from mlabel_core.ui import background
 from tests.landing.odd_data import CASES
 
@@ -101,6 +102,16 @@ def test_other_data_opens_on_auto_says_why_and_offers_em_prior(case, why):
     click(app, "Try EM+Prior")
     assert app.session_state["settings"].method == "em-prior"
     assert ":material/warning:" in words(app)
+
+
+@pytest.mark.parametrize("steps", [5, 50])
+def test_on_a_scale_the_summary_is_of_scores(steps, monkeypatch):
+    rows = [f"essay {n},{n % steps},{(n + n % 3) % steps},{max(n % steps - n % 2, 0)}" for n in range(100)]
+    monkeypatch.setitem(CASES, "ratings", [Upload("ratings.csv", "\n".join(["item,Ana,Ben,Chi", *rows]).encode())])
+    app = visit("ratings", level="interval")
+    figures = {metric.label: metric.value for metric in app.metric}
+    assert float(figures["Scores move by"]) < float(figures["Typical 95% interval"].strip("± ")) < steps / 2
+    assert ("Differ from the majority" in figures) == (", and overturned" in words(app)) == (steps == 5)
 
 
 def open_sections(app):

@@ -9,7 +9,6 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-import mlabel_core as ml
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.regression import regression_player
@@ -25,6 +24,7 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.playback.items import telling_item
 from mlabel_core.playback.recording import Recording
 from mlabel_core.reading import read_uploads
+from mlabel_core.reading.reader import read_sources
 from tests.landing.odd_data import CASES, HOSTILE, dataset, uploads
 
 
@@ -272,7 +272,7 @@ def ratings(steps, *, features=False, spelled=str):
     votes = pd.DataFrame(given.round().astype(int), columns=["Ana", "Ben", "Chi", "Dee"]).map(spelled)
     items = pd.DataFrame({"item": range(90), "size": score + rng.normal(0, 0.1, 90)})
     long = votes.rename_axis("item").reset_index().melt("item", var_name="assessor", value_name="label")
-    return ml.read(long, items=items if features else None)
+    return read_sources(long, items=items if features else None)
 
 
 @pytest.mark.parametrize(
@@ -289,6 +289,10 @@ def test_on_a_scale_the_posterior_is_drawn_in_order_and_in_one_sequence_of_colou
     brightness = [np.dot(list(bytes.fromhex(colour[1:])), [0.3, 0.59, 0.11]) for colour in bars["marker"]["color"]]
     assert brightness == sorted(brightness)
     assert panels(player)["scale"].tracks[-1].still["x"] == pytest.approx([result.scores["score"].iloc[3]], abs=0.1)
+    assert player.story.text.startswith("Overturned") == (steps == 5 and result.overturned[3])
+    assert any(
+        track.still.get("name") == "overturned" and track.still["showlegend"] for track in panels(player)["map"].tracks
+    ) == (steps == 5)
     assert "scale" not in panels(player_of(run(result.data, Settings(method=method))))
 
 

@@ -7,6 +7,7 @@ from mlabel_core.charts.player.panel import INK, Panel, Track, axis, scatter
 from mlabel_core.charts.player.points import ITEM_HOVER, TIED, item_hovers
 from mlabel_core.charts.theme import plain, translucent
 from mlabel_core.playback.items import item_names
+from mlabel_core.playback.rated import is_fine, shown_overturned
 from mlabel_core.playback.recording import Recording, Run
 
 MOST_COLUMNS = 50
@@ -24,11 +25,11 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
 
     posteriors = run.posteriors(items)[:, :, classes]
     # A fine scale spreads an item's probability too thinly to see, so its cells are shaded against the strongest.
-    strength = posteriors / posteriors.max(axis=2, keepdims=True) if len(look.scale) > MOST_NAMES else posteriors
+    strength = posteriors / posteriors.max(axis=2, keepdims=True) if is_fine(result) else posteriors
     cells = (look.bands[classes] + 0.99 * strength).round(2).tolist()
     hovers = item_hovers(result, items)
     edge = -0.5 - 0.025 * len(classes)
-    marked = np.flatnonzero(result.overturned[items]).tolist()
+    marked = np.flatnonzero(shown_overturned(result)[items]).tolist()
     tracks = [
         Track(
             {

@@ -11,7 +11,7 @@ from mlabel_core.charts.player.heatmap import heatmap_panel
 from mlabel_core.charts.player.panel import Caption, Column, Panel, Player
 from mlabel_core.charts.player.points import map_panel, shading_hint, triangle_panel
 from mlabel_core.charts.player.scale import scale_panel
-from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel
+from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel, means_panel
 from mlabel_core.charts.player.trust import trust_panel
 from mlabel_core.dataset import UNKNOWN
 from mlabel_core.pictures.decoding import thumbnail
@@ -47,9 +47,11 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
         # Without iterations there is nothing to plot against them.
         return Player(captions(recording), [items, Column(0.8, [*simplex, *headed(*rated, table)])], why)
 
+    if scale:
+        means = Column(0.8, [means_panel(recording, run, scale, follow), *_accuracy(recording)])
+        return Player(captions(recording), [items, means, Column(1.2, headed(*rated, table))], why)
+
     overview = [labels_panel(recording, run, follow), *_accuracy(recording)]
-    if rated:
-        return Player(captions(recording), [items, Column(0.8, overview), Column(1.2, headed(*rated, table))], why)
     if simplex:
         overview = [replace(simplex[0], share=1.7), overview[-1]]
     lines = classes_panel(recording, run, follow, named=classes)

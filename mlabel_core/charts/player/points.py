@@ -13,6 +13,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import TIE_TOLERANCE
 from mlabel_core.playback.items import class_names, item_names, tally
 from mlabel_core.playback.plane import GAP, Plane, ranges_around
+from mlabel_core.playback.rated import shown_overturned
 from mlabel_core.playback.recording import Recording, Run, leads
 
 UNSURE = "#B4B8BF"
@@ -34,7 +35,7 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
     points = plane.locate(items)
     ranges, look = plane.ranges if plane.wide else ranges_around(points), look_of(run.result)
     x, y = (numbers(points[:, at], high - low) for at, (low, high) in enumerate(ranges))
-    marked = np.flatnonzero(run.result.overturned[items])
+    marked = np.flatnonzero(shown_overturned(run.result)[items])
     dots = _dots(recording, run, items)
     tracks = [
         *_regions(recording, run, plane, look),
@@ -76,7 +77,7 @@ def triangle_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
     look, items = look_of(run.result), _with(recording.items, follow)
     order = look.order
     paths = run.posteriors(items)[:, :, order] @ _CORNERS
-    marked = run.result.overturned[items]
+    marked = shown_overturned(run.result)[items]
 
     def places(chosen: Any) -> dict[str, list[Any]]:
         by_stage = {name: numbers(paths[:, chosen, at]) for at, name in enumerate("xy")}

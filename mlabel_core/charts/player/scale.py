@@ -7,11 +7,10 @@ from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, numbers, scatter, strands
 from mlabel_core.charts.theme import MUTED
 from mlabel_core.disagreement.scales import Scale
-from mlabel_core.playback.rated import RatedItem, rated_item
+from mlabel_core.playback.rated import RatedItem, is_fine, rated_item
 from mlabel_core.playback.recording import Recording, Run
 
 MOST_RATINGS = 30
-_MOST_TICKS = 11
 # Characters that the ticks' names share.
 _TICK_ROOM = 56
 
@@ -21,10 +20,10 @@ def scale_panel(recording: Recording, run: Run, scale: Scale, item: int) -> Pane
     look, rated = look_of(run.result), rated_item(run.result, scale, item)
     heights = run.posteriors(np.array([item]))[:, 0, scale.classes]
     # A fine scale ends far lower than it starts, on its few votes, which are then cut off.
-    top = min(1.0, 1.5 * heights[-1].max()) if len(scale.values) > _MOST_TICKS else 1.0
+    top = min(1.0, 1.5 * heights[-1].max()) if is_fine(run.result) else 1.0
     step, span = float(np.median(np.diff(np.unique(scale.values)))), float(np.ptp(scale.values))
-    ticks = np.arange(len(scale.values))[:: -(-len(scale.values) // _MOST_TICKS)]
-    names = look.names(max(_TICK_ROOM // len(ticks), 4))
+    names = look.names(max(_TICK_ROOM // len(scale.values), 4))
+    ticks = {"tickvals": scale.values.tolist(), "ticktext": [names[at] for at in scale.classes]}
     bars = {
         "type": "bar",
         "x": scale.values.tolist(),
@@ -48,10 +47,9 @@ def scale_panel(recording: Recording, run: Run, scale: Scale, item: int) -> Pane
         xaxis=axis(
             "Rating",
             range=[reached.min() - margin, reached.max() + margin],
-            tickvals=scale.values[ticks].tolist(),
-            ticktext=[names[at] for at in scale.classes[ticks]],
             tickangle=0,
             showgrid=False,
+            **({} if is_fine(run.result) else ticks),
         ),
         yaxis=axis("Posterior", range=[-0.18 * top, 1.42 * top], tickvals=[0, top / 2, top], tickformat=".0%"),
         share=1.5,

@@ -9,6 +9,8 @@ from mlabel_core.arrays import Floats
 from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, VEIL, Panel, Track, axis, numbers, scatter, strands
 from mlabel_core.charts.theme import ACCENT, MUTED, translucent
+from mlabel_core.disagreement.scales import Scale
+from mlabel_core.playback.rated import mean_ratings
 from mlabel_core.playback.recording import Recording, Run, run_title
 from mlabel_core.playback.steps import Clock
 from mlabel_core.wording import counted
@@ -34,6 +36,16 @@ def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
     tracks.append(_strands(run.posteriors(np.array([follow]))[:, :, result.label_positions[follow]], INK, 2.5))
     hint = "Colour: overturned. " * bool(marked.any()) + "Bold: followed."
     return timeline(recording, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
+
+
+def means_panel(recording: Recording, run: Run, scale: Scale, follow: int) -> Panel:
+    """On a scale, this stands in for the labels' probabilities."""
+    means, followed = (mean_ratings(run.posteriors(items), scale) for items in (recording.items, np.array([follow])))
+    low, high = scale.values[[0, -1]].tolist()
+    faint = translucent(MUTED, 0.5 if len(recording.items) <= 40 else 0.2)
+    tracks = [_strands(means, faint, 1, high - low), _strands(followed, INK, 2.5, high - low)]
+    heights = {"range": [low - 0.06 * (high - low), high + 0.06 * (high - low)], "nticks": 6}
+    return timeline(recording, "labels", "Each item's posterior mean", "Bold: followed.", tracks, heights)
 
 
 def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
@@ -92,10 +104,10 @@ def classes_panel(recording: Recording, run: Run, item: int, *, named: Sequence[
     return timeline(recording, "followed", "Posterior of each class", "", lines, _PROBABILITY, over=[marks])
 
 
-def _strands(heights: Floats, colour: str, width: float) -> Track:
+def _strands(heights: Floats, colour: str, width: float, span: float = 1.0) -> Track:
     """`heights` has shape (stages, lines)."""
     stages = [*range(len(heights)), None] * heights.shape[1]
-    return Track(scatter("lines", x=stages, y=numbers(strands(heights)), line={"color": colour, "width": width}))
+    return Track(scatter("lines", x=stages, y=numbers(strands(heights), span), line={"color": colour, "width": width}))
 
 
 def timeline(

@@ -19,6 +19,7 @@ from mlabel_core.inference.settings import (
     Settings,
 )
 from mlabel_core.playback.items import find_item, telling_item
+from mlabel_core.playback.rated import shown_overturned
 from mlabel_core.review.labels import plain_labels
 from mlabel_core.ui import url
 from mlabel_core.ui.convergence.address import MOST_ITERATIONS, SCOPE, bound
@@ -141,8 +142,9 @@ def item_control(result: Result) -> int:
     if item is None:
         item = remembered("telling", result, lambda: telling_item(result))
 
-    listed = [item, *np.argsort(~result.overturned, kind="stable")[:MOST_LISTED_ITEMS].tolist()]
-    overturned = dict(zip(data.items[listed].astype(str), result.overturned[listed].tolist(), strict=True))
+    marked = shown_overturned(result)
+    listed = [item, *np.argsort(~marked, kind="stable")[:MOST_LISTED_ITEMS].tolist()]
+    overturned = dict(zip(data.items[listed].astype(str), marked[listed].tolist(), strict=True))
     titles = dict(zip(overturned, told_apart(overturned, 24), strict=True))
     key = "controls-item"
     st.session_state[key] = next(iter(overturned))

@@ -15,6 +15,8 @@ Several assessors voted on each item, and they did not always agree. EM works ou
 - EM takes turns. The **M-step** fits the classifier to the posteriors, and the **E-step** updates the posteriors \
 from the classifier, until they stop moving.
 - An item is **overturned** if its label is not its most voted class.
+- On a scale, an item's **score** is its estimated rating, and an assessor's **leniency** is how much higher than the \
+others they rate.
 - **Gold** is a known true class. It only keeps score, unless you choose to trust it.
 
 Click an item to follow it. ← and →, or a presenter's clicker, step through the run.

@@ -7,7 +7,8 @@ import streamlit as st
 from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHODS
-from mlabel_core.playback.summary import SURE, Summary, summarise
+from mlabel_core.playback.rated import is_fine, scale_in
+from mlabel_core.playback.summary import SURE, Summary, summarise, typical_scores
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.convergence.address import choose
 from mlabel_core.ui.fitting import fit_again, method_title
@@ -37,7 +38,7 @@ def headline(result: Result) -> None:
             else "It can only learn the class shares, and may drift to the commonest class."
         )
         text, action = f"{why} {risk}", ("Use Auto", lambda: choose("method", "auto"))
-    elif features_fail and result.settings.method == "auto":
+    elif features_fail and result.settings.method == "auto" and not scale_in(result):
         action = ("Try EM+Prior", lambda: choose("method", "em-prior"))
 
     with st.container(horizontal=True, vertical_alignment="center", key="headline"):
@@ -58,12 +59,19 @@ def summary_section(result: Result) -> None:
             ending if result.iterations or result.stopped else "Nothing to iterate",
             counted(result.iterations, "iteration"),
         )
-        _figure(
-            "Differ from the majority",
-            counted(summary.overturned, "label"),
-            "Items whose label is not among their most voted classes. The player marks them as overturned.",
-        )
-        _figure("Still unsure", counted(summary.unsure, "item"), f"Items whose label is less than {SURE:.0%} probable.")
+        if not is_fine(result):
+            _figure(
+                "Differ from the majority",
+                counted(summary.overturned, "label"),
+                "Items whose label is not among their most voted classes. The player marks them as overturned.",
+            )
+        if typical := remembered("typical-scores", result, lambda: typical_scores(result)):
+            moved, reach = typical
+            _figure("Scores move by", moved, "Their mean distance from the plain mean of each item's ratings.")
+            _figure("Typical 95% interval", f"± {reach}", "The median over the items' scores.")
+        else:
+            unsure = f"Items whose label is less than {SURE:.0%} probable."
+            _figure("Still unsure", counted(summary.unsure, "item"), unsure)
         if summary.accuracy and summary.majority_accuracy:
             score, gain = summary.accuracy, summary.accuracy.value - summary.majority_accuracy.value
             _figure(
@@ -74,7 +82,7 @@ def summary_section(result: Result) -> None:
             )
 
     lines = [check.message if check else "This data has no features, so the votes are the only evidence."]
-    if summary.settled:
+    if summary.settled and not is_fine(result):
         lines.append(f"{counted(summary.settled, 'item')} whose votes were tied got a label.")
     if summary.filled:
         lines.append(f"{counted(summary.filled, 'item')} without votes got a label.")
@@ -113,6 +121,8 @@ def _outcome(result: Result) -> str:
     if result.chosen in HAVE_NO_E_STEP:
         return ""
     ending = "converged in" if result.converged else "had not converged after"
+    if is_fine(result):
+        return f"It {ending} {counted(result.iterations, 'iteration')}."
     changed = _summary(result).overturned
     effect = f"overturned the majority on {counted(changed, 'item')}" if changed else "overturned no majority"
     return f"It {ending} {counted(result.iterations, 'iteration')}, and {effect}."
