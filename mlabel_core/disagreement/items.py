@@ -146,6 +146,11 @@ class ItemAgreement:
             table["Label"] = np.where(unusable, "(unusable)", names)
             table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
             table["Posterior"] = posterior
+            if (scores := result.scores if final is None else final) is not None and "score" in scores:
+                table["Score"] = [
+                    "" if np.isnan(score) else f"{score:z.2f} ({low:z.2f} to {high:z.2f})"
+                    for score, low, high in scores[["score", "score_low", "score_high"]].to_numpy(float)[positions]
+                ]
         if data.has_gold:
             table["Gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[positions]]
         return table

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
-from mlabel_core.charts.disagreement import assessors, classes, groups, items, overall, questions
+from mlabel_core.charts.disagreement import assessors, classes, groups, items, overall, questions, raters
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
@@ -92,9 +92,15 @@ def report_html(
         result=result,
         refusal=fit if result is None else None,
         score=result and accuracy(result.probabilities, result.data),
-        settings=result and {**asdict(result.settings), "C": _penalty(result)},
+        settings=result and _settings(result),
         charts=SimpleNamespace(
-            overall=overall, classes=classes, assessors=assessors, groups=groups, items=items, questions=questions
+            overall=overall,
+            classes=classes,
+            assessors=assessors,
+            groups=groups,
+            items=items,
+            questions=questions,
+            raters=raters,
         ),
         player_figure=player_figure,
         telling_item=telling_item,
@@ -112,8 +118,10 @@ def report_html(
     )
 
 
-def _penalty(result: Result) -> object:
-    return f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
+def _settings(result: Result) -> dict[str, object]:
+    """The order has a line of its own."""
+    penalty = f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
+    return {name: value for name, value in asdict(result.settings).items() if name != "order"} | {"C": penalty}
 
 
 def _flags(options: Mapping[str, Any]) -> str:

@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -49,6 +51,18 @@ def test_several_questions_open_on_their_table_and_a_scale_is_offered():
     one = opened(work=key, question="importance", view="overall")
     assert f"{float(one.metric[0].value):.2f}" == after.loc["importance", "Alpha (95% CI)"].split()[0]
     assert len(one.get("plotly_chart")) == 2
+
+
+def test_on_a_scale_the_harsh_assessor_is_plotted_as_harsh():
+    rng = np.random.default_rng(0)
+    ratings = (rng.uniform(2, 6, (120, 1)) + rng.normal([-1, 0, 0, 0], [0.4, 0.4, 0.4, 1.2], (120, 4))).round()
+    sheet = pd.DataFrame(ratings.clip(1, 7).astype(int), columns=[*"ABCD"]).to_csv(index_label="item").encode()
+    project = Project.read([Upload("ratings.csv", sheet)], ReadOptions()).choosing(settings={"method": "majority"})
+    app = opened(work=Store().create(record_of(project)), view="assessors", level="interval")
+    checked(app.pills(key="assessor-part").set_value("raters").run())
+    table = app.dataframe[0].value.set_index("Assessor")
+    assert (table["Leniency"].idxmin(), table["Noise"].idxmax()) == ("A", "D")
+    assert sorted(json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["text"]) == [*"ABCD"]
 
 
 def test_camps_can_be_adopted_and_each_gets_labels():

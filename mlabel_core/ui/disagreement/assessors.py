@@ -6,6 +6,7 @@ import streamlit as st
 
 from mlabel_core.arrays import Ints
 from mlabel_core.charts.disagreement import assessors as figures
+from mlabel_core.charts.disagreement.raters import RATERS_EXPLAINED, raters_figure
 from mlabel_core.disagreement.assessors.flags import KINDS
 from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
 from mlabel_core.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
@@ -13,10 +14,12 @@ from mlabel_core.disagreement.summary import Summary
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.exclusion import exclude, show_exclusion
 from mlabel_core.ui.disagreement.groups import show_groups
+from mlabel_core.ui.fitting import current_result, current_settings, fitted
+from mlabel_core.ui.state import current_data, current_project
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.wording import counted
 
-_PARTS = {"each": "One by one", "camps": "Who agrees with whom", "groups": "Groups"}
+_PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
 _CHARTS = {"verdict": "Against the others", "gold": "Against gold", "habits": "Class habits"}
 
 
@@ -28,14 +31,19 @@ def show_assessors(summary: Summary) -> None:
         )
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        options = choices.picked("assessor-part", [*_PARTS], "each")
-        part = st.pills("Part", format_func=_PARTS.__getitem__, required=True, label_visibility="collapsed", **options)
+        parts = [name for name in _PARTS if name != "raters" or summary.gauge.scale.level != "nominal"]
+        options = choices.picked("assessor-part", parts, "each")
+        part = st.pills(
+            "Part", format_func=_PARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
+        )
         buttons = st.container(horizontal=True, width="content")
     show_exclusion(summary, buttons)
     if summary.assessors is None:
         st.info("No vote names a single class, so assessors cannot be compared.")
     elif part == "groups":
         show_groups(summary)
+    elif part == "raters":
+        _show_raters(summary)
     elif part == "camps":
         _show_camps(summary.assessors)
     else:
@@ -120,6 +128,26 @@ def _show_table(assessors: AssessorAgreement, on_click: Callable[[int], None]) -
         placeholder="",
         **choices.clickable_rows("assessor-table", on_click),
     )
+
+
+def _show_raters(summary: Summary) -> None:
+    """Only Auto models them, whichever method gives the labels."""
+    scale = {"level": summary.gauge.scale.level, "order": summary.gauge.order}
+    settings = current_project().fit_settings(method="auto", **scale)
+    result = current_result() if settings == current_settings() else fitted(current_data(), settings, slot="raters")
+    if result.raters is None or result.raters.dropna().empty:
+        st.info("These ratings are too few to tell the assessors' leniency from their noise.")
+        return
+    st.caption(RATERS_EXPLAINED)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        chart(raters_figure(result.raters, result.data))
+    table = result.raters.rename(columns=str.capitalize).sort_values("Leniency").rename_axis("Assessor").reset_index()
+    columns = {
+        "Leniency": st.column_config.NumberColumn(format="%+.2f"),
+        "Noise": st.column_config.NumberColumn(format="%.2f"),
+    }
+    right.dataframe(table, hide_index=True, column_config=columns, placeholder="")
 
 
 def _show_camps(assessors: AssessorAgreement) -> None:
