@@ -9,7 +9,7 @@ from mlabel_core.ui.widgets import literal
 from mlabel_core.wording import counted, listed
 
 # These say that the labels may be wrong as a whole.
-_GRAVE = ("one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature")
+_GRAVE = ("perspectives", "one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature")
 _MOST_IN_VIEW = 3
 
 

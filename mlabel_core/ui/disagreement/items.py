@@ -11,6 +11,7 @@ from mlabel_core.disagreement.summary import Summary
 from mlabel_core.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.review.labels import final_labels
+from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
 from mlabel_core.ui.fitting import method_title, result_or_refusal
@@ -77,8 +78,8 @@ def show_items(summary: Summary) -> None:
             st.info(f"There are no priors or posteriors. {literal(outcome)}")
     with body.container():
         draw(None if isinstance(outcome, InputError) else outcome, "fitted")
-    for note in () if isinstance(outcome, InputError) else outcome.notes:
-        st.caption(literal(note.message))
+    if not isinstance(outcome, InputError):
+        fit_notes(outcome)
 
 
 def show_item_table(
