@@ -28,12 +28,20 @@ from mlabel_core.reading.tables.numbering import number_rows
 from mlabel_core.reading.tables.table import Table, title_of
 from mlabel_core.reading.views import describe_columns, view_of
 from mlabel_core.reading.votes.answers import Answers
-from mlabel_core.reading.votes.blanks import remark_on_marks
+from mlabel_core.reading.votes.blanks import labels_written, remark_on_marks
 from mlabel_core.reading.votes.classes import Vocabulary
 from mlabel_core.reading.votes.collecting import Collected, collect
 from mlabel_core.reading.votes.hierarchy import with_hierarchy_roles
 from mlabel_core.reading.votes.pooling import Pool, pool
-from mlabel_core.reading.votes.questions import aligned, chosen, default_of, is_remark, repeat_each_other, titles
+from mlabel_core.reading.votes.questions import (
+    aligned,
+    as_named,
+    chosen,
+    default_of,
+    is_remark,
+    repeat_each_other,
+    titles,
+)
 from mlabel_core.reading.votes.tallying import Question, Tally, question_of, tally
 from mlabel_core.wording import counted, listed
 
@@ -56,7 +64,9 @@ def assemble(
     file = title_of(voting)
     on_progress("Collecting the votes", 0.0)
     numbers, numbering = number_rows(voting)
-    parts = aligned([collect(table, numbers.get(table), options) for table in voting], options)
+    written = labels_written(voting)
+    parts = aligned([collect(table, numbers.get(table), written, options) for table in voting], options)
+    options = replace(options, question=tuple(as_named(options.questions, parts)))
     pooled = pool(parts, options, settled.ids, [settled.knows(table) for table in voting])
     limits.check(len(pooled.answers), limits.QUESTIONS, file, "questions", "Check which column names the question.")
 

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import TypeAlias
 
 from mlabel_core.reading.columns import names
 
 Halves: TypeAlias = dict[str, tuple[str, str]]
 
+_QUESTION_STEMS = ("q", "v", "var", "variable", "question", "item", "code")
 _EDGES = " \t\n_.,:;/|-–—"
 _BOUNDARY = re.compile(r"(?<=[^\W_])(?=[\W_]+[^\W_])|(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])")
 _SEPARATORS = (" - ", ": ", "[", "(", "_", ".", "|", "/")
@@ -46,6 +48,28 @@ def is_series(headings: Sequence[str]) -> bool:
     return len(headings) > 1 and len(stems) == 1 and None not in stems
 
 
+def like_names(words: Sequence[str], is_usual: Callable[[str], bool] = names.is_assessor) -> float:
+    """The evidence that these headings, or a column's values, name assessors or items rather than questions."""
+    words = [word for word in words if word and not (names.verdict_word(word) or names.says(word, "derived"))] or words
+    # One of several may head a column of settled answers or of agreement.
+    tried = [words, words[:-1], words[:-2]][: max(1, len(words) - 1)]
+    return max(_like_names(each, is_usual) - 0.5 * place for place, each in enumerate(tried))
+
+
+def _like_names(words: Sequence[str], is_usual: Callable[[str], bool]) -> float:
+    if 2 * sum(map(is_usual, words)) > len(words):
+        return 5.0
+    if any(names.says(word, "label", "bookkeeping", "remark") for word in words):
+        return -2.0
+    if is_series(words) or all(word.isdigit() for word in words):
+        return -0.5 if stem(words[0]) in _QUESTION_STEMS else 2.5
+    if all(word.isascii() and (len(word) <= 2 or (len(word) <= 3 and word.isupper())) for word in words):
+        return 2.5
+    if all(re.fullmatch(r"[^\W\d_]+", word) for word in words):
+        return 0.3 + (0.9 + 0.6 * (fmean(map(len, words)) < 5.3)) * all(word.istitle() for word in words)
+    return -0.5
+
+
 def _counted_off(headings: Mapping[str, str]) -> dict[str, str]:
     """A heading that is repeated for each assessor gets their number."""
     times, seen = Counter(headings.values()), Counter[str]()
@@ -56,8 +80,12 @@ def _counted_off(headings: Mapping[str, str]) -> dict[str, str]:
     return numbered
 
 
+def _ends_word(letter: str) -> bool:
+    return letter.isalpha() and not letter.isupper()
+
+
 def _boundaries(heading: str) -> list[int]:
-    cases = (at for at in range(1, len(heading)) if heading[at - 1].islower() and heading[at].isupper())
+    cases = (at for at in range(1, len(heading)) if _ends_word(heading[at - 1]) and heading[at].isupper())
     initials = (found.start() for found in re.finditer(r"(?<=[A-Z])[A-Z][a-z]", heading))
     return sorted({*cases, *initials, *(found.start() for found in _BOUNDARY.finditer(heading))})
 
@@ -124,6 +152,11 @@ def recurring(halves: Halves) -> Halves:
         halves = kept
 
 
-def _coverage(halves: Halves) -> tuple[int, int]:
+def _coverage(halves: Halves) -> tuple[int, int, bool]:
+    """Of two cuts that do as well, the one that leaves a number with its word is the better."""
     lefts, rights = zip(*halves.values(), strict=True)
-    return len(halves), -len(set(lefts)) * len(set(rights))
+    return (
+        len(halves),
+        -len(set(lefts)) * len(set(rights)),
+        not any(all(map(str.isdigit, side)) for side in (lefts, rights)),
+    )

@@ -7,9 +7,14 @@ from functools import lru_cache
 
 _PEOPLE = (
     "assessor|worker|annotator|rater|coder|labeler|labeller|judge|observer|grader|voter|performer|contributor|"
-    "evaluator|scorer|reviewer|reader|tagger|volunteer|turker"
+    "evaluator|scorer|reviewer|reader|tagger|volunteer|turker|screener|"
+    "[ck]odierer(?:in)?|bewerter(?:in)?|gutachter(?:in)?|beurteiler(?:in)?|codeu(?:r|se)|annotat(?:eur|rice|ore)|"
+    "[ée]valuat(?:eur|rice)|juge|codificadora?|anotadora?|evaluadora?|avaliadora?|juez|valutatore|beoordelaar|"
+    "kodlayıcı|puanlayıcı|penilai|разметчик|кодировщик|аннотатор|编码员|评分者|标注者|标注员|評価者|評定者|평가자"
 )
-_MAYBE_PEOPLE = "user|respondent|participant|student|expert|doctor|pathologist|radiologist|model|llm|author"
+_MAYBE_PEOPLE = (
+    "user|respondent|participant|student|expert|doctor|pathologist|radiologist|model|llm|author|experte|uzman|эксперт"
+)
 _ANSWERS = "label|answer|rating|vote|annotation|response|judgment|judgement|choice"
 _THINGS = (
     "unit|example|instance|sample|document|doc|image|img|tweet|sentence|message|post|comment|review|stimulus|object|"
@@ -36,7 +41,8 @@ _PATTERNS = {
     "label": (
         f"({_PEOPLE}|assigned|given|class)?({_ANSWERS})s?(id|name|value)?",
         "class|category|code|grade|decision|verdict|tag",
-        "score|value|result|output",
+        "score|value|result|output|urteil|bewertung|kategorie|[ée]tiquett?[ea]|cat[ée]gor(ie|[ií]a)|r[óo]tulo|etiket|"
+        "метка|оценка|标签|ラベル|라벨",
     ),
     "candidates": ("candidates?(labels?|class(es)?|set)?|(possible|partial)(labels|classes)",),
     "gold": (
@@ -50,14 +56,22 @@ _PATTERNS = {
     ),
     "count": ("count|counts|n|freq|frequency|(n|num|numberof)votes|votecount",),
     "total": ("(grand|row)?totals?(votes|count)?|sum|n|(n|num|numberof)(votes|raters|annotators|ratings)",),
-    "question": ("(question|criterion|criteria|aspect|dimension|attribute)(id|name)?",),
+    "question": (
+        "(question|criterion|criteria|aspect|dimension|attribute)(id|name)?",
+        "frage|merkmal|kriterium|crit[èe]re|crit[eé]rio|pregunta|pergunta|domanda|vraag|soru|ölçüt|вопрос|критерий|问题|维度",
+    ),
     "text": (
         "(item|full|raw|tweet|message|comment|review|input|question)?text[0-9]?|content|body|sentence[0-9]?|message|"
         "tweet|review|prompt|premise|hypothesis|title|description|utterance|passage|headline|abstract",
+        "text[eo]|testo|tekst|metin|текст|文本|テキスト",
     ),
     "parent": ("(parent|super|broader)(class|label|category|id|name)?",),
     "child": ("(child|sub|narrower)(class|label|category|id|name)?", "class|label|category|name|id"),
-    "remark": (".*(comments?|feedback|remarks?|reasons?|rationale|explanation|justification)|(.*_)?notes?",),
+    "remark": (
+        ".*(comments?|feedback|remarks?|reasons?|rationale|explanation|justification)|(.*_)?notes?",
+        "(kommentar|anmerkung|bemerkung|notiz)(en?)?|commentaires?|remarques?|coment[aá]rios?|observaciones|opmerking(en)?|"
+        "комментарий|примечание|备注|備考",
+    ),
     # About one vote, so neither an answer nor a fact about the item.
     "bookkeeping": (
         ".*(duration|seconds|timespent|timetaken|leadtime|worktime)(s|ms|sec)?|"
@@ -81,7 +95,7 @@ _VOTER = re.compile(
     rf"(?:\d+|first|second|third) (?:{_PEOPLE}))(?= |$)"
 )
 _NAMED_VOTER = re.compile(rf"(?:{_PEOPLE}) (?!id$|name$|count$|email$|type$|age$|gender$)\w+")
-_NUMBERED_ITEM = re.compile(rf"(?:item|q|task|text|{_THINGS}) \d+(?: .*)?")
+_NUMBERED_ITEM = re.compile(rf"(?:item|q|task|text|no|nr|{_THINGS})(?: no| nr| id)? \d+(?: .*)?")
 _FEATURE = re.compile(r"(?:x|f|pc|dim|feat|feature|pixel|emb|embedding|attr|attribute|var)(?: \d+)+|[xyz]|feature .*")
 # Roots, so that they hold in the languages that share them.
 _VERDICT = re.compile(
@@ -147,6 +161,11 @@ def cut_at_voter(name: str) -> tuple[str, str] | None:
 
 def mentions_people(name: str) -> bool:
     return bool(_PEOPLE_WORD.search(words(name)))
+
+
+def is_assessor(name: str) -> bool:
+    """Whether it is a usual name for one assessor, such as 'coder A' or an e-mail address."""
+    return mentions_people(name) or voter_question(name) == "" or bool(re.fullmatch(r"\S+@\S+\.\w+", name))
 
 
 def verdict_word(name: str) -> str | None:

@@ -82,6 +82,13 @@ class Profile:
         sizes = self.size or 1, other.size or 1
         return 1 - sum(min(number / sizes[0], other.seen[text] / sizes[1]) for text, number in self.seen.items())
 
+    def lacks(self, other: "Profile") -> float:
+        """The larger share of either's cells whose value the other never has, though it had cells enough to."""
+        return max(
+            sum(n / one.size for text, n in one.seen.items() if text not in two.seen and n * two.size > 3 * one.size)
+            for one, two in ((self, other), (other, self))
+        )
+
     @cached_property
     def size(self) -> int:
         return self.seen.total()

@@ -1,6 +1,7 @@
 """How a table's columns depend on one another. Nothing here decides a role."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.reading.cells import Coded, as_text, encode, lookup
+from mlabel_core.reading.cells import Coded, as_text, encode, lookup, text_of
 from mlabel_core.reading.columns.profile import GAPS, Profile, spelling
 
 # Stands where a column's name would, for the file that each row came from.
@@ -32,12 +33,14 @@ class Clashes:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """`file` numbers the file of each row, where the frame is several files' rows. All answers are remembered."""
+    """`file` numbers the file of each row, where the frame is several files' rows. Costly answers are remembered."""
 
     frame: pd.DataFrame
     file: Ints | None = None
-    _known: dict[Hashable, object] = field(default_factory=dict)
-    encoded: dict[str, Coded] = field(default_factory=dict)
+    _numbers: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    _groups: dict[Hashable, Ints] = field(default_factory=dict)
+    _spellings: dict[str, list[str]] = field(default_factory=dict)
+    _encoded: dict[str, Coded] = field(default_factory=dict)
     _profiles: dict[str, Profile] = field(default_factory=dict)
 
     @property
@@ -50,9 +53,9 @@ class Structure:
         return self._profiles[column]
 
     def coded(self, column: str) -> Coded:
-        if column not in self.encoded:
-            self.encoded[column] = encode(self.frame[column])
-        return self.encoded[column]
+        if column not in self._encoded:
+            self._encoded[column] = encode(self.frame[column])
+        return self._encoded[column]
 
     def codes(self, column: str) -> Ints:
         if column == FILE:
@@ -64,15 +67,22 @@ class Structure:
 
     def fill(self, column: str) -> float:
         """The share of its cells that are not empty."""
-        return int(self.frame[column].count()) / self.size
+        return int(self.frame[column].count()) / self.size if self.profile(column).has_gaps else 1.0
 
     def groups(self, columns: Sequence[str], rows: slice = slice(None)) -> Ints:
         """A number for each combination of these columns' cells; -1 where all are empty."""
-        first, *others = (self.codes(column)[rows] for column in columns)
-        for codes in others:
-            is_empty = (first < 0) & (codes < 0)
-            first = np.where(is_empty, -1, pd.factorize((first + 1) * (int(codes.max()) + 2) + codes + 1)[0])
-        return first
+        columns = sorted(column for column in columns if column != FILE or self.file is not None) or [FILE]
+        codes = self.codes(columns[-1])[rows]
+        if len(columns) == 1:
+            return codes
+        if (known := self._groups.get((*columns, len(codes)))) is not None:
+            return known
+        first = self.groups(columns[:-1], rows)
+        groups = pd.factorize((first + 1) * (int(codes.max()) + 2) + codes + 1)[0]
+        groups[(first < 0) & (codes < 0)] = -1
+        if len(codes) <= _ROWS_FOR_VALUES:
+            self._groups[(*columns, len(codes))] = groups
+        return groups
 
     def repetition(self, *columns: str) -> float:
         """Rows for each distinct value."""
@@ -88,7 +98,7 @@ class Structure:
         left, right, size = left[known], right[known], int(known.sum())
         if size < 2:
             return Clashes(0, 0, 0)
-        both = pd.factorize(left * (int(right.max()) + 1) + right)[0]
+        both = np.unique(left * (int(right.max()) + 1) + right, return_inverse=True)[1]
         expected = _pairs(left) * _pairs(right) / (size * (size - 1) / 2)
         return Clashes(_pairs(both), expected, 1 - (int(both.max()) + 1) / size)
 
@@ -113,10 +123,13 @@ class Structure:
         numbers: dict[str, int] = {}
         found = []
         for column in columns:
-            coded = encode(self.frame[column].iloc[rows])
+            is_whole = self.size <= _ROWS_FOR_VALUES
+            coded = self.coded(column).take(rows) if is_whole else encode(self.frame[column].iloc[rows])
             if len(coded.values) > _ROWS_FOR_VALUES and len(columns) == 1:
                 return coded.codes[:, None]
-            texts = (spelling(text) for text in as_text(coded.values).fillna(""))
+            if not is_whole or column not in self._spellings:
+                self._spellings[column] = [spelling(text_of(value) or "") for value in coded.values.tolist()]
+            texts = self._spellings[column]
             table = [-1 if text in _NO_VALUE else numbers.setdefault(text, len(numbers)) for text in texts]
             found.append(lookup(np.array(table, np.intp), coded.codes))
         return np.column_stack(found)
@@ -124,11 +137,11 @@ class Structure:
     def numbers(self, columns: Sequence[str], rows: int = _ROWS_FOR_VALUES) -> Floats:
         """Shape (first rows, columns), with NaN for a cell that is no number."""
         for column in columns:
-            if (column, rows) not in self._known:
+            if (column, rows) not in self._numbers:
                 texts = self.frame[column].iloc[:rows].astype("str").str.replace(",", ".")
                 values = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)
-                self._known[column, rows] = np.where(np.abs(values) < 1e100, values, np.nan)
-        return np.column_stack([np.asarray(self._known[column, rows]) for column in columns])
+                self._numbers[column, rows] = np.where(np.abs(values) < 1e100, values, np.nan)
+        return np.column_stack([self._numbers[column, rows] for column in columns])
 
     def alike(self, columns: Sequence[str]) -> list[list[str]]:
         """The columns that draw on the same classes, the largest group first."""
@@ -143,6 +156,15 @@ class Structure:
         order = {column: position for position, column in enumerate(columns)}
         ordered = [sorted(members, key=order.__getitem__) for _, members in groups]
         return sorted(ordered, key=lambda members: (-len(members), order[members[0]]))
+
+    def profiles_by(self, column: str, within: str) -> list[Profile]:
+        """The column's profile in the rows of each value of `within`."""
+        rows = slice(None, None, max(1, self.size // _ROWS_FOR_VALUES) | 1)
+        cells, groups = self.classes([column], rows)[:, 0], self.codes(within)[rows]
+        seen: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        for group, cell in zip(groups[cells >= 0].tolist(), cells[cells >= 0].tolist(), strict=True):
+            seen[group][f"c{cell}"] += 1
+        return [Profile(each) for each in seen.values()]
 
     def on_one_scale(self, columns: Sequence[str]) -> bool:
         """Whether numeric columns rise and fall together, as ratings do and measurements of different things do not."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Dataset, Doubt
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS
 from mlabel_core.reading.columns.names import words
 from mlabel_core.reading.columns.profile import GAPS, NUMBER
@@ -124,7 +125,9 @@ def _settled_answers(evidence: Evidence) -> Iterator[Doubt]:
         data for data in evidence.questions.values() if data.assessors is not None and data.assessors.equals(people)
     ]
     for verdict in sift(list(map(str, people)), lambda: np.vstack([*map(_matrix, alike[:20])]), in_order=False):
-        if verdict.name not in first.models:
+        # On a scale, whoever is neither strict nor lenient always sides with somebody.
+        is_scale = len(first.classes) > 2 and all(NUMBER.fullmatch(str(name)) for name in first.classes)
+        if verdict.name not in first.models and (names.verdict_word(verdict.name) or not is_scale):
             yield verdict.counted().doubt(evidence.file, {"without": [verdict.name]})
 
 
@@ -201,6 +204,7 @@ def _strays(data: Dataset) -> list[str]:
         if sum(n for n, own in zip(times, forms, strict=True) if own == form) > 0.25 * times.sum()
     }
     common = [float(text) for text, form, n in zip(texts, forms, times, strict=True) if form == "whole" and n > 2]
+    common += sorted(float(text) for text, form in zip(texts, forms, strict=True) if form == "whole")[:-3]
     top = max(common, default=np.inf) if len(common) <= 7 and times.sum() >= 8 * len(common) else np.inf
 
     def is_stray(text: str, form: str) -> bool:

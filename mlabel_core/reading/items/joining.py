@@ -108,17 +108,17 @@ def _with_table(joined: Joined, table: Table, votes: Sequence[Table], *, must_ma
             f"{table.name} and {votes[0].name} share no item id: {own}, and the votes' are like "
             f"{listed(items[:3].tolist())}. Use the same ids in both, in a column named item (or --column NAME=item)."
         )
-    notes = []
+    notes, is_gold = [], bool(table.having("gold")) and not columns
     if table.role_guessed:
         notes.append(
-            note("guessed-file", f"took it as {'facts about the items' if columns else 'gold'}, not as votes.")
+            note("guessed-file", f"took it as {'gold' if is_gold else 'facts about the items'}, not as votes.")
         )
     if lacking := len(items) - int((~is_new).sum()):
         notes.append(note("partial-match", f"has no row for {lacking:,} of {counted(len(items), 'item')}."))
     if is_new.any():
         found = f"{counted(is_new.sum(), 'item')} that the votes lack, such as {listed(ids[is_new][:2].tolist())}"
-        notes.append(note("partial-match", f"added {found}." if columns else f"skipped the gold of {found}."))
-        if columns:
+        notes.append(note("partial-match", f"skipped the gold of {found}." if is_gold else f"added {found}."))
+        if not is_gold:
             positions[is_new] = len(items) + np.arange(is_new.sum())
             items = items.append(_like(items, ids[is_new]))
     return Joined(items, (*joined.facts, Facts(table, lookup(positions, item.codes), columns)), (*joined.notes, *notes))

@@ -26,7 +26,7 @@ def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
     totals = names.find_all(free, "total")
     numeric = [c for c in free if c not in totals and shape.profile(c).is_numeric and not names.is_feature(c)]
     whole = [column for column in numeric if shape.profile(column).share(_WHOLE) == 1]
-    if len(whole) > 2 and not totals and _adds_up(shape, whole[:-1], whole[-1]):
+    if not totals and _summed(shape, whole[:-1], whole[-1:]):
         totals, whole, numeric = whole[-1:], whole[:-1], [column for column in numeric if column != whole[-1]]
     has_words = not forced and any(
         len(group) > 1 or names.says(group[0], "label")
@@ -36,6 +36,8 @@ def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
     columns, why, weight = shape.having("label"), "", 0.0
     if not columns and len(whole) > 1 and not has_words:
         columns, why, weight = _counted(shape, whole, totals)
+    if weight < 7 and any(names.rank(column, "label") == 0 for column in numeric):
+        weight = -1.0
     if forced and weight < 3 and not shape.having("label"):
         columns = numeric
     if not columns:
@@ -61,12 +63,13 @@ def _counted(shape: Shape, whole: list[str], totals: list[str]) -> tuple[list[st
     if len(named) > 1:
         return named, "their names say so", 8.0
     values = _filled_rows(shape.cells.numbers(whole))
-    if len(run := _with_even_total(values)) > 1:
+    is_whole = ~np.isnan(values).any(axis=1)
+    if len(run := _with_even_total(values[is_whole] if is_whole.sum() >= max(6, 0.85 * len(values)) else values)) > 1:
         return whole[run.start : run.stop], "every row has the same total", 7.0
-    if totals and _adds_up(shape, whole, totals[0]) and (len(values) < 8 or _overlap(values) < 1.3):
-        return whole, "they add up to each row's total", 7.0 if names.says(totals[0], "total") else 4.0
+    if (summed := _summed(shape, whole, totals)) and (len(values) < 8 or _overlap(values[:, -len(summed) :]) < 1.3):
+        return summed, "they add up to each row's total", 7.0 if names.says(totals[0], "total") else 5.0
     scores = [column for column in whole if NUMBER.fullmatch(column)]
-    columns = scores if len(scores) > 2 else [column for column in whole if shape.may_answer(column)]
+    columns = scores if len(scores) > 2 else [c for c in whole if shape.may_answer(c) or c in whole[1:-1]]
     runs = [columns[start : len(columns) - end] for start, end in ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1))]
     weighed = [(_exclusion(shape, run) - 0.8 * (len(columns) - len(run)), run) for run in runs if len(run) > 1]
     weight, best = max(weighed, key=lambda each: each[0], default=(0.0, []))
@@ -78,8 +81,12 @@ def _filled_rows(values: Floats) -> Floats:
     return rows
 
 
-def _adds_up(shape: Shape, columns: list[str], total: str) -> bool:
-    return bool((np.nansum(shape.cells.numbers(columns), axis=1) == shape.cells.numbers([total])[:, 0]).all())
+def _summed(shape: Shape, columns: list[str], totals: list[str]) -> list[str]:
+    """The last columns, if they add up to the first of `totals`."""
+    for start in range(min(len(columns) - 1, 5) if totals else 0):
+        if (np.nansum(shape.cells.numbers(columns[start:]), axis=1) == shape.cells.numbers(totals[:1])[:, 0]).all():
+            return columns[start:]
+    return []
 
 
 def _overlap(values: Floats) -> float:
@@ -102,13 +109,12 @@ def _exclusion(shape: Shape, columns: list[str]) -> float:
         return 1.0 * bool((values.sum(axis=1) == 1).all())
     # Ratings of one item lie close together, and its counts far apart.
     is_spread = values.var(axis=1, ddof=1).mean() > (0.75 - 0.25 * is_histogram) * values.var() and values.max() >= 6
-    is_sparse = np.bincount(np.minimum(values, 99).astype(int).ravel()).argmax() == 0 and not np.isnan(cells).any()
+    has_gaps = np.isnan(cells).sum() > max(1, 0.03 * cells.size)
+    is_sparse = np.bincount(np.minimum(values, 99).astype(int).ravel()).argmax() == 0 and not has_gaps
     overlap = _overlap(values)
     excludes = 3.0 if overlap < 0.5 else 1.3 * (overlap < 0.75)
     return float(
-        excludes
-        + is_spread * (1.3 + 1.3 * is_sparse + 2.5 * is_histogram)
-        - 3.0 * np.isnan(cells).any() * (cells == 0).any()
+        excludes + is_spread * (1.3 + 1.3 * is_sparse + 2.5 * is_histogram) - 3.0 * has_gaps * (cells == 0).any()
     )
 
 

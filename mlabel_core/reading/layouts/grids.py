@@ -8,12 +8,10 @@ from itertools import pairwise
 from statistics import fmean
 
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.headings import Halves, crossings, is_series, recurring, stem
+from mlabel_core.reading.columns.headings import Halves, crossings, like_names, recurring
 from mlabel_core.reading.layouts.plan import VoteColumn
 from mlabel_core.reading.layouts.shape import Shape
 from mlabel_core.reading.result import UNNAMED
-
-_QUESTION_STEMS = ("q", "v", "var", "variable", "question", "item", "code")
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,11 @@ class Grid:
         return list(dict.fromkeys(vote.name for vote in self.votes))
 
 
-def grids(shape: Shape, columns: Sequence[str], is_usual: Callable[[str], bool]) -> list[Grid]:
+def grids(
+    shape: Shape, columns: Sequence[str], is_usual: Callable[[str], bool], *, of_items: bool = False
+) -> list[Grid]:
     """Each way round, the likelier first. `is_usual` knows a usual name for what is crossed with the questions."""
-    found = [grid for halves in _cuts(shape, columns) for grid in _both_ways(shape, halves, is_usual)]
+    found = [grid for halves in _cuts(shape, columns) for grid in _both_ways(shape, halves, is_usual, of_items)]
     found.sort(key=lambda grid: -grid.weight)
     turned = [grid for grid in found if _partition(grid) != _partition(found[0])]
     return [*found[:1], *turned[:1]]
@@ -55,10 +55,10 @@ def _cuts(shape: Shape, columns: Sequence[str]) -> list[Halves]:
     return [inner] if len(inner) > max(map(len, found), default=0) else found
 
 
-def _both_ways(shape: Shape, halves: Halves, is_usual: Callable[[str], bool]) -> Iterator[Grid]:
+def _both_ways(shape: Shape, halves: Halves, is_usual: Callable[[str], bool], of_items: bool) -> Iterator[Grid]:
     sides = [list(dict.fromkeys(pair[side] for pair in halves.values())) for side in (0, 1)]
-    looks = [_like_names(side, is_usual) for side in sides]
-    unlike = [_unlikeness(shape, halves, side) for side in (0, 1)]
+    looks = [like_names(side, is_usual) for side in sides]
+    unlike = [_unlikeness(shape, halves, side, of_items) for side in (0, 1)]
     for who, what in ((1, 0), (0, 1)):
         # A question's columns draw on the same classes in much the same shares, and an assessor's do not.
         weight = looks[who] - looks[what] + max(-4.0, min(4.0, 12 * (unlike[who] - unlike[what])))
@@ -71,30 +71,19 @@ def _both_ways(shape: Shape, halves: Halves, is_usual: Callable[[str], bool]) ->
         yield Grid(tuple(votes), weight, is_named=2 * sum(map(is_usual, sides[who])) >= len(sides[who]))
 
 
-def _like_names(side: Sequence[str], is_usual: Callable[[str], bool]) -> float:
-    """The evidence that these halves of headings name assessors, or items, rather than questions."""
-    side = [name for name in side if name and not names.verdict_word(name)] or side
-    if 2 * sum(map(is_usual, side)) > len(side):
-        return 5.0
-    if any(names.says(name, "label", "bookkeeping", "remark") for name in side):
-        return -2.0
-    if is_series(side) or all(name.isdigit() for name in side):
-        return -0.5 if stem(side[0]) in _QUESTION_STEMS else 2.5
-    if all(len(name) <= 2 or (len(name) <= 3 and name.isupper()) for name in side):
-        return 2.5
-    if all(re.fullmatch(r"[^\W\d_]+", name) for name in side):
-        return 0.3 + 0.9 * all(name.istitle() for name in side)
-    return -0.5
-
-
-def _unlikeness(shape: Shape, halves: Halves, side: int) -> float:
+def _unlikeness(shape: Shape, halves: Halves, side: int, of_items: bool) -> float:
     """How far apart the classes are of columns that share this half of their heading."""
     members = defaultdict(list)
     for column, pair in halves.items():
         if shape.profile(column).size:
             members[pair[side]].append(shape.profile(column))
-    distances = [one.distance(other) for each in members.values() for one, other in pairwise(each[:12])]
-    return fmean(distances) if distances else 0.0
+    # Items differ in their shares of the classes, and a column or two of each question may not be votes at all.
+    pairs = [list(pairwise(each[:12])) for each in members.values() if len(each) > 1]
+    if of_items:
+        is_apart = (one.is_numeric != other.is_numeric for each in pairs for one, other in each)
+        return fmean(is_apart) if pairs else 0.0
+    distances = [sorted(one.distance(other) for one, other in each) for each in pairs]
+    return fmean(fmean(each[: max(1, len(each) - 1)]) for each in distances) if distances else 0.0
 
 
 def _less_shared_role(titles: Sequence[str]) -> dict[str, str]:

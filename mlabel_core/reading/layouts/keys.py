@@ -12,6 +12,7 @@ from itertools import combinations
 
 from mlabel_core.dataset import Doubt
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.structure import FILE, Clashes
 from mlabel_core.reading.layouts.shape import Shape
 
@@ -79,6 +80,7 @@ def item_keys(shape: Shape, assessor: str | None) -> list[Key]:
         if not any(key.fit >= 3.5 and not shape.profile(key.item[0]).is_prose for key in keys):
             keys += _composites(shape, others, assessor)
         keys = [_less_own_numbering(shape, key, keys, assessor) for key in keys]
+        keys = [replace(key, fit=key.fit - 2.5 * _is_coarse(shape, key, keys)) for key in keys]
     return sorted(keys, key=lambda key: -key.weight)
 
 
@@ -94,7 +96,7 @@ def row_key(shape: Shape, answers: Sequence[str]) -> Key:
     taken = {*answers, *(column for column in shape.free if names.rank(column, "assessor") in (0, 1))}
     others = [column for column in shape.free if column not in taken and _may_name_items(shape, column)]
     parts = _parts(shape, others)
-    for columns in (each for size in (2, 3) for each in combinations(parts, size) if set(item) <= set(each)):
+    for columns in (each for size in (2, 3, 4) for each in combinations(parts, size) if set(item) <= set(each)):
         if evidence := _needs_each(shape, columns, FILE, least=2.0):
             return _sorted_out(shape, columns, answers, fit=min(3.3, 0.5 + math.log1p(evidence)))
     return replace(key, fit=1.0 - 4 * repeated) if item else key
@@ -167,7 +169,7 @@ def _composites(shape: Shape, others: Sequence[str], assessor: str) -> list[Key]
     parts = _parts(shape, others)
     for size in (2, 3, 4):
         found = [
-            _sorted_out(shape, columns, [shape.columns[-1]], fit=fit - 0.3 * (size - 1))
+            _sorted_out(shape, columns, _last_classes(shape, [*columns, assessor]), fit=fit - 0.3 * (size - 1))
             for columns in combinations(parts, size)
             if _needs_each(shape, columns, assessor, least=2.0) and (repeats := shape.cells.repetition(*columns)) > 1.1
             if (fit := _fit(_clashes(shape, columns, assessor), repeats)) > 0
@@ -175,6 +177,12 @@ def _composites(shape: Shape, others: Sequence[str], assessor: str) -> list[Key]
         if found:
             return found
     return []
+
+
+def _last_classes(shape: Shape, taken: Sequence[str]) -> list[str]:
+    """The column that is likeliest to hold the answers."""
+    found = (column for column in reversed(shape.free) if column not in taken and shape.holds_classes(column))
+    return shape.named("label")[:1] or [next(found, shape.columns[-1])]
 
 
 def _needs_each(shape: Shape, columns: Sequence[str], assessor: str, *, least: float) -> float:
@@ -205,14 +213,16 @@ def _sorted_out(shape: Shape, columns: Sequence[str], answers: Sequence[str], *,
         asked = replace(key, item=rest, question=(column,))
         if names.says(column, "question") and not names.is_numbered_item(next(iter(profile.seen), "")):
             return asked
-        if name_weight(column) or len(profile.seen) > 60:
+        if name_weight(column) or len(profile.seen) > 60 or (column == columns[0] and len(profile.seen) > 12):
             continue
         if _has_own_classes(shape, column, answers[-1]):
             return asked
+        if like_names(shape.values(column)) >= 2.5 and not profile.is_numeric and len(profile.seen) <= 12:
+            key = replace(key, fit=key.fit - 1.0)
         own_texts = [text for text in texts if text not in columns and not shape.cells.varies(text, columns)]
         if any(shape.cells.varies(text, rest) for text in own_texts):
             continue
-        is_worded = not any(re.search(r"\d", text) or len(text) < 3 for text in profile.seen)
+        is_worded = not any(re.search(r"\d", text) or len(text.encode()) < 3 for text in profile.seen)
         if is_worded and (
             column == columns[-1] or own_texts or (len(rest) == 1 and not shape.profile(rest[0]).is_numeric)
         ):
@@ -224,10 +234,25 @@ def _sorted_out(shape: Shape, columns: Sequence[str], answers: Sequence[str], *,
 
 def _has_own_classes(shape: Shape, column: str, answer: str) -> bool:
     """Whether its values divide the answers into sets that have little in common."""
-    levels, answers = shape.cells.classes([column])[:, 0], shape.cells.classes([answer])[:, 0]
-    sets = [set(own.tolist()) for level in range(levels.max() + 1) if len(own := answers[levels == level]) >= 8]
-    return shape.profile(answer).is_class_like and any(
-        len(one) > 1 < len(other) and not (one & other) - {-1} for one, other in combinations(sets, 2)
+    profiles = shape.cells.profiles_by(answer, column)[:12] if shape.profile(answer).is_class_like else []
+    return any(
+        len(one.seen) > 1 < len(other.seen) and min(one.size, other.size) >= 8 and not one.share_in(other)
+        for one, other in combinations(profiles, 2)
+    )
+
+
+def _is_coarse(shape: Shape, key: Key, keys: Sequence[Key]) -> bool:
+    """Whether another id divides its items further, and still has several rows for each."""
+    finer = (
+        other.item[0]
+        for other in keys
+        if len(other.item) == len(key.item) == 1 and other.name >= max(key.name, 1.0) and other.fit > key.fit - 2.0
+    )
+    return any(
+        shape.cells.distinct(column) > 1.3 * shape.cells.distinct(key.item[0])
+        and shape.cells.repetition(column) >= 1.5
+        and not (shape.profile(column).words >= 3 or shape.cells.varies(key.item[0], [column]))
+        for column in finer
     )
 
 

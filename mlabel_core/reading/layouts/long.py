@@ -1,14 +1,16 @@
 """Tables in which a row is one view of one item: a vote, an item's candidates, or a row of one assessor's file."""
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
 from mlabel_core.arrays import Ints
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.structure import FILE, Structure
 from mlabel_core.reading.layouts.keys import REPEATED, Key, item_keys, name_weight, row_key
 from mlabel_core.reading.layouts.plan import Plan, VoteColumn
@@ -54,6 +56,7 @@ def per_assessor(shape: Shape, forced: bool) -> Iterator[Plan]:
         found = answer_columns(rows, key if rows is shape else Key((_ROW,)), FILE)
         if not found.columns:
             continue
+        key = _beside(shape, key, found)
         is_named = forced or any(names.says(column, "label") or column in shape.given for column in found.columns)
         plan = replace(
             _plan(shape, "per-assessor", key, None, found),
@@ -130,7 +133,8 @@ def _assessors(shape: Shape) -> list[str]:
     unnamed = [
         column
         for column in [*names.find_all(shape.free, "person"), *shape.free[:-1][:_ASSESSORS_TRIED]]
-        if name_weight(column) < 2.5 and not names.says(column, "label", "bookkeeping", "count", "time", "text")
+        if name_weight(column) < 2.5
+        if not names.says(column, "label", "bookkeeping", "count", "time", "text", "question")
         if not (names.is_feature(column) or any(column in columns for columns in shape.voters.values()))
     ]
     return list(dict.fromkeys([*named[:2], *(column for column in unnamed if _may_name_people(shape, column))]))
@@ -147,8 +151,9 @@ def _by_assessor(shape: Shape, assessor: str, forced: bool) -> Iterator[Plan]:
     is_named = assessor in shape.named("assessor")
     for key in item_keys(shape, assessor)[:2]:
         if not is_named and (key.fit < 0.7 or shape.cells.repetition(*key.item) < REPEATED):
-            return
+            continue
         found = answer_columns(shape, key, assessor)
+        key = _beside(shape, key, found)
         if not found.columns or (not forced and _is_a_voter(shape, assessor, key, found)):
             continue
         weight = _assessor_weight(shape, assessor, key, found) + min(key.name, 2.0) + key.fit + 0.2 * key.name
@@ -194,9 +199,14 @@ def _assessor_weight(shape: Shape, assessor: str, key: Key, found: AnswerColumns
     if rank or names.says(assessor, "person"):
         weight += 2.5
     elif not profile.is_numeric:
-        weight += 1.5 if any(re.search(r"\d", text) for text in profile.seen) else 2.0
+        weight += 1.2 + 0.6 * min(like_names(shape.values(assessor)), 3.5)
     else:
         weight += 1.0 if len(profile.seen) <= 4 else -0.5
+    weight -= 10.0 * _unlikeness(shape, assessor, found.columns)
+    if len(found.columns) > 1 and len(cells.alike(found.columns[:20])[0]) >= max(2, len(found.columns[:20]) - 1):
+        # The columns may as well be the assessors.
+        across = like_names([shape.heading(column) for column in found.columns[:20]])
+        weight -= 1.2 * max(0.0, across - 0.5) + 1.5 * (across > max(0.5, like_names(shape.values(assessor))))
     # There are usually more items than assessors, and they come first.
     items = cells.size / cells.repetition(*key.item)
     weight += float(np.clip(0.6 * math.log2(items / cells.distinct(assessor)), -1.5, 1.0))
@@ -206,13 +216,33 @@ def _assessor_weight(shape: Shape, assessor: str, key: Key, found: AnswerColumns
         if cells.fill(text) > 0.9 and not names.says(text, "remark"):
             weight += -2.0 if cells.varies(text, key.item) else 1.5
     if len(shape.owners) > 1:
-        weight -= 9.0 * cells.clashes(key.columns, [assessor]).share
+        weight -= 9.0 * cells.clashes(key.columns, [assessor]).share + 3.0 * cells.varies(
+            assessor, [FILE]
+        ) * _is_in_each_file(shape, key)
     return weight - 2.0 * (not found.differ)
+
+
+def _is_in_each_file(shape: Shape, key: Key) -> bool:
+    """Whether an item has one row in a file, so that the files tell its votes apart."""
+    return shape.cells.repetition(*key.columns, FILE) < 1.1 < shape.cells.repetition(*key.columns)
+
+
+def _unlikeness(shape: Shape, assessor: str, answers: Sequence[str]) -> float:
+    """Assessors draw on the same classes, and the values of a column that names the question need not."""
+    shares = [
+        max(one.lacks(other) for one, other in combinations(profiles, 2))
+        for column in answers[:4]
+        if not shape.profile(column).is_numeric or len(shape.profile(column).seen) <= 12
+        if 1 < len(profiles := shape.cells.profiles_by(column, assessor)) <= 12
+    ]
+    return max(0.0, min(fmean(shares), 0.7) - 0.15) if shares else 0.0
 
 
 def _anonymous(shape: Shape, forced: bool) -> Iterator[Plan]:
     for key in item_keys(shape, None)[:1]:
         if not forced and shape.cells.repetition(*key.item, FILE) < REPEATED:
+            return
+        if not (forced or key.name) and shape.profile(key.item[0]).is_numeric and key.item[0] != _only_number(shape):
             return
         count = shape.named("count")[:1]
         if (found := answer_columns(shape, key, None, count)).columns:
@@ -222,11 +252,17 @@ def _anonymous(shape: Shape, forced: bool) -> Iterator[Plan]:
             yield replace(
                 plan,
                 roles=plan.roles | dict.fromkeys(count, "count"),  # type: ignore[operator]
-                weight=2.0 + min(key.name, 2.0),
+                weight=2.0 + min(key.name, 2.0) - 1.5 * guessed,
                 guessed=guessed,
                 notes=(guess,) * guessed,
                 description="each row is a vote by someone unnamed" + _with_item(key),
             )
+
+
+def _only_number(shape: Shape) -> str | None:
+    """Among other measurements, a number that recurs is one more of them and no id."""
+    numbers = [c for c in shape.free if shape.profile(c).is_numeric and not names.says(c, "label", "count", "time")]
+    return numbers[0] if 0 < len(numbers) <= 2 and not shape.profile(numbers[0]).is_measured else None
 
 
 def _plan(shape: Shape, layout: str, key: Key, assessor: str | None, found: AnswerColumns) -> Plan:
@@ -239,7 +275,8 @@ def _plan(shape: Shape, layout: str, key: Key, assessor: str | None, found: Answ
         label=found.columns,
     )
     titles = {column: name for name, columns in shape.questions.items() for column in columns}
-    votes = tuple(VoteColumn(column, "" if key.question else titles.get(column, column)) for column in found.columns)
+    is_plain = key.question and len(found.columns) == 1
+    votes = tuple(VoteColumn(column, "" if is_plain else titles.get(column, column)) for column in found.columns)
     chosen = {column: role for column, role in roles.items() if role in ("item", "assessor", "question")}
     return Plan(
         layout,
@@ -249,6 +286,13 @@ def _plan(shape: Shape, layout: str, key: Key, assessor: str | None, found: Answ
         doubts=(*found.doubts, *key.doubts(shape)),
         choices={"layout": layout, "columns": chosen},
     )
+
+
+def _beside(shape: Shape, key: Key, found: AnswerColumns) -> Key:
+    """Where the answers have a column for each question, the key's column for that is a part of the item's id."""
+    if key.question and len(found.columns) > 1 and not shape.having("question"):
+        return replace(key, item=key.columns, question=(), unsure="")
+    return key
 
 
 def _with_item(key: Key) -> str:

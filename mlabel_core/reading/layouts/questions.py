@@ -34,7 +34,7 @@ class AnswerColumns:
 
 def answer_columns(shape: Shape, key: Key, assessor: str | None, taken: Sequence[str] = ()) -> AnswerColumns:
     free = [column for column in shape.free if column not in (*key.columns, assessor, *taken)]
-    named = names.find_all(free, "label") or names.find_all(free, "candidates")
+    named = shape.labels_among(free) or names.find_all(free, "candidates")
     given = shape.having("label") or [column for columns in shape.questions.values() for column in columns]
     if not given and len(free) == 1 == len(named):
         return AnswerColumns(tuple(named), named[0])
@@ -53,7 +53,7 @@ def answer_columns(shape: Shape, key: Key, assessor: str | None, taken: Sequence
     agreed, doubts = _agreed_on(shape, [c for c in free if c not in varying], found, key) if differ else ([], ())
     columns = [column for column in free if column in {*found, *agreed}]
     default = _main(shape, found, named, per_file=assessor == FILE)
-    if key.question or taken:
+    if taken or (key.question and default in named):
         columns = [default] if default else columns[:1]
     return AnswerColumns(tuple(columns), default, tuple(c for c in about if c not in columns), doubts, differ)
 
@@ -125,7 +125,8 @@ def _with_nothing_to_go_by(
     unnamed = [column for column in unnamed_answers(shape, free) if column not in named]
     twins = [column for column in unnamed if f"{column}_gold" in shape.columns]
     words = [column for column in unnamed if not shape.profile(column).is_numeric]
-    found = twins or _best_named(named) or [c for c in words if not shape.is_remark(c)] or unnamed
+    unnamed, words = ([column for column in each if not shape.is_remark(column)] for each in (unnamed, words))
+    found = twins or _best_named(named) or words or unnamed or unnamed_answers(shape, free)
     if found or not key.item or assessor in (None, FILE):
         return found
     # Free text, which is refused by name later.
@@ -150,13 +151,15 @@ def _agreed_on(shape: Shape, constant: list[str], found: list[str], key: Key) ->
     for column in constant:
         if place(column) < first - 1 or not shape.may_answer(column) or names.verdict_word(column):
             continue
-        profile = shape.profile(column)
-        if not shape.holds_classes(column) or len(profile.seen) > 12 or _repeats_a_question(shape, column, found):
+        profile, is_among = shape.profile(column), first < place(column) < last
+        if not shape.holds_classes(column) or len(profile.seen) > 12:
+            continue
+        if not (is_among and len(found) > 3) and _repeats_a_question(shape, column, found):
             continue
         is_alike = any(profile.share_in(shape.profile(other)) > 0.9 for other in found)
-        if first < place(column) < last or (is_alike and (place(column) > first or len(found) > 1)):
+        if is_among or (is_alike and place(column) > first):
             agreed.append(column)
-        elif len(found) > 1 and len(profile.seen) > 1 and (place(column) > last or profile.is_numeric):
+        elif len(found) > 1 and len(profile.seen) > 1 and (place(column) > last or is_alike):
             unsure.append(column)
     if not unsure:
         return agreed, ()

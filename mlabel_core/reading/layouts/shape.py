@@ -1,7 +1,7 @@
 """A table whose reading is being weighed: its cells, its names, and the roles that are already settled."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlabel_core.dataset import Doubt, Note
 from mlabel_core.memo import cached_property
+from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.columns.structure import FILE, Structure
@@ -64,7 +65,24 @@ class Shape:
 
     def named(self, kind: str) -> list[str]:
         """The columns that have this role already or, failing that, a usual name for it."""
-        return self.having(kind) or names.find_all(self.free, kind)
+        return self.having(kind) or (
+            self.labels_among(self.free) if kind == "label" else names.find_all(self.free, kind)
+        )
+
+    def labels_among(self, columns: Sequence[str]) -> list[str]:
+        """Those with a usual name for votes. Beside other classes, a `response` in prose is what was judged."""
+        named = names.find_all(columns, "label")
+        if len(self.columns) <= 3 or not (prose := [c for c in named[:5] if self._is_text(c)]):
+            return named
+        others = (c for c in columns if c not in prose and not names.says(c, "item", "assessor") and self.may_answer(c))
+        return [c for c in named if c not in prose] if any(map(self.holds_classes, others)) else named
+
+    def _is_text(self, column: str) -> bool:
+        return self.profile(column).words >= 4 and not self.holds_classes(column)
+
+    def values(self, column: str) -> list[str]:
+        """Its first few different cells, as they are written."""
+        return [text for value in self.cells.coded(column).values[:20].tolist() if (text := text_of(value))]
 
     def profile(self, column: str) -> Profile:
         return self.cells.profile(column)

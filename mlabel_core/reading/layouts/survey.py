@@ -1,5 +1,6 @@
 """A row per assessor and a column per item, or per item and question."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,7 @@ _ABOUT_THE_PERSON = re.compile(
 
 
 def survey(shape: Shape, forced: bool) -> Iterator[Plan]:
-    if not forced and (shape.having("item") or names.find(shape.columns, "label") or shape.voters):
+    if not forced and (shape.having("item") or shape.named("label") or shape.voters):
         return
     assessor = _assessor(shape)
     possible = [column for column in shape.free if column != assessor and _may_be_item(shape, column)]
@@ -72,7 +73,8 @@ def _is_about_person(shape: Shape, column: str) -> bool:
 
 
 def _names_item(heading: str) -> bool:
-    return names.is_numbered_item(heading) or len(heading.split()) > 3 or Profile(Counter([heading.lower()])).is_address
+    is_file = Profile(Counter([heading.lower()])).is_address and "@" not in heading
+    return names.is_numbered_item(heading) or len(heading.split()) > 3 or is_file
 
 
 def _weight(shape: Shape, assessor: str | None, votes: Sequence[VoteColumn], others: Sequence[str]) -> float:
@@ -82,32 +84,44 @@ def _weight(shape: Shape, assessor: str | None, votes: Sequence[VoteColumn], oth
     if not all(shape.profile(column).is_class_like for column in columns[:50]):
         weight = -3.0 if assessor is None or not names.says(assessor, "assessor") else 0.0
     elif votes[0].name:
-        weight = 4.0 + 1.5 * _have_own_classes(shape, votes)
+        weight = 4.0
     elif len(shape.cells.alike(columns[:200])[0]) < 2:
         weight = -4.0
     else:
         weight = 1.5 if shape.profile(columns[0]).is_numeric else 3.0
     if 2 * sum(map(_names_item, items)) > len(items):
         weight += 6.5
-    elif is_series(items) and len(stem(items[0]) or "") > 2 and not names.mentions_people(items[0]):
+    elif is_series(items) and len((stem(items[0]) or "").encode()) > 2 and not names.mentions_people(items[0]):
         # Assessors are seldom many, or numbered with a leading zero.
-        weight += 0.8 * (len(items) > 5) + 0.8 * bool(re.search(r"\D0\d+$", items[0])) + 0.8 * (len(items) > 11)
+        weight += 2.5 * (len(items) > 6) + 1.5 * bool(re.search(r"\D0\d+$", items[0])) + 0.8 * (len(items) > 11)
         weight += 2.0 * any(_ABOUT_THE_PERSON.fullmatch(names.words(column)) for column in others)
     weight += 1.0 * (len(items) > max(5, shape.size)) - 2.0 * (not shape.has_header)
     weight += 1.5 * any(shape.profile(column).is_time for column in shape.columns[:2])
     weight -= 2.5 * any(
         shape.profile(c).words >= 4 and shape.cells.fill(c) > 0.9 and not names.says(c, "remark") for c in others[:5]
     )
+    if assessor and len(shape.owners) > 1 and shape.cells.repetition(assessor) > 1.5:
+        return weight - 8.0
     named_items = [column for column in shape.named("item") if column != assessor and column not in columns]
     if named_items or names.rank(assessor or "", "item") in (0, 1):
         return weight - 8.0
+    # Rows that nothing shows to be people, and that far outnumber the columns, are more often items.
+    is_stamped = any(shape.profile(column).is_time for column in shape.columns[:2])
+    tall = (
+        min(6.5, 2.0 * max(0.0, math.log2(shape.size / len(items) / 2)))
+        * (not is_stamped)
+        / math.sqrt(max(1, len(items) - 2))
+    )
     if assessor is None:
-        return weight - 1.0
+        return weight - 1.0 - tall
     own = shape.profile(assessor)
     if own.variety < 1 and any(own.share_in(shape.profile(column)) > 0.7 for column in columns[:20]):
         return weight - 6.0
     if names.says(assessor, "assessor") or (names.says(assessor, "person") and names.key(assessor) != "name"):
         return weight + 5.0
+    if 2 * sum(map(names.is_assessor, shape.values(assessor))) > len(shape.values(assessor)):
+        return weight + 5.0
+    weight -= tall + 4.0 * own.is_address
     # A study's subjects are those who judge as often as those who are judged.
     return weight + 1.5 * names.key(assessor).startswith("subject") * (len(items) > 5)
 
@@ -117,7 +131,7 @@ def _votes(shape: Shape, possible: list[str]) -> tuple[VoteColumn, ...]:
         return tuple(VoteColumn(column, name) for name, columns in shape.questions.items() for column in columns)
     given = shape.having("label")
     if ONE_QUESTION not in shape.asked:
-        for grid in grids(shape, given or possible, _names_item)[:1]:
+        for grid in grids(shape, given or possible, _names_item, of_items=True)[:1]:
             is_whole = len(grid.votes) == len(given) if given else len(grid.votes) >= 0.6 * len(possible)
             # Sentences that share their openings and endings are items, and Q1_1 may be any item of any block.
             is_coded = all(len(name) > 30 or len(name.split()) > 2 for name in grid.questions) and not grid.is_named

@@ -61,8 +61,8 @@ def sift(
         if dissent.times[position]:
             follows = follows.replace("on all", "on nearly all")
         # After coder 1 and coder 2, a column with another kind of name is seldom a third.
-        is_apart = None not in stems[:-1] and stems[-1] is None and not names.mentions_people(name)
-        is_unlikely = chance < (0.2 if is_apart else 0.01)
+        is_apart = is_last and _stands_apart(assessors) and not dissent.times[position]
+        is_unlikely = chance < (0.35 if is_apart else 0.01 * (len(assessors) <= 5))
         if name in decided:
             continue
         if word and words.count(word) == 1:
@@ -70,8 +70,23 @@ def sift(
             found.append(Verdict(position, name, "its name says that it was settled on", True, not is_own))
         elif dissent.breaks_ties[position]:
             found.append(Verdict(position, name, "it has a label only where the others disagree"))
-        elif is_last and not in_series and len(assessors) <= 5 and is_unlikely and not dissent.times[position]:
+        elif is_last and not in_series and is_unlikely and not dissent.times[position]:
             found.append(Verdict(position, name, follows, left_out=True))
-        elif chance < (0.2 if is_last and not in_series else 0.001) and len(assessors) <= 6:
+        elif (is_apart and dissent.times.any()) or (chance < _threshold(is_last, in_series) and len(assessors) <= 6):
             found.append(Verdict(position, name, follows))
     return found if len(assessors) - sum(each.left_out for each in found) > 1 else []
+
+
+def _stands_apart(assessors: Sequence[str]) -> bool:
+    """Whether the last name is of another kind than all the others."""
+    *others, last = assessors
+    if names.mentions_people(last):
+        return False
+    is_numbered = all(stem(name) is not None or (len(name) <= 3 and name.isupper()) for name in others)
+    is_word = stem(last) is None and not (len(last) <= 3 and last.isupper()) and len(last) > 1
+    return is_word and (is_numbered or (last.islower() and all(name.istitle() for name in others)))
+
+
+def _threshold(is_last: bool, in_series: bool) -> float:
+    """How unlikely it must be that an assessor dissents so seldom, to be worth a doubt."""
+    return 1e-6 if in_series else 0.2 if is_last else 1e-4

@@ -10,7 +10,7 @@ from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Doubt, Note
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS, compared_by
-from mlabel_core.reading.columns.headings import is_series, shared_words
+from mlabel_core.reading.columns.headings import is_series, like_names, shared_words
 from mlabel_core.reading.layouts.plan import VoteColumn
 from mlabel_core.reading.layouts.shape import Shape
 from mlabel_core.reading.layouts.verdicts import sift
@@ -89,6 +89,7 @@ def by_cells(shape: Shape, free: Sequence[str], forced: bool) -> Voters | None:
     classes = {text for column in voters[:20] for text in shape.profile(column).seen}
     # Variables often share numbers or yes and no, but seldom a longer list of words.
     weight = 1.5 if shape.profile(voters[0]).is_numeric else 2.5 + (len(classes) > 2)
+    weight += max(0.0, min(2.5, like_names([shape.heading(column) for column in voters[:20]])) - 1.0) * shape.has_header
     votes = tuple(map(VoteColumn, voters))
     return Voters(votes, weight, guessed=True, made=made, notes=(_guess(shape, voters),), doubts=doubts)
 

@@ -24,7 +24,7 @@ _PROPOSALS: dict[str, Callable[[Shape, bool], Iterator[Plan]]] = {
     "per-assessor": long.per_assessor,
 }
 # Two readings this close in weight are a doubt in themselves. Within the second, a reading is plausible.
-_CLOSE, _PLAUSIBLE = 0.6, 4.5
+_CLOSE, _PLAUSIBLE = 0.9, 4.5
 _TOO_FEW_ROWS = 8
 
 
@@ -41,7 +41,7 @@ def weigh(shape: Shape, layout: str) -> Plan | None:
     if not plans:
         return None
     best, *others = sorted(plans, key=lambda plan: -plan.weight)
-    others = [plan for plan in others if plan.weight > best.weight - _PLAUSIBLE and _differs(plan, best)]
+    others = [plan for plan in others if plan.weight > best.weight - _PLAUSIBLE and _differs(shape, plan, best)]
     rivals = [Rival(_kind(plan, best), plan.description, plan.choices) for plan in others]
     doubts = best.doubts
     if others and others[0].weight > best.weight - _CLOSE and shape.size >= _TOO_FEW_ROWS:
@@ -52,8 +52,18 @@ def weigh(shape: Shape, layout: str) -> Plan | None:
     return replace(best, rivals=(*rivals, *best.rivals), doubts=doubts)
 
 
-def _differs(plan: Plan, best: Plan) -> bool:
-    return bool(plan.choices) and plan.choices != best.choices and plan.weight > -5
+def _differs(shape: Shape, plan: Plan, best: Plan) -> bool:
+    """An item's text for its id, which pairs the same rows, is no other reading."""
+    if not plan.choices or plan.choices == best.choices or plan.weight <= -5:
+        return False
+    ours, theirs = best.having("item"), plan.having("item")
+    is_same = plan.layout == best.layout and all(
+        plan.having(role) == best.having(role) for role in ("assessor", "question")
+    )
+    if not (is_same and ours and theirs) or plan.layout == "wide":
+        return True
+    repetitions = [shape.cells.repetition(*columns) for columns in (ours, theirs, {*ours, *theirs})]
+    return max(repetitions) > 1.1 * min(repetitions)
 
 
 def _kind(plan: Plan, best: Plan) -> Literal["items", "questions", "other"]:

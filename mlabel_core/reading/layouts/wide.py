@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.computed import MOST_ASSESSORS, picks_a_vote
+from mlabel_core.reading.columns.computed import MOST_ASSESSORS, compared_by, picks_a_vote
 from mlabel_core.reading.layouts.grids import Grid, grids
-from mlabel_core.reading.layouts.keys import row_key
+from mlabel_core.reading.layouts.keys import Key, row_key
 from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
 from mlabel_core.reading.layouts.shape import NOT_ANSWERS, Shape
 from mlabel_core.reading.layouts.voters import Voters, by_cells, by_name, less_verdicts
@@ -23,7 +23,7 @@ def wide(shape: Shape, forced: bool) -> Iterator[Plan]:
     if len(given) == 1 and not forced:
         return
     free = [column for column in shape.free if column not in shape.row_id]
-    crossed = grids(shape, given or [column for column in free if _may_vote(shape, column)], _names_assessor)
+    crossed = grids(shape, given or [column for column in free if _may_vote(shape, column)], names.is_assessor)
     crossed = [grid for each in crossed if (grid := _of_votes(shape, each, given))]
     if given and crossed and len(crossed[0].votes) < len(given):
         crossed = []
@@ -38,14 +38,11 @@ def wide(shape: Shape, forced: bool) -> Iterator[Plan]:
         is_covered = crossed and {vote.column for vote in found.votes} & {vote.column for vote in crossed[0].votes}
         if is_covered:
             return
-        plain = less_verdicts(shape, found)
+        is_outnumbered = crossed and len(crossed[0].votes) > len(found.votes)
+        plain = less_verdicts(shape, replace(found, weight=found.weight - 2.0 * bool(is_outnumbered and found.guessed)))
     else:
         return
     yield _plan(shape, _with_names_beside(shape, plain))
-
-
-def _names_assessor(name: str) -> bool:
-    return names.mentions_people(name) or names.voter_question(name) == ""
 
 
 def _may_vote(shape: Shape, column: str) -> bool:
@@ -66,8 +63,21 @@ def _of_votes(shape: Shape, grid: Grid, given: Sequence[str]) -> Grid | None:
         if shape.profile(vote.column).size and not is_other and (vote.name != "y" or shape.holds_classes(vote.column)):
             by_question[vote.question].append(vote.column)
     kept = {q: columns for q, columns in by_question.items() if _is_question(shape, q, columns, grid.is_named)}
-    votes = tuple(vote for vote in grid.votes if vote.column in kept.get(vote.question, ()))
-    return replace(grid, votes=votes) if len(kept) > 1 else None
+    votes = [vote for vote in grid.votes if vote.column in kept.get(vote.question, ())]
+    last = votes[-1].name if votes else ""
+    if _compares_the_others(shape, [vote.column for vote in votes if vote.name == last], list(kept.values())):
+        votes = [vote for vote in votes if vote.name != last]
+    return replace(grid, votes=tuple(votes)) if len(kept) > 1 else None
+
+
+def _compares_the_others(shape: Shape, own: list[str], questions: list[list[str]]) -> bool:
+    """Whether one name's columns say, for each question, if the other columns agree."""
+    found = []
+    for *others, column in (each for each in questions[:8] if len(each) > 2 and each[-1] in own):
+        is_foreign = not any(shape.profile(column).share_in(shape.profile(other)) > 0.5 for other in others)
+        voters = [others, others[:-1]]
+        found.append(is_foreign or any(compared_by(shape.cells, column, each) for each in voters))
+    return 2 * sum(found) > len(found)
 
 
 def _is_question(shape: Shape, question: str, columns: list[str], is_named: bool) -> bool:
@@ -84,7 +94,7 @@ def _crossed(shape: Shape, grid: Grid, likeliest: Grid, free: Sequence[str]) -> 
     questions, people = grid.questions, grid.names
     is_named = likeliest.is_named or bool(shape.having("label"))
     weight = 5.5 if is_named else 4.0
-    weight += min(0.0, grid.weight - likeliest.weight) / 2
+    weight += min(0.0, grid.weight - likeliest.weight) / 1.5
     weight -= 4.0 * (not is_named and any(all(map(names.is_numbered_item, side)) for side in (questions, people)))
     # Such as expert_1, expert_2, student_1 and student_2.
     if all(map(names.mentions_people, questions)) and not any(names.spelled(questions, each) for each in shape.asked):
@@ -99,6 +109,9 @@ def _crossed(shape: Shape, grid: Grid, likeliest: Grid, free: Sequence[str]) -> 
     ]
     plan = _plan(shape, replace(found, made=(*found.made, *(c for c in made if not shape.profile(c).is_prose))))
     main = [question for question in plan.questions if not names.says(question, *NOT_ANSWERS, "person", "item")]
+    if len(main) == 1:  # Beside r1_confidence, the assessor is still called r1_label.
+        called = {vote.name: shape.heading(vote.column) for vote in plan.votes if vote.question == main[0]}
+        plan = replace(plan, votes=tuple(replace(vote, name=called.get(vote.name, vote.name)) for vote in plan.votes))
     pooled = Rival("questions", "there is one question, and each column is an assessor", {"question": ONE_QUESTION})
     return replace(
         plan,
@@ -149,7 +162,9 @@ def _name_people(shape: Shape, question: str, people: list[str], decisions: list
         return False
     is_named = names.says(question, "assessor", "person") or any(names.says(c, "assessor") for c in people)
     is_named = is_named or all(names.voter_question(c) == "" and names.mentions_people(c) for c in people)
-    return _never_the_same(shape, people, proven=not is_named) and (is_named or not profiles[0].is_numeric)
+    is_apart = not profiles[0].is_numeric and not any(each.share_in(shape.profile(decisions[0])) for each in profiles)
+    is_apart = is_apart and len(set().union(*(each.seen for each in profiles))) >= len(people)
+    return _never_the_same(shape, people, proven=not is_named) and (is_named or is_apart)
 
 
 def _never_the_same(shape: Shape, columns: list[str], *, proven: bool = True) -> bool:
@@ -170,6 +185,11 @@ def _settled(shape: Shape, voters: list[str], taken: list[str]) -> list[str]:
     return [c for c in others if shape.holds_classes(c) and picks_a_vote(shape.cells, c, voters)]
 
 
+def _files_repeat(shape: Shape, key: Key) -> bool:
+    """Whether several files hold much the same items, as they would if each were one assessor's."""
+    return len(shape.owners) > 1 and bool(key.item) and shape.cells.repetition(*key.columns) > 1.5
+
+
 def _plan(shape: Shape, found: Voters) -> Plan:
     columns, people = [vote.column for vote in found.votes], [vote.by for vote in found.votes]
     key = row_key(shape, [*found.made, *filter(None, people), *columns])
@@ -187,7 +207,7 @@ def _plan(shape: Shape, found: Voters) -> Plan:
         "wide",
         roles,
         votes,
-        weight=found.weight + key.weight,
+        weight=found.weight + key.weight - 6.0 * (found.guessed and _files_repeat(shape, key)),
         guessed=found.guessed,
         notes=notes,
         doubts=(*found.doubts, *key.doubts(shape)),

@@ -26,9 +26,14 @@ def number_rows(tables: Sequence[Table]) -> tuple[dict[Table, Ints], list[Note]]
         if table.typed or table.layout == "cross-table" or table.having("assessor" if is_survey else "item"):
             continue
         earlier = {each: numbers for each, numbers in numbered.items() if (each.layout == "survey") == is_survey}
-        numbered[table], said = _numbers(table, earlier) if earlier else (np.arange(1, len(table.frame) + 1), "")
+        numbered[table], said = _numbers(table, earlier) if earlier else (_places(table), "")
         notes += [table.origin.note("numbered-rows", f"it has no id column, so {said}.")] * bool(said)
     return numbered, notes
+
+
+def _places(table: Table) -> Ints:
+    """A skipped row keeps its number, so that an id means the same row whichever are skipped."""
+    return np.delete(np.arange(1, len(table.export.frame) + 1), list(table.skipped))
 
 
 def _restarts(table: Table) -> bool:

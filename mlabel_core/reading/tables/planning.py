@@ -87,6 +87,7 @@ def _are_alike(one: Table, other: Table) -> bool:
     if extra and (one.export.tool or not one.export.sheet.has_header):
         return False
     extra = {c for c in extra if not (names.says(c, "remark", "bookkeeping", "time") or c.startswith("column "))}
+    extra = {c for c in extra if (one if c in one.frame else other).cells.fill(c) > 0.5}
     is_decisive = any(names.says(column, "item", "assessor", "label", "gold", "candidates") for column in extra)
     return len(shared) > 1 - (one.columns == other.columns) and not is_decisive and 3 * len(extra) <= len(shared)
 

@@ -1,11 +1,11 @@
 """An empty cell is no vote, unless the only thing that anyone ever writes is a mark such as x."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.dataset import Doubt, Names, Note
 from mlabel_core.reading.cells import NO_TICKS, Coded, concatenate, constant, text_of
 from mlabel_core.reading.columns.profile import is_mark, spelling
 from mlabel_core.reading.options import ReadOptions
@@ -26,11 +26,26 @@ class Blank:
     mark: str = ""
 
 
-def meaning_of_blank(table: Table, answers: Answers, options: ReadOptions) -> Blank | None:
+def labels_written(tables: Sequence[Table]) -> dict[str, set[str]]:
+    """A few of each question's labels, from all the tables: one assessor may never have made the mark."""
+    written: dict[str, set[str]] = {}
+    for table in (table for table in tables if len(tables) > 1 and not table.having("question")):
+        for vote in table.plan.votes:
+            if len(labels := written.setdefault(vote.question, set())) < 3:
+                labels.update(_spelled(table.cells.coded(vote.column).values))
+    return written
+
+
+def _spelled(values: Names) -> set[str]:
+    return {spelling(text_of(value) or "") for value in values[:10].tolist()}
+
+
+def meaning_of_blank(table: Table, answers: Answers, written: Set[str], options: ReadOptions) -> Blank | None:
+    """`written` are the question's labels in the other tables."""
     if options.empty == "no-vote" or answers.lists_candidates or not (answers.label.codes < 0).any():
         return None
     values = answers.label.values
-    spelled = {spelling(text_of(value) or "") for value in values[:10]}
+    spelled = _spelled(values) | set(written)
     opposite = next((_OPPOSITES[each] for each in spelled if each in _OPPOSITES and len(spelled) <= 2), "no")
     if options.empty == "no":
         return Blank(opposite)

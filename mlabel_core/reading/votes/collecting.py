@@ -64,8 +64,8 @@ class Collected:
         return next((each.assessor.values for each in self.answers.values() if each.assessor), None)
 
 
-def collect(table: Table, numbers: Ints | None, options: ReadOptions) -> Collected:
-    """`numbers` are the rows' ids, where no column gives them."""
+def collect(table: Table, numbers: Ints | None, written: Mapping[str, set[str]], options: ReadOptions) -> Collected:
+    """`numbers` are the rows' ids, where no column gives them. `written` are each question's labels in all tables."""
     if table.layout == "cross-table":
         return _cross_table(table)
     item, assessor = _ids(table, numbers)
@@ -73,7 +73,7 @@ def collect(table: Table, numbers: Ints | None, options: ReadOptions) -> Collect
     answers: dict[str, Answers] = {}
     skipped: Counter[tuple[str, str]] = Counter()
     for question, block in _by_question(table, _blocks(table, item, assessor, options)):
-        if blank := meaning_of_blank(table, block, options):
+        if blank := meaning_of_blank(table, block, written.get(question, set()), options):
             marks |= {question: blank.mark} if blank.mark else {}
             block = with_blanks_as(block, blank.label)
         block = _less_incomplete(table, block, skipped)

@@ -10,6 +10,7 @@ import pandas as pd
 from mlabel_core.errors import AmbiguousInput
 from mlabel_core.reading.cells import as_text
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.headings import shared_words
 from mlabel_core.reading.columns.profile import Profile, spelling
 from mlabel_core.reading.options import ALL_SHEETS, ONE_QUESTION, ReadOptions
 from mlabel_core.reading.result import UNNAMED
@@ -67,6 +68,18 @@ def repeat_each_other(parts: Sequence[Collected]) -> bool:
 
 def titles(parts: Sequence[Collected]) -> list[str]:
     return [_title(part) for part in parts]
+
+
+def as_named(wanted: Sequence[str], parts: Sequence[Collected]) -> list[str]:
+    """A question may also be asked for by the words that its columns share, such as "photo urgency"."""
+    headings = defaultdict(list)
+    for part in parts if wanted else ():
+        for vote in part.table.plan.votes:
+            heading = part.table.export.wording.get(vote.column, str(part.table.heading(vote.column)))
+            headings[part.renamed.get(vote.question)].append(heading)
+    called = {names.key(shared_words(each)): name for name, each in headings.items() if name}
+    known = [name for part in parts for name in part.answers]
+    return [name if names.spelled(known, name) else called.get(names.key(name), name) for name in wanted]
 
 
 def chosen(wanted: Sequence[str], offered: Sequence[str], file: str) -> list[str]:

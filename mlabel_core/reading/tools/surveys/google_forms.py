@@ -7,7 +7,8 @@ from mlabel_core.reading.tools.surveys.responses import asks_one_item, only_resp
 
 
 def _matches(export: Export) -> bool:
-    return bool(export.column(*FORM_TIMESTAMPS)) and not asks_one_item(export, export.columns)
+    """A time after the answers is as likely to close a table with a row per vote."""
+    return export.column(*FORM_TIMESTAMPS) in export.columns[:3] and not asks_one_item(export, export.columns)
 
 
 def _read(export: Export, options: ReadOptions) -> Export:
