@@ -1,7 +1,7 @@
 """The colours, symbols and layout that every figure shares. They read on a light and on a dark page."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -33,6 +33,14 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "scrollZoom": False
 def class_colours(classes: Iterable[object]) -> list[str]:
     """A colour for each class, in the order given. Pass all of a dataset's classes, so that each keeps its colour."""
     return [PALETTE[rank % len(PALETTE)] for rank in _ranks(classes)]
+
+
+def colours_along(classes: Sequence[object], scale: Sequence[int]) -> list[str]:
+    """`class_colours`, unless `scale` has class positions from lowest to highest. Classes off the scale are grey."""
+    if not scale:
+        return class_colours(classes)
+    along = dict(zip(scale, scale_colours(len(scale)), strict=True))
+    return [along.get(position, MUTED) for position in range(len(classes))]
 
 
 def class_symbols(classes: Iterable[object]) -> list[str]:

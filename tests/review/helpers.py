@@ -66,3 +66,10 @@ d,ann,tone,
 
 def answer(item, question, name):
     return Entry("label", item, name, question=question)
+
+
+TICKS = "item,assessor,label\n" + "".join(
+    f"{item},{who},{ticks}\n"
+    for item, answers in {"a": ("cat|dog", "cat|dog", "cat"), "b": ("fox", "fox", "dog|fox")}.items()
+    for who, ticks in zip(("ann", "bob", "cy"), answers, strict=True)
+)

@@ -70,6 +70,12 @@ def test_a_question_and_items_that_are_now_named_otherwise_keep_their_decisions(
         assert (project.question, project.log.labels) == ("urgency", {"Photo 1": "high"})
 
 
+def test_a_decision_on_a_numbered_row_stays_there_when_a_row_above_is_now_left_out():
+    for project in first_format("rows"):
+        (item,), _ = project.locate(project.log.labels)
+        assert (item, len(project.data.items)) == (0, 18) and "instructions" in doubted(project)
+
+
 def test_files_that_would_now_be_refused_open_as_they_did_with_a_warning():
     for project in first_format("formulas"):
         with pytest.raises(ml.InputError, match="formulas"):
@@ -129,3 +135,18 @@ def test_a_later_reader_that_departs_from_the_record_is_noticed(later, monkeypat
     monkeypatch.setattr(reopening, "read_files", read_files)
     project = restore(record)
     assert project.log.labels == {"c": "fox"} and ("14 votes" in doubted(project) or "Which comes" in doubted(project))
+
+
+@pytest.mark.parametrize("kind", ["file", "store"])
+def test_the_second_format_opens(kind):
+    saved = store.Store()
+    shutil.copy(FIXTURES / "format-2.sqlite3", saved.path)
+    content = (FIXTURES / "format-2.mlabel").read_bytes()
+    project = opened(content) if kind == "file" else Work.open(saved, saved.listing()[0].key).project
+    topic, urgency = project.by_question.values()
+    assert (project.name, project.seed, project.doubts, project.judges) == ("Stories", 7, (), {"bob"})
+    assert (list(topic.data.classes), list(topic.data.assessors)) == (["culture", "sport"], ["ann", "bob"])
+    assert (trusted(topic.data), topic.log.audit) == ({"s5": "sport"}, {"s5": "sport"})
+    assert trusted(urgency.data) == {"s0": "high"} and urgency.log.notes == {"s0": "très sûr"}
+    assert urgency.scale == ("ordinal", ["low", "mid", "high"]) and urgency.settings == {"method": "majority"}
+    assert list(topic.data.items[topic.unusable()]) == ["s9"] and topic.data.groups == {"ann": "staff"}

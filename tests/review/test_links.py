@@ -129,3 +129,14 @@ def test_a_fits_warning_stands_wherever_its_labels_do():
         review(work=key, question="side", view="export"),
     )
     assert all(any("position" in warning.value for warning in page.warning) for page in pages)
+
+
+def test_every_page_of_a_link_shows_its_question_and_writes_nothing():
+    key = Store().create(record_of(project_of(SHEET, None).on("tone").choosing(settings={"method": "majority"})))
+    saved = Store().load(key)
+    for page in ("convergence", "data", "disagreement", "judges", "review"):
+        app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=60)
+        app.query_params.update(work=key, question="tone", method="em", level="ordinal")
+        app = ran(app if page == "convergence" else app.switch_page(f"pages/{page}.py"))
+        assert app.selectbox(key="question-switch").value == "tone", page
+    assert Store().load(key) == saved

@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from mlabel_core.project.record import record_of
 from mlabel_core.project.store import Store
 from mlabel_core.samples import SAMPLES
-from tests.review.helpers import SHEET, label, project_of, upload
+from tests.review.helpers import SHEET, TICKS, label, project_of, upload
 
 
 def script():
@@ -164,3 +164,10 @@ def test_the_audit_says_what_a_correction_in_the_queue_would_change_and_why_it_d
     assert "in the queue. With" not in text(review(slipped, view="audit"))
     app = review(slipped.plus(label("a", "cat")), view="audit")
     assert app.metric[0].value == "50%" and "would be **100%**" in text(app) and "blind" in text(app)
+
+
+def test_ticks_are_reviewed_by_their_contested_classes():
+    app = click(review(project_of(TICKS, None, ticks="each")), "no")
+    decided = {name: log.labels for name, log in app.session_state["project"].logs.items() if log.labels}
+    assert decided == {"dog": {"a": "no"}}
+    assert "Every contested question is decided" in text(click(app, "yes"))

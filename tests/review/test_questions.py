@@ -17,13 +17,7 @@ from mlabel_core.project.workfile import pack, unpack
 from mlabel_core.reading.options import Upload
 from mlabel_core.review.contested import contested_questions, open_questions
 from mlabel_core.review.sheet import coding_sheet
-from tests.review.helpers import SHEET, answer, project_of, trusted
-
-TICKS = "item,assessor,label\n" + "".join(
-    f"{item},{who},{ticks}\n"
-    for item, answers in {"a": ("cat|dog", "cat|dog", "cat"), "b": ("fox", "fox", "dog|fox")}.items()
-    for who, ticks in zip(("ann", "bob", "cy"), answers, strict=True)
-)
+from tests.review.helpers import SHEET, TICKS, answer, project_of, trusted
 
 
 @pytest.fixture(scope="module")

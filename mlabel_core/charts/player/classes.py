@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.arrays import Ints
-from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, plain, scale_colours
+from mlabel_core.charts.theme import class_symbols, colours_along, plain
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.playback.items import class_names
@@ -51,9 +51,7 @@ class Look:
 def look_of(result: Result) -> Look:
     data, ordered = result.data, scale_in(result)
     scale: list[int] = ordered.classes.tolist() if ordered else []
-    colours, symbols = class_colours(data.classes), class_symbols(data.classes)
+    colours, symbols = colours_along(list(data.classes), scale), class_symbols(data.classes)
     if scale:
-        along = dict(zip(scale, scale_colours(len(scale)), strict=True))
-        colours = [along.get(position, MUTED) for position in range(len(colours))]
-        symbols = ["circle" if position in along else "square" for position in range(len(colours))]
+        symbols = ["circle" if position in scale else "square" for position in range(len(colours))]
     return Look(data, colours, symbols, data.order_with(scale), scale)

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.charts.theme import class_colours
 from mlabel_core.project.log import Entry
 from mlabel_core.project.project import Project
 from mlabel_core.review.contested import open_questions
 from mlabel_core.review.keys import DIGITS, class_keys
+from mlabel_core.ui.review.item import colours_of
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import current_project, current_work
 from mlabel_core.ui.templating import rendered
@@ -135,7 +135,7 @@ def _class_buttons(project: Project, turn: str, choose: Callable[[int], None], l
     data, order = project.as_read, project.class_order
     fixed = class_keys(project)
     keys = fixed or dict(zip(likeliest, DIGITS[:9], strict=False))
-    colours, names = class_colours(data.classes), told_apart(data.classes, 40)
+    colours, names = colours_of(project.data, project.fit_settings()), told_apart(data.classes, 40)
     st.html(rendered("review/stripes.html", colours={position: colours[position] for position in keys}))
     with st.container(horizontal=True, gap="xsmall", key="review-keys-classes"):
         for position, key in keys.items():

@@ -23,7 +23,7 @@ from mlabel_core.ui.review.saved_work import file_stem, slug
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import latest_decisions, remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, shortened
+from mlabel_core.wording import counted, shortened, told_apart
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided by you", "gold": "from trusted gold", "unanimous": "unanimous"}
@@ -86,6 +86,7 @@ def export_view(project: Project, result: Result) -> None:
         )
         st.markdown(export.summary)
     preview = table.iloc[:_PREVIEW_ROWS, : _PREVIEW_COLUMNS if is_sheet else None]
+    preview = preview.assign(item=told_apart(preview["item"], 48))
     st.dataframe(preview, hide_index=True, height=300 if len(preview) > 7 else "content", placeholder="")
     if preview.shape != table.shape:
         columns = f" and {_PREVIEW_COLUMNS} columns" * (preview.shape[1] < table.shape[1])

@@ -8,10 +8,12 @@ from pathlib import Path
 import streamlit as st
 
 from mlabel_core.charts.ledger import ledger_figure
-from mlabel_core.charts.theme import class_colours
+from mlabel_core.charts.theme import colours_along
 from mlabel_core.dataset import Dataset
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.scores import scale_of
+from mlabel_core.inference.settings import Settings
 from mlabel_core.memo import kept_with
 from mlabel_core.review.evidence import Support, content_of
 from mlabel_core.ui.fitting import method_title
@@ -69,9 +71,15 @@ def _usual_height(data: Dataset) -> float:
     return kept_with(data, "card-height", measure)
 
 
+def colours_of(data: Dataset, settings: Settings) -> list[str]:
+    """As the player has them."""
+    scale = scale_of(data, settings)
+    return colours_along(list(data.classes), scale.classes.tolist() if scale else [])
+
+
 def evidence(result: Result, item: int, support: list[Support]) -> None:
     data = result.data
-    colours = class_colours(data.classes)
+    colours = colours_of(data, result.settings)
     names = told_apart(data.classes, 60)
     if (scores := result.scores) is not None and scores.iloc[item].notna().all():
         score, low, high = (f"{value:,.{_decimals(result)}f}" for value in scores.iloc[item])

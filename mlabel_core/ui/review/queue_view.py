@@ -32,7 +32,12 @@ T = TypeVar("T")
 _MOST_CHANGES_LISTED = 1000
 _ORDERS = {"doubt": "Most doubtful first", "questions": "Most contested questions first"}
 
-_order = url.choice("review", "order", _ORDERS, "doubt")
+
+def _order(project: Project) -> url.Parameter[str]:
+    """Ticks are reviewed an item at a time, since the yes/no question of one class concerns few of the items."""
+    if project.ticked:
+        return url.choice("review-ticks", "order", _ORDERS, "questions")
+    return url.choice("review", "order", _ORDERS, "doubt")
 
 
 def queue_view(project: Project, result: Result) -> None:
@@ -40,7 +45,7 @@ def queue_view(project: Project, result: Result) -> None:
     # A weak reference, so that the queue does not keep an old fit and its history alive.
     order = remembered("review-doubt", weakref.ref(result), lambda: by_doubt(result))
     keep = remembered("review-filter", (weakref.ref(result), wanted), lambda: matching(result, wanted))
-    across = project.has_several and _order.value == "questions"
+    across = project.has_several and _order(project).value == "questions"
     items = by_open_questions(project, keep) if across else waiting(order[keep[order]], project)
 
     left, right = st.columns(2, gap="medium")
@@ -112,7 +117,11 @@ def _filters(project: Project, data: Dataset) -> Filter:
     with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
         if project.has_several:
             st.selectbox(
-                "Order", _ORDERS, format_func=_ORDERS.__getitem__, label_visibility="collapsed", **_order.widget()
+                "Order",
+                _ORDERS,
+                format_func=_ORDERS.__getitem__,
+                label_visibility="collapsed",
+                **_order(project).widget(),
             )
         wanted = Filter(
             label=_pick("Class", "Any label", classes),

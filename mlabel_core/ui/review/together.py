@@ -23,7 +23,7 @@ def questions_together(turn: Turn) -> None:
             for place, (name, title) in enumerate(zip(contested, told_apart(contested, 36), strict=True)):
                 _row(turn, project.on(name), place, literal(title))
         if agreed := list(agreed_answers(project, turn.item).items()):
-            shown = [f"{literal(abridged(name, 30))} **{literal(abridged(said, 30))}**" for name, said in agreed]
+            shown = [f"{literal(abridged(name, 30))}: **{literal(abridged(said, 30))}**" for name, said in agreed]
             more = [f"{len(shown) - _MOST_AGREED:,} more"] * (len(shown) > _MOST_AGREED)
             st.caption("Not contested: " + " · ".join(shown[:_MOST_AGREED] + more))
 

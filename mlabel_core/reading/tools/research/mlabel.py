@@ -5,6 +5,8 @@ from dataclasses import replace
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.export import Export, Tool
 
+_ABOUT_LABELS = ("score", "score_low", "score_high", "source", "unusable", "method", "no_vote")
+
 
 def _matches(export: Export) -> bool:
     return export.has("item", "label", "confidence", "tied") and not export.has("assessor")
@@ -12,7 +14,8 @@ def _matches(export: Export) -> bool:
 
 def _read(export: Export, options: ReadOptions) -> Export:
     posteriors = [column for column in export.free if column.startswith("p_")]
-    export = export.assign_first(item="item", label="label").assign("content", posteriors)
+    about_labels = [column for column in export.free if column in _ABOUT_LABELS]
+    export = export.assign_first(item="item", label="label").assign("content", posteriors + about_labels)
     return replace(export, classes=tuple(column.removeprefix("p_") for column in posteriors))
 
 
