@@ -67,7 +67,7 @@ def _filtered(opinions: Opinions, found: Ints) -> Ints:
 def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | None) -> None:
     verdict = list(DIVISIONS.values())[opinions.division[item]]
     name = literal(abridged(str(opinions.items[item]), 60))
-    st.markdown(f"**{name}** · {counted(opinions.votes[item], 'vote')} · {verdict}")
+    st.markdown(f"Item **{name}** · {counted(opinions.votes[item], 'vote')} · {verdict}")
     if summary.items.text_column is not None:
         st.caption(literal(shortened(summary.items.table(np.array([item]))["Text"][0], 280)))
     posterior = None if result is None else result.probabilities[item]
@@ -80,7 +80,7 @@ def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | 
     if result is not None:
         st.markdown(
             f"The **posterior**, by {method_title(result)}, assumes that one class is true and says how sure we are "
-            "which. More votes push it towards 100%, even where people divide."
+            "which. It is no share of people, and can be near 100% even where they divide."
         )
     st.page_link(page("bayes"), label="The lesson on this", icon=":material/school:", query_params={"step": "10"})
 
