@@ -56,7 +56,10 @@ def next_view(project: Project, result: Result) -> None:
                 st.caption(f":material/info: {literal(note.message)}")
     with right, st.container(gap="xxsmall"):
         chart(forecast_figure(advice), alt="The share of labels expected to be right, against the votes bought")
-        st.caption("**A rough forecast, which assumes:**\n" + "".join(f"\n- {each}" for each in ASSUMPTIONS))
+        st.caption(
+            "**A rough forecast, whose level may be several points off. It assumes:**\n"
+            + "".join(f"\n- {each}" for each in ASSUMPTIONS)
+        )
     if len(advice.table):
         with left:
             _offer_download(project, advice.table)
