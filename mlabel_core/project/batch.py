@@ -16,8 +16,8 @@ from mlabel_core.project.workfile import is_work_file
 from mlabel_core.reading.options import Upload
 from mlabel_core.wording import counted, listed
 
-# The summary says these as they concern a batch.
-_REPEATS = ("changed-answers",)
+# These count over all the files. The summary says what the batch itself replaces.
+_REPEATS = ("changed-answers", "repeated-votes")
 
 
 @dataclass(frozen=True)

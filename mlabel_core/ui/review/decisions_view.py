@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from mlabel_core.export import table_bytes
 from mlabel_core.project.log import withdrawing
 from mlabel_core.project.project import Project
 from mlabel_core.review.tables import decisions_table, listed_decisions
 from mlabel_core.ui.review.deciding import open_item
+from mlabel_core.ui.review.saved_work import file_stem
 from mlabel_core.ui.state import current_work
 from mlabel_core.ui.url import Parameter
 from mlabel_core.wording import counted, told_apart
@@ -22,8 +24,8 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
     # A new key for each change, or the selection would slide onto other rows.
     key = f"decisions-{len(project.history.entries)}"
     table = decisions_table(project, lines)
-    table = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
-    shown = st.dataframe(table, hide_index=True, on_select="rerun", key=key)
+    short = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
+    shown = st.dataframe(short, hide_index=True, on_select="rerun", key=key)
     chosen = [lines[row] for row in shown.selection.rows]
     decisions = [entry for line in chosen for entry in line.entries]
 
@@ -36,6 +38,14 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
 
     actions.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
     actions.button("Take back", icon=":material/undo:", disabled=not decisions, on_click=take_back)
+    actions.download_button(
+        "Download",
+        lambda: table_bytes(table, "csv"),
+        f"{file_stem(project)}-decisions.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
     actions.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 
 

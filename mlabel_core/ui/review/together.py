@@ -25,7 +25,7 @@ def questions_together(turn: Turn) -> None:
         if agreed := list(agreed_answers(project, turn.item).items()):
             shown = [f"{literal(abridged(name, 30))}: **{literal(abridged(said, 30))}**" for name, said in agreed]
             more = [f"{len(shown) - _MOST_AGREED:,} more"] * (len(shown) > _MOST_AGREED)
-            st.caption("Not contested: " + " · ".join(shown[:_MOST_AGREED] + more))
+            st.caption(" · ".join(["Not contested", *shown[:_MOST_AGREED], *more]))
 
 
 def _row(turn: Turn, project: Project, place: int, name: str) -> None:
