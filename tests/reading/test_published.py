@@ -73,3 +73,17 @@ def test_a_decision_and_a_spread_are_not_features():
     assert list(read(csv(sheet.assign(Decision=decided, room=list("ab") * 12))).features) == ["room"]
     ratings = coded(people=("rater_1", "rater_2", "rater_3")).map(CLASSES.tolist().index)
     assert not read(csv(ratings.assign(s=ratings.std(axis=1).round(2)))).has_features
+
+
+@pytest.mark.parametrize("again", ["", ".1"])
+def test_numbered_variables_that_come_once_for_each_coder(again):
+    variables = ["q1a", "q1b", "q2", "q3"]
+    parts = [coded(people=(name, "again"), seed=seed) for seed, name in enumerate(variables)]
+    sheet = pd.concat(parts, axis=1).set_axis([name + end for name in variables for end in ("", again)], axis=1)
+    found = by_question(csv(sheet.rename_axis("study").reset_index()))
+    assert {name: len(cast) for name, cast in found.items()} == dict.fromkeys(variables, 48)
+
+
+def test_counts_with_no_header():
+    data = read(" / ".join(f"{yes},{4 - yes}" for yes in [4, 0, 1, 4, 3, 0, 0, 2, 4, 1]))
+    assert (data.assessors, data.counts.sum(axis=1).tolist()) == (None, [4] * 10)

@@ -48,6 +48,13 @@ def is_series(headings: Sequence[str]) -> bool:
     return len(headings) > 1 and len(stems) == 1 and None not in stems
 
 
+def are_repeated(headings: Sequence[str]) -> bool:
+    """Whether each of several comes again, as it is or with the .1 that R and pandas add to a repeat."""
+    bare = [re.sub(r"\.\d$", "", heading) for heading in headings]
+    times = Counter(bare)
+    return len(times) > 1 and min(times.values()) > 1 and set(times) <= set(headings)
+
+
 def like_names(words: Sequence[str], is_usual: Callable[[str], bool] = names.is_assessor) -> float:
     """The evidence that these headings, or a column's values, name assessors or items rather than questions."""
     words = [word for word in words if word and not (names.verdict_word(word) or names.says(word, "derived"))] or words

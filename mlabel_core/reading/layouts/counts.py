@@ -20,7 +20,7 @@ _MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?
 
 
 def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
-    if not forced and (shape.voters or not shape.has_header or shape.having("label")):
+    if not forced and (shape.voters or shape.having("label")):
         return
     free = [column for column in shape.free if column not in shape.row_id]
     totals = names.find_all(free, "total")
@@ -36,6 +36,8 @@ def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
     columns, why, weight = shape.having("label"), "", 0.0
     if not columns and len(whole) > 1 and not has_words:
         columns, why, weight = _counted(shape, whole, totals)
+    if not (forced or shape.has_header or (weight >= 7 and shape.size >= 8)):
+        return
     if weight < 7 and any(names.rank(column, "label") == 0 for column in numeric):
         weight = -1.0
     if forced and weight < 3 and not shape.having("label"):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.headings import is_series, shared_words, stem
+from mlabel_core.reading.columns.headings import are_repeated, is_series, shared_words, stem
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.columns.structure import FILE
 from mlabel_core.reading.layouts.grids import grids
@@ -89,7 +89,10 @@ def _weight(shape: Shape, assessor: str | None, votes: Sequence[VoteColumn], oth
         weight = -4.0
     else:
         weight = 1.5 if shape.profile(columns[0]).is_numeric else 3.0
-    if 2 * sum(map(_names_item, items)) > len(items):
+    headings = [shape.heading(column) for column in columns]
+    if are_repeated(headings) and names.is_numbered_item(headings[0]):
+        weight -= 1.0  # A form has each number once, and a coding sheet once for each coder.
+    elif 2 * sum(map(_names_item, items)) > len(items):
         weight += 6.5
     elif is_series(items) and len((stem(items[0]) or "").encode()) > 2 and not names.mentions_people(items[0]):
         # Assessors are seldom many, or numbered with a leading zero.

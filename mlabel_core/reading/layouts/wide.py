@@ -9,6 +9,7 @@ import numpy as np
 
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS, compared_by, picks_a_vote
+from mlabel_core.reading.columns.headings import are_repeated
 from mlabel_core.reading.layouts.grids import Grid, grids
 from mlabel_core.reading.layouts.keys import Key, row_key
 from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
@@ -95,7 +96,8 @@ def _crossed(shape: Shape, grid: Grid, likeliest: Grid, free: Sequence[str]) -> 
     is_named = likeliest.is_named or bool(shape.having("label"))
     weight = 5.5 if is_named else 4.0
     weight += min(0.0, grid.weight - likeliest.weight) / 1.5
-    weight -= 4.0 * (not is_named and any(all(map(names.is_numbered_item, side)) for side in (questions, people)))
+    if not (is_named or are_repeated([shape.heading(vote.column) for vote in grid.votes])):
+        weight -= 4.0 * any(all(map(names.is_numbered_item, side)) for side in (questions, people))
     # Such as expert_1, expert_2, student_1 and student_2.
     if all(map(names.mentions_people, questions)) and not any(names.spelled(questions, each) for each in shape.asked):
         found = Voters(tuple(VoteColumn(vote.column) for vote in grid.votes), weight)
