@@ -64,10 +64,20 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
-    roots, ratios = (options.earlier.resolve(), harness.ROOT), []
+    with tempfile.TemporaryDirectory() as folder:
+        # An installed copy has its bytecode, which a checkout may lack.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", folder)
+        compare((options.earlier.resolve(), harness.ROOT), options.parts, options.turns)
+
+
+def compare(roots: tuple[Path, Path], parts: list[str], n_turns: int) -> None:
+    for root in roots:
+        time_landing(root)
+    ratios = []
     print_heading("Median of the turns", "Earlier, s", "Now, s", "Ratio")
-    for part in options.parts:
-        turns = [[PARTS[part](root) for root in roots] for _ in range(options.turns)]
+    for part in parts:
+        turns = [[PARTS[part](root) for root in roots] for _ in range(n_turns)]
         for name in turns[0][0]:
             earlier, now = (statistics.median(turn[side][name] for turn in turns) for side in range(2))
             ratios.append(now / earlier)

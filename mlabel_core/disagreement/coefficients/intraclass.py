@@ -9,8 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import fdtri
 
 from mlabel_core.arrays import Floats, Ints
@@ -56,6 +54,8 @@ class Design:
     @cached_property
     def islands(self) -> int:
         """The number of teams that share no item with each other."""
+        from scipy.sparse.csgraph import connected_components  # Slow to import, and only a scale needs it.
+
         n_items, size = self.cells.shape[0], sum(self.cells.shape)
         links = sparse.csr_array((np.ones(len(self.item)), (self.item, n_items + self.assessor)), (size, size))
         return int(connected_components(links, directed=False)[0])
@@ -66,6 +66,8 @@ class Design:
 
     def residuals(self, ratings: Floats) -> Floats:
         """What least squares leaves once each item and each assessor has an effect."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
         cells, size, volume = self.cells, np.bincount(self.item), np.bincount(self.assessor)
         across = cells.T.tocsr()
         normal = LinearOperator((len(volume),) * 2, lambda x: volume * x - across @ (cells @ x / size), dtype=float)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import eigh
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import UNKNOWN
@@ -73,6 +72,8 @@ def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
 
 def _split(products: Floats, met: Floats) -> Ints:
     """0 or 1 for each assessor: a cut through the strongest pattern that one common truth leaves, then improved."""
+    from scipy.linalg import eigh  # Slow to import, and a few assessors never get this far.
+
     loading: Floats = np.full(len(met), np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
     for _ in range(20):
         loading = (loading + ratio(products @ loading, met @ loading**2, otherwise=0)) / 2
