@@ -26,6 +26,7 @@ from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.settled import Settled
 from mlabel_core.reading.tables.numbering import number_rows
 from mlabel_core.reading.tables.table import Table, title_of
+from mlabel_core.reading.tools.second_round import SECOND_ROUND
 from mlabel_core.reading.views import describe_columns, view_of
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.blanks import labels_written, remark_on_marks
@@ -105,6 +106,7 @@ def assemble(
         [table.plan for table in voting],
         titles(parts) if repeat_each_other(parts) and len(pooled.answers) == 1 else [],
         options,
+        any(note.code == SECOND_ROUND for table in voting for note in table.export.notes),
     )
     marks = {name: mark for part in parts for name, mark in part.marks.items() if name in questions}
     remarks = [

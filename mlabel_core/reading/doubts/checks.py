@@ -35,6 +35,7 @@ class Evidence:
     plans: Sequence[Plan]
     table_titles: Sequence[str]
     options: ReadOptions
+    has_second_round: bool = False
 
     @property
     def first(self) -> Dataset:
@@ -127,7 +128,9 @@ def _settled_answers(evidence: Evidence) -> Iterator[Doubt]:
     for verdict in sift(list(map(str, people)), lambda: np.vstack([*map(_matrix, alike[:20])]), in_order=False):
         # On a scale, whoever is neither strict nor lenient always sides with somebody.
         is_scale = len(first.classes) > 2 and all(NUMBER.fullmatch(str(name)) for name in first.classes)
-        if verdict.name not in first.models and (names.verdict_word(verdict.name) or not is_scale):
+        # The next votes are meant to go where the others disagree.
+        is_explained = is_scale or evidence.has_second_round
+        if verdict.name not in first.models and (names.verdict_word(verdict.name) or not is_explained):
             yield verdict.counted().doubt(evidence.file, {"without": [verdict.name]})
 
 

@@ -26,7 +26,8 @@ _TOOLS = (
 def read_exports(sheets: Sequence[Sheet], options: ReadOptions) -> list[Export]:
     """One for each sheet, except that files which are parts of one export are joined."""
     exports = sagemaker.join_responses([Export.of(sheet) for sheet in sheets], options)
-    exports = join_installs([_by_its_tool(export, options) for export in orient(exports, options)])
+    # First ids are restored before files are joined by id, and again where flattening brings them to light.
+    exports = join_installs([with_first_ids(_by_its_tool(export, options)) for export in orient(exports, options)])
     return [with_first_ids(flattened(export)) for export in exports]
 
 

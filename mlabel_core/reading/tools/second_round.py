@@ -5,16 +5,18 @@ import re
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.tools.export import Export
 
+SECOND_ROUND = "second-round"
 _MARK = "expected_gain"
 _ADVICE = ("votes", "suggested_assessors", _MARK)
 
 
 def with_first_ids(export: Export) -> Export:
-    if not _named(export, _MARK):
+    if not _named(export, _MARK) or any(note.code == SECOND_ROUND for note in export.notes):
         return export
     theirs = export.having("item")
     ours = [column for column in _named(export, "item") if column not in theirs]
     export = export.assign("ignore", [column for name in _ADVICE for column in _named(export, name)])
+    export = export.noting(SECOND_ROUND, "took the ids that the items had when they were chosen for more votes.")
     if not ours:
         return export
     ids = text_cells(export.frame[ours[0]])
@@ -23,8 +25,7 @@ def with_first_ids(export: Export) -> Export:
     # An item's data may stand on only one of its rows, and tasks of the first round have none of ours.
     task = [text_cells(export.frame[column]) for column in theirs]
     ids = ids.groupby(task).transform("first").fillna(task[0])
-    export = export.with_cells({theirs[0]: ids}).assign("ignore", [*theirs[1:], *ours])
-    return export.noting("guessed-role", "took the ids that the items had when they were chosen for more votes.")
+    return export.with_cells({theirs[0]: ids}).assign("ignore", [*theirs[1:], *ours])
 
 
 def _named(export: Export, name: str) -> list[str]:

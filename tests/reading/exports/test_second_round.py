@@ -29,3 +29,22 @@ def prefixed(prefix):
 def test_they_keep_their_ids_and_the_advice_is_not_about_them(export):
     data = read(export)
     assert (votes(data), list(data.content)) == (["p7 a x"], ["text"])
+
+
+def test_a_second_project_that_numbers_its_tasks_afresh_adds_to_the_first():
+    def task(number, data, **said):
+        results = {who: [RESULT[0] | {"value": {"choices": [label]}}] for who, label in said.items()}
+        return {
+            "id": number,
+            "data": data,
+            "annotations": [{"completed_by": who, "result": results[who]} for who in said],
+        }
+
+    first = [
+        task(n, {"text": f"{TEXT} {n}"}, a="xy"[n % 2], b="xy"[n % 2 if n <= 60 else 1 - n % 2]) for n in range(1, 81)
+    ]
+    second = [task(n - 60, SENT | {"item": str(n), "text": f"{TEXT} {n}"}, c="x") for n in range(61, 81)]
+    data = read(file(first, "first.json"), file(second, "second.json"))
+    assert list(data.items) == [str(n) for n in range(1, 81)]
+    assert list(data.votes_per_item) == [2] * 60 + [3] * 20
+    assert not data.doubts
