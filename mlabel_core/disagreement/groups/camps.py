@@ -19,6 +19,7 @@ LEAST_MEMBERS = 3
 LEAST_VOTES = 20
 MOST_SEARCHED = 200
 
+_SWEEPS = 3
 _SURE = 3.0
 _MOST_ALIKE = 0.85
 
@@ -86,15 +87,21 @@ def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
     """Moves each to the camp whose view they follow more closely, while theirs has more than `least` members."""
     camp, tables = camp.copy(), np.array([products, met])
     with_each = tables @ np.eye(2)[camp]  # Shape (2, assessors, camps).
-    for who in np.tile(np.arange(len(camp)), 3):
-        own, (with_them, shared) = np.eye(2)[camp[who]], with_each[:, who]
-        among = (with_each * np.eye(2)[camp]).sum(axis=1) - 2 * with_each[:, who] * own
-        if not shared.all() or (among < 1e-9).any() or np.count_nonzero(camp == camp[who]) <= least:
-            continue
-        if (best := np.argmax(with_them / shared / np.sqrt(among[0] / among[1]))) != camp[who]:
-            with_each += tables[:, :, who, None] * (1 - 2 * own)
-            camp[who] = best
+    own = np.eye(2)[camp]
+    for _ in range(_SWEEPS):
+        for who in np.flatnonzero(_preferred(with_each, own) != camp):
+            if np.count_nonzero(camp == camp[who]) > least and _preferred(with_each, own)[who] != camp[who]:
+                with_each += tables[:, :, who, None] * (1 - 2 * own[who])
+                camp[who], own[who] = 1 - camp[who], 1 - own[who]
     return camp
+
+
+def _preferred(with_each: Floats, own: Floats) -> Ints:
+    """Each one's camp, by their covariance with its other members, over the root of those members' with each other."""
+    among = (with_each * own).sum(axis=1, keepdims=True) - 2 * with_each * own
+    is_known = (with_each[1] > 0).all(axis=1) & (among > 1e-9).all(axis=(0, 2))
+    closeness = ratio(with_each[0], with_each[1] * np.sqrt(ratio(np.abs(among[0]), among[1])), otherwise=0)
+    return np.asarray(np.where(is_known, closeness.argmax(axis=1), own.argmax(axis=1)))
 
 
 def _two_means(values: Floats) -> Ints:

@@ -23,6 +23,7 @@ _MOST_CUTS, _MOST_THRESHOLDS = 8, 5
 _MOST_VOTES = 100_000
 _BLOCKS = 40
 _COPIES = 0.95
+_HINT = 2.0
 _ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
 
 
@@ -111,7 +112,7 @@ class Views:
 
     @property
     def hints_at_a_difference(self) -> bool:
-        return self.differ(z=2, most_alike=0.9)
+        return self.differ(z=_HINT, most_alike=0.9)
 
     def differ(self, *, z: float, most_alike: float) -> bool:
         is_ring_of_copies = max(self.consistency) > _COPIES > min(self.consistency) + 0.1
@@ -148,6 +149,10 @@ def compare_views(answers: Answers, sides: Ints) -> Views | None:
         return None
     pearson = ratio(both - one * other, scales, otherwise=0) @ cut_weight / cut_weight.sum()
     tetrachoric = _tetrachoric(one, other, both) @ cut_weight / cut_weight.sum()
+    consistency, consistency_z = (float(pearson[0, 0]), float(pearson[0, 1])), min(_z(pearson[:, 0]), _z(pearson[:, 1]))
+    correlation, z = _disattenuated(tetrachoric)
+    if z <= _HINT:  # Both must show a difference, and the other takes far longer.
+        return Views(correlation, z, consistency, consistency_z, predicts_better=False)
 
     def covariances(sides: Ints) -> tuple[Floats, Floats]:
         """Pairs' covariances as seen, and as their two loadings would have them, which come from the other folds."""
@@ -164,14 +169,14 @@ def compare_views(answers: Answers, sides: Ints) -> Views | None:
     explained = ratio(np.maximum(seen[0], 0) ** 2, expected[0], otherwise=0).sum()
     predicts_better = bool(explained * pooled_expected > pooled_seen**2)
 
-    correlations, shortfalls = [], []
-    for found in (ratio(seen, expected, otherwise=0), tetrachoric):
-        ceiling = np.sqrt(np.maximum(found[:, :2], 0).prod(axis=1))
-        correlations.append(float(ratio(found[:1, 2], ceiling[:1], otherwise=1)[0]))
-        shortfalls.append(_z(ceiling - found[:, 2]))
-    consistency = float(pearson[0, 0]), float(pearson[0, 1])
-    correlation = min(max(*correlations, -1), 1)
-    return Views(correlation, min(shortfalls), consistency, min(_z(pearson[:, 0]), _z(pearson[:, 1])), predicts_better)
+    other_correlation, other_z = _disattenuated(ratio(seen, expected, otherwise=0))
+    return Views(max(correlation, other_correlation), min(z, other_z), consistency, consistency_z, predicts_better)
+
+
+def _disattenuated(found: Floats) -> tuple[float, float]:
+    """From shape (samples, 3), within each side and between them: the correlation, and the z of its shortfall."""
+    ceiling = np.sqrt(np.maximum(found[:, :2], 0).prod(axis=1))
+    return float(ratio(found[:1, 2], ceiling[:1], otherwise=1).clip(-1, 1)[0]), _z(ceiling - found[:, 2])
 
 
 def _pair_sums(answers: Answers, side: Ints, first: Floats, second: Floats) -> Floats:
