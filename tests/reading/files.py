@@ -6,7 +6,7 @@ import zipfile
 
 import openpyxl
 
-from mlabel_core.reading import read_uploads
+from mlabel_core.reading import read_files, read_uploads
 from mlabel_core.reading.options import ReadOptions, Upload
 
 
@@ -47,6 +47,10 @@ def workbook(edit=None, **sheets):
 
 def read(*files, **options):
     return read_uploads([each if isinstance(each, Upload) else file(each) for each in files], ReadOptions(**options))
+
+
+def reading_of(*files, **options):
+    return read_files([each if isinstance(each, Upload) else file(each) for each in files], ReadOptions(**options))
 
 
 def votes(data):

@@ -16,6 +16,7 @@ from mlabel_core.reading.options import Upload
 from tests.reading.files import workbook
 from tests.reading.languages import LANGUAGES
 
+OUTCOMES = ("right", "right, with a doubt", "misread, with a doubt", "refused", "misread silently")
 # Each layout, and whether it has several questions.
 LAYOUTS = [
     *((name, several) for name in ("long", "wide", "per_assessor", "survey") for several in (False, True)),
@@ -34,7 +35,7 @@ class Case:
 
 
 def outcome(case):
-    """One of "right", "right, with a doubt", "misread, with a doubt", "refused" and "misread silently"."""
+    """One of OUTCOMES."""
     try:
         reading = read_files(case.uploads)
     except InputError:

@@ -52,7 +52,7 @@ class Profile:
 
     @classmethod
     def of(cls, cells: Cells) -> "Profile":
-        filled = cells.dropna()
+        filled = cells.dropna() if cells.hasnans else cells
         # Spread over the column, since a file is often sorted by item or by class.
         sample = filled.iloc[:: max(1, len(filled) // _SAMPLE)].tolist()
         seen: Counter[str] = Counter()

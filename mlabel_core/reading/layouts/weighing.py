@@ -25,6 +25,8 @@ _PROPOSALS: dict[str, Callable[[Shape, bool], Iterator[Plan]]] = {
 }
 # Two readings this close in weight are a doubt in themselves. Within the second, a reading is plausible.
 _CLOSE, _PLAUSIBLE = 0.9, 4.5
+# Usual names that the cells bear out. No later proposal could come near it.
+_DECISIVE = 10.5
 _TOO_FEW_ROWS = 8
 
 
@@ -35,7 +37,11 @@ def weigh(shape: Shape, layout: str) -> Plan | None:
     if layout == "auto" and ONE_QUESTION in shape.asked and (pooled := weigh(shape, "wide")):
         return pooled
     tried = _PROPOSALS if layout == "auto" else {layout: _PROPOSALS[layout]}
-    plans = [plan for propose in tried.values() for plan in propose(shape, layout != "auto")]
+    plans: list[Plan] = []
+    for propose in tried.values():
+        plans += propose(shape, layout != "auto")
+        if any(plan.weight >= _DECISIVE and not plan.guessed for plan in plans):
+            break
     if layout == "auto":
         plans = [plan for plan in plans if plan.weight > 0 or plan.layout in ("per-assessor", "wide", "long")]
     if not plans:
