@@ -34,7 +34,7 @@ class Case:
     votes: list
 
 
-def outcome(case):
+def outcome(case: Case) -> str:
     """One of OUTCOMES."""
     try:
         reading = read_files(case.uploads)
@@ -52,7 +52,7 @@ def _votes_in(data):
     return 0 if data.assessors is None else len(data.assessors), sorted(map(sorted, by_item.values()))
 
 
-def case(seed):
+def case(seed: int) -> Case:
     return _Study(seed).case()
 
 

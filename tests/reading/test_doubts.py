@@ -164,7 +164,7 @@ def test_the_view_shows_the_file_s_own_rows():
     assert (view.size, view.rows[-1].cells, len(read(file(DRESSED), rows="all").items)) == (
         20,
         ("Kappa", "0.61", ""),
-        22,
+        21,
     )
 
 

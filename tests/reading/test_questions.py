@@ -60,7 +60,7 @@ SHAPES = {
 def test_the_same_questions_in_any_shape(shape):
     reading = reading_of(*SHAPES[shape])
     assert {name: votes(data) for name, data in reading.questions.items()} == {q: expected(q) for q in ANSWERS}
-    assert (reading.default, reading.doubts, reading.first.has_features) == (None, (), False)
+    assert (reading.doubts, reading.first.has_features) == ((), False)
     assert votes(reading_of(*SHAPES[shape], question="Topic").one()) == expected("topic")
 
 

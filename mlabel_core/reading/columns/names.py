@@ -163,6 +163,11 @@ def mentions_people(name: str) -> bool:
     return bool(_PEOPLE_WORD.search(words(name)))
 
 
+def is_personal(name: str) -> bool:
+    """Whether it says that it is about whoever voted, as 'rater_age' does."""
+    return bool(re.search(rf"\b({_PEOPLE})s?\b", words(name)))
+
+
 def is_assessor(name: str) -> bool:
     """Whether it is a usual name for one assessor, such as 'coder A' or an e-mail address."""
     return mentions_people(name) or voter_question(name) == "" or bool(re.fullmatch(r"\S+@\S+\.\w+", name))

@@ -90,7 +90,9 @@ def _only_one(evidence: Evidence) -> Iterator[Doubt]:
             yield Doubt("one-class", said, {"empty": "no"}, 'An empty cell means "no"')
         else:
             yield evidence.doubt("one-class", said)
-    elif not first.source and all(data.assessors is not None and len(data.assessors) == 1 for data in datasets):
+    elif not (first.source or first.has_gold) and all(
+        data.assessors is not None and len(data.assessors) == 1 for data in datasets
+    ):
         assert first.assessors is not None
         said = f'there is only one assessor, "{shortened(str(first.assessors[0]), 60)}".'
         if evidence.rivals:

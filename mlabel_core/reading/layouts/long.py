@@ -90,7 +90,7 @@ def _per_assessor_weight(shape: Shape, key: Key, found: AnswerColumns, *, in_ord
     if len(found.columns) == 1:
         return weight
     sizes: list[int] = np.bincount(shape.cells.codes(FILE)).tolist()
-    weight += 1.5 * (in_order and sizes[0] >= 8)
+    weight += 1.5 * (in_order and sizes[0] >= 8) - 4.0 * shape.files_are_questions(found.columns)
     # A later export, or a batch of corrections, repeats an earlier file's items too.
     return weight - 4.0 * bool(shape.voters) - 5.0 * (not found.differ) - 2.0 * (max(sizes[1:]) < 0.5 * sizes[0])
 

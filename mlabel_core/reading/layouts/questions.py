@@ -41,7 +41,10 @@ def answer_columns(shape: Shape, key: Key, assessor: str | None, taken: Sequence
     free = [column for column in free if column not in given]
     by_row = bool(key.item) and (assessor != FILE or len(shape.owners) > 1)
     varying = [column for column in free if by_row and _varies(shape, column, key, beside_label=bool(given or named))]
-    about = tuple(c for c in varying if assessor and c not in named and _is_about_assessor(shape, c, assessor))
+    personal = [
+        c for c in free if c in varying or (assessor != FILE and names.is_personal(c) and shape.profile(c).size)
+    ]
+    about = tuple(c for c in personal if assessor and c not in named and _is_about_assessor(shape, c, assessor))
     if given:
         return AnswerColumns(tuple(given), given[0] if len(given) == 1 else None, about)
     asked = [column for name in shape.asked if (column := names.spelled(free, name))]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from mlabel_core.dataset import Doubt, Note
 from mlabel_core.memo import cached_property
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.columns.structure import FILE, Structure
 
@@ -80,6 +82,16 @@ class Shape:
     def _is_text(self, column: str) -> bool:
         return self.profile(column).words >= 4 and not self.holds_classes(column)
 
+    def files_are_questions(self, columns: Sequence[str]) -> bool:
+        """Whether each file has classes of its own, or these columns are named more like people than the files are."""
+        profiles = self.cells.profiles_by(columns[0], FILE)[:12] if self.holds_classes(columns[0]) else []
+        is_apart = any(
+            len(a.seen) > 1 < len(b.seen) and a.size >= 5 and not a.share_in(b) for a, b in pairwise(profiles)
+        )
+        across = like_names([self.heading(column) for column in columns[:20]])
+        is_named = across > 1.0 + max(0.0, like_names(list(self.owners.values())[:20]))
+        return (is_apart or is_named) and len(self.cells.alike(columns[:20])) == 1
+
     def values(self, column: str) -> list[str]:
         """Its first few different cells, as they are written."""
         return [text for value in self.cells.coded(column).values[:20].tolist() if (text := text_of(value))]
@@ -140,8 +152,11 @@ class Shape:
         if all(len(columns) == 1 for columns in by_question.values()):  # rater_1_alice, rater_2_bob
             by_question = {"": [column for columns in by_question.values() for column in columns]}
         stems = {re.sub(r" \d+$", "", names.words(column)) for column in by_question.get("", [])}
+        # As in label and label 2, the first may have no number.
         if len(stems) == 1 and not any(names.words(column).endswith(" 1") for column in by_question[""]):
-            by_question[""] += [column for column in self.free if names.words(column) in stems]  # label, label 2
+            by_question[""] += [
+                column for column in self.free if names.words(column) in stems and column not in by_question[""]
+            ]
         return {question: columns for question, columns in by_question.items() if len(columns) > 1}
 
     @cached_property

@@ -187,9 +187,10 @@ def _settled(shape: Shape, voters: list[str], taken: list[str]) -> list[str]:
     return [c for c in others if shape.holds_classes(c) and picks_a_vote(shape.cells, c, voters)]
 
 
-def _files_repeat(shape: Shape, key: Key) -> bool:
+def _files_repeat(shape: Shape, key: Key, voters: list[str]) -> bool:
     """Whether several files hold much the same items, as they would if each were one assessor's."""
-    return len(shape.owners) > 1 and bool(key.item) and shape.cells.repetition(*key.columns) > 1.5
+    is_repeated = len(shape.owners) > 1 and bool(key.item) and shape.cells.repetition(*key.columns) > 1.5
+    return is_repeated and not shape.files_are_questions(voters)
 
 
 def _plan(shape: Shape, found: Voters) -> Plan:
@@ -209,7 +210,7 @@ def _plan(shape: Shape, found: Voters) -> Plan:
         "wide",
         roles,
         votes,
-        weight=found.weight + key.weight - 6.0 * (found.guessed and _files_repeat(shape, key)),
+        weight=found.weight + key.weight - 6.0 * (found.guessed and _files_repeat(shape, key, columns)),
         guessed=found.guessed,
         notes=notes,
         doubts=(*found.doubts, *key.doubts(shape)),

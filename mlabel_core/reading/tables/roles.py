@@ -38,7 +38,8 @@ def assign_roles(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     if not votes:
         unread = [table for table in offered if table not in roles]
         raise no_label_column(unread[0], options) if unread else _no_votes(offered)
-    best = max(votes.values(), key=_standing)
+    # Gold that the user has turned into votes does not put the other votes in doubt.
+    best = max(votes.values(), key=lambda own: (own.origin.role == "votes", _standing(own)))
     others = {table: replace(table, role=roles.get(table, "items"), role_guessed=True) for table in offered}
     for table, own in list(votes.items()):
         if table in unsure and options.layout == "auto" and _is_outranked(own, best):
@@ -84,9 +85,14 @@ def _evident_role(table: Table, planned: Mapping[Table, Table]) -> str | None:
     if names.find(table.columns, "parent") and names.find(table.columns, "child") and len(table.columns) < 4:
         return "hierarchy"
     own = planned.get(table)
-    if not table.export.tool and (own is None or own.layout != "long") and _lists_assessors(table, planned):
+    if not table.export.tool and not _has_usual_votes(table) and _lists_assessors(table, planned):
         return "assessors"
     return None if own and _standing(own) == 4 else _named_role(table)
+
+
+def _has_usual_votes(table: Table) -> bool:
+    is_labelled = table.having("label") or any(names.rank(column, "label") == 0 for column in table.columns)
+    return bool(is_labelled or any(names.rank(column, "item") in (0, 1, 2) for column in table.columns))
 
 
 def _lists_assessors(table: Table, planned: Mapping[Table, Table]) -> bool:

@@ -5,18 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-import pandas as pd
-
 from mlabel_core.errors import AmbiguousInput
 from mlabel_core.reading.cells import as_text
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.headings import shared_words
-from mlabel_core.reading.columns.profile import Profile, spelling
+from mlabel_core.reading.columns.profile import spelling
 from mlabel_core.reading.options import ALL_SHEETS, ONE_QUESTION, ReadOptions
 from mlabel_core.reading.result import UNNAMED
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.reading.votes.ticks import split_ticks
 from mlabel_core.wording import counted, listed
 
 _MOST_TABLES = 60
@@ -68,29 +64,6 @@ def repeat_each_other(parts: Sequence[Collected]) -> bool:
 
 def titles(parts: Sequence[Collected]) -> list[str]:
     return [_title(part) for part in parts]
-
-
-def as_named(wanted: Sequence[str], parts: Sequence[Collected]) -> list[str]:
-    """A question may also be asked for by the words that its columns share, such as "photo urgency"."""
-    headings = defaultdict(list)
-    for part in parts if wanted else ():
-        for vote in part.table.plan.votes:
-            heading = part.table.export.wording.get(vote.column, str(part.table.heading(vote.column)))
-            headings[part.renamed.get(vote.question)].append(heading)
-    called = {names.key(shared_words(each)): name for name, each in headings.items() if name}
-    known = [name for part in parts for name in part.answers]
-    return [name if names.spelled(known, name) else called.get(names.key(name), name) for name in wanted]
-
-
-def chosen(wanted: Sequence[str], offered: Sequence[str], file: str) -> list[str]:
-    """The wanted questions as the files spell them."""
-    found = {name: name if name in offered else names.spelled(offered, name) for name in wanted}
-    if missing := [name for name, own in found.items() if own is None]:
-        several = f"It has {len(offered):,} questions, {listed(offered, most=12)}."
-        held = several if len(offered) > 1 else "It has only one, so leave --question out."
-        choices = {name: name for name in offered[:200]}
-        raise AmbiguousInput(f'{file} has no question "{missing[0]}". {held}', option="question", choices=choices)
-    return [name for name in offered if name in found.values()]
 
 
 def _is_one_each(parts: Sequence[Collected], options: ReadOptions) -> bool:
@@ -146,13 +119,3 @@ def _refuse_several_sheets(parts: Sequence[Collected], options: ReadOptions) -> 
                 option="sheet",
                 choices=choices | {ALL_SHEETS: "All of them, as one set of votes"},
             )
-
-
-def is_remark(name: str, answers: Answers) -> bool:
-    """Whether the answers are comments in people's own words."""
-    label = answers.label.take(slice(None, None, max(1, len(answers) // 1000)))
-    if len(label.values) <= len(label.codes) / 2 or answers.is_ticked or answers.lists_candidates:
-        return False
-    profile = Profile.of(pd.Series(label.values.take(label.codes)))
-    is_listed = any(len(each) > 1 for each in split_ticks(list(profile.seen), expected=False))
-    return (profile.is_prose and not is_listed) or (names.says(name, "remark") and profile.variety > 0.5)
