@@ -73,13 +73,11 @@ def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
 
 def _split(products: Floats, met: Floats) -> Ints:
     """0 or 1 for each assessor: a cut through the strongest pattern that one common truth leaves, then improved."""
-    from scipy.linalg import eigh  # Slow to import, and a few assessors never get this far.
-
     loading: Floats = np.full(len(met), np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
     for _ in range(20):
         loading = (loading + ratio(products @ loading, met @ loading**2, otherwise=0)) / 2
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
-    pattern = eigh(left, subset_by_index=[len(met) - 1] * 2)[1][:, 0]
+    pattern = np.linalg.eigh(left)[1][:, -1]
     return _improved(_two_means(pattern), products, met, LEAST_MEMBERS)
 
 
