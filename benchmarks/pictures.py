@@ -6,6 +6,7 @@ python -m benchmarks.pictures --accuracy    (needs mlabel[embed], and downloads 
 
 import argparse
 import io
+import os
 import statistics
 import tempfile
 import time
@@ -64,6 +65,12 @@ def next_item(visitor: BrowserVisitor) -> float:
     return seconds
 
 
+def cpu_seconds(process_id: int) -> float:
+    """NaN but on Linux."""
+    stat = Path(f"/proc/{process_id}/stat")
+    return sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK") if stat.exists() else np.nan
+
+
 def measure_review(count: int, folder: Path) -> None:
     files = simulate(count, folder)
     print(f"{count:,} simulated pictures in a zip of {files[-1].stat().st_size / 1e6:,.0f} MB.")
@@ -77,8 +84,10 @@ def measure_review(count: int, folder: Path) -> None:
         visitor.page.locator("input[type=file]").first.set_input_files(files)
         step("Upload, read and save", partial(visitor.finished, [f"Found pictures for {count:,}"]))
         step("Review, with its first fit", partial(visitor.go, "Review", shown=["Queue", "Item photo-"]))
+        before = cpu_seconds(server.process.pid)
         seconds = [next_item(visitor) for _ in range(PRESSES)]
-        spread = f"{statistics.median(seconds):.2f}, at most {max(seconds):.2f}"
+        cpu = (cpu_seconds(server.process.pid) - before) / PRESSES
+        spread = f"{statistics.median(seconds):.2f}, at most {max(seconds):.2f}; {cpu:.2f} of the server's CPU"
         print_row(f"The next item, median of {PRESSES}", spread, server_memory(server.process.pid))
         visitor.go("Disagreement", shown=["Krippendorff"])
         visitor.page.locator(".st-key-views").get_by_text("Items", exact=True).click()
