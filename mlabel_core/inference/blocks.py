@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from mlabel_core.arrays import Floats
 from mlabel_core.threads import in_threads
@@ -34,15 +35,24 @@ def blockwise(work: Callable[..., R]) -> Callable[..., list[R]]:
     return on_blocks
 
 
-def sparse_product(matrix: Any, columns: Floats) -> Floats:
-    """`matrix @ columns`, a few columns at a time: a block of items would return a whole table of its own."""
-    product = by_column(matrix.shape[0], columns.shape[1])
+class BlockedMatrix:
+    """A sparse matrix with a row an item, for products with tables that have a column a class."""
 
-    def multiply(block: slice) -> None:
-        product[:, block] = matrix @ columns[:, block]
+    def __init__(self, matrix: sparse.csr_array, n_classes: int) -> None:
+        # Each block returns a whole table of sums, so it holds at least as many items as that has rows.
+        self._n_items, most = matrix.shape[0], max(CELLS_PER_BLOCK // n_classes, MIN_ITEMS_PER_BLOCK, matrix.shape[1])
+        self._blocks = [(items, matrix[items]) for items in _cut(self._n_items, most)]
 
-    in_threads(multiply, _cut(columns.shape[1], max(CELLS_PER_BLOCK // max(matrix.shape), 1)))
-    return product
+    def times(self, table: Floats) -> Floats:
+        """`matrix @ table`."""
+        product = by_column(self._n_items, table.shape[1])
+        in_threads(lambda block: np.copyto(product[block[0]], block[1] @ table), self._blocks)
+        return product
+
+    def sums(self, shares: Floats) -> Floats:
+        """`matrix.T @ shares`."""
+        total: Floats = np.sum(in_threads(lambda block: block[1].T @ shares[block[0]], self._blocks), axis=0)
+        return total
 
 
 def softmax_in_place(scores: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.blocks import blockwise, sparse_product
+from mlabel_core.inference.blocks import blockwise
 from mlabel_core.inference.em import VoteWeights
 from mlabel_core.inference.votes.confusion import LEAST_RATE, Cells, normalise, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
@@ -95,8 +95,8 @@ class CrowdConfusions:
         log_rates = np.log(cells.of_answer @ rates)
         slopes = cells.of_single_answer @ (np.log(rates / rates_without(own)) / own)
 
-        prior = sparse_product(self._votes, log_rates)
-        _subtract_product(prior, counted, sparse_product(self._votes, slopes))
+        prior = self._votes.times(log_rates)
+        _subtract_product(prior, counted, self._votes.times(slopes))
         log_total = sum(normalise(prior, self._ruled_out))
         np.maximum(prior, self._least_prior, out=prior)
         return VoteWeights(prior, log_total, _LeftOut(self, log_rates, slopes, posterior))

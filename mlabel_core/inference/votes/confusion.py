@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.dataset import Dataset
-from mlabel_core.inference.blocks import blockwise, softmax_in_place, sparse_product
+from mlabel_core.inference.blocks import BlockedMatrix, blockwise, softmax_in_place
 from mlabel_core.inference.em import VoteWeights
 from mlabel_core.inference.votes.priors import pinned_prior
 
@@ -40,14 +40,15 @@ class Cells:
         self._item, self._n_items = votes.item.astype(np.int32), len(data.items)
         self.votes = self.weighted(votes.weight)
 
-    def weighted(self, weights: Floats) -> sparse.csr_array:
+    def weighted(self, weights: Floats) -> BlockedMatrix:
         """The votes as a matrix of items × answers."""
         positions = self._item, self.answer_of_vote.astype(np.int32)
-        return sparse.csr_array((weights, positions), (self._n_items, self.of_answer.shape[0]))
+        matrix = sparse.csr_array((weights, positions), (self._n_items, self.of_answer.shape[0]))
+        return BlockedMatrix(matrix, self.by_said.shape[0])
 
     def count(self, posterior: Floats) -> tuple[Floats, Floats]:
         """For each cell and true class: how often the assessor said that, and how many such items they voted on."""
-        seen = self.of_single_answer.T @ sparse_product(self.votes.T, posterior)
+        seen = self.of_single_answer.T @ self.votes.sums(posterior)
         return seen, (self.by_assessor @ seen)[self.assessor]
 
     def one_coin_rates(self, seen: Floats, crowd: Floats) -> Floats:
@@ -84,7 +85,7 @@ class Confusions:
         centre = cells.one_coin_rates(seen, CROWD_PSEUDO_VOTES * crowd / crowd.sum())
         rates = (seen + self._shrinkage * centre) / (met + self._shrinkage)
         log_rates = np.log(np.maximum(cells.of_answer @ rates, LEAST_RATE))
-        prior = sparse_product(cells.votes, log_rates)
+        prior = cells.votes.times(log_rates)
         log_total = sum(normalise(prior, self._ruled_out))
         return VoteWeights(prior, log_total, partial(_of_votes, log_rates, cells.answer_of_vote, self._weights))
 
