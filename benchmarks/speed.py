@@ -38,6 +38,12 @@ class Job:
     check: Callable[[Tables, Any, Any], tuple[str, bool]]
     required: float
     aim: float
+    integer_ids: bool = False
+
+    def given(self, tables: Tables) -> Tables:
+        return (
+            replace(tables, votes=tables.votes.apply(lambda ids: pd.factorize(ids)[0])) if self.integer_ids else tables
+        )
 
 
 def vote_products(tables: Tables) -> float:
@@ -76,16 +82,18 @@ def crowdlab(tables: Tables) -> pd.DataFrame:
     return peers.crowdlab(tables.votes, features.index, features.to_numpy())
 
 
+DAWID_SKENE = Job(
+    "Dawid-Skene, 20 iterations",
+    lambda tables: ml.fit(ml.read(tables.votes), "dawid-skene", shrinkage=0, max_iter=20, tol=0),
+    lambda tables: peers.crowd_kit("DawidSkene", tables.votes, n_iter=20, tol=-np.inf),
+    lambda tables, result: result.iterations * vote_products(tables),
+    partial(posteriors_within, 1e-9),
+    required=40,
+    aim=60,
+)
 JOBS = {
-    "dawid-skene": Job(
-        "Dawid-Skene, 20 iterations",
-        lambda tables: ml.fit(ml.read(tables.votes), "dawid-skene", shrinkage=0, max_iter=20, tol=0),
-        lambda tables: peers.crowd_kit("DawidSkene", tables.votes, n_iter=20, tol=-np.inf),
-        lambda tables, result: result.iterations * vote_products(tables),
-        partial(posteriors_within, 1e-9),
-        required=20,
-        aim=50,
-    ),
+    "dawid-skene": DAWID_SKENE,
+    "integer-ids": replace(DAWID_SKENE, title="The same with integer ids", required=20, aim=50, integer_ids=True),
     "em-prior": Job(
         "EM+Prior, C=1",
         lambda tables: ml.fit(ml.read(tables.votes, items=tables.items), "em-prior", C=1, tol=1e-4),
@@ -94,7 +102,7 @@ JOBS = {
         # The peer's solver stops at scikit-learn's default tolerance, which is looser than ours.
         partial(posteriors_within, 0.01),
         required=15,
-        aim=30,
+        aim=60,
     ),
     "agreement": Job(
         "All coefficients, with intervals",
@@ -103,7 +111,7 @@ JOBS = {
         lambda tables, _: vote_products(tables),
         same_alpha,
         required=20,
-        aim=50,
+        aim=100,
     ),
     "auto": Job(
         "auto",
@@ -153,10 +161,10 @@ def main(names: tuple[str, ...], shuffled: bool, profile: bool) -> None:
         tables = replace(tables, votes=tables.votes.sample(frac=1, random_state=0, ignore_index=True))
     if profile:
         for job in jobs:
-            print_profile(job, tables)
+            print_profile(job, job.given(tables))
         return
     print_heading("Job", "mlabel", "Peer", "Faster by", "Required, aim", "Floor", "Over the floor", "Answers")
-    if failed := [job.title for job in jobs if not race(job, tables)]:
+    if failed := [job.title for job in jobs if not race(job, job.given(tables))]:
         raise SystemExit(f"Not as required: {'; '.join(failed)}.")
 
 
