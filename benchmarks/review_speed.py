@@ -45,7 +45,7 @@ def measure(items: int, folder: Path) -> None:
         item = int(waiting(order, work.latest())[0])
         content_of(data, item)
         support_for(result, item)
-        ledger_figure(ledger(result, item).pushes, favoured="A", rival="B", colours=(ACCENT, MUTED))
+        ledger_figure(ledger(result, item).lines, favoured="A", rival="B", colours=(ACCENT, MUTED))
         work.record(Entry("label", data.items[item], data.classes[0]))
 
     print_heading(data.describe(), "Seconds")

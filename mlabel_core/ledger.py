@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Push:
+class LedgerLine:
     """How far one piece of evidence moves the odds of one class against another.
 
     `log_odds` is a natural logarithm, and infinite where the evidence rules a class out. A ledger's first line is its

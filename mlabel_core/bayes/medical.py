@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from mlabel_core.bayes.table import BayesTable, either, log_odds
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 
 HEALTH = ("ill", "healthy")
 
@@ -117,7 +117,7 @@ class MedicalTest:
             prior = tables[-1].posterior
         return tables
 
-    def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[Push]:
+    def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
         """The prior odds, then each table's likelihood ratio under its name."""
-        ratios = (Push(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
-        return [Push("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]
+        ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
+        return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 from mlabel_core.memo import cached_property
 
 Bag: TypeAlias = Mapping[str, int]
@@ -64,10 +64,10 @@ class Verdict:
         words = list(self.known)
         return [words[row] for row in sorted(np.argsort(-spread, kind="stable")[:most])]
 
-    def pushes(self, favoured: int, rival: int) -> list[Push]:
-        lines = [Push("Prior", float(self.log_prior[favoured] - self.log_prior[rival]))]
+    def lines(self, favoured: int, rival: int) -> list[LedgerLine]:
+        lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[rival]))]
         for (word, uses), row in zip(self.known.items(), self.log_likelihoods.tolist(), strict=True):
-            lines.append(Push(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[rival]))
+            lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[rival]))
         return lines
 
     def ruling_out(self, position: int) -> list[str]:
@@ -116,8 +116,8 @@ class WordFilter:
         return Verdict(known, unknown, np.log(self.prior), per_use * np.array([*known.values()])[:, None])
 
 
-def running_totals(pushes: Iterable[Push]) -> list[float]:
-    return list(accumulate(push.log_odds for push in pushes))
+def running_totals(lines: Iterable[LedgerLine]) -> list[float]:
+    return list(accumulate(line.log_odds for line in lines))
 
 
 def train(bags: Sequence[Bag], labels: Sequence[str], *, words: Iterable[str] | None = None) -> WordFilter:

@@ -11,7 +11,7 @@ from mlabel_core.bayes.table import BayesTable, log_odds
 from mlabel_core.dataset import UNKNOWN, Dataset, Votes
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.fitting import iterate
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 
 SPECIES = ("cat", "dog")
 CAT, DOG = range(2)
@@ -91,17 +91,17 @@ def learned_accuracies(case: str) -> tuple[float, ...]:
     return tuple(np.take_along_axis(last.posterior, votes, axis=1).mean(axis=0).tolist())
 
 
-def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[Push]:
+def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
     """Dog against cat from the votes alone. With probability `copying`, the second assessor repeats the first."""
-    pushes = [Push("Prior", 0.0)]
+    lines = [LedgerLine("Prior", 0.0)]
     for position, (assessor, vote) in enumerate(zip(ASSESSORS, pet.votes, strict=True)):
         copies = copying if position == 1 else 0.0
         if_dog, if_cat = (
             copies * (vote == pet.votes[0]) + (1 - copies) * (accuracy if vote == truth else 1 - accuracy)
             for truth in (DOG, CAT)
         )
-        pushes.append(Push(f"{assessor}: {SPECIES[vote]}", log_odds(if_dog, if_cat)))
-    return pushes
+        lines.append(LedgerLine(f"{assessor}: {SPECIES[vote]}", log_odds(if_dog, if_cat)))
+    return lines
 
 
 def dataset(case: str) -> Dataset:

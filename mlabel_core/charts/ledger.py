@@ -8,7 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 from mlabel_core.wording import abridged
 
 MOST_LINES = 14
@@ -18,25 +18,25 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _ZERO_WIDTH = "\u200b"
 
 
-def ledger_figure(pushes: Sequence[Push], *, favoured: str, rival: str, colours: tuple[str, str]) -> go.Figure:
+def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]) -> go.Figure:
     """`colours` are those of `favoured`, which lies to the right, and of `rival`."""
-    traces = ledger_traces(pushes, favoured=favoured, rival=rival, colours=colours)
+    traces = ledger_traces(lines, favoured=favoured, rival=rival, colours=colours)
     figure = go.Figure(traces)
     return themed(
         figure,
         height=96 + 28 * len(traces[0].y),
         showlegend=False,
         margin={"t": 8},
-        xaxis=ledger_axis([pushes], favoured=favoured, rival=rival),
+        xaxis=ledger_axis([lines], favoured=favoured, rival=rival),
         yaxis={"type": "category", "showgrid": False, "tickfont": {"size": 13}},
     )
 
 
 def ledger_traces(
-    pushes: Sequence[Push], *, favoured: str, rival: str, colours: tuple[str, str]
+    lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
 ) -> list[go.Bar | go.Scatter]:
     """Always three traces: bars, arrowheads and figures. They name their own rows, the first of them at the top."""
-    lines = _folded(pushes)
+    lines = _folded(lines)
     total = sum(line.log_odds for line in lines)
     ends = _positions(lines)
     starts = [0.0, *ends][: len(ends)]
@@ -86,9 +86,9 @@ def ledger_traces(
     ]
 
 
-def ledger_axis(ledgers: Sequence[Sequence[Push]], *, favoured: str, rival: str) -> dict[str, Any]:
+def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:
     """An x axis, marked in odds, that holds all of these ledgers: pass every frame's to keep an animation still."""
-    reached = [position for pushes in ledgers for position in _positions(_folded(pushes))]
+    reached = [position for lines in ledgers for position in _positions(_folded(lines))]
     low, high = min([-_DECADE, *reached]), max([_DECADE, *reached])
     span = high - low
     step = math.ceil(span / _DECADE / 3.5)
@@ -105,17 +105,17 @@ def ledger_axis(ledgers: Sequence[Sequence[Push]], *, favoured: str, rival: str)
     }
 
 
-def _folded(pushes: Sequence[Push]) -> list[Push]:
+def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
     """The first line and the strongest others in their order, then the rest as one line."""
-    if len(pushes) <= MOST_LINES:
-        return list(pushes)
-    by_strength = sorted(range(1, len(pushes)), key=lambda row: -abs(pushes[row].log_odds))
+    if len(lines) <= MOST_LINES:
+        return list(lines)
+    by_strength = sorted(range(1, len(lines)), key=lambda row: -abs(lines[row].log_odds))
     kept, rest = by_strength[: MOST_LINES - 2], by_strength[MOST_LINES - 2 :]
-    others = Push(f"{len(rest):,} others", sum(pushes[row].log_odds for row in rest))
-    return [pushes[0], *(pushes[row] for row in sorted(kept)), others]
+    others = LedgerLine(f"{len(rest):,} others", sum(lines[row].log_odds for row in rest))
+    return [lines[0], *(lines[row] for row in sorted(kept)), others]
 
 
-def _positions(lines: Sequence[Push]) -> list[float]:
+def _positions(lines: Sequence[LedgerLine]) -> list[float]:
     """The running total. Certainty is drawn just beyond the finite totals, and a contradiction at even odds."""
     totals = list(accumulate(line.log_odds for line in lines))
     edge = 1.3 * max([2 * _DECADE, *(abs(total) for total in totals if math.isfinite(total))])

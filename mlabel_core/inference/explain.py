@@ -8,16 +8,16 @@ from mlabel_core.arrays import Floats
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """`favoured` and `rival` are class positions. The pushes add up to the log odds of the one against the other."""
+    """`favoured` and `rival` are class positions. The lines add up to the log odds of the one against the other."""
 
     favoured: int
     rival: int
-    pushes: tuple[Push, ...]
+    lines: tuple[LedgerLine, ...]
 
 
 def ledger(
@@ -46,20 +46,24 @@ def ledger(
             return float(np.log(weights[favoured]) - np.log(weights[rival]))
 
     if data.pinned[item]:
-        return Ledger(favoured, rival, (Push("Trusted answer", log_odds(state.posterior[item])),))
+        return Ledger(favoured, rival, (LedgerLine("Trusted answer", log_odds(state.posterior[item])),))
 
-    pushes = []
+    lines = []
     if result.chosen not in HAVE_NO_E_STEP:
-        pushes.append(Push("Features" if result.uses_features else "Class shares", log_odds(state.prediction[item])))
+        lines.append(
+            LedgerLine("Features" if result.uses_features else "Class shares", log_odds(state.prediction[item]))
+        )
     votes = np.flatnonzero(data.votes.item == item)
     if state._of_votes is None or data.layout == "candidates":
-        pushes.append(Push("Votes", log_odds(state.prior[item])))
+        lines.append(LedgerLine("Votes", log_odds(state.prior[item])))
     else:
         sizes = state._of_votes(votes) @ (np.eye(len(data.classes))[favoured] - np.eye(len(data.classes))[rival])
-        pushes += [Push(_vote_name(result, int(vote)), float(size)) for vote, size in zip(votes, sizes, strict=True)]
-    if iteration is None and result.calibration and np.isfinite(total := sum(push.log_odds for push in pushes)):
-        pushes.append(Push("Calibration", log_odds(result.probabilities[item]) - total))
-    return Ledger(favoured, rival, tuple(pushes))
+        lines += [
+            LedgerLine(_vote_name(result, int(vote)), float(size)) for vote, size in zip(votes, sizes, strict=True)
+        ]
+    if iteration is None and result.calibration and np.isfinite(total := sum(line.log_odds for line in lines)):
+        lines.append(LedgerLine("Calibration", log_odds(result.probabilities[item]) - total))
+    return Ledger(favoured, rival, tuple(lines))
 
 
 def _vote_name(result: Result, vote: int) -> str:

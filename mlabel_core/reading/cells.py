@@ -23,26 +23,26 @@ _FEW_CELLS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class Factor:
     """`values[codes]` is the column. A code of -1 is an empty cell."""
 
     codes: Ints
     values: Names
 
-    def mapped(self, replacements: "Names | Cells") -> "Coded":
+    def mapped(self, replacements: "Names | Cells") -> "Factor":
         """With each value replaced. Equal replacements merge, and missing ones empty their cells."""
         merged = encode(replacements)
-        return Coded(lookup(merged.codes, self.codes), merged.values)
+        return Factor(lookup(merged.codes, self.codes), merged.values)
 
-    def take(self, rows: Any) -> "Coded":
-        return Coded(self.codes[rows], self.values)
+    def take(self, rows: Any) -> "Factor":
+        return Factor(self.codes[rows], self.values)
 
-    def used(self) -> "Coded":
+    def used(self) -> "Factor":
         """Less the values that no cell holds."""
         held = np.zeros(len(self.values) + 1, bool)
         held[self.codes] = True
         held = held[:-1]
-        return self if held.all() else Coded(lookup(np.cumsum(held) - 1, self.codes), self.values[held])
+        return self if held.all() else Factor(lookup(np.cumsum(held) - 1, self.codes), self.values[held])
 
 
 def lookup(table: Ints, codes: Ints) -> Ints:
@@ -55,16 +55,16 @@ def index_of(values: Iterable[Any]) -> Names:
     return index
 
 
-def encode(cells: "Cells | Names") -> Coded:
+def encode(cells: "Cells | Names") -> Factor:
     """Values are in order of first appearance."""
     if cells.dtype == object:
         cells = cells.map(_hashable) if isinstance(cells, pd.Series) else cells
         positions, objects = pd.factorize(cells.to_numpy())
-        return Coded(positions, index_of(objects))
+        return Factor(positions, index_of(objects))
     codes, values = _factorize(cells)
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(values.dtype.categories.dtype)
-    return Coded(codes, values.rename(None))
+    return Factor(codes, values.rename(None))
 
 
 def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
@@ -86,11 +86,11 @@ def _hashable(cell: Any) -> Any:
     return text_of(cell) if isinstance(cell, dict) else cell
 
 
-def constant(value: object, length: int) -> Coded:
-    return Coded(np.zeros(length, np.intp), index_of([value]))
+def constant(value: object, length: int) -> Factor:
+    return Factor(np.zeros(length, np.intp), index_of([value]))
 
 
-def concatenate(parts: Sequence[Coded]) -> Coded:
+def concatenate(parts: Sequence[Factor]) -> Factor:
     if len(parts) == 1:
         return parts[0]
     values = [part.values for part in parts if len(part.values)] or [parts[0].values]
@@ -98,7 +98,7 @@ def concatenate(parts: Sequence[Coded]) -> Coded:
     starts = np.cumsum([0, *(len(part.values) for part in parts)])
     spans = zip(parts, starts, starts[1:], strict=False)
     codes = [lookup(merged.codes[start:end], part.codes) for part, start, end in spans]
-    return Coded(np.concatenate(codes), merged.values)
+    return Factor(np.concatenate(codes), merged.values)
 
 
 def is_text(cells: "Cells | Names") -> bool:

@@ -47,7 +47,7 @@ def test_the_shipped_filter_matches_scikit_learn(smoothing):
         expected = oracle.predict_proba([np.bincount(drawn, minlength=len(words))])[0]
         verdict = judge(" ".join(words[word] for word in drawn), smoothing)
         np.testing.assert_allclose(verdict.posterior, expected, rtol=0, atol=1e-9)
-        assert sum(push.log_odds for push in verdict.pushes(SPAM, REAL)) == pytest.approx(verdict.log_odds_of(SPAM))
+        assert sum(line.log_odds for line in verdict.lines(SPAM, REAL)) == pytest.approx(verdict.log_odds_of(SPAM))
 
 
 def test_it_is_96_percent_right_on_held_out_mail():

@@ -122,8 +122,8 @@ def test_every_word_is_listed_with_the_running_log_odds():
     app.session_state["bayes-working"] = True
     listed = app.run().dataframe[0].value.set_index("Word")
     assert len(listed) == 11
-    assert listed.loc["Prior", "Push"] == f"−{math.log(3264 / 1416):.2f}"
-    assert listed.loc["stupid", "Push"] == listed.loc["questions", "Running log odds"] == "−∞"
+    assert listed.loc["Prior", "Weight"] == f"−{math.log(3264 / 1416):.2f}"
+    assert listed.loc["stupid", "Weight"] == listed.loc["questions", "Running log odds"] == "−∞"
 
 
 def test_bad_examples_keep_the_filter_that_was_trained():

@@ -35,7 +35,7 @@ def test_one_case_comes_right_and_the_other_confidently_wrong():
 
 def test_a_copied_vote_counts_for_nothing():
     pet = CASES["fluffy-cat"][DISPUTED]
-    independent, copied = ([math.exp(push.log_odds) for push in vote_ledger(pet, 0.8, share)] for share in (0, 1))
+    independent, copied = ([math.exp(line.log_odds) for line in vote_ledger(pet, 0.8, share)] for share in (0, 1))
     assert independent == pytest.approx([1, 4, 4, 1 / 4])
     assert copied == pytest.approx([1, 4, 1, 1 / 4])
 

@@ -51,7 +51,7 @@ def test_retests_match_simulated_patients():
 @given(medical_tests, st.lists(st.booleans(), min_size=1, max_size=8), chances)
 def test_the_ledger_adds_up_to_the_posterior(test, results, repeats):
     tables = test.retest(results, repeats)
-    total = sum(push.log_odds for push in test.ledger(tables, ["test"] * len(results)))
+    total = sum(line.log_odds for line in test.ledger(tables, ["test"] * len(results)))
     if tables[-1].posterior is None:
         assert math.isnan(total)
     else:

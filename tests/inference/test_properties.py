@@ -79,10 +79,10 @@ def test_trusted_items_stay_pinned_even_against_every_vote(data, method):
 @given(crowds, methods)
 def test_a_ledger_adds_up_to_the_posterior_odds(data, method):
     result = ml.fit(data, method, smoothing=0.5, max_iter=5)
-    lines = ledger(result, 0)
+    reasons = ledger(result, 0)
     with np.errstate(divide="ignore"):
-        favoured, rival = np.log(result.probabilities[0, [lines.favoured, lines.rival]])
-    assert sum(push.log_odds for push in lines.pushes) == pytest.approx(favoured - rival, abs=1e-6)
+        favoured, rival = np.log(result.probabilities[0, [reasons.favoured, reasons.rival]])
+    assert sum(line.log_odds for line in reasons.lines) == pytest.approx(favoured - rival, abs=1e-6)
 
 
 @given(crowds)

@@ -147,7 +147,7 @@ def test_scores_lie_within_their_intervals_whatever_the_order_of_the_rows(data):
 
 def test_the_ledger_of_a_rating_adds_up():
     result = ml.fit(ml.read(simulated(0, items=60)[0]), level="interval")
-    lines = ledger(result, 0, iteration=result.history[-1])
-    favoured, rival = np.log(result.history[-1].posterior[0, [lines.favoured, lines.rival]])
-    assert len(lines.pushes) == 4
-    assert sum(push.log_odds for push in lines.pushes) == pytest.approx(favoured - rival)
+    reasons = ledger(result, 0, iteration=result.history[-1])
+    favoured, rival = np.log(result.history[-1].posterior[0, [reasons.favoured, reasons.rival]])
+    assert len(reasons.lines) == 4
+    assert sum(line.log_odds for line in reasons.lines) == pytest.approx(favoured - rival)

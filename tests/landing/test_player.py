@@ -239,10 +239,10 @@ def test_under_auto_the_table_and_the_ledger_give_the_posterior_at_every_iterati
         np.testing.assert_allclose(state.posterior, product / product.sum(axis=1, keepdims=True))
     for item in range(0, len(result.data.items), 3):
         for state, posterior in [*((each, each.posterior) for each in result.history), (None, result.probabilities)]:
-            lines = ledger(result, item, iteration=state)
+            reasons = ledger(result, item, iteration=state)
             with np.errstate(divide="ignore", invalid="ignore"):
-                expected = np.nan_to_num(np.log(posterior[item, lines.favoured] / posterior[item, lines.rival]))
-            assert np.nan_to_num(sum(line.log_odds for line in lines.pushes)) == pytest.approx(expected, abs=1e-5)
+                expected = np.nan_to_num(np.log(posterior[item, reasons.favoured] / posterior[item, reasons.rival]))
+            assert np.nan_to_num(sum(line.log_odds for line in reasons.lines)) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_expert_scene_shows_whom_the_fit_trusts():

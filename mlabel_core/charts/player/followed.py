@@ -93,14 +93,14 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
     result, data = run.result, recording.data
     final = ledger(result, item)
     by_model = [
-        ledger(result, item, iteration=state, favoured=final.favoured, rival=final.rival).pushes
+        ledger(result, item, iteration=state, favoured=final.favoured, rival=final.rival).lines
         for state in run.iterations
     ]
-    ledgers = [*by_model, final.pushes]
+    ledgers = [*by_model, final.lines]
     colours, names = look_of(result).colours, class_names(data, 14)
     sides = {"favoured": names[final.favoured], "rival": names[final.rival]}
     pair = (colours[final.favoured], colours[final.rival])
-    drawn = [[trace.to_plotly_json() for trace in ledger_traces(pushes, colours=pair, **sides)] for pushes in ledgers]
+    drawn = [[trace.to_plotly_json() for trace in ledger_traces(lines, colours=pair, **sides)] for lines in ledgers]
     # The ledger adds up to the posterior, so it changes when that does.
     by_step = [drawn[step.stage] for step in recording.steps]
     tracks = [

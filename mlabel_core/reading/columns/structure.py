@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.arrays import Floats, Ints
-from mlabel_core.reading.cells import Coded, as_text, encode, lookup, text_of
+from mlabel_core.reading.cells import Factor, as_text, encode, lookup, text_of
 from mlabel_core.reading.columns.profile import GAPS, Profile, spelling
 
 # Stands where a column's name would, for the file that each row came from.
@@ -40,7 +40,7 @@ class Structure:
     _numbers: dict[tuple[str, int], Floats] = field(default_factory=dict)
     _groups: dict[Hashable, Ints] = field(default_factory=dict)
     _spellings: dict[str, list[str]] = field(default_factory=dict)
-    _encoded: dict[str, Coded] = field(default_factory=dict)
+    _encoded: dict[str, Factor] = field(default_factory=dict)
     _profiles: dict[str, Profile] = field(default_factory=dict)
 
     @property
@@ -52,7 +52,7 @@ class Structure:
             self._profiles[column] = Profile.of(self.frame[column])
         return self._profiles[column]
 
-    def coded(self, column: str) -> Coded:
+    def coded(self, column: str) -> Factor:
         if column not in self._encoded:
             self._encoded[column] = encode(self.frame[column])
         return self._encoded[column]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlabel_core.dataset import Names, Note
 from mlabel_core.errors import InputError
-from mlabel_core.reading.cells import Coded, as_text, lookup, text_cells
+from mlabel_core.reading.cells import Factor, as_text, lookup, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.options import id_key
 from mlabel_core.reading.tables.table import Table
@@ -61,5 +61,5 @@ def assessor_facts(
     return facts, [Note("assessor-facts", said)] * bool(beside)
 
 
-def _ids(table: Table, columns: list[str]) -> Coded:
+def _ids(table: Table, columns: list[str]) -> Factor:
     return table.cells.coded(columns[0]) if columns else row_ids(table, [])

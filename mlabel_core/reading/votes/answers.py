@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 from mlabel_core.arrays import Bools, Floats, Ints
-from mlabel_core.reading.cells import Coded
+from mlabel_core.reading.cells import Factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +19,11 @@ class Answers:
         classes: those that exist whether or not anyone voted for them.
     """
 
-    item: Coded
-    assessor: Coded | None
-    label: Coded
+    item: Factor
+    assessor: Factor | None
+    label: Factor
     weight: Floats | None = None
-    time: Coded | None = None
+    time: Factor | None = None
     file: Ints | None = None
     lists_candidates: bool = False
     is_ticked: bool = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlabel_core.dataset import Doubt, Names, Note
-from mlabel_core.reading.cells import NO_TICKS, Coded, concatenate, constant, text_of
+from mlabel_core.reading.cells import NO_TICKS, Factor, concatenate, constant, text_of
 from mlabel_core.reading.columns.profile import is_mark, spelling
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tables.table import Table
@@ -66,7 +66,7 @@ def meaning_of_blank(table: Table, answers: Answers, written: Set[str], options:
 def with_blanks_as(answers: Answers, label: Hashable) -> Answers:
     both = concatenate([answers.label, constant(label, 1)])
     codes = both.codes[:-1]
-    return replace(answers, label=Coded(np.where(codes < 0, both.codes[-1], codes), both.values))
+    return replace(answers, label=Factor(np.where(codes < 0, both.codes[-1], codes), both.values))
 
 
 def remark_on_marks(file: str, marks: Mapping[str, str], *, several: bool) -> Note | Doubt:

@@ -12,7 +12,7 @@ import pandas as pd
 from mlabel_core.dataset import Note
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import Coded, text_of
+from mlabel_core.reading.cells import Factor, text_of
 from mlabel_core.reading.columns.profile import GAPS, NUMBER, SPREADSHEET_ERRORS, Profile, spelling, whole_number
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.votes.ticks import several_ticks, split_ticks
@@ -60,7 +60,7 @@ class Vocabulary:
         name: Hashable = min(spellings, key=lambda each: (each not in self._settled, -spellings[each], str(each)))
         return name
 
-    def read(self, label: Coded, *, lists_candidates: bool, is_ticked: bool, trusted: bool) -> Coded:
+    def read(self, label: Factor, *, lists_candidates: bool, is_ticked: bool, trusted: bool) -> Factor:
         """Each answer as a sorted tuple of keys; missing where it is no vote. `trusted` labels are never free text.
 
         Where each class is to be a question, the answer of someone who ticked nothing is an empty tuple.

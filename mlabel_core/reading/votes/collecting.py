@@ -14,7 +14,7 @@ from mlabel_core.dataset import Names, Note
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import (
-    Coded,
+    Factor,
     as_text,
     concatenate,
     constant,
@@ -53,8 +53,8 @@ class Collected:
 
     table: Table
     answers: Mapping[str, Answers]
-    item: Coded
-    assessor: Coded | None = None
+    item: Factor
+    assessor: Factor | None = None
     marks: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -84,7 +84,7 @@ def collect(table: Table, numbers: Ints | None, written: Mapping[str, set[str]],
     return Collected(table, answers, item, assessor, marks, notes)
 
 
-def _ids(table: Table, numbers: Ints | None) -> tuple[Coded, Coded | None]:
+def _ids(table: Table, numbers: Ints | None) -> tuple[Factor, Factor | None]:
     if table.layout == "survey":
         return _headings(table, table.plan.votes), _respondents(table, numbers)
     encodings: list[Callable[[], Any]] = [
@@ -102,17 +102,17 @@ def _ids(table: Table, numbers: Ints | None) -> tuple[Coded, Coded | None]:
     return item, assessor if assessor and len(assessor.values) else None
 
 
-def _respondents(table: Table, numbers: Ints | None) -> Coded:
+def _respondents(table: Table, numbers: Ints | None) -> Factor:
     assessor = row_ids(table, table.having("assessor"), numbers)
     if not (table.typed or table.having("assessor")):
-        return Coded(assessor.codes, "respondent " + assessor.values)
+        return Factor(assessor.codes, "respondent " + assessor.values)
     if (assessor.codes < 0).any():
         named = zip(table.frame.index, assessor.codes, strict=True)
         return encode(index_of(assessor.values[code] if code >= 0 else f"row {row}" for row, code in named))
     return assessor
 
 
-def _headings(table: Table, votes: Sequence[VoteColumn]) -> Coded:
+def _headings(table: Table, votes: Sequence[VoteColumn]) -> Factor:
     """What each column of votes stands for: an assessor, an item or a class."""
     headings: list[Hashable] = [vote.name or table.heading(vote.column) for vote in votes]
     pairs = set(zip(headings, (vote.question for vote in votes), strict=True))
@@ -121,7 +121,7 @@ def _headings(table: Table, votes: Sequence[VoteColumn]) -> Coded:
     return encode(index_of(headings))
 
 
-def _blocks(table: Table, item: Coded, assessor: Coded | None, options: ReadOptions) -> Iterator[_Block]:
+def _blocks(table: Table, item: Factor, assessor: Factor | None, options: ReadOptions) -> Iterator[_Block]:
     votes, classes = table.plan.votes, table.export.classes
     time = next((table.cells.coded(column) for column in table.having("time")), None)
     if table.layout == "counts":
@@ -152,13 +152,13 @@ def _blocks(table: Table, item: Coded, assessor: Coded | None, options: ReadOpti
             yield question, rows, Answers(what, assessor and assessor.take(rows), label, time=when, classes=classes)
 
 
-def _people(table: Table) -> Coded:
+def _people(table: Table) -> Factor:
     """A wide table's assessor for each column of votes or, where other columns name them, for each cell."""
     votes = table.plan.votes
     return concatenate([row_ids(table, [vote.by]) for vote in votes]) if votes[0].by else _headings(table, votes)
 
 
-def _cells(table: Table, columns: Sequence[str], *, keep_blanks: bool) -> tuple[Ints, Ints, Coded]:
+def _cells(table: Table, columns: Sequence[str], *, keep_blanks: bool) -> tuple[Ints, Ints, Factor]:
     """The row, the column and the label of each cell. Empty ones are kept only where they may mean something."""
     coded = [table.cells.coded(column) for column in columns]
     if not table.typed:
@@ -188,7 +188,7 @@ def _by_question(table: Table, blocks: Iterator[_Block]) -> Iterator[tuple[str, 
             yield f"{question}: {name}" if name else question, replace(part, label=part.label.used())
 
 
-def questions_by_row(table: Table) -> Coded | None:
+def questions_by_row(table: Table) -> Factor | None:
     coded = next((table.cells.coded(column) for column in table.having("question")), None)
     if coded is None or not len(coded.values):
         return None
@@ -222,12 +222,12 @@ def _amounts(table: Table, column: str) -> Floats:
     return np.where(is_gap, 0.0, amounts)
 
 
-def _counts(table: Table) -> tuple[Ints, Coded, Floats]:
+def _counts(table: Table) -> tuple[Ints, Factor, Floats]:
     """The row, the class and the number in each cell that is not 0."""
     amounts = np.column_stack([_amounts(table, vote.column) for vote in table.plan.votes])
     rows, positions = np.nonzero(amounts)
     classes = _headings(table, table.plan.votes)
-    return rows, Coded(lookup(classes.codes, positions), classes.values), amounts[rows, positions]
+    return rows, Factor(lookup(classes.codes, positions), classes.values), amounts[rows, positions]
 
 
 def _cross_table(table: Table) -> Collected:
@@ -240,8 +240,8 @@ def _cross_table(table: Table) -> Collected:
     down = as_labels(inner, inner.cells.coded(side[0])) if side else encode(inner.frame.index)
     cells = np.repeat(np.arange(len(rows)), amounts.astype(int))
     numbers = np.arange(len(cells))
-    item = Coded(np.tile(numbers, 2), pd.RangeIndex(1, len(cells) + 1).astype("str"))
-    assessor = Coded(np.repeat([0, 1], len(cells)), index_of(["rows", "columns"]))
+    item = Factor(np.tile(numbers, 2), pd.RangeIndex(1, len(cells) + 1).astype("str"))
+    assessor = Factor(np.repeat([0, 1], len(cells)), index_of(["rows", "columns"]))
     answers = Answers(item, assessor, concatenate([down.take(rows[cells]), across.take(cells)]))
     notes = table.origin.skipped(len(table.plan.margins), "row", "of totals or figures")
-    return Collected(table, {"": answers.take(answers.label.codes >= 0)}, Coded(numbers, item.values), notes=notes)
+    return Collected(table, {"": answers.take(answers.label.codes >= 0)}, Factor(numbers, item.values), notes=notes)

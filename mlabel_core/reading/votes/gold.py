@@ -9,7 +9,7 @@ import pandas as pd
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import UNKNOWN, Doubt, Note
 from mlabel_core.errors import InputError
-from mlabel_core.reading.cells import Coded, concatenate, index_of, lookup
+from mlabel_core.reading.cells import Factor, concatenate, index_of, lookup
 from mlabel_core.reading.columns.profile import GAPS, NUMBER
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.classes import Vocabulary
@@ -23,7 +23,7 @@ class GoldCells:
 
     table: Table
     column: str
-    cells: Coded
+    cells: Factor
     item: Ints
 
 
@@ -46,7 +46,7 @@ class Gold:
         self.notes: list[Note] = []
         self.doubts: list[Doubt] = []
         self._vocabulary, self._voted, self._lenient, self._ticked = vocabulary, set(voted), lenient, ticked
-        self.coded = Coded(np.full(items, UNKNOWN), index_of([]))
+        self.coded = Factor(np.full(items, UNKNOWN), index_of([]))
         if sources:
             self._lay(sources, concatenate([self._read(source) for source in sources]))
         self.keys = list(dict.fromkeys(key for each in self.coded.values for key in each))
@@ -61,7 +61,7 @@ class Gold:
             self._note("skipped", f"Skipped the gold of {counted(lost, 'item')}, which is not a leaf of the hierarchy.")
         return gold
 
-    def _lay(self, sources: Sequence[GoldCells], cells: Coded) -> None:
+    def _lay(self, sources: Sequence[GoldCells], cells: Factor) -> None:
         """A later table corrects an earlier one. A table of gold that contradicts itself gives such items none."""
         gold, changed = self.coded.codes, np.zeros(len(self.coded.codes), bool)
         starts = np.cumsum([len(source.item) for source in sources])[:-1]
@@ -80,9 +80,9 @@ class Gold:
             self._note(
                 "changed-gold", f"Rows disagree on the gold of {counted(changed.sum(), 'item')}. Kept the later."
             )
-        self.coded = Coded(gold, cells.values).used()
+        self.coded = Factor(gold, cells.values).used()
 
-    def _read(self, source: GoldCells) -> Coded:
+    def _read(self, source: GoldCells) -> Factor:
         table, gold, vocabulary = source.table, source.cells, self._vocabulary
         answers = gold.values.tolist()
         keys: list[tuple[str, ...] | None] = []

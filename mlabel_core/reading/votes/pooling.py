@@ -9,7 +9,7 @@ import pandas as pd
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Names, Note
-from mlabel_core.reading.cells import Coded, as_text, concatenate, encode, index_of, is_text, lookup
+from mlabel_core.reading.cells import Factor, as_text, concatenate, encode, index_of, is_text, lookup
 from mlabel_core.reading.options import ReadOptions, id_key
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.collecting import Collected
@@ -51,8 +51,8 @@ def _together(parts: Sequence[Collected], options: ReadOptions) -> Pool:
     by_question = defaultdict(list)
     for file, part in enumerate(parts):
         for question, own in part.answers.items():
-            item = Coded(lookup(item_codes[file], own.item.codes), items)
-            assessor = own.assessor and Coded(lookup(person_codes[file], own.assessor.codes), people)
+            item = Factor(lookup(item_codes[file], own.item.codes), items)
+            assessor = own.assessor and Factor(lookup(person_codes[file], own.assessor.codes), people)
             by_question[question].append(replace(own, item=item, assessor=assessor, file=np.full(len(own), file)))
     answers, notes = {}, []
     for question, each in by_question.items():
@@ -68,25 +68,25 @@ def _together(parts: Sequence[Collected], options: ReadOptions) -> Pool:
 def _united(ids: Sequence["Names | None"]) -> tuple[Names, list[Ints]]:
     """All the ids, and the positions among them of each table's own."""
     parts = [index_of([]) if each is None else each for each in ids]
-    whole = _as_one([Coded(np.arange(len(each)), each) for each in parts])
+    whole = _as_one([Factor(np.arange(len(each)), each) for each in parts])
     return whole.values, np.split(whole.codes, np.cumsum([*map(len, parts)])[:-1])
 
 
-def _as_one(columns: Sequence[Coded]) -> Coded:
+def _as_one(columns: Sequence[Factor]) -> Factor:
     if len({is_text(coded.values) for coded in columns if len(coded.values)}) > 1:
         columns = [coded.mapped(as_text(coded.values)) for coded in columns]
     return concatenate(columns)
 
 
 def _concatenate(parts: Sequence[Answers]) -> Answers:
-    def filled(coded: Coded | None, part: Answers) -> Coded:
-        return coded or Coded(np.full(len(part), -1), index_of([]))
+    def filled(coded: Factor | None, part: Answers) -> Factor:
+        return coded or Factor(np.full(len(part), -1), index_of([]))
 
     people = next((part.assessor.values for part in parts if part.assessor), None)
     voters = np.concatenate([filled(part.assessor, part).codes for part in parts])
     return Answers(
-        item=Coded(np.concatenate([part.item.codes for part in parts]), parts[0].item.values),
-        assessor=None if people is None else Coded(voters, people),
+        item=Factor(np.concatenate([part.item.codes for part in parts]), parts[0].item.values),
+        assessor=None if people is None else Factor(voters, people),
         label=concatenate([part.label for part in parts]),
         weight=np.concatenate([np.ones(len(part)) if part.weight is None else part.weight for part in parts]),
         time=_as_one([filled(part.time, part) for part in parts]) if any(part.time for part in parts) else None,
@@ -122,14 +122,14 @@ def _merge_case(pooled: Pool, kind: str, recorded: Sequence[str], earlier: Seque
     if not twins.any():
         return pooled
     spelled = ids[twins]
-    columns: dict[str, Coded] = {q: coded for q, each in pooled.answers.items() if (coded := getattr(each, kind))}
+    columns: dict[str, Factor] = {q: coded for q, each in pooled.answers.items() if (coded := getattr(each, kind))}
     times = sum(np.bincount(coded.codes + 1, minlength=len(ids) + 1)[1:][twins] for coded in columns.values())
     is_earlier = np.any([spelled.isin(each) for each in (*earlier, index_of([]))], axis=0)
     ranked = sorted(zip(spelled.isin(recorded), is_earlier, np.asarray(times), spelled, strict=True))
     best = {text.lower(): text for *_, text in ranked}
     new = encode(ids.where(~twins, folded.map(best.get)))
     merged = {
-        question: replace(each, **{kind: Coded(lookup(new.codes, columns[question].codes), new.values)})  # type: ignore[arg-type]
+        question: replace(each, **{kind: Factor(lookup(new.codes, columns[question].codes), new.values)})  # type: ignore[arg-type]
         for question, each in pooled.answers.items()
         if question in columns
     }

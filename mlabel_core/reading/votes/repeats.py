@@ -9,7 +9,7 @@ import pandas as pd
 from mlabel_core.arrays import Floats, Ints
 from mlabel_core.dataset import Names, Note
 from mlabel_core.errors import AmbiguousInput
-from mlabel_core.reading.cells import Coded, as_text
+from mlabel_core.reading.cells import Factor, as_text
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.wording import counted
@@ -36,7 +36,7 @@ class Repeats:
     notes: tuple[Note, ...] = ()
 
 
-def pair_numbers(item: Ints, assessor: Coded) -> Ints:
+def pair_numbers(item: Ints, assessor: Factor) -> Ints:
     return item.astype(np.int64) * len(assessor.values) + assessor.codes
 
 
@@ -94,7 +94,7 @@ def _latest(pairs: Ints, times: Floats) -> Ints:
     return np.compress(np.append(np.diff(pairs[order]) != 0, True), order)
 
 
-def _times(time: Coded, every: Names, options: ReadOptions) -> list[Floats]:
+def _times(time: Factor, every: Names, options: ReadOptions) -> list[Floats]:
     """Each entry's time in seconds. There are two readings where nothing tells the day from the month."""
     time = time.used()
     texts = as_text(time.values).to_series()

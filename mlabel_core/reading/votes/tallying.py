@@ -9,7 +9,7 @@ from mlabel_core.arrays import Ints
 from mlabel_core.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Votes
 from mlabel_core.errors import InputError
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import Coded, index_of, lookup, text_of
+from mlabel_core.reading.cells import Factor, index_of, lookup, text_of
 from mlabel_core.reading.columns.profile import NUMBER
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.answers import Answers
@@ -95,7 +95,7 @@ def question_of(
         gold_only=tuple(sorted(position[key] for key in gold.new_keys - declared)),
         notes=(*notes, *_unusual(votes, classes, people, size)),
     )
-    by_class = _yes_or_no(data, Coded(gold.coded.codes, index_of(map(members, gold.coded.values)))) if each else None
+    by_class = _yes_or_no(data, Factor(gold.coded.codes, index_of(map(members, gold.coded.values)))) if each else None
     return Question(data, tuple(gold.doubts), by_class)
 
 
@@ -105,14 +105,14 @@ def _check_size(classes: Names, items: int, file: str) -> None:
         limits.check(items * len(classes), limits.ITEMS_BY_CLASSES, file, "items × classes", "Split the items.")
 
 
-def _votes(answers: Answers, members: list[tuple[int, ...]], classes: int, people: Coded | None) -> Votes:
+def _votes(answers: Answers, members: list[tuple[int, ...]], classes: int, people: Factor | None) -> Votes:
     sets = {each: classes + n for n, each in enumerate(sorted({each for each in members if len(each) != 1}))}
     choice = np.array([sets[each] if each in sets else each[0] for each in members])[answers.label.codes]
     weight = np.ones(len(choice)) if answers.weight is None else answers.weight
     return Votes(answers.item.codes, people.codes if people else None, choice, weight, tuple(sets))
 
 
-def _yes_or_no(data: Dataset, gold: Coded) -> dict[str, Dataset]:
+def _yes_or_no(data: Dataset, gold: Factor) -> dict[str, Dataset]:
     """`gold` has the positions of each item's true classes."""
     limits.check(len(data.classes), limits.QUESTIONS, data.name, "questions", "Ticks that differ so much may be text.")
     limits.check(len(data.classes) * len(data.votes), limits.CELLS, data.name, "yes/no votes", "Merge rare classes.")
@@ -138,7 +138,7 @@ def _sets(votes: Votes, classes: int) -> list[Note]:
     return [Note("class-sets", f'Read {several} for a superclass or several classes as "one of these".')]
 
 
-def _unusual(votes: Votes, classes: Names, assessors: Coded | None, items: int) -> list[Note]:
+def _unusual(votes: Votes, classes: Names, assessors: Factor | None, items: int) -> list[Note]:
     notes = []
     if unvoted := items - int(np.count_nonzero(np.bincount(votes.item))):
         notes.append(Note("unvoted-items", f"Kept {counted(unvoted, 'item')} with no vote."))

@@ -100,7 +100,7 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
         help="Each line multiplies or divides the odds between these two classes. The last line is their product.",
     )
     sides = colours[reasons.favoured], colours[reasons.rival]
-    figure = ledger_figure(reasons.pushes, favoured=favoured, rival=rival, colours=sides)
+    figure = ledger_figure(reasons.lines, favoured=favoured, rival=rival, colours=sides)
     chart(figure.update_layout(height=min(figure.layout.height, _LEDGER_HEIGHT)), key="review-ledger")
 
 

@@ -124,10 +124,10 @@ def _assessors(case: str, chosen: int) -> None:
         accuracy = parts.chance_slider("How often each assessor is right", ACCURACY, parts.HUNDREDTHS[50:])
         copying = parts.chance_slider("How often the second copies the first", COPYING, parts.HUNDREDTHS[::5])
     cat, dog = class_colours(SPECIES)
-    pushes = vote_ledger(CASES[case][chosen], accuracy, copying)
+    lines = vote_ledger(CASES[case][chosen], accuracy, copying)
     with picture:
         chart(
-            ledger_figure(pushes, favoured="dog", rival="cat", colours=(dog, cat)), alt="How each vote pushes the odds"
+            ledger_figure(lines, favoured="dog", rival="cat", colours=(dog, cat)), alt="How each vote pushes the odds"
         )
     first, second, third = learned_accuracies(case)
     st.markdown(

@@ -9,7 +9,7 @@ from mlabel_core.bayes.naive_bayes import Verdict, WordFilter, running_totals
 from mlabel_core.bayes.spam import SMOOTHINGS
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import class_colours
-from mlabel_core.ledger import Push
+from mlabel_core.ledger import LedgerLine
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.templating import rendered
@@ -64,16 +64,18 @@ def bring_verdict_into_view() -> None:
 def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int) -> None:
     colours = class_colours(trained.classes)
     sides = {"favoured": trained.classes[favoured], "rival": trained.classes[rival]}
-    pushes = verdict.pushes(favoured, rival)
-    figure = ledger_figure(pushes, **sides, colours=(colours[favoured], colours[rival]))
+    lines = verdict.lines(favoured, rival)
+    figure = ledger_figure(lines, **sides, colours=(colours[favoured], colours[rival]))
     chart(figure, alt="How each word pushes the odds")
     for remark in _remarks(trained, verdict, (favoured, rival)):
         st.caption(remark)
     if verdict.known:
-        with st.expander("Every word's push, and where it comes from", key="bayes-working", on_change="rerun") as fold:
+        with st.expander(
+            "Every word's weight, and where it comes from", key="bayes-working", on_change="rerun"
+        ) as fold:
             if fold.open:
                 _one_word(trained, verdict.strongest(1)[0], (favoured, rival))
-                _every_word(pushes)
+                _every_word(lines)
 
 
 def _remarks(trained: WordFilter, verdict: Verdict, sides: Sequence[int]) -> list[str]:
@@ -116,11 +118,11 @@ def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
     parts.numbers(headings, rows)
 
 
-def _every_word(pushes: Sequence[Push]) -> None:
+def _every_word(lines: Sequence[LedgerLine]) -> None:
     st.markdown("Taking logarithms turns the multiplying into adding. A log odds of 0 is an even chance.")
     columns = {
-        "Word": [push.name for push in pushes],
-        "Push": [signed(push.log_odds) for push in pushes],
-        "Running log odds": [signed(total) for total in running_totals(pushes)],
+        "Word": [line.name for line in lines],
+        "Weight": [signed(line.log_odds) for line in lines],
+        "Running log odds": [signed(total) for total in running_totals(lines)],
     }
     st.dataframe(columns, hide_index=True)
