@@ -20,8 +20,8 @@ from mlabel_core.threads import single_threaded_blas
 
 C_GRID = np.logspace(-3, 2, 11)
 DEFAULT_C = 1.0
-# Probability given to candidates also rewards overconfidence, so it may raise C only by these factors.
-LOOSER_BY = (1, 4, 16)
+# Probability given to candidates also rewards overconfidence, so it may raise C only once, by this factor.
+LOOSER_BY = 4
 N_FOLDS = 5
 MOST_ITEMS = 10_000
 LEAST_ITEMS = 2 * N_FOLDS
@@ -75,7 +75,7 @@ def check_features(data: Dataset, *, curved: bool = False, report: Progress = si
 
 
 def c_for_em(data: Dataset, *, curved: bool, report: Progress) -> float:
-    """The check's C, raised for as long as EM then clearly gives held-out items' candidates more probability.
+    """The check's C, raised if EM then clearly gives held-out items' candidates more probability.
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
     """
@@ -160,16 +160,15 @@ def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) 
     # Held back from features that say little, EM would learn only the class shares and drift to the commonest.
     if not check.helps:
         return DEFAULT_C
-    trial, tried = _Trial(data, curved, report), [float(f"{check.C * factor:.2g}") for factor in LOOSER_BY]
-    evidence: list[Floats] = []
-    for C in tried:
-        held_out = trial.predictions(
-            C, TRIAL_ITERATIONS, lambda done: report("Choosing C", (len(evidence) + done) / len(tried))
-        )
-        evidence.append(trial.log(((trial.shares > 0) * held_out).sum(axis=1)))
-        if len(evidence) > 1 and (gains := evidence[-1] - evidence[-2]).mean() <= _standard_error(gains):
-            return tried[len(evidence) - 2]
-    return tried[-1]
+    trial, looser = _Trial(data, curved, report), float(f"{check.C * LOOSER_BY:.2g}")
+
+    def evidence(C: float, start: float) -> Floats:
+        held_out = trial.predictions(C, TRIAL_ITERATIONS, lambda done: report("Choosing C", start + done / 2))
+        return trial.log(((trial.shares > 0) * held_out).sum(axis=1))
+
+    before = evidence(check.C, 0)
+    gains = evidence(looser, 0.5) - before
+    return looser if gains.mean() > _standard_error(gains) else check.C
 
 
 def _standard_error(values: Floats) -> float:
