@@ -66,7 +66,7 @@ def test_upload_on_a_cold_server_then_play_and_download(cold_server, page):
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels").click()
-    assert download.value.suggested_filename == "labels.csv"
+    assert download.value.suggested_filename == "labels-em-prior.csv"
     labels = pd.read_csv(download.value.path(), index_col="item")
     expected = fit(dataset("many features"), "em-prior")
     assert labels["label"].to_dict() == expected.labels.to_dict()
@@ -141,7 +141,7 @@ def test_names_stay_text(server, page):
     player = upload(page, server, "markup in names")
     page.get_by_role("button", name="Use Auto").click()
     expect(player.locator('[data-panel="ledger"]')).to_contain_text(HOSTILE[:12])
-    expect(player.locator('[data-panel="map"] .keys')).to_contain_text(HOSTILE[-12:])
+    expect(player.locator('[data-panel="map"] .keys')).to_contain_text(f"{HOSTILE[:11]}…{HOSTILE[-5:]}2")
     expect(page.locator("table.priors")).to_contain_text(HOSTILE[:12])
     assert page.get_by_test_id("stMain").locator("img").count() == 0
 

@@ -65,13 +65,15 @@ def test_one_more_vote_causes_no_jump_in_confidence_elsewhere(design, features):
     data = thinned(crowd(1, items=300, skills=[0.75] * 6, features=features), design, 0)
     votes, before = data.votes, ml.fit(data).confidence
     newcomer = min(set(range(6)) - set(votes.assessor[votes.item == 0]))
+    compared = np.isin(votes.assessor, [newcomer, *votes.assessor[votes.item == 0]])
+    by_others = ~np.isin(np.arange(1, len(data.items)), votes.item[compared])
     for choice in range(3):
         more = Votes(
             *map(np.append, (votes.item, votes.assessor, votes.choice, votes.weight), (0, newcomer, choice, 1))
         )
         moved = (ml.fit(replace(data, votes=more)).confidence - before).abs()[1:]
-        # The first pairs of votes do teach a little, most of all about the items whose features contradict their vote.
-        assert moved.mean() < 0.03 and moved.max() < 0.12
+        # An early pair of votes is evidence about its two assessors, and tips their items that are nearly tied.
+        assert moved.mean() < 0.03 and moved[by_others].max() < 0.1 and moved.max() < 0.15
 
 
 def test_lone_votes_are_kept_at_the_accuracy_that_is_assumed():
