@@ -28,7 +28,8 @@ def read_workbook(
 ) -> list[Sheet]:
     """A table for each sheet that has one. Hidden sheets are read only by name."""
     formulas = survey(origin.name, archive) if archive else {}
-    content = _with_errors_as_text(content, archive) if archive and _ODS_CELLS in archive.namelist() else content
+    is_open_document = archive is not None and _ODS_CELLS in archive.namelist()
+    content = _with_errors_as_text(content, archive) if archive and is_open_document else content
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -38,7 +39,8 @@ def read_workbook(
                 unread.append(tab.name)
                 continue
             name = f'{origin.name}, sheet "{tab.name}"' if len(tabs) > 1 else origin.name
-            rows = _rows(name, workbook.get_sheet_by_name(tab.name))
+            # Calamine knows the merged cells of Excel's formats only.
+            rows = _rows(name, workbook.get_sheet_by_name(tab.name, load_merged_cells=not is_open_document))
             own = formulas.get(tab.name, Formulas({}, {}))
             is_wanted = options.sheet in (None, "*", tab.name)
             try:
