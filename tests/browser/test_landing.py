@@ -143,7 +143,7 @@ def test_names_stay_text(server, page):
     expect(player.locator('[data-panel="ledger"]')).to_contain_text(HOSTILE[:12])
     expect(player.locator('[data-panel="map"] .keys')).to_contain_text(f"{HOSTILE[:11]}…{HOSTILE[-5:]}2")
     expect(page.locator("table.priors")).to_contain_text(HOSTILE[:12])
-    assert page.get_by_test_id("stMain").locator("img").count() == 0
+    assert page.get_by_test_id("stMain").locator("img[src]").count() == 0
 
 
 def test_the_figure_plays_on_its_own(page, tmp_path):

@@ -6,7 +6,7 @@ import zipfile
 from dataclasses import replace
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mlabel_core.errors import InputError, NoVotes
 from mlabel_core.reading import limits
@@ -40,7 +40,7 @@ def read_workbook(
                 continue
             name = f'{origin.name}, sheet "{tab.name}"' if len(tabs) > 1 else origin.name
             # Calamine knows the merged cells of Excel's formats only.
-            rows = _rows(name, workbook.get_sheet_by_name(tab.name, load_merged_cells=not is_open_document))
+            rows = _rows(name, workbook, tab.name, with_merges=not is_open_document)
             own = formulas.get(tab.name, Formulas({}, {}))
             is_wanted = options.sheet in (None, "*", tab.name)
             try:
@@ -84,13 +84,14 @@ def _sheet(origin: Origin, rows: list[list[Any]], formulas: Formulas, options: R
     return account_for(formulas, sheet, header, lenient=lenient)
 
 
-def _rows(name: str, sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(name: str, workbook: CalamineWorkbook, tab: str, *, with_merges: bool) -> list[list[Any]]:
+    sheet = workbook.get_sheet_by_name(tab, load_merged_cells=with_merges)
     if sheet.end is None:
         return []
     limits.check_table(sheet.end[0] + 1, sheet.end[1] + 1, name, limits.SHEET_CELLS)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     # Cells merged down a column, as an item's id over its votes, hold their value only at the top.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in (with_merges and sheet.merged_cell_ranges) or ():
         if left == right and top < len(rows) and left < len(rows[top]) and top > sheet.start[0]:  # type: ignore[index]
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
