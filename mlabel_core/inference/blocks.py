@@ -12,7 +12,7 @@ from mlabel_core.threads import in_threads
 
 R = TypeVar("R")
 
-CELLS_PER_BLOCK = 80_000
+CELLS_PER_BLOCK = 250_000
 MIN_ITEMS_PER_BLOCK = 4_000
 
 
@@ -41,7 +41,9 @@ class BlockedMatrix:
     def __init__(self, matrix: sparse.csr_array, n_classes: int) -> None:
         # Each block returns a whole table of sums, so it holds at least as many items as that has rows.
         self._n_items, most = matrix.shape[0], max(CELLS_PER_BLOCK // n_classes, MIN_ITEMS_PER_BLOCK, matrix.shape[1])
-        self._blocks = [(items, matrix[items]) for items in _cut(self._n_items, most)]
+        cuts = _cut(self._n_items, most)
+        self._blocks = list(zip(cuts, in_threads(matrix.__getitem__, cuts), strict=True))
+        self._transposed = [(items, block.T) for items, block in self._blocks]
 
     def times(self, table: Floats) -> Floats:
         """`matrix @ table`."""
@@ -51,13 +53,15 @@ class BlockedMatrix:
 
     def sums(self, shares: Floats) -> Floats:
         """`matrix.T @ shares`."""
-        total: Floats = np.sum(in_threads(lambda block: block[1].T @ shares[block[0]], self._blocks), axis=0)
+        parts = in_threads(lambda block: block[1] @ np.column_stack(list(shares[block[0]].T)), self._transposed)
+        total: Floats = np.sum(parts, axis=0)
         return total
 
 
 def softmax_in_place(scores: Floats) -> Floats:
     """Turns each row of log weights into probabilities, and returns the logarithm of each row's total."""
-    top = scores.max(axis=1, keepdims=True)
+    # Any shift near the top avoids overflow. The top itself would scatter zeros, on which exp takes a slow branch.
+    top = scores.max(axis=1, keepdims=True) + 1
     scores -= top
     np.exp(scores, out=scores)
     total = scores.sum(axis=1, keepdims=True)

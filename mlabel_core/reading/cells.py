@@ -32,7 +32,8 @@ class Factor:
     def mapped(self, replacements: "Names | Cells") -> "Factor":
         """With each value replaced. Equal replacements merge, and missing ones empty their cells."""
         merged = encode(replacements)
-        return Factor(lookup(merged.codes, self.codes), merged.values)
+        is_one_to_one = len(merged.values) == len(self.values)
+        return Factor(self.codes if is_one_to_one else lookup(merged.codes, self.codes), merged.values)
 
     def take(self, rows: Any) -> "Factor":
         return Factor(self.codes[rows], self.values)
@@ -69,15 +70,16 @@ def encode(cells: "Cells | Names") -> Factor:
 
 def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
     """Exports list an item's or an assessor's votes together, and comparing neighbours is far quicker than hashing."""
-    if is_text(cells) and len(cells) > _FEW_CELLS and _opens_run(cells.array[:_FEW_CELLS]).mean() < 0.4:
+    is_comparable = is_text(cells) or cells.dtype.kind in "iu"
+    if is_comparable and len(cells) > _FEW_CELLS and _opens_run(cells.array[:_FEW_CELLS]).mean() < 0.4:
         starts = np.flatnonzero(_opens_run(cells.array))
         codes, values = pd.factorize(cells.take(starts))
         return np.repeat(codes, np.diff(starts, append=len(cells))), values
     return pd.factorize(cells)
 
 
-def _opens_run(texts: Any) -> Bools:
-    return np.append(True, pd.array(texts[1:] != texts[:-1]).to_numpy(bool, na_value=True))
+def _opens_run(cells: Any) -> Bools:
+    return np.append(True, pd.array(cells[1:] != cells[:-1]).to_numpy(bool, na_value=True))
 
 
 def _hashable(cell: Any) -> Any:

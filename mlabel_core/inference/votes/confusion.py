@@ -43,8 +43,9 @@ class Cells:
     def weighted(self, weights: Floats) -> BlockedMatrix:
         """The votes as a matrix of items × answers."""
         positions = self._item, self.answer_of_vote.astype(np.int32)
-        matrix = sparse.csr_array((weights, positions), (self._n_items, self.of_answer.shape[0]))
-        return BlockedMatrix(matrix, self.by_said.shape[0])
+        matrix = sparse.coo_array((weights, positions), (self._n_items, self.of_answer.shape[0]))
+        matrix.has_canonical_format = True  # Products need the entries neither sorted nor merged.
+        return BlockedMatrix(matrix.tocsr(), self.by_said.shape[0])
 
     def count(self, posterior: Floats) -> tuple[Floats, Floats]:
         """For each cell and true class: how often the assessor said that, and how many such items they voted on."""
