@@ -14,7 +14,9 @@ from mlabel_core.threads import single_threaded_blas
 
 COLLECTION_SECONDS = 10
 IDLE_SECONDS = 2
+PATIENCE_SECONDS = 6
 TURN_SECONDS = 0.0005
+OBJECTS_PER_COLLECTION = 50_000
 _collection_pending = threading.Lock()
 _running: set[int] = set()
 _last_run = 0.0
@@ -64,21 +66,29 @@ def _open_house() -> None:
     single_threaded_blas()
     # A page gives up the interpreter hundreds of times. Behind someone who counts words, each would cost it 5 ms.
     sys.setswitchinterval(TURN_SECONDS)
+    # Python's own collections, after every 700 objects, would take a tenth of the first page's time.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     threading.Thread(target=_prepare_samples, daemon=True).start()
 
 
 def _prepare_samples() -> None:
-    """A fit of one second takes ten while it shares the interpreter with thirty pages, so it is done beforehand."""
-    _wait_until_idle()
+    """A fit of one second takes ten while it shares the interpreter with thirty pages, so it is done beforehand.
+
+    It gives way to pages at first, but not for ever: one visitor's long fit can keep a server from being idle.
+    """
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    _wait_until_idle(deadline)
+    if not runtime.exists():
+        return
     from mlabel_core.samples import SAMPLES
     from mlabel_core.ui.shared_samples import prepare_sample
 
     for slug in SAMPLES:
         prepare_sample(slug)
-        _wait_until_idle()
+        _wait_until_idle(deadline)
     _collect_all()
 
 
-def _wait_until_idle() -> None:
-    while not _is_idle():
+def _wait_until_idle(deadline: float) -> None:
+    while not _is_idle() and time.monotonic() < deadline:
         time.sleep(IDLE_SECONDS / 4)
