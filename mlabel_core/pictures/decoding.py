@@ -1,10 +1,8 @@
-"""From a picture's file to pixels, and to a thumbnail. A browser never gets the user's own bytes."""
+"""From a picture's file to pixels."""
 
-import base64
 import io
 import struct
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -16,35 +14,9 @@ MOST_PIXELS = 50_000_000
 # Pillow knows many more, and hands some of them to other programs.
 _FORMATS = {"JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "PPM"}
 _DAMAGE = (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError, struct.error)
-# Up to this side, JPEG's blocks would show once the picture is enlarged.
-_LOSSLESS_SIDE = 96
-# Below this side, each pixel is drawn as a square.
-_SMOOTH_SIDE = 32
 
 # Threads cannot each catch Pillow's warnings of size and damage, for which a picture gets its own note here.
 warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
-
-
-@dataclass(frozen=True)
-class Thumbnail:
-    """`source` is a `data:` address. Where there is none, `problem` is a sentence that says why."""
-
-    source: str = ""
-    problem: str = ""
-    is_blocky: bool = False
-
-
-def thumbnail(picture: Picture | None, side: int) -> Thumbnail:
-    if picture is None:
-        return Thumbnail(problem="No picture matches this item.")
-    try:
-        image = decode(picture, side)
-    except Unreadable as error:
-        return Thumbnail(problem=f"This picture {error}.")
-    kind, stream = "png" if max(image.size) <= _LOSSLESS_SIDE else "jpeg", io.BytesIO()
-    image.save(stream, kind, quality=85)
-    source = f"data:image/{kind};base64,{base64.b64encode(stream.getvalue()).decode()}"
-    return Thumbnail(source, is_blocky=max(image.size) < _SMOOTH_SIDE)
 
 
 def decode(picture: Picture, side: int) -> Image.Image:

@@ -5,7 +5,7 @@ from functools import partial
 
 from mlabel_core.arrays import Ints
 from mlabel_core.dataset import Dataset
-from mlabel_core.pictures.decoding import Thumbnail, thumbnail
+from mlabel_core.pictures.thumbnails import Thumbnail, thumbnail
 from mlabel_core.playback.items import tally
 from mlabel_core.threads import in_threads
 from mlabel_core.wording import told_apart

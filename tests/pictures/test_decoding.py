@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from mlabel_core.pictures.decoding import decode, thumbnail
+from mlabel_core.pictures.decoding import decode
 from mlabel_core.pictures.picture import MOST_BYTES, Picture
+from mlabel_core.pictures.thumbnails import thumbnail
 from tests.pictures.made import BLUE, RED, picture, png, saved
 
 

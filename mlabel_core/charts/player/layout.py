@@ -14,7 +14,7 @@ from mlabel_core.charts.player.scale import scale_panel
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel, means_panel
 from mlabel_core.charts.player.trust import trust_panel
 from mlabel_core.dataset import UNKNOWN
-from mlabel_core.pictures.decoding import thumbnail
+from mlabel_core.pictures.thumbnails import thumbnail
 from mlabel_core.playback.followed import likeliest_classes
 from mlabel_core.playback.items import class_names, item_names, tally
 from mlabel_core.playback.rated import scale_in

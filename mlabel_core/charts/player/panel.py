@@ -11,7 +11,7 @@ import numpy as np
 
 from mlabel_core.arrays import Floats
 from mlabel_core.charts.theme import GRID
-from mlabel_core.pictures.decoding import Thumbnail
+from mlabel_core.pictures.thumbnails import Thumbnail
 
 Attributes = dict[str, Any]
 

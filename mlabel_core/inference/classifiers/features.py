@@ -15,7 +15,6 @@ from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.progress import Progress, silently
 from mlabel_core.threads import in_threads
 from mlabel_core.wording import listed
-from mlabel_core.words import tokens
 
 # Past this many numbers, single precision halves the memory and the time, and costs less than the sampling error.
 SINGLE_PRECISION_CELLS = 2_000_000
@@ -121,6 +120,8 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
 def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] | None:
     """A fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
     from sklearn.feature_extraction.text import TfidfVectorizer
+
+    from mlabel_core.words import tokens
 
     words = TfidfVectorizer(
         tokenizer=tokens,
