@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from mlabel_core.errors import InputError
 from mlabel_core.reading import read_files
-from mlabel_core.reading.options import Upload
+from mlabel_core.reading.options import ReadOptions, Upload
 from tests.reading.files import workbook
 from tests.reading.languages import LANGUAGES
 
@@ -34,10 +34,10 @@ class Case:
     votes: list
 
 
-def outcome(case: Case) -> str:
+def outcome(case: Case, **options) -> str:
     """One of OUTCOMES."""
     try:
-        reading = read_files(case.uploads)
+        reading = read_files(case.uploads, ReadOptions(**options))
     except InputError:
         return "refused"
     if sorted(map(_votes_in, reading.questions.values())) == case.votes:

@@ -49,6 +49,18 @@ def test_a_generated_sheet_is_never_misread_silently(seed):
     assert sheets.outcome(sheets.case(seed)) not in ("misread silently", "refused")
 
 
+@pytest.mark.parametrize(
+    ("seed", "code"),
+    [(seed, "counted-columns") for seed in (10014, 10142, 10446)]
+    + [(seed, "figure-as-id") for seed in (10057, 10100, 10449, 10498)],
+)
+def test_numbers_in_the_wrong_role_raise_a_doubt_that_offers_the_right_reading(seed, code):
+    case = sheets.case(seed)
+    [doubt] = read_files(case.uploads).doubts
+    assert doubt.code == code
+    assert sheets.outcome(case, **doubt.options) == "right"
+
+
 def test_a_settled_answer_is_left_out_whatever_it_is_called():
     table = coded()
     assert not reading_of(saved(table.assign(code_final=settled_on(table)))).doubts

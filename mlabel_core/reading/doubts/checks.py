@@ -59,7 +59,7 @@ class Evidence:
 
 def check(evidence: Evidence) -> list[Doubt]:
     checks = (_many_repeats, _only_one, _no_overlap, _at_chance, _settled_answers, _other_classes, _figures)
-    return [doubt for each in (*checks, _results) for doubt in each(evidence)]
+    return [doubt for each in (*checks, _results, _figure_as_id) for doubt in each(evidence)]
 
 
 def _many_repeats(evidence: Evidence) -> Iterator[Doubt]:
@@ -76,6 +76,18 @@ def _many_repeats(evidence: Evidence) -> Iterator[Doubt]:
         else:
             said += " They may be repeated ratings, or the item's id may take another column too."
             yield Doubt("many-repeats", f"{evidence.file}: {said}", {"repeats": "all"}, "Count every vote")
+
+
+def _figure_as_id(evidence: Evidence) -> Iterator[Doubt]:
+    """A number such as a length tells nearly all items apart, and two that share it look like changed answers."""
+    if evidence.first.source or not any(each.changed and each.within for each in evidence.repeats.values()):
+        return
+    ids = [column for plan in evidence.plans for column in plan.having("item")]
+    unnamed = [column for column in ids if not names.says(column, "item") and column not in evidence.options.columns]
+    if unnamed and all(NUMBER.fullmatch(str(item)) for item in evidence.first.items[:_MOST_ITEMS]):
+        said = f'took "{unnamed[0]}" as the item, but some of its numbers repeat with other answers.'
+        said += " If it is not the id, say which columns are (--column NAME=item), or leave it out."
+        yield Doubt("figure-as-id", f"{evidence.file}: {said}", {"columns": {unnamed[0]: "ignore"}}, "Leave it out")
 
 
 def _only_one(evidence: Evidence) -> Iterator[Doubt]:

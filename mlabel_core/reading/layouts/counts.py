@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlabel_core.arrays import Floats
+from mlabel_core.dataset import Doubt
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import NUMBER, spelling
@@ -54,6 +55,7 @@ def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
         weight=weight + key.weight,
         guessed=weight < 7 and not forced,
         notes=(shape.note("counts", said),) * (not forced),
+        doubts=() if forced or weight >= 7 else tuple(_other_counts(shape, whole, columns)),
         description=f"{listed(columns)} are classes, and the cells count their votes",
         choices={"layout": "counts"},
     )
@@ -76,6 +78,16 @@ def _counted(shape: Shape, whole: list[str], totals: list[str]) -> tuple[list[st
     weighed = [(_exclusion(shape, run) - 0.8 * (len(columns) - len(run)), run) for run in runs if len(run) > 1]
     weight, best = max(weighed, key=lambda each: each[0], default=(0.0, []))
     return best, "a row's large numbers stand beside zeros", weight
+
+
+def _other_counts(shape: Shape, whole: list[str], taken: list[str]) -> Iterator[Doubt]:
+    """With no total to go by, zeros tell a class's counts from the other numbers."""
+    has_zeros = (shape.cells.numbers(whole) == 0).any(axis=0)
+    likely = [column for column, found in zip(whole, has_zeros, strict=True) if found]
+    if len(likely) > 1 and likely != taken and not all(map(NUMBER.fullmatch, taken)):
+        said = f"took {listed(taken)} as the classes, but the columns with zeros are {listed(likely)}."
+        options = {"layout": "counts", "columns": dict.fromkeys(likely, "label")}
+        yield Doubt("counted-columns", shape.note("counts", said).message, options, "Take those as the classes")
 
 
 def _filled_rows(values: Floats) -> Floats:
