@@ -33,7 +33,9 @@ def answer(data: Dataset, method: str) -> Floats | None:
     if method in OURS:
         return ml.fit(data, method).probabilities
     said = data.votes
-    if data.assessors is None or said.assessor is None or (method == "CROWDLAB" and not data.has_features):
+    if data.assessors is None or said.assessor is None:
+        return None
+    if method == "CROWDLAB" and not (data.has_features and data.votes_per_item.max() > 1):
         return None
     votes = pd.DataFrame(
         {"item": data.items[said.item], "assessor": data.assessors[said.assessor], "label": data.classes[said.choice]}
@@ -42,7 +44,7 @@ def answer(data: Dataset, method: str) -> Floats | None:
         table = peers.crowdlab(votes, data.items, Encoder(data.features).take_design().rows())
     else:
         table = peers.crowd_kit(method, votes, **CROWD_KIT[method])
-    return table.reindex(index=data.items, columns=data.classes).to_numpy()
+    return table.reindex(index=data.items, columns=data.classes, fill_value=0).to_numpy()
 
 
 def on_new_items(folder: Path, data: Dataset) -> dict[str, float]:

@@ -88,7 +88,7 @@ def _ticks(classes: int) -> list[Upload]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sheets", type=int, default=800)
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=20_000)
     given = parser.parse_args()
     time_questions()
     score_sheets(range(given.first_seed, given.first_seed + given.sheets))

@@ -21,7 +21,7 @@ def main(folder: Path, methods: tuple[str, ...], seeds: int) -> None:
         for design, seed in ((design, seed) for design in DESIGNS for seed in range(seeds)):
             data = thinned(full, design, seed)
             majority = scores(data.counts / np.maximum(data.votes_per_item, 1)[:, None], data)["accuracy"]
-            for method in methods or ("majority", "auto", "DawidSkene", "OneCoinDawidSkene", "CROWDLAB"):
+            for method in methods or ("majority", "auto", "DawidSkene", "CROWDLAB"):
                 if (probabilities := answer(replace(data), method)) is not None:
                     got = scores(probabilities, data)
                     kind = "features" if data.has_features else "none"

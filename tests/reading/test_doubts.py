@@ -44,7 +44,7 @@ def other_reading(uploads, code):
     return reading.first, other.first
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", [*range(48), 10311, 10631])
 def test_a_generated_sheet_is_never_misread_silently(seed):
     assert sheets.outcome(sheets.case(seed)) not in ("misread silently", "refused")
 

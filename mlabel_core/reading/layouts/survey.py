@@ -141,7 +141,8 @@ def _votes(shape: Shape, possible: list[str]) -> tuple[VoteColumn, ...]:
             if is_whole and (
                 _have_own_classes(shape, grid.votes)
                 or (
-                    grid.weight > 1
+                    # Where one half of the headings is numbered and the other is words, the numbered half is the item.
+                    (grid.weight > 1 or (is_series(grid.names) and len(grid.names) > len(grid.questions)))
                     and not is_coded
                     and not is_series(grid.questions)
                     and not all(map(str.isdigit, grid.questions))
