@@ -37,8 +37,9 @@ with st.container(gap="xsmall"):
     result = current_result()
     method_line(project, result)
     with st.container(gap="xxsmall"):
-        if view.value == "queue":
+        if view.value in ("queue", "next"):
             fit_notes(result)
+        if view.value == "queue":
             offer_scale(project)
 
 if view.value == "queue":

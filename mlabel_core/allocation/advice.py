@@ -33,6 +33,11 @@ LEAST_REACH = 0.005
 SEPARATOR = " | "
 COLUMNS = ["item", "votes", "suggested_assessors", "expected_gain"]
 
+_NOBODY_SUGGESTED = Note(
+    "nobody-suggested",
+    "The list suggests nobody, since those who look most reliable may all be on one side. Ask each side alike.",
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Advice:
@@ -197,12 +202,16 @@ def advise(
 
     table = pd.DataFrame({"item": data.items[items], "votes": votes})
     suggested = list(assessors.suggest(items, votes)) if assessors else None
+    has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
     if suggested is not None:
-        table["suggested_assessors"] = pd.Series(map(SEPARATOR.join, suggested), dtype="str")
+        names = [""] * len(items) if has_sides else map(SEPARATOR.join, suggested)
+        table["suggested_assessors"] = pd.Series(names, dtype="str")
     table["expected_gain"] = bought.worth[first].round(6)
     after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
+    is_full = bool((is_open.any(axis=0) & (room == 0)).any())
     notes = (
-        *_purchase_notes(table, suggested, budget, is_full=bool((is_open.any(axis=0) & (room == 0)).any())),
+        *(_NOBODY_SUGGESTED,) * has_sides,
+        *_purchase_notes(table, None if has_sides else suggested, budget, is_full=is_full),
         *_kinds_notes(held.max(axis=0)[items], is_check=2 * learning[items] > bought.worth[first]),
         *_fit_notes(results),
     )

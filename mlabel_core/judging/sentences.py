@@ -113,7 +113,7 @@ def precision(found: Rate, focus: str | None) -> str:
         return f"Every item has a human label, so the judge adds nothing here. {more}, if they are new items."
     rests = f"It rests on {counted(found.labelled, 'item')} with a human label, from {found.source}."
     if correction.to_halve > (left := found.items - found.labelled):
-        return f"{rests} {more}, which takes new items too: only {left:,} are left."
+        return f"{rests} {more}, which is for all items like these. That takes new items too: only {left:,} are left."
     return f"{rests} {more}, if drawn at random."
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
+from mlabel_core.paths import SAMPLE_DATA
 from tests.allocation.crowds import Crowd, with_item
 
 MIXED = [0.95, 0.9, 0.9, 0.85, 0.8, 0.8, 0.75, 0.7, 0.7, 0.5]
@@ -131,3 +132,9 @@ def test_bad_settings_are_refused(bad):
 def test_lone_votes_are_never_done():
     votes = Crowd(300, [1.0] * 3).votes(1).assign(label=["yes"] + ["no"] * 299)
     assert not ml.next_votes(ml.read(votes), 20).is_done
+
+
+def test_nobody_is_suggested_where_the_assessors_fall_into_sides():
+    advice = ml.next_votes(ml.read(SAMPLE_DATA / "camps" / "votes.csv"), 40)
+    assert {"perspectives", "nobody-suggested"} <= codes(advice) and "new-assessors" not in codes(advice)
+    assert len(advice.table) and suggestions(advice).empty

@@ -67,8 +67,8 @@ def _check(two_ends: Dataset, settings: Settings, report: Progress) -> FeatureCh
 def _assumption(data: Dataset, votes: Ratings) -> tuple[Note, ...]:
     lacking = ENOUGH_SECOND_RATINGS - int(np.maximum(votes.per_item - ~data.pinned, 0).sum())
     message = (
-        f"The data cannot show how noisy or lenient the assessors are, so the intervals rest on assuming that about "
-        f"{ASSUMED_NOISE:.0%} of the ratings' variance is noise. {counted(lacking, 'more second rating')} or known "
-        "answers would measure that."
+        "The data says too little of how noisy or lenient the assessors are, so the intervals rest partly on assuming "
+        f"that about {ASSUMED_NOISE:.0%} of the ratings' variance is noise. "
+        f"{counted(lacking, 'more second rating')} or known answers would be enough to measure it."
     )
     return (Note("assumed-accuracy", message),) if lacking > 0 else ()

@@ -104,6 +104,7 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
     elif profile.row_totals.any():
         chart(figures.assessor_confusion_figure(profile, classes, reference="The others' verdict"))
         hints.append("The verdict is the others' most voted class, with poor assessors counting for less.")
+        hints.append("Items on which the others are tied, or did not vote, are left out.")
     else:
         hints.append("On each of this assessor's items the others are tied, or did not vote.")
     if len(profile.classes) < len(classes):

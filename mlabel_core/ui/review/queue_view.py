@@ -17,7 +17,7 @@ from mlabel_core.review.evidence import support_for
 from mlabel_core.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
 from mlabel_core.review.tables import changed_by_decisions
 from mlabel_core.ui import url
-from mlabel_core.ui.cautions import fit_warnings
+from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import results_of
 from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import Turn, asked_question, decision_controls, opened_item, outcome, undo_button
@@ -77,7 +77,7 @@ def _decide(turn: Turn, shown: Result | None, left: DeltaGenerator, right: Delta
     with beside:
         if isinstance(result, Result):
             if shown is None:
-                fit_warnings(result)
+                fit_notes(result)
             evidence(result, turn.item, support)
         else:
             show_error(result)
