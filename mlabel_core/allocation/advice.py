@@ -201,17 +201,17 @@ def advise(
     items, votes = order[bought.item[first]], bought.per_item(len(order))[bought.item[first]]
 
     table = pd.DataFrame({"item": data.items[items], "votes": votes})
-    suggested = list(assessors.suggest(items, votes)) if assessors else None
     has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
-    if suggested is not None:
-        names = [""] * len(items) if has_sides else map(SEPARATOR.join, suggested)
+    suggested = list(assessors.suggest(items, votes)) if assessors and not has_sides else None
+    if assessors:
+        names = [""] * len(items) if suggested is None else map(SEPARATOR.join, suggested)
         table["suggested_assessors"] = pd.Series(names, dtype="str")
     table["expected_gain"] = bought.worth[first].round(6)
     after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
     is_full = bool((is_open.any(axis=0) & (room == 0)).any())
     notes = (
         *(_NOBODY_SUGGESTED,) * has_sides,
-        *_purchase_notes(table, None if has_sides else suggested, budget, is_full=is_full),
+        *_purchase_notes(table, suggested, budget, is_full=is_full),
         *_kinds_notes(held.max(axis=0)[items], is_check=2 * learning[items] > bought.worth[first]),
         *_fit_notes(results),
     )

@@ -53,6 +53,7 @@ class BlockedMatrix:
 
     def sums(self, shares: Floats) -> Floats:
         """`matrix.T @ shares`."""
+        # scipy wants each row together in memory, and stacking the columns is quicker than its own copy.
         parts = in_threads(lambda block: block[1] @ np.column_stack(list(shares[block[0]].T)), self._transposed)
         total: Floats = np.sum(parts, axis=0)
         return total
@@ -61,12 +62,12 @@ class BlockedMatrix:
 def softmax_in_place(scores: Floats) -> Floats:
     """Turns each row of log weights into probabilities, and returns the logarithm of each row's total."""
     # Any shift near the top avoids overflow. The top itself would scatter zeros, on which exp takes a slow branch.
-    top = scores.max(axis=1, keepdims=True) + 1
-    scores -= top
+    shift = scores.max(axis=1, keepdims=True) + 1
+    scores -= shift
     np.exp(scores, out=scores)
     total = scores.sum(axis=1, keepdims=True)
     scores /= total
-    log_total: Floats = (np.log(total) + top)[:, 0]
+    log_total: Floats = (np.log(total) + shift)[:, 0]
     return log_total
 
 

@@ -48,14 +48,15 @@ def counts(shape: Shape, forced: bool) -> Iterator[Plan]:
     said = f"took {listed(columns)} as counts of votes, not class codes, as {why} (--layout wide)."
     key = row_key(shape, columns)
     is_named = all(map(names.counted_class, columns))
+    is_guessed = weight < 7 and not forced
     yield Plan(
         "counts",
         shape.roles(ignore=totals, item=key.item, question=key.question, label=columns),
         tuple(VoteColumn(column, name=(names.counted_class(column) or "") * is_named) for column in columns),
         weight=weight + key.weight,
-        guessed=weight < 7 and not forced,
+        guessed=is_guessed,
         notes=(shape.note("counts", said),) * (not forced),
-        doubts=() if forced or weight >= 7 else tuple(_other_counts(shape, whole, columns)),
+        doubts=tuple(_other_counts(shape, whole, columns)) if is_guessed else (),
         description=f"{listed(columns)} are classes, and the cells count their votes",
         choices={"layout": "counts"},
     )
@@ -86,8 +87,8 @@ def _other_counts(shape: Shape, whole: list[str], taken: list[str]) -> Iterator[
     likely = [column for column, found in zip(whole, has_zeros, strict=True) if found]
     if len(likely) > 1 and likely != taken and not all(map(NUMBER.fullmatch, taken)):
         said = f"took {listed(taken)} as the classes, but the columns with zeros are {listed(likely)}."
-        options = {"layout": "counts", "columns": dict.fromkeys(likely, "label")}
-        yield Doubt("counted-columns", shape.note("counts", said).message, options, "Take those as the classes")
+        roles = dict.fromkeys(likely, "label")
+        yield shape.doubt("counted-columns", said, "Take those as the classes", layout="counts", columns=roles)
 
 
 def _filled_rows(values: Floats) -> Floats:
