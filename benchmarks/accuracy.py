@@ -12,11 +12,11 @@ import pandas as pd
 import mlabel_core as ml
 from benchmarks import peers
 from benchmarks.crowd_sets import USUAL_FOLDER, read_sets, scores
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.classifiers.features import Encoder
 from mlabel_core.inference.scoring import reliability
+from mlabel_core.support.arrays import Floats
 
 OURS = ("majority", "em-prior", "dawid-skene", "em-assessors", "auto")
 CROWD_KIT: dict[str, dict[str, Any]] = {

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.experiments.crowd import Tables, numbered, simulate_crowd, varied_crowd
-from mlabel_core.export import table_bytes
 from mlabel_core.reading.options import Upload
+from mlabel_core.teaching.experiments.crowd import Tables, numbered, simulate_crowd, varied_crowd
+from mlabel_core.work.export import table_bytes
 
 ITEMS, ASSESSORS, CLASSES, FEATURES, VOTES_PER_ITEM = 200_000, 500, 5, 32, 5
 VOCABULARY = 5_000

@@ -29,12 +29,12 @@ from benchmarks.base_case import ITEMS, as_files, simulated
 from benchmarks.large_upload import time_large_upload
 from benchmarks.measuring import print_heading, print_row
 from benchmarks.visitors import BrowserVisitor, LightVisitor, PageFault, harness, in_chromium, server_memory
-from mlabel_core.bayes.figures import percent
-from mlabel_core.project.project import Project
-from mlabel_core.project.store import Store
-from mlabel_core.project.work import Work
 from mlabel_core.reading.options import DEFAULT_OPTIONS
-from mlabel_core.samples import SAMPLES
+from mlabel_core.teaching.bayes.figures import percent
+from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.work.project import Project
+from mlabel_core.work.store import Store
+from mlabel_core.work.work import Work
 
 Visitor = BrowserVisitor | LightVisitor
 Timings = list[tuple[str, float]]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 import mlabel_core as ml
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.scoring import accuracy
+from mlabel_core.support.arrays import Floats
 
 USUAL_FOLDER = Path(__file__).parents[2] / "shared" / "data" / "crowd"
 # The votes that every item keeps, and the share of items that keep one more.

@@ -15,10 +15,10 @@ import pandas as pd
 import mlabel_core as ml
 from benchmarks.crowd_sets import USUAL_FOLDER
 from benchmarks.measuring import print_heading, print_row, timed
-from mlabel_core.disagreement.summary import Summary
+from mlabel_core.analysis.disagreement.summary import Summary
 
 # The tests have no annotations, so their simulation is kept out of the type check.
-crowd = import_module("tests.disagreement.opinions").crowd
+crowd = import_module("tests.analysis.disagreement.opinions").crowd
 
 CROWDS: dict[str, dict[str, Any]] = {
     "Alike but for noise": {"strictness": 0},

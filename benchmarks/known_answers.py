@@ -9,7 +9,7 @@ import pandas as pd
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import DESIGNS, USUAL_FOLDER, read_sets, scores, thinned
-from mlabel_core.dataset import UNKNOWN
+from mlabel_core.data.dataset import UNKNOWN
 
 
 @click.command()

@@ -12,7 +12,7 @@ import pandas as pd
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import USUAL_FOLDER
-from mlabel_core.allocation.advice import advise
+from mlabel_core.analysis.allocation.advice import advise
 from mlabel_core.inference.scoring import accuracy
 
 SETS = ("dog", "income94", "medical_cause", "rte", "temporal_order", "weather_amt")

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import mlabel_core as ml
-from mlabel_core.arrays import Floats
-from mlabel_core.opinion.estimate import estimate_opinions
+from mlabel_core.analysis.opinion.estimate import estimate_opinions
+from mlabel_core.support.arrays import Floats
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -17,10 +17,10 @@ from playwright.sync_api import Page, expect
 
 from benchmarks.measuring import print_heading, print_row
 from benchmarks.visitors import harness
-from mlabel_core.project.project import Project
-from mlabel_core.project.record import record_of
-from mlabel_core.project.store import Store
 from mlabel_core.reading.options import DEFAULT_OPTIONS, Upload
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of
+from mlabel_core.work.store import Store
 
 CLASSES = np.array(["cat", "dog", "fox", "owl"])
 CODERS = ("ann", "bob", "cy")

@@ -10,7 +10,7 @@ import pandas as pd
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import USUAL_FOLDER
-from mlabel_core.arrays import Floats
+from mlabel_core.support.arrays import Floats
 
 
 def simulated(

@@ -13,20 +13,20 @@ from benchmarks.base_case import ITEMS, as_files, simulated
 from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import ACCENT, MUTED
-from mlabel_core.export import table_bytes
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.fitting import fit
-from mlabel_core.project.log import Entry
-from mlabel_core.project.project import Project
-from mlabel_core.project.record import record_of
-from mlabel_core.project.store import Store
-from mlabel_core.project.work import Work
-from mlabel_core.project.workfile import pack
 from mlabel_core.reading.options import DEFAULT_OPTIONS
-from mlabel_core.review.audit import draw_order
-from mlabel_core.review.evidence import content_of, support_for
-from mlabel_core.review.ordering import by_doubt, waiting
-from mlabel_core.review.tables import exported_labels
+from mlabel_core.work.export import table_bytes
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of
+from mlabel_core.work.review.audit import draw_order
+from mlabel_core.work.review.evidence import content_of, support_for
+from mlabel_core.work.review.ordering import by_doubt, waiting
+from mlabel_core.work.review.tables import exported_labels
+from mlabel_core.work.store import Store
+from mlabel_core.work.work import Work
+from mlabel_core.work.workfile import pack
 
 EARLIER_DECISIONS = 5000
 

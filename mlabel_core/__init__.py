@@ -8,40 +8,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mlabel_core.allocation.advice import next_votes as next_votes
-    from mlabel_core.dataset import Dataset as Dataset
-    from mlabel_core.disagreement import agreement as agreement
-    from mlabel_core.disagreement.library import reliability as reliability
-    from mlabel_core.errors import InputError as InputError
+    from mlabel_core.analysis.allocation.advice import next_votes as next_votes
+    from mlabel_core.analysis.disagreement import agreement as agreement
+    from mlabel_core.analysis.disagreement.library import reliability as reliability
+    from mlabel_core.analysis.judging.assessment import judge as judge
+    from mlabel_core.analysis.opinion.tables import opinions as opinions
+    from mlabel_core.data.dataset import Dataset as Dataset
+    from mlabel_core.data.errors import InputError as InputError
     from mlabel_core.inference.em import Iteration as Iteration
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
     from mlabel_core.inference.fitting import fit as fit
     from mlabel_core.inference.fitting import iterate as iterate
     from mlabel_core.inference.regression.estimator import MultipleLabelRegressor as MultipleLabelRegressor
     from mlabel_core.inference.result import Result as Result
-    from mlabel_core.judging.assessment import judge as judge
-    from mlabel_core.opinion.tables import opinions as opinions
-    from mlabel_core.project.opening import read as read
-    from mlabel_core.project.opening import read_questions as read_questions
+    from mlabel_core.work.opening import read as read
+    from mlabel_core.work.opening import read_questions as read_questions
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Dataset": "dataset",
-    "InputError": "errors",
+    "Dataset": "data.dataset",
+    "InputError": "data.errors",
     "Iteration": "inference.em",
     "MultipleLabelClassifier": "inference.estimator",
     "MultipleLabelRegressor": "inference.regression.estimator",
     "Result": "inference.result",
-    "agreement": "disagreement",
+    "agreement": "analysis.disagreement",
     "fit": "inference.fitting",
     "iterate": "inference.fitting",
-    "judge": "judging.assessment",
-    "next_votes": "allocation.advice",
-    "opinions": "opinion.tables",
-    "read": "project.opening",
-    "read_questions": "project.opening",
-    "reliability": "disagreement.library",
+    "judge": "analysis.judging.assessment",
+    "next_votes": "analysis.allocation.advice",
+    "opinions": "analysis.opinion.tables",
+    "read": "work.opening",
+    "read_questions": "work.opening",
+    "reliability": "analysis.disagreement.library",
 }
 __all__ = list(_HOMES)
 

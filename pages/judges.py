@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.judges import choices, marking, views
 from mlabel_core.ui.judges.answers import show_answers, show_cautions

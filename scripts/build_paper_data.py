@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlabel_core.paths import SAMPLE_DATA
+from mlabel_core.support.paths import SAMPLE_DATA
 
 
 def five_largest_classes(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits, load_wine
 
-from mlabel_core.arrays import Bools
-from mlabel_core.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
-from mlabel_core.paths import SAMPLE_DATA
 from mlabel_core.reading.options import FileRole
+from mlabel_core.support.arrays import Bools
+from mlabel_core.support.paths import SAMPLE_DATA
+from mlabel_core.teaching.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
 
 
 def birds() -> Tables:

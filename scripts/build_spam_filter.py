@@ -21,9 +21,9 @@ from pathlib import Path
 
 import click
 
-from mlabel_core.bayes.naive_bayes import WordFilter, train
-from mlabel_core.bayes.spam import CLASSES, FILTER_FILE, FORMAT_VERSION, REAL, SMOOTHINGS, SPAM
-from mlabel_core.words import bag_of_words
+from mlabel_core.support.words import bag_of_words
+from mlabel_core.teaching.bayes.naive_bayes import WordFilter, train
+from mlabel_core.teaching.bayes.spam import CLASSES, FILTER_FILE, FORMAT_VERSION, REAL, SMOOTHINGS, SPAM
 
 FEWEST_MESSAGES = 10
 HELD_OUT_ONE_IN = 5

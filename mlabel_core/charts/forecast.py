@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from mlabel_core.allocation.advice import Advice
+from mlabel_core.analysis.allocation.advice import Advice
 from mlabel_core.charts.theme import ACCENT, MUTED, themed
 
 

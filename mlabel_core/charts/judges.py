@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.judging.assessment import Assessment, Judge
+from mlabel_core.analysis.judging.epsilon import STEPS
+from mlabel_core.analysis.judging.mistakes import Mistakes
+from mlabel_core.analysis.judging.rates.ppi import Estimate
+from mlabel_core.analysis.judging.rates.shares import Rate
+from mlabel_core.analysis.judging.replacement import PASS_MARK
+from mlabel_core.analysis.judging.sentences import number, spelled
+from mlabel_core.analysis.judging.tables import shown_classes
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
-from mlabel_core.judging.assessment import Assessment, Judge
-from mlabel_core.judging.epsilon import STEPS
-from mlabel_core.judging.mistakes import Mistakes
-from mlabel_core.judging.rates.ppi import Estimate
-from mlabel_core.judging.rates.shares import Rate
-from mlabel_core.judging.replacement import PASS_MARK
-from mlabel_core.judging.sentences import number, spelled
-from mlabel_core.judging.tables import shown_classes
-from mlabel_core.wording import abridged
+from mlabel_core.support.wording import abridged
 
 
 def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:

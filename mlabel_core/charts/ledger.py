@@ -8,8 +8,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
-from mlabel_core.ledger import LedgerLine
-from mlabel_core.wording import abridged
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.support.wording import abridged
 
 MOST_LINES = 14
 

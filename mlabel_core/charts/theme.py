@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.wording import natural_key, shortened
+from mlabel_core.support.wording import natural_key, shortened
 
 # Okabe and Ito's colour-blind safe set, then Paul Tol's. Past twelve classes the symbols tell them apart.
 PALETTE = (

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mlabel_core import __version__
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 
 COMMANDS = ("app", "inspect", "agreement", "fit", "opinions", "judge", "next", "report", "simulate", "paper", "saved")
 

@@ -11,14 +11,14 @@ from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.marking import JudgingCommand
 from mlabel_core.cli.measuring import Measured, measuring_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
-from mlabel_core.wording import counted, listed, told_apart
+from mlabel_core.support.wording import counted, listed, told_apart
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mlabel_core.disagreement.coefficients.splits import Split
-    from mlabel_core.disagreement.summary import Summary
-    from mlabel_core.judging.panel import PanelAgreement
+    from mlabel_core.analysis.disagreement.coefficients.splits import Split
+    from mlabel_core.analysis.disagreement.summary import Summary
+    from mlabel_core.analysis.judging.panel import PanelAgreement
 
 _MOST_FLAGS_PRINTED = 10
 
@@ -34,8 +34,8 @@ _MOST_FLAGS_PRINTED = 10
 @json_option
 def command(measure: Callable[[], Measured], out: Path | None, as_json: bool) -> None:
     """Measure how much the assessors agree."""
-    from mlabel_core.export import write_atomically
     from mlabel_core.report.reliability import reliability_bytes, reliability_format
+    from mlabel_core.work.export import write_atomically
 
     if out:  # Refused before the wait, not after it.
         reliability_format(out)
@@ -82,7 +82,7 @@ def _question_json(summary: "Summary", split: "Split | None") -> dict[str, Any]:
 
 
 def _panel(summary: "Summary") -> "PanelAgreement | None":
-    from mlabel_core.judging.panel import agreement_with_judges
+    from mlabel_core.analysis.judging.panel import agreement_with_judges
 
     return agreement_with_judges(summary.data, summary.gauge.scale.level, summary.gauge.order)
 
@@ -97,7 +97,7 @@ def _flags(summary: "Summary") -> list[dict[str, str]]:
 
 
 def _describe(summary: "Summary", split: "Split | None") -> None:
-    from mlabel_core.disagreement.assessors.flags import KINDS
+    from mlabel_core.analysis.disagreement.assessors.flags import KINDS
 
     say(f"{summary.data.name}: {summary.data.describe()}.\n")
     for finding in summary.findings:

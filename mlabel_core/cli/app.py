@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 import click
 
-from mlabel_core.errors import InputError
-from mlabel_core.paths import APP_ROOT
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.paths import APP_ROOT
 
 Address: TypeAlias = ipaddress.IPv4Address | ipaddress.IPv6Address
 

@@ -11,16 +11,16 @@ import click
 from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
-from mlabel_core.progress import Progress
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from mlabel_core.inference.result import Result
-    from mlabel_core.project.project import Project
+    from mlabel_core.work.project import Project
 
 
 def read_penalty(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
@@ -71,9 +71,9 @@ def command(
     load: Callable[[], "Project"], flags: dict[str, Any], out: Path | None, per_group: str | None, as_json: bool
 ) -> None:
     """Infer each item's label and posteriors."""
-    from mlabel_core.export import table_format, write_table
-    from mlabel_core.review.labels import plain_labels
-    from mlabel_core.review.sheet import plain_sheet
+    from mlabel_core.work.export import table_format, write_table
+    from mlabel_core.work.review.labels import plain_labels
+    from mlabel_core.work.review.sheet import plain_sheet
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
@@ -102,7 +102,7 @@ def command(
 def _offer_scales(project: "Project") -> None:
     import shlex
 
-    from mlabel_core.disagreement.scales import numbers_in
+    from mlabel_core.data.scales import numbers_in
 
     scales = {name: steps for name, each in project.by_question.items() if (steps := each.likely_scale)}
     if not scales:
@@ -120,7 +120,7 @@ def _offer_scales(project: "Project") -> None:
 def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: str) -> "pd.DataFrame":
     import pandas as pd
 
-    from mlabel_core.disagreement.groups.labels import group_labels, grouping_or_camps
+    from mlabel_core.analysis.disagreement.groups.labels import group_labels, grouping_or_camps
 
     for name, result in results.items():
         labels = group_labels(result.data, grouping_or_camps(result.data, column), result.settings).drop(columns="item")
@@ -132,7 +132,7 @@ def fit_all(
     project: "Project", flags: dict[str, Any], report: Progress
 ) -> tuple[dict[str, "Result"], dict[str, InputError]]:
     """The fits, and why any other question has none. Raises if none has one."""
-    from mlabel_core.review.fits import fit_or_refusal
+    from mlabel_core.work.review.fits import fit_or_refusal
 
     results, refusals = {}, {}
     some_have_gold = any(data.has_gold for data in project.datasets.values())

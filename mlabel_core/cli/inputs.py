@@ -10,11 +10,11 @@ import click
 
 from mlabel_core.cli.reading_flags import add_flags, take_options
 from mlabel_core.cli.terminal import print_doubts, progress_bar
-from mlabel_core.errors import InputError
-from mlabel_core.wording import counted
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted
 
 if TYPE_CHECKING:
-    from mlabel_core.project.project import Project
+    from mlabel_core.work.project import Project
 
 
 def project_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -28,8 +28,8 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
         given = take_options(arguments)
 
         def load(**changed: Any) -> "Project":
-            from mlabel_core.project.opening import read_project
             from mlabel_core.reading.result import DoubtfulInput
+            from mlabel_core.work.opening import read_project
 
             try:
                 with progress_bar() as on_progress:

@@ -7,11 +7,11 @@ import click
 
 from mlabel_core.cli.inputs import project_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.support.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
-    from mlabel_core.dataset import Dataset
-    from mlabel_core.project.project import Project
+    from mlabel_core.data.dataset import Dataset
+    from mlabel_core.work.project import Project
 
 _MOST_CLASSES = 20
 

@@ -11,13 +11,13 @@ from mlabel_core.cli.inputs import project_options
 from mlabel_core.cli.marking import JudgingCommand, epsilon_option, judge_option
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mlabel_core.judging.assessment import Assessment
-    from mlabel_core.project.project import Project
+    from mlabel_core.analysis.judging.assessment import Assessment
+    from mlabel_core.work.project import Project
 
 
 @click.command("judge", cls=JudgingCommand)
@@ -45,8 +45,8 @@ def command(load: Callable[[], "Project"], exclude: tuple[str, ...], as_json: bo
 
 
 def _assess(project: "Project", exclude: tuple[str, ...], options: dict[str, Any]) -> dict[str, "Assessment"]:
-    from mlabel_core.judging.assessment import judge
-    from mlabel_core.judging.marking import everyone_in, find_assessors, judges_on_each
+    from mlabel_core.analysis.judging.assessment import judge
+    from mlabel_core.analysis.judging.marking import everyone_in, find_assessors, judges_on_each
 
     project = replace(project, excluded=project.excluded | set(find_assessors(exclude, everyone_in(project.datasets))))
     asked = project.by_question
@@ -66,7 +66,7 @@ def _as_json(project: "Project", found: dict[str, "Assessment"]) -> dict[str, An
 
 
 def _describe(found: "Assessment") -> None:
-    from mlabel_core.judging import sentences, tables
+    from mlabel_core.analysis.judging import sentences, tables
 
     say(found.panel_sentences)
     print_notes(found.notes)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.judging.epsilon import DEFAULT
+from mlabel_core.analysis.judging.epsilon import DEFAULT
 
 if TYPE_CHECKING:
-    from mlabel_core.project.project import Project
+    from mlabel_core.work.project import Project
 
 epsilon_option = click.option(
     "--epsilon",
@@ -54,7 +54,7 @@ def _marked(load: Callable[..., "Project"], names: Sequence[str]) -> "Project":
     project = load()
     if not names:
         return project
-    from mlabel_core.judging.marking import everyone_in, find_assessors, unread_models
+    from mlabel_core.analysis.judging.marking import everyone_in, find_assessors, unread_models
 
     unread = unread_models(project.datasets)
     judges = frozenset(find_assessors(names, [*everyone_in(project.datasets), *unread]))

@@ -11,9 +11,9 @@ from mlabel_core.cli.marking import judge_option
 from mlabel_core.cli.scales import scale_options
 
 if TYPE_CHECKING:
-    from mlabel_core.disagreement.coefficients.splits import Split
-    from mlabel_core.disagreement.questions.table import Reliability
-    from mlabel_core.project.project import Project
+    from mlabel_core.analysis.disagreement.coefficients.splits import Split
+    from mlabel_core.analysis.disagreement.questions.table import Reliability
+    from mlabel_core.work.project import Project
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...]) -> Measured:
-    from mlabel_core.disagreement.assessors.exclusion import check_excludable
-    from mlabel_core.disagreement.coefficients.splits import split_by
-    from mlabel_core.disagreement.questions.table import Reliability
-    from mlabel_core.disagreement.summary import Summary
+    from mlabel_core.analysis.disagreement.assessors.exclusion import check_excludable
+    from mlabel_core.analysis.disagreement.coefficients.splits import split_by
+    from mlabel_core.analysis.disagreement.questions.table import Reliability
+    from mlabel_core.analysis.disagreement.summary import Summary
 
     if exclude:
         check_excludable(list(project.datasets.values()), [*exclude, *project.present_excluded])

@@ -14,8 +14,8 @@ from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 
 if TYPE_CHECKING:
-    from mlabel_core.allocation.advice import Advice
-    from mlabel_core.project.project import Project
+    from mlabel_core.analysis.allocation.advice import Advice
+    from mlabel_core.work.project import Project
 
 _SHOWN = 10
 
@@ -38,8 +38,8 @@ def command(
     as_json: bool,
 ) -> None:
     """List the items that should get the next votes, and who should vote."""
-    from mlabel_core.allocation.advice import advise_on, check_limits, on_auto
-    from mlabel_core.export import table_format, write_table
+    from mlabel_core.analysis.allocation.advice import advise_on, check_limits, on_auto
+    from mlabel_core.work.export import table_format, write_table
 
     check_limits(budget, max_votes)
     if out:
@@ -62,8 +62,8 @@ def command(
 
 
 def _describe(advice: "Advice") -> None:
-    from mlabel_core.allocation.advice import COLUMNS
-    from mlabel_core.allocation.forecast import ASSUMPTIONS
+    from mlabel_core.analysis.allocation.advice import COLUMNS
+    from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS
 
     say(advice.summary)
     if len(advice.table):

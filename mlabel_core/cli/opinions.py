@@ -9,11 +9,11 @@ import click
 
 from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 if TYPE_CHECKING:
-    from mlabel_core.opinion.result import Opinions
-    from mlabel_core.project.project import Project
+    from mlabel_core.analysis.opinion.result import Opinions
+    from mlabel_core.work.project import Project
 
 
 @click.command("opinions")
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 @json_option
 def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> None:
     """Estimate how people would divide on each item, as soft labels."""
-    from mlabel_core.export import table_format, write_table
-    from mlabel_core.opinion import tables
-    from mlabel_core.opinion.estimate import estimate_opinions
+    from mlabel_core.analysis.opinion import tables
+    from mlabel_core.analysis.opinion.estimate import estimate_opinions
+    from mlabel_core.work.export import table_format, write_table
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
@@ -49,8 +49,8 @@ def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> N
 
 
 def _describe(estimate: "Opinions") -> None:
-    from mlabel_core.opinion.result import CONSENSUS
-    from mlabel_core.opinion.tables import division_counts
+    from mlabel_core.analysis.opinion.result import CONSENSUS
+    from mlabel_core.analysis.opinion.tables import division_counts
 
     found = division_counts(estimate)
     say(estimate.model.describe())

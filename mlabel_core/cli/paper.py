@@ -6,12 +6,12 @@ import click
 
 from mlabel_core.cli.fit import read_penalty
 from mlabel_core.cli.terminal import json_option, print_json, progress_bar, say
-from mlabel_core.errors import InputError
-from mlabel_core.experiments.protocol import Protocol
-from mlabel_core.experiments.published import PAPER_SETS, QUICK_SETS
+from mlabel_core.data.errors import InputError
+from mlabel_core.teaching.experiments.protocol import Protocol
+from mlabel_core.teaching.experiments.published import PAPER_SETS, QUICK_SETS
 
 if TYPE_CHECKING:
-    from mlabel_core.experiments.outcome import Outcome
+    from mlabel_core.teaching.experiments.outcome import Outcome
 
 _DEFAULT = Protocol()
 
@@ -58,14 +58,14 @@ def command(
         raise InputError("Recorded figures exist only for the paper's sets and default settings. Leave out --recorded.")
 
     if from_record:
-        from mlabel_core.experiments.outcome import recorded
+        from mlabel_core.teaching.experiments.outcome import recorded
 
         outcomes = [recorded()[name] for name in names]
     else:
-        from mlabel_core.experiments.labelled import own_labelled, paper_set
-        from mlabel_core.experiments.reproduction import reproduce
         from mlabel_core.reading import read_table
         from mlabel_core.reading.sources import upload_from
+        from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
+        from mlabel_core.teaching.experiments.reproduction import reproduce
 
         tables = [paper_set(name) for name in names]
         if data:
@@ -86,7 +86,7 @@ def command(
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    from mlabel_core.experiments.comparison import comparison_rows, findings, legend
+    from mlabel_core.teaching.experiments.comparison import comparison_rows, findings, legend
 
     say(f"{outcome.dataset}: {outcome.size}. {legend(outcome)}\n")
     rows = comparison_rows(outcome)

@@ -11,7 +11,7 @@ from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.marking import JudgingCommand, epsilon_option
 from mlabel_core.cli.measuring import Measured, measuring_options
 from mlabel_core.cli.terminal import print_notes, progress_bar, say
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 
 
 @click.command("report", cls=JudgingCommand)
@@ -22,10 +22,10 @@ from mlabel_core.errors import InputError
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The .html file to write.")
 def command(measure: Callable[[], Measured], flags: dict[str, Any], epsilon: float, out: Path) -> None:
     """Write an HTML report that opens offline."""
-    from mlabel_core.export import write_atomically
     from mlabel_core.inference.fitting import run
     from mlabel_core.inference.result import Result
     from mlabel_core.report import report_html
+    from mlabel_core.work.export import write_atomically
 
     if out.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f'Cannot write "{out}": a report\'s name ends in .html. For a PDF, print it from a browser.')

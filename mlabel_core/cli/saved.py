@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from mlabel_core.cli.terminal import json_option, print_json, say
-from mlabel_core.errors import InputError
-from mlabel_core.wording import counted
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted
 
 if TYPE_CHECKING:
-    from mlabel_core.project.store import Listing, Store
+    from mlabel_core.work.store import Listing, Store
 
 _SHORT_KEY = 8
 
@@ -62,8 +62,8 @@ def open_work(key: str, port: int | None, no_browser: bool) -> None:
 @click.option("--out", required=True, metavar="FILE", help="The work file to write, such as work.mlabel.")
 def export_work(key: str, out: str) -> None:
     """Write this work as one file, which the dashboard and the other commands open."""
-    from mlabel_core.export import write_atomically
-    from mlabel_core.project.workfile import pack
+    from mlabel_core.work.export import write_atomically
+    from mlabel_core.work.workfile import pack
 
     work = _find(key)
     write_atomically(out, pack(_store().load(work.key)[0]))
@@ -86,7 +86,7 @@ def delete_work(keys: tuple[str, ...], yes: bool) -> None:
 
 
 def _store() -> "Store":
-    from mlabel_core.project.store import Store
+    from mlabel_core.work.store import Store
 
     return Store()
 

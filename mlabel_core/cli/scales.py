@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.disagreement.levels import LEVELS
-from mlabel_core.errors import InputError
-from mlabel_core.wording import listed
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.levels import LEVELS
+from mlabel_core.support.wording import listed
 
 if TYPE_CHECKING:
-    from mlabel_core.project.project import Project
+    from mlabel_core.work.project import Project
 
 
 def _check_levels(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -51,7 +51,7 @@ def scale_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> "Project":
     """With the flags in place of saved choices. One that names a question comes before one that names none."""
-    from mlabel_core.disagreement.scales import scale_for
+    from mlabel_core.data.scales import scale_for
 
     level_of = dict(_addressed(project, levels, "--level"))
     order_of = dict(_addressed(project, orders, "--order"))

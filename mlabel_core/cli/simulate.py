@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from mlabel_core.cli.terminal import progress_bar, say
-from mlabel_core.errors import InputError
-from mlabel_core.experiments.scenes import SCENES
-from mlabel_core.experiments.world import MAX_VOTES, SHAPES, World
-from mlabel_core.wording import counted
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted
+from mlabel_core.teaching.experiments.scenes import SCENES
+from mlabel_core.teaching.experiments.world import MAX_VOTES, SHAPES, World
 
 _PLAIN = World(items=300, assessors=8, votes_per_item=3)
 
@@ -41,8 +41,8 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
         given.setdefault("votes_per_item", None)
     world = replace(base, **given)
 
-    from mlabel_core.experiments.simulation import simulate
-    from mlabel_core.export import table_bytes
+    from mlabel_core.teaching.experiments.simulation import simulate
+    from mlabel_core.work.export import table_bytes
 
     kept: list[str] = []
     with progress_bar() as on_progress:
@@ -65,7 +65,7 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
 
 def _write_beside(path: Path, content: bytes) -> list[str]:
     """These are the names that people give their real files, so another file of this name is kept. Returns its name."""
-    from mlabel_core.export import write_atomically
+    from mlabel_core.work.export import write_atomically
 
     try:
         earlier = path.read_bytes() if path.is_file() else content

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.reading_flags import as_arguments
-from mlabel_core.progress import Progress
+from mlabel_core.support.progress import Progress
 
 if TYPE_CHECKING:
-    from mlabel_core.dataset import Doubt, Note
+    from mlabel_core.data.dataset import Doubt, Note
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print strict JSON and nothing else.")
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.support.arrays import Floats, Ints
 
 
 def dataset_from_counts(

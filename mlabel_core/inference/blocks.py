@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.arrays import Floats
-from mlabel_core.threads import in_threads
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.threads import in_threads
 
 R = TypeVar("R")
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.inference.auto.crowd import Crowd
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
+from mlabel_core.support.arrays import Floats, Ints
 
 # How far, as a share of the items, the labels may stray from what the votes explain, and the fewest items that count.
 MOST_GROWTH, MOST_UNEXPLAINED, LEAST_ITEMS = 0.2, 0.1, 10

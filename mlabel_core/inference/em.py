@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from mlabel_core.arrays import Floats, Ints
 from mlabel_core.inference.blocks import blockwise, by_column
-from mlabel_core.threads import single_threaded_blas
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.threads import single_threaded_blas
 
 # A classifier that is certain of a class with no prior must not leave an item with nothing to normalise.
 LEAST_PREDICTION = 1e-30

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from mlabel_core.arrays import Floats
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import fit
-from mlabel_core.wording import listed
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import listed
 
 _METHODS = ("naive", "em", "em-prior")
 _FEWEST_TO_TELL, _MOST_CODES, _LEAST_KAPPA = 10, 100, 0.15

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP
-from mlabel_core.ledger import LedgerLine
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.ledger import LedgerLine
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import UNKNOWN, Dataset, Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.auto.planning import plan_auto
 from mlabel_core.inference.auto.rating import plan_ratings
 from mlabel_core.inference.classifiers.held_out import check_features
@@ -22,8 +21,9 @@ from mlabel_core.inference.plan import Plan
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import from_posterior, scale_of
 from mlabel_core.inference.settings import METHODS, Settings
-from mlabel_core.progress import Progress, Stopped, silently
-from mlabel_core.wording import listed
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.progress import Progress, Stopped, silently
+from mlabel_core.support.wording import listed
 
 MOST_CELLS = 100_000_000
 MOST_CLASSES = 2_000

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mlabel_core.arrays import Bools, Floats
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.em import Iteration
-from mlabel_core.memo import kept_with
+from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.memo import kept_with
 
 
 def visible_classes(data: Dataset) -> Bools:

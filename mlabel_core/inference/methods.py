@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mlabel_core.dataset import Dataset, Note
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.held_out import c_for_em, check_features
 from mlabel_core.inference.classifiers.prevalence import Prevalence
@@ -14,8 +14,8 @@ from mlabel_core.inference.plan import Choice, Plan
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.confusion import Confusions
 from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
-from mlabel_core.progress import Progress
-from mlabel_core.wording import counted
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted
 
 
 def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Dataset
-from mlabel_core.memo import kept_with
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.memo import kept_with
 
 
 def shuffled(data: Dataset) -> Ints:

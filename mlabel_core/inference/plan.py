@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Note
+from mlabel_core.data.dataset import Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.em import Classifier, Iteration, VoteModel
 from mlabel_core.inference.scores import Rated
+from mlabel_core.support.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Floats, Ints
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.disagreement.groups.perspectives import perspective_notes
+from mlabel_core.analysis.disagreement.groups.perspectives import perspective_notes
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
 from mlabel_core.inference.classifiers.new_items import as_learned
@@ -19,7 +18,8 @@ from mlabel_core.inference.plan import Choice
 from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, Settings
-from mlabel_core.memo import cached_property
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False, repr=False)

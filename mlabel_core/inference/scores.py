@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset
-from mlabel_core.disagreement.scales import Scale, numbers_in, scale_for
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.scales import Scale, numbers_in, scale_for
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import Settings
 from mlabel_core.inference.votes.ratings import Ratings
+from mlabel_core.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Floats, Ints
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 # Probabilities closer than this differ only by rounding and by where the solver stopped.
 TIE_TOLERANCE = 1e-7

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from mlabel_core.disagreement.levels import LEVELS
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.levels import LEVELS
 
 
 @dataclass(frozen=True)

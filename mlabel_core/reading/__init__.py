@@ -6,7 +6,7 @@ The names are imported on first use, so that the command starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mlabel_core.errors import NoVotes as NoVotes
+from mlabel_core.data.errors import NoVotes as NoVotes
 
 if TYPE_CHECKING:
     from mlabel_core.reading.reader import list_tables as list_tables

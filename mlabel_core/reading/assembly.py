@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import UNKNOWN, Dataset, Votes
-from mlabel_core.progress import Progress
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
 from mlabel_core.reading import limits
 from mlabel_core.reading.attachments.arrays import with_arrays
 from mlabel_core.reading.cells import Cells, index_of
@@ -34,7 +33,8 @@ from mlabel_core.reading.votes.collecting import Collected, collect
 from mlabel_core.reading.votes.hierarchy import with_hierarchy_roles
 from mlabel_core.reading.votes.pooling import Pool, pool
 from mlabel_core.reading.votes.tallying import Tally, question_of
-from mlabel_core.wording import counted
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted
 
 
 def assemble(

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Ints
-from mlabel_core.dataset import Names
+from mlabel_core.data.dataset import Names
+from mlabel_core.support.arrays import Bools, Ints
 
 Cells: TypeAlias = "pd.Series[Any]"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.formats.sheet import Origin, Sheet

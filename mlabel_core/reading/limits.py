@@ -1,6 +1,6 @@
 """How much mlabel reads. Each limit is far above real use, and is checked before the memory is spent."""
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 
 FILE_BYTES = 2**30
 UNPACKED_BYTES = 2**30

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
-from mlabel_core.errors import InputError
-from mlabel_core.wording import listed
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import listed
 
 FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy", "assessors", "pictures", "embeddings"]
 

@@ -7,10 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.errors import NoTable
-from mlabel_core.pictures.embedding import Embeddings
-from mlabel_core.progress import Progress, silently
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import NoTable
 from mlabel_core.reading.assembly import assemble
 from mlabel_core.reading.attachments.collecting import Attachments
 from mlabel_core.reading.attachments.pictures import with_embeddings
@@ -20,6 +18,7 @@ from mlabel_core.reading.formats.sheet import Sheet
 from mlabel_core.reading.frames import IN_MEMORY, sheet_from_frame
 from mlabel_core.reading.items.features import Features
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
+from mlabel_core.reading.pictures.embedding import Embeddings
 from mlabel_core.reading.result import DoubtfulInput, Reading, TableView
 from mlabel_core.reading.settled import Settled
 from mlabel_core.reading.sources import by_role, upload_from
@@ -30,6 +29,7 @@ from mlabel_core.reading.tools import read_exports
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.reading.tools.flattening import flattened
 from mlabel_core.reading.views import view_of
+from mlabel_core.support.progress import Progress, silently
 
 # The share of a reading that goes into turning bytes into tables.
 _LOADING = 0.7

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from mlabel_core.dataset import Dataset, Doubt
-from mlabel_core.errors import AmbiguousInput, InputError
-from mlabel_core.wording import listed
+from mlabel_core.data.dataset import Dataset, Doubt
+from mlabel_core.data.errors import AmbiguousInput, InputError
+from mlabel_core.support.wording import listed
 
 # The key of a lone question that its files do not name.
 UNNAMED = "label"

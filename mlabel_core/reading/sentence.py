@@ -5,8 +5,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.wording import counted, natural_key, told_apart
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.support.wording import counted, natural_key, told_apart
 
 # In characters.
 _LONGEST_LIST, _LONGEST_NAMES = 70, 40

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
 from mlabel_core.reading.options import CHOICES, FILE_ROLES, ReadOptions, Upload
 from mlabel_core.reading.tables.table import Table

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.reading.cells import distinct_names, text_cells
 from mlabel_core.reading.options import LAYOUTS
-from mlabel_core.wording import counted, tallied
+from mlabel_core.support.wording import counted, tallied
 
 _PREVIEW_COLUMNS = 30
 _PREVIEW_VOTES = 12

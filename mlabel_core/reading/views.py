@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mlabel_core.dataset import Column
+from mlabel_core.data.dataset import Column
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.options import ReadOptions, id_key
 from mlabel_core.reading.result import ColumnView, RawRow, TableView
 from mlabel_core.reading.tables.table import Table
-from mlabel_core.wording import shortened
+from mlabel_core.support.wording import shortened
 
 _FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
 _LONGEST_CELL = 200

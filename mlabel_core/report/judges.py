@@ -2,13 +2,13 @@
 
 from types import SimpleNamespace
 
+from mlabel_core.analysis.judging import epsilon, sentences, tables
+from mlabel_core.analysis.judging.assessment import Assessment
+from mlabel_core.analysis.judging.epsilon import DEFAULT
+from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.judging.rates.sampling import split_columns
 from mlabel_core.charts import judges as charts
-from mlabel_core.judging import epsilon, sentences, tables
-from mlabel_core.judging.assessment import Assessment
-from mlabel_core.judging.epsilon import DEFAULT
-from mlabel_core.judging.marking import marked_judges
-from mlabel_core.judging.rates.sampling import split_columns
-from mlabel_core.project.project import Project
+from mlabel_core.work.project import Project
 
 _MOST_IN_DETAIL = 3
 

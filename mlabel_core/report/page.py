@@ -15,30 +15,30 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
+from mlabel_core.analysis.disagreement.assessors.flags import KINDS
+from mlabel_core.analysis.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.coefficients.splits import Split
+from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED
+from mlabel_core.analysis.disagreement.questions.table import SETS_EXPLAINED, Reliability
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.judging.epsilon import DEFAULT as DEFAULT_EPSILON
+from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.charts.disagreement import assessors, classes, groups, items, overall, questions, raters
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
+from mlabel_core.charts.gallery import tiles
+from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.charts.playback.story import story
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.cli.reading_flags import as_arguments
-from mlabel_core.disagreement.assessors.flags import KINDS
-from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
-from mlabel_core.disagreement.coefficients.splits import Split
-from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED
-from mlabel_core.disagreement.questions.table import SETS_EXPLAINED, Reliability
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.judging.epsilon import DEFAULT as DEFAULT_EPSILON
-from mlabel_core.judging.panel import agreement_with_judges
-from mlabel_core.pictures.gallery import tiles
-from mlabel_core.playback.items import telling_item
-from mlabel_core.playback.story import story
-from mlabel_core.project.project import Project
 from mlabel_core.report.judges import judges_section
-from mlabel_core.review.labels import final_labels
-from mlabel_core.wording import abridged, counted, listed, shortened
+from mlabel_core.support.wording import abridged, counted, listed, shortened
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.labels import final_labels
 
 FORMAT_VERSION = 1
 

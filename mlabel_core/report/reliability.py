@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlabel_core.disagreement.questions.table import Reliability
-from mlabel_core.errors import InputError
-from mlabel_core.export import table_bytes
+from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.data.errors import InputError
+from mlabel_core.work.export import table_bytes
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "md": "Markdown", "tex": "LaTeX"}
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
-from mlabel_core.progress import Progress, Stopped
+from mlabel_core.support.progress import Progress, Stopped
 from mlabel_core.ui.widgets import literal
 
 T = TypeVar("T")

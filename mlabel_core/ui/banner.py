@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from mlabel_core.project.format_1 import EARLIER_VERSION
-from mlabel_core.project.project import Project
-from mlabel_core.project.work import Work
+from mlabel_core.support.wording import counted, shortened, told_apart
 from mlabel_core.ui.data.doubts import show_doubts
 from mlabel_core.ui.state import choose_question, current_project, current_visit, current_work, go_back, leave_link
 from mlabel_core.ui.tab import remember_key
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, shortened, told_apart
+from mlabel_core.work.format_1 import EARLIER_VERSION
+from mlabel_core.work.project import Project
+from mlabel_core.work.work import Work
 
 _SWITCH = "question-switch"
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import streamlit as st
 
 from mlabel_core.inference.result import Result
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, listed
 
 # These say that the labels may be wrong as a whole.
 _GRAVE = ("perspectives", "one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature")

@@ -6,20 +6,20 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.errors import InputError
+from mlabel_core.charts.playback.steps import playable_history_bytes
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
-from mlabel_core.playback.steps import playable_history_bytes
-from mlabel_core.progress import Progress, Stopped, as_part
-from mlabel_core.project.project import Project
-from mlabel_core.review.fits import fit_or_refusal
+from mlabel_core.support.progress import Progress, Stopped, as_part
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import fit_once, is_shared
 from mlabel_core.ui.state import current_data, current_project, remembered
 from mlabel_core.ui.widgets import show_error
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.fits import fit_or_refusal
 
 _CURRENT = "current"
 

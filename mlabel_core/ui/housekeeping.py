@@ -10,7 +10,7 @@ from functools import cache
 
 from streamlit import runtime
 
-from mlabel_core.threads import single_threaded_blas
+from mlabel_core.support.threads import single_threaded_blas
 
 COLLECTION_SECONDS = 10
 IDLE_SECONDS = 2
@@ -80,7 +80,7 @@ def _prepare_samples() -> None:
     _wait_until_idle(deadline)
     if not runtime.exists():
         return
-    from mlabel_core.samples import SAMPLES
+    from mlabel_core.teaching.samples import SAMPLES
     from mlabel_core.ui.shared_samples import prepare_sample
 
     for slug in SAMPLES:

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 
 import streamlit as st
 
-from mlabel_core.paths import APP_ROOT
+from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.ui.housekeeping import keeping_house
 from mlabel_core.ui.tab import prepare_tab
 from mlabel_core.ui.url import follow_history

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.errors import InputError
-from mlabel_core.opinion.estimate import estimate_opinions
-from mlabel_core.opinion.result import Opinions
-from mlabel_core.progress import Progress
+from mlabel_core.analysis.opinion.estimate import estimate_opinions
+from mlabel_core.analysis.opinion.result import Opinions
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.progress import Progress
 from mlabel_core.ui.background import in_background
 
 

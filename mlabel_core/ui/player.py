@@ -7,9 +7,9 @@ from pathlib import Path
 import plotly.graph_objects as go
 import streamlit as st
 
+from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.player.wire import described
 from mlabel_core.inference.result import Result
-from mlabel_core.playback.recording import Recording
 from mlabel_core.ui.shared_samples import is_shared, shared_recording
 from mlabel_core.ui.state import remembered
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from mlabel_core.disagreement.levels import LEVELS
-from mlabel_core.project.project import Project
+from mlabel_core.data.levels import LEVELS
+from mlabel_core.support.wording import listed
 from mlabel_core.ui import url
 from mlabel_core.ui.state import current_project, follow_link, update_project
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import listed
+from mlabel_core.work.project import Project
 
 _level = url.choice("scale", "level", LEVELS, "nominal")
 _WRITTEN = "scale/written"

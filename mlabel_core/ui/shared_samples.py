@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
+from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.charts.playback.recording import Recording
+from mlabel_core.charts.playback.steps import playable_history_bytes
 from mlabel_core.charts.player.wire import described
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
-from mlabel_core.playback.items import telling_item
-from mlabel_core.playback.recording import Recording
-from mlabel_core.playback.steps import playable_history_bytes
-from mlabel_core.progress import Progress, Stopped, silently
-from mlabel_core.project.project import Project
-from mlabel_core.samples import SAMPLES
+from mlabel_core.support.progress import Progress, Stopped, silently
+from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.work.project import Project
 
 MOST_FITS = len(SAMPLES) + 16
 _reading = {slug: threading.Lock() for slug in SAMPLES}

@@ -9,20 +9,20 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.errors import InputError
-from mlabel_core.memo import Memo
-from mlabel_core.project.batch import with_batch
-from mlabel_core.project.opening import open_project
-from mlabel_core.project.project import Project, Setting
-from mlabel_core.project.store import Store, saving_is_off
-from mlabel_core.project.work import Work
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
-from mlabel_core.samples import DEFAULT_SAMPLE, SAMPLES
+from mlabel_core.support.memo import Memo
+from mlabel_core.support.wording import listed
+from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
 from mlabel_core.ui import url
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import sample_project
-from mlabel_core.wording import listed
+from mlabel_core.work.batch import with_batch
+from mlabel_core.work.opening import open_project
+from mlabel_core.work.project import Project, Setting
+from mlabel_core.work.store import Store, saving_is_off
+from mlabel_core.work.work import Work
 
 T = TypeVar("T")
 

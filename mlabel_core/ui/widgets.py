@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mlabel_core.charts.theme import CONFIG
-from mlabel_core.dataset import Note
+from mlabel_core.data.dataset import Note
 
 _WORD_JOINER = "\u2060"
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.data.errors import InputError
 from mlabel_core.report import report_html
+from tests.analysis.disagreement.tables import from_table, honest
 from tests.browser.harness import settle
-from tests.disagreement.tables import from_table, honest
 
 pytestmark = pytest.mark.browser
 

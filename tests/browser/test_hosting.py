@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import ROOT, Server, new_page, settle
-from tests.review.helpers import VOTES
+from tests.work.helpers import VOTES
 
 pytestmark = pytest.mark.browser
 

@@ -29,7 +29,7 @@ def test_the_command_and_every_page_work_from_a_wheel(tmp_path, page):
     def run(*command):
         return subprocess.check_output(command, cwd=tmp_path, env=server.environment, text=True)
 
-    assert run(sys.executable, "-c", "import mlabel_core.paths as p; print(p.APP_ROOT)").startswith(str(site))
+    assert run(sys.executable, "-c", "import mlabel_core.support.paths as p; print(p.APP_ROOT)").startswith(str(site))
     run(server.script, "simulate", "--out", "crowd")
     assert json.loads(run(server.script, "fit", "crowd/votes.csv", "--json"))["chosen"] == "dawid-skene"
     run(server.script, "report", "crowd/votes.csv", "--out", "report.html")

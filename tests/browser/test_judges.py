@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.analysis.judging.panels import long_table, panel
 from tests.browser.harness import settle
-from tests.judging.panels import long_table, panel
 
 pytestmark = pytest.mark.browser
 

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from mlabel_core.charts.player import player_figure
 from mlabel_core.inference.fitting import fit, run
 from mlabel_core.inference.settings import Settings
-from mlabel_core.paths import SAMPLE_DATA
+from mlabel_core.support.paths import SAMPLE_DATA
 from tests.browser.harness import new_page, settle
-from tests.landing.odd_data import CASES, HOSTILE, dataset
+from tests.charts.odd_data import CASES, HOSTILE, dataset
 
 pytestmark = pytest.mark.browser
 

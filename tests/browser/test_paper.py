@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.datasets import load_iris
 
-from mlabel_core.experiments.outcome import recorded
+from mlabel_core.teaching.experiments.outcome import recorded
 from tests.browser.harness import settle
 
 pytestmark = pytest.mark.browser

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from mlabel_core.project.record import record_of
-from mlabel_core.project.store import Store
+from mlabel_core.work.record import record_of
+from mlabel_core.work.store import Store
 from tests.browser.harness import settle
-from tests.pictures.made import work
+from tests.reading.pictures.made import work
 
 pytestmark = pytest.mark.browser
 

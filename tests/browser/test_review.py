@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 import mlabel_core as ml
-from mlabel_core.project.record import record_of
-from mlabel_core.project.store import Store
+from mlabel_core.work.record import record_of
+from mlabel_core.work.store import Store
 from tests.browser.harness import Server, new_page, settle
-from tests.review.helpers import ITEMS, VOTES, project_of, trusted
+from tests.work.helpers import ITEMS, VOTES, project_of, trusted
 
 pytestmark = pytest.mark.browser
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Dataset, Votes
+from mlabel_core.data.dataset import Dataset, Votes
 
 
 def crowd(seed=0, *, items=120, classes=3, skills=(0.7,) * 4, features=2, signal=1.5, gaps=0.0, copies=0.0, gold=None):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.dependence import dependent_pairs
 from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.dependence import dependent_pairs
 from mlabel_core.inference.scoring import accuracy, reliability
 from tests.inference.crowds import crowd
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.dependence import dependent_pairs
 from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.dependence import dependent_pairs
 from mlabel_core.inference.diagnostics import degeneracy
 from mlabel_core.inference.settings import METHODS
 from tests.inference.crowds import crowd

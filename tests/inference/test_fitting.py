@@ -17,7 +17,7 @@ from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
-from mlabel_core.progress import Stopped
+from mlabel_core.support.progress import Stopped
 from tests.inference.crowds import crowd
 
 

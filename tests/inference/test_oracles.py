@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
-from mlabel_core.dataset import Votes
+from mlabel_core.data.dataset import Votes
 from mlabel_core.inference import blocks
 from mlabel_core.inference.classifiers import features, maxent
 from mlabel_core.inference.scoring import accuracy, reliability, wilson

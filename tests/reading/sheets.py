@@ -10,7 +10,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
 from tests.reading.files import workbook

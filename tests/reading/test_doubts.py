@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import ReadingWarning, read_files
 from mlabel_core.reading.doubts import chance
 from mlabel_core.reading.options import ReadOptions

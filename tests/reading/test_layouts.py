@@ -1,6 +1,6 @@
 import pytest
 
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading.options import LAYOUTS
 from mlabel_core.reading.templates import template
 from tests.reading.files import file, gold, notes, read, votes, workbook

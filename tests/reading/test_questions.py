@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading import ReadingWarning
 from tests.reading.files import file, gold, notes, reading_of, votes, workbook
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlabel_core.export import table_bytes
 from mlabel_core.reading import read_sources
 from mlabel_core.reading.cells import encode
+from mlabel_core.work.export import table_bytes
 from tests.reading.files import file, read, votes
 
 CLASSES = ["None", "NA", "0", "10", "é", 'said "no"', "x, y", "=sum", "猫"]

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from tests.reading.files import file, gold, lines, notes, read, votes, workbook, zipped
 
 TEXT = "The parcel never came"

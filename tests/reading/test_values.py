@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading import read_sources, read_table, table_features
 from tests.reading.files import file, gold, notes, read, votes
 

@@ -3,16 +3,16 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.arrays import Ints
+from mlabel_core.analysis.disagreement.assessors.flags import KINDS
+from mlabel_core.analysis.disagreement.assessors.pairwise import Pairwise
+from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, Profile
+from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.classes import class_marker
 from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, themed, translucent
-from mlabel_core.dataset import Names
-from mlabel_core.disagreement.assessors.flags import KINDS
-from mlabel_core.disagreement.assessors.pairwise import Pairwise
-from mlabel_core.disagreement.assessors.records import AssessorAgreement, Profile
-from mlabel_core.disagreement.tally import ratio
-from mlabel_core.wording import counted
+from mlabel_core.data.dataset import Names
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted
 
 MOST_ROWS = 30
 MOST_POINTS = 2000

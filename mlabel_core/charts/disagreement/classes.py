@@ -3,12 +3,12 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.arrays import Ints
+from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import class_colours, class_symbols
-from mlabel_core.dataset import Names
-from mlabel_core.disagreement.classes import ClassAgreement
-from mlabel_core.wording import counted
+from mlabel_core.data.dataset import Names
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted
 
 
 def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = None) -> go.Figure:

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.disagreement.groups.comparison import Comparison
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, MUTED, SYMBOLS
-from mlabel_core.disagreement.groups.comparison import Comparison
 
 _MOST_ROWS = 30
 # None is a class's colour, and the symbols tell the groups apart too.

@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.disagreement.items import Grid
 from mlabel_core.charts.disagreement.parts import STEADY, column_axis, named_axis, spelled
 from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, themed
-from mlabel_core.dataset import Dataset, Names
-from mlabel_core.disagreement.items import Grid
+from mlabel_core.data.dataset import Dataset, Names
 
 _MOST_IN_LEGEND = 12
 

@@ -4,11 +4,11 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from mlabel_core.arrays import Floats, Ints
+from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
 from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
-from mlabel_core.opinion.result import CONSENSUS, DIVISIONS, Opinions
-from mlabel_core.wording import counted, told_apart
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import counted, told_apart
 
 MOST_CLASSES = 8
 

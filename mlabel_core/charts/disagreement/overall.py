@@ -2,13 +2,13 @@
 
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
+from mlabel_core.analysis.disagreement.coefficients.splits import Split
+from mlabel_core.analysis.disagreement.items import SPLITS, ItemAgreement
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, MUTED, translucent
-from mlabel_core.disagreement.coefficients.estimate import Coefficient
-from mlabel_core.disagreement.coefficients.overall import Agreement
-from mlabel_core.disagreement.coefficients.splits import Split
-from mlabel_core.disagreement.items import SPLITS, ItemAgreement
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 _SHORT_TITLES = {
     "krippendorff_alpha": "Alpha",

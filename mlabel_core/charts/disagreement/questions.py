@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.disagreement.questions.table import Reliability
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import MUTED
-from mlabel_core.disagreement.questions.table import Reliability
 
 MOST_ROWS = 40
 _MOST_MARKS = 200

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.disagreement.parts import spelled
 from mlabel_core.charts.theme import ACCENT, MUTED, themed, translucent
-from mlabel_core.dataset import Dataset
-from mlabel_core.wording import counted
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.support.wording import counted
 
 RATERS_EXPLAINED = (
     "Leniency is how far above the others someone rates the same items, and noise how much their ratings scatter "

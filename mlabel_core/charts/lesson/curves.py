@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.arrays import Floats
-from mlabel_core.bayes.deciding import READINGS, Decision
-from mlabel_core.bayes.figures import percent
-from mlabel_core.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
-from mlabel_core.bayes.spam import Mistakes
-from mlabel_core.bayes.temperature import DEGREES, FEELS, Densities
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed, translucent
+from mlabel_core.support.arrays import Floats
+from mlabel_core.teaching.bayes.deciding import READINGS, Decision
+from mlabel_core.teaching.bayes.figures import percent
+from mlabel_core.teaching.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
+from mlabel_core.teaching.bayes.spam import Mistakes
+from mlabel_core.teaching.bayes.temperature import DEGREES, FEELS, Densities
 
 BLUE, ORANGE, GREEN, _, _, RED = PALETTE[:6]
 

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.bayes.share import Belief
 from mlabel_core.charts.theme import MUTED, PALETTE, themed, translucent
+from mlabel_core.teaching.bayes.share import Belief
 
 _BLUE = PALETTE[0]
 _SHARES = np.linspace(0.004, 0.996, 249)

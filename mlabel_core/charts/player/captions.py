@@ -1,9 +1,9 @@
 """What each half-step does, in a sentence."""
 
+from mlabel_core.charts.playback.recording import Recording
+from mlabel_core.charts.playback.steps import Step
 from mlabel_core.charts.player.panel import Caption
-from mlabel_core.playback.recording import Recording
-from mlabel_core.playback.steps import Step
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 
 def captions(recording: Recording) -> list[Caption]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mlabel_core.arrays import Ints
+from mlabel_core.charts.playback.items import class_names
+from mlabel_core.charts.playback.rated import scale_in
 from mlabel_core.charts.theme import class_symbols, colours_along, plain
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.playback.items import class_names
-from mlabel_core.playback.rated import scale_in
+from mlabel_core.support.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.player.layout import full_player
 from mlabel_core.charts.player.panel import INK, Attributes, Caption, Column, Panel, Player
 from mlabel_core.charts.theme import CLEAR, plain
 from mlabel_core.inference.result import Result
-from mlabel_core.playback.items import telling_item
-from mlabel_core.playback.recording import Recording
 
 HEIGHT = 680
 FRAME_MS = 400

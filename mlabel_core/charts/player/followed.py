@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
+from mlabel_core.charts.playback.followed import Working, working
+from mlabel_core.charts.playback.items import class_names
+from mlabel_core.charts.playback.recording import Recording, Run
 from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, scatter
 from mlabel_core.charts.theme import MUTED, plain, translucent
 from mlabel_core.inference.explain import ledger
-from mlabel_core.playback.followed import Working, working
-from mlabel_core.playback.items import class_names
-from mlabel_core.playback.recording import Recording, Run
 
 _LONGEST_NAME = 12
 _BAR_SHARE = 0.76

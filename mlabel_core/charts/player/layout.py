@@ -4,6 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlabel_core.charts.playback.followed import likeliest_classes
+from mlabel_core.charts.playback.items import class_names, item_names, tally
+from mlabel_core.charts.playback.rated import scale_in
+from mlabel_core.charts.playback.recording import Recording, Run, run_title
+from mlabel_core.charts.playback.story import story
+from mlabel_core.charts.playback.summary import majority_accuracy
 from mlabel_core.charts.player.captions import captions
 from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.followed import ledger_panel, table_panel
@@ -13,14 +19,8 @@ from mlabel_core.charts.player.points import map_panel, shading_hint, triangle_p
 from mlabel_core.charts.player.scale import scale_panel
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel, means_panel
 from mlabel_core.charts.player.trust import trust_panel
-from mlabel_core.dataset import UNKNOWN
-from mlabel_core.pictures.thumbnails import thumbnail
-from mlabel_core.playback.followed import likeliest_classes
-from mlabel_core.playback.items import class_names, item_names, tally
-from mlabel_core.playback.rated import scale_in
-from mlabel_core.playback.recording import Recording, Run, run_title
-from mlabel_core.playback.story import story
-from mlabel_core.playback.summary import majority_accuracy
+from mlabel_core.data.dataset import UNKNOWN
+from mlabel_core.reading.pictures.thumbnails import thumbnail
 
 _PICTURE_SIDE = 256
 

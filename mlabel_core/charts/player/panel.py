@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
 from mlabel_core.charts.theme import GRID
-from mlabel_core.pictures.thumbnails import Thumbnail
+from mlabel_core.reading.pictures.thumbnails import Thumbnail
+from mlabel_core.support.arrays import Floats
 
 Attributes = dict[str, Any]
 

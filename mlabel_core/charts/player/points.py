@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mlabel_core.arrays import Floats, Ints
+from mlabel_core.charts.playback.items import class_names, item_names, tally
+from mlabel_core.charts.playback.plane import GAP, Plane, ranges_around
+from mlabel_core.charts.playback.rated import shown_overturned
+from mlabel_core.charts.playback.recording import Recording, Run, leads
 from mlabel_core.charts.player.classes import Look, look_of
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, numbers, scatter, strands
 from mlabel_core.charts.theme import MUTED, PALETTE, plain, translucent
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import TIE_TOLERANCE
-from mlabel_core.playback.items import class_names, item_names, tally
-from mlabel_core.playback.plane import GAP, Plane, ranges_around
-from mlabel_core.playback.rated import shown_overturned
-from mlabel_core.playback.recording import Recording, Run, leads
+from mlabel_core.support.arrays import Floats, Ints
 
 UNSURE = "#B4B8BF"
 TIED: dict[str, Any] = {

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
+from mlabel_core.charts.playback.plane import ranges_around
+from mlabel_core.charts.playback.steps import Clock, Step, thinned
 from mlabel_core.charts.player.panel import INK, Caption, Column, Panel, Player, Track, axis, numbers, scatter
 from mlabel_core.charts.player.points import UNSURE
 from mlabel_core.charts.player.timelines import timeline
 from mlabel_core.charts.theme import MUTED, PALETTE, translucent
-from mlabel_core.experiments.regression import GRID, RegressionRun
-from mlabel_core.playback.plane import ranges_around
-from mlabel_core.playback.steps import Clock, Step, thinned
+from mlabel_core.support.arrays import Floats
+from mlabel_core.teaching.experiments.regression import GRID, RegressionRun
 
 _EM, _NAIVE = PALETTE[0], PALETTE[5]
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
+from mlabel_core.charts.playback.rated import RatedItem, is_fine, rated_item
+from mlabel_core.charts.playback.recording import Recording, Run
 from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, numbers, scatter, strands
 from mlabel_core.charts.theme import MUTED
-from mlabel_core.disagreement.scales import Scale
-from mlabel_core.playback.rated import RatedItem, is_fine, rated_item
-from mlabel_core.playback.recording import Recording, Run
+from mlabel_core.data.scales import Scale
+from mlabel_core.support.arrays import Floats
 
 MOST_RATINGS = 30
 # Characters that the ticks' names share.

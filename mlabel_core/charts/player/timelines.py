@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
+from mlabel_core.charts.playback.rated import mean_ratings
+from mlabel_core.charts.playback.recording import Recording, Run, run_title
+from mlabel_core.charts.playback.steps import Clock
 from mlabel_core.charts.player.classes import look_of
 from mlabel_core.charts.player.panel import INK, VEIL, Panel, Track, axis, numbers, scatter, strands
 from mlabel_core.charts.theme import ACCENT, MUTED, translucent
-from mlabel_core.disagreement.scales import Scale
-from mlabel_core.playback.rated import mean_ratings
-from mlabel_core.playback.recording import Recording, Run, run_title
-from mlabel_core.playback.steps import Clock
-from mlabel_core.wording import counted
+from mlabel_core.data.scales import Scale
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import counted
 
 _DASHES = ("dot", "dash", "solid", "dashdot")
 _PROBABILITY = {"range": [-0.06, 1.06], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}

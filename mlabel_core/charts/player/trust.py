@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mlabel_core.charts.playback.recording import Recording, Run, run_title
+from mlabel_core.charts.playback.summary import shares_right
 from mlabel_core.charts.player.panel import INK, Panel, Track, axis, numbers, scatter, strands
 from mlabel_core.charts.theme import ACCENT, plain
-from mlabel_core.playback.recording import Recording, Run, run_title
-from mlabel_core.playback.summary import shares_right
-from mlabel_core.wording import told_apart
+from mlabel_core.support.wording import told_apart
 
 
 def trust_panel(recording: Recording, run: Run) -> Panel:

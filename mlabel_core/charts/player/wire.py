@@ -7,11 +7,11 @@ from typing import Any
 
 from plotly.io.json import to_json_plotly
 
+from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.panel import INK, VEIL, Attributes, Panel, Player, Track
 from mlabel_core.charts.theme import CLEAR, CONFIG
-from mlabel_core.playback.items import telling_item
-from mlabel_core.playback.recording import Recording
 
 _LAYOUT = {
     "paper_bgcolor": CLEAR,

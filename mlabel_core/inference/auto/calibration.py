@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Note
-from mlabel_core.wording import counted
+from mlabel_core.data.dataset import Note
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import counted
 
 # The share of a flat distribution that is mixed in, for the items on which the whole crowd is wrong.
 LEAST_FLAT_SHARE, FLAT_SHARE_PER_CORRELATION = 0.01, 0.08

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.auto.calibration import design_effect
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.order import shuffled
+from mlabel_core.support.arrays import Floats
 
 # All are as likely beforehand, so votes that show nothing give their mean, which is about what real crowds have.
 CORRELATIONS = np.linspace(0, 0.7, 8)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.inference.blocks import blockwise, by_column, softmax_in_place
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
 from mlabel_core.inference.em import LEAST_PREDICTION, Classifier, Predictions
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 # The folds learn in these iterations only. Later, each would mostly learn back what it had told the others.
 LEARNING_ITERATIONS = (1, 2, 4, 8)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.blocks import blockwise
 from mlabel_core.inference.em import VoteWeights
 from mlabel_core.inference.votes.confusion import LEAST_RATE, Cells, normalise, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
+from mlabel_core.support.arrays import Floats, Ints
 
 # The share of items whose class an assessor recognises, guessing the rest: 80% right on two even classes.
 ASSUMED_COMPETENCE, LEAST_COMPETENCE = 0.6, 0.2

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset, Note
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.auto.crowd import LEAST_PRIOR
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import Iteration
-from mlabel_core.wording import counted
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import counted
 
 # The prior on the logarithm of the temperature is normal around 0.
 LOG_TEMPERATURES, LOG_TEMPERATURE_DEVIATION = np.linspace(-1.5, 2, 29), 0.5

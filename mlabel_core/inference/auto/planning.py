@@ -8,9 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.dependence import dependent_pairs, independent_weights
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.auto.correlation import vote_correlation
 from mlabel_core.inference.auto.cross_fitting import CrossFitted
@@ -21,14 +19,16 @@ from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.held_out import N_FOLDS, FeatureCheck, check_features
 from mlabel_core.inference.classifiers.ordered import Ordered
 from mlabel_core.inference.classifiers.prevalence import Prevalence
+from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.em import Classifier, Iteration
 from mlabel_core.inference.methods import plan_named
 from mlabel_core.inference.order import folds, shuffled
 from mlabel_core.inference.plan import Choice, Plan
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import HAVE_C, METHODS, Settings
-from mlabel_core.progress import Progress
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, listed
 
 # Lone votes cannot tell a common class from a common mistake, so they hold the prevalence near the votes' shares.
 PSEUDO_ITEMS_PER_CLASS, PSEUDO_ITEMS_PER_LONE_VOTE = 5.0, 0.15

@@ -6,22 +6,22 @@ from functools import partial
 import numpy as np
 from scipy.special import entr
 
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.dependence import independent_weights
-from mlabel_core.disagreement.scales import Scale
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.scales import Scale
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.auto.known_answers import with_known_answers
 from mlabel_core.inference.auto.planning import PSEUDO_ITEMS_PER_CLASS, cross_fitted, on_features
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
 from mlabel_core.inference.classifiers.ordered import as_two_ends
 from mlabel_core.inference.classifiers.prevalence import Prevalence
+from mlabel_core.inference.dependence import independent_weights
 from mlabel_core.inference.em import Classifier, Iteration
 from mlabel_core.inference.plan import Choice, Plan
 from mlabel_core.inference.scores import from_ratings
 from mlabel_core.inference.settings import Settings
 from mlabel_core.inference.votes.ratings import ASSUMED_NOISE, Ratings, Steps
-from mlabel_core.progress import Progress
-from mlabel_core.wording import counted
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted
 
 # So many second ratings measure the noise's standard deviation to within a fifth.
 ENOUGH_SECOND_RATINGS = 50

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from mlabel_core.arrays import Bools, Floats
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
 from mlabel_core.inference.settings import MOST_BAYESIAN_PRODUCT, MOST_BAYESIAN_WEIGHTS
+from mlabel_core.support.arrays import Bools, Floats
 
 # Many items narrow the posterior, so fewer draws do just where they cost more.
 LEAST_DRAWS, MOST_DRAWS, DRAWN_CELLS = 64, 2048, 2_000_000

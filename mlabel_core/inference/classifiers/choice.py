@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Ints
 from mlabel_core.inference.classifiers.bayesian import BayesianMaxEnt, check_size
 from mlabel_core.inference.classifiers.curvature import Curvature
 from mlabel_core.inference.classifiers.design import Design
@@ -14,7 +13,8 @@ from mlabel_core.inference.classifiers.kernel import RadialBasis
 from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.classifiers.scikit_learn import Refitted, named_estimator
 from mlabel_core.inference.em import Classifier
-from mlabel_core.progress import Progress
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.progress import Progress
 
 
 class Learner:

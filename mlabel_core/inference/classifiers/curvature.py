@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mlabel_core.arrays import Bools, Floats
 from mlabel_core.inference.blocks import blockwise
 from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.support.arrays import Bools, Floats
 
 # Past this many dense columns, as for words, correlations between columns are ignored.
 MOST_CORRELATED = 1_024

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.arrays import Floats, Ints
 from mlabel_core.inference.blocks import by_column
+from mlabel_core.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

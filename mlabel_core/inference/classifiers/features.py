@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.arrays import Floats
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.blocks import by_column
 from mlabel_core.inference.classifiers.design import Design
-from mlabel_core.progress import Progress, silently
-from mlabel_core.threads import in_threads
-from mlabel_core.wording import listed
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.progress import Progress, silently
+from mlabel_core.support.threads import in_threads
+from mlabel_core.support.wording import listed
 
 # Past this many numbers, single precision halves the memory and the time, and costs less than the sampling error.
 SINGLE_PRECISION_CELLS = 2_000_000
@@ -121,7 +121,7 @@ def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] |
     """A fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    from mlabel_core.words import tokens
+    from mlabel_core.support.words import tokens
 
     words = TfidfVectorizer(
         tokenizer=tokens,

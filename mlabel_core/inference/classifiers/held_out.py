@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.curvature import Curvature
 from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.em import expectation_maximisation
 from mlabel_core.inference.order import folds, shuffled
 from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
-from mlabel_core.memo import kept_with
-from mlabel_core.progress import Progress, silently
-from mlabel_core.threads import single_threaded_blas
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.memo import kept_with
+from mlabel_core.support.progress import Progress, silently
+from mlabel_core.support.threads import single_threaded_blas
 
 C_GRID = np.logspace(-3, 2, 11)
 DEFAULT_C = 1.0

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
 from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.support.arrays import Floats, Ints
 
 N_LANDMARKS = 60
 # Basis rows have length 1 at most; this puts them on the scale of a few standardised numbers, for which C is meant.

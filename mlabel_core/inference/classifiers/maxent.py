@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from mlabel_core.arrays import Bools, Floats
 from mlabel_core.inference.blocks import by_column, item_blocks, softmax_in_place
 from mlabel_core.inference.classifiers.curvature import Curvature
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
-from mlabel_core.threads import in_threads
+from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.threads import in_threads
 
 # The root mean square error left in the scores: by the first M-step, and by later ones as a share of their move.
 # Any share below 1 raises the objective and leaves the fixed point alone, so large problems take cheaper steps.

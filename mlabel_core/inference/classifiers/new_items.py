@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.errors import InputError
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted, listed, shortened
 
 
 def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:

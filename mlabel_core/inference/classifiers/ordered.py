@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Floats
-from mlabel_core.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.em import Classifier, Predictions
+from mlabel_core.support.arrays import Bools, Floats
 
 
 def as_two_ends(data: Dataset, height: Floats, is_rated: Floats) -> Dataset:

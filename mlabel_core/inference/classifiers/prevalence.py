@@ -1,7 +1,7 @@
 """The classifier that has no features."""
 
-from mlabel_core.arrays import Bools, Floats
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions, same_for_all
+from mlabel_core.support.arrays import Bools, Floats
 
 
 class Prevalence:

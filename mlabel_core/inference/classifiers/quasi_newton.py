@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
+from mlabel_core.support.arrays import Floats
 
 MEMORY = 12
 MOST_STEPS = 400

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.prevalence import Prevalence
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
+from mlabel_core.support.arrays import Floats, Ints
 
 # A classifier that cannot take sparse rows gets only the commonest words.
 MOST_DENSE_COLUMNS = 300

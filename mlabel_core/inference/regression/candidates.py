@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Floats
-from mlabel_core.errors import InputError
-from mlabel_core.wording import counted
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.wording import counted
 
 MOST_CELLS = 100_000_000
 

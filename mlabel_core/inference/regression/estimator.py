@@ -10,12 +10,12 @@ from sklearn.metrics import r2_score
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
-from mlabel_core.arrays import Floats
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.regression.candidates import Candidates, has_several, read_candidates
 from mlabel_core.inference.regression.gaussian import GaussianRegression
 from mlabel_core.inference.regression.starts import best_attempt
 from mlabel_core.inference.settings import Settings
+from mlabel_core.support.arrays import Floats
 
 
 class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

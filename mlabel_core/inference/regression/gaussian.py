@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_predict
 
-from mlabel_core.arrays import Floats
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import Iteration, Predictions, VoteWeights, expectation_maximisation
 from mlabel_core.inference.regression.candidates import Candidates
+from mlabel_core.support.arrays import Floats
 
 # As a share of the candidates' spread. A perfect fit would otherwise divide by 0.
 LEAST_NOISE = 1e-9

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.regression.candidates import Candidates
 from mlabel_core.inference.regression.gaussian import GaussianRegression
+from mlabel_core.support.arrays import Floats
 
 TRIAL_ITERATIONS = 12
 LEAST_VARIANCE_SHARE = 1e-6

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.arrays import Bools, Floats, Ints
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.blocks import BlockedMatrix, blockwise, softmax_in_place
 from mlabel_core.inference.em import VoteWeights
 from mlabel_core.inference.votes.priors import pinned_prior
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 LEAST_RATE = 1e-30
 # An assessor's accuracy and guesses are themselves pulled towards the crowd's by this many votes.

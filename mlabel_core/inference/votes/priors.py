@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.em import VoteWeights
+from mlabel_core.support.arrays import Floats
 
 
 def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:

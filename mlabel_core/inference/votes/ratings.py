@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.em import VoteWeights
 from mlabel_core.inference.votes.confusion import normalise, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
+from mlabel_core.support.arrays import Floats, Ints
 
 # The shares of the ratings' variance that are taken for noise and for leniency until overlapping ratings show them.
 ASSUMED_NOISE, ASSUMED_LENIENCY = 0.4, 0.1

@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.errors import InputError
-from mlabel_core.pictures.embedding import as_features
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import lookup
 from mlabel_core.reading.items.joining import Joined, locate_loosely
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.pictures.embedding import as_features
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.wording import counted
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import counted
 
 
 def with_arrays(data: Dataset, uploads: Sequence[Upload], votes: Sequence[Collected], joined: Joined) -> Dataset:

@@ -11,13 +11,13 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.errors import InputError
-from mlabel_core.pictures.files import Archive, pictures_in_folder, zipped
-from mlabel_core.pictures.picture import Picture, is_picture_name
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.picture import Picture, is_picture_name
 from mlabel_core.reading.attachments.pictures import with_pictures
 from mlabel_core.reading.formats import holds_tables
 from mlabel_core.reading.formats.sheet import Sheet
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.pictures.files import Archive, pictures_in_folder, zipped
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.sources import upload_from
 

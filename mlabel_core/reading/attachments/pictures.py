@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Dataset, Note
-from mlabel_core.errors import InputError
-from mlabel_core.pictures.cells import pictures_from_pixels, pictures_in_cells
-from mlabel_core.pictures.embedding import Embeddings, as_features
-from mlabel_core.pictures.matching import Match, match
-from mlabel_core.pictures.picture import Picture
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.picture import Picture
+from mlabel_core.reading.pictures.cells import pictures_from_pixels, pictures_in_cells
+from mlabel_core.reading.pictures.embedding import Embeddings, as_features
+from mlabel_core.reading.pictures.matching import Match, match
 from mlabel_core.reading.result import Reading
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 _FEATURES = "picture_embedding"
 

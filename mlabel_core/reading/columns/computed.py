@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import bdtr
 
-from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.reading.columns.structure import Structure
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 MOST_ASSESSORS = 12
 

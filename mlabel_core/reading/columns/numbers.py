@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mlabel_core.arrays import Floats
-from mlabel_core.errors import AmbiguousInput
+from mlabel_core.data.errors import AmbiguousInput
 from mlabel_core.reading.cells import Cells, text_cells
+from mlabel_core.support.arrays import Floats
 
 _DRESSING = r"^[$€£¥]|[%$€£¥]$|[ '’]"
 _WITH_POINT = r"[-+]?(?:(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?"

@@ -5,8 +5,8 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
-from mlabel_core.memo import cached_property
 from mlabel_core.reading.cells import Cells, is_text, text_of
+from mlabel_core.support.memo import cached_property
 
 _SAMPLE = 1000
 

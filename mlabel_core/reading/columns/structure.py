@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
 from mlabel_core.reading.cells import Factor, as_text, encode, lookup, text_of
 from mlabel_core.reading.columns.profile import GAPS, Profile, spelling
+from mlabel_core.support.arrays import Floats, Ints
 
 # Stands where a column's name would, for the file that each row came from.
 FILE = "\0file"

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.support.arrays import Floats, Ints
 
 _MOST_VOTES = 200_000
 _FEWEST_ITEMS, _FEWEST_VOTES = 5, 24

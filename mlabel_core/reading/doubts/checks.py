@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Dataset, Doubt
+from mlabel_core.data.dataset import Dataset, Doubt
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS
 from mlabel_core.reading.columns.names import words
@@ -17,7 +16,8 @@ from mlabel_core.reading.layouts.plan import Plan, Rival
 from mlabel_core.reading.layouts.verdicts import sift
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.votes.repeats import Repeats
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import counted, listed, shortened
 
 _FIGURE = re.compile(r"[-+]?\d*[.,]\d+ ?%?|\d+ ?%")
 _COEFFICIENT = re.compile(r"\b(kappa|κ|krippendorff|fleiss|icc|ac 1)\b")

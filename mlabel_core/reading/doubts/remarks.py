@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 _NOTES_OF_A_KIND = 12
 

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from mlabel_core.errors import InputError
-from mlabel_core.pictures.picture import is_picture_name
-from mlabel_core.progress import Progress
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.picture import is_picture_name
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.delimited import read_delimited
 from mlabel_core.reading.formats.markup import CVAT_FILE, is_markup, read_markup
@@ -24,7 +23,8 @@ from mlabel_core.reading.formats.statistics import read_statistics, statistics_p
 from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.formats.workbook import is_workbook, read_workbook
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, listed
 
 _PLAIN = ("csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "json", "jsonl", "ndjson")
 _STATISTICS = ("sav", "zsav", "dta")

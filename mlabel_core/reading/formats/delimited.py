@@ -14,14 +14,14 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from mlabel_core.arrays import Ints
-from mlabel_core.errors import InputError
-from mlabel_core.progress import Progress
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.grid import sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.wording import counted
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted
 
 _SNIFFED_CHARACTERS = 2**18
 _CHUNK_ROWS = 500

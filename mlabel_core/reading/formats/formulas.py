@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 from typing import TypeAlias
 from xml.etree import ElementTree
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.sheet import Sheet
-from mlabel_core.wording import counted, shortened
+from mlabel_core.support.wording import counted, shortened
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
 _COMPUTED_CELL = re.compile(

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Bools, Ints
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading.cells import distinct_names, text_of
 from mlabel_core.reading.formats.header import Top, is_number
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.wording import counted
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.wording import counted
 
 _TOTAL = re.compile(r"(grand |column )?totals?:?|sum|summe|gesamt|mean|average", re.IGNORECASE)
 _RULE = re.compile(r":?-{3,}:?")

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from xml.etree import ElementTree
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.formats.sheet import Origin, Sheet

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names, text_of
 from mlabel_core.reading.columns import names

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.options import FileRole
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 
 @dataclass(frozen=True)

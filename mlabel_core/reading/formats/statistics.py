@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Cells, distinct_names, text_cells, text_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 
 def statistics_program(content: bytes) -> str | None:

@@ -5,7 +5,7 @@ import re
 
 import chardet
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 
 # What spreadsheets and tools save. A few labels are too little text to tell the other code pages apart.

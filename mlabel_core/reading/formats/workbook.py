@@ -8,13 +8,13 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.formulas import Formulas, account_for, position, survey, unrun_message
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 _ODS_CELLS = "content.xml"
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Names, Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Names, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import Factor, as_text, lookup, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.options import id_key
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.tables.values import row_ids
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 
 def with_assessor_roles(table: Table, people: "Names | None") -> Table:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Names, Note
+from mlabel_core.data.dataset import Names, Note
 from mlabel_core.reading.cells import Cells, encode, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.items.facts import Facts
 from mlabel_core.reading.tables.table import Table
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed
 
 
 def gather(joined: Sequence[Facts], items: Names) -> tuple[dict[str, Cells], list[Note]]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mlabel_core.arrays import Ints
 from mlabel_core.reading.cells import Cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.tables.table import Table
+from mlabel_core.support.arrays import Ints
 
 ABOUT_ITEMS = ("number", "category", "text", "content")
 

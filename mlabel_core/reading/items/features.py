@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Note
-from mlabel_core.errors import InputError
-from mlabel_core.memo import cached_property
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import Cells, encode, is_text, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.numbers import decimal_mark, is_number, plain_numbers, to_numbers
 from mlabel_core.reading.columns.profile import Profile, spelling
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.memo import cached_property
+from mlabel_core.support.wording import counted, listed
 
 _NEVER_BY_DEFAULT = ("time", "bookkeeping", "private", "gold", "derived", "assessor", "candidates")
 

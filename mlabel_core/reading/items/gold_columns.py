@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from mlabel_core.dataset import Note
+from mlabel_core.data.dataset import Note
 from mlabel_core.reading.cells import as_text, concatenate, positions_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import spelling

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Names, Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Names, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import as_text, encode, is_text, lookup
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.items.facts import Facts, item_columns
@@ -18,7 +17,8 @@ from mlabel_core.reading.tables.planning import shape_of
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.tables.values import row_ids
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

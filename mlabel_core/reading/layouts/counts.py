@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlabel_core.arrays import Floats
-from mlabel_core.dataset import Doubt
+from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import NUMBER, spelling
 from mlabel_core.reading.layouts.keys import row_key
 from mlabel_core.reading.layouts.plan import Plan, VoteColumn
 from mlabel_core.reading.layouts.shape import Shape
-from mlabel_core.wording import listed
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import listed
 
 _WHOLE = re.compile(r"\d{1,9}")
 # Things that are counted in an item, not classes.

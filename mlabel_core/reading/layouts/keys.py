@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from mlabel_core.dataset import Doubt
+from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.structure import FILE, Clashes

@@ -8,7 +8,6 @@ from statistics import fmean
 
 import numpy as np
 
-from mlabel_core.arrays import Ints
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.structure import FILE, Structure
@@ -17,7 +16,8 @@ from mlabel_core.reading.layouts.plan import Plan, VoteColumn
 from mlabel_core.reading.layouts.questions import AnswerColumns, answer_columns, unnamed_answers
 from mlabel_core.reading.layouts.shape import Shape
 from mlabel_core.reading.layouts.verdicts import sift
-from mlabel_core.wording import listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import listed
 
 _ASSESSORS_TRIED = 8
 

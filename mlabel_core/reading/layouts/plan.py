@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Doubt
+from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.structure import FILE
 from mlabel_core.reading.layouts.keys import REPEATED, Key
 from mlabel_core.reading.layouts.shape import Shape
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 # With more items than this, assessors do not agree on every one by luck.
 _FEW_ITEMS = 200

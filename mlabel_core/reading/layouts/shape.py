@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Doubt, Note
-from mlabel_core.memo import cached_property
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.headings import like_names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.columns.structure import FILE, Structure
+from mlabel_core.support.memo import cached_property
 
 NOT_ANSWERS = ("text", "remark", "bookkeeping", "derived", "private", "time", "gold")
 

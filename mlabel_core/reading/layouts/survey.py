@@ -14,7 +14,7 @@ from mlabel_core.reading.layouts.plan import Plan, VoteColumn
 from mlabel_core.reading.layouts.shape import Shape
 from mlabel_core.reading.layouts.voters import as_questions
 from mlabel_core.reading.options import ONE_QUESTION
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 _ABOUT_THE_PERSON = re.compile(
     r"(your |total )?(age|gender|sex|score|group|class|year|major|occupation|education|language)|"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS, Dissent
 from mlabel_core.reading.columns.headings import stem
 from mlabel_core.reading.layouts.shape import Shape
+from mlabel_core.support.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from itertools import groupby
 
 import numpy as np
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.computed import MOST_ASSESSORS, compared_by
 from mlabel_core.reading.columns.headings import is_series, like_names, shared_words
 from mlabel_core.reading.layouts.plan import VoteColumn
 from mlabel_core.reading.layouts.shape import Shape
 from mlabel_core.reading.layouts.verdicts import sift
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mlabel_core.reading.layouts.plan import Plan, Rival, VoteColumn
 from mlabel_core.reading.layouts.shape import NOT_ANSWERS, Shape
 from mlabel_core.reading.layouts.voters import Voters, by_cells, by_name, less_verdicts
 from mlabel_core.reading.options import ONE_QUESTION
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 
 def wide(shape: Shape, forced: bool) -> Iterator[Plan]:

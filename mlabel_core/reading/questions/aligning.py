@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from mlabel_core.errors import AmbiguousInput
+from mlabel_core.data.errors import AmbiguousInput
 from mlabel_core.reading.cells import as_text
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import spelling
@@ -13,7 +13,7 @@ from mlabel_core.reading.options import ALL_SHEETS, ONE_QUESTION, ReadOptions
 from mlabel_core.reading.result import UNNAMED
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.collecting import Collected
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 _MOST_TABLES = 60
 _FEWEST_ITEMS = 5

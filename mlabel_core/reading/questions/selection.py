@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mlabel_core.dataset import Doubt, Note
-from mlabel_core.errors import AmbiguousInput, InputError
+from mlabel_core.data.dataset import Doubt, Note
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.headings import shared_words
 from mlabel_core.reading.columns.profile import Profile
@@ -18,7 +18,7 @@ from mlabel_core.reading.votes.classes import Vocabulary
 from mlabel_core.reading.votes.collecting import Collected
 from mlabel_core.reading.votes.tallying import Tally, tally
 from mlabel_core.reading.votes.ticks import split_ticks
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.structure import Structure
@@ -13,7 +13,7 @@ from mlabel_core.reading.layouts.plan import Plan
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.tools.export import Export
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 # Naming one column of these roles means naming them all.
 _EXCLUSIVE = {"item", "assessor", "label", "time", "gold", "question", "count"}

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import Cells, joined, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.tables.table import Table
+from mlabel_core.support.arrays import Ints
 
 
 def number_rows(tables: Sequence[Table]) -> tuple[dict[Table, Ints], list[Note]]:

@@ -12,7 +12,7 @@ from mlabel_core.reading.layouts.weighing import weigh
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tables.rows import block_headings, furniture
 from mlabel_core.reading.tables.table import Table, title_of
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.support.wording import counted, listed, shortened
 
 _GROUPS_COMPARED = 10
 

@@ -6,14 +6,14 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from mlabel_core.errors import InputError, NoVotes
+from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading.cells import as_text
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.options import ALL_SHEETS, LAYOUTS, ReadOptions, id_key
 from mlabel_core.reading.tables.planning import plan_tables
 from mlabel_core.reading.tables.table import Table
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 _FILE_WORDS = {
     "gold": {"gold", "golden", "truth", "groundtruth", "gt", "key", "true", "solution", "solutions"},

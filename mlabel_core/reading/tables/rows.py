@@ -11,10 +11,10 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns.profile import GAPS, NUMBER
 from mlabel_core.reading.columns.structure import Structure
+from mlabel_core.support.arrays import Ints
 
 _Form: TypeAlias = Callable[[str], bool]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mlabel_core.dataset import Note
+from mlabel_core.data.dataset import Note
 from mlabel_core.reading.columns.structure import Structure
 from mlabel_core.reading.formats.sheet import Origin
 from mlabel_core.reading.layouts.plan import Plan

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import TICKS, Factor, as_text, encode, is_text
 from mlabel_core.reading.tables.table import Table
+from mlabel_core.support.arrays import Ints
 
 
 def row_ids(table: Table, columns: list[str], numbers: Ints | None = None) -> Factor:

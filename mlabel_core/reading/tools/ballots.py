@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import NO_TICKS, text_of
 from mlabel_core.reading.columns.profile import spelling
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.export import Export
-from mlabel_core.wording import counted
+from mlabel_core.support.wording import counted
 
 _VOTE_FIELDS = ("item", "assessor", "question", "label", "gold", "time")
 

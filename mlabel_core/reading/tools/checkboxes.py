@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mlabel_core.arrays import Ints
 from mlabel_core.reading.cells import TICKS, Cells, encode, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.nested import parsed
 from mlabel_core.reading.tools.export import Export
+from mlabel_core.support.arrays import Ints
 
 _DIFFERING = 0.25
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from mlabel_core.dataset import Doubt, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.reading.cells import Cells, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.sheet import Origin, Sheet

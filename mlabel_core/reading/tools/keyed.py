@@ -13,7 +13,7 @@ from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.ballots import Ballots
 from mlabel_core.reading.tools.export import Export
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 # Items for each assessor, from which their numbers alone tell the two apart.
 _CLEAR_RATIO = 4

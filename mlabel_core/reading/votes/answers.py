@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from mlabel_core.arrays import Bools, Floats, Ints
 from mlabel_core.reading.cells import Factor
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

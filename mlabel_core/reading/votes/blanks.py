@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlabel_core.dataset import Doubt, Names, Note
+from mlabel_core.data.dataset import Doubt, Names, Note
 from mlabel_core.reading.cells import NO_TICKS, Factor, concatenate, constant, text_of
 from mlabel_core.reading.columns.profile import is_mark, spelling
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.ticks import split_ticks
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 _OPPOSITES = {"1": "0", "true": "false", "y": "n"}
 _TICKS = frozenset("x✓✔☑√*+")

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.dataset import Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Factor, text_of
 from mlabel_core.reading.columns.profile import GAPS, NUMBER, SPREADSHEET_ERRORS, Profile, spelling, whole_number
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.votes.ticks import several_ticks, split_ticks
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 _LIKE_NO_VOTE = (GAPS - {"none", "unknown"}) | {"skip", "skipped", "-99", "-999"}
 # As R, pandas, ReCal and SPSS write a missing number.

@@ -9,9 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Names, Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Names, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import (
     Factor,
@@ -34,7 +33,8 @@ from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.tables.values import as_labels, row_ids
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.blanks import meaning_of_blank, with_blanks_as
-from mlabel_core.threads import in_threads
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.threads import in_threads
 
 # A question's name, the table's row of each answer (None if there is one a row), and the answers.
 _Block: TypeAlias = tuple[str, Ints | None, Answers]

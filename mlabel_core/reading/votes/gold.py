@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import UNKNOWN, Doubt, Note
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import UNKNOWN, Doubt, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import Factor, concatenate, index_of, lookup
 from mlabel_core.reading.columns.profile import GAPS, NUMBER
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.classes import Vocabulary
 from mlabel_core.reading.votes.ticks import split_ticks
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

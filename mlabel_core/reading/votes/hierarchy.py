@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.tables.table import Table
 from mlabel_core.reading.votes.classes import Vocabulary
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 
 def leaves_of(keys: Iterable[str], tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, frozenset[str]]:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Names, Note
+from mlabel_core.data.dataset import Names, Note
 from mlabel_core.reading.cells import Factor, as_text, concatenate, encode, index_of, is_text, lookup
 from mlabel_core.reading.options import ReadOptions, id_key
 from mlabel_core.reading.votes.answers import Answers
 from mlabel_core.reading.votes.collecting import Collected
 from mlabel_core.reading.votes.repeats import count_repeats, pair_numbers
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.arrays import Floats, Ints
-from mlabel_core.dataset import Names, Note
-from mlabel_core.errors import AmbiguousInput
+from mlabel_core.data.dataset import Names, Note
+from mlabel_core.data.errors import AmbiguousInput
 from mlabel_core.reading.cells import Factor, as_text
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.votes.answers import Answers
-from mlabel_core.wording import counted
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import counted
 
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.]\d{2,4}\b"
 # Mechanical Turk writes Pacific time by name, and Google Forms "GMT+1" for an hour east.

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Votes
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Votes
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import Factor, index_of, lookup, text_of
 from mlabel_core.reading.columns.profile import NUMBER
@@ -17,7 +16,8 @@ from mlabel_core.reading.votes.classes import Vocabulary
 from mlabel_core.reading.votes.gold import Gold, GoldCells
 from mlabel_core.reading.votes.hierarchy import leaves_of, refuse_unknown
 from mlabel_core.reading.votes.repeats import Repeats, settle_repeats
-from mlabel_core.wording import counted, natural_key, shortened
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, natural_key, shortened
 
 
 @dataclass(frozen=True, eq=False)

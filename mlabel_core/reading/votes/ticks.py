@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from mlabel_core.errors import AmbiguousInput
+from mlabel_core.data.errors import AmbiguousInput
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns.profile import NUMBER, spelling
 from mlabel_core.reading.nested import parsed
-from mlabel_core.wording import counted, shortened
+from mlabel_core.support.wording import counted, shortened
 
 # What joins ticks in our own files, Appen's, Google Forms', doccano's and Qualtrics'.
 _SEPARATORS = ("|", "\n", ";", "#", ",")

@@ -6,12 +6,12 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
-from mlabel_core.project.project import Setting
+from mlabel_core.support.wording import shortened
 from mlabel_core.ui import url
 from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import current_data, current_project, current_work, follow_link, update_project
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import shortened
+from mlabel_core.work.project import Setting
 
 SCOPE = "convergence"
 MOST_ITERATIONS = 10_000

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.export import table_bytes
+from mlabel_core.charts.playback.items import find_item, telling_item
+from mlabel_core.charts.playback.rated import shown_overturned
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import (
     CLASSIFIERS,
@@ -18,16 +19,15 @@ from mlabel_core.inference.settings import (
     METHODS,
     Settings,
 )
-from mlabel_core.playback.items import find_item, telling_item
-from mlabel_core.playback.rated import shown_overturned
-from mlabel_core.review.labels import plain_labels
+from mlabel_core.support.wording import shortened, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.convergence.address import MOST_ITERATIONS, SCOPE, bound
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.review.saved_work import slug
 from mlabel_core.ui.state import current_project, latest_decisions, remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import shortened, told_apart
+from mlabel_core.work.export import table_bytes
+from mlabel_core.work.review.labels import plain_labels
 
 MOST_LISTED_ITEMS = 2_000
 _PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)

@@ -11,15 +11,15 @@ from mlabel_core.charts.fit import (
     objective_figure,
     reliability_figure,
 )
+from mlabel_core.charts.playback.comparison import compare
+from mlabel_core.charts.playback.summary import confidence_verdict
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import reliability
-from mlabel_core.playback.comparison import compare
-from mlabel_core.playback.summary import confidence_verdict
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.state import current_data
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted
 
 MOST_ROWS = 1_000
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlabel_core.samples import SAMPLES
+from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.state import current_project
 

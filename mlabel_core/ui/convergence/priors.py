@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from mlabel_core.arrays import Floats
+from mlabel_core.charts.playback.items import ballots, class_names, item_names, tally, varied_items
 from mlabel_core.charts.player.classes import Look, look_of
 from mlabel_core.charts.theme import MUTED, translucent
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.votes.priors import prior_from_counts
-from mlabel_core.playback.items import ballots, class_names, item_names, tally, varied_items
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import abridged, told_apart
 from mlabel_core.ui.convergence.controls import smoothing_control
 from mlabel_core.ui.templating import rendered
-from mlabel_core.wording import abridged, told_apart
 
 MOST_CHIPS = 8
 

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from mlabel_core.charts.playback.rated import is_fine, scale_in
+from mlabel_core.charts.playback.summary import SURE, Summary, summarise, typical_scores
 from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHODS
-from mlabel_core.playback.rated import is_fine, scale_in
-from mlabel_core.playback.summary import SURE, Summary, summarise, typical_scores
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.convergence.address import choose
 from mlabel_core.ui.fitting import fit_again, method_title
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted
 
 
 def headline(result: Result) -> None:

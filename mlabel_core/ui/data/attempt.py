@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.progress import Progress, Stopped
-from mlabel_core.project.opening import open_project
-from mlabel_core.project.project import Project
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
+from mlabel_core.support.progress import Progress, Stopped
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.data.joining import check_stands_alone
 from mlabel_core.ui.state import change_reading, current_project, current_work, start_work
-from mlabel_core.wording import counted
+from mlabel_core.work.opening import open_project
+from mlabel_core.work.project import Project
 
 _SLOT = "reading"
 

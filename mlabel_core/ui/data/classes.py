@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.project.project import Project
 from mlabel_core.reading.summary import votes_per_class
 from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
 from mlabel_core.ui.widgets import literal
+from mlabel_core.work.project import Project
 
 
 def edit_classes(attempt: Attempt, project: Project) -> None:

@@ -6,10 +6,10 @@ from typing import Any, get_args
 import streamlit as st
 
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FILE_ROLES, LAYOUTS, FileRole, Upload
+from mlabel_core.support.wording import counted, told_apart
 from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
 from mlabel_core.ui.data.questions import TICKS
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, told_apart
 
 AUTO = "Decide for me"
 FILE_TITLES = {role: text.capitalize() for role, text in FILE_ROLES.items()} | {

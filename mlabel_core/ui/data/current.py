@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mlabel_core.dataset import Dataset
-from mlabel_core.project.project import Project
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.reading import summary
 from mlabel_core.reading.sentence import sentence
-from mlabel_core.samples import SAMPLES
+from mlabel_core.support.wording import counted, listed, shortened
+from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.ui.data.attempt import Attempt, without_flags
 from mlabel_core.ui.data.classes import edit_classes
 from mlabel_core.ui.data.controls import edit_files, edit_options
@@ -18,7 +18,7 @@ from mlabel_core.ui.navigation import page
 from mlabel_core.ui.review.saved_work import saved_work_panel
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import literal, show_notes
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.work.project import Project
 
 _PREVIEW_ROWS = 200
 _NOTES_IN_VIEW = 5

@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.cli.reading_flags import as_arguments
-from mlabel_core.dataset import Doubt
-from mlabel_core.errors import InputError
+from mlabel_core.data.dataset import Doubt
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.data.attempt import without_flags
 from mlabel_core.ui.navigation import current_page, page
 from mlabel_core.ui.state import current_project, reread
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted
 
 _IN_VIEW = 3
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mlabel_core.errors import InputError
-from mlabel_core.project.project import Project
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import id_key
 from mlabel_core.reading.result import TableView
+from mlabel_core.work.project import Project
 
 
 class MayBelong(InputError):

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mlabel_core.errors import AmbiguousInput, InputError, NoTable, NoVotes
-from mlabel_core.progress import Stopped
+from mlabel_core.data.errors import AmbiguousInput, InputError, NoTable, NoVotes
 from mlabel_core.reading.reader import list_tables
 from mlabel_core.reading.result import TableView
+from mlabel_core.support.progress import Stopped
+from mlabel_core.support.wording import listed, shortened
 from mlabel_core.ui.data.attempt import Attempt, dismiss, fresh_key, request, without_flags
 from mlabel_core.ui.data.controls import choose_file_role, edit_files, edit_options
 from mlabel_core.ui.data.joining import MayBelong, refers_to
 from mlabel_core.ui.data.table import show_tables
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import listed, shortened
 
 
 def show_problem(attempt: Attempt) -> None:

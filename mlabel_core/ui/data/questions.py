@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.project.project import Project
 from mlabel_core.reading.summary import votes_per_class
+from mlabel_core.support.wording import tallied
 from mlabel_core.ui.data.attempt import Attempt, fresh_key
-from mlabel_core.wording import tallied
+from mlabel_core.work.project import Project
 
 TICKS = {"candidates": "One of these", "each": "All of these", "whole": "A class of their own"}
 _TICKS_EXPLAINED = (

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlabel_core.reading.options import LAYOUTS, Upload
 from mlabel_core.reading.templates import TEMPLATES, template
-from mlabel_core.samples import SAMPLES
+from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.ui.data.attempt import Attempt, dismiss, request
 from mlabel_core.ui.state import current_project, open_sample
 

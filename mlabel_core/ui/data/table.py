@@ -8,11 +8,11 @@ import streamlit as st
 
 from mlabel_core.reading.options import COLUMN_ROLES, LAYOUTS, ReadOptions
 from mlabel_core.reading.result import TableView
+from mlabel_core.support.wording import counted, told_apart
 from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
 from mlabel_core.ui.data.controls import AUTO, FILE_TITLES
 from mlabel_core.ui.data.roles import alike, guessed_again, with_choices, with_roles
 from mlabel_core.ui.templating import rendered
-from mlabel_core.wording import counted, told_apart
 
 _MOST_COLUMNS = 60
 _WIDTH = 260

@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mlabel_core.arrays import Ints
+from mlabel_core.analysis.disagreement.assessors.flags import KINDS
+from mlabel_core.analysis.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement import assessors as figures
 from mlabel_core.charts.disagreement.raters import RATERS_EXPLAINED, raters_figure
-from mlabel_core.disagreement.assessors.flags import KINDS
-from mlabel_core.disagreement.assessors.pairwise import LEAST_OVERLAP
-from mlabel_core.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
-from mlabel_core.disagreement.summary import Summary
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.exclusion import exclude, show_exclusion
 from mlabel_core.ui.disagreement.groups import show_groups
 from mlabel_core.ui.fitting import current_result, current_settings, fitted
 from mlabel_core.ui.state import current_data, current_project
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted
 
 _PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
 _CHARTS = {"verdict": "Against the others", "gold": "Against gold", "habits": "Class habits"}

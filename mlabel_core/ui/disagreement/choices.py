@@ -7,17 +7,17 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from mlabel_core.disagreement.coefficients.splits import likely_column
-from mlabel_core.disagreement.questions.table import Reliability
-from mlabel_core.disagreement.scales import numeric_order
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
-from mlabel_core.project.project import Project
+from mlabel_core.analysis.disagreement.coefficients.splits import likely_column
+from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.scales import numeric_order
 from mlabel_core.ui import url
 from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart
+from mlabel_core.work.project import Project
 
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
 _VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.classes import class_agreement_figure, confusion_figure
-from mlabel_core.disagreement.summary import Summary
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.items import show_item_gallery, show_item_table
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted, listed
 
 _MOST_CLASSES_BESIDE = 15
 

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.disagreement.summary import Summary
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.support.wording import listed, natural_key
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.state import current_project, update_project
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import listed, natural_key
 
 
 def exclude(names: Collection[str]) -> None:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from mlabel_core.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.widgets import literal
 

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
+from mlabel_core.analysis.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
+from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, Comparison
+from mlabel_core.analysis.disagreement.groups.facts import MOST_GROUPS, UNGROUPED
+from mlabel_core.analysis.disagreement.groups.labels import group_labels
+from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.groups import group_shares_figure, groups_figure
-from mlabel_core.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
-from mlabel_core.disagreement.groups.comparison import GROUPS_EXPLAINED, Comparison
-from mlabel_core.disagreement.groups.facts import MOST_GROUPS, UNGROUPED
-from mlabel_core.disagreement.groups.labels import group_labels
-from mlabel_core.disagreement.groups.perspectives import Perspectives
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
-from mlabel_core.export import table_bytes
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import listed, natural_key
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.exclusion import everyone
 from mlabel_core.ui.state import current_project, update_project
 from mlabel_core.ui.widgets import chart, literal, show_error
-from mlabel_core.wording import listed, natural_key
+from mlabel_core.work.export import table_bytes
 
 _MOST_ITEMS = 200
 

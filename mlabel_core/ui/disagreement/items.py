@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from mlabel_core.arrays import Ints
+from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.items import grid_figure
-from mlabel_core.disagreement.items import NEED_A_FIT, ORDERS
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
-from mlabel_core.review.labels import final_labels
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
@@ -19,7 +19,7 @@ from mlabel_core.ui.navigation import TITLES, page
 from mlabel_core.ui.pictures.showing import gallery
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted
+from mlabel_core.work.review.labels import final_labels
 
 MOST_ROWS = 2000
 

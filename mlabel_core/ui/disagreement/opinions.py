@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.arrays import Ints
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
-from mlabel_core.opinion.result import CONSENSUS, DIVISIONS, Opinions
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import abridged, counted, shortened
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.state import current_project
 from mlabel_core.ui.widgets import chart, literal, show_notes
-from mlabel_core.wording import abridged, counted, shortened
 
 MOST_ROWS, MOST_SHARES = 2000, 6
 _ITEM = "opinion-item"

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from mlabel_core.analysis.disagreement.citation import AWAITS_DOUBTS
+from mlabel_core.analysis.disagreement.coefficients.overall import Reading
+from mlabel_core.analysis.disagreement.coefficients.splits import Split, split_by, split_columns
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.charts.disagreement.overall import coefficients_figure, split_figure, vote_splits_figure
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
-from mlabel_core.disagreement.citation import AWAITS_DOUBTS
-from mlabel_core.disagreement.coefficients.overall import Reading
-from mlabel_core.disagreement.coefficients.splits import Split, split_by, split_columns
-from mlabel_core.disagreement.levels import LEVELS
-from mlabel_core.disagreement.summary import Summary
-from mlabel_core.errors import InputError
-from mlabel_core.judging.panel import agreement_with_judges
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.levels import LEVELS
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import remembered, update_project
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted, listed
 
 _MOST_CLASSES_ORDERED = 100
 _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")

@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
+from mlabel_core.analysis.disagreement.questions.table import MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.disagreement.questions import MOST_ROWS, reliability_figure
-from mlabel_core.disagreement.questions.table import MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
+from mlabel_core.support.wording import listed
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.overall import show_methods
 from mlabel_core.ui.state import choose_question, update_project
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import listed
 
 _MOST_ROWS_IN_VIEW = 14
 

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from mlabel_core.disagreement.groups.facts import LEAST_REPORTED
-from mlabel_core.disagreement.summary import Summary
+from mlabel_core.analysis.disagreement.groups.facts import LEAST_REPORTED
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.report import report_html
+from mlabel_core.support.wording import listed
 from mlabel_core.ui.disagreement.choices import current_table
 from mlabel_core.ui.disagreement.overall import current_split
 from mlabel_core.ui.fitting import result_or_refusal
 from mlabel_core.ui.judges.choices import epsilon
 from mlabel_core.ui.state import current_project, latest_decisions
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import listed
 
 
 @st.dialog("Report")

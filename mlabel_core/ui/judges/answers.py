@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from mlabel_core.dataset import Note
-from mlabel_core.judging import sentences
-from mlabel_core.judging.assessment import Assessment, Judge
+from mlabel_core.analysis.judging import sentences
+from mlabel_core.analysis.judging.assessment import Assessment, Judge
+from mlabel_core.data.dataset import Note
 from mlabel_core.ui.judges.marking import QUESTIONS
 from mlabel_core.ui.widgets import literal
 

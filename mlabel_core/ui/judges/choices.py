@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.disagreement.scales import numeric_order
-from mlabel_core.judging import epsilon as epsilons
-from mlabel_core.judging.assessment import Assessment, Judge
-from mlabel_core.judging.marking import marked_judges
-from mlabel_core.judging.tables import HINTS
-from mlabel_core.project.project import Project
+from mlabel_core.analysis.judging import epsilon as epsilons
+from mlabel_core.analysis.judging.assessment import Assessment, Judge
+from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.judging.tables import HINTS
+from mlabel_core.data.scales import numeric_order
 from mlabel_core.ui import url
 from mlabel_core.ui.state import current_project, remembered, update_project
+from mlabel_core.work.project import Project
 
 VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
 

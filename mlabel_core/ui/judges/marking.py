@@ -5,13 +5,13 @@ from typing import Literal
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
-from mlabel_core.project.project import Project
+from mlabel_core.analysis.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.state import current_project, open_sample, reread, update_project
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, listed
+from mlabel_core.work.project import Project
 
 QUESTIONS = {
     "test": "May it replace a person?",

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from mlabel_core.analysis.judging import sentences, tables
+from mlabel_core.analysis.judging.assessment import Assessment, Judge
+from mlabel_core.analysis.judging.epsilon import EXPLAINED, STEPS
+from mlabel_core.analysis.judging.mistakes import Mistakes
+from mlabel_core.analysis.judging.rates.sampling import split_columns
 from mlabel_core.charts import judges as charts
-from mlabel_core.judging import sentences, tables
-from mlabel_core.judging.assessment import Assessment, Judge
-from mlabel_core.judging.epsilon import EXPLAINED, STEPS
-from mlabel_core.judging.mistakes import Mistakes
-from mlabel_core.judging.rates.sampling import split_columns
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.judges import choices
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import counted, listed
 
 _MOST_DISSENTS = 1000
 _NO_SPLIT = "No split"

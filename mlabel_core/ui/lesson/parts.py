@@ -7,8 +7,8 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.bayes.figures import UNDEFINED, decimal, percent, typed_number
-from mlabel_core.bayes.table import BayesTable
+from mlabel_core.teaching.bayes.figures import UNDEFINED, decimal, percent, typed_number
+from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
 from mlabel_core.ui.templating import rendered
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from mlabel_core.arrays import Ints
-from mlabel_core.bayes.medical import Crowd
-from mlabel_core.bayes.table import BayesTable
 from mlabel_core.charts.theme import PALETTE, translucent
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted
+from mlabel_core.teaching.bayes.medical import Crowd
+from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui.templating import rendered
-from mlabel_core.wording import counted
 
 BLUE, ORANGE = PALETTE[:2]
 MOST_DRAWN_LARGE = 250

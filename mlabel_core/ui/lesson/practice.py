@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.practice import question
+from mlabel_core.teaching.bayes.practice import question
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson.parts import SCOPE, number_box, setter
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from mlabel_core.experiments.scenes import BOUNDARIES, PLAYED_METHODS, SCENES, runs
-from mlabel_core.experiments.world import SHAPES, World
 from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.teaching.experiments.scenes import BOUNDARIES, PLAYED_METHODS, SCENES, runs
+from mlabel_core.teaching.experiments.world import SHAPES, World
 from mlabel_core.ui import url
 from mlabel_core.ui.paper import regression
 

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.experiments.class_column import likely_class_columns, named_class_column
-from mlabel_core.experiments.labelled import Labelled, own_labelled
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_table
 from mlabel_core.reading.options import Upload
+from mlabel_core.support.wording import listed, shortened
+from mlabel_core.teaching.experiments.class_column import likely_class_columns, named_class_column
+from mlabel_core.teaching.experiments.labelled import Labelled, own_labelled
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import listed, shortened
 
 # The uploader forgets its file whenever it is hidden, so the file is kept apart from it.
 _KEPT, _UPLOADER = "paper/own-table", "paper-uploader"

@@ -7,8 +7,8 @@ import streamlit as st
 
 from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.charts.player.wire import player_json
-from mlabel_core.experiments.regression import run_regression
-from mlabel_core.experiments.scenes import Line
+from mlabel_core.teaching.experiments.regression import run_regression
+from mlabel_core.teaching.experiments.scenes import Line
 from mlabel_core.ui import url
 from mlabel_core.ui.player import play
 from mlabel_core.ui.state import remembered

@@ -8,17 +8,17 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import comparison_figure, distractors_figure
-from mlabel_core.experiments.comparison import comparison_rows, findings, legend
-from mlabel_core.experiments.labelled import Labelled, paper_set
-from mlabel_core.experiments.outcome import Outcome, recorded
-from mlabel_core.experiments.protocol import Protocol
-from mlabel_core.experiments.published import MODELS, PAPER_SETS
-from mlabel_core.experiments.reproduction import reproduce
-from mlabel_core.export import table_bytes
+from mlabel_core.teaching.experiments.comparison import comparison_rows, findings, legend
+from mlabel_core.teaching.experiments.labelled import Labelled, paper_set
+from mlabel_core.teaching.experiments.outcome import Outcome, recorded
+from mlabel_core.teaching.experiments.protocol import Protocol
+from mlabel_core.teaching.experiments.published import MODELS, PAPER_SETS
+from mlabel_core.teaching.experiments.reproduction import reproduce
 from mlabel_core.ui import url
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.paper.own_table import own_table
 from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.work.export import table_bytes
 
 _OWN = "own"
 _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass + row number", _OWN: "Your table"}

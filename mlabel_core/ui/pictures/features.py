@@ -4,16 +4,16 @@ import weakref
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.pictures import model
-from mlabel_core.progress import Stopped
-from mlabel_core.project.embedding import embedded, pictures_to_embed
-from mlabel_core.project.project import Project
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading.pictures import model
+from mlabel_core.support.progress import Stopped
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.data.attempt import without_flags
 from mlabel_core.ui.state import change_reading, current_project, remembered
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted
+from mlabel_core.work.embedding import embedded, pictures_to_embed
+from mlabel_core.work.project import Project
 
 _SLOT = "embedding"
 _ASKED = "embedding/asked"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import Dataset
-from mlabel_core.pictures.gallery import tiles
-from mlabel_core.pictures.thumbnails import thumbnail
+from mlabel_core.charts.gallery import tiles
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.support.arrays import Ints
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import literal

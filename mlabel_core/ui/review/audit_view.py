@@ -3,15 +3,15 @@
 import streamlit as st
 
 from mlabel_core.inference.result import Result
-from mlabel_core.project.project import Project
-from mlabel_core.review.audit import draw_order, estimate, next_drawn, telling_columns
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import Turn, decision_controls, undo_button
 from mlabel_core.ui.review.item import item_card
 from mlabel_core.ui.review.queue_view import refit_button
 from mlabel_core.ui.state import remembered, update_project
-from mlabel_core.wording import counted
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.audit import draw_order, estimate, next_drawn, telling_columns
 
 _ROUGH_BELOW = 30
 _SHOWN = "shown-in-audit"

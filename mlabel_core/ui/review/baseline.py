@@ -1,11 +1,11 @@
 """The labels that the current method gives when it knows none of the reviewer's decisions."""
 
-from mlabel_core.arrays import Ints
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
-from mlabel_core.project.project import Project
+from mlabel_core.support.arrays import Ints
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.state import remembered
+from mlabel_core.work.project import Project
 
 
 def baseline_labels(project: Project, result: Result) -> Ints:

@@ -5,17 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.project.log import Entry
-from mlabel_core.project.project import Project
-from mlabel_core.review.contested import open_questions
-from mlabel_core.review.keys import DIGITS, class_keys
+from mlabel_core.support.wording import abridged, counted, told_apart
 from mlabel_core.ui.review.item import colours_of
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import current_project, current_work
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import Parameter
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import abridged, counted, told_apart
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.contested import open_questions
+from mlabel_core.work.review.keys import DIGITS, class_keys
 
 _MOST_NOTE_CHARACTERS = 2000
 _COMPARED_IDS = 50

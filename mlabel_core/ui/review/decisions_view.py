@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from mlabel_core.export import table_bytes
-from mlabel_core.project.log import withdrawing
-from mlabel_core.project.project import Project
-from mlabel_core.review.tables import decisions_table, listed_decisions
+from mlabel_core.support.wording import counted, told_apart
 from mlabel_core.ui.review.deciding import open_item
 from mlabel_core.ui.review.saved_work import file_stem
 from mlabel_core.ui.state import current_work
 from mlabel_core.ui.url import Parameter
-from mlabel_core.wording import counted, told_apart
+from mlabel_core.work.export import table_bytes
+from mlabel_core.work.log import withdrawing
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.tables import decisions_table, listed_decisions
 
 
 def decisions_view(project: Project, view: Parameter[str]) -> None:

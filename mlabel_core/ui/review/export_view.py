@@ -7,14 +7,10 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.project.project import Project
-from mlabel_core.review.labels import NO_VOTE
-from mlabel_core.review.sheet import SEPARATOR, coding_sheet
-from mlabel_core.review.tables import confident, exported_labels
+from mlabel_core.support.wording import counted, shortened, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
@@ -23,7 +19,11 @@ from mlabel_core.ui.review.saved_work import file_stem, slug
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import latest_decisions, remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, shortened, told_apart
+from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.labels import NO_VOTE
+from mlabel_core.work.review.sheet import SEPARATOR, coding_sheet
+from mlabel_core.work.review.tables import confident, exported_labels
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided by you", "gold": "from trusted gold", "unanimous": "unanimous"}

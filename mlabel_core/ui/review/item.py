@@ -9,18 +9,18 @@ import streamlit as st
 
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import colours_along
-from mlabel_core.dataset import Dataset
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import scale_of
 from mlabel_core.inference.settings import Settings
-from mlabel_core.memo import kept_with
-from mlabel_core.review.evidence import Support, content_of
+from mlabel_core.support.memo import kept_with
+from mlabel_core.support.wording import abridged, counted, shortened, told_apart
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.pictures.showing import large_picture
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import abridged, counted, shortened, told_apart
+from mlabel_core.work.review.evidence import Support, content_of
 
 _MOST_CHARACTERS = 20_000
 _MOST_CELLS = 200

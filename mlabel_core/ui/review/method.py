@@ -3,12 +3,12 @@
 import streamlit as st
 
 from mlabel_core.inference.result import Result
-from mlabel_core.project.project import Project
-from mlabel_core.review.tables import count_stranded
+from mlabel_core.support.wording import counted, listed, shortened
 from mlabel_core.ui.fitting import fit_again, method_title
 from mlabel_core.ui.state import adopt_decisions, update_project
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import counted, listed, shortened
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.tables import count_stranded
 
 
 def method_line(project: Project, result: Result) -> None:

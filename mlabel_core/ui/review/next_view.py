@@ -5,19 +5,19 @@ import weakref
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.allocation.advice import COLUMNS, MOST_BUDGET, advise_on, on_auto, small_round
-from mlabel_core.allocation.forecast import ASSUMPTIONS
+from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, advise_on, on_auto, small_round
+from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS
 from mlabel_core.charts.forecast import forecast_figure
-from mlabel_core.errors import InputError
-from mlabel_core.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
-from mlabel_core.project.project import Project
+from mlabel_core.support.wording import listed
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
 from mlabel_core.ui.review.saved_work import file_stem
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import chart, literal, show_error
-from mlabel_core.wording import listed
+from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.work.project import Project
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 12
 _HINTS = {

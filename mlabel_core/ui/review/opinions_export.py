@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.export import check_fits_excel, table_bytes
-from mlabel_core.opinion.result import Opinions
-from mlabel_core.opinion.tables import opinions_table
-from mlabel_core.project.project import Project
+from mlabel_core.analysis.opinion.result import Opinions
+from mlabel_core.analysis.opinion.tables import opinions_table
+from mlabel_core.data.errors import InputError
 from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.review.saved_work import file_stem
 from mlabel_core.ui.widgets import show_error, show_notes
+from mlabel_core.work.export import check_fits_excel, table_bytes
+from mlabel_core.work.project import Project
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 

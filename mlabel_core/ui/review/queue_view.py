@@ -7,15 +7,10 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.arrays import Ints
-from mlabel_core.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.project.log import Entry
-from mlabel_core.project.project import Project
-from mlabel_core.review.contested import by_open_questions, open_questions
-from mlabel_core.review.evidence import support_for
-from mlabel_core.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
-from mlabel_core.review.tables import changed_by_decisions
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import counted, listed, natural_key, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import results_of
@@ -25,7 +20,12 @@ from mlabel_core.ui.review.item import evidence, item_card
 from mlabel_core.ui.review.together import questions_together
 from mlabel_core.ui.state import current_work, remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, listed, natural_key, told_apart
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.contested import by_open_questions, open_questions
+from mlabel_core.work.review.evidence import support_for
+from mlabel_core.work.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
+from mlabel_core.work.review.tables import changed_by_decisions
 
 T = TypeVar("T")
 

@@ -4,16 +4,16 @@ import re
 
 import streamlit as st
 
-from mlabel_core.errors import InputError
-from mlabel_core.project.batch import difference, with_batch
-from mlabel_core.project.project import Project
-from mlabel_core.project.record import record_of
-from mlabel_core.project.work import Work
-from mlabel_core.project.workfile import SUFFIX, pack
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
+from mlabel_core.support.wording import counted
 from mlabel_core.ui.state import add_batch, current_work, delete_work, remembered
 from mlabel_core.ui.widgets import literal, show_error, show_notes
-from mlabel_core.wording import counted
+from mlabel_core.work.batch import difference, with_batch
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of
+from mlabel_core.work.work import Work
+from mlabel_core.work.workfile import SUFFIX, pack
 
 
 def saved_work_panel() -> None:

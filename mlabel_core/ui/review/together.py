@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from mlabel_core.project.project import Project
-from mlabel_core.review.contested import agreed_answers, contested_questions
-from mlabel_core.review.evidence import voters_for
+from mlabel_core.support.wording import abridged, counted, listed, told_apart
 from mlabel_core.ui.review.deciding import Turn, open_item
 from mlabel_core.ui.widgets import literal
-from mlabel_core.wording import abridged, counted, listed, told_apart
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.contested import agreed_answers, contested_questions
+from mlabel_core.work.review.evidence import voters_for
 
 _MOST_IN_VIEW = 5
 _MOST_AGREED = 12

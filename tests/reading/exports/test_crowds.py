@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from tests.reading.exports.made import TEXT, by_question, csv
 from tests.reading.files import file, lines, read, votes, zipped
 

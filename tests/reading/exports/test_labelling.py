@@ -2,7 +2,7 @@
 
 import pytest
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from tests.reading.exports.made import TEXT, by_question, csv
 from tests.reading.files import Upload, file, lines, notes, read, votes, zipped
 

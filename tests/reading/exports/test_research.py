@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_sources
 from tests.reading.exports.made import TEXT, by_question, csv
 from tests.reading.files import file, lines, read, votes

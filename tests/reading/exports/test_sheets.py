@@ -7,10 +7,10 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
-from mlabel_core.errors import InputError
-from mlabel_core.progress import silently
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.formats import read_sheets
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.support.progress import silently
 from tests.reading.files import file, notes, read, votes, workbook, zipped
 
 

@@ -1,6 +1,6 @@
 """Appen's, formerly CrowdFlower's and Figure Eight's, full report and JSON report."""
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import is_true
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.records import frame_of

@@ -14,7 +14,7 @@ from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.ballots import no_classification
 from mlabel_core.reading.tools.crowds.crowd_forms import form_answers, unpacked
 from mlabel_core.reading.tools.export import Export, Tool
-from mlabel_core.wording import natural_key
+from mlabel_core.support.wording import natural_key
 
 _ROLES = {"WorkerId": "assessor", "SubmitTime": "time"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed

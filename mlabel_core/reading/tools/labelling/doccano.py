@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import TICKS, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import as_list

@@ -11,7 +11,7 @@ from mlabel_core.reading.nested import dig
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.export import Export, Tool
 from mlabel_core.reading.tools.surveys.responses import without_attention_checks
-from mlabel_core.wording import listed
+from mlabel_core.support.wording import listed
 
 _METADATA = re.compile(
     r"(start|end|recorded)date|status|responsetype|ipaddress|progress|duration.*|finished|response(id|set)|name|"

@@ -6,7 +6,7 @@ from mlabel_core.reading.cells import Cells, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.tools.export import Export
-from mlabel_core.wording import counted, listed
+from mlabel_core.support.wording import counted, listed
 
 # A date or time in any order and script, or a spreadsheet's count of days.
 _STAMP = r"\d[-/.:年년] ?\d.*\d|\d{4}.*\d:\d|^\d{5}"

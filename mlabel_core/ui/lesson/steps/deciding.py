@@ -4,8 +4,8 @@ import math
 
 import streamlit as st
 
-from mlabel_core.bayes.deciding import Decision
 from mlabel_core.charts.lesson.curves import decision_figure
+from mlabel_core.teaching.bayes.deciding import Decision
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart

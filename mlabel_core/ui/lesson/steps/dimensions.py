@@ -2,8 +2,14 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.dimensions import CLIENT_COUNTS, FEATURES, NEW_CLIENTS, SAMPLES_PER_DIMENSION, ClientTable
-from mlabel_core.bayes.figures import percent
+from mlabel_core.teaching.bayes.dimensions import (
+    CLIENT_COUNTS,
+    FEATURES,
+    NEW_CLIENTS,
+    SAMPLES_PER_DIMENSION,
+    ClientTable,
+)
+from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.pictures import cells_picture

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import percent
-from mlabel_core.bayes.pets import (
+from mlabel_core.charts.ledger import ledger_figure
+from mlabel_core.charts.lesson.curves import pets_figure
+from mlabel_core.charts.theme import class_colours
+from mlabel_core.teaching.bayes.figures import percent
+from mlabel_core.teaching.bayes.pets import (
     CASES,
     DISPUTED,
     NAMES,
@@ -16,9 +19,6 @@ from mlabel_core.bayes.pets import (
     learned_accuracies,
     vote_ledger,
 )
-from mlabel_core.charts.ledger import ledger_figure
-from mlabel_core.charts.lesson.curves import pets_figure
-from mlabel_core.charts.theme import class_colours
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, percent, typed_number
-from mlabel_core.bayes.medical import Guess, MedicalTest
+from mlabel_core.teaching.bayes.figures import decimal, percent, typed_number
+from mlabel_core.teaching.bayes.medical import Guess, MedicalTest
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.pictures import people_picture, tree_picture

@@ -4,18 +4,18 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, signed
-from mlabel_core.bayes.naive_bayes import Verdict, WordFilter, running_totals
-from mlabel_core.bayes.spam import SMOOTHINGS
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import class_colours
-from mlabel_core.ledger import LedgerLine
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.support.wording import listed, shortened
+from mlabel_core.support.words import bag_of_words
+from mlabel_core.teaching.bayes.figures import decimal, signed
+from mlabel_core.teaching.bayes.naive_bayes import Verdict, WordFilter, running_totals
+from mlabel_core.teaching.bayes.spam import SMOOTHINGS
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.wording import listed, shortened
-from mlabel_core.words import bag_of_words
 
 MOST_WORDS_OFFERED = 24
 MANY_USES = 4

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.bayes.naive_bayes import Verdict, cross_validated_accuracy
-from mlabel_core.bayes.own_texts import OwnTexts, learn, read_texts, typed_table
-from mlabel_core.errors import InputError
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
+from mlabel_core.support.wording import counted, shortened
+from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
+from mlabel_core.teaching.bayes.naive_bayes import Verdict, cross_validated_accuracy
+from mlabel_core.teaching.bayes.own_texts import OwnTexts, learn, read_texts, typed_table
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
-from mlabel_core.wording import counted, shortened
 
 MOST_MEGABYTES = 25
 MOST_CLASSES_LISTED = 6

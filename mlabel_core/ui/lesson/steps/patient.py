@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mlabel_core.bayes.medical import HEALTH, MedicalTest
-from mlabel_core.bayes.table import BayesTable
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import class_colours
+from mlabel_core.teaching.bayes.medical import HEALTH, MedicalTest
+from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui.lesson.parts import HUNDREDTHS, chance_slider, probability
 from mlabel_core.ui.widgets import chart
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import percent
-from mlabel_core.bayes.weather import Diary
+from mlabel_core.support.wording import counted
+from mlabel_core.teaching.bayes.figures import percent
+from mlabel_core.teaching.bayes.weather import Diary
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson.parts import SCOPE, answer, controls_and_picture, numbers
 from mlabel_core.ui.lesson.pictures import area_picture
-from mlabel_core.wording import counted
 
 MOST_DAYS = 9999
 CELLS = {

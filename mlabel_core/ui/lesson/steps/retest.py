@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, percent
-from mlabel_core.bayes.table import BayesTable, share
+from mlabel_core.support.wording import counted
+from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.table import BayesTable, share
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.steps import patient
-from mlabel_core.wording import counted
 
 MOST_TESTS = 8
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, percent
-from mlabel_core.bayes.share import Belief, simulated_votes
 from mlabel_core.charts.lesson.share import share_figure
+from mlabel_core.support.wording import counted
+from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.share import Belief, simulated_votes
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart
-from mlabel_core.wording import counted
 
 MOST_VOTES = 200
 WORTHS = (2, 4, 10, 30)

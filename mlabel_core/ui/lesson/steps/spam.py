@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.bayes.naive_bayes import Verdict
-from mlabel_core.bayes.spam import REAL, SPAM, SpamFilter, is_blocked, spam_filter
 from mlabel_core.charts.lesson.curves import mistakes_figure
+from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
+from mlabel_core.teaching.bayes.naive_bayes import Verdict
+from mlabel_core.teaching.bayes.spam import REAL, SPAM, SpamFilter, is_blocked, spam_filter
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words

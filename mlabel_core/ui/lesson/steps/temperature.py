@@ -2,9 +2,18 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import percent
-from mlabel_core.bayes.temperature import BIN_WIDTHS, COLDEST, DAYS, FEELS, HOTTEST, MOST_BELLS, binned, mixture
 from mlabel_core.charts.lesson.curves import temperature_figure
+from mlabel_core.teaching.bayes.figures import percent
+from mlabel_core.teaching.bayes.temperature import (
+    BIN_WIDTHS,
+    COLDEST,
+    DAYS,
+    FEELS,
+    HOTTEST,
+    MOST_BELLS,
+    binned,
+    mixture,
+)
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from mlabel_core.bayes.figures import decimal, percent
-from mlabel_core.bayes.table import BayesTable, either
-from mlabel_core.bayes.weather import WEATHER
+from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.table import BayesTable, either
+from mlabel_core.teaching.bayes.weather import WEATHER
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.pictures import area_picture

@@ -1,0 +1,1 @@
+"""A subfolder for each thing that a user asks of the votes."""

@@ -1,0 +1,262 @@
+"""The advice on the next votes, which the page, the command and the library all give."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.allocation.assessors import Assessors
+from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast
+from mlabel_core.analysis.allocation.gain import Beliefs
+from mlabel_core.analysis.allocation.spending import spend
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.inference.fitting import fit
+from mlabel_core.inference.order import shuffled
+from mlabel_core.inference.result import Result
+from mlabel_core.inference.scoring import accuracy
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.wording import counted, listed, roughly
+from mlabel_core.work.project import Project
+from mlabel_core.work.review import ordering
+from mlabel_core.work.review.tables import with_content
+
+# The most that an item gets in one round, and the most that a round holds.
+MOST_ON_AN_ITEM, MOST_BUDGET = 100, 10_000_000
+# Votes for a quarter of the items make a small round.
+SMALL_ROUND = 0.25
+# With less than half a point to gain, the labelling is done.
+LEAST_REACH = 0.005
+SEPARATOR = " | "
+COLUMNS = ["item", "votes", "suggested_assessors", "expected_gain"]
+
+_NOBODY_SUGGESTED = Note(
+    "nobody-suggested",
+    "The list suggests nobody, since those who look most reliable may all be on one side. Ask each side alike.",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Advice:
+    """What to buy, and what it should bring.
+
+    Attributes:
+        table: a row for each item that should get votes, the worthiest first: `item`, its own columns, `votes`,
+            `suggested_assessors` and `expected_gain`.
+        accuracy, expected_accuracy: the share of labels expected to be right, now and with these votes.
+    """
+
+    table: pd.DataFrame
+    budget: int
+    accuracy: float
+    expected_accuracy: float
+    forecast: Forecast
+    notes: tuple[Note, ...]
+    _n_items: int
+    _max_votes: int | None
+
+    def __repr__(self) -> str:
+        return f"<Advice: {self.summary}>"
+
+    @property
+    def votes(self) -> "pd.Series[int]":
+        """How many more each listed item should get."""
+        return self.table.set_index("item")["votes"]
+
+    @property
+    def is_done(self) -> bool:
+        """Never while the assessors' accuracy is only assumed, which a few votes would put right."""
+        return self.forecast.reach < LEAST_REACH and all(note.code != "assumed-accuracy" for note in self.notes)
+
+    @property
+    def summary(self) -> str:
+        if self.table.empty:
+            return f"No votes are listed. About {self.accuracy:.1%} of the labels are expected to be right."
+        spent = f"{counted(self.votes.sum(), 'vote')} on {counted(len(self.table), 'item')}"
+        before, after = f"{self.accuracy:.1%}", f"{self.expected_accuracy:.1%}"
+        effect = f"raise the share of right labels from about {before} to {after}"
+        if before == after:
+            effect = f"leave the share of right labels at about {before}"
+        return f"{spent} should {effect}."
+
+    @property
+    def outlook(self) -> str:
+        """How far it is worth going, and in what steps."""
+        found, everything = self.forecast, roughly(self.forecast.votes[-1])
+        if self.is_done:
+            if self._max_votes:
+                limit = counted(self._max_votes, "vote")
+                return f"With at most {limit} on an item, you are done: less than half a point is left to gain."
+            return f"You are probably done: even {everything} more votes should gain less than half a point."
+        if found.reach < LEAST_REACH:
+            return "More votes seem to gain little, but too few overlap to tell. Buy a small round, and ask again."
+        enough = found.votes_for(0.8)
+        in_rounds, at_once = (np.interp(enough, found.votes, curve) for curve in (found.in_rounds, found.at_once))
+        return (
+            f"About {roughly(enough)} votes would reach {in_rounds:.1%} in small rounds, against {at_once:.1%} in one "
+            f"large round; {everything} would reach {found.in_rounds[-1]:.1%}. So buy at most "
+            f"{small_round(self._n_items):,} at a time, add them as a batch, and ask again."
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        advice = self.table.filter(COLUMNS).astype({"item": "str"})
+        return {
+            "budget": self.budget,
+            "votes": int(self.votes.sum()),
+            "items": advice.to_dict("records"),
+            "accuracy": self.accuracy,
+            "expected_accuracy": self.expected_accuracy,
+            "done": self.is_done,
+            "forecast": {name: curve.tolist() for name, curve in asdict(self.forecast).items()},
+            "assumptions": list(ASSUMPTIONS),
+            "notes": [asdict(note) for note in self.notes],
+        }
+
+
+def small_round(n_items: int) -> int:
+    return max(int(float(f"{SMALL_ROUND * n_items:.2g}")), 1)
+
+
+def next_votes(
+    data: Dataset | Mapping[str, Dataset], budget: int, max_votes: int | None = None, **settings: Any
+) -> Advice:
+    """Chooses the items on which more votes are expected to put the most labels right, and who should cast them.
+
+    Args:
+        data: what `read` returns, or `read_questions`, for votes that each answer all of an item's questions.
+        budget: the most votes to ask for in all.
+        max_votes: the most that one item may have, with those that it has already.
+        settings: those of `fit`, whose method here is always "auto".
+    """
+    check_limits(budget, max_votes)
+    questions = dict(data) if isinstance(data, Mapping) else {"": data}
+    if not questions or not all(isinstance(each, Dataset) for each in questions.values()):
+        raise InputError(f"next_votes needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")
+    first = next(iter(questions.values()))
+    if not all(each.items.equals(first.items) for each in questions.values()):
+        raise InputError("These questions are not about the same items. Pass one, or what read_questions() returns.")
+    if settings.pop("method", "auto") != "auto":
+        raise InputError('The next votes rest on the calibrated posteriors of "auto". Leave out the method.')
+    voted = {name: each for name, each in questions.items() if len(each.votes)} or questions
+    return advise({name: fit(each, **settings) for name, each in voted.items()}, budget, max_votes)
+
+
+def check_limits(budget: object, max_votes: object) -> None:
+    if not (isinstance(budget, Integral) and 0 <= int(budget) <= MOST_BUDGET):
+        raise InputError(f"The budget is {budget!r}. Give a whole number of votes from 0 to {MOST_BUDGET:,}.")
+    if not (max_votes is None or (isinstance(max_votes, Integral) and int(max_votes) >= 1)):
+        raise InputError(f"The most votes on an item is {max_votes!r}. Give a whole number that is 1 or more.")
+
+
+def on_auto(project: Project) -> Project:
+    """With "auto" as every question's method, since no other calibrates its posteriors."""
+    changed = project
+    for name, each in project.by_question.items():
+        changed = changed.on(name).choosing(settings={**each.settings, "method": "auto"})
+    return changed.on(project.question)
+
+
+def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
+    """Leaves out what the reviewer has decided."""
+    is_decided = np.array([ordering.decided(project.on(name)) for name in results])
+    return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
+
+
+def advise(
+    results: Mapping[str, Result],
+    budget: int,
+    max_votes: int | None = None,
+    *,
+    decided: Bools | None = None,
+    unusable: Bools | None = None,
+) -> Advice:
+    """From each question's fit by "auto".
+
+    `decided`, of shape (questions, items), holds the reviewer's labels, which count as right whether or not the fit has
+    seen them. The `unusable` items do not count at all.
+    """
+    fits, data = list(results.values()), next(iter(results.values())).data
+    held = np.array([each.data.votes_per_item for each in fits])
+    # A question that those who voted on an item all left empty does not apply to it.
+    applies = ((held > 0) | ~held.any(axis=0)) & (True if unusable is None else ~unusable)
+    is_open = applies & ~np.array([each.data.pinned for each in fits]) & (True if decided is None else ~decided)
+    errors = (1 - np.array([each.probabilities.max(axis=1) for each in fits])) * is_open
+    now, per_item = 1 - float(errors.sum()) / max(applies.sum(), 1), applies.size / max(int(applies.sum()), 1)
+    most = min(max_votes or MOST_BUDGET, MOST_BUDGET)
+    room: Ints = np.floor(most - held.max(axis=0)).clip(0, MOST_ON_AN_ITEM).astype(int) * is_open.any(axis=0)
+
+    assessors = Assessors.of(fits)
+    # Ties fall by the shuffle, so that neither the rows' order nor the ids' picks the items.
+    beliefs, order = Beliefs.of(fits, assessors, is_open), shuffled(data)
+    order = order[room[order] > 0]
+    learning: Floats = np.zeros(len(room))
+    if assessors and len(order):
+        order = order[np.argsort(-beliefs[order].knowledge_gradient(0, room[order]).round(9), kind="stable")]
+        learning = assessors.learning(beliefs.error.mean(axis=0), order, budget)
+    bought = spend(beliefs[order], budget, room[order], learning[order])
+    first = bought.earlier == 0
+    items, votes = order[bought.item[first]], bought.per_item(len(order))[bought.item[first]]
+
+    table = pd.DataFrame({"item": data.items[items], "votes": votes})
+    has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
+    suggested = list(assessors.suggest(items, votes)) if assessors and not has_sides else None
+    if assessors:
+        names = [""] * len(items) if suggested is None else map(SEPARATOR.join, suggested)
+        table["suggested_assessors"] = pd.Series(names, dtype="str")
+    table["expected_gain"] = bought.worth[first].round(6)
+    after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
+    is_full = bool((is_open.any(axis=0) & (room == 0)).any())
+    notes = (
+        *(_NOBODY_SUGGESTED,) * has_sides,
+        *_purchase_notes(table, suggested, budget, is_full=is_full),
+        *_kinds_notes(held.max(axis=0)[items], is_check=2 * learning[items] > bought.worth[first]),
+        *_fit_notes(results),
+    )
+    outlook = forecast(beliefs, room, now, int(votes.sum()), per_item)
+    return Advice(with_content(table, data, items), int(budget), now, after, outlook, notes, len(room), max_votes)
+
+
+def _purchase_notes(
+    table: pd.DataFrame, suggested: list[list[str]] | None, budget: int, *, is_full: bool
+) -> Iterator[Note]:
+    spent = int(table["votes"].sum())
+    if spent < budget:
+        why = "are settled" + ", or already have the most votes allowed" * is_full
+        yield Note("budget-left", f"The list leaves {counted(budget - spent, 'vote')} unspent: the labels {why}.")
+    if suggested is not None and (new := spent - sum(map(len, suggested))):
+        yield Note(
+            "new-assessors",
+            f"For {counted(new, 'vote')}, find a new assessor: every reliable person has already voted on the item.",
+        )
+
+
+def _kinds_notes(held: Floats, is_check: Bools) -> Iterator[Note]:
+    if checks := int((is_check & (held == 1)).sum()):
+        yield Note(
+            "learning",
+            f"The assessors overlap little, so the list has {counted(checks, 'item')} mainly to learn who is reliable.",
+        )
+    if unvoted := int((held == 0).sum()):
+        yield Note("unvoted", f"The list has {counted(unvoted, 'item')} with no vote yet.")
+
+
+def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
+    """The forecast is only as good as the fits."""
+    seen = set()
+    for name, result in results.items():
+        about = f"On {listed([name])}: " * (len(results) > 1)
+        score, scored = accuracy(result.probabilities, result.data), (result.data.gold >= 0) & ~result.data.pinned
+        if score and not score.low <= (expected := result.probabilities[scored].max(axis=1).mean()) <= score.high:
+            yield Note(
+                "forecast-off",
+                f"{about}On the {counted(score.items, 'item')} with gold, {score.value:.1%} of the labels are right "
+                f"where the fit expects {expected:.1%}, so the forecast is too "
+                f"{'high' if expected > score.high else 'low'}.",
+            )
+        for note in result.notes:
+            if note.code not in seen:
+                seen.add(note.code)
+                yield Note(note.code, about + note.message)

@@ -1,0 +1,81 @@
+"""Expected accuracy against votes bought, by simulating the model of gain on a sample of the items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlabel_core.analysis.allocation.gain import Beliefs
+from mlabel_core.analysis.allocation.spending import spend
+from mlabel_core.support.arrays import Floats, Ints
+
+SAMPLE, ROUNDS = 3000, 30
+# Given the room, the forecast reaches this many more votes an item, so a round is a tenth of a vote an item.
+VOTES_AN_ITEM = 3
+
+ASSUMPTIONS = (
+    "The fit's confidence is right: labels with a confidence of 80% are right 80% of the time. Mistakes that the "
+    "whole crowd shares go unseen.",
+    "New votes are as good as those so far, and come from people who have not yet voted on the item.",
+    "Votes on one item are correlated, so each adds less than the one before.",
+    "Each small round is chosen afresh, once the votes of the last are in.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """The expected share of labels that are right after so many more `votes`, spent in each of three ways."""
+
+    votes: Floats
+    in_rounds: Floats
+    at_once: Floats
+    evenly: Floats
+
+    @property
+    def now(self) -> float:
+        return float(self.in_rounds[0])
+
+    @property
+    def reach(self) -> float:
+        """What all the votes gain, in rounds."""
+        return float(self.in_rounds[-1] - self.now)
+
+    def votes_for(self, share: float) -> float:
+        """The votes, in rounds, that bring this share of `reach`."""
+        last = int(np.argmax(self.in_rounds >= self.now + share * self.reach))
+        return float(np.interp(self.now + share * self.reach, self.in_rounds[: last + 1], self.votes[: last + 1]))
+
+
+def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_item: float = 1.0) -> Forecast:
+    """`accuracy` is that expected now. A gain of 1 on every item would raise it by `per_item`."""
+    by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
+    sample = by_error[((np.arange(SAMPLE) + 0.5) * len(room) / SAMPLE).astype(int)]
+    horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / len(room)), room.mean() or 1)
+    size = int(np.ceil(horizon * SAMPLE / ROUNDS))
+    bought, drawn = np.arange(ROUNDS + 1) * size, (beliefs[sample], room[sample])
+    gains = _in_rounds(*drawn, size), _at_once(*drawn, bought), _evenly(*drawn, bought)
+    return Forecast(
+        bought * len(room) / SAMPLE, *(np.minimum(accuracy + per_item * each / SAMPLE, 1) for each in gains)
+    )
+
+
+def _in_rounds(beliefs: Beliefs, room: Ints, size: int) -> Floats:
+    """Adds up each round's expected gain, which is far less noisy than the simulated one."""
+    rng, gains = np.random.default_rng(0), [0.0]
+    for _ in range(ROUNDS):
+        more = spend(beliefs, size, room).per_item(SAMPLE)
+        gains.append(float(beliefs.gain(more).sum()))
+        beliefs, room = beliefs.simulated(more, rng), room - more
+    return np.cumsum(gains)
+
+
+def _at_once(beliefs: Beliefs, room: Ints, bought: Ints) -> Floats:
+    votes = spend(beliefs, int(bought[-1]), room)
+    of_vote = beliefs[votes.item]
+    gains = np.cumsum(np.append(0, of_vote.gain(votes.earlier + 1) - of_vote.gain(votes.earlier)))
+    return gains[np.minimum(bought, len(votes.item))]
+
+
+def _evenly(beliefs: Beliefs, room: Ints, bought: Ints) -> Floats:
+    each = np.unique(np.linspace(0, np.ceil(bought[-1] / SAMPLE), ROUNDS).astype(int))
+    gains = [beliefs.gain(np.minimum(more, room)).sum() for more in each]
+    return np.array(np.interp(bought, each * SAMPLE, gains))

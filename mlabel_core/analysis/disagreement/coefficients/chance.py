@@ -1,0 +1,192 @@
+"""Percent agreement, and the coefficients that correct it for chance: alpha, the kappas, AC1 and xRR."""
+
+import numpy as np
+from scipy import sparse
+
+from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
+from mlabel_core.analysis.disagreement.coefficients.estimate import (
+    NO_PAIRS,
+    NO_SHARED_ITEMS,
+    ONE_CLASS,
+    Coefficient,
+    estimate,
+)
+from mlabel_core.analysis.disagreement.shares import proportions
+from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.data.dataset import Votes
+from mlabel_core.data.scales import Scale
+from mlabel_core.support.arrays import Floats
+
+
+def percent_agreement(tally: Tally) -> Coefficient:
+    """The mean over items of the share of pairs of votes that agree."""
+    shares = tally.paired.pair_agreement
+    if not len(shares):
+        return Coefficient(reason=NO_PAIRS)
+    return estimate(shares.mean(), shares - shares.mean(), floor=0)
+
+
+def unanimity(tally: Tally) -> Coefficient:
+    """Of the items with two votes or more, the share on which all agree. The interval is Wilson's."""
+    agrees = tally.paired.pair_agreement
+    if not len(agrees):
+        return Coefficient(reason=NO_PAIRS)
+    share = proportions(np.array([np.count_nonzero(agrees > 1 - 1e-9)]), np.array([len(agrees)]))
+    return Coefficient(float(share.value[0]), float(share.low[0]), float(share.high[0]))
+
+
+def fleiss_kappa(tally: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
+        return Coefficient(reason=reason)
+    return _beyond_chance(tally, _mean_by_item(tally, 1 - distance.to(tally.mean_shares)), distance)
+
+
+def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL) -> Coefficient:
+    """AC1, or AC2 with a distance, for which the tally must have just `n_classes` columns."""
+    if reason := _undefined(tally, n_classes):
+        return Coefficient(reason=reason)
+    uniform = np.full(n_classes, 1 / n_classes)
+    guessed = n_classes * (1 - uniform @ distance.to(uniform))
+    return _beyond_chance(tally, _mean_by_item(tally, guessed * (1 - tally.mean_shares) / (n_classes - 1)), distance)
+
+
+def brennan_prediger_kappa(tally: Tally, n_classes: int) -> Coefficient:
+    if reason := _undefined(tally, n_classes):
+        return Coefficient(reason=reason)
+    return _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes))
+
+
+def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
+    """Chance is the mean over pairs of assessors of Cohen's. `votes` are those in the tally, and name assessors."""
+    if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
+        return Coefficient(reason=reason)
+    assert votes.assessor is not None
+    # A cell is an assessor's votes for one class. Where there could be more cells than votes, only those in use count.
+    n_classes = tally.counts.shape[1]
+    cell = votes.assessor.astype(np.int64, copy=False) * n_classes + votes.choice
+    cells, cell = (
+        (np.arange(last + 1), cell) if (last := cell.max()) < len(cell) else np.unique(cell, return_inverse=True)
+    )
+    (who, choice), given = np.divmod(cells, n_classes), np.bincount(cell, votes.weight)
+    volume = np.bincount(who, given)
+    if not (pairs := (n := np.count_nonzero(volume)) * (n - 1)):
+        return Coefficient(reason="Only one assessor has voted.")
+    shares = ratio(given, volume[who], otherwise=0)
+    others = np.bincount(choice, shares)[choice] - shares
+    usual = np.bincount(who, shares * others)
+    moved = np.bincount(votes.item, votes.weight * ratio(others - usual[who], volume[who])[cell], len(tally.size))
+    return _beyond_chance(tally, (usual.sum() + np.count_nonzero(tally.size) * moved) / pairs)
+
+
+def cross_agreement(first: Tally, second: Tally) -> Coefficient:
+    """How often a vote from one side matches a vote from the other on the same item."""
+    agrees = 1 - cross_distance(*side_by_side(first, second), NOMINAL)
+    if not len(agrees):
+        return Coefficient(reason=NO_SHARED_ITEMS)
+    return estimate(agrees.mean(), agrees - agrees.mean(), floor=0)
+
+
+def cohen_kappa(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    """From each side's own votes on the same list of items. A side has one vote an item, shared among its repeats."""
+    one, other = (Tally((sparse.diags_array(1 / t.size) @ t.counts).tocsr()) for t in side_by_side(first, second))
+    return cross_reliability(one, other, distance)
+
+
+def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    """xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two groups, on the items that both voted on."""
+    one, other = side_by_side(first, second)
+    if not len(one.size):
+        return Coefficient(reason=NO_SHARED_ITEMS)
+    to_one, to_other = (distance.to(side.class_totals / side.size.sum()) for side in (one, other))
+    expected = one.class_totals @ to_other / one.size.sum()
+    if expected < 1e-14:
+        return Coefficient(reason=ONE_CLASS)
+    weight, apart = one.size + other.size, cross_distance(one, other, distance)
+    observed = weight @ apart / weight.sum()
+    on_expected = sum(
+        (side.total(to) - expected * side.size) / side.size.mean() for side, to in ((one, to_other), (other, to_one))
+    )
+    on_observed = weight * (apart - observed) / weight.mean()
+    return estimate(1 - observed / expected, (observed / expected * on_expected - on_observed) / expected)
+
+
+def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
+    """One less the mean distance between two votes on an item, over that between any two votes."""
+    tally = on_scale(tally, scale).paired
+    if reason := _undefined(tally, len(np.unique(scale.values[tally.class_totals > 0]))):
+        return Coefficient(reason=reason)
+    return alpha_with(tally, distance_on(scale, tally), scale.level)
+
+
+def alpha_with(paired: Tally, distance: Distance, level: str = "") -> Coefficient:
+    """Alpha for any distance. Each item has two votes or more, and not all the votes are alike."""
+    size, n_votes = paired.size, paired.size.sum()
+    shares = paired.class_totals / n_votes
+    within, between = distance.within(paired) / (size - 1), paired.total(distance.to(shares))
+    expected = between.sum() / n_votes
+    share_left = within.sum() / n_votes / expected
+    correction = (n_votes - 1) / n_votes
+    influence = share_left * (2 * between - expected * size) - within
+    if level == "ordinal":
+        influence += _through_ranks(paired, shares, share_left)
+    elif level == "nominal":
+        # Gwet's published error for alpha counts the chance term once, not twice. Alone it is too small where one
+        # class dominates, so the larger of the two errors is used.
+        published = correction * (share_left * between - within)
+        influence = max(influence, published, key=lambda each: float(each.std()))
+    return estimate(1 - share_left * correction, influence / (expected * size.mean()))
+
+
+def spread(tally: Tally, scale: Scale) -> Floats:
+    """Shape (items,): the mean squared distance between two of an item's votes, drawn with replacement."""
+    tally = on_scale(tally, scale)
+    if not tally.size.any():
+        return np.zeros(len(tally.size))
+    return ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
+
+
+def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
+    """The items that both sides voted on."""
+    shared = np.flatnonzero((first.size > 0) & (second.size > 0))
+    return first.rows(shared), second.rows(shared)
+
+
+def cross_distance(one: Tally, other: Tally, distance: Distance) -> Floats:
+    """Shape (items,): the mean distance between a vote from one side and a vote from the other."""
+    across = distance.within(Tally(one.counts + other.counts)) - distance.within(one) - distance.within(other)
+    return ratio(across, 2 * one.size * other.size)
+
+
+def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
+    """Ordinal distances come from the votes' own ranks, so an item also moves alpha by moving them."""
+    ranks = np.cumsum(shares) - shares / 2 - 0.5
+    per_pair = 1 / (tally.size - 1)
+    pull = ranks * (tally.counts.T @ (tally.size * per_pair)) - tally.counts.T @ (tally.total(ranks) * per_pair)
+    by_rank = 4 * (share_left * shares * ranks - pull / tally.size.sum())
+    by_share = by_rank.sum() - np.cumsum(by_rank) + by_rank / 2
+    return tally.total(by_share - shares @ by_share)
+
+
+def _mean_by_item(tally: Tally, by_class: Floats) -> Floats:
+    return ratio(tally.total(by_class), tally.size)
+
+
+def _beyond_chance(tally: Tally, by_chance: Floats, distance: Distance = NOMINAL) -> Coefficient:
+    """`by_chance` has shape (items,), and averages to the chance term. Items with one vote inform that term alone."""
+    agreement = tally.pair_agreement
+    if distance is not NOMINAL:
+        agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)
+    voted = slice(None) if tally.paired is tally else tally.size > 0
+    paired, by_chance, agreement = tally.size[voted] >= 2, by_chance[voted], agreement[voted]
+    chance = by_chance.mean()
+    if chance > 1 - 1e-14:
+        return Coefficient(reason=ONE_CLASS)
+    own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
+    value = own.mean()
+    return estimate(value, own - value - 2 * (1 - value) * (by_chance - chance) / (1 - chance))
+
+
+def _undefined(tally: Tally, n_classes: int | np.intp) -> str | None:
+    if not (tally.size >= 2).any():
+        return NO_PAIRS
+    return ONE_CLASS if n_classes < 2 else None

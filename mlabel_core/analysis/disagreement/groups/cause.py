@@ -1,0 +1,117 @@
+"""Says in plain words what lies behind the disagreement: noise, carelessness, strictness or different views."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import fdtrc
+
+from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
+from mlabel_core.analysis.disagreement.coefficients.intraclass import Design
+from mlabel_core.analysis.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.groups.facts import CAMPS
+from mlabel_core.analysis.disagreement.groups.perspectives import Divide, Perspectives
+from mlabel_core.analysis.disagreement.groups.views import Answers
+from mlabel_core.support.wording import counted, listed
+
+_LEAST_DISPUTED = 10
+# The shares of all disagreement that a cause must account for.
+_LEAST_CARELESSNESS, _LEAST_STRICTNESS = 0.05, 0.12
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`unknown` where the votes are too few to tell noise from different views."""
+
+    kind: Literal["noise", "careless", "strictness", "views", "unknown"]
+    headline: str
+    detail: str
+
+    @property
+    def finding(self) -> Finding:
+        return Finding("groups", self.headline, self.detail)
+
+
+def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Cause | None:
+    """None where there is next to no disagreement, or nobody to attribute it to."""
+    disputed = np.count_nonzero(perspectives.gauge.tally.paired.pair_agreement < 1)
+    if disputed < _LEAST_DISPUTED or assessors.may_not_be_people:
+        return None
+    if perspectives.divide:
+        return _between_groups(perspectives.divide)
+    careless = [who for who, flag in assessors.flags.items() if flag.partner is None]
+    by_carelessness = 1 - _disagreement(assessors.panel.without(careless)) / max(_disagreement(assessors.panel), 1e-9)
+    answers = perspectives.answers
+    by_strictness = _strictness(answers.by(np.setdiff1d(np.arange(answers.n_assessors), careless)))
+    is_graded = answers.is_ordered or answers.yes.shape[1] == 1
+    habit = "strictness" if is_graded else "the classes that they favour"
+    leaning = f"Differences in {habit} account for {by_strictness:.0%} of the"
+    was_searched = perspectives.camps.views is not None
+    camps = (
+        "No camps show beyond chance."
+        if was_searched
+        else "There are too few assessors, or shared items, to look for camps."
+    )
+    if by_carelessness >= max(_LEAST_CARELESSNESS, by_strictness / 2):
+        few = "One careless assessor adds" if len(careless) == 1 else f"{len(careless):,} careless assessors add"
+        detail = f"Without those flagged as careless, two votes differ {by_carelessness:.0%} less often."
+        rest = f" {leaning} rest." * (by_strictness >= _LEAST_STRICTNESS)
+        return Cause("careless", f"{few} to the disagreement", f"{detail}{rest} {camps}")
+    if by_strictness >= _LEAST_STRICTNESS:
+        detail = f"{leaning} disagreement. Shared examples of borderline items may help. {camps}"
+        return Cause("strictness", f"The assessors differ in {habit}", detail)
+    little = f"Careless assessors and differences in {habit} explain little of it."
+    if was_searched and (views := perspectives.camps.views) and views.hints_at_a_difference:
+        detail = f"{little} There is a hint of two camps, too slight to be sure of."
+        return Cause("unknown", "The disagreement has no clear cause", detail)
+    if was_searched:
+        return Cause("noise", "The disagreement looks like scattered noise", f"{little} {camps}")
+    detail = "Telling noise from different views needs groups, or six assessors who share many items."
+    return Cause("unknown", "The disagreement has no clear cause", detail)
+
+
+def _who(divide: Divide) -> str:
+    grouping = divide.comparison.grouping
+    if grouping.column == CAMPS:
+        return f"Two camps, of {grouping.sizes[0]:,} and {counted(grouping.sizes[1], 'assessor')},"
+    return f"The groups {listed([divide.pair.first, divide.pair.second])}"
+
+
+def _between_groups(divide: Divide) -> Cause:
+    comparison, pair = divide.comparison, divide.pair
+    names = pair.first, pair.second
+    one, other = (comparison.within[name].beyond_chance.value for name in names)
+    parts = [
+        f"Agreement within each is {one:z.2f} and {other:z.2f} (alpha), and between them "
+        f"{pair.beyond_chance.value:z.2f} (xRR)."
+    ]
+    if divide.position is not None:
+        shares = (f"{comparison.shares[name].value[divide.position]:.0%}" for name in names)
+        name = listed([comparison.gauge.data.classes[divide.position]])
+        parts.append(f"They choose {name} in {' and '.join(shares)} of their votes.")
+    caveat = ["They are too few to show that this holds for other people like them."] * comparison.has_too_few
+    if divide.kind == "views":
+        parts.append("Strictness and noise do not explain the gap, so one true class per item may be the wrong model.")
+        return Cause("views", f"{_who(divide)} see particular items differently", " ".join(parts + caveat))
+    parts.append("Beyond that, no clear difference shows in how they see particular items.")
+    return Cause("strictness", f"{_who(divide)} differ in strictness", " ".join(parts + caveat))
+
+
+def _disagreement(panel: Panel) -> float:
+    met = panel.others > 0
+    return float(1 - (panel.allies[met] / panel.others[met]).mean()) if met.any() else 0
+
+
+def _strictness(answers: Answers) -> float:
+    """The assessors' own share of the variance within items, if it is beyond doubt."""
+    if not len(answers.item) or not (design := Design.of(answers.item, answers.assessor)).is_crossed:
+        return 0
+    columns = [answers.yes.sum(axis=1)] if answers.is_ordered else answers.yes.T
+    terms = [design.terms(column)[1:] for column in columns]
+    between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)
+    assessors, left = terms[0]
+    if between < 1e-12 or fdtrc(assessors.freedom, left.freedom, between / max(noise, 1e-12)) > 0.001:
+        return 0
+    own = (between - noise) / assessors.multiplier
+    return float(own / (own + noise))

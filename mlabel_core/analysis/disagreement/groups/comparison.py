@@ -1,0 +1,240 @@
+"""Groups of assessors side by side: agreement within and between them, their class shares, and what divides them."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.disagreement.coefficients import chance
+from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
+from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.groups.facts import CAMPS, LEAST_REPORTED, OWN, Grouping
+from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
+from mlabel_core.analysis.disagreement.items import ItemAgreement
+from mlabel_core.analysis.disagreement.shares import Shares, clustered_shares
+from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.memo import cached_property
+from mlabel_core.support.wording import counted, natural_key, tallied
+
+SIGNIFICANT = 0.05
+MOST_CLASSES_SHOWN = 12
+MOST_ITEMS_LISTED = 10
+GROUPS_EXPLAINED = (
+    "Brackets hold 95% intervals, which treat the items as a sample and these assessors as fixed. Beyond chance is "
+    "alpha within a group, and between two it is xRR, Cohen's kappa for groups. A figure is undefined where no item "
+    "has two such votes, or all name one class."
+)
+
+
+@dataclass(frozen=True)
+class GroupAgreement:
+    """Within one group if `first` and `second` are the same."""
+
+    first: str
+    second: str
+    items: int
+    percent: Coefficient
+    beyond_chance: Coefficient
+
+    @property
+    def title(self) -> str:
+        return f"Within {self.first}" if self.first == self.second else f"Between {self.first} and {self.second}"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`p` is the `test`'s, corrected for the `screened` groupings that were tested together."""
+
+    gauge: Gauge
+    grouping: Grouping
+    test: PermutationTest | None = None
+    p: float | None = None
+    screened: int = 1
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        data, votes = self.gauge.data, self.gauge.data.single_votes
+        group = self.grouping.group[votes.assessor]
+        return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
+
+    @cached_property
+    def within(self) -> dict[str, GroupAgreement]:
+        scale = self.gauge.scale
+        return {
+            name: GroupAgreement(
+                name, name, len(t.paired.size), chance.percent_agreement(t), chance.krippendorff_alpha(t, scale)
+            )
+            for name, t in self.tallies.items()
+        }
+
+    @cached_property
+    def between(self) -> list[GroupAgreement]:
+        return [
+            GroupAgreement(
+                first,
+                second,
+                int(np.count_nonzero(one.size * other.size)),
+                chance.cross_agreement(one, other),
+                chance.cross_reliability(self._on_scale[first], self._on_scale[second], self._distance),
+            )
+            for (first, one), (second, other) in combinations(self.tallies.items(), 2)
+        ]
+
+    @property
+    def agreements(self) -> list[GroupAgreement]:
+        return [*self.within.values(), *self.between]
+
+    @cached_property
+    def furthest_apart(self) -> GroupAgreement | None:
+        """The two groups whose agreement with each other falls most surely short of their agreement within."""
+        gaps = {}
+        for pair in self.between:
+            figures = pair.beyond_chance, self.within[pair.first].beyond_chance, self.within[pair.second].beyond_chance
+            values = np.array([(each.value, each.error) for each in figures], dtype=float)
+            if np.isfinite(values).all():
+                gaps[pair] = (values[1:, 0].mean() - values[0, 0]) / (np.linalg.norm(values[:, 1]) + 1e-9)
+        return max(gaps, key=gaps.__getitem__, default=None)
+
+    @cached_property
+    def shares(self) -> dict[str, Shares]:
+        """Each has shape (classes,)."""
+        return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
+
+    @cached_property
+    def shown_classes(self) -> Ints:
+        """The most voted, in order."""
+        order, totals = self.gauge.class_order, self.gauge.tally.class_totals
+        order = order[totals[order] > 0]
+        return order[np.sort(np.argsort(-totals[order], kind="stable")[:MOST_CLASSES_SHOWN])]
+
+    @cached_property
+    def dividing(self) -> Ints:
+        """The items on which the groups differ, by the sum of squares between groups, the largest first."""
+
+        def squares(tally: Tally) -> Floats:
+            return ratio(self._distance.within(tally), tally.size, otherwise=0)
+
+        if len(tallies := list(self._on_scale.values())) < 2:
+            return np.array([], np.intp)
+        pooled = Tally(sum((tally.counts for tally in tallies[1:]), tallies[0].counts))
+        between = (squares(pooled) - sum(map(squares, tallies))).round(10)
+        return np.argsort(-between, kind="stable")[: np.count_nonzero(between > 0)]
+
+    @property
+    def has_too_few(self) -> bool:
+        """Whether no result at all could have been significant."""
+        return self.test is not None and self.test.least * self.screened > SIGNIFICANT
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p is not None and self.p <= SIGNIFICANT
+
+    @property
+    def verdict(self) -> str:
+        """The test in words."""
+        if self.grouping.is_from_votes:
+            return "These groups were chosen for how they vote, so they get no p: such a test could hardly fail."
+        if self.test is None or self.p is None:
+            return "There is no test: it needs two groups that share items, and two members of one who do."
+        corrected = f", corrected for {counted(self.screened, 'comparison')}" if self.screened > 1 else ""
+        p = f"p = {self.p:.2g}{corrected}"
+        if self.has_too_few:
+            rank = round(self.test.p * self.test.arrangements)
+            place = "none divides them more than this" if rank == 1 else f"{rank:,} divide them at least this much"
+            ways = f"Of the {self.test.arrangements:,} ways to group these assessors, {place}"
+            return f"{ways} ({p}). There are too few assessors for any p to be below {SIGNIFICANT}."
+        if self.is_significant:
+            return f"Agreement is higher within the groups than between them ({p})."
+        return f"The groups differ no more than assessors grouped at random might ({p})."
+
+    @property
+    def left_out(self) -> str:
+        hidden = self.grouping.hidden
+        return f"This leaves out {counted(hidden, 'group')} of fewer than {LEAST_REPORTED}, for privacy." * bool(hidden)
+
+    @property
+    def title(self) -> str:
+        column = self.grouping.column
+        return column.capitalize() if column in (CAMPS, OWN) else f"By {column}"
+
+    @property
+    def members(self) -> dict[str, list[str]]:
+        names, group = self.gauge.data.assessors, self.grouping.group
+        assert names is not None
+        return {
+            name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.grouping.names)
+        }
+
+    def table(self) -> pd.DataFrame:
+        rows = [(a.title, a.items, a.percent.spelled(percent=True), a.beyond_chance.spelled()) for a in self.agreements]
+        return pd.DataFrame(rows, columns=["Compared", "Items", "Percent agreement", "Beyond chance"])
+
+    def shares_table(self) -> pd.DataFrame:
+        classes = self.shown_classes
+        columns = {
+            heading: [f"{s.value[at]:.0%} ({s.interval(at)})" if s.count[at] else "" for at in classes]
+            for heading, s in zip(self._headings, self.shares.values(), strict=True)
+        }
+        return pd.DataFrame({"Class": self.gauge.data.classes[classes].astype("str"), **columns})
+
+    def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
+        data, items = self.gauge.data, self.dividing[:most]
+
+        def spelled(counts: Floats) -> str:
+            ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            return tallied([(str(data.classes[at]), counts[at]) for at in ranked], most=4)
+
+        columns = {
+            heading: [spelled(counts) for counts in tally.counts[items].toarray()]
+            for heading, tally in zip(self._headings, self.tallies.values(), strict=True)
+        }
+        about = ItemAgreement(self.gauge).table(items).filter(["Item", "Text"])
+        return about.assign(**columns)
+
+    def to_json(self) -> dict[str, Any]:
+        data = self.gauge.data
+
+        def shares_of(shares: Shares) -> dict[str, dict[str, float | None]]:
+            parts = {"value": shares.value, "low": shares.low, "high": shares.high}
+            return {
+                str(data.classes[at]): {key: float(of[at]) if shares.count[at] else None for key, of in parts.items()}
+                for at in self.gauge.class_order
+            }
+
+        return {
+            "column": self.grouping.column,
+            "groups": {
+                name: {
+                    "assessors": int(size),
+                    "krippendorff_alpha": found.beyond_chance.to_json(),
+                    "percent_agreement": found.percent.to_json(),
+                    "shares": shares_of(self.shares[name]),
+                }
+                for (name, found), size in zip(self.within.items(), self.grouping.sizes, strict=True)
+            },
+            "between": [{"groups": [a.first, a.second], **a.beyond_chance.to_json()} for a in self.between],
+            "p": self.p,
+            "uncorrected_p": self.test and self.test.p,
+            "least_p": self.test and self.test.least,
+            "too_few_assessors": self.has_too_few,
+            "verdict": self.verdict,
+            "dividing_items": [str(name) for name in data.items[self.dividing[:MOST_ITEMS_LISTED]]],
+        }
+
+    @property
+    def _headings(self) -> list[str]:
+        sizes = self.grouping.sizes
+        return [f"{name} ({counted(size, 'assessor')})" for name, size in zip(self.tallies, sizes, strict=True)]
+
+    @cached_property
+    def _on_scale(self) -> dict[str, Tally]:
+        return {name: on_scale(tally, self.gauge.scale) for name, tally in self.tallies.items()}
+
+    @cached_property
+    def _distance(self) -> Distance:
+        scale = self.gauge.scale
+        return NOMINAL if len(np.unique(scale.values)) < 2 else distance_on(scale, on_scale(self.gauge.tally, scale))

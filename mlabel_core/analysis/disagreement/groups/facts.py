@@ -1,0 +1,103 @@
+"""The ways to divide assessors into groups: the user's own, and one for each fact that the files give about them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.wording import listed, natural_key
+
+OWN, CAMPS = "your groups", "camps found in the votes"
+UNGROUPED = "everyone else"
+CAMP_NAMES = ("camp 1", "camp 2")
+MOST_GROUPS = 12
+LEAST_REPORTED = 3
+
+_MOST_NUMBERS, _BANDS = 5, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """`group` has shape (assessors,): a position in `names`, or UNKNOWN. `hidden` groups were too small to report."""
+
+    column: str
+    names: tuple[str, ...]
+    group: Ints
+    hidden: int = 0
+
+    @classmethod
+    def of(cls, column: str, values: "pd.Series[str]") -> "Grouping":
+        """Keeps the groups with the most members."""
+        largest = values.value_counts().index[:MOST_GROUPS]
+        names = sorted(largest, key=lambda name: (name == UNGROUPED, natural_key(name)))
+        return cls(column, tuple(names), pd.Index(names, dtype="str").get_indexer(pd.Index(values)))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.group[self.group != UNKNOWN], minlength=len(self.names))
+
+    @property
+    def is_from_votes(self) -> bool:
+        """Whether these are camps, as found or as the user has adopted them."""
+        return self.column in (CAMPS, OWN) and set(CAMP_NAMES) <= set(self.names)
+
+    def of_at_least(self, members: int) -> "Grouping":
+        stays = self.sizes >= members
+        renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, UNKNOWN), UNKNOWN)
+        names = tuple(name for name, kept in zip(self.names, stays, strict=True) if kept)
+        return replace(self, names=names, group=renumbered[self.group], hidden=self.hidden + int((~stays).sum()))
+
+
+def groupings(data: Dataset) -> dict[str, Grouping]:
+    """The user's own first. A fact that is the same for all, or like a name differs for most, divides nobody."""
+    if data.assessors is None:
+        return {}
+    found = {}
+    if data.assessors.isin(list(data.groups)).any():
+        found[OWN] = Grouping.of(OWN, pd.Series([data.groups.get(name, UNGROUPED) for name in data.assessors]))
+    for column, values in _facts(data).items():
+        if 2 <= values.nunique() <= max(2, values.count() * 2 / 3):
+            found.setdefault(column, Grouping.of(column, values))
+    return found
+
+
+def grouping_by(data: Dataset, column: str) -> Grouping:
+    """Refuses a column that there is not, or that divides nobody."""
+    found = groupings(data)
+    if (name := _spelled_as(column, list(found))) is not None:
+        return found[name]
+    if data.assessors is None:
+        raise InputError(f"{data.name} does not say who gave each vote, so there are no groups to compare.")
+    if (name := _spelled_as(column, list(facts := _facts(data)))) is not None:
+        n = facts[name].nunique()
+        cause = "names none of the assessors" if not n else "has one value" if n == 1 else "differs for nearly everyone"
+        raise InputError(f"The column {listed([name])} {cause}, so it does not divide them into groups.")
+    known = f"Choose from {listed(list(found), most=20)}." if found else "Give a table of them with --assessors FILE."
+    raise InputError(f"There is no fact {listed([column])} about the assessors to compare by. {known}")
+
+
+def _spelled_as(wanted: str, names: list[str]) -> str | None:
+    alike = (name for name in names if name.strip().casefold() == wanted.strip().casefold())
+    return wanted if wanted in names else next(alike, None)
+
+
+def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
+    if data.assessor_facts is None or data.assessors is None:
+        return {}
+    facts = data.assessor_facts.reindex(data.assessors).reset_index(drop=True)
+    return {str(column): _as_groups(values) for column, values in facts.items()}
+
+
+def _as_groups(values: "pd.Series[str]") -> "pd.Series[str]":
+    """Spellings that differ only in case are one, and many numbers, such as ages, are cut into bands."""
+    text = values.astype("str").str.strip().replace("", None)
+    numbers = pd.to_numeric(text, errors="coerce")
+    if np.isfinite(numbers).sum() < text.count():
+        return text.groupby(text.str.casefold()).transform(lambda alike: alike.value_counts().index[0])
+    band = numbers if numbers.nunique() <= _MOST_NUMBERS else np.ceil(numbers.rank(pct=True) * _BANDS)
+    ends = [numbers.groupby(band).transform(end).map("{:g}".format, na_action="ignore") for end in ("min", "max")]
+    low, high = (end.astype("str") for end in ends)
+    return low.where(low == high, low + " to " + high)

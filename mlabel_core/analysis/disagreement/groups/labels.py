@@ -1,0 +1,40 @@
+"""Labels for each group of assessors, for questions on which one true class is the wrong model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.groups.facts import Grouping, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.inference.fitting import run
+from mlabel_core.inference.settings import Settings
+
+
+def grouping_or_camps(data: Dataset, column: str) -> Grouping:
+    """Unless a fact has that name, "camps" asks for those found in the votes."""
+    if column != "camps" or column in groupings(data) or (panel := Panel.of(data)) is None:
+        return grouping_by(data, column)
+    if (found := Perspectives(Gauge(data), panel).camps.grouping) is None:
+        raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
+    return found
+
+
+def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:
+    """A row per item, with `label_<group>` and `confidence_<group>` from a fit of that group's votes alone.
+
+    They are empty where the group cast no vote. Decisions and gold stand for one truth, so neither plays a part.
+    """
+    assert data.assessors is not None
+    everyone = replace(data, trusted=None, audited=None, gold=np.full_like(data.gold, UNKNOWN), groups={})
+    columns: dict[str, object] = {"item": data.items}
+    for position, name in enumerate(grouping.names):
+        theirs = everyone.without(list(data.assessors[grouping.group != position]))
+        result, voted = run(theirs, replace(settings, trust_gold=False), history_bytes=0), theirs.votes_per_item > 0
+        columns[f"label_{name}"] = result.labels.where(voted).to_numpy()
+        columns[f"confidence_{name}"] = result.confidence.where(voted).to_numpy()
+    return pd.DataFrame(columns)

@@ -1,0 +1,227 @@
+"""Whether two groups see the items differently, once their strictness and their noise are allowed for.
+
+If both follow one truth, their correlation with each other is the geometric mean of their correlations with themselves,
+however noisy either is. The ratio of the two is Spearman's correction for attenuation, and falls below 1 only if the
+groups see different things. It is exact for Pearson's correlation if items have true classes, and for the tetrachoric
+one if assessors put thresholds on a common scale, so both must show a difference.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.tally import ratio
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.memo import cached_property
+
+FOLDS = 4
+
+_PRIOR_VOTES, _SWEEPS = 5, 10
+_MOST_CUTS, _MOST_THRESHOLDS = 8, 5
+_MOST_VOTES = 100_000
+_BLOCKS = 40
+_COPIES = 0.95
+_HINT = 2.0
+_ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Votes as yes or no to a few cuts: "this class or another?", or on a scale "above this step?".
+
+    `yes` has shape (votes, cuts). Items are numbered from 0, and assessors keep their positions.
+    """
+
+    item: Ints
+    assessor: Ints
+    yes: Floats
+    n_assessors: int
+    is_ordered: bool
+
+    @classmethod
+    def of(cls, panel: Panel, scale: Ints | None) -> "Answers":
+        """From the items with two votes, or a sample of them. `scale` holds class positions, lowest first."""
+        kept = np.ones(len(panel.item), bool) if scale is None else np.isin(panel.choice, scale)
+        size = np.bincount(panel.item[kept], minlength=panel.shape[0])
+        size[size < 2] = 0
+        shuffled = np.random.default_rng(0).permutation(len(size))
+        size[shuffled[np.cumsum(size[shuffled]) > _MOST_VOTES]] = 0
+        kept &= size[panel.item] > 0
+        number = np.empty(len(size), np.intp)
+        number[shuffled] = np.cumsum(size[shuffled] > 0) - 1
+        choice = panel.choice[kept]
+        totals = np.bincount(choice, minlength=panel.shape[2])
+        if scale is None:
+            voted = np.count_nonzero(totals)
+            yes = choice[:, None] == np.argsort(-totals, kind="stable")[: min(voted, _MOST_CUTS) if voted > 2 else 1]
+        else:
+            step = np.zeros(len(totals), np.intp)
+            step[scale] = np.arange(len(scale))
+            quantiles = (np.arange(_MOST_THRESHOLDS) + 0.5) / _MOST_THRESHOLDS * len(choice)
+            thresholds = np.searchsorted(np.cumsum(totals[scale]), quantiles)
+            yes = step[choice, None] > np.unique(np.minimum(thresholds, max(len(scale) - 2, 0)))
+        return cls(number[panel.item[kept]], panel.assessor[kept], yes.astype(float), panel.shape[1], scale is not None)
+
+    @cached_property
+    def fold(self) -> Ints:
+        return self.item % FOLDS
+
+    @cached_property
+    def centred(self) -> Floats:
+        """Less each assessor's own mean, so that strictness drops out."""
+        volume = np.bincount(self.assessor)[self.assessor, None]
+        sums = np.transpose([np.bincount(self.assessor, cut)[self.assessor] for cut in self.yes.T])
+        return np.asarray(self.yes - (sums + _PRIOR_VOTES * self.yes.mean(axis=0)) / (volume + _PRIOR_VOTES))
+
+    @cached_property
+    def n_items(self) -> int:
+        return int(self.item.max(initial=-1)) + 1
+
+    def by_item(self, values: Floats | Bools) -> Floats:
+        return np.bincount(self.item, values, self.n_items).astype(float, copy=False)
+
+    def by(self, assessors: Ints) -> "Answers":
+        kept = np.isin(self.assessor, assessors)
+        return replace(self, item=self.item[kept], assessor=self.assessor[kept], yes=self.yes[kept])
+
+
+@dataclass(frozen=True)
+class Views:
+    """How two sides compare on the items that both voted on. Each `z` is in standard errors over items.
+
+    Attributes:
+        correlation: of what the two sides see in the items; 1 if they follow one truth.
+        z: of its shortfall from 1.
+        consistency: each side's Pearson correlation with itself.
+        consistency_z: of the lower of those.
+        predicts_better: whether a view for each side predicts held-out votes better than one truth for all.
+    """
+
+    correlation: float
+    z: float
+    consistency: tuple[float, float]
+    consistency_z: float
+    predicts_better: bool
+
+    @property
+    def both_are_consistent(self) -> bool:
+        """A side that votes at random has no view."""
+        return self.consistency_z > 2.5 and min(self.consistency) > 0.1
+
+    @property
+    def hints_at_a_difference(self) -> bool:
+        return self.differ(z=_HINT, most_alike=0.9)
+
+    def differ(self, *, z: float, most_alike: float) -> bool:
+        is_ring_of_copies = max(self.consistency) > _COPIES > min(self.consistency) + 0.1
+        is_clear = self.z > z and self.correlation < most_alike and self.predicts_better
+        return is_clear and self.both_are_consistent and not is_ring_of_copies
+
+
+def compare_views(answers: Answers, sides: Ints) -> Views | None:
+    """None if there is too little to compare.
+
+    `sides` has shape (FOLDS, assessors), and holds 0, 1 or anything else for neither, for each fold of the items.
+    """
+    side = sides[answers.fold, answers.assessor]
+    size = np.array([answers.by_item(side == each) for each in (0, 1)])
+    shared = size.all(axis=0)
+    if (size[:, shared] > 1).sum(axis=1).min() < _BLOCKS / 2:
+        return None
+    weight = 1 / size[:, shared].sum(axis=0)
+
+    def samples(by_item: Floats) -> Floats:
+        """Sums the last axis, first over all the shared items and then without each block of them: the jackknife."""
+        parts = np.array_split(by_item[..., shared] * weight, min(_BLOCKS, len(weight)), axis=-1)
+        blocks = np.array([part.sum(axis=-1) for part in parts])
+        return np.asarray(blocks.sum(axis=0) - np.concatenate([0 * blocks[:1], blocks]))
+
+    ones = np.ones((len(side), 1))
+    pairs = samples(_pair_sums(answers, side, ones, ones))
+    one, other, both = (
+        ratio(samples(_pair_sums(answers, side, *ends)), pairs, otherwise=0)
+        for ends in ((answers.yes, ones), (ones, answers.yes), (answers.yes, answers.yes))
+    )
+    scales = np.sqrt(np.maximum(one * (1 - one) * other * (1 - other), 0))
+    if not (cut_weight := scales[0].min(axis=0)).any():
+        return None
+    pearson = ratio(both - one * other, scales, otherwise=0) @ cut_weight / cut_weight.sum()
+    tetrachoric = _tetrachoric(one, other, both) @ cut_weight / cut_weight.sum()
+    consistency, consistency_z = (float(pearson[0, 0]), float(pearson[0, 1])), min(_z(pearson[:, 0]), _z(pearson[:, 1]))
+    correlation, z = _disattenuated(tetrachoric)
+    if z <= _HINT:  # Both must show a difference, and the other takes far longer.
+        return Views(correlation, z, consistency, consistency_z, predicts_better=False)
+
+    def covariances(sides: Ints) -> tuple[Floats, Floats]:
+        """Pairs' covariances as seen, and as their two loadings would have them, which come from the other folds."""
+        loading = np.zeros((len(side), 1))
+        for fold in range(FOLDS):
+            held_out = answers.fold == fold
+            loading[held_out, 0] = _loadings(answers, sides[fold], ~held_out)[answers.assessor[held_out]]
+        seen, expected = (_pair_sums(answers, side, each, each) for each in (loading * answers.centred, loading**2))
+        return samples(seen.sum(axis=1)), samples(expected.sum(axis=1))
+
+    # Where people work in batches, skill alone can make the pairs within a side differ from those between sides.
+    seen, expected = covariances(sides)
+    pooled_seen, pooled_expected = (each[0].sum() for each in covariances(np.where(np.isin(sides, (0, 1)), 0, -1)))
+    explained = ratio(np.maximum(seen[0], 0) ** 2, expected[0], otherwise=0).sum()
+    predicts_better = bool(explained * pooled_expected > pooled_seen**2)
+
+    other_correlation, other_z = _disattenuated(ratio(seen, expected, otherwise=0))
+    return Views(max(correlation, other_correlation), min(z, other_z), consistency, consistency_z, predicts_better)
+
+
+def _disattenuated(found: Floats) -> tuple[float, float]:
+    """From shape (samples, 3), within each side and between them: the correlation, and the z of its shortfall."""
+    ceiling = np.sqrt(np.maximum(found[:, :2], 0).prod(axis=1))
+    return float(ratio(found[:1, 2], ceiling[:1], otherwise=1).clip(-1, 1)[0]), _z(ceiling - found[:, 2])
+
+
+def _pair_sums(answers: Answers, side: Ints, first: Floats, second: Floats) -> Floats:
+    """Shape (3, cuts, items): one vote's `first` times another's `second`, within each side and between the two."""
+
+    def totals(values: Floats) -> Floats:
+        return np.array([[answers.by_item(column * (side == each)) for column in values.T] for each in (0, 1)])
+
+    one, other = totals(first), totals(second)
+    return np.array([*(one * other - totals(first * second)), one[0] * other[1]])
+
+
+def _loadings(answers: Answers, side_of: Ints, kept: Bools) -> Floats:
+    """Shape (assessors,): how strongly each follows their own side's common view, shrunk towards the side's mean."""
+    kept = kept & np.isin(side_of, (0, 1))[answers.assessor]
+    side_of, who, centred = np.clip(side_of, 0, 1), answers.assessor[kept], answers.centred[kept]
+    team = 2 * answers.item[kept] + side_of[who]
+
+    def from_mates(values: Floats) -> Floats:
+        return np.asarray(np.bincount(team, values)[team] - values)
+
+    loading: Floats = np.full(answers.n_assessors, 0.3)
+    for _ in range(_SWEEPS):
+        own = loading[who]
+        seen = np.bincount(who, sum(cut * from_mates(own * cut) for cut in centred.T), len(loading))
+        expected = np.bincount(who, from_mates(own**2), len(loading))
+        by_side = [np.bincount(side_of, each, 2) for each in (seen, expected)]
+        prior = _PRIOR_VOTES * ratio(np.array(by_side), np.bincount(side_of[who], minlength=2), otherwise=0)[:, side_of]
+        loading = np.maximum((loading + ratio(seen + prior[0], expected + prior[1], otherwise=0)) / 2, 1e-3)
+    return loading
+
+
+def _z(samples: Floats) -> float:
+    return float(samples[0] / max(samples[1:].std() * np.sqrt(len(samples) - 2), 1e-3))
+
+
+def _tetrachoric(one: Floats, other: Floats, both: Floats) -> Floats:
+    """The correlation of two normal variables that pass their thresholds this often, alone and together.
+
+    Their covariance as yes or no is an integral over the correlation's arcsine (Sheppard), here summed and inverted.
+    """
+    h, k = (ndtri(np.clip(share, 1e-6, 1 - 1e-6))[..., None] for share in (one, other))
+    middles = (_ANGLES[1:] + _ANGLES[:-1]) / 2
+    density = np.exp(-(h**2 + k**2 - 2 * h * k * np.sin(middles)) / (2 * np.cos(middles) ** 2)) / (2 * np.pi)
+    steps = density * np.diff(_ANGLES)
+    wanted = (both - one * other + steps[..., : len(middles) // 2].sum(axis=-1))[..., None]
+    passed = np.clip((wanted - (np.cumsum(steps, axis=-1) - steps)) / np.maximum(steps, 1e-12), 0, 1)
+    return np.asarray(np.sin(_ANGLES[0] + passed @ np.diff(_ANGLES)))

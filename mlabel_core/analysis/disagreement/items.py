@@ -1,0 +1,184 @@
+"""The items, the most contested first: a table of them, and who voted for what on each."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mlabel_core.analysis.disagreement.coefficients.chance import spread
+from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.memo import cached_property
+from mlabel_core.support.wording import shortened, tallied
+
+if TYPE_CHECKING:
+    from mlabel_core.inference.result import Result
+
+ORDERS = {
+    "contested": "Most contested",
+    "uncertain": "Least certain label",
+    "overturned": "Overturned majorities",
+    "votes": "Most votes",
+    "file": "As in the file",
+}
+SPLITS = ("All agree", "75% or more agree", "Over half agree", "No majority", "Tied")
+NEED_A_FIT = ("uncertain", "overturned")
+
+_MOST_CHOICES_SPELLED = 6
+_GRID_ITEMS, _GRID_ASSESSORS = 30, 40
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Some items × the assessors who voted on most of them. Vote n is `choice[n]`, at (`row[n]`, `column[n]`)."""
+
+    items: Ints
+    assessors: Ints
+    row: Ints
+    column: Ints
+    choice: Ints
+    hidden_assessors: int
+    class_order: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class ItemAgreement:
+    gauge: Gauge
+
+    @property
+    def data(self) -> Dataset:
+        return self.gauge.data
+
+    @cached_property
+    def contested(self) -> Floats:
+        """Shape (items,), from 0 for unanimous to 1.
+
+        For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
+        ordered ones it is their mean squared distance, as a share of the largest.
+        """
+        scale = self.gauge.scale
+        if scale.level != "nominal":
+            found = spread(self.gauge.tally, scale)
+            return (found / (found.max(initial=0) or 1)).round(12)
+        if not self.data.votes.class_sets:
+            return spread(self.gauge.tally, scale).round(12)
+        return spread(Tally(sparse.csr_array(self._choices.counts @ self.data.membership)), scale).round(12)
+
+    @cached_property
+    def tied(self) -> int:
+        return int(np.count_nonzero(self.gauge.tally.leaders.sum(axis=1) > 1))
+
+    @cached_property
+    def disputed(self) -> int:
+        return int(np.count_nonzero(self.gauge.tally.paired.pair_agreement < 1))
+
+    @cached_property
+    def splits(self) -> dict[str, int]:
+        """How many of the items with two votes or more split in each way, from unanimous to tied."""
+        paired = self.gauge.tally.paired
+        if not len(paired.size):
+            return {}
+        top = paired.counts.max(axis=1).toarray() / paired.size
+        ways = [paired.leaders.sum(axis=1) > 1, top <= 0.5, top < 0.75 - 1e-9, top < 1 - 1e-9]
+        return dict(zip(SPLITS, np.bincount(np.select(ways, [4, 3, 2, 1], 0), minlength=5).tolist(), strict=True))
+
+    @cached_property
+    def text_column(self) -> str | None:
+        """The item's column with the longest words in it."""
+        sample = self.data.content.iloc[:: max(len(self.data.items) // 500, 1), :200]
+        sample = sample.drop(columns=self.data.picture_columns, errors="ignore").astype("str")
+        letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
+        wordy = {name: length for name, length in letters.items() if length >= 2}
+        return max(wordy, key=wordy.__getitem__, default=None)
+
+    def find(self, search: str = "", order: str = "contested", result: "Result | None" = None) -> Ints:
+        """The positions of the items whose id or columns hold `search`, or that have a vote for it, in that order."""
+        keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
+        keep = self._matching(search.strip()) if search.strip() else np.ones(len(self.data.items), bool)
+        if order == "votes":
+            keys.reverse()
+        elif order in NEED_A_FIT and result is not None:
+            confidence = result.confidence.to_numpy()
+            keys.append(confidence if order == "uncertain" else -confidence)
+            keep &= result.overturned if order == "overturned" else True
+        ranked = np.arange(len(keep)) if order == "file" else np.lexsort(keys)
+        return ranked[keep[ranked]]
+
+    def _matching(self, search: str) -> Bools:
+        content = self.data.content
+        columns = [
+            self.data.items.to_series(),
+            *(column for _, column in content.select_dtypes(exclude="number").items()),
+        ]
+        named = np.array([str(name).casefold() == search.casefold() for name in self.data.classes], dtype=float)
+        found = self._choices.total(self.data.membership @ named) > 0
+        for column in columns:
+            found |= column.astype("str").str.contains(search, case=False, regex=False).to_numpy(bool, na_value=False)
+        return found
+
+    def table(self, positions: Ints, result: "Result | None" = None, final: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row for each of these items. `Prior` and `Posterior` are those of its label.
+
+        `final` is the table of final labels, in which the reviewer's decisions replace the fit's.
+        """
+        data = self.data
+        table = pd.DataFrame({"Item": data.items[positions].astype("str")})
+        if self.text_column is not None:
+            column = data.content.iloc[positions, [*map(str, data.content.columns)].index(self.text_column)]
+            table["Text"] = [shortened(text, 1000) for text in column.astype("str").fillna("")]
+        table["Votes"] = [self._spelled_votes(position) for position in positions]
+        table["Contested"] = self.contested[positions]
+        if result is not None:
+            labels, marks = result.label_positions[positions], np.where(result.is_tied[positions], " (tied)", "")
+            posterior, unusable = result.probabilities[positions, labels], np.zeros(len(positions), bool)
+            if final is not None:
+                rows = final.iloc[positions]
+                labels, unusable = data.classes.get_indexer(pd.Index(rows["label"])), rows["unusable"].to_numpy()
+                marks, posterior = (
+                    np.where(rows["source"] == "reviewer", " (decided)", marks),
+                    rows["confidence"].to_numpy(),
+                )
+            names = [f"{name}{mark}" for name, mark in zip(data.classes[labels], marks, strict=True)]
+            table["Label"] = np.where(unusable, "(unusable)", names)
+            table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
+            table["Posterior"] = posterior
+            if (scores := result.scores if final is None else final) is not None and "score" in scores:
+                table["Score"] = [
+                    "" if np.isnan(score) else f"{score:z.2f} ({low:z.2f} to {high:z.2f})"
+                    for score, low, high in scores[["score", "score_low", "score_high"]].to_numpy(float)[positions]
+                ]
+        if data.has_gold:
+            table["Gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[positions]]
+        return table
+
+    def grid(self, positions: Ints) -> Grid | None:
+        """The first few of these items; None where the data does not say who voted."""
+        votes, items = self.data.votes, positions[:_GRID_ITEMS]
+        if votes.assessor is None:
+            return None
+        row = pd.Index(items).get_indexer(pd.Index(votes.item))
+        here = np.flatnonzero(row >= 0)
+        voters, volume = np.unique(votes.assessor[here], return_counts=True)
+        shown = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
+        column = pd.Index(shown).get_indexer(pd.Index(votes.assessor[here]))
+        here, column = here[column >= 0], column[column >= 0]
+        return Grid(
+            items, shown, row[here], column, votes.choice[here], len(voters) - len(shown), self.gauge.class_order
+        )
+
+    @cached_property
+    def _choices(self) -> Tally:
+        votes = self.data.votes
+        if not votes.class_sets:
+            return self.gauge.tally
+        return Tally.of(votes.item, votes.choice, votes.weight, (len(self.data.items), self.data.membership.shape[0]))
+
+    def _spelled_votes(self, position: int) -> str:
+        counts = self._choices.counts
+        row = slice(counts.indptr[position], counts.indptr[position + 1])
+        ranked = sorted(zip(-counts.data[row], counts.indices[row], strict=True))
+        return tallied([(self.data.choice_name(choice), -n) for n, choice in ranked if n], most=_MOST_CHOICES_SPELLED)

@@ -1,0 +1,64 @@
+"""The library's two ways in: one question's agreement, and the reliability table of several."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, Gauge
+from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import listed
+
+
+def agreement(
+    data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, compare: str | None = None
+) -> Agreement:
+    """Krippendorff's alpha, percent agreement, the kappas, Gwet's AC1 and on a scale the ICCs, with 95% intervals.
+
+    Args:
+        data: what `read` returns.
+        level: the level of measurement: "nominal", "ordinal", "interval" or "ratio".
+        order: the classes from lowest to highest. Labels that are numbers need none. At the interval level, other
+            labels are one step apart. Votes for a class that is left out do not count towards alpha.
+        compare: a fact about the assessors, whose groups are then set side by side in the result's `comparison`.
+    """
+    if not isinstance(data, Dataset):
+        remedy = "For several questions, call reliability()." if isinstance(data, Mapping) else ""
+        raise InputError(
+            f"agreement needs a Dataset, not a {type(data).__name__}. {remedy or 'Pass it through read() first.'}"
+        )
+    if compare is None:
+        return Gauge(data, level, order).measure()
+    summary = Summary.of(data).at_level(level, order).comparing([compare])
+    return replace(summary.agreement, comparison=summary.comparison)
+
+
+def reliability(
+    questions: Mapping[str, Dataset],
+    level: str | Mapping[str, str] = "nominal",
+    order: Mapping[str, Sequence[object]] | None = None,
+    *,
+    sets: Mapping[str, Sequence[str]] | None = None,
+) -> Reliability:
+    """The reliability table, with a row for each question. See its `to_frame` and `methods_sentence`.
+
+    Args:
+        questions: what `read_questions` returns.
+        level: one level for all, or a level for each question that is not nominal.
+        order: by question, the classes from lowest to highest.
+        sets: for each tick-all-that-apply question, the yes/no questions that it became, to measure whole sets too.
+    """
+    if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
+        raise InputError("reliability needs a Dataset for each question, as read_questions() returns.")
+    levels, orders, sets = dict.fromkeys(questions, level) if isinstance(level, str) else level, order or {}, sets or {}
+    named = [*levels, *orders, *(name for members in sets.values() for name in members)]
+    if unknown := [name for name in named if name not in questions]:
+        raise InputError(f"There is no question {listed(unknown)}. Choose from {listed(list(questions), most=12)}.")
+    summaries = {}
+    for name, data in questions.items():
+        try:
+            summaries[name] = Summary.of(data).at_level(levels.get(name, "nominal"), orders.get(name))
+        except InputError as error:
+            raise InputError(f"Question {listed([name])}: {error}") from error
+    return Reliability(summaries, {name: {each: each for each in members} for name, members in sets.items()})

@@ -1,0 +1,68 @@
+"""Many shares at once, each with its 95% interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.inference.scoring import wilson_bounds
+from mlabel_core.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """Arrays of one shape. `count` is the number of observations, and the rest are NaN where it is 0."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    count: Floats
+
+    def __getitem__(self, positions: Ints) -> "Shares":
+        return Shares(self.value[positions], self.low[positions], self.high[positions], self.count[positions])
+
+    def interval(self, position: int) -> str:
+        return f"{self.low[position]:.0%} to {self.high[position]:.0%}" if self.count[position] else ""
+
+    def intervals(self) -> list[str]:
+        return [self.interval(position) for position in range(len(self.count))]
+
+
+def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:
+    return _with_intervals(ratio(successes, trials), trials.astype(float), trials.astype(float))
+
+
+def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Shares:
+    """Each group's mean of independent values between 0 and 1.
+
+    The interval is Wilson's, for the number of yes-or-no trials that would vary as much as these values do. Half a
+    unit of prior variation keeps a few equal values from looking certain.
+    """
+    weights = np.ones(len(values)) if weights is None else weights
+
+    def total(of: Floats) -> Floats:
+        return np.bincount(group, of, n_groups).astype(float, copy=False)
+
+    count = total(weights)
+    mean = np.clip(ratio(total(weights * values), count), 0, 1)
+    size = ratio(count**2, total(weights**2))
+    squares = size**2 * ratio(total((weights * (values - mean[group])) ** 2), count**2)
+    return _with_intervals(mean, size * (size * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
+
+
+def clustered_shares(tally: Tally) -> Shares:
+    """Shape (classes,): each class's share of the votes, where an item's votes are not independent of each other."""
+    size, total = tally.size, tally.size.sum()
+    count = np.full(tally.counts.shape[1], total)
+    mean = ratio(tally.class_totals, count)
+    items = ratio(count**2, np.asarray(size @ size))
+    squares = tally.counts.power(2).sum(axis=0) - 2 * mean * (tally.counts.T @ size) + mean**2 * (size @ size)
+    squares = items**2 * ratio(np.maximum(squares, 0), count**2)
+    return _with_intervals(mean, items * (items * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
+
+
+def _with_intervals(value: Floats, trials: Floats, count: Floats) -> Shares:
+    low, high = np.full((2, *value.shape), np.nan)
+    seen = count > 0
+    low[seen], high[seen] = wilson_bounds(value[seen] * trials[seen], trials[seen])
+    return Shares(value, low, high, count)

@@ -1,0 +1,120 @@
+"""Where a judge and the people differ, on the items that both answered. Each item counts once."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import stdtrit
+
+from mlabel_core.analysis.disagreement.shares import Shares, proportions
+from mlabel_core.analysis.judging.answers import Labels
+from mlabel_core.analysis.judging.rates.ppi import Estimate
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.memo import cached_property
+
+
+@dataclass(frozen=True, eq=False)
+class Dissents:
+    """Items whose human labels all name one class, and the judge another. Those with the most labels come first."""
+
+    items: Ints
+    label: Ints
+    people: Ints
+    said: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Mistakes:
+    """`confusion` has shape (the people's class, the judge's), and adds up to the number of items.
+
+    `rating_leniency` is the judge's mean rating less the people's, at an ordered level.
+    """
+
+    items: int
+    confusion: sparse.csr_array
+    dissents: Dissents
+    rating_leniency: Estimate | None
+    _squared_gaps: Floats
+
+    @property
+    def matches(self) -> float:
+        """How often the judge's answer is a person's."""
+        return float(self.confusion.diagonal().sum() / self.items)
+
+    @cached_property
+    def labelled(self) -> Floats:
+        return np.asarray(self.confusion.sum(axis=1))
+
+    @cached_property
+    def said(self) -> Floats:
+        return np.asarray(self.confusion.sum(axis=0))
+
+    @property
+    def sensitivity(self) -> Shares:
+        """For each class, how often the judge names it where a person does."""
+        return proportions(self.confusion.diagonal(), self.labelled)
+
+    @property
+    def specificity(self) -> Shares:
+        """For each class, how often the judge does not name it where a person does not."""
+        others = np.maximum(self.items - self.labelled, 0).round(9)
+        return proportions(np.clip(others - self.said + self.confusion.diagonal(), 0, others), others)
+
+    def leniency(self, position: int) -> Estimate:
+        """The judge's share of a class less the people's. One pseudo-count keeps no difference from looking certain."""
+        gap = (self.said[position] - self.labelled[position]) / self.items
+        return _mean_gap(gap, self._squared_gaps[position] + 1, self.items)
+
+    def to_json(self, data: Dataset, order: list[int]) -> dict[str, Any]:
+        names, cells = [str(name) for name in data.classes], self.confusion.tocoo()
+        confusion: dict[str, dict[str, float]] = {}
+        for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True):
+            confusion.setdefault(names[row], {})[names[column]] = items
+        return {
+            "items": self.items,
+            "matches": self.matches,
+            "confusion": confusion,
+            "sensitivity": _by_class(self.sensitivity, names, order),
+            "specificity": _by_class(self.specificity, names, order),
+            "leniency": {names[k]: asdict(self.leniency(k)) for k in order},
+            "rating_leniency": self.rating_leniency and asdict(self.rating_leniency),
+            "dissents": [str(item) for item in data.items[self.dissents.items]],
+        }
+
+
+def _by_class(shares: Shares, names: list[str], order: list[int]) -> dict[str, dict[str, float] | None]:
+    rows = np.column_stack([shares.value, shares.low, shares.high]).tolist()
+    return {names[k]: asdict(Estimate(*rows[k])) if shares.count[k] else None for k in order}
+
+
+def find_mistakes(labels: Labels, said: Ints, ratings: Floats | None) -> Mistakes | None:
+    """None unless the judge and the people share two items or more."""
+    items = labels.among(np.flatnonzero(said != UNKNOWN))
+    if len(items) < 2:
+        return None
+    shares, n_classes = labels.shares(items), labels.counts.shape[1]
+    judged = said[items][shares.row]
+    confusion = sparse.csr_array((shares.data, (shares.col, judged)), shape=(n_classes, n_classes))
+    squares = np.bincount(shares.col, shares.data**2, n_classes)
+    squared_gaps = np.bincount(said[items], minlength=n_classes) - 2 * confusion.diagonal() + squares
+
+    against = np.flatnonzero((shares.data == 1) & (shares.col != judged))
+    people = labels.per_item[items[shares.row[against]]].astype(int)
+    order = np.argsort(-people, kind="stable")
+    against = against[order]
+    dissents = Dissents(items[shares.row[against]], shares.col[against], people[order], judged[against])
+    leniency = None if ratings is None else _rating_leniency(labels, said, items, ratings)
+    return Mistakes(len(items), confusion, dissents, leniency, squared_gaps)
+
+
+def _rating_leniency(labels: Labels, said: Ints, items: Ints, ratings: Floats) -> Estimate | None:
+    items, means = labels.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
+    gaps = ratings[said[items]] - means
+    return _mean_gap(gaps.mean(), float(gaps @ gaps), len(gaps)) if len(gaps) > 1 else None
+
+
+def _mean_gap(mean: float, squares: float, n: int) -> Estimate:
+    reach = stdtrit(n - 1, 0.975) * np.sqrt(max(squares - n * mean**2, 0) / (n - 1) / n)
+    return Estimate(float(mean), float(mean - reach), float(mean + reach))

@@ -1,0 +1,107 @@
+"""Prediction-powered inference with a tuned weight: PPI++ (Angelopoulos, Duchi and Zrnic 2023).
+
+The estimate is the human labels' mean, plus λ times the judge's mean on the unlabelled items less its mean on the
+labelled ones. λ follows the slope of the labels on the judge's answers, so a useless judge changes nothing. For a
+class's share, that comes to weighing the labels by how often the judge names the class:
+
+    share = q · (the people's share where it does) + (1 − q) · (their share where it does not)
+
+The normal interval is too short for a rare class. This one is Wilson's, for the number of labels that would be as
+precise alone, with half a pseudo-count each way in the variances. On large samples the two are the same.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import stdtrit
+
+from mlabel_core.inference.scoring import wilson_bounds
+from mlabel_core.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Correction:
+    """One quantity three ways. `to_halve` is how many more labelled items would halve the corrected interval."""
+
+    raw: float
+    alone: Estimate
+    corrected: Estimate
+    to_halve: int
+
+
+def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> list[Correction]:
+    """One for each class. `labels` has shape (labelled items, classes), and `said` is the judge's class on those."""
+    (n, n_classes), total = labels.shape, len(said_on_all)
+    raw = np.bincount(said_on_all, minlength=n_classes) / total
+    named, is_named = np.bincount(said, minlength=n_classes), said[labels.row] == labels.col
+
+    def stratum(size: Ints, weights: Floats) -> _Stratum:
+        sums, squares = (np.bincount(labels.col, weights**power, n_classes).astype(float) for power in (1, 2))
+        return _Stratum(size, sums, squares)
+
+    whole = stratum(np.full(n_classes, n), labels.data)
+    yes, no = stratum(named, labels.data * is_named), stratum(n - named, labels.data * ~is_named)
+    helps = (named > 0) & (named < n) & (yes.mean > no.mean) & (n < total)
+
+    value = np.where(helps, raw * yes.mean + (1 - raw) * no.mean, whole.mean)
+    smoothed = np.where(helps, raw * yes.smoothed + (1 - raw) * no.smoothed, whole.smoothed)
+    from_labels = np.where(helps, raw**2 * yes.variance + (1 - raw) ** 2 * no.variance, whole.variance)
+    from_judge = helps * (yes.mean - no.mean) ** 2 * raw * (1 - raw) / total
+    alone = _wilson(whole.mean, whole.smoothed, whole.variance)
+    corrected = _wilson(value, smoothed, from_labels + from_judge)
+    return [
+        Correction(float(raw[k]), alone[k], corrected[k], _to_halve(from_labels[k], from_judge[k], n, total))
+        for k in range(n_classes)
+    ]
+
+
+def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, step: float) -> Correction:
+    """The mean rating. One pseudo-residual of the scale's `step` keeps a few exact matches from looking certain."""
+    n, total = len(labels), len(said_on_all)
+    best = max(np.mean((said - said.mean()) * labels) / said.var(), 0) if np.ptp(said) and n < total else 0
+
+    def estimate(slope: float) -> tuple[Estimate, float, float]:
+        value, freedom = labels.mean() + slope * (said_on_all.mean() - said.mean()), n - 1 - bool(slope)
+        from_labels = (n * np.var(labels - slope * said) + step**2) / freedom / n
+        from_judge = slope * (2 * best - slope) * said_on_all.var() / total
+        reach = stdtrit(freedom, 0.975) * np.sqrt(from_labels + from_judge)
+        return Estimate(float(value), float(value - reach), float(value + reach)), from_labels, from_judge
+
+    corrected, from_labels, from_judge = estimate(min(best, total / max(total - n, 1)))  # λ is at most 1.
+    return Correction(
+        float(said_on_all.mean()), estimate(0)[0], corrected, _to_halve(from_labels, from_judge, n, total)
+    )
+
+
+class _Stratum:
+    """Each class's mean share on some of the labelled items, and that mean's variance."""
+
+    def __init__(self, size: Ints, sums: Floats, squares: Floats) -> None:
+        self.mean = sums / np.maximum(size, 1)
+        self.smoothed = (sums + 0.5) / (size + 1)
+        self.variance = ((squares + 0.5) / (size + 1) - self.smoothed**2) / np.maximum(size, 1)
+
+
+def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]:
+    value, trials = np.clip(value, 0, 1), smoothed * (1 - smoothed) / variance
+    low, high = wilson_bounds(value * trials, trials)
+    rows = np.column_stack([value, np.minimum(low, value), np.maximum(high, value)])
+    return [Estimate(*row) for row in rows.tolist()]
+
+
+def _to_halve(from_labels: float, from_judge: float, n: int, total: int) -> int:
+    """Labels shrink only their own part of the variance until every item has one. After that it takes new items."""
+    target = (from_labels + from_judge) / 4
+    if from_labels * n / total + from_judge < target:
+        return round(from_labels * n / (target - from_judge)) - n
+    return round((from_labels * n + from_judge * total) / target) - n if target else 0

@@ -1,0 +1,153 @@
+"""A mixture of Dirichlet-multinomials, fitted by empirical Bayes. Arrays have a row an item.
+
+    component   c_i ~ Categorical(softmax(log weights + prediction_weight × log prediction_i))
+    opinions    θ_i ~ Dirichlet(pseudo_counts[c_i])
+    counts      n_i ~ Multinomial(θ_i)
+
+One component is the plain Dirichlet-multinomial. With one for each class, a vote also speaks for the classes that
+tend to share items with its own, such as the neighbouring ratings. All components have the same concentration. A
+prediction from the item's features is optional.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import digamma, gammaln, log_softmax, softmax
+
+from mlabel_core.data.dataset import Votes
+from mlabel_core.support.arrays import Floats
+
+# A log-normal prior, which decides the concentration only where items have too few votes to show it.
+USUAL_CONCENTRATION, LOG_CONCENTRATION_SPREAD = 2.0, 1.5
+_MOST_ITERATIONS = 200
+# How far a parameter may move from its start, which keeps the exponentials finite.
+_REACH = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """`weights` has shape (components,), and `pseudo_counts` (components, classes)."""
+
+    weights: Floats
+    pseudo_counts: Floats
+    prediction_weight: float = 0.0
+
+    @property
+    def concentration(self) -> float:
+        """How many votes the prior is worth."""
+        return float(self.pseudo_counts[0].sum())
+
+    def responsibilities(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
+        """Shape (items, components), as is `log_prediction`: each component's posterior."""
+        posterior: Floats = softmax(self._log_joint(counts, log_prediction), axis=1)
+        return posterior
+
+    def shares(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
+        """The posterior mean of the opinions, which is also the chance of each class on the next vote."""
+        shares: Floats = self.responsibilities(counts, log_prediction) @ self.pseudo_counts + counts
+        shares /= self.concentration + counts.sum(axis=1, keepdims=True)
+        return shares
+
+    def left_out_chance(self, counts: Floats, log_prediction: Floats | None, votes: Votes, weight: Floats) -> Floats:
+        """Each vote's chance given its item's other votes. `weight` is what one such vote adds to `counts`."""
+        with_vote = self.pseudo_counts.T[votes.choice] + counts[votes.item, votes.choice][:, None]
+        without = np.maximum(with_vote - weight[:, None], 1e-12)
+        log_joint = self._log_joint(counts, log_prediction)[votes.item]
+        responsibilities = softmax(log_joint + gammaln(without) - gammaln(with_vote), axis=1)
+        others = counts.sum(axis=1)[votes.item] - weight
+        chance: Floats = (responsibilities * without).sum(axis=1) / (self.concentration + others)
+        return chance
+
+    def _log_joint(self, counts: Floats, log_prediction: Floats | None) -> Floats:
+        log_joint: Floats = np.log(self.weights) + _Cells(counts).log_likelihood(self.pseudo_counts)
+        return log_joint if log_prediction is None else log_joint + self.prediction_weight * log_prediction
+
+
+class _Cells:
+    """Counts as their distinct pairs of a class and a number, so that each gamma function is worked out once."""
+
+    def __init__(self, counts: Floats) -> None:
+        items, classes = np.nonzero(counts)
+        numbers, number = np.unique(counts[items, classes], return_inverse=True)
+        pairs, pair = np.unique(number * counts.shape[1] + classes, return_inverse=True)
+        self.classes, self.numbers = pairs % counts.shape[1], numbers[pairs // counts.shape[1], None]
+        self.of_items = sparse.csr_array((np.ones(len(items)), (items, pair)), shape=(len(counts), len(pairs)))
+
+    def log_likelihood(self, pseudo_counts: Floats) -> Floats:
+        """Shape (items, components), less the terms that all components share."""
+        prior = pseudo_counts.T[self.classes]
+        summed: Floats = self.of_items @ (gammaln(prior + self.numbers) - gammaln(prior))
+        return summed
+
+    def gradient(self, pseudo_counts: Floats, responsibilities: Floats) -> Floats:
+        prior, gradient = pseudo_counts.T[self.classes], np.zeros(pseudo_counts.T.shape)
+        slopes = (digamma(prior + self.numbers) - digamma(prior)) * (self.of_items.T @ responsibilities)
+        np.add.at(gradient, self.classes, slopes)
+        return gradient.T
+
+
+def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_class: bool) -> Mixture:
+    """Maximises the marginal likelihood under weak priors, with one component or with one for each class."""
+    n_classes = counts.shape[1]
+    overall = (counts.sum(axis=0) + 1) / (counts.sum() + n_classes)
+    # These pseudo-observations keep each component with its own class, and every share above zero.
+    anchor = np.full((1, n_classes), 1 / n_classes) + (np.eye(n_classes) if by_class else 0)
+    weights = overall if by_class else np.ones(1)
+    means = (overall + 2 * np.eye(n_classes)) / 3 if by_class else overall[None]
+    if log_prediction is None:
+        rows, repeats = np.unique(counts, axis=0, return_counts=True)
+        predicted: Floats = np.zeros((1, len(weights)))
+    else:
+        rows, repeats, predicted = counts, np.ones(len(counts), int), log_prediction - np.log(weights)
+    cells, totals, usual = _Cells(rows), rows.sum(axis=1), np.log(USUAL_CONCENTRATION)
+
+    def unpacked(point: Floats) -> tuple[float, float, Floats, Floats]:
+        of_weights, of_means = point[2 : 2 + len(weights)], point[2 + len(weights) :].reshape(means.shape)
+        return np.exp(point[0]), point[1], log_softmax(of_weights), log_softmax(of_means, axis=1)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        concentration, prediction_weight, log_weights, log_means = unpacked(point)
+        pseudo_counts = concentration * np.exp(log_means)
+        log_prior = log_softmax(log_weights + prediction_weight * predicted, axis=1)
+        log_joint = log_prior + cells.log_likelihood(pseudo_counts)
+        top = log_joint.max(axis=1)
+        joint = np.exp(log_joint - top[:, None])
+        evidence = joint.sum(axis=1)
+        distance = (point[0] - usual) / LOG_CONCENTRATION_SPREAD
+        value = repeats @ (top + np.log(evidence) + gammaln(concentration) - gammaln(concentration + totals))
+        value += (anchor * log_means).sum() + log_weights.sum() - distance**2 / 2
+
+        responsibilities = joint * (repeats / evidence)[:, None]
+        by_prior = responsibilities - repeats[:, None] * np.exp(log_prior)
+        by_cell = cells.gradient(pseudo_counts, responsibilities) * pseudo_counts
+        shared = concentration * (repeats @ (digamma(concentration) - digamma(concentration + totals)))
+        gradient = np.r_[
+            by_cell.sum() + shared - distance / LOG_CONCENTRATION_SPREAD,
+            (by_prior * predicted).sum(),
+            _through_softmax(by_prior.sum(axis=0) + 1, log_weights),
+            _through_softmax(by_cell + anchor, log_means).ravel(),
+        ]
+        return -float(value), -gradient
+
+    start = np.r_[usual, float(log_prediction is not None), np.log(weights), np.log(means).ravel()]
+    lowest = np.r_[usual - _REACH, 0, start[2:] - _REACH]
+    best = optimize.minimize(
+        loss,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(lowest, start + _REACH),
+        options={"maxiter": _MOST_ITERATIONS, "ftol": 1e-8},
+    )
+    concentration, prediction_weight, log_weights, log_means = unpacked(best.x)
+    return Mixture(
+        softmax(log_weights - prediction_weight * np.log(weights)),
+        concentration * np.exp(log_means),
+        float(prediction_weight),
+    )
+
+
+def _through_softmax(by_log_share: Floats, log_shares: Floats) -> Floats:
+    by_logit: Floats = by_log_share - np.exp(log_shares) * by_log_share.sum(axis=-1, keepdims=True)
+    return by_logit

@@ -1,0 +1,124 @@
+"""How far apart two classes are, at each of Krippendorff's levels of measurement."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlabel_core.data.dataset import Names
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.levels import LEVELS
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import listed
+
+# A number, then perhaps a gloss ("1 - poor", "5 (best)") or a unit ("3 stars"). "1,000" could be one or a thousand.
+_NUMBER = re.compile(
+    r"(?P<number>[-+]?(?:[0-9]+(?:\.[0-9]+|,(?![0-9]{3}\b)[0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?)"
+    r"(?:\s*[-–:=(.)_]\s*[^\W\d].*|\s*(?P<unit>[^\W\d]+?|%)s?)?"
+)
+_QUADRATURE_STEP = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The positions of the classes that count, lowest first, and the number that each stands for."""
+
+    level: str
+    classes: Ints
+    values: Floats
+
+    def axes(self, shares: Floats) -> Iterator[Floats]:
+        """Coordinates of the classes whose squared differences add up to the level's squared distance.
+
+        Distances in this form need no class × class table, so thousands of distinct values cost no more than five.
+        """
+        if self.level == "ordinal":
+            yield np.cumsum(shares) - shares / 2
+        elif self.level == "interval":
+            yield self.values / np.abs(self.values).max()
+        else:
+            # ((a − b) / (a + b))² = 2 ∫ (at·exp(−at) − bt·exp(−bt))² d(log t), and the trapezoid rule is exact to
+            # about twelve digits on so smooth a curve. That leaves 0 only half its distance, hence one axis more.
+            positive = self.values > 0
+            logs = np.log(self.values, out=np.full(len(positive), -np.inf), where=positive)
+            yield np.sqrt(0.5) * ~positive
+            for shift in np.arange(-logs.max() - 16, -logs[positive].min() + 4, _QUADRATURE_STEP):
+                yield np.sqrt(2 * _QUADRATURE_STEP) * np.exp(logs + shift - np.exp(np.minimum(logs + shift, 50)))
+
+
+def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] | None = None) -> Scale:
+    """Places the voted classes by `order`, or else by the numbers that they spell. An order may leave some out."""
+    if level not in LEVELS:
+        raise InputError(f'There is no level "{level}". Choose one of {", ".join(LEVELS)}.')
+    if level == "nominal":
+        if order is not None:
+            raise InputError('An order has no effect at the nominal level. Ask for the level "ordinal" as well.')
+        return Scale(level, np.arange(len(classes)), np.arange(len(classes), dtype=float))
+    names = list(classes[voted])
+    ranks = None if order is None else _ranks(names, order, classes)
+    if ranks is not None:
+        voted, names = voted[ranks >= 0], list(classes[voted[ranks >= 0]])
+        ranks = ranks[ranks >= 0]
+    values = numbers_in(names)
+    if level == "ordinal" and ranks is not None and not _rise_together(ranks, values):
+        values = None
+    if level == "ratio" and (values is None or (values < 0).any()):
+        unfit = [name for name in names if (value := numbers_in([name])) is None or value[0] < 0] or names
+        raise InputError(f'The ratio level needs numbers of 0 or more, not {listed(unfit)}. Try "ordinal".')
+    if values is None:
+        if ranks is None:
+            words = [name for name in names if numbers_in([name]) is None] or names
+            raise InputError(
+                f"The {level} level needs to know the order of the classes, and {listed(words)} cannot be read as "
+                "numbers. List the classes from lowest to highest, as in --order low,medium,high."
+            )
+        values = ranks
+    rising = np.argsort(values, kind="stable")
+    return Scale(level, voted[rising], values[rising])
+
+
+def numeric_order(classes: Names) -> list[str]:
+    """The classes that are numbers, rising; none unless they are at least half of all."""
+    numbers = {str(name): value[0] for name in classes if (value := numbers_in([name])) is not None}
+    is_numeric = 2 * len(numbers) >= len(classes) and numbers_in(list(numbers)) is not None
+    return sorted(numbers, key=numbers.__getitem__) if is_numeric else []
+
+
+def numbers_in(names: Sequence[object]) -> Floats | None:
+    """The numbers that these labels spell; None unless all spell one, in the same unit."""
+    values, units = [], set()
+    for name in names:
+        if not (found := _NUMBER.fullmatch(_folded(name).replace("−", "-"))):
+            return None
+        values.append(float(found["number"].replace(",", ".")))
+        units.add(found["unit"])
+    return np.array(values) if len(units - {None}) < 2 and np.isfinite(values).all() else None
+
+
+def _rise_together(ranks: Floats, values: Floats | None) -> bool:
+    return values is not None and bool((np.diff(values[np.argsort(ranks)]) > 0).all())
+
+
+def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> Floats:
+    """Each name's place in the order, or -1. The order may hold steps of the scale that nobody chose."""
+    steps = [_folded(step) for step in (order.split(",") if isinstance(order, str) else order)]
+    place = {step: rank for rank, step in enumerate(steps)}
+    if len(place) < len(steps):
+        twice = sorted({step for rank, step in enumerate(steps) if place[step] != rank})
+        raise InputError(f"The order names {listed(twice)} more than once. List each class once, lowest first.")
+    unplaced = [name for name in names if _folded(name) not in place]
+    known = set(map(_folded, classes))
+    unknown = [step for step in steps if step not in known]
+    if unplaced and unknown:
+        raise InputError(
+            f"The order names {listed(unknown)}, which no vote does, and leaves out {listed(unplaced)}. "
+            "Check its spelling."
+        )
+    if unplaced and len(steps) < 2:
+        raise InputError(f"The order needs at least two classes. Add some of {listed(unplaced)}, lowest first.")
+    return np.array([place.get(_folded(name), -1) for name in names], dtype=float)
+
+
+def _folded(name: object) -> str:
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", str(name).strip().casefold())

@@ -1,0 +1,96 @@
+"""Pictures' embeddings: computing them, the file that keeps them with the work, and the features that they become."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.picture import Picture, Unreadable
+from mlabel_core.reading.pictures.cache import Cache
+from mlabel_core.reading.pictures.model import SIDE, Model
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.progress import Progress
+
+FORMAT_VERSION = 1
+FILE_NAME = "picture features.npz"
+
+# Few enough that Stop takes about a second.
+_BATCH = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """`vectors` has a row for each of `keys`, which are pictures'. That of an unreadable picture is NaN."""
+
+    keys: "pd.Index[str]"
+    vectors: Floats
+
+    def of(self, pictures: Sequence[Picture | None]) -> Floats:
+        """Shape (pictures, width), with NaN for those that it lacks."""
+        rows = self.keys.get_indexer(pd.Index([picture and picture.key for picture in pictures], dtype="str"))
+        vectors = self.vectors[rows]
+        vectors[rows < 0] = np.nan
+        return vectors
+
+    def to_bytes(self) -> bytes:
+        stream = io.BytesIO()
+        keys = np.frombuffer("\0".join(self.keys).encode(), np.uint8)
+        np.savez(stream, version=FORMAT_VERSION, keys=keys, vectors=self.vectors)
+        return stream.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Embeddings":
+        with suppress(zipfile.BadZipFile, OSError, EOFError, ValueError, KeyError, TypeError, MemoryError):
+            stored = np.lib.npyio.NpzFile(io.BytesIO(content))
+            is_plain = all(member.compress_type == zipfile.ZIP_STORED for member in stored.zip.infolist())  # type: ignore[union-attr]
+            if is_plain and stored["version"] == FORMAT_VERSION:
+                keys, vectors = pd.Index(stored["keys"].tobytes().decode().split("\0")), stored["vectors"]
+                if keys.is_unique and vectors.dtype == np.float32 and vectors.shape[:-1] == keys.shape:
+                    return cls(keys, vectors)
+        raise InputError(f'"{FILE_NAME}" in the work is damaged, or from a newer mlabel. Upgrade to open it.')
+
+
+def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: Progress) -> Embeddings:
+    """Each batch is cached as it is done, so a run that was stopped goes on where it was."""
+    distinct = list({picture.key: picture for picture in pictures}.values())
+    vectors = np.empty((len(distinct), model.width), np.float32)
+    for start in range(0, len(distinct), _BATCH):
+        on_progress(f"Computing features from pictures: {start:,} of {len(distinct):,}", start / len(distinct))
+        vectors[start : start + _BATCH] = _batch(distinct[start : start + _BATCH], model, cache)
+    return Embeddings(pd.Index([picture.key for picture in distinct]), vectors)
+
+
+def _batch(pictures: Sequence[Picture], model: Model, cache: Cache) -> list[Floats]:
+    from mlabel_core.reading.pictures.decoding import decode  # Pillow is slow to import.
+
+    digests, images = {}, {}
+    for picture in pictures:
+        with suppress(Unreadable):
+            digests[picture] = hashlib.sha256(model.digest + picture.content()).digest()
+    known = cache.get(list(digests.values()))
+    for picture, digest in digests.items():
+        if digest not in known:
+            with suppress(Unreadable):
+                images[digest] = decode(picture, 4 * SIDE)
+    if images:
+        new = {digest: vector.tobytes() for digest, vector in zip(images, model([*images.values()]), strict=True)}
+        cache.add(new)
+        known |= new
+    gap = np.full(model.width, np.nan, np.float32).tobytes()
+    return [np.frombuffer(known.get(digests.get(picture, b""), gap), np.float32) for picture in pictures]
+
+
+def as_features(vectors: Floats, items: pd.Index, name: str) -> pd.DataFrame:
+    """An item with no vector gets the mean one, since a gap in every column would add as many indicators."""
+    lacking = np.asarray(np.isnan(vectors).all(axis=1))
+    if lacking.any() and not lacking.all():
+        vectors = np.where(lacking[:, None], vectors[~lacking].mean(axis=0), vectors)
+    return pd.DataFrame(
+        vectors.astype(float), items, [f"{name}_{column}" for column in range(vectors.shape[1])], copy=False
+    )

@@ -1,0 +1,69 @@
+"""Where to draw the line between two overlapping classes, when the two mistakes cost different amounts."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from mlabel_core.support.arrays import Floats
+from mlabel_core.teaching.bayes.table import log_odds
+
+SPREAD = 10.0
+HEALTHY = NormalDist(40.0, SPREAD)
+ILL = NormalDist(60.0, SPREAD)
+READINGS = np.linspace(0.0, 100.0, 201)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A blood reading above the boundary is called ill. Arrays have shape (2, readings), the ill first."""
+
+    prior_ill: float
+    miss_cost: float = 1.0
+    alarm_cost: float = 1.0
+
+    @property
+    def boundary(self) -> float:
+        """Where the expected costs cross; infinite if one class never occurs."""
+        against = log_odds(self.alarm_cost * (1 - self.prior_ill), self.miss_cost * self.prior_ill)
+        return (HEALTHY.mean + ILL.mean) / 2 + SPREAD**2 / (ILL.mean - HEALTHY.mean) * against
+
+    @property
+    def with_equal_costs(self) -> "Decision":
+        """Maximum a posteriori."""
+        return Decision(self.prior_ill)
+
+    @property
+    def with_equal_priors_and_costs(self) -> "Decision":
+        """Maximum likelihood."""
+        return replace(self.with_equal_costs, prior_ill=0.5)
+
+    @property
+    def threshold(self) -> float:
+        """P(ill | reading) at the boundary."""
+        return self.alarm_cost / (self.alarm_cost + self.miss_cost)
+
+    def misses(self, boundary: float) -> float:
+        """The share of all patients who are ill and called healthy."""
+        return self.prior_ill * ILL.cdf(boundary)
+
+    def false_alarms(self, boundary: float) -> float:
+        return (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
+
+    def cost(self, boundary: float) -> float:
+        """The expected cost for each patient."""
+        return self.miss_cost * self.misses(boundary) + self.alarm_cost * self.false_alarms(boundary)
+
+    def products(self, readings: Floats) -> Floats:
+        classes = ((self.prior_ill, ILL), (1 - self.prior_ill, HEALTHY))
+        return np.array([[prior * bell.pdf(reading) for reading in readings] for prior, bell in classes])
+
+    def posteriors(self, readings: Floats) -> Floats:
+        products = self.products(readings)
+        posteriors: Floats = products / products.sum(axis=0)
+        return posteriors
+
+    def expected_costs(self, readings: Floats) -> Floats:
+        """Of calling a patient healthy, and of calling them ill."""
+        costs: Floats = self.posteriors(readings) * np.array([[self.miss_cost], [self.alarm_cost]])
+        return costs

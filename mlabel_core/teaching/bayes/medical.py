@@ -1,0 +1,123 @@
+"""A test that is sometimes wrong, taken once or several times."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.teaching.bayes.table import BayesTable, either, log_odds
+
+HEALTH = ("ill", "healthy")
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """Whole people, by their health and their result."""
+
+    ill_positive: int
+    ill_negative: int
+    healthy_positive: int
+    healthy_negative: int
+
+    @property
+    def ill(self) -> int:
+        return self.ill_positive + self.ill_negative
+
+    @property
+    def healthy(self) -> int:
+        return self.healthy_positive + self.healthy_negative
+
+    @property
+    def size(self) -> int:
+        return self.ill + self.healthy
+
+    def with_result(self, positive: bool) -> tuple[int, int]:
+        """How many ill and how many healthy people got this result."""
+        return (self.ill_positive, self.healthy_positive) if positive else (self.ill_negative, self.healthy_negative)
+
+    def first(self, people: int) -> "Crowd":
+        """The front of a queue of this crowd, whose order is random but always the same."""
+        sizes = (self.ill_positive, self.ill_negative, self.healthy_positive, self.healthy_negative)
+        queue = [group for group, size in enumerate(sizes) for _ in range(size)]
+        random.Random(0).shuffle(queue)
+        seen = Counter(queue[:people])
+        return Crowd(*(seen[group] for group in range(len(sizes))))
+
+
+class Guess(Enum):
+    RIGHT = auto()
+    REVERSED = auto()
+    IGNORED_THE_TEST = auto()
+    NOT_NORMALISED = auto()
+    TOO_HIGH = auto()
+    TOO_LOW = auto()
+
+
+@dataclass(frozen=True)
+class MedicalTest:
+    prevalence: float = 0.002
+    sensitivity: float = 0.97
+    false_positive_rate: float = 0.04
+
+    def likelihood(self, positive: bool) -> tuple[float, float]:
+        """The chance of this result for the ill and for the healthy."""
+        if positive:
+            return self.sensitivity, self.false_positive_rate
+        return 1 - self.sensitivity, 1 - self.false_positive_rate
+
+    def table(self, positive: bool = True) -> BayesTable:
+        return either(HEALTH, self.prevalence, self.likelihood(positive))
+
+    def crowd(self, size: int) -> Crowd:
+        ill = round(size * self.prevalence)
+        found, alarmed = round(ill * self.sensitivity), round((size - ill) * self.false_positive_rate)
+        return Crowd(found, ill - found, alarmed, size - ill - alarmed)
+
+    def rounds(self, size: int) -> bool:
+        """Whether a crowd of this size would need fractions of a person."""
+        return any(abs(size * part - round(size * part)) > 1e-6 for part in (self.prevalence, *self.table().product))
+
+    def diagnose(self, guess: float, positive: bool = True) -> Guess | None:
+        """The reasoning that a guess at P(ill | result) is nearest to; None where there is no answer."""
+        table = self.table(positive)
+        answer = table.first_posterior
+        if answer is None:
+            return None
+        if abs(guess - answer) <= 0.1 * min(answer, 1 - answer) + 1e-9:
+            return Guess.RIGHT
+        slips = [
+            (table.likelihood[0], Guess.REVERSED),
+            (1 - table.likelihood[1], Guess.REVERSED),
+            (self.prevalence, Guess.IGNORED_THE_TEST),
+            (table.product[0], Guess.NOT_NORMALISED),
+        ]
+        nearest, slip = min(slips, key=lambda pair: abs(pair[0] - guess))
+        if math.isclose(guess, nearest, rel_tol=0.08):
+            return slip
+        return Guess.TOO_HIGH if guess > answer else Guess.TOO_LOW
+
+    def retest(self, results: Sequence[bool], repeats: float = 0.0) -> list[BayesTable]:
+        """A table for each result, whose prior is the posterior before it. It ends early at an impossible result.
+
+        With probability `repeats`, a later test measures nothing and just repeats the first result.
+        """
+        tables: list[BayesTable] = []
+        prior: tuple[float, ...] | None = (self.prevalence, 1 - self.prevalence)
+        for positive in results:
+            if prior is None:
+                break
+            copies = repeats if tables else 0.0
+            likelihood = tuple(
+                copies * (positive == results[0]) + (1 - copies) * fresh for fresh in self.likelihood(positive)
+            )
+            tables.append(BayesTable(HEALTH, prior, likelihood))
+            prior = tables[-1].posterior
+        return tables
+
+    def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
+        """The prior odds, then each table's likelihood ratio under its name."""
+        ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
+        return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

@@ -1,0 +1,133 @@
+"""A filter trained on a table of the learner's own labelled texts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading import read_table
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.formats.text import decode
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.words import bag_of_words
+from mlabel_core.teaching.bayes.naive_bayes import Bag, WordFilter, train
+from mlabel_core.teaching.experiments.class_column import describe_classes, likely_class_columns, read_classes
+
+MOST_CHARACTERS = 20_000_000
+MOST_COUNTS = 20_000_000
+
+_SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colon": "[:：]"}
+
+
+@dataclass(frozen=True, eq=False)
+class OwnTexts:
+    """`skipped` counts the rows that were not trained on. `doubt` says what may have been misread."""
+
+    bags: Sequence[Bag]
+    labels: Sequence[str]
+    trained: WordFilter
+    skipped: int
+    tally: str
+    doubt: str = ""
+
+
+def typed_table(lines: str) -> pd.DataFrame:
+    """Lines with a class before or after each text, which may hold commas of its own."""
+    name, rows = _parted(lines)
+    for number, row in rows.items():
+        if len(row) < 2:
+            raise InputError(f"Line {number} of your examples has no {name}. Write its class, a {name}, then its text.")
+    return _class_and_text(list(rows.values()))
+
+
+def _parted(lines: str) -> tuple[str, dict[int, list[str]]]:
+    """The name of the separator that most lines have, and each line's cells by its number."""
+    numbered = {number: line for number, line in enumerate(lines.splitlines(), 1) if line.strip()}
+    uses = {name: sum(bool(re.search(mark, line)) for line in numbered.values()) for name, mark in _SEPARATORS.items()}
+    name = max(uses, key=uses.__getitem__) if any(uses.values()) else "comma"
+    return name, {n: [cell.strip(' "') for cell in re.split(_SEPARATORS[name], line)] for n, line in numbered.items()}
+
+
+def _class_and_text(rows: list[list[str]]) -> pd.DataFrame:
+    """The class is at the end of the rows where fewer values differ or, failing that, where they are shorter."""
+
+    def variety(end: int) -> tuple[int, int]:
+        return len({row[end].casefold() for row in rows}), sum(len(row[end].split()) for row in rows)
+
+    is_last = variety(-1) < variety(0)
+    pairs = [(row[-1], ", ".join(row[:-1])) if is_last else (row[0], ", ".join(row[1:])) for row in rows]
+    has_header = bool(pairs) and _names_texts(pairs[0][1])
+    return pd.DataFrame(pairs[has_header:], columns=["class", "text"], dtype=str)
+
+
+def _names_texts(cell: str) -> bool:
+    return names.says(cell, "text") or names.key(cell) in ("sms", "email", "mail", "comment", "texts", "messages")
+
+
+def read_texts(upload: Upload) -> tuple[pd.DataFrame, tuple[str, str]]:
+    """A file's table, with the names of its likely text and class columns."""
+    if upload.name.lower().endswith((".csv", ".tsv", ".txt")) and b'"' not in upload.content:
+        rows = list(_parted(decode(upload, None)[0])[1].values())
+        if rows and min(map(len, rows)) == 2 < max(map(len, rows)):  # The texts hold commas, and nothing quotes them.
+            return _class_and_text(rows), ("text", "class")
+    table = read_table(upload, ReadOptions())
+    text, label = _guess_columns(table, upload.name)
+    if (table[label].str.casefold() == label.casefold()).any() and not _names_texts(text):
+        # The class column is headed by one of its classes, so the first row is an example and no header.
+        table = read_table(upload, ReadOptions(header="no"))
+    return table, _guess_columns(table, upload.name)
+
+
+def _guess_columns(table: pd.DataFrame, name: str) -> tuple[str, str]:
+    """The text has the most to read. The class has a usual name, or else values that recur."""
+    if table.shape[1] < 2:
+        raise InputError(f"{name} has one column. Give it two: each text, and its class.")
+    filled = {str(column): cells[cells != ""] for column, cells in table.items()}
+    named = names.find(filled, "label")
+    letters = {column: cells.drop_duplicates().str.count(r"[^\d\s:./-]").sum() for column, cells in filled.items()}
+    text = max((column for column in filled if column != named), key=letters.__getitem__)
+    others = table.drop(columns=text)
+    fewest = min(others.columns, key=lambda column: (filled[column].nunique() < 2, filled[column].nunique()))
+    return text, named or next(iter(likely_class_columns(others)), fewest)
+
+
+def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
+    if text == label:
+        raise InputError("The text and the class are the same column. Choose another for one of them.")
+    texts = table[text].fillna("").astype(str).str.strip()
+    if texts.str.len().sum() > MOST_CHARACTERS:
+        raise InputError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Keep fewer rows.")
+    bags = [bag_of_words(each) for each in texts]
+    labels = read_classes(table[label]).labels.reset_index(drop=True)
+    labels = labels[[bool(bag) for bag in bags]].dropna()
+    where, sizes = f'the column "{label}" of {name}', labels.value_counts()
+    if len(sizes) < 2:
+        found = f"only {listed(list(sizes.index))}" if len(sizes) else "none"
+        raise InputError(f"A filter needs texts of two classes or more, and {where} has {found}.")
+    if len(sizes) * len(set().union(*bags)) > MOST_COUNTS:
+        raise InputError(f"There are {len(sizes):,} classes, too many, in {where}. Is it the right one?")
+    labels, doubt = _without_lone_classes(labels, where)
+    doubts = " ".join([*table.attrs.get("doubts", ()), doubt]).strip()
+    kept = [bags[row] for row in labels.index]
+    trained = train(kept, labels.tolist())
+    return OwnTexts(kept, labels.tolist(), trained, len(table) - len(kept), describe_classes(labels), doubts)
+
+
+def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:
+    """Beside classes that recur, one with a single text is more likely a header or a piece of some text."""
+    sizes = labels.value_counts()
+    lone = list(sizes.index[sizes == 1])
+    if len(lone) > max(3, len(labels) / 2):
+        raise InputError(
+            f"Most classes in {where} have a single text, such as {listed(lone[:3])}. Give every text its class at "
+            "the same end of its line, or choose the column that holds the classes."
+        )
+    if not lone:
+        return labels, ""
+    said = f"{listed(lone)} {'has' if len(lone) == 1 else 'each have'} a single text"
+    if len(sizes) - len(lone) < 2:
+        return labels, f"{said}. Check that the classes are those that you meant."
+    return labels[~labels.isin(lone)], f"Left out {counted(len(lone), 'row')}: {said}. A class needs a second one."

@@ -1,0 +1,197 @@
+"""A practice question for each step. The same seed always gives the same question, so a link can hand one out."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.table import either
+
+T = TypeVar("T")
+
+# Fixed, so that a link keeps its question when a step is added.
+_SEED_STRIDE = 9
+
+
+@dataclass(frozen=True)
+class Question:
+    """`answer` is a percentage, or else a whole number. `working` is the worked answer, a line at a time."""
+
+    text: str
+    answer: float
+    working: tuple[str, ...]
+    is_percentage: bool = True
+
+    def accepts(self, attempt: float) -> bool:
+        """A percentage is asked for to one decimal place."""
+        return abs(attempt - self.answer) <= (0.051 if self.is_percentage else 0)
+
+    def is_close(self, attempt: float) -> bool:
+        """As near as rounding along the way would leave it."""
+        return self.is_percentage and abs(attempt - self.answer) <= max(
+            0.15, 0.015 * min(self.answer, 100 - self.answer)
+        )
+
+    def is_off_by_percent_sign(self, attempt: float) -> bool:
+        return self.is_close(100 * attempt)
+
+
+class _Dice:
+    """Python promises the same numbers in every version for `random()` alone, and links must keep their question."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed).random
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[int(self._random() * len(options))]
+
+
+def question(step: int, seed: int) -> Question:
+    return _WRITERS[step - 1](_Dice(seed * _SEED_STRIDE + step))
+
+
+def _by_table(
+    text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str
+) -> Question:
+    table = either(names, prior, likelihood)
+    rows = zip(names, table.prior, likelihood, table.product, strict=True)
+    ours, theirs, evidence = (decimal(value) for value in (*table.product, table.evidence))
+    answer = table.product[0] / table.evidence
+    working = (
+        *first,
+        *(f"Prior × likelihood for {name}: {decimal(p)} × {decimal(q)} = {decimal(pq)}." for name, p, q, pq in rows),
+        f"Add them for the evidence: {ours} + {theirs} = {evidence}.",
+        f"Divide: {ours} ÷ {evidence} = **{percent(answer)}**.",
+    )
+    return Question(text, 100 * answer, working)
+
+
+def _buses(dice: _Dice) -> Question:
+    late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
+    late = late_bus + late_walk
+    return Question(
+        f"Of {bus} pupils who take the bus, {late_bus} are late. Of {walk} who walk, {late_walk} are late. "
+        "What is P(bus | late)?",
+        100 * late_bus / late,
+        (
+            f"“Given late” keeps only the late pupils: {late_bus} + {late_walk} = {late}.",
+            f"Of those, {late_bus} took the bus: {late_bus} ÷ {late} = **{percent(late_bus / late)}**.",
+            f"P(late | bus) is another question: {late_bus} ÷ {bus} = {percent(late_bus / bus)}.",
+        ),
+    )
+
+
+def _machines(dice: _Dice) -> Question:
+    old, faulty_old, faulty_new = dice.pick((0.1, 0.2, 0.3, 0.4)), dice.pick((0.1, 0.2, 0.3)), dice.pick((0.02, 0.05))
+    text = (
+        f"An old oven bakes {percent(old)} of a bakery's loaves and burns {percent(faulty_old)} of them. A new oven "
+        f"bakes the rest and burns {percent(faulty_new)}. What is the chance that a burnt loaf is from the old oven?"
+    )
+    return _by_table(text, ("the old oven", "the new oven"), old, (faulty_old, faulty_new))
+
+
+def _screening(dice: _Dice) -> Question:
+    ill, found, alarm = dice.pick((0.005, 0.01, 0.02, 0.05)), dice.pick((0.8, 0.9, 0.95)), dice.pick((0.02, 0.05, 0.1))
+    text = (
+        f"{percent(ill)} of people have a disease. A test is positive for {percent(found)} of the ill and "
+        f"{percent(alarm)} of the healthy. What is the chance that someone who tests positive is ill?"
+    )
+    return _by_table(text, ("ill", "healthy"), ill, (found, alarm))
+
+
+def _two_tests(dice: _Dice) -> Question:
+    against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
+    odds = ratio**2
+    return Question(
+        f"The odds that a patient is ill are 1 : {against}. Two independent tests are positive, and each has a "
+        f"likelihood ratio of {ratio}. What is now the chance that the patient is ill?",
+        100 * odds / (odds + against),
+        (
+            f"The first test multiplies the odds by {ratio}, giving {ratio} : {against}.",
+            f"So does the second, giving {odds} : {against}.",
+            f"As a chance: {odds} ÷ ({odds} + {against}) = **{percent(odds / (odds + against))}**.",
+        ),
+    )
+
+
+def _costs(dice: _Dice) -> Question:
+    miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
+    return Question(
+        f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
+        "repair?",
+        100 * alarm / (alarm + miss),
+        (
+            f"With a chance p of a fault, doing nothing costs {miss} × p on average, and repairing {alarm} × (1 − p).",
+            f"They are equal at p = {alarm} ÷ ({alarm} + {miss}) = **{percent(alarm / (alarm + miss))}**.",
+        ),
+    )
+
+
+def _bins(dice: _Dice) -> Question:
+    warm, in_warm, in_normal = dice.pick((20, 25, 40)), dice.pick(range(4, 11)), dice.pick(range(2, 13))
+    text = (
+        f"Of 100 days, {warm} were warm and {100 - warm} normal. The bin from 18 to 20 °C holds {in_warm} of the warm "
+        f"days and {in_normal} of the normal ones. What is P(warm | 19 °C)?"
+    )
+    first = f"The likelihoods are {in_warm} ÷ {warm} and {in_normal} ÷ {100 - warm}."
+    return _by_table(text, ("warm", "normal"), warm / 100, (in_warm / warm, in_normal / (100 - warm)), first)
+
+
+def _cells(dice: _Dice) -> Question:
+    bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
+    cells = bins**features
+    return Question(
+        f"A table has {features} features with {bins} bins each, and you have {clients} clients. At least how many "
+        "cells are empty?",
+        cells - clients,
+        (
+            f"There are {' × '.join([str(bins)] * features)} = {cells:,} cells.",
+            f"At best each client fills a new one: {cells:,} − {clients} = **{cells - clients:,}**.",
+        ),
+        is_percentage=False,
+    )
+
+
+def _words(dice: _Dice) -> Question:
+    against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
+    rest = against * agenda
+    return Question(
+        f"The prior odds of spam are 1 : {against}. “cash” is {cash} times as likely in spam as in real mail, and "
+        f"“agenda” {agenda} times as likely in real mail as in spam. What is P(spam) for the message “cash agenda”?",
+        100 * cash / (cash + rest),
+        (
+            f"“cash” multiplies the spam side by {cash}, giving {cash} : {against}.",
+            f"“agenda” multiplies the other side by {agenda}, giving {cash} : {rest}.",
+            f"As a chance: {cash} ÷ ({cash} + {rest}) = **{percent(cash / (cash + rest))}**.",
+        ),
+    )
+
+
+def _e_step(dice: _Dice) -> Question:
+    dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
+    text = (
+        f"A pet has {dog} votes for dog and {cat} for cat. From its weight, the classifier gives dog {predicted:g}. "
+        "After the E-step, what is the chance that it is a dog?"
+    )
+    first = f"The votes give π = {dog}/{dog + cat} for dog and {cat}/{dog + cat} for cat."
+    return _by_table(text, ("dog", "cat"), dog / (dog + cat), (predicted, 1 - predicted), first)
+
+
+def _share(dice: _Dice) -> Question:
+    prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
+    total = prior_yes + prior_no + yes + no
+    return Question(
+        f"Your prior has pseudo-counts of {prior_yes} for yes and {prior_no} for no. Then the votes come in: {yes} for "
+        f"yes and {no} for no. What share of people do you now expect to say yes?",
+        100 * (prior_yes + yes) / total,
+        (
+            f"Add the votes to the pseudo-counts: {prior_yes + yes} for yes and {prior_no + no} for no.",
+            f"Divide: {prior_yes + yes} ÷ {total} = **{percent((prior_yes + yes) / total)}**.",
+        ),
+    )
+
+
+_WRITERS: tuple[Callable[[_Dice], Question], ...] = (
+    _buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share,
+)  # fmt: skip

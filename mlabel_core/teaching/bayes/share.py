@@ -1,0 +1,50 @@
+"""A belief about the share of people who would say yes: the beta distribution, updated a vote at a time."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, betaincinv, betaln
+
+from mlabel_core.support.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Belief:
+    """`yes` and `no` are the prior's pseudo-counts plus the votes."""
+
+    yes: float
+    no: float
+
+    @classmethod
+    def prior(cls, share: float, votes: float) -> "Belief":
+        return cls(share * votes, (1 - share) * votes)
+
+    def after(self, votes: str) -> "Belief":
+        """`votes` has a "y" or an "n" for each."""
+        return Belief(self.yes + votes.count("y"), self.no + votes.count("n"))
+
+    @property
+    def mean(self) -> float:
+        return self.yes / (self.yes + self.no)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% credible interval."""
+        return float(betaincinv(self.yes, self.no, 0.025)), float(betaincinv(self.yes, self.no, 0.975))
+
+    @property
+    def chance_of_majority(self) -> float:
+        """That more than half would say yes."""
+        return float(betainc(self.no, self.yes, 0.5))
+
+    def density(self, shares: Floats) -> Floats:
+        logs = (self.yes - 1) * np.log(shares) + (self.no - 1) * np.log1p(-shares) - betaln(self.yes, self.no)
+        density: Floats = np.exp(logs)
+        return density
+
+
+def simulated_votes(true_share: float, first: int, number: int) -> str:
+    """The answers of people `first` onwards, in a queue that is the same for every learner."""
+    draw = random.Random(1).random
+    return "".join("y" if draw() < true_share else "n" for _ in range(first + number))[first:]

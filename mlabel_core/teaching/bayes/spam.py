@@ -1,0 +1,78 @@
+"""The shipped spam filter: word counts from the SpamAssassin public corpus, and its scores on held-out mail."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.paths import SAMPLE_DATA
+from mlabel_core.teaching.bayes.naive_bayes import WordFilter
+from mlabel_core.teaching.bayes.table import log_odds
+
+FILTER_FILE = SAMPLE_DATA / "spam" / "filter.json"
+FORMAT_VERSION = 1
+
+CLASSES = ("real mail", "spam")
+REAL, SPAM = range(2)
+SMOOTHINGS = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """A false positive is real mail that is taken for spam."""
+
+    real: int
+    spam: int
+    false_positives: int
+    missed_spam: int
+    undecided: int
+
+    @property
+    def messages(self) -> int:
+        return self.real + self.spam
+
+    @property
+    def accuracy(self) -> float:
+        return 1 - (self.false_positives + self.missed_spam) / self.messages
+
+
+@dataclass(frozen=True, eq=False)
+class SpamFilter:
+    """`held_out` gives, for each smoothing, the log odds of spam for the real mail and for the spam."""
+
+    words: WordFilter
+    held_out: Mapping[float, tuple[Floats, Floats]]
+
+    def mistakes(self, smoothing: float, threshold: float) -> Mistakes:
+        real, spam = self.held_out[smoothing]
+        return Mistakes(
+            real=len(real),
+            spam=len(spam),
+            false_positives=int(is_blocked(real, threshold).sum()),
+            missed_spam=int((~is_blocked(spam, threshold)).sum()),
+            undecided=int(np.isnan(real).sum() + np.isnan(spam).sum()),
+        )
+
+
+def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
+    """Mail goes to the spam folder if P(spam) is above the threshold. Without a verdict it is delivered."""
+    blocked: Bools = np.greater(spam_log_odds, log_odds(threshold, 1 - threshold))
+    return blocked
+
+
+@cache
+def spam_filter() -> SpamFilter:
+    stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
+    if stored["version"] != FORMAT_VERSION:
+        raise InputError(f"{FILTER_FILE} is from another version of mlabel. Install mlabel again.")
+    vocabulary = {word: row for row, word in enumerate(stored["counts"])}
+    words = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
+    held_out = {
+        float(smoothing): (np.array(real, dtype=float), np.array(spam, dtype=float))
+        for smoothing, (real, spam) in stored["held_out"].items()
+    }
+    return SpamFilter(words, held_out)

@@ -1,0 +1,94 @@
+"""Tables with one true class a row, on which the paper's experiments run."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading import table_features
+from mlabel_core.reading.columns import names
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.paths import SAMPLE_DATA
+from mlabel_core.support.wording import counted, listed
+from mlabel_core.teaching.experiments.class_column import (
+    describe_classes,
+    likely_class_columns,
+    named_class_column,
+    read_classes,
+)
+from mlabel_core.teaching.experiments.protocol import FOLDS
+
+LEAST_ROWS = 2 * FOLDS
+MOST_ROWS = 100_000
+MOST_CLASSES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`truth` has shape (items,) and holds class positions, read from the column named `label`."""
+
+    name: str
+    features: pd.DataFrame
+    truth: Ints
+    n_classes: int
+    notes: tuple[str, ...] = ()
+    label: str = "label"
+    is_paper_set: bool = False
+
+    def describe(self) -> str:
+        items, features = self.features.shape
+        return f"{counted(items, 'item')}, {self.n_classes} classes, {counted(features, 'feature')}"
+
+
+def paper_set(name: str) -> Labelled:
+    """One of PAPER_SETS."""
+    if name in ("iris", "wine"):
+        from sklearn import datasets
+
+        features, labels = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+    else:
+        features = pd.read_csv(SAMPLE_DATA / "paper" / f"{name.removesuffix('-leak')}.csv")
+        labels = features.pop("label")
+        if name == "glass":
+            del features["row"]
+    truth, classes = pd.factorize(labels, sort=True)
+    return Labelled(name, features.astype(float), truth, len(classes), is_paper_set=True)
+
+
+def own_labelled(table: pd.DataFrame, name: str, label: str | None = None) -> Labelled:
+    """A user's table, as `read_table` gives it. Rows without a class are left out."""
+    columns = list(table.columns)
+    column = (
+        named_class_column(table) if label is None else label if label in columns else names.spelled(columns, label)
+    )
+    if column is None:
+        example = "".join(f", such as {listed([likely])}," for likely in likely_class_columns(table)[:1])
+        raise InputError(
+            f'{name} has no column "{label or "label"}". Its columns are {listed(columns, most=12)}. '
+            f"Name the one that holds the class{example} with --label."
+        )
+    read = read_classes(table[column])
+    table, labels = table[read.labels.notna()].reset_index(drop=True), read.labels.dropna()
+    if not LEAST_ROWS <= len(table) <= MOST_ROWS:
+        raise InputError(
+            f'{name} has {counted(len(table), "row")} with a class in "{column}". '
+            f"Give a table with {LEAST_ROWS} to {MOST_ROWS:,} such rows."
+        )
+    truth, classes = pd.factorize(labels, sort=True)
+    if not 2 <= (n_classes := len(classes)) <= min(MOST_CLASSES, len(labels) // 2):
+        raise InputError(
+            f'Column "{column}" of {name} has {counted(n_classes, "different value")} in '
+            f"{len(labels):,} rows. Choose a column with 2 to {MOST_CLASSES} classes that recur."
+        )
+    notes = [f'The classes in "{column}" are {describe_classes(labels)}.', *read.notes]
+    features = table_features(table.drop(columns=column), name=name)
+    if features.columns.empty:
+        raise InputError(f'{name} has nothing to learn from beside "{column}". Add columns of features.')
+    if unused := [each for each in columns if each != column and each not in features.columns]:
+        notes.append(f"Not used as features: {listed(unused)}.")
+    if n_classes == 2:
+        notes.append(
+            "With two classes, one distractor makes both of them candidates. Naive and EM then have nothing to learn "
+            "from, and only the priors can help."
+        )
+    return Labelled(name, features, truth, n_classes, tuple(notes), column)

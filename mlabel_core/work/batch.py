@@ -1,0 +1,120 @@
+"""Adding a new batch of votes to work in progress."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading.options import Upload
+from mlabel_core.support.wording import counted, listed
+from mlabel_core.work.project import Project
+from mlabel_core.work.readings import new_classes
+from mlabel_core.work.spellings import positions_in
+from mlabel_core.work.workfile import is_work_file
+
+# These count over all the files. The summary says what the batch itself replaces.
+_REPEATS = ("changed-answers", "repeated-votes")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What a batch does to the work. `notes` are the reader's, less those that it gave before."""
+
+    summary: str
+    warnings: tuple[str, ...]
+    notes: tuple[Note, ...]
+
+
+def with_batch(project: Project, uploads: Sequence[Upload]) -> Project:
+    """The same work with these files read after its own. Files that it already holds are passed over."""
+    files = list(project.uploads)
+    # Where a file's name is its assessor, two files with the same content are two people who agree.
+    named = project.as_read.layout == "per-assessor"
+    for upload in uploads:
+        if is_work_file(upload.name, upload.content):
+            raise InputError(f'"{upload.name}" is saved work, not a batch of votes. Open it on the Data page.')
+        if not any(upload.content == old.content and (upload.name == old.name or not named) for old in files):
+            files.append(upload)
+    if len(files) == len(project.uploads):
+        raise InputError(f"This work already holds {listed([each.name for each in uploads])}. Choose a newer file.")
+    return project.reread(files, project.options)
+
+
+def difference(project: Project, grown: Project) -> Difference:
+    before, after = project.datasets, grown.datasets
+    votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
+    items = len(grown.as_read.items) - len(project.as_read.items)
+    summary = f"This batch has {counted(votes, 'new vote')} and {counted(items, 'new item')}."
+    if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):
+        summary += f" {counted(replaced, 'earlier answer')} will be replaced."
+    known = {note for data in before.values() for note in data.notes}
+    notes = dict.fromkeys(note for data in after.values() for note in data.notes if note not in known)
+    warnings = (*_new_in_reading(project, grown), *_warnings(project, grown))
+    return Difference(summary, warnings, tuple(_without_flags(note) for note in notes if note.code not in _REPEATS))
+
+
+def _without_flags(note: Note) -> Note:
+    return replace(note, message=re.sub(r" \(--[^()]*\)", "", note.message))
+
+
+def _replaced_answers(before: Dataset, after: Dataset) -> int:
+    """How many of an assessor's votes on an item are no longer among theirs."""
+    if before.assessors is None or after.assessors is None or before.votes.assessor is None:
+        return 0
+    choices = [_choice_names(data) for data in (before, after)]
+    old = [
+        positions_in(after.items, before.items)[before.votes.item],
+        positions_in(after.assessors, before.assessors)[before.votes.assessor],
+        positions_in(choices[1], choices[0])[before.votes.choice],
+    ]
+    new = pd.MultiIndex.from_arrays([after.votes.item, np.asarray(after.votes.assessor), after.votes.choice])
+    return int((~pd.MultiIndex.from_arrays(old).isin(new)).sum())
+
+
+def _choice_names(data: Dataset) -> Names:
+    return pd.Index([data.choice_name(choice) for choice in range(data.membership.shape[0])], dtype="str")
+
+
+def _new_in_reading(project: Project, grown: Project) -> Iterator[str]:
+    for name, added in new_classes(project.reading, grown.reading).items():
+        where = f" to {listed([name])}" if grown.has_several else ""
+        yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
+    kept = {grown.present_name(name) for name in project.datasets}
+    if asked := [name for name in grown.datasets if name not in kept]:
+        yield f"It adds {counted(len(asked), 'new question')}: {listed(asked)}."
+    if lost := [name for name in project.datasets if grown.present_name(name) is None]:
+        yield f"With it, the files would no longer be read as answering {listed(lost)}."
+    known = {doubt.code for doubt in project.doubts}
+    yield from (doubt.message for doubt in grown.doubts if doubt.code not in known)
+
+
+def _warnings(project: Project, grown: Project) -> Iterator[str]:
+    before, after = project.as_read, grown.as_read
+    if changed := _changed_items(before, after):
+        yield (
+            f"The content of {counted(len(changed), 'item')} has changed: {listed(changed)}. Old and new votes on an "
+            "id are pooled, so check that these are still the same items."
+        )
+    if decided := [item for item in changed if any(item in log.decisions for log in project.logs.values())]:
+        yield f"Your decisions on {listed(decided)} were made on the old content."
+    if lost := list(before.content.columns.difference(after.content.columns)):
+        yield f"The batch gives the same ids other content under {listed(lost)}, which would no longer be read."
+
+
+def _changed_items(before: Dataset, after: Dataset) -> list[str]:
+    """The ids that now have other content. A cell that was empty, or is now, is no change."""
+    positions = positions_in(after.items, before.items)
+    changed = np.zeros(len(positions), bool)
+    for name in before.content.columns.intersection(after.content.columns):
+        old, new = before.content[name], after.content[name].iloc[positions].set_axis(before.items)
+        if not old.dtype == new.dtype == float:
+            old, new = old.astype("str"), new.astype("str")
+        rows = np.flatnonzero(old.notna() & new.notna() & (old != new))
+        # A spreadsheet may have saved 1.0 as 1.
+        old, new = (pd.to_numeric(cells.iloc[rows], errors="coerce") for cells in (old, new))
+        changed[rows[old != new]] = True
+    return list(before.items[changed & (positions != UNKNOWN)])

@@ -1,0 +1,39 @@
+"""Features from the work's pictures. They become one of its files, so saved work opens without the model."""
+
+import os
+from dataclasses import replace
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading.attachments.pictures import with_embeddings
+from mlabel_core.reading.options import Upload
+from mlabel_core.reading.pictures.cache import Cache, cache_path
+from mlabel_core.reading.pictures.embedding import FILE_NAME, Embeddings, embed
+from mlabel_core.reading.pictures.model import open_model
+from mlabel_core.support.progress import Progress, silently
+from mlabel_core.work.project import Project
+from mlabel_core.work.store import saving_is_off
+
+
+def pictures_to_embed(project: Project) -> int:
+    """How many have no features yet. Those that are drawn from columns of pixels have them already."""
+    keys = {picture.key for picture in project.as_read.pictures.values() if len(picture.cells) < 2}
+    saved = (Embeddings.from_bytes(upload.content).keys for upload in project.uploads if upload.role == "embeddings")
+    return len(keys.difference(*saved))
+
+
+def embedded(
+    project: Project, folder: str | os.PathLike[str] | None = None, *, on_progress: Progress | None = None
+) -> Project:
+    """With features from every picture, by the model in `folder` or else the usual one."""
+    data, report = project.as_read, on_progress or silently
+    if not data.pictures:
+        raise InputError(f"{data.name} has no pictures to compute features from. Add them (--pictures ZIP|FOLDER).")
+    has_them = any(upload.role == "embeddings" for upload in project.uploads) and not pictures_to_embed(project)
+    if has_them and folder is None:
+        return project
+    cache = Cache(None if saving_is_off() else cache_path())
+    embeddings = embed(data.pictures.values(), open_model(folder, report), cache, report)
+    others = (upload for upload in project.uploads if upload.role != "embeddings")
+    uploads = (*others, Upload(FILE_NAME, embeddings.to_bytes(), "embeddings"))
+    reading = with_embeddings(project.reading, embeddings)
+    return project.with_reading_of(replace(project, uploads=uploads, reading=reading))

@@ -1,0 +1,266 @@
+"""Every table that mlabel writes, and the escaping that keeps a spreadsheet from running users' text."""
+
+import io
+import json
+import secrets
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv, parquet
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.inference.scoring import top_classes
+from mlabel_core.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from mlabel_core.inference.result import Result
+
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "jsonl": "JSON Lines"}
+SCORES = ("score", "score_low", "score_high")
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_EXCEL_DIGITS = 15
+_EXCEL_CELLS_IN_MEMORY = 500_000
+_BATCH_ROWS = 16_384
+_SQLITE = b"SQLite format 3\0"
+
+_FORMULA = r"^'*[=+\-@\t\r]"
+_PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+def labels_table(result: "Result") -> pd.DataFrame:
+    """A row per item: `item`, `label`, `confidence`, `tied`, any SCORES, then `p_<class>` for each class."""
+    data, probabilities = result.data, _with_exact_ties(result)
+    columns = {
+        "item": data.items,
+        "label": data.classes.take(result.label_positions),
+        "confidence": probabilities[np.arange(len(data.items)), result.label_positions],
+        "tied": result.is_tied.copy(),
+    }
+    if (scores := result.scores) is not None:
+        columns |= {name: scores[name].to_numpy(copy=True) for name in SCORES}
+    posteriors = {f"p_{name}": probabilities[:, position] for position, name in enumerate(data.classes)}
+    return pd.DataFrame(columns | posteriors, copy=False)
+
+
+def _with_exact_ties(result: "Result") -> Floats:
+    """A copy of the posteriors in which tied classes, which differ only by rounding, share their mean."""
+    probabilities = np.array(result.probabilities, dtype=float, order="F")
+    tied = probabilities[result.is_tied]
+    is_top = top_classes(tied)
+    probabilities[result.is_tied] = np.where(is_top, tied.mean(axis=1, where=is_top, keepdims=True), tied)
+    return probabilities
+
+
+def table_bytes(table: pd.DataFrame, format: str) -> bytes:
+    """The table as a file in one of FORMATS. The index is left out."""
+    stream = io.BytesIO()
+    _write(table, format, stream)
+    return stream.getvalue()
+
+
+def table_format(path: str | Path) -> str:
+    """The format that a path's suffix asks for. A path without one gets CSV."""
+    format = Path(path).suffix.lower().removeprefix(".") or "csv"
+    if format not in FORMATS:
+        raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
+    return format
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    format = table_format(path)
+    with _replacing(Path(path)) as stream:
+        _write(table, format, stream)
+
+
+def write_atomically(path: str | Path, content: bytes) -> None:
+    with _replacing(Path(path)) as stream:
+        stream.write(content)
+
+
+def check_fits_excel(table: pd.DataFrame) -> None:
+    rows, columns = table.shape
+    if rows >= EXCEL_ROWS or columns > EXCEL_COLUMNS:
+        raise InputError(
+            f"This table has {rows:,} rows and {columns:,} columns, and an Excel sheet holds {EXCEL_ROWS - 1:,} and "
+            f"{EXCEL_COLUMNS:,}. Choose CSV or Parquet."
+        )
+    for name, column in table.items():
+        if column.dtype.kind not in "biuf" and (column.astype("str").str.len() > EXCEL_CHARACTERS).any():
+            raise InputError(
+                f'Column "{name}" has a cell longer than the {EXCEL_CHARACTERS:,} characters that Excel holds. '
+                "Choose CSV or Parquet."
+            )
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yields a stream whose content takes the file's place only once it is whole."""
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device must be written to, not replaced.
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()
+        if _is_database(target):
+            raise InputError(f'"{path}" is a database, such as the store of saved work. Choose another name.')
+        with _temporary(target.with_name(f".mlabel-{secrets.token_hex(6)}.part")) as draft:
+            with draft.open("wb") as stream:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield stream
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f'Cannot write "{path}": {error.strerror or error}. Choose another place.') from error
+
+
+def _is_database(path: Path) -> bool:
+    with suppress(FileNotFoundError, PermissionError), path.open("rb") as stream:
+        return stream.read(len(_SQLITE)) == _SQLITE
+    return False
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[Path]:
+    """Removes the file afterwards, and also before a signal ends the process, which would skip `finally`."""
+
+    def end(number: int, _: object) -> None:
+        path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [each for each in endings if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in unhandled:
+        signal.signal(each, end)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+        for each in unhandled:
+            signal.signal(each, signal.SIG_DFL)
+
+
+def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
+    if format == "xlsx":
+        check_fits_excel(table)
+    _WRITERS[format](_to_arrow(table), stream)
+
+
+def _to_arrow(table: pd.DataFrame) -> pa.Table:
+    """Numbers and booleans keep their type, and all else becomes text."""
+    columns = [
+        pa.array(column if column.dtype.kind in "biuf" else column.astype("str"), from_pandas=True)
+        for _, column in table.items()
+    ]
+    return pa.table(columns, names=[str(name) for name in table.columns])
+
+
+def _is_text(column: pa.Array) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def _has_infinity(column: pa.Array) -> bool:
+    return bool(pa.types.is_floating(column.type) and compute.any(compute.is_inf(column)).as_py())
+
+
+def _csv_cells(column: pa.Array) -> pa.Array:
+    if not (_is_text(column) or _has_infinity(column)):
+        return column
+    text = column.cast(pa.large_string())
+    risky = compute.match_substring_regex(text, _FORMULA)
+    if not compute.any(risky).as_py():
+        return text
+    risky = compute.and_not(risky, compute.match_substring_regex(text, _PLAIN_NUMBER))
+    return compute.if_else(risky, compute.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _needs_quotes(column: pa.Array) -> bool:
+    # Semicolons and tabs count, since some spreadsheets split on them and would start a new cell there.
+    return _is_text(column) and bool(compute.any(compute.match_substring_regex(column, r'[,;"\t\r\n]')).as_py())
+
+
+def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
+    names = _csv_cells(pa.array(table.column_names, pa.string()))
+    columns = [_csv_cells(column) for column in table.columns]
+    options = csv.WriteOptions(
+        batch_size=_BATCH_ROWS,
+        quoting_header="needed" if _needs_quotes(names) else "none",
+        quoting_style="needed" if any(map(_needs_quotes, columns)) else "none",
+    )
+    csv.write_csv(pa.table(columns, names=names.to_pylist()), stream, options)
+
+
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _json_cells(column: pa.Array) -> pa.Array:
+    if _is_text(column):
+        return pa.array(map(_json, column.to_pylist()), pa.string())
+    if _has_infinity(column):
+        column = compute.if_else(compute.is_inf(column), None, column)
+    return column.cast(pa.string()).fill_null("null")
+
+
+def _write_jsonl(table: pa.Table, stream: IO[bytes]) -> None:
+    # pandas would round to 15 decimal places, and a dictionary per row takes many times as long.
+    keys = [f"{', ' if position else '{'}{_json(name)}: " for position, name in enumerate(table.column_names)]
+    for batch in table.to_batches(_BATCH_ROWS):
+        parts = [part for key, column in zip(keys, batch.columns, strict=True) for part in (key, _json_cells(column))]
+        stream.write("".join(compute.binary_join_element_wise(*parts, "}\n", "").to_pylist()).encode())
+
+
+def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        # Zipped in memory: an archive left open on a full disk would fail again when it is collected.
+        stream.write(_workbook(table))
+    except FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _workbook(table: pa.Table) -> bytes:
+    import xlsxwriter
+
+    stream = io.BytesIO()
+    small = table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
+    with xlsxwriter.Workbook(stream, {"in_memory" if small else "constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(_rows(table)):
+            for position, cell in enumerate(cells):
+                if isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
+                    # XlsxWriter would take this for its own markup, unless it comes in pieces.
+                    sheet.write_rich_string(row, position, cell[0], cell[1], cell[2:])
+                elif isinstance(cell, str) or _too_long_for_excel(cell):
+                    sheet.write_string(row, position, str(cell))
+                else:
+                    sheet.write(row, position, cell)
+    return stream.getvalue()
+
+
+def _too_long_for_excel(cell: object) -> bool:
+    return abs(cell) >= 10**_EXCEL_DIGITS if isinstance(cell, int) else cell in (np.inf, -np.inf)
+
+
+def _rows(table: pa.Table) -> Iterator[tuple[object, ...]]:
+    yield tuple(table.column_names)
+    for batch in table.to_batches(_BATCH_ROWS):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+_WRITERS: dict[str, Callable[[pa.Table, IO[bytes]], None]] = {
+    "csv": _write_csv,
+    "xlsx": _write_xlsx,
+    "parquet": parquet.write_table,
+    "jsonl": _write_jsonl,
+}

@@ -1,0 +1,178 @@
+"""The one way in for files, whether they hold votes or saved work."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading import read_all
+from mlabel_core.reading.attachments.collecting import pictures_upload
+from mlabel_core.reading.options import FileRole, ReadOptions, Upload
+from mlabel_core.reading.result import Reading
+from mlabel_core.reading.sources import by_role, upload_from
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, listed
+from mlabel_core.work.embedding import embedded
+from mlabel_core.work.export import table_bytes
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.readings import READING_CHANGED, remarked
+from mlabel_core.work.record import restore
+from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, unpack
+
+
+def read(
+    *votes: Any,
+    items: Any = None,
+    gold: Any = None,
+    hierarchy: Any = None,
+    assessors: Any = None,
+    pictures: Any = None,
+    embed: bool | str | os.PathLike[str] = False,
+    on_progress: Progress | None = None,
+    **options: Any,
+) -> Dataset:
+    """Reads one question's votes, or work downloaded from the dashboard, from paths, file objects or DataFrames.
+
+    Several sources are one upload. `items` joins features or text by item id, `gold` known true classes, `hierarchy`
+    a parent-child table and `assessors` facts about them. `options` are the fields of `ReadOptions`, such as `layout`
+    and `question`.
+
+    `pictures` is a zip or a folder of the items' pictures. `embed=True` computes features from them, with a model that
+    it downloads the first time; `embed=FOLDER` takes the model from there.
+
+    Saved work keeps its reading, exclusions, groups and judges, and its decisions become trusted gold. Other sources
+    given with it are added to it, and options replace its own.
+
+    Warns:
+        ReadingWarning: for each doubt about the reading, and if the files hold other questions too.
+
+    Raises:
+        InputError: naming the file, the place and the remedy.
+    """
+    beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
+    reading = read_chosen(*votes, **beside, embed=embed, on_progress=on_progress, **options)
+    data = reading.one()
+    reading.warn(one=True)
+    return data
+
+
+def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
+    """A Dataset for each question in the files, by its name, all over the same items. Takes the arguments of `read`."""
+    reading = read_chosen(*votes, **options)
+    reading.warn()
+    return dict(reading.questions)
+
+
+def read_project(
+    *votes: Any,
+    items: Any = None,
+    gold: Any = None,
+    hierarchy: Any = None,
+    assessors: Any = None,
+    pictures: Any = None,
+    embed: bool | str | os.PathLike[str] = False,
+    on_progress: Progress | None = None,
+    **options: Any,
+) -> Project:
+    """Every question, with all that saved work holds and every decision in its `data`. It gives no warning."""
+    sources = by_role(votes, items, gold, hierarchy, assessors, pictures)
+    if not any(role == "votes" and _is_work(source) for role, source in sources):
+        beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
+        reading = read_all(*votes, **beside, on_progress=on_progress, **options)
+        project = Project.of(reading, (), ReadOptions.from_json(options), None)
+    else:
+        uploads = [_upload(source, role) for role, source in sources]
+        project = _as_decided(_open_saved(uploads, options, on_progress))
+    return embedded(project, None if embed is True else embed, on_progress=on_progress) if embed else project
+
+
+def _as_decided(project: Project) -> Project:
+    noted = {
+        name: replace(each.as_read, notes=(*each.as_read.notes, *_notes(each)))
+        for name, each in project.by_question.items()
+    }
+    return replace(project, reading=replace(project.reading, questions=noted)).plus(Entry("refit"))
+
+
+def open_project(
+    uploads: Sequence[Upload], options: ReadOptions, *, name: str | None = None, on_progress: Progress | None = None
+) -> Project:
+    """New work on these files, or the saved work among them, which has its own options and name."""
+    if any(is_work_file(upload.name, upload.content) for upload in uploads):
+        return _open_saved(uploads, {}, on_progress)
+    return Project.read(uploads, options, name=name, on_progress=on_progress)
+
+
+def read_chosen(*votes: Any, **options: Any) -> Reading:
+    """The reading, with the exclusions, groups and decisions of any saved work in each question's Dataset."""
+    project = read_project(*votes, **options)
+    return replace(project.reading, questions={name: each.data for name, each in project.by_question.items()})
+
+
+def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progress: Progress | None) -> Project:
+    """The one work file's project, with the other files added to it and `options` in place of its own."""
+    saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
+    if len(saved) > 1:
+        raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
+    project = restore(unpack(saved[0]), on_progress=on_progress)
+    added = [upload for upload in uploads if upload not in (*saved, *project.uploads)]
+    wanted = ReadOptions.from_json({**project.options.to_json(), **options})
+    if not added and wanted == project.options:
+        return project
+    # Another reading has its own doubts, but does not settle this one.
+    changed = tuple(each for each in project.doubts if each.code == READING_CHANGED and each.code not in wanted.accept)
+    if wanted.strict and changed:
+        raise InputError(f"{changed[0].message} If it is right, say so (--accept {READING_CHANGED}).")
+    project = project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
+    return replace(project, reading=remarked(project.reading, doubts=changed))
+
+
+def _is_work(source: Any) -> bool:
+    """Peeks only where that consumes nothing. A source that cannot be read is left for the reader to explain."""
+    if isinstance(source, pd.DataFrame):
+        return False
+    is_path = isinstance(source, str | os.PathLike)
+    head = b""
+    with suppress(OSError, ValueError):
+        if is_path and Path(source).expanduser().is_file():
+            with Path(source).expanduser().open("rb") as stream:
+                head = stream.read(HEAD_BYTES)
+        elif hasattr(source, "seekable") and source.seekable():
+            start = source.tell()
+            if isinstance(source.read(0), bytes):
+                head = source.read(HEAD_BYTES)
+                source.seek(start)
+    return is_work_file(str(source if is_path else getattr(source, "name", "")), head)
+
+
+def _upload(source: Any, role: FileRole) -> Upload:
+    if isinstance(source, pd.DataFrame):
+        table = source.reset_index() if any(source.index.names) else source
+        return Upload(f"{role}.parquet", table_bytes(table, "parquet"), role)
+    return pictures_upload(source) if role == "pictures" else upload_from(source, role)
+
+
+def _notes(project: Project) -> list[Note]:
+    pinned, labelled = len(project.locate(project.log.labels)[0]), len(project.log.labels)
+    unusable = len(project.log.decisions) - labelled
+    summary = f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold"
+    if excluded := project.present_excluded:
+        summary += f" and {counted(len(excluded), 'assessor')} excluded"
+    notes = [Note("saved-work", f"{summary}.")]
+    if orphaned := sum(len(log.labels) for name, log in project.orphans.items() if name not in project.reading.offered):
+        left_out = f"Left out {counted(orphaned, 'decision')} whose question is not in this reading."
+        notes.append(Note("decisions-left-out", left_out))
+    if pinned < labelled:
+        left_out = f"Left out {counted(labelled - pinned, 'decision')} whose item or class is not in this reading."
+        notes.append(Note("decisions-left-out", left_out))
+    if unusable:
+        kept = f"Kept {counted(unusable, 'item')} marked unusable. A file of labels leaves such labels empty."
+        notes.append(Note("unusable-items", kept))
+    return notes

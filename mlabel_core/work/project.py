@@ -1,0 +1,404 @@
+"""An upload with all that the user has chosen and decided about it."""
+
+import secrets
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
+from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.scales import numeric_order, scale_for
+from mlabel_core.inference.settings import Settings
+from mlabel_core.reading import read_files
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.result import Reading
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.memo import Memo, cached_property, kept_with
+from mlabel_core.support.progress import Progress
+from mlabel_core.work.log import Entry, Log
+from mlabel_core.work.readings import Outline, moved_questions, named, new_classes, outline_of
+from mlabel_core.work.spellings import parted_from, positions_in, respelled
+
+Setting: TypeAlias = str | float | int | bool
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has chosen for one question.
+
+    Attributes:
+        settings: the fields of `Settings` that the user has set.
+        level, order: the level of measurement, and the classes from lowest to highest if the user has said.
+        added: the classes that came with later files, the earliest first.
+    """
+
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    level: str = "nominal"
+    order: tuple[str, ...] | None = None
+    added: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """The whole work, seen at one `question`: its datasets, `settings`, `level`, `order` and `log` are that one's.
+
+    It is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects where they can.
+
+    Attributes:
+        reading: what `uploads` and `options` read as.
+        outline: what they read as when the user last had them read, by which a changed reader is noticed.
+        sample: the slug of the sample whose files these are.
+        choices: by the name that their question had when they were made, as the labels in `history` are.
+        moved: the later name of each question that a new reading renamed.
+        history: the entries of every question.
+        extras: other choices for the whole work, as JSON values by name. A new name needs no new format.
+        seed: fixes the order in which the audit draws items.
+    """
+
+    uploads: tuple[Upload, ...]
+    options: ReadOptions
+    reading: Reading
+    outline: Outline
+    name: str
+    question: str
+    sample: str | None = None
+    excluded: frozenset[str] = frozenset()
+    groups: Mapping[str, str] = field(default_factory=dict)
+    judges: frozenset[str] = frozenset()
+    choices: Mapping[str, Choices] = field(default_factory=dict)
+    moved: Mapping[str, str] = field(default_factory=dict)
+    history: Log = field(default_factory=Log)
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = field(default_factory=lambda: secrets.randbits(32))
+    _views: Memo = field(default_factory=Memo, repr=False)
+
+    @classmethod
+    def read(
+        cls,
+        uploads: Sequence[Upload],
+        options: ReadOptions,
+        *,
+        name: str | None = None,
+        on_progress: Progress | None = None,
+    ) -> "Project":
+        return cls.of(read_files(uploads, options, on_progress=on_progress), uploads, options, name)
+
+    @classmethod
+    def of(cls, reading: Reading, uploads: Sequence[Upload], options: ReadOptions, name: str | None) -> "Project":
+        """New work, at the reading's default question or else its first."""
+        reading = named(reading, name) if name else reading
+        question = reading.default or next(iter(reading.questions))
+        return cls(tuple(uploads), options, reading, outline_of(reading), reading.first.name, question)
+
+    def reread(
+        self, uploads: Sequence[Upload], options: ReadOptions, *, on_progress: Progress | None = None
+    ) -> "Project":
+        """The same work on other files, or on another reading of them."""
+        reading = read_files(uploads, options, settled=self.reading.settled, on_progress=on_progress)
+        return self.with_reading_of(Project.of(reading, uploads, options, self.name))
+
+    def with_reading_of(self, other: "Project") -> "Project":
+        reread = replace(
+            self,
+            uploads=other.uploads,
+            options=other.options,
+            reading=other.reading,
+            outline=other.outline,
+            question=self.question if self.question in other.datasets else other.question,
+            sample=self.sample if other.uploads == self.uploads else None,
+            moved={**self.moved, **moved_questions(self.reading, other.reading)},
+            _views=Memo(),
+        ).respelled()
+        if other.uploads[: len(self.uploads)] == self.uploads != other.uploads and other.options == self.options:
+            for name, added in new_classes(self.reading, other.reading).items():
+                reread = reread.on(name).choosing(added=(*reread.on(name)._chosen.added, *added)).on(reread.question)
+        return reread
+
+    def respelled(self) -> "Project":
+        """With the assessors that it names spelled as the present reading spells them."""
+        names = self.excluded | self.judges | self.groups.keys()
+        now: dict[str, str] = {}
+        for data in self.datasets.values() if names else ():
+            now |= {} if data.assessors is None else respelled(data.assessors, names)
+        return replace(
+            self,
+            excluded=frozenset(now.get(name, name) for name in self.excluded),
+            judges=frozenset(now.get(name, name) for name in self.judges),
+            groups={now.get(name, name): group for name, group in self.groups.items()},
+        )
+
+    @property
+    def present_excluded(self) -> set[str]:
+        """Those of `excluded` who have a vote in the present reading."""
+        everyone = (data.assessors for data in self.datasets.values() if self.excluded and data.assessors is not None)
+        return {name for assessors in everyone for name in self.excluded if name in assessors}
+
+    # The questions
+
+    @property
+    def datasets(self) -> Mapping[str, Dataset]:
+        return self.reading.questions
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.datasets) > 1
+
+    @property
+    def primary(self) -> str | None:
+        """The question to use where only one can be; None if the user must say."""
+        return self.reading.default
+
+    @property
+    def ticked(self) -> Mapping[str, Mapping[str, str]]:
+        """For each tick-all-that-apply question, the yes/no question that each of its classes became."""
+        return self.reading.ticked
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return self.reading.doubts
+
+    def on(self, question: str) -> "Project":
+        return self if question == self.question else replace(self, question=question)
+
+    @property
+    def by_question(self) -> dict[str, "Project"]:
+        return {name: self.on(name) for name in self.datasets}
+
+    def find_question(self, typed: str) -> str | None:
+        """The question of this name, as a user might type it."""
+        position = positions_in(pd.Index(list(self.datasets), dtype="str"), [typed])[0]
+        return None if position == UNKNOWN else list(self.datasets)[position]
+
+    def present_name(self, question: str) -> str | None:
+        """What this reading calls the question that had this name; None if it has no such question."""
+        for _ in range(len(self.moved) + 1):
+            if question in self.datasets:
+                return question
+            question = self.moved.get(question, question)
+        return None
+
+    # What is chosen and decided for this question
+
+    @cached_property
+    def _chosen(self) -> Choices:
+        earlier = (chosen for name, chosen in self.choices.items() if self.present_name(name) == self.question)
+        return self.choices.get(self.question) or next(earlier, Choices())
+
+    @property
+    def settings(self) -> Mapping[str, Setting]:
+        return self._chosen.settings
+
+    @property
+    def level(self) -> str:
+        return self._chosen.level
+
+    @property
+    def order(self) -> tuple[str, ...] | None:
+        return self._chosen.order
+
+    def choosing(self, **changes: Any) -> "Project":
+        """With these fields of `Choices` replaced for this question."""
+        chosen = replace(self._chosen, **changes)
+        return self if chosen == self._chosen else replace(self, choices={**self.choices, self.question: chosen})
+
+    @property
+    def scale(self) -> tuple[str, list[str] | None]:
+        """The level and the order to measure at. A level waits for an order, which numbers have of themselves."""
+        if self.level == "nominal":
+            return "nominal", None
+        order = numeric_order(self.as_read.classes) if self.order is None else self._order_as_now(self.order)
+        return (self.level, order) if len(order) > 1 else ("nominal", None)
+
+    def _order_as_now(self, order: Sequence[str]) -> list[str]:
+        """In the present names. Steps that nobody chose stay, unless the order names none of some class."""
+        classes, positions = self.as_read.classes, self.class_positions(order)
+        if len(set(positions) - {UNKNOWN}) < len(classes):
+            return self.present_order or []
+        steps = zip(order, positions, strict=True)
+        return list(dict.fromkeys(step if at == UNKNOWN else str(classes[at]) for step, at in steps))
+
+    @property
+    def likely_scale(self) -> list[str]:
+        """The classes from lowest to highest, if they look like a scale and are not yet treated as one."""
+        if self.level != "nominal" or len(self.as_read.classes) < 3:
+            return []
+        data = self.undecided
+        steps = kept_with(data, "scale", lambda: likely_scale(data.classes, Tally.of_votes(data.single_votes, data)))
+        return [] if steps is None else [str(step) for step in data.classes[steps]]
+
+    def fit_settings(self, **flags: Any) -> Settings:
+        """This question's settings and scale, with `flags` laid over them.
+
+        Like alpha, the fit stays nominal at a level that the classes cannot have, such as ratio for words.
+        """
+        (level, order), data = self.scale, self.undecided
+        try:
+            if level != "nominal":
+                scale_for(data.classes, np.flatnonzero(data.counts.any(axis=0)), level, order)
+        except InputError:
+            level, order = "nominal", None
+        chosen: dict[str, Any] = {**self.settings, "level": level, "order": order, **flags}
+        return Settings(**chosen)
+
+    @property
+    def merges(self) -> tuple[Mapping[str, str], tuple[str, ...]]:
+        """This question's new names for classes, and its values that mean no vote."""
+        own = self.options.per_question.get(self.question, {})
+        return {**self.options.rename, **own.get("rename", {})}, (*self.options.no_vote, *own.get("no_vote", ()))
+
+    def options_with(self, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
+        """The reading options, with these as this question's `merges`."""
+        if len(self.reading.offered) < 2 and not self.has_several:
+            return replace(self.options, rename=dict(rename), no_vote=tuple(no_vote), per_question={})
+        # What all questions shared becomes each one's own, so that it can be undone for this one alone.
+        merges = {name: self.on(name).merges for name in (*self.reading.offered, *self.datasets)}
+        merges[self.question] = rename, tuple(no_vote)
+        own = {name: {"rename": dict(new), "no_vote": list(no)} for name, (new, no) in merges.items() if new or no}
+        return replace(self.options, rename={}, no_vote=(), per_question=own)
+
+    def plus(self, *entries: Entry) -> "Project":
+        """With these entries too. A label that names no question answers this one."""
+        placed = (
+            replace(entry, question=self.question) if entry.action == "label" and not entry.question else entry
+            for entry in entries
+        )
+        return replace(self, history=self.history.plus(*placed))
+
+    @property
+    def log(self) -> Log:
+        """This question's standing entries, with their items spelled as the present reading spells them."""
+        return self._logs[self.question]
+
+    @property
+    def logs(self) -> dict[str, Log]:
+        return {name: self._logs[name] for name in self.datasets}
+
+    @property
+    def orphans(self) -> dict[str, Log]:
+        """The labels of each question that the present reading lacks."""
+        return {name: log for name, log in self._logs.items() if name not in self.datasets}
+
+    @property
+    def _logs(self) -> dict[str, Log]:
+        return self._views.get("logs", (self.history, self.moved, self.reading), self._split_history)
+
+    def _split_history(self) -> dict[str, Log]:
+        standing = self.history.standing
+        items, ids = self.as_read.items, {entry.item for entry in standing if entry.item}
+        now = respelled(items, ids) | parted_from(items, ids, self.datasets)
+        asked = {(entry.question, entry.value) for entry in standing if entry.action == "label"}
+        names = {(name, label): self.present_name(name) or self._home_of(name, label) for name, label in asked}
+        entries: dict[str, list[Entry]] = {name: [] for name in self.datasets}
+        for entry in standing:
+            present = replace(entry, item=now[entry.item]) if entry.item in now else entry
+            for name in [names[entry.question, entry.value]] if entry.action == "label" else self.datasets:
+                entries.setdefault(name, []).append(present)
+        return {name: Log(tuple(own)) for name, own in entries.items()}
+
+    def _home_of(self, question: str, label: str) -> str:
+        """For a label whose question is gone. One from when several were read as one goes where only its class is."""
+        if question or question in self.moved:
+            return self.moved.get(question, question)
+        homes = [name for name, each in self.by_question.items() if each.class_positions([label])[0] != UNKNOWN]
+        return homes[0] if len(homes) == 1 else question
+
+    @property
+    def skipped(self) -> list[str]:
+        """The items that were put off, whatever was decided on them, the longest ago first."""
+        return Log(tuple(entry for entry in self.log.entries if entry.action == "skip")).skipped
+
+    @property
+    def awaiting_refit(self) -> int:
+        """How many decisions, on any question, are not yet in the fit."""
+        return sum(log.awaiting_refit for log in self.logs.values())
+
+    # This question's votes, with more and more of the user's choices
+
+    @property
+    def as_read(self) -> Dataset:
+        return self.datasets[self.question]
+
+    @property
+    def all_data(self) -> Dataset:
+        """Every vote, with the assessors' groups and which of them are judges."""
+        data = self.as_read
+        if not self.groups and self.judges == data.judges:
+            return data
+        groups: dict[Hashable, str] = dict(self.groups.items())
+        key = data, groups, self.judges
+        return self._views.get(f"all/{self.question}", key, lambda: replace(data, groups=groups, judges=self.judges))
+
+    @property
+    def undecided(self) -> Dataset:
+        """Less the excluded assessors, and knowing nothing of the reviewer's decisions."""
+        data = self.all_data
+        return self._views.get(f"undecided/{self.question}", (data, self.excluded), lambda: data.without(self.excluded))
+
+    @property
+    def data(self) -> Dataset:
+        """Less the excluded assessors, with the decisions made before the last refit as trusted gold."""
+        applied = self.log.applied
+        key = self.undecided, applied, applied.keys() & self.log.audit
+        return self._views.get(f"data/{self.question}", key, lambda: self.pinned(applied))
+
+    def pinned(self, labels: Mapping[str, str]) -> Dataset:
+        data = self.undecided
+        items, classes = self.locate(labels)
+        if not len(items):
+            return data
+        trusted = np.full(len(data.items), UNKNOWN)
+        trusted[items] = classes
+        audited = self._marked(self.log.audit) & (trusted != UNKNOWN)
+        return replace(data, trusted=trusted, audited=audited if audited.any() else None)
+
+    # Names as positions
+
+    def unusable(self) -> Bools:
+        """Shape (items,): which items the reviewer has marked so."""
+        return self._marked(self.log.decisions.keys() - self.log.labels.keys())
+
+    def _marked(self, items: Iterable[str]) -> Bools:
+        positions = self.item_positions(items)
+        marked = np.zeros(len(self.as_read.items), bool)
+        marked[positions[positions != UNKNOWN]] = True
+        return marked
+
+    def item_positions(self, items: Iterable[str]) -> Ints:
+        """Each id's position among the items, or UNKNOWN if the present reading has no such item."""
+        return positions_in(self.as_read.items, items)
+
+    def class_positions(self, classes: Iterable[str]) -> Ints:
+        """Likewise for classes, which are also found after they were renamed."""
+        return positions_in(self.as_read.classes, classes, self.merges[0])
+
+    def locate(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
+        """The positions of these items and of their classes, leaving out those that the present reading lacks."""
+        items, classes = self.item_positions(labels), self.class_positions(labels.values())
+        known = (items != UNKNOWN) & (classes != UNKNOWN)
+        return items[known], classes[known]
+
+    @property
+    def present_order(self) -> list[str] | None:
+        """`order` in the names of the present reading, less the classes that it lacks."""
+        if self.order is None:
+            return None
+        positions = dict.fromkeys(self.class_positions(self.order))
+        return [str(self.as_read.classes[position]) for position in positions if position != UNKNOWN]
+
+    @property
+    def class_order(self) -> list[int]:
+        """Class positions as pages list them: at an ordered level, in the user's order."""
+        scale = self.class_positions(self.order if self.order and self.level != "nominal" else ())
+        return self.as_read.order_with(scale[scale != UNKNOWN])
+
+    @property
+    def added_classes(self) -> list[int]:
+        """The positions of the classes that came with later files, less those in the user's order."""
+        placed = self.class_positions(self.order if self.order and self.level != "nominal" else ())
+        added = dict.fromkeys(self.class_positions(self._chosen.added).tolist())
+        return [position for position in added if position != UNKNOWN and position not in placed]

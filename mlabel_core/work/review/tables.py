@@ -1,0 +1,100 @@
+"""The tables that a review ends in: the labels to export, the decisions, and what those changed."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.inference.result import Result
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.labels import final_labels
+from mlabel_core.work.review.ordering import decided
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A line of the list of decisions. `entries` are those to take back with it, the latest last; none for a note."""
+
+    item: str
+    question: str
+    entries: tuple[Entry, ...] = ()
+
+
+def exported_labels(project: Project, result: Result) -> pd.DataFrame:
+    """What Review exports of one question: the user's own columns, the final labels and the method."""
+    return with_content(final_labels(project, result).assign(method=result.method), result.data)
+
+
+def with_content(table: pd.DataFrame, data: Dataset, items: Ints | None = None) -> pd.DataFrame:
+    """With the user's own columns after `item`. The table's rows are these `items`, or all."""
+    content = (data.content if items is None else data.content.iloc[items]).reset_index(drop=True)
+    own = content.set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
+    return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
+
+
+def confident(table: pd.DataFrame, cut_off: float) -> Bools:
+    """Which rows of `final_labels` a confidence cut-off keeps. At 0 it keeps all, even the unusable."""
+    # Rounded, so that four votes in five pass a cut-off of 0.8.
+    return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
+
+
+def listed_decisions(project: Project) -> list[Listed]:
+    """Every question's decisions, the latest first, and then the items that have only a note."""
+    lines: dict[tuple[str, str], list[Entry]] = {}
+    for name, log in (project.logs | project.orphans).items():
+        for entry in log.decisions_on(log.decisions):
+            latest = log.decisions[entry.item]
+            # An unusable mark holds for every question, so beside several it has a line of its own.
+            if not project.has_several or entry.action == latest.action:
+                line = lines.setdefault((entry.item, name if latest.action == "label" else ""), [])
+                line += [] if entry in line else [entry]
+    place = {entry.id: number for number, entry in enumerate(project.history.entries)}
+    made = [Listed(item, question, tuple(entries)) for (item, question), entries in lines.items()]
+    has_line = {line.item for line in made}
+    noted = [Listed(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
+    return sorted(made, key=lambda line: -place[line.entries[-1].id]) + noted
+
+
+def decisions_table(project: Project, lines: Iterable[Listed]) -> pd.DataFrame:
+    rows = [(line.item, line.question, *_outcome(line), project.log.notes.get(line.item, "")) for line in lines]
+    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "note"])
+    return table if project.has_several or project.orphans else table.drop(columns="question")
+
+
+def _outcome(line: Listed) -> tuple[str, str]:
+    if not line.entries:
+        return "", ""
+    latest = line.entries[-1]
+    return latest.value or "(unusable)", "audit" if latest.audit else "queue"
+
+
+def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
+    """The undecided items whose label differs from `before`, that of the same fit without the decisions."""
+    data = result.data
+    changed = np.flatnonzero((result.label_positions != before) & ~decided(project))
+    columns = {"was": data.classes[before[changed]], "is now": data.classes[result.label_positions[changed]]}
+    return pd.DataFrame({"item": data.items[changed], **columns})
+
+
+def count_stranded(project: Project) -> int:
+    """How many decisions on this question name an item or a class that the present reading lacks."""
+    return len(project.log.decisions) - int(decided(project).sum())
+
+
+def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
+    """The user's column names, with `input_` before those that could be taken for ours, even in another case."""
+    names = list(names)
+    reserved = {name.casefold() for name in ours}
+    taken = reserved | {name.casefold() for name in names}
+    renamed = []
+    for name in names:
+        if name.casefold() in reserved or name.startswith("p_"):
+            while name.casefold() in taken:
+                name = f"input_{name}"
+            taken.add(name.casefold())
+        renamed.append(name)
+    return renamed

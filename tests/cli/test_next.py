@@ -1,0 +1,76 @@
+import json
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from streamlit.testing.v1 import AppTest
+
+import mlabel_core as ml
+from mlabel_core.cli import main
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.support.paths import APP_ROOT
+from mlabel_core.work.batch import with_batch
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of
+from mlabel_core.work.workfile import pack
+from tests.analysis.allocation.crowds import Crowd
+
+
+def run(*arguments, code=0):
+    ran = CliRunner().invoke(main, ["next", *map(str, arguments)])
+    assert ran.exit_code == code, ran.output
+    return json.loads(ran.stdout) if "--json" in arguments else ran.output
+
+
+@pytest.fixture
+def votes(tmp_path):
+    table = Crowd(60, [0.8] * 6).votes(2)
+    table.assign(text="a sentence about item " + table["item"]).to_csv(tmp_path / "votes.csv", index=False)
+    return tmp_path / "votes.csv"
+
+
+def project_of(votes):
+    return Project.read([Upload(votes.name, votes.read_bytes())], ReadOptions())
+
+
+def test_the_file_has_the_items_own_columns_and_json_is_the_librarys(votes, tmp_path):
+    assert "small rounds" in run(votes, "--budget", 40, "--max-votes", 3, "--out", tmp_path / "next.csv")
+    table = pd.read_csv(tmp_path / "next.csv")
+    assert list(table) == ["item", "text", "votes", "suggested_assessors", "expected_gain"]
+    assert (table["text"] == "a sentence about item " + table["item"]).all()
+    assert list(table["votes"]) == [1] * 40
+    assert run(votes, "--budget", 9, "--json") == {**ml.next_votes(ml.read(votes), 9).to_json(), "doubts": []}
+
+
+def test_it_will_not_overwrite_the_votes(votes):
+    assert "overwrite" in run(votes, "--budget", 5, "--out", votes, code=2)
+
+
+def test_decided_and_unusable_items_get_no_votes(votes, tmp_path):
+    first, second = (each["item"] for each in run(votes, "--budget", 2, "--json")["items"])
+    work = project_of(votes).choosing(settings={"method": "majority"})
+    (tmp_path / "work.mlabel").write_bytes(
+        pack(record_of(work.plus(Entry("label", first, "no"), Entry("unusable", second))))
+    )
+    listed = {each["item"] for each in run(tmp_path / "work.mlabel", "--budget", 300, "--json")["items"]}
+    assert len(listed) > 20
+    assert not listed & {first, second}
+
+
+def test_the_list_comes_back_as_a_batch_on_the_same_items(votes, tmp_path):
+    run(votes, "--budget", 10, "--max-votes", 3, "--out", tmp_path / "next.csv")
+    table = pd.read_csv(tmp_path / "next.csv")
+    filled = table.assign(assessor=table["suggested_assessors"], label="yes").to_csv(index=False).encode()
+    data = with_batch(project_of(votes), [Upload("round 2.csv", filled)]).as_read
+    assert set(data.items[data.votes_per_item == 3]) == set(table["item"])
+    assert (len(data.items), list(data.content)) == (60, ["text"])
+
+
+@pytest.mark.parametrize("sample", ["birds", "headlines", "dices350"])
+def test_the_view_lists_the_budget(sample):
+    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=60).switch_page("pages/review.py")
+    app.query_params.update(sample=sample, view="next")
+    app.run().number_input(key="review-budget").set_value(7).run()
+    assert not app.exception
+    assert app.dataframe[0].value["votes"].sum() == 7

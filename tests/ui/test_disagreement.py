@@ -1,0 +1,147 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.support.paths import APP_ROOT
+from mlabel_core.teaching.samples import SAMPLE_DATA
+from mlabel_core.ui.disagreement.choices import VIEWS
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of
+from mlabel_core.work.store import Store
+from tests.work.helpers import project_of
+
+
+def opened(**parameters):
+    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=60).switch_page("pages/disagreement.py")
+    app.query_params.update(parameters)
+    return checked(app.run())
+
+
+def checked(app):
+    assert not app.exception
+    return app
+
+
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
+
+
+@pytest.mark.parametrize("sample", ["pets", "diagnoses", "street"])
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_opens_by_its_address(sample, view):
+    app = opened(sample=sample, view=view)
+    assert app.session_state["disagreement-view"] == view
+    assert not app.error
+    assert app.metric or app.dataframe or app.info
+
+
+def test_several_questions_open_on_their_table_and_a_scale_is_offered():
+    sheet = [Upload("sheet.csv", (SAMPLE_DATA / "headlines/votes.csv").read_bytes())]
+    key = Store().create(record_of(Project.read(sheet, ReadOptions())))
+    app = opened(work=key)
+    before = app.dataframe[0].value.set_index("Question")
+    assert list(before.index) == ["topic", "tone", "scope", "sourced", "importance"]
+    checked(button(app, "Treat as ordinal").click().run())
+    after = app.dataframe[0].value.set_index("Question")
+    assert list(after.index[after["Level"] == "ordinal"]) == ["tone", "importance"]
+    one = opened(work=key, question="importance", view="overall")
+    assert f"{float(one.metric[0].value):.2f}" == after.loc["importance", "Alpha (95% CI)"].split()[0]
+    assert len(one.get("plotly_chart")) == 2
+
+
+def test_on_a_scale_the_harsh_assessor_is_plotted_as_harsh():
+    rng = np.random.default_rng(0)
+    ratings = (rng.uniform(2, 6, (120, 1)) + rng.normal([-1, 0, 0, 0], [0.4, 0.4, 0.4, 1.2], (120, 4))).round()
+    sheet = pd.DataFrame(ratings.clip(1, 7).astype(int), columns=[*"ABCD"]).to_csv(index_label="item").encode()
+    project = Project.read([Upload("ratings.csv", sheet)], ReadOptions()).choosing(settings={"method": "majority"})
+    app = opened(work=Store().create(record_of(project)), view="assessors", level="interval")
+    checked(app.pills(key="assessor-part").set_value("raters").run())
+    table = app.dataframe[0].value.set_index("Assessor")
+    assert (table["Leniency"].idxmin(), table["Noise"].idxmax()) == ("A", "D")
+    assert sorted(json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["text"]) == [*"ABCD"]
+
+
+def test_camps_can_be_adopted_and_each_gets_labels():
+    app = opened(sample="camps")
+    checked(button(app, "Compare groups").click().run())
+    checked(button(app, "Adopt these camps as groups").click().run())
+    assert [len(app.multiselect(key=f"group-{number}").value) for number in (0, 1)] == [12, 12]
+    checked(button(app, "Labels for each group").click().run())
+    assert [each.label for each in app.get("download_button")] == ["Download as CSV"]
+
+
+def test_counts_get_all_that_needs_no_names():
+    app = opened(sample="diagnoses")
+    assert {metric.label: metric.value for metric in app.metric}["Fleiss's kappa"] == "0.430"
+    assert "rough" in app.warning[0].value
+    assert "does not say who" in opened(sample="diagnoses", view="assessors").info[0].value
+
+
+def test_words_wait_for_the_users_order():
+    app = opened(level="ordinal")
+    nominal = app.metric[0].value
+    assert "in order" in app.info[0].value
+    order = app.multiselect(key="class-order")
+    checked(order.set_value(order.options).run())
+    assert "ordinal" in app.metric[0].label
+    assert app.metric[0].value != nominal
+
+
+def test_the_level_and_the_order_are_saved_with_the_work():
+    key = Store().create(record_of(project_of()))
+    app = opened(work=key)
+    checked(app.selectbox(key="level").set_value("ordinal").run())
+    checked(app.multiselect(key="class-order").set_value(["dog", "cat", "fox"]).run())
+    later = opened(work=key)
+    assert later.multiselect(key="class-order").value == ["dog", "cat", "fox"]
+    assert (later.metric[0].label, later.metric[0].value) == (app.metric[0].label, app.metric[0].value)
+    assert "ordinal" in later.metric[0].label
+    checked(later.selectbox(key="level").set_value("nominal").run())
+    assert opened(work=key).selectbox(key="level").value == "nominal"
+
+
+@pytest.mark.parametrize(("view", "chart"), [("classes", 0), ("assessors", 1)])
+def test_the_matrices_follow_the_order(view, chart):
+    order = ("fox", "cat", "dog")
+    app = opened(work=Store().create(record_of(project_of().choosing(level="ordinal", order=order))), view=view)
+    assert json.loads(app.get("plotly_chart")[chart].proto.spec)["layout"]["xaxis"]["ticktext"] == [*order]
+
+
+def test_an_exclusion_changes_the_findings_and_can_be_undone():
+    app = opened(view="assessors")
+    before = app.markdown[0].value
+    for _ in range(2):
+        checked(button(app, "Exclude").click().run())
+    assert len(app.multiselect(key="excluded").value) == 2
+    checked(button(app, "Undo the last change").click().run())
+    assert len(app.multiselect(key="excluded").value) == 1
+    assert app.markdown[0].value != before
+    checked(button(app, "Bring everyone back").click().run())
+    assert app.markdown[0].value == before
+
+
+def test_the_last_assessor_cannot_be_excluded():
+    app = opened(sample="pets", view="assessors")
+    chooser = app.multiselect(key="excluded")
+    checked(chooser.set_value(chooser.options).run())
+    assert app.multiselect(key="excluded").value == []
+
+
+def test_a_group_can_be_made_and_removed():
+    app = opened(view="assessors")
+    checked(app.pills(key="assessor-part").set_value("groups").run())
+    app.text_input(key="new-group-name").set_value("models")
+    members = app.multiselect(key="new-group-members")
+    members.set_value(members.options[:2])
+    checked(button(app, "Add the group").click().run())
+    assert list(app.dataframe[0].value["Compared"]) == [
+        "Within models",
+        "Within everyone else",
+        "Between models and everyone else",
+    ]
+    checked(app.multiselect(key="group-0").set_value([]).run())
+    assert not app.dataframe

@@ -1,0 +1,141 @@
+from dataclasses import replace
+
+import pytest
+
+import mlabel_core as ml
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.work.batch import difference, with_batch
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.review.audit import draw_order, next_drawn
+from mlabel_core.work.review.keys import class_keys
+from mlabel_core.work.review.labels import final_labels
+from tests.work.helpers import VOTES, after, label, project_of, trusted, upload
+
+HEADER = "item,assessor,label\n"
+
+
+def counts(project, item):
+    return project.data.counts[project.data.items.get_loc(item)].tolist()
+
+
+def warnings(project, text):
+    return difference(project, with_batch(project, [upload(text, "more.csv")])).warnings
+
+
+def test_decisions_stay_a_repeat_counts_once_and_a_changed_answer_replaces_the_old():
+    project = after(project_of(), label("c", "fox"), Entry("refit"))
+    batch = with_batch(project, [upload(HEADER + "a,ann,cat\nb,ann,dog\nc,dee,ant\ng,dee,cat\n", "week 2.csv")])
+    assert [counts(batch, item) for item in "abcg"] == [[0, 3, 0, 0], [0, 0, 3, 0], [1, 1, 1, 1], [0, 1, 0, 0]]
+    assert trusted(batch.data) == {"c": "fox"}
+    effect = difference(project, batch)
+    assert effect.summary == "This batch has 2 new votes and 1 new item. 1 earlier answer will be replaced."
+    assert effect.warnings == ('It adds 1 new class: "ant".',)
+
+
+def test_a_batch_of_corrections_says_how_many_it_replaces_and_names_no_flag():
+    project = project_of(HEADER + "".join(f"i{n},ann,cat\ni{n},bob,dog\n" for n in range(60)), None)
+    corrections = "".join(f"i{n},ann,{'fox' if n < 40 else 'cat'}\n" for n in range(50))
+    effect = difference(project, with_batch(project, [upload(HEADER + corrections, "corrected.csv")]))
+    assert "40 earlier answers will be replaced" in effect.summary and '"fox"' in effect.warnings[0]
+    assert not any("--" in note.message or "40" in note.message for note in effect.notes)
+
+
+def test_an_excluded_assessor_stays_out_however_a_larger_batch_spells_them():
+    project = replace(project_of(VOTES.replace("cy", "rater7")), excluded=frozenset(["rater7"]))
+    grown = with_batch(project, [upload(HEADER + "".join(f"n{n},Rater7,cat\n" for n in range(30)), "more.csv")])
+    for each in (grown, restore(record_of(grown))):
+        assert list(each.data.assessors) == ["ann", "bob"] and len(each.data.votes) == len(project.data.votes)
+        assert len(each.present_excluded) == 1
+
+
+def test_a_decision_and_its_note_stay_however_a_larger_batch_spells_the_item():
+    project = project_of(HEADER + "img1001,ann,cat\nimg1002,ann,dog\nimg1002,bob,dog\n", None)
+    project = after(project, label("img1001", "dog"), Entry("note", "img1001", "blurred"))
+    grown = with_batch(project, [upload(HEADER + "".join(f"IMG1001,r{n},cat\n" for n in range(9)), "more.csv")])
+    for each in (grown, restore(record_of(grown))):
+        row = final_labels(each, ml.fit(each.data, "majority")).iloc[0]
+        assert (row["label"], row["source"], row["note"]) == ("dog", "reviewer", "blurred")
+
+
+def test_a_new_class_leaves_the_others_their_keys():
+    grown = with_batch(project_of(), [upload(HEADER + "g,ann,ant\n", "more.csv")])
+    grown = restore(record_of(with_batch(grown, [upload(HEADER + "h,ann,aardvark\ni,ann,2\n", "yet more.csv")])))
+    keys = {grown.as_read.classes[position]: key for position, key in class_keys(grown).items()}
+    assert [keys[name] for name in ("cat", "dog", "fox", "ant")] == list("1234") and len(set(keys.values())) == 6
+
+
+def test_undo_in_the_audit_returns_to_its_item_after_a_batch():
+    project = replace(project_of(), seed=1)
+    drawn = next_drawn(draw_order(project.as_read, 1), project)
+    project = after(project, answer := label(project.as_read.items[drawn], "cat", audit=True))
+    grown = with_batch(project, [upload(HEADER + "".join(f"n{n},ann,cat\n" for n in range(300)), "more.csv")])
+    order = draw_order(grown.as_read, 1)
+    assert order[0] != drawn and next_drawn(order, after(grown, answer.undoing())) == drawn
+
+
+def test_a_decision_keeps_its_class_when_another_spelling_becomes_the_commonest():
+    project = after(project_of(), label("c", "fox"), Entry("refit"))
+    batch = with_batch(project, [upload(HEADER + "".join(f"n{item},ann,Fox\n" for item in range(9)), "more.csv")])
+    assert trusted(batch.data) == {"c": "fox"}
+
+
+@pytest.mark.parametrize(
+    ("votes", "options"), [(VOTES, {"repeats": "all"}), ("item,cat,dog\na,2,1\nb,0,3\n", {"layout": "counts"})]
+)
+def test_the_same_file_again_adds_nothing_even_where_every_row_counts(votes, options):
+    project = project_of(votes, None, **options)
+    with pytest.raises(ml.InputError, match="already holds"):
+        with_batch(project, [upload(votes, "votes (1).csv")])
+
+
+def test_a_row_of_counts_that_comes_again_counts_once():
+    grown = with_batch(project_of("item,cat,dog\na,2,1\nb,0,3\n", None), [upload("item,cat,dog\nb,0,3\nc,3,0\n")])
+    assert grown.data.counts.tolist() == [[2, 1], [0, 3], [3, 0]]
+
+
+def test_a_batch_without_ids_adds_items_and_leaves_the_decided_ones_alone():
+    project = after(project_of("ann,bob,cy\ncat,dog,cat\ndog,dog,dog\n", None), label("1", "dog"), Entry("refit"))
+    grown = with_batch(project, [upload("ann,bob,cy\ncat,cat,cat\ncat,dog,dog\n", "more.csv")])
+    assert grown.data.counts.tolist() == [[2, 1], [0, 3], [3, 0], [1, 2]] and trusted(grown.data) == {"1": "dog"}
+
+
+def test_two_assessors_files_may_be_alike():
+    labels = "item,label\na,cat\nb,dog\n"
+    project = Project.read([upload(labels, "ann.csv"), upload("item,label\na,dog\nb,dog\n", "bob.csv")], ReadOptions())
+    assert counts(with_batch(project, [upload(labels, "cy.csv")]), "a") == [2, 1]
+
+
+def test_changed_content_in_an_items_file_is_warned_of():
+    project = after(project_of(), label("c", "fox"))
+    items = "item,text\na,the story of animal a\nb,another story\nc,yet another\nd,\n"
+    changed, decided = warnings(project, items)
+    assert '2 items has changed: "b" and "c"' in changed and '"c"' in decided and '"b"' not in decided
+
+
+@pytest.mark.parametrize("assessor", ["ann", "cy"])
+def test_changed_content_beside_the_votes_is_warned_of(assessor):
+    rows = [f"{item},{name},{said},the story of {item}\n" for item, said in ("ax", "by") for name in ("ann", "bob")]
+    project = project_of("item,assessor,label,text\n" + "".join(rows), None)
+    more = f"item,assessor,label,text\na,{assessor},x,the story of a\nb,{assessor},y,something else entirely\n"
+    (warning,) = warnings(project, more)
+    assert '1 item has changed: "b"' in warning
+
+
+def test_a_number_that_is_only_spelled_differently_is_no_change():
+    project = project_of(items="item,weight\na,1.0\nb,2.5\nc,\n")
+    (warning,) = warnings(project, "item,weight\na,1\nb,2.6\nc,7\n")
+    assert '1 item has changed: "b"' in warning
+
+
+def test_content_that_changes_too_much_to_be_read_is_warned_of():
+    project = project_of("item,assessor,label,weight\na,ann,cat,1\nb,ann,dog,2\n", None)
+    found = warnings(project, "item,assessor,label,weight\na,bob,cat,5\nb,bob,dog,6\n")
+    assert any('other content under "weight"' in warning for warning in found)
+
+
+@pytest.mark.parametrize(("file", "cause"), [(upload("", "empty.csv"), "empty.csv"), (upload("", "a.mlabel"), "saved")])
+def test_a_bad_batch_is_refused(file, cause):
+    with pytest.raises(ml.InputError, match=cause):
+        with_batch(project_of(), [file])
