@@ -1,0 +1,77 @@
+"""Spans and boxes, as one kind of thing: a class and an extent in one or two dimensions."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from mlabel_core.support.arrays import Bools, Floats, Ints
+
+Kind = Literal["text", "time", "box"]
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """One entry for each mark, as positions in the dataset's `items`, `assessors` and `classes`.
+
+    A Dataset that has marks has no votes, so no figure about votes can be computed from it by mistake.
+
+    Attributes:
+        kind: spans of "text", counted in Unicode code points; stretches of "time"; or a "box" on a picture.
+        extent: shape (marks, 2), the start and the excluded end, or (marks, 4), the left, top, right and bottom.
+        seen: shape (pairs, 2), each item with each assessor who saw it, whether or not they marked anything. Sorted.
+        texts: each item's text exactly as it was marked, "" where it is unknown. Empty unless the kind is "text".
+        sizes: shape (items, 2), each picture's width and height, NaN where unknown. None unless the kind is "box".
+        gold: the known true marks, as those of one assessor at position 0. Its `seen` lists the items that it covers.
+    """
+
+    kind: Kind
+    item: Ints
+    assessor: Ints
+    label: Ints
+    extent: Floats
+    seen: Ints
+    texts: tuple[str, ...] = ()
+    sizes: Floats | None = None
+    gold: "Marks | None" = None
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    @property
+    def noun(self) -> str:
+        """Returns what pages and messages call one mark."""
+        return "box" if self.kind == "box" else "span"
+
+    @property
+    def plural(self) -> str:
+        """Returns what pages and messages call several marks."""
+        return "boxes" if self.kind == "box" else "spans"
+
+    def where(self, keep: Bools | Ints) -> "Marks":
+        """Returns the chosen marks. Who saw which item stays as it is."""
+        return replace(
+            self, item=self.item[keep], assessor=self.assessor[keep], label=self.label[keep], extent=self.extent[keep]
+        )
+
+    def of_assessors(self, stays: Bools) -> "Marks":
+        """Returns the marks of the assessors for whom `stays` is true, with those assessors numbered afresh."""
+        position = np.cumsum(stays) - 1
+        kept, seen = self.where(stays[self.assessor]), self.seen[stays[self.seen[:, 1]]]
+        return replace(kept, assessor=position[kept.assessor], seen=np.c_[seen[:, 0], position[seen[:, 1]]])
+
+
+def area(extent: Floats) -> Floats:
+    """Returns each span's length or each box's area, which is 0 where an end lies before its start."""
+    low, high = np.split(extent, 2, axis=-1)
+    product: Floats = (high - low).clip(0).prod(axis=-1)
+    return product
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Returns the intersection over union of two arrays of extents, which broadcast against each other."""
+    half = first.shape[-1] // 2
+    low, high = np.maximum(first[..., :half], second[..., :half]), np.minimum(first[..., half:], second[..., half:])
+    shared = (high - low).clip(0).prod(axis=-1)
+    ratio: Floats = shared / np.maximum(area(first) + area(second) - shared, 1e-300)
+    return ratio
