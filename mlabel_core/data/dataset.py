@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlabel_core.data.comparisons import Comparisons
+from mlabel_core.data.marks import Marks
 from mlabel_core.data.picture import Picture
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -49,12 +51,33 @@ class Column:
     example: str
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """Where a Dataset came from and how its files were read. No figure depends on any of this.
+
+    Attributes:
+        name: what pages and messages call the data, usually its first file's name.
+        tool: the labelling tool whose export was recognised, if any.
+        doubts: about the reading of the whole upload, and so the same for each of its questions.
+    """
+
+    name: str = "data"
+    layout: str = "long"
+    tool: str = ""
+    notes: tuple[Note, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    columns: tuple[Column, ...] = ()
+    models: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Votes:
     """One entry a vote, as positions in the dataset's `items`, `assessors` and choices.
 
     A `choice` below the number of classes is that class. A higher one names `class_sets[choice - n_classes]`.
     `weight` is how many such votes the entry stands for: 1, except in a table of counts.
+    `time` is in seconds, and NaN where it is unknown. Only comparisons have `side`, which says where the pair's first
+    option was shown, and `screen`, a number that the comparisons from one ranking share.
     """
 
     item: Ints
@@ -62,13 +85,17 @@ class Votes:
     choice: Ints
     weight: Floats
     class_sets: tuple[tuple[int, ...], ...] = ()
+    time: Floats | None = None
+    side: Ints | None = None
+    screen: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.item)
 
-    def where(self, keep: Bools) -> "Votes":
-        assessor = None if self.assessor is None else self.assessor[keep]
-        return Votes(self.item[keep], assessor, self.choice[keep], self.weight[keep], self.class_sets)
+    def where(self, keep: Bools | Ints) -> "Votes":
+        """Returns the chosen votes."""
+        kept: dict[str, Any] = {name: each[keep] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return replace(self, **kept)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,17 +113,20 @@ class Dataset:
         gold: shape (items,), the position of the known true class or UNKNOWN. It only scores.
         trusted: shape (items,), the class to which the user has pinned an item or UNKNOWN; None if nothing is pinned.
         groups: the group in which the user has put an assessor.
-        source: the labelling tool whose export was recognised, if any.
         gold_only: the positions of classes that the gold names and the votes' files do not.
         before_exclusion: the data with every assessor's votes, if any have been left out.
         question: the name of the question that the votes answer, where the files name one.
-        doubts: about the reading of the whole upload, so the same for each of its questions.
         audited: shape (items,), which of the trusted items were drawn at random by the audit; None if none was.
         judges: the assessors whom the user has marked as judges.
-        models: the names that a labelling tool's export says are models, whether or not they have votes here.
         assessor_facts: what the files say about each assessor, as text or numbers and indexed by their names. It may
             name more than `assessors`, and is never learned from. None if they say nothing.
         pictures: by id, those of the items that have one.
+        is_counts: the files gave each class's number of votes, so a class exists even if nobody chose it.
+        is_candidates: each vote lists every class that its item may have, and so rules out the other classes.
+        rounds: each round's votes, in order, over the same items, classes and assessors. It is empty if the files name
+            no rounds. `votes` then holds each assessor's latest vote.
+        marks: the spans or boxes, if the data has those in place of votes.
+        comparisons: the options and pairs, if each vote compares two options.
     """
 
     items: Names
@@ -106,31 +136,69 @@ class Dataset:
     features: pd.DataFrame
     content: pd.DataFrame
     gold: Ints
-    layout: str = "long"
-    name: str = "data"
-    notes: tuple[Note, ...] = ()
+    origin: Provenance = Provenance()
     trusted: Ints | None = None
     groups: Mapping[Hashable, str] = field(default_factory=dict)
-    columns: tuple[Column, ...] = ()
-    source: str = ""
     gold_only: tuple[int, ...] = ()
     before_exclusion: "Dataset | None" = None
     question: str = ""
-    doubts: tuple[Doubt, ...] = ()
     audited: Bools | None = None
     judges: frozenset[Hashable] = frozenset()
-    models: tuple[str, ...] = ()
     assessor_facts: pd.DataFrame | None = None
     pictures: Mapping[Hashable, Picture] = field(default_factory=dict)
+    is_counts: bool = False
+    is_candidates: bool = False
+    rounds: Mapping[str, "Dataset"] = field(default_factory=dict)
+    marks: Marks | None = None
+    comparisons: Comparisons | None = None
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.describe()}>"
 
     def describe(self) -> str:
+        """Returns the numbers of items, votes, assessors and classes in words."""
         parts = [counted(len(self.items), "item"), counted(self.votes.weight.sum(), "vote")]
+        if self.marks is not None:
+            parts[1] = counted(len(self.marks), self.marks.noun, self.marks.plural)
         if self.assessors is not None:
             parts.append(counted(len(self.assessors), "assessor"))
         return ", ".join([*parts, counted(len(self.classes), "class", "classes")])
+
+    def with_origin(self, **changes: Any) -> "Dataset":
+        """Returns the same data with these fields of its origin changed."""
+        return replace(self, origin=replace(self.origin, **changes))
+
+    def noting(self, *notes: Note) -> "Dataset":
+        """Returns the same data with these notes after its own."""
+        return self.with_origin(notes=(*self.notes, *notes))
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.origin.notes
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return self.origin.doubts
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.origin.models
+
+    @property
+    def layout(self) -> str:
+        return self.origin.layout
+
+    @property
+    def source(self) -> str:
+        return self.origin.tool
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.origin.columns
 
     @property
     def has_features(self) -> bool:
@@ -138,7 +206,7 @@ class Dataset:
 
     @property
     def picture_columns(self) -> list[str]:
-        """Those of `content` that spell the pictures out, and so are not worth showing as text."""
+        """Returns the columns of `content` that spell the pictures out, and so are not worth showing as text."""
         return list(next(iter(self.pictures.values())).cells) if self.pictures else []
 
     @property
@@ -147,27 +215,27 @@ class Dataset:
 
     @property
     def pinned(self) -> Bools:
-        """Shape (items,): which items the user has fixed to a class."""
+        """Returns, for each item, whether the user has fixed it to a class."""
         return np.zeros(len(self.items), bool) if self.trusted is None else self.trusted != UNKNOWN
 
     @property
     def informed(self) -> Bools:
-        """Shape (items,): those with a vote or a pin. A fit learns from these; the rest would only echo it."""
+        """Returns, for each item, whether it has a vote or a pin. A fit learns only from such items."""
         return (self.votes_per_item > 0) | self.pinned
 
     @cached_property
     def display_order(self) -> list[int]:
-        """Class positions in the order that pages use, with 2 before 10."""
+        """Returns the classes' positions in the order that pages use, with 2 before 10."""
         keys = [natural_key(name) for name in self.classes]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
     def order_with(self, scale: Iterable[int]) -> list[int]:
-        """Class positions: those of a scale from lowest to highest, then the rest in display order."""
+        """Returns the positions of a scale's classes from lowest to highest, and then the rest in display order."""
         return list(dict.fromkeys([*map(int, scale), *self.display_order]))
 
     @cached_property
     def membership(self) -> sparse.csr_array:
-        """Shape (choices, classes): 1 where a choice names a class."""
+        """Returns an array of choices × classes, with 1 where a choice names a class."""
         members = [*((position,) for position in range(len(self.classes))), *self.votes.class_sets]
         starts = np.cumsum([0, *map(len, members)])
         columns = np.array([position for member in members for position in member], dtype=np.int64)
@@ -175,7 +243,7 @@ class Dataset:
 
     @cached_property
     def counts(self) -> Floats:
-        """Shape (items, classes), dense and read-only. A vote for a set adds 1 to each of its classes."""
+        """Returns a read-only array of items × classes. A vote for a set adds 1 to each of its classes."""
         votes, shape = self.votes, (len(self.items), len(self.classes))
         counts: Floats
         if votes.class_sets:
@@ -196,7 +264,7 @@ class Dataset:
 
     @cached_property
     def single_votes(self) -> Votes:
-        """The votes that name one class, from which agreement and confusion matrices are estimated."""
+        """Returns the votes that name one class, from which agreement and confusion matrices are estimated."""
         return self.votes.where(self.votes.choice < len(self.classes)) if self.votes.class_sets else self.votes
 
     def choice_name(self, choice: int) -> str:
@@ -205,7 +273,7 @@ class Dataset:
         return " | ".join(str(self.classes[position]) for position in members)
 
     def without(self, excluded: Collection[Hashable]) -> "Dataset":
-        """The same items and classes, less these assessors and their votes."""
+        """Returns the same items and classes without these assessors and their votes, in every round."""
         if self.assessors is None or self.votes.assessor is None or not excluded:
             return self
         stays = ~self.assessors.isin([excluded] if isinstance(excluded, str) else list(excluded))
@@ -213,5 +281,24 @@ class Dataset:
         renumbered = (np.cumsum(stays) - 1)[self.votes.assessor[keep]]
         votes = replace(self.votes.where(keep), assessor=renumbered)
         return replace(
-            self, assessors=self.assessors[stays], votes=votes, before_exclusion=self.before_exclusion or self
+            self,
+            assessors=self.assessors[stays],
+            votes=votes,
+            before_exclusion=self.before_exclusion or self,
+            rounds={name: each.without(excluded) for name, each in self.rounds.items()},
+            marks=None if self.marks is None else self.marks.of_assessors(stays),
         )
+
+
+def _init(self: Dataset, *args: Any, **named: Any) -> None:
+    # Temporary, until every caller gives `origin`.
+    old = {"tool" if key == "source" else key: named.pop(key) for key in _OLD if key in named}
+    if "layout" in old:
+        named |= {"is_counts": old["layout"] == "counts", "is_candidates": old["layout"] == "candidates"}
+    _new_init(self, *args, **named)
+    if old:
+        object.__setattr__(self, "origin", replace(self.origin, **old))
+
+
+_OLD = ("name", "layout", "source", "notes", "doubts", "columns", "models")
+_new_init, Dataset.__init__ = Dataset.__init__, _init  # type: ignore[method-assign]
