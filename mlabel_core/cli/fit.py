@@ -12,7 +12,7 @@ from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
+from mlabel_core.inference.settings import CLASSIFIERS, METHODS, PRIORS, Settings
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed, shortened
 
@@ -32,6 +32,11 @@ def read_penalty(context: click.Context, parameter: click.Parameter, text: str |
 
 _OPTIONS = (
     click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), help="Default: auto."),
+    click.option(
+        "--prior",
+        type=click.Choice(list(PRIORS), case_sensitive=False),
+        help="How em-prior turns counts into the prior. Default: shares.",
+    ),
     click.option("--C", "C", callback=read_penalty, metavar="N|auto", help="The larger, the freer the classifier."),
     click.option("--classifier", type=click.Choice(list(CLASSIFIERS), case_sensitive=False), help="Default: maxent."),
     click.option("--smoothing", type=float, help="Pseudo-votes added to every class. Default: 0."),

@@ -51,7 +51,7 @@ def scale_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> "Project":
     """With the flags in place of saved choices. One that names a question comes before one that names none."""
-    from mlabel_core.data.scales import scale_for
+    from mlabel_core.data.scales import scale_for, voted_classes
 
     level_of = dict(_addressed(project, levels, "--level"))
     order_of = dict(_addressed(project, orders, "--order"))
@@ -68,7 +68,7 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
             order = next(csv.reader([" ".join(steps.splitlines())], skipinitialspace=True), [])
         data = each.undecided
         try:
-            scale_for(data.classes, data.counts.sum(axis=0).nonzero()[0], level, order)
+            scale_for(data.classes, voted_classes(data), level, order)
         except InputError as error:
             if not project.has_several:
                 raise

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.data.dataset import Names
+from mlabel_core.data.dataset import Dataset, Names
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS
+from mlabel_core.data.names import class_key
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import listed
 
@@ -22,11 +23,20 @@ _QUADRATURE_STEP = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """The positions of the classes that count, lowest first, and the number that each stands for."""
+    """The positions of the classes that count, lowest first, and the number that each stands for.
+
+    `unvoted` holds the numbers of the steps that an order lists and nobody chose.
+    """
 
     level: str
     classes: Ints
     values: Floats
+    unvoted: tuple[float, ...] = ()
+
+    @property
+    def steps(self) -> Floats:
+        """Returns the numbers of all the scale's steps, voted for or not, rising."""
+        return np.sort(np.append(self.values, self.unvoted))
 
     def axes(self, shares: Floats) -> Iterator[Floats]:
         """Coordinates of the classes whose squared differences add up to the level's squared distance.
@@ -66,6 +76,8 @@ def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] |
     if level == "ratio" and (values is None or (values < 0).any()):
         unfit = [name for name in names if (value := numbers_in([name])) is None or value[0] < 0] or names
         raise InputError(f'The ratio level needs numbers of 0 or more, not {listed(unfit)}. Try "ordinal".')
+    listed_steps = [] if order is None else _listed_steps(order)
+    numbers = None if values is None else numbers_in(listed_steps)
     if values is None:
         if ranks is None:
             words = [name for name in names if numbers_in([name]) is None] or names
@@ -73,9 +85,14 @@ def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] |
                 f"The {level} level needs to know the order of the classes, and {listed(words)} cannot be read as "
                 "numbers. List the classes from lowest to highest, as in --order low,medium,high."
             )
-        values = ranks
+        values, numbers = ranks, np.arange(len(listed_steps), dtype=float)
     rising = np.argsort(values, kind="stable")
-    return Scale(level, voted[rising], values[rising])
+    return Scale(level, voted[rising], values[rising], () if numbers is None else tuple(np.setdiff1d(numbers, values)))
+
+
+def voted_classes(data: Dataset) -> Ints:
+    """Returns the positions of the classes that have a vote, alone or in a set, without building `data.counts`."""
+    return np.flatnonzero(np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership)
 
 
 def numeric_order(classes: Names) -> list[str]:
@@ -89,7 +106,7 @@ def numbers_in(names: Sequence[object]) -> Floats | None:
     """The numbers that these labels spell; None unless all spell one, in the same unit."""
     values, units = [], set()
     for name in names:
-        if not (found := _NUMBER.fullmatch(_folded(name).replace("−", "-"))):
+        if not (found := _NUMBER.fullmatch(class_key(name).replace("−", "-"))):
             return None
         values.append(float(found["number"].replace(",", ".")))
         units.add(found["unit"])
@@ -102,13 +119,13 @@ def _rise_together(ranks: Floats, values: Floats | None) -> bool:
 
 def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> Floats:
     """Each name's place in the order, or -1. The order may hold steps of the scale that nobody chose."""
-    steps = [_folded(step) for step in (order.split(",") if isinstance(order, str) else order)]
+    steps = _listed_steps(order)
     place = {step: rank for rank, step in enumerate(steps)}
     if len(place) < len(steps):
         twice = sorted({step for rank, step in enumerate(steps) if place[step] != rank})
         raise InputError(f"The order names {listed(twice)} more than once. List each class once, lowest first.")
-    unplaced = [name for name in names if _folded(name) not in place]
-    known = set(map(_folded, classes))
+    unplaced = [name for name in names if class_key(name) not in place]
+    known = set(map(class_key, classes))
     unknown = [step for step in steps if step not in known]
     if unplaced and unknown:
         raise InputError(
@@ -117,8 +134,8 @@ def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> 
         )
     if unplaced and len(steps) < 2:
         raise InputError(f"The order needs at least two classes. Add some of {listed(unplaced)}, lowest first.")
-    return np.array([place.get(_folded(name), -1) for name in names], dtype=float)
+    return np.array([place.get(class_key(name), -1) for name in names], dtype=float)
 
 
-def _folded(name: object) -> str:
-    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", str(name).strip().casefold())
+def _listed_steps(order: Sequence[object]) -> list[str]:
+    return [class_key(step) for step in (order.split(",") if isinstance(order, str) else order)]

@@ -16,7 +16,7 @@ def dataset_from_counts(
     *,
     classes: "Sequence[Any] | pd.Index[Any] | None" = None,
     gold: Ints | None = None,
-    layout: str = "counts",
+    is_candidates: bool = False,
 ) -> Dataset:
     """`counts` has shape (items, classes) and may be fractional. `gold` holds class positions."""
     n_items, n_classes = counts.shape
@@ -31,5 +31,6 @@ def dataset_from_counts(
         features=table,
         content=table,
         gold=np.full(n_items, UNKNOWN) if gold is None else np.asarray(gold),
-        layout=layout,
+        is_counts=not is_candidates,
+        is_candidates=is_candidates,
     )

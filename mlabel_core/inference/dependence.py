@@ -63,6 +63,30 @@ def independent_weights(data: Dataset) -> Floats:
     return weights
 
 
+def rank_one_loadings(
+    first: Ints,
+    second: Ints,
+    observed: Floats,
+    weight: Floats,
+    start: Floats,
+    *,
+    prior_mean: Floats | float = 0.0,
+    prior_weight: Floats | float = 1e-12,
+    rounds: int = 20,
+) -> Floats:
+    """Returns a loading r for each assessor, so that r[first] · r[second] fits `observed` by weighted least squares.
+
+    Every pair is listed in both orders. `start` has shape (assessors,), and each loading is drawn towards its prior.
+    """
+    loading = start
+    for _ in range(rounds):
+        partner = loading[second]
+        pull = np.bincount(first, weight * observed * partner, len(start)) + prior_weight * prior_mean
+        # Half a step, since both members of a pair move at once.
+        loading = (loading + pull / (np.bincount(first, weight * partner**2, len(start)) + prior_weight)) / 2
+    return loading
+
+
 def _find(data: Dataset) -> tuple[DependentPair, ...]:
     assessor = data.single_votes.assessor
     if data.assessors is None or assessor is None:
@@ -159,9 +183,10 @@ def _fitted(skill: Floats, pairs: _Pairs, grouped: Bools) -> tuple[float, Floats
         partner, typical = skill[second], max(float(np.median(skill[paired])), USUAL_SKILL)
         residual, spread = observed - skill[first] * partner, SKILL_SPREAD**2 + (skill - typical) ** 2
         damping = 1 + (np.maximum(residual, 0) / (OUTLIER * error)) ** 2
-        pull = np.bincount(first, trust / damping**2 * observed * partner) + 2 * typical / spread
-        fitted = pull / (np.bincount(first, trust / damping**2 * partner**2) + 2 / spread)
-        move = (np.clip(fitted, -0.99, 0.99) - skill) / 2
+        fitted = rank_one_loadings(
+            first, second, observed, trust / damping**2, skill, prior_mean=typical, prior_weight=2 / spread, rounds=1
+        )
+        move = np.clip(fitted, -0.99, 0.99) - skill
         skill = skill + move
         if np.abs(move).max() < 1e-3:
             break

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
-from mlabel_core.inference.auto.crowd import Crowd
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
+from mlabel_core.inference.votes.agreement import Crowd
 from mlabel_core.support.arrays import Floats, Ints
 
 # How far, as a share of the items, the labels may stray from what the votes explain, and the fewest items that count.
@@ -17,6 +17,7 @@ MOST_GROWTH, MOST_UNEXPLAINED, LEAST_ITEMS = 0.2, 0.1, 10
 MOST_ITEMS = 5_000
 REMEDY = "Do not rely on these labels before comparing them with majority vote, or with some known answers."
 _USED_BY = {
+    "prior": ("em-prior",),
     "smoothing": ("em-prior",),
     "sharpness": ("em-prior",),
     "shrinkage": ("auto", *LEARN_ASSESSORS),
@@ -30,6 +31,12 @@ def unused_settings(settings: Settings) -> Iterator[Note]:
         if settings.method not in methods and getattr(settings, name) != getattr(Settings, name):
             title, users = METHODS[settings.method].title, ", ".join(METHODS[each].title for each in methods)
             yield Note("unused-setting", f"{title} ignores the setting {name}, which is for {users}.")
+    if (
+        settings.method == "em-prior"
+        and settings.prior == "agreement"
+        and (settings.smoothing or settings.sharpness != 1)
+    ):
+        yield Note("unused-setting", "The prior from agreement ignores smoothing and sharpness, which are for shares.")
 
 
 def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:

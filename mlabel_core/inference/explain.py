@@ -54,7 +54,7 @@ def ledger(
             LedgerLine("Features" if result.uses_features else "Class shares", log_odds(state.prediction[item]))
         )
     votes = np.flatnonzero(data.votes.item == item)
-    if state._of_votes is None or data.layout == "candidates":
+    if state._of_votes is None or data.is_candidates:
         lines.append(LedgerLine("Votes", log_odds(state.prior[item])))
     else:
         sizes = state._of_votes(votes) @ (np.eye(len(data.classes))[favoured] - np.eye(len(data.classes))[rival])

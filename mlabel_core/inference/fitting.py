@@ -34,8 +34,8 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
 
     Args:
         method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
-        settings: `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`, `trust_gold`,
-            `level` and `order`.
+        settings: `prior`, `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`,
+            `trust_gold`, `level` and `order`.
     """
     return run(data, _settings(method, settings), history_bytes=0)
 
@@ -91,7 +91,7 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
 
 def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
     scale, is_auto = scale_of(data, settings), settings.method == "auto"
-    if scale and is_auto and len(set(scale.values)) > 1 and data.layout != "candidates":
+    if scale and is_auto and len(set(scale.values)) > 1 and not data.is_candidates:
         return plan_ratings(data, settings, scale, report)
     plan = (plan_auto if is_auto else plan_named)(data, settings, report)
     if scale is None:

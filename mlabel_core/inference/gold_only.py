@@ -48,19 +48,19 @@ def widened(iteration: Iteration, data: Dataset) -> Iteration:
         return iteration
     return replace(
         iteration,
-        prior=_padded(iteration.prior, visible),
-        prediction=_padded(iteration.prediction, visible),
-        posterior=_padded(iteration.posterior, visible),
+        prior=padded(iteration.prior, visible),
+        prediction=padded(iteration.prediction, visible),
+        posterior=padded(iteration.posterior, visible),
         predict=partial(_padded_answer, iteration.predict, visible),
         _of_votes=iteration._of_votes and partial(_padded_answer, iteration._of_votes, visible),
     )
 
 
-def _padded(columns: Floats, visible: Bools) -> Floats:
+def padded(columns: Floats, visible: Bools) -> Floats:
     padded = np.zeros((len(columns), len(visible)), order="F")
     padded[:, visible] = columns
     return padded
 
 
 def _padded_answer(ask: Callable[[Any], Floats], visible: Bools, question: Any) -> Floats:
-    return _padded(ask(question), visible)
+    return padded(ask(question), visible)

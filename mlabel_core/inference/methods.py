@@ -12,8 +12,9 @@ from mlabel_core.inference.em import VoteModel
 from mlabel_core.inference.order import shuffled_with_votes
 from mlabel_core.inference.plan import Choice, Plan
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
+from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption
 from mlabel_core.inference.votes.confusion import Confusions
-from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
+from mlabel_core.inference.votes.priors import FixedPrior, pin, pinned_prior
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted
 
@@ -23,6 +24,9 @@ def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
     votes: VoteModel
     if method in LEARN_ASSESSORS:
         votes = Confusions(data, settings.shrinkage)
+    elif _uses_agreement(data, settings):
+        votes = FixedPrior(pin(Crowd.of(data).prior(data.counts), data))
+        summary = f"{summary} {agreement_assumption(data)}"
     else:
         shape = {"majority": (0, 1), "em-prior": (settings.smoothing, settings.sharpness)}.get(method, (0, 0))
         votes = FixedPrior(pinned_prior(data, *shape))
@@ -43,9 +47,13 @@ def choose_c(data: Dataset, settings: Settings, report: Progress) -> float | Non
         return None
     if settings.C != "auto":
         return settings.C
-    if settings.method in ("em", "em-prior"):
+    if settings.method in ("em", "em-prior") and not _uses_agreement(data, settings):
         return c_for_em(data, curved=settings.classifier == "kernel", report=report)
     return check_features(data, curved=settings.classifier == "kernel", report=report).C
+
+
+def _uses_agreement(data: Dataset, settings: Settings) -> bool:
+    return settings.method == "em-prior" and settings.prior == "agreement" and not data.is_candidates
 
 
 def _warnings(data: Dataset, settings: Settings) -> Iterator[Note]:

@@ -1,12 +1,12 @@
 """What a fit returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.groups.perspectives import perspective_notes
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
@@ -30,6 +30,7 @@ class Result:
         history: the iterations that fitted the memory budget, always with the first and the last.
         objective, changes: a number for every M-step.
         stopped: whether the user cut the fit short.
+        more_notes: returns warnings from analyses of the data, for `notes` to include.
         _seen: the data as the fit saw it, without the classes that only the gold names.
     """
 
@@ -43,6 +44,7 @@ class Result:
     _choice: Choice
     _seen: Dataset
     _rated: Rated | None = None
+    more_notes: Callable[[], tuple[Note, ...]] = tuple
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
@@ -97,7 +99,7 @@ class Result:
         notes = (
             # On a scale, a step between the votes is a sound label.
             *(() if self.chosen == "auto" else degeneracy(self._seen, posterior)),
-            *perspective_notes(self.data),
+            *self.more_notes(),
             *(leaks(self.data) if self.uses_features else ()),
             *self._choice.notes,
             *unused_settings(self.settings),

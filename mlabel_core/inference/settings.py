@@ -25,6 +25,10 @@ METHODS = {
     "dawid-skene": Described("Dawid-Skene", "Learns each assessor's mistakes, and ignores the features."),
     "em-assessors": Described("EM+Assessors", "EM+Prior whose prior comes from who said what."),
 }
+PRIORS = {
+    "shares": Described("Vote shares", "Each class's share of the item's votes. A class without a vote is ruled out."),
+    "agreement": Described("Agreement", "How likely the item's votes are under each class, given how often votes err."),
+}
 LEARN_ASSESSORS = ("dawid-skene", "em-assessors")
 LEARN_FEATURES = ("naive", "em", "em-prior", "em-assessors")
 HAVE_NO_E_STEP = ("majority", "naive")
@@ -57,6 +61,7 @@ class Settings:
     max_iter: int = 100
     tol: float = 1e-4
     trust_gold: bool = False
+    prior: str = "shares"
     level: str = "nominal"
     order: Sequence[object] | None = None
 
@@ -65,6 +70,8 @@ class Settings:
             raise InputError(f'There is no method "{self.method}". Choose one of {", ".join(METHODS)}.')
         if isinstance(self.classifier, str) and self.classifier not in CLASSIFIERS:
             raise InputError(f'There is no classifier "{self.classifier}". Choose one of {", ".join(CLASSIFIERS)}.')
+        if self.prior not in PRIORS:
+            raise InputError(f'There is no prior "{self.prior}". Choose one of {", ".join(PRIORS)}.')
         if self.level not in LEVELS:
             raise InputError(f'There is no level "{self.level}". Choose one of {", ".join(LEVELS)}.')
         if self.order is not None:

@@ -45,7 +45,7 @@ def test_auto_serves_counts():
 
 def test_calibration_gives_nothing_to_a_class_that_a_candidates_file_rules_out():
     voted = crowd(items=300, skills=[1.0, 0.1])
-    data = dataset_from_counts(voted.counts > 0, voted.features, gold=voted.gold, layout="candidates")
+    data = dataset_from_counts(voted.counts > 0, voted.features, gold=voted.gold, is_candidates=True)
     assert not ml.fit(data).probabilities[data.counts == 0].any()
     assert right(data) > 0.85
 

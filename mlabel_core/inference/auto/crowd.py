@@ -1,12 +1,13 @@
 """Confusion matrices that fall back on the votes themselves as the evidence about the assessors thins."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.blocks import blockwise
 from mlabel_core.inference.em import VoteWeights
+from mlabel_core.inference.votes.agreement import Crowd
 from mlabel_core.inference.votes.confusion import LEAST_RATE, Cells, normalise, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
 from mlabel_core.support.arrays import Floats, Ints
@@ -19,41 +20,6 @@ CROWD_PSEUDO_VOTES, ASSESSOR_PSEUDO_VOTES = 50.0, 15.0
 SHRINKAGE_PER_VOTE = 0.1
 # Calibration takes a root of the posterior, and could not bring back a class that had underflowed to 0.
 LEAST_PRIOR = 1e-200
-
-
-@dataclass(frozen=True)
-class Crowd:
-    """What the votes show before any fit: the classes' `shares` of them, and the crowd's `competence`.
-
-    `pairs` is how many independent pairs of votes on one item that rests on.
-    """
-
-    shares: Floats
-    competence: float
-    pairs: float
-
-    @classmethod
-    def of(cls, data: Dataset) -> "Crowd":
-        """Two assessors agree beyond chance when neither guesses, so competence is the root of Fleiss' kappa."""
-        totals = data.informed @ pinned_prior(data) + 1
-        shares = totals / totals.sum()
-        single = replace(data, votes=data.single_votes) if data.votes.class_sets else data
-        counts, size = single.counts, single.votes_per_item
-        agreeing = np.maximum(np.einsum("ik,ik->i", counts, counts) - size, 0) / np.maximum(size - 1, 1)
-        pairs, chance = float(size[size >= 2].sum() / 2), float(shares @ shares)
-        beyond_chance = (agreeing[size >= 2].sum() / 2 - chance * pairs) / max(1 - chance, 1e-12)
-        kappa = (beyond_chance + CROWD_PSEUDO_VOTES * ASSUMED_COMPETENCE**2) / (pairs + CROWD_PSEUDO_VOTES)
-        return cls(shares, max(float(np.sqrt(np.clip(kappa, 0, 1))), LEAST_COMPETENCE), pairs)
-
-    @property
-    def confusion(self) -> Floats:
-        """P(vote, true class), with a row a class voted for. Guesses follow the votes' shares."""
-        guessed = (1 - self.competence) * np.outer(self.shares, self.shares)
-        return guessed + self.competence * np.diag(self.shares)
-
-    @property
-    def accuracy(self) -> float:
-        return self.competence + (1 - self.competence) * float(self.shares @ self.shares)
 
 
 class CrowdConfusions:

@@ -43,7 +43,7 @@ MARGIN = 0.1
 
 def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
     check = check_features(data, curved=settings.classifier == "kernel", report=report) if data.has_features else None
-    if data.layout == "candidates" or len(data.classes) == 1:
+    if data.is_candidates or len(data.classes) == 1:
         return _plan_without_assessors(data, settings, check, report)
 
     crowd, weights = Crowd.of(data), independent_weights(data)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import class_key
 from mlabel_core.support.wording import counted, listed, shortened
 
 
@@ -38,8 +39,8 @@ def _frame(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
 
 
 def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[Any]":
-    by_text = {_text(each): each for each in known}
-    matched = cells.astype(object).map(lambda cell: by_text.get(_text(cell), cell), na_action="ignore")
+    by_text = {class_key(each): each for each in known}
+    matched = cells.astype(object).map(lambda cell: by_text.get(class_key(cell), cell), na_action="ignore")
     if matched.notna().any() and not matched.isin(known).any():
         warnings.warn(
             f'No new item\'s "{cells.name}" is a category that the fit saw ({listed(known.tolist())}), so it adds '
@@ -47,10 +48,6 @@ def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[A
             stacklevel=4,
         )
     return matched
-
-
-def _text(value: object) -> str:
-    return str(value).strip().casefold().removesuffix(".0")
 
 
 def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -93,7 +93,7 @@ class Confusions:
 
 def ruled_out(data: Dataset, start: Floats) -> Bools:
     """The classes that a trusted answer or a file of candidates excludes."""
-    is_closed = data.pinned | (data.layout == "candidates")
+    is_closed = data.pinned | data.is_candidates
     return (start == 0) & is_closed[:, None] if is_closed.any() else np.broadcast_to(False, start.shape)
 
 

@@ -24,7 +24,11 @@ def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float =
 
 def pinned_prior(data: Dataset, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
     """The prior from the counts, with the trusted items certain. By default it is each item's vote shares."""
-    prior = prior_from_counts(data.counts, smoothing, sharpness)
+    return pin(prior_from_counts(data.counts, smoothing, sharpness), data)
+
+
+def pin(prior: Floats, data: Dataset) -> Floats:
+    """Returns the same array, with each trusted item's row changed to certainty in its class."""
     if data.trusted is not None:
         prior[data.pinned] = 0
         prior[data.pinned, data.trusted[data.pinned]] = 1
