@@ -1,13 +1,25 @@
 """Spans and boxes, as one kind of thing: a class and an extent in one or two dimensions."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import pandas as pd
 
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
+if TYPE_CHECKING:
+    from mlabel_core.data.dataset import Dataset
+
 Kind = Literal["text", "time", "box"]
+
+SPAN = ["start", "end"]
+BOX = ["x", "y", "width", "height"]
+PAIRS_PER_BLOCK = 100_000
+# Two marks have the same extent from this IoU up. Nobody can repeat a box or a stretch of time exactly.
+SAME_IOU = {"text": 1.0, "time": 0.5, "box": 0.5}
+# Two marks may be of the same thing from this IoU up. Boxes of neighbouring things often touch.
+OVERLAP_IOU = {"text": 0.0, "time": 0.25, "box": 0.25}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +73,17 @@ class Marks:
         return replace(kept, assessor=position[kept.assessor], seen=np.c_[seen[:, 0], position[seen[:, 1]]])
 
 
+def marks_table(marks: Marks, data: "Dataset") -> pd.DataFrame:
+    """Returns a row for each mark, in the user's names: its item, the columns of its extent, and its label."""
+    if marks.kind == "box":
+        sides = (marks.extent[:, 2:] - marks.extent[:, :2]).round(6)
+        table = pd.DataFrame(np.c_[marks.extent[:, :2], sides], columns=BOX)
+    else:
+        table = pd.DataFrame(marks.extent.astype(int if marks.kind == "text" else float), columns=SPAN)
+    table.insert(0, "item", data.items[marks.item])
+    return table.assign(label=data.classes[marks.label])
+
+
 def area(extent: Floats) -> Floats:
     """Returns each span's length or each box's area, which is 0 where an end lies before its start."""
     low, high = np.split(extent, 2, axis=-1)
@@ -75,3 +98,29 @@ def iou(first: Floats, second: Floats) -> Floats:
     shared = (high - low).clip(0).prod(axis=-1)
     ratio: Floats = shared / np.maximum(area(first) + area(second) - shared, 1e-300)
     return ratio
+
+
+def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Returns every position in these ranges, as two arrays: which range the position is in, and the position."""
+    which = np.repeat(np.arange(len(starts)), lengths)
+    return which, np.arange(len(which)) + (starts - np.cumsum(lengths) + lengths)[which]
+
+
+def overlapping(item: Ints, extent: Floats) -> tuple[Ints, Ints, Floats]:
+    """Returns each pair of extents that overlap in one item, once: the two positions and their IoU.
+
+    A sweep from left to right compares only extents that overlap along the first axis, a block at a time.
+    """
+    # Complex numbers sort by their real part and then their imaginary part: by item, and then by start.
+    starts, ends = item + 1j * extent[:, 0], item + 1j * extent[:, extent.shape[1] // 2]
+    order = np.argsort(starts, kind="stable")
+    after = np.arange(1, len(order) + 1)
+    lengths = (np.searchsorted(starts[order], ends[order]) - after).clip(0)
+    found = []
+    for block in np.array_split(after - 1, 1 + lengths.sum() // PAIRS_PER_BLOCK):
+        which, other = ranges(after[block], lengths[block])
+        first, second = order[block[which]], order[other]
+        overlap = iou(extent[first], extent[second])
+        found.append((first[overlap > 0], second[overlap > 0], overlap[overlap > 0]))
+    first, second, overlap = map(np.concatenate, zip(*found, strict=True))
+    return first, second, overlap

@@ -1,0 +1,1 @@
+"""Merging several assessors' spans or boxes into one set, through the EM loop."""
