@@ -121,6 +121,7 @@ class Dataset:
         assessor_facts: what the files say about each assessor, as text or numbers and indexed by their names. It may
             name more than `assessors`, and is never learned from. None if they say nothing.
         pictures: by id, those of the items that have one.
+        named_features: the features that the user has named as such, where the others were found by the reading.
         is_counts: the files gave each class's number of votes, so a class exists even if nobody chose it.
         is_candidates: each vote lists every class that its item may have, and so rules out the other classes.
         rounds: each round's votes, in order, over the same items, classes and assessors. It is empty if the files name
@@ -146,6 +147,7 @@ class Dataset:
     judges: frozenset[Hashable] = frozenset()
     assessor_facts: pd.DataFrame | None = None
     pictures: Mapping[Hashable, Picture] = field(default_factory=dict)
+    named_features: frozenset[Hashable] = frozenset()
     is_counts: bool = False
     is_candidates: bool = False
     rounds: Mapping[str, "Dataset"] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.reading.mapping import Source, load_mapping
 from mlabel_core.support.wording import listed
 
 FileRole: TypeAlias = Literal["votes", "items", "gold", "hierarchy", "assessors", "pictures", "embeddings"]
@@ -26,12 +27,14 @@ COLUMN_ROLES = {
     "label": "votes",
     "count": "how many such votes",
     "question": "which question was asked",
+    "round": "the round in which the vote was given",
     "time": "when the vote was given",
     "gold": "the known true class",
     "number": "a feature: number",
     "category": "a feature: category",
     "text": "a feature: text",
     "content": "shown, not learned from",
+    "settled": "an answer made from the votes: shown, not counted",
     "about-assessor": "a fact about the assessor",
     "ignore": "left out",
 }
@@ -61,7 +64,7 @@ CHOICES = {
     "dates": ("auto", "day-first", "month-first"),
 }
 
-_LISTS = ("no_vote", "without", "accept")
+_LISTS = ("no_vote", "without", "accept", "classes")
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,8 @@ class ReadOptions:
         repeats: "latest" keeps one vote per item and assessor; "all" counts each.
         columns: a role from COLUMN_ROLES for any column, by its name. Several "item" columns are one id.
         files: choices for one file or sheet, by the name that messages give it: its "role" from FILE_ROLES, its
-            "layout" and its "columns". They come before `layout` and `columns`.
+            "layout", its "columns", the "round" of its votes and the "questions" that its columns answer. They come
+            before `layout` and `columns`. With "complete", no other column is an id, an assessor or an answer.
         question: which to read, of a file that holds several: a name or a tuple of names.
         sheet: which to read, of a workbook that holds several; "*" pools them.
         ticks: what several classes in one answer mean: "candidates" is one of them, "each" a yes/no question for
@@ -99,8 +103,11 @@ class ReadOptions:
         without: names that stand where an assessor's would, but whose labels are not votes, such as "consensus".
         rows: "all" keeps the rows that look like instructions or figures.
         predictions: "votes" reads the models' predictions in a labelling tool's export as their votes.
-        accept: the codes of doubts about which the reading is right as it stands. They become notes.
-        strict: refuses a reading that has a doubt.
+        accept: the codes of doubts about which the reading is right as it stands. "all" stands for any.
+        strict: refuses a reading that has a doubt, even where the user could be asked.
+        mapping: a Mapping, its JSON or the path of its file. The other options edit it. It is kept as plain JSON.
+        reading: which of the readings offered to take, counting from 1.
+        classes: those that exist whether or not anyone voted for them. With these, a table of items needs no votes.
     """
 
     layout: str = "auto"
@@ -124,8 +131,13 @@ class ReadOptions:
     predictions: str = "ignore"
     accept: tuple[str, ...] = ()
     strict: bool = False
+    mapping: Any = field(default=None, hash=False)
+    reading: int | None = None
+    classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.mapping is not None:
+            object.__setattr__(self, "mapping", load_mapping(self.mapping).to_json())
         for name, allowed in CHOICES.items():
             _check(name, getattr(self, name), allowed)
         for name in ("sheet", "class_separator", "encoding"):
@@ -152,6 +164,11 @@ class ReadOptions:
     def questions(self) -> tuple[str, ...]:
         """The names in `question`."""
         return () if self.question is None else _several(self.question)
+
+    def source_of(self, table: str) -> Source:
+        """Returns what the mapping says about cutting this table from its file."""
+        tables = load_mapping(self.mapping).tables if self.mapping else ()
+        return next((each.source for each in tables if each.name == table), Source())
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
         """With these options too, such as a doubt's. Mappings and lists of values are added to, not replaced."""
@@ -185,7 +202,7 @@ def _several(given: Any) -> tuple[Any, ...]:
 
 
 def _added(name: str, old: Any, new: Any) -> Any:
-    if isinstance(old, Mapping):
+    if isinstance(old, Mapping) and name != "mapping":
         return {**old, **{key: _added("", old.get(key), value) for key, value in new.items()}}
     return tuple(dict.fromkeys((*old, *new))) if name in _LISTS else new
 
@@ -194,7 +211,7 @@ def _check_file(file: str, chosen: object) -> None:
     if not isinstance(chosen, Mapping) or not isinstance(chosen.get("columns", {}), Mapping):
         raise InputError(f'The choices for "{file}" must be a mapping, such as {{"columns": {{"id": "item"}}}}.')
     for name in chosen:
-        _check(f'a choice for "{file}"', name, ("role", "layout", "columns"))
+        _check(f'a choice for "{file}"', name, ("role", "layout", "columns", "round", "questions", "complete"))
     _check(f'the role of "{file}"', chosen.get("role", "votes"), tuple(FILE_ROLES))
     _check("layout", chosen.get("layout", "auto"), CHOICES["layout"])
     _check_columns(chosen.get("columns", {}))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from mlabel_core.data.dataset import Dataset, Doubt
 from mlabel_core.data.errors import AmbiguousInput, InputError
+from mlabel_core.reading import mapping as mappings
 from mlabel_core.support.wording import listed
 
 # The key of a lone question that its files do not name.
@@ -65,6 +66,38 @@ class TableView:
     size: int
 
 
+@dataclass(frozen=True)
+class ExampleVote:
+    """One vote in words. `assessor` is empty if nobody is named, and `question` if there is only one."""
+
+    item: str
+    assessor: str
+    question: str
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """One way to read the files, for the user to choose or reject.
+
+    Attributes:
+        sentence: says what is taken for the items, the assessors and the answers, and what comes of that.
+        assessors: None if the reading names nobody.
+        votes: the number kept, in all the questions.
+        dropped: the number of answers that are left out as repeats or for want of an id.
+        tables: each file or sheet with the roles that this reading gives its columns.
+    """
+
+    sentence: str
+    mapping: mappings.Mapping
+    examples: tuple[ExampleVote, ...]
+    items: int
+    assessors: int | None
+    votes: int
+    dropped: int
+    tables: tuple[TableView, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
     """An upload, read once.
@@ -76,6 +109,8 @@ class Reading:
         doubts: the same as each Dataset's.
         ticked: for each tick-all-that-apply question, the yes/no question that each of its classes became.
         tables: how each file or sheet was read.
+        mapping: the one that was applied. Given as the option `mapping`, it reads the same files in the same way.
+        readings: this reading and then, if it has doubts, up to three others.
         settled: plain JSON. Given back to `read_files`, it reproduces this reading of these files, and keeps their
             spellings when more are added.
     """
@@ -87,6 +122,13 @@ class Reading:
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     tables: tuple[TableView, ...] = ()
     settled: Mapping[str, Any] = field(default_factory=dict)
+    mapping: mappings.Mapping = field(default_factory=lambda: mappings.NO_MAPPING)
+    readings: tuple[Offer, ...] = ()
+
+    @property
+    def is_certain(self) -> bool:
+        """Returns whether figures may be shown: the reading has no doubt that the user has not accepted."""
+        return not self.doubts
 
     @property
     def first(self) -> Dataset:
