@@ -23,7 +23,7 @@ import click
 
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.naive_bayes import WordFilter, train
-from mlabel_core.teaching.bayes.spam import CLASSES, FILTER_FILE, FORMAT_VERSION, REAL, SMOOTHINGS, SPAM
+from mlabel_core.teaching.bayes.spam import CLASSES, FILTER_FILE, REAL, SMOOTHINGS, SPAM
 
 FEWEST_MESSAGES = 10
 HELD_OUT_ONE_IN = 5
@@ -119,7 +119,7 @@ def build(corpus: Sequence[Mail]) -> dict[str, object]:
     bags = [bag_of_words(mail.text) for mail in training]
     trained = train(bags, [mail.label for mail in training], words=common_words(training))
     return {
-        "version": FORMAT_VERSION,
+        "version": 1,
         "classes": trained.classes,
         "messages": trained.texts.tolist(),
         "counts": dict(zip(trained.vocabulary, trained.counts.tolist(), strict=True)),

@@ -53,7 +53,12 @@ def words(app):
         ("step=1&rain-cloudy=0&rain-clear=0", "P(cloudy | rain) is undefined"),
         ("step=2&cloudy-if-rain=0&cloudy-if-dry=0&lines=4", "has no posterior"),
         ("step=2&rain=1", "it is 100%"),
+        ("step=2&given=cloud", "Rain: 42.9% of cloudy days"),
+        ("step=2&given=cloud&cloudy-if-rain=0&cloudy-if-dry=0", "Rain: 20% of days"),
+        ("step=3", "In 1,000 people, about 2 ill"),
         ("step=3", "= 0.04186"),
+        ("step=8&corpus=own", "too few to tell"),
+        ("step=9", "finished the main route"),
         ("step=3&view=table", "0.04186"),
         ("step=3&view=tree", "3,992"),
         ("step=3&prevalence=0", "being ill is 0%"),
@@ -122,8 +127,8 @@ def test_every_word_is_listed_with_the_running_log_odds():
     app.session_state["bayes-working"] = True
     listed = app.run().dataframe[0].value.set_index("Word")
     assert len(listed) == 11
-    assert listed.loc["Prior", "Weight"] == f"−{math.log(3264 / 1416):.2f}"
-    assert listed.loc["stupid", "Weight"] == listed.loc["questions", "Running log odds"] == "−∞"
+    assert listed.loc["Prior", "Push"] == f"−{math.log(3264 / 1416):.2f}"
+    assert listed.loc["stupid", "Push"] == listed.loc["questions", "Running log odds"] == "−∞"
 
 
 def test_bad_examples_keep_the_filter_that_was_trained():

@@ -1,1 +1,1 @@
-"""The pictures of the Bayes lesson: plotly figures, and inline SVG where that redraws faster."""
+"""The plots of the Bayes lesson."""

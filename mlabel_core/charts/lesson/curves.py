@@ -1,4 +1,4 @@
-"""The lesson's plots: overlapping classes, densities, a filter's mistakes and six pets."""
+"""The lesson's plots: overlapping classes, densities, a filter's mistakes, six pets and a share of opinion."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,16 +11,18 @@ from mlabel_core.support.arrays import Floats
 from mlabel_core.teaching.bayes.deciding import READINGS, Decision
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
+from mlabel_core.teaching.bayes.share import Belief
 from mlabel_core.teaching.bayes.spam import Mistakes
 from mlabel_core.teaching.bayes.temperature import DEGREES, FEELS, Densities
 
 BLUE, ORANGE, GREEN, _, _, RED = PALETTE[:6]
 
+_SHARES = np.linspace(0.004, 0.996, 249)
 _ZERO_TO_ONE = {"range": [-0.04, 1.06], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}
 
 
 def decision_figure(decision: Decision) -> go.Figure:
-    """Above, the two classes with their mistakes shaded; below, the curves whose crossing is the boundary."""
+    """Returns a plot of the two classes with their mistakes shaded, above the curves that cross at the boundary."""
     boundary = float(np.clip(decision.boundary, READINGS[0], READINGS[-1]))
     equal_costs = decision.miss_cost == decision.alarm_cost
     products = decision.products(READINGS)
@@ -54,7 +56,7 @@ def decision_figure(decision: Decision) -> go.Figure:
 
 
 def temperature_figure(densities: Densities, temperature: float, *, behind: Densities | None = None) -> go.Figure:
-    """Each class's likelihood above its posterior. `behind` is drawn faintly, for comparison."""
+    """Returns a plot of each class's likelihood above its posterior. `behind` is drawn faintly, for comparison."""
     traces, names = [], []
     posteriors = densities.posteriors
     for position, (name, colour) in enumerate(zip(FEELS, (BLUE, GREEN, ORANGE, RED), strict=True)):
@@ -79,7 +81,7 @@ def temperature_figure(densities: Densities, temperature: float, *, behind: Dens
 
 
 def mistakes_figure(thresholds: Sequence[float], mistakes: Sequence[Mistakes], chosen: float) -> go.Figure:
-    """One kind of mistake traded against the other as the threshold rises."""
+    """Returns a plot of how one kind of mistake is traded for the other as the threshold rises."""
     places, here = np.arange(len(thresholds), dtype=float), thresholds.index(chosen)
     kinds = (
         ("real mail blocked", [each.false_positives for each in mistakes], BLUE, "dash"),
@@ -98,56 +100,63 @@ def mistakes_figure(thresholds: Sequence[float], mistakes: Sequence[Mistakes], c
 
 
 def pets_figure(pets: Sequence[Pet], step: HalfStep, chosen: int) -> go.Figure:
-    """Each pet's prior and current label by its weight, with the classifier's curve."""
-    weights = [pet.kilograms for pet in pets]
+    """Returns a plot of each pet's prior and current label by its size, with the classifier's curve."""
+    sizes = [pet.kilograms for pet in pets]
     prior, posterior = step.prior[:, DOG], step.posterior[:, DOG]
     # A gap after each pet parts its line from the next one's.
     moves = np.column_stack([prior, posterior, np.full(len(pets), np.nan)]).ravel()
     is_dog = posterior > 0.5
-    curve = _line(KILOGRAMS, step.curve, ACCENT, "solid", name="prediction from weight")
+    rings = {"symbol": "circle-open", "size": 13, "color": MUTED, "line": {"width": 2}}
+    labels = {
+        "size": [28 if pet == chosen else 20 for pet in range(len(pets))],
+        "color": np.where(is_dog, ORANGE, BLUE),
+        "symbol": np.where(is_dog, "square", "circle"),
+        "opacity": 1,
+        "line": {"width": 0},
+    }
+    names = {"text": [f"<b>{name}</b>" for name in NAMES], "textfont": {"color": np.where(is_dog, "#000", "#fff")}}
+    width, ticks = 4 if step.is_m_step else 2, ["0%<br>cat", "50%", "100%<br>dog"]
     traces = [
-        curve.update(line_width=4 if step.is_m_step else 2, visible=step.number > 0),
-        _line(np.repeat(weights, 3), moves, MUTED, "dot", showlegend=False),
-        go.Scatter(
-            x=weights,
-            y=prior,
-            mode="markers",
-            name="π from votes",
-            marker={"symbol": "circle-open", "size": 13, "color": MUTED, "line": {"width": 2}},
-        ),
-        go.Scatter(
-            x=weights,
-            y=posterior,
-            mode="markers+text",
-            name="current label",
-            text=[f"<b>{name}</b>" for name in NAMES],
-            textfont={"color": ["#000" if dog else "#fff" for dog in is_dog]},
-            marker={
-                "size": [28 if pet == chosen else 20 for pet in range(len(pets))],
-                "color": [ORANGE if dog else BLUE for dog in is_dog],
-                "symbol": ["square" if dog else "circle" for dog in is_dog],
-                "opacity": 1,
-                "line": {"width": 0},
-            },
-        ),
+        _line(KILOGRAMS, step.curve, ACCENT, "solid", width, name="prediction from size", visible=step.number > 0),
+        _line(np.repeat(sizes, 3), moves, MUTED, "dot", showlegend=False),
+        go.Scatter(x=sizes, y=prior, mode="markers", name="π from votes", marker=rings),
+        go.Scatter(x=sizes, y=posterior, mode="markers+text", name="current label", marker=labels, **names),
     ]
     return themed(
         go.Figure(traces),
         height=320,
         hovermode=False,
         showlegend=True,
-        xaxis={"title": "Weight (kg)", "range": [KILOGRAMS[0], KILOGRAMS[-1]]},
-        yaxis={
-            "title": "Chance of dog",
-            "range": [-0.08, 1.08],
-            "tickvals": [0, 0.5, 1],
-            "ticktext": ["0%<br>cat", "50%", "100%<br>dog"],
-        },
+        xaxis={"title": "Size (kg)", "range": [KILOGRAMS[0], KILOGRAMS[-1]]},
+        yaxis={"title": "Chance of dog", "range": [-0.08, 1.08], "tickvals": [0, 0.5, 1], "ticktext": ticks},
     )
 
 
-def _line(x: Floats, y: Floats, colour: str, dash: str, **trace: Any) -> go.Scatter:
-    return go.Scatter(x=x, y=y, mode="lines", line={"color": colour, "dash": dash, "width": 2}, **trace)
+def share_figure(prior: Belief, votes: str) -> go.Figure:
+    """Returns a plot of the posterior over a share, with the prior and a few posteriors on the way."""
+    posterior, faint = prior.after(votes), translucent(BLUE, 0.45)
+    traces = [_line(_SHARES, prior.density(_SHARES), MUTED, "dash", name="prior")]
+    for number in np.unique(np.geomspace(1, len(votes) - 1, 5).round().astype(int)).tolist() if votes[1:] else ():
+        earlier = prior.after(votes[:number]).density(_SHARES)
+        traces.append(_line(_SHARES, earlier, faint, "solid", 1, name="after fewer votes", showlegend=number == 1))
+    inside = np.linspace(*np.clip(posterior.interval, _SHARES[0], _SHARES[-1]), 120)
+    shading = {"fill": "tozeroy", "fillcolor": translucent(BLUE, 0.2)}
+    traces += [
+        _line(_SHARES, posterior.density(_SHARES), BLUE, "solid", 3, name="posterior", visible=bool(votes)),
+        go.Scatter(x=inside, y=posterior.density(inside), mode="none", name="95% interval", **shading),
+    ]
+    return themed(
+        go.Figure(traces),
+        height=320,
+        hovermode=False,
+        legend={"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
+        xaxis={"title": "Share of people who would say yes", "range": [0, 1], "tickformat": ".0%"},
+        yaxis={"title": "How likely (density)", "range": [0, max(4, 1.08 * posterior.density(_SHARES).max())]},
+    )
+
+
+def _line(x: Floats, y: Floats, colour: str, dash: str, width: int = 2, **trace: Any) -> go.Scatter:
+    return go.Scatter(x=x, y=y, mode="lines", line={"color": colour, "dash": dash, "width": width}, **trace)
 
 
 def _upright(x: float) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Where to draw the line between two overlapping classes, when the two mistakes cost different amounts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -24,34 +24,24 @@ class Decision:
 
     @property
     def boundary(self) -> float:
-        """Where the expected costs cross; infinite if one class never occurs."""
+        """Returns the reading at which the expected costs cross, which is infinite if one class never occurs."""
         against = log_odds(self.alarm_cost * (1 - self.prior_ill), self.miss_cost * self.prior_ill)
         return (HEALTHY.mean + ILL.mean) / 2 + SPREAD**2 / (ILL.mean - HEALTHY.mean) * against
 
     @property
-    def with_equal_costs(self) -> "Decision":
-        """Maximum a posteriori."""
-        return Decision(self.prior_ill)
-
-    @property
-    def with_equal_priors_and_costs(self) -> "Decision":
-        """Maximum likelihood."""
-        return replace(self.with_equal_costs, prior_ill=0.5)
-
-    @property
     def threshold(self) -> float:
-        """P(ill | reading) at the boundary."""
+        """Returns P(ill | reading) at the boundary."""
         return self.alarm_cost / (self.alarm_cost + self.miss_cost)
 
     def misses(self, boundary: float) -> float:
-        """The share of all patients who are ill and called healthy."""
+        """Returns the share of all patients who are ill and called healthy."""
         return self.prior_ill * ILL.cdf(boundary)
 
     def false_alarms(self, boundary: float) -> float:
         return (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
 
     def cost(self, boundary: float) -> float:
-        """The expected cost for each patient."""
+        """Returns the expected cost for each patient, if the line is drawn at this boundary."""
         return self.miss_cost * self.misses(boundary) + self.alarm_cost * self.false_alarms(boundary)
 
     def products(self, readings: Floats) -> Floats:
@@ -64,6 +54,6 @@ class Decision:
         return posteriors
 
     def expected_costs(self, readings: Floats) -> Floats:
-        """Of calling a patient healthy, and of calling them ill."""
+        """Returns the expected cost of calling a patient healthy, and of calling them ill, at each reading."""
         costs: Floats = self.posteriors(readings) * np.array([[self.miss_cost], [self.alarm_cost]])
         return costs

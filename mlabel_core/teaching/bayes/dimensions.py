@@ -5,6 +5,7 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
+from scipy.stats import multivariate_normal
 
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -22,7 +23,10 @@ _SEPARATION = 0.9
 
 @cache
 def _simulated() -> tuple[Floats, Bools]:
-    """Every second client is a risk, which shifts each feature a little. Given the class, features are independent."""
+    """Returns every simulated client's features, and whether each is a risk.
+
+    Every second client is one, which shifts each feature a little. Given the class, the features are independent.
+    """
     risky = np.arange(NEW_CLIENTS + max(CLIENT_COUNTS)) % 2 == 1
     noise = np.random.default_rng(0).normal(size=(len(risky), len(FEATURES)))
     return noise + _SEPARATION * (risky[:, None] - 0.5), risky
@@ -45,17 +49,13 @@ class ClientTable:
         return self.cells - len(np.unique(self._cell[self._known]))
 
     @property
-    def empty_share(self) -> float:
-        return self.empty_cells / self.cells
-
-    @property
     def rule_of_thumb(self) -> int:
-        """The samples that a histogram wants."""
+        """Returns how many clients a table of this many features needs."""
         return int(SAMPLES_PER_DIMENSION**self.dimensions)
 
     @property
     def gaussian_numbers(self) -> int:
-        """The means and the covariances."""
+        """Returns how many means and covariances a Gaussian has to learn for one class."""
         return self.dimensions * (self.dimensions + 3) // 2
 
     @property
@@ -63,7 +63,7 @@ class ClientTable:
         return self.dimensions * self.bins
 
     def slice(self, dimensions: int) -> tuple[Ints, Ints]:
-        """Risky and safe clients in each cell of the first few features, where all others are in their middle bin.
+        """Returns the risky and the safe clients in each cell of the first few features, the rest in their middle bin.
 
         Both have shape (rows, columns): features alternate between the two, each nested inside the one before.
         """
@@ -84,17 +84,14 @@ class ClientTable:
 
     @property
     def gaussian_accuracy(self) -> float:
-        features, risky = _simulated()
-        features = features[:, : self.dimensions]
-        log_likelihoods = []
-        for side in (True, False):
-            known = features[self._known][risky[self._known] == side]
-            # The small ridge keeps a covariance from fewer clients than features invertible.
-            covariance = np.cov(known, rowvar=False) + 1e-3 * np.eye(self.dimensions)
-            offsets = features[:NEW_CLIENTS] - known.mean(axis=0)
-            distances = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1)
-            log_likelihoods.append(-distances - np.linalg.slogdet(covariance).logabsdet)
-        return self._accuracy(log_likelihoods[0] - log_likelihoods[1])
+        features, risky = _simulated()[0][:, : self.dimensions], _simulated()[1][self._known]
+        # The small ridge keeps a covariance from fewer clients than features invertible.
+        ridge = 1e-3 * np.eye(self.dimensions)
+        if_risk, if_safe = (
+            multivariate_normal.logpdf(features[:NEW_CLIENTS], known.mean(axis=0), np.cov(known.T) + ridge)
+            for known in (features[self._known][side] for side in (risky, ~risky))
+        )
+        return self._accuracy(if_risk - if_safe)
 
     @property
     def naive_accuracy(self) -> float:
@@ -107,6 +104,7 @@ class ClientTable:
 
     @property
     def _known(self) -> Ints:
+        """Returns the positions of the past clients, from whom each model learns."""
         return NEW_CLIENTS + np.arange(self.clients)
 
     @cached_property

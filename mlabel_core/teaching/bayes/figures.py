@@ -10,7 +10,7 @@ UNDEFINED = "undefined"
 
 
 def percent(probability: float | None) -> str:
-    """'4.63%', '54.1%', '99.97%'."""
+    """Returns a chance as text, such as '4.63%', '54.1%' or '99.97%'."""
     if probability is None:
         return UNDEFINED
     if 0 < probability < 1e-8:
@@ -21,7 +21,7 @@ def percent(probability: float | None) -> str:
 
 
 def percent_from_log_odds(log_odds: float) -> str:
-    """For odds so long that their probability would round to 0 or 1."""
+    """Returns the chance as `percent` does, also for odds so long that a float would round it to 0 or 1."""
     if math.isnan(log_odds):
         return UNDEFINED
     if math.isinf(log_odds):
@@ -30,7 +30,7 @@ def percent_from_log_odds(log_odds: float) -> str:
 
 
 def decimal(value: float, digits: int = 4) -> str:
-    """'0.04186', '24.25': so many significant digits, with no exponent and no trailing zero."""
+    """Returns a number with so many significant digits and no trailing zero, such as '0.04186' or '24.25'."""
     if value >= 10**digits:
         return f"{value:,.0f}"
     if 0 < value < 1e-9:
@@ -39,12 +39,15 @@ def decimal(value: float, digits: int = 4) -> str:
 
 
 def signed(log_odds: float) -> str:
-    """'+2.11', '−∞'."""
+    """Returns log odds with their sign, such as '+2.11' or '−∞'."""
     return UNDEFINED if math.isnan(log_odds) else f"{log_odds:+,.2f}".replace("inf", "∞").replace("-", "−")
 
 
 def typed_number(text: str, *, is_percentage: bool) -> float | None:
-    """A percentage with either decimal mark, or a whole number with any mark between its thousands."""
+    """Returns the number that a learner typed, or None if it is none.
+
+    A percentage may have either decimal mark, and a whole number any mark between its thousands.
+    """
     text = re.sub(r"\s", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
     if not is_percentage:
         return float(re.sub(r"[.,']", "", text)) if re.fullmatch(r"-?\d+([.,']\d{3})*", text) else None
@@ -55,5 +58,5 @@ def typed_number(text: str, *, is_percentage: bool) -> float | None:
 
 
 def _digits(value: float, usual: int) -> int:
-    """Enough digits to show how far a value falls short of 1."""
+    """Returns the `usual` number of digits, or as many as show how far the value falls short of 1."""
     return max(usual, math.ceil(-math.log10(1 - value) - 1e-6)) if 0.99 < value < 1 - 1e-9 else usual

@@ -2,12 +2,12 @@
 
 import math
 import random
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
+from dataclasses import astuple, dataclass
+from enum import Enum
 
 from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.table import BayesTable, either, log_odds
 
 HEALTH = ("ill", "healthy")
@@ -22,38 +22,27 @@ class Crowd:
     healthy_positive: int
     healthy_negative: int
 
-    @property
-    def ill(self) -> int:
-        return self.ill_positive + self.ill_negative
-
-    @property
-    def healthy(self) -> int:
-        return self.healthy_positive + self.healthy_negative
-
-    @property
-    def size(self) -> int:
-        return self.ill + self.healthy
-
     def with_result(self, positive: bool) -> tuple[int, int]:
-        """How many ill and how many healthy people got this result."""
+        """Returns how many ill and how many healthy people got this result."""
         return (self.ill_positive, self.healthy_positive) if positive else (self.ill_negative, self.healthy_negative)
 
     def first(self, people: int) -> "Crowd":
-        """The front of a queue of this crowd, whose order is random but always the same."""
-        sizes = (self.ill_positive, self.ill_negative, self.healthy_positive, self.healthy_negative)
-        queue = [group for group, size in enumerate(sizes) for _ in range(size)]
+        """Returns the first so many people in a queue of this crowd, whose order is random but always the same."""
+        queue = [group for group, size in enumerate(astuple(self)) for _ in range(size)]
         random.Random(0).shuffle(queue)
-        seen = Counter(queue[:people])
-        return Crowd(*(seen[group] for group in range(len(sizes))))
+        return Crowd(*map(queue[:people].count, range(4)))
 
 
 class Guess(Enum):
-    RIGHT = auto()
-    REVERSED = auto()
-    IGNORED_THE_TEST = auto()
-    NOT_NORMALISED = auto()
-    TOO_HIGH = auto()
-    TOO_LOW = auto()
+    """The reasoning behind a guess at P(ill | result). Its value names it."""
+
+    RIGHT = "about right"
+    REVERSED = "reversed the conditional"
+    IGNORED_THE_TEST = "ignored the test"
+    NOT_NORMALISED = "forgot to divide"
+    FRACTION = "right as a fraction"
+    TOO_HIGH = "too high"
+    TOO_LOW = "too low"
 
 
 @dataclass(frozen=True)
@@ -62,8 +51,16 @@ class MedicalTest:
     sensitivity: float = 0.97
     false_positive_rate: float = 0.04
 
+    def question(self, positive: bool = True) -> str:
+        """Returns the problem in words, for someone with this result."""
+        return (
+            f"{percent(self.prevalence)} of people have a disease. A test is positive for {percent(self.sensitivity)} "
+            f"of the ill, and for {percent(self.false_positive_rate)} of the healthy. You test "
+            f"{'positive' if positive else 'negative'}. What is the chance that you are ill?"
+        )
+
     def likelihood(self, positive: bool) -> tuple[float, float]:
-        """The chance of this result for the ill and for the healthy."""
+        """Returns the chance of this result for the ill and for the healthy."""
         if positive:
             return self.sensitivity, self.false_positive_rate
         return 1 - self.sensitivity, 1 - self.false_positive_rate
@@ -77,16 +74,17 @@ class MedicalTest:
         return Crowd(found, ill - found, alarmed, size - ill - alarmed)
 
     def rounds(self, size: int) -> bool:
-        """Whether a crowd of this size would need fractions of a person."""
+        """Returns whether a crowd of this size would need fractions of a person."""
         return any(abs(size * part - round(size * part)) > 1e-6 for part in (self.prevalence, *self.table().product))
 
     def diagnose(self, guess: float, positive: bool = True) -> Guess | None:
-        """The reasoning that a guess at P(ill | result) is nearest to; None where there is no answer."""
+        """Returns the reasoning that a guess at P(ill | result) is nearest to, or None where there is no answer."""
         table = self.table(positive)
         answer = table.first_posterior
         if answer is None:
             return None
-        if abs(guess - answer) <= 0.1 * min(answer, 1 - answer) + 1e-9:
+        near = 0.1 * min(answer, 1 - answer) + 1e-9
+        if abs(guess - answer) <= near:
             return Guess.RIGHT
         slips = [
             (table.likelihood[0], Guess.REVERSED),
@@ -97,10 +95,12 @@ class MedicalTest:
         nearest, slip = min(slips, key=lambda pair: abs(pair[0] - guess))
         if math.isclose(guess, nearest, rel_tol=0.08):
             return slip
+        if abs(100 * guess - answer) <= near:
+            return Guess.FRACTION
         return Guess.TOO_HIGH if guess > answer else Guess.TOO_LOW
 
     def retest(self, results: Sequence[bool], repeats: float = 0.0) -> list[BayesTable]:
-        """A table for each result, whose prior is the posterior before it. It ends early at an impossible result.
+        """Returns a table for each result, whose prior is the posterior before it, up to the first impossible one.
 
         With probability `repeats`, a later test measures nothing and just repeats the first result.
         """
@@ -118,6 +118,6 @@ class MedicalTest:
         return tables
 
     def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
-        """The prior odds, then each table's likelihood ratio under its name."""
+        """Returns the prior odds, then each table's likelihood ratio under its name."""
         ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
         return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

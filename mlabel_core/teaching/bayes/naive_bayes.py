@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
+from scipy.special import softmax
 
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.ledger import LedgerLine
@@ -37,41 +37,36 @@ class Verdict:
 
     @property
     def posterior(self) -> Floats | None:
-        """None where every class is ruled out, which only a smoothing of 0 can do."""
-        top = self.log_products.max()
-        if top == -np.inf:
-            return None
-        products = np.exp(self.log_products - top)
-        posterior: Floats = products / products.sum()
-        return posterior
+        """Returns each class's posterior, or None where a smoothing of 0 has let the words rule out every class."""
+        return None if self.log_products.max() == -np.inf else softmax(self.log_products)
 
     @property
     def ranking(self) -> list[int]:
-        """Class positions, the most probable first."""
+        """Returns the classes' positions, the most probable first."""
         return [int(position) for position in np.argsort(-self.log_products, kind="stable")]
 
-    def log_odds(self, favoured: int, rival: int) -> float:
-        """Not a number where both classes are ruled out."""
-        return float(self.log_products[favoured]) - float(self.log_products[rival])
+    def log_odds(self, favoured: int, other: int) -> float:
+        """Returns the log odds of one class against another, which is not a number where both are ruled out."""
+        return float(self.log_products[favoured]) - float(self.log_products[other])
 
     def log_odds_of(self, position: int) -> float:
-        """One class against all the others together."""
+        """Returns the log odds of one class against all the others together."""
         return float(self.log_products[position]) - float(np.logaddexp.reduce(np.delete(self.log_products, position)))
 
     def strongest(self, most: int) -> list[str]:
-        """The words that best tell any two classes apart, in the text's order."""
+        """Returns the words that best tell any two classes apart, in the text's order."""
         spread = self.log_likelihoods.max(axis=1) - self.log_likelihoods.min(axis=1)
         words = list(self.known)
         return [words[row] for row in sorted(np.argsort(-spread, kind="stable")[:most])]
 
-    def lines(self, favoured: int, rival: int) -> list[LedgerLine]:
-        lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[rival]))]
+    def lines(self, favoured: int, other: int) -> list[LedgerLine]:
+        lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[other]))]
         for (word, uses), row in zip(self.known.items(), self.log_likelihoods.tolist(), strict=True):
-            lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[rival]))
+            lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[other]))
         return lines
 
     def ruling_out(self, position: int) -> list[str]:
-        """The words that this class never used in training."""
+        """Returns the text's words that this class never used in training."""
         return [word for word, row in zip(self.known, self.log_likelihoods, strict=True) if row[position] == -np.inf]
 
 
@@ -92,7 +87,7 @@ class WordFilter:
 
     @cached_property
     def totals(self) -> Ints:
-        """Shape (classes,): all the words that each class used."""
+        """Returns how many words each class used in all."""
         totals: Ints = self.counts.sum(axis=0)
         return totals
 
@@ -102,7 +97,7 @@ class WordFilter:
         return prior
 
     def likelihoods(self, words: Iterable[str], smoothing: float) -> Floats:
-        """Shape (words, classes): P(word | class)."""
+        """Returns P(word | class), of shape (words, classes)."""
         counts = self.counts[[self.vocabulary[word] for word in words]] + float(smoothing)
         totals = self.totals + smoothing * len(self.vocabulary)
         likelihoods: Floats = np.divide(counts, totals, out=np.zeros_like(counts), where=totals > 0)
@@ -116,12 +111,8 @@ class WordFilter:
         return Verdict(known, unknown, np.log(self.prior), per_use * np.array([*known.values()])[:, None])
 
 
-def running_totals(lines: Iterable[LedgerLine]) -> list[float]:
-    return list(accumulate(line.log_odds for line in lines))
-
-
 def train(bags: Sequence[Bag], labels: Sequence[str], *, words: Iterable[str] | None = None) -> WordFilter:
-    """Counts each class's words: all of them, or only those in `words`."""
+    """Returns a filter that has counted each class's words: all of them, or only those in `words`."""
     texts = Counter(labels)
     used: dict[str, Counter[str]] = {label: Counter() for label in sorted(texts)}
     for bag, label in zip(bags, labels, strict=True):
@@ -133,17 +124,3 @@ def train(bags: Sequence[Bag], labels: Sequence[str], *, words: Iterable[str] | 
         seen = tally.keys() & vocabulary.keys()
         counts[[vocabulary[word] for word in seen], position] = [tally[word] for word in seen]
     return WordFilter(tuple(used), np.array([texts[label] for label in used]), vocabulary, counts)
-
-
-def cross_validated_accuracy(bags: Sequence[Bag], labels: Sequence[str], smoothing: float, *, folds: int = 5) -> float:
-    """The share of two or more texts that a filter trained without them gets right. No verdict counts as wrong."""
-    # Dealing the texts out class by class gives each fold its share of every class.
-    dealt = sorted(range(len(labels)), key=labels.__getitem__)
-    right = 0
-    for fold in range(folds):
-        training = [text for turn, text in enumerate(dealt) if turn % folds != fold]
-        trained = train([bags[text] for text in training], [labels[text] for text in training])
-        for text in dealt[fold::folds]:
-            products = trained.judge(bags[text], smoothing).log_products
-            right += bool(products.max() > -np.inf and trained.classes[products.argmax()] == labels[text])
-    return right / len(labels)

@@ -4,7 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.model_selection import cross_val_predict
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_table
@@ -18,6 +23,7 @@ from mlabel_core.teaching.experiments.class_column import describe_classes, like
 
 MOST_CHARACTERS = 20_000_000
 MOST_COUNTS = 20_000_000
+FOLDS = 5
 
 _SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colon": "[:：]"}
 
@@ -32,6 +38,20 @@ class OwnTexts:
     skipped: int
     tally: str
     doubt: str = ""
+
+    def accuracy(self, smoothing: float) -> float | None:
+        """Returns the share of texts that a filter trained without them gets right. No verdict counts as wrong.
+
+        It is None with fewer texts in a class than folds, on average: a held-out text then shares hardly a word.
+        """
+        sizes = self.trained.texts
+        if sizes.mean() < FOLDS or sizes.min() < 2:
+            return None
+        model, folds = make_pipeline(DictVectorizer(), MultinomialNB(alpha=smoothing)), min(FOLDS, int(sizes.min()))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chances = cross_val_predict(model, self.bags, self.labels, cv=folds, method="predict_proba")
+        verdicts = np.array(self.trained.classes)[chances.argmax(axis=1)]
+        return float(np.mean((verdicts == self.labels) & np.isfinite(chances).all(axis=1)))
 
 
 def typed_table(lines: str) -> pd.DataFrame:

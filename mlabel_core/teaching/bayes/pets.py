@@ -85,14 +85,17 @@ def _after(iteration: Iteration) -> HalfStep:
 
 @cache
 def learned_accuracies(case: str) -> tuple[float, ...]:
-    """How often each assessor agrees with the posteriors that Dawid-Skene settles on."""
+    """Returns how often each assessor agrees with the posteriors that Dawid-Skene settles on."""
     *_, last = iterate(dataset(case), "dawid-skene")
     votes = np.array([pet.votes for pet in CASES[case]])
     return tuple(np.take_along_axis(last.posterior, votes, axis=1).mean(axis=0).tolist())
 
 
 def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
-    """Dog against cat from the votes alone. With probability `copying`, the second assessor repeats the first."""
+    """Returns how each vote on this pet pushes the odds of dog against cat.
+
+    With probability `copying`, the second assessor repeats the first.
+    """
     lines = [LedgerLine("Prior", 0.0)]
     for position, (assessor, vote) in enumerate(zip(ASSESSORS, pet.votes, strict=True)):
         copies = copying if position == 1 else 0.0

@@ -24,30 +24,23 @@ class Question:
     is_percentage: bool = True
 
     def accepts(self, attempt: float) -> bool:
-        """A percentage is asked for to one decimal place."""
+        """Returns whether an attempt is right: a percentage to one decimal place, or a whole number exactly."""
         return abs(attempt - self.answer) <= (0.051 if self.is_percentage else 0)
 
     def is_close(self, attempt: float) -> bool:
-        """As near as rounding along the way would leave it."""
-        return self.is_percentage and abs(attempt - self.answer) <= max(
-            0.15, 0.015 * min(self.answer, 100 - self.answer)
-        )
-
-    def is_off_by_percent_sign(self, attempt: float) -> bool:
-        return self.is_close(100 * attempt)
+        """Returns whether an attempt is as near as rounding along the way would leave it."""
+        rounding = max(0.15, 0.015 * min(self.answer, 100 - self.answer))
+        return self.is_percentage and abs(attempt - self.answer) <= rounding
 
 
-class _Dice:
-    """Python promises the same numbers in every version for `random()` alone, and links must keep their question."""
-
-    def __init__(self, seed: int) -> None:
-        self._random = random.Random(seed).random
-
+class _Dice(random.Random):
     def pick(self, options: Sequence[T]) -> T:
-        return options[int(self._random() * len(options))]
+        """Returns one of the options. Only `random()` is the same in every Python, and links keep their question."""
+        return options[int(self.random() * len(options))]
 
 
 def question(step: int, seed: int) -> Question:
+    """Returns the practice question of this step, with the numbers that the seed draws."""
     return _WRITERS[step - 1](_Dice(seed * _SEED_STRIDE + step))
 
 
@@ -171,7 +164,7 @@ def _words(dice: _Dice) -> Question:
 def _e_step(dice: _Dice) -> Question:
     dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
     text = (
-        f"A pet has {dog} votes for dog and {cat} for cat. From its weight, the classifier gives dog {predicted:g}. "
+        f"A pet has {dog} votes for dog and {cat} for cat. From its size, the classifier gives dog {predicted:g}. "
         "After the E-step, what is the chance that it is a dog?"
     )
     first = f"The votes give π = {dog}/{dog + cat} for dog and {cat}/{dog + cat} for cat."
@@ -182,11 +175,11 @@ def _share(dice: _Dice) -> Question:
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
     total = prior_yes + prior_no + yes + no
     return Question(
-        f"Your prior has pseudo-counts of {prior_yes} for yes and {prior_no} for no. Then the votes come in: {yes} for "
+        f"Your prior counts as {prior_yes} imagined yes and {prior_no} no. Then the real votes come in: {yes} for "
         f"yes and {no} for no. What share of people do you now expect to say yes?",
         100 * (prior_yes + yes) / total,
         (
-            f"Add the votes to the pseudo-counts: {prior_yes + yes} for yes and {prior_no + no} for no.",
+            f"Add the real votes to the imagined ones: {prior_yes + yes} for yes and {prior_no + no} for no.",
             f"Divide: {prior_yes + yes} ÷ {total} = **{percent((prior_yes + yes) / total)}**.",
         ),
     )

@@ -21,7 +21,7 @@ class Belief:
         return cls(share * votes, (1 - share) * votes)
 
     def after(self, votes: str) -> "Belief":
-        """`votes` has a "y" or an "n" for each."""
+        """Returns the belief after these votes, each of which is a "y" or an "n"."""
         return Belief(self.yes + votes.count("y"), self.no + votes.count("n"))
 
     @property
@@ -30,12 +30,12 @@ class Belief:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% credible interval."""
+        """Returns the 95% credible interval."""
         return float(betaincinv(self.yes, self.no, 0.025)), float(betaincinv(self.yes, self.no, 0.975))
 
     @property
     def chance_of_majority(self) -> float:
-        """That more than half would say yes."""
+        """Returns the chance that more than half of all people would say yes."""
         return float(betainc(self.no, self.yes, 0.5))
 
     def density(self, shares: Floats) -> Floats:
@@ -44,7 +44,7 @@ class Belief:
         return density
 
 
-def simulated_votes(true_share: float, first: int, number: int) -> str:
-    """The answers of people `first` onwards, in a queue that is the same for every learner."""
+def simulated_votes(true_share: float, people: int) -> str:
+    """Returns a "y" or an "n" from each of so many simulated people, who are the same for every learner."""
     draw = random.Random(1).random
-    return "".join("y" if draw() < true_share else "n" for _ in range(first + number))[first:]
+    return "".join("y" if draw() < true_share else "n" for _ in range(people))

@@ -7,14 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Bools, Floats
 from mlabel_core.support.paths import SAMPLE_DATA
 from mlabel_core.teaching.bayes.naive_bayes import WordFilter
 from mlabel_core.teaching.bayes.table import log_odds
 
 FILTER_FILE = SAMPLE_DATA / "spam" / "filter.json"
-FORMAT_VERSION = 1
 
 CLASSES = ("real mail", "spam")
 REAL, SPAM = range(2)
@@ -23,7 +21,7 @@ SMOOTHINGS = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
 
 @dataclass(frozen=True)
 class Mistakes:
-    """A false positive is real mail that is taken for spam."""
+    """Numbers of held-out messages. A false positive is real mail that is taken for spam."""
 
     real: int
     spam: int
@@ -59,7 +57,7 @@ class SpamFilter:
 
 
 def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
-    """Mail goes to the spam folder if P(spam) is above the threshold. Without a verdict it is delivered."""
+    """Returns whether P(spam) is above the threshold. A message without a verdict is delivered."""
     blocked: Bools = np.greater(spam_log_odds, log_odds(threshold, 1 - threshold))
     return blocked
 
@@ -67,8 +65,6 @@ def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
 @cache
 def spam_filter() -> SpamFilter:
     stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
-    if stored["version"] != FORMAT_VERSION:
-        raise InputError(f"{FILTER_FILE} is from another version of mlabel. Install mlabel again.")
     vocabulary = {word: row for row, word in enumerate(stored["counts"])}
     words = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
     held_out = {

@@ -1,7 +1,11 @@
-"""The one table that every step of the lesson fills in: prior × likelihood = product, then the posterior."""
+"""Probabilities from counts, and the table that every step fills in: prior × likelihood = product, then posterior."""
 
 import math
 from dataclasses import dataclass
+
+WEATHER = ("rain", "dry")
+# An event is a set of the diary's cells, which are: rain and cloudy, rain and clear, dry and cloudy, dry and clear.
+ANY_DAY, RAIN, DRY, CLOUDY = (frozenset(cells) for cells in ((0, 1, 2, 3), (0, 1), (2, 3), (0, 2)))
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class BayesTable:
 
     @property
     def posterior(self) -> tuple[float, ...] | None:
-        """None where the evidence is impossible under every hypothesis."""
+        """Returns each hypothesis's posterior, or None where the evidence is impossible under all of them."""
         if not self.evidence:
             return None
         # Rounding must not turn long odds into certainty.
@@ -33,12 +37,36 @@ class BayesTable:
 
     @property
     def winner(self) -> int | None:
-        """The position of the most probable hypothesis."""
+        """Returns the position of the most probable hypothesis, or None where there is no posterior."""
         return self.product.index(max(self.product)) if self.evidence else None
 
 
+@dataclass(frozen=True)
+class Diary:
+    """How many days fell in each of the four cells that the events above are made of."""
+
+    cells: tuple[int, ...]
+
+    def days(self, event: frozenset[int] = ANY_DAY) -> int:
+        return sum(self.cells[cell] for cell in event)
+
+    def chance(self, event: frozenset[int], given: frozenset[int] = ANY_DAY) -> float | None:
+        """Returns P(event | given), or None where no day meets the condition."""
+        return share(self.days(event & given), self.days(given))
+
+    @property
+    def is_independent(self) -> bool:
+        return self.days(RAIN & CLOUDY) * self.days() == self.days(RAIN) * self.days(CLOUDY)
+
+    @property
+    def table(self) -> BayesTable:
+        """Returns the table for rain against dry, given a cloudy morning."""
+        likelihood = self.chance(CLOUDY, RAIN) or 0.0, self.chance(CLOUDY, DRY) or 0.0
+        return either(WEATHER, self.chance(RAIN) or 0.0, likelihood)
+
+
 def either(hypotheses: tuple[str, str], prior: float, likelihood: tuple[float, float]) -> BayesTable:
-    """Two hypotheses, of which the first has this prior."""
+    """Returns the table for two hypotheses, of which the first has this prior."""
     return BayesTable(hypotheses, (prior, 1 - prior), likelihood)
 
 
@@ -47,9 +75,6 @@ def share(part: float, whole: float) -> float | None:
 
 
 def log_odds(for_it: float, against: float) -> float:
-    """ln(for_it / against): infinite where one is 0, and not a number where both are."""
-    return _log(for_it) - _log(against)
-
-
-def _log(value: float) -> float:
-    return math.log(value) if value else -math.inf
+    """Returns ln(for_it / against), which is infinite where one is 0, and not a number where both are."""
+    above, below = (math.log(value) if value else -math.inf for value in (for_it, against))
+    return above - below

@@ -11,7 +11,6 @@ from mlabel_core.teaching.bayes.table import BayesTable
 COLDEST, HOTTEST = -10.0, 40.0
 DEGREES = np.linspace(COLDEST, HOTTEST, 501)
 BIN_WIDTHS = (0.5, 1.0, 2.0, 5.0, 10.0)
-MOST_BELLS = 4
 
 # Each class is a few spells of weather: (days, mean, spread). That makes its density lumpy.
 _SPELLS = {
@@ -36,7 +35,7 @@ class Densities:
 
     @property
     def posteriors(self) -> Floats:
-        """Shape (classes, DEGREES), with gaps where no class has any density."""
+        """Returns the posteriors, of shape (classes, DEGREES), with gaps where no class has any density."""
         products = self.prior[:, None] * self.likelihoods
         evidence = products.sum(axis=0)
         posteriors: Floats = np.divide(products, evidence, out=np.full_like(products, np.nan), where=evidence > 0)
@@ -49,7 +48,7 @@ class Densities:
 
 @cache
 def simulated_days() -> tuple[Floats, ...]:
-    """Each class's temperatures."""
+    """Returns the temperatures of each class's days."""
     rng = np.random.default_rng(0)
     return tuple(
         np.concatenate([rng.normal(mean, spread, days) for days, mean, spread in spells]).clip(COLDEST, HOTTEST)
@@ -65,6 +64,7 @@ def binned(width: float) -> Densities:
 
 @cache
 def mixture(bells: int) -> Densities:
+    """Returns each class's density as a mixture of so many Gaussians."""
     # Imported here so that the other steps open without scikit-learn.
     from sklearn.mixture import GaussianMixture
 

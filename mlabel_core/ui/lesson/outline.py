@@ -1,4 +1,4 @@
-"""The steps, the main route through them, and the frame that shows one at a time."""
+"""The steps, the main route through them, and the frame that shows one at a time with its practice question."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from mlabel_core.ui import url
-from mlabel_core.ui.lesson.parts import SCOPE, setter
-from mlabel_core.ui.lesson.practice import practice
+from mlabel_core.teaching.bayes.practice import question
+from mlabel_core.ui import navigation, url
+from mlabel_core.ui.lesson.parts import SCOPE, number_box, setter
 from mlabel_core.ui.templating import rendered
 
 
@@ -37,24 +37,26 @@ MAIN_ROUTE = [number for number, step in STEPS.items() if not step.is_side_trip]
 
 # The default is no step, so that the address names every step, the first included.
 STEP = url.choice(SCOPE, "step", STEPS, 0)
+LAST_SEED = 999_999
+PRACTICE = url.choice(SCOPE, "practice", (True, False), False)
+SEED = url.number(SCOPE, "seed", 1, 0, LAST_SEED)
 
 
 def show_lesson() -> None:
     number = STEP.value or MAIN_ROUTE[0]
     STEP.set(number)
-    step = STEPS[number]
     st.html(Path(__file__).with_name("lesson.css"))
     with st.container(key="lesson"):
         _heading(number)
         with st.container(key=f"step-{number}"):
-            import_module(f"{__package__}.steps.{step.module}").show()
-            practice(number)
+            import_module(f"{__package__}.steps.{STEPS[number].module}").show()
+            _practice(number)
             _onward(number)
     _start_at_the_top(number)
 
 
 def _neighbours(number: int) -> tuple[int | None, int | None]:
-    """Next keeps to the main route unless the learner has left it. So does Back, until the route runs out."""
+    """Returns the steps that Back and Next lead to. They keep to the main route, unless the learner has left it."""
     route = list(STEPS) if STEPS[number].is_side_trip else [min(STEPS), *MAIN_ROUTE]
     before, after = [other for other in route if other < number], [other for other in route if other > number]
     return max(before, default=None), min(after, default=None)
@@ -88,8 +90,41 @@ def _go_button(label: str, number: int | None, *, key: str, primary: bool = Fals
     st.button(label, key=key, type="primary" if primary else "secondary", disabled=number is None, on_click=go)
 
 
+def _practice(step: int) -> None:
+    seed = SEED.value
+    asked = question(step, seed)
+    with st.expander("Practice question", **PRACTICE.widget()):
+        st.markdown(asked.text)
+        label = "Your answer, in percent to one decimal place" if asked.is_percentage else "Your answer"
+        attempt = number_box(label, f"attempt-{step}-{seed}", is_percentage=asked.is_percentage)
+        if attempt is not None:
+            if asked.accepts(attempt):
+                st.success("That is right.", icon=":material/check:")
+            elif asked.is_close(100 * attempt):
+                st.info("Right as a fraction. Multiply it by 100 for the percentage.")
+            elif asked.is_close(attempt):
+                st.warning("Not yet, but close. Keep more digits as you work.", icon=":material/close:")
+            else:
+                st.warning("Not yet. Try again, or look at the worked answer.", icon=":material/close:")
+        if st.toggle("Show the worked answer", key=f"working-{step}-{seed}"):
+            st.markdown("\n".join(f"1. {line}" for line in asked.working))
+        st.button("Another question", on_click=setter(SEED, seed % LAST_SEED + 1))
+
+
+def _ending() -> None:
+    with st.container(border=True):
+        st.markdown(
+            "**You have finished the main route.** It was one rule throughout: multiply what you believed before (the "
+            "prior) by how well each possibility explains what you saw (the likelihood), and divide by the sum. A test "
+            "result, a word and a vote all work that way, and EM repeats the rule until its labels settle."
+        )
+        st.page_link(navigation.page("convergence"), label="**Watch EM run live**", icon=":material/play_circle:")
+
+
 def _onward(number: int) -> None:
     onward = _neighbours(number)[1]
+    if number == MAIN_ROUTE[-1]:
+        _ending()
     with st.container(horizontal=True):
         if onward:
             _go_button(f"Next: {STEPS[onward].title}", onward, key="onward", primary=True)
@@ -98,7 +133,7 @@ def _onward(number: int) -> None:
 
 
 def _start_at_the_top(number: int) -> None:
-    """Streamlit keeps the scroll position and the keyboard's focus, which would open a new step at its end."""
+    """Scrolls to a new step's heading and gives it the focus. Streamlit would open the step at its end."""
     visited = st.session_state.setdefault("bayes-steps-visited", set())
     visited.add(number)
     if len(visited) > 1:

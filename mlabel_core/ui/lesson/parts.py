@@ -17,37 +17,55 @@ T = TypeVar("T")
 SCOPE = "bayes"
 HUNDREDTHS = tuple(step / 100 for step in range(101))
 
+_letter_buttons = st.components.v2.component("lesson_buttons", js=rendered("lesson/templates/buttons.js"))
+
 
 def probability(name: str, default: float) -> url.Parameter[float]:
     return url.number(SCOPE, name, default, 0.0, 1.0)
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
-    """A link may give a value between the stops, which then becomes a stop too."""
+    """Shows a slider and returns its chance. A link may give a value between the stops, which then is a stop too."""
     options = sorted({*stops, parameter.value})
-    st.select_slider(label, options, format_func=_exact_percent, **parameter.widget())
+    st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
     return parameter.value
 
 
-def _exact_percent(chance: float) -> str:
-    return f"{decimal(100 * chance, 10)}%"
-
-
 def switch(label: str, parameter: url.Parameter[T], titles: Mapping[T, str], *, hide_label: bool = False) -> T:
-    st.segmented_control(
-        label,
-        list(titles),
-        format_func=titles.__getitem__,
-        required=True,
-        label_visibility="collapsed" if hide_label else "visible",
-        **parameter.widget(),
-    )
+    """Shows a row of choices, and returns the chosen one."""
+    options = parameter.widget() | {"label_visibility": "collapsed" if hide_label else "visible"}
+    st.segmented_control(label, list(titles), format_func=titles.__getitem__, required=True, **options)
     return parameter.value
 
 
 def setter(parameter: url.Parameter[T], value: T) -> Callable[[], None]:
-    """A button's callback."""
+    """Returns a button's callback, which gives the parameter this value."""
     return lambda: parameter.set(value)
+
+
+def letters(name: str, default: str, alphabet: str, most: int) -> url.Parameter[str]:
+    """Returns a parameter that holds a letter for each result so far, or "none"."""
+
+    def parse(text: str) -> str:
+        if not re.fullmatch(f"none|[{alphabet}]{{1,{most}}}", text := text.strip().lower()):
+            raise ValueError(text)
+        return text
+
+    return url.Parameter(SCOPE, name, default, parse)
+
+
+def letter_buttons(parameter: url.Parameter[str], most: int, *rows: Mapping[str, str | int], queue: str = "") -> str:
+    """Shows buttons that edit a parameter made by `letters`, and returns its letters.
+
+    A row gives each button's label and effect: a letter to add, how many to add from `queue`, or minus how many to
+    remove. The browser makes the edit, since Streamlit merges quick presses of its own buttons into one.
+    """
+    key = f"{SCOPE}-{parameter.name}-buttons"
+    heard = (st.session_state.get(key, {}).get("tap") or {}).get("number")
+    held = parameter.value.removeprefix("none")
+    data = {"letters": held, "most": most, "rows": rows, "queue": queue, "heard": heard}
+    _letter_buttons(key=key, data=data, on_tap_change=lambda: parameter.set(st.session_state[key].tap["letters"]))
+    return held
 
 
 def controls_and_picture() -> tuple[DeltaGenerator, DeltaGenerator]:
@@ -56,12 +74,12 @@ def controls_and_picture() -> tuple[DeltaGenerator, DeltaGenerator]:
 
 
 def answer(before: str, figure: str = "", after: str = "") -> None:
-    """A step's one result, as plain text around a bold figure. A screen reader speaks it when it changes."""
+    """Shows a step's one result, as plain text around a bold figure. A screen reader speaks it when it changes."""
     st.html(rendered("lesson/templates/answer.html", before=before, figure=figure, after=after))
 
 
 def number_box(label: str, key: str, *, is_percentage: bool = True) -> float | None:
-    """A browser's own number box drops a decimal comma, which makes 46 of 4,6."""
+    """Shows a box and returns the number in it. A browser's own number box would make 46 of 4,6."""
     typed = st.text_input(label, placeholder="Type it, then press Enter", key=key, autocomplete="off", width=320)
     number = typed_number(typed, is_percentage=is_percentage)
     if number is None and typed.strip():
@@ -70,22 +88,22 @@ def number_box(label: str, key: str, *, is_percentage: bool = True) -> float | N
 
 
 def formula(latex: str) -> None:
-    """An equation, which the style sheet lets wrap after an equals sign."""
+    """Shows an equation, which the style sheet lets wrap after an equals sign."""
     st.latex(re.sub(rf"{UNDEFINED}|under |over ", r"\\text{\g<0>}", latex.replace("%", r"\%")))
 
 
 def quotient(above: str, below: str, chance: float | None) -> str:
-    """LaTeX for a fraction and its value, which stay on one line."""
+    """Returns LaTeX for a fraction and its value, which stay on one line."""
     return rf"{{\frac{{{above}}}{{{below}}} = \mathbf{{{percent(chance)}}}}}"
 
 
 def numbers(headings: Sequence[str], rows: Sequence[Sequence[str]], *, marked: int | None = None) -> None:
-    """A small table of plain text. A row's first cell names it, and what follows a line break is a hint."""
+    """Shows a small table of plain text. A row's first cell names it, and what follows a line break is a hint."""
     st.html(rendered("lesson/templates/numbers.html", headings=headings, rows=rows, marked=marked))
 
 
 def bayes_table(table: BayesTable, *, prior: str, likelihood: str, marked: int | None = 0) -> None:
-    """`prior` and `likelihood` head those two columns."""
+    """Shows the table with its sums. `prior` and `likelihood` are the headings of those two columns."""
     posterior = table.posterior or [None] * len(table.hypotheses)
     columns = zip(table.hypotheses, table.prior, table.likelihood, table.product, posterior, strict=True)
     rows = [[name, *map(_brief, factors), _brief(chance, percent)] for name, *factors, chance in columns]

@@ -17,21 +17,20 @@ BLUE, ORANGE = PALETTE[:2]
 MOST_DRAWN_LARGE = 250
 
 
-def area_picture(
-    table: BayesTable, *, headings: Sequence[str], seen: Sequence[str], unseen: Sequence[str], description: str
-) -> None:
-    """A column for each of two hypotheses, as wide as its prior and shaded as high as its likelihood."""
-    columns = [
-        (prior, [(1 - likelihood, translucent(colour, 0.13), "inherit", above), (likelihood, colour, ink, below)])
-        for prior, likelihood, colour, ink, above, below in zip(
-            table.prior, table.likelihood, (BLUE, ORANGE), ("#fff", "#000"), unseen, seen, strict=True
-        )
-    ]
-    _draw("area", description, headings=headings, columns=columns)
+def area_picture(table: BayesTable, headings: Sequence[str], *labels: Sequence[str], is_given: bool = False) -> None:
+    """Draws all days, with a column for rain and for dry that is as wide as its prior and as cloudy as its likelihood.
+
+    `labels` are those of the two cloudy parts, then of the two clear ones. If cloud `is_given`, the clear days fade and
+    the cloudy ones grow to fill the picture.
+    """
+    paints = [(colour, translucent(colour, 0.13), ink) for colour, ink in ((BLUE, "#fff"), (ORANGE, "#000"))]
+    columns = zip(table.prior, table.likelihood, table.posterior or table.prior, paints, *labels, strict=True)
+    which = "Only the cloudy days" if is_given else "All days, with the cloudy ones shaded"
+    _draw("area", f"{which}. {'. '.join(headings)}.", headings=headings, columns=columns, is_given=is_given)
 
 
 def people_picture(crowd: Crowd, positive: bool) -> None:
-    """Everyone, sorted by result. Those with the other result fade, since they no longer matter."""
+    """Draws everyone, sorted by result. Those with the other result fade, since they no longer matter."""
     blocks = []
     for result in (True, False):
         ill, healthy = crowd.with_result(result)
@@ -42,16 +41,12 @@ def people_picture(crowd: Crowd, positive: bool) -> None:
 
 
 def tree_picture(crowd: Crowd, positive: bool) -> None:
-    """The crowd split by health and then by result."""
-    description = (
-        f"Of {crowd.size:,} people, {crowd.ill:,} are ill and {crowd.ill_positive:,} of those test positive; "
-        f"{crowd.healthy:,} are healthy and {crowd.healthy_positive:,} of those test positive."
-    )
-    _draw("tree", description, crowd=crowd, positive=positive)
+    """Draws the crowd split by health and then by result."""
+    _draw("tree", "", crowd=crowd, positive=positive)
 
 
 def cells_picture(risky: Ints, safe: Ints, description: str) -> None:
-    """A table's cells, each marked with the class of most of its clients. Both arrays have shape (rows, columns)."""
+    """Draws each cell of a table with the class of most of its clients. Both arrays have shape (rows, columns)."""
     marks = np.select([risky > safe, safe > risky, risky > 0], ["diamond", "dot", "ring"], "")
     rows, columns = risky.shape
     _draw("cells", description, marks=marks.ravel().tolist(), columns=columns, width=columns * min(56, 360 / rows))

@@ -15,7 +15,7 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes import own_texts
-from mlabel_core.teaching.bayes.naive_bayes import cross_validated_accuracy, train
+from mlabel_core.teaching.bayes.naive_bayes import train
 from mlabel_core.teaching.bayes.own_texts import learn, read_texts, typed_table
 from mlabel_core.teaching.bayes.spam import FILTER_FILE, REAL, SMOOTHINGS, SPAM, spam_filter
 
@@ -68,11 +68,30 @@ def test_it_is_98_percent_right_on_text_messages(shared):
     table, columns = read_texts(Upload(path.name, path.read_bytes()))
     own = learn(table, *columns, path.name)
     assert len(own.labels) + own.skipped == 5574
-    assert cross_validated_accuracy(own.bags, own.labels, 1.0) >= 0.98
+    assert own.accuracy(1.0) >= 0.98
 
 
 def test_cross_validation_cannot_memorise():
-    assert cross_validated_accuracy([{f"word{n}": 1} for n in range(20)], ["a", "b"] * 10, 1.0) == 0.5
+    assert unrelated_texts(10).accuracy(1.0) == 0.5
+
+
+def test_two_texts_in_a_class_are_too_few_for_an_accuracy():
+    assert unrelated_texts(2).accuracy(1.0) is None
+
+
+def test_no_verdict_counts_as_wrong():
+    # Each held-out text has a word that only the other class used, and one that only its own did.
+    table = pd.DataFrame(
+        {"text": [f"only{kind} {word}" for kind in "ab" for word in "vwxyz"], "class": [*"aaaaabbbbb"]}
+    )
+    table.loc[5:, "text"] = [f"onlyb {word}" for word in "wxyzv"]
+    own = learn(table, "text", "class", "yours")
+    assert (own.accuracy(0.0), own.accuracy(1.0)) == (0, 1)
+
+
+def unrelated_texts(each):
+    table = pd.DataFrame({"text": [f"word{'x' * n}" for n in range(2 * each)], "class": ["a", "b"] * each})
+    return learn(table, "text", "class", "yours")
 
 
 @pytest.mark.parametrize("message", ["", " \n!?", "zxqj vvkkq"])

@@ -40,8 +40,8 @@ def test_every_answer_follows_from_its_question(step):
 
 def test_a_fraction_is_told_from_a_wrong_answer():
     asked = question(3, 1)
-    assert asked.is_off_by_percent_sign(asked.answer / 100)
-    assert not asked.is_off_by_percent_sign(asked.answer / 10)
+    assert asked.is_close(100 * asked.answer / 100)
+    assert not asked.is_close(100 * asked.answer / 10)
 
 
 def test_an_answer_must_be_right_to_one_decimal_place():

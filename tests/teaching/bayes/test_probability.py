@@ -9,8 +9,7 @@ from scipy import stats
 
 from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds
 from mlabel_core.teaching.bayes.medical import Crowd, Guess, MedicalTest
-from mlabel_core.teaching.bayes.table import either
-from mlabel_core.teaching.bayes.weather import Diary
+from mlabel_core.teaching.bayes.table import CLOUDY, RAIN, Diary, either
 
 chances = st.sampled_from([0.0, 1.0]) | st.floats(1e-6, 1 - 1e-6)
 medical_tests = st.builds(MedicalTest, chances, chances, chances)
@@ -69,7 +68,7 @@ def test_the_table_matches_exact_fractions(prior, first, second):
 def test_the_front_of_the_queue_is_part_of_the_crowd(test, people):
     crowd = test.crowd(1000)
     front = crowd.first(people)
-    assert (crowd.size, front.size) == (1000, people)
+    assert (sum(vars(crowd).values()), sum(vars(front).values())) == (1000, people)
     assert all(0 <= vars(front)[group] <= size for group, size in vars(crowd).items())
 
 
@@ -88,6 +87,7 @@ def test_long_odds_are_not_certainty():
         (0.19, Guess.NOT_NORMALISED),
         (0.194, Guess.NOT_NORMALISED),
         (5, Guess.RIGHT),
+        (0.046, Guess.FRACTION),
         (50, Guess.TOO_HIGH),
         (1, Guess.TOO_LOW),
     ],
@@ -100,18 +100,18 @@ def test_a_guess_about_the_impossible_has_no_diagnosis():
     assert MedicalTest(0.0, 0.9, 0.0).diagnose(0.5) is None
 
 
-@given(st.builds(Diary, *[st.integers(1, 12)] * 4))
+@given(st.builds(Diary, st.tuples(*[st.integers(1, 12)] * 4)))
 def test_the_diary_obeys_the_sum_and_product_rules(diary):
-    assert diary.table.evidence == pytest.approx(diary.p_cloudy)
-    assert diary.p_rain * diary.p_cloudy_given_rain == pytest.approx(diary.p_rain_and_cloudy)
-    assert diary.table.first_posterior == pytest.approx(diary.p_rain_given_cloudy)
-    counts = np.array([[diary.rain_cloudy, diary.rain_clear], [diary.dry_cloudy, diary.dry_clear]])
+    assert diary.table.evidence == pytest.approx(diary.chance(CLOUDY))
+    assert diary.chance(RAIN) * diary.chance(CLOUDY, RAIN) == pytest.approx(diary.chance(RAIN & CLOUDY))
+    assert diary.table.first_posterior == pytest.approx(diary.chance(RAIN, CLOUDY))
+    counts = np.reshape(diary.cells, (2, 2))
     assert diary.is_independent == np.allclose(stats.contingency.expected_freq(counts), counts)
 
 
 def test_a_share_of_no_days_is_undefined():
-    assert Diary(0, 5, 0, 5).p_rain_given_cloudy is None
-    assert Diary(0, 0, 0, 0).p_rain is None
+    assert Diary((0, 5, 0, 5)).chance(RAIN, CLOUDY) is None
+    assert Diary((0, 0, 0, 0)).chance(RAIN) is None
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_the_boundary_has_the_least_cost(prior, miss, alarm):
 
 
 def test_maximum_likelihood_is_map_with_equal_priors():
-    assert Decision(0.1, 7, 2).with_equal_priors_and_costs.boundary == Decision(0.5).boundary == 50
+    assert Decision(0.5).boundary == 50
 
 
 def test_a_certain_prior_has_no_boundary_and_no_cost():
@@ -96,6 +96,6 @@ def test_the_posterior_over_a_share_is_bayes_theorem_on_a_grid():
     assert posterior.interval == pytest.approx(shares[np.searchsorted(plausibility.cumsum(), [0.025, 0.975])], abs=1e-4)
 
 
-def test_simulated_people_answer_the_same_one_at_a_time():
-    assert "".join(simulated_votes(0.7, first, 1) for first in range(200)) == simulated_votes(0.7, 0, 200)
-    assert simulated_votes(0.7, 0, 200).count("y") == pytest.approx(140, abs=15)
+def test_simulated_people_are_the_same_however_many_are_asked():
+    assert simulated_votes(0.7, 200).startswith(simulated_votes(0.7, 10))
+    assert simulated_votes(0.7, 200).count("y") == pytest.approx(140, abs=15)

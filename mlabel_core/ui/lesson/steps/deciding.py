@@ -48,8 +48,8 @@ def show() -> None:
         )
         _rules(decision)
         st.markdown(
-            "A classifier's weights can be chosen by maximum likelihood or MAP too. **Bayesian learning** does not "
-            "choose: it averages over all the weights that fit."
+            "The numbers inside a classifier can be chosen by maximum likelihood or MAP too. **Bayesian learning** "
+            "does not choose: it averages over all the classifiers that fit the data."
         )
         st.page_link(
             navigation.page("paper"),
@@ -61,8 +61,8 @@ def show() -> None:
 
 def _rules(decision: Decision) -> None:
     rules = {
-        "Maximum likelihood\nignores priors and costs": decision.with_equal_priors_and_costs.boundary,
-        "MAP\nignores costs": decision.with_equal_costs.boundary,
+        "Maximum likelihood\nignores priors and costs": Decision(0.5).boundary,
+        "MAP\nignores costs": Decision(decision.prior_ill).boundary,
         "Least expected cost": decision.boundary,
     }
     rows = [

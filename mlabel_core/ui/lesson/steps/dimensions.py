@@ -2,13 +2,7 @@
 
 import streamlit as st
 
-from mlabel_core.teaching.bayes.dimensions import (
-    CLIENT_COUNTS,
-    FEATURES,
-    NEW_CLIENTS,
-    SAMPLES_PER_DIMENSION,
-    ClientTable,
-)
+from mlabel_core.teaching.bayes.dimensions import CLIENT_COUNTS, FEATURES, NEW_CLIENTS, ClientTable
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
@@ -24,8 +18,8 @@ CLIENTS = url.choice(parts.SCOPE, "clients", CLIENT_COUNTS, 200)
 
 def show() -> None:
     st.markdown(
-        "Is a new client a **risk** or **safe**? A bank cuts each feature, such as income, into bins, and makes a "
-        "table with a **cell** for every combination of them. It then looks at the past clients in the new one's cell. "
+        "Is a new client a **risk** or **safe**? A bank cuts each feature, such as income, into ranges, or bins. Its "
+        "table has a **cell** for every combination of bins, and it looks at the past clients in the new one's cell. "
         "Every feature multiplies the number of cells, and an empty cell has no answer."
     )
     controls, picture = parts.controls_and_picture()
@@ -39,10 +33,9 @@ def show() -> None:
     with picture:
         _cells(table)
         st.markdown(
-            f"As a rule of thumb, a table needs {SAMPLES_PER_DIMENSION} clients for one feature and "
-            f"{SAMPLES_PER_DIMENSION**2} for two. This one needs **{table.rule_of_thumb:,}**, and has "
-            f"{CLIENTS.value:,}. That is the **curse of dimensionality**, and speech and handwriting have hundreds of "
-            "features."
+            "As a rule of thumb, a table needs 20 clients for one feature and 400 for two. This one needs "
+            f"**{table.rule_of_thumb:,}**, and has {table.clients:,}. That is the **curse of dimensionality**. Speech "
+            "and handwriting have hundreds of features, so recognising them had to wait for very much data."
         )
         _models(table)
 
@@ -50,7 +43,7 @@ def show() -> None:
 def _cells(table: ClientTable) -> None:
     power = " × ".join([str(table.bins)] * table.dimensions)
     cells = f"{power} = {table.cells:,}" if table.dimensions > 1 else power
-    parts.answer(f"The table has {cells} cells, and ", f"{percent(table.empty_share)} are empty", ".")
+    parts.answer(f"The table has {cells} cells, and ", f"{percent(table.empty_cells / table.cells)} are empty", ".")
     drawn = max(count for count in range(1, table.dimensions + 1) if table.bins**count <= MOST_CELLS_DRAWN)
     cells_picture(*table.slice(drawn), f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty.")
     slices = table.bins ** (table.dimensions - drawn)

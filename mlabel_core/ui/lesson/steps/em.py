@@ -7,19 +7,10 @@ import streamlit as st
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.lesson.curves import pets_figure
 from mlabel_core.charts.theme import class_colours
+from mlabel_core.teaching.bayes import pets as example
 from mlabel_core.teaching.bayes.figures import percent
-from mlabel_core.teaching.bayes.pets import (
-    CASES,
-    DISPUTED,
-    NAMES,
-    SPECIES,
-    HalfStep,
-    Pet,
-    half_steps,
-    learned_accuracies,
-    vote_ledger,
-)
-from mlabel_core.ui import navigation, url
+from mlabel_core.teaching.bayes.pets import CASES, DISPUTED, NAMES, SPECIES, HalfStep, Pet
+from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart
 
@@ -37,12 +28,13 @@ COPYING = parts.probability("copying", 0.0)
 
 def show() -> None:
     st.markdown(
-        "Three assessors vote cat or dog on six invented pets, and nobody tells us the truth. Two votes against one "
-        "give a prior **π** of 2/3 and 1/3. Then **EM** (expectation-maximisation) takes turns: the **M-step** fits a "
-        "curve that predicts the current labels from weight, and the **E-step** relabels each pet by Bayes' theorem."
+        "Three people, the assessors, vote cat or dog on six invented pets, and nobody tells us the truth. Two votes "
+        "against one give a prior, written **π**, of 2/3 and 1/3. We also know each pet's size in kilograms. **EM** "
+        "(expectation-maximisation) takes turns: the **M-step** draws a curve that predicts cat or dog from size, and "
+        "the **E-step** multiplies each pet's π by that prediction, as Bayes' theorem says, to get a new label."
     )
     case = CASE.value
-    pets, steps = CASES[case], half_steps(case)
+    pets, steps = CASES[case], example.half_steps(case)
     step = steps[min(HALF_STEP.value, len(steps) - 1)]
     controls, picture = parts.controls_and_picture()
     with controls:
@@ -51,7 +43,7 @@ def show() -> None:
         parts.switch(f"The truth about pet {NAMES[DISPUTED]}, hidden from EM", CASE, CASE_TITLES)
     with picture:
         _narrate(pets[chosen], chosen, step)
-        chart(pets_figure(pets, step, chosen), alt="Each pet's chance of being a dog, against its weight")
+        chart(pets_figure(pets, step, chosen), alt="Each pet's chance of being a dog, against its size")
         if step is steps[-1]:
             _outcome(pets[DISPUTED], step)
         _table(pets[chosen], chosen, step)
@@ -62,8 +54,6 @@ def show() -> None:
     with st.expander("An assessor is a test too", **ASSESSORS_OPEN.widget()) as fold:
         if fold.open:
             _assessors(case, chosen)
-    st.markdown("That is the whole idea behind mlabel: a test result, a word and a vote all update the same table.")
-    st.page_link(navigation.page("convergence"), label="**Watch EM run live**", icon=":material/play_circle:")
 
 
 def _buttons(step: HalfStep, steps: Sequence[HalfStep]) -> None:
@@ -84,7 +74,7 @@ def _narrate(pet: Pet, chosen: int, step: HalfStep) -> None:
     elif step.is_m_step:
         before = f"M-step {step.iteration}: the curve is fitted to the labels. At {pet.kilograms:g} kg it predicts "
     else:
-        before = f"E-step {step.iteration}: votes and weight together make pet {name} "
+        before = f"E-step {step.iteration}: votes and size together make pet {name} "
     parts.answer(before, f"{percent(chances[top])} {SPECIES[top]}", ".")
 
 
@@ -99,7 +89,7 @@ def _outcome(pet: Pet, step: HalfStep) -> None:
     else:
         st.warning(
             f"**Confidently wrong.** Pet {name} is a {SPECIES[pet.truth]}, as most of its assessors said, yet EM is "
-            f"{percent(chances[label])} sure of {SPECIES[label]}. The weight misled it, and each round then learned "
+            f"{percent(chances[label])} sure of {SPECIES[label]}. Its size misled EM, and each round then learned "
             "from its own mistake."
         )
 
@@ -108,10 +98,10 @@ def _table(pet: Pet, chosen: int, step: HalfStep) -> None:
     votes = ", ".join(SPECIES[vote] for vote in pet.votes)
     which = "The next E-step will use this table." if step.is_m_step else "The E-step is the table of step 2."
     if step.number == 0:
-        which = "There is no curve yet, so weight favours neither class."
+        which = "There is no curve yet, so size favours neither class."
     st.markdown(f"Pet {NAMES[chosen]} weighs {pet.kilograms:g} kg, and its votes are {votes}. {which}")
     table = step.table(chosen)
-    parts.bayes_table(table, prior="Prior π\nfrom votes", likelihood="Prediction\nfrom weight", marked=table.winner)
+    parts.bayes_table(table, prior="Prior π\nfrom votes", likelihood="Prediction\nfrom size", marked=table.winner)
 
 
 def _assessors(case: str, chosen: int) -> None:
@@ -124,12 +114,11 @@ def _assessors(case: str, chosen: int) -> None:
         accuracy = parts.chance_slider("How often each assessor is right", ACCURACY, parts.HUNDREDTHS[50:])
         copying = parts.chance_slider("How often the second copies the first", COPYING, parts.HUNDREDTHS[::5])
     cat, dog = class_colours(SPECIES)
-    lines = vote_ledger(CASES[case][chosen], accuracy, copying)
+    lines = example.vote_ledger(CASES[case][chosen], accuracy, copying)
+    figure = ledger_figure(lines, favoured="dog", rival="cat", colours=(dog, cat))
     with picture:
-        chart(
-            ledger_figure(lines, favoured="dog", rival="cat", colours=(dog, cat)), alt="How each vote pushes the odds"
-        )
-    first, second, third = learned_accuracies(case)
+        chart(figure, alt="How each vote pushes the odds")
+    first, second, third = example.learned_accuracies(case)
     st.markdown(
         "In practice nobody knows the error rates. **Dawid-Skene** runs the same loop, with an M-step that estimates "
         f"them from the current labels. From all six pets it judges the assessors to be right {first:.0%}, "

@@ -1,47 +1,57 @@
-"""Step 3: a guess, then one problem as people, a tree, a table and odds."""
+"""Step 3: a guess, then one problem as people, a tree, a table and odds. Step 4 shares its settings and ledger."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
+from mlabel_core.charts.ledger import ledger_figure
+from mlabel_core.charts.theme import class_colours
 from mlabel_core.teaching.bayes.figures import decimal, percent, typed_number
-from mlabel_core.teaching.bayes.medical import Guess, MedicalTest
+from mlabel_core.teaching.bayes.medical import HEALTH, Guess, MedicalTest
+from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
+from mlabel_core.ui.lesson.parts import HUNDREDTHS, chance_slider, probability
 from mlabel_core.ui.lesson.pictures import people_picture, tree_picture
-from mlabel_core.ui.lesson.steps import patient
+from mlabel_core.ui.widgets import chart
+
+PREVALENCE = probability("prevalence", MedicalTest.prevalence)
+SENSITIVITY = probability("sensitivity", MedicalTest.sensitivity)
+FALSE_POSITIVE_RATE = probability("false-positive", MedicalTest.false_positive_rate)
+
+RESULTS = {True: "positive", False: "negative"}
+
+# The sliders are finest where real tests lie.
+_SMALL = (0.0001, 0.0002, 0.0005, *(step / 1000 for step in range(1, 10)), *HUNDREDTHS[:10], *HUNDREDTHS[10::5])
+_LARGE = (*HUNDREDTHS[:70:5], *HUNDREDTHS[70:], 0.995, 0.999)
 
 VIEWS = {"people": "People", "tree": "Tree", "table": "Table", "odds": "Odds"}
 QUEUE = (1, 10, 30, 100, 300, 1000)
 GRID, POPULATION = QUEUE[-1], 100_000
 
 VIEW = url.choice(parts.SCOPE, "view", VIEWS, "people")
-RESULT = url.choice(parts.SCOPE, "result", patient.RESULTS.values(), "positive")
+RESULT = url.choice(parts.SCOPE, "result", RESULTS.values(), "positive")
 TESTED = url.choice(parts.SCOPE, "tested", QUEUE, GRID)
-
-_HAS_GUESSED = "bayes-has-guessed"
+ANSWER = url.choice(parts.SCOPE, "answer", (True, False), False)
 
 DIAGNOSES = {
     Guess.RIGHT: "Well judged. Most people are far off.",
-    Guess.REVERSED: (
-        "You reversed the conditional. That figure says how often the test is right about someone whose health is "
-        "known. Here you know the result, and ask about the health."
-    ),
+    Guess.REVERSED: "You reversed the conditional: that is how often the test is right, not how often you are ill.",
     Guess.IGNORED_THE_TEST: "You ignored the test. That is the prior: the chance before any result.",
-    Guess.NOT_NORMALISED: (
-        "You forgot to normalise. That is prior × likelihood, a share of everybody. Divide it by the share of people "
-        "who get this result."
-    ),
+    Guess.NOT_NORMALISED: "That is prior × likelihood. You forgot to divide by the share of people with this result.",
+    Guess.FRACTION: "You are right as a fraction. Multiply it by 100 for the percentage.",
     Guess.TOO_HIGH: "Too high. Below, count how many of the people with this result are healthy.",
     Guess.TOO_LOW: "Too low. Below, count how many of the people with this result are ill.",
 }
 
 
 def show() -> None:
-    test, positive = patient.current_test(), RESULT.value == "positive"
+    test, positive = current_test(), RESULT.value == "positive"
     _ask(test, positive)
     controls, picture = parts.controls_and_picture()
     with controls:
-        patient.sliders()
-        parts.switch("Your result", RESULT, {name: name.capitalize() for name in patient.RESULTS.values()})
+        sliders()
+        parts.switch("Your result", RESULT, {name: name.capitalize() for name in RESULTS.values()})
         if VIEW.value == "people":
             st.select_slider("People tested so far", QUEUE, format_func="{:,}".format, **TESTED.widget())
     with picture:
@@ -50,19 +60,30 @@ def show() -> None:
         _answer(test, positive)
 
 
+def current_test() -> MedicalTest:
+    return MedicalTest(PREVALENCE.value, SENSITIVITY.value, FALSE_POSITIVE_RATE.value)
+
+
+def sliders() -> None:
+    chance_slider("Prevalence: people who are ill", PREVALENCE, _SMALL)
+    chance_slider("Sensitivity: ill who test positive", SENSITIVITY, _LARGE)
+    chance_slider("False positives: healthy who test positive", FALSE_POSITIVE_RATE, _SMALL)
+
+
+def show_ledger(test: MedicalTest, tables: Sequence[BayesTable], names: Sequence[str]) -> None:
+    ill, healthy = class_colours(HEALTH)
+    figure = ledger_figure(test.ledger(tables, names), favoured="ill", rival="healthy", colours=(ill, healthy))
+    chart(figure, alt="How each result pushes the odds of being ill")
+
+
 def _ask(test: MedicalTest, positive: bool) -> None:
-    """Until the learner has guessed, the style sheet gives the question the whole screen."""
-    result = patient.RESULTS[positive]
+    """Asks for a guess. Until there is one, the style sheet gives the question the whole screen."""
     # A guess belongs to its question, so other settings give an empty box.
-    key = f"guess-{test}-{result}"
+    key = f"guess-{test}-{positive}"
     if typed_number(st.session_state.get(key, ""), is_percentage=True) is not None:
-        st.session_state[_HAS_GUESSED] = True
-    with st.container(key="guessed" if _HAS_GUESSED in st.session_state else "guess-first"):
-        st.markdown(
-            f"{percent(test.prevalence)} of people have a disease. A test is positive for {percent(test.sensitivity)} "
-            f"of the ill, and for {percent(test.false_positive_rate)} of the healthy. You test **{result}**. "
-            "What is the chance that you are ill?"
-        )
+        ANSWER.set(True)
+    with st.container(key="guessed" if ANSWER.value else "guess-first"):
+        st.markdown(test.question(positive))
         field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")
         with field:
             guess = parts.number_box("Guess before you read on, in percent", key)
@@ -70,29 +91,27 @@ def _ask(test: MedicalTest, positive: bool) -> None:
         if diagnosis:
             tell = verdict.success if diagnosis is Guess.RIGHT else verdict.info
             tell(f"It is **{percent(test.table(positive).first_posterior)}**. {DIAGNOSES[diagnosis]}")
-        if _HAS_GUESSED not in st.session_state:
-            verdict.button("Show the answer", on_click=lambda: st.session_state.update({_HAS_GUESSED: True}))
+        if not ANSWER.value:
+            verdict.button("Show the answer", on_click=parts.setter(ANSWER, True))
 
 
 def _people(test: MedicalTest, positive: bool) -> None:
     people_picture(test.crowd(GRID).first(TESTED.value), positive)
-    if test.rounds(GRID):
-        st.caption(f"A crowd of {GRID:,} is rounded to whole people, so its shares differ a little from those below.")
 
 
 def _tree(test: MedicalTest, positive: bool) -> None:
     tree_picture(test.crowd(POPULATION), positive)
-    st.caption(f"Only the two boxes with a thick border hold people who test {patient.RESULTS[positive]}, like you.")
+    st.caption(f"Only the two boxes with a thick border hold people who test {RESULTS[positive]}, like you.")
 
 
 def _table(test: MedicalTest, positive: bool) -> None:
-    likelihood = f"Likelihood\nof a {patient.RESULTS[positive]}"
+    likelihood = f"Likelihood\nof a {RESULTS[positive]}"
     parts.bayes_table(test.table(positive), prior="Prior\nP(health)", likelihood=likelihood)
 
 
 def _odds(test: MedicalTest, positive: bool) -> None:
     table = test.table(positive)
-    patient.show_ledger(test, [table], [f"Test {patient.RESULTS[positive]}"])
+    show_ledger(test, [table], [f"Test {RESULTS[positive]}"])
     st.caption(
         "Odds of 1 : 4 mean one ill person to every four healthy ones, a chance of 1 in 5. A result multiplies the "
         f"odds by its **likelihood ratio**, here {' ÷ '.join(map(decimal, table.likelihood))}."
@@ -100,19 +119,18 @@ def _odds(test: MedicalTest, positive: bool) -> None:
 
 
 def _answer(test: MedicalTest, positive: bool) -> None:
-    table, result = test.table(positive), patient.RESULTS[positive]
+    table, result = test.table(positive), RESULTS[positive]
     if table.posterior is None:
         parts.answer(f"With these settings nobody can test {result}. What cannot happen has no posterior.")
         return
-    ill, healthy = test.crowd(POPULATION).with_result(positive)
-    about = "about " if test.rounds(POPULATION) else ""
+    # The sentence counts the people that the picture shows.
+    size = GRID if VIEW.value == "people" else POPULATION
+    ill, healthy = test.crowd(size).with_result(positive)
+    about, so = ("about ", "Without rounding to whole people,") if test.rounds(size) else ("", "So")
     if_ill_it_is, if_healthy_it_is = ("true", "false") if positive else ("false", "true")
-    parts.answer(
-        f"In {POPULATION:,} people, {about}{ill:,} ill ({if_ill_it_is} {result}s) and {healthy:,} healthy "
-        f"({if_healthy_it_is} {result}s) get your result. So your chance of being ill is ",
-        percent(table.first_posterior),
-        ".",
-    )
+    counts = f"{about}{ill:,} ill ({if_ill_it_is} {result}s) and {healthy:,} healthy ({if_healthy_it_is} {result}s)"
+    before = f"In {size:,} people, {counts} get your result: {ill:,} in {ill + healthy:,} are ill. {so} your chance"
+    parts.answer(f"{before} of being ill is ", percent(table.first_posterior), ".")
     seen, evidence = "+" if positive else "-", decimal(table.evidence)
     if_ill, if_healthy = (
         rf"{decimal(p)} \times {decimal(q)}" for p, q in zip(table.prior, table.likelihood, strict=True)

@@ -1,6 +1,7 @@
 """One message through a word filter, shipped or the learner's own: its words, their ledger and what went unused."""
 
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from mlabel_core.support.ledger import LedgerLine
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.figures import decimal, signed
-from mlabel_core.teaching.bayes.naive_bayes import Verdict, WordFilter, running_totals
+from mlabel_core.teaching.bayes.naive_bayes import Verdict, WordFilter
 from mlabel_core.teaching.bayes.spam import SMOOTHINGS
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
@@ -24,17 +25,11 @@ MOST_CHARACTERS = 2_000_000
 SMOOTHING = url.choice(parts.SCOPE, "smoothing", SMOOTHINGS, 1.0)
 
 
-def _smoothing_slider() -> float:
-    st.select_slider(
-        "Smoothing: added to every word's count", SMOOTHINGS, format_func="{:g}".format, **SMOOTHING.widget()
-    )
-    return SMOOTHING.value
+def judged(trained: WordFilter, message: str, key: str, *, linked: url.Parameter[str] | None = None) -> Verdict:
+    """Shows the controls that remove words and set the smoothing, and returns the verdict on the words that are left.
 
-
-def judge_less_removed(
-    trained: WordFilter, message: str, key: str, *, linked: url.Parameter[str] | None = None
-) -> Verdict:
-    """Offers the strongest words for removal. `linked` puts the choice in the address: never for typed text."""
+    `linked` keeps the removed words in the address, so it is never given for a text that the learner typed.
+    """
     if len(message) > MOST_CHARACTERS:
         st.warning(f"The filter reads only the first {MOST_CHARACTERS:,} characters of a message.")
     bag = bag_of_words(message[:MOST_CHARACTERS])
@@ -52,11 +47,13 @@ def judge_less_removed(
             key=key,
             on_change=lambda: linked.set(",".join(st.session_state[key])) if linked else None,
         )
-    return trained.judge({word: uses for word, uses in bag.items() if word not in removed}, _smoothing_slider())
+    st.caption("One word that a class never used would rule that class out. **Smoothing** adds a little to each count.")
+    st.select_slider("Smoothing", SMOOTHINGS, format_func="{:g}".format, **SMOOTHING.widget())
+    return trained.judge({word: uses for word, uses in bag.items() if word not in removed}, SMOOTHING.value)
 
 
 def bring_verdict_into_view() -> None:
-    """On a phone it stands below the controls. The number makes the browser run the script each time."""
+    """Scrolls to the verdict, which a phone has below the controls. A new number makes the browser run the script."""
     check = st.session_state["bayes-checks"] = st.session_state.get("bayes-checks", 0) + 1
     st.html(rendered("lesson/templates/to_the_answer.html", check=check), unsafe_allow_javascript=True)
 
@@ -70,9 +67,7 @@ def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int)
     for remark in _remarks(trained, verdict, (favoured, rival)):
         st.caption(remark)
     if verdict.known:
-        with st.expander(
-            "Every word's weight, and where it comes from", key="bayes-working", on_change="rerun"
-        ) as fold:
+        with st.expander("Every word's push, and where it comes from", key="bayes-working", on_change="rerun") as fold:
             if fold.open:
                 _one_word(trained, verdict.strongest(1)[0], (favoured, rival))
                 _every_word(lines)
@@ -119,10 +114,10 @@ def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
 
 
 def _every_word(lines: Sequence[LedgerLine]) -> None:
-    st.markdown("Taking logarithms turns the multiplying into adding. A log odds of 0 is an even chance.")
+    st.markdown("A word's push is the logarithm of that ratio, so pushes add up. A total of 0 is an even chance.")
     columns = {
         "Word": [line.name for line in lines],
-        "Weight": [signed(line.log_odds) for line in lines],
-        "Running log odds": [signed(total) for total in running_totals(lines)],
+        "Push": [signed(line.log_odds) for line in lines],
+        "Running log odds": [signed(total) for total in accumulate(line.log_odds for line in lines)],
     }
     st.dataframe(columns, hide_index=True)

@@ -6,16 +6,15 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, shortened
 from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.naive_bayes import Verdict, cross_validated_accuracy
-from mlabel_core.teaching.bayes.own_texts import OwnTexts, learn, read_texts, typed_table
+from mlabel_core.teaching.bayes.naive_bayes import Verdict
+from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, learn, read_texts, typed_table
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words
+from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judged, show_words
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
 
 MOST_MEGABYTES = 25
 MOST_CLASSES_LISTED = 6
-FOLDS = 5
 
 STARTER = """\
 sport, Late goal wins cup match
@@ -51,7 +50,7 @@ def show_own_texts() -> None:
             "Type or paste a message", "Cold rain delays cup match", key="bayes-own-message", persist_state="session"
         )
         is_checked = st.button("Check")
-        verdict = judge_less_removed(own.trained, message, "bayes-own-removed")
+        verdict = judged(own.trained, message, "bayes-own-removed")
     with picture:
         _verdict(own, verdict)
         _accuracy(own)
@@ -121,15 +120,12 @@ def _verdict(own: OwnTexts, verdict: Verdict) -> None:
 
 
 def _accuracy(own: OwnTexts) -> None:
-    smoothing = SMOOTHING.value
     with st.spinner("Cross-validating"):
-        accuracy = remembered(
-            "bayes-own-accuracy",
-            (own, smoothing),
-            lambda: cross_validated_accuracy(own.bags, own.labels, smoothing, folds=FOLDS),
-        )
+        accuracy = remembered("bayes-own-accuracy", (own, SMOOTHING.value), lambda: own.accuracy(SMOOTHING.value))
+    score = f"On texts that it did not learn from, it is **{percent(accuracy)} right** (cross-validation)."
+    if accuracy is None:
+        score = f"That is too few to tell how often it is right: give each class {FOLDS} texts, and better 20."
     skipped = f" It skipped {counted(own.skipped, 'row')} with no usable class or no words." if own.skipped else ""
     st.caption(
-        f"Trained on {counted(len(own.labels), 'text')} in {len(own.trained.classes):,} classes. On texts held out "
-        f"from training it is **{percent(accuracy)} right** ({FOLDS}-fold cross-validation).{skipped}"
+        f"Trained on {counted(len(own.labels), 'text')} in {len(own.trained.classes):,} classes. {score}{skipped}"
     )

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import percent
-from mlabel_core.teaching.bayes.weather import Diary
+from mlabel_core.teaching.bayes.table import ANY_DAY, CLOUDY, DRY, RAIN, Diary
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson.parts import SCOPE, answer, controls_and_picture, numbers
 from mlabel_core.ui.lesson.pictures import area_picture
@@ -20,8 +20,9 @@ CELLS = {
 
 def show() -> None:
     st.markdown(
-        "A probability is a share. The bar in P(rain | cloudy) reads **given**: look only at the cloudy days, and ask "
-        "what share had rain. Here is a diary of whether each morning was cloudy, and whether it then rained."
+        "This diary notes whether each morning was cloudy, and whether it then rained. A probability is a share: "
+        "P(rain) is the share of days with rain. The bar in P(rain | cloudy) reads **given**: look only at the cloudy "
+        "days, and ask what share of those had rain."
     )
     controls, picture = controls_and_picture()
     with controls:
@@ -29,11 +30,11 @@ def show() -> None:
         rain, dry = st.columns(2, wrap=False)
         for column, (label, cell) in zip((rain, rain, dry, dry), CELLS.items(), strict=True):
             column.number_input(label, 0, MOST_DAYS, **cell.widget())
-        diary = Diary(*(cell.value for cell in CELLS.values()))
-        if diary.days:
+        diary = Diary(tuple(cell.value for cell in CELLS.values()))
+        if diary.days():
             st.markdown(_independence(diary))
     with picture:
-        if not diary.days:
+        if not diary.days():
             answer("The diary is empty, so there is nothing to take a share of. Add some days.")
             return
         _picture(diary)
@@ -41,47 +42,38 @@ def show() -> None:
 
 
 def _independence(diary: Diary) -> str:
-    if diary.p_rain_given_cloudy is None:
+    before, after = percent(diary.chance(RAIN)), percent(diary.chance(RAIN, CLOUDY))
+    if not diary.days(CLOUDY):
         return "No morning was cloudy, so nothing can be said *given* a cloudy one."
     if diary.is_independent:
-        return f"Cloud leaves the chance of rain at {percent(diary.p_rain)}. The two are **independent**."
+        return f"Cloud leaves the chance of rain at {before}. The two are **independent**."
     return (
-        f"Cloud moves the chance of rain from {percent(diary.p_rain)} to {percent(diary.p_rain_given_cloudy)}, so the "
-        "two are **not independent**. Can you change the days so that it makes no difference?"
+        f"Cloud moves the chance of rain from {before} to {after}, so the two are **not independent**. Can you change "
+        "the days so that it makes no difference?"
     )
 
 
 def _picture(diary: Diary) -> None:
-    answer(
-        f"The order matters: P(cloudy | rain) is {percent(diary.p_cloudy_given_rain)}, and P(rain | cloudy) is ",
-        percent(diary.p_rain_given_cloudy),
-        ".",
-    )
-    area_picture(
-        diary.table,
-        headings=[f"Rain: {counted(diary.rain, 'day')}", f"Dry: {counted(diary.dry, 'day')}"],
-        seen=[f"{days:,} cloudy" for days in (diary.rain_cloudy, diary.dry_cloudy)],
-        unseen=[f"{days:,} clear" for days in (diary.rain_clear, diary.dry_clear)],
-        description="All the days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
-    )
+    reverse = f"The order matters: P(cloudy | rain) is {percent(diary.chance(CLOUDY, RAIN))}, and P(rain | cloudy) is "
+    answer(reverse, percent(diary.chance(RAIN, CLOUDY)), ".")
+    headings = [f"Rain: {counted(diary.days(RAIN), 'day')}", f"Dry: {counted(diary.days(DRY), 'day')}"]
+    cloudy, clear = [f"{n:,} cloudy" for n in diary.cells[::2]], [f"{n:,} clear" for n in diary.cells[1::2]]
+    area_picture(diary.table, headings, cloudy, clear)
 
 
 def _shares(diary: Diary) -> None:
-    both, days = diary.rain_cloudy, diary.days
+    def fraction(event: frozenset[int], given: frozenset[int] = ANY_DAY) -> str:
+        return f"{diary.days(event & given)}/{diary.days(given)}"
+
+    both = RAIN & CLOUDY
+    total = f"{fraction(both)} + {fraction(DRY & CLOUDY)}"
+    product = f"{fraction(RAIN)} × {fraction(CLOUDY, RAIN)}" if diary.days(RAIN) else "no rainy days"
     rows = [
-        ("P(rain)\nprior: before you look out", f"{diary.rain}/{days}", diary.p_rain),
-        ("P(rain and cloudy)\njoint: both happen", f"{both}/{days}", diary.p_rain_and_cloudy),
-        ("P(cloudy | rain)\nconditional: rainy days only", f"{both}/{diary.rain}", diary.p_cloudy_given_rain),
-        ("P(rain | cloudy)\nconditional: cloudy days only", f"{both}/{diary.cloudy}", diary.p_rain_given_cloudy),
-        (
-            "Sum rule\nP(cloudy) = P(rain and cloudy) + P(dry and cloudy)",
-            f"{both}/{days} + {diary.dry_cloudy}/{days}",
-            diary.p_cloudy,
-        ),
-        (
-            "Product rule\nP(rain and cloudy) = P(rain) × P(cloudy | rain)",
-            f"{diary.rain}/{days} × {both}/{diary.rain}" if diary.rain else "no rainy days",
-            diary.p_rain_and_cloudy,
-        ),
+        ("P(rain)\nprior: before you look out", fraction(RAIN), diary.chance(RAIN)),
+        ("P(rain and cloudy)\njoint: both happen", fraction(both), diary.chance(both)),
+        ("P(cloudy | rain)\nconditional: rainy days only", fraction(CLOUDY, RAIN), diary.chance(CLOUDY, RAIN)),
+        ("P(rain | cloudy)\nconditional: cloudy days only", fraction(RAIN, CLOUDY), diary.chance(RAIN, CLOUDY)),
+        ("Sum rule\nP(cloudy) = P(rain and cloudy) + P(dry and cloudy)", total, diary.chance(CLOUDY)),
+        ("Product rule\nP(rain and cloudy) = P(rain) × P(cloudy | rain)", product, diary.chance(both)),
     ]
-    numbers(["", "Days", "Chance"], [(name, fraction, percent(chance)) for name, fraction, chance in rows])
+    numbers(["", "Days", "Chance"], [(name, days, percent(chance)) for name, days, chance in rows])

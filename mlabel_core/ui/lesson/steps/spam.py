@@ -8,7 +8,7 @@ from mlabel_core.teaching.bayes.naive_bayes import Verdict
 from mlabel_core.teaching.bayes.spam import REAL, SPAM, SpamFilter, is_blocked, spam_filter
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judge_less_removed, show_words
+from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judged, show_words
 from mlabel_core.ui.widgets import chart
 
 CORPORA = {"mail": "Real e-mail", "own": "Your own texts"}
@@ -31,8 +31,8 @@ _MESSAGE, _PICKED, _REMOVED, _CHECK = "bayes-message", "bayes-picked", "bayes-re
 def show() -> None:
     st.markdown(
         "Every word is a small test. The filter counts how often each word occurs in spam and in real mail, and lets "
-        "it push the odds as a test result did. It ignores their order (a **bag of words**) and treats them as "
-        "independent, which is why it is called **naive Bayes**."
+        "it push the odds as a test result did. It ignores the words' order (a **bag of words**), and takes each "
+        "word for a separate witness. That is not quite true, which is why it is called **naive Bayes**."
     )
     if parts.switch("Trained on", CORPUS, CORPORA, hide_label=True) == "own":
         # The shipped filter does without the file readers, which are slow to import.
@@ -45,8 +45,7 @@ def show() -> None:
     controls, picture = parts.controls_and_picture()
     with controls:
         message, is_example = _message()
-        linked = WITHOUT if is_example else None
-        verdict = judge_less_removed(shipped.words, message, _REMOVED, linked=linked)
+        verdict = judged(shipped.words, message, _REMOVED, linked=WITHOUT if is_example else None)
     with picture:
         _verdict(verdict)
         if is_example and EXAMPLE.value == "zero" and SMOOTHING.value:
@@ -58,7 +57,7 @@ def show() -> None:
 
 
 def _message() -> tuple[str, bool]:
-    """The message, and whether it is an unedited example. What the learner types never reaches the address."""
+    """Shows the box for a message. Returns the message, and whether it is an unedited example."""
 
     def load_example() -> None:
         EXAMPLE.set(st.session_state[_PICKED] or EXAMPLE.value)
@@ -106,7 +105,7 @@ def _held_out(shipped: SpamFilter) -> None:
     made = shipped.mistakes(smoothing, threshold)
     with picture:
         parts.answer(
-            f"On {made.messages:,} messages held out from training, it is ",
+            f"On {made.messages:,} messages that it did not learn from, it is ",
             f"{percent(made.accuracy)} right",
             f". It blocks {made.false_positives} of the {made.real} real ones (false positives), and lets through "
             f"{made.missed_spam} of the {made.spam} spam.",

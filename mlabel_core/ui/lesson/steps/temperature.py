@@ -4,20 +4,12 @@ import streamlit as st
 
 from mlabel_core.charts.lesson.curves import temperature_figure
 from mlabel_core.teaching.bayes.figures import percent
-from mlabel_core.teaching.bayes.temperature import (
-    BIN_WIDTHS,
-    COLDEST,
-    DAYS,
-    FEELS,
-    HOTTEST,
-    MOST_BELLS,
-    binned,
-    mixture,
-)
+from mlabel_core.teaching.bayes.temperature import BIN_WIDTHS, COLDEST, DAYS, FEELS, HOTTEST, binned, mixture
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart
 
+MOST_BELLS = 4
 MODELS = {"bins": "Bins", "mixture": "Bell curves"}
 
 TEMPERATURE = url.number(parts.SCOPE, "temperature", 18.5, COLDEST, HOTTEST)
@@ -29,8 +21,8 @@ BELLS = url.number(parts.SCOPE, "bells", 2, 1, MOST_BELLS)
 def show() -> None:
     st.markdown(
         f"Is a day cold, normal, warm or hot? You have {DAYS} simulated days to learn from, but perhaps none with "
-        "exactly today's temperature. So count the days in **bins**, or smooth each class into a few bell curves, "
-        "called a **mixture of Gaussians**. Either gives a likelihood, and the rest is the same table."
+        "exactly today's temperature. So count the days in ranges, called **bins**, or draw a few bell curves "
+        "over each class: a **mixture of Gaussians**. Either gives a likelihood for the table of step 2."
     )
     controls, picture = parts.controls_and_picture()
     with controls:

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from mlabel_core.teaching.bayes.figures import decimal, percent
-from mlabel_core.teaching.bayes.table import BayesTable, either
-from mlabel_core.teaching.bayes.weather import WEATHER
+from mlabel_core.teaching.bayes.table import WEATHER, BayesTable, either
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.pictures import area_picture
@@ -12,6 +11,7 @@ from mlabel_core.ui.lesson.pictures import area_picture
 PRIOR = parts.probability("rain", 0.2)
 IF_RAIN = parts.probability("cloudy-if-rain", 0.9)
 IF_DRY = parts.probability("cloudy-if-dry", 0.3)
+GIVEN = url.choice(parts.SCOPE, "given", ("nothing", "cloud"), "nothing")
 LINES = url.number(parts.SCOPE, "lines", 1, 1, 4)
 
 RAIN, CLOUDY = r"\text{rain}", r"\text{cloudy}"
@@ -19,9 +19,9 @@ RAIN, CLOUDY = r"\text{rain}", r"\text{cloudy}"
 
 def show() -> None:
     st.markdown(
-        "The morning is cloudy. Will it rain? You know how often rainy days start cloudy, written "
-        "P(cloudy&nbsp;|&nbsp;rain) and read “cloudy **given** rain”. You want the reverse, "
-        "P(rain&nbsp;|&nbsp;cloudy). Bayes' theorem turns one into the other."
+        "The morning is cloudy. Will it rain? You know how often it rains at all: that is the **prior**, your belief "
+        "before you look out. You also know how often a rainy day starts cloudy, and how often a dry one does: these "
+        "are the **likelihoods**. Bayes' theorem turns them into P(rain&nbsp;|&nbsp;cloudy): rain **given** cloud."
     )
     controls, picture = parts.controls_and_picture()
     with controls:
@@ -30,10 +30,12 @@ def show() -> None:
         if_dry = parts.chance_slider("Likelihood: dry days that start cloudy", IF_DRY)
     table = either(WEATHER, prior, (if_rain, if_dry))
     with picture:
-        _picture(table)
+        with st.container(key="comes-first"):
+            _picture(table)
         st.markdown(
-            "The rectangle is all days, and its figures are shares of them. Seeing cloud leaves only the solid parts, "
-            "whose total is the **evidence**. Rain's share of that is the **posterior**: what you believe afterwards."
+            f"The picture holds every day. The cloudy ones make up {percent(table.evidence)} of it, and that total is "
+            "called the **evidence**. Once you see cloud, the clear days are ruled out. The share of rain among the "
+            "days that are left is the **posterior**: your belief after you look."
         )
         parts.bayes_table(table, prior="Prior\nP(weather)", likelihood="Likelihood\nof cloud")
         _formula(table)
@@ -46,13 +48,12 @@ def _picture(table: BayesTable) -> None:
     else:
         before = f"Before you look, the chance of rain is {percent(table.prior[0])}. Given cloud, it is "
         parts.answer(before, percent(table.first_posterior), ".")
-    area_picture(
-        table,
-        headings=[f"Rain: {percent(table.prior[0])} of days", f"Dry: {percent(table.prior[1])} of days"],
-        seen=[f"cloudy: {percent(product)}" for product in table.product],
-        unseen=["clear", "clear"],
-        description="All days as a rectangle, split into rain and dry, with the cloudy part of each shaded.",
-    )
+    views = {"nothing": "All days", "cloud": "Rule out the clear days"}
+    is_given = parts.switch("Days to show", GIVEN, views, hide_label=True) == "cloud" and table.evidence > 0
+    shares, days = (table.posterior or (), "cloudy days") if is_given else (table.prior, "days")
+    headings = [f"{name.title()}: {percent(share)} of {days}" for name, share in zip(WEATHER, shares, strict=True)]
+    cloudy = [f"cloudy: {percent(product)} of all days" for product in table.product]
+    area_picture(table, headings, ["cloudy"] * 2 if is_given else cloudy, ["clear"] * 2, is_given=is_given)
 
 
 def _formula(table: BayesTable) -> None:
@@ -70,7 +71,7 @@ def _derivation(table: BayesTable) -> None:
     by_rain, by_cloud = rf"{{P({RAIN}) \, P({CLOUDY} \mid {RAIN})}}", rf"{{P({CLOUDY}) \, {wanted}}}"
     lines = [
         (
-            "The solid part of the rain column is its width times its height. This is the **product rule**.",
+            "To count the days with rain and cloud, take the rainy days, then the cloudy share: the **product rule**.",
             rf"{both} = {by_rain} = {{{prior} \times {likelihood}}} = {joint}",
         ),
         (
