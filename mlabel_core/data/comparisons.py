@@ -15,6 +15,8 @@ from mlabel_core.support.arrays import Floats, Ints
 
 OUTCOMES = ("first", "second", "tie")
 FIRST, SECOND, TIE = range(3)
+# The columns of `Dataset.content` that hold the two options' texts, where the files give them.
+TEXTS = ("first text", "second text")
 
 # The values of `Votes.side`: where the pair's first option was shown.
 ON_LEFT, ON_RIGHT, NO_SIDE = 1, -1, 0

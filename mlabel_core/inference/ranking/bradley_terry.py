@@ -1,0 +1,231 @@
+"""Bradley and Terry's model (1952) with Davidson's ties (1970), for assessors who differ.
+
+An assessor either attends to the options or answers regardless of them. That is the hidden class of the EM loop, whose
+rows are here the assessors. For an attentive assessor k, with the scores s:
+
+    η = slope_k (s_first − s_second) + lean_k side      p(first) : p(second) : p(tie) = e^(η/2) : e^(−η/2) : e^tie_k
+
+Slopes, leans and ties are normal random effects, whose variances are zero unless assessors differ by more than chance.
+An inattentive assessor draws left, right and tie with shares of their own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import gammaln, softmax
+
+from mlabel_core.data.comparisons import FIRST, SECOND, TIE, Comparisons
+from mlabel_core.data.dataset import Votes
+from mlabel_core.inference.em import Predictions, VoteWeights, expectation_maximisation, same_for_all
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.progress import Progress, silently
+
+# The normal prior on scores keeps an unbeaten option finite. To stay weak, its standard deviation is half as wide again
+# as the scores' own, within these bounds.
+PRIOR_SD = (2.0, 8.0)
+# The same for the mean lean and the mean tie. Where few votes cannot tell position from merit, merit is likelier.
+MEANS_PRIOR_SD = (0.5, 2.0)
+# The prior on the share of inattentive assessors adds this many attentive ones for each real assessor.
+ATTENTIVE_PRIOR = 0.2
+MAX_ITERATIONS, TOLERANCE = 100, 1e-3
+# Up to this many unknowns a dense solve is quicker than conjugate gradients.
+MOST_DENSE = 1_000
+
+
+@dataclass
+class RandomEffect:
+    """One parameter of every assessor, as a normal deviation of at least `floor` from the mean over assessors."""
+
+    deviations: Floats
+    floor: float = -np.inf
+    variance: float = 0.0
+
+    def refit(self, gradient: Floats, information: Floats, attentive: Floats) -> Floats:
+        """Takes a Newton step, and returns what it adds to each assessor's log marginal likelihood, by Laplace."""
+        at_mean = gradient + information * self.deviations
+        at_mean -= information * (attentive @ at_mean) / (attentive @ information + 1e-9)
+        # E[at_mean²] = information (1 + variance information). The variance moves towards that moment estimate, less
+        # two of its standard errors.
+        spread = 1 + self.variance * information
+        weight = attentive / spread**2
+        excess = weight @ (at_mean**2 - information * spread) - np.sqrt(8 * weight**2 @ (information * spread) ** 2)
+        self.variance = float(np.clip(self.variance + 0.7 * excess / (weight @ information**2 + 1e-9), 0, 4))
+        target = at_mean * self.variance / (1 + self.variance * information)
+        step = np.clip(np.maximum(target, self.floor) - self.deviations, -1, 1)
+        updated = self.deviations + step
+        self.deviations = np.maximum(updated - attentive @ updated / attentive.sum(), self.floor)
+        penalty = (updated**2 / self.variance if self.variance else 0) + np.log1p(self.variance * information)
+        gain: Floats = step * gradient - (step**2 * information + penalty) / 2
+        return gain
+
+
+class BradleyTerry:
+    """The vote model. Each M-step is a Newton step on the scores and the mean lean and tie, then one on each assessor.
+
+    Attributes:
+        parameters: the options' scores, then the mean lean and the mean tie.
+        information: the negative Hessian of the log posterior in `parameters`.
+        answers: shape (assessors, 3), how often each chose left, right and tie.
+        contrasts, pair: the matrix that gives each compared pair's difference in scores, and each vote's row in it.
+        won: shape (votes,), ½ for a win of the pair's first option, −½ for its second and 0 for a tie.
+        difference: shape (votes,), the first option's score less the second's.
+        residual, curvature: shape (votes,), the first and negative second derivative of a vote's log likelihood in η.
+        influence: shape (votes,), what a vote counts for: its weight, times its assessor's slope and attention.
+    """
+
+    def __init__(self, votes: Votes, comparisons: Comparisons) -> None:
+        n = len(comparisons.options)
+        self.assessor = np.zeros(len(votes), np.intp) if votes.assessor is None else votes.assessor.astype(np.intp)
+        self.side = np.zeros(len(votes)) if votes.side is None else votes.side.astype(float)
+        self.weight = votes.weight if votes.screen is None else votes.weight / _design_effect(votes.screen)
+        self.won = np.select([votes.choice == FIRST, votes.choice == SECOND], [0.5, -0.5])
+        self._tied = (votes.choice == TIE).astype(float)
+        pair_of_item, pairs = pd.factorize(comparisons.first.astype(np.int64) * n + comparisons.second)
+        self.pair, self.contrasts = pair_of_item[votes.item], contrasts(pairs // n, pairs % n, n)
+
+        shown = np.where(self._tied, 2, np.where(self.side < 0, self.won > 0, self.won < 0))
+        k = int(self.assessor.max()) + 1
+        self.answers = np.bincount(self.assessor * 3 + shown, self.weight, 3 * k).reshape(k, 3)
+        self.start = np.tile([1.0, 0.0], (k, 1))
+        left, right, ties = self.answers.sum(axis=0)
+        self.parameters = self._prior_mean = np.r_[np.zeros(n + 1), np.log((2 * ties + 1e-9) / (left + right + 1))]
+        self.slopes = RandomEffect(np.zeros(k), floor=-1)
+        self.leans, self.ties = RandomEffect(np.zeros(k)), RandomEffect(np.zeros(k))
+        self.moved, self.assessors_differ = np.inf, False
+        self._evaluate()
+
+    def refit(self, posterior: Floats) -> VoteWeights:
+        attentive = np.maximum(posterior[:, 0], 1e-6)
+        self._step_scores(attentive)
+        if len(posterior) == 1:
+            return VoteWeights(self.start)
+        log_weights = self._step_assessors(attentive), _dirichlet_multinomial(self.answers)
+        return VoteWeights(softmax(np.column_stack(log_weights), axis=1))
+
+    def by_assessor(self, values: Floats) -> Floats:
+        """Returns the weighted sum of each assessor's votes' values."""
+        return np.bincount(self.assessor, self.weight * values, len(self.answers))
+
+    def _evaluate(self) -> None:
+        """Computes each vote's probabilities and derivatives at the present parameters."""
+        lean, tie = self.parameters[-2:]
+        self.difference = (self.contrasts @ self.parameters[:-2])[self.pair]
+        self.slope = (1 + self.slopes.deviations)[self.assessor]
+        self._eta = self.slope * self.difference + (lean + self.leans.deviations)[self.assessor] * self.side
+        first, tying = np.exp(self._eta / 2), np.exp(tie + self.ties.deviations)[self.assessor]
+        second = 1 / first
+        self._total = first + second + tying
+        self._expected, self._tying = (first - second) / (2 * self._total), tying / self._total
+        self.residual, self.curvature = self.won - self._expected, (1 - self._tying) / 4 - self._expected**2
+
+    def _step_scores(self, attentive: Floats) -> None:
+        weight = self.weight * attentive[self.assessor]
+        self.influence = weight * self.slope
+
+        def by_pair(values: Floats) -> Floats:
+            return np.bincount(self.pair, self.influence * values, self.contrasts.shape[0])
+
+        with_lean, with_tie = self.curvature * self.side, -self._tying * self._expected
+        scores = self.contrasts.T @ sparse.diags_array(by_pair(self.slope * self.curvature)) @ self.contrasts
+        border = self.contrasts.T @ np.column_stack([by_pair(with_lean), by_pair(with_tie)])
+        shared = weight @ (with_tie * self.side)
+        corner = [[weight @ (with_lean * self.side), shared], [shared, weight @ (self._tying * (1 - self._tying))]]
+        prior_sd = np.clip(1.5 * self.parameters[:-2].std(), *PRIOR_SD)
+        precision = np.r_[np.full(len(border), prior_sd), MEANS_PRIOR_SD] ** -2
+        likelihood = sparse.block_array([[scores, border], [border.T, np.array(corner)]], format="csr")
+        self.information = likelihood + sparse.diags_array(precision)
+        means = weight @ (self.residual * self.side), weight @ (self._tied - self._tying)
+        gradient = np.r_[self.contrasts.T @ by_pair(self.residual), means]
+        step = solve(self.information, (gradient - (self.parameters - self._prior_mean) * precision)[:, None])[:, 0]
+        self.moved = float(np.abs(step).max())
+        self.parameters = self.parameters + step / max(self.moved / 2, 1)
+        self._evaluate()
+
+    def _step_assessors(self, attentive: Floats) -> Floats:
+        """Refits the random effects, and returns each assessor's log likelihood if attentive."""
+        likelihood = self.by_assessor(self.won * self._eta - np.log(self._total))
+        likelihood += self.answers[:, 2] * (self.parameters[-1] + self.ties.deviations)
+        effects = [
+            (self.leans, self.residual * self.side, self.curvature * self.side**2),
+            (self.ties, self._tied - self._tying, self._tying * (1 - self._tying)),
+        ]
+        if self.assessors_differ:
+            effects.append((self.slopes, self.residual * self.difference, self.curvature * self.difference**2))
+        had_varied = any(effect.deviations.any() for effect, _, _ in effects)
+        for effect, gradient, information in effects:
+            likelihood += effect.refit(self.by_assessor(gradient), self.by_assessor(information), attentive)
+        if had_varied or any(effect.variance for effect, _, _ in effects):
+            self._evaluate()
+        return likelihood
+
+
+class _AttentiveShare:
+    """The loop's classifier, which knows only how common attentive assessors are."""
+
+    def refit(self, posterior: Floats) -> Predictions:
+        inattentive = (posterior[:, 1].sum() + 0.5) / (len(posterior) * (1 + ATTENTIVE_PRIOR) + 5)
+        return same_for_all(np.array([1 - inattentive, inattentive]), len(posterior))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The fitted model, each assessor's chance of being attentive, and the scores at every iteration."""
+
+    model: BradleyTerry
+    attentive: Floats
+    history: Floats
+
+
+def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress = silently) -> Fit:
+    """Returns the model once neither its parameters nor any assessor's posterior move."""
+    model, history, freed = BradleyTerry(votes, comparisons), [], MAX_ITERATIONS
+    # The posteriors can stand still while the scores move, so the loop's own test is not enough.
+    for iteration in expectation_maximisation(model, _AttentiveShare(), max_iter=MAX_ITERATIONS, tol=-1):
+        history.append(model.parameters[:-2])
+        on_progress("Ranking", iteration.number / MAX_ITERATIONS)
+        moved = max(model.moved, (iteration.change or 0) / 10)
+        if moved < TOLERANCE and iteration.number > freed + 1:
+            break
+        # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the scale.
+        if moved < 20 * TOLERANCE and not model.assessors_differ:
+            model.assessors_differ, freed = True, iteration.number
+    return Fit(model, iteration.posterior[:, 0], np.array(history))
+
+
+def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:
+    """Returns the matrix that turns scores into each pair's first score less its second."""
+    entries = np.tile([1.0, -1.0], len(first)), np.column_stack([first, second]).ravel(), np.arange(len(first) + 1) * 2
+    return sparse.csr_array(entries, shape=(len(first), n_options))
+
+
+def solve(matrix: sparse.csr_array, columns: Floats) -> Floats:
+    """Returns `matrix`⁻¹ `columns` for a positive definite matrix. scipy's conjugate gradients take only one column."""
+    if len(columns) <= MOST_DENSE:
+        return np.linalg.solve(matrix.toarray(), columns)
+    diagonal = matrix.diagonal()[:, None]
+    solution, residual, direction = np.zeros_like(columns), columns.copy(), columns / diagonal
+    size = initial = np.einsum("ij,ij->j", residual, direction)
+    while (size > 1e-7 * initial).any():
+        image = matrix @ direction
+        length = size / (np.einsum("ij,ij->j", direction, image) + 1e-300)
+        solution += length * direction
+        residual -= length * image
+        scaled = residual / diagonal
+        previous, size = size, np.einsum("ij,ij->j", residual, scaled)
+        direction = scaled + size / (previous + 1e-300) * direction
+    return solution
+
+
+def _design_effect(screen: Ints) -> Floats:
+    """Returns, for each vote, how far its screen's pairs overstate their evidence: (m + 1) / 3 for m ranked options."""
+    ranked: Floats = (1 + np.sqrt(1 + 8 * np.bincount(screen)[screen])) / 2
+    return (ranked + 1) / 3
+
+
+def _dirichlet_multinomial(answers: Floats) -> Floats:
+    """Returns the log likelihood of each row's sequence of answers, with a flat prior over the answers in use."""
+    k = 3 if answers[:, 2].any() else 2
+    likelihood: Floats = gammaln(answers + 1).sum(axis=1) + gammaln(k) - gammaln(answers.sum(axis=1) + k)
+    return likelihood
