@@ -6,7 +6,6 @@ is kept in `Votes.side` and `Votes.screen`, so that it follows the votes through
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +35,7 @@ class Comparisons:
         gold: shape (options,), a known true score or NaN. It only scores the ranking; None without gold.
     """
 
-    options: "pd.Index[Any]"
+    options: pd.Index
     first: Ints
     second: Ints
     prompt: Ints | None = None
