@@ -1,0 +1,117 @@
+"""What voters have sent, as entries that are only ever added, and how their votes join the data.
+
+An entry's `author` is the voter's id, and its `action` is one of these. Of several alike, the latest counts.
+
+    name    `value` is the voter's nickname.
+    vote    `value` is the class chosen for `item` and `question`, or empty where the voter skipped the item.
+    guess   `value` is a percentage, guessed in answer to the medical test that `question` spells out.
+    remove  The owner has removed the voter whose id is `value`, so nothing that they sent counts.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.work.log import Entry
+from mlabel_core.work.spellings import positions_in
+
+COLUMNS = ["item", "assessor", "question", "label", "time"]
+
+
+class Ballots:
+    """The entries that count so far. `add` takes in one more without going over the earlier ones.
+
+    Attributes:
+        names: each voter's nickname by their id, in the order in which they joined.
+        votes: by voter, then item, then question, the latest "vote" entry.
+        guesses: by voter, then question, the latest guess as it was sent.
+    """
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.names: dict[str, str] = {}
+        self.removed: set[str] = set()
+        self.votes: defaultdict[str, dict[str, dict[str, Entry]]] = defaultdict(dict)
+        self.guesses: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        if entry.action == "remove":
+            self.removed.add(entry.value)
+            self.names.pop(entry.value, None)
+        elif entry.action == "name" and entry.author not in self.removed:
+            self.names[entry.author] = entry.value
+        elif entry.action == "vote":
+            self.votes[entry.author].setdefault(entry.item, {})[entry.question] = entry
+        elif entry.action == "guess":
+            self.guesses[entry.author][entry.question] = entry.value
+
+    def has_voted(self, voter: str, item: str) -> bool:
+        """Returns whether the voter has a vote that counts on this item. A skip is none."""
+        return voter in self.names and any(entry.value for entry in self.votes[voter].get(item, {}).values())
+
+    def table(self) -> pd.DataFrame:
+        """Returns the votes that count, the oldest first, in the COLUMNS that mlabel reads as a row per vote."""
+        rows = [
+            (entry.item, name, entry.question, entry.value, entry.time)
+            for voter, name in self.names.items()
+            for answers in self.votes[voter].values()
+            for entry in answers.values()
+            if entry.value
+        ]
+        return pd.DataFrame(rows, columns=COLUMNS, dtype="str").sort_values("time", kind="stable")
+
+
+def with_ballots(
+    datasets: Mapping[str, Dataset], ballots: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]] | None = None
+) -> Mapping[str, Dataset]:
+    """Returns each question's data with the votes that were cast on it, each voter being an assessor.
+
+    `renamed` has each question's new names for classes. A vote whose item or class the data lacks is left out.
+    """
+    if not ballots:
+        return datasets
+    table = Ballots(ballots).table()
+    if len(datasets) == 1 == table["question"].nunique():  # A lone question is the same one under any name.
+        table["question"] = next(iter(datasets))
+    return {
+        question: _joined(data, table[table["question"] == question], (renamed or {}).get(question))
+        for question, data in datasets.items()
+    }
+
+
+def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str] | None) -> Dataset:
+    """Returns the data with the table's votes, which also join its last round."""
+    item, choice = positions_in(data.items, table["item"]), positions_in(data.classes, table["label"], renamed)
+    table = table.assign(item=item, label=choice)[(item != UNKNOWN) & (choice != UNKNOWN)]
+    table = table.drop_duplicates(["item", "assessor"], keep="last")
+    if table.empty:
+        return data
+    assessors, assessor = data.assessors, None
+    if assessors is not None:
+        newcomers = table["assessor"][positions_in(assessors, table["assessor"]) == UNKNOWN]
+        assessors = assessors.append(pd.Index(newcomers.unique())).rename(assessors.name)
+        assessor = positions_in(assessors, table["assessor"])
+    seconds = (pd.to_datetime(table["time"], utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    cast = Votes(table["item"].to_numpy(), assessor, table["label"].to_numpy(), np.ones(len(table)))
+    cast = replace(cast, time=seconds.to_numpy())
+    rounds = {name: replace(each, assessors=assessors) for name, each in data.rounds.items()}
+    for last in list(rounds)[-1:]:
+        rounds[last] = replace(rounds[last], votes=_followed_by(rounds[last].votes, cast, len(data.items)))
+    return replace(data, assessors=assessors, votes=_followed_by(data.votes, cast, len(data.items)), rounds=rounds)
+
+
+def _followed_by(votes: Votes, cast: Votes, n_items: int) -> Votes:
+    """Returns both sets of votes. A cast vote that was downloaded and added again as a file counts only once."""
+    assessor = None
+    if votes.assessor is not None and cast.assessor is not None:
+        pairs = votes.assessor.astype(np.int64) * n_items + votes.item
+        votes = votes.where(~np.isin(pairs, cast.assessor * n_items + cast.item))
+        assessor = np.concatenate([np.asarray(votes.assessor), cast.assessor])
+    times = np.full(len(votes), np.nan) if votes.time is None else votes.time
+    joined = {name: np.append(getattr(votes, name), getattr(cast, name)) for name in ("item", "choice", "weight")}
+    return replace(votes, assessor=assessor, time=np.append(times, np.asarray(cast.time)), **joined)
