@@ -1,0 +1,224 @@
+"""Tables of spans or boxes as a Dataset. `tools` and `files` first turn labelling tools' exports into such tables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Note, Provenance, Votes
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import BOX, SPAN, Kind, Marks, area
+from mlabel_core.data.names import class_key, folded
+from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.wording import counted, listed
+
+# A table's name, its role ("votes", "gold" or "items"), its cells, the column of each role, and its file's stem.
+MarkTable = tuple[str, str, pd.DataFrame, Mapping[str, str], str]
+
+_TIMES = "start_time start_seconds onset", "end_time end_seconds offset"
+_HEADINGS = {
+    "start": f"start begin start_offset start_char char_start span_start start_index start_pos {_TIMES[0]}",
+    "end": f"end stop end_offset end_char char_end span_end end_index end_pos {_TIMES[1]}",
+    "x": "x left x_min x1 x0 xtl bbox_x",
+    "y": "y top y_min y1 y0 ytl bbox_y",
+    "right": "right x_max x2 xbr",
+    "bottom": "bottom y_max y2 ybr",
+    "width": "width w bbox_width bbox_w",
+    "height": "height h bbox_height bbox_h",
+    "image_width": "image_width original_width img_width",
+    "image_height": "image_height original_height img_height",
+    "image": "image",
+    "unconfirmed": "unconfirmed",
+    "ground_truth": "is_ground_truth",
+}
+_CORNERS = ["x", "y", "right", "bottom"]
+ROLES = ("item", "assessor", "label", "text", *_HEADINGS)
+
+
+def mark_roles(frame: pd.DataFrame) -> dict[str, str] | None:
+    """Returns the column of each role if the table holds spans or boxes, and otherwise None."""
+    roles = _roles(frame)
+    extent = _extent_roles(roles)
+    if not extent or "item" not in roles or not {"label", "assessor"} & roles.keys():
+        return None
+    if "unconfirmed" in roles:  # Only a tool's export has this column.
+        return roles
+    cells = frame[[roles[role] for role in extent]]
+    numbers = cells.apply(_numbers)
+    if numbers.count().sum() <= 0.5 * cells.count().sum() or numbers.max().max() > 1e9:
+        return None
+    if "assessor" not in roles:
+        return roles
+    # With one vote on each item, the extent may be a fact about the item, or say when the assessor worked on it.
+    if not frame.duplicated([roles["item"], roles["assessor"]]).any():
+        is_fact = not numbers.assign(item=frame[roles["item"]]).drop_duplicates()["item"].duplicated().any()
+        if is_fact or "time" in names.key(cells.columns[0]):
+            return None
+    return roles
+
+
+def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
+    """Returns the Dataset of these tables, with its notes and doubts."""
+    name, extent = next((table[0], _extent_roles(table[3])) for table in tables if table[1] == "votes" and table[3])
+    parts = [_rows(table, number, extent, options) for number, table in enumerate(tables)]
+    rows = pd.concat(parts, ignore_index=True).reindex(columns=[*ROLES, "file", "role", "owner"])
+    rows = pd.concat([rows, rows[rows["ground_truth"].notna()].assign(role="gold")], ignore_index=True)
+    notes = list(_tell_installs_apart(rows))
+    rows = rows[~rows["assessor"].isin(options.without)]
+    is_vote = rows["role"] == "votes"
+    item, items = _coded(rows["item"], folded)
+    assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
+    label, classes = _coded(rows["label"], class_key, sort=True)
+    corners = rows[SPAN if extent == SPAN else _CORNERS].to_numpy(float)
+    is_mark = label != UNKNOWN
+    if not (is_mark & is_vote).any():
+        raise InputError(f"{name} has no spans or boxes. Export it again once some are marked.")
+    votes = is_vote.to_numpy()
+    latest = (rows["file"] == rows["file"].where(is_vote).groupby([item, assessor]).transform("max")).to_numpy()
+    if (votes & ~latest).any():
+        notes.append(Note("repeats", "Where several files hold an assessor's marks on an item, the last file counts."))
+    votes = votes & latest
+    unconfirmed = votes & rows["unconfirmed"].notna().to_numpy() & np.isin(item, item[votes & is_mark])
+    facts = rows[["text", "image", "image_width", "image_height"]].groupby(item).first()
+    is_time = (corners % 1 > 0).any() or any(names.spelled(list(t[3].values()), *_TIMES[0].split()) for t in tables)
+    kind: Kind = "box" if extent != SPAN else "time" if is_time else "text"
+
+    def marks_in(chosen: Bools, who: Ints) -> Marks:
+        keys, made = np.unique(item[chosen] * len(assessors) + who[chosen]), chosen & is_mark
+        return Marks(kind, item[made], who[made], label[made], corners[made], np.c_[np.divmod(keys, len(assessors))])
+
+    is_gold = (rows["role"] == "gold").to_numpy()
+    marks = replace(
+        marks_in(votes & ~unconfirmed if options.empty == "no-vote" else votes, assessor),
+        texts=tuple(facts["text"].fillna("").astype(str)) if kind == "text" else (),
+        sizes=facts[["image_width", "image_height"]].apply(_numbers).to_numpy(float) if kind == "box" else None,
+        gold=marks_in(is_gold, np.zeros_like(item)) if is_gold.any() else None,
+    )
+    doubts = tuple(_doubts(name, marks, int(unconfirmed.sum()), len(assessors))) if options.empty == "auto" else ()
+    if options.empty == "no":
+        everyone = np.meshgrid(np.unique(marks.seen[:, 0]), np.arange(len(assessors)), indexing="ij")
+        marks = replace(marks, seen=marks.seen if rows["unconfirmed"].any() else np.stack(everyone, -1).reshape(-1, 2))
+    content = facts[["text", "image"]].dropna(axis=1, how="all").astype("str").set_axis(items)
+    origin = Provenance(name, "marks", notes=(*notes, *_faults(marks, items)), doubts=doubts)
+    none, no_gold = np.zeros(0, int), np.full(len(items), UNKNOWN)
+    no_votes = Votes(none, none, none, np.zeros(0))
+    return Dataset(items, classes, assessors, no_votes, content[[]], content, no_gold, origin=origin, marks=marks)
+
+
+def _roles(frame: pd.DataFrame) -> dict[str, str]:
+    """Returns the column whose heading names each role."""
+    columns = frame.columns.tolist()
+    found = {role: names.spelled(columns, *headings.split()) for role, headings in _HEADINGS.items()}
+    found |= {role: names.find(columns, role) for role in ("item", "assessor", "label", "text")}
+    found["label"] = found["label"] or names.spelled(columns, "type", "entity", "entity_type", "class_name")
+    found["item"] = found["item"] or found["text"]
+    return {role: column for role, column in found.items() if column}
+
+
+def _extent_roles(roles: Mapping[str, str]) -> list[str]:
+    return next((extent for extent in (_CORNERS, BOX, SPAN) if roles.keys() >= set(extent)), [])
+
+
+def _numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
+    """Returns the cells as numbers, with NaN for any other. A decimal comma and h:mm:ss are understood."""
+    codes, texts = pd.factorize(text_cells(cells).str.replace(",", "."), use_na_sentinel=False)
+    numbers = pd.Series(pd.to_numeric(texts, errors="coerce"), dtype=float)
+    if (is_clock := texts.str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?")).any():
+        numbers[is_clock] = pd.to_timedelta(texts[is_clock]).total_seconds()
+    return numbers.where(np.isfinite(numbers)).iloc[codes].set_axis(cells.index)
+
+
+def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions) -> pd.DataFrame:
+    """Returns a table's columns under their roles' names, with numbers for extents and a class on each mark alone."""
+    name, role, frame, roles, owner = table
+    roles = roles or _roles(frame)
+    own = _extent_roles(roles)
+    if "item" not in roles or (role != "items" and (len(own) != len(extent))):
+        wanted = listed(["item", *(SPAN if extent == SPAN else BOX)])
+        raise InputError(f"{name} stands beside a table of marks, but lacks one of the columns {wanted}. Add it.")
+    rows = pd.DataFrame({key: frame[column] for key, column in roles.items()})
+    if role == "items":
+        rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
+        return rows.filter(["item", "text", "image", "image_width", "image_height"]).dropna(subset="item")
+    rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner)
+    rows[own] = rows[own].apply(_numbers)
+    is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
+    is_bad = is_mark & (rows[own].isna().any(axis=1) | label.isna()) | rows.filter(ROLES[:2]).isna().any(axis=1)
+    is_bad |= ~is_mark & frame[[roles[key] for key in own]].fillna("NA").map(str).ne("NA").any(axis=1)[rows.index]
+    if is_bad.any():
+        raise InputError(
+            f"{name}, row {is_bad.idxmax()}: a mark needs an item, an assessor, a class and a number in each of "
+            f"{listed([roles[key] for key in own])}. Fill the row in, or leave its extent empty if nothing was marked."
+        )
+    if own == BOX:
+        rows["right"], rows["bottom"] = rows["x"] + rows["width"], rows["y"] + rows["height"]
+    if "text" in rows and own == SPAN and (rows["text"].str.len() == rows["end"] - rows["start"])[is_mark].mean() > 0.5:
+        rows = rows.drop(columns="text")  # It holds the marked words, and not the item's text.
+    label = label.replace(dict(options.rename)).where(is_mark & ~label.isin(options.no_vote))
+    return rows.assign(label=label, assessor=rows.get("assessor", owner))
+
+
+def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
+    """Mends the rows of files that come from separate installs of a tool, and yields a note on each change."""
+    votes = rows[rows["role"] == "votes"]
+    if votes["file"].nunique() < 2:
+        return
+    image = rows["image"].astype("str").str.replace(r"^.*upload/\d+/(?:[0-9a-f]{8}-)?", "", regex=True)
+    content = rows["text"].fillna(image).groupby([rows["file"], rows["item"]]).transform("first")
+    if (content[votes.index].groupby(votes["item"]).nunique() > 1).any():
+        rows["item"] = content.fillna(rows["item"])
+        yield Note("separate-installs", "The files number their items differently, so matched them by content.")
+    if votes["assessor"].nunique() == 1 and (votes.groupby("item")["file"].nunique() > 1).any():
+        rows["assessor"] = rows["owner"]
+        yield Note("separate-installs", "The files share one annotator, so took each file's name as the assessor.")
+
+
+def _coded(
+    cells: "pd.Series[Any]", key: Callable[[object], str], *, sort: bool = False
+) -> tuple[Ints, "pd.Index[Any]"]:
+    """Returns each cell's position among the distinct names, or UNKNOWN, and each name as it was first spelled."""
+    codes, spellings = pd.factorize(cells)
+    first: dict[str, Any] = {}
+    merged, found = pd.factorize(
+        pd.Index([first.setdefault(key(each), each) for each in spellings.tolist()]), sort=sort
+    )
+    return np.append(merged, UNKNOWN)[codes], found
+
+
+def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iterator[Doubt]:
+    """Yields a doubt if the files cannot say whether an assessor with no marks on an item saw it."""
+    effect = "Finding nothing counts against the others' marks, and not seeing the item does not."
+    n_seen, n_marks = np.bincount(marks.seen[:, 0]), np.bincount(marks.item, minlength=marks.seen[-1, 0] + 1)
+    partly = (n_seen > 0) & (n_seen < n_assessors)
+    if unconfirmed:
+        said = f"{name}: in {counted(unconfirmed, 'case')} a file lists an item without marks that another has marked."
+        message = f"{said} Did that assessor see it? It was read as seen, with nothing found. {effect}"
+        yield Doubt("unmarked-items", message, {"empty": "no-vote"}, "They never saw those items")
+    elif (
+        len(np.unique(marks.item * n_assessors + marks.assessor)) == len(marks.seen)
+        and partly.any()
+        and n_seen.sum() > 0.5 * np.count_nonzero(n_seen) * n_assessors
+        and np.median(n_marks[partly] / n_seen[partly]) <= 2
+    ):
+        said = f"{name}: on {counted(partly.sum(), 'item')} some assessors have no row."
+        message = f"{said} Did they see those items? They were read as unseen. {effect}"
+        yield Doubt("unmarked-items", message, {"empty": "no"}, "Everyone saw every item")
+
+
+def _faults(marks: Marks, items: "pd.Index[Any]") -> Iterator[Note]:
+    """Yields a note on marks that cover nothing, and one on spans that reach outside their text."""
+    size = "area" if marks.kind == "box" else "length"
+    faults = {"empty-marks": (area(marks.extent) == 0, f"with no {size}, which match nothing and are never kept")}
+    if marks.texts:
+        ends = np.array([len(text) or np.inf for text in marks.texts])[marks.item]
+        outside = (marks.extent[:, 0] < 0) | (marks.extent[:, 1] > ends)
+        faults["outside-text"] = outside, "reaching past the text. Check that offsets count its characters from 0"
+    for code, (faulty, what) in faults.items():
+        if faulty.any():
+            where = listed(items[np.unique(marks.item[faulty])].tolist(), most=3)
+            yield Note(code, f"Found {counted(faulty.sum(), marks.noun, marks.plural)} {what}. See {where}.")

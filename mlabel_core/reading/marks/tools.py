@@ -1,0 +1,248 @@
+"""Labelling tools' records of spans and boxes, as the rows of one plain table."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, product
+from typing import Any
+
+import pandas as pd
+
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.marks import mark_roles
+from mlabel_core.reading.nested import as_list, as_object, objects, records
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.support.wording import counted
+
+Row = dict[str, Any]
+# What one assessor did on one item: the facts that its rows share, and its marks. A text stands for something skipped.
+Annotation = tuple[Row, list[Row | str]]
+
+_SAMPLE = 300
+_MARKS = re.compile(r"'rectanglelabels'|'start(_offset)?': ?'?\d|\[\['?\d+'?, ?'?\d+'?, ?'\D|'box'")
+_CLASSES = re.compile(
+    r"'(choices|taxonomy|rating|accept)': ?[^ ]|'(tags|cats)': \[(\[\], )*\[[^\]]|'_view_id': \['(ner|classification)'"
+)
+_LABEL_STUDIO_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at")
+
+
+def sheet_of(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool = False) -> Sheet:
+    """Returns a row for each mark or empty annotation. The last annotation of an item by a person counts.
+
+    `utf16` says that the tool usually counts an emoji as two characters.
+    """
+    latest, skipped = {}, Counter[str]()
+    try:
+        for facts, found in annotations:
+            skipped.update(each for each in found if isinstance(each, str))
+            if facts:
+                latest[facts["item"], facts.get("assessor")] = facts, [each for each in found if isinstance(each, dict)]
+        notes = _count_in_code_points(origin, list(latest.values()), utf16)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{origin.name} has a mark that is incomplete or damaged ({error}). Export it again."
+        ) from error
+    rows = []
+    for facts, marks in latest.values():
+        shared = {key: facts[key] for key in ("item", "assessor", "is_ground_truth") if key in facts}
+        rows += [facts | {"unconfirmed": None} | marks[0] if marks else facts, *(shared | mark for mark in marks[1:])]
+    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).drop(columns="quote", errors="ignore")
+    if "x" in frame and "start" in frame:
+        raise InputError(f"{origin.name} holds both spans and boxes. Export each kind by itself.")
+    extent = [] if {"x", "start_time"} & set(frame) else ["start", "end"]
+    frame = frame.reindex(columns=list(dict.fromkeys(["item", *frame, *extent, "label", "unconfirmed"])))
+    notes += [origin.note("skipped", f"skipped {counted(number, noun)}.") for noun, number in skipped.items()]
+    return Sheet(origin, frame.astype("str"), notes=tuple(notes))
+
+
+def _count_in_code_points(origin: Origin, annotations: list[tuple[Row, list[Row]]], utf16: bool) -> list[Note]:
+    """Moves spans from the count of characters that fits their words best to Python's, and returns a note if so.
+
+    Browsers count an emoji as two characters, and some tools count a Windows line end as one.
+    """
+    hard = [
+        (text, spans)
+        for facts, spans in annotations
+        if re.search("[\r\U00010000-\U0010ffff]", text := facts.get("text") or "")
+    ]
+    spans = [(text, span) for text, marks in hard for span in marks if "start" in span]
+    moves = {}
+    for emoji, carriage_return in product((1 + utf16, 2 - utf16), (1, 0)):
+        widths = {
+            text: (emoji if ord(c) > 0xFFFF else carriage_return if c == "\r" else 1 for c in text) for text, _ in hard
+        }
+        places = {text: list(accumulate(each, initial=0)) for text, each in widths.items()}
+        moves[emoji, carriage_return] = [
+            (bisect_left(places[text], int(span["start"])), bisect_left(places[text], int(span["end"])))
+            for text, span in spans
+        ]
+    best = max(moves, key=lambda way: sum(map(_fit, spans, moves[way])))
+    if moves[best] == moves[1, 1]:
+        return []
+    for (_, span), (start, end) in zip(spans, moves[best], strict=True):
+        span.update(start=start, end=end)
+    return [origin.note("offsets", "its offsets count emoji or Windows line ends differently, and were converted.")]
+
+
+def _fit(span: tuple[str, Row], ends: tuple[int, int]) -> int:
+    """Returns how well these ends fit a span's quoted words or, without a quotation, the edges of words."""
+    (text, mark), (start, end) = span, ends
+    words = text[start:end]
+    if mark.get("quote"):
+        return 3 * (words.split() == str(mark["quote"]).split())
+    cuts = sum(len(pair := text[max(at - 1, 0) : at + 1]) == 2 and pair.isalnum() for at in ends)
+    return -cuts - (words != words.strip()) - 3 * (end > len(text))
+
+
+def box(label: Any, left: Any, top: Any, width: Any, height: Any, degrees: Any = 0, *, pivot: float = 0.5) -> Row:
+    """Returns the upright box around one that is turned clockwise about its centre, or with `pivot` 0 its corner."""
+    left, top, width, height = map(float, (left, top, width, height))
+    if angle := math.radians(float(degrees or 0)):
+        cos, sin, across, down = math.cos(angle), math.sin(angle), (0.5 - pivot) * width, (0.5 - pivot) * height
+        centre = left + pivot * width + across * cos - down * sin, top + pivot * height + across * sin + down * cos
+        width, height = abs(width * cos) + abs(height * sin), abs(width * sin) + abs(height * cos)
+        left, top = centre[0] - width / 2, centre[1] - height / 2
+    return {
+        "label": label,
+        "x": round(left, 6),
+        "y": round(top, 6),
+        "width": round(width, 6),
+        "height": round(height, 6),
+    }
+
+
+def label_studio(tasks: list[Row]) -> Iterator[Annotation]:
+    """Yields the annotations of JSON, with a record for each task, or of CSV and JSON-MIN, with one for each."""
+    for number, task in enumerate(tasks, 1):
+        if "completed_by" in task:  # Cloud storage gets a file for each annotation, with its task inside.
+            task = (as_object(task.get("task")) or {"id": task.get("task")}) | {"annotations": [task]}
+        data, annotations = (
+            as_object(task.get("data")) or task,
+            objects(task.get("annotations") or task.get("completions")),
+        )
+        if "annotator" in task:
+            values = (value for key in task.keys() - _LABEL_STUDIO_FIELDS for value in objects(task[key]))
+            annotations = [
+                task | {"completed_by": task["annotator"], "result": [each | {"value": each} for each in values]}
+            ]
+        yield {}, ["prediction"] * len(as_list(task.get("predictions")))
+        for annotation in sorted(annotations, key=lambda each: str(each.get("updated_at"))):
+            if text_of(annotation.get("was_cancelled")) in ("true", "True") or not (
+                who := annotation.get("completed_by")
+            ):
+                yield {}, ["cancelled annotation"]
+                continue
+            results = objects(annotation.get("result"))
+            who = as_object(who).get("email") or as_object(who).get("id") or str(who).removesuffix(".0")
+            texts = [each for key, each in data.items() if isinstance(each, str) and key not in _LABEL_STUDIO_FIELDS]
+            source = data.get("text") or data.get("image") or max(texts, key=len, default=None)
+            is_picture = "image" in data or any("original_width" in each for each in results)
+            facts = {"item": text_of(task.get("id")) or str(number), "assessor": who}
+            facts |= (
+                {"image": data.get("image") or source}
+                if is_picture
+                else {"text": source if isinstance(source, str) else None}
+            )
+            facts |= {"is_ground_truth": "true"} if text_of(annotation.get("ground_truth")) == "true" else {}
+            yield facts, [mark for result in results for mark in _regions(result, is_timed="audio" in data)]
+
+
+def _regions(result: Row, *, is_timed: bool) -> Iterator[Row | str]:
+    """Yields a mark for each class of one of Label Studio's results. Its boxes are in per cent of the picture."""
+    value = as_object(result.get("value"))
+    labels = as_list(value.get("rectanglelabels") or value.get("labels") or value.get("timeserieslabels"))
+    if not labels or not ("width" in value or str(value.get("start"))[:1].isdigit()):
+        yield from ["other result"] * (result.get("type") != "rectangle")
+        return
+    for label in labels:
+        if "width" in value:
+            width, height = (float(result.get(f"original_{side}") or 100) for side in ("width", "height"))
+            sides = zip(("x", "y", "width", "height"), (width, height) * 2, strict=True)
+            left, top, across, down = (float(value[key]) * side / 100 for key, side in sides)
+            yield box(label, left, top, across, down, value.get("rotation"), pivot=0) | {
+                "image_width": width,
+                "image_height": height,
+            }
+        elif is_timed or "original_length" in result or "timeserieslabels" in value:
+            yield {"label": label, "start_time": value["start"], "end_time": value["end"]}
+        else:
+            yield {"label": label, "start": value["start"], "end": value["end"], "quote": value.get("text")}
+
+
+def span_lists(records: list[Row]) -> Iterator[Annotation]:
+    """Yields the annotations of doccano, Prodigy and mlabel itself, whose records each hold a text and its spans."""
+    for number, record in enumerate(records, 1):
+        if record.get("answer") not in (None, "accept"):
+            yield {}, ["ignored or rejected answer"]
+            continue
+        item = next(filter(None, map(record.get, ("_input_hash", "item", "id"))), str(number))
+        facts = {"item": item, "text": record.get("text") or record.get("data")}
+        if who := next(filter(None, map(record.get, ("_annotator_id", "_session_id", "assessor", "annotator"))), None):
+            facts["assessor"] = who
+        elif not record.keys() & {"answer", "item"}:  # doccano lists every text for every member.
+            facts["unconfirmed"] = "true"
+        lists = (as_list(record.get(key)) for key in ("spans", "entities", "label", "labels"))
+        yield facts, [_span(each) for spans in lists for each in spans if isinstance(each, dict | list | tuple)]
+
+
+def _span(span: Any) -> Row | str:
+    if not isinstance(span, dict):
+        return dict(zip(("start", "end", "label"), span, strict=True)) if len(span) == 3 else "other result"
+    start, end = (span.get(key, span.get(f"{key}_offset")) for key in ("start", "end"))
+    return (
+        "other result"
+        if start is None
+        else {"label": span["label"], "start": start, "end": end, "quote": span.get("text")}
+    )
+
+
+def cvat(images: list[Row]) -> Iterator[Annotation]:
+    """Yields an annotation for each image of "CVAT for images", less the boxes that only a model drew."""
+    for image in images:
+        marks: list[Row | str] = []
+        for shape in objects(image["shapes"]):
+            if shape["shape"] != "box" or shape.get("source") == "auto":
+                marks.append("automatic box" if shape["shape"] == "box" else str(shape["shape"]))
+            else:
+                left, top, right, bottom = (float(shape[key]) for key in ("xtl", "ytl", "xbr", "ybr"))
+                marks.append(box(shape["label"], left, top, right - left, bottom - top, shape.get("rotation")))
+        size = {"image_width": image.get("width"), "image_height": image.get("height")}
+        yield {"item": image["image"], "unconfirmed": "true", **size}, marks
+
+
+def marks_sheets(sheets: Sequence[Sheet], options: ReadOptions) -> list[tuple[str, Sheet]]:
+    """Returns each sheet with its tool's name, as a plain table if it is a tool's. Without marks it returns nothing.
+
+    Exports that also classify whole items are read for those classes, unless the layout "marks" is asked for.
+    """
+    tools = [_tool_of(set(sheet.frame)) for sheet in sheets]
+    frames = (sheet.frame for sheet, tool in zip(sheets, tools, strict=True) if tool)
+    rows = (frame.iloc[:: 1 + len(frame) // _SAMPLE].filter(regex="^(?!(text|data)$)") for frame in frames)
+    sample = "".join(str(each.to_dict("list")) for each in rows).replace('"', "'")
+    if options.layout != "marks" and (options.layout != "auto" or _CLASSES.search(sample) or not _MARKS.search(sample)):
+        return []
+    found = []
+    for sheet, tool in zip(sheets, tools, strict=True):
+        is_plain = not tool or sheet.origin.role == "items" or mark_roles(sheet.frame)
+        found.append(
+            ("", sheet)
+            if is_plain or not tool
+            else (tool[0], sheet_of(sheet.origin, tool[1](records(sheet.frame)), utf16=tool[0] == "doccano"))
+        )
+    return found
+
+
+def _tool_of(columns: set[str]) -> tuple[str, Callable[[list[Row]], Iterator[Annotation]]] | None:
+    """Returns the name and the reader of the tool whose records have these fields, should they hold marks."""
+    if columns & {"annotations", "completions", "completed_by", "annotation_id"}:
+        return "Label Studio", label_studio
+    if columns >= {"image", "shapes"}:
+        return "CVAT", cvat
+    if columns & {"text", "data"} and columns & {"spans", "entities", "label", "labels"}:
+        return "Prodigy" if "_input_hash" in columns else "" if "spans" in columns else "doccano", span_lists
+    return None
