@@ -32,8 +32,8 @@ def sample_project(slug: str) -> Project:
     """A project of the visitor's own, on the shared data."""
     with _reading[slug]:
         shared = _read(slug)
-    read = shared.uploads, shared.options, shared.reading, shared.outline, shared.name, shared.question
-    return Project(*read, slug, judges=SAMPLES[slug].judges)
+    own = Project.of(shared.reading, shared.uploads, shared.options, None)
+    return replace(own, sample=slug, judges=SAMPLES[slug].judges)
 
 
 def is_shared(data: Dataset) -> bool:
