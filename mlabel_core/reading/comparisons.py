@@ -86,7 +86,8 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Mapping[
     parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
     rows = pd.concat(parts, keys=range(len(parts)), names=["table", "row"]).reset_index()
     rows["ranking"], name = rows.groupby(["table", "row"]).ngroup(), next(table[0] for table in tables if table[3])
-    rows = rows.reindex(columns=rows.columns.union(["prompt", "question", "left_text", "right_text"])).fillna("")
+    rows = rows.reindex(columns=rows.columns.union(["prompt", "question", "left_text", "right_text"]), fill_value="")
+    rows = rows.fillna("")
     beside = [(role == "gold", _by_option(name, frame)) for name, role, frame, roles, _ in tables if not roles]
     features, gold = ([table for is_gold, table in beside if is_gold == wanted] for wanted in (False, True))
     codes, options = _numbered(pd.concat([rows["left"], rows["right"], *(each.index.to_series() for each in features)]))

@@ -171,11 +171,15 @@ class _AttentiveShare:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The fitted model, each assessor's chance of being attentive, and the scores at every iteration."""
+    """The fitted model, each assessor's chance of being attentive, and the scores and reliabilities at every iteration.
+
+    An assessor's reliability is their slope times that chance.
+    """
 
     model: BradleyTerry
     attentive: Floats
-    history: Floats
+    scores: Floats
+    reliabilities: Floats
 
 
 def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress = silently) -> Fit:
@@ -183,7 +187,7 @@ def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress = s
     model, history, freed = BradleyTerry(votes, comparisons), [], MAX_ITERATIONS
     # The posteriors can stand still while the scores move, so the loop's own test is not enough.
     for iteration in expectation_maximisation(model, _AttentiveShare(), max_iter=MAX_ITERATIONS, tol=-1):
-        history.append(model.parameters[:-2])
+        history.append((model.parameters[:-2], iteration.posterior[:, 0] * (1 + model.slopes.deviations)))
         on_progress("Ranking", iteration.number / MAX_ITERATIONS)
         moved = max(model.moved, (iteration.change or 0) / 10)
         if moved < TOLERANCE and iteration.number > freed + 1:
@@ -191,7 +195,7 @@ def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress = s
         # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the scale.
         if moved < 20 * TOLERANCE and not model.assessors_differ:
             model.assessors_differ, freed = True, iteration.number
-    return Fit(model, iteration.posterior[:, 0], np.array(history))
+    return Fit(model, iteration.posterior[:, 0], *map(np.array, zip(*history, strict=True)))
 
 
 def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:

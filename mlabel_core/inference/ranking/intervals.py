@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
+from mlabel_core.inference.classifiers.features import Encoder
 from mlabel_core.inference.ranking.bradley_terry import MOST_DENSE, BradleyTerry, contrasts, solve
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 NORMAL_QUANTILE = float(ndtri(0.975))
 # A root with more numbers than this is projected on random directions, of which there are never fewer than these.
@@ -78,3 +79,21 @@ def _projected(root: sparse.sparray) -> Floats:
     entries = random.choice([-1.0, 1.0], n_columns), random.permutation(n_columns) % width, np.arange(n_columns + 1)
     dense: Floats = (root @ sparse.csr_array(entries)).toarray()
     return dense
+
+
+def predicted_scores(features: pd.DataFrame, scores: Floats, half_width: Floats, known: Bools) -> tuple[Floats, Floats]:
+    """Returns every option's score and half interval as predicted from its features, by ridge regression on `known`.
+
+    The interval holds the errors with which each known score is predicted from the other known scores.
+    """
+    from sklearn.linear_model import RidgeCV
+
+    rows = Encoder(features).take_design().rows()
+    ridge = RidgeCV(np.logspace(-2, 4, 13), store_cv_results=True).fit(rows[known], scores[known])
+    variance = ridge.cv_results_.mean(axis=0).min()
+    # An option that lies further out than any known one is predicted that much less surely.
+    distance = (rows**2).sum(axis=1)
+    variance = variance * np.maximum(distance / (distance[known].max() + 1e-9), 1)
+    return ridge.predict(rows), np.sqrt(
+        stdtrit(known.sum() - 2, 0.975) ** 2 * variance + np.median(half_width[known]) ** 2
+    )

@@ -1,0 +1,121 @@
+"""Why comparisons disagree: a lean to one side, a liking for length, inattention, and cycles among the options."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+from scipy.special import bdtrc, expit
+
+from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.data.comparisons import FIRST, TIE, Comparisons
+from mlabel_core.data.dataset import Votes
+from mlabel_core.inference.ranking.bradley_terry import Fit, contrasts
+from mlabel_core.inference.ranking.intervals import NORMAL_QUANTILE
+from mlabel_core.support.arrays import Floats, Ints
+
+# An assessor is flagged at this chance of being inattentive, and "always" gives an answer that has this share.
+SURE, ALWAYS, LEAST_VOTES = 0.95, 0.9, 10
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """The triples of options whose majorities go round in a circle, and how many the fitted scores expect."""
+
+    observed: int
+    expected: float
+    beyond_chance: bool
+
+
+def why_no_position(votes: Votes, comparisons: Comparisons) -> str | None:
+    """Returns why these votes cannot tell a lean to one side from the options' merit, or None if they can."""
+    if votes.side is None or not votes.side.any():
+        return "The files do not say on which side each option was shown."
+    left_won = ((votes.choice == FIRST) == (votes.side > 0))[(votes.choice != TIE) & (votes.side != 0)]
+    if left_won.all() or not left_won.any():
+        return "The winner always stands on the same side, so that is taken as the file's order and not as shown."
+    n, sided = len(comparisons.options), votes.side != 0
+    first, second = comparisons.first[votes.item[sided]], comparisons.second[votes.item[sided]]
+    shown = pd.unique(np.where(votes.side[sided] > 0, first * n + second, second * n + first))
+    # Position is confounded with merit if some scores give every left option the same lead.
+    misfit = lsqr(contrasts(shown // n, shown % n, n), np.ones(len(shown)))[3] ** 2 / len(shown)
+    return "The options hardly change sides, so position cannot be told from merit." if misfit < 0.01 else None
+
+
+def preference(won: Floats, sign: Floats, lead: Floats, weight: Floats, cluster: Ints, group: Ints) -> Floats:
+    """Returns, for each group of votes, the chance that the marked option beats its equal: (value, low, high) in a row.
+
+    `sign` is 1 where the pair's first option is the marked one, −1 where its second is, and 0 or NaN for neither.
+    `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
+    """
+    n, used = int(group.max()) + 1, np.abs(won * sign) > 0
+    won, lead, weight, group = (won * sign)[used] + 0.5, (lead * sign)[used], weight[used], group[used]
+    bias = np.zeros(n)
+    for _ in range(30):
+        chance = expit(lead + bias[group])
+        # Half a win and half a loss keep the log odds finite.
+        information = np.bincount(group, weight * chance * (1 - chance), n) + expit(bias) * expit(-bias)
+        step = (np.bincount(group, weight * (won - chance), n) + 0.5 - expit(bias)) / information
+        bias += np.clip(step, -1, 1)
+        if np.abs(step).max() < 1e-4:
+            break
+    gradients = sparse.csr_array((weight * (won - chance), (group, cluster[used])), shape=(n, cluster.max() + 1))
+    error = np.sqrt(np.maximum(information, gradients.power(2).sum(axis=1))) / information
+    ends = expit(bias[:, None] + np.outer(error, [0, -NORMAL_QUANTILE, NORMAL_QUANTILE]))
+    return np.where(np.bincount(group, minlength=n)[:, None] > 0, ends, np.nan)
+
+
+def overall_preference(fit: Fit, sign: Floats, lead: Floats, cluster: Ints) -> Coefficient:
+    """Returns `preference` over all the votes."""
+    found = preference(fit.model.won, sign, lead, fit.model.weight, cluster, np.zeros_like(cluster))[0]
+    return (
+        Coefficient(reason="No vote has a winner that could show it.")
+        if np.isnan(found[0])
+        else Coefficient(*found.tolist())
+    )
+
+
+def flags(fit: Fit) -> list[str]:
+    """Returns what is amiss with each assessor, or "". Too few votes earn no flag."""
+    model = fit.model
+    answers, expected = model.answers, np.tanh(model.difference / 2)
+    usual = answers.sum(axis=0) / answers.sum()
+    always = (answers >= ALWAYS * answers.sum(axis=1, keepdims=True)) & (usual < ALWAYS)
+    is_inattentive = fit.attentive < 1 - SURE
+    is_contrary = model.by_assessor(model.won * expected) < -3 * np.sqrt(model.by_assessor((model.won * expected) ** 2))
+    found = {
+        "always picks the left": always[:, 0] & is_inattentive & model.side.any(),
+        "always picks the right": always[:, 1] & is_inattentive & model.side.any(),
+        "always calls a tie": always[:, 2],
+        "votes against the others": is_contrary,
+        "votes at random": is_inattentive,
+    }
+    return [*map(str, np.select([answers.sum(axis=1) < LEAST_VOTES, *found.values()], ["", *found], ""))]
+
+
+def cycles(fit: Fit, lead: Floats, cluster: Ints) -> Cycles:
+    """Returns the count of circular triads. They are beyond chance if separate clusters also miss the model alike."""
+    model = fit.model
+    first, second = model.contrasts.indices.reshape(-1, 2).T
+    shape, decided = (model.contrasts.shape[1],) * 2, model.won != 0
+    games, margin, wins = (
+        np.bincount(model.pair, each, len(first)) for each in (decided, model.won, decided * expit(lead))
+    )
+    games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
+
+    def triads(forward: Floats, backward: Floats) -> float:
+        beats = sparse.csr_array((np.r_[forward, backward], (np.r_[first, second], np.r_[second, first])), shape)
+        return float(
+            sum((beats[at : at + 500] @ beats).multiply(beats.T[at : at + 500]).sum() for at in range(0, shape[0], 500))
+            / 3
+        )
+
+    observed = round(triads(np.maximum(np.sign(margin), 0), np.maximum(-np.sign(margin), 0)))
+    expected = triads(bdtrc(games // 2, games, chance), bdtrc(games // 2, games, 1 - chance))
+    # Under the model, the products of different clusters' residuals on one pair have mean zero.
+    residuals = sparse.csr_array((model.influence * model.residual, (model.pair, cluster)))
+    squares = residuals.power(2).sum(axis=1)
+    excess, variance = residuals.sum(axis=1) ** 2 - squares, 2 * (squares**2 - residuals.power(4).sum(axis=1))
+    is_misfit = excess.sum() > 3 * np.sqrt(max(variance.sum(), 1e-9))
+    return Cycles(observed, expected, bool(is_misfit and observed > expected))

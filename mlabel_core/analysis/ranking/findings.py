@@ -1,0 +1,122 @@
+"""A ranking in plain sentences and display tables, which the pages, the command and the report share."""
+
+import pandas as pd
+
+from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.ranking.leaderboard import Ranking
+from mlabel_core.support.wording import counted, listed
+
+SCORES_EXPLAINED = "Scores with 95% intervals. A lead of 1 wins 73% of the votes that are not ties."
+WINS_EXPLAINED = "How often the row beat the column, with a tie as half a win. An empty cell was never compared."
+RELIABILITY_EXPLAINED = "Reliability is how sharply the votes follow the scores: 1 is usual, and 0 is guessing."
+TAU_EXPLAINED = "Tau is 1 for the same order and 0 for an unrelated one. Noise in either ranking lowers it."
+
+
+def headline(ranking: Ranking) -> str:
+    """Returns which option leads, and whether that is sure."""
+    names = ranking.leaders["option"][ranking.leaders["rank_low"] == 1].tolist()
+    if len(names) == 1:
+        return f"{listed(names)} is first, by more than chance."
+    return f"Any of {counted(len(names), 'option')} could be first: {listed(names, most=3)}."
+
+
+def notes(ranking: Ranking) -> list[str]:
+    """Returns what a reader of the leaderboard must know: what it rests on, and what it cannot say."""
+    table, prompts = ranking.options, ranking.comparisons.prompt
+    unseen, groups = table[table["comparisons"] == 0], table["group"].nunique()
+    predicted, unscored = (unseen["option"][unseen["score"].isna() == wanted].tolist() for wanted in (False, True))
+    unit = "screen" if ranking.clusters is ranking.data.votes.screen or prompts is None else "prompt"
+    found = [
+        groups > 1 and f"No chain of comparisons joins the {groups:,} groups of options, so each is ranked on its own.",
+        predicted and f"Nobody compared {listed(predicted)}, so the features alone give the score.",
+        unscored and f"Nobody compared {listed(unscored)}, so there is no score.",
+        ranking.judges and f"The people alone are counted, without {listed(list(ranking.judges))}.",
+        ranking.clusters is not None
+        and f"The intervals allow for options that suit some of the {counted(len(set(ranking.clusters)), unit)}.",
+        (tau := ranking.gold_tau) is not None and f"Kendall's tau with the gold is {tau:.2f}.",
+    ]
+    return [each for each in found if isinstance(each, str)]
+
+
+def findings(ranking: Ranking) -> list[tuple[str, str]]:
+    """Returns a headline and its detail for each cause of disagreement that the data can speak to."""
+    same, alpha = ranking.agreement.values()
+    found = [("Agreement on a pair is unknown", same.reason or "")]
+    if same.value is not None:
+        found = [
+            (f"Two votes on a pair agree {same.value:.0%} of the time", f"Krippendorff's alpha is {alpha.spelled()}.")
+        ]
+    left, right, _ = ranking.fit.model.answers.sum(axis=0)
+    detail = (
+        f"The left wins {left / max(left + right, 1):.0%} of the votes that are not ties. Between equal options, {{}}."
+    )
+    found.append(_bias(ranking.position_bias, "position", ("the left", "the right"), detail))
+    if ranking.length_bias.value is not None:
+        detail = "The longer text wins {} of the votes that are not ties. It may also be the better one."
+        found.append(_bias(ranking.length_bias, "length", ("longer texts", "shorter texts"), detail))
+    if len(assessors := ranking.assessors) > 1:
+        flagged = assessors[assessors["flag"] != ""].groupby("flag")["assessor"]
+        detail = " ".join(f"{flag.capitalize()}: {listed(names.tolist(), most=3)}." for flag, names in flagged)
+        title = f"{flagged.size().sum():,} of {counted(len(assessors), 'assessor')} flagged"
+        found.append((title, detail or "Nobody clearly votes at random or always picks one side."))
+    if (cycles := ranking.cycles).observed or cycles.expected >= 1:
+        title = "Preferences go round in circles" if cycles.beyond_chance else "No more cycles than chance gives"
+        detail = f"A beats B, B beats C and C beats A in {counted(cycles.observed, 'triple')}"
+        found.append((title, f"{detail}. The scores would lead one to expect {cycles.expected:,.0f}."))
+    return found
+
+
+def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
+    table = ranking.to_frame().dropna(subset="score")
+    shown = {
+        "Option": table["option"],
+        "Group": table.get("group"),
+        "Rank": table["rank"].astype(int),
+        "Plausible ranks": _range(table, "rank", "{}"),
+        "Score": table["score"].round(2) + 0,
+        "95% interval": _range(table, "score", "{:z.2f}"),
+        "Comparisons": table["comparisons"],
+    }
+    return pd.DataFrame({name: column for name, column in shown.items() if column is not None})
+
+
+def assessors_table(ranking: Ranking) -> pd.DataFrame:
+    table = ranking.assessors
+    lean = table["position_bias"].map("{:.0%} (".format).astype(str) + _range(table, "position_bias", "{:.0%}") + ")"
+    shown = {
+        "Assessor": table["assessor"],
+        "Flag": table["flag"],
+        "Comparisons": table["comparisons"],
+        "Reliability": table["reliability"].round(2),
+        "Ties": table["ties"].map("{:.0%}".format),
+        "Left of two equals wins": lean.where(table["position_bias"].notna(), ""),
+    }
+    return pd.DataFrame({name: column for name, column in shown.items() if (column != "").any()})
+
+
+def judges_table(ranking: Ranking) -> pd.DataFrame:
+    """Returns the people's ranking beside each judge's."""
+    rows = [
+        {
+            "Ranked by": str(name),
+            "Kendall's tau": "" if own is ranking else Coefficient(ranking.tau(own.leaders["score"])).spelled(),
+            "First": own.leaders["option"].iloc[0],
+            "Left of two equals wins": own.position_bias.spelled(percent=True),
+            "Longer text wins": own.length_bias.spelled(percent=True),
+        }
+        for name, own in [("The people", ranking), *ranking.judges.items()]
+    ]
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "undefined").any()]
+
+
+def _range(table: pd.DataFrame, name: str, form: str) -> "pd.Series[str]":
+    low, high = (table[f"{name}_{end}"].map(form.format).astype(str) for end in ("low", "high"))
+    return low.where(low == high, low + " to " + high)
+
+
+def _bias(found: Coefficient, name: str, ends: tuple[str, str], detail: str) -> tuple[str, str]:
+    if found.low is None or found.high is None:
+        return f"A {name} bias cannot be measured", found.reason or ""
+    title = f"No clear {name} bias" if found.low <= 0.5 <= found.high else f"The votes favour {ends[found.high < 0.5]}"
+    return title, detail.format(found.spelled(percent=True))

@@ -1,0 +1,114 @@
+"""The figures of a ranking: the leaderboard, the matrix of wins, a judge's scores, and the scores settling."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from mlabel_core.analysis.ranking.leaderboard import Ranking
+from mlabel_core.charts.player.panel import Caption, Column, Panel, Player, Track, axis, numbers, scatter, strands
+from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, plain, themed, translucent
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import told_apart
+
+MOST_ON_LEADERBOARD, MOST_IN_MATRIX, MOST_PLAYED = 60, 20, 15
+_SCORE = "Score (log odds)"
+
+
+def leaderboard_figure(ranking: Ranking) -> go.Figure:
+    """Returns the best options' scores with their 95% intervals."""
+    top = ranking.leaders.head(MOST_ON_LEADERBOARD)
+    points = go.Scatter(
+        x=top["score"],
+        y=np.arange(len(top)),
+        mode="markers",
+        marker={"color": ACCENT, "size": 9, "symbol": np.where(top["comparisons"] > 0, "circle", "circle-open")},
+        error_x={"array": top["score_high"] - top["score"], "color": ACCENT, "width": 0},
+        customdata=top[["option", "rank_low", "rank_high"]].map(plain),
+        hovertemplate="%{customdata[0]}: %{x:.2f}, rank %{customdata[1]} to %{customdata[2]}<extra></extra>",
+    )
+    return themed(
+        go.Figure(points), height=90 + 20 * len(top), xaxis={"title": _SCORE, "side": "top"}, yaxis=_rows(top["option"])
+    )
+
+
+def wins_figure(ranking: Ranking) -> go.Figure:
+    """Returns the share of their comparisons that each row's option won against each column's, among the best."""
+    top = ranking.leaders.head(MOST_IN_MATRIX)
+    wins, names = ranking.wins[top.index][:, top.index].toarray(), [*map(plain, top["option"])]
+    games = wins + wins.T
+    cells = go.Heatmap(
+        z=wins / np.where(games > 0, games, np.nan),
+        zmin=0,
+        zmax=1,
+        colorscale=[PALETTE[5], translucent(MUTED, 0.25), PALETTE[0]],
+        colorbar={"tickformat": ".0%", "thickness": 10, "orientation": "h", "y": 0, "yanchor": "top", "len": 0.7},
+        text=[[f"{a} against {b}: {games[i, j]:,.0f} votes" for j, b in enumerate(names)] for i, a in enumerate(names)],
+        hovertemplate="%{text}, %{z:.0%} won<extra></extra>",
+        hoverongaps=False,
+        xgap=1,
+        ygap=1,
+    )
+    rows = _rows(top["option"])
+    columns = rows | {"range": rows["range"][::-1], "side": "top", "tickangle": -60}
+    return themed(go.Figure(cells), height=240 + 22 * len(top), xaxis=columns, yaxis=rows)
+
+
+def judge_figure(ranking: Ranking, judge: Hashable) -> go.Figure:
+    """Returns each option's score by the people against its score by this judge."""
+    both = ranking.leaders.join(ranking.judges[judge].leaders["score"].rename("judge"), how="inner")
+    points = go.Scatter(
+        x=both["score"],
+        y=both["judge"],
+        mode="markers",
+        marker={"color": ACCENT, "size": 9},
+        text=both["option"].map(plain),
+        hovertemplate="%{text}<extra></extra>",
+    )
+    return themed(
+        go.Figure(points), height=320, xaxis_title="Score by the people", yaxis_title=f"By {plain(judge, 30)}"
+    )
+
+
+def settling_player(ranking: Ranking) -> Player:
+    """Returns the best options' scores and the busiest assessors' reliabilities, at each iteration."""
+    fit, top = ranking.fit, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
+    columns = [_column("scores", "The best options", _SCORE, top["option"], fit.scores[:, top.index])]
+    if ranking.data.assessors is not None and len(ranking.data.assessors) > 1:
+        busiest = np.argsort(-fit.model.answers.sum(axis=1), kind="stable")[:MOST_PLAYED]
+        names, values = ranking.data.assessors[busiest], fit.reliabilities[:, busiest]
+        columns.append(_column("reliability", "The busiest assessors", "Reliability (0 is guessing)", names, values))
+    step = "The scores move to fit the votes, and each assessor is weighed by how well their votes fit the scores."
+    captions = [Caption(f"Iteration {number}", step) for number in range(1, len(fit.scores))]
+    captions[-1] = Caption(captions[-1].title, "These are the final scores. Press Play to watch them settle.")
+    return Player([Caption("Start", "All options are equal, and every assessor is trusted alike."), *captions], columns)
+
+
+def _column(name: str, title: str, unit: str, names: Iterable[object], steps: Floats) -> Column:
+    """Returns a panel of bars. `steps` has a row for each iteration."""
+    rows = np.arange(steps.shape[1], dtype=float)
+    bars = scatter("lines", y=numbers(strands(np.stack([rows, rows]))), line={"color": ACCENT, "width": 9})
+    track = Track(bars, {"x": [numbers(strands(np.stack([0 * each, each]))) for each in steps]})
+    across = axis(unit, range=[min(steps.min(), 0) - 0.1, steps.max() + 0.1])
+    height = 60 + 22 * len(rows)
+    return Column(
+        1,
+        [
+            Panel(
+                name=name, title=title, tracks=[track], xaxis=across, yaxis=axis(**_rows(names)), stacked_height=height
+            )
+        ],
+    )
+
+
+def _rows(names: Iterable[object]) -> dict[str, Any]:
+    """Returns an axis with these names from the top down."""
+    text = [*map(plain, told_apart(names, 24))]
+    return {
+        "tickvals": [*range(len(text))],
+        "ticktext": text,
+        "range": [len(text) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }

@@ -1,0 +1,82 @@
+"""What the pages show of comparisons: the leaderboard, the causes of disagreement and the judges' rankings."""
+
+import streamlit as st
+
+from mlabel_core.analysis.ranking import findings
+from mlabel_core.analysis.ranking.leaderboard import Ranking, rank
+from mlabel_core.charts import ranking as charts
+from mlabel_core.charts.player.wire import player_json
+from mlabel_core.data.errors import InputError
+from mlabel_core.ui.player import play
+from mlabel_core.ui.state import current_data, remembered
+from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.work.export import table_bytes
+
+
+def current_ranking() -> Ranking:
+    """Returns the ranking of this visitor's data, or ends the page with the reason why there is none."""
+    data = current_data()
+    try:
+        with st.spinner("Ranking…"):
+            return remembered("ranking", data, lambda: rank(data))
+    except InputError as error:
+        show_error(error)
+        st.stop()
+
+
+def show_ranking() -> None:
+    """Shows the scores settling, then the leaderboard and the matrix of wins."""
+    ranking = current_ranking()
+    st.markdown(f"**{literal(findings.headline(ranking))}** {literal(' '.join(findings.notes(ranking)))}")
+    play(player_json(charts.settling_player(ranking), run=str(id(ranking))), key="player", has_plotly=True)
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Leaderboard")
+        st.caption(f"{findings.SCORES_EXPLAINED} At most the best {charts.MOST_ON_LEADERBOARD} are drawn.")
+        chart(charts.leaderboard_figure(ranking), key="leaderboard")
+    with right:
+        st.subheader("Who beats whom")
+        st.caption(f"{findings.WINS_EXPLAINED} At most the best {charts.MOST_IN_MATRIX} are drawn.")
+        chart(charts.wins_figure(ranking), key="wins")
+        st.subheader("Every option")
+        st.dataframe(findings.leaderboard_table(ranking), hide_index=True)
+        download_ranking()
+
+
+def download_ranking() -> None:
+    ranking = current_ranking()
+    st.download_button(
+        "Download the ranking",
+        lambda: table_bytes(ranking.to_frame(), "csv"),
+        file_name="ranking.csv",
+        mime="text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def show_causes() -> None:
+    """Shows a card for each cause of disagreement, and each assessor's reliability and lean."""
+    ranking = current_ranking()
+    found = findings.findings(ranking)
+    for column, (headline, detail) in zip(st.columns(len(found)), found, strict=True):
+        column.container(border=True, height="stretch").markdown(
+            f"**{literal(headline)}**  \n:small[{literal(detail)}]"
+        )
+    if len(ranking.assessors):
+        with st.expander("Each assessor's reliability and lean to one side"):
+            st.caption(findings.RELIABILITY_EXPLAINED)
+            st.dataframe(findings.assessors_table(ranking), hide_index=True)
+
+
+def show_judge_ranking(judge: str) -> None:
+    """Shows whether the judges rank the options as the people do, and this judge's scores beside theirs."""
+    ranking = current_ranking()
+    if judge in ranking.judges:
+        with st.container(border=True):
+            st.markdown("**Does a judge rank the options as the people do?**")
+            table, figure = st.columns([3, 2], gap="medium")
+            table.dataframe(findings.judges_table(ranking), hide_index=True)
+            table.caption(findings.TAU_EXPLAINED)
+            with figure:
+                chart(charts.judge_figure(ranking, judge), key="judge-ranking")
