@@ -15,7 +15,7 @@ from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, natural_key
 
-Names: TypeAlias = "pd.Index[Any]"
+Names: TypeAlias = pd.Index
 
 UNKNOWN = -1
 
