@@ -14,7 +14,7 @@ import mlabel_core as ml
 from benchmarks.crowd_sets import USUAL_FOLDER, read_sets
 from benchmarks.measuring import print_heading, print_row
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.work.review.ordering import by_doubt
+from mlabel_core.work.review.queue import by_doubt
 
 HEAD_SHARE = 0.1
 

@@ -22,7 +22,7 @@ from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of
 from mlabel_core.work.review.audit import draw_order
 from mlabel_core.work.review.evidence import content_of, support_for
-from mlabel_core.work.review.ordering import by_doubt, waiting
+from mlabel_core.work.review.queue import by_doubt, waiting
 from mlabel_core.work.review.tables import exported_labels
 from mlabel_core.work.store import Store
 from mlabel_core.work.work import Work
@@ -49,7 +49,7 @@ def measure(items: int, folder: Path) -> None:
         work.record(Entry("label", data.items[item], data.classes[0]))
 
     print_heading(data.describe(), "Seconds")
-    report("Save the upload", lambda: work.change(work.project, precious=True))
+    report("Save the upload", lambda: work.edit(lambda same: same, needs_saving=True))
     report("Order the queue", lambda: by_doubt(result))
     report("Draw the audit's order", lambda: draw_order(data, 0))
     report("Save a decision and prepare the next item", decide_and_show_the_next, repeats=21)

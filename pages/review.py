@@ -1,18 +1,20 @@
 import streamlit as st
 
+from mlabel_core.inference.result import Result
 from mlabel_core.ui import url
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.cautions import fit_notes
-from mlabel_core.ui.fitting import current_result
+from mlabel_core.ui.fitting import current_result, results_of
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.review.audit_view import audit_view
+from mlabel_core.ui.review.deciding import settle_conflict
 from mlabel_core.ui.review.decisions_view import decisions_view
 from mlabel_core.ui.review.export_view import export_view
 from mlabel_core.ui.review.item import STYLE
 from mlabel_core.ui.review.method import method_line, stranded_warnings
 from mlabel_core.ui.review.next_view import next_view
 from mlabel_core.ui.review.queue_view import queue_view
-from mlabel_core.ui.review.saved_work import saved_work_panel
+from mlabel_core.ui.review.saved_work import ask_name, saved_work_panel
 from mlabel_core.ui.scale import current_level, offer_scale
 from mlabel_core.ui.state import current_project
 
@@ -34,14 +36,19 @@ with st.container(gap="xsmall"):
     current_level()
     project = current_project()
     stranded_warnings(project)
-    result = current_result()
+    # The queue goes back and forth between an item's questions, so each question's fit is kept.
+    fit = results_of(project, [project.question])[project.question] if project.has_several else None
+    result = fit if isinstance(fit, Result) else current_result()
     method_line(project, result)
     with st.container(gap="xxsmall"):
         if view.value in ("queue", "next"):
             fit_notes(result)
         if view.value == "queue":
             offer_scale(project)
+    ask_name()
 
+if settle_conflict(project):
+    st.stop()
 if view.value == "queue":
     queue_view(project, result)
 elif view.value == "audit":

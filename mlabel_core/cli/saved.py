@@ -1,5 +1,6 @@
 """`mlabel saved`: the work that the dashboard has stored on this computer."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -63,10 +64,13 @@ def open_work(key: str, port: int | None, no_browser: bool) -> None:
 def export_work(key: str, out: str) -> None:
     """Write this work as one file, which the dashboard and the other commands open."""
     from mlabel_core.work.export import write_atomically
+    from mlabel_core.work.work import Work
     from mlabel_core.work.workfile import pack
 
     work = _find(key)
-    write_atomically(out, pack(_store().load(work.key)[0]))
+    with suppress(InputError):  # Opening migrates earlier work. Work that no longer opens is written as it is.
+        Work.open(_store(), work.key)
+    write_atomically(out, pack(_store().load(work.key).record))
     say(f"Wrote {_described(work)} to {out}.")
 
 
@@ -92,7 +96,7 @@ def _store() -> "Store":
 
 
 def _find(given: str) -> "Listing":
-    """The work with this key, the start of it, or the address that holds it."""
+    """Returns the work that has this key, a key that starts so, or the key in this address."""
     start = given.rpartition("work=")[2].partition("&")[0].strip().lower()
     found = [work for work in _store().listing() if start and work.key.startswith(start)]
     if not found:

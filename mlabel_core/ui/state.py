@@ -1,6 +1,6 @@
 """One visitor's current work, and its place in the address: `?work=KEY` once it is saved, else `?sample=SLUG`.
 
-Of several questions, `?question=NAME` is the one that every page shows.
+The key is the work's own or a shared link's. Of several questions, `?question=NAME` is the one that every page shows.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -16,12 +16,13 @@ from mlabel_core.support.memo import Memo
 from mlabel_core.support.wording import listed
 from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
 from mlabel_core.ui import url
+from mlabel_core.ui.access import browser_id
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import sample_project
-from mlabel_core.work.batch import with_batch
+from mlabel_core.work.access import Access
 from mlabel_core.work.opening import open_project
-from mlabel_core.work.project import Project, Setting
-from mlabel_core.work.store import Store, saving_is_off
+from mlabel_core.work.project import Project
+from mlabel_core.work.store import NoSuchWork, Store, saving_is_off
 from mlabel_core.work.work import Work
 
 T = TypeVar("T")
@@ -35,55 +36,86 @@ class Earlier:
     """Work that the visitor has left: its key if it is saved, else the only copy."""
 
     name: str
-    work: Work | str
+    work: Access | str
 
 
 @dataclass
 class Visit:
-    """`linked` has, by question, the choices that a link gave: this tab shows them, and the work does not hold them."""
+    """All that the server holds for one browser tab.
 
-    work: Work | None = None
+    Attributes:
+        linked: by question, choices that this tab shows and the work does not hold. A link gave them, or a visitor
+            who may not edit the work made them.
+        unsaved: such a visitor's choices for the whole work, by their names in Project.
+        voting_on: saved work that this tab votes on, held so that it is not loaded again for each vote.
+    """
+
+    access: Access | None = None
     question: str | None = None
     linked: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unsaved: dict[str, Any] = field(default_factory=dict)
     earlier: Earlier | None = None
     bad_link: str | None = None
     has_met_a_key: bool = False
+    voting_on: Work | None = None
     memo: Memo = field(default_factory=Memo)
 
 
 def current_visit() -> Visit:
+    """Returns this tab's state."""
     visit: Visit = st.session_state.setdefault("visit", Visit())
     return visit
 
 
-def current_work() -> Work:
-    """The work that the address names or, after a change of page has emptied the address, the same as before."""
+def current_access() -> Access:
+    """Returns this visitor's hold on the work that the address names, or else on the same work as before."""
     visit = current_visit()
+    if visit.access:
+        visit.access.work.latest()
+        if not visit.access.may("look"):
+            visit.access = None
+            visit.bad_link = f"The saved work in this address cannot be opened. {NoSuchWork()}"
     _follow_address(visit)
-    work = visit.work or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
-    work.refresh()
-    _follow_question(visit, work.project)
-    visit.has_met_a_key |= bool(work.key or st.query_params.get("work"))
-    _write_address(work)
-    return work
+    access = visit.access or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
+    _follow_question(visit, access.work.project)
+    visit.has_met_a_key |= bool(access.key or st.query_params.get("work"))
+    _write_address(access)
+    return access
+
+
+def current_work() -> Work:
+    """Returns the current work, to read from. Changes go through `current_access`, which checks the visitor's link."""
+    return current_access().work
 
 
 def current_project() -> Project:
-    """The work at the question that this tab shows, with the choices of the link that opened it."""
+    """Returns the work at the question that this tab shows, with the choices that only this tab holds."""
     project, visit = current_work().project, current_visit()
+    shown = _shown_question(project)
     for question, choices in visit.linked.items():
         project = project.on(question).choosing(**choices)
-    return project.on(_shown_question(current_work().project))
-
-
-def latest_decisions() -> Callable[[Project], Project]:
-    """For a download, which runs outside the page: lays on a project all that any tab has decided by then."""
-    work = current_work()
-    return lambda project: replace(project, history=work.latest().history)
+    return (replace(project, **visit.unsaved) if visit.unsaved else project).on(shown)
 
 
 def current_data() -> Dataset:
+    """Returns the shown question's votes, as a fit takes them."""
     return current_project().data
+
+
+def latest_decisions() -> Callable[[Project], Project]:
+    """Returns a function that gives a project everyone's latest decisions. A download calls it, outside the page."""
+    access = current_access()
+    return lambda project: replace(project, history=access.latest().history)
+
+
+def work_to_vote_on(secret: str) -> Work:
+    """Returns the work that a vote link leads to. Raises NoSuchWork for any other key."""
+    access = Access.open(secret, _store(), browser_id())
+    if access.role != "vote":
+        raise NoSuchWork
+    # Without a store, a voter must not keep the owner's data in memory.
+    current_visit().voting_on = access.work if access.work.store else None
+    return access.work
 
 
 def open_uploads(uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, name: str | None = None) -> None:
@@ -92,46 +124,46 @@ def open_uploads(uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIO
 
 
 def start_work(project: Project) -> None:
-    work = Work(project, _store())
-    work.change(work.project, precious=True)
-    _start(work)
+    """Saves the project as new work of this browser's, and turns to it."""
+    access = _owning(project)
+    access.edit(lambda same: same, needs_saving=True)
+    _write_address(_switch_to(access))
 
 
 def open_sample(slug: str) -> None:
-    _start(_fresh_sample(slug))
+    """Turns to a sample, which is saved only once the visitor decides or chooses something."""
+    _write_address(_switch_to(_fresh_sample(slug)))
 
 
 def reread(options: ReadOptions, *, uploads: Sequence[Upload] | None = None) -> None:
-    """Keeps the work, and reads its files in another way, or these `uploads` in their place."""
+    """Keeps the work, and reads its files in another way, or reads these `uploads` in their place."""
     project = current_work().project
     change_reading(project.reread(project.uploads if uploads is None else uploads, options))
 
 
 def change_reading(reread: Project) -> None:
-    work = current_work()
-    work.change_reading(reread)
+    """Takes the files and the reading of `reread`, and keeps whatever was decided while they were being read."""
+    access = current_access()
+    differs = (reread.uploads, reread.options) != (access.work.project.uploads, access.work.project.options)
+    access.edit(lambda project: project.with_reading_of(reread), needs_saving=differs)
     current_visit().memo = Memo()
-    _write_address(work)
-
-
-def add_batch(uploads: Sequence[Upload]) -> None:
-    change_reading(with_batch(current_work().project, uploads))
+    _write_address(access)
 
 
 def choose_question(name: str) -> None:
-    work = current_work()
+    """Shows this question on every page."""
+    access = current_access()
     current_visit().question = name
-    _write_address(work)
+    _write_address(access)
 
 
 def follow_link(**choices: Any) -> None:
-    """Shows the `settings` or `level` that the address gives. A link never changes saved work."""
-    work, visit, question = current_work(), current_visit(), current_project().question
-    own = work.project.on(question)
-    if work.key is None:
-        work.change(own.choosing(**choices).on(work.project.question))
+    """Shows the fields of `Choices` that the address gives. A link never changes saved work."""
+    access, visit, question = current_access(), current_visit(), current_project().question
+    if access.key is None:
+        access.edit(lambda project: project.on(question).choosing(**choices).on(project.question))
         return
-    before = visit.linked.pop(question, {})
+    own, before = access.work.project.on(question).chosen, visit.linked.pop(question, {})
     linked = {name: value for name, value in (before | choices).items() if value != getattr(own, name)}
     if linked:
         visit.linked[question] = linked
@@ -140,7 +172,9 @@ def follow_link(**choices: Any) -> None:
 
 
 def leave_link() -> None:
+    """Shows the saved choices in place of those that only this tab holds."""
     current_visit().linked.pop(current_project().question, None)
+    current_visit().unsaved = {}
 
 
 def update_project(
@@ -148,64 +182,60 @@ def update_project(
     excluded: Collection[str] | None = None,
     groups: Mapping[str, str] | None = None,
     judges: Collection[str] | None = None,
-    settings: Mapping[str, Setting] | None = None,
-    level: str | None = None,
-    order: Sequence[str] | None = None,
-    question: str | None = None,
     extras: Mapping[str, Any] | None = None,
+    question: str | None = None,
+    **choices: Any,
 ) -> None:
-    """Replaces each choice that is given. `settings`, `level` and `order` go to `question`, or the shown one.
+    """Replaces each choice that is given, and adds `extras` to the work's own.
 
-    `extras` are added to the work's own.
+    `choices` are fields of `Choices`, for `question` or else the shown question. If the visitor may not edit the work,
+    only this tab shows the changes.
     """
-    question = question or current_project().question
-    work, linked = current_work(), current_visit().linked
-    given = {"settings": settings, "level": level, "order": None if order is None else tuple(order)}
-    own = {name: value for name, value in given.items() if value is not None}
-    if still_linked := {name: value for name, value in linked.pop(question, {}).items() if name not in own}:
-        linked[question] = still_linked
-    project = work.project
-    changed = replace(
-        project.on(question).choosing(**own).on(project.question),
-        excluded=project.excluded if excluded is None else frozenset(excluded),
-        groups=project.groups if groups is None else dict(groups),
-        judges=project.judges if judges is None else frozenset(judges),
-        extras={**project.extras, **(extras or {})},
-    )
+    access, visit, shown = current_access(), current_visit(), current_project()
+    question = question or shown.question
+    own = {name: tuple(value) if name == "order" else value for name, value in choices.items() if value is not None}
+    sets = {name: frozenset(names) for name, names in (("excluded", excluded), ("judges", judges)) if names is not None}
+    whole: dict[str, Any] = {**sets, **({} if groups is None else {"groups": dict(groups)})}
+    if not access.may("edit"):
+        visit.linked[question] = visit.linked.get(question, {}) | own
+        visit.unsaved |= whole | ({"extras": {**shown.extras, **extras}} if extras else {})
+        return
+    if still_linked := {name: value for name, value in visit.linked.pop(question, {}).items() if name not in own}:
+        visit.linked[question] = still_linked
+
+    def change(project: Project) -> Project:
+        chosen = project.on(question).choosing(**own).on(project.question)
+        return replace(chosen, **whole, extras={**project.extras, **(extras or {})})
+
     # A sample's address holds its settings and level. Anything else outlasts a reload only if the work is saved.
-    marked = changed.judges != project.judges
-    work.change(changed, precious=bool(changed.excluded or changed.groups or marked or order or extras))
-    _write_address(work)
-
-
-def adopt_decisions(of_question: str) -> None:
-    """Counts the decisions on a question that the reading lacks as answers to the shown one."""
-    work = current_work()
-    work.change(replace(work.project, moved={**work.project.moved, of_question: current_project().question}))
+    differs = any(value != getattr(shown, name) for name, value in whole.items())
+    access.edit(change, needs_saving=bool(differs or own.get("order") or extras))
+    _write_address(access)
 
 
 def delete_work() -> None:
     """Deletes the current work from the store and from this visit, and returns to the first sample."""
-    current_work().delete()
-    current_visit().work = None
+    current_access().delete()
+    current_visit().access = None
     open_sample(DEFAULT_SAMPLE)
 
 
 def go_back() -> None:
+    """Returns to the work that the visitor left last."""
     visit = current_visit()
     earlier, visit.earlier = visit.earlier, None
     if earlier is None:
         return
-    if isinstance(earlier.work, Work):
+    if isinstance(earlier.work, Access):
         _switch_to(earlier.work)
     else:
         _open_saved(earlier.work)
-    if visit.work:
-        _write_address(visit.work)
+    if visit.access:
+        _write_address(visit.access)
 
 
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
-    """This visitor's latest value for `slot`, computed again when `key` differs. A Dataset equals only itself."""
+    """Returns this visitor's value for `slot`, computed again when `key` differs. A Dataset equals only itself."""
     return current_visit().memo.get(slot, key, compute)
 
 
@@ -215,12 +245,12 @@ def _store() -> Store | None:
 
 def _follow_address(visit: Visit) -> None:
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
-    if key and key != (visit.work and visit.work.key):
+    if key and key != (visit.access and visit.access.key):
         _open_saved(key)
-    if url.went_back() and not key and visit.work and not visit.work.precious:
+    if url.went_back() and not key and visit.access and not visit.access.work.needs_saving:
         slug = slug or DEFAULT_SAMPLE
     # With both in the address, the saved work has just been opened, and so becomes the way back from the sample.
-    if slug and slug != (visit.work and visit.work.project.sample):
+    if slug and slug != (visit.access and visit.access.work.project.sample):
         if slug in SAMPLES:
             _switch_to(_fresh_sample(slug))
         else:
@@ -234,24 +264,22 @@ def _follow_question(visit: Visit, project: Project) -> None:
     if found := project.find_question(asked):
         visit.question = found
     else:
-        visit.bad_link = (
-            f"There is no question {listed([asked])}. This data has {listed([*project.datasets], most=12)}."
-        )
+        names = listed([*project.datasets], most=12)
+        visit.bad_link = f"There is no question {listed([asked])}. This data has {names}."
 
 
 def _shown_question(project: Project) -> str:
     return project.present_name(current_visit().question or project.question) or project.question
 
 
-def _write_address(work: Work) -> None:
-    is_private = current_page() not in _PAGES_WITHOUT_KEY
-    key = work.key if is_private else None
-    current_visit().question = _shown_question(work.project)
-    question = current_visit().question if is_private and work.project.has_several else None
-    slug = None if work.key else work.project.sample
+def _write_address(access: Access) -> None:
+    project, is_private = access.work.project, current_page() not in _PAGES_WITHOUT_KEY
+    current_visit().question = _shown_question(project)
+    question = current_visit().question if is_private and project.has_several else None
+    slug = None if access.key else project.sample
     if slug == DEFAULT_SAMPLE and "sample" not in st.query_params:
         slug = None
-    for name, value in (("sample", slug), ("work", key), ("question", question)):
+    for name, value in (("sample", slug), ("work", access.key if is_private else None), ("question", question)):
         if value is None:
             st.query_params.pop(name, None)
         elif st.query_params.get(name) != value:
@@ -259,33 +287,33 @@ def _write_address(work: Work) -> None:
 
 
 def _open_saved(key: str) -> None:
-    store = _store()
     try:
-        if store is None:
-            raise InputError("This server was started with --no-save, so it holds none.")
         with st.spinner("Opening your saved work…"):
-            _switch_to(Work.open(store, key))
+            access = Access.open(key, _store(), browser_id())
+        access.require("look")
+        _switch_to(access)
     except InputError as error:
-        current_visit().bad_link = f"The saved work in this address cannot be opened. {error}"
+        reason = "This server was started with --no-save, so it holds none." if saving_is_off() else error
+        current_visit().bad_link = f"The saved work in this address cannot be opened. {reason}"
 
 
-def _start(work: Work) -> None:
-    _write_address(_switch_to(work))
-
-
-def _switch_to(work: Work) -> Work:
+def _switch_to(access: Access) -> Access:
     visit = current_visit()
-    left, visit.work, visit.memo = visit.work, work, Memo()
+    left, visit.access, visit.memo = visit.access, access, Memo()
     if not url.went_back() and st.query_params.get("question") == visit.question:
         st.query_params.pop("question", None)
     url.forget_names()
-    visit.question, visit.linked = None, {}
-    if left and left.precious:
-        visit.earlier = Earlier(left.project.name, left.key if left.key and left.is_saved else left)
-    elif visit.earlier and visit.earlier.work == work.key:
+    visit.question, visit.linked, visit.unsaved = None, {}, {}
+    if left and left.work.needs_saving:
+        visit.earlier = Earlier(left.work.project.name, left.key if left.key and left.work.is_saved else left)
+    elif visit.earlier and visit.earlier.work == access.key:
         visit.earlier = None
-    return work
+    return access
 
 
-def _fresh_sample(slug: str) -> Work:
-    return Work(sample_project(slug), _store())
+def _owning(project: Project) -> Access:
+    return Access(Work(project, _store(), browser_id()), browser_id())
+
+
+def _fresh_sample(slug: str) -> Access:
+    return _owning(sample_project(slug))

@@ -12,8 +12,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.project import Project
-from mlabel_core.work.readings import new_classes
-from mlabel_core.work.spellings import positions_in
+from mlabel_core.work.spellings import new_classes, positions_in
 from mlabel_core.work.workfile import is_work_file
 
 # These count over all the files. The summary says what the batch itself replaces.
@@ -29,11 +28,11 @@ class Difference:
     notes: tuple[Note, ...]
 
 
-def with_batch(project: Project, uploads: Sequence[Upload]) -> Project:
+def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = False) -> Project:
     """The same work with these files read after its own. Files that it already holds are passed over."""
     files = list(project.uploads)
     # Where a file's name is its assessor, two files with the same content are two people who agree.
-    named = project.as_read.layout == "per-assessor"
+    named = project.as_read.origin.layout == "per-assessor"
     for upload in uploads:
         if is_work_file(upload.name, upload.content):
             raise InputError(f'"{upload.name}" is saved work, not a batch of votes. Open it on the Data page.')

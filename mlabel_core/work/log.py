@@ -1,4 +1,4 @@
-"""What a reviewer has done, as a list that only grows, so that two tabs can add to it without losing anything."""
+"""What the reviewers have done, as a list that only grows, so that several can add to it without losing anything."""
 
 import secrets
 from collections.abc import Iterable
@@ -8,22 +8,27 @@ from datetime import UTC, datetime
 from mlabel_core.support.memo import cached_property
 
 DECISIONS = ("label", "unusable")
-_STEPS = (*DECISIONS, "skip", "withdraw")
-ACTIONS = (*_STEPS, "note", "undo", "refit")
+_STEPS = (*DECISIONS, "mark", "skip", "withdraw")
+ACTIONS = (*_STEPS, "note", "undo", "refit", "name")
 
 
 def now() -> str:
+    """Returns the present time in UTC, as ISO 8601 text."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One action, from ACTIONS.
+    """One action of a reviewer, from ACTIONS, or one action of a voter.
 
-    `value` is the class of a "label", the text of a "note", the id of the entry that an "undo" takes back, or the ids
-    of the decisions that a "withdraw" takes back in one step. A "refit" lets the decisions before it into the fit.
-    `audit` marks a decision made blind, on an item drawn at random. A "label" answers one `question`; every other
-    action holds for them all.
+    Attributes:
+        value: the class of a "label" or a "mark" (empty for a mark that is rejected), the text of a "note", the
+            author's "name", the id of the entry that an "undo" takes back, or the ids that a "withdraw" takes back.
+            A "refit" has none: it lets the decisions before it into the fit.
+        audit: whether the decision was made blind, on an item drawn at random.
+        question: the one that a "label" or a "mark" answers. Every other action holds for all questions.
+        author: the id of the browser that acted. It is empty in work from before there were authors.
+        extent: where on its item a "mark" lies.
     """
 
     action: str
@@ -33,31 +38,37 @@ class Entry:
     time: str = field(default_factory=now)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     question: str = ""
+    author: str = ""
+    extent: str = ""
 
     def undoing(self) -> "Entry":
+        """Returns the entry that takes this entry back."""
         return Entry("undo", self.item, self.id)
 
     @property
     def takes_back(self) -> list[str]:
+        """Returns the ids of the entries that this entry takes back."""
         return self.value.split() if self.action in ("undo", "withdraw") else []
 
 
 def withdrawing(decisions: Iterable[Entry]) -> Entry:
+    """Returns the entry that takes back all these decisions in one step."""
     return Entry("withdraw", value=" ".join(dict.fromkeys(entry.id for entry in decisions)))
 
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """The entries of the whole work, or of one question. What is keyed by item needs those of one question."""
+    """The entries of the whole work, or of one question. Whatever is keyed by item needs a log of one question."""
 
     entries: tuple[Entry, ...] = ()
 
     def plus(self, *entries: Entry) -> "Log":
+        """Returns a log with these entries after its own."""
         return Log(self.entries + entries)
 
     @cached_property
     def standing(self) -> list[Entry]:
-        """The entries that have not been taken back, oldest first."""
+        """Returns the entries that have not been taken back, oldest first."""
         taken_back: set[str] = set()
         newest_first = []
         for entry in reversed(self.entries):
@@ -68,69 +79,78 @@ class Log:
 
     @cached_property
     def decision_count(self) -> int:
-        """Over all questions. An unusable item counts once, in place of its earlier labels."""
-        questions: dict[str, set[str | None]] = {}
-        for entry in self.standing:
-            if entry.action == "unusable":
-                questions[entry.item] = {None}
-            elif entry.action == "label":
-                questions[entry.item] = questions.get(entry.item, set()) - {None} | {entry.question}
-        return sum(map(len, questions.values()))
+        """Returns the number of decisions on all questions. An unusable item counts once, in place of its labels."""
+        unusable = {item for item, entry in self.decisions.items() if entry.action == "unusable"}
+        answers = (entry for entry in self.standing if entry.action in ("label", "mark"))
+        return len(unusable) + len({(e.item, e.question, e.extent) for e in answers if e.item not in unusable})
 
     @cached_property
     def decisions(self) -> dict[str, Entry]:
-        """The latest decision on each item."""
+        """Returns the latest decision on each item."""
         return {entry.item: entry for entry in self.standing if entry.action in DECISIONS}
 
     @cached_property
+    def marks(self) -> dict[tuple[str, str], Entry]:
+        """Returns the latest decision on each span or box, keyed by its item and extent."""
+        return {(entry.item, entry.extent): entry for entry in self.standing if entry.action == "mark"}
+
+    @cached_property
     def audit(self) -> dict[str, str]:
-        """The class given to each item in the audit."""
+        """Returns the class that the audit gave to each item."""
         latest = {entry.item: entry for entry in self.standing if entry.audit}
         return {item: entry.value for item, entry in latest.items() if entry.action == "label"}
 
     @property
     def corrected_audit(self) -> dict[str, str]:
-        """`audit`, with any changes that were made in the queue, where the votes are in view."""
+        """Returns the audit's classes with any changes that were made in the queue, where the votes are in view."""
         return {item: self.labels[item] for item in self.audit if item in self.labels}
 
     @cached_property
     def undone_in_audit(self) -> list[str]:
-        """The items whose audit answer was undone, the latest first."""
+        """Returns the items whose audit answer was undone, the latest first."""
         blind = {entry.id for entry in self.entries if entry.audit}
         return [entry.item for entry in reversed(self.entries) if entry.action == "undo" and entry.value in blind]
 
     @cached_property
     def notes(self) -> dict[str, str]:
+        """Returns the latest note on each item."""
         return {entry.item: entry.value for entry in self.standing if entry.action == "note"}
 
     @cached_property
+    def names(self) -> dict[str, str]:
+        """Returns the name that each author has given, keyed by the author's id."""
+        return {entry.author: entry.value for entry in self.standing if entry.action == "name"}
+
+    @cached_property
+    def authors(self) -> dict[str, str]:
+        """Returns what to call each author, keyed by id: their own name, or else "reviewer 1", "reviewer 2"..."""
+        ids = dict.fromkeys(entry.author for entry in self.entries if entry.author)
+        return {author: self.names.get(author) or f"reviewer {number}" for number, author in enumerate(ids, 1)}
+
+    @property
+    def is_shared(self) -> bool:
+        """Returns whether outputs should say who decided, as they do once there is a name or a second author."""
+        return bool(self.names) or len(self.authors) > 1
+
+    @cached_property
     def skipped(self) -> list[str]:
-        """Undecided items that were put off, the longest ago first."""
+        """Returns the undecided items that were put off, the longest ago first."""
         newest_first = dict.fromkeys(entry.item for entry in reversed(self.standing) if entry.action == "skip")
         return [item for item in reversed(newest_first) if item not in self.decisions]
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """The class of each item that was given one."""
+        """Returns the class of each item that was given one."""
         return {item: entry.value for item, entry in self.decisions.items() if entry.action == "label"}
 
     @cached_property
     def applied(self) -> dict[str, str]:
-        """Those of `labels` that were decided before the last refit."""
+        """Returns the labels that were decided before the last refit."""
         last = max((place for place, entry in enumerate(self.standing) if entry.action == "refit"), default=0)
         before = {entry.id for entry in self.standing[:last]}
         return {item: label for item, label in self.labels.items() if self.decisions[item].id in before}
 
-    @property
-    def awaiting_refit(self) -> int:
-        return len(self.labels) - len(self.applied)
-
-    def decisions_on(self, items: Iterable[str]) -> list[Entry]:
-        """Every standing decision on these items, with those that a later one replaced."""
-        wanted = set(items)
-        return [entry for entry in self.standing if entry.action in DECISIONS and entry.item in wanted]
-
-    def last_step(self, *, audit: bool) -> Entry | None:
-        """The decision, skip or withdrawal that Undo takes back, in the audit or in the queue."""
+    def last_step(self, author: str, *, audit: bool) -> Entry | None:
+        """Returns the author's own latest decision, skip or withdrawal, in the audit or in the queue."""
         steps = (entry for entry in reversed(self.standing) if entry.action in _STEPS)
-        return next((entry for entry in steps if entry.audit == audit), None)
+        return next((entry for entry in steps if entry.audit == audit and entry.author == author), None)

@@ -22,9 +22,7 @@ from mlabel_core.work.embedding import embedded
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.readings import READING_CHANGED, remarked
-from mlabel_core.work.record import restore
-from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, unpack
+from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, open_work_file
 
 
 def read(
@@ -94,10 +92,7 @@ def read_project(
 
 
 def _as_decided(project: Project) -> Project:
-    noted = {
-        name: replace(each.as_read, notes=(*each.as_read.notes, *_notes(each)))
-        for name, each in project.by_question.items()
-    }
+    noted = {name: data.noting(*_notes(project.on(name))) for name, data in project.reading.questions.items()}
     return replace(project, reading=replace(project.reading, questions=noted)).plus(Entry("refit"))
 
 
@@ -121,17 +116,12 @@ def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progre
     saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
     if len(saved) > 1:
         raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
-    project = restore(unpack(saved[0]), on_progress=on_progress)
+    project = open_work_file(saved[0], on_progress=on_progress)
     added = [upload for upload in uploads if upload not in (*saved, *project.uploads)]
     wanted = ReadOptions.from_json({**project.options.to_json(), **options})
     if not added and wanted == project.options:
         return project
-    # Another reading has its own doubts, but does not settle this one.
-    changed = tuple(each for each in project.doubts if each.code == READING_CHANGED and each.code not in wanted.accept)
-    if wanted.strict and changed:
-        raise InputError(f"{changed[0].message} If it is right, say so (--accept {READING_CHANGED}).")
-    project = project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
-    return replace(project, reading=remarked(project.reading, doubts=changed))
+    return project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
 
 
 def _is_work(source: Any) -> bool:

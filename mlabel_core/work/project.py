@@ -12,7 +12,7 @@ from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_s
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.scales import numeric_order, scale_for
+from mlabel_core.data.scales import numeric_order, scale_for, voted_classes
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
@@ -21,8 +21,8 @@ from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import Entry, Log
-from mlabel_core.work.readings import Outline, moved_questions, named, new_classes, outline_of
-from mlabel_core.work.spellings import parted_from, positions_in, respelled
+from mlabel_core.work.spellings import moved_questions, new_classes, positions_in, respelled
+from mlabel_core.work.voting.ballots import with_ballots
 
 Setting: TypeAlias = str | float | int | bool
 
@@ -35,12 +35,20 @@ class Choices:
         settings: the fields of `Settings` that the user has set.
         level, order: the level of measurement, and the classes from lowest to highest if the user has said.
         added: the classes that came with later files, the earliest first.
+        epsilon: the margin by which a judge may fall short of a person whom it is to replace.
+        audit_only: whether judges are compared with the audit's labels alone.
+        rate_of: the class whose rate Judges shows.
+        split: the column by which agreement is split; "" for none, and None until the user has chosen.
     """
 
     settings: Mapping[str, Setting] = field(default_factory=dict)
     level: str = "nominal"
     order: tuple[str, ...] | None = None
     added: tuple[str, ...] = ()
+    epsilon: float = 0.1
+    audit_only: bool = False
+    rate_of: str | None = None
+    split: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +58,12 @@ class Project:
     It is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects where they can.
 
     Attributes:
-        reading: what `uploads` and `options` read as.
-        outline: what they read as when the user last had them read, by which a changed reader is noticed.
+        reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.
         sample: the slug of the sample whose files these are.
         choices: by the name that their question had when they were made, as the labels in `history` are.
         moved: the later name of each question that a new reading renamed.
         history: the entries of every question.
+        ballots: what voters have done in the app. `datasets` holds their votes beside those of the files.
         extras: other choices for the whole work, as JSON values by name. A new name needs no new format.
         seed: fixes the order in which the audit draws items.
     """
@@ -63,7 +71,6 @@ class Project:
     uploads: tuple[Upload, ...]
     options: ReadOptions
     reading: Reading
-    outline: Outline
     name: str
     question: str
     sample: str | None = None
@@ -73,6 +80,7 @@ class Project:
     choices: Mapping[str, Choices] = field(default_factory=dict)
     moved: Mapping[str, str] = field(default_factory=dict)
     history: Log = field(default_factory=Log)
+    ballots: tuple[Entry, ...] = ()
     extras: Mapping[str, Any] = field(default_factory=dict)
     seed: int = field(default_factory=lambda: secrets.randbits(32))
     _views: Memo = field(default_factory=Memo, repr=False)
@@ -86,37 +94,39 @@ class Project:
         name: str | None = None,
         on_progress: Progress | None = None,
     ) -> "Project":
+        """Returns new work on these files."""
         return cls.of(read_files(uploads, options, on_progress=on_progress), uploads, options, name)
 
     @classmethod
     def of(cls, reading: Reading, uploads: Sequence[Upload], options: ReadOptions, name: str | None) -> "Project":
-        """New work, at the reading's default question or else its first."""
-        reading = named(reading, name) if name else reading
+        """Returns new work on a reading, at the reading's default question or else its first."""
+        if name:
+            named = {question: data.with_origin(name=name) for question, data in reading.questions.items()}
+            reading = replace(reading, questions=named)
         question = reading.default or next(iter(reading.questions))
-        return cls(tuple(uploads), options, reading, outline_of(reading), reading.first.name, question)
+        return cls(tuple(uploads), options, reading, reading.first.name, question)
 
     def reread(
         self, uploads: Sequence[Upload], options: ReadOptions, *, on_progress: Progress | None = None
     ) -> "Project":
-        """The same work on other files, or on another reading of them."""
-        reading = read_files(uploads, options, settled=self.reading.settled, on_progress=on_progress)
-        return self.with_reading_of(Project.of(reading, uploads, options, self.name))
+        """Returns the same work on other files, or on another reading of its files."""
+        return self.with_reading_of(Project.read(uploads, options, name=self.name, on_progress=on_progress))
 
     def with_reading_of(self, other: "Project") -> "Project":
+        """Returns this work's choices and decisions on the other project's files and reading."""
         reread = replace(
             self,
             uploads=other.uploads,
             options=other.options,
             reading=other.reading,
-            outline=other.outline,
             question=self.question if self.question in other.datasets else other.question,
             sample=self.sample if other.uploads == self.uploads else None,
             moved={**self.moved, **moved_questions(self.reading, other.reading)},
             _views=Memo(),
         ).respelled()
-        if other.uploads[: len(self.uploads)] == self.uploads != other.uploads and other.options == self.options:
+        if other.uploads[: len(self.uploads)] == self.uploads != other.uploads:
             for name, added in new_classes(self.reading, other.reading).items():
-                reread = reread.on(name).choosing(added=(*reread.on(name)._chosen.added, *added)).on(reread.question)
+                reread = reread.on(name).choosing(added=(*reread.on(name).chosen.added, *added)).on(reread.question)
         return reread
 
     def respelled(self) -> "Project":
@@ -142,11 +152,19 @@ class Project:
 
     @property
     def datasets(self) -> Mapping[str, Dataset]:
-        return self.reading.questions
+        """Returns each question's votes, from the files and from the app, before any of the user's choices."""
+        if not self.ballots:
+            return self.reading.questions
+        from_files = self.reading.questions
+
+        def joined() -> Mapping[str, Dataset]:
+            return with_ballots(from_files, self.ballots, {name: self.on(name).merges[0] for name in from_files})
+
+        return self._views.get("datasets", (self.reading, self.ballots), joined)
 
     @property
     def has_several(self) -> bool:
-        return len(self.datasets) > 1
+        return len(self.reading.questions) > 1
 
     @property
     def primary(self) -> str | None:
@@ -177,7 +195,7 @@ class Project:
     def present_name(self, question: str) -> str | None:
         """What this reading calls the question that had this name; None if it has no such question."""
         for _ in range(len(self.moved) + 1):
-            if question in self.datasets:
+            if question in self.reading.questions:
                 return question
             question = self.moved.get(question, question)
         return None
@@ -185,26 +203,26 @@ class Project:
     # What is chosen and decided for this question
 
     @cached_property
-    def _chosen(self) -> Choices:
+    def chosen(self) -> Choices:
         earlier = (chosen for name, chosen in self.choices.items() if self.present_name(name) == self.question)
         return self.choices.get(self.question) or next(earlier, Choices())
 
     @property
     def settings(self) -> Mapping[str, Setting]:
-        return self._chosen.settings
+        return self.chosen.settings
 
     @property
     def level(self) -> str:
-        return self._chosen.level
+        return self.chosen.level
 
     @property
     def order(self) -> tuple[str, ...] | None:
-        return self._chosen.order
+        return self.chosen.order
 
     def choosing(self, **changes: Any) -> "Project":
         """With these fields of `Choices` replaced for this question."""
-        chosen = replace(self._chosen, **changes)
-        return self if chosen == self._chosen else replace(self, choices={**self.choices, self.question: chosen})
+        chosen = replace(self.chosen, **changes)
+        return self if chosen == self.chosen else replace(self, choices={**self.choices, self.question: chosen})
 
     @property
     def scale(self) -> tuple[str, list[str] | None]:
@@ -239,7 +257,7 @@ class Project:
         (level, order), data = self.scale, self.undecided
         try:
             if level != "nominal":
-                scale_for(data.classes, np.flatnonzero(data.counts.any(axis=0)), level, order)
+                scale_for(data.classes, voted_classes(data), level, order)
         except InputError:
             level, order = "nominal", None
         chosen: dict[str, Any] = {**self.settings, "level": level, "order": order, **flags}
@@ -264,7 +282,9 @@ class Project:
     def plus(self, *entries: Entry) -> "Project":
         """With these entries too. A label that names no question answers this one."""
         placed = (
-            replace(entry, question=self.question) if entry.action == "label" and not entry.question else entry
+            replace(entry, question=self.question)
+            if entry.action in ("label", "mark") and not entry.question
+            else entry
             for entry in entries
         )
         return replace(self, history=self.history.plus(*placed))
@@ -288,24 +308,21 @@ class Project:
         return self._views.get("logs", (self.history, self.moved, self.reading), self._split_history)
 
     def _split_history(self) -> dict[str, Log]:
-        standing = self.history.standing
-        items, ids = self.as_read.items, {entry.item for entry in standing if entry.item}
-        now = respelled(items, ids) | parted_from(items, ids, self.datasets)
-        asked = {(entry.question, entry.value) for entry in standing if entry.action == "label"}
-        names = {(name, label): self.present_name(name) or self._home_of(name, label) for name, label in asked}
+        """Returns each question's standing entries. A label on any question lifts its item's unusable mark from all."""
+        standing, latest = self.history.standing, self.history.decisions
+        now = respelled(self.as_read.items, {entry.item for entry in standing if entry.item})
         entries: dict[str, list[Entry]] = {name: [] for name in self.datasets}
         for entry in standing:
-            present = replace(entry, item=now[entry.item]) if entry.item in now else entry
-            for name in [names[entry.question, entry.value]] if entry.action == "label" else self.datasets:
-                entries.setdefault(name, []).append(present)
+            names = list(self.datasets)
+            if entry.action in ("label", "mark"):
+                names = [self.present_name(entry.question) or self.moved.get(entry.question, entry.question)]
+            elif entry.action == "unusable" and latest[entry.item].action == "label" and self.has_several:
+                names = []
+            for name in names:
+                entries.setdefault(name, []).append(
+                    replace(entry, item=now[entry.item]) if entry.item in now else entry
+                )
         return {name: Log(tuple(own)) for name, own in entries.items()}
-
-    def _home_of(self, question: str, label: str) -> str:
-        """For a label whose question is gone. One from when several were read as one goes where only its class is."""
-        if question or question in self.moved:
-            return self.moved.get(question, question)
-        homes = [name for name, each in self.by_question.items() if each.class_positions([label])[0] != UNKNOWN]
-        return homes[0] if len(homes) == 1 else question
 
     @property
     def skipped(self) -> list[str]:
@@ -315,7 +332,7 @@ class Project:
     @property
     def awaiting_refit(self) -> int:
         """How many decisions, on any question, are not yet in the fit."""
-        return sum(log.awaiting_refit for log in self.logs.values())
+        return sum(len(log.labels) - len(log.applied) for log in self.logs.values())
 
     # This question's votes, with more and more of the user's choices
 
@@ -400,5 +417,5 @@ class Project:
     def added_classes(self) -> list[int]:
         """The positions of the classes that came with later files, less those in the user's order."""
         placed = self.class_positions(self.order if self.order and self.level != "nominal" else ())
-        added = dict.fromkeys(self.class_positions(self._chosen.added).tolist())
+        added = dict.fromkeys(self.class_positions(self.chosen.added).tolist())
         return [position for position in added if position != UNKNOWN and position not in placed]

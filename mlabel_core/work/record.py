@@ -1,142 +1,134 @@
-"""Work as plain values: what the store and the work file both hold."""
+"""Work as plain values, which the store and the work file both hold."""
 
+import zipfile
+import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
-from mlabel_core.data.dataset import Doubt
+import msgspec
+
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.result import Reading
+from mlabel_core.support.memo import kept_with
 from mlabel_core.support.progress import Progress
-from mlabel_core.teaching.samples import SAMPLES
-from mlabel_core.work.format_1 import carried_over
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.project import Choices, Project
-from mlabel_core.work.readings import READING_CHANGED, difference_from, remarked
-from mlabel_core.work.reopening import read_somehow
+from mlabel_core.work.snapshot import reading_from, snapshot_of
+
+VERSION = 3
+
+# What the libraries raise on bytes that are cut off or changed. msgspec's and Arrow's own errors are ValueErrors.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, TypeError, ValueError, RuntimeError)
 
 # Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
 _QUESTION = "question/"
 _EXTRA = "extra/"
 
 
+class _WorkChoices(msgspec.Struct):
+    """The choices that hold for all questions, under their names in Project."""
+
+    name: str
+    sample: str | None
+    options: dict[str, Any]
+    excluded: frozenset[str]
+    groups: dict[str, str]
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+    judges: frozenset[str] = frozenset()
+    moved: dict[str, str] = {}
+
+
 @dataclass(frozen=True)
 class Record:
-    """`entries` only ever grow. `choices` are JSON values, each of which is replaced as a whole.
+    """A piece of work, or the changes to one.
 
-    In a record of changes, `replaces_uploads` says that `uploads` are all the files, not some more.
+    Attributes:
+        choices: JSON values by name, each of which is replaced as a whole.
+        entries, ballots: what the reviewers and the voters have done. Both only ever grow.
+        snapshot: the votes as they were read. It is empty in work of versions 1 and 2, and in changes that leave it.
+        replaces_uploads: in changes, whether `uploads` are all the files and not some more.
     """
 
     uploads: tuple[Upload, ...] = ()
     choices: Mapping[str, Any] = field(default_factory=dict)
     entries: tuple[Entry, ...] = ()
+    ballots: tuple[Entry, ...] = ()
+    snapshot: bytes = field(default=b"", repr=False)
     replaces_uploads: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.uploads or self.choices or self.entries)
+        return bool(self.uploads or self.choices or self.entries or self.ballots or self.snapshot)
 
     def since(self, earlier: "Record") -> "Record":
-        """What has been added or changed."""
-        changed = {name: value for name, value in self.choices.items() if earlier.choices.get(name, ...) != value}
-        entries, held = self.entries[len(earlier.entries) :], len(earlier.uploads)
-        if self.uploads[:held] == earlier.uploads:
-            return Record(self.uploads[held:], changed, entries)
-        return Record(self.uploads, changed, entries, replaces_uploads=True)
+        """Returns what has been added or changed since the earlier record."""
+        replaces = self.uploads[: len(earlier.uploads)] != earlier.uploads
+        return Record(
+            self.uploads if replaces else self.uploads[len(earlier.uploads) :],
+            {name: value for name, value in self.choices.items() if earlier.choices.get(name, ...) != value},
+            self.entries[len(earlier.entries) :],
+            self.ballots[len(earlier.ballots) :],
+            b"" if self.snapshot == earlier.snapshot else self.snapshot,
+            replaces,
+        )
 
 
 def record_of(project: Project) -> Record:
-    choices = {
-        "name": project.name,
-        "sample": project.sample,
-        "options": project.options.to_json(),
-        "settled": project.reading.settled,
-        "outline": project.outline,
-        "moved": dict(project.moved),
-        "excluded": sorted(project.excluded),
-        "groups": dict(project.groups),
-        "judges": sorted(project.judges),
-        "seed": project.seed,
-    }
-    for name, chosen in project.choices.items():
-        order = None if chosen.order is None else list(chosen.order)
-        own = {"settings": dict(chosen.settings), "level": chosen.level, "order": order, "added": list(chosen.added)}
-        choices[_QUESTION + name] = own
+    """Returns all that must be stored for `restore` to give this project back."""
+    choices = {name: getattr(project, name) for name in _WorkChoices.__struct_fields__}
+    choices["options"] = project.options.to_json()
+    choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
-    return Record(project.uploads, choices, project.history.entries)
+    plain = msgspec.json.decode(msgspec.json.encode(choices, order="deterministic"))
+    snapshot = kept_with(project.reading, "snapshot", lambda: snapshot_of(project.reading))
+    return Record(project.uploads, plain, project.history.entries, project.ballots, snapshot)
 
 
-def restore(record: Record, *, reusing: Project | None = None, on_progress: Progress | None = None) -> Project:
-    """The project that a record describes. The files are read again unless `reusing` has the same reading of them."""
-    choices = record.choices
-    options, outline = ReadOptions.from_json(choices["options"]), choices["outline"]
-    if reusing and (record.uploads, options, outline) == (reusing.uploads, reusing.options, reusing.outline):
-        return _with_choices(reusing, record)
-    reopened = read_somehow(record.uploads, options, choices["settled"], on_progress)
-    project = _with_choices(Project.of(reopened.reading, record.uploads, reopened.options, choices["name"]), record)
+def restore(record: Record, *, reading: Reading | None = None, on_progress: Progress | None = None) -> Project:
+    """Returns the project that a record describes. A `reading` that is given must be that of the record's snapshot.
+
+    Only work of versions 1 and 2 has its files read again. Raises InputError if the record is damaged.
+    """
+    from mlabel_core.teaching.samples import SAMPLES
+    from mlabel_core.work import migration
+
+    try:
+        choices = migration.with_question(record.choices)
+        stored = msgspec.structs.asdict(msgspec.convert(choices, _WorkChoices))
+        stored["options"] = ReadOptions.from_json(stored["options"])
+        stored["choices"] = {name: _checked(chosen) for name, chosen in _under(_QUESTION, choices).items()}
+        if record.snapshot:
+            reading = reading or reading_from(record.snapshot, record.uploads)
+            kept_with(reading, "snapshot", lambda: record.snapshot)
+        else:
+            earlier = msgspec.convert(choices, migration.EarlierReading)
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError("It is damaged. Open another copy of it if you have one.") from error
+    if reading is None:
+        reading, stored["options"] = earlier.read_again(record.uploads, stored["options"], on_progress)
     # A later release may ship other data under the same slug, which must not take the credit for this data.
-    if (sample := SAMPLES.get(choices["sample"])) and sample.uploads() == record.uploads:
-        project = replace(project, sample=sample.slug)
-    if not outline:
-        return carried_over(project, options, reopened)
-    difference = difference_from(outline, project.reading)
-    if not (difference or reopened.refusal):
-        return project
-    message = (
-        "The files of this work no longer read as they did when it was saved: "
-        f"{f'{difference}.' if difference else reopened.refusal} Every decision is kept. Check the reading before you "
-        "rely on the figures."
-    )
-    reading = remarked(project.reading, doubts=(Doubt(READING_CHANGED, message),))
-    return replace(project, reading=reading, outline=outline)
-
-
-def _with_choices(project: Project, record: Record) -> Project:
-    choices = record.choices
-    return replace(
-        project,
-        excluded=frozenset(choices["excluded"]),
-        groups=choices["groups"],
-        judges=frozenset(choices["judges"]),
-        choices={name: _choices(chosen) for name, chosen in _under(_QUESTION, choices).items()},
-        moved={**project.moved, **choices["moved"]},
-        extras=_under(_EXTRA, choices),
-        seed=choices["seed"],
-        history=Log(record.entries),
-    ).respelled()
+    if stored["sample"] not in SAMPLES or SAMPLES[stored["sample"]].uploads() != record.uploads:
+        stored["sample"] = None
+    project = Project.of(reading, record.uploads, stored["options"], None if record.snapshot else stored["name"])
+    history, extras = Log(record.entries), _under(_EXTRA, choices)
+    project = replace(project, **stored, extras=extras, history=history, ballots=record.ballots)
+    return project if record.snapshot else earlier.carried_over(project)
 
 
 def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
     return {name.removeprefix(prefix): value for name, value in choices.items() if name.startswith(prefix)}
 
 
-def _choices(stored: Mapping[str, Any]) -> Choices:
-    order = None if stored["order"] is None else tuple(stored["order"])
-    return Choices(stored["settings"], stored["level"], order, tuple(stored.get("added", ())))
-
-
-def check_choices(choices: Mapping[str, Any]) -> None:
-    """Raises KeyError, TypeError or ValueError unless `restore` can use these."""
-    kinds: dict[str, Any] = {"name": str, "sample": str | None, "seed": int, "excluded": list, "judges": list}
-    for name, kind in (kinds | dict.fromkeys(["options", "settled", "outline", "moved", "groups"], dict)).items():
-        if not isinstance(choices[name], kind):
-            raise TypeError(name)
-    _check_texts(*choices["excluded"], *choices["judges"], *choices["groups"].values(), *choices["moved"].values())
-    _check_texts(*(size for size, _ in choices["outline"].values()))
-    if not 0 <= choices["seed"] < 2**32:
-        raise ValueError("seed")
-    ReadOptions.from_json(choices["options"])
-    for chosen in _under(_QUESTION, choices).values():
-        settings, order = chosen["settings"], chosen["order"]
-        if chosen["level"] not in LEVELS or not isinstance(order, list | None) or not isinstance(settings, dict):
-            raise ValueError(chosen)
-        _check_texts(*(order or ()), *chosen.get("added", ()), settings.get("classifier", ""))
-        for name in settings.keys() - {each.name for each in fields(Settings)}:
-            raise InputError(f'There is no setting "{name}".')
-        Settings(**settings)
-
-
-def _check_texts(*values: object) -> None:
-    if not all(isinstance(value, str) for value in values):
-        raise TypeError(values)
+def _checked(stored: Any) -> Choices:
+    """Returns one question's choices. Raises TypeError or ValueError unless a fit can use them."""
+    chosen = msgspec.convert(stored, Choices)
+    settings: Mapping[str, Any] = chosen.settings
+    Settings(**settings)
+    if chosen.level not in LEVELS or not isinstance(settings.get("classifier", ""), str):
+        raise ValueError(stored)
+    return chosen

@@ -1,18 +1,18 @@
-"""Finds the items, assessors and classes that saved work names, when a later reading spells them differently."""
+"""Finds the items, assessors, classes and questions that saved work names, under a later reading's names."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Names
+from mlabel_core.data.names import folded
+from mlabel_core.reading.result import Reading
 from mlabel_core.support.arrays import Ints
 
 
 def positions_in(present: Names, wanted: Iterable[str], renamed: Mapping[str, str] | None = None) -> Ints:
-    """Each name's position, or UNKNOWN: as it is spelled, else in another case, else by its new name in `renamed`."""
+    """Returns each name's position or UNKNOWN, found by its spelling, its folded form or its new name in `renamed`."""
     names = np.array(list(wanted), dtype=object)
     if not len(names):
         return np.zeros(0, np.intp)
@@ -20,13 +20,13 @@ def positions_in(present: Names, wanted: Iterable[str], renamed: Mapping[str, st
     positions: Ints = texts.get_indexer(pd.Index(names, dtype="str"))
     if (missing := positions == UNKNOWN).any():
         found = _by_folded_name(texts)
-        found = {_folded(old): found.get(_folded(new), UNKNOWN) for old, new in (renamed or {}).items()} | found
-        positions[missing] = [found.get(_folded(name), UNKNOWN) for name in names[missing]]
+        found = {folded(old): found.get(folded(new), UNKNOWN) for old, new in (renamed or {}).items()} | found
+        positions[missing] = [found.get(folded(name), UNKNOWN) for name in names[missing]]
     return positions
 
 
 def respelled(present: Names, wanted: Iterable[str]) -> dict[str, str]:
-    """The present spelling of each name that has another."""
+    """Returns the present spelling of each name that is now spelled otherwise."""
     names = list(wanted)
     positions = positions_in(present, names)
     spellings = map(str, present[positions[positions != UNKNOWN]].tolist())
@@ -34,23 +34,24 @@ def respelled(present: Names, wanted: Iterable[str]) -> dict[str, str]:
     return {old: new for old, new in zip(known, spellings, strict=True) if old != new}
 
 
-def parted_from(present: Names, wanted: Iterable[str], questions: Iterable[str]) -> dict[str, str]:
-    """The present id of each one that is gone and held a question's name, as "Photo 1 - quality" held "quality"."""
-    names = list(wanted)
-    gone = [name for name, position in zip(names, positions_in(present, names), strict=True) if position == UNKNOWN]
-    asked = "|".join(map(re.escape, questions))
-    pattern = re.compile(rf"^({asked})[\W_]+|[\W_]+({asked})\W*$", re.IGNORECASE)
-    positions = positions_in(present, (pattern.sub("", name) for name in gone))
-    return {name: str(present[at]) for name, at in zip(gone, positions, strict=True) if at != UNKNOWN}
+def moved_questions(before: Reading, after: Reading) -> dict[str, str]:
+    """Returns the new name of a lone question that has gained or lost a name. A named one never becomes another."""
+    was, now = before.default, after.default
+    if was is None or now is None or was in after.questions or now in before.questions:
+        return {}
+    return {} if before.questions[was].question and after.questions[now].question else {was: now}
+
+
+def new_classes(before: Reading, after: Reading) -> dict[str, list[str]]:
+    """Returns the classes that only the later reading has, for each question that has any."""
+    both = {name: data.classes for name, data in after.questions.items() if name in before.questions}
+    added = {name: new[positions_in(before.questions[name].classes, new) == UNKNOWN] for name, new in both.items()}
+    return {name: list(map(str, classes)) for name, classes in added.items() if len(classes)}
 
 
 def _by_folded_name(names: Names) -> dict[str, int]:
-    """Names that the reading keeps apart, such as "aB" and "Ab", are found only as they are spelled."""
+    """Returns each folded name's position, or UNKNOWN where the reading keeps two apart, such as "aB" and "Ab"."""
     found: dict[str, int] = {}
-    for position, key in enumerate(map(_folded, names.tolist())):
+    for position, key in enumerate(map(folded, names.tolist())):
         found[key] = UNKNOWN if key in found else position
     return found
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()

@@ -5,21 +5,19 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.options import FileRole, Upload
-from mlabel_core.work.format_1 import migrated
+from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry, Log, now
-from mlabel_core.work.record import Record, check_choices
+from mlabel_core.work.record import VERSION, Record
 
-STORE_VERSION = 2
 DEFAULT_LIMIT_MB = 2000
 
 # New files stop short of the limit, which leaves room for decisions on the work that is already there.
@@ -27,24 +25,26 @@ _SHARE_FOR_FILES = 0.95
 _WAIT_SECONDS = 30.0
 # SQLite takes no value past 10⁹ bytes, so a file goes on in further rows, which have no name.
 PART_BYTES = 16_000_000
-_DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
+# The role of the snapshot, which is stored in parts among the uploads.
+_SNAPSHOT: Any = "snapshot"
 
 _OF_WORK = "key TEXT NOT NULL REFERENCES work ON DELETE CASCADE"
-_SCHEMA = f"""
-    PRAGMA auto_vacuum = FULL;
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS work (key TEXT PRIMARY KEY, changed TEXT NOT NULL, revision INTEGER NOT NULL);
-    CREATE TABLE IF NOT EXISTS choice ({_OF_WORK}, name TEXT, value TEXT, PRIMARY KEY (key, name));
-    CREATE TABLE IF NOT EXISTS upload (number INTEGER PRIMARY KEY, {_OF_WORK}, name TEXT, role TEXT, content BLOB);
-    CREATE INDEX IF NOT EXISTS upload_of_work ON upload (key);
-    CREATE TABLE IF NOT EXISTS entry (
-        number INTEGER PRIMARY KEY, {_OF_WORK},
-        action TEXT, item TEXT, value TEXT, audit INTEGER, time TEXT, id TEXT, question TEXT NOT NULL DEFAULT '',
-        UNIQUE (key, id)
-    );
-    PRAGMA user_version = {STORE_VERSION};
-    COMMIT;
-"""
+_ENTRY = "action, item, value, audit, time, id, question, author, extent"
+# The statements that lead from each version to the next. A new store, at version 0, runs them all.
+_UPGRADES = (
+    f"""CREATE TABLE work (key TEXT PRIMARY KEY, changed TEXT NOT NULL, revision INTEGER NOT NULL);
+    CREATE TABLE choice ({_OF_WORK}, name TEXT, value TEXT, PRIMARY KEY (key, name));
+    CREATE TABLE upload (number INTEGER PRIMARY KEY, {_OF_WORK}, name TEXT, role TEXT, content BLOB);
+    CREATE INDEX upload_of_work ON upload (key);
+    CREATE TABLE entry (number INTEGER PRIMARY KEY, {_OF_WORK},
+        action TEXT, item TEXT, value TEXT, audit INTEGER, time TEXT, id TEXT, UNIQUE (key, id))""",
+    "ALTER TABLE entry ADD COLUMN question TEXT NOT NULL DEFAULT ''",
+    f"""ALTER TABLE entry ADD COLUMN author TEXT NOT NULL DEFAULT '';
+    ALTER TABLE entry ADD COLUMN extent TEXT NOT NULL DEFAULT '';
+    ALTER TABLE work ADD COLUMN maker TEXT NOT NULL DEFAULT '';
+    CREATE TABLE ballot (number INTEGER PRIMARY KEY, {_OF_WORK}, {_ENTRY}, UNIQUE (key, id));
+    CREATE TABLE link (secret TEXT PRIMARY KEY, {_OF_WORK}, role TEXT, UNIQUE (key, role))""",
+)
 
 
 class StoreError(InputError):
@@ -53,7 +53,7 @@ class StoreError(InputError):
 
 class NoSuchWork(StoreError):
     def __init__(self) -> None:
-        super().__init__("No work is saved under this key. It may have been deleted.")
+        super().__init__("No work is saved under this key. It may have been deleted, or the link revoked.")
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,29 @@ class Listing:
     bytes: int
 
 
+class Stored(NamedTuple):
+    """A record, with what only the store knows of it and no work file holds.
+
+    Attributes:
+        revision: a number that grows with every change.
+        maker: the id of the browser that made the work. It is empty for work of versions 1 and 2.
+        links: the key of each shared link, by its role.
+    """
+
+    record: Record
+    revision: int
+    maker: str
+    links: dict[str, str]
+
+
 def saving_is_off() -> bool:
+    """Returns whether the server was told to store nothing."""
     return os.environ.get("MLABEL_NO_SAVE", "") not in ("", "0")
+
+
+def new_key() -> str:
+    """Returns 128 random bits as text."""
+    return secrets.token_hex(16)
 
 
 class Store:
@@ -78,16 +99,17 @@ class Store:
 
     @property
     def limit_mb(self) -> int:
+        """Returns the size in megabytes that the store may not pass."""
         given = os.environ.get("MLABEL_STORE_MB") or str(DEFAULT_LIMIT_MB)
         if not (given.isdecimal() and int(given) > 0):
             raise StoreError(f'MLABEL_STORE_MB is "{given}". Set it to a whole number of megabytes, such as 5000.')
         return int(given)
 
-    def create(self, record: Record) -> str:
+    def create(self, record: Record, maker: str = "") -> str:
         """Stores new work at revision 1, and returns its key."""
-        key = secrets.token_hex(16)
+        key = new_key()
         with self._transaction(write=True, create=True) as database:
-            database.execute("INSERT INTO work VALUES (?, ?, 0)", (key, now()))
+            database.execute("INSERT INTO work VALUES (?, ?, 0, ?)", (key, now(), maker))
             self._add(database, key, record)
         return key
 
@@ -96,65 +118,87 @@ class Store:
         with self._transaction(write=True) as database:
             return self._add(database, key, changes)
 
+    def set_link(self, key: str, role: str, secret: str | None) -> int:
+        """Stores the key of the work's link for this role, or with None revokes it. Returns the new revision."""
+        with self._transaction(write=True) as database:
+            revision = self._add(database, key, Record())
+            database.execute("DELETE FROM link WHERE key = ? AND role = ?", (key, role))
+            if secret:
+                database.execute("INSERT INTO link VALUES (?, ?, ?)", (secret, key, role))
+            return revision
+
+    def key_behind(self, secret: str) -> str:
+        """Returns the key of the work that a link's key, or the work's own key, leads to."""
+        query = "SELECT key FROM link WHERE secret = ?1 UNION SELECT key FROM work WHERE key = ?1"
+        with self._transaction() as database:
+            return str(_one(database, query, secret))
+
     def revision(self, key: str) -> int:
-        """A number that grows with every change. Every page asks, so it hardly waits for someone else's upload."""
+        """Returns the work's revision. Every page asks, so it hardly waits for someone else's upload."""
         with self._transaction(wait=0.05) as database:
             return _revision(database, key)
 
-    def load(self, key: str) -> tuple[Record, int]:
-        """The work and its revision."""
+    def load(self, key: str) -> Stored:
+        """Returns all that is stored of one piece of work."""
         with self._transaction() as database:
-            revision = _revision(database, key)
-            uploads = _uploads(database, key)
+            revision, files = _revision(database, key), _files(database, key)
+            rows = database.execute("SELECT name, value FROM choice WHERE key = ?", (key,))
             try:
-                check_choices(choices := _choices(database, key))
-            except _DAMAGE as error:
-                raise StoreError(
-                    f"The saved work {key[:8]} is damaged, and cannot be opened. Open a work file of it if you have "
-                    "one. The other work in the store is unharmed."
-                ) from error
-            return Record(uploads, choices, _entries(database, key)), revision
+                choices = {name: json.loads(value) for name, value in rows}
+            except (TypeError, ValueError) as error:
+                raise StoreError("It is damaged. Open a work file of it if you have one.") from error
+            uploads = tuple(file for file in files if file.role != _SNAPSHOT)
+            snapshot = next((file.content for file in files if file.role == _SNAPSHOT), b"")
+            logs = _entries(database, "entry", key), _entries(database, "ballot", key)
+            maker = _one(database, "SELECT maker FROM work WHERE key = ?", key)
+            links = dict(database.execute("SELECT role, secret FROM link WHERE key = ?", (key,)))
+            return Stored(Record(uploads, choices, *logs, snapshot), revision, maker, links)
 
     def delete(self, key: str) -> None:
+        """Removes the work with its links, and overwrites the space that it took."""
         with self._transaction(write=True) as database:
             _revision(database, key)
             database.execute("DELETE FROM work WHERE key = ?", (key,))
 
     def listing(self) -> list[Listing]:
-        """All the work, the latest first. It is for the terminal: a page cannot know who is asking."""
+        """Returns all the work, the latest first. It is for the terminal: a page cannot know who is asking."""
         query = """
-            SELECT key, value, changed, (SELECT sum(length(content)) FROM upload WHERE upload.key = work.key)
+            SELECT key, CASE WHEN json_valid(value) THEN json_extract(value, '$') || '' ELSE '(damaged)' END, changed,
+                (SELECT total(length(content)) FROM upload WHERE upload.key = work.key)
             FROM work JOIN choice USING (key) WHERE name = 'name' ORDER BY changed DESC, work.rowid DESC
         """
-        try:
-            with self._transaction() as database:
-                return [
-                    Listing(key, _name(name), changed, Log(_entries(database, key)).decision_count, size or 0)
-                    for key, name, changed, size in database.execute(query).fetchall()
-                ]
-        except NoSuchWork:
-            return []
+        with suppress(NoSuchWork), self._transaction() as database:
+            return [
+                Listing(key, name, changed, Log(_entries(database, "entry", key)).decision_count, int(size))
+                for key, name, changed, size in database.execute(query).fetchall()
+            ]
+        return []
 
     def _add(self, database: sqlite3.Connection, key: str, changes: Record) -> int:
         revision = _revision(database, key) + 1
-        room = self.limit_mb * 1e6 * (_SHARE_FOR_FILES if changes.uploads else 1)
-        database.execute(f"PRAGMA max_page_count = {min(int(room / _pragma(database, 'page_size')), 2**31 - 1)}")
+        files = [*changes.uploads, *([Upload("", changes.snapshot, _SNAPSHOT)] if changes.snapshot else [])]
+        pages = self.limit_mb * 1e6 * (_SHARE_FOR_FILES if files else 1) / _one(database, "PRAGMA page_size")
+        database.execute(f"PRAGMA max_page_count = {min(int(pages), 2**31 - 1)}")
         database.execute("UPDATE work SET changed = ?, revision = ? WHERE key = ?", (now(), revision, key))
         if changes.replaces_uploads:
-            database.execute("DELETE FROM upload WHERE key = ?", (key,))
-        database.executemany(
-            "INSERT INTO upload VALUES (NULL, ?, ?, ?, ?)",
-            (
-                (key, None if start else upload.name, upload.role, upload.content[start : start + PART_BYTES])
-                for upload in changes.uploads
-                for start in range(0, len(upload.content) or 1, PART_BYTES)
-            ),
+            database.execute("DELETE FROM upload WHERE key = ? AND role != ?", (key, _SNAPSHOT))
+        if changes.snapshot:
+            database.execute("DELETE FROM upload WHERE key = ? AND role = ?", (key, _SNAPSHOT))
+        parts = (
+            (key, None if start else file.name, file.role, file.content[start : start + PART_BYTES])
+            for file in files
+            for start in range(0, len(file.content) or 1, PART_BYTES)
         )
-        _write_choices(database, key, changes.choices)
-        database.executemany(
-            "INSERT OR IGNORE INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((key, *astuple(entry)) for entry in changes.entries),
-        )
+        database.executemany("INSERT INTO upload VALUES (NULL, ?, ?, ?, ?)", parts)
+        choices = ((key, name, json.dumps(value)) for name, value in changes.choices.items())
+        database.executemany("INSERT OR REPLACE INTO choice VALUES (?, ?, ?)", choices)
+        for table, entries in (("entry", changes.entries), ("ballot", changes.ballots)):
+            # An entry comes twice only when a migration has given it the present name of its item or question.
+            database.executemany(
+                f"INSERT INTO {table} (key, {_ENTRY}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (key, id) DO UPDATE SET item = excluded.item, question = excluded.question",
+                ((key, *astuple(entry)) for entry in entries),
+            )
         return revision
 
     @contextmanager
@@ -168,10 +212,8 @@ class Store:
             elif not self.path.is_file():
                 raise NoSuchWork
             with closing(sqlite3.connect(self.path, timeout=wait, isolation_level=None)) as database:
-                _prepare(database, create=create)
+                _prepare(database)
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                if write and _is_format_1(database):
-                    _migrate(database)
                 yield database
                 database.execute("COMMIT")
         except OSError as error:
@@ -185,80 +227,44 @@ class Store:
             raise StoreError(f"The store in the data folder cannot be used: {error}.") from error
 
 
-def _prepare(database: sqlite3.Connection, *, create: bool) -> None:
-    version = _pragma(database, "user_version")
-    if version > STORE_VERSION:
+def _prepare(database: sqlite3.Connection) -> None:
+    """Brings the tables up to the present version in one transaction, so that a failure changes nothing."""
+    if (version := _one(database, "PRAGMA user_version")) > VERSION:
         raise StoreError(
-            f"The store comes from a newer version of mlabel (format {version}; this one reads up to "
-            f"{STORE_VERSION}). Upgrade mlabel to use it."
+            f"The store comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). "
+            "Upgrade mlabel to use it."
         )
-    if version == 0:
-        if not create:
-            raise NoSuchWork
-        database.executescript(_SCHEMA)
-    database.execute("PRAGMA foreign_keys = ON")
-    database.execute("PRAGMA secure_delete = ON")
+    database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+    if version < VERSION:
+        database.executescript("PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE")
+        # Asked again, since another process may have been first.
+        for statement in ";".join(_UPGRADES[_one(database, "PRAGMA user_version") :]).split(";"):
+            database.execute(statement)
+        database.execute(f"PRAGMA user_version = {VERSION}")
+        database.execute("COMMIT")
 
 
-def _is_format_1(database: sqlite3.Connection) -> bool:
-    return _pragma(database, "user_version") == 1
-
-
-def _migrate(database: sqlite3.Connection) -> None:
-    """Part of the first write, so that a store that is only read stays as it was, and a failure changes nothing."""
-    for (key,) in database.execute("SELECT key FROM work").fetchall():
-        with suppress(*_DAMAGE):  # Damaged work stays as it is, and holds up no other.
-            choices = _choices(database, key)
-            database.execute("DELETE FROM choice WHERE key = ?", (key,))
-            _write_choices(database, key, choices)
-    database.execute("ALTER TABLE entry ADD COLUMN question TEXT NOT NULL DEFAULT ''")
-    database.execute("PRAGMA user_version = 2")
-
-
-def _pragma(database: sqlite3.Connection, name: str) -> int:
-    return int(database.execute(f"PRAGMA {name}").fetchone()[0])
+def _one(database: sqlite3.Connection, query: str, *values: str) -> Any:
+    """Returns the query's first value. Raises NoSuchWork if it finds no row."""
+    if (row := database.execute(query, values).fetchone()) is None:
+        raise NoSuchWork
+    return row[0]
 
 
 def _revision(database: sqlite3.Connection, key: str) -> int:
-    row = database.execute("SELECT revision FROM work WHERE key = ?", (key,)).fetchone()
-    if row is None:
-        raise NoSuchWork
-    return int(row[0])
+    return int(_one(database, "SELECT revision FROM work WHERE key = ?", key))
 
 
-def _uploads(database: sqlite3.Connection, key: str) -> tuple[Upload, ...]:
-    files: list[tuple[str, io.BytesIO, FileRole]] = []
+def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
+    files: list[tuple[str, io.BytesIO, Any]] = []
     query = "SELECT name, content, role FROM upload WHERE key = ? ORDER BY number"
     for name, part, role in database.execute(query, (key,)):
         if name is not None or not files:
             files.append((name, io.BytesIO(), role))
         files[-1][1].write(part)
-    return tuple(Upload(name, stream.getvalue(), role) for name, stream, role in files)
+    return [Upload(name, stream.getvalue(), role) for name, stream, role in files]
 
 
-def _name(stored: str) -> str:
-    with suppress(*_DAMAGE):
-        return str(json.loads(stored))
-    return "(damaged)"
-
-
-def _choices(database: sqlite3.Connection, key: str) -> dict[str, Any]:
-    rows = database.execute("SELECT name, value FROM choice WHERE key = ?", (key,))
-    choices = {name: json.loads(value) for name, value in rows}
-    return migrated(choices) if _is_format_1(database) else choices
-
-
-def _write_choices(database: sqlite3.Connection, key: str, choices: Mapping[str, Any]) -> None:
-    database.executemany(
-        "INSERT OR REPLACE INTO choice VALUES (?, ?, ?)",
-        ((key, name, json.dumps(value)) for name, value in choices.items()),
-    )
-
-
-def _entries(database: sqlite3.Connection, key: str) -> tuple[Entry, ...]:
-    columns = "action, item, value, audit, time, id" + ("" if _is_format_1(database) else ", question")
-    query = f"SELECT {columns} FROM entry WHERE key = ? ORDER BY number"
-    return tuple(
-        Entry(action, item, value, bool(audit), *rest)
-        for action, item, value, audit, *rest in database.execute(query, (key,))
-    )
+def _entries(database: sqlite3.Connection, table: str, key: str) -> tuple[Entry, ...]:
+    rows = database.execute(f"SELECT {_ENTRY} FROM {table} WHERE key = ? ORDER BY number", (key,))
+    return tuple(Entry(action, item, value, bool(audit), *rest) for action, item, value, audit, *rest in rows)

@@ -1,17 +1,24 @@
-"""One tab's project, kept in step with the store and through it with other tabs."""
+"""A project that changes, kept in step with the store. Everyone who works on it in one process shares the object."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakValueDictionary
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import Record, record_of, restore
-from mlabel_core.work.store import NoSuchWork, Store, StoreError
+from mlabel_core.work.store import NoSuchWork, Store, StoreError, new_key
 
 _DELETED = "It was deleted from the store, in another tab or from the terminal."
 _RETRIED_BYTES = 5_000_000
+
+# The work that someone has open, by its key, or by its links' keys if there is no store. Nothing here keeps it alive.
+_open: WeakValueDictionary[str, "Work"] = WeakValueDictionary()
+_opening = threading.Lock()
 
 
 class Work:
@@ -19,97 +26,143 @@ class Work:
 
     Attributes:
         key: None until the work is in the store.
-        precious: whether it holds an upload, a decision or a choice that no address can.
-            Nothing is stored before it does.
+        maker: the id of the browser that made the work, which alone may delete it.
+        links: the key of each shared link, by its role.
+        needs_saving: whether the work holds an upload, a decision or a choice that no address can hold. Nothing is
+            stored before it does.
+        on_screen: for each reviewer's browser, the item that it was last shown and when.
+        lock: held for every change, since each visitor and each download has a thread of its own.
     """
 
-    def __init__(self, project: Project, store: Store | None) -> None:
-        self.project = project
-        self.store = store
+    def __init__(self, project: Project, store: Store | None, maker: str = "") -> None:
+        self.project, self.store, self.maker = project, store, maker
         self.key: str | None = None
-        self.precious = False
+        self.links: dict[str, str] = {}
+        self.needs_saving = False
         self.problem: str | None = None
-        self._stored = Record()
-        self._revision = 0
-        # Downloads and overlapping reruns come on threads of their own.
-        self._lock = threading.RLock()
+        self.on_screen: dict[str, tuple[str, float]] = {}
+        self.lock = threading.RLock()
+        self._stored, self._revision = Record(), 0
+        self._ballot_ids = {ballot.id for ballot in project.ballots}
 
     @classmethod
     def open(cls, store: Store, key: str, *, on_progress: Progress | None = None) -> "Work":
-        record, revision = store.load(key)
-        work = cls(restore(record, on_progress=on_progress), store)
-        work.key, work.precious, work._stored, work._revision = key, True, record, revision
+        """Returns a new object for the stored work. Work of an earlier version is migrated and stored again."""
+        stored = store.load(key)
+        work = cls(restore(stored.record, on_progress=on_progress), store, stored.maker)
+        work.key, work.links, work.needs_saving = key, stored.links, True
+        work._stored, work._revision = stored.record, stored.revision
+        if not stored.record.snapshot:
+            work._stored = replace(stored.record, entries=())
+            work.save()
+        return work
+
+    @classmethod
+    def find(cls, store: Store | None, secret: str) -> "Work":
+        """Returns the process's one object for the work that this key, or a link's key, leads to."""
+        key = secret if store is None else store.key_behind(secret)
+        if (work := _open.get(key)) is None and store is not None:
+            with _opening:  # A whole class may follow one link at once.
+                work = _open[key] = _open.get(key) or cls.open(store, key)
+        if work is None:
+            raise NoSuchWork
         return work
 
     @property
+    def precious(self) -> bool:
+        """Temporary, until the banner asks `needs_saving`."""
+        return self.needs_saving
+
+    @property
     def is_saved(self) -> bool:
+        """Returns whether the store holds the work as it now is."""
         return self.key is not None and self.problem is None
 
-    def change(self, project: Project, *, precious: bool = False) -> None:
-        with self._lock:
-            self.project = project
-            self.precious |= precious
-            if self.precious and self._worth_trying():
+    def edit(self, change: Callable[[Project], Project], *, needs_saving: bool = False) -> None:
+        """Replaces the project by what `change` makes of it, with nobody else's change in between."""
+        with self.lock:
+            self.project = change(self.project)
+            self.needs_saving |= needs_saving
+            if self.needs_saving and self._is_worth_trying():
                 self.save()
 
-    def change_reading(self, reread: Project) -> None:
-        """Takes the files and the reading of `reread`, and keeps whatever was decided while they were being read."""
-        with self._lock:
-            differs = (reread.uploads, reread.options) != (self.project.uploads, self.project.options)
-            self.change(self.project.with_reading_of(reread), precious=differs)
-
     def record(self, *entries: Entry) -> None:
-        with self._lock:
-            project = self.project.plus(*entries)
-            self.change(project, precious=bool(project.history.decisions or project.history.notes))
+        """Adds a reviewer's entries to the history."""
+        is_lasting = any(entry.action not in ("skip", "undo", "refit") for entry in entries)
+        self.edit(lambda project: project.plus(*entries), needs_saving=is_lasting)
+
+    def cast(self, *ballots: Entry) -> None:
+        """Adds a voter's entries to the ballots. An entry whose id is already there is dropped."""
+        with self.lock:
+            new = {ballot.id: ballot for ballot in ballots if ballot.id not in self._ballot_ids}
+            self._ballot_ids.update(new)
+            self.edit(lambda project: replace(project, ballots=(*project.ballots, *new.values())), needs_saving=True)
+
+    def set_link(self, role: str, *, is_shared: bool) -> None:
+        """Gives the link for this role a new key, or revokes it. Raises StoreError if that cannot be stored."""
+        with self.lock:
+            secret = new_key() if is_shared else None
+            self.edit(lambda project: project, needs_saving=True)
+            if self.store is not None:
+                if self.key is None:
+                    raise StoreError(f"Work that is not saved cannot be shared. {self.problem}")
+                self._note_revision(self.store.set_link(self.key, role, secret))
+            elif secret:
+                _open[secret] = self
+            self.links = {name: each for name, each in {**self.links, role: secret}.items() if each}
 
     def save(self) -> None:
-        with self._lock:
-            changes = self._unsaved()
-            if self.store is None or not changes:
+        """Stores whatever is new, or sets `problem`."""
+        with self.lock:
+            if self.store is None or not (changes := (record := record_of(self.project)).since(self._stored)):
                 return
             try:
                 if self.key is None:
-                    self.key, self._revision = self.store.create(changes), 1
-                elif self.store.add(self.key, changes) == self._revision + 1:
-                    # Otherwise another tab wrote in between, and `refresh` must still see a newer revision.
-                    self._revision += 1
+                    self.key, self._revision = self.store.create(changes, self.maker), 1
+                    _open[self.key] = self
+                else:
+                    self._note_revision(self.store.add(self.key, changes))
             except NoSuchWork:
-                self._leave_store(_DELETED)
+                self._leave_store()
             except StoreError as error:
                 self.problem = str(error)
             else:
-                self._stored, self.problem = record_of(self.project), None
-
-    def refresh(self) -> None:
-        """Takes in what other tabs have saved. If the store is busy or failing, the next call will."""
-        with self._lock, suppress(InputError):
-            if self.store is None or self.key is None or self.problem:
-                return
-            try:
-                if self.store.revision(self.key) != self._revision:
-                    record, revision = self.store.load(self.key)
-                    self.project = restore(record, reusing=self.project)
-                    self._stored, self._revision = record, revision
-            except NoSuchWork:
-                self._leave_store(_DELETED)
+                self._stored, self.problem = record, None
 
     def latest(self) -> Project:
-        self.refresh()
+        """Returns the project with what other processes have saved. If the store is busy, a later call will."""
+        with self.lock, suppress(InputError):
+            try:
+                if self.store and self.key and self.is_saved and self.store.revision(self.key) != self._revision:
+                    stored = self.store.load(self.key)
+                    is_same = stored.record.snapshot == self._stored.snapshot
+                    self.project = restore(stored.record, reading=self.project.reading if is_same else None)
+                    self._stored, self._revision, self.links = stored.record, stored.revision, stored.links
+                    self._ballot_ids = {ballot.id for ballot in self.project.ballots}
+            except NoSuchWork:
+                self._leave_store()
         return self.project
 
     def delete(self) -> None:
-        with self._lock, suppress(NoSuchWork):
+        """Removes the work from the store, and ends its links."""
+        with self.lock:
+            self.links = {}
             if self.store is not None and self.key is not None:
-                self.store.delete(self.key)
+                with suppress(NoSuchWork):
+                    self.store.delete(self.key)
+                self._leave_store()
 
-    def _worth_trying(self) -> bool:
-        """Only `save` brings deleted work back, or retries files that are too large to write at every key press."""
-        size = sum(len(upload.content) for upload in self._unsaved().uploads)
-        return self.problem is None or (self.problem != _DELETED and size <= _RETRIED_BYTES)
+    def _note_revision(self, revision: int) -> None:
+        # After a gap another process wrote in between, and `latest` must still see a newer revision.
+        if revision == self._revision + 1:
+            self._revision = revision
 
-    def _unsaved(self) -> Record:
-        return record_of(self.project).since(self._stored)
+    def _is_worth_trying(self) -> bool:
+        """Returns False for deleted work, and for files too large to retry at every key press. `save` still tries."""
+        if self.problem in (None, _DELETED):
+            return self.problem is None
+        unsaved = record_of(self.project).since(self._stored)
+        return len(unsaved.snapshot) + sum(len(upload.content) for upload in unsaved.uploads) <= _RETRIED_BYTES
 
-    def _leave_store(self, problem: str) -> None:
-        self.key, self._stored, self.problem = None, Record(), problem
+    def _leave_store(self) -> None:
+        self.key, self.links, self._stored, self.problem = None, {}, Record(), _DELETED

@@ -4,6 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.work.batch import with_batch
 from mlabel_core.work.record import record_of
 from mlabel_core.work.store import Store
 from tests.work.helpers import SHEET, TICKS, label, project_of, upload
@@ -98,7 +99,7 @@ def test_no_save_stores_nothing_and_keeps_a_way_back(monkeypatch):
     [
         lambda state: state.open_uploads([upload("PK, but no more", "work.mlabel")]),
         lambda state: state.open_uploads([upload("")]),
-        lambda state: state.add_batch([upload("")]),
+        lambda state: state.change_reading(with_batch(state.current_project(), [upload("")])),
     ],
 )
 def test_a_refused_file_changes_nothing(action):

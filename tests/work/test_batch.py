@@ -8,9 +8,9 @@ from mlabel_core.work.batch import difference, with_batch
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.review.audit import draw_order, next_drawn
-from mlabel_core.work.review.keys import class_keys
+from mlabel_core.work.review.audit import draw_order, still_to_draw
 from mlabel_core.work.review.labels import final_labels
+from mlabel_core.work.review.queue import class_keys
 from tests.work.helpers import VOTES, after, label, project_of, trusted, upload
 
 HEADER = "item,assessor,label\n"
@@ -68,11 +68,11 @@ def test_a_new_class_leaves_the_others_their_keys():
 
 def test_undo_in_the_audit_returns_to_its_item_after_a_batch():
     project = replace(project_of(), seed=1)
-    drawn = next_drawn(draw_order(project.as_read, 1), project)
+    drawn = still_to_draw(draw_order(project.as_read, 1), project)[0]
     project = after(project, answer := label(project.as_read.items[drawn], "cat", audit=True))
     grown = with_batch(project, [upload(HEADER + "".join(f"n{n},ann,cat\n" for n in range(300)), "more.csv")])
     order = draw_order(grown.as_read, 1)
-    assert order[0] != drawn and next_drawn(order, after(grown, answer.undoing())) == drawn
+    assert order[0] != drawn and still_to_draw(order, after(grown, answer.undoing()))[0] == drawn
 
 
 def test_a_decision_keeps_its_class_when_another_spelling_becomes_the_commonest():

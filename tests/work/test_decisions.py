@@ -12,11 +12,10 @@ from benchmarks.crowd_sets import read_sets
 from benchmarks.review_lift import measure
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
-from mlabel_core.work.review.audit import draw_order, estimate, next_drawn, telling_columns
+from mlabel_core.work.review.audit import draw_order, estimate, still_to_draw, telling_columns
 from mlabel_core.work.review.evidence import support_for
-from mlabel_core.work.review.keys import class_keys
 from mlabel_core.work.review.labels import final_labels, plain_labels
-from mlabel_core.work.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
+from mlabel_core.work.review.queue import Filter, by_doubt, class_keys, confused_pairs, matching, waiting
 from mlabel_core.work.review.tables import changed_by_decisions, confident, count_stranded, exported_labels
 from tests.work.helpers import after, label, project_of, trusted
 
@@ -63,7 +62,7 @@ def test_undo_behaves_like_a_stack_of_snapshots(steps):
         if action != "undo":
             log = log.plus(Entry(action, item, value))
             snapshots.append(snapshots[-1] | ({} if action == "skip" else {item: (action, value)}))
-        elif last := log.last_step(audit=False):
+        elif last := log.last_step("", audit=False):
             log = log.plus(last.undoing())
             snapshots.pop()
     assert {item: (entry.action, entry.value) for item, entry in log.decisions.items()} == snapshots[-1]
@@ -72,7 +71,7 @@ def test_undo_behaves_like_a_stack_of_snapshots(steps):
 def test_decisions_reach_the_fit_only_on_request_and_leave_it_when_undone(project):
     decision = label("c", "fox")
     decided = after(project, decision)
-    assert decided.data is project.as_read and decided.log.awaiting_refit == 1
+    assert decided.data is project.as_read and decided.awaiting_refit == 1
     refitted = after(decided, Entry("refit"))
     data = refitted.data
     assert trusted(data) == {"c": "fox"} and ml.fit(data, method="em-prior").posteriors.loc["c", "fox"] == 1
@@ -165,8 +164,8 @@ def test_an_item_whose_only_voter_is_excluded_is_marked_in_every_export(project,
 def test_the_audit_draws_skipped_items_but_not_decided_ones(project):
     order = draw_order(project.data, 1)
     first = project.data.items[order[0]]
-    assert next_drawn(order, after(project, Entry("skip", first))) == order[0]
-    assert next_drawn(order, after(project, label(first, "cat"))) == order[1]
+    assert still_to_draw(order, after(project, Entry("skip", first)))[0] == order[0]
+    assert still_to_draw(order, after(project, label(first, "cat")))[0] == order[1]
 
 
 def test_the_audits_interval_covers_the_true_accuracy():

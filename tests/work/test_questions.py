@@ -12,7 +12,7 @@ from mlabel_core.cli import main
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.review.contested import contested_questions, open_questions
+from mlabel_core.work.review.queue import contested_questions, open_questions
 from mlabel_core.work.review.sheet import coding_sheet
 from mlabel_core.work.store import Store
 from mlabel_core.work.work import Work
@@ -56,8 +56,8 @@ def test_two_tabs_on_different_questions_keep_each_others_choices(project, tmp_p
     store = Store(tmp_path)
     key = store.create(record_of(project))
     one, other = Work.open(store, key), Work.open(store, key)
-    one.change(one.project.on("tone").choosing(settings={"method": "majority"}))
-    other.change(other.project.on("topic").choosing(settings={"method": "dawid-skene"}))
+    one.edit(lambda project: project.on("tone").choosing(settings={"method": "majority"}))
+    other.edit(lambda project: project.on("topic").choosing(settings={"method": "dawid-skene"}))
     kept = Work.open(store, key).project
     assert [kept.on(name).settings["method"] for name in ("tone", "topic")] == ["majority", "dawid-skene"]
 

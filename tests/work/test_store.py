@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.log import Entry
@@ -23,7 +24,7 @@ def store(tmp_path):
 
 def saved(store, project=None):
     work = Work(project or project_of(), store)
-    work.change(work.project, precious=True)
+    work.edit(lambda same: same, needs_saving=True)
     return work
 
 
@@ -46,8 +47,10 @@ def full_disk():
 
 def test_the_upload_its_reading_the_choices_and_the_decisions_come_back(store):
     work = saved(store, project_of(rename={"fox": "vixen"}))
-    work.change(replace(work.project, excluded=frozenset({"cy"}), groups={"ann": "staff"}, judges=frozenset({"bob"})))
-    work.change(work.project.choosing(settings={"C": 2.5}))
+    work.edit(
+        lambda project: replace(project, excluded=frozenset({"cy"}), groups={"ann": "staff"}, judges=frozenset({"bob"}))
+    )
+    work.edit(lambda project: project.choosing(settings={"C": 2.5}))
     work.record(label("d", "vixen"), Entry("refit"), label("c", "cat", audit=True), Entry("note", "c", "né\n'\"\0"))
     again = Work.open(store, work.key).project
     assert record_of(again) == record_of(work.project)
@@ -58,7 +61,7 @@ def test_the_upload_its_reading_the_choices_and_the_decisions_come_back(store):
 
 def test_nothing_is_stored_before_an_upload_or_a_decision(store):
     work = Work(project_of(), store)
-    work.change(work.project.choosing(settings={"method": "em"}))
+    work.edit(lambda project: project.choosing(settings={"method": "em"}))
     work.record(Entry("skip", "a"))
     assert work.key is None and store.listing() == [] and not store.path.parent.exists()
     work.record(label("b", "cat"))
@@ -85,8 +88,8 @@ def test_two_stale_tabs_lose_nothing_of_each_others(store):
     second, reading = Work.open(store, first.key), first.project.as_read
     first.record(label("a", "cat"))
     second.record(label("b", "dog"))
-    first.change(replace(first.project, excluded=frozenset({"cy"})))
-    second.change(second.project.choosing(settings={"method": "em"}))
+    first.edit(lambda project: replace(project, excluded=frozenset({"cy"})))
+    second.edit(lambda project: project.choosing(settings={"method": "em"}))
     for project in (first.latest(), second.latest()):
         assert project.log.labels == {"a": "cat", "b": "dog"}
         assert (project.excluded, project.settings) == ({"cy"}, {"method": "em"})
@@ -96,7 +99,7 @@ def test_two_stale_tabs_lose_nothing_of_each_others(store):
 def test_a_batch_added_in_one_tab_reaches_the_other(store):
     first = saved(store)
     second = Work.open(store, first.key)
-    first.change(with_batch(first.project, [upload("item,assessor,label\ng,ann,cat\n", "more.csv")]))
+    first.edit(lambda project: with_batch(project, [upload("item,assessor,label\ng,ann,cat\n", "more.csv")]))
     second.record(label("a", "cat"))
     assert "g" in second.latest().data.items and first.latest().log.labels == {"a": "cat"}
 
@@ -106,7 +109,7 @@ def test_files_that_are_swapped_or_removed_stay_so(store):
     second = Work.open(store, first.key)
     corrected = first.project.reread([upload(VOTES.replace("fox", "owl"))], first.project.options)
     first.record(label("a", "cat"))
-    first.change_reading(corrected)
+    first.edit(lambda project: project.with_reading_of(corrected))
     for project in (second.latest(), Work.open(store, first.key).project):
         assert list(project.data.classes) == ["cat", "dog", "owl"] and len(project.uploads) == 1
         assert project.log.labels == {"a": "cat"}
@@ -118,7 +121,7 @@ def test_tabs_that_write_at_once_lose_no_decision(store):
     def decide(tab):
         work = Work.open(store, key)
         for number in range(15):
-            work.refresh()
+            work.latest()
             work.record(label(f"{tab}-{number}", "cat"))
         return work.problem
 
@@ -185,7 +188,7 @@ def test_reaching_the_limit_deletes_nothing_and_leaves_room_for_decisions(store,
 def test_a_newer_or_damaged_store_is_refused_and_left_as_it_is(store):
     key = saved(store).key
     with closing(sqlite3.connect(store.path)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     for content, cause in ((store.path.read_bytes(), "newer version"), (b"junk" * 2000, "not a database")):
         store.path.write_bytes(content)
         with pytest.raises(StoreError, match=cause):
@@ -199,8 +202,8 @@ def test_damaged_work_is_named_and_holds_up_no_other(store, choice, value):
     with closing(sqlite3.connect(store.path, isolation_level=None)) as database:
         database.execute("UPDATE choice SET value = ? WHERE key = ? AND name = ?", (value, damaged, choice))
     assert len(store.listing()) == 2
-    with pytest.raises(StoreError, match="damaged"):
-        store.load(damaged)
+    with pytest.raises(InputError, match="damaged"):
+        Work.open(store, damaged)
     store.delete(damaged)
     assert store.load(sound)[0].uploads == project_of().uploads
 

@@ -142,7 +142,7 @@ def test_commands_use_its_settings_unless_flags_replace_them(tmp_path):
 def test_a_newer_version_is_refused_whatever_else_it_holds():
     def newer(manifest):
         manifest.clear()
-        manifest["version"] = workfile.FORMAT_VERSION + 1
+        manifest["version"] = workfile.VERSION + 1
 
     with pytest.raises(ml.InputError, match=r"work\.mlabel.*newer version.*Upgrade"):
         opened(edited(newer))
@@ -188,13 +188,13 @@ def test_a_changed_byte_is_refused_or_harmless(place, flip):
     try:
         assert workfile.unpack(Upload("work.mlabel", bytes(content))) == original
     except ml.InputError as error:
-        assert "work.mlabel" in str(error)
+        assert str(error).startswith(("It is damaged", "It would unpack"))
 
 
 @pytest.mark.parametrize("limit", ["MOST_UNPACKED_BYTES", "MOST_MANIFEST_BYTES"])
 def test_a_file_that_unpacks_past_a_limit_is_refused(limit, monkeypatch):
     monkeypatch.setattr(workfile, limit, 1_000_000)
-    with pytest.raises(ml.InputError, match="unpacks to 3 MB, and the limit is 1 MB"):
+    with pytest.raises(ml.InputError, match="unpack to 3 MB, and the limit is 1 MB"):
         opened(edited(lambda manifest: manifest.update(padding=" " * 3_000_000)))
 
 

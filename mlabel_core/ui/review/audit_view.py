@@ -9,28 +9,30 @@ from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import Turn, decision_controls, undo_button
 from mlabel_core.ui.review.item import item_card
 from mlabel_core.ui.review.queue_view import refit_button
-from mlabel_core.ui.state import remembered, update_project
+from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.audit import draw_order, estimate, next_drawn, telling_columns
+from mlabel_core.work.review.audit import draw_order, estimate, still_to_draw, telling_columns
 
 _ROUGH_BELOW = 30
 _SHOWN = "shown-in-audit"
 
 
 def audit_view(project: Project, result: Result) -> None:
+    """Draws the next item of the audit, and the estimate so far."""
     data = project.as_read
     order = remembered("review-draw", (data, project.seed), lambda: draw_order(data, project.seed))
-    item = next_drawn(order, project)
+    name = current_access().unclaimed(str(data.items[item]) for item in still_to_draw(order, project))
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
         st.caption("Drawn at random, with the votes and the model's label hidden. Which class is it?")
-        if item is None:
+        if name is None:
             st.success("Every item is decided, so none is left to draw.", icon=":material/check:")
             with st.container(horizontal=True, vertical_alignment="center"):
                 undo_button(project, audit=True)
         else:
+            item = int(project.item_positions([name])[0])
             telling = remembered("review-telling", data, lambda: telling_columns(project))
-            hidden = [name for name in telling if name not in project.extras.get(_SHOWN, ())]
+            hidden = [column for column in telling if column not in project.extras.get(_SHOWN, ())]
             item_card(data, item, hidden=hidden)
             decision_controls(Turn(project, item, audit=True))
             if telling:

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from mlabel_core.support.wording import counted, told_apart
-from mlabel_core.ui.review.deciding import open_item
+from mlabel_core.ui.review.deciding import open_item, recording
 from mlabel_core.ui.review.saved_work import file_stem
-from mlabel_core.ui.state import current_work
+from mlabel_core.ui.state import current_access, latest_decisions
 from mlabel_core.ui.url import Parameter
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import withdrawing
@@ -14,6 +14,7 @@ from mlabel_core.work.review.tables import decisions_table, listed_decisions
 
 
 def decisions_view(project: Project, view: Parameter[str]) -> None:
+    """Draws the list of everyone's decisions, with the buttons that reopen, take back and download them."""
     with st.container():
         _offer_undo(project)
     lines = listed_decisions(project)
@@ -23,7 +24,7 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
     actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     # A new key for each change, or the selection would slide onto other rows.
     key = f"decisions-{len(project.history.entries)}"
-    table = decisions_table(project, lines)
+    table = decisions_table(project)
     short = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
     shown = st.dataframe(short, hide_index=True, on_select="rerun", key=key)
     chosen = [lines[row] for row in shown.selection.rows]
@@ -33,14 +34,16 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
         open_item(chosen[0].item, chosen[0].question)
         view.set("queue")
 
-    def take_back() -> None:
-        current_work().record(withdrawing(decisions))
+    def download() -> bytes:
+        return table_bytes(decisions_table(with_latest(project)), "csv")
 
+    with_latest, take_back = latest_decisions(), recording(withdrawing(decisions))
+    may_take_back = bool(decisions) and current_access().may("review")
     actions.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
-    actions.button("Take back", icon=":material/undo:", disabled=not decisions, on_click=take_back)
+    actions.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
     actions.download_button(
         "Download",
-        lambda: table_bytes(table, "csv"),
+        download,
         f"{file_stem(project)}-decisions.csv",
         "text/csv",
         icon=":material/download:",
@@ -50,8 +53,8 @@ def decisions_view(project: Project, view: Parameter[str]) -> None:
 
 
 def _offer_undo(project: Project) -> None:
-    step = project.history.last_step(audit=False)
+    step = project.history.last_step(current_access().browser, audit=False)
     if step and step.action == "withdraw":
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"You took back {counted(len(step.takes_back), 'decision')}.", width="content")
-            st.button("Undo", key=f"restore-{step.id}", on_click=lambda: current_work().record(step.undoing()))
+            st.button("Undo", key=f"restore-{step.id}", on_click=recording(step.undoing()))

@@ -1,17 +1,20 @@
 """What stands between the banner and the review: the method, and decisions that do not count."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from mlabel_core.inference.result import Result
 from mlabel_core.support.wording import counted, listed, shortened
 from mlabel_core.ui.fitting import fit_again, method_title
-from mlabel_core.ui.state import adopt_decisions, update_project
+from mlabel_core.ui.state import current_access, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.tables import count_stranded
 
 
 def method_line(project: Project, result: Result) -> None:
+    """Says if the labels come from a stopped fit or from a method other than Auto, and offers the remedy."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if result.stopped:
             st.caption(":orange[The fit was stopped before it converged, so these labels are rough.]", width="content")
@@ -26,6 +29,7 @@ def method_line(project: Project, result: Result) -> None:
 
 
 def stranded_warnings(project: Project) -> None:
+    """Warns of decisions whose item, class or question the present reading lacks."""
     if stranded := count_stranded(project):
         st.warning(
             f"The present reading lacks the item or the class of {counted(stranded, 'decision')}. Nothing is lost: "
@@ -42,6 +46,8 @@ def stranded_warnings(project: Project) -> None:
         f"The present reading lacks the question of {number}: {asked}. Nothing is lost, and Decisions lists them.",
         icon=":material/warning:",
     )
-    if len(lost) == 1:
+    if len(lost) == 1 and (access := current_access()).may("edit"):
         adopt = f"Count them as answers to {literal(shortened(project.question, 40))}"
-        st.button(adopt, key="adopt-decisions", size="small", on_click=adopt_decisions, args=(lost[0],))
+        if st.button(adopt, key="adopt-decisions", size="small"):
+            access.edit(lambda latest: replace(latest, moved={**latest.moved, lost[0]: project.question}))
+            st.rerun()

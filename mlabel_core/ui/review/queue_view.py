@@ -5,26 +5,40 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, natural_key, told_apart
 from mlabel_core.ui import url
-from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import results_of
 from mlabel_core.ui.review.baseline import baseline_labels
-from mlabel_core.ui.review.deciding import Turn, asked_question, decision_controls, opened_item, outcome, undo_button
+from mlabel_core.ui.review.deciding import (
+    Turn,
+    decision_controls,
+    open_item,
+    opened_item,
+    outcome,
+    queued_question,
+    recording,
+    undo_button,
+)
 from mlabel_core.ui.review.item import evidence, item_card
 from mlabel_core.ui.review.together import questions_together
-from mlabel_core.ui.state import current_work, remembered
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.state import current_access, remembered
+from mlabel_core.ui.widgets import literal
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.contested import by_open_questions, open_questions
 from mlabel_core.work.review.evidence import support_for
-from mlabel_core.work.review.ordering import Filter, by_doubt, confused_pairs, matching, waiting
+from mlabel_core.work.review.queue import (
+    Filter,
+    by_doubt,
+    by_open_questions,
+    confused_pairs,
+    matching,
+    open_questions,
+    waiting,
+)
 from mlabel_core.work.review.tables import changed_by_decisions
 
 T = TypeVar("T")
@@ -34,76 +48,65 @@ _ORDERS = {"doubt": "Most doubtful first", "questions": "Most contested question
 
 
 def _order(project: Project) -> url.Parameter[str]:
-    """Ticks are reviewed an item at a time, since the yes/no question of one class concerns few of the items."""
+    """Returns the choice of order. Ticks go an item at a time, since one class's question concerns few items."""
     if project.ticked:
         return url.choice("review-ticks", "order", _ORDERS, "questions")
     return url.choice("review", "order", _ORDERS, "doubt")
 
 
 def queue_view(project: Project, result: Result) -> None:
-    wanted = _filters(project, result.data)
+    """Draws the filters, and the item at the queue's head with the votes on it and the buttons that decide it."""
+    queued = project.on(queued_question(project) or project.question)
+    fit = result if queued is project else results_of(project, [queued.question])[queued.question]
+    if not isinstance(fit, Result):
+        queued, fit = project, result
+    wanted = _filters(queued, fit.data)
     # A weak reference, so that the queue does not keep an old fit and its history alive.
-    order = remembered("review-doubt", weakref.ref(result), lambda: by_doubt(result))
-    keep = remembered("review-filter", (weakref.ref(result), wanted), lambda: matching(result, wanted))
+    order = remembered("review-doubt", weakref.ref(fit), lambda: by_doubt(fit))
+    keep = remembered("review-filter", (weakref.ref(fit), wanted), lambda: matching(fit, wanted))
     across = project.has_several and _order(project).value == "questions"
-    items = by_open_questions(project, keep) if across else waiting(order[keep[order]], project)
+    items = by_open_questions(project, keep) if across else waiting(order[keep[order]], queued)
 
-    left, right = st.columns(2, gap="medium")
-    deciding = left.container(gap="xsmall")
-    with deciding:
+    left, right = st.container(key="review-queue").columns(2, gap="medium")
+    with left, st.container(gap="xsmall"):
         turn = _head(project, items, filtered=wanted != Filter(), across=across)
         if turn is None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 undo_button(project, audit=False)
         else:
+            support = support_for(result, turn.item)
             item_card(result.data, turn.item)
-    if turn is not None:
-        _decide(turn, result if turn.project.question == project.question else None, deciding, right)
-    with deciding:  # Last, since it may have to wait for a second fit.
-        _refit(project, result)
-
-
-def _decide(turn: Turn, shown: Result | None, left: DeltaGenerator, right: DeltaGenerator) -> None:
-    """`shown` is the page's fit, if it is of the question that this turn asks."""
-    question = turn.project.question
-    beside = right.container(gap="xsmall")
-    with beside:
-        if turn.project.has_several:
-            questions_together(turn)
-        result = shown or results_of(turn.project, [question])[question]
-    support = support_for(result, turn.item) if isinstance(result, Result) else []
-    with left:
-        decision_controls(turn, likeliest=[each.position for each in support])
-    with beside:
-        if isinstance(result, Result):
-            if shown is None:
-                fit_notes(result)
-            evidence(result, turn.item, support)
-        else:
-            show_error(result)
+            decision_controls(turn, likeliest=[each.position for each in support])
+            with right.container(gap="xsmall"):
+                if project.has_several:
+                    questions_together(turn)
+                evidence(result, turn.item, support)
+        _refit(project, result)  # Last, since it may have to wait for a second fit.
 
 
 def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Turn | None:
-    """The item and the question to show, under a line that says why."""
-    asked = opened_item.value.strip()
-    position = int(project.item_positions([asked])[0]) if asked else UNKNOWN
-    item = position if position != UNKNOWN else int(items[0]) if len(items) else None
-    first = "the most contested" if across else "the most doubtful"
+    """Returns the turn of the item to show, and says above it why that item is shown. Colleagues get other items."""
+    asked, ids = opened_item.value.strip(), project.as_read.items
+    is_opened = bool(asked) and project.item_positions([asked])[0] != UNKNOWN
+    name = current_access().unclaimed(str(ids[at]) for at in (project.item_positions([asked]) if is_opened else items))
+    item = UNKNOWN if name is None else int(project.item_positions([name])[0])
+    if across and name is not None and not is_opened and queued_question(project):
+        unanswered = open_questions(project, item)
+        if project.question not in unanswered:
+            open_item("", unanswered[0])
+            st.rerun()  # The switch has been drawn.
     number = project.history.decision_count if project.has_several else len(project.log.decisions)
-    status = f"{len(items):,} to go, {first} first · {number:,} decided"
-    if item is not None and project.has_several:
-        question = asked_question(project) if position != UNKNOWN else None
-        if question is None and across and project.question not in (waiting := open_questions(project, item)):
-            question = next(iter(waiting), None)
-        project = project.on(question or project.question)
+    status = f"{len(items):,} to go, the most {'contested' if across else 'doubtful'} first · {number:,} decided"
     if project.log.skipped:
         status += f" · {len(project.log.skipped):,} skipped to the end"
-    if position != UNKNOWN and (decision := project.log.decisions.get(project.as_read.items[position])):
-        status = f"Already decided: {outcome(project, decision)}. Decide again to change that."
-    elif asked and position == UNKNOWN:
+    if decision := project.log.decisions.get(name or ""):
+        who = project.history.authors.get(decision.author) if project.history.is_shared else None
+        by = f" by {literal(who)}" if who else ""
+        status = f"Already decided{by}: {outcome(project, decision)}. Decide again to change that."
+    elif asked and not is_opened:
         status = f":orange[There is no item {literal(listed([asked]))}.] {status}"
     st.caption(status)
-    if item is not None:
+    if name is not None:
         return Turn(project, item, audit=False)
     done = "Every contested question is decided." if across else "Every item is decided."
     done = "No undecided item matches these filters." if filtered else f"{done} Export has the labels."
@@ -140,7 +143,7 @@ def _filters(project: Project, data: Dataset) -> Filter:
 
 
 def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str, tuple[int, int]], dict[str, int]]:
-    """Each filter's options by their text, so that a choice still means the same after an exclusion or a batch."""
+    """Returns each filter's options by their text, so that a choice means the same after an exclusion or a batch."""
     names, everyone = told_apart(data.classes, 24), told_apart([] if data.assessors is None else data.assessors, 24)
     assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
     return (
@@ -168,13 +171,14 @@ def _pick(label: str, placeholder: str, options: Mapping[str, T]) -> T | None:
 
 
 def refit_button(project: Project) -> None:
-    if awaiting := project.awaiting_refit:
+    """Draws the button that lets the new decisions into the fit, if there are any."""
+    if (awaiting := project.awaiting_refit) and current_access().may("review"):
         st.button(
             f"Refit with {counted(awaiting, 'new decision')}",
             key="refit",
             icon=":material/refresh:",
             size="medium",
-            on_click=lambda: current_work().record(Entry("refit")),
+            on_click=recording(Entry("refit")),
             help="Fits again with your decisions as trusted gold, which can mend other labels and reorders the "
             "queue. Exports hold your decisions either way.",
         )

@@ -1,4 +1,4 @@
-"""The row of buttons that download the work, add a batch of votes to it, or delete it."""
+"""The row of buttons that share the work, download it, add a batch of votes to it or delete it."""
 
 import re
 
@@ -7,23 +7,34 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted
-from mlabel_core.ui.state import add_batch, current_work, delete_work, remembered
+from mlabel_core.ui.access import address
+from mlabel_core.ui.state import change_reading, current_access, delete_work, remembered
 from mlabel_core.ui.widgets import literal, show_error, show_notes
+from mlabel_core.work.access import Access
 from mlabel_core.work.batch import difference, with_batch
+from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of
-from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import SUFFIX, pack
+
+_MOST_NAME_CHARACTERS = 40
+_LINKS = {
+    "look": "**To look.** Sees and downloads everything, and changes nothing.",
+    "review": "**To review.** Also decides items, under the reviewer's own name.",
+    "vote": "**To vote.** Sees only the items, one at a time, and votes on them.",
+}
 
 
 def saved_work_panel() -> None:
-    """Whether the work is saved, and who can then open it, is said by `data_banner`."""
-    work = current_work()
-    with st.container(horizontal=True, width="content", gap="xsmall"):
+    """Draws those of the buttons that the visitor's link allows."""
+    access = current_access()
+    with st.container(horizontal=True, width="content", gap="xsmall", key="review-work"):
+        if access.may("edit") and st.button("Share", key="share-work", icon=":material/share:", size="small"):
+            _share(access)
         st.download_button(
             "Download work",
-            lambda: pack(record_of(work.latest())),
-            file_name=file_stem(work.project) + SUFFIX,
+            lambda: pack(record_of(access.latest())),
+            file_name=file_stem(access.work.project) + SUFFIX,
             mime="application/octet-stream",
             on_click="ignore",
             icon=":material/save:",
@@ -31,54 +42,100 @@ def saved_work_panel() -> None:
             help="One file with the data, its reading, the settings and every decision. The Data page and the "
             "commands open it.",
         )
-        if st.button("Add a batch", key="add-batch", icon=":material/add:", size="small"):
-            _add_a_batch(work)
-        if work.precious and st.button("Delete", key="delete-work", icon=":material/delete:", size="small"):
-            _confirm_deletion(work)
+        if access.may("edit") and st.button("Add a batch", key="add-batch", icon=":material/add:", size="small"):
+            _add_a_batch(access.work.project)
+        may_delete = access.may("owner") and access.work.needs_saving
+        if may_delete and st.button("Delete", key="delete-work", icon=":material/delete:", size="small"):
+            _confirm_deletion(access.work.project)
+
+
+def ask_name() -> None:
+    """Asks for the reviewer's name, once a second browser has joined the work."""
+    access = current_access()
+    if not access.needs_name:
+        return
+    name = st.container(key="releases-focus-name", width=440).text_input(
+        "Your name",
+        max_chars=_MOST_NAME_CHARACTERS,
+        placeholder="Others work here too. What is your name?",
+        label_visibility="collapsed",
+        icon=":material/group:",
+        key="reviewer-name",
+    )
+    if name.strip():
+        access.record(Entry("name", value=" ".join(name.split())[:_MOST_NAME_CHARACTERS]))
+        st.rerun()
 
 
 def dialog_is_open() -> bool:
-    return bool(st.session_state.get("add-batch") or st.session_state.get("delete-work"))
+    """Returns whether this run has opened one of the panel's dialogs."""
+    return any(st.session_state.get(key) for key in ("share-work", "add-batch", "delete-work"))
 
 
 def file_stem(project: Project) -> str:
+    """Returns the start of a downloaded file's name: the work's name without its suffix."""
     return slug(re.sub(r"\.[A-Za-z]{2,7}$", "", project.name))
 
 
 def slug(name: str) -> str:
-    """A name as part of a file's."""
+    """Returns a name's words joined by hyphens, for use in a file's name."""
     return "-".join(re.findall(r"\w+", name))[:60] or "work"
 
 
+@st.dialog("Share this work", width="medium", on_dismiss="rerun")
+def _share(access: Access) -> None:
+    st.caption("Each link has a key of its own. Keep this page's address to yourself: it can also change the work.")
+    for role, meaning in _LINKS.items():
+        secret = access.links.get(role)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(meaning, width="stretch")
+            is_pressed = st.button("Revoke" if secret else "Make a link", key=f"link-{role}-{secret is None}")
+        if secret:
+            st.code(address("vote", key=secret) if role == "vote" else address("review", work=secret), language=None)
+        if is_pressed:
+            try:
+                access.revoke(role) if secret else access.share(role)
+            except InputError as error:
+                show_error(error)
+            else:
+                st.rerun(scope="fragment")
+
+
 @st.dialog("Add a batch of votes", width="medium", on_dismiss="rerun")
-def _add_a_batch(work: Work) -> None:
+def _add_a_batch(project: Project) -> None:
     st.write("The files are read as the earlier ones were. Your decisions stay, and a repeated vote counts once.")
     files = st.file_uploader("New votes, with their items or gold if you have them", accept_multiple_files=True)
+    is_round = st.checkbox("This batch is a new round", help="The earlier votes are kept, and the rounds compared.")
     if not files:
         return
-    uploads, project = [Upload(file.name, file.getvalue()) for file in files], work.project
+    uploads = [Upload(file.name, file.getvalue()) for file in files]
     try:
         # A batch cannot be taken out again, so its effect is shown first.
         with st.spinner("Reading…"):
-            key = project.reading, [file.file_id for file in files]
-            effect = remembered("batch", key, lambda: difference(project, with_batch(project, uploads)))
+            key = project.reading, [file.file_id for file in files], is_round
+            grown = remembered("batch", key, lambda: with_batch(project, uploads, is_round=is_round))
+            effect = remembered("batch-effect", grown, lambda: difference(project, grown))
         st.markdown(f"**{effect.summary}**")
         for warning in effect.warnings:
             st.warning(literal(warning), icon=":material/warning:")
         show_notes(effect.notes)
         if st.button("Add to this work", type="primary"):
+            if current_access().latest().reading is not project.reading:
+                raise InputError(
+                    "Someone has changed this work's files meanwhile. Close this, and add the batch again."
+                )
             with st.spinner("Adding…"):
-                add_batch(uploads)
+                change_reading(grown)
             st.rerun()
     except InputError as error:
         show_error(error)
 
 
 @st.dialog("Delete this work?", on_dismiss="rerun")
-def _confirm_deletion(work: Work) -> None:
+def _confirm_deletion(project: Project) -> None:
     st.write(
-        f"This deletes **{literal(work.project.name)}** from this server for good, with its settings and "
-        f"{counted(work.project.history.decision_count, 'decision')}. Files that you have downloaded are not touched."
+        f"This deletes **{literal(project.name)}** from this server for good, with its settings and "
+        f"{counted(project.history.decision_count, 'decision')}. Files that you have downloaded are not touched."
     )
     if st.button("Delete for good", type="primary"):
         try:

@@ -6,8 +6,8 @@ from mlabel_core.support.wording import abridged, counted, listed, told_apart
 from mlabel_core.ui.review.deciding import Turn, open_item
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.contested import agreed_answers, contested_questions
 from mlabel_core.work.review.evidence import voters_for
+from mlabel_core.work.review.queue import agreed_answers, contested_questions
 
 _MOST_IN_VIEW = 5
 _MOST_AGREED = 12
@@ -15,6 +15,7 @@ _MOST_BUTTONS = 8
 
 
 def questions_together(turn: Turn) -> None:
+    """Draws the item's contested questions, and beneath them the answers that nobody contests."""
     project = turn.project
     contested = contested_questions(project, turn.item)
     with st.container(border=True, gap="xsmall", key="review-together"):
@@ -53,6 +54,7 @@ def _row(turn: Turn, project: Project, place: int, name: str) -> None:
                 type="primary" if position == chosen else "secondary",
                 size="small",
                 help=literal(f"Chosen by {listed(voters[position], most=12)}.") if voters[position] else None,
+                disabled=not turn.access.may("review"),
                 on_click=turn.choose,
                 args=(question, position),
             )

@@ -9,7 +9,7 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.scoring import Score, wilson
 from mlabel_core.support.arrays import Ints
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.ordering import decided
+from mlabel_core.work.review.queue import decided
 
 _ROWS_SEEN = 2000
 _TELLING = {
@@ -25,15 +25,14 @@ def draw_order(data: Dataset, seed: int) -> Ints:
     return np.argsort(pd.util.hash_array(ids, hash_key=f"{seed:016d}", categorize=False))
 
 
-def next_drawn(order: Ints, project: Project) -> int | None:
-    """The first undecided item. A skip in the queue does not count here, or the hard items would go unaudited.
+def still_to_draw(order: Ints, project: Project) -> Ints:
+    """Returns the undecided items in the audit's order. Skips are ignored, or the hard items would go unaudited.
 
     An item whose answer was undone comes first, even where a batch has since put others before it.
     """
     undone = project.item_positions(project.history.undone_in_audit)
     order = np.concatenate([undone[undone != UNKNOWN], order])
-    undecided = order[~decided(project)[order]]
-    return int(undecided[0]) if len(undecided) else None
+    return order[~decided(project)[order]]
 
 
 def telling_columns(project: Project) -> list[str]:

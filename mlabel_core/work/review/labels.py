@@ -8,7 +8,7 @@ from mlabel_core.inference.scores import scale_of
 from mlabel_core.support.arrays import Bools
 from mlabel_core.work.export import SCORES, labels_table
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.ordering import decided
+from mlabel_core.work.review.queue import decided
 
 REVIEW_COLUMNS = ["source", "unusable", "note"]
 NO_VOTE = "no vote"
@@ -41,6 +41,8 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     table.insert(place, "source", sources.take(np.select(reasons, range(4), 4)))
     table.insert(place + 1, "unusable", unusable)
     table.insert(place + 2, "note", notes_of(project))
+    if project.history.is_shared:
+        table.insert(place + 3, "decided_by", deciders_of(project).where(by_reviewer, ""))
     return table
 
 
@@ -58,6 +60,12 @@ def plain_labels(project: Project, result: Result) -> pd.DataFrame:
 def notes_of(project: Project) -> "pd.Series[str]":
     """A row per item, "" where it has no note."""
     return pd.Series(project.as_read.items).map(project.log.notes).astype("str").fillna("")
+
+
+def deciders_of(project: Project) -> "pd.Series[str]":
+    """Returns the name of whoever decided each item on this question, or "" if nobody known did."""
+    names = {item: project.history.authors.get(entry.author) for item, entry in project.log.decisions.items()}
+    return pd.Series(project.as_read.items).map(names).astype("str").fillna("")
 
 
 def _unanimous(result: Result) -> Bools:

@@ -9,11 +9,11 @@ import pandas as pd
 from mlabel_core.inference.result import Result
 from mlabel_core.work.export import SCORES
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import NO_VOTE, final_labels, notes_of, plain_labels
+from mlabel_core.work.review.labels import NO_VOTE, deciders_of, final_labels, notes_of, plain_labels
 from mlabel_core.work.review.tables import confident, with_content
 
 SEPARATOR = " | "
-_ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "unusable", "note", "method")
+_ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")
 
 
 def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: float = 0.0) -> pd.DataFrame:
@@ -27,6 +27,9 @@ def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: fl
         "note": notes_of(project),
         "method": by_question if len(set(methods.values())) > 1 else next(iter(methods.values())),
     }
+    if project.history.is_shared:
+        deciders = zip(*(deciders_of(project.on(name)) for name in results), strict=True)
+        about["decided_by"] = [SEPARATOR.join(dict.fromkeys(filter(None, names))) for names in deciders]
     columns = _columns(project, answers, ("item", *_ABOUT_ITEMS))
     return with_content(pd.DataFrame({"item": project.as_read.items} | columns | about), project.as_read)
 

@@ -9,10 +9,10 @@ import pandas as pd
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Bools, Ints
-from mlabel_core.work.log import Entry
+from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import final_labels
-from mlabel_core.work.review.ordering import decided
+from mlabel_core.work.review.queue import decided
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def listed_decisions(project: Project) -> list[Listed]:
     """Every question's decisions, the latest first, and then the items that have only a note."""
     lines: dict[tuple[str, str], list[Entry]] = {}
     for name, log in (project.logs | project.orphans).items():
-        for entry in log.decisions_on(log.decisions):
+        for entry in (each for each in log.standing if each.action in DECISIONS):
             latest = log.decisions[entry.item]
             # An unusable mark holds for every question, so beside several it has a line of its own.
             if not project.has_several or entry.action == latest.action:
@@ -59,17 +59,18 @@ def listed_decisions(project: Project) -> list[Listed]:
     return sorted(made, key=lambda line: -place[line.entries[-1].id]) + noted
 
 
-def decisions_table(project: Project, lines: Iterable[Listed]) -> pd.DataFrame:
-    rows = [(line.item, line.question, *_outcome(line), project.log.notes.get(line.item, "")) for line in lines]
-    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "note"])
-    return table if project.has_several or project.orphans else table.drop(columns="question")
-
-
-def _outcome(line: Listed) -> tuple[str, str]:
-    if not line.entries:
-        return "", ""
-    latest = line.entries[-1]
-    return latest.value or "(unusable)", "audit" if latest.audit else "queue"
+def decisions_table(project: Project) -> pd.DataFrame:
+    """Returns a row for each of `listed_decisions`, with its question and its author where there are several."""
+    rows = []
+    for line in listed_decisions(project):
+        decision, made_in, author = "", "", ""
+        for latest in line.entries[-1:]:
+            decision, made_in = latest.value or "(unusable)", "audit" if latest.audit else "queue"
+            author = project.history.authors.get(latest.author, "")
+        rows.append((line.item, line.question, decision, made_in, author, project.log.notes.get(line.item, "")))
+    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"])
+    is_needed = {"question": project.has_several or project.orphans, "decided by": project.history.is_shared}
+    return table.drop(columns=[name for name, needed in is_needed.items() if not needed])
 
 
 def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:

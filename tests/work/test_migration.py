@@ -8,27 +8,25 @@ from dataclasses import replace
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.data.errors import AmbiguousInput
-from mlabel_core.reading import reader
-from mlabel_core.work import reopening, store
+from mlabel_core.work import migration, store
 from mlabel_core.work.log import Entry
-from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.record import VERSION, record_of
 from mlabel_core.work.review.tables import listed_decisions
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack
 from tests.ui.test_review import click, review, text
-from tests.work.helpers import label, project_of, trusted
+from tests.work.helpers import trusted
 from tests.work.test_workfile import FIXTURES, from_first_store, opened
 
 
 def first_format(name):
-    """The work, and the same once it has been saved in the present format."""
+    """Returns the work, and the same once it has been saved in the present format."""
     project = opened((FIXTURES / f"format-1-{name}.mlabel").read_bytes())
     return project, opened(pack(record_of(project)))
 
 
-def doubted(project):
-    return " ".join(doubt.message for doubt in project.doubts if doubt.code == "reading-changed")
+def noted(project):
+    return " ".join(note.message for note in project.as_read.notes if note.code == migration.EARLIER_VERSION)
 
 
 def version_of(path):
@@ -46,17 +44,16 @@ def test_old_work_keeps_its_question_with_its_scale_method_and_decisions():
             assert each.scale == ("ordinal", ["low", "mid", "high"])
 
 
-def test_a_corrected_misreading_is_said_until_the_user_keeps_it():
+def test_a_corrected_misreading_is_said_until_the_user_has_the_files_read_again():
     for project in first_format("consensus"):
         assert len(project.data.assessors) == 2 and project.log.labels == {"s0": "high"}
-        assert '"code_final"' in doubted(project)
-    kept = project.reread(project.uploads, project.options.updated({"accept": "reading-changed"}))
-    assert not doubted(restore(record_of(kept)))
+        assert "2 assessors" in noted(project) and not project.doubts
+    assert not noted(project.reread(project.uploads, project.options))
 
 
 def test_questions_that_were_read_as_one_lose_no_decision():
     for project in first_format("pooled"):
-        assert list(project.datasets) == ["tone", "topic"] and "2 questions" in doubted(project)
+        assert list(project.datasets) == ["tone", "topic"]
         # Only the topic has a class 4. Both have a class 2, so the user must say.
         assert {(line.item, line.question) for line in listed_decisions(project)} == {("s6", "topic"), ("s0", "")}
     app = click(review(project, question="tone"), "Count them as answers")
@@ -73,15 +70,12 @@ def test_a_question_and_items_that_are_now_named_otherwise_keep_their_decisions(
 def test_a_decision_on_a_numbered_row_stays_there_when_a_row_above_is_now_left_out():
     for project in first_format("rows"):
         (item,), _ = project.locate(project.log.labels)
-        assert (item, len(project.data.items)) == (0, 18) and "instructions" in doubted(project)
+        assert (item, len(project.data.items)) == (0, 18) and "18 items" in noted(project)
 
 
-def test_files_that_would_now_be_refused_open_as_they_did_with_a_warning():
+def test_files_that_would_now_be_refused_open_as_they_did():
     for project in first_format("formulas"):
-        with pytest.raises(ml.InputError, match="formulas"):
-            reader.read_files(project.uploads)
         assert (len(project.data.votes), project.log.labels) == (45, {"s0": "high"})
-        assert [doubt.code for doubt in project.doubts] == ["formulas"]
 
 
 def test_the_pages_say_that_old_work_has_no_record_of_its_reading():
@@ -89,52 +83,35 @@ def test_the_pages_say_that_old_work_has_no_record_of_its_reading():
     assert "earlier version of mlabel" in text(review(work=store.Store().listing()[0].key))
 
 
-def test_an_old_store_is_migrated_by_its_first_write_and_not_by_reading(tmp_path):
+def test_old_work_is_migrated_once(tmp_path, monkeypatch):
     work = from_first_store(tmp_path)
-    assert work.store.path.read_bytes() == (FIXTURES / "format-1.sqlite3").read_bytes()
-    work.store.create(record_of(project_of()))
-    assert version_of(work.store.path) == store.STORE_VERSION
-    assert record_of(Work.open(work.store, work.key).project) == record_of(work.project)
+    assert version_of(work.store.path) == VERSION
+    monkeypatch.delattr(migration, "read_files")
+    again = Work.open(work.store, work.key).project
+    assert record_of(again) == record_of(work.project) and again.log.labels == {"c": "vixen", "f": "dog"}
 
 
-def test_a_migration_that_fails_leaves_the_old_store_as_it_was(tmp_path, monkeypatch):
+def test_work_whose_migration_cannot_be_stored_opens_and_stays_as_it_was(tmp_path, monkeypatch):
     def failing(*_):
         raise sqlite3.OperationalError("disk I/O error")
 
-    work = from_first_store(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(store.Store, "_add", failing)
+        work = from_first_store(tmp_path)
         work.record(Entry("label", "a", "dog"))
-    assert work.problem and version_of(work.store.path) == 1
+    assert work.problem and work.project.log.labels["a"] == "dog"
     assert Work.open(work.store, work.key).project.log.labels == {"c": "vixen", "f": "dog"}
 
 
-def test_saved_work_keeps_its_layout_when_the_reader_would_guess_another(monkeypatch):
-    project = project_of("item,ann,bob,cy\na,cat,cat,dog\nb,dog,dog,dog\nc,fox,cat,fox\nd,cat,cat,cat\n", None)
-    guess = reader.assign_roles
+def test_a_reader_that_departs_from_the_second_formats_record_is_noticed(monkeypatch):
+    read_files = migration.read_files
 
-    def as_surveys(tables, options):
-        return guess([replace(table, plan=replace(table.plan, layout="survey")) for table in tables], options)
+    def without_sport(uploads, options, **others):
+        return read_files(uploads, replace(options, no_vote=("sport",)), **others)
 
-    monkeypatch.setattr(reader, "assign_roles", as_surveys)
-    assert list(reader.read_files(project.uploads).first.items) == ["ann", "bob", "cy"]
-    kept = restore(record_of(project))
-    assert list(kept.data.items) == list("abcd") and not doubted(kept)
-
-
-@pytest.mark.parametrize("later", ["counts otherwise", "refuses"])
-def test_a_later_reader_that_departs_from_the_record_is_noticed(later, monkeypatch):
-    def read_files(uploads, options, **others):
-        if later == "counts otherwise":
-            options = replace(options, no_vote=("dog",))
-        elif options.dates == "auto":
-            raise AmbiguousInput("Which comes first?", option="dates", choices={"day-first": "The day"})
-        return reader.read_files(uploads, options, **others)
-
-    record = record_of(project_of().plus(label("c", "fox")))
-    monkeypatch.setattr(reopening, "read_files", read_files)
-    project = restore(record)
-    assert project.log.labels == {"c": "fox"} and ("14 votes" in doubted(project) or "Which comes" in doubted(project))
+    monkeypatch.setattr(migration, "read_files", without_sport)
+    project = opened((FIXTURES / "format-2.mlabel").read_bytes())
+    assert "read its files in another way" in noted(project) and project.on("urgency").log.labels == {"s0": "high"}
 
 
 @pytest.mark.parametrize("kind", ["file", "store"])
@@ -144,7 +121,7 @@ def test_the_second_format_opens(kind):
     content = (FIXTURES / "format-2.mlabel").read_bytes()
     project = opened(content) if kind == "file" else Work.open(saved, saved.listing()[0].key).project
     topic, urgency = project.by_question.values()
-    assert (project.name, project.seed, project.doubts, project.judges) == ("Stories", 7, (), {"bob"})
+    assert (project.name, project.seed, noted(project), project.judges) == ("Stories", 7, "", {"bob"})
     assert (list(topic.data.classes), list(topic.data.assessors)) == (["culture", "sport"], ["ann", "bob"])
     assert (trusted(topic.data), topic.log.audit) == ({"s5": "sport"}, {"s5": "sport"})
     assert trusted(urgency.data) == {"s0": "high"} and urgency.log.notes == {"s0": "très sûr"}

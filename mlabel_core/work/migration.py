@@ -1,0 +1,135 @@
+"""Opens work of versions 1 and 2, which kept their files and not the votes that were read from them.
+
+The files are read once more, with no question asked, and the work is of the present version from then on.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading import read_files
+from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.result import Reading
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, listed
+from mlabel_core.work.log import Entry, Log
+from mlabel_core.work.project import Project
+from mlabel_core.work.spellings import positions_in
+
+# The code of the note that says when the votes may not be those that the work was saved with.
+EARLIER_VERSION = "earlier-version"
+# Version 1 read a workbook whose formulas had no stored values, which is now refused unless it is asked for by name.
+_ACCEPTED = ("all", "formulas")
+
+
+def with_question(choices: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Returns the stored choices with those of version 1, which had one question, under a question named ""."""
+    own = {name: choices[name] for name in ("settings", "level", "order") if name in choices}
+    return {"question/": own, **choices} if own else choices
+
+
+class _Table(msgspec.Struct):
+    name: str
+    role: str
+    layout: str
+    roles: dict[str, str]
+
+
+class _Tables(msgspec.Struct):
+    tables: list[_Table] = []
+
+
+class EarlierReading(msgspec.Struct):
+    """What version 2 recorded of its reading. Version 1 recorded nothing.
+
+    Attributes:
+        outline: for each question, its size in words and a checksum of its votes for each class.
+        settled: each table's role, layout and columns' roles.
+    """
+
+    outline: dict[str, tuple[str, int]] = {}
+    settled: _Tables = msgspec.field(default_factory=_Tables)
+
+    def read_again(
+        self, uploads: Sequence[Upload], options: ReadOptions, on_progress: Progress | None
+    ) -> tuple[Reading, ReadOptions]:
+        """Returns the first reading that gives the recorded outline, or else the first of all, with its options."""
+        first, refusal = None, None
+        for attempt in self._attempts(replace(options, accept=_ACCEPTED, strict=False)):
+            try:
+                reading = read_files(uploads, attempt, on_progress=on_progress)
+            except InputError as error:
+                refusal = refusal or error
+                continue
+            if not self.outline or self._matches(reading):
+                return reading, attempt
+            first = first or (reading, attempt)
+        if first is None:
+            raise InputError(
+                f"The files of this work can no longer be read. {refusal} Nothing is lost: the work file, which "
+                '"mlabel saved export" writes, is a zip of those files and the decisions.'
+            )
+        return first
+
+    def carried_over(self, project: Project) -> Project:
+        """Returns the project with its decisions under the present names, and a note if its votes may have changed."""
+        if self._matches(project.reading):
+            names = zip(self.outline, project.datasets, strict=True)
+            moved = {} if self.outline.keys() == project.datasets.keys() else dict(names)
+            return replace(project, moved={**project.moved, **moved}).respelled()
+        if not self.outline and project.primary is not None:
+            project = replace(project, moved={"": project.primary, **project.moved})
+        project = replace(project, history=Log(tuple(_placed(entry, project) for entry in project.history.entries)))
+        question = project.primary or max(project.datasets, key=lambda name: len(project.logs[name].labels))
+        size = project.on(question).as_read.describe() + f", for {listed([question])}" * project.has_several
+        before = " and ".join(dict.fromkeys(size for size, _ in self.outline.values()))
+        message = (
+            "This work comes from an earlier version of mlabel, which "
+            + (f"read its files in another way, as {before}" if before else "kept no record of its reading")
+            + f". The files now read as {size}. All {counted(project.history.decision_count, 'decision')} are kept. "
+            "Check the reading before you rely on the figures."
+        )
+        noted = {name: data.noting(Note(EARLIER_VERSION, message)) for name, data in project.reading.questions.items()}
+        reading = replace(project.reading, questions=noted, default=question)
+        return replace(project, reading=reading, question=question).respelled()
+
+    def _attempts(self, options: ReadOptions) -> Iterator[ReadOptions]:
+        yield options
+        tables = {t.name: {"role": t.role, "layout": t.layout, "columns": t.roles} for t in self.settled.tables}
+        with suppress(InputError):
+            yield options.updated({"files": tables})
+        yield replace(options, question=None)
+        yield ReadOptions(repeats=options.repeats, rename=options.rename, no_vote=options.no_vote, accept=_ACCEPTED)
+
+    def _matches(self, reading: Reading) -> bool:
+        return sorted(self.outline.values()) == sorted(map(_outline, reading.questions.values()))
+
+
+def _outline(data: Dataset) -> tuple[str, int]:
+    """Returns a question's outline, worked out exactly as version 2 did."""
+    totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
+    counts = (int(total) if total.is_integer() else total for total in totals.tolist())
+    return data.describe(), zlib.crc32(ascii(sorted(zip(map(str, data.classes), counts, strict=True))).encode())
+
+
+def _placed(entry: Entry, project: Project) -> Entry:
+    """Returns an entry from when several questions were read as one, moved to its present item and question.
+
+    An id such as "Photo 1 - quality" loses the question's name, and a label goes to the only question with its class.
+    """
+    if entry.item and project.item_positions([entry.item])[0] == UNKNOWN:
+        asked = "|".join(map(re.escape, project.datasets))
+        item = re.sub(rf"^({asked})[\W_]+|[\W_]+({asked})\W*$", "", entry.item, flags=re.IGNORECASE)
+        entry = entry if positions_in(project.as_read.items, [item])[0] == UNKNOWN else replace(entry, item=item)
+    if entry.action != "label" or entry.question or "" in project.moved:
+        return entry
+    homes = [name for name, each in project.by_question.items() if each.class_positions([entry.value])[0] != UNKNOWN]
+    return replace(entry, question=homes[0]) if len(homes) == 1 else entry

@@ -1,0 +1,135 @@
+"""The queue: which item to look at next, which of its questions are contested, and which key decides for a class."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.inference.result import Result
+from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.memo import kept_with
+from mlabel_core.work.project import Project
+
+MOST_PAIRS = 200
+MOST_KEYS = 20
+DIGITS = "1234567890"
+# Streamlit keeps C and R for itself, and S, U and X skip, undo and mark as unusable.
+_LETTERS = "ABDEFGHIJKLMNOPQTVWY"
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Positions of a class that is the label, of two classes that both have votes, and of an assessor who voted."""
+
+    label: int | None = None
+    pair: tuple[int, int] | None = None
+    assessor: int | None = None
+
+
+def by_doubt(result: Result) -> Ints:
+    """Every item, the label that is likeliest to be wrong first.
+
+    Among labels that are equally sure, as all unanimous ones are under some methods, fewer votes mean more doubt.
+    """
+    chosen = np.arange(len(result.data.items)), result.label_positions
+    return np.lexsort((result.data.counts[chosen], result.probabilities[chosen].round(12)))
+
+
+def matching(result: Result, wanted: Filter) -> Bools:
+    data = result.data
+    keep = np.ones(len(data.items), bool)
+    if wanted.label is not None:
+        keep &= result.label_positions == wanted.label
+    if wanted.pair is not None:
+        keep &= np.all(data.counts[:, list(wanted.pair)] > 0, axis=1)
+    if wanted.assessor is not None:
+        voted_on = data.votes.item[data.votes.assessor == wanted.assessor]
+        keep &= np.bincount(voted_on, minlength=len(keep)) > 0
+    return keep
+
+
+def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
+    """How many items have votes for both classes, for the commonest pairs, the commonest first."""
+    has_vote = sparse.csr_array(data.counts > 0).astype(np.int64)
+    both = sparse.coo_array(sparse.triu(has_vote.T @ has_vote, k=1))
+    commonest = np.lexsort((both.col, both.row, -both.data))[:MOST_PAIRS]
+    return {(int(both.row[at]), int(both.col[at])): int(both.data[at]) for at in commonest}
+
+
+def decided(project: Project) -> Bools:
+    """Shape (items,). An item whose decided class is gone from the present reading has to be decided again."""
+    is_decided = project.unusable()
+    is_decided[project.locate(project.log.labels)[0]] = True
+    return is_decided
+
+
+def waiting(order: Ints, project: Project) -> Ints:
+    """The undecided items of `order`, with the skipped ones moved to the end."""
+    return skipped_last(order[~decided(project)[order]], project.item_positions(project.log.skipped))
+
+
+def skipped_last(items: Ints, skipped: Ints) -> Ints:
+    return np.concatenate([items[~np.isin(items, skipped)], skipped[np.isin(skipped, items)]])
+
+
+def is_contested(data: Dataset) -> Bools:
+    """Shape (items,): where the votes name more than one class."""
+    contested: Bools = kept_with(data, "contested", lambda: np.count_nonzero(data.counts, axis=1) > 1)
+    return contested
+
+
+def contested_questions(project: Project, item: int) -> list[str]:
+    return [name for name, each in project.by_question.items() if is_contested(each.undecided)[item]]
+
+
+def open_questions(project: Project, item: int) -> list[str]:
+    """The item's contested questions that wait for a decision."""
+    return [name for name in contested_questions(project, item) if not decided(project.on(name))[item]]
+
+
+def agreed_answers(project: Project, item: int) -> dict[str, str]:
+    """The class that all the item's votes name, for each question that has one. Classes left unticked are left out."""
+    yes_or_no = {question for classes in project.ticked.values() for question in classes.values()}
+    agreed = {}
+    for name, each in project.by_question.items():
+        voted = each.as_read.classes[each.undecided.counts[item] > 0]
+        if len(voted) == 1 and not (name in yes_or_no and voted[0] == "no"):
+            agreed[name] = str(voted[0])
+    return agreed
+
+
+def by_open_questions(project: Project, keep: Bools) -> Ints:
+    """Those of the kept items that have an open question, the one with most first and the skipped ones last."""
+    waiting = np.sum([is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
+    order = np.argsort(-waiting, kind="stable")
+    return skipped_last(order[(keep & (waiting > 0))[order]], project.item_positions(project.skipped))
+
+
+def class_keys(project: Project) -> dict[int, str]:
+    """A key for each class by its position, in the order of the buttons; none if there are too many.
+
+    The class "3" has the key 3, so beside classes that are numbers no other class has a digit. Classes that came with
+    a batch take their keys last, which leaves the others theirs.
+    """
+    names = {position: str(project.as_read.classes[position]) for position in project.class_order}
+    if len(names) > MOST_KEYS:
+        return {}
+    keys: dict[int, str] = {}
+    added = [position for position in project.added_classes if position in names]
+    first = [position for position in names if position not in added]
+    is_numeric = any(_digit(names[position]) for position in first)
+    for arrived in (first, *([position] for position in added)):
+        for position in arrived:
+            if (digit := _digit(names[position])) and digit not in keys.values():
+                keys[position] = digit
+        free = (key for key in (_LETTERS if is_numeric else DIGITS + _LETTERS) if key not in keys.values())
+        keys |= {position: next(free) for position in arrived if position not in keys}
+    return {position: keys[position] for position in names}
+
+
+def _digit(name: str) -> str | None:
+    """The 3 of "3", "3.0", "+3" or "3 - neutral"."""
+    found = re.fullmatch(r"\+?([0-9])(\.0+|\s*[-–=:.)]?\s+\D*)?", name)
+    return found[1] if found else None
