@@ -100,7 +100,7 @@ def attend(url: str, seat: int, *, has_browser: bool, think: float) -> Timings:
 def saved_large_work(items: int, words: int, folder: Path) -> str:
     """The address of work that the server will find among its own."""
     work = Work(Project.read(as_files(simulated(items, words=words), "parquet"), DEFAULT_OPTIONS), Store(folder))
-    work.change(work.project, precious=True)
+    work.edit(lambda same: same, needs_saving=True)
     return f"work={work.key}"
 
 

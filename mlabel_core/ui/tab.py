@@ -5,12 +5,14 @@ from typing import Literal
 
 import streamlit as st
 
+from mlabel_core.ui.access import keep_browser
 from mlabel_core.ui.templating import rendered
 
 
 def prepare_tab() -> None:
     with st.container(key="unseen"):
         st.html(rendered("tab.html"), unsafe_allow_javascript=True)
+        keep_browser()
         _run_again_on_reconnecting()
 
 

@@ -21,7 +21,7 @@ from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.wording import counted, listed, roughly
 from mlabel_core.work.project import Project
-from mlabel_core.work.review import ordering
+from mlabel_core.work.review import queue
 from mlabel_core.work.review.tables import with_content
 
 # The most that an item gets in one round, and the most that a round holds.
@@ -161,7 +161,7 @@ def on_auto(project: Project) -> Project:
 
 def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
     """Leaves out what the reviewer has decided."""
-    is_decided = np.array([ordering.decided(project.on(name)) for name in results])
+    is_decided = np.array([queue.decided(project.on(name)) for name in results])
     return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
 
 
