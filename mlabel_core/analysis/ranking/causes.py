@@ -76,20 +76,25 @@ def overall_preference(fit: Fit, sign: Floats, lead: Floats, cluster: Ints) -> C
     )
 
 
-def flags(fit: Fit) -> list[str]:
+def flags(fit: Fit, item: Ints) -> list[str]:
     """Returns what is amiss with each assessor, or "". Too few votes earn no flag."""
-    model = fit.model
-    answers, expected = model.answers, np.tanh(model.difference / 2)
-    usual = answers.sum(axis=0) / answers.sum()
-    always = (answers >= ALWAYS * answers.sum(axis=1, keepdims=True)) & (usual < ALWAYS)
-    is_inattentive = fit.attentive < 1 - SURE
-    is_contrary = model.by_assessor(model.won * expected) < -3 * np.sqrt(model.by_assessor((model.won * expected) ** 2))
+    model, answers, is_inattentive = fit.model, fit.model.answers, fit.attentive < 1 - SURE
+
+    def z_score(expected: Floats) -> Floats:
+        return model.by_assessor(model.won * expected) / np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
+
+    # Somebody may miss the scores only because their prompts are unusual. The other votes on the same pairs show that.
+    with_scores, with_others = (
+        z_score(np.tanh(model.difference / 2)),
+        z_score(np.bincount(item, model.won)[item] - model.won),
+    )
+    always = (answers >= ALWAYS * answers.sum(axis=1, keepdims=True)) & (answers.sum(axis=0) < ALWAYS * answers.sum())
     found = {
         "always picks the left": always[:, 0] & is_inattentive & model.side.any(),
         "always picks the right": always[:, 1] & is_inattentive & model.side.any(),
         "always calls a tie": always[:, 2],
-        "votes against the others": is_contrary,
-        "votes at random": is_inattentive,
+        "votes against the others": (with_scores < -3) & ((with_others < -2) | (with_others == 0)),
+        "votes at random": is_inattentive & (with_others < 2),
     }
     return [*map(str, np.select([answers.sum(axis=1) < LEAST_VOTES, *found.values()], ["", *found], ""))]
 

@@ -157,7 +157,7 @@ class Ranking:
                 "reliability": self.fit.reliabilities[-1],
                 "ties": model.answers[:, 2] / model.answers.sum(axis=1),
                 **dict(zip(["position_bias", "position_bias_low", "position_bias_high"], lean.T, strict=True)),
-                "flag": causes.flags(self.fit),
+                "flag": causes.flags(self.fit, self.data.votes.item),
             }
         ).dropna(subset="assessor")
         return table.iloc[np.lexsort((-table["comparisons"], table["flag"] == ""))].reset_index(drop=True)

@@ -28,7 +28,7 @@ PRIOR_SD = (2.0, 8.0)
 # The same for the mean lean and the mean tie. Where few votes cannot tell position from merit, merit is likelier.
 MEANS_PRIOR_SD = (0.5, 2.0)
 # The prior on the share of inattentive assessors adds this many attentive ones for each real assessor.
-ATTENTIVE_PRIOR = 0.2
+ATTENTIVE_PRIOR = 0.05
 MAX_ITERATIONS, TOLERANCE = 100, 1e-3
 # Up to this many unknowns a dense solve is quicker than conjugate gradients.
 MOST_DENSE = 1_000
