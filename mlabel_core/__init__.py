@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mlabel_core.analysis.disagreement.library import reliability as reliability
     from mlabel_core.analysis.judging.assessment import judge as judge
     from mlabel_core.analysis.opinion.tables import opinions as opinions
+    from mlabel_core.analysis.ranking.leaderboard import rank as rank
     from mlabel_core.data.dataset import Dataset as Dataset
     from mlabel_core.data.errors import InputError as InputError
     from mlabel_core.inference.em import Iteration as Iteration
@@ -39,6 +40,7 @@ _HOMES = {
     "judge": "analysis.judging.assessment",
     "next_votes": "analysis.allocation.advice",
     "opinions": "analysis.opinion.tables",
+    "rank": "analysis.ranking.leaderboard",
     "read": "work.opening",
     "read_questions": "work.opening",
     "reliability": "analysis.disagreement.library",

@@ -13,6 +13,7 @@ from mlabel_core.ui.convergence.summary import headline, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.navigation import enter, page
 from mlabel_core.ui.player import load_plotly, show_player
+from mlabel_core.ui.ranking import show_ranking
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import current_data, current_project
 
@@ -22,12 +23,16 @@ load_plotly("player")
 
 with st.container(key="stage"):
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("Watch votes become labels", width="content")
+        st.title(f"Watch votes become {'a ranking' if current_data().comparisons else 'labels'}", width="content")
         banner_line()
-        reading_guide()
+        if current_data().comparisons is None:
+            reading_guide()
         st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
     with st.container(gap="xsmall"):
         banner_warnings()
+    if current_data().comparisons is not None:
+        show_ranking()
+        st.stop()
     lede = st.container()
     # Messages and progress come and go in here, so that the player keeps its place on the page.
     with st.container(gap="xsmall"):

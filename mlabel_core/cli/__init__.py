@@ -8,7 +8,20 @@ import click
 from mlabel_core import __version__
 from mlabel_core.data.errors import InputError
 
-COMMANDS = ("app", "inspect", "agreement", "fit", "opinions", "judge", "next", "report", "simulate", "paper", "saved")
+COMMANDS = (
+    "app",
+    "inspect",
+    "agreement",
+    "fit",
+    "opinions",
+    "judge",
+    "rank",
+    "next",
+    "report",
+    "simulate",
+    "paper",
+    "saved",
+)
 
 
 class Refusal(click.ClickException):
