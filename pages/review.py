@@ -6,6 +6,7 @@ from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import current_result, results_of
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.ranking import download_ranking
 from mlabel_core.ui.review.audit_view import audit_view
 from mlabel_core.ui.review.deciding import settle_conflict
 from mlabel_core.ui.review.decisions_view import decisions_view
@@ -58,4 +59,6 @@ elif view.value == "decisions":
 elif view.value == "next":
     next_view(project, result)
 else:
+    if project.data.comparisons is not None:
+        download_ranking()
     export_view(project, result)

@@ -18,6 +18,7 @@ from mlabel_core.support.memo import kept_with
 from mlabel_core.support.wording import abridged, counted, shortened, told_apart
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.pictures.showing import large_picture
+from mlabel_core.ui.review.comparisons import comparison_card
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.review.evidence import Support, content_of
@@ -34,6 +35,9 @@ STYLE = Path(__file__).with_name("style.css")
 
 
 def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None:
+    if data.comparisons is not None:
+        comparison_card(data, item)
+        return
     cells = {name: text for name, text in content_of(data, item).items() if name not in hidden}
     with st.container(border=True, gap="xsmall"):
         st.html(rendered("review/title.html", name=abridged(str(data.items[item]), 300)))
