@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ Kind = Literal["text", "time", "box"]
 
 SPAN = ["start", "end"]
 BOX = ["x", "y", "width", "height"]
+# The field that carries an item's id through formats whose own ids are numbers.
+OWN_ID = "mlabel_item"
 PAIRS_PER_BLOCK = 100_000
 # Two marks have the same extent from this IoU up. Nobody can repeat a box or a stretch of time exactly.
 SAME_IOU = {"text": 1.0, "time": 0.5, "box": 0.5}
@@ -71,6 +74,21 @@ class Marks:
         position = np.cumsum(stays) - 1
         kept, seen = self.where(stays[self.assessor]), self.seen[stays[self.seen[:, 1]]]
         return replace(kept, assessor=position[kept.assessor], seen=np.c_[seen[:, 0], position[seen[:, 1]]])
+
+
+def marks_of(data: "Dataset") -> Marks:
+    """Returns the marks of a Dataset that is known to have them."""
+    assert data.marks is not None
+    return data.marks
+
+
+def refuse_marks(data: "Dataset", analysis: str) -> None:
+    """Raises an InputError if the data holds marks, for which this analysis of whole items' votes makes no sense."""
+    if data.marks is not None:
+        raise InputError(
+            f"{analysis} makes no sense for {data.marks.plural}: it needs a class for each whole item. "
+            f"mlabel can measure the agreement on {data.marks.plural}, merge them and review them."
+        )
 
 
 def marks_table(marks: Marks, data: "Dataset") -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Runs the EM loop on aligned marks, and keeps the marks that are more likely real than not."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +7,12 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.marks import SAME_IOU, Marks, iou, marks_table, overlapping
+from mlabel_core.data.marks import SAME_IOU, Marks, iou, marks_table, overlapping, refuse_marks
 from mlabel_core.inference.em import expectation_maximisation
 from mlabel_core.inference.marks.alignment import Alignment, align
 from mlabel_core.inference.marks.model import SHRINKAGE, MarkVotes, SameWords
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.wording import listed
 
 MOST_CELLS = 50_000_000
 N_FOLLOWED = 30
@@ -63,8 +63,10 @@ class MergedMarks:
         return marks_table(self.best.where(self.kept), self.data).assign(confidence=self.confidence[self.kept])
 
 
-def merge(data: Dataset, *, max_iter: int = 200, tol: float = 0.005) -> MergedMarks:
-    """Returns one set of marks, inferred from everyone's. The gold is not looked at."""
+def merge(data: Dataset, max_iter: int = 200, tol: float = 0.005, **settings: object) -> MergedMarks:
+    """Returns one set of marks, inferred from everyone's. The gold is not looked at, and other settings are refused."""
+    if given := [name for name, value in settings.items() if value not in (None, False, "auto", "nominal")]:
+        refuse_marks(data, f"The setting {listed(given[:1])}")
     assert data.marks is not None and data.assessors is not None
     aligned = align(replace(data.marks, gold=None))
     if not len(aligned):
@@ -82,10 +84,7 @@ def merge(data: Dataset, *, max_iter: int = 200, tol: float = 0.005) -> MergedMa
     extent = _best_extents(aligned, votes)
     best = replace(aligned.marks, item=aligned.item, assessor=np.zeros_like(label), label=label, extent=extent)
     confidence = _confidence(aligned, best, posterior, votes.extents)
-    kept = posterior[:, 0] < 0.5
-    for winner, loser in _conflicts(aligned, best, confidence):
-        if kept[winner]:
-            kept[loser] = False
+    kept = without_conflicts(aligned, best, np.arange(len(best)), np.where(posterior[:, 0] < 0.5, confidence, 0))
     outcome = kept, confidence, posterior, votes.extents, courses, last.number, last.converged
     return MergedMarks(data, aligned, best, *outcome)
 
@@ -126,7 +125,8 @@ def _confidence(aligned: Alignment, best: Marks, posterior: Floats, extents: Flo
     hits, tries = (np.bincount(marks.assessor, each) for each in (right, checked))
     log_wrong = np.log(1 - (hits + SHRINKAGE * pooled) / (tries + SHRINKAGE))[marks.assessor]
     all_wrong = np.exp(np.bincount(cluster, agrees * log_wrong) * _discount(np.bincount(cluster, agrees)))
-    return confidence * (1 - all_wrong)
+    confidence *= 1 - all_wrong
+    return confidence
 
 
 def _discount(n: Ints | Floats) -> Floats:
@@ -134,11 +134,15 @@ def _discount(n: Ints | Floats) -> Floats:
     return 1 / (1 + (n - 1) * CORRELATION)
 
 
-def _conflicts(aligned: Alignment, best: Marks, confidence: Floats) -> Iterator[tuple[int, int]]:
-    """Yields the pairs of best marks of which at most one is right, the more confident first in both senses."""
-    first, second, overlap = overlapping(best.item, best.extent)
-    pairs = np.c_[first, second][overlap >= (0 if best.kind == "text" else SAME_IOU[best.kind])]
-    pairs = np.take_along_axis(pairs, np.argsort(-confidence[pairs], axis=1), axis=1)
-    for one, other in pairs[np.argsort(-confidence[pairs[:, 0]], kind="stable")].tolist():
-        if (min(one, other), max(one, other)) not in aligned.nested:
-            yield one, other
+def without_conflicts(aligned: Alignment, marks: Marks, cluster: Ints, priority: Floats) -> Bools:
+    """Returns which marks have a priority above 0 and do not overlap a kept mark of a higher one.
+
+    Marks may overlap where an assessor's own marks in their two clusters do.
+    """
+    first, second, overlap = overlapping(marks.item, marks.extent)
+    pairs = np.c_[first, second][overlap >= (0 if marks.kind == "text" else SAME_IOU[marks.kind])]
+    pairs, kept = np.take_along_axis(pairs, np.argsort(-priority[pairs], axis=1), axis=1), priority > 0
+    for pair in pairs[np.argsort(-priority[pairs[:, 0]], kind="stable")]:
+        if kept[pair[0]] and tuple(sorted(cluster[pair].tolist())) not in aligned.nested:
+            kept[pair[1]] = False
+    return kept

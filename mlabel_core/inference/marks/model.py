@@ -57,7 +57,7 @@ class MarkVotes:
         unseen[:, 0] = EMPTY_PLACES
         self.unseen = unseen.sum(axis=0)
         counts = (self._answers.T @ posterior).reshape(-1, self._width, self._width)
-        counts[:, 0] += self._saw.T @ unseen
+        counts[:, 0] += np.asarray(self._saw.T @ unseen)
         pooled = counts.sum(axis=0) + np.eye(self._width) + 1 / self._width
         counts += SHRINKAGE * pooled / pooled.sum(axis=0)
         log_rates = np.log(counts / counts.sum(axis=1, keepdims=True))
@@ -81,7 +81,7 @@ class MarkVotes:
         )
         own = self.error[who]
         # An inexact span is one of several, and likelier the more it overlaps. Other errors are exponential.
-        log_chance = np.log(np.where(error, own * (overlap + 0.05) / 3, 1 - own)) if is_text else -error / own
+        log_chance = np.log(np.where(error, own * (overlap + 0.05) / 3, 1 - own)) if is_text else (overlap - 1) / own
         scores = np.bincount(self._candidate, log_chance)
         # p(e): how much more often than by chance the same characters about an edge have won in other clusters.
         rivals = np.bincount(owner)[owner]
@@ -98,7 +98,7 @@ class SameWords:
     def __init__(self, aligned: Alignment, votes: MarkVotes) -> None:
         words = _codes(aligned, 0, 0, 1, 0) if aligned.marks.texts else np.arange(len(aligned.owner))
         self._votes, self._words = votes, sparse.csr_array((votes.extents, (aligned.owner, words)))
-        self._own = self._words.power(2).sum(axis=1)[:, None]
+        self._own: Floats = self._words.power(2).sum(axis=1)[:, None]
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns p(y|x). A cluster's own posterior is left out of the evidence about its words."""

@@ -127,7 +127,7 @@ def _extent_roles(roles: Mapping[str, str]) -> list[str]:
 def _numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
     """Returns the cells as numbers, with NaN for any other. A decimal comma and h:mm:ss are understood."""
     codes, texts = pd.factorize(text_cells(cells).str.replace(",", "."), use_na_sentinel=False)
-    numbers = pd.Series(pd.to_numeric(texts, errors="coerce"), dtype=float)
+    numbers = pd.to_numeric(pd.Series(texts), errors="coerce").astype(float)
     if (is_clock := texts.str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?")).any():
         numbers[is_clock] = pd.to_timedelta(texts[is_clock]).total_seconds()
     return numbers.where(np.isfinite(numbers)).iloc[codes].set_axis(cells.index)
@@ -145,6 +145,7 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
     if role == "items":
         rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
         return rows.filter(["item", "text", "image", "image_width", "image_height"]).dropna(subset="item")
+    owner = owner.removesuffix("/annotations")
     rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner)
     rows[own] = rows[own].apply(_numbers)
     is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
@@ -213,7 +214,7 @@ def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iter
 def _faults(marks: Marks, items: "pd.Index[Any]") -> Iterator[Note]:
     """Yields a note on marks that cover nothing, and one on spans that reach outside their text."""
     size = "area" if marks.kind == "box" else "length"
-    faults = {"empty-marks": (area(marks.extent) == 0, f"with no {size}, which match nothing and are never kept")}
+    faults = {"empty-marks": (area(marks.extent) == 0, f"with no {size}, which are never kept")}
     if marks.texts:
         ends = np.array([len(text) or np.inf for text in marks.texts])[marks.item]
         outside = (marks.extent[:, 0] < 0) | (marks.extent[:, 1] > ends)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import OWN_ID
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.marks.tools import Annotation, Row, box, sheet_of
 
@@ -49,7 +50,7 @@ def _coco(top: dict[str, Any]) -> Iterator[Annotation]:
             marks[each["image_id"]].append(box(classes[each["category_id"]], left, top_edge, width, height, degrees))
     for image in top["images"]:
         size = {"image_width": image.get("width"), "image_height": image.get("height")}
-        yield {"item": image.get("file_name", image["id"]), "unconfirmed": "true", **size}, marks[image["id"]]
+        yield {"item": image.get(OWN_ID) or image["file_name"], "unconfirmed": "true", **size}, marks[image["id"]]
 
 
 def _conll(content: str) -> Iterator[Annotation]:

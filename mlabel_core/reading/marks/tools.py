@@ -12,10 +12,11 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import OWN_ID
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.marks import mark_roles
-from mlabel_core.reading.nested import as_list, as_object, objects, records
+from mlabel_core.reading.nested import as_list, as_object, dig, objects, records
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.support.wording import counted
 
@@ -25,9 +26,7 @@ Annotation = tuple[Row, list[Row | str]]
 
 _SAMPLE = 300
 _MARKS = re.compile(r"'rectanglelabels'|'start(_offset)?': ?'?\d|\[\['?\d+'?, ?'?\d+'?, ?'\D|'box'")
-_CLASSES = re.compile(
-    r"'(choices|taxonomy|rating|accept)': ?[^ ]|'(tags|cats)': \[(\[\], )*\[[^\]]|'_view_id': \['(ner|classification)'"
-)
+_CLASSES = re.compile(r"'(choices|taxonomy|rating|accept)':|'(tags|cats)': \[(\[\], )*\[[^\]]")
 _LABEL_STUDIO_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at")
 
 
@@ -121,34 +120,25 @@ def label_studio(tasks: list[Row]) -> Iterator[Annotation]:
     for number, task in enumerate(tasks, 1):
         if "completed_by" in task:  # Cloud storage gets a file for each annotation, with its task inside.
             task = (as_object(task.get("task")) or {"id": task.get("task")}) | {"annotations": [task]}
-        data, annotations = (
-            as_object(task.get("data")) or task,
-            objects(task.get("annotations") or task.get("completions")),
-        )
-        if "annotator" in task:
-            values = (value for key in task.keys() - _LABEL_STUDIO_FIELDS for value in objects(task[key]))
-            annotations = [
-                task | {"completed_by": task["annotator"], "result": [each | {"value": each} for each in values]}
-            ]
+        data, annotations = as_object(task.get("data")), objects(task.get("annotations") or task.get("completions"))
+        if task.get("annotator"):
+            data = {key: cell for key, cell in task.items() if key not in _LABEL_STUDIO_FIELDS and not objects(cell)}
+            results = [each | {"value": each} for key in task if key != "annotator" for each in objects(task[key])]
+            annotations = [task | {"completed_by": task["annotator"], "result": results}]
+        longest = max((each for each in data.values() if isinstance(each, str)), key=len, default=None)
         yield {}, ["prediction"] * len(as_list(task.get("predictions")))
         for annotation in sorted(annotations, key=lambda each: str(each.get("updated_at"))):
-            if text_of(annotation.get("was_cancelled")) in ("true", "True") or not (
-                who := annotation.get("completed_by")
-            ):
+            if str(annotation.get("was_cancelled")).lower() == "true":
                 yield {}, ["cancelled annotation"]
                 continue
-            results = objects(annotation.get("result"))
-            who = as_object(who).get("email") or as_object(who).get("id") or str(who).removesuffix(".0")
-            texts = [each for key, each in data.items() if isinstance(each, str) and key not in _LABEL_STUDIO_FIELDS]
-            source = data.get("text") or data.get("image") or max(texts, key=len, default=None)
-            is_picture = "image" in data or any("original_width" in each for each in results)
-            facts = {"item": text_of(task.get("id")) or str(number), "assessor": who}
-            facts |= (
-                {"image": data.get("image") or source}
-                if is_picture
-                else {"text": source if isinstance(source, str) else None}
-            )
-            facts |= {"is_ground_truth": "true"} if text_of(annotation.get("ground_truth")) == "true" else {}
+            results, facts = objects(annotation.get("result")), {"item": data.get(OWN_ID) or task.get("id") or number}
+            if who := annotation.get("completed_by"):
+                facts["assessor"] = dig(who, "email") or dig(who, "id") or str(who).removesuffix(".0")
+            field = "image" if "image" in data or any("original_width" in each for each in results) else "text"
+            named = data.get(str(results[0].get("to_name"))) if results else None
+            facts[field] = next((each for each in (named, data.get(field)) if isinstance(each, str)), longest)
+            if text_of(annotation.get("ground_truth")) == "true":
+                facts["is_ground_truth"] = "true"
             yield facts, [mark for result in results for mark in _regions(result, is_timed="audio" in data)]
 
 
@@ -220,20 +210,16 @@ def marks_sheets(sheets: Sequence[Sheet], options: ReadOptions) -> list[tuple[st
 
     Exports that also classify whole items are read for those classes, unless the layout "marks" is asked for.
     """
-    tools = [_tool_of(set(sheet.frame)) for sheet in sheets]
+    tools = [_tool_of(set(sheet.frame.columns)) for sheet in sheets]
     frames = (sheet.frame for sheet, tool in zip(sheets, tools, strict=True) if tool)
     rows = (frame.iloc[:: 1 + len(frame) // _SAMPLE].filter(regex="^(?!(text|data)$)") for frame in frames)
     sample = "".join(str(each.to_dict("list")) for each in rows).replace('"', "'")
     if options.layout != "marks" and (options.layout != "auto" or _CLASSES.search(sample) or not _MARKS.search(sample)):
         return []
-    found = []
-    for sheet, tool in zip(sheets, tools, strict=True):
-        is_plain = not tool or sheet.origin.role == "items" or mark_roles(sheet.frame)
-        found.append(
-            ("", sheet)
-            if is_plain or not tool
-            else (tool[0], sheet_of(sheet.origin, tool[1](records(sheet.frame)), utf16=tool[0] == "doccano"))
-        )
+    found = [("", sheet) for sheet in sheets]
+    for at, (sheet, tool) in enumerate(zip(sheets, tools, strict=True)):
+        if tool and sheet.origin.role != "items" and not mark_roles(sheet.frame):
+            found[at] = tool[0], sheet_of(sheet.origin, tool[1](records(sheet.frame)), utf16=tool[0] == "doccano")
     return found
 
 
