@@ -84,6 +84,11 @@ def _ask(test: MedicalTest, positive: bool) -> None:
         ANSWER.set(True)
     with st.container(key="guessed" if ANSWER.value else "guess-first"):
         st.markdown(test.question(positive))
+        if st.session_state.get("has-vote"):
+            # Imported here, since a student's own lesson needs neither the saved work nor its readers.
+            from mlabel_core.ui.vote.guesses import class_guesses
+
+            class_guesses(test, positive)
         field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")
         with field:
             guess = parts.number_box("Guess before you read on, in percent", key)

@@ -1,0 +1,135 @@
+"""The ready exercises on which a class votes, and how the class, each student and EM did on them."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.inference.result import Result
+from mlabel_core.inference.scoring import Score, accuracy, wilson
+from mlabel_core.support.paths import SAMPLE_DATA
+
+_DIGITS = ("3", "8", "9")
+# The noise's standard deviation, on pixels that run from 0 to 16.
+_SMUDGE = 3.5
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """Items with known answers, of which each student gets `per_voter`, and each item `per_item` votes.
+
+    Attributes:
+        positive: the class for which a student is treated as a medical test.
+        table: returns the items by id, with their true class in the column `gold`.
+    """
+
+    title: str
+    question: str
+    classes: tuple[str, ...]
+    positive: str
+    per_voter: int
+    table: Callable[[], pd.DataFrame]
+    credit: str
+    per_item: int = 3
+
+
+def _smudged_digits() -> pd.DataFrame:
+    """Returns the sample's digits of three classes that look alike, with enough noise to make people disagree."""
+    pixels = pd.read_csv(SAMPLE_DATA / "digits" / "items.csv", index_col="item")
+    gold = pd.read_csv(SAMPLE_DATA / "digits" / "gold.csv", index_col="item", dtype=str)["label"]
+    pixels = pixels[gold.isin(_DIGITS)]
+    noisy = pixels + np.random.default_rng(0).normal(0, _SMUDGE, pixels.shape)
+    return noisy.clip(0, 16).round().astype(int).assign(gold=gold)
+
+
+def _messages() -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).with_name("classroom_messages.csv"), index_col="item")
+
+
+EXERCISES = {
+    "digits": Exercise(
+        "Smudged digits",
+        "Which digit is this?",
+        _DIGITS,
+        "8",
+        30,
+        _smudged_digits,
+        "Optical Recognition of Handwritten Digits, by E. Alpaydin and C. Kaynak (UCI, CC BY 4.0), with noise added.",
+    ),
+    "messages": Exercise(
+        "Spam or real mail",
+        "Is this spam?",
+        ("real mail", "spam"),
+        "spam",
+        16,
+        _messages,
+        "The messages are model-written, and their answers model-labelled.",
+    ),
+}
+
+
+def simulated_choice(dice: random.Random, truth: str, classes: Sequence[str], accuracy: float) -> str:
+    """Returns the true class with probability `accuracy`, and otherwise one of the others."""
+    return truth if dice.random() < accuracy else dice.choice([name for name in classes if name != truth])
+
+
+def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
+    """Returns only the items that have votes, with no sign of who cast them, so that the big screen names nobody."""
+    rows, item = np.unique(data.votes.item, return_inverse=True)
+    votes = Votes(item, None, data.votes.choice, data.votes.weight)
+    gold = data.gold[rows] if with_gold else np.full(len(rows), UNKNOWN)
+    kept = data.items[rows], data.classes, None, votes, data.features.iloc[rows], data.content.iloc[rows], gold
+    return replace(Dataset(*kept), origin=data.origin, pictures=data.pictures)
+
+
+def class_scores(result: Result) -> dict[str, Score | None]:
+    """Returns how often the average person, the majority and the fit are right. Every item must have votes and gold."""
+    data = result.data
+    right = data.counts[np.arange(len(data.items)), data.gold]
+    person = float(right.sum() / data.counts.sum())
+    return {
+        "The average person": Score(person, *wilson(right.sum(), data.counts.sum()), int(data.counts.sum())),
+        "The majority": accuracy(data.counts, data),
+        "EM+Prior": accuracy(result.probabilities, data),
+    }
+
+
+@dataclass(frozen=True)
+class OwnResult:
+    """How one student did.
+
+    Attributes:
+        confusion: a row for each true class, with how often the student chose each class.
+        as_test: a sentence that gives their sensitivity and false-positive rate; empty if either has no items.
+        link: the lesson's medical test with those two rates, relative to the dashboard's root.
+    """
+
+    right: int
+    voted: int
+    classes: Sequence[str]
+    confusion: list[list[int]]
+    as_test: str = ""
+    link: str = ""
+
+
+def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> OwnResult:
+    """Returns the result of a student with these votes, each a true class and the class that they chose."""
+    classes, positive = exercise.classes, exercise.positive
+    confusion = [[votes.count((truth, chosen)) for chosen in classes] for truth in classes]
+    result = OwnResult(sum(truth == chosen for truth, chosen in votes), len(votes), classes, confusion)
+    found, alarms = ([said == positive for truth, said in votes if (truth == positive) == side] for side in (1, 0))
+    if not found or not alarms:
+        return result
+    rates = {"sensitivity": sum(found) / len(found), "false-positive": sum(alarms) / len(alarms)}
+    sentence = (
+        f"You are a test for “{positive}”. You found {sum(found)} of {len(found)}, so your sensitivity is "
+        f"{rates['sensitivity']:.0%}. You also said “{positive}” for {sum(alarms)} of the {len(alarms)} others, so "
+        f"your false-positive rate is {rates['false-positive']:.0%}."
+    )
+    query = urlencode({"step": 3, "answer": "yes", **{name: round(rate, 2) for name, rate in rates.items()}})
+    return replace(result, as_test=sentence, link=f"bayes?{query}")

@@ -1,0 +1,106 @@
+"""Which items a voter is shown next, and the little that their browser is told about each."""
+
+import hashlib
+import re
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, count, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.support.wording import shortened
+from mlabel_core.work.review.evidence import content_of
+
+# A browser holds this many items, so that a tap shows the next one without waiting for the server.
+HAND = 3
+# After this long without a word from a voter, the items that they hold go to others.
+HOLD_SECONDS = 60
+MOST_CHARACTERS, MOST_COLUMNS, PICTURE_SIDE = 20_000, 20, 640
+
+_TELLING = re.compile(
+    r"gold|truth|correct|label|class|target|pred|model|judge|score|conf|prob|vote|explan|reason", re.I
+)
+
+
+def blind_columns(data: Dataset) -> list[str]:
+    """Returns the columns that voters see unless the owner chooses others: the texts, or failing those the numbers.
+
+    An item with a picture shows only that. A column is left out if it might give an answer away, by its name or by
+    having hardly more values than there are classes.
+    """
+    sample = data.content.iloc[:2000]
+    few = min(2 * len(data.classes), len(sample) - 1)
+    varied = [name for name in sample if not _TELLING.search(str(name)) and sample[name].astype("str").nunique() > few]
+    texts = [
+        name for name in varied if sample[name].astype("str").str.contains(r"[^\W\d]{2}\s|[^\x00-\x7f]").mean() > 0.5
+    ]
+    words = [name for name in varied if name in data.features and not pd.api.types.is_float_dtype(data.features[name])]
+    measures = [name for name in varied if name in data.features]
+    return [] if data.pictures else [str(name) for name in (texts or words or measures)[:MOST_COLUMNS]]
+
+
+class Dealer:
+    """Deals items in one shuffled order, filling each before it starts the next, so that votes overlap from the start.
+
+    A browser knows an item only by a handle, since an id such as "cats/7.jpg" or its row may give the answer away.
+
+    Attributes:
+        handles, items, rows: each item's handle, id and position in the data, in the order of dealing.
+        votes: how many voters have voted on each item, in that order.
+        wanted: by an item's place in that order, the votes that it should reach before any other item is dealt.
+    """
+
+    def __init__(self, data: Dataset, seed: int) -> None:
+        self._data, ids = data, [str(item) for item in data.items.tolist()]
+        handles = [hashlib.blake2s(f"{seed} {item}".encode(), digest_size=8).hexdigest() for item in ids]
+        self.rows = sorted(range(len(ids)), key=handles.__getitem__)
+        self.handles, self.items = [handles[row] for row in self.rows], [ids[row] for row in self.rows]
+        self.place_of_handle = dict(zip(self.handles, count()))
+        self.place_of_item = dict(zip(self.items, count()))
+        self.votes = np.zeros(len(ids), np.int32)
+        self.wanted: Mapping[int, int] = {}
+        self._hands: dict[str, tuple[float, list[int]]] = {}
+
+    def deal(
+        self, voter: str, kept: Sequence[int], seen: Collection[str], per_item: int, left: int | None
+    ) -> list[int]:
+        """Returns the places of the items that the voter now holds, starting with those that their browser `kept`.
+
+        None is an item that they have `seen`, and none goes past `per_item` votes, counting those that others hold. A
+        voter with a set number `left` gets that many all the same: the items then take `per_item` more votes each.
+        """
+        now, size = time.monotonic(), HAND if left is None else max(0, min(HAND, left))
+        self._hands = {who: hand for who, hand in self._hands.items() if who != voter and hand[0] > now - HOLD_SECONDS}
+        held = Counter(chain.from_iterable(places for _, places in self._hands.values()))
+        taken = self.votes.copy()
+        taken[list(held)] += np.array(list(held.values()), np.int32)
+
+        def candidates() -> Iterator[int]:
+            # The first is on the voter's screen already.
+            yield from (place for place in kept if place == kept[0] or left is not None or taken[place] < per_item)
+            yield from (place for place, votes in self.wanted.items() if taken[place] < min(votes, per_item))
+            for most in range(per_item, 1 + per_item + (0 if left is None else int(taken.max())), per_item):
+                yield from map(int, np.flatnonzero(taken < most))
+
+        hand: list[int] = []
+        new = (place for place in candidates() if place not in hand and self.items[place] not in seen)
+        for place in islice(new, size):
+            hand.append(place)
+        self._hands[voter] = now, hand
+        return hand
+
+    def card(self, place: int, columns: Collection[str]) -> dict[str, Any]:
+        """Returns all that a voter is shown of an item: its picture and these columns, or failing both its id."""
+        data, row = self._data, self.rows[place]
+        picture = thumbnail(data.pictures.get(data.items[row]), PICTURE_SIDE) if data.pictures else None
+        cells = content_of(data, row).items() if columns else ()
+        shown = [(name, shortened(text, MOST_CHARACTERS)) for name, text in cells if name in columns]
+        return {
+            "picture": picture and vars(picture),
+            "cells": shown if columns or picture else [("", self.items[place])],
+        }

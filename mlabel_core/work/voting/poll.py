@@ -1,0 +1,285 @@
+"""A vote on one piece of work: its rules, and the answer to each message from a voter's browser."""
+
+import hashlib
+import random
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from mlabel_core.analysis.allocation.advice import advise
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import folded
+from mlabel_core.inference.fitting import run
+from mlabel_core.inference.settings import Settings
+from mlabel_core.support.memo import Memo, kept_with
+from mlabel_core.teaching.bayes.figures import typed_number
+from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choice
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+from mlabel_core.work.voting.ballots import Ballots
+from mlabel_core.work.voting.dealer import HAND, Dealer, blind_columns
+from mlabel_core.work.work import Work
+
+MOST_VOTERS, MOST_NAME_CHARACTERS, MOST_PER_ITEM = 500, 30, 500
+# Taps beyond these wait in the voter's browser, which sends them again.
+TAPS_A_SECOND, MOST_TAPS_AT_ONCE = 10, 50
+ADVICE_SECONDS, ADVICE_VOTES = 15, 500
+
+
+class Rules(Struct, frozen=True):
+    """What the owner has chosen, which the work keeps among its extras.
+
+    Attributes:
+        per_item: the most votes to collect on an item. Those in the files do not count towards it.
+        per_voter: how many items each voter gets; None if they may go on until every item is full.
+        columns: those that voters see; None for `blind_columns`.
+        exercise: the slug of the ready exercise that the work holds, if any.
+        guess: the medical test in words, while voters are asked to guess its answer.
+    """
+
+    stage: Literal["open", "closed", "revealed"] = "open"
+    per_item: Annotated[int, Meta(ge=1, le=MOST_PER_ITEM)] = 3
+    per_voter: Annotated[int, Meta(ge=1)] | None = None
+    by_gain: bool = False
+    columns: list[str] | None = None
+    exercise: str = ""
+    guess: str = ""
+
+    @classmethod
+    def of(cls, project: Project) -> "Rules":
+        """Returns the work's rules. A vote whose stored rules are damaged is closed."""
+        try:
+            return msgspec.convert(project.extras.get("voting", {}), cls)
+        except msgspec.ValidationError:
+            return cls("closed")
+
+
+def with_rules(project: Project, **changes: object) -> Project:
+    """Returns the project with these fields of its vote's `Rules` replaced."""
+    return replace(project, extras={**project.extras, "voting": msgspec.structs.asdict(Rules.of(project)) | changes})
+
+
+class Tap(Struct):
+    """A vote, a skip (with no value) or, with no item, a guess. Its id lets a browser send it until it is heard."""
+
+    id: Annotated[str, Meta(pattern=r"^\w{8,32}$")]
+    item: str = ""
+    question: str = ""
+    value: str = ""
+
+
+class Message(Struct):
+    """All that a browser has to say, so that a message which is lost, merged or repeated does no harm.
+
+    Attributes:
+        secret: made and kept by the browser. The voter's id is its hash.
+        name: the nickname under which to join.
+        taps: those that the server has not yet said that it heard.
+        hand, need: the handles of the unanswered items that the browser holds, and of those whose cards it lacks.
+        have: the handles whose cards it has.
+    """
+
+    secret: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}$")]
+    number: int = 0
+    name: str | None = None
+    taps: list[Tap] = []
+    hand: list[str] = []
+    need: list[str] = []
+    have: list[str] = []
+
+
+@dataclass
+class _Running:
+    """What a vote keeps between messages. All of it can be made again from the work, as after a restart."""
+
+    ballots: Ballots = field(default_factory=Ballots)
+    entries_read: int = 0
+    dealer: Dealer | None = None
+    memo: Memo = field(default_factory=Memo)
+    rate_clocks: dict[str, float] = field(default_factory=dict)
+    advice_due: float = 0.0
+
+
+class Poll:
+    """The vote on a work as it stands. Make one for each message or page, and change it only under `work.lock`."""
+
+    def __init__(self, work: Work) -> None:
+        self._work, self._running = work, kept_with(work, "voting", _Running)
+        with work.lock:
+            self._project, memo = work.project, self._running.memo
+            self.rules, reading = Rules.of(self._project), self._project.reading
+            self.dealer = memo.get("dealer", reading, lambda: Dealer(reading.first, self._project.seed))
+            self.questions = memo.get("questions", (reading, self._project.choices), self._questions)
+            blind = memo.get("columns", reading, lambda: blind_columns(reading.first))
+            self.columns = blind if self.rules.columns is None else self.rules.columns
+            self._catch_up()
+
+    @property
+    def ballots(self) -> Ballots:
+        return self._running.ballots
+
+    def reply(self, sent: object) -> dict[str, Any]:
+        """Records the taps in a browser's message, and returns all that this browser is told. Raises InputError."""
+        try:
+            message = msgspec.convert(sent, Message)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise InputError("This page sent something that the server cannot read. Reload it.") from error
+        voter, dealer, rules = hashlib.sha256(message.secret.encode()).hexdigest()[:24], self.dealer, self.rules
+        if voter in self.ballots.removed:
+            raise InputError("You have been removed from this vote.")
+        with self._work.lock:
+            problem = "" if voter in self.ballots.names or message.name is None else self._join(voter, message.name)
+            if voter not in self.ballots.names:
+                return {"number": message.number, "problem": problem}
+            taps = message.taps[: self._allowance(voter, len(message.taps))]
+            self._cast(*(entry for tap in taps for entry in self._entries(voter, tap)))
+            seen = dict(self.ballots.votes[voter])
+            # Taps that must wait still take their items out of the hand, and count towards the voter's number.
+            seen |= {dealer.items[place]: {} for place in self._places([tap.item for tap in message.taps[len(taps) :]])}
+            left = rules.per_voter and rules.per_voter - len(seen)
+            kept = self._places(message.hand[:HAND])
+            hand = dealer.deal(voter, kept, seen, rules.per_item, left if rules.stage == "open" else 0)
+            self._advise_if_due()
+        known = [place for place in self._places(message.need[:HAND]) if dealer.items[place] in seen]
+        lacking = (place for place in hand + known if dealer.handles[place] not in message.have)
+        return {
+            "number": message.number,
+            "name": self.ballots.names.get(voter),
+            "heard": [tap.id for tap in taps],
+            "stage": rules.stage,
+            "questions": list(self.questions.items()),
+            "hand": [dealer.handles[place] for place in hand],
+            "cards": {dealer.handles[place]: dealer.card(place, self.columns) for place in lacking},
+            "done": len(seen),
+            "goal": rules.per_voter,
+            "guess": rules.guess,
+            "guessed": self.ballots.guesses[voter].get(rules.guess),
+            "result": self._result(voter) if rules.stage == "revealed" and rules.exercise in EXERCISES else None,
+        }
+
+    def remove(self, voter: str) -> None:
+        """Ends a voter's part in the vote. Their votes no longer count, and their items are dealt again."""
+        with self._work.lock:
+            self._cast(Entry("remove", value=voter))
+
+    def simulate(self, people: int) -> None:
+        """Adds simulated voters, named so, who each go through an exercise and are right more or less often."""
+        data, (question, classes) = self._project.reading.first, next(iter(self.questions.items()))
+        dealer, goal = self.dealer, self.rules.per_voter or 0
+        with self._work.lock:
+            free = (name for number in count(1) if not self._is_taken(name := f"Simulated {number}"))
+            for _ in range(min(people, MOST_VOTERS - len(self.ballots.names))):
+                joining = Entry("name", value=next(free))
+                voter, dice = joining.id, random.Random(f"{self._project.seed} {joining.value}")
+                self._cast(replace(joining, author=voter))
+                seen, accuracy = self.ballots.votes[voter], dice.uniform(0.55, 0.9)
+                while hand := dealer.deal(voter, (), seen, self.rules.per_item, goal - len(seen)):
+                    truths = {dealer.items[place]: str(data.classes[data.gold[dealer.rows[place]]]) for place in hand}
+                    votes = ((item, simulated_choice(dice, truth, classes, accuracy)) for item, truth in truths.items())
+                    self._cast(*(Entry("vote", item, value, question=question, author=voter) for item, value in votes))
+
+    def _questions(self) -> dict[str, list[str]]:
+        """Returns each question's classes in the order of its scale, less those that only the gold names."""
+        return {
+            name: [str(each.as_read.classes[at]) for at in each.class_order if at not in each.as_read.gold_only]
+            for name, each in self._project.by_question.items()
+        }
+
+    def _places(self, handles: list[str]) -> list[int]:
+        return [self.dealer.place_of_handle[handle] for handle in handles if handle in self.dealer.place_of_handle]
+
+    def _is_taken(self, name: str) -> bool:
+        """Returns whether a voter, or an assessor in the files, has this name in any spelling."""
+        in_files = (data.assessors for data in self._project.reading.questions.values() if data.assessors is not None)
+        return any(folded(name) in map(folded, names) for names in (self.ballots.names.values(), *in_files))
+
+    def _join(self, voter: str, typed: str) -> str:
+        """Adds a voter. Returns the reason if that cannot be done, or else an empty text."""
+        name = " ".join("".join(letter for letter in typed if letter.isprintable() or letter.isspace()).split())
+        if self.rules.stage != "open" and not self.rules.guess:
+            return "This vote is closed."
+        if not 0 < len(name) <= MOST_NAME_CHARACTERS:
+            return f"Choose a nickname of 1 to {MOST_NAME_CHARACTERS} characters."
+        if self._is_taken(name):
+            return "That nickname is taken. Choose another."
+        if len(self.ballots.names) >= MOST_VOTERS:
+            return f"This vote is full: it takes {MOST_VOTERS} voters."
+        self._cast(Entry("name", value=name, author=voter))
+        return ""
+
+    def _allowance(self, voter: str, taps: int) -> int:
+        """Returns how many of a voter's taps may be taken now. Each one moves their clock on, up to the present."""
+        now, clocks = time.monotonic(), self._running.rate_clocks
+        clock = max(clocks.get(voter, -float("inf")), now - MOST_TAPS_AT_ONCE / TAPS_A_SECOND)
+        allowed = min(taps, round((now - clock) * TAPS_A_SECOND))
+        clocks[voter] = clock + allowed / TAPS_A_SECOND
+        return max(allowed, 0)
+
+    def _entries(self, voter: str, tap: Tap) -> Iterator[Entry]:
+        """Yields the entry that a tap stands for, unless the tap is late or answers nothing that was asked."""
+        made: dict[str, Any] = {"question": tap.question, "author": voter, "id": f"{voter}-{tap.id}"}
+        if tap.question == self.rules.guess != "" and not tap.item:
+            if (guess := typed_number(tap.value[:20], is_percentage=True)) is not None:
+                yield Entry("guess", value=f"{guess:g}", **made)
+        elif self.rules.stage == "open" and tap.question in self.questions:
+            for place in self._places([tap.item]) if tap.value in ("", *self.questions[tap.question]) else ():
+                yield Entry("vote", self.dealer.items[place], tap.value, **made)
+
+    def _cast(self, *entries: Entry) -> None:
+        if entries:
+            self._work.cast(*entries)
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Takes in the work's newest entries, and keeps the dealer's count of each item's voters."""
+        running, dealer, entries = self._running, self.dealer, self._work.project.ballots
+        if running.dealer is not dealer:
+            running.dealer, running.ballots, running.entries_read = dealer, Ballots(), 0
+        for entry in entries[running.entries_read :]:
+            voter = entry.value if entry.action == "remove" else entry.author
+            items = self.ballots.votes[voter].keys() if entry.action == "remove" else {entry.item}
+            before = {item: self.ballots.has_voted(voter, item) for item in items if item in dealer.place_of_item}
+            self.ballots.add(entry)
+            for item, had_voted in before.items():
+                dealer.votes[dealer.place_of_item[item]] += self.ballots.has_voted(voter, item) - had_voted
+        running.entries_read = len(entries)
+
+    def _advise_if_due(self) -> None:
+        """Asks Next votes anew where votes gain most, on a thread of its own, so that no tap waits for a fit."""
+        if not self.rules.by_gain:
+            self.dealer.wanted = {}
+        elif time.monotonic() > self._running.advice_due:
+            self._running.advice_due = float("inf")
+            threading.Thread(target=self.follow_advice, daemon=True).start()
+
+    def follow_advice(self) -> None:
+        """Fits each question that has votes, and has the dealer start with the items on which more would gain most."""
+        started, dealer = time.monotonic(), self.dealer
+        with self._work.lock:
+            project, cast = self._work.project, dealer.votes.copy()
+        try:
+            voted = {name: each.data for name, each in project.by_question.items() if len(each.data.votes)}
+            fits = {name: run(data, Settings(), history_bytes=0) for name, data in voted.items()}
+            advised = advise(fits, ADVICE_VOTES, unusable=project.unusable()).votes.items() if fits else ()
+            places = ((dealer.place_of_item[str(item)], votes) for item, votes in advised)
+            dealer.wanted = {place: int(cast[place] + votes) for place, votes in places}
+        except InputError:  # Data that cannot be fitted yet is dealt in the usual order.
+            dealer.wanted = {}
+        finally:  # Fitting takes at most a fifth of the server's time.
+            self._running.advice_due = time.monotonic() + max(ADVICE_SECONDS, 4 * (time.monotonic() - started))
+
+    def _result(self, voter: str) -> dict[str, Any]:
+        data, dealer = self._project.reading.first, self.dealer
+        pairs = [
+            (str(data.classes[data.gold[dealer.rows[dealer.place_of_item[item]]]]), entry.value)
+            for item, answers in list(self.ballots.votes[voter].items())
+            for entry in answers.values()
+            if entry.value and item in dealer.place_of_item
+        ]
+        return vars(own_result(EXERCISES[self.rules.exercise], pairs))
