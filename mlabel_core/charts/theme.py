@@ -30,22 +30,22 @@ SEQUENTIAL = ((0.0, "rgba(91, 124, 153, 0.06)"), (1.0, "rgba(70, 120, 170, 1)"))
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "scrollZoom": False, "responsive": True}
 
 
-def class_colours(classes: Iterable[object]) -> list[str]:
+def class_colours(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
     """A colour for each class, in the order given. Pass all of a dataset's classes, so that each keeps its colour."""
-    return [PALETTE[rank % len(PALETTE)] for rank in _ranks(classes)]
+    return [PALETTE[rank % len(PALETTE)] for rank in _ranks(classes, later)]
 
 
-def colours_along(classes: Sequence[object], scale: Sequence[int]) -> list[str]:
+def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequence[str] = ()) -> list[str]:
     """`class_colours`, unless `scale` has class positions from lowest to highest. Classes off the scale are grey."""
     if not scale:
-        return class_colours(classes)
+        return class_colours(classes, later)
     along = dict(zip(scale, scale_colours(len(scale)), strict=True))
     return [along.get(position, MUTED) for position in range(len(classes))]
 
 
-def class_symbols(classes: Iterable[object]) -> list[str]:
+def class_symbols(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
     """A marker symbol for each class, so that no meaning rests on colour alone."""
-    return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes)]
+    return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes, later)]
 
 
 def scale_colours(n_points: int) -> list[str]:
@@ -56,8 +56,10 @@ def scale_colours(n_points: int) -> list[str]:
     return [f"#{bytes(colour).hex().upper()}" for colour in np.transpose(channels).tolist()]
 
 
-def _ranks(classes: Iterable[object]) -> list[int]:
-    keys = [natural_key(name) for name in classes]
+def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:
+    """Returns each class's rank by name, with the `later` classes last, so that a batch recolours no other class."""
+    arrival = {name: number for number, name in enumerate(later, 1)}
+    keys = [(arrival.get(str(name), 0), natural_key(name)) for name in classes]
     rank_of = {position: rank for rank, position in enumerate(sorted(range(len(keys)), key=keys.__getitem__))}
     return [rank_of[position] for position in range(len(keys))]
 
