@@ -28,6 +28,7 @@ with st.container(key="stage"):
         if current_data().comparisons is None:
             reading_guide()
         st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
+        st.page_link(page("vote"), label="Class vote", icon=":material/groups:", query_params={"exercise": "digits"})
     with st.container(gap="xsmall"):
         banner_warnings()
     if current_data().comparisons is not None:

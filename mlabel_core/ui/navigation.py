@@ -16,6 +16,7 @@ TITLES = {
     "disagreement": "Disagreement",
     "judges": "Judges",
     "review": "Review",
+    "vote": "Vote",
     "paper": "The paper",
     "bayes": "Bayes lesson",
 }
@@ -36,7 +37,8 @@ def current_page() -> str | None:
 
 @keeping_house()
 def navigate() -> None:
-    chosen = st.navigation([page(name) for name in TITLES], position="top")
+    # A voter's link, the only one with a `key`, leads to no other page.
+    chosen = st.navigation([page(name) for name in TITLES], position="hidden" if "key" in st.query_params else "top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
     st.html(APP_ROOT / "pages" / "style.css")
     name = chosen.url_path or "convergence"
