@@ -4,12 +4,20 @@ import streamlit as st
 
 from mlabel_core.support.wording import counted, shortened, told_apart
 from mlabel_core.ui.data.doubts import show_doubts
-from mlabel_core.ui.state import choose_question, current_project, current_visit, current_work, go_back, leave_link
+from mlabel_core.ui.state import (
+    choose_question,
+    current_access,
+    current_project,
+    current_visit,
+    current_work,
+    go_back,
+    leave_link,
+)
 from mlabel_core.ui.tab import remember_key
 from mlabel_core.ui.widgets import literal
-from mlabel_core.work.format_1 import EARLIER_VERSION
+from mlabel_core.work.access import Access
+from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
-from mlabel_core.work.work import Work
 
 _SWITCH = "question-switch"
 
@@ -22,24 +30,24 @@ def data_banner() -> None:
 
 def banner_line() -> None:
     """The switch of question if there are several, and a line that names the data and says whether it is saved."""
-    work, project, visit = current_work(), current_project(), current_visit()
+    access, project, visit = current_access(), current_project(), current_visit()
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if project.has_several:
             _question_switch(project)
-        st.caption(" · ".join(_banner_parts(work, project)), width="content")
-        if project.question in visit.linked:
+        st.caption(" · ".join(_banner_parts(access, project)), width="content")
+        if project.question in visit.linked or visit.unsaved:
             st.button(
                 "Use the saved settings",
                 key="leave-link",
                 size="small",
                 on_click=leave_link,
-                help="This link has settings of its own. They are saved with the work only if you change one.",
+                help="This tab shows settings of its own, which are not saved with the work.",
             )
         if visit.earlier:
             back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
             st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
-        if work.key:
-            remember_key("keep", work.key)
+        if access.key:
+            remember_key("keep", access.key)
         elif not visit.has_met_a_key:
             remember_key("offer")
         elif not visit.earlier:
@@ -61,7 +69,7 @@ def banner_warnings() -> None:
         st.button("Try to save it", key="save-again", size="small", on_click=work.save)
     for note in work.project.as_read.notes:
         if note.code == EARLIER_VERSION:
-            st.caption(f":material/history: {literal(note.message)}")
+            st.warning(literal(note.message), icon=":material/history:")
     show_doubts()
 
 
@@ -78,7 +86,7 @@ def _question_switch(project: Project) -> None:
     )
 
 
-def _banner_parts(work: Work, project: Project) -> list[str]:
+def _banner_parts(access: Access, project: Project) -> list[str]:
     parts = [f"**{literal(shortened(project.name, 60))}**", counted(len(project.as_read.items), "item")]
     if project.has_several:
         parts.append(counted(len(project.datasets), "question"))
@@ -86,8 +94,10 @@ def _banner_parts(work: Work, project: Project) -> list[str]:
         parts.append(f"{counted(len(excluded), 'assessor')} excluded")
     if awaiting := project.awaiting_refit:
         parts.append(f"{counted(awaiting, 'decision')} not yet in the fit")
-    if work.is_saved:
+    if access.link:
+        parts.append(f"Shared with you to {access.role}")
+    elif access.work.is_saved:
         parts.append("Saved at this address: anyone who has it can open the data")
-    elif work.precious and work.store is None:
+    elif access.work.needs_saving and access.work.store is None:
         parts.append("This server saves nothing: download the work, or it is lost two minutes after you disconnect")
     return parts
