@@ -3,12 +3,9 @@ import streamlit as st
 from mlabel_core.ui.banner import banner_line, banner_warnings
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
-from mlabel_core.ui.disagreement.classes import show_classes
-from mlabel_core.ui.disagreement.findings import show_findings
-from mlabel_core.ui.disagreement.items import open_item_if_asked, show_items
-from mlabel_core.ui.disagreement.overall import show_overall
-from mlabel_core.ui.disagreement.questions import show_questions
-from mlabel_core.ui.disagreement.report import offer_report
+from mlabel_core.ui.disagreement.findings import offer_report, show_findings
+from mlabel_core.ui.disagreement.items import open_item_if_asked, show_classes, show_items
+from mlabel_core.ui.disagreement.overall import show_overall, show_questions
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.state import current_project
 

@@ -2,8 +2,8 @@ import streamlit as st
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.ui.banner import data_banner
-from mlabel_core.ui.judges import choices, marking, views
-from mlabel_core.ui.judges.answers import show_answers, show_cautions
+from mlabel_core.ui.judges import choices, views
+from mlabel_core.ui.judges.views import show_answers, show_cautions
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.state import current_project
 from mlabel_core.ui.widgets import literal, show_error
@@ -23,16 +23,16 @@ except InputError as error:
     choices.offer_ratings(project)
     st.stop()
 if found is None:
-    marking.introduce(project)
+    choices.introduce(project)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     judge, focus = choices.pick_judge(found), choices.pick_focus(found)
     with st.popover("Mark judges", icon=":material/smart_toy:"):
-        marking.choose_judges(project)
+        choices.choose_judges(project)
     choices.offer_ratings(project)
 show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
-marking.suggest(project)
+choices.suggest(project)
 show_answers(found, judge, focus)
 st.caption(literal(found.panel_sentences))
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from mlabel_core.analysis.disagreement.intervals import Estimate
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.epsilon import STEPS
 from mlabel_core.analysis.judging.mistakes import Mistakes
-from mlabel_core.analysis.judging.rates.ppi import Estimate
-from mlabel_core.analysis.judging.rates.shares import Rate
+from mlabel_core.analysis.judging.rates import Rate
 from mlabel_core.analysis.judging.replacement import PASS_MARK
 from mlabel_core.analysis.judging.sentences import number, spelled
 from mlabel_core.analysis.judging.tables import shown_classes

@@ -84,7 +84,7 @@ def _question_json(summary: "Summary", split: "Split | None") -> dict[str, Any]:
 def _panel(summary: "Summary") -> "PanelAgreement | None":
     from mlabel_core.analysis.judging.panel import agreement_with_judges
 
-    return agreement_with_judges(summary.data, summary.gauge.scale.level, summary.gauge.order)
+    return agreement_with_judges(summary.data, summary.scaled.scale.level, summary.scaled.order)
 
 
 def _flags(summary: "Summary") -> list[dict[str, str]]:

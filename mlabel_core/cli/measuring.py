@@ -12,7 +12,7 @@ from mlabel_core.cli.scales import scale_options
 
 if TYPE_CHECKING:
     from mlabel_core.analysis.disagreement.coefficients.splits import Split
-    from mlabel_core.analysis.disagreement.questions.table import Reliability
+    from mlabel_core.analysis.disagreement.reliability import Reliability
     from mlabel_core.work.project import Project
 
 
@@ -50,7 +50,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...]) -> Measured:
     from mlabel_core.analysis.disagreement.assessors.exclusion import check_excludable
     from mlabel_core.analysis.disagreement.coefficients.splits import split_by
-    from mlabel_core.analysis.disagreement.questions.table import Reliability
+    from mlabel_core.analysis.disagreement.reliability import Reliability
     from mlabel_core.analysis.disagreement.summary import Summary
 
     if exclude:
@@ -60,5 +60,5 @@ def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclu
         name: Summary.of(each.data).at_level(*each.scale).comparing(compare)
         for name, each in project.by_question.items()
     }
-    splits = {} if by is None else {name: split_by(each.among_people.gauge, by) for name, each in summaries.items()}
+    splits = {} if by is None else {name: split_by(each.among_people.scaled, by) for name, each in summaries.items()}
     return Measured(project, Reliability(summaries, project.ticked), splits)

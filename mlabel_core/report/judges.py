@@ -6,7 +6,7 @@ from mlabel_core.analysis.judging import epsilon, sentences, tables
 from mlabel_core.analysis.judging.assessment import Assessment
 from mlabel_core.analysis.judging.epsilon import DEFAULT
 from mlabel_core.analysis.judging.marking import marked_judges
-from mlabel_core.analysis.judging.rates.sampling import split_columns
+from mlabel_core.analysis.judging.sampling import split_columns
 from mlabel_core.charts import judges as charts
 from mlabel_core.work.project import Project
 

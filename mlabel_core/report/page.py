@@ -16,14 +16,14 @@ from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
 from mlabel_core.analysis.disagreement.assessors.flags import KINDS
-from mlabel_core.analysis.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
 from mlabel_core.analysis.disagreement.coefficients.splits import Split
 from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED
-from mlabel_core.analysis.disagreement.questions.table import SETS_EXPLAINED, Reliability
+from mlabel_core.analysis.disagreement.reliability import SETS_EXPLAINED, Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging.epsilon import DEFAULT as DEFAULT_EPSILON
 from mlabel_core.analysis.judging.panel import agreement_with_judges
-from mlabel_core.charts.disagreement import assessors, classes, groups, items, overall, questions, raters
+from mlabel_core.charts.disagreement import assessors, classes, overall
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
 from mlabel_core.charts.playback.items import telling_item
@@ -87,21 +87,13 @@ def report_html(
         decided=len(project.log.decisions) if project else 0,
         data=summary.data,
         split=split,
-        panel=agreement_with_judges(summary.data, summary.gauge.scale.level, summary.gauge.order),
+        panel=agreement_with_judges(summary.data, summary.scaled.scale.level, summary.scaled.order),
         judging=project and judges_section(project, epsilon, split.column if split else None),
         result=result,
         refusal=fit if result is None else None,
         score=result and accuracy(result.probabilities, result.data),
         settings=result and _settings(result),
-        charts=SimpleNamespace(
-            overall=overall,
-            classes=classes,
-            assessors=assessors,
-            groups=groups,
-            items=items,
-            questions=questions,
-            raters=raters,
-        ),
+        charts=SimpleNamespace(overall=overall, classes=classes, assessors=assessors),
         player_figure=player_figure,
         telling_item=telling_item,
         story=story,

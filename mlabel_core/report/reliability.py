@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.data.errors import InputError
 from mlabel_core.work.export import table_bytes
 

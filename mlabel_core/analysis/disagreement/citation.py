@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
-from mlabel_core.analysis.disagreement.questions.sets import SetAgreement
+from mlabel_core.analysis.disagreement.sets import SetAgreement
 from mlabel_core.data.dataset import Dataset, Names
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted

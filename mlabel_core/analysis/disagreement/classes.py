@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.shares import Shares, mean_shares
+from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Floats, Ints

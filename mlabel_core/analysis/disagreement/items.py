@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.analysis.disagreement.coefficients.chance import spread
-from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -47,11 +47,11 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class ItemAgreement:
-    gauge: Gauge
+    scaled: ScaledVotes
 
     @property
     def data(self) -> Dataset:
-        return self.gauge.data
+        return self.scaled.data
 
     @cached_property
     def contested(self) -> Floats:
@@ -60,26 +60,26 @@ class ItemAgreement:
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
         """
-        scale = self.gauge.scale
+        scale = self.scaled.scale
         if scale.level != "nominal":
-            found = spread(self.gauge.tally, scale)
+            found = spread(self.scaled.tally, scale)
             return (found / (found.max(initial=0) or 1)).round(12)
         if not self.data.votes.class_sets:
-            return spread(self.gauge.tally, scale).round(12)
+            return spread(self.scaled.tally, scale).round(12)
         return spread(Tally(sparse.csr_array(self._choices.counts @ self.data.membership)), scale).round(12)
 
     @cached_property
     def tied(self) -> int:
-        return int(np.count_nonzero(self.gauge.tally.leaders.sum(axis=1) > 1))
+        return int(np.count_nonzero(self.scaled.tally.leaders.sum(axis=1) > 1))
 
     @cached_property
     def disputed(self) -> int:
-        return int(np.count_nonzero(self.gauge.tally.paired.pair_agreement < 1))
+        return int(np.count_nonzero(self.scaled.tally.paired.pair_agreement < 1))
 
     @cached_property
     def splits(self) -> dict[str, int]:
         """How many of the items with two votes or more split in each way, from unanimous to tied."""
-        paired = self.gauge.tally.paired
+        paired = self.scaled.tally.paired
         if not len(paired.size):
             return {}
         top = paired.counts.max(axis=1).toarray() / paired.size
@@ -167,14 +167,14 @@ class ItemAgreement:
         column = pd.Index(shown).get_indexer(pd.Index(votes.assessor[here]))
         here, column = here[column >= 0], column[column >= 0]
         return Grid(
-            items, shown, row[here], column, votes.choice[here], len(voters) - len(shown), self.gauge.class_order
+            items, shown, row[here], column, votes.choice[here], len(voters) - len(shown), self.scaled.class_order
         )
 
     @cached_property
     def _choices(self) -> Tally:
         votes = self.data.votes
         if not votes.class_sets:
-            return self.gauge.tally
+            return self.scaled.tally
         return Tally.of(votes.item, votes.choice, votes.weight, (len(self.data.items), self.data.membership.shape[0]))
 
     def _spelled_votes(self, position: int) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, Gauge
-from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
@@ -29,7 +29,7 @@ def agreement(
             f"agreement needs a Dataset, not a {type(data).__name__}. {remedy or 'Pass it through read() first.'}"
         )
     if compare is None:
-        return Gauge(data, level, order).measure()
+        return ScaledVotes(data, level, order).measure()
     summary = Summary.of(data).at_level(level, order).comparing([compare])
     return replace(summary.agreement, comparison=summary.comparison)
 

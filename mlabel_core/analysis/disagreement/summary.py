@@ -7,11 +7,11 @@ from mlabel_core.analysis.disagreement import citation, findings
 from mlabel_core.analysis.disagreement.assessors.exclusion import Exclusion, excluded_from, exclusion_effect
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
-from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, Gauge
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.groups.cause import Cause, find_cause
-from mlabel_core.analysis.disagreement.groups.comparison import Comparison
-from mlabel_core.analysis.disagreement.groups.facts import CAMPS, LEAST_REPORTED, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
+from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, grouping_by, groupings
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.data.dataset import Dataset, Note
@@ -28,22 +28,22 @@ class Summary:
         least_members: smaller groups of assessors are left out.
     """
 
-    gauge: Gauge
+    scaled: ScaledVotes
     records: AssessorAgreement | None
     compare: tuple[str, ...] = ()
     least_members: int = 1
 
     @classmethod
     def of(cls, data: Dataset) -> "Summary":
-        return cls(Gauge(data), AssessorAgreement.of(data))
+        return cls(ScaledVotes(data), AssessorAgreement.of(data))
 
     def at_level(self, level: str, order: Sequence[object] | None = None) -> "Summary":
         """Shares with this summary all that the level does not affect."""
-        if level == self.gauge.scale.level and order == self.gauge.order:
+        if level == self.scaled.scale.level and order == self.scaled.order:
             return self
         if everyone := self.data.before_exclusion:
-            Gauge(everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
-        return replace(self, gauge=Gauge(self.data, level, order))
+            ScaledVotes(everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
+        return replace(self, scaled=ScaledVotes(self.data, level, order))
 
     def comparing(self, columns: Sequence[str]) -> "Summary":
         """Refuses a column that divides nobody."""
@@ -57,7 +57,7 @@ class Summary:
 
     @property
     def data(self) -> Dataset:
-        return self.gauge.data
+        return self.scaled.data
 
     @property
     def among_people(self) -> "Summary":
@@ -71,11 +71,11 @@ class Summary:
             return None
         everyone = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
         people = replace(data.without(data.judges), before_exclusion=everyone)
-        return Summary.of(people).at_level(self.gauge.scale.level, self.gauge.order)
+        return Summary.of(people).at_level(self.scaled.scale.level, self.scaled.order)
 
     @cached_property
     def agreement(self) -> Agreement:
-        return self.gauge.measure()
+        return self.scaled.measure()
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -83,11 +83,11 @@ class Summary:
 
     @cached_property
     def classes(self) -> ClassAgreement:
-        return ClassAgreement(self.data, self.gauge.tally, self.gauge.class_order)
+        return ClassAgreement(self.data, self.scaled.tally, self.scaled.class_order)
 
     @cached_property
     def items(self) -> ItemAgreement:
-        return ItemAgreement(self.gauge)
+        return ItemAgreement(self.scaled)
 
     @cached_property
     def assessors(self) -> AssessorAgreement | None:
@@ -101,25 +101,25 @@ class Summary:
     def perspectives(self) -> Perspectives | None:
         if self.records is None:
             return None
-        return Perspectives(self.gauge, self.records.panel, self.compare, self.least_members)
+        return Perspectives(self.scaled, self.records.panel, self.compare, self.least_members)
 
     @property
-    def comparisons(self) -> dict[str, Comparison]:
+    def comparisons(self) -> dict[str, GroupComparison]:
         """The most significant first."""
         return self.perspectives.comparisons if self.perspectives else {}
 
     @property
-    def comparison(self) -> Comparison | None:
+    def comparison(self) -> GroupComparison | None:
         return next(iter(self.comparisons.values()), None)
 
     @property
-    def dividing(self) -> Comparison | None:
+    def dividing(self) -> GroupComparison | None:
         """The groups or camps that differ, if any do."""
-        divide = self.perspectives and self.perspectives.divide
-        return divide.comparison if divide else None
+        difference = self.perspectives and self.perspectives.difference
+        return difference.comparison if difference else None
 
     @property
-    def camps(self) -> Comparison | None:
+    def camps(self) -> GroupComparison | None:
         """Those found in the votes, unless a grouping that was given already shows different views."""
         return self.dividing if self.dividing and self.dividing.grouping.column == CAMPS else None
 
@@ -134,7 +134,7 @@ class Summary:
 
     @cached_property
     def exclusion(self) -> Exclusion | None:
-        return exclusion_effect(self.gauge)
+        return exclusion_effect(self.scaled)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -143,7 +143,7 @@ class Summary:
         people = self.among_people
         found = (
             cause if self.is_divided else None,
-            findings.overall_finding(people.agreement, self.gauge.likely_scale is not None, people is not self),
+            findings.overall_finding(people.agreement, self.scaled.likely_scale is not None, people is not self),
             findings.class_finding(self.classes),
             findings.assessor_finding(self.assessors, self.is_divided),
             findings.item_finding(self.items, self.agreement.paired_items),

@@ -7,17 +7,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
 from mlabel_core.analysis.judging import sentences
-from mlabel_core.analysis.judging.answers import Answers
 from mlabel_core.analysis.judging.comparison import Comparison, compare
 from mlabel_core.analysis.judging.epsilon import DEFAULT, STEPS
 from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, with_judges
 from mlabel_core.analysis.judging.panel import agreement_with_judges
-from mlabel_core.analysis.judging.rates.ppi import Estimate
-from mlabel_core.analysis.judging.rates.sampling import find_column
-from mlabel_core.analysis.judging.rates.shares import Rate, Rates
-from mlabel_core.analysis.judging.voices import Voices, count_voices
+from mlabel_core.analysis.judging.rates import Rate, Rates
+from mlabel_core.analysis.judging.sampling import find_column
+from mlabel_core.analysis.judging.voices import EffectiveJudges, effective_judges
+from mlabel_core.analysis.judging.votes import JudgedVotes
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numbers_in, scale_for
@@ -89,7 +88,7 @@ class Assessment:
     alpha: Coefficient = field(repr=False)
     percent_agreement: Coefficient = field(repr=False)
     rates: Rates = field(repr=False)
-    voices: Voices | None = field(repr=False)
+    voices: EffectiveJudges | None = field(repr=False)
     column: str | None = None
 
     @classmethod
@@ -97,17 +96,17 @@ class Assessment:
         cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, audit_only: bool = False
     ) -> "Assessment":
         """`data` has at least one judge marked."""
-        answers, (class_order, ratings) = Answers.of(data), _scale(data, level, order)
+        answers, (class_order, ratings) = JudgedVotes.of(data), _scale(data, level, order)
         rates = Rates(answers, class_order, ratings, audit_only)
         panel = agreement_with_judges(data, level, order)
         assert panel is not None
         alphas = {name: each.krippendorff_alpha for name, each in panel.with_each.items()}
         judges = [Judge(name, DEFAULT, compare(rates, name), alpha) for name, alpha in alphas.items()]
-        judges.sort(key=_standing, reverse=True)
+        judges.sort(key=_rank_key, reverse=True)
         alpha = percent = Coefficient(reason="No person has voted.")
         if panel.people:
             alpha, percent = panel.people.krippendorff_alpha, panel.people.percent_agreement
-        return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates, count_voices(data))
+        return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates, effective_judges(data))
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
@@ -228,7 +227,7 @@ class Assessment:
         }
 
 
-def _standing(judge: Judge) -> tuple[float, float]:
+def _rank_key(judge: Judge) -> tuple[float, float]:
     mistakes = judge.comparison.mistakes
     return -1 if judge.advantage is None else judge.advantage, mistakes.matches if mistakes else -1
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlabel_core.analysis.judging.mistakes import Mistakes, find_mistakes
-from mlabel_core.analysis.judging.rates.shares import Rate, Rates
+from mlabel_core.analysis.judging.rates import Rate, Rates
 from mlabel_core.analysis.judging.replacement import LEAST_ITEMS, AltTest, alt_test
 from mlabel_core.data.dataset import UNKNOWN, Note
 from mlabel_core.support.wording import counted, listed

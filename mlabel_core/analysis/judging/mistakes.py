@@ -7,9 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from mlabel_core.analysis.disagreement.shares import Shares, proportions
-from mlabel_core.analysis.judging.answers import Labels
-from mlabel_core.analysis.judging.rates.ppi import Estimate
+from mlabel_core.analysis.disagreement.intervals import Estimate, Shares, proportions
+from mlabel_core.analysis.judging.votes import HumanLabels
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -89,7 +88,7 @@ def _by_class(shares: Shares, names: list[str], order: list[int]) -> dict[str, d
     return {names[k]: asdict(Estimate(*rows[k])) if shares.count[k] else None for k in order}
 
 
-def find_mistakes(labels: Labels, said: Ints, ratings: Floats | None) -> Mistakes | None:
+def find_mistakes(labels: HumanLabels, said: Ints, ratings: Floats | None) -> Mistakes | None:
     """None unless the judge and the people share two items or more."""
     items = labels.among(np.flatnonzero(said != UNKNOWN))
     if len(items) < 2:
@@ -109,7 +108,7 @@ def find_mistakes(labels: Labels, said: Ints, ratings: Floats | None) -> Mistake
     return Mistakes(len(items), confusion, dissents, leniency, squared_gaps)
 
 
-def _rating_leniency(labels: Labels, said: Ints, items: Ints, ratings: Floats) -> Estimate | None:
+def _rating_leniency(labels: HumanLabels, said: Ints, items: Ints, ratings: Floats) -> Estimate | None:
     items, means = labels.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
     gaps = ratings[said[items]] - means
     return _mean_gap(gaps.mean(), float(gaps @ gaps), len(gaps)) if len(gaps) > 1 else None

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.analysis.disagreement import agreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
+from mlabel_core.analysis.disagreement.library import agreement
 from mlabel_core.analysis.judging.marking import assessor_names, marked_judges
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.memo import kept_with

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
 from mlabel_core.analysis.judging.comparison import Comparison
 from mlabel_core.analysis.judging.epsilon import STEPS
 from mlabel_core.analysis.judging.mistakes import Mistakes
-from mlabel_core.analysis.judging.rates.ppi import Estimate
-from mlabel_core.analysis.judging.rates.shares import Rate
+from mlabel_core.analysis.judging.rates import Rate
 from mlabel_core.analysis.judging.replacement import LEAST_ITEMS, PASS_MARK
-from mlabel_core.analysis.judging.voices import Voices
+from mlabel_core.analysis.judging.voices import EffectiveJudges
 from mlabel_core.data.dataset import Note
 from mlabel_core.support.wording import counted, listed, roughly
 
@@ -133,7 +132,7 @@ def people(names: Sequence[str], alpha: Coefficient, percent: Coefficient) -> st
     return f"{who} {alone}" + ("." if alpha.value is None else f", and their alpha alone is {alpha.spelled()}.")
 
 
-def voices(found: Voices | None) -> str:
+def voices(found: EffectiveJudges | None) -> str:
     if found is None or not found.pairs:
         return ""
     return (

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.shares import Shares
+from mlabel_core.analysis.disagreement.intervals import Shares
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.mistakes import Mistakes
-from mlabel_core.analysis.judging.rates.ppi import Correction
-from mlabel_core.analysis.judging.rates.shares import Rate
+from mlabel_core.analysis.judging.ppi import Correction
+from mlabel_core.analysis.judging.rates import Rate
 from mlabel_core.analysis.judging.sentences import number, spelled
 
 MOST_CLASSES = 20

@@ -10,7 +10,7 @@ from mlabel_core.inference.dependence import dependent_pairs, independent_weight
 
 
 @dataclass(frozen=True)
-class Voices:
+class EffectiveJudges:
     """`pairs` are the judges found to share mistakes, the closest first."""
 
     judges: int
@@ -18,7 +18,7 @@ class Voices:
     pairs: list[tuple[str, str]]
 
 
-def count_voices(data: Dataset) -> Voices | None:
+def effective_judges(data: Dataset) -> EffectiveJudges | None:
     """None with a single judge."""
     names = marked_judges(data)
     if len(names) < 2 or data.assessors is None or data.votes.assessor is None:
@@ -30,7 +30,7 @@ def count_voices(data: Dataset) -> Voices | None:
         if is_judge[pair.first] and is_judge[pair.second]
     ]
     if not pairs:
-        return Voices(len(names), len(names), [])
+        return EffectiveJudges(len(names), len(names), [])
     assessor = data.votes.assessor
     kept = np.bincount(assessor, independent_weights(data)) / np.bincount(assessor, data.votes.weight)
-    return Voices(len(names), float(kept[is_judge].sum()), pairs)
+    return EffectiveJudges(len(names), float(kept[is_judge].sum()), pairs)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.analysis.disagreement.findings import RELIABLE, TENTATIVE
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import told_apart

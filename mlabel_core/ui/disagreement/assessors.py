@@ -1,22 +1,23 @@
 """The Assessors view: each one's record, the camps among them, their groups and their exclusion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlabel_core.analysis.disagreement.assessors.flags import KINDS
-from mlabel_core.analysis.disagreement.assessors.pairwise import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
 from mlabel_core.analysis.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement import assessors as figures
-from mlabel_core.charts.disagreement.raters import RATERS_EXPLAINED, raters_figure
+from mlabel_core.charts.disagreement.assessors import RATERS_EXPLAINED, raters_figure
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.disagreement.exclusion import exclude, show_exclusion
+from mlabel_core.ui.disagreement.choices import everyone
 from mlabel_core.ui.disagreement.groups import show_groups
 from mlabel_core.ui.fitting import current_result, current_settings, fitted
-from mlabel_core.ui.state import current_data, current_project
+from mlabel_core.ui.state import current_data, current_project, update_project
 from mlabel_core.ui.widgets import chart, literal
 
 _PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
@@ -31,7 +32,7 @@ def show_assessors(summary: Summary) -> None:
         )
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        parts = [name for name in _PARTS if name != "raters" or summary.gauge.scale.level != "nominal"]
+        parts = [name for name in _PARTS if name != "raters" or summary.scaled.scale.level != "nominal"]
         options = choices.picked("assessor-part", parts, "each")
         part = st.pills(
             "Part", format_func=_PARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
@@ -47,7 +48,7 @@ def show_assessors(summary: Summary) -> None:
     elif part == "camps":
         _show_camps(summary.assessors)
     else:
-        _show_each(summary.assessors, summary.gauge.class_order)
+        _show_each(summary.assessors, summary.scaled.class_order)
 
 
 def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
@@ -133,7 +134,7 @@ def _show_table(assessors: AssessorAgreement, on_click: Callable[[int], None]) -
 
 def _show_raters(summary: Summary) -> None:
     """Only Auto models them, whichever method gives the labels."""
-    scale = {"level": summary.gauge.scale.level, "order": summary.gauge.order}
+    scale = {"level": summary.scaled.scale.level, "order": summary.scaled.order}
     settings = current_project().fit_settings(method="auto", **scale)
     result = current_result() if settings == current_settings() else fitted(current_data(), settings, slot="raters")
     if result.raters is None or result.raters.dropna().empty:
@@ -166,3 +167,60 @@ def _show_camps(assessors: AssessorAgreement) -> None:
         most = st.segmented_control(f"The busiest of {n:,} assessors", required=True, **options)
     with st.container(width=min(360 + 70 * n, 1000)):
         chart(figures.pairwise_figure(assessors.pairwise(most), assessors.names))
+
+
+def exclude(names: Collection[str]) -> None:
+    _set_excluded({*current_project().excluded, *names})
+
+
+def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
+    assessors, names, excluded = summary.assessors, everyone(), current_project().excluded
+    if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
+        buttons.button(
+            "Exclude the flagged",
+            icon=":material/flag:",
+            help="Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged.",
+            on_click=exclude,
+            args=([str(name) for name in assessors.names[assessors.suspects]],),
+        )
+    with buttons.popover("Choose whom to exclude"):
+        st.session_state["excluded"] = [name for name in names if name in excluded]
+        st.multiselect(
+            "Excluded on every page",
+            names,
+            key="excluded",
+            placeholder="Nobody",
+            select_all=False,
+            wrap=True,
+            width=320,
+            on_change=lambda: _set_excluded(st.session_state["excluded"]),
+        )
+    if summary.exclusion is None:
+        return
+    with st.container(border=True, key="exclusion", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Without {literal(listed(summary.exclusion.names))}**, on every page", width="stretch")
+            earlier = choices.choices().picked.get("excluded-before")
+            if earlier and earlier != excluded:
+                st.button("Undo the last change", icon=":material/undo:", on_click=_set_excluded, args=(earlier,))
+            st.button("Bring everyone back", icon=":material/group_add:", on_click=_set_excluded, args=((),))
+        with st.container(horizontal=True):
+            for change in summary.exclusion.changes:
+                st.metric(
+                    change.title,
+                    change.after,
+                    change.difference or None,
+                    delta_color="off",
+                    delta_description=f"from {change.before}",
+                    width=240,
+                )
+        st.caption(summary.exclusion.consequence)
+
+
+def _set_excluded(names: Collection[str]) -> None:
+    if set(names) >= set(everyone()):
+        st.toast("At least one assessor has to stay.")
+        return
+    choices.pick("excluded-before", current_project().excluded)
+    update_project(excluded=names)
+    choices.reveal("exclusion")

@@ -8,10 +8,11 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.coefficients.splits import likely_column
-from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numeric_order
+from mlabel_core.support.wording import natural_key
 from mlabel_core.ui import url
 from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import current_project, remembered
@@ -139,3 +140,9 @@ def scroll_if_asked() -> None:
     if key := st.session_state.pop("disagreement-reveal", None):
         choices().clicks += 1
         st.html(rendered("disagreement/scroll.html", key=key, count=choices().clicks), unsafe_allow_javascript=True)
+
+
+def everyone() -> list[str]:
+    """Every assessor's name, excluded or not."""
+    assessors = current_project().all_data.assessors
+    return [] if assessors is None else sorted(map(str, assessors), key=natural_key)

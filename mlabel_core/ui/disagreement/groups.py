@@ -3,17 +3,17 @@
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
-from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, Comparison
-from mlabel_core.analysis.disagreement.groups.facts import MOST_GROUPS, UNGROUPED
+from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, GroupComparison
+from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement.groups import group_shares_figure, groups_figure
+from mlabel_core.charts.disagreement.overall import group_shares_figure, groups_figure
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.wording import listed, natural_key
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.disagreement.exclusion import everyone
+from mlabel_core.ui.disagreement.choices import everyone
 from mlabel_core.ui.state import current_project, update_project
 from mlabel_core.ui.widgets import chart, literal, show_error
 from mlabel_core.work.export import table_bytes
@@ -46,7 +46,7 @@ def show_groups(summary: Summary) -> None:
         _show_camps(summary.perspectives)
 
 
-def _show_comparison(comparison: Comparison) -> None:
+def _show_comparison(comparison: GroupComparison) -> None:
     st.markdown(literal(comparison.verdict))
     left, right = st.columns(2, gap="large")
     with left:
@@ -83,12 +83,12 @@ def _show_camps(perspectives: Perspectives) -> None:
 
 
 @st.dialog("Labels for each group")
-def _offer_labels(comparison: Comparison) -> None:
+def _offer_labels(comparison: GroupComparison) -> None:
     st.write(
         "A row per item, with each group's label and confidence from a fit of that group's votes alone. Decisions "
         "and gold stand for one true class, so they play no part."
     )
-    data, settings = comparison.gauge.data, current_project().fit_settings()
+    data, settings = comparison.scaled.data, current_project().fit_settings()
     try:
         labels = in_background(
             "group-labels",

@@ -1,18 +1,23 @@
-"""What the visitor has chosen on the page, and the assessment that follows from it."""
+"""What the visitor chooses on the page: who the judges are, and which judge, class and allowance to show."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from mlabel_core.analysis.judging import epsilon as epsilons
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
-from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
 from mlabel_core.analysis.judging.tables import HINTS
+from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numeric_order
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
-from mlabel_core.ui.state import current_project, remembered, update_project
+from mlabel_core.ui.navigation import page
+from mlabel_core.ui.state import current_project, open_sample, remembered, reread, update_project
+from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.project import Project
 
 VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
@@ -77,3 +82,83 @@ def offer_ratings(project: Project) -> None:
 def show_table(table: pd.DataFrame, **options: Any) -> Any:
     hints = {name: st.column_config.Column(help=HINTS[name]) for name in table.columns if name in HINTS}
     return st.dataframe(table, hide_index=True, column_config=hints, **options)
+
+
+QUESTIONS = {
+    "test": "May it replace a person?",
+    "rate": "What is the true rate?",
+    "mistakes": "Where does it go wrong?",
+}
+_NEEDS = {
+    "test": "A yes or no, from whether the judge agrees with the people as well as they do with each other. It takes "
+    "two or three people who labelled the same 30 items or more.",
+    "rate": "How many of all the items people would pass, say, with the judge's bias taken out. It takes the judge's "
+    "answers on all items, and a person's on a random 50 or more.",
+    "mistakes": "The classes that it confuses, whether it is too lenient, and the items on which the people agree and "
+    "it does not.",
+}
+
+
+def introduce(project: Project) -> None:
+    st.write(
+        "A **judge** is an assessor, usually a language model, that you compare with people. Upload its answers "
+        "beside theirs, as one more column or file, and mark it here. mlabel calls no model."
+    )
+    with st.container(border=True):
+        if project.as_read.assessors is None:
+            st.write("This data does not say who gave each vote, so a judge cannot be told from the people.")
+        else:
+            suggest(project, "primary")
+            choose_judges(project)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Try a sample with simulated judges", icon=":material/science:", on_click=open_sample, args=("judges",)
+            )
+            st.page_link(page("data"), label="Upload your own", icon=":material/upload:")
+    for column, (view, question) in zip(st.columns(len(QUESTIONS)), QUESTIONS.items(), strict=True):
+        with column.container(gap="xxsmall"):
+            st.markdown(f"**{question}**")
+            st.markdown(_NEEDS[view])
+
+
+def choose_judges(project: Project) -> None:
+    names, marked = assessor_names(project.undecided), marked_judges(project.undecided)
+    # In a closed popover a widget misses a new value, and would send back its old one as a change.
+    key = f"judges-marked-{marked}"
+
+    def keep() -> None:
+        # Judges who are excluded, or who answered only other questions, stay marked.
+        update_project(judges=(current_project().judges - set(names)) | set(st.session_state[key]))
+
+    st.multiselect(
+        "Which assessors are judges? All the others count as people.",
+        names,
+        default=marked,
+        key=key,
+        on_change=keep,
+        placeholder="Choose every model",
+    )
+
+
+def suggest(project: Project, prominence: Literal["primary", "secondary"] = "secondary") -> None:
+    unread = unread_models(project.datasets) if project.options.predictions == "ignore" else []
+    if not (models := [*likely_judges(project.undecided), *unread]):
+        return
+    one = len(models) == 1
+    offer = f"{listed(models, most=8)} {'seems to be a model' if one else 'seem to be models'}."
+    if unread:
+        offer += " The export's predictions are left out now. Marking reads them as votes, on every page."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(literal(offer), width="content")
+        label = "Mark it as a judge" if one else f"Mark these {counted(len(models), 'judge')}"
+        if not st.button(label, key="judges-suggested", type=prominence):
+            return
+    try:
+        if unread:
+            with st.spinner("Reading the predictions…"):
+                reread(replace(project.options, predictions="votes"))
+    except InputError as error:
+        show_error(error)
+        return
+    update_project(judges=project.judges | set(models))
+    st.rerun()

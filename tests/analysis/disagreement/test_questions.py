@@ -8,8 +8,8 @@ import pytest
 from nltk.metrics import jaccard_distance, masi_distance
 from nltk.metrics.agreement import AnnotationTask
 
-from mlabel_core.analysis.disagreement.questions import sets
-from mlabel_core.analysis.disagreement.questions.table import Reliability
+from mlabel_core.analysis.disagreement import sets
+from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Doubt
 from mlabel_core.report.reliability import FORMATS, reliability_bytes

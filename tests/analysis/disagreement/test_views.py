@@ -16,8 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.coefficients.splits import likely_column, split_by
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement.classes import confusion_figure
-from mlabel_core.charts.disagreement.items import grid_figure
+from mlabel_core.charts.disagreement.classes import confusion_figure, grid_figure
 from mlabel_core.data.dataset import UNKNOWN
 from tests.analysis.disagreement.crowds import crowd_with_bad_assessors
 from tests.analysis.disagreement.tables import GAP, from_table, honest, with_gaps
@@ -132,14 +131,14 @@ def test_a_split_measures_each_part_alone():
     content = {"Batch": ["10", "2", None] * 40, "length": np.arange(120.0), "text": [f"t{n}" for n in range(120)]}
     summary = Summary.of(from_table(table, content=content))
     assert likely_column(summary.data) == "Batch"
-    parts = split_by(summary.gauge, "batch").parts
+    parts = split_by(summary.scaled, "batch").parts
     assert list(parts) == ["2", "10", "(empty)"]
     assert parts["2"].krippendorff_alpha.value == pytest.approx(alpha_of(table[1::3]))
-    bands = split_by(summary.gauge, "length").parts
+    bands = split_by(summary.scaled, "length").parts
     assert bands["24 to 47"].krippendorff_alpha.value == pytest.approx(alpha_of(table[24:48]))
-    assert "commonest 40 of its 120" in split_by(summary.gauge, "text").note
+    assert "commonest 40 of its 120" in split_by(summary.scaled, "text").note
     with pytest.raises(ml.InputError, match=r'"language".*"Batch"'):
-        split_by(summary.gauge, "language")
+        split_by(summary.scaled, "language")
 
 
 def test_exclusion_says_what_changes():
@@ -276,7 +275,7 @@ def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():
     pairs = ordered.classes.pairs_table()
     assert (pairs["Class"].map(wanted.index) < pairs["Confused with"].map(wanted.index)).all()
     assert pairs["Items"].tolist() == [len(plain.classes.items_with(p.first, p.second)) for p in ordered.classes.pairs]
-    assert list(split_by(ordered.gauge, "gold class").parts) == wanted
+    assert list(split_by(ordered.scaled, "gold class").parts) == wanted
 
     before, after = (
         {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
@@ -49,12 +49,12 @@ def excluded_from(data: Dataset) -> list[str]:
     return [str(name) for name in everyone[~everyone.isin(data.assessors)]]
 
 
-def exclusion_effect(kept: Gauge) -> Exclusion | None:
+def exclusion_effect(kept: ScaledVotes) -> Exclusion | None:
     """None if nobody is excluded."""
     everyone = kept.data.before_exclusion or kept.data
     if not (names := excluded_from(kept.data)):
         return None
-    whole = Gauge(everyone, kept.scale.level, kept.order)
+    whole = ScaledVotes(everyone, kept.scale.level, kept.order)
     before, after = whole.tally, kept.tally
     old, new = whole.measure(), kept.measure()
     changes = [

@@ -15,9 +15,8 @@ from mlabel_core.analysis.disagreement.assessors.flags import (
     Flag,
     find_flags,
 )
-from mlabel_core.analysis.disagreement.assessors.pairwise import Pairwise
-from mlabel_core.analysis.disagreement.assessors.panel import Panel
-from mlabel_core.analysis.disagreement.shares import Shares, mean_shares, proportions
+from mlabel_core.analysis.disagreement.assessors.panel import Pairwise, Panel
+from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.support.arrays import Floats, Ints

@@ -4,14 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
-from mlabel_core.analysis.disagreement.coefficients.estimate import (
+from mlabel_core.analysis.disagreement.intervals import (
     NO_PAIRS,
     NO_SHARED_ITEMS,
     ONE_CLASS,
     Coefficient,
     estimate,
+    proportions,
 )
-from mlabel_core.analysis.disagreement.shares import proportions
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Votes
 from mlabel_core.data.scales import Scale

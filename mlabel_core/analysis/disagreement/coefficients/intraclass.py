@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import fdtri
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import NO_PAIRS, ONE_CLASS, Coefficient
+from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
 from mlabel_core.analysis.disagreement.coefficients.distances import kappa_weights, on_scale
-from mlabel_core.analysis.disagreement.coefficients.estimate import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass, intraclass
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
+from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.scales import scale_for
@@ -20,7 +20,7 @@ from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
 if TYPE_CHECKING:
-    from mlabel_core.analysis.disagreement.groups.comparison import Comparison
+    from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 
 FEW_ITEMS = 50
 # A stray class has less than this much of an even share of the votes, and is noted if it lifts AC1 by the second.
@@ -60,7 +60,7 @@ MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class CoefficientText:
     """A coefficient in words, as the page, the terminal and the report show it."""
 
     key: str
@@ -94,7 +94,7 @@ class Agreement:
     ac2_linear: Coefficient | None = None
     ac2_quadratic: Coefficient | None = None
     intraclass: Intraclass | None = None
-    comparison: "Comparison | None" = None
+    comparison: "GroupComparison | None" = None
 
     def __repr__(self) -> str:
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)
@@ -112,18 +112,18 @@ class Agreement:
         return {key: found for key in TITLES if (found := getattr(self, key)) is not None}
 
     @property
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[CoefficientText]:
         return [self.reading(key) for key in self.coefficients if key not in RARELY_ASKED]
 
     @property
-    def further_readings(self) -> list[Reading]:
+    def further_readings(self) -> list[CoefficientText]:
         return [self.reading(key) for key in self.coefficients if key in RARELY_ASKED]
 
-    def reading(self, key: str) -> Reading:
+    def reading(self, key: str) -> CoefficientText:
         found = self.coefficients[key]
         title = TITLES[key] + (f" ({self.level})" if key == "krippendorff_alpha" and self.level != "nominal" else "")
         if found.value is None:
-            return Reading(key, title, "undefined", "", str(found.reason))
+            return CoefficientText(key, title, "undefined", "", str(found.reason))
         spell = ("{:z.1%}" if key == "percent_agreement" else "{:z.3f}").format
         interval = "" if found.low is None else f"95% interval {spell(found.low)} to {spell(found.high)}"
         meaning = MEANINGS[key].format(
@@ -131,7 +131,7 @@ class Agreement:
             model="ICC(2,1), absolute agreement" if self.intraclass and self.intraclass.is_two_way else "ICC(1,1)",
             ratings=self.intraclass and f"{round(self.intraclass.ratings, 1):g}",
         )
-        return Reading(key, title, spell(found.value), interval, meaning)
+        return CoefficientText(key, title, spell(found.value), interval, meaning)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame.from_dict({key: asdict(found) for key, found in self.coefficients.items()}, orient="index")
@@ -146,7 +146,7 @@ class Agreement:
         }
 
 
-class Gauge:
+class ScaledVotes:
     """Measures the agreement of a dataset, or of some of its items on the same scale."""
 
     def __init__(self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.coefficients.overall import FEW_ITEMS, Agreement, Gauge
+from mlabel_core.analysis.disagreement.coefficients.overall import FEW_ITEMS, Agreement, ScaledVotes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.wording import counted, listed, natural_key
@@ -44,9 +44,9 @@ def likely_column(data: Dataset) -> str | None:
     return next((str(name) for name, column in wordy.items() if 2 <= column.nunique() <= most), None)
 
 
-def split_by(gauge: Gauge, column: str) -> Split:
+def split_by(scaled: ScaledVotes, column: str) -> Split:
     """A column of many numbers is cut into bands, and of many other values the commonest are measured."""
-    columns = _columns(gauge.data)
+    columns = _columns(scaled.data)
     wanted = [name for name in columns if name.strip().casefold() == column.strip().casefold()]
     if not wanted:
         known = f"Choose from {listed(list(columns), most=20)}." if columns else "Add one to the file, or use --items."
@@ -65,11 +65,11 @@ def split_by(gauge: Gauge, column: str) -> Split:
             names = sorted(text.value_counts().index[:MOST_PARTS], key=natural_key)
             notes.append(f"These are the commonest {MOST_PARTS} of its {text.nunique():,} values.")
     if column == GOLD:
-        place = {str(name): rank for rank, name in enumerate(gauge.data.classes[gauge.class_order])}
+        place = {str(name): rank for rank, name in enumerate(scaled.data.classes[scaled.class_order])}
         names.sort(key=lambda name: place.get(name, len(place)))
-    parts = {name: gauge.measure(np.flatnonzero(text == name)) for name in names}
+    parts = {name: scaled.measure(np.flatnonzero(text == name)) for name in names}
     if text.isna().any():
-        parts["(empty)"] = gauge.measure(np.flatnonzero(text.isna()))
+        parts["(empty)"] = scaled.measure(np.flatnonzero(text.isna()))
     if any(0 < found.paired_items < FEW_ITEMS for found in parts.values()):
         notes.append(f"The intervals of parts with fewer than {FEW_ITEMS} items are rough.")
     reasons = {found.krippendorff_alpha.reason for found in parts.values()}

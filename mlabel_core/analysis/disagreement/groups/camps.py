@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.groups.facts import CAMP_NAMES, CAMPS, Grouping
-from mlabel_core.analysis.disagreement.groups.views import FOLDS, Answers, Views, compare_views
+from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, Grouping
+from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, ViewTest, compare_views
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -29,11 +29,11 @@ class Camps:
     """`grouping` is None unless the camps are beyond chance. `views` is None if the votes are too few to tell."""
 
     searched: int
-    views: Views | None = None
+    views: ViewTest | None = None
     grouping: Grouping | None = None
 
 
-def find_camps(answers: Answers) -> Camps:
+def find_camps(answers: BinaryVotes) -> Camps:
     """Among the busiest assessors. The larger camp comes first."""
     volume = np.bincount(answers.assessor, minlength=answers.n_assessors)
     busiest = np.sort(np.argsort(-volume, kind="stable")[: min(MOST_SEARCHED, (volume >= LEAST_VOTES).sum())])
@@ -59,7 +59,7 @@ def find_camps(answers: Answers) -> Camps:
     return Camps(len(busiest), views, Grouping(CAMPS, CAMP_NAMES, group))
 
 
-def _products(answers: Answers, who: Ints, kept: Bools, n: int) -> Floats:
+def _products(answers: BinaryVotes, who: Ints, kept: Bools, n: int) -> Floats:
     """Shape (2, assessors, assessors): on shared items, the sum of products of centred answers, and their number."""
     rows, items = who[kept], answers.item[kept]
 

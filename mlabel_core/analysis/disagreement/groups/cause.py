@@ -10,9 +10,9 @@ from mlabel_core.analysis.disagreement.assessors.panel import Panel
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Design
 from mlabel_core.analysis.disagreement.findings import Finding
-from mlabel_core.analysis.disagreement.groups.facts import CAMPS
-from mlabel_core.analysis.disagreement.groups.perspectives import Divide, Perspectives
-from mlabel_core.analysis.disagreement.groups.views import Answers
+from mlabel_core.analysis.disagreement.groups.groupings import CAMPS
+from mlabel_core.analysis.disagreement.groups.perspectives import GroupDifference, Perspectives
+from mlabel_core.analysis.disagreement.groups.views import BinaryVotes
 from mlabel_core.support.wording import counted, listed
 
 _LEAST_DISPUTED = 10
@@ -35,11 +35,11 @@ class Cause:
 
 def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Cause | None:
     """None where there is next to no disagreement, or nobody to attribute it to."""
-    disputed = np.count_nonzero(perspectives.gauge.tally.paired.pair_agreement < 1)
+    disputed = np.count_nonzero(perspectives.scaled.tally.paired.pair_agreement < 1)
     if disputed < _LEAST_DISPUTED or assessors.may_not_be_people:
         return None
-    if perspectives.divide:
-        return _between_groups(perspectives.divide)
+    if perspectives.difference:
+        return _between_groups(perspectives.difference)
     careless = [who for who, flag in assessors.flags.items() if flag.partner is None]
     by_carelessness = 1 - _disagreement(assessors.panel.without(careless)) / max(_disagreement(assessors.panel), 1e-9)
     answers = perspectives.answers
@@ -71,31 +71,31 @@ def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Caus
     return Cause("unknown", "The disagreement has no clear cause", detail)
 
 
-def _who(divide: Divide) -> str:
-    grouping = divide.comparison.grouping
+def _who(difference: GroupDifference) -> str:
+    grouping = difference.comparison.grouping
     if grouping.column == CAMPS:
         return f"Two camps, of {grouping.sizes[0]:,} and {counted(grouping.sizes[1], 'assessor')},"
-    return f"The groups {listed([divide.pair.first, divide.pair.second])}"
+    return f"The groups {listed([difference.pair.first, difference.pair.second])}"
 
 
-def _between_groups(divide: Divide) -> Cause:
-    comparison, pair = divide.comparison, divide.pair
+def _between_groups(difference: GroupDifference) -> Cause:
+    comparison, pair = difference.comparison, difference.pair
     names = pair.first, pair.second
     one, other = (comparison.within[name].beyond_chance.value for name in names)
     parts = [
         f"Agreement within each is {one:z.2f} and {other:z.2f} (alpha), and between them "
         f"{pair.beyond_chance.value:z.2f} (xRR)."
     ]
-    if divide.position is not None:
-        shares = (f"{comparison.shares[name].value[divide.position]:.0%}" for name in names)
-        name = listed([comparison.gauge.data.classes[divide.position]])
+    if difference.position is not None:
+        shares = (f"{comparison.shares[name].value[difference.position]:.0%}" for name in names)
+        name = listed([comparison.scaled.data.classes[difference.position]])
         parts.append(f"They choose {name} in {' and '.join(shares)} of their votes.")
     caveat = ["They are too few to show that this holds for other people like them."] * comparison.has_too_few
-    if divide.kind == "views":
+    if difference.kind == "views":
         parts.append("Strictness and noise do not explain the gap, so one true class per item may be the wrong model.")
-        return Cause("views", f"{_who(divide)} see particular items differently", " ".join(parts + caveat))
+        return Cause("views", f"{_who(difference)} see particular items differently", " ".join(parts + caveat))
     parts.append("Beyond that, no clear difference shows in how they see particular items.")
-    return Cause("strictness", f"{_who(divide)} differ in strictness", " ".join(parts + caveat))
+    return Cause("strictness", f"{_who(difference)} differ in strictness", " ".join(parts + caveat))
 
 
 def _disagreement(panel: Panel) -> float:
@@ -103,7 +103,7 @@ def _disagreement(panel: Panel) -> float:
     return float(1 - (panel.allies[met] / panel.others[met]).mean()) if met.any() else 0
 
 
-def _strictness(answers: Answers) -> float:
+def _strictness(answers: BinaryVotes) -> float:
     """The assessors' own share of the variance within items, if it is beyond doubt."""
     if not len(answers.item) or not (design := Design.of(answers.item, answers.assessor)).is_crossed:
         return 0

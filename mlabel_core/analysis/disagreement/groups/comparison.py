@@ -9,12 +9,11 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
 from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
-from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
-from mlabel_core.analysis.disagreement.groups.facts import CAMPS, LEAST_REPORTED, OWN, Grouping
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, OWN, Grouping
 from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
+from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
 from mlabel_core.analysis.disagreement.items import ItemAgreement
-from mlabel_core.analysis.disagreement.shares import Shares, clustered_shares
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -46,10 +45,10 @@ class GroupAgreement:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GroupComparison:
     """`p` is the `test`'s, corrected for the `screened` groupings that were tested together."""
 
-    gauge: Gauge
+    scaled: ScaledVotes
     grouping: Grouping
     test: PermutationTest | None = None
     p: float | None = None
@@ -57,13 +56,13 @@ class Comparison:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        data, votes = self.gauge.data, self.gauge.data.single_votes
+        data, votes = self.scaled.data, self.scaled.data.single_votes
         group = self.grouping.group[votes.assessor]
         return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
-        scale = self.gauge.scale
+        scale = self.scaled.scale
         return {
             name: GroupAgreement(
                 name, name, len(t.paired.size), chance.percent_agreement(t), chance.krippendorff_alpha(t, scale)
@@ -107,7 +106,7 @@ class Comparison:
     @cached_property
     def shown_classes(self) -> Ints:
         """The most voted, in order."""
-        order, totals = self.gauge.class_order, self.gauge.tally.class_totals
+        order, totals = self.scaled.class_order, self.scaled.tally.class_totals
         order = order[totals[order] > 0]
         return order[np.sort(np.argsort(-totals[order], kind="stable")[:MOST_CLASSES_SHOWN])]
 
@@ -163,7 +162,7 @@ class Comparison:
 
     @property
     def members(self) -> dict[str, list[str]]:
-        names, group = self.gauge.data.assessors, self.grouping.group
+        names, group = self.scaled.data.assessors, self.grouping.group
         assert names is not None
         return {
             name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.grouping.names)
@@ -179,10 +178,10 @@ class Comparison:
             heading: [f"{s.value[at]:.0%} ({s.interval(at)})" if s.count[at] else "" for at in classes]
             for heading, s in zip(self._headings, self.shares.values(), strict=True)
         }
-        return pd.DataFrame({"Class": self.gauge.data.classes[classes].astype("str"), **columns})
+        return pd.DataFrame({"Class": self.scaled.data.classes[classes].astype("str"), **columns})
 
     def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
-        data, items = self.gauge.data, self.dividing[:most]
+        data, items = self.scaled.data, self.dividing[:most]
 
         def spelled(counts: Floats) -> str:
             ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
@@ -192,17 +191,17 @@ class Comparison:
             heading: [spelled(counts) for counts in tally.counts[items].toarray()]
             for heading, tally in zip(self._headings, self.tallies.values(), strict=True)
         }
-        about = ItemAgreement(self.gauge).table(items).filter(["Item", "Text"])
+        about = ItemAgreement(self.scaled).table(items).filter(["Item", "Text"])
         return about.assign(**columns)
 
     def to_json(self) -> dict[str, Any]:
-        data = self.gauge.data
+        data = self.scaled.data
 
         def shares_of(shares: Shares) -> dict[str, dict[str, float | None]]:
             parts = {"value": shares.value, "low": shares.low, "high": shares.high}
             return {
                 str(data.classes[at]): {key: float(of[at]) if shares.count[at] else None for key, of in parts.items()}
-                for at in self.gauge.class_order
+                for at in self.scaled.class_order
             }
 
         return {
@@ -232,9 +231,9 @@ class Comparison:
 
     @cached_property
     def _on_scale(self) -> dict[str, Tally]:
-        return {name: on_scale(tally, self.gauge.scale) for name, tally in self.tallies.items()}
+        return {name: on_scale(tally, self.scaled.scale) for name, tally in self.tallies.items()}
 
     @cached_property
     def _distance(self) -> Distance:
-        scale = self.gauge.scale
-        return NOMINAL if len(np.unique(scale.values)) < 2 else distance_on(scale, on_scale(self.gauge.tally, scale))
+        scale = self.scaled.scale
+        return NOMINAL if len(np.unique(scale.values)) < 2 else distance_on(scale, on_scale(self.scaled.tally, scale))

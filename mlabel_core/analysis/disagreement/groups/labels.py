@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.assessors.panel import Panel
-from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
-from mlabel_core.analysis.disagreement.groups.facts import Grouping, grouping_by, groupings
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.groups.groupings import Grouping, grouping_by, groupings
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
@@ -19,7 +19,7 @@ def grouping_or_camps(data: Dataset, column: str) -> Grouping:
     """Unless a fact has that name, "camps" asks for those found in the votes."""
     if column != "camps" or column in groupings(data) or (panel := Panel.of(data)) is None:
         return grouping_by(data, column)
-    if (found := Perspectives(Gauge(data), panel).camps.grouping) is None:
+    if (found := Perspectives(ScaledVotes(data), panel).camps.grouping) is None:
         raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
     return found
 

@@ -31,7 +31,7 @@ class PermutationTest:
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class AssessorPairs:
     """Each two assessors who met: how many pairs of votes they share, and the sum of those pairs' distances."""
 
     first: Ints
@@ -40,7 +40,7 @@ class Pairs:
     apart: Floats
 
     @classmethod
-    def of(cls, votes: Votes, scale: Scale) -> "Pairs":
+    def of(cls, votes: Votes, scale: Scale) -> "AssessorPairs":
         """`votes` are on the scale. The ratio level is compared by ranks."""
         votes = _busiest(votes)
         assert votes.assessor is not None

@@ -28,7 +28,7 @@ _ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class BinaryVotes:
     """Votes as yes or no to a few cuts: "this class or another?", or on a scale "above this step?".
 
     `yes` has shape (votes, cuts). Items are numbered from 0, and assessors keep their positions.
@@ -41,7 +41,7 @@ class Answers:
     is_ordered: bool
 
     @classmethod
-    def of(cls, panel: Panel, scale: Ints | None) -> "Answers":
+    def of(cls, panel: Panel, scale: Ints | None) -> "BinaryVotes":
         """From the items with two votes, or a sample of them. `scale` holds class positions, lowest first."""
         kept = np.ones(len(panel.item), bool) if scale is None else np.isin(panel.choice, scale)
         size = np.bincount(panel.item[kept], minlength=panel.shape[0])
@@ -82,13 +82,13 @@ class Answers:
     def by_item(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.item, values, self.n_items).astype(float, copy=False)
 
-    def by(self, assessors: Ints) -> "Answers":
+    def by(self, assessors: Ints) -> "BinaryVotes":
         kept = np.isin(self.assessor, assessors)
         return replace(self, item=self.item[kept], assessor=self.assessor[kept], yes=self.yes[kept])
 
 
 @dataclass(frozen=True)
-class Views:
+class ViewTest:
     """How two sides compare on the items that both voted on. Each `z` is in standard errors over items.
 
     Attributes:
@@ -120,7 +120,7 @@ class Views:
         return is_clear and self.both_are_consistent and not is_ring_of_copies
 
 
-def compare_views(answers: Answers, sides: Ints) -> Views | None:
+def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
     """None if there is too little to compare.
 
     `sides` has shape (FOLDS, assessors), and holds 0, 1 or anything else for neither, for each fold of the items.
@@ -152,7 +152,7 @@ def compare_views(answers: Answers, sides: Ints) -> Views | None:
     consistency, consistency_z = (float(pearson[0, 0]), float(pearson[0, 1])), min(_z(pearson[:, 0]), _z(pearson[:, 1]))
     correlation, z = _disattenuated(tetrachoric)
     if z <= _HINT:  # Both must show a difference, and the other takes far longer.
-        return Views(correlation, z, consistency, consistency_z, predicts_better=False)
+        return ViewTest(correlation, z, consistency, consistency_z, predicts_better=False)
 
     def covariances(sides: Ints) -> tuple[Floats, Floats]:
         """Pairs' covariances as seen, and as their two loadings would have them, which come from the other folds."""
@@ -170,7 +170,7 @@ def compare_views(answers: Answers, sides: Ints) -> Views | None:
     predicts_better = bool(explained * pooled_expected > pooled_seen**2)
 
     other_correlation, other_z = _disattenuated(ratio(seen, expected, otherwise=0))
-    return Views(max(correlation, other_correlation), min(z, other_z), consistency, consistency_z, predicts_better)
+    return ViewTest(max(correlation, other_correlation), min(z, other_z), consistency, consistency_z, predicts_better)
 
 
 def _disattenuated(found: Floats) -> tuple[float, float]:
@@ -179,7 +179,7 @@ def _disattenuated(found: Floats) -> tuple[float, float]:
     return float(ratio(found[:1, 2], ceiling[:1], otherwise=1).clip(-1, 1)[0]), _z(ceiling - found[:, 2])
 
 
-def _pair_sums(answers: Answers, side: Ints, first: Floats, second: Floats) -> Floats:
+def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) -> Floats:
     """Shape (3, cuts, items): one vote's `first` times another's `second`, within each side and between the two."""
 
     def totals(values: Floats) -> Floats:
@@ -189,7 +189,7 @@ def _pair_sums(answers: Answers, side: Ints, first: Floats, second: Floats) -> F
     return np.array([*(one * other - totals(first * second)), one[0] * other[1]])
 
 
-def _loadings(answers: Answers, side_of: Ints, kept: Bools) -> Floats:
+def _loadings(answers: BinaryVotes, side_of: Ints, kept: Bools) -> Floats:
     """Shape (assessors,): how strongly each follows their own side's common view, shrunk towards the side's mean."""
     kept = kept & np.isin(side_of, (0, 1))[answers.assessor]
     side_of, who, centred = np.clip(side_of, 0, 1), answers.assessor[kept], answers.centred[kept]

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.judging.answers import Answers, Labels
-from mlabel_core.analysis.judging.rates import sampling
-from mlabel_core.analysis.judging.rates.ppi import Correction, Estimate, correct_mean, correct_shares
-from mlabel_core.analysis.judging.rates.sampling import Trait
+from mlabel_core.analysis.disagreement.intervals import Estimate
+from mlabel_core.analysis.judging import sampling
+from mlabel_core.analysis.judging.ppi import Correction, correct_mean, correct_shares
+from mlabel_core.analysis.judging.sampling import Trait
+from mlabel_core.analysis.judging.votes import HumanLabels, JudgedVotes
 from mlabel_core.data.dataset import UNKNOWN, Note
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -60,7 +61,7 @@ def _as_json(found: Correction) -> dict[str, Any]:
 class Rates:
     """`order` holds the positions of the classes to report, and `ratings` each class's number at an ordered level."""
 
-    answers: Answers
+    answers: JudgedVotes
     order: list[int]
     ratings: Floats | None = None
     audit_only: bool = False
@@ -76,7 +77,7 @@ class Rates:
         parts = {name: answered[codes == code] for code, name in [*enumerate(trait.values), (UNKNOWN, "(empty)")]}
         return {name: self._rate(judge, items, labels) for name, items in parts.items() if len(items)}
 
-    def _choose(self, judge: str) -> tuple[Labels, Rate]:
+    def _choose(self, judge: str) -> tuple[HumanLabels, Rate]:
         """The audit is random by design, so it takes over from labels that do not look so."""
         audit, items = self.answers.audit, self._answered(judge)
         labels = audit if self.audit_only else self.answers.human
@@ -102,7 +103,7 @@ class Rates:
     def _answered(self, judge: str) -> Ints:
         return np.flatnonzero(self.answers.judges[judge] != UNKNOWN)
 
-    def _rate(self, judge: str, items: Ints, labels: Labels) -> Rate:
+    def _rate(self, judge: str, items: Ints, labels: HumanLabels) -> Rate:
         said, queue = self.answers.judges[judge], self.answers.queue
         # The audit draws only undecided items, so those decided in the queue are added as they stand.
         decided = queue.among(items) if labels is self.answers.audit else items[:0]
@@ -130,7 +131,7 @@ class Rates:
             notes=self._notes(judge, pool, labels),
         )
 
-    def _mean(self, said: Ints, pool: Ints, decided: Ints, labels: Labels) -> Correction | None:
+    def _mean(self, said: Ints, pool: Ints, decided: Ints, labels: HumanLabels) -> Correction | None:
         if (ratings := self.ratings) is None:
             return None
         pool, decided = (items[np.isfinite(ratings[said[items]])] for items in (pool, decided))
@@ -143,7 +144,7 @@ class Rates:
         items = np.concatenate([pool, decided])
         return _with_known(found, len(decided) / len(items), known.sum() / len(items), ratings[said[items]].mean())
 
-    def _notes(self, judge: str, items: Ints, labels: Labels) -> tuple[Note, ...]:
+    def _notes(self, judge: str, items: Ints, labels: HumanLabels) -> tuple[Note, ...]:
         labelled = labels.per_item[items] > 0
         if labelled.all() or labels is self.answers.audit:
             return ()

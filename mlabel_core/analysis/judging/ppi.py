@@ -16,17 +16,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
+from mlabel_core.analysis.disagreement.intervals import Estimate
 from mlabel_core.inference.scoring import wilson_bounds
 from mlabel_core.support.arrays import Floats, Ints
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.estimate import NO_PAIRS, Coefficient
+from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Bools, Floats, Ints

@@ -13,19 +13,19 @@ from mlabel_core.support.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class HumanLabels:
     """Human labels. `counts` has shape (items, classes), and `source` says in a few words whose they are."""
 
     counts: sparse.csr_array
     source: str
 
     @classmethod
-    def of(cls, data: Dataset, item: Ints, choice: Ints, source: str) -> "Labels":
+    def of(cls, data: Dataset, item: Ints, choice: Ints, source: str) -> "HumanLabels":
         shape = (len(data.items), len(data.classes))
         return cls(sparse.csr_array((np.ones(len(item)), (item, choice)), shape=shape), source)
 
     @classmethod
-    def one_each(cls, data: Dataset, classes: Ints | None, where: Bools | None, source: str) -> "Labels":
+    def one_each(cls, data: Dataset, classes: Ints | None, where: Bools | None, source: str) -> "HumanLabels":
         """From a class for each item, such as the gold."""
         if classes is None or where is None:
             return cls.of(data, np.zeros(0, int), np.zeros(0, int), source)
@@ -34,10 +34,10 @@ class Labels:
     def __bool__(self) -> bool:
         return bool(self.counts.nnz)
 
-    def __add__(self, other: "Labels") -> "Labels":
+    def __add__(self, other: "HumanLabels") -> "HumanLabels":
         if not (self and other):
             return self or other
-        return Labels(sparse.csr_array(self.counts + other.counts), f"{self.source} and {other.source}")
+        return HumanLabels(sparse.csr_array(self.counts + other.counts), f"{self.source} and {other.source}")
 
     @cached_property
     def per_item(self) -> Floats:
@@ -61,7 +61,7 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class JudgedVotes:
     """Of an assessor's votes on an item, the last that names a single class counts.
 
     Attributes:
@@ -72,11 +72,11 @@ class Answers:
     data: Dataset
     people: Votes
     judges: dict[str, Ints]
-    audit: Labels
-    queue: Labels
+    audit: HumanLabels
+    queue: HumanLabels
 
     @classmethod
-    def of(cls, data: Dataset) -> "Answers":
+    def of(cls, data: Dataset) -> "JudgedVotes":
         votes = data.single_votes
         assert data.assessors is not None and votes.assessor is not None
         who = votes.assessor.astype(np.int64)
@@ -88,18 +88,18 @@ class Answers:
             said[votes.item[own]] = votes.choice[own]
         people = votes.where(last & ~np.isin(who, [position[name] for name in judges]))
         picked = data.pinned if data.audited is None else data.pinned & ~data.audited
-        audit = Labels.one_each(data, data.trusted, data.audited, "the audit")
-        return cls(data, people, judges, audit, Labels.one_each(data, data.trusted, picked, "the queue"))
+        audit = HumanLabels.one_each(data, data.trusted, data.audited, "the audit")
+        return cls(data, people, judges, audit, HumanLabels.one_each(data, data.trusted, picked, "the queue"))
 
     @cached_property
-    def voted(self) -> Labels:
-        return Labels.of(self.data, self.people.item, self.people.choice, "the people's votes")
+    def voted(self) -> HumanLabels:
+        return HumanLabels.of(self.data, self.people.item, self.people.choice, "the people's votes")
 
     @cached_property
-    def human(self) -> Labels:
+    def human(self) -> HumanLabels:
         """The people's votes or, where there are no people, the gold; and the audit's answers with either."""
         gold = self.data.gold
-        return (self.voted or Labels.one_each(self.data, gold, gold != UNKNOWN, "the gold")) + self.audit
+        return (self.voted or HumanLabels.one_each(self.data, gold, gold != UNKNOWN, "the gold")) + self.audit
 
     @cached_property
     def people_names(self) -> list[str]:

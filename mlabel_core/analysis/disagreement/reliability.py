@@ -10,10 +10,10 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement import citation
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
 from mlabel_core.analysis.disagreement.coefficients.overall import FEW_ITEMS, Agreement
 from mlabel_core.analysis.disagreement.findings import RELIABLE, TENTATIVE, Finding
-from mlabel_core.analysis.disagreement.questions.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
+from mlabel_core.analysis.disagreement.intervals import Coefficient
+from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.support.memo import cached_property
@@ -48,7 +48,7 @@ SETS_EXPLAINED = (
 
 
 @dataclass(frozen=True)
-class Row:
+class ReliabilityRow:
     """`assessors` is None where the data does not say who voted, and `classes` counts those that have a vote."""
 
     question: str
@@ -88,14 +88,16 @@ class Reliability:
         return {name: each.among_people for name, each in self.summaries.items()}
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ReliabilityRow]:
         return [
-            Row(name, each.people, len(each.gauge.voted_classes), each.agreement, chance.unanimity(each.gauge.tally))
+            ReliabilityRow(
+                name, each.people, len(each.scaled.voted_classes), each.agreement, chance.unanimity(each.scaled.tally)
+            )
             for name, each in self._measured.items()
         ]
 
     @cached_property
-    def weakest_first(self) -> list[Row]:
+    def weakest_first(self) -> list[ReliabilityRow]:
         """Those whose alpha is undefined come last."""
         return sorted(self.rows, key=lambda row: np.inf if row.alpha.value is None else row.alpha.value)
 
@@ -123,7 +125,7 @@ class Reliability:
             if each.records and (each.people or 0) > 2:
                 volume.update(dict(zip(map(str, each.records.names), each.records.volume.tolist(), strict=True)))
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
-        alphas = [[each.gauge.alpha_without(name) for name in names] for each in self._measured.values()]
+        alphas = [[each.scaled.alpha_without(name) for name in names] for each in self._measured.values()]
         return pd.DataFrame(alphas, index=list(self.summaries), columns=names, dtype=float)
 
     @cached_property
@@ -185,7 +187,7 @@ class Reliability:
         return {
             name: [str(step) for step in each.data.classes[steps]]
             for name, each in self.summaries.items()
-            if each.gauge.scale.level == "nominal" and (steps := each.gauge.likely_scale) is not None
+            if each.scaled.scale.level == "nominal" and (steps := each.scaled.likely_scale) is not None
         }
 
     def to_frame(self) -> pd.DataFrame:
