@@ -7,6 +7,7 @@ from mlabel_core.ui.disagreement.findings import offer_report, show_findings
 from mlabel_core.ui.disagreement.items import open_item_if_asked, show_classes, show_items
 from mlabel_core.ui.disagreement.overall import show_overall, show_questions
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.scale import current_summary
 from mlabel_core.ui.state import current_project
 
 enter()
@@ -26,15 +27,17 @@ with switch:
     view = choices.choose_view()
 with beneath if current_project().has_several else above:
     with st.spinner("Measuring agreement…"):
-        summary, refusal = choices.current_summary()
+        work = current_summary()
+        summary = work.disagreement
         findings = [] if view == "questions" else summary.findings
-    show_findings(findings)
+    if findings:
+        show_findings(findings)
 
 if wants_report:
-    offer_report(summary)
+    offer_report(work)
 with st.container(key=f"view-{view}"):
     if view == "questions":
-        show_questions()
+        show_questions(work.table)
     elif view == "classes":
         show_classes(summary)
     elif view == "assessors":
@@ -42,5 +45,5 @@ with st.container(key=f"view-{view}"):
     elif view == "items":
         show_items(summary)
     else:
-        show_overall(summary, refusal)
+        show_overall(work)
 choices.scroll_if_asked()

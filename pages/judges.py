@@ -1,39 +1,35 @@
 import streamlit as st
 
-from mlabel_core.data.errors import InputError
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.judges import choices, views
 from mlabel_core.ui.judges.views import show_answers, show_cautions
 from mlabel_core.ui.navigation import enter
-from mlabel_core.ui.state import current_project
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.scale import current_summary
+from mlabel_core.ui.widgets import literal
 
 enter()
 
 with st.container(gap="small"):
     st.title("Can a model stand in for the people?")
     data_banner()
-project = current_project()
 
-try:
-    with st.spinner("Comparing the judges with the people…"):
-        found = choices.current_assessment()
-except InputError as error:
-    show_error(error)
-    choices.offer_ratings(project)
-    st.stop()
+with st.spinner("Comparing the judges with the people…"):
+    work = current_summary()
+    project, found = work.project, work.assessment
+some_are_excluded = choices.offer_excluded_judges(project)
 if found is None:
-    choices.introduce(project)
+    if not some_are_excluded:
+        choices.introduce(project)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    judge, focus = choices.pick_judge(found), choices.pick_focus(found)
+    judge = choices.pick_judge(found)
     with st.popover("Mark judges", icon=":material/smart_toy:"):
         choices.choose_judges(project)
     choices.offer_ratings(project)
 show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
 choices.suggest(project)
-show_answers(found, judge, focus)
+show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 
 view = st.segmented_control(
@@ -47,8 +43,8 @@ view = st.segmented_control(
 )
 with st.container(key=f"view-{view}"):
     if view == "rate":
-        views.show_rate(found, judge, focus)
+        views.show_rate(found, judge)
     elif view == "mistakes":
-        views.show_mistakes(found, judge, focus)
+        views.show_mistakes(found, judge)
     else:
         views.show_test(found, judge)

@@ -1,18 +1,15 @@
 """How a verdict moves with ε, a rate three ways, and a judge's confusion with the people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.analysis.disagreement.intervals import Estimate
+from mlabel_core.analysis.disagreement.intervals import Estimate, number
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
-from mlabel_core.analysis.judging.epsilon import STEPS
 from mlabel_core.analysis.judging.mistakes import Mistakes
-from mlabel_core.analysis.judging.rates import Rate
-from mlabel_core.analysis.judging.replacement import PASS_MARK
-from mlabel_core.analysis.judging.sentences import number, spelled
+from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.analysis.judging.tables import shown_classes
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
@@ -20,14 +17,14 @@ from mlabel_core.support.wording import abridged
 
 
 def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
-    steps = sorted({*STEPS, found.epsilon})
-    others = [judge for judge in found.judges.values() if judge is not chosen and judge.comparison.test]
+    steps = sorted({*EPSILON_STEPS, found.epsilon})
+    others = [judge for judge in found.judges.values() if judge is not chosen and judge.test]
     figure = go.Figure()
     for judge in (*others, chosen):
-        assert judge.comparison.test
+        assert judge.test
         figure.add_scatter(
             x=steps,
-            y=[judge.comparison.test.winning_rate(step) for step in steps],
+            y=[judge.test.winning_rate(step) for step in steps],
             mode="lines",
             line={"shape": "hv"} | ({"color": ACCENT, "width": 4} if judge is chosen else _FAINT),
             name=plain(abridged(judge.name, 30)) if judge is chosen else "Other judges",
@@ -54,19 +51,21 @@ def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
 _FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
 
 
-def rate_figure(found: Assessment, judge: Judge, focus: str | None) -> go.Figure:
+def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
+    focus = found.focus
     correction, share = judge.rate.of(focus), focus is not None
     assert correction
     rows = [Estimate(*[correction.raw] * 3), correction.alone, correction.corrected]
     trace = _dots(rows, share, marker={"color": [MUTED, MUTED, _colour(found, focus)], "size": [11, 11, 15]})
-    text = [number(row.value, share=share) for row in rows]
+    text = [number(row.value, percent=share) for row in rows]
     trace.update(mode="markers+text", text=text, textposition="top center", showlegend=False)
     figure = parts.rows_figure([trace], ["Judge alone", "People alone", "Corrected"], _axis(focus, rows))
     return figure.update_layout(height=240, margin_t=12, yaxis_range=[2.5, -0.7])
 
 
-def parts_figure(found: Assessment, split: Mapping[str, Rate], focus: str | None) -> go.Figure:
-    rates = {name: each for name, rate in split.items() if (each := rate.of(focus))}
+def parts_figure(found: Assessment, judge: Judge) -> go.Figure:
+    focus = found.focus
+    rates = {name: each for name, rate in judge.parts.items() if (each := rate.of(focus))}
     raw, share = np.array([each.raw for each in rates.values()]), focus is not None
     rows = [each.corrected for each in rates.values()]
     traces = [
@@ -101,7 +100,7 @@ def confusion_figure(found: Assessment, mistakes: Mistakes) -> go.Figure:
 
 def _dots(rows: Sequence[Estimate], share: bool, **trace: Any) -> go.Scatter:
     value, low, high = np.array([(row.value, row.low, row.high) for row in rows]).reshape(-1, 3).T
-    hover = [spelled(row, share=share) if row.low < row.high else number(row.value, share=share) for row in rows]
+    hover = [row.spelled(percent=share) if row.low < row.high else number(row.value, percent=share) for row in rows]
     return parts.dots(value, low, high, hovertext=hover, **trace)
 
 
@@ -118,4 +117,4 @@ def _axis(focus: str | None, rows: Sequence[Estimate]) -> dict[str, Any]:
 
 
 def _colour(found: Assessment, focus: str | None) -> str:
-    return ACCENT if focus is None else class_colours(found.data.classes)[found.position(focus)]
+    return ACCENT if focus is None else class_colours(found.data.classes)[found.classes[focus]]

@@ -1,64 +1,124 @@
-"""The options that `mlabel agreement` and `mlabel report` share."""
+"""The options that say who counts and how to measure, which `agreement`, `judge`, `report` and `next` share."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.marking import judge_option
 from mlabel_core.cli.scales import scale_options
+from mlabel_core.cli.terminal import say
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.wording import told_apart
 
 if TYPE_CHECKING:
-    from mlabel_core.analysis.disagreement.coefficients.splits import Split
-    from mlabel_core.analysis.disagreement.reliability import Reliability
+    import pandas as pd
+
     from mlabel_core.work.project import Project
+    from mlabel_core.work.summary import WorkSummary
+
+epsilon_option = click.option(
+    "--epsilon",
+    type=float,
+    help="The allowance for a judge being cheaper: 0.1 for crowd workers, 0.15 for skilled people, 0.2 for experts. "
+    "Default: 0.1, or that of saved work.",
+)
+compare_option = click.option(
+    "--compare",
+    metavar="COLUMN",
+    multiple=True,
+    help="Compare the groups that this fact about the assessors makes. Default: every fact.",
+)
 
 
-@dataclass(frozen=True)
-class Measured:
-    """`table` holds each question's summary, and `splits` each one's split if one was asked for."""
+class JudgingCommand(click.Command):
+    """Lets one --judge take several names, up to the next option or file."""
 
-    project: "Project"
-    table: "Reliability"
-    splits: dict[str, "Split"]
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parses the arguments as if --judge stood before each of its names, and returns those left over."""
+        spread: list[str] = []
+        for word in args:
+            is_name = spread[-2:-1] == ["--judge"] and not word.startswith("-") and not os.path.lexists(word)
+            spread += ["--judge", word] if is_name else [word]
+        return super().parse_args(ctx, spread)
+
+
+def judge_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Returns the command with --judge, whose names `load` then marks. It goes directly beneath `project_options`."""
+
+    @click.option(
+        "--judge",
+        "judges",
+        metavar="NAME...",
+        multiple=True,
+        help="The assessors that are judges; all others count as people. Default: those marked in saved work.",
+    )
+    @functools.wraps(command)
+    def with_judges(load: Callable[[], "Project"], judges: tuple[str, ...], **arguments: Any) -> None:
+        command(load=lambda: _load_with_judges(load, judges), **arguments)
+
+    return with_judges
+
+
+def _load_with_judges(load: Callable[..., "Project"], names: Sequence[str]) -> "Project":
+    project = load()
+    if not names:
+        return project
+    from mlabel_core.analysis.judging.marking import everyone_in, find_assessors, unread_models
+
+    unread = unread_models(project.datasets)
+    judges = frozenset(find_assessors(names, [*everyone_in(project.datasets), *unread]))
+    # To name a model whose predictions the export holds is to ask for them.
+    return replace(load(predictions="votes") if judges & set(unread) else project, judges=judges)
 
 
 def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Goes beneath `project_options`. In place of `load` the command gets `measure`, which returns a `Measured`."""
+    """Returns the command with --judge, --level, --order, --by and --exclude. It goes beneath `project_options`.
+
+    In place of `load` the command gets `measure`, which returns the work's summary with the flags laid over its saved
+    choices. That takes in --compare, --epsilon and --audit-only too, where the command has them.
+    """
 
     @judge_option
     @scale_options
     @click.option("--by", metavar="COLUMN", help="Also measure within each value of this column, such as a batch.")
-    @click.option(
-        "--compare",
-        metavar="COLUMN",
-        multiple=True,
-        help="Compare the groups that this fact about the assessors makes. Default: every fact.",
-    )
     @click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
     @functools.wraps(command)
-    def with_measure(
-        load: Callable[[], "Project"], by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...], **others: Any
-    ) -> None:
-        command(measure=lambda: _measure(load(), by, compare, exclude), **others)
+    def with_measure(load: Callable[[], "Project"], **arguments: Any) -> None:
+        flags = {name: arguments.pop(name, None) for name in ("by", "exclude", "compare", "epsilon", "audit_only")}
+        command(measure=lambda: _summary(load(), **{k: v for k, v in flags.items() if v is not None}), **arguments)
 
     return with_measure
 
 
-def _measure(project: "Project", by: str | None, compare: tuple[str, ...], exclude: tuple[str, ...]) -> Measured:
-    from mlabel_core.analysis.disagreement.assessors.exclusion import check_excludable
-    from mlabel_core.analysis.disagreement.coefficients.splits import split_by
-    from mlabel_core.analysis.disagreement.reliability import Reliability
-    from mlabel_core.analysis.disagreement.summary import Summary
+def _summary(
+    project: "Project", exclude: tuple[str, ...], by: str = "", compare: tuple[str, ...] = (), **choices: Any
+) -> "WorkSummary":
+    from mlabel_core.analysis.disagreement.coefficients.splits import find_column, split_columns
+    from mlabel_core.analysis.judging.marking import everyone_in, find_assessors
+    from mlabel_core.work.summary import WorkSummary
 
     if exclude:
-        check_excludable(list(project.datasets.values()), [*exclude, *project.present_excluded])
-        project = replace(project, excluded=project.excluded | set(exclude))
-    summaries = {
-        name: Summary.of(each.data).at_level(*each.scale).comparing(compare)
-        for name, each in project.by_question.items()
-    }
-    splits = {} if by is None else {name: split_by(each.among_people.scaled, by) for name, each in summaries.items()}
-    return Measured(project, Reliability(summaries, project.ticked), splits)
+        everyone = everyone_in(project.datasets)
+        project = replace(project, excluded=project.excluded | set(find_assessors(exclude, everyone)))
+        if project.excluded >= set(everyone):
+            raise InputError("That would exclude every assessor. Keep at least one.")
+    for name, data in project.datasets.items():
+        split = {"split": find_column(by, split_columns(data))} if by else {}
+        project = project.on(name).choosing(**choices, **split).on(project.question)
+    return WorkSummary(project, compare)
+
+
+def print_table(title: str, frame: "pd.DataFrame") -> None:
+    """Prints a table that has rows, with names to the left and figures to the right."""
+    if frame.empty:
+        return
+    columns = [
+        told_apart((" ".join(str(cell).split()) for cell in [name, *cells]), 48) for name, cells in frame.items()
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    say(f"\n{title}:")
+    for first, *rest in zip(*columns, strict=True):
+        say("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())

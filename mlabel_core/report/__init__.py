@@ -1,5 +1,1 @@
-"""The report: one HTML file that needs no network."""
-
-from mlabel_core.report.page import report_html
-
-__all__ = ["report_html"]
+"""The report, one HTML file that needs no network, and the reliability table as a file."""

@@ -2,12 +2,8 @@
 
 import math
 import re
-import shlex
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
-from types import SimpleNamespace
-from typing import Any
 
 import jinja2
 import plotly.graph_objects as go
@@ -17,12 +13,14 @@ from plotly.offline import get_plotlyjs
 from mlabel_core import __version__
 from mlabel_core.analysis.disagreement.assessors.flags import KINDS
 from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
-from mlabel_core.analysis.disagreement.coefficients.splits import Split
 from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED
-from mlabel_core.analysis.disagreement.reliability import SETS_EXPLAINED, Reliability
+from mlabel_core.analysis.disagreement.reliability import SETS_EXPLAINED
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.judging.epsilon import DEFAULT as DEFAULT_EPSILON
-from mlabel_core.analysis.judging.panel import agreement_with_judges
+from mlabel_core.analysis.judging import tables
+from mlabel_core.analysis.judging.assessment import Assessment
+from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
+from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, TEST_EXPLAINED
+from mlabel_core.charts import judges as judge_charts
 from mlabel_core.charts.disagreement import assessors, classes, overall
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
@@ -30,19 +28,23 @@ from mlabel_core.charts.playback.items import telling_item
 from mlabel_core.charts.playback.story import story
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.theme import CONFIG
-from mlabel_core.cli.reading_flags import as_arguments
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.report.judges import judges_section
 from mlabel_core.support.wording import abridged, counted, listed, shortened
-from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import final_labels
+from mlabel_core.work.summary import WorkSummary
 
 FORMAT_VERSION = 1
 
-_MOST_QUESTIONS = 12
+_EXPLAINED = {
+    "groups": GROUPS_EXPLAINED,
+    "sets": SETS_EXPLAINED,
+    "thresholds": THRESHOLDS_EXPLAINED,
+    "test": f"{TEST_EXPLAINED} {EPSILON_EXPLAINED}",
+    "rate": RATE_EXPLAINED,
+}
 _SPELLINGS = {
     "Agreement": ".0%",
     "Gold accuracy": ".0%",
@@ -53,19 +55,11 @@ _SPELLINGS = {
 }
 
 
-def report_html(
-    summary: Summary,
-    fit: Result | InputError,
-    split: Split | None = None,
-    *,
-    project: Project | None = None,
-    table: Reliability | None = None,
-    epsilon: float = DEFAULT_EPSILON,
-) -> str:
-    """`fit` is the result to play, or the reason why there is none.
+def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | None = None) -> str:
+    """Returns the report on one question as HTML. `fit` is the result to play, or the reason why there is none.
 
-    `project` is the work at the summary's question, whose decisions are laid over the fit. A `table` of several
-    questions opens the report, and `epsilon` is the allowance in the test of any judges.
+    `work` is the summary of the saved work at that question. Its decisions are laid over the fit, its choices give the
+    split and the judges' figures, and its reliability table opens the report if it has several questions.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -74,33 +68,32 @@ def report_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(
-        counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, flags=_flags, style=_style
-    )
-    result = None if isinstance(fit, InputError) else fit
+    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
+    result, project = None if isinstance(fit, InputError) else fit, work.project if work else None
+    data, scaled = summary.data, summary.everyone
+    judges = summary.judges and (work.assessment if work else Assessment.of(data, scaled.level, scaled.order))
     return templates.get_template("report.html").render(
         summary=summary.for_sharing(),
-        reliability=table if table and len(table.summaries) > 1 else None,
-        question=project.question if project else summary.data.question,
-        most_questions=_MOST_QUESTIONS,
+        reliability=work.table if work and work.project.has_several else None,
+        question=project.question if project else data.question,
         final=final_labels(project, result) if project and result else None,
         decided=len(project.log.decisions) if project else 0,
-        data=summary.data,
-        split=split,
-        panel=agreement_with_judges(summary.data, summary.scaled.scale.level, summary.scaled.order),
-        judging=project and judges_section(project, epsilon, split.column if split else None),
+        data=data,
+        split=work and work.split,
+        assessment=judges,
         result=result,
-        refusal=fit if result is None else None,
+        refusal=fit,
         score=result and accuracy(result.probabilities, result.data),
         settings=result and _settings(result),
-        charts=SimpleNamespace(overall=overall, classes=classes, assessors=assessors),
+        charts={"overall": overall, "classes": classes, "assessors": assessors, "judges": judge_charts},
+        judge_tables=tables,
         player_figure=player_figure,
         telling_item=telling_item,
         story=story,
         tiles=tiles,
         methods=METHODS,
         kinds=KINDS,
-        explained={"groups": GROUPS_EXPLAINED, "sets": SETS_EXPLAINED, "thresholds": THRESHOLDS_EXPLAINED},
+        explained=_EXPLAINED,
         least_overlap=LEAST_OVERLAP,
         config=CONFIG,
         plotly=Markup(get_plotlyjs()),
@@ -114,10 +107,6 @@ def _settings(result: Result) -> dict[str, object]:
     """The order has a line of its own."""
     penalty = f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
     return {name: value for name, value in asdict(result.settings).items() if name != "order"} | {"C": penalty}
-
-
-def _flags(options: Mapping[str, Any]) -> str:
-    return shlex.join(as_arguments(options))
 
 
 def _style(column: str) -> str:

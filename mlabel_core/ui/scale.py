@@ -1,30 +1,65 @@
-"""A question's level of measurement: its place in the address, and the offer to treat its classes as a scale."""
+"""A question's saved choices in the address and in widgets, and the offer to treat its classes as a scale."""
+
+from typing import Any
 
 import streamlit as st
 
+from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.support.wording import listed
 from mlabel_core.ui import url
-from mlabel_core.ui.state import current_project, follow_link, update_project
+from mlabel_core.ui.state import current_project, current_visit, follow_link, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
+from mlabel_core.work.summary import WorkSummary
 
-_level = url.choice("scale", "level", LEVELS, "nominal")
-_WRITTEN = "scale/written"
+# By the field of `Choices` that each shows.
+_PARAMETERS: dict[str, url.Parameter[Any]] = {
+    "level": url.choice("chosen", "level", LEVELS, "nominal"),
+    "epsilon": url.number("chosen", "epsilon", DEFAULT_EPSILON, 0.0, EPSILON_STEPS[-1]),
+    "audit_only": url.choice("chosen", "audit-only", (False, True), False),
+    "rate_of": url.Parameter("chosen", "class", None, str),
+    "split": url.Parameter("chosen", "by", None, str),
+}
 
 
 def current_level(*, address_is_whole: bool = False) -> str:
-    """The question's own, which the address shows. A link may show another, and a whole address always does."""
-    is_given = _level.name in st.query_params
-    asked = _level.value if is_given else _level.default
-    if (is_given or address_is_whole or url.went_back()) and asked != st.session_state.get(_WRITTEN):
-        follow_link(level=asked)
-    level = st.session_state[_WRITTEN] = current_project().level
-    _level.set(level)
-    return level
+    """Returns the question's level, and shows it in the address. A link may give another; a whole address does."""
+    _follow_address(["level"], address_is_whole)
+    return current_project().level
+
+
+def current_summary() -> WorkSummary:
+    """Returns the figures of the shown question, from its saved choices or those that a link gives."""
+    _follow_address(list(_PARAMETERS), False)
+    return WorkSummary(current_project(), memo=current_visit().memo)
+
+
+def _follow_address(fields: list[str], address_is_whole: bool) -> None:
+    """Takes in the choices that the address has changed, and then writes the present ones to it."""
+    written, asked = st.session_state.setdefault("chosen/written", {}), {}
+    for name in fields:
+        parameter = _PARAMETERS[name]
+        is_given = parameter.name in st.query_params
+        value = parameter.value if is_given else parameter.default
+        if (is_given or address_is_whole or url.went_back()) and value != written.get(name, ...):
+            asked[name] = value
+    if asked:
+        follow_link(**asked)
+    chosen = current_project().chosen
+    for name in fields:
+        written[name] = getattr(chosen, name)
+        _PARAMETERS[name].set(written[name])
+
+
+def saving_widget(field: str, value: object) -> dict[str, Any]:
+    """Returns the keyword arguments of a widget that shows `value`, and saves a change as this field of `Choices`."""
+    st.session_state[field] = value
+    return {"key": field, "on_change": lambda: update_project(**{field: st.session_state[field]})}
 
 
 def offer_scale(project: Project) -> None:
+    """Draws a button that sets the level to ordinal, if the classes look like a scale."""
     if not (steps := project.likely_scale):
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.errors import InputError
-from mlabel_core.report import report_html
+from mlabel_core.report.page import report_html
 from tests.analysis.disagreement.tables import from_table, honest
 from tests.browser.harness import settle
 

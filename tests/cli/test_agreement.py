@@ -15,10 +15,11 @@ import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.report import report_html
+from mlabel_core.report.page import report_html
 from mlabel_core.teaching.samples import SAMPLE_DATA
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
+from mlabel_core.work.summary import WorkSummary
 from tests.analysis.disagreement.tables import GAP, from_table, honest
 
 NAMES = ["![x](y)", "</script>", "<!--", "Zoë"]
@@ -171,7 +172,7 @@ def test_the_report_shows_a_decision_that_was_never_refitted(votes):
     item = project.data.items[summary.items.find()[0]]
     other = next(name for name in CLASSES if name != result.labels[item])
     decided = project.plus(Entry("label", item, other))
-    assert f"{other} (decided)" in words_of(report_html(summary, result, project=decided))
+    assert f"{other} (decided)" in words_of(report_html(summary, result, WorkSummary(decided)))
 
 
 @settings(max_examples=15)
@@ -191,6 +192,6 @@ def test_any_small_table_gives_a_report_without_nan(table, level, assessors):
     data = replace(data, votes=replace(data.votes, class_sets=((0, 1),)))
     if assessors == "nameless":
         data = replace(data, assessors=None, votes=replace(data.votes, assessor=None))
-    report = words_of(report_html(Summary.of(data).at_level(level), ml.InputError("No fit was asked for.")))
+    report = words_of(report_html(Summary.of(data, level), ml.InputError("No fit was asked for.")))
     assert "Fingerprint" in report
     assert not re.search(r"\b(nan|None(?! is)|inf)\b", report)

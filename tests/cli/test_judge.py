@@ -68,7 +68,7 @@ def test_each_question_has_its_own_level_and_one_may_lack_the_judge(tmp_path):
 def test_saved_work_brings_its_judges_and_its_audit(tmp_path):
     human, said = biased_judge(np.random.default_rng(0), 500, 0.7, 0.95, 0.6)
     answers = graded(human, said, range(0, 500, 10))
-    audit = [Entry("label", str(item), label, audit=True) for item, label in answers["ana"].items()]
+    audit = [Entry("label", str(item), str(label), audit=True) for item, label in answers["ana"].items()]
     project = project_of({"llm": answers["llm"]})
     (tmp_path / "work.mlabel").write_bytes(pack(record_of(replace(project, judges=frozenset({"llm"})).plus(*audit))))
     found = run(tmp_path / "work.mlabel", "--json")["judges"]["llm"]

@@ -85,7 +85,7 @@ def test_words_wait_for_the_users_order():
     app = opened(level="ordinal")
     nominal = app.metric[0].value
     assert "in order" in app.info[0].value
-    order = app.multiselect(key="class-order")
+    order = app.multiselect(key="order")
     checked(order.set_value(order.options).run())
     assert "ordinal" in app.metric[0].label
     assert app.metric[0].value != nominal
@@ -95,9 +95,9 @@ def test_the_level_and_the_order_are_saved_with_the_work():
     key = Store().create(record_of(project_of()))
     app = opened(work=key)
     checked(app.selectbox(key="level").set_value("ordinal").run())
-    checked(app.multiselect(key="class-order").set_value(["dog", "cat", "fox"]).run())
+    checked(app.multiselect(key="order").set_value(["dog", "cat", "fox"]).run())
     later = opened(work=key)
-    assert later.multiselect(key="class-order").value == ["dog", "cat", "fox"]
+    assert later.multiselect(key="order").value == ["dog", "cat", "fox"]
     assert (later.metric[0].label, later.metric[0].value) == (app.metric[0].label, app.metric[0].value)
     assert "ordinal" in later.metric[0].label
     checked(later.selectbox(key="level").set_value("nominal").run())

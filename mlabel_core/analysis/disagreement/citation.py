@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
+from mlabel_core.analysis.disagreement.assessors.exclusion import excluded_from
+from mlabel_core.analysis.disagreement.assessors.records import count_people
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.sets import SetAgreement
 from mlabel_core.data.dataset import Dataset, Names
 from mlabel_core.support.arrays import Ints
@@ -17,8 +19,9 @@ AWAITS_DOUBTS = "The methods sentence waits until the doubts about the reading a
 _MOST_TICKS_NAMED = 12
 
 
-def methods_sentence(data: Dataset, found: Agreement, excluded: int, people: int | None) -> str:
-    """Empty where there is no agreement to report. `people` is the number of assessors, if it is known."""
+def methods_sentence(scaled: ScaledVotes, found: Agreement) -> str:
+    """Returns one question's sentence for a paper's methods, or "" if there is no agreement to report."""
+    data, people = scaled.data, count_people(scaled.data)
     if found.percent_agreement.value is None:
         return ""
     sizes = data.votes_per_item[data.votes_per_item > 0]
@@ -35,34 +38,33 @@ def methods_sentence(data: Dataset, found: Agreement, excluded: int, people: int
             ("Cohen's kappa", found.cohen_kappa, False),
             (_icc_name(found, "1"), found.icc_single, False),
             (_icc_name(found, "k"), found.icc_average, False),
-            ("pairwise agreement", found.percent_agreement, True),
+            ("pairwise agreement", None if scaled.is_continuous else found.percent_agreement, True),
         )
         if coefficient is not None
     ]
     compared = "single-class votes" if data.votes.class_sets else "votes"
     basis = f"On the {counted(found.paired_items, 'item')} with at least two {compared}, "
     return (
-        f"{who} labelled {counted(len(sizes), 'item')} with {each} per item{_left_out(excluded)}. "
+        f"{who} labelled {counted(len(sizes), 'item')} with {each} per item{_left_out([data])}. "
         f"{basis if found.paired_items < len(sizes) else ''}{_joined(results)}."
     )
 
 
 def table_sentence(
-    questions: Mapping[str, tuple[Dataset, Agreement, int | None]],
-    sets: Mapping[str, tuple[Sequence[str], SetAgreement]],
-    excluded: int,
+    questions: Mapping[str, tuple[Dataset, Agreement]], sets: Mapping[str, tuple[Sequence[str], SetAgreement]]
 ) -> str:
-    """Each question comes with its number of assessors, and each set with the yes/no questions that make it up."""
-    measured = {name: found for name, (_, found, _) in questions.items() if found.paired_items}
+    """Returns the methods sentences for several questions. Each set comes with the yes/no questions that make it up."""
+    datasets = [data for data, _ in questions.values()]
+    measured = {name: found for name, (_, found) in questions.items() if found.paired_items}
     if not measured:
         return ""
-    named = [data.assessors for data, _, people in questions.values() if people and data.assessors is not None]
+    named = [data.assessors for data in datasets if count_people(data) and data.assessors is not None]
     people = counted(len({name for names in named for name in names}), "assessor")
     who = f"A total of {people}" if len(named) == len(questions) else "Assessors"
-    items = int(np.count_nonzero(sum(data.votes_per_item for data, _, _ in questions.values())))
+    items = int(np.count_nonzero(sum(data.votes_per_item for data in datasets)))
     ticks = {name for members, _ in sets.values() for name in members}
     variables = counted(len(questions) - len(ticks) + len(sets), "variable")
-    sentences = [f"{who} coded {counted(items, 'item')} on {variables}{_left_out(excluded)}."]
+    sentences = [f"{who} coded {counted(items, 'item')} on {variables}{_left_out(datasets)}."]
     if (paired := {found.paired_items for found in measured.values()}) != {items}:
         sentences.append(f"Reliability rests on the {_span(paired, ',')} items that were coded at least twice.")
     if single := {name: found for name, found in measured.items() if name not in ticks}:
@@ -70,10 +72,7 @@ def table_sentence(
     for name, (members, whole) in sets.items():
         sentences.append(_set_sentence(name, {each: measured[each] for each in members if each in measured}, whole))
     shares = {found.percent_agreement.value or 0 for found in measured.values()}
-    is_full = all(
-        people and (data.votes_per_item[data.votes_per_item > 0] == people).all()
-        for data, _, people in questions.values()
-    )
+    is_full = all((data.votes_per_item[data.votes_per_item > 0] == count_people(data)).all() for data in datasets)
     holsti = " (Holsti's coefficient)" if is_full else ""
     return " ".join([*sentences, f"Pairwise agreement{holsti} was {_span(shares, '.1%')}."])
 
@@ -105,7 +104,8 @@ def _icc_name(found: Agreement, ratings: str) -> str:
     return f"ICC({2 if is_two_way else 1},{ratings})" + f" ({model})" * (ratings == "1")
 
 
-def _left_out(excluded: int) -> str:
+def _left_out(datasets: Sequence[Dataset]) -> str:
+    excluded = len({name for data in datasets for name in excluded_from(data)})
     return f", after {excluded:,} {'assessor was' if excluded == 1 else 'assessors were'} excluded" if excluded else ""
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import bdtrc
 
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -28,21 +30,26 @@ class ConfusedPair:
 
 @dataclass(frozen=True, eq=False)
 class ClassAgreement:
-    data: Dataset
-    tally: Tally
-    order: Ints
+    """Which classes the votes on an item confuse, and how often a second vote confirms each class."""
+
+    scaled: ScaledVotes
+
+    @property
+    def data(self) -> Dataset:
+        """Returns the dataset whose classes the positions here refer to."""
+        return self.scaled.data
 
     @cached_property
     def coincidences(self) -> sparse.csr_array:
         """Shape (classes, classes): Krippendorff's table, in which each vote is shared among the others on its item."""
-        paired = self.tally.paired
+        paired = self.scaled.tally.paired
         weighted = sparse.diags_array(1 / (paired.size - 1)) @ paired.counts
         return sparse.csr_array(paired.counts.T @ weighted - sparse.diags_array(weighted.sum(axis=0)))
 
     @cached_property
     def items_behind(self) -> sparse.csr_array:
         """Shape (classes, classes): the number of items with a pair of votes for these two classes."""
-        counts = self.tally.counts
+        counts = self.scaled.tally.counts
         voted = counts.sign()
         lone = np.bincount(counts.indices, counts.data < 2, counts.shape[1]).astype(float)
         return sparse.csr_array(voted.T @ voted - sparse.diags_array(lone))
@@ -50,7 +57,7 @@ class ClassAgreement:
     @cached_property
     def confirmed(self) -> Shares:
         """Shape (classes,): how often another vote on the same item names this class too."""
-        paired = self.tally.paired
+        paired = self.scaled.tally.paired
         cells = paired.counts.tocoo()
         shares = (cells.data - 1) / (paired.size[cells.row] - 1)
         return mean_shares(cells.col, shares, len(self.data.classes), cells.data)
@@ -58,49 +65,61 @@ class ClassAgreement:
     @cached_property
     def by_chance(self) -> Floats:
         """Shape (classes,): how often it would if everyone guessed, which is the class's share of the votes."""
-        totals = self.tally.paired.class_totals
+        totals = self.scaled.tally.paired.class_totals
         return ratio(totals, np.asarray(totals.sum()))
 
     @cached_property
     def pairs(self) -> list[ConfusedPair]:
         """The most confused first."""
-        cells = sparse.triu(self.coincidences[self.order][:, self.order], k=1, format="coo")
+        cells = sparse.triu(self.coincidences[self.scaled.class_order][:, self.scaled.class_order], k=1, format="coo")
         top = np.lexsort((cells.col, cells.row, -cells.data.round(9)))[:MOST_PAIRS_LISTED]
-        total, firsts, seconds = cells.data.sum(), self.order[cells.row[top]], self.order[cells.col[top]]
+        total, firsts, seconds = (
+            cells.data.sum(),
+            self.scaled.class_order[cells.row[top]],
+            self.scaled.class_order[cells.col[top]],
+        )
         return [
             ConfusedPair(int(first), int(second), weight / total, int(self.items_behind[first, second]))
             for first, second, weight in zip(firsts, seconds, cells.data[top], strict=True)
         ]
 
     @cached_property
+    def has_dominant_pair(self) -> bool:
+        """Returns whether one pair makes half of the disagreement, or clearly far more than scattered slips would."""
+        disputed, n_classes = np.count_nonzero(self.scaled.tally.paired.pair_agreement < 1), len(self.compared)
+        if n_classes < 3 or disputed < 10:
+            return False
+        pair = self.pairs[0]
+        scattered = self.by_chance[[pair.first, pair.second]].sum() / (n_classes - 1)
+        is_clear = bdtrc(int(pair.share * disputed) - 1, disputed, scattered) < 0.05 / n_classes**2
+        return bool(pair.share >= 0.5 or (is_clear and pair.share >= max(0.15, 2 * scattered)))
+
+    @cached_property
     def compared(self) -> Ints:
         """The classes that have a vote to compare, in order."""
-        return self.order[self.tally.paired.class_totals[self.order] > 0]
+        return self.scaled.class_order[self.scaled.tally.paired.class_totals[self.scaled.class_order] > 0]
 
     @cached_property
     def drawn(self) -> Ints:
         """The most voted of those, few enough for a chart."""
-        by_votes = np.argsort(-self.tally.paired.class_totals[self.compared], kind="stable")
+        by_votes = np.argsort(-self.scaled.tally.paired.class_totals[self.compared], kind="stable")
         return self.compared[np.sort(by_votes[:MOST_CLASSES_DRAWN])]
 
     def matrix(self) -> tuple[Floats, Floats]:
         """For the drawn classes: the share of a row's second votes that go to a column, and the items behind it."""
         shares, items = (table[self.drawn][:, self.drawn].toarray() for table in (self.coincidences, self.items_behind))
-        return np.maximum(shares, 0) / self.tally.paired.class_totals[self.drawn, None], items
+        return np.maximum(shares, 0) / self.scaled.tally.paired.class_totals[self.drawn, None], items
 
     def items_with(self, first: int, second: int) -> Ints:
         """The items behind a cell, those with the most such pairs of votes first."""
-        one, other = self.tally.counts[:, [first, second]].toarray().T
+        one, other = self.scaled.tally.counts[:, [first, second]].toarray().T
         pairs = one * (other - (first == second))
         found = np.flatnonzero(pairs > 0)
-        return found[np.argsort(-pairs[found] / self.tally.size[found], kind="stable")]
+        return found[np.argsort(-pairs[found] / self.scaled.tally.size[found], kind="stable")]
 
     def pairs_table(self) -> pd.DataFrame:
-        names = self.data.classes
+        names = self.data.classes.astype("str")
         return pd.DataFrame(
-            [
-                (str(names[pair.first]), str(names[pair.second]), round(pair.share, 3), pair.items)
-                for pair in self.pairs
-            ],
+            [(names[pair.first], names[pair.second], round(pair.share, 3), pair.items) for pair in self.pairs],
             columns=["Class", "Confused with", "Share of disagreement", "Items"],
         )

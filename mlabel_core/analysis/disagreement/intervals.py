@@ -1,6 +1,8 @@
 """Estimates with their 95% intervals: a coefficient, a mean, or many shares at once."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import stdtrit
@@ -14,6 +16,11 @@ ONE_CLASS = "Every vote compared names the same class, so chance alone would giv
 NO_SHARED_ITEMS = "The two never voted on the same item."
 
 
+def number(value: float, *, percent: bool) -> str:
+    """Returns a share as "71.2%", or any other number as "0.71"."""
+    return f"{value:z.1%}" if percent else f"{value:z,.2f}"
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A value with its 95% interval."""
@@ -21,6 +28,10 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    def spelled(self, *, percent: bool) -> str:
+        """Returns the estimate as text, such as "71.2% (66.0% to 75.3%)"."""
+        return Coefficient(self.value, self.low, self.high).spelled(percent=percent)
 
 
 @dataclass(frozen=True)
@@ -37,8 +48,10 @@ class Coefficient:
         """'0.52 (0.48 to 0.56)'."""
         if self.value is None:
             return "undefined"
-        spell = ("{:z.1%}" if percent else "{:z.2f}").format
-        return spell(self.value) + ("" if self.low is None else f" ({interval}{spell(self.low)} to {spell(self.high)})")
+        spell = partial(number, percent=percent)
+        return spell(self.value) + (
+            "" if self.low is None or self.high is None else f" ({interval}{spell(self.low)} to {spell(self.high)})"
+        )
 
     def to_json(self) -> dict[str, float | str | None]:
         numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
@@ -70,6 +83,15 @@ class Shares:
 
     def interval(self, position: int) -> str:
         return f"{self.low[position]:.0%} to {self.high[position]:.0%}" if self.count[position] else ""
+
+    def spelled(self, position: int) -> str:
+        """Returns one share as text, such as "71% (66% to 75%)", or "" if it has no observations."""
+        return f"{self.value[position]:.0%} ({self.interval(position)})" if self.count[position] else ""
+
+    def to_json(self, positions: Mapping[str, int]) -> dict[str, dict[str, float] | None]:
+        """Returns the shares at these positions by name, each with its interval, or None without observations."""
+        rows = np.column_stack([self.value, self.low, self.high]).tolist()
+        return {name: asdict(Estimate(*rows[at])) if self.count[at] else None for name, at in positions.items()}
 
     def intervals(self) -> list[str]:
         return [self.interval(position) for position in range(len(self.count))]

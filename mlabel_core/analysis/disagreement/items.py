@@ -12,8 +12,8 @@ from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Bools, Floats, Ints
-from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import shortened, tallied
+from mlabel_core.support.memo import cached_property, kept_with
+from mlabel_core.support.wording import shortened, tallied, told_apart
 
 if TYPE_CHECKING:
     from mlabel_core.inference.result import Result
@@ -86,15 +86,6 @@ class ItemAgreement:
         ways = [paired.leaders.sum(axis=1) > 1, top <= 0.5, top < 0.75 - 1e-9, top < 1 - 1e-9]
         return dict(zip(SPLITS, np.bincount(np.select(ways, [4, 3, 2, 1], 0), minlength=5).tolist(), strict=True))
 
-    @cached_property
-    def text_column(self) -> str | None:
-        """The item's column with the longest words in it."""
-        sample = self.data.content.iloc[:: max(len(self.data.items) // 500, 1), :200]
-        sample = sample.drop(columns=self.data.picture_columns, errors="ignore").astype("str")
-        letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
-        wordy = {name: length for name, length in letters.items() if length >= 2}
-        return max(wordy, key=wordy.__getitem__, default=None)
-
     def find(self, search: str = "", order: str = "contested", result: "Result | None" = None) -> Ints:
         """The positions of the items whose id or columns hold `search`, or that have a vote for it, in that order."""
         keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
@@ -126,10 +117,7 @@ class ItemAgreement:
         `final` is the table of final labels, in which the reviewer's decisions replace the fit's.
         """
         data = self.data
-        table = pd.DataFrame({"Item": data.items[positions].astype("str")})
-        if self.text_column is not None:
-            column = data.content.iloc[positions, [*map(str, data.content.columns)].index(self.text_column)]
-            table["Text"] = [shortened(text, 1000) for text in column.astype("str").fillna("")]
+        table = pd.DataFrame({"Item": data.items[positions].astype("str"), **item_texts(data, positions)})
         table["Votes"] = [self._spelled_votes(position) for position in positions]
         table["Contested"] = self.contested[positions]
         if result is not None:
@@ -137,12 +125,12 @@ class ItemAgreement:
             posterior, unusable = result.probabilities[positions, labels], np.zeros(len(positions), bool)
             if final is not None:
                 rows = final.iloc[positions]
-                labels, unusable = data.classes.get_indexer(pd.Index(rows["label"])), rows["unusable"].to_numpy()
+                labels, unusable = result.data.classes.get_indexer(pd.Index(rows["label"])), rows["unusable"].to_numpy()
                 marks, posterior = (
                     np.where(rows["source"] == "reviewer", " (decided)", marks),
                     rows["confidence"].to_numpy(),
                 )
-            names = [f"{name}{mark}" for name, mark in zip(data.classes[labels], marks, strict=True)]
+            names = [f"{name}{mark}" for name, mark in zip(result.data.classes[labels], marks, strict=True)]
             table["Label"] = np.where(unusable, "(unusable)", names)
             table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
             table["Posterior"] = posterior
@@ -177,8 +165,32 @@ class ItemAgreement:
             return self.scaled.tally
         return Tally.of(votes.item, votes.choice, votes.weight, (len(self.data.items), self.data.membership.shape[0]))
 
+    @cached_property
+    def _choice_names(self) -> list[str]:
+        return told_apart(map(self.data.choice_name, range(self.data.membership.shape[0])), 30)
+
     def _spelled_votes(self, position: int) -> str:
         counts = self._choices.counts
         row = slice(counts.indptr[position], counts.indptr[position + 1])
         ranked = sorted(zip(-counts.data[row], counts.indices[row], strict=True))
-        return tallied([(self.data.choice_name(choice), -n) for n, choice in ranked if n], most=_MOST_CHOICES_SPELLED)
+        return tallied([(self._choice_names[choice], -n) for n, choice in ranked if n], most=_MOST_CHOICES_SPELLED)
+
+
+def text_column(data: Dataset) -> str | None:
+    """Returns the name of the items' column that has the most words in it, or None if no column has words."""
+
+    def wordiest() -> str | None:
+        sample = data.content.iloc[:: max(len(data.items) // 500, 1), :200]
+        sample = sample.drop(columns=data.picture_columns, errors="ignore").astype("str")
+        letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
+        return max((name for name in letters if letters[name] >= 2), key=letters.__getitem__, default=None)
+
+    return kept_with(data, "text column", wordiest)
+
+
+def item_texts(data: Dataset, positions: Ints) -> dict[str, list[str]]:
+    """Returns the column "Text" of a table of these items, or no column if the items have no words."""
+    if (name := text_column(data)) is None:
+        return {}
+    column = data.content.iloc[positions, [*map(str, data.content.columns)].index(name)]
+    return {"Text": [shortened(text, 1000) for text in column.astype("str").fillna("")]}

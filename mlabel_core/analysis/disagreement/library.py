@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Dataset
@@ -14,7 +14,9 @@ from mlabel_core.support.wording import listed
 def agreement(
     data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, compare: str | None = None
 ) -> Agreement:
-    """Krippendorff's alpha, percent agreement, the kappas, Gwet's AC1 and on a scale the ICCs, with 95% intervals.
+    """Returns Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the ICCs, with 95% intervals.
+
+    Assessors who are marked as judges are left out, if two people remain.
 
     Args:
         data: what `read` returns.
@@ -28,9 +30,10 @@ def agreement(
         raise InputError(
             f"agreement needs a Dataset, not a {type(data).__name__}. {remedy or 'Pass it through read() first.'}"
         )
+    summary = Summary.of(data, level, order)
     if compare is None:
-        return ScaledVotes(data, level, order).measure()
-    summary = Summary.of(data).at_level(level, order).comparing([compare])
+        return summary.agreement
+    summary = summary.comparing([compare])
     return replace(summary.agreement, comparison=summary.comparison)
 
 
@@ -41,7 +44,7 @@ def reliability(
     *,
     sets: Mapping[str, Sequence[str]] | None = None,
 ) -> Reliability:
-    """The reliability table, with a row for each question. See its `to_frame` and `methods_sentence`.
+    """Returns the reliability table, with a row for each question. See its `to_frame` and `methods_sentence`.
 
     Args:
         questions: what `read_questions` returns.
@@ -58,7 +61,7 @@ def reliability(
     summaries = {}
     for name, data in questions.items():
         try:
-            summaries[name] = Summary.of(data).at_level(levels.get(name, "nominal"), orders.get(name))
+            summaries[name] = Summary.of(data, levels.get(name, "nominal"), orders.get(name))
         except InputError as error:
             raise InputError(f"Question {listed([name])}: {error}") from error
     return Reliability(summaries, {name: {each: each for each in members} for name, members in sets.items()})

@@ -9,9 +9,16 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement import citation
+from mlabel_core.analysis.disagreement.assessors.records import count_people
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.overall import FEW_ITEMS, Agreement
-from mlabel_core.analysis.disagreement.findings import RELIABLE, TENTATIVE, Finding
+from mlabel_core.analysis.disagreement.coefficients.overall import (
+    FEW_ITEMS,
+    RELIABLE,
+    TENTATIVE,
+    Agreement,
+    ScaledVotes,
+)
+from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
 from mlabel_core.analysis.disagreement.summary import Summary
@@ -20,12 +27,13 @@ from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, natural_key
 
 MOST_LEFT_OUT = 20
+ALPHA_HEADING = "Alpha (95% CI)"
 _MOST_COLUMNS = 8
 
 _HEADINGS = {
     "percent_agreement": "Agreement",
     "all_agree": "All agree",
-    "krippendorff_alpha": "Alpha (95% CI)",
+    "krippendorff_alpha": ALPHA_HEADING,
     "cohen_kappa": "Cohen's κ",
     "fleiss_kappa": "Fleiss's κ",
     "gwet_ac1": "Gwet's AC1",
@@ -37,7 +45,7 @@ MEANINGS = {
     "Agreement": "The share of pairs of votes on an item that match, which is Holsti's coefficient when everyone "
     "codes every item.",
     "All agree": "The share of items on which every vote is the same.",
-    "Alpha (95% CI)": "Agreement beyond chance at the question's level, by Krippendorff.",
+    ALPHA_HEADING: "Agreement beyond chance at the question's level, by Krippendorff.",
     "Weighted κ": "Kappa with quadratic weights, Cohen's for two assessors and Fleiss's for more.",
     "ICC": "The intraclass correlation of absolute agreement, for a single rating.",
 }
@@ -49,27 +57,30 @@ SETS_EXPLAINED = (
 
 @dataclass(frozen=True)
 class ReliabilityRow:
-    """`assessors` is None where the data does not say who voted, and `classes` counts those that have a vote."""
+    """One question's row of the table."""
 
     question: str
-    assessors: int | None
-    classes: int
+    scaled: ScaledVotes
     agreement: Agreement
-    all_agree: Coefficient
 
     @property
     def alpha(self) -> Coefficient:
         return self.agreement.krippendorff_alpha
 
-    @property
+    @cached_property
     def figures(self) -> dict[str, Coefficient]:
-        found = self.agreement.coefficients | {"all_agree": self.all_agree}
+        found = self.agreement.coefficients | {"all_agree": chance.unanimity(self.scaled.tally)}
         return {key: found[key] for key in _HEADINGS if key in found}
 
     @property
     def sizes(self) -> dict[str, Any]:
         level, items = self.agreement.level, self.agreement.paired_items
-        sizes = {"level": level, "items": items, "assessors": self.assessors, "classes": self.classes}
+        sizes = {
+            "level": level,
+            "items": items,
+            "assessors": count_people(self.scaled.data),
+            "classes": len(self.scaled.voted_classes),
+        }
         return {"question": self.question, **sizes}
 
 
@@ -84,17 +95,8 @@ class Reliability:
         return self.spelled().to_string(index=False)
 
     @cached_property
-    def _measured(self) -> dict[str, Summary]:
-        return {name: each.among_people for name, each in self.summaries.items()}
-
-    @cached_property
     def rows(self) -> list[ReliabilityRow]:
-        return [
-            ReliabilityRow(
-                name, each.people, len(each.scaled.voted_classes), each.agreement, chance.unanimity(each.scaled.tally)
-            )
-            for name, each in self._measured.items()
-        ]
+        return [ReliabilityRow(name, each.scaled, each.agreement) for name, each in self.summaries.items()]
 
     @cached_property
     def weakest_first(self) -> list[ReliabilityRow]:
@@ -109,7 +111,7 @@ class Reliability:
     def sets(self) -> dict[str, SetAgreement]:
         """For each tick-all-that-apply question that has all its classes in the table."""
         return {
-            name: set_agreement([self._measured[each].data for each in questions.values()])
+            name: set_agreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
             if len(questions) > 1 and set(questions.values()) <= self.summaries.keys()
         }
@@ -121,11 +123,14 @@ class Reliability:
         It has no columns unless some question has three assessors. A cell is missing where alpha is undefined.
         """
         volume: Counter[str] = Counter()
-        for each in self._measured.values():
-            if each.records and (each.people or 0) > 2:
-                volume.update(dict(zip(map(str, each.records.names), each.records.volume.tolist(), strict=True)))
+        for each in self.summaries.values():
+            data = each.scaled.data
+            if data.assessors is not None and data.votes.assessor is not None and (count_people(data) or 0) > 2:
+                volume.update(
+                    dict(zip(map(str, data.assessors), np.bincount(data.votes.assessor).tolist(), strict=False))
+                )
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
-        alphas = [[each.scaled.alpha_without(name) for name in names] for each in self._measured.values()]
+        alphas = [[each.scaled.alpha_without(name) for name in names] for each in self.summaries.values()]
         return pd.DataFrame(alphas, index=list(self.summaries), columns=names, dtype=float)
 
     @cached_property
@@ -152,14 +157,14 @@ class Reliability:
                 notes.append(Note("few-items", f"The intervals are rough, with fewer than {FEW_ITEMS} items."))
             if row.alpha.reason:
                 notes.append(Note("undefined", f"Alpha is undefined. {row.alpha.reason}"))
-            if self._measured[row.question] is not self.summaries[row.question]:
+            if self.summaries[row.question].leaves_out_judges:
                 notes.append(Note("people-alone", "The figures are for the people alone, without the judges."))
             for note in notes:
                 said.setdefault(note, []).append(row.question)
         for name in (name for name, found in self.sets.items() if found.is_sampled):
             message = f"Chance agreement on whole sets is estimated from {MOST_SETS_COMPARED:,} of the answers."
             said.setdefault(Note("sets-sampled", message), []).append(name)
-        if (most := max(row.assessors or 0 for row in self.rows)) > MOST_LEFT_OUT:
+        if (most := max(row.sizes["assessors"] or 0 for row in self.rows)) > MOST_LEFT_OUT:
             message = f"Alpha without each assessor covers the {MOST_LEFT_OUT} busiest of {most:,}."
             said[Note("busiest-left-out", message)] = list(self.summaries)
         return tuple(
@@ -172,10 +177,9 @@ class Reliability:
         """Empty while there is a doubt."""
         if self.doubts:
             return ""
-        questions = {name: (each.data, each.agreement, each.people) for name, each in self._measured.items()}
+        questions = {name: (each.scaled.data, each.agreement) for name, each in self.summaries.items()}
         sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
-        excluded = {name for each in self._measured.values() for name in each.excluded}
-        return citation.table_sentence(questions, sets, len(excluded))
+        return citation.table_sentence(questions, sets)
 
     @property
     def methods_or_why_not(self) -> str:
@@ -223,6 +227,8 @@ class Reliability:
     def spelled_without_each(self) -> pd.DataFrame:
         """A column for each of a few assessors. Of many, only those whose absence moves alpha furthest."""
         without, table = self.without_each, self.without_each.add_prefix("Without ")
+        if without.empty:
+            return pd.DataFrame()
         if len(without.columns) > _MOST_COLUMNS:
             table = pd.DataFrame({"At the lowest": without.min(axis=1), "At the highest": without.max(axis=1)})
         table.insert(0, "Everyone", np.array([row.alpha.value for row in self.rows], dtype=float))

@@ -8,174 +8,177 @@ from mlabel_core.analysis.disagreement.assessors.exclusion import Exclusion, exc
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.groups.cause import Cause, find_cause
 from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, grouping_by, groupings
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.items import ItemAgreement
+from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.support.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Each part is computed when first asked for, and once.
+    """One question's disagreement. Each part is computed when first asked for, and once.
+
+    The coefficients, classes, items and exclusion are about the people alone. Judges appear in `judges`, and beside the
+    people among the `assessors` and in their groups.
 
     Attributes:
-        records: the assessors' records, which no level affects; None where the data does not say who voted.
+        everyone: the votes of all who are not excluded, judges too.
         compare: the facts about assessors to compare by; by default, all.
         least_members: smaller groups of assessors are left out.
+        level_refusal: why the level that the user chose could not be had, if it could not.
     """
 
-    scaled: ScaledVotes
-    records: AssessorAgreement | None
+    everyone: ScaledVotes
     compare: tuple[str, ...] = ()
     least_members: int = 1
+    level_refusal: str = ""
 
     @classmethod
-    def of(cls, data: Dataset) -> "Summary":
-        return cls(ScaledVotes(data), AssessorAgreement.of(data))
-
-    def at_level(self, level: str, order: Sequence[object] | None = None) -> "Summary":
-        """Shares with this summary all that the level does not affect."""
-        if level == self.scaled.scale.level and order == self.scaled.order:
-            return self
-        if everyone := self.data.before_exclusion:
-            ScaledVotes(everyone, level, order)  # Refuses now a scale that the excluded votes do not fit.
-        return replace(self, scaled=ScaledVotes(self.data, level, order))
+    def of(cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> "Summary":
+        """Returns the summary at this level. It refuses a level that the votes, excluded or not, do not fit."""
+        if data.before_exclusion and level != "nominal":
+            ScaledVotes(data.before_exclusion, level, order)
+        return cls(ScaledVotes(data, level, order))
 
     def comparing(self, columns: Sequence[str]) -> "Summary":
-        """Refuses a column that divides nobody."""
+        """Returns the summary with only these facts compared. It refuses a fact that divides nobody."""
         names = dict.fromkeys(grouping_by(self.data, column).column for column in columns)
         return replace(self, compare=tuple(names)) if names else self
 
     def for_sharing(self) -> "Summary":
-        """Without the groups that are small enough to give away a fact about a person."""
+        """Returns the summary without the groups that are small enough to give away a fact about a person."""
         has_small = any(each.sizes.min() < LEAST_REPORTED for each in groupings(self.data).values())
         return replace(self, least_members=LEAST_REPORTED) if has_small else self
 
     @property
     def data(self) -> Dataset:
-        return self.scaled.data
-
-    @property
-    def among_people(self) -> "Summary":
-        """What the coefficients and the methods sentence rest on: without the judges, if two people are left."""
-        return self._without_judges or self
+        """Returns the dataset, with the judges' votes."""
+        return self.everyone.data
 
     @cached_property
-    def _without_judges(self) -> "Summary | None":
+    def scaled(self) -> ScaledVotes:
+        """Returns the votes that the coefficients rest on: those of the people alone, if two people voted."""
         data = self.data
         if data.assessors is None or not 0 < data.assessors.isin(list(data.judges)).sum() <= len(data.assessors) - 2:
-            return None
-        everyone = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
-        people = replace(data.without(data.judges), before_exclusion=everyone)
-        return Summary.of(people).at_level(self.scaled.scale.level, self.scaled.order)
+            return self.everyone
+        before = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
+        people = replace(data.without(data.judges), before_exclusion=before)
+        return ScaledVotes(people, self.everyone.level, self.everyone.order)
+
+    @property
+    def leaves_out_judges(self) -> bool:
+        """Returns whether some judge's votes are left out of the coefficients."""
+        return self.scaled is not self.everyone
 
     @cached_property
     def agreement(self) -> Agreement:
+        """Returns the coefficients of agreement."""
         return self.scaled.measure()
+
+    @cached_property
+    def judges(self) -> PanelAgreement | None:
+        """Returns the agreement of the people alone and with each judge, or None without judges."""
+        return agreement_with_judges(self.everyone)
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        return *self.data.notes, *self.among_people.agreement.notes
+        """Returns the notes on the reading, on the level and on the coefficients."""
+        refused = [Note("level-refused", f"Alpha stays nominal. {self.level_refusal}")] if self.level_refusal else []
+        return *self.data.notes, *refused, *self.agreement.notes
 
     @cached_property
     def classes(self) -> ClassAgreement:
-        return ClassAgreement(self.data, self.scaled.tally, self.scaled.class_order)
+        """Returns the people's confusions between classes."""
+        return ClassAgreement(self.scaled.banded)
 
     @cached_property
     def items(self) -> ItemAgreement:
+        """Returns how contested each item is among the people."""
         return ItemAgreement(self.scaled)
 
     @cached_property
     def assessors(self) -> AssessorAgreement | None:
-        """The flags allow for every group, whichever are compared or shown."""
-        if self.records is None or (found := self.perspectives) is None:
+        """Returns each assessor's record, or None if the data does not say who voted. Flags allow for every group."""
+        if (found := self.perspectives) is None:
             return None
         every = replace(found, columns=(), least_members=1) if self.compare or self.least_members > 1 else found
-        return replace(self.records, sides=lambda: every.sides)
+        return AssessorAgreement(self.everyone.banded.data, found.panel, lambda: every.sides)
 
     @cached_property
     def perspectives(self) -> Perspectives | None:
-        if self.records is None:
-            return None
-        return Perspectives(self.scaled, self.records.panel, self.compare, self.least_members)
+        """Returns the groups and camps among the assessors, or None if the data does not say who voted."""
+        return Perspectives.of(self.everyone, self.compare, self.least_members)
 
     @property
     def comparisons(self) -> dict[str, GroupComparison]:
-        """The most significant first."""
+        """Returns a comparison of groups for each fact about the assessors, the most significant first."""
         return self.perspectives.comparisons if self.perspectives else {}
 
     @property
     def comparison(self) -> GroupComparison | None:
+        """Returns the most significant comparison of groups, or None without groups."""
         return next(iter(self.comparisons.values()), None)
 
     @property
     def dividing(self) -> GroupComparison | None:
-        """The groups or camps that differ, if any do."""
+        """Returns the comparison of the groups or camps that differ, or None if none do."""
         difference = self.perspectives and self.perspectives.difference
         return difference.comparison if difference else None
 
     @property
     def camps(self) -> GroupComparison | None:
-        """Those found in the votes, unless a grouping that was given already shows different views."""
+        """Returns the camps found in the votes, or None if there are none or given groups show the same."""
         return self.dividing if self.dividing and self.dividing.grouping.column == CAMPS else None
 
     @cached_property
     def cause(self) -> Cause | None:
-        return find_cause(self.perspectives, self.assessors) if self.perspectives and self.assessors else None
+        """Returns what lies behind the disagreement, or None if there is too little or nobody is named."""
+        if self.perspectives is None or self.assessors is None or self.items.disputed < 10:
+            return None
+        return find_cause(self.perspectives, self.assessors, self.classes)
 
     @property
     def is_divided(self) -> bool:
-        """Whether the cause is a difference between groups or camps."""
+        """Returns whether the cause of the disagreement is a difference between groups or camps."""
         return bool(self.cause and self.dividing)
 
     @cached_property
     def exclusion(self) -> Exclusion | None:
-        return exclusion_effect(self.scaled)
+        """Returns the people's figures before and after the exclusion, or None if nobody is excluded."""
+        return exclusion_effect(self.scaled, names) if (names := excluded_from(self.data)) else None
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        """A difference between groups comes first, since it changes how the rest should be read."""
-        cause = self.cause.finding if self.cause and self.cause.kind != "unknown" else None
-        people = self.among_people
+    def findings(self) -> list[findings.Finding]:
+        """Returns the findings, with the one that the user should act on first at the front."""
         found = (
-            cause if self.is_divided else None,
-            findings.overall_finding(people.agreement, self.scaled.likely_scale is not None, people is not self),
+            findings.overall_finding(self.agreement, self.scaled, self.leaves_out_judges),
             findings.class_finding(self.classes),
-            findings.assessor_finding(self.assessors, self.is_divided),
-            findings.item_finding(self.items, self.agreement.paired_items),
-            None if self.is_divided else cause,
+            findings.assessor_finding(self.assessors, self.everyone.banded, self.is_divided),
+            findings.item_finding(self.items),
+            findings.cause_finding(self.cause, self.is_divided),
         )
-        return [finding for finding in found if finding]
+        return findings.ranked([each for each in found if each], self.agreement)
 
     @cached_property
     def paradox(self) -> str:
-        return findings.paradox(self.among_people.agreement, self.among_people.classes)
-
-    @property
-    def people(self) -> int | None:
-        """The number of assessors, if it is known."""
-        return len(self.records.names) if self.records and not self.records.may_not_be_people else None
-
-    @property
-    def excluded(self) -> list[str]:
-        return excluded_from(self.data)
+        """Returns why raw agreement is high while alpha is low, or "" where it is not."""
+        return findings.paradox(self.agreement, self.classes)
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Empty while there is a doubt."""
-        if self.data.doubts:
-            return ""
-        each = self.among_people
-        return citation.methods_sentence(each.data, each.agreement, len(each.excluded), each.people)
+        """Returns a sentence for a paper's methods, or "" while there is a doubt about the reading."""
+        return "" if self.data.doubts else citation.methods_sentence(self.scaled, self.agreement)
 
     @property
     def methods_or_why_not(self) -> str:
+        """Returns the methods sentence, or while there is a doubt a sentence that says why it waits."""
         return citation.AWAITS_DOUBTS if self.data.doubts else self.methods_sentence
 
     @cached_property
     def fingerprint(self) -> str:
+        """Returns the SHA-256 of the votes."""
         return citation.fingerprint(self.data)

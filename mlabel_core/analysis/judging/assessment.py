@@ -1,5 +1,6 @@
 """One assessment of a question's judges, which the page, the command and the report all render."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
@@ -7,166 +8,257 @@ from typing import Any, overload
 
 import numpy as np
 
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.splits import find_column
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
-from mlabel_core.analysis.judging import sentences
-from mlabel_core.analysis.judging.comparison import Comparison, compare
-from mlabel_core.analysis.judging.epsilon import DEFAULT, STEPS
-from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, with_judges
+from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges, with_judges
+from mlabel_core.analysis.judging.mistakes import Mistakes, find_mistakes
 from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.analysis.judging.rates import Rate, Rates
-from mlabel_core.analysis.judging.sampling import find_column
-from mlabel_core.analysis.judging.voices import EffectiveJudges, effective_judges
+from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, PASS_MARK, AltTest, alt_test
 from mlabel_core.analysis.judging.votes import JudgedVotes
-from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.scales import numbers_in, scale_for
-from mlabel_core.support.arrays import Floats
+from mlabel_core.data.names import folded
+from mlabel_core.data.scales import numbers_in
+from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
 # Whoever has one of these classes asks for its rate, as in "the pass rate".
 _SOUGHT = ("pass", "passed", "correct", "yes", "true", "good", "helpful", "relevant", "safe", "positive", "1")
+# The share of a judge's answers that may be classes which no person used, before that looks like another spelling.
+_STRAY_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
     """One judge's results. A figure is None where it cannot be computed, and `reason` or `rate.reason` says why.
 
-    `alpha` is that of the people and this judge together, and `parts` the rate within each value of a column.
+    Attributes:
+        alpha: that of the people and this judge together.
+        baseline: the commonest class, and the test of always answering it.
+        answer_notes: warnings about the judge's answers themselves.
+        parts: the rate within each value of a column.
     """
 
     name: str
-    epsilon: float
-    comparison: Comparison = field(repr=False)
+    reason: str | None
+    test: AltTest | None = field(repr=False)
+    rate: Rate = field(repr=False)
+    mistakes: Mistakes | None = field(repr=False)
     alpha: Coefficient = field(repr=False)
+    baseline: tuple[str, AltTest] = field(repr=False)
+    answer_notes: tuple[Note, ...] = field(repr=False)
+    epsilon: float = DEFAULT_EPSILON
     parts: Mapping[str, Rate] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, rates: Rates, name: str, alpha: Coefficient) -> "Judge":
+        """Returns the results of the judge of this name, held against the people."""
+        votes, ratings = rates.votes, rates.ratings
+        said, classes = votes.judges[name], votes.data.classes
+        test, mistakes = alt_test(votes.people, said, ratings), find_mistakes(votes.human, said, ratings)
+        commonest = int(np.bincount(votes.people.choice, minlength=1).argmax())
+        baseline = str(classes[commonest]), alt_test(votes.people, np.where(said == UNKNOWN, said, commonest), ratings)
+        reason, notes = test.why_untested(len(votes.people_names)), []
+        if mistakes and ratings is None:
+            stray = mistakes.said * (votes.human.counts.sum(axis=0) == 0)
+            if stray.sum() > _STRAY_SHARE * mistakes.items:
+                message = (
+                    f"On {stray.sum() / mistakes.items:.0%} of the labelled items the judge says "
+                    f"{listed(list(classes[stray > 0]))}, which no person does. If that is another spelling of the "
+                    "people's class, merge the two on the Data page or with --rename."
+                )
+                notes.append(Note("other-classes", message))
+                reason = reason or (message if np.isclose(stray.sum(), mistakes.items) else None)
+        if unanswered := int(((votes.human.per_item > 0) & (said == UNKNOWN)).sum()):
+            message = (
+                f"The judge has no answer for {counted(unanswered, 'labelled item')}, which its figures leave out."
+            )
+            notes.append(Note("unanswered-items", message))
+        return cls(name, reason, None if reason else test, rates.overall(name), mistakes, alpha, baseline, tuple(notes))
 
     @property
     def winning_rate(self) -> float | None:
-        return test.winning_rate(self.epsilon) if (test := self.comparison.test) else None
+        """Returns the share of the people whom the judge beats."""
+        return self.test.winning_rate(self.epsilon) if self.test else None
 
     @property
     def advantage(self) -> float | None:
-        return test.advantage if (test := self.comparison.test) else None
+        """Returns how often the judge does at least as well as a person."""
+        return self.test.advantage if self.test else None
 
     @property
     def passed(self) -> bool | None:
-        return test.passes(self.epsilon) if (test := self.comparison.test) else None
-
-    @property
-    def reason(self) -> str | None:
-        return self.comparison.reason
-
-    @property
-    def rate(self) -> Rate:
-        return self.comparison.rate
+        """Returns whether the judge beats at least half of the people."""
+        return self.test.passes(self.epsilon) if self.test else None
 
     @property
     def shares(self) -> dict[str, Estimate] | None:
+        """Returns each class's share as the people would have labelled all the judge's items."""
         return {name: found.corrected for name, found in self.rate.shares.items()} or None
 
     @property
     def verdict(self) -> str:
-        return sentences.verdict(self.name, self.comparison, self.epsilon)
+        """Returns a sentence that says whether the judge may replace a person."""
+        name = listed([self.name])
+        if self.test is None:
+            return f"Whether {name} may replace the people cannot be tested yet. {self.reason}"
+        beaten, tested = int(self.test.beaten(self.epsilon).sum()), len(self.test.people)
+        count = f"{beaten:,} of the {tested:,} people" if beaten else f"none of the {tested:,} people"
+        if beaten == tested:
+            count = {1: "the one person tested", 2: "both people"}.get(tested, f"all {tested:,} people")
+        elif tested == 1:
+            count = "nobody"
+        if self.passed:
+            return f"Yes, {name} may replace a person here: allowing for its lower cost, it beats {count}."
+        return (
+            f"No, {name} has not shown that it may replace a person here: even allowing for its lower cost, it "
+            f"beats {'only ' if beaten else ''}{count}, and it needs to beat {math.ceil(PASS_MARK * tested):,}."
+        )
 
     @property
     def test_notes(self) -> tuple[Note, ...]:
-        return tuple(sentences.test_notes(self.comparison, self.epsilon))
+        """Returns the warnings about the test's verdict."""
+        return tuple(self.test.notes(self.epsilon, *self.baseline)) if self.test else ()
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        return *self.comparison.notes, *self.test_notes, *self.rate.notes
+        """Returns the warnings about the judge's answers, its test and its rate."""
+        return *self.answer_notes, *self.test_notes, *self.rate.notes
+
+
+@dataclass(frozen=True)
+class EffectiveJudges:
+    """How many `independent` assessors the `judges` are worth, given the `pairs` of them that share mistakes."""
+
+    judges: int
+    independent: float
+    pairs: list[tuple[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """`judges` are ranked by advantage. `alpha` and `percent_agreement` are the people's alone."""
+    """`judges` are ranked by advantage. `alpha` and `percent_agreement` are the people's alone.
+
+    `column` is the one that the rates are split by, and `rate_of` the class whose rate the user asked for.
+    """
 
     judges: dict[str, Judge]
-    epsilon: float
     level: str
     alpha: Coefficient = field(repr=False)
     percent_agreement: Coefficient = field(repr=False)
     rates: Rates = field(repr=False)
     voices: EffectiveJudges | None = field(repr=False)
+    epsilon: float = DEFAULT_EPSILON
     column: str | None = None
+    rate_of: str | None = None
 
     @classmethod
     def of(
         cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, audit_only: bool = False
     ) -> "Assessment":
-        """`data` has at least one judge marked."""
-        answers, (class_order, ratings) = JudgedVotes.of(data), _scale(data, level, order)
-        rates = Rates(answers, class_order, ratings, audit_only)
-        panel = agreement_with_judges(data, level, order)
+        """Returns the assessment of data in which at least one judge is marked, at the default allowance."""
+        scaled = ScaledVotes(data, level, order)
+        ratings = None if scaled.level == "nominal" else scaled.ratings
+        rates = Rates(
+            JudgedVotes.of(data), [] if scaled.is_continuous else scaled.class_order.tolist(), ratings, audit_only
+        )
+        panel = agreement_with_judges(scaled)
         assert panel is not None
-        alphas = {name: each.krippendorff_alpha for name, each in panel.with_each.items()}
-        judges = [Judge(name, DEFAULT, compare(rates, name), alpha) for name, alpha in alphas.items()]
-        judges.sort(key=_rank_key, reverse=True)
+        judges = [Judge.of(rates, name, each.krippendorff_alpha) for name, each in panel.with_each.items()]
+        judges.sort(
+            key=lambda each: (each.advantage or 0, each.mistakes.matches if each.mistakes else -1), reverse=True
+        )
         alpha = percent = Coefficient(reason="No person has voted.")
         if panel.people:
             alpha, percent = panel.people.krippendorff_alpha, panel.people.percent_agreement
-        return cls({each.name: each for each in judges}, DEFAULT, level, alpha, percent, rates, effective_judges(data))
+        by_name = {each.name: each for each in judges}
+        return cls(by_name, scaled.level, alpha, percent, rates, effective_judges(scaled.banded.data))
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
+        """Returns the assessment with this allowance for a judge being cheaper."""
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
         judges = {name: replace(each, epsilon=epsilon) for name, each in self.judges.items()}
         return replace(self, judges=judges, epsilon=epsilon)
 
     def split_by(self, column: str) -> "Assessment":
-        column = find_column(self.data, column)
+        """Returns the assessment with each judge's rate also estimated within each value of this column."""
+        column = find_column(column, list(map(str, self.data.content.columns)))
         judges = {name: replace(each, parts=self.rates.by(name, column)) for name, each in self.judges.items()}
         return replace(self, judges=judges, column=column)
 
     @property
     def data(self) -> Dataset:
-        return self.rates.answers.data
+        """Returns the dataset that was assessed."""
+        return self.rates.votes.data
 
     @property
     def people(self) -> list[str]:
-        return self.rates.answers.people_names
+        """Returns the names of the assessors who count as people."""
+        return self.rates.votes.people_names
 
-    @property
-    def classes(self) -> list[str]:
-        return [str(name) for name in self.data.classes[self.rates.order]]
-
-    @property
-    def has_ratings(self) -> bool:
-        return self.rates.ratings is not None
+    @cached_property
+    def classes(self) -> dict[str, int]:
+        """Returns each reported class's position by its name, in order. Continuous ratings have no classes."""
+        return {str(self.data.classes[position]): position for position in self.rates.order}
 
     @cached_property
     def focus(self) -> str | None:
-        """The class whose rate the sentences give; None for the mean rating."""
-        if self.has_ratings:
+        """Returns the class whose rate is shown: the chosen one, or else the likeliest. None means the mean rating."""
+        if self.rate_of in self.classes:
+            return self.rate_of
+        if self.rates.ratings is not None:
             return None
-        named = {name.strip().casefold(): name for name in self.classes}
+        named = {folded(name): name for name in self.classes}
         sought = [named[name] for name in _SOUGHT if name in named and (name != "1" or len(named) == 2)]
-        commonest = int(self.rates.answers.human.counts.sum(axis=0).argmax())
-        return sought[0] if sought else str(self.data.classes[commonest])
-
-    def position(self, name: str) -> int:
-        return self.rates.order[self.classes.index(name)]
+        return sought[0] if sought else str(self.data.classes[self.rates.votes.human.counts.sum(axis=0).argmax()])
 
     @property
     def panel_sentences(self) -> str:
-        people = sentences.people(self.people, self.alpha, self.percent_agreement)
-        return f"{people} {sentences.voices(self.voices)}".rstrip()
+        """Returns sentences on who the people are, how well they agree, and whether the judges share mistakes."""
+        names, percent, voices = self.people, self.percent_agreement.value, self.voices
+        text = f"The people are {listed(names, most=4)}." if len(names) > 1 else f"The one person is {listed(names)}."
+        text = text if names else "No person has voted."
+        if percent is not None and self.classes:
+            text += f" Two of them give the same answer {percent:.0%} of the time."
+        if self.alpha.value is not None:
+            text += f" Their alpha alone is {self.alpha.spelled()}."
+        if voices and voices.independent <= voices.judges - 0.25:
+            text += (
+                f" The {voices.judges} judges count as only about {voices.independent:.1f} independent voices, because "
+                f"{listed(voices.pairs[0])}{', among others,' if len(voices.pairs) > 1 else ''} share mistakes. So "
+                "their agreeing with each other proves less than it seems to."
+            )
+        return text
 
-    def rate_sentence(self, judge: Judge, focus: str | None) -> str:
-        return sentences.rate(judge.name, judge.rate, focus)
+    def rate_sentence(self, judge: Judge) -> str:
+        """Returns a sentence that gives the true rate beside the judge's own."""
+        return judge.rate.sentence(judge.name, self.focus)
 
-    def leniency(self, judge: Judge, focus: str | None) -> Estimate | None:
-        if (mistakes := judge.comparison.mistakes) is None:
-            return None
-        return mistakes.rating_leniency if focus is None else mistakes.leniency(self.position(focus))
-
-    def mistakes_sentence(self, judge: Judge, focus: str | None) -> str:
-        return sentences.mistakes(judge.name, judge.comparison.mistakes, self.leniency(judge, focus), focus)
+    def mistakes_sentence(self, judge: Judge) -> str:
+        """Returns a sentence on how often the judge matches a person, and which way it leans."""
+        name, focus = listed([judge.name]), self.focus
+        if (found := judge.mistakes) is None:
+            return f"{name} and the people share too few items to compare."
+        sentence = f"{name} gives the same answer as a person {found.matches:.0%} of the time"
+        if not self.classes:
+            sentence = f"{name} is {found.mean_distance:,.3g} away from the people's rating on average"
+        if (lean := found.rating_leniency if focus is None else found.leniency(self.classes[focus])) is None:
+            return f"{sentence}."
+        if lean.low <= 0 <= lean.high:
+            way = "rating higher or lower" if focus is None else f"or away from {listed([focus])}"
+            return f"{sentence}, with no clear lean towards {way}."
+        if focus is None:
+            return f"{sentence}, and rates {abs(lean.value):.2f} {'higher' if lean.value > 0 else 'lower'} on average."
+        way = "more" if lean.value > 0 else "fewer"
+        return f"{sentence}, and says {listed([focus])} on {100 * abs(lean.value):.0f} {way} items in 100."
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """About all the judges."""
+        """Returns the warnings that hold for all the judges."""
         return tuple(self._notes())
 
     def _notes(self) -> Iterator[Note]:
@@ -179,20 +271,19 @@ class Assessment:
                 f"Counted among the people, but probably a model: {listed(likely)}. Mark every model as a judge, or "
                 "exclude it, so that judges are compared with people only.",
             )
-        if not self.has_ratings and len(self.classes) > 2 and numbers_in(self.classes) is not None:
-            yield Note("numbers", "Only exact matches count. If these numbers are ratings, choose an ordered level.")
-        if self.rates.ratings is not None:
+        if (ratings := self.rates.ratings) is not None:
             voted = np.unique(self.data.single_votes.choice)
-            if unplaced := list(self.data.classes[voted[np.isnan(self.rates.ratings[voted])]]):
+            if unplaced := list(self.data.classes[voted[np.isnan(ratings[voted])]]):
                 message = f"The test and the mean rating leave out votes for {listed(unplaced)}, which is not a rating."
                 yield Note("classes-not-in-order", message)
-        if left_out := self.rates.answers.left_out:
-            yield Note(
-                "votes-left-out",
-                f"Left out {counted(left_out, 'vote')} naming several classes or repeated by the same assessor.",
-            )
+        elif len(self.classes) > 2 and numbers_in(list(self.classes)) is not None:
+            yield Note("numbers", "Only exact matches count. If these numbers are ratings, choose an ordered level.")
+        if left_out := self.rates.votes.left_out:
+            message = f"Left out {counted(left_out, 'vote')} naming several classes or repeated by the same assessor."
+            yield Note("votes-left-out", message)
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the assessment as the command prints it."""
         return {
             "judges": {name: self._judge_json(each) for name, each in self.judges.items()},
             "epsilon": self.epsilon,
@@ -207,41 +298,34 @@ class Assessment:
         }
 
     def _judge_json(self, judge: Judge) -> dict[str, Any]:
-        test, mistakes = judge.comparison.test, judge.comparison.mistakes
-        parts = {name: part.to_json() for name, part in judge.parts.items()}
+        test, parts = judge.test, {name: part.to_json() for name, part in judge.parts.items()}
         return {
-            "winning_rate": judge.winning_rate,
-            "advantage": judge.advantage,
-            "passed": judge.passed,
-            "reason": judge.reason,
-            "verdict": judge.verdict,
+            **{key: getattr(judge, key) for key in ("winning_rate", "advantage", "passed", "reason", "verdict")},
             "least_epsilon": test and test.least_epsilon,
-            "winning_rates": test and {f"{step:g}": test.winning_rate(step) for step in STEPS[::5]},
+            "winning_rates": test and {f"{step:g}": test.winning_rate(step) for step in EPSILON_STEPS[::5]},
             "people": test and test.to_json(self.data, self.epsilon),
             **judge.rate.to_json(),
-            "rate": self.rate_sentence(judge, self.focus),
+            "rate": self.rate_sentence(judge),
             "split": self.column and {"column": self.column, "parts": parts},
             "krippendorff_alpha": judge.alpha.to_json(),
-            "mistakes": mistakes and mistakes.to_json(self.data, self.rates.order),
+            "mistakes": judge.mistakes and judge.mistakes.to_json(self.data, self.classes),
             "notes": [asdict(note) for note in judge.notes],
         }
 
 
-def _rank_key(judge: Judge) -> tuple[float, float]:
-    mistakes = judge.comparison.mistakes
-    return -1 if judge.advantage is None else judge.advantage, mistakes.matches if mistakes else -1
-
-
-def _scale(data: Dataset, level: str, order: Sequence[object] | None) -> tuple[list[int], Floats | None]:
-    """The classes' order and, at an ordered level, their numbers: those that they spell, or else one step apart."""
-    scale = scale_for(data.classes, np.unique(data.single_votes.choice), level, order)
-    if level == "nominal":
-        return data.display_order, None
-    numbers = numbers_in(list(data.classes[scale.classes]))
-    in_order = numbers is not None and len(set(np.sign(np.diff(numbers)))) < 2
-    ratings = np.full(len(data.classes), np.nan)
-    ratings[scale.classes] = numbers if in_order else scale.values + 1
-    return data.order_with(scale.classes), ratings
+def effective_judges(data: Dataset) -> EffectiveJudges | None:
+    """Returns how many independent assessors the judges are worth together, or None with a single judge."""
+    names, assessor = marked_judges(data), data.votes.assessor
+    if len(names) < 2 or data.assessors is None or assessor is None:
+        return None
+    is_judge = data.assessors.astype("str").isin(names)
+    pairs = [
+        (str(data.assessors[pair.first]), str(data.assessors[pair.second]))
+        for pair in dependent_pairs(data)
+        if is_judge[pair.first] and is_judge[pair.second]
+    ]
+    kept = np.bincount(assessor, independent_weights(data)) / np.bincount(assessor, data.votes.weight)
+    return EffectiveJudges(len(names), float(kept[is_judge].sum()) if pairs else len(names), pairs)
 
 
 @overload
@@ -254,13 +338,13 @@ def judge(  # type: ignore[misc]
     data: Dataset | Mapping[str, Dataset],
     judges: Iterable[object] | None = None,
     *,
-    epsilon: float = DEFAULT,
+    epsilon: float = DEFAULT_EPSILON,
     level: str = "nominal",
     order: Sequence[object] | None = None,
     by: str | None = None,
     audit_only: bool = False,
 ) -> Assessment | dict[str, Assessment]:
-    """Tests whether each judge may replace the people, and estimates each class's share as the people would label it.
+    """Returns whether each judge may replace a person, and each class's share as the people would label it.
 
     Args:
         data: what `read` returns, or `read_questions`, which gives a result for each question that a judge answered.

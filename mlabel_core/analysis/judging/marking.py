@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import find_name
 from mlabel_core.support.wording import listed, natural_key
 
 _MODEL_NAME = re.compile(
@@ -24,7 +26,7 @@ def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
     if names := {name for data in questions.values() for name in assessor_names(data)}:
         return sorted(names, key=natural_key)
     name = next(iter(questions.values())).name
-    raise InputError(f"{name} does not say who gave each vote, so a judge cannot be told from the people.")
+    raise InputError(f"{name} does not say who gave each vote, so no assessor can be marked or excluded.")
 
 
 def marked_judges(data: Dataset) -> list[str]:
@@ -51,10 +53,7 @@ def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
 def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
     """These names as the data spells them. One that nobody has may be several, joined by commas."""
     known = list(known)
-    spellings = {name.strip().casefold(): name for name in known} | {name: name for name in known}
-
-    def spelled(name: str) -> str | None:
-        return spellings.get(name) or spellings.get(name.strip().casefold())
+    spelled = partial(find_name, names=known)
 
     names = [part for name in map(str, wanted) for part in ([name] if spelled(name) else name.split(","))]
     if unknown := [name for name in names if not spelled(name)]:

@@ -1,5 +1,6 @@
 """Where a judge and the people differ, on the items that both answered. Each item counts once."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -28,13 +29,15 @@ class Dissents:
 class Mistakes:
     """`confusion` has shape (the people's class, the judge's), and adds up to the number of items.
 
-    `rating_leniency` is the judge's mean rating less the people's, at an ordered level.
+    `rating_leniency` is the judge's mean rating less the people's, at an ordered level, and `mean_distance` how far
+    its rating is from theirs on an average item.
     """
 
     items: int
     confusion: sparse.csr_array
     dissents: Dissents
     rating_leniency: Estimate | None
+    mean_distance: float
     _squared_gaps: Floats
 
     @property
@@ -50,12 +53,12 @@ class Mistakes:
     def said(self) -> Floats:
         return np.asarray(self.confusion.sum(axis=0))
 
-    @property
+    @cached_property
     def sensitivity(self) -> Shares:
         """For each class, how often the judge names it where a person does."""
         return proportions(self.confusion.diagonal(), self.labelled)
 
-    @property
+    @cached_property
     def specificity(self) -> Shares:
         """For each class, how often the judge does not name it where a person does not."""
         others = np.maximum(self.items - self.labelled, 0).round(9)
@@ -66,26 +69,21 @@ class Mistakes:
         gap = (self.said[position] - self.labelled[position]) / self.items
         return _mean_gap(gap, self._squared_gaps[position] + 1, self.items)
 
-    def to_json(self, data: Dataset, order: list[int]) -> dict[str, Any]:
+    def to_json(self, data: Dataset, classes: Mapping[str, int]) -> dict[str, Any]:
         names, cells = [str(name) for name in data.classes], self.confusion.tocoo()
         confusion: dict[str, dict[str, float]] = {}
-        for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True):
+        for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True) if classes else ():
             confusion.setdefault(names[row], {})[names[column]] = items
         return {
             "items": self.items,
             "matches": self.matches,
             "confusion": confusion,
-            "sensitivity": _by_class(self.sensitivity, names, order),
-            "specificity": _by_class(self.specificity, names, order),
-            "leniency": {names[k]: asdict(self.leniency(k)) for k in order},
+            "sensitivity": self.sensitivity.to_json(classes),
+            "specificity": self.specificity.to_json(classes),
+            "leniency": {name: asdict(self.leniency(at)) for name, at in classes.items()},
             "rating_leniency": self.rating_leniency and asdict(self.rating_leniency),
-            "dissents": [str(item) for item in data.items[self.dissents.items]],
+            "dissents": [str(item) for item in data.items[self.dissents.items]] if classes else [],
         }
-
-
-def _by_class(shares: Shares, names: list[str], order: list[int]) -> dict[str, dict[str, float] | None]:
-    rows = np.column_stack([shares.value, shares.low, shares.high]).tolist()
-    return {names[k]: asdict(Estimate(*rows[k])) if shares.count[k] else None for k in order}
 
 
 def find_mistakes(labels: HumanLabels, said: Ints, ratings: Floats | None) -> Mistakes | None:
@@ -104,14 +102,19 @@ def find_mistakes(labels: HumanLabels, said: Ints, ratings: Floats | None) -> Mi
     order = np.argsort(-people, kind="stable")
     against = against[order]
     dissents = Dissents(items[shares.row[against]], shares.col[against], people[order], judged[against])
-    leniency = None if ratings is None else _rating_leniency(labels, said, items, ratings)
-    return Mistakes(len(items), confusion, dissents, leniency, squared_gaps)
+    leniency, distance = (None, 0.0) if ratings is None else _rating_gaps(labels, said, items, ratings)
+    return Mistakes(len(items), confusion, dissents, leniency, distance, squared_gaps)
 
 
-def _rating_leniency(labels: HumanLabels, said: Ints, items: Ints, ratings: Floats) -> Estimate | None:
+def _rating_gaps(labels: HumanLabels, said: Ints, items: Ints, ratings: Floats) -> tuple[Estimate | None, float]:
+    """Returns the mean of the judge's rating less the people's on these items, and the mean size of that gap."""
     items, means = labels.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
     gaps = ratings[said[items]] - means
-    return _mean_gap(gaps.mean(), float(gaps @ gaps), len(gaps)) if len(gaps) > 1 else None
+    return (
+        (_mean_gap(gaps.mean(), float(gaps @ gaps), len(gaps)), float(np.abs(gaps).mean()))
+        if len(gaps) > 1
+        else (None, 0.0)
+    )
 
 
 def _mean_gap(mean: float, squares: float, n: int) -> Estimate:

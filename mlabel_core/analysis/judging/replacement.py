@@ -6,19 +6,33 @@ one-sided t-test finds that the person's wins less the judge's average below ε,
 correction for testing several people. It passes if it beats half of them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr
-from scipy.stats import false_discovery_control
 
-from mlabel_core.analysis.judging.epsilon import STEPS
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.wording import counted, listed, roughly
 
 LEAST_ITEMS = 30
 FALSE_DISCOVERY_RATE = 0.05
 PASS_MARK = 0.5
+# The strictest of the allowances that the test's authors suggest.
+DEFAULT_EPSILON = 0.1
+EPSILON_STEPS = tuple(step / 100 for step in range(31))
+
+TEST_EXPLAINED = (
+    "Each person is left out in turn. On each of their items, who is closer to the remaining people: that person or "
+    "the judge? The judge beats a person if it clearly keeps up with them, given an allowance for being cheaper. "
+    "Beating half of the people passes. This is the alternative annotator test (Calderon, Reichart and Dror 2025)."
+)
+EPSILON_EXPLAINED = (
+    "A judge is cheaper and quicker than a person, so it gets a head start, ε. At 0.1 a person may be ahead of the "
+    "judge by up to 10 items in 100, and still count as beaten. Choose it before "
+    "you see the verdict: 0.1 for crowd workers, 0.15 for skilled people and 0.2 for experts, who cost the most."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +67,11 @@ class AltTest:
         """Corrected for the number of people."""
         gap, error = self.lead - epsilon, self.error
         t = np.divide(gap, error, out=np.where(gap < 0, -np.inf, np.inf), where=error > 0)
-        return np.atleast_1d(false_discovery_control(stdtr(self.items - 1, t), method="by"))
+        # Written out, since importing scipy.stats for it would double the command's time.
+        p = stdtr(self.items - 1, t)
+        order, rank = np.argsort(p), np.arange(1, len(p) + 1)
+        stepped = np.minimum.accumulate((p[order] * len(p) * (1 / rank).sum() / rank)[::-1])[::-1]
+        return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
     def beaten(self, epsilon: float) -> Bools:
         return self.p_values(epsilon) <= FALSE_DISCOVERY_RATE
@@ -67,11 +85,51 @@ class AltTest:
     @property
     def least_epsilon(self) -> float | None:
         """The smallest of the usual steps at which the judge passes."""
-        return next(filter(self.passes, STEPS), None)
+        return next(filter(self.passes, EPSILON_STEPS), None)
 
-    def growth_to_pass(self, epsilon: float) -> int | None:
-        """How many times the items it would take to pass, if the shares of wins stayed as they are."""
-        return next((k for k in (2, 3, 5, 10) if replace(self, items=self.items * k).passes(epsilon)), None)
+    @property
+    def turning_point(self) -> str:
+        """Returns a sentence that says from which allowance the judge passes."""
+        if (least := self.least_epsilon) is None:
+            return f"It fails at every allowance up to ε = {EPSILON_STEPS[-1]:g}."
+        return f"It passes at an allowance of ε = {least:g} or more." if least else "It passes even with no allowance."
+
+    def why_untested(self, n_people: int) -> str | None:
+        """Returns what the test lacks and how to get it, or None if at least one person was tested."""
+        design = "Have three people label the same 50 to 100 of the judge's items."
+        if len(self.people):
+            return None
+        if n_people < 2:
+            there_are = "there is only one" if n_people else "no person has voted"
+            return f"The test needs at least two people who labelled the same items, and {there_are}. {design}"
+        if not (most := int(self.skipped.max(initial=0))):
+            return f"No item has answers from the judge and two people. {design}"
+        return (
+            f"A person needs {LEAST_ITEMS} items that the judge and another person also answered, and the most that "
+            f"anyone has is {most}. Have the same people label at least {LEAST_ITEMS - most} more; 50 to 100 in all "
+            "is better."
+        )
+
+    def notes(self, epsilon: float, commonest: str, baseline: "AltTest") -> Iterator[Note]:
+        """Yields the warnings about the verdict. `baseline` is the test of always answering the class `commonest`."""
+        if not self.passes(epsilon):
+            if growth := next((k for k in (2, 3, 5, 10) if replace(self, items=self.items * k).passes(epsilon)), None):
+                yield Note(
+                    "more-items",
+                    f"More labels could change this: at the same scores, it would pass with {growth} times as many "
+                    f"items labelled by each person, about {roughly(growth * self.items.mean())} each.",
+                )
+        elif len(baseline.people) and baseline.passes(epsilon):
+            yield Note(
+                "easy-pass",
+                f"Always answering {listed([commonest])} would pass too, so this pass says little. See how often the "
+                "judge finds the rarer classes.",
+            )
+        tested, skipped = (counted(len(each), "person", "people") for each in (self.people, self.skipped))
+        if len(self.people) < 3:
+            yield Note("few-people", f"The verdict rests on only {tested}. With three or more it would be firmer.")
+        if len(self.skipped):
+            yield Note("people-skipped", f"The test skips {skipped} with fewer than {LEAST_ITEMS} items to compare.")
 
     def to_json(self, data: Dataset, epsilon: float) -> dict[str, dict[str, float]]:
         assert data.assessors is not None

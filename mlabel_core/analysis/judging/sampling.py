@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
+from mlabel_core.analysis.disagreement.coefficients.splits import MOST_PARTS, categories
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Bools, Ints
-from mlabel_core.support.wording import listed, natural_key
+from mlabel_core.support.wording import listed
 
-MOST_PARTS = 40
 MOST_COLUMNS_CHECKED = 20
 # About the chance of a warning on a sample that is random, however many traits are checked.
 FALSE_ALARM = 0.01
@@ -29,41 +27,21 @@ class Trait:
 
 
 def column_trait(name: str, column: "pd.Series[str]") -> Trait:
-    """A column's values. Many numbers are cut into bands, and so are the lengths of many texts."""
-    text, subject = column.astype("str").str.strip().replace("", None), f"{listed([name])} is"
-    if text.nunique() <= MOST_PARTS:
-        values = sorted(text.dropna().unique(), key=natural_key)
-        return Trait(subject, values, pd.Index(values, dtype="str").get_indexer(pd.Index(text)))
-    numbers, unit = pd.to_numeric(text, errors="coerce"), ""
-    if np.isfinite(numbers).sum() < text.count():
-        numbers, unit = text.str.len(), " characters"
-    edges = np.unique(numbers.quantile(np.arange(1, _BANDS) / _BANDS))
-    bands = numbers.groupby(np.where(numbers.isna(), np.nan, np.searchsorted(edges, numbers)))
-    values = [f"{low:g} to {high:g}{unit}" for low, high in zip(bands.min(), bands.max(), strict=True)]
-    return Trait(subject, values, bands.ngroup().fillna(UNKNOWN).to_numpy(int))
+    """Returns a column as a trait. Many numbers are cut into bands, and so are the lengths of many texts."""
+    found, unit = categories(column, bands=_BANDS), ""
+    if len(found.categories) == MOST_PARTS < column.nunique():
+        found, unit = categories(column.astype("str").str.len(), _BANDS, _BANDS), " characters"
+    return Trait(f"{listed([name])} is", [value + unit for value in found.categories], found.codes.astype(int))
 
 
 def column_traits(data: Dataset) -> list[Trait]:
     return [column_trait(str(name), column) for name, column in data.content.iloc[:, :MOST_COLUMNS_CHECKED].items()]
 
 
-def split_columns(data: Dataset) -> list[str]:
-    """Those with a few values, as the system under test has."""
-    most = min(MOST_PARTS, len(data.items) // 10)
-    return [str(name) for name, column in data.content.items() if 2 <= column.nunique() <= most]
-
-
-def find_column(data: Dataset, wanted: str) -> str:
-    names = [str(name) for name in data.content.columns]
-    for name in [name for name in names if name == wanted] or names:
-        if name.strip().casefold() == wanted.strip().casefold():
-            return name
-    known = f"Choose from {listed(names, most=20)}." if names else "Add one to the file, or use --items."
-    raise InputError(f"The items have no column {listed([wanted])} to split by. {known}")
-
-
 def imbalance(traits: Iterable[Trait], items: Ints, labelled: Bools) -> str:
     """The clearest way in which the `labelled` ones of these items differ from the rest, if chance is unlikely to."""
+    from scipy.stats import hypergeom  # Slow to import, and only a sample of the items needs it.
+
     found = []
     for trait in traits:
         codes = trait.codes[items]

@@ -1,16 +1,14 @@
-"""The results as tables of text, the same on the page, in the terminal and in the report."""
-
-from collections.abc import Mapping
+"""The judges' results as tables of text, the same on the page, in the terminal and in the report."""
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.intervals import Shares
+from mlabel_core.analysis.disagreement.intervals import number
+from mlabel_core.analysis.disagreement.items import item_texts
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.ppi import Correction
 from mlabel_core.analysis.judging.rates import Rate
-from mlabel_core.analysis.judging.sentences import number, spelled
 
 MOST_CLASSES = 20
 
@@ -27,20 +25,20 @@ HINTS = {
     "Specificity": "Where a person names another class, how often the judge does not name this one.",
     "Leniency": "The judge's share of this class less the people's, on the same items, in percentage points.",
 }
-_VERDICTS = {True: "Passes", False: "Fails", None: "Not tested"}
 
 
 def ranking(found: Assessment) -> pd.DataFrame:
+    """Returns a row for each judge, the best first. A column that is empty for all is left out."""
+
     def row(judge: Judge) -> dict[str, str]:
-        test, mistakes = judge.comparison.test, judge.comparison.mistakes
         return {
             "Judge": judge.name,
-            "Verdict": _VERDICTS[judge.passed],
-            "Winning rate": _or_blank(judge.winning_rate, ".2f"),
-            "Advantage": _or_blank(judge.advantage, ".2f"),
-            "Passes from ε": (_or_blank(test.least_epsilon, ".2f") or "above 0.30") if test else "",
-            "Matches a person": f"{mistakes.matches:.0%}" if mistakes else "",
-            "Alpha with people": _or_blank(judge.alpha.value, "z.2f"),
+            "Verdict": {True: "Passes", False: "Fails", None: "Not tested"}[judge.passed],
+            "Winning rate": _or_blank(judge.winning_rate),
+            "Advantage": _or_blank(judge.advantage),
+            "Passes from ε": (_or_blank(judge.test.least_epsilon) or "above 0.30") if judge.test else "",
+            "Matches a person": f"{judge.mistakes.matches:.0%}" if judge.mistakes and found.classes else "",
+            "Alpha with people": _or_blank(judge.alpha.value),
         }
 
     table = pd.DataFrame(map(row, found.judges.values()))
@@ -48,8 +46,9 @@ def ranking(found: Assessment) -> pd.DataFrame:
 
 
 def people(found: Assessment, judge: Judge) -> pd.DataFrame:
-    if (test := judge.comparison.test) is None or found.data.assessors is None:
-        return pd.DataFrame()
+    """Returns a row for each person whom a tested judge was held against."""
+    test = judge.test
+    assert test is not None and found.data.assessors is not None
     return pd.DataFrame(
         {
             "Person": found.data.assessors[test.people].astype("str"),
@@ -63,74 +62,66 @@ def people(found: Assessment, judge: Judge) -> pd.DataFrame:
 
 
 def shares(rate: Rate) -> pd.DataFrame:
-    """Of many classes, the commonest."""
+    """Returns a row with the three estimates for each of the commonest classes, and one for any mean rating."""
     commonest = set(sorted(rate.shares, key=lambda name: -rate.shares[name].corrected.value)[:MOST_CLASSES])
-    rows = [{"Class": name, **_three(each, share=True)} for name, each in rate.shares.items() if name in commonest]
-    if rate.mean:
-        rows.append({"Class": "Mean rating", **_three(rate.mean, share=False)})
-    return pd.DataFrame(rows)
+    rows = [{"Class": name, **_three(each, percent=True)} for name, each in rate.shares.items() if name in commonest]
+    return pd.DataFrame(rows + ([{"Class": "Mean rating", **_three(rate.mean, percent=False)}] if rate.mean else []))
 
 
-def parts(rates: Mapping[str, Rate], focus: str | None) -> pd.DataFrame:
+def parts(judge: Judge, focus: str | None) -> pd.DataFrame:
+    """Returns a row for each part of the split, with the three estimates of the `focus` class or the mean rating."""
+
     def row(name: str, rate: Rate) -> dict[str, object]:
         found = rate.of(focus)
-        figures = _three(found, share=focus is not None) if found else {"Corrected": "too few labels"}
+        figures = _three(found, percent=focus is not None) if found else {"Corrected": "too few labels"}
         remark = {} if rate.looks_random else {"Sample": "not random"}
         return {"Part": name, "Items": rate.items, "Labelled": rate.labelled, **figures, **remark}
 
-    return pd.DataFrame(row(name, rate) for name, rate in rates.items()).fillna("")
+    return pd.DataFrame(row(name, rate) for name, rate in judge.parts.items()).fillna("")
 
 
 def shown_classes(found: Assessment, mistakes: Mistakes) -> list[int]:
-    """The positions of the classes most used on the shared items, in their usual order."""
+    """Returns the positions of the classes most used on the shared items, in their usual order."""
     used = mistakes.labelled + mistakes.said
     commonest = set(np.argsort(-used, kind="stable")[:MOST_CLASSES].tolist())
     return [position for position in found.rates.order if used[position] and position in commonest]
 
 
 def classes(found: Assessment, mistakes: Mistakes) -> pd.DataFrame:
-    sensitivity, specificity = mistakes.sensitivity, mistakes.specificity
-
-    def row(position: int) -> dict[str, str]:
-        lean = mistakes.leniency(position)
-        return {
-            "Class": str(found.data.classes[position]),
-            "Sensitivity": _share(sensitivity, position),
-            "Specificity": _share(specificity, position),
-            "Leniency": f"{100 * lean.value:+z.0f} ({100 * lean.low:+z.0f} to {100 * lean.high:+z.0f})",
+    """Returns a row for each of the commonest classes, with the judge's sensitivity, specificity and leniency."""
+    shown = shown_classes(found, mistakes)
+    leanings = (100 * np.array([each.value, each.low, each.high]) for each in map(mistakes.leniency, shown))
+    return pd.DataFrame(
+        {
+            "Class": found.data.classes[shown].astype("str"),
+            "Sensitivity": [mistakes.sensitivity.spelled(position) for position in shown],
+            "Specificity": [mistakes.specificity.spelled(position) for position in shown],
+            "Leniency": ["{:+z.0f} ({:+z.0f} to {:+z.0f})".format(*each) for each in leanings],
         }
-
-    return pd.DataFrame(map(row, shown_classes(found, mistakes)))
+    )
 
 
 def dissents(found: Assessment, mistakes: Mistakes, most: int) -> pd.DataFrame:
+    """Returns a row for each of the first `most` items on which the people agree and the judge does not."""
     data, against = found.data, mistakes.dissents
-    table = pd.DataFrame(
-        {
-            "Item": data.items[against.items[:most]].astype("str"),
-            "People say": data.classes[against.label[:most]].astype("str"),
-            "People": against.people[:most],
-            "Judge says": data.classes[against.said[:most]].astype("str"),
-        }
-    )
-    content = data.content.drop(columns=data.picture_columns, errors="ignore")
-    texts = content.iloc[against.items[:most]].select_dtypes(exclude="number").astype("str").fillna("")
-    if texts.size:
-        table["Text"] = max((column for _, column in texts.items()), key=lambda each: each.str.len().sum()).to_numpy()
-    return table
+    columns = {
+        "Item": data.items[against.items[:most]].astype("str"),
+        "People say": data.classes[against.label[:most]].astype("str"),
+        "People": against.people[:most],
+        "Judge says": data.classes[against.said[:most]].astype("str"),
+    }
+    return pd.DataFrame(columns).assign(**item_texts(data, against.items[:most]))
 
 
-def _three(found: Correction, *, share: bool) -> dict[str, str]:
+def _three(found: Correction, *, percent: bool) -> dict[str, str]:
+    """Returns the corrected estimate, the people's and the judge's as text, by column heading."""
     return {
-        "Corrected": spelled(found.corrected, share=share),
-        "People alone": spelled(found.alone, share=share),
-        "Judge alone": number(found.raw, share=share),
+        "Corrected": found.corrected.spelled(percent=percent),
+        "People alone": found.alone.spelled(percent=percent),
+        "Judge alone": number(found.raw, percent=percent),
     }
 
 
-def _share(found: Shares, position: int) -> str:
-    return f"{found.value[position]:.0%} ({found.interval(position)})" if found.count[position] else ""
-
-
-def _or_blank(value: float | None, spelling: str) -> str:
-    return "" if value is None else format(value, spelling)
+def _or_blank(value: float | None) -> str:
+    """Returns the value to two places, or "" for None."""
+    return "" if value is None else f"{value:z.2f}"

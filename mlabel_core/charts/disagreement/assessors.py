@@ -202,8 +202,9 @@ def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
 
 
 RATERS_EXPLAINED = (
-    "Leniency is how far above the others someone rates the same items, and noise how much their ratings scatter "
-    "beyond that (a standard deviation). Both are in the scale's units, and are drawn towards the crowd's where "
+    "Leniency is how far someone rates above the average of all the assessors, themselves included, and noise how much "
+    "their ratings scatter beyond that (a standard deviation). "
+    "Both are in the scale's units, and are drawn towards the crowd's where "
     "someone has few ratings. A larger dot has more."
 )
 

@@ -70,9 +70,10 @@ def class_marker(classes: Names, positions: Ints) -> dict[str, object]:
 _MOST_IN_LEGEND = 12
 
 
-def grid_figure(grid: Grid, data: Dataset, assessors: Names) -> go.Figure:
+def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
     """A vote's `customdata` holds its item's position."""
-    items, voters = list(data.items[grid.items]), list(assessors[grid.assessors])
+    assert data.assessors is not None
+    items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
     colours, symbols, n_classes = class_colours(data.classes), class_symbols(data.classes), len(data.classes)
     choice, present = np.minimum(grid.choice, n_classes), set(grid.choice.tolist())
     legend, item_names, voter_names = spelled(data.classes, 24), spelled(items, 40), spelled(voters, 40)

@@ -127,7 +127,7 @@ def groups_figure(comparison: GroupComparison) -> go.Figure:
 
 def group_shares_figure(comparison: GroupComparison) -> go.Figure:
     classes, names = comparison.shown_classes, _names(comparison)
-    titles = list(comparison.scaled.data.classes[classes])
+    titles = list(comparison.scaled.banded.data.classes[classes])
     traces = []
     for place, (name, shares) in enumerate(zip(names, comparison.shares.values(), strict=True)):
         shown = shares[classes]

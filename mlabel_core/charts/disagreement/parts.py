@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.analysis.disagreement.findings import RELIABLE, TENTATIVE
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
 from mlabel_core.support.arrays import Floats, Ints

@@ -32,7 +32,7 @@ def show_assessors(summary: Summary) -> None:
         )
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        parts = [name for name in _PARTS if name != "raters" or summary.scaled.scale.level != "nominal"]
+        parts = [name for name in _PARTS if name != "raters" or summary.everyone.level != "nominal"]
         options = choices.picked("assessor-part", parts, "each")
         part = st.pills(
             "Part", format_func=_PARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
@@ -48,7 +48,7 @@ def show_assessors(summary: Summary) -> None:
     elif part == "camps":
         _show_camps(summary.assessors)
     else:
-        _show_each(summary.assessors, summary.scaled.class_order)
+        _show_each(summary.assessors, summary.everyone.banded.class_order)
 
 
 def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
@@ -69,9 +69,10 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
         )
         choices.clickable_chart(figures.assessors_figure(assessors, who), "assessors", choose)
     with right.container(border=True, key="one-assessor"):
+        short = choices.short_names(names)
         kinds = {names[each]: f" · {KINDS[flag.kind].lower()}" for each, flag in assessors.flags.items()}
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.selectbox("Assessor", format_func=lambda name: name + kinds.get(name, ""), **chooser)
+            st.selectbox("Assessor", format_func=lambda name: short(name) + kinds.get(name, ""), **chooser)
             st.button(
                 "Exclude", icon=":material/person_off:", disabled=len(names) < 2, on_click=exclude, args=([names[who]],)
             )
@@ -124,7 +125,7 @@ def _show_table(assessors: AssessorAgreement, on_click: Callable[[int], None]) -
         "Agreement interval": interval,
         "Gold interval": interval,
     }
-    st.dataframe(
+    choices.show_table(
         assessors.table,
         column_config=columns | {"Flag": st.column_config.TextColumn(width=170)},
         placeholder="",
@@ -134,7 +135,7 @@ def _show_table(assessors: AssessorAgreement, on_click: Callable[[int], None]) -
 
 def _show_raters(summary: Summary) -> None:
     """Only Auto models them, whichever method gives the labels."""
-    scale = {"level": summary.scaled.scale.level, "order": summary.scaled.order}
+    scale = {"level": summary.everyone.level, "order": summary.everyone.order}
     settings = current_project().fit_settings(method="auto", **scale)
     result = current_result() if settings == current_settings() else fitted(current_data(), settings, slot="raters")
     if result.raters is None or result.raters.dropna().empty:
@@ -149,7 +150,8 @@ def _show_raters(summary: Summary) -> None:
         "Leniency": st.column_config.NumberColumn(format="%+.2f"),
         "Noise": st.column_config.NumberColumn(format="%.2f"),
     }
-    right.dataframe(table, hide_index=True, column_config=columns, placeholder="")
+    with right:
+        choices.show_table(table, column_config=columns, placeholder="")
 
 
 def _show_camps(assessors: AssessorAgreement) -> None:
@@ -188,6 +190,7 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
         st.multiselect(
             "Excluded on every page",
             names,
+            format_func=choices.short_names(names),
             key="excluded",
             placeholder="Nobody",
             select_all=False,
@@ -200,7 +203,7 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     with st.container(border=True, key="exclusion", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**Without {literal(listed(summary.exclusion.names))}**, on every page", width="stretch")
-            earlier = choices.choices().picked.get("excluded-before")
+            earlier = choices.picks().get("excluded-before")
             if earlier and earlier != excluded:
                 st.button("Undo the last change", icon=":material/undo:", on_click=_set_excluded, args=(earlier,))
             st.button("Bring everyone back", icon=":material/group_add:", on_click=_set_excluded, args=((),))

@@ -23,6 +23,8 @@ _MOST_ITEMS = 200
 
 def show_groups(summary: Summary) -> None:
     assert summary.perspectives is not None
+    if summary.cause and summary.cause.headline not in [finding.headline for finding in summary.findings]:
+        st.markdown(f"**{literal(summary.cause.headline)}.** {literal(summary.cause.detail)}")
     found = filter(None, [*summary.comparisons.values(), summary.perspectives.camp_comparison])
     if offered := {each.grouping.column: each for each in found}:
         opening = summary.dividing.grouping.column if summary.dividing else next(iter(offered))
@@ -52,16 +54,16 @@ def _show_comparison(comparison: GroupComparison) -> None:
     with left:
         st.subheader("Within and between the groups")
         chart(groups_figure(comparison))
-        st.dataframe(comparison.table(), hide_index=True)
+        choices.show_table(comparison.table())
     with right:
         st.subheader("Each group's classes")
         chart(group_shares_figure(comparison))
-        st.dataframe(comparison.shares_table(), hide_index=True)
+        choices.show_table(comparison.shares_table())
     st.caption(GROUPS_EXPLAINED)
     if len(comparison.dividing):
         st.subheader("The items that divide them most")
         table = comparison.items_table(_MOST_ITEMS)
-        st.dataframe(table, hide_index=True, height=35 * min(len(table), 7) + 38)
+        choices.show_table(table, height=35 * min(len(table), 7) + 38)
 
 
 def _show_camps(perspectives: Perspectives) -> None:
@@ -106,16 +108,19 @@ def _offer_labels(comparison: GroupComparison) -> None:
 
 def _edit_groups() -> None:
     groups, names = current_project().groups, everyone()
+    short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):
         key = f"group-{number}"
         st.session_state[key] = [name for name in names if groups.get(name) == title]
-        st.multiselect(literal(title), names, key=key, wrap=True, on_change=_fill, args=(title, key))
+        st.multiselect(literal(title), names, format_func=short, key=key, wrap=True, on_change=_fill, args=(title, key))
     if titles:
         st.caption("Emptying a group removes it.")
     with st.form("new-group", clear_on_submit=True):
         st.text_input("Name of a new group", key="new-group-name", placeholder="language models", max_chars=60)
-        st.multiselect("Its members", names, key="new-group-members", placeholder="Type to search", wrap=True)
+        st.multiselect(
+            "Its members", names, format_func=short, key="new-group-members", placeholder="Type to search", wrap=True
+        )
         st.form_submit_button("Add the group", disabled=len(titles) >= MOST_GROUPS - 1, on_click=_add)
 
 

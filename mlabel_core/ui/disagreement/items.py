@@ -1,16 +1,17 @@
 """The Items view, with its table and its grid of votes, and the Classes view, with the items behind any confusion."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import streamlit as st
 
-from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS
+from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, text_column
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.classes import class_agreement_figure, confusion_figure, grid_figure
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import counted, listed, told_apart
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
@@ -28,7 +29,7 @@ _OPENING = "disagreement-opening"
 
 
 def show_items(summary: Summary) -> None:
-    picked = choices.choices().picked
+    picked = choices.picks()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state["item-search"] = picked.get("item-search", "")
         search = st.text_input(
@@ -42,6 +43,7 @@ def show_items(summary: Summary) -> None:
             "Order", format_func=ORDERS.__getitem__, width=230, **choices.picked("item-order", [*ORDERS], "contested")
         )
         is_offered = {"gallery": bool(summary.data.pictures), "grid": summary.data.assessors is not None}
+        is_offered |= dict.fromkeys(("grid", "opinions"), False) if summary.scaled.is_continuous else {}
         forms = [name for name in _FORMS if is_offered.get(name, True)]
         shape = choices.picked("item-form", forms, forms[0])
         form = st.segmented_control(
@@ -79,7 +81,8 @@ def show_items(summary: Summary) -> None:
     with body.container():
         draw(None if isinstance(outcome, InputError) else outcome, "fitted")
     if not isinstance(outcome, InputError):
-        fit_notes(outcome)
+        # The findings already say where groups differ.
+        fit_notes(remembered("disagreement-notes", outcome, lambda: replace(outcome, more_notes=tuple)))
 
 
 def show_item_table(
@@ -97,17 +100,15 @@ def show_item_table(
     table = summary.items.table(shown, result, final).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
     is_wordy = "Text" in table and table["Text"].str.len().median() > (35 if narrow else 55)
-    ids_crowd_out = narrow and "Text" in table and table["Item"].str.len().max() > 12
     columns = {
-        "Item": st.column_config.TextColumn(width=100 if ids_crowd_out else None),
-        "Text": st.column_config.TextColumn(summary.items.text_column, width=230 if narrow else 340),
+        "Text": st.column_config.TextColumn(text_column(summary.data), width=230 if narrow else 340),
         "Votes": st.column_config.TextColumn(width=(170 if narrow else 250) if is_wordy else None),
         "Contested": _bar("0 is unanimous. The more evenly and widely the votes are split, the higher.", "orange"),
         "Prior": _bar("The label's probability from the votes alone. Some methods weigh who gave them.", "gray"),
         "Posterior": _bar("The label's probability in the end.", "blue"),
     }
     row_height = 80 if is_wordy else 35
-    st.dataframe(
+    choices.show_table(
         table,
         row_height=row_height,
         column_config=columns,
@@ -118,7 +119,7 @@ def show_item_table(
 
 def show_item_gallery(summary: Summary, found: Ints, name: str, caption: str, *, size: int) -> None:
     """`caption` is Markdown."""
-    st.caption(caption + f" Click an id to follow that item in “{TITLES['convergence']}”." * bool(len(found)))
+    st.caption(f"{caption} Click an id to follow that item in “{TITLES['convergence']}”." if len(found) else caption)
     gallery(summary.data, found, name, lambda position: _ask_to_open(summary, position), size=size)
 
 
@@ -139,17 +140,15 @@ def _bar(meaning: str, colour: Literal["orange", "gray", "blue"]) -> Any:
 
 
 def _show_grid(summary: Summary, found: Ints, name: str) -> None:
-    grid, assessors = summary.items.grid(found), summary.data.assessors
+    grid, assessors = summary.items.grid(found), summary.items.data.assessors
     if grid is None or assessors is None or not len(grid.choice):
         st.caption("No votes to show.")
         return
-    hidden = f" {counted(grid.hidden_assessors, 'assessor')} with fewer votes on them did not fit." * bool(
-        grid.hidden_assessors
-    )
+    hidden = f" {counted(n, 'assessor')} with fewer votes on them did not fit." if (n := grid.hidden_assessors) else ""
     st.caption(
         f"The first {len(grid.items):,} of {counted(len(found), 'item')}.{hidden} Click a vote to follow its item."
     )
-    figure = grid_figure(grid, summary.data, assessors)
+    figure = grid_figure(grid, summary.items.data)
     with st.container(width=min(330 + 110 * len(grid.assessors), 1500)):
         choices.clickable_chart(figure, f"grid-{name}", lambda position: _ask_to_open(summary, position))
 
@@ -180,7 +179,7 @@ def show_classes(summary: Summary) -> None:
             st.caption(f"These are the {len(classes.drawn)} most voted of {len(options):,} classes.")
     with behind, st.container(key="cell-items"):
         st.subheader("The items behind it")
-        names = [str(name) for name in summary.data.classes]
+        names = told_apart(classes.data.classes, 32)
         with st.container(horizontal=True):
             st.selectbox("One vote for", format_func=names.__getitem__, **first)
             st.selectbox("Another for", format_func=names.__getitem__, **second)
@@ -205,7 +204,7 @@ def show_classes(summary: Summary) -> None:
             share = st.column_config.ProgressColumn(
                 format="percent", min_value=0, max_value=1, step=0.001, color="orange"
             )
-            st.dataframe(
+            choices.show_table(
                 classes.pairs_table(),
                 column_config={"Share of disagreement": share},
                 **choices.clickable_rows(

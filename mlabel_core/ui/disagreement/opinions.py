@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from mlabel_core.analysis.disagreement.items import text_column
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
@@ -32,7 +33,7 @@ def show_opinions(summary: Summary, found: Ints, result: Result | None) -> None:
     if not len(items):
         st.caption("No item matches.")
         return
-    picked = choices.choices().picked.get(_ITEM, -1)
+    picked = choices.picks().get(_ITEM, -1)
     chosen = picked if picked in items else int(items[0])
     everything, one = st.columns(2, border=True)
     with everything:
@@ -68,7 +69,7 @@ def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | 
     verdict = list(DIVISIONS.values())[opinions.division[item]]
     name = literal(abridged(str(opinions.items[item]), 60))
     st.markdown(f"Item **{name}** · {counted(opinions.votes[item], 'vote')} · {verdict}")
-    if summary.items.text_column is not None:
+    if text_column(summary.data) is not None:
         st.caption(literal(shortened(summary.items.table(np.array([item]))["Text"][0], 280)))
     posterior = None if result is None else result.probabilities[item]
     figure = side_by_side_figure(opinions, item, current_project().class_order, posterior)
@@ -95,7 +96,7 @@ def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
         100 * opinions.shares[shown][:, classes], columns=[f"% {opinions.classes[c]}" for c in classes]
     )
     bar = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, color="gray")
-    st.dataframe(
+    choices.show_table(
         table.join(shares),
         column_config=dict.fromkeys(shares.columns, bar),
         height=35 * min(len(shown), 8) + 38,

@@ -5,12 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.analysis.disagreement.citation import AWAITS_DOUBTS
 from mlabel_core.analysis.disagreement.coefficients.overall import CoefficientText
-from mlabel_core.analysis.disagreement.coefficients.splits import Split, split_by, split_columns
-from mlabel_core.analysis.disagreement.reliability import MEANINGS, SETS_EXPLAINED, Reliability
+from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
+from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.charts.disagreement.overall import (
     MOST_ROWS,
     coefficients_figure,
@@ -19,64 +17,55 @@ from mlabel_core.charts.disagreement.overall import (
     vote_splits_figure,
 )
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
-from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS
+from mlabel_core.data.scales import numeric_order
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import listed, told_apart
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.scale import current_level
-from mlabel_core.ui.state import choose_question, remembered, update_project
+from mlabel_core.ui.scale import saving_widget
+from mlabel_core.ui.state import choose_question, update_project
 from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.work.project import Project
+from mlabel_core.work.summary import WorkSummary
 
 _MOST_CLASSES_ORDERED = 100
 _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")
 
 
-def show_overall(summary: Summary, refusal: InputError | None) -> None:
-    everyone, summary = summary, summary.among_people
+def show_overall(work: WorkSummary) -> None:
+    """Draws the Overall view: the coefficients, the level, the judges, a split and the methods sentence."""
+    summary = work.disagreement
     found = summary.agreement
-    leading = [reading for reading in found.readings if reading.key in _LEADING]
+    keys = [key for key in _LEADING if key != "percent_agreement" or not summary.scaled.is_continuous]
+    leading = [reading for reading in found.readings if reading.key in keys]
     main, side = st.columns([2, 1], gap="large")
     with main:
         _show_readings(leading, 2)
     with side:
-        _choose_scale(everyone, refusal)
-    if panel := agreement_with_judges(everyone.data, found.level, everyone.scaled.order):
+        _choose_scale(work.project, summary)
+    if summary.judges and summary.judges.people:
         st.subheader("The people, and each judge with them")
-        st.caption(literal(panel.sentence))
-        if panel.people:
-            st.dataframe(panel.table(), hide_index=True, width=720)
+        choices.show_table(summary.judges.table(), width=720)
     if summary.paradox:
         st.info(literal(summary.paradox), icon=":material/lightbulb:")
     for note in found.notes:
-        if note.code.startswith(("few-", "stray-")):
+        if note.code in ("few-items", "stray-class"):
             st.warning(literal(note.message), icon=":material/warning:")
         else:
             st.caption(literal(note.message))
     if found.paired_items:
         _show_charts(summary)
     with st.expander("The other coefficients, with what each means"):
-        _show_readings([each for each in (*found.readings, *found.further_readings) if each not in leading], 3)
+        _show_readings([found.reading(key) for key in found.coefficients if key not in keys], 3)
     if found.paired_items:
-        _show_split(summary)
-        show_methods(summary.methods_sentence, is_waiting=bool(summary.data.doubts))
+        _show_split(work)
+        _show_methods(summary.methods_or_why_not)
 
 
-def show_methods(sentence: str, *, is_waiting: bool) -> None:
-    if sentence or is_waiting:
+def _show_methods(sentence: str) -> None:
+    if sentence:
         st.subheader("For a paper's methods")
-    if is_waiting:
-        st.caption(AWAITS_DOUBTS)
-    elif sentence:
         st.code(sentence, language=None, wrap_lines=True)
-
-
-def current_split(summary: Summary) -> Split | None:
-    column = choices.choices().picked.get("split")
-    if column not in split_columns(summary.data):
-        return None
-    scaled = summary.among_people.scaled
-    return remembered("disagreement-split", (scaled, column), lambda: split_by(scaled, str(column)))
 
 
 def _show_readings(readings: Sequence[CoefficientText], per_row: int) -> None:
@@ -97,78 +86,59 @@ def _show_charts(summary: Summary) -> None:
             st.caption(THRESHOLDS_EXPLAINED)
             chart(coefficients_figure(summary.agreement))
         left = right
+    if summary.scaled.is_continuous:
+        return
     with left:
         st.subheader("How the items' votes split")
         st.caption("Items with two votes or more, by the share that their leading class has.")
         chart(vote_splits_figure(summary.items))
 
 
-def _offer_scale(steps: list[str]) -> None:
-    st.caption(f"These classes look like a scale, from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
-    with st.container(horizontal=True, gap="small"):
-        for level in ("ordinal", "interval"):
-            choice = {"level": level, "order": steps}
-            st.button(f"Treat as {level}", size="small", help=LEVELS[level], on_click=update_project, kwargs=choice)
-
-
-def _choose_scale(summary: Summary, refusal: InputError | None) -> None:
-    st.session_state["level"] = current_level()
-    level = st.selectbox(
-        "Level of measurement",
-        LEVELS,
-        format_func=str.capitalize,
-        help="For ratings and other ordered labels, alpha can count a near miss as partial agreement.",
-        key="level",
-        on_change=lambda: update_project(level=st.session_state["level"]),
-    )
-    if level == "nominal" and summary.scaled.likely_scale is not None:
-        _offer_scale([str(step) for step in summary.data.classes[summary.scaled.likely_scale]])
-        return
-    may_be_ratings = level == "nominal" and len(summary.data.classes) > 2
-    st.caption(f"{LEVELS[level]}." + " For ratings, such as low to high, choose Ordinal." * may_be_ratings)
-    if level == "nominal":
-        return
-    order, data = choices.current_order(), summary.data
-    if len(data.classes) <= _MOST_CLASSES_ORDERED:
-        st.session_state["class-order"] = order
+def _choose_scale(project: Project, summary: Summary) -> None:
+    hint = "For ratings and other ordered labels, alpha can count a near miss as partial agreement."
+    level, scaled, data = project.level, summary.everyone, summary.data
+    st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
+    if level == "nominal" and (steps := project.likely_scale):
+        st.caption(f"The classes run from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
+        with st.container(horizontal=True, gap="small"):
+            for each in ("ordinal", "interval"):
+                choice = {"level": each, "order": steps}
+                st.button(f"Treat as {each}", size="small", help=LEVELS[each], on_click=update_project, kwargs=choice)
+    else:
+        may_be_ratings = level == "nominal" and len(data.classes) > 2
+        st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
+    if level != "nominal" and len(data.classes) <= _MOST_CLASSES_ORDERED:
+        names = [str(data.classes[position]) for position in data.display_order]
+        order = numeric_order(data.classes) if project.present_order is None else project.present_order
         st.multiselect(
             "Classes, from lowest to highest",
-            [str(data.classes[position]) for position in data.display_order],
-            key="class-order",
+            names,
+            format_func=choices.short_names(names),
             placeholder="Pick the lowest first",
             select_all=False,
             wrap=True,
             help="Leave out a class that has no place on the scale, such as “unsure”. The matrices and the review's "
             "keys follow this order.",
-            on_change=lambda: update_project(order=st.session_state["class-order"]),
+            **saving_widget("order", order),
         )
-        if len(order) < 2:
-            st.info("Alpha stays nominal until you have put the classes in order.")
-    elif len(order) < 2:
-        st.info(f"Alpha stays nominal: these {counted(len(data.classes), 'class', 'classes')} are not numbers.")
-    if refusal:
-        st.warning(f"Alpha stays nominal. {literal(refusal)}")
+    if summary.level_refusal:
+        st.warning(f"Alpha stays nominal. {literal(summary.level_refusal)}")
+    elif level != "nominal" == scaled.level:
+        st.info("Alpha stays nominal until the classes are numbers, or you have put them in order.")
 
 
-def _show_split(summary: Summary) -> None:
+def _show_split(work: WorkSummary) -> None:
     st.subheader("Split by a column")
-    columns = split_columns(summary.data)
-    if not columns:
+    if not (columns := split_columns(work.project.as_read)):
         st.caption("Add a column about the items, such as batch or language, to compare agreement across its values.")
         return
-    st.selectbox(
-        "Column to split by",
-        index=None,
-        placeholder="Choose a column",
-        label_visibility="collapsed",
-        width=360,
-        **choices.picked("split", columns, None),
-    )
-    if split := current_split(summary):
+    choices.choose_split(columns, work.split_column)
+    if split := work.split:
         left, right = st.columns(2, gap="large")
         with left:
-            chart(split_figure(split, summary.agreement.krippendorff_alpha))
-        right.dataframe(split.table(), hide_index=True)
+            chart(split_figure(split, work.disagreement.agreement.krippendorff_alpha))
+        with right:
+            choices.show_table(split.table())
         if split.note:
             st.caption(literal(split.note))
 
@@ -176,9 +146,9 @@ def _show_split(summary: Summary) -> None:
 _MOST_ROWS_IN_VIEW = 14
 
 
-def show_questions() -> None:
+def show_questions(table: Reliability) -> None:
+    """Draws the view of all questions: the reliability table, its plot, its downloads and the methods sentence."""
     with st.spinner("Measuring each question…"):
-        table = choices.current_table()
         finding, rows, without, sets = table.finding, table.spelled(), table.spelled_without_each(), table.sets
     names = list(table.summaries)
 
@@ -193,28 +163,32 @@ def show_questions() -> None:
     height = 35 * min(len(names), _MOST_ROWS_IN_VIEW) + 38
     columns = {name: st.column_config.Column(help=MEANINGS.get(name), alignment="right") for name in rows.columns[2:]}
     columns["Question"] = st.column_config.Column(pinned=True)
-    st.dataframe(rows, height=height, column_config=columns, **choices.clickable_rows("reliability", open_question))
+    # On a phone only the first two columns are in sight.
+    rows = rows.assign(Question=told_apart(names, 24))[list(dict.fromkeys(["Question", ALPHA_HEADING, *rows.columns]))]
+    choices.show_table(
+        rows, height=height, column_config=columns, **choices.clickable_rows("reliability", open_question)
+    )
     st.caption(f"Click a row for that question's findings. {table.legend}")
     for note in table.notes:
         st.caption(literal(note.message))
     _offer_scales(table)
     if sets:
         st.subheader("Whole sets of ticks")
-        st.dataframe(table.spelled_sets(), hide_index=True)
+        choices.show_table(table.spelled_sets())
         st.caption(SETS_EXPLAINED)
 
     left, right = st.columns(2, gap="large") if len(table.without_each.columns) else (st.container(width=720), None)
     with left:
         st.subheader("Weakest first")
-        cut = f" These are the weakest {MOST_ROWS} of {len(names):,}." * (len(names) > MOST_ROWS)
+        cut = f" These are the weakest {MOST_ROWS} of {len(names):,}." if len(names) > MOST_ROWS else ""
         st.caption(THRESHOLDS_EXPLAINED + cut)
         choices.clickable_chart(reliability_figure(table), "reliability-plot", open_question)
     if right:
-        right.subheader("Alpha without each assessor")
-        right.caption("A rise points to someone who reads that question differently from the rest.")
-        pinned = {"Question": columns["Question"]}
-        right.dataframe(without, height=height, hide_index=True, column_config=pinned)
-    show_methods(table.methods_sentence, is_waiting=bool(table.doubts))
+        with right:
+            st.subheader("Alpha without each assessor")
+            st.caption("A rise points to someone who reads that question differently from the rest.")
+            choices.show_table(without, height=height, column_config={"Question": columns["Question"]})
+    _show_methods(table.methods_or_why_not)
 
 
 def _offer_downloads(table: Reliability) -> None:

@@ -1,70 +1,57 @@
 """What the visitor chooses on the page: who the judges are, and which judge, class and allowance to show."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
-import pandas as pd
 import streamlit as st
 
-from mlabel_core.analysis.judging import epsilon as epsilons
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
-from mlabel_core.analysis.judging.tables import HINTS
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
+from mlabel_core.ui.disagreement.choices import short_names
 from mlabel_core.ui.navigation import page
-from mlabel_core.ui.state import current_project, open_sample, remembered, reread, update_project
+from mlabel_core.ui.scale import saving_widget
+from mlabel_core.ui.state import current_project, open_sample, reread, update_project
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.project import Project
 
 VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
 
 view = url.choice("judges", "view", VIEWS, "test")
-epsilon = url.number("judges", "epsilon", epsilons.DEFAULT, 0.0, epsilons.STEPS[-1])
-audit_only = url.choice("judges", "audit-only", (False, True), False)
+_judge = url.Parameter("judges", "judge", "", str, names_data=True)
 
 _MEAN = "Mean rating"
 
 
-def current_assessment() -> Assessment | None:
-    """None without a judge. Every decision counts at once, since no fit is involved."""
-    project = current_project()
-    if not marked_judges(project.undecided):
-        return None
-    log, only = project.log, bool(project.log.audit) and audit_only.value
-    found = remembered(
-        "judges",
-        (project.undecided, log.labels, log.audit, project.scale, only),
-        lambda: Assessment.of(project.pinned(log.labels), *project.scale, audit_only=only),
-    )
-    return remembered("judges-epsilon", (found, epsilon.value), lambda: found.at_epsilon(epsilon.value))
-
-
-def pick(label: str, name: str, options: Sequence[str], **widget: Any) -> str:
-    """A choice among the data's own names, kept in the address. A name that this data lacks gives the first."""
-    parameter = url.Parameter("judges", name, "", str)
-    if parameter.value not in options:
-        parameter.set("")
-    tied = parameter.widget()
-    st.session_state[tied["key"]] = parameter.value or options[0]
-    return str(st.selectbox(label, options, **tied, **widget))
-
-
 def pick_judge(found: Assessment) -> Judge:
-    names = list(found.judges)
-    if len(names) == 1:
-        return found.judges[names[0]]
-    return found.judges[pick("Judge", "judge", names, width=240, help="From the best to the worst.")]
+    """Draws the menus of judges and of the class whose rate is shown, and returns the chosen judge."""
+    names, classes = (
+        list(found.judges),
+        list(dict.fromkeys([*([_MEAN] if found.level != "nominal" else []), *found.classes])),
+    )
+    _judge.set(_judge.value if _judge.value in names else "")
+    if len(names) > 1:
+        tied = _judge.widget()
+        st.session_state[tied["key"]] = _judge.value or names[0]
+        st.selectbox(
+            "Judge", names, format_func=short_names(names), width=270, help="From the best to the worst.", **tied
+        )
+    if len(classes) > 1:
+        options = saving_widget("rate_of", found.focus or _MEAN)
+        st.selectbox("Rate of", classes, format_func=short_names(classes), width=270, **options)
+    return found.judges[_judge.value or names[0]]
 
 
-def pick_focus(found: Assessment) -> str | None:
-    """The class whose rate is shown, or None for the mean rating."""
-    first = _MEAN if found.focus is None else found.focus
-    chosen = pick("Rate of", "class", list(dict.fromkeys([first, *found.classes])), width=180)
-    return None if found.focus is None and chosen == _MEAN else chosen
+def offer_excluded_judges(project: Project) -> bool:
+    """Says which judges are excluded, with a button that brings them back, and returns whether any is."""
+    if names := sorted(project.judges & project.excluded & set(assessor_names(project.as_read))):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f"Excluded on every page, so not assessed here: {literal(listed(names))}.", width="stretch")
+            st.button("Bring back", on_click=update_project, kwargs={"excluded": project.excluded - set(names)})
+    return bool(names)
 
 
 def offer_ratings(project: Project) -> None:
@@ -77,11 +64,6 @@ def offer_ratings(project: Project) -> None:
             on_change=lambda: update_project(level="nominal" if ordered else "ordinal"),
             help="A near miss then counts less than a far one. This sets the level of measurement on every page.",
         )
-
-
-def show_table(table: pd.DataFrame, **options: Any) -> Any:
-    hints = {name: st.column_config.Column(help=HINTS[name]) for name in table.columns if name in HINTS}
-    return st.dataframe(table, hide_index=True, column_config=hints, **options)
 
 
 QUESTIONS = {
@@ -134,6 +116,7 @@ def choose_judges(project: Project) -> None:
         "Which assessors are judges? All the others count as people.",
         names,
         default=marked,
+        format_func=short_names(names),
         key=key,
         on_change=keep,
         placeholder="Choose every model",

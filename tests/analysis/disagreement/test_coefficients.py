@@ -27,7 +27,7 @@ def from_codes(frame):
 
 
 def from_counts(frame):
-    data = from_table(np.zeros((len(frame), 1), int), list(frame.columns), layout="counts")
+    data = from_table(np.zeros((len(frame), 1), int), list(frame.columns), is_counts=True)
     item, choice = np.nonzero(frame.to_numpy())
     return replace(data, assessors=None, votes=Votes(item, None, choice, frame.to_numpy(float)[item, choice]))
 

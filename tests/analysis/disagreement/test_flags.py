@@ -3,13 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from mlabel_core.analysis.disagreement.assessors.panel import Panel
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from tests.analysis.disagreement.crowds import BAD, SOURCE, crowd_with_bad_assessors
 from tests.analysis.disagreement.tables import GAP, from_table, honest
 
 
 def flags_of(table, classes=None):
-    return {who: flag.kind for who, flag in AssessorAgreement.of(from_table(table, classes)).flags.items()}
+    return {who: flag.kind for who, flag in assessors_of(from_table(table, classes)).flags.items()}
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ def flags_of(table, classes=None):
 def test_each_bad_kind_is_flagged_and_few_of_the_honest(n_classes, n_items, copied):
     caught, wronged = Counter(), 0
     for seed in range(20):
-        flags = AssessorAgreement.of(crowd_with_bad_assessors(seed, n_classes, n_items, copied)).flags
+        flags = assessors_of(crowd_with_bad_assessors(seed, n_classes, n_items, copied)).flags
         caught.update(kind for kind, who in BAD.items() if who in flags and flags[who].kind == kind)
         # The copier's source is honest, and is counted here although a copy is flagged on both sides.
         wronged += sum(who not in BAD.values() for who in flags)
@@ -29,7 +30,7 @@ def test_each_bad_kind_is_flagged_and_few_of_the_honest(n_classes, n_items, copi
 
 
 def test_the_evidence_names_the_classes_and_the_partner():
-    assessors = AssessorAgreement.of(crowd_with_bad_assessors(0, 4, 200))
+    assessors = assessors_of(crowd_with_bad_assessors(0, 4, 200))
     evidence = {kind: assessors.flags[who].evidence for kind, who in BAD.items()}
     assert '"c0"' in evidence["constant"]
     assert '"c0"' in evidence["swap"] and '"c1"' in evidence["swap"]
@@ -86,3 +87,7 @@ def test_measurements_that_seldom_match_exactly_flag_nobody():
     table = rng.integers(100, 3000, (500, 1)) + rng.integers(-80, 80, (500, 4))
     table[:, 1] = np.where(rng.random(500) < 0.02, table[:, 0], table[:, 1])
     assert flags_of(table[:, :3]) == flags_of(table) == {}
+
+
+def assessors_of(data):
+    return AssessorAgreement(data, Panel.of(data))

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.report import report_html
+from mlabel_core.report.page import report_html
 from mlabel_core.teaching.samples import SAMPLE_DATA
 from tests.analysis.disagreement.opinions import crowd
 from tests.analysis.disagreement.tables import from_table, honest

@@ -30,6 +30,10 @@ def crowd(seed, items=40, assessors=6):
     return with_gaps(rng, honest(rng, truth, rng.uniform(0.4, 0.9, assessors), 4), 0.3), truth
 
 
+def finding_on(view, summary):
+    return next(finding for finding in summary.findings if finding.view == view)
+
+
 def alpha_of(table):
     return krippendorff.alpha(np.where(table == GAP, np.nan, table).T, level_of_measurement="nominal")
 
@@ -162,7 +166,7 @@ class TestItems:
         assert Summary.of(self.data).items.find().tolist() == [4, 3, 2, 1, 0]
 
     def test_on_a_scale_a_far_miss_is_more_contested(self):
-        assert Summary.of(self.data).at_level("interval").items.find()[0] == 2
+        assert Summary.of(self.data, "interval").items.find()[0] == 2
 
     @pytest.mark.parametrize(("search", "found"), [("cat", [3, 0]), ("(c", [0]), ("i1", [1]), ("5", [4, 2])])
     def test_search(self, search, found):
@@ -183,7 +187,7 @@ class TestItems:
 
 class TestFindings:
     def headlines(self, table):
-        return {finding.view: finding.headline for finding in Summary.of(from_table(table)).findings}
+        return {finding.view: finding.headline for finding in Summary.of(from_table(table)).findings[::-1]}
 
     def test_they_name_the_confused_pair_and_the_assessor(self):
         rng = np.random.default_rng(0)
@@ -207,7 +211,7 @@ class TestFindings:
     def test_numbered_ratings_are_not_judged_as_people(self):
         data = crowd_with_bad_assessors(0, 3, 200)
         summary = Summary.of(replace(data, assessors=data.assessors.str.replace("a", "Rating_")))
-        assert summary.findings[2].headline == "The columns may not be people"
+        assert finding_on("assessors", summary).headline == "The columns may not be people"
         assert summary.assessors.flags == {}
         assert summary.methods_sentence.startswith("Assessors labelled 200 items with 30 votes per item.")
 
@@ -221,7 +225,7 @@ class TestFindings:
 
 class TestFindingsThatCouldMislead:
     def test_nobody_is_at_the_low_end_where_all_match(self):
-        finding = Summary.of(from_table([[0] * 4, [1] * 4] * 20)).findings[2]
+        finding = finding_on("assessors", Summary.of(from_table([[0] * 4, [1] * 4] * 20)))
         assert finding.detail == "Each matches the others 100% of the time."
 
     def test_a_class_with_about_half_of_the_votes_is_not_blamed(self):
@@ -249,9 +253,10 @@ class TestFindingsThatCouldMislead:
         data = from_table([[0, 0], [1, 1], [0, 1]] * 9, [long.format(k) + " in the third codebook" for k in "AB"])
         summary = Summary.of(replace(data, items=data.items.map(lambda name: long.format(name) + " elsewhere")))
         assert all(
-            "kind A" in text and "kind B" in text for text in (summary.findings[1].headline, summary.findings[1].detail)
+            "kind A" in text and "kind B" in text
+            for text in (finding_on("classes", summary).headline, finding_on("classes", summary).detail)
         )
-        grid = grid_figure(summary.items.grid(np.arange(27)), summary.data, data.assessors)
+        grid = grid_figure(summary.items.grid(np.arange(27)), summary.data)
         assert len(set(confusion_figure(summary.classes).layout.yaxis.ticktext)) == 2
         assert (len(set(grid.layout.yaxis.ticktext)), len({trace.name for trace in grid.data})) == (27, 2)
 
@@ -266,7 +271,7 @@ def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():
     truth = rng.integers(4, size=80)
     data = from_table(honest(rng, truth, [0.7] * 4, 4), ["high", "low", "medium", "eh"], gold=truth)
     plain = Summary.of(data)
-    ordered = plain.at_level("ordinal", ["low", "medium", "high"])
+    ordered = Summary.of(data, "ordinal", ["low", "medium", "high"])
     wanted = ["low", "medium", "high", "eh"]
 
     assert list(confusion_figure(ordered.classes).layout.yaxis.ticktext) == wanted
@@ -278,10 +283,7 @@ def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():
     assert list(split_by(ordered.scaled, "gold class").parts) == wanted
 
     before, after = (
-        {
-            trace.name: trace.marker.color
-            for trace in grid_figure(each.items.grid(np.arange(30)), data, data.assessors).data
-        }
+        {trace.name: trace.marker.color for trace in grid_figure(each.items.grid(np.arange(30)), data).data}
         for each in (plain, ordered)
     )
     assert (list(after), after) == (wanted, before)
@@ -293,4 +295,4 @@ def test_the_weakest_assessor_is_held_against_the_rest_and_not_a_second_overall_
     summary = Summary.of(from_table(table))
     shares = summary.assessors.agreement
     rest = np.average(shares.value[1:], weights=shares.count[1:])
-    assert f"{shares.value[0]:.0%} of the time. The rest average {rest:.0%}." in summary.findings[2].detail
+    assert f"{shares.value[0]:.0%} of the time. The rest average {rest:.0%}." in finding_on("assessors", summary).detail

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix
 
 import mlabel_core as ml
+from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.marking import likely_judges, with_judges
-from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.charts import judges as charts
 from tests.analysis.judging.panels import biased_judge, graded, long_table, panel, read
 
@@ -18,14 +18,14 @@ from tests.analysis.judging.panels import biased_judge, graded, long_table, pane
 def test_mistakes_match_scikit_learns_confusion():
     human, said = biased_judge(np.random.default_rng(0), 400, 0.6, 0.95, 0.6)
     found = ml.judge(read(graded(human, said, range(300))), "llm")
-    mistakes, expected = found.judges["llm"].comparison.mistakes, confusion_matrix(human[:300], said[:300])
+    mistakes, expected = found.judges["llm"].mistakes, confusion_matrix(human[:300], said[:300])
     np.testing.assert_allclose(mistakes.confusion.toarray(), expected)
     recall = expected.diagonal() / expected.sum(axis=1)
     np.testing.assert_allclose([mistakes.sensitivity.value, mistakes.specificity.value], [recall, recall[::-1]])
     lean = mistakes.leniency(1)
     assert 0 < lean.low < lean.value == pytest.approx(said[:300].mean() - human[:300].mean())
     extra = (said[:300].sum() - human[:300].sum()) / 3
-    assert f'says "pass" on {extra:.0f} more items in 100' in found.mistakes_sentence(found.judges["llm"], found.focus)
+    assert f'says "pass" on {extra:.0f} more items in 100' in found.mistakes_sentence(found.judges["llm"])
 
 
 def test_dissents_are_where_the_people_agree_the_best_attested_first():
@@ -113,7 +113,7 @@ def test_any_small_panel_gives_strict_json_ordered_intervals_and_tables(seed, n_
     json.dumps(found.to_json(), allow_nan=False)
     assert all(0 <= each.low <= each.value <= each.high <= 1 for each in (llm.shares or {}).values())
     assert len(tables.ranking(found)) == 1
-    if mistakes := llm.comparison.mistakes:
+    if mistakes := llm.mistakes:
         assert mistakes.confusion.sum() == pytest.approx(mistakes.items)
         assert len(tables.dissents(found, mistakes, 100)) == len(mistakes.dissents.items)
         assert len(charts.confusion_figure(found, mistakes).layout.xaxis.tickvals) == len(
@@ -124,7 +124,7 @@ def test_any_small_panel_gives_strict_json_ordered_intervals_and_tables(seed, n_
 def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):
     votes = pd.read_csv(shared / "data/judges/mtbench/votes.csv", dtype=str)
     is_person = votes["assessor"].str.startswith("human_")
-    found = agreement_with_judges(with_judges(ml.read(votes), votes["assessor"][~is_person].unique()))
+    found = Summary.of(with_judges(ml.read(votes), votes["assessor"][~is_person].unique())).judges
     one = ml.agreement(ml.read(votes[is_person | (votes["assessor"] == "gpt-4o")]))
     assert found.people.krippendorff_alpha.value == pytest.approx(0.52, abs=0.005)
     assert found.with_each["gpt-4o"].krippendorff_alpha.value == pytest.approx(one.krippendorff_alpha.value)

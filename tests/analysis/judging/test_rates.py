@@ -90,7 +90,7 @@ def test_labels_chosen_by_the_judges_answer_are_flagged_and_still_weighed_rightl
     found = ml.judge(read(graded(human, said, picked)), "llm")
     llm = found.judges["llm"]
     assert not llm.rate.looks_random
-    assert "fair sample" in found.rate_sentence(llm, "pass")
+    assert "fair sample" in found.rate_sentence(llm)
     assert llm.shares["pass"].low < human.mean() < llm.shares["pass"].high
 
 

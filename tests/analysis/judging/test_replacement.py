@@ -77,7 +77,7 @@ def test_random_panels_match_the_definition(seed, classes, level, score):
     found = ml.judge(read(answers), "llm", level=level, epsilon=0.15).judges["llm"]
     winning_rate, advantage, p_values = by_definition(answers, score, 0.15)
     assert (found.winning_rate, found.advantage) == pytest.approx((winning_rate, advantage))
-    assert sorted(found.comparison.test.p_values(0.15)) == pytest.approx(sorted(p_values))
+    assert sorted(found.test.p_values(0.15)) == pytest.approx(sorted(p_values))
     assert "people-skipped" in [note.code for note in found.notes]
 
 
@@ -90,7 +90,7 @@ def test_words_in_an_order_score_as_their_steps():
 
 def test_the_verdict_turns_at_the_least_epsilon():
     found = ml.judge(read(panel(np.random.default_rng(1), ["a", "b", "c"])), "llm")
-    least = found.judges["llm"].comparison.test.least_epsilon
+    least = found.judges["llm"].test.least_epsilon
     assert found.at_epsilon(least).judges["llm"].verdict.startswith("Yes")
     assert found.at_epsilon(least - 0.01).judges["llm"].verdict.startswith("No")
 

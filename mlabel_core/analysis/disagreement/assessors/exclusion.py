@@ -1,6 +1,5 @@
 """What changes when some assessors are left out."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -30,18 +28,6 @@ class Exclusion:
     consequence: str
 
 
-def check_excludable(questions: Sequence[Dataset], names: Collection[str]) -> None:
-    """Refuses a name that nobody has, and leaving nobody."""
-    source = questions[0].name
-    everyone = list(dict.fromkeys(name for data in questions if data.assessors is not None for name in data.assessors))
-    if not everyone:
-        raise InputError(f"{source} does not say who gave each vote, so nobody can be excluded.")
-    if unknown := [name for name in names if name not in everyone]:
-        raise InputError(f"{source} has no assessor {listed(unknown)}. It has {listed(everyone)}.")
-    if len(set(names)) == len(everyone):
-        raise InputError("That would exclude every assessor. Keep at least one.")
-
-
 def excluded_from(data: Dataset) -> list[str]:
     everyone = (data.before_exclusion or data).assessors
     if everyone is None or data.assessors is None:
@@ -49,12 +35,10 @@ def excluded_from(data: Dataset) -> list[str]:
     return [str(name) for name in everyone[~everyone.isin(data.assessors)]]
 
 
-def exclusion_effect(kept: ScaledVotes) -> Exclusion | None:
-    """None if nobody is excluded."""
+def exclusion_effect(kept: ScaledVotes, names: list[str]) -> Exclusion:
+    """Returns the figures before and after these assessors were excluded from the `kept` votes."""
     everyone = kept.data.before_exclusion or kept.data
-    if not (names := excluded_from(kept.data)):
-        return None
-    whole = ScaledVotes(everyone, kept.scale.level, kept.order)
+    whole = ScaledVotes(everyone, kept.level, kept.order)
     before, after = whole.tally, kept.tally
     old, new = whole.measure(), kept.measure()
     changes = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from mlabel_core.analysis.disagreement.assessors.flags import (
     KINDS,
@@ -17,11 +18,11 @@ from mlabel_core.analysis.disagreement.assessors.flags import (
 )
 from mlabel_core.analysis.disagreement.assessors.panel import Pairwise, Panel
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
-from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import counted, listed, told_apart
 
 MOST_CLASSES_PROFILED = 25
 MOST_ASSESSORS_DRAWN = 40
@@ -29,6 +30,23 @@ MOST_ASSESSORS_DRAWN = 40
 _NUMBERED_VOTE = re.compile(
     r"(rating|label|vote|answer|response|judge?ment|annotation|score)\W?_?[0-9]+", re.IGNORECASE
 )
+
+
+def count_people(data: Dataset) -> int | None:
+    """Returns the number of assessors, or None if they are unnamed or only numbered votes, such as rating1."""
+    if data.assessors is None or all(_NUMBERED_VOTE.fullmatch(str(name)) for name in data.assessors):
+        return None
+    return len(data.assessors)
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """An assessor's `own` mean rating, or share of the class at `position`, beside the others' on the same items."""
+
+    assessor: int
+    position: int | None
+    own: float
+    usual: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +69,20 @@ class AssessorAgreement:
     """`sides` gives each assessor's group where groups are known to differ, and is called only for the flags."""
 
     data: Dataset
-    names: Names
-    volume: Ints
     panel: Panel
     sides: Callable[[], Ints | None] = lambda: None
 
-    @classmethod
-    def of(cls, data: Dataset) -> "AssessorAgreement | None":
-        """None where the data does not say who voted, or has no single-class vote."""
-        if data.assessors is None or data.votes.assessor is None or (panel := Panel.of(data)) is None:
-            return None
-        return cls(data, data.assessors, np.bincount(data.votes.assessor, minlength=len(data.assessors)), panel)
+    @property
+    def names(self) -> Names:
+        """Returns the assessors' names."""
+        assert self.data.assessors is not None
+        return self.data.assessors
+
+    @cached_property
+    def volume(self) -> Ints:
+        """Returns each assessor's number of votes, shape (assessors,)."""
+        assert self.data.votes.assessor is not None
+        return np.bincount(self.data.votes.assessor, minlength=len(self.names))
 
     @cached_property
     def agreement(self) -> Shares:
@@ -82,14 +103,45 @@ class AssessorAgreement:
 
     @cached_property
     def may_not_be_people(self) -> bool:
-        """Columns such as rating1 and rating2 usually hold an item's first and second vote, whoever gave them."""
-        return all(_NUMBERED_VOTE.fullmatch(str(name)) for name in self.names)
+        """Returns whether the names are those of numbered votes, such as rating1, and not of people."""
+        return count_people(self.data) is None
 
     @cached_property
     def flags(self) -> dict[int, Flag]:
         if self.may_not_be_people:
             return {}
         return {flag.assessor: flag for flag in find_flags(self.data, self.panel, self.sides())}
+
+    def flags_json(self) -> list[dict[str, str]]:
+        """Returns each flag's assessor, kind and evidence."""
+        flags = self.flags.values()
+        return [{"assessor": str(self.names[f.assessor]), "kind": f.kind, "evidence": f.evidence} for f in flags]
+
+    def strongest_leaning(self, ratings: Floats | None) -> Leaning | None:
+        """Returns the assessor whose ratings, or whose use of one class, stand furthest from the others', or None.
+
+        The gap must be beyond chance, allowing for the search, and at least a tenth of the votes or a third of the
+        ratings' standard deviation. `ratings` holds each class's number where the classes are a scale.
+        """
+        panel, found = self.panel, []
+        commonest = np.argsort(-np.bincount(panel.choice), kind="stable")[:MOST_CLASSES_PROFILED].tolist()
+        for position in commonest if ratings is None else [None]:
+            value = (panel.choice == position) * 1.0 if ratings is None else ratings[panel.choice]
+            item, who, value = (each[np.isfinite(value)] for each in (panel.item, panel.assessor, value))
+            unit = np.abs(value).max(initial=0) or 1
+            value, others = value / unit, np.bincount(item)[item] - 1
+            gap = ratio(np.bincount(item, value)[item] - value, others) - value
+            n, own, total, squares = (
+                np.bincount(who[others > 0], x[others > 0]) for x in (value**0, value, -gap, gap**2)
+            )
+            size = ratio(total, n, otherwise=0) / (0.1 if ratings is None else value.std() / 3 or 1)
+            z = ratio(total, np.sqrt(squares), otherwise=0)
+            size, z = (size, z) if ratings is None else (np.abs(size), np.abs(z))
+            needed = -ndtri(0.005 / max(len(self.judged), 1) / (len(commonest) if ratings is None else 2))
+            for at in np.flatnonzero((n >= LEAST_VOTES) & (size >= 1) & (z > needed)):
+                means = unit * own[at] / n[at], unit * (own[at] - total[at]) / n[at]
+                found.append((size[at], Leaning(int(at), position, *means)))
+        return max(found, key=lambda each: each[0])[1] if found else None
 
     @cached_property
     def suspects(self) -> list[int]:
@@ -164,7 +216,7 @@ class AssessorAgreement:
         panel = self.panel
         given = Tally.of(panel.assessor, panel.choice, None, panel.shape[1:]).counts
         top = proportions(given.max(axis=1).toarray(), panel.volume)
-        favourites = zip(self.data.classes[given.argmax(axis=1)], top.value, top.count, strict=True)
+        favourites = zip(told_apart(self.data.classes[given.argmax(axis=1)], 24), top.value, top.count, strict=True)
         table = pd.DataFrame({"Assessor": self.names.astype("str")})
         if self.flags:
             table["Flag"] = [KINDS[self.flags[who].kind] if who in self.flags else "" for who in table.index]

@@ -13,16 +13,20 @@ from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally
-from mlabel_core.data.dataset import Dataset, Note, Votes
-from mlabel_core.data.scales import scale_for
-from mlabel_core.support.arrays import Ints
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
+from mlabel_core.data.scales import numbers_in, scale_for
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
 if TYPE_CHECKING:
     from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 
+# Krippendorff's own thresholds for alpha.
+RELIABLE, TENTATIVE = 0.8, 0.667
 FEW_ITEMS = 50
+# Ratings with more distinct values than the first seldom match, so matches are counted within the second's many bands.
+_MOST_STEPS, _BANDS = 30, 10
 # A stray class has less than this much of an even share of the votes, and is noted if it lifts AC1 by the second.
 _STRAY, _LIFT = 0.05, 0.02
 
@@ -147,18 +151,62 @@ class Agreement:
 
 
 class ScaledVotes:
-    """Measures the agreement of a dataset, or of some of its items on the same scale."""
+    """A dataset's votes at a level of measurement, from which the agreement on all or some of its items is measured.
+
+    Many numbers with decimals, whose misses are near ones, are measured at the interval level unless another ordered
+    level is asked for: as classes they would hardly ever match.
+    """
 
     def __init__(self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> None:
         self.data, self.order = data, order
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
+        self.is_banded = False
         self.scale = scale_for(data.classes, self.voted_classes, level, order)
+        if level == "nominal" and len(self.voted_classes) > _MOST_STEPS:
+            numbers = numbers_in(list(data.classes[self.voted_classes]))
+            if numbers is not None and (numbers % 1).any() and self.likely_scale is not None:
+                self.scale = scale_for(data.classes, self.voted_classes, "interval")
+        self.level = self.scale.level
+        self.is_continuous = self.level != "nominal" and len(self.scale.classes) > _MOST_STEPS
+
+    @cached_property
+    def ratings(self) -> Floats | None:
+        """Returns each class's number, shape (classes,), or None unless the classes are or look like a scale.
+
+        Words stand one step apart, from 1. A class that is off the scale has NaN.
+        """
+        if (steps := self.likely_scale if self.level == "nominal" else self.scale.classes) is None:
+            return None
+        numbers, ratings = numbers_in(list(self.data.classes[steps])), np.full(len(self.data.classes), np.nan)
+        places = np.arange(len(steps)) if self.level == "nominal" else self.scale.values
+        in_order = numbers is not None and len(set(np.sign(np.diff(numbers))) - {0}) < 2
+        ratings[steps] = numbers if in_order else places + 1
+        return ratings
+
+    @cached_property
+    def banded(self) -> "ScaledVotes":
+        """Returns the votes in which to count exact matches: these, or continuous ratings cut into ten bands."""
+        if not self.is_continuous or (ratings := self.ratings) is None:
+            return self
+        data, votes = self.data, self.votes_on_scale
+        values = ratings[self.scale.classes][votes.choice]
+        edges = np.unique(np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower"))
+        kept, band = np.unique(np.searchsorted(edges, values), return_inverse=True)
+        ends = pd.Series(values).groupby(band).agg(["min", "max", "mean"])
+        names = pd.Index([f"{low:.12g} to {high:.12g}" for low, high in ends[["min", "max"]].to_numpy()])
+        gold = np.where(data.gold == UNKNOWN, np.nan, ratings[data.gold])
+        gold = np.where(np.isnan(gold), UNKNOWN, np.searchsorted(kept[:-1], np.searchsorted(edges, gold)))
+        votes = replace(votes, choice=band, class_sets=())
+        data = replace(data, classes=names, votes=votes, gold=gold, trusted=None, gold_only=(), rounds={})
+        banded = ScaledVotes(data, "ordinal", list(names))
+        banded.is_banded, banded.ratings = True, ends["mean"].to_numpy()
+        return banded
 
     @cached_property
     def class_order(self) -> Ints:
         """Every class's position, in the order for charts and lists."""
-        return np.array(self.data.order_with(() if self.scale.level == "nominal" else self.scale.classes), np.intp)
+        return np.array(self.data.order_with(() if self.level == "nominal" else self.scale.classes), np.intp)
 
     @cached_property
     def likely_scale(self) -> Ints | None:
@@ -169,7 +217,7 @@ class ScaledVotes:
     def votes_on_scale(self) -> Votes:
         """The single-class votes that count at this level, with `choice` as a place on the scale."""
         votes, place = self.data.single_votes, np.full(len(self.data.classes), -1)
-        if self.scale.level == "nominal":
+        if self.level == "nominal":
             return votes
         place[self.scale.classes] = np.arange(len(self.scale.classes))
         return replace(votes, choice=place[votes.choice]).where(place[votes.choice] >= 0)
@@ -179,7 +227,7 @@ class ScaledVotes:
         tally, *sides = (each if items is None else each.rows(items) for each in (self.tally, *self._two_assessors))
         votes = _on_items(self.data.single_votes, items)
         n_classes, icc = len(self._offered), None
-        if self.scale.level in ("interval", "ratio"):
+        if self.level in ("interval", "ratio"):
             rated = _on_items(self.votes_on_scale, items)
             icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
         return Agreement(
@@ -191,7 +239,7 @@ class ScaledVotes:
             conger_kappa=None if votes.assessor is None else chance.conger_kappa(tally, votes),
             bp_kappa=chance.brennan_prediger_kappa(tally, n_classes),
             intraclass=icc,
-            level=self.scale.level,
+            level=self.level,
             paired_items=len(tally.paired.size),
             notes=(*self._notes(), *_intraclass_notes(icc)) if items is None else (),
             **self._weighted(tally, sides),
@@ -210,7 +258,7 @@ class ScaledVotes:
         return chance.krippendorff_alpha(rest, self.scale).value
 
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
-        if self.scale.level == "nominal":
+        if self.level == "nominal":
             return {}
         if len(np.unique(self.scale.values)) < 2:
             undefined = Coefficient(reason=ONE_CLASS if len(tally.paired.size) else NO_PAIRS)
@@ -225,7 +273,7 @@ class ScaledVotes:
     @property
     def _offered(self) -> Ints:
         """A class that only the gold names was never on offer, whereas an empty column of counts was."""
-        return np.arange(len(self.data.classes)) if self.data.layout == "counts" else self.voted_classes
+        return np.arange(len(self.data.classes)) if self.data.is_counts else self.voted_classes
 
     def _stray_classes(self) -> Iterator[Note]:
         offered, totals = self._offered, self.tally.class_totals

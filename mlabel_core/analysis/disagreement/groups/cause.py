@@ -8,14 +8,14 @@ from scipy.special import fdtrc
 
 from mlabel_core.analysis.disagreement.assessors.panel import Panel
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
+from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Design
-from mlabel_core.analysis.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.groups.comparison import GroupDifference
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS
-from mlabel_core.analysis.disagreement.groups.perspectives import GroupDifference, Perspectives
+from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.groups.views import BinaryVotes
 from mlabel_core.support.wording import counted, listed
 
-_LEAST_DISPUTED = 10
 # The shares of all disagreement that a cause must account for.
 _LEAST_CARELESSNESS, _LEAST_STRICTNESS = 0.05, 0.12
 
@@ -24,19 +24,14 @@ _LEAST_CARELESSNESS, _LEAST_STRICTNESS = 0.05, 0.12
 class Cause:
     """`unknown` where the votes are too few to tell noise from different views."""
 
-    kind: Literal["noise", "careless", "strictness", "views", "unknown"]
+    kind: Literal["noise", "careless", "strictness", "views", "classes", "unknown"]
     headline: str
     detail: str
 
-    @property
-    def finding(self) -> Finding:
-        return Finding("groups", self.headline, self.detail)
 
-
-def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Cause | None:
-    """None where there is next to no disagreement, or nobody to attribute it to."""
-    disputed = np.count_nonzero(perspectives.scaled.tally.paired.pair_agreement < 1)
-    if disputed < _LEAST_DISPUTED or assessors.may_not_be_people:
+def find_cause(perspectives: Perspectives, assessors: AssessorAgreement, classes: ClassAgreement) -> Cause | None:
+    """Returns what best explains the disagreement, or None if the assessors may not be people."""
+    if assessors.may_not_be_people:
         return None
     if perspectives.difference:
         return _between_groups(perspectives.difference)
@@ -47,27 +42,28 @@ def find_cause(perspectives: Perspectives, assessors: AssessorAgreement) -> Caus
     is_graded = answers.is_ordered or answers.yes.shape[1] == 1
     habit = "strictness" if is_graded else "the classes that they favour"
     leaning = f"Differences in {habit} account for {by_strictness:.0%} of the"
-    was_searched = perspectives.camps.views is not None
-    camps = (
-        "No camps show beyond chance."
-        if was_searched
-        else "There are too few assessors, or shared items, to look for camps."
-    )
+    camps = "No camps show beyond chance."
+    if perspectives.camps.views is None:
+        camps = "There are too few assessors, or shared items, to look for camps."
     if by_carelessness >= max(_LEAST_CARELESSNESS, by_strictness / 2):
         few = "One careless assessor adds" if len(careless) == 1 else f"{len(careless):,} careless assessors add"
         detail = f"Without those flagged as careless, two votes differ {by_carelessness:.0%} less often."
-        rest = f" {leaning} rest." * (by_strictness >= _LEAST_STRICTNESS)
+        rest = f" {leaning} rest." if by_strictness >= _LEAST_STRICTNESS else ""
         return Cause("careless", f"{few} to the disagreement", f"{detail}{rest} {camps}")
     if by_strictness >= _LEAST_STRICTNESS:
-        detail = f"{leaning} disagreement. Shared examples of borderline items may help. {camps}"
+        detail = f"{leaning} disagreement. {camps}"
         return Cause("strictness", f"The assessors differ in {habit}", detail)
     little = f"Careless assessors and differences in {habit} explain little of it."
-    if was_searched and (views := perspectives.camps.views) and views.hints_at_a_difference:
+    if classes.has_dominant_pair and not classes.scaled.is_banded:
+        return Cause("classes", "Much of the disagreement is between two classes", f"{little} {camps}")
+    if (views := perspectives.camps.views) is None:
+        detail = "Telling noise from different views needs groups, or six assessors who share many items."
+    elif views.hints_at_a_difference:
         detail = f"{little} There is a hint of two camps, too slight to be sure of."
-        return Cause("unknown", "The disagreement has no clear cause", detail)
-    if was_searched:
+    elif assessors.flags or assessors.strongest_leaning(perspectives.scaled.banded.ratings):
+        detail = f"The assessors who stand out explain little of it. {camps}"
+    else:
         return Cause("noise", "The disagreement looks like scattered noise", f"{little} {camps}")
-    detail = "Telling noise from different views needs groups, or six assessors who share many items."
     return Cause("unknown", "The disagreement has no clear cause", detail)
 
 
@@ -88,9 +84,9 @@ def _between_groups(difference: GroupDifference) -> Cause:
     ]
     if difference.position is not None:
         shares = (f"{comparison.shares[name].value[difference.position]:.0%}" for name in names)
-        name = listed([comparison.scaled.data.classes[difference.position]])
+        name = listed([comparison.scaled.banded.data.classes[difference.position]])
         parts.append(f"They choose {name} in {' and '.join(shares)} of their votes.")
-    caveat = ["They are too few to show that this holds for other people like them."] * comparison.has_too_few
+    caveat = ["They are too few to show that this holds for other people like them."] if comparison.has_too_few else []
     if difference.kind == "views":
         parts.append("Strictness and noise do not explain the gap, so one true class per item may be the wrong model.")
         return Cause("views", f"{_who(difference)} see particular items differently", " ".join(parts + caveat))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,18 @@ from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Di
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, OWN, Grouping
 from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
+from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, compare_views
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
-from mlabel_core.analysis.disagreement.items import ItemAgreement
+from mlabel_core.analysis.disagreement.items import item_texts
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted, natural_key, tallied
+from mlabel_core.support.wording import counted, natural_key, tallied, told_apart
 
 SIGNIFICANT = 0.05
+# A grouping that was given, and has passed its own test, needs less proof than camps that were searched for.
+_SURE, _MOST_ALIKE = 2.0, 0.9
 MOST_CLASSES_SHOWN = 12
 MOST_ITEMS_LISTED = 10
 GROUPS_EXPLAINED = (
@@ -45,10 +49,24 @@ class GroupAgreement:
 
 
 @dataclass(frozen=True, eq=False)
+class GroupDifference:
+    """Two groups that differ: in what they see in particular items, or only in how readily they choose a class.
+
+    `position` is the class whose shares differ most, if any differ clearly.
+    """
+
+    kind: Literal["views", "strictness"]
+    comparison: "GroupComparison"
+    pair: GroupAgreement
+    position: int | None
+
+
+@dataclass(frozen=True, eq=False)
 class GroupComparison:
     """`p` is the `test`'s, corrected for the `screened` groupings that were tested together."""
 
     scaled: ScaledVotes
+    answers: BinaryVotes
     grouping: Grouping
     test: PermutationTest | None = None
     p: float | None = None
@@ -56,9 +74,17 @@ class GroupComparison:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        data, votes = self.scaled.data, self.scaled.data.single_votes
+        return self._tallies_of(self.scaled.banded.data)
+
+    def _tallies_of(self, data: Dataset) -> dict[str, Tally]:
+        votes = data.single_votes
         group = self.grouping.group[votes.assessor]
         return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
+
+    @cached_property
+    def _exact(self) -> dict[str, Tally]:
+        """Returns each group's votes, with continuous ratings as they are and not in bands."""
+        return self._tallies_of(self.scaled.data) if self.scaled.is_continuous else self.tallies
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
@@ -67,7 +93,7 @@ class GroupComparison:
             name: GroupAgreement(
                 name, name, len(t.paired.size), chance.percent_agreement(t), chance.krippendorff_alpha(t, scale)
             )
-            for name, t in self.tallies.items()
+            for name, t in self._exact.items()
         }
 
     @cached_property
@@ -80,7 +106,7 @@ class GroupComparison:
                 chance.cross_agreement(one, other),
                 chance.cross_reliability(self._on_scale[first], self._on_scale[second], self._distance),
             )
-            for (first, one), (second, other) in combinations(self.tallies.items(), 2)
+            for (first, one), (second, other) in combinations(self._exact.items(), 2)
         ]
 
     @property
@@ -106,7 +132,7 @@ class GroupComparison:
     @cached_property
     def shown_classes(self) -> Ints:
         """The most voted, in order."""
-        order, totals = self.scaled.class_order, self.scaled.tally.class_totals
+        order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
         order = order[totals[order] > 0]
         return order[np.sort(np.argsort(-totals[order], kind="stable")[:MOST_CLASSES_SHOWN])]
 
@@ -132,6 +158,35 @@ class GroupComparison:
     def is_significant(self) -> bool:
         return self.p is not None and self.p <= SIGNIFICANT
 
+    @cached_property
+    def difference(self) -> GroupDifference | None:
+        """Returns how the two groups furthest apart differ, or None unless the test and the votes bear that out."""
+        test, grouping = self.test, self.grouping
+        # Where no p could be small, the widest of all divisions may still be clear for these particular people.
+        is_widest = test is not None and self.has_too_few and test.p == test.least
+        if not (self.is_significant or is_widest) or (pair := self.furthest_apart) is None:
+            return None
+        ends = [grouping.names.index(name) for name in (pair.first, pair.second)]
+        side = np.select([grouping.group == end for end in ends], [0, 1], UNKNOWN)
+        if (views := compare_views(self.answers, np.tile(side, (FOLDS, 1)))) is None:
+            return None
+        position, is_enough = self.leaning(pair), self.is_significant or grouping.sizes[ends].min() > 2
+        if views.differ(z=_SURE + is_widest, most_alike=_MOST_ALIKE):
+            return GroupDifference("views", self, pair, position)
+        is_stricter = position is not None and views.both_are_consistent and is_enough
+        return GroupDifference("strictness", self, pair, position) if is_stricter else None
+
+    def leaning(self, pair: GroupAgreement) -> int | None:
+        """The class whose shares differ most on the items that both groups voted on; of two classes, the rarer."""
+        one, other = chance.side_by_side(self.tallies[pair.first], self.tallies[pair.second])
+        gaps = (
+            one.counts.multiply(1 / one.size[:, None]).tocsr() - other.counts.multiply(1 / other.size[:, None]).tocsr()
+        )
+        total, squares = np.abs(gaps.sum(axis=0)), gaps.power(2).sum(axis=0)
+        position = int(np.lexsort((self.scaled.banded.tally.class_totals, -total.round(6)))[0])
+        variance = squares[position] - total[position] ** 2 / len(one.size)
+        return position if total[position] > 3 * np.sqrt(max(variance, 1)) else None
+
     @property
     def verdict(self) -> str:
         """The test in words."""
@@ -146,14 +201,22 @@ class GroupComparison:
             place = "none divides them more than this" if rank == 1 else f"{rank:,} divide them at least this much"
             ways = f"Of the {self.test.arrangements:,} ways to group these assessors, {place}"
             return f"{ways} ({p}). There are too few assessors for any p to be below {SIGNIFICANT}."
+        if self.difference:
+            way = "see particular items differently" if self.difference.kind == "views" else "differ in strictness"
+            return f"The groups {way}: agreement is higher within them than between them ({p})."
         if self.is_significant:
-            return f"Agreement is higher within the groups than between them ({p})."
+            return (
+                f"No difference in views or strictness shows. Agreement is a little higher within the groups ({p}), "
+                "which chance or unequal skill can bring about."
+            )
         return f"The groups differ no more than assessors grouped at random might ({p})."
 
     @property
     def left_out(self) -> str:
         hidden = self.grouping.hidden
-        return f"This leaves out {counted(hidden, 'group')} of fewer than {LEAST_REPORTED}, for privacy." * bool(hidden)
+        return (
+            f"This leaves out {counted(hidden, 'group')} of fewer than {LEAST_REPORTED}, for privacy." if hidden else ""
+        )
 
     @property
     def title(self) -> str:
@@ -175,34 +238,29 @@ class GroupComparison:
     def shares_table(self) -> pd.DataFrame:
         classes = self.shown_classes
         columns = {
-            heading: [f"{s.value[at]:.0%} ({s.interval(at)})" if s.count[at] else "" for at in classes]
+            heading: [s.spelled(at) for at in classes]
             for heading, s in zip(self._headings, self.shares.values(), strict=True)
         }
-        return pd.DataFrame({"Class": self.scaled.data.classes[classes].astype("str"), **columns})
+        return pd.DataFrame({"Class": self.scaled.banded.data.classes[classes].astype("str"), **columns})
 
     def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
-        data, items = self.scaled.data, self.dividing[:most]
+        data, items = self.scaled.banded.data, self.dividing[:most]
+
+        names = told_apart(data.classes, 24)
 
         def spelled(counts: Floats) -> str:
             ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-            return tallied([(str(data.classes[at]), counts[at]) for at in ranked], most=4)
+            return tallied([(names[at], counts[at]) for at in ranked], most=4)
 
         columns = {
             heading: [spelled(counts) for counts in tally.counts[items].toarray()]
             for heading, tally in zip(self._headings, self.tallies.values(), strict=True)
         }
-        about = ItemAgreement(self.scaled).table(items).filter(["Item", "Text"])
-        return about.assign(**columns)
+        return pd.DataFrame({"Item": data.items[items].astype("str"), **item_texts(data, items), **columns})
 
     def to_json(self) -> dict[str, Any]:
-        data = self.scaled.data
-
-        def shares_of(shares: Shares) -> dict[str, dict[str, float | None]]:
-            parts = {"value": shares.value, "low": shares.low, "high": shares.high}
-            return {
-                str(data.classes[at]): {key: float(of[at]) if shares.count[at] else None for key, of in parts.items()}
-                for at in self.scaled.class_order
-            }
+        data = self.scaled.banded.data
+        classes = {str(data.classes[at]): at for at in self.scaled.banded.class_order.tolist()}
 
         return {
             "column": self.grouping.column,
@@ -211,7 +269,7 @@ class GroupComparison:
                     "assessors": int(size),
                     "krippendorff_alpha": found.beyond_chance.to_json(),
                     "percent_agreement": found.percent.to_json(),
-                    "shares": shares_of(self.shares[name]),
+                    "shares": self.shares[name].to_json(classes),
                 }
                 for (name, found), size in zip(self.within.items(), self.grouping.sizes, strict=True)
             },
@@ -231,7 +289,7 @@ class GroupComparison:
 
     @cached_property
     def _on_scale(self) -> dict[str, Tally]:
-        return {name: on_scale(tally, self.scaled.scale) for name, tally in self.tallies.items()}
+        return {name: on_scale(tally, self.scaled.scale) for name, tally in self._exact.items()}
 
     @cached_property
     def _distance(self) -> Distance:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from mlabel_core.analysis.disagreement.coefficients.splits import categories
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import find_name, folded, plain_number
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import listed, natural_key
 
@@ -67,21 +69,16 @@ def groupings(data: Dataset) -> dict[str, Grouping]:
 def grouping_by(data: Dataset, column: str) -> Grouping:
     """Refuses a column that there is not, or that divides nobody."""
     found = groupings(data)
-    if (name := _spelled_as(column, list(found))) is not None:
+    if (name := find_name(column, list(found))) is not None:
         return found[name]
     if data.assessors is None:
         raise InputError(f"{data.name} does not say who gave each vote, so there are no groups to compare.")
-    if (name := _spelled_as(column, list(facts := _facts(data)))) is not None:
+    if (name := find_name(column, list(facts := _facts(data)))) is not None:
         n = facts[name].nunique()
         cause = "names none of the assessors" if not n else "has one value" if n == 1 else "differs for nearly everyone"
         raise InputError(f"The column {listed([name])} {cause}, so it does not divide them into groups.")
     known = f"Choose from {listed(list(found), most=20)}." if found else "Give a table of them with --assessors FILE."
     raise InputError(f"There is no fact {listed([column])} about the assessors to compare by. {known}")
-
-
-def _spelled_as(wanted: str, names: list[str]) -> str | None:
-    alike = (name for name in names if name.strip().casefold() == wanted.strip().casefold())
-    return wanted if wanted in names else next(alike, None)
 
 
 def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
@@ -92,12 +89,10 @@ def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
 
 
 def _as_groups(values: "pd.Series[str]") -> "pd.Series[str]":
-    """Spellings that differ only in case are one, and many numbers, such as ages, are cut into bands."""
+    """Returns each assessor's group. Spellings of one name are joined, and many numbers are cut into bands."""
     text = values.astype("str").str.strip().replace("", None)
-    numbers = pd.to_numeric(text, errors="coerce")
-    if np.isfinite(numbers).sum() < text.count():
-        return text.groupby(text.str.casefold()).transform(lambda alike: alike.value_counts().index[0])
-    band = numbers if numbers.nunique() <= _MOST_NUMBERS else np.ceil(numbers.rank(pct=True) * _BANDS)
-    ends = [numbers.groupby(band).transform(end).map("{:g}".format, na_action="ignore") for end in ("min", "max")]
-    low, high = (end.astype("str") for end in ends)
-    return low.where(low == high, low + " to " + high)
+    if np.isfinite(pd.to_numeric(text, errors="coerce")).sum() == text.count():
+        return pd.Series(
+            categories(text.map(plain_number, na_action="ignore").fillna(text), _MOST_NUMBERS, _BANDS)
+        ).astype("str")
+    return text.groupby(text.map(folded, na_action="ignore")).transform(lambda alike: alike.value_counts().index[0])

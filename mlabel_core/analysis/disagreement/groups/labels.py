@@ -1,25 +1,43 @@
-"""Labels for each group of assessors, for questions on which one true class is the wrong model."""
+"""Fits that allow for groups of assessors: a warning where their views differ, and labels for each group."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.assessors.panel import Panel
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.groupings import Grouping, grouping_by, groupings
-from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives, perspective_notes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.fitting import run
+from mlabel_core.inference import fitting
+from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
+
+
+def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
+    """Returns the labels and posteriors of a method that is run to the end.
+
+    Args:
+        method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
+        settings: `prior`, `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`,
+            `trust_gold`, `level` and `order`.
+    """
+    return replace(fitting.fit(data, method, **settings), more_notes=partial(perspective_notes, data))
+
+
+def run(data: Dataset, settings: Settings, **options: Any) -> Result:
+    """Returns the result of `inference.fitting.run`, whose notes also warn if groups of assessors differ in views."""
+    return replace(fitting.run(data, settings, **options), more_notes=partial(perspective_notes, data))
 
 
 def grouping_or_camps(data: Dataset, column: str) -> Grouping:
     """Unless a fact has that name, "camps" asks for those found in the votes."""
-    if column != "camps" or column in groupings(data) or (panel := Panel.of(data)) is None:
+    if column != "camps" or column in groupings(data) or (perspectives := Perspectives.of(ScaledVotes(data))) is None:
         return grouping_by(data, column)
-    if (found := Perspectives(ScaledVotes(data), panel).camps.grouping) is None:
+    if (found := perspectives.camps.grouping) is None:
         raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
     return found
 

@@ -2,38 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from mlabel_core.analysis.disagreement.assessors.panel import Panel
-from mlabel_core.analysis.disagreement.coefficients import chance
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.camps import Camps, find_camps
-from mlabel_core.analysis.disagreement.groups.comparison import GroupAgreement, GroupComparison
+from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison, GroupDifference
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, grouping_by, groupings
 from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, holm
-from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, compare_views
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.analysis.disagreement.groups.views import BinaryVotes
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import listed
-
-# A grouping that was given, and has passed its own test, needs less proof than camps that were searched for.
-_SURE, _MOST_ALIKE = 2.0, 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class GroupDifference:
-    """Two groups that differ: in what they see in particular items, or only in how readily they choose a class.
-
-    `position` is the class whose shares differ most, if any differ clearly.
-    """
-
-    kind: Literal["views", "strictness"]
-    comparison: GroupComparison
-    pair: GroupAgreement
-    position: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +27,16 @@ class Perspectives:
     columns: Sequence[str] = ()
     least_members: int = 1
 
+    @classmethod
+    def of(cls, scaled: ScaledVotes, columns: Sequence[str] = (), least_members: int = 1) -> "Perspectives | None":
+        """Returns the groups and camps in these votes, or None without named assessors or single-class votes."""
+        return None if (panel := Panel.of(scaled.banded.data)) is None else cls(scaled, panel, columns, least_members)
+
     @cached_property
     def answers(self) -> BinaryVotes:
-        scale = self.scaled.scale
-        return BinaryVotes.of(self.panel, self.scaled.likely_scale if scale.level == "nominal" else scale.classes)
+        """Returns the votes as answers to a few yes-or-no questions."""
+        scaled = self.scaled.banded
+        return BinaryVotes.of(self.panel, scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes)
 
     @cached_property
     def comparisons(self) -> dict[str, GroupComparison]:
@@ -64,7 +52,9 @@ class Perspectives:
         }
         p = dict(zip(tests, holm([test.p for test in tests.values()]), strict=True))
         return {
-            column: GroupComparison(self.scaled, kept[column], tests.get(column), p.get(column), max(len(tests), 1))
+            column: GroupComparison(
+                self.scaled, self.answers, kept[column], tests.get(column), p.get(column), max(len(tests), 1)
+            )
             for column in sorted(kept, key=lambda column: tests[column].p if column in tests else 2)
         }
 
@@ -78,16 +68,16 @@ class Perspectives:
 
     @cached_property
     def camp_comparison(self) -> GroupComparison | None:
-        return GroupComparison(self.scaled, self.camps.grouping) if self.camps.grouping else None
+        return GroupComparison(self.scaled, self.answers, self.camps.grouping) if self.camps.grouping else None
 
     @cached_property
     def difference(self) -> GroupDifference | None:
         """Groups that were given come before camps, and different views before strictness."""
-        given = [difference for each in self.comparisons.values() if (difference := self._difference_in(each))]
+        given = [each.difference for each in self.comparisons.values() if each.difference]
         if views := [difference for difference in given if difference.kind == "views"]:
             return views[0]
         if (camps := self.camp_comparison) and (pair := camps.furthest_apart):
-            return GroupDifference("views", camps, pair, _leaning(camps, pair))
+            return GroupDifference("views", camps, pair, camps.leaning(pair))
         return next(iter(given), None)
 
     @property
@@ -95,30 +85,12 @@ class Perspectives:
         """Shape (assessors,): each one's group in the divide, or UNKNOWN."""
         return None if self.difference is None else self.difference.comparison.grouping.group
 
-    def _difference_in(self, comparison: GroupComparison) -> GroupDifference | None:
-        test, grouping = comparison.test, comparison.grouping
-        # Where no p could be small, the widest of all divisions may still be clear for these particular people.
-        is_widest = test is not None and comparison.has_too_few and test.p == test.least
-        if not (comparison.is_significant or is_widest) or (pair := comparison.furthest_apart) is None:
-            return None
-        ends = [grouping.names.index(name) for name in (pair.first, pair.second)]
-        side = np.select([grouping.group == end for end in ends], [0, 1], UNKNOWN)
-        views, position = compare_views(self.answers, np.tile(side, (FOLDS, 1))), _leaning(comparison, pair)
-        if views is None:
-            return None
-        if views.differ(z=_SURE + is_widest, most_alike=_MOST_ALIKE):
-            return GroupDifference("views", comparison, pair, position)
-        is_enough = comparison.is_significant or grouping.sizes[ends].min() > 2
-        if position is not None and views.both_are_consistent and is_enough:
-            return GroupDifference("strictness", comparison, pair, position)
-        return None
-
 
 def perspective_notes(data: Dataset) -> tuple[Note, ...]:
     """The warning for a fit, which takes every item to have one true class. It names no group, however small."""
 
     def find() -> tuple[Note, ...]:
-        difference = (panel := Panel.of(data)) and Perspectives(ScaledVotes(data), panel).difference
+        difference = (found := Perspectives.of(ScaledVotes(data))) and found.difference
         if not difference or difference.kind != "views":
             return ()
         column = difference.comparison.grouping.column
@@ -131,13 +103,3 @@ def perspective_notes(data: Dataset) -> tuple[Note, ...]:
         return (Note("perspectives", message),)
 
     return kept_with(data, "perspective notes", find)
-
-
-def _leaning(comparison: GroupComparison, pair: GroupAgreement) -> int | None:
-    """The class whose shares differ most on the items that both groups voted on; of two classes, the rarer."""
-    one, other = chance.side_by_side(comparison.tallies[pair.first], comparison.tallies[pair.second])
-    gaps = one.counts.multiply(1 / one.size[:, None]).tocsr() - other.counts.multiply(1 / other.size[:, None]).tocsr()
-    total, squares = np.abs(gaps.sum(axis=0)), gaps.power(2).sum(axis=0)
-    position = int(np.lexsort((comparison.scaled.tally.class_totals, -total.round(6)))[0])
-    variance = squares[position] - total[position] ** 2 / len(one.size)
-    return position if total[position] > 3 * np.sqrt(max(variance, 1)) else None

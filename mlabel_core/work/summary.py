@@ -1,0 +1,98 @@
+"""The figures of a piece of work, made from its saved choices. Pages, commands, the report and downloads draw these."""
+
+from dataclasses import dataclass, field, replace
+
+from mlabel_core.analysis.disagreement.coefficients.splits import Split, likely_column, split_by, split_columns
+from mlabel_core.analysis.disagreement.reliability import Reliability
+from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.judging.assessment import Assessment
+from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.memo import Memo
+from mlabel_core.work.project import Project
+
+
+@dataclass(frozen=True, eq=False)
+class WorkSummary:
+    """Every figure of the project's question. Each is computed when first asked for, and kept in `memo`.
+
+    `compare` names the facts about assessors to compare by. By default all are screened. If `guesses_split`, a
+    question whose split the user has not chosen is split by a column that looks like a batch.
+    """
+
+    project: Project
+    compare: tuple[str, ...] = ()
+    memo: Memo = field(default_factory=Memo)
+    guesses_split: bool = True
+
+    def on(self, question: str) -> "WorkSummary":
+        """Returns the summary of another question of the same work."""
+        return replace(self, project=self.project.on(question))
+
+    @property
+    def by_question(self) -> dict[str, "WorkSummary"]:
+        """Returns each question's summary, by the question's name."""
+        return {name: self.on(name) for name in self.project.datasets}
+
+    def without_likely_split(self) -> "WorkSummary":
+        """Returns the summary in which a question is split only by a column that the user chose."""
+        return replace(self, guesses_split=False)
+
+    @property
+    def disagreement(self) -> Summary:
+        """Returns the question's disagreement at its level, or at the nominal one if the classes do not fit that."""
+        data, scale = self.project.undecided, self.project.scale
+
+        def summarise() -> Summary:
+            try:
+                summary = Summary.of(data, *scale)
+            except InputError as refusal:
+                summary = replace(Summary.of(data), level_refusal=str(refusal))
+            return summary.comparing(self.compare)
+
+        return self.memo.get(self._slot("disagreement"), (data, scale, self.compare), summarise)
+
+    @property
+    def table(self) -> Reliability:
+        """Returns the reliability table, with a row for each question."""
+        summaries = {name: each.disagreement for name, each in self.by_question.items()}
+        return self.memo.get("figures/table", summaries, lambda: Reliability(summaries, self.project.ticked))
+
+    @property
+    def split_column(self) -> str | None:
+        """Returns the column to split by: the chosen one, or else one that looks like a batch. None means no split."""
+        data, chosen = self.project.as_read, self.project.chosen.split
+        if chosen in split_columns(data):
+            return chosen
+        if chosen == "" or not self.guesses_split:
+            return None
+        return self.memo.get(self._slot("column"), data, lambda: likely_column(data))
+
+    @property
+    def split(self) -> Split | None:
+        """Returns the agreement within each value of `split_column`, or None without such a column."""
+        scaled, column = self.disagreement.scaled, self.split_column
+        return self.memo.get(
+            self._slot("split"), (scaled, column), lambda: split_by(scaled, column) if column else None
+        )
+
+    @property
+    def assessment(self) -> Assessment | None:
+        """Returns the judges' assessment, or None if no judge answered. Every decision counts, refitted or not."""
+        project, choices, log = self.project, self.project.chosen, self.project.log
+        if not marked_judges(project.undecided):
+            return None
+        scaled = self.disagreement.everyone
+        found = self.memo.get(
+            self._slot("judges"),
+            (scaled, log.labels, log.audit, choices.audit_only),
+            lambda: Assessment.of(
+                project.pinned(log.labels), scaled.level, scaled.order, audit_only=choices.audit_only
+            ),
+        )
+        column = self.split_column if self.split_column in found.data.content.columns.map(str) else None
+        found = self.memo.get(self._slot("rates"), (found, column), lambda: found.split_by(column) if column else found)
+        return replace(found.at_epsilon(choices.epsilon), rate_of=choices.rate_of)
+
+    def _slot(self, name: str) -> str:
+        return f"figures/{name}/{self.project.question}"
