@@ -6,20 +6,28 @@ from mlabel_core.ui.disagreement.assessors import show_assessors
 from mlabel_core.ui.disagreement.findings import offer_report, show_findings
 from mlabel_core.ui.disagreement.items import open_item_if_asked, show_classes, show_items
 from mlabel_core.ui.disagreement.overall import show_overall, show_questions
+from mlabel_core.ui.marks.disagreement import marks_disagreement
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.ranking import show_causes
 from mlabel_core.ui.scale import current_summary
 from mlabel_core.ui.state import current_project
 
 enter()
 open_item_if_asked()
+data = current_project().as_read
 
 with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(gap="medium" if current_project().has_several else "small"):
         st.title("Where the assessors disagree")
         banner_line()
-    wants_report = st.button("Report", icon=":material/description:")
+    wants_report = data.marks is None and st.button("Report", icon=":material/description:")
 with st.container():
     banner_warnings()
+    if data.comparisons is not None:
+        show_causes()
+if data.marks is not None:
+    marks_disagreement()
+    st.stop()
 
 # With several questions the findings depend on the view, so they stand beneath its switch.
 above, switch, beneath = st.container(), st.container(key="views"), st.container()

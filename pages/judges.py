@@ -1,10 +1,14 @@
 import streamlit as st
 
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.judges import choices, views
 from mlabel_core.ui.judges.views import show_answers, show_cautions
 from mlabel_core.ui.navigation import enter
+from mlabel_core.ui.ranking import show_judge_ranking
 from mlabel_core.ui.scale import current_summary
+from mlabel_core.ui.state import current_project
 from mlabel_core.ui.widgets import literal
 
 enter()
@@ -12,6 +16,12 @@ enter()
 with st.container(gap="small"):
     st.title("Can a model stand in for the people?")
     data_banner()
+
+try:
+    refuse_marks(current_project().as_read, "Comparing judges")
+except InputError as refusal:
+    st.info(literal(refusal))
+    st.stop()
 
 with st.spinner("Comparing the judges with the people…"):
     work = current_summary()
@@ -29,6 +39,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     choices.offer_ratings(project)
 show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
 choices.suggest(project)
+if project.data.comparisons is not None:
+    show_judge_ranking(judge.name)
 show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 

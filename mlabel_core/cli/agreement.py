@@ -38,6 +38,11 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
         spare_inputs(out)
     work = measure().without_likely_split()
     project = work.project
+    if project.data.marks is not None:
+        from mlabel_core.cli.marks import measure_marks
+
+        measure_marks(project.data, out, as_json)
+        return
     if out:
         write_atomically(out, reliability_bytes(work.table, format))
     if as_json:

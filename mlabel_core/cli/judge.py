@@ -29,16 +29,25 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
     project = work.project
     judges_on_each({name: each.undecided for name, each in project.by_question.items()}, None)  # Refuses if none is.
     found = {name: each.assessment for name, each in work.by_question.items()}
+    ranking = None
+    if project.data.comparisons is not None:
+        from mlabel_core.analysis.ranking import findings, leaderboard
+
+        ranking = leaderboard.rank(project.data)
     if as_json:
         unanswered = {"judges": {}, "reason": "No judge answered this question."}
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}
         top = {"questions": questions} if project.has_several else questions[project.question]
-        print_json({**top, "doubts": doubts_json(project.doubts)})
+        print_json(
+            {**top, **({"ranking": ranking.judges_json()} if ranking else {}), "doubts": doubts_json(project.doubts)}
+        )
         return
     for question, each in found.items():
         if each:
             say(f"{question if project.has_several else project.name}: {each.data.describe()}.")
             _print_assessment(each)
+    if ranking:
+        print_table("Each judge's ranking", findings.judges_table(ranking))
     if missing := [name for name, each in found.items() if each is None]:
         say(f"No judge answered {listed(missing, most=20)}.")
 

@@ -98,8 +98,11 @@ def _summary(
 ) -> "WorkSummary":
     from mlabel_core.analysis.disagreement.coefficients.splits import find_column, split_columns
     from mlabel_core.analysis.judging.marking import everyone_in, find_assessors
+    from mlabel_core.data.marks import refuse_marks
     from mlabel_core.work.summary import WorkSummary
 
+    if by or compare or project.judges:
+        refuse_marks(project.as_read, "--by" if by else "--compare" if compare else "Comparing judges")
     if exclude:
         everyone = everyone_in(project.datasets)
         project = replace(project, excluded=project.excluded | set(find_assessors(exclude, everyone)))

@@ -34,6 +34,11 @@ def command(measure: Callable[[], "WorkSummary"], flags: dict[str, Any], out: Pa
         raise InputError(f'Cannot write "{out}": a report\'s name ends in .html. For a PDF, print it from a browser.')
     spare_inputs(out)
     work = measure()
+    if work.project.data.marks is not None:
+        from mlabel_core.cli.marks import report_marks
+
+        report_marks(work.project, flags, out)
+        return
     work = work.on(work.project.primary or work.table.weakest_first[0].question)
     fit: Result | InputError
     with progress_bar() as on_progress:

@@ -20,7 +20,10 @@ from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.assessment import Assessment
 from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, TEST_EXPLAINED
+from mlabel_core.analysis.ranking import findings as ranking_findings
+from mlabel_core.analysis.ranking.leaderboard import rank
 from mlabel_core.charts import judges as judge_charts
+from mlabel_core.charts import ranking as ranking_charts
 from mlabel_core.charts.disagreement import assessors, classes, overall
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
@@ -80,6 +83,9 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
         decided=len(project.log.decisions) if project else 0,
         data=data,
         split=work and work.split,
+        ranking=data.comparisons and rank(data),
+        ranking_findings=ranking_findings,
+        ranking_charts=ranking_charts,
         assessment=judges,
         result=result,
         refusal=fit,

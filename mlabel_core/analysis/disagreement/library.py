@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.support.wording import listed
+
+if TYPE_CHECKING:
+    from mlabel_core.analysis.marks import MarkAgreement
 
 
 def agreement(
     data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, compare: str | None = None
-) -> Agreement:
+) -> "Agreement | MarkAgreement":
     """Returns Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the ICCs, with 95% intervals.
 
     Assessors who are marked as judges are left out, if two people remain.
@@ -30,6 +35,10 @@ def agreement(
         raise InputError(
             f"agreement needs a Dataset, not a {type(data).__name__}. {remedy or 'Pass it through read() first.'}"
         )
+    if data.marks is not None:
+        from mlabel_core.analysis.marks import MarkAgreement
+
+        return MarkAgreement(data)
     summary = Summary.of(data, level, order)
     if compare is None:
         return summary.agreement
@@ -60,6 +69,7 @@ def reliability(
         raise InputError(f"There is no question {listed(unknown)}. Choose from {listed(list(questions), most=12)}.")
     summaries = {}
     for name, data in questions.items():
+        refuse_marks(data, "The reliability table")
         try:
             summaries[name] = Summary.of(data, levels.get(name, "nominal"), orders.get(name))
         except InputError as error:

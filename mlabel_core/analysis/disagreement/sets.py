@@ -53,7 +53,7 @@ def set_agreement(questions: Sequence[Dataset]) -> SetAgreement:
     if len(packed) < 2:
         return _undefined(len(questions), len(tally.size), "Every answer compared is the same set.")
     sets = np.unpackbits(packed, axis=1, count=len(questions)).astype(np.float32)
-    alphas = [chance.alpha_with(tally, _SetDistance(sets, similarity)) for similarity in (jaccard, masi)]
+    alphas = [chance.alpha_with(tally, _SetDistance(sets, similarity))[0] for similarity in (jaccard, masi)]
     exact, is_sampled = chance.percent_agreement(tally), len(sets) > MOST_SETS_COMPARED
     return SetAgreement(len(questions), len(tally.size), exact, alphas[0], alphas[1], is_sampled)
 

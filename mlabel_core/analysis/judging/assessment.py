@@ -246,7 +246,8 @@ class Assessment:
         sentence = f"{name} gives the same answer as a person {found.matches:.0%} of the time"
         if not self.classes:
             sentence = f"{name} is {found.mean_distance:,.3g} away from the people's rating on average"
-        if (lean := found.rating_leniency if focus is None else found.leniency(self.classes[focus])) is None:
+        lean = found.rating_leniency if focus is None else found.leniency(self.classes[focus])
+        if lean is None or self.data.comparisons is not None:
             return f"{sentence}."
         if lean.low <= 0 <= lean.high:
             way = "rating higher or lower" if focus is None else f"or away from {listed([focus])}"

@@ -7,6 +7,7 @@ from functools import partial
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.data.names import find_name
 from mlabel_core.support.wording import listed, natural_key
 
@@ -63,6 +64,8 @@ def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
 
 def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | None) -> dict[str, Dataset]:
     """The questions that a judge answered, with these assessors as the judges or, given none, those already marked."""
+    for data in questions.values():
+        refuse_marks(data, "Comparing judges")
     first, everyone, unread = next(iter(questions.values())), everyone_in(questions), unread_models(questions)
     if wanted := [names] if isinstance(names, str) else list(() if names is None else names):
         judges = frozenset(find_assessors(wanted, [*everyone, *unread]))

@@ -49,7 +49,7 @@ class Rate:
     def sentence(self, judge: str, focus: str | None) -> str:
         """Returns a sentence with the true share of the class `focus`, or the mean rating, beside the judge's own."""
         if (found := self.of(focus)) is None:
-            return f"The true rate cannot be estimated yet. {self.reason or 'Too few of the labels are ratings.'}"
+            return f"The true rate cannot be estimated. {self.reason or 'Too few of the labels are ratings.'}"
         items, figures = counted(self.items, "item"), (*astuple(found.corrected), found.raw)
         value, low, high, raw = (number(each, percent=focus is not None) for each in figures)
         claim = (
@@ -145,6 +145,8 @@ class Rates:
         pool = np.setdiff1d(items, decided, assume_unique=True) if len(decided) else items
         labelled = labels.among(pool)
         rate = Rate(len(items), len(labelled), labels.source)
+        if self.votes.data.comparisons is not None:
+            return replace(rate, reason="Comparisons have no rate: which option of a pair comes first is arbitrary.")
         if len(labelled) < LEAST_LABELS:
             reason = (
                 f"Only {len(labelled):,} of the judge's {counted(len(items), 'item')} "

@@ -39,7 +39,7 @@ def pick_judge(found: Assessment) -> Judge:
         st.selectbox(
             "Judge", names, format_func=short_names(names), width=270, help="From the best to the worst.", **tied
         )
-    if len(classes) > 1:
+    if len(classes) > 1 and found.data.comparisons is None:
         options = saving_widget("rate_of", found.focus or _MEAN)
         st.selectbox("Rate of", classes, format_func=short_names(classes), width=270, **options)
     return found.judges[_judge.value or names[0]]

@@ -40,6 +40,8 @@ def show_answers(found: Assessment, judge: Judge) -> None:
             judge.answer_notes,
         ),
     }
+    if found.data.comparisons is not None:
+        del cards["rate"]
     for column, (view, (headline, sentence, notes)) in zip(st.columns(len(cards)), cards.items(), strict=True):
         with column.container(border=True, height="stretch", gap="xsmall", key=f"answer-{view}"):
             st.metric(QUESTIONS[view], headline)

@@ -29,7 +29,7 @@ def coded(gaps=0.0, **fields):
         for name, accuracy in (("tone", 0.95), (NASTY, 0.6), ("strength", 0.8))
     }
     summaries = {name: Summary.of(from_table(table, ["1", "2", "3"], **fields)) for name, table in tables.items()}
-    return tables, Reliability(summaries | {"strength": summaries["strength"].at_level("interval")})
+    return tables, Reliability(summaries | {"strength": Summary.of(summaries["strength"].data, "interval")})
 
 
 def ticks(rng, items, classes, rate=0.3):

@@ -111,14 +111,24 @@ def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL)
 
 
 def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
-    """One less the mean distance between two votes on an item, over that between any two votes."""
-    tally = on_scale(tally, scale).paired
-    if reason := _undefined(tally, len(np.unique(scale.values[tally.class_totals > 0]))):
-        return Coefficient(reason=reason)
-    return alpha_with(tally, distance_on(scale, tally), scale.level)
+    """Returns alpha: one less the mean distance between two votes on an item, over that between any two votes."""
+    return alpha_with_influence(tally, scale)[0]
 
 
-def alpha_with(paired: Tally, distance: Distance, level: str = "") -> Coefficient:
+def alpha_with_influence(tally: Tally, scale: Scale) -> tuple[Coefficient, Floats]:
+    """Returns alpha and each item's influence value, shape (items,), which is NaN for items that alpha leaves out.
+
+    To first order, alpha's error is the mean of the influence values of the items that it rests on.
+    """
+    tally, influence = on_scale(tally, scale), np.full(len(tally.size), np.nan)
+    paired = tally.paired
+    if reason := _undefined(paired, len(np.unique(scale.values[paired.class_totals > 0]))):
+        return Coefficient(reason=reason), influence
+    alpha, influence[tally.size >= 2] = alpha_with(paired, distance_on(scale, paired), scale.level)
+    return alpha, influence
+
+
+def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coefficient, Floats]:
     """Alpha for any distance. Each item has two votes or more, and not all the votes are alike."""
     size, n_votes = paired.size, paired.size.sum()
     shares = paired.class_totals / n_votes
@@ -134,7 +144,9 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> Coefficien
         # class dominates, so the larger of the two errors is used.
         published = correction * (share_left * between - within)
         influence = max(influence, published, key=lambda each: float(each.std()))
-    return estimate(1 - share_left * correction, influence / (expected * size.mean()))
+    return estimate(1 - share_left * correction, influence / (expected * size.mean())), influence / (
+        expected * size.mean()
+    )
 
 
 def spread(tally: Tally, scale: Scale) -> Floats:

@@ -60,8 +60,8 @@ def find_cause(perspectives: Perspectives, assessors: AssessorAgreement, classes
         detail = "Telling noise from different views needs groups, or six assessors who share many items."
     elif views.hints_at_a_difference:
         detail = f"{little} There is a hint of two camps, too slight to be sure of."
-    elif assessors.flags or assessors.strongest_leaning(perspectives.scaled.banded.ratings):
-        detail = f"The assessors who stand out explain little of it. {camps}"
+    elif assessors.strongest_leaning(perspectives.scaled.banded.ratings):
+        detail = f"Some assessors lean one way, which explains little of it. {camps}"
     else:
         return Cause("noise", "The disagreement looks like scattered noise", f"{little} {camps}")
     return Cause("unknown", "The disagreement has no clear cause", detail)
