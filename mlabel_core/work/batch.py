@@ -1,15 +1,15 @@
 """Adding a new batch of votes to work in progress."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.options import Upload
+from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.project import Project
 from mlabel_core.work.spellings import new_classes, positions_in
@@ -29,39 +29,55 @@ class Difference:
 
 
 def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = False) -> Project:
-    """The same work with these files read after its own. Files that it already holds are passed over."""
-    files = list(project.uploads)
+    """Returns the same work with these files read after its own, by its mapping. Files that it holds are passed over.
+
+    If the batch `is_round`, its votes are a new round, and the votes so far are the first round if there was none.
+    """
+    added: list[Upload] = []
     # Where a file's name is its assessor, two files with the same content are two people who agree.
     named = project.as_read.origin.layout == "per-assessor"
     for upload in uploads:
         if is_work_file(upload.name, upload.content):
             raise InputError(f'"{upload.name}" is saved work, not a batch of votes. Open it on the Data page.')
-        if not any(upload.content == old.content and (upload.name == old.name or not named) for old in files):
-            files.append(upload)
-    if len(files) == len(project.uploads):
+        alike = (old.name for old in (*project.uploads, *added) if old.content == upload.content)
+        if not any(name == upload.name or not named for name in alike):
+            added.append(upload)
+    if not added:
         raise InputError(f"This work already holds {listed([each.name for each in uploads])}. Choose a newer file.")
-    return project.reread(files, project.options)
+    options = by_saved_mapping(project)
+    if rounds := [*project.as_read.rounds] or ["1"] * is_round:
+        name = next(str(n) for n in count(len(rounds) + 1) if str(n) not in rounds) if is_round else rounds[-1]
+        # Next round's file often has the same name as the last, and the options tell files apart by their names.
+        held = {upload.name for upload in project.uploads}
+        added = [replace(new, name=f"round {name}/{new.name}") if new.name in held else new for new in added]
+        given = {} if project.as_read.rounds else {old.name: {"round": "1"} for old in project.uploads}
+        options = options.updated({"files": given | {new.name: {"round": name} for new in added}})
+    return project.reread([*project.uploads, *added], options)
+
+
+def by_saved_mapping(project: Project) -> ReadOptions:
+    """Returns the options that read the work's files as before and more files likewise, with no doubt accepted yet."""
+    accept = tuple(code for code in project.options.accept if code != "all")
+    return replace(project.options, mapping=project.reading.mapping, reading=None, accept=accept)
 
 
 def difference(project: Project, grown: Project) -> Difference:
+    """Returns in words what a batch has changed, given the work before it and after it."""
     before, after = project.datasets, grown.datasets
     votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
     items = len(grown.as_read.items) - len(project.as_read.items)
     summary = f"This batch has {counted(votes, 'new vote')} and {counted(items, 'new item')}."
     if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):
-        summary += f" {counted(replaced, 'earlier answer')} will be replaced."
+        summary += f" {counted(replaced, 'earlier answer')} will be replaced"
+        summary += " in the labels, and kept in the earlier rounds." if grown.as_read.rounds else "."
     known = {note for data in before.values() for note in data.notes}
     notes = dict.fromkeys(note for data in after.values() for note in data.notes if note not in known)
     warnings = (*_new_in_reading(project, grown), *_warnings(project, grown))
-    return Difference(summary, warnings, tuple(_without_flags(note) for note in notes if note.code not in _REPEATS))
-
-
-def _without_flags(note: Note) -> Note:
-    return replace(note, message=re.sub(r" \(--[^()]*\)", "", note.message))
+    return Difference(summary, warnings, tuple(note for note in notes if note.code not in _REPEATS))
 
 
 def _replaced_answers(before: Dataset, after: Dataset) -> int:
-    """How many of an assessor's votes on an item are no longer among theirs."""
+    """Returns how many of the earlier votes are no longer among the later ones."""
     if before.assessors is None or after.assessors is None or before.votes.assessor is None:
         return 0
     choices = [_choice_names(data) for data in (before, after)]
@@ -105,7 +121,7 @@ def _warnings(project: Project, grown: Project) -> Iterator[str]:
 
 
 def _changed_items(before: Dataset, after: Dataset) -> list[str]:
-    """The ids that now have other content. A cell that was empty, or is now, is no change."""
+    """Returns the ids whose content has changed. A cell that was empty, or is empty now, is no change."""
     positions = positions_in(after.items, before.items)
     changed = np.zeros(len(positions), bool)
     for name in before.content.columns.intersection(after.content.columns):

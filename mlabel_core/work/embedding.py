@@ -15,7 +15,7 @@ from mlabel_core.work.store import saving_is_off
 
 
 def pictures_to_embed(project: Project) -> int:
-    """How many have no features yet. Those that are drawn from columns of pixels have them already."""
+    """Returns how many pictures have no features yet. A picture that is drawn from columns of pixels needs none."""
     keys = {picture.key for picture in project.as_read.pictures.values() if len(picture.cells) < 2}
     saved = (Embeddings.from_bytes(upload.content).keys for upload in project.uploads if upload.role == "embeddings")
     return len(keys.difference(*saved))
@@ -24,7 +24,7 @@ def pictures_to_embed(project: Project) -> int:
 def embedded(
     project: Project, folder: str | os.PathLike[str] | None = None, *, on_progress: Progress | None = None
 ) -> Project:
-    """With features from every picture, by the model in `folder` or else the usual one."""
+    """Returns the project with features from every picture, by the model in `folder` or else the usual model."""
     data, report = project.as_read, on_progress or silently
     if not data.pictures:
         raise InputError(f"{data.name} has no pictures to compute features from. Add them (--pictures ZIP|FOLDER).")

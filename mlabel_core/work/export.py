@@ -36,7 +36,7 @@ _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def labels_table(result: "Result") -> pd.DataFrame:
-    """A row per item: `item`, `label`, `confidence`, `tied`, any SCORES, then `p_<class>` for each class."""
+    """Returns a row per item: `item`, `label`, `confidence`, `tied`, any SCORES, then `p_<class>` for each class."""
     data, probabilities = result.data, _with_exact_ties(result)
     columns = {
         "item": data.items,
@@ -51,7 +51,7 @@ def labels_table(result: "Result") -> pd.DataFrame:
 
 
 def _with_exact_ties(result: "Result") -> Floats:
-    """A copy of the posteriors in which tied classes, which differ only by rounding, share their mean."""
+    """Returns a copy of the posteriors in which tied classes, which differ only by rounding, share their mean."""
     probabilities = np.array(result.probabilities, dtype=float, order="F")
     tied = probabilities[result.is_tied]
     is_top = top_classes(tied)
@@ -60,14 +60,14 @@ def _with_exact_ties(result: "Result") -> Floats:
 
 
 def table_bytes(table: pd.DataFrame, format: str) -> bytes:
-    """The table as a file in one of FORMATS. The index is left out."""
+    """Returns the table as a file in one of FORMATS. The index is left out."""
     stream = io.BytesIO()
     _write(table, format, stream)
     return stream.getvalue()
 
 
 def table_format(path: str | Path) -> str:
-    """The format that a path's suffix asks for. A path without one gets CSV."""
+    """Returns the format that a path's suffix asks for. A path without one gets CSV."""
     format = Path(path).suffix.lower().removeprefix(".") or "csv"
     if format not in FORMATS:
         raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
@@ -75,17 +75,20 @@ def table_format(path: str | Path) -> str:
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Writes the table in the format that the path's suffix asks for. A failure leaves any earlier file as it was."""
     format = table_format(path)
     with _replacing(Path(path)) as stream:
         _write(table, format, stream)
 
 
 def write_atomically(path: str | Path, content: bytes) -> None:
+    """Writes the file whole or not at all."""
     with _replacing(Path(path)) as stream:
         stream.write(content)
 
 
 def check_fits_excel(table: pd.DataFrame) -> None:
+    """Raises InputError if the table has more rows, columns or text in a cell than an Excel sheet holds."""
     rows, columns = table.shape
     if rows >= EXCEL_ROWS or columns > EXCEL_COLUMNS:
         raise InputError(
@@ -156,7 +159,7 @@ def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
 
 
 def _to_arrow(table: pd.DataFrame) -> pa.Table:
-    """Numbers and booleans keep their type, and all else becomes text."""
+    """Returns the table for Arrow. Numbers and booleans keep their type, and all else becomes text."""
     columns = [
         pa.array(column if column.dtype.kind in "biuf" else column.astype("str"), from_pandas=True)
         for _, column in table.items()
@@ -173,6 +176,7 @@ def _has_infinity(column: pa.Array) -> bool:
 
 
 def _csv_cells(column: pa.Array) -> pa.Array:
+    """Returns the column with an apostrophe before each cell that a spreadsheet would run as a formula."""
     if not (_is_text(column) or _has_infinity(column)):
         return column
     text = column.cast(pa.large_string())

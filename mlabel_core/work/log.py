@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from mlabel_core.support.memo import cached_property
 
 DECISIONS = ("label", "unusable")
+# The actions that answer one question.
+ANSWERS = ("label", "mark")
 _STEPS = (*DECISIONS, "mark", "skip", "withdraw")
 ACTIONS = (*_STEPS, "note", "undo", "refit", "name")
 
@@ -81,7 +83,7 @@ class Log:
     def decision_count(self) -> int:
         """Returns the number of decisions on all questions. An unusable item counts once, in place of its labels."""
         unusable = {item for item, entry in self.decisions.items() if entry.action == "unusable"}
-        answers = (entry for entry in self.standing if entry.action in ("label", "mark"))
+        answers = (entry for entry in self.standing if entry.action in ANSWERS)
         return len(unusable) + len({(e.item, e.question, e.extent) for e in answers if e.item not in unusable})
 
     @cached_property

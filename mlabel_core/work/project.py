@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import find_name
 from mlabel_core.data.scales import numeric_order, scale_for, voted_classes
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_files
@@ -20,7 +20,7 @@ from mlabel_core.reading.result import Reading
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
-from mlabel_core.work.log import Entry, Log
+from mlabel_core.work.log import ANSWERS, Entry, Log
 from mlabel_core.work.spellings import moved_questions, new_classes, positions_in, respelled
 from mlabel_core.work.voting.ballots import with_ballots
 
@@ -53,9 +53,9 @@ class Choices:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """The whole work, seen at one `question`: its datasets, `settings`, `level`, `order` and `log` are that one's.
+    """The whole work, seen at one `question`, to which `data`, `chosen`, `log` and the like refer.
 
-    It is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects where they can.
+    A project is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects if they can.
 
     Attributes:
         reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.
@@ -130,7 +130,7 @@ class Project:
         return reread
 
     def respelled(self) -> "Project":
-        """With the assessors that it names spelled as the present reading spells them."""
+        """Returns the project with the assessors in its choices spelled as the present reading spells them."""
         names = self.excluded | self.judges | self.groups.keys()
         now: dict[str, str] = {}
         for data in self.datasets.values() if names else ():
@@ -144,7 +144,7 @@ class Project:
 
     @property
     def present_excluded(self) -> set[str]:
-        """Those of `excluded` who have a vote in the present reading."""
+        """Returns the excluded assessors who have a vote in the present reading."""
         everyone = (data.assessors for data in self.datasets.values() if self.excluded and data.assessors is not None)
         return {name for assessors in everyone for name in self.excluded if name in assessors}
 
@@ -164,36 +164,39 @@ class Project:
 
     @property
     def has_several(self) -> bool:
+        """Returns whether the work has more than one question."""
         return len(self.reading.questions) > 1
 
     @property
     def primary(self) -> str | None:
-        """The question to use where only one can be; None if the user must say."""
+        """Returns the question to use where only one can be, or None if the user must say."""
         return self.reading.default
 
     @property
     def ticked(self) -> Mapping[str, Mapping[str, str]]:
-        """For each tick-all-that-apply question, the yes/no question that each of its classes became."""
+        """Returns, for each tick-all-that-apply question, the yes/no question that each of its classes became."""
         return self.reading.ticked
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
+        """Returns the doubts about the reading that the user has not settled."""
         return self.reading.doubts
 
     def on(self, question: str) -> "Project":
+        """Returns the same work, seen at this question."""
         return self if question == self.question else replace(self, question=question)
 
     @property
     def by_question(self) -> dict[str, "Project"]:
+        """Returns the work as seen at each question, keyed by the question's name."""
         return {name: self.on(name) for name in self.datasets}
 
     def find_question(self, typed: str) -> str | None:
-        """The question of this name, as a user might type it."""
-        position = positions_in(pd.Index(list(self.datasets), dtype="str"), [typed])[0]
-        return None if position == UNKNOWN else list(self.datasets)[position]
+        """Returns the question that has this name in any letter case, or None."""
+        return find_name(typed, self.datasets)
 
     def present_name(self, question: str) -> str | None:
-        """What this reading calls the question that had this name; None if it has no such question."""
+        """Returns the present name of the question that had this name, or None if the reading lacks the question."""
         for _ in range(len(self.moved) + 1):
             if question in self.reading.questions:
                 return question
@@ -204,36 +207,40 @@ class Project:
 
     @cached_property
     def chosen(self) -> Choices:
+        """Returns what the user has chosen for this question, under its present name or an earlier one."""
         earlier = (chosen for name, chosen in self.choices.items() if self.present_name(name) == self.question)
         return self.choices.get(self.question) or next(earlier, Choices())
 
     @property
     def settings(self) -> Mapping[str, Setting]:
+        """Returns the fields of `Settings` that the user has set for this question."""
         return self.chosen.settings
 
     @property
     def level(self) -> str:
+        """Returns the level of measurement that the user has chosen. `scale` says whether it applies."""
         return self.chosen.level
 
     @property
     def order(self) -> tuple[str, ...] | None:
+        """Returns the classes from lowest to highest, as they were named when the user ordered them."""
         return self.chosen.order
 
     def choosing(self, **changes: Any) -> "Project":
-        """With these fields of `Choices` replaced for this question."""
+        """Returns the project with these fields of `Choices` replaced for this question."""
         chosen = replace(self.chosen, **changes)
         return self if chosen == self.chosen else replace(self, choices={**self.choices, self.question: chosen})
 
     @property
     def scale(self) -> tuple[str, list[str] | None]:
-        """The level and the order to measure at. A level waits for an order, which numbers have of themselves."""
+        """Returns the level and the order to measure at. Classes that are words stay nominal until they are ordered."""
         if self.level == "nominal":
             return "nominal", None
         order = numeric_order(self.as_read.classes) if self.order is None else self._order_as_now(self.order)
         return (self.level, order) if len(order) > 1 else ("nominal", None)
 
     def _order_as_now(self, order: Sequence[str]) -> list[str]:
-        """In the present names. Steps that nobody chose stay, unless the order names none of some class."""
+        """Returns the order in the present names. Steps that nobody voted for stay, if the order has every class."""
         classes, positions = self.as_read.classes, self.class_positions(order)
         if len(set(positions) - {UNKNOWN}) < len(classes):
             return self.present_order or []
@@ -242,7 +249,7 @@ class Project:
 
     @property
     def likely_scale(self) -> list[str]:
-        """The classes from lowest to highest, if they look like a scale and are not yet treated as one."""
+        """Returns the classes from lowest to highest, if they look like a scale and are not yet treated as one."""
         if self.level != "nominal" or len(self.as_read.classes) < 3:
             return []
         data = self.undecided
@@ -250,7 +257,7 @@ class Project:
         return [] if steps is None else [str(step) for step in data.classes[steps]]
 
     def fit_settings(self, **flags: Any) -> Settings:
-        """This question's settings and scale, with `flags` laid over them.
+        """Returns this question's settings and scale, with `flags` laid over them.
 
         Like alpha, the fit stays nominal at a level that the classes cannot have, such as ratio for words.
         """
@@ -265,12 +272,12 @@ class Project:
 
     @property
     def merges(self) -> tuple[Mapping[str, str], tuple[str, ...]]:
-        """This question's new names for classes, and its values that mean no vote."""
+        """Returns this question's new names for classes, and its values that mean no vote."""
         own = self.options.per_question.get(self.question, {})
         return {**self.options.rename, **own.get("rename", {})}, (*self.options.no_vote, *own.get("no_vote", ()))
 
     def options_with(self, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
-        """The reading options, with these as this question's `merges`."""
+        """Returns the reading options, with these as this question's `merges`."""
         if len(self.reading.offered) < 2 and not self.has_several:
             return replace(self.options, rename=dict(rename), no_vote=tuple(no_vote), per_question={})
         # What all questions shared becomes each one's own, so that it can be undone for this one alone.
@@ -280,27 +287,26 @@ class Project:
         return replace(self.options, rename={}, no_vote=(), per_question=own)
 
     def plus(self, *entries: Entry) -> "Project":
-        """With these entries too. A label that names no question answers this one."""
+        """Returns the project with these entries too. A label or a mark that names no question answers this one."""
         placed = (
-            replace(entry, question=self.question)
-            if entry.action in ("label", "mark") and not entry.question
-            else entry
+            replace(entry, question=entry.question or self.question) if entry.action in ANSWERS else entry
             for entry in entries
         )
         return replace(self, history=self.history.plus(*placed))
 
     @property
     def log(self) -> Log:
-        """This question's standing entries, with their items spelled as the present reading spells them."""
+        """Returns this question's standing entries, with their items spelled as the present reading spells them."""
         return self._logs[self.question]
 
     @property
     def logs(self) -> dict[str, Log]:
+        """Returns each question's standing entries, keyed by the question's name."""
         return {name: self._logs[name] for name in self.datasets}
 
     @property
     def orphans(self) -> dict[str, Log]:
-        """The labels of each question that the present reading lacks."""
+        """Returns the labels of each question that the present reading lacks."""
         return {name: log for name, log in self._logs.items() if name not in self.datasets}
 
     @property
@@ -314,7 +320,7 @@ class Project:
         entries: dict[str, list[Entry]] = {name: [] for name in self.datasets}
         for entry in standing:
             names = list(self.datasets)
-            if entry.action in ("label", "mark"):
+            if entry.action in ANSWERS:
                 names = [self.present_name(entry.question) or self.moved.get(entry.question, entry.question)]
             elif entry.action == "unusable" and latest[entry.item].action == "label" and self.has_several:
                 names = []
@@ -326,23 +332,24 @@ class Project:
 
     @property
     def skipped(self) -> list[str]:
-        """The items that were put off, whatever was decided on them, the longest ago first."""
+        """Returns the items that were put off, whatever was decided on them, the longest ago first."""
         return Log(tuple(entry for entry in self.log.entries if entry.action == "skip")).skipped
 
     @property
     def awaiting_refit(self) -> int:
-        """How many decisions, on any question, are not yet in the fit."""
+        """Returns how many decisions, on any question, are not yet in the fit."""
         return sum(len(log.labels) - len(log.applied) for log in self.logs.values())
 
     # This question's votes, with more and more of the user's choices
 
     @property
     def as_read(self) -> Dataset:
+        """Returns this question's votes before any of the user's choices."""
         return self.datasets[self.question]
 
     @property
     def all_data(self) -> Dataset:
-        """Every vote, with the assessors' groups and which of them are judges."""
+        """Returns every vote, with the assessors' groups and which of them are judges."""
         data = self.as_read
         if not self.groups and self.judges == data.judges:
             return data
@@ -352,18 +359,19 @@ class Project:
 
     @property
     def undecided(self) -> Dataset:
-        """Less the excluded assessors, and knowing nothing of the reviewer's decisions."""
+        """Returns the votes without the excluded assessors, and with none of the reviewers' decisions."""
         data = self.all_data
         return self._views.get(f"undecided/{self.question}", (data, self.excluded), lambda: data.without(self.excluded))
 
     @property
     def data(self) -> Dataset:
-        """Less the excluded assessors, with the decisions made before the last refit as trusted gold."""
+        """Returns the votes without the excluded assessors, with the decisions up to the last refit as trusted gold."""
         applied = self.log.applied
         key = self.undecided, applied, applied.keys() & self.log.audit
         return self._views.get(f"data/{self.question}", key, lambda: self.pinned(applied))
 
     def pinned(self, labels: Mapping[str, str]) -> Dataset:
+        """Returns the votes without the excluded assessors, with these labels by item id as trusted gold."""
         data = self.undecided
         items, classes = self.locate(labels)
         if not len(items):
@@ -376,7 +384,7 @@ class Project:
     # Names as positions
 
     def unusable(self) -> Bools:
-        """Shape (items,): which items the reviewer has marked so."""
+        """Returns, for each item, whether a reviewer has marked it as unusable."""
         return self._marked(self.log.decisions.keys() - self.log.labels.keys())
 
     def _marked(self, items: Iterable[str]) -> Bools:
@@ -386,22 +394,22 @@ class Project:
         return marked
 
     def item_positions(self, items: Iterable[str]) -> Ints:
-        """Each id's position among the items, or UNKNOWN if the present reading has no such item."""
+        """Returns each id's position among the items, or UNKNOWN if the present reading has no such item."""
         return positions_in(self.as_read.items, items)
 
     def class_positions(self, classes: Iterable[str]) -> Ints:
-        """Likewise for classes, which are also found after they were renamed."""
+        """Returns each class's position, even after it was renamed, or UNKNOWN if the reading has no such class."""
         return positions_in(self.as_read.classes, classes, self.merges[0])
 
     def locate(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
-        """The positions of these items and of their classes, leaving out those that the present reading lacks."""
+        """Returns the positions of these items and of their classes, without those that the present reading lacks."""
         items, classes = self.item_positions(labels), self.class_positions(labels.values())
         known = (items != UNKNOWN) & (classes != UNKNOWN)
         return items[known], classes[known]
 
     @property
     def present_order(self) -> list[str] | None:
-        """`order` in the names of the present reading, less the classes that it lacks."""
+        """Returns `order` in the names of the present reading, less the classes that it lacks."""
         if self.order is None:
             return None
         positions = dict.fromkeys(self.class_positions(self.order))
@@ -409,13 +417,13 @@ class Project:
 
     @property
     def class_order(self) -> list[int]:
-        """Class positions as pages list them: at an ordered level, in the user's order."""
+        """Returns the classes' positions as pages list them, which at an ordered level is the user's order."""
         scale = self.class_positions(self.order if self.order and self.level != "nominal" else ())
         return self.as_read.order_with(scale[scale != UNKNOWN])
 
     @property
     def added_classes(self) -> list[int]:
-        """The positions of the classes that came with later files, less those in the user's order."""
+        """Returns the positions of the classes that came with later files, less those in the user's order."""
         placed = self.class_positions(self.order if self.order and self.level != "nominal" else ())
         added = dict.fromkeys(self.class_positions(self.chosen.added).tolist())
         return [position for position in added if position != UNKNOWN and position not in placed]

@@ -158,15 +158,55 @@ def test_the_items_box_is_no_taller_than_its_numbers(server, page):
     assert first_key.bounding_box()["y"] - title.bounding_box()["y"] < 130
 
 
-def test_two_tabs_share_the_work_and_a_browser_without_the_key_sees_none_of_it(server, browser, page):
-    review_saved(page, server, project_of())
-    tab = page.context.new_page()
-    visit(tab, page.url)
-    first = press(page, "1")
-    press(tab, "s")
-    second = press(tab, "2")
-    assert exported_decisions(page) == {first: ("cat", ""), second: ("dog", "")}
+def test_two_reviewers_decide_twenty_items_at_once_and_keep_all_twenty(server, browser, page):
+    visit(page, f"{server.url}/data")
+    choose_files(page, votes="item,assessor,label\n" + "".join(f"i{n},ann,cat\ni{n},bob,dog\n" for n in range(24)))
+    expect(page).to_have_url(HAS_KEY)
+    visit(page, f"{server.url}/review?{HAS_KEY.search(page.url)[0]}")
+    expect(page.get_by_label("Your name")).to_have_count(0)
+    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Make a link").nth(1).click()
+    link = page.get_by_role("dialog").locator("code").inner_text()
+    page.keyboard.press("Escape")
+    settle(page)
 
+    colleague = new_page(browser)
+    visit(colleague, link)
+    colleague.get_by_label("Your name").fill("Bo")
+    colleague.keyboard.press("Enter")
+    expect(colleague.get_by_label("Your name")).to_have_count(0)
+    settle(colleague)
+    made = {}
+    for _ in range(10):
+        mine, theirs = shown_item(page), shown_item(colleague)
+        page.keyboard.press("1")
+        press(colleague, "2")
+        expect(page.get_by_test_id("review-item")).not_to_have_text(f"Item {mine}")
+        settle(page)
+        made |= {mine: ["cat", "reviewer 2"], theirs: ["dog", "Bo"]}
+    open_view(page, "Decisions")
+    made[press(colleague, "2")] = ["dog", "Bo"]
+    table = pd.read_csv(download(page, re.compile("Download$")), index_col="item")
+    assert len(made) == 21 and table[["decision", "decided by"]].T.to_dict("list") == made
+
+    visit(colleague, page.url)
+    expect(colleague.get_by_role("button", name="Share")).to_be_visible()
+    expect(colleague.get_by_role("button", name="Delete")).to_have_count(0)
+    expect(page.get_by_role("button", name="Delete")).to_be_visible()
+    colleague.context.close()
+
+
+def test_a_number_is_shown_once_on_its_button_and_the_buttons_fit_a_phones_first_screen(server, browser):
+    phone = new_page(browser, width=400, height=720)
+    review_saved(phone, server, project_of(VOTES.replace("cat", "1").replace("dog", "2").replace("fox", "3")))
+    buttons = phone.locator('[class*="st-key-class-"] button:visible')
+    assert [text.strip() for text in buttons.all_inner_texts()] == ["1", "2", "3"]
+    expect(buttons.last).to_be_in_viewport(ratio=1)
+    phone.context.close()
+
+
+def test_a_browser_without_the_key_sees_none_of_the_work(server, browser, page):
+    review_saved(page, server, project_of())
     stranger = new_page(browser)
     for address in ("/review", "/review?work=" + "0" * 32):
         visit(stranger, server.url + address)
@@ -224,7 +264,7 @@ def test_the_audit_is_blind_and_users_text_stays_text(server, page):
 
 
 def test_refit_add_a_batch_and_delete(server, page):
-    review_saved(page, server, project_of())
+    upload_and_review(page, server)
     decided, address = press(page, "3"), page.url
     page.get_by_role("button", name="Refit with 1 new decision").click()
     expect(page.get_by_text(re.compile(r"1 decision changed \d+ other label"))).to_be_visible()

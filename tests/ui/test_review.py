@@ -172,3 +172,17 @@ def test_ticks_are_reviewed_by_their_contested_classes():
     decided = {name: log.labels for name, log in app.session_state["project"].logs.items() if log.labels}
     assert decided == {"dog": {"a": "no"}}
     assert "Every contested question is decided" in text(click(app, "yes"))
+
+
+def test_the_switch_names_the_question_that_the_keys_answer():
+    def questions(app):
+        asked = next(each.value for each in app.markdown if each.value in ("**topic**", "**tone**"))
+        return app.selectbox(key="question-switch").value, asked.strip("*")
+
+    app = review(project_of(SHEET, None), item="a")
+    assert questions(app) == ("topic", "topic")
+    assert questions(app := click(app, "arts")) == ("tone", "tone")
+    assert questions(app := click(app, "good")) == ("topic", "topic")
+    app.query_params["order"] = "questions"
+    assert questions(app := ran(app)) == ("tone", "tone")
+    assert questions(ran(app.selectbox(key="question-switch").set_value("topic"))) == ("topic", "topic")

@@ -120,3 +120,11 @@ def test_the_command_gives_saved_work_each_questions_method_and_decisions(projec
         "tone": "majority",
     }
     assert sheet.loc["a", ["topic", "tone"]].tolist() == ["arts", "bad"]
+
+
+def test_deciding_one_question_of_an_unusable_item_opens_its_other_questions_again():
+    project = project_of(SHEET, None).plus(Entry("unusable", "a"), answer("a", "topic", "sport"))
+    results = {name: ml.fit(data, "majority") for name, data in project.datasets.items()}
+    row = coding_sheet(project, results).iloc[0]
+    assert row[["topic", "tone", "decided_questions", "unusable"]].tolist() == ["sport", "bad", "topic", False]
+    assert open_questions(project, 0) == ["tone"] and project.history.decision_count == 1

@@ -9,7 +9,7 @@ from mlabel_core.work.project import Project
 
 
 def baseline_labels(project: Project, result: Result) -> Ints:
-    """The audit scores these, and a refit is compared with them. They are kept from before the refit if possible."""
+    """Returns the labels of a fit without the decisions, which the audit scores and a refit is compared with."""
     data, settings = project.undecided, result.settings
     if project.data is data and result.stopped:
         return result.label_positions

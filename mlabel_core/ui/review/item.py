@@ -35,6 +35,7 @@ STYLE = Path(__file__).with_name("style.css")
 
 
 def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None:
+    """Draws the item's id, picture and cells, except for the `hidden` columns."""
     if data.comparisons is not None:
         comparison_card(data, item)
         return
@@ -62,7 +63,7 @@ def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None
 
 
 def _usual_height(data: Dataset) -> float:
-    """In rem, room for nine in ten items' texts, so that the buttons beneath the card stay under the pointer."""
+    """Returns the height in rem that holds nine in ten items' texts, so that the buttons beneath stay in place."""
 
     def measure() -> float:
         content = data.content.iloc[:500].drop(columns=data.picture_columns, errors="ignore")
@@ -76,12 +77,13 @@ def _usual_height(data: Dataset) -> float:
 
 
 def colours_of(data: Dataset, settings: Settings) -> list[str]:
-    """As the player has them."""
+    """Returns each class's colour, the same as in the player."""
     scale = scale_of(data, settings)
     return colours_along(list(data.classes), scale.classes.tolist() if scale else [])
 
 
 def evidence(result: Result, item: int, support: list[Support]) -> None:
+    """Draws who voted for what, the posterior, and the ledger of why the fit prefers its label."""
     data = result.data
     colours = colours_of(data, result.settings)
     names = told_apart(data.classes, 60)
@@ -109,7 +111,7 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
 
 
 def _decimals(result: Result) -> int:
-    """Enough to show a hundredth of the scores' range, or so."""
+    """Returns the number of decimals that shows about a hundredth of the scores' range."""
     span = 0 if result.scores is None else result.scores["score_high"].max() - result.scores["score_low"].min()
     return max(0, 2 - math.floor(math.log10(span))) if span > 0 else 1
 

@@ -20,7 +20,7 @@ _TELLING = {
 
 
 def draw_order(data: Dataset, seed: int) -> Ints:
-    """Every item, shuffled by a keyed hash of its id, so that a new batch falls in among the old items at random."""
+    """Returns the items in the order of a keyed hash of their ids, so that a batch falls in at random."""
     ids = data.items.to_numpy(dtype=object)
     return np.argsort(pd.util.hash_array(ids, hash_key=f"{seed:016d}", categorize=False))
 
@@ -36,9 +36,9 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
 
 
 def telling_columns(project: Project) -> list[str]:
-    """The items' own columns that would give an answer away, such as an earlier majority or a model's prediction.
+    """Returns the columns that would give an answer away, such as an earlier majority or a prediction.
 
-    They are known by their names or by holding the classes. Prose is what is being judged, whatever it is called.
+    Such columns are known by their names or by holding the classes. Prose is what is being judged, whatever it is called.
     """
     classes = {str(name).casefold() for data in project.datasets.values() for name in data.classes}
     words = {name for name in classes if not re.fullmatch(r"[-+0-9.]+", name)}
@@ -59,7 +59,7 @@ def telling_columns(project: Project) -> list[str]:
 
 
 def estimate(project: Project, labels: Ints, *, corrected: bool = False) -> Score | None:
-    """The share of audited items on which `labels` agree with the reviewer; None before the first.
+    """Returns the share of audited items on which `labels` agree with the reviewers, or None if none is audited.
 
     `labels` must come from a fit that has seen no decision. Decisions from the queue are left out, and so are
     its changes to the audit's answers unless `corrected`.

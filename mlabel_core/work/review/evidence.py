@@ -26,7 +26,7 @@ class Support:
 
 
 def content_of(data: Dataset, item: int) -> dict[str, str]:
-    """The item's own cells by column, less the empty ones and its picture's. An embedding's numbers are one cell."""
+    """Returns the item's cells by column, without empty cells or its picture's. An embedding counts as one cell."""
     cells, drawn = data.content.iloc[item : item + 1].to_numpy(object)[0], set(data.picture_columns)
     texts = {
         str(name): text
@@ -40,7 +40,7 @@ def content_of(data: Dataset, item: int) -> dict[str, str]:
 
 
 def voters_for(data: Dataset, item: int) -> defaultdict[int, list[str]]:
-    """Who voted for each class, by its position."""
+    """Returns who voted for each class on this item, keyed by the class's position."""
     votes, voters = data.votes, defaultdict(list)
     if data.assessors is not None and votes.assessor is not None:
         for vote in np.flatnonzero(votes.item == item):
@@ -52,7 +52,7 @@ def voters_for(data: Dataset, item: int) -> defaultdict[int, list[str]]:
 
 
 def support_for(result: Result, item: int) -> list[Support]:
-    """Each class that has a vote, and the likeliest of the others, the label first."""
+    """Returns the posterior and the votes of each class that has a vote or is likely, with the item's label first."""
     data, voters = result.data, voters_for(result.data, item)
     probabilities, counts = result.probabilities[item], data.counts[item]
     order = np.lexsort((-probabilities, np.arange(len(counts)) != result.label_positions[item]))

@@ -9,6 +9,7 @@ from mlabel_core.support.progress import Progress
 
 
 def fit_or_refusal(data: Dataset, settings: Settings, *, on_progress: Progress | None = None) -> Result | InputError:
+    """Returns the fit, or the error that says why the data cannot be fitted."""
     try:
         return run(data, settings, on_progress=on_progress, history_bytes=0)
     except InputError as refusal:

@@ -15,9 +15,10 @@ NO_VOTE = "no vote"
 
 
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
-    """`labels_table` with REVIEW_COLUMNS. A decision counts whether or not it was refitted.
+    """Returns `labels_table` with the decisions laid over it, and with REVIEW_COLUMNS.
 
-    An unusable item keeps its row, with no label, confidence, score or posteriors. A decision scores its class.
+    Shared work also has `decided_by`. A decision counts whether or not it was refitted, and scores its class.
+    An unusable item keeps its row, with no label, confidence, score or posteriors.
     """
     table = labels_table(result)
     posteriors = [f"p_{name}" for name in result.data.classes]
@@ -47,7 +48,7 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
 
 
 def plain_labels(project: Project, result: Result) -> pd.DataFrame:
-    """The final labels as the landing page and `mlabel fit` write them.
+    """Returns the final labels as the landing page and `mlabel fit` write them.
 
     They gain `no_vote` if excluding assessors has left an item without one.
     """
@@ -58,7 +59,7 @@ def plain_labels(project: Project, result: Result) -> pd.DataFrame:
 
 
 def notes_of(project: Project) -> "pd.Series[str]":
-    """A row per item, "" where it has no note."""
+    """Returns each item's note, or "" where it has none."""
     return pd.Series(project.as_read.items).map(project.log.notes).astype("str").fillna("")
 
 
@@ -69,7 +70,7 @@ def deciders_of(project: Project) -> "pd.Series[str]":
 
 
 def _unanimous(result: Result) -> Bools:
-    """Where two or more votes all name the label and nothing else. A lone vote has nobody to agree with."""
+    """Returns, for each item, whether it has two or more votes and they all name its label and nothing else."""
     data = result.data
     for_label = data.counts[np.arange(len(data.items)), result.label_positions]
     agreed: Bools = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)

@@ -29,7 +29,7 @@ class Filter:
 
 
 def by_doubt(result: Result) -> Ints:
-    """Every item, the label that is likeliest to be wrong first.
+    """Returns every item's position, the label that is likeliest to be wrong first.
 
     Among labels that are equally sure, as all unanimous ones are under some methods, fewer votes mean more doubt.
     """
@@ -38,6 +38,7 @@ def by_doubt(result: Result) -> Ints:
 
 
 def matching(result: Result, wanted: Filter) -> Bools:
+    """Returns, for each item, whether it passes the filter."""
     data = result.data
     keep = np.ones(len(data.items), bool)
     if wanted.label is not None:
@@ -51,7 +52,7 @@ def matching(result: Result, wanted: Filter) -> Bools:
 
 
 def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
-    """How many items have votes for both classes, for the commonest pairs, the commonest first."""
+    """Returns the commonest pairs of classes, each with the number of items that have votes for both."""
     has_vote = sparse.csr_array(data.counts > 0).astype(np.int64)
     both = sparse.coo_array(sparse.triu(has_vote.T @ has_vote, k=1))
     commonest = np.lexsort((both.col, both.row, -both.data))[:MOST_PAIRS]
@@ -59,38 +60,40 @@ def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
 
 
 def decided(project: Project) -> Bools:
-    """Shape (items,). An item whose decided class is gone from the present reading has to be decided again."""
+    """Returns, for each item, whether it is decided. A decision for a class that the reading lacks does not count."""
     is_decided = project.unusable()
     is_decided[project.locate(project.log.labels)[0]] = True
     return is_decided
 
 
 def waiting(order: Ints, project: Project) -> Ints:
-    """The undecided items of `order`, with the skipped ones moved to the end."""
+    """Returns the undecided items of `order`, with the skipped ones moved to the end."""
     return skipped_last(order[~decided(project)[order]], project.item_positions(project.log.skipped))
 
 
 def skipped_last(items: Ints, skipped: Ints) -> Ints:
+    """Returns the items with the skipped ones moved to the end."""
     return np.concatenate([items[~np.isin(items, skipped)], skipped[np.isin(skipped, items)]])
 
 
 def is_contested(data: Dataset) -> Bools:
-    """Shape (items,): where the votes name more than one class."""
+    """Returns, for each item, whether its votes name more than one class."""
     contested: Bools = kept_with(data, "contested", lambda: np.count_nonzero(data.counts, axis=1) > 1)
     return contested
 
 
 def contested_questions(project: Project, item: int) -> list[str]:
+    """Returns the questions on which the item's votes differ."""
     return [name for name, each in project.by_question.items() if is_contested(each.undecided)[item]]
 
 
 def open_questions(project: Project, item: int) -> list[str]:
-    """The item's contested questions that wait for a decision."""
+    """Returns the item's contested questions that wait for a decision."""
     return [name for name in contested_questions(project, item) if not decided(project.on(name))[item]]
 
 
 def agreed_answers(project: Project, item: int) -> dict[str, str]:
-    """The class that all the item's votes name, for each question that has one. Classes left unticked are left out."""
+    """Returns the item's class on each question where all its votes agree, except for classes that nobody ticked."""
     yes_or_no = {question for classes in project.ticked.values() for question in classes.values()}
     agreed = {}
     for name, each in project.by_question.items():
@@ -101,14 +104,14 @@ def agreed_answers(project: Project, item: int) -> dict[str, str]:
 
 
 def by_open_questions(project: Project, keep: Bools) -> Ints:
-    """Those of the kept items that have an open question, the one with most first and the skipped ones last."""
+    """Returns the kept items that have an open question: those with the most first, and skipped ones last."""
     waiting = np.sum([is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
     order = np.argsort(-waiting, kind="stable")
     return skipped_last(order[(keep & (waiting > 0))[order]], project.item_positions(project.skipped))
 
 
 def class_keys(project: Project) -> dict[int, str]:
-    """A key for each class by its position, in the order of the buttons; none if there are too many.
+    """Returns a key for each class by its position, in the buttons' order, or no keys if there are too many classes.
 
     The class "3" has the key 3, so beside classes that are numbers no other class has a digit. Classes that came with
     a batch take their keys last, which leaves the others theirs.
@@ -130,6 +133,6 @@ def class_keys(project: Project) -> dict[int, str]:
 
 
 def _digit(name: str) -> str | None:
-    """The 3 of "3", "3.0", "+3" or "3 - neutral"."""
+    """Returns the digit of a name such as "3", "3.0", "+3" or "3 - neutral", or None."""
     found = re.fullmatch(r"\+?([0-9])(\.0+|\s*[-–=:.)]?\s+\D*)?", name)
     return found[1] if found else None

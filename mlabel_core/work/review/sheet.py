@@ -17,7 +17,7 @@ _ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "dec
 
 
 def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: float = 0.0) -> pd.DataFrame:
-    """What Review exports: the user's own columns, the answers, and how each item's came about."""
+    """Returns the sheet that Review exports: the user's columns, the answers, and how the answers came about."""
     answers = {name: _answers(project.on(name), result, cut_off) for name, result in results.items()}
     methods = {name: result.method for name, result in results.items()}
     by_question = SEPARATOR.join(f"{name}: {method}" for name, method in methods.items())
@@ -35,7 +35,7 @@ def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: fl
 
 
 def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame:
-    """What `mlabel fit` writes. The primary question also has the columns that it would have alone."""
+    """Returns the sheet that `mlabel fit` writes. The primary question keeps the columns that it has alone."""
     answers = {name: _answers(project.on(name), result, 0.0) for name, result in results.items()}
     start = pd.DataFrame({"item": project.as_read.items})
     if project.primary is not None and project.primary in results:
@@ -47,7 +47,7 @@ def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame
 
 
 def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
-    """One question's final labels, with none below the cut-off, or where there is nothing to go by."""
+    """Returns one question's final labels, with none below the cut-off, or where there is nothing to go by."""
     table = final_labels(project, result).filter(["label", "confidence", *SCORES, "tied", "source", "unusable"])
     unvoted = table["source"] == NO_VOTE
     # A question may not apply to every item, and its commonest class would then be an invented answer.
@@ -57,7 +57,7 @@ def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
 
 
 def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Collection[str]) -> dict[str, Any]:
-    """The sets of labels and every question's label, then the confidence of each, then any scores."""
+    """Returns the sheet's columns: the sets of ticks and the labels, then their confidences, then any scores."""
     labelled = [
         (name, _label_sets({label: answers[question] for label, question in classes.items()}))
         for name, classes in project.ticked.items()
@@ -73,7 +73,7 @@ def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Co
 
 
 def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The classes whose answer is yes, where every class has an answer. Their confidences multiply."""
+    """Returns each item's classes whose answer is yes, with the product of all the answers' confidences."""
     confidence = np.prod([each["confidence"] for each in by_class.values()], axis=0)
     ticked = _names_where({name: each["label"] == "yes" for name, each in by_class.items()})
     return pd.DataFrame({"label": ticked.where(~np.isnan(confidence)), "confidence": confidence})
@@ -87,7 +87,7 @@ def _flags(answers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
 
 
 def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":
-    """For each item, the names whose mark is true."""
+    """Returns, for each item, the names whose series is true there, joined as one text."""
     names, rows = np.array(list(marks), dtype=object), np.column_stack(list(marks.values()))
     texts = np.full(len(rows), "", dtype=object)
     for row in np.flatnonzero(rows.any(axis=1)):
@@ -96,6 +96,7 @@ def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":
 
 
 def _free(name: str, taken: set[str]) -> str:
+    """Returns the name with as many underscores added as make it new, and adds that name to `taken`."""
     while name in taken:
         name += "_"
     taken.add(name)

@@ -25,25 +25,25 @@ class Listed:
 
 
 def exported_labels(project: Project, result: Result) -> pd.DataFrame:
-    """What Review exports of one question: the user's own columns, the final labels and the method."""
+    """Returns what Review exports of one question: the user's columns, the final labels and the method."""
     return with_content(final_labels(project, result).assign(method=result.method), result.data)
 
 
 def with_content(table: pd.DataFrame, data: Dataset, items: Ints | None = None) -> pd.DataFrame:
-    """With the user's own columns after `item`. The table's rows are these `items`, or all."""
+    """Returns the table with the user's columns after `item`. Its rows are the given `items`, or else all items."""
     content = (data.content if items is None else data.content.iloc[items]).reset_index(drop=True)
     own = content.set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
     return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
 
 
 def confident(table: pd.DataFrame, cut_off: float) -> Bools:
-    """Which rows of `final_labels` a confidence cut-off keeps. At 0 it keeps all, even the unusable."""
+    """Returns, for each row of `final_labels`, whether the cut-off keeps it. At 0 even unusable items stay."""
     # Rounded, so that four votes in five pass a cut-off of 0.8.
     return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
 
 
 def listed_decisions(project: Project) -> list[Listed]:
-    """Every question's decisions, the latest first, and then the items that have only a note."""
+    """Returns every question's decisions, the latest first, and then the items that have only a note."""
     lines: dict[tuple[str, str], list[Entry]] = {}
     for name, log in (project.logs | project.orphans).items():
         for entry in (each for each in log.standing if each.action in DECISIONS):
@@ -74,7 +74,7 @@ def decisions_table(project: Project) -> pd.DataFrame:
 
 
 def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
-    """The undecided items whose label differs from `before`, that of the same fit without the decisions."""
+    """Returns the undecided items whose label differs from `before`, a fit without the decisions."""
     data = result.data
     changed = np.flatnonzero((result.label_positions != before) & ~decided(project))
     columns = {"was": data.classes[before[changed]], "is now": data.classes[result.label_positions[changed]]}
@@ -82,12 +82,12 @@ def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.D
 
 
 def count_stranded(project: Project) -> int:
-    """How many decisions on this question name an item or a class that the present reading lacks."""
+    """Returns how many decisions on this question name an item or a class that the present reading lacks."""
     return len(project.log.decisions) - int(decided(project).sum())
 
 
 def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
-    """The user's column names, with `input_` before those that could be taken for ours, even in another case."""
+    """Returns the user's column names, with `input_` before those that could be taken for ours, even in another case."""
     names = list(names)
     reserved = {name.casefold() for name in ours}
     taken = reserved | {name.casefold() for name in names}
