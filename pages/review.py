@@ -26,7 +26,7 @@ st.html(STYLE)
 view = url.choice("review", "view", VIEWS, "queue")
 
 with st.container(gap="xsmall"):
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="review-title"):
         st.title("Review", width="content")
         st.segmented_control(
             "View", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **view.widget()
@@ -41,12 +41,12 @@ with st.container(gap="xsmall"):
     fit = results_of(project, [project.question])[project.question] if project.has_several else None
     result = fit if isinstance(fit, Result) else current_result()
     method_line(project, result)
-    with st.container(gap="xxsmall"):
-        if view.value in ("queue", "next"):
-            fit_notes(result)
-        if view.value == "queue":
-            offer_scale(project)
     ask_name()
+with st.container(gap="xxsmall", key="review-notes"):
+    if view.value in ("queue", "next"):
+        fit_notes(result)
+    if view.value == "queue":
+        offer_scale(project)
 
 if settle_conflict(project):
     st.stop()

@@ -6,9 +6,10 @@ from functools import partial
 
 import streamlit as st
 
+from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.wording import abridged, counted, told_apart
-from mlabel_core.ui.review.item import colours_of
+from mlabel_core.ui.review.item import colours_of, item_card
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import choose_question, current_access, current_project, current_visit
 from mlabel_core.ui.templating import rendered
@@ -131,6 +132,8 @@ def settle_conflict(project: Project) -> bool:
             f":orange[:material/group:] While you had **{literal(abridged(mine.item, 80))}** open, {who} decided it: "
             f"{outcome(project, theirs)}. You chose {outcome(project, mine)}. Which decision stays?"
         )
+        if not mine.audit and (item := project.item_positions([mine.item])[0]) != UNKNOWN:
+            item_card(project.as_read, int(item))
         with st.container(horizontal=True):
             st.button("Keep theirs", type="primary", on_click=partial(settle, replaces=False))
             st.button("Use mine", on_click=partial(settle, replaces=True))

@@ -38,7 +38,7 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
 def telling_columns(project: Project) -> list[str]:
     """Returns the columns that would give an answer away, such as an earlier majority or a prediction.
 
-    Such columns are known by their names or by holding the classes. Prose is what is being judged, whatever it is called.
+    Such a column is known by its name or by holding the classes. Prose is what is judged, whatever it is called.
     """
     classes = {str(name).casefold() for data in project.datasets.values() for name in data.classes}
     words = {name for name in classes if not re.fullmatch(r"[-+0-9.]+", name)}

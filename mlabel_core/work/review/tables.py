@@ -87,7 +87,7 @@ def count_stranded(project: Project) -> int:
 
 
 def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
-    """Returns the user's column names, with `input_` before those that could be taken for ours, even in another case."""
+    """Returns the user's column names, with `input_` before those that clash with ours in any letter case."""
     names = list(names)
     reserved = {name.casefold() for name in ours}
     taken = reserved | {name.casefold() for name in names}
