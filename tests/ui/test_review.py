@@ -181,8 +181,8 @@ def test_the_switch_names_the_question_that_the_keys_answer():
 
     app = review(project_of(SHEET, None), item="a")
     assert questions(app) == ("topic", "topic")
-    assert questions(app := click(app, "arts")) == ("tone", "tone")
-    assert questions(app := click(app, "good")) == ("topic", "topic")
+    assert questions(click(app, "arts")) == ("tone", "tone")
+    assert questions(click(app, "good")) == ("topic", "topic")
     app.query_params["order"] = "questions"
-    assert questions(app := ran(app)) == ("tone", "tone")
+    assert questions(ran(app)) == ("tone", "tone")
     assert questions(ran(app.selectbox(key="question-switch").set_value("topic"))) == ("topic", "topic")
