@@ -79,7 +79,6 @@ def serve(
     path: str = "/",
 ) -> None:
     """Runs the dashboard until it is interrupted. Naming a host also prints the address as a QR code."""
-    from streamlit import net_util
     from streamlit.web import cli as streamlit
 
     address = host or LOOPBACK
@@ -96,8 +95,6 @@ def serve(
         os.environ["MLABEL_NO_SAVE"] = "1"
     if browser:
         threading.Thread(target=_open_when_ready, args=(opened, port, url), daemon=True).start()
-    # Before it refuses an unknown Origin, Streamlit asks the internet for this machine's address. No option stops that.
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     options = {
         "server.address": address,
         "server.port": port,

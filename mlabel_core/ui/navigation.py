@@ -1,11 +1,13 @@
 """The list of pages, and the one way into them."""
 
-from contextvars import ContextVar
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.ui.housekeeping import keeping_house
 from mlabel_core.ui.tab import prepare_tab
 from mlabel_core.ui.url import follow_history
 
@@ -21,22 +23,45 @@ TITLES = {
     "bayes": "Bayes lesson",
 }
 
-_navigating = ContextVar("navigating", default=False)
+
+class Activity:
+    """The threads that are running a page, and when the last run ended."""
+
+    def __init__(self) -> None:
+        self.threads: set[int] = set()
+        self.last_run = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.threads.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self.threads.discard(threading.get_ident())
+            self.last_run = time.monotonic()
+
+    def is_idle_for(self, seconds: float) -> bool:
+        """Returns whether no visitor's page has run in the last `seconds`."""
+        return not self.threads and time.monotonic() - self.last_run > seconds
+
+
+activity = Activity()
 
 
 def page(name: str) -> st.Page:
-    """The page to give to `st.page_link` or `st.switch_page`."""
+    """Returns the page of this name, to give to `st.page_link` or `st.switch_page`."""
     return st.Page(APP_ROOT / "pages" / f"{name}.py", title=TITLES[name], default=name == "convergence")
 
 
 def current_page() -> str | None:
-    """The name of the page being shown, in callbacks and fragments too."""
+    """Returns the name of the page being shown, in callbacks and fragments too."""
     name: str | None = st.session_state.get("page")
     return name
 
 
-@keeping_house()
+@activity.running()
 def navigate() -> None:
+    """Draws the menu, and runs the page that the address names."""
     # A voter's link, the only one with a `key`, leads to no other page.
     chosen = st.navigation([page(name) for name in TITLES], position="hidden" if "key" in st.query_params else "top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
@@ -45,15 +70,11 @@ def navigate() -> None:
     follow_history(name, is_new_page=name != current_page())
     st.session_state["page"] = name
     prepare_tab()
-    token = _navigating.set(True)
-    try:
-        chosen.run()
-    finally:
-        _navigating.reset(token)
+    chosen.run()
 
 
 def enter() -> None:
     """Every page calls this first: on a cold server Streamlit runs a linked page directly, skipping app.py."""
-    if not _navigating.get():
+    if threading.get_ident() not in activity.threads:
         navigate()
         st.stop()

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mlabel_core.ui.internals import is_folded_away, is_history_navigation
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -59,20 +60,24 @@ class Parameter(Generic[T]):
             st.query_params[self.name] = _spelled(value)
 
     def widget(self) -> dict[str, Any]:
-        """Keyword arguments that tie a widget to this parameter: `st.slider("Prior", 0.0, 1.0, **prior.widget())`."""
-        key = f"{self.scope}-{self.name}"
-        st.session_state[key] = self.value
+        """Returns the arguments that tie a widget to this parameter: `st.slider("Prior", 0, 9, **prior.widget())`."""
+        return tied(f"{self.scope}-{self.name}", self.value, lambda new: self.set(self.default if new is None else new))
 
-        def keep() -> None:
-            chosen = st.session_state[key]
-            self.set(self.default if chosen is None else chosen)
 
-        return {"key": key, "on_change": keep}
+def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Returns the arguments that make a widget show `value`, and pass what the user chooses to `on_change`.
+
+    A value that the widget has already is not sent again: it would undo what the user did while the page ran. A widget
+    that is folded away may never have received it.
+    """
+    if key not in st.session_state or st.session_state[key] != value or is_folded_away():
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
 def follow_history(page: str, *, is_new_page: bool) -> None:
     """After Back or Forward within a page, whatever its address leaves out is at its default."""
-    went = getattr(get_script_run_ctx(), "is_history_navigation", False) and not is_new_page
+    went = is_history_navigation() and not is_new_page
     st.session_state[_WENT_BACK] = went
     if went:
         st.session_state[_HELD] = {name: held for name, held in _held().items() if held.page != page}

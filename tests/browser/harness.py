@@ -19,6 +19,20 @@ CHROMIUM_OPTIONS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
+# A widget waits a moment before it asks for a run, so the page counts as quiet only after 300 ms without one. The
+# ticks are counted too, since a busy browser can spend that long before it has even handled the click.
+UNTIL_QUIET = """patience => new Promise((resolve, reject) => {
+  const start = performance.now();
+  let [busyAt, ticks] = [start, 0];
+  const timer = setInterval(() => {
+    const { testScriptState, testConnectionState } = document.querySelector('[data-testid="stApp"]')?.dataset ?? {};
+    const now = performance.now();
+    if (testScriptState !== "notRunning" || testConnectionState !== "CONNECTED") [busyAt, ticks] = [now, 0];
+    const isQuiet = ++ticks > 10 && now - busyAt > 300;
+    if (isQuiet || now - start > patience) clearInterval(timer), isQuiet ? resolve() : reject("still running");
+  }, 20);
+})"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -96,8 +110,7 @@ def new_page(browser, *, width=1280, height=720, dark=False, **options):
 
 def settle(page):
     """Waits until the page's script has run to its end, and checks that it raised nothing."""
-    page.wait_for_timeout(300)
-    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+    page.evaluate(UNTIL_QUIET, PATIENCE_MS)
     page.locator('[data-testid="stMain"] [data-testid="stElementContainer"]:visible').first.wait_for()
     expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
     assert page.get_by_test_id("stException").count() == 0, "the page raised an exception: see server.log"

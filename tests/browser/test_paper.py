@@ -60,13 +60,20 @@ def test_after_a_click_on_a_scene_the_arrows_step_and_the_lesson_leads_to_the_ba
     player = page.locator(".player[data-run]")
     expect(player).to_contain_text("EM+Prior, Bayesian")
     button(page, "Regression").click()
+    page.keyboard.press("ArrowRight")  # Before the new run has arrived.
     expect(player).to_contain_text("naive average")
     settle(page)
-    page.keyboard.press("ArrowRight")
     expect(player).to_have_attribute("data-step", "0", timeout=10_000)
     page.keyboard.press("Space")
     settle(page)
     expect(page).to_have_url(f"{server.url}/paper?scene=regression")
+
+    run = player.get_attribute("data-run")
+    page.keyboard.press("Tab")
+    page.get_by_test_id("stMain").get_by_role("radio").first.press("Enter")
+    page.keyboard.press("ArrowRight")
+    expect(player).not_to_have_attribute("data-run", run)
+    expect(player).to_have_attribute("data-step", "0", timeout=10_000)
 
 
 def test_recorded_figures_say_so_and_an_uploaded_table_runs(page, server):

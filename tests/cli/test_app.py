@@ -8,7 +8,6 @@ import pytest
 import segno
 from click.testing import CliRunner
 from streamlit.testing.v1.util import patch_config_options
-from streamlit.web.server.server_util import is_url_from_allowed_origins
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from mlabel_core.cli import main
@@ -22,8 +21,6 @@ def started(monkeypatch):
     arguments = []
     monkeypatch.setattr("streamlit.web.cli.main.main", lambda given, **_: arguments.extend(given))
     monkeypatch.setattr("mlabel_core.cli.app._open_when_ready", lambda *_: None)
-    for lookup in ("get_internal_ip", "get_external_ip"):
-        monkeypatch.setattr(f"streamlit.net_util.{lookup}", lambda: pytest.fail("It looked up the machine's address."))
     return arguments
 
 
@@ -85,11 +82,6 @@ def test_it_answers_to_its_own_names_and_to_those_given(started, arguments, envi
     CliRunner().invoke(main, ["app", *arguments], env=environment)
     hosts = ["localhost:8501", "127.0.0.1:8501", "labels.example.org", "other.example.org"]
     assert [answers_to(started, host) for host in hosts] == [True, True, True, False]
-
-
-def test_an_unknown_origin_is_refused_without_a_lookup(started):
-    CliRunner().invoke(main, ["app"])
-    assert not is_url_from_allowed_origins("https://other.example.org")
 
 
 @pytest.mark.parametrize(

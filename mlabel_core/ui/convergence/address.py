@@ -88,8 +88,6 @@ def choose(name: str, value: Setting) -> None:
     update_project(settings={**current_project().settings, name: value})
 
 
-def bound(name: str, value: Setting, *, place: str = "controls") -> dict[str, Any]:
-    """Keyword arguments that tie a widget to a setting. A setting may have a widget in several places."""
-    key = f"{place}-{name}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: choose(name, st.session_state[key])}
+def bound(name: str, value: Setting) -> dict[str, Any]:
+    """Returns the arguments that tie a widget to the fit's setting of this name."""
+    return url.tied(f"controls-{name}", value, lambda chosen: choose(name, chosen))

@@ -45,7 +45,7 @@ def method_control(settings: Settings) -> None:
     )
 
 
-def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
+def smoothing_control(settings: Settings) -> None:
     st.slider(
         "Smoothing" if settings.method == "em-prior" else "Smoothing (EM+Prior)",
         0.0,
@@ -55,7 +55,7 @@ def smoothing_control(settings: Settings, *, place: str = "controls") -> None:
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
         "can still win.",
         disabled=settings.method != "em-prior",
-        **bound("smoothing", float(settings.smoothing), place=place),
+        **bound("smoothing", float(settings.smoothing)),
     )
 
 
@@ -146,16 +146,13 @@ def item_control(result: Result) -> int:
     listed = [item, *np.argsort(~marked, kind="stable")[:MOST_LISTED_ITEMS].tolist()]
     overturned = dict(zip(data.items[listed].astype(str), marked[listed].tolist(), strict=True))
     titles = dict(zip(overturned, told_apart(overturned, 24), strict=True))
-    key = "controls-item"
-    st.session_state[key] = next(iter(overturned))
     st.selectbox(
         "Follow an item",
         overturned,
         format_func=lambda id: titles.get(id, id) + " (overturned)" * overturned.get(id, False),
         accept_new_options=len(data.items) > MOST_LISTED_ITEMS or list(titles) != list(titles.values()),
         help="Type an id, or click an item in the player. Overturned items end up against their majority.",
-        key=key,
-        on_change=lambda: _ITEM.set(st.session_state[key] or ""),
+        **url.tied("controls-item", next(iter(overturned)), lambda id: _ITEM.set(id or "")),
     )
     return item
 

@@ -13,7 +13,6 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.votes.priors import prior_from_counts
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import abridged, told_apart
-from mlabel_core.ui.convergence.controls import smoothing_control
 from mlabel_core.ui.templating import rendered
 
 MOST_CHIPS = 8
@@ -22,14 +21,11 @@ MOST_CHIPS = 8
 def priors_section(result: Result, followed: int) -> None:
     data, settings = result.data, result.settings
     st.subheader("From counts to the prior π")
-    words, slider = st.columns([3, 1], vertical_alignment="center")
     power = "" if settings.sharpness == 1 else f", raises them to the power {settings.sharpness:g}"
-    words.markdown(
+    st.markdown(
         f"EM+Prior counts each item's votes, adds the smoothing to every count{power} and rescales them to sum to 1. "
         "A class whose prior is 0 can never win. The first row is the item that you are following."
     )
-    with slider:
-        smoothing_control(settings, place="priors")
 
     items, look = varied_items(data, followed), look_of(result)
     priors = {"Prior π": prior_from_counts(data.counts[items], settings.smoothing, settings.sharpness)}

@@ -32,15 +32,14 @@ def open_scene(slug: str) -> None:
 
 def show_playground() -> None:
     st.set_page_config(initial_sidebar_state=_SIDEBAR_PIXELS)
-    slug = st.session_state["scene"] = SCENE.value
+    slug = SCENE.value
     st.pills(
         "Scene",
         STORIES,
         format_func=lambda each: STORIES[each].name,
         required=True,
         label_visibility="collapsed",
-        key="scene",
-        on_change=lambda: open_scene(st.session_state["scene"]),
+        **url.tied("scene", slug, open_scene),
     )
     if slug == REGRESSION:
         line, is_changed = stage_line()

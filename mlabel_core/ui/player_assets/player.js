@@ -13,9 +13,35 @@ const KEEPS_ARROWS = 'input:not(.scrub, [type="checkbox"], [type="radio"]), [rol
 // Arrows move along a row of choices only for someone who came to it by Tab. After a click, they mean the player.
 const CHOICES = '[role="tab"], [role="radio"], [role="radiogroup"], [role="toolbar"], [type="radio"]';
 
-let cameByTab = false;
-addEventListener("keydown", ({ key }) => (cameByTab ||= key === "Tab"), true);
-addEventListener("pointerdown", () => (cameByTab = false), true);
+// One for the browser tab, since players come and go. Steps taken since the user's last choice also count on the run
+// that the choice brings, which may arrive after them.
+const keyboard = (window.mlabelKeyboard ??= listenToKeys());
+
+function listenToKeys() {
+  const state = { cameByTab: false, stepsSinceChoice: 0, player: null };
+  const choose = () => Object.assign(state, { cameByTab: false, stepsSinceChoice: 0 });
+  for (const choice of ["pointerdown", "popstate"]) addEventListener(choice, choose, true);
+  // Heard first and wherever the focus is, since a speaker with a clicker cannot put it back.
+  const onKey = (event) => {
+    if (event.key === "Tab") state.cameByTab = true;
+    if (event.key === "Enter" || event.key === " ") choose();
+    if (!asksForStep(event, state.cameByTab)) return void (state.stepsSinceChoice = 0);
+    const isShown = state.player?.root.isConnected;
+    if (isShown ? !state.player.isInView() : !document.querySelector('[class*="st-key-plotly-loader"]')) return;
+    event.preventDefault();
+    event.stopPropagation();
+    state.stepsSinceChoice += KEYS[event.key];
+    if (isShown) state.player.stepBy(KEYS[event.key], !event.repeat);
+  };
+  addEventListener("keydown", onKey, true);
+  return state;
+}
+
+function asksForStep({ key, target, altKey, ctrlKey, metaKey, shiftKey }, cameByTab) {
+  if (!(key in KEYS) || altKey || ctrlKey || metaKey || shiftKey) return false;
+  const keepsArrows = target.closest(KEEPS_ARROWS) || (cameByTab && target.closest(CHOICES));
+  return !target.closest(KEEPS_KEYS) && !(key.startsWith("Arrow") && keepsArrows);
+}
 
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
@@ -165,23 +191,13 @@ class Player {
     this.part(".fast").onclick = (event) => (event.target.ariaPressed = this.fast = !this.fast);
     this.part(".enlarge").onclick = () =>
       document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen();
-    // Heard first and wherever the focus is, since a speaker with a clicker cannot put it back.
-    this.onKey = (event) => {
-      if (!this.takes(event)) return;
-      event.preventDefault();
-      event.stopPropagation();
-      this.stepBy(KEYS[event.key], !event.repeat);
-    };
     // What stands above the player can grow, and the window can shrink.
     this.room = new ResizeObserver(() => this.fitToWindow());
     this.room.observe(root.closest('[data-testid="stMain"]'));
     this.room.observe(root.closest('[data-testid="stMainBlockContainer"]'));
   }
 
-  takes({ key, target, altKey, ctrlKey, metaKey, shiftKey }) {
-    if (!(key in KEYS) || altKey || ctrlKey || metaKey || shiftKey || !this.last) return false;
-    const keepsArrows = target.closest(KEEPS_ARROWS) || (cameByTab && target.closest(CHOICES));
-    if (target.closest(KEEPS_KEYS) || (key.startsWith("Arrow") && keepsArrows)) return false;
+  isInView() {
     const { top, bottom, height } = this.root.getBoundingClientRect();
     return Math.min(bottom, innerHeight) - Math.max(top, 0) > Math.min(height, innerHeight) / 2;
   }
@@ -197,12 +213,14 @@ class Player {
 
   async load(spec) {
     const sameRun = spec.run === this.spec?.run;
-    addEventListener("keydown", this.onKey, true);
+    keyboard.player = this;
     this.spec = spec;
     this.last = spec.captions.length - 1;
     if (!sameRun) {
       this.playing = null;
-      this.step = this.last;
+      const length = this.last + 1;
+      this.step = (((this.last + keyboard.stepsSinceChoice) % length) + length) % length;
+      keyboard.stepsSinceChoice = 0;
     }
     this.part(".scrub").max = this.last;
     for (const control of this.root.querySelectorAll(".play, .back, .forward, .scrub, .fast")) {
@@ -300,7 +318,6 @@ class Player {
   close() {
     this.playing = null;
     this.room.disconnect();
-    removeEventListener("keydown", this.onKey, true);
     for (const panel of this.panels.values()) panel.remove();
   }
 }
