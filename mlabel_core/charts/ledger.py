@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
 from mlabel_core.support.ledger import LedgerLine
-from mlabel_core.support.wording import abridged
+from mlabel_core.support.wording import abridged, roughly
 
 MOST_LINES = 14
 
@@ -139,8 +139,9 @@ def _certainty(log_odds: float, sides: tuple[str, str]) -> str:
 
 
 def _size(log_odds: float) -> str:
-    """exp(|log_odds|), short enough for a phone and safe from overflow."""
+    """Returns exp(|log_odds|), rounded for reading, or as a power of ten where it is huge."""
     decades = abs(log_odds) / _DECADE
     if decades > 4.999:
         return "10" + str(round(decades)).translate(_SUPERSCRIPTS)
-    return f"{10**decades:,.0f}" if decades >= 2 else f"{round(10**decades, 2):g}"
+    size = 10**decades
+    return roughly(size) if size >= 1000 else f"{round(size, 0 if size >= 10 else 1 if size >= 2 else 2):g}"

@@ -18,7 +18,7 @@ from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import fit_once, is_shared
 from mlabel_core.ui.state import current_data, current_project, remembered
 from mlabel_core.ui.widgets import show_error
-from mlabel_core.work.project import Project
+from mlabel_core.work.project import Project, Setting
 from mlabel_core.work.review.fits import fit_or_refusal
 
 _CURRENT = "current"
@@ -78,6 +78,15 @@ def method_title(result: Result) -> str:
     return asked if asked == chosen else f"{asked} ({chosen})"
 
 
+def opening_prior(project: Project) -> Setting:
+    """Returns the prior for EM+Prior: the one chosen, or else shares on a sample and agreement on the user's votes.
+
+    Smoothing and sharpness apply only to shares, so setting either asks for those.
+    """
+    wants_shares = project.sample is not None or not project.settings.keys().isdisjoint({"smoothing", "sharpness"})
+    return project.settings.get("prior", "shares" if wants_shares else "agreement")
+
+
 def _settings() -> Settings:
     project = current_project()
     # The demonstration's method knows nothing of scales.
@@ -87,7 +96,7 @@ def _settings() -> Settings:
     method = in_background(
         "opening-method", data, lambda _: opening_method(data), text="Checking the features", stoppable=False
     )
-    return project.fit_settings(method=method)
+    return project.fit_settings(method=method, prior=opening_prior(project))
 
 
 def _fit(data: Dataset, settings: Settings, slot: str) -> Result:

@@ -158,3 +158,17 @@ def test_the_figure_plays_on_its_own(page, tmp_path):
     page.locator(".updatemenu-button").first.click()
     page.wait_for_function("seen.length == 5")
     assert page.evaluate("seen") == list("01234")
+
+
+def test_a_slider_that_is_moved_while_the_page_runs_keeps_its_last_value(server, page):
+    page.goto(f"{server.url}/?sample=digits&sharpness=2")
+    player_on(page)
+    slider = page.locator(".st-key-controls-smoothing").get_by_role("slider")
+    for _ in range(4):
+        slider.press("ArrowRight")
+        page.wait_for_timeout(400)
+    settle(page)
+    expect(page).to_have_url(re.compile(r"smoothing=0\.2(&|$)"))
+    expect(page.locator(".st-key-controls-smoothing").get_by_test_id("stSliderThumbValue")).to_have_text("0.2")
+    page.get_by_text("More settings").click()
+    expect(page.locator(".st-key-controls-sharpness").get_by_test_id("stSliderThumbValue")).to_have_text("2")

@@ -70,7 +70,7 @@ def test_after_a_click_on_a_scene_the_arrows_step_and_the_lesson_leads_to_the_ba
 
     run = player.get_attribute("data-run")
     page.keyboard.press("Tab")
-    page.get_by_test_id("stMain").get_by_role("radio").first.press("Enter")
+    page.locator(".st-key-scene button").first.press("Enter")
     page.keyboard.press("ArrowRight")
     expect(player).not_to_have_attribute("data-run", run)
     expect(player).to_have_attribute("data-step", "0", timeout=10_000)

@@ -2,6 +2,8 @@
 
 import threading
 
+import numpy as np
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -61,7 +63,7 @@ def test_a_link_sets_the_projects_settings_and_a_widget_sets_the_link():
     settings = app.session_state["settings"]
     assert (settings.method, settings.C, settings.smoothing, settings.classifier) == ("em-prior", 0.25, 3.5, "kernel")
     assert (settings.tol, settings.max_iter) == (0.005, 7)
-    app.slider(key="priors-smoothing").set_value(0.0).run()
+    app.slider(key="controls-smoothing").set_value(0.0).run()
     app.selectbox(key="controls-method").set_value("majority").run()
     assert app.slider(key="controls-smoothing").value == app.session_state["settings"].smoothing == 0
     assert "smoothing" not in app.query_params
@@ -134,8 +136,7 @@ def open_sections(app):
 def test_settings_that_the_method_ignores_are_greyed_out(method, live):
     app = visit("gaps", method=method)
     enabled = {widget.key for widget in (*app.slider, *app.selectbox, *app.number_input) if not widget.disabled}
-    beside_the_priors = ["priors-smoothing"] * ("smoothing" in live)
-    assert enabled == {*beside_the_priors, *(f"controls-{name}" for name in {"method", "item", *live})}
+    assert enabled == {f"controls-{name}" for name in {"method", "item", *live}}
 
 
 def test_trusted_gold_is_left_out_of_accuracy_and_says_when_nothing_is_left():
@@ -177,3 +178,26 @@ def test_work_is_kept_for_its_key_and_stopped_when_superseded(monkeypatch):
     current("Going on", 0.5)
     with pytest.raises(Stopped):
         superseded("Going on", 0.5)
+
+
+def test_a_users_thin_votes_open_on_the_prior_from_agreement_and_no_label_is_certain(monkeypatch):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=300)
+    said = np.where(rng.random(300) < 0.8, truth, rng.integers(3, size=300))
+    table = pd.DataFrame({"item": range(300), "assessor": rng.choice(["Ana", "Ben"], 300), "label": said})
+    items = pd.DataFrame({"item": range(300), "size": rng.normal(3 * truth), "weight": rng.normal(truth)})
+    files = {"votes": table.replace({"label": dict(enumerate("abc"))}), "items": items}
+    uploads = [Upload(f"{role}.csv", each.to_csv(index=False).encode(), role) for role, each in files.items()]
+    monkeypatch.setitem(CASES, "thin", uploads)
+    app = visit("thin")
+    assert (app.session_state["settings"].method, app.session_state["settings"].prior) == ("em-prior", "agreement")
+    assert "π assumes a vote to be right" in words(app)
+    assert "overturned the majority on" in words(app)
+
+    for method in ("majority", "em-prior"):
+        app.selectbox(key="controls-method").set_value(method).run()
+    assert app.session_state["settings"].prior == "agreement"
+    app.session_state["controls-prior"] = "shares"
+    app.query_params["prior"] = "shares"
+    assert app.run().session_state["settings"].prior == "shares"
+    assert visit().session_state["settings"].prior == "shares"

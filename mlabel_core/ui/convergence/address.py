@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
+from mlabel_core.inference.settings import CLASSIFIERS, METHODS, PRIORS, Settings
 from mlabel_core.support.wording import shortened
 from mlabel_core.ui import url
+from mlabel_core.ui.fitting import opening_prior
 from mlabel_core.ui.scale import current_level
 from mlabel_core.ui.state import current_data, current_project, current_work, follow_link, update_project
 from mlabel_core.ui.widgets import literal
@@ -31,9 +32,10 @@ def _penalty(text: str) -> Setting:
     return "auto" if text.casefold() == "auto" else url.number(SCOPE, "C", 1.0, 1e-9, 1e9).parse(text)
 
 
-# Each with what it accepts. No method is the default, since the opening one depends on the data.
+# Each with what it accepts. No method or prior is the default, since the opening ones depend on the data.
 _PARAMETERS: list[tuple[url.Parameter[Any], str]] = [
     (url.choice(SCOPE, "method", METHODS, ""), f"one of {', '.join(METHODS)}"),
+    (url.choice(SCOPE, "prior", PRIORS, ""), f"one of {', '.join(PRIORS)}"),
     (url.choice(SCOPE, "classifier", CLASSIFIERS, _DEFAULT.classifier), f"one of {', '.join(CLASSIFIERS)}"),
     (url.Parameter(SCOPE, "C", _DEFAULT.C, _penalty), "a number above 0, or auto"),
     (url.choice(SCOPE, "trust_gold", (True, False), False), "yes or no"),
@@ -85,7 +87,12 @@ def ignore_link(cause: str) -> None:
 
 
 def choose(name: str, value: Setting) -> None:
-    update_project(settings={**current_project().settings, name: value})
+    """Saves one setting of the fit. EM+Prior is saved with its prior, so that other pages and the command use it."""
+    project = current_project()
+    settings = {**project.settings, name: value}
+    if value == "em-prior" and opening_prior(project) != _DEFAULT.prior:
+        settings["prior"] = opening_prior(project)
+    update_project(settings=settings)
 
 
 def bound(name: str, value: Setting) -> dict[str, Any]:

@@ -47,14 +47,14 @@ def method_control(settings: Settings) -> None:
 
 def smoothing_control(settings: Settings) -> None:
     st.slider(
-        "Smoothing" if settings.method == "em-prior" else "Smoothing (EM+Prior)",
+        "Smoothing" if _uses_shares(settings) else "Smoothing (π from shares)",
         0.0,
         max(2.0, settings.smoothing),
         step=0.05,
         format="%g",
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
-        "can still win.",
-        disabled=settings.method != "em-prior",
+        "can still win. It applies to EM+Prior with π from shares: see From counts to the prior π, below.",
+        disabled=not _uses_shares(settings),
         **bound("smoothing", float(settings.smoothing)),
     )
 
@@ -89,7 +89,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
             format="%g",
             help="The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
             "weighs more.",
-            disabled=settings.method != "em-prior",
+            disabled=not _uses_shares(settings),
             **bound("sharpness", float(settings.sharpness)),
         )
         right.slider(
@@ -175,6 +175,10 @@ def download_control(result: Result) -> None:
         on_click="ignore",
         width="stretch",
     )
+
+
+def _uses_shares(settings: Settings) -> bool:
+    return settings.method == "em-prior" and settings.prior == "shares"
 
 
 def _may_use(settings: Settings, *methods: str) -> bool:
