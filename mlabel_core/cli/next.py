@@ -27,7 +27,11 @@ _SHOWN = 10
 @click.option("--budget", type=int, required=True, metavar="N", help="The most votes to ask for in all.")
 @click.option("--max-votes", type=int, metavar="M", help="The most votes on one item, with those that it has.")
 @click.option("--trust-gold/--no-trust-gold", default=None, help="Pin the items that have gold. Default: no.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .csv, .xlsx, .parquet or .jsonl file, or .json for Label Studio.",
+)
 @json_option
 def command(
     load: Callable[[], "Project"],
@@ -38,12 +42,13 @@ def command(
     as_json: bool,
 ) -> None:
     """List the items that should get the next votes, and who should vote."""
-    from mlabel_core.analysis.allocation.advice import advise_on, check_limits, on_auto
-    from mlabel_core.work.export import table_format, write_table
+    from mlabel_core.analysis.allocation.advice import check_limits
+    from mlabel_core.work.export import table_format, write_atomically
+    from mlabel_core.work.next_votes import advise_on, list_file, on_auto
 
     check_limits(budget, max_votes)
     if out:
-        table_format(out)
+        format = "json" if out.suffix.lower() == ".json" else table_format(out)
         spare_inputs(out)
     project = on_auto(load())
     with progress_bar() as report:
@@ -51,7 +56,9 @@ def command(
         report("Choosing", 1)
         advice = advise_on(project, results, budget, max_votes)
         if out:
-            write_table(advice.table, out)
+            paths = (Path(name).expanduser() for name in click.get_current_context().params["files"])
+            exports = (path.read_bytes() for path in paths if path.suffix.lower() == ".json")
+            write_atomically(out, list_file(project, advice, format, exports))
     for name, refusal in refusals.items():
         say(f'Left out "{name}". {refusal}', err=as_json)
     if as_json:

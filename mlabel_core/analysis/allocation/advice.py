@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
+from mlabel_core.analysis.allocation.blinding import revealing_columns
 from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast
 from mlabel_core.analysis.allocation.gain import Beliefs
 from mlabel_core.analysis.allocation.spending import spend
+from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, with_content
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.fitting import fit
@@ -20,9 +22,6 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.wording import counted, listed, roughly
-from mlabel_core.work.project import Project
-from mlabel_core.work.review import queue
-from mlabel_core.work.review.tables import with_content
 
 # The most that an item gets in one round, and the most that a round holds.
 MOST_ON_AN_ITEM, MOST_BUDGET = 100, 10_000_000
@@ -45,8 +44,9 @@ class Advice:
 
     Attributes:
         table: a row for each item that should get votes, the worthiest first: `item`, its own columns, `votes`,
-            `suggested_assessors` and `expected_gain`.
+            `suggested_assessors`, `expected_gain` and `mlabel_id`.
         accuracy, expected_accuracy: the share of labels expected to be right, now and with these votes.
+        withheld: the items' own columns that `table` leaves out, since they give an answer away.
     """
 
     table: pd.DataFrame
@@ -55,6 +55,7 @@ class Advice:
     expected_accuracy: float
     forecast: Forecast
     notes: tuple[Note, ...]
+    withheld: tuple[str, ...]
     _n_items: int
     _max_votes: int | None
 
@@ -151,20 +152,6 @@ def check_limits(budget: object, max_votes: object) -> None:
         raise InputError(f"The most votes on an item is {max_votes!r}. Give a whole number that is 1 or more.")
 
 
-def on_auto(project: Project) -> Project:
-    """With "auto" as every question's method, since no other calibrates its posteriors."""
-    changed = project
-    for name, each in project.by_question.items():
-        changed = changed.on(name).choosing(settings={**each.settings, "method": "auto"})
-    return changed.on(project.question)
-
-
-def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
-    """Leaves out what the reviewer has decided."""
-    is_decided = np.array([queue.decided(project.on(name)) for name in results])
-    return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
-
-
 def advise(
     results: Mapping[str, Result],
     budget: int,
@@ -208,15 +195,20 @@ def advise(
         table["suggested_assessors"] = pd.Series(names, dtype="str")
     table["expected_gain"] = bought.worth[first].round(6)
     after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
+    table[CARRIED_ID] = CARRIED_PREFIX + table["item"].astype("str")
     is_full = bool((is_open.any(axis=0) & (room == 0)).any())
+    withheld = tuple(dict.fromkeys(name for each in fits for name in revealing_columns(each.data)))
+    left_out = f"The list leaves out {listed(withheld)}, which could sway the assessors."
     notes = (
-        *(_NOBODY_SUGGESTED,) * has_sides,
+        *([_NOBODY_SUGGESTED] if has_sides else []),
+        *([Note("withheld", left_out)] if withheld else []),
         *_purchase_notes(table, suggested, budget, is_full=is_full),
         *_kinds_notes(held.max(axis=0)[items], is_check=2 * learning[items] > bought.worth[first]),
         *_fit_notes(results),
     )
     outlook = forecast(beliefs, room, now, int(votes.sum()), per_item)
-    return Advice(with_content(table, data, items), int(budget), now, after, outlook, notes, len(room), max_votes)
+    table = with_content(table, data.content.iloc[items, ~data.content.columns.astype("str").isin(withheld)])
+    return Advice(table, int(budget), now, after, outlook, notes, withheld, len(room), max_votes)
 
 
 def _purchase_notes(
@@ -224,7 +216,7 @@ def _purchase_notes(
 ) -> Iterator[Note]:
     spent = int(table["votes"].sum())
     if spent < budget:
-        why = "are settled" + ", or already have the most votes allowed" * is_full
+        why = "are settled, or already have the most votes allowed" if is_full else "are settled"
         yield Note("budget-left", f"The list leaves {counted(budget - spent, 'vote')} unspent: the labels {why}.")
     if suggested is not None and (new := spent - sum(map(len, suggested))):
         yield Note(
@@ -247,7 +239,7 @@ def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
     """The forecast is only as good as the fits."""
     seen = set()
     for name, result in results.items():
-        about = f"On {listed([name])}: " * (len(results) > 1)
+        about = f"On {listed([name])}: " if len(results) > 1 else ""
         score, scored = accuracy(result.probabilities, result.data), (result.data.gold >= 0) & ~result.data.pinned
         if score and not score.low <= (expected := result.probabilities[scored].max(axis=1).mean()) <= score.high:
             yield Note(

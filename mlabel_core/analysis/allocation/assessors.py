@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.analysis.judging.marking import likely_judges
-from mlabel_core.inference.auto.crowd import Crowd
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.votes.agreement import Crowd
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 

@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, softmax
 
 from mlabel_core.analysis.allocation.assessors import MOST_COMPETENCE, Assessors
-from mlabel_core.inference.auto.crowd import Crowd
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.votes.agreement import Crowd
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
 # The calibration's correlation also covers what is unknown about the assessors, which new votes lessen. With this much

@@ -1,22 +1,25 @@
 """The next votes: a budget, the forecast, and the list to give to a labelling tool."""
 
 import weakref
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, advise_on, on_auto, small_round
+from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, Advice, small_round
 from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS
 from mlabel_core.charts.forecast import forecast_figure
+from mlabel_core.data.content import CARRIED_ID
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
-from mlabel_core.support.wording import listed
+from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
 from mlabel_core.ui.review.saved_work import file_stem
 from mlabel_core.ui.state import remembered
-from mlabel_core.ui.widgets import chart, literal, show_error
-from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.work.export import check_fits_excel
+from mlabel_core.work.next_votes import LIST_FORMATS, advise_on, list_file, on_auto
 from mlabel_core.work.project import Project
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 12
@@ -26,7 +29,6 @@ _HINTS = {
     "expected_gain": "How many wrong labels a vote here is expected to put right. 0.1 is one for every ten such votes.",
 }
 
-_format = url.choice("review", "format", FORMATS, "csv")
 _max_votes = url.number("review", "max-votes", 0, 0, MOST_BUDGET)
 
 
@@ -37,8 +39,8 @@ def next_view(project: Project, result: Result) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left, st.container(horizontal=True):
         st.number_input("Votes to buy now", 1, MOST_BUDGET, step=10, width=170, **budget.widget())
-        tied = _max_votes.widget()
-        st.session_state[tied["key"]] = most = _max_votes.value or None
+        most = _max_votes.value or None
+        tied = url.tied("review-max-votes", most, lambda typed: _max_votes.set(typed or 0))
         hint = "With those that it has."
         st.number_input(
             "Most votes on an item", 1, MOST_BUDGET, None, width=170, placeholder="No limit", help=hint, **tied
@@ -62,7 +64,7 @@ def next_view(project: Project, result: Result) -> None:
         )
     if len(advice.table):
         with left:
-            _offer_download(project, advice.table)
+            _offer_download(project, advice)
         _preview(advice.table)
 
 
@@ -75,32 +77,32 @@ def _calibrated(project: Project, result: Result) -> dict[str, Result]:
     return {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
 
 
-def _offer_download(project: Project, table: pd.DataFrame) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        format = st.segmented_control(
-            "Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget()
-        )
-        try:
-            if format == "xlsx":
-                check_fits_excel(table)
-        except InputError as error:
-            show_error(error)
-            return
-        st.download_button(
-            "Download the list",
-            lambda: table_bytes(table, format),
-            file_name=f"{file_stem(project)}-next-votes.{format}",
-            mime="application/octet-stream",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
+def _offer_download(project: Project, advice: Advice) -> None:
+    # Opening it runs the page, so a budget that was typed without Enter is in the list before any file is offered.
+    menu = st.popover("Download the list", type="primary", icon=":material/download:", key="next", on_change="rerun")
+    if menu.open:
+        menu.caption(f"{counted(advice.votes.sum(), 'vote')} on {counted(len(advice.table), 'item')}, as:")
+        for format, title in LIST_FORMATS.items():
+            try:
+                if format == "xlsx":
+                    check_fits_excel(advice.table)
+            except InputError:
+                continue
+            menu.download_button(
+                title,
+                partial(list_file, project, advice, format),
+                file_name=f"{file_stem(project)}-next-votes.{format}",
+                mime="application/octet-stream",
+                on_click="ignore",
+                width="stretch",
+            )
     st.caption(
         "Import it into your labelling tool with all its columns. Bring the new votes back with **Add a batch**."
     )
 
 
 def _preview(table: pd.DataFrame) -> None:
+    table = table.drop(columns=CARRIED_ID)
     shown = list(dict.fromkeys([*table.filter(COLUMNS), *table]))[:_PREVIEW_COLUMNS]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
     columns["expected_gain"] = st.column_config.NumberColumn(help=_HINTS["expected_gain"], format="%.3f")

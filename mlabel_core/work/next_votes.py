@@ -1,0 +1,72 @@
+"""The next votes of a work: the advice in the light of its decisions, and the file for a labelling tool."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from mlabel_core.analysis.allocation.advice import COLUMNS, Advice, advise
+from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX
+from mlabel_core.inference.result import Result
+from mlabel_core.work.export import FORMATS, table_bytes
+from mlabel_core.work.project import Project
+from mlabel_core.work.review.queue import decided
+
+LIST_FORMATS = {"json": "Label Studio", **FORMATS}
+
+
+def on_auto(project: Project) -> Project:
+    """Returns the work with "auto" as every question's method, since no other calibrates its posteriors."""
+    changed = project
+    for name, each in project.by_question.items():
+        changed = changed.on(name).choosing(settings={**each.settings, "method": "auto"})
+    return changed.on(project.question)
+
+
+def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
+    """Returns the advice from each question's fit, leaving out the items that a reviewer has decided."""
+    is_decided = np.array([decided(project.on(name)) for name in results])
+    return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
+
+
+def list_file(project: Project, advice: Advice, format: str, files: Iterable[bytes] = ()) -> bytes:
+    """Returns the list of items as a file in one of LIST_FORMATS.
+
+    Label Studio's tasks hold the data that they had in its export, with their lists, objects and numbers intact. The
+    export is among the work's uploads, or else among `files`.
+    """
+    if format != "json":
+        return table_bytes(advice.table, format)
+    is_its_export = "Label Studio" in project.as_read.origin.tool
+    originals = _task_data([*(upload.content for upload in project.uploads), *files] if is_its_export else [])
+    tasks = []
+    for line in table_bytes(advice.table, "jsonl").splitlines():
+        row = json.loads(line)
+        if (original := originals.get(row[CARRIED_ID])) is not None:
+            ours = {name: row[name] for name in (*COLUMNS, CARRIED_ID) if name in row}
+            row = ours | _without(original, advice.withheld)
+        tasks.append({"data": row})
+    return json.dumps(tasks, ensure_ascii=False, indent=1).encode()
+
+
+def _task_data(files: Iterable[bytes]) -> dict[str, dict[str, Any]]:
+    """Returns the data of each task in Label Studio's exports, by its carried id. The first export wins."""
+    originals: dict[str, dict[str, Any]] = {}
+    for content in files:
+        # Its flat exports have no such data, and the list's own columns then serve.
+        with suppress(ValueError, KeyError, TypeError):
+            for task in json.loads(content):
+                if CARRIED_ID not in task["data"]:
+                    originals.setdefault(f"{CARRIED_PREFIX}{task['id']}", dict(task["data"]))
+    return originals
+
+
+def _without(data: dict[str, Any], columns: tuple[str, ...], path: str = "") -> dict[str, Any]:
+    """Returns nested data without these columns, each named by its key or by the keys that lead to it."""
+    return {
+        key: _without(value, columns, f"{path}{key}.") if isinstance(value, dict) else value
+        for key, value in data.items()
+        if key not in columns and f"{path}{key}" not in columns
+    }
