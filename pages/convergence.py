@@ -11,6 +11,7 @@ from mlabel_core.ui.convergence.guide import reading_guide
 from mlabel_core.ui.convergence.priors import priors_section
 from mlabel_core.ui.convergence.summary import headline, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
+from mlabel_core.ui.marks.convergence import marks_convergence
 from mlabel_core.ui.navigation import enter, page
 from mlabel_core.ui.player import load_plotly, show_player
 from mlabel_core.ui.ranking import show_ranking
@@ -25,7 +26,7 @@ with st.container(key="stage"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(f"Watch votes become {'a ranking' if current_data().comparisons else 'labels'}", width="content")
         banner_line()
-        if current_data().comparisons is None:
+        if current_data().comparisons is None and current_data().marks is None:
             reading_guide()
         st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
         st.page_link(page("vote"), label="Class vote", icon=":material/groups:", query_params={"exercise": "digits"})
@@ -33,6 +34,9 @@ with st.container(key="stage"):
         banner_warnings()
     if current_data().comparisons is not None:
         show_ranking()
+        st.stop()
+    if current_data().marks is not None:
+        marks_convergence()
         st.stop()
     lede = st.container()
     # Messages and progress come and go in here, so that the player keeps its place on the page.
