@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient, estimate
-from mlabel_core.analysis.disagreement.coefficients.overall import Gauge
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.intervals import Coefficient, estimate
 from mlabel_core.data.dataset import Dataset, Votes
 from mlabel_core.data.marks import OVERLAP_IOU, SAME_IOU, Marks, marks_of, overlapping
 from mlabel_core.inference.marks.alignment import align
@@ -83,7 +83,7 @@ class MarkAgreement:
             return Coefficient(reason="No two marks overlap.")
         votes = Votes(aligned.cluster, None, aligned.marks.label, np.ones(len(aligned.marks)))
         places = replace(self.data, items=pd.RangeIndex(len(aligned)), assessors=None, votes=votes, marks=None)
-        return Gauge(places).measure().krippendorff_alpha
+        return ScaledVotes(places).measure().krippendorff_alpha
 
     @property
     def split(self) -> dict[str, float]:
