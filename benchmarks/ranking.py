@@ -11,7 +11,7 @@ from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.analysis.ranking.leaderboard import rank
 from tests.analysis.ranking.simulation import coverage, dataset, simulate
 
-DESIGNS = {
+DESIGNS: dict[str, dict[str, float]] = {
     "Equal assessors": {},
     "Ties, and the left wins 60%": {"ties": 1.0, "bias": 0.6},
     "A quarter of the assessors guess": {"guessers": 5},

@@ -1,6 +1,6 @@
-"""The figures of a ranking: the leaderboard, the matrix of wins, a judge's scores, and the scores settling."""
+"""The figures of a ranking: the leaderboard, the matrix of wins, and the scores settling."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -53,22 +53,6 @@ def wins_figure(ranking: Ranking) -> go.Figure:
     rows = _rows(top["option"])
     columns = rows | {"range": rows["range"][::-1], "side": "top", "tickangle": -60}
     return themed(go.Figure(cells), height=240 + 22 * len(top), xaxis=columns, yaxis=rows)
-
-
-def judge_figure(ranking: Ranking, judge: Hashable) -> go.Figure:
-    """Returns each option's score by the people against its score by this judge."""
-    both = ranking.leaders.join(ranking.judges[judge].leaders["score"].rename("judge"), how="inner")
-    points = go.Scatter(
-        x=both["score"],
-        y=both["judge"],
-        mode="markers",
-        marker={"color": ACCENT, "size": 9},
-        text=both["option"].map(plain),
-        hovertemplate="%{text}<extra></extra>",
-    )
-    return themed(
-        go.Figure(points), height=320, xaxis_title="Score by the people", yaxis_title=f"By {plain(judge, 30)}"
-    )
 
 
 def settling_player(ranking: Ranking) -> Player:

@@ -4,7 +4,8 @@ The tables hold text, with "" for an empty cell. Their `roles` map each column t
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,9 +16,12 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Provenance, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key, folded
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed, natural_key
+from mlabel_core.support.wording import counted, natural_key
 
 Cells: TypeAlias = "pd.Series[Any]"
+Roles: TypeAlias = Mapping[str, str]
+
+MOST_PAIRS = 5_000_000
 
 _OPTION = "(model|option|system|item|candidate|player|team|design|method|variant|image|stimulus)"
 _TEXT = "(text|response|answer|output|completion|conversation|translation|summary)"
@@ -36,11 +40,11 @@ HEADINGS = {
     "rank": "rank|place",
     "best": "(best|most)(item|option)?",
     "worst": "(worst|least)(item|option)?",
-    "shown": rf"{_OPTION}(\d+|[a-z])|shown",
+    "shown": rf"{_OPTION}(\d+|[a-z])",
     "assessor": "(assessor|annotator|worker|judge|rater|voter|user|respondent|participant|evaluator|coder)(id|name)?",
     "prompt": "(prompt|question|query|topic)(id)?|instruction|(source|segment)id",
     "screen": "(screen|task|set|trial|tuple)(id)?|turn",
-    "question": "criterion|aspect|dimension",
+    "question": "criterion|aspect|dimension|question",
 }
 _OUTCOMES = {
     FIRST: f"(winner)?({_OPTION}|{_TEXT})?({_LEFT}|l)(wins|won|(is)?better)?",
@@ -51,138 +55,142 @@ _OUTCOMES = {
 
 def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
     """Returns the role of each column that has one, if the headings and cells are those of comparisons."""
-
-    def headed(role: str) -> list[str]:
-        found = [name for name in frame if re.fullmatch(HEADINGS[role], _bare(name))]
-        if role == "winner" and headed("left") and headed("right"):
-            sample = frame.head(500).rename(columns={headed("left")[0]: "left", headed("right")[0]: "right"})
-            found = [name for name in found if _is_winner(sample, sample[name])]
-        return found if role in ("shown", "won") else sorted(found, key=lambda name: _bare(name)[-2:] != "id")[:1]
-
-    def cells(role: str) -> Cells:
-        return frame[headed(role)[0]].head(500)
-
-    forms: dict[str, Callable[[], Any]] = {
-        "best worst shown": lambda: frame[headed("shown")].head(500).eq(cells("best"), axis=0).any(axis=None),
-        "left right winner": lambda: len(headed("shown")) <= 2,
-        "left right won": lambda: len(headed("won")) > 1,
-        "winner loser": lambda: True,
-        "ranking": lambda: cells("ranking").str.contains(r"^[^<]+>.").mean() > 0.5,
-        "option rank": lambda: "option" in map(_bare, frame) or (headed("prompt") and headed("assessor")),
+    ids_first = sorted(map(str, frame), key=lambda name: not _bare(name).endswith("id"))
+    headed = {
+        role: [name for name in ids_first if re.fullmatch(words, _bare(name))] for role, words in HEADINGS.items()
     }
-    for form, fits in forms.items():
-        if all(map(headed, form.split())) and fits():
-            roles = [*form.split(), "assessor", "prompt", "screen", "question"]
-            roles += ["left_text", "right_text"] if "left" in roles else []
-            return {name: role for role in roles for name in headed(role)}
-    return None
+    top = frame.head(500)
+    # A column headed "question" holds a few criteria, such as "fluency", or else the prompts.
+    is_criteria = "question" in map(_bare, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
+    for role in ["prompt"] if is_criteria else ["question"]:
+        headed[role] = [name for name in headed[role] if _bare(name) != "question"]
+    if not (headed["left"] and headed["right"]) and (twins := _recurring_twins(top, headed["winner"])):
+        headed["left"], headed["right"] = twins[:1], twins[1:]
+    sides = headed["left"][:1] + headed["right"][:1]
+    winners = [name for name in headed["winner"] if len(sides) == 2 and _is_winner(top[sides], top[name])]
+    if headed["best"] and headed["worst"] and top[headed["shown"]].eq(top[headed["best"][0]], axis=0).any(axis=None):
+        form = ["best", "worst", "shown"]
+    elif len(sides) == 2 and len(headed["shown"]) <= 2 and (winners or len(headed["won"]) > 1):
+        form, headed["winner"] = ["left_text", "right_text", "left", "right", "winner" if winners else "won"], winners
+    elif headed["winner"] and headed["loser"]:
+        form = ["winner", "loser"]
+    elif headed["ranking"] and top[headed["ranking"][0]].str.contains(r"^[^<]+>.").mean() > 0.5:
+        form = ["ranking"]
+    elif headed["option"] and headed["rank"] and (headed["assessor"] or headed["screen"] or headed["prompt"]):
+        form = ["option", "rank"]
+    else:
+        return None
+    form += ["assessor", "prompt", "screen", "question"]
+    return {name: role for role in form for name in headed[role][: None if role in ("shown", "won") else 1]}
 
 
-def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Mapping[str, str], str]]) -> dict[str, Dataset]:
+def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, str]]) -> dict[str, Dataset]:
     """Returns a Dataset for each question. A table is (name, file's role, cells, roles, assessor if no column says).
 
     A table without roles has a row for each option: its features or, in a file of gold, its true score.
     """
+    name = next(name for name, _, _, roles, _ in tables if roles)
     parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
-    rows = pd.concat(parts, keys=range(len(parts)), names=["table", "row"]).reset_index()
-    rows["ranking"], name = rows.groupby(["table", "row"]).ngroup(), next(table[0] for table in tables if table[3])
-    rows = rows.reindex(columns=rows.columns.union(["prompt", "question", "left_text", "right_text"]), fill_value="")
-    rows = rows.fillna("")
+    rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index()
+    rows = rows.fillna("").assign(
+        **{each: "" for each in ("prompt", "question", "left_text", "right_text") if each not in rows}
+    )
     beside = [(role == "gold", _by_option(name, frame)) for name, role, frame, roles, _ in tables if not roles]
-    features, gold = ([table for is_gold, table in beside if is_gold == wanted] for wanted in (False, True))
-    codes, options = _numbered(pd.concat([rows["left"], rows["right"], *(each.index.to_series() for each in features)]))
-    rows["left"], rows["right"] = codes[: 2 * len(rows)].reshape(2, -1)
-    usable = (rows["outcome"] >= 0) & (rows["left"] != rows["right"]) & (rows[["left", "right"]].min(axis=1) >= 0)
-    if not usable.any():
+    described = [table.index.to_series() for is_gold, table in beside if not is_gold]
+    codes, options = _numbered(pd.concat([rows["left"], rows["right"], *described]))
+    rows["left"], rows["right"] = sides = codes[: 2 * len(rows)].reshape(2, -1)
+    if not (usable := (rows["outcome"] >= 0) & (sides[0] != sides[1]) & (sides.min(axis=0) >= 0)).any():
         raise InputError(f"{name} has no row with two different options and a winner.")
     skipped = f"Skipped {counted((~usable).sum(), 'row')} without two different options and a winner."
     origin = Provenance(name, "comparisons", notes=() if usable.all() else (Note("comparisons-skipped", skipped),))
-    rows, keys = rows[usable], options.map(class_key)
-    features, gold = (
-        [each.groupby(class_key).first().reindex(keys).set_axis(options) for each in some] for some in (features, gold)
-    )
-    if gold and gold[0].select_dtypes("number").shape[1] != 1:
-        raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
-    scores = gold[0].select_dtypes("number").to_numpy(float)[:, 0] if gold else None
-    facts = pd.concat(features, axis=1) if features else None, scores
+    features, gold = None, None
+    for is_gold, table in beside:
+        table = table.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
+        if not is_gold:
+            features = table if features is None else features.combine_first(table).loc[options]
+        elif (numbers := table.select_dtypes("number")).shape[1] == 1:
+            gold = numbers.to_numpy(float)[:, 0]
+        else:
+            raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
+    about, rows = Comparisons(options, *sides[:, :0], features=features, gold=gold), rows[usable]
     question, names = _numbered(rows["question"])
-    asked = {str(each): rows[question == at] for at, each in [*enumerate(names), (-1, "")] if (question == at).any()}
-    return {each: _dataset(part, options, facts, origin, each) for each, part in asked.items()}
+    asked = {at: "" if at < 0 else names[at] for at in np.unique(question)}
+    return {each: _dataset(rows[question == at], about, origin, each) for at, each in asked.items()}
 
 
-def _dataset(rows: pd.DataFrame, options: "pd.Index[Any]", facts: Any, origin: Provenance, question: str) -> Dataset:
-    """Returns the Dataset whose items are the pairs, each with its options in the order of `options`."""
-    left, right, outcome = (rows[name].to_numpy(np.int64) for name in ("left", "right", "outcome"))
+def _dataset(rows: pd.DataFrame, about: Comparisons, origin: Provenance, question: str) -> Dataset:
+    """Returns the Dataset whose items are the pairs, each with its two options in the order of `about.options`."""
+    left, right, outcome, side = (rows[name].to_numpy(np.int64) for name in ("left", "right", "outcome", "side"))
     swapped, (prompt, prompts) = left > right, _numbered(rows["prompt"])
+    first, second = np.minimum(left, right), np.maximum(left, right)
     texts = rows["left_text"].mask(swapped, rows["right_text"]), rows["right_text"].mask(swapped, rows["left_text"])
-    pairs = pd.DataFrame(
-        {"at": prompt, "first": np.minimum(left, right), "second": np.maximum(left, right)}, rows.index
-    )
-    pairs = pairs.assign(prompt=rows["prompt"], **dict(zip(TEXTS, texts, strict=True)))
-    item = pairs.groupby(["at", "first", "second", *TEXTS], sort=False).ngroup().to_numpy()
-    pairs = pairs[~pd.Series(item).duplicated().to_numpy()]
-    at, first, second = (pairs[name].to_numpy() for name in ("at", "first", "second"))
-    content = pairs.drop(columns="at").assign(first=options[first], second=options[second])
+    item = rows.groupby([prompt, first, second, *texts], sort=False).ngroup().to_numpy()
+    once = np.unique(item, return_index=True)[1]
+    first, second, prompt = first[once], second[once], prompt[once]
+
+    cells = {"first": about.options[first], "second": about.options[second], "prompt": rows["prompt"].array[once]}
+    content = pd.DataFrame(cells | {name: text.array[once] for name, text in zip(TEXTS, texts, strict=True)})
     ids = (content["prompt"].str[:40] + ": ").str.removeprefix(": ") + content["first"] + " vs " + content["second"]
-    repeat = ids.groupby(ids).cumcount()
-    items = pd.Index(ids.mask(repeat > 0, ids + " (" + (repeat + 1).astype(str) + ")"), name="item")
-    lengths = np.column_stack([pairs[name].str.len().replace(0, np.nan) for name in TEXTS])
-    assessor, assessors = _numbered(rows["assessor"].replace("", "(unnamed)"))
-    is_named, screen = (rows["assessor"] != "").any(), rows["ranking"].to_numpy()
+    repeat = ids.groupby(ids).cumcount() + 1
+    items = pd.Index(ids.mask(repeat > 1, ids + " (" + repeat.astype(str) + ")"), name="item")
+    lengths = content[list(TEXTS)].map(len).replace(0, np.nan).to_numpy(float) if any(map(any, texts)) else None
+    for name, own in rows.filter(regex="^:(?!(first|second|item)$)").items():
+        if (own == own.array[once][item]).all():
+            content[str(name)[1:]] = own.array[once]
+    content = content.loc[:, (content != "").any()].set_axis(items)
+
     choice = np.where(swapped & (outcome != TIE), FIRST + SECOND - outcome, outcome)
-    side, screens = (
-        np.where(swapped, -1, 1) * rows["side"].to_numpy(),
-        screen if np.bincount(screen).max() > 1 else None,
-    )
-    votes = Votes(item, assessor if is_named else None, choice, np.ones(len(rows)), side=side, screen=screens)
-    comparisons = Comparisons(
-        options, first, second, at + 1 if len(prompts) else None, None if np.isnan(lengths).all() else lengths, *facts
-    )
-    content, gold = content.loc[:, (content != "").any()].set_axis(items), np.full(len(items), UNKNOWN)
-    data = items, pd.Index(OUTCOMES), assessors if is_named else None, votes, content[[]], content, gold, origin
-    return Dataset(*data, question=question, comparisons=comparisons)
+    who, assessors = _numbered(rows["assessor"].replace("", "unnamed")) if rows["assessor"].any() else (None, None)
+    screen = rows.groupby(["@table", "@row"]).ngroup().to_numpy() if not side.all() else None
+    screen = None if screen is None or screen.max() + 1 == len(rows) else screen
+    votes = Votes(item, who, choice, np.ones(len(rows)), side=np.where(swapped, -side, side), screen=screen)
+    pairs = replace(about, first=first, second=second, prompt=prompt + 1 if len(prompts) else None, lengths=lengths)
+    data = Dataset(items, pd.Index(OUTCOMES), assessors, votes, content[[]], content, np.full(len(items), UNKNOWN))
+    return replace(data, origin=origin, question=question, comparisons=pairs)
 
 
-def _pairs(name: str, frame: pd.DataFrame, roles: Mapping[str, str], owner: str) -> pd.DataFrame:
-    """Returns a row for each comparison, with its `left`, `right`, `outcome` and `side`. A ranking's share an index."""
-    several = frame[[column for column, role in roles.items() if role in ("shown", "won")]].reset_index(drop=True)
-    rows = frame[list(roles)].drop(columns=several.columns).rename(columns=roles).reset_index(drop=True)
+def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataFrame:
+    """Returns a row for each comparison, with its `left`, `right`, `outcome` and `side`.
+
+    The pairs from one ranking share an index. A column without a role keeps its name, after a colon.
+    """
+    frame = frame.reset_index(drop=True)
+    several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
+    rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     rows["assessor"] = rows.get("assessor", owner)
     if "loser" in rows:
         return rows.assign(left=rows["winner"], right=rows["loser"], outcome=FIRST, side=NO_SIDE)
     if "left" in rows:
-        winner = rows["winner"] if "winner" in rows else _marked(several)
-        outcome = _outcomes(rows, winner)
-        if len(unknown := np.flatnonzero((outcome < 0) & (winner != ""))):
-            pair = list(rows.loc[unknown[0], ["left", "right"]])
-            raise InputError(
-                f'In {name}, the winner "{winner[unknown[0]]}" of {listed(pair)} '
-                f"is not understood ({counted(len(unknown), 'such row')}). Write left, right, tie or the option's name."
-            )
+        ticked = several.isin(["1", "1.0", "true", "True", "TRUE"])
+        winner = rows["winner"] if "winner" in rows else ticked.idxmax(axis=1).where(ticked.sum(axis=1) == 1, "")
+        outcome = _outcomes(rows[["left", "right"]], winner)
+        if len(unknown := rows[(outcome < 0) & (winner != "")]):
+            place = f'{name}, the winner of "{unknown["left"].iloc[0]}" and "{unknown["right"].iloc[0]}"'
+            raise InputError(f'In {place} is "{winner[unknown.index[0]]}". Write left, right, tie or one of the two.')
         return rows.assign(outcome=outcome, side=ON_LEFT)
+
     if "ranking" in rows:
-        tiers = rows.pop("ranking").str.split(">").explode().to_frame("option")
-        tiers = tiers.assign(rank=tiers.groupby(level=0).cumcount(), option=tiers["option"].str.split("="))
-        ranked = tiers.explode("option")
+        tiers = rows["ranking"].str.split(">").explode()
+        ranked = pd.DataFrame({"option": tiers.str.split("="), "rank": tiers.groupby(level=0).cumcount()}).explode(
+            "option"
+        )
     elif "best" in rows:
-        ranked = several.stack().droplevel(1).to_frame("option")
+        ranked = several.melt(value_name="option", ignore_index=False)[["option"]]
         keys, ends = _keys(ranked["option"]), rows.loc[ranked.index]
         ranked["rank"] = (keys == _keys(ends["worst"])).astype(int) - (keys == _keys(ends["best"]))
     else:
-        screens = [each for each in ("assessor", "prompt", "screen", "question") if each in rows]
-        rows.index = pd.Index(rows.groupby(screens).ngroup())
-        ranked = rows[["option"]].assign(rank=pd.to_numeric(rows["rank"].str.replace(",", "."), errors="coerce"))
-        if (bad := ranked["rank"].isna() & (rows["rank"] != "")).any():
-            raise InputError(
-                f'In {name}, the rank "{rows["rank"][bad].iloc[0]}" is not a number. Write 1 for the best.'
-            )
-    ranked = ranked.assign(option=ranked["option"].str.strip()).query("option != ''").dropna().reset_index(names="on")
-    if (twice := ranked.duplicated(["on", "option"])).any():
-        option = ranked["option"][twice].iloc[0]
+        rows.index = pd.Index(rows.groupby([*rows.filter(["assessor", "prompt", "screen", "question"])]).ngroup())
+        ranked = rows[["option"]].assign(rank=_numbers(rows["rank"]))
+        if len(bad := rows["rank"][ranked["rank"].isna() & (rows["rank"] != "")]):
+            raise InputError(f'In {name}, the rank "{bad.iloc[0]}" is not a number. Write 1 for the best.')
+    ranked = ranked[ranked["option"].str.strip() != ""].dropna().reset_index(names="on").reset_index()
+    if len(twice := ranked["option"][ranked.assign(key=_keys(ranked["option"])).duplicated(["on", "key"])]):
         raise InputError(
-            f'In {name}, one ranking has "{option}" twice. Give each ranking its own row, prompt or screen.'
+            f'In {name}, one ranking has "{twice.iloc[0]}" twice. Number the rankings in a column "screen".'
         )
-    both = ranked.reset_index().merge(ranked.reset_index(), on="on").query("index_x < index_y").set_index("on")
+    if (ranked["on"].value_counts() ** 2).sum() > 2 * MOST_PAIRS:
+        raise InputError(f"The rankings in {name} make over {MOST_PAIRS:,} pairs. Keep fewer options in each.")
+    both = ranked.merge(ranked, on="on").query("index_x < index_y").set_index("on")
     if "best" in rows:  # Best and worst say nothing of the options between them.
         both = both[both["rank_x"] != both["rank_y"]]
     outcome = np.select([both["rank_x"] < both["rank_y"], both["rank_x"] > both["rank_y"]], [FIRST, SECOND], TIE)
@@ -195,38 +203,58 @@ def _by_option(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     key = next((each for each in frame if re.fullmatch(f"{HEADINGS['option']}|id|name", _bare(each))), None)
     if key is None:
         raise InputError(f'{name} holds no comparisons. If it describes the options, head their names "option".')
-    table = frame.set_index(key).replace("", np.nan)
+    table = frame.set_index(key).replace("", None)
     for column, cells in table.items():
-        if (numbers := pd.to_numeric(cells.str.replace(",", "."), errors="coerce")).count() == cells.count():
-            table[column] = numbers.astype(float)
+        if (numbers := _numbers(cells)).count() == cells.count():
+            table[column] = numbers
         elif cells.nunique() <= len(cells) / 2:
             table[column] = cells.astype("category")
     return table
 
 
-def _outcomes(rows: pd.DataFrame, winner: Cells) -> Ints:
+def _outcomes(options: pd.DataFrame, winner: Cells) -> Ints:
     """Returns each row's FIRST for left, SECOND or TIE, or −1. Winners are all read as names, or all as sides."""
 
-    def as_side(cell: str) -> int:
-        return next((at for at, words in _OUTCOMES.items() if re.fullmatch(words, _bare(class_key(cell)))), -1)
+    def as_side(key: str) -> int:
+        return next((at for at, words in _OUTCOMES.items() if key[:1] != "-" and re.fullmatch(words, _bare(key))), -1)
 
-    cells, spellings = pd.factorize(winner)
-    sides, keys = np.array([-1 if each[:1] == "-" else as_side(each) for each in spellings], int)[cells], _keys(winner)
-    is_named = [(keys == _keys(rows[side])) & (keys != "") for side in ("left", "right")]
+    codes, spellings = pd.factorize(keys := _keys(winner))
+    sides = np.array([*map(as_side, spellings)], int)[codes]
+    is_named = [(keys == _keys(cells)) & (keys != "") for _, cells in options.items()]
     names = np.select([*is_named, sides == TIE], [FIRST, SECOND, TIE], -1)
     return names if (names >= 0).sum() >= (sides >= 0).sum() else sides
 
 
-def _is_winner(rows: pd.DataFrame, cells: Cells) -> bool:
-    """Returns whether a column holds winners. Any heading but "winner" must be borne out by nearly every cell."""
-    understood = (_outcomes(rows, cells) >= 0).sum()
-    return _bare(cells.name) == "winner" or bool(understood > 0.9 * (cells != "").sum() and cells.nunique() > 1)
+def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
+    """Returns whether a column holds winners. Any heading but "winner" must be borne out by the cells.
+
+    Two assessors' columns beside a consensus label also hold the "winner", but then the two are often the same.
+    """
+    outcomes, heading = _outcomes(options, cells), _bare(cells.name)
+    is_understood = (outcomes >= 0).sum() > 0.9 * (cells != "").sum() and np.isin(outcomes, [FIRST, SECOND]).any()
+    could_be_classes = cells.isin(["", "0", "1", "2"]).all() or len(_bare(options.columns[0])) == 1
+    if heading in ("label", "outcome", "result", "vote") and could_be_classes:
+        return False
+    return heading == "winner" or bool(is_understood and (options.nunique(axis=1) == 2).mean() > 0.9)
 
 
-def _marked(flags: pd.DataFrame) -> Cells:
-    """Returns the heading of each row's one ticked column, or ""."""
-    ticked = pd.DataFrame({name: np.isin(_keys(cells), ("1", "true", "yes")) for name, cells in flags.items()})
-    return ticked.idxmax(axis=1).where(ticked.sum(axis=1) == 1, "")
+def _is_criteria(cells: Cells) -> bool:
+    return cells.nunique() <= 10 and bool(cells.drop_duplicates().str.fullmatch(r"[^\d\s?]* ?[^\d\s?]*").all())
+
+
+def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
+    """Returns two columns such as "text1" and "text2", if "left" or "right" wins and a cell is in several pairs."""
+    if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
+        return []
+    stems = [{re.sub(f"{side}$", "", _bare(name)): str(name) for name in top} for side in (_LEFT, _RIGHT)]
+    twins = [
+        [stems[0][stem], stems[1][stem]] for stem in stems[0] if stem in stems[1] and stems[0][stem] != stems[1][stem]
+    ]
+    return next((each for each in twins if top[each].drop_duplicates().stack().duplicated().mean() > 0.2), [])
+
+
+def _numbers(cells: Cells) -> Cells:
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _keys(cells: Cells) -> Any:
@@ -236,9 +264,10 @@ def _keys(cells: Cells) -> Any:
 
 
 def _numbered(cells: Cells) -> tuple[Ints, "pd.Index[Any]"]:
-    """Returns each cell's position among the sorted names, or −1 if it is empty, and the names as first spelled."""
+    """Returns each cell's position among the sorted names, or −1 if it is empty, and the names as usually spelled."""
     codes, spellings = pd.factorize(cells)
-    names = {class_key(each): each.strip() for each in spellings[::-1] if each.strip()}
+    commonest_last = sorted(zip(np.bincount(codes), spellings, strict=True))
+    names = {class_key(each): each.strip() for _, each in commonest_last if each.strip()}
     order = pd.Index(sorted(names, key=natural_key))
     return order.get_indexer(spellings.map(class_key))[codes], pd.Index([names[key] for key in order], dtype=str)
 

@@ -70,13 +70,7 @@ def show_causes() -> None:
 
 
 def show_judge_ranking(judge: str) -> None:
-    """Shows whether the judges rank the options as the people do, and this judge's scores beside theirs."""
-    ranking = current_ranking()
-    if judge in ranking.judges:
-        with st.container(border=True):
-            st.markdown("**Does a judge rank the options as the people do?**")
-            table, figure = st.columns([3, 2], gap="medium")
-            table.dataframe(findings.judges_table(ranking), hide_index=True)
-            table.caption(findings.TAU_EXPLAINED)
-            with figure:
-                chart(charts.judge_figure(ranking, judge), key="judge-ranking")
+    """Shows whether the judges, of whom this is one, rank the options as the people do."""
+    if judge in (ranking := current_ranking()).judges:
+        st.markdown(f"**Does a judge rank the options as the people do?** :small[{findings.TAU_EXPLAINED}]")
+        st.dataframe(findings.judges_table(ranking), hide_index=True)

@@ -56,7 +56,7 @@ def findings(ranking: Ranking) -> list[tuple[str, str]]:
         found.append(_bias(ranking.length_bias, "length", ("longer texts", "shorter texts"), detail))
     if len(assessors := ranking.assessors) > 1:
         flagged = assessors[assessors["flag"] != ""].groupby("flag")["assessor"]
-        detail = " ".join(f"{flag.capitalize()}: {listed(names.tolist(), most=3)}." for flag, names in flagged)
+        detail = " ".join(f"{str(flag).capitalize()}: {listed(names.tolist(), most=3)}." for flag, names in flagged)
         title = f"{flagged.size().sum():,} of {counted(len(assessors), 'assessor')} flagged"
         found.append((title, detail or "Nobody clearly votes at random or always picks one side."))
     if (cycles := ranking.cycles).observed or cycles.expected >= 1:

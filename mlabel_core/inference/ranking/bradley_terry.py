@@ -87,7 +87,7 @@ class BradleyTerry:
 
         shown = np.where(self._tied, 2, np.where(self.side < 0, self.won > 0, self.won < 0))
         k = int(self.assessor.max()) + 1
-        self.answers = np.bincount(self.assessor * 3 + shown, self.weight, 3 * k).reshape(k, 3)
+        self.answers = np.bincount(self.assessor * 3 + shown, self.weight, 3 * k).reshape(k, 3).astype(float)
         self.start = np.tile([1.0, 0.0], (k, 1))
         left, right, ties = self.answers.sum(axis=0)
         self.parameters = self._prior_mean = np.r_[np.zeros(n + 1), np.log((2 * ties + 1e-9) / (left + right + 1))]
@@ -106,7 +106,7 @@ class BradleyTerry:
 
     def by_assessor(self, values: Floats) -> Floats:
         """Returns the weighted sum of each assessor's votes' values."""
-        return np.bincount(self.assessor, self.weight * values, len(self.answers))
+        return np.bincount(self.assessor, self.weight * values, len(self.answers)).astype(float)
 
     def _evaluate(self) -> None:
         """Computes each vote's probabilities and derivatives at the present parameters."""
@@ -125,7 +125,7 @@ class BradleyTerry:
         self.influence = weight * self.slope
 
         def by_pair(values: Floats) -> Floats:
-            return np.bincount(self.pair, self.influence * values, self.contrasts.shape[0])
+            return np.bincount(self.pair, self.influence * values, self.contrasts.shape[0]).astype(float)
 
         with_lean, with_tie = self.curvature * self.side, -self._tying * self._expected
         scores = self.contrasts.T @ sparse.diags_array(by_pair(self.slope * self.curvature)) @ self.contrasts

@@ -19,7 +19,8 @@ MOST_CELLS, LEAST_DIRECTIONS = 2_000_000, 300
 
 def centred(values: Floats, group: Ints) -> Floats:
     """Returns `values`, with a row an option, less the mean of each option's group."""
-    return values - pd.DataFrame(values).groupby(group).transform("mean").to_numpy().reshape(values.shape)
+    means: Floats = pd.DataFrame(values).groupby(group).transform("mean").to_numpy()
+    return values - means.reshape(values.shape)
 
 
 def model_root(model: BradleyTerry, group: Ints) -> Floats:
@@ -32,7 +33,7 @@ def model_root(model: BradleyTerry, group: Ints) -> Floats:
     pairs = sparse.triu(-scores, k=1, format="coo")
     edges = contrasts(pairs.row, pairs.col, len(group)).T @ sparse.diags_array(np.sqrt(pairs.data))
     prior = sparse.diags_array(np.sqrt(scores.sum(axis=1)))
-    return centred(solve(scores, _projected(sparse.hstack([edges, prior]))), group)
+    return centred(solve(scores, _projected(sparse.hstack([edges, prior], format="csr"))), group)
 
 
 def half_widths(
@@ -49,7 +50,7 @@ def half_widths(
     def by_cluster(values: Floats) -> sparse.csr_array:
         return sparse.csr_array((model.influence * values, cluster, np.arange(len(cluster) + 1)))
 
-    gradients = pairs.T @ by_cluster(model.residual)
+    gradients = (pairs.T @ by_cluster(model.residual)).tocsr()
     padded = np.pad(_projected(gradients), ((0, 2), (0, 0)))
     error = np.linalg.norm(centred(solve(model.information, padded)[:-2], group), axis=1)
     # An option's evidence may rest on few clusters, or on uneven ones. Kish's effective number sets the t quantile.
@@ -71,7 +72,7 @@ def rank_ranges(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints,
     return 1 + above, len(scores) - below
 
 
-def _projected(root: sparse.sparray) -> Floats:
+def _projected(root: sparse.csr_array) -> Floats:
     """Returns a dense root of about the same covariance. Too many columns are added up with random signs."""
     n_rows, n_columns = root.shape
     width = min(n_columns, max(MOST_CELLS // n_rows, LEAST_DIRECTIONS))

@@ -1,14 +1,28 @@
 """Simulated comparisons whose true scores are known."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from mlabel_core.analysis.ranking.leaderboard import rank
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
 
 
-def simulate(seed=0, options=12, votes=3000, assessors=20, *, bias=0.5, ties=0.0, guessers=0, prompts=0, suit=0.0):
+def simulate(
+    seed: int = 0,
+    options: int = 12,
+    votes: int = 3000,
+    assessors: int = 20,
+    *,
+    bias: float = 0.5,
+    ties: float = 0.0,
+    guessers: int = 0,
+    prompts: int = 0,
+    suit: float = 0.0,
+) -> tuple[Any, pd.DataFrame]:
     """Returns the true scores by option, and the votes. `suit` is the spread of an option's score over prompts."""
     random = np.random.default_rng(seed)
     scores = random.normal(size=options)
@@ -25,7 +39,7 @@ def simulate(seed=0, options=12, votes=3000, assessors=20, *, bias=0.5, ties=0.0
     return pd.Series(truth - truth.mean(), names), table.assign(prompt=prompt) if prompts else table
 
 
-def _over_all_prompts(scores, suit):
+def _over_all_prompts(scores: Any, suit: float) -> Any:
     """Returns the scores that endless votes on endless prompts would give, which lie closer together than `scores`."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(21)
     wins = (expit((scores[:, None] - scores)[..., None] + np.sqrt(2) * suit * nodes) @ weights / weights.sum()).mean(1)
@@ -34,19 +48,19 @@ def _over_all_prompts(scores, suit):
     return scores
 
 
-def dataset(table, options=None):
+def dataset(table: pd.DataFrame, options: pd.DataFrame | None = None) -> Dataset:
     table = table.astype(str)
-    tables = [("votes", "votes", table, comparison_roles(table), "")]
+    tables = [("votes", "votes", table, comparison_roles(table) or {}, "")]
     if options is not None:
         tables.append(("options", "items", options.astype(str), {}, ""))
     return comparisons_datasets(tables)[""]
 
 
-def leaderboard(table, options=None):
+def leaderboard(table: pd.DataFrame, options: pd.DataFrame | None = None) -> pd.DataFrame:
     return rank(dataset(table, options)).to_frame().set_index("option")
 
 
-def coverage(runs, **design):
+def coverage(runs: int, **design: Any) -> float:
     """Returns the share of the intervals that hold the true score."""
     held = []
     for seed in range(runs):
