@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 from scipy.special import bdtrc, expit
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.comparisons import FIRST, TIE, Comparisons
 from mlabel_core.data.dataset import Votes
 from mlabel_core.inference.ranking.bradley_terry import Fit, contrasts

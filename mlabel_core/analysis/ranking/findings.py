@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.ranking.leaderboard import Ranking
 from mlabel_core.support.wording import counted, listed
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mlabel_core.analysis.disagreement import agreement
-from mlabel_core.analysis.disagreement.coefficients.estimate import Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient
+from mlabel_core.analysis.disagreement.library import agreement
 from mlabel_core.analysis.ranking import causes
 from mlabel_core.data.comparisons import Comparisons
 from mlabel_core.data.dataset import Dataset
