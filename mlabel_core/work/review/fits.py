@@ -1,8 +1,8 @@
 """Fitting many questions, of which one that cannot be fitted must not hold up the rest."""
 
+from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.progress import Progress
