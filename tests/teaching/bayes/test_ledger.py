@@ -21,7 +21,7 @@ def test_each_bar_starts_where_the_last_ended():
     figure = drawn(
         LedgerLine("Prior", -math.log(499)), LedgerLine("Test", math.log(24.25)), LedgerLine("Test", -math.log(2))
     )
-    assert figures(figure) == ["1 : 499", "× 24.25", "÷ 2", "<b>1 : 41.15</b>"]
+    assert figures(figure) == ["1 : 499", "× 24", "÷ 2", "<b>1 : 41</b>"]
     assert np.exp(figure.data[0].base[::-1]) == pytest.approx([1, 1 / 499, 24.25 / 499, 1])
     assert len(set(figure.data[0].y)) == 4
 
