@@ -81,11 +81,17 @@ def command(
     from mlabel_core.work.review.sheet import plain_sheet
 
     if out:  # Refused before the wait, not after it.
-        table_format(out)
         spare_inputs(out)
     elif per_group:
         raise InputError("--per-group adds columns to the labels. Name their file with --out.")
     project = load()
+    if project.data.marks is not None:
+        from mlabel_core.cli.marks import fit_marks
+
+        fit_marks(project, flags | {"per_group": per_group}, out, as_json)
+        return
+    if out:
+        table_format(out)
     with progress_bar() as report:
         results, refusals = fit_all(project, flags, report)
         if out:
