@@ -41,7 +41,7 @@ def _with_array(data: Dataset, upload: Upload, orders: Mapping[str, Ints]) -> Da
     if len(data.features.columns.intersection(added.columns)):
         raise InputError(f"The items already have features named as those of {upload.name}. Rename it.")
     note = Note("features", f"{upload.name}: took {counted(array.shape[1], 'column')} as features, {how}.")
-    return replace(data, features=pd.concat([data.features, added], axis=1), notes=(*data.notes, note))
+    return replace(data, features=pd.concat([data.features, added], axis=1)).noting(note)
 
 
 def _loaded(upload: Upload) -> Floats:

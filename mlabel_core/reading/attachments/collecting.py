@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,8 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, is_picture_name
 from mlabel_core.reading.attachments.pictures import with_pictures
 from mlabel_core.reading.formats import holds_tables
-from mlabel_core.reading.formats.sheet import Sheet
+from mlabel_core.reading.formats.columnar import read_parquet
+from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import Upload
 from mlabel_core.reading.pictures.files import Archive, pictures_in_folder, zipped
 from mlabel_core.reading.result import Reading
@@ -103,6 +105,15 @@ class Attachments:
             name = f"{digest}.{_kind_of(content) or 'jpg'}"
         self.pictures.append(Picture(name, len(content), partial(bytes, content)))
         return name
+
+
+def pictures_in(uploads: Sequence[Upload]) -> list[Picture]:
+    """Returns every picture that these files hold, named as a reading names it."""
+    found = Attachments()
+    for upload in uploads:
+        if upload.role != "embeddings" and not found.take(upload) and upload.content.startswith(b"PAR1"):
+            found.take_from(read_parquet(Origin(upload.name), upload.content))
+    return found.pictures
 
 
 def pictures_upload(source: Any) -> Upload:

@@ -77,7 +77,9 @@ def _account(
 
 def _changed(reading: Reading, note: Note, **shared: Any) -> Reading:
     questions = {
-        name: replace(data, notes=(note, *(each for each in data.notes if each.code != note.code)), **shared)
+        name: replace(data, **shared).with_origin(
+            notes=(note, *(each for each in data.notes if each.code != note.code))
+        )
         for name, data in reading.questions.items()
     }
     return replace(reading, questions=questions)

@@ -11,44 +11,42 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from msgspec import structs
+
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import is_picture_name
 from mlabel_core.reading import limits
-from mlabel_core.reading.formats.delimited import read_delimited
-from mlabel_core.reading.formats.markup import CVAT_FILE, is_markup, read_markup
-from mlabel_core.reading.formats.parquet import read_parquet
-from mlabel_core.reading.formats.records import is_json, read_json
+from mlabel_core.reading.formats.columnar import read_parquet, read_statistics, statistics_program
+from mlabel_core.reading.formats.records import CVAT_FILE, is_json, is_markup, read_json, read_markup
 from mlabel_core.reading.formats.sheet import Origin, Sheet
-from mlabel_core.reading.formats.statistics import read_statistics, statistics_program
-from mlabel_core.reading.formats.text import decode
-from mlabel_core.reading.formats.workbook import is_workbook, read_workbook
+from mlabel_core.reading.formats.text import decode, read_delimited
+from mlabel_core.reading.formats.workbook import is_ignored, is_workbook, read_workbook
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.progress import Progress
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import listed
 
 _PLAIN = ("csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "json", "jsonl", "ndjson")
+_CONLL = ("conll", "iob", "iob2", "bio")
 _STATISTICS = ("sav", "zsav", "dta")
-SUFFIXES = (*_PLAIN, *_STATISTICS, "xml", "manifest")
+SUFFIXES = (*_PLAIN, *_CONLL, *_STATISTICS, "xml", "manifest")
 ARCHIVES = ("zip", "gz")
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError, ValueError, OverflowError)
 
 
-def read_sheets(upload: Upload, options: ReadOptions, on_progress: Progress, *, lenient: bool = False) -> list[Sheet]:
-    """Every table in a file: one, or a workbook's sheets, or an archive's files.
-
-    Saved work is read `lenient`ly: what an earlier release accepted then raises a doubt instead of being refused.
-    """
+def read_sheets(upload: Upload, options: ReadOptions, on_progress: Progress, **_: bool) -> list[Sheet]:
+    """Returns every table in a file: its only one, a workbook's sheets or an archive's files."""
     limits.check_file(len(upload.content), upload.name)
-    return _Loader(upload.name, options, on_progress, lenient).sheets(upload, depth=0)
+    return _Loader(upload.name, options, on_progress).sheets(upload, depth=0)
 
 
 @dataclass
 class _Loader:
+    """Reads one upload, and counts all that it unpacks against the limits."""
+
     name: str
     options: ReadOptions
     on_progress: Progress
-    lenient: bool
     unpacked_bytes: int = 0
     unpacked_files: int = 0
 
@@ -67,9 +65,9 @@ class _Loader:
             if not is_book:
                 return self._members(upload, archive, depth)
             with _unpacking(name):
-                sheets = read_workbook(origin, content, self.options, archive, lenient=self.lenient)
+                sheets = read_workbook(origin, content, self.options, archive)
         elif content.startswith(b"\xd0\xcf\x11\xe0"):
-            sheets = read_workbook(origin, content, self.options, None, lenient=self.lenient)
+            sheets = read_workbook(origin, content, self.options, None)
         elif content.startswith(b"PAR1\x15") or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
             sheets = [read_parquet(origin, content)]
         elif program := statistics_program(content):
@@ -79,17 +77,23 @@ class _Loader:
         return [sheet.moved(owner=sheet.origin.sheet) for sheet in sheets] if len(sheets) > 1 else sheets
 
     def _text(self, origin: Origin, upload: Upload) -> list[Sheet]:
-        text, encoding = decode(upload, self.options.encoding)
-        if is_markup(text):
-            first, *others = [read_markup(origin, text)]
+        from mlabel_core.reading.marks.files import marks_sheet  # It imports this package.
+
+        stated = self.options.encoding or self.options.source_of(origin.name).encoding
+        text, encoding = decode(upload, stated)
+        if marked := marks_sheet(origin, text):
+            sheets = [marked]
+        elif is_markup(text):
+            sheets = [read_markup(origin, text)]
         elif is_json(upload.name, text):
-            first, *others = read_json(origin, text, self.options)
+            sheets = read_json(origin, text, self.options)
         else:
-            first, *others = [read_delimited(origin, text, self.options, self.on_progress)]
-        if not (self.options.encoding or encoding.startswith(("utf", "ascii")) or text.isascii()):
-            advice = "read as windows-1252 text. If letters look wrong, name another (--encoding)."
-            first = first.noting(origin.note("encoding", advice))
-        return [first, *others]
+            sheets = [read_delimited(origin, text, self.options, self.on_progress)]
+        if encoding.startswith("utf") or text.isascii():
+            return sheets
+        guess = origin.note("encoding", f"read as {encoding} text. If letters look wrong, name another encoding.")
+        sheets[0] = sheets[0] if stated else sheets[0].noting(guess)
+        return [replace(sheet, source=structs.replace(sheet.source, encoding=encoding)) for sheet in sheets]
 
     def _gunzipped(self, upload: Upload) -> bytes:
         with _unpacking(upload.name), gzip.open(io.BytesIO(upload.content)) as stream:
@@ -100,10 +104,14 @@ class _Loader:
             return stream.read(size)
 
     def _members(self, upload: Upload, archive: zipfile.ZipFile, depth: int) -> list[Sheet]:
+        from mlabel_core.reading.marks.files import brat_sheet
+
         files = _visible(archive.infolist())
+        if any(each.filename.endswith(".ann") for each in files):
+            with _unpacking(upload.name):
+                texts = {each.filename: archive.read(each) for each in files}
+            return [brat_sheet(Origin(upload.name, self.name, stem(upload.name), role=upload.role), texts)]
         wanted = _tables_among(files)
-        if not wanted:
-            raise InputError(f"{upload.name} holds no table. mlabel reads CSV, TSV, Excel, Parquet and JSON files.")
         names = [PurePosixPath(each.filename).name for each in wanted]
         by_folder = len(set(names)) < len(names)
         sheets: list[Sheet] = []
@@ -116,7 +124,13 @@ class _Loader:
                 others.append(member.filename)
                 continue
             path = PurePosixPath(member.filename)
-            for sheet in self.sheets(Upload(member.filename, content, upload.role), depth + 1):
+            try:
+                found = self.sheets(Upload(member.filename, content, upload.role), depth + 1)
+            except InputError:
+                if not is_ignored(member.filename, self.options):
+                    raise
+                found = []
+            for sheet in found:
                 if path.name == CVAT_FILE:
                     owner = path.parent.name or stem(upload.name)
                     sheet = sheet.moved(name=f"{upload.name}/{path}", owner=owner)
@@ -124,11 +138,9 @@ class _Loader:
                     sheet = sheet.moved(owner=f"{path.parent.name}/{sheet.origin.owner}".lstrip("/"))
                 sheets.append(sheet)
         if not sheets:
-            raise InputError(f"The files in {upload.name} are empty. Export them again.")
-        if others:
-            skipped = f"skipped {counted(len(others), 'file')} of {upload.name} with no table: {listed(others)}."
-            sheets[0] = sheets[0].noting(sheets[0].origin.note("skipped", skipped))
-        return sheets
+            raise InputError(f"{upload.name} holds no table, or only empty ones. Zip CSV, Excel, Parquet or JSON.")
+        why = f"of {upload.name} with no table: {listed(others)}"
+        return [sheets[0].noting(*sheets[0].origin.skipped(len(others), "file", why)), *sheets[1:]]
 
     def _spend(self, size: int, files: int) -> None:
         self.unpacked_bytes += size
@@ -138,12 +150,12 @@ class _Loader:
 
 
 def holds_tables(names: list[str]) -> bool:
-    """Whether a zip of these files has any to read."""
+    """Returns whether a zip of files with these names has a table to read."""
     return bool(_tables_among(_visible([zipfile.ZipInfo(name) for name in names])))
 
 
 def _visible(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    """Less folders, hidden files and pictures."""
+    """Returns the members that are not folders, hidden files or pictures."""
     hidden = re.compile(r"(^|/)(\.[^./]|__MACOSX|~\$)|/$")
     return [each for each in members if not (hidden.search(each.filename) or is_picture_name(each.filename))]
 
@@ -156,12 +168,13 @@ def _tables_among(files: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
     if potato := [each for each in files if paths[each].name in ("annotated_instances.jsonl", "user_state.json")]:
         return potato
     files = [each for each in files if paths[each].stem not in ("readme", "license", "licence", "notes")]
-    plain = [each for each in files if paths[each].suffix[1:] in (*_PLAIN, *ARCHIVES, "")]
+    plain = [each for each in files if paths[each].suffix[1:] in (*_PLAIN, *_CONLL, *ARCHIVES, "")]
     # SPSS and Stata files beside plain ones are copies of them.
     return plain or [each for each in files if paths[each].suffix[1:] in _STATISTICS or paths[each].name == CVAT_FILE]
 
 
 def stem(name: str) -> str:
+    """Returns a file's name without its folders or the suffixes of tables and archives."""
     return re.sub(rf"(\.({'|'.join(SUFFIXES + ARCHIVES)}))+$", "", PurePosixPath(name).name, flags=re.IGNORECASE)
 
 

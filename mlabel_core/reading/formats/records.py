@@ -1,11 +1,14 @@
-"""JSON and JSON Lines. Lists and objects stay in their cells, for a tool's reader or `nested.flatten`."""
+"""JSON, JSON Lines and CVAT's XML, as a row per record. Lists and objects stay in their cells."""
 
+import gc
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NoReturn
+from xml.etree import ElementTree
 
 import pandas as pd
 
@@ -17,8 +20,10 @@ from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.options import ReadOptions
 
+CVAT_FILE = "annotations.xml"
 # Numbers stay as they were written, so that long ids stay whole.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant={"NaN": None}.get, strict=False)
+_PARTS = ("item", "label", "gold", "text")
 _SPACE = re.compile(r"\s*")
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
@@ -28,13 +33,26 @@ def is_json(name: str, text: str) -> bool:
     return bool(opens_like_json or (re.search(r"\.(nd)?jsonl?$", name.lower()) and re.match(r"\s*[\[{/]", text[:1000])))
 
 
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Pauses the collector of cycles. JSON has none, and walking its many objects again and again doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@gc_paused()
 def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
+    """Returns the table in a JSON text, or a table for each part if it keeps items, votes and gold apart."""
     name = origin.name
     # Half an emoji, as a text cut to length leaves, is valid JSON but not valid text.
-    text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text)
+    text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text) if "\\u" in text else text
     values = list(_values(name, text))
     top = values[0] if len(values) == 1 else values
-    _check_depth(name, top)
     if isinstance(top, dict):
         tables = {key: value for key, value in top.items() if _is_records(value)}
         is_record = any(key in top for key in ("id", "_input_hash", "result", "_unit_id", "trace_id"))
@@ -49,14 +67,11 @@ def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
     if isinstance(top, list) and top and all(isinstance(row, list) for row in top):
         if not all(map(_is_records, top)):
             limits.check_table(len(top), max(map(len, top)), name)
-            return [sheet_from_grid(origin, grid_of(top), options)]
+            return [sheet_from_grid(origin, grid_of(top), options, top)]
         top = [record for batch in top for record in batch]
     if not _is_records(top):
         raise NoVotes(f"{name} holds no records. JSON must be a list of objects, such as one for each vote.")
     return [Sheet(origin, frame_of(top, name))]
-
-
-_PARTS = ("item", "label", "gold", "text")
 
 
 def _part(origin: Origin, key: str, records: list[dict[str, Any]]) -> Sheet:
@@ -64,14 +79,14 @@ def _part(origin: Origin, key: str, records: list[dict[str, Any]]) -> Sheet:
 
 
 def _is_one_record(top: dict[str, Any]) -> bool:
-    """One item or one user, as Labelbox, Potato, MLflow and SageMaker save them."""
+    """Returns whether the object is one item or one user, as Labelbox, Potato, MLflow and SageMaker save them."""
     is_trace = isinstance(top.get("info"), dict) and "trace_id" in top["info"]
     is_response = _is_records(top.get("answers")) and "answerContent" in top["answers"][0]
     return is_trace or is_response or "data_row" in top or "instance_id_to_label_to_value" in top
 
 
 def _is_keyed(top: dict[str, Any]) -> bool:
-    """An object of objects in which the keys of both levels are ids, and not the names of fields."""
+    """Returns whether this is an object of objects whose keys are ids at both levels, and not names of fields."""
     if not top or not all(isinstance(inner, dict) for inner in top.values()) or not any(top.values()):
         return False
     keys = {*islice(top, 50), *(key for inner in islice(top.values(), 50) for key in islice(inner, 50))}
@@ -80,7 +95,7 @@ def _is_keyed(top: dict[str, Any]) -> bool:
 
 
 def _values(name: str, text: str) -> Iterator[Any]:
-    """One value for JSON, and one a line for JSON Lines."""
+    """Yields the one value of a JSON text, or a value for each line of JSON Lines."""
     position = 0
     try:
         while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -92,20 +107,12 @@ def _values(name: str, text: str) -> Iterator[Any]:
             "short, or hold a comment or a comma too many. Mend it or export it again."
         ) from error
     except RecursionError:
-        _refuse_depth(name)
+        refuse_depth(name)
 
 
-def _check_depth(name: str, value: Any) -> None:
-    level = [value]
-    for _ in range(limits.JSON_DEPTH + 1):
-        inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
-        if not (level := [child for children in inner for child in children if isinstance(child, dict | list)]):
-            return
-    _refuse_depth(name)
-
-
-def _refuse_depth(name: str) -> None:
-    limits.check(float("inf"), limits.JSON_DEPTH, name, "levels of nesting", "Export it as a flat list of records.")
+def refuse_depth(name: str) -> NoReturn:
+    """Raises the InputError for lists and objects that are nested too deeply to walk."""
+    raise InputError(f"{name} has more than {limits.JSON_DEPTH} levels of nesting. Export a flat list of records.")
 
 
 def _is_records(value: Any) -> bool:
@@ -113,7 +120,7 @@ def _is_records(value: Any) -> bool:
 
 
 def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> Any:
-    """The rows that one JSON object holds, in each of the ways that pandas and people write them."""
+    """Returns the rows that one JSON object holds, in any of the ways that pandas and people write them."""
     values = list(top.values())
     by_column = any(names.says(key, "item", "assessor", "label") or names.voter_question(key) == "" for key in top)
     if isinstance(top.get("columns"), list) and isinstance(top.get("data"), list):
@@ -138,17 +145,51 @@ def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> 
 
 
 def frame_of(records: Sequence[Mapping[str, Any]], name: str) -> pd.DataFrame:
-    """A row per record, numbered from 1."""
+    """Returns a table with a row for each record, numbered from 1."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     limits.check_table(len(records), len(keys), name)
     columns = {
-        column: _column([record.get(key) for record in records])
+        column: column_of([record.get(key) for record in records], is_exact=key in ("text", "data"))
         for column, key in zip(distinct_names(keys)[0], keys, strict=True)
     }
     return pd.DataFrame(columns, index=range(len(records))).set_axis(pd.RangeIndex(1, len(records) + 1))
 
 
-def _column(cells: list[Any]) -> "pd.Series[Any]":
-    if {list, dict} & set(map(type, cells)):
+def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any]":
+    """Returns the cells as text, or as they are if any is a list or an object.
+
+    `is_exact` keeps the spaces around a text, which the offsets of spans count.
+    """
+    kinds = set(map(type, cells))
+    if {list, dict} & kinds:
         return pd.Series(cells, dtype=object)
-    return pd.Series([text_of(cell) for cell in cells], dtype="str")
+    texts = pd.Series(cells if kinds <= {str, type(None)} else list(map(text_of, cells)), dtype="str")
+    return (texts if is_exact else texts.str.strip()).where(texts.str.strip() != "")
+
+
+def is_markup(text: str) -> bool:
+    return bool(re.match(r"\s*<(\?xml|!doctype|html|table|annotations>)", text[:1000], re.IGNORECASE))
+
+
+def read_markup(origin: Origin, text: str) -> Sheet:
+    """Returns a row for each image of CVAT's XML, with its tags and shapes. Any other XML is refused."""
+    # CVAT declares no document type, and one could define entities that expand without end.
+    if "<annotations>" not in text[:1000] or "<!DOCTYPE" in text:
+        raise InputError(f"{origin.name} is a web page or XML, not a table. Save it as CSV, Excel, Parquet or JSON.")
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{origin.name} is not valid XML ({error}). It may be cut short: export it again.") from error
+    records = [
+        {"image": image.get("name"), "width": image.get("width"), "height": image.get("height")}
+        | {"tags": [_element(tag) for tag in image.iterfind("tag")]}
+        | {"shapes": [_element(shape) | {"shape": shape.tag} for shape in image if shape.tag != "tag"]}
+        for image in root.iterfind("image")
+    ]
+    if not records:
+        raise InputError(f'{origin.name} lists no images. In CVAT, export it as "CVAT for images".')
+    return Sheet(origin, frame_of(records, origin.name))
+
+
+def _element(element: ElementTree.Element) -> dict[str, Any]:
+    return {**element.attrib, "attributes": {each.get("name", ""): each.text for each in element.iterfind("attribute")}}

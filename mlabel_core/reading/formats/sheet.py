@@ -1,4 +1,4 @@
-"""What a file, one sheet of a workbook or a DataFrame holds, before anything is known about its columns."""
+"""One table of a file, a workbook or a DataFrame, before anything is known about its columns."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.data.dataset import Doubt, Note
+from mlabel_core.reading.mapping import Source
 from mlabel_core.reading.options import FileRole
 from mlabel_core.support.wording import counted
 
@@ -16,10 +17,10 @@ class Origin:
     """Where a table came from.
 
     Attributes:
-        name: how messages call it. For a file in an archive, its path there.
-        file: the upload that holds it.
+        name: the table's name in messages. For a file in an archive, it is the path there.
+        file: the upload that holds the table.
         owner: the assessor's name, should the table be one person's.
-        typed: it is the user's DataFrame, whose ids and classes keep their type.
+        typed: whether the table is the user's DataFrame, whose ids and classes keep their type.
     """
 
     name: str
@@ -30,12 +31,15 @@ class Origin:
     typed: bool = False
 
     def note(self, code: str, message: str) -> Note:
+        """Returns a note that starts with the table's name."""
         return Note(code, f"{self.name}: {message}")
 
     def doubt(self, code: str, message: str, **options: Any) -> Doubt:
+        """Returns a doubt that starts with the table's name. `options` give the other reading."""
         return Doubt(code, f"{self.name}: {message}", options)
 
     def skipped(self, number: int, noun: str, why: str = "") -> tuple[Note, ...]:
+        """Returns a note that this many things were skipped, or no note if the number is 0."""
         return (self.note("skipped", f"skipped {counted(number, noun)} {why}".rstrip() + "."),) if number else ()
 
 
@@ -49,10 +53,12 @@ class Sheet:
         headings: a column's own heading, where that is not its name: repeated, empty or not text.
         cells: every row that is not empty, as it is in the file, with the columns and row numbers of `frame`. Records
             and DataFrames have no rows but those of `frame`, and so have None.
-        header_rows: the rows of `cells` that name the columns.
+        source: the encoding, separator and header rows that were used. Unicode names itself, so its encoding is None.
         levels: the upper and lower heading of each column that has both, in a header of two rows.
-        keyed: it is a JSON object of objects, of which either level may be the items. `frame` has each key and value.
+        keyed: whether the file is a JSON object of objects, of which either level may be the items. `frame` then has
+            each key and its value.
         index: the column that was a DataFrame's named index.
+        fault: why the table's cells cannot be trusted. A reading that uses the table must refuse with this message.
     """
 
     origin: Origin
@@ -60,19 +66,22 @@ class Sheet:
     headings: Mapping[str, Hashable] = field(default_factory=dict)
     has_header: bool = True
     cells: pd.DataFrame | None = None
-    header_rows: tuple[int, ...] = ()
+    source: Source = field(default_factory=Source)
     levels: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     keyed: bool = False
     index: str | None = None
     notes: tuple[Note, ...] = ()
     doubts: tuple[Doubt, ...] = ()
+    fault: str | None = None
+
+    @property
+    def header_rows(self) -> tuple[int, ...]:
+        """Returns the numbers of the rows of `cells` that name the columns."""
+        return self.source.header_rows or ()
 
     def noting(self, *notes: Note) -> "Sheet":
         return replace(self, notes=(*self.notes, *notes))
 
-    def doubting(self, doubt: Doubt) -> "Sheet":
-        return replace(self, doubts=(*self.doubts, doubt))
-
     def moved(self, **origin: Any) -> "Sheet":
-        """With these fields of its origin changed."""
+        """Returns the sheet with these fields of its origin changed."""
         return replace(self, origin=replace(self.origin, **origin))

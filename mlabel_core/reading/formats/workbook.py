@@ -1,33 +1,53 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
 
+Calamine reads the values. An Excel sheet's own XML tells what they do not: how far the sheet reaches, and which of its
+formulas failed or never ran.
+"""
+
+import html
 import io
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
-from mlabel_core.reading.formats.formulas import Formulas, account_for, position, survey, unrun_message
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
 from mlabel_core.reading.formats.sheet import Origin, Sheet
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.reading.options import ALL_SHEETS, ReadOptions
+from mlabel_core.support.wording import counted, listed, shortened
 
 _ODS_CELLS = "content.xml"
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
+_COMPUTED_CELL = re.compile(
+    rb'<(?:\w+:)?c r="([A-Z]{1,7}\d{1,10})"([^<>/]*)>\s*'
+    rb"(<(?:\w+:)?f\b[^<>]*?(?:/>|>([^<]*)</(?:\w+:)?f>))?\s*(?:<(?:\w+:)?v>([^<]*))?"
+)
+# A formula that sums up or compares other cells is worked out from the votes, and is not one.
+_FIGURE = re.compile(
+    r"\b(COUNT|SUM|AVERAGE|MODE|MEDIAN|STDEV|EXACT)[A-Z.]*\(|[A-Z]\$?\d+\s*(=|<>|-|/)\s*\$?[A-Z]+\$?\d"
+)
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook.") or name == "META-INF/manifest.xml" for name in archive.namelist())
 
 
-def read_workbook(
-    origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None, *, lenient: bool
-) -> list[Sheet]:
-    """A table for each sheet that has one. Hidden sheets are read only by name."""
-    formulas = survey(origin.name, archive) if archive else {}
+def is_ignored(table: str, options: ReadOptions) -> bool:
+    """Returns whether the options or their mapping leave out the table of this name."""
+    mapped = (each["role"] for each in (options.mapping or {}).get("tables", ()) if each["name"] == table)
+    return bool(options.files.get(table, {}).get("role", next(mapped, None)) == "ignore")
+
+
+def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None) -> list[Sheet]:
+    """Returns a table for each sheet that has one. A hidden sheet is read only if the options name it."""
+    files, is_stale = _sheet_files(archive) if archive else ({}, False)
     is_open_document = archive is not None and _ODS_CELLS in archive.namelist()
     content = _with_errors_as_text(content, archive) if archive and is_open_document else content
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
@@ -39,31 +59,31 @@ def read_workbook(
                 unread.append(tab.name)
                 continue
             name = f'{origin.name}, sheet "{tab.name}"' if len(tabs) > 1 else origin.name
-            # Calamine knows the merged cells of Excel's formats only.
-            rows = _rows(name, workbook, tab.name, with_merges=not is_open_document)
-            own = formulas.get(tab.name, Formulas({}, {}))
-            is_wanted = options.sheet in (None, "*", tab.name)
+            xml = archive.read(files[tab.name]) if archive and tab.name in files else b""
             try:
-                sheets.append(
-                    _sheet(replace(origin, name=name, sheet=tab.name), rows, own, options, lenient or not is_wanted)
-                )
+                _check_extent(name, xml)
+                # Calamine knows the merged cells of Excel's formats only.
+                rows = _rows(name, workbook, tab.name, with_merges=not is_open_document)
+                sheets.append(_sheet(replace(origin, name=name, sheet=tab.name), rows, xml, options, is_stale=is_stale))
             except NoVotes as empty:
                 unread.append(tab.name)
-                refusal = NoVotes(f"{name} {unrun_message(own, list(own.unrun))}") if own.unrun else empty
+                refusal = empty
+            except InputError as error:
+                if options.sheet in (None, ALL_SHEETS, tab.name) and not is_ignored(name, options):
+                    advice = " Or name the sheet to read (--sheet NAME)." if len(tabs) > 1 else ""
+                    raise InputError(f"{error}{advice}") from error
     except CalamineError as error:
         raise InputError(
             f"{origin.name} is damaged, locked or not a workbook ({error}). Save it again with no password."
         ) from error
-    if not sheets:
-        raise refusal
-    if unread:
-        skipped = f"skipped {counted(len(unread), 'other sheet')}, hidden or empty: {listed(unread)}."
-        sheets[0] = sheets[0].noting(sheets[0].origin.note("skipped", skipped))
-    return sheets
+    if not sheets or (len(sheets) == 1 and sheets[0].fault):
+        raise InputError(sheets[0].fault) if sheets else refusal
+    notes = sheets[0].origin.skipped(len(unread), "other sheet", f"with nothing in view: {listed(unread)}")
+    return [sheets[0].noting(*notes), *sheets[1:]]
 
 
 def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
-    """An OpenDocument cell with an error stores an empty value beside the text that it shows, such as #N/A."""
+    """Returns an OpenDocument file whose errors, such as #N/A, are the text that they show and not empty values."""
     cells, found = re.subn(rb'(office:string-value="" )?calcext:value-type="error"', b"", archive.read(_ODS_CELLS))
     if not found:
         return content
@@ -72,16 +92,6 @@ def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
         for name in dict.fromkeys(archive.namelist()):
             copy.writestr(name, cells if name == _ODS_CELLS else archive.read(name))
     return stream.getvalue()
-
-
-def _sheet(origin: Origin, rows: list[list[Any]], formulas: Formulas, options: ReadOptions, lenient: bool) -> Sheet:
-    for address, text in (dict.fromkeys(formulas.unrun) | formulas.errors).items():
-        row, column = position(address)
-        if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = text
-    sheet = sheet_from_grid(origin, grid_of(rows), options)
-    header = [str(cell or "") for cell in rows[sheet.header_rows[-1] - 1]] if sheet.header_rows else []
-    return account_for(formulas, sheet, header, lenient=lenient)
 
 
 def _rows(name: str, workbook: CalamineWorkbook, tab: str, *, with_merges: bool) -> list[list[Any]]:
@@ -96,3 +106,86 @@ def _rows(name: str, workbook: CalamineWorkbook, tab: str, *, with_merges: bool)
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     return rows
+
+
+def _sheet(origin: Origin, rows: list[list[Any]], xml: bytes, options: ReadOptions, *, is_stale: bool) -> Sheet:
+    """Returns the sheet's table, with a fault if a formula that never ran may be a vote, and else with a note."""
+    unrun, errors = _formulas(xml, is_stale=is_stale)
+    for address, text in (dict.fromkeys(unrun) | errors).items():
+        row, column = _position(address)
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = text
+    try:
+        sheet = sheet_from_grid(origin, grid_of(rows), options, rows)
+    except NoVotes as empty:
+        raise NoVotes(_unrun_message(origin, unrun)) if unrun else empty from None
+    header = dict(enumerate(rows[sheet.header_rows[-1] - 1])) if sheet.header_rows else {}
+    places = {address: _position(address) for address in unrun}
+    lost = {
+        address: unrun[address]
+        for address, (row, column) in places.items()
+        if row + 1 in sheet.frame.index and _may_be_vote(unrun[address], str(header.get(column) or ""))
+    }
+    # Work that an early release saved had been read without these cells, and says so.
+    if lost and "formulas" not in options.accept:
+        return replace(sheet, fault=_unrun_message(origin, lost))
+    return sheet.noting(*origin.skipped(len(unrun), "formula", "with no stored value"))
+
+
+def _position(address: str) -> tuple[int, int]:
+    """Returns the row and the column of an address such as B7, counting from 0."""
+    letters = address.rstrip("0123456789")
+    return int(address[len(letters) :]) - 1, sum((ord(each) - 64) * 26**n for n, each in enumerate(letters[::-1])) - 1
+
+
+def _unrun_message(origin: Origin, formulas: dict[str, str]) -> str:
+    address, formula = next(iter(formulas.items()))
+    return (
+        f"{origin.name} has {counted(len(formulas), 'formula')} with no stored value, such as ={shortened(formula, 40)}"
+        f" in cell {address}, so votes may be missing. Open the workbook in a spreadsheet program and save it."
+    )
+
+
+def _may_be_vote(formula: str, heading: str) -> bool:
+    if names.says(heading, "derived", "total", "remark", "bookkeeping", "time") or formula.startswith("HYPERLINK("):
+        return False
+    is_summed = re.search(r"\d:\$?[A-Z]", formula) and _FIGURE.search(formula)
+    return not is_summed and (names.voter_question(heading) is not None or not _FIGURE.search(formula))
+
+
+def _formulas(xml: bytes, *, is_stale: bool) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the formulas that have no value, and the errors such as #N/A, each by the address of its cell."""
+    formulas, values, errors, last = {}, {}, {}, ""
+    for cell in _COMPUTED_CELL.finditer(xml) if re.search(rb'[<:]f[ >]|t="e"', xml) else ():
+        address, value = cell[1].decode(), (cell[5] or b"").decode(errors="replace")
+        if b't="e"' in cell[2] and value:
+            errors[address] = value
+        elif cell[3] and (value or b't="str"' not in cell[2]):
+            # Cells that share a formula hold it only in the first.
+            formulas[address] = last = html.unescape((cell[4] or b"").decode(errors="replace")) or last
+            values[address] = value
+    # Some libraries store 0 for every formula, and ask the spreadsheet to work them out on opening.
+    unrun = ("", "0") if is_stale and set(values.values()) <= {"", "0"} else ("",)
+    return {address: formula for address, formula in formulas.items() if values[address] in unrun}, errors
+
+
+def _sheet_files(archive: zipfile.ZipFile) -> tuple[dict[str, str], bool]:
+    """Returns the path of each sheet's XML by its title, and whether the workbook asks to be recalculated."""
+    try:
+        book, links = (archive.read(name) for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"))
+        files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name for link in ElementTree.fromstring(links)}
+        sheets = ElementTree.fromstring(book).findall(".//{*}sheet")
+    except (KeyError, ElementTree.ParseError):
+        return {}, False
+    paths = {PurePosixPath(path).name: path for path in archive.namelist() if path.startswith("xl/worksheets/")}
+    linked = ((files.get(value), sheet) for sheet in sheets for key, value in sheet.items() if key.endswith("}id"))
+    return {sheet.get("name", ""): paths[file] for file, sheet in linked if file in paths}, b'OnLoad="1"' in book
+
+
+def _check_extent(name: str, xml: bytes) -> None:
+    """Refuses a sheet with a stray cell in its far corner, for which calamine would ask for too much memory."""
+    letters, rows = {b"A"}, 0
+    for cell in _FILLED_CELL.finditer(xml):
+        letters.add(cell[1])
+        rows = max(rows, int(cell[2]))
+    limits.check_table(rows, max(_position(f"{each.decode()}1")[1] + 1 for each in letters), name, limits.SHEET_CELLS)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 NAME = "facebook/dinov2-small"
+# The commit that the accuracy was measured with. A later one could change every embedding.
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 DOWNLOAD = f"the picture model {NAME} (88 MB, Apache 2.0 licence) from Hugging Face"
 INSTALL = 'pip install ".[embed]"'
 # Eleven of its patches. It was trained at sixteen, which take twice as long; eight lose much of the gain.
@@ -40,7 +42,7 @@ def folder_at_hand() -> Path | None:
 
     if named := os.environ.get("MLABEL_EMBED_MODEL"):
         return Path(named)
-    files = [try_to_load_from_cache(NAME, file) for file in _FILES]
+    files = [try_to_load_from_cache(NAME, file, revision=REVISION) for file in _FILES]
     return Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
 
 
@@ -57,7 +59,7 @@ def _download(on_progress: Progress) -> Path:
     print(f"Downloading {DOWNLOAD}. This happens once.", file=sys.stderr)
     on_progress(f"Downloading {NAME}, 88 MB", 0.0)
     try:
-        paths = [hf_hub_download(NAME, file) for file in _FILES]
+        paths = [hf_hub_download(NAME, file, revision=REVISION) for file in _FILES]
     except Exception as error:  # Each of its ways to download has errors of its own.
         raise InputError(
             f"Could not download {DOWNLOAD} ({type(error).__name__}). Check the connection, or put its {_CONFIG} and "

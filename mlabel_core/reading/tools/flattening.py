@@ -1,26 +1,34 @@
-"""Makes an object's keys columns, and a list of votes rows. Any other list is several ticks."""
+"""Lists and objects in cells, as plain rows and columns."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from mlabel_core.reading.cells import Cells, is_text, text_cells
+from mlabel_core.reading import limits
+from mlabel_core.reading.cells import Cells, is_text, joined, text_cells
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.formats.grid import grid_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, parsed
 from mlabel_core.reading.tools.export import Export
-from mlabel_core.reading.tools.vectors import with_vectors
 
 _SAMPLE = 1000
+_SHORTEST = 16
+# As JSON, Python or NumPy prints one.
+_PRINTED = re.compile(r"\[\s*-?\d[-+\d.eE,\s]*\]")
 
 
 def flattened(export: Export) -> Export:
+    """Returns the export with each object's keys as columns, a list of votes as rows, and other lists as ticks."""
     if not export.tool:
-        export = _with_lists_of_votes(export)
-    export = with_vectors(export)
+        export = _with_lists_of_votes(_without_keys(export))
+    export = _with_vectors(export)
     for column in () if export.origin.typed else _nested(export):
         export = _spread(export, column)
     if votes := next((column for column in export.columns if not export.tool and _holds_votes(export, column)), None):
@@ -38,8 +46,43 @@ def _objects(cells: Iterable[Any], like: Cells) -> Cells:
     return pd.Series(list(cells), like.index, object)
 
 
+def _names_assessor(record: Any) -> bool:
+    return isinstance(record, dict) and any(names.rank(str(key), "assessor") == 0 for key in record)
+
+
+def _without_keys(export: Export) -> Export:
+    """Returns a row for each object that lists votes, where objects of objects lead down to it.
+
+    The keys on the way, such as a step and a model, become part of the item's id.
+    """
+    for column in _nested(export):
+        if not any(keys for cell in export.frame[column][:20] for keys, _ in _objects_with_votes(cell)):
+            continue
+        found = [(row, *each) for row, cell in enumerate(export.frame[column]) for each in _objects_with_votes(cell)]
+        keys = grid_of([keys for _, keys, _ in found])
+        inner = frame_of([each for *_, each in found], export.origin.name).set_axis(keys.index)
+        outer = replace(export, frame=export.frame.take([row for row, *_ in found]))
+        ids = [each for each in export.columns if names.says(each, "item") or names.is_id(each)][:1]
+        record = outer.frame[ids[0]] if ids else outer.frame.index.to_series()
+        item = joined([record.set_axis(keys.index), *(cells for _, cells in keys.items())]).rename("item")
+        outer = replace(outer, frame=outer.frame.set_axis(keys.index + 1).drop(columns=ids))
+        read = _replacing(outer, column, pd.concat([item, inner], axis=1).set_axis(keys.index + 1))
+        said = f'took each object under the keys of "{column}" as one item, such as "{item[0]}".'
+        return read.assign("item", ["item"]).doubting("nested-keys", said)
+    return export
+
+
+def _objects_with_votes(cell: Any, *keys: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+    """Yields each object inside the cell that has a list of votes, after the keys that lead to it."""
+    values = cell if isinstance(cell, dict) else {}
+    if any(isinstance(each, list) and each and _names_assessor(each[0]) for each in values.values()):
+        yield keys, values
+    else:
+        yield from (found for key, each in values.items() for found in _objects_with_votes(each, *keys, key))
+
+
 def _with_lists_of_votes(export: Export) -> Export:
-    """Votes come as parallel lists too: in one object, as Hugging Face saves them, or as two texts joined by commas."""
+    """Returns the export with parallel lists of votes, in one object or in two joined texts, as plain lists."""
     nested = set(_nested(export))
     for column in export.columns:
         cells = export.frame[column]
@@ -85,16 +128,14 @@ def _transposed(cell: Any, kept: list[str]) -> list[dict[str, Any]]:
 
 
 def _spread(export: Export, column: str) -> Export:
-    cells, name = export.frame[column], export.origin.name
-    filled = cells.dropna()
-    is_votes = names.says(column, "label") or _is_plural(column)
-    if len(filled) and all(isinstance(cell, dict) for cell in filled):
-        rows = [as_object(cell) for cell in cells]
-        if is_votes and all(isinstance(each, dict) for row in rows for each in row.values()):
-            return _spread_twice(export, column, rows)
-        inner = frame_of(rows, name)
-    else:
+    """Returns the export with a column for each key of this column's objects."""
+    cells = export.frame[column]
+    if {*map(type, cells.dropna())} != {dict}:
         return export
+    rows, is_votes = [as_object(cell) for cell in cells], names.says(column, "label") or _is_plural(column)
+    if is_votes and all(isinstance(each, dict) for row in rows for each in row.values()):
+        return _spread_twice(export, column, rows)
+    inner = frame_of(rows, export.origin.name)
     inner = inner.set_axis(cells.index).rename(columns=lambda key: f"{column}.{key}" if key in export.frame else key)
     export = _replacing(export, column, inner)
     if names.says(column, "label") and inner.shape[1] > 1 and not names.find(inner.columns, "label"):
@@ -105,7 +146,7 @@ def _spread(export: Export, column: str) -> Export:
 
 
 def _spread_twice(export: Export, column: str, rows: list[dict[str, Any]]) -> Export:
-    """{"alice": {"label": "cat"}} is a list of votes. Other keys, two deep, are as a header of two rows."""
+    """Returns objects of objects as votes, if like {"alice": {"label": "cat"}}, or else as a header of two rows."""
     cells = export.frame[column]
     pairs = {f"{outer} {key}": (outer, key) for row in rows for outer, inner in row.items() for key in inner}
     if names.find({key for _, key in pairs.values()}, "label"):
@@ -122,7 +163,7 @@ def _replacing(export: Export, column: str, inner: pd.DataFrame) -> Export:
 
 
 def _holds_votes(export: Export, column: str) -> bool:
-    """A list of objects that have a label, or of one label from each assessor."""
+    """Returns whether the column has lists of objects with a label, or of one label from each assessor."""
     is_label = names.says(column, "label")
     if export.frame[column].dtype != object and not is_label:
         return False
@@ -131,9 +172,7 @@ def _holds_votes(export: Export, column: str) -> bool:
         return False
     if all(isinstance(cell[0], dict) for cell in lists):
         keys = [str(key) for key in lists[0][0]]
-        return is_label or bool(
-            names.find(keys, "label") or names.rank(names.find(keys, "assessor") or "", "assessor") == 0
-        )
+        return is_label or bool(names.find(keys, "label")) or _names_assessor(lists[0][0])
     people = _people(export)
     if not is_label or names.find([each for each in export.columns if each != people], "assessor"):
         return False
@@ -143,7 +182,7 @@ def _holds_votes(export: Export, column: str) -> bool:
 
 
 def _names_people(column: str) -> bool:
-    """As "annotators", "worker_ids" or "anon_raters" do, and "n_raters" does not."""
+    """Returns whether the name is a plural of people, as "worker_ids" is and "n_raters" is not."""
     first, _, rest = names.words(column).partition(" ")
     if first in ("n", "num", "number", "no", "total", "count"):
         return False
@@ -156,6 +195,7 @@ def _people(export: Export) -> str | None:
 
 
 def _exploded(export: Export, column: str) -> Export:
+    """Returns the export with a row for each vote in this column's lists."""
     people = _people(export)
     lists = [as_list(cell) or [None] for cell in export.frame[column]]
     votes = [dict(vote) if isinstance(vote, dict) else {"label": vote} for cell in lists for vote in cell]
@@ -175,3 +215,59 @@ def _exploded(export: Export, column: str) -> Export:
     outer = outer.rename(columns=lambda name: f"{name} (of the item)" if name in inner else name)
     verdicts = [name for name in outer.columns if names.says(name.removesuffix(" (of the item)"), "label")]
     return replace(export, frame=pd.concat([outer, inner], axis=1), layout="long").assign("content", verdicts)
+
+
+def _with_vectors(export: Export) -> Export:
+    """Returns the export with each column of embeddings, as lists or their text, as a column for each number."""
+    top = export.frame.iloc[:20].to_numpy(object).T.tolist()
+    for column, kind, cells in zip(export.columns, export.frame.dtypes, top, strict=True):
+        if kind == "object" or any(isinstance(cell, str) and _PRINTED.fullmatch(cell) for cell in cells):
+            export = _vector_columns(export, column) if _holds_vectors(export, column) else export
+    return export
+
+
+def _as_vector(cell: Any) -> list[Any] | None:
+    if isinstance(cell, str):
+        return cell[1:-1].replace(",", " ").split() if cell[:1] + cell[-1:] == "[]" and "'" not in cell else None
+    return list(cell) if isinstance(cell, list | tuple | np.ndarray) else None
+
+
+def _is_shortened(cell: Any) -> bool:
+    return isinstance(cell, str) and "..." in cell and bool(_PRINTED.fullmatch(cell))
+
+
+def _holds_vectors(export: Export, column: str) -> bool:
+    """Returns whether the column holds embeddings. Ratings and shares come in lists too, but in shorter ones."""
+    cells = export.frame[column].iloc[:_SAMPLE].dropna().tolist()
+    sample = [each for each in map(_as_vector, cells) if each is not None]
+    if not sample or len(sample) < len(cells):
+        return False
+    if names.key(column) in ("embedding", "embeddings", "vector", "features", "x") or _is_shortened(cells[0]):
+        return True
+    is_votes = names.says(column, "label", "derived") or names.says(column.removesuffix("s"), "assessor", "label")
+    if len(set(map(len, sample))) > 1 or is_votes:
+        return False
+    numbers = pd.to_numeric(text_cells(pd.Series(sample[0], dtype=object)), errors="coerce")
+    is_long = len(numbers) >= (2 if export.origin.role == "items" else _SHORTEST)
+    return bool(is_long and numbers.notna().all() and (numbers % 1).any())
+
+
+def _vector_columns(export: Export, column: str) -> Export:
+    cells, name = export.frame[column].dropna(), export.origin.name
+    if _is_shortened(cells.iloc[0]):
+        said = f'the arrays in "{column}" were shortened with "..." when saved, so they are no features. Save Parquet.'
+        return export.assign("ignore", [column]).noting("shortened-arrays", said)
+    inner = _numbers(cells, name, column).set_axis(np.flatnonzero(export.frame[column].notna()))
+    inner = inner.reindex(range(len(export.frame))).set_axis(export.frame.index).add_prefix(f"{column}_")
+    return _replacing(export, column, inner)
+
+
+def _numbers(cells: "pd.Series[Any]", file: str, column: str) -> pd.DataFrame:
+    width = max(len(_as_vector(cell) or ()) for cell in cells.iloc[:_SAMPLE])
+    limits.check(width, limits.COLUMNS, file, f'numbers in a cell of "{column}"', "Give fewer.")
+    limits.check_table(len(cells), width, file)
+    with suppress(ValueError, TypeError):
+        rows = [np.asarray(_as_vector(cell) if isinstance(cell, str) else cell, float) for cell in cells]
+        return pd.DataFrame(np.stack(rows).reshape(len(rows), width), copy=False)
+    # Of several lengths, or not all numbers.
+    return grid_of([(_as_vector(cell) or [])[: limits.COLUMNS] for cell in cells])

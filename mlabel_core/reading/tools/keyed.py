@@ -11,8 +11,8 @@ from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.ballots import Ballots
 from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.votes import VoteTable
 from mlabel_core.support.wording import listed
 
 # Items for each assessor, from which their numbers alone tell the two apart.
@@ -35,7 +35,7 @@ class _Keys:
         return list(self.objects)
 
     def evidence(self) -> float:
-        """Above 0 for assessors outside, and from 1 up for sure. Names count first, then which level is the fewer."""
+        """Returns a score above 0 if the outer keys seem to be the assessors. From 1 or -1 on it is sure."""
         if named := self._outside(_names_assessor) - self._outside(_names_item):
             return 4 * named
         ratio = max(len(self.inner), len(self.outer)) / min(len(self.inner), len(self.outer))
@@ -43,12 +43,13 @@ class _Keys:
         return fewer - 0.6 * self._outside(lambda key: bool(re.search(r"\d|\s.*\s", key)))
 
     def _outside(self, test: Callable[[str], bool]) -> int:
-        """1 if most outer keys pass and most inner ones do not, and -1 the other way round."""
+        """Returns 1 if most outer keys pass the test and most inner ones do not, and -1 the other way round."""
         outer, inner = (2 * sum(map(test, keys[:_SAMPLE])) > len(keys[:_SAMPLE]) for keys in (self.outer, self.inner))
         return outer - inner
 
 
 def orient(exports: Sequence[Export], options: ReadOptions) -> list[Export]:
+    """Returns the tables, with each object of objects as a row per item or per vote."""
     keyed = {export: _Keys.of(export) for export in exports if export.sheet.keyed}
     if not keyed:
         return list(exports)
@@ -65,7 +66,7 @@ def orient(exports: Sequence[Export], options: ReadOptions) -> list[Export]:
         is_by_assessor = evidence > 0 if inside == outside else inside > outside
         is_sure = abs(evidence) >= 1 or keys is not clearest
         is_voting = export.origin.role == "votes" and _holds_only_answers(keys)
-        if _is_as_written(export, keys, options):
+        if options.layout not in ("auto", "long") or not _chosen_columns(export, options).isdisjoint(keys.inner):
             return _by_item(export, keys, is_by_assessor=False)
         if is_voting and (is_by_assessor or not is_sure or is_split):
             return _by_vote(export, keys, options, is_by_assessor=is_by_assessor, is_sure=is_sure)
@@ -78,13 +79,8 @@ def _chosen_columns(export: Export, options: ReadOptions) -> set[str]:
     return {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
 
 
-def _is_as_written(export: Export, keys: _Keys, options: ReadOptions) -> bool:
-    """The user has chosen a layout or roles for a table whose columns are the inner keys."""
-    return options.layout not in ("auto", "long") or not _chosen_columns(export, options).isdisjoint(keys.inner)
-
-
 def _by_item(export: Export, keys: _Keys, *, is_by_assessor: bool) -> Export:
-    """A row per item, whose columns are weighed as any table's."""
+    """Returns a row per item, whose columns are then guessed as any table's."""
     if is_by_assessor:
         rows = [{"item": item} | {key: inner.get(item) for key, inner in keys.objects.items()} for item in keys.inner]
     else:
@@ -93,26 +89,25 @@ def _by_item(export: Export, keys: _Keys, *, is_by_assessor: bool) -> Export:
 
 
 def _by_vote(export: Export, keys: _Keys, options: ReadOptions, *, is_by_assessor: bool, is_sure: bool) -> Export:
-    objects, chosen = keys.objects, _chosen_columns(export, options)
-    ballots = Ballots(replace(export, layout="long"), options)
-    for outer, answers in objects.items():
+    table = VoteTable(replace(export, layout="long"), options)
+    for outer, answers in keys.objects.items():
         for inner, answer in answers.items():
             assessor, item = (outer, inner) if is_by_assessor else (inner, outer)
-            ballots.on(item)
+            table.item(item)
             for question, label in answer.items() if isinstance(answer, dict) else [(None, answer)]:
-                ballots.vote(assessor, label, question)
+                table.vote(assessor, label, question)
     people = keys.outer if is_by_assessor else keys.inner
     taken = f"took the keys {listed(people, most=3)} as the assessors"
-    if is_sure or "assessor" in chosen:
-        return ballots.finish() if "assessor" in chosen else ballots.finish().noting("guessed-role", f"{taken}.")
+    if "assessor" in _chosen_columns(export, options):
+        return table.finish()
+    if is_sure:
+        return table.finish().noting("guessed-role", f"{taken}.")
     swapped = {"item": "assessor", "assessor": "item"}
-    return ballots.finish().doubting(
-        export.origin.doubt("nesting", f"{taken}. They may be the items.", columns=swapped)
-    )
+    return table.finish().doubting("nesting", f"{taken}. They may be the items.", columns=swapped)
 
 
 def _holds_only_answers(keys: _Keys) -> bool:
-    """A table saved by column, as pandas does, may also have columns of text."""
+    """Returns whether all values are short answers. A table that pandas saved by column may have texts too."""
     for inner in list(keys.objects.values())[:_SAMPLE]:
         profile = Profile.of(pd.Series([each for each in inner.values() if not isinstance(each, dict)], dtype=object))
         if profile.size and not (profile.is_class_like or profile.is_numeric):

@@ -215,12 +215,11 @@ def test_other_programs_tables(table, counts):
 @pytest.mark.parametrize(
     "export",
     [
-        file([task({"completed_by": 1, "result": [{"type": "labels", "value": {"start": 0, "labels": ["X"]}}]})]),
-        csv([annotation(1, 1, text=TEXT, label=json.dumps([{"start": 0, "labels": ["X"]}]))]),
-        lines([{"text": TEXT, "_input_hash": 1, "_view_id": "ner_manual", "answer": "accept", "spans": []}]),
-        lines([{"id": 1, "text": TEXT, "label": [[0, 3, "X"]]}]),
+        file([task({"completed_by": 1, "result": [{"type": "textarea", "value": {"text": ["Fine"]}}]})]),
+        csv([annotation(1, 1, text=TEXT, label=json.dumps([{"points": [[1, 2], [3, 4]], "polygonlabels": ["X"]}]))]),
+        lines([{"text": TEXT, "_input_hash": 1, "_view_id": "text_input", "answer": "accept"}]),
     ],
 )
-def test_spans_are_refused(export):
+def test_an_export_with_neither_classes_nor_marks_is_refused(export):
     with pytest.raises(InputError, match="no classification"):
         read(export)

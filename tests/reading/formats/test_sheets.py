@@ -15,7 +15,7 @@ from tests.reading.files import file, notes, read, votes, workbook, zipped
 
 
 def sheet(upload, **options):
-    (only,) = read_sheets(upload, ReadOptions(), silently, **options)
+    (only,) = read_sheets(upload, ReadOptions(**options), silently)
     return only
 
 
@@ -78,7 +78,6 @@ def test_formulas_that_never_ran(save):
     votes_lost = save(coded("rater_3", '=IF(A2>1,"x","y")'))
     with pytest.raises(InputError, match=r"2 formulas.*cell D2.*save it"):
         read(votes_lost)
-    assert [doubt.code for doubt in sheet(votes_lost, lenient=True).doubts] == ["formulas"]
     figures = read(save([*coded("gleich", "=IF(B2=C2,1,0)"), [None, "=COUNTA(B2:B3)", "=COUNTA(C2:C3)"]]))
     assert (len(figures.votes), "4 formulas" in notes(figures)) == (4, True)
 
@@ -127,3 +126,44 @@ def test_a_code_declared_missing_is_no_vote(tmp_path):
 
 def test_a_scale_labelled_only_at_its_ends_stays_numbers(tmp_path):
     assert list(read(statistics_file(tmp_path, "sav", CODES, {1: "poor", 3: "good"})).classes) == ["1", "2", "3"]
+
+
+def test_codes_that_share_a_label_stay_apart(tmp_path):
+    saved = statistics_file(tmp_path, "sav", CODES, {1: "poor", 2: "-", 3: "-"})
+    assert list(read(saved).classes) == ["1", "2", "3"]
+
+
+def test_labels_on_one_raters_variable_do_not_part_the_classes(tmp_path):
+    pyreadstat.write_sav(CODES, tmp_path / "saved", variable_value_labels={"rater_1": {1: "a", 2: "b", 3: "c"}})
+    assert list(read(file((tmp_path / "saved").read_bytes(), "codes.sav")).classes) == ["1", "2", "3"]
+
+
+def test_a_four_byte_number_is_as_stata_shows_it():
+    stream = io.BytesIO()
+    pd.DataFrame({"rating": [0.1, None]}, dtype="float32").to_stata(stream, write_index=False)
+    assert sheet(file(stream.getvalue(), "scores.dta")).frame["rating"].dropna().tolist() == ["0.1"]
+
+
+def test_a_faulty_sheet_stops_only_a_reading_that_uses_it():
+    def far_corner(book):
+        book["Plan"].cell(1_000_000, 16_000, "x")
+
+    book = workbook(far_corner, Votes="id,rater_1,rater_2 / 1,x,y", Plan="a,b / 1,2")
+    with pytest.raises(InputError, match=r'sheet "Plan".*cells in a table'):
+        sheet(book)
+    for options in ({"sheet": "Votes"}, {"files": {'book.xlsx, sheet "Plan"': {"role": "ignore"}}}):
+        assert sheet(book, **options).origin.sheet == "Votes"
+    sound, faulty = read_sheets(workbook(A=coded("x", 1), B=coded("rater_3", "=B2")), ReadOptions(), silently)
+    assert (sound.fault, "2 formulas" in faulty.fault) == (None, True)
+
+
+def test_a_mapping_decides_the_encoding_the_separator_and_the_header():
+    source = {"encoding": "cp850", "separator": "|", "header_rows": [2]}
+    mapping = {"version": 1, "tables": [{"name": "votes.csv", "role": "votes", "source": source}]}
+    read = sheet(file("a,b|c,d\né|1\né|2\n".encode("cp850")), mapping=mapping)
+    assert (read.frame.to_dict("list"), read.header_rows) == ({"é": ["é"], "1": ["2"]}, (2,))
+
+
+@pytest.mark.parametrize("save", [file, lambda text: workbook(S=text)])
+def test_a_text_that_spans_point_into_keeps_its_spaces(save):
+    assert sheet(save("item,text,start,end / 1,  Oslo,2,6")).frame["text"].tolist() == ["  Oslo"]

@@ -129,3 +129,12 @@ def test_json_whose_nesting_is_unclear_offers_the_other():
 def test_json_by_assessor_with_several_questions():
     given = {who: {f"t{n}": {"tone": "x", "topic": who} for n in (1, 2)} for who in ("ann", "bob")}
     assert by_question(file(given))["topic"] == ["t1 ann ann", "t1 bob bob", "t2 ann ann", "t2 bob bob"]
+
+
+def test_votes_nested_under_keys():
+    def step(*labels):
+        return {"output": TEXT, "reviews": [{"worker": f"w{n}", "label": each} for n, each in enumerate(labels)]}
+
+    data = read(lines([{"id": n, "steps": {"0": {"a": step("x", "y"), "b": step("y")}}} for n in (7, 8)]))
+    assert votes(data)[:3] == ["7 | 0 | a w0 x", "7 | 0 | a w1 y", "7 | 0 | b w0 y"]
+    assert (len(data.items), [doubt.code for doubt in data.doubts]) == (4, ["nested-keys"])

@@ -41,8 +41,32 @@ def test_cvat():
     fox, hare = '<tag label="fox" source="manual"/>', '<tag label="hare" source="auto"/>'
     exports = cvat("ann.zip", fox + '<box label="ear"/>', fox), cvat("bob.zip", fox, hare)
     assert votes(read(*exports)) == votes(read(zipped(*exports))) == ["0.jpg ann fox", "0.jpg bob fox", "1.jpg ann fox"]
-    with pytest.raises(InputError, match=r"no classification.*box"):
-        read(cvat("ann.zip", '<box label="ear"/>'))
+    with pytest.raises(InputError, match=r"no classification.*polygon"):
+        read(cvat("ann.zip", '<polygon label="ear"/>'))
+
+
+def test_cvat_attributes_and_untagged_images():
+    def leaf(health):
+        return f'<tag label="leaf"><attribute name="health">{health}</attribute></tag>'
+
+    exports = cvat("ann.zip", leaf("sound"), ""), cvat("bob.zip", leaf("__undefined__"), leaf("sound"))
+    assert by_question(*exports)["leaf: health"] == ["0.jpg ann sound", "1.jpg bob sound"]
+    assert "1.jpg ann no" in by_question(*exports, empty="no")["tag"]
+
+
+def test_labelbox_keeps_apart_the_questions_that_two_ticks_open():
+    ticks = [
+        {"name": fault, "classifications": [{"name": "extent", "radio_answer": {"name": extent}}]}
+        for fault, extent in (("late", "slight"), ("torn", "grave"))
+    ]
+    read = by_question(data_row(label("ann", {"name": "faults", "checklist_answers": ticks})), ticks="each")
+    assert (read["late: extent"], read["torn: extent"]) == (["k ann slight"], ["k ann grave"])
+
+
+@pytest.mark.parametrize(("status", "is_noted"), [({}, True), ({"status": "submitted"}, False)])
+def test_argilla_says_when_drafts_cannot_be_told_from_votes(status, is_noted):
+    record = {"id": 1, "fields": {}, "responses": {"q": [{"user_id": "a", "value": "late"} | status]}}
+    assert ("drafts" in notes(read([record]))) == is_noted
 
 
 def instance(id, labels, key="id", **others):
@@ -69,6 +93,7 @@ ANN, BOB = {"tone": {"curt": "true"}, "stars": {"scale_4": "4"}}, {"tone": {"war
         ),
         lines([instance("1", ANN, "instance_id", user_id="ann"), instance("1", BOB, "instance_id", user_id="bob")]),
         file("user,instance_id,tone:::curt,tone:::warm,stars:::scale_4 / ann,1,1,,4 / bob,1,,2,"),
+        file("instance_id,user_id,tone.curt,tone.warm,stars.4 / 1,ann,curt,,4 / 1,bob,,warm,"),
         zipped(state("ann", ("tone", "curt", True), ("stars", "4", "4")), state("bob", ("tone", "warm", "warm"))),
     ],
 )

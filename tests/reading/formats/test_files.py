@@ -54,10 +54,20 @@ def test_a_file_as_people_save_it(saved):
     assert votes(read(saved)) == VOTES
 
 
-def test_another_encoding_is_noted_and_can_be_named():
-    content = "item,assessor,label\n1,a,кот\n".encode("cp1251")
-    assert "--encoding" in notes(read(content))
-    assert votes(read(content, encoding="cp1251")) == ["1 a кот"]
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [("cp1251", ["Вопрос", "Жалоба", "Похвала"]), ("shift_jis", ["質問", "苦情", "称賛"])],
+)
+def test_a_national_encoding_is_found_and_noted(encoding, classes):
+    table = "item,assessor,label\n" + "".join(f"{n},{who},{classes[n % 3]}\n" for n in range(20) for who in "ab")
+    data = read(table.encode(encoding))
+    assert (set(data.classes), "name another encoding" in notes(data)) == (set(classes), True)
+
+
+def test_a_named_encoding_is_obeyed_or_refused():
+    assert votes(read(CLEAN.encode("cp850"), encoding="cp850")) == VOTES
+    with pytest.raises(InputError, match='not text in an encoding named "utf-8"'):
+        read(CLEAN.encode("cp1252"), encoding="utf-8")
 
 
 def test_excel_numbers_and_merged_ids():

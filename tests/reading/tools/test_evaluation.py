@@ -2,6 +2,7 @@
 
 import pytest
 
+from mlabel_core.data.errors import InputError
 from tests.reading.exports.made import TEXT, by_question, csv
 from tests.reading.files import file, lines, notes, read, votes
 
@@ -64,3 +65,29 @@ def test_langsmith(save):
         feedback("note", {"type": "app", "user_id": "u2"}, comment="Too long"),
     ]
     assert by_question(save(pieces)) == {"tone": ["r ann curt", "r model warm"], "helpful": ["r u2 0"]}
+
+
+def test_mlflow_feedback_on_a_span_is_about_that_span():
+    assessments = [assessment(span, "ann", span_id=span, feedback={"value": span == "s1"}) for span in ("s1", "s2")]
+    data = read(lines([{"trace_id": "t", "assessments": assessments}]))
+    assert (votes(data), len(data.items)) == (["s1 ann true", "s2 ann false"], 2)
+
+
+def test_langfuse_scores_of_one_job_are_ticks():
+    job = {"metadata": {"job_execution_id": "j"}}
+    scores = [score("topic", "CATEGORICAL", 0, text, "EVAL", **job) for text in ("late", "torn")]
+    assert by_question(lines(scores), ticks="each") == {"late": ["t EVAL yes"], "torn": ["t EVAL yes"]}
+
+
+def test_langfuse_v3_needs_its_subject():
+    bare = {"id": "s", "name": "safe", "source": "ANNOTATION", "dataType": "BOOLEAN", "value": True}
+    assert votes(read(csv([bare | {"authorUserId": "ann", "subject.id": "t"}]))) == ["t ann true"]
+    with pytest.raises(InputError, match="fields=subject,annotation"):
+        read(lines([bare, bare]))
+
+
+def test_a_bare_langsmith_score_is_the_category_that_people_gave_it():
+    shared = {"run_id": "r", "key": "correct"}
+    person = shared | {"score": 1.0, "value": "pass", "feedback_source": {"type": "app", "user_id": "ann"}}
+    model = shared | {"score": 1, "feedback_source": {"type": "model"}}
+    assert votes(read(lines([model, person]))) == ["r ann pass", "r model pass"]

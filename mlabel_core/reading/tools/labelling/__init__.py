@@ -1,1 +1,0 @@
-"""Annotation tools for a team of its own."""

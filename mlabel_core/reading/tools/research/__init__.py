@@ -1,1 +1,0 @@
-"""Research tools, and the shapes in which data sets are published."""

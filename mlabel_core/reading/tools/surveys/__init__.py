@@ -1,1 +1,0 @@
-"""Forms and surveys: a row per assessor, a column per item."""
