@@ -5,14 +5,15 @@ from mlabel_core.ui import url
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.fitting import current_result, results_of
+from mlabel_core.ui.marks.review import marks_review
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import download_ranking
 from mlabel_core.ui.review.audit_view import audit_view
 from mlabel_core.ui.review.deciding import settle_conflict
 from mlabel_core.ui.review.decisions_view import decisions_view
 from mlabel_core.ui.review.export_view import export_view
+from mlabel_core.ui.review.fit import method_line, stranded_warnings
 from mlabel_core.ui.review.item import STYLE
-from mlabel_core.ui.review.method import method_line, stranded_warnings
 from mlabel_core.ui.review.next_view import next_view
 from mlabel_core.ui.review.queue_view import queue_view
 from mlabel_core.ui.review.saved_work import ask_name, saved_work_panel
@@ -28,12 +29,18 @@ view = url.choice("review", "view", VIEWS, "queue")
 with st.container(gap="xsmall"):
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="review-title"):
         st.title("Review", width="content")
-        st.segmented_control(
-            "View", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **view.widget()
-        )
+        if current_project().data.marks is None:
+            titles = VIEWS.__getitem__
+            st.segmented_control(
+                "View", VIEWS, format_func=titles, required=True, label_visibility="collapsed", **view.widget()
+            )
         st.space("stretch")
         saved_work_panel()
     data_banner()
+    ask_name()
+    if current_project().data.marks is not None:
+        marks_review()
+        st.stop()
     current_level()
     project = current_project()
     stranded_warnings(project)
@@ -41,7 +48,6 @@ with st.container(gap="xsmall"):
     fit = results_of(project, [project.question])[project.question] if project.has_several else None
     result = fit if isinstance(fit, Result) else current_result()
     method_line(project, result)
-    ask_name()
 with st.container(gap="xxsmall", key="review-notes"):
     if view.value in ("queue", "next"):
         fit_notes(result)

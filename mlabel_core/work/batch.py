@@ -9,7 +9,7 @@ import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.project import Project
 from mlabel_core.work.spellings import new_classes, positions_in
@@ -44,7 +44,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
             added.append(upload)
     if not added:
         raise InputError(f"This work already holds {listed([each.name for each in uploads])}. Choose a newer file.")
-    options = by_saved_mapping(project)
+    options = project.options_by_mapping
     if rounds := [*project.as_read.rounds] or ["1"] * is_round:
         name = next(str(n) for n in count(len(rounds) + 1) if str(n) not in rounds) if is_round else rounds[-1]
         # Next round's file often has the same name as the last, and the options tell files apart by their names.
@@ -53,12 +53,6 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
         given = {} if project.as_read.rounds else {old.name: {"round": "1"} for old in project.uploads}
         options = options.updated({"files": given | {new.name: {"round": name} for new in added}})
     return project.reread([*project.uploads, *added], options)
-
-
-def by_saved_mapping(project: Project) -> ReadOptions:
-    """Returns the options that read the work's files as before and more files likewise, with no doubt accepted yet."""
-    accept = tuple(code for code in project.options.accept if code != "all")
-    return replace(project.options, mapping=project.reading.mapping, reading=None, accept=accept)
 
 
 def difference(project: Project, grown: Project) -> Difference:

@@ -62,70 +62,64 @@ def read(
 
 
 def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
-    """A Dataset for each question in the files, by its name, all over the same items. Takes the arguments of `read`."""
+    """Returns a Dataset for each question by its name, all over the same items. Takes the arguments of `read`."""
     reading = read_chosen(*votes, **options)
     reading.warn()
     return dict(reading.questions)
 
 
-def read_project(
-    *votes: Any,
-    items: Any = None,
-    gold: Any = None,
-    hierarchy: Any = None,
-    assessors: Any = None,
-    pictures: Any = None,
-    embed: bool | str | os.PathLike[str] = False,
-    on_progress: Progress | None = None,
-    **options: Any,
-) -> Project:
-    """Every question, with all that saved work holds and every decision in its `data`. It gives no warning."""
-    sources = by_role(votes, items, gold, hierarchy, assessors, pictures)
-    if not any(role == "votes" and _is_work(source) for role, source in sources):
-        beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
+def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None = None, **options: Any) -> Project:
+    """Returns the work in these sources, with every decision in its `data`. Takes the arguments of `read`."""
+    beside = {role: options.pop(role, None) for role in ("items", "gold", "hierarchy", "assessors", "pictures")}
+    sources = by_role(votes, **beside)
+    if any(role == "votes" and _is_work(source) for role, source in sources):
+        saved = _open_saved([_upload(source, role) for role, source in sources], options, on_progress)
+        noted = {name: data.noting(*_notes(saved.on(name))) for name, data in saved.reading.questions.items()}
+        project = replace(saved, reading=replace(saved.reading, questions=noted)).plus(Entry("refit"))
+    else:
         reading = read_all(*votes, **beside, on_progress=on_progress, **options)
         project = Project.of(reading, (), ReadOptions.from_json(options), None)
-    else:
-        uploads = [_upload(source, role) for role, source in sources]
-        project = _as_decided(_open_saved(uploads, options, on_progress))
     return embedded(project, None if embed is True else embed, on_progress=on_progress) if embed else project
-
-
-def _as_decided(project: Project) -> Project:
-    noted = {name: data.noting(*_notes(project.on(name))) for name, data in project.reading.questions.items()}
-    return replace(project, reading=replace(project.reading, questions=noted)).plus(Entry("refit"))
 
 
 def open_project(
     uploads: Sequence[Upload], options: ReadOptions, *, name: str | None = None, on_progress: Progress | None = None
 ) -> Project:
-    """New work on these files, or the saved work among them, which has its own options and name."""
+    """Returns new work on these files, or the saved work among them, which has its own options and name."""
     if any(is_work_file(upload.name, upload.content) for upload in uploads):
         return _open_saved(uploads, {}, on_progress)
     return Project.read(uploads, options, name=name, on_progress=on_progress)
 
 
 def read_chosen(*votes: Any, **options: Any) -> Reading:
-    """The reading, with the exclusions, groups and decisions of any saved work in each question's Dataset."""
+    """Returns the reading, with any saved work's exclusions, groups and decisions in each question's Dataset."""
     project = read_project(*votes, **options)
     return replace(project.reading, questions={name: each.data for name, each in project.by_question.items()})
 
 
 def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progress: Progress | None) -> Project:
-    """The one work file's project, with the other files added to it and `options` in place of its own."""
+    """Returns the one work file's project, with the other files added to it and `options` in place of its own."""
     saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
     if len(saved) > 1:
         raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
     project = open_work_file(saved[0], on_progress=on_progress)
     added = [upload for upload in uploads if upload not in (*saved, *project.uploads)]
     wanted = ReadOptions.from_json({**project.options.to_json(), **options})
-    if not added and wanted == project.options:
+    asked = [project.find_question(name) or "" for name in wanted.questions if "question" in options]
+    kept = {name: getattr(project.options, name) for name in ("question", "accept", "strict")}
+    if added or not all(asked) or replace(wanted, **kept) != project.options:
+        wanted = ReadOptions.from_json({**project.options_by_mapping.to_json(), **options})
+        return project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
+    if not asked:
         return project
-    return project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
+    # Picked from the votes as they were saved, so that asking for a question does not read the files again.
+    questions = {name: project.reading.questions[name] for name in asked}
+    reading = replace(project.reading, questions=questions, default=asked[0] if len(asked) == 1 else None)
+    return replace(project, reading=reading, question=asked[0])
 
 
 def _is_work(source: Any) -> bool:
-    """Peeks only where that consumes nothing. A source that cannot be read is left for the reader to explain."""
+    """Returns whether the source is a work file, without consuming it. The reader explains an unreadable source."""
     if isinstance(source, pd.DataFrame):
         return False
     is_path = isinstance(source, str | os.PathLike)
@@ -150,6 +144,7 @@ def _upload(source: Any, role: FileRole) -> Upload:
 
 
 def _notes(project: Project) -> list[Note]:
+    """Returns the notes that say which of the saved decisions count on this question."""
     pinned, labelled = len(project.locate(project.log.labels)[0]), len(project.log.labels)
     unusable = len(project.log.decisions) - labelled
     summary = f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold"

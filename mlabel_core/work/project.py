@@ -276,15 +276,24 @@ class Project:
         own = self.options.per_question.get(self.question, {})
         return {**self.options.rename, **own.get("rename", {})}, (*self.options.no_vote, *own.get("no_vote", ()))
 
+    @property
+    def options_by_mapping(self) -> ReadOptions:
+        """Returns the options that read the files as before, and more files likewise, without guessing afresh."""
+        mapping = self.reading.mapping.to_json()
+        # Taken out of the mapping, so that a later change can also undo one of them.
+        given = {**mapping.pop("options", {}), **self.options.to_json()}
+        accept = [code for code in self.options.accept if code != "all"]
+        return ReadOptions.from_json({**given, "mapping": mapping, "reading": None, "accept": accept})
+
     def options_with(self, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
         """Returns the reading options, with these as this question's `merges`."""
         if len(self.reading.offered) < 2 and not self.has_several:
-            return replace(self.options, rename=dict(rename), no_vote=tuple(no_vote), per_question={})
+            return replace(self.options_by_mapping, rename=dict(rename), no_vote=tuple(no_vote), per_question={})
         # What all questions shared becomes each one's own, so that it can be undone for this one alone.
         merges = {name: self.on(name).merges for name in (*self.reading.offered, *self.datasets)}
         merges[self.question] = rename, tuple(no_vote)
         own = {name: {"rename": dict(new), "no_vote": list(no)} for name, (new, no) in merges.items() if new or no}
-        return replace(self.options, rename={}, no_vote=(), per_question=own)
+        return replace(self.options_by_mapping, rename={}, no_vote=(), per_question=own)
 
     def plus(self, *entries: Entry) -> "Project":
         """Returns the project with these entries too. A label or a mark that names no question answers this one."""

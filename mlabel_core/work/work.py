@@ -69,11 +69,6 @@ class Work:
         return work
 
     @property
-    def precious(self) -> bool:
-        """Temporary, until the banner asks `needs_saving`."""
-        return self.needs_saving
-
-    @property
     def is_saved(self) -> bool:
         """Returns whether the store holds the work as it now is."""
         return self.key is not None and self.problem is None

@@ -23,9 +23,9 @@ def script():
         st.session_state.pop("action", lambda state: None)(state)
     except InputError as error:
         st.session_state["refusal"] = str(error)
-    navigation._navigating.set(True)
     st.session_state["project"] = state.current_project()
-    runpy.run_path(str(APP_ROOT / "pages" / "review.py"))
+    with navigation.activity.running():
+        runpy.run_path(str(APP_ROOT / "pages" / "review.py"))
 
 
 def review(project=None, **address):
@@ -59,7 +59,7 @@ def test_every_view_draws_on_every_sample(slug):
     for view in ("audit", "decisions", "export"):
         app.query_params["view"] = view
         app = ran(app)
-    assert "1 decided by you" in text(app)
+    assert "1 decided in review" in text(app)
 
 
 def test_one_class_and_one_assessor_can_be_reviewed_to_the_end():
@@ -157,6 +157,7 @@ def test_names_that_share_a_long_beginning_are_told_apart():
     app = review(decided)
     assert len({button.label for button in app.button if str(button.key).startswith("class-")}) == 3
     shown = review(decided, view="decisions").dataframe[0].value["item"]
+    assert all(len(pair) < 50 for pair in app.selectbox(key="review-filter-Confused pair").options)
     assert shown.nunique() == 3 and shown.str.len().max() < 60
 
 

@@ -5,11 +5,12 @@ import streamlit as st
 from mlabel_core.inference.result import Result
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.fitting import method_title
-from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import Turn, decision_controls, undo_button
+from mlabel_core.ui.review.fit import baseline_labels
 from mlabel_core.ui.review.item import item_card
 from mlabel_core.ui.review.queue_view import refit_button
 from mlabel_core.ui.state import current_access, remembered, update_project
+from mlabel_core.ui.url import tied
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.audit import draw_order, estimate, still_to_draw, telling_columns
 
@@ -48,12 +49,13 @@ def audit_view(project: Project, result: Result) -> None:
 
 
 def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
-    def keep() -> None:
-        update_project(extras={_SHOWN: [name for name in telling if name not in st.session_state["audit-hidden"]]})
+    def keep(chosen: list[str]) -> None:
+        update_project(extras={_SHOWN: [name for name in telling if name not in chosen]})
 
-    st.session_state["audit-hidden"] = hidden
     with st.popover(f"{counted(len(hidden), 'column')} hidden too", type="tertiary", icon=":material/visibility_off:"):
-        st.multiselect("These look like an earlier answer or a prediction", telling, key="audit-hidden", on_change=keep)
+        st.multiselect(
+            "These look like an earlier answer or a prediction", telling, **tied("audit-hidden", hidden, keep)
+        )
 
 
 def _estimate(project: Project, result: Result) -> None:

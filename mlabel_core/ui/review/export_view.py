@@ -1,4 +1,4 @@
-"""The final labels, or the coding sheet of several questions: a preview, a confidence cut-off and the download."""
+"""The export of the final labels, the coding sheet or the opinions: a preview, a cut-off and the download."""
 
 import weakref
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
+from mlabel_core.analysis.opinion.result import Opinions
+from mlabel_core.analysis.opinion.tables import opinions_table
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
@@ -14,11 +16,11 @@ from mlabel_core.support.wording import counted, shortened, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
-from mlabel_core.ui.review.opinions_export import export_opinions
+from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.review.saved_work import file_stem, slug
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import latest_decisions, remembered
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.widgets import literal, show_error, show_notes
 from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import NO_VOTE
@@ -26,7 +28,7 @@ from mlabel_core.work.review.sheet import SEPARATOR, coding_sheet
 from mlabel_core.work.review.tables import confident, exported_labels
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
-_ORIGINS = {"reviewer": "decided by you", "gold": "from trusted gold", "unanimous": "unanimous"}
+_ORIGINS = {"reviewer": "decided in review", "gold": "from trusted gold", "unanimous": "unanimous"}
 _SCOPES = {"sheet": "Every question", "question": "This question in full", "opinions": "Opinions"}
 _LONE_SCOPES = {"sheet": "Labels", "opinions": "Opinions"}
 
@@ -37,15 +39,17 @@ _scope = url.choice("review", "export", _SCOPES, "sheet")
 
 @dataclass(frozen=True)
 class _Export:
-    """`build` makes the table again, since another tab may have decided more by the time it is downloaded."""
+    """A table to download. `build` makes it again, since a colleague may have decided more by then."""
 
     table: pd.DataFrame
     build: Callable[[Project], pd.DataFrame]
     name: str
     summary: str
+    what: str = "labels"
 
 
 def export_view(project: Project, result: Result) -> None:
+    """Draws the choice of table and format, and that table's preview and download."""
     is_sheet = project.has_several and _scope.value == "sheet"
     left, right = st.columns(2, gap="medium")
     with left, st.container(horizontal=True):
@@ -54,7 +58,8 @@ def export_view(project: Project, result: Result) -> None:
         st.segmented_control("Export", scopes, format_func=scopes.__getitem__, required=True, **_scope.widget())
         st.segmented_control("Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget())
     if _scope.value == "opinions":
-        export_opinions(project, _format.value)
+        if opinions := _opinions(project):
+            _offer(opinions, project)
         return
     with right:
         effect = (
@@ -65,7 +70,10 @@ def export_view(project: Project, result: Result) -> None:
         st.slider(
             "Confidence cut-off", 0.0, 1.0, step=0.01, help=f"{effect} Your own labels stay.", **_cut_off.widget()
         )
-    export = _sheet(project, _cut_off.value) if is_sheet else _labels(project, result, _cut_off.value)
+    _offer(_sheet(project, _cut_off.value) if is_sheet else _labels(project, result, _cut_off.value), project)
+
+
+def _offer(export: _Export, project: Project) -> None:
     table, format, with_latest = export.table, _format.value, latest_decisions()
     try:
         if format == "xlsx":
@@ -75,7 +83,7 @@ def export_view(project: Project, result: Result) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
-            "Download labels",
+            f"Download {export.what}",
             lambda: table_bytes(export.build(with_latest(project)), format),
             file_name=f"{file_stem(project)}-{export.name}.{format}",
             mime="application/octet-stream",
@@ -85,12 +93,29 @@ def export_view(project: Project, result: Result) -> None:
             disabled=table.empty,
         )
         st.markdown(export.summary)
-    preview = table.iloc[:_PREVIEW_ROWS, : _PREVIEW_COLUMNS if is_sheet else None]
+    preview = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
     preview = preview.assign(item=told_apart(preview["item"], 48))
+    posteriors = [name for name in preview.columns if name.startswith("p_")]
+    preview = preview.rename(columns=dict(zip(posteriors, told_apart(posteriors, 28), strict=True)))
     st.dataframe(preview, hide_index=True, height=300 if len(preview) > 7 else "content", placeholder="")
     if preview.shape != table.shape:
         columns = f" and {_PREVIEW_COLUMNS} columns" * (preview.shape[1] < table.shape[1])
         st.caption(f"The first {len(preview)} rows{columns}.")
+
+
+def _opinions(project: Project) -> _Export | None:
+    outcomes = opinions_of({name: each.undecided for name, each in project.by_question.items()})
+    for refusal in [outcome for outcome in outcomes.values() if isinstance(outcome, InputError)][:3]:
+        show_error(refusal)
+    if not (estimates := {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Opinions)}):
+        return None
+    table = opinions_table(estimates)
+    show_notes(dict.fromkeys(note for estimate in estimates.values() for note in estimate.notes))
+    summary = (
+        "**How people would divide** on each item if many more were asked: soft labels for training. They come from "
+        "the votes, and your decisions play no part."
+    )
+    return _Export(table, lambda _: table, "opinions", summary, "opinions")
 
 
 def _labels(project: Project, result: Result, cut_off: float) -> _Export:
@@ -127,7 +152,7 @@ def _sheet(project: Project, cut_off: float) -> _Export:
         notes_on_questions(results)
     methods = list(dict.fromkeys(result.method for result in results.values()))
     parts = [f"**{counted(len(table), 'item')} × {counted(len(results), 'question')}**"]
-    parts.append(f"{project.history.decision_count:,} decided by you")
+    parts.append(f"{project.history.decision_count:,} decided in review")
     parts.append(f"the rest from {' and '.join(METHODS[method].title for method in methods)}")
     if tied := sum(names.count(SEPARATOR) + 1 for names in table["tied_questions"] if names):
         parts.append(f":orange[{counted(tied, 'answer is', 'answers are')} still tied]")

@@ -12,7 +12,6 @@ from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, natural_key, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
-from mlabel_core.ui.review.baseline import baseline_labels
 from mlabel_core.ui.review.deciding import (
     Turn,
     decision_controls,
@@ -23,6 +22,7 @@ from mlabel_core.ui.review.deciding import (
     recording,
     undo_button,
 )
+from mlabel_core.ui.review.fit import baseline_labels
 from mlabel_core.ui.review.item import evidence, item_card
 from mlabel_core.ui.review.together import questions_together
 from mlabel_core.ui.state import current_access, remembered
@@ -145,10 +145,11 @@ def _filters(project: Project, data: Dataset) -> Filter:
 def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str, tuple[int, int]], dict[str, int]]:
     """Returns each filter's options by their text, so that a choice means the same after an exclusion or a batch."""
     names, everyone = told_apart(data.classes, 24), told_apart([] if data.assessors is None else data.assessors, 24)
+    brief = told_apart(data.classes, 17)
     assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
     return (
         {f"Labelled {names[position]}": position for position in order},
-        {f"{names[a]} or {names[b]} ({counted(n, 'item')})": (a, b) for (a, b), n in confused_pairs(data).items()},
+        {f"{brief[a]} or {brief[b]} ({counted(n, 'item')})": (a, b) for (a, b), n in confused_pairs(data).items()},
         {f"Voted on by {name}": position for position, name in assessors},
     )
 
@@ -195,4 +196,4 @@ def _refit(project: Project, result: Result) -> None:
             effect = f"Refitted: {counted(len(log.applied), 'decision')} changed {counted(len(changed), 'other label')}"
             with st.popover(effect, type="tertiary", disabled=changed.empty):
                 st.caption("Against the same method without your decisions.")
-                st.dataframe(changed.head(_MOST_CHANGES_LISTED), hide_index=True, width=360)
+                st.dataframe(changed.head(_MOST_CHANGES_LISTED).apply(told_apart, args=(24,)), hide_index=True)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.content import with_content
 from mlabel_core.inference.result import Result
 from mlabel_core.work.export import SCORES
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import NO_VOTE, deciders_of, final_labels, notes_of, plain_labels
-from mlabel_core.work.review.tables import confident, with_content
+from mlabel_core.work.review.tables import confident
 
 SEPARATOR = " | "
 _ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")
@@ -31,7 +32,7 @@ def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: fl
         deciders = zip(*(deciders_of(project.on(name)) for name in results), strict=True)
         about["decided_by"] = [SEPARATOR.join(dict.fromkeys(filter(None, names))) for names in deciders]
     columns = _columns(project, answers, ("item", *_ABOUT_ITEMS))
-    return with_content(pd.DataFrame({"item": project.as_read.items} | columns | about), project.as_read)
+    return with_content(pd.DataFrame({"item": project.as_read.items} | columns | about), project.as_read.content)
 
 
 def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """The tables that a review ends in: the labels to export, the decisions, and what those changed."""
 
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.content import with_content
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.work.log import DECISIONS, Entry
@@ -26,14 +25,7 @@ class Listed:
 
 def exported_labels(project: Project, result: Result) -> pd.DataFrame:
     """Returns what Review exports of one question: the user's columns, the final labels and the method."""
-    return with_content(final_labels(project, result).assign(method=result.method), result.data)
-
-
-def with_content(table: pd.DataFrame, data: Dataset, items: Ints | None = None) -> pd.DataFrame:
-    """Returns the table with the user's columns after `item`. Its rows are the given `items`, or else all items."""
-    content = (data.content if items is None else data.content.iloc[items]).reset_index(drop=True)
-    own = content.set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
-    return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
+    return with_content(final_labels(project, result).assign(method=result.method), result.data.content)
 
 
 def confident(table: pd.DataFrame, cut_off: float) -> Bools:
@@ -84,18 +76,3 @@ def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.D
 def count_stranded(project: Project) -> int:
     """Returns how many decisions on this question name an item or a class that the present reading lacks."""
     return len(project.log.decisions) - int(decided(project).sum())
-
-
-def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
-    """Returns the user's column names, with `input_` before those that clash with ours in any letter case."""
-    names = list(names)
-    reserved = {name.casefold() for name in ours}
-    taken = reserved | {name.casefold() for name in names}
-    renamed = []
-    for name in names:
-        if name.casefold() in reserved or name.startswith("p_"):
-            while name.casefold() in taken:
-                name = f"input_{name}"
-            taken.add(name.casefold())
-        renamed.append(name)
-    return renamed

@@ -1,13 +1,16 @@
-"""What stands between the banner and the review: the method, and decisions that do not count."""
+"""The fit behind the review: its method, the decisions that it cannot use, and its labels without any decision."""
 
 from dataclasses import replace
 
 import streamlit as st
 
+from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
+from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, shortened
+from mlabel_core.ui.background import in_background
 from mlabel_core.ui.fitting import fit_again, method_title
-from mlabel_core.ui.state import current_access, update_project
+from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.tables import count_stranded
@@ -51,3 +54,23 @@ def stranded_warnings(project: Project) -> None:
         if st.button(adopt, key="adopt-decisions", size="small"):
             access.edit(lambda latest: replace(latest, moved={**latest.moved, lost[0]: project.question}))
             st.rerun()
+
+
+def baseline_labels(project: Project, result: Result) -> Ints:
+    """Returns the labels of a fit without the decisions, which the audit scores and a refit is compared with."""
+    data, settings = project.undecided, result.settings
+    if project.data is data and result.stopped:
+        return result.label_positions
+
+    def labels() -> Ints:
+        if project.data is data:
+            return result.label_positions
+        return in_background(
+            "review-baseline",
+            (data, settings),
+            lambda report: run(data, settings, on_progress=report, history_bytes=0).label_positions,
+            text="Fitting without your decisions, for comparison…",
+            stoppable=False,
+        )
+
+    return remembered("review-baseline", (data, settings), labels)

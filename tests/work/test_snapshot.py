@@ -1,0 +1,73 @@
+"""Saved work holds the votes as they were read, and opens without the reader."""
+
+import io
+import zipfile
+from dataclasses import fields, is_dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mlabel_core as ml
+from mlabel_core.reading.options import Upload
+from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.work import project as project_module
+from mlabel_core.work.project import Project
+from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.workfile import open_work_file, pack
+from tests.work.helpers import SHEET, project_of
+
+
+def assert_same(first, second):
+    if isinstance(first, pd.DataFrame):
+        pd.testing.assert_frame_equal(first, second, check_column_type=False)
+    elif isinstance(first, pd.Index):
+        pd.testing.assert_index_equal(first, second)
+    elif isinstance(first, np.ndarray):
+        np.testing.assert_array_equal(first, second, strict=True)
+    elif is_dataclass(first):
+        for field in fields(first):
+            if field.name != "read":
+                assert_same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, dict | tuple | list):
+        assert len(first) == len(second) and (not isinstance(first, dict) or list(first) == list(second))
+        for key in first if isinstance(first, dict) else range(len(first)):
+            assert_same(first[key], second[key])
+    else:
+        assert first == second
+
+
+@pytest.mark.parametrize("slug", SAMPLES)
+def test_every_samples_reading_comes_back_whole_without_the_reader(slug, monkeypatch):
+    project = Project.read(SAMPLES[slug].uploads(), SAMPLES[slug].options)
+    monkeypatch.delattr(project_module, "read_files")
+    again = open_work_file(Upload("work.mlabel", pack(record_of(project))))
+    assert_same(project.reading, again.reading)
+    for item, picture in list(project.as_read.pictures.items())[:2]:
+        assert again.as_read.pictures[item].content() == picture.content()
+
+
+def test_questions_share_their_items_and_one_is_picked_without_the_reader(monkeypatch):
+    record = record_of(project_of(SHEET))
+    monkeypatch.delattr(project_module, "read_files")
+    topic, tone = restore(record).datasets.values()
+    assert topic.items is tone.items and topic.content is tone.content
+    data = ml.read(io.BytesIO(pack(record)), question="Tone", strict=True)
+    assert list(data.classes) == ["bad", "good"]
+
+
+def test_a_vote_for_an_item_that_is_not_there_is_called_damage():
+    project = project_of()
+    data = replace(project.as_read, votes=replace(project.as_read.votes, item=project.as_read.votes.item + 1))
+    with pytest.raises(ml.InputError, match="damaged"):
+        restore(record_of(replace(project, reading=replace(project.reading, questions={project.question: data}))))
+
+
+def test_a_pickled_array_is_refused():
+    record, stream, pickled = record_of(project_of()), io.BytesIO(), io.BytesIO()
+    np.save(pickled, np.array([{}], dtype=object))
+    with zipfile.ZipFile(io.BytesIO(record.snapshot)) as old, zipfile.ZipFile(stream, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, pickled.getvalue() if name.endswith(".npy") else old.read(name))
+    with pytest.raises(ml.InputError, match="damaged"):
+        restore(replace(record, snapshot=stream.getvalue()))
