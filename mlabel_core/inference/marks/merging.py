@@ -63,7 +63,7 @@ class MergedMarks:
         return marks_table(self.best.where(self.kept), self.data).assign(confidence=self.confidence[self.kept])
 
 
-def merge(data: Dataset, max_iter: int = 200, tol: float = 0.005, **settings: object) -> MergedMarks:
+def merge(data: Dataset, max_iter: int = 200, tol: float = 3e-4, **settings: object) -> MergedMarks:
     """Returns one set of marks, inferred from everyone's. The gold is not looked at, and other settings are refused."""
     if given := [name for name, value in settings.items() if value not in (None, False, "auto", "nominal")]:
         refuse_marks(data, f"The setting {listed(given[:1])}")
@@ -76,16 +76,20 @@ def merge(data: Dataset, max_iter: int = 200, tol: float = 0.005, **settings: ob
     votes = MarkVotes(aligned)
     followed = np.argsort(-_dispute(aligned, votes), kind="stable")[:N_FOLLOWED].tolist()
     places = [slice(*np.searchsorted(aligned.owner, [each, each + 1])) for each in followed]
-    steps = []
-    for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=tol):
+    steps, posterior, converged = [], votes.start, False
+    for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=0):
         steps.append([np.r_[last.posterior[c], votes.extents[at]] for c, at in zip(followed, places, strict=True)])
+        # The mean move decides, since among more clusters some single one always takes longer to settle.
+        converged = last.number > 1 and np.abs(last.posterior - posterior).sum() <= tol * len(aligned)
+        posterior = last.posterior
+        if converged := bool(converged or last.converged):
+            break
     courses = dict(zip(followed, map(np.array, zip(*steps, strict=True)), strict=True))
-    posterior, label = last.posterior, last.posterior[:, 1:].argmax(axis=1)
-    extent = _best_extents(aligned, votes)
+    label, extent = posterior[:, 1:].argmax(axis=1), _best_extents(aligned, votes)
     best = replace(aligned.marks, item=aligned.item, assessor=np.zeros_like(label), label=label, extent=extent)
     confidence = _confidence(aligned, best, posterior, votes.extents)
     kept = without_conflicts(aligned, best, np.arange(len(best)), np.where(posterior[:, 0] < 0.5, confidence, 0))
-    outcome = kept, confidence, posterior, votes.extents, courses, last.number, last.converged
+    outcome = kept, confidence, posterior, votes.extents, courses, last.number, converged
     return MergedMarks(data, aligned, best, *outcome)
 
 

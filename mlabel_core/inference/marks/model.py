@@ -17,6 +17,9 @@ from mlabel_core.support.arrays import Floats, Ints
 SHRINKAGE = 10.0
 # Places with nothing in them, which nobody marked, for each cluster. The data cannot count them.
 EMPTY_PLACES = 3.0
+# Two assessors cannot tell one's miss from the other's false mark. Rates are learned as if this share of each cluster
+# were real, which tips such ties towards a miss, the commoner error.
+TRUST = 0.05
 
 
 class MarkVotes:
@@ -40,6 +43,7 @@ class MarkVotes:
         self._saw = sparse.csr_array((ones, (row, who)), shape=(len(aligned), n_assessors))
         self.start: Floats = sparse.coo_array((1 / aligned.n_seen[row], (row, answer))).toarray()
         self._odds_unseen = np.zeros_like(self.start)
+        self._if_real = np.c_[0 * aligned.size, self.start[:, 1:] * (aligned.n_seen / aligned.size)[:, None]]
 
         # Every mark is paired with every candidate extent of its cluster.
         self._first = np.searchsorted(aligned.owner, np.arange(len(aligned)))
@@ -51,6 +55,7 @@ class MarkVotes:
 
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns w(i,y) = Π_a θ_a(answer | y), over the candidates, and updates the posterior of the extents."""
+        posterior = (1 - TRUST) * posterior + TRUST * self._if_real
         self._refit_extents(1 - posterior[:, 0])
         # EM for a truncated sample: a thing that all miss with chance p stands for p / (1 − p) that all did miss.
         unseen = posterior * self._odds_unseen

@@ -95,7 +95,7 @@ def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OP
     is_gold = (rows["role"] == "gold").to_numpy()
     marks = replace(
         marks_in(votes & ~unconfirmed if options.empty == "no-vote" else votes, assessor),
-        texts=tuple(facts["text"].fillna("").astype(str)) if kind == "text" else (),
+        texts=tuple(facts["text"].astype("str").fillna("")) if kind == "text" else (),
         sizes=facts[["image_width", "image_height"]].apply(_numbers).to_numpy(float) if kind == "box" else None,
         gold=marks_in(is_gold, np.zeros_like(item)) if is_gold.any() else None,
     )
@@ -147,10 +147,11 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
         return rows.filter(["item", "text", "image", "image_width", "image_height"]).dropna(subset="item")
     owner = owner.removesuffix("/annotations")
     rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner)
-    rows[own] = rows[own].apply(_numbers)
+    cells = rows[own]
+    rows[own] = cells.apply(_numbers)
     is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
     is_bad = is_mark & (rows[own].isna().any(axis=1) | label.isna()) | rows.filter(ROLES[:2]).isna().any(axis=1)
-    is_bad |= ~is_mark & frame[[roles[key] for key in own]].fillna("NA").map(str).ne("NA").any(axis=1)[rows.index]
+    is_bad |= ~is_mark & (cells.notna() & ~cells.isin(["NA", "NaN", "null", "-"])).any(axis=1)
     if is_bad.any():
         raise InputError(
             f"{name}, row {is_bad.idxmax()}: a mark needs an item, an assessor, a class and a number in each of "
@@ -170,9 +171,9 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
     if votes["file"].nunique() < 2:
         return
     image = rows["image"].astype("str").str.replace(r"^.*upload/\d+/(?:[0-9a-f]{8}-)?", "", regex=True)
-    content = rows["text"].fillna(image).groupby([rows["file"], rows["item"]]).transform("first")
+    content = rows["text"].astype("str").fillna(image).groupby([rows["file"], rows["item"]]).transform("first")
     if (content[votes.index].groupby(votes["item"]).nunique() > 1).any():
-        rows["item"] = content.fillna(rows["item"])
+        rows["item"] = content.fillna(rows["item"].astype("str"))
         yield Note("separate-installs", "The files number their items differently, so matched them by content.")
     if votes["assessor"].nunique() == 1 and (votes.groupby("item")["file"].nunique() > 1).any():
         rows["assessor"] = rows["owner"]
