@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 import segno
@@ -20,6 +21,7 @@ from mlabel_core.ui.navigation import page
 from mlabel_core.ui.player import show_player
 from mlabel_core.ui.state import current_access, current_project, remembered
 from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.start import STYLE, change_rules, follow_exercise_link, show_start
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.voting.ballots import Ballots
@@ -141,9 +143,8 @@ def _play(*, is_revealed: bool) -> None:
 def _management(poll: Poll) -> None:
     work, rules = current_access().work, poll.rules
 
-    def rule(name: str, value: object) -> dict[str, object]:
-        st.session_state[f"vote-{name}"] = value
-        return {"key": f"vote-{name}", "on_change": lambda: change_rules(**{name: st.session_state[f"vote-{name}"]})}
+    def rule(name: str, value: object) -> dict[str, Any]:
+        return tied(f"vote-{name}", value, lambda chosen: change_rules(**{name: chosen}))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Settings"):

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, count, islice
 from typing import Any
 
@@ -65,6 +66,8 @@ class Dealer:
         self.votes = np.zeros(len(ids), np.int32)
         self.wanted: Mapping[int, int] = {}
         self._hands: dict[str, tuple[float, list[int]]] = {}
+        # Several voters get an item at about the same time, and decoding its picture is the slow part.
+        self.card = lru_cache(64)(self._card)
 
     def deal(
         self, voter: str, kept: Sequence[int], seen: Collection[str], per_item: int, left: int | None
@@ -94,7 +97,7 @@ class Dealer:
         self._hands[voter] = now, hand
         return hand
 
-    def card(self, place: int, columns: Collection[str]) -> dict[str, Any]:
+    def _card(self, place: int, columns: tuple[str, ...]) -> dict[str, Any]:
         """Returns all that a voter is shown of an item: its picture and these columns, or failing both its id."""
         data, row = self._data, self.rows[place]
         picture = thumbnail(data.pictures.get(data.items[row]), PICTURE_SIDE) if data.pictures else None

@@ -4,7 +4,7 @@ import hashlib
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Annotated, Any, Literal
@@ -86,12 +86,22 @@ class Message(Struct):
     """
 
     secret: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}$")]
-    number: int = 0
     name: str | None = None
     taps: list[Tap] = []
     hand: list[str] = []
     need: list[str] = []
     have: list[str] = []
+
+    @property
+    def voter(self) -> str:
+        return hashlib.sha256(self.secret.encode()).hexdigest()[:24]
+
+
+def _decoded(sent: bytes) -> Message | None:
+    try:
+        return msgspec.json.decode(sent, type=Message)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
 
 
 @dataclass
@@ -107,7 +117,7 @@ class _Running:
 
 
 class Poll:
-    """The vote on a work as it stands. Make one for each message or page, and change it only under `work.lock`."""
+    """The vote on a work as it stands. Make a new one for each batch of messages, and for each run of a page."""
 
     def __init__(self, work: Work) -> None:
         self._work, self._running = work, kept_with(work, "voting", _Running)
@@ -124,38 +134,40 @@ class Poll:
     def ballots(self) -> Ballots:
         return self._running.ballots
 
-    def reply(self, sent: object) -> dict[str, Any]:
-        """Records the taps in a browser's message, and returns all that this browser is told. Raises InputError."""
-        try:
-            message = msgspec.convert(sent, Message)
-        except (msgspec.ValidationError, UnicodeError) as error:
-            raise InputError("This page sent something that the server cannot read. Reload it.") from error
-        voter, dealer, rules = hashlib.sha256(message.secret.encode()).hexdigest()[:24], self.dealer, self.rules
-        if voter in self.ballots.removed:
-            raise InputError("You have been removed from this vote.")
+    def replies(self, sent: Sequence[bytes]) -> list[dict[str, Any]]:
+        """Records the taps in these browsers' messages with one write, and returns all that each browser is told."""
+        messages = [_decoded(each) for each in sent]
         with self._work.lock:
-            problem = "" if voter in self.ballots.names or message.name is None else self._join(voter, message.name)
-            if voter not in self.ballots.names:
-                return {"number": message.number, "problem": problem}
-            taps = message.taps[: self._allowance(voter, len(message.taps))]
-            self._cast(*(entry for tap in taps for entry in self._entries(voter, tap)))
-            seen = dict(self.ballots.votes[voter])
+            problems = [self._join(each.voter, each.name) if each else "" for each in messages]
+            heard = [self._within_rate(each) if each else [] for each in messages]
+            taps = ((each.voter, tap) for each, own in zip(messages, heard, strict=True) if each for tap in own)
+            self._cast(*(entry for voter, tap in taps for entry in self._entries(voter, tap)))
+        self._advise_if_due()
+        return list(map(self._reply, messages, problems, heard))
+
+    def _reply(self, message: Message | None, problem: str, heard: list[Tap]) -> dict[str, Any]:
+        if message is None:
+            return {"refusal": "This page sent something that the server cannot read. Reload it."}
+        voter, dealer, rules = message.voter, self.dealer, self.rules
+        if voter in self.ballots.removed:
+            return {"refusal": "You have been removed from this vote."}
+        if voter not in self.ballots.names:
+            return {"problem": problem}
+        with self._work.lock:
             # Taps that must wait still take their items out of the hand, and count towards the voter's number.
-            seen |= {dealer.items[place]: {} for place in self._places([tap.item for tap in message.taps[len(taps) :]])}
-            left = rules.per_voter and rules.per_voter - len(seen)
-            kept = self._places(message.hand[:HAND])
-            hand = dealer.deal(voter, kept, seen, rules.per_item, left if rules.stage == "open" else 0)
-            self._advise_if_due()
+            waiting = self._places([tap.item for tap in message.taps[len(heard) :]])
+            seen = self.ballots.votes[voter].keys() | {dealer.items[place] for place in waiting}
+            left = (rules.per_voter and rules.per_voter - len(seen)) if rules.stage == "open" else 0
+            hand = dealer.deal(voter, self._places(message.hand[:HAND]), seen, rules.per_item, left)
         known = [place for place in self._places(message.need[:HAND]) if dealer.items[place] in seen]
         lacking = (place for place in hand + known if dealer.handles[place] not in message.have)
         return {
-            "number": message.number,
             "name": self.ballots.names.get(voter),
-            "heard": [tap.id for tap in taps],
+            "heard": [tap.id for tap in heard],
             "stage": rules.stage,
             "questions": list(self.questions.items()),
             "hand": [dealer.handles[place] for place in hand],
-            "cards": {dealer.handles[place]: dealer.card(place, self.columns) for place in lacking},
+            "cards": {dealer.handles[place]: dealer.card(place, tuple(self.columns)) for place in lacking},
             "done": len(seen),
             "goal": rules.per_voter,
             "guess": rules.guess,
@@ -199,8 +211,10 @@ class Poll:
         in_files = (data.assessors for data in self._project.reading.questions.values() if data.assessors is not None)
         return any(folded(name) in map(folded, names) for names in (self.ballots.names.values(), *in_files))
 
-    def _join(self, voter: str, typed: str) -> str:
-        """Adds a voter. Returns the reason if that cannot be done, or else an empty text."""
+    def _join(self, voter: str, typed: str | None) -> str:
+        """Adds a new voter who has typed a nickname. Returns the reason if that cannot be done, else an empty text."""
+        if typed is None or voter in self.ballots.names or voter in self.ballots.removed:
+            return ""
         name = " ".join("".join(letter for letter in typed if letter.isprintable() or letter.isspace()).split())
         if self.rules.stage != "open" and not self.rules.guess:
             return "This vote is closed."
@@ -213,13 +227,15 @@ class Poll:
         self._cast(Entry("name", value=name, author=voter))
         return ""
 
-    def _allowance(self, voter: str, taps: int) -> int:
-        """Returns how many of a voter's taps may be taken now. Each one moves their clock on, up to the present."""
-        now, clocks = time.monotonic(), self._running.rate_clocks
+    def _within_rate(self, message: Message) -> list[Tap]:
+        """Returns those of a voter's taps that may be taken now. Each moves the voter's clock on, up to the present."""
+        now, clocks, voter = time.monotonic(), self._running.rate_clocks, message.voter
+        if voter not in self.ballots.names:
+            return []
         clock = max(clocks.get(voter, -float("inf")), now - MOST_TAPS_AT_ONCE / TAPS_A_SECOND)
-        allowed = min(taps, round((now - clock) * TAPS_A_SECOND))
-        clocks[voter] = clock + allowed / TAPS_A_SECOND
-        return max(allowed, 0)
+        taps = message.taps[: max(0, round((now - clock) * TAPS_A_SECOND))]
+        clocks[voter] = clock + len(taps) / TAPS_A_SECOND
+        return taps
 
     def _entries(self, voter: str, tap: Tap) -> Iterator[Entry]:
         """Yields the entry that a tap stands for, unless the tap is late or answers nothing that was asked."""

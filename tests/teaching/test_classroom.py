@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix
+
+import mlabel_core as ml
+from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores, own_result
+
+
+def test_the_scores_are_those_worked_by_hand():
+    votes = {"a": "xxy", "b": "yyy", "c": "xy", "d": "yx"}
+    rows = [(item, f"rater_{at}", label) for item, labels in votes.items() for at, label in enumerate(labels)]
+    gold = pd.DataFrame({"item": [*"abcd"], "gold": [*"xxxx"]})
+    data = ml.read(pd.DataFrame(rows, columns=["item", "assessor", "label"]), gold=gold)
+    data = replace(data, votes=data.votes.where(data.votes.item != 3))
+    blind, marked = (as_presented(data, with_gold=has) for has in (False, True))
+    assert (list(blind.items), blind.assessors, blind.has_gold) == ([*"abc"], None, False)
+    scores = class_scores(ml.fit(marked, "em-prior"))
+    assert [score.value for score in scores.values()][:2] == pytest.approx([3 / 8, 1.5 / 3])
+
+
+def test_a_student_is_a_test_with_a_sensitivity():
+    truths, choices = "88883399", "88398393"
+    result = own_result(EXERCISES["digits"], list(zip(truths, choices, strict=True)))
+    assert result.confusion == confusion_matrix([*truths], [*choices]).tolist()
+    assert (result.right, result.link) == (4, "bayes?step=3&answer=yes&sensitivity=0.5&false-positive=0.25")
+    assert own_result(EXERCISES["digits"], [("3", "8")]).link == ""
+
+
+@pytest.mark.parametrize("exercise", EXERCISES.values())
+def test_an_exercise_has_answers_of_its_classes(exercise):
+    assert sorted(exercise.table()["gold"].unique()) == list(exercise.classes)
