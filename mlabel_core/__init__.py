@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlabel_core.analysis.allocation.advice import next_votes as next_votes
-    from mlabel_core.analysis.disagreement import agreement as agreement
+    from mlabel_core.analysis.disagreement.groups.labels import fit as fit
+    from mlabel_core.analysis.disagreement.library import agreement as agreement
     from mlabel_core.analysis.disagreement.library import reliability as reliability
     from mlabel_core.analysis.judging.assessment import judge as judge
     from mlabel_core.analysis.opinion.tables import opinions as opinions
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from mlabel_core.data.errors import InputError as InputError
     from mlabel_core.inference.em import Iteration as Iteration
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
-    from mlabel_core.inference.fitting import fit as fit
     from mlabel_core.inference.fitting import iterate as iterate
     from mlabel_core.inference.regression.estimator import MultipleLabelRegressor as MultipleLabelRegressor
     from mlabel_core.inference.result import Result as Result
@@ -34,8 +34,8 @@ _HOMES = {
     "MultipleLabelClassifier": "inference.estimator",
     "MultipleLabelRegressor": "inference.regression.estimator",
     "Result": "inference.result",
-    "agreement": "analysis.disagreement",
-    "fit": "inference.fitting",
+    "agreement": "analysis.disagreement.library",
+    "fit": "analysis.disagreement.groups.labels",
     "iterate": "inference.fitting",
     "judge": "analysis.judging.assessment",
     "next_votes": "analysis.allocation.advice",

@@ -9,7 +9,7 @@ import click
 
 from mlabel_core.cli.fit import fit_all
 from mlabel_core.cli.inputs import project_options, spare_inputs
-from mlabel_core.cli.marking import JudgingCommand, judge_option
+from mlabel_core.cli.measuring import JudgingCommand, judge_option
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 

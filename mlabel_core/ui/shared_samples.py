@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
+from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.charts.playback.items import telling_item
 from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.playback.steps import playable_history_bytes
 from mlabel_core.charts.player.wire import described
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.fitting import opening_method, run
+from mlabel_core.inference.fitting import opening_method
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.progress import Progress, Stopped, silently
