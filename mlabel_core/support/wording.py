@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
@@ -33,9 +34,14 @@ def abridged(name: str, length: int) -> str:
 
 
 def told_apart(names: Iterable[object], length: int) -> list[str]:
-    """Each name abridged to about `length`. Those that would look alike show where they differ, or else a number."""
+    """Returns each name abridged to about `length`, and first without a long beginning that all the names share.
+
+    Names that would still look alike show where they differ, or else a number.
+    """
     whole = [str(name) for name in names]
-    short = {name: abridged(name, length) for name in whole}
+    words = re.sub(r"[^\W_]*$", "", commonprefix(whole)) if len(set(whole)) > 1 else ""
+    is_dropped = len(words) > length // 2 and max(map(len, whole)) > length
+    short = {name: abridged("…" + name[len(words) :] if is_dropped else name, length) for name in whole}
     for group in _alike(short):
         first, last = min(group), max(group)
         shared = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
