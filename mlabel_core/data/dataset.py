@@ -59,6 +59,7 @@ class Provenance:
         name: what pages and messages call the data, usually its first file's name.
         tool: the labelling tool whose export was recognised, if any.
         doubts: about the reading of the whole upload, and so the same for each of its questions.
+        later_classes: those that came with later batches, the earliest first. They take their colours last.
     """
 
     name: str = "data"
@@ -68,6 +69,7 @@ class Provenance:
     doubts: tuple[Doubt, ...] = ()
     columns: tuple[Column, ...] = ()
     models: tuple[str, ...] = ()
+    later_classes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
