@@ -62,8 +62,7 @@ def current_page() -> str | None:
 @activity.running()
 def navigate() -> None:
     """Draws the menu, and runs the page that the address names."""
-    # A voter's link, the only one with a `key`, leads to no other page.
-    chosen = st.navigation([page(name) for name in TITLES], position="hidden" if "key" in st.query_params else "top")
+    chosen = st.navigation([page(name) for name in TITLES], position="top")
     st.set_page_config(page_title=f"{chosen.title} · mlabel", page_icon="🗳️", layout="wide")
     st.html(APP_ROOT / "pages" / "style.css")
     name = chosen.url_path or "convergence"
