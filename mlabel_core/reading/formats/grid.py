@@ -49,7 +49,7 @@ def sheet_from_grid(
     """Returns the table in a grid.
 
     Args:
-        rows: the grid's rows with their cells untrimmed. They are read only for the text in a table of spans.
+        rows: the grid's rows with their cells untrimmed. They are read only for a text that spans may point into.
         widths: the number of cells in each row of a text file.
     """
     filled = grid.notna().to_numpy()
@@ -66,7 +66,9 @@ def sheet_from_grid(
         headings = _aligned(origin.name, headings, grid.iloc[end:], widths[grid.index[start] - 1], widths)
     columns, own = distinct_names(headings)
     cells = grid.set_axis(columns, axis=1)
-    if (text := names.find(columns, "text")) and any(names.key(each).startswith("start") for each in columns):
+    has_spans = any(re.search("start|begin|onset", names.key(each)) for each in columns)
+    has_votes = any(names.says(each, "assessor", "label") or names.voter_question(each) == "" for each in columns)
+    if (text := names.find(columns, "text")) and (has_spans or not has_votes or origin.role == "items"):
         at = int(grid.columns[columns.index(text)])
         exact = pd.Series({n: row[at] for n, row in enumerate(rows, 1) if at < len(row)}, grid.index, "str")
         cells[text] = exact.where(exact.str.strip() == cells[text], cells[text])
