@@ -63,7 +63,7 @@ class MergedMarks:
         return marks_table(self.best.where(self.kept), self.data).assign(confidence=self.confidence[self.kept])
 
 
-def merge(data: Dataset, max_iter: int = 200, tol: float = 3e-4, **settings: object) -> MergedMarks:
+def merge(data: Dataset, max_iter: int = 200, tol: float = 1e-3, **settings: object) -> MergedMarks:
     """Returns one set of marks, inferred from everyone's. The gold is not looked at, and other settings are refused."""
     if given := [name for name, value in settings.items() if value not in (None, False, "auto", "nominal")]:
         refuse_marks(data, f"The setting {listed(given[:1])}")

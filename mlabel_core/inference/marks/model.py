@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.data.marks import iou, ranges
+from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import Predictions, VoteWeights
 from mlabel_core.inference.marks.alignment import Alignment
 from mlabel_core.support.arrays import Floats, Ints
@@ -41,7 +42,7 @@ class MarkVotes:
         ones, shape = np.ones(len(row)), (len(aligned), n_assessors * self._width)
         self._answers = sparse.csr_array((ones, (row, who * self._width + answer)), shape=shape)
         self._saw = sparse.csr_array((ones, (row, who)), shape=(len(aligned), n_assessors))
-        self.start: Floats = sparse.coo_array((1 / aligned.n_seen[row], (row, answer))).toarray()
+        self.start: Floats = sparse.coo_array((1 / aligned.n_seen[row], (row, answer))).toarray("F")
         self._odds_unseen = np.zeros_like(self.start)
         self._if_real = np.c_[0 * aligned.size, self.start[:, 1:] * (aligned.n_seen / aligned.size)[:, None]]
 
@@ -69,8 +70,8 @@ class MarkVotes:
         all_miss = np.exp(self._saw @ log_rates[:, 0]).clip(max=0.9)
         self._odds_unseen = all_miss / (1 - all_miss)
         scores = np.where(self.start > 0, self._answers @ log_rates.reshape(-1, self._width), -np.inf)
-        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return VoteWeights(weights / weights.sum(axis=1, keepdims=True))
+        softmax_in_place(scores := np.asfortranarray(scores))
+        return VoteWeights(scores)
 
     def _refit_extents(self, real: Floats) -> None:
         """Learns each assessor's error, and from it r(e) ∝ p(e) Π_a p(a's extent | e) for each candidate e."""
@@ -108,7 +109,7 @@ class SameWords:
     def refit(self, posterior: Floats) -> Predictions:
         """Returns p(y|x). A cluster's own posterior is left out of the evidence about its words."""
         totals = posterior.sum(axis=0) + 1
-        elsewhere = (self._words @ (self._words.T @ posterior) - self._own * posterior).clip(0)
+        elsewhere = (np.asfortranarray(self._words @ (self._words.T @ posterior)) - self._own * posterior).clip(0)
         weights = (totals + self._votes.unseen) * (1 + elsewhere * totals.sum() / totals)
         return Predictions(weights / weights.sum(axis=1, keepdims=True), 0.0, np.asarray)
 
@@ -119,6 +120,6 @@ def _codes(aligned: Alignment, low: int, before: int, high: int, after: int) -> 
     Equal texts get equal numbers, whatever their letter case, and an unknown text gets a number of its own.
     """
     ends = (aligned.candidates[:, [low, high]].astype(int) + np.array([before, after])).clip(0)
-    rows = enumerate(np.c_[aligned.item[aligned.owner], ends].tolist())
+    rows = enumerate(zip(aligned.item[aligned.owner].tolist(), *ends.T.tolist(), strict=True))
     texts = [aligned.marks.texts[item][start:end].casefold() or place for place, (item, start, end) in rows]
     return pd.factorize(np.array(texts, object))[0]

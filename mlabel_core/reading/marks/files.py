@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,7 +15,9 @@ from mlabel_core.reading.marks.tools import Annotation, Row, box, sheet_of
 CONLL_SUFFIXES = ("conll", "iob", "iob2", "bio")
 
 _TAGGED = re.compile(r"(\S+)(?:[ \t]+\S+)*?[ \t]+(O|[BIESLU]-\S+)\s*")
-_TEXT_BOUND = re.compile(r"^T\d+\t(\S+) (\d+) ((?:\d+;\d+ )*)(\d+)\t?(.*)", re.MULTILINE)
+_TEXT_BOUND = re.compile(
+    r"^T\d+\t(?P<label>\S+) (?P<start>\d+) (?:\d+;\d+ )*(?P<end>\d+)\t?(?P<quote>.*)", re.MULTILINE
+)
 
 
 def marks_sheet(origin: Origin, text: str) -> Sheet | None:
@@ -68,32 +71,22 @@ def _conll(content: str) -> Iterator[Annotation]:
             if prefix in "IEL" and is_open and spans[-1]["label"] == label:
                 spans[-1]["end"] = len(text) - 1
             elif label:
-                spans.append({"label": label, "start": start, "end": len(text) - 1, "quote": found[1]})
+                spans.append({"label": label, "start": start, "end": len(text) - 1})
             is_open = prefix in "BI"
-        yield (
-            {"item": str(number), "text": text[:-1]},
-            [span | {"quote": text[span["start"] : span["end"]]} for span in spans],
-        )
+        yield {"item": str(number), "text": text[:-1]}, spans
 
 
 def _brat(origin: Origin, files: Mapping[str, bytes]) -> Iterator[Annotation]:
     """Yields an annotation for each .ann file. The first folder in which paths differ names the assessor."""
     paths = [PurePosixPath(name) for name in files if name.endswith(".ann")]
     texts = {PurePosixPath(name).stem: content for name, content in files.items() if name.endswith(".txt")}
-    depth = next(
-        at
-        for at in range(len(paths[0].parts) + 1)
-        if at == len(paths[0].parts) or len({path.parts[at] for path in paths}) > 1
-    )
+    depth = len(commonprefix([path.parts for path in paths]))
     by_folder = len({path.name for path in paths}) < len(paths)
     for path in paths:
         text = files.get(str(path.with_suffix(".txt")), texts.get(path.stem, b"")).decode(errors="replace")
         facts = {"item": path.stem, "text": text, "unconfirmed": "true", "assessor": origin.owner}
         if by_folder:
             facts |= {"assessor": path.parts[depth], "item": "/".join(path.with_suffix("").parts[depth + 1 :])}
-        found = _TEXT_BOUND.findall(files[str(path)].decode("utf-8-sig", "replace"))
+        found = _TEXT_BOUND.finditer(files[str(path)].decode("utf-8-sig", "replace"))
         # A span in several pieces is read from its first start to its last end.
-        yield (
-            facts,
-            [{"label": label, "start": start, "end": end, "quote": quote} for label, start, _, end, quote in found],
-        )
+        yield facts, [each.groupdict() for each in found]

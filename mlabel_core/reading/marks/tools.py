@@ -12,7 +12,7 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.marks import OWN_ID
+from mlabel_core.data.marks import BOX, OWN_ID, SPAN
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.marks import mark_roles
@@ -25,6 +25,8 @@ Row = dict[str, Any]
 Annotation = tuple[Row, list[Row | str]]
 
 _SAMPLE = 300
+# Two letters of a script that puts spaces between words.
+_INSIDE_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]{2}")
 _MARKS = re.compile(r"'rectanglelabels'|'start(_offset)?': ?'?\d|\[\['?\d+'?, ?'?\d+'?, ?'\D|'box'")
 _CLASSES = re.compile(r"'(choices|taxonomy|rating|accept)':|'(tags|cats)': \[(\[\], )*\[[^\]]")
 _LABEL_STUDIO_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at")
@@ -43,9 +45,7 @@ def sheet_of(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool =
                 latest[facts["item"], facts.get("assessor")] = facts, [each for each in found if isinstance(each, dict)]
         notes = _count_in_code_points(origin, list(latest.values()), utf16)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{origin.name} has a mark that is incomplete or damaged ({error}). Export it again."
-        ) from error
+        raise InputError(f"{origin.name} has an incomplete or damaged mark ({error}). Export it again.") from error
     rows = []
     for facts, marks in latest.values():
         shared = {key: facts[key] for key in ("item", "assessor", "is_ground_truth") if key in facts}
@@ -64,22 +64,16 @@ def _count_in_code_points(origin: Origin, annotations: list[tuple[Row, list[Row]
 
     Browsers count an emoji as two characters, and some tools count a Windows line end as one.
     """
-    hard = [
-        (text, spans)
-        for facts, spans in annotations
-        if re.search("[\r\U00010000-\U0010ffff]", text := facts.get("text") or "")
+    texts = ((facts.get("text") or "", marks) for facts, marks in annotations)
+    hard = [(text, marks) for text, marks in texts if re.search("[\r\U00010000-\U0010ffff]", text)]
+    spans = [
+        (text, span) for text, marks in hard for span in marks if span.get("start" if utf16 else "quote") is not None
     ]
-    spans = [(text, span) for text, marks in hard for span in marks if "start" in span]
     moves = {}
-    for emoji, carriage_return in product((1 + utf16, 2 - utf16), (1, 0)):
-        widths = {
-            text: (emoji if ord(c) > 0xFFFF else carriage_return if c == "\r" else 1 for c in text) for text, _ in hard
-        }
+    for way in product((1 + utf16, 2 - utf16), (1, 0)):
+        widths = {text: (way[0] if ord(c) > 0xFFFF else way[1] if c == "\r" else 1 for c in text) for text, _ in hard}
         places = {text: list(accumulate(each, initial=0)) for text, each in widths.items()}
-        moves[emoji, carriage_return] = [
-            (bisect_left(places[text], int(span["start"])), bisect_left(places[text], int(span["end"])))
-            for text, span in spans
-        ]
+        moves[way] = [[bisect_left(places[text], int(span[end])) for end in SPAN] for text, span in spans]
     best = max(moves, key=lambda way: sum(map(_fit, spans, moves[way])))
     if moves[best] == moves[1, 1]:
         return []
@@ -88,13 +82,13 @@ def _count_in_code_points(origin: Origin, annotations: list[tuple[Row, list[Row]
     return [origin.note("offsets", "its offsets count emoji or Windows line ends differently, and were converted.")]
 
 
-def _fit(span: tuple[str, Row], ends: tuple[int, int]) -> int:
+def _fit(span: tuple[str, Row], ends: list[int]) -> int:
     """Returns how well these ends fit a span's quoted words or, without a quotation, the edges of words."""
     (text, mark), (start, end) = span, ends
     words = text[start:end]
     if mark.get("quote"):
         return 3 * (words.split() == str(mark["quote"]).split())
-    cuts = sum(len(pair := text[max(at - 1, 0) : at + 1]) == 2 and pair.isalnum() for at in ends)
+    cuts = sum(bool(_INSIDE_WORD.fullmatch(text[max(at - 1, 0) : at + 1])) for at in ends)
     return -cuts - (words != words.strip()) - 3 * (end > len(text))
 
 
@@ -106,13 +100,7 @@ def box(label: Any, left: Any, top: Any, width: Any, height: Any, degrees: Any =
         centre = left + pivot * width + across * cos - down * sin, top + pivot * height + across * sin + down * cos
         width, height = abs(width * cos) + abs(height * sin), abs(width * sin) + abs(height * cos)
         left, top = centre[0] - width / 2, centre[1] - height / 2
-    return {
-        "label": label,
-        "x": round(left, 6),
-        "y": round(top, 6),
-        "width": round(width, 6),
-        "height": round(height, 6),
-    }
+    return {"label": label, **dict(zip(BOX, (round(each, 6) for each in (left, top, width, height)), strict=True))}
 
 
 def label_studio(tasks: list[Row]) -> Iterator[Annotation]:
@@ -154,10 +142,8 @@ def _regions(result: Row, *, is_timed: bool) -> Iterator[Row | str]:
             width, height = (float(result.get(f"original_{side}") or 100) for side in ("width", "height"))
             sides = zip(("x", "y", "width", "height"), (width, height) * 2, strict=True)
             left, top, across, down = (float(value[key]) * side / 100 for key, side in sides)
-            yield box(label, left, top, across, down, value.get("rotation"), pivot=0) | {
-                "image_width": width,
-                "image_height": height,
-            }
+            size = {"image_width": width, "image_height": height}
+            yield box(label, left, top, across, down, value.get("rotation"), pivot=0) | size
         elif is_timed or "original_length" in result or "timeserieslabels" in value:
             yield {"label": label, "start_time": value["start"], "end_time": value["end"]}
         else:
@@ -184,11 +170,8 @@ def _span(span: Any) -> Row | str:
     if not isinstance(span, dict):
         return dict(zip(("start", "end", "label"), span, strict=True)) if len(span) == 3 else "other result"
     start, end = (span.get(key, span.get(f"{key}_offset")) for key in ("start", "end"))
-    return (
-        "other result"
-        if start is None
-        else {"label": span["label"], "start": start, "end": end, "quote": span.get("text")}
-    )
+    mark = {"label": span.get("label"), "start": start, "end": end, "quote": span.get("text")}
+    return "other result" if start is None else mark
 
 
 def cvat(images: list[Row]) -> Iterator[Annotation]:

@@ -18,15 +18,12 @@ def marks_convergence() -> None:
     data, best, gold = merged.data, merged.best, marks_of(merged.data).gold
     kept, said = best.where(merged.kept), f"**{merged.describe()}.**"
     if gold is not None:
-        said += (
-            f" F1 against the gold: {remembered('marks/gold', merged, lambda: f1_against_gold(kept, gold)).spelled()}."
-        )
+        score = remembered("marks/gold", merged, lambda: f1_against_gold(kept, gold))
+        said += f" F1 against the gold: {score.spelled()}."
     st.markdown(said)
     show_notes(merged.notes)
-    names = {
-        at: f"{data.items[best.item[at]]}: {spelled_extent(best, best.item[at], best.extent[at])}"
-        for at in merged.courses
-    }
+    places = {at: spelled_extent(best, best.item[at], best.extent[at]) for at in merged.courses}
+    names = {at: f"{data.items[best.item[at]]}: {place}" for at, place in places.items()}
     cluster = st.selectbox(f"Follow a disputed {best.noun}", names, format_func=names.__getitem__, width=480)
     left, right = st.columns([3, 2], gap="medium")
     with left.container(border=True):

@@ -1,6 +1,9 @@
 """The Disagreement page for spans and boxes."""
 
+from functools import partial
+
 import streamlit as st
+from streamlit.column_config import NumberColumn
 
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
 from mlabel_core.charts.marks.figures import f1_figure
@@ -12,9 +15,7 @@ from mlabel_core.ui.state import current_access, current_project, remembered, up
 from mlabel_core.ui.widgets import chart, literal, show_notes
 
 _VIEWS = {"items": "Items", "overall": "Overall", "classes": "Classes", "assessors": "Assessors"}
-_FORMATS = dict.fromkeys(
-    ("F1", "Low", "High", "Missed", "Extra", "Disputed"), st.column_config.NumberColumn(format="%.2f")
-)
+_FORMATS = dict.fromkeys(("F1", "Low", "High", "Missed", "Extra", "Disputed"), NumberColumn(format="%.2f"))
 _MOST_ITEMS = 2000
 
 
@@ -37,14 +38,8 @@ def marks_disagreement() -> None:
         chart(f1_figure(found.classes))
         st.dataframe(found.classes, hide_index=True, column_config=_FORMATS)
     merged, final = current_marks()
-    bar.download_button(
-        "Report",
-        lambda: marks_report(found, merged, final),
-        "mlabel-report.html",
-        "text/html",
-        on_click="ignore",
-        icon=":material/description:",
-    )
+    report = partial(marks_report, found, merged, final)
+    bar.download_button("Report", report, "mlabel-report.html", on_click="ignore", icon=":material/description:")
     if view.value == "items":
         items = found.items.head(_MOST_ITEMS)
         item = choose_item(project.data, items.index.tolist(), "Item, the most disputed first") or 0
@@ -74,14 +69,8 @@ def _assessors(found: MarkAgreement) -> None:
     right.dataframe(found.assessors, hide_index=True, column_config=_FORMATS)
     right.caption(ASSESSORS_EXPLAINED)
     names = [*map(str, found.assessors["Assessor"]), *project.present_excluded]
-    st.session_state["marks/excluded"] = sorted(project.present_excluded)
-    right.multiselect(
-        "Excluded on every page",
-        sorted(names),
-        key="marks/excluded",
-        placeholder="Nobody",
-        select_all=False,
-        max_selections=max(len(names) - 1, 1),
-        disabled=len(names) < 2 or not current_access().may("edit"),
-        on_change=lambda: update_project(excluded=st.session_state["marks/excluded"]),
-    )
+    if len(names) > 1 and current_access().may("edit"):
+        tie = url.tied("marks/excluded", sorted(project.present_excluded), lambda now: update_project(excluded=now))
+        right.multiselect(
+            "Excluded on every page", sorted(names), select_all=False, max_selections=len(names) - 1, **tie
+        )
