@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from os.path import commonprefix
 from pathlib import PurePosixPath
+from posixpath import commonpath
 from typing import Any
 
 from mlabel_core.data.errors import InputError
@@ -80,7 +80,7 @@ def _brat(origin: Origin, files: Mapping[str, bytes]) -> Iterator[Annotation]:
     """Yields an annotation for each .ann file. The first folder in which paths differ names the assessor."""
     paths = [PurePosixPath(name) for name in files if name.endswith(".ann")]
     texts = {PurePosixPath(name).stem: content for name, content in files.items() if name.endswith(".txt")}
-    depth = len(commonprefix([path.parts for path in paths]))
+    depth = len(PurePosixPath(commonpath(paths)).parts)
     by_folder = len({path.name for path in paths}) < len(paths)
     for path in paths:
         text = files.get(str(path.with_suffix(".txt")), texts.get(path.stem, b"")).decode(errors="replace")
