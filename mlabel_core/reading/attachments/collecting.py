@@ -40,7 +40,7 @@ class Attachments:
     _digests: dict[str, str] = field(default_factory=dict)
 
     def take_pictures(self, source: Any) -> None:
-        """A folder or a zip on disk is read where it lies, so it may be of any size."""
+        """Takes a source of pictures. A folder or a zip on disk is read where it lies, so it may be of any size."""
         if folder := _folder(source):
             self._add(str(source), pictures_in_folder(folder))
         elif isinstance(source, str | os.PathLike) and zipfile.is_zipfile(path := Path(source).expanduser()):
@@ -49,7 +49,7 @@ class Attachments:
             self.take(source if isinstance(source, Upload) else upload_from(source, "pictures"))
 
     def take(self, upload: Upload) -> bool:
-        """Takes whatever in the file is not a table, and says whether that was all of it."""
+        """Takes whatever in the file is not a table, and returns whether that was all of it."""
         name, content = upload.name, upload.content
         if content.startswith(b"\x93NUMPY"):
             self.arrays.append(upload)
@@ -62,7 +62,7 @@ class Attachments:
         return True
 
     def take_from(self, sheet: Sheet) -> Sheet:
-        """Puts a file's name in place of each picture's bytes, as Parquet and Hugging Face hold them."""
+        """Returns the sheet with a file's name in place of each picture's bytes, as Parquet holds them."""
         frame, named = sheet.frame, {}
         for column, kind in zip(frame.columns, frame.dtypes, strict=True):
             if kind == "object" and any(_kind_of(_bytes_in(cell)) for cell in frame[column].iloc[:_SAMPLE]):
@@ -70,6 +70,7 @@ class Attachments:
         return replace(sheet, frame=frame.assign(**named)) if named else sheet
 
     def joined(self, reading: Reading) -> Reading:
+        """Returns the reading with each item's picture."""
         return with_pictures(reading, self.pictures, self.given)
 
     def _add(self, name: str, pictures: list[Picture]) -> None:
@@ -117,7 +118,7 @@ def pictures_in(uploads: Sequence[Upload]) -> list[Picture]:
 
 
 def pictures_upload(source: Any) -> Upload:
-    """A folder becomes a zip, so that it can join saved work."""
+    """Returns a source of pictures as an upload. A folder becomes a zip, so that it can join saved work."""
     if folder := _folder(source):
         return Upload(f"{folder.resolve().name}.zip", zipped(pictures_in_folder(folder)), "pictures")
     return upload_from(source, "pictures")

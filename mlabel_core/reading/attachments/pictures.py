@@ -10,8 +10,8 @@ import pandas as pd
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture
-from mlabel_core.reading.pictures.cells import pictures_from_pixels, pictures_in_cells
 from mlabel_core.reading.pictures.embedding import Embeddings, as_features
+from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
 from mlabel_core.reading.pictures.matching import Match, match
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.wording import counted, listed
@@ -20,7 +20,7 @@ _FEATURES = "picture_embedding"
 
 
 def with_pictures(reading: Reading, files: Sequence[Picture], given: Sequence[str]) -> Reading:
-    """From these files, or else from the items' own cells. It is an error if those that were `given` match none."""
+    """Returns the reading with pictures from these files or the items' cells. Refuses `given` ones that match none."""
     data = reading.first
     found = match(data.content, files) if files else Match({})
     if given and not found.pictures:
@@ -33,7 +33,7 @@ def with_pictures(reading: Reading, files: Sequence[Picture], given: Sequence[st
 
 
 def with_embeddings(reading: Reading, embeddings: Embeddings) -> Reading:
-    """With these as its features from pictures, in place of any earlier ones."""
+    """Returns the reading with these as its features from pictures, in place of any earlier ones."""
     data = reading.first
     vectors = embeddings.of([data.pictures.get(item) for item in data.items])
     known = ~np.isnan(vectors[:, 0])
@@ -71,8 +71,8 @@ def _account(
         yield f"For {counted(len(found.unclear), 'item')} the name is shared by several, so add its folder."
     if unused := len({each.name for each in files} - {each.name for each in pictures.values()}):
         yield f"{counted(unused, 'picture')} went unused."
-    if found.rivals:
-        yield f"An item shows one picture, so those of {listed(found.rivals)} are not shown."
+    if found.other_columns:
+        yield f"An item shows one picture, so those of {listed(found.other_columns)} are not shown."
 
 
 def _changed(reading: Reading, note: Note, **shared: Any) -> Reading:

@@ -1,19 +1,23 @@
-"""Pictures' embeddings: computing them, the file that keeps them with the work, and the features that they become."""
+"""Pictures' embeddings: computing and caching them, the file that keeps them, and the features that they become."""
 
 import hashlib
 import io
+import os
+import sqlite3
 import zipfile
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from platformdirs import user_cache_path
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable
-from mlabel_core.reading.pictures.cache import Cache
 from mlabel_core.reading.pictures.model import SIDE, Model
+from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 
@@ -22,17 +26,19 @@ FILE_NAME = "picture features.npz"
 
 # Few enough that Stop takes about a second.
 _BATCH = 12
+# About 400 MB. The oldest go first.
+_MOST_CACHED = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """`vectors` has a row for each of `keys`, which are pictures'. That of an unreadable picture is NaN."""
+    """A row of `vectors` for each picture's key in `keys`. An unreadable picture's row is NaN."""
 
     keys: "pd.Index[str]"
     vectors: Floats
 
     def of(self, pictures: Sequence[Picture | None]) -> Floats:
-        """Shape (pictures, width), with NaN for those that it lacks."""
+        """Returns a row for each picture, which is NaN for one that has no embedding."""
         rows = self.keys.get_indexer(pd.Index([picture and picture.key for picture in pictures], dtype="str"))
         vectors = self.vectors[rows]
         vectors[rows < 0] = np.nan
@@ -56,8 +62,42 @@ class Embeddings:
         raise InputError(f'"{FILE_NAME}" in the work is damaged, or from a newer mlabel. Upgrade to open it.')
 
 
+def cache_path() -> Path:
+    folder = Path(os.environ.get("MLABEL_DATA_DIR") or user_cache_path("mlabel", appauthor=False))
+    return folder.expanduser() / f"embeddings-{FORMAT_VERSION}.sqlite3"
+
+
+class Cache:
+    """Embeddings computed before, by a digest of the model and the picture. With no usable path it holds nothing."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+
+    def get(self, digests: list[bytes]) -> dict[bytes, bytes]:
+        query = f"SELECT digest, vector FROM embedding WHERE digest IN ({', '.join('?' * len(digests))})"
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
+            return dict(database.execute(query, digests))
+        return {}
+
+    def add(self, vectors: Mapping[bytes, bytes]) -> None:
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
+            database.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?)", vectors.items())
+            database.execute(
+                "DELETE FROM embedding WHERE rowid <= (SELECT max(rowid) FROM embedding) - ?", [_MOST_CACHED]
+            )
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        if self._path:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)
+        with closing(sqlite3.connect(self._path or ":memory:")) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS embedding (digest BLOB UNIQUE, vector BLOB)")
+            yield database
+
+
 def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: Progress) -> Embeddings:
-    """Each batch is cached as it is done, so a run that was stopped goes on where it was."""
+    """Returns the pictures' embeddings. Each batch is cached, so a run that was stopped goes on where it was."""
     distinct = list({picture.key: picture for picture in pictures}.values())
     vectors = np.empty((len(distinct), model.width), np.float32)
     for start in range(0, len(distinct), _BATCH):
@@ -67,8 +107,6 @@ def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: 
 
 
 def _batch(pictures: Sequence[Picture], model: Model, cache: Cache) -> list[Floats]:
-    from mlabel_core.reading.pictures.decoding import decode  # Pillow is slow to import.
-
     digests, images = {}, {}
     for picture in pictures:
         with suppress(Unreadable):
@@ -87,7 +125,7 @@ def _batch(pictures: Sequence[Picture], model: Model, cache: Cache) -> list[Floa
 
 
 def as_features(vectors: Floats, items: pd.Index, name: str) -> pd.DataFrame:
-    """An item with no vector gets the mean one, since a gap in every column would add as many indicators."""
+    """Returns the vectors as columns. An item with none gets the mean, since each gap would add an indicator."""
     lacking = np.asarray(np.isnan(vectors).all(axis=1))
     if lacking.any() and not lacking.all():
         vectors = np.where(lacking[:, None], vectors[~lacking].mean(axis=0), vectors)

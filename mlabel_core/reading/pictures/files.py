@@ -1,18 +1,33 @@
-"""The pictures in a zip or a folder. They are listed first, so a name in a table is never used as a path."""
+"""Where pictures are found: in a zip, in a folder, or in a table's own cells.
 
+Files are listed first, so a name in a table is never used as a path.
+"""
+
+import base64
 import io
+import math
 import os
 import re
 import zipfile
+import zlib
+from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable, is_picture_name
+from mlabel_core.support.arrays import Floats
 
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
 _UTF_8 = 0x800
+_INLINE = r"data:image/[\w.+-]+(?:;[\w=.-]+)*;base64,"
+_PIXEL = re.compile(r"pixel[ _]?\d+(?:_\d+)?", re.IGNORECASE)
+_LEAST_SIDE = 8
+_SAMPLE = 1000
 
 
 class Archive:
@@ -46,7 +61,7 @@ class Archive:
 
 
 def pictures_in_folder(folder: Path) -> list[Picture]:
-    """Those of its subfolders too. A link that leads out of the folder is not followed."""
+    """Returns the pictures in a folder and its subfolders. A link that leads out of it is not followed."""
     root, found = folder.resolve(), []
     for parent, _, names in os.walk(root, onerror=_refuse):
         for path in (Path(parent, name) for name in names):
@@ -57,6 +72,7 @@ def pictures_in_folder(folder: Path) -> list[Picture]:
 
 
 def zipped(pictures: list[Picture]) -> bytes:
+    """Returns a zip of the pictures."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for picture in pictures:
@@ -73,7 +89,7 @@ def _is_wanted(name: str) -> bool:
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so, and old Windows tools part folders with backslashes."""
+    """Returns a member's path. macOS writes UTF-8 without saying so, and old Windows tools write backslashes."""
     name = member.filename.replace("\\", "/")
     if member.flag_bits & _UTF_8 or name.isascii():
         return name
@@ -81,3 +97,43 @@ def _name_of(member: zipfile.ZipInfo) -> str:
         return name.encode("cp437").decode()
     except UnicodeError:
         return name
+
+
+def pictures_in_cells(content: pd.DataFrame) -> dict[Hashable, Picture]:
+    """Returns each item's picture from the first column of `data:` addresses, which may be the items' ids."""
+    for name, cells in (*content.items(), ("item", content.index.to_series())):
+        if isinstance(cells.dtype, pd.StringDtype) and cells.iloc[:_SAMPLE].str.startswith("data:image/").any():
+            texts = cells[cells.str.match(_INLINE, na=False)]
+            return {item: _inline(str(name), text) for item, text in texts.items()}
+    return {}
+
+
+def pictures_from_pixels(features: pd.DataFrame) -> dict[Hashable, Picture]:
+    """Returns grey squares drawn from columns named as in scikit-learn's digits (pixel_0_0) or MNIST (pixel0)."""
+    columns = tuple(name for name, kind in features.dtypes.items() if kind.kind == "f" and _PIXEL.fullmatch(str(name)))
+    side = math.isqrt(len(columns))
+    if side < _LEAST_SIDE or side * side != len(columns):
+        return {}
+    names = tuple(map(str, columns))
+    ink = np.nan_to_num(features[list(columns)].to_numpy(np.float32)).reshape(-1, side, side)
+    ink = (ink - ink.min()) / (np.ptp(ink) or 1)
+    return {
+        item: Picture(str(item), len(names), partial(_drawn, pixels), names)
+        for item, pixels in zip(features.index, ink, strict=True)
+    }
+
+
+def _inline(column: str, address: str) -> Picture:
+    return Picture(f"{column} {zlib.crc32(address.encode()):08x}", len(address), partial(_decoded, address), (column,))
+
+
+def _decoded(address: str) -> bytes:
+    return base64.b64decode(address.partition(",")[2])
+
+
+def _drawn(ink: Floats) -> bytes:
+    from PIL import Image
+
+    stream = io.BytesIO()
+    Image.fromarray(np.rint(255 * (1 - ink)).astype(np.uint8)).save(stream, "PNG")
+    return stream.getvalue()

@@ -4,7 +4,7 @@ import base64
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -33,17 +33,17 @@ class Match:
     Attributes:
         column: the one that names the pictures; None for the item's id.
         unclear: the items whose name fits several pictures, or whose picture fits another item's name as well.
-        rivals: the other columns that name pictures among these.
+        other_columns: the other columns that name pictures among these.
     """
 
     pictures: dict[Hashable, Picture]
     column: Hashable | None = None
     unclear: tuple[Hashable, ...] = ()
-    rivals: tuple[Hashable, ...] = ()
+    other_columns: tuple[Hashable, ...] = ()
 
 
 def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
-    """By the column that finds the most. Whole file names come before ids, which could fit by chance."""
+    """Returns each item's picture by the column that finds most. Names come before ids, which may fit by chance."""
     index = _Index(pictures)
     whole: list[Match] = []
     bare: list[Match] = []
@@ -54,12 +54,14 @@ def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
             bare.append(index.match(cells, column))
     whole = [each for each in whole if each.pictures or each.unclear]
     best = max(whole or bare, key=lambda each: len(set(each.pictures.values())), default=Match({}))
-    rivals = tuple(each.column for each in whole if each.column and each.pictures.items() - best.pictures.items())
-    return Match(best.pictures, best.column, best.unclear, rivals)
+    other_columns = tuple(
+        each.column for each in whole if each.column and each.pictures.items() - best.pictures.items()
+    )
+    return Match(best.pictures, best.column, best.unclear, other_columns)
 
 
 def _columns(content: pd.DataFrame) -> Iterator[tuple[Hashable | None, "pd.Series[Any]"]]:
-    """As text, with the id last, since a column of the user's is the likelier to be meant."""
+    """Yields each column as text and the ids last, since a column of the user's is the likelier to be meant."""
     for name, cells in content.items():
         if cells.dtype.kind == "O" or _ABOUT_PICTURES.search(str(name)):
             texts = cells.dropna().astype("str")
@@ -67,16 +69,12 @@ def _columns(content: pd.DataFrame) -> Iterator[tuple[Hashable | None, "pd.Serie
     yield None, pd.Series(content.index.astype("str"), content.index)
 
 
-def _same(name: str) -> str:
-    return name
-
-
 def _unprefixed(name: str) -> str:
     return _UPLOAD_PREFIX.sub("", name)
 
 
 def _as_uploaded(name: str) -> str:
-    """Label Studio puts underscores for spaces, and drops other signs."""
+    """Returns the name as Label Studio stores it, with underscores for spaces and no other signs."""
     return re.sub(r"[^-\w.]", "", name.replace(" ", "_"))
 
 
@@ -91,10 +89,10 @@ def _unpadded(name: str) -> str:
 
 # Ever looser ways to compare: how a cell's name is spelled, how a file's is, and then both. The prefix is taken from
 # one side only, since two names that differ in a date such as 20250101- are not one picture.
-_WAYS = [
+_WAYS: list[tuple[Callable[[str], str], ...]] = [
     (of_cell, of_file, of_both)
-    for of_both in (_same, _stem, _unpadded)
-    for of_cell, of_file in ((_same, _same), (_unprefixed, _as_uploaded), (_as_uploaded, _unprefixed))
+    for of_both in (str, _stem, _unpadded)
+    for of_cell, of_file in ((str, str), (_unprefixed, _as_uploaded), (_as_uploaded, _unprefixed))
 ]
 
 
@@ -125,7 +123,7 @@ class _Index:
         return Match(pictures, column, tuple(item for item, path in wanted.items() if path in unclear))
 
     def _fit(self, path: Parts) -> tuple[Distance, list[Parts]] | None:
-        """The files whose name is the most like this path's, and which share the most of its folders."""
+        """Returns the files whose name is most like this path's and which share most of its folders, and how near."""
         if path in self._pictures:
             return (-1, 0), [path]
         # Where dogs/1.jpg is missing from dogs, cats/1.jpg is not it.
@@ -139,7 +137,7 @@ class _Index:
         return None
 
     def _distinct(self, files: list[Parts]) -> list[Parts]:
-        """A later batch's zip often holds the earlier pictures again, in a folder of another name."""
+        """Returns one file if all are copies, as when a later batch's zip holds the earlier pictures again."""
         pictures = [self._pictures[file] for file in files[: _MOST_COPIES + 1]]
         if 1 < len(files) <= _MOST_COPIES and len({each.size for each in pictures}) == 1:
             with suppress(Unreadable):
@@ -167,7 +165,7 @@ def _parts(path: str) -> Parts:
 
 
 def _path_in(cell: str) -> str:
-    """Of an address, the path of its file, which Label Studio's local and cloud storage put in the query."""
+    """Returns the path of an address's file, which Label Studio's local and cloud storage put in the query."""
     if not re.match(r"\w{2,}://|/data/|/tasks/", cell):
         return cell
     path, _, query = cell.partition("#")[0].partition("?")

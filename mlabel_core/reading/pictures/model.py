@@ -37,7 +37,7 @@ def is_installed() -> bool:
 
 
 def folder_at_hand() -> Path | None:
-    """The folder that MLABEL_EMBED_MODEL names, or else an earlier download. It makes no request."""
+    """Returns the folder that MLABEL_EMBED_MODEL names, or else that of an earlier download. It makes no request."""
     from huggingface_hub import try_to_load_from_cache
 
     if named := os.environ.get("MLABEL_EMBED_MODEL"):
@@ -47,7 +47,7 @@ def folder_at_hand() -> Path | None:
 
 
 def open_model(folder: str | os.PathLike[str] | None, on_progress: Progress) -> "Model":
-    """The model in this folder, or else the usual one, which is downloaded if need be."""
+    """Returns the model in this folder, or else the usual one, which is downloaded if need be."""
     if not is_installed():
         raise InputError(f"Features from pictures need the extra mlabel[embed]. In mlabel's folder, run: {INSTALL}")
     return Model(Path(folder or folder_at_hand() or _download(on_progress)).expanduser())
@@ -89,7 +89,7 @@ class Model:
             raise self._refusal()
 
     def __call__(self, images: Sequence["Image"]) -> Floats:
-        """Shape (images, width). A picture is squeezed to a square, since a crop might cut off what was labelled."""
+        """Returns a row for each image. Each is squeezed to a square, since a crop might cut off what was labelled."""
         import torch
 
         pixels = np.stack([np.asarray(image.resize((SIDE, SIDE))) for image in images])

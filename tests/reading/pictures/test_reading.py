@@ -15,7 +15,7 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading import read_uploads
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.pictures.decoding import decode
+from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.project import Project

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mlabel_core.data.picture import MOST_BYTES, Picture
-from mlabel_core.reading.pictures.decoding import decode
-from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.reading.pictures.thumbnails import decode, thumbnail
 from tests.reading.pictures.made import BLUE, RED, picture, png, saved
 
 
