@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
+import pandas as pd
 
-from mlabel_core.data.dataset import Dataset, Names
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.data.names import class_key
@@ -19,6 +21,8 @@ _NUMBER = re.compile(
     r"(?:\s*[-–:=(.)_]\s*[^\W\d].*|\s*(?P<unit>[^\W\d]+?|%)s?)?"
 )
 _QUADRATURE_STEP = 0.3
+# A scale with more distinct numbers than 0 to 100 has is taken as continuous.
+MOST_STEPS = 101
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +99,63 @@ def voted_classes(data: Dataset) -> Ints:
     return np.flatnonzero(np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership)
 
 
+@dataclass(frozen=True, eq=False)
+class Rounded:
+    """Continuous ratings in steps. `order` lists the steps, and `remainders` is each item's mean rounding error."""
+
+    data: Dataset
+    order: tuple[object, ...]
+    remainders: Floats
+
+
+def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) -> Rounded | None:
+    """Returns the data with its numbers rounded to at most MOST_STEPS classes, or None if it needs no rounding."""
+    if level == "nominal" or len(voted := voted_classes(data)) <= MOST_STEPS:
+        return None
+    scale = scale_for(data.classes, voted, level, order)
+    if len(np.unique(scale.values)) <= MOST_STEPS or not np.array_equal(
+        numbers_in(list(data.classes[scale.classes])), scale.values
+    ):  # type: ignore[arg-type]
+        return None
+    exact = np.full(len(data.classes), np.nan)
+    exact[scale.classes] = scale.values
+    for position in np.setdiff1d(np.arange(len(exact)), voted):
+        exact[position] = np.nan if (number := numbers_in([data.classes[position]])) is None else number[0]
+
+    finest = int(np.log10(np.ptp(np.quantile(np.unique(scale.values), [0.25, 0.75])))) - 3
+    widths = (digit * 10.0**power for power in count(finest) for digit in (1, 2, 5))
+    width = next(each for each in widths if len(np.unique(np.round(scale.values / each))) <= MOST_STEPS)
+    steps, step = np.unique(np.round(exact / width) * width + 0.0, return_inverse=True)
+    spelled = np.array([f"{each:.12g}" for each in steps], object)[step]
+    names = (
+        np.where(np.isnan(exact), data.classes.astype(str), spelled) if np.isnan(exact).any() else spelled.astype(float)
+    )
+    position, classes = pd.factorize(names, sort=True)
+
+    remainder, votes = np.nan_to_num(exact - steps[step]), data.single_votes
+    remainders = np.bincount(votes.item, votes.weight * remainder[votes.choice], len(data.items))
+    remainders = remainders / np.maximum(data.votes_per_item, 1)
+    if data.trusted is not None:
+        remainders = np.where(data.pinned, remainder[data.trusted], remainders)
+    return Rounded(relabelled(data, pd.Index(classes), position), tuple(pd.unique(names[scale.classes])), remainders)
+
+
+def relabelled(data: Dataset, classes: Names, position: Ints) -> Dataset:
+    """Returns the data with new classes. `position` holds each old class's place among them, or UNKNOWN to drop it."""
+    moved, sets = np.append(position, UNKNOWN), data.votes.class_sets
+    choice = np.append(position, len(classes) + np.arange(len(sets)))[data.votes.choice]
+    sets = tuple(tuple(np.unique(position[list(members)]).tolist()) for members in sets)
+    hidden = np.setdiff1d(np.arange(len(classes)), np.delete(position, list(data.gold_only))) if data.gold_only else []
+    return replace(
+        data,
+        classes=classes,
+        votes=replace(data.votes, choice=choice, class_sets=sets),
+        gold=moved[data.gold],
+        gold_only=tuple(map(int, hidden)),
+        trusted=None if data.trusted is None else moved[data.trusted],
+    )
+
+
 def numeric_order(classes: Names) -> list[str]:
     """The classes that are numbers, rising; none unless they are at least half of all."""
     numbers = {str(name): value[0] for name in classes if (value := numbers_in([name])) is not None}
@@ -104,6 +165,8 @@ def numeric_order(classes: Names) -> list[str]:
 
 def numbers_in(names: Sequence[object]) -> Floats | None:
     """The numbers that these labels spell; None unless all spell one, in the same unit."""
+    if (plain := np.asarray(names)).ndim == 1 and plain.dtype.kind in "iuf":
+        return plain.astype(float) if np.isfinite(plain).all() else None
     values, units = [], set()
     for name in names:
         if not (found := _NUMBER.fullmatch(class_key(name).replace("−", "-"))):

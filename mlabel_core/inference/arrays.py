@@ -18,7 +18,10 @@ def dataset_from_counts(
     gold: Ints | None = None,
     is_candidates: bool = False,
 ) -> Dataset:
-    """`counts` has shape (items, classes) and may be fractional. `gold` holds class positions."""
+    """Returns a Dataset without assessors. `counts` has shape (items, classes) and may be fractional.
+
+    `gold` holds class positions. The features count as named by the user.
+    """
     n_items, n_classes = counts.shape
     items = pd.RangeIndex(n_items, name="item")
     item, choice = np.nonzero(counts)
@@ -33,4 +36,5 @@ def dataset_from_counts(
         gold=np.full(n_items, UNKNOWN) if gold is None else np.asarray(gold),
         is_counts=not is_candidates,
         is_candidates=is_candidates,
+        named_features=frozenset(table.columns),
     )

@@ -5,25 +5,23 @@ agrees well beyond that behaves as if, some share of the time, one repeated the 
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtri
 
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.inference.hyperpriors import MODEL_ERROR, SKILL_SPREAD, USUAL_SKILL
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import kept_with
 
 MOST_ASSESSORS = 1_000
 LEAST_OVERLAP = 20
-# Real crowds follow the product rule only this closely, however many items they share.
-MODEL_ERROR = 0.03
 # About the chance of accusing any innocent pair, however many pairs there are. Judges and groups need less proof.
 FALSE_ALARM = 0.02
 STANDARD_ERRORS_IN_A_GROUP = 1.0
 LEAST_SHARE = 0.1
-USUAL_SKILL, SKILL_SPREAD = 0.6, 0.2
 # The standard errors beyond which too much agreement stops counting as skill.
 OUTLIER = 3.0
 ROUNDS = 60
@@ -105,7 +103,7 @@ def _find(data: Dataset) -> tuple[DependentPair, ...]:
     explained = skill[pairs.first] * skill[pairs.second]
     expected = pairs.chance + (1 - pairs.chance) * explained
     excess = pairs.beyond_chance - explained
-    needed = np.where(grouped, STANDARD_ERRORS_IN_A_GROUP, -ndtri(FALSE_ALARM / (len(excess) / 2)))
+    needed = np.where(grouped, STANDARD_ERRORS_IN_A_GROUP, -NormalDist().inv_cdf(FALSE_ALARM / (len(excess) / 2)))
     # It fades in over one standard error, so that no single vote switches it on.
     proof = ((excess - LEAST_SHARE * (1 - explained)) / pairs.error(expected) - needed).clip(0, 1)
     dependence = np.minimum(excess / (1 - explained), 1) * proof * (pairs.shared >= LEAST_OVERLAP)

@@ -8,11 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from mlabel_core.inference.blocks import blockwise, by_column
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.threads import single_threaded_blas
 
 # A classifier that is certain of a class with no prior must not leave an item with nothing to normalise.
 LEAST_PREDICTION = 1e-30
+# Calibration takes a root of the posterior, and could not bring back a class that had underflowed to 0.
+LEAST_PRIOR = 1e-200
+PLAIN_ITERATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,18 @@ class Iteration:
 
 
 def expectation_maximisation(
-    votes: VoteModel, classifier: Classifier | None, *, max_iter: int, tol: float, has_e_step: bool = True
+    votes: VoteModel,
+    classifier: Classifier | None,
+    *,
+    max_iter: int,
+    tol: float,
+    has_e_step: bool = True,
+    hasten: bool = False,
 ) -> Iterator[Iteration]:
     """Yields the start, then each iteration until no posterior moves by more than `tol`.
 
-    Without a classifier the start is the answer. Without the E-step the posterior stays where it started.
+    Without a classifier the start is the answer. Without the E-step the posterior stays where it started. With
+    `hasten`, a loop that is still crawling gets Nesterov's momentum: the same fixed points, but the objective may dip.
     """
     posterior = votes.start
     flat = same_for_all(np.full(posterior.shape[1], 1 / posterior.shape[1]), len(posterior))
@@ -87,8 +97,9 @@ def expectation_maximisation(
     if classifier is None:
         return
 
+    momentum, ahead = _Momentum(posterior), posterior
     for number in range(1, max_iter + 1):
-        weights, predictions = m_step(votes, classifier, posterior)
+        weights, predictions = m_step(votes, classifier, ahead)
         updated, log_evidence = e_step(weights.prior, predictions.probabilities)
         posterior, change = (updated, max(_largest_move(updated, posterior))) if has_e_step else (posterior, 0.0)
         yield Iteration(
@@ -104,6 +115,27 @@ def expectation_maximisation(
         )
         if change <= tol:
             return
+        ahead = momentum.ahead_of(posterior, is_on=hasten and number >= PLAIN_ITERATIONS)
+
+
+class _Momentum:
+    """An item gains Nesterov's momentum while EM pulls it the same way, and is held back by half when it swings."""
+
+    def __init__(self, start: Floats) -> None:
+        self._posterior = self._ahead = self._earlier = start
+        self._run = np.zeros((len(start), 1))
+
+    def ahead_of(self, posterior: Floats, *, is_on: bool) -> Floats:
+        """Returns the soft labels for the next M-step."""
+        ahead = posterior
+        if is_on:
+            steady = np.einsum("ik,ik->i", posterior - self._ahead, self._ahead - self._earlier)[:, None] >= 0
+            self._run = np.where(steady, self._run + 1, 0)
+            onward = np.maximum(posterior + self._run / (self._run + 3) * (posterior - self._posterior), posterior / 2)
+            ahead = np.where(steady, onward, posterior + self._ahead)
+            ahead /= ahead.sum(axis=1, keepdims=True)
+        self._posterior, self._ahead, self._earlier = posterior, ahead, self._ahead
+        return ahead
 
 
 def m_step(votes: VoteModel, classifier: Classifier, posterior: Floats) -> tuple[VoteWeights, Predictions]:
@@ -139,3 +171,14 @@ def same_for_all(shares: Floats, n_items: int) -> Predictions:
 
 def _repeated(shares: Floats, features: Any) -> Floats:
     return np.tile(shares, (len(features), 1))
+
+
+class Prevalence:
+    """The classifier without features. It counts each class among the items in `learn_from` and the pseudo-items."""
+
+    def __init__(self, learn_from: Bools, pseudo_items: Floats | float = LEAST_PREDICTION) -> None:
+        self._learn_from, self._pseudo_items = learn_from.astype(float), pseudo_items
+
+    def refit(self, posterior: Floats) -> Predictions:
+        totals = self._learn_from @ posterior + self._pseudo_items
+        return same_for_all(totals / totals.sum(), len(posterior))

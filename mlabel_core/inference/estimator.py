@@ -12,11 +12,15 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.classifiers.held_out import check_features
 from mlabel_core.inference.fitting import fit
+from mlabel_core.inference.methods import has_every_candidate
+from mlabel_core.inference.scoring import top_classes
+from mlabel_core.inference.votes.priors import prior_from_counts
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import listed
 
-_METHODS = ("naive", "em", "em-prior")
+_METHODS = ("naive", "em", "em-prior", "soft")
 _FEWEST_TO_TELL, _MOST_CODES, _LEAST_KAPPA = 10, 100, 0.15
 
 
@@ -33,7 +37,8 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     A missing value among votes is no vote.
 
-    The parameters are those of `mlabel_core.fit`; `method` is "em-prior", "em" or "naive".
+    The parameters are those of `mlabel_core.fit`; `method` is "em-prior", "em", "naive" or "soft". "soft" is for
+    opinions: it learns each item's shares themselves, and does not pick one class as true.
 
     Attributes:
         classes_: shape (classes,), sorted.
@@ -49,6 +54,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         method: str = "em-prior",
         classifier: Any = "maxent",
         C: float | str = "auto",
+        prior: str = "shares",
         smoothing: float = 0.0,
         sharpness: float = 1.0,
         max_iter: int = 100,
@@ -57,6 +63,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.method = method
         self.classifier = classifier
         self.C = C
+        self.prior = prior
         self.smoothing = smoothing
         self.sharpness = sharpness
         self.max_iter = max_iter
@@ -72,11 +79,21 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         check_consistent_length(features, counts)
         self.classes_ = counts.columns.to_numpy()
         data = dataset_from_counts(counts.to_numpy(), features, classes=counts.columns)
-        result = fit(data, **self.get_params(deep=False))
+        if self.method in ("naive", "em") and has_every_candidate(data):
+            raise InputError(
+                f'"{self.method}" sees only which classes are candidates, and nearly every item has them all, so it '
+                'has next to nothing to learn from. Choose "soft" to learn the shares, or "em-prior".'
+            )
+        settings = self.get_params(deep=False)
+        if self.method == "soft":
+            # The first M-step of EM+Prior fits the classifier to the shares, which the E-step would then sharpen.
+            C = check_features(data, curved=self.classifier == "kernel").C if self.C == "auto" else self.C
+            settings |= {"method": "em-prior", "prior": "shares", "max_iter": 1, "C": C}
+        result = fit(data, **settings)
         self._predict = result.history[-1].predict
-        self.posteriors_ = result.probabilities
-        self.transduction_ = self.classes_[result.label_positions]
-        self.C_, self.n_iter_, self.converged_ = result.C, result.iterations, result.converged
+        self.posteriors_ = result.history[-1].prior if self.method == "soft" else result.probabilities
+        self.transduction_ = self.classes_[top_classes(self.posteriors_).argmax(axis=1)]
+        self.C_, self.n_iter_, self.converged_ = result.C, result.iterations, result.converged or self.method == "soft"
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -89,16 +106,22 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self.classes_[positions]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of items whose predicted class is among their most voted: for plain labels, the accuracy.
+        """Returns the share of items whose predicted class is among their most voted: for plain labels, the accuracy.
 
+        For "soft" it returns minus the mean cross-entropy from the items' shares to the predictions.
         Items without votes are left out. A grid search can therefore run on candidate sets or priors alone.
         """
         counts = _counts(y)
         most = counts.max(axis=1).to_numpy()
-        given = counts.reindex(columns=self.classes_, fill_value=0).to_numpy()
-        hits = given[np.arange(len(given)), self.predict_proba(X).argmax(axis=1)] == most
-        weights = np.ones(len(hits)) if sample_weight is None else np.asarray(sample_weight)
-        return float(np.average(hits, weights=weights * (most > 0)))
+        predicted = pd.DataFrame(self.predict_proba(X), columns=self.classes_)
+        if self.method == "soft":
+            logs = np.log(predicted.reindex(columns=counts.columns, fill_value=0).to_numpy().clip(1e-15))
+            merit = (prior_from_counts(counts.to_numpy()) * logs).sum(axis=1)
+        else:
+            given = counts.reindex(columns=self.classes_, fill_value=0).to_numpy()
+            merit = given[np.arange(len(given)), predicted.to_numpy().argmax(axis=1)] == most
+        weights = np.ones(len(merit)) if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(merit, weights=weights * (most > 0)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,25 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
+from mlabel_core.data.scales import MOST_STEPS, rounded_to_steps
 from mlabel_core.inference.auto.planning import plan_auto
-from mlabel_core.inference.auto.rating import plan_ratings
 from mlabel_core.inference.classifiers.held_out import check_features
 from mlabel_core.inference.em import Iteration, expectation_maximisation
-from mlabel_core.inference.gold_only import narrowed, widened
+from mlabel_core.inference.gold_only import narrowed, padded, visible_classes, widened
 from mlabel_core.inference.history import HISTORY_BYTES, History
-from mlabel_core.inference.methods import plan_named
-from mlabel_core.inference.plan import Plan
+from mlabel_core.inference.leaks import without_leaks
+from mlabel_core.inference.methods import Plan, plan_named
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import from_posterior, scale_of
-from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.inference.settings import LEARN_ASSESSORS, METHODS, Settings
 from mlabel_core.support.arrays import Floats
+from mlabel_core.support.memo import kept_with
 from mlabel_core.support.progress import Progress, Stopped, silently
 from mlabel_core.support.wording import listed
 
@@ -37,14 +39,18 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
         settings: `prior`, `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`,
             `trust_gold`, `level` and `order`.
     """
+    if isinstance(data, Dataset) and data.marks is not None:
+        from mlabel_core.inference.marks.merging import merge
+
+        return cast(Result, merge(data, method=method, **settings))
     return run(data, _settings(method, settings), history_bytes=0)
 
 
 def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[Iteration]:
     """Yields iteration 0 and then each iteration as it is computed. Takes the arguments of `fit`."""
     chosen = _settings(method, settings)
-    data = _prepared(data, chosen)
-    return (widened(each, data) for each in _iterations(_plan(narrowed(data), chosen, silently), chosen))
+    data, chosen, _ = _prepared(data, chosen)
+    return (widened(each, data) for each in _iterations(_plan(as_seen(data), chosen, silently), chosen))
 
 
 def run(
@@ -56,8 +62,8 @@ def run(
 ) -> Result:
     """`fit` for pages and commands: it reports progress, keeps a history, and returns what it has if stopped."""
     report = on_progress or silently
-    data = _prepared(data, settings)
-    seen, history, stopped = narrowed(data), History(history_bytes), False
+    data, settings, remainders = _prepared(data, settings)
+    seen, history, stopped = as_seen(data), History(history_bytes), False
     try:
         plan = _plan(seen, settings, report)
     except Stopped:
@@ -69,17 +75,25 @@ def run(
                 report(f"Iteration {iteration.number + 1}", _share_done(history.changes, settings))
     except Stopped:
         stopped = True
-    calibration = plan.calibrate(history.kept[-1]) if plan.calibrate else None
-    rated = plan.rate(history.kept[-1].posterior) if plan.rate else None
+    last = history.kept[-1]
+    calibration, final = plan.calibrate(last) if plan.calibrate else (None, last.posterior)
+    rated = plan.rate(last.posterior) if plan.rate else None
+    if rated:
+        rated = replace(rated, scores=rated.scores.add(remainders, axis=0))
     kept = tuple(widened(each, data) for each in history.kept)
     course = kept, history.objective, history.changes, stopped
-    return Result(data, settings, *course, calibration, plan.choice, seen, rated)
+    return Result(data, settings, *course, calibration, padded(final, visible_classes(data)), plan.choice, seen, rated)
 
 
 def opening_method(data: Dataset) -> str:
     """The method that shows this data best: EM+Prior where the features help."""
-    _check_size(data)
-    return "em-prior" if data.has_features and check_features(narrowed(data)).helps else "auto"
+    is_small = len(data.classes) <= MOST_STEPS and len(data.items) * len(data.classes) <= MOST_CELLS
+    return "em-prior" if is_small and as_seen(data).has_features and check_features(as_seen(data)).helps else "auto"
+
+
+def as_seen(data: Dataset) -> Dataset:
+    """Returns the data without the features that leak and the classes that only the gold names."""
+    return narrowed(without_leaks(data))
 
 
 def _settings(method: str, given: dict[str, Any]) -> Settings:
@@ -92,6 +106,10 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
 def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
     scale, is_auto = scale_of(data, settings), settings.method == "auto"
     if scale and is_auto and len(set(scale.values)) > 1 and not data.is_candidates:
+        from mlabel_core.inference.auto.rating import (
+            plan_ratings,
+        )  # It alone needs scipy.special, which is slow to load.
+
         return plan_ratings(data, settings, scale, report)
     plan = (plan_auto if is_auto else plan_named)(data, settings, report)
     if scale is None:
@@ -105,9 +123,11 @@ def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
 
 
 def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:
+    # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
+    hasten = plan.choice.method in ("auto", *LEARN_ASSESSORS) and settings.shrinkage > 0
     has_e_step = plan.choice.method != "naive"
     for iteration in expectation_maximisation(
-        plan.votes, plan.classifier, max_iter=settings.max_iter, tol=settings.tol, has_e_step=has_e_step
+        plan.votes, plan.classifier, max_iter=settings.max_iter, tol=settings.tol, has_e_step=has_e_step, hasten=hasten
     ):
         yield replace(iteration, predict=partial(_on_features, iteration.predict, plan.encode))
 
@@ -118,19 +138,28 @@ def _on_features(
     return predict(encode(features) if encode else features)
 
 
-def _prepared(data: Dataset, settings: Settings) -> Dataset:
-    """The data as the fit may see it. This is the only place where gold can reach a fit."""
+def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Floats | float]:
+    """Returns the data and settings to fit, and what rounding to steps took from each item's ratings.
+
+    This is the only place where gold can reach a fit.
+    """
     if not isinstance(data, Dataset):
         raise InputError(f"A fit needs a Dataset, not a {type(data).__name__}. Pass it through mlabel_core.read first.")
-    _check_size(data)
+    refuse_marks(data, "A method for whole items")
     if not len(data.votes):
         raise InputError(f"{data.name} has no votes to fit. Include at least one assessor.")
-    if not settings.trust_gold:
-        return data
-    if not data.has_gold:
-        raise InputError(f"{data.name} has no gold to trust. Add a gold column or file, or do not ask to trust it.")
-    trusted = data.gold if data.trusted is None else np.where(data.trusted == UNKNOWN, data.gold, data.trusted)
-    return replace(data, trusted=trusted)
+    if settings.trust_gold:
+        if not data.has_gold:
+            raise InputError(f"{data.name} has no gold to trust. Add a gold column or file, or do not ask to trust it.")
+        data = replace(
+            data, trusted=data.gold if data.trusted is None else np.where(data.pinned, data.trusted, data.gold)
+        )
+    scale = settings.level, settings.order
+    rounded = kept_with(data, f"rounded to {scale}", lambda: rounded_to_steps(data, *scale))
+    _check_size(rounded.data if rounded else data)
+    if rounded is None:
+        return data, settings, 0.0
+    return rounded.data, replace(settings, order=settings.order and rounded.order), rounded.remainders
 
 
 def _check_size(data: Dataset) -> None:
@@ -138,7 +167,7 @@ def _check_size(data: Dataset) -> None:
     if n_classes > MOST_CLASSES or n_items * n_classes > MOST_CELLS:
         raise InputError(
             f"{data.name} has {n_items:,} items and {n_classes:,} classes, but a fit takes at most {MOST_CLASSES:,} "
-            f"classes and {MOST_CELLS:,} items × classes. Merge classes, round numeric labels, or split the items."
+            f"classes and {MOST_CELLS:,} items × classes. Merge classes, give numbers a level, or split the items."
         )
 
 

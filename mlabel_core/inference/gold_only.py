@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.scales import relabelled
 from mlabel_core.inference.em import Iteration
 from mlabel_core.support.arrays import Bools, Floats
 from mlabel_core.support.memo import kept_with
 
 
 def visible_classes(data: Dataset) -> Bools:
-    """Shape (classes,): those that a fit may know of. Pinning an item to a class makes it known."""
+    """Returns a mask of the classes that a fit may know of. Pinning an item to a class makes it known."""
     visible = np.ones(len(data.classes), bool)
     visible[list(data.gold_only)] = False
     if data.trusted is not None:
@@ -23,26 +24,16 @@ def visible_classes(data: Dataset) -> Bools:
 
 
 def narrowed(data: Dataset) -> Dataset:
-    """The data with the visible classes alone."""
+    """Returns the data with the visible classes alone."""
     visible = visible_classes(data)
-    return data if visible.all() else kept_with(data, "narrowed", lambda: _with_only(data, visible))
-
-
-def _with_only(data: Dataset, visible: Bools) -> Dataset:
-    position = np.cumsum([*visible, *[1] * len(data.votes.class_sets)], dtype=np.int64) - 1
-    sets = tuple(tuple(position[list(members)].tolist()) for members in data.votes.class_sets)
-    return replace(
-        data,
-        classes=data.classes[visible],
-        votes=replace(data.votes, choice=position[data.votes.choice], class_sets=sets),
-        gold=np.where((data.gold != UNKNOWN) & visible[data.gold], position[data.gold], UNKNOWN),
-        gold_only=(),
-        trusted=None if data.trusted is None else np.where(data.pinned, position[data.trusted], UNKNOWN),
-    )
+    if visible.all():
+        return data
+    position = np.where(visible, np.cumsum(visible) - 1, UNKNOWN)
+    return kept_with(data, "narrowed", lambda: relabelled(replace(data, gold_only=()), data.classes[visible], position))
 
 
 def widened(iteration: Iteration, data: Dataset) -> Iteration:
-    """An iteration on the narrowed data, with a column of zeros for each hidden class."""
+    """Returns an iteration on the narrowed data, with a column of zeros for each hidden class."""
     visible = visible_classes(data)
     if visible.all():
         return iteration
@@ -57,6 +48,9 @@ def widened(iteration: Iteration, data: Dataset) -> Iteration:
 
 
 def padded(columns: Floats, visible: Bools) -> Floats:
+    """Returns the columns with one of zeros in the place of each hidden class."""
+    if visible.all():
+        return columns
     padded = np.zeros((len(columns), len(visible)), order="F")
     padded[:, visible] = columns
     return padded

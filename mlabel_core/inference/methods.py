@@ -1,22 +1,56 @@
 """Each named method as a choice of parts for the one loop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
+
+import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.choice import Learner
-from mlabel_core.inference.classifiers.held_out import c_for_em, check_features
-from mlabel_core.inference.classifiers.prevalence import Prevalence
+from mlabel_core.inference.classifiers.held_out import FeatureCheck, c_for_em, check_features
 from mlabel_core.inference.classifiers.scikit_learn import weight_argument
-from mlabel_core.inference.em import VoteModel
+from mlabel_core.inference.em import Classifier, Iteration, Prevalence, VoteModel
 from mlabel_core.inference.order import shuffled_with_votes
-from mlabel_core.inference.plan import Choice, Plan
+from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption
 from mlabel_core.inference.votes.confusion import Confusions
 from mlabel_core.inference.votes.priors import FixedPrior, pin, pinned_prior
+from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What was run, and why."""
+
+    method: str
+    reason: str
+    C: float | None = None
+    uses_features: bool = False
+    notes: tuple[Note, ...] = ()
+    check: FeatureCheck | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The parts that a method hands to the loop.
+
+    `encode` turns other items' features into what the classifier takes.
+    `calibrate` turns the last iteration into a calibration and the final probabilities, and `rate` its posterior into
+    scores.
+    """
+
+    choice: Choice
+    votes: VoteModel
+    classifier: Classifier | None
+    encode: Callable[[pd.DataFrame], Any] | None = None
+    calibrate: Callable[[Iteration], tuple[Calibration, Floats]] | None = None
+    rate: Callable[[Floats], Rated] | None = None
 
 
 def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
@@ -52,6 +86,11 @@ def choose_c(data: Dataset, settings: Settings, report: Progress) -> float | Non
     return check_features(data, curved=settings.classifier == "kernel", report=report).C
 
 
+def has_every_candidate(data: Dataset) -> bool:
+    """Returns whether over 95% of the voted items have all the classes as candidates."""
+    return len(data.classes) > 1 and bool((data.counts > 0).all(axis=1).sum() > 0.95 * data.informed.sum())
+
+
 def _uses_agreement(data: Dataset, settings: Settings) -> bool:
     return settings.method == "em-prior" and settings.prior == "agreement" and not data.is_candidates
 
@@ -70,6 +109,12 @@ def _warnings(data: Dataset, settings: Settings) -> Iterator[Note]:
             check = check_features(data, curved=kind == "kernel")
             if not check.helps:
                 yield Note("features-do-not-help", f"{check.message} {title} may then do worse than the majority.")
+    if method in ("naive", "em") and has_every_candidate(data):
+        yield Note(
+            "every-class-a-candidate",
+            f"{title} sees only which classes are candidates, and nearly every item has them all, so it has next to "
+            "nothing to learn from. Choose EM+Prior, which uses the counts.",
+        )
     if method in LEARN_ASSESSORS and data.assessors is None:
         yield Note("no-assessors", "The data does not say who voted, so all votes share one confusion matrix.")
     if method in LEARN_ASSESSORS and (sets := len(data.votes) - len(data.single_votes)):

@@ -11,13 +11,14 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
 from mlabel_core.inference.classifiers.new_items import as_learned
-from mlabel_core.inference.diagnostics import degeneracy, leaks, unused_settings
+from mlabel_core.inference.diagnostics import degeneracy, unused_settings
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.gold_only import visible_classes
-from mlabel_core.inference.plan import Choice
+from mlabel_core.inference.leaks import leak_notes
+from mlabel_core.inference.methods import Choice
 from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.scoring import top_classes
-from mlabel_core.inference.settings import LEARN_ASSESSORS, Settings
+from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, Settings
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 
@@ -30,8 +31,9 @@ class Result:
         history: the iterations that fitted the memory budget, always with the first and the last.
         objective, changes: a number for every M-step.
         stopped: whether the user cut the fit short.
+        probabilities: shape (items, classes), the last posterior, averaged and calibrated if the method does that.
         more_notes: returns warnings from analyses of the data, for `notes` to include.
-        _seen: the data as the fit saw it, without the classes that only the gold names.
+        _seen: the data as the fit saw it, without the classes that only the gold names or the features that leak.
     """
 
     data: Dataset
@@ -41,6 +43,7 @@ class Result:
     changes: list[float]
     stopped: bool
     calibration: Calibration | None
+    probabilities: Floats
     _choice: Choice
     _seen: Dataset
     _rated: Rated | None = None
@@ -90,7 +93,7 @@ class Result:
         if self._choice.check:
             return self._choice.check
         curved = self.settings.classifier == "kernel"
-        return check_features(self._seen, curved=curved) if self.data.has_features else None
+        return check_features(self._seen, curved=curved) if self._seen.has_features else None
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
@@ -100,7 +103,7 @@ class Result:
             # On a scale, a step between the votes is a sound label.
             *(() if self.chosen == "auto" else degeneracy(self._seen, posterior)),
             *self.more_notes(),
-            *(leaks(self.data) if self.uses_features else ()),
+            *(leak_notes(self.data) if self.method in ("auto", *LEARN_FEATURES) else ()),
             *self._choice.notes,
             *unused_settings(self.settings),
             *(self.calibration.notes if self.calibration else ()),
@@ -116,12 +119,6 @@ class Result:
                 "Allow more iterations, or a larger tolerance.",
             )
         return (*notes, ending)
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        """Shape (items, classes): the last posterior, calibrated if the method does that."""
-        posterior = self.history[-1].posterior
-        return self.calibration(posterior, self.data.votes_per_item) if self.calibration else posterior
 
     @cached_property
     def label_positions(self) -> Ints:

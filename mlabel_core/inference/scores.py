@@ -7,9 +7,7 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale, numbers_in, scale_for
-from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import Settings
-from mlabel_core.inference.votes.ratings import Ratings
 from mlabel_core.support.arrays import Floats
 
 
@@ -31,31 +29,16 @@ def scale_of(data: Dataset, settings: Settings) -> Scale | None:
     return Scale(scale.level, scale.classes, scale.values + (spelled is None or (spelled != scale.values).any()))
 
 
-def from_ratings(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> Rated:
-    """The interval also allows for the mean leniency of so few assessors, and for what the scale's ends cut off."""
-    mean, variance = model.scores(posterior)
-    reach, positions = Z_95 * np.sqrt(variance + model.shared_error), model.steps.positions
-    unblurred = np.linspace(positions[0], positions[-1], 50)
-    low, high = np.interp([mean - reach, mean + reach], model.steps.mean_rating(unblurred, model.deviation), unblurred)
-    columns = np.interp([mean, np.minimum(low, mean - reach), np.maximum(high, mean + reach)], positions, scale.values)
-    scores = _table(data, scale, posterior, columns)
-    if data.assessors is None:
-        return Rated(scores)
-    unit = np.ptp(scale.values) / np.ptp(positions)
-    raters = pd.DataFrame({"leniency": unit * model.leniency, "noise": unit * np.sqrt(model.noise)})
-    return Rated(scores, raters.reindex(range(len(data.assessors))).set_axis(data.assessors))
-
-
 def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> Rated:
     """For a method that knows no scale: the posterior's mean, and the steps that hold its middle 95%."""
     shares = posterior[:, scale.classes] + 1e-300
     shares /= shares.sum(axis=1, keepdims=True)
     mean, below = shares @ scale.values, shares.cumsum(axis=1)
     low, high = (scale.values[(below >= share).argmax(axis=1)] for share in (0.025, 0.975))
-    return Rated(_table(data, scale, posterior, np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])))
+    return Rated(score_table(data, scale, posterior, np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])))
 
 
-def _table(data: Dataset, scale: Scale, posterior: Floats, columns: Floats) -> pd.DataFrame:
+def score_table(data: Dataset, scale: Scale, posterior: Floats, columns: Floats) -> pd.DataFrame:
     """A trusted item scores its class. An item whose label is off the scale has no score."""
     label_value = pd.Series(scale.values, scale.classes).reindex(posterior.argmax(axis=1)).to_numpy()
     columns = np.where(data.pinned | np.isnan(label_value), label_value, columns)

@@ -163,7 +163,7 @@ def test_a_stopped_fit_returns_what_it_has(stage, iterations):
 
 def test_a_fit_can_be_stopped_while_it_counts_words():
     data, stages = crowd(items=1500), []
-    texts = pd.DataFrame({"text": [f"word {gold}" for gold in data.gold]}, index=data.items)
+    texts = pd.DataFrame({"text": [f"word {number % 9}" for number in range(1500)]}, index=data.items)
 
     def listen(stage, done):
         stages.append((stage, done))

@@ -86,10 +86,11 @@ def test_a_ledger_adds_up_to_the_posterior_odds(data, method):
 
 
 @given(crowds)
-def test_calibration_changes_no_label(data):
+def test_calibrating_one_model_changes_none_of_its_labels(data):
     result = ml.fit(data, max_iter=5)
-    chosen = np.take_along_axis(result.history[-1].posterior, result.label_positions[:, None], axis=1)[:, 0]
-    np.testing.assert_allclose(chosen, result.history[-1].posterior.max(axis=1), atol=1e-5)
+    posterior = result.history[-1].posterior
+    labels = result.calibration(posterior, data.votes_per_item).argmax(axis=1)
+    np.testing.assert_allclose(posterior[np.arange(len(labels)), labels], posterior.max(axis=1), atol=1e-5)
     np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
 
 

@@ -6,23 +6,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import truncnorm
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores
 from benchmarks.ratings import against_truth, held_out, real_sets, simulated
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.explain import ledger
-from mlabel_core.inference.votes.ratings import Steps
 from tests.inference.crowds import crowd, shuffled
-
-
-def test_a_score_within_a_step_is_a_truncated_normal():
-    steps, mean, deviation = Steps.at(np.arange(3), np.array([1.0, 2, 4])), 2.6, 0.7
-    for step in range(3):
-        expected = truncnorm(*(steps.edges[step : step + 2] - mean) / deviation, mean, deviation).stats()
-        got = steps.moments(np.eye(3)[[step]], np.array([mean]), np.array([deviation**2]))
-        np.testing.assert_allclose(np.ravel(got), expected)
 
 
 @pytest.mark.parametrize("design", [{"seed": 0}, {"seed": 1}, {"seed": 2, "top": 100}])

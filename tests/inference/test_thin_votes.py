@@ -10,7 +10,7 @@ from sklearn.datasets import load_wine
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores, thinned
 from mlabel_core.data.dataset import Votes
-from mlabel_core.inference.auto.crowd import Crowd
+from mlabel_core.inference.votes.agreement import Crowd
 from tests.inference.crowds import crowd, marketplace
 
 

@@ -1,21 +1,30 @@
-"""The step after the loop that makes the posteriors as sure as they are right."""
+"""The step after the loop: it averages the models, and makes the posteriors as sure as they are right."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
+from scipy import sparse
 
-from mlabel_core.data.dataset import Note
-from mlabel_core.support.arrays import Floats
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.inference import hyperpriors
+from mlabel_core.inference.blocks import softmax_in_place
+from mlabel_core.inference.em import LEAST_PRIOR, Iteration
+from mlabel_core.inference.order import shuffled
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
-# The share of a flat distribution that is mixed in, for the items on which the whole crowd is wrong.
-LEAST_FLAT_SHARE, FLAT_SHARE_PER_CORRELATION = 0.01, 0.08
 # More votes on an item soften it no further, so the least prior stays negligible once softened.
 MOST_VOTES = 100
+# The correlation and the temperature are each estimated on a sample of about so many votes × classes.
+MOST_CELLS = 400_000
+# How often a random sample of known answers is taken for a picked one.
+FALSE_ALARM = 0.01
 
 
 def design_effect(votes: Floats, correlation: float) -> Floats:
-    """Kish's: n votes with this correlation carry the evidence of n / design effect independent ones."""
+    """Returns Kish's design effect: n votes with this correlation are worth n / design effect independent ones."""
     return 1 + correlation * np.clip(votes - 1, 0, MOST_VOTES)
 
 
@@ -23,7 +32,8 @@ def design_effect(votes: Floats, correlation: float) -> Floats:
 class Calibration:
     """Tempers each posterior by its votes' design effect, times the `temperature` that `known_answers` called for.
 
-    `correlation` is between the votes on one item, and is mostly assumed unless `is_measured`.
+    `correlation` is between the votes on one item, and is mostly assumed unless `is_measured`. `model_weights` are
+    the shares of the final probabilities that come from the loop's model and from each one-coin model.
     """
 
     correlation: float = 0.0
@@ -33,26 +43,43 @@ class Calibration:
     known_answers: int = 0
     notes: tuple[Note, ...] = ()
     on_scale: bool = False
+    model_weights: tuple[float, ...] = (1.0,)
 
     def __call__(self, posterior: Floats, votes: Floats) -> Floats:
-        """A class that the posterior rules out stays at 0, so a trusted item stays certain."""
+        """Returns one model's calibrated posteriors. A class that is ruled out stays at 0."""
         temperature = self.temperature * design_effect(votes + self.feature_votes, self.correlation)
         softened, possible = posterior ** (1 / temperature[:, None]), posterior > 0
         mixed: Floats = (1 - self.flat_share) * softened / softened.sum(axis=1, keepdims=True)
         mixed += self.flat_share * possible / possible.sum(axis=1, keepdims=True)
         return mixed
 
+    def averaged(self, posteriors: Sequence[Floats], votes: Floats) -> Floats:
+        """Returns the weighted mean of the models' calibrated posteriors."""
+        parts = (weight * self(each, votes) for weight, each in zip(self.model_weights, posteriors, strict=True))
+        return sum(parts, np.zeros_like(posteriors[0]))
+
     @property
     def flat_share(self) -> float:
-        return LEAST_FLAT_SHARE + FLAT_SHARE_PER_CORRELATION * self.correlation
+        """Returns the share of a flat distribution that is mixed in, for items on which the whole crowd is wrong."""
+        return 0.01 + hyperpriors.MISLEADING_SHARE * self.correlation
 
     @property
     def message(self) -> str:
+        """Returns plain sentences that say what this step did."""
+        if (simpler := 1 - self.model_weights[0]) < 0.005:
+            return f"{self._tempering} No label changes."
+        return (
+            f"{self._tempering} Simpler models, with one competence for each assessor, supply {simpler:.0%} of the "
+            "final probabilities, and can tip a close label."
+        )
+
+    @property
+    def _tempering(self) -> str:
         if self.known_answers:
             change = "softens" if self.temperature > 1 else "sharpens"
             return (
                 f"Calibration {change} the posteriors to match {counted(self.known_answers, 'known answer')}, "
-                f"with a temperature of {self.temperature:.2f} on top of the votes' own. No label changes."
+                f"with a temperature of {self.temperature:.2f} on top of the votes' own."
             )
         if self.on_scale:
             return "A label is the step nearest to an average assessor's rating, and its confidence the chance of that."
@@ -62,9 +89,126 @@ class Calibration:
                 "For independent ones it is too cautious."
             )
         if self.correlation < 0.05:
-            return "The votes behave as if independent, so calibration barely softens the posteriors. No label changes."
+            return "The votes behave as if independent, so calibration barely softens the posteriors."
         worth = 5 / design_effect(np.array(5.0), self.correlation)
         return (
             f"Assessors tend to err on the same items, so five votes are worth about {worth:.1f} independent ones. "
-            "Calibration softens the posteriors to match. No label changes."
+            "Calibration softens the posteriors to match."
         )
+
+
+def vote_correlation(
+    data: Dataset, of_votes: Callable[[Ints], Floats], prediction: Floats, weights: Floats, prior_mean: float = np.inf
+) -> tuple[float, bool]:
+    """Returns the posterior mean of the correlation between an item's votes, and whether the votes decided it.
+
+    Each vote is predicted from the item's others. The prior is exponential, and by default flat.
+    """
+    correlations = np.linspace(0, hyperpriors.MOST_CORRELATION, 8)
+    support = -correlations[None] / prior_mean
+    telling = np.maximum(1 - hyperpriors.ABSORBED_VOTES / np.maximum(data.votes_per_item, 1), 0)
+    cost = np.bincount(data.votes.item, minlength=len(telling)) * prediction.shape[1]
+    if cost[telling > 0].sum() > MOST_CELLS:
+        order = (order := shuffled(data))[telling[order] > 0]
+        telling[order[np.searchsorted(np.cumsum(cost[order]), MOST_CELLS) + 1 :]] = 0
+    votes = np.flatnonzero(telling[data.votes.item])
+    item, number = data.votes.item[votes], data.votes.weight[votes]
+
+    log_weights = of_votes(votes)
+    rates = np.asfortranarray(np.exp(log_weights / weights[votes, None]))
+    by_item = sparse.csr_array((np.ones(len(votes)), (item, np.arange(len(votes)))), (len(telling), len(votes)))
+    rest = (by_item @ log_weights)[item] - log_weights / number[:, None]
+    log_prediction, independent_votes = np.log(prediction[item]), (by_item @ weights[votes])[item]
+    for at, correlation in enumerate(correlations):
+        # Mistakes that everybody shares leave no trace between votes: about the square of the correlation shows.
+        belief = np.divide(rest, design_effect(independent_votes, correlation**2)[:, None], order="F")
+        belief += log_prediction
+        softmax_in_place(belief)
+        support[0, at] += (number * telling[item]) @ np.log((belief * rates).sum(axis=1))
+    softmax_in_place(support)
+    return float(support[0] @ correlations), bool(support.max() > 2 / len(correlations))
+
+
+def calibrate(
+    calibration: Calibration, data: Dataset, models: Sequence[Iteration], trusts_gold: bool
+) -> tuple[Calibration, Floats]:
+    """Returns the calibration as known answers correct it, and the final probabilities.
+
+    `models` holds each model's last iteration. Every known answer weighs the models, and a random sample of them also
+    sets the temperature. Decisions from the queue are no such sample: they are where the fit was least sure.
+    """
+    votes = data.votes_per_item
+    if data.trusted is not None and data.pinned.any():
+        unpinned, pinned = [_unpinned(data, each) for each in models], np.flatnonzero(data.pinned)
+        right = np.array([calibration(each[pinned], votes[pinned]) for each in unpinned])
+        weights = _stacking_weights(right[:, np.arange(len(pinned)), data.trusted[pinned]], calibration.model_weights)
+        calibration = replace(calibration, model_weights=weights)
+        items, notes = _random_answers(data, calibration.averaged(unpinned, votes).max(axis=1), trusts_gold)
+        calibration = replace(calibration, notes=notes, known_answers=len(items))
+        if len(items):
+            calibration = _tempered(calibration, [each[items] for each in unpinned], votes[items], data.trusted[items])
+    probabilities = calibration.averaged([each.posterior for each in models], votes)
+    probabilities[data.pinned] = models[0].posterior[data.pinned]
+    return calibration, probabilities
+
+
+def _stacking_weights(right: Floats, prior: tuple[float, ...]) -> tuple[float, ...]:
+    """Returns the mixture weights that best predict the answers. `right` holds a row of probabilities a model."""
+    weights = np.array(prior)
+    for _ in range(50):
+        credit = weights * (right / (weights @ right)).sum(axis=1) + hyperpriors.PSEUDO_ANSWERS * np.array(prior)
+        weights = credit / credit.sum()
+    return tuple(weights.tolist())
+
+
+def _tempered(calibration: Calibration, posteriors: list[Floats], votes: Floats, truth: Ints) -> Calibration:
+    """Returns the calibration with the posterior mean of the log temperature, given these items' true classes."""
+    log_factors = np.linspace(-1.5, 2, 29)
+    support = -((log_factors[None] / hyperpriors.LOG_TEMPERATURE_DEVIATION) ** 2) / 2
+    for at, factor in enumerate(np.exp(log_factors)):
+        calibrated = replace(calibration, temperature=calibration.temperature * factor).averaged(posteriors, votes)
+        support[0, at] += np.log(calibrated[np.arange(len(truth)), truth]).sum()
+    softmax_in_place(support)
+    return replace(calibration, temperature=calibration.temperature * float(np.exp(support[0] @ log_factors)))
+
+
+def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tuple[Ints, tuple[Note, ...]]:
+    """Returns the items whose known answers look like a random sample, and a note on each set that does not."""
+    audited = data.pinned & (False if data.audited is None else data.audited)
+    gold = data.pinned & (data.trusted == data.gold) & ~audited & trusts_gold
+    sample, notes = np.zeros(len(confidence), bool), []
+    for name, answers in (("audited item", audited), ("item with trusted gold", gold)):
+        # The queue takes the unsure items out of the rest, so those that it decided stay in the comparison.
+        easier = _rank_test(confidence[answers], confidence[~answers & data.informed])
+        if abs(easier) < -NormalDist().inv_cdf(FALSE_ALARM / 2):
+            sample |= answers
+            continue
+        which = counted(answers.sum(), name, name.replace("item", "items"))
+        message = (
+            f"The {which} are {'easier' if easier > 0 else 'harder'} than the rest, so they do not calibrate the "
+            "other items' confidence. Answers to a random sample would, such as the audit's."
+        )
+        notes.append(Note("answers-not-random", message))
+    return np.flatnonzero(sample)[:: 1 + int(sample.sum()) * len(data.classes) // MOST_CELLS], tuple(notes)
+
+
+def _unpinned(data: Dataset, last: Iteration) -> Floats:
+    """Returns the posteriors, with what each pinned item would have had without its answer."""
+    posterior, pinned = last.posterior.copy(), data.pinned
+    log_weights = np.log(last.prediction[pinned], dtype=float)
+    if last._of_votes is not None:
+        votes = np.flatnonzero(pinned[data.votes.item])
+        np.add.at(log_weights, (np.cumsum(pinned) - 1)[data.votes.item[votes]], last._of_votes(votes))
+    softmax_in_place(log_weights)
+    posterior[pinned] = np.maximum(log_weights, LEAST_PRIOR)
+    return posterior
+
+
+def _rank_test(sample: Floats, rest: Floats) -> float:
+    """Returns Mann and Whitney's statistic in standard errors, above 0 where the sample's values are the higher."""
+    if not len(sample) or not len(rest):
+        return 0.0
+    # Rounded, since leaving an item's own answer out moves its confidence a little, and would break every tie one way.
+    sample, rest = sample.round(2), np.sort(rest.round(2))
+    below = (np.searchsorted(rest, sample, "left") + np.searchsorted(rest, sample, "right")).mean() / 2 / len(rest)
+    return float((below - 0.5) / np.sqrt((1 / len(sample) + 1 / len(rest)) / 12))

@@ -1,44 +1,40 @@
 """`auto`: one model, whose parts count for as much as the data supports. It never sees gold unasked."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
-from mlabel_core.inference.auto.calibration import Calibration
-from mlabel_core.inference.auto.correlation import vote_correlation
+from mlabel_core.inference import hyperpriors
+from mlabel_core.inference.auto.calibration import Calibration, calibrate, design_effect, vote_correlation
 from mlabel_core.inference.auto.cross_fitting import CrossFitted
-from mlabel_core.inference.auto.crowd import ASSUMED_COMPETENCE, LEAST_COMPETENCE, Crowd, CrowdConfusions
-from mlabel_core.inference.auto.known_answers import with_known_answers
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.inference.classifiers.held_out import N_FOLDS, FeatureCheck, check_features
 from mlabel_core.inference.classifiers.ordered import Ordered
-from mlabel_core.inference.classifiers.prevalence import Prevalence
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
-from mlabel_core.inference.em import Classifier, Iteration
-from mlabel_core.inference.methods import plan_named
+from mlabel_core.inference.em import Classifier, Iteration, Predictions, Prevalence, expectation_maximisation
+from mlabel_core.inference.methods import Choice, Plan, plan_named
 from mlabel_core.inference.order import folds, shuffled
-from mlabel_core.inference.plan import Choice, Plan
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import HAVE_C, METHODS, Settings
+from mlabel_core.inference.votes.agreement import Crowd
+from mlabel_core.inference.votes.crowd import CrowdConfusions, OneCoin
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
 
-# Lone votes cannot tell a common class from a common mistake, so they hold the prevalence near the votes' shares.
-PSEUDO_ITEMS_PER_CLASS, PSEUDO_ITEMS_PER_LONE_VOTE = 5.0, 0.15
-# Features that surely remove this share of the uncertainty about a vote count as one more vote.
-EXPLAINED_BY_A_VOTE = 0.1
-MOST_SLOPE_DEVIATION = 2.0
 # With so many items a weight, half of them teach a classifier all that it can learn.
 ITEMS_PER_WEIGHT_FOR_TWO_FOLDS = 1000
 # The crowd's accuracy counts as measured once it is known to within this.
 MARGIN = 0.1
+# With one number to learn for each assessor, later iterations change next to nothing.
+ONE_COIN_ITERATIONS = 10
 
 
 def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
@@ -47,9 +43,11 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
         return _plan_without_assessors(data, settings, check, report)
 
     crowd, weights = Crowd.of(data), independent_weights(data)
-    feature_votes = min(check.surely_explained / EXPLAINED_BY_A_VOTE, 1) if check else 0.0
+    feature_votes = min(check.surely_explained / hyperpriors.EXPLAINED_BY_A_VOTE, 1) if check else 0.0
     n_lone = (data.informed & ~data.pinned) @ np.maximum(data.votes_per_item + feature_votes, 1) ** -3.0
-    pseudo_items = (PSEUDO_ITEMS_PER_CLASS * len(data.classes) + PSEUDO_ITEMS_PER_LONE_VOTE * n_lone) * crowd.shares
+    pseudo_items = (
+        hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(data.classes) + hyperpriors.PSEUDO_ITEMS_PER_LONE_VOTE * n_lone
+    ) * crowd.shares
     classifier: Classifier = Prevalence(data.informed, pseudo_items)
     C, encode = None, None
     if check and check.helps:
@@ -57,10 +55,6 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
     # One free matrix for everybody finds clusters of votes, not classes, so anonymous votes get a single accuracy.
     shrinkage = 1e9 if data.assessors is None else 2 * settings.shrinkage
     votes = CrowdConfusions(data, crowd, shrinkage=shrinkage, weights=weights, feature_votes=feature_votes)
-
-    def calibrate(last: Iteration) -> Calibration:
-        calibration = Calibration(*vote_correlation(data, last, weights), feature_votes)
-        return with_known_answers(calibration, data, last, settings.trust_gold)
 
     assumed = tuple(_assumption(data, crowd))
     if assumed:
@@ -72,7 +66,44 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
         on_votes = f"{'overlapping votes' if crowd.pairs > data.pinned.sum() else 'known answers'} show whom to trust"
     method = "em-assessors" if encode else "dawid-skene"
     choice = Choice(method, _reason(method, on_votes, check), C, bool(encode), (*assumed, *_warnings(data, crowd)))
-    return Plan(choice, votes, classifier, encode, calibrate)
+    return Plan(choice, votes, classifier, encode, partial(_average, votes, feature_votes, settings))
+
+
+def _average(
+    matrices: CrowdConfusions, feature_votes: float, settings: Settings, last: Iteration
+) -> tuple[Calibration, Floats]:
+    """Returns the calibration, and the mean of the confusion matrices' posteriors and two one-coin models'.
+
+    Matrices take a mistake that assessors share for the truth, so they count by how independent the votes are.
+    """
+    data, models = matrices.data, [last]
+    if last._of_votes is None:
+        return calibrate(Calibration(hyperpriors.MOST_CORRELATION / 2, False), data, models, settings.trust_gold)
+    correlation, is_measured = vote_correlation(data, last._of_votes, last.prediction, matrices.weights)
+    features = last.prediction / last.prediction.mean(axis=0)
+    for shares in (matrices.crowd.shares, np.full(len(data.classes), 1 / len(data.classes))):
+        prediction = features * shares
+        classifier = _Fixed(Predictions(prediction / prediction.sum(axis=1, keepdims=True), 0.0, last.predict))
+        loop = expectation_maximisation(
+            OneCoin(matrices, shares), classifier, max_iter=ONE_COIN_ITERATIONS, tol=settings.tol
+        )
+        models.extend(deque(loop, maxlen=1))
+    n_voted, n_votes = int(np.count_nonzero(data.votes_per_item)), data.votes.weight.sum()
+    effect = design_effect(np.minimum(n_votes / n_voted, hyperpriors.ABSORBED_VOTES + 2), correlation)
+    weight = float(matrices.weights.sum() / n_votes / effect * n_voted / (n_voted + hyperpriors.ITEMS_FOR_MATRICES))
+    weights = weight, (1 - weight) / 2, (1 - weight) / 2
+    calibration = Calibration(correlation, is_measured, feature_votes, model_weights=weights)
+    return calibrate(calibration, data, models, settings.trust_gold)
+
+
+@dataclass(frozen=True)
+class _Fixed:
+    """The classifier that has finished learning."""
+
+    predictions: Predictions
+
+    def refit(self, posterior: Floats) -> Predictions:
+        return self.predictions
 
 
 def cross_fitted(
@@ -93,7 +124,7 @@ def cross_fitted(
     if heights is not None:
         known = data.informed
         models = [Ordered(each, heights, known & (fold != at), known & (fold == at)) for at, each in enumerate(models)]
-    spread = min(check.proof, MOST_SLOPE_DEVIATION)
+    spread = min(check.proof, hyperpriors.MOST_SLOPE_DEVIATION)
     return CrossFitted(models, fold, data.informed, pseudo_items, spread), C, learner.encode
 
 
@@ -103,7 +134,7 @@ def _plan_without_assessors(data: Dataset, settings: Settings, check: FeatureChe
     plan = plan_named(data, replace(settings, method=method), report)
     on_votes = "there is only one class" if len(data.classes) == 1 else "the file lists each item's candidates"
     choice = replace(plan.choice, reason=_reason(method, on_votes, check))
-    return replace(plan, choice=choice, calibrate=lambda last: Calibration())
+    return replace(plan, choice=choice, calibrate=lambda last: calibrate(Calibration(), data, [last], False))
 
 
 def _reason(method: str, on_votes: str, check: FeatureCheck | None) -> str:
@@ -118,10 +149,10 @@ def on_features(check: FeatureCheck | None) -> str:
 
 def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
     """Says so where neither agreement nor known answers measure the crowd's accuracy to within MARGIN."""
-    assumed = replace(crowd, competence=ASSUMED_COMPETENCE)
-    agreement = replace(crowd, competence=ASSUMED_COMPETENCE**2).accuracy
+    assumed = replace(crowd, competence=hyperpriors.COMPETENCE.mean)
+    agreement = replace(crowd, competence=hyperpriors.COMPETENCE.mean**2).accuracy
     answers_needed = (Z_95 / MARGIN) ** 2 * assumed.accuracy * (1 - assumed.accuracy)
-    pairs_needed = (Z_95 / MARGIN) ** 2 * agreement * (1 - agreement) / (2 * ASSUMED_COMPETENCE) ** 2
+    pairs_needed = (Z_95 / MARGIN) ** 2 * agreement * (1 - agreement) / (2 * hyperpriors.COMPETENCE.mean) ** 2
     lacking = 1 - crowd.pairs / pairs_needed - (data.pinned & (data.votes_per_item > 0)).sum() / answers_needed
     if lacking > 0:
         yield Note(
@@ -134,7 +165,7 @@ def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
 
 
 def _warnings(data: Dataset, crowd: Crowd) -> Iterator[Note]:
-    if crowd.competence <= LEAST_COMPETENCE:
+    if crowd.competence <= hyperpriors.LEAST_COMPETENCE:
         message = "The votes agree hardly more than chance, so the labels may be little better than guesses."
         yield Note(
             "no-agreement", f"{message} Look for careless assessors or an unclear question, or add known answers."

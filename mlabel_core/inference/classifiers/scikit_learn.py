@@ -8,8 +8,7 @@ from scipy import sparse
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.classifiers.design import Design
-from mlabel_core.inference.classifiers.prevalence import Prevalence
-from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
+from mlabel_core.inference.em import LEAST_PREDICTION, Predictions, Prevalence
 from mlabel_core.support.arrays import Floats, Ints
 
 # A classifier that cannot take sparse rows gets only the commonest words.

@@ -28,13 +28,13 @@ class Cells:
         votes, n_classes, n_choices = data.votes, len(data.classes), data.membership.shape[0]
         assessor = np.zeros(len(votes), np.int64) if votes.assessor is None else votes.assessor.astype(np.int64)
         self.answer_of_vote, answers = pd.factorize(assessor * n_choices + votes.choice, size_hint=1024)
-        answer_assessor, answer_choice = np.divmod(answers, n_choices)
+        self.answer_assessor, self.answer_choice = np.divmod(answers, n_choices)
 
-        members = data.membership[answer_choice].tocoo()
-        cell_of_member, cells = pd.factorize(answer_assessor[members.row] * n_classes + members.col)
+        members = data.membership[self.answer_choice].tocoo()
+        cell_of_member, cells = pd.factorize(self.answer_assessor[members.row] * n_classes + members.col)
         self.assessor, self.said = np.divmod(cells, n_classes)
         self.of_answer = sparse.csr_array((members.data, (members.row, cell_of_member)))
-        self.of_single_answer = sparse.csr_array(self.of_answer * (answer_choice < n_classes)[:, None])
+        self.of_single_answer = sparse.csr_array(self.of_answer * (self.answer_choice < n_classes)[:, None])
         self.by_assessor = _summing(self.assessor, int(self.assessor.max()) + 1)
         self.by_said = _summing(self.said, n_classes)
         self._item, self._n_items = votes.item.astype(np.int32), len(data.items)
@@ -88,7 +88,7 @@ class Confusions:
         log_rates = np.log(np.maximum(cells.of_answer @ rates, LEAST_RATE))
         prior = cells.votes.times(log_rates)
         log_total = sum(normalise(prior, self._ruled_out))
-        return VoteWeights(prior, log_total, partial(_of_votes, log_rates, cells.answer_of_vote, self._weights))
+        return VoteWeights(prior, log_total, partial(of_votes, log_rates, cells.answer_of_vote, self._weights))
 
 
 def ruled_out(data: Dataset, start: Floats) -> Bools:
@@ -110,5 +110,7 @@ def _summing(group: Ints, n_groups: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))), shape=(n_groups, len(group)))
 
 
-def _of_votes(log_rates: Floats, answer_of_vote: Ints, weights: Floats, votes: Ints) -> Floats:
-    return log_rates[answer_of_vote[votes]] * weights[votes, None]
+def of_votes(log_rates: Floats | sparse.csr_array, answer_of_vote: Ints, weights: Floats, votes: Ints) -> Floats:
+    """Returns the log weights of these votes, given a row of log rates for each answer."""
+    rows = log_rates[answer_of_vote[votes]]
+    return (rows if isinstance(rows, np.ndarray) else rows.toarray()) * weights[votes, None]

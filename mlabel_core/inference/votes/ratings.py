@@ -1,194 +1,184 @@
-"""The vote model for a scale: rating = the item's score + the assessor's leniency + normal noise.
+"""The vote model for a scale.
 
-An item's class is the step nearest to its score, which within a step is as likely anywhere. So w(i,y) is the mean
-likelihood of the item's ratings over step y, and the score given the class is a truncated normal.
+An assessor either guesses, or gives the step nearest to the item's score + their leniency + normal noise. Guesses give
+the noise heavy tails, so neither a careless assessor nor a wild value drags a score along. An item's class is the step
+nearest to its score, and w(i,y) is the mean likelihood of its ratings over a few points within step y.
 """
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
 
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.em import VoteWeights
-from mlabel_core.inference.votes.confusion import normalise, ruled_out
+from mlabel_core.inference import hyperpriors
+from mlabel_core.inference.blocks import softmax_in_place
+from mlabel_core.inference.em import LEAST_PRIOR, VoteWeights
+from mlabel_core.inference.votes.confusion import Cells, normalise, of_votes, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
 from mlabel_core.support.arrays import Floats, Ints
 
-# The shares of the ratings' variance that are taken for noise and for leniency until overlapping ratings show them.
-ASSUMED_NOISE, ASSUMED_LENIENCY = 0.4, 0.1
-# Pseudo-ratings behind the crowd's noise, and behind it as each assessor's and each item's own.
-PSEUDO_RATINGS = 10.0
-PSEUDO_ASSESSORS = 2.0
-# More for each real rating. Two assessors who err alike would otherwise pass for flawless.
-SHRINKAGE_PER_RATING = 0.2
-LEAST_MASS = 1e-200
-
-
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """The classes on the scale, lowest first, where each lies, and the `edges` of the scores nearest to each."""
-
-    classes: Ints
-    positions: Floats
-    edges: Floats
-
-    @classmethod
-    def at(cls, classes: Ints, positions: Floats) -> "Steps":
-        """`positions` rise, and at least two differ."""
-        half = np.median(np.diff(np.unique(positions))) / 2
-        # Several spellings of one number still get some width each.
-        positions = positions + 1e-6 * half * np.arange(len(positions))
-        middles = (positions[1:] + positions[:-1]) / 2
-        edges = np.concatenate([[positions[0] - half], middles, [positions[-1] + half]])
-        return cls(classes, positions, edges)
-
-    def mean_rating(self, scores: Floats, deviation: float) -> Floats:
-        """Ratings cannot pass the ends of the scale, so noise draws their mean inwards."""
-        z = np.array([self.positions[0] - scores, scores - self.positions[-1]]) / deviation
-        below, above = deviation * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
-        return np.asarray(scores + below - above)
-
-    def blurred(self, deviation: float) -> "Steps":
-        """The same steps with their edges as mean ratings. Each end reaches as far outwards as it does inwards."""
-        inner = self.mean_rating(self.edges[1:-1], deviation)
-        lowest, highest = 2 * self.mean_rating(self.positions[[0, -1]], deviation) - inner[[0, -1]]
-        return replace(self, edges=np.concatenate([[lowest], inner, [highest]]))
-
-    def mass(self, mean: Floats, variance: Floats) -> Floats:
-        """Shape (items, steps): how much of each item's normal distribution falls on each step."""
-        z = (self.edges - mean[:, None]) / np.sqrt(variance)[:, None]
-        tail, is_above = ndtr(-np.abs(z)), z > 0
-        mass: Floats = np.diff(np.where(is_above, -tail, tail)) + np.diff(is_above)
-        return np.maximum(mass, LEAST_MASS)
-
-    def moments(self, shares: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-        """The mean and variance of a score that has these `shares` of the steps, and is normal within each."""
-        deviation = np.sqrt(variance)[:, None]
-        z = (self.edges - mean[:, None]) / deviation
-        density, mass = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), self.mass(mean, variance)
-        shift = -np.diff(density) / mass
-        within = (deviation**2 * (1 - np.diff(z * density) / mass - shift**2)).clip(0, np.diff(self.edges) ** 2 / 12)
-        means = (mean[:, None] + deviation * shift).clip(self.edges[:-1], self.edges[1:])
-        shares = (shares + LEAST_MASS) / (shares + LEAST_MASS).sum(axis=1, keepdims=True)
-        overall = (shares * means).sum(axis=1)
-        return overall, (shares * (within + (means - overall[:, None]) ** 2)).sum(axis=1)
+LEAST_POINTS = 25
+# Leniency and noise move slowly under EM, and refitting them costs far less than an E-step.
+INNER_STEPS = 4
 
 
 class Ratings:
-    """Learns `leniency` and `noise` (a variance) for each assessor, from the items that somebody else rated too.
+    """Learns each assessor's `leniency`, `noise` (a variance) and `guessing` from items that somebody else rated too.
 
-    `weights` are the votes' exponents. A vote for a set of classes is a rating at their mean.
+    `classes` are those on the scale, and `positions` where they lie, rising. `weights` are the votes' exponents.
+    `is_wild` marks the steps so far from most ratings that they are left out of the ratings' `centre` and `variance`.
+    `shared_error` is the variance of the mean leniency of so few assessors, which is in every score alike.
     """
 
-    def __init__(self, data: Dataset, steps: Steps, weights: Floats) -> None:
-        self.start, self.steps, self._even_steps, self._data = pinned_prior(data), steps, steps, data
-        votes, members = data.votes, data.membership[:, steps.classes]
-        on_scale = members.sum(axis=1)[votes.choice]
-        self._rating = (members @ steps.positions)[votes.choice] / np.maximum(on_scale, 1)
-        self._assessor = np.zeros(len(votes), np.intp) if votes.assessor is None else votes.assessor
-        self._weights = weights * (on_scale > 0)
-        self.per_item = self._by_item(self._weights)
-        self._teaching = self._weights * np.where(data.pinned, 1, (self.per_item - 1).clip(0, 1))[votes.item]
+    def __init__(self, data: Dataset, classes: Ints, positions: Floats, weights: Floats) -> None:
+        self.start, self.classes, self.positions, self._data = pinned_prior(data), classes, positions, data
+        self._cells, self._weights = Cells(data), weights
+        self._votes, self._vote_shares = self._cells.weighted(weights), self.start[:, classes].sum(axis=1)
+        self.per_item = np.bincount(data.votes.item, weights, len(data.items)) * self._vote_shares
+        self._teaching = np.where(data.pinned, 1, (self.per_item - 1).clip(0, 1))[:, None]
 
-        self.centre = float(np.average(self._rating, weights=self._weights))
-        self._rounding = float(np.median(np.diff(steps.edges)) ** 2 / 12)
-        self.variance = float(np.average((self._rating - self.centre) ** 2, weights=self._weights)) + self._rounding
-        n_assessors = int(self._assessor.max()) + 1
-        self.leniency, self._leniency_error = np.zeros(n_assessors), np.zeros(n_assessors)
-        self.noise = np.full(n_assessors, ASSUMED_NOISE * self.variance)
-        self.leniency_variance = ASSUMED_LENIENCY * self.variance
-        self._pool()
+        distinct, place = np.unique(positions, return_inverse=True)
+        gaps = np.diff(distinct)
+        widths = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[place]
+        widths[[0, -1]] = widths[[1, -2]]
+        n_points = -(-LEAST_POINTS // len(classes))
+        self._points = (positions[:, None] + widths[:, None] * ((np.arange(n_points) + 0.5) / n_points - 0.5)).ravel()
+        self.rounding = float(np.median(widths) ** 2 / 12)
+        self._least_variance = self.rounding / n_points**2
+        # Several spellings of one number still get some width each.
+        middles = (positions[1:] + positions[:-1]) / 2 + 1e-6 * gaps.min() * np.arange(len(positions) - 1)
+        self._edges = np.concatenate([[-1e6], middles, [1e6]])
+
+        self._shares = data.counts.sum(axis=0)[classes] + 1e-3
+        self._shares /= self._shares.sum()
+        low, high = np.quantile(positions, [0.1, 0.9], weights=self._shares, method="inverted_cdf")
+        reach = 3 * max(high - low, 2 * np.quantile(gaps, 0.5, method="lower"))
+        self.is_wild = (positions < low - reach) | (positions > high + reach)
+        usual = self._shares * ~self.is_wild
+        self.centre = float(np.average(positions, weights=usual))
+        self.variance = float(np.average((positions - self.centre) ** 2, weights=usual)) + self.rounding
+
+        step = np.full(len(data.classes), -1)
+        step[classes] = np.arange(len(classes))
+        self._rated = np.flatnonzero(step[self._cells.said] >= 0)
+        self._step, self._assessor = step[self._cells.said[self._rated]], self._cells.assessor[self._rated]
+        self.leniency = np.zeros(self._cells.by_assessor.shape[0])
+        self.noise = np.full_like(self.leniency, hyperpriors.NOISE.mean * self.variance)
+        self.guessing = np.full_like(self.leniency, 1 - hyperpriors.COMPETENCE.mean)
+        self._leniency_variance = hyperpriors.LENIENCY.mean * self.variance
+        self._guesses = self._shares[self._step]
+        self._leniency_error, self.shared_error = np.zeros_like(self.leniency), 0.0
+        self._rate()
+        self._weigh()
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        self._learn(*self.scores(posterior))
-        self._pool()
-        self.steps = self._even_steps.blurred(self.deviation)
-        log_weights = self._log_weights(posterior.mean(axis=0) + 1e-12)
+        seen = self._cells.of_single_answer.T @ self._votes.sums(self._on_points(posterior) * self._teaching)
+        for _ in range(INNER_STEPS):
+            self._learn(seen[self._rated])
+            self._rate()
+        log_weights = self._with_other_classes(self._weigh(), posterior.mean(axis=0) + 1e-12)
         prior = log_weights.copy(order="F")
         log_total = sum(normalise(prior, ruled_out(self._data, self.start)))
-        parts = self._data.votes.item, self._adjusted, self._precision, self.steps, log_weights
-        return VoteWeights(prior, log_total, partial(_of_votes, *parts))
-
-    @property
-    def deviation(self) -> float:
-        """Of a random assessor's rating from the item's score."""
-        return float(np.sqrt(np.median(self.noise) + self.leniency.var()))
-
-    @property
-    def shared_error(self) -> float:
-        """The variance of the mean leniency of so few assessors, which is in every score alike."""
-        n_assessors = len(self.leniency)
-        return float(self.leniency_variance / n_assessors * (n_assessors > 1))
+        return VoteWeights(prior, log_total, partial(self._of_votes, self._log_rates, log_weights))
 
     def scores(self, posterior: Floats) -> tuple[Floats, Floats]:
-        """Each item's posterior mean and variance."""
-        return self.steps.moments(posterior[:, self.steps.classes], self.mean, self._error)
+        """Returns the posterior mean and variance of each item's score."""
+        shares, points = self._on_points(posterior + LEAST_PRIOR), self._points.clip(*self.positions[[0, -1]])
+        shares /= shares.sum(axis=1, keepdims=True)
+        mean = shares @ points
+        variance = shares @ self._points**2 - 2 * mean * (shares @ self._points) + mean**2
+        return mean, np.maximum(variance, 0) + self._least_variance
 
-    def _learn(self, score: Floats, uncertainty: Floats) -> None:
-        """Each variance is a sum of squares over the degrees of freedom that the estimates leave (MacKay 1992)."""
-        item, own = self._data.votes.item, self._assessor
-        leverage = uncertainty[item] * self._precision / np.maximum(self._data.votes.weight, 1)
-        residual, free = self._rating - score[item], (1 - leverage).clip(0.05, 1)
-        n_rated, n_free, ratio = self._by_assessor(1), self._by_assessor(free), self.noise / self.leniency_variance
-        leniency, determined = self._by_assessor(residual) / (n_rated + ratio), n_free / (n_free + ratio)
-        leniency -= leniency.mean()
-        assumed = PSEUDO_ASSESSORS * ASSUMED_LENIENCY * self.variance
-        n_determined = determined.sum() * (1 - 1 / len(leniency))
-        self.leniency_variance = (leniency @ leniency + assumed) / (n_determined + PSEUDO_ASSESSORS)
-        self._leniency_error = self.leniency_variance * (1 - determined) * (len(leniency) > 1)
+    def of_steps(self, votes: Ints, log_rates: Floats | None = None) -> Floats:
+        """Returns these ratings' log likelihoods under each class, each averaged over the step's points."""
+        rates = np.exp(self._log_rates if log_rates is None else log_rates)
+        rates = rates.reshape(len(rates), len(self.classes), -1).mean(axis=2)
+        return of_votes(np.log(rates), self._cells.answer_of_vote, self._weights, votes)
 
-        # Only known answers can show that the whole crowd is lenient.
-        known = self._weights * self._data.pinned[item] / np.maximum(self.per_item, 1)[item]
-        self.leniency = leniency + known @ (residual - leniency[own]) / (known.sum() + PSEUDO_RATINGS)
+    def _on_points(self, posterior: Floats) -> Floats:
+        return posterior[:, self.classes].repeat(len(self._points) // len(self.classes), axis=1) * self._within
 
-        squares, freedom = (
-            self._by_assessor((residual - self.leniency[own]) ** 2),
-            n_free * (1 - 1 / (n_free + ratio + 1)),
+    def _weigh(self) -> Floats:
+        """Returns the log likelihood of each item's ratings, with shape (items, steps)."""
+        rates = np.ones((len(self._cells.said), len(self._points)))
+        rates[self._rated] = self._rates
+        self._log_rates, n_items = np.log(self._cells.of_answer @ rates), len(self.start)
+        within = np.ascontiguousarray(self._votes.times(self._log_rates)).reshape(n_items * len(self.classes), -1)
+        log_likelihood = softmax_in_place(within).reshape(n_items, -1)
+        self._within = within.reshape(n_items, -1)
+        return log_likelihood
+
+    def _rate(self) -> None:
+        """Works out P(rating | score) and its parts, with a row for each rating that an assessor has given."""
+        own = self._assessor[:, None]
+        self._deviation = np.sqrt(self.noise + self._leniency_error)[own]
+        edges = self._edges[[self._step, self._step + 1]][..., None] - self.leniency[own]
+        self._z = (edges - self._points) / self._deviation
+        below, above = ndtr(self._z)
+        self._mass = np.maximum(above - below, 1e-12)
+        self._guessed = self.guessing[own] * self._guesses[:, None]
+        self._rates = (1 - self.guessing[own]) * self._mass + self._guessed
+
+    def _learn(self, seen: Floats) -> None:
+        """Refits the assessors, given how often each gave each rating at each point.
+
+        The error of a rating that is no guess has a truncated normal distribution.
+        """
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(self._assessor, values.sum(axis=1), len(self.leniency)).astype(float)
+
+        guessed = seen * self._guessed / self._rates
+        n_guessed, n_rated = total(guessed), total(seen - guessed)
+        density, share = np.exp(-(self._z**2) / 2), (seen - guessed) / self._mass / np.sqrt(2 * np.pi)
+        errors = total(share * self._deviation * (density[0] - density[1]))
+        squares = total(
+            (seen - guessed + share * (self._z[0] * density[0] - self._z[1] * density[1])) * self._deviation**2
         )
-        crowd = (squares.sum() + PSEUDO_RATINGS * ASSUMED_NOISE * self.variance) / (freedom.sum() + PSEUDO_RATINGS)
-        pseudo_ratings = PSEUDO_RATINGS + SHRINKAGE_PER_RATING * freedom
-        self.noise = np.maximum((squares + pseudo_ratings * crowd) / (freedom + pseudo_ratings), self._rounding)
 
-    def _pool(self) -> None:
-        """Each item's ratings as one normal likelihood, which is the wider the more they scatter."""
-        item = self._data.votes.item
-        self._adjusted = self._rating - self.leniency[self._assessor]
-        self._precision = self._weights / (self.noise + self._leniency_error)[self._assessor]
-        vague = 1e-4 / self.variance
-        total = self._by_item(self._precision) + vague
-        self.mean = (self._by_item(self._precision * self._adjusted) + vague * self.centre) / total
-        scatter = self._by_item(self._precision * (self._adjusted - self.mean[item]) ** 2)
-        self._error = (scatter + PSEUDO_RATINGS) / (np.maximum(self.per_item - 1, 0) + PSEUDO_RATINGS) / total
+        ratio, assumed = self.noise / self._leniency_variance, hyperpriors.LENIENCY
+        leniency = (n_rated * self.leniency + errors) / (n_rated + ratio)
+        # The scale's zero is set by those who tell the most, so that a crowd of careless assessors cannot move it.
+        say = n_rated / self.noise + 1e-9
+        say /= say.sum()
+        determined, shift = n_rated / (n_rated + ratio), say @ leniency
+        leniency -= shift
+        pseudo_squares = assumed.weight * assumed.mean * self.variance
+        n_determined = determined.sum() * (1 - 1 / len(leniency))
+        self._leniency_variance = (leniency @ leniency + pseudo_squares) / (n_determined + assumed.weight)
+        self._leniency_error = self._leniency_variance * (1 - determined) * (len(leniency) > 1)
+        self.shared_error = float(self._leniency_variance * (say @ say)) if len(say) > 1 else 0.0
+        # Only known answers can show that the whole crowd is lenient.
+        n_known = (self._data.pinned & (self.per_item > 0)).sum()
+        self.leniency = leniency + shift * n_known / (n_known + hyperpriors.NOISE.weight)
 
-    def _log_weights(self, prevalence: Floats) -> Floats:
-        """A class off the scale, such as "n/a", gets the weight that leaves it its share of the item's votes."""
-        on_scale = self.steps.classes
-        likelihood = self.steps.mass(self.mean, self._error) / np.diff(self.steps.edges)
-        shares = pinned_prior(self._data)
+        assumed = hyperpriors.NOISE
+        crowd = (squares.sum() + assumed.weight * assumed.mean * self.variance) / (n_rated.sum() + assumed.weight)
+        pseudo_ratings = assumed.weight + hyperpriors.SHRINKAGE_PER_RATING * n_rated
+        self.noise = np.maximum((squares + pseudo_ratings * crowd) / (n_rated + pseudo_ratings), self._least_variance)
+        assumed = hyperpriors.GUESSING
+        self.guessing = (n_guessed + assumed.weight * assumed.mean) / (n_guessed + n_rated + assumed.weight)
+        pseudo_guesses = hyperpriors.PSEUDO_GUESSES_PER_STEP * len(self.classes)
+        guesses = guessed.sum(axis=1) + pseudo_guesses * self._shares[self._step]
+        self._guesses = guesses / (n_guessed[self._assessor] + pseudo_guesses)
+
+    def _with_other_classes(self, log_likelihood: Floats, prevalence: Floats) -> Floats:
+        """Returns log w. A class off the scale, such as "n/a", is weighted so as to keep its share of the votes."""
+        softmax_in_place(likelihood := log_likelihood)
         is_open = self._data.pinned | (self._data.votes_per_item == 0)
-        shares[is_open] = prevalence
+        shares = np.where(is_open[:, None], prevalence, self.start)
         weights = shares / prevalence
-        scale = shares[:, on_scale].sum(axis=1) / (likelihood @ prevalence[on_scale])
-        weights[:, on_scale] = likelihood * scale[:, None]
-        return np.log(np.maximum(weights, LEAST_MASS))
+        on_scale = shares[:, self.classes].sum(axis=1) / (likelihood @ prevalence[self.classes])
+        weights[:, self.classes] = likelihood * on_scale[:, None]
+        return np.log(np.maximum(weights, LEAST_PRIOR))
 
-    def _by_item(self, values: Floats) -> Floats:
-        return np.bincount(self._data.votes.item, values, len(self._data.items)).astype(float)
-
-    def _by_assessor(self, values: Floats | float) -> Floats:
-        return np.bincount(self._assessor, self._teaching * values).astype(float)
-
-
-def _of_votes(
-    items: Ints, adjusted: Floats, precision: Floats, steps: Steps, log_weights: Floats, votes: Ints
-) -> Floats:
-    """Each rating's normal log likelihood, and an equal part of what its item's weights add to those."""
-    own = np.zeros((len(votes), log_weights.shape[1]))
-    own[:, steps.classes] = -precision[votes, None] * (adjusted[votes, None] - steps.positions) ** 2 / 2
-    rated, row, n_votes = np.unique(items[votes], return_inverse=True, return_counts=True)
-    rest = log_weights[rated]
-    np.subtract.at(rest, row, own)
-    own += (rest / n_votes[:, None])[row]
-    return own
+    def _of_votes(self, log_rates: Floats, log_weights: Floats, votes: Ints) -> Floats:
+        """Returns each rating's log likelihood under each class, plus an equal part of the rest of its item's log w."""
+        own = np.zeros((len(votes), log_weights.shape[1]))
+        own[:, self.classes] = self.of_steps(votes, log_rates)
+        rated, row, n_votes = np.unique(self._data.votes.item[votes], return_inverse=True, return_counts=True)
+        rest = log_weights[rated]
+        np.subtract.at(rest, row, own)
+        own += (rest / n_votes[:, None])[row]
+        return own
