@@ -11,17 +11,17 @@ import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.scoring import Score, accuracy, wilson
+from mlabel_core.inference.scoring import Score, accuracy
 from mlabel_core.support.paths import SAMPLE_DATA
 
 _DIGITS = ("3", "8", "9")
 # The noise's standard deviation, on pixels that run from 0 to 16.
-_SMUDGE = 3.5
+_SMUDGE = 2.5
 
 
 @dataclass(frozen=True)
 class Exercise:
-    """Items with known answers, of which each student gets `per_voter`, and each item `per_item` votes.
+    """Items with known answers, of which each student gets `per_voter`.
 
     Attributes:
         positive: the class for which a student is treated as a medical test.
@@ -35,7 +35,6 @@ class Exercise:
     per_voter: int
     table: Callable[[], pd.DataFrame]
     credit: str
-    per_item: int = 3
 
 
 def _smudged_digits() -> pd.DataFrame:
@@ -73,9 +72,10 @@ EXERCISES = {
 }
 
 
-def simulated_choice(dice: random.Random, truth: str, classes: Sequence[str], accuracy: float) -> str:
-    """Returns the true class with probability `accuracy`, and otherwise one of the others."""
-    return truth if dice.random() < accuracy else dice.choice([name for name in classes if name != truth])
+def simulated_choices(dice: random.Random, truths: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Returns one simulated voter's class for each item. They are right 55% to 90% of the time, and err at random."""
+    skill = dice.uniform(0.55, 0.9)
+    return [truth if dice.random() < skill else dice.choice(sorted({*classes} - {truth})) for truth in truths]
 
 
 def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
@@ -91,9 +91,9 @@ def class_scores(result: Result) -> dict[str, Score | None]:
     """Returns how often the average person, the majority and the fit are right. Every item must have votes and gold."""
     data = result.data
     right = data.counts[np.arange(len(data.items)), data.gold]
-    person = float(right.sum() / data.counts.sum())
+    # Votes by one person or on one item are not independent, so their share gets no interval.
     return {
-        "The average person": Score(person, *wilson(right.sum(), data.counts.sum()), int(data.counts.sum())),
+        "The average person": Score(float(right.sum() / data.counts.sum()), 0, 1, int(data.counts.sum())),
         "The majority": accuracy(data.counts, data),
         "EM+Prior": accuracy(result.probabilities, data),
     }

@@ -22,7 +22,7 @@ def class_guesses(test: MedicalTest, positive: bool) -> None:
     label = "Stop asking the class" if is_asking else "Ask the class on their phones"
     st.html(STYLE)
     st.fragment(_histogram, run_every=1 if is_asking else None)(test, positive, is_asking=is_asking)
-    st.button(label, key="ask-the-class", on_click=partial(change_rules, guess="" if is_asking else question))
+    st.button(label, on_click=partial(change_rules, guess="" if is_asking else question))
 
 
 def _histogram(test: MedicalTest, positive: bool, *, is_asking: bool) -> None:

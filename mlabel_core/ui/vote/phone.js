@@ -182,7 +182,7 @@ function cardView(handle) {
     element(
       "fieldset",
       { className: classes.length <= 11 && classes.every((value) => value.length <= 3) ? "short" : "" },
-      element("legend", {}, asked || "Which is it?"),
+      element("legend", {}, reply.questions.length > 1 ? asked : reply.prompt || "Which is it?"),
       ...classes.map((value) => {
         const ariaPressed = String(own.answers[handle]?.[asked] === value);
         return element("button", { ariaPressed, dir: "auto", onclick: () => choose(handle, asked, value) }, value);

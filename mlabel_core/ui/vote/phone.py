@@ -17,6 +17,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.ui.templating import rendered
 from mlabel_core.work.access import Access
 from mlabel_core.work.store import NoSuchWork, Store, saving_is_off
+from mlabel_core.work.voting.ballots import takes_votes
 from mlabel_core.work.voting.poll import Poll
 from mlabel_core.work.work import Work
 
@@ -54,7 +55,7 @@ class _Queue:
         self.work = None
         try:
             access = Access.open(key, None if saving_is_off() else Store(), "")
-            if access.role != "vote":
+            if access.role != "vote" or not takes_votes(access.work.project.reading.first):
                 raise NoSuchWork
         except NoSuchWork:
             return [{"refusal": "This link is not open for voting. Ask for a new one."}] * len(messages)

@@ -1,7 +1,6 @@
 """The owner's page of a vote, which is also the big screen of a class exercise."""
 
 import ipaddress
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,7 +11,7 @@ import streamlit as st
 from mlabel_core.charts.theme import class_colours
 from mlabel_core.charts.voting import vote_tiles
 from mlabel_core.inference.settings import Settings
-from mlabel_core.support.wording import counted
+from mlabel_core.support.wording import counted, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
 from mlabel_core.ui.access import address
 from mlabel_core.ui.banner import data_banner
@@ -24,7 +23,7 @@ from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.start import STYLE, change_rules, follow_exercise_link, show_start
 from mlabel_core.work.export import table_bytes
-from mlabel_core.work.voting.ballots import Ballots
+from mlabel_core.work.voting.ballots import Ballots, takes_votes
 from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll
 
 MOST_TILES, SIMULATED_VOTERS = 18, 10
@@ -34,8 +33,8 @@ def show_presenter() -> None:
     follow_exercise_link()
     st.html(STYLE)
     access = current_access()
-    key = access.links.get("vote")
-    if key is None:
+    key = access.links.get("vote")  # Only a visitor who may edit the work has it, so no other gets further.
+    if key is None or not takes_votes(access.work.project.reading.first):
         st.title("Invite voters")
         data_banner()
         show_start()
@@ -49,9 +48,10 @@ def show_presenter() -> None:
     if exercise and poll.rules.stage != "open" and len(current_project().data.votes):
         _play(is_revealed=poll.rules.stage == "revealed")
     else:
+        _warn_if_local(link := address("vote", key=key))
         code, votes = st.columns([2, 3], gap="large")
-        with code:
-            _invitation(address("vote", key=key))
+        image = segno.make_qr(link).svg_data_uri(border=3, light="#fff", omitsize=True)
+        code.html(rendered("vote/invitation.html", code=image, link=link))
         with votes:
             _live_votes()
     data_banner()
@@ -62,12 +62,17 @@ def show_presenter() -> None:
 
 def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
     def button(label: str, stage: str, *, is_next: bool = True) -> None:
-        st.button(label, type="primary" if is_next else "secondary", on_click=partial(change_rules, stage=stage))
+        st.button(
+            label, type="primary" if is_next else "secondary", on_click=partial(change_rules, stage=stage, guess="")
+        )
 
+    if poll.rules.guess:
+        button("Stop asking for guesses", poll.rules.stage, is_next=False)
     if poll.rules.stage == "open":
-        if is_exercise:
-            simulate = _as_owner(lambda now: now.simulate(SIMULATED_VOTERS))
-            st.button(f"Add {SIMULATED_VOTERS} simulated voters", on_click=simulate)
+        # The timer's reruns can repeat a press. A new key makes the repeat miss.
+        if is_exercise and st.button(f"Add {SIMULATED_VOTERS} simulated voters", key=f"simulate-{poll.simulated}"):
+            poll.simulate(SIMULATED_VOTERS)
+            st.rerun()
         button("Close the vote and play EM" if is_exercise else "Close the vote", "closed", is_next=is_exercise)
     else:
         button("Open the vote again", "open", is_next=not is_exercise)
@@ -75,29 +80,13 @@ def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
             button("Reveal the answers", "revealed")
 
 
-def _as_owner(action: Callable[[Poll], None]) -> Callable[[], None]:
-    """Returns a callback that acts on the vote as it then stands, if the visitor's link allows that."""
-
-    def act() -> None:
-        current_access().require("edit")
-        action(Poll(current_access().work))
-
-    return act
-
-
-def _invitation(link: str) -> None:
-    code = segno.make_qr(link).svg_data_uri(border=3, light="#fff", omitsize=True)
-    st.html(rendered("vote/invitation.html", code=code, link=link))
-    if not _is_local(urlsplit(link).hostname or ""):
-        return
-    if _is_local(st.get_option("server.address") or "0.0.0.0"):
-        remedy = (
-            "Stop mlabel, start it again as `mlabel app --host ADDRESS` with this computer's address on the network,"
-        )
-        kept = "The vote is kept: `mlabel saved` lists its key." if current_access().work.is_saved else ""
-        st.warning(f"**Phones cannot reach this address.** {remedy} and open this page there. {kept}")
-    else:
-        st.warning("**Phones cannot reach this address.** Open this page by this computer's address on the network.")
+def _warn_if_local(link: str) -> None:
+    if _is_local(urlsplit(link).hostname or ""):
+        remedy = "Open this page by this computer's address on the network."
+        if _is_local(st.get_option("server.address") or ""):
+            remedy = "Restart mlabel as `mlabel app --host ADDRESS`, with this computer's address on the network, and "
+            remedy += "put that in place of the host in this page's address."
+        st.warning(f"**Phones cannot reach this address.** {remedy}")
 
 
 def _is_local(host: str) -> bool:
@@ -109,13 +98,14 @@ def _is_local(host: str) -> bool:
 
 @st.fragment(run_every=1)
 def _live_votes() -> None:
-    """Shows who has joined, in no order of merit, and the counts and π of the items that were started last."""
+    """Shows who has joined, in no order of merit, and the counts and π of the items with the most votes."""
+    if not current_access().may("edit"):
+        st.rerun()
     work, data = current_access().work, current_project().undecided
-    current_access().require("edit")
     poll = Poll(work)
     with work.lock:
-        names = sorted(poll.ballots.names.values(), key=str.casefold)
-        rows = [poll.dealer.rows[place] for place in poll.dealer.votes.nonzero()[0][-MOST_TILES:]]
+        names = sorted(poll.ballots.names.values(), key=natural_key)
+        rows = [poll.dealer.rows[place] for place in poll.dealer.fullest(MOST_TILES)]
         voted, cast = int((poll.dealer.votes > 0).sum()), int(poll.dealer.votes.sum())
     tiles = remembered("vote-tiles", (data, rows, poll.columns), lambda: vote_tiles(data, rows, poll.columns))
     summary = f"{counted(len(names), 'voter')} · {counted(cast, 'vote')} on {counted(voted, 'item')}"
@@ -148,6 +138,8 @@ def _management(poll: Poll) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Settings"):
+            if not current_project().has_several:
+                st.text_input("Question that voters are asked", max_chars=300, **rule("prompt", rules.prompt))
             st.number_input("Votes to collect on each item", 1, MOST_PER_ITEM, **rule("per_item", rules.per_item))
             st.toggle("Start where Next votes expects the most gain", **rule("by_gain", rules.by_gain))
             data = current_project().reading.first
@@ -157,8 +149,9 @@ def _management(poll: Poll) -> None:
         with st.popover("Remove a voter", key="vote-removal", on_change="rerun"):
             names = dict(poll.ballots.names)
             voter = st.selectbox("Voter", names, index=None, format_func=names.__getitem__)
-            remove = _as_owner(lambda now: now.remove(voter or ""))
-            st.button("Remove them and their votes", disabled=voter is None, on_click=remove)
+            if st.button("Remove them and their votes", disabled=voter is None) and voter:
+                poll.remove(voter)
+                st.rerun()
         st.download_button(
             "Download the votes",
             lambda: table_bytes(Ballots(work.project.ballots).table(), "csv"),

@@ -11,6 +11,7 @@ from mlabel_core.teaching.classroom import EXERCISES
 from mlabel_core.ui.state import current_access, current_project, start_work
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.project import Project
+from mlabel_core.work.voting.ballots import takes_votes
 from mlabel_core.work.voting.poll import with_rules
 from mlabel_core.work.voting.starting import exercise_project, items_project
 
@@ -43,7 +44,7 @@ def show_start() -> None:
     with this:
         st.subheader("On this data")
         st.markdown(f"People vote on the items of **{literal(current_project().name)}**, beside any votes that it has.")
-        if data.marks is not None or data.comparisons is not None:
+        if not takes_votes(data):
             st.caption("Voters choose a class for each item, so they cannot draw marks or compare options here.")
         elif not current_access().may("edit"):
             st.caption("Your link does not let you invite voters to this work.")

@@ -66,6 +66,11 @@ class Ballots:
         return pd.DataFrame(rows, columns=COLUMNS, dtype="str").sort_values("time", kind="stable")
 
 
+def takes_votes(data: Dataset) -> bool:
+    """Returns whether each answer is one class for an item. Voters can neither draw marks nor compare options."""
+    return data.marks is None and data.comparisons is None
+
+
 def with_ballots(
     datasets: Mapping[str, Dataset], ballots: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]] | None = None
 ) -> Mapping[str, Dataset]:
@@ -89,7 +94,7 @@ def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str] | Non
     item, choice = positions_in(data.items, table["item"]), positions_in(data.classes, table["label"], renamed)
     table = table.assign(item=item, label=choice)[(item != UNKNOWN) & (choice != UNKNOWN)]
     table = table.drop_duplicates(["item", "assessor"], keep="last")
-    if table.empty:
+    if table.empty or not takes_votes(data):
         return data
     assessors, assessor = data.assessors, None
     if assessors is not None:

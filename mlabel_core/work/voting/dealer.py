@@ -3,7 +3,6 @@
 import hashlib
 import re
 import time
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, count, islice
@@ -79,23 +78,32 @@ class Dealer:
         """
         now, size = time.monotonic(), HAND if left is None else max(0, min(HAND, left))
         self._hands = {who: hand for who, hand in self._hands.items() if who != voter and hand[0] > now - HOLD_SECONDS}
-        held = Counter(chain.from_iterable(places for _, places in self._hands.values()))
-        taken = self.votes.copy()
-        taken[list(held)] += np.array(list(held.values()), np.int32)
-
-        def candidates() -> Iterator[int]:
-            # The first is on the voter's screen already.
-            yield from (place for place in kept if place == kept[0] or left is not None or taken[place] < per_item)
-            yield from (place for place, votes in self.wanted.items() if taken[place] < min(votes, per_item))
-            for most in range(per_item, 1 + per_item + (0 if left is None else int(taken.max())), per_item):
-                yield from map(int, np.flatnonzero(taken < most))
-
-        hand: list[int] = []
-        new = (place for place in candidates() if place not in hand and self.items[place] not in seen)
-        for place in islice(new, size):
-            hand.append(place)
+        places = self.open_places(kept, per_item, is_endless=left is not None)
+        hand = list(islice((place for place in places if self.items[place] not in seen), size))
         self._hands[voter] = now, hand
         return hand
+
+    def open_places(self, kept: Sequence[int], per_item: int, *, is_endless: bool) -> Iterator[int]:
+        """Yields each item that has room for a vote, once: those `kept`, then those `wanted`, then all in order."""
+        taken = self.votes.copy()
+        np.add.at(taken, np.fromiter(chain.from_iterable(hand for _, hand in self._hands.values()), int), 1)
+        limits = range(per_item, 1 + per_item + (int(taken.max()) if is_endless else 0), per_item)
+        places = chain(
+            # The first is on the voter's screen already.
+            (place for place in kept if place == kept[0] or is_endless or taken[place] < per_item),
+            (place for place, votes in self.wanted.items() if taken[place] < min(votes, per_item)),
+            (int(place) for most in limits for place in np.flatnonzero(taken < most)),
+        )
+        yielded = set()
+        for place in places:
+            if place not in yielded:
+                yielded.add(place)
+                yield place
+
+    def fullest(self, most: int) -> list[int]:
+        """Returns the places of the items that have the most votes, the latest among equals, in order."""
+        voted = np.flatnonzero(self.votes)
+        return sorted(voted[np.argsort(self.votes[voted], kind="stable")[-most:]].tolist())
 
     def _card(self, place: int, columns: tuple[str, ...]) -> dict[str, Any]:
         """Returns all that a voter is shown of an item: its picture and these columns, or failing both its id."""

@@ -2,11 +2,12 @@
 
 import hashlib
 import random
+import secrets
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -19,7 +20,7 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.memo import Memo, kept_with
 from mlabel_core.teaching.bayes.figures import typed_number
-from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choice
+from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choices
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.voting.ballots import Ballots
@@ -39,6 +40,7 @@ class Rules(Struct, frozen=True):
         per_item: the most votes to collect on an item. Those in the files do not count towards it.
         per_voter: how many items each voter gets; None if they may go on until every item is full.
         columns: those that voters see; None for `blind_columns`.
+        prompt: what voters are asked, where the work has a single question.
         exercise: the slug of the ready exercise that the work holds, if any.
         guess: the medical test in words, while voters are asked to guess its answer.
     """
@@ -48,6 +50,7 @@ class Rules(Struct, frozen=True):
     per_voter: Annotated[int, Meta(ge=1)] | None = None
     by_gain: bool = False
     columns: list[str] | None = None
+    prompt: str = ""
     exercise: str = ""
     guess: str = ""
 
@@ -134,6 +137,11 @@ class Poll:
     def ballots(self) -> Ballots:
         return self._running.ballots
 
+    @property
+    def simulated(self) -> int:
+        """Returns how many of the voters are simulated."""
+        return sum(name.startswith("Simulated ") for name in list(self.ballots.names.values()))
+
     def replies(self, sent: Sequence[bytes]) -> list[dict[str, Any]]:
         """Records the taps in these browsers' messages with one write, and returns all that each browser is told."""
         messages = [_decoded(each) for each in sent]
@@ -166,6 +174,7 @@ class Poll:
             "heard": [tap.id for tap in heard],
             "stage": rules.stage,
             "questions": list(self.questions.items()),
+            "prompt": rules.prompt,
             "hand": [dealer.handles[place] for place in hand],
             "cards": {dealer.handles[place]: dealer.card(place, tuple(self.columns)) for place in lacking},
             "done": len(seen),
@@ -181,20 +190,18 @@ class Poll:
             self._cast(Entry("remove", value=voter))
 
     def simulate(self, people: int) -> None:
-        """Adds simulated voters, named so, who each go through an exercise and are right more or less often."""
+        """Adds simulated voters, named so, who each go through the whole exercise."""
         data, (question, classes) = self._project.reading.first, next(iter(self.questions.items()))
         dealer, goal = self.dealer, self.rules.per_voter or 0
         with self._work.lock:
             free = (name for number in count(1) if not self._is_taken(name := f"Simulated {number}"))
-            for _ in range(min(people, MOST_VOTERS - len(self.ballots.names))):
-                joining = Entry("name", value=next(free))
-                voter, dice = joining.id, random.Random(f"{self._project.seed} {joining.value}")
-                self._cast(replace(joining, author=voter))
-                seen, accuracy = self.ballots.votes[voter], dice.uniform(0.55, 0.9)
-                while hand := dealer.deal(voter, (), seen, self.rules.per_item, goal - len(seen)):
-                    truths = {dealer.items[place]: str(data.classes[data.gold[dealer.rows[place]]]) for place in hand}
-                    votes = ((item, simulated_choice(dice, truth, classes, accuracy)) for item, truth in truths.items())
-                    self._cast(*(Entry("vote", item, value, question=question, author=voter) for item, value in votes))
+            for name in islice(free, min(people, MOST_VOTERS - len(self.ballots.names))):
+                voter, dice = secrets.token_hex(12), random.Random(f"{self._project.seed} {name}")
+                places = list(islice(dealer.open_places((), self.rules.per_item, is_endless=True), goal))
+                truths = [str(data.classes[data.gold[dealer.rows[place]]]) for place in places]
+                votes = zip(places, simulated_choices(dice, truths, classes), strict=True)
+                cast = (Entry("vote", dealer.items[at], value, question=question, author=voter) for at, value in votes)
+                self._cast(Entry("name", value=name, author=voter), *cast)
 
     def _questions(self) -> dict[str, list[str]]:
         """Returns each question's classes in the order of its scale, less those that only the gold names."""

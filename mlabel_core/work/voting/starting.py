@@ -25,7 +25,7 @@ def exercise_project(slug: str) -> Project:
     table = exercise.table()
     classes, gold = {exercise.question: exercise.classes}, dict(table.pop("gold").items())
     project = unvoted_project(table, classes, name=exercise.title, gold=gold)  # type: ignore[arg-type]
-    return with_rules(project, exercise=slug, per_voter=exercise.per_voter)
+    return with_rules(project, exercise=slug, prompt=exercise.question, per_voter=exercise.per_voter)
 
 
 def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str) -> Project:
@@ -49,7 +49,7 @@ def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str)
     project = unvoted_project(
         content, classes, name=Path(files[0].name).stem if files else "Typed items", pictures=zips
     )
-    return with_rules(project, columns=["text"] if lines else None)
+    return with_rules(project, columns=["text"] if lines else None, prompt=next(iter(classes)))
 
 
 def _questions(typed: str) -> dict[str, list[str]]:
