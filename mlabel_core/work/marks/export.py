@@ -52,7 +52,7 @@ def picture_size(data: Dataset, item: int) -> tuple[float, float] | None:
     if sizes is not None and (sizes[item] > 0).all():
         return float(sizes[item, 0]), float(sizes[item, 1])
     if picture := data.pictures.get(data.items[item]):
-        from mlabel_core.reading.pictures.decoding import decode  # Pillow is slow to import.
+        from mlabel_core.reading.pictures.thumbnails import decode
 
         with suppress(Unreadable):
             return decode(picture, 1_000_000).size
