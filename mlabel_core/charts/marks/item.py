@@ -17,7 +17,7 @@ from mlabel_core.work.marks.export import picture_size
 
 Shown = dict[str, Any]
 
-_LINE = re.compile(r"[^\n]{0,70}(?:\s|$)|[^\n]{1,40}")
+_LINE = re.compile(r"[^\n]{0,80}(?:\s|$)|[^\n]{1,40}")
 _MOST_LINES, _CONTEXT = 60, 150
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
@@ -50,7 +50,8 @@ def item_html(data: Dataset, item: int, merged: Marks, *, focus: Floats | None =
 def spelled_extent(marks: Marks, item: int, extent: Floats) -> str:
     """Returns a span's words in quotation marks, or else its ends, or a box's size and corner."""
     if marks.kind == "box":
-        return "{2:.4g} × {3:.4g} at {0:.4g}, {1:.4g}".format(*extent[:2], *extent[2:] - extent[:2])
+        sides = extent[2:] - extent[:2]
+        return "{2:g} × {3:g} at {0:g}, {1:g}".format(*np.r_[extent[:2], sides].round(0 if sides.min() > 5 else 3))
     words = marks.texts[item][max(int(extent[0]), 0) : int(extent[1])] if marks.texts else ""
     return f"“{words}”" if words else f"{extent[0]:g} to {extent[1]:g}"
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, OWN_ID, SPAN
 from mlabel_core.reading.cells import text_of
@@ -43,7 +42,7 @@ def sheet_of(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool =
             skipped.update(each for each in found if isinstance(each, str))
             if facts:
                 latest[facts["item"], facts.get("assessor")] = facts, [each for each in found if isinstance(each, dict)]
-        notes = _count_in_code_points(origin, list(latest.values()), utf16)
+        moved = [_count_in_code_points(facts.get("text") or "", marks, utf16) for facts, marks in latest.values()]
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{origin.name} has an incomplete or damaged mark ({error}). Export it again.") from error
     rows = []
@@ -55,41 +54,37 @@ def sheet_of(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool =
         raise InputError(f"{origin.name} holds both spans and boxes. Export each kind by itself.")
     extent = [] if {"x", "start_time"} & set(frame) else ["start", "end"]
     frame = frame.reindex(columns=list(dict.fromkeys(["item", *frame, *extent, "label", "unconfirmed"])))
-    notes += [origin.note("skipped", f"skipped {counted(number, noun)}.") for noun, number in skipped.items()]
+    notes = [origin.note("skipped", f"skipped {counted(number, noun)}.") for noun, number in skipped.items()]
+    if any(moved):
+        notes.append(origin.note("offsets", "converted offsets that count emoji or Windows line ends differently."))
     return Sheet(origin, frame.astype("str"), notes=tuple(notes))
 
 
-def _count_in_code_points(origin: Origin, annotations: list[tuple[Row, list[Row]]], utf16: bool) -> list[Note]:
-    """Moves spans from the count of characters that fits their words best to Python's, and returns a note if so.
+def _count_in_code_points(text: str, marks: list[Row], utf16: bool) -> bool:
+    """Moves spans from the count of characters that fits their words best to Python's, and returns whether any moved.
 
     Browsers count an emoji as two characters, and some tools count a Windows line end as one.
     """
-    texts = ((facts.get("text") or "", marks) for facts, marks in annotations)
-    hard = [(text, marks) for text, marks in texts if re.search("[\r\U00010000-\U0010ffff]", text)]
-    spans = [
-        (text, span) for text, marks in hard for span in marks if span.get("start" if utf16 else "quote") is not None
-    ]
+    spans = [span for span in marks if span.get("start" if utf16 else "quote") is not None]
+    if not re.search("[\r\U00010000-\U0010ffff]", text):
+        return False
     moves = {}
-    for way in product((1 + utf16, 2 - utf16), (1, 0)):
-        widths = {text: (way[0] if ord(c) > 0xFFFF else way[1] if c == "\r" else 1 for c in text) for text, _ in hard}
-        places = {text: list(accumulate(each, initial=0)) for text, each in widths.items()}
-        moves[way] = [[bisect_left(places[text], int(span[end])) for end in SPAN] for text, span in spans]
-    best = max(moves, key=lambda way: sum(map(_fit, spans, moves[way])))
-    if moves[best] == moves[1, 1]:
-        return []
-    for (_, span), (start, end) in zip(spans, moves[best], strict=True):
-        span.update(start=start, end=end)
-    return [origin.note("offsets", "its offsets count emoji or Windows line ends differently, and were converted.")]
+    for emoji, ending in product((1 + utf16, 2 - utf16), (1, 0)):
+        places = list(accumulate((emoji if ord(c) > 0xFFFF else ending if c == "\r" else 1 for c in text), initial=0))
+        moves[emoji, ending] = [{end: bisect_left(places, int(span[end])) for end in SPAN} for span in spans]
+    best = max(moves.values(), key=lambda ends: sum(_fit(text, a | b) for a, b in zip(spans, ends, strict=True)))
+    for span, ends in zip(spans, best, strict=True):
+        span.update(ends)
+    return best != moves[1, 1]
 
 
-def _fit(span: tuple[str, Row], ends: list[int]) -> int:
-    """Returns how well these ends fit a span's quoted words or, without a quotation, the edges of words."""
-    (text, mark), (start, end) = span, ends
-    words = text[start:end]
-    if mark.get("quote"):
-        return 3 * (words.split() == str(mark["quote"]).split())
-    cuts = sum(bool(_INSIDE_WORD.fullmatch(text[max(at - 1, 0) : at + 1])) for at in ends)
-    return -cuts - (words != words.strip()) - 3 * (end > len(text))
+def _fit(text: str, span: Row) -> int:
+    """Returns how well a span's ends fit its quoted words or, without a quotation, the edges of words."""
+    words = text[span["start"] : span["end"]]
+    if span.get("quote"):
+        return 3 * (words.split() == str(span["quote"]).split())
+    cuts = sum(bool(_INSIDE_WORD.fullmatch(text[max(span[end] - 1, 0) : span[end] + 1])) for end in SPAN)
+    return -cuts - (words != words.strip()) - 3 * (span["end"] > len(text))
 
 
 def box(label: Any, left: Any, top: Any, width: Any, height: Any, degrees: Any = 0, *, pivot: float = 0.5) -> Row:

@@ -35,6 +35,6 @@ def marks_convergence() -> None:
     st.caption(
         f"Overlapping {best.plural} are a set of candidates, of which at most one is right. Iteration 0 is the share "
         "of the assessors behind each. EM then learns who misses things, who marks what is not there and whose extents "
-        "are exact, and weighs each assessor by that."
+        "are exact, and weighs each assessor by that. The chance is below the bars because assessors share mistakes."
     )
     st.page_link(page("review"), label=f"Review and export the merged {best.plural}", icon=":material/arrow_forward:")

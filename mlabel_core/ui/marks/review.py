@@ -52,7 +52,7 @@ def _card(project: Project, merged: MergedMarks, cluster: int, skipped: list[int
     turn, extents = Turn(project, int(best.item[cluster]), audit=False), candidates(merged, cluster)[:9]
     choice = remembered("marks/choice", (merged, cluster), lambda: {"extent": 0, "label": int(best.label[cluster])})
     extent, label = extents[choice["extent"]], choice["label"]
-    is_locked = dialog_is_open() or not current_access().may("review")
+    assessors, is_locked = np.asarray(data.assessors), dialog_is_open() or not current_access().may("review")
 
     def button(text: str, key: str | None, action: "partial[None]", *, is_on: bool = False) -> None:
         name = f"mark-{turn.key}-{cluster}-{key or text}"
@@ -78,9 +78,9 @@ def _card(project: Project, merged: MergedMarks, cluster: int, skipped: list[int
         st.caption("Extent")
         with st.container(horizontal=True, gap="xsmall"):
             for at, each in enumerate(extents):
-                makers = np.isclose(marks.extent, each, rtol=0, atol=1e-5).all(axis=1).sum()
-                words = literal(abridged(spelled_extent(best, turn.item, each), 50))
-                text = f"{words} :small[{f'×{makers}' if makers else 'merged'}]"
+                who = marks.assessor[np.isclose(marks.extent, each, rtol=0, atol=1e-5).all(axis=1)]
+                by = counted(len(who), "assessor") if len(who) > 1 else next(iter(assessors[who]), "merged")
+                text = f"{literal(abridged(spelled_extent(best, turn.item, each), 50))} :small[· {literal(by)}]"
                 button(text, str(at + 1), partial(choice.update, extent=at), is_on=at == choice["extent"])
         st.caption("Class")
         with st.container(horizontal=True, gap="xsmall", height=240 if len(data.classes) > 20 else "content"):
