@@ -40,6 +40,7 @@ def wins_figure(ranking: Ranking) -> go.Figure:
     games = wins + wins.T
     cells = go.Heatmap(
         z=wins / np.where(games > 0, games, np.nan),
+        x0=1,
         zmin=0,
         zmax=1,
         colorscale=[PALETTE[5], translucent(MUTED, 0.25), PALETTE[0]],
@@ -50,9 +51,9 @@ def wins_figure(ranking: Ranking) -> go.Figure:
         xgap=1,
         ygap=1,
     )
-    rows = _rows(top["option"])
-    columns = rows | {"range": rows["range"][::-1], "side": "top", "tickangle": -60}
-    return themed(go.Figure(cells), height=240 + 22 * len(top), xaxis=columns, yaxis=rows)
+    rows = _rows(f"{name} · {number}" for number, name in enumerate(top["option"], 1))
+    columns = {"side": "top", "showgrid": False, "zeroline": False, "tick0": 1, "dtick": 1 + len(top) // 12}
+    return themed(go.Figure(cells), height=130 + 22 * len(top), xaxis=columns, yaxis=rows)
 
 
 def settling_player(ranking: Ranking) -> Player:

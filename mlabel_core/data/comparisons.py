@@ -7,7 +7,6 @@ is kept in `Votes.side` and `Votes.screen`, so that it follows the votes through
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from mlabel_core.support.arrays import Floats, Ints
@@ -42,7 +41,3 @@ class Comparisons:
     lengths: Floats | None = None
     features: pd.DataFrame | None = None
     gold: Floats | None = None
-
-    def outcome_names(self, item: int) -> list[str]:
-        """Returns what each of `OUTCOMES` means for this item: the first option's name, the second's, and "tie"."""
-        return [*map(str, self.options[np.array([self.first[item], self.second[item]])]), OUTCOMES[TIE]]

@@ -30,7 +30,7 @@ _LEFT, _RIGHT = "(left|a|first|1)", "(right|b|second|2)"
 HEADINGS = {
     "left": f"(left|first|a)({_OPTION}|id)?|{_OPTION}{_LEFT}",
     "right": f"(right|second|b)({_OPTION}|id)?|{_OPTION}{_RIGHT}",
-    "winner": "winner|preferred|preference|better|choice|chosen|selected|verdict|outcome|result|vote|label",
+    "winner": "winner|preferred|preference|better|choice|chosen|selected|verdict|outcome|result|vote|label|pairwise|pw",
     "loser": "loser",
     "left_text": f"{_LEFT}{_TEXT}|{_TEXT}{_LEFT}",
     "right_text": f"{_RIGHT}{_TEXT}|{_TEXT}{_RIGHT}",
@@ -42,8 +42,9 @@ HEADINGS = {
     "worst": "(worst|least)(item|option)?",
     "shown": rf"{_OPTION}(\d+|[a-z])",
     "assessor": "(assessor|annotator|worker|judge|rater|voter|user|respondent|participant|evaluator|coder)(id|name)?",
-    "prompt": "(prompt|question|query|topic)(id)?|instruction|(source|segment)id",
-    "screen": "(screen|task|set|trial|tuple)(id)?|turn",
+    "prompt": "(prompt|question|query|topic)(id)?|instruction|(source|segment|seg)id",
+    "screen": "(screen|task|set|trial|tuple|example|sample|instance|doc|document|sentence|input|item)(id)?|id",
+    "turn": "turn",
     "question": "criterion|aspect|dimension|question",
 }
 _OUTCOMES = {
@@ -59,7 +60,10 @@ def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
     headed = {
         role: [name for name in ids_first if re.fullmatch(words, _bare(name))] for role, words in HEADINGS.items()
     }
-    top = frame.head(500)
+    top = _with_tasks(frame.head(500))
+    if headed["rank"]:  # A table of ranks may call its options "items".
+        headed["option"].sort(key=lambda name: name in headed["screen"])
+        headed["screen"] = [name for name in headed["screen"] if name not in headed["option"][:1]]
     # A column headed "question" holds a few criteria, such as "fluency", or else the prompts.
     is_criteria = "question" in map(_bare, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
     for role in ["prompt"] if is_criteria else ["question"]:
@@ -80,7 +84,12 @@ def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
         form = ["option", "rank"]
     else:
         return None
-    form += ["assessor", "prompt", "screen", "question"]
+    if "left" in form and not headed["prompt"]:
+        # An id stands for a prompt, unless it only numbers the rows or the pairs.
+        whole = _with_tasks(frame)
+        ids = [name for name in headed["screen"] if whole[name].duplicated().any()]
+        headed["prompt"] = [name for name in ids if whole[[name, *sides]].drop_duplicates().duplicated(sides).any()]
+    form += ["assessor", "prompt", "turn", "question", *(["screen"] if "option" in form else [])]
     return {name: role for role in form for name in headed[role][: None if role in ("shown", "won") else 1]}
 
 
@@ -93,7 +102,7 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
     parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
     rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index()
     rows = rows.fillna("").assign(
-        **{each: "" for each in ("prompt", "question", "left_text", "right_text") if each not in rows}
+        **{each: "" for each in ("prompt", "turn", "question", "left_text", "right_text") if each not in rows}
     )
     beside = [(role == "gold", _by_option(name, frame)) for name, role, frame, roles, _ in tables if not roles]
     described = [table.index.to_series() for is_gold, table in beside if not is_gold]
@@ -112,7 +121,7 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
             gold = numbers.to_numpy(float)[:, 0]
         else:
             raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
-    about, rows = Comparisons(options, *sides[:, :0], features=features, gold=gold), rows[usable]
+    about, rows = Comparisons(options, codes[:0], codes[:0], features=features, gold=gold), rows[usable]
     question, names = _numbered(rows["question"])
     asked = {at: "" if at < 0 else names[at] for at in np.unique(question)}
     return {each: _dataset(rows[question == at], about, origin, each) for at, each in asked.items()}
@@ -124,7 +133,7 @@ def _dataset(rows: pd.DataFrame, about: Comparisons, origin: Provenance, questio
     swapped, (prompt, prompts) = left > right, _numbered(rows["prompt"])
     first, second = np.minimum(left, right), np.maximum(left, right)
     texts = rows["left_text"].mask(swapped, rows["right_text"]), rows["right_text"].mask(swapped, rows["left_text"])
-    item = rows.groupby([prompt, first, second, *texts], sort=False).ngroup().to_numpy()
+    item = rows.groupby([prompt, rows["turn"], first, second, *texts], sort=False).ngroup().to_numpy()
     once = np.unique(item, return_index=True)[1]
     first, second, prompt = first[once], second[once], prompt[once]
 
@@ -154,7 +163,7 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
 
     The pairs from one ranking share an index. A column without a role keeps its name, after a colon.
     """
-    frame = frame.reset_index(drop=True)
+    frame = _with_tasks(frame).reset_index(drop=True)
     several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     rows["assessor"] = rows.get("assessor", owner)
@@ -179,7 +188,9 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
         keys, ends = _keys(ranked["option"]), rows.loc[ranked.index]
         ranked["rank"] = (keys == _keys(ends["worst"])).astype(int) - (keys == _keys(ends["best"]))
     else:
-        rows.index = pd.Index(rows.groupby([*rows.filter(["assessor", "prompt", "screen", "question"])]).ngroup())
+        rows.index = pd.Index(
+            rows.groupby([*rows.filter(["assessor", "prompt", "screen", "turn", "question"])]).ngroup()
+        )
         ranked = rows[["option"]].assign(rank=_numbers(rows["rank"]))
         if len(bad := rows["rank"][ranked["rank"].isna() & (rows["rank"] != "")]):
             raise InputError(f'In {name}, the rank "{bad.iloc[0]}" is not a number. Write 1 for the best.')
@@ -196,6 +207,17 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
     outcome = np.select([both["rank_x"] < both["rank_y"], both["rank_x"] > both["rank_y"]], [FIRST, SECOND], TIE)
     about = rows[~rows.index.duplicated()].loc[both.index]
     return about.assign(left=both["option_x"].array, right=both["option_y"].array, outcome=outcome, side=NO_SIDE)
+
+
+def _with_tasks(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns the votes with their items' cells. A tool's export gives those in a row of the item's own."""
+    if (
+        not {"item", "label"} <= set(frame)
+        or not (is_task := frame.filter(["assessor", "label"]).eq("").all(axis=1)).any()
+    ):
+        return frame
+    votes, tasks = frame[~is_task], frame[is_task].drop_duplicates("item").set_index("item")
+    return votes.mask(votes == "", tasks.reindex(votes["item"]).set_axis(votes.index)).fillna("")
 
 
 def _by_option(name: str, frame: pd.DataFrame) -> pd.DataFrame:

@@ -39,7 +39,8 @@ def show_ranking() -> None:
         st.caption(f"{findings.WINS_EXPLAINED} At most the best {charts.MOST_IN_MATRIX} are drawn.")
         chart(charts.wins_figure(ranking), key="wins")
         st.subheader("Every option")
-        st.dataframe(findings.leaderboard_table(ranking), hide_index=True)
+        formats = {"Score": st.column_config.NumberColumn(format="%.2f")}
+        st.dataframe(findings.leaderboard_table(ranking), hide_index=True, column_config=formats)
         download_ranking()
 
 

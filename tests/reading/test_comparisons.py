@@ -97,6 +97,11 @@ def test_criteria_are_questions_and_prompts_are_not():
     assert questions(text.format("What is 1?", "Who is it?"))[""].comparisons.prompt.tolist() == [1, 2]
 
 
+@pytest.mark.parametrize(("ids", "items"), [("1122", 2), ("1234", 1), ("1111", 1)])
+def test_an_id_is_a_prompt_unless_it_numbers_the_rows(ids, items):
+    assert len(questions(";".join(["id,left,right,winner", *(f"{each},x,y,left" for each in ids)]))[""].items) == items
+
+
 def test_features_and_gold_join_by_option():
     beside = ("items", "option,size;Y,2;new,3"), ("gold", "option,score;x,1;other,5")
     found = questions("left,right,winner;x,y,left", *beside)[""].comparisons

@@ -10,13 +10,14 @@ from scipy.special import bdtrc, expit
 
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.comparisons import FIRST, TIE, Comparisons
-from mlabel_core.data.dataset import Votes
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.ranking.bradley_terry import Fit, contrasts
 from mlabel_core.inference.ranking.intervals import NORMAL_QUANTILE
 from mlabel_core.support.arrays import Floats, Ints
 
 # An assessor is flagged at this chance of being inattentive, and "always" gives an answer that has this share.
 SURE, ALWAYS, LEAST_VOTES = 0.95, 0.9, 10
+CONTRARY = "votes against the others"
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,12 @@ class Cycles:
     beyond_chance: bool
 
 
-def why_no_position(votes: Votes, comparisons: Comparisons) -> str | None:
+def why_no_position(data: Dataset, comparisons: Comparisons) -> str | None:
     """Returns why these votes cannot tell a lean to one side from the options' merit, or None if they can."""
-    if votes.side is None or not votes.side.any():
+    votes, whole = data.votes, (data.before_exclusion or data).votes
+    if votes.side is None or whole.side is None or not votes.side.any():
         return "The files do not say on which side each option was shown."
-    left_won = ((votes.choice == FIRST) == (votes.side > 0))[(votes.choice != TIE) & (votes.side != 0)]
+    left_won = ((whole.choice == FIRST) == (whole.side > 0))[(whole.choice != TIE) & (whole.side != 0)]
     if left_won.all() or not left_won.any():
         return "The winner always stands on the same side, so that is taken as the file's order and not as shown."
     n, sided = len(comparisons.options), votes.side != 0
@@ -62,18 +64,15 @@ def preference(won: Floats, sign: Floats, lead: Floats, weight: Floats, cluster:
             break
     gradients = sparse.csr_array((weight * (won - chance), (group, cluster[used])), shape=(n, cluster.max() + 1))
     error = np.sqrt(np.maximum(information, gradients.power(2).sum(axis=1))) / information
-    ends = expit(bias[:, None] + np.outer(error, [0, -NORMAL_QUANTILE, NORMAL_QUANTILE]))
-    return np.where(np.bincount(group, minlength=n)[:, None] > 0, ends, np.nan)
+    ends: Floats = expit(bias[:, None] + np.outer(error, [0, -NORMAL_QUANTILE, NORMAL_QUANTILE]))
+    ends[np.bincount(group, minlength=n) == 0] = np.nan
+    return ends
 
 
 def overall_preference(fit: Fit, sign: Floats, lead: Floats, cluster: Ints) -> Coefficient:
     """Returns `preference` over all the votes."""
     found = preference(fit.model.won, sign, lead, fit.model.weight, cluster, np.zeros_like(cluster))[0]
-    return (
-        Coefficient(reason="No vote has a winner that could show it.")
-        if np.isnan(found[0])
-        else Coefficient(*found.tolist())
-    )
+    return Coefficient(reason="Every such vote is a tie.") if np.isnan(found[0]) else Coefficient(*found.tolist())
 
 
 def flags(fit: Fit, item: Ints) -> list[str]:
@@ -84,16 +83,13 @@ def flags(fit: Fit, item: Ints) -> list[str]:
         return model.by_assessor(model.won * expected) / np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
 
     # Somebody may miss the scores only because their prompts are unusual. The other votes on the same pairs show that.
-    with_scores, with_others = (
-        z_score(np.tanh(model.difference / 2)),
-        z_score(np.bincount(item, model.won)[item] - model.won),
-    )
+    with_others = z_score(np.bincount(item, model.won)[item] - model.won)
     always = (answers >= ALWAYS * answers.sum(axis=1, keepdims=True)) & (answers.sum(axis=0) < ALWAYS * answers.sum())
     found = {
         "always picks the left": always[:, 0] & is_inattentive & model.side.any(),
         "always picks the right": always[:, 1] & is_inattentive & model.side.any(),
         "always calls a tie": always[:, 2],
-        "votes against the others": (with_scores < -3) & ((with_others < -2) | (with_others == 0)),
+        CONTRARY: (z_score(np.tanh(model.difference / 2)) < -3) & ((with_others < -2) | (with_others == 0)),
         "votes at random": is_inattentive & (with_others < 2),
     }
     return [*map(str, np.select([answers.sum(axis=1) < LEAST_VOTES, *found.values()], ["", *found], ""))]
@@ -101,20 +97,14 @@ def flags(fit: Fit, item: Ints) -> list[str]:
 
 def cycles(fit: Fit, lead: Floats, cluster: Ints) -> Cycles:
     """Returns the count of circular triads. They are beyond chance if separate clusters also miss the model alike."""
-    model = fit.model
-    first, second = model.contrasts.indices.reshape(-1, 2).T
-    shape, decided = (model.contrasts.shape[1],) * 2, model.won != 0
-    games, margin, wins = (
-        np.bincount(model.pair, each, len(first)) for each in (decided, model.won, decided * expit(lead))
-    )
+    model, decided = fit.model, fit.model.won != 0
+    games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * expit(lead)))
     games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
 
     def triads(forward: Floats, backward: Floats) -> float:
-        beats = sparse.csr_array((np.r_[forward, backward], (np.r_[first, second], np.r_[second, first])), shape)
-        return float(
-            sum((beats[at : at + 500] @ beats).multiply(beats.T[at : at + 500]).sum() for at in range(0, shape[0], 500))
-            / 3
-        )
+        beats = model.by_options(forward, backward)
+        blocks = [slice(at, at + 500) for at in range(0, beats.shape[0], 500)]
+        return float(sum((beats[rows] @ beats).multiply(beats.T[rows]).sum() for rows in blocks) / 3)
 
     observed = round(triads(np.maximum(np.sign(margin), 0), np.maximum(-np.sign(margin), 0)))
     expected = triads(bdtrc(games // 2, games, chance), bdtrc(games // 2, games, 1 - chance))

@@ -7,7 +7,7 @@ from mlabel_core.analysis.ranking.leaderboard import Ranking
 from mlabel_core.support.wording import counted, listed
 
 SCORES_EXPLAINED = "Scores with 95% intervals. A lead of 1 wins 73% of the votes that are not ties."
-WINS_EXPLAINED = "How often the row beat the column, with a tie as half a win. An empty cell was never compared."
+WINS_EXPLAINED = "How often the row beat the option with that number. A tie is half a win, and a gap was not compared."
 RELIABILITY_EXPLAINED = "Reliability is how sharply the votes follow the scores: 1 is usual, and 0 is guessing."
 TAU_EXPLAINED = "Tau is 1 for the same order and 0 for an unrelated one. Noise in either ranking lowers it."
 
@@ -15,24 +15,27 @@ TAU_EXPLAINED = "Tau is 1 for the same order and 0 for an unrelated one. Noise i
 def headline(ranking: Ranking) -> str:
     """Returns which option leads, and whether that is sure."""
     names = ranking.leaders["option"][ranking.leaders["rank_low"] == 1].tolist()
+    first = "first in the largest group" if ranking.options["group"].nunique() > 1 else "first"
     if len(names) == 1:
-        return f"{listed(names)} is first, by more than chance."
-    return f"Any of {counted(len(names), 'option')} could be first: {listed(names, most=3)}."
+        return f"{listed(names)} is {first}, by more than chance."
+    return f"Any of {counted(len(names), 'option')} could be {first}: {listed(names, most=3)}."
 
 
 def notes(ranking: Ranking) -> list[str]:
     """Returns what a reader of the leaderboard must know: what it rests on, and what it cannot say."""
-    table, prompts = ranking.options, ranking.comparisons.prompt
+    table, alike = ranking.options, ranking.fit.model.alike
     unseen, groups = table[table["comparisons"] == 0], table["group"].nunique()
     predicted, unscored = (unseen["option"][unseen["score"].isna() == wanted].tolist() for wanted in (False, True))
-    unit = "screen" if ranking.clusters is ranking.data.votes.screen or prompts is None else "prompt"
+    unit = "screen" if ranking.clusters is ranking.data.votes.screen else "prompt"
     found = [
         groups > 1 and f"No chain of comparisons joins the {groups:,} groups of options, so each is ranked on its own.",
         predicted and f"Nobody compared {listed(predicted)}, so the features alone give the score.",
         unscored and f"Nobody compared {listed(unscored)}, so there is no score.",
         ranking.judges and f"The people alone are counted, without {listed(list(ranking.judges))}.",
+        alike and "Many assessors consistently oppose the rest, so all count alike and the intervals allow for taste.",
         ranking.clusters is not None
-        and f"The intervals allow for options that suit some of the {counted(len(set(ranking.clusters)), unit)}.",
+        and not alike
+        and f"The intervals allow for options that suit some of the {counted(len(pd.unique(ranking.clusters)), unit)}.",
         (tau := ranking.gold_tau) is not None and f"Kendall's tau with the gold is {tau:.2f}.",
     ]
     return [each for each in found if isinstance(each, str)]
@@ -41,15 +44,10 @@ def notes(ranking: Ranking) -> list[str]:
 def findings(ranking: Ranking) -> list[tuple[str, str]]:
     """Returns a headline and its detail for each cause of disagreement that the data can speak to."""
     same, alpha = ranking.agreement.values()
-    found = [("Agreement on a pair is unknown", same.reason or "")]
-    if same.value is not None:
-        found = [
-            (f"Two votes on a pair agree {same.value:.0%} of the time", f"Krippendorff's alpha is {alpha.spelled()}.")
-        ]
+    title = f"Two votes on a pair agree {same.value or 0:.0%} of the time"
+    found = [("No pair has two votes", same.reason) if same.reason else (title, f"Alpha is {alpha.spelled()}.")]
     left, right, _ = ranking.fit.model.answers.sum(axis=0)
-    detail = (
-        f"The left wins {left / max(left + right, 1):.0%} of the votes that are not ties. Between equal options, {{}}."
-    )
+    detail = f"Ties aside, the left wins {left / max(left + right, 1):.0%} of the votes. Between equal options, {{}}."
     found.append(_bias(ranking.position_bias, "position", ("the left", "the right"), detail))
     if ranking.length_bias.value is not None:
         detail = "The longer text wins {} of the votes that are not ties. It may also be the better one."
@@ -57,16 +55,17 @@ def findings(ranking: Ranking) -> list[tuple[str, str]]:
     if len(assessors := ranking.assessors) > 1:
         flagged = assessors[assessors["flag"] != ""].groupby("flag")["assessor"]
         detail = " ".join(f"{str(flag).capitalize()}: {listed(names.tolist(), most=3)}." for flag, names in flagged)
-        title = f"{flagged.size().sum():,} of {counted(len(assessors), 'assessor')} flagged"
+        title = f"Assessors who do not follow the scores: {flagged.size().sum():,} of {len(assessors):,}"
         found.append((title, detail or "Nobody clearly votes at random or always picks one side."))
     if (cycles := ranking.cycles).observed or cycles.expected >= 1:
-        title = "Preferences go round in circles" if cycles.beyond_chance else "No more cycles than chance gives"
+        title = "Preferences go round in circles" if cycles.beyond_chance else "No clear sign of true cycles"
         detail = f"A beats B, B beats C and C beats A in {counted(cycles.observed, 'triple')}"
-        found.append((title, f"{detail}. The scores would lead one to expect {cycles.expected:,.0f}."))
+        found.append((title, f"{detail}. Noise alone would give about {cycles.expected:,.0f}."))
     return found
 
 
 def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
+    """Returns the options that have a score, for display."""
     table = ranking.to_frame().dropna(subset="score")
     shown = {
         "Option": table["option"],
@@ -81,6 +80,7 @@ def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def assessors_table(ranking: Ranking) -> pd.DataFrame:
+    """Returns the assessors for display, without any column that would be empty."""
     table = ranking.assessors
     lean = table["position_bias"].map("{:.0%} (".format).astype(str) + _range(table, "position_bias", "{:.0%}") + ")"
     shown = {

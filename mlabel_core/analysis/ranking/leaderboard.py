@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.library import agreement
 from mlabel_core.analysis.ranking import causes
 from mlabel_core.data.comparisons import Comparisons
 from mlabel_core.data.dataset import Dataset
@@ -23,6 +23,8 @@ from mlabel_core.support.progress import Progress, silently
 
 # Features score an option that nobody compared once they can be tried on this many that were.
 LEAST_TO_LEARN_FROM = 8
+# Once this share of the votes comes from assessors who oppose the rest, that is a difference of taste and no mistake.
+MOST_CONTRARY = 0.25
 
 
 def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
@@ -38,8 +40,11 @@ def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
     if not len(data.votes):
         raise InputError(f"{data.name} has no votes left to rank by. Exclude fewer assessors.")
     people = data.without(data.judges) if len(data.without(data.judges).votes) else data
-    votes, reason = people.votes, causes.why_no_position(people.votes, data.comparisons)
-    fit = fit_scores(replace(votes, side=None) if reason else votes, data.comparisons, on_progress)
+    reason = causes.why_no_position(people, data.comparisons)
+    votes = replace(people.votes, side=None) if reason else people.votes
+    fit = fit_scores(votes, data.comparisons, on_progress)
+    if (np.array(causes.flags(fit, votes.item)) == causes.CONTRARY)[fit.model.assessor].mean() >= MOST_CONTRARY:
+        fit = fit_scores(votes, data.comparisons, on_progress, alike=True)
     return Ranking(people, data.comparisons, fit, reason, data)
 
 
@@ -61,8 +66,8 @@ class Ranking:
         """Returns the leaderboard, indexed by position in `comparisons.options`. Group 1 is the largest."""
         model, names, votes = self.fit.model, self.comparisons.options, self.data.votes
         pairs = model.contrasts[model.pair]
-        compared = (abs(pairs).T @ votes.weight).astype(np.int64)
-        sizes = np.bincount(part := connected_components(abs(self.wins + self.wins.T), directed=False)[1])
+        compared = abs(pairs).T @ votes.weight
+        sizes = np.bincount(part := connected_components(self.wins, directed=False)[1])
         group = np.argsort(np.argsort(-sizes, kind="stable"))[part] + 1
         root, scores = intervals.model_root(model, group), intervals.centred(self.fit.scores[-1], group)
         half = intervals.half_widths(model, root, group, pairs, self.clusters)
@@ -72,18 +77,13 @@ class Ranking:
             scores[new], half[new] = (each[new] for each in intervals.predicted_scores(features, scores, half, known))
             group[new] = 1
             scores = intervals.centred(scores, group)
-        table = pd.DataFrame(
-            {"option": names, "score": scores, "score_low": scores - half, "score_high": scores + half}
-        )
-        table["rank"] = table["score"].round(6).groupby(group).rank(method="min", ascending=False)
-        ranges = np.full((2, len(names)), np.nan)
-        for members in table.groupby(np.where(np.isnan(scores), np.nan, group)).indices.values():
-            ranges[:, members] = intervals.rank_ranges(scores[members], half[members], root[members])
-        table = table.assign(rank_low=ranges[0], rank_high=ranges[1], comparisons=compared, group=group)
-        table["group"] = table["group"].where(table["score"].notna())
-        return table.astype(dict.fromkeys(["rank", "rank_low", "rank_high", "group"], "Int64")).sort_values(
-            ["group", "rank"]
-        )
+        ranks = np.full((3, len(names)), np.nan)
+        for members in pd.Series(group).groupby(scored := np.where(np.isnan(scores), np.nan, group)).indices.values():
+            ranks[:, members] = intervals.ranks(scores[members], half[members], root[members])
+        table = pd.DataFrame({"option": names, "score": scores, "score_low": scores - half})
+        table["score_high"] = scores + half
+        table[["rank", "rank_low", "rank_high", "comparisons", "group"]] = np.column_stack([*ranks, compared, scored])
+        return table.astype(dict.fromkeys(table.columns[4:], "Int64")).sort_values(["group", "rank"])
 
     @property
     def leaders(self) -> pd.DataFrame:
@@ -93,17 +93,21 @@ class Ranking:
     @cached_property
     def wins(self) -> sparse.csr_array:
         """Returns how often each row's option beat each column's, with a tie as half a win for both."""
-        model, n = self.fit.model, len(self.comparisons.options)
-        first, second = model.contrasts.indices.reshape(-1, 2).T
-        won = [np.bincount(model.pair, 0.5 + sign * model.won, len(first)) for sign in (1, -1)]
-        wins = sparse.csr_array((np.concatenate(won), (np.r_[first, second], np.r_[second, first])), (n, n))
-        wins.eliminate_zeros()
-        return wins
+        model = self.fit.model
+        return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won) for sign in (1, -1)))
 
     @cached_property
     def clusters(self) -> Ints | None:
-        """Returns each vote's prompt where there are several, or else its screen, or None."""
+        """Returns each vote's prompt where there are several, or else its screen, or None.
+
+        Without prompts, each pair of texts counts as one if the options' texts change from item to item. Where tastes
+        divide the assessors, the assessors are the clusters.
+        """
         votes, prompts = self.data.votes, self.comparisons.prompt
+        if self.fit.model.alike:
+            return votes.assessor
+        if prompts is None and len(self.data.items) > 2 * self.fit.model.contrasts.shape[0]:
+            prompts = np.arange(len(self.data.items))
         return prompts[votes.item] if prompts is not None and np.ptp(prompts[votes.item]) else votes.screen
 
     @cached_property
@@ -135,14 +139,13 @@ class Ranking:
 
     @cached_property
     def cycles(self) -> causes.Cycles:
-        return causes.cycles(
-            self.fit, self._lead, np.arange(len(self._lead)) if self.clusters is None else self.clusters
-        )
+        clusters = np.arange(len(self._lead)) if self.clusters is None else self.clusters
+        return causes.cycles(self.fit, self._lead, clusters)
 
     @cached_property
     def agreement(self) -> dict[str, Coefficient]:
         """Returns the agreement between votes on the same pair and prompt, whichever way round it was shown."""
-        found = agreement(self.data)
+        found = ScaledVotes(self.data).measure()
         return {"percent_agreement": found.percent_agreement, "krippendorff_alpha": found.krippendorff_alpha}
 
     @cached_property

@@ -20,7 +20,7 @@ from mlabel_core.data.comparisons import FIRST, SECOND, TIE, Comparisons
 from mlabel_core.data.dataset import Votes
 from mlabel_core.inference.em import Predictions, VoteWeights, expectation_maximisation, same_for_all
 from mlabel_core.support.arrays import Floats, Ints
-from mlabel_core.support.progress import Progress, silently
+from mlabel_core.support.progress import Progress
 
 # The normal prior on scores keeps an unbeaten option finite. To stay weak, its standard deviation is half as wide again
 # as the scores' own, within these bounds.
@@ -65,6 +65,7 @@ class BradleyTerry:
     """The vote model. Each M-step is a Newton step on the scores and the mean lean and tie, then one on each assessor.
 
     Attributes:
+        alike: whether all assessors are trusted alike, as in plain Bradley-Terry.
         parameters: the options' scores, then the mean lean and the mean tie.
         information: the negative Hessian of the log posterior in `parameters`.
         answers: shape (assessors, 3), how often each chose left, right and tie.
@@ -75,8 +76,8 @@ class BradleyTerry:
         influence: shape (votes,), what a vote counts for: its weight, times its assessor's slope and attention.
     """
 
-    def __init__(self, votes: Votes, comparisons: Comparisons) -> None:
-        n = len(comparisons.options)
+    def __init__(self, votes: Votes, comparisons: Comparisons, *, alike: bool) -> None:
+        n, self.alike = len(comparisons.options), alike
         self.assessor = np.zeros(len(votes), np.intp) if votes.assessor is None else votes.assessor.astype(np.intp)
         self.side = np.zeros(len(votes)) if votes.side is None else votes.side.astype(float)
         self.weight = votes.weight if votes.screen is None else votes.weight / _design_effect(votes.screen)
@@ -99,7 +100,7 @@ class BradleyTerry:
     def refit(self, posterior: Floats) -> VoteWeights:
         attentive = np.maximum(posterior[:, 0], 1e-6)
         self._step_scores(attentive)
-        if len(posterior) == 1:
+        if self.alike or len(posterior) == 1:
             return VoteWeights(self.start)
         log_weights = self._step_assessors(attentive), _dirichlet_multinomial(self.answers)
         return VoteWeights(softmax(np.column_stack(log_weights), axis=1))
@@ -107,6 +108,12 @@ class BradleyTerry:
     def by_assessor(self, values: Floats) -> Floats:
         """Returns the weighted sum of each assessor's votes' values."""
         return np.bincount(self.assessor, self.weight * values, len(self.answers)).astype(float)
+
+    def by_options(self, forward: Floats, backward: Floats) -> sparse.csr_array:
+        """Returns a square matrix of options, with each pair's value for first against second and for the reverse."""
+        first, second = self.contrasts.indices.reshape(-1, 2).T
+        cells = np.r_[first, second], np.r_[second, first]
+        return sparse.csr_array((np.r_[forward, backward], cells), (self.contrasts.shape[1],) * 2)
 
     def _evaluate(self) -> None:
         """Computes each vote's probabilities and derivatives at the present parameters."""
@@ -182,9 +189,9 @@ class Fit:
     reliabilities: Floats
 
 
-def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress = silently) -> Fit:
+def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *, alike: bool = False) -> Fit:
     """Returns the model once neither its parameters nor any assessor's posterior move."""
-    model, history, freed = BradleyTerry(votes, comparisons), [], MAX_ITERATIONS
+    model, history, freed = BradleyTerry(votes, comparisons, alike=alike), [], MAX_ITERATIONS
     # The posteriors can stand still while the scores move, so the loop's own test is not enough.
     for iteration in expectation_maximisation(model, _AttentiveShare(), max_iter=MAX_ITERATIONS, tol=-1):
         history.append((model.parameters[:-2], iteration.posterior[:, 0] * (1 + model.slopes.deviations)))

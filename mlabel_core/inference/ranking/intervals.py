@@ -60,8 +60,8 @@ def half_widths(
     return np.where(np.diff(shares.tocsr().indptr) > 1, np.maximum(independent, clustered), independent)
 
 
-def rank_ranges(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints, Ints]:
-    """Returns each option's best and worst plausible rank, by counting the options that are surely above and below."""
+def ranks(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints, Ints, Ints]:
+    """Returns each option's rank, then its best and worst plausible rank, from the options surely above and below."""
     scaled = (root * (half_width / (np.linalg.norm(root, axis=1) + 1e-300))[:, None]).astype(np.float32)
     above, below = np.zeros((2, len(scores)), np.int64)
     for rows in np.array_split(np.arange(len(scores)), len(scores) ** 2 // MOST_CELLS + 1):
@@ -69,7 +69,8 @@ def rank_ranges(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints,
         gap = scores - scores[rows, None]
         is_sure = gap**2 > squared
         above[rows], below[rows] = (is_sure & (gap > 0)).sum(axis=1), (is_sure & (gap < 0)).sum(axis=1)
-    return 1 + above, len(scores) - below
+    order = -scores.round(6)
+    return 1 + np.searchsorted(np.sort(order), order), 1 + above, len(scores) - below
 
 
 def _projected(root: sparse.csr_array) -> Floats:

@@ -135,6 +135,22 @@ def test_careless_assessors_are_flagged_and_do_not_move_the_scores():
     assert (ranking.to_frame().set_index("option")["score"] - truth).abs().max() < 0.25
 
 
+@pytest.mark.parametrize("minority", [3, 4, 5])
+def test_a_camp_of_another_taste_is_not_discounted(minority):
+    table = simulate(options=2, votes=1000, assessors=10)[1]
+    favourite = np.where((table["assessor"] < minority) ^ (table.index % 10 == 0), "option 0", "option 1")
+    found = leaderboard(table.assign(winner=favourite))
+    share = (favourite == "option 1").mean()
+    assert 2 * found["score"]["option 1"] == pytest.approx(np.log(share / (1 - share)), abs=0.05)
+    assert found["rank_low"].tolist() == [1, 1]
+
+
+def test_a_judge_that_always_picks_the_left_is_said_to():
+    table = simulate(assessors=3)[1]
+    table["winner"] = table["winner"].mask(table["assessor"] == 0, "left")
+    assert rank(replace(dataset(table), judges=frozenset({"0"}))).judges["0"].position_bias.value > 0.99
+
+
 def test_cycles_are_told_from_chance():
     game = ["rock paper right", "paper scissors right", "scissors rock right", "paper rock left", "rock paper left"]
     circular = rank(dataset(rows(*game * 30))).cycles
