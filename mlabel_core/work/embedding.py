@@ -6,8 +6,7 @@ from dataclasses import replace
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.attachments.pictures import with_embeddings
 from mlabel_core.reading.options import Upload
-from mlabel_core.reading.pictures.cache import Cache, cache_path
-from mlabel_core.reading.pictures.embedding import FILE_NAME, Embeddings, embed
+from mlabel_core.reading.pictures.embedding import FILE_NAME, Cache, Embeddings, cache_path, embed
 from mlabel_core.reading.pictures.model import open_model
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.work.project import Project
