@@ -47,6 +47,7 @@ HEADINGS = {
     "turn": "turn",
     "question": "criterion|aspect|dimension|question",
 }
+_FORMS = "left right winner", "left right won", "winner loser", "ranking", "best worst shown", "option rank"
 _OUTCOMES = {
     FIRST: f"(winner)?({_OPTION}|{_TEXT})?({_LEFT}|l)(wins|won|(is)?better)?",
     SECOND: f"(winner)?({_OPTION}|{_TEXT})?({_RIGHT}|r)(wins|won|(is)?better)?",
@@ -166,6 +167,8 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
     frame = _with_tasks(frame).reset_index(drop=True)
     several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
+    if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):
+        raise InputError(f"In {name}, comparisons need one column each for the roles left, right and winner.")
     rows["assessor"] = rows.get("assessor", owner)
     if "loser" in rows:
         return rows.assign(left=rows["winner"], right=rows["loser"], outcome=FIRST, side=NO_SIDE)
@@ -210,14 +213,14 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
 
 
 def _with_tasks(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns the votes with their items' cells. A tool's export gives those in a row of the item's own."""
-    if (
-        not {"item", "label"} <= set(frame)
-        or not (is_task := frame.filter(["assessor", "label"]).eq("").all(axis=1)).any()
-    ):
+    """Returns the votes with their items' cells in every row. A tool's export gives those cells only once."""
+    if not {"item", "label"} <= set(frame):
         return frame
-    votes, tasks = frame[~is_task], frame[is_task].drop_duplicates("item").set_index("item")
-    return votes.mask(votes == "", tasks.reindex(votes["item"]).set_axis(votes.index)).fillna("")
+    votes = frame.filter(["assessor", "question", "label"])
+    cells = frame.drop(columns=votes.columns).replace("", None)
+    return votes.join(cells.fillna(cells.groupby(frame["item"]).transform("first")).fillna(""))[
+        votes.ne("").any(axis=1)
+    ]
 
 
 def _by_option(name: str, frame: pd.DataFrame) -> pd.DataFrame:
