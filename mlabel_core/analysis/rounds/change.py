@@ -1,0 +1,162 @@
+"""Agreement round by round: how alpha changed, which confusions went away, and who agrees with themselves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.disagreement.classes import ClassAgreement
+from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with_influence, krippendorff_alpha
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.intervals import Coefficient
+from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.data.scales import scale_for
+from mlabel_core.support.memo import cached_property
+from mlabel_core.support.wording import counted, listed
+
+_MOST_PAIRS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Rounds:
+    """One question's rounds, at the level of `latest`, which holds each assessor's latest vote on each item."""
+
+    latest: ScaledVotes
+
+    @cached_property
+    def scaled(self) -> dict[str, ScaledVotes]:
+        """Returns the votes of each round that has any, in order."""
+        rounds = {name: data for name, data in self.latest.data.rounds.items() if len(data.votes)}
+        return {name: ScaledVotes(data, self.latest.level, self.latest.order) for name, data in rounds.items()}
+
+    @cached_property
+    def agreements(self) -> dict[str, Agreement]:
+        """Returns each round's coefficients."""
+        return {name: each.measure() for name, each in self.scaled.items()}
+
+    @cached_property
+    def measured(self) -> list[str]:
+        """Returns the names of the rounds in which alpha is defined."""
+        return [name for name, found in self.agreements.items() if found.krippendorff_alpha.value is not None]
+
+    @cached_property
+    def change(self) -> Coefficient:
+        """Returns the last measured round's alpha less the first's.
+
+        Its interval is built from those of the two alphas (Zou 2007). Items that recur make the two correlated.
+        """
+        if len(self.measured) < 2:
+            return Coefficient(reason="Alpha is defined in fewer than two rounds.")
+        ends = (self.scaled[name] for name in (self.measured[0], self.measured[-1]))
+        (first, on_first), (last, on_last) = (alpha_with_influence(each.tally, each.scale) for each in ends)
+        (a, a_low, a_high), (b, b_low, b_high) = np.array([(x.value, x.low, x.high) for x in (first, last)], float)
+        if np.isnan(a_low + b_low):
+            return Coefficient(b - a)
+        x, y = (np.nan_to_num(influence - np.nanmean(influence)) for influence in (on_first, on_last))
+        correlation = x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-300)
+        # Shrunk by one unrelated item, since two small rounds can be alike item for item by chance.
+        correlation *= 1 - 1 / max(np.count_nonzero(np.isfinite(on_first + on_last)), 1)
+        down, up = (
+            float(np.sqrt(p**2 + q**2 - 2 * correlation * p * q))
+            for p, q in ((b - b_low, a_high - a), (b_high - b, a - a_low))
+        )
+        return Coefficient(float(b - a), float(b - a - down), float(b - a + up))
+
+    @cached_property
+    def self_agreement(self) -> dict[str, Coefficient]:
+        """Returns alpha between an assessor's own rounds, for each who voted on an item in two of them."""
+        data, found = self.latest.data, {}
+        if data.assessors is None:
+            return {}
+        rounds = [each.data.single_votes for each in self.scaled.values()]
+        votes = pd.concat(
+            pd.DataFrame({"who": each.assessor, "item": each.item, "choice": each.choice}).drop_duplicates(
+                ["who", "item"], keep="last"
+            )
+            for each in rounds
+        )
+        scale = scale_for(data.classes, np.unique(votes["choice"]), self.latest.level, self.latest.order)
+        repeated = votes[votes.duplicated(["who", "item"], keep=False)]
+        for name, own in repeated.groupby(data.assessors[repeated["who"]]):
+            item, items = pd.factorize(own["item"])
+            tally = Tally.of(item, own["choice"].to_numpy(), None, (len(items), len(data.classes)))
+            found[str(name)] = krippendorff_alpha(tally, scale)
+        return found
+
+    @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """Returns, for the most confused pairs of classes, the share of each measured round's items that have both."""
+        if self.latest.is_continuous:
+            return pd.DataFrame()
+        names, shares = self.latest.data.classes, {}
+        for name in self.measured:
+            pairs, items = ClassAgreement(self.scaled[name]).pairs, self.agreements[name].paired_items
+            shares[name] = {listed(list(names[[pair.first, pair.second]])): pair.items / items for pair in pairs}
+        table = pd.DataFrame(shares, dtype=float).fillna(0)
+        return table.loc[table.max(axis=1).nlargest(_MOST_PAIRS).index]
+
+    @property
+    def headline(self) -> str:
+        """Returns whether alpha rose, fell or did not clearly change, with its first and last values."""
+        if self.change.value is None:
+            return "The rounds cannot be compared"
+        first, last = (self.agreements[self.measured[end]].krippendorff_alpha.value for end in (0, -1))
+        if (self.change.low or 0) > 0 or (self.change.high or 0) < 0:
+            verb = "rose" if self.change.value > 0 else "fell"
+            return f"Alpha {verb} from {first:z.2f} to {last:z.2f} over the rounds"
+        return f"Alpha went from {first:z.2f} to {last:z.2f} over the rounds, which could be chance"
+
+    @property
+    def detail(self) -> str:
+        """Returns the change with its interval, and which confusions went away, remain or are new."""
+        if self.change.value is None:
+            return str(self.change.reason)
+        first, last = self.measured[0], self.measured[-1]
+        parts = [f"From round {listed([first])} to {listed([last])} it changed by {self._spelled_change}."]
+        if len(table := self.confusions):
+            was, still = table[first] > 0, table[last] > 0
+            kinds = {"No longer confused": was & ~still, "Still confused": was & still, "Newly confused": ~was & still}
+            parts += [f"{kind}: {'; '.join(table.index[rows][:3])}." for kind, rows in kinds.items() if rows.any()]
+        return " ".join(parts)
+
+    @property
+    def methods_sentence(self) -> str:
+        """Returns the sentences about the rounds for a paper's methods."""
+        alphas = "; ".join(
+            f'"{name}", {found.krippendorff_alpha.spelled(interval="95% CI ")} on {counted(found.paired_items, "item")}'
+            for name, found in self.agreements.items()
+        )
+        change = "" if self.change.value is None else f" From first to last it changed by {self._spelled_change}."
+        return f"By round, alpha was: {alphas}.{change}"
+
+    @property
+    def _spelled_change(self) -> str:
+        return self.change.spelled(interval="95% CI ")
+
+    def table(self) -> pd.DataFrame:
+        """Returns a table of text with a row for each round."""
+        rows = [
+            (name, each.paired_items, each.krippendorff_alpha.spelled(), each.percent_agreement.spelled(percent=True))
+            for name, each in self.agreements.items()
+        ]
+        return pd.DataFrame(rows, columns=["Round", "Items", "Alpha", "Percent agreement"])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Returns each table of text that has rows, by its title."""
+        own = [(name, alpha.spelled()) for name, alpha in self.self_agreement.items()]
+        confused = self.confusions.map("{:.0%}".format).add_prefix("Round ").rename_axis("Classes").reset_index()
+        tables = {
+            "Round by round": self.table(),
+            "Items with votes for both classes": confused,
+            "Each assessor's agreement with themselves": pd.DataFrame(own, columns=["Assessor", "Alpha"]),
+        }
+        return {title: table for title, table in tables.items() if len(table)}
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns `rounds`, `change` and `self_agreement` as the command prints them."""
+        return {
+            "rounds": {name: found.to_json() for name, found in self.agreements.items()},
+            "change": self.change.to_json(),
+            "self_agreement": {name: alpha.to_json() for name, alpha in self.self_agreement.items()},
+        }
