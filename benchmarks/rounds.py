@@ -52,7 +52,9 @@ def drift_rates(runs: int, coders: int = 4) -> dict[str, float]:
         harder = coded(rng, truth, coders, np.repeat([0.85, 0.55], [105, 45]))
         cases = {"steady": steady, "sorted by class": steady[np.argsort(truth)], "harder items": harder}
         planted = {"one answer": one_answer, "guessing": guessing}
-        named = {name: [each.assessor for each in find_drift(dataset(case))] for name, case in (cases | planted).items()}
+        named = {
+            name: [each.assessor for each in find_drift(dataset(case))] for name, case in (cases | planted).items()
+        }
         found.append({name: who == ["0"] if name in planted else bool(who) for name, who in named.items()})
     return {str(name): rate for name, rate in pd.DataFrame(found).mean().items()}
 

@@ -39,7 +39,7 @@ def told_apart(names: Iterable[object], length: int) -> list[str]:
     Names that would still look alike show where they differ, or else a number.
     """
     whole = [str(name) for name in names]
-    words = re.sub(r"[^\W_]*$", "", commonprefix(whole)) if len(set(whole)) > 1 else ""
+    words = re.sub(r"[^\W_]*$", "", commonprefix(whole)) if len(set(whole)) > 1 else ""  # noqa: RUF071
     is_dropped = len(words) > length // 2 and max(map(len, whole)) > length
     short = {name: abridged("…" + name[len(words) :] if is_dropped else name, length) for name in whole}
     for group in _alike(short):

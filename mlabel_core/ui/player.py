@@ -1,24 +1,22 @@
-"""The player on a page. Its script, in player_assets, plays recorded steps in the browser, so nothing flickers."""
+"""The player on a page. Its script, in charts/player/assets, plays recorded steps in the browser, so nothing flickers."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.player.wire import described
+from mlabel_core.charts.player.wire import ASSETS, described
 from mlabel_core.inference.result import Result
 from mlabel_core.ui.shared_samples import is_shared, shared_recording
 from mlabel_core.ui.state import remembered
 
-_ASSETS = Path(__file__).with_name("player_assets")
 _component = st.components.v2.component(
     "mlabel_player",
-    html=(_ASSETS / "player.html").read_text("utf-8"),
-    css=(_ASSETS / "player.css").read_text("utf-8"),
-    js=(_ASSETS / "player.js").read_text("utf-8"),
+    html=(ASSETS / "player.html").read_text("utf-8"),
+    css=(ASSETS / "player.css").read_text("utf-8"),
+    js=(ASSETS / "player.js").read_text("utf-8"),
     isolate_styles=False,  # Plotly keeps its style sheet in the document's head.
 )
 

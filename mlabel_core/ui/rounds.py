@@ -47,7 +47,9 @@ def show_drift(summary: Summary) -> None:
         st.subheader("Drift over time")
     for name, start in cutoffs.items():
         row = st.container(horizontal=True, vertical_alignment="center")
-        row.markdown(literal(f"The votes of {listed([name])} are left out from {spelled_time(start)}."), width="content")
+        row.markdown(
+            literal(f"The votes of {listed([name])} are left out from {spelled_time(start)}."), width="content"
+        )
         kept = {other: time for other, time in cutoffs.items() if other != name}
         row.button("Count them again", key=f"uncut-{name}", on_click=update_project, kwargs={"cutoffs": kept})
     for drift in summary.drift[:_MOST_DRIFTS]:
@@ -55,7 +57,9 @@ def show_drift(summary: Summary) -> None:
         left.markdown(literal(drift.message))
         if drift.is_for_worse:
             cut = {"cutoffs": cutoffs | {drift.assessor: drift.start}}
-            left.button("Leave out their votes from then", key=f"cut-{drift.assessor}", on_click=update_project, kwargs=cut)
+            left.button(
+                "Leave out their votes from then", key=f"cut-{drift.assessor}", on_click=update_project, kwargs=cut
+            )
         with right:
             chart(drift_figure(drift), key=f"drift-{drift.assessor}", alt="Their agreement with the others over time")
     if rest := [drift.assessor for drift in summary.drift[_MOST_DRIFTS:]]:

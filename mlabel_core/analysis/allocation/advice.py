@@ -13,14 +13,16 @@ from mlabel_core.analysis.allocation.blinding import revealing_columns
 from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast
 from mlabel_core.analysis.allocation.gain import Beliefs
 from mlabel_core.analysis.allocation.spending import spend
+from mlabel_core.analysis.disagreement.groups.labels import fit
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, with_content
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.fitting import fit
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.inference.order import shuffled
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.wording import counted, listed, roughly
 
 # The most that an item gets in one round, and the most that a round holds.
@@ -39,7 +41,7 @@ _NOBODY_SUGGESTED = Note(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Plotted):
     """What to buy, and what it should bring.
 
     Attributes:
@@ -137,6 +139,7 @@ def next_votes(
     if not questions or not all(isinstance(each, Dataset) for each in questions.values()):
         raise InputError(f"next_votes needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")
     first = next(iter(questions.values()))
+    refuse_marks(first, "Choosing the next votes")
     if not all(each.items.equals(first.items) for each in questions.values()):
         raise InputError("These questions are not about the same items. Pass one, or what read_questions() returns.")
     if settings.pop("method", "auto") != "auto":
@@ -166,6 +169,7 @@ def advise(
     seen them. The `unusable` items do not count at all.
     """
     fits, data = list(results.values()), next(iter(results.values())).data
+    refuse_marks(data, "Choosing the next votes")
     held = np.array([each.data.votes_per_item for each in fits])
     # A question that those who voted on an item all left empty does not apply to it.
     applies = ((held > 0) | ~held.any(axis=0)) & (True if unusable is None else ~unusable)

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from plotly.io.json import to_json_plotly
@@ -13,6 +14,7 @@ from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.panel import INK, VEIL, Attributes, Panel, Player, Track
 from mlabel_core.charts.theme import CLEAR, CONFIG
 
+ASSETS = Path(__file__).with_name("assets")
 _LAYOUT = {
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,

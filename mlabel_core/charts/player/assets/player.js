@@ -193,8 +193,9 @@ class Player {
       document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen();
     // What stands above the player can grow, and the window can shrink.
     this.room = new ResizeObserver(() => this.fitToWindow());
-    this.room.observe(root.closest('[data-testid="stMain"]'));
-    this.room.observe(root.closest('[data-testid="stMainBlockContainer"]'));
+    this.scroller = root.closest('[data-testid="stMain"]') ?? document.documentElement;
+    this.room.observe(this.scroller);
+    this.room.observe(root.closest('[data-testid="stMainBlockContainer"]') ?? document.body);
   }
 
   isInView() {
@@ -203,7 +204,7 @@ class Player {
   }
 
   fitToWindow() {
-    const top = this.root.getBoundingClientRect().top + this.root.closest('[data-testid="stMain"]').scrollTop;
+    const top = this.root.getBoundingClientRect().top + this.scroller.scrollTop;
     const below = innerHeight - top - 10;
     // A player far down its page is scrolled to, and then has the window to itself.
     const height = below >= 340 ? below : innerHeight - 200;
@@ -324,7 +325,7 @@ class Player {
 
 const players = new WeakMap();
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function mount({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".player");
   if (!players.has(root)) players.set(root, new Player(root));
   const player = players.get(root);

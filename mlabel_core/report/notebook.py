@@ -1,0 +1,132 @@
+"""The library's results for a notebook: small HTML tables, the pages' figures and the player."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from mlabel_core.analysis.allocation.advice import COLUMNS, Advice
+from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
+from mlabel_core.analysis.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.reliability import Reliability
+from mlabel_core.analysis.judging import tables as judge_tables
+from mlabel_core.analysis.judging.assessment import Assessment
+from mlabel_core.analysis.marks import MarkAgreement
+from mlabel_core.analysis.ranking import findings as ranking_findings
+from mlabel_core.analysis.ranking.leaderboard import Ranking
+from mlabel_core.charts import judges, ranking
+from mlabel_core.charts.disagreement import overall
+from mlabel_core.charts.forecast import forecast_figure
+from mlabel_core.charts.marks import figures as mark_figures
+from mlabel_core.charts.playback.recording import Recording
+from mlabel_core.charts.player import player_figure
+from mlabel_core.charts.player.wire import ASSETS, described
+from mlabel_core.charts.rounds import rounds_figure
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.inference.marks.merging import MergedMarks
+from mlabel_core.inference.result import Result
+
+_MOST_ROWS, _MOST_COLUMNS = 10, 12
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+
+
+@dataclass(frozen=True)
+class _Card:
+    """What a notebook shows of one result. `findings` are pairs of a headline and its detail."""
+
+    findings: Sequence[tuple[str, str]]
+    tables: Sequence[pd.DataFrame]
+    notes: Sequence[Note] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Player:
+    """The dashboard's player as one page of HTML that needs no server or network. A notebook shows it in a frame."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        frame = Markup('<iframe title="EM player" srcdoc="{}" allowfullscreen style="{}"></iframe>')
+        return str(frame.format(self.html, "width: 100%; height: 600px; border: 0"))
+
+
+def html_of(result: object) -> str:
+    """Returns a result's findings, the start of its tables and its warnings as HTML, with users' text escaped."""
+    card = _card(result)
+    options: dict[str, Any] = {"max_rows": _MOST_ROWS, "max_cols": _MOST_COLUMNS, "float_format": "{:.3g}".format}
+    tables = [Markup(table.to_html(index=False, border=0, na_rep="", **options)) for table in card.tables]
+    return _TEMPLATES.get_template("card.html").render(findings=card.findings, tables=tables, notes=card.notes)
+
+
+def figure_of(result: object) -> go.Figure:
+    """Returns the figure that the dashboard shows first for a result."""
+    match result:
+        case Result():
+            figure = player_figure(result)
+        case Agreement(rounds=rounds) if rounds:
+            figure = rounds_figure({"": rounds})
+        case Agreement(split=split) if split:
+            figure = overall.split_figure(split, result.krippendorff_alpha)
+        case Agreement():
+            figure = overall.coefficients_figure(result)
+        case Reliability():
+            figure = overall.reliability_figure(result)
+        case Assessment():
+            figure = judges.rate_figure(result, next(iter(result.judges.values())))
+        case Advice():
+            figure = forecast_figure(result)
+        case Ranking():
+            figure = ranking.leaderboard_figure(result)
+        case MergedMarks():
+            figure = mark_figures.course_figure(result)
+        case MarkAgreement():
+            figure = mark_figures.f1_figure(result.assessors)
+    # The pages lend their own background and ink, and a notebook may be dark.
+    return figure.update_layout(template="plotly_white", paper_bgcolor="white")
+
+
+def player_of(result: Result) -> Player:
+    """Returns the player of a fit's iterations."""
+    assets = {name: Markup((ASSETS / f"player.{name}").read_text("utf-8")) for name in ("html", "css", "js")}
+    template = _TEMPLATES.get_template("player.html")
+    return Player(template.render(spec=described(Recording((result,)), None), plotly=Markup(get_plotlyjs()), **assets))
+
+
+def _card(result: object) -> _Card:
+    match result:
+        case Dataset():
+            votes = pd.DataFrame({"class": result.classes, "votes": result.counts.sum(axis=0).round().astype(int)})
+            tables = [votes.iloc[result.display_order]] if result.marks is None else []
+            return _Card([(result.name, f"{result.describe()}.")], tables, result.notes)
+        case Result():
+            return _Card([(f"Labels for {result.data.name}", result.reason)], [result.to_frame()], result.notes)
+        case Agreement():
+            rows = [(each.title, each.value, each.interval) for each in result.readings]
+            tables = [pd.DataFrame(rows, columns=["Coefficient", "Value", "Interval"])]
+            tables += [part.table() for part in (result.rounds or result.split, result.comparison) if part]
+            return _Card(_pairs(result.findings), tables, result.notes)
+        case Reliability():
+            return _Card(_pairs([result.finding]), [result.spelled()], result.notes)
+        case Assessment():
+            verdicts = [(name, judge.verdict) for name, judge in result.judges.items()]
+            return _Card(verdicts, [judge_tables.ranking(result)], result.notes)
+        case Advice():
+            return _Card([(result.summary, result.outlook)], [result.table.filter(COLUMNS)], result.notes)
+        case Ranking():
+            notes = [Note("ranking", message) for message in ranking_findings.notes(result)]
+            found = [(ranking_findings.headline(result), ""), *ranking_findings.findings(result)]
+            return _Card(found, [ranking_findings.leaderboard_table(result)], notes)
+        case MergedMarks():
+            return _Card([(result.describe(), "")], [result.to_frame()], result.notes)
+        case MarkAgreement():
+            return _Card(_pairs(result.findings), [result.to_frame().reset_index(names="")])
+    raise TypeError(f"A {type(result).__name__} has no table.")
+
+
+def _pairs(findings: Sequence[Finding]) -> list[tuple[str, str]]:
+    return [(each.headline, f"{each.detail} {each.advice}") for each in findings]
