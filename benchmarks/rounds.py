@@ -64,10 +64,12 @@ def planned_margin(items: int, coders: int, margin: float, runs: int) -> list[fl
     rng, margins = np.random.default_rng(0), []
     for _ in range(runs):
         pilot = coded(rng, rng.choice(3, items, p=SHARES), coders, 0.85)
-        assert (plan := Summary.of(dataset(pilot)).sample_size) is not None
+        plan = Summary.of(dataset(pilot)).sample_size
+        assert plan is not None
         more = coded(rng, rng.choice(3, plan.for_margin(margin), p=SHARES), coders, 0.85)
         more[:, 2:] = UNKNOWN
-        assert (whole := Summary.of(dataset(np.vstack([pilot, more]))).sample_size) is not None
+        whole = Summary.of(dataset(np.vstack([pilot, more]))).sample_size
+        assert whole is not None
         margins.append(whole.margin)
     return margins
 

@@ -44,7 +44,7 @@ def rounds_figure(questions: Mapping[str, Rounds]) -> go.Figure:
 
 
 def drift_figure(drift: Drift) -> go.Figure:
-    """Returns the assessor's running agreement with the others, vote by vote, with the votes after the change shaded."""
+    """Returns the assessor's running agreement with the others, vote by vote, shaded after the change."""
     count = len(drift.times)
     window = max(count // 10, LEAST_SEGMENT)
     running = pd.Series(drift.matches).rolling(window, min_periods=1, center=True).mean().to_numpy()

@@ -85,8 +85,8 @@ def _single_answers(data: Dataset, votes: Votes) -> dict[int, Drift]:
         if says_it[after].mean() >= ONE_ANSWER and np.nanmean(series[after]) > np.nanmean(series[before]):
             message = (
                 f"From {spelled_time(start)}, {listed([data.assessors[who]])} answers "
-                f"{listed([data.classes[favourite[who]]])} on {says_it[after].sum():,} of {counted(after.sum(), 'item')}"
-                f", where the others give it {np.nanmean(others[after]):.0%} of their votes."
+                f"{listed([data.classes[favourite[who]]])} on {says_it[after].sum():,} of {after.sum():,} items, "
+                f"where the others give it {np.nanmean(others[after]):.0%} of their votes."
             )
             found[who] = Drift(str(data.assessors[who]), start, message, True, votes.time[own], matches[own])
     return found
