@@ -68,10 +68,10 @@ def figure_of(result: object) -> go.Figure:
     match result:
         case Result():
             figure = player_figure(result)
-        case Agreement(rounds=rounds) if rounds:
-            figure = rounds_figure({"": rounds})
         case Agreement(split=split) if split:
             figure = overall.split_figure(split, result.krippendorff_alpha)
+        case Agreement(summary=summary) if summary and summary.rounds:
+            figure = rounds_figure({"": summary.rounds})
         case Agreement():
             figure = overall.coefficients_figure(result)
         case Reliability():
@@ -108,8 +108,9 @@ def _card(result: object) -> _Card:
         case Agreement():
             rows = [(each.title, each.value, each.interval) for each in result.readings]
             tables = [pd.DataFrame(rows, columns=["Coefficient", "Value", "Interval"])]
-            tables += [part.table() for part in (result.rounds or result.split, result.comparison) if part]
-            return _Card(_pairs(result.findings), tables, result.notes)
+            parts = result.split or (result.summary and result.summary.rounds), result.comparison
+            tables += [part.table() for part in parts if part]
+            return _Card(_pairs(result.summary.findings if result.summary else []), tables, result.notes)
         case Reliability():
             return _Card(_pairs([result.finding]), [result.spelled()], result.notes)
         case Assessment():

@@ -1,4 +1,4 @@
-"""The player on a page. Its script, in charts/player/assets, plays recorded steps in the browser, so nothing flickers."""
+"""The player on a page. Its script plays the recorded steps in the browser, so nothing flickers."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

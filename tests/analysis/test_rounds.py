@@ -58,7 +58,7 @@ def test_each_round_the_change_and_self_agreement_match_an_independent_alpha(stu
 def test_the_library_splits_by_round_although_items_recur(study):
     found = ml.agreement(ml.read(study[1]), by="round")
     assert [part.paired_items for part in found.split.parts.values()] == [80] * 3
-    assert found.change.value == pytest.approx(oracle(*study[0][-1].T) - oracle(*study[0][0].T))
+    assert found.summary.rounds.change.value == pytest.approx(oracle(*study[0][-1].T) - oracle(*study[0][0].T))
 
 
 def test_it_says_which_confusions_went_away():

@@ -128,7 +128,7 @@ class Rounds:
             for name, found in self.agreements.items()
         )
         change = "" if self.change.value is None else f" From first to last it changed by {self._spelled_change}."
-        return f"By round, alpha was: {alphas}.{change}"
+        return f"These figures use each assessor's latest vote on an item. By round, alpha was: {alphas}.{change}"
 
     @property
     def _spelled_change(self) -> str:
