@@ -47,7 +47,7 @@ class Visit:
         linked: by question, choices that this tab shows and the work does not hold. A link gave them, or a visitor
             who may not edit the work made them.
         unsaved: such a visitor's choices for the whole work, by their names in Project.
-        voting_on: saved work that this tab votes on, held so that it is not loaded again for each vote.
+        written_key: the key that was last written into the address.
     """
 
     access: Access | None = None
@@ -57,7 +57,7 @@ class Visit:
     earlier: Earlier | None = None
     bad_link: str | None = None
     has_met_a_key: bool = False
-    voting_on: Work | None = None
+    written_key: str | None = None
     memo: Memo = field(default_factory=Memo)
 
 
@@ -73,7 +73,7 @@ def current_access() -> Access:
     if visit.access:
         visit.access.work.latest()
         if not visit.access.may("look"):
-            visit.access = None
+            visit.access = visit.written_key = None
             visit.bad_link = f"The saved work in this address cannot be opened. {NoSuchWork()}"
     _follow_address(visit)
     access = visit.access or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
@@ -106,16 +106,6 @@ def latest_decisions() -> Callable[[Project], Project]:
     """Returns a function that gives a project everyone's latest decisions. A download calls it, outside the page."""
     access = current_access()
     return lambda project: replace(project, history=access.latest().history)
-
-
-def work_to_vote_on(secret: str) -> Work:
-    """Returns the work that a vote link leads to. Raises NoSuchWork for any other key."""
-    access = Access.open(secret, _store(), browser_id())
-    if access.role != "vote":
-        raise NoSuchWork
-    # Without a store, a voter must not keep the owner's data in memory.
-    current_visit().voting_on = access.work if access.work.store else None
-    return access.work
 
 
 def open_uploads(uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, name: str | None = None) -> None:
@@ -182,6 +172,7 @@ def update_project(
     excluded: Collection[str] | None = None,
     groups: Mapping[str, str] | None = None,
     judges: Collection[str] | None = None,
+    cutoffs: Mapping[str, float] | None = None,
     extras: Mapping[str, Any] | None = None,
     question: str | None = None,
     **choices: Any,
@@ -194,8 +185,11 @@ def update_project(
     access, visit, shown = current_access(), current_visit(), current_project()
     question = question or shown.question
     own = {name: tuple(value) if name == "order" else value for name, value in choices.items() if value is not None}
-    sets = {name: frozenset(names) for name, names in (("excluded", excluded), ("judges", judges)) if names is not None}
-    whole: dict[str, Any] = {**sets, **({} if groups is None else {"groups": dict(groups)})}
+    whole: dict[str, Any] = {
+        name: dict(new) if isinstance(new, Mapping) else frozenset(new)
+        for name, new in {"excluded": excluded, "judges": judges, "groups": groups, "cutoffs": cutoffs}.items()
+        if new is not None
+    }
     if not access.may("edit"):
         visit.linked[question] = visit.linked.get(question, {}) | own
         visit.unsaved |= whole | ({"extras": {**shown.extras, **extras}} if extras else {})
@@ -245,7 +239,7 @@ def _store() -> Store | None:
 
 def _follow_address(visit: Visit) -> None:
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
-    if key and key != (visit.access and visit.access.key):
+    if key and key not in (visit.access and visit.access.key, visit.written_key):
         _open_saved(key)
     if url.went_back() and not key and visit.access and not visit.access.work.needs_saving:
         slug = slug or DEFAULT_SAMPLE
@@ -279,7 +273,11 @@ def _write_address(access: Access) -> None:
     slug = None if access.key else project.sample
     if slug == DEFAULT_SAMPLE and "sample" not in st.query_params:
         slug = None
-    for name, value in (("sample", slug), ("work", access.key if is_private else None), ("question", question)):
+    key = access.key if is_private else None
+    if key and current_page() == "vote" and access.role == "owner":
+        key = access.links.get("vote", key)  # This address is on the big screen, and the class has this key already.
+    current_visit().written_key = key if key != access.key else None
+    for name, value in (("sample", slug), ("work", key), ("question", question)):
         if value is None:
             st.query_params.pop(name, None)
         elif st.query_params.get(name) != value:
@@ -290,6 +288,8 @@ def _open_saved(key: str) -> None:
     try:
         with st.spinner("Opening your saved work…"):
             access = Access.open(key, _store(), browser_id())
+        if access.role == "vote" and access.browser == access.work.maker:
+            access = replace(access, link=None)
         access.require("look")
         _switch_to(access)
     except InputError as error:

@@ -1,7 +1,7 @@
 """An upload with all that the user has chosen and decided about it."""
 
 import secrets
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name
+from mlabel_core.data.rounds import until
 from mlabel_core.data.scales import numeric_order, scale_for, voted_classes
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_files
@@ -60,6 +61,7 @@ class Project:
     Attributes:
         reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.
         sample: the slug of the sample whose files these are.
+        cutoffs: for an assessor who drifted, the time in seconds from which their votes are left out.
         choices: by the name that their question had when they were made, as the labels in `history` are.
         moved: the later name of each question that a new reading renamed.
         history: the entries of every question.
@@ -77,6 +79,7 @@ class Project:
     excluded: frozenset[str] = frozenset()
     groups: Mapping[str, str] = field(default_factory=dict)
     judges: frozenset[str] = frozenset()
+    cutoffs: Mapping[str, float] = field(default_factory=dict)
     choices: Mapping[str, Choices] = field(default_factory=dict)
     moved: Mapping[str, str] = field(default_factory=dict)
     history: Log = field(default_factory=Log)
@@ -131,7 +134,7 @@ class Project:
 
     def respelled(self) -> "Project":
         """Returns the project with the assessors in its choices spelled as the present reading spells them."""
-        names = self.excluded | self.judges | self.groups.keys()
+        names = self.excluded | self.judges | self.groups.keys() | self.cutoffs.keys()
         now: dict[str, str] = {}
         for data in self.datasets.values() if names else ():
             now |= {} if data.assessors is None else respelled(data.assessors, names)
@@ -140,6 +143,7 @@ class Project:
             excluded=frozenset(now.get(name, name) for name in self.excluded),
             judges=frozenset(now.get(name, name) for name in self.judges),
             groups={now.get(name, name): group for name, group in self.groups.items()},
+            cutoffs={now.get(name, name): time for name, time in self.cutoffs.items()},
         )
 
     @property
@@ -358,19 +362,21 @@ class Project:
 
     @property
     def all_data(self) -> Dataset:
-        """Returns every vote, with the assessors' groups and which of them are judges."""
-        data = self.as_read
-        if not self.groups and self.judges == data.judges:
+        """Returns every vote, with the assessors' groups, the judges, and the classes that came with batches."""
+        key = data, groups, judges, later = self.as_read, self.groups, self.judges, self.chosen.added
+        if not (groups or later) and judges == data.judges:
             return data
-        groups: dict[Hashable, str] = dict(self.groups.items())
-        key = data, groups, self.judges
-        return self._views.get(f"all/{self.question}", key, lambda: replace(data, groups=groups, judges=self.judges))
+
+        def marked() -> Dataset:
+            return replace(data, groups=dict(groups.items()), judges=judges).with_origin(later_classes=later)
+
+        return self._views.get(f"all/{self.question}", key, marked)
 
     @property
     def undecided(self) -> Dataset:
-        """Returns the votes without the excluded assessors, and with none of the reviewers' decisions."""
-        data = self.all_data
-        return self._views.get(f"undecided/{self.question}", (data, self.excluded), lambda: data.without(self.excluded))
+        """Returns the votes without the excluded assessors or those past a cut-off, and with no reviewer's decision."""
+        key = data, excluded, cutoffs = self.all_data, self.excluded, self.cutoffs
+        return self._views.get(f"undecided/{self.question}", key, lambda: until(data, cutoffs).without(excluded))
 
     @property
     def data(self) -> Dataset:

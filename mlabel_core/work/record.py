@@ -39,6 +39,7 @@ class _WorkChoices(msgspec.Struct):
     groups: dict[str, str]
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
     judges: frozenset[str] = frozenset()
+    cutoffs: dict[str, float] = {}
     moved: dict[str, str] = {}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from mlabel_core.work.store import Store
 from tests.ui.test_review import click, do, ran, review, text
-from tests.work.helpers import label
+from tests.work.helpers import label, project_of
 from tests.work.test_access import owner_of
 
 
@@ -27,12 +27,22 @@ def test_a_page_offers_what_the_link_allows_and_sends_no_other_key(role, offered
     assert [name for name, key in keys.items() if key in everything_sent(app)] == [role]
 
 
-def test_a_vote_link_opens_no_other_page_and_no_other_link_votes():
-    owner = owner_of()
+def test_a_vote_link_opens_no_other_page_except_in_the_browser_that_made_the_work():
+    maker = do(review(), lambda state: state.open_uploads(project_of().uploads))
+    owner = maker.session_state["visit"].access
     app = review(work=owner.share("vote"))
     assert "cannot be opened" in text(app) and "story of animal" not in everything_sent(app)
-    for key in (owner.key, owner.share("review")):
-        assert "No work" in do(review(), lambda state, key=key: state.work_to_vote_on(key)).session_state["refusal"]
+    maker = do(maker, lambda state: state.open_sample("pets"))
+    maker.query_params.clear()
+    maker.query_params["work"] = owner.share("vote")
+    assert "Delete" in enabled(ran(maker))
+
+
+def test_the_presenters_address_holds_only_the_vote_links_key():
+    app = do(review(), lambda state: state.open_uploads(project_of().uploads))
+    link = app.session_state["visit"].access.share("vote")
+    app.session_state["page"] = "vote"
+    assert link in str(ran(ran(app)).query_params["work"]) and "cannot be opened" not in text(app)
 
 
 @pytest.mark.parametrize("role", ["look", "review"])

@@ -4,6 +4,7 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.ui.review.item import colours_of
 from mlabel_core.work.batch import difference, with_batch
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
@@ -139,3 +140,28 @@ def test_content_that_changes_too_much_to_be_read_is_warned_of():
 def test_a_bad_batch_is_refused(file, cause):
     with pytest.raises(ml.InputError, match=cause):
         with_batch(project_of(), [file])
+
+
+def test_a_batchs_new_class_recolours_no_other():
+    def colours(project):
+        return dict(zip(project.data.classes, colours_of(project.data, project.fit_settings()), strict=True))
+
+    project = project_of()
+    grown = restore(record_of(with_batch(project, [upload(HEADER + "a,dee,ant\n", "more.csv")])))
+    assert colours(grown).items() > colours(project).items() and len(set(colours(grown).values())) == 4
+
+
+def test_a_batch_of_the_same_name_can_be_a_new_round_and_a_later_batch_joins_that_round():
+    second = with_batch(project_of(), [upload(HEADER + "b,ann,dog\nc,ann,dog\n")], is_round=True)
+    grown = restore(record_of(with_batch(second, [upload(HEADER + "b,bob,cat\n", "late.csv")])))
+    assert {name: len(each.votes) for name, each in grown.data.rounds.items()} == {"1": 14, "2": 3}
+    assert counts(grown, "b") == [1, 2, 0]
+
+
+def test_a_batch_is_read_by_the_saved_mapping_and_a_merge_can_still_be_undone():
+    roles = {"p": "assessor", "q": "item", "r": "label"}
+    chosen = project_of(VOTES.replace("item,assessor,label", "q,p,r"), None, columns=roles, rename={"fox": "dog"})
+    project = Project.read(chosen.uploads, ReadOptions(mapping=chosen.reading.mapping))
+    grown = with_batch(restore(record_of(project)), [upload("q,p,r\ng,ann,fox\n", "more.csv")])
+    assert counts(grown, "g") == [0, 1] and not grown.doubts
+    assert counts(grown.reread(grown.uploads, grown.options_with(rename={}, no_vote=())), "g") == [0, 0, 1]

@@ -79,7 +79,7 @@ def _usual_height(data: Dataset) -> float:
 def colours_of(data: Dataset, settings: Settings) -> list[str]:
     """Returns each class's colour, the same as in the player."""
     scale = scale_of(data, settings)
-    return colours_along(list(data.classes), scale.classes.tolist() if scale else [])
+    return colours_along(list(data.classes), scale.classes.tolist() if scale else [], data.origin.later_classes)
 
 
 def evidence(result: Result, item: int, support: list[Support]) -> None:
