@@ -196,4 +196,5 @@ def _refit(project: Project, result: Result) -> None:
             effect = f"Refitted: {counted(len(log.applied), 'decision')} changed {counted(len(changed), 'other label')}"
             with st.popover(effect, type="tertiary", disabled=changed.empty):
                 st.caption("Against the same method without your decisions.")
-                st.dataframe(changed.head(_MOST_CHANGES_LISTED).apply(told_apart, args=(24,)), hide_index=True)
+                shown = changed.head(_MOST_CHANGES_LISTED)
+                st.dataframe({name: told_apart(cells, 24) for name, cells in shown.items()}, hide_index=True)
