@@ -12,6 +12,7 @@ from mlabel_core.data.comparisons import Comparisons
 from mlabel_core.data.marks import Marks
 from mlabel_core.data.picture import Picture
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.display import Displayed
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, natural_key
 
@@ -101,7 +102,7 @@ class Votes:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(Displayed):
     """Votes on items. It is never edited: `dataclasses.replace` and the methods here return a new one.
 
     Attributes:
