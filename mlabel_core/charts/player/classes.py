@@ -51,7 +51,10 @@ class Look:
 def look_of(result: Result) -> Look:
     data, ordered = result.data, scale_in(result)
     scale: list[int] = ordered.classes.tolist() if ordered else []
-    colours, symbols = colours_along(list(data.classes), scale), class_symbols(data.classes)
+    colours, symbols = (
+        colours_along(list(data.classes), scale, data.origin.later_classes),
+        class_symbols(data.classes, data.origin.later_classes),
+    )
     if scale:
         symbols = ["circle" if position in scale else "square" for position in range(len(colours))]
     return Look(data, colours, symbols, data.order_with(scale), scale)
