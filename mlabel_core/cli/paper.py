@@ -26,6 +26,7 @@ _DEFAULT = Protocol()
 )
 @click.option("--data", metavar="FILE", help="Your own table, with a row an item and its class in `label`.")
 @click.option("--label", metavar="COLUMN", help="The column of --data that holds the class.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Learn from this column though it gives the class away.")
 @click.option("--repeats", type=int, help=f"How often to repeat the cross-validation. [default: {_DEFAULT.repeats}]")
 @click.option("--seed", type=int, help=f"[default: {_DEFAULT.seed}]")
 @click.option(
@@ -43,6 +44,7 @@ def command(
     sets: tuple[str, ...],
     data: str | None,
     label: str | None,
+    keep: tuple[str, ...],
     jobs: int | None,
     from_record: bool,
     as_json: bool,
@@ -52,8 +54,8 @@ def command(
     given = {name: value for name, value in options.items() if value is not None}
     protocol = Protocol(**given)
     names = list(PAPER_SETS if "all" in sets else dict.fromkeys(sets or (() if data else QUICK_SETS)))
-    if label and not data:
-        raise InputError("--label names a column of your own table. Give the table with --data.")
+    if (label or keep) and not data:
+        raise InputError("--label and --keep name columns of your own table. Give the table with --data.")
     if from_record and (data or given):
         raise InputError("Recorded figures exist only for the paper's sets and default settings. Leave out --recorded.")
 
@@ -73,7 +75,7 @@ def command(
             table = read_table(upload)
             for doubt in table.attrs["doubts"]:
                 say(f"Doubt: {doubt}\n", err=as_json)
-            tables.append(own_labelled(table, upload.name, label))
+            tables.append(own_labelled(table, upload.name, label, keep))
         with progress_bar() as on_progress:
             outcomes = reproduce(tables, protocol, jobs=jobs, on_progress=on_progress)
 

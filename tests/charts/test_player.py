@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 import pytest
 
 from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.charts.playback.playground import world_data
 from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.player import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
@@ -22,7 +23,6 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_uploads
 from mlabel_core.reading.reader import read_sources
-from mlabel_core.teaching.experiments.playground import world_data
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import SCENES, Line, runs
 from tests.charts.odd_data import CASES, HOSTILE, dataset, uploads

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, softmax
+from scipy.special import expit, logit, ndtr
 
 from mlabel_core.analysis.allocation.assessors import MOST_COMPETENCE, Assessors
 from mlabel_core.inference.result import Result
@@ -26,8 +26,6 @@ from mlabel_core.support.arrays import Bools, Floats, Ints
 LASTING_CORRELATION, LEAST_CORRELATION = 0.7, 0.1
 # Beforehand, the share of items that have no answer for people to find, and on which a vote is the toss of a coin.
 AMBIGUOUS_SHARE = 0.1
-# The fit may trust the wrong assessors, so an item on which it overrules the count is worth a second look.
-EQUAL_TRUST = 0.3
 # One vote often cannot change a label that several could.
 LOOKAHEAD = (1, 2, 3, 5, 8)
 MOST_LOG_ODDS = 30.0
@@ -89,7 +87,7 @@ def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
     data, crowd = result.data, Crowd.of(result.data)
     # No vote mends the items on which the whole crowd is wrong, for which the calibration mixes in a flat share.
     flat = result.calibration.flat_share / len(data.classes) if result.calibration else 0
-    rivals = (_hedged(result, crowd) - flat).clip(0)
+    rivals = (result.probabilities - flat).clip(0)
     label = np.arange(len(rivals)), rivals.argmax(axis=1)
     confidence, rivals[label] = rivals[label], 0
     error = rivals.sum(axis=1)
@@ -100,17 +98,6 @@ def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
     )
     constants = (np.full(len(error), value) for value in (_information(crowd, assessors), correlation))
     return [error * _answerable(data.counts, crowd), log_odds, data.votes_per_item, *constants]
-
-
-def _hedged(result: Result, crowd: Crowd) -> Floats:
-    """The posteriors, mixed with those that equal trust in every assessor would give."""
-    data = result.data
-    if not (result.uses_assessors and result.calibration and data.assessors is not None):
-        return result.probabilities
-    weights = np.log1p(crowd.competence / (1 - min(crowd.competence, MOST_COMPETENCE)) / crowd.shares)
-    equal = softmax(np.log(result.history[-1].prediction + 1e-30) + data.counts * weights, axis=1)
-    equal = result.calibration(np.maximum(equal, 1e-200), data.votes_per_item)
-    return (1 - EQUAL_TRUST) * result.probabilities + EQUAL_TRUST * equal
 
 
 def _information(crowd: Crowd, assessors: Assessors | None) -> float:

@@ -96,7 +96,10 @@ def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_clas
     weights = overall if by_class else np.ones(1)
     means = (overall + 2 * np.eye(n_classes)) / 3 if by_class else overall[None]
     if log_prediction is None:
-        rows, repeats = np.unique(counts, axis=0, return_counts=True)
+        # Equal rows are found by a random projection, which is far quicker than sorting them.
+        keys = (counts * np.random.default_rng(0).random(n_classes)).sum(axis=1)
+        _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
+        rows = counts[first]
         predicted: Floats = np.zeros((1, len(weights)))
     else:
         rows, repeats, predicted = counts, np.ones(len(counts), int), log_prediction - np.log(weights)

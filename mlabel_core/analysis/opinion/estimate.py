@@ -3,14 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from mlabel_core.analysis.opinion.dirichlet import USUAL_CONCENTRATION, Mixture, fit_mixture
-from mlabel_core.analysis.opinion.leanings import vote_weights, weighted_counts
-from mlabel_core.analysis.opinion.predictions import log_predictions
 from mlabel_core.analysis.opinion.result import Model, Opinions
 from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
+from mlabel_core.inference.classifiers.features import Encoder
+from mlabel_core.inference.classifiers.held_out import check_features
+from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.gold_only import narrowed, visible_classes
+from mlabel_core.inference.leaks import without_leaks
 from mlabel_core.inference.order import shuffled
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import kept_with
@@ -28,17 +32,20 @@ MOST_MIXED_CLASSES = 100
 # The prior's few parameters are learned from a sample of the items, which these bound.
 MOST_ITEMS, MOST_CELLS, MOST_VOTES = 20_000, 300_000, 200_000
 _BLOCK_ITEMS = 20_000
+# Pseudo-votes that hold an assessor with few votes near a weight of 1.
+SHRINKAGE = 5.0
 
 
 def estimate_opinions(data: Dataset, report: Progress = silently) -> Opinions:
-    """From people's votes alone: gold, decisions and judges play no part. It lasts as long as the dataset."""
+    """Returns each item's shares of opinion, from people's votes alone: gold, decisions and judges play no part."""
+    refuse_marks(data, "Estimating opinions")
     with single_threaded_blas():
         return kept_with(data, "opinions", lambda: _estimate(data, report))
 
 
 def _estimate(given: Dataset, report: Progress) -> Opinions:
     people = replace(given.without(given.judges), trusted=None) if given.judges or given.pinned.any() else given
-    data = narrowed(people)
+    data = narrowed(without_leaks(people))
     if not len(data.single_votes):
         raise InputError(
             f"{given.name} has no person's vote for a single class, so it says nothing of how people would divide."
@@ -69,6 +76,7 @@ class _Trial:
         self._sample: Ints = order[:size]
         self.shows_division = bool(np.maximum(totals[self._sample] - 1, 0).sum() >= LEAST_REPEATS)
         self._log_prediction: Floats | None = None
+        self._fits: dict[tuple[Model, int | None], Mixture] = {}
 
     def best_model(self, report: Progress) -> Model:
         """Keeps each addition to the plain Dirichlet-multinomial that held-out votes bear out."""
@@ -89,9 +97,13 @@ class _Trial:
             best = best.or_better(self._scored(replace(best.model, uses_leanings=True)))
         return best.model
 
-    def fit(self, model: Model, items: Ints | None = None) -> Mixture:
-        items = self._sample if items is None else items
-        return fit_mixture(self.counts[items], self._predicted(model, items), by_class=model.is_mixture)
+    def fit(self, model: Model, without_fold: int | None = None) -> Mixture:
+        """Returns the model's prior, fitted once to the sample or to all but one of its folds."""
+        key = replace(model, uses_leanings=False), without_fold
+        if key not in self._fits:
+            items = self._sample[self._folds[self._sample] != without_fold]
+            self._fits[key] = fit_mixture(self.counts[items], self._predicted(model, items), by_class=model.is_mixture)
+        return self._fits[key]
 
     def shares(self, model: Model) -> Floats:
         mixture, counts = self.fit(model), self.counts
@@ -108,7 +120,7 @@ class _Trial:
         scores = []
         for fold in range(N_FOLDS):
             inside = self._folds[self._sample] == fold
-            items, mixture = self._sample[inside], self.fit(model, self._sample[~inside])
+            items, mixture = self._sample[inside], self.fit(model, fold)
             position = np.full(len(self.counts), -1)
             position[items] = np.arange(len(items))
             on_items = position[self._votes.item] >= 0
@@ -133,6 +145,40 @@ class _Scored:
     def or_better(self, other: "_Scored", margin: float = STANDARD_ERRORS) -> "_Scored":
         gains = other.scores - self.scores
         return other if gains.mean() > max(margin * gains.std(ddof=1) / np.sqrt(len(gains)), 1e-9) else self
+
+
+def vote_weights(votes: Votes, counts: Floats, learn_from: Bools) -> Floats:
+    """Returns each vote's inverse-propensity weight, learned from the items in `learn_from`.
+
+    Someone who chooses a class twice as often as their items' counts suggest gives half a vote for it.
+    """
+    if votes.assessor is None:
+        return np.ones(len(votes))
+    learned, n_assessors = votes.weight * learn_from[votes.item], int(votes.assessor.max()) + 1
+    chose = sparse.coo_array((learned, (votes.assessor, votes.choice)), shape=(n_assessors, counts.shape[1])).toarray()
+    per_vote = learned / counts.sum(axis=1)[votes.item]
+    expected = sparse.csr_array((per_vote, (votes.assessor, votes.item)), shape=(n_assessors, len(counts))) @ counts
+    weights: Floats = ((expected + SHRINKAGE) / (chose + SHRINKAGE))[votes.assessor, votes.choice]
+    return weights
+
+
+def weighted_counts(votes: Votes, weights: Floats, shape: tuple[int, ...]) -> Floats:
+    """Returns the counts of items × classes, with each vote multiplied by its weight."""
+    cells = votes.item.astype(np.int64) * shape[1] + votes.choice
+    return np.bincount(cells, votes.weight * weights, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
+
+
+def log_predictions(data: Dataset, targets: Floats, voted: Bools, folds: Ints, report: Progress) -> Floats | None:
+    """Returns each item's log prediction from the other folds' `targets`, or None if the features predict nothing."""
+    if not data.has_features or not (check := check_features(data, report=report)).helps:
+        return None
+    design, predicted = Encoder(data.features, report).take_design(), np.empty(targets.shape)
+    for fold in range(N_FOLDS):
+        report("Learning from the features", fold / N_FOLDS)
+        inside = folds == fold
+        model = MaxEnt(design, voted & ~inside, n_classes=targets.shape[1], C=check.C)
+        predicted[inside] = model.refit(targets).probabilities[inside]
+    return np.log(np.maximum(predicted, 0.1 / len(predicted)))
 
 
 def _notes(given: Dataset, data: Dataset, shows_division: bool) -> tuple[Note, ...]:

@@ -1,5 +1,7 @@
 """What each half-step does, in a sentence."""
 
+import numpy as np
+
 from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.playback.steps import Step
 from mlabel_core.charts.player.panel import Caption
@@ -59,11 +61,13 @@ def _m_step(recording: Recording) -> str:
 def _calibration(recording: Recording) -> str:
     run = recording.runs[0]
     before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
+    changed = np.count_nonzero(run.stages[-2].argmax(axis=1) != run.stages[-1].argmax(axis=1))
+    effect = "Averaging over simpler models of the assessors tips some labels." if changed else "No label changes."
     if abs(after - before) <= 0.001:
-        return "Calibration leaves these posteriors nearly as they are. No label changes."
+        return f"Calibration leaves these posteriors nearly as sure as they are. {effect}"
     if after > before:
-        return "The known answers show that EM is too cautious here, so this step sharpens the posteriors."
-    return "EM tends to be too sure, so this last step softens the posteriors. No label changes."
+        return f"EM is too cautious here, so this last step sharpens the posteriors. {effect}"
+    return f"EM tends to be too sure, so this last step softens the posteriors. {effect}"
 
 
 def _ending(recording: Recording) -> str:

@@ -1,10 +1,12 @@
 """Tables with one true class a row, on which the paper's experiments run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.inference.leaks import leaking_columns
 from mlabel_core.reading import table_features
 from mlabel_core.reading.columns import names
 from mlabel_core.support.arrays import Ints
@@ -25,7 +27,7 @@ MOST_CLASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`truth` has shape (items,) and holds class positions, read from the column named `label`."""
+    """A table whose `truth` is each row's class position, from the column `label`. The `leaks` give that away."""
 
     name: str
     features: pd.DataFrame
@@ -34,6 +36,7 @@ class Labelled:
     notes: tuple[str, ...] = ()
     label: str = "label"
     is_paper_set: bool = False
+    leaks: tuple[str, ...] = ()
 
     def describe(self) -> str:
         items, features = self.features.shape
@@ -55,8 +58,11 @@ def paper_set(name: str) -> Labelled:
     return Labelled(name, features.astype(float), truth, len(classes), is_paper_set=True)
 
 
-def own_labelled(table: pd.DataFrame, name: str, label: str | None = None) -> Labelled:
-    """A user's table, as `read_table` gives it. Rows without a class are left out."""
+def own_labelled(table: pd.DataFrame, name: str, label: str | None = None, keep: Sequence[str] = ()) -> Labelled:
+    """Returns a user's table, as `read_table` gives it, without the rows that have no class.
+
+    A column that gives the class away is no feature, unless `keep` names it.
+    """
     columns = list(table.columns)
     column = (
         named_class_column(table) if label is None else label if label in columns else names.spelled(columns, label)
@@ -82,13 +88,21 @@ def own_labelled(table: pd.DataFrame, name: str, label: str | None = None) -> La
         )
     notes = [f'The classes in "{column}" are {describe_classes(labels)}.', *read.notes]
     features = table_features(table.drop(columns=column), name=name)
+    if unknown := [each for each in keep if each not in features.columns]:
+        raise InputError(f"{name} has no feature {listed(unknown)}. Choose from {listed(list(features), most=12)}.")
+    leaks = {str(each): fault for each, fault in leaking_columns(features, truth).items()}
+    features = features.drop(columns=[each for each in leaks if each not in keep])
+    notes.append(f"The features are {listed(list(features), most=20)}.")
+    for each, fault in leaks.items():
+        outcome = "You kept it, so the errors are flattered" if each in keep else "It is left out"
+        notes.append(f"{listed([each])} {fault}. {outcome}.")
     if features.columns.empty:
         raise InputError(f'{name} has nothing to learn from beside "{column}". Add columns of features.')
-    if unused := [each for each in columns if each != column and each not in features.columns]:
+    if unused := [each for each in columns if each not in (column, *features.columns, *leaks)]:
         notes.append(f"Not used as features: {listed(unused)}.")
     if n_classes == 2:
         notes.append(
             "With two classes, one distractor makes both of them candidates. Naive and EM then have nothing to learn "
             "from, and only the priors can help."
         )
-    return Labelled(name, features, truth, n_classes, tuple(notes), column)
+    return Labelled(name, features, truth, n_classes, tuple(notes), column, leaks=tuple(leaks))

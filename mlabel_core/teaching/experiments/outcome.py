@@ -47,6 +47,7 @@ class Outcome:
     cells: Sequence[Cell]
     notes: Sequence[str]
     label: str = "label"
+    kept: Sequence[str] = ()
 
     @property
     def paper(self) -> PaperSet | None:
@@ -74,7 +75,8 @@ class Outcome:
         source = f"--set {self.dataset}" if self.paper else f"--data {shlex.quote(self.dataset)}"
         label = [] if self.label == "label" else [f"--label {shlex.quote(self.label)}"]
         flags = [f"--{name.replace('_', '-')} {value}" for name, value in changed.items()]
-        return " ".join(["mlabel paper", source, *label, *flags])
+        kept = [f"--keep {shlex.quote(name)}" for name in self.kept]
+        return " ".join(["mlabel paper", source, *label, *kept, *flags])
 
     def records(self) -> list[dict[str, Any]]:
         return [

@@ -130,7 +130,8 @@ def _outcome(table: Labelled, protocol: Protocol, folds: list[FoldErrors]) -> Ou
     percent = (100 * wrong / len(table.truth)).round(3)
     cells = [Cell(*trial, errors) for trial, errors in zip(trials(table.n_classes), percent.T.tolist(), strict=True)]
     naive_bayes = round(100 * float(np.mean([fold.naive_bayes for fold in whole])), 3)
+    kept = [name for name in table.leaks if name in table.features]
     as_run = replace(protocol, repeats=repeats)
     return Outcome(
-        table.name, table.is_paper_set, table.describe(), as_run, naive_bayes, cells, table.notes, table.label
+        table.name, table.is_paper_set, table.describe(), as_run, naive_bayes, cells, table.notes, table.label, kept
     )

@@ -50,7 +50,12 @@ def own_table() -> Labelled | None:
         guessed = f"No column is named as the class, so {listed([guess])} is a guess.{others}"
         st.info(literal(guessed), icon=":material/help:")
     try:
-        return remembered("paper-labelled", (file_id, label), lambda: own_labelled(table, name, label))
+        found = remembered("paper-labelled", (file_id, label), lambda: own_labelled(table, name, label))
+        hint = "These columns give the class away, so they are left out unless you choose them."
+        keep = found.leaks and row.multiselect("Learn from these too", found.leaks, help=hint, width=320)
+        if not keep:
+            return found
+        return remembered("paper-kept", (found, keep), lambda: own_labelled(table, name, label, keep))
     except InputError as error:
         show_error(error)
         return None

@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
+from mlabel_core.reading import read_table
+from mlabel_core.reading.options import Upload
 from mlabel_core.support.progress import Stopped
 from mlabel_core.teaching.experiments import reproduction
 from mlabel_core.teaching.experiments.comparison import excesses, findings
-from mlabel_core.teaching.experiments.labelled import paper_set
+from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
 from mlabel_core.teaching.experiments.outcome import recorded
 from mlabel_core.teaching.experiments.protocol import FOLDS, Protocol, trials
 from mlabel_core.teaching.experiments.published import PAPER_SETS, RANDOM_DISTRACTORS
@@ -176,3 +179,13 @@ class TestRecordedFigures:
         manual = record_paper.DOCS.read_text("utf-8")
         assert "### glass-leak" in manual
         assert record_paper.with_tables(manual, recorded().values()) == manual
+
+
+def test_a_shuffled_index_and_a_copy_of_the_class_are_no_features_unless_kept():
+    iris = load_iris(as_frame=True)
+    frame = iris.frame.assign(species=iris.target_names[iris.target]).sample(frac=1, random_state=0)
+    table = read_table(Upload("iris.csv", frame.reset_index(names="n").to_csv(index=False).encode()))
+    found = own_labelled(table, "iris.csv", "target")
+    assert list(found.features) == iris.feature_names
+    assert f'The features are "{iris.feature_names[0]}"' in " ".join(found.notes)
+    assert "species" in own_labelled(table, "iris.csv", "target", keep=["species"]).features

@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
+from mlabel_core.charts.playback.playground import world_data, world_uploads
 from mlabel_core.cli import main
 from mlabel_core.reading import read_sources
 from mlabel_core.teaching.experiments.crowd import Assessor, simulate_crowd
-from mlabel_core.teaching.experiments.playground import world_data, world_uploads
 from mlabel_core.teaching.experiments.scenes import SCENES, command_line
 from mlabel_core.teaching.experiments.simulation import simulate
 from mlabel_core.teaching.experiments.world import SHAPES, World
