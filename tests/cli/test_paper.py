@@ -77,6 +77,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(flowers):
         'The classes in "Label" are setosa ×50, versicolor ×50, virginica ×50.',
         "Merged 3 other spellings of the classes.",
         "Left out 1 row without a class.",
+        'The features are "sl", "sw", "pl" and "pw".',
         'Not used as features: "id".',
     )
 
