@@ -122,3 +122,21 @@ def test_what_a_student_types_stays_text_and_out_of_the_address(server, page):
     expect(page.get_by_text("Trained on 3 texts")).to_be_visible()
     page.get_by_role("button", name="Remove mine.csv").click()
     expect(page.get_by_text("Trained on 9 texts")).to_be_visible()
+
+
+def test_quick_taps_all_count_and_ruled_out_days_leave_the_picture(server, page):
+    visit(page, server, "step=10&votes=none")
+    for _ in range(5):
+        page.get_by_role("button", name="Yes").click()
+    expect(answer(page)).to_contain_text("After 5 votes")
+    expect(page).to_have_url(re.compile("votes=yyyyy$"))
+
+    page.set_viewport_size({"width": 400, "height": 800})
+    visit(page, server, "step=2")
+    assert page.locator(".area").bounding_box()["y"] < page.get_by_role("slider").first.bounding_box()["y"]
+    page.get_by_text("Rule out the clear days").click()
+    page.locator(".area.given").evaluate(
+        "area => Promise.all(area.getAnimations({subtree: true}).map(a => a.finished))"
+    )
+    area, rain = (page.locator(part).first.bounding_box() for part in (".area", ".area div div:not(.unseen)"))
+    assert (rain["width"] / area["width"], rain["height"] / area["height"]) == pytest.approx((0.429, 1), abs=0.01)

@@ -1,23 +1,25 @@
 import csv
 import io
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import new_page, settle
+from tests.browser.harness import ROOT, new_page, settle
+from tests.browser.test_hosting import NGINX, ProxiedServer, documented_proxy
 
 pytestmark = pytest.mark.browser
 
 MARKUP = "<img src=//a.test/x>![](b)"
 
 
-def joined(browser, link, name):
-    phone = new_page(browser, width=400, height=800, has_touch=True)
+def joined(browser, link, name, **options):
+    phone = new_page(browser, width=400, height=800, has_touch=True, **options)
     phone.goto(link)
     phone.get_by_label("Your nickname").fill(name)
     phone.get_by_role("button", name="Join").tap()
-    expect(phone.get_by_role("img", name="The item to vote on")).to_be_visible()
+    expect(phone.get_by_role("button", name="Skip")).to_be_visible()
     return phone
 
 
@@ -89,3 +91,35 @@ def test_a_presenter_and_three_phones_reach_the_answers_across_a_restart(cold_se
     for phone in phones:
         assert phone.outside_requests == []
         phone.context.close()
+
+
+@pytest.mark.skipif(not (NGINX and shutil.which("openssl")), reason="needs nginx and openssl")
+def test_a_team_votes_on_new_items_through_the_proxy_with_nothing_saved(tmp_path, browser):
+    server = ProxiedServer(tmp_path, {"PYTHONPATH": str(ROOT), "MLABEL_NO_SAVE": "1"})
+    through = {"ignore_https_errors": True, "http_credentials": {"username": "team", "password": "for-this-test"}}
+    with documented_proxy(tmp_path, server.port) as origin, server:
+        page = new_page(browser, **through)
+        page.goto(f"{origin}/mlabel/vote")
+        page.get_by_role("textbox", name="Or type").fill(f"{MARKUP} one\n{MARKUP} two")
+        page.get_by_role("textbox", name="Classes").fill("Topic: <b>sport</b>, food\nTaste: 1, 2, 3")
+        page.get_by_role("button", name="Invite voters to these").click()
+        phone = joined(browser, page.locator(".invitation a").get_attribute("href"), MARKUP, **through)
+        expect(phone.locator(".card")).to_contain_text(MARKUP)
+        phone.get_by_role("button", name="<b>sport</b>").tap()
+        vote(phone, "2")
+        phone.get_by_role("button", name="Skip").tap()
+        expect(phone.get_by_text("No item needs your vote")).to_be_visible()
+        expect(page.locator(".summary")).to_have_text("1 voter · 1 vote on 1 item")
+
+        page.get_by_role("link", name="See the disagreement").click()
+        expect(page.get_by_role("heading", name="Where the assessors disagree")).to_be_visible()
+        settle(page)
+        page.get_by_role("link", name="Vote", exact=True).click()
+        page.get_by_role("button", name="Remove a voter").click()
+        page.get_by_role("combobox", name="Voter").click()
+        page.get_by_role("option", name=MARKUP).click()
+        page.get_by_role("button", name="Remove them").click()
+        expect(page.locator(".summary")).to_have_text("0 voters · 0 votes on 0 items")
+        expect(phone.get_by_text("You have been removed")).to_be_visible()
+        assert [url for url in page.outside_requests + phone.outside_requests if not url.startswith(origin)] == []
+    assert not list(tmp_path.glob("*.sqlite3"))

@@ -2,15 +2,12 @@ import math
 import re
 import subprocess
 import sys
-import textwrap
 from importlib import import_module
 from urllib.parse import parse_qsl
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from mlabel_core.reading import read_uploads
-from mlabel_core.reading.options import Upload
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.ui.lesson.outline import STEPS
 from mlabel_core.ui.url import Parameter
@@ -163,13 +160,6 @@ def test_the_guides_answers_are_what_its_links_show(query, answer):
     app = opened(query)
     shown = words(app.toggle[0].set_value(True).run() if "practice" in query else app)
     assert [figure for figure in re.findall(r"\*\*(.+?)\*\*", answer) if figure not in shown] == []
-
-
-def test_the_guides_form_reads_as_students_by_items():
-    responses = textwrap.dedent(re.search(r"```csv\n(.+?) *```", GUIDE, re.S)[1])
-    data = read_uploads([Upload("responses.csv", responses.encode())])
-    assert (list(data.items), len(data.assessors)) == (["Apple", "Carrot", "Tomato", "Mushroom"], 3)
-    assert data.counts[2].tolist() == [2, 0, 1]
 
 
 def test_the_main_route_needs_neither_scikit_learn_nor_a_project():

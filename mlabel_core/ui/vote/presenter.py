@@ -14,7 +14,7 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.support.wording import counted, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
 from mlabel_core.ui.access import address
-from mlabel_core.ui.banner import data_banner
+from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.player import show_player
@@ -45,6 +45,8 @@ def show_presenter() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(exercise.question if exercise else "Invite voters", width="stretch")
         _stage_buttons(poll, is_exercise=exercise is not None)
+    with st.container():
+        banner_warnings()
     if exercise and poll.rules.stage != "open" and len(current_project().data.votes):
         _play(is_revealed=poll.rules.stage == "revealed")
     else:
@@ -54,7 +56,7 @@ def show_presenter() -> None:
         code.html(rendered("vote/invitation.html", code=image, link=link))
         with votes:
             _live_votes()
-    data_banner()
+    banner_line()
     _management(poll)
     if exercise:
         st.caption(exercise.credit)
