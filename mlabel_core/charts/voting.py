@@ -29,7 +29,7 @@ class Tile:
 
 def vote_tiles(data: Dataset, rows: Sequence[int], columns: Collection[str]) -> list[Tile]:
     """Returns a tile for each of these items, showing what its voters saw."""
-    colours, tiles = class_colours(data.classes), []
+    colours, tiles = class_colours(data.classes, data.origin.later_classes), []
     for row in rows:
         counts, picture = data.counts[row], data.pictures.get(data.items[row])
         voted = sorted(np.flatnonzero(counts).tolist(), key=lambda at: -counts[at])

@@ -111,7 +111,7 @@ def _live_votes() -> None:
         voted, cast = int((poll.dealer.votes > 0).sum()), int(poll.dealer.votes.sum())
     tiles = remembered("vote-tiles", (data, rows, poll.columns), lambda: vote_tiles(data, rows, poll.columns))
     summary = f"{counted(len(names), 'voter')} · {counted(cast, 'vote')} on {counted(voted, 'item')}"
-    key = list(zip(data.classes, class_colours(data.classes), strict=True))
+    key = list(zip(data.classes, class_colours(data.classes, data.origin.later_classes), strict=True))
     is_open = poll.rules.stage == "open"
     st.html(rendered("vote/live.html", summary=summary, names=names, tiles=tiles, key=key, is_open=is_open))
 
