@@ -2,17 +2,17 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.ui.banner import banner_line, banner_warnings
+from mlabel_core.ui.banner import banner_warnings
 from mlabel_core.ui.cautions import fit_warnings
 from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.address import follow_address
 from mlabel_core.ui.convergence.details import detail_sections
-from mlabel_core.ui.convergence.guide import reading_guide
 from mlabel_core.ui.convergence.priors import priors_section
 from mlabel_core.ui.convergence.summary import headline, summary_section
+from mlabel_core.ui.convergence.title import title_row
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.marks.convergence import marks_convergence
-from mlabel_core.ui.navigation import enter, page
+from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.player import load_plotly, show_player
 from mlabel_core.ui.ranking import show_ranking
 from mlabel_core.ui.scale import offer_scale
@@ -23,13 +23,7 @@ st.html(STYLE)
 load_plotly("player")
 
 with st.container(key="stage"):
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(f"Watch votes become {'a ranking' if current_data().comparisons else 'labels'}", width="content")
-        banner_line()
-        if current_data().comparisons is None and current_data().marks is None:
-            reading_guide()
-        st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
-        st.page_link(page("vote"), label="Class vote", icon=":material/groups:", query_params={"exercise": "digits"})
+    title_row()
     with st.container(gap="xsmall"):
         banner_warnings()
     if current_data().comparisons is not None:

@@ -9,20 +9,20 @@ from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui.widgets import literal
 
 # These say that the labels may be wrong as a whole.
-_GRAVE = ("perspectives", "one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature")
+GRAVE = ("perspectives", "one-class-grew", "unvoted-labels", "row-number-feature", "gold-copy-feature", "wild-rating")
 _MOST_IN_VIEW = 3
 
 
 def fit_warnings(result: Result) -> None:
     for note in result.notes:
-        if note.code in _GRAVE:
+        if note.code in GRAVE:
             st.warning(literal(note.message), icon=":material/warning:")
 
 
 def fit_notes(result: Result) -> None:
     fit_warnings(result)
     for note in result.notes:
-        if note.code not in (*_GRAVE, "stopped"):
+        if note.code not in (*GRAVE, "stopped"):
             st.caption(f":material/info: {literal(note.message)}")
 
 
@@ -31,7 +31,7 @@ def notes_on_questions(results: Mapping[str, Result]) -> None:
     concerned: dict[tuple[bool, str], list[str]] = {}
     for name, result in results.items():
         for note in result.notes:
-            concerned.setdefault((note.code in _GRAVE, note.message), []).append(name)
+            concerned.setdefault((note.code in GRAVE, note.message), []).append(name)
     notes = [
         (is_grave, f"**{literal(listed(names))}:** {literal(message)}")
         for (is_grave, message), names in sorted(concerned.items(), key=lambda note: not note[0][0])

@@ -17,6 +17,7 @@ from mlabel_core.inference.settings import (
     LEARN_ASSESSORS,
     LEARN_FEATURES,
     METHODS,
+    PRIORS,
     Settings,
 )
 from mlabel_core.support.wording import shortened, told_apart
@@ -39,7 +40,7 @@ def method_control(settings: Settings) -> None:
     st.selectbox(
         "Method",
         METHODS,
-        format_func=lambda slug: METHODS[slug].title + " (recommended)" * (slug == "auto"),
+        format_func=lambda slug: METHODS[slug].title + (" (recommended)" if slug == "auto" else ""),
         help="\n".join(f"- **{method.title}**: {method.summary}" for method in METHODS.values()),
         **bound("method", settings.method),
     )
@@ -53,7 +54,7 @@ def smoothing_control(settings: Settings) -> None:
         step=0.05,
         format="%g",
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
-        "can still win. It applies to EM+Prior with π from shares: see From counts to the prior π, below.",
+        "can still win. It applies to EM+Prior with π from shares, which More settings offers.",
         disabled=not _uses_shares(settings),
         **bound("smoothing", float(settings.smoothing)),
     )
@@ -64,6 +65,15 @@ def more_controls(settings: Settings, data: Dataset) -> None:
     is_ratings = settings.method == "auto" and settings.level != "nominal"
     iterates = settings.method not in HAVE_NO_E_STEP
     with st.popover("More settings", width="stretch"):
+        st.segmented_control(
+            "Take the prior π from",
+            PRIORS,
+            format_func=str.capitalize,
+            required=True,
+            help="Shares are the counts, rescaled. Agreement also allows for how often this crowd errs.",
+            disabled=settings.method != "em-prior",
+            **bound("prior", settings.prior),
+        )
         left, right = st.container(width=560).columns(2)
         left.selectbox(
             "Classifier",

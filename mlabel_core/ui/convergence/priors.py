@@ -10,11 +10,9 @@ from mlabel_core.charts.player.classes import Look, look_of
 from mlabel_core.charts.theme import MUTED, translucent
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import PRIORS
 from mlabel_core.inference.votes.agreement import priors_both_ways
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import abridged, told_apart
-from mlabel_core.ui.convergence.address import bound
 from mlabel_core.ui.templating import rendered
 
 MOST_CHIPS = 8
@@ -24,16 +22,12 @@ def priors_section(result: Result, followed: int) -> None:
     data, settings = result.data, result.settings
     st.subheader("From counts to the prior π")
     power = "" if settings.sharpness == 1 else f", raises them to the power {settings.sharpness:g}"
-    words, switch = st.columns([3, 1], vertical_alignment="center")
-    words.markdown(
+    st.markdown(
         f"**From shares**, EM+Prior adds the smoothing to an item's counts{power} and rescales them to sum to 1. A "
         "class whose prior is 0 can never win, so one vote settles an item. **From agreement**, it asks how likely "
-        "the counts are under each class, given how often this crowd errs. The first row is the item that you follow."
+        "the counts are under each class, given how often this crowd errs. Choose between them under More settings. "
+        "The first row is the item that you follow."
     )
-    if settings.method == "em-prior":
-        switch.segmented_control(
-            "Take π from", PRIORS, format_func=str.capitalize, required=True, **bound("prior", settings.prior)
-        )
 
     items, look = varied_items(data, followed), look_of(result)
     both = priors_both_ways(data, data.counts[items], settings.smoothing, settings.sharpness)

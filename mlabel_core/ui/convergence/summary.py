@@ -11,6 +11,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHODS
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import in_background
+from mlabel_core.ui.cautions import GRAVE
 from mlabel_core.ui.convergence.address import choose
 from mlabel_core.ui.fitting import fit_again, method_title
 from mlabel_core.ui.state import remembered
@@ -18,7 +19,18 @@ from mlabel_core.ui.widgets import literal
 
 
 def headline(result: Result) -> None:
-    """The line above the player: the method and its outcome, or why the features are of no use."""
+    """Draws the line above the player: the method and its outcome, or why the features are of no use."""
+    text, is_warning, action = _headline_text(result)
+    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
+        # Auto's own sentence names the method that it chose.
+        title = "" if result.settings.method == "auto" and not result.stopped else f"**{method_title(result)}** · "
+        st.markdown(f"{':material/warning: ' if is_warning else ''}{title}{literal(text)}", width="stretch")
+        if action:
+            st.button(action[0], on_click=action[1], size="small")
+
+
+def _headline_text(result: Result) -> tuple[str, bool, tuple[str, Callable[[], None]] | None]:
+    """Returns the headline, whether it is a warning, and the label and action of the button beside it, if any."""
     check = _feature_check(result)
     features_fail = check is None or not check.helps
     wants_features = result.settings.method in LEARN_FEATURES
@@ -40,14 +52,7 @@ def headline(result: Result) -> None:
         text, action = f"{why} {risk}", ("Use Auto", lambda: choose("method", "auto"))
     elif features_fail and result.settings.method == "auto" and not scale_in(result):
         action = ("Try EM+Prior", lambda: choose("method", "em-prior"))
-
-    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
-        warning = ":material/warning: " * (result.stopped or all_given or (features_fail and wants_features))
-        # Auto's own sentence names the method that it chose.
-        title = "" if result.settings.method == "auto" and not result.stopped else f"**{method_title(result)}** · "
-        st.markdown(f"{warning}{title}{literal(text)}", width="stretch")
-        if action:
-            st.button(action[0], on_click=action[1], size="small")
+    return text, result.stopped or all_given or (features_fail and wants_features), action
 
 
 def summary_section(result: Result) -> None:
@@ -94,7 +99,9 @@ def summary_section(result: Result) -> None:
         lines.append(f"The penalty was chosen on held-out items: C = {result.C:g}.")
     if result.calibration:
         lines.append(result.calibration.message)
-    lines += [note.message for note in result.notes]
+    lines += [note.message for note in result.notes if note.code not in GRAVE]
+    # What stands above the player is not said again.
+    lines = [line for line in lines if line not in _headline_text(result)[0]]
     st.markdown("\n".join(f"- {literal(line)}" for line in dict.fromkeys(lines)))
 
     if result.settings.method != "auto":

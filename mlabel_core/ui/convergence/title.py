@@ -1,15 +1,16 @@
-"""The page's few words of jargon, explained."""
+"""The landing page's title row, with its few words of jargon explained."""
 
 import streamlit as st
 
 from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.ui.banner import banner_line
 from mlabel_core.ui.navigation import page
-from mlabel_core.ui.state import current_project
+from mlabel_core.ui.state import current_project, current_visit, current_work
 
 _WORDS = """\
 Several assessors voted on each item, and they did not always agree. EM works out which class each item really has.
 
-- The **prior** π is what an item's votes say. Two votes against one give 2/3 and 1/3.
+- The **prior** π is what an item's votes say. As plain shares, two votes against one give 2/3 and 1/3.
 - The **prediction** is what a classifier says from the item's features.
 - The **posterior** is both together: prior × prediction, rescaled. Its top class is the item's **label**.
 - EM takes turns. The **M-step** fits the classifier to the posteriors, and the **E-step** updates the posteriors \
@@ -23,7 +24,27 @@ Click an item to follow it. ← and →, or a presenter's clicker, step through 
 """
 
 
-def reading_guide() -> None:
+def title_row() -> None:
+    """Draws the title, the data's name and the ways on. Only a sample's name is short enough to stand beside them."""
+    project = current_project()
+    data, is_sample = project.as_read, project.sample is not None and not current_work().needs_saving
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(f"Watch votes become {'labels' if data.comparisons is None else 'a ranking'}", width="content")
+        if is_short := is_sample and not project.has_several and not current_visit().earlier:
+            banner_line()
+        else:
+            st.space("stretch")
+        if data.comparisons is None and data.marks is None:
+            _reading_guide()
+        if is_sample:
+            st.page_link(page("data"), label="Use your own data", icon=":material/upload:")
+        st.page_link(page("vote"), label="Class vote", icon=":material/groups:", query_params={"exercise": "digits"})
+    with st.container():
+        if not is_short:
+            banner_line()
+
+
+def _reading_guide() -> None:
     with st.popover("How to read this", icon=":material/help:", type="tertiary"), st.container(width=560):
         if sample := SAMPLES.get(current_project().sample or ""):
             st.markdown(f"**{sample.title}.** {sample.description}")
