@@ -50,6 +50,7 @@ def measure(items: int, folder: Path) -> None:
 
     print_heading(data.describe(), "Seconds")
     report("Save the upload", lambda: work.edit(lambda same: same, needs_saving=True))
+    report("Open it again", lambda: Work.open(Store(folder), str(work.key)))
     report("Order the queue", lambda: by_doubt(result))
     report("Draw the audit's order", lambda: draw_order(data, 0))
     report("Save a decision and prepare the next item", decide_and_show_the_next, repeats=21)

@@ -13,7 +13,6 @@ from mlabel_core.data.levels import LEVELS
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
-from mlabel_core.support.memo import kept_with
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.project import Choices, Project
@@ -65,26 +64,26 @@ class Record:
         return bool(self.uploads or self.choices or self.entries or self.ballots or self.snapshot)
 
     def since(self, earlier: "Record") -> "Record":
-        """Returns what has been added or changed since the earlier record."""
+        """Returns what has been added or changed since the earlier record, and this record's snapshot if it has one."""
         replaces = self.uploads[: len(earlier.uploads)] != earlier.uploads
         return Record(
             self.uploads if replaces else self.uploads[len(earlier.uploads) :],
             {name: value for name, value in self.choices.items() if earlier.choices.get(name, ...) != value},
             self.entries[len(earlier.entries) :],
             self.ballots[len(earlier.ballots) :],
-            b"" if self.snapshot == earlier.snapshot else self.snapshot,
+            self.snapshot,
             replaces,
         )
 
 
-def record_of(project: Project) -> Record:
+def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
     """Returns all that must be stored for `restore` to give this project back."""
     choices = {name: getattr(project, name) for name in _WorkChoices.__struct_fields__}
     choices["options"] = project.options.to_json()
     choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
     plain = msgspec.json.decode(msgspec.json.encode(choices, order="deterministic"))
-    snapshot = kept_with(project.reading, "snapshot", lambda: snapshot_of(project.reading))
+    snapshot = snapshot_of(project.reading) if with_snapshot else b""
     return Record(project.uploads, plain, project.history.entries, project.ballots, snapshot)
 
 
@@ -103,7 +102,6 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
         stored["choices"] = {name: _checked(chosen) for name, chosen in _under(_QUESTION, choices).items()}
         if record.snapshot:
             reading = reading or reading_from(record.snapshot, record.uploads)
-            kept_with(reading, "snapshot", lambda: record.snapshot)
         else:
             earlier = msgspec.convert(choices, migration.EarlierReading)
     except InputError:

@@ -1,7 +1,8 @@
 """A reading as bytes, so that saved work opens with the votes as they were read, whatever the reader does later.
 
-The bytes are a zip. `reading.json` holds the Reading's dataclasses, with a part's name in place of each array, index
-or table. Arrays are NumPy files and tables are Arrow files, and nothing in either is ever run.
+The bytes are a zip, compressed as a whole by Zstandard, which is many times quicker than the zip's own method.
+`reading.json` holds the Reading's dataclasses, with a part's name in place of each array, index or table. Arrays are
+NumPy files and tables are Arrow files, and nothing in either is ever run.
 """
 
 import io
@@ -23,6 +24,7 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.reading.result import Reading
 
 MOST_UNPACKED_BYTES = 2_000_000_000
+_CHUNK_BYTES = 2**22
 _JSON = "reading.json"
 
 
@@ -39,7 +41,7 @@ def snapshot_of(reading: Reading) -> bytes:
     pictures = {str(item): (each.name, each.size, each.cells) for item, each in reading.first.pictures.items()}
     stream = io.BytesIO()
     parts: dict[int, str] = {}
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(stream, "w") as archive:
 
         def put(value: Any) -> Any:
             if isinstance(value, np.generic):
@@ -53,13 +55,16 @@ def snapshot_of(reading: Reading) -> bytes:
         described = msgspec.json.encode(_Snapshot(_with_pictures(reading, {}), pictures), enc_hook=put)
         with archive.open(_JSON, "w") as part:
             part.write(described)
-    return stream.getvalue()
+    return bytes(pa.compress(stream.getbuffer(), "zstd", asbytes=True))
 
 
 def reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
     """Returns the reading that `snapshot_of` wrote. Its pictures are looked for in the uploads when one is shown."""
-    with zipfile.ZipFile(io.BytesIO(snapshot)) as archive:
-        check_unpacked_size("Its votes", archive.infolist(), MOST_UNPACKED_BYTES)
+    packed, unpacked = pa.input_stream(pa.py_buffer(snapshot), compression="zstd"), io.BytesIO()
+    while unpacked.write(packed.read(_CHUNK_BYTES)):
+        check_unpacked_size("Its votes", unpacked.tell(), MOST_UNPACKED_BYTES)
+    with zipfile.ZipFile(unpacked) as archive:
+        check_unpacked_size("Its votes", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
 
         @cache
         def get(kind: Any, name: Any) -> Any:
@@ -83,9 +88,9 @@ def reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
     return _with_pictures(stored.reading, pictures)
 
 
-def check_unpacked_size(what: str, members: Sequence[zipfile.ZipInfo], most: int) -> None:
-    """Raises InputError if these members of a zip unpack to more than `most` bytes."""
-    if (size := sum(member.file_size for member in members)) > most:
+def check_unpacked_size(what: str, size: int, most: int) -> None:
+    """Raises InputError if something would unpack to more than `most` bytes."""
+    if size > most:
         raise InputError(f"{what} would unpack to {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB.")
 
 
@@ -101,7 +106,7 @@ def member_of(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def _write(value: Any, part: Any) -> None:
     if isinstance(value, np.ndarray):
-        np.save(part, value.astype(str) if value.dtype == object else value, allow_pickle=False)
+        np.save(part, value, allow_pickle=False)
         return
     table = pa.Table.from_pandas(pd.DataFrame(index=value) if isinstance(value, pd.Index) else value, None, True)
     with pa.ipc.new_file(part, table.schema) as writer:

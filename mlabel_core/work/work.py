@@ -1,12 +1,14 @@
 """A project that changes, kept in step with the store. Everyone who works on it in one process shares the object."""
 
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.reading.result import Reading
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
@@ -43,6 +45,9 @@ class Work:
         self.on_screen: dict[str, tuple[str, float]] = {}
         self.lock = threading.RLock()
         self._stored, self._revision = Record(), 0
+        # The snapshot is as large as the data, so only the reading that it holds and its checksum are kept.
+        self._stored_reading: Reading | None = None
+        self._checksum = 0
         self._ballot_ids = {ballot.id for ballot in project.ballots}
 
     @classmethod
@@ -51,9 +56,9 @@ class Work:
         stored = store.load(key)
         work = cls(restore(stored.record, on_progress=on_progress), store, stored.maker)
         work.key, work.links, work.needs_saving = key, stored.links, True
-        work._stored, work._revision = stored.record, stored.revision
+        work._revision = stored.revision
+        work._note_stored(stored.record if stored.record.snapshot else replace(stored.record, entries=()))
         if not stored.record.snapshot:
-            work._stored = replace(stored.record, entries=())
             work.save()
         return work
 
@@ -109,7 +114,10 @@ class Work:
     def save(self) -> None:
         """Stores whatever is new, or sets `problem`."""
         with self.lock:
-            if self.store is None or not (changes := (record := record_of(self.project)).since(self._stored)):
+            if self.store is None:
+                return
+            record = record_of(self.project, with_snapshot=self.project.reading is not self._stored_reading)
+            if not (changes := record.since(self._stored)):
                 return
             try:
                 if self.key is None:
@@ -122,7 +130,8 @@ class Work:
             except StoreError as error:
                 self.problem = str(error)
             else:
-                self._stored, self.problem = record, None
+                self.problem = None
+                self._note_stored(record)
 
     def latest(self) -> Project:
         """Returns the project with what other processes have saved. If the store is busy, a later call will."""
@@ -130,9 +139,10 @@ class Work:
             try:
                 if self.store and self.key and self.is_saved and self.store.revision(self.key) != self._revision:
                     stored = self.store.load(self.key)
-                    is_same = stored.record.snapshot == self._stored.snapshot
+                    is_same = zlib.crc32(stored.record.snapshot) == self._checksum
                     self.project = restore(stored.record, reading=self.project.reading if is_same else None)
-                    self._stored, self._revision, self.links = stored.record, stored.revision, stored.links
+                    self._revision, self.links = stored.revision, stored.links
+                    self._note_stored(stored.record)
                     self._ballot_ids = {ballot.id for ballot in self.project.ballots}
             except NoSuchWork:
                 self._leave_store()
@@ -147,6 +157,11 @@ class Work:
                     self.store.delete(self.key)
                 self._leave_store()
 
+    def _note_stored(self, record: Record) -> None:
+        self._stored = replace(record, snapshot=b"")
+        if record.snapshot:
+            self._stored_reading, self._checksum = self.project.reading, zlib.crc32(record.snapshot)
+
     def _note_revision(self, revision: int) -> None:
         # After a gap another process wrote in between, and `latest` must still see a newer revision.
         if revision == self._revision + 1:
@@ -156,8 +171,9 @@ class Work:
         """Returns False for deleted work, and for files too large to retry at every key press. `save` still tries."""
         if self.problem in (None, _DELETED):
             return self.problem is None
-        unsaved = record_of(self.project).since(self._stored)
-        return len(unsaved.snapshot) + sum(len(upload.content) for upload in unsaved.uploads) <= _RETRIED_BYTES
+        size = sum(len(upload.content) for upload in self.project.uploads)
+        return self.project.reading is self._stored_reading or size <= _RETRIED_BYTES
 
     def _leave_store(self) -> None:
-        self.key, self.links, self._stored, self.problem = None, {}, Record(), _DELETED
+        self.key, self.links, self.problem = None, {}, _DELETED
+        self._stored, self._stored_reading = Record(), None

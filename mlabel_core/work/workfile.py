@@ -17,7 +17,7 @@ from mlabel_core.work.snapshot import MOST_UNPACKED_BYTES, check_unpacked_size, 
 SUFFIX = ".mlabel"
 MOST_MANIFEST_BYTES = 200_000_000
 
-_MANIFEST, _SNAPSHOT = "mlabel-work.json", "reading.zip"
+_MANIFEST, _SNAPSHOT = "mlabel-work.json", "reading.zip.zst"
 _FIRST_NAME_AT = 30
 HEAD_BYTES = _FIRST_NAME_AT + len(_MANIFEST)
 
@@ -52,7 +52,8 @@ def pack(record: Record) -> bytes:
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in {_MANIFEST: msgspec.json.encode(manifest), _SNAPSHOT: record.snapshot, **members}.items():
-            archive.writestr(name, content, zipfile.ZIP_STORED if content.startswith(b"PK") else None)
+            is_compressed = name == _SNAPSHOT or content.startswith(b"PK")
+            archive.writestr(name, content, zipfile.ZIP_STORED if is_compressed else None)
     return stream.getvalue()
 
 
@@ -68,7 +69,7 @@ def unpack(file: Upload) -> Record:
     """Returns the record that `pack` wrote."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            check_unpacked_size("It", archive.infolist(), MOST_UNPACKED_BYTES)
+            check_unpacked_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
             manifest = _manifest(archive)
             files = enumerate(manifest.uploads)
             uploads = tuple(Upload(file.name, member_of(archive, f"uploads/{n}"), file.role) for n, file in files)
@@ -81,7 +82,7 @@ def unpack(file: Upload) -> Record:
 
 
 def _manifest(archive: zipfile.ZipFile) -> _Manifest:
-    check_unpacked_size("Its list of decisions", [archive.getinfo(_MANIFEST)], MOST_MANIFEST_BYTES)
+    check_unpacked_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
     text = member_of(archive, _MANIFEST)
     if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
         raise InputError(

@@ -6,12 +6,14 @@ from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import mlabel_core as ml
 from mlabel_core.reading.options import Upload
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work import project as project_module
+from mlabel_core.work import snapshot
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
 from mlabel_core.work.workfile import open_work_file, pack
@@ -65,9 +67,16 @@ def test_a_vote_for_an_item_that_is_not_there_is_called_damage():
 
 def test_a_pickled_array_is_refused():
     record, stream, pickled = record_of(project_of()), io.BytesIO(), io.BytesIO()
+    unpacked = pa.input_stream(pa.py_buffer(record.snapshot), compression="zstd").read()
     np.save(pickled, np.array([{}], dtype=object))
-    with zipfile.ZipFile(io.BytesIO(record.snapshot)) as old, zipfile.ZipFile(stream, "w") as new:
+    with zipfile.ZipFile(io.BytesIO(unpacked)) as old, zipfile.ZipFile(stream, "w") as new:
         for name in old.namelist():
             new.writestr(name, pickled.getvalue() if name.endswith(".npy") else old.read(name))
     with pytest.raises(ml.InputError, match="damaged"):
-        restore(replace(record, snapshot=stream.getvalue()))
+        restore(replace(record, snapshot=pa.compress(stream.getvalue(), "zstd", asbytes=True)))
+
+
+def test_votes_that_unpack_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr(snapshot, "MOST_UNPACKED_BYTES", 1_000_000)
+    with pytest.raises(ml.InputError, match="the limit is 1 MB"):
+        restore(replace(record_of(project_of()), snapshot=pa.compress(bytes(10**7), "zstd", asbytes=True)))
