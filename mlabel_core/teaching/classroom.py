@@ -79,9 +79,10 @@ def simulated_choices(dice: random.Random, truths: Sequence[str], classes: Seque
 
 
 def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
-    """Returns only the items that have votes, with no sign of who cast them, so that the big screen names nobody."""
-    rows, item = np.unique(data.votes.item, return_inverse=True)
-    votes = Votes(item, None, data.votes.choice, data.votes.weight)
+    """Returns the items that have votes and gold, with no sign of who voted, so that the screen names nobody."""
+    cast = data.single_votes.where(data.gold[data.single_votes.item] != UNKNOWN)
+    rows, item = np.unique(cast.item, return_inverse=True)
+    votes = Votes(item, None, cast.choice, cast.weight)
     gold = data.gold[rows] if with_gold else np.full(len(rows), UNKNOWN)
     kept = data.items[rows], data.classes, None, votes, data.features.iloc[rows], data.content.iloc[rows], gold
     return replace(Dataset(*kept), origin=data.origin, pictures=data.pictures)

@@ -5,6 +5,8 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import mlabel_core as ml
+from mlabel_core.charts.voting import guess_bars
+from mlabel_core.teaching.bayes.medical import MedicalTest
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores, own_result
 
 
@@ -31,3 +33,13 @@ def test_a_student_is_a_test_with_a_sensitivity():
 @pytest.mark.parametrize("exercise", EXERCISES.values())
 def test_an_exercise_has_answers_of_its_classes(exercise):
     assert sorted(exercise.table()["gold"].unique()) == list(exercise.classes)
+
+
+def test_the_histogram_of_guesses_names_the_usual_mistakes_and_not_the_answer():
+    bars = guess_bars([0.2, 0.19, 4.6, 50, 97, 100], MedicalTest(), positive=True)
+    assert [bar for bar in bars if bar[1]] == [
+        ("0–1%", 2, ["ignored the test", "forgot to divide"]),
+        ("3–7%", 1, []),
+        ("50–70%", 1, []),
+        ("90–100%", 2, ["reversed the conditional"]),
+    ]

@@ -139,7 +139,7 @@ def share_figure(prior: Belief, votes: str) -> go.Figure:
     for number in np.unique(np.geomspace(1, len(votes) - 1, 5).round().astype(int)).tolist() if votes[1:] else ():
         earlier = prior.after(votes[:number]).density(_SHARES)
         traces.append(_line(_SHARES, earlier, faint, "solid", 1, name="after fewer votes", showlegend=number == 1))
-    inside = np.linspace(*np.clip(posterior.interval, _SHARES[0], _SHARES[-1]), 120)
+    inside = np.linspace(*posterior.interval, 120).clip(_SHARES[0], _SHARES[-1])
     shading = {"fill": "tozeroy", "fillcolor": translucent(BLUE, 0.2)}
     traces += [
         _line(_SHARES, posterior.density(_SHARES), BLUE, "solid", 3, name="posterior", visible=bool(votes)),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -33,7 +33,7 @@ def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[f
 
 def switch(label: str, parameter: url.Parameter[T], titles: Mapping[T, str], *, hide_label: bool = False) -> T:
     """Shows a row of choices, and returns the chosen one."""
-    options = parameter.widget() | {"label_visibility": "collapsed" if hide_label else "visible"}
+    options: dict[str, Any] = parameter.widget() | {"label_visibility": "collapsed" if hide_label else "visible"}
     st.segmented_control(label, list(titles), format_func=titles.__getitem__, required=True, **options)
     return parameter.value
 

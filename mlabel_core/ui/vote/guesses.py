@@ -6,6 +6,7 @@ import streamlit as st
 
 from mlabel_core.charts.voting import guess_bars
 from mlabel_core.support.wording import counted
+from mlabel_core.teaching.bayes.figures import typed_number
 from mlabel_core.teaching.bayes.medical import MedicalTest
 from mlabel_core.ui.state import current_access
 from mlabel_core.ui.templating import rendered
@@ -29,7 +30,8 @@ def _histogram(test: MedicalTest, positive: bool, *, is_asking: bool) -> None:
     work, question = current_access().work, test.question(positive)
     with work.lock:
         ballots = Poll(work).ballots
-        guesses = [float(guess) for voter in ballots.names if (guess := ballots.guesses[voter].get(question))]
+        typed = [typed_number(ballots.guesses[voter].get(question, ""), is_percentage=True) for voter in ballots.names]
+    guesses = [guess for guess in typed if guess is not None]
     if guesses or is_asking:
         summary = counted(len(guesses), "guess", "guesses")
         st.html(rendered("vote/guesses.html", summary=summary, bars=guess_bars(guesses, test, positive)))

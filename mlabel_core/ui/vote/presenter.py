@@ -11,7 +11,7 @@ import streamlit as st
 from mlabel_core.charts.theme import class_colours
 from mlabel_core.charts.voting import vote_tiles
 from mlabel_core.inference.settings import Settings
-from mlabel_core.support.wording import counted, natural_key
+from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
 from mlabel_core.ui.access import address
 from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
@@ -22,6 +22,7 @@ from mlabel_core.ui.state import current_access, current_project, remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.start import STYLE, change_rules, follow_exercise_link, show_start
+from mlabel_core.ui.widgets import literal
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.voting.ballots import Ballots, takes_votes
 from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll
@@ -45,7 +46,8 @@ def show_presenter() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(exercise.question if exercise else "Invite voters", width="stretch")
         _stage_buttons(poll, is_exercise=exercise is not None)
-    with st.container():
+    above = st.container()
+    with above:
         banner_warnings()
     if exercise and poll.rules.stage != "open" and len(current_project().data.votes):
         _play(is_revealed=poll.rules.stage == "revealed")
@@ -56,10 +58,14 @@ def show_presenter() -> None:
         code.html(rendered("vote/invitation.html", code=image, link=link))
         with votes:
             _live_votes()
-    banner_line()
-    _management(poll)
+    # A class's screen keeps its top for the code and the votes.
+    with st.container() if exercise else above:
+        banner_line()
+        _management(poll)
     if exercise:
         st.caption(exercise.credit)
+    with st.expander("Start another vote"):
+        show_start()
 
 
 def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
@@ -160,7 +166,7 @@ def _management(poll: Poll) -> None:
             "votes.csv",
             on_click="ignore",
         )
+        seen = ["the picture"] * bool(data.pictures) + ([listed(shown)] if shown else [])
+        st.caption(f"Voters see {literal(' and '.join(seen) or 'the id')}.", width="content")
         st.page_link(page("disagreement"), label="See the disagreement")
         st.page_link(page("bayes"), label="Guess the medical test", query_params={"step": "3"})
-    with st.expander("Start another vote"):
-        show_start()

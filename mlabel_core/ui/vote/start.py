@@ -1,6 +1,5 @@
 """The ways to start a vote: on the data that is open, on items with no votes yet, or as a ready exercise."""
 
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -20,7 +19,7 @@ STYLE = Path(__file__).with_name("presenter.css")
 
 def change_rules(**changes: object) -> None:
     """Changes the vote's rules. Raises Forbidden if the visitor's link does not let them."""
-    current_access().edit(partial(with_rules, **changes), needs_saving=True)
+    current_access().edit(lambda project: with_rules(project, **changes), needs_saving=True)
 
 
 def invite(project: Project | None = None) -> None:

@@ -118,5 +118,6 @@ def _followed_by(votes: Votes, cast: Votes, n_items: int) -> Votes:
         votes = votes.where(~np.isin(pairs, cast.assessor * n_items + cast.item))
         assessor = np.concatenate([np.asarray(votes.assessor), cast.assessor])
     times = np.full(len(votes), np.nan) if votes.time is None else votes.time
-    joined = {name: np.append(getattr(votes, name), getattr(cast, name)) for name in ("item", "choice", "weight")}
-    return replace(votes, assessor=assessor, time=np.append(times, np.asarray(cast.time)), **joined)
+    item, choice = np.append(votes.item, cast.item), np.append(votes.choice, cast.choice)
+    weight, time = np.append(votes.weight, cast.weight), np.append(times, np.asarray(cast.time))
+    return Votes(item, assessor, choice, weight, votes.class_sets, time)

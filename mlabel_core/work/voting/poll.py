@@ -14,12 +14,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from mlabel_core.analysis.allocation.advice import advise
+from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.memo import Memo, kept_with
-from mlabel_core.teaching.bayes.figures import typed_number
+from mlabel_core.teaching.bayes.figures import decimal, typed_number
 from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choices
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
@@ -204,11 +205,13 @@ class Poll:
                 self._cast(Entry("name", value=name, author=voter), *cast)
 
     def _questions(self) -> dict[str, list[str]]:
-        """Returns each question's classes in the order of its scale, less those that only the gold names."""
-        return {
-            name: [str(each.as_read.classes[at]) for at in each.class_order if at not in each.as_read.gold_only]
-            for name, each in self._project.by_question.items()
-        }
+        """Returns each question's classes, in the owner's order if there is one, less those that only gold names."""
+        questions = {}
+        for name, data in self._project.reading.questions.items():
+            ordered = self._project.on(name).class_positions(self._project.on(name).order or ())
+            order = data.order_with(ordered[ordered != UNKNOWN])
+            questions[name] = [str(data.classes[at]) for at in order if at not in data.gold_only]
+        return questions
 
     def _places(self, handles: list[str]) -> list[int]:
         return [self.dealer.place_of_handle[handle] for handle in handles if handle in self.dealer.place_of_handle]
@@ -249,7 +252,7 @@ class Poll:
         made: dict[str, Any] = {"question": tap.question, "author": voter, "id": f"{voter}-{tap.id}"}
         if tap.question == self.rules.guess != "" and not tap.item:
             if (guess := typed_number(tap.value[:20], is_percentage=True)) is not None:
-                yield Entry("guess", value=f"{guess:g}", **made)
+                yield Entry("guess", value=decimal(guess), **made)
         elif self.rules.stage == "open" and tap.question in self.questions:
             for place in self._places([tap.item]) if tap.value in ("", *self.questions[tap.question]) else ():
                 yield Entry("vote", self.dealer.items[place], tap.value, **made)

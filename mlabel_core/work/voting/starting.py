@@ -49,6 +49,10 @@ def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str)
     project = unvoted_project(
         content, classes, name=Path(files[0].name).stem if files else "Typed items", pictures=zips
     )
+    # The classes keep the order in which they were typed, which matters on a scale. A lone question is renamed.
+    for question in project.datasets:
+        order = classes.get(question) or next(iter(classes.values()))
+        project = project.on(question).choosing(order=tuple(order)).on(project.question)
     return with_rules(project, columns=["text"] if lines else None, prompt=next(iter(classes)))
 
 

@@ -6,7 +6,9 @@ from PIL import Image
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
+from mlabel_core.work.store import Store
 from mlabel_core.work.voting.starting import items_project
+from mlabel_core.work.work import Work
 from tests.work.voting.phones import Phone, work_on
 
 
@@ -24,9 +26,9 @@ def cards(project):
 
 
 def test_typed_items_and_questions():
-    project = items_project([], "apple\n\n Apple\ntomato\n", "Kind: fruit; vegetable, Fruit\nTaste: 1, 2, 10")
-    phone = Phone(work_on(project), "Ann")
-    assert phone.reply["questions"] == [("Kind", ["Fruit", "vegetable"]), ("Taste", ["1", "2", "10"])]
+    project = items_project([], "apple\n\n Apple\ntomato\n", "Kind: fruit; vegetable, Fruit\nTaste: poor, fair, good")
+    phone = Phone(Work.open(Store(), work_on(project, Store()).key), "Ann")
+    assert phone.reply["questions"] == [("Kind", ["Fruit", "vegetable"]), ("Taste", ["poor", "fair", "good"])]
     assert sorted(card["cells"][0][1] for card in phone.cards.values()) == ["Apple", "tomato"]
     assert [len(data.votes) for data in project.datasets.values()] == [0, 0]
 

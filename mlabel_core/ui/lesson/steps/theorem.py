@@ -33,9 +33,9 @@ def show() -> None:
         with st.container(key="comes-first"):
             _picture(table)
         st.markdown(
-            f"The picture holds every day. The cloudy ones make up {percent(table.evidence)} of it, and that total is "
-            "called the **evidence**. Once you see cloud, the clear days are ruled out. The share of rain among the "
-            "days that are left is the **posterior**: your belief after you look."
+            f"Of all days, {percent(table.evidence)} are cloudy. That total is called the **evidence**. Once you see "
+            "cloud, the clear days are ruled out. The share of rain among the days that are left is the **posterior**: "
+            "your belief after you look."
         )
         parts.bayes_table(table, prior="Prior\nP(weather)", likelihood="Likelihood\nof cloud")
         _formula(table)
