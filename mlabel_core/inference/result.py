@@ -20,11 +20,12 @@ from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, Settings
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.display import Plotted, notebook
 from mlabel_core.support.memo import cached_property
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Plotted):
     """Labels and posteriors, with how they came about. The pandas attributes are indexed by the user's own ids.
 
     Attributes:
@@ -52,6 +53,10 @@ class Result:
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
         return f"<Result of {self.chosen} on {self.data.name}: {state} at iteration {self.iterations}>"
+
+    def play(self) -> object:
+        """Returns the dashboard's player, which a notebook shows without a server or a network."""
+        return notebook().player_of(self)
 
     @property
     def method(self) -> str:
