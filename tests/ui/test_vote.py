@@ -43,8 +43,8 @@ def replies(key, *names, links=None):
     return [json.loads(body) for _, body in asyncio.run(at_once())]
 
 
-def presenter(key):
-    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=60).switch_page("pages/vote.py")
+def presenter(key, page="vote"):
+    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=60).switch_page(f"pages/{page}.py")
     app.query_params["work"] = key
     assert not app.run().exception
     return app
@@ -107,3 +107,17 @@ def test_the_owner_closes_the_vote_and_sees_a_nickname_as_text():
     assert "<bdi>![a](//a.test/x) &lt;img src=x&gt;</bdi>" in sent_by(app)
     next(button for button in app.button if button.label == "Close the vote").click().run()
     assert Rules.of(Work.open(Store(), owner.key).project).stage == "closed"
+
+
+@pytest.mark.parametrize("page", ["disagreement", "review", "data"])
+def test_a_nickname_is_no_markup_on_other_pages(page):
+    owner = owner_of()
+    phone = Phone(owner.work, MARKUP)
+    while phone.hand:
+        phone.vote("fox")
+    app = presenter(owner.key, page)
+    rendering = ("markdown", "caption", "html", "info", "warning", "success", "button", "expander", "plotly_chart")
+    shown = " ".join(str(element.proto) for kind in rendering for element in app.get(kind))
+    assert "<img src=x>" not in shown
+    assert not [element for kind in ("markdown", "caption") for element in app.get(kind) if "![a](" in element.value]
+    assert MARKUP in app.session_state["visit"].access.work.project.data.assessors
