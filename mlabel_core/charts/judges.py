@@ -117,4 +117,8 @@ def _axis(focus: str | None, rows: Sequence[Estimate]) -> dict[str, Any]:
 
 
 def _colour(found: Assessment, focus: str | None) -> str:
-    return ACCENT if focus is None else class_colours(found.data.classes)[found.classes[focus]]
+    return (
+        ACCENT
+        if focus is None
+        else class_colours(found.data.classes, found.data.origin.later_classes)[found.classes[focus]]
+    )

@@ -74,7 +74,11 @@ def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
     """A vote's `customdata` holds its item's position."""
     assert data.assessors is not None
     items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
-    colours, symbols, n_classes = class_colours(data.classes), class_symbols(data.classes), len(data.classes)
+    colours, symbols, n_classes = (
+        class_colours(data.classes, data.origin.later_classes),
+        class_symbols(data.classes, data.origin.later_classes),
+        len(data.classes),
+    )
     choice, present = np.minimum(grid.choice, n_classes), set(grid.choice.tolist())
     legend, item_names, voter_names = spelled(data.classes, 24), spelled(items, 40), spelled(voters, 40)
     chosen = [data.choice_name(each) for each in grid.choice]
