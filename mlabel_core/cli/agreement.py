@@ -83,6 +83,9 @@ def _question_json(work: "WorkSummary") -> dict[str, Any]:
         "camps": camps and {**camps.to_json(), "members": camps.members},
         "methods_sentence": summary.methods_sentence,
         "fingerprint": summary.fingerprint,
+        "more_items": summary.sample_size and summary.sample_size.to_json(),
+        **(summary.rounds.to_json() if summary.rounds else {}),
+        **({} if summary.data.votes.time is None else {"drift": [each.to_json() for each in summary.drift]}),
     }
 
 
@@ -105,6 +108,8 @@ def _print_question(work: "WorkSummary") -> None:
             say(f"  {flag['assessor']} ({KINDS[flag['kind']].lower()}): {flag['evidence']}")
         if len(flags) > _MOST_FLAGS_PRINTED:
             say(f"  And {len(flags) - _MOST_FLAGS_PRINTED:,} more, which --json and mlabel report list.")
+    if summary.sample_size:
+        say(f"\n{summary.sample_size.sentences()}")
     _print_methods(summary.methods_or_why_not)
     print_notes(summary.notes)
 
@@ -118,6 +123,12 @@ def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
     summary = work.disagreement
     if summary.judges:
         print_table(f"{prefix}The people, and each judge with them", summary.judges.table())
+    if summary.rounds:
+        say(f"\n{prefix}{summary.rounds.detail}")
+        for title, table in summary.rounds.tables().items():
+            print_table(f"{prefix}{title}", table)
+    for drift in summary.drift[0 if prefix else 1 :]:  # Alone, a question's findings have the first.
+        say(f"\n{prefix}{drift.message}")
     if split := work.split:
         print_table(f"{prefix}By {split.column}", split.table())
         say(split.note)

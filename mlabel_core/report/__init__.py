@@ -1,1 +1,21 @@
-"""The report, one HTML file that needs no network, and the reliability table as a file."""
+"""The report, one HTML file that needs no network; the reliability table as a file; and results in a notebook."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mlabel_core.data.dataset import Dataset
+
+
+def report(
+    data: "Dataset | Mapping[str, Dataset]",
+    out: str | os.PathLike[str],
+    level: str = "nominal",
+    order: Sequence[object] | None = None,
+    **settings: Any,
+) -> None:
+    """Writes the HTML report on what `read` or `read_questions` returns. `settings` are those of `fit`."""
+    from mlabel_core.report.writing import write_library_report
+
+    write_library_report(data, out, level, order, settings)

@@ -24,6 +24,7 @@ from mlabel_core.analysis.ranking import findings as ranking_findings
 from mlabel_core.analysis.ranking.leaderboard import rank
 from mlabel_core.charts import judges as judge_charts
 from mlabel_core.charts import ranking as ranking_charts
+from mlabel_core.charts import rounds
 from mlabel_core.charts.disagreement import assessors, classes, overall
 from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
@@ -91,7 +92,13 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
         refusal=fit,
         score=result and accuracy(result.probabilities, result.data),
         settings=result and _settings(result),
-        charts={"overall": overall, "classes": classes, "assessors": assessors, "judges": judge_charts},
+        charts={
+            "overall": overall,
+            "classes": classes,
+            "assessors": assessors,
+            "judges": judge_charts,
+            "rounds": rounds,
+        },
         judge_tables=tables,
         player_figure=player_figure,
         telling_item=telling_item,

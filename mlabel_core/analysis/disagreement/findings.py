@@ -12,6 +12,8 @@ from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.groups.cause import Cause
 from mlabel_core.analysis.disagreement.items import ItemAgreement
+from mlabel_core.analysis.rounds.change import Rounds
+from mlabel_core.analysis.rounds.drift import Drift
 from mlabel_core.data.dataset import Names
 from mlabel_core.support.wording import counted, listed, told_apart
 
@@ -209,6 +211,24 @@ def _leaning_finding(assessors: AssessorAgreement, scaled: ScaledVotes) -> Findi
     return Finding(
         "assessors", headline, detail, advice, Priority.ASSESSOR, str(assessors.names[leaning.assessor]), True
     )
+
+
+def rounds_finding(rounds: Rounds | None) -> Finding | None:
+    """Returns the finding about how alpha changed over the rounds, or None without rounds."""
+    if rounds is None:
+        return None
+    return Finding("overall", rounds.headline, "Other figures use each assessor's latest vote.", "", Priority.OVERALL)
+
+
+def drift_finding(drift: list[Drift]) -> Finding | None:
+    """Returns the finding about the assessors whose votes change over time, or None if nobody's do."""
+    if not drift:
+        return None
+    headline = f"The votes of {listed([each.assessor for each in drift], most=3)} change over time"
+    if not any(each.is_for_worse for each in drift):
+        return Finding("assessors", headline, drift[0].message)
+    advice = "Look at their later votes, and see what leaving those out changes."
+    return Finding("assessors", headline, drift[0].message, advice, Priority.FLAGS, drift[0].assessor)
 
 
 def item_finding(items: ItemAgreement) -> Finding | None:

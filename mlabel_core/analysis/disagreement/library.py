@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
+from mlabel_core.analysis.disagreement.coefficients.splits import split_by
 from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Dataset
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
 
 
 def agreement(
-    data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, compare: str | None = None
+    data: Dataset,
+    level: str = "nominal",
+    order: Sequence[object] | None = None,
+    *,
+    compare: str | None = None,
+    by: str | None = None,
 ) -> "Agreement | MarkAgreement":
     """Returns Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the ICCs, with 95% intervals.
 
@@ -29,6 +35,7 @@ def agreement(
         order: the classes from lowest to highest. Labels that are numbers need none. At the interval level, other
             labels are one step apart. Votes for a class that is left out do not count towards alpha.
         compare: a fact about the assessors, whose groups are then set side by side in the result's `comparison`.
+        by: a column about the items, or "round", within each of whose values the result's `split` measures again.
     """
     if not isinstance(data, Dataset):
         remedy = "For several questions, call reliability()." if isinstance(data, Mapping) else ""
@@ -40,10 +47,9 @@ def agreement(
 
         return MarkAgreement(data)
     summary = Summary.of(data, level, order)
-    if compare is None:
-        return summary.agreement
-    summary = summary.comparing([compare])
-    return replace(summary.agreement, comparison=summary.comparison)
+    summary = summary.comparing([] if compare is None else [compare])
+    split = None if by is None else split_by(summary.scaled, by)
+    return replace(summary.agreement, comparison=summary.comparison if compare else None, split=split, summary=summary)
 
 
 def reliability(

@@ -23,6 +23,7 @@ from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.dataset import Doubt, Note
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, natural_key
 
@@ -85,7 +86,7 @@ class ReliabilityRow:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reliability:
+class Reliability(Plotted):
     """`ticked` gives, for each tick-all-that-apply question, the yes/no question that each of its classes became."""
 
     summaries: Mapping[str, Summary]
@@ -179,7 +180,8 @@ class Reliability:
             return ""
         questions = {name: (each.scaled.data, each.agreement) for name, each in self.summaries.items()}
         sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
-        return citation.table_sentence(questions, sets)
+        timed = (f'For "{name}": {said}' for name, each in self.summaries.items() for said in each.sentences_on_time)
+        return " ".join([citation.table_sentence(questions, sets), *timed])
 
     @property
     def methods_or_why_not(self) -> str:
@@ -207,14 +209,23 @@ class Reliability:
             records.append(row.sizes | {key: np.nan if cell is None else cell for key, cell in cells.items()})
         frame = pd.DataFrame(records).astype({"assessors": "Int64"})
         without = self.without_each.add_prefix("alpha_without_").reset_index(drop=True)
-        return pd.concat([frame, without], axis=1)
+        by_round = self._by_round.map(lambda alpha: alpha.value, na_action="ignore").astype(float)
+        return pd.concat([frame, without, by_round.add_prefix("alpha_round_")], axis=1)
+
+    @cached_property
+    def _by_round(self) -> pd.DataFrame:
+        """Returns alpha as a Coefficient, with a row for each question and a column for each round, if any."""
+        rounds = (each.rounds.agreements if each.rounds else {} for each in self.summaries.values())
+        return pd.DataFrame([{name: found.krippendorff_alpha for name, found in each.items()} for each in rounds])
 
     def spelled(self) -> pd.DataFrame:
         """As it is printed. A column that no question has is left out."""
         frame = pd.DataFrame([row.sizes for row in self.rows]).dropna(axis=1).rename(columns=str.capitalize)
         for key in self._keys:
             frame[_HEADINGS[key]] = [_spelled(key, row.figures.get(key)) for row in self.rows]
-        return frame
+        return frame.join(
+            self._by_round.map(Coefficient.spelled, na_action="ignore").fillna("").add_prefix("Alpha, round ")
+        )
 
     def spelled_sets(self) -> pd.DataFrame:
         columns = ["Question", "Items", "Classes", "Same set", "Alpha, Jaccard", "Alpha, MASI"]

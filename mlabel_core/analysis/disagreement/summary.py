@@ -14,7 +14,11 @@ from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPO
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
+from mlabel_core.analysis.rounds.change import Rounds
+from mlabel_core.analysis.rounds.drift import Drift, find_drift
+from mlabel_core.analysis.rounds.sample_size import SampleSize
 from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.rounds import CUT_OFF
 from mlabel_core.support.memo import cached_property
 
 
@@ -152,12 +156,30 @@ class Summary:
         return exclusion_effect(self.scaled, names) if (names := excluded_from(self.data)) else None
 
     @cached_property
+    def rounds(self) -> Rounds | None:
+        """Returns the people's agreement round by round, or None unless two rounds have votes."""
+        return rounds if len((rounds := Rounds(self.scaled)).scaled) > 1 else None
+
+    @cached_property
+    def drift(self) -> list[Drift]:
+        """Returns the people whose votes change over time."""
+        return find_drift(self.scaled.banded.data)
+
+    @cached_property
+    def sample_size(self) -> SampleSize | None:
+        """Returns the plans for coding more items, or None if alpha has no interval."""
+        alpha = self.agreement.krippendorff_alpha
+        return None if alpha.low is None else SampleSize(self.scaled, alpha)
+
+    @cached_property
     def findings(self) -> list[findings.Finding]:
         """Returns the findings, with the one that the user should act on first at the front."""
         found = (
             findings.overall_finding(self.agreement, self.scaled, self.leaves_out_judges),
             findings.class_finding(self.classes),
             findings.assessor_finding(self.assessors, self.everyone.banded, self.is_divided),
+            findings.rounds_finding(self.rounds),
+            findings.drift_finding(self.drift),
             findings.item_finding(self.items),
             findings.cause_finding(self.cause, self.is_divided),
         )
@@ -171,7 +193,14 @@ class Summary:
     @cached_property
     def methods_sentence(self) -> str:
         """Returns a sentence for a paper's methods, or "" while there is a doubt about the reading."""
-        return "" if self.data.doubts else citation.methods_sentence(self.scaled, self.agreement)
+        sentence = "" if self.data.doubts else citation.methods_sentence(self.scaled, self.agreement)
+        return " ".join([sentence, *self.sentences_on_time]) if sentence else ""
+
+    @property
+    def sentences_on_time(self) -> list[str]:
+        """Returns what a paper's methods must add about rounds, and about votes that were left out for drift."""
+        cut = [note.message for note in self.data.notes if note.code == CUT_OFF]
+        return [*cut, self.rounds.methods_sentence] if self.rounds else cut
 
     @property
     def methods_or_why_not(self) -> str:

@@ -22,6 +22,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
 from mlabel_core.data.scales import numbers_in
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
@@ -139,7 +140,7 @@ class EffectiveJudges:
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
+class Assessment(Plotted):
     """`judges` are ranked by advantage. `alpha` and `percent_agreement` are the people's alone.
 
     `column` is the one that the rates are split by, and `rate_of` the class whose rate the user asked for.

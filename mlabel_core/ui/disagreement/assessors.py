@@ -17,6 +17,7 @@ from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.choices import everyone
 from mlabel_core.ui.disagreement.groups import show_groups
 from mlabel_core.ui.fitting import current_result, current_settings, fitted
+from mlabel_core.ui.rounds import show_drift
 from mlabel_core.ui.state import current_data, current_project, update_project
 from mlabel_core.ui.widgets import chart, literal
 
@@ -48,6 +49,7 @@ def show_assessors(summary: Summary) -> None:
     elif part == "camps":
         _show_camps(summary.assessors)
     else:
+        show_drift(summary)
         _show_each(summary.assessors, summary.everyone.banded.class_order)
 
 

@@ -22,6 +22,7 @@ from mlabel_core.data.scales import numeric_order
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
 from mlabel_core.support.wording import listed, told_apart
 from mlabel_core.ui.disagreement import choices
+from mlabel_core.ui.rounds import show_rounds, show_rounds_of_questions, show_sample_size
 from mlabel_core.ui.scale import saving_widget
 from mlabel_core.ui.state import choose_question, update_project
 from mlabel_core.ui.widgets import chart, literal
@@ -53,11 +54,13 @@ def show_overall(work: WorkSummary) -> None:
             st.warning(literal(note.message), icon=":material/warning:")
         else:
             st.caption(literal(note.message))
+    show_rounds(summary)
     if found.paired_items:
         _show_charts(summary)
     with st.expander("The other coefficients, with what each means"):
         _show_readings([found.reading(key) for key in found.coefficients if key not in keys], 3)
     if found.paired_items:
+        show_sample_size(summary)
         _show_split(work)
         _show_methods(summary.methods_or_why_not)
 
@@ -172,6 +175,7 @@ def show_questions(table: Reliability) -> None:
     for note in table.notes:
         st.caption(literal(note.message))
     _offer_scales(table)
+    show_rounds_of_questions(table.summaries)
     if sets:
         st.subheader("Whole sets of ticks")
         choices.show_table(table.spelled_sets())

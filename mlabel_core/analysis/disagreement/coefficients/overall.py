@@ -1,7 +1,7 @@
 """All the agreement coefficients of a dataset, and what each means."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,11 +16,14 @@ from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
 from mlabel_core.data.scales import numbers_in, scale_for
 from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
 if TYPE_CHECKING:
+    from mlabel_core.analysis.disagreement.coefficients.splits import Split
     from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
+    from mlabel_core.analysis.disagreement.summary import Summary
 
 # Krippendorff's own thresholds for alpha.
 RELIABLE, TENTATIVE = 0.8, 0.667
@@ -75,12 +78,13 @@ class CoefficientText:
 
 
 @dataclass(frozen=True, repr=False)
-class Agreement:
+class Agreement(Plotted):
     """The coefficients, each with `value`, `low`, `high`, `error` and `reason`.
 
     One that does not apply is None: `cohen_kappa` needs exactly two assessors, `conger_kappa` named ones, the weighted
     kappas and AC2 an ordered `level`, and the ICCs the interval or ratio level. `paired_items` counts the items with
-    two or more single-class votes, on which the coefficients rest. `comparison` holds the groups that were asked for.
+    two or more single-class votes, on which the coefficients rest. `comparison` and `split` hold what was asked for.
+    From the library, `summary` has the `findings`, `rounds`, `drift` and `sample_size`.
     """
 
     krippendorff_alpha: Coefficient
@@ -99,6 +103,8 @@ class Agreement:
     ac2_quadratic: Coefficient | None = None
     intraclass: Intraclass | None = None
     comparison: "GroupComparison | None" = None
+    split: "Split | None" = None
+    summary: "Summary | None" = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)

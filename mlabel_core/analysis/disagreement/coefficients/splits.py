@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name
 from mlabel_core.support.wording import counted, listed, natural_key
 
 MOST_PARTS = 40
-GOLD = "gold class"
+GOLD, ROUND = "gold class", "round"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ def categories(column: "pd.Series[Any]", most: int = MOST_PARTS, bands: int = 5)
 
 def split_columns(data: Dataset) -> list[str]:
     """Returns the names of the columns that the items can be split by, the gold class among them."""
-    return list(dict.fromkeys([*map(str, data.content.columns), *([GOLD] if data.has_gold else [])]))
+    added = [name for name, exists in ((GOLD, data.has_gold), (ROUND, data.rounds)) if exists]
+    return list(dict.fromkeys([*map(str, data.content.columns), *added]))
 
 
 def find_column(wanted: str, names: list[str]) -> str:
@@ -77,6 +79,8 @@ def split_by(scaled: ScaledVotes, column: str) -> Split:
     """Returns the agreement within each value of a column, or within each band if it has many numbers."""
     data, notes = scaled.data, []
     column, content = find_column(column, split_columns(data)), data.content.rename(columns=str)
+    if column == ROUND and data.rounds:
+        return Split(column, Rounds(scaled).agreements, "")
     values = content[column] if column in content else pd.Series(data.classes[data.gold]).where(data.gold != UNKNOWN)
     text, part = values.astype("str").str.strip().replace("", None), categories(values)
     names = list(part.categories)
