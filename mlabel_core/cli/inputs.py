@@ -1,6 +1,8 @@
 """The arguments with which every command is told what to read, and how."""
 
 import functools
+import shlex
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.reading_flags import add_flags, take_options
-from mlabel_core.cli.terminal import print_doubts, progress_bar
+from mlabel_core.cli.terminal import progress_bar, say
 from mlabel_core.data.errors import InputError
-from mlabel_core.support.wording import counted
+from mlabel_core.support.wording import counted, shortened
 
 if TYPE_CHECKING:
     from mlabel_core.work.project import Project
@@ -20,30 +22,53 @@ if TYPE_CHECKING:
 def project_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds FILE... and the reading options. In their place the command gets `load`, which returns the Project.
 
-    `load` prints the doubts, so that they stand above whatever the command says.
+    `load` settles any doubt about the reading first, by asking on a terminal and by refusing elsewhere, unless it is
+    called with `may_doubt`.
     """
 
     @functools.wraps(command)
     def with_load(files: tuple[str, ...], **arguments: Any) -> None:
         given = take_options(arguments)
+        is_strict = given.pop("strict", False)
 
-        def load(**changed: Any) -> "Project":
-            from mlabel_core.reading.result import DoubtfulInput
+        def load(*, may_doubt: bool = False, **changed: Any) -> "Project":
             from mlabel_core.work.opening import read_project
 
-            try:
-                with progress_bar() as on_progress:
-                    project = read_project(*files, on_progress=on_progress, **given | changed)
-            except DoubtfulInput as refusal:
-                print_doubts(refusal.doubts, err=True)
-                doubts = counted(len(refusal.doubts), "doubt")
-                raise InputError(f"--strict refuses a reading with {doubts}. Add the options above.") from refusal
-            print_doubts(project.doubts, err=arguments.get("as_json", False))
-            return project
+            with progress_bar() as on_progress:
+                project = read_project(*files, on_progress=on_progress, **given | changed)
+            if not project.doubts or (may_doubt and not is_strict):
+                return project
+            if is_strict or not (sys.stdin.isatty() and sys.stderr.isatty()):
+                raise InputError(f"The reading is not certain, so no figure is given.\n\n{describe_doubts(project)}")
+            say(describe_doubts(project), err=True)
+            choices = click.IntRange(0, max(len(project.reading.readings), 1))
+            if not (number := click.prompt("Which reading is right (0 for none)?", type=choices, err=True)):
+                raise InputError("No reading was chosen.")
+            given.update({"accept": ("all",)} if number == 1 else {"reading": number})
+            return load(**changed)
 
         command(load=load, **arguments)
 
     return click.argument("files", metavar="FILE...", nargs=-1, required=True)(add_flags(with_load))
+
+
+def describe_doubts(project: "Project") -> str:
+    """Returns the doubts about a reading, and each reading that is offered with the option that takes it."""
+    lines = [f"Doubt: {doubt.message}" for doubt in project.doubts]
+    for number, offer in enumerate(project.reading.readings, 1):
+        votes = (
+            " ".join(filter(None, (v.assessor, f'"{v.label}" on {shortened(v.item, 30)}'))) for v in offer.examples
+        )
+        lines += ["", f"{number}. {offer.sentence}", f"   For example: {'; '.join(votes)}"]
+        lines.append(
+            f"   {counted(offer.votes, 'vote')} kept, {offer.dropped:,} dropped. To take it, add --reading {number}"
+        )
+    accepted = shlex.join(word for code in dict.fromkeys(d.code for d in project.doubts) for word in ("--accept", code))
+    lines += [
+        "",
+        f"{accepted} takes the first too. If none is right, state yours with --layout and --column NAME=ROLE.",
+    ]
+    return "\n".join([*lines, "`mlabel inspect --save-mapping FILE` keeps the choice for --mapping FILE."])
 
 
 def spare_inputs(out: Path) -> None:
@@ -56,8 +81,9 @@ def spare_inputs(out: Path) -> None:
         *given["assessors"],
         *given["pictures"],
         given["hierarchy"],
+        given["mapping"] if "save_mapping" not in given else None,
     ]
     for name in filter(None, names):
         with suppress(OSError, RuntimeError):  # The output is new, or the reader will explain what is amiss.
             if out.expanduser().samefile(Path(name).expanduser()):
-                raise InputError(f'That would overwrite "{out}", which is an input. Give --out another name.')
+                raise InputError(f'That would overwrite "{out}", which is an input. Choose another name.')

@@ -1,11 +1,12 @@
 """`mlabel inspect`: how files were read."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from mlabel_core.cli.inputs import project_options
+from mlabel_core.cli.inputs import describe_doubts, project_options, spare_inputs
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
 from mlabel_core.support.wording import counted, listed, shortened
 
@@ -19,18 +20,29 @@ _MOST_CLASSES = 20
 @click.command("inspect")
 @project_options
 @json_option
-def command(load: Callable[[], "Project"], as_json: bool) -> None:
+@click.option(
+    "--save-mapping", type=click.Path(path_type=Path), metavar="FILE", help="Write the reading as JSON, for --mapping."
+)
+def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | None) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
+    from mlabel_core.work.export import write_atomically
 
-    project = load()
+    project = load(may_doubt=save_mapping is None)
+    if save_mapping:
+        spare_inputs(save_mapping)
+        write_atomically(save_mapping, project.reading.mapping.to_bytes())
     questions = {name: each.data for name, each in project.by_question.items()}
     if not as_json:
+        if project.doubts:
+            say(f"{describe_doubts(project)}\n\nThe first reading:")
         _describe(questions)
         return
     described = {name: summary.as_json(data) for name, data in questions.items()}
     several = {"questions": described} if len(described) > 1 else {}
-    print_json({"doubts": doubts_json(project.doubts), **described.get(project.primary or "", {}), **several})
+    readings = [{"sentence": each.sentence, "mapping": each.mapping.to_json()} for each in project.reading.readings]
+    own = described.get(project.primary or "", {})
+    print_json({"doubts": doubts_json(project.doubts), "readings": readings, **own, **several})
 
 
 def _describe(questions: Mapping[str, "Dataset"]) -> None:
@@ -61,7 +73,7 @@ def _describe(questions: Mapping[str, "Dataset"]) -> None:
     roles: dict[tuple[str, str], str] = {}
     for data in questions.values():
         # Each question sees the others' columns as left out.
-        for column in data.columns:
+        for column in data.origin.columns:
             if roles.get((column.file, column.name), "ignore") == "ignore":
                 roles[column.file, column.name] = column.role
     by_role: dict[str, dict[str, None]] = {}

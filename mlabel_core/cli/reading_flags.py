@@ -46,8 +46,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "Several classes in one answer mean one of them (candidates), all of them, which makes a yes/no question of "
         "each class (each), or one name (whole).",
     ),
-    "strict": {"is_flag": True, "help": "Refuse a reading that has a doubt."},
-    "accept": _repeatable("DOUBT", "The reading is right despite this doubt, which becomes a note."),
+    "strict": {"is_flag": True, "help": "Refuse a reading that has a doubt, and do not ask even on a terminal."},
+    "reading": {"type": click.IntRange(1), "metavar": "N", "help": "Take this one of the readings that are offered."},
+    "mapping": {
+        "metavar": "FILE",
+        "help": "Read by a mapping that inspect --save-mapping wrote. Other options edit it.",
+    },
+    "accept": _repeatable("DOUBT", "Take the first reading despite this doubt, or despite all."),
     "layout": _choice("layout", "The table's shape, if it is guessed wrongly."),
     "columns": _repeatable("NAME=ROLE", f"Give a column a role: {', '.join(COLUMN_ROLES)}. Two may be the item's id."),
     "file_role": _repeatable("FILE=ROLE", f"Say what one file or sheet holds: {', '.join(FILE_ROLES)}."),
@@ -56,7 +61,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     | {"nargs": 2, "callback": _pairs_by_file},
     "sheet": {"metavar": "NAME", "help": "Which sheet to read, of several."},
     "header": _choice("header", "Whether the first row names the columns."),
-    "repeats": _choice("repeats", "Keep an assessor's latest vote on an item (the default), or count them all."),
+    "repeats": _choice(
+        "repeats", "Keep an assessor's latest vote on an item (the default), count them all, or join them as ticks."
+    ),
     "empty": _choice("empty", 'An empty cell among the votes means no vote, or the class "no".'),
     "without": _repeatable("NAME", "A name among the assessors whose labels are not votes, such as consensus."),
     "rows": _choice("rows", "With all, keep the rows that look like instructions or figures."),
@@ -92,7 +99,7 @@ def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
-    """The command-line arguments that give these reading options."""
+    """Returns the command-line arguments that give these reading options."""
     return [argument for name, value in options.items() for argument in _arguments(name, value)]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mlabel_core.data.errors import NoVotes as NoVotes
 
 if TYPE_CHECKING:
+    from mlabel_core.reading.guess import labelled_columns as labelled_columns
     from mlabel_core.reading.reader import list_tables as list_tables
     from mlabel_core.reading.reader import read_all as read_all
     from mlabel_core.reading.reader import read_files as read_files
@@ -28,6 +29,8 @@ _NAMES = {
     "reader": (
         "list_tables", "read_all", "read_sources", "read_table", "read_files", "read_uploads",
         "table_features",
+    ),
+    "guess": ("labelled_columns",
     ),
     "result": ("ColumnView", "RawRow", "Reading", "ReadingWarning", "TableView"),
     "sources": ("by_role", "upload_from"),

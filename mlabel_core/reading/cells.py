@@ -165,3 +165,47 @@ def positions_of(codes: Ints, size: int) -> list[Ints]:
     """For each code below `size`, the positions that hold it."""
     order = np.argsort(codes.astype(np.int16) if size < 2**15 else codes, kind="stable")
     return [*np.split(order, np.searchsorted(codes[order], np.arange(size)))[1:]]
+
+
+def combined(columns: Sequence[Ints]) -> Ints:
+    """Returns a code for each combination of these codes, in order of first appearance, and -1 where all are -1."""
+    codes = columns[0]
+    for other in columns[1:]:
+        pairs = (codes.astype(np.int64) + 1) * (int(other.max(initial=0)) + 2) + other + 1
+        codes = np.full(len(pairs), -1)
+        codes[pairs > 0] = pd.factorize(pairs[pairs > 0])[0]
+    return codes
+
+
+def pair_numbers(item: Ints, assessor: Factor) -> Ints:
+    """Returns a number for each pair of an item and an assessor."""
+    return item.astype(np.int64) * len(assessor.values) + assessor.codes
+
+
+def count_repeats(numbers: Ints) -> int:
+    """Returns how many of the numbers repeat an earlier one."""
+    fits = not len(numbers) or (numbers.min() > -(2**31) and numbers.max() < 2**31)
+    ordered = np.sort(numbers.astype(np.int32) if fits else numbers)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+
+
+def locate(known: Names, ids: Names) -> Ints:
+    """Returns each id's position among the known ones, or -1. A number matches its text, and case counts if it must."""
+    if len(known) == len(ids) and known.dtype == ids.dtype and known.equals(ids):
+        return np.arange(len(known))
+    if is_text(known) != is_text(ids):
+        known, ids = as_text(known), as_text(ids)
+    if not is_text(known):
+        return known.get_indexer(ids)
+    positions = _positions(known, ids)
+    if (missing := positions < 0).any():
+        unmatched = np.flatnonzero(np.bincount(positions + 1, minlength=len(known) + 1)[1:] == 0)
+        if (lower := known[unmatched].str.lower()).is_unique:
+            positions[missing] = lookup(unmatched, _positions(lower, ids[missing].str.lower()))
+    return positions
+
+
+def _positions(known: Names, ids: Names) -> Ints:
+    # One pass over both is several times as quick as a look-up in an index of texts.
+    codes = encode(known.append(ids)).codes[len(known) :]
+    return np.where(codes < len(known), codes, -1)

@@ -21,6 +21,8 @@ LAYOUTS = {
     "cross-table": "two assessors' classes against each other, with counts",
 }
 
+OTHER_LAYOUTS = {"marks": "a row per span or box", "comparisons": "a row per comparison of options"}
+
 COLUMN_ROLES = {
     "item": "the item's id",
     "assessor": "who voted",
@@ -39,6 +41,13 @@ COLUMN_ROLES = {
     "ignore": "left out",
 }
 
+# The further roles of a column among marks and among comparisons.
+OTHER_ROLES = (
+    "start", "end", "x", "y", "width", "height", "bottom", "image", "image_width", "image_height",
+    "left", "right", "winner", "loser", "won", "left_text", "right_text", "prompt", "screen", "turn",
+    "ranking", "option", "rank", "best", "worst", "shown", "parent", "child",
+)  # fmt: skip
+
 FILE_ROLES = {
     "votes": "votes",
     "items": "facts about the items",
@@ -53,8 +62,8 @@ ALL_SHEETS = "*"
 ONE_QUESTION = "*"
 
 CHOICES = {
-    "layout": ("auto", *LAYOUTS),
-    "repeats": ("latest", "all"),
+    "layout": ("auto", *LAYOUTS, *OTHER_LAYOUTS),
+    "repeats": ("latest", "all", "ticks"),
     "ticks": ("ask", "candidates", "each", "whole"),
     "empty": ("auto", "no-vote", "no"),
     "predictions": ("ignore", "votes"),
@@ -82,7 +91,7 @@ class ReadOptions:
 
     Attributes:
         layout: one of LAYOUTS.
-        repeats: "latest" keeps one vote per item and assessor; "all" counts each.
+        repeats: "latest" keeps one vote per item and assessor; "all" counts each; "ticks" joins a row for each tick.
         columns: a role from COLUMN_ROLES for any column, by its name. Several "item" columns are one id.
         files: choices for one file or sheet, by the name that messages give it: its "role" from FILE_ROLES, its
             "layout", its "columns", the "round" of its votes and the "questions" that its columns answer. They come
@@ -99,7 +108,7 @@ class ReadOptions:
         decimal: the decimal mark in features.
         dates: how to read a time such as 01/02/2025.
         encoding: the character encoding of text files.
-        per_question: one question's own "rename" and "no_vote", which are added to the common ones.
+        per_question: one question's own "rename", "no_vote" and "classes", which are added to the common ones.
         without: names that stand where an assessor's would, but whose labels are not votes, such as "consensus".
         rows: "all" keeps the rows that look like instructions or figures.
         predictions: "votes" reads the models' predictions in a labelling tool's export as their votes.
@@ -150,11 +159,13 @@ class ReadOptions:
             _check_file(file, chosen)
         _check_columns(self.columns)
         for question, own in self.per_question.items():
-            if not isinstance(own, Mapping) or not {"rename", "no_vote"}.issuperset(own):
-                raise InputError(f'The choices for the question "{question}" can only be "rename" and "no_vote".')
+            if not isinstance(own, Mapping) or not {"rename", "no_vote", "classes"}.issuperset(own):
+                raise InputError(f'The choices for the question "{question}" are "rename", "no_vote" and "classes".')
             ReadOptions(**own)
         for name in _LISTS:
             object.__setattr__(self, name, _several(getattr(self, name)))
+        if not isinstance(self.reading, int | None):
+            raise InputError("The reading option reading must be a whole number.")
         asked = self.questions
         if not all(isinstance(name, str) for name in asked):
             raise InputError("The reading option question must be text, or a list of texts.")
@@ -162,7 +173,7 @@ class ReadOptions:
 
     @property
     def questions(self) -> tuple[str, ...]:
-        """The names in `question`."""
+        """Returns the names in `question`."""
         return () if self.question is None else _several(self.question)
 
     def source_of(self, table: str) -> Source:
@@ -171,12 +182,12 @@ class ReadOptions:
         return next((each.source for each in tables if each.name == table), Source())
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
-        """With these options too, such as a doubt's. Mappings and lists of values are added to, not replaced."""
+        """Returns these options with the changes made. Dicts and lists of values are added to, not replaced."""
         given = ReadOptions.from_json(changes)
         return replace(self, **{name: _added(name, getattr(self, name), getattr(given, name)) for name in changes})
 
     def to_json(self) -> dict[str, Any]:
-        """The choices that differ from the defaults, so that options added later need no new format."""
+        """Returns the choices that differ from the defaults, so that options added later need no new format."""
         defaults = ReadOptions()
         chosen = {each.name: getattr(self, each.name) for each in fields(self)}
         return {
@@ -219,7 +230,7 @@ def _check_file(file: str, chosen: object) -> None:
 
 def _check_columns(columns: Mapping[str, str]) -> None:
     for column, role in columns.items():
-        _check(f'the role of column "{column}"', role, tuple(COLUMN_ROLES))
+        _check(f'the role of column "{column}"', role, (*COLUMN_ROLES, *OTHER_ROLES))
 
 
 def _check(what: str, value: object, allowed: tuple[str, ...]) -> None:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from mlabel_core.data.dataset import Dataset, Doubt
 from mlabel_core.data.errors import AmbiguousInput, InputError
@@ -15,17 +15,20 @@ UNNAMED = "label"
 
 
 class ReadingWarning(UserWarning):
-    """A doubt about a reading, or questions that it left out."""
+    """Says which questions were left out where only one could be returned."""
 
 
 class DoubtfulInput(InputError):
-    """A strict reading that has doubts."""
+    """A reading that is not certain, with the readings among which the user must choose."""
 
-    def __init__(self, doubts: Sequence[Doubt]) -> None:
-        accepted = " ".join(f"--accept {code}" for code in dict.fromkeys(doubt.code for doubt in doubts))
-        said = " ".join(doubt.message for doubt in doubts)
-        super().__init__(f"{said} Choose the other reading or, if this one is right, say so ({accepted}).")
-        self.doubts = tuple(doubts)
+    def __init__(self, doubts: Sequence[Doubt], readings: Sequence["Offer"]) -> None:
+        offered = [f"  reading={number}: {offer.sentence}" for number, offer in enumerate(readings, 1)]
+        accepted = list(dict.fromkeys(doubt.code for doubt in doubts))
+        lines = [*(doubt.message for doubt in doubts), "Give the option for the reading that is right:", *offered]
+        super().__init__(
+            "\n".join([*lines, f"accept={accepted} takes the first too. layout= and columns= state another."])
+        )
+        self.doubts, self.readings = tuple(doubts), tuple(readings)
 
 
 @dataclass(frozen=True)
@@ -111,8 +114,6 @@ class Reading:
         tables: how each file or sheet was read.
         mapping: the one that was applied. Given as the option `mapping`, it reads the same files in the same way.
         readings: this reading and then, if it has doubts, up to three others.
-        settled: plain JSON. Given back to `read_files`, it reproduces this reading of these files, and keeps their
-            spellings when more are added.
     """
 
     questions: Mapping[str, Dataset]
@@ -121,7 +122,6 @@ class Reading:
     doubts: tuple[Doubt, ...] = ()
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     tables: tuple[TableView, ...] = ()
-    settled: Mapping[str, Any] = field(default_factory=dict)
     mapping: mappings.Mapping = field(default_factory=lambda: mappings.NO_MAPPING)
     readings: tuple[Offer, ...] = ()
 
@@ -132,11 +132,11 @@ class Reading:
 
     @property
     def first(self) -> Dataset:
-        """The default question, or else the first."""
+        """Returns the default question, or else the first."""
         return self.questions[self.default or next(iter(self.questions))]
 
     def one(self) -> Dataset:
-        """The default question. Raises AmbiguousInput if there is none."""
+        """Returns the default question. Raises AmbiguousInput if there is none."""
         if self.default is not None:
             return self.questions[self.default]
         raise AmbiguousInput(
@@ -149,20 +149,18 @@ class Reading:
             },
         )
 
+    def require_certain(self) -> "Reading":
+        """Returns this reading, or raises DoubtfulInput if it has a doubt."""
+        if self.doubts:
+            raise DoubtfulInput(self.doubts, self.readings)
+        return self
+
     def warn(self, *, one: bool = False, stacklevel: int = 3) -> None:
-        """Gives a ReadingWarning for each doubt and, if only `one` question is returned, for the others."""
-        messages = [
-            doubt.message + (f" For the other reading, give {_keywords(doubt.options)}." if doubt.options else "")
-            for doubt in self.doubts
-        ]
+        """Refuses a reading that is not certain and, if only `one` question is returned, warns of the others."""
+        self.require_certain()
         if one and (others := [name for name in self.questions if name != self.default]):
-            messages.append(
+            message = (
                 f'Read the question "{self.default}" and left out {listed(others, most=12)}. Name one with '
                 "question=, or get them all with read_questions."
             )
-        for message in messages:
             warnings.warn(message, ReadingWarning, stacklevel=stacklevel)
-
-
-def _keywords(options: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in options.items())

@@ -13,7 +13,7 @@ _LONGEST_LIST, _LONGEST_NAMES = 70, 40
 
 
 def sentence(questions: Mapping[str, Dataset]) -> str:
-    """'24 items, each coded by A and B as 1, 2 or 3.'"""
+    """Returns a sentence such as '24 items, each coded by A and B as 1, 2 or 3.'"""
     first = next(iter(questions.values()))
     votes = np.array([data.votes_per_item for data in questions.values()])
     voted = int(votes.any(axis=0).sum())
@@ -32,7 +32,7 @@ def _who(questions: Mapping[str, Dataset], fewest: float, most: float) -> str:
     number = f"{most:,.0f}" if fewest == most else f"{fewest:,.0f} {'or' if most - fewest == 1 else 'to'} {most:,.0f}"
     names = {name for data in questions.values() if data.assessors is not None for name in data.assessors}
     if not names:
-        is_listed = all(data.layout == "candidates" for data in questions.values())
+        is_listed = all(data.is_candidates for data in questions.values())
         return "" if is_listed else "once " if most == 1 else f"{number} times "
     has_letters = all(any(map(str.isalpha, str(name))) for name in names)
     is_brief = has_letters and sum(len(str(name)) + 2 for name in names) <= _LONGEST_NAMES

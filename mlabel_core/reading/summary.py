@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.reading.cells import distinct_names, text_cells
-from mlabel_core.reading.options import LAYOUTS
+from mlabel_core.reading.options import LAYOUTS, OTHER_LAYOUTS
 from mlabel_core.support.wording import counted, tallied
 
 _PREVIEW_COLUMNS = 30
@@ -17,10 +17,10 @@ _PREVIEW_VOTES = 12
 
 
 def how_read(data: Dataset) -> str:
-    """'Label Studio export', or 'Wide table: a row per item, a column per assessor'."""
-    if data.source:
-        return f"{data.source} export"
-    return f"{data.layout.capitalize()} layout: {LAYOUTS[data.layout]}"
+    """Returns 'Label Studio export', or 'Wide layout: a row per item, a column per assessor'."""
+    if data.origin.tool:
+        return f"{data.origin.tool} export"
+    return f"{data.origin.layout.capitalize()} layout: {(LAYOUTS | OTHER_LAYOUTS)[data.origin.layout]}"
 
 
 def feature_kinds(data: Dataset) -> dict[str, str]:
@@ -44,7 +44,7 @@ def gold_items(data: Dataset) -> int:
 
 
 def votes_per_class(data: Dataset) -> dict[str, float]:
-    """In the order that pages use. A vote for a set counts for each of its classes."""
+    """Returns each class's votes, in the order that pages use. A vote for a set counts for each of its classes."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
     names = data.classes.tolist()
     return {str(names[position]): _plain(totals[position]) for position in data.display_order}
@@ -67,18 +67,18 @@ def as_json(data: Dataset) -> dict[str, Any]:
         "assessors": None if data.assessors is None else len(data.assessors),
         "votes": _plain(votes.weight.sum()),
         "classes": classes,
-        "layout": data.layout,
-        "tool": data.source or None,
+        "layout": data.origin.layout,
+        "tool": data.origin.tool or None,
         "features": feature_kinds(data),
         "notes": [asdict(note) for note in data.notes],
-        "columns": [{"file": column.file, "name": column.name, "role": column.role} for column in data.columns],
+        "columns": [{"file": column.file, "name": column.name, "role": column.role} for column in data.origin.columns],
         "counts": by_item,
         "gold": {item: classes[gold] for item, gold in zip(items, data.gold.tolist(), strict=True) if gold != UNKNOWN},
     }
 
 
 def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
-    """The first items, each with its counts in words, its gold and its own columns."""
+    """Returns the first items, each with its counts in words, its gold and its own columns."""
     rows = min(rows, len(data.items))
     votes = data.votes.where(data.votes.item < rows)
     tally = (
@@ -104,7 +104,7 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
 
 
 def preview_votes(data: Dataset, rows: int) -> pd.DataFrame:
-    """The votes on the first items, a row each."""
+    """Returns the votes on the first items, a row each."""
     votes = data.votes.where(data.votes.item < rows)
     first = np.argsort(votes.item, kind="stable")[:rows]
     table = pd.DataFrame({"item": data.items[votes.item[first]].map(str)})

@@ -1,36 +1,30 @@
 """Each table as it is in its file, with the role of each column and the rows that were skipped."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from mlabel_core.data.dataset import Column
+from mlabel_core.data.names import folded
 from mlabel_core.reading.cells import text_of
-from mlabel_core.reading.options import ReadOptions, id_key
-from mlabel_core.reading.result import ColumnView, RawRow, TableView
-from mlabel_core.reading.tables.table import Table
+from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
+from mlabel_core.reading.result import UNNAMED, ColumnView, RawRow, Reading, TableView
+from mlabel_core.reading.table import Table
 from mlabel_core.support.wording import shortened
 
 _FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
 _LONGEST_CELL = 200
 
 
-def describe_columns(
-    table: Table, kinds: Mapping[str, str], asked: Mapping[str, str] | None, options: ReadOptions
-) -> list[Column]:
-    top = table.frame.iloc[:20].to_numpy(object).T.tolist()
-    examples = (next(filter(None, map(text_of, cells)), "") for cells in top)
-    views = _columns(table, kinds, asked, options)
+def describe_columns(table: Table, view: TableView) -> list[Column]:
+    """Returns each column's role with an example of its cells, or nothing for a table that is left out."""
+    rows = [row.cells for row in view.rows if row.kind == "data"]
     return [
-        Column(table.name, view.name, view.role, shortened(example, 80))
-        for view, example in zip(views, examples, strict=True)
+        Column(table.name, column.name, column.role, shortened(next((row[n] for row in rows if row[n]), ""), 80))
+        for n, column in enumerate(view.columns if table.role != "ignore" else ())
     ]
 
 
-def view_of(
-    table: Table, kinds: Mapping[str, str], asked: Mapping[str, str] | None, options: ReadOptions, *, several: bool
-) -> TableView:
-    """A tool's export that had to be unnested is shown as the plain table that it became."""
+def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
+    """Returns the table's first and last rows. A nested export is shown as the table that it became."""
     sheet, frame = table.export.sheet, table.export.frame
     is_as_saved = (
         sheet.cells is not None
@@ -39,7 +33,7 @@ def view_of(
     )
     if is_as_saved and sheet.cells is not None and frame.index.is_unique:
         cells, header = sheet.cells, sheet.header_rows
-        is_data = cells.index.isin(table.frame.index.delete(list(table.plan.margins)))
+        is_data = cells.index.isin(table.frame.index)
     else:
         cells, header, is_data = table.frame, (), np.ones(len(table.frame), bool)
     data, others = np.flatnonzero(is_data), np.flatnonzero(~is_data)
@@ -53,22 +47,30 @@ def view_of(
         )
         for place, number, row in zip(shown, numbers, cells.iloc[shown].to_numpy(object).tolist(), strict=True)
     )
-    columns = [ColumnView(c.name, c.role, c.question * several) for c in _columns(table, kinds, asked, options)]
-    return TableView(table.name, table.role, table.layout, tuple(columns), tuple(rows), len(data))
+    return TableView(
+        table.name,
+        table.role,
+        table.mapping.layout or "auto",
+        _columns(table, reading, options),
+        tuple(rows),
+        len(data),
+    )
 
 
-def _columns(
-    table: Table, kinds: Mapping[str, str], asked: Mapping[str, str] | None, options: ReadOptions
-) -> list[ColumnView]:
-    """`kinds` are the roles of the columns about the items, and `asked` the table's questions that were read."""
-    if table.role == "ignore":
-        return [ColumnView(column, "ignore") for column in table.columns]
-    views = {c: ColumnView(c, table.plan.roles.get(c) or kinds.get(c, "ignore")) for c in table.columns}
-    without = set(map(id_key, options.without))
-    if asked is not None and table.layout != "cross-table" and not table.having("question"):
-        for vote in table.plan.votes:
-            is_read = vote.question in asked and not (
-                table.layout == "wide" and id_key(vote.name or vote.column) in without
-            )
-            views[vote.column] = ColumnView(vote.column, "label" if is_read else "ignore", asked.get(vote.question, ""))
-    return list(views.values())
+def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
+    mapping, without = table.mapping, set(map(folded, options.without))
+    views = {column: ColumnView(column, mapping.columns.get(column, "ignore")) for column in table.export.columns}
+    read = {folded(name) for name in (*reading.questions, *reading.ticked)} if reading else set()
+    for answer in mapping.answers:
+        is_read = folded(answer.question or UNNAMED) in read or table.having("question") or len(mapping.questions) == 1
+        role = (
+            "count"
+            if mapping.layout == "cross-table"
+            else "label"
+            if is_read and folded(answer.assessor) not in without
+            else "ignore"
+        )
+        views[answer.column] = ColumnView(answer.column, role, answer.question if len(read) > 1 else "")
+        if answer.assessor_column:
+            views[answer.assessor_column] = ColumnView(answer.assessor_column, "assessor")
+    return tuple(views.values())

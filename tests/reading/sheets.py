@@ -16,7 +16,8 @@ from mlabel_core.reading.options import ReadOptions, Upload
 from tests.reading.files import workbook
 from tests.reading.languages import LANGUAGES
 
-OUTCOMES = ("right", "right, with a doubt", "misread, with a doubt", "refused", "misread silently")
+# Right with no question, right by the first reading, by a later one, by none, and misread with no question.
+OUTCOMES = ("right", "first", "offered", "stuck", "silent")
 # Each layout, and whether it has several questions.
 LAYOUTS = [
     *((name, several) for name in ("long", "wide", "per_assessor", "survey") for several in (False, True)),
@@ -27,29 +28,43 @@ LAYOUTS = [
 
 @dataclass(frozen=True)
 class Case:
-    """`votes` has, for each question, its number of assessors and each item's sorted votes, in a sorted order."""
+    """`votes` has, for each question and each item, who voted for which class, all in a sorted order."""
 
     layout: str
     uploads: list[Upload]
+    people: list[str]
     votes: list
 
 
 def outcome(case: Case, **options) -> str:
-    """One of OUTCOMES."""
+    """Returns one of OUTCOMES."""
     try:
         reading = read_files(case.uploads, ReadOptions(**options))
     except InputError:
-        return "refused"
-    if sorted(map(_votes_in, reading.questions.values())) == case.votes:
-        return "right, with a doubt" if reading.doubts else "right"
-    return "misread, with a doubt" if reading.doubts else "misread silently"
+        return "stuck"
+    if is_right(reading, case):
+        return "right" if reading.is_certain else "first"
+    if reading.is_certain:
+        return "silent"
+    others = (read_files(case.uploads, ReadOptions(mapping=offer.mapping)) for offer in reading.readings[1:])
+    return "offered" if any(is_right(other, case) for other in others) else "stuck"
 
 
-def _votes_in(data):
+def is_right(reading, case: Case) -> bool:
+    return sorted(_votes_in(data, case.people) for data in reading.questions.values()) == case.votes
+
+
+def _votes_in(data, people):
+    """An assessor's name as read may have other words around it, as in a file's name or a heading."""
+    known = [
+        max((p for p in people if p in str(name)), key=len, default="?")
+        for name in getattr(data.assessors, "array", ())
+    ]
     by_item = {}
-    for item, choice, weight in zip(data.votes.item, data.votes.choice, data.votes.weight, strict=True):
-        by_item.setdefault(item, []).extend([data.choice_name(choice)] * min(int(weight), 100))
-    return 0 if data.assessors is None else len(data.assessors), sorted(map(sorted, by_item.values()))
+    for place, (item, choice) in enumerate(zip(data.votes.item, data.votes.choice, strict=True)):
+        who = known[data.votes.assessor[place]] if known else ""
+        by_item.setdefault(item, []).extend([(who, data.choice_name(choice))] * min(int(data.votes.weight[place]), 100))
+    return sorted(map(sorted, by_item.values()))
 
 
 def case(seed: int) -> Case:
@@ -288,12 +303,12 @@ class _Study:
         else:
             separator = self.random.choice(",,;\t")
             uploads = [Upload(f"{name}.csv", _text(rows, separator)) for name, rows in tables.items()]
-        people = 0 if self.layout == "counts" else len({person for _, person in self.votes})
-        by_item = [[cast for (own, _), cast in self.votes.items() if own == item] for item in range(self.size)]
+        names = [""] * len(self.people) if self.layout == "counts" else self.people
+        by_item = [[(names[p], cast) for (own, p), cast in self.votes.items() if own == n] for n in range(self.size)]
         votes = [
-            (people, sorted(sorted(cast[q] for cast in each) for each in by_item)) for q in range(len(self.questions))
+            sorted(sorted((who, cast[q]) for who, cast in each) for each in by_item) for q in range(len(self.questions))
         ]
-        return Case(self.layout + " (several questions)" * (len(self.questions) > 1), uploads, sorted(votes))
+        return Case(self.layout + " (several questions)" * (len(self.questions) > 1), uploads, names, sorted(votes))
 
 
 def _rows(columns):

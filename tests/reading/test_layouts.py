@@ -125,8 +125,7 @@ def test_sheets_of_votes_are_asked_about_and_others_are_not():
         votes(read(workbook(Notes="About / Made in May", Data=LONG, Key="code,meaning / cat,a small feline"))) == VOTES
     )
     book = workbook(May=LONG, June="item,assessor,label / t9,ann,cat")
-    with pytest.raises(AmbiguousInput, match=r'"May" and "June".*--sheet'):
-        read(book)
+    assert [(doubt.code, doubt.options) for doubt in read(book).doubts] == [("several-sheets", {"sheet": "May"})]
     assert (votes(read(book, sheet="may")), len(read(book, sheet="*").votes)) == (VOTES, 7)
 
 

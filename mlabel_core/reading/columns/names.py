@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _PEOPLE = (
@@ -54,6 +54,8 @@ _PATTERNS = {
         "(updated|modified|submitted|completed)(at|on|time)?|(submit|completion|end)(time|date)",
         "time(stamp)?|date(time)?|ts|(created|labell?ed|annotated|rated|voted)(at|on)|created",
     ),
+    "round": ("(annotation|coding|rating)?(round|wave|pass|runde|ronda|ronde)(id|no|nr|number|name)?",),
+    "repetition": ("repeat|repetition|attempt",),
     "count": ("count|counts|n|freq|frequency|(n|num|numberof)votes|votecount",),
     "total": ("(grand|row)?totals?(votes|count)?|sum|n|(n|num|numberof)(votes|raters|annotators|ratings)",),
     "question": (
@@ -104,12 +106,28 @@ _VERDICT = re.compile(
     r"(?:\w*(?:最终|最終|共识|多数|合意|최종|결론|합의|다수)))\w*"
 )
 _PEOPLE_WORD = re.compile(rf"\b({_PEOPLE}|{_MAYBE_PEOPLE}|human|ann|annot|obs)s?\b")
+_MODEL = re.compile(r"\b(llm|(chat ?)?gpt|claude|gemini|llama|mistral|mixtral|qwen|deepseek|gemma|sonnet|opus)\b")
+# Common first names that are not also words.
+_NAMES = """aaron adam
+    ahmed aisha alan alex alexander ali alice alicia amanda amelia amir amy ana andre andrea andreas andrew
+    andy angela ann anna anne anton antonio arjun barbara becky ben benjamin beth bo bob brian bruno carl carla carlos
+    carmen carol caroline catherine charlie charlotte chen chi chiara chloe chris christian christina claire clara
+    claudia cy dan dana daniel daniela dave david dee diana diego elena elisa elizabeth ellen emil emily emma eric erik
+    erin eva eve fatima felix fernando francesca gabriel george giulia greg hana hannah hans harry helen henry hugo ian
+    ines isabel ivan jack jacob jake james jan jane jason javier jean jeff jen jennifer jenny jess jessica jim joao joe
+    johannes john jon jonas jorge jose josh juan julia julian julie kai karen karl kate katie ken kevin kim lars laura
+    lauren lea lee lena leo li lin linda lisa liz luca lucas lucia lucy luis lukas luke marc marco maria marie mario
+    marta martin mary matt matthew maya megan mei mia michael michelle miguel mike mohammed monica nadia natalie nick
+    nicolas nicole nina noah nora olga oliver olivia omar oscar pablo patrick paul paula pedro peter philip pierre priya
+    rachel rahul raj rebecca richard rob robert ryan sam samuel sandra sara sarah scott sean simon sofia sophia sophie
+    stefan stephanie steve susan thomas tim tobias tom tony victor wei william xin yan yuki zoe"""
+_FIRST_NAMES = frozenset(_NAMES.split())
 _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|counts?|votes)\)?", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> str:
-    """'Worker_ID2' as 'worker id 2'."""
+    """Returns 'worker id 2' for 'Worker_ID2'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200].replace("°", "o")))
     return " ".join(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
@@ -120,7 +138,7 @@ def key(name: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def rank(name: str, kind: str) -> int | None:
-    """How usual this name is for a column of this kind, from 0; None if it is not one."""
+    """Returns how usual this name is for a column of this kind, from 0 down, or None if it is not one."""
     squeezed = key(name)
     return next((place for place, pattern in enumerate(_COMPILED[kind]) if pattern.fullmatch(squeezed)), None)
 
@@ -130,7 +148,7 @@ def says(name: str, *kinds: str) -> bool:
 
 
 def find_all(columns: Iterable[str], kind: str) -> list[str]:
-    """The columns named as this kind, the likeliest first."""
+    """Returns the columns named as this kind, the likeliest first."""
     ranks = {column: place for column in columns if (place := rank(column, kind)) is not None}
     return sorted(ranks, key=ranks.__getitem__)
 
@@ -140,13 +158,13 @@ def find(columns: Iterable[str], kind: str) -> str | None:
 
 
 def spelled(columns: Iterable[str], *wanted: str) -> str | None:
-    """The column with one of these names, however it is written."""
+    """Returns the column with one of these names, however it is written."""
     by_key = {key(column): column for column in reversed(list(columns))}
     return next((by_key[key(name)] for name in wanted if key(name) in by_key), None)
 
 
 def voter_question(name: str) -> str | None:
-    """For an assessor's column, what else its name holds: '' for 'rater_1', 'topic' for 'rater_1_topic'."""
+    """Returns what else an assessor's heading holds: '' for 'rater_1', 'topic' for 'rater_1_topic'."""
     spaced = words(name)
     if _VOTER.search(spaced):
         return re.sub(rf"\b(?:{_ANSWERS})s?\b", "", _VOTER.sub("", spaced, count=1)).strip()
@@ -154,7 +172,7 @@ def voter_question(name: str) -> str | None:
 
 
 def cut_at_voter(name: str) -> tuple[str, str] | None:
-    """('rater 1', 'topic') for 'topic_rater_1' and ('rater 1', 'q topic') for 'q_rater_1_topic'."""
+    """Returns ('rater 1', 'topic') for 'topic_rater_1' and ('rater 1', 'q topic') for 'q_rater_1_topic'."""
     found = _VOTER.search(words(name))
     return found and (found[0].strip(), voter_question(name) or "")
 
@@ -164,17 +182,34 @@ def mentions_people(name: str) -> bool:
 
 
 def is_personal(name: str) -> bool:
-    """Whether it says that it is about whoever voted, as 'rater_age' does."""
+    """Returns whether a heading says that it is about whoever voted, as 'rater_age' does."""
     return bool(re.search(rf"\b({_PEOPLE})s?\b", words(name)))
 
 
-def is_assessor(name: str) -> bool:
-    """Whether it is a usual name for one assessor, such as 'coder A' or an e-mail address."""
-    return mentions_people(name) or voter_question(name) == "" or bool(re.fullmatch(r"\S+@\S+\.\w+", name))
+def is_model(name: str) -> bool:
+    """Returns whether a name is that of a language model or a judge, such as 'gpt-4o' or 'llm_judge'."""
+    return bool(_MODEL.search(words(name)))
+
+
+@lru_cache(maxsize=4096)
+def person_strength(name: str) -> float:
+    """Returns how surely a name is one assessor's: 1 for 'coder A', less for a first name or initials, 0 for a word."""
+    parts = words(name).split()
+    if mentions_people(name) or is_model(name) or re.fullmatch(r"\S+@\S+\.\w+|A[0-9A-Z]{11,13}", name):
+        return 0.0 if is_id(name) or says(name, "total", "remark") or parts[-1] in ("count", "type", "age") else 1.0
+    if not _FIRST_NAMES.isdisjoint(parts):
+        return 0.8
+    is_initials = re.fullmatch(r"[A-Z]{1,3}|[a-z]|[a-hj-mor-suwA-HJ-MOR-SUW][ _]?\d+|([A-Z]\.){2,3}", name.strip())
+    return 0.5 if is_initials or voter_question(name) == "" else 0.0
+
+
+def label_strength(name: str) -> float:
+    """Returns how usual a heading is for a column of answers, from 0 to 1."""
+    return {0: 1.0, 1: 0.8, 2: 0.6, None: 0.0}[rank(name, "label")]
 
 
 def verdict_word(name: str) -> str | None:
-    """The word that calls it a settled answer, as in 'code_final'."""
+    """Returns the word that calls a column a settled answer, as in 'code_final'."""
     found = _VERDICT.search(words(name))
     return found and found[1]
 
@@ -192,6 +227,12 @@ def is_id(name: str) -> bool:
 
 
 def counted_class(name: str) -> str | None:
-    """'cat' for 'votes_cat' or 'cat count'."""
+    """Returns 'cat' for 'votes_cat' or 'cat count'."""
     found = _COUNT.fullmatch(name[:200])
     return found and (found[1] or found[2])
+
+
+def question_in(column: str, questions: Sequence[str]) -> str | None:
+    """Returns the question with the longest name that is in the column's."""
+    within = [name for name in questions if f" {words(name)} " in f" {words(column)} "]
+    return spelled(questions, column) or max(within, key=len, default=None)

@@ -4,11 +4,17 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-from mlabel_core.reading.cells import Cells, is_text, text_of
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.names import class_key
+from mlabel_core.reading.cells import Cells, text_of
 from mlabel_core.support.memo import cached_property
 
 _SAMPLE = 1000
+spelling = class_key
 
 # How people write a gap. Among labels they are real classes; they only say nothing about what a column is.
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
@@ -22,25 +28,8 @@ _ADDRESS = re.compile(
 _MOMENT = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\w{3} \w{3} \d\d? \d\d:).{0,30}|\d\d?:\d\d:\d\d.{0,10}")
 
 
-def spelling(text: str) -> str:
-    """What the spellings of one class share."""
-    if text.isascii() and text.isalnum():
-        return text.lower()
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").split())
-    return whole_number(folded) or re.sub(r"(?<=[^\W\d])\.$", "", folded)
-
-
 def is_mark(spelled: str) -> bool:
     return spelled in _MARKS
-
-
-def whole_number(text: str) -> str | None:
-    """'1' for '1.0', '1,0' and '1.000e+00'."""
-    if found := re.fullmatch(r"(-?\d+)(?:\.0+|,00?)", text):
-        return found[1]
-    if re.fullmatch(r"-?\d\.\d+[eE][-+]0\d", text) and float(text).is_integer():
-        return str(int(float(text)))
-    return None
 
 
 @dataclass(frozen=True)
@@ -51,14 +40,14 @@ class Profile:
     has_gaps: bool = False
 
     @classmethod
-    def of(cls, cells: Cells) -> "Profile":
-        filled = cells.dropna() if cells.hasnans else cells
-        # Spread over the column, since a file is often sorted by item or by class.
-        sample = filled.iloc[:: max(1, len(filled) // _SAMPLE)].tolist()
+    def of(cls, cells: "Cells | np.ndarray[Any, Any]", most: int = _SAMPLE) -> "Profile":
+        """Returns the profile of about `most` cells, spread over the column, since files are often sorted."""
+        filled = cells[np.asarray(pd.notna(cells))]
+        sample = filled.take(np.arange(0, len(filled), max(1, len(filled) // most))).tolist()
         seen: Counter[str] = Counter()
-        for text, number in Counter(sample if is_text(cells) else map(text_of, sample)).items():
+        for text, number in Counter(cell if isinstance(cell, str) else text_of(cell) for cell in sample).items():
             if text and text.strip() and text.casefold() not in GAPS:
-                seen[spelling(text[:200])] += number
+                seen[class_key(text[:200])] += number
         return cls(seen, len(filled) < len(cells) or seen.total() < len(sample))
 
     def share(self, pattern: re.Pattern[str]) -> float:
@@ -68,8 +57,11 @@ class Profile:
         return sum(self.seen[text] for text in self.seen.keys() & other.seen.keys()) / (self.size or 1)
 
     def is_like(self, other: "Profile") -> bool:
-        """Whether the two draw on the same classes."""
+        """Returns whether the two draw on the same classes."""
         shares = self.share_in(other), other.share_in(self)
+        if self.is_numeric and other.is_numeric and max(len(self.seen), len(other.seen)) > 12:
+            (low, middle, high), (their_low, their_middle, their_high) = self.spread, other.spread
+            return low <= their_middle <= high and their_low <= middle <= their_high
         if self.is_numeric and other.is_numeric:
             # Small numbers overlap by chance, so each must cover the other, unless one has had little to say.
             is_slight = any(each.size < 20 and (each.has_gaps or len(each.seen) < 3) for each in (self, other))
@@ -77,17 +69,11 @@ class Profile:
             return min(shares) >= 0.5 or (max(shares) >= 0.6 and (is_slight or is_narrow))
         return max(shares) >= 0.5 or min(shares) >= 0.25
 
-    def distance(self, other: "Profile") -> float:
-        """The total variation distance between the two columns' shares of each value."""
-        sizes = self.size or 1, other.size or 1
-        return 1 - sum(min(number / sizes[0], other.seen[text] / sizes[1]) for text, number in self.seen.items())
-
-    def lacks(self, other: "Profile") -> float:
-        """The larger share of either's cells whose value the other never has, though it had cells enough to."""
-        return max(
-            sum(n / one.size for text, n in one.seen.items() if text not in two.seen and n * two.size > 3 * one.size)
-            for one, two in ((self, other), (other, self))
-        )
+    @cached_property
+    def spread(self) -> list[float]:
+        """Returns the 5th, 50th and 95th percentile of a column of numbers."""
+        numbers = [float(text.replace(",", ".")) for text in self.seen.elements() if NUMBER.fullmatch(text)]
+        return list(np.quantile(np.clip(numbers, -1e100, 1e100), [0.05, 0.5, 0.95]))
 
     @cached_property
     def size(self) -> int:
@@ -95,12 +81,12 @@ class Profile:
 
     @property
     def variety(self) -> float:
-        """1 where no value recurs."""
+        """Returns the share of the cells that are different, which is 1 where no value recurs."""
         return len(self.seen) / (self.size or 1)
 
     @cached_property
     def words(self) -> float:
-        """The mean number in a distinct value. Scripts that use no spaces count a word for two characters."""
+        """Returns the mean number of words in a value. Two characters are a word in scripts without spaces."""
         wide = sum(unicodedata.east_asian_width(letter) == "W" for text in self.seen for letter in text[:12])
         return (sum(text.count(" ") + 1 for text in self.seen) + wide / 2) / (len(self.seen) or 1)
 
@@ -110,7 +96,7 @@ class Profile:
 
     @cached_property
     def is_address(self) -> bool:
-        """Links, file names, e-mail and IP addresses."""
+        """Returns whether most cells are links, file names, e-mail and IP addresses."""
         return self.share(_ADDRESS) > 0.5
 
     @cached_property
@@ -119,12 +105,12 @@ class Profile:
 
     @property
     def is_measured(self) -> bool:
-        """Numbers with decimals."""
+        """Returns whether the cells are numbers with decimals."""
         return self.is_numeric and any("." in text or "," in text for text in self.seen)
 
     @property
     def is_mark(self) -> bool:
-        """One sign, such as x, in some cells and nothing in the rest."""
+        """Returns whether some cells hold one sign, such as x, and the rest nothing."""
         return self.has_gaps and len(self.seen) == 1 and is_mark(next(iter(self.seen)))
 
     @property

@@ -1,0 +1,145 @@
+"""One vote per item, assessor and round: an exact repeat counts once, and a changed answer keeps the latest."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import AmbiguousInput
+from mlabel_core.reading.apply.answers import Answers
+from mlabel_core.reading.cells import Factor, as_text, count_repeats, pair_numbers
+from mlabel_core.reading.features import plain_numbers
+from mlabel_core.reading.options import ReadOptions
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.wording import counted
+
+_DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{2,4})\b"
+# Mechanical Turk writes Pacific time by name, and Google Forms "GMT+1" for an hour east.
+_ZONES = (
+    (r" PST (\d{4})$", r" \1 -08:00"),
+    (r" PDT (\d{4})$", r" \1 -07:00"),
+    (r" (?:GMT|UTC)([-+])(\d)$", r" \g<1>0\2:00"),
+    (r" (?:GMT|UTC)([-+]\d\d)$", r" \1:00"),
+    (r"( [AP]M) [A-Z]{3,4}$", r"\1"),
+)
+# A count of seconds is larger than this only in the year 5000, so a larger one is in milliseconds.
+_MOST_SECONDS = 1e11
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The numbers of answers left out as `exact` repeats or as `changed` later. `within` repeat their own file."""
+
+    exact: int = 0
+    changed: int = 0
+    within: int = 0
+    notes: tuple[Note, ...] = ()
+
+
+def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[Answers, Repeats]:
+    """Returns the answers that count, and what was left out."""
+    pairs = _pairs(answers, by_round=True)
+    if pairs is None or not (repeats := count_repeats(pairs)):
+        return answers, Repeats()
+    if options.repeats == "all":
+        return answers, Repeats(notes=(Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}."),))
+    rows = np.flatnonzero(pd.Series(pairs).duplicated(keep=False))
+    pairs, labels = pairs[rows], answers.label.codes[rows]
+    exact = int(pd.DataFrame({"pair": pairs, "label": labels}).duplicated().sum())
+    readings = [each[rows] for each in seconds(answers.time, options)] if answers.time and exact < repeats else []
+    latest, *other = (_last(pairs, times) for times in readings or [np.zeros(len(rows))])
+    if answers.time and other and (differ := labels[latest] != labels[other[0]]).any():
+        example = answers.time.values[answers.time.codes[rows[latest[differ][0]]]]
+        raise AmbiguousInput(
+            f'{file}: which of two changed answers is the later depends on how "{example}" is read. Say whether the '
+            "day or the month comes first (--dates day-first or --dates month-first).",
+            option="dates",
+            choices={"day-first": "The day comes first", "month-first": "The month comes first"},
+        )
+    keep = np.ones(len(answers), bool)
+    keep[rows] = False
+    keep[rows[latest]] = True
+    notes = [Note("repeated-votes", f"Left out {counted(exact, 'exact repeat')} of a vote.")] if exact else []
+    if exact < repeats:
+        untimed = int(np.isnan(readings[0]).sum()) if readings else len(rows)
+        by = "row" if untimed == len(rows) else "time" + (", or by row where a time is unreadable" if untimed else "")
+        changed = counted(repeats - exact, "answer")
+        notes.append(Note("changed-answers", f"Left out {changed} changed later, going by {by}."))
+    within = repeats if answers.file is None else count_repeats(pairs * (answers.file.max() + 1) + answers.file[rows])
+    return answers.take(keep), Repeats(exact, repeats - exact, within, tuple(notes))
+
+
+def join_ticks(answers: Answers) -> Answers:
+    """Returns one answer for each item and assessor, with the classes of all their rows, where each tick has a row."""
+    if (pairs := _pairs(answers, by_round=True)) is None:
+        return answers
+    _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
+    ticks: list[set[str]] = [set() for _ in firsts]
+    classes = answers.label.values.tolist()
+    for group, code in zip(groups.tolist(), answers.label.codes.tolist(), strict=True):
+        ticks[group].update(classes[code])
+    label = Factor(groups, pd.RangeIndex(len(ticks))).mapped(pd.Series([tuple(sorted(each)) for each in ticks]))
+    return replace(answers, label=label, is_ticked=True).take(np.sort(firsts))
+
+
+def is_latest(answers: Answers, place: Ints) -> Bools:
+    """Returns which answers are from the last round in which their assessor saw their item."""
+    if (pairs := _pairs(answers, by_round=False)) is None:
+        return np.ones(len(answers), bool)
+    return np.asarray(place == pd.Series(place).groupby(pairs).transform("max"))
+
+
+def seconds(time: Factor, options: ReadOptions) -> list[Floats]:
+    """Returns each entry's time in seconds. There are two readings where nothing tells the day from the month."""
+    texts = as_text(time.values).to_series()
+    return [np.append(each, np.nan)[time.codes] for each in _readings(texts, options.dates)]
+
+
+def _pairs(answers: Answers, *, by_round: bool) -> Ints | None:
+    if answers.assessor is None:
+        return None
+    pairs = pair_numbers(answers.item.codes, answers.assessor)
+    if by_round and answers.round:
+        pairs = pairs * (len(answers.round.values) + 1) + answers.round.codes + 1
+    if (anonymous := answers.assessor.codes < 0).any():
+        pairs[anonymous] = -1 - np.arange(anonymous.sum())
+    return pairs
+
+
+def _last(pairs: Ints, times: Floats) -> Ints:
+    """Returns the last entry of each pair: by time where all of its entries have one, and then by row."""
+    times = np.where(np.isin(pairs, pairs[np.isnan(times)]), 0, times)
+    order = np.lexsort((times, pairs))
+    return np.compress(np.append(np.diff(pairs[order]) != 0, True), order)
+
+
+def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
+    for zone in (None, "UTC"):  # Arrow reads the standard form a hundred times as fast.
+        with suppress(pa.ArrowInvalid):
+            return [np.asarray(pa.array(texts).cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6]
+    if (numbers := plain_numbers(texts.str.replace(",", "."))) is not None:
+        return [np.where(numbers > _MOST_SECONDS, numbers / 1000, numbers)]
+    for pattern, replacement in _ZONES:
+        texts = texts.str.replace(pattern, replacement, regex=True)
+    # pandas' own `dayfirst` would also swap the day and month of 2025-03-04.
+    orders = {"day-first": texts.str.replace(_DAY_AND_MONTH, r"\3/\1/\4", regex=True), "month-first": texts}
+    if dates == "auto" and texts.str.match(r"(1[3-9]|[23]\d)[-/]\d\d?[-/]|\d\d?\.\d\d?\.").any():
+        dates = "day-first"
+    elif dates == "auto" and (
+        texts.str.match(r"\d\d?[-/](1[3-9]|[23]\d)[-/]").any() or texts.equals(orders["day-first"])
+    ):
+        dates = "month-first"
+    return [_parsed(each) for name, each in orders.items() if dates in ("auto", name)]
+
+
+def _parsed(texts: "pd.Series[str]") -> Floats:
+    found = np.full(len(texts), np.nan)
+    for form in (None, "mixed"):  # Most share the first one's form, which is far quicker to read.
+        with warnings.catch_warnings(action="ignore"):
+            moments = pd.to_datetime(texts[rest := np.isnan(found)], format=form, errors="coerce", utc=True)
+        found[rest] = (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy(float)
+    return found

@@ -1,1 +1,0 @@
-"""Checks of a finished reading, whatever its layout."""

@@ -1,0 +1,124 @@
+"""What the votes themselves show to be unexplained. Each doubt has the options for another reading, if one is known."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import Dataset, Doubt
+from mlabel_core.reading.apply import Applied
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import GAPS, NUMBER
+from mlabel_core.reading.table import Table, title_of
+from mlabel_core.support.wording import counted, listed
+
+_FIGURE = re.compile(r"[-+]?\d*[.,]\d+ ?%?|\d+ ?%")
+_COEFFICIENT = re.compile(r"\b(kappa|κ|krippendorff|fleiss|icc|ac 1)\b")
+_MOST_CLASSES, _MOST_ASSESSORS, _FEWEST_VOTES = 200, 60, 8
+
+
+def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
+    """Yields the doubts that the Datasets raise about the reading of these tables of votes."""
+    file, first = title_of(tables), applied.reading.first
+    yield from _repeats(applied, tables, file)
+    if first.origin.tool or first.origin.layout in ("counts", "cross-table", "candidates"):
+        return
+    datasets = [data for data in applied.reading.questions.values() if len(data.classes) <= _MOST_CLASSES][:60]
+    if strays := list(dict.fromkeys(name for data in datasets for name in _strays(data))):
+        said = f"{file}: the classes {listed(strays)} are unlike the others, and may be figures or remarks."
+        yield Doubt("odd-classes", said, {"no_vote": strays})
+    yield from [doubt for data in datasets for doubt in _other_classes(data, file)][:1]
+    people = [] if first.assessors is None else list(map(str, first.assessors[:_MOST_ASSESSORS]))
+    settled = [name for name in people if names.verdict_word(name) or names.says(name, "gold")]
+    if 0 < len(settled) < len(people):
+        yield Doubt(
+            "settled-answer",
+            f"{file}: {listed(settled)} may have been made from the others' votes.",
+            {"without": settled},
+        )
+    for name in first.content.columns[:_MOST_CLASSES]:
+        if _COEFFICIENT.search(names.words(str(name))) and 2 * first.content[name].nunique() > len(first.items):
+            yield Doubt(
+                "results", f'{file}: every row has its own "{name}", as in a table of results and not of votes.'
+            )
+
+
+def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[Doubt]:
+    """A few changed answers are routine, and so is a later file of corrections or a second copy of a file."""
+    worst = max(applied.repeats, key=lambda each: each.changed + each.within)
+    dropped, first = worst.exact + worst.changed, applied.reading.first
+    total = dropped + max(len(data.votes) for data in applied.reading.questions.values())
+    said = f"{file}: left out {dropped:,} of {counted(total, 'vote')}, which repeat an item and an assessor."
+    if first.origin.tool:
+        most = max(5, 0.35 * total)
+    elif first.origin.layout == "long":
+        most = max(5, 0.15 * total) if tables[0].having("time") else max(3, 0.02 * total)
+    else:
+        most = 1
+    if worst.within >= most and (worst.changed or (worst.within > 0.3 * total and first.origin.layout != "long")):
+        yield Doubt(
+            "many-repeats", f"{said} They may be repeated ratings, or the id may lack a column.", {"repeats": "all"}
+        )
+    elif dropped - worst.within > 0.4 * total and worst.changed >= max(3, 0.1 * dropped):
+        titles = [table.export.origin.owner for table in tables]
+        yield Doubt("many-repeats", f"{said} Each file may be a question or a round of its own.", {"question": titles})
+    if applied.incomplete > 0.02 * total and not first.origin.tool:
+        yield Doubt(
+            "incomplete-rows", f"{file}: left out {counted(applied.incomplete, 'answer')} with no item or no assessor."
+        )
+
+
+def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
+    """Yields a doubt about an assessor whose classes nobody else uses, with the renaming that the votes suggest."""
+    votes, people, size = data.single_votes, data.assessors, len(data.classes)
+    if people is None or votes.assessor is None or not 1 < len(people) <= _MOST_ASSESSORS:
+        return
+    used = np.bincount(votes.assessor * size + votes.choice, minlength=len(people) * size).reshape(-1, size)
+    shared = (used * (used.sum(axis=0) > used)).sum(axis=1) / np.maximum(used.sum(axis=1), 1)
+    kinds = (used > 0).sum(axis=1)
+    apart = np.flatnonzero((shared < 0.25) & (used.sum(axis=1) >= np.maximum(_FEWEST_VOTES, 3 * kinds)) & (kinds > 1))
+    if not len(apart) or (kinds[apart[-1]] > 7 and all(NUMBER.fullmatch(str(name)) for name in data.classes)):
+        return
+    person, table = (
+        str(people[apart[-1]]),
+        pd.DataFrame({"item": votes.item, "label": data.classes.astype("str")[votes.choice]}),
+    )
+    own = votes.assessor == apart[-1]
+    pairs = table[own].merge(table[~own], on="item", suffixes=("", "_others"))
+    rename = {str(name): str(each.mode()[0]) for name, each in pairs.groupby("label")["label_others"]}
+    example = listed(table["label"][own].unique()[:2].tolist())
+    said = f'{file}: "{person}" uses classes that no other assessor does, such as {example}.'
+    if len(set(rename.values())) == len(rename) > 1:
+        yield Doubt("other-classes", f"{said} They may be other names for the same classes.", {"rename": rename})
+    else:
+        yield Doubt("other-classes", f"{said} It may be no assessor.", {"without": [person]})
+
+
+def _strays(data: Dataset) -> list[str]:
+    """Returns the classes, such as a percentage, that have a vote or two among classes of another form."""
+    texts = [str(name) for name in data.classes]
+    forms = np.array([_form(text) for text in texts])
+    times = np.bincount(data.votes.choice, minlength=len(texts))[: len(texts)]
+    usual = {form for form in forms if times[forms == form].sum() > 0.25 * times.sum()}
+    if "whole" in usual:
+        usual |= (
+            {"figure"}
+            if all(text.endswith(".5") for text, form in zip(texts, forms, strict=True) if form == "figure")
+            else set()
+        )
+    else:
+        usual |= {"word", "whole"} if "figure" not in usual else {"whole"}
+    return [
+        text
+        for text, form, n in zip(texts, forms, times, strict=True)
+        if 0 < n <= 3 and form not in {*usual, "gap"} and times.sum() > 20
+    ]
+
+
+def _form(text: str) -> str:
+    if text.casefold() in GAPS:
+        return "gap"
+    if _FIGURE.fullmatch(text):
+        return "figure"
+    return "whole" if NUMBER.fullmatch(text) else "sentence" if len(text.split()) > 6 else "word"

@@ -1,0 +1,127 @@
+"""Readings in which the cells are numbers of votes: a column per class, or one assessor's classes against another's."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mlabel_core.data.names import class_key
+from mlabel_core.reading.cells import text_of
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import NUMBER
+from mlabel_core.reading.guess.evidence import Candidate, find_key, measure
+from mlabel_core.reading.guess.sample import Sample
+from mlabel_core.reading.mapping import Answer
+from mlabel_core.support.arrays import Floats
+
+_WHOLE = re.compile(r"\d{1,9}")
+# Things that are counted in an item, and so are not classes.
+_MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?|views?|links?|votes|raters|total)")
+
+
+def counts(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
+    """Yields the likeliest readings in which each of several columns counts one class's votes."""
+    is_stated, given = sample.stated.layout == "counts", sample.having("label")
+    if not is_stated and (given or sample.having("assessor")):
+        return
+    totals = sample.named("total")
+    free = [c for c in sample.free if c not in totals and not names.is_feature(c) and not names.is_id(c)]
+    numeric = [c for c in free if (is_stated or names.voter_question(c) is None) and sample.profile(c).is_numeric]
+    numeric = [
+        c
+        for c in numeric
+        if not (names.says(c, "item") and not sample.repeats([c])) and not (sample.size > 5 and sample.counts_rows(c))
+    ]
+    whole = [column for column in numeric if sample.profile(column).share(_WHOLE) == 1]
+    named = [c for c in whole if (of := names.counted_class(c)) and not _MEASURES.fullmatch(names.key(of))]
+    found = [(given or named, {"totals": 1.0})] if given or len(named) > 1 else list(_runs(sample, whole, totals))
+    found.sort(key=lambda each: -sum(each[1].values()) - each[1]["totals"] - 0.08 * len(each[0]))
+    if is_stated and not (found and found[0][1]["totals"]):
+        found.insert(0, (numeric, {"totals": 1.0}))
+    for columns, evidence in (each for each in found[:2] if each[0]):
+        after = whole[whole.index(columns[-1]) + 1 :][:1] if columns[-1] in whole else []
+        sums = totals or [
+            c for c in after if (np.nansum(sample.numbers(columns), axis=1) == sample.numbers([c])[:, 0]).all()
+        ]
+        key = find_key(sample, [], [*columns, *sums], per_row=True)
+        is_named = all(map(names.counted_class, columns))
+        answers = [Answer(column, label=(is_named and names.counted_class(column)) or column) for column in columns]
+        roles = dict.fromkeys(sums, "ignore") | dict.fromkeys(key.columns, "item")
+        candidate = Candidate("counts", roles, answers, key.evidence | evidence, is_stated or evidence["totals"] == 1)
+        yield measure(sample, candidate, [column for column in possible if column not in whole])
+        if candidate.is_usual:
+            return
+
+
+def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple[list[str], dict[str, float]]]:
+    """Yields runs of neighbouring columns of whole numbers, each with the evidence that it holds counts."""
+    if len(whole) < 2:
+        return
+    values, total = sample.numbers(whole), sample.numbers(totals[:1])[:, 0] if totals else None
+    for start, end in ((start, len(whole) - end) for start in range(5) for end in range(5)):
+        if end - start < 2:
+            continue
+        run = np.nan_to_num(values[:, start:end])
+        sums, varies = run.sum(axis=1), np.ptp(run, axis=0) > 0
+        beside = values[:, end] if total is None and end < len(whole) and end - start > 2 else total
+        is_whole = end - start == len(whole)
+        # Few rows have equal totals by chance, so there any other numbers must be on another scale.
+        is_apart = (
+            len(run) > 5 or (np.nanmax(np.delete(values, np.s_[start:end], axis=1), axis=0, initial=0) > sums[0]).all()
+        )
+        is_even = (
+            sums[0] >= 2
+            and not np.ptp(sums)
+            and (run == 0).any()
+            and (is_whole or (is_apart and varies[[0, -1]].all()))
+        )
+        is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _overlap(run) < 1.3)
+        if is_even or is_summed:
+            # Shares of 100 are no counts, and a sum may as well be that of ratings.
+            is_clear = sums[0] != 100 if is_even else total is not None and bool((run == 0).any() or len(run) < 8)
+            yield whole[start:end], {"totals": 1.0 if is_clear else 0.7}
+        elif strength := _exclusion(values[:, start:end], all(map(NUMBER.fullmatch, whole[start:end]))):
+            yield whole[start:end], {"totals": 0.0, "exclusion": strength}
+
+
+def _overlap(values: Floats) -> float:
+    """Returns the variance of the rows' totals, over what it would be if the columns were unrelated."""
+    return float(values.sum(axis=1).var() / max(values.var(axis=0).sum(), 1e-9))
+
+
+def _exclusion(cells: Floats, is_histogram: bool) -> float:
+    """Returns the evidence, from 0 to 1, that columns share out each row's votes."""
+    values = np.nan_to_num(cells)
+    tops = np.sort(values.max(axis=0))
+    has_zeros = (values == 0).any(axis=0).mean() > 0.7 or (is_histogram and tops[-1] > 2 * len(tops))
+    if not has_zeros or tops[-1] < 2 or tops[-1] > 4 * max(tops[-2], 3) or (values.sum(axis=1) == 0).mean() > 0.1:
+        return 0.0
+    # Ratings of one item lie close together, and its counts far apart.
+    is_spread = values.var(axis=1, ddof=1).mean() > (0.5 if is_histogram else 0.75) * values.var() and tops[-1] >= 6
+    excludes = float(np.clip(1.5 - 1.5 * _overlap(values), 0, 1)) if len(values) >= 8 else 0.1
+    return min(1.0, 0.6 * excludes + is_spread * (0.9 if is_histogram else 0.5))
+
+
+def cross_table(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
+    """Yields the reading in which the classes down the side are those along the top, and the cells count items."""
+    is_stated = sample.stated.layout == "cross-table"
+    free = [column for column in sample.columns if not names.says(column, "total")]
+    has_index = sample.export.origin.typed and sample.whole.index.dtype.kind not in "iu"
+    side, columns = ([], free) if has_index else (free[:1], free[1:])
+    if not columns or (not is_stated and (sample.size > 200 or names.find(side, "item") or sample.roles)):
+        return
+    down = [class_key(text_of(name) or "") for name in (sample.whole.index if has_index else sample.cells(side[0]))]
+    shared = [column for column in columns if down.count(class_key(column)) == 1]
+    if is_square := len(shared) >= max(2, len(columns) - 2, len(down) - 6):
+        values = sample.numbers(shared)[[down.index(class_key(column)) for column in shared]]
+        if len(shared) > 2 and (np.nansum(values[:-1, :-1], axis=1) == values[:-1, -1]).all():
+            shared, values = shared[:-1], values[:-1, :-1]
+        # A wide table may number its items and its assessors alike.
+        is_exact = len(shared) == len(down) == len(columns) or not all(map(NUMBER.fullmatch, shared))
+        is_square = bool(is_exact or 2 * np.nansum(np.diag(values)) > np.nansum(values)) and not (values % 1 > 0).any()
+        is_square = is_square and bool(np.isfinite(np.diag(values)).any())
+    if is_square or is_stated:
+        answers = [Answer(column, label=column) for column in (shared if is_square else columns)]
+        roles = dict.fromkeys(sample.columns, "ignore") | dict.fromkeys(side, "label")
+        is_usual = is_stated or not all(map(NUMBER.fullmatch, shared))
+        yield Candidate("cross-table", roles, answers, {"totals": 1.0, "coverage": 1.0}, is_usual)

@@ -1,0 +1,211 @@
+"""A sample of the rows of tables that have the same columns, and how those columns depend on one another."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.names import class_key
+from mlabel_core.reading.cells import combined, encode, lookup, text_of
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import GAPS, NUMBER, Profile
+from mlabel_core.reading.table import Table, title_of
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.memo import cached_property
+from mlabel_core.support.threads import in_threads
+
+# Stands where a column's name would, for the table that each row came from.
+TABLE = "\0table"
+
+_MOST_ROWS, _MOST_CELLS, _MOST_CLASSES = 4_000, 200_000, 200
+_NO_VALUE = GAPS - {"none", "unknown"} | {""}
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """What the user or a tool has said about a table. With `is_complete`, no id, assessor or answer is to be added."""
+
+    layout: str = "auto"
+    roles: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)
+    is_complete: bool = False
+
+
+class Sample:
+    """Several tables' rows as one table. `renames` give each table's columns the names that all of them share."""
+
+    def __init__(self, tables: Sequence[Table], renames: Sequence[dict[str, str]], stated: Stated) -> None:
+        self.tables, self.renames, self.stated, self.export = tables, renames, stated, tables[0].export
+        self.name, self.roles = title_of(tables), dict(stated.roles)
+        frames = [
+            table.frame.rename(columns=new) if new else table.frame for table, new in zip(tables, renames, strict=True)
+        ]
+        self.whole = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+        self.columns: list[str] = self.whole.columns.tolist()
+        self._rows = self._sampled_rows()
+        self.size = len(self._rows)
+        self._frame = self.whole if self.size == len(self.whole) else self.whole.take(self._rows)
+        self._codes = {TABLE: np.repeat(np.arange(len(frames)), [*map(len, frames)])[self._rows]}
+        self._cells: dict[str, Any] = {}
+        self._profiles: dict[str, Profile] = {}
+        self._classes: dict[str, int] = {}
+
+    def having(self, role: str) -> list[str]:
+        return [column for column in self.columns if self.roles.get(column) == role]
+
+    @cached_property
+    def free(self) -> list[str]:
+        """Returns the columns that have no role yet."""
+        return [column for column in self.columns if column not in self.roles]
+
+    def named(self, kind: str) -> list[str]:
+        """Returns the free, filled columns that have a usual name of this kind, the likeliest first."""
+        return [column for column in names.find_all(self.free, kind) if self.is_filled(column)]
+
+    def is_filled(self, column: str) -> bool:
+        return bool(self.profile(column).size or pd.notna(self.cells(column)).any())
+
+    def heading(self, column: str) -> str:
+        """Returns a column's heading as it is in the file, or the wording that a tool gives it."""
+        return self.export.wording.get(column) or str(self.export.headings.get(column, column)).strip()
+
+    def cells(self, column: str) -> Any:
+        if column not in self._cells:
+            self._cells[column] = self._frame[column].to_numpy(object, na_value=None)  # type: ignore[call-overload]
+        return self._cells[column]
+
+    def profile(self, column: str, rows: Ints | None = None) -> Profile:
+        """Returns what a column's cells look like, in the whole sample or in some of its rows."""
+        most = min(1000, max(60, 60_000 // len(self.columns)))
+        if rows is not None:
+            return Profile.of(self.cells(column)[rows], most)
+        if column not in self._profiles:
+            profile = Profile.of(self.cells(column), most)
+            if profile.size < 5 and self.size < len(self.whole):  # Its few cells may all lie outside the sample.
+                profile = Profile(Profile.of(self.whole[column].dropna(), most).seen, has_gaps=True)
+            self._profiles[column] = profile
+        return self._profiles[column]
+
+    def codes(self, column: str) -> Ints:
+        """Returns a number for each cell's value, and -1 for a gap. Columns of classes share their numbers."""
+        if column not in self._codes:
+            coded = encode(pd.Series(self.cells(column), dtype=object)) if self.export.origin.typed else None
+            codes, values = (coded.codes, coded.values) if coded else pd.factorize(self.cells(column))
+            if len(values) <= _MOST_CLASSES and names.rank(column, "item") not in (0, 1, 2, 3):
+                keys = [class_key(text_of(value) or "") for value in values]
+                table = [-1 if key in _NO_VALUE else self._classes.setdefault(key, len(self._classes)) for key in keys]
+                codes = lookup(np.array(table, np.intp), codes)
+            self._codes[column] = codes
+        return self._codes[column]
+
+    def by_table(self, values: Sequence[object]) -> str:
+        """Returns the name of a made-up column that holds one of these values in each table's rows."""
+        self._codes[name := f"\0{values}"] = pd.factorize(np.array(values, object))[0][self._codes[TABLE]]
+        return name
+
+    def numbers(self, columns: Sequence[str]) -> Floats:
+        """Returns an array of rows × columns, with NaN for a cell that is no number."""
+        found = []
+        for column in columns:
+            codes, values = pd.factorize(self.cells(column).astype(str))
+            numbers = [float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in values]
+            found.append(np.array(numbers)[codes])
+        table = np.column_stack(found)
+        return np.where(np.abs(table) < 1e100, table, np.nan)
+
+    def groups(self, columns: Sequence[str]) -> Ints:
+        """Returns a number for each combination of these columns' cells. With no column each row has its own."""
+        return combined([self.codes(column) for column in columns]) if columns else np.arange(self.size)
+
+    def distinct(self, *columns: str) -> int:
+        return int(np.count_nonzero(np.bincount(self.groups(columns) + 1)[1:]))
+
+    def fill(self, column: str) -> float:
+        """Returns the share of a column's cells that are not empty."""
+        return float((self.codes(column) >= 0).mean())
+
+    def repeats(self, columns: Sequence[str]) -> float:
+        """Returns the share of rows that repeat an earlier row of their table in all of these columns."""
+        groups = self.groups([*columns, TABLE])[self.groups(columns) >= 0]
+        return 1 - len(np.unique(groups)) / len(groups) if len(groups) else 0.0
+
+    def variation(self, columns: Sequence[str], within: Sequence[str], *, gaps_count: bool = False) -> float | None:
+        """Returns the share of the groups of rows that agree on `within` in which `columns` differ.
+
+        It is None if no group has two filled cells.
+        """
+        codes, groups = self.groups(columns) + gaps_count, self.groups(within)
+        known = (codes >= 0) & (groups >= 0)
+        codes, groups = codes[known], groups[known]
+        last = np.zeros(int(groups.max(initial=0)) + 1, codes.dtype)
+        last[groups] = codes
+        several = int((np.bincount(groups) > 1).sum())
+        return len(np.unique(groups[codes != last[groups]])) / several if several else None
+
+    def overlap(self, item: Sequence[str], who: Sequence[str]) -> float:
+        """Returns the share of rows whose item has rows of two or more assessors."""
+        items = self.groups(item) + 1
+        firsts = np.unique(self.groups([*item, *who]), return_index=True)[1] if who else np.arange(self.size)
+        people = np.bincount(items[firsts], minlength=int(items.max()) + 1)
+        return float(((people[items] > 1) & (items > 0)).mean())
+
+    def follows_from(self, column: str, answers: Sequence[str]) -> bool:
+        """Returns whether a column could be worked out from each row's votes, whoever gave which, as a tally can."""
+        votes, own = np.sort([self.codes(answer) for answer in answers], axis=0), self.codes(column) + 1
+        groups, shares = combined(list(votes + 1)), np.bincount(own) / len(own)
+        # So many rows would differ from an earlier row with the same votes, if the column were unrelated to them.
+        expected = (self.size - len(np.unique(groups))) * (1 - shares @ shares)
+        is_split = np.count_nonzero((votes[0] != votes[-1]) & (votes[0] >= 0)) > 2
+        return bool(is_split and expected >= 4 and len(np.unique(combined([groups, own]))) == len(np.unique(groups)))
+
+    def counts_rows(self, column: str) -> bool:
+        """Returns whether a column merely numbers the rows."""
+        return (
+            self.profile(column).is_numeric
+            and self.size > 2
+            and (np.diff(self.numbers([column])[:, 0]) == 1).mean() > 0.8
+        )
+
+    def holds_classes(self, column: str) -> bool:
+        """Returns whether a column's cells are classes, or combinations of a few classes."""
+        profile = self.profile(column)
+        if profile.has_gaps and profile.variety > 0.8 and profile.words >= 2 and self.size > max(12, 2 * profile.size):
+            return False  # These are a few remarks.
+        if profile.is_class_like or profile.is_numeric:
+            return profile.is_class_like
+        cells = [text_of(cell) or "" for cell in self.cells(column)[:300] if cell is not None]
+        parts = [part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell)]
+        return len(parts) > 1.2 * len(cells) > 0 and len(set(parts)) < 0.35 * len(parts)
+
+    def alike(self, columns: Sequence[str]) -> list[list[str]]:
+        """Returns the groups of columns that draw on the same classes, the largest first."""
+        groups: list[tuple[Profile, list[str]]] = []
+        for column in sorted(columns, key=lambda column: -self.profile(column).size):
+            profile, members = self.profile(column), [column]
+            for group in [group for group in groups[:30] if profile.is_like(group[0])]:
+                groups.remove(group)
+                profile, members = Profile(profile.seen + group[0].seen, profile.has_gaps), group[1] + members
+            groups.insert(0, (profile, members))
+        order = {column: position for position, column in enumerate(columns)}
+        ordered = [sorted(members, key=order.__getitem__) for _, members in groups]
+        return sorted(ordered, key=lambda members: (-len(members), order[members[0]]))
+
+    def _sampled_rows(self) -> Ints:
+        """Returns all the rows of some items if a column seems to name the items, and otherwise blocks of rows."""
+        size, most = len(self.whole), max(200, min(_MOST_ROWS, _MOST_CELLS // len(self.columns)))
+        if size <= 1.5 * most:
+            return np.arange(size)
+        ids = self.having("item") or names.find_all(self.columns, "item")[:2] or self.columns[:3]
+        if len(self.tables) == 1:  # These are needed later in any case, and side by side they take less time.
+            usual = [names.find(self.columns, kind) for kind in ("assessor", "label")]
+            coded = in_threads(self.tables[0].coded, [*ids, *filter(None, usual)])[: len(ids)]
+        else:
+            coded = [encode(self.whole[column]) for column in ids]
+        step = size // most | 1
+        for each in sorted(coded, key=lambda each: -len(each.values)):
+            if 10 * step <= len(each.values) < 0.9 * size:
+                return np.flatnonzero(np.append(np.arange(len(each.values)) % step == 0, False)[each.codes])[: 3 * most]
+        return np.flatnonzero(np.resize(np.arange(50 * step) < 50, size))

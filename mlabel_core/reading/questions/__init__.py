@@ -1,1 +1,0 @@
-"""Which questions an upload holds, which of them are read, and what each is called."""

@@ -1,0 +1,118 @@
+"""One file, sheet or DataFrame together with its part of a mapping."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.errors import InputError
+from mlabel_core.reading.cells import TICKS, Factor, as_text, combined, encode, is_text, text_cells
+from mlabel_core.reading.mapping import TableMapping
+from mlabel_core.reading.tools.export import Export
+from mlabel_core.support.arrays import Bools
+from mlabel_core.support.memo import cached_property, kept_with
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The cells that a mapping points at. Tables of one export share their encoded columns, so none is made twice."""
+
+    export: Export
+    mapping: TableMapping
+
+    @property
+    def name(self) -> str:
+        return self.export.origin.name
+
+    @property
+    def typed(self) -> bool:
+        """Returns whether the table is the user's DataFrame, whose ids and classes keep their type."""
+        return self.export.origin.typed
+
+    @property
+    def role(self) -> str:
+        return self.mapping.role
+
+    @cached_property
+    def kept(self) -> Bools:
+        """Returns, for each of the export's rows, whether the mapping keeps it."""
+        frame, kept = self.export.frame, np.ones(len(self.export.frame), bool)
+        for cells in self.mapping.skip_rows:
+            if cells and set(cells) <= set(frame.columns):
+                kept &= ~np.all([text_cells(frame[name]).fillna("") == text for name, text in cells.items()], axis=0)
+        return kept
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Returns the rows that are kept, with merged cells filled."""
+        frame = self.export.frame if self.kept.all() else self.export.frame[self.kept]
+        filled = {column: frame[column].ffill() for column in self.mapping.fill_down}
+        return frame.assign(**filled) if filled else frame
+
+    def having(self, *roles: str) -> list[str]:
+        return self.mapping.having(*roles)
+
+    def own_name(self, column: str, name: str) -> Hashable:
+        """Returns a name taken from a heading, with its own type if it is a DataFrame's whole heading."""
+        return self.export.headings.get(column, name) if self.typed and name == column else name
+
+    def coded(self, column: str) -> Factor:
+        slot = f"{column} {self.mapping.skip_rows} {self.mapping.fill_down}"
+        return kept_with(self.export, slot, lambda: encode(self.frame[column]))
+
+    def ids(self, columns: Sequence[str]) -> Factor:
+        """Returns the ids in these columns. With none, a row has its number or its place in a DataFrame's index."""
+        if not columns:
+            if self.typed and self.frame.index.is_unique:
+                return Factor(np.arange(len(self.frame)), self.frame.index.to_flat_index().rename(None))
+            if self.typed and self.frame.index.dtype.kind != "i":
+                return encode(self.frame.index.to_flat_index())
+            numbers = pd.Index(np.flatnonzero(self.kept) + (not self.typed))
+            return Factor(np.arange(len(numbers)), numbers if self.typed else numbers.astype("str"))
+        coded = self.coded(columns[0]) if len(columns) == 1 else self._joined(columns)
+        if self.typed:
+            is_blank = is_text(coded.values) and (coded.values == "").any()
+            return coded.mapped(coded.values.where(coded.values != "")) if is_blank else coded
+        texts = as_text(coded.values).str.strip()
+        if not texts.str.isascii().all():
+            texts = texts.str.normalize("NFC").str.replace("\xa0", " ")
+        if rounded := texts[texts.str.fullmatch(r"\d\.\d+[eE]\+(1[1-9]|2\d)")].tolist():
+            raise InputError(
+                f'{self.name} has ids such as "{rounded[0]}", which a spreadsheet has rounded, so that different ids '
+                "may have become one. Use the original export, or format the column as text before saving."
+            )
+        if (texts == "").any() or (is_text(coded.values) and not texts.equals(coded.values)):
+            return coded.mapped(texts.where(texts != ""))
+        return Factor(coded.codes, texts) if coded.values.dtype.kind in "iuO" else coded.mapped(texts)
+
+    def labels(self, coded: Factor) -> Factor:
+        """Returns a file's labels as text, and a DataFrame's in the type that was meant."""
+        values = coded.values
+        if not self.typed:
+            return coded if is_text(values) else coded.mapped(as_text(values))
+        # pandas turns whole numbers into floats to hold a gap.
+        if values.dtype.kind == "f" and self._has_gaps:
+            numbers = values.to_numpy(float)
+            if (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all():
+                return Factor(coded.codes, values.astype(int))
+        return coded
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        columns = [*(answer.column for answer in self.mapping.answers), *self.having("gold")]
+        return bool(self.frame[columns].isna().any(axis=None))
+
+    def _joined(self, columns: Sequence[str]) -> Factor:
+        """Returns several columns as one id. Only one row of each id is turned into text."""
+        coded = [self.coded(column) for column in columns]
+        codes = combined([each.codes for each in coded])
+        firsts = np.flatnonzero(~pd.Series(codes).duplicated().to_numpy() & (codes >= 0))
+        first, *others = (pd.Series(as_text(c.values).array.take(c.codes[firsts], allow_fill=True)) for c in coded)
+        texts = first.str.cat(pd.concat(others, axis=1, ignore_index=True), sep=TICKS, na_rep="")
+        return Factor(codes, pd.Index(firsts)).mapped(texts)
+
+
+def title_of(tables: Sequence[Table]) -> str:
+    """Returns what a message calls these tables."""
+    return tables[0].name + (" and the files with it" if len(tables) > 1 else "")

@@ -1,1 +1,0 @@
-"""From the cells of planned tables to each question's votes, classes and gold."""
