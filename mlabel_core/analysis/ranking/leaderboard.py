@@ -18,6 +18,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.inference.ranking import intervals
 from mlabel_core.inference.ranking.bradley_terry import Fit, fit_scores
 from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.progress import Progress, silently
 
@@ -49,7 +50,7 @@ def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class Ranking(Plotted):
     """A fitted ranking. `data` has the votes that it rests on, and `everyone` also those of any judges."""
 
     data: Dataset
