@@ -18,6 +18,7 @@ from mlabel_core.data.dataset import Dataset, Votes
 from mlabel_core.data.marks import OVERLAP_IOU, SAME_IOU, Marks, marks_of, overlapping
 from mlabel_core.inference.marks.alignment import align
 from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 
@@ -35,7 +36,7 @@ REMEDIES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarkAgreement:
+class MarkAgreement(Plotted):
     """What `agreement` returns for spans and boxes. Each interval treats the items as a sample."""
 
     data: Dataset

@@ -12,6 +12,7 @@ from mlabel_core.inference.em import expectation_maximisation
 from mlabel_core.inference.marks.alignment import Alignment, align
 from mlabel_core.inference.marks.model import SHRINKAGE, MarkVotes, SameWords
 from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.display import Plotted
 from mlabel_core.support.wording import listed
 
 MOST_CELLS = 50_000_000
@@ -21,7 +22,7 @@ CORRELATION = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MergedMarks:
+class MergedMarks(Plotted):
     """What `fit` returns for spans and boxes.
 
     Attributes:
