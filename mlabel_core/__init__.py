@@ -7,6 +7,9 @@ that the command starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# Imported at once, and cheaply, so that the function and not its folder has this name.
+from mlabel_core.report import report as report
+
 if TYPE_CHECKING:
     from mlabel_core.analysis.allocation.advice import next_votes as next_votes
     from mlabel_core.analysis.disagreement.groups.labels import fit as fit
@@ -45,7 +48,7 @@ _HOMES = {
     "read_questions": "work.opening",
     "reliability": "analysis.disagreement.library",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "report"]
 
 
 def __getattr__(name: str) -> Any:

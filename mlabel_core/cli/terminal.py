@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.reading_flags import as_arguments
-from mlabel_core.support.progress import Progress
+from mlabel_core.support.progress import Progress, silently
 
 if TYPE_CHECKING:
     from mlabel_core.data.dataset import Doubt, Note
@@ -48,7 +49,10 @@ def print_notes(notes: Iterable["Note"]) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """It draws on standard error, if that is a terminal."""
+    """Yields the function to report progress to. It draws a bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silently
+        return
     from rich import progress
     from rich.console import Console
 
@@ -58,6 +62,6 @@ def progress_bar() -> Iterator[Progress]:
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("Reading", total=1)
         yield lambda stage, done: bar.update(task, description=stage, completed=min(done, 0.999))
