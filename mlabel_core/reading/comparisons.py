@@ -45,6 +45,7 @@ HEADINGS = {
     "prompt": "(prompt|question|query|topic)(id)?|instruction|(source|segment|seg)id",
     "screen": "(screen|task|set|trial|tuple|example|sample|instance|doc|document|sentence|input|item)(id)?|id",
     "turn": "turn",
+    "count": "count|n|frequency|times|votes|(n|num)votes",
     "question": "criterion|aspect|dimension|question",
 }
 _FORMS = "left right winner", "left right won", "winner loser", "ranking", "best worst shown", "option rank"
@@ -90,14 +91,15 @@ def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
         whole = _with_tasks(frame)
         ids = [name for name in headed["screen"] if whole[name].duplicated().any()]
         headed["prompt"] = [name for name in ids if whole[[name, *sides]].drop_duplicates().duplicated(sides).any()]
-    form += ["assessor", "prompt", "turn", "question", *(["screen"] if "option" in form else [])]
+    form += ["assessor", "prompt", "turn", "question", "count", *(["screen"] if "option" in form else [])]
     return {name: role for role in form for name in headed[role][: None if role in ("shown", "won") else 1]}
 
 
 def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, str]]) -> dict[str, Dataset]:
     """Returns a Dataset for each question. A table is (name, file's role, cells, roles, assessor if no column says).
 
-    A table without roles has a row for each option: its features or, in a file of gold, its true score.
+    A table without roles has a row for each option: its features or, in a file of gold, its true score. One of
+    facts about the assessors starts with their names.
     """
     name = next(name for name, _, _, roles, _ in tables if roles)
     parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
@@ -105,7 +107,9 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
     rows = rows.fillna("").assign(
         **{each: "" for each in ("prompt", "turn", "question", "left_text", "right_text") if each not in rows}
     )
-    beside = [(role == "gold", _by_option(name, frame)) for name, role, frame, roles, _ in tables if not roles]
+    others = [(name, role, frame) for name, role, frame, roles, _ in tables if not roles]
+    facts = next((frame.set_index(frame.columns[0]) for _, role, frame in others if role == "assessors"), None)
+    beside = [(role == "gold", _by_option(name, frame, rows)) for name, role, frame in others if role != "assessors"]
     described = [table.index.to_series() for is_gold, table in beside if not is_gold]
     codes, options = _numbered(pd.concat([rows["left"], rows["right"], *described]))
     rows["left"], rows["right"] = sides = codes[: 2 * len(rows)].reshape(2, -1)
@@ -125,10 +129,13 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
     about, rows = Comparisons(options, codes[:0], codes[:0], features=features, gold=gold), rows[usable]
     question, names = _numbered(rows["question"])
     asked = {at: "" if at < 0 else names[at] for at in np.unique(question)}
-    return {each: _dataset(rows[question == at], about, origin, each) for at, each in asked.items()}
+    return {
+        each: replace(_dataset(rows[question == at], about), origin=origin, question=each, assessor_facts=facts)
+        for at, each in asked.items()
+    }
 
 
-def _dataset(rows: pd.DataFrame, about: Comparisons, origin: Provenance, question: str) -> Dataset:
+def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
     """Returns the Dataset whose items are the pairs, each with its two options in the order of `about.options`."""
     left, right, outcome, side = (rows[name].to_numpy(np.int64) for name in ("left", "right", "outcome", "side"))
     swapped, (prompt, prompts) = left > right, _numbered(rows["prompt"])
@@ -156,7 +163,7 @@ def _dataset(rows: pd.DataFrame, about: Comparisons, origin: Provenance, questio
     votes = Votes(item, who, choice, np.ones(len(rows)), side=np.where(swapped, -side, side), screen=screen)
     pairs = replace(about, first=first, second=second, prompt=prompt + 1 if len(prompts) else None, lengths=lengths)
     data = Dataset(items, pd.Index(OUTCOMES), assessors, votes, content[[]], content, np.full(len(items), UNKNOWN))
-    return replace(data, origin=origin, question=question, comparisons=pairs)
+    return replace(data, comparisons=pairs)
 
 
 def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataFrame:
@@ -169,6 +176,12 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):
         raise InputError(f"In {name}, comparisons need one column each for the roles left, right and winner.")
+    if "count" in rows and "option" not in rows:
+        counts = _numbers(rows["count"])
+        if not ((counts >= 0) & (counts % 1 == 0)).all() or counts.sum() > MOST_PAIRS:
+            raise InputError(f"In {name}, the counts must be whole numbers that add up to at most {MOST_PAIRS:,}.")
+        times = counts.to_numpy(np.int64)
+        rows, several = (each.loc[each.index.repeat(times)].reset_index(drop=True) for each in (rows, several))
     rows["assessor"] = rows.get("assessor", owner)
     if "loser" in rows:
         return rows.assign(left=rows["winner"], right=rows["loser"], outcome=FIRST, side=NO_SIDE)
@@ -223,11 +236,11 @@ def _with_tasks(frame: pd.DataFrame) -> pd.DataFrame:
     ]
 
 
-def _by_option(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+def _by_option(name: str, frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Returns the table indexed by option, with numbers as floats and repeated words as categories."""
     key = next((each for each in frame if re.fullmatch(f"{HEADINGS['option']}|id|name", _bare(each))), None)
-    if key is None:
-        raise InputError(f'{name} holds no comparisons. If it describes the options, head their names "option".')
+    if key is None or not set(_keys(frame[key])) & {*_keys(rows["left"]), *_keys(rows["right"])}:
+        raise InputError(f'{name} holds no comparisons, and no column "option" that names a compared option.')
     table = frame.set_index(key).replace("", None)
     for column, cells in table.items():
         if (numbers := _numbers(cells)).count() == cells.count():

@@ -102,6 +102,17 @@ def test_an_id_is_a_prompt_unless_it_numbers_the_rows(ids, items):
     assert len(questions(";".join(["id,left,right,winner", *(f"{each},x,y,left" for each in ids)]))[""].items) == items
 
 
+def test_a_count_stands_for_that_many_votes():
+    assert said(questions("left,right,winner,count;x,y,left,2;x,y,right,0;y,x,left,1")[""]) == ["x>y", "x>y", "y>x"]
+
+
+def test_a_table_beside_the_votes_describes_the_assessors_or_the_options():
+    votes, teams = "left,right,winner,rater;x,y,left,p", "rater,team;p,red"
+    assert questions(votes, ("assessors", teams))[""].assessor_facts["team"].to_dict() == {"p": "red"}
+    with pytest.raises(InputError, match="names a compared option"):
+        questions(votes, ("items", teams))
+
+
 def test_features_and_gold_join_by_option():
     beside = ("items", "option,size;Y,2;new,3"), ("gold", "option,score;x,1;other,5")
     found = questions("left,right,winner;x,y,left", *beside)[""].comparisons

@@ -76,7 +76,7 @@ class Ranking(Plotted):
         if features is not None and (known := group == 1).sum() >= LEAST_TO_LEARN_FROM and not compared.all():
             new = (compared == 0) & features.notna().any(axis=1).to_numpy()
             scores[new], half[new] = (each[new] for each in intervals.predicted_scores(features, scores, half, known))
-            group[new] = 1
+            group[new & ~np.isnan(scores)] = 1
             scores = intervals.centred(scores, group)
         ranks = np.full((3, len(names)), np.nan)
         for members in pd.Series(group).groupby(scored := np.where(np.isnan(scores), np.nan, group)).indices.values():

@@ -83,8 +83,8 @@ class BradleyTerry:
         self.weight = votes.weight if votes.screen is None else votes.weight / _design_effect(votes.screen)
         self.won = np.select([votes.choice == FIRST, votes.choice == SECOND], [0.5, -0.5])
         self._tied = (votes.choice == TIE).astype(float)
-        pair_of_item, pairs = pd.factorize(comparisons.first.astype(np.int64) * n + comparisons.second)
-        self.pair, self.contrasts = pair_of_item[votes.item], contrasts(pairs // n, pairs % n, n)
+        self.pair, pairs = pd.factorize((comparisons.first.astype(np.int64) * n + comparisons.second)[votes.item])
+        self.contrasts = contrasts(pairs // n, pairs % n, n)
 
         shown = np.where(self._tied, 2, np.where(self.side < 0, self.won > 0, self.won < 0))
         k = int(self.assessor.max()) + 1

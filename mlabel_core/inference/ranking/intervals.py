@@ -91,6 +91,8 @@ def predicted_scores(features: pd.DataFrame, scores: Floats, half_width: Floats,
     from sklearn.linear_model import RidgeCV
 
     rows = Encoder(features).take_design().rows()
+    if not rows.shape[1]:  # No two options share a category or a word.
+        return np.full_like(scores, np.nan), half_width
     ridge = RidgeCV(np.logspace(-2, 4, 13), store_cv_results=True).fit(rows[known], scores[known])
     variance = ridge.cv_results_.mean(axis=0).min()
     # An option that lies further out than any known one is predicted that much less surely.

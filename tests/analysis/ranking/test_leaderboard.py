@@ -107,6 +107,18 @@ def test_unconnected_options_are_ranked_apart():
     np.testing.assert_allclose(found.groupby("group")["score"].mean(), 0, atol=1e-9)
 
 
+def test_an_excluded_assessors_pairs_connect_nothing():
+    data = dataset(rows("a b left", "c d left", "b c left", "d e left").assign(assessor=list("ppqq")))
+    found = rank(data.without(["q"]))
+    assert [row["group"] for row in found.to_json()["options"]] == [1, 1, 2, 2, None]
+
+
+def test_features_that_say_nothing_score_nothing():
+    truth, table = simulate(votes=300)
+    options = pd.DataFrame({"option": [*truth.index, "new"], "note": [f"word{n}" for n in range(13)]})
+    assert np.isnan(leaderboard(table, options)["score"]["new"])
+
+
 def test_features_score_an_option_that_nobody_compared():
     truth, table = simulate(options=40, votes=6000)
     unseen = truth.index[:8]
