@@ -12,14 +12,14 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_table
+from mlabel_core.reading import labelled_columns, read_table
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.naive_bayes import Bag, WordFilter, train
-from mlabel_core.teaching.experiments.class_column import describe_classes, likely_class_columns, read_classes
+from mlabel_core.teaching.experiments.class_column import describe_classes, read_classes
 
 MOST_CHARACTERS = 20_000_000
 MOST_COUNTS = 20_000_000
@@ -30,7 +30,7 @@ _SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colo
 
 @dataclass(frozen=True, eq=False)
 class OwnTexts:
-    """`skipped` counts the rows that were not trained on. `doubt` says what may have been misread."""
+    """A learner's texts and their filter. `skipped` counts unused rows, and `doubt` says what may be misread."""
 
     bags: Sequence[Bag]
     labels: Sequence[str]
@@ -55,7 +55,7 @@ class OwnTexts:
 
 
 def typed_table(lines: str) -> pd.DataFrame:
-    """Lines with a class before or after each text, which may hold commas of its own."""
+    """Returns the columns `class` and `text`, from lines with a class before or after a text that may hold commas."""
     name, rows = _parted(lines)
     for number, row in rows.items():
         if len(row) < 2:
@@ -64,7 +64,7 @@ def typed_table(lines: str) -> pd.DataFrame:
 
 
 def _parted(lines: str) -> tuple[str, dict[int, list[str]]]:
-    """The name of the separator that most lines have, and each line's cells by its number."""
+    """Returns the name of the separator that most lines have, and each line's cells by its number."""
     numbered = {number: line for number, line in enumerate(lines.splitlines(), 1) if line.strip()}
     uses = {name: sum(bool(re.search(mark, line)) for line in numbered.values()) for name, mark in _SEPARATORS.items()}
     name = max(uses, key=uses.__getitem__) if any(uses.values()) else "comma"
@@ -72,12 +72,9 @@ def _parted(lines: str) -> tuple[str, dict[int, list[str]]]:
 
 
 def _class_and_text(rows: list[list[str]]) -> pd.DataFrame:
-    """The class is at the end of the rows where fewer values differ or, failing that, where they are shorter."""
-
-    def variety(end: int) -> tuple[int, int]:
-        return len({row[end].casefold() for row in rows}), sum(len(row[end].split()) for row in rows)
-
-    is_last = variety(-1) < variety(0)
+    """Returns the columns `class` and `text`, from rows whose first or last cell is the class and the rest the text."""
+    ends = pd.DataFrame({"last": [row[-1] for row in rows], "first": [row[0] for row in rows]}, dtype=str)
+    is_last = bool(rows) and _text_and_class(ends, "your examples")[1] == "last"
     pairs = [(row[-1], ", ".join(row[:-1])) if is_last else (row[0], ", ".join(row[1:])) for row in rows]
     has_header = bool(pairs) and _names_texts(pairs[0][1])
     return pd.DataFrame(pairs[has_header:], columns=["class", "text"], dtype=str)
@@ -88,33 +85,30 @@ def _names_texts(cell: str) -> bool:
 
 
 def read_texts(upload: Upload) -> tuple[pd.DataFrame, tuple[str, str]]:
-    """A file's table, with the names of its likely text and class columns."""
+    """Returns a file's table, with the names of its likely text and class columns."""
     if upload.name.lower().endswith((".csv", ".tsv", ".txt")) and b'"' not in upload.content:
         rows = list(_parted(decode(upload, None)[0])[1].values())
         if rows and min(map(len, rows)) == 2 < max(map(len, rows)):  # The texts hold commas, and nothing quotes them.
             return _class_and_text(rows), ("text", "class")
     table = read_table(upload, ReadOptions())
-    text, label = _guess_columns(table, upload.name)
+    text, label = _text_and_class(table, upload.name)
     if (table[label].str.casefold() == label.casefold()).any() and not _names_texts(text):
         # The class column is headed by one of its classes, so the first row is an example and no header.
         table = read_table(upload, ReadOptions(header="no"))
-    return table, _guess_columns(table, upload.name)
+    return table, _text_and_class(table, upload.name)
 
 
-def _guess_columns(table: pd.DataFrame, name: str) -> tuple[str, str]:
-    """The text has the most to read. The class has a usual name, or else values that recur."""
+def _text_and_class(table: pd.DataFrame, name: str) -> tuple[str, str]:
+    """Returns the names of the columns that most likely hold the texts and the classes."""
     if table.shape[1] < 2:
         raise InputError(f"{name} has one column. Give it two: each text, and its class.")
-    filled = {str(column): cells[cells != ""] for column, cells in table.items()}
-    named = names.find(filled, "label")
-    letters = {column: cells.drop_duplicates().str.count(r"[^\d\s:./-]").sum() for column, cells in filled.items()}
-    text = max((column for column in filled if column != named), key=letters.__getitem__)
-    others = table.drop(columns=text)
-    fewest = min(others.columns, key=lambda column: (filled[column].nunique() < 2, filled[column].nunique()))
-    return text, named or next(iter(likely_class_columns(others)), fewest)
+    text, classes = labelled_columns(table)
+    label = next(str(column) for column in (*classes, *table.columns[::-1]) if column != text)
+    return text or next(str(column) for column in table if column != label), label
 
 
 def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
+    """Returns a filter trained on these two columns of the table, which messages call `name`."""
     if text == label:
         raise InputError("The text and the class are the same column. Choose another for one of them.")
     texts = table[text].fillna("").astype(str).str.strip()
@@ -137,7 +131,10 @@ def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
 
 
 def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:
-    """Beside classes that recur, one with a single text is more likely a header or a piece of some text."""
+    """Returns the labels less any class with a single text, and a warning that says so.
+
+    Beside classes that recur, such a class is more likely a header or a piece of some text.
+    """
     sizes = labels.value_counts()
     lone = list(sizes.index[sizes == 1])
     if len(lone) > max(3, len(labels) / 2):

@@ -38,7 +38,7 @@ def test_the_latest_vote_of_each_voter_who_is_left_counts(taps, removed):
 
 def test_downloaded_votes_that_come_back_as_a_file_count_once():
     taps = vote("x", "a", "dog"), vote("y", "b", "cat")
-    again = ml.read(pd.concat([FILE, Ballots([*JOINING, *taps]).table()[list(FILE)]]))
+    again = ml.read(pd.concat([FILE, Ballots([*JOINING, *taps]).table()[list(FILE)]], ignore_index=True))
     assert rows(cast(again, *taps)) == rows(cast(DATA, *taps))
 
 
