@@ -14,11 +14,12 @@ R = TypeVar("R")
 
 CELLS_PER_BLOCK = 250_000
 MIN_ITEMS_PER_BLOCK = 4_000
+FEW_CLASSES = 30
 
 
 def by_column(n_rows: int, n_columns: int, dtype: Any = float) -> Floats:
-    """An empty array that keeps each column together in memory, which makes a softmax over few classes far faster."""
-    return np.empty((n_rows, n_columns), dtype, order="F")
+    """Returns an empty array. Few columns are each kept together in memory, which makes a softmax far faster."""
+    return np.empty((n_rows, n_columns), dtype, order="F" if n_columns <= FEW_CLASSES else "C")
 
 
 def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
@@ -53,8 +54,7 @@ class BlockedMatrix:
 
     def sums(self, shares: Floats) -> Floats:
         """`matrix.T @ shares`."""
-        # scipy wants each row together in memory, and stacking the columns is quicker than its own copy.
-        parts = in_threads(lambda block: block[1] @ np.column_stack(list(shares[block[0]].T)), self._transposed)
+        parts = in_threads(lambda block: block[1] @ _by_row(shares[block[0]]), self._transposed)
         total: Floats = np.sum(parts, axis=0)
         return total
 
@@ -69,6 +69,11 @@ def softmax_in_place(scores: Floats) -> Floats:
     scores /= total
     log_total: Floats = (np.log(total) + shift)[:, 0]
     return log_total
+
+
+def _by_row(array: Floats) -> Floats:
+    """Returns the array with each row together in memory, as scipy wants. Stacking is quicker than scipy's own copy."""
+    return array if array.flags.c_contiguous else np.column_stack(list(array.T))
 
 
 def _cut(length: int, most: int) -> list[slice]:

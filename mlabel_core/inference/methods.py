@@ -13,7 +13,7 @@ from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, c_for_em, check_features
 from mlabel_core.inference.classifiers.scikit_learn import weight_argument
 from mlabel_core.inference.em import Classifier, Iteration, Prevalence, VoteModel
-from mlabel_core.inference.order import shuffled_with_votes
+from mlabel_core.inference.order import shuffled
 from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption
@@ -69,7 +69,7 @@ def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
         classifier = None if method == "majority" else Prevalence(data.informed)
         return Plan(Choice(method, summary, notes=tuple(_warnings(data, settings))), votes, classifier)
     report("Preparing the features", 0)
-    learner = Learner(data.features, settings.classifier, len(data.classes), partial(shuffled_with_votes, data), report)
+    learner = Learner(data.features, settings.classifier, len(data.classes), partial(shuffled, data), report)
     C = choose_c(data, settings, report)
     choice = Choice(method, summary, C, True, tuple(_warnings(data, settings)))
     return Plan(choice, votes, learner.classifier(data.informed, C), learner.encode)

@@ -27,20 +27,6 @@ def folds(data: Dataset, n_folds: int) -> Ints:
     return fold
 
 
-def shuffled_with_votes(data: Dataset) -> Ints:
-    """The named methods' landmarks and trees follow this order, and their results at a given C must stay."""
-    votes, keys = data.votes, np.zeros(len(data.items), np.uint64)
-    for position in range(len(data.classes)):
-        keys = pd.util.hash_array(keys + pd.util.hash_array(data.counts[:, position]))
-    if votes.assessor is not None:
-        # An assessor is known by the votes that they cast.
-        choice = pd.util.hash_array(votes.choice.clip(max=len(data.classes)).astype(np.uint64) + np.uint64(1))
-        assessors = np.zeros(votes.assessor.max(initial=0) + 1, np.uint64)
-        np.add.at(assessors, votes.assessor, keys[votes.item] * choice)
-        np.add.at(keys, votes.item, assessors[votes.assessor] * choice)
-    return np.argsort(pd.util.hash_array(keys + _feature_keys(data)), kind="stable")
-
-
 def _feature_keys(data: Dataset) -> Ints:
     if not data.has_features:
         return np.zeros(len(data.items), np.uint64)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mlabel_core.inference.blocks import blockwise, by_column, softmax_in_place
 from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.held_out import out_of_fold
 from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
 from mlabel_core.inference.em import LEAST_PREDICTION, Classifier, Predictions
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -16,7 +17,7 @@ LEARNING_ITERATIONS = (1, 2, 4, 8)
 LEAST_PROBABILITY = 1e-4
 
 
-class CrossFitted:
+class CrossFitted(Minimiser):
     """p(y|x) ∝ exp(β·s(y,x) + b_y), where s is the log odds from a classifier that never saw the item's fold.
 
     The slope β and the offsets b are refitted in every M-step (Platt scaling). Noisy votes flatten s, and β undoes
@@ -38,21 +39,19 @@ class CrossFitted:
         target = np.sum(blockwise(_statistics)(posterior, self._scores, self._learn_from), axis=0)
         target[1:] += self._pseudo_items
         least = 1e-16 * len(posterior)
-        point = self._minimiser.minimise(target, lambda first: max(0.01 * first, least))
+        point = self.minimise(target, lambda first: max(0.01 * first, least))
         self._weights = point.weights
         penalty = self._precision * point.weights[0] ** 2 / 2
         return Predictions(point.probabilities, penalty, partial(_predict, self._folds, point.weights))
 
     def _learn(self, posterior: Floats) -> None:
-        self._scores, self._folds = by_column(*posterior.shape), list[tuple[Callable[[Design], Floats], Floats]]()
-        for held_out, model in enumerate(self._models):
-            inside = self._fold == held_out
-            predictions, totals = model.refit(posterior), (self._learn_from * ~inside) @ posterior + 1e-12
-            np.copyto(self._scores, _log_odds(predictions.probabilities, totals), where=inside[:, None])
-            self._folds.append((predictions.predict, totals))
-        self._minimiser = Minimiser(self._log_partition, self._inverse_curvature, self._weights)
+        fitted = [model.refit(posterior) for model in self._models]
+        totals = [(self._learn_from * (self._fold != fold)) @ posterior + 1e-12 for fold in range(len(fitted))]
+        self._scores = out_of_fold(self._fold, map(_log_odds, (each.probabilities for each in fitted), totals))
+        self._folds = list(zip((each.predict for each in fitted), totals, strict=True))
+        self._start_at(self._weights)
 
-    def _log_partition(self, weights: Floats) -> Point:
+    def _curved(self, weights: Floats) -> Point:
         probabilities = by_column(*self._scores.shape)
 
         @blockwise

@@ -23,7 +23,7 @@ class Learner:
     def __init__(
         self, features: pd.DataFrame, kind: Any, n_classes: int, order: Callable[[], Ints], report: Progress
     ) -> None:
-        encoder = Encoder(features, report)
+        encoder = Encoder(features, report, n_classes)
         self.encode: Callable[[pd.DataFrame], Design] = encoder
         self.design, self._kind, self._n_classes, self._order = encoder.take_design(), kind, n_classes, order
         if kind == "bayesian":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mlabel_core.inference.blocks import blockwise
+from mlabel_core.inference.blocks import FEW_CLASSES, blockwise
 from mlabel_core.inference.classifiers.design import Design
 from mlabel_core.support.arrays import Bools, Floats
 
@@ -33,20 +33,22 @@ class Curvature:
     def inverse(self, spread: Floats, precision: Floats) -> Callable[[Floats], Floats]:
         """`spread` is the mean of diag(p) − ppᵀ, shape (classes, classes); `precision` each weight's penalty."""
         n_classes, correlated = len(spread), slice(1, self._width)
-        # Raising every class's score alike changes nothing. That direction is dropped, as it would amplify rounding.
-        contrasts = np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:]
-        spreads, turn = np.linalg.eigh(contrasts.T @ spread @ contrasts)
-        classes = contrasts @ turn
+        # Among many classes, each is next to independent of the others.
+        spreads, classes = np.diag(spread), None
+        if n_classes <= FEW_CLASSES:
+            # Raising every class's score alike changes nothing. That direction would amplify rounding, so it goes.
+            contrasts = np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:]
+            spreads, turn = np.linalg.eigh(contrasts.T @ spread @ contrasts)
+            classes = contrasts @ turn
         sizes = np.outer(self._sizes, spreads.clip(1e-5)) + precision
 
         def times(vector: Floats) -> Floats:
-            turned = vector @ classes
+            turned = vector.copy() if classes is None else vector @ classes
             turned[correlated] = self._axes.T @ (turned[correlated] - np.outer(self._means, turned[0]))
             turned /= sizes
             turned[correlated] = self._axes @ turned[correlated]
             turned[0] -= self._means @ turned[correlated]
-            solved: Floats = turned @ classes.T
-            return solved
+            return turned if classes is None else turned @ classes.T
 
         return times
 

@@ -21,6 +21,8 @@ SINGLE_PRECISION_CELLS = 2_000_000
 # So few indicator columns are quicker as dense ones.
 MOST_DENSE_INDICATORS = 40
 MOST_TERMS = 50_000
+# With many classes only the commonest terms are kept, since each term has a weight for each class.
+MOST_TERM_WEIGHTS = 500_000
 # A word or category that only one item has can only memorise that item.
 LEAST_ITEMS_PER_TERM = 2
 # TF-IDF rows have length 1, which would let the same C hold words back far more than standardised numbers.
@@ -39,19 +41,21 @@ class _Scale:
 class Encoder:
     """Standardises numbers and marks their gaps, gives each category an indicator, and weighs words by TF-IDF."""
 
-    def __init__(self, features: pd.DataFrame, report: Progress = silently) -> None:
+    def __init__(self, features: pd.DataFrame, report: Progress = silently, n_classes: int = 2) -> None:
         numbers = [name for name, kind in features.dtypes.items() if pd.api.types.is_numeric_dtype(kind)]
         self._columns = list(features.columns)
         self._scales = [_scale(name, features[name].to_numpy(float, na_value=np.nan)) for name in numbers]
         self._levels: dict[Hashable, pd.Index[Any]] = {}
         self._vocabularies: dict[Hashable, Any] = {}
-        self._dtype = np.float32 if len(features) * len(numbers) > SINGLE_PRECISION_CELLS else np.float64
+        self._dtype = (
+            np.float32 if len(features) * max(len(numbers), 4 * n_classes) > SINGLE_PRECISION_CELLS else np.float64
+        )
         texts = []
         for name, column in features.drop(columns=numbers).items():
             if isinstance(column.dtype, pd.CategoricalDtype):
                 tally = column.value_counts(dropna=False)
                 self._levels[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
-            elif fitted := _vocabulary(column, report):
+            elif fitted := _vocabulary(column, min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes), report):
                 self._vocabularies[name] = fitted[0]
                 texts.append(fitted[1])
         self._own = self._assemble(features, texts)
@@ -117,7 +121,7 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
     return sparse.csr_array((np.ones(len(rows)), (rows, positions[rows])), shape=(len(column), len(levels)))
 
 
-def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] | None:
+def _vocabulary(column: "pd.Series[Any]", most_terms: int, report: Progress) -> tuple[Any, Any] | None:
     """A fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -128,7 +132,7 @@ def _vocabulary(column: "pd.Series[Any]", report: Progress) -> tuple[Any, Any] |
         token_pattern=None,
         ngram_range=(1, 2),
         min_df=LEAST_ITEMS_PER_TERM,
-        max_features=MOST_TERMS,
+        max_features=most_terms,
         sublinear_tf=True,
     )
     try:

@@ -1,7 +1,7 @@
 """Two questions that held-out items settle without gold: which C, and whether the features predict the votes."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.em import expectation_maximisation
 from mlabel_core.inference.order import folds, shuffled
 from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
-from mlabel_core.support.arrays import Floats
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import kept_with
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.support.threads import single_threaded_blas
@@ -23,7 +23,7 @@ DEFAULT_C = 1.0
 # Probability given to candidates also rewards overconfidence, so it may raise C only once, by this factor.
 LOOSER_BY = 4
 N_FOLDS = 5
-MOST_ITEMS = 10_000
+MOST_ITEMS, MOST_CELLS = 10_000, 600_000
 LEAST_ITEMS = 2 * N_FOLDS
 STANDARD_ERRORS = 2.0
 TRIAL_ITERATIONS, TRIAL_TOLERANCE = 12, 0.01
@@ -68,6 +68,15 @@ class FeatureCheck:
         return f"The features do not predict {self.target} measurably better than the overall class shares do."
 
 
+def out_of_fold(fold: Ints, predictions: Iterable[Floats]) -> Floats:
+    """Returns each item's row of its own fold's predictions, which come from a model that never saw that fold."""
+    tables = iter(predictions)
+    held_out = next(tables).astype(float)
+    for number, table in enumerate(tables, 1):
+        np.copyto(held_out, table, where=(fold == number)[:, None])
+    return held_out
+
+
 def check_features(data: Dataset, *, curved: bool = False, report: Progress = silently) -> FeatureCheck:
     """Cross-validates maximum entropy on the vote shares, along C_GRID. The answer lasts as long as the dataset."""
     with single_threaded_blas():
@@ -89,7 +98,7 @@ class _Trial:
 
     def __init__(self, data: Dataset, curved: bool, report: Progress) -> None:
         order = shuffled(data)
-        sample = order[data.informed[order]][:MOST_ITEMS]
+        sample = order[data.informed[order]][: min(MOST_ITEMS, MOST_CELLS // len(data.classes))]
         self.shares, self.fold = np.asfortranarray(pinned_prior(data)[sample]), folds(data, N_FOLDS)[sample]
         kind, n_classes = "kernel" if curved else "maxent", len(data.classes)
         self._design = Learner(
@@ -100,17 +109,19 @@ class _Trial:
 
     def predictions(self, C: float, iterations: int, report: Callable[[float], None]) -> Floats:
         """Each item's prediction after so many iterations of EM+Prior on the other folds."""
-        held_out = np.empty_like(self.shares)
-        for fold, start in enumerate(self._starts):
+
+        def without(fold: int) -> Floats:
             report(fold / N_FOLDS)
-            inside = self.fold == fold
+            n_classes, start = self.shares.shape[1], self._starts[fold]
             model = MaxEnt(
-                self._design, ~inside, n_classes=held_out.shape[1], C=C, start=start, curvature=self._curvature
+                self._design, self.fold != fold, n_classes=n_classes, C=C, start=start, curvature=self._curvature
             )
             loop = expectation_maximisation(FixedPrior(self.shares), model, max_iter=iterations, tol=TRIAL_TOLERANCE)
-            held_out[inside] = deque(loop, maxlen=1)[0].prediction[inside]
+            last = deque(loop, maxlen=1)[0]
             self._starts[fold] = model.weights if iterations == 1 else None
-        return held_out
+            return last.prediction
+
+        return out_of_fold(self.fold, map(without, range(N_FOLDS)))
 
     def log(self, probabilities: Floats) -> Floats:
         """Floored, since a class that a fold never saw would otherwise decide a mean alone."""

@@ -19,7 +19,7 @@ FINE, COARSE = (1e-5, 0.01), (2e-3, 0.2)
 MOST_PRODUCTS_FOR_FINE = 300_000
 
 
-class MaxEnt:
+class MaxEnt(Minimiser):
     """Minimises Σ_i cross-entropy(q_i, p(·|x_i)) + ‖w‖² / 2C over the items in `learn_from`; the intercept is free.
 
     `C` means what it does in scikit-learn's `LogisticRegression`. A search over many models passes a `start` and
@@ -49,19 +49,19 @@ class MaxEnt:
         self._curvature = curvature or Curvature(design, learn_from)
         self._least_error = 1e-9 if design.dense.dtype == np.float64 else 1e-6
         self.weights = np.zeros((design.width, n_classes)) if start is None else start
-        self._minimiser: Minimiser | None = None
+        self._is_first = True
 
     def refit(self, posterior: Floats) -> Predictions:
-        enough = partial(self._enough, is_first=self._minimiser is None)
-        self._minimiser = self._minimiser or Minimiser(self._log_partition, self._inverse_curvature, self.weights)
+        if self._is_first:
+            self._start_at(self.weights)
         targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)
-        point = self._minimiser.minimise(np.sum(targets, axis=0), enough)
-        self.weights = point.weights
+        point = self.minimise(np.sum(targets, axis=0), self._enough)
+        self.weights, self._is_first = point.weights, False
         return Predictions(point.probabilities, self._penalty(self.weights), partial(_predict, self.weights))
 
-    def _enough(self, first_decrement: float, *, is_first: bool) -> float:
-        """The decrement per item is the mean square error left in the scores."""
-        if is_first:
+    def _enough(self, first_decrement: float) -> float:
+        """Returns the decrement at which to stop. Per item, it is the mean square error left in the scores."""
+        if self._is_first:
             return self._first_error**2 * self._n_learned
         return max(self._later_share**2 * first_decrement, self._least_error**2 * self._n_learned)
 
@@ -69,9 +69,9 @@ class MaxEnt:
         return values if self._learn_from is None else values * self._learn_from[items, None]
 
     def _penalty(self, weights: Floats) -> float:
-        return float((self.precision * weights**2).sum() / 2)
+        return float(np.vdot(weights[1:], weights[1:]) * self.precision[-1, 0] / 2)
 
-    def _log_partition(self, weights: Floats) -> Point:
+    def _curved(self, weights: Floats) -> Point:
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
         def sums(block: tuple[slice, Design]) -> tuple[float, Floats]:

@@ -1,5 +1,6 @@
 """L-BFGS for a convex function whose linear term changes between calls, as an M-step's does."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ import numpy as np
 
 from mlabel_core.support.arrays import Floats
 
-MEMORY = 12
+MEMORY, MOST_REMEMBERED = 12, 1_000_000
 MOST_STEPS = 400
 MOST_HALVINGS = 30
 SUFFICIENT_FALL = 1e-4
@@ -24,29 +25,30 @@ class Point:
     probabilities: Floats
 
 
-class Minimiser:
+class Minimiser(ABC):
     """Minimises curved(w) − target·w for one target after another.
 
     The curvature does not depend on the target, so the last point and all that was learned about the curvature carry
     over, and a small change of target takes one or two evaluations. scipy's L-BFGS would start afresh each time.
 
-    `inverse_curvature` gives, for a point, a function that multiplies by an approximate inverse Hessian.
+    A subclass supplies the function, and calls `_start_at` before `minimise`.
     """
 
-    def __init__(
-        self,
-        curved: Callable[[Floats], Point],
-        inverse_curvature: Callable[[Point], Callable[[Floats], Floats]],
-        start: Floats,
-    ) -> None:
-        self._curved = curved
-        self._inverse_curvature = inverse_curvature
-        self._point = curved(start)
-        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
+    @abstractmethod
+    def _curved(self, weights: Floats) -> Point:
+        """Returns the curved part of the function at these weights."""
+
+    @abstractmethod
+    def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
+        """Returns a function that multiplies by an approximate inverse Hessian at this point."""
+
+    def _start_at(self, weights: Floats) -> None:
+        self._point = self._curved(weights)
+        self._pairs = deque[tuple[Floats, Floats, float]](maxlen=min(MEMORY, 3 + MOST_REMEMBERED // weights.size))
         self._refresh()
 
     def minimise(self, target: Floats, enough: Callable[[float], float]) -> Point:
-        """Steps until the Newton decrement is at most `enough(the first decrement)`. The function never rises."""
+        """Returns the first point whose Newton decrement is at most `enough(the first decrement)`."""
         goal = None
         for _ in range(MOST_STEPS):
             slope = self._point.gradient - target
@@ -89,7 +91,7 @@ class Minimiser:
         return curvature > 0
 
     def _solve(self, slope: Floats) -> Floats:
-        """The two-loop recursion."""
+        """Returns the slope times the inverse Hessian, by the two-loop recursion."""
         vector, shares = slope.copy(), []
         for move, gradient_change, curvature in reversed(self._pairs):
             shares.append(np.vdot(move, vector) / curvature)

@@ -19,8 +19,8 @@ from mlabel_core.inference.votes.priors import pinned_prior
 from mlabel_core.support.arrays import Floats, Ints
 
 LEAST_POINTS = 25
-# Leniency and noise move slowly under EM, and refitting them costs far less than an E-step.
-INNER_STEPS = 4
+# Leniency and noise move slowly under EM, and where assessors are few, refitting them costs less than an E-step.
+INNER_STEPS, MOST_INNER_CELLS = 4, 200_000
 
 
 class Ratings:
@@ -74,7 +74,7 @@ class Ratings:
 
     def refit(self, posterior: Floats) -> VoteWeights:
         seen = self._cells.of_single_answer.T @ self._votes.sums(self._on_points(posterior) * self._teaching)
-        for _ in range(INNER_STEPS):
+        for _ in range(int(np.clip(MOST_INNER_CELLS // self._rates.size, 1, INNER_STEPS))):
             self._learn(seen[self._rated])
             self._rate()
         log_weights = self._with_other_classes(self._weigh(), posterior.mean(axis=0) + 1e-12)
