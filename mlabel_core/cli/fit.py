@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def read_penalty(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
+    """Returns the value of --C: a number, "auto" or None."""
     try:
         return text and ("auto" if text.lower() == "auto" else float(text))
     except ValueError:
@@ -49,7 +50,7 @@ _OPTIONS = (
 
 
 def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options of a fit, and hands the command `flags`: those that were given, for `Project.fit_settings`."""
+    """Returns the command with a fit's options. It is handed those that were given, as `flags`."""
 
     @functools.wraps(command)
     def with_flags(**arguments: Any) -> None:
@@ -142,7 +143,7 @@ def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: st
 def fit_all(
     project: "Project", flags: dict[str, Any], report: Progress
 ) -> tuple[dict[str, "Result"], dict[str, InputError]]:
-    """The fits, and why any other question has none. Raises if none has one."""
+    """Returns each question's fit, and why any other question has none. Raises if no question has one."""
     from mlabel_core.work.review.fits import fit_or_refusal
 
     results, refusals = {}, {}

@@ -23,7 +23,7 @@ def _check_levels(context: click.Context, parameter: click.Parameter, given: tup
 
 
 def scale_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Goes beneath `project_options`. The project that `load` returns then has the flags in each question's `scale`."""
+    """Returns the command with --level and --order, which `load` applies. It goes beneath `project_options`."""
 
     @click.option(
         "--level",
@@ -50,7 +50,7 @@ def scale_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> "Project":
-    """With the flags in place of saved choices. One that names a question comes before one that names none."""
+    """Returns the project with these levels and orders. A flag that names a question beats one that names none."""
     from mlabel_core.data.scales import scale_for, voted_classes
 
     level_of = dict(_addressed(project, levels, "--level"))
@@ -84,7 +84,7 @@ def _level(text: str) -> str:
 
 
 def _addressed(project: "Project", given: Sequence[str], flag: str) -> Iterator[tuple[str | None, str]]:
-    """Each value with its question, or None. A question's name may hold "=", and so may a class's."""
+    """Yields each value with the question that it names, or None. Names may hold "="."""
     for text in given:
         splits = [(text[:at], text[at + 1 :]) for at, character in enumerate(text) if character == "="]
         named = [(name, value) for start, value in splits if (name := project.find_question(start))]

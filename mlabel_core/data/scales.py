@@ -43,7 +43,7 @@ class Scale:
         return np.sort(np.append(self.values, self.unvoted))
 
     def axes(self, shares: Floats) -> Iterator[Floats]:
-        """Coordinates of the classes whose squared differences add up to the level's squared distance.
+        """Yields coordinates of the classes whose squared differences add up to the level's squared distance.
 
         Distances in this form need no class × class table, so thousands of distinct values cost no more than five.
         """
@@ -62,7 +62,7 @@ class Scale:
 
 
 def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] | None = None) -> Scale:
-    """Places the voted classes by `order`, or else by the numbers that they spell. An order may leave some out."""
+    """Returns the voted classes placed by `order`, which may leave some out, or else by their numbers."""
     if level not in LEVELS:
         raise InputError(f'There is no level "{level}". Choose one of {", ".join(LEVELS)}.')
     if level == "nominal":
@@ -113,9 +113,8 @@ def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) 
     if level == "nominal" or len(voted := voted_classes(data)) <= MOST_STEPS:
         return None
     scale = scale_for(data.classes, voted, level, order)
-    if len(np.unique(scale.values)) <= MOST_STEPS or not np.array_equal(
-        numbers_in(list(data.classes[scale.classes])), scale.values
-    ):  # type: ignore[arg-type]
+    spelled = numbers_in(list(data.classes[scale.classes]))
+    if spelled is None or (spelled != scale.values).any() or len(np.unique(spelled)) <= MOST_STEPS:
         return None
     exact = np.full(len(data.classes), np.nan)
     exact[scale.classes] = scale.values
@@ -126,15 +125,13 @@ def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) 
     widths = (digit * 10.0**power for power in count(finest) for digit in (1, 2, 5))
     width = next(each for each in widths if len(np.unique(np.round(scale.values / each))) <= MOST_STEPS)
     steps, step = np.unique(np.round(exact / width) * width + 0.0, return_inverse=True)
-    spelled = np.array([f"{each:.12g}" for each in steps], object)[step]
-    names = (
-        np.where(np.isnan(exact), data.classes.astype(str), spelled) if np.isnan(exact).any() else spelled.astype(float)
-    )
+    texts = np.array([f"{each:.12g}" for each in steps], object)[step]
+    names = np.where(np.isnan(exact), data.classes.astype(str), texts) if np.isnan(exact).any() else texts.astype(float)
     position, classes = pd.factorize(names, sort=True)
 
     remainder, votes = np.nan_to_num(exact - steps[step]), data.single_votes
-    remainders = np.bincount(votes.item, votes.weight * remainder[votes.choice], len(data.items))
-    remainders = remainders / np.maximum(data.votes_per_item, 1)
+    totals = np.bincount(votes.item, votes.weight * remainder[votes.choice], len(data.items))
+    remainders: Floats = totals / np.maximum(data.votes_per_item, 1)
     if data.trusted is not None:
         remainders = np.where(data.pinned, remainder[data.trusted], remainders)
     return Rounded(relabelled(data, pd.Index(classes), position), tuple(pd.unique(names[scale.classes])), remainders)
@@ -145,26 +142,26 @@ def relabelled(data: Dataset, classes: Names, position: Ints) -> Dataset:
     moved, sets = np.append(position, UNKNOWN), data.votes.class_sets
     choice = np.append(position, len(classes) + np.arange(len(sets)))[data.votes.choice]
     sets = tuple(tuple(np.unique(position[list(members)]).tolist()) for members in sets)
-    hidden = np.setdiff1d(np.arange(len(classes)), np.delete(position, list(data.gold_only))) if data.gold_only else []
+    hidden = set(range(len(classes))) - set(np.delete(position, list(data.gold_only)).tolist())
     return replace(
         data,
         classes=classes,
         votes=replace(data.votes, choice=choice, class_sets=sets),
         gold=moved[data.gold],
-        gold_only=tuple(map(int, hidden)),
+        gold_only=tuple(sorted(hidden)),
         trusted=None if data.trusted is None else moved[data.trusted],
     )
 
 
 def numeric_order(classes: Names) -> list[str]:
-    """The classes that are numbers, rising; none unless they are at least half of all."""
+    """Returns the classes that are numbers, rising; none unless they are at least half of all."""
     numbers = {str(name): value[0] for name in classes if (value := numbers_in([name])) is not None}
     is_numeric = 2 * len(numbers) >= len(classes) and numbers_in(list(numbers)) is not None
     return sorted(numbers, key=numbers.__getitem__) if is_numeric else []
 
 
 def numbers_in(names: Sequence[object]) -> Floats | None:
-    """The numbers that these labels spell; None unless all spell one, in the same unit."""
+    """Returns the numbers that these labels spell; None unless all spell one, in the same unit."""
     if (plain := np.asarray(names)).ndim == 1 and plain.dtype.kind in "iuf":
         return plain.astype(float) if np.isfinite(plain).all() else None
     values, units = [], set()
@@ -181,7 +178,7 @@ def _rise_together(ranks: Floats, values: Floats | None) -> bool:
 
 
 def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> Floats:
-    """Each name's place in the order, or -1. The order may hold steps of the scale that nobody chose."""
+    """Returns each name's place in the order, or -1. The order may hold steps of the scale that nobody chose."""
     steps = _listed_steps(order)
     place = {step: rank for rank, step in enumerate(steps)}
     if len(place) < len(steps):

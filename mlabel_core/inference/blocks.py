@@ -23,11 +23,12 @@ def by_column(n_rows: int, n_columns: int, dtype: Any = float) -> Floats:
 
 
 def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
+    """Returns slices that cut the items into blocks for the threads."""
     return _cut(n_items, max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK))
 
 
 def blockwise(work: Callable[..., R]) -> Callable[..., list[R]]:
-    """Makes a function of arrays with a row an item run on each block of items, and return every block's result."""
+    """Returns a function that runs `work` on each block of its arrays' rows, and lists the results."""
 
     @wraps(work)
     def on_blocks(*arrays: Any) -> list[R]:
@@ -47,13 +48,13 @@ class BlockedMatrix:
         self._transposed = [(items, block.T) for items, block in self._blocks]
 
     def times(self, table: Floats) -> Floats:
-        """`matrix @ table`."""
+        """Returns `matrix @ table`."""
         product = by_column(self._n_items, table.shape[1])
         in_threads(lambda block: np.copyto(product[block[0]], block[1] @ table), self._blocks)
         return product
 
     def sums(self, shares: Floats) -> Floats:
-        """`matrix.T @ shares`."""
+        """Returns `matrix.T @ shares`."""
         parts = in_threads(lambda block: block[1] @ _by_row(shares[block[0]]), self._transposed)
         total: Floats = np.sum(parts, axis=0)
         return total
@@ -77,6 +78,6 @@ def _by_row(array: Floats) -> Floats:
 
 
 def _cut(length: int, most: int) -> list[slice]:
-    """Into equal parts, so that the threads end together."""
+    """Returns slices of equal length, at most `most`, so that the threads end together."""
     parts = -(-length // most)
     return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]

@@ -44,12 +44,12 @@ class DependentPair:
 
 
 def dependent_pairs(data: Dataset) -> tuple[DependentPair, ...]:
-    """The most dependent first. The answer lasts as long as the dataset."""
+    """Returns the pairs who agree more than their skills explain, the most dependent first."""
     return kept_with(data, "dependent pairs", lambda: _find(data))
 
 
 def independent_weights(data: Dataset) -> Floats:
-    """Shape (votes,): each vote's weight over 1 + its dependence on the item's other votes, so a copy adds nothing."""
+    """Returns each vote's weight over 1 + its dependence on the item's other votes, so a copy adds nothing."""
     votes, pairs = data.votes, dependent_pairs(data)
     if not pairs or votes.assessor is None or data.assessors is None:
         return votes.weight
@@ -133,10 +133,11 @@ class _Pairs:
 
     @property
     def beyond_chance(self) -> Floats:
+        """Returns each pair's agreement, corrected for chance."""
         return (self.agreed - self.chance) / (1 - self.chance)
 
     def error(self, agreed: Floats | float) -> Floats:
-        """The standard error of `beyond_chance`, if this share truly agree."""
+        """Returns the standard error of `beyond_chance`, if this share truly agree."""
         share = np.clip(agreed, 0.05, 0.95)
         error: Floats = np.sqrt(share * (1 - share) / self.shared) / (1 - self.chance)
         return error
@@ -160,7 +161,7 @@ def _pairs(data: Dataset, assessor: Ints, studied: Ints) -> _Pairs:
 
 
 def _skills(pairs: _Pairs, grouped: Bools) -> Floats:
-    """The likelier of two fits: from everyone being typical, and from everyone's best agreement being honest."""
+    """Returns each assessor's skill, by the likelier of two fits: from typical skills, and from the highest."""
     typical = np.quantile(pairs.beyond_chance, 0.5, weights=pairs.shared, method="inverted_cdf")
     best = np.zeros(pairs.first.max() + 1)
     np.maximum.at(best, pairs.first, pairs.beyond_chance - pairs.error(0.5))
@@ -169,7 +170,7 @@ def _skills(pairs: _Pairs, grouped: Bools) -> Floats:
 
 
 def _fitted(skill: Floats, pairs: _Pairs, grouped: Bools) -> tuple[float, Floats]:
-    """Reweighted least squares in which only too much agreement is an outlier, and its loss.
+    """Returns the loss and the skills, by reweighted least squares in which only too much agreement is an outlier.
 
     The skills have a Cauchy prior, since a few may be far from the rest. Its centre is their median, but no less than
     usual: two who agree among guessers are likelier to be good than to be copying.

@@ -25,6 +25,7 @@ _USED_BY = {
 
 
 def unused_settings(settings: Settings) -> Iterator[Note]:
+    """Yields a note for each setting that was changed and that the method ignores."""
     for name, methods in _USED_BY.items():
         if settings.method not in methods and getattr(settings, name) != getattr(Settings, name):
             title, users = METHODS[settings.method].title, ", ".join(METHODS[each].title for each in methods)
@@ -38,7 +39,7 @@ def unused_settings(settings: Settings) -> Iterator[Note]:
 
 
 def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:
-    """`data` and `probabilities` have the same classes."""
+    """Yields notes if the labels have strayed far from the votes. Both arguments have the same classes."""
     judged = (data.votes_per_item > 0) & ~data.pinned
     if (n_items := int(judged.sum())) < LEAST_ITEMS:
         return
@@ -60,6 +61,6 @@ def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:
 
 
 def _shares(weights: Any, counted: Any) -> Floats:
-    """Each class's share, with every counted item weighing the same."""
+    """Returns each class's share, with every counted item weighing the same."""
     shares: Floats = (counted / np.maximum(weights.sum(axis=1), 1e-300)) @ weights / counted.sum()
     return shares

@@ -42,7 +42,7 @@ class Predictions:
 class VoteModel(Protocol):
     @property
     def start(self) -> Floats:
-        """The posterior at iteration 0."""
+        """Returns the posterior at iteration 0."""
 
     def refit(self, posterior: Floats) -> VoteWeights: ...
 
@@ -139,13 +139,13 @@ class _Momentum:
 
 
 def m_step(votes: VoteModel, classifier: Classifier, posterior: Floats) -> tuple[VoteWeights, Predictions]:
-    """Each part maximises its own term of Σ_i Σ_y q(i,y) [log w(i,y) + log p(y|x_i)], for the posterior q."""
+    """Returns both parts refitted, each to maximise its term of Σ_i Σ_y q(i,y) [log w(i,y) + log p(y|x_i)]."""
     with single_threaded_blas():
         return votes.refit(posterior), classifier.refit(posterior)
 
 
 def e_step(prior: Floats, prediction: Floats) -> tuple[Floats, float]:
-    """The posterior q(i,y) = π(i,y) p(y|x_i) / Σ_y' π(i,y') p(y'|x_i), and the sum of the denominators' logarithms."""
+    """Returns the posterior q(i,y) = π(i,y) p(y|x_i) / Σ_y' π(i,y') p(y'|x_i), and Σ_i log of the denominator."""
     posterior = by_column(*prior.shape)
     return posterior, sum(_bayes_theorem(prior, prediction, posterior))
 
@@ -165,7 +165,7 @@ def _largest_move(after: Floats, before: Floats) -> float:
 
 
 def same_for_all(shares: Floats, n_items: int) -> Predictions:
-    """The prediction that ignores the features. `shares` has shape (classes,)."""
+    """Returns the prediction that ignores the features. `shares` has shape (classes,)."""
     return Predictions(np.broadcast_to(shares, (n_items, len(shares))), 0.0, partial(_repeated, shares))
 
 

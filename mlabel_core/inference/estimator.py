@@ -97,7 +97,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Shape (items, classes): p(y|x), from the features alone."""
+        """Returns p(y|x) from the features alone, with shape (items, classes)."""
         check_is_fitted(self)
         return self._predict(self._features(X, reset=False))
 
@@ -134,7 +134,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
 
 def _counts(y: Any) -> pd.DataFrame:
-    """Any form of `y` as a table of items × sorted classes."""
+    """Returns any form of `y` as a table of items × sorted classes."""
     if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
         try:
             counts = y.sort_index(axis=1).astype(float).fillna(0)
@@ -169,7 +169,7 @@ def _counts(y: Any) -> pd.DataFrame:
 
 
 def _agree_like_assessors(table: Floats) -> bool:
-    """Counts of classes exclude each other, while assessors' codes are often the same."""
+    """Returns whether neighbouring columns hold equal numbers as often as assessors' class codes would."""
     if len(table) < _FEWEST_TO_TELL or (table % 1).any() or np.ptp(table.sum(axis=1)) == 0:
         return False
     first, second = table[:, :-1], table[:, 1:]

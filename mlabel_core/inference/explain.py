@@ -28,7 +28,7 @@ def ledger(
     favoured: int | None = None,
     rival: int | None = None,
 ) -> Ledger:
-    """Explains an iteration's posterior or, with none given, the final one, calibration included.
+    """Returns the log odds behind an item's posterior at one iteration or, by default, after calibration.
 
     By default it sets the label against the most voted class, if that was overturned, or else against the runner-up.
     """

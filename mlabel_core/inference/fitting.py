@@ -32,7 +32,7 @@ MOST_CLASSES = 2_000
 
 
 def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
-    """Runs a method to the end.
+    """Returns the result of running a method to the end. Spans and boxes give merged marks.
 
     Args:
         method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
@@ -60,7 +60,7 @@ def run(
     on_progress: Progress | None = None,
     history_bytes: int = HISTORY_BYTES,
 ) -> Result:
-    """`fit` for pages and commands: it reports progress, keeps a history, and returns what it has if stopped."""
+    """Returns the result of a fit that reports progress and keeps a history. If stopped, it returns what it has."""
     report = on_progress or silently
     data, settings, remainders = _prepared(data, settings)
     seen, history, stopped = as_seen(data), History(history_bytes), False
@@ -86,7 +86,7 @@ def run(
 
 
 def opening_method(data: Dataset) -> str:
-    """The method that shows this data best: EM+Prior where the features help."""
+    """Returns the method that shows this data best: EM+Prior where the features help."""
     is_small = len(data.classes) <= MOST_STEPS and len(data.items) * len(data.classes) <= MOST_CELLS
     return "em-prior" if is_small and as_seen(data).has_features and check_features(as_seen(data)).helps else "auto"
 
@@ -172,7 +172,7 @@ def _check_size(data: Dataset) -> None:
 
 
 def _share_done(changes: list[float], settings: Settings) -> float:
-    """EM's moves shrink geometrically, so their logarithm tells how near the tolerance is."""
+    """Returns about how much of the loop is done, from 0 to 1. EM's moves shrink geometrically."""
     by_count = len(changes) / settings.max_iter
     if not changes or not 0 < settings.tol < 1:
         return by_count

@@ -19,6 +19,7 @@ class History:
         self.changes: list[float] = []
 
     def add(self, iteration: Iteration) -> None:
+        """Keeps the iteration, and drops an earlier one if the budget is spent."""
         self.kept.append(iteration)
         if iteration.objective is not None and iteration.change is not None:
             self.objective.append(iteration.objective)
@@ -28,6 +29,6 @@ class History:
 
 
 def least_telling(numbers: Sequence[int]) -> int:
-    """Which of these iterations to drop. Most happens early, so those left are spread evenly over the logarithm."""
+    """Returns the position of the iteration to drop, so that the rest spread evenly over log time."""
     times = np.log1p(numbers)
     return 1 + int(np.argmin(times[2:] - times[:-2]))

@@ -65,9 +65,9 @@ def _leaks(data: Dataset) -> dict[Hashable, str]:
 def _is_row_number(column: "pd.Series[Any]") -> bool:
     """Returns whether the column has distinct whole numbers that follow the rows, step evenly or are named as ids."""
     first = column.iloc[:100].dropna()
-    if column.dtype.kind not in "fiu" or (first.to_numpy() % 1 > 0).any() or not first.is_unique:
+    if column.dtype.kind not in "fiu" or (first != first.round()).any() or not first.is_unique:
         return False
-    if len(values := column.dropna()) < LEAST_ITEMS or not values.is_unique:
+    if len(values := column.dropna()) < LEAST_ITEMS or not values.is_unique or np.isinf(values).any():
         return False
     steps, in_order = np.diff(np.sort(values)), values.is_monotonic_increasing or values.is_monotonic_decreasing
     return in_order or bool(np.median(steps) == steps.min() or _ROW_NAME.search(str(column.name)))

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
-from mlabel_core.inference.classifiers.choice import Learner
+from mlabel_core.inference.classifiers.choice import Learner, weight_argument
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, c_for_em, check_features
-from mlabel_core.inference.classifiers.scikit_learn import weight_argument
 from mlabel_core.inference.em import Classifier, Iteration, Prevalence, VoteModel
-from mlabel_core.inference.order import shuffled
 from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption
@@ -54,6 +51,7 @@ class Plan:
 
 
 def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
+    """Returns the parts of a named method."""
     method, summary = settings.method, METHODS[settings.method].summary
     votes: VoteModel
     if method in LEARN_ASSESSORS:
@@ -69,14 +67,14 @@ def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
         classifier = None if method == "majority" else Prevalence(data.informed)
         return Plan(Choice(method, summary, notes=tuple(_warnings(data, settings))), votes, classifier)
     report("Preparing the features", 0)
-    learner = Learner(data.features, settings.classifier, len(data.classes), partial(shuffled, data), report)
+    learner = Learner(data, settings.classifier, len(data.classes), report)
     C = choose_c(data, settings, report)
     choice = Choice(method, summary, C, True, tuple(_warnings(data, settings)))
     return Plan(choice, votes, learner.classifier(data.informed, C), learner.encode)
 
 
 def choose_c(data: Dataset, settings: Settings, report: Progress) -> float | None:
-    """None for a classifier that has no C."""
+    """Returns the C that the settings give or that held-out items call for; None for a classifier without one."""
     if settings.classifier not in HAVE_C:
         return None
     if settings.C != "auto":

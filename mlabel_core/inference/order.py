@@ -9,7 +9,7 @@ from mlabel_core.support.memo import kept_with
 
 
 def shuffled(data: Dataset) -> Ints:
-    """Item positions, by a hash of their features and, where those repeat, their ids. No vote can change it."""
+    """Returns the items' positions, ordered by a hash of their features and, where those repeat, of their ids."""
 
     def shuffle() -> Ints:
         keys = _feature_keys(data)
@@ -21,7 +21,7 @@ def shuffled(data: Dataset) -> Ints:
 
 
 def folds(data: Dataset, n_folds: int) -> Ints:
-    """Each item's fold."""
+    """Returns each item's fold."""
     fold = np.empty(len(data.items), np.intp)
     fold[shuffled(data)] = np.arange(len(fold)) % n_folds
     return fold

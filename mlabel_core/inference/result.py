@@ -60,16 +60,17 @@ class Result(Plotted):
 
     @property
     def method(self) -> str:
-        """The method as asked for."""
+        """Returns the method as asked for."""
         return self.settings.method
 
     @property
     def chosen(self) -> str:
-        """The method as run. It stays "auto" for the ratings model."""
+        """Returns the method as run. It stays "auto" for the ratings model."""
         return self._choice.method
 
     @property
     def reason(self) -> str:
+        """Returns a plain sentence that says what was run and why."""
         return self._choice.reason
 
     @property
@@ -94,7 +95,10 @@ class Result(Plotted):
 
     @property
     def feature_check(self) -> FeatureCheck | None:
-        """Whether the features predict held-out votes. It is worked out on first use, unless the fit needed it."""
+        """Returns whether the features predict held-out votes.
+
+        It is worked out on first use, unless the fit needed it.
+        """
         if self._choice.check:
             return self._choice.check
         curved = self.settings.classifier == "kernel"
@@ -102,7 +106,7 @@ class Result(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
+        """Returns the warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
         posterior = self.history[-1].posterior[:, visible_classes(self.data)]
         notes = (
             # On a scale, a step between the votes is a sound label.
@@ -127,7 +131,7 @@ class Result(Plotted):
 
     @cached_property
     def label_positions(self) -> Ints:
-        """Shape (items,). A tie's label is its first class."""
+        """Returns the position of each item's label among the classes. A tie takes its first class."""
         positions: Ints = top_classes(self.probabilities).argmax(axis=1)
         return positions
 
@@ -138,7 +142,7 @@ class Result(Plotted):
 
     @cached_property
     def overturned(self) -> Bools:
-        """Shape (items,): where no top class of the posterior is among the most voted."""
+        """Returns a mask of the items whose label is none of the most voted classes."""
         counts = self.data.counts
         most_voted = counts == counts.max(axis=1, keepdims=True)
         overturned: Bools = ~np.any(most_voted & top_classes(self.probabilities), axis=1)
@@ -166,16 +170,34 @@ class Result(Plotted):
 
     @property
     def scores(self) -> pd.DataFrame | None:
-        """On a scale, each item's `score` with its 95% interval, `score_low` to `score_high`."""
+        """Returns each item's `score` on a scale, with its 95% interval `score_low` to `score_high`."""
         return self._rated.scores.copy() if self._rated else None
 
     @property
     def raters(self) -> pd.DataFrame | None:
-        """From `auto` on a scale, each assessor's `leniency` and `noise` (a standard deviation), in its units."""
+        """Returns each assessor's `leniency`, `noise` (a standard deviation) and `guessing`, from `auto` on a scale."""
         return self._rated.raters if self._rated else None
 
+    def to_frame(self) -> pd.DataFrame:
+        """Returns a row per item: `item`, `label`, `confidence`, `tied`, any scores, and `p_<class>` for each class."""
+        probabilities = np.array(self.probabilities, dtype=float, order="F")
+        # Tied classes differ only by rounding, so they share their mean.
+        is_top = top_classes(tied := probabilities[self.is_tied])
+        probabilities[self.is_tied] = np.where(is_top, tied.mean(axis=1, where=is_top, keepdims=True), tied)
+        columns = {
+            "item": self.data.items,
+            "label": self.data.classes.take(self.label_positions),
+            "confidence": probabilities[np.arange(len(probabilities)), self.label_positions],
+            "tied": self.is_tied.copy(),
+        }
+        scores = (
+            {} if self.scores is None else {name: column.to_numpy(copy=True) for name, column in self.scores.items()}
+        )
+        posteriors = {f"p_{name}": column for name, column in zip(self.data.classes, probabilities.T, strict=True)}
+        return pd.DataFrame(columns | scores | posteriors, copy=False)
+
     def predict(self, features: Any) -> pd.DataFrame:
-        """The learned classifier's p(y|x) for other items, given a DataFrame or array of the same feature columns."""
+        """Returns the learned classifier's p(y|x) for a DataFrame or array of other items' features."""
         features = as_learned(features, self.data.features)
         predicted = self.history[-1].predict(features)
         if self.calibration:

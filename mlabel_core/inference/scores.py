@@ -20,7 +20,7 @@ class Rated:
 
 
 def scale_of(data: Dataset, settings: Settings) -> Scale | None:
-    """None at the nominal level. Steps that are words count from 1."""
+    """Returns the scale that the settings ask for, or None at the nominal level. Steps in words count from 1."""
     if settings.level == "nominal":
         return None
     used = data.counts.any(axis=0) | np.isin(np.arange(len(data.classes)), () if data.trusted is None else data.trusted)
@@ -30,7 +30,7 @@ def scale_of(data: Dataset, settings: Settings) -> Scale | None:
 
 
 def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> Rated:
-    """For a method that knows no scale: the posterior's mean, and the steps that hold its middle 95%."""
+    """Returns scores for a method that knows no scale: the posterior's mean, and its middle 95%."""
     shares = posterior[:, scale.classes] + 1e-300
     shares /= shares.sum(axis=1, keepdims=True)
     mean, below = shares @ scale.values, shares.cumsum(axis=1)
@@ -39,7 +39,7 @@ def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> Rated:
 
 
 def score_table(data: Dataset, scale: Scale, posterior: Floats, columns: Floats) -> pd.DataFrame:
-    """A trusted item scores its class. An item whose label is off the scale has no score."""
+    """Returns the scores and intervals. A trusted item scores its class, and a label off the scale nothing."""
     label_value = pd.Series(scale.values, scale.classes).reindex(posterior.argmax(axis=1)).to_numpy()
     columns = np.where(data.pinned | np.isnan(label_value), label_value, columns)
     return pd.DataFrame(dict(zip(("score", "score_low", "score_high"), columns, strict=True)), index=data.items)

@@ -25,13 +25,13 @@ class Score:
 
 
 def top_classes(probabilities: Floats) -> Bools:
-    """Shape (items, classes): each item's most probable class, or classes if they tie."""
+    """Returns a mask of each item's most probable class, or classes if they tie."""
     is_top: Bools = probabilities >= probabilities.max(axis=1, keepdims=True) - TIE_TOLERANCE
     return is_top
 
 
 def wilson(successes: float, trials: float) -> tuple[float, float]:
-    """Wilson's 95% interval for a share."""
+    """Returns Wilson's 95% interval for a share."""
     if trials == 0:
         return 0.0, 1.0
     low, high = wilson_bounds(np.array(successes), np.array(trials))
@@ -39,7 +39,7 @@ def wilson(successes: float, trials: float) -> tuple[float, float]:
 
 
 def wilson_bounds(successes: Floats, trials: Floats) -> Floats:
-    """Shape (2, ...): the low and high ends for many shares at once, each with some trials."""
+    """Returns Wilson's 95% intervals for many shares, each with some trials, as two rows: low and high."""
     centre = successes + Z_95**2 / 2
     reach = Z_95 * np.sqrt(np.maximum(successes * (trials - successes), 0) / trials + Z_95**2 / 4)
     bounds: Floats = np.clip(np.array([centre - reach, centre + reach]) / (trials + Z_95**2), 0, 1)
@@ -47,7 +47,7 @@ def wilson_bounds(successes: Floats, trials: Floats) -> Floats:
 
 
 def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
-    """The share of labels that are right, with ties split evenly; None if no item can be scored."""
+    """Returns the share of labels that are right, with ties split evenly; None if no item can be scored."""
     scored = _scored(data)
     if not len(scored):
         return None
@@ -56,7 +56,7 @@ def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
 
 
 def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
-    """A row for each band of confidence that has scored items: `confidence`, `accuracy`, `low`, `high` and `items`."""
+    """Returns a row for each band of confidence in use: `confidence`, `accuracy`, `low`, `high` and `items`."""
     scored = _scored(data)
     confidence = probabilities[scored].max(axis=1)
     right = _rightness(probabilities[scored], data.gold[scored])

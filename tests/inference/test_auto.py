@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mlabel_core as ml
+from benchmarks.crowd_sets import scores
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.dependence import dependent_pairs
 from mlabel_core.inference.scoring import accuracy, reliability
@@ -103,3 +104,26 @@ def test_auto_meets_its_targets_on_the_real_crowd_sets(shared):
     mean_accuracy, mean_loss = np.mean(scored, axis=0)
     assert mean_accuracy >= 0.867
     assert mean_loss <= 0.40
+
+
+def test_auto_holds_on_the_hard_crowds_and_a_scale_costs_little(shared):
+    scored = []
+    for folder in sorted(path.parent for path in shared.glob("data/hard_crowds/*/votes.csv")):
+        data = ml.read(folder / "votes.csv", gold=folder / "gold.csv")
+        scored.append(right(data))
+        assert scored[-1] >= right(data, "majority") - 0.025, folder.name
+        if len(data.classes) > 2:
+            ordinal = scores(ml.fit(data, level="ordinal").probabilities, data)
+            assert ordinal["accuracy"] > 100 * scored[-1] - 2 and ordinal["too sure"] < 12, folder.name
+    assert np.mean(scored) >= 0.722
+
+
+def test_auto_stays_near_majority_vote_on_few_items_with_equal_assessors_and_a_rare_class():
+    golds = (np.random.default_rng(1).random((30, 30)) < 0.2).astype(int)
+    crowds = [crowd(seed, items=30, classes=2, skills=[0.8] * 5, features=0, gold=golds[seed]) for seed in range(30)]
+    assert np.mean([right(data) - right(data, "majority") for data in crowds]) > -0.02
+
+
+@pytest.mark.parametrize("method", ["auto", "dawid-skene"])
+def test_the_loop_converges_with_many_classes_and_few_votes_an_assessor(method):
+    assert ml.fit(crowd(items=1500, classes=20, skills=[0.7] * 100, features=0, gaps=0.97), method).converged

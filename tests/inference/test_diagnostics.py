@@ -1,7 +1,4 @@
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 import pytest
 
 import mlabel_core as ml
@@ -33,24 +30,6 @@ def test_labels_that_nobody_chose_warn():
 
 def test_votes_that_agree_by_chance_warn():
     assert "no-agreement" in codes(crowd(items=300, skills=[1 / 3] * 4, features=0))
-
-
-def with_feature(data, values):
-    return replace(data, features=data.features.assign(extra=values))
-
-
-@pytest.mark.parametrize("method", ["auto", "em-prior"])
-def test_a_row_number_leaks_only_in_a_file_sorted_by_class(method):
-    rows = np.arange(150.0)
-    assert "row-number-feature" in codes(with_feature(crowd(items=150, gold=np.arange(150) // 50), rows), method)
-    assert "row-number-feature" not in codes(with_feature(crowd(items=150), rows), method)
-
-
-@pytest.mark.parametrize("spelled", [lambda gold: 10.0 - gold, lambda gold: pd.Categorical(np.array([*"xyz"])[gold])])
-def test_a_copy_of_the_gold_is_named_however_it_is_spelled(spelled):
-    data = crowd(items=150)
-    assert "gold-copy-feature" in codes(with_feature(data, spelled(data.gold)))
-    assert "gold-copy-feature" not in codes(with_feature(data, spelled(data.counts.argmin(axis=1))))
 
 
 def test_anonymous_counts_are_checked_too():

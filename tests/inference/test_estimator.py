@@ -74,3 +74,25 @@ def test_assessors_codes_that_pass_for_counts_get_a_warning(recwarn):
     codes = pd.DataFrame({who: np.where(random.random(len(TRUTH)) < 0.7, TRUTH, DISTRACTORS) for who in "abc"})
     with pytest.warns(UserWarning, match="agree as assessors do"):
         MultipleLabelClassifier(C=1).fit(X, codes)
+
+
+def opinions():
+    x = np.random.default_rng(0).normal(size=(400, 1))
+    return x, pd.DataFrame({"no": 1 / (1 + np.exp(x[:, 0])), "yes": 1 / (1 + np.exp(-x[:, 0]))})
+
+
+def test_soft_is_logistic_regression_on_weighted_rows_and_scores_by_cross_entropy():
+    x, shares = opinions()
+    model = MultipleLabelClassifier(method="soft", C=1).fit(x, shares)
+    rows = LogisticRegression(tol=1e-8).fit(x.repeat(2, axis=0), np.tile([0, 1], 400), shares.to_numpy().ravel())
+    np.testing.assert_allclose(model.predict_proba(x), rows.predict_proba(x), atol=1e-4)
+    assert model.score(x, shares) == pytest.approx((shares * np.log(rows.predict_proba(x))).sum(axis=1).mean())
+    np.testing.assert_allclose(
+        MultipleLabelClassifier(method="soft").fit(x, shares).predict_proba(x), shares, atol=0.01
+    )
+
+
+@pytest.mark.parametrize("method", ["naive", "em"])
+def test_a_method_that_sees_only_candidates_refuses_shares_that_are_all_above_zero(method):
+    with pytest.raises(InputError, match='Choose "soft"'):
+        MultipleLabelClassifier(method=method).fit(*opinions())

@@ -52,3 +52,11 @@ def test_easy_control_questions_are_not_taken_for_a_random_sample():
     result = trusting(data, unanimous & (unanimous.cumsum() <= 50))
     assert result.calibration.known_answers == 0
     assert ["easier" in note.message for note in result.notes if note.code == "answers-not-random"] == [True]
+
+
+def test_known_answers_move_weight_to_the_confusion_matrices_where_only_those_are_right():
+    data = crowd(items=1000, skills=[0.8] * 3, features=0)
+    mixed_up = np.where(data.votes.assessor == 0, (data.votes.choice + 1) % 3, data.votes.choice)
+    data = replace(data, votes=replace(data.votes, choice=mixed_up))
+    before, after = (each.calibration.model_weights[0] for each in (ml.fit(data), trusting(data, FIRST)))
+    assert before < 0.65 and after > 0.8

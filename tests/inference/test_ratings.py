@@ -141,3 +141,60 @@ def test_the_ledger_of_a_rating_adds_up():
     favoured, rival = np.log(result.history[-1].posterior[0, [reasons.favoured, reasons.rival]])
     assert len(reasons.lines) == 4
     assert sum(line.log_odds for line in reasons.lines) == pytest.approx(favoured - rival)
+
+
+def long(ratings):
+    item, assessor = np.indices(ratings.shape).reshape(2, -1)
+    return pd.DataFrame({"item": item, "assessor": assessor, "label": ratings.ravel()})
+
+
+def stars(assessors=3, items=100):
+    random = np.random.default_rng(0)
+    truth = random.uniform(1, 5, items)
+    return truth, (truth[:, None] + random.normal(0, 0.5, (items, assessors))).round().clip(1, 5).astype(int)
+
+
+def score_of(ratings, level="interval"):
+    result = ml.fit(ml.read(long(ratings), layout="long", accept="all"), level=level)
+    return result, result.scores["score"].sort_index().to_numpy()
+
+
+@pytest.mark.parametrize(("wild", "level"), [(99, "interval"), (-999, "interval"), (99, "ordinal")])
+def test_a_wild_value_is_named_and_moves_no_other_score(wild, level):
+    ratings = stars()[1]
+    clean = score_of(ratings)[1]
+    ratings[0, 0] = wild
+    result, score = score_of(ratings, level)
+    assert np.abs(score - clean)[1:].max() < 0.1 and abs(score[0] - ratings[0, 1:].mean()) < 0.5
+    assert [str(wild) in note.message for note in result.notes if note.code == "wild-rating"] == [True]
+
+
+def test_guessers_are_found_and_not_taken_for_lenient():
+    truth, ratings = stars(assessors=7, items=200)
+    ratings[:, 3:] = np.random.default_rng(1).choice([1, 4, 5], (200, 4), p=[0.15, 0.15, 0.7])
+    result, score = score_of(ratings)
+    guessing = result.raters["guessing"].sort_index().to_numpy()
+    assert guessing[:3].max() < 0.1 and guessing[3:].min() > 0.5
+    assert np.sqrt(np.mean((score - truth) ** 2)) < 1.1 * np.sqrt(np.mean((ratings[:, :3].mean(axis=1) - truth) ** 2))
+
+
+@pytest.mark.parametrize("noise", [5, 0.01])
+def test_ratings_with_decimals_are_numbers_as_exact_as_their_mean(noise):
+    random = np.random.default_rng(0)
+    truth = random.normal(50, 15, 800)
+    ratings = (truth[:, None] + random.normal(0, noise, (800, 3))).round(4)
+    result, score = score_of(ratings)
+    assert len(result.data.classes) <= 101
+    assert np.median(np.abs(score - truth)) < 1.1 * np.median(np.abs(ratings.mean(axis=1) - truth))
+
+
+def test_decimal_gold_is_scored_in_steps_and_kept_exactly_when_trusted():
+    ratings = np.random.default_rng(0).normal(50, 15, (200, 1)) + np.array([0, 0.1])
+    data = ml.read(long(ratings.round(3)), gold=pd.DataFrame({"item": [0], "label": [12.3456]}), accept="all")
+    assert ml.fit(data, level="interval", trust_gold=True).scores["score"][0] == pytest.approx(12.3456)
+
+
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_the_unit_of_the_ratings_changes_nothing(unit):
+    ratings = stars(items=20)[1]
+    np.testing.assert_allclose(score_of(ratings * unit)[1] / unit, score_of(ratings)[1], rtol=1e-6)

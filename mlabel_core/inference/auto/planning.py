@@ -12,15 +12,14 @@ import pandas as pd
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.auto.calibration import Calibration, calibrate, design_effect, vote_correlation
-from mlabel_core.inference.auto.cross_fitting import CrossFitted
+from mlabel_core.inference.auto.cross_fitting import CrossFitted, Ordered
 from mlabel_core.inference.classifiers.choice import Learner
-from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.features import Design
 from mlabel_core.inference.classifiers.held_out import N_FOLDS, FeatureCheck, check_features
-from mlabel_core.inference.classifiers.ordered import Ordered
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.em import Classifier, Iteration, Predictions, Prevalence, expectation_maximisation
 from mlabel_core.inference.methods import Choice, Plan, plan_named
-from mlabel_core.inference.order import folds, shuffled
+from mlabel_core.inference.order import folds
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import HAVE_C, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd
@@ -35,9 +34,11 @@ ITEMS_PER_WEIGHT_FOR_TWO_FOLDS = 1000
 MARGIN = 0.1
 # With one number to learn for each assessor, later iterations change next to nothing.
 ONE_COIN_ITERATIONS = 10
+LEAST_NAMED_SHARE = 0.05
 
 
 def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
+    """Returns the parts of `auto` for unordered classes."""
     check = check_features(data, curved=settings.classifier == "kernel", report=report) if data.has_features else None
     if data.is_candidates or len(data.classes) == 1:
         return _plan_without_assessors(data, settings, check, report)
@@ -114,9 +115,9 @@ def cross_fitted(
     report: Progress,
     heights: Floats | None = None,
 ) -> tuple[Classifier, float | None, Callable[[pd.DataFrame], Design]]:
-    """The classifier, its C and its encoding. `heights` place the classes on a scale."""
+    """Returns the classifier, its C and its encoding. `heights` place the classes on a scale."""
     n_learned = len(data.classes) if heights is None else 2
-    learner = Learner(data.features, settings.classifier, n_learned, partial(shuffled, data), report)
+    learner = Learner(data, settings.classifier, n_learned, report)
     C = None if settings.classifier not in HAVE_C else check.C if settings.C == "auto" else settings.C
     is_ample = data.informed.sum() > ITEMS_PER_WEIGHT_FOR_TWO_FOLDS * learner.design.width
     fold = folds(data, 2 if is_ample else N_FOLDS)
@@ -129,7 +130,7 @@ def cross_fitted(
 
 
 def _plan_without_assessors(data: Dataset, settings: Settings, check: FeatureCheck | None, report: Progress) -> Plan:
-    """A file of candidates says that one of them is right, which is the paper's own case."""
+    """Returns EM+Prior or majority vote, for data that has no votes to weigh against each other."""
     method = "em-prior" if check and check.helps else "majority"
     plan = plan_named(data, replace(settings, method=method), report)
     on_votes = "there is only one class" if len(data.classes) == 1 else "the file lists each item's candidates"
@@ -142,13 +143,14 @@ def _reason(method: str, on_votes: str, check: FeatureCheck | None) -> str:
 
 
 def on_features(check: FeatureCheck | None) -> str:
+    """Returns a clause that says whether the features help."""
     if check is None:
         return "there are no features"
     return f"the features {'predict' if check.helps else 'do not measurably predict'} {check.target}"
 
 
 def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
-    """Says so where neither agreement nor known answers measure the crowd's accuracy to within MARGIN."""
+    """Yields a note if neither agreement nor known answers measure the crowd's accuracy to within MARGIN."""
     assumed = replace(crowd, competence=hyperpriors.COMPETENCE.mean)
     agreement = replace(crowd, competence=hyperpriors.COMPETENCE.mean**2).accuracy
     answers_needed = (Z_95 / MARGIN) ** 2 * assumed.accuracy * (1 - assumed.accuracy)
@@ -170,7 +172,11 @@ def _warnings(data: Dataset, crowd: Crowd) -> Iterator[Note]:
         yield Note(
             "no-agreement", f"{message} Look for careless assessors or an unclear question, or add known answers."
         )
-    if data.assessors is not None and (pairs := dependent_pairs(data)):
+    # A pair that shares few of the items changes little, and may only have been given the easy ones.
+    pairs = [
+        pair for pair in dependent_pairs(data) if pair.dependence * pair.items > LEAST_NAMED_SHARE * len(data.items)
+    ]
+    if data.assessors is not None and pairs:
         names = sorted({str(data.assessors[at]) for pair in pairs for at in (pair.first, pair.second)})
         message = "agree more than their skill explains, so votes that they cast together count for less."
         yield Note("shared-mistakes", f"{listed(names)} {message}")

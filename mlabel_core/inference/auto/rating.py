@@ -12,16 +12,16 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.scales import Scale
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.auto.calibration import Calibration, calibrate, vote_correlation
+from mlabel_core.inference.auto.cross_fitting import as_two_ends
 from mlabel_core.inference.auto.planning import cross_fitted, on_features
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
-from mlabel_core.inference.classifiers.ordered import as_two_ends
 from mlabel_core.inference.dependence import independent_weights
 from mlabel_core.inference.em import Classifier, Iteration, Prevalence
 from mlabel_core.inference.methods import Choice, Plan
 from mlabel_core.inference.scores import Rated, score_table
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import Settings
-from mlabel_core.inference.votes.ratings import Ratings
+from mlabel_core.inference.votes.ratings import Ratings, wild_steps
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
@@ -32,10 +32,13 @@ ENOUGH_SECOND_RATINGS = 50
 
 def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progress) -> Plan:
     """Returns the parts of `auto` for classes on a scale."""
+    values, weights = scale.values / np.abs(scale.values).max(), independent_weights(data)
+    is_wild, gaps = wild_steps(values, data.counts.sum(axis=0)[scale.classes]), np.diff(values)
+    if scale.level == "ordinal":
+        gaps = np.where(is_wild[1:] | is_wild[:-1], gaps, np.quantile(gaps[gaps > 0], 0.5, method="lower"))
     # From 0 to 1, so that no square of a huge or tiny rating leaves the range of floats.
-    values = np.arange(len(scale.values)) if scale.level == "ordinal" else scale.values / np.abs(scale.values).max()
-    positions, weights = (values - values[0]) / np.ptp(values), independent_weights(data)
-    votes = Ratings(data, scale.classes, positions, weights)
+    positions = np.append(0, gaps.cumsum()) / gaps.sum()
+    votes = Ratings(data, scale.classes, positions, is_wild, weights)
     pseudo_items, normal = np.ones(len(data.classes)), np.exp(-((positions - votes.centre) ** 2) / votes.variance / 2)
     pseudo_items[scale.classes] = hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(normal) * normal / normal.sum() + 1e-3
 
@@ -44,7 +47,7 @@ def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progre
     if data.has_features:
         heights = np.full(len(data.classes), votes.centre)
         heights[scale.classes] = positions
-        heights = np.interp(heights, positions[~votes.is_wild][[0, -1]], [0, 1])
+        heights = np.interp(heights, votes.ends, [0, 1])
         check = _check(as_two_ends(data, (votes.start @ heights).clip(0, 1), votes.per_item), settings, report)
         if check.helps:
             classifier, C, encode = cross_fitted(data, settings, check, pseudo_items, report, heights)
@@ -66,9 +69,8 @@ def _rated(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> Ra
     """Returns the scores and the raters. The intervals also allow for the mean leniency of so few assessors."""
     mean, variance = model.scores(posterior)
     reach = Z_95 * np.sqrt(variance + model.shared_error)
-    scores = score_table(
-        data, scale, posterior, np.interp([mean, mean - reach, mean + reach], model.positions, scale.values)
-    )
+    ends = np.clip([mean - reach, mean + reach], np.minimum(mean, model.ends[0]), np.maximum(mean, model.ends[1]))
+    scores = score_table(data, scale, posterior, np.interp([mean, *ends], model.positions, scale.values))
     if data.assessors is None:
         return Rated(scores)
     unit, noise = np.ptp(scale.values), np.sqrt(model.noise + model.rounding)
@@ -86,7 +88,7 @@ def _check(two_ends: Dataset, settings: Settings, report: Progress) -> FeatureCh
 
 def _notes(data: Dataset, votes: Ratings) -> Iterator[Note]:
     if len(wild := votes.classes[votes.is_wild]):
-        items = data.items[data.counts[:, wild].any(axis=1)]
+        items = data.items[np.flatnonzero(data.counts[:, wild].any(axis=1))]
         yield Note(
             "wild-rating",
             f"Far from all other ratings: {listed(data.classes[wild].tolist())}, on {listed(items.tolist())}. Such a "

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.blocks import softmax_in_place
-from mlabel_core.inference.classifiers.design import Design
+from mlabel_core.inference.classifiers.features import Design
 from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
 from mlabel_core.inference.settings import MOST_BAYESIAN_PRODUCT, MOST_BAYESIAN_WEIGHTS
@@ -58,7 +58,7 @@ class BayesianMaxEnt:
         return Predictions(self._last, point.penalty, predict)
 
     def _hessian(self, probabilities: Floats) -> Floats:
-        """Σ_i (diag p_i − p_i p_iᵀ) ⊗ x_i x_iᵀ, plus the prior's precision."""
+        """Returns Σ_i (diag p_i − p_i p_iᵀ) ⊗ x_i x_iᵀ, plus the prior's precision."""
         rows, contrasts = self._learned, self._contrasts
         moments = np.stack([rows.T @ (rows * share[:, None]) for share in probabilities.T])
         own = np.einsum("ka,kb,kij->aibj", contrasts, contrasts, moments, optimize=True)
@@ -68,7 +68,7 @@ class BayesianMaxEnt:
         return hessian
 
     def _corrected(self, draws: Floats, posterior: Floats) -> tuple[Floats, Floats]:
-        """Each round moves the Gaussian to the mean and covariance of the last round's weighted draws."""
+        """Returns new draws and their importance. Each round moves the Gaussian to the last weighted draws."""
         importance = self._importance(draws, posterior)
         for _ in range(IMPORTANCE_ROUNDS - 1):
             covariance = np.cov(draws, aweights=importance, ddof=0) + KEPT_COVARIANCE * np.cov(draws)
@@ -77,7 +77,7 @@ class BayesianMaxEnt:
         return draws, importance
 
     def _importance(self, draws: Floats, posterior: Floats) -> Floats:
-        """Each draw's posterior density over the density that it was drawn with, summing to 1."""
+        """Returns each draw's posterior density over the density that it was drawn with, summing to 1."""
         each = np.maximum(np.concatenate([*_predictions(self._by_class(draws), self._learned)]), LEAST_PREDICTION)
         if self._last is None:
             # Before any E-step the soft labels are all there is, as for the naive method.
@@ -90,13 +90,14 @@ class BayesianMaxEnt:
         return importance.ravel()
 
     def _by_class(self, draws: Floats) -> Floats:
-        """Shape (width, classes, draws)."""
+        """Returns the draws as weights, with shape (width, classes, draws)."""
         contrasts = draws.reshape(-1, self._design.width, draws.shape[1]).transpose(1, 0, 2)
         weights: Floats = (self._contrasts @ contrasts).astype(np.float32)
         return weights
 
 
 def check_size(n_items: int, width: int, n_classes: int) -> None:
+    """Raises an InputError if the problem is too large for the Bayesian classifier."""
     n_weights = width * n_classes
     if n_weights > MOST_BAYESIAN_WEIGHTS or n_items * n_weights > MOST_BAYESIAN_PRODUCT:
         raise InputError(
@@ -107,7 +108,7 @@ def check_size(n_items: int, width: int, n_classes: int) -> None:
 
 
 def _normal_draws(dimensions: int, most: int) -> Floats:
-    """Shape (dimensions, draws): a Sobol sequence with its mirror image, and the same in every M-step."""
+    """Returns the same normal draws on every call, (dimensions, draws): a Sobol sequence and its mirror."""
     from scipy.special import ndtri
     from scipy.stats.qmc import Sobol
 
@@ -120,7 +121,7 @@ def _columns(design: Design) -> Floats:
 
 
 def _predictions(weights: Floats, rows: Floats) -> Iterator[Floats]:
-    """Each draw's p(y|x), a block of items at a time: shape (items, classes, draws)."""
+    """Yields each draw's p(y|x) for a block of items at a time, with shape (items, classes, draws)."""
     width, *shape = weights.shape
     size, flat = max(_CELLS_PER_BLOCK // weights[0].size, 1), weights.reshape(width, -1)
     for start in range(0, max(len(rows), 1), size):

@@ -1,6 +1,6 @@
-"""Numbers, categories and text, with gaps, turned into a design matrix."""
+"""Numbers, categories and text, with gaps, turned into the matrix that a classifier learns from."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,7 @@ from scipy import sparse
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.blocks import by_column
-from mlabel_core.inference.classifiers.design import Design
-from mlabel_core.support.arrays import Floats
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.support.threads import in_threads
 from mlabel_core.support.wording import listed
@@ -28,6 +27,55 @@ LEAST_ITEMS_PER_TERM = 2
 # TF-IDF rows have length 1, which would let the same C hold words back far more than standardised numbers.
 TEXT_SCALE = 3.0
 _TEXTS_PER_REPORT = 500
+N_LANDMARKS = 60
+# Basis rows have length 1 at most; this puts them on the scale of a few standardised numbers, for which C is meant.
+BASIS_SCALE = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Encoded features. The first column of `dense` is all ones, and the columns of `words` follow its last."""
+
+    dense: Floats
+    words: sparse.csr_array | None = None
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __getitem__(self, items: slice | Ints) -> "Design":
+        return Design(self.dense[items], None if self.words is None else self.words[items])
+
+    @property
+    def width(self) -> int:
+        """Returns the number of columns."""
+        return int(self.dense.shape[1]) + (0 if self.words is None else self.words.shape[1])
+
+    def scores(self, weights: Floats) -> Floats:
+        """Returns the design times `weights`, which has shape (width, classes)."""
+        weights, split = weights.astype(self.dense.dtype, copy=False), self.dense.shape[1]
+        scores: Floats = np.matmul(
+            self.dense, weights[:split], out=by_column(len(self), weights.shape[1], weights.dtype)
+        )
+        if self.words is not None:
+            scores += self.words @ weights[split:]
+        return scores
+
+    def moments(self, shares: Floats) -> Floats:
+        """Returns each column summed over the items, weighted by their shares of each class: (width, classes)."""
+        shares = shares.astype(self.dense.dtype, copy=False)
+        moments = (self.dense.T @ shares).astype(float)
+        return moments if self.words is None else np.vstack([moments, self.words.T @ shares])
+
+    def squared(self) -> "Design":
+        """Returns the design with every entry squared."""
+        return Design(self.dense**2, None if self.words is None else self.words.power(2))
+
+    def rows(self) -> Floats | sparse.csr_array:
+        """Returns the matrix without its column of ones, as scikit-learn expects."""
+        numbers = self.dense[:, 1:]
+        if self.words is None:
+            return numbers
+        return sparse.csr_array(sparse.hstack([sparse.csr_array(numbers), self.words], format="csr"))
 
 
 @dataclass(frozen=True)
@@ -61,7 +109,10 @@ class Encoder:
         self._own = self._assemble(features, texts)
 
     def take_design(self) -> Design:
-        """The design of the items that the encoder was fitted to. It is handed over once, so as not to be kept."""
+        """Returns the design of the items that the encoder was fitted to.
+
+        It is handed over once, so as not to be kept.
+        """
         design = self._own
         del self._own
         return design
@@ -122,7 +173,7 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
 
 
 def _vocabulary(column: "pd.Series[Any]", most_terms: int, report: Progress) -> tuple[Any, Any] | None:
-    """A fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
+    """Returns a fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     from mlabel_core.support.words import tokens
@@ -146,3 +197,30 @@ def _texts(column: "pd.Series[Any]", report: Progress = silently) -> Iterator[st
         if not done % _TEXTS_PER_REPORT:
             report("Counting the words", done / len(column))
         yield text
+
+
+class RadialBasis:
+    """Nyström's approximation to a Gaussian kernel, around the first items in `order`."""
+
+    def __init__(self, design: Design, encode: Callable[[pd.DataFrame], Design], order: Ints) -> None:
+        self._encode = encode
+        landmarks = design[order[:N_LANDMARKS]]
+        self._centres = landmarks.moments(np.eye(len(landmarks)))
+        distances = self._squared_distances(landmarks)
+        # Two typical items are then about two and a half bandwidths apart, in any number of dimensions.
+        self._width = max(distances.mean(), 1e-12) / 3
+        values, vectors = np.linalg.eigh(np.exp(-distances / self._width))
+        self._whiten = BASIS_SCALE * (vectors / np.sqrt(np.maximum(values, 1e-6))) @ vectors.T
+
+    def __call__(self, features: pd.DataFrame) -> Design:
+        return self.expand(self._encode(features))
+
+    def expand(self, design: Design) -> Design:
+        """Returns the design whose columns are the basis functions of these encoded items."""
+        basis = np.exp(-self._squared_distances(design) / self._width) @ self._whiten
+        return Design(np.asfortranarray(np.hstack([design.dense[:, :1], basis]), design.dense.dtype))
+
+    def _squared_distances(self, design: Design) -> Floats:
+        lengths = design.squared().scores(np.ones((design.width, 1)))
+        distances: Floats = (self._centres**2).sum(axis=0) + lengths - 2 * design.scores(self._centres)
+        return np.maximum(distances, 0)

@@ -8,8 +8,7 @@ import numpy as np
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.classifiers.choice import Learner
-from mlabel_core.inference.classifiers.curvature import Curvature
-from mlabel_core.inference.classifiers.maxent import MaxEnt
+from mlabel_core.inference.classifiers.maxent import Curvature, MaxEnt
 from mlabel_core.inference.em import expectation_maximisation
 from mlabel_core.inference.order import folds, shuffled
 from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
@@ -42,25 +41,27 @@ class FeatureCheck:
 
     @property
     def proof(self) -> float:
-        """The standard errors by which the gain passes the test, or 0."""
+        """Returns the standard errors by which the gain passes the test, or 0."""
         return max(self.gain / max(self.error, 1e-9) - STANDARD_ERRORS, 0.0)
 
     @property
     def surely_explained(self) -> float:
-        """The low end of `explained`, or 0."""
+        """Returns the low end of `explained`, or 0."""
         return self.explained * self.proof * self.error / self.gain if self.helps else 0.0
 
     @property
     def helps(self) -> bool:
+        """Returns whether the features predict held-out votes clearly better than the class shares do."""
         return self.proof > 0
 
     @property
     def target(self) -> str:
-        """A pinned item's class stands in for its votes."""
+        """Returns the words for what the features were asked to predict."""
         return "held-out votes and trusted answers" if self.has_trusted else "held-out votes"
 
     @property
     def message(self) -> str:
+        """Returns a plain sentence that gives the check's verdict."""
         if self.items < LEAST_ITEMS:
             return "There are too few voted items to tell whether the features predict the votes."
         if self.helps:
@@ -78,13 +79,13 @@ def out_of_fold(fold: Ints, predictions: Iterable[Floats]) -> Floats:
 
 
 def check_features(data: Dataset, *, curved: bool = False, report: Progress = silently) -> FeatureCheck:
-    """Cross-validates maximum entropy on the vote shares, along C_GRID. The answer lasts as long as the dataset."""
+    """Returns the best C and the features' gain, by cross-validating maximum entropy on the vote shares."""
     with single_threaded_blas():
         return kept_with(data, f"feature check, {curved=}", lambda: _check(data, curved, report))
 
 
 def c_for_em(data: Dataset, *, curved: bool, report: Progress) -> float:
-    """The check's C, raised if EM then clearly gives held-out items' candidates more probability.
+    """Returns the check's C, raised if EM then clearly gives held-out items' candidates more probability.
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
     """
@@ -100,15 +101,12 @@ class _Trial:
         order = shuffled(data)
         sample = order[data.informed[order]][: min(MOST_ITEMS, MOST_CELLS // len(data.classes))]
         self.shares, self.fold = np.asfortranarray(pinned_prior(data)[sample]), folds(data, N_FOLDS)[sample]
-        kind, n_classes = "kernel" if curved else "maxent", len(data.classes)
-        self._design = Learner(
-            data.features.iloc[sample], kind, n_classes, lambda: np.arange(len(sample)), report
-        ).design
+        self._design = Learner(data, "kernel" if curved else "maxent", len(data.classes), report, sample).design
         self._curvature = Curvature(self._design, self.fold != 0)
         self._starts: list[Floats | None] = [None] * N_FOLDS
 
     def predictions(self, C: float, iterations: int, report: Callable[[float], None]) -> Floats:
-        """Each item's prediction after so many iterations of EM+Prior on the other folds."""
+        """Returns each item's prediction after so many iterations of EM+Prior on the other folds."""
 
         def without(fold: int) -> Floats:
             report(fold / N_FOLDS)
@@ -124,10 +122,11 @@ class _Trial:
         return out_of_fold(self.fold, map(without, range(N_FOLDS)))
 
     def log(self, probabilities: Floats) -> Floats:
-        """Floored, since a class that a fold never saw would otherwise decide a mean alone."""
+        """Returns the logarithms, floored, since a class that a fold never saw would otherwise decide a mean alone."""
         return np.log(np.maximum(probabilities, 0.1 / len(self.fold)))
 
     def losses(self, predictions: Floats) -> Floats:
+        """Returns each item's cross-entropy from its vote shares to its prediction."""
         losses: Floats = -(self.shares * self.log(predictions)).sum(axis=1)
         return losses
 
@@ -159,7 +158,7 @@ def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
 
 
 def _peak(values: list[float]) -> float:
-    """The position of the top of the parabola through the largest value and its neighbours."""
+    """Returns the position of the top of the parabola through the largest value and its neighbours."""
     best = int(np.argmax(values))
     if best in (0, len(values) - 1):
         return best

@@ -12,7 +12,7 @@ from mlabel_core.support.wording import counted, listed, shortened
 
 
 def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
-    """An array's columns are the features in order. Categories match by their text, as they do in files."""
+    """Returns new items' features as a table with the learned columns' types. Categories match by their text."""
     if not isinstance(given, pd.DataFrame):
         given = _frame(given, learned)
     features: pd.DataFrame = given.copy(deep=False)

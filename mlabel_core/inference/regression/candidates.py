@@ -23,18 +23,18 @@ class Candidates:
 
     @property
     def given(self) -> Bools:
-        """Shape (items,): those that have a candidate."""
+        """Returns a mask of the items that have a candidate."""
         given: Bools = self.prior.sum(axis=1) > 0
         return given
 
     def at(self, places: Any) -> Floats:
-        """Shape (items,): the number in one place of each item."""
+        """Returns the number in one given place of each item."""
         numbers: Floats = self.values[np.arange(len(self.values)), places]
         return numbers
 
 
 def read_candidates(y: Any, priors: Any = None) -> Candidates:
-    """`y` has a number, some numbers or a {number: prior} for each item. `priors` has the shape of `y`."""
+    """Returns the candidates in `y`: a number, some numbers or a {number: prior} for each item."""
     entries = _entries(y)
     if priors is not None and any(isinstance(entry, Set | Mapping) for entry in entries):
         raise InputError("priors cannot be matched to a set or a dict in y. Give each item's candidates as a list.")
@@ -59,7 +59,7 @@ def read_candidates(y: Any, priors: Any = None) -> Candidates:
 
 
 def has_several(y: Any) -> bool:
-    """Whether `y` gives candidates, and not just a number for each item."""
+    """Returns whether `y` gives candidates, and not just a number for each item."""
     entries = _entries(y)
     if isinstance(entries, np.ndarray) and entries.dtype != object:
         return entries.ndim > 1 and entries.shape[1] > 1

@@ -12,8 +12,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.regression.candidates import Candidates, has_several, read_candidates
-from mlabel_core.inference.regression.gaussian import GaussianRegression
-from mlabel_core.inference.regression.starts import best_attempt
+from mlabel_core.inference.regression.gaussian import GaussianRegression, best_attempt
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Floats
 
@@ -52,7 +51,7 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         self.tol = tol
 
     def fit(self, X: Any, y: Any, priors: Any = None) -> Self:
-        """`priors` has the shape of `y`, and need not sum to 1. Without it an item's candidates start equal."""
+        """Returns the fitted estimator. `priors` has the shape of `y`, and by default the candidates are equal."""
         settings, regressor = Settings(max_iter=self.max_iter, tol=self.tol), self._regressor()
         if not (isinstance(regressor, BaseEstimator) and is_regressor(regressor)):
             raise InputError(f"{regressor!r:.60} is not a scikit-learn regressor. Give one, such as Ridge().")
@@ -75,12 +74,12 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         return self
 
     def predict(self, X: Any) -> Floats:
-        """Shape (items,), from the features alone."""
+        """Returns a number for each item, from the features alone."""
         check_is_fitted(self)
         return np.asarray(self.regressor_.predict(X)).reshape(-1)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² against each item's nearest candidate, so that a grid search can run on candidates alone."""
+        """Returns R² against each item's nearest candidate, so that a grid search can run on candidates alone."""
         candidates, predicted = _candidates(y, None), self.predict(X)
         distances = np.where(candidates.prior > 0, np.abs(candidates.values - predicted[:, None]), np.inf)
         nearest, given = candidates.at(distances.argmin(axis=1)), candidates.given

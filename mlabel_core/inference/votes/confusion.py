@@ -41,19 +41,19 @@ class Cells:
         self.votes = self.weighted(votes.weight)
 
     def weighted(self, weights: Floats) -> BlockedMatrix:
-        """The votes as a matrix of items × answers."""
+        """Returns the votes as a matrix of items × answers."""
         positions = self._item, self.answer_of_vote.astype(np.int32)
         matrix = sparse.coo_array((weights, positions), (self._n_items, self.of_answer.shape[0]))
         matrix.has_canonical_format = True  # Products need the entries neither sorted nor merged.
         return BlockedMatrix(matrix.tocsr(), self.by_said.shape[0])
 
     def count(self, posterior: Floats) -> tuple[Floats, Floats]:
-        """For each cell and true class: how often the assessor said that, and how many such items they voted on."""
+        """Returns how often each cell was said of each true class, and how many such items its assessor voted on."""
         seen = self.of_single_answer.T @ self.votes.sums(posterior)
         return seen, (self.by_assessor @ seen)[self.assessor]
 
     def one_coin_rates(self, seen: Floats, crowd: Floats) -> Floats:
-        """P(said | true) for an assessor who, as often as this one's accuracy implies, knows, and otherwise guesses.
+        """Returns P(said | true) for assessors who are as accurate as these, and either know the class or guess.
 
         `crowd` holds the pseudo-votes with which everyone starts: a row a class said, and a column a true class.
         """
@@ -92,7 +92,7 @@ class Confusions:
 
 
 def ruled_out(data: Dataset, start: Floats) -> Bools:
-    """The classes that a trusted answer or a file of candidates excludes."""
+    """Returns a mask of each item's classes that a trusted answer or a file of candidates excludes."""
     is_closed = data.pinned | data.is_candidates
     return (start == 0) & is_closed[:, None] if is_closed.any() else np.broadcast_to(False, start.shape)
 
@@ -106,7 +106,7 @@ def normalise(log_weights: Floats, excluded: Bools) -> float:
 
 
 def _summing(group: Ints, n_groups: int) -> sparse.csr_array:
-    """The matrix that adds up rows by their group."""
+    """Returns the matrix that adds up rows by their group."""
     return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))), shape=(n_groups, len(group)))
 
 

@@ -10,7 +10,7 @@ from mlabel_core.support.arrays import Floats
 
 
 def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
-    """π ∝ (count + smoothing)^sharpness, and 0 where count + smoothing is 0. An item without votes has every class."""
+    """Returns π ∝ (count + smoothing)^sharpness, and 0 where that sum is 0. Unvoted items get a flat π."""
     weights: Floats = np.add(counts, smoothing, dtype=float, order="F")
     top = weights.max(axis=1, keepdims=True)
     unvoted = top[:, 0] == 0
@@ -23,7 +23,7 @@ def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float =
 
 
 def pinned_prior(data: Dataset, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
-    """The prior from the counts, with the trusted items certain. By default it is each item's vote shares."""
+    """Returns the prior from the counts, with the trusted items certain. By default it is each item's vote shares."""
     return pin(prior_from_counts(data.counts, smoothing, sharpness), data)
 
 
@@ -37,9 +37,10 @@ def pin(prior: Floats, data: Dataset) -> Floats:
 
 @dataclass(frozen=True)
 class FixedPrior:
-    """The vote model that has nothing to learn."""
+    """The vote model that has nothing to learn. Its `prior` is the `start`, unless another is given."""
 
     start: Floats
+    prior: Floats | None = None
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        return VoteWeights(self.start)
+        return VoteWeights(self.start if self.prior is None else self.prior)

@@ -16,22 +16,31 @@ from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import LEAST_PRIOR, VoteWeights
 from mlabel_core.inference.votes.confusion import Cells, normalise, of_votes, ruled_out
 from mlabel_core.inference.votes.priors import pinned_prior
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 LEAST_POINTS = 25
 # Leniency and noise move slowly under EM, and where assessors are few, refitting them costs less than an E-step.
 INNER_STEPS, MOST_INNER_CELLS = 4, 200_000
 
 
+def wild_steps(values: Floats, votes: Floats) -> Bools:
+    """Returns a mask of the steps that lie beyond the middle 80% of the ratings by over three times its width."""
+    low, high = np.quantile(values, [0.1, 0.9], weights=votes + 1e-3, method="inverted_cdf")
+    reach = 3 * max(high - low, 2 * np.quantile(np.diff(np.unique(values)), 0.5, method="lower"))
+    is_wild: Bools = (values < low - reach) | (values > high + reach)
+    return is_wild
+
+
 class Ratings:
     """Learns each assessor's `leniency`, `noise` (a variance) and `guessing` from items that somebody else rated too.
 
     `classes` are those on the scale, and `positions` where they lie, rising. `weights` are the votes' exponents.
-    `is_wild` marks the steps so far from most ratings that they are left out of the ratings' `centre` and `variance`.
+    `is_wild` marks the steps that are left out of the ratings' `ends`, `centre` and `variance`.
     `shared_error` is the variance of the mean leniency of so few assessors, which is in every score alike.
     """
 
-    def __init__(self, data: Dataset, classes: Ints, positions: Floats, weights: Floats) -> None:
+    def __init__(self, data: Dataset, classes: Ints, positions: Floats, is_wild: Bools, weights: Floats) -> None:
+        self.is_wild, self.ends = is_wild, positions[~is_wild][[0, -1]]
         self.start, self.classes, self.positions, self._data = pinned_prior(data), classes, positions, data
         self._cells, self._weights = Cells(data), weights
         self._votes, self._vote_shares = self._cells.weighted(weights), self.start[:, classes].sum(axis=1)
@@ -52,9 +61,6 @@ class Ratings:
 
         self._shares = data.counts.sum(axis=0)[classes] + 1e-3
         self._shares /= self._shares.sum()
-        low, high = np.quantile(positions, [0.1, 0.9], weights=self._shares, method="inverted_cdf")
-        reach = 3 * max(high - low, 2 * np.quantile(gaps, 0.5, method="lower"))
-        self.is_wild = (positions < low - reach) | (positions > high + reach)
         usual = self._shares * ~self.is_wild
         self.centre = float(np.average(positions, weights=usual))
         self.variance = float(np.average((positions - self.centre) ** 2, weights=usual)) + self.rounding
@@ -84,7 +90,12 @@ class Ratings:
 
     def scores(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Returns the posterior mean and variance of each item's score."""
-        shares, points = self._on_points(posterior + LEAST_PRIOR), self._points.clip(*self.positions[[0, -1]])
+        possible = posterior + LEAST_PRIOR
+        # A wild step lies so far out that the least chance of it would move the scores of items without such a rating.
+        wild = self.classes[self.is_wild]
+        possible[:, wild] *= self.start[:, wild] > 0
+        shares, n_points = self._on_points(possible), len(self._points) // len(self.classes)
+        points = np.where(self.is_wild.repeat(n_points), self.positions.repeat(n_points), self._points.clip(*self.ends))
         shares /= shares.sum(axis=1, keepdims=True)
         mean = shares @ points
         variance = shares @ self._points**2 - 2 * mean * (shares @ self._points) + mean**2
