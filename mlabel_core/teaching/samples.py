@@ -24,8 +24,8 @@ class Sample:
     def uploads(self) -> tuple[Upload, ...]:
         folder = SAMPLE_DATA / self.slug
         return tuple(
-            Upload(path.name, path.read_bytes(), role)
-            for role in ("votes", "items", "gold", "assessors")
+            Upload(path.name, path.read_bytes(), "votes" if role == "judges" else role)
+            for role in ("votes", "judges", "items", "gold", "assessors")
             if (path := folder / f"{role}.csv").exists()
         )
 
@@ -125,6 +125,15 @@ _SAMPLES = (
         "Simulated: the replies, the judges and the people. No language model was asked.",
         _OWN_LICENCE,
         judges=frozenset({"sim-judge-careful", "sim-judge-lenient", "sim-judge-twin"}),
+    ),
+    Sample(
+        "llmfao",
+        "Which answer is better?",
+        "Real comparisons: 124 people chose between the answers of 59 language models, two at a time, on 13 prompts. "
+        "Two models judged the same pairs, and one of them favours the left.",
+        "LLMFAO, by Dmitry Ustalov (2023), on answers gathered by llmonitor.com. The people's ids are replaced.",
+        "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
+        judges=frozenset({"gpt3", "gpt4"}),
     ),
 )
 
