@@ -56,12 +56,17 @@ _OUTCOMES = {
 }
 
 
-def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
-    """Returns the role of each column that has one, if the headings and cells are those of comparisons."""
+def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[str, str] | None:
+    """Returns the role of each column that has one, if the headings and cells are those of comparisons.
+
+    The columns in `stated` have the roles that the user gave them, whatever their headings.
+    """
     ids_first = sorted(map(str, frame), key=lambda name: not _bare(name).endswith("id"))
     headed = {
         role: [name for name in ids_first if re.fullmatch(words, _bare(name))] for role, words in HEADINGS.items()
     }
+    stated = stated or {}
+    headed |= {role: [name for name in stated if stated[name] == role] for role in stated.values()}
     top = _with_tasks(frame.head(500))
     if headed["rank"]:  # A table of ranks may call its options "items".
         headed["option"].sort(key=lambda name: name in headed["screen"])
@@ -73,7 +78,9 @@ def comparison_roles(frame: pd.DataFrame) -> dict[str, str] | None:
     if not (headed["left"] and headed["right"]) and (twins := _recurring_twins(top, headed["winner"])):
         headed["left"], headed["right"] = twins[:1], twins[1:]
     sides = headed["left"][:1] + headed["right"][:1]
-    winners = [name for name in headed["winner"] if len(sides) == 2 and _is_winner(top[sides], top[name])]
+    winners = [
+        name for name in headed["winner"] if len(sides) == 2 and (name in stated or _is_winner(top[sides], top[name]))
+    ]
     if headed["best"] and headed["worst"] and top[headed["shown"]].eq(top[headed["best"][0]], axis=0).any(axis=None):
         form = ["best", "worst", "shown"]
     elif len(sides) == 2 and len(headed["shown"]) <= 2 and (winners or len(headed["won"]) > 1):

@@ -60,6 +60,11 @@ def test_forms_without_sides(text, votes, screens):
     assert (data.votes.screen if screens is None else data.votes.screen.tolist()) == screens
 
 
+def test_usual_headings_count_beside_stated_ones():
+    stated = {"old": "left", "new": "right", "pick": "winner"}
+    assert comparison_roles(table("old,new,pick,rater;x,y,left,p"), stated) == stated | {"rater": "assessor"}
+
+
 def test_options_named_like_sides():
     assert said(questions("left,right,winner;2,1,1;3,1,3")[""]) == ["1>2", "3>1"]
     assert said(questions("left,right,winner;2,1,1;3,4,2")[""]) == ["2>1", "4>3"]
