@@ -18,7 +18,7 @@ def course_figure(merged: MergedMarks, cluster: int | None = None) -> go.Figure:
     extents = merged.aligned.candidates[merged.aligned.owner == cluster]
     names = ["Nothing here", *classes[: width - 1]]
     names += [spelled_extent(merged.best, merged.best.item[cluster], extent) for extent in extents]
-    colours = [MUTED, *class_colours(classes)[: width - 1], *[ACCENT] * len(extents)]
+    colours = [MUTED, *class_colours(classes, merged.data.origin.later_classes)[: width - 1], *[ACCENT] * len(extents)]
     voted, likeliest = np.flatnonzero(course[0, :width]), width + np.argsort(-course[-1, width:])[:_MOST_EXTENTS]
     shown = np.r_[voted, likeliest if len(extents) > 1 else []].astype(int)
     rows = np.arange(len(shown)) + 0.6 * (shown >= width)

@@ -27,7 +27,7 @@ def item_html(data: Dataset, item: int, merged: Marks, *, focus: Floats | None =
 
     The `merged` marks are drawn heavier, under `title`. With a `focus` only the surroundings of that extent are shown.
     """
-    marks, colours = marks_of(data), class_colours(data.classes)
+    marks, colours = marks_of(data), class_colours(data.classes, data.origin.later_classes)
     assert data.assessors is not None
     own, lanes = marks.where(marks.item == item), list[Shown]()
     people = [
