@@ -234,6 +234,7 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
 
 def _with_tasks(frame: pd.DataFrame) -> pd.DataFrame:
     """Returns the votes with their items' cells in every row. A tool's export gives those cells only once."""
+    frame = frame.reset_index(drop=True)
     if not {"item", "label"} <= set(frame):
         return frame
     votes = frame.filter(["assessor", "question", "label"])
