@@ -13,7 +13,7 @@ NEW = pd.DataFrame({"shelf": ["1", "2", "3"], "width": [0.5, 0.1, np.nan]})
 
 @pytest.fixture(scope="module")
 def result():
-    return ml.fit(ml.read(VOTES, accept="all", items=ITEMS, columns={"shelf": "category"}), "em-prior", C=1)
+    return ml.fit(ml.read(VOTES, items=ITEMS, columns={"shelf": "category"}), "em-prior", C=1)
 
 
 @pytest.mark.parametrize(
@@ -46,5 +46,5 @@ def test_features_that_cannot_be_used_are_named(result):
     ],
 )
 def test_a_setting_that_the_method_ignores_gets_a_note(method, setting, is_noted):
-    codes = [note.code for note in ml.fit(ml.read(VOTES, accept="all"), method, **setting).notes]
+    codes = [note.code for note in ml.fit(ml.read(VOTES), method, **setting).notes]
     assert ("unused-setting" in codes) == is_noted

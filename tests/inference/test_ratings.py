@@ -174,7 +174,7 @@ def test_guessers_are_found_and_not_taken_for_lenient():
     ratings[:, 3:] = np.random.default_rng(1).choice([1, 4, 5], (200, 4), p=[0.15, 0.15, 0.7])
     result, score = score_of(ratings)
     guessing = result.raters["guessing"].sort_index().to_numpy()
-    assert guessing[:3].max() < 0.1 and guessing[3:].min() > 0.5
+    assert guessing[:3].max() < 0.1 and guessing[3:].min() > 0.8
     assert np.sqrt(np.mean((score - truth) ** 2)) < 1.1 * np.sqrt(np.mean((ratings[:, :3].mean(axis=1) - truth) ** 2))
 
 

@@ -56,6 +56,8 @@ def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progre
         prediction, prior_mean = last.prediction[:, scale.classes], hyperpriors.RATING_CORRELATION
         correlation = vote_correlation(data, votes.of_steps, prediction, weights, prior_mean)
         temperature = 1 + votes.shared_error / float(np.median(votes.scores(last.posterior)[1]) + votes.rounding)
+        # Where assessors are seen to repeat each other, the whole crowd shares more errors than its pairs can show.
+        temperature *= float(data.votes.weight.sum() / weights.sum())
         calibration = Calibration(*correlation, temperature=temperature, on_scale=True)
         return calibrate(calibration, data, [last], settings.trust_gold)
 

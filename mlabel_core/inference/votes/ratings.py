@@ -150,14 +150,13 @@ class Ratings:
 
         ratio, assumed = self.noise / self._leniency_variance, hyperpriors.LENIENCY
         leniency = (n_rated * self.leniency + errors) / (n_rated + ratio)
-        # The scale's zero is set by those who tell the most, so that a crowd of careless assessors cannot move it.
-        say = n_rated / self.noise + 1e-9
+        # Each assessor's say in the scale's zero is their Fisher information, so that careless ones cannot move it.
+        say = total((seen - guessed) * ((density[0] - density[1]) / self._mass / self._deviation) ** 2) + 1e-9
         say /= say.sum()
         determined, shift = n_rated / (n_rated + ratio), say @ leniency
         leniency -= shift
-        pseudo_squares = assumed.weight * assumed.mean * self.variance
-        n_determined = determined.sum() * (1 - 1 / len(leniency))
-        self._leniency_variance = (leniency @ leniency + pseudo_squares) / (n_determined + assumed.weight)
+        squared = len(say) * say @ leniency**2 + assumed.weight * assumed.mean * self.variance
+        self._leniency_variance = squared / ((len(say) - 1) * say @ determined + assumed.weight)
         self._leniency_error = self._leniency_variance * (1 - determined) * (len(leniency) > 1)
         self.shared_error = float(self._leniency_variance * (say @ say)) if len(say) > 1 else 0.0
         # Only known answers can show that the whole crowd is lenient.
