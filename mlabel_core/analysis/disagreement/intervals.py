@@ -1,14 +1,22 @@
-"""Estimates with their 95% intervals: a coefficient, a mean, or many shares at once."""
+"""Estimates with their 95% intervals: a coefficient, a mean, or many shares at once.
 
+Each is a ratio of two sums over the items, such as observed over expected disagreement. Its standard error is that of
+the items' first-order influence values, as in Gwet's irrCAC, which treats the items as a sample and the assessors as
+fixed. A small sample often lacks the items that would move it most, so the error alone makes too short an interval.
+Each end is therefore found with one more item that pulls the ratio that way, as a quantile of the beta distribution
+with the resulting mean and variance. For a plain share that is Clopper and Pearson's exact interval.
+"""
+
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import betaincinv
 
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
-from mlabel_core.inference.scoring import wilson_bounds
+from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.support.arrays import Floats, Ints
 
 NO_PAIRS = "No item has two votes, so agreement cannot be measured."
@@ -58,15 +66,73 @@ class Coefficient:
         return {**numbers, **({"reason": self.reason} if self.reason else {})}
 
 
-def estimate(value: float, influence: Floats, *, floor: float = -1) -> Coefficient:
-    """`influence` has shape (items,)."""
+@dataclass(frozen=True)
+class _Ratio:
+    """A ratio Σx / Σy from 0 to `top`, or an array of them.
+
+    `total` is Σy. The other sums are of r², r·y and y², where r = x − value · y is an item's residual.
+    """
+
+    value: Any
+    total: Any
+    residual_squares: Any
+    residual_products: Any
+    squares: Any
+    top: float = 1
+
+    def bound(self, x: Any, y: Any, quantile: float) -> Any:
+        """Returns this quantile of the ratio, once an item with these `x` and `y` has been added."""
+        total = self.total + y
+        moved = (self.value * self.total + x) / total
+        shift = self.value - moved
+        squares = (
+            self.residual_squares + shift * (2 * self.residual_products + shift * self.squares) + (x - moved * y) ** 2
+        )
+        variance = squares / (total**2 + self.squares + y**2) / self.top**2
+        mean = np.clip(moved / self.top, 1e-12, 1 - 1e-12)
+        size = np.clip(mean * (1 - mean) / np.maximum(variance, 1e-30) - 1, 0.05, 1e12)
+        end = self.top * betaincinv(mean * size, (1 - mean) * size, quantile)
+        return (np.minimum if quantile < 0.5 else np.maximum)(end.round(10), self.value)
+
+
+def estimate(
+    value: float,
+    influence: Floats,
+    *,
+    floor: float = -1,
+    expected: Floats | None = None,
+    match: float = 1,
+    miss: float = 1,
+) -> Coefficient:
+    """Returns a coefficient of the form 1 − observed / expected disagreement, with its error and interval.
+
+    Args:
+        influence: shape (items,), each item's first-order influence on the value.
+        floor: the lowest value that the coefficient can take.
+        expected: shape (items,), each item's part in the expected disagreement, with a mean of 1. By default all 1.
+        match: that part, for the unanimous item that is added to find the high end.
+        miss: in the same unit, the observed disagreement of the split item that is added to find the low end.
+    """
     # Rounding takes off the float dust that would show an exact 0 as -0.00 or an exact 1 as 0.9999999999999999.
     value, n = round(float(value), 14) + 0.0, len(influence)
     if n < 2:
         return Coefficient(value)
-    error = round(float(np.sqrt(np.square(influence).sum() / (n * (n - 1)))), 14)
-    reach = float(stdtrit(n - 1, 0.975)) * error
-    return Coefficient(value, max(value - reach, min(floor, value)), min(value + reach, 1.0), error)
+    residuals = float(influence @ influence)
+    products, squares = (0, n) if expected is None else (-influence @ expected, expected @ expected)
+    ratio = _Ratio(1 - value, n, residuals, products, squares, 1 - min(floor, value))
+    low = 1 - ratio.bound(miss, max(miss / ratio.top if expected is not None else 1, min(miss, squares / n)), 0.975)
+    high = 1 - ratio.bound(0, match, 0.025)
+    return Coefficient(
+        value, min(float(low), value), max(float(high), value), round(math.sqrt(residuals / n / (n - 1)), 14)
+    )
+
+
+def bounded_mean(value: float, variance: float, n: int, ends: tuple[float, float]) -> Estimate:
+    """Returns a mean of `n` values that lie between the two `ends`, with its interval. `variance` is the mean's."""
+    low, span = ends[0], ends[1] - ends[0]
+    share = min(max((value - low) / span, 0), 1)
+    ratio = _Ratio(share, n, variance / span**2 * n**2, 0, n)
+    return Estimate(*(float(low + span * each) for each in (share, ratio.bound(0, 1, 0.025), ratio.bound(1, 1, 0.975))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,40 +164,34 @@ class Shares:
 
 
 def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:
-    return _with_intervals(ratio(successes, trials), trials.astype(float), trials.astype(float))
+    """Returns each share of successes among independent trials, with Clopper and Pearson's interval."""
+    return _shares(successes, trials, successes, successes, trials)
 
 
 def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Shares:
-    """Each group's mean of independent values between 0 and 1.
-
-    The interval is Wilson's, for the number of yes-or-no trials that would vary as much as these values do. Half a
-    unit of prior variation keeps a few equal values from looking certain.
-    """
-    weights = np.ones(len(values)) if weights is None else weights
-
-    def total(of: Floats) -> Floats:
-        return np.bincount(group, of, n_groups).astype(float, copy=False)
-
-    count = total(weights)
-    mean = np.clip(ratio(total(weights * values), count), 0, 1)
-    size = ratio(count**2, total(weights**2))
-    squares = size**2 * ratio(total((weights * (values - mean[group])) ** 2), count**2)
-    return _with_intervals(mean, size * (size * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
+    """Returns each group's weighted mean of independent `values` between 0 and 1."""
+    y = np.ones(len(values)) if weights is None else weights
+    x = y * values
+    return _shares(*(np.bincount(group, each, n_groups) for each in (x, y, x * x, x * y, y * y)))
 
 
 def clustered_shares(tally: Tally) -> Shares:
-    """Shape (classes,): each class's share of the votes, where an item's votes are not independent of each other."""
-    size, total = tally.size, tally.size.sum()
-    count = np.full(tally.counts.shape[1], total)
-    mean = ratio(tally.class_totals, count)
-    items = ratio(count**2, np.asarray(size @ size))
-    squares = tally.counts.power(2).sum(axis=0) - 2 * mean * (tally.counts.T @ size) + mean**2 * (size @ size)
-    squares = items**2 * ratio(np.maximum(squares, 0), count**2)
-    return _with_intervals(mean, items * (items * mean * (1 - mean) + 0.5) / (squares + 0.5), count)
+    """Returns each class's share of the votes, shape (classes,). An item's votes are not taken to be independent."""
+    size, ones = tally.size, np.ones(tally.counts.shape[1])
+    return _shares(
+        tally.class_totals,
+        ones * size.sum(),
+        tally.counts.power(2).sum(axis=0),
+        tally.counts.T @ size,
+        ones * (size @ size),
+    )
 
 
-def _with_intervals(value: Floats, trials: Floats, count: Floats) -> Shares:
-    low, high = np.full((2, *value.shape), np.nan)
-    seen = count > 0
-    low[seen], high[seen] = wilson_bounds(value[seen] * trials[seen], trials[seen])
-    return Shares(value, low, high, count)
+def _shares(*sums: Floats | Ints) -> Shares:
+    """Returns the shares Σx / Σy, given the sums over items of x, y, x², xy and y²."""
+    found, seen = np.full((3, len(sums[1])), np.nan), sums[1] > 0
+    x, y, xx, xy, yy = (each[seen] for each in sums)
+    share, size = np.clip(x / y, 0, 1), yy / y
+    ratio = _Ratio(share, y, np.maximum(xx - 2 * share * xy + share**2 * yy, 0), xy - share * yy, yy)
+    found[:, seen] = share, ratio.bound(0, size, 0.025), ratio.bound(size, size, 0.975)
+    return Shares(found[0], found[1], found[2], sums[1].astype(float))

@@ -155,7 +155,7 @@ class Reliability(Plotted):
         for row in self.rows:
             notes = [note for note in row.agreement.notes if note.code not in ("few-items", "single-vote-items")]
             if 0 < row.agreement.paired_items < FEW_ITEMS:
-                notes.append(Note("few-items", f"The intervals are rough, with fewer than {FEW_ITEMS} items."))
+                notes.append(Note("few-items", f"The figures are rough, with fewer than {FEW_ITEMS} items."))
             if row.alpha.reason:
                 notes.append(Note("undefined", f"Alpha is undefined. {row.alpha.reason}"))
             if self.summaries[row.question].leaves_out_judges:

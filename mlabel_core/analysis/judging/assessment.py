@@ -163,9 +163,8 @@ class Assessment(Plotted):
         """Returns the assessment of data in which at least one judge is marked, at the default allowance."""
         scaled = ScaledVotes(data, level, order)
         ratings = None if scaled.level == "nominal" else scaled.ratings
-        rates = Rates(
-            JudgedVotes.of(data), [] if scaled.is_continuous else scaled.class_order.tolist(), ratings, audit_only
-        )
+        classes = [] if scaled.is_continuous else scaled.class_order.tolist()
+        rates = Rates(JudgedVotes.of(data), classes, ratings, audit_only)
         panel = agreement_with_judges(scaled)
         assert panel is not None
         judges = [Judge.of(rates, name, each.krippendorff_alpha) for name, each in panel.with_each.items()]

@@ -1,14 +1,13 @@
 """Where a judge and the people differ, on the items that both answered. Each item counts once."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
-from mlabel_core.analysis.disagreement.intervals import Estimate, Shares, proportions
+from mlabel_core.analysis.disagreement.intervals import Estimate, Shares, bounded_mean, proportions
 from mlabel_core.analysis.judging.votes import HumanLabels
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Floats, Ints
@@ -65,9 +64,11 @@ class Mistakes:
         return proportions(np.clip(others - self.said + self.confusion.diagonal(), 0, others), others)
 
     def leniency(self, position: int) -> Estimate:
-        """The judge's share of a class less the people's. One pseudo-count keeps no difference from looking certain."""
+        """The judge's share of a class less the people's."""
         gap = (self.said[position] - self.labelled[position]) / self.items
-        return _mean_gap(gap, self._squared_gaps[position] + 1, self.items)
+        return bounded_mean(
+            gap, max(self._squared_gaps[position] / self.items - gap**2, 0) / self.items, self.items, (-1, 1)
+        )
 
     def to_json(self, data: Dataset, classes: Mapping[str, int]) -> dict[str, Any]:
         names, cells = [str(name) for name in data.classes], self.confusion.tocoo()
@@ -110,13 +111,7 @@ def _rating_gaps(labels: HumanLabels, said: Ints, items: Ints, ratings: Floats) 
     """Returns the mean of the judge's rating less the people's on these items, and the mean size of that gap."""
     items, means = labels.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
     gaps = ratings[said[items]] - means
-    return (
-        (_mean_gap(gaps.mean(), float(gaps @ gaps), len(gaps)), float(np.abs(gaps).mean()))
-        if len(gaps) > 1
-        else (None, 0.0)
-    )
-
-
-def _mean_gap(mean: float, squares: float, n: int) -> Estimate:
-    reach = stdtrit(n - 1, 0.975) * np.sqrt(max(squares - n * mean**2, 0) / (n - 1) / n)
-    return Estimate(float(mean), float(mean - reach), float(mean + reach))
+    if len(gaps) < 2 or not (span := np.nanmax(ratings) - np.nanmin(ratings)):
+        return None, 0
+    found = bounded_mean(gaps.mean() / span, np.var(gaps / span) / len(gaps), len(gaps), (-1, 1))
+    return Estimate(*(float(span * each) for each in astuple(found))), float(np.abs(gaps).mean())

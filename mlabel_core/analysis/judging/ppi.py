@@ -10,13 +10,12 @@ The normal interval is too short for a rare class. This one is Wilson's, for the
 precise alone, with half a pseudo-count each way in the variances. On large samples the two are the same.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
-from mlabel_core.analysis.disagreement.intervals import Estimate
+from mlabel_core.analysis.disagreement.intervals import Estimate, bounded_mean
 from mlabel_core.inference.scoring import wilson_bounds
 from mlabel_core.support.arrays import Floats, Ints
 
@@ -57,22 +56,22 @@ def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> l
     ]
 
 
-def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, step: float) -> Correction:
-    """The mean rating. One pseudo-residual of the scale's `step` keeps a few exact matches from looking certain."""
-    n, total = len(labels), len(said_on_all)
+def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, ends: tuple[float, float]) -> Correction:
+    """Returns the mean rating three ways. `said` is the judge's rating of the labelled items."""
+    n, total, low, span = len(labels), len(said_on_all), ends[0], ends[1] - ends[0]
+    labels, said, said_on_all = ((each - low) / span for each in (labels, said, said_on_all))
     best = max(np.mean((said - said.mean()) * labels) / said.var(), 0) if np.ptp(said) and n < total else 0
 
     def estimate(slope: float) -> tuple[Estimate, float, float]:
-        value, freedom = labels.mean() + slope * (said_on_all.mean() - said.mean()), n - 1 - bool(slope)
-        from_labels = (n * np.var(labels - slope * said) + step**2) / freedom / n
+        value = labels.mean() + slope * (said_on_all.mean() - said.mean())
+        from_labels = np.var(labels - slope * said) / (n - 1 - bool(slope))
         from_judge = slope * (2 * best - slope) * said_on_all.var() / total
-        reach = stdtrit(freedom, 0.975) * np.sqrt(from_labels + from_judge)
-        return Estimate(float(value), float(value - reach), float(value + reach)), from_labels, from_judge
+        found = bounded_mean(value, from_labels + from_judge, n, (0, 1))
+        return Estimate(*(float(low + span * each) for each in astuple(found))), from_labels + 0.25 / n**2, from_judge
 
     corrected, from_labels, from_judge = estimate(min(best, total / max(total - n, 1)))  # λ is at most 1.
-    return Correction(
-        float(said_on_all.mean()), estimate(0)[0], corrected, _to_halve(from_labels, from_judge, n, total)
-    )
+    raw = float(low + span * said_on_all.mean())
+    return Correction(raw, estimate(0)[0], corrected, _to_halve(from_labels, from_judge, n, total))
 
 
 class _Stratum:

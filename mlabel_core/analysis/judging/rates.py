@@ -172,10 +172,9 @@ class Rates:
             return None
         pool, decided = (items[np.isfinite(ratings[said[items]])] for items in (pool, decided))
         labelled, means = labels.mean_ratings(pool, ratings)
-        steps = np.diff(np.unique(ratings[np.isfinite(ratings)]))
-        if len(labelled) < LEAST_LABELS or not len(steps):
+        if len(labelled) < LEAST_LABELS or (ends := (np.nanmin(ratings), np.nanmax(ratings)))[0] == ends[1]:
             return None
-        found = correct_mean(means, ratings[said[labelled]], ratings[said[pool]], steps.min())
+        found = correct_mean(means, ratings[said[labelled]], ratings[said[pool]], ends)
         decided, known = self.votes.queue.mean_ratings(decided, ratings)
         items = np.concatenate([pool, decided])
         return _with_known(found, len(decided) / len(items), known.sum() / len(items), ratings[said[items]].mean())

@@ -17,6 +17,7 @@ _SHORT_TITLES = {
     "krippendorff_alpha": "Alpha",
     "icc_single": "ICC, single",
     "icc_average": "ICC, average",
+    "icc_consistency": "ICC, consistency",
     "kappa_linear": "Kappa, linear",
     "kappa_quadratic": "Kappa, quadratic",
     "ac2_linear": "AC2, linear",

@@ -1,5 +1,7 @@
 """Percent agreement, and the coefficients that correct it for chance: alpha, the kappas, AC1 and xRR."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -41,19 +43,19 @@ def fleiss_kappa(tally: Tally, distance: Distance = NOMINAL) -> Coefficient:
     return _beyond_chance(tally, _mean_by_item(tally, 1 - distance.to(tally.mean_shares)), distance)
 
 
-def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL) -> Coefficient:
-    """AC1, or AC2 with a distance, for which the tally must have just `n_classes` columns."""
+def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL, at_random: float | None = None) -> Coefficient:
+    """Returns Gwet's AC1, or AC2 for a distance whose mean between two of the `n_classes` steps is `at_random`."""
     if reason := _undefined(tally, n_classes):
         return Coefficient(reason=reason)
-    uniform = np.full(n_classes, 1 / n_classes)
-    guessed = n_classes * (1 - uniform @ distance.to(uniform))
-    return _beyond_chance(tally, _mean_by_item(tally, guessed * (1 - tally.mean_shares) / (n_classes - 1)), distance)
+    guessed = 1 if at_random is None else n_classes * (1 - at_random)
+    by_chance = _mean_by_item(tally, guessed * (1 - tally.mean_shares) / (n_classes - 1))
+    return _beyond_chance(tally, by_chance, distance, follows_shares=False)
 
 
 def brennan_prediger_kappa(tally: Tally, n_classes: int) -> Coefficient:
     if reason := _undefined(tally, n_classes):
         return Coefficient(reason=reason)
-    return _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes))
+    return _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes), follows_shares=False)
 
 
 def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
@@ -107,7 +109,12 @@ def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL)
         (side.total(to) - expected * side.size) / side.size.mean() for side, to in ((one, to_other), (other, to_one))
     )
     on_observed = weight * (apart - observed) / weight.mean()
-    return estimate(1 - observed / expected, (observed / expected * on_expected - on_observed) / expected)
+    influence, totals = (
+        (observed / expected * on_expected - on_observed) / expected,
+        one.class_totals + other.class_totals,
+    )
+    extremes = extreme_items(totals / totals.sum(), (to_one + to_other) / 2)
+    return estimate(1 - observed / expected, influence, expected=1 + on_expected / expected, **extremes)
 
 
 def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
@@ -132,21 +139,33 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coef
     """Alpha for any distance. Each item has two votes or more, and not all the votes are alike."""
     size, n_votes = paired.size, paired.size.sum()
     shares = paired.class_totals / n_votes
-    within, between = distance.within(paired) / (size - 1), paired.total(distance.to(shares))
+    apart = distance.to(shares)
+    within, between = distance.within(paired) / (size - 1), paired.total(apart)
     expected = between.sum() / n_votes
     share_left = within.sum() / n_votes / expected
     correction = (n_votes - 1) / n_votes
-    influence = share_left * (2 * between - expected * size) - within
+    on_expected = 2 * between - expected * size
+    influence = share_left * on_expected - within
     if level == "ordinal":
         influence += _through_ranks(paired, shares, share_left)
     elif level == "nominal":
         # Gwet's published error for alpha counts the chance term once, not twice. Alone it is too small where one
         # class dominates, so the larger of the two errors is used.
         published = correction * (share_left * between - within)
-        influence = max(influence, published, key=lambda each: float(each.std()))
-    return estimate(1 - share_left * correction, influence / (expected * size.mean())), influence / (
-        expected * size.mean()
-    )
+        influence = max(influence, published, key=lambda each: float(each @ each))
+    unit = expected * size.mean()
+    influence, extremes = influence / unit, extreme_items(shares, apart)
+    return estimate(1 - share_left * correction, influence, expected=on_expected / unit, **extremes), influence
+
+
+def extreme_items(shares: Floats, apart: Floats) -> dict[str, Any]:
+    """Returns `estimate`'s `match` and `miss`, from each class's share of the votes and its mean distance to a vote.
+
+    The match is a unanimous item, whose class is drawn by its part in the expected disagreement, so a rare class is
+    likely. The miss is as far apart as two differing votes are by chance.
+    """
+    part = 2 * apart / max(shares @ apart, 1e-300) - 1
+    return {"match": float(shares @ part**2), "miss": 1 / max(1 - float(shares @ shares), 1e-12)}
 
 
 def spread(tally: Tally, scale: Scale) -> Floats:
@@ -183,8 +202,14 @@ def _mean_by_item(tally: Tally, by_class: Floats) -> Floats:
     return ratio(tally.total(by_class), tally.size)
 
 
-def _beyond_chance(tally: Tally, by_chance: Floats, distance: Distance = NOMINAL) -> Coefficient:
-    """`by_chance` has shape (items,), and averages to the chance term. Items with one vote inform that term alone."""
+def _beyond_chance(
+    tally: Tally, by_chance: Floats, distance: Distance = NOMINAL, *, follows_shares: bool = True
+) -> Coefficient:
+    """Returns (agreement − chance) / (1 − chance). Items with one vote inform the chance term alone.
+
+    `by_chance` has shape (items,), and averages to the chance term. If that `follows_shares`, it is the agreement of
+    votes drawn by the classes' shares, and a rare class weighs heavily in it.
+    """
     agreement = tally.pair_agreement
     if distance is not NOMINAL:
         agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)
@@ -195,7 +220,13 @@ def _beyond_chance(tally: Tally, by_chance: Floats, distance: Distance = NOMINAL
         return Coefficient(reason=ONE_CLASS)
     own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
     value = own.mean()
-    return estimate(value, own - value - 2 * (1 - value) * (by_chance - chance) / (1 - chance))
+    moved, shares = 2 * (by_chance - chance) / (1 - chance), tally.mean_shares
+    extremes = extreme_items(shares, distance.to(shares))
+    if not follows_shares:
+        extremes = {"miss": 1 / (1 - chance), "floor": -chance / (1 - chance)}
+    return estimate(
+        value, own - value - (1 - value) * moved, expected=1 - moved if follows_shares else None, **extremes
+    )
 
 
 def _undefined(tally: Tally, n_classes: int | np.intp) -> str | None:

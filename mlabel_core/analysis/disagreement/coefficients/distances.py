@@ -31,21 +31,20 @@ NOMINAL = Nominal()
 
 @dataclass(frozen=True, eq=False)
 class Squared:
-    """Krippendorff's distance at an ordered level. Ordinal ranks are those among votes with these `shares`."""
+    """The squared distance between classes that have a coordinate on each of `axes`."""
 
-    scale: Scale
-    shares: Floats
+    axes: list[Floats]
 
     def within(self, tally: Tally) -> Floats:
         total = np.zeros(len(tally.size))
-        for axis in self.scale.axes(self.shares):
-            centred = axis - self.shares @ axis
+        for axis in self.axes:
+            centred = axis - axis.mean()
             total += 2 * (tally.size * tally.total(centred**2) - tally.total(centred) ** 2)
         return np.maximum(total, 0)
 
     def to(self, shares: Floats) -> Floats:
         total = np.zeros(len(shares))
-        for axis in self.scale.axes(self.shares):
+        for axis in self.axes:
             centred = axis - shares @ axis
             total += centred**2 + shares @ centred**2
         return total
@@ -76,11 +75,17 @@ def on_scale(tally: Tally, scale: Scale) -> Tally:
 
 def distance_on(scale: Scale, tally: Tally) -> Distance:
     """Alpha's distance for a tally that is on the scale and has a vote."""
-    return NOMINAL if scale.level == "nominal" else Squared(scale, tally.class_totals / tally.size.sum())
+    return NOMINAL if scale.level == "nominal" else Squared([*scale.axes(tally.class_totals / tally.size.sum())])
 
 
-def kappa_weights(scale: Scale) -> dict[str, Distance]:
-    """One less the linear and the quadratic weights: 1 between the scale's two ends."""
-    values = (scale.values - scale.values[0]) / np.ptp(scale.values)
-    even = np.full(len(values), 1 / len(values))
-    return {"linear": Absolute(values), "quadratic": Squared(Scale("interval", scale.classes, values), even)}
+def kappa_weights(scale: Scale) -> dict[str, tuple[Distance, float]]:
+    """Returns the linear and the quadratic distance by name, each with its mean between two steps drawn at random.
+
+    Both are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
+    """
+    steps, values = ((each - scale.steps[0]) / np.ptp(scale.steps) for each in (scale.steps, scale.values))
+    even = np.full(len(steps), 1 / len(steps))
+    return {
+        "linear": (Absolute(values), even @ Absolute(steps).to(even)),
+        "quadratic": (Squared([values]), 2 * steps.var()),
+    }

@@ -1,8 +1,12 @@
-"""The intraclass correlations of absolute agreement, for one rating and for an item's mean rating.
+"""The intraclass correlations of absolute agreement and of consistency, for one rating and for an item's mean rating.
 
 A rating is an item's effect plus an assessor's plus noise, all random. The variances come from the analysis of variance
 by fitting constants (Henderson's third method), which uses every rating of a table with gaps and is the usual analysis
-on a full one. The intervals are McGraw and Wong's (1996), with that method's multipliers for the table's two sizes.
+on a full one.
+
+The intervals from normal theory are the F interval (McGraw and Wong 1996) and, for absolute agreement, the generalised
+pivotal one (Tian and Cappelleri 2004), which holds with as few as two assessors. Ratings are seldom normal, so each is
+widened to take in the interval from sampling the items, which assumes no distribution.
 """
 
 from dataclasses import dataclass
@@ -11,17 +15,25 @@ import numpy as np
 from scipy import sparse
 from scipy.special import fdtri
 
+from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with
+from mlabel_core.analysis.disagreement.coefficients.distances import Squared
 from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
+from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
+
+_NAMES = ("icc_single", "icc_average"), ("icc_consistency", "icc_consistency_average")
+_DRAWS = 20_000
 
 
 @dataclass(frozen=True)
 class Intraclass:
-    """`average` is for the mean of `ratings` ratings. `is_two_way` unless assessors could not be told from noise."""
+    """The ICCs by their names in `Agreement`. An average is of `ratings` ratings.
 
-    single: Coefficient
-    average: Coefficient
+    The model `is_two_way` unless the assessors' leniency could not be told from noise.
+    """
+
+    coefficients: dict[str, Coefficient]
     ratings: float = 0
     is_two_way: bool = True
     has_gaps: bool = False
@@ -64,8 +76,8 @@ class Design:
     def noise_freedom(self) -> int:
         return len(self.item) - sum(self.cells.shape) + self.islands
 
-    def residuals(self, ratings: Floats) -> Floats:
-        """What least squares leaves once each item and each assessor has an effect."""
+    def leniencies(self, ratings: Floats) -> Floats:
+        """Returns the effect of each rating's assessor, shape (ratings,), by least squares with item effects."""
         from scipy.sparse.linalg import LinearOperator, cg
 
         cells, size, volume = self.cells, np.bincount(self.item), np.bincount(self.assessor)
@@ -74,11 +86,11 @@ class Design:
         centred = _centred(ratings, self.item)
         wanted, scaling = np.bincount(self.assessor, centred), sparse.diags_array(1 / volume)
         effects, _ = cg(normal, wanted, rtol=1e-10, atol=1e-10 * np.linalg.norm(centred), M=scaling, maxiter=2000)
-        return centred - _centred(effects[self.assessor], self.item)
+        return np.asarray(effects[self.assessor])
 
     def terms(self, ratings: Floats) -> tuple[Term, Term, Term]:
         """Items, assessors and noise. It needs some `noise_freedom`."""
-        left = float(np.square(self.residuals(ratings)).sum())
+        left = float(np.square(_centred(ratings - self.leniencies(ratings), self.item)).sum())
         squares = self.cells.power(2)
 
         def term(axis: int, other: Ints) -> Term:
@@ -111,55 +123,71 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
     design = None if assessor is None else Design.of(item, assessor[kept])
     is_two_way = design is not None and design.is_crossed
     if design is not None and is_two_way:
-        bounds, has_gaps = _two_way(*design.terms(ratings)), design.cells.nnz < np.prod(design.cells.shape)
+        items, assessors, noise = design.terms(ratings)
+        has_gaps = design.cells.nnz < np.prod(design.cells.shape)
+        # In whole steps, so that ratings which matched still do where the leniencies hardly differ.
+        step, leniencies = np.diff(np.unique(ratings)).min(), design.leniencies(ratings)
+        adjusted = ratings - step * np.round((leniencies - leniencies.mean()) / step)
+        found = [(_absolute(items, assessors, noise), ratings), (_by_f_ratio(items, noise), adjusted)]
     else:
-        bounds, has_gaps = _one_way(item, ratings, weight), size.min() < size.max()
-    if not np.isfinite(bounds[0]):
-        return _undefined("The items and the assessors all have the same mean rating.")
-    k = float(1 / np.mean(1 / size))
-    # Spearman and Brown's formula has a pole at −1 / (k − 1), and no meaning beneath it.
-    stretch = 1 + (k - 1) * bounds
-    averaged = np.divide(k * bounds, stretch, out=np.full(3, np.nan), where=stretch > 1e-9)
-    return Intraclass(_coefficient(bounds), _coefficient(averaged), k, is_two_way, bool(has_gaps))
+        found, has_gaps = [(_by_f_ratio(*_one_way_terms(item, ratings, weight)), ratings)], size.min() < size.max()
+    k, coefficients = float(1 / np.mean(1 / size)), {}
+    for (bounds, values), (single, average) in zip(found, _NAMES, strict=False):
+        bounds = _widened(bounds, item, values, weight)
+        # Spearman and Brown's formula has a pole at −1 / (k − 1), and no meaning beneath it.
+        averaged = np.maximum(ratio(k * bounds, 1 + (k - 1) * bounds - 1e-13, otherwise=-np.inf), [-np.inf, -1, -1])
+        coefficients |= {single: _coefficient(bounds), average: _coefficient(averaged)}
+    return Intraclass(coefficients, k, is_two_way, bool(has_gaps))
 
 
-def _two_way(items: Term, assessors: Term, noise: Term) -> Floats:
-    """The value, then its low and high ends."""
-    k, n = items.multiplier, assessors.multiplier
-    rows, columns, error = items.mean_square, assessors.mean_square, noise.mean_square
-    if columns + error < 1e-18:
-        return np.ones(3)
-    rest = k * columns + (k * n - k - n) * error
-    if rest + n * rows < 1e-18:
-        return np.full(3, np.nan)
-    value = n * (rows - error) / (rest + n * rows)
-    a, b = k * value * columns, (n * (1 - value) + k * value * (n - 1)) * error
-    with np.errstate(all="ignore"):
-        freedom = np.divide((a + b) ** 2, a**2 / assessors.freedom + b**2 / noise.freedom)
-        scaled = rows / fdtri(items.freedom, freedom, [0.975, 0.025])
-        return np.array([value, *(n * (scaled - error) / (rest + n * scaled))])
+def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
+    """Returns ICC(2,1) and its two ends, from seeded draws of the variances that the mean squares could come from."""
+    rng = np.random.default_rng(0)
+    rows, columns, error = (
+        term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS))
+        for term in (items, assessors, noise)
+    )
+    of_items = (rows - error) / items.multiplier
+    icc = ratio(of_items, of_items + (columns - error) / assessors.multiplier + error - 1e-18)
+    return np.array([icc[0], *np.quantile(np.nan_to_num(icc[1:], nan=-1).clip(-1, 1), [0.025, 0.975])])
 
 
-def _one_way(item: Ints, ratings: Floats, weight: Floats) -> Floats:
+def _by_f_ratio(items: Term, noise: Term) -> Floats:
+    """Returns the items' share of the variance of items and noise, and its two ends."""
+    rows = items.mean_square / np.array([1, *fdtri(items.freedom, noise.freedom, [0.975, 0.025])])
+    return ratio(rows - noise.mean_square, rows + (items.multiplier - 1) * noise.mean_square - 1e-18)
+
+
+def _widened(bounds: Floats, item: Ints, ratings: Floats, weight: Floats) -> Floats:
+    """Returns an ICC and its two ends, widened to the interval that sampling the items gives it."""
+    values, step = np.unique(ratings.round(9), return_inverse=True)
+    if not np.isfinite(bounds[0]) or len(values) < 2:
+        return bounds
+    tally = Tally.of(item, step, weight, (item.max() + 1, len(values)))
+    alpha = alpha_with(tally, Squared([values]))[0]
+    ends = np.array([alpha.low, alpha.high]) - alpha.value + bounds[0]
+    return np.array([bounds[0], max(min(bounds[1], ends[0]), -1), min(max(bounds[2], ends[1]), 1)])
+
+
+def _one_way_terms(item: Ints, ratings: Floats, weight: Floats) -> tuple[Term, Term]:
+    """Returns the mean squares between and within items."""
     size, total = np.bincount(item, weight), weight.sum()
     means = np.bincount(item, weight * ratings) / size
     between, within = len(size) - 1, total - len(size)
     rows = size @ (means - size @ means / total) ** 2 / between
     error = weight @ (ratings - means[item]) ** 2 / within
-    k = (total - size @ size / total) / between
-    scaled = rows / np.array([1, *fdtri(between, within, [0.975, 0.025])])
-    return np.asarray((scaled - error) / (scaled + (k - 1) * error))
+    return Term(rows, between, (total - size @ size / total) / between), Term(error, within)
 
 
 def _coefficient(bounds: Floats) -> Coefficient:
     value, low, high = (round(float(each), 12) + 0.0 for each in bounds)
-    if np.isnan(value):
+    if not np.isfinite(value):
         return Coefficient(reason="The items' mean ratings hardly differ.")
     return Coefficient(value, min(low, value), max(high, value)) if np.isfinite(bounds).all() else Coefficient(value)
 
 
 def _undefined(reason: str) -> Intraclass:
-    return Intraclass(Coefficient(reason=reason), Coefficient(reason=reason))
+    return Intraclass(dict.fromkeys(_NAMES[0], Coefficient(reason=reason)))
 
 
 def _renumbered(positions: Ints) -> Ints:

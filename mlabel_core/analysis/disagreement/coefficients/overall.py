@@ -38,6 +38,8 @@ TITLES = {
     "percent_agreement": "Percent agreement",
     "icc_single": "ICC, single rating",
     "icc_average": "ICC, average rating",
+    "icc_consistency": "Consistency ICC, single rating",
+    "icc_consistency_average": "Consistency ICC, average rating",
     "kappa_linear": "Kappa, linear weights",
     "kappa_quadratic": "Kappa, quadratic weights",
     "ac2_linear": "Gwet's AC2, linear weights",
@@ -48,7 +50,7 @@ TITLES = {
     "conger_kappa": "Conger's kappa",
     "bp_kappa": "Brennan and Prediger's kappa",
 }
-RARELY_ASKED = ("conger_kappa", "bp_kappa")
+RARELY_ASKED = ("icc_consistency_average", "conger_kappa", "bp_kappa")
 MEANINGS = {
     "krippendorff_alpha": "Agreement beyond chance: 1 is perfect and 0 is no better than guessing.",
     "percent_agreement": "How often two votes on the same item match, lucky matches included.",
@@ -57,6 +59,8 @@ MEANINGS = {
     "cohen_kappa": "Agreement beyond chance given each one's own habits, on the items that both voted on.",
     "icc_single": "How reliable one assessor's rating is: the share of its variance that is due to the item. {model}.",
     "icc_average": "How reliable an item's mean of {ratings} ratings is.",
+    "icc_consistency": "ICC(3,1): like the single rating's, but being harsh or lenient throughout costs nothing.",
+    "icc_consistency_average": "ICC(3,k): the same for an item's mean of {ratings} ratings.",
     "kappa_linear": "{kappa} kappa, with a miss counting by its distance.",
     "kappa_quadratic": "{kappa} kappa, with a miss counting by its squared distance.",
     "ac2_linear": "AC1, with a miss counting by its distance.",
@@ -101,6 +105,10 @@ class Agreement(Plotted):
     kappa_quadratic: Coefficient | None = None
     ac2_linear: Coefficient | None = None
     ac2_quadratic: Coefficient | None = None
+    icc_single: Coefficient | None = None
+    icc_average: Coefficient | None = None
+    icc_consistency: Coefficient | None = None
+    icc_consistency_average: Coefficient | None = None
     intraclass: Intraclass | None = None
     comparison: "GroupComparison | None" = None
     split: "Split | None" = None
@@ -108,14 +116,6 @@ class Agreement(Plotted):
 
     def __repr__(self) -> str:
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)
-
-    @property
-    def icc_single(self) -> Coefficient | None:
-        return self.intraclass.single if self.intraclass else None
-
-    @property
-    def icc_average(self) -> Coefficient | None:
-        return self.intraclass.average if self.intraclass else None
 
     @property
     def coefficients(self) -> dict[str, Coefficient]:
@@ -249,6 +249,7 @@ class ScaledVotes:
             paired_items=len(tally.paired.size),
             notes=(*self._notes(), *_intraclass_notes(icc)) if items is None else (),
             **self._weighted(tally, sides),
+            **(icc.coefficients if icc else {}),
         )
 
     def alpha_without(self, assessor: str) -> float | None:
@@ -266,14 +267,17 @@ class ScaledVotes:
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
         if self.level == "nominal":
             return {}
-        if len(np.unique(self.scale.values)) < 2:
+        if len(np.unique(self.scale.steps)) < 2 or not len(self.scale.values):
             undefined = Coefficient(reason=ONE_CLASS if len(tally.paired.size) else NO_PAIRS)
             return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
         tally, *sides = (on_scale(each, self.scale) for each in (tally, *sides))
         found: dict[str, Coefficient] = {}
-        for name, distance in kappa_weights(self.scale).items():
+        for name, (distance, at_random) in kappa_weights(self.scale).items():
             kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
-            found |= {f"kappa_{name}": kappa, f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.classes), distance)}
+            found |= {
+                f"kappa_{name}": kappa,
+                f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.steps), distance, at_random),
+            }
         return found
 
     @property
@@ -306,15 +310,13 @@ class ScaledVotes:
     def _notes(self) -> Iterator[Note]:
         paired = self.tally.paired
         if 0 < len(paired.size) < FEW_ITEMS:
-            yield Note(
-                "few-items",
-                f"The intervals are rough, because they rest on only {counted(len(paired.size), 'item')} with two or "
-                "more votes.",
-            )
-        elif len(paired.size) and np.count_nonzero(paired.pair_agreement < 1) < 5:
-            yield Note(
-                "few-disagreements", "The intervals are rough, because fewer than five items have any disagreement."
-            )
+            items = counted(len(paired.size), "item")
+            yield Note("few-items", f"The figures are rough: they rest on only {items} with two or more votes.")
+        if self.level == "ordinal":
+            yield Note("icc-needs-interval", "The ICC needs equal steps: choose the interval level to get it.")
+        if self.is_continuous:
+            message = f"These ratings are measured as numbers, at the {self.level} level. Classes and assessors count "
+            yield Note("continuous", f"{message}two ratings as a match if they are in the same of {_BANDS} bands.")
         if len(paired.size) and (single := (self.tally.size == 1).sum()):
             yield Note(
                 "single-vote-items",
@@ -340,7 +342,7 @@ def _on_items(votes: Votes, items: Ints | None) -> Votes:
 
 
 def _intraclass_notes(icc: Intraclass | None) -> Iterator[Note]:
-    if icc is None or icc.single.value is None:
+    if icc is None or icc.coefficients["icc_single"].value is None:
         return
     if not icc.is_two_way:
         yield Note(
