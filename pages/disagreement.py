@@ -37,7 +37,7 @@ with beneath if current_project().has_several else above:
     with st.spinner("Measuring agreement…"):
         work = current_summary()
         summary = work.disagreement
-        findings = [] if view == "questions" else summary.findings
+        findings = [] if view == "questions" or data.comparisons is not None else summary.findings
     if findings:
         show_findings(findings)
 

@@ -44,15 +44,7 @@ if project.data.comparisons is not None:
 show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 
-view = st.segmented_control(
-    "View",
-    choices.VIEWS,
-    format_func=choices.VIEWS.__getitem__,
-    required=True,
-    label_visibility="collapsed",
-    width="stretch",
-    **choices.view.widget(),
-)
+view = choices.choose_view(found)
 with st.container(key=f"view-{view}"):
     if view == "rate":
         views.show_rate(found, judge)

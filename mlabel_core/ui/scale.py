@@ -54,8 +54,7 @@ def _follow_address(fields: list[str], address_is_whole: bool) -> None:
 
 def saving_widget(field: str, value: object) -> dict[str, Any]:
     """Returns the keyword arguments of a widget that shows `value`, and saves a change as this field of `Choices`."""
-    st.session_state[field] = value
-    return {"key": field, "on_change": lambda: update_project(**{field: st.session_state[field]})}
+    return url.tied(field, value, lambda chosen: update_project(**{field: chosen}))
 
 
 def offer_scale(project: Project) -> None:

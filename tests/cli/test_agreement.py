@@ -84,7 +84,8 @@ def test_a_refusal_names_the_remedy_and_writes_nothing(votes, tmp_path, options,
 
 
 def test_the_report_does_not_overwrite_the_votes(votes):
-    assert ".html" in mlabel("report", votes, "--out", votes, status=2)
+    assert "overwrite" in mlabel("report", votes, "--out", votes, status=2)
+    assert ".html" in mlabel("report", votes, "--out", votes.with_suffix(".pdf"), status=2)
 
 
 def test_the_command_and_the_report_say_the_same(votes, tmp_path):
@@ -99,12 +100,21 @@ def test_the_command_and_the_report_say_the_same(votes, tmp_path):
         assert text in report
 
 
-def test_too_many_classes_to_fit_still_get_their_agreement(tmp_path):
-    ratings = np.arange(1100).repeat(2) + np.tile([0.25, 0.5], 1100)
-    frame = pd.DataFrame({"item": np.arange(1100).repeat(2), "assessor": ["a", "b"] * 1100, "label": ratings})
-    frame.to_csv(tmp_path / "votes.csv", index=False)
-    assert "no labels" in mlabel("report", tmp_path / "votes.csv", "--level", "interval", "--out", tmp_path / "r.html")
-    assert "interval alpha 1.00" in words_of((tmp_path / "r.html").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("level", [[], ["--level", "interval"]])
+def test_ratings_with_decimals_are_numbers_in_every_command(tmp_path, level):
+    rng = np.random.default_rng(0)
+    ratings = (rng.normal(50, 15, (700, 1)) + rng.normal([0, 0, 0, 0, -9], 5, (700, 5))).round(3)
+    frame = pd.DataFrame(ratings, columns=["llm", "Ana", "Ben", "Chi", "Dev"]).rename_axis("item").reset_index()
+    frame.melt("item", var_name="assessor", value_name="label").to_csv(votes := tmp_path / "votes.csv", index=False)
+    found = json.loads(mlabel("agreement", votes, *level, "--json"))
+    expected = 1 - ratings.var(axis=1, ddof=1).mean() / ratings.var(ddof=1)
+    assert found["krippendorff_alpha"]["value"] == pytest.approx(expected)
+    headlines = [finding["headline"] for finding in found["findings"]]
+    assert '"Dev" rates lower than the others' in headlines and not any("confused" in each for each in headlines)
+    judge = json.loads(mlabel("judge", votes, *level, "--judge", "llm", "--json"))["judges"]["llm"]
+    assert judge["shares"] is None and judge["mean"]["value"] == pytest.approx(ratings[:, 1:].mean())
+    mlabel("report", votes, *level, "--judge", "llm", "--out", tmp_path / "r.html")
+    assert judge["rate"] in words_of((tmp_path / "r.html").read_text(encoding="utf-8"))
 
 
 def test_the_fingerprint_ignores_the_order_of_rows_but_no_vote(votes):

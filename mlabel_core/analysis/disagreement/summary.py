@@ -174,6 +174,11 @@ class Summary:
     @cached_property
     def findings(self) -> list[findings.Finding]:
         """Returns the findings, with the one that the user should act on first at the front."""
+        if self.data.comparisons is not None:
+            from mlabel_core.analysis.ranking import findings as of_rankings
+            from mlabel_core.analysis.ranking import leaderboard
+
+            return [findings.Finding("ranking", *each) for each in of_rankings.findings(leaderboard.rank(self.data))]
         found = (
             findings.overall_finding(self.agreement, self.scaled, self.leaves_out_judges),
             findings.class_finding(self.classes),

@@ -126,12 +126,12 @@ def _described(assessors: AssessorAgreement, positions: Ints) -> dict[str, objec
     }
 
 
-def habits_figure(profile: Profile, classes: Names) -> go.Figure:
-    names, habits = list(classes[profile.classes]), profile.habits
+def habits_figure(profile: Profile, data: Dataset) -> go.Figure:
+    names, habits = list(data.classes[profile.classes]), profile.habits
     hover = [
         f"{name}: {habits.value[row]:.0%} ({habits.interval(row)})" for row, name in enumerate(parts.spelled(names, 60))
     ]
-    marker = class_marker(classes, profile.classes)
+    marker = class_marker(data, profile.classes)
     traces = [
         parts.ticks(profile.usual, "The others, on the same items"),
         parts.dots(habits.value, habits.low, habits.high, marker=marker, hovertext=hover, showlegend=False),

@@ -1,5 +1,7 @@
 """Which classes are confused, how firm each class is, and who voted for which class on a few items."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -8,7 +10,7 @@ from mlabel_core.analysis.disagreement.items import Grid
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.parts import STEADY, column_axis, named_axis, spelled
 from mlabel_core.charts.theme import MUTED, class_colours, class_symbols, themed
-from mlabel_core.data.dataset import Dataset, Names
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted
 
@@ -49,7 +51,7 @@ def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
             parts.spelled(names, 60), shares.value, shares.intervals(), shares.count, strict=True
         )
     ]
-    marker = class_marker(classes.data.classes, drawn)
+    marker = class_marker(classes.data, drawn)
     traces = [
         parts.ticks(classes.by_chance[drawn], "By chance alone"),
         parts.dots(shares.value, shares.low, shares.high, marker=marker, hovertext=hover, showlegend=False),
@@ -58,8 +60,9 @@ def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
     return figure.update_layout(showlegend=True)
 
 
-def class_marker(classes: Names, positions: Ints) -> dict[str, object]:
-    colours, symbols = class_colours(classes), class_symbols(classes)
+def class_marker(data: Dataset, positions: Ints) -> dict[str, Any]:
+    """Returns a plotly marker with the colour and symbol of each of these classes."""
+    colours, symbols = (of(data.classes, data.origin.later_classes) for of in (class_colours, class_symbols))
     return {
         "color": [colours[position] for position in positions],
         "symbol": [symbols[position] for position in positions],
@@ -74,17 +77,14 @@ def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
     """A vote's `customdata` holds its item's position."""
     assert data.assessors is not None
     items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
-    colours, symbols, n_classes = (
-        class_colours(data.classes, data.origin.later_classes),
-        class_symbols(data.classes, data.origin.later_classes),
-        len(data.classes),
-    )
+    n_classes = len(data.classes)
+    marker = class_marker(data, np.arange(n_classes))
     choice, present = np.minimum(grid.choice, n_classes), set(grid.choice.tolist())
     legend, item_names, voter_names = spelled(data.classes, 24), spelled(items, 40), spelled(voters, 40)
     chosen = [data.choice_name(each) for each in grid.choice]
     written, hovered = spelled(chosen, 14), spelled(chosen, 60)
     series = [
-        (position, legend[position], colours[position], symbols[position])
+        (position, legend[position], marker["color"][position], marker["symbol"][position])
         for position in grid.class_order.tolist()
         if position in present
     ]

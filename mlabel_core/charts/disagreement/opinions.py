@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
-from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
+from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed, translucent
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, told_apart
 
@@ -79,7 +79,9 @@ def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Int
     figure.update_layout(legend={"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False})
 
 
-def side_by_side_figure(opinions: Opinions, item: int, order: list[int], posterior: Floats | None) -> go.Figure:
+def side_by_side_figure(
+    opinions: Opinions, item: int, order: list[int], posterior: Floats | None, colours: list[str]
+) -> go.Figure:
     """`order` lists the classes, and `posterior` has shape (classes,)."""
     counts, shares = opinions.counts[item], opinions.shares[item]
     largest = np.argsort(-(shares if posterior is None else shares + posterior))[:MOST_CLASSES]
@@ -87,7 +89,7 @@ def side_by_side_figure(opinions: Opinions, item: int, order: list[int], posteri
     low, high = (end[0] for end in opinions.interval(np.array([item])))
     panels = {"Votes": counts / max(counts.sum(), 1), "Opinions": shares}
     panels |= {} if posterior is None else {"Posterior": posterior}
-    colours, places = np.array(class_colours(opinions.classes))[rows], list(range(len(rows)))
+    colours, places = [colours[row] for row in rows], list(range(len(rows)))
     figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=list(panels), horizontal_spacing=0.05)
     for column, (name, values) in enumerate(panels.items(), 1):
         ends = high if name == "Opinions" else values

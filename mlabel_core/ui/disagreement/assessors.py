@@ -1,6 +1,7 @@
 """The Assessors view: each one's record, the camps among them, their groups and their exclusion."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,6 +14,7 @@ from mlabel_core.charts.disagreement import assessors as figures
 from mlabel_core.charts.disagreement.assessors import RATERS_EXPLAINED, raters_figure
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed
+from mlabel_core.ui import url
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.choices import everyone
 from mlabel_core.ui.disagreement.groups import show_groups
@@ -102,7 +104,7 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
     profile, classes = assessors.profile(who, against_gold=shown == "gold", order=class_order), assessors.data.classes
     hints = []
     if shown == "habits":
-        chart(figures.habits_figure(profile, classes))
+        chart(figures.habits_figure(profile, assessors.data))
     elif shown == "gold":
         chart(figures.assessor_confusion_figure(profile, classes, reference="Gold"))
     elif profile.row_totals.any():
@@ -188,18 +190,9 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
             args=([str(name) for name in assessors.names[assessors.suspects]],),
         )
     with buttons.popover("Choose whom to exclude"):
-        st.session_state["excluded"] = [name for name in names if name in excluded]
-        st.multiselect(
-            "Excluded on every page",
-            names,
-            format_func=choices.short_names(names),
-            key="excluded",
-            placeholder="Nobody",
-            select_all=False,
-            wrap=True,
-            width=320,
-            on_change=lambda: _set_excluded(st.session_state["excluded"]),
-        )
+        tied = url.tied("excluded", [name for name in names if name in excluded], _set_excluded)
+        options: dict[str, Any] = {"placeholder": "Nobody", "select_all": False, "wrap": True, "width": 320}
+        st.multiselect("Excluded on every page", names, format_func=choices.short_names(names), **options, **tied)
     if summary.exclusion is None:
         return
     with st.container(border=True, key="exclusion", gap="xsmall"):

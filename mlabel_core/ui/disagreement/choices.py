@@ -1,6 +1,7 @@
 """What the visitor has chosen on the page, and the summary that follows from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -44,24 +45,21 @@ def view() -> url.Parameter[str]:
 
 
 def choose_view() -> str:
-    views = _VIEWS_OF_SEVERAL if current_project().has_several else VIEWS
-    chosen = st.segmented_control(
-        "View",
-        views,
-        format_func=views.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        width="stretch",
-        **view().widget(),
-    )
-    return str(chosen)
+    """Draws the switch between the page's views, and returns the chosen one."""
+    return view_switch(_VIEWS_OF_SEVERAL if current_project().has_several else VIEWS, view())
+
+
+def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
+    """Draws a switch across the page with these titles by slug, and returns the chosen slug."""
+    options: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "width": "stretch"}
+    return str(st.segmented_control("View", views, format_func=views.__getitem__, **options, **parameter.widget()))
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
     """Keyword arguments for a one-of-many widget that outlasts a change of view, and that `pick` can set."""
     values = picks()
-    st.session_state[key] = values[key] if values.get(key) in options else default
-    return {"options": options, "key": key, "on_change": lambda: pick(key, st.session_state[key])}
+    value = values[key] if values.get(key) in options else default
+    return {"options": options, **url.tied(key, value, partial(pick, key))}
 
 
 def pick(key: str, value: object) -> None:

@@ -1,5 +1,7 @@
 """Groups of assessors side by side: those that the files give, the user's own, and camps found in the votes."""
 
+from functools import partial
+
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
@@ -11,6 +13,7 @@ from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.overall import group_shares_figure, groups_figure
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.wording import listed, natural_key
+from mlabel_core.ui import url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.choices import everyone
@@ -111,9 +114,8 @@ def _edit_groups() -> None:
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):
-        key = f"group-{number}"
-        st.session_state[key] = [name for name in names if groups.get(name) == title]
-        st.multiselect(literal(title), names, format_func=short, key=key, wrap=True, on_change=_fill, args=(title, key))
+        tied = url.tied(f"group-{number}", [name for name in names if groups.get(name) == title], partial(_fill, title))
+        st.multiselect(literal(title), names, format_func=short, wrap=True, **tied)
     if titles:
         st.caption("Emptying a group removes it.")
     with st.form("new-group", clear_on_submit=True):
@@ -133,6 +135,6 @@ def _add() -> None:
     update_project(groups={**groups, **dict.fromkeys(members, title)})
 
 
-def _fill(title: str, key: str) -> None:
+def _fill(title: str, members: list[str]) -> None:
     others = {name: group for name, group in current_project().groups.items() if group != title}
-    update_project(groups=others | dict.fromkeys(st.session_state[key], title))
+    update_project(groups=others | dict.fromkeys(members, title))

@@ -1,6 +1,7 @@
 """The Items view, with its table and its grid of votes, and the Classes view, with the items behind any confusion."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import streamlit as st
@@ -12,6 +13,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, told_apart
+from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.opinions import show_opinions
@@ -29,16 +31,9 @@ _OPENING = "disagreement-opening"
 
 
 def show_items(summary: Summary) -> None:
-    picked = choices.picks()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.session_state["item-search"] = picked.get("item-search", "")
-        search = st.text_input(
-            "Search",
-            key="item-search",
-            placeholder="An id, some text or a class",
-            icon=":material/search:",
-            on_change=lambda: choices.pick("item-search", st.session_state["item-search"]),
-        )
+        typed = url.tied("item-search", choices.picks().get("item-search", ""), partial(choices.pick, "item-search"))
+        search = st.text_input("Search", placeholder="An id, some text or a class", icon=":material/search:", **typed)
         order = st.selectbox(
             "Order", format_func=ORDERS.__getitem__, width=230, **choices.picked("item-order", [*ORDERS], "contested")
         )

@@ -8,6 +8,7 @@ from mlabel_core.analysis.disagreement.items import text_column
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
+from mlabel_core.charts.theme import class_colours
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
@@ -72,7 +73,8 @@ def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | 
     if text_column(summary.data) is not None:
         st.caption(literal(shortened(summary.items.table(np.array([item]))["Text"][0], 280)))
     posterior = None if result is None else result.probabilities[item]
-    figure = side_by_side_figure(opinions, item, current_project().class_order, posterior)
+    colours = class_colours(summary.data.classes, summary.data.origin.later_classes)
+    figure = side_by_side_figure(opinions, item, current_project().class_order, posterior, colours)
     chart(figure, alt="The item's votes, opinions and posterior, side by side")
     st.markdown(
         "**Opinions** are how people would divide if many more were asked. More votes narrow the 95% intervals, "

@@ -11,16 +11,15 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
-from mlabel_core.ui.disagreement.choices import short_names
+from mlabel_core.ui.disagreement.choices import short_names, view_switch
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.scale import saving_widget
-from mlabel_core.ui.state import current_project, open_sample, reread, update_project
+from mlabel_core.ui.state import open_sample, reread, update_project
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.project import Project
 
 VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
 
-view = url.choice("judges", "view", VIEWS, "test")
 _judge = url.Parameter("judges", "judge", "", str, names_data=True)
 
 _MEAN = "Mean rating"
@@ -34,8 +33,7 @@ def pick_judge(found: Assessment) -> Judge:
     )
     _judge.set(_judge.value if _judge.value in names else "")
     if len(names) > 1:
-        tied = _judge.widget()
-        st.session_state[tied["key"]] = _judge.value or names[0]
+        tied = url.tied("judges-judge", _judge.value or names[0], _judge.set)
         st.selectbox(
             "Judge", names, format_func=short_names(names), width=270, help="From the best to the worst.", **tied
         )
@@ -57,13 +55,11 @@ def offer_excluded_judges(project: Project) -> bool:
 def offer_ratings(project: Project) -> None:
     ordered = project.scale[0] != "nominal"
     if ordered or len(numeric_order(project.as_read.classes)) > 2:
-        st.session_state["judges-ratings"] = ordered
-        st.toggle(
-            "These are ratings",
-            key="judges-ratings",
-            on_change=lambda: update_project(level="nominal" if ordered else "ordinal"),
-            help="A near miss then counts less than a far one. This sets the level of measurement on every page.",
+        hint = "A near miss then counts less than a far one. This sets the level of measurement on every page."
+        tied = url.tied(
+            "judges-ratings", ordered, lambda is_on: update_project(level="ordinal" if is_on else "nominal")
         )
+        st.toggle("These are ratings", help=hint, **tied)
 
 
 QUESTIONS = {
@@ -105,22 +101,12 @@ def introduce(project: Project) -> None:
 
 def choose_judges(project: Project) -> None:
     names, marked = assessor_names(project.undecided), marked_judges(project.undecided)
-    # In a closed popover a widget misses a new value, and would send back its old one as a change.
-    key = f"judges-marked-{marked}"
-
-    def keep() -> None:
-        # Judges who are excluded, or who answered only other questions, stay marked.
-        update_project(judges=(current_project().judges - set(names)) | set(st.session_state[key]))
-
-    st.multiselect(
-        "Which assessors are judges? All the others count as people.",
-        names,
-        default=marked,
-        format_func=short_names(names),
-        key=key,
-        on_change=keep,
-        placeholder="Choose every model",
+    # Judges who are excluded, or who answered only other questions, stay marked.
+    tied = url.tied(
+        "judges-marked", marked, lambda now: update_project(judges=(project.judges - set(names)) | set(now))
     )
+    label = "Which assessors are judges? All the others count as people."
+    st.multiselect(label, names, format_func=short_names(names), placeholder="Choose every model", **tied)
 
 
 def suggest(project: Project, prominence: Literal["primary", "secondary"] = "secondary") -> None:
@@ -145,3 +131,9 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
         return
     update_project(judges=project.judges | set(models))
     st.rerun()
+
+
+def choose_view(found: Assessment) -> str:
+    """Draws the switch between the three answers' evidence, and returns the chosen view. Comparisons have no rate."""
+    views = {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
+    return view_switch(views, url.choice(f"judges-{len(views)}", "view", views, "test"))

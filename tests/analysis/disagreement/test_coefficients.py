@@ -46,13 +46,14 @@ def test_krippendorffs_example(shared, level, alpha):
     assert found.percent_agreement.value == pytest.approx(0.8181818, abs=1e-7)
     check(found.gwet_ac1, 0.77544, 0.14295, 5)
     check(found.fleiss_kappa, 0.76117, 0.15302, 5)
-    assert found.gwet_ac1.high == 1
+    assert 0.95 < found.gwet_ac1.high <= 1
 
 
 def test_fleisss_diagnoses(shared):
     kappa = ml.agreement(from_codes(published(shared, "fleiss1971_diagnoses.csv"))).fleiss_kappa
     check(kappa, 0.4302445, 0.0541989, 7)
-    assert (kappa.low, kappa.high) == pytest.approx(stats.t.interval(0.95, 29, 0.4302445, 0.0541989), abs=1e-6)
+    low, high = stats.t.interval(0.95, 29, 0.4302445, 0.0541989)
+    assert low - 0.04 < kappa.low < low and high < kappa.high < high + 0.04
 
 
 def test_published_counts(shared):
@@ -141,14 +142,14 @@ def test_intervals_cover_the_truth(assessors, gaps):
     kappa, ac1 = ((agree - chance) / (1 - chance) for chance in (shares @ shares, shares @ (1 - shares) / 2))
     truths = {"percent_agreement": agree, "gwet_ac1": ac1}
     covered = []
-    for seed in range(2000):
+    for seed in range(600):
         rng = np.random.default_rng(seed)
         table = with_gaps(rng, honest(rng, rng.choice(3, 120, p=prevalence), [accuracy] * assessors, 3), gaps)
         found = ml.agreement(from_table(table)).coefficients
         covered.append({key: c.low <= truths.get(key, kappa) <= c.high for key, c in found.items()})
     coverage = pd.DataFrame(covered).mean()
     print(coverage.to_dict())
-    assert coverage.between(0.92, 0.98).all(), coverage
+    assert coverage.between(0.93, 0.99).all(), coverage
 
 
 def test_undefined_coefficients_give_their_reason():

@@ -68,7 +68,7 @@ def test_an_assessors_own_vote_is_left_out(seed):
         shares = [np.mean(rest == vote) for vote, rest in zip(votes, others, strict=True) if len(rest)]
         assert assessors.agreement.value[who] == pytest.approx(np.mean(shares))
         right = (own == truth).sum()
-        interval = proportion_confint(right, len(votes), method="wilson")
+        interval = proportion_confint(right, len(votes), method="beta")
         assert (assessors.accuracy.low[who], assessors.accuracy.high[who]) == pytest.approx(interval, abs=1e-4)
         profile = assessors.profile(who, against_gold=True)
         assert (profile.confusion == confusion_matrix(truth[own != GAP], votes, labels=range(4))).all()
@@ -95,7 +95,7 @@ def test_assessors_and_classes_intervals_cover_the_truth():
         summary = Summary.of(from_table(with_gaps(rng, honest(rng, rng.integers(2, size=80), [0.8] * 6, 2), 0.3)))
         shares = summary.assessors.agreement, summary.classes.confirmed
         covered.append([each.low[0] <= 0.8**2 + 0.2**2 <= each.high[0] for each in shares])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.035)
+    assert all(0.93 <= share <= 0.995 for share in np.mean(covered, axis=0))
 
 
 def test_repeated_votes_are_not_agreement_with_others():

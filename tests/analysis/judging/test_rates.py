@@ -41,7 +41,9 @@ def test_large_samples_agree_with_ppi_python():
     human = rng.normal(3, 1, 50_000)
     for said in (human + rng.normal(0.5, 0.6, len(human)), human / 2):
         expected = np.ravel(ppi.ppi_mean_ci(human[:n], said[:n], said[n:], alpha=0.05))
-        assert astuple(correct_mean(human[:n], said[:n], said, 0.1).corrected)[1:] == pytest.approx(expected, abs=0.001)
+        assert astuple(correct_mean(human[:n], said[:n], said, (-2, 8)).corrected)[1:] == pytest.approx(
+            expected, abs=0.001
+        )
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset
@@ -184,10 +182,12 @@ class Pairwise:
 
     def clustered(self) -> "Pairwise":
         """Reordered by average linkage. A pair with little overlap counts as an average pair."""
+        from scipy.cluster import hierarchy  # Slow to import, and only a chart needs it.
+
         if len(self.assessors) < 3 or not self.overlap.any():
             return self
         average = self.matches.sum() / self.overlap.sum()
-        distance = squareform(1 - (self.matches + 5 * average) / (self.overlap + 5), checks=False)
+        distance = (1 - (self.matches + 5 * average) / (self.overlap + 5))[np.triu_indices(len(self.assessors), 1)]
         order = hierarchy.leaves_list(hierarchy.linkage(distance, "average", optimal_ordering=True))
         grid = np.ix_(order, order)
         return Pairwise(self.assessors[order], self.overlap[grid], self.matches[grid])

@@ -356,6 +356,3 @@ def _intraclass_notes(icc: Intraclass | None) -> Iterator[Note]:
             "Not everyone rated every item. The ICCs use every item with two ratings or more and fill in nothing, so "
             "they can differ from those of a program that drops incomplete items.",
         )
-
-
-Gauge = ScaledVotes
