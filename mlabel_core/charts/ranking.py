@@ -51,7 +51,7 @@ def wins_figure(ranking: Ranking) -> go.Figure:
         xgap=1,
         ygap=1,
     )
-    rows = _rows(f"{name} · {number}" for number, name in enumerate(top["option"], 1))
+    rows = _rows(f"{name} #{number}" for number, name in enumerate(top["option"], 1))
     columns = {"side": "top", "showgrid": False, "zeroline": False, "tick0": 1, "dtick": 1 + len(top) // 12}
     return themed(go.Figure(cells), height=130 + 22 * len(top), xaxis=columns, yaxis=rows)
 

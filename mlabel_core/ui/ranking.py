@@ -31,12 +31,12 @@ def show_ranking() -> None:
     play(player_json(charts.settling_player(ranking), run=str(id(ranking))), key="player", has_plotly=True)
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("Leaderboard")
-        st.caption(f"{findings.SCORES_EXPLAINED} At most the best {charts.MOST_ON_LEADERBOARD} are drawn.")
+        st.subheader(findings.titled("Leaderboard", ranking, charts.MOST_ON_LEADERBOARD))
+        st.caption(findings.SCORES_EXPLAINED)
         chart(charts.leaderboard_figure(ranking), key="leaderboard")
     with right:
-        st.subheader("Who beats whom")
-        st.caption(f"{findings.WINS_EXPLAINED} At most the best {charts.MOST_IN_MATRIX} are drawn.")
+        st.subheader(findings.titled("Who beats whom", ranking, charts.MOST_IN_MATRIX))
+        st.caption(findings.WINS_EXPLAINED)
         chart(charts.wins_figure(ranking), key="wins")
         st.subheader("Every option")
         formats = {"Score": st.column_config.NumberColumn(format="%.2f")}

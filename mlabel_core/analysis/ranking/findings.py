@@ -21,6 +21,12 @@ def headline(ranking: Ranking) -> str:
     return f"Any of {counted(len(names), 'option')} could be {first}: {listed(names, most=3)}."
 
 
+def titled(title: str, ranking: Ranking, most: int) -> str:
+    """Returns the title of a figure that draws at most this many of the leaders, saying so if any is left out."""
+    drawn, scored = min(len(ranking.leaders), most), ranking.options["score"].count()
+    return title if drawn == scored else f"{title}: the first {drawn} of {scored:,}"
+
+
 def notes(ranking: Ranking) -> list[str]:
     """Returns what a reader of the leaderboard must know: what it rests on, and what it cannot say."""
     table, alike = ranking.options, ranking.fit.model.alike

@@ -15,6 +15,6 @@ def comparison_card(data: Dataset, item: int) -> None:
     if prompt := cells.get("prompt"):
         st.text(f"Prompt: {shortened(prompt, _MOST_CHARACTERS)}")
     for column, outcome, text in zip(st.columns(2, gap="xsmall"), OUTCOMES, TEXTS, strict=False):
-        with column.container(border=True, gap="xxsmall", height=320 if text in cells else "stretch"):
+        with column.container(border=True, gap="xxsmall", height=260 if text in cells else "stretch"):
             st.caption(outcome)
             st.text(shortened(f"{cells[outcome]}\n\n{cells.get(text, '')}".strip(), _MOST_CHARACTERS))
