@@ -11,21 +11,14 @@ import pandas as pd
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import lookup
-from mlabel_core.reading.items.joining import Joined, locate_loosely
 from mlabel_core.reading.options import Upload
 from mlabel_core.reading.pictures.embedding import as_features
-from mlabel_core.reading.votes.collecting import Collected
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
 
-def with_arrays(data: Dataset, uploads: Sequence[Upload], votes: Sequence[Collected], joined: Joined) -> Dataset:
-    if not uploads:
-        return data
-    orders = {facts.table.name: facts.item for facts in joined.facts if facts.table.role == "items"}
-    for part in votes:
-        orders[part.table.name] = lookup(locate_loosely(data.items, part.item.values), part.item.codes)
+def with_arrays(data: Dataset, uploads: Sequence[Upload], orders: Mapping[str, Ints]) -> Dataset:
+    """Returns the data with each array's columns as features."""
     for upload in uploads:
         data = _with_array(data, upload, orders)
     return data
