@@ -34,7 +34,7 @@ ARCHIVES = ("zip", "gz")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError, ValueError, OverflowError)
 
 
-def read_sheets(upload: Upload, options: ReadOptions, on_progress: Progress, **_: bool) -> list[Sheet]:
+def read_sheets(upload: Upload, options: ReadOptions, on_progress: Progress) -> list[Sheet]:
     """Returns every table in a file: its only one, a workbook's sheets or an archive's files."""
     limits.check_file(len(upload.content), upload.name)
     return _Loader(upload.name, options, on_progress).sheets(upload, depth=0)

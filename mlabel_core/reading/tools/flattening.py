@@ -61,11 +61,12 @@ def _without_keys(export: Export) -> Export:
         found = [(row, *each) for row, cell in enumerate(export.frame[column]) for each in _objects_with_votes(cell)]
         keys = grid_of([keys for _, keys, _ in found])
         inner = frame_of([each for *_, each in found], export.origin.name).set_axis(keys.index)
+        inner = inner.drop(columns="item", errors="ignore")
         outer = replace(export, frame=export.frame.take([row for row, *_ in found]))
         ids = [each for each in export.columns if names.says(each, "item") or names.is_id(each)][:1]
         record = outer.frame[ids[0]] if ids else outer.frame.index.to_series()
         item = joined([record.set_axis(keys.index), *(cells for _, cells in keys.items())]).rename("item")
-        outer = replace(outer, frame=outer.frame.set_axis(keys.index + 1).drop(columns=ids))
+        outer = replace(outer, frame=outer.frame.set_axis(keys.index + 1).drop(columns=[*ids, "item"], errors="ignore"))
         read = _replacing(outer, column, pd.concat([item, inner], axis=1).set_axis(keys.index + 1))
         said = f'took each object under the keys of "{column}" as one item, such as "{item[0]}".'
         return read.assign("item", ["item"]).doubting("nested-keys", said)

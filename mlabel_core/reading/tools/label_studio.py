@@ -53,10 +53,9 @@ def _read_tasks(export: Export, options: ReadOptions) -> Export:
             # Newer exports list only a prediction's id, and copy it into the annotations that started from it.
             copies = (as_object(each.get("prediction")) for each in annotations)
             prediction = as_object(listed) or next((each for each in copies if str(each.get("id")) == str(listed)), {})
+            model = text_of(prediction.get("model_version")) or "prediction"
             for question, label in (answers := _answers(prediction)):
-                table.suggestion(
-                    text_of(prediction.get("model_version")) or "prediction", label, question, "prediction"
-                )
+                table.suggestion(model, label, question, "prediction")
             if not answers:
                 table.skip("prediction", "by a model")
     return table.finish()

@@ -1,3 +1,0 @@
-from mlabel_core.reading.pictures.thumbnails import decode
-
-__all__ = ["decode"]
