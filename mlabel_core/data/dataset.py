@@ -167,6 +167,8 @@ class Dataset(Displayed):
             parts[1] = counted(len(self.marks), self.marks.noun, self.marks.plural)
         if self.assessors is not None:
             parts.append(counted(len(self.assessors), "assessor"))
+        if self.comparisons is not None:
+            return ", ".join([*parts, counted(len(self.comparisons.options), "option")])
         return ", ".join([*parts, counted(len(self.classes), "class", "classes")])
 
     def with_origin(self, **changes: Any) -> "Dataset":

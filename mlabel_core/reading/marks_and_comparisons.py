@@ -74,7 +74,8 @@ def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]
     marks = (
         {} if layout == "comparisons" else {c: role for role, c in reversed((mark_roles(table.frame) or {}).items())}
     )
-    found = marks or (comparison_roles(_texts(table.frame.iloc[:500])) and comparison_roles(_texts(table.frame))) or {}
+    is_compared = not marks and comparison_roles(_texts(table.frame.iloc[:500]), chosen)
+    found = (comparison_roles(_texts(table.frame), chosen) or {}) if is_compared else marks
     roles = {column: role for column, role in found.items() if role not in chosen.values()} | chosen
     roles = {column: role for column, role in roles.items() if role != "ignore"}
     if marks or is_marked:
