@@ -135,6 +135,21 @@ _SAMPLES = (
         "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
         judges=frozenset({"gpt3", "gpt4"}),
     ),
+    Sample(
+        "spans",
+        "Names in sentences",
+        "Four of five simulated assessors mark the people, places and companies in each of 60 sentences. One misses "
+        "half, one marks too much and one takes in the word before.",
+        "The sentences are put together from model-written phrases, and the spans are simulated.",
+        _OWN_LICENCE,
+    ),
+    Sample(
+        "boxes",
+        "Boxes in a street",
+        "Four of five simulated assessors draw boxes around cars, bicycles and people in each of 30 scenes.",
+        "Simulated. There are no pictures, so the boxes stand on a blank frame.",
+        _OWN_LICENCE,
+    ),
 )
 
 SAMPLES = {sample.slug: sample for sample in _SAMPLES}

@@ -63,6 +63,8 @@ def prepare_sample(slug: str) -> None:
     """Does the slow part of what the first visitor to open this sample would wait for."""
     project = sample_project(slug)
     data = project.data
+    if data.marks is not None:
+        return
     settings = project.fit_settings(method=opening_method(data))
     fit = partial(run, data, settings, history_bytes=playable_history_bytes(data))
     result = fit_once(data, settings, fit, silently)
