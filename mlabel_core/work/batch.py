@@ -110,8 +110,6 @@ def _warnings(project: Project, grown: Project) -> Iterator[str]:
         )
     if decided := [item for item in changed if any(item in log.decisions for log in project.logs.values())]:
         yield f"Your decisions on {listed(decided)} were made on the old content."
-    if lost := list(before.content.columns.difference(after.content.columns)):
-        yield f"The batch gives the same ids other content under {listed(lost)}, which would no longer be read."
 
 
 def _changed_items(before: Dataset, after: Dataset) -> list[str]:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,6 @@ import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.scoring import top_classes
-from mlabel_core.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from mlabel_core.inference.result import Result
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "jsonl": "JSON Lines"}
 SCORES = ("score", "score_low", "score_high")
@@ -33,30 +28,6 @@ _SQLITE = b"SQLite format 3\0"
 
 _FORMULA = r"^'*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
-
-
-def labels_table(result: "Result") -> pd.DataFrame:
-    """Returns a row per item: `item`, `label`, `confidence`, `tied`, any SCORES, then `p_<class>` for each class."""
-    data, probabilities = result.data, _with_exact_ties(result)
-    columns = {
-        "item": data.items,
-        "label": data.classes.take(result.label_positions),
-        "confidence": probabilities[np.arange(len(data.items)), result.label_positions],
-        "tied": result.is_tied.copy(),
-    }
-    if (scores := result.scores) is not None:
-        columns |= {name: scores[name].to_numpy(copy=True) for name in SCORES}
-    posteriors = {f"p_{name}": probabilities[:, position] for position, name in enumerate(data.classes)}
-    return pd.DataFrame(columns | posteriors, copy=False)
-
-
-def _with_exact_ties(result: "Result") -> Floats:
-    """Returns a copy of the posteriors in which tied classes, which differ only by rounding, share their mean."""
-    probabilities = np.array(result.probabilities, dtype=float, order="F")
-    tied = probabilities[result.is_tied]
-    is_top = top_classes(tied)
-    probabilities[result.is_tied] = np.where(is_top, tied.mean(axis=1, where=is_top, keepdims=True), tied)
-    return probabilities
 
 
 def table_bytes(table: pd.DataFrame, format: str) -> bytes:

@@ -5,7 +5,7 @@ The files are read once more, with no question asked, and the work is of the pre
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
-from mlabel_core.data.errors import InputError
+from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
@@ -28,6 +28,7 @@ from mlabel_core.work.spellings import positions_in
 EARLIER_VERSION = "earlier-version"
 # Version 1 read a workbook whose formulas had no stored values, which is now refused unless it is asked for by name.
 _ACCEPTED = ("all", "formulas")
+_MOST_ATTEMPTS = 12
 
 
 def with_question(choices: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -41,6 +42,8 @@ class _Table(msgspec.Struct):
     role: str
     layout: str
     roles: dict[str, str]
+    # Each column of votes, with its question, its assessor and the column that names its assessor.
+    votes: list[tuple[str, str, str, str]]
 
 
 class _Tables(msgspec.Struct):
@@ -59,31 +62,36 @@ class EarlierReading(msgspec.Struct):
     settled: _Tables = msgspec.field(default_factory=_Tables)
 
     def read_again(
-        self, uploads: Sequence[Upload], options: ReadOptions, on_progress: Progress | None
+        self, uploads: Sequence[Upload], options: ReadOptions, log: Log, on_progress: Progress | None
     ) -> tuple[Reading, ReadOptions]:
-        """Returns the first reading that gives the recorded outline, or else the first of all, with its options."""
-        first, refusal = None, None
-        for attempt in self._attempts(replace(options, accept=_ACCEPTED, strict=False)):
+        """Returns the reading that best fits the outline and the ids in the log, with the options that give it."""
+        found, refusal = [], None
+        attempts = self._attempts(replace(options, accept=_ACCEPTED, strict=False))
+        for attempt in attempts:
             try:
                 reading = read_files(uploads, attempt, on_progress=on_progress)
             except InputError as error:
                 refusal = refusal or error
+                if isinstance(error, AmbiguousInput) and error.option != "question" and len(attempts) < _MOST_ATTEMPTS:
+                    attempts += [attempt.updated({error.option: choice}) for choice in error.choices]
                 continue
-            if not self.outline or self._matches(reading):
+            if not self.outline or not any(self._misfit(reading, log)):
                 return reading, attempt
-            first = first or (reading, attempt)
-        if first is None:
+            found.append((reading, attempt))
+        if not found:
             raise InputError(
                 f"The files of this work can no longer be read. {refusal} Nothing is lost: the work file, which "
                 '"mlabel saved export" writes, is a zip of those files and the decisions.'
             )
-        return first
+        return min(found, key=lambda each: self._misfit(each[0], log))
 
     def carried_over(self, project: Project) -> Project:
         """Returns the project with its decisions under the present names, and a note if its votes may have changed."""
-        if self._matches(project.reading):
-            names = zip(self.outline, project.datasets, strict=True)
-            moved = {} if self.outline.keys() == project.datasets.keys() else dict(names)
+        if not any(self._misfit(project.reading, project.history)[:2]):
+            now = {_outline(data): name for name, data in project.reading.questions.items() if name not in self.outline}
+            moved = {
+                name: now.get(outline, name) for name, outline in self.outline.items() if name not in project.datasets
+            }
             return replace(project, moved={**project.moved, **moved}).respelled()
         if not self.outline and project.primary is not None:
             project = replace(project, moved={"": project.primary, **project.moved})
@@ -101,16 +109,24 @@ class EarlierReading(msgspec.Struct):
         reading = replace(project.reading, questions=noted, default=question)
         return replace(project, reading=reading, question=question).respelled()
 
-    def _attempts(self, options: ReadOptions) -> Iterator[ReadOptions]:
-        yield options
-        tables = {t.name: {"role": t.role, "layout": t.layout, "columns": t.roles} for t in self.settled.tables}
+    def _attempts(self, options: ReadOptions) -> list[ReadOptions]:
+        """Returns the options to try: those that state the recorded roles, then the work's own, then looser ones."""
+        tables = {
+            table.name: {"role": table.role, "layout": table.layout, "columns": table.roles, "complete": True}
+            | {"questions": {column: question for column, question, *_ in table.votes if question}}
+            for table in self.settled.tables
+        }
+        attempts = [options, *(replace(options, reading=number) for number in (2, 3, 4) if self.outline)]
         with suppress(InputError):
-            yield options.updated({"files": tables})
-        yield replace(options, question=None)
-        yield ReadOptions(repeats=options.repeats, rename=options.rename, no_vote=options.no_vote, accept=_ACCEPTED)
+            attempts.insert(0, options.updated({"files": tables}))
+        loosest = ReadOptions(repeats=options.repeats, rename=options.rename, no_vote=options.no_vote, accept=_ACCEPTED)
+        return [*attempts, replace(options, question=None), loosest]
 
-    def _matches(self, reading: Reading) -> bool:
-        return sorted(self.outline.values()) == sorted(map(_outline, reading.questions.values()))
+    def _misfit(self, reading: Reading, log: Log) -> tuple[bool, int, bool]:
+        """Returns whether the votes depart from the outline, how many decided items are gone, and if names differ."""
+        differs = sorted(self.outline.values()) != sorted(map(_outline, reading.questions.values()))
+        gone = int((positions_in(reading.first.items, log.decisions) == UNKNOWN).sum())
+        return differs, gone, self.outline.keys() != reading.questions.keys()
 
 
 def _outline(data: Dataset) -> tuple[str, int]:

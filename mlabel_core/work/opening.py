@@ -1,6 +1,7 @@
 """The one way in for files, whether they hold votes or saved work."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,13 +15,14 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_all
 from mlabel_core.reading.attachments.collecting import pictures_upload
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
-from mlabel_core.reading.result import Reading
+from mlabel_core.reading.result import Reading, ReadingWarning
 from mlabel_core.reading.sources import by_role, upload_from
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.embedding import embedded
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
+from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
 from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, open_work_file
 
@@ -49,7 +51,7 @@ def read(
     given with it are added to it, and options replace its own.
 
     Warns:
-        ReadingWarning: for each doubt about the reading, and if the files hold other questions too.
+        ReadingWarning: if the files hold other questions too, or if earlier saved work may now read otherwise.
 
     Raises:
         InputError: naming the file, the place and the remedy.
@@ -94,6 +96,9 @@ def open_project(
 def read_chosen(*votes: Any, **options: Any) -> Reading:
     """Returns the reading, with any saved work's exclusions, groups and decisions in each question's Dataset."""
     project = read_project(*votes, **options)
+    for note in project.as_read.notes:
+        if note.code == EARLIER_VERSION:
+            warnings.warn(note.message, ReadingWarning, stacklevel=3)
     return replace(project.reading, questions={name: each.data for name, each in project.by_question.items()})
 
 

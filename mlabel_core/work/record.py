@@ -108,13 +108,13 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
         raise
     except DAMAGE as error:
         raise InputError("It is damaged. Open another copy of it if you have one.") from error
+    history, extras = Log(record.entries), _under(_EXTRA, choices)
     if reading is None:
-        reading, stored["options"] = earlier.read_again(record.uploads, stored["options"], on_progress)
+        reading, stored["options"] = earlier.read_again(record.uploads, stored["options"], history, on_progress)
     # A later release may ship other data under the same slug, which must not take the credit for this data.
     if stored["sample"] not in SAMPLES or SAMPLES[stored["sample"]].uploads() != record.uploads:
         stored["sample"] = None
     project = Project.of(reading, record.uploads, stored["options"], None if record.snapshot else stored["name"])
-    history, extras = Log(record.entries), _under(_EXTRA, choices)
     project = replace(project, **stored, extras=extras, history=history, ballots=record.ballots)
     return project if record.snapshot else earlier.carried_over(project)
 

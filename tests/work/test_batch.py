@@ -130,10 +130,10 @@ def test_a_number_that_is_only_spelled_differently_is_no_change():
     assert '1 item has changed: "b"' in warning
 
 
-def test_content_that_changes_too_much_to_be_read_is_warned_of():
+def test_content_that_changes_on_every_item_is_warned_of():
     project = project_of("item,assessor,label,weight\na,ann,cat,1\nb,ann,dog,2\n", None)
     found = warnings(project, "item,assessor,label,weight\na,bob,cat,5\nb,bob,dog,6\n")
-    assert any('other content under "weight"' in warning for warning in found)
+    assert any("content of 2 items has changed" in warning for warning in found)
 
 
 @pytest.mark.parametrize(("file", "cause"), [(upload("", "empty.csv"), "empty.csv"), (upload("", "a.mlabel"), "saved")])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import mlabel_core as ml
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.work import export
-from mlabel_core.work.export import labels_table, table_bytes, write_atomically, write_table
+from mlabel_core.work.export import table_bytes, write_atomically, write_table
 from tests.work.helpers import project_of
 
 
@@ -26,7 +26,7 @@ def json_rows(table):
 
 
 def test_labels_have_a_row_per_item_and_a_tie_takes_its_first_class():
-    rows = csv_rows(labels_table(ml.fit(project_of().data, method="majority")))
+    rows = csv_rows(ml.fit(project_of().data, method="majority").to_frame())
     assert rows[0] == ["item", "label", "confidence", "tied", "p_cat", "p_dog", "p_fox"]
     assert [row[0] for row in rows[1:]] == list("abcdef")
     assert rows[4] == ["d", "dog", "0.5", "true", "0", "0.5", "0.5"]
@@ -35,7 +35,7 @@ def test_labels_have_a_row_per_item_and_a_tie_takes_its_first_class():
 
 def test_ties_stay_ties_and_near_ties_do_not_become_ties():
     data = dataset_from_counts(np.array([[1, 1 + 1e-9], [1, 1 + 1e-5]]), classes=["x", "y"])
-    tie, near = csv_rows(labels_table(ml.fit(data, method="majority")))[1:]
+    tie, near = csv_rows(ml.fit(data, method="majority").to_frame())[1:]
     assert (tie[1], tie[3]) == ("x", "true") and tie[4] == tie[5]
     assert (near[1], near[3]) == ("y", "false") and float(near[4]) < float(near[5])
 

@@ -120,7 +120,7 @@ def test_a_fits_warning_stands_wherever_its_labels_do():
     rows = [(n, who, "abc"[n // 20], "xy"[n % 2]) for n in range(60) for who in ("ann", "bob")]
     votes = "item,assessor,kind,side\n" + "".join(f"i{n},{who},{kind},{side}\n" for n, who, kind, side in rows)
     items = "item,position,size\n" + "".join(f"i{n},{n},{n * 7 % 11 / 3}\n" for n in range(60))
-    project = project_of(votes, items, columns={"position": "number"})
+    project = project_of(votes, items, columns={"position": "number", "kind": "label", "side": "label"})
     key = Store().create(record_of(project.on("kind").choosing(settings={"method": "em-prior"})))
     pages = (
         landing(work=key, question="kind"),

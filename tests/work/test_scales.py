@@ -55,7 +55,7 @@ def test_the_command_offers_a_scale_and_refuses_one_without_an_order(tmp_path):
 
 def test_only_the_question_with_a_level_has_scores_in_the_sheet(tmp_path):
     votes = ratings(WORDS).rename(columns={"label": "urgency"}).assign(kind=ratings(("cat", "dog"))["label"])
-    flags = "--level", "urgency=ordinal", "--order", "urgency=low,medium,high"
+    flags = "--level", "urgency=ordinal", "--order", "urgency=low,medium,high", "--reading", "1"
     _, sheet = fit(tmp_path, "votes.csv", votes.to_csv(index=False).encode(), *flags)
     assert list(sheet.filter(like="score")) == [f"urgency_{name}" for name in SCORES]
     alone = ml.fit(ml.read(ratings(WORDS)), level="ordinal", order=WORDS).scores

@@ -87,7 +87,8 @@ def test_work_on_a_sample_keeps_its_own_copy_of_the_data(monkeypatch):
 
 @pytest.mark.parametrize("source", [FORMAT_1, str(FORMAT_1), [FORMAT_1], io.BytesIO(FORMAT_1.read_bytes())])
 def test_the_library_opens_it_with_every_decision_trusted(source):
-    data = ml.read(source)
+    with pytest.warns(UserWarning, match="kept no record"):
+        data = ml.read(source)
     assert trusted(data) == {"c": "vixen", "f": "dog"} and list(data.assessors) == ["ann", "bob"]
     assert {"saved-work", "unusable-items"} <= {note.code for note in data.notes}
 

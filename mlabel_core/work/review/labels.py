@@ -6,7 +6,7 @@ import pandas as pd
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import scale_of
 from mlabel_core.support.arrays import Bools
-from mlabel_core.work.export import SCORES, labels_table
+from mlabel_core.work.export import SCORES
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import decided
 
@@ -15,12 +15,12 @@ NO_VOTE = "no vote"
 
 
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
-    """Returns `labels_table` with the decisions laid over it, and with REVIEW_COLUMNS.
+    """Returns `Result.to_frame` with the decisions laid over it, and with REVIEW_COLUMNS.
 
     Shared work also has `decided_by`. A decision counts whether or not it was refitted, and scores its class.
     An unusable item keeps its row, with no label, confidence, score or posteriors.
     """
-    table = labels_table(result)
+    table = result.to_frame()
     posteriors = [f"p_{name}" for name in result.data.classes]
     items, classes = project.locate(project.log.labels)
     unusable, by_reviewer = project.unusable(), decided(project)
