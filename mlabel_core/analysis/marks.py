@@ -221,7 +221,7 @@ def _ratio(item: Ints, matched: Ints | Floats, compared: Ints | Floats) -> Coeff
     if not bottom.any():
         return Coefficient(reason=_NO_PAIRS)
     value, top, bottom = top.sum() / bottom.sum(), top[bottom > 0], bottom[bottom > 0]
-    return estimate(value, (top - value * bottom) / bottom.mean(), floor=0)
+    return estimate(value, (top - value * bottom) / bottom.mean(), floor=0, expected=bottom / bottom.mean())
 
 
 def _ratios(group: Ints, item: Ints, matched: Ints | Floats, compared: Ints | Floats) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What `mlabel fit`, `mlabel agreement` and `mlabel report` do with spans and boxes."""
+"""What `mlabel fit` and `mlabel agreement` do with spans and boxes."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -39,15 +39,6 @@ def fit_marks(project: Project, flags: Mapping[str, Any], out: Path | None, as_j
         say(f"F1 against the gold: {score.spelled(interval='95% interval ')}.")
     print_notes(notes)
     say(f"Wrote {out}." if out else "Add --out marks.csv to save them.")
-
-
-def report_marks(project: Project, flags: Mapping[str, Any], out: Path) -> None:
-    """Writes the report."""
-    from mlabel_core.report.marks import marks_report  # Plotly is slow to import.
-
-    merged = merge(project.data, **flags)
-    write_atomically(out, marks_report(MarkAgreement(project.data), merged, final_marks(project, merged)).encode())
-    say(f"Wrote {out}.")
 
 
 def measure_marks(data: Dataset, out: Path | None, as_json: bool) -> None:

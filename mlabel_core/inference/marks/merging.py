@@ -56,7 +56,7 @@ class MergedMarks(Plotted):
     @property
     def notes(self) -> tuple[Note, ...]:
         """Returns warnings about the fit. Those about the reading are in `data.notes`."""
-        message = f"The merge had not settled after {self.iterations} iterations. Allow more."
+        message = f"The merge had not settled at iteration {self.iterations}. Allow more iterations."
         return () if self.converged else (Note("not-converged", message),)
 
     def to_frame(self) -> pd.DataFrame:

@@ -36,6 +36,8 @@ _HEADINGS = {
     "unconfirmed": "unconfirmed",
     "ground_truth": "is_ground_truth",
 }
+# Larger numbers are timestamps.
+_LARGEST = 1e9
 _CORNERS = ["x", "y", "right", "bottom"]
 ROLES = ("item", "assessor", "label", "text", *_HEADINGS)
 
@@ -50,14 +52,16 @@ def mark_roles(frame: pd.DataFrame) -> dict[str, str] | None:
         return roles
     cells = frame[[roles[role] for role in extent]]
     numbers = cells.apply(_numbers)
-    if numbers.count().sum() <= 0.5 * cells.count().sum() or numbers.max().max() > 1e9:
+    if numbers.count().sum() <= 0.5 * cells.count().sum() or numbers.median().max() > _LARGEST:
         return None
     if "assessor" not in roles:
         return roles
     # With one vote on each item, the extent may be a fact about the item, or say when the assessor worked on it.
     if not frame.duplicated([roles["item"], roles["assessor"]]).any():
-        is_fact = not numbers.assign(item=frame[roles["item"]]).drop_duplicates()["item"].duplicated().any()
-        if is_fact or "time" in names.key(cells.columns[0]):
+        kinds = frame.groupby(roles["item"])[[*cells, roles.get("label", roles["item"])]].nunique().max()
+        if (numbers.notna().all(axis=None) and kinds.iloc[:-1].max() == 1 < kinds.iloc[-1]) or "time" in names.key(
+            cells.columns[0]
+        ):
             return None
     return roles
 
@@ -99,10 +103,12 @@ def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OP
         sizes=facts[["image_width", "image_height"]].apply(_numbers).to_numpy(float) if kind == "box" else None,
         gold=marks_in(is_gold, np.zeros_like(item)) if is_gold.any() else None,
     )
-    doubts = tuple(_doubts(name, marks, int(unconfirmed.sum()), len(assessors))) if options.empty == "auto" else ()
-    if options.empty == "no":
+    is_export = any("unconfirmed" in table[3] for table in tables)
+    asks = options.empty == "auto" and (unconfirmed.any() or not is_export)
+    doubts = tuple(_doubts(name, marks, int(unconfirmed.sum()), len(assessors))) if asks else ()
+    if options.empty == "no" and not is_export:
         everyone = np.meshgrid(np.unique(marks.seen[:, 0]), np.arange(len(assessors)), indexing="ij")
-        marks = replace(marks, seen=marks.seen if rows["unconfirmed"].any() else np.stack(everyone, -1).reshape(-1, 2))
+        marks = replace(marks, seen=np.stack(everyone, -1).reshape(-1, 2))
     content = facts[["text", "image"]].dropna(axis=1, how="all").astype("str").set_axis(items)
     origin = Provenance(name, "marks", notes=(*notes, *_faults(marks, items)), doubts=doubts)
     none, no_gold = np.zeros(0, int), np.full(len(items), UNKNOWN)
@@ -130,7 +136,7 @@ def _numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce").astype(float)
     if (is_clock := texts.str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?")).any():
         numbers[is_clock] = pd.to_timedelta(texts[is_clock]).total_seconds()
-    return numbers.where(np.isfinite(numbers)).iloc[codes].set_axis(cells.index)
+    return numbers.where(numbers.abs() < 1e3 * _LARGEST).iloc[codes].set_axis(cells.index)
 
 
 def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions) -> pd.DataFrame:
@@ -141,6 +147,11 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
     if "item" not in roles or (role != "items" and (len(own) != len(extent))):
         wanted = listed(["item", *(SPAN if extent == SPAN else BOX)])
         raise InputError(f"{name} stands beside a table of marks, but lacks one of the columns {wanted}. Add it.")
+    for column in filter(None, (names.find(list(frame), "question"), names.spelled(list(frame), "round"))):
+        if frame[column].nunique() > 1:
+            raise InputError(
+                f'{name} has several values of "{column}", whose marks cannot be pooled. Give one at a time.'
+            )
     rows = pd.DataFrame({key: frame[column] for key, column in roles.items()})
     if role == "items":
         rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
@@ -159,7 +170,8 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
         )
     if own == BOX:
         rows["right"], rows["bottom"] = rows["x"] + rows["width"], rows["y"] + rows["height"]
-    if "text" in rows and own == SPAN and (rows["text"].str.len() == rows["end"] - rows["start"])[is_mark].mean() > 0.5:
+    may_quote = "text" in rows and own == SPAN and "unconfirmed" not in rows and roles["item"] != roles["text"]
+    if may_quote and (rows["text"].str.len() == rows["end"] - rows["start"])[is_mark].mean() > 0.5:
         rows = rows.drop(columns="text")  # It holds the marked words, and not the item's text.
     label = label.replace(dict(options.rename)).where(is_mark & ~label.isin(options.no_vote))
     return rows.assign(label=label, assessor=rows.get("assessor", owner))
@@ -172,10 +184,12 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
         return
     image = rows["image"].astype("str").str.replace(r"^.*upload/\d+/(?:[0-9a-f]{8}-)?", "", regex=True)
     content = rows["text"].astype("str").fillna(image).groupby([rows["file"], rows["item"]]).transform("first")
-    if (content[votes.index].groupby(votes["item"]).nunique() > 1).any():
+    held, is_one_login = content[votes.index], votes["assessor"].nunique() == 1
+    is_repeated = 0 < held.nunique() < 0.8 * votes["item"].nunique()
+    if (held.groupby(votes["item"]).nunique() > 1).any() or (is_one_login and is_repeated):
         rows["item"] = content.fillna(rows["item"].astype("str"))
         yield Note("separate-installs", "The files number their items differently, so matched them by content.")
-    if votes["assessor"].nunique() == 1 and (votes.groupby("item")["file"].nunique() > 1).any():
+    if is_one_login and (votes["file"].groupby(rows["item"]).nunique() > 1).any():
         rows["assessor"] = rows["owner"]
         yield Note("separate-installs", "The files share one annotator, so took each file's name as the assessor.")
 
