@@ -61,6 +61,10 @@ def difference(project: Project, grown: Project) -> Difference:
     votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
     items = len(grown.as_read.items) - len(project.as_read.items)
     summary = f"This batch has {counted(votes, 'new vote')} and {counted(items, 'new item')}."
+    if (old := project.as_read.marks) is not None and (new := grown.as_read.marks) is not None:
+        summary = (
+            f"This batch takes the {new.plural} from {len(old):,} to {len(new):,}, with {counted(items, 'new item')}."
+        )
     if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):
         summary += f" {counted(replaced, 'earlier answer')} will be replaced"
         summary += " in the labels, and kept in the earlier rounds." if grown.as_read.rounds else "."
