@@ -50,7 +50,7 @@ def spans(rng: np.random.Generator) -> Iterator[tuple[str, Row]]:
             ]
             lures = re.finditer("Monday|Friday|March|Mayor|Council", text)
             made += [(*lure.span(), rng.choice([*NAMES])) for lure in lures if rng.random() < false]
-            for mark in made or [()]:
+            for mark in [*map(list, made)] or [[]]:
                 yield (
                     "votes",
                     {"item": item, "assessor": who, **dict(zip(("start", "end", "label"), mark, strict=False))},

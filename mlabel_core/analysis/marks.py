@@ -111,11 +111,8 @@ class MarkAgreement(Plotted):
         weights = None, self._others, self._matches["same"], self._matches["found"]
         own, compared, same, found = (np.bincount(row, each, len(item)) for each in weights)
         theirs = np.bincount(item, own)[item] - own
-        sums = (
-            pd.DataFrame({"Items": 1, "Marks": own, "own": compared, "theirs": theirs, "found": found})
-            .groupby(who)
-            .sum()
-        )
+        rows = pd.DataFrame({"Items": 1, "Marks": own, "own": compared, "theirs": theirs, "found": found})
+        sums = rows.groupby(who).sum()
         table = sums[["Items", "Marks"]].join(_ratios(who, item, 2 * same, compared + theirs))
         table.insert(0, "Assessor", names[table.index])
         shares = {"Missed": 1 - sums["found"] / sums["theirs"], "Extra": 1 - sums["found"] / sums["own"]}

@@ -18,7 +18,7 @@ SPAN = ["start", "end"]
 BOX = ["x", "y", "width", "height"]
 # The field that carries an item's id through formats whose own ids are numbers.
 OWN_ID = "mlabel_item"
-PAIRS_PER_BLOCK = 100_000
+PAIRS_PER_BLOCK, MOST_PAIRS = 100_000, 50_000_000
 # Two marks have the same extent from this IoU up. Nobody can repeat a box or a stretch of time exactly.
 SAME_IOU = {"text": 1.0, "time": 0.5, "box": 0.5}
 # Two marks may be of the same thing from this IoU up. Boxes of neighbouring things often touch.
@@ -134,6 +134,8 @@ def overlapping(item: Ints, extent: Floats) -> tuple[Ints, Ints, Floats]:
     order = np.argsort(starts, kind="stable")
     after = np.arange(1, len(order) + 1)
     lengths = (np.searchsorted(starts[order], ends[order]) - after).clip(0)
+    if lengths.sum() > MOST_PAIRS:
+        raise InputError(f"More than {MOST_PAIRS:,} pairs of marks lie side by side. Use fewer items or assessors.")
     found = []
     for block in np.array_split(after - 1, 1 + lengths.sum() // PAIRS_PER_BLOCK):
         which, other = ranges(after[block], lengths[block])

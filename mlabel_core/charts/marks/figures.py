@@ -27,18 +27,13 @@ def course_figure(merged: MergedMarks, cluster: int | None = None) -> go.Figure:
     moving = {"frame": {"duration": 400, "redraw": False}, "transition": {"duration": 300}, "mode": "immediate"}
     steps = [{"label": frame["name"], "method": "animate", "args": [[frame["name"]], moving]} for frame in frames]
     play = {"label": "▶ Play", "method": "animate", "args": [None, moving]}
+    ticks = [plain(names[at], 28) for at in shown]
     bars = go.Bar(x=course[-1, shown], y=rows, marker_color=[colours[at] for at in shown], **style)
     return themed(
         go.Figure(bars, frames=frames),
         height=150 + 34 * len(shown),
         xaxis={"range": [0, 1.15], "visible": False},
-        yaxis={
-            "tickvals": rows,
-            "ticktext": [plain(names[at], 28) for at in shown],
-            "autorange": "reversed",
-            "showgrid": False,
-            "zeroline": False,
-        },
+        yaxis={"tickvals": rows, "ticktext": ticks, "autorange": "reversed", "showgrid": False, "zeroline": False},
         sliders=[{"steps": steps, "active": len(steps) - 1, "currentvalue": {"prefix": "Iteration "}, "pad": {"t": 8}}],
         updatemenus=[{"type": "buttons", "buttons": [play], "showactive": False, "x": -0.02, "y": 0, "pad": {"t": 36}}],
     )

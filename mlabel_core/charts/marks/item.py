@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import jinja2
@@ -30,17 +30,16 @@ def item_html(data: Dataset, item: int, merged: Marks, *, focus: Floats | None =
     marks, colours = marks_of(data), class_colours(data.classes, data.origin.later_classes)
     assert data.assessors is not None
     own, lanes = marks.where(marks.item == item), list[Shown]()
-    people = [
-        (str(data.assessors[who]), own.where(own.assessor == who)) for who in marks.seen[marks.seen[:, 0] == item, 1]
-    ]
+    saw = marks.seen[marks.seen[:, 0] == item, 1]
+    people = [(str(data.assessors[who]), own.where(own.assessor == who)) for who in saw]
     for name, made in (*people, (title, merged.where(merged.item == item))):
         rows = sorted(zip(made.extent.tolist(), made.label.tolist(), strict=True))
         shown = [{"extent": extent, "label": data.classes[label], "colour": colours[label]} for extent, label in rows]
         lanes.append({"name": name, "marks": shown, "is_merged": len(lanes) == len(people)})
     values: Shown = {"kind": marks.kind, "lanes": lanes}
     if marks.kind == "text" and marks.texts[item]:
-        lines = list(_lines(marks.texts[item], lanes, focus))
-        values |= {"lines": lines[:_MOST_LINES], "left_out": max(len(lines) - _MOST_LINES, 0)}
+        lines = _lines(marks.texts[item], lanes, focus)
+        values |= {"lines": list(islice(lines, _MOST_LINES)), "goes_on": any(lines)}
     else:
         values |= _frame(data, item, own.extent, lanes, focus)
     legend = {data.classes[label]: colours[label] for label in np.unique(own.label)}
@@ -85,9 +84,7 @@ def _frame(data: Dataset, item: int, extents: Floats, lanes: list[Shown], focus:
     sides = view[half:] - view[:half]
 
     def place(extent: Floats) -> list[float]:
-        shares: Floats = np.concatenate(
-            [(extent[:half] - view[:half]) / sides, (extent[half:] - extent[:half]) / sides]
-        )
+        shares = np.r_[extent[:half] - view[:half], extent[half:] - extent[:half]] / np.tile(sides, 2)
         return list((100 * shares).round(2).tolist())
 
     for lane in lanes:

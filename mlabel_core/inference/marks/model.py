@@ -82,9 +82,8 @@ class MarkVotes:
             weight = weight * (self._candidate != aligned.candidate[self._mark])
         error = overlap < 1 if is_text else 1 - overlap
         pooled, n = (weight @ error + 0.25) / (weight.sum() + 1), len(self.error)
-        self.error = (np.bincount(who, weight * error, n) + SHRINKAGE * pooled) / (
-            np.bincount(who, weight, n) + SHRINKAGE
-        )
+        errors, tries = np.bincount(who, weight * error, n), np.bincount(who, weight, n)
+        self.error = (errors + SHRINKAGE * pooled) / (tries + SHRINKAGE)
         own = self.error[who]
         # An inexact span is one of several, and likelier the more it overlaps. Other errors are exponential.
         log_chance = np.log(np.where(error, own * (overlap + 0.05) / 3, 1 - own)) if is_text else (overlap - 1) / own

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Note, Provenance, Votes
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Provenance, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, SPAN, Kind, Marks, area
 from mlabel_core.data.names import class_key, folded
@@ -59,9 +59,8 @@ def mark_roles(frame: pd.DataFrame) -> dict[str, str] | None:
     # With one vote on each item, the extent may be a fact about the item, or say when the assessor worked on it.
     if not frame.duplicated([roles["item"], roles["assessor"]]).any():
         kinds = frame.groupby(roles["item"])[[*cells, roles.get("label", roles["item"])]].nunique().max()
-        if (numbers.notna().all(axis=None) and kinds.iloc[:-1].max() == 1 < kinds.iloc[-1]) or "time" in names.key(
-            cells.columns[0]
-        ):
+        is_fact = numbers.notna().all(axis=None) and kinds.iloc[:-1].max() == 1 < kinds.iloc[-1]
+        if is_fact or "time" in names.key(cells.columns[0]):
             return None
     return roles
 
@@ -147,11 +146,9 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
     if "item" not in roles or (role != "items" and (len(own) != len(extent))):
         wanted = listed(["item", *(SPAN if extent == SPAN else BOX)])
         raise InputError(f"{name} stands beside a table of marks, but lacks one of the columns {wanted}. Add it.")
-    for column in filter(None, (names.find(list(frame), "question"), names.spelled(list(frame), "round"))):
+    for column in filter(None, (names.find(frame.columns, "question"), names.spelled(frame.columns, "round"))):
         if frame[column].nunique() > 1:
-            raise InputError(
-                f'{name} has several values of "{column}", whose marks cannot be pooled. Give one at a time.'
-            )
+            raise InputError(f'{name} has marks of more than one "{column}", which cannot be pooled. Split the file.')
     rows = pd.DataFrame({key: frame[column] for key, column in roles.items()})
     if role == "items":
         rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
@@ -194,15 +191,12 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
         yield Note("separate-installs", "The files share one annotator, so took each file's name as the assessor.")
 
 
-def _coded(
-    cells: "pd.Series[Any]", key: Callable[[object], str], *, sort: bool = False
-) -> tuple[Ints, "pd.Index[Any]"]:
+def _coded(cells: "pd.Series[Any]", key: Callable[[object], str], *, sort: bool = False) -> tuple[Ints, Names]:
     """Returns each cell's position among the distinct names, or UNKNOWN, and each name as it was first spelled."""
     codes, spellings = pd.factorize(cells)
     first: dict[str, Any] = {}
-    merged, found = pd.factorize(
-        pd.Index([first.setdefault(key(each), each) for each in spellings.tolist()]), sort=sort
-    )
+    spelled = pd.Index([first.setdefault(key(each), each) for each in spellings.tolist()])
+    merged, found = pd.factorize(spelled, sort=sort)
     return np.append(merged, UNKNOWN)[codes], found
 
 
@@ -226,7 +220,7 @@ def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iter
         yield Doubt("unmarked-items", message, {"empty": "no"}, "Everyone saw every item")
 
 
-def _faults(marks: Marks, items: "pd.Index[Any]") -> Iterator[Note]:
+def _faults(marks: Marks, items: Names) -> Iterator[Note]:
     """Yields a note on marks that cover nothing, and one on spans that reach outside their text."""
     size = "area" if marks.kind == "box" else "length"
     faults = {"empty-marks": (area(marks.extent) == 0, f"with no {size}, which are never kept")}

@@ -84,7 +84,7 @@ def _fit(text: str, span: Row) -> int:
     if span.get("quote"):
         return 3 * (words.split() == str(span["quote"]).split())
     cuts = sum(bool(_INSIDE_WORD.fullmatch(text[max(span[end] - 1, 0) : span[end] + 1])) for end in SPAN)
-    return -cuts - (words != words.strip()) - 3 * (span["end"] > len(text))
+    return -cuts - (words != words.strip()) - 3 * bool(span["end"] > len(text))
 
 
 def box(label: Any, left: Any, top: Any, width: Any, height: Any, degrees: Any = 0, *, pivot: float = 0.5) -> Row:

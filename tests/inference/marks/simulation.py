@@ -5,10 +5,11 @@ import io
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.reading.marks import mark_roles, marks_dataset
 
 
-def dataset(votes, **others):
+def dataset(votes: pd.DataFrame | str, **others: pd.DataFrame | str) -> Dataset:
     """Returns the Dataset of tables given as DataFrames or CSV text. `others` are the gold and the items."""
     tables = []
     for role, table in {"votes": votes, **others}.items():
@@ -17,7 +18,9 @@ def dataset(votes, **others):
     return marks_dataset(tables)
 
 
-def simulate(kind, recalls, *, items=150, things=4, false=0.3, seed=0):
+def simulate(
+    kind: str, recalls: list[float], *, items: int = 150, things: int = 4, false: float = 0.3, seed: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns the votes and the gold. Each assessor has a recall, and about `false` stray marks an item."""
     rng, votes, gold = np.random.default_rng(seed), [], []
 
