@@ -3,7 +3,8 @@
 import streamlit as st
 
 from mlabel_core.support.wording import counted, shortened, told_apart
-from mlabel_core.ui.data.doubts import show_doubts
+from mlabel_core.ui.data.attempt import dismiss, is_waiting, pending
+from mlabel_core.ui.navigation import current_page, page
 from mlabel_core.ui.state import (
     choose_question,
     current_access,
@@ -29,7 +30,9 @@ def data_banner() -> None:
 
 
 def banner_line() -> None:
-    """The switch of question if there are several, and a line that names the data and says whether it is saved."""
+    """Shows the switch between questions, and a line that names the data and says whether it is saved."""
+    if is_waiting():
+        return
     access, project, visit = current_access(), current_project(), current_visit()
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if project.has_several:
@@ -55,7 +58,10 @@ def banner_line() -> None:
 
 
 def banner_warnings() -> None:
-    """A bad link, a failure to save, and the doubts about the reading."""
+    """Shows a bad link, a failure to save, and what changed in work from an earlier release.
+
+    While a reading waits for an answer it ends the page, so that no figure comes from a guess or from other data.
+    """
     work, visit = current_work(), current_visit()
     if visit.bad_link:
         st.warning(literal(visit.bad_link), icon=":material/link_off:")
@@ -70,7 +76,24 @@ def banner_warnings() -> None:
     for note in work.project.as_read.notes:
         if note.code == EARLIER_VERSION:
             st.warning(literal(note.message), icon=":material/history:")
-    show_doubts()
+    if is_waiting():
+        _point_to_question()
+        st.stop()
+    data = current_project().as_read
+    if not len(data.votes) and data.marks is None and current_page() not in ("vote", "data"):
+        st.info("There are no votes yet.", icon=":material/how_to_vote:")
+        st.page_link(page("vote"), label="Invite voters")
+        st.stop()
+
+
+def _point_to_question() -> None:
+    attempt, project = pending(), current_project()
+    name = (attempt.name or attempt.uploads[0].name) if attempt else project.name
+    st.info(f"**{literal(shortened(name, 60))}** waits for you to say how it is read.", icon=":material/help:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.page_link(page("data"), label="Answer on the Data page", icon=":material/table_view:")
+        if not project.doubts:
+            st.button(f"Cancel, and show {literal(shortened(project.name, 30))}", size="small", on_click=dismiss)
 
 
 def _question_switch(project: Project) -> None:

@@ -1,7 +1,10 @@
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from mlabel_core import fit, read
 from tests.browser.harness import settle
+from tests.browser.test_landing import go_to, player_on
 
 pytestmark = pytest.mark.browser
 
@@ -11,7 +14,7 @@ VOTES = "id,rater,final,label\n" + "".join(
     for n in range(24)
     for at, who in enumerate(("Ana", "Ben"))
 )
-GOLD = "id,label\n" + "".join(f"t{n},{name}\n" for n, name in enumerate(CLASSES))
+GOLD = "id,gold\n" + "".join(f"t{n},{name}\n" for n, name in enumerate(CLASSES))
 
 
 def upload(page, name, text):
@@ -38,7 +41,7 @@ def test_gold_is_added_and_stays_while_the_votes_roles_change(server, page):
     page.get_by_label("Role of label").select_option("ignore")
     expect(page.get_by_role("button", name="Apply")).to_be_in_viewport()
     page.get_by_role("button", name="Apply").click()
-    expect(page.get_by_role("button", name="Guess again")).to_be_visible()
+    expect(page.locator("td[data-role=label]").first).to_have_text("final")
     expect(page.get_by_text("24 items, each coded by Ana and Ben as cat, dog or fox.")).to_be_visible()
     expect(figure(page, "Gold")).to_have_text("24")
 
@@ -61,3 +64,44 @@ def test_pasted_cells_are_read_and_a_guessed_role_is_changed(server, page):
     expect(figure(page, "Assessors")).to_have_text("2")
     expect(figure(page, "Gold")).to_have_text("3")
     expect(page.locator("td[data-role=gold]")).to_have_text(["<i>Cy</i>", "cat", "dog", "dog"])
+
+
+def test_a_wrongly_guessed_sheet_goes_through_the_three_questions_to_the_player(server, page):
+    sheet = pd.DataFrame({"tray": [f"p{n}" for n in range(24)], "girth": [n % 3 + n / 50 for n in range(24)]})
+    # "shown" is a hint that the assessors were given, and the guesser takes it for one of them.
+    for at, who in enumerate(("desk", "shown", "porch", "annex")):
+        sheet[who] = [CLASSES[(n + (n % 5 == at)) % 3] for n in range(24)]
+    page.goto(f"{server.url}/data")
+    upload(page, "trays.csv", sheet.to_csv(index=False))
+    expect(page.get_by_text("It keeps 96 votes and drops none.").first).to_be_visible()
+    expect(page.get_by_test_id("stMetric")).to_have_count(0)
+
+    page.get_by_role("button", name="None is right").click()
+    settle(page)
+    for question, answer in (("What is one item?", "named in a column"), ("Who answered?", "their own columns")):
+        page.get_by_role("combobox", name=question).click()
+        page.get_by_role("option", name=answer).click()
+        settle(page)
+    page.locator(".st-key-which-answers").get_by_text("shown", exact=True).click()
+    expect(page.get_by_text("It keeps 72 votes and drops none.")).to_be_visible()
+    page.get_by_role("button", name="Read it this way").click()
+    expect(figure(page, "Assessors")).to_have_text("3")
+
+    page.get_by_role("tab", name="Files and mapping").click()
+    with page.expect_download() as mapping:
+        page.get_by_role("button", name="Download the mapping").click()
+    long = sheet.melt(["tray", "girth"], ["desk", "porch", "annex"], "assessor", "label").rename(
+        columns={"tray": "item"}
+    )
+    assert read(sheet, mapping=mapping.value.path()).counts.tolist() == read(long).counts.tolist()
+
+    page.goto(page.url.replace("/data?", "/?method=em-prior&"))
+    player = player_on(page)
+    go_to(player, 0)
+    player.get_by_role("button", name="Play").click()
+    expect(player.locator(".caption")).to_contain_text("Converged")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download labels").click()
+    labels = pd.read_csv(download.value.path(), index_col="item")
+    expected = fit(read(sheet, mapping=mapping.value.path()), "em-prior").probabilities
+    assert labels[["p_cat", "p_dog", "p_fox"]].to_numpy() == pytest.approx(expected, abs=1e-6)

@@ -5,20 +5,17 @@ import streamlit as st
 from mlabel_core.reading.options import LAYOUTS, Upload
 from mlabel_core.reading.templates import TEMPLATES, template
 from mlabel_core.teaching.samples import SAMPLES
-from mlabel_core.ui.data.attempt import Attempt, dismiss, request
+from mlabel_core.ui.data.attempt import Attempt, pending, request
 from mlabel_core.ui.state import current_project, open_sample
+from mlabel_core.ui.url import tied
 
 
 def show_sources() -> None:
-    upload, paste, samples, templates = st.tabs(["Upload", "Paste", "Samples", "Templates"])
-    with upload:
-        _upload()
-    with paste:
-        _paste()
-    with samples:
-        _samples()
-    with templates:
-        _templates()
+    """Shows a tab for each way to bring data."""
+    sources = {"Upload": _upload, "Paste": _paste, "Samples": _samples, "Templates": _templates}
+    for tab, show in zip(st.tabs(list(sources)), sources.values(), strict=True):
+        with tab:
+            show()
 
 
 def _upload() -> None:
@@ -27,18 +24,14 @@ def _upload() -> None:
 
     def read() -> None:
         if files := st.session_state[key]:
-            request(Attempt(tuple(Upload(file.name, file.getvalue()) for file in files)))
+            Attempt(()).add([Upload(file.name, file.getvalue()) for file in files])
             st.session_state["data/uploads"] = st.session_state.get("data/uploads", 0) + 1
 
-    st.file_uploader("Your votes, as they are", accept_multiple_files=True, key=key, on_change=read)
-    st.caption(
-        "CSV, Excel, Parquet, JSON, SPSS, Stata or a zip of them, or work saved from mlabel. Choose several files at "
-        "once for one per assessor, or for votes with their items, gold, a zip of pictures or facts about assessors."
+    hint = (
+        "CSV, Excel, Parquet, JSON, SPSS, Stata, a labelling tool's export or a zip of them. Choose several files at "
+        "once for one per assessor, or for votes with their items, gold, pictures or a saved mapping."
     )
-    st.caption(
-        "Exports of Label Studio, Labelbox, Mechanical Turk, Prodigy, Argilla, Zooniverse, REDCap, Qualtrics, Google "
-        "and Microsoft Forms and many other tools need no reshaping."
-    )
+    st.file_uploader("Your votes, as they are", accept_multiple_files=True, key=key, on_change=read, help=hint)
 
 
 def _paste() -> None:
@@ -53,19 +46,13 @@ def _paste() -> None:
 
 
 def _samples() -> None:
-    def choose() -> None:
-        dismiss()
-        open_sample(st.session_state["data-sample"])
-
-    st.session_state["data-sample"] = current_project().sample
     st.radio(
         "Sample",
         SAMPLES,
         format_func=lambda slug: SAMPLES[slug].title,
         captions=[sample.description.partition(". ")[0].removesuffix(".") + "." for sample in SAMPLES.values()],
-        key="data-sample",
-        on_change=choose,
         label_visibility="collapsed",
+        **tied("data-sample", None if pending() else current_project().sample, open_sample),
     )
 
 

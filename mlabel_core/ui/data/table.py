@@ -1,4 +1,4 @@
-"""The user's own table as it was read: columns coloured by role, skipped rows greyed, and a menu over each column."""
+"""The user's own table as it was read, with its columns coloured by role and its skipped rows greyed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,13 +6,13 @@ from pathlib import Path
 
 import streamlit as st
 
-from mlabel_core.reading.options import COLUMN_ROLES, LAYOUTS, ReadOptions
-from mlabel_core.reading.result import TableView
-from mlabel_core.support.wording import counted, told_apart
-from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
-from mlabel_core.ui.data.controls import AUTO, FILE_TITLES
-from mlabel_core.ui.data.roles import alike, guessed_again, with_choices, with_roles
+from mlabel_core.reading.options import COLUMN_ROLES, OTHER_LAYOUTS
+from mlabel_core.reading.result import Reading, TableView
+from mlabel_core.support.wording import told_apart
+from mlabel_core.ui.data.attempt import Attempt, fresh_key
+from mlabel_core.ui.data.controls import FILE_TITLES
 from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.url import tied
 
 _MOST_COLUMNS = 60
 _WIDTH = 260
@@ -28,19 +28,9 @@ _ROLES = {role: text.capitalize() for role, text in COLUMN_ROLES.items()} | {
     "text": "Feature: text",
     "content": "Only shown",
     "about-assessor": "About the assessor",
-    "auto": AUTO,
+    "round": "Round",
+    "settled": "Settled answer",
 }
-_LAYOUTS = (
-    {"auto": AUTO}
-    | {name: text.capitalize() for name, text in LAYOUTS.items()}
-    | {
-        "wide": "A column per assessor",
-        "survey": "A column per item (survey)",
-        "counts": "A column of counts per class",
-        "candidates": "Candidate classes per item",
-        "cross-table": "Two assessors' cross-table",
-    }
-)
 
 _ASSETS = Path(__file__).with_name("templates")
 _component = st.components.v2.component(
@@ -51,72 +41,49 @@ _component = st.components.v2.component(
 )
 
 
-def show_tables(attempt: Attempt, tables: Sequence[TableView], scope: str) -> None:
-    """One file or sheet at a time. `scope` keeps apart the controls of a failed reading and of the current one."""
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    table = tables[0]
-    if len(tables) > 1:
-        names = told_apart([each.name for each in tables], 40)
-        table = tables[
-            names.index(row.selectbox(f"File, of {len(tables):,}", names, key=f"data-{scope}-table", width=_WIDTH))
-        ]
-    columns = list(enumerate(table.columns))
-    with row:
-        _file_choices(attempt, table, scope, has_others=len(tables) > 1)
+def choose_table(tables: Sequence[TableView], scope: str) -> TableView:
+    """Returns the file or sheet that the visitor is looking at, which at first is one that holds votes."""
+    first = next((at for at, table in enumerate(tables) if table.role == "votes"), 0)
+    if len(tables) == 1:
+        return tables[0]
+    names = told_apart([each.name for each in tables], 40)
+    chosen = st.selectbox(f"File, of {len(tables):,}", names, first, key=f"data-{scope}-table", width=_WIDTH)
+    return tables[names.index(chosen)]
+
+
+def show_table(table: TableView, *, rows: int) -> None:
+    """Shows the table's header and first rows, with each column's role in words."""
+    top = replace(table, rows=table.rows[: rows + [*(row.kind for row in table.rows), "data"].index("data")])
+    _component(data={"table": _html(top, list(enumerate(table.columns)), alike=0)})
+
+
+def edit_table(attempt: Attempt, reading: Reading) -> None:
+    """Shows one table of the current reading, with a menu over each column that edits the mapping."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        table = choose_table(reading.tables, "current")
+        columns, key = list(enumerate(table.columns)), fresh_key(f"roles-{reading.tables.index(table)}")
+
+        def edit(tables: Sequence[TableView], **choices: object) -> None:
+            attempt.read_by(reading.mapping, files={each.name: choices for each in tables})
+
+        if len(reading.tables) > 1:
+            role = tied(f"{key}-role", table.role, lambda chosen: edit([table], role=chosen))
+            st.selectbox("It holds", FILE_TITLES, format_func=FILE_TITLES.__getitem__, width=_WIDTH, **role)
         if len(columns) > _MOST_COLUMNS:
-            sought = st.text_input(f"Find among the {len(columns):,} columns", key=f"data-{scope}-find").casefold()
+            sought = st.text_input(f"Find among the {len(columns):,} columns", key="data-find").casefold()
             columns = [(position, column) for position, column in columns if sought in column.name.casefold()]
-    twins, key = alike(table, tables), fresh_key(f"{scope}-roles-{tables.index(table)}")
+    names = [column.name for column in table.columns]
+    alike = [each for each in reading.tables if each.role == table.role and [c.name for c in each.columns] == names]
 
     def apply() -> None:
         if applied := st.session_state[key].applied:
-            options, changed = attempt.options, {table.columns[at].name: role for at, role in applied["roles"]}
-            for each in twins if applied["toAll"] else [table]:
-                options = with_roles(options, tables, each, changed)
-            _read_with(attempt, options)
+            edit(alike if applied["toAll"] else [table], columns={names[at]: role for at, role in applied["roles"]})
 
-    shown = {"name": table.name, "columns": columns[:_MOST_COLUMNS], "rows": table.rows, "alike": len(twins)}
-    has_header = any(each.kind == "header" for each in table.rows)
-    html = rendered(
-        "data/templates/table.html", roles=_ROLES, has_header=has_header, is_whole=_is_whole(table), **shown
-    )
-    _component(key=key, data={"table": html}, on_applied_change=apply)
-    _footer(attempt, tables, table, scope, hidden=len(columns[_MOST_COLUMNS:]))
+    # Marks and comparisons have roles of their own, which their columns' names settle.
+    menus = 0 if table.layout in OTHER_LAYOUTS else len(alike)
+    _component(key=key, data={"table": _html(table, columns[:_MOST_COLUMNS], menus)}, on_applied_change=apply)
 
 
-def _file_choices(attempt: Attempt, table: TableView, scope: str, *, has_others: bool) -> None:
-    def menu(label: str, choice: str, titles: dict[str, str], shown: str) -> None:
-        key = fresh_key(f"{scope}-{choice}-{table.name}")
-
-        def change() -> None:
-            # The columns' roles belonged to the other shape.
-            _read_with(attempt, with_choices(attempt.options, table, columns={}, **{choice: st.session_state[key]}))
-
-        st.selectbox(
-            label, titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=change, width=_WIDTH
-        )
-
-    if has_others:
-        menu("It holds", "role", FILE_TITLES, table.role)
-    if table.role == "votes":
-        menu("Layout", "layout", _LAYOUTS, table.layout if table.layout in _LAYOUTS else "auto")
-
-
-def _footer(attempt: Attempt, tables: Sequence[TableView], table: TableView, scope: str, *, hidden: int) -> None:
-    parts = [f"{'All' if _is_whole(table) else 'The first and last of'} {counted(table.size, 'row')}."]
-    parts += [f"Find the other {hidden:,} columns by name."] * bool(hidden)
-    parts.append("Change a column's role with the menu above it. Two columns together may be the item's id.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(" ".join(parts))
-        if (guessed := guessed_again(attempt.options, tables, table)) != attempt.options:
-            st.button(
-                "Guess again", key=f"data-{scope}-guess", size="small", on_click=_read_with, args=(attempt, guessed)
-            )
-
-
-def _is_whole(table: TableView) -> bool:
-    return sum(row.kind == "data" for row in table.rows) >= table.size
-
-
-def _read_with(attempt: Attempt, options: ReadOptions) -> None:
-    request(replace(attempt, options=options))
+def _html(table: TableView, columns: Sequence[object], alike: int) -> str:
+    """Returns the table's HTML. `alike` counts the tables that its menus can change, and is 0 for no menus."""
+    return rendered("data/templates/table.html", table=table, columns=columns, roles=_ROLES, alike=alike)
