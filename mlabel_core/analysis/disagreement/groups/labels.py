@@ -25,7 +25,8 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
         settings: `prior`, `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`,
             `trust_gold`, `level` and `order`.
     """
-    return replace(fitting.fit(data, method, **settings), more_notes=partial(perspective_notes, data))
+    result = fitting.fit(data, method, **settings)
+    return result if data.marks is not None else replace(result, more_notes=partial(perspective_notes, data))
 
 
 def run(data: Dataset, settings: Settings, **options: Any) -> Result:
