@@ -113,7 +113,7 @@ def main() -> None:
         tapped = sorted([*(when for when, _ in timed), *(when for each in phones for when in each.tapped)])
         harness.expect(presenter.locator(".live .summary")).to_contain_text(re.compile(f" {len(tapped):,} votes"))
         counts = presenter.evaluate("window.counts")
-        work = Work.open(Store(Path(folder)), parse_qs(urlsplit(presenter.url).query)["work"][0])
+        work = Work.find(Store(Path(folder)), parse_qs(urlsplit(link).query)["key"][0])
 
     behind = [next(seen for seen, count in counts if count > nth) - when for nth, when in enumerate(tapped)]
     stored = sum(entry.action == "vote" for entry in work.project.ballots)

@@ -39,6 +39,8 @@ def test_a_presenter_and_three_phones_reach_the_answers_across_a_restart(cold_se
     link = page.locator(".invitation a").get_attribute("href")
     assert page.locator(".invitation img").bounding_box()["width"] > 400
     expect(page.get_by_text("Phones cannot reach this address")).to_be_visible()
+    # The address on the big screen holds no key that the class lacks.
+    expect(page).to_have_url(re.compile(f"work={link.partition('key=')[2]}"))
     phones = ann, bo, cy = [joined(browser, link, name) for name in ("Ann", "Bo", MARKUP)]
     expect(page.locator(".names bdi")).to_have_text([MARKUP, "Ann", "Bo"])
     assert ann.get_by_role("link", name="Review").count() == 0

@@ -28,6 +28,7 @@ from mlabel_core.work.voting.ballots import Ballots, takes_votes
 from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll
 
 MOST_TILES, SIMULATED_VOTERS = 18, 10
+_BRING_WORK = "Start the vote there, or bring this work along with **Download work** on the Review page."
 
 
 def show_presenter() -> None:
@@ -90,11 +91,10 @@ def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
 
 def _warn_if_local(link: str) -> None:
     if _is_local(urlsplit(link).hostname or ""):
-        remedy = "Open this page by this computer's address on the network."
+        remedy = "Open mlabel by this computer's address on the network."
         if _is_local(st.get_option("server.address") or ""):
-            remedy = "Restart mlabel as `mlabel app --host ADDRESS`, with this computer's address on the network, and "
-            remedy += "put that in place of the host in this page's address."
-        st.warning(f"**Phones cannot reach this address.** {remedy}")
+            remedy = "Restart mlabel as `mlabel app --host ADDRESS`, with this computer's address on the network."
+        st.warning(f"**Phones cannot reach this address.** {remedy} {_BRING_WORK}")
 
 
 def _is_local(host: str) -> bool:
