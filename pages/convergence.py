@@ -5,7 +5,7 @@ import streamlit as st
 from mlabel_core.ui.banner import banner_warnings
 from mlabel_core.ui.cautions import fit_warnings
 from mlabel_core.ui.convergence import STYLE, controls
-from mlabel_core.ui.convergence.address import follow_address
+from mlabel_core.ui.convergence.controls import follow_address
 from mlabel_core.ui.convergence.details import detail_sections
 from mlabel_core.ui.convergence.priors import priors_section
 from mlabel_core.ui.convergence.summary import headline, summary_section

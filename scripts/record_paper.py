@@ -6,11 +6,9 @@ from textwrap import fill
 
 from mlabel_core.cli.terminal import progress_bar
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.teaching.experiments.comparison import comparison_rows, findings
 from mlabel_core.teaching.experiments.labelled import paper_set
-from mlabel_core.teaching.experiments.outcome import Outcome, record
-from mlabel_core.teaching.experiments.protocol import Protocol
-from mlabel_core.teaching.experiments.published import PAPER_SETS
+from mlabel_core.teaching.experiments.outcome import Outcome, comparison_rows, findings, record
+from mlabel_core.teaching.experiments.protocol import PAPER_SETS, Protocol
 from mlabel_core.teaching.experiments.reproduction import reproduce
 
 DOCS = APP_ROOT / "docs" / "paper.md"

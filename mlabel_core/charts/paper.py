@@ -7,9 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed
-from mlabel_core.teaching.experiments.comparison import by_distractors
-from mlabel_core.teaching.experiments.outcome import Cell, Outcome
-from mlabel_core.teaching.experiments.published import CANDIDATE_MODELS, CONDITIONS, MODELS
+from mlabel_core.teaching.experiments.outcome import Cell, Outcome, by_distractors
+from mlabel_core.teaching.experiments.protocol import CANDIDATE_MODELS, CONDITIONS, MODELS
 
 HEIGHT = 380
 _COLOURS = dict(zip(MODELS, (MUTED, PALETTE[5], PALETTE[0], PALETTE[2], PALETTE[3]), strict=True))

@@ -7,8 +7,7 @@ import click
 from mlabel_core.cli.fit import read_penalty
 from mlabel_core.cli.terminal import json_option, print_json, progress_bar, say
 from mlabel_core.data.errors import InputError
-from mlabel_core.teaching.experiments.protocol import Protocol
-from mlabel_core.teaching.experiments.published import PAPER_SETS, QUICK_SETS
+from mlabel_core.teaching.experiments.protocol import PAPER_SETS, QUICK_SETS, Protocol
 
 if TYPE_CHECKING:
     from mlabel_core.teaching.experiments.outcome import Outcome
@@ -88,7 +87,7 @@ def command(
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    from mlabel_core.teaching.experiments.comparison import comparison_rows, findings, legend
+    from mlabel_core.teaching.experiments.outcome import comparison_rows, findings, legend
 
     say(f"{outcome.dataset}: {outcome.size}. {legend(outcome)}\n")
     rows = comparison_rows(outcome)

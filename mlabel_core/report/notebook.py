@@ -21,7 +21,7 @@ from mlabel_core.analysis.ranking import findings as ranking_findings
 from mlabel_core.analysis.ranking.leaderboard import Ranking
 from mlabel_core.charts import judges, ranking
 from mlabel_core.charts.disagreement import overall
-from mlabel_core.charts.forecast import forecast_figure
+from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.charts.marks import figures as mark_figures
 from mlabel_core.charts.playback.recording import Recording
 from mlabel_core.charts.player import player_figure

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.groups.labels import run
-from mlabel_core.charts.playback.steps import playable_history_bytes
+from mlabel_core.charts.playback.recording import playable_history_bytes
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.fitting import opening_method

@@ -7,8 +7,7 @@ from functools import cache, lru_cache, partial
 
 from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.charts.playback.items import telling_item
-from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.playback.steps import playable_history_bytes
+from mlabel_core.charts.playback.recording import Recording, playable_history_bytes
 from mlabel_core.charts.player.wire import described
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.fitting import opening_method

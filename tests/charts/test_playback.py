@@ -11,12 +11,10 @@ from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from mlabel_core.charts.playback.comparison import compare
 from mlabel_core.charts.playback.items import find_item, plotted_items, tally, telling_item, varied_items
 from mlabel_core.charts.playback.plane import CLEAR_ODDS, decision_regions, plane_of
-from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.playback.steps import MOST_ITERATIONS
-from mlabel_core.charts.playback.summary import confidence_verdict, summarise
+from mlabel_core.charts.playback.recording import MOST_ITERATIONS, Recording
+from mlabel_core.charts.playback.summary import compare, confidence_verdict, summarise
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import fit, run
 from mlabel_core.inference.settings import Settings

@@ -10,9 +10,8 @@ import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
 from mlabel_core.analysis.allocation.blinding import revealing_columns
-from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast
+from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast, spend
 from mlabel_core.analysis.allocation.gain import Beliefs
-from mlabel_core.analysis.allocation.spending import spend
 from mlabel_core.analysis.disagreement.groups.labels import fit
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, with_content
 from mlabel_core.data.dataset import Dataset, Note

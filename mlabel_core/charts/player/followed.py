@@ -1,17 +1,51 @@
-"""Why one item has its posterior: the table of prior × prediction, and the ledger of log odds."""
+"""The panels about the followed item: its arithmetic, and the evidence that pushed it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
-from mlabel_core.charts.playback.followed import Working, working
 from mlabel_core.charts.playback.items import class_names
-from mlabel_core.charts.playback.recording import Recording, Run
-from mlabel_core.charts.player.classes import look_of
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, scatter
+from mlabel_core.charts.playback.recording import Recording, Run, Step
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, look_of, scatter
 from mlabel_core.charts.theme import MUTED, plain, translucent
 from mlabel_core.inference.explain import ledger
+from mlabel_core.support.arrays import Floats
+
+MOST_CLASSES = 4
+
+
+@dataclass(frozen=True)
+class Working:
+    """`columns` holds what is known so far, by heading. After an M-step the posterior is stale until the E-step."""
+
+    columns: dict[str, Floats]
+    is_stale: bool
+
+    def value(self, heading: str, position: int) -> float | None:
+        return float(self.columns[heading][position]) if heading in self.columns else None
+
+
+def working(run: Run, step: Step, item: int) -> Working:
+    state = run.iterations[step.model]
+    columns = {"prior": state.prior[item], "posterior": run.stages[min(step.stage, step.model)][item]}
+    if step.phase != "start":
+        columns["prediction"] = state.prediction[item]
+    if step.phase in ("e", "calibration"):
+        columns["product"] = state.prior[item] * state.prediction[item]
+    if step.phase == "calibration":
+        columns["calibrated"] = run.stages[step.stage][item]
+    return Working(columns, step.phase == "m")
+
+
+def likeliest_classes(run: Run, item: int, order: list[int]) -> list[int]:
+    """The classes that matter most to this item at any time, its label among them, in this order."""
+    reach = run.posteriors(np.array([item]))[:, 0].max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
+    reach[run.result.label_positions[item]] = np.inf
+    chosen = set(np.argsort(-reach, kind="stable")[: MOST_CLASSES + (len(reach) == MOST_CLASSES + 1)].tolist())
+    return [position for position in order if position in chosen]
+
 
 _LONGEST_NAME = 12
 _BAR_SHARE = 0.76

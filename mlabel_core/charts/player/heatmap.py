@@ -5,8 +5,7 @@ import numpy as np
 from mlabel_core.charts.playback.items import item_names
 from mlabel_core.charts.playback.rated import is_fine, shown_overturned
 from mlabel_core.charts.playback.recording import Recording, Run
-from mlabel_core.charts.player.classes import look_of
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, scatter
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, look_of, scatter
 from mlabel_core.charts.player.points import ITEM_HOVER, TIED, item_hovers
 from mlabel_core.charts.theme import plain, translucent
 

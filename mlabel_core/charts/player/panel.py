@@ -1,4 +1,4 @@
-"""What a player is made of. The page and the report draw the same description.
+"""What a player is made of, and how the classes look in it.
 
 Traces are plain dictionaries, because plotly's validation of every frame would take longer than the fit.
 """
@@ -9,9 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mlabel_core.charts.theme import GRID
+from mlabel_core.charts.playback.items import class_names
+from mlabel_core.charts.playback.rated import scale_in
+from mlabel_core.charts.theme import GRID, class_symbols, colours_along, plain
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.inference.result import Result
 from mlabel_core.reading.pictures.thumbnails import Thumbnail
-from mlabel_core.support.arrays import Floats
+from mlabel_core.support.arrays import Floats, Ints
 
 Attributes = dict[str, Any]
 
@@ -110,3 +114,50 @@ def _nested(values: Attributes, onto: Attributes) -> Attributes:
         head, _, rest = path.partition(".")
         merged[head] = _nested({rest: value}, merged.get(head, {})) if rest else value
     return merged
+
+
+@dataclass(frozen=True)
+class Look:
+    """`colours` and `symbols` have an entry a class. `order` lists the class positions, those of a `scale` first."""
+
+    data: Dataset
+    colours: list[str]
+    symbols: list[str]
+    order: list[int]
+    scale: list[int]
+
+    def names(self, length: int) -> list[str]:
+        """Escaped for plotly."""
+        return [plain(name) for name in class_names(self.data, length)]
+
+    @property
+    def palette(self) -> list[str]:
+        return list(dict.fromkeys(self.colours))
+
+    @property
+    def bands(self) -> Ints:
+        """Each class's place in the palette."""
+        palette = self.palette
+        return np.array([palette.index(colour) for colour in self.colours])
+
+    def shades(self, palest: list[str]) -> list[list[Any]]:
+        """A colour scale with a band for each colour. From 0 to their number, n + 0.99 is colour n in full."""
+        palette = self.palette
+        stops = [
+            [(band + reach) / len(palette), shade]
+            for band, pair in enumerate(zip(palest, palette, strict=True))
+            for reach, shade in zip((0, 0.99), pair, strict=True)
+        ]
+        return [*stops, [1, palette[-1]]]
+
+
+def look_of(result: Result) -> Look:
+    data, ordered = result.data, scale_in(result)
+    scale: list[int] = ordered.classes.tolist() if ordered else []
+    colours, symbols = (
+        colours_along(list(data.classes), scale, data.origin.later_classes),
+        class_symbols(data.classes, data.origin.later_classes),
+    )
+    if scale:
+        symbols = ["circle" if position in scale else "square" for position in range(len(colours))]
+    return Look(data, colours, symbols, data.order_with(scale), scale)

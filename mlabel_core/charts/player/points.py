@@ -9,8 +9,18 @@ from mlabel_core.charts.playback.items import class_names, item_names, tally
 from mlabel_core.charts.playback.plane import GAP, Plane, ranges_around
 from mlabel_core.charts.playback.rated import shown_overturned
 from mlabel_core.charts.playback.recording import Recording, Run, leads
-from mlabel_core.charts.player.classes import Look, look_of
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, numbers, scatter, strands
+from mlabel_core.charts.player.panel import (
+    INK,
+    Look,
+    Panel,
+    Track,
+    axis,
+    hidden_axis,
+    look_of,
+    numbers,
+    scatter,
+    strands,
+)
 from mlabel_core.charts.theme import MUTED, PALETTE, plain, translucent
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import TIE_TOLERANCE

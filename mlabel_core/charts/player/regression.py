@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlabel_core.charts.playback.plane import ranges_around
-from mlabel_core.charts.playback.steps import Clock, Step, thinned
+from mlabel_core.charts.playback.recording import Clock, Step, thinned
 from mlabel_core.charts.player.panel import INK, Caption, Column, Panel, Player, Track, axis, numbers, scatter
 from mlabel_core.charts.player.points import UNSURE
 from mlabel_core.charts.player.timelines import timeline

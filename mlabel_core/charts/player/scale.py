@@ -4,8 +4,7 @@ import numpy as np
 
 from mlabel_core.charts.playback.rated import RatedItem, is_fine, rated_item
 from mlabel_core.charts.playback.recording import Recording, Run
-from mlabel_core.charts.player.classes import look_of
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, numbers, scatter, strands
+from mlabel_core.charts.player.panel import INK, Panel, Track, axis, look_of, numbers, scatter, strands
 from mlabel_core.charts.theme import MUTED
 from mlabel_core.data.scales import Scale
 from mlabel_core.support.arrays import Floats

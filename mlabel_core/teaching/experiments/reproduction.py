@@ -13,16 +13,22 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.progress import Progress, Stopped, silently
-from mlabel_core.teaching.experiments.distractors import (
+from mlabel_core.teaching.experiments.labelled import Labelled
+from mlabel_core.teaching.experiments.outcome import Cell, Outcome
+from mlabel_core.teaching.experiments.protocol import (
+    CONDITIONS,
+    FOLDS,
+    NAIVE_BAYES_SMOOTHING,
+    RANDOM_DISTRACTORS,
+    Protocol,
+    trials,
+)
+from mlabel_core.teaching.experiments.simulation import (
     candidate_counts,
     mistaken_distractor,
     noisy_favourite,
     random_distractors,
 )
-from mlabel_core.teaching.experiments.labelled import Labelled
-from mlabel_core.teaching.experiments.outcome import Cell, Outcome
-from mlabel_core.teaching.experiments.protocol import FOLDS, NAIVE_BAYES_SMOOTHING, Protocol, trials
-from mlabel_core.teaching.experiments.published import CONDITIONS, RANDOM_DISTRACTORS
 
 _IDLE_WORKER_SECONDS = 20
 

@@ -6,11 +6,73 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.support.arrays import Ints
-from mlabel_core.teaching.experiments.clouds import scatter_items
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.teaching.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
-from mlabel_core.teaching.experiments.distractors import noisy_favourite, random_distractors
 from mlabel_core.teaching.experiments.world import World
+
+
+def scatter_items(world: World, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Each item's true class, shape (items,), and its features, shape (items, features)."""
+    truth = rng.permutation(np.arange(world.items) % world.classes)
+    points = rng.normal(0, 0.08 + 0.5 * world.overlap, (world.items, max(world.features, 2)))
+    if world.shape == "blobs" and world.features > 2:
+        points += rng.normal(0, (2 * world.features) ** -0.5, (world.classes, world.features))[truth]
+    else:
+        points[:, :2] += _SKELETONS[world.shape](truth, world.classes, rng.random(world.items))
+    return truth, points[:, : world.features].round(3, out=points[:, : world.features])
+
+
+def _polar(radius: Floats | float, turns: Floats) -> Floats:
+    return np.column_stack([radius * np.cos(2 * np.pi * turns), radius * np.sin(2 * np.pi * turns)])
+
+
+def _blobs(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    # The first class is at the bottom left, as on the probability triangle.
+    return _polar(0.5 / np.sin(np.pi / n_classes), 0.75 + (truth - 0.5) / n_classes)
+
+
+def _stripes(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    across, length = truth - (n_classes - 1) / 2, (along - 0.5) * n_classes
+    return np.column_stack([0.8 * across + 0.6 * length, 0.8 * length - 0.6 * across])
+
+
+def _moons(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    x, y = _polar(1.5, along / 2).T
+    return np.column_stack([x + 2.0 * truth, (y - 0.4) * (1 - 2 * (truth % 2))])
+
+
+def _rings(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    return _polar(truth + 0.5, along)
+
+
+_SKELETONS = {"blobs": _blobs, "stripes": _stripes, "moons": _moons, "rings": _rings}
+
+
+def random_distractors(truth: Ints, n_classes: int, count: int, rng: np.random.Generator) -> Ints:
+    """Shape (items, count): different wrong classes for each item, in a random order."""
+    steps = np.tile(np.arange(1, n_classes, dtype=np.min_scalar_type(n_classes)), (len(truth), 1))
+    wrong: Ints = (truth[:, None] + rng.permuted(steps, axis=1, out=steps)[:, :count]) % n_classes
+    return wrong
+
+
+def mistaken_distractor(truth: Ints, predicted: Ints, n_classes: int, rng: np.random.Generator) -> Ints:
+    """Shape (items, 1): a classifier's prediction where it is wrong, and a random wrong class where it is right."""
+    return np.where((predicted != truth)[:, None], predicted[:, None], random_distractors(truth, n_classes, 1, rng))
+
+
+def candidate_counts(truth: Ints, distractors: Ints, n_classes: int, *, doubled: Ints | None = None) -> Floats:
+    """Shape (items, classes): 1 for the true class and for each distractor, but 2 for each item's `doubled` class."""
+    counts = np.zeros((len(truth), n_classes))
+    np.put_along_axis(counts, np.column_stack([truth, distractors]), 1, axis=1)
+    if doubled is not None:
+        counts[np.arange(len(truth)), doubled] = 2
+    return counts
+
+
+def noisy_favourite(truth: Ints, distractors: Ints, rate: float, rng: np.random.Generator) -> Ints:
+    """The true class for a share `rate` of the items, and one of the distractors for the rest."""
+    return np.where(rng.random(len(truth)) < rate, truth, distractors[:, 0])
+
 
 EXPERT_SKILL = 0.97
 

@@ -11,8 +11,7 @@ from mlabel_core.charts.fit import (
     objective_figure,
     reliability_figure,
 )
-from mlabel_core.charts.playback.comparison import compare
-from mlabel_core.charts.playback.summary import confidence_verdict
+from mlabel_core.charts.playback.summary import compare, confidence_verdict
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import reliability
 from mlabel_core.support.wording import counted

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from mlabel_core.charts.playback.items import ballots, class_names, item_names, tally, varied_items
-from mlabel_core.charts.player.classes import Look, look_of
+from mlabel_core.charts.player.panel import Look, look_of
 from mlabel_core.charts.theme import MUTED, translucent
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result

@@ -12,7 +12,7 @@ from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHO
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.cautions import GRAVE
-from mlabel_core.ui.convergence.address import choose
+from mlabel_core.ui.convergence.controls import choose
 from mlabel_core.ui.fitting import fit_again, method_title
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal

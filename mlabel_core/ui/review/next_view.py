@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, Advice, small_round
 from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS
-from mlabel_core.charts.forecast import forecast_figure
+from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.data.content import CARRIED_ID
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result

@@ -15,11 +15,9 @@ from mlabel_core.reading import read_table
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.progress import Stopped
 from mlabel_core.teaching.experiments import reproduction
-from mlabel_core.teaching.experiments.comparison import excesses, findings
 from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
-from mlabel_core.teaching.experiments.outcome import recorded
-from mlabel_core.teaching.experiments.protocol import FOLDS, Protocol, trials
-from mlabel_core.teaching.experiments.published import PAPER_SETS, RANDOM_DISTRACTORS
+from mlabel_core.teaching.experiments.outcome import excesses, findings, recorded
+from mlabel_core.teaching.experiments.protocol import FOLDS, PAPER_SETS, RANDOM_DISTRACTORS, Protocol, trials
 from mlabel_core.teaching.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts
 from scripts import record_paper
 
