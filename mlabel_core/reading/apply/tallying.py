@@ -76,7 +76,7 @@ def question_of(
     voted = {key for choice in choices for key in choice}
     declared = {key for name in (*answers.classes, *vocabulary.options.classes) if (key := vocabulary.learn(name))}
     is_tree = bool(hierarchies or vocabulary.options.class_separator)
-    gold = Gold(golds, size, vocabulary, voted, lenient=is_tree, ticked=each)
+    gold = Gold(golds, size, vocabulary, voted | declared, lenient=is_tree, ticked=each)
     leaves = {key: frozenset([key]) for key in voted.union(declared, gold.keys)}
     if is_tree:
         leaves = leaves_of(leaves, hierarchies, vocabulary)
