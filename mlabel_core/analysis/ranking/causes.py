@@ -80,7 +80,8 @@ def flags(fit: Fit, item: Ints) -> list[str]:
     model, answers, is_inattentive = fit.model, fit.model.answers, fit.attentive < 1 - SURE
 
     def z_score(expected: Floats) -> Floats:
-        return model.by_assessor(model.won * expected) / np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
+        spread: Floats = np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
+        return model.by_assessor(model.won * expected) / spread
 
     # Somebody may miss the scores only because their prompts are unusual. The other votes on the same pairs show that.
     with_others = z_score(np.bincount(item, model.won)[item] - model.won)

@@ -95,7 +95,7 @@ class Ranking(Plotted):
     def wins(self) -> sparse.csr_array:
         """Returns how often each row's option beat each column's, with a tie as half a win for both."""
         model = self.fit.model
-        return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won) for sign in (1, -1)))
+        return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won).astype(float) for sign in (1, -1)))
 
     @cached_property
     def clusters(self) -> Ints | None:

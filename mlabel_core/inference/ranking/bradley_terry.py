@@ -3,8 +3,10 @@
 An assessor either attends to the options or answers regardless of them. That is the hidden class of the EM loop, whose
 rows are here the assessors. For an attentive assessor k, with the scores s:
 
-    η = slope_k (s_first − s_second) + lean_k side      p(first) : p(second) : p(tie) = e^(η/2) : e^(−η/2) : e^tie_k
+    η = slope_k (s_first − s_second) + lean_k side
+    logit p(first | no tie) = η                 logit p(tie) = tie_k − κ log cosh(η / 2)
 
+κ = 1 is Davidson's model, and κ = 0 has ties fall at random. It stays at 1 unless the votes reject that.
 Slopes, leans and ties are normal random effects, whose variances are zero unless assessors differ by more than chance.
 An inattentive assessor draws left, right and tie with shares of their own.
 """
@@ -66,6 +68,7 @@ class BradleyTerry:
 
     Attributes:
         alike: whether all assessors are trusted alike, as in plain Bradley-Terry.
+        is_settled: whether the plain model has settled, after which κ and the slopes may move.
         parameters: the options' scores, then the mean lean and the mean tie.
         information: the negative Hessian of the log posterior in `parameters`.
         answers: shape (assessors, 3), how often each chose left, right and tie.
@@ -91,14 +94,16 @@ class BradleyTerry:
         self.answers = np.bincount(self.assessor * 3 + shown, self.weight, 3 * k).reshape(k, 3).astype(float)
         self.start = np.tile([1.0, 0.0], (k, 1))
         left, right, ties = self.answers.sum(axis=0)
-        self.parameters = self._prior_mean = np.r_[np.zeros(n + 1), np.log((2 * ties + 1e-9) / (left + right + 1))]
+        self.parameters = self._prior_mean = np.r_[np.zeros(n + 1), np.log((ties + 1e-9) / (left + right + 1))]
         self.slopes = RandomEffect(np.zeros(k), floor=-1)
         self.leans, self.ties = RandomEffect(np.zeros(k)), RandomEffect(np.zeros(k))
-        self.moved, self.assessors_differ = np.inf, False
+        self.kappa, self.moved, self.is_settled = 1.0, np.inf, False
         self._evaluate()
 
     def refit(self, posterior: Floats) -> VoteWeights:
         attentive = np.maximum(posterior[:, 0], 1e-6)
+        if self.is_settled:
+            self._step_kappa(self.weight * attentive[self.assessor])
         self._step_scores(attentive)
         if self.alike or len(posterior) == 1:
             return VoteWeights(self.start)
@@ -121,11 +126,23 @@ class BradleyTerry:
         self.difference = (self.contrasts @ self.parameters[:-2])[self.pair]
         self.slope = (1 + self.slopes.deviations)[self.assessor]
         self._eta = self.slope * self.difference + (lean + self.leans.deviations)[self.assessor] * self.side
-        first, tying = np.exp(self._eta / 2), np.exp(tie + self.ties.deviations)[self.assessor]
-        second = 1 / first
-        self._total = first + second + tying
-        self._expected, self._tying = (first - second) / (2 * self._total), tying / self._total
-        self.residual, self.curvature = self.won - self._expected, (1 - self._tying) / 4 - self._expected**2
+        cosh, half = np.cosh(self._eta / 2), np.tanh(self._eta / 2) / 2
+        self._gap = np.log(cosh)
+        self._tie_logit = (tie + self.ties.deviations)[self.assessor] - self.kappa * self._gap
+        self._tying = 1 / (1 + np.exp(-self._tie_logit))
+        self._tie_curvature, self._tie_slope = self._tying * (1 - self._tying), -self.kappa * half
+        self.residual = self.won - (1 - self._tied) * half + self._tie_slope * (self._tied - self._tying)
+        self.curvature = (1 - self._tying) * (0.25 - half**2) + self._tie_slope**2 * self._tie_curvature
+
+    def _step_kappa(self, weight: Floats) -> None:
+        """Takes a Newton step on κ that keeps the share of ties, once a score test rejects Davidson's κ = 1."""
+        mean = np.average(self._gap, weights=weight * self._tie_curvature + 1e-300)
+        gradient = weight @ ((mean - self._gap) * (self._tied - self._tying))
+        information = weight @ ((mean - self._gap) ** 2 * self._tie_curvature) + 1
+        if self.kappa != 1 or gradient**2 > 9 * information:
+            step = float(np.clip(self.kappa + gradient / information, 0, 2)) - self.kappa
+            self.kappa, self.parameters[-1] = self.kappa + step, self.parameters[-1] + step * mean
+            self._evaluate()
 
     def _step_scores(self, attentive: Floats) -> None:
         weight = self.weight * attentive[self.assessor]
@@ -134,11 +151,11 @@ class BradleyTerry:
         def by_pair(values: Floats) -> Floats:
             return np.bincount(self.pair, self.influence * values, self.contrasts.shape[0]).astype(float)
 
-        with_lean, with_tie = self.curvature * self.side, -self._tying * self._expected
+        with_lean, with_tie = self.curvature * self.side, self._tie_slope * self._tie_curvature
         scores = self.contrasts.T @ sparse.diags_array(by_pair(self.slope * self.curvature)) @ self.contrasts
         border = self.contrasts.T @ np.column_stack([by_pair(with_lean), by_pair(with_tie)])
         shared = weight @ (with_tie * self.side)
-        corner = [[weight @ (with_lean * self.side), shared], [shared, weight @ (self._tying * (1 - self._tying))]]
+        corner = [[weight @ (with_lean * self.side), shared], [shared, weight @ self._tie_curvature]]
         prior_sd = np.clip(1.5 * self.parameters[:-2].std(), *PRIOR_SD)
         precision = np.r_[np.full(len(border), prior_sd), MEANS_PRIOR_SD] ** -2
         likelihood = sparse.block_array([[scores, border], [border.T, np.array(corner)]], format="csr")
@@ -152,13 +169,13 @@ class BradleyTerry:
 
     def _step_assessors(self, attentive: Floats) -> Floats:
         """Refits the random effects, and returns each assessor's log likelihood if attentive."""
-        likelihood = self.by_assessor(self.won * self._eta - np.log(self._total))
-        likelihood += self.answers[:, 2] * (self.parameters[-1] + self.ties.deviations)
+        decided = self.won * self._eta - self._gap - np.log(2)
+        likelihood = self.by_assessor(np.where(self._tied, self._tie_logit, decided) + np.log1p(-self._tying))
         effects = [
             (self.leans, self.residual * self.side, self.curvature * self.side**2),
-            (self.ties, self._tied - self._tying, self._tying * (1 - self._tying)),
+            (self.ties, self._tied - self._tying, self._tie_curvature),
         ]
-        if self.assessors_differ:
+        if self.is_settled:
             effects.append((self.slopes, self.residual * self.difference, self.curvature * self.difference**2))
         had_varied = any(effect.deviations.any() for effect, _, _ in effects)
         for effect, gradient, information in effects:
@@ -200,8 +217,8 @@ def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *,
         if moved < TOLERANCE and iteration.number > freed + 1:
             break
         # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the scale.
-        if moved < 20 * TOLERANCE and not model.assessors_differ:
-            model.assessors_differ, freed = True, iteration.number
+        if moved < 20 * TOLERANCE and not model.is_settled:
+            model.is_settled, freed = True, iteration.number
     return Fit(model, iteration.posterior[:, 0], *map(np.array, zip(*history, strict=True)))
 
 

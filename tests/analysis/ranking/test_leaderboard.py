@@ -36,6 +36,13 @@ def test_ties_get_the_scores_of_evalicas_model_with_ties():
     assert (leaderboard(table)["score"] - centred_log(theirs)).abs().max() < 0.03
 
 
+def test_ties_that_fall_at_random_do_not_shrink_the_scores():
+    table = simulate(votes=15_000)[1]
+    is_tie = np.random.default_rng(1).random(len(table)) < 0.3
+    with_ties = leaderboard(table.assign(winner=table["winner"].mask(is_tie, "tie")))
+    assert (with_ties["score"] - leaderboard(table[~is_tie])["score"]).abs().max() < 0.03
+
+
 def test_intervals_are_those_of_a_logistic_regression():
     table = simulate(options=5, votes=4000)[1].drop(columns="assessor")
     design = pd.get_dummies(table["left"], dtype=float) - pd.get_dummies(table["right"], dtype=float)
