@@ -74,8 +74,8 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
     )
     templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
     result, project = None if isinstance(fit, InputError) else fit, work.project if work else None
-    data, scaled = summary.data, summary.everyone
-    judges = summary.judges and (work.assessment if work else Assessment.of(data, scaled.level, scaled.order))
+    data = summary.data
+    judges = summary.judges and (work.assessment if work else Assessment.of(summary.everyone))
     return templates.get_template("report.html").render(
         summary=summary.for_sharing(),
         reliability=work.table if work and work.project.has_several else None,

@@ -86,9 +86,7 @@ class WorkSummary:
         found = self.memo.get(
             self._slot("judges"),
             (scaled, log.labels, log.audit, choices.audit_only),
-            lambda: Assessment.of(
-                project.pinned(log.labels), scaled.level, scaled.order, audit_only=choices.audit_only
-            ),
+            lambda: Assessment.of(scaled.with_data(project.pinned(log.labels)), audit_only=choices.audit_only),
         )
         column = self.split_column if self.split_column in found.data.content.columns.map(str) else None
         found = self.memo.get(self._slot("rates"), (found, column), lambda: found.split_by(column) if column else found)

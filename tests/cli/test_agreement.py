@@ -14,6 +14,7 @@ from hypothesis.extra.numpy import arrays
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.cli import main
+from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.report.page import report_html
 from mlabel_core.teaching.samples import SAMPLE_DATA
@@ -162,18 +163,12 @@ def test_ticks_get_alpha_over_whole_sets(tmp_path):
     assert 0 < whole["masi"]["value"] < whole["jaccard"]["value"] < 1
 
 
-def test_a_doubt_comes_first_and_the_sentence_waits_for_it(tmp_path):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(np.array(["no", "yes"])[honest(rng, np.arange(90) % 2, [0.8] * 3, 2)], columns=[*"ABC"])
-    frame.assign(D=frame.mode(axis=1)[0]).to_csv(sheet := tmp_path / "sheet.csv", index_label="id")
-    found = json.loads(mlabel("agreement", sheet, "--json"))
-    (doubt,) = found["doubts"]
-    mlabel("report", sheet, "--method", "majority", "--out", tmp_path / "report.html")
-    for text in (words_of((tmp_path / "report.html").read_text("utf-8")), mlabel("agreement", sheet)):
-        assert text.index(doubt["message"]) < text.index(found["findings"][0]["headline"])
-        assert "95% CI" not in text
-    assert found["methods_sentence"] == ""
-    assert "95% CI" in mlabel("agreement", sheet, "--accept", doubt["code"])
+def test_a_doubt_comes_first_in_the_report_and_the_sentence_waits_for_it(votes):
+    data = ml.read(votes).with_origin(doubts=(Doubt("other", "The last column may be a consensus."),))
+    summary = Summary.of(data)
+    text = words_of(report_html(summary, ml.fit(data, "majority")))
+    assert text.index(data.doubts[0].message) < text.index(summary.findings[0].headline)
+    assert "95% CI" not in text and summary.methods_sentence == ""
 
 
 def test_the_report_shows_a_decision_that_was_never_refitted(votes):

@@ -60,7 +60,9 @@ def test_each_question_has_its_own_level_and_one_may_lack_the_judge(tmp_path):
     table = long_table(panel(np.random.default_rng(0), ["1", "2", "3", "4"])).rename(columns={"label": "fluency"})
     table["tone"] = np.random.default_rng(1).choice(["calm", "rude"], len(table))
     table["topic"] = table["tone"].map({"calm": "sport", "rude": "news"}).where(table["assessor"] != "llm")
-    found = run(written(table, tmp_path), "--judge", "llm", "--level", "fluency=interval", "--json")["questions"]
+    found = run(written(table, tmp_path), "--judge", "llm", "--level", "fluency=interval", "--reading", 1, "--json")[
+        "questions"
+    ]
     assert (found["fluency"]["level"], found["tone"]["level"]) == ("interval", "nominal")
     assert found["topic"] == {"judges": {}, "reason": "No judge answered this question."}
 
@@ -99,9 +101,8 @@ def test_differing_gold_scores_nothing_until_it_is_read_as_votes(tmp_path):
     votes, gold, matches = written(table[table["assessor"] == "llm"], tmp_path), tmp_path / "gold.csv", set()
     for step in (1, -1):
         table[table["assessor"] != "llm"][::step].to_csv(gold, index=False)
-        found = run(votes, "--gold", gold, "--judge", "llm", "--json")
+        found = run(votes, "--gold", gold, "--reading", 1, "--judge", "llm", "--json")
         matches.add(found["judges"]["llm"]["mistakes"]["matches"])
     assert len(matches) == 1
-    options = next(doubt["options"] for doubt in found["doubts"] if doubt["code"] == "gold-differs")
-    settled = run(votes, "--gold", gold, *options, "--judge", "llm", "--json")["judges"]["llm"]
+    settled = run(votes, "--gold", gold, "--reading", 2, "--judge", "llm", "--json")["judges"]["llm"]
     assert settled["advantage"] == pytest.approx(ml.judge(ml.read(table), "llm").judges["llm"].advantage)

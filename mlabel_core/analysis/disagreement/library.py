@@ -45,6 +45,8 @@ def agreement(
     if data.marks is not None:
         from mlabel_core.analysis.marks import MarkAgreement
 
+        if by or compare:
+            refuse_marks(data, "Splitting the agreement")
         return MarkAgreement(data)
     summary = Summary.of(data, level, order)
     summary = summary.comparing([] if compare is None else [compare])

@@ -70,8 +70,7 @@ class Summary:
         if data.assessors is None or not 0 < data.assessors.isin(list(data.judges)).sum() <= len(data.assessors) - 2:
             return self.everyone
         before = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
-        people = replace(data.without(data.judges), before_exclusion=before)
-        return ScaledVotes(people, self.everyone.level, self.everyone.order)
+        return self.everyone.with_data(replace(data.without(data.judges), before_exclusion=before))
 
     @property
     def leaves_out_judges(self) -> bool:

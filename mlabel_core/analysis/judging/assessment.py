@@ -157,11 +157,9 @@ class Assessment(Plotted):
     rate_of: str | None = None
 
     @classmethod
-    def of(
-        cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, *, audit_only: bool = False
-    ) -> "Assessment":
-        """Returns the assessment of data in which at least one judge is marked, at the default allowance."""
-        scaled = ScaledVotes(data, level, order)
+    def of(cls, scaled: ScaledVotes, *, audit_only: bool = False) -> "Assessment":
+        """Returns the assessment of votes in which at least one judge is marked, at the default allowance."""
+        data = scaled.data
         ratings = None if scaled.level == "nominal" else scaled.ratings
         classes = [] if scaled.is_continuous else scaled.class_order.tolist()
         rates = Rates(JudgedVotes.of(data), classes, ratings, audit_only)
@@ -357,7 +355,7 @@ def judge(  # type: ignore[misc]
     """
 
     def assess(marked: Dataset) -> Assessment:
-        found = Assessment.of(marked, level, order, audit_only=audit_only).at_epsilon(epsilon)
+        found = Assessment.of(ScaledVotes(marked, level, order), audit_only=audit_only).at_epsilon(epsilon)
         return found if by is None else found.split_by(by)
 
     if isinstance(data, Dataset):

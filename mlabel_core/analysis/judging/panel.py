@@ -36,7 +36,7 @@ def agreement_with_judges(scaled: ScaledVotes) -> PanelAgreement | None:
         return None
 
     def without(left_out: set[str]) -> Agreement:
-        return ScaledVotes(data.without(left_out), scaled.level, scaled.order).measure()
+        return scaled.with_data(data.without(left_out)).measure()
 
     people = without(judges) if len(judges) < len(assessor_names(data)) else None
     return PanelAgreement(people, {name: without(judges - {name}) for name in names})

@@ -32,7 +32,9 @@ def show_findings(findings: list[Finding]) -> None:
             st.markdown(f"##### {literal(first.headline)}")
             st.markdown(literal(first.detail) + (f" **{literal(first.advice)}**" if first.advice else ""))
         st.button(_LINKS[first.view], key="finding-0", type="primary", on_click=_open_evidence, args=(first,))
-    for number, (column, finding) in enumerate(zip(st.columns(len(rest)) if rest else (), rest, strict=True), 1):
+    per_row = len(rest) if len(rest) <= 4 else 3
+    columns = [column for _ in range(0, len(rest), per_row or 1) for column in st.columns(per_row)]
+    for number, (column, finding) in enumerate(zip(columns, rest, strict=False), 1):
         with column.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
             with st.container(gap="xxsmall"):
                 st.markdown(f"**{literal(finding.headline)}**")

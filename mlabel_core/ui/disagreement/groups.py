@@ -4,11 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.analysis.disagreement.groups.camps import LEAST_MEMBERS, LEAST_VOTES
+from mlabel_core.analysis.disagreement.groups.camps import LEAST_MEMBERS
 from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, GroupComparison
 from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.analysis.disagreement.groups.views import LEAST_VOTES
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.overall import group_shares_figure, groups_figure
 from mlabel_core.data.errors import InputError

@@ -253,7 +253,7 @@ class TestFindingsThatCouldMislead:
         data = from_table([[0, 0], [1, 1], [0, 1]] * 9, [long.format(k) + " in the third codebook" for k in "AB"])
         summary = Summary.of(replace(data, items=data.items.map(lambda name: long.format(name) + " elsewhere")))
         assert all(
-            "kind A" in text and "kind B" in text
+            "A, as defined" in text and "B, as defined" in text
             for text in (finding_on("classes", summary).headline, finding_on("classes", summary).detail)
         )
         grid = grid_figure(summary.items.grid(np.arange(27)), summary.data)

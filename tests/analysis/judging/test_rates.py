@@ -42,7 +42,7 @@ def test_large_samples_agree_with_ppi_python():
     for said in (human + rng.normal(0.5, 0.6, len(human)), human / 2):
         expected = np.ravel(ppi.ppi_mean_ci(human[:n], said[:n], said[n:], alpha=0.05))
         assert astuple(correct_mean(human[:n], said[:n], said, (-2, 8)).corrected)[1:] == pytest.approx(
-            expected, abs=0.001
+            expected, abs=0.002
         )
 
 

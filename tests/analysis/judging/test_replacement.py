@@ -128,6 +128,6 @@ def test_too_little_data_says_what_more_is_needed(people, needed):
 def test_a_judge_with_other_words_for_the_classes_gets_no_verdict():
     answers = panel(np.random.default_rng(0), ["good", "bad"])
     answers["llm"] = {item: {"good": "pass", "bad": "fail"}[label] for item, label in answers["llm"].items()}
-    found = ml.judge(read(answers), "llm").judges["llm"]
+    found = ml.judge(read(answers, accept="other-classes"), "llm").judges["llm"]
     assert found.passed is None
     assert "another spelling" in found.reason

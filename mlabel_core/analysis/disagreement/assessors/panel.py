@@ -169,7 +169,7 @@ class Pairwise:
         row[assessors] = np.arange(len(assessors))
         row = row[panel.assessor]
         kept = row >= 0
-        overlap, matches = (_shared(row[kept], of[kept], len(assessors)) for of in (panel.item, panel.cell))
+        overlap, matches = (shared_products(row[kept], of[kept], len(assessors)) for of in (panel.item, panel.cell))
         return cls(assessors, overlap, matches)
 
     @property
@@ -193,15 +193,17 @@ class Pairwise:
         return Pairwise(self.assessors[order], self.overlap[grid], self.matches[grid])
 
 
-def _shared(rows: Ints, columns: Ints, n_rows: int) -> Floats:
-    """How many columns each two rows have in common."""
-    table = sparse.csr_array(
-        (np.ones(len(rows), np.float32), (rows, columns)), shape=(n_rows, columns.max(initial=0) + 1)
-    )
-    if table.nnz * 20 > table.shape[0] * table.shape[1]:  # Where most vote on most items, dense is far faster.
-        dense = table.toarray()
+def shared_products(rows: Ints, columns: Ints, n_rows: int, values: Floats | None = None) -> Floats:
+    """Returns, for each two rows, the sum of their values' products over the columns that both have.
+
+    The shape is (rows, rows), with zeros on the diagonal. Without `values`, that is the number of such columns.
+    """
+    shape, values = (n_rows, columns.max(initial=0) + 1), np.ones(len(rows)) if values is None else values
+    if len(rows) * 20 > shape[0] * shape[1]:  # Where most vote on most items, dense is far faster.
+        dense = np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape)
         shared = dense @ dense.T
     else:
+        table = sparse.csr_array((values, (rows, columns)), shape=shape)
         shared = (table @ table.T).toarray()
     np.fill_diagonal(shared, 0)
     return np.asarray(shared, dtype=float)

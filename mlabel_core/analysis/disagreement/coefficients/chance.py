@@ -164,7 +164,7 @@ def extreme_items(shares: Floats, apart: Floats) -> dict[str, Any]:
     The match is a unanimous item, whose class is drawn by its part in the expected disagreement, so a rare class is
     likely. The miss is as far apart as two differing votes are by chance.
     """
-    part = 2 * apart / max(shares @ apart, 1e-300) - 1
+    part = 2 * apart / (shares @ apart) - 1
     return {"match": float(shares @ part**2), "miss": 1 / max(1 - float(shares @ shares), 1e-12)}
 
 
@@ -221,12 +221,10 @@ def _beyond_chance(
     own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
     value = own.mean()
     moved, shares = 2 * (by_chance - chance) / (1 - chance), tally.mean_shares
-    extremes = extreme_items(shares, distance.to(shares))
-    if not follows_shares:
-        extremes = {"miss": 1 / (1 - chance), "floor": -chance / (1 - chance)}
-    return estimate(
-        value, own - value - (1 - value) * moved, expected=1 - moved if follows_shares else None, **extremes
-    )
+    influence = own - value - (1 - value) * moved
+    if follows_shares:
+        return estimate(value, influence, expected=1 - moved, **extreme_items(shares, distance.to(shares)))
+    return estimate(value, influence, miss=1 / (1 - chance), floor=-chance / (1 - chance))
 
 
 def _undefined(tally: Tally, n_classes: int | np.intp) -> str | None:

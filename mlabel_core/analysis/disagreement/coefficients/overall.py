@@ -14,7 +14,7 @@ from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_s
 from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
-from mlabel_core.data.scales import numbers_in, scale_for
+from mlabel_core.data.scales import Scale, numbers_in, scale_for
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -157,24 +157,32 @@ class Agreement(Plotted):
 
 
 class ScaledVotes:
-    """A dataset's votes at a level of measurement, from which the agreement on all or some of its items is measured.
+    """A dataset's votes on a scale, from which the agreement on all or some of its items is measured.
 
-    Many numbers with decimals, whose misses are near ones, are measured at the interval level unless another ordered
-    level is asked for: as classes they would hardly ever match.
+    It refuses a level that the classes do not fit. At the nominal level, many numbers with decimals whose misses are
+    near ones are taken at the interval level: as classes they would hardly ever match.
+
+    Attributes:
+        is_continuous: whether the votes are ratings with too many distinct values for two to be expected to match.
+        is_banded: whether the classes are bands into which such ratings were cut.
     """
 
-    def __init__(self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> None:
-        self.data, self.order = data, order
+    def __init__(
+        self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, scale: Scale | None = None
+    ) -> None:
+        self.data, self.order, self.is_banded = data, order, False
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
-        self.is_banded = False
-        self.scale = scale_for(data.classes, self.voted_classes, level, order)
-        if level == "nominal" and len(self.voted_classes) > _MOST_STEPS:
+        if scale is None and level == "nominal" and len(self.voted_classes) > _MOST_STEPS:
             numbers = numbers_in(list(data.classes[self.voted_classes]))
             if numbers is not None and (numbers % 1).any() and self.likely_scale is not None:
-                self.scale = scale_for(data.classes, self.voted_classes, "interval")
-        self.level = self.scale.level
-        self.is_continuous = self.level != "nominal" and len(self.scale.classes) > _MOST_STEPS
+                level = "interval"
+        self.level, self.scale = level, scale or scale_for(data.classes, self.voted_classes, level, order)
+        self.is_continuous = level != "nominal" and len(self.scale.classes) > _MOST_STEPS
+
+    def with_data(self, data: Dataset) -> "ScaledVotes":
+        """Returns other votes for the same classes, such as some assessors', on the same scale."""
+        return ScaledVotes(data, self.level, self.order, self.scale)
 
     @cached_property
     def ratings(self) -> Floats | None:

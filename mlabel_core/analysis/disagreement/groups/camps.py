@@ -7,17 +7,14 @@ judged on the rest, for each quarter in turn.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, Grouping
-from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, ViewTest, compare_views
+from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, ViewTest, compare_views, loadings
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.arrays import Floats, Ints
 
 LEAST_MEMBERS = 3
-LEAST_VOTES = 20
-MOST_SEARCHED = 200
 
 _SWEEPS = 3
 _SURE = 3.0
@@ -28,54 +25,34 @@ _MOST_ALIKE = 0.85
 class Camps:
     """`grouping` is None unless the camps are beyond chance. `views` is None if the votes are too few to tell."""
 
-    searched: int
     views: ViewTest | None = None
     grouping: Grouping | None = None
 
 
 def find_camps(answers: BinaryVotes) -> Camps:
     """Among the busiest assessors. The larger camp comes first."""
-    volume = np.bincount(answers.assessor, minlength=answers.n_assessors)
-    busiest = np.sort(np.argsort(-volume, kind="stable")[: min(MOST_SEARCHED, (volume >= LEAST_VOTES).sum())])
-    if len(busiest) < 2 * LEAST_MEMBERS:
-        return Camps(len(busiest))
-    answers = answers.by(busiest)
-    who = np.searchsorted(busiest, answers.assessor)
-    parts = [_products(answers, who, answers.fold == fold, len(busiest)) for fold in range(FOLDS)]
-    products, met = np.sum(parts, axis=0)
+    if len(busiest := answers.busiest) < 2 * LEAST_MEMBERS:
+        return Camps()
+    products, met = total = answers.pair_sums.sum(axis=0)
     camp = _split(products, met)
     sides = np.full((FOLDS, answers.n_assessors), UNKNOWN)
     for fold in range(FOLDS):
-        cut = _split(*np.sum(parts[:fold] + parts[fold + 1 :], axis=0))
+        cut = _split(*total - answers.pair_sums[fold])
         sides[fold, busiest] = cut if np.mean(cut == camp) >= 0.5 else 1 - cut
     views = compare_views(answers, sides)
     sizes = np.bincount(camp, minlength=2)
     # Two who share their mistakes are no camp, though a third can always be put with them.
     is_a_pair = np.bincount(_improved(camp, products, met, LEAST_MEMBERS - 1)).min() < LEAST_MEMBERS
     if views is None or is_a_pair or not views.differ(z=_SURE, most_alike=_MOST_ALIKE):
-        return Camps(len(busiest), views)
+        return Camps(views)
     group = np.full(answers.n_assessors, UNKNOWN)
     group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
-    return Camps(len(busiest), views, Grouping(CAMPS, CAMP_NAMES, group))
-
-
-def _products(answers: BinaryVotes, who: Ints, kept: Bools, n: int) -> Floats:
-    """Shape (2, assessors, assessors): on shared items, the sum of products of centred answers, and their number."""
-    rows, items = who[kept], answers.item[kept]
-
-    def gram(values: Floats) -> Floats:
-        table = sparse.csr_array((values, (rows, items)), shape=(n, answers.n_items))
-        return np.asarray((table @ table.T).toarray())
-
-    sums = np.array([sum(gram(cut[kept]) for cut in answers.centred.T), gram(np.ones(len(rows)))])
-    return np.asarray(sums * (1 - np.eye(n)))
+    return Camps(views, Grouping(CAMPS, CAMP_NAMES, group))
 
 
 def _split(products: Floats, met: Floats) -> Ints:
     """0 or 1 for each assessor: a cut through the strongest pattern that one common truth leaves, then improved."""
-    loading: Floats = np.full(len(met), np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
-    for _ in range(20):
-        loading = (loading + ratio(products @ loading, met @ loading**2, otherwise=0)) / 2
+    loading = loadings(products, met)[0]
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
     pattern = np.linalg.eigh(left)[1][:, -1]
     return _improved(_two_means(pattern), products, met, LEAST_MEMBERS)

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN, Votes
 from mlabel_core.data.scales import Scale
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 
 PERMUTATIONS = 1000
-_MOST_PAIRS = 1_000_000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -30,65 +30,73 @@ class PermutationTest:
     arrangements: int
 
 
-@dataclass(frozen=True, eq=False)
 class AssessorPairs:
-    """Each two assessors who met: how many pairs of votes they share, and the sum of those pairs' distances."""
+    """The pairs of votes that two assessors gave the same item, and their distances. The ratio level goes by ranks.
 
-    first: Ints
-    second: Ints
-    met: Floats
-    apart: Floats
+    A group's total over such pairs is a quadratic form in its members, so no pair of assessors need be listed.
+    """
 
-    @classmethod
-    def of(cls, votes: Votes, scale: Scale) -> "AssessorPairs":
-        """`votes` are on the scale. The ratio level is compared by ranks."""
-        votes = _busiest(votes)
-        assert votes.assessor is not None
-        who, ones = votes.assessor, np.ones(len(votes))
-
+    def __init__(self, votes: Votes, scale: Scale, n_assessors: int) -> None:
         def table(values: Floats, columns: Ints) -> sparse.csr_array:
-            return sparse.csr_array((values, (who, columns)), (who.max(initial=0) + 1, columns.max(initial=0) + 1))
+            return sparse.csr_array((values, (votes.assessor, columns)), (n_assessors, columns.max(initial=0) + 1))
 
-        voted = table(ones, votes.item)
-        met = voted @ voted.T
+        voted = table(ones := np.ones(len(votes)), votes.item)
         if scale.level == "nominal":
-            _, cell = np.unique(votes.item.astype(np.int64) * len(scale.classes) + votes.choice, return_inverse=True)
-            chose = table(ones, cell)
-            apart = met - chose @ chose.T
+            cell = pd.factorize(votes.item.astype(np.int64) * len(scale.classes) + votes.choice)[0]
+            squares, chosen = voted, table(ones, cell)
         else:
             counts = np.bincount(votes.choice, minlength=len(scale.classes))
             place = (scale.values if scale.level == "interval" else np.cumsum(counts) - counts / 2)[votes.choice]
+            place = place / (np.abs(place).max(initial=0) or 1)
             place = place - place.sum() / max(len(place), 1)
-            squares, rated = table(place**2, votes.item) @ voted.T, table(place, votes.item)
-            apart = squares + squares.T - 2 * (rated @ rated.T)
-        pairs = sparse.triu(met, k=1, format="coo")
-        apart.sort_indices()
-        return cls(pairs.row, pairs.col, pairs.data, apart[pairs.row, pairs.col] if pairs.nnz else pairs.data)
+            squares, chosen = table(place**2, votes.item), table(place, votes.item)
+        self._factors = [(voted, voted), (squares, voted), (chosen, chosen)]
+        self._own = np.array([left.multiply(right).sum(axis=1) for left, right in self._factors])
+        if n_assessors**2 < 20 * len(votes):  # For a team, the assessor × assessor products are the smaller.
+            self._factors = [((left @ right.T).toarray(), None) for left, right in self._factors]
+
+    def totals(self, members: Bools) -> Floats:
+        """Returns the pairs' number and total distance, shape (2, sets), within each set of assessors.
+
+        `members` has shape (assessors, sets).
+        """
+        ones, product = members.astype(float), {}
+        for table in {id(each): each for pair in self._factors for each in pair if each is not None}.values():
+            product[id(table)] = table.T @ ones
+        forms = [np.einsum("ij,ij->j", product[id(a)], product.get(id(b), ones)) for a, b in self._factors]
+        met, squares, products = forms - self._own @ ones
+        return np.array([met, squares - products])
 
     def test(self, group: Ints, permutations: int = PERMUTATIONS) -> PermutationTest | None:
-        """None unless some pairs met within a group and some between. Few enough arrangements are all tried."""
-        kept = (group[self.first] != UNKNOWN) & (group[self.second] != UNKNOWN)
-        present, ends = np.unique([self.first[kept], self.second[kept]], return_inverse=True)
-        (first, second), group = ends.reshape(2, -1), group[present].astype(np.int8)
-        sums = np.array([self.met[kept], self.apart[kept]])
+        """Returns the test of these groups, or None unless some pairs met within a group and some between two.
+
+        `group` has shape (assessors,). If there are no more arrangements than `permutations`, all are tried.
+        """
+        is_grouped = group != UNKNOWN
+        everyone, present = self.totals(is_grouped[:, None]), np.flatnonzero(is_grouped & (self._own[0] > 0))
 
         def gaps(dealt: Ints) -> Floats:
-            """`dealt` has shape (assessors, arrangements)."""
-            within = sums @ (dealt[first] == dealt[second]).astype(float)
-            between = sums.sum(axis=1, keepdims=True) - within
-            return ratio(between[1], between[0]) - ratio(within[1], within[0])
+            """Returns the mean distance between groups less that within, for each row of arrangements."""
+            whole = np.full((len(group), len(dealt)), UNKNOWN, np.int8)
+            whole[present] = dealt.T
+            within = sum((self.totals(whole == each) for each in np.unique(dealt[:1])), 0 * everyone)
+            between = everyone - within
+            return ratio(between[1], between[0].round(6)) - ratio(within[1], within[0].round(6))
 
-        if np.isnan(observed := gaps(group[:, None])[0]):
+        given = group[present].astype(np.int8)
+        if np.isnan(observed := gaps(given[None])[0]):
             return None
-        sizes = np.unique(group, return_counts=True)[1].tolist()
+        sizes = np.unique(given, return_counts=True)[1].tolist()
         if _log_arrangements(sizes) <= math.log(permutations) + 1e-9:
-            dealt = np.array(list(_arrangements(list(range(len(group))), sizes, np.zeros(len(group), np.int8))))
+            dealt = np.array(list(_arrangements(list(range(len(given))), sizes, np.zeros(len(given), np.int8))))
         else:
-            dealt = np.vstack([group, np.random.default_rng(0).permuted(np.tile(group, (permutations, 1)), axis=1)])
-        blocks = np.array_split(dealt, min(len(dealt) * len(first) // _CELLS_AT_ONCE + 1, len(dealt)))
-        found = np.concatenate([gaps(np.ascontiguousarray(block.T)) for block in blocks])
+            dealt = np.vstack([given, np.random.default_rng(0).permuted(np.tile(given, (permutations, 1)), axis=1)])
+        widest = max(max(left.shape) for left, _ in self._factors)
+        found = np.concatenate(
+            [*map(gaps, np.array_split(dealt, min(len(dealt) * widest // _CELLS_AT_ONCE + 1, len(dealt))))]
+        )
         found = found[~np.isnan(found)]
-        extreme = np.count_nonzero(found >= observed - 1e-9 * sums[1].sum() / sums[0].sum())
+        extreme = np.count_nonzero(found >= observed - 1e-9 * everyone[1, 0] / everyone[0, 0])
         return PermutationTest(int(extreme) / len(found), 1 / len(found), len(found))
 
 
@@ -97,21 +105,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values, kind="stable")
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return [min(float(p), 1.0) for p in stepped[np.argsort(order)]]
-
-
-def _busiest(votes: Votes) -> Votes:
-    """Everyone's votes or, where too many pairs of assessors could have met, those of the busiest."""
-    assert votes.assessor is not None
-    volume = np.bincount(votes.assessor)
-    if (
-        len(volume) ** 2 / 2 > _MOST_PAIRS
-        and (pairs := np.square(np.bincount(votes.item), dtype=float).sum() / 2) > _MOST_PAIRS
-    ):
-        ranked = np.argsort(-volume, kind="stable")
-        share = np.cumsum(volume[ranked]) / len(votes)
-        most = max(int(np.searchsorted(share**2 * pairs, _MOST_PAIRS)), math.isqrt(2 * _MOST_PAIRS))
-        return votes.where(np.isin(votes.assessor, ranked[:most]))
-    return votes
 
 
 def _log_arrangements(sizes: list[int]) -> float:

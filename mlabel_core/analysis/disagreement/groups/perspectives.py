@@ -9,8 +9,8 @@ from mlabel_core.analysis.disagreement.assessors.panel import Panel
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.camps import Camps, find_camps
 from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison, GroupDifference
-from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, grouping_by, groupings
-from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, holm
+from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, Grouping, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, PermutationTest, holm
 from mlabel_core.analysis.disagreement.groups.views import BinaryVotes
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.support.arrays import Ints
@@ -36,7 +36,8 @@ class Perspectives:
     def answers(self) -> BinaryVotes:
         """Returns the votes as answers to a few yes-or-no questions."""
         scaled = self.scaled.banded
-        return BinaryVotes.of(self.panel, scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes)
+        steps = scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes
+        return kept_with(self.scaled, "binary votes", lambda: BinaryVotes.of(self.panel, steps))
 
     @cached_property
     def comparisons(self) -> dict[str, GroupComparison]:
@@ -46,10 +47,7 @@ class Perspectives:
         if not chosen:
             return {}
         kept = {column: grouping.of_at_least(self.least_members) for column, grouping in chosen.items()}
-        pairs = AssessorPairs.of(self.scaled.votes_on_scale, self.scaled.scale)
-        tests = {
-            column: test for column, each in kept.items() if not each.is_from_votes and (test := pairs.test(each.group))
-        }
+        tests = {column: test for column, each in kept.items() if not each.is_from_votes and (test := self._test(each))}
         p = dict(zip(tests, holm([test.p for test in tests.values()]), strict=True))
         return {
             column: GroupComparison(
@@ -58,13 +56,23 @@ class Perspectives:
             for column in sorted(kept, key=lambda column: tests[column].p if column in tests else 2)
         }
 
+    def _test(self, grouping: Grouping) -> PermutationTest | None:
+        """Returns the permutation test of a grouping. It is run once for the same votes and groups."""
+        votes, scale = self.scaled.votes_on_scale, self.scaled.scale
+        pairs = kept_with(self.scaled, "pairs", lambda: AssessorPairs(votes, scale, len(grouping.group)))
+        return kept_with(
+            self.scaled, f"test of {grouping.column}, less {grouping.hidden}", lambda: pairs.test(grouping.group)
+        )
+
     @cached_property
     def camps(self) -> Camps:
         """Among the people. Judges who share their mistakes say nothing about people's views."""
         data = self.scaled.data
-        if data.assessors is None or not data.judges:
-            return find_camps(self.answers)
-        return find_camps(self.answers.by(np.flatnonzero(~data.assessors.isin(list(data.judges)))))
+        assert data.assessors is not None
+        people = np.flatnonzero(~data.assessors.isin(list(data.judges)))
+        return kept_with(
+            self.scaled, "camps", lambda: find_camps(self.answers.by(people) if data.judges else self.answers)
+        )
 
     @cached_property
     def camp_comparison(self) -> GroupComparison | None:

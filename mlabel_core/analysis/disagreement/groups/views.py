@@ -9,16 +9,20 @@ one if assessors put thresholds on a common scale, so both must show a differenc
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
-from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.assessors.panel import Panel, shared_products
 from mlabel_core.analysis.disagreement.tally import ratio
+from mlabel_core.inference.dependence import rank_one_loadings
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 
 FOLDS = 4
+LEAST_VOTES = 20
 
-_PRIOR_VOTES, _SWEEPS = 5, 10
+_PRIOR_VOTES = 5
+_MOST_PAIRED = 200
 _MOST_CUTS, _MOST_THRESHOLDS = 8, 5
 _MOST_VOTES = 100_000
 _BLOCKS = 40
@@ -78,6 +82,27 @@ class BinaryVotes:
     @cached_property
     def n_items(self) -> int:
         return int(self.item.max(initial=-1)) + 1
+
+    @cached_property
+    def busiest(self) -> Ints:
+        """Returns the positions of the 200 busiest assessors who have 20 votes, rising."""
+        volume = np.bincount(self.assessor, minlength=self.n_assessors)
+        return np.sort(np.argsort(-volume, kind="stable")[: min(_MOST_PAIRED, (volume >= LEAST_VOTES).sum())])
+
+    @cached_property
+    def pair_sums(self) -> Floats:
+        """Returns, for each two of the busiest, the sum of products of their centred answers and their shared items.
+
+        The shape is (FOLDS, 2, busiest, busiest), with zeros on the diagonal.
+        """
+        n, row = len(self.busiest), pd.Index(self.busiest).get_indexer(pd.Index(self.assessor))
+        sums = np.zeros((FOLDS, 2, n, n))
+        for fold in range(FOLDS):
+            kept = (row >= 0) & (self.fold == fold)
+            rows, items = row[kept], self.item[kept] // FOLDS
+            sums[fold, 0] = sum(shared_products(rows, items, n, cut) for cut in self.centred[kept].T)
+            sums[fold, 1] = shared_products(rows, items, n)
+        return sums
 
     def by_item(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.item, values, self.n_items).astype(float, copy=False)
@@ -159,7 +184,7 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
         loading = np.zeros((len(side), 1))
         for fold in range(FOLDS):
             held_out = answers.fold == fold
-            loading[held_out, 0] = _loadings(answers, sides[fold], ~held_out)[answers.assessor[held_out]]
+            loading[held_out, 0] = _side_loadings(answers, sides[fold], fold)[answers.assessor[held_out]]
         seen, expected = (_pair_sums(answers, side, each, each) for each in (loading * answers.centred, loading**2))
         return samples(seen.sum(axis=1)), samples(expected.sum(axis=1))
 
@@ -189,24 +214,28 @@ def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) 
     return np.array([*(one * other - totals(first * second)), one[0] * other[1]])
 
 
-def _loadings(answers: BinaryVotes, side_of: Ints, kept: Bools) -> Floats:
-    """Shape (assessors,): how strongly each follows their own side's common view, shrunk towards the side's mean."""
-    kept = kept & np.isin(side_of, (0, 1))[answers.assessor]
-    side_of, who, centred = np.clip(side_of, 0, 1), answers.assessor[kept], answers.centred[kept]
-    team = 2 * answers.item[kept] + side_of[who]
+def loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Floats, float]:
+    """Returns how strongly each assessor follows their common view, and how strongly a typical one does.
 
-    def from_mates(values: Floats) -> Floats:
-        return np.asarray(np.bincount(team, values)[team] - values)
+    `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
+    """
+    typical = float(np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
+    pairs, weight = np.nonzero(met), prior_votes * typical**2 + 1e-12
+    observed, start = products[pairs] / met[pairs], np.full(len(met), typical)
+    return rank_one_loadings(
+        pairs[0], pairs[1], observed, met[pairs], start, prior_mean=typical, prior_weight=weight
+    ), typical
 
-    loading: Floats = np.full(answers.n_assessors, 0.3)
-    for _ in range(_SWEEPS):
-        own = loading[who]
-        seen = np.bincount(who, sum(cut * from_mates(own * cut) for cut in centred.T), len(loading))
-        expected = np.bincount(who, from_mates(own**2), len(loading))
-        by_side = [np.bincount(side_of, each, 2) for each in (seen, expected)]
-        prior = _PRIOR_VOTES * ratio(np.array(by_side), np.bincount(side_of[who], minlength=2), otherwise=0)[:, side_of]
-        loading = np.maximum((loading + ratio(seen + prior[0], expected + prior[1], otherwise=0)) / 2, 1e-3)
-    return loading
+
+def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats:
+    """Returns each assessor's loading on their own side's view, shape (assessors,), from all folds but `held_out`."""
+    sums, found = answers.pair_sums.sum(axis=0) - answers.pair_sums[held_out], np.ones(answers.n_assessors)
+    for side in (0, 1):
+        among = np.flatnonzero(side_of[answers.busiest] == side)
+        products, met = sums[:, among[:, None], among]
+        own, found[side_of == side] = loadings(products, met, _PRIOR_VOTES * max(len(among) - 1, 1) ** 0.5)
+        found[answers.busiest[among]] = own
+    return np.maximum(found, 1e-3)
 
 
 def _z(samples: Floats) -> float:
