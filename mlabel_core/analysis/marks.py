@@ -20,7 +20,7 @@ from mlabel_core.inference.marks.alignment import align
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import listed
 
 _NO_PAIRS = "No item with a mark was seen by two assessors."
 ASSESSORS_EXPLAINED = (
@@ -59,6 +59,7 @@ class MarkAgreement(Plotted):
         return dict(zip(rules, _count_matches(marks, *rules.values()), strict=True))
 
     def _f1(self, rule: str) -> Coefficient:
+        """Returns pairwise F1 by one of the rules of `_matches`."""
         return _ratio(marks_of(self.data).item, self._matches[rule], self._others)
 
     @property
@@ -160,13 +161,6 @@ class MarkAgreement(Plotted):
                 found.append(Finding(view, headline, f"The lowest F1 among {view} is {low['F1'].iloc[0]:.2f}."))
         return found
 
-    @property
-    def methods_sentence(self) -> str:
-        """Returns a sentence for a paper's methods, or "" if nothing could be measured."""
-        figures = "; ".join(f"{title}: {each.spelled(interval='95% CI ')}" for title, each, _ in self.readings)
-        said = f"Agreement on {counted(len(self.items), 'item')} was measured over every pair of assessors who saw one"
-        return "" if self.main.value is None else f"{said}. {figures}."
-
     def to_frame(self) -> pd.DataFrame:
         """Returns a row for each overall figure."""
         return pd.DataFrame({title: asdict(each) for title, each, _ in self.readings}).T[["value", "low", "high"]]
@@ -179,8 +173,8 @@ class MarkAgreement(Plotted):
         for name, table in (("classes", self.classes), ("assessors", self.assessors)):
             plain = table.astype(object).where(table.notna(), None).astype({table.columns[0]: str})
             found[name] = plain.rename(columns=str.lower).to_dict("records")
-        found |= {"findings": [*map(asdict, self.findings)], "notes": [*map(asdict, self.data.notes)]}
-        return found | {"disagreement": self.split, "methods_sentence": self.methods_sentence}
+        found["disagreement"] = self.split
+        return found | {"findings": [*map(asdict, self.findings)], "notes": [*map(asdict, self.data.notes)]}
 
 
 def f1_against_gold(merged: Marks, gold: Marks) -> Coefficient:

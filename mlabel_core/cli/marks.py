@@ -15,8 +15,6 @@ from mlabel_core.work.marks.export import marks_bytes, marks_format
 from mlabel_core.work.marks.review import final_marks
 from mlabel_core.work.project import Project
 
-_MOST_ROWS = 10
-
 
 def fit_marks(project: Project, flags: Mapping[str, Any], out: Path | None, as_json: bool) -> None:
     """Merges the marks, lays the decisions over them, and writes and describes the result."""
@@ -58,8 +56,6 @@ def measure_marks(data: Dataset, out: Path | None, as_json: bool) -> None:
     if found.split:
         say("\nThe disagreement: " + ", ".join(f"{share:.0%} {kind}" for kind, share in found.split.items()) + ".")
     for table in (found.classes, found.assessors):
-        say("\n" + table.head(_MOST_ROWS).to_string(index=False, float_format="{:.2f}".format, na_rep=""))
-        if len(table) > _MOST_ROWS:
-            say(f"And {len(table) - _MOST_ROWS:,} more, which --json lists.")
+        say("\n" + table.to_string(index=False, float_format="{:.2f}".format, na_rep="", max_rows=20))
     say()
     print_notes(data.notes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -16,6 +17,8 @@ from mlabel_core.support.arrays import Floats
 from mlabel_core.work.marks.export import picture_size
 
 Shown = dict[str, Any]
+
+STYLE = Path(__file__).with_name("item.css")
 
 _LINE = re.compile(r"[^\n]{0,80}(?:\s|$)|[^\n]{1,40}")
 _MOST_LINES, _CONTEXT = 60, 150

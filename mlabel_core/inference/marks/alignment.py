@@ -38,13 +38,13 @@ class Alignment:
 def align(marks: Marks) -> Alignment:
     """Returns the clusters that result from joining the closest marks first, unless they share an assessor."""
     marks = marks.where(area(marks.extent) > 0)
-    marks = marks.where(_distinct(np.c_[marks.item, marks.extent, marks.label, marks.assessor])[0])
+    marks = marks.where(np.unique(np.c_[marks.item, marks.extent, marks.label, marks.assessor], True, axis=0)[1])
     first, second, overlap = overlapping(marks.item, marks.extent)
     own, close = marks.assessor[first] == marks.assessor[second], overlap >= OVERLAP_IOU[marks.kind]
     order = np.lexsort((marks.label[first] != marks.label[second], -overlap))
     order = order[(close & ~own)[order]]
     roots, cluster = np.unique(_roots(marks.assessor, first[order], second[order]), return_inverse=True)
-    examples, candidate = _distinct(np.c_[cluster, marks.extent])
+    _, examples, candidate = np.unique(np.c_[cluster, marks.extent], return_index=True, return_inverse=True, axis=0)
     item, ends = marks.item[roots], np.sort(np.c_[cluster[first[own]], cluster[second[own]]])
     counts = np.bincount(cluster), np.bincount(marks.seen[:, 0])[item]
     nested = frozenset(map(tuple, ends.tolist()))
@@ -65,10 +65,3 @@ def _roots(assessor: Ints, first: Ints, second: Ints) -> Ints:
     for mark, above in enumerate(parent):
         parent[mark] = parent[above]
     return np.array(parent, int)
-
-
-def _distinct(rows: Floats) -> tuple[Ints, Ints]:
-    """Returns one position for each distinct row, in sorted order, and which of those each row equals."""
-    order = np.lexsort(rows.T[::-1])
-    is_new = np.diff(rows[order], axis=0, prepend=np.nan).any(axis=1)
-    return order[is_new], (np.cumsum(is_new) - 1)[np.argsort(order)]

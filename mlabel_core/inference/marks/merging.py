@@ -81,9 +81,8 @@ def merge(data: Dataset, max_iter: int = 200, tol: float = 1e-3, **settings: obj
     for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=0):
         steps.append([np.r_[last.posterior[c], votes.extents[at]] for c, at in zip(followed, places, strict=True)])
         # The mean move decides, since among more clusters some single one always takes longer to settle.
-        converged = last.number > 1 and np.abs(last.posterior - posterior).sum() <= tol * len(aligned)
-        posterior = last.posterior
-        if converged := bool(converged or last.converged):
+        moved, posterior = float(np.abs(last.posterior - posterior).sum()) / len(aligned), last.posterior
+        if converged := last.converged or (last.number > 1 and moved <= tol):
             break
     courses = dict(zip(followed, map(np.array, zip(*steps, strict=True)), strict=True))
     label, extent = posterior[:, 1:].argmax(axis=1), _best_extents(aligned, votes)

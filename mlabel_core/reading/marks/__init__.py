@@ -34,10 +34,10 @@ _HEADINGS = {
     "image_height": "image_height original_height img_height",
     "image": "image",
     "unconfirmed": "unconfirmed",
-    "ground_truth": "is_ground_truth",
 }
 # Larger numbers are timestamps.
 _LARGEST = 1e9
+_ASKED = "Did that assessor see it? It was read as {}. To see an item and mark nothing counts against others' marks."
 _CORNERS = ["x", "y", "right", "bottom"]
 ROLES = ("item", "assessor", "label", "text", *_HEADINGS)
 
@@ -70,10 +70,9 @@ def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OP
     name, extent = next((table[0], _extent_roles(table[3])) for table in tables if table[1] == "votes" and table[3])
     parts = [_rows(table, number, extent, options) for number, table in enumerate(tables)]
     rows = pd.concat(parts, ignore_index=True).reindex(columns=[*ROLES, "file", "role", "owner"])
-    rows = pd.concat([rows, rows[rows["ground_truth"].notna()].assign(role="gold")], ignore_index=True)
     notes = list(_tell_installs_apart(rows))
     rows = rows[~rows["assessor"].isin(options.without)]
-    is_vote = rows["role"] == "votes"
+    is_vote = (rows["role"] == "votes").to_numpy()
     item, items = _coded(rows["item"], folded)
     assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
     label, classes = _coded(rows["label"], class_key, sort=True)
@@ -81,11 +80,10 @@ def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OP
     is_mark = label != UNKNOWN
     if not (is_mark & is_vote).any():
         raise InputError(f"{name} has no spans or boxes. Export it again once some are marked.")
-    votes = is_vote.to_numpy()
     latest = (rows["file"] == rows["file"].where(is_vote).groupby([item, assessor]).transform("max")).to_numpy()
-    if (votes & ~latest).any():
+    if (is_vote & ~latest).any():
         notes.append(Note("repeats", "Where several files hold an assessor's marks on an item, the last file counts."))
-    votes = votes & latest
+    votes = is_vote & latest
     unconfirmed = votes & rows["unconfirmed"].notna().to_numpy() & np.isin(item, item[votes & is_mark])
     facts = rows[["text", "image", "image_width", "image_height"]].groupby(item).first()
     is_time = (corners % 1 > 0).any() or any(names.spelled(list(t[3].values()), *_TIMES[0].split()) for t in tables)
@@ -153,8 +151,7 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
     if role == "items":
         rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
         return rows.filter(["item", "text", "image", "image_width", "image_height"]).dropna(subset="item")
-    owner = owner.removesuffix("/annotations")
-    rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner)
+    rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner.removesuffix("/annotations"))
     cells = rows[own]
     rows[own] = cells.apply(_numbers)
     is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
@@ -171,7 +168,7 @@ def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions
     if may_quote and (rows["text"].str.len() == rows["end"] - rows["start"])[is_mark].mean() > 0.5:
         rows = rows.drop(columns="text")  # It holds the marked words, and not the item's text.
     label = label.replace(dict(options.rename)).where(is_mark & ~label.isin(options.no_vote))
-    return rows.assign(label=label, assessor=rows.get("assessor", owner))
+    return rows.assign(label=label, assessor=rows.get("assessor", rows["owner"]))
 
 
 def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
@@ -202,22 +199,17 @@ def _coded(cells: "pd.Series[Any]", key: Callable[[object], str], *, sort: bool 
 
 def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iterator[Doubt]:
     """Yields a doubt if the files cannot say whether an assessor with no marks on an item saw it."""
-    effect = "Finding nothing counts against the others' marks, and not seeing the item does not."
     n_seen, n_marks = np.bincount(marks.seen[:, 0]), np.bincount(marks.item, minlength=marks.seen[-1, 0] + 1)
     partly = (n_seen > 0) & (n_seen < n_assessors)
+    has_empty_rows = len(np.unique(marks.item * n_assessors + marks.assessor)) < len(marks.seen)
+    is_nearly_full = partly.any() and n_seen[n_seen > 0].mean() > n_assessors / 2
     if unconfirmed:
-        said = f"{name}: in {counted(unconfirmed, 'case')} a file lists an item without marks that another has marked."
-        message = f"{said} Did that assessor see it? It was read as seen, with nothing found. {effect}"
-        yield Doubt("unmarked-items", message, {"empty": "no-vote"}, "They never saw those items")
-    elif (
-        len(np.unique(marks.item * n_assessors + marks.assessor)) == len(marks.seen)
-        and partly.any()
-        and n_seen.sum() > 0.5 * np.count_nonzero(n_seen) * n_assessors
-        and np.median(n_marks[partly] / n_seen[partly]) <= 2
-    ):
-        said = f"{name}: on {counted(partly.sum(), 'item')} some assessors have no row."
-        message = f"{said} Did they see those items? They were read as unseen. {effect}"
-        yield Doubt("unmarked-items", message, {"empty": "no"}, "Everyone saw every item")
+        said = f"in {counted(unconfirmed, 'case')} a file lists an item without marks that another has marked"
+        yield Doubt("unmarked-items", f"{name}: {said}. {_ASKED.format('seen')}", {"empty": "no-vote"})
+    # Where people make many marks on an item, one who made none hardly saw it.
+    elif is_nearly_full and not has_empty_rows and np.median(n_marks[partly] / n_seen[partly]) <= 2:
+        said = f"on {counted(partly.sum(), 'item')} an assessor has no row"
+        yield Doubt("unmarked-items", f"{name}: {said}. {_ASKED.format('unseen')}", {"empty": "no"})
 
 
 def _faults(marks: Marks, items: Names) -> Iterator[Note]:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, OWN_ID, SPAN
-from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.marks import mark_roles
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, records
@@ -47,7 +46,7 @@ def sheet_of(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool =
         raise InputError(f"{origin.name} has an incomplete or damaged mark ({error}). Export it again.") from error
     rows = []
     for facts, marks in latest.values():
-        shared = {key: facts[key] for key in ("item", "assessor", "is_ground_truth") if key in facts}
+        shared = {key: facts[key] for key in ("item", "assessor") if key in facts}
         rows += [facts | {"unconfirmed": None} | marks[0] if marks else facts, *(shared | mark for mark in marks[1:])]
     frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).drop(columns="quote", errors="ignore")
     if "x" in frame and "start" in frame:
@@ -120,8 +119,6 @@ def label_studio(tasks: list[Row]) -> Iterator[Annotation]:
             field = "image" if "image" in data or any("original_width" in each for each in results) else "text"
             named = data.get(str(results[0].get("to_name"))) if results else None
             facts[field] = next((each for each in (named, data.get(field)) if isinstance(each, str)), longest)
-            if text_of(annotation.get("ground_truth")) == "true":
-                facts["is_ground_truth"] = "true"
             yield facts, [mark for result in results for mark in _regions(result, is_timed="audio" in data)]
 
 
@@ -162,6 +159,7 @@ def span_lists(records: list[Row]) -> Iterator[Annotation]:
 
 
 def _span(span: Any) -> Row | str:
+    """Returns the row of a span that is given as an object, or as its start, end and class."""
     if not isinstance(span, dict):
         return dict(zip(("start", "end", "label"), span, strict=True)) if len(span) == 3 else "other result"
     start, end = (span.get(key, span.get(f"{key}_offset")) for key in ("start", "end"))

@@ -10,8 +10,9 @@ import streamlit as st
 from mlabel_core.charts.marks.item import item_html, spelled_extent
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.marks.merging import MergedMarks
+from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import abridged, counted
-from mlabel_core.ui.marks import choose_item, current_marks
+from mlabel_core.ui.marks import current_marks
 from mlabel_core.ui.review.deciding import Turn, settle_conflict, undo_button
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import current_access, current_project, latest_decisions, remembered
@@ -30,15 +31,16 @@ def marks_review() -> None:
     project, (merged, final) = current_project(), current_marks()
     if settle_conflict(project):
         return
+    ids = project.data.items.astype(str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        only = choose_item(project.data, np.unique(merged.best.item).tolist(), "Item", optional=True)
+        only = st.selectbox("Item", ids, None, placeholder="All, the most doubtful first", width=340)
         st.caption(f"{final.decided:,} decided, {len(final.queue):,} to go.", width="content")
     if final.stranded:
         st.warning(f"{counted(final.stranded, 'decision')} kept for an item or class that this reading lacks.")
-    skipped = remembered("marks/skipped", merged, list[int])
-    queue = np.r_[final.queue[~np.isin(final.queue, skipped)], [c for c in skipped if c in final.queue]].astype(int)
-    queue = queue if only is None else queue[merged.best.item[queue] == only]
-    names = project.data.items[merged.best.item[queue[:50]]].astype(str).tolist()
+    skipped = remembered("marks/skipped", merged, lambda: np.zeros(len(merged.best), int))
+    queue = final.queue[np.argsort(skipped[final.queue], kind="stable")]
+    queue = queue if only is None else queue[merged.best.item[queue] == ids.get_loc(only)]
+    names = ids[merged.best.item[queue[:50]]].tolist()
     if names:
         _card(project, merged, int(queue[names.index(current_access().unclaimed(names))]), skipped)
     else:
@@ -47,7 +49,8 @@ def marks_review() -> None:
     _export(project, merged, final)
 
 
-def _card(project: Project, merged: MergedMarks, cluster: int, skipped: list[int]) -> None:
+def _card(project: Project, merged: MergedMarks, cluster: int, skipped: Ints) -> None:
+    """Draws a cluster and its keys. `skipped` counts each cluster's skips, which send it to the back of the queue."""
     data, best, marks = project.data, merged.best, members(merged, cluster)
     turn, extents = Turn(project, int(best.item[cluster]), audit=False), candidates(merged, cluster)[:9]
     choice = remembered("marks/choice", (merged, cluster), lambda: {"extent": 0, "label": int(best.label[cluster])})
@@ -73,7 +76,7 @@ def _card(project: Project, merged: MergedMarks, cluster: int, skipped: list[int
         with st.container(horizontal=True, gap="xsmall"):
             button("Keep", "K", partial(turn.act, decision(merged, cluster, extent, label)), is_on=True)
             button("Reject", "X", partial(turn.act, decision(merged, cluster, extents[0], None)))
-            button("Skip", "S", partial(_skip, skipped, cluster))
+            button("Skip", "S", partial(skipped.put, cluster, skipped[cluster] + 1))
             undo_button(project, audit=False)
         st.caption("Extent")
         with st.container(horizontal=True, gap="xsmall"):
@@ -89,11 +92,8 @@ def _card(project: Project, merged: MergedMarks, cluster: int, skipped: list[int
                 button(literal(data.classes[at]), key, partial(choice.update, label=at), is_on=at == label)
 
 
-def _skip(skipped: list[int], cluster: int) -> None:
-    skipped[:] = [*(each for each in skipped if each != cluster), cluster]
-
-
 def _export(project: Project, merged: MergedMarks, final: FinalMarks) -> None:
+    """Draws the choice of a format and the download, which takes in everyone's latest decisions."""
     st.subheader(f"Export {counted(len(final.marks), final.marks.noun, final.marks.plural)}")
     titles = {name: f"Table, {title}" for name, title in tables.FORMATS.items()}
     titles |= {name: title for name, (title, kinds) in FORMATS.items() if final.marks.kind in kinds}

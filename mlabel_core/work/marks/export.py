@@ -80,6 +80,7 @@ def _source(data: Dataset, item: int) -> str:
 
 
 def _json_lines(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields a line for each item, with its text and its spans."""
     for item, spans in items.items():
         yield json.dumps({"item": str(data.items[item]), "text": _source(data, item), "spans": spans}) + "\n"
 
@@ -100,6 +101,7 @@ def _conll(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
 
 
 def _coco(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields COCO's JSON for detection, with each mark's confidence as its score."""
     classes = {str(name): number for number, name in enumerate(data.classes, 1)}
     images, boxes = [], list[Row]()
     for number, (item, marks) in enumerate(items.items(), 1):
