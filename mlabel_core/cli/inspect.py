@@ -65,7 +65,7 @@ def _describe(questions: Mapping[str, "Dataset"]) -> None:
     gold = [
         counted(summary.gold_items(data), "item") + f" for {name}" * (len(questions) > 1)
         for name, data in questions.items()
-        if data.has_gold
+        if summary.gold_items(data)
     ]
     say(f"Gold:     {', '.join(gold) or 'none'}")
     if first.assessor_facts is not None:

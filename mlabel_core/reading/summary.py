@@ -40,12 +40,16 @@ def describe_features(data: Dataset) -> str:
 
 
 def gold_items(data: Dataset) -> int:
+    if data.marks is not None:
+        return 0 if data.marks.gold is None else len(data.marks.gold.seen)
     return int(np.count_nonzero(data.gold != UNKNOWN))
 
 
 def votes_per_class(data: Dataset) -> dict[str, float]:
     """Returns each class's votes, in the order that pages use. A vote for a set counts for each of its classes."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
+    if data.marks is not None:
+        totals = np.bincount(data.marks.label, minlength=len(data.classes))
     names = data.classes.tolist()
     return {str(names[position]): _plain(totals[position]) for position in data.display_order}
 
@@ -61,9 +65,11 @@ def as_json(data: Dataset) -> dict[str, Any]:
     ]
     spans = zip(items, counts.indptr.tolist(), counts.indptr[1:].tolist(), strict=False)
     by_item = {item: dict(cells[start:end]) for item, start, end in spans if start < end}
+    voted = len(by_item) if data.marks is None else len(np.unique(data.marks.seen[:, 0]))
     return {
-        "items": len(by_item),
-        "unvoted_items": len(items) - len(by_item),
+        "items": voted,
+        "unvoted_items": len(items) - voted,
+        **({} if data.marks is None else {"marks": len(data.marks)}),
         "assessors": None if data.assessors is None else len(data.assessors),
         "votes": _plain(votes.weight.sum()),
         "classes": classes,
