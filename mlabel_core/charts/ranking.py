@@ -21,16 +21,14 @@ def leaderboard_figure(ranking: Ranking) -> go.Figure:
     top = ranking.leaders.head(MOST_ON_LEADERBOARD)
     points = go.Scatter(
         x=top["score"],
-        y=np.arange(len(top)),
         mode="markers",
         marker={"color": ACCENT, "size": 9, "symbol": np.where(top["comparisons"] > 0, "circle", "circle-open")},
         error_x={"array": top["score_high"] - top["score"], "color": ACCENT, "width": 0},
         customdata=top[["option", "rank_low", "rank_high"]].map(plain),
         hovertemplate="%{customdata[0]}: %{x:.2f}, rank %{customdata[1]} to %{customdata[2]}<extra></extra>",
     )
-    return themed(
-        go.Figure(points), height=90 + 20 * len(top), xaxis={"title": _SCORE, "side": "top"}, yaxis=_rows(top["option"])
-    )
+    across = axis(_SCORE, side="top")
+    return themed(go.Figure(points), height=90 + 20 * len(top), xaxis=across, yaxis=_rows(top["option"]))
 
 
 def wins_figure(ranking: Ranking) -> go.Figure:
@@ -59,41 +57,28 @@ def wins_figure(ranking: Ranking) -> go.Figure:
 def settling_player(ranking: Ranking) -> Player:
     """Returns the best options' scores and the busiest assessors' reliabilities, at each iteration."""
     fit, top = ranking.fit, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
-    columns = [_column("scores", "The best options", _SCORE, top["option"], fit.scores[:, top.index])]
+    columns = [_column("The best options", _SCORE, top["option"], fit.scores[:, top.index])]
     if ranking.data.assessors is not None and len(ranking.data.assessors) > 1:
         busiest = np.argsort(-fit.model.answers.sum(axis=1), kind="stable")[:MOST_PLAYED]
         names, values = ranking.data.assessors[busiest], fit.reliabilities[:, busiest]
-        columns.append(_column("reliability", "The busiest assessors", "Reliability (0 is guessing)", names, values))
+        columns.append(_column("The busiest assessors", "Reliability (0 is guessing)", names, values))
     step = "The scores move to fit the votes, and each assessor is weighed by how well their votes fit the scores."
     captions = [Caption(f"Iteration {number}", step) for number in range(1, len(fit.scores))]
     captions[-1] = Caption(captions[-1].title, "These are the final scores. Press Play to watch them settle.")
     return Player([Caption("Start", "All options are equal, and every assessor is trusted alike."), *captions], columns)
 
 
-def _column(name: str, title: str, unit: str, names: Iterable[object], steps: Floats) -> Column:
+def _column(title: str, unit: str, names: Iterable[object], steps: Floats) -> Column:
     """Returns a panel of bars. `steps` has a row for each iteration."""
     rows = np.arange(steps.shape[1], dtype=float)
     bars = scatter("lines", y=numbers(strands(np.stack([rows, rows]))), line={"color": ACCENT, "width": 9})
     track = Track(bars, {"x": [numbers(strands(np.stack([0 * each, each]))) for each in steps]})
     across = axis(unit, range=[min(steps.min(), 0) - 0.1, steps.max() + 0.1])
-    height = 60 + 22 * len(rows)
-    return Column(
-        1,
-        [
-            Panel(
-                name=name, title=title, tracks=[track], xaxis=across, yaxis=axis(**_rows(names)), stacked_height=height
-            )
-        ],
-    )
+    panel = Panel(name=title, title=title, tracks=[track], xaxis=across, yaxis=_rows(names), stacked_height=390)
+    return Column(1, [panel])
 
 
 def _rows(names: Iterable[object]) -> dict[str, Any]:
     """Returns an axis with these names from the top down."""
     text = [*map(plain, told_apart(names, 24))]
-    return {
-        "tickvals": [*range(len(text))],
-        "ticktext": text,
-        "range": [len(text) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-    }
+    return axis(tickvals=[*range(len(text))], ticktext=text, range=[len(text) - 0.5, -0.5], showgrid=False)

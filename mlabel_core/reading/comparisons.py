@@ -49,6 +49,7 @@ HEADINGS = {
     "question": "criterion|aspect|dimension|question",
 }
 _FORMS = "left right winner", "left right won", "winner loser", "ranking", "best worst shown", "option rank"
+_OPTIONAL = "prompt", "screen", "turn", "question", "left_text", "right_text"
 _OUTCOMES = {
     FIRST: f"(winner)?({_OPTION}|{_TEXT})?({_LEFT}|l)(wins|won|(is)?better)?",
     SECOND: f"(winner)?({_OPTION}|{_TEXT})?({_RIGHT}|r)(wins|won|(is)?better)?",
@@ -61,16 +62,11 @@ def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[s
 
     The columns in `stated` have the roles that the user gave them, whatever their headings.
     """
-    ids_first = sorted(map(str, frame), key=lambda name: not _bare(name).endswith("id"))
-    headed = {
-        role: [name for name in ids_first if re.fullmatch(words, _bare(name))] for role, words in HEADINGS.items()
-    }
+    bare = {name: _bare(name) for name in sorted(map(str, frame), key=lambda name: not _bare(name).endswith("id"))}
+    headed = {role: [name for name in bare if re.fullmatch(words, bare[name])] for role, words in HEADINGS.items()}
     stated = stated or {}
     headed |= {role: [name for name in stated if stated[name] == role] for role in stated.values()}
     top = _with_tasks(frame.head(500))
-    if headed["rank"]:  # A table of ranks may call its options "items".
-        headed["option"].sort(key=lambda name: name in headed["screen"])
-        headed["screen"] = [name for name in headed["screen"] if name not in headed["option"][:1]]
     # A column headed "question" holds a few criteria, such as "fluency", or else the prompts.
     is_criteria = "question" in map(_bare, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
     for role in ["prompt"] if is_criteria else ["question"]:
@@ -78,9 +74,7 @@ def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[s
     if not (headed["left"] and headed["right"]) and (twins := _recurring_twins(top, headed["winner"])):
         headed["left"], headed["right"] = twins[:1], twins[1:]
     sides = headed["left"][:1] + headed["right"][:1]
-    winners = [
-        name for name in headed["winner"] if len(sides) == 2 and (name in stated or _is_winner(top[sides], top[name]))
-    ]
+    winners = [name for name in headed["winner"] if name in stated or _is_winner(top[sides], top[name])]
     if headed["best"] and headed["worst"] and top[headed["shown"]].eq(top[headed["best"][0]], axis=0).any(axis=None):
         form = ["best", "worst", "shown"]
     elif len(sides) == 2 and len(headed["shown"]) <= 2 and (winners or len(headed["won"]) > 1):
@@ -90,7 +84,10 @@ def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[s
     elif headed["ranking"] and top[headed["ranking"][0]].str.contains(r"^[^<]+>.").mean() > 0.5:
         form = ["ranking"]
     elif headed["option"] and headed["rank"] and (headed["assessor"] or headed["screen"] or headed["prompt"]):
-        form = ["option", "rank"]
+        # A table of ranks may call either its options or its screens "items".
+        headed["option"].sort(key=lambda name: name in headed["screen"])
+        headed["screen"] = [name for name in headed["screen"] if name != headed["option"][0]]
+        form = ["option", "rank", "screen"]
     else:
         return None
     if "left" in form and not headed["prompt"]:
@@ -98,7 +95,7 @@ def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[s
         whole = _with_tasks(frame)
         ids = [name for name in headed["screen"] if whole[name].duplicated().any()]
         headed["prompt"] = [name for name in ids if whole[[name, *sides]].drop_duplicates().duplicated(sides).any()]
-    form += ["assessor", "prompt", "turn", "question", "count", *(["screen"] if "option" in form else [])]
+    form += ["assessor", "prompt", "turn", "question", "count"]
     return {name: role for role in form for name in headed[role][: None if role in ("shown", "won") else 1]}
 
 
@@ -110,10 +107,7 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
     """
     name = next(name for name, _, _, roles, _ in tables if roles)
     parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
-    rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index()
-    rows = rows.fillna("").assign(
-        **{each: "" for each in ("prompt", "turn", "question", "left_text", "right_text") if each not in rows}
-    )
+    rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index().fillna("")
     others = [(name, role, frame) for name, role, frame, roles, _ in tables if not roles]
     facts = next((frame.set_index(frame.columns[0]) for _, role, frame in others if role == "assessors"), None)
     beside = [(role == "gold", _by_option(name, frame, rows)) for name, role, frame in others if role != "assessors"]
@@ -135,11 +129,8 @@ def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, s
             raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
     about, rows = Comparisons(options, codes[:0], codes[:0], features=features, gold=gold), rows[usable]
     question, names = _numbered(rows["question"])
-    asked = {at: "" if at < 0 else names[at] for at in np.unique(question)}
-    return {
-        each: replace(_dataset(rows[question == at], about), origin=origin, question=each, assessor_facts=facts)
-        for at, each in asked.items()
-    }
+    found = {"" if at < 0 else names[at]: _dataset(rows[question == at], about) for at in np.unique(question)}
+    return {each: replace(data, origin=origin, question=each, assessor_facts=facts) for each, data in found.items()}
 
 
 def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
@@ -178,7 +169,7 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
 
     The pairs from one ranking share an index. A column without a role keeps its name, after a colon.
     """
-    frame = _with_tasks(frame).reset_index(drop=True)
+    frame = _with_tasks(frame)
     several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):
@@ -189,7 +180,7 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
             raise InputError(f"In {name}, the counts must be whole numbers that add up to at most {MOST_PAIRS:,}.")
         times = counts.to_numpy(np.int64)
         rows, several = (each.loc[each.index.repeat(times)].reset_index(drop=True) for each in (rows, several))
-    rows["assessor"] = rows.get("assessor", owner)
+    rows = rows.assign(**{role: rows.get(role, "") for role in _OPTIONAL}, assessor=rows.get("assessor", owner))
     if "loser" in rows:
         return rows.assign(left=rows["winner"], right=rows["loser"], outcome=FIRST, side=NO_SIDE)
     if "left" in rows:
@@ -203,25 +194,21 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
 
     if "ranking" in rows:
         tiers = rows["ranking"].str.split(">").explode()
-        ranked = pd.DataFrame({"option": tiers.str.split("="), "rank": tiers.groupby(level=0).cumcount()}).explode(
-            "option"
+        ranked = (
+            tiers.str.split("=").to_frame("option").assign(rank=tiers.groupby(level=0).cumcount()).explode("option")
         )
     elif "best" in rows:
         ranked = several.melt(value_name="option", ignore_index=False)[["option"]]
         keys, ends = _keys(ranked["option"]), rows.loc[ranked.index]
         ranked["rank"] = (keys == _keys(ends["worst"])).astype(int) - (keys == _keys(ends["best"]))
     else:
-        rows.index = pd.Index(
-            rows.groupby([*rows.filter(["assessor", "prompt", "screen", "turn", "question"])]).ngroup()
-        )
+        rows = rows.set_index(rows.groupby(["assessor", *_OPTIONAL]).ngroup())
         ranked = rows[["option"]].assign(rank=_numbers(rows["rank"]))
         if len(bad := rows["rank"][ranked["rank"].isna() & (rows["rank"] != "")]):
             raise InputError(f'In {name}, the rank "{bad.iloc[0]}" is not a number. Write 1 for the best.')
     ranked = ranked[ranked["option"].str.strip() != ""].dropna().reset_index(names="on").reset_index()
     if len(twice := ranked["option"][ranked.assign(key=_keys(ranked["option"])).duplicated(["on", "key"])]):
-        raise InputError(
-            f'In {name}, one ranking has "{twice.iloc[0]}" twice. Number the rankings in a column "screen".'
-        )
+        raise InputError(f'In {name}, a ranking has "{twice.iloc[0]}" twice. Number the rankings in a column "screen".')
     if (ranked["on"].value_counts() ** 2).sum() > 2 * MOST_PAIRS:
         raise InputError(f"The rankings in {name} make over {MOST_PAIRS:,} pairs. Keep fewer options in each.")
     both = ranked.merge(ranked, on="on").query("index_x < index_y").set_index("on")
@@ -276,6 +263,8 @@ def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
 
     Two assessors' columns beside a consensus label also hold the "winner", but then the two are often the same.
     """
+    if options.shape[1] < 2:
+        return False
     outcomes, heading = _outcomes(options, cells), _bare(cells.name)
     is_understood = (outcomes >= 0).sum() > 0.9 * (cells != "").sum() and np.isin(outcomes, [FIRST, SECOND]).any()
     could_be_classes = cells.isin(["", "0", "1", "2"]).all() or len(_bare(options.columns[0])) == 1
@@ -285,6 +274,7 @@ def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
 
 
 def _is_criteria(cells: Cells) -> bool:
+    """Returns whether the cells are a few names of a word or two, such as "fluency"."""
     return cells.nunique() <= 10 and bool(cells.drop_duplicates().str.fullmatch(r"[^\d\s?]* ?[^\d\s?]*").all())
 
 
@@ -292,14 +282,13 @@ def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
     """Returns two columns such as "text1" and "text2", if "left" or "right" wins and a cell is in several pairs."""
     if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
         return []
-    stems = [{re.sub(f"{side}$", "", _bare(name)): str(name) for name in top} for side in (_LEFT, _RIGHT)]
-    twins = [
-        [stems[0][stem], stems[1][stem]] for stem in stems[0] if stem in stems[1] and stems[0][stem] != stems[1][stem]
-    ]
+    lefts, rights = ({re.sub(f"{side}$", "", _bare(name)): str(name) for name in top} for side in (_LEFT, _RIGHT))
+    twins = [[left, rights[stem]] for stem, left in lefts.items() if rights.get(stem, left) != left]
     return next((each for each in twins if top[each].drop_duplicates().stack().duplicated().mean() > 0.2), [])
 
 
 def _numbers(cells: Cells) -> Cells:
+    """Returns the cells as floats, with NaN for any that is no number."""
     return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
@@ -319,4 +308,5 @@ def _numbered(cells: Cells) -> tuple[Ints, "pd.Index[Any]"]:
 
 
 def _bare(heading: object) -> str:
+    """Returns the heading in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", folded(heading))

@@ -45,15 +45,9 @@ def show_ranking() -> None:
 
 
 def download_ranking() -> None:
-    ranking = current_ranking()
-    st.download_button(
-        "Download the ranking",
-        lambda: table_bytes(ranking.to_frame(), "csv"),
-        file_name="ranking.csv",
-        mime="text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    """Shows the button that downloads every option's score and rank."""
+    table = table_bytes(current_ranking().to_frame(), "csv")
+    st.download_button("Download the ranking", table, "ranking.csv", icon=":material/download:", on_click="ignore")
 
 
 def show_causes() -> None:
@@ -61,9 +55,8 @@ def show_causes() -> None:
     ranking = current_ranking()
     found = findings.findings(ranking)
     for column, (headline, detail) in zip(st.columns(len(found)), found, strict=True):
-        column.container(border=True, height="stretch").markdown(
-            f"**{literal(headline)}**  \n:small[{literal(detail)}]"
-        )
+        with column.container(border=True, height="stretch"):
+            st.markdown(f"**{literal(headline)}**  \n:small[{literal(detail)}]")
     if len(ranking.assessors):
         with st.expander("Each assessor's reliability and lean to one side"):
             st.caption(findings.RELIABILITY_EXPLAINED)

@@ -45,14 +45,15 @@ def why_no_position(data: Dataset, comparisons: Comparisons) -> str | None:
     return "The options hardly change sides, so position cannot be told from merit." if misfit < 0.01 else None
 
 
-def preference(won: Floats, sign: Floats, lead: Floats, weight: Floats, cluster: Ints, group: Ints) -> Floats:
+def preference(fit: Fit, item: Ints, sign: Floats, lead: Floats, group: Ints) -> Floats:
     """Returns, for each group of votes, the chance that the marked option beats its equal: (value, low, high) in a row.
 
     `sign` is 1 where the pair's first option is the marked one, −1 where its second is, and 0 or NaN for neither.
     `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
+    The interval is clustered by item where that makes it wider.
     """
-    n, used = int(group.max()) + 1, np.abs(won * sign) > 0
-    won, lead, weight, group = (won * sign)[used] + 0.5, (lead * sign)[used], weight[used], group[used]
+    n, used = int(group.max()) + 1, np.abs(won := fit.model.won * sign) > 0
+    won, lead, weight, group = won[used] + 0.5, (lead * sign)[used], fit.model.weight[used], group[used]
     bias = np.zeros(n)
     for _ in range(30):
         chance = expit(lead + bias[group])
@@ -62,16 +63,16 @@ def preference(won: Floats, sign: Floats, lead: Floats, weight: Floats, cluster:
         bias += np.clip(step, -1, 1)
         if np.abs(step).max() < 1e-4:
             break
-    gradients = sparse.csr_array((weight * (won - chance), (group, cluster[used])), shape=(n, cluster.max() + 1))
+    gradients = sparse.csr_array((weight * (won - chance), (group, item[used])), shape=(n, item.max() + 1))
     error = np.sqrt(np.maximum(information, gradients.power(2).sum(axis=1))) / information
     ends: Floats = expit(bias[:, None] + np.outer(error, [0, -NORMAL_QUANTILE, NORMAL_QUANTILE]))
     ends[np.bincount(group, minlength=n) == 0] = np.nan
     return ends
 
 
-def overall_preference(fit: Fit, sign: Floats, lead: Floats, cluster: Ints) -> Coefficient:
+def overall_preference(fit: Fit, item: Ints, sign: Floats, lead: Floats) -> Coefficient:
     """Returns `preference` over all the votes."""
-    found = preference(fit.model.won, sign, lead, fit.model.weight, cluster, np.zeros_like(cluster))[0]
+    found = preference(fit, item, sign, lead, np.zeros_like(item))[0]
     return Coefficient(reason="Every such vote is a tie.") if np.isnan(found[0]) else Coefficient(*found.tolist())
 
 
@@ -96,10 +97,10 @@ def flags(fit: Fit, item: Ints) -> list[str]:
     return [*map(str, np.select([answers.sum(axis=1) < LEAST_VOTES, *found.values()], ["", *found], ""))]
 
 
-def cycles(fit: Fit, lead: Floats, cluster: Ints) -> Cycles:
+def cycles(fit: Fit, cluster: Ints) -> Cycles:
     """Returns the count of circular triads. They are beyond chance if separate clusters also miss the model alike."""
     model, decided = fit.model, fit.model.won != 0
-    games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * expit(lead)))
+    games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * expit(fit.lead)))
     games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
 
     def triads(forward: Floats, backward: Floats) -> float:

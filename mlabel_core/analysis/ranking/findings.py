@@ -75,14 +75,14 @@ def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
     table = ranking.to_frame().dropna(subset="score")
     shown = {
         "Option": table["option"],
-        "Group": table.get("group"),
+        **({"Group": table["group"]} if "group" in table else {}),
         "Rank": table["rank"].astype(int),
         "Plausible ranks": _range(table, "rank", "{}"),
         "Score": table["score"].round(2) + 0,
         "95% interval": _range(table, "score", "{:z.2f}"),
         "Comparisons": table["comparisons"],
     }
-    return pd.DataFrame({name: column for name, column in shown.items() if column is not None})
+    return pd.DataFrame(shown)
 
 
 def assessors_table(ranking: Ranking) -> pd.DataFrame:
@@ -105,7 +105,7 @@ def judges_table(ranking: Ranking) -> pd.DataFrame:
     rows = [
         {
             "Ranked by": str(name),
-            "Kendall's tau": "" if own is ranking else Coefficient(ranking.tau(own.leaders["score"])).spelled(),
+            "Kendall's tau": "" if own is ranking else Coefficient(ranking.tau(own)).spelled(),
             "First": own.leaders["option"].iloc[0],
             "Left of two equals wins": own.position_bias.spelled(percent=True),
             "Longer text wins": own.length_bias.spelled(percent=True),
@@ -117,11 +117,13 @@ def judges_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def _range(table: pd.DataFrame, name: str, form: str) -> "pd.Series[str]":
+    """Returns the columns `name`_low and `name`_high as "low to high", or as one figure where they are alike."""
     low, high = (table[f"{name}_{end}"].map(form.format).astype(str) for end in ("low", "high"))
     return low.where(low == high, low + " to " + high)
 
 
 def _bias(found: Coefficient, name: str, ends: tuple[str, str], detail: str) -> tuple[str, str]:
+    """Returns the headline and detail of a bias. `ends` names what is favoured above and below one half."""
     if found.low is None or found.high is None:
         return f"A {name} bias cannot be measured", found.reason or ""
     title = f"No clear {name} bias" if found.low <= 0.5 <= found.high else f"The votes favour {ends[found.high < 0.5]}"

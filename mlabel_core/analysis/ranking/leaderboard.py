@@ -65,13 +65,11 @@ class Ranking(Plotted):
     @cached_property
     def options(self) -> pd.DataFrame:
         """Returns the leaderboard, indexed by position in `comparisons.options`. Group 1 is the largest."""
-        model, names, votes = self.fit.model, self.comparisons.options, self.data.votes
-        pairs = model.contrasts[model.pair]
-        compared = abs(pairs).T @ votes.weight
+        model, names, compared = self.fit.model, self.comparisons.options, (self.wins + self.wins.T).sum(axis=1)
         sizes = np.bincount(part := connected_components(self.wins, directed=False)[1])
         group = np.argsort(np.argsort(-sizes, kind="stable"))[part] + 1
         root, scores = intervals.model_root(model, group), intervals.centred(self.fit.scores[-1], group)
-        half = intervals.half_widths(model, root, group, pairs, self.clusters)
+        half = intervals.half_widths(model, root, group, self.clusters)
         scores[compared == 0], features = np.nan, self.comparisons.features
         if features is not None and (known := group == 1).sum() >= LEAST_TO_LEARN_FROM and not compared.all():
             new = (compared == 0) & features.notna().any(axis=1).to_numpy()
@@ -112,17 +110,11 @@ class Ranking(Plotted):
         return prompts[votes.item] if prompts is not None and np.ptp(prompts[votes.item]) else votes.screen
 
     @cached_property
-    def _lead(self) -> Floats:
-        """Returns each vote's log odds of the first option on merit alone, as its assessor sees merit."""
-        lead: Floats = self.fit.reliabilities[-1][self.fit.model.assessor] * self.fit.model.difference
-        return lead
-
-    @cached_property
     def position_bias(self) -> Coefficient:
         """Returns the chance that the left of two equal options wins, in a vote that is no tie."""
         if self.why_no_position:
             return Coefficient(reason=self.why_no_position)
-        return causes.overall_preference(self.fit, self.fit.model.side, self._lead, self._units)
+        return causes.overall_preference(self.fit, self.data.votes.item, self.fit.model.side, self.fit.lead)
 
     @cached_property
     def length_bias(self) -> Coefficient:
@@ -130,18 +122,12 @@ class Ranking(Plotted):
         if self.comparisons.lengths is None:
             return Coefficient(reason="The files hold no texts.")
         longer = np.sign(self.comparisons.lengths @ [1, -1])[self.data.votes.item]
-        return causes.overall_preference(self.fit, longer, np.zeros(len(longer)), self._units)
-
-    @cached_property
-    def _units(self) -> Ints:
-        """Returns each vote's item or, where few items have many votes each, a number of the vote's own."""
-        items = self.data.votes.item
-        return items if len(self.data.items) >= 50 else np.arange(len(items))
+        return causes.overall_preference(self.fit, self.data.votes.item, longer, np.zeros(len(longer)))
 
     @cached_property
     def cycles(self) -> causes.Cycles:
-        clusters = np.arange(len(self._lead)) if self.clusters is None else self.clusters
-        return causes.cycles(self.fit, self._lead, clusters)
+        """Returns the number of circular triads, beside the number that noise would give."""
+        return causes.cycles(self.fit, np.arange(len(self.data.votes)) if self.clusters is None else self.clusters)
 
     @cached_property
     def agreement(self) -> dict[str, Coefficient]:
@@ -153,17 +139,12 @@ class Ranking(Plotted):
     def assessors(self) -> pd.DataFrame:
         """Returns a row for each assessor, the flagged first. A `reliability` of 1 is usual, and 0 is guessing."""
         model = self.fit.model
-        lean = causes.preference(model.won, model.side, self._lead, model.weight, self._units, model.assessor)
-        table = pd.DataFrame(
-            {
-                "assessor": self.data.assessors,
-                "comparisons": np.bincount(model.assessor),
-                "reliability": self.fit.reliabilities[-1],
-                "ties": model.answers[:, 2] / model.answers.sum(axis=1),
-                **dict(zip(["position_bias", "position_bias_low", "position_bias_high"], lean.T, strict=True)),
-                "flag": causes.flags(self.fit, self.data.votes.item),
-            }
-        ).dropna(subset="assessor")
+        lean = causes.preference(self.fit, self.data.votes.item, model.side, self.fit.lead, model.assessor)
+        table = pd.DataFrame({"assessor": self.data.assessors, "comparisons": np.bincount(model.assessor)})
+        table["reliability"] = self.fit.reliabilities[-1]
+        table["ties"] = model.answers[:, 2] / model.answers.sum(axis=1)
+        table[["position_bias", "position_bias_low", "position_bias_high"]] = lean
+        table = table.assign(flag=causes.flags(self.fit, self.data.votes.item)).dropna(subset="assessor")
         return table.iloc[np.lexsort((-table["comparisons"], table["flag"] == ""))].reset_index(drop=True)
 
     @cached_property
@@ -174,21 +155,20 @@ class Ranking(Plotted):
             return {}
         return {name: rank(self.everyone.without(list(everyone.drop(name)))) for name in everyone if name in judges}
 
-    def tau(self, other: "pd.Series[float]") -> float | None:
-        """Returns Kendall's tau-b between the leaders' scores and `other`, which is indexed as `options` is."""
-        both = pd.concat([self.leaders["score"], other], axis=1).dropna().round(6)
+    def tau(self, other: "Ranking | Floats") -> float | None:
+        """Returns Kendall's tau-b between the leaders' scores and another ranking's, or a score for each option."""
+        theirs = other.leaders["score"] if isinstance(other, Ranking) else pd.Series(other)
+        both = pd.concat([self.leaders["score"], theirs], axis=1).dropna().round(6)
         return float(both.iloc[:, 0].corr(both.iloc[:, 1], "kendall")) if (both.nunique() > 1).all() else None
 
     @property
     def gold_tau(self) -> float | None:
-        return None if self.comparisons.gold is None else self.tau(pd.Series(self.comparisons.gold))
+        """Returns Kendall's tau-b between the scores and the gold, if there is any."""
+        return None if self.comparisons.gold is None else self.tau(self.comparisons.gold)
 
     def judges_json(self) -> dict[str, Any]:
         """Returns, by judge, how its ranking matches the people's, and its own biases."""
-        return {
-            str(name): {"kendall_tau": self.tau(own.leaders["score"]), **own._biases()}
-            for name, own in self.judges.items()
-        }
+        return {str(name): {"kendall_tau": self.tau(own), **own._biases()} for name, own in self.judges.items()}
 
     def to_frame(self) -> pd.DataFrame:
         """Returns a row for each option, best first. The column `group` appears where not all can be compared."""
@@ -196,6 +176,8 @@ class Ranking(Plotted):
         return table if table["group"].nunique() > 1 else table.drop(columns="group")
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the leaderboard and every cause of disagreement, as plain dicts and lists."""
+
         def records(table: pd.DataFrame) -> Any:
             return table.astype(object).where(table.notna(), None).to_dict("records")
 
@@ -211,4 +193,5 @@ class Ranking(Plotted):
         }
 
     def _biases(self) -> dict[str, Any]:
+        """Returns the position and length biases as JSON."""
         return {"position_bias": self.position_bias.to_json(), "length_bias": self.length_bias.to_json()}

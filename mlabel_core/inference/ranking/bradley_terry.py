@@ -16,11 +16,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import gammaln, softmax
 
 from mlabel_core.data.comparisons import FIRST, SECOND, TIE, Comparisons
 from mlabel_core.data.dataset import Votes
-from mlabel_core.inference.em import Predictions, VoteWeights, expectation_maximisation, same_for_all
+from mlabel_core.inference.em import Prevalence, VoteWeights, expectation_maximisation
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.progress import Progress
 
@@ -101,6 +102,7 @@ class BradleyTerry:
         self._evaluate()
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns how well each assessor's votes fit attention and inattention, after one step of the parameters."""
         attentive = np.maximum(posterior[:, 0], 1e-6)
         if self.is_settled:
             self._step_kappa(self.weight * attentive[self.assessor])
@@ -145,6 +147,7 @@ class BradleyTerry:
             self._evaluate()
 
     def _step_scores(self, attentive: Floats) -> None:
+        """Takes a Newton step on `parameters`, and keeps its `information`."""
         weight = self.weight * attentive[self.assessor]
         self.influence = weight * self.slope
 
@@ -185,32 +188,27 @@ class BradleyTerry:
         return likelihood
 
 
-class _AttentiveShare:
-    """The loop's classifier, which knows only how common attentive assessors are."""
-
-    def refit(self, posterior: Floats) -> Predictions:
-        inattentive = (posterior[:, 1].sum() + 0.5) / (len(posterior) * (1 + ATTENTIVE_PRIOR) + 5)
-        return same_for_all(np.array([1 - inattentive, inattentive]), len(posterior))
-
-
 @dataclass(frozen=True, eq=False)
 class Fit:
     """The fitted model, each assessor's chance of being attentive, and the scores and reliabilities at every iteration.
 
-    An assessor's reliability is their slope times that chance.
+    An assessor's reliability is their slope times that chance. `lead` has each vote's log odds of the first option on
+    merit alone, as its assessor sees merit.
     """
 
     model: BradleyTerry
     attentive: Floats
     scores: Floats
     reliabilities: Floats
+    lead: Floats
 
 
 def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *, alike: bool = False) -> Fit:
     """Returns the model once neither its parameters nor any assessor's posterior move."""
     model, history, freed = BradleyTerry(votes, comparisons, alike=alike), [], MAX_ITERATIONS
+    share = Prevalence(np.ones(len(model.start), bool), np.array([4.5 + ATTENTIVE_PRIOR * len(model.start), 0.5]))
     # The posteriors can stand still while the scores move, so the loop's own test is not enough.
-    for iteration in expectation_maximisation(model, _AttentiveShare(), max_iter=MAX_ITERATIONS, tol=-1):
+    for iteration in expectation_maximisation(model, share, max_iter=MAX_ITERATIONS, tol=-1):
         history.append((model.parameters[:-2], iteration.posterior[:, 0] * (1 + model.slopes.deviations)))
         on_progress("Ranking", iteration.number / MAX_ITERATIONS)
         moved = max(model.moved, (iteration.change or 0) / 10)
@@ -219,7 +217,8 @@ def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *,
         # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the scale.
         if moved < 20 * TOLERANCE and not model.is_settled:
             model.is_settled, freed = True, iteration.number
-    return Fit(model, iteration.posterior[:, 0], *map(np.array, zip(*history, strict=True)))
+    scores, trust = map(np.array, zip(*history, strict=True))
+    return Fit(model, iteration.posterior[:, 0], scores, trust, trust[-1][model.assessor] * model.difference)
 
 
 def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:
@@ -229,21 +228,13 @@ def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:
 
 
 def solve(matrix: sparse.csr_array, columns: Floats) -> Floats:
-    """Returns `matrix`⁻¹ `columns` for a positive definite matrix. scipy's conjugate gradients take only one column."""
+    """Returns `matrix`⁻¹ `columns` for a positive definite matrix."""
     if len(columns) <= MOST_DENSE:
         return np.linalg.solve(matrix.toarray(), columns)
-    diagonal = matrix.diagonal()[:, None]
-    solution, residual, direction = np.zeros_like(columns), columns.copy(), columns / diagonal
-    size = initial = np.einsum("ij,ij->j", residual, direction)
-    while (size > 1e-7 * initial).any():
-        image = matrix @ direction
-        length = size / (np.einsum("ij,ij->j", direction, image) + 1e-300)
-        solution += length * direction
-        residual -= length * image
-        scaled = residual / diagonal
-        previous, size = size, np.einsum("ij,ij->j", residual, scaled)
-        direction = scaled + size / (previous + 1e-300) * direction
-    return solution
+    # All the columns are solved as one long vector, so that each iteration is one product.
+    shape, scales = (columns.size, columns.size), sparse.diags_array(np.repeat(1 / matrix.diagonal(), columns.shape[1]))
+    product = LinearOperator(shape, lambda flat: (matrix @ flat.reshape(columns.shape)).ravel())
+    return cg(product, columns.ravel(), rtol=1e-4, M=scales)[0].reshape(columns.shape)
 
 
 def _design_effect(screen: Ints) -> Floats:

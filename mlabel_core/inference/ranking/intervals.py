@@ -36,25 +36,23 @@ def model_root(model: BradleyTerry, group: Ints) -> Floats:
     return centred(solve(scores, _projected(sparse.hstack([edges, prior], format="csr"))), group)
 
 
-def half_widths(
-    model: BradleyTerry, root: Floats, group: Ints, pairs: sparse.csr_array, cluster: Ints | None
-) -> Floats:
+def half_widths(model: BradleyTerry, root: Floats, group: Ints, cluster: Ints | None) -> Floats:
     """Returns half of each score's 95% interval: the cluster-robust one, or the model's own where that is wider.
 
-    `pairs` has each vote's row of `contrasts`, and `cluster` each vote's cluster.
+    `cluster` has each vote's cluster.
     """
     independent: Floats = NORMAL_QUANTILE * np.linalg.norm(root, axis=1)
     if cluster is None:
         return independent
 
-    def by_cluster(values: Floats) -> sparse.csr_array:
-        return sparse.csr_array((model.influence * values, cluster, np.arange(len(cluster) + 1)))
+    def by_cluster(values: Floats | int) -> sparse.csr_array:
+        return sparse.csr_array((model.influence * values, (model.pair, cluster)))
 
-    gradients = (pairs.T @ by_cluster(model.residual)).tocsr()
+    gradients = (model.contrasts.T @ by_cluster(model.residual)).tocsr()
     padded = np.pad(_projected(gradients), ((0, 2), (0, 0)))
     error = np.linalg.norm(centred(solve(model.information, padded)[:-2], group), axis=1)
     # An option's evidence may rest on few clusters, or on uneven ones. Kish's effective number sets the t quantile.
-    shares = abs(pairs).T @ by_cluster(np.ones(len(cluster)))
+    shares = abs(model.contrasts).T @ by_cluster(1)
     effective = np.maximum(shares.sum(axis=1) ** 2 / (shares.power(2).sum(axis=1) + 1e-300), 2)
     clustered = stdtrit(effective - 1, 0.975) * error * np.sqrt(effective / (effective - 1))
     return np.where(np.diff(shares.tocsr().indptr) > 1, np.maximum(independent, clustered), independent)
@@ -93,11 +91,8 @@ def predicted_scores(features: pd.DataFrame, scores: Floats, half_width: Floats,
     rows = Encoder(features).take_design().rows()
     if not rows.shape[1]:  # No two options share a category or a word.
         return np.full_like(scores, np.nan), half_width
-    ridge = RidgeCV(np.logspace(-2, 4, 13), store_cv_results=True).fit(rows[known], scores[known])
-    variance = ridge.cv_results_.mean(axis=0).min()
+    ridge = RidgeCV(np.logspace(-2, 4, 13)).fit(rows[known], scores[known])
     # An option that lies further out than any known one is predicted that much less surely.
     distance = (rows**2).sum(axis=1)
-    variance = variance * np.maximum(distance / (distance[known].max() + 1e-9), 1)
-    return ridge.predict(rows), np.sqrt(
-        stdtrit(known.sum() - 2, 0.975) ** 2 * variance + np.median(half_width[known]) ** 2
-    )
+    error = np.sqrt(-ridge.best_score_ * np.maximum(distance / (distance[known].max() + 1e-9), 1))
+    return ridge.predict(rows), np.hypot(stdtrit(known.sum() - 2, 0.975) * error, np.median(half_width[known]))
