@@ -25,6 +25,7 @@ def read_sets(folder: Path) -> dict[str, Dataset]:
             each / "votes.csv",
             items=each / "items.csv" if (each / "items.csv").exists() else None,
             gold=each / "gold.csv",
+            accept="all",
         )
         for each in found
     }

@@ -20,6 +20,7 @@ _NUMBER = re.compile(
     r"(?P<number>[-+]?(?:[0-9]+(?:\.[0-9]+|,(?![0-9]{3}\b)[0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?)"
     r"(?:\s*[-–:=(.)_]\s*[^\W\d].*|\s*(?P<unit>[^\W\d]+?|%)s?)?"
 )
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _QUADRATURE_STEP = 0.3
 # A scale with more distinct numbers than 0 to 100 has is taken as continuous.
 MOST_STEPS = 101
@@ -116,10 +117,8 @@ def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) 
     spelled = numbers_in(list(data.classes[scale.classes]))
     if spelled is None or (spelled != scale.values).any() or len(np.unique(spelled)) <= MOST_STEPS:
         return None
-    exact = np.full(len(data.classes), np.nan)
-    exact[scale.classes] = scale.values
-    for position in np.setdiff1d(np.arange(len(exact)), voted):
-        exact[position] = np.nan if (number := numbers_in([data.classes[position]])) is None else number[0]
+    exact = _parsed(list(data.classes))[0]
+    exact[np.setdiff1d(voted, scale.classes)] = np.nan
 
     finest = int(np.log10(np.ptp(np.quantile(np.unique(scale.values), [0.25, 0.75])))) - 3
     widths = (digit * 10.0**power for power in count(finest) for digit in (1, 2, 5))
@@ -155,22 +154,27 @@ def relabelled(data: Dataset, classes: Names, position: Ints) -> Dataset:
 
 def numeric_order(classes: Names) -> list[str]:
     """Returns the classes that are numbers, rising; none unless they are at least half of all."""
-    numbers = {str(name): value[0] for name in classes if (value := numbers_in([name])) is not None}
-    is_numeric = 2 * len(numbers) >= len(classes) and numbers_in(list(numbers)) is not None
-    return sorted(numbers, key=numbers.__getitem__) if is_numeric else []
+    values, units = _parsed(list(classes))
+    rising = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    return [str(name) for name in classes[rising]] if 2 * len(rising) >= len(classes) and len(units) < 2 else []
 
 
 def numbers_in(names: Sequence[object]) -> Floats | None:
     """Returns the numbers that these labels spell; None unless all spell one, in the same unit."""
-    if (plain := np.asarray(names)).ndim == 1 and plain.dtype.kind in "iuf":
-        return plain.astype(float) if np.isfinite(plain).all() else None
-    values, units = [], set()
-    for name in names:
-        if not (found := _NUMBER.fullmatch(class_key(name).replace("−", "-"))):
-            return None
-        values.append(float(found["number"].replace(",", ".")))
-        units.add(found["unit"])
-    return np.array(values) if len(units - {None}) < 2 and np.isfinite(values).all() else None
+    values, units = _parsed(names)
+    return values if len(units) < 2 and not np.isnan(values).any() else None
+
+
+def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
+    """Returns the number that each label spells, or NaN, and the units that the labels name."""
+    values, units = np.full(len(names), np.nan), set()
+    for place, name in enumerate(names):
+        if isinstance(name, float) or _PLAIN.fullmatch(str(name)):
+            values[place] = name
+        elif found := _NUMBER.fullmatch(class_key(name).replace("−", "-")):
+            values[place] = float(found["number"].replace(",", "."))
+            units.add(found["unit"])
+    return np.where(np.isfinite(values), values, np.nan), units - {None}
 
 
 def _rise_together(ranks: Floats, values: Floats | None) -> bool:
@@ -184,8 +188,9 @@ def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> 
     if len(place) < len(steps):
         twice = sorted({step for rank, step in enumerate(steps) if place[step] != rank})
         raise InputError(f"The order names {listed(twice)} more than once. List each class once, lowest first.")
-    unplaced = [name for name in names if class_key(name) not in place]
-    known = set(map(class_key, classes))
+    ranks = np.array([place.get(class_key(name), -1) for name in names], dtype=float)
+    unplaced = [name for name, rank in zip(names, ranks, strict=True) if rank < 0]
+    known = set(map(class_key, classes)) if unplaced else set()
     unknown = [step for step in steps if step not in known]
     if unplaced and unknown:
         raise InputError(
@@ -194,7 +199,7 @@ def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> 
         )
     if unplaced and len(steps) < 2:
         raise InputError(f"The order needs at least two classes. Add some of {listed(unplaced)}, lowest first.")
-    return np.array([place.get(class_key(name), -1) for name in names], dtype=float)
+    return ranks
 
 
 def _listed_steps(order: Sequence[object]) -> list[str]:

@@ -12,18 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.hyperpriors import MODEL_ERROR, SKILL_SPREAD, USUAL_SKILL
+from mlabel_core.inference import hyperpriors
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import kept_with
 
 MOST_ASSESSORS = 1_000
 LEAST_OVERLAP = 20
-# About the chance of accusing any innocent pair, however many pairs there are. Judges and groups need less proof.
-FALSE_ALARM = 0.02
-STANDARD_ERRORS_IN_A_GROUP = 1.0
-LEAST_SHARE = 0.1
-# The standard errors beyond which too much agreement stops counting as skill.
-OUTLIER = 3.0
 ROUNDS = 60
 
 
@@ -103,9 +97,10 @@ def _find(data: Dataset) -> tuple[DependentPair, ...]:
     explained = skill[pairs.first] * skill[pairs.second]
     expected = pairs.chance + (1 - pairs.chance) * explained
     excess = pairs.beyond_chance - explained
-    needed = np.where(grouped, STANDARD_ERRORS_IN_A_GROUP, -NormalDist().inv_cdf(FALSE_ALARM / (len(excess) / 2)))
+    among_all = -NormalDist().inv_cdf(hyperpriors.FALSE_ALARM / (len(excess) / 2))
+    needed = np.where(grouped, hyperpriors.STANDARD_ERRORS_IN_A_GROUP, among_all)
     # It fades in over one standard error, so that no single vote switches it on.
-    proof = ((excess - LEAST_SHARE * (1 - explained)) / pairs.error(expected) - needed).clip(0, 1)
+    proof = ((excess - hyperpriors.LEAST_DEPENDENCE * (1 - explained)) / pairs.error(expected) - needed).clip(0, 1)
     dependence = np.minimum(excess / (1 - explained), 1) * proof * (pairs.shared >= LEAST_OVERLAP)
     found = np.flatnonzero((dependence > 0) & (pairs.first < pairs.second))
     return tuple(
@@ -176,12 +171,12 @@ def _fitted(skill: Floats, pairs: _Pairs, grouped: Bools) -> tuple[float, Floats
     usual: two who agree among guessers are likelier to be good than to be copying.
     """
     first, second, observed = pairs.first, pairs.second, pairs.beyond_chance
-    error = np.hypot(pairs.error(float(np.average(pairs.agreed, weights=pairs.shared))), MODEL_ERROR)
+    error = np.hypot(pairs.error(float(np.average(pairs.agreed, weights=pairs.shared))), hyperpriors.MODEL_ERROR)
     trust, paired = np.where(grouped, 0.1, 1.0) / error**2, np.unique(first)
     for _ in range(ROUNDS):
-        partner, typical = skill[second], max(float(np.median(skill[paired])), USUAL_SKILL)
-        residual, spread = observed - skill[first] * partner, SKILL_SPREAD**2 + (skill - typical) ** 2
-        damping = 1 + (np.maximum(residual, 0) / (OUTLIER * error)) ** 2
+        partner, typical = skill[second], max(float(np.median(skill[paired])), hyperpriors.COMPETENCE.mean)
+        residual, spread = observed - skill[first] * partner, hyperpriors.SKILL_SPREAD**2 + (skill - typical) ** 2
+        damping = 1 + (np.maximum(residual, 0) / (hyperpriors.OUTLIER * error)) ** 2
         fitted = rank_one_loadings(
             first, second, observed, trust / damping**2, skill, prior_mean=typical, prior_weight=2 / spread, rounds=1
         )

@@ -38,17 +38,23 @@ class Predictions:
     penalty: float
     predict: Callable[[Any], Floats]
 
+    def refit(self, posterior: Floats) -> "Predictions":
+        """Returns these same predictions, which thus serve as a classifier that has finished learning."""
+        return self
+
 
 class VoteModel(Protocol):
     @property
     def start(self) -> Floats:
         """Returns the posterior at iteration 0."""
 
-    def refit(self, posterior: Floats) -> VoteWeights: ...
+    def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the weights of the model that best fits these soft labels."""
 
 
 class Classifier(Protocol):
-    def refit(self, posterior: Floats) -> Predictions: ...
+    def refit(self, posterior: Floats) -> Predictions:
+        """Returns the predictions of the classifier that best fits these soft labels."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,14 +75,22 @@ def run(
                 report(f"Iteration {iteration.number + 1}", _share_done(history.changes, settings))
     except Stopped:
         stopped = True
-    last = history.kept[-1]
-    calibration, final = plan.calibrate(last) if plan.calibrate else (None, last.posterior)
-    rated = plan.rate(last.posterior) if plan.rate else None
-    if rated:
-        rated = replace(rated, scores=rated.scores.add(remainders, axis=0))
-    kept = tuple(widened(each, data) for each in history.kept)
-    course = kept, history.objective, history.changes, stopped
-    return Result(data, settings, *course, calibration, padded(final, visible_classes(data)), plan.choice, seen, rated)
+    calibration, final = plan.calibrate(history.kept[-1])
+    scores, raters = plan.rate(history.kept[-1].posterior) if plan.rate else (None, None)
+    return Result(
+        **vars(plan.choice),
+        data=data,
+        settings=settings,
+        history=tuple(widened(each, data) for each in history.kept),
+        objective=history.objective,
+        changes=history.changes,
+        stopped=stopped,
+        calibration=calibration,
+        probabilities=padded(final, visible_classes(data)),
+        scores=None if scores is None else scores.add(remainders, axis=0),
+        raters=raters,
+        _seen=seen,
+    )
 
 
 def opening_method(data: Dataset) -> str:
@@ -106,26 +114,25 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
 def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
     scale, is_auto = scale_of(data, settings), settings.method == "auto"
     if scale and is_auto and len(set(scale.values)) > 1 and not data.is_candidates:
-        from mlabel_core.inference.auto.rating import (
-            plan_ratings,
-        )  # It alone needs scipy.special, which is slow to load.
+        # Imported here, since it alone needs scipy.special, which is slow to load.
+        from mlabel_core.inference.auto.rating import plan_ratings
 
         return plan_ratings(data, settings, scale, report)
     plan = (plan_auto if is_auto else plan_named)(data, settings, report)
     if scale is None:
         return plan
     message = (
-        f"{METHODS[plan.choice.method].title} treats the steps of the scale as unrelated classes, so each score and "
+        f"{METHODS[plan.choice.chosen].title} treats the steps of the scale as unrelated classes, so each score and "
         "its interval only summarise the posterior. Auto knows which steps are near."
     )
-    choice = replace(plan.choice, notes=(*plan.choice.notes, Note("scale-not-modelled", message)))
+    choice = replace(plan.choice, method_notes=(*plan.choice.method_notes, Note("scale-not-modelled", message)))
     return replace(plan, choice=choice, rate=partial(from_posterior, data, scale))
 
 
 def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:
     # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
-    hasten = plan.choice.method in ("auto", *LEARN_ASSESSORS) and settings.shrinkage > 0
-    has_e_step = plan.choice.method != "naive"
+    hasten = plan.choice.chosen in ("auto", *LEARN_ASSESSORS) and settings.shrinkage > 0
+    has_e_step = plan.choice.chosen != "naive"
     for iteration in expectation_maximisation(
         plan.votes, plan.classifier, max_iter=settings.max_iter, tol=settings.tol, has_e_step=has_e_step, hasten=hasten
     ):
@@ -151,9 +158,8 @@ def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Flo
     if settings.trust_gold:
         if not data.has_gold:
             raise InputError(f"{data.name} has no gold to trust. Add a gold column or file, or do not ask to trust it.")
-        data = replace(
-            data, trusted=data.gold if data.trusted is None else np.where(data.pinned, data.trusted, data.gold)
-        )
+        trusted = data.gold if data.trusted is None else np.where(data.pinned, data.trusted, data.gold)
+        data = replace(data, trusted=trusted)
     scale = settings.level, settings.order
     rounded = kept_with(data, f"rounded to {scale}", lambda: rounded_to_steps(data, *scale))
     _check_size(rounded.data if rounded else data)

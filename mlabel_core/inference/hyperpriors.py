@@ -25,6 +25,8 @@ PSEUDO_ITEMS_PER_CLASS, PSEUDO_ITEMS_PER_LONE_VOTE = 5.0, 0.15
 # Features that surely remove this share of the uncertainty about a vote count as one more vote.
 EXPLAINED_BY_A_VOTE = 0.1
 MOST_SLOPE_DEVIATION = 2.0
+# The standard errors by which features must beat the class shares.
+STANDARD_ERRORS = 2.0
 
 # Mistakes that assessors share.
 # The correlation between the votes on one item is uniform up to this, which gives about the mean of real crowds.
@@ -35,10 +37,18 @@ ABSORBED_VOTES = 4
 ITEM_CONCENTRATION = 15.0
 # The share of items whose votes, however many agree, say nothing about their class.
 MISLEADING_SHARE = 0.08
-# The centre and scale of the Cauchy prior on an assessor's skill.
-USUAL_SKILL, SKILL_SPREAD = 0.6, 0.2
+# The scale of the Cauchy prior on an assessor's skill, which is centred on the competence.
+SKILL_SPREAD = 0.2
 # Real pairs of independent assessors follow the product of their skills only this closely.
 MODEL_ERROR = 0.03
+# The standard errors beyond which too much agreement stops counting as skill.
+OUTLIER = 3.0
+# A pair that acts as one less often than this is taken for independent.
+LEAST_DEPENDENCE = 0.1
+# The standard errors of proof for a pair of judges, or a pair in one of the user's groups.
+STANDARD_ERRORS_IN_A_GROUP = 1.0
+# The chance of accusing any innocent pair, and of taking a random sample of known answers for a picked one.
+FALSE_ALARM = 0.02
 
 # Averaging and calibration.
 # With so many items, the confusion matrices have half the weight that they could have.

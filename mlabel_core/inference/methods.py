@@ -11,7 +11,6 @@ from mlabel_core.inference.auto.calibration import Calibration
 from mlabel_core.inference.classifiers.choice import Learner, weight_argument
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, c_for_em, check_features
 from mlabel_core.inference.em import Classifier, Iteration, Prevalence, VoteModel
-from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption
 from mlabel_core.inference.votes.confusion import Confusions
@@ -21,33 +20,38 @@ from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Choice:
-    """What was run, and why."""
+    """What was run, and why.
 
-    method: str
+    Attributes:
+        chosen: the named method that is nearest to what ran. It is "auto" for the ratings model.
+        reason: plain sentences that say what ran and why.
+        C: the classifier's C, or None if no classifier with one was used.
+    """
+
+    chosen: str
     reason: str
     C: float | None = None
     uses_features: bool = False
-    notes: tuple[Note, ...] = ()
-    check: FeatureCheck | None = None
+    method_notes: tuple[Note, ...] = ()
+    scale_check: FeatureCheck | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
     """The parts that a method hands to the loop.
 
-    `encode` turns other items' features into what the classifier takes.
-    `calibrate` turns the last iteration into a calibration and the final probabilities, and `rate` its posterior into
-    scores.
+    `encode` turns other items' features into what the classifier takes. `calibrate` turns the last iteration into a
+    calibration and the final probabilities, and `rate` turns its posterior into tables of scores and of raters.
     """
 
     choice: Choice
     votes: VoteModel
     classifier: Classifier | None
     encode: Callable[[pd.DataFrame], Any] | None = None
-    calibrate: Callable[[Iteration], tuple[Calibration, Floats]] | None = None
-    rate: Callable[[Floats], Rated] | None = None
+    calibrate: Callable[[Iteration], tuple[Calibration | None, Floats]] = lambda last: (None, last.posterior)
+    rate: Callable[[Floats], tuple[pd.DataFrame, pd.DataFrame | None]] | None = None
 
 
 def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
@@ -65,7 +69,7 @@ def plan_named(data: Dataset, settings: Settings, report: Progress) -> Plan:
 
     if method not in LEARN_FEATURES or not data.has_features:
         classifier = None if method == "majority" else Prevalence(data.informed)
-        return Plan(Choice(method, summary, notes=tuple(_warnings(data, settings))), votes, classifier)
+        return Plan(Choice(method, summary, method_notes=tuple(_warnings(data, settings))), votes, classifier)
     report("Preparing the features", 0)
     learner = Learner(data, settings.classifier, len(data.classes), report)
     C = choose_c(data, settings, report)

@@ -7,6 +7,9 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.memo import kept_with
 
+# An estimate that needs only a sample takes about so many items × classes, or votes × classes.
+SAMPLE_CELLS = 500_000
+
 
 def shuffled(data: Dataset) -> Ints:
     """Returns the items' positions, ordered by a hash of their features and, where those repeat, of their ids."""

@@ -16,7 +16,6 @@ from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.gold_only import visible_classes
 from mlabel_core.inference.leaks import leak_notes
 from mlabel_core.inference.methods import Choice
-from mlabel_core.inference.scores import Rated
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import LEARN_ASSESSORS, LEARN_FEATURES, Settings
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -24,8 +23,8 @@ from mlabel_core.support.display import Plotted, notebook
 from mlabel_core.support.memo import cached_property
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Plotted):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(Plotted, Choice):
     """Labels and posteriors, with how they came about. The pandas attributes are indexed by the user's own ids.
 
     Attributes:
@@ -33,6 +32,8 @@ class Result(Plotted):
         objective, changes: a number for every M-step.
         stopped: whether the user cut the fit short.
         probabilities: shape (items, classes), the last posterior, averaged and calibrated if the method does that.
+        scores: on a scale, each item's `score` with its 95% interval, `score_low` to `score_high`.
+        raters: from `auto` on a scale, each assessor's `leniency`, `noise` (a standard deviation) and `guessing`.
         more_notes: returns warnings from analyses of the data, for `notes` to include.
         _seen: the data as the fit saw it, without the classes that only the gold names or the features that leak.
     """
@@ -45,9 +46,9 @@ class Result(Plotted):
     stopped: bool
     calibration: Calibration | None
     probabilities: Floats
-    _choice: Choice
     _seen: Dataset
-    _rated: Rated | None = None
+    scores: pd.DataFrame | None
+    raters: pd.DataFrame | None
     more_notes: Callable[[], tuple[Note, ...]] = tuple
 
     def __repr__(self) -> str:
@@ -62,24 +63,6 @@ class Result(Plotted):
     def method(self) -> str:
         """Returns the method as asked for."""
         return self.settings.method
-
-    @property
-    def chosen(self) -> str:
-        """Returns the method as run. It stays "auto" for the ratings model."""
-        return self._choice.method
-
-    @property
-    def reason(self) -> str:
-        """Returns a plain sentence that says what was run and why."""
-        return self._choice.reason
-
-    @property
-    def C(self) -> float | None:
-        return self._choice.C
-
-    @property
-    def uses_features(self) -> bool:
-        return self._choice.uses_features
 
     @property
     def uses_assessors(self) -> bool:
@@ -99,8 +82,8 @@ class Result(Plotted):
 
         It is worked out on first use, unless the fit needed it.
         """
-        if self._choice.check:
-            return self._choice.check
+        if self.scale_check:
+            return self.scale_check
         curved = self.settings.classifier == "kernel"
         return check_features(self._seen, curved=curved) if self._seen.has_features else None
 
@@ -113,7 +96,7 @@ class Result(Plotted):
             *(() if self.chosen == "auto" else degeneracy(self._seen, posterior)),
             *self.more_notes(),
             *(leak_notes(self.data) if self.method in ("auto", *LEARN_FEATURES) else ()),
-            *self._choice.notes,
+            *self.method_notes,
             *unused_settings(self.settings),
             *(self.calibration.notes if self.calibration else ()),
         )
@@ -168,16 +151,6 @@ class Result(Plotted):
     def priors(self) -> pd.DataFrame:
         return pd.DataFrame(self.history[-1].prior, index=self.data.items, columns=self.data.classes)
 
-    @property
-    def scores(self) -> pd.DataFrame | None:
-        """Returns each item's `score` on a scale, with its 95% interval `score_low` to `score_high`."""
-        return self._rated.scores.copy() if self._rated else None
-
-    @property
-    def raters(self) -> pd.DataFrame | None:
-        """Returns each assessor's `leniency`, `noise` (a standard deviation) and `guessing`, from `auto` on a scale."""
-        return self._rated.raters if self._rated else None
-
     def to_frame(self) -> pd.DataFrame:
         """Returns a row per item: `item`, `label`, `confidence`, `tied`, any scores, and `p_<class>` for each class."""
         probabilities = np.array(self.probabilities, dtype=float, order="F")
@@ -190,11 +163,9 @@ class Result(Plotted):
             "confidence": probabilities[np.arange(len(probabilities)), self.label_positions],
             "tied": self.is_tied.copy(),
         }
-        scores = (
-            {} if self.scores is None else {name: column.to_numpy(copy=True) for name, column in self.scores.items()}
-        )
-        posteriors = {f"p_{name}": column for name, column in zip(self.data.classes, probabilities.T, strict=True)}
-        return pd.DataFrame(columns | scores | posteriors, copy=False)
+        scores = None if self.scores is None else self.scores.reset_index(drop=True)
+        posteriors = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in self.data.classes], copy=False)
+        return pd.concat([pd.DataFrame(columns), scores, posteriors], axis=1)
 
     def predict(self, features: Any) -> pd.DataFrame:
         """Returns the learned classifier's p(y|x) for a DataFrame or array of other items' features."""

@@ -1,7 +1,5 @@
 """Posteriors over a scale, as scores in the scale's own units."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -9,14 +7,6 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale, numbers_in, scale_for
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Rated:
-    """What a fit on a scale adds to its labels. `raters` is None unless it told the assessors apart."""
-
-    scores: pd.DataFrame
-    raters: pd.DataFrame | None = None
 
 
 def scale_of(data: Dataset, settings: Settings) -> Scale | None:
@@ -29,13 +19,13 @@ def scale_of(data: Dataset, settings: Settings) -> Scale | None:
     return Scale(scale.level, scale.classes, scale.values + (spelled is None or (spelled != scale.values).any()))
 
 
-def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> Rated:
+def from_posterior(data: Dataset, scale: Scale, posterior: Floats) -> tuple[pd.DataFrame, None]:
     """Returns scores for a method that knows no scale: the posterior's mean, and its middle 95%."""
     shares = posterior[:, scale.classes] + 1e-300
     shares /= shares.sum(axis=1, keepdims=True)
     mean, below = shares @ scale.values, shares.cumsum(axis=1)
     low, high = (scale.values[(below >= share).argmax(axis=1)] for share in (0.025, 0.975))
-    return Rated(score_table(data, scale, posterior, np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])))
+    return score_table(data, scale, posterior, np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])), None
 
 
 def score_table(data: Dataset, scale: Scale, posterior: Floats, columns: Floats) -> pd.DataFrame:

@@ -97,7 +97,9 @@ def test_auto_meets_its_targets_on_the_real_crowd_sets(shared):
     scored = []
     for folder in sorted(path.parent for path in shared.glob("data/crowd/*/votes.csv")):
         items = folder / "items.csv"
-        data = ml.read(folder / "votes.csv", items=items if items.exists() else None, gold=folder / "gold.csv")
+        data = ml.read(
+            folder / "votes.csv", items=items if items.exists() else None, gold=folder / "gold.csv", accept="all"
+        )
         probabilities, known = ml.fit(data).probabilities, np.flatnonzero(data.gold >= 0)
         scored.append((accuracy(probabilities, data).value, -np.log(probabilities[known, data.gold[known]]).mean()))
         assert scored[-1][0] >= right(data, "majority") - 0.015, folder.name
@@ -109,7 +111,7 @@ def test_auto_meets_its_targets_on_the_real_crowd_sets(shared):
 def test_auto_holds_on_the_hard_crowds_and_a_scale_costs_little(shared):
     scored = []
     for folder in sorted(path.parent for path in shared.glob("data/hard_crowds/*/votes.csv")):
-        data = ml.read(folder / "votes.csv", gold=folder / "gold.csv")
+        data = ml.read(folder / "votes.csv", gold=folder / "gold.csv", accept="all")
         scored.append(right(data))
         assert scored[-1] >= right(data, "majority") - 0.025, folder.name
         if len(data.classes) > 2:

@@ -45,7 +45,7 @@ def test_auto_is_never_clearly_worse_than_majority_vote_without_a_warning():
 @pytest.mark.parametrize("name", ["dog", "rte", "temporal_order"])
 def test_real_crowds_do_not_collapse_with_a_second_vote_on_a_few_items(shared, name):
     folder = shared / "data" / "crowd" / name
-    full = ml.read(folder / "votes.csv", gold=folder / "gold.csv")
+    full = ml.read(folder / "votes.csv", gold=folder / "gold.csv", accept="all")
     assert min(gain(ml.fit(thinned(full, design, seed))) for design in ("one+2%", "one+15%") for seed in range(5)) > -2
 
 

@@ -11,16 +11,12 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import LEAST_PRIOR, Iteration
-from mlabel_core.inference.order import shuffled
+from mlabel_core.inference.order import SAMPLE_CELLS, shuffled
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
 # More votes on an item soften it no further, so the least prior stays negligible once softened.
 MOST_VOTES = 100
-# The correlation and the temperature are each estimated on a sample of about so many votes × classes.
-MOST_CELLS = 400_000
-# How often a random sample of known answers is taken for a picked one.
-FALSE_ALARM = 0.01
 
 
 def design_effect(votes: Floats, correlation: float) -> Floats:
@@ -108,9 +104,9 @@ def vote_correlation(
     support = -correlations[None] / prior_mean
     telling = np.maximum(1 - hyperpriors.ABSORBED_VOTES / np.maximum(data.votes_per_item, 1), 0)
     cost = np.bincount(data.votes.item, minlength=len(telling)) * prediction.shape[1]
-    if cost[telling > 0].sum() > MOST_CELLS:
+    if cost[telling > 0].sum() > SAMPLE_CELLS:
         order = (order := shuffled(data))[telling[order] > 0]
-        telling[order[np.searchsorted(np.cumsum(cost[order]), MOST_CELLS) + 1 :]] = 0
+        telling[order[np.searchsorted(np.cumsum(cost[order]), SAMPLE_CELLS) + 1 :]] = 0
     votes = np.flatnonzero(telling[data.votes.item])
     item, number = data.votes.item[votes], data.votes.weight[votes]
 
@@ -180,7 +176,7 @@ def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tup
     for name, answers in (("audited item", audited), ("item with trusted gold", gold)):
         # The queue takes the unsure items out of the rest, so those that it decided stay in the comparison.
         easier = _rank_test(confidence[answers], confidence[~answers & data.informed])
-        if abs(easier) < -NormalDist().inv_cdf(FALSE_ALARM / 2):
+        if abs(easier) < -NormalDist().inv_cdf(hyperpriors.FALSE_ALARM / 2):
             sample |= answers
             continue
         which = counted(answers.sum(), name, name.replace("item", "items"))
@@ -189,7 +185,7 @@ def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tup
             "other items' confidence. Answers to a random sample would, such as the audit's."
         )
         notes.append(Note("answers-not-random", message))
-    return np.flatnonzero(sample)[:: 1 + int(sample.sum()) * len(data.classes) // MOST_CELLS], tuple(notes)
+    return np.flatnonzero(sample)[:: 1 + int(sample.sum()) * len(data.classes) // SAMPLE_CELLS], tuple(notes)
 
 
 def _unpinned(data: Dataset, last: Iteration) -> Floats:

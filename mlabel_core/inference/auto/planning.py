@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from mlabel_core.inference.auto.calibration import Calibration, calibrate, desig
 from mlabel_core.inference.auto.cross_fitting import CrossFitted, Ordered
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.features import Design
-from mlabel_core.inference.classifiers.held_out import N_FOLDS, FeatureCheck, check_features
+from mlabel_core.inference.classifiers.held_out import N_FOLDS, TRIAL_ITERATIONS, FeatureCheck, check_features
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.em import Classifier, Iteration, Predictions, Prevalence, expectation_maximisation
 from mlabel_core.inference.methods import Choice, Plan, plan_named
@@ -32,9 +32,6 @@ from mlabel_core.support.wording import counted, listed
 ITEMS_PER_WEIGHT_FOR_TWO_FOLDS = 1000
 # The crowd's accuracy counts as measured once it is known to within this.
 MARGIN = 0.1
-# With one number to learn for each assessor, later iterations change next to nothing.
-ONE_COIN_ITERATIONS = 10
-LEAST_NAMED_SHARE = 0.05
 
 
 def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
@@ -46,9 +43,8 @@ def plan_auto(data: Dataset, settings: Settings, report: Progress) -> Plan:
     crowd, weights = Crowd.of(data), independent_weights(data)
     feature_votes = min(check.surely_explained / hyperpriors.EXPLAINED_BY_A_VOTE, 1) if check else 0.0
     n_lone = (data.informed & ~data.pinned) @ np.maximum(data.votes_per_item + feature_votes, 1) ** -3.0
-    pseudo_items = (
-        hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(data.classes) + hyperpriors.PSEUDO_ITEMS_PER_LONE_VOTE * n_lone
-    ) * crowd.shares
+    n_pseudo = hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(data.classes) + hyperpriors.PSEUDO_ITEMS_PER_LONE_VOTE * n_lone
+    pseudo_items = n_pseudo * crowd.shares
     classifier: Classifier = Prevalence(data.informed, pseudo_items)
     C, encode = None, None
     if check and check.helps:
@@ -84,10 +80,9 @@ def _average(
     features = last.prediction / last.prediction.mean(axis=0)
     for shares in (matrices.crowd.shares, np.full(len(data.classes), 1 / len(data.classes))):
         prediction = features * shares
-        classifier = _Fixed(Predictions(prediction / prediction.sum(axis=1, keepdims=True), 0.0, last.predict))
-        loop = expectation_maximisation(
-            OneCoin(matrices, shares), classifier, max_iter=ONE_COIN_ITERATIONS, tol=settings.tol
-        )
+        classifier = Predictions(prediction / prediction.sum(axis=1, keepdims=True), 0.0, last.predict)
+        votes = OneCoin(matrices, shares)
+        loop = expectation_maximisation(votes, classifier, max_iter=TRIAL_ITERATIONS, tol=settings.tol)
         models.extend(deque(loop, maxlen=1))
     n_voted, n_votes = int(np.count_nonzero(data.votes_per_item)), data.votes.weight.sum()
     effect = design_effect(np.minimum(n_votes / n_voted, hyperpriors.ABSORBED_VOTES + 2), correlation)
@@ -95,16 +90,6 @@ def _average(
     weights = weight, (1 - weight) / 2, (1 - weight) / 2
     calibration = Calibration(correlation, is_measured, feature_votes, model_weights=weights)
     return calibrate(calibration, data, models, settings.trust_gold)
-
-
-@dataclass(frozen=True)
-class _Fixed:
-    """The classifier that has finished learning."""
-
-    predictions: Predictions
-
-    def refit(self, posterior: Floats) -> Predictions:
-        return self.predictions
 
 
 def cross_fitted(
@@ -173,9 +158,8 @@ def _warnings(data: Dataset, crowd: Crowd) -> Iterator[Note]:
             "no-agreement", f"{message} Look for careless assessors or an unclear question, or add known answers."
         )
     # A pair that shares few of the items changes little, and may only have been given the easy ones.
-    pairs = [
-        pair for pair in dependent_pairs(data) if pair.dependence * pair.items > LEAST_NAMED_SHARE * len(data.items)
-    ]
+    least = hyperpriors.LEAST_DEPENDENCE * len(data.items)
+    pairs = [pair for pair in dependent_pairs(data) if pair.dependence * pair.items > least]
     if data.assessors is not None and pairs:
         names = sorted({str(data.assessors[at]) for pair in pairs for at in (pair.first, pair.second)})
         message = "agree more than their skill explains, so votes that they cast together count for less."

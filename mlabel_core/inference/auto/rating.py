@@ -18,16 +18,13 @@ from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_featu
 from mlabel_core.inference.dependence import independent_weights
 from mlabel_core.inference.em import Classifier, Iteration, Prevalence
 from mlabel_core.inference.methods import Choice, Plan
-from mlabel_core.inference.scores import Rated, score_table
+from mlabel_core.inference.scores import score_table
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import Settings
 from mlabel_core.inference.votes.ratings import Ratings, wild_steps
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
-
-# So many second ratings measure the noise's standard deviation to within a fifth.
-ENOUGH_SECOND_RATINGS = 50
 
 
 def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progress) -> Plan:
@@ -67,17 +64,17 @@ def plan_ratings(data: Dataset, settings: Settings, scale: Scale, report: Progre
     return Plan(choice, votes, classifier, encode, finish, partial(_rated, data, scale, votes))
 
 
-def _rated(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> Rated:
+def _rated(data: Dataset, scale: Scale, model: Ratings, posterior: Floats) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Returns the scores and the raters. The intervals also allow for the mean leniency of so few assessors."""
     mean, variance = model.scores(posterior)
     reach = Z_95 * np.sqrt(variance + model.shared_error)
     ends = np.clip([mean - reach, mean + reach], np.minimum(mean, model.ends[0]), np.maximum(mean, model.ends[1]))
     scores = score_table(data, scale, posterior, np.interp([mean, *ends], model.positions, scale.values))
     if data.assessors is None:
-        return Rated(scores)
+        return scores, None
     unit, noise = np.ptp(scale.values), np.sqrt(model.noise + model.rounding)
     raters = pd.DataFrame({"leniency": unit * model.leniency, "noise": unit * noise, "guessing": model.guessing})
-    return Rated(scores, raters.reindex(range(len(data.assessors))).set_axis(data.assessors))
+    return scores, raters.reindex(range(len(data.assessors))).set_axis(data.assessors)
 
 
 def _check(two_ends: Dataset, settings: Settings, report: Progress) -> FeatureCheck:
@@ -97,7 +94,7 @@ def _notes(data: Dataset, votes: Ratings) -> Iterator[Note]:
             "value counts as a slip unless the item's other ratings bear it out. Correct it if it is one, or remove "
             "it if it is a code for no answer.",
         )
-    if (lacking := ENOUGH_SECOND_RATINGS - round(np.maximum(votes.per_item - ~data.pinned, 0).sum())) > 0:
+    if (lacking := round(hyperpriors.COMPETENCE.weight - np.maximum(votes.per_item - ~data.pinned, 0).sum())) > 0:
         yield Note(
             "assumed-accuracy",
             "The data says too little of how noisy or lenient the assessors are, so the intervals rest partly on "

@@ -10,7 +10,8 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.maxent import Curvature, MaxEnt
 from mlabel_core.inference.em import expectation_maximisation
-from mlabel_core.inference.order import folds, shuffled
+from mlabel_core.inference.hyperpriors import STANDARD_ERRORS
+from mlabel_core.inference.order import SAMPLE_CELLS, folds, shuffled
 from mlabel_core.inference.votes.priors import FixedPrior, pinned_prior
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import kept_with
@@ -22,9 +23,7 @@ DEFAULT_C = 1.0
 # Probability given to candidates also rewards overconfidence, so it may raise C only once, by this factor.
 LOOSER_BY = 4
 N_FOLDS = 5
-MOST_ITEMS, MOST_CELLS = 10_000, 600_000
-LEAST_ITEMS = 2 * N_FOLDS
-STANDARD_ERRORS = 2.0
+MOST_ITEMS = 10_000
 TRIAL_ITERATIONS, TRIAL_TOLERANCE = 12, 0.01
 
 
@@ -62,7 +61,7 @@ class FeatureCheck:
     @property
     def message(self) -> str:
         """Returns a plain sentence that gives the check's verdict."""
-        if self.items < LEAST_ITEMS:
+        if self.items < 2 * N_FOLDS:
             return "There are too few voted items to tell whether the features predict the votes."
         if self.helps:
             return f"The features predict {self.target}: they remove {self.explained:.0%} of the uncertainty."
@@ -99,7 +98,7 @@ class _Trial:
 
     def __init__(self, data: Dataset, curved: bool, report: Progress) -> None:
         order = shuffled(data)
-        sample = order[data.informed[order]][: min(MOST_ITEMS, MOST_CELLS // len(data.classes))]
+        sample = order[data.informed[order]][: min(MOST_ITEMS, SAMPLE_CELLS // len(data.classes))]
         self.shares, self.fold = np.asfortranarray(pinned_prior(data)[sample]), folds(data, N_FOLDS)[sample]
         self._design = Learner(data, "kernel" if curved else "maxent", len(data.classes), report, sample).design
         self._curvature = Curvature(self._design, self.fold != 0)
@@ -133,7 +132,7 @@ class _Trial:
 
 def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
     report("Checking the features", 0)
-    if (n_items := int(data.informed.sum())) < LEAST_ITEMS:
+    if (n_items := int(data.informed.sum())) < 2 * N_FOLDS:
         return FeatureCheck(DEFAULT_C, 0.0, 0.0, 0.0, n_items)
 
     trial = _Trial(data, curved, report)
@@ -178,7 +177,8 @@ def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) 
 
     before = evidence(check.C, 0)
     gains = evidence(looser, 0.5) - before
-    return looser if gains.mean() > _standard_error(gains) else check.C
+    # A gain on a single item equals its standard error, and rounding must not decide that case.
+    return looser if gains.mean() > _standard_error(gains) + 1e-9 else check.C
 
 
 def _standard_error(values: Floats) -> float:

@@ -156,7 +156,7 @@ class Ratings:
         determined, shift = n_rated / (n_rated + ratio), say @ leniency
         leniency -= shift
         squared = len(say) * say @ leniency**2 + assumed.weight * assumed.mean * self.variance
-        self._leniency_variance = squared / ((len(say) - 1) * say @ determined + assumed.weight)
+        self._leniency_variance = float(squared / ((len(say) - 1) * say @ determined + assumed.weight))
         self._leniency_error = self._leniency_variance * (1 - determined) * (len(leniency) > 1)
         self.shared_error = float(self._leniency_variance * (say @ say)) if len(say) > 1 else 0.0
         # Only known answers can show that the whole crowd is lenient.
