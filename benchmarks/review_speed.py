@@ -20,10 +20,9 @@ from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of
-from mlabel_core.work.review.audit import draw_order
 from mlabel_core.work.review.evidence import content_of, support_for
-from mlabel_core.work.review.queue import by_doubt, waiting
-from mlabel_core.work.review.tables import exported_labels
+from mlabel_core.work.review.labels import exported_labels
+from mlabel_core.work.review.queue import by_doubt, draw_order, waiting
 from mlabel_core.work.store import Store
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack

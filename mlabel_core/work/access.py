@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import tee
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.work.log import DECISIONS, Entry
@@ -12,7 +13,6 @@ from mlabel_core.work.work import Work
 
 # Each role may do all that the roles before it may, except that a vote is cast only through a vote link.
 ROLES = ("vote", "look", "review", "edit", "owner")
-SHARED_ROLES = ROLES[:3]
 # A reviewer who has been idle for this long no longer keeps an item from the others.
 CLAIM_SECONDS = 300
 
@@ -105,21 +105,12 @@ class Access:
     def unclaimed(self, items: Iterable[str]) -> str | None:
         """Returns the first item that no colleague has on screen, or else the first, and claims it for this browser."""
         with self.work.lock:
-            taken, first = set(self.colleagues.values()), None
-            for item in items:
-                if item not in taken:
-                    first = item
-                    break
-                first = first or item
+            since, (waiting, any_item) = time.monotonic() - CLAIM_SECONDS, tee(items)
+            taken = {item for who, (item, when) in self.work.on_screen.items() if when > since and who != self.browser}
+            first = next((item for item in waiting if item not in taken), next(any_item, None))
             if self.may("review"):
                 self.work.on_screen[self.browser] = first or "", time.monotonic()
             return first
-
-    @property
-    def colleagues(self) -> dict[str, str]:
-        """Returns the item that each other browser has lately had on screen, keyed by the browser's id."""
-        since, shown = time.monotonic() - CLAIM_SECONDS, dict(self.work.on_screen)
-        return {browser: item for browser, (item, when) in shown.items() if when > since and browser != self.browser}
 
     @property
     def needs_name(self) -> bool:
@@ -129,11 +120,11 @@ class Access:
         return self.may("review") and bool(others) and self.browser not in history.names
 
     def share(self, role: str) -> str:
-        """Returns the key of the link for one of SHARED_ROLES, making the link if there is none."""
+        """Returns the key of the link for "vote", "look" or "review", making the link if there is none."""
         self.require("edit")
         with self.work.lock:
             if role not in self.work.links:
-                self.work.set_link(SHARED_ROLES[SHARED_ROLES.index(role)], is_shared=True)
+                self.work.set_link(role, is_shared=True)
             return self.work.links[role]
 
     def revoke(self, role: str) -> None:
@@ -152,5 +143,5 @@ def _replaced_by(step: Entry, project: Project) -> list[Entry]:
     logs = project.logs
     asked = logs.values() if step.action == "unusable" else [logs.get(step.question or project.question, project.log)]
     if step.action == "mark":
-        return [log.marks[step.item, step.extent] for log in asked if (step.item, step.extent) in log.marks]
+        return [log.marks[step.item, step.anchor] for log in asked if (step.item, step.anchor) in log.marks]
     return [log.decisions[step.item] for log in asked if step.action in DECISIONS and step.item in log.decisions]

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed
@@ -58,61 +59,46 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
 def difference(project: Project, grown: Project) -> Difference:
     """Returns in words what a batch has changed, given the work before it and after it."""
     before, after = project.datasets, grown.datasets
+    items = counted(len(grown.as_read.items) - len(project.as_read.items), "new item")
     votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
-    items = len(grown.as_read.items) - len(project.as_read.items)
-    summary = f"This batch has {counted(votes, 'new vote')} and {counted(items, 'new item')}."
+    summary = f"This batch has {counted(votes, 'new vote')} and {items}."
     if (old := project.as_read.marks) is not None and (new := grown.as_read.marks) is not None:
-        summary = (
-            f"This batch takes the {new.plural} from {len(old):,} to {len(new):,}, with {counted(items, 'new item')}."
-        )
+        summary = f"This batch takes the {new.plural} from {len(old):,} to {len(new):,}, with {items}."
     if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):
         summary += f" {counted(replaced, 'earlier answer')} will be replaced"
         summary += " in the labels, and kept in the earlier rounds." if grown.as_read.rounds else "."
     known = {note for data in before.values() for note in data.notes}
     notes = dict.fromkeys(note for data in after.values() for note in data.notes if note not in known)
-    warnings = (*_new_in_reading(project, grown), *_warnings(project, grown))
-    return Difference(summary, warnings, tuple(note for note in notes if note.code not in _REPEATS))
+    return Difference(summary, tuple(_warnings(project, grown)), tuple(n for n in notes if n.code not in _REPEATS))
 
 
 def _replaced_answers(before: Dataset, after: Dataset) -> int:
     """Returns how many of the earlier votes are no longer among the later ones."""
-    if before.assessors is None or after.assessors is None or before.votes.assessor is None:
-        return 0
-    choices = [_choice_names(data) for data in (before, after)]
-    old = [
-        positions_in(after.items, before.items)[before.votes.item],
-        positions_in(after.assessors, before.assessors)[before.votes.assessor],
-        positions_in(choices[1], choices[0])[before.votes.choice],
-    ]
-    new = pd.MultiIndex.from_arrays([after.votes.item, np.asarray(after.votes.assessor), after.votes.choice])
-    return int((~pd.MultiIndex.from_arrays(old).isin(new)).sum())
 
+    def named(data: Dataset) -> pd.MultiIndex:
+        choices = [data.choice_name(choice) for choice in range(data.membership.shape[0])]
+        levels: Any = [data.items, data.assessors, choices], [data.votes.item, data.votes.assessor, data.votes.choice]
+        return pd.MultiIndex(*levels)
 
-def _choice_names(data: Dataset) -> Names:
-    return pd.Index([data.choice_name(choice) for choice in range(data.membership.shape[0])], dtype="str")
-
-
-def _new_in_reading(project: Project, grown: Project) -> Iterator[str]:
-    for name, added in new_classes(project.reading, grown.reading).items():
-        where = f" to {listed([name])}" if grown.has_several else ""
-        yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
-    kept = {grown.present_name(name) for name in project.datasets}
-    if asked := [name for name in grown.datasets if name not in kept]:
-        yield f"It adds {counted(len(asked), 'new question')}: {listed(asked)}."
-    if lost := [name for name in project.datasets if grown.present_name(name) is None]:
-        yield f"With it, the files would no longer be read as answering {listed(lost)}."
-    known = {doubt.code for doubt in project.doubts}
-    yield from (doubt.message for doubt in grown.doubts if doubt.code not in known)
+    return 0 if before.assessors is None or after.assessors is None else int((~named(before).isin(named(after))).sum())
 
 
 def _warnings(project: Project, grown: Project) -> Iterator[str]:
-    before, after = project.as_read, grown.as_read
-    if changed := _changed_items(before, after):
+    """Yields a sentence for each change that the user may not expect of a batch."""
+    for name, added in new_classes(project.reading, grown.reading).items():
+        where = f" to {listed([name])}" if grown.has_several else ""
+        yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
+    if asked := [name for name in grown.datasets if name not in map(grown.present_name, project.datasets)]:
+        yield f"It adds {counted(len(asked), 'new question')}: {listed(asked)}."
+    if lost := [name for name in project.datasets if grown.present_name(name) is None]:
+        yield f"With it, the files would no longer be read as answering {listed(lost)}."
+    yield from (doubt.message for doubt in grown.doubts)
+    if changed := _changed_items(project.as_read, grown.as_read):
         yield (
             f"The content of {counted(len(changed), 'item')} has changed: {listed(changed)}. Old and new votes on an "
             "id are pooled, so check that these are still the same items."
         )
-    if decided := [item for item in changed if any(item in log.decisions for log in project.logs.values())]:
+    if decided := [item for item in changed if item in grown.history.decisions]:
         yield f"Your decisions on {listed(decided)} were made on the old content."
 
 

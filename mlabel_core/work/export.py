@@ -1,15 +1,15 @@
 """Every table that mlabel writes, and the escaping that keeps a spreadsheet from running users' text."""
 
 import io
-import json
 import secrets
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -126,7 +126,8 @@ def _temporary(path: Path) -> Iterator[Path]:
 def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
     if format == "xlsx":
         check_fits_excel(table)
-    _WRITERS[format](_to_arrow(table), stream)
+    writers = {"csv": _write_csv, "xlsx": _write_xlsx, "parquet": parquet.write_table, "jsonl": _write_jsonl}
+    writers[format](_to_arrow(table), stream)
 
 
 def _to_arrow(table: pd.DataFrame) -> pa.Table:
@@ -174,23 +175,10 @@ def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
     csv.write_csv(pa.table(columns, names=names.to_pylist()), stream, options)
 
 
-_json = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def _json_cells(column: pa.Array) -> pa.Array:
-    if _is_text(column):
-        return pa.array(map(_json, column.to_pylist()), pa.string())
-    if _has_infinity(column):
-        column = compute.if_else(compute.is_inf(column), None, column)
-    return column.cast(pa.string()).fill_null("null")
-
-
 def _write_jsonl(table: pa.Table, stream: IO[bytes]) -> None:
-    # pandas would round to 15 decimal places, and a dictionary per row takes many times as long.
-    keys = [f"{', ' if position else '{'}{_json(name)}: " for position, name in enumerate(table.column_names)]
+    # pandas would round to 15 decimal places.
     for batch in table.to_batches(_BATCH_ROWS):
-        parts = [part for key, column in zip(keys, batch.columns, strict=True) for part in (key, _json_cells(column))]
-        stream.write("".join(compute.binary_join_element_wise(*parts, "}\n", "").to_pylist()).encode())
+        stream.write(msgspec.json.Encoder().encode_lines(batch.to_pylist()))
 
 
 def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
@@ -231,11 +219,3 @@ def _rows(table: pa.Table) -> Iterator[tuple[object, ...]]:
     yield tuple(table.column_names)
     for batch in table.to_batches(_BATCH_ROWS):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-_WRITERS: dict[str, Callable[[pa.Table, IO[bytes]], None]] = {
-    "csv": _write_csv,
-    "xlsx": _write_xlsx,
-    "parquet": parquet.write_table,
-    "jsonl": _write_jsonl,
-}

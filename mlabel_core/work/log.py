@@ -30,7 +30,7 @@ class Entry:
         audit: whether the decision was made blind, on an item drawn at random.
         question: the one that a "label" or a "mark" answers. Every other action holds for all questions.
         author: the id of the browser that acted. It is empty in work from before there were authors.
-        extent: where on its item a "mark" lies.
+        extent: for a "mark", a JSON list of the assessor's mark that anchors it, and lastly the extent chosen.
     """
 
     action: str
@@ -46,6 +46,11 @@ class Entry:
     def undoing(self) -> "Entry":
         """Returns the entry that takes this entry back."""
         return Entry("undo", self.item, self.id)
+
+    @property
+    def anchor(self) -> str:
+        """Returns the text that all decisions on one span or box share, whichever extent each of them chose."""
+        return self.extent.rpartition("[")[0]
 
     @property
     def takes_back(self) -> list[str]:
@@ -84,7 +89,7 @@ class Log:
         """Returns the number of decisions on all questions. An unusable item counts once, in place of its labels."""
         unusable = {item for item, entry in self.decisions.items() if entry.action == "unusable"}
         answers = (entry for entry in self.standing if entry.action in ANSWERS)
-        return len(unusable) + len({(e.item, e.question, e.extent) for e in answers if e.item not in unusable})
+        return len(unusable) + len({(e.item, e.question, e.anchor) for e in answers if e.item not in unusable})
 
     @cached_property
     def decisions(self) -> dict[str, Entry]:
@@ -93,8 +98,8 @@ class Log:
 
     @cached_property
     def marks(self) -> dict[tuple[str, str], Entry]:
-        """Returns the latest decision on each span or box, keyed by its item and extent."""
-        return {(entry.item, entry.extent): entry for entry in self.standing if entry.action == "mark"}
+        """Returns the latest decision on each span or box, keyed by its item and anchor."""
+        return {(entry.item, entry.anchor): entry for entry in self.standing if entry.action == "mark"}
 
     @cached_property
     def audit(self) -> dict[str, str]:

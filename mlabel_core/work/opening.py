@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -148,21 +148,14 @@ def _upload(source: Any, role: FileRole) -> Upload:
     return pictures_upload(source) if role == "pictures" else upload_from(source, role)
 
 
-def _notes(project: Project) -> list[Note]:
-    """Returns the notes that say which of the saved decisions count on this question."""
-    pinned, labelled = len(project.locate(project.log.labels)[0]), len(project.log.labels)
-    unusable = len(project.log.decisions) - labelled
-    summary = f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold"
-    if excluded := project.present_excluded:
-        summary += f" and {counted(len(excluded), 'assessor')} excluded"
-    notes = [Note("saved-work", f"{summary}.")]
-    if orphaned := sum(len(log.labels) for name, log in project.orphans.items() if name not in project.reading.offered):
-        left_out = f"Left out {counted(orphaned, 'decision')} whose question is not in this reading."
-        notes.append(Note("decisions-left-out", left_out))
-    if pinned < labelled:
-        left_out = f"Left out {counted(labelled - pinned, 'decision')} whose item or class is not in this reading."
-        notes.append(Note("decisions-left-out", left_out))
+def _notes(project: Project) -> Iterator[Note]:
+    """Yields the notes that say which of the saved decisions count on this question."""
+    pinned, unusable = len(project.locate(project.log.labels)[0]), int(project.unusable().sum())
+    excluded = f" and {counted(len(project.present_excluded), 'assessor')} excluded" if project.present_excluded else ""
+    yield Note("saved-work", f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold{excluded}.")
+    if project.stranded:
+        lost = f"Left out {counted(project.stranded, 'decision')} whose item, class or question is not in this reading."
+        yield Note("decisions-left-out", lost)
     if unusable:
         kept = f"Kept {counted(unusable, 'item')} marked unusable. A file of labels leaves such labels empty."
-        notes.append(Note("unusable-items", kept))
-    return notes
+        yield Note("unusable-items", kept)

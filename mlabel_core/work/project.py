@@ -240,16 +240,14 @@ class Project:
         """Returns the level and the order to measure at. Classes that are words stay nominal until they are ordered."""
         if self.level == "nominal":
             return "nominal", None
-        order = numeric_order(self.as_read.classes) if self.order is None else self._order_as_now(self.order)
+        classes = self.as_read.classes
+        order = self.present_order
+        if order is None:
+            order = kept_with(self.as_read, "numeric order", lambda: numeric_order(classes))
+        elif self.order and len(order) == len(classes):  # The steps that nobody voted for stay in a complete order.
+            steps = zip(self.order, self.class_positions(self.order), strict=True)
+            order = list(dict.fromkeys(step if at == UNKNOWN else str(classes[at]) for step, at in steps))
         return (self.level, order) if len(order) > 1 else ("nominal", None)
-
-    def _order_as_now(self, order: Sequence[str]) -> list[str]:
-        """Returns the order in the present names. Steps that nobody voted for stay, if the order has every class."""
-        classes, positions = self.as_read.classes, self.class_positions(order)
-        if len(set(positions) - {UNKNOWN}) < len(classes):
-            return self.present_order or []
-        steps = zip(order, positions, strict=True)
-        return list(dict.fromkeys(step if at == UNKNOWN else str(classes[at]) for step, at in steps))
 
     @property
     def likely_scale(self) -> list[str]:
@@ -277,8 +275,9 @@ class Project:
     @property
     def merges(self) -> tuple[Mapping[str, str], tuple[str, ...]]:
         """Returns this question's new names for classes, and its values that mean no vote."""
-        own = self.options.per_question.get(self.question, {})
-        return {**self.options.rename, **own.get("rename", {})}, (*self.options.no_vote, *own.get("no_vote", ()))
+        options = kept_with(self.reading, "options", lambda: ReadOptions.from_json(self.reading.mapping.options))
+        own = options.per_question.get(self.question, {})
+        return {**options.rename, **own.get("rename", {})}, (*options.no_vote, *own.get("no_vote", ()))
 
     @property
     def options_by_mapping(self) -> ReadOptions:
@@ -291,13 +290,16 @@ class Project:
 
     def options_with(self, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
         """Returns the reading options, with these as this question's `merges`."""
-        if len(self.reading.offered) < 2 and not self.has_several:
-            return replace(self.options_by_mapping, rename=dict(rename), no_vote=tuple(no_vote), per_question={})
+        options = self.options_by_mapping
         # What all questions shared becomes each one's own, so that it can be undone for this one alone.
         merges = {name: self.on(name).merges for name in (*self.reading.offered, *self.datasets)}
-        merges[self.question] = rename, tuple(no_vote)
-        own = {name: {"rename": dict(new), "no_vote": list(no)} for name, (new, no) in merges.items() if new or no}
-        return replace(self.options_by_mapping, rename={}, no_vote=(), per_question=own)
+        if len(merges) < 2 and not options.per_question:
+            return replace(options, rename=dict(rename), no_vote=tuple(no_vote))
+        own = {
+            name: {**options.per_question.get(name, {}), "rename": dict(new), "no_vote": list(no)}
+            for name, (new, no) in (merges | {self.question: (rename, no_vote)}).items()
+        }
+        return replace(options, rename={}, no_vote=(), per_question=own)
 
     def plus(self, *entries: Entry) -> "Project":
         """Returns the project with these entries too. A label or a mark that names no question answers this one."""
@@ -344,9 +346,10 @@ class Project:
         return {name: Log(tuple(own)) for name, own in entries.items()}
 
     @property
-    def skipped(self) -> list[str]:
-        """Returns the items that were put off, whatever was decided on them, the longest ago first."""
-        return Log(tuple(entry for entry in self.log.entries if entry.action == "skip")).skipped
+    def stranded(self) -> int:
+        """Returns how many decisions name an item or a class that this question lacks, or a question that is gone."""
+        gone = sum(len(log.labels) for name, log in self.orphans.items() if name not in self.reading.offered)
+        return gone + len(self.log.decisions) - len(self.locate(self.log.labels)[0]) - int(self.unusable().sum())
 
     @property
     def awaiting_refit(self) -> int:
@@ -435,10 +438,3 @@ class Project:
         """Returns the classes' positions as pages list them, which at an ordered level is the user's order."""
         scale = self.class_positions(self.order if self.order and self.level != "nominal" else ())
         return self.as_read.order_with(scale[scale != UNKNOWN])
-
-    @property
-    def added_classes(self) -> list[int]:
-        """Returns the positions of the classes that came with later files, less those in the user's order."""
-        placed = self.class_positions(self.order if self.order and self.level != "nominal" else ())
-        added = dict.fromkeys(self.class_positions(self.chosen.added).tolist())
-        return [position for position in added if position != UNKNOWN and position not in placed]

@@ -1,7 +1,6 @@
 """Work that starts from items and classes, for people to vote on in the app."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -19,22 +18,11 @@ def unvoted_project(
     pictures: Sequence[Upload] = (),
 ) -> Project:
     """Returns work with no votes on these items, which `content` is indexed by, and with each question's classes."""
-    items = content.index.astype("str")
-    rows = [
-        (item, f"class {number}", question, label)
-        for question, labels in classes.items()
-        for number, label in enumerate(labels)
-        for item in (items if number == 0 else items[:1])
-    ]
-    tables = {
-        "votes": pd.DataFrame(rows, columns=["item", "assessor", "question", "label"]),
-        "items": content.drop(columns="item", errors="ignore").set_axis(items).rename_axis("item").reset_index(),
-        "gold": pd.DataFrame((gold or {}).items(), columns=["item", "gold"]),
-    }
-    files = [Upload(f"{role}.csv", table_bytes(each, "csv"), role) for role, each in tables.items() if len(each)]  # type: ignore[arg-type]
-    read = Project.read([*files, *pictures], ReadOptions(ticks="whole", accept=("all",)), name=name)
-    emptied = {
-        question: replace(data.without(list(data.assessors)), before_exclusion=None).with_origin(notes=(), doubts=())  # type: ignore[arg-type]
-        for question, data in read.datasets.items()
-    }
-    return replace(read, uploads=read.uploads[1:], reading=replace(read.reading, questions=emptied, doubts=()))
+    items = content.drop(columns="item", errors="ignore").rename_axis("item").reset_index()
+    files = [Upload("items.csv", table_bytes(items, "csv"), "items"), *pictures]
+    if gold:
+        files.append(
+            Upload("gold.csv", table_bytes(pd.DataFrame(gold.items(), columns=["item", "gold"]), "csv"), "gold")
+        )
+    stated = {question: {"classes": list(names)} for question, names in classes.items()}
+    return Project.read(files, ReadOptions(per_question=stated, columns={"item": "item"}, accept=("all",)), name=name)

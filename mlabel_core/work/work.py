@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.result import Reading
-from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import Record, record_of, restore
@@ -51,10 +50,10 @@ class Work:
         self._ballot_ids = {ballot.id for ballot in project.ballots}
 
     @classmethod
-    def open(cls, store: Store, key: str, *, on_progress: Progress | None = None) -> "Work":
+    def open(cls, store: Store, key: str) -> "Work":
         """Returns a new object for the stored work. Work of an earlier version is migrated and stored again."""
         stored = store.load(key)
-        work = cls(restore(stored.record, on_progress=on_progress), store, stored.maker)
+        work = cls(restore(stored.record), store, stored.maker)
         work.key, work.links, work.needs_saving = key, stored.links, True
         work._revision = stored.revision
         work._note_stored(stored.record if stored.record.snapshot else replace(stored.record, entries=()))

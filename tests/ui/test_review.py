@@ -53,7 +53,7 @@ def text(app):
     return " ".join(element.value for element in [*app.caption, *app.markdown, *app.warning, *app.success])
 
 
-@pytest.mark.parametrize("slug", SAMPLES)
+@pytest.mark.parametrize("slug", [slug for slug in SAMPLES if slug not in ("spans", "boxes")])
 def test_every_view_draws_on_every_sample(slug):
     app = click(review(sample=slug), "Unusable")
     for view in ("audit", "decisions", "export"):

@@ -14,9 +14,8 @@ from mlabel_core.work import access as access_module
 from mlabel_core.work.access import ROLES, Access, Forbidden
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import record_of
-from mlabel_core.work.review.labels import final_labels
+from mlabel_core.work.review.labels import decisions_table, final_labels
 from mlabel_core.work.review.sheet import coding_sheet
-from mlabel_core.work.review.tables import decisions_table
 from mlabel_core.work.store import NoSuchWork, Store
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack
@@ -184,3 +183,11 @@ def test_a_ballot_that_is_sent_twice_counts_once_and_is_an_ordinary_vote_after_a
     project = Work.open(Store(), owner.key).project
     assert len(project.ballots) == 2 and "Dee" in project.data.assessors
     assert project.data.counts[4].tolist() == [1, 0, 1]
+
+
+def test_another_extent_for_a_mark_that_a_colleague_has_decided_is_not_taken_unseen():
+    ann = owner_of()
+    bob, shown = visitor(ann, "review"), ann.latest()
+    ann.decide(Entry("mark", "a", "cat", extent='[[4, 9], "cat", [4, 9]]'), shown)
+    assert bob.decide(Entry("mark", "a", "dog", extent='[[12, 20], "dog", [12, 20]]'), shown) is None
+    assert bob.decide(Entry("mark", "a", "cat", extent='[[4, 9], "cat", [0, 9]]'), shown).author == ann.browser

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import mlabel_core as ml
@@ -9,9 +10,9 @@ from mlabel_core.work.batch import difference, with_batch
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.review.audit import draw_order, still_to_draw
 from mlabel_core.work.review.labels import final_labels
-from mlabel_core.work.review.queue import class_keys
+from mlabel_core.work.review.queue import class_keys, draw_order, still_to_draw
+from mlabel_core.work.unvoted import unvoted_project
 from tests.work.helpers import VOTES, after, label, project_of, trusted, upload
 
 HEADER = "item,assessor,label\n"
@@ -165,3 +166,18 @@ def test_a_batch_is_read_by_the_saved_mapping_and_a_merge_can_still_be_undone():
     grown = with_batch(restore(record_of(project)), [upload("q,p,r\ng,ann,fox\n", "more.csv")])
     assert counts(grown, "g") == [0, 1] and not grown.doubts
     assert counts(grown.reread(grown.uploads, grown.options_with(rename={}, no_vote=())), "g") == [0, 0, 1]
+
+
+def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_through_a_batch_and_a_merge():
+    classes = {"topic": ["arts", "sport", "n/a"], "tone": ["good", "bad"]}
+    project = unvoted_project(pd.DataFrame({"text": ["one", "two"]}, index=["a", "b"]), classes, name="Stories")
+    assert {name: sorted(classes[name]) for name in classes} == {
+        q: list(d.classes) for q, d in project.datasets.items()
+    }
+    cast = Entry("name", value="Dee", author="phone"), Entry("vote", "a", "arts", question="topic", author="phone")
+    project = restore(record_of(replace(project, ballots=cast)))
+    grown = with_batch(project, [upload("item,assessor,question,label\nb,ann,tone,good\nb,ann,topic,sport\n")]).on(
+        "topic"
+    )
+    merged = grown.reread(grown.uploads, grown.options_with(rename={"arts": "culture"}, no_vote=()))
+    assert [len(merged.datasets[name].votes) for name in classes] == [2, 1] and "culture" in merged.data.classes

@@ -12,11 +12,20 @@ from benchmarks.crowd_sets import read_sets
 from benchmarks.review_lift import measure
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
-from mlabel_core.work.review.audit import draw_order, estimate, still_to_draw, telling_columns
 from mlabel_core.work.review.evidence import support_for
-from mlabel_core.work.review.labels import final_labels, plain_labels
-from mlabel_core.work.review.queue import Filter, by_doubt, class_keys, confused_pairs, matching, waiting
-from mlabel_core.work.review.tables import changed_by_decisions, confident, count_stranded, exported_labels
+from mlabel_core.work.review.labels import changed_by_decisions, confident, exported_labels, final_labels, plain_labels
+from mlabel_core.work.review.queue import (
+    Filter,
+    by_doubt,
+    class_keys,
+    confused_pairs,
+    draw_order,
+    estimate,
+    matching,
+    still_to_draw,
+    telling_columns,
+    waiting,
+)
 from tests.work.helpers import after, label, project_of, trusted
 
 
@@ -95,7 +104,7 @@ def test_decisions_follow_a_renamed_class_and_outlast_a_reading_without_theirs(p
     renamed = project.reread(project.uploads, ReadOptions(rename={"fox": "vixen"}))
     assert trusted(renamed.data) == {"c": "vixen", "b": "cat"}
     without = project.reread(project.uploads, ReadOptions(no_vote=("fox",)))
-    assert trusted(without.data) == {"b": "cat"} and count_stranded(without) == 1
+    assert trusted(without.data) == {"b": "cat"} and without.stranded == 1
     assert trusted(without.reread(project.uploads, ReadOptions()).data) == {"c": "fox", "b": "cat"}
 
 

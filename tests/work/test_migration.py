@@ -11,7 +11,7 @@ import mlabel_core as ml
 from mlabel_core.work import migration, store
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import VERSION, record_of
-from mlabel_core.work.review.tables import listed_decisions
+from mlabel_core.work.review.labels import listed_decisions
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack
 from tests.ui.test_review import click, review, text

@@ -13,7 +13,7 @@ from mlabel_core.work.record import record_of
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.store import Store
 from mlabel_core.work.workfile import pack
-from tests.ui.test_review import click, review, text
+from tests.ui.test_review import click, ran, review, text
 from tests.work.helpers import label, project_of
 from tests.work.test_links import landing
 from tests.work.test_questions import fit
@@ -86,3 +86,17 @@ def test_the_offer_on_review_sets_the_level_for_every_page():
     settings = landing(work=key).session_state["settings"]
     assert (settings.method, settings.level, settings.order) == ("auto", "ordinal", WORDS)
     assert landing(**link).session_state["settings"].level == "nominal"
+
+
+def test_a_decision_keeps_its_own_number_where_the_fit_rounds_the_ratings():
+    rng = np.random.default_rng(0)
+    given = (np.repeat(rng.uniform(0, 100, 80), 3) + rng.normal(0, 4, 240)).round(3)
+    votes = pd.DataFrame({"item": np.repeat(range(80), 3), "assessor": ["ann", "bob", "cy"] * 80, "label": given})
+    project = project_of(votes.to_csv(index=False), None, layout="long").choosing(level="interval")
+    app = ran(next(each for each in review(project, item="0").button if each.proto.shortcut == "1").click())
+    project = app.session_state["project"]
+    result = ml.fit(project.data, level="interval")
+    row = final_labels(project, result).iloc[0]
+    assert len(result.data.classes) < len(project.data.classes) and float(row["label"]) in given[:3]
+    assert row["score"] == float(row["label"])
+    assert abs(float(row.filter(like="p_").astype(float).idxmax()[2:]) - row["score"]) <= 1

@@ -12,7 +12,7 @@ from mlabel_core.ui.review.queue_view import refit_button
 from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.ui.url import tied
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.audit import draw_order, estimate, still_to_draw, telling_columns
+from mlabel_core.work.review.queue import draw_order, estimate, still_to_draw, telling_columns
 
 _ROUGH_BELOW = 30
 _SHOWN = "shown-in-audit"
@@ -43,9 +43,7 @@ def audit_view(project: Project, result: Result) -> None:
         if project.log.audit:
             with st.container(horizontal=True, vertical_alignment="center"):
                 refit_button(project)
-                st.caption(
-                    "Once refitted, Auto checks its confidence against these answers. This estimate stays blind."
-                )
+                st.caption("Once refitted, Auto checks its confidence against these answers.")
 
 
 def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
@@ -60,7 +58,7 @@ def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
 
 def _estimate(project: Project, result: Result) -> None:
     labels = baseline_labels(project, result)
-    score = estimate(project, labels)
+    score = estimate(project, labels, result)
     with st.container(border=True):
         st.metric(f"Accuracy of the labels from {method_title(result)}", f"{score.value:.0%}" if score else None)
         if score is None:
@@ -72,20 +70,15 @@ def _estimate(project: Project, result: Result) -> None:
                 + (" That is still few, so keep going." if score.items < _ROUGH_BELOW else "")
             )
         if changed := len(project.log.audit.items() - project.log.corrected_audit.items()):
-            other = estimate(project, labels, corrected=True)
+            other = estimate(project, labels, result, corrected=True)
             figure = (
-                f"With that it would be **{other.value:.0%}** ({other.low:.0%} to {other.high:.0%}). " if other else ""
+                f"With that it would be **{other.value:.0%}** ({other.low:.0%} to {other.high:.0%})." if other else ""
             )
             st.write(
-                f"You changed {counted(changed, 'audit answer')} in the queue. {figure}The estimate keeps your blind "
-                "answers, since the queue shows the votes and the label. To mend a slip, take the item back under "
-                "Decisions and answer it here again."
+                f"You changed {counted(changed, 'audit answer')} in the queue. {figure} The estimate keeps your blind "
+                "answers. To mend a slip, take the item back under Decisions and answer it here again."
             )
         st.caption(
-            "Items that you decided in the queue are the hardest, not a fair sample, so they never count here: the "
-            "estimate is for all the others. The labels scored come from a fit that has seen none of your decisions."
-        )
-        st.caption(
-            "There is no Skip, since leaving out hard items would flatter the model. Settle on a number of items "
-            "before you start, rather than stopping when the figure looks good."
+            "Items decided in the queue are the hardest, so they never count here, and the labels scored have seen no "
+            "decision. There is no Skip, which would flatter the model. Settle on a number of items before you start."
         )

@@ -7,13 +7,13 @@ import streamlit as st
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed, shortened
+from mlabel_core.support.progress import Progress
+from mlabel_core.support.wording import counted, shortened
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.fitting import fit_again, method_title
 from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.tables import count_stranded
 
 
 def method_line(project: Project, result: Result) -> None:
@@ -33,22 +33,13 @@ def method_line(project: Project, result: Result) -> None:
 
 def stranded_warnings(project: Project) -> None:
     """Warns of decisions whose item, class or question the present reading lacks."""
-    if stranded := count_stranded(project):
+    if project.stranded:
         st.warning(
-            f"The present reading lacks the item or the class of {counted(stranded, 'decision')}. Nothing is lost: "
-            "a decision counts again once the Data page reads its item and class.",
+            f"The present reading lacks the item, class or question of {counted(project.stranded, 'decision')}. "
+            "Nothing is lost: Decisions lists them, and they count again once the Data page reads what they name.",
             icon=":material/warning:",
         )
-    # A question that the user has only left out of this reading needs no warning.
     lost = [name for name in project.orphans if name not in project.reading.offered]
-    if not lost:
-        return
-    number = counted(sum(len(project.orphans[name].labels) for name in lost), "decision")
-    asked = literal(listed(lost)) if all(lost) else "an earlier reading's one question"
-    st.warning(
-        f"The present reading lacks the question of {number}: {asked}. Nothing is lost, and Decisions lists them.",
-        icon=":material/warning:",
-    )
     if len(lost) == 1 and (access := current_access()).may("edit"):
         adopt = f"Count them as answers to {literal(shortened(project.question, 40))}"
         if st.button(adopt, key="adopt-decisions", size="small"):
@@ -62,15 +53,14 @@ def baseline_labels(project: Project, result: Result) -> Ints:
     if project.data is data and result.stopped:
         return result.label_positions
 
+    def fit(report: Progress) -> Ints:
+        return run(data, settings, on_progress=report, history_bytes=0).label_positions
+
     def labels() -> Ints:
         if project.data is data:
             return result.label_positions
         return in_background(
-            "review-baseline",
-            (data, settings),
-            lambda report: run(data, settings, on_progress=report, history_bytes=0).label_positions,
-            text="Fitting without your decisions, for comparison…",
-            stoppable=False,
+            "review-baseline", (data, settings), fit, text="Fitting without decisions", stoppable=False
         )
 
     return remembered("review-baseline", (data, settings), labels)

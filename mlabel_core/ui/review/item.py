@@ -43,10 +43,9 @@ def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None
     with st.container(border=True, gap="xsmall"):
         st.html(rendered("review/title.html", name=abridged(str(data.items[item]), 300)))
         large_picture(data, item)
-        if not cells and data.pictures:
-            return
         if not cells:
-            st.caption("The files hold no text or other content for this item, so look it up by its id.")
+            if not data.pictures:
+                st.caption("The files hold no text or other content for this item, so look it up by its id.")
             return
         long_first = sorted(cells.items(), key=lambda cell: len(cell[1]) <= _SHORT_CELL)[:_MOST_CELLS]
         shown = [
@@ -88,7 +87,9 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
     colours = colours_of(data, result.settings)
     names = told_apart(data.classes, 60)
     if (scores := result.scores) is not None and scores.iloc[item].notna().all():
-        score, low, high = (f"{value:,.{_decimals(result)}f}" for value in scores.iloc[item])
+        span = scores["score_high"].max() - scores["score_low"].min()
+        decimals = max(0, 2 - math.floor(math.log10(span))) if span > 0 else 1
+        score, low, high = (f"{value:,.{decimals}f}" for value in scores.iloc[item])
         st.markdown(
             f"**Score {score}** (95% interval {low} to {high})",
             help="The item's place on the scale. Classes that are words count from 1, the lowest.",
@@ -108,12 +109,6 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
     sides = colours[reasons.favoured], colours[reasons.rival]
     figure = ledger_figure(reasons.lines, favoured=favoured, rival=rival, colours=sides)
     chart(figure.update_layout(height=min(figure.layout.height, _LEDGER_HEIGHT)), key="review-ledger")
-
-
-def _decimals(result: Result) -> int:
-    """Returns the number of decimals that shows about a hundredth of the scores' range."""
-    span = 0 if result.scores is None else result.scores["score_high"].max() - result.scores["score_low"].min()
-    return max(0, 2 - math.floor(math.log10(span))) if span > 0 else 1
 
 
 def _support_row(name: str, colour: str, support: Support) -> dict[str, object]:

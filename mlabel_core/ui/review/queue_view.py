@@ -1,4 +1,4 @@
-"""The queue: its filters, the item at its head, and the refit."""
+"""The queue: its filters, the item at its head with its contested questions, and the refit."""
 
 import weakref
 from collections.abc import Mapping
@@ -9,42 +9,28 @@ import streamlit as st
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed, natural_key, told_apart
+from mlabel_core.support.wording import abridged, counted, listed, natural_key, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
-from mlabel_core.ui.review.deciding import (
-    Turn,
-    decision_controls,
-    open_item,
-    opened_item,
-    outcome,
-    queued_question,
-    recording,
-    undo_button,
-)
+from mlabel_core.ui.review import deciding
+from mlabel_core.ui.review.deciding import Turn, open_item, opened_item, queued_question, undo_button
 from mlabel_core.ui.review.fit import baseline_labels
 from mlabel_core.ui.review.item import evidence, item_card
-from mlabel_core.ui.review.together import questions_together
 from mlabel_core.ui.state import current_access, remembered
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.evidence import support_for
-from mlabel_core.work.review.queue import (
-    Filter,
-    by_doubt,
-    by_open_questions,
-    confused_pairs,
-    matching,
-    open_questions,
-    waiting,
-)
-from mlabel_core.work.review.tables import changed_by_decisions
+from mlabel_core.work.review import queue
+from mlabel_core.work.review.evidence import support_for, voters_for
+from mlabel_core.work.review.labels import changed_by_decisions
+from mlabel_core.work.review.queue import Filter
 
 T = TypeVar("T")
 
 _MOST_CHANGES_LISTED = 1000
 _ORDERS = {"doubt": "Most doubtful first", "questions": "Most contested questions first"}
+_MOST_IN_VIEW = 5
+_MOST_BUTTONS = 8
 
 
 def _order(project: Project) -> url.Parameter[str]:
@@ -62,10 +48,10 @@ def queue_view(project: Project, result: Result) -> None:
         queued, fit = project, result
     wanted = _filters(queued, fit.data)
     # A weak reference, so that the queue does not keep an old fit and its history alive.
-    order = remembered("review-doubt", weakref.ref(fit), lambda: by_doubt(fit))
-    keep = remembered("review-filter", (weakref.ref(fit), wanted), lambda: matching(fit, wanted))
+    order = remembered("review-doubt", weakref.ref(fit), lambda: queue.by_doubt(fit))
+    keep = remembered("review-filter", (weakref.ref(fit), wanted), lambda: queue.matching(fit, wanted))
     across = project.has_several and _order(project).value == "questions"
-    items = by_open_questions(project, keep) if across else waiting(order[keep[order]], queued)
+    items = queue.by_open_questions(project, keep) if across else queue.waiting(order[keep[order]], queued)
 
     left, right = st.container(key="review-queue").columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
@@ -76,7 +62,10 @@ def queue_view(project: Project, result: Result) -> None:
         else:
             support = support_for(result, turn.item)
             item_card(result.data, turn.item)
-            decision_controls(turn, likeliest=[each.position for each in support])
+            # A fit that rounds many numbers has classes of its own, so the buttons then follow the votes.
+            voted = [int(at) for at in project.data.counts[turn.item].nonzero()[0]]
+            is_rounded = not result.data.classes.equals(project.data.classes)
+            deciding.decision_controls(turn, likeliest=voted if is_rounded else [each.position for each in support])
             with right.container(gap="xsmall"):
                 if project.has_several:
                     questions_together(turn)
@@ -91,7 +80,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
     name = current_access().unclaimed(str(ids[at]) for at in (project.item_positions([asked]) if is_opened else items))
     item = UNKNOWN if name is None else int(project.item_positions([name])[0])
     if across and name is not None and not is_opened and queued_question(project):
-        unanswered = open_questions(project, item)
+        unanswered = queue.open_questions(project, item)
         if project.question not in unanswered:
             open_item("", unanswered[0])
             st.rerun()  # The switch has been drawn.
@@ -102,7 +91,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
     if decision := project.log.decisions.get(name or ""):
         who = project.history.authors.get(decision.author) if project.history.is_shared else None
         by = f" by {literal(who)}" if who else ""
-        status = f"Already decided{by}: {outcome(project, decision)}. Decide again to change that."
+        status = f"Already decided{by}: {deciding.outcome(project, decision)}. Decide again to change that."
     elif asked and not is_opened:
         status = f":orange[There is no item {literal(listed([asked]))}.] {status}"
     st.caption(status)
@@ -115,7 +104,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
 
 
 def _filters(project: Project, data: Dataset) -> Filter:
-    order = project.class_order
+    order = project.class_order if data.classes.equals(project.data.classes) else data.display_order
     classes, pairs, assessors = remembered("review-choices", (data, order), lambda: _choices(data, order))
     with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
         if project.has_several:
@@ -149,7 +138,10 @@ def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str,
     assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
     return (
         {f"Labelled {names[position]}": position for position in order},
-        {f"{brief[a]} or {brief[b]} ({counted(n, 'item')})": (a, b) for (a, b), n in confused_pairs(data).items()},
+        {
+            f"{brief[a]} or {brief[b]} ({counted(n, 'item')})": (a, b)
+            for (a, b), n in queue.confused_pairs(data).items()
+        },
         {f"Voted on by {name}": position for position, name in assessors},
     )
 
@@ -179,7 +171,7 @@ def refit_button(project: Project) -> None:
             key="refit",
             icon=":material/refresh:",
             size="medium",
-            on_click=recording(Entry("refit")),
+            on_click=deciding.recording(Entry("refit")),
             help="Fits again with your decisions as trusted gold, which can mend other labels and reorders the "
             "queue. Exports hold your decisions either way.",
         )
@@ -198,3 +190,45 @@ def _refit(project: Project, result: Result) -> None:
                 st.caption("Against the same method without your decisions.")
                 shown = changed.head(_MOST_CHANGES_LISTED)
                 st.dataframe({name: told_apart(cells, 24) for name, cells in shown.items()}, hide_index=True)
+
+
+def questions_together(turn: Turn) -> None:
+    """Draws the item's contested questions, each with a button for every class that has a vote."""
+    project = turn.project
+    contested = queue.contested_questions(project, turn.item)
+    with st.container(border=True, gap="xsmall", key="review-together"):
+        st.caption(f"The assessors differ on {len(contested):,} of {counted(len(project.datasets), 'question')}")
+        with st.container(height=220 if len(contested) > _MOST_IN_VIEW else "content", border=False, gap="xxsmall"):
+            for place, (name, title) in enumerate(zip(contested, told_apart(contested, 36), strict=True)):
+                _row(turn, project.on(name), place, literal(title))
+
+
+def _row(turn: Turn, project: Project, place: int, name: str) -> None:
+    data, question = project.undecided, project.question
+    counts, voters = data.counts[turn.item], voters_for(data, turn.item)
+    decision = project.log.labels.get(turn.name)
+    chosen = None if decision is None else project.class_positions([decision])[0]
+    offered = [position for position in project.class_order if counts[position] or position == chosen]
+    classes = told_apart(data.classes, 30)
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        st.button(
+            f"**{name}**" if question == turn.project.question else name,
+            key=f"ask-{place}-{turn.key}",
+            type="tertiary",
+            icon=":material/check:" if decision else ":material/chevron_right:",
+            help="Put the keys on this question, and show all its classes.",
+            on_click=open_item,
+            args=(turn.name, question),
+            width=150,
+        )
+        for position in offered[:_MOST_BUTTONS]:
+            st.button(
+                f"**{literal(classes[position])}** ×{counts[position]:,.10g}",
+                key=f"answer-{place}-{position}-{turn.key}",
+                type="primary" if position == chosen else "secondary",
+                size="small",
+                help=literal(f"Chosen by {listed(voters[position], most=12)}.") if voters[position] else None,
+                disabled=not turn.access.may("review"),
+                on_click=turn.choose,
+                args=(question, position),
+            )

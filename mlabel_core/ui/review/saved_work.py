@@ -1,6 +1,8 @@
 """The row of buttons that share the work, download it, add a batch of votes to it or delete it."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -8,7 +10,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.access import address
-from mlabel_core.ui.state import change_reading, current_access, delete_work, remembered
+from mlabel_core.ui.state import change_reading, current_access, current_work, delete_work, remembered
 from mlabel_core.ui.widgets import literal, show_error, show_notes
 from mlabel_core.work.access import Access
 from mlabel_core.work.batch import difference, with_batch
@@ -27,26 +29,23 @@ _LINKS = {
 
 def saved_work_panel() -> None:
     """Draws those of the buttons that the visitor's link allows."""
-    access = current_access()
+    access, project = current_access(), current_work().project
     with st.container(horizontal=True, width="content", gap="xsmall", key="review-work"):
         if access.may("edit") and st.button("Share", key="share-work", icon=":material/share:", size="small"):
             _share(access)
-        st.download_button(
-            "Download work",
-            lambda: pack(record_of(access.latest())),
-            file_name=file_stem(access.work.project) + SUFFIX,
-            mime="application/octet-stream",
-            on_click="ignore",
-            icon=":material/save:",
-            size="small",
-            help="One file with the data, its reading, the settings and every decision. The Data page and the "
-            "commands open it.",
-        )
+        hint = "One file with the data, the settings and every decision. The Data page and the commands open it."
+        download("Download work", lambda: pack(record_of(access.latest())), project, SUFFIX, size="small", help=hint)
         if access.may("edit") and st.button("Add a batch", key="add-batch", icon=":material/add:", size="small"):
-            _add_a_batch(access.work.project)
+            _add_a_batch(project)
         may_delete = access.may("owner") and access.work.needs_saving
         if may_delete and st.button("Delete", key="delete-work", icon=":material/delete:", size="small"):
-            _confirm_deletion(access.work.project)
+            _confirm_deletion(project)
+
+
+def download(label: str, content: Callable[[], bytes], project: Project, ending: str, **options: Any) -> None:
+    """Draws a button that downloads a file named after the work. `content` is called only when it is pressed."""
+    name, kind = file_stem(project) + ending, "application/octet-stream"
+    st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:", **options)
 
 
 def ask_name() -> None:
@@ -54,14 +53,8 @@ def ask_name() -> None:
     access = current_access()
     if not access.needs_name:
         return
-    name = st.container(key="releases-focus-name", width=440).text_input(
-        "Your name",
-        max_chars=_MOST_NAME_CHARACTERS,
-        placeholder="Others work here too. What is your name?",
-        label_visibility="collapsed",
-        icon=":material/group:",
-        key="reviewer-name",
-    )
+    box, question = st.container(key="releases-focus-name", width=440), "Others work here too. What is your name?"
+    name = box.text_input("Your name", key="reviewer-name", placeholder=question, label_visibility="collapsed")
     if name.strip():
         access.record(Entry("name", value=" ".join(name.split())[:_MOST_NAME_CHARACTERS]))
         st.rerun()

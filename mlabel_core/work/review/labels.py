@@ -1,14 +1,21 @@
-"""The final labels: the reviewer's decisions laid over a fit. Every output takes its labels from here."""
+"""The final labels, which are the reviewers' decisions laid over a fit, and the list of those decisions.
+
+Every output takes its labels from here.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.content import with_content
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scores import scale_of
-from mlabel_core.support.arrays import Bools
+from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.work.export import SCORES
+from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.queue import decided
+from mlabel_core.work.review.queue import decided, in_fit
 
 REVIEW_COLUMNS = ["source", "unusable", "note"]
 NO_VOTE = "no vote"
@@ -25,11 +32,13 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     items, classes = project.locate(project.log.labels)
     unusable, by_reviewer = project.unusable(), decided(project)
     if len(items):
-        rows = items.tolist()
-        table.loc[rows, "label"] = result.data.classes[classes]
+        rows, steps = items.tolist(), in_fit(project, classes, result)
+        if not result.data.classes.equals(project.as_read.classes):
+            table["label"] = table["label"].astype("str")
+        table.loc[rows, "label"] = project.as_read.classes[classes]
         table.loc[rows, "confidence"] = 1.0
-        table.loc[rows, posteriors] = (classes[:, None] == np.arange(len(posteriors))).astype(float)
-        if scale := scale_of(result.data, result.settings):
+        table.loc[rows, posteriors] = (steps[:, None] == np.arange(len(posteriors))).astype(float)
+        if scale := scale_of(project.data, result.settings):
             values = pd.Series(scale.values, scale.classes).reindex(classes).to_numpy()
             table.loc[rows, list(SCORES)] = np.repeat(values[:, None], len(SCORES), axis=1)
     if unusable.any():
@@ -75,3 +84,62 @@ def _unanimous(result: Result) -> Bools:
     for_label = data.counts[np.arange(len(data.items)), result.label_positions]
     agreed: Bools = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
     return agreed
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A line of the list of decisions. `entries` are those to take back with it, the latest last; none for a note."""
+
+    item: str
+    question: str
+    entries: tuple[Entry, ...] = ()
+
+
+def exported_labels(project: Project, result: Result) -> pd.DataFrame:
+    """Returns what Review exports of one question: the user's columns, the final labels and the method."""
+    return with_content(final_labels(project, result).assign(method=result.method), result.data.content)
+
+
+def confident(table: pd.DataFrame, cut_off: float) -> Bools:
+    """Returns, for each row of `final_labels`, whether the cut-off keeps it. At 0 even unusable items stay."""
+    # Rounded, so that four votes in five pass a cut-off of 0.8.
+    return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
+
+
+def listed_decisions(project: Project) -> list[Listed]:
+    """Returns every question's decisions, the latest first, and then the items that have only a note."""
+    lines: dict[tuple[str, str], list[Entry]] = {}
+    for name, log in (project.logs | project.orphans).items():
+        for entry in (each for each in log.standing if each.action in DECISIONS):
+            latest = log.decisions[entry.item]
+            # An unusable mark holds for every question, so beside several it has a line of its own.
+            if not project.has_several or entry.action == latest.action:
+                line = lines.setdefault((entry.item, name if latest.action == "label" else ""), [])
+                line += [] if entry in line else [entry]
+    place = {entry.id: number for number, entry in enumerate(project.history.entries)}
+    made = [Listed(item, question, tuple(entries)) for (item, question), entries in lines.items()]
+    has_line = {line.item for line in made}
+    noted = [Listed(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
+    return sorted(made, key=lambda line: -place[line.entries[-1].id]) + noted
+
+
+def decisions_table(project: Project) -> pd.DataFrame:
+    """Returns a row for each of `listed_decisions`, with its question and its author where there are several."""
+    rows = []
+    for line in listed_decisions(project):
+        decision, made_in, author = "", "", ""
+        for latest in line.entries[-1:]:
+            decision, made_in = latest.value or "(unusable)", "audit" if latest.audit else "queue"
+            author = project.history.authors.get(latest.author, "")
+        rows.append((line.item, line.question, decision, made_in, author, project.log.notes.get(line.item, "")))
+    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"])
+    is_needed = {"question": project.has_several or project.orphans, "decided by": project.history.is_shared}
+    return table.drop(columns=[name for name, needed in is_needed.items() if not needed])
+
+
+def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
+    """Returns the undecided items whose label differs from `before`, a fit without the decisions."""
+    data = result.data
+    changed = np.flatnonzero((result.label_positions != before) & ~decided(project))
+    columns = {"was": data.classes[before[changed]], "is now": data.classes[result.label_positions[changed]]}
+    return pd.DataFrame({"item": data.items[changed], **columns})

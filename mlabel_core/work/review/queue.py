@@ -1,15 +1,18 @@
-"""The queue: which item to look at next, which of its questions are contested, and which key decides for a class."""
+"""Which item to decide next, in the queue or in the blind audit, and which key decides for which class."""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.result import Result
+from mlabel_core.inference.scoring import Score, wilson
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import kept_with
+from mlabel_core.work.log import Log
 from mlabel_core.work.project import Project
 
 MOST_PAIRS = 200
@@ -17,6 +20,12 @@ MOST_KEYS = 20
 DIGITS = "1234567890"
 # Streamlit keeps C and R for itself, and S, U and X skip, undo and mark as unusable.
 _LETTERS = "ABDEFGHIJKLMNOPQTVWY"
+_ROWS_SEEN = 2000
+_TELLING = {
+    *("majority", "consensus", "aggregate", "aggregated", "adjudicated", "vote", "votes", "agreement"),
+    *("prediction", "predictions", "predicted", "pred", "guess", "suggestion", "suggested", "verdict"),
+    *("label", "labels", "gold", "truth", "confidence", "posterior", "probability", "prob", "proba", "logit"),
+}
 
 
 @dataclass(frozen=True)
@@ -92,22 +101,12 @@ def open_questions(project: Project, item: int) -> list[str]:
     return [name for name in contested_questions(project, item) if not decided(project.on(name))[item]]
 
 
-def agreed_answers(project: Project, item: int) -> dict[str, str]:
-    """Returns the item's class on each question where all its votes agree, except for classes that nobody ticked."""
-    yes_or_no = {question for classes in project.ticked.values() for question in classes.values()}
-    agreed = {}
-    for name, each in project.by_question.items():
-        voted = each.as_read.classes[each.undecided.counts[item] > 0]
-        if len(voted) == 1 and not (name in yes_or_no and voted[0] == "no"):
-            agreed[name] = str(voted[0])
-    return agreed
-
-
 def by_open_questions(project: Project, keep: Bools) -> Ints:
     """Returns the kept items that have an open question: those with the most first, and skipped ones last."""
     waiting = np.sum([is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
     order = np.argsort(-waiting, kind="stable")
-    return skipped_last(order[(keep & (waiting > 0))[order]], project.item_positions(project.skipped))
+    skips = Log(tuple(entry for entry in project.log.entries if entry.action == "skip"))
+    return skipped_last(order[(keep & (waiting > 0))[order]], project.item_positions(skips.skipped))
 
 
 def class_keys(project: Project) -> dict[int, str]:
@@ -120,7 +119,9 @@ def class_keys(project: Project) -> dict[int, str]:
     if len(names) > MOST_KEYS:
         return {}
     keys: dict[int, str] = {}
-    added = [position for position in project.added_classes if position in names]
+    placed = project.class_positions(project.order if project.order and project.level != "nominal" else ())
+    later = dict.fromkeys(project.class_positions(project.chosen.added).tolist())
+    added = [position for position in later if position in names and position not in placed]
     first = [position for position in names if position not in added]
     is_numeric = any(_digit(names[position]) for position in first)
     for arrived in (first, *([position] for position in added)):
@@ -136,3 +137,67 @@ def _digit(name: str) -> str | None:
     """Returns the digit of a name such as "3", "3.0", "+3" or "3 - neutral", or None."""
     found = re.fullmatch(r"\+?([0-9])(\.0+|\s*[-–=:.)]?\s+\D*)?", name)
     return found[1] if found else None
+
+
+def draw_order(data: Dataset, seed: int) -> Ints:
+    """Returns the items in the order of a keyed hash of their ids, so that a batch falls in at random."""
+    ids = data.items.to_numpy(dtype=object)
+    return np.argsort(pd.util.hash_array(ids, hash_key=f"{seed:016d}", categorize=False))
+
+
+def still_to_draw(order: Ints, project: Project) -> Ints:
+    """Returns the undecided items in the audit's order. Skips are ignored, or the hard items would go unaudited.
+
+    An item whose answer was undone comes first, even where a batch has since put others before it.
+    """
+    undone = project.item_positions(project.history.undone_in_audit)
+    order = np.concatenate([undone[undone != UNKNOWN], order])
+    return order[~decided(project)[order]]
+
+
+def telling_columns(project: Project) -> list[str]:
+    """Returns the columns that would give an answer away, such as an earlier majority or a prediction.
+
+    Such a column is known by its name or by holding the classes. Prose is what is judged, whatever it is called.
+    """
+    classes = {str(name).casefold() for data in project.datasets.values() for name in data.classes}
+    words = {name for name in classes if not re.fullmatch(r"[-+0-9.]+", name)}
+    data, rows = project.as_read, slice(_ROWS_SEEN)
+    most_voted = data.classes[data.counts[rows].argmax(axis=1)].astype("str").str.casefold()
+    telling = []
+    for name, column in data.content.iloc[rows].items():
+        cells = column.astype("str").str.strip().str.casefold().str.removesuffix(".0")
+        given = cells[cells.str.len() > 0]
+        holds_classes = given.isin(words).mean() >= 0.8
+        repeats_votes = given.nunique() > 1 and (cells == most_voted).sum() >= 0.9 * len(given)
+        in_name = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
+        is_prose = given.str.count(" ").mean() >= 3 and not holds_classes
+        scores_a_class = column.dtype.kind in "fiu" and not in_name.isdisjoint(words)
+        if not is_prose and (holds_classes or repeats_votes or scores_a_class or not in_name.isdisjoint(_TELLING)):
+            telling.append(str(name))
+    return telling
+
+
+def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
+    """Returns these classes' positions among the fit's, which differ if the fit rounded many numbers to steps."""
+    own, steps = project.as_read.classes, result.data.classes
+    if steps.equals(own):
+        return classes
+    values, rounded = (pd.to_numeric(names, errors="coerce").to_numpy(float) for names in (own[classes], steps))
+    is_named = steps.to_numpy(str) == own[classes].to_numpy(str)[:, None]
+    nearest: Ints = np.where(is_named, -1, np.nan_to_num(abs(rounded - values[:, None]), nan=np.inf)).argmin(axis=1)
+    return nearest
+
+
+def estimate(project: Project, labels: Ints, result: Result | None = None, *, corrected: bool = False) -> Score | None:
+    """Returns the share of audited items on which `labels` agree with the reviewers, or None if none is audited.
+
+    `labels` are positions among the classes of `result`, or else of the project.
+    They must come from a fit that has seen no decision. Decisions from the queue are left out, and so are
+    its changes to the audit's answers unless `corrected`.
+    """
+    items, answers = project.locate(project.log.corrected_audit if corrected else project.log.audit)
+    if not len(items):
+        return None
+    right = int((labels[items] == (in_fit(project, answers, result) if result else answers)).sum())
+    return Score(right / len(items), *wilson(right, len(items)), len(items))

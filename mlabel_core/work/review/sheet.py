@@ -10,8 +10,7 @@ from mlabel_core.data.content import with_content
 from mlabel_core.inference.result import Result
 from mlabel_core.work.export import SCORES
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import NO_VOTE, deciders_of, final_labels, notes_of, plain_labels
-from mlabel_core.work.review.tables import confident
+from mlabel_core.work.review.labels import NO_VOTE, confident, deciders_of, final_labels, notes_of, plain_labels
 
 SEPARATOR = " | "
 _ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")

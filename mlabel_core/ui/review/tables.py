@@ -1,4 +1,4 @@
-"""The export of the final labels, the coding sheet or the opinions: a preview, a cut-off and the download."""
+"""The views that show a table to download: the decisions, and the export of labels, coding sheet or opinions."""
 
 import weakref
 from collections.abc import Callable
@@ -17,15 +17,17 @@ from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
 from mlabel_core.ui.opinions import opinions_of
-from mlabel_core.ui.review.saved_work import file_stem, slug
+from mlabel_core.ui.review.deciding import open_item, recording, undo_button
+from mlabel_core.ui.review.saved_work import download, slug
 from mlabel_core.ui.scale import offer_scale
-from mlabel_core.ui.state import latest_decisions, remembered
+from mlabel_core.ui.state import current_access, latest_decisions, remembered
+from mlabel_core.ui.url import Parameter
 from mlabel_core.ui.widgets import literal, show_error, show_notes
 from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
+from mlabel_core.work.log import withdrawing
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import NO_VOTE
+from mlabel_core.work.review.labels import NO_VOTE, confident, decisions_table, exported_labels, listed_decisions
 from mlabel_core.work.review.sheet import SEPARATOR, coding_sheet
-from mlabel_core.work.review.tables import confident, exported_labels
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided in review", "gold": "from trusted gold", "unanimous": "unanimous"}
@@ -35,6 +37,42 @@ _LONE_SCOPES = {"sheet": "Labels", "opinions": "Opinions"}
 _format = url.choice("review", "format", FORMATS, "csv")
 _cut_off = url.number("review", "cutoff", 0.0, 0.0, 1.0)
 _scope = url.choice("review", "export", _SCOPES, "sheet")
+
+
+def decisions_view(project: Project, view: Parameter[str]) -> None:
+    """Draws the list of everyone's decisions, with the buttons that reopen, take back and download them."""
+    step = project.history.last_step(current_access().browser, audit=False)
+    with st.container(horizontal=True):
+        if step and step.action == "withdraw":
+            undo_button(project, audit=False)
+    lines = listed_decisions(project)
+    if not lines:
+        st.info("Your decisions and notes will be listed here.", icon=":material/info:")
+        return
+    actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    # A new key for each change, or the selection would slide onto other rows.
+    key = f"decisions-{len(project.history.entries)}"
+    table = decisions_table(project)
+    short = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
+    shown = st.dataframe(short, hide_index=True, on_select="rerun", key=key)
+    chosen = [lines[row] for row in shown.selection.rows]
+    decisions = [entry for line in chosen for entry in line.entries]
+
+    def reopen() -> None:
+        open_item(chosen[0].item, chosen[0].question)
+        view.set("queue")
+
+    with_latest, take_back = latest_decisions(), recording(withdrawing(decisions))
+    may_take_back = bool(decisions) and current_access().may("review")
+    actions.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
+    actions.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
+
+    def content() -> bytes:
+        return table_bytes(decisions_table(with_latest(project)), "csv")
+
+    with actions:
+        download("Download", content, project, "-decisions.csv")
+    actions.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 
 
 @dataclass(frozen=True)
@@ -62,19 +100,18 @@ def export_view(project: Project, result: Result) -> None:
             _offer(opinions, project)
         return
     with right:
-        effect = (
-            "Leaves empty the answers whose posterior is below this."
-            if is_sheet
-            else "Leaves out the labels whose posterior is below this, and the unusable items."
-        )
-        st.slider(
-            "Confidence cut-off", 0.0, 1.0, step=0.01, help=f"{effect} Your own labels stay.", **_cut_off.widget()
-        )
+        effect = "Leaves out the labels whose posterior is below this, and the unusable items. Decisions stay."
+        st.slider("Confidence cut-off", 0.0, 1.0, step=0.01, help=effect, **_cut_off.widget())
     _offer(_sheet(project, _cut_off.value) if is_sheet else _labels(project, result, _cut_off.value), project)
 
 
 def _offer(export: _Export, project: Project) -> None:
     table, format, with_latest = export.table, _format.value, latest_decisions()
+    ending = f"-{export.name}.{format}"
+
+    def content() -> bytes:
+        return table_bytes(export.build(with_latest(project)), format)
+
     try:
         if format == "xlsx":
             check_fits_excel(table)
@@ -82,16 +119,7 @@ def _offer(export: _Export, project: Project) -> None:
         show_error(error)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            f"Download {export.what}",
-            lambda: table_bytes(export.build(with_latest(project)), format),
-            file_name=f"{file_stem(project)}-{export.name}.{format}",
-            mime="application/octet-stream",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-            disabled=table.empty,
-        )
+        download(f"Download {export.what}", content, project, ending, type="primary", disabled=table.empty)
         st.markdown(export.summary)
     preview = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
     preview = preview.assign(item=told_apart(preview["item"], 48))
