@@ -90,6 +90,7 @@ def delete_work(keys: tuple[str, ...], yes: bool) -> None:
 
 
 def _store() -> "Store":
+    """Returns the store, which is imported here so that `mlabel --help` stays quick."""
     from mlabel_core.work.store import Store
 
     return Store()
@@ -107,4 +108,5 @@ def _find(given: str) -> "Listing":
 
 
 def _described(work: "Listing") -> str:
+    """Returns the work's name and its number of decisions, for a message."""
     return f'"{work.name}" ({counted(work.decisions, "decision")})'

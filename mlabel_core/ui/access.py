@@ -31,6 +31,7 @@ def address(page: str, **parameters: str) -> str:
 
 
 def _secret() -> str:
+    """Returns the secret in this browser's cookie, or a new secret if it sent none."""
     sent = str(st.context.cookies.get(_COOKIE))
     secret: str = st.session_state.setdefault(_COOKIE, sent if re.fullmatch("[0-9a-f]{32}", sent) else new_key())
     return secret

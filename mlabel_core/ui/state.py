@@ -234,10 +234,12 @@ def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
 
 
 def _store() -> Store | None:
+    """Returns the store, or None if the server saves nothing."""
     return None if saving_is_off() else Store()
 
 
 def _follow_address(visit: Visit) -> None:
+    """Turns to the saved work or the sample that the address names, if it is not the current one."""
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
     if key and key not in (visit.access and visit.access.key, visit.written_key):
         _open_saved(key)
@@ -252,6 +254,7 @@ def _follow_address(visit: Visit) -> None:
 
 
 def _follow_question(visit: Visit, project: Project) -> None:
+    """Shows the question that the address names, or says that there is no such question."""
     asked = st.query_params.get("question")
     if not asked or asked == visit.question:
         return
@@ -263,10 +266,12 @@ def _follow_question(visit: Visit, project: Project) -> None:
 
 
 def _shown_question(project: Project) -> str:
+    """Returns the present name of the question that this tab shows."""
     return project.present_name(current_visit().question or project.question) or project.question
 
 
 def _write_address(access: Access) -> None:
+    """Writes the sample, the visitor's own key and the question into the address."""
     project, is_private = access.work.project, current_page() not in _PAGES_WITHOUT_KEY
     current_visit().question = _shown_question(project)
     question = current_visit().question if is_private and project.has_several else None
@@ -285,6 +290,7 @@ def _write_address(access: Access) -> None:
 
 
 def _open_saved(key: str) -> None:
+    """Turns to the work that this key leads to, or says why it cannot be opened."""
     try:
         with st.spinner("Opening your saved work…"):
             access = Access.open(key, _store(), browser_id())
@@ -298,6 +304,7 @@ def _open_saved(key: str) -> None:
 
 
 def _switch_to(access: Access) -> Access:
+    """Makes this the tab's work, keeps a way back to the work that it replaces, and returns the access."""
     visit = current_visit()
     left, visit.access, visit.memo = visit.access, access, Memo()
     if not url.went_back() and st.query_params.get("question") == visit.question:
@@ -312,8 +319,10 @@ def _switch_to(access: Access) -> Access:
 
 
 def _owning(project: Project) -> Access:
+    """Returns this browser's access to new work on the project, as its maker."""
     return Access(Work(project, _store(), browser_id()), browser_id())
 
 
 def _fresh_sample(slug: str) -> Access:
+    """Returns this browser's access to new work on a sample."""
     return _owning(sample_project(slug))

@@ -96,6 +96,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _is_database(path: Path) -> bool:
+    """Returns whether the file is an SQLite database."""
     with suppress(FileNotFoundError, PermissionError), path.open("rb") as stream:
         return stream.read(len(_SQLITE)) == _SQLITE
     return False
@@ -124,6 +125,7 @@ def _temporary(path: Path) -> Iterator[Path]:
 
 
 def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
+    """Writes the table to the stream in one of FORMATS."""
     if format == "xlsx":
         check_fits_excel(table)
     writers = {"csv": _write_csv, "xlsx": _write_xlsx, "parquet": parquet.write_table, "jsonl": _write_jsonl}
@@ -140,10 +142,12 @@ def _to_arrow(table: pd.DataFrame) -> pa.Table:
 
 
 def _is_text(column: pa.Array) -> bool:
+    """Returns whether the column holds text."""
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
 def _has_infinity(column: pa.Array) -> bool:
+    """Returns whether the column holds an infinite number."""
     return bool(pa.types.is_floating(column.type) and compute.any(compute.is_inf(column)).as_py())
 
 
@@ -160,11 +164,13 @@ def _csv_cells(column: pa.Array) -> pa.Array:
 
 
 def _needs_quotes(column: pa.Array) -> bool:
+    """Returns whether any cell holds a separator, a quotation mark or a line break."""
     # Semicolons and tabs count, since some spreadsheets split on them and would start a new cell there.
     return _is_text(column) and bool(compute.any(compute.match_substring_regex(column, r'[,;"\t\r\n]')).as_py())
 
 
 def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
+    """Writes the table as CSV, with quotation marks only if some cell needs them."""
     names = _csv_cells(pa.array(table.column_names, pa.string()))
     columns = [_csv_cells(column) for column in table.columns]
     options = csv.WriteOptions(
@@ -176,12 +182,14 @@ def _write_csv(table: pa.Table, stream: IO[bytes]) -> None:
 
 
 def _write_jsonl(table: pa.Table, stream: IO[bytes]) -> None:
+    """Writes a JSON object for each row, with null for a number that is not finite."""
     # pandas would round to 15 decimal places.
     for batch in table.to_batches(_BATCH_ROWS):
         stream.write(msgspec.json.Encoder().encode_lines(batch.to_pylist()))
 
 
 def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
+    """Writes the table as an Excel workbook, and raises OSError if the disk is full."""
     from xlsxwriter.exceptions import FileCreateError
 
     try:
@@ -192,6 +200,7 @@ def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
 
 
 def _workbook(table: pa.Table) -> bytes:
+    """Returns the table as an Excel workbook in which all text is stored as text."""
     import xlsxwriter
 
     stream = io.BytesIO()
@@ -212,10 +221,12 @@ def _workbook(table: pa.Table) -> bytes:
 
 
 def _too_long_for_excel(cell: object) -> bool:
+    """Returns whether the cell is a number that Excel would change."""
     return abs(cell) >= 10**_EXCEL_DIGITS if isinstance(cell, int) else cell in (np.inf, -np.inf)
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[object, ...]]:
+    """Yields the columns' names, and then each row's cells."""
     yield tuple(table.column_names)
     for batch in table.to_batches(_BATCH_ROWS):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)

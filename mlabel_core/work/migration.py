@@ -38,6 +38,8 @@ def with_question(choices: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 class _Table(msgspec.Struct):
+    """How version 2 read one file or sheet."""
+
     name: str
     role: str
     layout: str
@@ -47,6 +49,8 @@ class _Table(msgspec.Struct):
 
 
 class _Tables(msgspec.Struct):
+    """The part of version 2's record of a reading that the migration uses."""
+
     tables: list[_Table] = []
 
 

@@ -142,6 +142,7 @@ def _is_work(source: Any) -> bool:
 
 
 def _upload(source: Any, role: FileRole) -> Upload:
+    """Returns a path, a file object, a folder of pictures or a DataFrame as a file that the work can keep."""
     if isinstance(source, pd.DataFrame):
         table = source.reset_index() if any(source.index.names) else source
         return Upload(f"{role}.parquet", table_bytes(table, "parquet"), role)

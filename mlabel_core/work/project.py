@@ -326,6 +326,7 @@ class Project:
 
     @property
     def _logs(self) -> dict[str, Log]:
+        """Returns the log of each question, including the questions that the present reading lacks."""
         return self._views.get("logs", (self.history, self.moved, self.reading), self._split_history)
 
     def _split_history(self) -> dict[str, Log]:
@@ -406,6 +407,7 @@ class Project:
         return self._marked(self.log.decisions.keys() - self.log.labels.keys())
 
     def _marked(self, items: Iterable[str]) -> Bools:
+        """Returns, for each item, whether its id is among these."""
         positions = self.item_positions(items)
         marked = np.zeros(len(self.as_read.items), bool)
         marked[positions[positions != UNKNOWN]] = True

@@ -120,6 +120,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
 
 
 def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the choices whose names have this prefix, keyed by the rest of the name."""
     return {name.removeprefix(prefix): value for name, value in choices.items() if name.startswith(prefix)}
 
 

@@ -105,6 +105,7 @@ def member_of(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _write(value: Any, part: Any) -> None:
+    """Writes an array as a NumPy file, or an index or a table as an Arrow file."""
     if isinstance(value, np.ndarray):
         np.save(part, value, allow_pickle=False)
         return
@@ -125,6 +126,8 @@ def _check_positions(data: Dataset) -> None:
 
 
 def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Reading:
+    """Returns the reading with these pictures in every question and round."""
+
     def given(datasets: Mapping[str, Dataset]) -> dict[str, Dataset]:
         return {name: replace(data, pictures=pictures, rounds=given(data.rounds)) for name, data in datasets.items()}
 
@@ -132,6 +135,7 @@ def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Re
 
 
 def _pictures_by_key(data: Dataset, uploads: Sequence[Upload]) -> dict[tuple[str, int], Picture]:
+    """Returns every picture in the uploads or drawn from the items' cells, keyed by its name and size."""
     from mlabel_core.reading.attachments.collecting import pictures_in
     from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
 
@@ -140,6 +144,7 @@ def _pictures_by_key(data: Dataset, uploads: Sequence[Upload]) -> dict[tuple[str
 
 
 def _picture_bytes(found: Callable[[], Mapping[tuple[str, int], Picture]], key: tuple[str, int]) -> bytes:
+    """Returns the file of the picture that has this name and size. Raises Unreadable if there is none."""
     if key not in found():
         raise Unreadable("is no longer among the work's files")
     return found()[key].read()

@@ -52,12 +52,16 @@ class StoreError(InputError):
 
 
 class NoSuchWork(StoreError):
+    """A key that leads to no work."""
+
     def __init__(self) -> None:
         super().__init__("No work is saved under this key. It may have been deleted, or the link revoked.")
 
 
 @dataclass(frozen=True)
 class Listing:
+    """What `mlabel saved` shows of one piece of work."""
+
     key: str
     name: str
     changed: str
@@ -175,6 +179,7 @@ class Store:
         return []
 
     def _add(self, database: sqlite3.Connection, key: str, changes: Record) -> int:
+        """Writes the changes inside a transaction, and returns the new revision."""
         revision = _revision(database, key) + 1
         files = [*changes.uploads, *([Upload("", changes.snapshot, _SNAPSHOT)] if changes.snapshot else [])]
         pages = self.limit_mb * 1e6 * (_SHARE_FOR_FILES if files else 1) / _one(database, "PRAGMA page_size")
@@ -205,6 +210,7 @@ class Store:
     def _transaction(
         self, *, write: bool = False, create: bool = False, wait: float = _WAIT_SECONDS
     ) -> Iterator[sqlite3.Connection]:
+        """Yields a connection whose changes are kept only if the block ends well. A failure becomes a StoreError."""
         try:
             if create:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -252,10 +258,12 @@ def _one(database: sqlite3.Connection, query: str, *values: str) -> Any:
 
 
 def _revision(database: sqlite3.Connection, key: str) -> int:
+    """Returns the work's revision. Raises NoSuchWork for an unknown key."""
     return int(_one(database, "SELECT revision FROM work WHERE key = ?", key))
 
 
 def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
+    """Returns the work's uploads and its snapshot, each joined from its parts."""
     files: list[tuple[str, io.BytesIO, Any]] = []
     query = "SELECT name, content, role FROM upload WHERE key = ? ORDER BY number"
     for name, part, role in database.execute(query, (key,)):
@@ -266,5 +274,6 @@ def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
 
 
 def _entries(database: sqlite3.Connection, table: str, key: str) -> tuple[Entry, ...]:
+    """Returns the work's rows of the table "entry" or "ballot", oldest first."""
     rows = database.execute(f"SELECT {_ENTRY} FROM {table} WHERE key = ? ORDER BY number", (key,))
     return tuple(Entry(action, item, value, bool(audit), *rest) for action, item, value, audit, *rest in rows)

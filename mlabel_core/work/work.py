@@ -157,11 +157,13 @@ class Work:
                 self._leave_store()
 
     def _note_stored(self, record: Record) -> None:
+        """Remembers what the store now holds, so that the next save writes only the changes."""
         self._stored = replace(record, snapshot=b"")
         if record.snapshot:
             self._stored_reading, self._checksum = self.project.reading, zlib.crc32(record.snapshot)
 
     def _note_revision(self, revision: int) -> None:
+        """Remembers the revision that this object's own write produced."""
         # After a gap another process wrote in between, and `latest` must still see a newer revision.
         if revision == self._revision + 1:
             self._revision = revision
@@ -174,5 +176,6 @@ class Work:
         return self.project.reading is self._stored_reading or size <= _RETRIED_BYTES
 
     def _leave_store(self) -> None:
+        """Marks the work as deleted. Its project stays here, for anyone who still has its own address open."""
         self.key, self.links, self.problem = None, {}, _DELETED
         self._stored, self._stored_reading = Record(), None

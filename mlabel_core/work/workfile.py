@@ -23,15 +23,21 @@ HEAD_BYTES = _FIRST_NAME_AT + len(_MANIFEST)
 
 
 class _Versioned(msgspec.Struct):
+    """The one field that the manifest of every version has."""
+
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
 class _File(msgspec.Struct):
+    """An upload's name and role."""
+
     name: str
     role: FileRole
 
 
 class _Manifest(_Versioned):
+    """The content of mlabel-work.json."""
+
     uploads: Annotated[list[_File], msgspec.Meta(min_length=1)]
     choices: dict[str, Any]
     log: tuple[Entry, ...]
@@ -82,6 +88,7 @@ def unpack(file: Upload) -> Record:
 
 
 def _manifest(archive: zipfile.ZipFile) -> _Manifest:
+    """Returns the work file's validated manifest. Raises InputError if it is too large or too new."""
     check_unpacked_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
     text = member_of(archive, _MANIFEST)
     if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:

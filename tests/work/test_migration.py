@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -127,3 +128,28 @@ def test_the_second_format_opens(kind):
     assert trusted(urgency.data) == {"s0": "high"} and urgency.log.notes == {"s0": "très sûr"}
     assert urgency.scale == ("ordinal", ["low", "mid", "high"]) and urgency.settings == {"method": "majority"}
     assert list(topic.data.items[topic.unusable()]) == ["s9"] and topic.data.groups == {"ann": "staff"}
+
+
+@pytest.mark.parametrize("kind", ["file", "store"])
+def test_the_third_format_opens(kind):
+    saved = store.Store()
+    shutil.copy(FIXTURES / "format-3.sqlite3", saved.path)
+    work = Work.open(saved, saved.listing()[0].key)
+    assert (work.maker, set(work.links)) == ("first browser", {"review", "vote"})
+    project = opened((FIXTURES / "format-3.mlabel").read_bytes()) if kind == "file" else work.project
+    topic, tone = project.on("topic"), project.on("tone")
+    assert (project.name, project.seed, project.judges, project.cutoffs) == ("Stories", 7, {"bob"}, {"ann": 2e9})
+    assert (list(topic.data.assessors), topic.data.counts.tolist()) == (["ann", "bob", "Dee"], [[2, 0], [0, 2], [1, 2]])
+    assert list(topic.data.rounds) == ["1", "2"] and topic.data.rounds["1"].counts[0].tolist() == [1, 1]
+    assert tone.data.votes.time.min() == datetime(2026, 3, 2, 10, tzinfo=UTC).timestamp()
+    assert (topic.log.labels, tone.log.labels, tone.log.notes) == ({"a": "arts"}, {"b": "bad"}, {"b": "très sûr"})
+    assert list(project.history.authors.values()) == ["Ann", "reviewer 2"]
+    assert (tone.scale, tone.chosen.epsilon) == (("ordinal", ["bad", "good"]), 0.2)
+    assert project.reading.mapping.tables[0].columns["round"] == "round"
+
+
+def test_the_third_format_holds_marks_and_comparisons():
+    spans, pairs = (opened((FIXTURES / f"format-3-{name}.mlabel").read_bytes()) for name in ("marks", "comparisons"))
+    assert (spans.data.marks.extent.tolist(), spans.data.marks.texts) == ([[0, 3], [0, 7]], ("red fox runs",))
+    assert [entry.value for entry in spans.log.marks.values()] == ["animal"]
+    assert list(pairs.data.comparisons.options) == ["x", "y", "z"] and pairs.data.votes.side.tolist() == [1, -1, 1]

@@ -47,6 +47,8 @@ def audit_view(project: Project, result: Result) -> None:
 
 
 def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
+    """Draws the list of hidden columns, from which the reviewer can remove any."""
+
     def keep(chosen: list[str]) -> None:
         update_project(extras={_SHOWN: [name for name in telling if name not in chosen]})
 
@@ -57,6 +59,7 @@ def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
 
 
 def _estimate(project: Project, result: Result) -> None:
+    """Draws the labels' accuracy on the audited items, with its interval."""
     labels = baseline_labels(project, result)
     score = estimate(project, labels, result)
     with st.container(border=True):

@@ -192,12 +192,14 @@ def outcome(project: Project, step: Entry) -> str:
 
 
 def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None], *, disabled: bool = False) -> None:
+    """Draws a button that a key also presses. It is disabled for a visitor who may not review."""
     # Streamlit would let a key decide the item behind a dialog.
     disabled = disabled or dialog_is_open() or not current_access().may("review")
     st.button(label, key=key, shortcut=shortcut, on_click=action, disabled=disabled)
 
 
 def _class_buttons(project: Project, turn: str, choose: Callable[[int], None], likeliest: list[int]) -> None:
+    """Draws a button for each class that has a key, and a list of all classes if some have none."""
     data, order = project.as_read, project.class_order
     fixed = class_keys(project)
     keys = fixed or dict(zip(likeliest, DIGITS[:9], strict=False))

@@ -9,7 +9,7 @@ import streamlit as st
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import abridged, counted, listed, natural_key, told_apart
+from mlabel_core.support.wording import counted, listed, natural_key, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
 from mlabel_core.ui.review import deciding
@@ -104,6 +104,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
 
 
 def _filters(project: Project, data: Dataset) -> Filter:
+    """Draws the order, the filters and the box for an id, and returns the filter that is chosen."""
     order = project.class_order if data.classes.equals(project.data.classes) else data.display_order
     classes, pairs, assessors = remembered("review-choices", (data, order), lambda: _choices(data, order))
     with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
@@ -147,6 +148,7 @@ def _choices(data: Dataset, order: list[int]) -> tuple[dict[str, int], dict[str,
 
 
 def _pick(label: str, placeholder: str, options: Mapping[str, T]) -> T | None:
+    """Draws one filter's menu, and returns the chosen option's value or None."""
     if not options:
         return None
     chosen = st.selectbox(
@@ -178,6 +180,7 @@ def refit_button(project: Project) -> None:
 
 
 def _refit(project: Project, result: Result) -> None:
+    """Draws Refit, and the list of other labels that the last refit changed."""
     before, log = baseline_labels(project, result), project.log
     if not (log.labels or project.awaiting_refit):
         return
@@ -204,6 +207,7 @@ def questions_together(turn: Turn) -> None:
 
 
 def _row(turn: Turn, project: Project, place: int, name: str) -> None:
+    """Draws one contested question, with a button for each class that has a vote or the decision."""
     data, question = project.undecided, project.question
     counts, voters = data.counts[turn.item], voters_for(data, turn.item)
     decision = project.log.labels.get(turn.name)

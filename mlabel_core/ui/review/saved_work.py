@@ -77,6 +77,7 @@ def slug(name: str) -> str:
 
 @st.dialog("Share this work", width="medium", on_dismiss="rerun")
 def _share(access: Access) -> None:
+    """Draws each role's link, with the button that makes or revokes it."""
     st.caption("Each link has a key of its own. Keep this page's address to yourself: it can also change the work.")
     for role, meaning in _LINKS.items():
         secret = access.links.get(role)
@@ -96,6 +97,7 @@ def _share(access: Access) -> None:
 
 @st.dialog("Add a batch of votes", width="medium", on_dismiss="rerun")
 def _add_a_batch(project: Project) -> None:
+    """Takes a batch's files, shows what they would change, and adds them if the user agrees."""
     st.write("The files are read as the earlier ones were. Your decisions stay, and a repeated vote counts once.")
     files = st.file_uploader("New votes, with their items or gold if you have them", accept_multiple_files=True)
     is_round = st.checkbox("This batch is a new round", help="The earlier votes are kept, and the rounds compared.")
@@ -126,6 +128,7 @@ def _add_a_batch(project: Project) -> None:
 
 @st.dialog("Delete this work?", on_dismiss="rerun")
 def _confirm_deletion(project: Project) -> None:
+    """Asks before deleting the work."""
     st.write(
         f"This deletes **{literal(project.name)}** from this server for good, with its settings and "
         f"{counted(project.history.decision_count, 'decision')}. Files that you have downloaded are not touched."

@@ -106,6 +106,7 @@ def export_view(project: Project, result: Result) -> None:
 
 
 def _offer(export: _Export, project: Project) -> None:
+    """Draws the export's download and a preview of its first rows."""
     table, format, with_latest = export.table, _format.value, latest_decisions()
     ending = f"-{export.name}.{format}"
 
@@ -132,6 +133,7 @@ def _offer(export: _Export, project: Project) -> None:
 
 
 def _opinions(project: Project) -> _Export | None:
+    """Returns the export of every question's opinions, or None if no question has any."""
     outcomes = opinions_of({name: each.undecided for name, each in project.by_question.items()})
     for refusal in [outcome for outcome in outcomes.values() if isinstance(outcome, InputError)][:3]:
         show_error(refusal)
@@ -147,6 +149,8 @@ def _opinions(project: Project) -> _Export | None:
 
 
 def _labels(project: Project, result: Result, cut_off: float) -> _Export:
+    """Returns the export of this question's labels, and draws the fit's notes."""
+
     def build(latest: Project) -> pd.DataFrame:
         table = exported_labels(latest, result)
         return table[confident(table, cut_off)]
@@ -165,6 +169,7 @@ def _labels(project: Project, result: Result, cut_off: float) -> _Export:
 
 
 def _sheet(project: Project, cut_off: float) -> _Export:
+    """Returns the export of the coding sheet, and draws the notes on its questions' fits."""
     outcomes = results_of(project, project.datasets)
     results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
     for name in [name for name in outcomes if name not in results][:3]:

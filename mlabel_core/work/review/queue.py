@@ -183,7 +183,7 @@ def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
     own, steps = project.as_read.classes, result.data.classes
     if steps.equals(own):
         return classes
-    values, rounded = (pd.to_numeric(names, errors="coerce").to_numpy(float) for names in (own[classes], steps))
+    values, rounded = (pd.to_numeric(names.to_numpy(), errors="coerce") for names in (own[classes], steps))
     is_named = steps.to_numpy(str) == own[classes].to_numpy(str)[:, None]
     nearest: Ints = np.where(is_named, -1, np.nan_to_num(abs(rounded - values[:, None]), nan=np.inf)).argmin(axis=1)
     return nearest

@@ -80,6 +80,7 @@ def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _flags(answers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """Returns the columns that name each item's tied questions and its questions without a vote."""
     return {
         f"{flag}_questions": _names_where({name: each[flag] for name, each in answers.items()})
         for flag in ("tied", "unvoted")
