@@ -12,10 +12,12 @@ from mlabel_core.inference.settings import METHODS
 
 
 def objective_figure(objective: Sequence[float]) -> go.Figure:
+    """Returns a line of EM's objective against the iteration."""
     return _by_iteration(objective, "%{y:,.3f}", {"title": "Objective (penalised log likelihood)"})
 
 
 def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
+    """Returns a line of the largest move of a posterior at each iteration, with the tolerance dotted."""
     figure = _by_iteration(
         changes,
         "%{y:.2g}",
@@ -62,6 +64,7 @@ def reliability_figure(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
 
 
 def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
+    """Returns each method's accuracy on gold as a dot with its interval."""
     table = pd.DataFrame([*map(vars, scores.values())])
     trace = go.Scatter(
         x=table["value"],
@@ -85,6 +88,7 @@ def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
 
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:
+    """Returns a heatmap of the number of items on which each two methods differ."""
     titles = [METHODS[method].title for method in differences.index]
     trace = go.Heatmap(
         z=differences.to_numpy(),
@@ -115,6 +119,7 @@ def differences_figure(differences: pd.DataFrame) -> go.Figure:
 
 
 def _by_iteration(values: Sequence[float], hover: str, yaxis: Mapping[str, object]) -> go.Figure:
+    """Returns a figure with one line of these values against the iteration."""
     trace = go.Scatter(
         x=[*range(1, len(values) + 1)],
         y=values,
@@ -130,10 +135,12 @@ def _by_iteration(values: Sequence[float], hover: str, yaxis: Mapping[str, objec
 def _interval(
     value: "pd.Series[float]", low: "pd.Series[float]", high: "pd.Series[float]", colour: str
 ) -> dict[str, object]:
+    """Returns plotly's error bars for these intervals."""
     return {"array": high - value, "arrayminus": value - low, "color": colour, "thickness": 1.5, "width": 0}
 
 
 def forecast_figure(advice: Advice) -> go.Figure:
+    """Returns the expected accuracy against votes bought, with a line for each way of spending them."""
     found, figure = advice.forecast, go.Figure()
     lines = (
         ("In small rounds", found.in_rounds, {"color": ACCENT, "width": 4}),

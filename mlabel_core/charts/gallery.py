@@ -23,6 +23,7 @@ class Tile:
 
 
 def tiles(data: Dataset, items: Ints) -> list[Tile]:
+    """Returns a tile for each of these items, with its thumbnail, short name and counts."""
     ids = data.items[items]
     drawn = in_threads(partial(thumbnail, side=_SIDE), [data.pictures.get(item) for item in ids])
     return [

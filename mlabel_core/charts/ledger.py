@@ -19,7 +19,7 @@ _ZERO_WIDTH = "\u200b"
 
 
 def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]) -> go.Figure:
-    """`colours` are those of `favoured`, which lies to the right, and of `rival`."""
+    """Returns a waterfall of evidence. `colours` are those of `favoured`, which lies to the right, and `rival`."""
     traces = ledger_traces(lines, favoured=favoured, rival=rival, colours=colours)
     figure = go.Figure(traces)
     return themed(
@@ -35,7 +35,7 @@ def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, col
 def ledger_traces(
     lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
 ) -> list[go.Bar | go.Scatter]:
-    """Always three traces: bars, arrowheads and figures. They name their own rows, the first of them at the top."""
+    """Returns the waterfall's three traces: bars, arrowheads and figures. They name their own rows."""
     lines = _folded(lines)
     total = sum(line.log_odds for line in lines)
     ends = _positions(lines)
@@ -87,7 +87,9 @@ def ledger_traces(
 
 
 def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:
-    """An x axis, marked in odds, that holds all of these ledgers: pass every frame's to keep an animation still."""
+    """Returns an x axis, marked in odds, that holds all of these ledgers: pass every frame's to keep an animation
+    still.
+    """
     reached = [position for lines in ledgers for position in _positions(_folded(lines))]
     low, high = min([-_DECADE, *reached]), max([_DECADE, *reached])
     span = high - low
@@ -106,7 +108,7 @@ def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival
 
 
 def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
-    """The first line and the strongest others in their order, then the rest as one line."""
+    """Returns the first line and the strongest others in their order, then the rest as one line."""
     if len(lines) <= MOST_LINES:
         return list(lines)
     by_strength = sorted(range(1, len(lines)), key=lambda row: -abs(lines[row].log_odds))
@@ -116,25 +118,28 @@ def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
 
 
 def _positions(lines: Sequence[LedgerLine]) -> list[float]:
-    """The running total. Certainty is drawn just beyond the finite totals, and a contradiction at even odds."""
+    """Returns the running total of log odds, with certainty just beyond the finite totals and a contradiction at 0."""
     totals = list(accumulate(line.log_odds for line in lines))
     edge = 1.3 * max([2 * _DECADE, *(abs(total) for total in totals if math.isfinite(total))])
     return [0.0 if math.isnan(total) else max(-edge, min(edge, total)) for total in totals]
 
 
 def _odds(log_odds: float, sides: tuple[str, str]) -> str:
+    """Returns log odds as text, such as "24 : 1"."""
     if not math.isfinite(log_odds):
         return _certainty(log_odds, sides)
     return f"{_size(log_odds)} : 1" if log_odds >= 0 else f"1 : {_size(log_odds)}"
 
 
 def _factor(log_odds: float, sides: tuple[str, str]) -> str:
+    """Returns a change in log odds as text, such as "× 24" or "÷ 2"."""
     if not math.isfinite(log_odds):
         return _certainty(log_odds, sides)
     return f"{'×' if log_odds >= 0 else '÷'} {_size(log_odds)}"
 
 
 def _certainty(log_odds: float, sides: tuple[str, str]) -> str:
+    """Returns the text for odds that rule a class out, such as "not spam"."""
     return "both ruled out" if math.isnan(log_odds) else f"not {sides[log_odds > 0]}"
 
 

@@ -19,7 +19,7 @@ _STEP = 0.19
 
 
 def comparison_figure(outcome: Outcome) -> go.Figure:
-    """Each model's error under each condition, tied to the published one."""
+    """Returns a figure of each model's error under each condition, tied to the published error."""
     figure = go.Figure()
     for model in MODELS:
         cells = [cell for cell in outcome.cells if cell.model == model]
@@ -43,7 +43,7 @@ def comparison_figure(outcome: Outcome) -> go.Figure:
 
 
 def distractors_figure(outcome: Outcome) -> go.Figure:
-    """Each model's error against the number of random distractors."""
+    """Returns a figure of each model's error against the number of random distractors."""
     figure = go.Figure()
     for model, cells in by_distractors(outcome).items():
         x = list(range(len(cells)))
@@ -55,7 +55,7 @@ def distractors_figure(outcome: Outcome) -> go.Figure:
 
 
 def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go.Figure:
-    """The labels right before and after a fit, as more and more of the prior misleads."""
+    """Returns a figure of the labels right before and after a fit, as more of the prior misleads."""
     figure = go.Figure()
     for column, name, colour, dash in (("end", method, ACCENT, "solid"), ("start", "The prior alone", MUTED, "dot")):
         figure.add_scatter(
@@ -78,6 +78,7 @@ def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go
 
 
 def _ours(model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -> go.Scatter:
+    """Returns the trace of one model's measured errors, with filled markers."""
     return go.Scatter(
         x=x,
         y=[cell.error for cell in cells],
@@ -92,6 +93,7 @@ def _ours(model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -
 
 
 def _published(outcome: Outcome, model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -> go.Scatter:
+    """Returns the trace of one model's published errors, with hollow markers."""
     return go.Scatter(
         x=x,
         y=[outcome.published(cell) for cell in cells],
@@ -104,4 +106,5 @@ def _published(outcome: Outcome, model: str, x: Sequence[float], cells: Sequence
 
 
 def _dotted(model: str) -> dict[str, Any]:
+    """Returns the attributes of a dotted line in a model's colour, outside the legend."""
     return {"line": {"color": _COLOURS[model], "dash": "dot", "width": 1}, "legendgroup": model, "showlegend": False}

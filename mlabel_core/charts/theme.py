@@ -31,12 +31,12 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "scrollZoom": False
 
 
 def class_colours(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
-    """A colour for each class, in the order given. Pass all of a dataset's classes, so that each keeps its colour."""
+    """Returns a colour for each class. Pass all of a dataset's classes, so that each keeps its colour."""
     return [PALETTE[rank % len(PALETTE)] for rank in _ranks(classes, later)]
 
 
 def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequence[str] = ()) -> list[str]:
-    """`class_colours`, unless `scale` has class positions from lowest to highest. Classes off the scale are grey."""
+    """Returns a colour for each class: one sequence along `scale` and grey off it, or without one `class_colours`."""
     if not scale:
         return class_colours(classes, later)
     along = dict(zip(scale, scale_colours(len(scale)), strict=True))
@@ -44,12 +44,12 @@ def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequen
 
 
 def class_symbols(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
-    """A marker symbol for each class, so that no meaning rests on colour alone."""
+    """Returns a marker symbol for each class, so that no meaning rests on colour alone."""
     return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes, later)]
 
 
 def scale_colours(n_points: int) -> list[str]:
-    """A colour for each point of an ordered scale, from its lowest to its highest."""
+    """Returns a colour for each point of an ordered scale, from its lowest to its highest."""
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ORDERED])
     places = np.linspace(0, len(stops) - 1, n_points)
     channels = [np.interp(places, range(len(stops)), channel).round().astype(int) for channel in stops.T]
@@ -65,17 +65,18 @@ def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:
 
 
 def translucent(colour: str, opacity: float) -> str:
+    """Returns a hexadecimal colour as rgba text with this opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red}, {green}, {blue}, {opacity:.3g})"
 
 
 def plain(text: object, length: int = 200) -> str:
-    """Users' text as plotly must be given it: plotly renders tags in ticks, legends and hover text."""
+    """Returns users' text shortened and escaped, since plotly renders tags in ticks, legends and hover text."""
     return html.escape(shortened(str(text), length), quote=False)
 
 
 def themed(figure: go.Figure, *, height: int, **layout: Any) -> go.Figure:
-    """Applies the shared layout. Axes are fixed, so that a finger on a chart scrolls the page."""
+    """Returns the figure with the shared layout. Axes are fixed, so that a finger on a chart scrolls the page."""
     # A legend that stands on the plot sinks into it when a widening chart lets its two rows become one.
     place = {} if "y" in layout.get("legend", {}) else {"yref": "container", "y": 1, "yanchor": "top"}
     shared = {
@@ -96,6 +97,7 @@ def themed(figure: go.Figure, *, height: int, **layout: Any) -> go.Figure:
 
 
 def _merged(base: Any, over: Any) -> Any:
+    """Returns nested dictionaries merged, with `over` winning."""
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return base | {name: _merged(base.get(name), value) for name, value in over.items()}

@@ -32,12 +32,15 @@ class Commands(click.Group):
     """Finds the command NAME as `command` in the module of that name, and turns bad input into one message."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Returns the commands' names, in the order of the help."""
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Returns the command of this name, importing its module, or None if there is none."""
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Runs the command, and turns bad input into one message and exit status 2."""
         try:
             return super().invoke(ctx)
         except InputError as error:

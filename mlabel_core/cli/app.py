@@ -112,6 +112,7 @@ def serve(
 
 
 def announcement(url: str, *, with_code: bool, shared: bool) -> str:
+    """Returns the text that gives the dashboard's address, with its QR code and a warning if asked."""
     import io
 
     import segno
@@ -129,7 +130,7 @@ def announcement(url: str, *, with_code: bool, shared: bool) -> str:
 
 
 def _own_names(host: str, bound: Address) -> list[str]:
-    """What a browser may call this server. Any other name could be a stranger's site that was pointed at it."""
+    """Returns the names that a browser may call this server. Any other could be a stranger's site pointed at it."""
     machine = socket.gethostname()
     names = ["localhost", LOOPBACK, "::1", host, str(bound), machine, f"{machine.partition('.')[0]}.local"]
     # A container cannot know its host's address. These match every IPv4 address, and no domain ends in a number.
@@ -137,7 +138,7 @@ def _own_names(host: str, bound: Address) -> list[str]:
 
 
 def _host_name(given: str) -> str:
-    """People paste whole addresses, and Streamlit compares only the name."""
+    """Returns the host's name alone from what the user gave, which may be a whole address."""
     try:
         name = urlsplit(given if "//" in given else f"//{given}").hostname
     except ValueError:
@@ -148,7 +149,7 @@ def _host_name(given: str) -> str:
 
 
 def _free_port(host: str, port: int | None) -> tuple[Address, int]:
-    """The numeric address of `host`, and `port` or the first usual one that is free there."""
+    """Returns the numeric address of `host`, and `port` or the first usual one that is free there."""
     try:
         family, _, _, _, (address, *_) = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):
@@ -164,6 +165,7 @@ def _free_port(host: str, port: int | None) -> tuple[Address, int]:
 
 
 def _open_when_ready(host: str, port: int, url: str) -> None:
+    """Opens the address in a browser once the server accepts connections."""
     for _ in range(300):
         try:
             socket.create_connection((host, port), timeout=1).close()

@@ -49,6 +49,7 @@ def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> N
 
 
 def _describe(estimate: "Opinions") -> None:
+    """Prints the model of opinions, and on how many items people divide or agree."""
     from mlabel_core.analysis.opinion.result import CONSENSUS
     from mlabel_core.analysis.opinion.tables import division_counts
 

@@ -87,6 +87,7 @@ def command(
 
 
 def _print_outcome(outcome: "Outcome") -> None:
+    """Prints one data set's table of errors and its findings."""
     from mlabel_core.teaching.experiments.outcome import comparison_rows, findings, legend
 
     say(f"{outcome.dataset}: {outcome.size}. {legend(outcome)}\n")

@@ -64,7 +64,7 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
 
 
 def _write_beside(path: Path, content: bytes) -> list[str]:
-    """These are the names that people give their real files, so another file of this name is kept. Returns its name."""
+    """Writes the file, and returns in a list the name of the backup if another file had that name."""
     from mlabel_core.work.export import write_atomically
 
     try:

@@ -20,6 +20,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print strict
 
 
 def print_json(value: object) -> None:
+    """Prints a value as strict JSON."""
     click.echo(json.dumps(value, allow_nan=False, indent=2))
 
 
@@ -38,11 +39,12 @@ def print_doubts(doubts: Iterable["Doubt"], *, err: bool = False) -> None:
 
 
 def doubts_json(doubts: Iterable["Doubt"]) -> list[dict[str, Any]]:
-    """`options` are the arguments that give the other reading."""
+    """Returns the doubts as JSON. Each one's `options` are the arguments that give the other reading."""
     return [{"code": doubt.code, "message": doubt.message, "options": as_arguments(doubt.options)} for doubt in doubts]
 
 
 def print_notes(notes: Iterable["Note"]) -> None:
+    """Prints each note on a line."""
     for note in notes:
         say(f"Note: {note.message}")
 

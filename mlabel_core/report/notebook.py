@@ -51,6 +51,7 @@ class Player:
     html: str
 
     def _repr_html_(self) -> str:
+        """Returns the HTML of a frame that holds the player."""
         frame = Markup('<iframe title="EM player" srcdoc="{}" allowfullscreen style="{}"></iframe>')
         return str(frame.format(self.html, "width: 100%; height: 600px; border: 0"))
 
@@ -98,6 +99,7 @@ def player_of(result: Result) -> Player:
 
 
 def _card(result: object) -> _Card:
+    """Returns the findings, tables and notes to show for a dataset or a result."""
     match result:
         case Dataset():
             votes = pd.DataFrame({"class": result.classes, "votes": result.counts.sum(axis=0).round().astype(int)})
@@ -130,4 +132,5 @@ def _card(result: object) -> _Card:
 
 
 def _pairs(findings: Sequence[Finding]) -> list[tuple[str, str]]:
+    """Returns each finding as its headline, and its detail with its advice."""
     return [(each.headline, f"{each.detail} {each.advice}") for each in findings]

@@ -21,6 +21,7 @@ class Displayed:
     """Shows in a notebook as a small table, with its findings and warnings."""
 
     def _repr_html_(self) -> str:
+        """Returns the HTML that a notebook shows for this object."""
         return str(notebook().html_of(self))
 
 

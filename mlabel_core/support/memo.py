@@ -22,7 +22,7 @@ class Memo:
         self._slots: dict[str, tuple[object, Any]] = {}
 
     def get(self, slot: str, key: object, compute: Callable[[], T]) -> T:
-        """The slot's value if it was computed for an equal key, else a new one."""
+        """Returns the slot's value if it was computed for an equal key, else a new one."""
         held = self._slots.get(slot)
         if held is None or held[0] != key:
             del held
@@ -36,5 +36,5 @@ _memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()
 
 
 def kept_with(owner: object, slot: str, compute: Callable[[], T]) -> T:
-    """A value that is worked out once from something immutable, and goes when that does. It must not refer to it."""
+    """Returns a value that is computed once for an immutable owner, and freed with it. It must not refer to the owner."""
     return _memos.setdefault(owner, Memo()).get(slot, None, compute)

@@ -12,9 +12,9 @@ class Stopped(Exception):
 
 
 def silently(stage: str, done: float) -> None:
-    """The report that nobody hears."""
+    """Does nothing. It is the progress report for callers that show none."""
 
 
 def as_part(report: Progress, name: str, position: int, parts: int) -> Progress:
-    """The report of one of several equal parts of a job."""
+    """Returns a progress report for one of several equal parts of a job."""
     return lambda stage, done: report(f"{name}: {stage}", (position + done) / parts)

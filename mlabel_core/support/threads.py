@@ -15,7 +15,7 @@ N_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
-    """The result of `work` on each part, in order, so that their sum does not depend on the number of threads.
+    """Returns the result of `work` on each part, in order, so that their sum does not depend on the number of threads.
 
     The caller takes parts too, so it never queues behind another visitor's long fit.
     """
@@ -34,7 +34,7 @@ def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
 
 
 def single_threaded_blas() -> Any:
-    """Keeps matrix products on their own thread: ours are small, and already side by side.
+    """Returns a context in which matrix products keep to their own thread. Unless it is entered, it lasts for good.
 
     As a context it lasts until its end, and otherwise for good.
     """
@@ -43,10 +43,11 @@ def single_threaded_blas() -> Any:
 
 @cache
 def _pool(_process: int) -> ThreadPoolExecutor:
-    """One pool a process, since a forked child inherits the pool without its threads."""
+    """Returns this process's pool of threads. A forked child needs its own, since it inherits no threads."""
     return ThreadPoolExecutor(N_THREADS, thread_name_prefix="mlabel")
 
 
 @cache
 def _blas() -> Any:
+    """Returns the controller of the linear algebra libraries' threads."""
     return ThreadpoolController()

@@ -6,17 +6,17 @@ from os.path import commonprefix
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
-    """'1 item', '1,204 items'."""
+    """Returns a number with its noun, such as "1 item" or "1,204 items"."""
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
 def roughly(count: float) -> str:
-    """To two figures: '1,200'."""
+    """Returns a count as text to two figures, such as "1,200"."""
     return f"{float(f'{count:.2g}'):,.0f}"
 
 
 def listed(names: Sequence[object], *, most: int = 5) -> str:
-    """'"a", "b" and "c"', cut short after `most` names."""
+    """Returns names as a quoted list, such as '"a", "b" and "c"', cut short after `most` names."""
     parts = [f'"{name}"' for name in told_apart(names[:most], 60)]
     if len(names) > most:
         parts.append(f"{len(names) - most:,} more")
@@ -24,6 +24,7 @@ def listed(names: Sequence[object], *, most: int = 5) -> str:
 
 
 def shortened(text: str, length: int) -> str:
+    """Returns the text, cut to `length` with an ellipsis at its end if it is longer."""
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
@@ -53,6 +54,7 @@ def told_apart(names: Iterable[object], length: int) -> list[str]:
 
 
 def _alike(spellings: dict[str, str]) -> list[list[str]]:
+    """Returns the groups of names that share one short spelling."""
     groups: dict[str, list[str]] = {}
     for name, spelled in spellings.items():
         groups.setdefault(spelled, []).append(name)
@@ -60,12 +62,12 @@ def _alike(spellings: dict[str, str]) -> list[list[str]]:
 
 
 def tallied(counts: Sequence[tuple[str, float]], *, most: int) -> str:
-    """'finch ×2, robin ×1', cut short after `most` of these names and counts."""
+    """Returns names and counts as text, such as "finch ×2, robin ×1", cut short after `most` of them."""
     return ", ".join([*(f"{name} ×{round(count, 2):g}" for name, count in counts[:most]), *"…" * (len(counts) > most)])
 
 
 def natural_key(name: object) -> tuple[int, float, list[str]]:
-    """A sort key that puts -1 before 2, 2 before 10 and "rater 2" before "rater 10"."""
+    """Returns a sort key that puts -1 before 2, 2 before 10 and "rater 2" before "rater 10"."""
     text = str(name)
     if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", text):
         return 0, float(text), [text]

@@ -22,6 +22,7 @@ class Sample:
     judges: frozenset[str] = frozenset()
 
     def uploads(self) -> tuple[Upload, ...]:
+        """Returns the sample's files, as if a user had uploaded them."""
         folder = SAMPLE_DATA / self.slug
         return tuple(
             Upload(path.name, path.read_bytes(), "votes" if role == "judges" else role)

@@ -28,11 +28,13 @@ class _Status:
     is_stopped: bool = False
 
     def report(self, stage: str, done: float) -> None:
+        """Records the work's progress, and raises Stopped if the visitor has stopped it."""
         if self.is_stopped:
             raise Stopped
         self.stage, self.done = stage, min(max(done, 0.0), 1.0)
 
     def stop(self) -> None:
+        """Marks the work as stopped, which it learns at its next report."""
         self.is_stopped = True
 
 
@@ -47,6 +49,7 @@ class _Job(Generic[T]):
 
 
 def _carry_out(work: Callable[[Progress], T], status: _Status, outcome: Future[T]) -> None:
+    """Runs the work, and sets its result or its error on `outcome`."""
     try:
         outcome.set_result(work(status.report))
     except Exception as error:  # noqa: BLE001  The page raises it again.
@@ -54,7 +57,7 @@ def _carry_out(work: Callable[[Progress], T], status: _Status, outcome: Future[T
 
 
 def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text: str, stoppable: bool = True) -> T:
-    """What `work` returns or raises, kept until this visitor asks the same slot for another key.
+    """Returns the result of `work`, run in a thread and kept until this visitor asks the slot for another key.
 
     The work must not touch Streamlit. Its report raises `Stopped` once the visitor has pressed Stop or moved on.
     """
@@ -87,4 +90,5 @@ def discard(slot: str) -> None:
 
 
 def _store(slot: str) -> str:
+    """Returns the session state's key for a slot's work."""
     return f"background/{slot}"

@@ -14,12 +14,14 @@ _MOST_IN_VIEW = 3
 
 
 def fit_warnings(result: Result) -> None:
+    """Draws a warning for each of a fit's grave notes."""
     for note in result.notes:
         if note.code in GRAVE:
             st.warning(literal(note.message), icon=":material/warning:")
 
 
 def fit_notes(result: Result) -> None:
+    """Draws all of a fit's notes: the grave ones as warnings, and the rest as captions."""
     fit_warnings(result)
     for note in result.notes:
         if note.code not in (*GRAVE, "stopped"):
@@ -27,7 +29,7 @@ def fit_notes(result: Result) -> None:
 
 
 def notes_on_questions(results: Mapping[str, Result]) -> None:
-    """Each note once, with the questions that it concerns, the gravest first."""
+    """Draws each note of several fits once, with the questions that it concerns, the gravest first."""
     concerned: dict[tuple[bool, str], list[str]] = {}
     for name, result in results.items():
         for note in result.notes:

@@ -26,17 +26,18 @@ _CURRENT = "current"
 
 
 def current_settings() -> Settings:
-    """What the user has set, on Auto if they have chosen no method, or on the landing page's demonstration."""
+    """Returns the fit's settings. With no method chosen it is Auto, or on the landing page the opening method."""
     with _ending_on_refusal():
         return _settings()
 
 
 def current_result() -> Result:
+    """Returns the fit of the shown question with the current settings."""
     return fitted(current_data(), current_settings(), slot=_CURRENT)
 
 
 def result_or_refusal() -> Result | InputError:
-    """`current_result` for a page that can carry on without a fit."""
+    """Returns the current fit, or the error that refused it, for a page that can carry on without one."""
     try:
         return _fit(current_data(), _settings(), _CURRENT)
     except InputError as error:
@@ -44,13 +45,13 @@ def result_or_refusal() -> Result | InputError:
 
 
 def fitted(data: Dataset, settings: Settings, *, slot: str) -> Result:
-    """A fit that this visitor keeps until `slot` is given other data or settings. A refused fit ends the page."""
+    """Returns a fit that this visitor keeps until `slot` is given other data or settings. A refused fit ends the page."""
     with _ending_on_refusal():
         return _fit(data, settings, slot)
 
 
 def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result | InputError]:
-    """Each question's fit, or why it has none. The visitor keeps the latest of each, without its iterations."""
+    """Returns each question's fit, or why it has none. The visitor keeps the latest of each, without its iterations."""
     kept: dict[str, tuple[object, Result | InputError]] = remembered("question-fits", None, dict)
     wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
 
@@ -74,7 +75,7 @@ def fit_again(slot: str = _CURRENT) -> None:
 
 
 def method_title(result: Result) -> str:
-    """'EM+Prior', or 'Auto (Dawid-Skene)'."""
+    """Returns the title of a fit's method, such as "EM+Prior" or "Auto (Dawid-Skene)"."""
     asked, chosen = METHODS[result.settings.method].title, METHODS[result.chosen].title
     return asked if asked == chosen else f"{asked} ({chosen})"
 
@@ -89,6 +90,7 @@ def opening_prior(project: Project) -> Setting:
 
 
 def _settings() -> Settings:
+    """Returns the current settings, and raises InputError if they cannot be used."""
     project = current_project()
     # The demonstration's method knows nothing of scales.
     if "method" in project.settings or current_page() != "convergence" or project.scale[0] != "nominal":
@@ -101,6 +103,8 @@ def _settings() -> Settings:
 
 
 def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
+    """Returns the fit, run in the background, and shared with other visitors if the data is a sample."""
+
     def work(report: Progress) -> Result:
         budget = playable_history_bytes(data)
         fit = partial(run, data, settings, on_progress=report, history_bytes=budget)
@@ -111,6 +115,7 @@ def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
 
 @contextmanager
 def _ending_on_refusal() -> Iterator[None]:
+    """Shows any InputError that is raised inside it, and ends the page there."""
     try:
         yield
     except InputError as error:

@@ -33,6 +33,7 @@ class Activity:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Marks this thread as running a page for as long as the context lasts."""
         self.threads.add(threading.get_ident())
         try:
             yield
@@ -73,7 +74,9 @@ def navigate() -> None:
 
 
 def enter() -> None:
-    """Every page calls this first: on a cold server Streamlit runs a linked page directly, skipping app.py."""
+    """Runs the navigation if it was skipped. Every page calls this first, since a cold server runs a linked page
+    directly.
+    """
     if threading.get_ident() not in activity.threads:
         navigate()
         st.stop()

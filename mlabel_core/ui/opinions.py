@@ -11,7 +11,7 @@ from mlabel_core.ui.background import in_background
 
 
 def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputError]:
-    """Each question's opinions, or why it has none."""
+    """Returns each question's opinions, or why it has none."""
 
     def estimate(data: Dataset, report: Progress) -> Opinions | InputError:
         try:

@@ -31,7 +31,7 @@ def show_player(
     on_pick: Callable[[int], None] | None = None,
     has_plotly: bool = False,
 ) -> None:
-    """One result gives the full player. Several, on the same data, play side by side.
+    """Draws the player. One result gives the full player, and several on the same data play side by side.
 
     `triangle` applies to three classes, and a `wide` map reaches far beyond the items.
 
@@ -54,14 +54,14 @@ def show_player(
 
 
 def play(spec: str, *, key: str, on_pick: Callable[[], None] = lambda: None, has_plotly: bool = False) -> None:
-    """`spec` is from `player_json`."""
+    """Draws the player's component for JSON from `player_json`."""
     _component(key=key, data={"player": spec}, on_picked_change=on_pick)
     if not has_plotly:
         load_plotly(key)
 
 
 def load_plotly(key: str) -> None:
-    """The player's script draws with plotly, which Streamlit fetches only for a page with a chart. This one is hidden.
+    """Draws a hidden chart, since the player's script needs plotly and Streamlit fetches that only for a chart.
 
     A page that calls it before a fit has the two overlap, and then passes `has_plotly` to `show_player`.
     """

@@ -29,7 +29,7 @@ class _SharedFit:
 
 
 def sample_project(slug: str) -> Project:
-    """A project of the visitor's own, on the shared data."""
+    """Returns a project of the visitor's own on a sample's shared data."""
     with _reading[slug]:
         shared = _read(slug)
     own = Project.of(shared.reading, shared.uploads, shared.options, None)
@@ -37,12 +37,12 @@ def sample_project(slug: str) -> Project:
 
 
 def is_shared(data: Dataset) -> bool:
-    """Whether this is a sample as shipped. A visitor's own reading, exclusions or decisions make another Dataset."""
+    """Returns whether this is a sample as shipped. A visitor's reading, exclusions or decisions make another Dataset."""
     return data in _shared_data
 
 
 def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], report: Progress) -> Result:
-    """The first visitor fits and the others wait. A fit that its visitor stops is theirs alone."""
+    """Returns a sample's fit, which the first visitor runs while the others wait. A stopped fit is not shared."""
     shared = _shared_fit(data, settings)
     while not shared.turn.acquire(timeout=0.1):
         try:
@@ -73,11 +73,13 @@ def prepare_sample(slug: str) -> None:
 
 @lru_cache(maxsize=MOST_FITS)
 def shared_recording(fits: tuple[Result, ...]) -> Recording:
+    """Returns the recording of these fits that all visitors share."""
     return Recording(fits)
 
 
 @cache
 def _read(slug: str) -> Project:
+    """Returns a sample read as a project, once for all visitors."""
     sample = SAMPLES[slug]
     project = Project.read(sample.uploads(), sample.options, name=sample.title)
     # Marked here, or each visitor's marks would make a Dataset of their own.
@@ -88,4 +90,5 @@ def _read(slug: str) -> Project:
 
 @lru_cache(maxsize=MOST_FITS)
 def _shared_fit(data: Dataset, settings: Settings) -> _SharedFit:
+    """Returns the lock and the slot for the one fit of this data with these settings."""
     return _SharedFit()

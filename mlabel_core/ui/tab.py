@@ -10,6 +10,7 @@ from mlabel_core.ui.templating import rendered
 
 
 def prepare_tab() -> None:
+    """Adds the tab's script, its cookie and its timer to the page, out of sight."""
     with st.container(key="unseen"):
         st.html(rendered("tab.html"), unsafe_allow_javascript=True)
         keep_browser()
@@ -18,14 +19,14 @@ def prepare_tab() -> None:
 
 @st.fragment(run_every=timedelta(days=7))
 def _run_again_on_reconnecting() -> None:
-    """A server that was restarted, or has dropped the visit, knows none of the buttons that are still on screen.
+    """Does nothing, on a timer, so that the page runs again when it reconnects to a restarted server.
 
     Streamlit runs the page again on reconnecting only if the page has a timer, so this is one.
     """
 
 
 def remember_key(action: Literal["keep", "forget", "offer"], key: str = "") -> None:
-    """The tab keeps the key of its last saved work until it closes, and can offer a link back to it.
+    """Tells the browser tab to keep or forget the key of its last saved work, or to offer a link back to it.
 
     A reload on a page whose address has no key starts a new visit, of which the server knows nothing.
     """

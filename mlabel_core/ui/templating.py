@@ -15,5 +15,5 @@ _templates = jinja2.Environment(
 
 
 def rendered(template: str, /, **values: Any) -> str:
-    """`template` is a path inside this package, such as "convergence/priors.html"."""
+    """Returns the HTML of a template inside this package, such as "convergence/priors.html", with these values."""
     return _templates.get_template(template).render(values)

@@ -41,6 +41,7 @@ class Parameter(Generic[T]):
 
     @property
     def value(self) -> T:
+        """Returns the value in the address, or else the one last held, or else the default."""
         held = _held().get((self.scope, self.name))
         value: T = held.value if held else self.default
         if self.name in st.query_params:
@@ -52,6 +53,7 @@ class Parameter(Generic[T]):
         return value
 
     def set(self, value: T) -> None:
+        """Holds this value, and writes it in the address unless it is the default."""
         _held()[self.scope, self.name] = _Held(value, st.session_state.get("page"), self.names_data)
         if value == self.default:
             if self.name in st.query_params:
@@ -76,7 +78,7 @@ def tied(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str,
 
 
 def follow_history(page: str, *, is_new_page: bool) -> None:
-    """After Back or Forward within a page, whatever its address leaves out is at its default."""
+    """Forgets a page's held parameters after Back or Forward, so that what its address leaves out is the default."""
     went = is_history_navigation() and not is_new_page
     st.session_state[_WENT_BACK] = went
     if went:
@@ -84,7 +86,7 @@ def follow_history(page: str, *, is_new_page: bool) -> None:
 
 
 def went_back() -> bool:
-    """Whether this run shows an address from the tab's history, which is then the whole state of its page."""
+    """Returns whether this run shows an address from the tab's history, which is then the whole state of its page."""
     return bool(st.session_state.get(_WENT_BACK))
 
 
@@ -98,12 +100,13 @@ def forget_names() -> None:
 
 
 def _held() -> dict[tuple[str, str], _Held]:
+    """Returns this visitor's held parameters, by scope and name."""
     held: dict[tuple[str, str], _Held] = st.session_state.setdefault(_HELD, {})
     return held
 
 
 def choice(scope: str, name: str, options: Collection[T], default: T) -> Parameter[T]:
-    """One of a few slugs, numbers or booleans."""
+    """Returns a parameter that takes one of a few slugs, numbers or booleans."""
 
     def parse(text: str) -> T:
         typed = text.strip().casefold()
@@ -116,7 +119,7 @@ def choice(scope: str, name: str, options: Collection[T], default: T) -> Paramet
 
 
 def number(scope: str, name: str, default: Number, low: Number, high: Number) -> Parameter[Number]:
-    """A number in a range; a whole one if the default is."""
+    """Returns a parameter that takes a number in a range, and a whole one if the default is."""
 
     def parse(text: str) -> Number:
         value = type(default)(text)
@@ -128,6 +131,7 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
 
 
 def _spelled(value: object) -> str:
+    """Returns a value as it is written in the address."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -14,7 +14,7 @@ _WORD_JOINER = "\u2060"
 
 
 def literal(text: object) -> str:
-    """Text that shows as typed wherever Streamlit renders Markdown: labels, captions, alerts, tabs and metrics."""
+    """Returns text escaped to show as typed wherever Streamlit renders Markdown."""
     # Links, emoji, icons and arrows are found after escapes are removed, so an invisible character breaks them up.
     broken = re.sub(
         r":(?=\S)|@|(?<=www)\.|-(?=[->])|[<>~](?=[-=])", rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split())
@@ -24,14 +24,17 @@ def literal(text: object) -> str:
 
 
 def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
+    """Draws a plotly figure with the shared configuration, and returns its selection, if it has one."""
     return st.plotly_chart(figure, key=key, config=CONFIG, **options)
 
 
 def show_error(error: Exception) -> None:
+    """Draws an error's message as plain text in a red box."""
     st.error(literal(error), icon=":material/error:")
 
 
 def show_notes(notes: Iterable[Note]) -> None:
+    """Draws the notes as a list."""
     lines = "\n".join(f"- {literal(note.message)}" for note in notes)
     if lines:
         st.markdown(lines)

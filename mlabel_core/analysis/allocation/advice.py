@@ -65,16 +65,17 @@ class Advice(Plotted):
 
     @property
     def votes(self) -> "pd.Series[int]":
-        """How many more each listed item should get."""
+        """Returns how many more votes each listed item should get."""
         return self.table.set_index("item")["votes"]
 
     @property
     def is_done(self) -> bool:
-        """Never while the assessors' accuracy is only assumed, which a few votes would put right."""
+        """Returns whether more votes would gain too little. It is false while the assessors' accuracy is only assumed."""
         return self.forecast.reach < LEAST_REACH and all(note.code != "assumed-accuracy" for note in self.notes)
 
     @property
     def summary(self) -> str:
+        """Returns a sentence on what the listed votes should do to the share of right labels."""
         if self.table.empty:
             return f"No votes are listed. About {self.accuracy:.1%} of the labels are expected to be right."
         spent = f"{counted(self.votes.sum(), 'vote')} on {counted(len(self.table), 'item')}"
@@ -86,7 +87,7 @@ class Advice(Plotted):
 
     @property
     def outlook(self) -> str:
-        """How far it is worth going, and in what steps."""
+        """Returns a sentence on how many more votes are worth buying, and in what steps."""
         found, everything = self.forecast, roughly(self.forecast.votes[-1])
         if self.is_done:
             if self._max_votes:
@@ -104,6 +105,7 @@ class Advice(Plotted):
         )
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the advice as the command prints it, without the items' own columns."""
         advice = self.table.filter(COLUMNS).astype({"item": "str"})
         return {
             "budget": self.budget,
@@ -119,13 +121,14 @@ class Advice(Plotted):
 
 
 def small_round(n_items: int) -> int:
+    """Returns the number of votes in a small round on this many items."""
     return max(int(float(f"{SMALL_ROUND * n_items:.2g}")), 1)
 
 
 def next_votes(
     data: Dataset | Mapping[str, Dataset], budget: int, max_votes: int | None = None, **settings: Any
 ) -> Advice:
-    """Chooses the items on which more votes are expected to put the most labels right, and who should cast them.
+    """Returns the items on which more votes should put the most labels right, and who should cast those votes.
 
     Args:
         data: what `read` returns, or `read_questions`, for votes that each answer all of an item's questions.
@@ -148,6 +151,7 @@ def next_votes(
 
 
 def check_limits(budget: object, max_votes: object) -> None:
+    """Refuses a budget, or a most votes on an item, that is not a whole number in range."""
     if not (isinstance(budget, Integral) and 0 <= int(budget) <= MOST_BUDGET):
         raise InputError(f"The budget is {budget!r}. Give a whole number of votes from 0 to {MOST_BUDGET:,}.")
     if not (max_votes is None or (isinstance(max_votes, Integral) and int(max_votes) >= 1)):
@@ -162,7 +166,7 @@ def advise(
     decided: Bools | None = None,
     unusable: Bools | None = None,
 ) -> Advice:
-    """From each question's fit by "auto".
+    """Returns the advice on the next votes, from each question's fit by "auto".
 
     `decided`, of shape (questions, items), holds the reviewer's labels, which count as right whether or not the fit has
     seen them. The `unusable` items do not count at all.
@@ -217,6 +221,7 @@ def advise(
 def _purchase_notes(
     table: pd.DataFrame, suggested: list[list[str]] | None, budget: int, *, is_full: bool
 ) -> Iterator[Note]:
+    """Yields notes on budget that is left unspent, and on votes for which no known assessor is free."""
     spent = int(table["votes"].sum())
     if spent < budget:
         why = "are settled, or already have the most votes allowed" if is_full else "are settled"
@@ -229,6 +234,7 @@ def _purchase_notes(
 
 
 def _kinds_notes(held: Floats, is_check: Bools) -> Iterator[Note]:
+    """Yields notes that count the listed items with no vote yet, and those that mainly check the assessors."""
     if checks := int((is_check & (held == 1)).sum()):
         yield Note(
             "learning",
@@ -239,7 +245,7 @@ def _kinds_notes(held: Floats, is_check: Bools) -> Iterator[Note]:
 
 
 def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
-    """The forecast is only as good as the fits."""
+    """Yields the fits' own notes, and a warning where the gold contradicts a fit's confidence."""
     seen = set()
     for name, result in results.items():
         about = f"On {listed([name])}: " if len(results) > 1 else ""

@@ -42,7 +42,7 @@ class Assessors:
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> "Assessors | None":
-        """None where the data does not say who voted."""
+        """Returns the assessors' records over all these fits, or None where the data does not say who voted."""
         named = [(each, each.data.assessors.astype("str")) for each in results if each.data.assessors is not None]
         if not named:
             return None
@@ -62,7 +62,7 @@ class Assessors:
         return cls(list(names), voted, competence, checked, ~names.isin(models), Crowd.of(named[0][0].data))
 
     def learning(self, errors: Floats, order: Ints, budget: int) -> Floats:
-        """Shape (items,): the gain on other items if one more vote on this one checks those who have voted on it.
+        """Returns, for each item, what other items gain when one more vote checks those who have voted on it.
 
         Each assessor has a stake: the `errors` in the labels that rest on them, and their share of those that the
         budget could meet among the unvoted. A check gains that stake times the fall in the margin of error on their
@@ -82,24 +82,24 @@ class Assessors:
         return gain
 
     def _margin(self, checked: Floats) -> Floats:
-        """Two standard errors. Each of a pair of votes, half a check, counts for the square of the competence."""
+        """Returns two standard errors of an assessor's accuracy, after so many of their votes were checked."""
         accuracy = min(self.crowd.accuracy, 0.95)
         return 2 * np.sqrt(accuracy * (1 - accuracy) / (PSEUDO_VOTES + 2 * self.crowd.competence**2 * checked))
 
     @cached_property
     def shares(self) -> Floats:
-        """Of the votes so far."""
+        """Returns each assessor's share of the votes so far."""
         shares: Floats = self.voted.sum(axis=0) / self.voted.nnz
         return shares
 
     def spread(self, competence: float) -> Floats:
-        """Their competences, scaled to have this mean over the votes."""
+        """Returns the assessors' competences, scaled to have this mean over the votes."""
         own = self.competence.clip(0.01)
         scaled: Floats = own * competence / (own @ self.shares)
         return scaled.clip(max=max(competence, MOST_COMPETENCE))
 
     def suggest(self, items: Ints, votes: Ints) -> Iterator[list[str]]:
-        """For each item, the most competent people who have not voted on it: fewer than `votes` if too few are left."""
+        """Yields, for each item, the names of up to `votes` competent people who have not voted on it."""
         if not self.is_person.any():
             yield from ([] for _ in items)
             return
@@ -126,7 +126,7 @@ class Assessors:
 
 
 def _record(result: Result) -> Floats:
-    """Shape (3, assessors): agreement with the posteriors beyond chance, the most it could be, and votes checked."""
+    """Returns three rows by assessor: agreement with the posteriors beyond chance, its most, and votes checked."""
     data, posterior, votes = result.data, result.history[-1].posterior, result.data.single_votes
     assert data.assessors is not None and votes.assessor is not None
     evidence = data.votes_per_item + (result.calibration.feature_votes if result.calibration else 0)

@@ -20,11 +20,13 @@ class Round:
     worth: Floats
 
     def per_item(self, n_items: int) -> Ints:
+        """Returns how many of the round's votes go to each item."""
         return np.bincount(self.item, minlength=n_items)
 
 
 def spend(beliefs: Beliefs, budget: int, room: Ints, learning: Floats | None = None) -> Round:
-    """`room` is the most that each item may get, and `learning` what its first vote adds by checking the assessors.
+    """Returns the round of up to `budget` votes that gains most. Each item may get `room` votes, and `learning` is what
+    its first vote adds by checking the assessors.
 
     An item's kth vote counts for 1/k of its gain, since it could wait a round and might then not be needed. Of items
     that are worth the same, the first are taken.
@@ -68,21 +70,24 @@ class Forecast:
 
     @property
     def now(self) -> float:
+        """Returns the expected share of right labels before any more votes."""
         return float(self.in_rounds[0])
 
     @property
     def reach(self) -> float:
-        """What all the votes gain, in rounds."""
+        """Returns the rise in the share of right labels from all the forecast's votes, bought in small rounds."""
         return float(self.in_rounds[-1] - self.now)
 
     def votes_for(self, share: float) -> float:
-        """The votes, in rounds, that bring this share of `reach`."""
+        """Returns how many votes, bought in small rounds, bring this share of `reach`."""
         last = int(np.argmax(self.in_rounds >= self.now + share * self.reach))
         return float(np.interp(self.now + share * self.reach, self.in_rounds[: last + 1], self.votes[: last + 1]))
 
 
 def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_item: float = 1.0) -> Forecast:
-    """`accuracy` is that expected now. A gain of 1 on every item would raise it by `per_item`."""
+    """Returns the expected accuracy against votes bought, starting from `accuracy`. A gain of 1 on every item would
+    raise the accuracy by `per_item`.
+    """
     by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
     sample = by_error[((np.arange(SAMPLE) + 0.5) * len(room) / SAMPLE).astype(int)]
     horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / len(room)), room.mean() or 1)
@@ -95,7 +100,7 @@ def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_ite
 
 
 def _in_rounds(beliefs: Beliefs, room: Ints, size: int) -> Floats:
-    """Adds up each round's expected gain, which is far less noisy than the simulated one."""
+    """Returns the total expected gain after each of several simulated rounds of `size` votes."""
     rng, gains = np.random.default_rng(0), [0.0]
     for _ in range(ROUNDS):
         more = spend(beliefs, size, room).per_item(SAMPLE)
@@ -105,6 +110,7 @@ def _in_rounds(beliefs: Beliefs, room: Ints, size: int) -> Floats:
 
 
 def _at_once(beliefs: Beliefs, room: Ints, bought: Ints) -> Floats:
+    """Returns the total expected gain for each number of votes in `bought`, if all are chosen in one round."""
     votes = spend(beliefs, int(bought[-1]), room)
     of_vote = beliefs[votes.item]
     gains = np.cumsum(np.append(0, of_vote.gain(votes.earlier + 1) - of_vote.gain(votes.earlier)))
@@ -112,6 +118,7 @@ def _at_once(beliefs: Beliefs, room: Ints, bought: Ints) -> Floats:
 
 
 def _evenly(beliefs: Beliefs, room: Ints, bought: Ints) -> Floats:
+    """Returns the total expected gain for each number of votes in `bought`, if all items get equally many."""
     each = np.unique(np.linspace(0, np.ceil(bought[-1] / SAMPLE), ROUNDS).astype(int))
     gains = [beliefs.gain(np.minimum(more, room)).sum() for more in each]
     return np.array(np.interp(bought, each * SAMPLE, gains))

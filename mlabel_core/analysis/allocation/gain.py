@@ -48,7 +48,9 @@ class Beliefs:
 
     @classmethod
     def of(cls, results: Sequence[Result], assessors: Assessors | None, is_open: Bools) -> "Beliefs":
-        """`is_open` has shape (questions, items), and is false where no vote could matter."""
+        """Returns how sure each fit is of each item. `is_open`, of questions × items, is false where no vote could
+        matter.
+        """
         beliefs = cls(*map(np.array, zip(*(_question(each, assessors) for each in results), strict=True)))
         return replace(beliefs, error=beliefs.error * is_open)
 
@@ -56,7 +58,7 @@ class Beliefs:
         return Beliefs(*(getattr(self, field.name)[:, items] for field in fields(self)))
 
     def gain(self, more: Ints | int) -> Floats:
-        """Shape (items,): from so many more votes on each."""
+        """Returns, for each item, the fall in the chance of a wrong label that so many more votes should bring."""
         step = np.sqrt(self._added(more))
         distance = self.log_odds / step
         removed = ndtr(step / 2 - distance) - np.exp(self.log_odds) * ndtr(-step / 2 - distance)
@@ -64,14 +66,14 @@ class Beliefs:
         return gain
 
     def knowledge_gradient(self, bought: int, room: Ints) -> Floats:
-        """Shape (items,): the gain a vote from going on after `bought`, up to `room` votes in all."""
+        """Returns each item's best gain for each vote after the first `bought`, up to `room` in all."""
         before = self.gain(bought) if bought else 0
         runs = (np.minimum(run, room - bought) for run in LOOKAHEAD)
         best: Floats = np.max([(self.gain(bought + run) - before) / run for run in runs], axis=0)
         return best
 
     def simulated(self, more: Ints, rng: np.random.Generator) -> "Beliefs":
-        """One way in which they might stand once these votes are in."""
+        """Returns the beliefs after one random draw of so many more votes on each item."""
         added = self._added(more)
         side = np.where(rng.random(added.shape) < expit(self.log_odds), 1, -1)
         log_odds = np.abs(rng.normal(self.log_odds + side * added / 2, np.sqrt(added))).clip(max=MOST_LOG_ODDS)
@@ -79,11 +81,13 @@ class Beliefs:
         return replace(self, error=error, log_odds=log_odds, votes=self.votes + more)
 
     def _added(self, more: Ints | int) -> Floats:
+        """Returns the information that so many more votes add to each item, allowing for their correlation."""
         before, after = (n / (1 + self.correlation * (n - 1)) for n in (self.votes, self.votes + more))
         return np.maximum(self.information * (after - before), 1e-12)
 
 
 def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
+    """Returns the arrays of `Beliefs` for one question's fit, in the order of its fields."""
     data, crowd = result.data, Crowd.of(result.data)
     # No vote mends the items on which the whole crowd is wrong, for which the calibration mixes in a flat share.
     flat = result.calibration.flat_share / len(data.classes) if result.calibration else 0
@@ -101,7 +105,7 @@ def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
 
 
 def _information(crowd: Crowd, assessors: Assessors | None) -> float:
-    """That of a normal step which tells two classes apart as well as a typical vote: 8 Bhattacharyya distances."""
+    """Returns the information in a typical vote, as eight times the Bhattacharyya distance between two classes."""
     everyone = assessors.spread(crowd.competence) if assessors else np.array([crowd.competence])
     levels, level = np.unique(everyone.round(3), return_inverse=True)
     competence = levels[:, None]
@@ -112,7 +116,7 @@ def _information(crowd: Crowd, assessors: Assessors | None) -> float:
 
 
 def _answerable(counts: Floats, crowd: Crowd) -> Floats:
-    """The chance that the votes between an item's two most voted classes are no coin tosses, over a typical item's."""
+    """Returns, for each item, the chance that it has an answer for votes to find, relative to a typical item."""
     second, first = np.sort(counts, axis=1)[:, -2:].T if counts.shape[1] > 1 else (0, counts[:, 0])
     competence = min(crowd.competence / np.sqrt(1 - AMBIGUOUS_SHARE), MOST_COMPETENCE)
     towards, against = np.log1p(competence), np.log1p(-competence)

@@ -35,22 +35,22 @@ class Mixture:
 
     @property
     def concentration(self) -> float:
-        """How many votes the prior is worth."""
+        """Returns how many votes the prior is worth."""
         return float(self.pseudo_counts[0].sum())
 
     def responsibilities(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
-        """Shape (items, components), as is `log_prediction`: each component's posterior."""
+        """Returns each component's posterior probability, as an array of items × components."""
         posterior: Floats = softmax(self._log_joint(counts, log_prediction), axis=1)
         return posterior
 
     def shares(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
-        """The posterior mean of the opinions, which is also the chance of each class on the next vote."""
+        """Returns the posterior mean of the opinions, which is also the chance of each class on the next vote."""
         shares: Floats = self.responsibilities(counts, log_prediction) @ self.pseudo_counts + counts
         shares /= self.concentration + counts.sum(axis=1, keepdims=True)
         return shares
 
     def left_out_chance(self, counts: Floats, log_prediction: Floats | None, votes: Votes, weight: Floats) -> Floats:
-        """Each vote's chance given its item's other votes. `weight` is what one such vote adds to `counts`."""
+        """Returns each vote's chance given its item's other votes. `weight` is what one such vote adds to `counts`."""
         with_vote = self.pseudo_counts.T[votes.choice] + counts[votes.item, votes.choice][:, None]
         without = np.maximum(with_vote - weight[:, None], 1e-12)
         log_joint = self._log_joint(counts, log_prediction)[votes.item]
@@ -60,6 +60,7 @@ class Mixture:
         return chance
 
     def _log_joint(self, counts: Floats, log_prediction: Floats | None) -> Floats:
+        """Returns the log joint probability of each item's counts and each component, up to a constant."""
         log_joint: Floats = np.log(self.weights) + _Cells(counts).log_likelihood(self.pseudo_counts)
         return log_joint if log_prediction is None else log_joint + self.prediction_weight * log_prediction
 
@@ -75,12 +76,13 @@ class _Cells:
         self.of_items = sparse.csr_array((np.ones(len(items)), (items, pair)), shape=(len(counts), len(pairs)))
 
     def log_likelihood(self, pseudo_counts: Floats) -> Floats:
-        """Shape (items, components), less the terms that all components share."""
+        """Returns each item's log likelihood under each component, less the terms that all components share."""
         prior = pseudo_counts.T[self.classes]
         summed: Floats = self.of_items @ (gammaln(prior + self.numbers) - gammaln(prior))
         return summed
 
     def gradient(self, pseudo_counts: Floats, responsibilities: Floats) -> Floats:
+        """Returns the derivative of the expected log likelihood by each component's pseudo-counts."""
         prior, gradient = pseudo_counts.T[self.classes], np.zeros(pseudo_counts.T.shape)
         slopes = (digamma(prior + self.numbers) - digamma(prior)) * (self.of_items.T @ responsibilities)
         np.add.at(gradient, self.classes, slopes)
@@ -88,7 +90,7 @@ class _Cells:
 
 
 def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_class: bool) -> Mixture:
-    """Maximises the marginal likelihood under weak priors, with one component or with one for each class."""
+    """Returns the mixture with the highest marginal likelihood, with one component or with one for each class."""
     n_classes = counts.shape[1]
     overall = (counts.sum(axis=0) + 1) / (counts.sum() + n_classes)
     # These pseudo-observations keep each component with its own class, and every share above zero.
@@ -152,5 +154,6 @@ def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_clas
 
 
 def _through_softmax(by_log_share: Floats, log_shares: Floats) -> Floats:
+    """Returns a gradient by logits, given the gradient by the log shares that they produce."""
     by_logit: Floats = by_log_share - np.exp(log_shares) * by_log_share.sum(axis=-1, keepdims=True)
     return by_logit

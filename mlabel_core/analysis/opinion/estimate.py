@@ -44,6 +44,7 @@ def estimate_opinions(data: Dataset, report: Progress = silently) -> Opinions:
 
 
 def _estimate(given: Dataset, report: Progress) -> Opinions:
+    """Returns the opinions under the model that best predicts held-out votes."""
     people = replace(given.without(given.judges), trusted=None) if given.judges or given.pinned.any() else given
     data = narrowed(without_leaks(people))
     if not len(data.single_votes):
@@ -79,7 +80,7 @@ class _Trial:
         self._fits: dict[tuple[Model, int | None], Mixture] = {}
 
     def best_model(self, report: Progress) -> Model:
-        """Keeps each addition to the plain Dirichlet-multinomial that held-out votes bear out."""
+        """Returns the plain Dirichlet-multinomial with each addition that held-out votes bear out."""
         if len(self._sample) < LEAST_ITEMS or self.counts.shape[1] < 2:
             return Model()
         best = self._scored(Model())
@@ -106,6 +107,7 @@ class _Trial:
         return self._fits[key]
 
     def shares(self, model: Model) -> Floats:
+        """Returns every item's estimated shares of opinion under this model."""
         mixture, counts = self.fit(model), self.counts
         if model.uses_leanings:
             counts = weighted_counts(self._votes, vote_weights(self._votes, counts, self._voted), counts.shape)
@@ -113,10 +115,11 @@ class _Trial:
         return np.vstack([mixture.shares(counts[items], self._predicted(model, items)) for items in blocks])
 
     def _predicted(self, model: Model, items: Ints) -> Floats | None:
+        """Returns these items' log predictions from their features, or None if the model uses no features."""
         return self._log_prediction[items] if model.uses_features and self._log_prediction is not None else None
 
     def _scored(self, model: Model) -> "_Scored":
-        """Each vote is predicted from its item's other votes, by a model fitted to the other folds."""
+        """Returns the model with its scores, predicting each vote from its item's other votes and the other folds."""
         scores = []
         for fold in range(N_FOLDS):
             inside = self._folds[self._sample] == fold
@@ -143,6 +146,7 @@ class _Scored:
     scores: Floats
 
     def or_better(self, other: "_Scored", margin: float = STANDARD_ERRORS) -> "_Scored":
+        """Returns `other` if its scores are higher by `margin` standard errors, and otherwise this model."""
         gains = other.scores - self.scores
         return other if gains.mean() > max(margin * gains.std(ddof=1) / np.sqrt(len(gains)), 1e-9) else self
 
@@ -182,6 +186,7 @@ def log_predictions(data: Dataset, targets: Floats, voted: Bools, folds: Ints, r
 
 
 def _notes(given: Dataset, data: Dataset, shows_division: bool) -> tuple[Note, ...]:
+    """Returns the notes on votes that were left out, and on having too few repeated votes."""
     notes = []
     if not shows_division:
         notes.append(

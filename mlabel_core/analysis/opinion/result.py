@@ -26,6 +26,7 @@ class Model:
     uses_leanings: bool = False
 
     def describe(self) -> str:
+        """Returns a sentence that names the model and what it uses."""
         name = "a mixture of Dirichlet-multinomials" if self.is_mixture else "a Dirichlet-multinomial"
         extras = ["the items' features"] * self.uses_features + ["the assessors' leanings"] * self.uses_leanings
         used = f", with {' and '.join(extras)}, which help to predict held-out votes" if extras else ""
@@ -50,17 +51,18 @@ class Opinions:
 
     @cached_property
     def votes(self) -> Floats:
+        """Returns each item's number of votes."""
         votes: Floats = self.counts.sum(axis=1)
         return votes
 
     @cached_property
     def entropy(self) -> Floats:
-        """Of the shares, in bits."""
+        """Returns the entropy of each item's shares, in bits."""
         entropy: Floats = entr(self.shares).sum(axis=1) / np.log(2)
         return entropy
 
     def interval(self, items: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
-        """The ends of each share's 95% credible interval, widened if need be to hold the estimate."""
+        """Returns the ends of each share's 95% credible interval, widened if need be to hold the estimate."""
         shares = self.shares[items]
         chosen, others = _beta(shares, self.votes[items, None] + self.concentration)
         low, high = betaincinv(chosen, others, 0.025), betaincinv(chosen, others, 0.975)
@@ -68,26 +70,26 @@ class Opinions:
 
     @cached_property
     def chance_divided(self) -> Floats:
-        """The probability that no class would have CONSENSUS. At most one can, so the classes' chances add."""
+        """Returns, for each item, the probability that no class would have the share CONSENSUS."""
         chosen, others = _beta(self.shares, self.votes[:, None] + self.concentration)
         chance: Floats = np.clip(1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1), 0, 1)
         return chance
 
     @cached_property
     def division(self) -> Ints:
-        """Each item's position in DIVISIONS. One vote or none cannot show that people divide."""
+        """Returns each item's position in DIVISIONS. One vote or none cannot show that people divide."""
         top, chance = self.shares.max(axis=1), self.chance_divided
         is_close = 1.96 * np.sqrt(top * (1 - top) / (self.votes + self.concentration + 1)) <= CLOSE
         is_known = (is_close | (np.maximum(chance, 1 - chance) >= SURE)) & (self.votes > 1)
         return np.where(is_known, np.where(chance > 0.5, DIVIDED, AGREED), OPEN)
 
     def table(self) -> pd.DataFrame:
-        """A row per item: `item`, `votes`, `entropy`, then `p_<class>` for each class."""
+        """Returns a row per item: `item`, `votes`, `entropy`, then `p_<class>` for each class."""
         votes = self.votes.astype(np.int64) if (self.votes % 1 == 0).all() else self.votes
         shares = {f"p_{name}": self.shares[:, position] for position, name in enumerate(self.classes)}
         return pd.DataFrame({"item": self.items, "votes": votes, "entropy": self.entropy} | shares)
 
 
 def _beta(shares: Floats, worth: Floats) -> tuple[Floats, Floats]:
-    """The parameters of each share's marginal."""
+    """Returns the two parameters of each share's beta distribution."""
     return np.maximum(shares * worth, 1e-12), np.maximum((1 - shares) * worth, 1e-12)

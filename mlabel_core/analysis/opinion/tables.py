@@ -15,7 +15,7 @@ from mlabel_core.data.errors import InputError
 
 
 def opinions(data: Dataset | Mapping[str, Dataset]) -> pd.DataFrame:
-    """How people would divide on each item if many more were asked. These are soft labels, and not the posterior.
+    """Returns how people would divide on each item if many more were asked: soft labels, and not the posterior.
 
     `data` is what `read` or `read_questions` returns. The table has a row per item: `item`, `votes`, `entropy` in
     bits, then `p_<class>` for each class. With several questions, each has these columns after `<question>_`.
@@ -30,6 +30,7 @@ def opinions(data: Dataset | Mapping[str, Dataset]) -> pd.DataFrame:
 
 
 def opinions_table(estimates: Mapping[str, Opinions]) -> pd.DataFrame:
+    """Returns one table of all questions' opinions, with a row for each item."""
     if len(estimates) == 1:
         return next(iter(estimates.values())).table()
     tables = [estimate.table().set_index("item").add_prefix(f"{name}_") for name, estimate in estimates.items()]
@@ -37,10 +38,12 @@ def opinions_table(estimates: Mapping[str, Opinions]) -> pd.DataFrame:
 
 
 def division_counts(estimate: Opinions) -> dict[str, int]:
+    """Returns how many items people divide on, agree on, or have voted on too little to say."""
     return dict(zip(DIVISIONS, np.bincount(estimate.division, minlength=len(DIVISIONS)).tolist(), strict=True))
 
 
 def as_json(estimate: Opinions) -> dict[str, Any]:
+    """Returns one question's opinions as the command prints them."""
     classes, divisions = [str(name) for name in estimate.classes], list(DIVISIONS)
     ends = np.stack([estimate.shares, *estimate.interval()], axis=2).tolist()
     rows = zip(estimate.items, estimate.table()["votes"], estimate.entropy, estimate.division, ends, strict=True)

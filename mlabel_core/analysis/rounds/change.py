@@ -132,6 +132,7 @@ class Rounds:
 
     @property
     def _spelled_change(self) -> str:
+        """Returns the change in alpha as text, with its interval."""
         return self.change.spelled(interval="95% CI ")
 
     def table(self) -> pd.DataFrame:

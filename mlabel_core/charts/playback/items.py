@@ -14,7 +14,7 @@ _POOL = 2_000
 
 
 def plotted_items(overturned: Bools, most: int) -> Ints:
-    """Every item or a seeded sample, with the overturned first in line. It changes little when the settings do."""
+    """Returns the positions of every item or of a seeded sample, in which overturned items come first in line."""
     shuffled = np.random.default_rng(0).permutation(len(overturned))
     marked, others = shuffled[overturned[shuffled]], shuffled[~overturned[shuffled]]
     marked = marked[: max(round(most * OVERTURNED_SHARE), most - len(others))]
@@ -22,7 +22,7 @@ def plotted_items(overturned: Bools, most: int) -> Ints:
 
 
 def telling_item(result: Result) -> int:
-    """The item most worth following: an overturned one if there is any, whose label gains ground over several steps."""
+    """Returns the position of the item most worth following: an overturned one that gains ground slowly, if any."""
     items, labels = np.arange(len(result.data.items)), result.label_positions
     start, first, last = (
         result.history[at].posterior[items, labels] for at in (0, min(1, len(result.history) - 1), -1)
@@ -33,7 +33,7 @@ def telling_item(result: Result) -> int:
 
 
 def find_item(data: Dataset, name: str) -> int | None:
-    """The position of the item whose id reads as `name`, ignoring letter case if nothing else matches."""
+    """Returns the position of the item whose id reads as `name`, in another letter case if need be, or None."""
     ids = data.items.astype(str)
     matches = np.flatnonzero(ids == name)
     if not len(matches):
@@ -42,24 +42,24 @@ def find_item(data: Dataset, name: str) -> int | None:
 
 
 def class_names(data: Dataset, length: int) -> list[str]:
-    """Cut to about `length`, and never alike."""
+    """Returns the classes' names, cut to about `length` and never alike."""
     return kept_with(data, f"class names of {length}", lambda: told_apart(data.classes, length))
 
 
 def item_names(data: Dataset, items: Ints, length: int) -> list[str]:
-    """These items' ids, cut to about `length`, and never alike."""
+    """Returns these items' ids, cut to about `length`, and never alike."""
     return told_apart(data.items[items], length)
 
 
 def tally(data: Dataset, item: int, *, most: int = 4) -> str:
-    """The item's counts in words, the most voted class first."""
+    """Returns the item's counts in words, the most voted class first."""
     counts = data.counts[item]
     voted = [position for position in np.argsort(-counts, kind="stable")[: most + 1] if counts[position] > 0]
     return tallied([(class_names(data, 20)[at], counts[at]) for at in voted], most=most) or "none"
 
 
 def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:
-    """`first`, then items whose votes split in other ways, from unanimous to divided."""
+    """Returns the position `first`, then those of items whose votes split in other ways, from unanimous to divided."""
     pool = np.r_[first, np.arange(min(len(data.items), _POOL))]
     _, at = np.unique(-np.sort(-data.counts[pool], axis=1)[:, :4], axis=0, return_index=True)
     others = pool[at[at > 0]]
@@ -69,7 +69,7 @@ def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:
 
 
 def ballots(data: Dataset, item: int) -> list[tuple[str | None, int, float]]:
-    """An item's votes as (assessor, choice, weight)."""
+    """Returns an item's votes as (assessor, choice, weight)."""
     votes = data.votes.where(data.votes.item == item)
     names = (
         [None] * len(votes)

@@ -36,11 +36,11 @@ class Plane:
 
     @property
     def odds(self) -> tuple[int, ...]:
-        """Those at which a region's shade deepens."""
+        """Returns the odds at which a decision region's shade deepens."""
         return WIDE_ODDS if self.wide else (CLEAR_ODDS,)
 
     def grid(self, unit: Floats) -> pd.DataFrame:
-        """Features at every pair of these shares of the axes."""
+        """Returns a table of features for a grid of points, at every pair of these shares of the axes."""
         low, span = self.ranges[:, 0], np.diff(self.ranges)[:, 0]
         points = low + span * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
         return pd.DataFrame(dict(zip(self.columns, points.T, strict=False)))
@@ -58,7 +58,7 @@ class Region:
 
 
 def plane_of(features: pd.DataFrame, items: Ints, *, wide: bool = False) -> Plane:
-    """The features themselves if they are one or two numbers, else the principal components of these items'."""
+    """Returns the map's plane: the features if they are one or two numbers, else their principal components."""
     is_direct = features.shape[1] <= 2 and all(map(pd.api.types.is_numeric_dtype, features.dtypes))
     locate = _direct(features) if is_direct else _projected(features, items)
     ranges = ranges_around(locate(items), _WIDE_PADDING if wide else _PADDING)
@@ -66,6 +66,7 @@ def plane_of(features: pd.DataFrame, items: Ints, *, wide: bool = False) -> Plan
 
 
 def ranges_around(points: Floats, share: float = _PADDING) -> Floats:
+    """Returns the low and high end of each axis, padded around the points."""
     low, high = points.min(axis=0), points.max(axis=0)
     padding = np.where(high > low, share * (high - low), np.maximum(np.abs(high), 1))
     return np.stack([low - padding, high + padding], axis=1)
@@ -74,7 +75,9 @@ def ranges_around(points: Floats, share: float = _PADDING) -> Floats:
 def decision_regions(
     plane: Plane, predict: Callable[[pd.DataFrame], Floats], *, fine: bool = False
 ) -> dict[int, Region]:
-    """For each class that is predicted somewhere. They reach past the plane, so that only true boundaries show."""
+    """Returns the region of each class that is predicted somewhere. Regions reach past the plane, so that only true
+    boundaries show.
+    """
     low, span = plane.ranges[:, 0], np.diff(plane.ranges)[:, 0]
     unit = np.linspace(-0.02, 1.02, 160 if fine else 48)
     scores = np.log(np.maximum(predict(plane.grid(unit)), 1e-300))
@@ -94,13 +97,14 @@ def decision_regions(
 
 
 def _outlines(contours: ContourGenerator, level: float) -> Floats:
+    """Returns the outlines of the areas above a level as one array of points, with a gap between outlines."""
     shapes, starts = cast(tuple[list[Floats], list[Ints]], contours.filled(level, np.inf))
     rings = [ring for shape, at in zip(shapes, starts, strict=True) for ring in np.split(shape, at[1:-1])]
     return np.vstack([part for ring in rings for part in (_corners(ring), GAP)] or [GAP])
 
 
 def _corners(ring: Floats) -> Floats:
-    """The ring without the points that lie along a straight edge."""
+    """Returns the ring without the points that lie along a straight edge."""
     ring = ring[np.r_[True, np.abs(np.diff(ring, axis=0)).sum(axis=1) > 1e-9]]
     edges = np.diff(ring, axis=0)
     turns = np.abs(np.diff(np.arctan2(edges[:, 1], edges[:, 0]))) > 1e-4
@@ -108,6 +112,7 @@ def _corners(ring: Floats) -> Floats:
 
 
 def _direct(features: pd.DataFrame) -> Callable[[Ints], Floats]:
+    """Returns a function that places items by their one or two numeric features."""
     means = features.astype(float).mean().fillna(0).to_numpy()
 
     def locate(items: Ints) -> Floats:
@@ -119,6 +124,7 @@ def _direct(features: pd.DataFrame) -> Callable[[Ints], Floats]:
 
 
 def _projected(features: pd.DataFrame, items: Ints) -> Callable[[Ints], Floats]:
+    """Returns a function that places items by the first two principal components of these items' features."""
     encode = Encoder(features.iloc[items])
     rows: Any = encode.take_design().rows()
     # There are few items and may be many words, so the components come from the items' inner products.
@@ -146,6 +152,6 @@ def _projected(features: pd.DataFrame, items: Ints) -> Callable[[Ints], Floats]:
 
 
 def _scattered(items: Ints) -> Floats:
-    """A number from 0 to 1 for each item, evenly spread and always the same."""
+    """Returns a number from 0 to 1 for each item, evenly spread and always the same."""
     spread: Floats = (items * _GOLDEN_RATIO) % 1
     return spread

@@ -25,16 +25,17 @@ MISLED_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
 def world_uploads(world: World) -> list[Upload]:
-    """The very files that `mlabel simulate` writes."""
+    """Returns the files that `mlabel simulate` writes for this world."""
     return [Upload(f"{role}.csv", table_bytes(table, "csv"), role) for role, table in simulate(world).by_role().items()]
 
 
 def world_data(world: World) -> Dataset:
+    """Returns the simulated world's votes, features and gold as a Dataset."""
     return read_uploads(world_uploads(world))
 
 
 def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame:
-    """A row a fit, in percent or items. The classifier is scored too: the naive posterior never leaves its prior."""
+    """Returns a table with a row for each fit: how often its labels and its classifier are right, and how sure."""
     rows = []
     for result in results:
         data, prediction = result.data, result.history[-1].prediction
@@ -56,7 +57,9 @@ def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame
 
 
 def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_SHARES) -> pd.DataFrame:
-    """The percentage of labels right at the `start` and at the `end` of a fit, indexed by the share of items misled."""
+    """Returns the percentage of labels right at the `start` and at the `end` of a fit, indexed by the share of items
+    misled.
+    """
     rows = []
     for share in shares:
         data = world_data(replace(world, misled=share))
@@ -66,12 +69,13 @@ def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_
 
 
 def _percent_certain(result: Result) -> float:
-    """Of the wide map."""
+    """Returns the percentage of the wide map on which the classifier is nearly certain."""
     plane = plane_of(result.data.features, np.arange(len(result.data.items)), wide=True)
     predicted = result.history[-1].predict(plane.grid(np.linspace(0, 1, 50)))
     return 100 * float(np.mean(predicted.max(axis=1) >= CERTAIN))
 
 
 def _percent_right(probabilities: Floats, data: Dataset) -> float:
+    """Returns the percentage of gold items that these probabilities get right, or NaN without gold."""
     score = accuracy(probabilities, data)
     return 100 * score.value if score else np.nan

@@ -29,23 +29,24 @@ class RatedItem:
 
 
 def scale_in(result: Result) -> Scale | None:
-    """None at the nominal level, and where there is only one step."""
+    """Returns the fit's ordered scale, or None at the nominal level and where there is only one step."""
     scale = kept_with(result, "scale", lambda: scale_of(result.data, result.settings))
     return scale if scale and np.ptp(scale.values) > 0 else None
 
 
 def is_fine(result: Result) -> bool:
+    """Returns whether the fit's scale has so many steps that ratings seldom coincide."""
     scale = scale_in(result)
     return scale is not None and len(scale.values) > MOST_COARSE_STEPS
 
 
 def shown_overturned(result: Result) -> Bools:
-    """Shape (items,): none on a fine scale."""
+    """Returns, for each item, whether to mark it as overturned. On a fine scale none is."""
     return result.overturned & (not is_fine(result))
 
 
 def mean_ratings(shares: Floats, scale: Scale) -> Floats:
-    """The mean along the last axis, which has the classes. NaN where nothing is on the scale."""
+    """Returns the mean rating under these shares of the classes, or NaN where nothing is on the scale."""
     on_scale = shares[..., scale.classes]
     totals = on_scale.sum(axis=-1)
     means: Floats = on_scale @ scale.values / np.where(totals > 0, totals, np.nan)
@@ -53,7 +54,7 @@ def mean_ratings(shares: Floats, scale: Scale) -> Floats:
 
 
 def rated_item(result: Result, scale: Scale, item: int) -> RatedItem:
-    """Votes off the scale are left out, and a vote for several steps is a rating at their mean."""
+    """Returns one item's ratings and score. A vote for several steps counts as a rating at their mean."""
     votes = result.data.votes.where(result.data.votes.item == item)
     members = result.data.membership[votes.choice][:, scale.classes].toarray()
     is_rating = members.sum(axis=1) > 0
@@ -66,5 +67,5 @@ def rated_item(result: Result, scale: Scale, item: int) -> RatedItem:
 
 
 def on_scale(value: SupportsFloat, scale: Scale) -> str:
-    """With the digits that matter on this scale: 3.4 of 1 to 7, and 62 of 0 to 100."""
+    """Returns a value as text, with the digits that matter on this scale: 3.4 of 1 to 7, and 62 of 0 to 100."""
     return f"{float(value):,.{max(1 - int(np.floor(np.log10(np.ptp(scale.values) / 2))), 0)}f}"

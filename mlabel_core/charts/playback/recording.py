@@ -45,17 +45,18 @@ class Clock:
 
 
 def playable_history_bytes(data: Dataset) -> int:
-    """A budget for no more iterations than are ever shown. Each also holds its classifier, which may be a forest."""
+    """Returns the memory budget, in bytes, for keeping no more iterations than the player shows."""
     prior_prediction_and_posterior = 3 * 8 * len(data.items) * len(data.classes)
     return min(HISTORY_BYTES, (MOST_ITERATIONS + 1) * prior_prediction_and_posterior)
 
 
 def iterations_shown(results: Sequence[Result]) -> list[int]:
+    """Returns the numbers of the iterations that the player shows of these fits."""
     return thinned({iteration.number for result in results for iteration in result.history})
 
 
 def thinned(iterations: Iterable[int]) -> list[int]:
-    """A long run keeps its first iterations, where most happens, and ever fewer of the rest."""
+    """Returns the iteration numbers to keep of a long run: its first ones, and ever fewer of the rest."""
     numbers = sorted(iterations)
     while len(numbers) > MOST_ITERATIONS + 1:
         del numbers[least_telling(numbers)]
@@ -81,23 +82,23 @@ class Run:
         self.stages = [iteration.posterior for iteration in self.iterations] + [result.probabilities] * calibrated
 
     def posteriors(self, items: Ints) -> Floats:
-        """Shape (stages, items, classes)."""
+        """Returns these items' posteriors at every stage, as an array of stages × items × classes."""
         return np.stack([stage[items] for stage in self.stages])
 
     @cached_property
     def accuracies(self) -> list[float]:
-        """One for each stage, or none if no item can be scored."""
+        """Returns the accuracy on gold at each stage, or an empty list if no item can be scored."""
         return [score.value for stage in self.stages if (score := accuracy(stage, self.result.data))]
 
     @cached_property
     def relabelled(self) -> list[int]:
-        """For each stage, the number of items whose label is not that of the stage before."""
+        """Returns, for each stage, the number of items whose label is not that of the stage before."""
         labels = [top_classes(stage).argmax(axis=1) for stage in self.stages]
         return [0, *np.count_nonzero(np.diff(labels, axis=0), axis=1).tolist()]
 
     @cached_property
     def regions(self) -> list[dict[int, Region]]:
-        """For each iteration shown, each class's decision region. There are none on a projection or a fine scale."""
+        """Returns each class's decision region at each iteration shown. A projection or a fine scale has none."""
         plane = self._plane
         if plane is None or not plane.columns or not self.result.uses_features or is_fine(self.result):
             return [{} for _ in self.iterations]
@@ -131,7 +132,7 @@ class Recording(Clock):
 
 
 def run_title(settings: Settings) -> str:
-    """'EM+Prior', or 'EM+Prior, curved boundary' where the classifier is not the usual one."""
+    """Returns a run's title: "EM+Prior", or "EM+Prior, curved boundary" if the classifier is not the usual one."""
     method, kind = METHODS[settings.method].title, settings.classifier
     if kind == Settings().classifier:
         return method
@@ -140,7 +141,7 @@ def run_title(settings: Settings) -> str:
 
 
 def leads(posteriors: Floats) -> Floats:
-    """How far the top class is ahead of the next, along the last axis: 0 for a tie and 1 for certainty."""
+    """Returns how far the top class is ahead of the next, along the last axis: 0 for a tie and 1 for certainty."""
     if posteriors.shape[-1] == 1:
         return posteriors[..., 0]
     ahead: Floats = np.diff(np.partition(posteriors, -2, axis=-1)[..., -2:])[..., 0]

@@ -20,6 +20,7 @@ _EVEN = 1.005
 
 
 def story(result: Result, item: int) -> str:
+    """Returns a sentence that says why this item has its label."""
     data, names = result.data, class_names(result.data, _LONGEST_NAME)
     if data.pinned[item]:
         return f'It is pinned to the trusted class "{names[result.label_positions[item]]}", whatever its votes say.'
@@ -35,6 +36,7 @@ def story(result: Result, item: int) -> str:
 
 
 def _on_scale(result: Result, scale: Scale, item: int) -> str:
+    """Returns the sentence that leads from an item's ratings to its score."""
     rated, label = (
         rated_item(result, scale, item),
         class_names(result.data, _LONGEST_NAME)[result.label_positions[item]],
@@ -55,7 +57,7 @@ def _on_scale(result: Result, scale: Scale, item: int) -> str:
 
 
 def _counting(result: Result, scale: Scale) -> str:
-    """Words need their numbers said."""
+    """Returns a phrase that says which numbers stand for a scale's words, or "" if its steps are numbers."""
     if numbers_in(list(result.data.classes[scale.classes])) is not None:
         return ""
     lowest, highest = (class_names(result.data, _LONGEST_NAME)[scale.classes[end]] for end in (0, -1))
@@ -63,7 +65,7 @@ def _counting(result: Result, scale: Scale) -> str:
 
 
 def _contest(result: Result, item: int, pair: dict[int, str]) -> str:
-    """`pair` names the label, then its rival."""
+    """Returns the sentence on how an item's votes and features favour its label or its rival, which `pair` names."""
     last, counts, is_overturned = result.history[-1], result.data.counts[item], result.overturned[item]
     source = "its features" if result.uses_features else "the overall class shares"
     predicted = f"{source} {_favour(last.prediction[item], pair)}"
@@ -85,7 +87,7 @@ def _contest(result: Result, item: int, pair: dict[int, str]) -> str:
 
 
 def _weighing(result: Result, item: int) -> str:
-    """How the votes became the prior, unless it is just their shares."""
+    """Returns a phrase on how the votes became the prior, or "" if the prior is just their shares."""
     data = result.data
     if result.uses_assessors:
         return "allowing for wrong votes," if data.assessors is None else "weighed by who cast them,"
@@ -94,6 +96,7 @@ def _weighing(result: Result, item: int) -> str:
 
 
 def _favour(weights: Floats, pair: dict[int, str]) -> str:
+    """Returns a phrase such as 'favour "wren" by 12 to 1', for the two classes in `pair`."""
     behind, ahead = sorted(pair, key=lambda at: weights[at])
     odds = float(weights[ahead]) / float(weights[behind]) if weights[behind] else math.inf
     if odds < _EVEN or not weights[ahead]:

@@ -35,6 +35,7 @@ class Summary:
 
 
 def summarise(result: Result) -> Summary:
+    """Returns a fit's numbers of overturned, unsure and tied items, and its accuracy beside the majority's."""
     data = result.data
     voted, decided = data.votes_per_item > 0, ~result.is_tied
     votes_tie = top_classes(data.counts).sum(axis=1) > 1
@@ -50,7 +51,9 @@ def summarise(result: Result) -> Summary:
 
 
 def typical_scores(result: Result) -> tuple[str, str] | None:
-    """On a scale: the scores' mean distance from the plain mean of the ratings, and their intervals' median reach."""
+    """Returns, as text, the scores' mean distance from the mean ratings and their intervals' median half-width. It is
+    None unless the fit is on a scale.
+    """
     scale, scores = scale_in(result), result.scores
     if scale is None or scores is None:
         return None
@@ -60,7 +63,7 @@ def typical_scores(result: Result) -> tuple[str, str] | None:
 
 
 def confidence_verdict(bands: pd.DataFrame) -> str:
-    """A table from `reliability` in a sentence. It finds fault only if the mean confidence is outside the interval."""
+    """Returns a sentence on whether the labels are too sure or too cautious, from a table by `reliability`."""
     items = int(bands["items"].sum())
     sure, right = (float(np.average(bands[column], weights=bands["items"])) for column in ("confidence", "accuracy"))
     low, high = wilson(right * items, items)
@@ -71,7 +74,7 @@ def confidence_verdict(bands: pd.DataFrame) -> str:
 
 
 def shares_right(data: Dataset, truth: Floats | Bools) -> Floats:
-    """Shape (assessors,): the share of each one's votes that are right. `truth` has shape (items, classes)."""
+    """Returns the share of each assessor's votes that are right by `truth`, an array of items × classes."""
     votes = data.single_votes
     assessor = np.zeros(len(votes), int) if votes.assessor is None else votes.assessor
     n_assessors = 1 if data.assessors is None else len(data.assessors)
@@ -83,6 +86,7 @@ def shares_right(data: Dataset, truth: Floats | Bools) -> Floats:
 
 
 def majority_accuracy(data: Dataset) -> Score | None:
+    """Returns the accuracy of majority vote on the gold, or None without gold."""
     return accuracy(prior_from_counts(data.counts), data) if data.has_gold else None
 
 
@@ -100,7 +104,7 @@ class Comparison:
 
     @property
     def differences(self) -> pd.DataFrame:
-        """Methods × methods: on how many items the two differ. A tie differs from a label."""
+        """Returns a table of methods × methods, with the number of items on which the two differ."""
         columns = {
             one: [int(np.sum(mine != theirs)) for theirs in self.labels.values()] for one, mine in self.labels.items()
         }
@@ -108,12 +112,13 @@ class Comparison:
 
     @property
     def contested(self) -> Ints:
-        """The items on which any two methods differ, the most evenly split first."""
+        """Returns the items on which any two methods differ, the most evenly split first."""
         labels = np.stack(list(self.labels.values()))
         largest_camp = np.max([(labels == one).sum(axis=0) for one in labels], axis=0)
         return np.argsort(largest_camp, kind="stable")[: np.sum(largest_camp < len(labels))]
 
     def table(self, items: Ints) -> pd.DataFrame:
+        """Returns a table of these items, with their votes, any gold and each method's label."""
         data = self.data
         names = np.array([*map(str, data.classes), "(tie)"])
         columns = {"Item": data.items[items].astype(str), "Votes": [tally(data, item) for item in items.tolist()]}
@@ -123,7 +128,7 @@ class Comparison:
 
 
 def supported_methods(data: Dataset) -> list[str]:
-    """Naive is left out: its labels are only the candidates, tied."""
+    """Returns the methods that this data can feed, except naive, whose labels are only the tied candidates."""
     needs_met = {
         "majority": True,
         "em": data.has_features,
@@ -136,7 +141,7 @@ def supported_methods(data: Dataset) -> list[str]:
 
 
 def compare(data: Dataset, settings: Settings, *, on_progress: Progress = silently) -> Comparison:
-    """If it is stopped, it holds the methods that had finished."""
+    """Returns every supported method's labels and accuracy, or if it is stopped those of the methods that had finished."""
     methods = supported_methods(data)
     labels, scores = {}, {}
     for done, method in enumerate(methods):

@@ -37,7 +37,7 @@ class _Place:
 
 
 def player_figure(result: Result, *, follow: int | None = None, triangle: bool = False) -> go.Figure:
-    """It opens on the last step, and reads well from about 1,000 pixels wide. `follow` is an item's position.
+    """Returns the player as an animated plotly figure, open on its last step. `follow` is an item's position.
 
     A figure cannot reflow, so `layout.meta["stacked"]` holds a `layout` and the frames' `titles` for a narrow screen.
     """
@@ -65,12 +65,13 @@ def player_figure(result: Result, *, follow: int | None = None, triangle: bool =
 
 
 def _numbered(player: Player) -> Iterator[tuple[str, Panel]]:
-    """Each panel with the suffix of its axes."""
+    """Yields each panel with the suffix of its plotly axes."""
     for number, panel in enumerate((panel for column in player.columns for panel in column.panels), start=1):
         yield str(number) if number > 1 else "", panel
 
 
 def _wide(player: Player) -> Attributes:
+    """Returns the plotly layout that sets the panels side by side."""
     columns, height = player.columns, HEIGHT
     if len(columns) > 3:
         # The ledger goes beneath the map instead of squeezing the rest.
@@ -91,7 +92,7 @@ def _wide(player: Player) -> Attributes:
 
 
 def _stacked(player: Player) -> Attributes:
-    """One panel beneath another, with the legend under the first."""
+    """Returns the layout, and each frame's title, that set one panel beneath another for a narrow screen."""
     panels = [panel for _, panel in _numbered(player)]
     keys = sum(bool(track.still.get("showlegend")) for panel in panels for track in panel.tracks)
     headings = [_heading(panel, _STACKED_HEADING) for panel in panels]
@@ -121,7 +122,7 @@ def _stacked(player: Player) -> Attributes:
 
 
 def _laid_out(player: Player, places: Mapping[str, _Place], *, slider_from: float) -> Attributes:
-    """The axes, headings and controls."""
+    """Returns the layout's axes, headings and controls for panels in these places."""
     layout: Attributes = {"annotations": [], **(_controls(player, slider_from) if len(player.captions) > 1 else {})}
     for suffix, panel in _numbered(player):
         x, y, place = f"x{suffix}", f"y{suffix}", places[panel.name]
@@ -137,16 +138,19 @@ def _laid_out(player: Player, places: Mapping[str, _Place], *, slider_from: floa
 
 
 def _spans(shares: list[float]) -> list[tuple[float, float]]:
+    """Returns the start and end of each share, laid end to end from 0 to 1."""
     ends = [end / sum(shares) for end in accumulate(shares)]
     return list(zip([0, *ends], ends, strict=False))
 
 
 def _heading(panel: Panel, width: int) -> list[str]:
+    """Returns a panel's title and hint as escaped lines of this width."""
     title, hint = ([plain(line) for line in textwrap.wrap(text, width)] for text in (panel.title, panel.hint))
     return [*(f"<b>{line}</b>" for line in title), *hint]
 
 
 def _title(caption: Caption, width: int) -> Attributes:
+    """Returns a step's caption as a plotly title, wrapped to this width."""
     lead = f"{caption.title}."
     first, *rest = textwrap.wrap(caption.text, width, initial_indent=" " * (len(lead) + 1), break_long_words=False)
     text = "<br>".join([f"<b>{plain(lead)}</b> {plain(first.strip())}", *map(plain, rest)])
@@ -154,6 +158,8 @@ def _title(caption: Caption, width: int) -> Attributes:
 
 
 def _controls(player: Player, slider_from: float) -> Attributes:
+    """Returns the layout's Play and Pause buttons and its slider of steps."""
+
     def animate(frames: Any, duration: int) -> Attributes:
         timing = {"frame": {"duration": duration, "redraw": True}, "transition": {"duration": 0}}
         return {"method": "animate", "args": [frames, {"mode": "immediate", "fromcurrent": True, **timing}]}

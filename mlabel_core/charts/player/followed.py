@@ -24,10 +24,12 @@ class Working:
     is_stale: bool
 
     def value(self, heading: str, position: int) -> float | None:
+        """Returns one class's number under a heading, or None if that column is not yet known."""
         return float(self.columns[heading][position]) if heading in self.columns else None
 
 
 def working(run: Run, step: Step, item: int) -> Working:
+    """Returns one item's prior, prediction, product and posterior, as far as they are known at this step."""
     state = run.iterations[step.model]
     columns = {"prior": state.prior[item], "posterior": run.stages[min(step.stage, step.model)][item]}
     if step.phase != "start":
@@ -40,7 +42,7 @@ def working(run: Run, step: Step, item: int) -> Working:
 
 
 def likeliest_classes(run: Run, item: int, order: list[int]) -> list[int]:
-    """The classes that matter most to this item at any time, its label among them, in this order."""
+    """Returns the classes that matter most to this item at any time, its label among them, in this order."""
     reach = run.posteriors(np.array([item]))[:, 0].max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
     reach[run.result.label_positions[item]] = np.inf
     chosen = set(np.argsort(-reach, kind="stable")[: MOST_CLASSES + (len(reach) == MOST_CLASSES + 1)].tolist())
@@ -53,6 +55,7 @@ _LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker.color", "marker
 
 
 def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -> Panel:
+    """Returns the panel that shows an item's prior × prediction = posterior for these classes."""
     data, workings = recording.data, [working(run, step, item) for step in recording.steps]
     headings, signs, hint = _columns(run)
     look = look_of(run.result)
@@ -124,6 +127,7 @@ def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -
 
 
 def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
+    """Returns the panel that shows how each vote and the features push an item's odds."""
     result, data = run.result, recording.data
     final = ledger(result, item)
     by_model = [
@@ -170,7 +174,7 @@ def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
 
 
 def _columns(run: Run) -> tuple[list[str], list[str], str]:
-    """The headings, the signs between them and a hint."""
+    """Returns the arithmetic table's headings, the signs between them, and its hint."""
     result = run.result
     rescaled = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
     if result.chosen == "majority":
@@ -185,6 +189,7 @@ def _columns(run: Run) -> tuple[list[str], list[str], str]:
 
 
 def _spelled(value: float | None) -> str:
+    """Returns a probability as a cell of the arithmetic table, or a dash for None."""
     if value is None:
         return "–"
     if value in (0, 1):
@@ -193,6 +198,7 @@ def _spelled(value: float | None) -> str:
 
 
 def _at(trace: dict[str, Any], path: str) -> Any:
+    """Returns the attribute of a trace at a dotted path, such as "marker.color", as plain lists."""
     head, _, rest = path.partition(".")
     value = trace.get(head)
     return _at(value, rest) if rest and value else np.asarray(value).tolist()

@@ -15,6 +15,7 @@ _MOST_SPACED = 30
 
 
 def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
+    """Returns the panel of items × classes that stands in for the map where there are no features."""
     data, result, look = recording.data, run.result, look_of(run.result)
     items = recording.items if follow is None else np.union1d(recording.items, [follow])
     final = result.probabilities[items]
@@ -90,6 +91,7 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
 
 
 def _named_axis(title: str | None, names: list[str]) -> dict[str, object]:
+    """Returns an axis with these names as its ticks, thinned if there are many."""
     stride = len(names) // (MOST_NAMES + 1) + 1
     ticks = {
         "tickvals": [*range(0, len(names), stride)],

@@ -23,7 +23,7 @@ _PICTURE_SIDE = 256
 
 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
-    """One run: the map, the lines against iteration and the followed item."""
+    """Returns the player of one run: the map, the lines against iteration and the followed item."""
     data, run = recording.data, recording.runs[0]
     classes = likeliest_classes(run, follow, look_of(run.result).order)
     gold = "" if data.gold[follow] == UNKNOWN else f" Gold: {class_names(data, 20)[data.gold[follow]]}."
@@ -65,7 +65,7 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
 
 
 def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
-    """Several runs on the same data, a column each, then whom they trust and their accuracies."""
+    """Returns the player of several runs on the same data: a column each, then whom they trust and their accuracy."""
     columns, plane = [], recording.plane
     hint = shading_hint(plane) if plane and plane.wide else sample_note(recording)
     for at, run in enumerate(recording.runs):
@@ -84,7 +84,7 @@ def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
 
 
 def sample_note(recording: Recording) -> str:
-    """Says which items are plotted, unless all are."""
+    """Returns a sentence on which items are plotted, or "" if all are."""
     plotted, total = len(recording.items), len(recording.data.items)
     if plotted == total:
         return ""
@@ -94,17 +94,20 @@ def sample_note(recording: Recording) -> str:
 
 
 def _map(recording: Recording, run: Run, follow: int | None) -> Panel:
+    """Returns the panel of all items: a map where there are features, and otherwise a heatmap."""
     plane = recording.plane
     panel = map_panel(recording, run, plane, follow) if plane else heatmap_panel(recording, run, follow)
     return replace(panel, hint=f"{panel.hint} {sample_note(recording)}".strip())
 
 
 def _accuracy(recording: Recording) -> list[Panel]:
+    """Returns the accuracy panel in a list, which is empty without gold."""
     majority = majority_accuracy(recording.data)
     return [accuracy_panel(recording, majority.value, majority.items)] if majority else []
 
 
 def captions(recording: Recording) -> list[Caption]:
+    """Returns a caption for each half-step, the last of which says how the run ended."""
     *before, last = [_caption(recording, step) for step in recording.steps]
     if not before:
         return [
@@ -115,6 +118,7 @@ def captions(recording: Recording) -> list[Caption]:
 
 
 def _caption(recording: Recording, step: Step) -> Caption:
+    """Returns the title and sentence that describe one half-step."""
     results = [run.result for run in recording.runs]
     iteration = f"Iteration {recording.numbers[step.model]}"
     if step.phase == "start":
@@ -139,6 +143,7 @@ def _caption(recording: Recording, step: Step) -> Caption:
 
 
 def _m_step(recording: Recording) -> str:
+    """Returns the sentence on what an M-step estimates in these runs."""
     results = [run.result for run in recording.runs]
     assessors = all(result.uses_assessors for result in results)
     mistakes = "the votes' mistakes" if recording.data.assessors is None else "each assessor's mistakes"
@@ -155,6 +160,7 @@ def _m_step(recording: Recording) -> str:
 
 
 def _calibration(recording: Recording) -> str:
+    """Returns the sentence on what calibration does to the posteriors."""
     run = recording.runs[0]
     before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
     changed = np.count_nonzero(run.stages[-2].argmax(axis=1) != run.stages[-1].argmax(axis=1))
@@ -167,6 +173,7 @@ def _calibration(recording: Recording) -> str:
 
 
 def _ending(recording: Recording) -> str:
+    """Returns the sentence on whether the runs converged, ran out of iterations or were stopped."""
     results = [run.result for run in recording.runs]
     if any(result.stopped for result in results):
         return "The fit was stopped here."

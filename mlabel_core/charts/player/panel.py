@@ -33,9 +33,11 @@ class Track:
     moving: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def changes_at(self, step: int) -> Attributes:
+        """Returns the trace's moving attributes at a step, nested as plotly takes them."""
         return _nested({path: values[step] for path, values in self.moving.items()}, {})
 
     def at(self, step: int) -> Attributes:
+        """Returns the whole trace at a step."""
         return _nested({path: values[step] for path, values in self.moving.items()}, self.still)
 
 
@@ -82,33 +84,36 @@ class Player:
 
 
 def axis(title: str | None = None, **attributes: Any) -> Attributes:
+    """Returns a fixed plotly axis with this title and these attributes."""
     titled = {"title": {"text": title, "standoff": 4}} if title else {}
     return {"fixedrange": True, "automargin": True, "gridcolor": GRID, "zeroline": False, **titled, **attributes}
 
 
 def hidden_axis(low: float, high: float) -> Attributes:
+    """Returns an invisible plotly axis over this range."""
     return {"fixedrange": True, "visible": False, "range": [low, high]}
 
 
 def scatter(mode: str, **attributes: Any) -> Attributes:
-    """A trace that stays out of the legend, and is silent on hover unless it is given something to say."""
+    """Returns a trace that stays out of the legend, and is silent on hover unless it is given something to say."""
     silent = {} if "hovertemplate" in attributes else {"hoverinfo": "skip"}
     return {"type": "scatter", "mode": mode, "showlegend": False, **silent, **attributes}
 
 
 def numbers(values: Floats, span: float = 1.0) -> list[Any]:
-    """Coordinates with no more digits than a screen can show on an axis of this span. NaN breaks a line."""
+    """Returns coordinates with no more digits than a screen can show on an axis of this span. NaN breaks a line."""
     rounded = np.round(values, 3 - int(np.floor(np.log10(span))))
     listed: list[Any] = np.where(np.isnan(rounded), np.array(None), rounded).tolist()
     return listed
 
 
 def strands(values: Floats) -> Floats:
-    """Shape (stages, items) as one line that breaks between items, which draws far quicker than a trace for each."""
+    """Returns an array of stages × items as one line that breaks between items, which draws quicker than many lines."""
     return np.vstack([values, np.full(values.shape[1], np.nan)]).T.ravel()
 
 
 def _nested(values: Attributes, onto: Attributes) -> Attributes:
+    """Returns `onto` with these values set at their dotted paths."""
     merged = dict(onto)
     for path, value in values.items():
         head, _, rest = path.partition(".")
@@ -127,21 +132,22 @@ class Look:
     scale: list[int]
 
     def names(self, length: int) -> list[str]:
-        """Escaped for plotly."""
+        """Returns the classes' names, cut to about `length` and escaped for plotly."""
         return [plain(name) for name in class_names(self.data, length)]
 
     @property
     def palette(self) -> list[str]:
+        """Returns the distinct colours of the classes."""
         return list(dict.fromkeys(self.colours))
 
     @property
     def bands(self) -> Ints:
-        """Each class's place in the palette."""
+        """Returns each class's place in the palette."""
         palette = self.palette
         return np.array([palette.index(colour) for colour in self.colours])
 
     def shades(self, palest: list[str]) -> list[list[Any]]:
-        """A colour scale with a band for each colour. From 0 to their number, n + 0.99 is colour n in full."""
+        """Returns a colour scale with a band for each colour. From 0 to their number, n + 0.99 is colour n in full."""
         palette = self.palette
         stops = [
             [(band + reach) / len(palette), shade]
@@ -152,6 +158,7 @@ class Look:
 
 
 def look_of(result: Result) -> Look:
+    """Returns the colours, symbols and order of a fit's classes."""
     data, ordered = result.data, scale_in(result)
     scale: list[int] = ordered.classes.tolist() if ordered else []
     colours, symbols = (

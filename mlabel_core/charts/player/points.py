@@ -41,6 +41,7 @@ ITEM_HOVER = "<b>%{customdata[1]}</b><br>%{customdata[2]}<extra></extra>"
 
 
 def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) -> Panel:
+    """Returns the panel of items as points on the plane, coloured by posterior, over the classifier's regions."""
     items = _with(recording.items, follow)
     points = plane.locate(items)
     ranges, look = plane.ranges if plane.wide else ranges_around(points), look_of(run.result)
@@ -76,6 +77,7 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
 
 
 def shading_hint(plane: Plane) -> str:
+    """Returns the sentence that explains the map's shading."""
     if not plane.wide:
         return "Shading is the classifier's prediction."
     *others, last = (f"{odds / (1 + odds):.0%}" for odds in plane.odds)
@@ -83,7 +85,7 @@ def shading_hint(plane: Plane) -> str:
 
 
 def triangle_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
-    """For three classes: each corner is certainty of one."""
+    """Returns the panel of posteriors over three classes, in which each corner is certainty of one."""
     look, items = look_of(run.result), _with(recording.items, follow)
     order = look.order
     paths = run.posteriors(items)[:, :, order] @ _CORNERS
@@ -125,7 +127,7 @@ def triangle_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
 
 
 def item_hovers(result: Result, items: Ints) -> list[list[Any]]:
-    """What ITEM_HOVER shows. The position comes first, since it is what a click reports."""
+    """Returns, for each item, its position, name and hover text. A click reports the position."""
     data = result.data
 
     def story(item: int) -> str:
@@ -137,20 +139,23 @@ def item_hovers(result: Result, items: Ints) -> list[list[Any]]:
 
 
 def followed_mark() -> dict[str, Any]:
+    """Returns the trace of the square that marks the followed item."""
     marker = {"symbol": "square-open", "size": 24, "color": INK, "line": {"width": 2.5}}
     return scatter("markers", marker=marker, name="followed", showlegend=True, cliponaxis=False)
 
 
 def _with(items: Ints, follow: int | None) -> Ints:
-    """The followed item is always drawn, and last."""
+    """Returns the items' positions with the followed item last, so that it is always drawn and on top."""
     return items if follow is None else np.append(items[items != follow], follow)
 
 
 def _dot_size(n_items: int) -> int:
+    """Returns the size in pixels of a dot, among so many."""
     return 13 if n_items <= 40 else 9 if n_items <= 300 else 7
 
 
 def _dots(recording: Recording, run: Run, items: Ints) -> Track:
+    """Returns the track of the items' dots, whose colours and symbols follow their posteriors."""
     look, posteriors = look_of(run.result), run.posteriors(items)
     labels, lead = posteriors.argmax(axis=2), leads(posteriors)
     # On a scale, a close second is a neighbour and no cause for doubt.
@@ -177,12 +182,13 @@ def _dots(recording: Recording, run: Run, items: Ints) -> Track:
 
 
 def _rings(n_items: int, in_legend: int) -> dict[str, Any]:
+    """Returns the trace of the rings that mark overturned items."""
     marker = {"symbol": "circle-open", "size": _dot_size(n_items) + 7, "color": INK, "line": {"width": 1.2}}
     return scatter("markers", marker=marker, name="overturned", showlegend=bool(in_legend))
 
 
 def _class_keys(look: Look) -> list[int]:
-    """The classes in the legend: none if they would crowd out the map, and of a fine scale a few, evenly spaced."""
+    """Returns the classes for the legend: none if they would crowd out the map, and of a fine scale only a few."""
     if len(look.order) <= len(PALETTE):
         return look.order
     if look.scale:
@@ -192,6 +198,7 @@ def _class_keys(look: Look) -> list[int]:
 
 
 def _legend(look: Look, *, has_ties: bool) -> list[Track]:
+    """Returns empty tracks that put the classes, and ties if there are any, in the legend."""
     names = look.names(18)
     keys = [
         {"name": names[at], "marker": {"color": look.colours[at], "symbol": look.symbols[at], "size": 10}}
@@ -201,7 +208,7 @@ def _legend(look: Look, *, has_ties: bool) -> list[Track]:
 
 
 def _regions(recording: Recording, run: Run, plane: Plane, look: Look) -> list[Track]:
-    """A trace for each colour in use, and the first boundary left dotted, so that a still shows how far it moved."""
+    """Returns a track of decision regions for each colour, and the first boundary dotted to show how far it moved."""
     colours = look.colours
     spans = np.diff(plane.ranges)[:, 0]
 

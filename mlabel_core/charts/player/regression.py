@@ -17,6 +17,7 @@ _EM, _NAIVE = PALETTE[0], PALETTE[5]
 
 
 def regression_player(run: RegressionRun) -> Player:
+    """Returns the player of the regression scene."""
     clock = Clock(thinned(range(len(run.states))))
     *captions, last = [_caption(clock, step) for step in clock.steps]
     ending = "Converged: the posteriors have stopped moving." if run.converged else "The iterations ran out."
@@ -27,6 +28,7 @@ def regression_player(run: RegressionRun) -> Player:
 
 
 def _caption(clock: Clock, step: Step) -> Caption:
+    """Returns the title and sentence that describe one half-step of the regression."""
     number = clock.numbers[step.model]
     if step.phase == "start":
         return Caption("Start", "Each item is a column of candidates, and all are equally likely.")
@@ -38,6 +40,7 @@ def _caption(clock: Clock, step: Step) -> Caption:
 
 
 def _points(run: RegressionRun, clock: Clock) -> Panel:
+    """Returns the panel of the candidate numbers, shaded by posterior, with the fitted line."""
     states = [run.states[number] for number in clock.numbers]
     points = np.column_stack([np.repeat(run.x, run.values.shape[1]), run.values.ravel()])
     across, up = ranges_around(points)
@@ -82,6 +85,7 @@ def _points(run: RegressionRun, clock: Clock) -> Panel:
 
 
 def _errors(run: RegressionRun, clock: Clock) -> Panel:
+    """Returns the panel of the line's error on new items, against the iteration."""
     errors = np.array([run.states[number].error for number in clock.numbers])
     levels = [
         _level(clock, run.naive.error, "naive average", _NAIVE, "dash"),
@@ -93,6 +97,7 @@ def _errors(run: RegressionRun, clock: Clock) -> Panel:
 
 
 def _found(run: RegressionRun, clock: Clock) -> Panel:
+    """Returns the panel of the share of items whose true number leads, against the iteration."""
     found = np.array([run.found(number) for number in clock.numbers])
     line, mark = _curve(clock, found, [step.stage for step in clock.steps], ".0%")
     scale = {"range": [-0.06, 1.2], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}
@@ -100,12 +105,13 @@ def _found(run: RegressionRun, clock: Clock) -> Panel:
 
 
 def _level(clock: Clock, value: float, name: str, colour: str, dash: str) -> Track:
+    """Returns the track of a named horizontal line at this value."""
     line = {"color": colour, "width": 1.5, "dash": dash}
     return Track(scatter("lines", x=[-1, len(clock.numbers) + 1], y=[value] * 2, line=line, name=name, showlegend=True))
 
 
 def _curve(clock: Clock, values: Floats, shown: list[int], spelling: str) -> tuple[Track, Track]:
-    """A line against the iteration, and its figure at each step. `shown` is each step's place on it."""
+    """Returns the tracks of a line against the iteration and of its moving figure. `shown` is each step's place."""
     moving: dict[str, list[Any]] = {
         "x": [[at] for at in shown],
         "y": [numbers(values[[at]]) for at in shown],

@@ -15,7 +15,7 @@ _TICK_ROOM = 56
 
 
 def scale_panel(recording: Recording, run: Run, scale: Scale, item: int) -> Panel:
-    """Steps stand at their values. Classes off the scale are in the table of arithmetic."""
+    """Returns the panel of one item's posterior as bars along the scale, with its ratings and score."""
     look, rated = look_of(run.result), rated_item(run.result, scale, item)
     heights = run.posteriors(np.array([item]))[:, 0, scale.classes]
     # A fine scale ends far lower than it starts, on its few votes, which are then cut off.
@@ -58,7 +58,7 @@ def scale_panel(recording: Recording, run: Run, scale: Scale, item: int) -> Pane
 
 
 def _ratings(rated: RatedItem, top: float, span: float) -> list[Track]:
-    """One above another, each joined to where it counts."""
+    """Returns the tracks of an item's ratings, each joined to where it counts once leniency is taken off."""
     given = rated.ratings[:MOST_RATINGS]
     if not len(given):
         return []
@@ -80,6 +80,7 @@ def _ratings(rated: RatedItem, top: float, span: float) -> list[Track]:
 
 
 def _score(rated: RatedItem, top: float, span: float) -> list[Track]:
+    """Returns the tracks of an item's score and its interval, or none if it has no score."""
     if rated.score is None:
         return []
     score, low, high = numbers(np.array(rated.score), span)
@@ -91,4 +92,5 @@ def _score(rated: RatedItem, top: float, span: float) -> list[Track]:
 
 
 def _key(name: str) -> dict[str, object]:
+    """Returns the attributes that put a trace in the legend under this name."""
     return {"name": name, "showlegend": True}

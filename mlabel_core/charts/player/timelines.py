@@ -22,6 +22,7 @@ _VISIBLE = 0.01
 
 
 def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
+    """Returns the panel of each item's probability of its final label, against the iteration."""
     result, items = run.result, recording.items
     labels, marked = result.label_positions[items], result.overturned[items]
     heights = run.posteriors(items)[:, np.arange(len(items)), labels]
@@ -38,7 +39,7 @@ def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
 
 
 def means_panel(recording: Recording, run: Run, scale: Scale, follow: int) -> Panel:
-    """On a scale, this stands in for the labels' probabilities."""
+    """Returns the panel of each item's posterior mean on a scale, against the iteration."""
     means, followed = (mean_ratings(run.posteriors(items), scale) for items in (recording.items, np.array([follow])))
     low, high = scale.values[[0, -1]].tolist()
     faint = translucent(MUTED, 0.5 if len(recording.items) <= 40 else 0.2)
@@ -48,6 +49,7 @@ def means_panel(recording: Recording, run: Run, scale: Scale, follow: int) -> Pa
 
 
 def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
+    """Returns the panel of each run's accuracy on gold against the iteration, with majority vote dotted."""
     runs, several = recording.runs, len(recording.runs) > 1
     low = min(majority, *(min(run.accuracies) for run in runs))
     high = max(majority, *(max(run.accuracies) for run in runs))
@@ -84,7 +86,7 @@ def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
 
 
 def classes_panel(recording: Recording, run: Run, item: int, *, named: Sequence[int]) -> Panel:
-    """One item's line for every class. Those in `named` carry their symbol."""
+    """Returns the panel of one item's posterior, with a line for every class. Those in `named` carry a symbol."""
     classes, look = recording.data.classes, look_of(run.result)
     heights = run.posteriors(np.array([item]))[:, 0]
     colours, symbols = np.array(look.colours), np.array(look.symbols)
@@ -104,7 +106,7 @@ def classes_panel(recording: Recording, run: Run, item: int, *, named: Sequence[
 
 
 def _strands(heights: Floats, colour: str, width: float, span: float = 1.0) -> Track:
-    """`heights` has shape (stages, lines)."""
+    """Returns one track that draws a line for each column of `heights`, an array of stages × lines."""
     stages = [*range(len(heights)), None] * heights.shape[1]
     return Track(scatter("lines", x=stages, y=numbers(strands(heights), span), line={"color": colour, "width": width}))
 
@@ -119,7 +121,7 @@ def timeline(
     *,
     over: Sequence[Track] = (),
 ) -> Panel:
-    """`over` stays in front of the veil."""
+    """Returns a panel of lines against the iteration, in which the iterations still to come are veiled."""
     shown = clock.numbers
     end = len(shown) - 1 + clock.calibrated
     stride = -(-len(shown) // _MOST_TICKS)
@@ -151,6 +153,7 @@ def timeline(
 
 
 def trust_panel(recording: Recording, run: Run) -> Panel:
+    """Returns the panel of each assessor's accuracy as it is estimated at each step, beside the true one."""
     data = recording.data
     names = [plain(name) for name in told_apart(() if data.assessors is None else data.assessors, 12)]
     rows = np.arange(len(names), dtype=float)

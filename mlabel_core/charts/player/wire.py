@@ -26,7 +26,7 @@ _LAYOUT = {
 
 
 def described(recording: Recording, follow: int | None, *, triangle: bool = False) -> str:
-    """One run's full player, or several side by side. The recording keeps the latest, as a class shares one."""
+    """Returns the JSON of one run's player, or of several side by side. The recording keeps the latest."""
 
     def describe() -> str:
         if len(recording.runs) > 1:
@@ -38,7 +38,7 @@ def described(recording: Recording, follow: int | None, *, triangle: bool = Fals
 
 
 def player_json(player: Player, *, run: str) -> str:
-    """`run` names what is being played. While it stays the same, the player keeps its place."""
+    """Returns a player as JSON for the page's script, which keeps its place while the name `run` stays the same."""
     columns = [{"share": column.share, "panels": [*map(_panel, column.panels)]} for column in player.columns]
     captions = [*map(asdict, player.captions)]
     story = player.story and asdict(player.story)
@@ -49,6 +49,7 @@ def player_json(player: Player, *, run: str) -> str:
 
 
 def _panel(panel: Panel) -> Attributes:
+    """Returns one panel as the page's script takes it."""
     # Margins that are wide enough from the start spare plotly a second drawing.
     left, bottom = (4 if axis.get("visible") is False else 38 for axis in (panel.yaxis, panel.xaxis))
     margin = {"l": left, "r": 8, "t": 4, "b": bottom}
@@ -64,13 +65,14 @@ def _panel(panel: Panel) -> Attributes:
 
 
 def _key(trace: Attributes) -> Attributes:
-    """An entry of the page's own legend: plotly's would take a quarter of a small panel."""
+    """Returns a trace's entry in the page's own legend, since plotly's would take a quarter of a small panel."""
     look = trace.get("marker") or trace["line"]
     shape = look.get("symbol") or f"line {look.get('dash', 'solid')}"
     return {"name": html.unescape(trace["name"]), "shape": shape, "colour": look["color"]}
 
 
 def _track(track: Track, position: int) -> Attributes:
+    """Returns one track as the page's script takes it, with its still and its moving attributes."""
     if track.still.get("uid") == VEIL:
         return {"still": track.at(0), "moving": {}}
     moving = {path: _without_repeats(values) for path, values in track.moving.items()}
@@ -79,13 +81,13 @@ def _track(track: Track, position: int) -> Attributes:
 
 
 def _withdrawn(veil: Track) -> list[float]:
-    """How far the veil has gone at each step, as a share of its width. The page slides it without troubling plotly."""
+    """Returns how far the veil over later iterations has slid at each step, as a share of its width."""
     start, *_, end = veil.moving["x"][0]
     return [round((corners[0] - start) / (end - start), 4) if end > start else 1 for corners in veil.moving["x"]]
 
 
 def _without_repeats(by_step: Sequence[Any]) -> Attributes:
-    """Half of the steps leave a value as it was, and then it is neither sent nor drawn again."""
+    """Returns the `values` without consecutive repeats, and under `at` each step's place among them."""
     values: list[Any] = []
     at = []
     for value in by_step:

@@ -23,6 +23,7 @@ class Classes:
 
 
 def read_classes(cells: "pd.Series[str]") -> Classes:
+    """Returns each row's class under its commonest spelling, with notes on merged spellings and gaps."""
     cells = cells.fillna("").str.strip()
     written = [str(text) for text in cells.value_counts().index]
     gaps = [text for text in written if text.casefold() in _NO_CLASS]
@@ -40,7 +41,7 @@ def read_classes(cells: "pd.Series[str]") -> Classes:
 
 
 def describe_classes(labels: "pd.Series[str]") -> str:
-    """'ham ×4, spam ×2'."""
+    """Returns the classes with their counts as text, such as "ham ×4, spam ×2"."""
     counts = sorted(
         ((str(name), n) for name, n in labels.value_counts().items()), key=lambda each: natural_key(each[0])
     )
@@ -48,13 +49,13 @@ def describe_classes(labels: "pd.Series[str]") -> str:
 
 
 def named_class_column(table: pd.DataFrame) -> str | None:
-    """The column whose name says that it holds the class."""
+    """Returns the column whose name says that it holds the class, or None."""
     columns = list(table.columns)
     return names.spelled(columns, "label", "labels", "class", "target") or names.find(columns, "gold")
 
 
 def likely_class_columns(table: pd.DataFrame) -> list[str]:
-    """The columns whose values recur as classes do, the likeliest first: at an end of the table, whole and in words."""
+    """Returns the columns whose values recur as classes do, the likeliest first."""
     sample = table.iloc[:: max(1, len(table) // 2000)]
     ends, doubts = (table.columns[0], table.columns[-1]), {}
     for column in reversed(table.columns):

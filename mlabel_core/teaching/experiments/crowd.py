@@ -35,16 +35,17 @@ class Tables:
     gold: pd.DataFrame
 
     def by_role(self) -> dict[FileRole, pd.DataFrame]:
+        """Returns the three tables by the role of their files."""
         return {"votes": self.votes, "items": self.items, "gold": self.gold}
 
 
 def numbered(prefix: str, count: int) -> list[str]:
-    """Names that sort in the order of their numbers."""
+    """Returns `count` names with this prefix, padded so that they sort in the order of their numbers."""
     return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
 
 def varied_crowd(size: int, skill: float, rng: np.random.Generator, *, spread: float = 0.15) -> list[Assessor]:
-    """Assessors whose skills are spaced evenly around `skill`, in a random order."""
+    """Returns assessors whose skills are spaced evenly around `skill`, in a random order."""
     reach = min(spread, skill, 1 - skill) if size > 1 else 0
     skills = rng.permutation(np.linspace(skill - reach, skill + reach, size))
     return [Assessor(name, float(each)) for name, each in zip(numbered("sim-", size), skills, strict=True)]
@@ -61,7 +62,7 @@ def simulate_crowd(
     unvoted: float = 0.0,
     item_prefix: str = "item-",
 ) -> Tables:
-    """Has a crowd vote on items whose true classes, shape (items,), are positions in `classes`.
+    """Returns the tables of a simulated crowd's votes on items whose true classes are positions in `classes`.
 
     Each item goes to `votes_per_item` different assessors (by default to all), except the share left `unvoted`.
     """
@@ -86,12 +87,12 @@ def simulate_crowd(
 
 
 def other_class(true_class: Ints, n_classes: int, rng: np.random.Generator) -> Ints:
-    """For each entry a class other than the one given, all equally likely."""
+    """Returns, for each entry, a random class other than the one given."""
     return (true_class + rng.integers(1, n_classes, len(true_class))) % n_classes
 
 
 def _deal_panels(n_items: int, n_assessors: int, size: int, rng: np.random.Generator) -> Ints:
-    """Shape (items, size). Assessors are dealt like shuffled cards, so none meets an item twice."""
+    """Returns `size` assessors for each item, dealt like shuffled cards so that none meets an item twice."""
     if size > n_assessors:
         raise InputError(
             f"{size:,} votes an item need at least {size:,} assessors, and there are {n_assessors:,}. "
@@ -105,6 +106,7 @@ def _deal_panels(n_items: int, n_assessors: int, size: int, rng: np.random.Gener
 def _cast_votes(
     true_class: Ints, assessor: Ints, crowd: Sequence[Assessor], n_classes: int, rng: np.random.Generator
 ) -> Ints:
+    """Returns the class that each simulated vote names, given the true class and who casts it."""
     skills: Floats = np.array([each.skill for each in crowd])
     is_right = rng.random(len(assessor)) < skills[assessor]
     choice = np.where(is_right, true_class, other_class(true_class, n_classes, rng))
@@ -115,4 +117,5 @@ def _cast_votes(
 
 
 def _named(positions: Ints, names: Names) -> pd.Categorical:
+    """Returns these positions as a categorical of their names."""
     return pd.Categorical.from_codes(positions, names)

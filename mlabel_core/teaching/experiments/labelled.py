@@ -39,12 +39,13 @@ class Labelled:
     leaks: tuple[str, ...] = ()
 
     def describe(self) -> str:
+        """Returns the numbers of items, classes and features in words."""
         items, features = self.features.shape
         return f"{counted(items, 'item')}, {self.n_classes} classes, {counted(features, 'feature')}"
 
 
 def paper_set(name: str) -> Labelled:
-    """One of PAPER_SETS."""
+    """Returns one of the paper's data sets, by its name in PAPER_SETS."""
     if name in ("iris", "wine"):
         from sklearn import datasets
 

@@ -40,6 +40,7 @@ class PaperSet:
     differs: bool = False
 
     def published(self, condition: str, model: str) -> float:
+        """Returns the paper's test error, in percent, for a model under a condition."""
         return self.supervised_error if model == "supervised" else self.errors[condition][CANDIDATE_MODELS.index(model)]
 
 
@@ -140,9 +141,11 @@ class Protocol:
         Settings(C=self.C)
 
     def settings(self, model: str) -> Settings:
+        """Returns the settings of the fit that stands for one of the paper's models."""
         return Settings(method=_METHODS[model], C=self.C)
 
     def describe(self) -> str:
+        """Returns sentences that state the cross-validation and its assumptions."""
         repeats = "once" if self.repeats == 1 else f"{self.repeats} times"
         penalty = "C chosen within each fold" if self.C == "auto" else f"C = {self.C:g}"
         return (
@@ -153,7 +156,7 @@ class Protocol:
 
 
 def trials(n_classes: int) -> list[tuple[str, str]]:
-    """Each condition and model. Past the first, distractors stop before they would make every class a candidate."""
+    """Returns each pair of a condition and a model to run. Distractors stop before all classes would be candidates."""
     conditions = [name for name, count in RANDOM_DISTRACTORS.items() if count <= max(1, n_classes - 2)]
     pairs = [(condition, model) for condition in (*conditions, "naive-bayes") for model in CANDIDATE_MODELS]
     return [("clean", "supervised"), *pairs]

@@ -36,20 +36,22 @@ class RegressionRun:
 
     @property
     def true(self) -> Floats:
+        """Returns each item's true number."""
         return self.values[:, 0]
 
     @property
     def naive(self) -> State:
-        """The first M-step fits each item's plain average."""
+        """Returns the state after the first M-step, which fits each item's plain average."""
         return self.states[1]
 
     def found(self, iteration: int = -1) -> float:
-        """The share of items whose likeliest candidate is the true one. A tie counts as a guess."""
+        """Returns the share of items whose likeliest candidate is the true one. A tie counts as a guess."""
         leads = top_classes(self.states[iteration].posterior)
         return float(np.mean(leads[:, 0] / leads.sum(axis=1)))
 
 
 def run_regression(line: Line) -> RegressionRun:
+    """Returns every iteration of EM on simulated candidate numbers around this line."""
     from sklearn.linear_model import LinearRegression
 
     from mlabel_core.inference.regression.candidates import read_candidates
@@ -75,5 +77,6 @@ def run_regression(line: Line) -> RegressionRun:
 
 
 def _items(line: Line, n_items: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Returns simulated items' x and their true numbers, which lie around the line."""
     x = rng.uniform(GRID[0], GRID[1], (n_items, 1))
     return x, INTERCEPT + SLOPE * x[:, 0] + line.noise * rng.normal(size=n_items)

@@ -48,7 +48,7 @@ def reproduce(
     jobs: int | None = None,
     on_progress: Progress = silently,
 ) -> list[Outcome]:
-    """Runs the folds in `jobs` processes, by default one a core. If stopped, it returns the repeats that are whole."""
+    """Returns each table's outcome, running the folds in `jobs` processes. If stopped, it keeps the whole repeats."""
     tasks = list(product(tables, range(protocol.repeats), range(FOLDS)))
     is_stopped = False
 
@@ -75,14 +75,14 @@ def reproduce(
 
 
 def deal_folds(truth: Ints, rng: np.random.Generator) -> Ints:
-    """Shape (items,): each item's fold. Every class is spread evenly, however small it is."""
+    """Returns each item's fold. Every class is spread evenly, however small it is."""
     folds = np.empty(len(truth), int)
     folds[np.lexsort([rng.random(len(truth)), truth])] = np.arange(len(truth)) % FOLDS
     return folds
 
 
 def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> FoldErrors:
-    """Every model sees the training items alone, so scaling, the distractors and C are all fitted inside the fold."""
+    """Returns every model's test errors on one fold. Scaling, the distractors and C see the training items alone."""
     is_test = deal_folds(table.truth, np.random.default_rng([protocol.seed, repeat])) == fold
     train = replace(table, features=table.features[~is_test], truth=table.truth[~is_test])
     test = dataset_from_counts(
@@ -103,7 +103,7 @@ def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> Fol
 def training_counts(
     train: Labelled, predicted: Ints, condition: str, model: str, protocol: Protocol, rng: np.random.Generator
 ) -> Floats:
-    """What a model is told about the training items, as counts of shape (items, classes)."""
+    """Returns what a model is told about the training items, as counts of shape (items, classes)."""
     truth, n_classes = train.truth, train.n_classes
     if condition == "naive-bayes":
         distractors = mistaken_distractor(truth, predicted, n_classes, rng)
@@ -116,6 +116,7 @@ def training_counts(
 
 
 def _naive_bayes_predictions(train: Labelled, protocol: Protocol) -> Ints:
+    """Returns the class that Gaussian naive Bayes predicts for each of its own training items."""
     from sklearn.naive_bayes import GaussianNB
 
     settings = replace(protocol.settings("supervised"), classifier=GaussianNB(var_smoothing=NAIVE_BAYES_SMOOTHING))
@@ -125,11 +126,13 @@ def _naive_bayes_predictions(train: Labelled, protocol: Protocol) -> Ints:
 
 
 def _wrong(probabilities: Floats, test: Dataset) -> float:
+    """Returns the number of test items that these probabilities get wrong."""
     score = accuracy(probabilities, test)
     return (1 - score.value) * score.items if score else 0.0
 
 
 def _outcome(table: Labelled, protocol: Protocol, folds: list[FoldErrors]) -> Outcome:
+    """Returns a table's outcome from the errors of its folds, using only the repeats that are whole."""
     repeats = len(folds) // FOLDS
     whole = folds[: repeats * FOLDS]
     wrong = np.reshape([fold.wrong for fold in whole], (repeats, FOLDS, -1)).sum(axis=1)

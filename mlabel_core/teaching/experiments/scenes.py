@@ -41,6 +41,7 @@ class Line:
 
 
 def runs(methods: Sequence[str], boundary: str, bayesian: bool = False) -> list[Settings]:
+    """Returns the settings of each fit to play, for these methods and this kind of boundary."""
     return [
         Settings(method=method, classifier=classifier, C=SCENE_C)
         for method in methods
@@ -125,7 +126,7 @@ STORIES: dict[str, Story] = {
 
 
 def command_line(slug: str, world: World) -> str:
-    """The command that writes this variation of a scene."""
+    """Returns the command that writes this variation of a scene."""
     usual = asdict(SCENES[slug].world)
     changed = {name: value for name, value in asdict(world).items() if value != usual[name]}
     flags = [

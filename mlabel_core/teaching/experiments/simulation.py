@@ -12,7 +12,7 @@ from mlabel_core.teaching.experiments.world import World
 
 
 def scatter_items(world: World, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Each item's true class, shape (items,), and its features, shape (items, features)."""
+    """Returns each simulated item's true class, and its features as an array of items × features."""
     truth = rng.permutation(np.arange(world.items) % world.classes)
     points = rng.normal(0, 0.08 + 0.5 * world.overlap, (world.items, max(world.features, 2)))
     if world.shape == "blobs" and world.features > 2:
@@ -23,25 +23,30 @@ def scatter_items(world: World, rng: np.random.Generator) -> tuple[Ints, Floats]
 
 
 def _polar(radius: Floats | float, turns: Floats) -> Floats:
+    """Returns points at this radius and these angles, given in whole turns."""
     return np.column_stack([radius * np.cos(2 * np.pi * turns), radius * np.sin(2 * np.pi * turns)])
 
 
 def _blobs(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    """Returns each item's class centre, with the centres on a circle."""
     # The first class is at the bottom left, as on the probability triangle.
     return _polar(0.5 / np.sin(np.pi / n_classes), 0.75 + (truth - 0.5) / n_classes)
 
 
 def _stripes(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    """Returns each item's place along its class's stripe, before noise."""
     across, length = truth - (n_classes - 1) / 2, (along - 0.5) * n_classes
     return np.column_stack([0.8 * across + 0.6 * length, 0.8 * length - 0.6 * across])
 
 
 def _moons(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    """Returns each item's place along its class's half moon, before noise."""
     x, y = _polar(1.5, along / 2).T
     return np.column_stack([x + 2.0 * truth, (y - 0.4) * (1 - 2 * (truth % 2))])
 
 
 def _rings(truth: Ints, n_classes: int, along: Floats) -> Floats:
+    """Returns each item's place along its class's ring, before noise."""
     return _polar(truth + 0.5, along)
 
 
@@ -49,19 +54,19 @@ _SKELETONS = {"blobs": _blobs, "stripes": _stripes, "moons": _moons, "rings": _r
 
 
 def random_distractors(truth: Ints, n_classes: int, count: int, rng: np.random.Generator) -> Ints:
-    """Shape (items, count): different wrong classes for each item, in a random order."""
+    """Returns `count` different wrong classes for each item, in a random order."""
     steps = np.tile(np.arange(1, n_classes, dtype=np.min_scalar_type(n_classes)), (len(truth), 1))
     wrong: Ints = (truth[:, None] + rng.permuted(steps, axis=1, out=steps)[:, :count]) % n_classes
     return wrong
 
 
 def mistaken_distractor(truth: Ints, predicted: Ints, n_classes: int, rng: np.random.Generator) -> Ints:
-    """Shape (items, 1): a classifier's prediction where it is wrong, and a random wrong class where it is right."""
+    """Returns one distractor for each item: the prediction where it is wrong, else a random wrong class."""
     return np.where((predicted != truth)[:, None], predicted[:, None], random_distractors(truth, n_classes, 1, rng))
 
 
 def candidate_counts(truth: Ints, distractors: Ints, n_classes: int, *, doubled: Ints | None = None) -> Floats:
-    """Shape (items, classes): 1 for the true class and for each distractor, but 2 for each item's `doubled` class."""
+    """Returns counts of items × classes: 1 for the true class and each distractor, and 2 for `doubled`."""
     counts = np.zeros((len(truth), n_classes))
     np.put_along_axis(counts, np.column_stack([truth, distractors]), 1, axis=1)
     if doubled is not None:
@@ -70,7 +75,7 @@ def candidate_counts(truth: Ints, distractors: Ints, n_classes: int, *, doubled:
 
 
 def noisy_favourite(truth: Ints, distractors: Ints, rate: float, rng: np.random.Generator) -> Ints:
-    """The true class for a share `rate` of the items, and one of the distractors for the rest."""
+    """Returns the true class for a share `rate` of the items, and one of the distractors for the rest."""
     return np.where(rng.random(len(truth)) < rate, truth, distractors[:, 0])
 
 
@@ -78,6 +83,7 @@ EXPERT_SKILL = 0.97
 
 
 def simulate(world: World) -> Tables:
+    """Returns the tables of votes, items and gold for a simulated world."""
     # Separate streams, so that changing the crowd leaves the items where they are.
     for_items, for_crowd, for_distractors = np.random.default_rng(world.seed).spawn(3)
     truth, points = scatter_items(world, for_items)
@@ -97,7 +103,7 @@ def simulate(world: World) -> Tables:
 
 
 def _with_distractors(votes: pd.DataFrame, truth: Ints, world: World, rng: np.random.Generator) -> pd.DataFrame:
-    """Adds a vote for each distractor, cast under the name "distractor-1" and so on."""
+    """Returns the votes with one added for each distractor, cast under the name "distractor-1" and so on."""
     item, assessor, label = (votes[column].cat.codes.to_numpy().astype(np.int64) for column in votes)
     voted, first_vote = np.unique(item, return_index=True)
     wrong = random_distractors(truth[voted], world.classes, world.distractors, rng)

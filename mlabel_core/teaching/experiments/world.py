@@ -69,6 +69,7 @@ class World:
         self._check_size()
 
     def _check_size(self) -> None:
+        """Refuses a world with too many votes or feature values."""
         votes = self.items * (1 - self.unvoted) * ((self.votes_per_item or self.assessors) + self.distractors)
         if votes > MAX_VOTES:
             raise InputError(

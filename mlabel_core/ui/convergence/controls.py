@@ -48,12 +48,14 @@ _REST, _REST_IS_DEFAULT = "rest", "default"
 
 
 def _number(name: str, low: float, high: float) -> tuple[url.Parameter[Any], str]:
+    """Returns the address's parameter for a numeric setting, and a phrase that says what it accepts."""
     default = getattr(_DEFAULT, name)
     kind = "a whole number" if isinstance(default, int) else "a number"
     return url.number(SCOPE, name, default, low, high), f"{kind} from {low:,g} to {high:,g}"
 
 
 def _penalty(text: str) -> Setting:
+    """Returns the C that a link's text gives: "auto" or a number. Anything else raises ValueError."""
     return "auto" if text.casefold() == "auto" else url.number(SCOPE, "C", 1.0, 1e-9, 1e9).parse(text)
 
 
@@ -104,10 +106,12 @@ def follow_address() -> None:
 
 
 def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    """Returns the value of every setting that a link can hold, with the defaults filled in."""
     return {parameter.name: settings.get(parameter.name, parameter.default) for parameter, _ in _PARAMETERS}
 
 
 def ignore_link(cause: str) -> None:
+    """Draws a warning that part of the link was ignored, and why."""
     st.warning(literal(f"Part of this link was ignored: {cause}"), icon=":material/link_off:")
 
 
@@ -132,6 +136,7 @@ _ITEM = url.Parameter(SCOPE, "item", "", str, names_data=True)
 
 
 def method_control(settings: Settings) -> None:
+    """Draws the menu of methods."""
     st.selectbox(
         "Method",
         METHODS,
@@ -142,6 +147,7 @@ def method_control(settings: Settings) -> None:
 
 
 def smoothing_control(settings: Settings) -> None:
+    """Draws the slider for smoothing."""
     st.slider(
         "Smoothing" if _uses_shares(settings) else "Smoothing (π from shares)",
         0.0,
@@ -156,6 +162,7 @@ def smoothing_control(settings: Settings) -> None:
 
 
 def more_controls(settings: Settings, data: Dataset) -> None:
+    """Draws the popover with the fit's other settings, greying out those that the method ignores."""
     has_classifier = data.has_features and _may_use(settings, *LEARN_FEATURES)
     is_ratings = settings.method == "auto" and settings.level != "nominal"
     iterates = settings.method not in HAVE_NO_E_STEP
@@ -234,7 +241,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
 
 
 def item_control(result: Result) -> int:
-    """The followed item's position."""
+    """Draws the menu of items to follow, and returns the followed item's position."""
     data, is_asked = result.data, _ITEM.name in st.query_params
     name = _ITEM.value
     item = remembered("followed", (data, name), lambda: find_item(data, name)) if name else None
@@ -263,10 +270,12 @@ def item_control(result: Result) -> int:
 
 
 def follow(data: Dataset, item: int) -> None:
+    """Puts this item in the page's address as the one to follow."""
     _ITEM.set(str(data.items[item]))
 
 
 def download_control(result: Result) -> None:
+    """Draws the button that downloads this fit's labels, with the latest decisions."""
     project, with_latest = current_project(), latest_decisions()
     name = "-".join(["labels", *[slug(project.question)] * project.has_several, result.method]) + ".csv"
     decisions = ", with your decisions" if project.log.decisions else ""
@@ -283,14 +292,15 @@ def download_control(result: Result) -> None:
 
 
 def _uses_shares(settings: Settings) -> bool:
+    """Returns whether the fit is EM+Prior with π from shares, to which smoothing and sharpness apply."""
     return settings.method == "em-prior" and settings.prior == "shares"
 
 
 def _may_use(settings: Settings, *methods: str) -> bool:
-    """Whether a setting of these methods can change the fit. Auto builds on them."""
+    """Returns whether a setting of these methods can change the fit. Auto builds on them."""
     return settings.method in ("auto", *methods)
 
 
 def _with(options: Sequence[float], value: Any) -> list[float]:
-    """A link may give a value that is not on offer."""
+    """Returns the options in order with this value among them, since a link may give one that is not on offer."""
     return sorted({*options, value} - {"auto"})

@@ -24,6 +24,7 @@ MOST_ROWS = 1_000
 
 
 def detail_sections(result: Result) -> None:
+    """Draws the expanders for the objective, calibration and other methods, computing only those that are open."""
     st.subheader("Look closer")
     for name, title, draw in (
         ("objective", "Objective curve", _objective),
@@ -36,6 +37,7 @@ def detail_sections(result: Result) -> None:
 
 
 def _objective(result: Result) -> None:
+    """Draws the objective and the largest move of a posterior at each iteration."""
     if len(result.objective) < 2:
         st.markdown(f"{method_title(result)} made {counted(result.iterations, 'iteration')}, so there is no curve.")
         return
@@ -53,6 +55,7 @@ def _objective(result: Result) -> None:
 
 
 def _calibration(result: Result) -> None:
+    """Draws how often labels of each confidence are right, if there is gold."""
     step = (
         literal(result.calibration.message)
         if result.calibration
@@ -76,6 +79,7 @@ def _calibration(result: Result) -> None:
 
 
 def _comparison(result: Result) -> None:
+    """Draws how the other methods' labels differ, fitting them first."""
     if result.data.pinned.all():
         st.markdown("Every item is pinned to a trusted class, so the methods cannot differ.")
         return
@@ -113,6 +117,7 @@ def _comparison(result: Result) -> None:
 
 
 def _why_unscored(result: Result) -> str:
+    """Returns the sentence that says why the labels cannot be scored against gold."""
     if not result.data.has_gold:
         return "To see how often the labels are right, add gold for some items on the Data page."
     remedy = " Turn off Trust gold, under More settings, to score against it." * result.settings.trust_gold

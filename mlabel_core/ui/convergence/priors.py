@@ -19,6 +19,7 @@ MOST_CHIPS = 8
 
 
 def priors_section(result: Result, followed: int) -> None:
+    """Draws the table of a few items' votes, counts and priors."""
     data, settings = result.data, result.settings
     st.subheader("From counts to the prior π")
     power = "" if settings.sharpness == 1 else f", raises them to the power {settings.sharpness:g}"
@@ -49,6 +50,7 @@ def priors_section(result: Result, followed: int) -> None:
 
 
 def _votes(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
+    """Returns the coloured chips for an item's first votes, and how many `more` it has."""
     votes, names = ballots(data, item), class_names(data, 40)
     voters = told_apart((assessor or "" for assessor, _, _ in votes[:MOST_CHIPS]), 16)
     chips = [
@@ -64,6 +66,7 @@ def _votes(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
 
 
 def _parts(prior: Floats, look: Look) -> list[dict[str, Any]]:
+    """Returns the name, share and colour of each visible part of a prior's bar."""
     names = class_names(look.data, 20)
     return [
         {"name": names[at], "share": prior[at], "colour": translucent(look.colours[at], 0.45)}

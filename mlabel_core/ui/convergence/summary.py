@@ -56,6 +56,7 @@ def _headline_text(result: Result) -> tuple[str, bool, tuple[str, Callable[[], N
 
 
 def summary_section(result: Result) -> None:
+    """Draws the figures and notes on what the fit found."""
     summary, check = _summary(result), _feature_check(result)
     st.subheader(f"What {method_title(result)} found")
     with st.container(horizontal=True, key="figures"):
@@ -112,19 +113,23 @@ def summary_section(result: Result) -> None:
 
 
 def _figure(label: str, value: str, hint: str | None = None) -> None:
+    """Draws one figure in a bordered box."""
     st.metric(label, value, help=hint, border=True)
 
 
 def _summary(result: Result) -> Summary:
+    """Returns the fit's summary, kept for this visitor."""
     return remembered("summary", result, lambda: summarise(result))
 
 
 def _feature_check(result: Result) -> FeatureCheck | None:
+    """Returns whether the features predict held-out votes as a FeatureCheck, or None without features."""
     # A method that ignores the features has not checked them yet, which takes a while on large data.
     return in_background("check", result, lambda _: result.feature_check, text="Checking the features", stoppable=False)
 
 
 def _outcome(result: Result) -> str:
+    """Returns the sentence on whether the fit converged and how many majorities it overturned, or "" if it has no loop."""
     if result.chosen in HAVE_NO_E_STEP:
         return ""
     ending = "converged in" if result.converged else "had not converged after"

@@ -45,6 +45,7 @@ def title_row() -> None:
 
 
 def _reading_guide() -> None:
+    """Draws the popover that explains the page's words."""
     with st.popover("How to read this", icon=":material/help:", type="tertiary"), st.container(width=560):
         if sample := SAMPLES.get(current_project().sample or ""):
             st.markdown(f"**{sample.title}.** {sample.description}")

@@ -58,6 +58,7 @@ def restore(slug: str) -> None:
 
 
 def _parameters(slug: str) -> dict[str, url.Parameter[Any]]:
+    """Returns the address's parameters for a scene's controls, by name."""
     scene, scope = SCENES[slug], f"scene-{slug}"
     parameters: list[url.Parameter[Any]] = [
         *(url.number(scope, name, getattr(scene.world, name), *limits) for name, limits in _RANGES.items()),
@@ -72,12 +73,14 @@ def _parameters(slug: str) -> dict[str, url.Parameter[Any]]:
 
 
 def _in_order(methods: list[str]) -> str:
+    """Returns these methods joined by commas in their usual order, and raises ValueError for an unknown one."""
     if not set(methods) <= set(PLAYED_METHODS):
         raise ValueError(methods)
     return ",".join(method for method in PLAYED_METHODS if method in methods)
 
 
 def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[str], str, bool, bool]:
+    """Draws the controls of the fits, and returns the methods, the boundary, and the Bayesian and triangle switches."""
     chosen, key = parameters["methods"], "played-methods"
     st.session_state[key] = methods = chosen.value.split(",")
     st.pills(
@@ -107,6 +110,8 @@ def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[st
 
 
 def _world_controls(base: World, parameters: dict[str, url.Parameter[Any]]) -> World:
+    """Draws the controls of the items and the crowd, and returns the world that they describe."""
+
     def slider(name: str, label: str, **options: Any) -> None:
         low, high = _RANGES[name]
         if isinstance(low, float):

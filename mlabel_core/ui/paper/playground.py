@@ -25,12 +25,14 @@ _SIDEBAR_PIXELS = 284
 
 
 def open_scene(slug: str) -> None:
+    """Switches to this scene, and drops the visitor's changes to the one before."""
     if SCENE.value:
         restore(SCENE.value)
     SCENE.set(slug)
 
 
 def show_playground() -> None:
+    """Draws the row of scenes and the chosen scene."""
     st.set_page_config(initial_sidebar_state=_SIDEBAR_PIXELS)
     slug = SCENE.value
     st.pills(
@@ -52,6 +54,7 @@ def show_playground() -> None:
 
 
 def _show_caption(slug: str, is_changed: bool) -> None:
+    """Draws what to watch for in a scene, or the button that restores it if it was changed."""
     caption = st.container(horizontal=True, vertical_alignment="center")
     if is_changed:
         caption.markdown("**Your own variation.** The scene's caption may no longer hold.", width="content")
@@ -61,6 +64,7 @@ def _show_caption(slug: str, is_changed: bool) -> None:
 
 
 def _show_scene(slug: str, staging: Staging) -> None:
+    """Draws a scene's player, its scoreboard and the ways to take its data elsewhere."""
     data = remembered("playground", staging.world, partial(world_data, staging.world))
     results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(staging.runs)]
     show_player(results, key="playground-player", triangle=staging.triangle, wide=staging.wide)
@@ -72,6 +76,7 @@ def _show_scene(slug: str, staging: Staging) -> None:
 
 
 def _show_scoreboard(table: pd.DataFrame) -> None:
+    """Draws the table of how each method ended."""
     number = st.column_config.NumberColumn
     share = partial(number, format="%.0f%%")
     columns = {
@@ -93,6 +98,7 @@ def _show_scoreboard(table: pd.DataFrame) -> None:
 
 
 def _show_survival(staging: Staging) -> None:
+    """Draws the share of labels right as more and more items are misled."""
     st.subheader("How much misleading does it survive?")
     world, settings = replace(staging.world, misled=0.0), staging.runs[-1]
     curve = in_background(
@@ -107,6 +113,7 @@ def _show_survival(staging: Staging) -> None:
 
 
 def _offer_elsewhere(slug: str, staging: Staging) -> None:
+    """Draws the buttons that open the scene's data on other pages, and the command that writes it."""
     st.subheader("Take this data with you")
     row = st.container(horizontal=True, vertical_alignment="center")
     row.markdown("Make it the current data, in place of what is open now, and go to", width="content")

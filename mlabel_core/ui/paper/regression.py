@@ -43,6 +43,7 @@ def stage_line() -> tuple[Line, bool]:
 
 
 def show_regression(line: Line) -> None:
+    """Draws the regression scene's player, its outcome and the code to try."""
     run = remembered("regression", line, lambda: run_regression(line))
     play(player_json(regression_player(run), run=repr(line)), key="playground-player")
     st.markdown(

@@ -53,6 +53,7 @@ class _Request:
 
 
 def show_reproduction() -> None:
+    """Draws the choice of data set and its recorded or rerun figures."""
     st.html(Path(__file__).with_name("reproduction.css"))
     st.markdown(_INTRODUCTION)
     name = st.pills(
@@ -87,6 +88,7 @@ def show_reproduction() -> None:
 
 
 def _protocol_controls() -> Protocol:
+    """Draws the settings of a rerun, and returns them as a Protocol."""
     default = Protocol()
     repeats = url.number("paper", "repeats", default.repeats, 1, 20)
     seed = url.number("paper", "run-seed", default.seed, 0, 999_999)
@@ -119,7 +121,7 @@ def _protocol_controls() -> Protocol:
 
 
 def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
-    """This visitor's latest run on the subject, after waiting for one that is under way."""
+    """Returns this visitor's latest run on the subject, after waiting for one under way, or None."""
     kept: dict[str, tuple[str | Labelled, Outcome]] = st.session_state.setdefault("paper/outcomes", {})
     request: _Request | None = st.session_state.get("paper/request")
     if request and request.subject == subject:
@@ -140,6 +142,7 @@ def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
 
 
 def _show_outcome(outcome: Outcome) -> None:
+    """Draws an outcome's findings, charts, table and download."""
     remark = literal(outcome.remark)
     is_caution = outcome.paper is None or outcome.paper.differs
     if outcome.paper and outcome.dataset == "glass":
@@ -180,7 +183,7 @@ def _show_outcome(outcome: Outcome) -> None:
 
 
 def _show_table(outcome: Outcome) -> None:
-    """The supervised model's one figure stands apart, so that the others fit a phone."""
+    """Draws the table of errors, with the supervised model's one figure apart so that the rest fit a phone."""
     heading, *rows = comparison_rows(outcome)
     table = pd.DataFrame(rows, columns=heading).replace(" ± ", "\u00a0±\u00a0", regex=True)
     supervised = table.pop(MODELS["supervised"])[0]
@@ -193,7 +196,7 @@ _KEPT, _UPLOADER = "paper/own-table", "paper-uploader"
 
 
 def own_table() -> Labelled | None:
-    """Asks for a table and its class column."""
+    """Asks for a table and its class column, and returns the labelled table, or None until there is a usable one."""
     if _KEPT not in st.session_state:
         label = "A table with a row an item: its features, and its true class"
         st.file_uploader(label, key=_UPLOADER, on_change=_keep)
@@ -239,9 +242,11 @@ def own_table() -> Labelled | None:
 
 
 def _keep() -> None:
+    """Keeps the uploaded file in the session, since the uploader forgets it when hidden."""
     if file := st.session_state[_UPLOADER]:
         st.session_state[_KEPT] = file.file_id, Upload(file.name, file.getvalue())
 
 
 def _forget() -> None:
+    """Forgets the visitor's uploaded table."""
     st.session_state.pop(_KEPT, None)

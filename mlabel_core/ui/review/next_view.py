@@ -33,6 +33,7 @@ _max_votes = url.number("review", "max-votes", 0, 0, MOST_BUDGET)
 
 
 def next_view(project: Project, result: Result) -> None:
+    """Draws the Next votes view: the budget, the advice, the forecast and the list."""
     if not (results := _calibrated(project, result)):
         return
     budget = url.number("review", "budget", small_round(len(result.data.items)), 1, MOST_BUDGET)
@@ -69,6 +70,7 @@ def next_view(project: Project, result: Result) -> None:
 
 
 def _calibrated(project: Project, result: Result) -> dict[str, Result]:
+    """Returns each question's fit by Auto, and warns of the questions that could not be fitted."""
     if result.method == "auto" and not project.has_several:
         return {project.question: result}
     outcomes = results_of(on_auto(project), project.datasets)
@@ -78,6 +80,7 @@ def _calibrated(project: Project, result: Result) -> dict[str, Result]:
 
 
 def _offer_download(project: Project, advice: Advice) -> None:
+    """Draws the menu that downloads the list in each format."""
     # Opening it runs the page, so a budget that was typed without Enter is in the list before any file is offered.
     menu = st.popover("Download the list", type="primary", icon=":material/download:", key="next", on_change="rerun")
     if menu.open:
@@ -102,6 +105,7 @@ def _offer_download(project: Project, advice: Advice) -> None:
 
 
 def _preview(table: pd.DataFrame) -> None:
+    """Draws the first rows and columns of the list."""
     table = table.drop(columns=CARRIED_ID)
     shown = list(dict.fromkeys([*table.filter(COLUMNS), *table]))[:_PREVIEW_COLUMNS]
     columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
