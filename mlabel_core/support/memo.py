@@ -36,5 +36,5 @@ _memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()
 
 
 def kept_with(owner: object, slot: str, compute: Callable[[], T]) -> T:
-    """Returns a value that is computed once for an immutable owner, and freed with it. It must not refer to the owner."""
+    """Returns a value that is computed once for an immutable owner and freed with it, so must not refer to it."""
     return _memos.setdefault(owner, Memo()).get(slot, None, compute)

@@ -45,7 +45,7 @@ def result_or_refusal() -> Result | InputError:
 
 
 def fitted(data: Dataset, settings: Settings, *, slot: str) -> Result:
-    """Returns a fit that this visitor keeps until `slot` is given other data or settings. A refused fit ends the page."""
+    """Returns a fit, kept until `slot` is given other data or settings. A refused fit ends the page."""
     with _ending_on_refusal():
         return _fit(data, settings, slot)
 

@@ -37,7 +37,7 @@ def sample_project(slug: str) -> Project:
 
 
 def is_shared(data: Dataset) -> bool:
-    """Returns whether this is a sample as shipped. A visitor's reading, exclusions or decisions make another Dataset."""
+    """Returns whether this is a sample as shipped, without a visitor's reading, exclusions or decisions."""
     return data in _shared_data
 
 

@@ -70,7 +70,7 @@ class Advice(Plotted):
 
     @property
     def is_done(self) -> bool:
-        """Returns whether more votes would gain too little. It is false while the assessors' accuracy is only assumed."""
+        """Returns whether more votes would gain too little. That is never so while accuracy is only assumed."""
         return self.forecast.reach < LEAST_REACH and all(note.code != "assumed-accuracy" for note in self.notes)
 
     @property

@@ -141,7 +141,7 @@ def supported_methods(data: Dataset) -> list[str]:
 
 
 def compare(data: Dataset, settings: Settings, *, on_progress: Progress = silently) -> Comparison:
-    """Returns every supported method's labels and accuracy, or if it is stopped those of the methods that had finished."""
+    """Returns every supported method's labels and accuracy. If it is stopped, it has the finished methods'."""
     methods = supported_methods(data)
     labels, scores = {}, {}
     for done, method in enumerate(methods):

@@ -129,7 +129,7 @@ def _feature_check(result: Result) -> FeatureCheck | None:
 
 
 def _outcome(result: Result) -> str:
-    """Returns the sentence on whether the fit converged and how many majorities it overturned, or "" if it has no loop."""
+    """Returns the sentence on whether the fit converged and what it overturned, or "" if it has no loop."""
     if result.chosen in HAVE_NO_E_STEP:
         return ""
     ending = "converged in" if result.converged else "had not converged after"
