@@ -47,7 +47,7 @@ def told_apart(names: Iterable[object], length: int) -> list[str]:
         first, last = min(group), max(group)
         shared = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
         start = max(shared - length // 6, 0)
-        short |= {name: "…" * (start > 0) + abridged(name[start:], length - 1) for name in group}
+        short |= {name: ("…" if start > 0 else "") + abridged(name[start:], length - 1) for name in group}
     for group in _alike(short):
         short |= {name: f"{short[name]} ({number})" for number, name in enumerate(group, 1)}
     return [short[name] for name in whole]
@@ -63,7 +63,9 @@ def _alike(spellings: dict[str, str]) -> list[list[str]]:
 
 def tallied(counts: Sequence[tuple[str, float]], *, most: int) -> str:
     """Returns names and counts as text, such as "finch ×2, robin ×1", cut short after `most` of them."""
-    return ", ".join([*(f"{name} ×{round(count, 2):g}" for name, count in counts[:most]), *"…" * (len(counts) > most)])
+    return ", ".join(
+        [*(f"{name} ×{round(count, 2):g}" for name, count in counts[:most]), *("…" if len(counts) > most else "")]
+    )
 
 
 def natural_key(name: object) -> tuple[int, float, list[str]]:

@@ -28,7 +28,9 @@ class Model:
     def describe(self) -> str:
         """Returns a sentence that names the model and what it uses."""
         name = "a mixture of Dirichlet-multinomials" if self.is_mixture else "a Dirichlet-multinomial"
-        extras = ["the items' features"] * self.uses_features + ["the assessors' leanings"] * self.uses_leanings
+        extras = (["the items' features"] if self.uses_features else []) + (
+            ["the assessors' leanings"] if self.uses_leanings else []
+        )
         used = f", with {' and '.join(extras)}, which help to predict held-out votes" if extras else ""
         return f"Estimated by {name} fitted to the votes{used}."
 

@@ -79,7 +79,9 @@ class Run:
         self.result, self._plane = result, plane
         kept = np.searchsorted([iteration.number for iteration in result.history], numbers, side="right") - 1
         self.iterations = [result.history[at] for at in kept]
-        self.stages = [iteration.posterior for iteration in self.iterations] + [result.probabilities] * calibrated
+        self.stages = [iteration.posterior for iteration in self.iterations] + (
+            [result.probabilities] if calibrated else []
+        )
 
     def posteriors(self, items: Ints) -> Floats:
         """Returns these items' posteriors at every stage, as an array of stages × items × classes."""

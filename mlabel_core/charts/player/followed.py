@@ -117,7 +117,7 @@ def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -
     ]
     return Panel(
         name="table",
-        title="Its arithmetic" + f", top {len(classes)} classes" * (len(classes) < len(data.classes)),
+        title="Its arithmetic" + (f", top {len(classes)} classes" if len(classes) < len(data.classes) else ""),
         hint=hint,
         tracks=tracks,
         xaxis=hidden_axis(-0.01, 1),

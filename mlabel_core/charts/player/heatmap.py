@@ -75,7 +75,7 @@ def heatmap_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
 
     names = look.names(14)
     row_names = [plain(name) for name in item_names(data, items, 14)] if len(items) <= MOST_NAMES else []
-    some = f" Only the {MOST_COLUMNS} commonest classes are shown." * (len(classes) < len(data.classes))
+    some = f" Only the {MOST_COLUMNS} commonest classes are shown." if len(classes) < len(data.classes) else ""
     return Panel(
         name="map",
         title="Items by posterior",

@@ -29,7 +29,7 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
     gold = "" if data.gold[follow] == UNKNOWN else f" Gold: {class_names(data, 20)[data.gold[follow]]}."
     name = item_names(data, np.append(recording.items, follow), 32)[-1]
     title, why = f"Following {name}", Caption(name, story(run.result, follow))
-    hint = f"Votes: {tally(data, follow)}.{gold}" + " Pinned to a trusted class." * bool(data.pinned[follow])
+    hint = f"Votes: {tally(data, follow)}.{gold}" + (" Pinned to a trusted class." if data.pinned[follow] else "")
     picture = thumbnail(data.pictures.get(data.items[follow]), _PICTURE_SIDE) if data.pictures else None
     table = table_panel(recording, run, follow, classes)
     items = Column(1.3, [_map(recording, run, follow)])
@@ -70,7 +70,7 @@ def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
     hint = shading_hint(plane) if plane and plane.wide else sample_note(recording)
     for at, run in enumerate(recording.runs):
         is_point_estimate = plane and plane.wide and run.result.settings.classifier == "maxent"
-        title = run_title(run.result.settings) + ", point estimate (MAP)" * bool(is_point_estimate)
+        title = run_title(run.result.settings) + (", point estimate (MAP)" if is_point_estimate else "")
         panels = [replace(_map(recording, run, None), title=title, hint=hint, share=1.3)]
         if triangle and len(recording.data.classes) == 3:
             panels.append(triangle_panel(recording, run, None))

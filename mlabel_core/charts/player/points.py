@@ -66,8 +66,8 @@ def map_panel(recording: Recording, run: Run, plane: Plane, follow: int | None) 
         title="Items by posterior",
         hint=("Colour is the likeliest rating." if look.scale else "Grey is unsure.")
         + f" {shading_hint(plane)}" * any(run.regions)
-        + " Point at an item for its class." * (not _class_keys(look))
-        + " Small points have no votes." * (not recording.data.votes_per_item[items].all()),
+        + (" Point at an item for its class." if not _class_keys(look) else "")
+        + (" Small points have no votes." if not recording.data.votes_per_item[items].all() else ""),
         tracks=[*_legend(look, has_ties=any("cross" in step for step in dots.moving["marker.symbol"])), *tracks],
         xaxis=axes[0],
         yaxis=axes[1] if len(axes) > 1 else hidden_axis(*ranges[1]),
@@ -204,7 +204,10 @@ def _legend(look: Look, *, has_ties: bool) -> list[Track]:
         {"name": names[at], "marker": {"color": look.colours[at], "symbol": look.symbols[at], "size": 10}}
         for at in _class_keys(look)
     ]
-    return [Track(scatter("markers", x=[None], y=[None], showlegend=True) | key) for key in keys + [TIED] * has_ties]
+    return [
+        Track(scatter("markers", x=[None], y=[None], showlegend=True) | key)
+        for key in keys + ([TIED] if has_ties else [])
+    ]
 
 
 def _regions(recording: Recording, run: Run, plane: Plane, look: Look) -> list[Track]:

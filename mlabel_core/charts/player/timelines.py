@@ -34,7 +34,7 @@ def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
         for colour in np.unique(colours[marked]).tolist()
     ]
     tracks.append(_strands(run.posteriors(np.array([follow]))[:, :, result.label_positions[follow]], INK, 2.5))
-    hint = "Colour: overturned. " * bool(marked.any()) + "Bold: followed."
+    hint = ("Colour: overturned. " if marked.any() else "") + "Bold: followed."
     return timeline(recording, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
 
 
@@ -168,7 +168,7 @@ def trust_panel(recording: Recording, run: Run) -> Panel:
         ),
         Track(
             scatter("text", x=[1.06] * len(rows), y=rows.tolist(), textposition="middle right", cliponaxis=False),
-            {"text": [[f"{share:.0%}" * bool(shares.any()) for share in shares] for shares in by_step]},
+            {"text": [[(f"{share:.0%}" if shares.any() else "") for share in shares] for shares in by_step]},
         ),
     ]
     if data.has_gold:

@@ -45,7 +45,7 @@ def runs(methods: Sequence[str], boundary: str, bayesian: bool = False) -> list[
     return [
         Settings(method=method, classifier=classifier, C=SCENE_C)
         for method in methods
-        for classifier in (*BOUNDARIES[boundary], *["bayesian"] * bayesian)
+        for classifier in (*BOUNDARIES[boundary], *(["bayesian"] if bayesian else []))
     ]
 
 

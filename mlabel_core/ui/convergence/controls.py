@@ -277,7 +277,7 @@ def follow(data: Dataset, item: int) -> None:
 def download_control(result: Result) -> None:
     """Draws the button that downloads this fit's labels, with the latest decisions."""
     project, with_latest = current_project(), latest_decisions()
-    name = "-".join(["labels", *[slug(project.question)] * project.has_several, result.method]) + ".csv"
+    name = "-".join(["labels", *([slug(project.question)] if project.has_several else []), result.method]) + ".csv"
     decisions = ", with your decisions" if project.log.decisions else ""
     st.download_button(
         "Download labels",

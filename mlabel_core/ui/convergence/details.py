@@ -111,7 +111,7 @@ def _comparison(result: Result) -> None:
     if not len(contested):
         st.markdown("They agree on every item.")
         return
-    shown = f" These are the {MOST_ROWS:,} that divide them most." * (len(contested) > MOST_ROWS)
+    shown = f" These are the {MOST_ROWS:,} that divide them most." if len(contested) > MOST_ROWS else ""
     st.markdown(f"They differ on {counted(len(contested), 'item')}.{shown}")
     st.dataframe(comparison.table(contested[:MOST_ROWS]), hide_index=True)
 
@@ -120,5 +120,5 @@ def _why_unscored(result: Result) -> str:
     """Returns the sentence that says why the labels cannot be scored against gold."""
     if not result.data.has_gold:
         return "To see how often the labels are right, add gold for some items on the Data page."
-    remedy = " Turn off Trust gold, under More settings, to score against it." * result.settings.trust_gold
+    remedy = " Turn off Trust gold, under More settings, to score against it." if result.settings.trust_gold else ""
     return f"Every item that has gold is pinned, so none is left to score the labels on.{remedy}"

@@ -155,8 +155,8 @@ def _show_outcome(outcome: Outcome) -> None:
         st.info(remark)
     st.markdown(" ".join(findings(outcome)))
 
-    key = "Filled is ours, hollow is published. " * bool(outcome.paper)
-    key += "Whiskers: ± one standard deviation." * (outcome.protocol.repeats > 1)
+    key = "Filled is ours, hollow is published. " if outcome.paper else ""
+    key += "Whiskers: ± one standard deviation." if outcome.protocol.repeats > 1 else ""
     left, right = st.columns([3, 2], border=True)
     with left:
         st.markdown(f"**Error by condition.** {key}")
