@@ -18,7 +18,7 @@ def browser_id() -> str:
 
 
 def keep_browser() -> None:
-    """Has the browser keep its secret in a cookie, which it sends again after a reload or a server's restart."""
+    """Sets the cookie that holds this browser's secret, which it sends again after a reload or a restart."""
     cookie = f"{_COOKIE}={_secret()}; path=/; max-age={_COOKIE_SECONDS}; samesite=lax"
     script = f'document.cookie = "{cookie}" + (location.protocol === "https:" ? "; secure" : "")'
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

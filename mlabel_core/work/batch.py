@@ -33,6 +33,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
     """Returns the same work with these files read after its own, by its mapping. Files that it holds are passed over.
 
     If the batch `is_round`, its votes are a new round, and the votes so far are the first round if there was none.
+    A later batch joins the last such round. Files that name their rounds in a column or in headings keep those names.
     """
     added: list[Upload] = []
     # Where a file's name is its assessor, two files with the same content are two people who agree.
@@ -46,7 +47,10 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
     if not added:
         raise InputError(f"This work already holds {listed([each.name for each in uploads])}. Choose a newer file.")
     options = project.options_by_mapping
-    if rounds := [*project.as_read.rounds] or ["1"] * is_round:
+    rounds = [*project.as_read.rounds] or ["1"]
+    tables = project.reading.mapping.tables
+    names_its_rounds = any(table.having("round") or any(each.round for each in table.answers) for table in tables)
+    if not names_its_rounds and (is_round or any("round" in chosen for chosen in options.files.values())):
         name = next(str(n) for n in count(len(rounds) + 1) if str(n) not in rounds) if is_round else rounds[-1]
         # Next round's file often has the same name as the last, and the options tell files apart by their names.
         held = {upload.name for upload in project.uploads}
@@ -60,8 +64,11 @@ def difference(project: Project, grown: Project) -> Difference:
     """Returns in words what a batch has changed, given the work before it and after it."""
     before, after = project.datasets, grown.datasets
     items = counted(len(grown.as_read.items) - len(project.as_read.items), "new item")
-    votes = sum(data.votes.weight.sum() for data in after.values()) - sum(d.votes.weight.sum() for d in before.values())
-    summary = f"This batch has {counted(votes, 'new vote')} and {items}."
+    old_votes, votes = (
+        sum(each.votes.weight.sum() for data in questions.values() for each in data.rounds.values() or [data])
+        for questions in (before, after)
+    )
+    summary = f"This batch has {counted(votes - old_votes, 'new vote')} and {items}."
     if (old := project.as_read.marks) is not None and (new := grown.as_read.marks) is not None:
         summary = f"This batch takes the {new.plural} from {len(old):,} to {len(new):,}, with {items}."
     if replaced := sum(_replaced_answers(before[name], after[name]) for name in before.keys() & after.keys()):

@@ -181,3 +181,11 @@ def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_thro
     )
     merged = grown.reread(grown.uploads, grown.options_with(rename={"arts": "culture"}, no_vote=()))
     assert [len(merged.datasets[name].votes) for name in classes] == [2, 1] and "culture" in merged.data.classes
+
+
+@pytest.mark.parametrize("is_round", [False, True])
+def test_a_batch_that_names_its_round_keeps_that_name(is_round):
+    header = "item,assessor,round,label\n"
+    project = project_of(header + "a,ann,1,cat\na,bob,1,dog\na,ann,2,cat\na,bob,2,cat\n", None)
+    grown = with_batch(project, [upload(header + "a,ann,5,dog\na,bob,5,dog\n", "more.csv")], is_round=is_round)
+    assert list(grown.data.rounds) == ["1", "2", "5"] and "2 new votes" in difference(project, grown).summary
