@@ -249,6 +249,7 @@ def _outcomes(options: pd.DataFrame, winner: Cells) -> Ints:
     """Returns each row's FIRST for left, SECOND or TIE, or −1. Winners are all read as names, or all as sides."""
 
     def as_side(key: str) -> int:
+        """Returns the outcome that this word for a side or a tie stands for, or −1."""
         return next((at for at, words in _OUTCOMES.items() if key[:1] != "-" and re.fullmatch(words, _bare(key))), -1)
 
     codes, spellings = pd.factorize(keys := _keys(winner))

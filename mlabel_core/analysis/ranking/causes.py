@@ -81,6 +81,7 @@ def flags(fit: Fit, item: Ints) -> list[str]:
     model, answers, is_inattentive = fit.model, fit.model.answers, fit.attentive < 1 - SURE
 
     def z_score(expected: Floats) -> Floats:
+        """Returns how far each assessor's votes go with `expected`, in standard errors."""
         spread: Floats = np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
         return model.by_assessor(model.won * expected) / spread
 
@@ -104,6 +105,7 @@ def cycles(fit: Fit, cluster: Ints) -> Cycles:
     games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
 
     def triads(forward: Floats, backward: Floats) -> float:
+        """Returns the expected number of circular triads, from each pair's chance of going either way."""
         beats = model.by_options(forward, backward)
         blocks = [slice(at, at + 500) for at in range(0, beats.shape[0], 500)]
         return float(sum((beats[rows] @ beats).multiply(beats.T[rows]).sum() for rows in blocks) / 3)

@@ -179,6 +179,7 @@ class Ranking(Plotted):
         """Returns the leaderboard and every cause of disagreement, as plain dicts and lists."""
 
         def records(table: pd.DataFrame) -> Any:
+            """Returns the table's rows as dicts, with None for a missing value."""
             return table.astype(object).where(table.notna(), None).to_dict("records")
 
         return {

@@ -152,6 +152,7 @@ class BradleyTerry:
         self.influence = weight * self.slope
 
         def by_pair(values: Floats) -> Floats:
+            """Returns the sum of each pair's votes' values, weighted by their influence."""
             return np.bincount(self.pair, self.influence * values, self.contrasts.shape[0]).astype(float)
 
         with_lean, with_tie = self.curvature * self.side, self._tie_slope * self._tie_curvature

@@ -46,6 +46,7 @@ def half_widths(model: BradleyTerry, root: Floats, group: Ints, cluster: Ints | 
         return independent
 
     def by_cluster(values: Floats | int) -> sparse.csr_array:
+        """Returns the votes' values, weighted by their influence and summed by pair and cluster."""
         return sparse.csr_array((model.influence * values, (model.pair, cluster)))
 
     gradients = (model.contrasts.T @ by_cluster(model.residual)).tocsr()
