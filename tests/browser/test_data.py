@@ -67,7 +67,7 @@ def test_pasted_cells_are_read_and_a_guessed_role_is_changed(server, page):
 
 
 def test_a_wrongly_guessed_sheet_goes_through_the_three_questions_to_the_player(server, page):
-    sheet = pd.DataFrame({"tray": [f"p{n}" for n in range(24)], "girth": [n % 3 + n / 50 for n in range(24)]})
+    sheet = pd.DataFrame({"tray": f"t{n // 4}", "slot": "abcd"[n % 4], "girth": n % 3 + n / 50} for n in range(24))
     # "shown" is a hint that the assessors were given, and the guesser takes it for one of them.
     for at, who in enumerate(("desk", "shown", "porch", "annex")):
         sheet[who] = [CLASSES[(n + (n % 5 == at)) % 3] for n in range(24)]
@@ -82,6 +82,8 @@ def test_a_wrongly_guessed_sheet_goes_through_the_three_questions_to_the_player(
         page.get_by_role("combobox", name=question).click()
         page.get_by_role("option", name=answer).click()
         settle(page)
+    page.get_by_role("button", name="slot").or_(page.get_by_role("checkbox", name="slot")).first.click()
+    settle(page)
     page.locator(".st-key-which-answers").get_by_text("shown", exact=True).click()
     expect(page.get_by_text("It keeps 72 votes and drops none.")).to_be_visible()
     page.get_by_role("button", name="Read it this way").click()
@@ -90,10 +92,8 @@ def test_a_wrongly_guessed_sheet_goes_through_the_three_questions_to_the_player(
     page.get_by_role("tab", name="Files and mapping").click()
     with page.expect_download() as mapping:
         page.get_by_role("button", name="Download the mapping").click()
-    long = sheet.melt(["tray", "girth"], ["desk", "porch", "annex"], "assessor", "label").rename(
-        columns={"tray": "item"}
-    )
-    assert read(sheet, mapping=mapping.value.path()).counts.tolist() == read(long).counts.tolist()
+    data = read(sheet, mapping=mapping.value.path())
+    assert (len(data.items), sorted(data.assessors)) == (24, ["annex", "desk", "porch"])
 
     page.goto(page.url.replace("/data?", "/?method=em-prior&"))
     player = player_on(page)
@@ -103,5 +103,5 @@ def test_a_wrongly_guessed_sheet_goes_through_the_three_questions_to_the_player(
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels").click()
     labels = pd.read_csv(download.value.path(), index_col="item")
-    expected = fit(read(sheet, mapping=mapping.value.path()), "em-prior").probabilities
+    expected = fit(data, "em-prior").probabilities
     assert labels[["p_cat", "p_dog", "p_fox"]].to_numpy() == pytest.approx(expected, abs=1e-6)

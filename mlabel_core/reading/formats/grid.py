@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import distinct_names, text_of
@@ -18,7 +18,7 @@ from mlabel_core.reading.columns.profile import GAPS, NUMBER
 from mlabel_core.reading.formats.sheet import Origin, Sheet
 from mlabel_core.reading.mapping import Source
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted
 
 # Google Forms heads the first column in the owner's language.
@@ -72,26 +72,18 @@ def sheet_from_grid(
         at = int(grid.columns[columns.index(text)])
         exact = pd.Series({n: row[at] for n, row in enumerate(rows, 1) if at < len(row)}, grid.index, "str")
         cells[text] = exact.where(exact.str.strip() == cells[text], cells[text])
-    sheet = Sheet(
-        origin,
-        cells.iloc[end:],
-        own,
-        has_header=end > start,
-        cells=cells,
-        source=Source(header_rows=tuple(cells.index[start:end].tolist())),
-        levels={column: pair for column, pair in zip(columns, pairs, strict=True) if pair[0]},
-        notes=(
-            *origin.skipped(start, "row", "above the table"),
-            *origin.skipped(int(used_rows[-1] - used_rows[start]) + 1 + start - len(used_rows), "empty row"),
-        ),
-    )
-    if sheet.has_header:
-        sheet = _without_decoration(sheet, headings)
+    empty_rows = int(used_rows[-1] - used_rows[start]) + 1 + start - len(used_rows)
+    notes = [*origin.skipped(start, "row", "above the table"), *origin.skipped(empty_rows, "empty row")]
+    frame = cells.iloc[end:]
+    if end > start:
+        frame = _without_decoration(origin, frame, headings, notes)
     elif options.header == "auto":
-        sheet = sheet.noting(origin.note("no-header", "the first row looks like data, so it is not taken as a header."))
-    if sheet.frame.empty:
+        notes.append(origin.note("no-header", "the first row looks like data, so it is not taken as a header."))
+    if frame.empty:
         raise NoVotes(f"{origin.name} has a header but no rows. Export it again, or say it has none (--header no).")
-    return sheet
+    source = Source(header_rows=tuple(cells.index[start:end].tolist()))
+    levels = {column: pair for column, pair in zip(columns, pairs, strict=True) if pair[0]}
+    return Sheet(origin, frame, own, end > start, cells, source, levels, notes=tuple(notes))
 
 
 def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, int, list[tuple[str, str]]]:
@@ -132,27 +124,21 @@ def _aligned(name: str, headings: list[str], body: pd.DataFrame, named: int, wid
     )
 
 
-def _without_decoration(sheet: Sheet, headings: list[str]) -> Sheet:
-    """Returns the sheet less a rule under the header, repeats of the header, and a last row of totals."""
-    frame = sheet.frame
+def _without_decoration(origin: Origin, frame: pd.DataFrame, headings: list[str], notes: list[Note]) -> pd.DataFrame:
+    """Returns the rows less a rule under the header, repeats of the header and last totals. It adds to `notes`."""
     if len(frame) and all(_RULE.fullmatch(cell) for cell in frame.iloc[0].dropna()):
-        sheet = replace(sheet, frame=frame.iloc[1:])
+        frame = frame.iloc[1:]
     named = [(column, heading) for column, heading in zip(frame.columns, headings, strict=True) if heading][:3]
-    if len(named) > 1:
-        again = np.logical_and.reduce([(sheet.frame[column] == heading).to_numpy() for column, heading in named])
-        sheet = _without(sheet, again, "repeat", "of the header")
-    if len(sheet.frame) > 2:
-        last = sheet.frame.iloc[-1]
-        first, *others = last.dropna()
-        if _TOTAL.fullmatch(first) and all(map(_is_number, others)):
-            totals = (sheet.frame[last.first_valid_index()] == first).to_numpy()
-            return _without(sheet, totals, "row", f'headed "{first}"') if totals.sum() == 1 else sheet
-    return sheet
-
-
-def _without(sheet: Sheet, rows: Bools, noun: str, why: str) -> Sheet:
-    notes = sheet.origin.skipped(int(rows.sum()), noun, why)
-    return replace(sheet, frame=sheet.frame[~rows]).noting(*notes) if notes else sheet
+    if len(named) > 1 and (again := np.all([frame[column] == heading for column, heading in named], axis=0)).any():
+        frame = frame[~again]
+        notes += origin.skipped(again.sum(), "repeat", "of the header")
+    if len(frame) > 2:
+        (column, first), *others = frame.iloc[-1].dropna().items()
+        is_figures = _TOTAL.fullmatch(first) and all(_is_number(cell) for _, cell in others)
+        if is_figures and (frame[column] == first).sum() == 1:
+            notes += origin.skipped(1, "row", f'headed "{first}"')
+            return frame.iloc[:-1]
+    return frame
 
 
 class _FirstRows:
@@ -175,7 +161,9 @@ class _FirstRows:
             named = self._filled(later) >= self._filled(start) and self._known(later) > 2 * self._known(start)
             if (named and self._known(later) > 1) or ((wider or (named and narrow)) and self._is_fresh(later)):
                 start = later
-        return self._under_figures(start)
+        # A form's owner may keep counts and percentages above its header.
+        forms = (at for at, row in enumerate(self.rows[:_TITLE_ROWS]) if at >= start and row[0] in FORM_TIMESTAMPS)
+        return next(forms, start)
 
     def two_rows(self, start: int) -> int | None:
         """Returns the upper row's position if the row at `start` is either half of a header of two rows."""
@@ -183,13 +171,10 @@ class _FirstRows:
 
     def levels(self, at: int) -> list[tuple[str, str]]:
         """Returns each column's upper and lower heading. A merged cell is written only over its first column."""
-        pairs: list[tuple[str, str]] = []
+        pairs: list[tuple[str, str]] = [("", "")]
         for upper, lower in zip(self.rows[at], self.rows[at + 1], strict=True):
-            if upper == lower or not lower:
-                pairs.append(("", upper))
-            else:
-                pairs.append((upper or (pairs[-1][0] if pairs else ""), lower))
-        return pairs
+            pairs.append(("", upper) if lower in ("", upper) else (upper or pairs[-1][0], lower))
+        return pairs[1:]
 
     def is_header(self, at: int) -> bool:
         """Returns whether the row names the columns, rather than being the first row of data."""
@@ -210,12 +195,10 @@ class _FirstRows:
         cells = [cell for cell in row if cell]
         if len(cells) > 2 and any(cells == [str(n + low) for n in range(len(cells))] for low in (0, 1)):
             return not seen.issuperset(cells)
-        numbers = row[1:]
-        _is_numbered = len(set(numbers)) == len(numbers) > 2 and all(map(_DIGITS.fullmatch, numbers))
-        if _is_numbered and not seen.issuperset(numbers):
-            # A survey's items by number: they count upwards, or stand above words.
+        # A survey's items by number count upwards, or stand above words.
+        if len(set(numbers := row[1:])) == len(numbers) > 2 and all(map(_DIGITS.fullmatch, numbers)):
             counts_up = all(int(after) == int(before) + 1 for before, after in pairwise(numbers))
-            if counts_up or not any(_is_number(cell) for cell in seen - GAPS):
+            if not seen.issuperset(numbers) and (counts_up or not any(map(_is_number, seen - GAPS))):
                 return True
         # Assessors agree within a row, but only a form's questions repeat in a header.
         agreed = {cell for cell, times in Counter(cells).items() if times > 1 and len(cell.split()) < 3}
@@ -223,20 +206,9 @@ class _FirstRows:
             agreed = set()
         like_data = sum(_is_number(cell) or class_key(cell) in seen or cell in agreed for cell in cells)
         # t1 above t2 and t3 is one more id.
-        like_data += (
-            bool(re.search(r"\D\d", row[0])) and len({re.sub(r"\d+", "0", each) for each in (row[0], *first)}) == 1
-        )
+        patterns = {re.sub(r"\d+", "0", each) for each in (row[0], *first)}
+        like_data += bool(re.search(r"\D\d", row[0])) and len(patterns) == 1
         return 2 * like_data < len(cells)
-
-    def _under_figures(self, start: int) -> int:
-        """Returns the header's position below any counts and percentages that a form's owner keeps above it."""
-        for later in range(start + 1, min(_TITLE_ROWS, len(self.rows) - 1)):
-            above = [cell for row in self.rows[start:later] for cell in row[1:] if cell]
-            is_form = self.rows[later][0] in FORM_TIMESTAMPS and self.rows[start][0] not in FORM_TIMESTAMPS
-            is_figures = any("%" in cell for cell in above) and all(_is_number(cell.rstrip("% ")) for cell in above)
-            if is_form or (is_figures and self._filled(later) == self.width and self._is_fresh(later)):
-                return later
-        return start
 
     def _spans(self, at: int) -> bool:
         """Returns whether this row's headings each stand over several of the next row's."""

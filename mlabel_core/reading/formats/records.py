@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -59,10 +59,10 @@ def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
         if _is_one_record(top):
             return [Sheet(origin, frame_of([top], name))]
         if len(tables) > 1 and not is_record and all(names.says(key.rstrip("s"), *_PARTS) for key in tables):
-            return [_part(origin, key, records) for key, records in tables.items()]
+            parts = {key: replace(origin, name=f'{name}, part "{key}"', sheet=key) for key in tables}
+            return [Sheet(parts[key], frame_of(records, name)) for key, records in tables.items()]
         if _is_keyed(top):
-            rows = [{"item": key, "": inner} for key, inner in top.items()]
-            return [Sheet(origin, frame_of(rows, name), keyed=True)]
+            return [Sheet(origin, frame_of([{"item": key, "": top[key]} for key in top], name), keyed=True)]
         top = _unwrapped(top, tables, is_record)
     if isinstance(top, list) and top and all(isinstance(row, list) for row in top):
         if not all(map(_is_records, top)):
@@ -72,10 +72,6 @@ def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
     if not _is_records(top):
         raise NoVotes(f"{name} holds no records. JSON must be a list of objects, such as one for each vote.")
     return [Sheet(origin, frame_of(top, name))]
-
-
-def _part(origin: Origin, key: str, records: list[dict[str, Any]]) -> Sheet:
-    return Sheet(replace(origin, name=f'{origin.name}, part "{key}"', sheet=key), frame_of(records, origin.name))
 
 
 def _is_one_record(top: dict[str, Any]) -> bool:
@@ -107,12 +103,12 @@ def _values(name: str, text: str) -> Iterator[Any]:
             "short, or hold a comment or a comma too many. Mend it or export it again."
         ) from error
     except RecursionError:
-        refuse_depth(name)
+        raise too_deep(name) from None
 
 
-def refuse_depth(name: str) -> NoReturn:
-    """Raises the InputError for lists and objects that are nested too deeply to walk."""
-    raise InputError(f"{name} has more than {limits.JSON_DEPTH} levels of nesting. Export a flat list of records.")
+def too_deep(name: str) -> InputError:
+    """Returns the error for lists and objects that are nested too deeply to walk."""
+    return InputError(f"{name} has more than {limits.JSON_DEPTH} levels of nesting. Export a flat list of records.")
 
 
 def _is_records(value: Any) -> bool:
@@ -134,11 +130,8 @@ def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> 
     if all(isinstance(value, dict) for value in values):
         if not by_column:
             return [{"item": key, **record} for key, record in top.items()]
-        rows: dict[str, dict[str, Any]] = {}
-        for column, cells in top.items():
-            for row, cell in cells.items():
-                rows.setdefault(row, {"": row})[column] = cell
-        return list(rows.values())
+        rows = dict.fromkeys(row for cells in values for row in cells)
+        return [{"": row} | {column: cells.get(row) for column, cells in top.items()} for row in rows]
     if by_column:
         return [top]
     return [{"item": key, "votes" if isinstance(value, list) else "label": value} for key, value in top.items()]

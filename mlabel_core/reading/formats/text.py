@@ -48,9 +48,7 @@ def decode(upload: Upload, encoding: str | None) -> tuple[str, str]:
     try:
         text = content.decode(used, "strict" if encoding else "replace").replace("\0", "").replace("\ufeff", "")
     except (LookupError, ValueError) as error:
-        raise InputError(
-            f'{name} is not text in an encoding named "{used}". Try utf-8, cp1250, cp1251, gbk or shift_jis.'
-        ) from error
+        raise InputError(f'{name} is not text in an encoding named "{used}". Try utf-8, cp1251 or gbk.') from error
     opening = text[:_OPENING]
     if len(_CONTROL.findall(opening)) > max(1, len(opening) // 100) or opening.startswith(("%PDF", "{\\rtf")):
         raise InputError(f"{name} is a binary file, not a table. Save it as CSV, Excel, Parquet or JSON.")
@@ -71,10 +69,8 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
     content = text.encode(errors="replace")
     grid, widths = _cells(origin.name, content, separator, on_progress)
     untrimmed = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), delimiter=separator)
-    sheet = sheet_from_grid(origin, grid, options, untrimmed, widths)
+    sheet = _without_gaps_of_r(sheet_from_grid(origin, grid, options, untrimmed, widths), text, separator)
     sheet = replace(sheet, source=structs.replace(sheet.source, separator=separator))
-    if _is_from_r(text, separator):
-        sheet = _without_na(sheet)
     if b'"' in content and content.count(b"\n") > len(grid):
         sheet = _doubting_swallowed_rows(sheet, separator)
     return _noting_short_rows(sheet, widths[sheet.frame.index - 1], is_ended=text.endswith(("\n", "\r")))
@@ -110,14 +106,11 @@ def _is_unquoted(content: bytes, separator: str) -> bool:
     return is_even and b'"' not in lines[0] and (content.endswith((b"\n", b"\r")) or lines[-1].count(b'"') % 2 == 0)
 
 
-def _is_from_r(text: str, separator: str) -> bool:
-    """Returns whether R wrote the file and left gaps. R quotes every text, so its bare NA is a gap among words too."""
-    mark = re.escape(separator)
-    is_quoted = re.match(rf'"[^"\n]*"(?:{mark}"[^"\n]*")+\r?\n[^\n]*"', text[:_SNIFFED_CHARACTERS])
-    return bool(is_quoted) and "NA" in text and '"NA"' not in text
-
-
-def _without_na(sheet: Sheet) -> Sheet:
+def _without_gaps_of_r(sheet: Sheet, text: str, separator: str) -> Sheet:
+    """Returns the sheet with NA as an empty cell if R wrote it. R quotes every text, so a bare NA is a gap."""
+    is_quoted = re.match(rf'"[^"\n]*"(?:{re.escape(separator)}"[^"\n]*")+\r?\n[^\n]*"', text[:_SNIFFED_CHARACTERS])
+    if not is_quoted or "NA" not in text or '"NA"' in text:
+        return sheet
     is_gap = sheet.frame == "NA"
     notes = sheet.origin.skipped(int(is_gap.to_numpy().sum()), "cell", "of NA, which R writes for a gap")
     return replace(sheet, frame=sheet.frame.mask(is_gap)).noting(*notes)
@@ -176,11 +169,7 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
     """Returns the grid of cells and the number in each row, for one dialect of the csv module."""
     stream = io.BytesIO(content)
     reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), skipinitialspace=True, **dialect)
-    escaped = b"'" in content
-    widths: list[int] = []
-    blocks: list[pa.Array] = []
-    cells: list[str] = []
-    widest = 0
+    widths, blocks, cells, widest = list[int](), list[pa.Array](), list[str](), 0
     while True:
         rows: list[list[str]] = []
         try:
@@ -195,7 +184,7 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
         limits.check_table(len(widths), max(widest, 1), name)
         cells.extend(chain.from_iterable(rows))
         if len(cells) > _BLOCK_CELLS or not rows:
-            blocks.append(_cleaned(cells, escaped))
+            blocks.append(_cleaned(cells))
             cells = []
             on_progress(f"Reading {name}", stream.tell() / len(content))
         if not rows:
@@ -206,8 +195,8 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
     return pd.DataFrame({position: pd.array(column, "str") for position, column in enumerate(columns)}), lengths
 
 
-def _cleaned(cells: list[str], escaped: bool) -> pa.Array:
+def _cleaned(cells: list[str]) -> pa.Array:
     text = compute.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-    if escaped and compute.any(compute.starts_with(text, "'")).as_py():
+    if compute.any(compute.starts_with(text, "'")).as_py():
         text = compute.replace_substring_regex(text, _ESCAPED, r"\1")
     return compute.if_else(compute.equal(text, ""), None, text)

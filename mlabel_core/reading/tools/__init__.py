@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mlabel_core.reading.formats.records import gc_paused, refuse_depth
+from mlabel_core.reading.formats.records import gc_paused, too_deep
 from mlabel_core.reading.formats.sheet import Sheet
 from mlabel_core.reading.marks.tools import marks_sheets
 from mlabel_core.reading.options import ReadOptions
@@ -52,7 +52,7 @@ def read_exports(sheets: Sequence[Sheet], options: ReadOptions) -> list[Export]:
         exports = [with_first_ids(_by_its_tool(export, options)) for export in orient(exports, options)]
         return [with_first_ids(flattened(export)) for export in label_studio.join_installs(exports)]
     except RecursionError:
-        refuse_depth(sheets[0].origin.file or sheets[0].origin.name)
+        raise too_deep(sheets[0].origin.file or sheets[0].origin.name) from None
 
 
 def _doubting_encoding(export: Export, sheets: Sequence[Sheet]) -> Export:

@@ -29,17 +29,17 @@ def flattened(export: Export) -> Export:
     if not export.tool:
         export = _with_lists_of_votes(_without_keys(export))
     export = _with_vectors(export)
-    for column in () if export.origin.typed else _nested(export):
+    for column in _nested(export):
         export = _spread(export, column)
     if votes := next((column for column in export.columns if not export.tool and _holds_votes(export, column)), None):
         export = _exploded(export, votes)
-    if export.origin.typed:
-        return export
     return export.with_cells({column: text_cells(export.frame[column]) for column in _nested(export)})
 
 
-def _nested(export: Export) -> list[str]:
-    return [column for column, dtype in zip(export.columns, export.frame.dtypes, strict=True) if dtype == "object"]
+def _nested(export: Export, *, typed: bool = False) -> list[str]:
+    """Returns the columns that may hold lists or objects. A DataFrame's cells keep their types, unless `typed`."""
+    kinds = export.frame.dtypes.items() if typed or not export.origin.typed else ()
+    return [str(column) for column, kind in kinds if kind == "object"]
 
 
 def _objects(cells: Iterable[Any], like: Cells) -> Cells:
@@ -84,12 +84,11 @@ def _objects_with_votes(cell: Any, *keys: str) -> Iterator[tuple[tuple[str, ...]
 
 def _with_lists_of_votes(export: Export) -> Export:
     """Returns the export with parallel lists of votes, in one object or in two joined texts, as plain lists."""
-    nested = set(_nested(export))
+    nested = set(_nested(export, typed=True))
     for column in export.columns:
         cells = export.frame[column]
-        if (column in nested or _is_plural(column)) and _is_parallel(first := as_object(_first(cells))):
-            kept = [*names.find_all(first, "label"), *names.find_all(first, "assessor"), *names.find_all(first, "time")]
-            return export.with_cells({column: _objects((_transposed(cell, kept) for cell in cells), cells)})
+        if (column in nested or _is_plural(column)) and _is_parallel(as_object(_first(cells))):
+            return export.with_cells({column: _objects(map(_transposed, cells), cells)})
     people, votes = _people(export), next(filter(_is_plural, names.find_all(export.columns, "label")), None)
     if not (people and votes and is_text(export.frame[people]) and is_text(export.frame[votes])):
         return export
@@ -110,22 +109,17 @@ def _is_plural(column: str) -> bool:
 
 
 def _is_parallel(value: dict[str, Any]) -> bool:
+    """Returns whether the object holds only lists, among them one of labels and one of assessors."""
     is_lists = all(pd.api.types.is_list_like(each) and not isinstance(each, dict) for each in value.values())
-    keys = [str(key) for key in value]
-    return is_lists and bool(names.find(keys, "label") and names.find(map(_singular, keys), "assessor"))
+    has_people = any(names.says(str(key).removesuffix("s"), "assessor") for key in value)
+    return is_lists and has_people and any(names.says(str(key), "label") for key in value)
 
 
-def _singular(name: str) -> str:
-    return name.removesuffix("s")
-
-
-def _transposed(cell: Any, kept: list[str]) -> list[dict[str, Any]]:
-    lists = {
-        key if key in kept else _singular(key): as_list(each)
-        for key, each in as_object(cell).items()
-        if key in kept or names.says(_singular(key), "assessor")
-    }
-    return [dict(zip(lists, vote, strict=True)) for vote in zip_longest(*lists.values())]
+def _transposed(cell: Any) -> list[dict[str, Any]]:
+    """Returns an object of parallel lists as a list of votes, with their labels, assessors and times."""
+    lists = {key if names.says(key, "label") else key.removesuffix("s"): each for key, each in as_object(cell).items()}
+    kept = {key: as_list(each) for key, each in lists.items() if names.says(key, "label", "assessor", "time")}
+    return [dict(zip(kept, vote, strict=True)) for vote in zip_longest(*kept.values())]
 
 
 def _spread(export: Export, column: str) -> Export:
@@ -208,10 +202,8 @@ def _exploded(export: Export, column: str) -> Export:
     if not names.find(outer.columns, "item"):
         outer = outer.assign(item=outer.index)
     outer = outer.take([row for row, cell in enumerate(lists) for _ in cell])
-    if export.origin.typed:
-        inner = pd.DataFrame(votes, dtype=object).rename(columns=str)
-    else:
-        inner = frame_of(votes, export.origin.name)
+    is_typed = export.origin.typed
+    inner = pd.DataFrame(votes, dtype=object).rename(columns=str) if is_typed else frame_of(votes, export.origin.name)
     inner = inner.set_axis(outer.index).drop(columns=names.find_all(inner.columns, "item"))
     outer = outer.rename(columns=lambda name: f"{name} (of the item)" if name in inner else name)
     verdicts = [name for name in outer.columns if names.says(name.removesuffix(" (of the item)"), "label")]

@@ -71,9 +71,10 @@ def _add_annotation(table: VoteTable, annotation: dict[str, Any]) -> None:
     table.seen(who, time=time)
     for question, label in (answers := _answers(annotation)):
         table.vote(who, label, question, time, text_of(label) if annotation.get("ground_truth") in _TRUE else None)
-    if not answers:
-        kinds = dict.fromkeys(str(result.get("type")) for result in objects(annotation.get("result")))
-        table.skip("annotation", "with no class", kind=", ".join(kinds))
+    if len(answers) < len(results := as_list(annotation.get("result"))) or not answers:
+        kinds = ", ".join({str(each.get("type")): None for each in objects(results)})
+        noun = "further answer" if answers else "annotation"
+        table.skip(noun, 'with no class. The layout "marks" reads spans and boxes' if kinds else "with no class", kinds)
 
 
 def _answers(annotation: dict[str, Any]) -> list[tuple[Any, list[Any]]]:

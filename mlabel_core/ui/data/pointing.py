@@ -45,8 +45,8 @@ def ask_three_questions(attempt: Attempt, tables: Sequence[TableView]) -> None:
         with st.container(gap="xsmall", key="which-answers"):
             st.markdown("**Which columns are answers?**")
             answers = _columns("Answers", free, _having(table, "label", "count"), f"{key}-answers")
-        with st.expander("If there are several questions", type="compact"):
-            guessed = next((at for at, name in enumerate(free) if name in _having(table, "question")), None)
+        guessed = next((at for at, name in enumerate(free) if name in _having(table, "question")), None)
+        with st.expander("If there are several questions", guessed is not None, type="compact"):
             asked = st.selectbox("A column that says which question each row answers", free, guessed, key=key)
             blank = pd.DataFrame({"Or type each column's question": ""}, answers)
             typed = st.data_editor(blank, key=f"{key}-{answers}").iloc[:, 0].fillna("").str.strip()

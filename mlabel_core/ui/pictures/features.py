@@ -10,7 +10,7 @@ from mlabel_core.support.progress import Stopped
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.data.attempt import without_flags
-from mlabel_core.ui.state import change_reading, current_project, remembered
+from mlabel_core.ui.state import change_reading, current_access, current_project, remembered
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.embedding import embedded, pictures_to_embed
 from mlabel_core.work.project import Project
@@ -20,9 +20,10 @@ _ASKED = "embedding/asked"
 
 
 def offer_features() -> None:
-    """Appears only while some pictures have no features."""
+    """Offers to compute features, for as long as some pictures have none."""
     project = current_project()
-    if not (waiting := remembered("to-embed", project.reading, lambda: pictures_to_embed(project))):
+    waiting = remembered("to-embed", project.reading, lambda: pictures_to_embed(project))
+    if not waiting or project.as_read.marks is not None or not current_access().may("edit"):
         return
     found = next(note.message for note in project.as_read.notes if note.code == "pictures")
     with st.container(border=True, gap="xsmall"):
@@ -53,7 +54,7 @@ def _needs() -> str:
 
 
 def _compute(project: Project) -> None:
-    """A click elsewhere interrupts the waiting, but not the work."""
+    """Adds the pictures' features to the work. A click elsewhere interrupts the waiting, but not the computing."""
     key = weakref.ref(project.reading)
     try:
         done = in_background(_SLOT, key, lambda report: embedded(project, on_progress=report), text="Loading the model")
