@@ -41,6 +41,7 @@ def outline(reading: Reading) -> Hashable:
             0 if data.assessors is None else len(data.assessors),
             *data.classes,
             data.has_gold,
+            0 if data.marks is None else len(data.marks.seen),
             *tuple(np.bincount(data.votes.choice, data.votes.weight)),
             *tuple(np.unique(data.votes.item * (len(data.classes) + 1) + data.votes.choice).shape),
             *tuple(np.bincount(np.bincount(data.votes.item))[1:]),
@@ -84,6 +85,8 @@ def _choices(mapping: Mapping, voting: list[TableMapping]) -> Iterator[str]:
         yield "the files' names give the rounds"
     if skipped := sum(len(each.skip_rows) for each in voting):
         yield f"{counted(skipped, 'kind')} of row {'is' if skipped == 1 else 'are'} skipped"
+    if table.layout == "marks" and (empty := options.get("empty")) in ("no", "no-vote"):
+        yield f"an assessor with no marks on an item {'saw it' if empty == 'no' else 'never saw it'}"
     if table.blanks:
         yield "an empty cell is a no"
     if left_out := [each.name for each in mapping.tables if each.role == "ignore"]:
