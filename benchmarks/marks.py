@@ -14,6 +14,7 @@ from crowdkit.aggregation import DawidSkene
 from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.analysis.marks import MarkAgreement
 from mlabel_core.charts.marks.item import item_html
+from mlabel_core.data.marks import marks_of
 from mlabel_core.inference.marks.merging import merge
 from tests.inference.marks.simulation import dataset, simulate
 
@@ -45,7 +46,7 @@ def main(folder: Path) -> None:
     )
     for times in (1, 10):
         data = dataset(repeated(votes, times), items=repeated(items, times))
-        print_row(f"Merge {len(data.marks):,} spans", f"{timed(partial(merge, data), 3)[0]:.2f}")
+        print_row(f"Merge {len(marks_of(data)):,} spans", f"{timed(partial(merge, data), 3)[0]:.2f}")
     data = dataset(simulate("box", [1] * 10, items=1, things=500)[0])
     seconds, merged = timed(partial(merge, data))
     print_row("Merge a picture with 500 boxes from each of ten assessors", f"{seconds:.2f}")

@@ -46,13 +46,13 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def _others(self) -> Ints:
-        """Shape (marks,): how many other assessors saw each mark's item."""
+        """Returns, for each mark, how many other assessors saw its item."""
         marks = marks_of(self.data)
         return np.bincount(marks.seen[:, 0])[marks.item] - 1
 
     @cached_property
     def _matches(self) -> dict[str, Ints]:
-        """How many other assessors match each mark, by each of four rules from the strictest to the loosest."""
+        """Returns how many other assessors match each mark, by each of four rules from the strictest to the loosest."""
         marks = marks_of(self.data)
         same, near = SAME_IOU[marks.kind], OVERLAP_IOU[marks.kind]
         rules = {"exact": (1, True), "same": (same, True), "overlap": (near, True), "found": (near, False)}

@@ -86,6 +86,11 @@ def test_separate_installs_match_by_text_and_take_the_files_names(read):
     assert (len(data.items), list(data.assessors)) == (1, ["a", "b"])
 
 
+def test_both_answers_about_unmarked_items_are_offered(read):
+    files = {"votes.csv": SPANS.replace("2,a,,,\n", "")}
+    assert [len(read(files, reading=number).marks.seen) for number in (1, 2)] == [3, 4]
+
+
 def test_a_broken_row_is_named(read):
     with pytest.raises(ml.InputError, match=r"votes\.csv, row 7"):
         read({"votes.csv": SPANS + "3,a,4,,X\n"})

@@ -124,6 +124,7 @@ def _roles(frame: pd.DataFrame) -> dict[str, str]:
 
 
 def _extent_roles(roles: Mapping[str, str]) -> list[str]:
+    """Returns which of these roles make up an extent: two corners, a corner and a size, two ends, or none."""
     return next((extent for extent in (_CORNERS, BOX, SPAN) if roles.keys() >= set(extent)), [])
 
 
@@ -204,8 +205,8 @@ def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iter
     has_empty_rows = len(np.unique(marks.item * n_assessors + marks.assessor)) < len(marks.seen)
     is_nearly_full = partly.any() and n_seen[n_seen > 0].mean() > n_assessors / 2
     if unconfirmed:
-        said = f"in {counted(unconfirmed, 'case')} a file lists an item without marks that another has marked"
-        yield Doubt("unmarked-items", f"{name}: {said}. {_ASKED.format('seen')}", {"empty": "no-vote"})
+        said = f"In {counted(unconfirmed, 'case')} a file lists an item without marks that another has marked"
+        yield Doubt("unmarked-items", f"{said}. {_ASKED.format('seen')}", {"empty": "no-vote"})
     # Where people make many marks on an item, one who made none hardly saw it.
     elif is_nearly_full and not has_empty_rows and np.median(n_marks[partly] / n_seen[partly]) <= 2:
         said = f"on {counted(partly.sum(), 'item')} an assessor has no row"
