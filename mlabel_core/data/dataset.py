@@ -33,13 +33,12 @@ class Note:
 class Doubt:
     """A reading that may be wrong.
 
-    `options` are the reading options that give the other one, as `read` takes them, and `other` says so on a button.
+    `options` are the reading options that give the other one, as `read` takes them.
     """
 
     code: str
     message: str
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    other: str = ""
 
 
 @dataclass(frozen=True)
@@ -204,10 +203,6 @@ class Dataset(Displayed):
         return self.origin.tool
 
     @property
-    def columns(self) -> tuple[Column, ...]:
-        return self.origin.columns
-
-    @property
     def has_features(self) -> bool:
         return self.features.shape[1] > 0
 
@@ -295,17 +290,3 @@ class Dataset(Displayed):
             rounds={name: each.without(excluded) for name, each in self.rounds.items()},
             marks=None if self.marks is None else self.marks.of_assessors(stays),
         )
-
-
-def _init(self: Dataset, *args: Any, **named: Any) -> None:
-    # Temporary, until every caller gives `origin`.
-    old = {"tool" if key == "source" else key: named.pop(key) for key in _OLD if key in named}
-    if "layout" in old:
-        named |= {"is_counts": old["layout"] == "counts", "is_candidates": old["layout"] == "candidates"}
-    _new_init(self, *args, **named)
-    if old:
-        object.__setattr__(self, "origin", replace(self.origin, **old))
-
-
-_OLD = ("name", "layout", "source", "notes", "doubts", "columns", "models")
-_new_init, Dataset.__init__ = Dataset.__init__, _init  # type: ignore[method-assign]

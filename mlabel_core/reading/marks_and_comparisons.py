@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec.structs import replace as changed
 
 from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.columns import names
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
 from mlabel_core.reading.guess import Stated, named_role
 from mlabel_core.reading.marks import mark_roles, marks_dataset
@@ -29,7 +30,11 @@ def recognised(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Tab
 
     def mapped(table: Table) -> Table:
         own, roles = found[table]
-        role = table.role if table.role != "votes" else named_role(table) or ("votes" if own else "items")
+        role = (
+            table.role
+            if table.role != "votes"
+            else named_role(table) or ("votes" if own else "assessors" if "assessors" in table.name else "items")
+        )
         return Table(table.export, changed(table.mapping, role=role, layout=layout if own else "", columns=roles))
 
     return [mapped(table) if table in found else table for table in tables]
@@ -74,7 +79,8 @@ def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]
     marks = (
         {} if layout == "comparisons" else {c: role for role, c in reversed((mark_roles(table.frame) or {}).items())}
     )
-    is_compared = not marks and comparison_roles(_texts(table.frame.iloc[:500]), chosen)
+    is_plain = all(names.find(table.export.columns, kind) for kind in ("item", "label")) and table.frame.shape[1] < 4
+    is_compared = not (marks or is_plain) and comparison_roles(_texts(table.frame.iloc[:500]), chosen)
     found = (comparison_roles(_texts(table.frame), chosen) or {}) if is_compared else marks
     roles = {column: role for column, role in found.items() if role not in chosen.values()} | chosen
     roles = {column: role for column, role in roles.items() if role != "ignore"}

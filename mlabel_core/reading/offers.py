@@ -18,7 +18,11 @@ def offer_of(reading: Reading, dropped: int) -> Offer:
     """Returns the offer of a reading that has its mapping and its tables."""
     datasets, first = reading.questions.values(), reading.first
     voting = [table for table in reading.mapping.tables if table.role == "votes"]
-    result = f"{first.describe()}." if first.marks is not None else sentence(reading.questions)
+    result = (
+        f"{first.describe()}."
+        if first.marks is not None or first.comparisons is not None
+        else sentence(reading.questions)
+    )
     said = "; ".join([_structure(voting), *_choices(reading.mapping, voting)]) if voting else "The table lists items"
     people = {name for data in datasets if data.assessors is not None for name in data.assessors}
     return Offer(
@@ -91,9 +95,18 @@ def _choices(mapping: Mapping, voting: list[TableMapping]) -> Iterator[str]:
         yield "an empty cell is a no"
     if left_out := [each.name for each in mapping.tables if each.role == "ignore"]:
         yield f"without {listed(left_out, most=2)}"
+    for kind, said in (("gold", "gold"), ("items", "facts about the items")):
+        if beside := [each.name for each in mapping.tables if each.role == kind]:
+            yield f"{listed(beside, most=2)} as {said}"
     for name, said in (("without", "without {}"), ("no_vote", "{} is no vote"), ("rename", "{} is renamed")):
         if options.get(name):
             yield said.format(listed(list(options[name]), most=3))
+    if options.get("ticks") in (ticks := {"each": "a yes/no question", "candidates": "a candidate", "whole": ""}):
+        yield (
+            f"each tick is {ticks[options['ticks']]}"
+            if ticks[options["ticks"]]
+            else "each combination of ticks is a class"
+        )
     if options.get("repeats") == "all":
         yield "every repeated vote counts"
 

@@ -1,6 +1,5 @@
 """What a user hands over: files, and choices about how to read them. It imports nothing heavy."""
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
@@ -201,11 +200,6 @@ class ReadOptions:
         for name in stored:
             _check("a reading option", name, tuple(each.name for each in fields(cls)))
         return cls(**stored)
-
-
-def id_key(name: object) -> str:
-    """What the spellings of one item's or assessor's id share."""
-    return unicodedata.normalize("NFC", str(name)).replace("\xa0", " ").strip().lower()
 
 
 def _several(given: Any) -> tuple[Any, ...]:

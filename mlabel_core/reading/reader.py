@@ -205,7 +205,7 @@ class _Files:
                 options.updated(result.options),
             )
             try:
-                applied = apply(mapped, result.main, own, self.beside.arrays, report)
+                applied, own = self._applied(mapped, result, own, report)
             except InputError as error:
                 if not (errors or is_found) and (isinstance(error, AmbiguousInput) or not result.doubts):
                     raise
@@ -224,6 +224,19 @@ class _Files:
             yield _finished(applied, mapped, result, own, is_guessed=bool(stated)), result.others
         if not is_found:
             raise errors[0]
+
+    def _applied(
+        self, tables: Sequence[Table], result: Guess, options: ReadOptions, report: Progress
+    ) -> tuple[Applied, ReadOptions]:
+        """Returns a guess as applied, and its options. If the layout is in doubt, ticks are one more doubt."""
+        try:
+            return apply(tables, result.main, options, self.beside.arrays, report), options
+        except AmbiguousInput as error:
+            if error.option != "ticks" or "two-readings" not in [doubt.code for doubt in result.doubts]:
+                raise
+        said = f"{tables[0].name}: some answers name several classes, which may mean one of them or all."
+        result.doubts.append(Doubt("ticks", said, {"ticks": "each"}))
+        return self._applied(tables, result, replace(options, ticks="whole"), report)
 
     def attempt(
         self, options: ReadOptions, edit: Any, mapping: Mapping | None

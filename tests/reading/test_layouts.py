@@ -43,7 +43,7 @@ def test_the_same_votes_in_any_shape(table):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_template_reads_as_its_layout(layout):
     data = read(template(layout))
-    assert (data.layout, list(data.classes)) == (layout, ["cat", "dog"])
+    assert (data.origin.layout, list(data.classes)) == (layout, ["cat", "dog"])
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_each_template_reads_as_its_layout(layout):
 )
 def test_small_numbers_are_counts_or_codes_and_a_note_says_which(table, layout, classes):
     data = read(table)
-    assert (data.layout, list(data.classes)) == (layout, list(classes))
+    assert (data.origin.layout, list(data.classes)) == (layout, list(classes))
     assert {"counts", "codes"} & {note.code for note in data.notes} == {"counts" if layout == "counts" else "codes"}
 
 

@@ -12,13 +12,13 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Note, Provenance, 
 from mlabel_core.data.errors import AmbiguousInput, InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.apply.answers import Answers, collect
-from mlabel_core.reading.apply.arrays import with_arrays
 from mlabel_core.reading.apply.classes import Vocabulary, split_ticks
 from mlabel_core.reading.apply.gold import gold_by_question
 from mlabel_core.reading.apply.items import Joined, describe_assessors, describe_items, join
 from mlabel_core.reading.apply.pooling import Pool, pool
 from mlabel_core.reading.apply.repeats import Repeats
 from mlabel_core.reading.apply.tallying import Question, Tally, question_of, tally
+from mlabel_core.reading.attachments.arrays import with_arrays
 from mlabel_core.reading.cells import Factor, index_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile

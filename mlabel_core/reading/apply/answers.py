@@ -19,6 +19,7 @@ from mlabel_core.reading.cells import (
     constant,
     encode,
     index_of,
+    is_text,
     positions_of,
     text_cells,
 )
@@ -146,7 +147,7 @@ def _blocks(table: Table, item: Factor, assessor: Factor | None) -> Iterator[tup
         assessor,
         constant("", size),
         weight=next((_amounts(table, column) for column in table.having("count")), None),
-        time=next(map(table.coded, table.having("time")), None),
+        time=next((Factor(np.arange(size), pd.Index(table.frame[c])) for c in table.having("time")), None),
         round=constant(mapping.round, size) if mapping.round else rounds,
         lists_candidates=mapping.layout == "candidates",
         classes=table.export.classes,
@@ -191,7 +192,9 @@ def _cells(table: Table, answers: Sequence[Answer]) -> tuple[Ints, Ints, Factor]
     step = max(1, _CELLS_AT_ONCE // max(size, 1))
     for start in range(0, len(answers), step):
         columns = [table.frame[answer.column] for answer in answers[start : start + step]]
-        coded = encode(pd.concat(columns if table.typed else map(text_cells, columns), ignore_index=True))
+        cells = columns if table.typed else list(map(text_cells, columns))
+        is_few = len(cells) < 30 and all(map(is_text, cells))  # One call on many columns costs less than one on each.
+        coded = concatenate(in_threads(encode, cells)) if is_few else encode(pd.concat(cells, ignore_index=True))
         kept = np.arange(len(coded.codes)) if table.mapping.blanks else np.flatnonzero(coded.codes >= 0)
         found.append(kept + start * size)
         labels.append(coded.take(kept))

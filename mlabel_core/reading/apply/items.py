@@ -14,6 +14,7 @@ from mlabel_core.data.names import folded
 from mlabel_core.reading.apply.pooling import Pool
 from mlabel_core.reading.cells import Cells, as_text, encode, is_text, locate, lookup, text_cells
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.features import typed_features
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.table import Table
@@ -152,12 +153,14 @@ def _columns(table: Table) -> dict[str, tuple[str, Cells]]:
         return {"text": ("text", texts)} if texts.nunique() > 1 and texts.str.count(" ").mean() >= 2 else {}
     kinds = {} if mapping.layout == "cross-table" else {c: mapping.columns[c] for c in table.having(*_ABOUT_ITEMS)}
     # An item that is known only by its text is still shown, and learned from, by that text.
-    if not any(names.rank(column, "item") in (0, 1, 2, 3) or names.is_id(column) for column in table.having("item")):
+    if max(map(names.id_strength, table.having("item")), default=0) < 0.7:
         for column in table.having("item"):
-            is_prose = text_cells(table.frame[column].iloc[:200]).str.count(" ").mean() >= 2
-            if is_prose or table.export.tool or names.says(column, "text"):
-                kinds[column] = "text" if is_prose or names.says(column, "text") else "content"
-    return {column: (kind, table.frame[column]) for column, kind in kinds.items()}
+            profile = Profile.of(table.frame[column].iloc[:500])
+            if names.says(column, "text") or profile.words >= (2 if table.export.tool else 3):
+                kinds[column] = "text"
+            elif table.export.tool:
+                kinds[column] = "content" if profile.is_address or profile.is_numeric else "category"
+    return {column: (kinds[column], table.frame[column]) for column in table.export.columns if column in kinds}
 
 
 def _like(items: Names, ids: Names) -> Names:

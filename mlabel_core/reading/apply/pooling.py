@@ -87,15 +87,20 @@ def _numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
     size, taken, last = len(table.frame), max(int(each.max(initial=0)) for each in earlier.values()), list(earlier)[-1]
     same_voters = [each for each in earlier if _voters(each) & _voters(table)]
     numbers: Ints = np.zeros(size, int)
-    if (keys := _keys(table)) is not None and all(_keys(each) is not None for each in earlier):
+    keys, theirs = _keys(table), _keys(last)
+    if (
+        size == len(last.frame)
+        and not same_voters
+        and (keys is None or theirs is None or (keys.array == theirs.array).mean() > 0.8)
+    ):
+        return earlier[last], f"matched its rows to those of {last.name} in order"
+    if keys is not None and all(_keys(each) is not None for each in earlier):
         known = pd.concat([pd.Series(own, _keys(each)) for each, own in earlier.items()])
         numbers = known[~known.index.duplicated()].reindex(keys).fillna(0).to_numpy(int, copy=True)
     elif same_voters:
         for each in same_voters:  # A file that begins with all of an earlier one is a later export of it.
             if table.frame.iloc[: len(each.frame)].reset_index(drop=True).equals(each.frame.reset_index(drop=True)):
                 numbers[: len(each.frame)] = earlier[each]
-    elif size == len(last.frame):
-        return earlier[last], f"matched its rows to those of {last.name} in order"
     else:
         raise InputError(
             f"{table.name} has {size:,} rows and {last.name} has {len(last.frame):,}, and neither has an "

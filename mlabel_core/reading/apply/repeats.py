@@ -95,8 +95,11 @@ def is_latest(answers: Answers, place: Ints) -> Bools:
 
 def seconds(time: Factor, options: ReadOptions) -> list[Floats]:
     """Returns each entry's time in seconds. There are two readings where nothing tells the day from the month."""
-    texts = as_text(time.values).to_series()
-    return [np.append(each, np.nan)[time.codes] for each in _readings(texts, options.dates)]
+    if time.values.dtype.kind == "M":
+        found = [np.where(time.values.isna(), np.nan, time.values.as_unit("us").asi8 / 1e6)]  # type: ignore[attr-defined]
+    else:
+        found = _readings(as_text(time.values).to_series(), options.dates)
+    return [np.append(each, np.nan)[time.codes] for each in found]
 
 
 def _pairs(answers: Answers, *, by_round: bool) -> Ints | None:
@@ -140,6 +143,8 @@ def _parsed(texts: "pd.Series[str]") -> Floats:
     found = np.full(len(texts), np.nan)
     for form in (None, "mixed"):  # Most share the first one's form, which is far quicker to read.
         with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime(texts[rest := np.isnan(found)], format=form, errors="coerce", utc=True)
+            moments = pd.to_datetime(
+                texts[rest := np.isnan(found) & texts.notna().to_numpy()], format=form, errors="coerce", utc=True
+            )
         found[rest] = (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy(float)
     return found

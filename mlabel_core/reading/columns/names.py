@@ -34,7 +34,7 @@ _PATTERNS = {
     ),
     "assessor": (
         f"({_PEOPLE})({_ID}|email)",
-        "(labell?ed|annotated|rated|coded|completed|reviewed)by",
+        "(labell?ed|annotated|rated|coded|completed|reviewed)by|assignedto|assignee",
         f"({_MAYBE_PEOPLE})({_ID}|email)",
     ),
     "person": ("e?mail(address)?|e?mailadresse", "(your|full|first|last|nick)?name|whatisyourname|initials|who"),
@@ -70,7 +70,7 @@ _PATTERNS = {
     "parent": ("(parent|super|broader)(class|label|category|id|name)?",),
     "child": ("(child|sub|narrower)(class|label|category|id|name)?", "class|label|category|name|id"),
     "remark": (
-        ".*(comments?|feedback|remarks?|reasons?|rationale|explanation|justification)|(.*_)?notes?",
+        ".*(comments?|feedback|remarks?|reasons?|rationale|explanation|justification)|.*notes|(.*[0-9])?note",
         "(kommentar|anmerkung|bemerkung|notiz)(en?)?|commentaires?|remarques?|coment[aá]rios?|observaciones|opmerking(en)?|"
         "комментарий|примечание|备注|備考",
     ),
@@ -122,6 +122,7 @@ _NAMES = """aaron adam
     rachel rahul raj rebecca richard rob robert ryan sam samuel sandra sara sarah scott sean simon sofia sophia sophie
     stefan stephanie steve susan thomas tim tobias tom tony victor wei william xin yan yuki zoe"""
 _FIRST_NAMES = frozenset(_NAMES.split())
+_ABOUT_PEOPLE = {"count", "type", "age", "gender", "num", "number", "notes", "comment", "time", "confidence"}
 _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|counts?|votes)\)?", re.IGNORECASE)
 
 
@@ -195,12 +196,41 @@ def is_model(name: str) -> bool:
 def person_strength(name: str) -> float:
     """Returns how surely a name is one assessor's: 1 for 'coder A', less for a first name or initials, 0 for a word."""
     parts = words(name).split()
-    if mentions_people(name) or is_model(name) or re.fullmatch(r"\S+@\S+\.\w+|A[0-9A-Z]{11,13}", name):
-        return 0.0 if is_id(name) or says(name, "total", "remark") or parts[-1] in ("count", "type", "age") else 1.0
+    if is_id(name) or says(name, "total", "remark") or (len(parts) > 1 and not _ABOUT_PEOPLE.isdisjoint(parts[1:])):
+        return 0.0
+    if is_model(name) or re.fullmatch(r"\S+@\S+\.\w+|A[0-9A-Z]{11,13}", name):
+        return 1.0
+    if mentions_people(name) and not re.search(rf"\b({_PEOPLE}|{_MAYBE_PEOPLE})s\b", words(name)):
+        # In "coder 2 label" the rest says who, and in "human sweetness" it may as well say what.
+        rest = [part for part in parts if not (mentions_people(part) or says(part, "label") or part in _FIRST_NAMES)]
+        is_who = all(len(part) < 4 or part.isdigit() or part in ("first", "second", "third") for part in rest)
+        return 1.0 if is_who else 0.5 if is_personal(name) or _VOTER.search(words(name)) else 0.3
     if not _FIRST_NAMES.isdisjoint(parts):
         return 0.8
     is_initials = re.fullmatch(r"[A-Z]{1,3}|[a-z]|[a-hj-mor-suwA-HJ-MOR-SUW][ _]?\d+|([A-Z]\.){2,3}", name.strip())
     return 0.5 if is_initials or voter_question(name) == "" else 0.0
+
+
+def id_strength(name: str) -> float:
+    """Returns how usual a heading is for an item's id, from 0 to 1."""
+    if (place := rank(name, "item")) is not None:
+        return (1.0, 0.95, 0.9, 0.8, 0.6, 0.5)[place]
+    return 0.7 if is_id(name) and not mentions_people(name) else 0.3 * says(name, "text")
+
+
+def is_never_answer(name: str) -> bool:
+    """Returns whether a heading says that its column is an id, a remark, a feature or other bookkeeping."""
+    if (says(name, "label") and not is_id(name)) or is_model(name) or key(name) == "labelid":
+        return False
+    is_kept = (rank(name, "bookkeeping") == 0 or rank(name, "assessor") in (0, 1)) and voter_question(name) is None
+    is_other = says(name, "remark", "time", "private", "gold", "total", "text", "count") or is_feature(name)
+    return is_kept or is_other or id_strength(name) >= 0.7 or bool(verdict_word(name))
+
+
+def is_verdict(name: str) -> bool:
+    """Returns whether a heading says that its column was made from the votes."""
+    is_made = verdict_word(name) or (says(name, "derived") and key(name) not in ("target", "y"))
+    return bool(is_made) and voter_question(name) is None
 
 
 def label_strength(name: str) -> float:

@@ -127,4 +127,4 @@ class Profile:
             return len(self.seen) <= 12 or (
                 all(text.lstrip("-").isdigit() for text in self.seen) and self.variety < 0.5
             )
-        return self.size < 30 or self.variety < 0.9
+        return self.size < 30 or self.variety < (0.9 if len(self.seen) <= 100 else 0.3)

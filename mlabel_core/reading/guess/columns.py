@@ -1,56 +1,57 @@
 """The columns that a reading leaves over: which are features, and which could be answers, assessors or ids."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import GAPS, Profile
 from mlabel_core.reading.features import is_number
-from mlabel_core.reading.guess.evidence import RELATED, Candidate, agreement
+from mlabel_core.reading.guess.evidence import MOST_COMPARED, Candidate, agreement, by_role, is_related
 from mlabel_core.reading.guess.sample import Sample
 from mlabel_core.support.wording import listed
 
 _NEVER_FEATURES = ("time", "bookkeeping", "private", "gold", "derived", "assessor", "candidates")
-_NEVER_ANSWERS = ("time", "private", "gold", "total", "text", "count")
-_MOST_COMPARED = 24
 
 
-def possible_answers(sample: Sample) -> list[str]:
-    """Returns the free columns that hold classes under a name that does not say that they are something else."""
-
-    def is_other(column: str) -> bool:
-        is_id = names.is_id(column) or names.rank(column, "item") in (0, 1, 2, 3, 5)
-        is_kept = names.rank(column, "bookkeeping") == 0 or names.says(column, "remark", *_NEVER_ANSWERS)
-        is_kept |= names.rank(column, "assessor") == 0 and names.voter_question(column) is None
-        return is_id or is_kept or names.is_feature(column) or bool(names.verdict_word(column))
-
-    def holds_answers(column: str) -> bool:
-        profile = sample.profile(column)
-        is_id = profile.size == sample.size > 2 and profile.variety == 1 and column == sample.columns[0]
-        return sample.holds_classes(column) and not is_id
-
-    named = set(sample.named("label"))
-    return [c for c in sample.free if (not is_other(c) or c in named or names.is_model(c)) and holds_answers(c)]
+def name_usual_roles(sample: Sample) -> None:
+    """Gives their roles to the columns of gold, times, rounds and questions that stand under usual names."""
+    free = [column for column in sample.columns if column not in sample.roles]
+    is_open = not (sample.export.tool or sample.stated.is_complete)
+    times = [c for c in names.find_all(free, "time") if sample.profile(c).is_time or _counts_seconds(sample, c)]
+    rounds = [c for c in names.find_all(free, "round") if 1 < sample.distinct(c) <= max(2, sample.size / 3)]
+    asked = [column for column in names.find_all(free, "question") if _names_questions(sample, column)]
+    gold = [] if sample.stated.layout == "survey" or sample.export.tool else names.find_all(free, "gold")
+    found = by_role(gold=gold, time=times[:1], round=rounds[:is_open], question=asked[:is_open])
+    sample.roles |= {column: role for column, role in found.items() if role not in sample.stated.roles.values()}
 
 
-def other_roles(sample: Sample, taken: Sequence[str], item: Sequence[str], *, has_rows: bool) -> dict[str, str]:
-    """Returns a role for each free column that is not `taken`. With `has_rows`, an item may have several rows."""
-    used, roles = set(taken), {}
-    rows = np.unique(sample.groups(item), return_index=True)[1] if has_rows and item else None
-    for column in (column for column in sample.free if column not in used):
-        if rows is not None and not names.says(column, "text") and (sample.variation([column], item) or 0) > 0.2:
+def _counts_seconds(sample: Sample, column: str) -> bool:
+    profile = sample.profile(column)
+    return profile.is_numeric and ("stamp" in names.key(column) or min(map(len, profile.seen)) > 8)
+
+
+def _names_questions(sample: Sample, column: str) -> bool:
+    """Returns whether a column says what each row asks of an id. Alone, or as the id's text, it is the item itself."""
+    ids = sample.having("item") or [c for c in sample.columns if c != column and names.id_strength(c)]
+    ids = [each for each in ids if 2 * sample.distinct(each) >= sample.distinct(column) <= 60]
+    return any((sample.variation([column], [each]) or 0) > 0.5 for each in ids if sample.distinct(column) <= 60)
+
+
+def other_roles(sample: Sample, taken: Collection[str], item: Sequence[str]) -> dict[str, str]:
+    """Returns a role for each free column that is not `taken`. `item` is given if an item may have several rows."""
+    roles, rows = {}, np.unique(sample.groups(item), return_index=True)[1] if item else None
+    for column in sample.free_but(taken):
+        cells = sample.whole[column]
+        if item and not names.says(column, "text") and (sample.variation([column], item) or 0) > 0.2:
             roles[column] = "ignore"
-        elif sample.whole[column].dtype.kind in "biuf" and names.is_feature(column):
+        elif cells.dtype.kind in "biuf" and names.is_feature(column):
             roles[column] = "number"
         else:
             is_index = column == "column 1" and len(sample.columns) > 1 and sample.counts_rows(column)
-            roles[column] = (
-                "content" if is_index else feature_kind(column, sample.whole[column], sample.profile(column, rows))
-            )
+            roles[column] = "content" if is_index else feature_kind(column, cells, sample.profile(column, rows))
     return roles
 
 
@@ -78,54 +79,28 @@ def feature_kind(name: str, cells: "pd.Series[str]", profile: Profile) -> str:
     return "content" if tells_nothing else "category"
 
 
-def left_out(sample: Sample, candidate: Candidate, possible: Sequence[str]) -> Iterator[Doubt]:
-    """Yields a doubt if a column that the reading leaves out could hold answers or name the assessor."""
-    if sample.having("label") or candidate.layout in ("survey", "cross-table"):
+def doubt_left_out(candidate: Candidate) -> None:
+    """Adds a doubt if a column that the reading leaves out could hold answers or name the assessor."""
+    sample, layout, columns = candidate.sample, candidate.layout, candidate.columns[:MOST_COMPARED]
+    if sample.having("label") or layout in ("survey", "cross-table"):
         return
-    columns, used = candidate.columns, {*candidate.columns, *candidate.roles}
-    others = [column for column in possible if column not in used and not names.says(column, "derived")][
-        :_MOST_COMPARED
-    ]
-    people = [c for c in sample.named("assessor") if c not in used and sample.distinct(c) > 1]
-    found = (
-        []
-        if candidate.having("assessor")
-        else [
-            c
-            for c in people
-            if names.rank(c, "assessor") in (0, 1) or (not candidate.answers[0].assessor and not candidate.owners)
-        ]
-    )
-    if candidate.layout == "wide":
+    rest = sample.free_but(candidate.used)
+    others = [c for c in rest if c in set(sample.possible) and not names.says(c, "derived")][:MOST_COMPARED]
+    found = [] if candidate.having("assessor", "paired") else [c for c in sample.people if c in rest]
+    if layout == "wide":
         is_named = candidate.evidence["assessor_names"] >= 0.5
-        found += [c for c in others if any(_could_join(sample, c, each, is_named) for each in columns[:_MOST_COMPARED])]
-        found += [
-            c
-            for c in sample.free
-            if c not in used and names.person_strength(c) == 1 and (c in possible or sample.profile(c).is_numeric)
-        ]
-    if candidate.layout in ("wide", "counts", "candidates") or candidate.evidence.get("no_overlap") == 1:
+        found += [c for c in others if any(_could_join(sample, c, each, is_named) for each in columns)]
+        found += [c for c in rest if names.person_strength(c) == 1 and (c in others or sample.profile(c).is_numeric)]
+    if layout in ("wide", "counts", "candidates") or candidate.evidence.get("no_overlap") == 1:
         groups = [group for group in sample.alike(others) if len(group) > 1]
-        found += [
-            c
-            for group in groups
-            if (agreement(sample, group) or 0) > RELATED or names.person_strength(group[0]) >= 0.4
-            for c in group
-        ]
-    if candidate.layout == "long" and not candidate.having("assessor"):
-        found += [
-            c
-            for c in sample.free
-            if c not in used
-            and (sample.variation([c], candidate.having("item")) or 0) > 0.9
-            and sample.distinct(c) < sample.size / 2
-        ]
+        found += [c for g in groups if is_related(sample, g) or names.person_strength(g[0]) >= 0.4 for c in g]
+    if layout == "long" and not candidate.having("assessor"):
+        found += [c for c in rest if (sample.variation([c], candidate.item) or 0) > 0.9 and sample.repeats([c]) > 0.5]
     if found := list(dict.fromkeys(found)):
-        said = f"{sample.name}: left out {listed(found)}, which could hold answers or name the assessors."
-        can_join = candidate.layout == "wide" and not candidate.answers[0].question and set(found) <= set(possible)
-        yield Doubt(
-            "left-out-columns", said, {"columns": dict.fromkeys([*columns, *found], "label")} if can_join else {}
-        )
+        can_join = layout == "wide" and len(candidate.questions) == 1 and set(found) <= set(others)
+        other = {"columns": by_role(label=[*candidate.columns, *found])} if can_join else {}
+        candidate.doubt("left-out-columns", f"left out {listed(found)}, which could hold answers or names.", **other)
+        candidate.evidence["left_out"] = 1.0
 
 
 def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> bool:
@@ -133,12 +108,8 @@ def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> boo
     profile = sample.profile(column)
     if not profile.is_like(sample.profile(answer)):
         return False
-    alpha = agreement(sample, [column, answer])
-    return (
-        not (profile.is_numeric and is_named)
-        or (alpha is not None and alpha > RELATED)
-        or (profile.has_gaps and alpha is None)
-    )
+    is_sparse = profile.has_gaps and agreement(sample, [column, answer]) is None
+    return not (profile.is_numeric and is_named) or is_sparse or is_related(sample, [column, answer])
 
 
 def labelled_columns(table: pd.DataFrame) -> tuple[str | None, list[str]]:

@@ -1,7 +1,7 @@
 """Readings in which the cells are numbers of votes: a column per class, or one assessor's classes against another's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import NUMBER
-from mlabel_core.reading.guess.evidence import Candidate, find_key, measure
+from mlabel_core.reading.guess.evidence import Candidate, by_role, measure
+from mlabel_core.reading.guess.ids import find_key
 from mlabel_core.reading.guess.sample import Sample
 from mlabel_core.reading.mapping import Answer
 from mlabel_core.support.arrays import Floats
@@ -19,7 +20,7 @@ _WHOLE = re.compile(r"\d{1,9}")
 _MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?|views?|links?|votes|raters|total)")
 
 
-def counts(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
+def counts(sample: Sample) -> Iterator[Candidate]:
     """Yields the likeliest readings in which each of several columns counts one class's votes."""
     is_stated, given = sample.stated.layout == "counts", sample.having("label")
     if not is_stated and (given or sample.having("assessor")):
@@ -30,7 +31,8 @@ def counts(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
     numeric = [
         c
         for c in numeric
-        if not (names.says(c, "item") and not sample.repeats([c])) and not (sample.size > 5 and sample.counts_rows(c))
+        if not (names.id_strength(c) > (0 if c == sample.columns[0] else 0.7))
+        and not (sample.size > 5 and sample.counts_rows(c))
     ]
     whole = [column for column in numeric if sample.profile(column).share(_WHOLE) == 1]
     named = [c for c in whole if (of := names.counted_class(c)) and not _MEASURES.fullmatch(names.key(of))]
@@ -46,9 +48,9 @@ def counts(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
         key = find_key(sample, [], [*columns, *sums], per_row=True)
         is_named = all(map(names.counted_class, columns))
         answers = [Answer(column, label=(is_named and names.counted_class(column)) or column) for column in columns]
-        roles = dict.fromkeys(sums, "ignore") | dict.fromkeys(key.columns, "item")
-        candidate = Candidate("counts", roles, answers, key.evidence | evidence, is_stated or evidence["totals"] == 1)
-        yield measure(sample, candidate, [column for column in possible if column not in whole])
+        candidate = Candidate(sample, "counts", key.columns, answers, by_role(ignore=sums), key.evidence | evidence)
+        candidate.is_usual = is_stated or evidence["totals"] == 1
+        yield measure(candidate)
         if candidate.is_usual:
             return
 
@@ -102,7 +104,7 @@ def _exclusion(cells: Floats, is_histogram: bool) -> float:
     return min(1.0, 0.6 * excludes + is_spread * (0.9 if is_histogram else 0.5))
 
 
-def cross_table(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
+def cross_table(sample: Sample) -> Iterator[Candidate]:
     """Yields the reading in which the classes down the side are those along the top, and the cells count items."""
     is_stated = sample.stated.layout == "cross-table"
     free = [column for column in sample.columns if not names.says(column, "total")]
@@ -122,6 +124,6 @@ def cross_table(sample: Sample, possible: Sequence[str]) -> Iterator[Candidate]:
         is_square = is_square and bool(np.isfinite(np.diag(values)).any())
     if is_square or is_stated:
         answers = [Answer(column, label=column) for column in (shared if is_square else columns)]
-        roles = dict.fromkeys(sample.columns, "ignore") | dict.fromkeys(side, "label")
+        roles = by_role(ignore=sample.columns, label=side)
         is_usual = is_stated or not all(map(NUMBER.fullmatch, shared))
-        yield Candidate("cross-table", roles, answers, {"totals": 1.0, "coverage": 1.0}, is_usual)
+        yield Candidate(sample, "cross-table", (), answers, roles, {"totals": 1.0, "coverage": 1.0}, is_usual)

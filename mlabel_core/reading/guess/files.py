@@ -4,16 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import Any
 
 from msgspec.structs import replace as changed
 
-from mlabel_core.data.dataset import Names
+from mlabel_core.data.dataset import Doubt, Names
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import index_of, is_text, locate
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.guess.columns import other_roles
-from mlabel_core.reading.guess.evidence import find_key
+from mlabel_core.reading.guess.evidence import RELATED, Candidate, by_role
 from mlabel_core.reading.guess.sample import Sample, Stated
 from mlabel_core.reading.mapping import TableMapping, TableRole
 from mlabel_core.reading.table import Table
@@ -35,42 +36,63 @@ def named_role(table: Table) -> TableRole | None:
     return next((role for role, usual in _FILE_WORDS.items() if words & usual), None)
 
 
-def samples(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Sample]:
+def is_named_otherwise(table: Table) -> bool:
+    """Returns whether a table's name says that it holds something other than votes, and its columns do not object."""
+    columns = table.export.columns
+    is_long = all(names.find(columns, kind) for kind in ("item", "assessor", "label"))
+    is_named = named_role(table) or _is_settled(table.export.origin.owner)
+    return bool(is_named) and not (
+        table.export.tool or is_long or sum(names.voter_question(c) == "" for c in columns) > 1
+    )
+
+
+def names_voters(candidate: Candidate) -> bool:
+    """Returns whether a reading has several assessors' votes beyond doubt."""
+    has_people = (
+        len(set(candidate.owners)) > 1 or candidate.having("assessor") or "no_overlap" not in candidate.evidence
+    )
+    is_thin = candidate.evidence.get("no_overlap", 0) > 0.9 and not candidate.evidence.get("label_name")
+    return candidate.is_usual and bool(has_people or candidate.layout in ("wide", "counts")) and not is_thin
+
+
+def samples(stated: dict[Table, Stated]) -> list[Sample]:
     """Returns a sample of each set of tables that were made from one template, give or take a column."""
-    owners = [set(names.words(table.export.origin.owner).split()) for table in tables]
-    groups: list[list[tuple[Table, dict[str, str]]]] = []
-    everywhere = set.intersection(*owners) if owners else set()
-    for table, words in zip(tables, owners, strict=True):
-        own = {column: _less(column, words - everywhere) for column in table.export.columns}
+    words = {table: set(names.words(table.export.origin.owner).split()) for table in stated}
+    shared = set.intersection(*words.values()) if words else set()
+    times = Counter(column for table in stated for column in table.export.columns)
+    groups: list[dict[Table, dict[str, str]]] = []
+    for table in stated:
+        own = {c: _without(c, words[table] - shared) if times[c] == 1 else c for c in table.export.columns}
         own = own if len(set(own.values())) == len(own) else {column: column for column in own}
         for group in groups[-_GROUPS_COMPARED:]:
-            if (common := _common_names(table, own, *group[0], stated)) is not None:
-                group.append((table, common))
+            if common := _common_names(table, own, *next(iter(group.items())), stated):
+                group[table] = common
                 break
         else:
-            groups.append([(table, own)])
-    found = []
-    for group in groups:
-        members, renames = [table for table, _ in group], [new if len(group) > 1 else {} for _, new in group]
-        roles, questions = (
-            {
-                new.get(c, c): value
-                for table, new in zip(members, renames, strict=True)
-                for c, value in getattr(stated[table], kind).items()
-            }
-            for kind in ("roles", "questions")
-        )
-        first = stated[members[0]]
-        found.append(Sample(members, renames, Stated(first.layout, roles, questions, first.is_complete)))
-    return found
+            groups.append({table: own})
+    return [_sample(group if len(group) > 1 else {table: {} for table in group}, stated) for group in groups]
 
 
-def _less(column: str, words: set[str]) -> str:
+def _sample(group: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> Sample:
+    roles = {new.get(c, c): role for table, new in group.items() for c, role in stated[table].roles.items()}
+    asked = {new.get(c, c): name for table, new in group.items() for c, name in stated[table].questions.items()}
+    first = stated[next(iter(group))]
+    return Sample(list(group), list(group.values()), Stated(first.layout, roles, asked, first.is_complete))
+
+
+def _is_settled(title: str) -> bool:
+    """Returns whether a file's or sheet's name says that it holds the settled answers, and names no person."""
+    parts = [title, *re.findall(r"[^\W_]+", title)]
+    return bool(names.verdict_word(title)) and max(map(names.person_strength, parts)) < 0.8
+
+
+def _without(column: str, words: set[str]) -> str:
     """Returns a heading without its owner's name: "tone" for "tone_anna" in Anna's file."""
-    if not words or names.voter_question(column) == "" or names.says(column, "item", "assessor", "label", "text"):
+    if names.voter_question(column) == "" or column.startswith("column "):
         return column
-    parts = re.split(r"([\W_]+)", column)
-    return "".join(part for part in parts if part.casefold() not in words).strip(" _-.:()[]") or column
+    return (
+        "".join(part for part in re.split(r"([\W_]+)", column) if part.casefold() not in words).strip(" _-.:") or column
+    )
 
 
 def _common_names(
@@ -78,77 +100,99 @@ def _common_names(
 ) -> dict[str, str] | None:
     """Returns the other table's name for each of this table's columns, or None if the two tables are unlike."""
     kinds = {(stated[t].layout, t.export.tool, t.typed, t.export.sheet.has_header) for t in (table, other)}
-    by_key = {names.key(name): name for name in theirs.values()}
-    common = {c: name if name in theirs.values() else by_key.get(names.key(name), name) for c, name in own.items()}
-    back = {name: column for column, name in theirs.items()}
-    if len(kinds) > 1 or len(set(common.values())) < len(common) or (table.typed and table.frame.index.name):
+    back, by_key = {name: c for c, name in theirs.items()}, {names.key(name): name for name in theirs.values()}
+    common = {column: name if name in back else by_key.get(names.key(name), name) for column, name in own.items()}
+    clash = any(stated[table].roles.get(c) != stated[other].roles.get(back[n]) for c, n in common.items() if n in back)
+    extra = [table.frame[column] for column, name in common.items() if name not in back]
+    lacking = [other.frame[column] for name, column in back.items() if name not in set(common.values())]
+    is_fixed = bool(extra or lacking) and (bool(table.export.tool) or not table.export.sheet.has_header)
+    if len(kinds) > 1 or clash or is_fixed or len(set(common.values())) < len(common) or table.frame.index.name:
         return None
-    if any(
-        stated[table].roles.get(c) != stated[other].roles.get(back[name]) for c, name in common.items() if name in back
-    ):
-        return None
-    extra = [(table, c) for c, name in common.items() if name not in back]
-    lacking = [(other, back[name]) for name in back if name not in common.values()]
-    if (extra or lacking) and (table.export.tool or not table.export.sheet.has_header):
-        return None
-    if (
-        len(extra) == len(lacking) == 1 < len(common)
-        and not names.says(extra[0][1], "gold")
-        and not names.says(lacking[0][1], "gold")
-    ):
-        one, two = (Profile.of(each.frame[column]) for each, column in (*extra, *lacking))
-        if (
-            one.is_class_like and one.is_like(two) and len(common) - 1 <= 3
-        ):  # Each has headed the answers in their own way.
-            return common | {extra[0][1]: theirs[lacking[0][1]]}
-    added = [
-        c
-        for each, c in (*extra, *lacking)
-        if not names.says(c, "remark", "bookkeeping", "time")
-        and not c.startswith("column ")
-        and each.frame[c].count() > len(each.frame) / 2
-    ]
-    is_decisive = any(
-        names.says(column, "assessor", "gold", "candidates") or names.rank(column, "label") == 0 for column in added
-    )
+    added = [str(cells.name) for cells in (*extra, *lacking) if 2 * cells.count() > len(cells)]
+    if len(extra) == len(lacking) == 1 < len(common) <= 4 and not names.find(added, "gold"):
+        one, two = Profile.of(extra[0]), Profile.of(lacking[0])
+        if one.is_class_like and one.is_like(two):  # Each has headed the answers in their own way.
+            return common | {str(extra[0].name): theirs[str(lacking[0].name)]}
+    added = [c for c in added if not (names.says(c, "remark", "bookkeeping", "time") or c.startswith("column "))]
+    is_decisive = any(names.says(c, "assessor", "gold", "candidates") or names.rank(c, "label") == 0 for c in added)
     shared = len(common) - len(extra)
     return common if (shared > 1 or not (extra or lacking)) and not is_decisive and 3 * len(added) <= shared else None
 
 
+def side_role(
+    table: Table, stated: Stated, own: Candidate | None, votes: Sequence[Table], doubts: list[Doubt]
+) -> TableRole:
+    """Returns the role of a table that was given among the votes and is not read as votes, and adds any doubt."""
+    sheet, role = table.export.origin.sheet, named_role(table)
+    is_apart = sheet and own and own.layout != "per-assessor"
+    as_votes: dict[str, Any] = {"sheet": sheet} if is_apart else {"files": {table.name: {"role": "votes"}}}
+    left_out = Doubt("other-tables", f"Left out {table.name}, which may hold votes or facts.", as_votes if own else {})
+    if table.export.sheet.fault:
+        doubts.append(left_out)
+        return "ignore"
+    if role == "hierarchy" or not votes or (role and not sheet):
+        return role or "items"
+    about = side_mapping(table, "items", stated, votes)
+    item = about.having("item")
+    is_joined = _matches(table, item, _items(votes)) > (0.5 if sheet else 0) and bool(
+        item or not (sheet or votes[0].having("item"))
+    )
+    if (role and is_joined) or _is_settled(table.export.origin.owner):
+        return role or "ignore"
+    who, people = side_mapping(table, "assessors", stated, votes).having("assessor"), _assessors(votes)
+    is_named = any(names.says(c, "assessor", "person") for c in who) or not people.str.isdigit().all()
+    if who and is_named and table.frame[who[0]].is_unique and _matches(table, who, people) > 0.5:
+        return "assessors"
+    classes, questions = Profile.of(votes[0].frame[votes[0].mapping.answers[0].column]), votes[0].mapping.questions
+    alike = [
+        c
+        for c in about.having("number", "category", "content")[:60]
+        if not classes.is_numeric or names.says(c, "label") or c in questions
+    ]
+    alike = [column for column in alike if Profile.of(table.frame[column]).is_like(classes)]
+    is_votes = own and (
+        names_voters(own) or (own.agrees(RELATED, unknown=False) and len(own.answers) > 1 and not is_joined)
+    )
+    if is_joined and not (is_votes or alike or (sheet and table.frame.duplicated(item).any())):
+        return "items"
+    if is_joined and not (is_votes or sheet) and len(table.export.columns) <= len(item) + len(alike) + 1:
+        doubts.append(Doubt("other-tables", f"{table.name}: took it as gold. It may be one more assessor's.", as_votes))
+        return "gold"
+    if is_votes or alike or not sheet:
+        doubts.append(left_out)
+    return "items" if is_joined and not (is_votes or sheet) else "ignore"
+
+
 def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[Table]) -> TableMapping:
     """Returns the mapping of a table of items, gold, assessors or classes that stands beside these votes."""
+    if role == "ignore":
+        return changed(table.mapping, role=role, columns={}, answers=())
     sample = Sample([table], [{}], stated)
-    roles, free = dict(stated.roles), sample.free
+    roles, free = {column: own for column, own in stated.roles.items() if own != "label"}, sample.free
     if role == "hierarchy":
         if len(free) < 2:
             raise InputError(f"{table.name} is not a hierarchy. It needs two columns, parent and child.")
         parent = names.find(free, "parent") or min(free[:2], key=sample.distinct)  # Parents are the ones that recur.
-        rest = [column for column in free if column != parent]
-        roles = {parent: "parent", names.find(rest, "child") or rest[0]: "child"}
+        roles = {parent: "parent", names.find(rest := sample.free_but([parent]), "child") or rest[0]: "child"}
     elif role == "assessors":
-        tried = [[c] for c in sample.having("assessor") or [*sample.named("assessor"), *free[:20]]] + [[]] * table.typed
-        who = max(tried, key=lambda columns: matches(table, columns, assessors_of(votes)))
-        roles = dict.fromkeys(free, "about-assessor") | roles | dict.fromkeys(who, "assessor")
-    elif role != "ignore":
+        tried, people = sample.having("assessor") or [*sample.named("assessor"), *free[:20]], _assessors(votes)
+        who = max([[column] for column in tried] + [[]] * table.typed, key=lambda each: _matches(table, each, people))
+        roles = by_role(about_assessor=free) | roles | by_role(assessor=who)
+    else:
         questions = list(dict.fromkeys(name for each in votes for name in each.mapping.questions))
-        is_several = len(questions) > 1 or any(each.having("question") for each in votes)
         gold = sample.having("gold") or (_gold_columns(sample, questions) if role == "gold" else sample.named("gold"))
         item = sample.having("item") or _id_columns(sample, gold, votes, is_gold=role == "gold")
+        is_several = len(questions) > 1 or any(each.having("question") for each in votes)
         asked = sample.having("question") or [c for c in sample.named("question") if is_several and c not in item][:1]
-        rest = [column for column in free if column not in {*item, *gold, *asked}]
+        rest = sample.free_but(item, gold, asked)
         if role == "gold" and not (gold := gold or rest[-1:]):
             raise InputError(f"{table.name} has no gold. It needs two columns: item and label.")
-        others = (
-            dict.fromkeys(rest, "ignore")
-            if role == "gold"
-            else other_roles(sample, [*item, *gold, *asked], item, has_rows=False)
-        )
-        roles = others | {c: own for c, own in roles.items() if own != "label"} | dict.fromkeys(item, "item")
-        roles |= dict.fromkeys(gold, "gold") | dict.fromkeys(asked, "question")
+        others = by_role(ignore=rest) if role == "gold" else other_roles(sample, {*item, *gold, *asked}, ())
+        roles = others | roles | by_role(item=item, gold=gold, question=asked)
     return changed(table.mapping, role=role, columns=roles)
 
 
-def matches(table: Table, columns: Sequence[str], known: Names) -> float:
+def _matches(table: Table, columns: Sequence[str], known: Names) -> float:
     """Returns the share of the table's ids, or of the known ones if they are fewer, that are in both."""
     try:
         ids = table.ids(columns).values
@@ -157,25 +201,18 @@ def matches(table: Table, columns: Sequence[str], known: Names) -> float:
     return float((locate(known, ids) >= 0).sum()) / max(min(len(ids), len(known)), 1)
 
 
-def items_of(votes: Sequence[Table]) -> Names:
+def _items(votes: Sequence[Table]) -> Names:
     """Returns the items of the first few tables of votes."""
-    own = [
-        index_of(a.item for a in each.mapping.answers)
-        if each.mapping.layout == "survey"
-        else each.ids(each.having("item")).values
-        for each in votes[:20]
-    ]
-    return own[0].append(own[1:]).unique() if own else index_of([])
+    headed = index_of(answer.item for each in votes for answer in each.mapping.answers if answer.item)
+    own = [each.ids(each.having("item")).values for each in votes[:20] if each.mapping.layout != "survey"] or [headed]
+    return own[0].append(own[1:]).unique()
 
 
-def assessors_of(votes: Sequence[Table]) -> Names:
-    """Returns the assessors of the first few tables of votes."""
-    found = Counter(
-        name for each in votes for name in (each.mapping.assessor, *(a.assessor for a in each.mapping.answers)) if name
-    )
-    for table in (each for each in votes[:50] if each.having("assessor")):
-        found.update(map(str, table.ids(table.having("assessor")).values[:100_000]))
-    return index_of(found)
+def _assessors(votes: Sequence[Table]) -> Names:
+    """Returns the assessors of the first few tables of votes, as text."""
+    found = {name for each in votes for name in (each.mapping.assessor, *(a.assessor for a in each.mapping.answers))}
+    found.update(*(t.ids(t.having("assessor")).values.astype("str") for t in votes[:50] if t.having("assessor")))
+    return index_of(sorted(found - {""})).astype("str")
 
 
 def _gold_columns(sample: Sample, questions: Sequence[str]) -> list[str]:
@@ -187,25 +224,15 @@ def _gold_columns(sample: Sample, questions: Sequence[str]) -> list[str]:
 
 def _id_columns(sample: Sample, gold: Sequence[str], votes: Sequence[Table], *, is_gold: bool) -> list[str]:
     """Returns, of the columns that might be the id, the first that matches the votes' items."""
-    table, free = sample.tables[0], [column for column in sample.free if column not in gold]
+    table, free = sample.tables[0], sample.free_but(gold)
     same = [names.spelled(free, column) for each in votes[:1] for column in each.having("item")]
     if len(same) > 1 and all(same):
         return list(filter(None, same))
     likely = list(dict.fromkeys([*filter(None, same), *names.find_all(free, "item"), *filter(names.is_id, free)]))
-    if not votes:
-        return [c for c in find_key(sample, [], gold, per_row=True).columns if c in likely]
-    if len(likely) == 1:
-        return likely
-    is_numbered = not any(each.having("item") or each.mapping.layout == "survey" for each in votes)
-    first = [
-        c
-        for c in free[: max(0, min(3, len(free) - (is_gold and not gold)))]
-        if not is_numbered and not sample.repeats([c])
-    ]
-    first = [c for c in first if is_text(table.frame[c]) or not table.typed]
-    items = items_of(votes)
-    return (
-        [c for c in dict.fromkeys([*likely, *first]) if matches(table, [c], items)]
-        or likely
-        or first[:1] * (not table.typed)
-    )[:1]
+    if len(likely) == 1 or not votes:
+        return [column for column in likely if votes or not sample.repeats([column])][:1]
+    has_ids = any(each.having("item") or each.mapping.layout == "survey" for each in votes)
+    first = free[: min(3, len(free) - (is_gold and not gold))] if has_ids else []
+    first = [c for c in first if not sample.repeats([c]) and (is_text(table.frame[c]) or not table.typed)]
+    matching = [c for c in dict.fromkeys([*likely, *first]) if _matches(table, [c], _items(votes))]
+    return (matching or likely or ([] if table.typed else first))[:1]

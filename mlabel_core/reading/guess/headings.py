@@ -1,30 +1,32 @@
 """Headings that cross two things, as tone_A, tone_B, topic_A and topic_B cross questions and assessors."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import TypeAlias
 
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.guess.sample import Sample
+from mlabel_core.reading.result import UNNAMED
 
-Halves: TypeAlias = dict[str, tuple[str, str]]
+# Each column's question, and its assessor or, in a survey, its item.
+Grid: TypeAlias = dict[str, tuple[str, str]]
 
 _EDGES = " \t\n_.,:;/|-–—"
-_BOUNDARY = re.compile(r"(?<=[^\W_])(?=[\W_]+[^\W_])|(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])")
-_SEPARATORS = (" - ", ": ", "[", "(", "_", ".", "|", "/")
+_SEPARATOR = re.compile(r"(?<=[^\W_])(?=[\W_]+[^\W_])")
+_JOINT = re.compile(r"(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])|(?<=[^\W\dA-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_PAIRS_TRIED, _PAIRED = 6, 6
 
 
-def crossings(headings: Mapping[str, str]) -> list[Halves]:
-    """Returns the ways to cut the headings in two so that both halves recur and most columns are covered."""
-    if len(headings) < 4:
-        return []
-    headings = _counted_off(headings)
-    for cuts in (_word_cuts(), _letter_cuts()):
-        found = [halves for cut in cuts if (halves := recurring(_halved(headings, cut)))]
-        if found:
-            best = max(map(_coverage, found))
-            return list({tuple(halves.items()): halves for halves in found if _coverage(halves) == best}.values())
-    return []
+def grids(sample: Sample, columns: Sequence[str]) -> Iterator[Grid]:
+    """Yields the ways to cut the headings in two so that both halves recur, each with either half as the question."""
+    levels = {column: sample.export.levels[column] for column in columns if column in sample.export.levels}
+    headings = {column: sample.heading(column) for column in columns if not names.is_feature(column)}
+    for halves in [levels] if len({upper for upper, _ in levels.values()}) > 1 else _cuts(headings):
+        for what, who in ((0, 1), (1, 0)):
+            first = "0" if any(pair[who] == "1" for pair in halves.values()) else "1"
+            yield {column: (pair[what] or UNNAMED, pair[who] or first) for column, pair in halves.items()}
 
 
 def shared_words(headings: Sequence[str]) -> str:
@@ -35,74 +37,71 @@ def shared_words(headings: Sequence[str]) -> str:
 
 
 def stem(heading: str) -> str | None:
-    """Returns 'face' for 'face_01' and 'r' for 'R B', or None if no number or lone letter ends it."""
+    """Returns 'face' for 'face_01' and 'r' for 'R B', or None if no number or lone letter ends the heading."""
     found = re.fullmatch(r"(.*?) ?\d+|(.+) \w", names.words(heading))
     return None if found is None else found[1] or found[2] or ""
 
 
-def _counted_off(headings: Mapping[str, str]) -> dict[str, str]:
-    """Returns the headings, with a number after each one that is repeated."""
-    times, seen = Counter(headings.values()), Counter[str]()
-    numbered = {}
+def item_strength(headings: Sequence[str]) -> float:
+    """Returns how much these headings look like items, from 0 to 1."""
+    is_item = [names.is_numbered_item(h) or len(h.split()) > 4 or re.search(r"\.(jpe?g|png|wav)$", h) for h in headings]
+    if 2 * sum(map(bool, is_item)) > len(headings):
+        return 1.0
+    is_series = len(headings) > 6 and len(set(map(stem, headings))) == 1 and len(stem(headings[0]) or "") > 2
+    return 0.5 if is_series and not names.person_strength(headings[0]) else 0.0
+
+
+def _cuts(headings: dict[str, str]) -> list[Grid]:
+    """Returns the one or two cuts that cover the most columns. Each starts from two parts that often stand together."""
+    times, seen, spelled = Counter(headings.values()), Counter[str](), dict[str, str]()
+    parts: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for column, heading in headings.items():
         seen[heading] += 1
-        numbered[column] = f"{heading} - {seen[heading]}" if times[heading] > 1 else heading
-    return numbered
+        for rest, part in [(heading, str(seen[heading]))] if times[heading] > 1 else _halves(heading):
+            rest, part = (spelled.setdefault(each.casefold(), each) for each in (rest, part))
+            parts[rest].setdefault(part, column)
+    together = Counter(pair for own in parts.values() for pair in combinations(sorted(list(own)[:_PAIRED]), 2))
+    found: dict[frozenset[frozenset[str]], Grid] = {}
+    for (one, other), number in together.most_common(_PAIRS_TRIED * 3):
+        rests = [rest for rest, own in parts.items() if one in own or other in own]
+        beside = Counter(part for rest in rests if len(parts[rest]) > 1 for part in parts[rest])
+        kept = {part for part, count in beside.items() if count >= max(2, number / 2) and (part or "" in (one, other))}
+        rows = {rest: {part: c for part, c in parts[rest].items() if part in kept} for rest in rests}
+        grid = {column: (rest, part) for rest, own in rows.items() if len(own) > 1 for part, column in own.items()}
+        if number > 1 and len(grid) >= 0.8 * sum(len(own) for own in rows.values() if len(own) > 1):
+            sets = (
+                frozenset(c for c in grid if grid[c][side] == name)
+                for pair in grid.values()
+                for side, name in enumerate(pair)
+            )
+            shape = frozenset(sets) if len(grid) < 200 else frozenset([frozenset(grid)])
+            found[shape] = max(found.get(shape, grid), grid, key=lambda each: _neatness(each, headings))
+    return sorted(found.values(), key=lambda each: (len(each), _neatness(each, headings)), reverse=True)[:2]
 
 
-def _ends_word(letter: str) -> bool:
-    return letter.isalpha() and not letter.isupper()
+def _halves(heading: str) -> Iterator[tuple[str, str]]:
+    """Yields the heading without a part, and that part: its first or last words, or a name such as "coder 2"."""
+    yield heading, ""
+    is_sentence = heading.count(" ") > 4
+    places = [found.start() for found in _SEPARATOR.finditer(heading)]
+    # Sentences share their openings and endings by chance, so only punctuation cuts them.
+    places = [at for at in places if not (is_sentence and heading[at - 1 : at + 2].replace(" ", "").isalpha())]
+    places = sorted({*places, *(found.start() for found in _JOINT.finditer(heading))})
+    if not places and heading.isalpha() and len(heading) > 3:
+        places = [len(heading) - 1]
+    for at in dict.fromkeys([*places[::-1][:4], *places[:4]]):
+        yield (left := _bare(heading[:at])), (right := _bare(heading[at:]))
+        yield right, left
+    if (found := names.cut_at_voter(heading)) and found[1] and len(places) > 2:
+        yield found[1], found[0]
 
 
-def _boundaries(heading: str) -> list[int]:
-    cases = (at for at in range(1, len(heading)) if _ends_word(heading[at - 1]) and heading[at].isupper())
-    initials = (found.start() for found in re.finditer(r"(?<=[A-Z])[A-Z][a-z]", heading))
-    return sorted({*cases, *initials, *(found.start() for found in _BOUNDARY.finditer(heading))})
-
-
-def _word_cuts() -> Iterator[Callable[[str], int]]:
-    boundaries: dict[str, list[int]] = {}
-
-    def nth(heading: str, place: int) -> int:
-        if heading not in boundaries:
-            boundaries[heading] = _boundaries(heading)
-        found = boundaries[heading]
-        at = found[place] if -len(found) <= place < len(found) else -1
-        # Sentences share their openings and endings by chance.
-        return -1 if heading.count(" ") > 4 and heading[at - 1 : at + 2].replace(" ", "").isalpha() else at
-
-    for separator in _SEPARATORS:
-        yield lambda heading, mark=separator: heading.rfind(mark)  # type: ignore[misc]
-        yield lambda heading, mark=separator: heading.find(mark)  # type: ignore[misc]
-    for place in (-1, 0, -2, 1, -3, 2):
-        yield lambda heading, place=place: nth(heading, place)  # type: ignore[misc]
-
-
-def _letter_cuts() -> Iterator[Callable[[str], int]]:
-    """Yields cuts for headings with no separator, such as tonea. A number is never cut."""
-
-    def cut(heading: str, at: int) -> int:
-        return at % len(heading) if len(heading) > abs(at) + 2 and heading.isalpha() else -1
-
-    for at in (-1, 1, -2, 2, -3, 3):
-        yield lambda heading, at=at: cut(heading, at)  # type: ignore[misc]
-
-
-def _halved(headings: Mapping[str, str], cut: Callable[[str], int]) -> Halves:
-    places = {column: cut(heading) for column, heading in headings.items()}
-    halves = {c: (_bare(headings[c][:at]), _bare(headings[c][at:])) for c, at in places.items() if at > 0}
-    lefts, rights = ({pair[side].casefold() for pair in halves.values()} for side in (0, 1))
-    for column, heading in headings.items():  # As in tone and tone_2, one assessor may go unnamed.
-        if heading.casefold() in lefts:
-            halves[column] = (heading, "")
-        elif heading.casefold() in rights:
-            halves[column] = ("", heading)
-    spelled: dict[str, str] = {}
-    return {
-        column: (spelled.setdefault(pair[0].casefold(), pair[0]), spelled.setdefault(pair[1].casefold(), pair[1]))
-        for column in headings
-        if (pair := halves.get(column))
-    }
+def _neatness(grid: Grid, headings: dict[str, str]) -> tuple[bool, int, int]:
+    """Returns a key by which the best cut names people, is made at separators and leaves a number with its word."""
+    sides = [{pair[side] for pair in grid.values()} for side in (0, 1)]
+    is_named = any(all(names.person_strength(name) >= 0.8 for name in side) for side in sides)
+    separated = sum(len(headings[column]) > len(rest) + len(part) for column, (rest, part) in grid.items())
+    return is_named, -sum(all(map(str.isdigit, side)) for side in sides), separated
 
 
 def _bare(half: str) -> str:
@@ -111,23 +110,3 @@ def _bare(half: str) -> str:
         if half.count(opening) != half.count(closing) or (half[:1], half[-1:]) == (opening, closing):
             half = half.strip(opening + closing + _EDGES)
     return half
-
-
-def recurring(halves: Halves) -> Halves:
-    """Returns the columns both of whose halves are shared with others, or none unless each side has two names."""
-    while True:
-        lefts, rights = (Counter(pair[side] for pair in halves.values()) for side in (0, 1))
-        kept = {column: pair for column, pair in halves.items() if lefts[pair[0]] > 1 and rights[pair[1]] > 1}
-        if len(kept) == len(halves):
-            return kept if min(len(lefts), len(rights)) > 1 and len(set(kept.values())) == len(kept) else {}
-        halves = kept
-
-
-def _coverage(halves: Halves) -> tuple[int, int, bool]:
-    """Returns a key by which the cut that covers most, and then leaves a number with its word, is the best."""
-    lefts, rights = zip(*halves.values(), strict=True)
-    return (
-        len(halves),
-        -len(set(lefts)) * len(set(rights)),
-        not any(all(map(str.isdigit, side)) for side in (lefts, rights)),
-    )

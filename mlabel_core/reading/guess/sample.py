@@ -1,7 +1,7 @@
 """A sample of the rows of tables that have the same columns, and how those columns depend on one another."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,8 +17,8 @@ from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.threads import in_threads
 
-# Stands where a column's name would, for the table that each row came from.
-TABLE = "\0table"
+# Stands where a column's name would, for the table that each row came from and for the row's place in that table.
+TABLE, ROW = "\0table", "\0position"
 
 _MOST_ROWS, _MOST_CELLS, _MOST_CLASSES = 4_000, 200_000, 200
 _NO_VALUE = GAPS - {"none", "unknown"} | {""}
@@ -49,6 +49,16 @@ class Sample:
         self.size = len(self._rows)
         self._frame = self.whole if self.size == len(self.whole) else self.whole.take(self._rows)
         self._codes = {TABLE: np.repeat(np.arange(len(frames)), [*map(len, frames)])[self._rows]}
+        self._codes[ROW] = self._rows - np.cumsum([0, *map(len, frames)])[self._codes[TABLE]]
+        self.is_aligned = len(frames) > 1 and len(set(map(len, frames))) == 1
+        self.titles = [table.export.origin.owner for table in tables]
+        self.is_by_person = len(set(self.titles)) > 1 and min(map(names.person_strength, self.titles)) == 1
+        # A column that each table heads in its own way may hold different things.
+        changes = [(old, name) for new in renames for old, name in new.items() if names.key(name) not in names.key(old)]
+        self.is_renamed = any(
+            not (names.says(c, "label") or names.person_strength(c)) for pair in changes for c in pair
+        )
+        self._numbers: dict[str, Floats] = {}
         self._cells: dict[str, Any] = {}
         self._profiles: dict[str, Profile] = {}
         self._classes: dict[str, int] = {}
@@ -60,6 +70,33 @@ class Sample:
     def free(self) -> list[str]:
         """Returns the columns that have no role yet."""
         return [column for column in self.columns if column not in self.roles]
+
+    def free_but(self, *taken: Collection[str]) -> list[str]:
+        """Returns the free columns that are in none of these."""
+        used = set().union(*taken)
+        return [column for column in self.free if column not in used]
+
+    @cached_property
+    def people(self) -> list[str]:
+        """Returns the free columns that have a usual name for the assessor, and name several."""
+        return [c for c in self.named("assessor") if names.rank(c, "assessor") in (0, 1) and self.distinct(c) > 1]
+
+    @cached_property
+    def possible(self) -> list[str]:
+        """Returns the free columns that hold classes under a name that does not say that they are something else."""
+        named = [c for c in self.free if not (names.is_never_answer(c) or self.is_unheaded(c))]
+        is_id = self.size > 2 and self.profile(self.columns[0]).size == self.size == self.distinct(self.columns[0])
+        return [c for c in named if self.holds_classes(c) and not (is_id and c == self.columns[0])]
+
+    def is_unheaded(self, column: str) -> bool:
+        """Returns whether a column lacks the heading that the others have, as one of row numbers does."""
+        return self.export.sheet.has_header and bool(re.fullmatch(r"(column|Unnamed:) \d+", column))
+
+    def has_own_classes(self, column: str, within: str) -> bool:
+        """Returns whether a column's classes in some group of rows are all different from those in the first group."""
+        label, groups = self.codes(column), self.codes(within)
+        first, *others = (set(label[groups == code].tolist()) - {-1} for code in np.unique(groups)[:60])
+        return any(len(each) > 1 < len(first) and each.isdisjoint(first) for each in others)
 
     def named(self, kind: str) -> list[str]:
         """Returns the free, filled columns that have a usual name of this kind, the likeliest first."""
@@ -108,13 +145,11 @@ class Sample:
 
     def numbers(self, columns: Sequence[str]) -> Floats:
         """Returns an array of rows × columns, with NaN for a cell that is no number."""
-        found = []
-        for column in columns:
+        for column in set(columns) - self._numbers.keys():
             codes, values = pd.factorize(self.cells(column).astype(str))
-            numbers = [float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in values]
-            found.append(np.array(numbers)[codes])
-        table = np.column_stack(found)
-        return np.where(np.abs(table) < 1e100, table, np.nan)
+            numbers = np.array([float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in values])
+            self._numbers[column] = np.where(np.abs(numbers) < 1e100, numbers, np.nan)[codes]
+        return np.column_stack([self._numbers[column] for column in columns])
 
     def groups(self, columns: Sequence[str]) -> Ints:
         """Returns a number for each combination of these columns' cells. With no column each row has its own."""
