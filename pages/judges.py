@@ -3,7 +3,7 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.ui.banner import data_banner
-from mlabel_core.ui.judges import choices, views
+from mlabel_core.ui.judges import views
 from mlabel_core.ui.judges.views import show_answers, show_cautions
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import show_judge_ranking
@@ -26,25 +26,25 @@ except InputError as refusal:
 with st.spinner("Comparing the judges with the people…"):
     work = current_summary()
     project, found = work.project, work.assessment
-some_are_excluded = choices.offer_excluded_judges(project)
+some_are_excluded = views.offer_excluded_judges(project)
 if found is None:
     if not some_are_excluded:
-        choices.introduce(project)
+        views.introduce(project)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    judge = choices.pick_judge(found)
+    judge = views.pick_judge(found)
     with st.popover("Mark judges", icon=":material/smart_toy:"):
-        choices.choose_judges(project)
-    choices.offer_ratings(project)
+        views.choose_judges(project)
+    views.offer_ratings(project)
 show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
-choices.suggest(project)
+views.suggest(project)
 if project.data.comparisons is not None:
     show_judge_ranking(judge.name)
 show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 
-view = choices.choose_view(found)
+view = views.choose_view(found)
 with st.container(key=f"view-{view}"):
     if view == "rate":
         views.show_rate(found, judge)

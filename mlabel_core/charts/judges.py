@@ -1,22 +1,23 @@
 """How a verdict moves with ε, a rate three ways, and a judge's confusion with the people."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.analysis.disagreement.intervals import Estimate, number
+from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate, number
+from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
-from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.analysis.judging.tables import shown_classes
+from mlabel_core.analysis.judging.votes import Mistakes
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed, translucent
-from mlabel_core.support.wording import abridged
+from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed, translucent
+from mlabel_core.support.wording import abridged, counted
 
 
 def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
+    """Returns a figure of each judge's winning rate at every allowance, with the `chosen` judge's in bold."""
     steps = sorted({*EPSILON_STEPS, found.epsilon})
     others = [judge for judge in found.judges.values() if judge is not chosen and judge.test]
     figure = go.Figure()
@@ -52,73 +53,43 @@ _FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
 
 
 def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
-    focus = found.focus
-    correction, share = judge.rate.of(focus), focus is not None
-    assert correction
-    rows = [Estimate(*[correction.raw] * 3), correction.alone, correction.corrected]
-    trace = _dots(rows, share, marker={"color": [MUTED, MUTED, _colour(found, focus)], "size": [11, 11, 15]})
-    text = [number(row.value, percent=share) for row in rows]
-    trace.update(mode="markers+text", text=text, textposition="top center", showlegend=False)
-    figure = parts.rows_figure([trace], ["Judge alone", "People alone", "Corrected"], _axis(focus, rows))
+    """Returns a figure of the rate by the judge alone, by the people alone and corrected."""
+    rate = judge.rate.of(found.focus)
+    percent = found.focus is not None
+    names = ["Judge alone", "People alone", "Corrected"]
+    assert rate
+    rows: list[Coefficient | Estimate] = [Coefficient(rate.raw), rate.alone, rate.corrected]
+    marker = {"color": [MUTED, MUTED, _colour(found)], "size": [11, 11, 15]}
+    text = [number(value, percent=percent) for value in (rate.raw, rate.alone.value, rate.corrected.value)]
+    trace = parts.dots(names, rows, percent, marker=marker, mode="markers+text", text=text, textposition="top center")
+    figure = parts.rows_figure([trace], names, _axis(found))
     return figure.update_layout(height=240, margin_t=12, yaxis_range=[2.5, -0.7])
 
 
 def parts_figure(found: Assessment, judge: Judge) -> go.Figure:
-    focus = found.focus
-    rates = {name: each for name, rate in judge.parts.items() if (each := rate.of(focus))}
-    raw, share = np.array([each.raw for each in rates.values()]), focus is not None
-    rows = [each.corrected for each in rates.values()]
-    traces = [
-        _dots(rows, share, marker={"color": _colour(found, focus), "size": 12}, name="Corrected"),
-        parts.ticks(raw, "Judge alone").update(
-            hovertemplate=f"Judge alone: %{{x:{'.1%' if share else '.2f'}}}<extra></extra>"
-        ),
-    ]
-    return parts.rows_figure(traces, list(rates), _axis(focus, [*rows, *(Estimate(each, each, each) for each in raw)]))
+    """Returns a figure of the corrected rate and the judge's own, in each part of the split that has a rate."""
+    rates = {name: each for name, rate in judge.parts.items() if (each := rate.of(found.focus))}
+    rows, marker = [each.corrected for each in rates.values()], {"color": _colour(found), "size": 12}
+    dots = parts.dots([*rates], rows, found.focus is not None, marker=marker, name="Corrected")
+    ticks = parts.ticks([each.raw for each in rates.values()], "Judge alone")
+    return parts.rows_figure([dots, ticks], [*rates], _axis(found))
 
 
 def confusion_figure(found: Assessment, mistakes: Mistakes) -> go.Figure:
-    drawn = shown_classes(found, mistakes)
-    names, labelled = list(found.data.classes[drawn]), mistakes.labelled[drawn, None]
-    items = mistakes.confusion[drawn][:, drawn].toarray()
-    shares = np.divide(items, labelled, out=np.full(items.shape, np.nan), where=labelled > 0)
-    diagonal = np.eye(len(drawn), dtype=bool)
-    top = max(1.4 * np.nan_to_num(shares[~diagonal]).max(initial=0), 0.25)
-    row, column = np.nonzero(np.isfinite(shares))
-    hover = [
-        f"Where a person says {plain(names[one], 40)},<br>the judge says {plain(names[other], 40)} "
-        f"{shares[one, other]:.0%} of the time"
-        for one, other in zip(row, column, strict=True)
-    ]
-    traces = [
-        *parts.confusion_cells(shares, top=top),
-        *parts.numbers(shares, shares / np.where(diagonal, 1, top), ".0%"),
-        parts.targets(row, column, hover),
-    ]
-    return parts.matrix_figure(traces, names, across="…the judge says", down="When a person says…")
+    """Returns the matrix of what the judge says for each of the people's commonest classes."""
+    drawn = np.array(shown_classes(found, mistakes))
+    items, titles = mistakes.confusion[drawn][:, drawn].toarray(), ("When a person says", "the judge says")
+    shares, names = ratio(items, mistakes.labelled[drawn, None], otherwise=0), list(found.data.classes[drawn])
+    return parts.confusion_figure(shares, names, titles, lambda *cell: counted(items[cell], "item"), drawn)
 
 
-def _dots(rows: Sequence[Estimate], share: bool, **trace: Any) -> go.Scatter:
-    value, low, high = np.array([(row.value, row.low, row.high) for row in rows]).reshape(-1, 3).T
-    hover = [row.spelled(percent=share) if row.low < row.high else number(row.value, percent=share) for row in rows]
-    return parts.dots(value, low, high, hovertext=hover, **trace)
+def _axis(found: Assessment) -> dict[str, Any]:
+    """Returns the axis of the rate that is shown, which spans just its intervals."""
+    title = "Mean rating" if found.focus is None else f'Share "{plain(found.focus, 20)}"'
+    spelling = "" if found.focus is None else ".1~%"
+    return parts.share_axis(f"{title}, with 95% intervals") | {"range": None, "tickformat": spelling}
 
 
-def _axis(focus: str | None, rows: Sequence[Estimate]) -> dict[str, Any]:
-    low, high = min(row.low for row in rows), max(row.high for row in rows)
-    room = 0.2 * (high - low)
-    if focus is None:
-        return parts.share_axis("Mean rating, with 95% intervals") | {
-            "range": [low - room, high + room],
-            "tickformat": "",
-        }
-    axis = parts.share_axis(f'Share "{plain(focus, 20)}", with 95% intervals')
-    return axis | {"range": [max(low - room, -0.005), min(high + room, 1.005)], "tickformat": ".1~%"}
-
-
-def _colour(found: Assessment, focus: str | None) -> str:
-    return (
-        ACCENT
-        if focus is None
-        else class_colours(found.data.classes, found.data.origin.later_classes)[found.classes[focus]]
-    )
+def _colour(found: Assessment) -> str:
+    """Returns the colour of the class whose rate is shown."""
+    return ACCENT if found.focus is None else parts.class_marker(found.data, [found.classes[found.focus]])["color"][0]

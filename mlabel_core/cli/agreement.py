@@ -46,9 +46,8 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
     if out:
         write_atomically(out, reliability_bytes(work.table, format))
     if as_json:
-        print_json(
-            {**(_table_json if project.has_several else _question_json)(work), "doubts": doubts_json(project.doubts)}
-        )
+        found = _table_json(work) if project.has_several else _question_json(work)
+        print_json({**found, "doubts": doubts_json(project.doubts)})
         return
     (_print_table if project.has_several else _print_question)(work)
     if out:
@@ -57,12 +56,8 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
 
 def _table_json(work: "WorkSummary") -> dict[str, Any]:
     """Returns the JSON of several questions: each one's own, and the reliability table."""
-    questions = {name: _question_json(each) for name, each in work.by_question.items()}
-    return {
-        "methods_sentence": work.table.methods_sentence,
-        "questions": questions,
-        "reliability": work.table.to_json(),
-    }
+    table, questions = work.table, {name: _question_json(each) for name, each in work.by_question.items()}
+    return {"methods_sentence": table.methods_sentence, "questions": questions, "reliability": table.to_json()}
 
 
 def _question_json(work: "WorkSummary") -> dict[str, Any]:
@@ -90,7 +85,8 @@ def _question_json(work: "WorkSummary") -> dict[str, Any]:
 
 
 def _print_question(work: "WorkSummary") -> None:
-    from mlabel_core.analysis.disagreement.assessors.flags import KINDS
+    """Prints one question's findings, coefficients, parts, flags, methods sentence and notes."""
+    from mlabel_core.analysis.disagreement.assessors.records import KINDS
 
     summary = work.disagreement
     say(f"{summary.data.name}: {summary.data.describe()}.\n")
@@ -115,6 +111,7 @@ def _print_question(work: "WorkSummary") -> None:
 
 
 def _print_methods(sentence: str) -> None:
+    """Prints the methods sentence under its heading, or an empty line if there is none."""
     say(f"\nFor a paper's methods:\n  {sentence}\n" if sentence else "")
 
 
@@ -145,6 +142,7 @@ def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
 
 
 def _print_table(work: "WorkSummary") -> None:
+    """Prints the reliability table of several questions, with each question's parts and the notes."""
     project, table = work.project, work.table
     say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.\n")
     say(f"{table.finding.headline}.\n  {table.finding.detail}")

@@ -1,7 +1,7 @@
 """`mlabel judge`: whether each judge may replace a person, and the rates as the people would label them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -37,10 +37,9 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
     if as_json:
         unanswered = {"judges": {}, "reason": "No judge answered this question."}
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}
-        top = {"questions": questions} if project.has_several else questions[project.question]
-        print_json(
-            {**top, **({"ranking": ranking.judges_json()} if ranking else {}), "doubts": doubts_json(project.doubts)}
-        )
+        top: dict[str, Any] = {"questions": questions} if project.has_several else questions[project.question]
+        top |= {"ranking": ranking.judges_json()} if ranking else {}
+        print_json({**top, "doubts": doubts_json(project.doubts)})
         return
     for question, each in found.items():
         if each:
@@ -53,6 +52,7 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
 
 
 def _print_assessment(found: "Assessment") -> None:
+    """Prints the ranking of one question's judges, then each judge's verdict, rate and mistakes."""
     from mlabel_core.analysis.judging import tables
 
     say(found.panel_sentences)

@@ -11,8 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
-from mlabel_core.analysis.disagreement.assessors.flags import KINDS
-from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.assessors.records import AGREEMENT_EXPLAINED, KINDS, PAIRS_EXPLAINED
 from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED
 from mlabel_core.analysis.disagreement.reliability import SETS_EXPLAINED
 from mlabel_core.analysis.disagreement.summary import Summary
@@ -26,7 +25,7 @@ from mlabel_core.charts import judges as judge_charts
 from mlabel_core.charts import ranking as ranking_charts
 from mlabel_core.charts import rounds
 from mlabel_core.charts.disagreement import assessors, classes, overall
-from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
+from mlabel_core.charts.disagreement.overall import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
 from mlabel_core.charts.playback.items import telling_item
 from mlabel_core.charts.playback.story import story
@@ -48,15 +47,11 @@ _EXPLAINED = {
     "thresholds": THRESHOLDS_EXPLAINED,
     "test": f"{TEST_EXPLAINED} {EPSILON_EXPLAINED}",
     "rate": RATE_EXPLAINED,
+    "agreement": AGREEMENT_EXPLAINED,
+    "pairs": PAIRS_EXPLAINED,
 }
-_SPELLINGS = {
-    "Agreement": ".0%",
-    "Gold accuracy": ".0%",
-    "Share of disagreement": ".1%",
-    "Contested": ".2f",
-    "Prior": ".2f",
-    "Posterior": ".2f",
-}
+_CHARTS = {"overall": overall, "classes": classes, "assessors": assessors, "judges": judge_charts, "rounds": rounds}
+_SPELLINGS = {"Agreement": ".0%", "Gold accuracy": ".0%", "Share of disagreement": ".1%"}
 
 
 def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | None = None) -> str:
@@ -92,13 +87,7 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
         refusal=fit,
         score=result and accuracy(result.probabilities, result.data),
         settings=result and _settings(result),
-        charts={
-            "overall": overall,
-            "classes": classes,
-            "assessors": assessors,
-            "judges": judge_charts,
-            "rounds": rounds,
-        },
+        charts=_CHARTS,
         judge_tables=tables,
         player_figure=player_figure,
         telling_item=telling_item,
@@ -107,7 +96,6 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
         methods=METHODS,
         kinds=KINDS,
         explained=_EXPLAINED,
-        least_overlap=LEAST_OVERLAP,
         config=CONFIG,
         plotly=Markup(get_plotlyjs()),
         format_version=FORMAT_VERSION,
@@ -117,22 +105,27 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
 
 
 def _settings(result: Result) -> dict[str, object]:
-    """The order has a line of its own."""
+    """Returns the fit's settings by name as the report lists them, without the order of the classes."""
     penalty = f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
     return {name: value for name, value in asdict(result.settings).items() if name != "order"} | {"C": penalty}
 
 
 def _style(column: str) -> str:
-    """A column's CSS class. A heading may hold a user's text."""
+    """Returns a CSS class made from a column's heading, which may hold a user's text."""
     return re.sub(r"\W+", "-", column.lower())
 
 
 def _cell(value: str | float, column: str) -> str:
+    """Returns a table cell as text: a long text shortened, and a number in its column's format."""
     if isinstance(value, str):
         return shortened(value, 300) if column == "Text" else abridged(value, 400)
-    return format(value, _SPELLINGS.get(column, ",")) if math.isfinite(value) else ""
+    return (
+        format(value, _SPELLINGS.get(column, ".2f" if isinstance(value, float) else ","))
+        if math.isfinite(value)
+        else ""
+    )
 
 
 def _figure_json(figure: go.Figure) -> Markup:
-    """With no "<" left in it, no name can end the script element that holds it."""
+    """Returns a figure as JSON with no "<" in it, so that no name can end the script element that holds it."""
     return Markup(figure.update_layout(template="none").to_json().replace("<", "\\u003c"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.reliability import Reliability
+from mlabel_core.analysis.disagreement.reliability import Reliability, figure_columns
 from mlabel_core.data.errors import InputError
 from mlabel_core.work.export import table_bytes
 
@@ -27,6 +27,7 @@ _MOST_ROWS_ON_A_PAGE = 40
 
 
 def reliability_format(path: Path) -> str:
+    """Returns the table's file format by the path's ending, such as "csv", and refuses an unknown one."""
     format = path.suffix.lower().removeprefix(".") or "csv"
     if format not in FORMATS:
         raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
@@ -34,7 +35,7 @@ def reliability_format(path: Path) -> str:
 
 
 def reliability_bytes(table: Reliability, format: str) -> bytes:
-    """Spreadsheets get unrounded numbers, and text formats the table as printed, with its notes."""
+    """Returns the table as a file: unrounded numbers in a spreadsheet, or as printed in Markdown or LaTeX."""
     if format == "md":
         return "\n\n".join(_document(table, _markdown, _markdown_table)).encode() + b"\n"
     if format == "tex":
@@ -44,15 +45,10 @@ def reliability_bytes(table: Reliability, format: str) -> bytes:
 
 
 def _spreadsheet(table: Reliability) -> pd.DataFrame:
-    """Whole sets get a row for each distance, which stands as its level."""
+    """Returns the table of unrounded numbers, with a further row for each distance between whole sets of ticks."""
     sets = [
         {"question": name, "level": f"sets ({distance})", "items": found.items, "classes": found.classes}
-        | {
-            f"{key}{suffix}": getattr(figure, part)
-            for key, figure in (("percent_agreement", found.exact), ("krippendorff_alpha", alpha))
-            for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
-            if getattr(figure, part) is not None
-        }
+        | figure_columns({"percent_agreement": found.exact, "krippendorff_alpha": alpha})
         for name, found in table.sets.items()
         for distance, alpha in (("Jaccard", found.jaccard), ("MASI", found.masi))
     ]
@@ -63,6 +59,7 @@ def _spreadsheet(table: Reliability) -> pd.DataFrame:
 def _document(
     table: Reliability, text: Callable[[object], str], tabulated: Callable[[pd.DataFrame, str], str]
 ) -> Iterator[str]:
+    """Yields the paragraphs and tables of a text file, written with the given functions for each."""
     for doubt in table.doubts:
         yield text(f"Doubt: {doubt.message}")
     yield tabulated(table.spelled(), "Reliability of each question")
@@ -76,22 +73,25 @@ def _document(
 
 
 def _markdown(text: object) -> str:
+    """Returns text on one line, escaped so that Markdown shows it as it is."""
     return re.sub(r"[\\`*_\[\]<>|#$~&@^]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(str(text).split()))
 
 
 def _markdown_table(frame: pd.DataFrame, caption: str) -> str:
+    """Returns a table in Markdown, under its caption."""
     rule = [":--" if name in ("Question", "Level") else "--:" for name in frame.columns]
     header, *rows = ([_markdown(cell) for cell in row] for row in [frame.columns, *frame.to_numpy()])
     return f"**{caption}**\n\n" + "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
 
 
 def _latex(text: object) -> str:
+    """Returns text on one line, escaped for LaTeX, with proper quotation marks and minus signs."""
     escaped = " ".join(str(text).split()).translate(str.maketrans(_LATEX))
     return re.sub(r"(?<![^ (])-(?=[0-9])", "$-$", re.sub(r'(?<![^ (])"([^"]*)"', r"``\1''", escaped))
 
 
 def _latex_table(frame: pd.DataFrame, caption: str) -> str:
-    """A float for each pageful of rows, shrunk only if it is wider than the text."""
+    """Returns a table as a LaTeX float for each pageful of rows, shrunk only if it is wider than the text."""
     alignment = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns)
     header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [frame.columns, *frame.to_numpy()])
     floats = [

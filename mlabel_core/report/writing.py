@@ -67,9 +67,8 @@ def write_library_report(
         raise InputError(f"There is no setting {listed(sorted(unknown))}.")
     first = next(iter(questions.values()))
     project = Project.of(Reading(questions, None, tuple(questions), first.doubts), (), ReadOptions(), None)
-    project = replace(
-        project, judges=frozenset(map(str, first.judges)), groups={str(k): v for k, v in first.groups.items()}
-    )
+    groups = {str(name): group for name, group in first.groups.items()}
+    project = replace(project, judges=frozenset(map(str, first.judges)), groups=groups)
     for name, each in questions.items():
         scale = Summary.of(each, level, order).everyone.scale  # Refuses a level that the classes do not fit.
         steps = None if level == "nominal" else tuple(map(str, each.classes[scale.classes] if order is None else order))

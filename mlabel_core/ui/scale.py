@@ -1,5 +1,6 @@
 """A question's saved choices in the address and in widgets, and the offer to treat its classes as a scale."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -62,17 +63,8 @@ def offer_scale(project: Project) -> None:
     if not (steps := project.likely_scale):
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.caption(
-            f"These classes look like a scale, from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.",
-            width="content",
-        )
-        st.button(
-            "Treat as a scale",
-            key="treat-as-scale",
-            icon=":material/linear_scale:",
-            size="small",
-            help="Sets the level to ordinal. Auto then knows which classes are near, allows for harsh and lenient "
-            "assessors, and gives each item a score. The Disagreement page changes the level and the order.",
-            on_click=update_project,
-            kwargs={"level": "ordinal", "order": steps},
-        )
+        ends = (literal(listed([step])) for step in (steps[0], steps[-1]))
+        st.caption("These classes look like a scale, from {} to {}.".format(*ends), width="content")
+        hint = "Sets the level to ordinal. Auto then knows which classes are near, and gives each item a score."
+        treat = partial(update_project, level="ordinal", order=steps)
+        st.button("Treat as a scale", "treat-as-scale", hint, treat, icon=":material/linear_scale:", size="small")

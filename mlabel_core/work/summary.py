@@ -93,4 +93,5 @@ class WorkSummary:
         return replace(found.at_epsilon(choices.epsilon), rate_of=choices.rate_of)
 
     def _slot(self, name: str) -> str:
+        """Returns the name under which this question's figure of that name is kept in the memo."""
         return f"figures/{name}/{self.project.question}"

@@ -12,6 +12,8 @@ from mlabel_core.ui.disagreement.choices import VIEWS
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of
 from mlabel_core.work.store import Store
+from tests.analysis.disagreement.tables import honest
+from tests.analysis.disagreement.test_findings import one_harsh_rater
 from tests.work.helpers import project_of
 
 
@@ -45,6 +47,7 @@ def test_several_questions_open_on_their_table_and_a_scale_is_offered():
     app = opened(work=key)
     before = app.dataframe[0].value.set_index("Question")
     assert list(before.index) == ["topic", "tone", "scope", "sourced", "importance"]
+    assert before.columns[0] == "Alpha (95% CI)"  # So that it is in sight on a phone.
     checked(button(app, "Treat as ordinal").click().run())
     after = app.dataframe[0].value.set_index("Question")
     assert list(after.index[after["Level"] == "ordinal"]) == ["tone", "importance"]
@@ -145,3 +148,31 @@ def test_a_group_can_be_made_and_removed():
     ]
     checked(app.multiselect(key="group-0").set_value([]).run())
     assert not app.dataframe
+
+
+def saved(frame, **choices):
+    upload = Upload("votes.csv", frame.to_csv(index_label="item").encode())
+    return Store().create(record_of(Project.read([upload], ReadOptions(layout="wide")).choosing(**choices)))
+
+
+def test_a_harsh_raters_finding_leads_to_their_use_of_the_scale():
+    data = one_harsh_rater()
+    sheet = pd.DataFrame(data.votes.choice.reshape(-1, 6) + 1, columns=[f"rater_{n}" for n in range(6)])
+    app = opened(work=saved(sheet, level="ordinal"))
+    assert "rates lower" in app.markdown[0].value and any("ICC" in each.value for each in app.caption)
+    checked(app.button(key="finding-0").click().run())
+    assert (app.selectbox(key="assessor").value, app.session_state["assessor-chart"]) == ("rater_5", "habits")
+
+
+def test_names_with_a_long_shared_beginning_are_told_apart_in_menus_and_tables():
+    long = "a complaint about the delivery of a parcel that was ordered online, of kind "
+    table = honest(np.random.default_rng(0), np.arange(60) % 3, [0.7] * 3, 3)
+    sheet = pd.DataFrame(table, columns=[f"rater_{n}" for n in range(3)]).map(lambda at: long + "ABC"[at])
+    app = opened(work=saved(sheet.rename(index=lambda item: f"{long}{item}")), view="classes")
+    for shown in (app.selectbox(key="first-class").options, app.dataframe[0].value["Item"].tolist()):
+        assert len({name[:32] for name in shown}) == len(shown) > 1
+
+
+def test_groups_that_differ_are_said_to_once_on_the_items_view():
+    app = opened(sample="camps", view="items")
+    assert sum("items differently" in each.value for each in (*app.markdown, *app.warning)) == 1

@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.ui.judges.choices import VIEWS
+from mlabel_core.ui.judges.views import VIEWS
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of
 from mlabel_core.work.store import Store
@@ -34,7 +34,7 @@ def headlines(app):
 def test_data_without_a_judge_is_offered_the_sample(sample):
     app = opened(sample=sample)
     assert not app.metric
-    checked(next(each for each in app.button if "sample" in each.label).click().run())
+    checked(next(each for each in app.button if "simulated" in each.label).click().run())
     assert headlines(app)[0] == "Yes"
 
 

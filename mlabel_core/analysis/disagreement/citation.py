@@ -25,11 +25,7 @@ def methods_sentence(scaled: ScaledVotes, found: Agreement) -> str:
     if found.percent_agreement.value is None:
         return ""
     sizes = data.votes_per_item[data.votes_per_item > 0]
-    each = (
-        counted(sizes.max(), "vote")
-        if sizes.min() == sizes.max()
-        else f"{sizes.min():,.0f} to {sizes.max():,.0f} votes"
-    )
+    each = f"{_span({sizes.min(), sizes.max()}, ',.0f')} {'vote' if sizes.max() == 1 else 'votes'}"
     who = "Assessors" if people is None else f"A total of {counted(people, 'assessor')}"
     results = [
         f"{name} was {coefficient.spelled(percent=percent, interval='95% CI ')}"
@@ -78,15 +74,17 @@ def table_sentence(
 
 
 def _alphas(questions: Mapping[str, Agreement]) -> str:
+    """Returns the part of a sentence that gives each question's alpha, as in '(nominal) was 0.71 (…) for "tone"'."""
     levels = {found.level for found in questions.values()}
-    parts = [
-        f'{found.krippendorff_alpha.spelled(interval="95% CI ")} for "{name}"' + f" ({found.level})" * (len(levels) > 1)
-        for name, found in questions.items()
-    ]
+    parts = []
+    for name, found in questions.items():
+        level = f" ({found.level})" if len(levels) > 1 else ""
+        parts.append(f'{found.krippendorff_alpha.spelled(interval="95% CI ")} for "{name}"{level}')
     return f"({levels.pop()}) was {_joined(parts)}" if len(levels) == 1 else f"was {_joined(parts)}"
 
 
 def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: SetAgreement) -> str:
+    """Returns the methods sentences for one tick-all-that-apply question: over whole sets, then class by class."""
     masi, jaccard = (alpha.spelled(interval="95% CI ") for alpha in (whole.masi, whole.jaccard))
     sentence = (
         f'For "{name}", where any of {whole.classes:,} classes could be ticked, Krippendorff\'s alpha over whole sets '
@@ -99,26 +97,30 @@ def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: SetAgreeme
 
 
 def _icc_name(found: Agreement, ratings: str) -> str:
+    """Returns the ICC's name in Shrout and Fleiss's notation, for "1" rating or the mean of "k"."""
     is_two_way = found.intraclass is not None and found.intraclass.is_two_way
     model = "two-way random effects, absolute agreement" if is_two_way else "one-way random effects"
-    return f"ICC({2 if is_two_way else 1},{ratings})" + f" ({model})" * (ratings == "1")
+    return f"ICC({2 if is_two_way else 1},{ratings})" + (f" ({model})" if ratings == "1" else "")
 
 
 def _left_out(datasets: Sequence[Dataset]) -> str:
+    """Returns the clause that says how many assessors were excluded from these datasets, or "" if none was."""
     excluded = len({name for data in datasets for name in excluded_from(data)})
     return f", after {excluded:,} {'assessor was' if excluded == 1 else 'assessors were'} excluded" if excluded else ""
 
 
 def _span(values: set[int] | set[float], spelling: str) -> str:
+    """Returns the range of these values as text, such as "2 to 5", or one value if both ends read the same."""
     return " to ".join(dict.fromkeys(format(end, spelling) for end in (min(values), max(values))))
 
 
 def _joined(parts: Sequence[str]) -> str:
+    """Returns the parts as one list in words: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def fingerprint(data: Dataset) -> str:
-    """SHA-256 of who voted for what on which item. The order of rows and the file's format make no difference."""
+    """Returns the SHA-256 of who voted for what on which item, whatever the order of rows or the file's format."""
     votes, digest = data.votes, hashlib.sha256(b"mlabel votes 1")
     choices = [data.choice_name(choice) for choice in range(data.membership.shape[0])]
     named: list[tuple[Names | list[str], Ints]] = [(data.items, votes.item), (choices, votes.choice)]

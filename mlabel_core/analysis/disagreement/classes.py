@@ -41,14 +41,14 @@ class ClassAgreement:
 
     @cached_property
     def coincidences(self) -> sparse.csr_array:
-        """Shape (classes, classes): Krippendorff's table, in which each vote is shared among the others on its item."""
+        """Returns Krippendorff's class × class table, in which each vote is shared among the others on its item."""
         paired = self.scaled.tally.paired
         weighted = sparse.diags_array(1 / (paired.size - 1)) @ paired.counts
         return sparse.csr_array(paired.counts.T @ weighted - sparse.diags_array(weighted.sum(axis=0)))
 
     @cached_property
     def items_behind(self) -> sparse.csr_array:
-        """Shape (classes, classes): the number of items with a pair of votes for these two classes."""
+        """Returns the number of items that have a pair of votes for each two classes, shape (classes, classes)."""
         counts = self.scaled.tally.counts
         voted = counts.sign()
         lone = np.bincount(counts.indices, counts.data < 2, counts.shape[1]).astype(float)
@@ -56,7 +56,7 @@ class ClassAgreement:
 
     @cached_property
     def confirmed(self) -> Shares:
-        """Shape (classes,): how often another vote on the same item names this class too."""
+        """Returns for each class how often another vote on the same item names that class too."""
         paired = self.scaled.tally.paired
         cells = paired.counts.tocoo()
         shares = (cells.data - 1) / (paired.size[cells.row] - 1)
@@ -64,20 +64,18 @@ class ClassAgreement:
 
     @cached_property
     def by_chance(self) -> Floats:
-        """Shape (classes,): how often it would if everyone guessed, which is the class's share of the votes."""
+        """Returns each class's share of the compared votes, which is how often guessing would confirm the class."""
         totals = self.scaled.tally.paired.class_totals
         return ratio(totals, np.asarray(totals.sum()))
 
     @cached_property
     def pairs(self) -> list[ConfusedPair]:
-        """The most confused first."""
+        """Returns up to 100 pairs of classes that are confused, the most confused first."""
         cells = sparse.triu(self.coincidences[self.scaled.class_order][:, self.scaled.class_order], k=1, format="coo")
         top = np.lexsort((cells.col, cells.row, -cells.data.round(9)))[:MOST_PAIRS_LISTED]
-        total, firsts, seconds = (
-            cells.data.sum(),
-            self.scaled.class_order[cells.row[top]],
-            self.scaled.class_order[cells.col[top]],
-        )
+        total = cells.data.sum()
+        firsts = self.scaled.class_order[cells.row[top]]
+        seconds = self.scaled.class_order[cells.col[top]]
         return [
             ConfusedPair(int(first), int(second), weight / total, int(self.items_behind[first, second]))
             for first, second, weight in zip(firsts, seconds, cells.data[top], strict=True)
@@ -96,28 +94,33 @@ class ClassAgreement:
 
     @cached_property
     def compared(self) -> Ints:
-        """The classes that have a vote to compare, in order."""
+        """Returns the positions of the classes that have a vote beside another vote, in display order."""
         return self.scaled.class_order[self.scaled.tally.paired.class_totals[self.scaled.class_order] > 0]
 
     @cached_property
     def drawn(self) -> Ints:
-        """The most voted of those, few enough for a chart."""
+        """Returns the positions of the 50 most voted of the compared classes, in display order."""
         by_votes = np.argsort(-self.scaled.tally.paired.class_totals[self.compared], kind="stable")
         return self.compared[np.sort(by_votes[:MOST_CLASSES_DRAWN])]
 
     def matrix(self) -> tuple[Floats, Floats]:
-        """For the drawn classes: the share of a row's second votes that go to a column, and the items behind it."""
+        """R, for the drawn classes, the share of a row's second votes that go to each column, and
+        the items behind it.
+        """
         shares, items = (table[self.drawn][:, self.drawn].toarray() for table in (self.coincidences, self.items_behind))
         return np.maximum(shares, 0) / self.scaled.tally.paired.class_totals[self.drawn, None], items
 
     def items_with(self, first: int, second: int) -> Ints:
-        """The items behind a cell, those with the most such pairs of votes first."""
+        """Returns the positions of the items with votes for both classes, those with the most such pairs first."""
         one, other = self.scaled.tally.counts[:, [first, second]].toarray().T
         pairs = one * (other - (first == second))
         found = np.flatnonzero(pairs > 0)
         return found[np.argsort(-pairs[found] / self.scaled.tally.size[found], kind="stable")]
 
     def pairs_table(self) -> pd.DataFrame:
+        """Returns a table with a row for each confused pair of classes: its share of the
+        disagreement, and its items.
+        """
         names = self.data.classes.astype("str")
         return pd.DataFrame(
             [(names[pair.first], names[pair.second], round(pair.share, 3), pair.items) for pair in self.pairs],

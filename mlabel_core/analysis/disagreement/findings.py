@@ -6,11 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.assessors.flags import LEAST_VOTES
-from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
+from mlabel_core.analysis.disagreement.assessors.records import KINDS, LEAST_VOTES, AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.cause import Cause
+from mlabel_core.analysis.disagreement.groups.perspectives import Cause
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import Drift
@@ -18,12 +17,6 @@ from mlabel_core.data.dataset import Names
 from mlabel_core.support.wording import counted, listed, told_apart
 
 _DOMINANT = 0.7
-_FLAG_PHRASES = {
-    "constant": "always voting the same",
-    "swap": "swapping two classes",
-    "random": "voting at random",
-    "copy": "sharing mistakes",
-}
 
 
 class Priority(IntEnum):
@@ -140,12 +133,9 @@ def class_finding(classes: ClassAgreement) -> Finding | None:
         advice = "Say in the guidelines how to tell them apart, or merge them."
         return replace(found, advice=advice, priority=Priority.CLASSES) if classes.has_dominant_pair else found
     weak, strong = sorted((pair.first, pair.second), key=lambda position: classes.confirmed.value[position])
-    return Finding(
-        "classes",
-        f"{both} are confused on {counted(pair.items, 'item')}",
-        f"A second vote confirms {_quoted(names, weak)} {classes.confirmed.value[weak]:.0%} of the time, and "
-        f"{_quoted(names, strong)} {classes.confirmed.value[strong]:.0%}.",
-    )
+    first, second = (f"{_quoted(names, at)} {classes.confirmed.value[at]:.0%}" for at in (weak, strong))
+    detail = f"A second vote confirms {first} of the time, and {second}."
+    return Finding("classes", f"{both} are confused on {counted(pair.items, 'item')}", detail)
 
 
 def assessor_finding(assessors: AssessorAgreement | None, scaled: ScaledVotes, is_divided: bool) -> Finding | None:
@@ -179,13 +169,14 @@ def assessor_finding(assessors: AssessorAgreement | None, scaled: ScaledVotes, i
 
 
 def _flag_finding(assessors: AssessorAgreement) -> Finding:
+    """Returns the finding that names the flagged assessor, or counts the flagged if there are several."""
     flags, names = list(assessors.flags.values()), assessors.names
-    headline = f"{_quoted(names, flags[0].assessor)} seems to be {_FLAG_PHRASES[flags[0].kind]}"
+    headline = f"{_quoted(names, flags[0].assessor)} seems to be {KINDS[flags[0].kind].lower()}"
     detail = flags[0].evidence
     if len(flags) > 1:
         kinds = ", ".join(
             f"{_quoted(names, *(flag.assessor for flag in flags if flag.kind == kind)) if len(flags) <= 3 else n} for "
-            f"{_FLAG_PHRASES[kind]}"
+            f"{KINDS[kind].lower()}"
             for kind, n in Counter(flag.kind for flag in flags).items()
         )
         share = assessors.volume[list(assessors.flags)].sum() / assessors.volume.sum()
@@ -208,9 +199,8 @@ def _leaning_finding(assessors: AssessorAgreement, scaled: ScaledVotes) -> Findi
         headline = f"{who} leans towards {name}"
         detail = f"They choose {name} for {leaning.own:.0%} of their items, and {others} for {leaning.usual:.0%}."
     advice = "Agree on shared examples of borderline items."
-    return Finding(
-        "assessors", headline, detail, advice, Priority.ASSESSOR, str(assessors.names[leaning.assessor]), True
-    )
+    name = str(assessors.names[leaning.assessor])
+    return Finding("assessors", headline, detail, advice, Priority.ASSESSOR, name, shows_habits=True)
 
 
 def rounds_finding(rounds: Rounds | None) -> Finding | None:

@@ -8,8 +8,8 @@ with the resulting mean and variance. For a plain share that is Clopper and Pear
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,10 +18,6 @@ from scipy.special import betaincinv
 
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.support.arrays import Floats, Ints
-
-NO_PAIRS = "No item has two votes, so agreement cannot be measured."
-ONE_CLASS = "Every vote compared names the same class, so chance alone would give perfect agreement."
-NO_SHARED_ITEMS = "The two never voted on the same item."
 
 
 def number(value: float, *, percent: bool) -> str:
@@ -53,7 +49,7 @@ class Coefficient:
     reason: str | None = None
 
     def spelled(self, *, percent: bool = False, interval: str = "") -> str:
-        """'0.52 (0.48 to 0.56)'."""
+        """Returns the coefficient as text, such as "0.52 (0.48 to 0.56)", with `interval` before the low end."""
         if self.value is None:
             return "undefined"
         spell = partial(number, percent=percent)
@@ -62,6 +58,7 @@ class Coefficient:
         )
 
     def to_json(self) -> dict[str, float | str | None]:
+        """Returns the `value`, `low`, `high` and `error`, and the `reason` if there is no value."""
         numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
         return {**numbers, **({"reason": self.reason} if self.reason else {})}
 
@@ -85,10 +82,8 @@ class _Ratio:
         total = self.total + y
         moved = (self.value * self.total + x) / total
         shift = self.value - moved
-        squares = (
-            self.residual_squares + shift * (2 * self.residual_products + shift * self.squares) + (x - moved * y) ** 2
-        )
-        variance = squares / (total**2 + self.squares + y**2) / self.top**2
+        squares = self.residual_squares + shift * (2 * self.residual_products + shift * self.squares)
+        variance = (squares + (x - moved * y) ** 2) / (total**2 + self.squares + y**2) / self.top**2
         mean = np.clip(moved / self.top, 1e-12, 1 - 1e-12)
         size = np.clip(mean * (1 - mean) / np.maximum(variance, 1e-30) - 1, 0.05, 1e12)
         end = self.top * betaincinv(mean * size, (1 - mean) * size, quantile)
@@ -122,9 +117,8 @@ def estimate(
     ratio = _Ratio(1 - value, n, residuals, products, squares, 1 - min(floor, value))
     low = 1 - ratio.bound(miss, max(miss / ratio.top if expected is not None else 1, min(miss, squares / n)), 0.975)
     high = 1 - ratio.bound(0, match, 0.025)
-    return Coefficient(
-        value, min(float(low), value), max(float(high), value), round(math.sqrt(residuals / n / (n - 1)), 14)
-    )
+    error = round(math.sqrt(residuals / n / (n - 1)), 14)
+    return Coefficient(value, min(float(low), value), max(float(high), value), error)
 
 
 def bounded_mean(value: float, variance: float, n: int, ends: tuple[float, float]) -> Estimate:
@@ -137,30 +131,32 @@ def bounded_mean(value: float, variance: float, n: int, ends: tuple[float, float
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """Arrays of one shape. `count` is the number of observations, and the rest are NaN where it is 0."""
+    """Many shares with their intervals. `count` is each one's observations, and the rest are NaN where it is 0."""
 
     value: Floats
     low: Floats
     high: Floats
     count: Floats
 
-    def __getitem__(self, positions: Ints) -> "Shares":
-        return Shares(self.value[positions], self.low[positions], self.high[positions], self.count[positions])
+    def at(self, positions: Iterable[int]) -> list[Coefficient]:
+        """Returns the shares at these positions, each undefined if it has no observations."""
+        rows = np.column_stack([self.value, self.low, self.high]).tolist()
+        return [Coefficient(*rows[position]) if self.count[position] else Coefficient() for position in positions]
 
     def interval(self, position: int) -> str:
+        """Returns one share's interval as text, such as "66% to 75%", or "" if it has no observations."""
         return f"{self.low[position]:.0%} to {self.high[position]:.0%}" if self.count[position] else ""
 
     def spelled(self, position: int) -> str:
         """Returns one share as text, such as "71% (66% to 75%)", or "" if it has no observations."""
         return f"{self.value[position]:.0%} ({self.interval(position)})" if self.count[position] else ""
 
-    def to_json(self, positions: Mapping[str, int]) -> dict[str, dict[str, float] | None]:
+    def to_json(self, positions: Mapping[str, int]) -> dict[str, dict[str, float | None] | None]:
         """Returns the shares at these positions by name, each with its interval, or None without observations."""
-        rows = np.column_stack([self.value, self.low, self.high]).tolist()
-        return {name: asdict(Estimate(*rows[at])) if self.count[at] else None for name, at in positions.items()}
-
-    def intervals(self) -> list[str]:
-        return [self.interval(position) for position in range(len(self.count))]
+        found = zip(positions, self.at(positions.values()), strict=True)
+        return {
+            name: None if e.value is None else {"value": e.value, "low": e.low, "high": e.high} for name, e in found
+        }
 
 
 def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:
@@ -178,13 +174,8 @@ def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | No
 def clustered_shares(tally: Tally) -> Shares:
     """Returns each class's share of the votes, shape (classes,). An item's votes are not taken to be independent."""
     size, ones = tally.size, np.ones(tally.counts.shape[1])
-    return _shares(
-        tally.class_totals,
-        ones * size.sum(),
-        tally.counts.power(2).sum(axis=0),
-        tally.counts.T @ size,
-        ones * (size @ size),
-    )
+    squares, products = tally.counts.power(2).sum(axis=0), tally.counts.T @ size
+    return _shares(tally.class_totals, ones * size.sum(), squares, products, ones * (size @ size))
 
 
 def _shares(*sums: Floats | Ints) -> Shares:

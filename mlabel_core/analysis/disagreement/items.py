@@ -25,7 +25,6 @@ ORDERS = {
     "votes": "Most votes",
     "file": "As in the file",
 }
-SPLITS = ("All agree", "75% or more agree", "Over half agree", "No majority", "Tied")
 NEED_A_FIT = ("uncertain", "overturned")
 
 _MOST_CHOICES_SPELLED = 6
@@ -47,15 +46,18 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class ItemAgreement:
+    """How contested each item is, with the search, the table and the grid that show the items' votes."""
+
     scaled: ScaledVotes
 
     @property
     def data(self) -> Dataset:
+        """Returns the dataset whose items these are."""
         return self.scaled.data
 
     @cached_property
     def contested(self) -> Floats:
-        """Shape (items,), from 0 for unanimous to 1.
+        """Returns how contested each item is, from 0 for unanimous to 1.
 
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
@@ -70,24 +72,16 @@ class ItemAgreement:
 
     @cached_property
     def tied(self) -> int:
+        """Returns the number of items on which two or more classes share the most votes."""
         return int(np.count_nonzero(self.scaled.tally.leaders.sum(axis=1) > 1))
 
     @cached_property
     def disputed(self) -> int:
+        """Returns the number of items whose votes are not all the same."""
         return int(np.count_nonzero(self.scaled.tally.paired.pair_agreement < 1))
 
-    @cached_property
-    def splits(self) -> dict[str, int]:
-        """How many of the items with two votes or more split in each way, from unanimous to tied."""
-        paired = self.scaled.tally.paired
-        if not len(paired.size):
-            return {}
-        top = paired.counts.max(axis=1).toarray() / paired.size
-        ways = [paired.leaders.sum(axis=1) > 1, top <= 0.5, top < 0.75 - 1e-9, top < 1 - 1e-9]
-        return dict(zip(SPLITS, np.bincount(np.select(ways, [4, 3, 2, 1], 0), minlength=5).tolist(), strict=True))
-
     def find(self, search: str = "", order: str = "contested", result: "Result | None" = None) -> Ints:
-        """The positions of the items whose id or columns hold `search`, or that have a vote for it, in that order."""
+        """Returns the positions of the items that match `search`, sorted in one of the ORDERS."""
         keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
         keep = self._matching(search.strip()) if search.strip() else np.ones(len(self.data.items), bool)
         if order == "votes":
@@ -100,6 +94,7 @@ class ItemAgreement:
         return ranked[keep[ranked]]
 
     def _matching(self, search: str) -> Bools:
+        """Returns for each item whether its id or columns hold `search`, or it has a vote for a class of that name."""
         content = self.data.content
         columns = [
             self.data.items.to_series(),
@@ -112,7 +107,8 @@ class ItemAgreement:
         return found
 
     def table(self, positions: Ints, result: "Result | None" = None, final: pd.DataFrame | None = None) -> pd.DataFrame:
-        """A row for each of these items. `Prior` and `Posterior` are those of its label.
+        """Returns a row for each of these items: its text, votes and, with a fit, its label and that label's
+        probabilities.
 
         `final` is the table of final labels, in which the reviewer's decisions replace the fit's.
         """
@@ -126,10 +122,8 @@ class ItemAgreement:
             if final is not None:
                 rows = final.iloc[positions]
                 labels, unusable = result.data.classes.get_indexer(pd.Index(rows["label"])), rows["unusable"].to_numpy()
-                marks, posterior = (
-                    np.where(rows["source"] == "reviewer", " (decided)", marks),
-                    rows["confidence"].to_numpy(),
-                )
+                marks = np.where(rows["source"] == "reviewer", " (decided)", marks)
+                posterior = rows["confidence"].to_numpy()
             names = [f"{name}{mark}" for name, mark in zip(result.data.classes[labels], marks, strict=True)]
             table["Label"] = np.where(unusable, "(unusable)", names)
             table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
@@ -144,7 +138,7 @@ class ItemAgreement:
         return table
 
     def grid(self, positions: Ints) -> Grid | None:
-        """The first few of these items; None where the data does not say who voted."""
+        """Returns who voted for what on the first 30 of these items, or None if the data does not say who voted."""
         votes, items = self.data.votes, positions[:_GRID_ITEMS]
         if votes.assessor is None:
             return None
@@ -160,6 +154,7 @@ class ItemAgreement:
 
     @cached_property
     def _choices(self) -> Tally:
+        """Returns the item × choice table of all the votes, in which each set of classes has a column of its own."""
         votes = self.data.votes
         if not votes.class_sets:
             return self.scaled.tally
@@ -167,9 +162,11 @@ class ItemAgreement:
 
     @cached_property
     def _choice_names(self) -> list[str]:
+        """Returns a short and distinct name for each class and each voted set of classes."""
         return told_apart(map(self.data.choice_name, range(self.data.membership.shape[0])), 30)
 
     def _spelled_votes(self, position: int) -> str:
+        """Returns an item's votes as text, such as "finch ×2, robin ×1"."""
         counts = self._choices.counts
         row = slice(counts.indptr[position], counts.indptr[position + 1])
         ranked = sorted(zip(-counts.data[row], counts.indices[row], strict=True))

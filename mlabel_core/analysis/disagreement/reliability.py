@@ -1,7 +1,7 @@
 """The reliability table: a row for each question, which the page, the command, the report and the exports render."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,7 @@ import pandas as pd
 from mlabel_core.analysis.disagreement import citation
 from mlabel_core.analysis.disagreement.assessors.records import count_people
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.overall import (
-    FEW_ITEMS,
-    RELIABLE,
-    TENTATIVE,
-    Agreement,
-    ScaledVotes,
-)
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
@@ -66,15 +60,18 @@ class ReliabilityRow:
 
     @property
     def alpha(self) -> Coefficient:
+        """Returns the question's Krippendorff's alpha."""
         return self.agreement.krippendorff_alpha
 
     @cached_property
     def figures(self) -> dict[str, Coefficient]:
+        """Returns the question's coefficients that the table has a column for, by key."""
         found = self.agreement.coefficients | {"all_agree": chance.unanimity(self.scaled.tally)}
         return {key: found[key] for key in _HEADINGS if key in found}
 
     @property
     def sizes(self) -> dict[str, Any]:
+        """Returns the question's name and level, and its numbers of items, assessors and classes."""
         level, items = self.agreement.level, self.agreement.paired_items
         sizes = {
             "level": level,
@@ -87,7 +84,7 @@ class ReliabilityRow:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reliability(Plotted):
-    """`ticked` gives, for each tick-all-that-apply question, the yes/no question that each of its classes became."""
+    """The reliability table. `ticked` gives the yes/no questions that each tick-all-that-apply question became."""
 
     summaries: Mapping[str, Summary]
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -97,20 +94,24 @@ class Reliability(Plotted):
 
     @cached_property
     def rows(self) -> list[ReliabilityRow]:
+        """Returns a row for each question, in the files' order."""
         return [ReliabilityRow(name, each.scaled, each.agreement) for name, each in self.summaries.items()]
 
     @cached_property
     def weakest_first(self) -> list[ReliabilityRow]:
-        """Those whose alpha is undefined come last."""
+        """Returns the rows from the lowest alpha up. Those whose alpha is undefined come last."""
         return sorted(self.rows, key=lambda row: np.inf if row.alpha.value is None else row.alpha.value)
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
+        """Returns the doubts about the reading, each once."""
         return tuple(dict.fromkeys(doubt for each in self.summaries.values() for doubt in each.data.doubts))
 
     @cached_property
     def sets(self) -> dict[str, SetAgreement]:
-        """For each tick-all-that-apply question that has all its classes in the table."""
+        """Returns the agreement on whole sets of ticks, for each tick-all-that-apply question whose classes are all
+        here.
+        """
         return {
             name: set_agreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
@@ -119,23 +120,22 @@ class Reliability(Plotted):
 
     @cached_property
     def without_each(self) -> pd.DataFrame:
-        """Alpha, with a row a question and a column for the assessor who is left out: the busiest, if there are many.
+        """Returns alpha with a row for each question and a column for the assessor left out, of the 20 busiest.
 
         It has no columns unless some question has three assessors. A cell is missing where alpha is undefined.
         """
-        volume: Counter[str] = Counter()
+        volume: Counter[Hashable] = Counter()
         for each in self.summaries.values():
             data = each.scaled.data
             if data.assessors is not None and data.votes.assessor is not None and (count_people(data) or 0) > 2:
-                volume.update(
-                    dict(zip(map(str, data.assessors), np.bincount(data.votes.assessor).tolist(), strict=False))
-                )
+                volume.update(dict(zip(data.assessors, np.bincount(data.votes.assessor).tolist(), strict=False)))
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
         alphas = [[each.scaled.alpha_without(name) for name in names] for each in self.summaries.values()]
-        return pd.DataFrame(alphas, index=list(self.summaries), columns=names, dtype=float)
+        return pd.DataFrame(alphas, index=list(self.summaries), columns=[*map(str, names)], dtype=float)
 
     @cached_property
     def finding(self) -> Finding:
+        """Returns the finding that says on how many questions alpha is high, and where it is lowest."""
         measured = [(row.question, row.alpha.value) for row in self.weakest_first if row.alpha.value is not None]
         if not measured:
             return Finding("questions", "Alpha is undefined for every question", str(self.rows[0].alpha.reason))
@@ -150,12 +150,10 @@ class Reliability(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """What a reader of the table alone must know."""
+        """Returns the notes that a reader of the table needs, each once, with the questions that it concerns."""
         said: dict[Note, list[str]] = {}
         for row in self.rows:
-            notes = [note for note in row.agreement.notes if note.code not in ("few-items", "single-vote-items")]
-            if 0 < row.agreement.paired_items < FEW_ITEMS:
-                notes.append(Note("few-items", f"The figures are rough, with fewer than {FEW_ITEMS} items."))
+            notes = [note for note in row.agreement.notes if note.code != "single-vote-items"]
             if row.alpha.reason:
                 notes.append(Note("undefined", f"Alpha is undefined. {row.alpha.reason}"))
             if self.summaries[row.question].leaves_out_judges:
@@ -175,7 +173,7 @@ class Reliability(Plotted):
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Empty while there is a doubt."""
+        """Returns the sentences for a paper's methods, or "" while there is a doubt about the reading."""
         if self.doubts:
             return ""
         questions = {name: (each.scaled.data, each.agreement) for name, each in self.summaries.items()}
@@ -185,11 +183,12 @@ class Reliability(Plotted):
 
     @property
     def methods_or_why_not(self) -> str:
+        """Returns the methods sentences, or while there is a doubt a sentence that says why they wait."""
         return citation.AWAITS_DOUBTS if self.doubts else self.methods_sentence
 
     @cached_property
     def likely_scales(self) -> dict[str, list[str]]:
-        """The order of the classes, for each nominal question that looks like a scale."""
+        """Returns the classes from lowest to highest, for each nominal question that looks like a scale."""
         return {
             name: [str(step) for step in each.data.classes[steps]]
             for name, each in self.summaries.items()
@@ -197,16 +196,10 @@ class Reliability(Plotted):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Unrounded numbers, a row a question. Each figure has its `_low` and `_high`."""
-        records = []
-        for row in self.rows:
-            figures = row.figures
-            cells = {
-                f"{key}{suffix}": getattr(figures.get(key, Coefficient()), part)
-                for key in self._keys
-                for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
-            }
-            records.append(row.sizes | {key: np.nan if cell is None else cell for key, cell in cells.items()})
+        """Returns the table as unrounded numbers, with a row for each question. Each figure has its
+        `_low` and `_high`.
+        """
+        records = [row.sizes | figure_columns({key: row.figures.get(key) for key in self._keys}) for row in self.rows]
         frame = pd.DataFrame(records).astype({"assessors": "Int64"})
         without = self.without_each.add_prefix("alpha_without_").reset_index(drop=True)
         by_round = self._by_round.map(lambda alpha: alpha.value, na_action="ignore").astype(float)
@@ -219,7 +212,7 @@ class Reliability(Plotted):
         return pd.DataFrame([{name: found.krippendorff_alpha for name, found in each.items()} for each in rounds])
 
     def spelled(self) -> pd.DataFrame:
-        """As it is printed. A column that no question has is left out."""
+        """Returns the table as text, as it is printed. A column that no question has is left out."""
         frame = pd.DataFrame([row.sizes for row in self.rows]).dropna(axis=1).rename(columns=str.capitalize)
         for key in self._keys:
             frame[_HEADINGS[key]] = [_spelled(key, row.figures.get(key)) for row in self.rows]
@@ -228,6 +221,7 @@ class Reliability(Plotted):
         )
 
     def spelled_sets(self) -> pd.DataFrame:
+        """Returns a table of text with the agreement on whole sets, for each tick-all-that-apply question."""
         columns = ["Question", "Items", "Classes", "Same set", "Alpha, Jaccard", "Alpha, MASI"]
         rows = [
             (name, s.items, s.classes, _spelled("all_agree", s.exact), s.jaccard.spelled(), s.masi.spelled())
@@ -236,7 +230,7 @@ class Reliability(Plotted):
         return pd.DataFrame(rows, columns=columns)
 
     def spelled_without_each(self) -> pd.DataFrame:
-        """A column for each of a few assessors. Of many, only those whose absence moves alpha furthest."""
+        """Returns a table of text with alpha without each assessor or, of many, its lowest and highest."""
         without, table = self.without_each, self.without_each.add_prefix("Without ")
         if without.empty:
             return pd.DataFrame()
@@ -250,42 +244,39 @@ class Reliability(Plotted):
 
     @property
     def legend(self) -> str:
+        """Returns the sentences that explain the table's columns."""
         headings = ["Items", *map(_HEADINGS.get, self._keys)]
-        return " ".join(
-            f"{heading.partition(' (')[0]}: {meaning[0].lower()}{meaning[1:]}"
-            for heading, meaning in MEANINGS.items()
-            if heading in headings
-        )
+        shown = {heading.partition(" (")[0]: meaning for heading, meaning in MEANINGS.items() if heading in headings}
+        return " ".join(f"{heading}: {meaning[0].lower()}{meaning[1:]}" for heading, meaning in shown.items())
 
     def to_json(self) -> dict[str, Any]:
-        without = self.without_each
-        return {
-            "rows": [
-                {
-                    **row.sizes,
-                    **{key: found.to_json() for key, found in row.figures.items()},
-                    "alpha_without": {name: None if np.isnan(alpha) else alpha for name, alpha in alphas.items()},
-                }
-                for row, (_, alphas) in zip(self.rows, without.iterrows(), strict=True)
-            ],
-            "sets": {
-                name: {
-                    "items": found.items,
-                    "classes": found.classes,
-                    **{key: getattr(found, key).to_json() for key in ("exact", "jaccard", "masi")},
-                }
-                for name, found in self.sets.items()
-            },
-            "methods_sentence": self.methods_sentence,
-        }
+        """Returns the table's rows, the agreement on whole sets and the methods sentence."""
+        without = self.without_each.astype(object).where(self.without_each.notna(), None)
+        rows = [
+            row.sizes | {key: found.to_json() for key, found in row.figures.items()} | {"alpha_without": dict(alphas)}
+            for row, (_, alphas) in zip(self.rows, without.iterrows(), strict=True)
+        ]
+        sets = {name: found.to_json() for name, found in self.sets.items()}
+        return {"rows": rows, "sets": sets, "methods_sentence": self.methods_sentence}
 
     @cached_property
     def _keys(self) -> list[str]:
+        """Returns the keys of the figures that at least one question has, in the columns' order."""
         present = {key for row in self.rows for key in row.figures}
         return [key for key in _HEADINGS if key in present]
 
 
+def figure_columns(figures: Mapping[str, Coefficient | None]) -> dict[str, float]:
+    """Returns each figure's value and its `_low` and `_high` as spreadsheet cells, which are NaN where undefined."""
+    parts = {"": "value", "_low": "low", "_high": "high"}
+    cells = {
+        key + suffix: getattr(found, part, None) for key, found in figures.items() for suffix, part in parts.items()
+    }
+    return {key: np.nan if cell is None else cell for key, cell in cells.items()}
+
+
 def _spelled(key: str, found: Coefficient | None) -> str:
+    """Returns one cell of the printed table: alpha with its interval, any other figure alone, or "" for none."""
     if found is None:
         return ""
     if key == "krippendorff_alpha" or found.value is None:

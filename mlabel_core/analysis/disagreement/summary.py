@@ -8,10 +8,9 @@ from mlabel_core.analysis.disagreement.assessors.exclusion import Exclusion, exc
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.cause import Cause, find_cause
 from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, grouping_by, groupings
-from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.analysis.disagreement.groups.perspectives import Cause, Perspectives, find_cause
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
 from mlabel_core.analysis.rounds.change import Rounds

@@ -12,12 +12,13 @@ from mlabel_core.support.memo import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """`counts` has shape (items, classes). Its rows may be empty."""
+    """Votes as a sparse table of `counts` with shape (items, classes). Its rows may be empty."""
 
     counts: sparse.csr_array
 
     @classmethod
     def of(cls, rows: Ints, columns: Ints, weights: Floats | None, shape: tuple[int, int]) -> "Tally":
+        """Returns the tally of entries at these rows and columns, each counting by its weight or else once."""
         weights = np.ones(len(rows)) if weights is None else weights
         if not 0 < shape[0] * shape[1] <= 2 * len(rows):
             return cls(sparse.csr_array((weights, (rows, columns)), shape=shape))
@@ -30,44 +31,45 @@ class Tally:
 
     @classmethod
     def of_votes(cls, votes: Votes, data: Dataset) -> "Tally":
-        """From some of the data's single-class votes."""
+        """Returns the tally of some of the data's single-class votes."""
         return cls.of(votes.item, votes.choice, votes.weight, (len(data.items), len(data.classes)))
 
     @cached_property
     def size(self) -> Floats:
-        """Shape (items,): the number of votes."""
+        """Returns each item's number of votes."""
         return self.total(np.ones(self.counts.shape[1]))
 
     @cached_property
     def class_totals(self) -> Floats:
+        """Returns each class's number of votes."""
         return np.bincount(self.counts.indices, self.counts.data, self.counts.shape[1]).astype(float, copy=False)
 
     @cached_property
     def mean_shares(self) -> Floats:
-        """Shape (classes,): each class's share of an item's votes, averaged over the voted items."""
+        """Returns each class's share of an item's votes, averaged over the items that have a vote."""
         return np.asarray(self.counts.T @ ratio(np.ones(1), self.size, otherwise=0) / np.count_nonzero(self.size))
 
     @cached_property
     def agreeing_pairs(self) -> Floats:
-        """Shape (items,): the ordered pairs of votes that name the same class."""
+        """Returns each item's number of ordered pairs of votes that name the same class."""
         counts = self.counts
         squares = sparse.csr_array((counts.data**2, counts.indices, counts.indptr), shape=counts.shape)
         return Tally(squares).size - self.size
 
     @cached_property
     def pair_agreement(self) -> Floats:
-        """Shape (items,): the share of pairs of votes that agree; 0 where there is no pair."""
+        """Returns each item's share of pairs of votes that agree, or 0 if it has no pair."""
         return ratio(self.agreeing_pairs, self.size * (self.size - 1), otherwise=0)
 
     @cached_property
     def paired(self) -> "Tally":
-        """The items with two votes or more."""
+        """Returns the tally of just the items with two votes or more."""
         keep = self.size >= 2
         return self if keep.all() else self.rows(np.flatnonzero(keep))
 
     @cached_property
     def leaders(self) -> sparse.csr_array:
-        """Shape (items, classes): 1 for each of an item's most voted classes."""
+        """Returns a sparse item × class table with 1 for each of an item's most voted classes."""
         cells = self.counts.tocoo()
         most = np.zeros(len(self.size))
         np.maximum.at(most, cells.row, cells.data)
@@ -75,15 +77,16 @@ class Tally:
         return Tally.of(cells.row[leads], cells.col[leads], None, self.counts.shape).counts
 
     def rows(self, positions: Ints) -> "Tally":
+        """Returns the tally of just the items at these positions."""
         return Tally(self.counts[positions])
 
     def total(self, by_class: Floats) -> Floats:
-        """Shape (items,): the sum over an item's votes of a number that depends on the class."""
+        """Returns each item's sum, over its votes, of a number that depends on the class."""
         return np.asarray(self.counts @ by_class)
 
 
 def ratio(top: Floats | Ints, bottom: Floats | Ints, *, otherwise: float = np.nan) -> Floats:
-    """Divides wherever `bottom` is above 0."""
+    """Returns `top` divided by `bottom` wherever `bottom` is above 0, and `otherwise` elsewhere."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=float)
     np.divide(top, bottom, out=result, where=bottom > 0)
     return result

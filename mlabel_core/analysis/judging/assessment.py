@@ -12,11 +12,10 @@ from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import find_column
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
 from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges, with_judges
-from mlabel_core.analysis.judging.mistakes import Mistakes, find_mistakes
 from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.analysis.judging.rates import Rate, Rates
 from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, PASS_MARK, AltTest, alt_test
-from mlabel_core.analysis.judging.votes import JudgedVotes
+from mlabel_core.analysis.judging.votes import JudgedVotes, Mistakes, find_mistakes
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
@@ -141,7 +140,7 @@ class EffectiveJudges:
 
 @dataclass(frozen=True, eq=False)
 class Assessment(Plotted):
-    """`judges` are ranked by advantage. `alpha` and `percent_agreement` are the people's alone.
+    """The results of a question's `judges`, ranked by advantage. `alpha` and `percent_agreement` are the people's.
 
     `column` is the one that the rates are split by, and `rate_of` the class whose rate the user asked for.
     """
@@ -261,6 +260,7 @@ class Assessment(Plotted):
         return tuple(self._notes())
 
     def _notes(self) -> Iterator[Note]:
+        """Yields the warnings about doubts, unmarked models, the level and votes that were left out."""
         # A lone judge is usual here: the gold or the audit then holds the human labels.
         if any(doubt.code != "one-assessor" for doubt in self.data.doubts):
             yield Note("doubts", "These figures rest on a reading of the files that is in doubt. Settle that first.")
@@ -297,6 +297,7 @@ class Assessment(Plotted):
         }
 
     def _judge_json(self, judge: Judge) -> dict[str, Any]:
+        """Returns one judge's test, rate, mistakes and notes as the command prints them."""
         test, parts = judge.test, {name: part.to_json() for name, part in judge.parts.items()}
         return {
             **{key: getattr(judge, key) for key in ("winning_rate", "advantage", "passed", "reason", "verdict")},

@@ -19,11 +19,12 @@ _MODEL_NAME = re.compile(
 
 
 def assessor_names(data: Dataset) -> list[str]:
+    """Returns the names of the dataset's assessors in natural order, or no names if it has none."""
     return [] if data.assessors is None else sorted(map(str, data.assessors), key=natural_key)
 
 
 def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
-    """The assessors of any question. Refuses data that names none."""
+    """Returns the names of the assessors of any question, and refuses data that names none."""
     if names := {name for data in questions.values() for name in assessor_names(data)}:
         return sorted(names, key=natural_key)
     name = next(iter(questions.values())).name
@@ -31,13 +32,13 @@ def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
 
 
 def marked_judges(data: Dataset) -> list[str]:
-    """Those who have a vote on this question."""
+    """Returns the names of the marked judges who have a vote in this dataset."""
     marked = set(map(str, data.judges))
     return [name for name in assessor_names(data) if name in marked]
 
 
 def likely_judges(data: Dataset) -> list[str]:
-    """Unmarked assessors who seem to be models. Names alone never suggest everyone, as in a panel of "judges"."""
+    """Returns the names of the unmarked assessors who seem to be models. Names alone never suggest everyone."""
     marked, names = set(marked_judges(data)), assessor_names(data)
     likely = [name for name in names if name not in marked and (name in data.models or _MODEL_NAME.search(name))]
     if len(likely) + len(marked) < len(names) or len(names) == 1:
@@ -46,13 +47,13 @@ def likely_judges(data: Dataset) -> list[str]:
 
 
 def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
-    """The models that an export names, but whose predictions the reading leaves out."""
+    """Returns the names of the models that an export holds, but whose predictions the reading leaves out."""
     read = {name for data in questions.values() for name in assessor_names(data)}
     return list(dict.fromkeys(name for data in questions.values() for name in data.models if name not in read))
 
 
 def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
-    """These names as the data spells them. One that nobody has may be several, joined by commas."""
+    """Returns the wanted names as the data spells them, and refuses an unknown one. Commas may join several."""
     known = list(known)
     spelled = partial(find_name, names=known)
 
@@ -63,7 +64,7 @@ def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
 
 
 def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | None) -> dict[str, Dataset]:
-    """The questions that a judge answered, with these assessors as the judges or, given none, those already marked."""
+    """Returns the datasets of the questions that a judge answered, with these `names` marked if any are given."""
     for data in questions.values():
         refuse_marks(data, "Comparing judges")
     first, everyone, unread = next(iter(questions.values())), everyone_in(questions), unread_models(questions)
@@ -81,4 +82,5 @@ def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | N
 
 
 def with_judges(data: Dataset, names: Iterable[object] | None) -> Dataset:
+    """Returns the dataset with these assessors marked as its judges, and refuses to leave it without any."""
     return judges_on_each({"": data}, names)[""]

@@ -11,7 +11,7 @@ from mlabel_core.analysis.judging.marking import assessor_names, marked_judges
 
 @dataclass(frozen=True)
 class PanelAgreement:
-    """`people` is None where only judges voted. `with_each` is that of the people and one judge, by its name."""
+    """The agreement of the `people`, which is None if only judges voted, and of the people with each judge."""
 
     people: Agreement | None
     with_each: dict[str, Agreement]

@@ -31,7 +31,7 @@ class Correction:
 
 
 def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> list[Correction]:
-    """One for each class. `labels` has shape (labelled items, classes), and `said` is the judge's class on those."""
+    """Returns each class's share three ways. `labels` is (labelled items, classes), and `said` the judge's on those."""
     (n, n_classes), total = labels.shape, len(said_on_all)
     raw = np.bincount(said_on_all, minlength=n_classes) / total
     named, is_named = np.bincount(said, minlength=n_classes), said[labels.row] == labels.col
@@ -84,6 +84,7 @@ class _Stratum:
 
 
 def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]:
+    """Returns each share with Wilson's interval, for the number of trials that would have this variance."""
     value, trials = np.clip(value, 0, 1), smoothed * (1 - smoothed) / variance
     low, high = wilson_bounds(value * trials, trials)
     rows = np.column_stack([value, np.minimum(low, value), np.maximum(high, value)])
@@ -91,7 +92,10 @@ def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]
 
 
 def _to_halve(from_labels: float, from_judge: float, n: int, total: int) -> int:
-    """Labels shrink only their own part of the variance until every item has one. After that it takes new items."""
+    """Returns how many more labelled items would halve an interval whose variance has these two parts.
+
+    Labels shrink only their own part until every item has one. After that it takes new items.
+    """
     target = (from_labels + from_judge) / 4
     if from_labels * n / total + from_judge < target:
         return round(from_labels * n / (target - from_judge)) - n

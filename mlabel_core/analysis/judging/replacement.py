@@ -37,7 +37,7 @@ EPSILON_EXPLAINED = (
 
 @dataclass(frozen=True, eq=False)
 class AltTest:
-    """Arrays of shape (people tested,): their positions among the assessors, their items and each side's wins.
+    """The test of one judge. For each person tested it holds their position, their items and each side's share of wins.
 
     `skipped` holds the numbers of items of those who have some, but too few.
     """
@@ -50,21 +50,22 @@ class AltTest:
 
     @property
     def advantage(self) -> float:
+        """Returns the judge's share of wins, averaged over the people."""
         return float(self.judge_wins.mean())
 
     @property
     def lead(self) -> Floats:
-        """The person's wins less the judge's, as a share of the items."""
+        """Returns each person's share of wins less the judge's."""
         return self.person_wins - self.judge_wins
 
     @property
     def error(self) -> Floats:
-        """The lead's standard error. Its square on an item is 1, except where both win."""
+        """Returns the standard error of each person's lead over the judge."""
         decisive = 2 - self.person_wins - self.judge_wins
         return np.sqrt(np.maximum(decisive - self.lead**2, 0) / (self.items - 1))
 
     def p_values(self, epsilon: float) -> Floats:
-        """Corrected for the number of people."""
+        """Returns each person's p-value for a lead below `epsilon`, with Benjamini and Yekutieli's correction."""
         gap, error = self.lead - epsilon, self.error
         t = np.divide(gap, error, out=np.where(gap < 0, -np.inf, np.inf), where=error > 0)
         # Written out, since importing scipy.stats for it would double the command's time.
@@ -74,17 +75,20 @@ class AltTest:
         return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
     def beaten(self, epsilon: float) -> Bools:
+        """Returns for each person whether the judge beats them at this allowance."""
         return self.p_values(epsilon) <= FALSE_DISCOVERY_RATE
 
     def winning_rate(self, epsilon: float) -> float:
+        """Returns the share of the people whom the judge beats at this allowance."""
         return float(self.beaten(epsilon).mean())
 
     def passes(self, epsilon: float) -> bool:
+        """Returns whether the judge beats at least half of the people at this allowance."""
         return self.winning_rate(epsilon) >= PASS_MARK
 
     @property
     def least_epsilon(self) -> float | None:
-        """The smallest of the usual steps at which the judge passes."""
+        """Returns the smallest allowance from 0 to 0.3 at which the judge passes, or None if it never does."""
         return next(filter(self.passes, EPSILON_STEPS), None)
 
     @property
@@ -132,6 +136,7 @@ class AltTest:
             yield Note("people-skipped", f"The test skips {skipped} with fewer than {LEAST_ITEMS} items to compare.")
 
     def to_json(self, data: Dataset, epsilon: float) -> dict[str, dict[str, float]]:
+        """R, by each person's name, their items, both sides' wins, the p-value and whether they are beaten."""
         assert data.assessors is not None
         columns = {
             "items": self.items.astype(int),
@@ -147,7 +152,9 @@ class AltTest:
 
 
 def alt_test(people: Votes, said: Ints, ratings: Floats | None = None) -> AltTest:
-    """`said` is the judge's class for each item. `ratings` gives each class's number, or NaN to leave its votes out."""
+    """Returns the test of a judge who `said` these classes. `ratings` gives each class's number, or NaN to leave it
+    out.
+    """
     usable = said[people.item] != UNKNOWN
     if ratings is not None:
         usable &= np.isfinite(ratings[people.choice] + ratings[said[people.item]])
@@ -167,7 +174,7 @@ def alt_test(people: Votes, said: Ints, ratings: Floats | None = None) -> AltTes
 
 
 def _match_margin(votes: Votes, judge: Ints) -> Floats:
-    """For each vote, how many more of the item's other people match the judge than match this vote."""
+    """Returns for each vote how many more of the item's other people match the judge than match that vote."""
     cell = votes.item.astype(np.int64) * (votes.choice.max(initial=0) + 1) + votes.choice
     _, where, alike = np.unique(cell, return_inverse=True, return_counts=True)
     same = votes.choice == judge
@@ -176,7 +183,7 @@ def _match_margin(votes: Votes, judge: Ints) -> Floats:
 
 
 def _rating_margin(votes: Votes, judge: Floats, ratings: Floats) -> Floats:
-    """Whoever is nearer to the others' mean has the smaller root mean squared difference from them."""
+    """Returns for each vote how much nearer the judge's rating is to the other people's mean than that vote is."""
     own = ratings[votes.choice]
     others = (np.bincount(votes.item, own)[votes.item] - own) / (np.bincount(votes.item)[votes.item] - 1)
     margin = np.abs(own - others) - np.abs(judge - others)

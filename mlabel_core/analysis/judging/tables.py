@@ -6,9 +6,9 @@ import pandas as pd
 from mlabel_core.analysis.disagreement.intervals import number
 from mlabel_core.analysis.disagreement.items import item_texts
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
-from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.ppi import Correction
 from mlabel_core.analysis.judging.rates import Rate
+from mlabel_core.analysis.judging.votes import Mistakes
 
 MOST_CLASSES = 20
 

@@ -18,7 +18,7 @@ _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 
 def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
-    """For three classes. At a corner everyone would choose its class."""
+    """Returns a figure of these items' opinions on three classes. At a corner everyone would choose its class."""
     figure = go.Figure()
     outline = _CORNERS[[0, 1, 2, 0]]
     figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)
@@ -38,7 +38,7 @@ def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
 
 
 def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
-    """For any number of classes: the largest share against the number of votes."""
+    """Returns a figure of each of these items' largest share of opinion against its number of votes."""
     figure = go.Figure()
     _add_items(figure, opinions, np.c_[opinions.shares.max(axis=1), opinions.votes], items, chosen)
     figure.add_vline(CONSENSUS, line={"color": MUTED, "width": 1, "dash": "dot"})
@@ -52,14 +52,14 @@ def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
 
 
 def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Ints, chosen: int) -> None:
-    """Items in one place share a larger mark, whose click picks the first of them."""
+    """Adds the items to the figure at their `places`, and rings the `chosen` one. Items in one place share a mark."""
     for division, (name, (colour, symbol)) in enumerate(zip(DIVISIONS.values(), _MARKS, strict=True)):
         among = items[opinions.division[items] == division]
         _, first, sizes = np.unique(places[among].round(2), axis=0, return_index=True, return_counts=True)
         shown = among[first]
         hints = [
             f"{plain(opinions.items[item], 40)}: {counted(opinions.votes[item], 'vote')}"
-            + f", and {counted(size - 1, 'more item')}" * bool(size > 1)
+            + (f", and {counted(size - 1, 'more item')}" if size > 1 else "")
             for item, size in zip(shown, sizes, strict=True)
         ]
         figure.add_scatter(
@@ -82,7 +82,7 @@ def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Int
 def side_by_side_figure(
     opinions: Opinions, item: int, order: list[int], posterior: Floats | None, colours: list[str]
 ) -> go.Figure:
-    """`order` lists the classes, and `posterior` has shape (classes,)."""
+    """Returns a figure of one item's votes, opinions and any posterior, as bars for the classes in `order`."""
     counts, shares = opinions.counts[item], opinions.shares[item]
     largest = np.argsort(-(shares if posterior is None else shares + posterior))[:MOST_CLASSES]
     rows = [position for position in order if position in largest]
@@ -110,4 +110,5 @@ def side_by_side_figure(
 
 
 def _percent(share: float) -> str:
+    """Returns a share as a whole percentage, or ">99%" if that would round up to a false 100%."""
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -1,45 +1,48 @@
-"""The Assessors view: each one's record, the camps among them, their groups and their exclusion."""
+"""The Assessors view: each one's record, their exclusion, and their groups and camps side by side."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.analysis.disagreement.assessors.flags import KINDS
-from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
-from mlabel_core.analysis.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement
+from mlabel_core.analysis.disagreement.assessors import records
+from mlabel_core.analysis.disagreement.assessors.records import KINDS, AssessorAgreement
+from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, GroupComparison
+from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
+from mlabel_core.analysis.disagreement.groups.labels import group_labels
+from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
+from mlabel_core.analysis.disagreement.groups.views import LEAST_MEMBERS, LEAST_VOTES
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement import assessors as figures
-from mlabel_core.charts.disagreement.assessors import RATERS_EXPLAINED, raters_figure
+from mlabel_core.charts.disagreement.overall import group_shares_figure, groups_figure
+from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed
+from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.ui import url
+from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.choices import everyone
-from mlabel_core.ui.disagreement.groups import show_groups
-from mlabel_core.ui.fitting import current_result, current_settings, fitted
+from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.rounds import show_drift
 from mlabel_core.ui.state import current_data, current_project, update_project
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.work.export import table_bytes
 
 _PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
 _CHARTS = {"verdict": "Against the others", "gold": "Against gold", "habits": "Class habits"}
 
 
 def show_assessors(summary: Summary) -> None:
+    """Draws the Assessors view: the exclusion, then the part that the visitor has chosen."""
     if summary.data.assessors is None:
-        st.info(
-            "This data does not say who gave each vote, so assessors cannot be compared. The other three views need "
-            "no names. To compare assessors, load a file with a row per vote or a column per assessor."
-        )
+        st.info("This data does not say who gave each vote. To compare assessors, load a file that names them.")
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        parts = [name for name in _PARTS if name != "raters" or summary.everyone.level != "nominal"]
-        options = choices.picked("assessor-part", parts, "each")
-        part = st.pills(
-            "Part", format_func=_PARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
-        )
+        has_scale = summary.everyone.level != "nominal"
+        parts = {name: title for name, title in _PARTS.items() if has_scale or name != "raters"}
+        part = choices.switch("assessor-part", parts, st.pills)
         buttons = st.container(horizontal=True, width="content")
     show_exclusion(summary, buttons)
     if summary.assessors is None:
@@ -49,13 +52,14 @@ def show_assessors(summary: Summary) -> None:
     elif part == "raters":
         _show_raters(summary)
     elif part == "camps":
-        _show_camps(summary.assessors)
+        _show_pairs(summary.assessors)
     else:
         show_drift(summary)
         _show_each(summary.assessors, summary.everyone.banded.class_order)
 
 
 def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
+    """Draws the chart and the table of all the assessors, beside the record of the chosen one."""
     names = [str(name) for name in assessors.names]
     ranked = [names[who] for who in assessors.ranking]
     chooser = choices.picked("assessor", ranked, ranked[0])
@@ -67,9 +71,9 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
 
     left, right = st.columns(2, gap="large")
     with left:
+        cut = f"These are the first {figures.MOST_ROWS} of the table." if len(names) > figures.MOST_ROWS else ""
         st.caption(
-            "Agreement is how often the other votes on an item match an assessor's, leaving their own out. "
-            f"Click a point to inspect them. {assessors.flag_limits}"
+            f"{records.AGREEMENT_EXPLAINED} Click a point to inspect them. {cut} {literal(assessors.flag_limits)}"
         )
         choices.clickable_chart(figures.assessors_figure(assessors, who), "assessors", choose)
     with right.container(border=True, key="one-assessor"):
@@ -77,118 +81,75 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
         kinds = {names[each]: f" · {KINDS[flag.kind].lower()}" for each, flag in assessors.flags.items()}
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.selectbox("Assessor", format_func=lambda name: short(name) + kinds.get(name, ""), **chooser)
-            st.button(
-                "Exclude", icon=":material/person_off:", disabled=len(names) < 2, on_click=exclude, args=([names[who]],)
-            )
+            st.button("Exclude", icon=":material/person_off:", on_click=exclude, args=([names[who]],))
         _show_one(assessors, who, class_order)
-    _show_table(assessors, lambda row: choose(assessors.ranking[row]))
+    share, interval = st.column_config.NumberColumn(format="percent", step=0.01), "95% interval"
+    columns = {"Agreement": share, "Gold accuracy": share, "Agreement interval": interval, "Gold interval": interval}
+    clicks = choices.clickable_rows("assessor-table", lambda row: choose(assessors.ranking[row]))
+    choices.show_table(assessors.table, column_config=columns, **clicks)
 
 
 def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None:
+    """Draws one assessor's flag, figures and chart."""
     if flag := assessors.flags.get(who):
         st.warning(f"**{KINDS[flag.kind]}.** {literal(flag.evidence)}", icon=":material/flag:")
-    measures = {"Agreement": assessors.agreement, "Accuracy on gold": assessors.accuracy}
     with st.container(horizontal=True):
         st.metric("Votes", f"{assessors.volume[who]:,}")
-        for title, shares in measures.items():
+        for title, shares in (("Agreement", assessors.agreement), ("Accuracy on gold", assessors.accuracy)):
             if shares.count[who]:
-                with st.container(gap=None):
-                    meaning = f"With its 95% interval, on {counted(shares.count[who], 'item')}."
-                    st.metric(title, f"{shares.value[who]:.0%}", help=meaning)
-                    st.caption(shares.interval(who))
-    offered = [name for name in _CHARTS if name != "gold" or assessors.accuracy.count[who]]
-    options = choices.picked("assessor-chart", offered, "verdict")
-    shown = st.segmented_control(
-        "Chart", format_func=_CHARTS.__getitem__, required=True, label_visibility="collapsed", wrap=True, **options
-    )
-    profile, classes = assessors.profile(who, against_gold=shown == "gold", order=class_order), assessors.data.classes
-    hints = []
+                meaning = f"The 95% interval is {shares.interval(who)}, on {counted(shares.count[who], 'item')}."
+                st.metric(title, f"{shares.value[who]:.0%}", help=meaning)
+    offered = {name: title for name, title in _CHARTS.items() if name != "gold" or assessors.accuracy.count[who]}
+    shown, data = choices.switch("assessor-chart", offered), assessors.data
+    profile = assessors.profile(who, against_gold=shown == "gold", order=class_order)
     if shown == "habits":
-        chart(figures.habits_figure(profile, assessors.data))
-    elif shown == "gold":
-        chart(figures.assessor_confusion_figure(profile, classes, reference="Gold"))
-    elif profile.row_totals.any():
-        chart(figures.assessor_confusion_figure(profile, classes, reference="The others' verdict"))
-        hints.append("The verdict is the others' most voted class, with poor assessors counting for less.")
-        hints.append("Items on which the others are tied, or did not vote, are left out.")
+        chart(figures.habits_figure(profile, data))
     else:
-        hints.append("On each of this assessor's items the others are tied, or did not vote.")
-    if len(profile.classes) < len(classes):
-        hints.append(f"These are the {len(profile.classes)} commonest of {len(classes):,} classes on their items.")
-    if hints:
-        st.caption(" ".join(hints))
-
-
-def _show_table(assessors: AssessorAgreement, on_click: Callable[[int], None]) -> None:
-    share = st.column_config.NumberColumn(format="percent", step=0.01)
-    interval = st.column_config.TextColumn("95% interval")
-    columns = {
-        "Votes": st.column_config.NumberColumn(format="localized"),
-        "Agreement": share,
-        "Gold accuracy": share,
-        "Agreement interval": interval,
-        "Gold interval": interval,
-    }
-    choices.show_table(
-        assessors.table,
-        column_config=columns | {"Flag": st.column_config.TextColumn(width=170)},
-        placeholder="",
-        **choices.clickable_rows("assessor-table", on_click),
-    )
+        chart(figures.assessor_confusion_figure(profile, data, "the gold" if shown == "gold" else "the verdict"))
+    if shown == "verdict":
+        st.caption("The verdict is the others' most voted class, with poor assessors counting for less.")
+    if len(profile.classes) < len(data.classes):
+        st.caption(f"These are the {len(profile.classes)} commonest of {len(data.classes):,} classes on their items.")
 
 
 def _show_raters(summary: Summary) -> None:
-    """Only Auto models them, whichever method gives the labels."""
+    """Draws each assessor's leniency and noise. They come from Auto, whichever method gives the labels."""
     scale = {"level": summary.everyone.level, "order": summary.everyone.order}
     settings = current_project().fit_settings(method="auto", **scale)
-    result = current_result() if settings == current_settings() else fitted(current_data(), settings, slot="raters")
+    result = fitted(current_data(), settings, slot="raters")
     if result.raters is None or result.raters.dropna().empty:
         st.info("These ratings are too few to tell the assessors' leniency from their noise.")
         return
-    st.caption(RATERS_EXPLAINED)
+    st.caption(figures.RATERS_EXPLAINED)
     left, right = st.columns([3, 2], gap="large")
     with left:
-        chart(raters_figure(result.raters, result.data))
+        chart(figures.raters_figure(result.raters, result.data))
     table = result.raters.rename(columns=str.capitalize).sort_values("Leniency").rename_axis("Assessor").reset_index()
-    columns = {
-        "Leniency": st.column_config.NumberColumn(format="%+.2f"),
-        "Noise": st.column_config.NumberColumn(format="%.2f"),
-    }
     with right:
-        choices.show_table(table, column_config=columns, placeholder="")
+        choices.show_table(table.round(2))
 
 
-def _show_camps(assessors: AssessorAgreement) -> None:
+def _show_pairs(assessors: AssessorAgreement) -> None:
+    """Draws the matrix of who agrees with whom."""
     n = len(assessors.names)
-    if n < 2:
-        st.info("There is only one assessor.")
-        return
-    st.caption(
-        "How often each two assessors match. Those who vote alike are placed together, so a camp shows as a strong "
-        f"block along the diagonal. × marks a pair with fewer than {LEAST_OVERLAP} shared items."
-    )
-    most = MOST_ASSESSORS_DRAWN
-    if n > most:
-        options = choices.picked("busiest", sorted({20, most, min(n, 70)}), most)
-        most = st.segmented_control(f"The busiest of {n:,} assessors", required=True, **options)
+    most = records.MOST_ASSESSORS_DRAWN
+    st.caption(records.PAIRS_EXPLAINED + (f" These are the {most} busiest." if n > most else ""))
     with st.container(width=min(360 + 70 * n, 1000)):
-        chart(figures.pairwise_figure(assessors.pairwise(most), assessors.names))
+        chart(figures.pairwise_figure(assessors.pairwise(), assessors.names))
 
 
 def exclude(names: Collection[str]) -> None:
+    """Adds these assessors to those who are excluded on every page."""
     _set_excluded({*current_project().excluded, *names})
 
 
 def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
+    """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
     assessors, names, excluded = summary.assessors, everyone(), current_project().excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
-        buttons.button(
-            "Exclude the flagged",
-            icon=":material/flag:",
-            help="Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged.",
-            on_click=exclude,
-            args=([str(name) for name in assessors.names[assessors.suspects]],),
-        )
+        hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
+        suspects = [str(name) for name in assessors.names[assessors.suspects]]
+        buttons.button("Exclude the flagged", icon=":material/flag:", help=hint, on_click=exclude, args=(suspects,))
     with buttons.popover("Choose whom to exclude"):
         tied = url.tied("excluded", [name for name in names if name in excluded], _set_excluded)
         options: dict[str, Any] = {"placeholder": "Nobody", "select_all": False, "wrap": True, "width": 320}
@@ -202,23 +163,130 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
             if earlier and earlier != excluded:
                 st.button("Undo the last change", icon=":material/undo:", on_click=_set_excluded, args=(earlier,))
             st.button("Bring everyone back", icon=":material/group_add:", on_click=_set_excluded, args=((),))
-        with st.container(horizontal=True):
-            for change in summary.exclusion.changes:
-                st.metric(
-                    change.title,
-                    change.after,
-                    change.difference or None,
-                    delta_color="off",
-                    delta_description=f"from {change.before}",
-                    width=240,
-                )
+        choices.show_table(summary.exclusion.table, width=620)
         st.caption(summary.exclusion.consequence)
 
 
 def _set_excluded(names: Collection[str]) -> None:
+    """Makes these the excluded assessors, unless nobody would be left, and remembers the earlier ones."""
     if set(names) >= set(everyone()):
         st.toast("At least one assessor has to stay.")
         return
     choices.pick("excluded-before", current_project().excluded)
     update_project(excluded=names)
     choices.reveal("exclusion")
+
+
+_MOST_ITEMS = 200
+
+
+def show_groups(summary: Summary) -> None:
+    """Draws the chosen comparison of groups, the editor of the user's own groups and the camps found."""
+    assert summary.perspectives is not None
+    if summary.cause and summary.cause.headline not in [finding.headline for finding in summary.findings]:
+        st.markdown(f"**{literal(summary.cause.headline)}.** {literal(summary.cause.detail)}")
+    found = filter(None, [*summary.comparisons.values(), summary.perspectives.camp_comparison])
+    if offered := {each.grouping.column: each for each in found}:
+        opening = summary.dividing.grouping.column if summary.dividing else next(iter(offered))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            column = st.selectbox("Compare by", width=300, **choices.picked("compare", [*offered], opening))
+            comparison = offered[str(column)]
+            if st.button("Labels for each group", icon=":material/download:", disabled=len(comparison.tallies) < 2):
+                _offer_labels(comparison)
+        _show_comparison(comparison)
+    else:
+        st.info(
+            f"Put some assessors in a group to see how well they agree with each other and with {UNGROUPED}, or add "
+            "a table of facts about them, such as their language or training, on the Data page."
+        )
+    left, right = st.columns(2, gap="large")
+    with choices.section(left, "Your own groups", "Emptying a group removes it."):
+        _edit_groups()
+    with choices.section(right, "Camps in the votes"):
+        _show_camps(summary.perspectives)
+
+
+def _show_comparison(comparison: GroupComparison) -> None:
+    """Draws a comparison's verdict, its agreement and class shares, and the items that divide its groups."""
+    st.markdown(literal(comparison.verdict))
+    left, right = st.columns(2, gap="large")
+    with choices.section(left, "Within and between the groups"):
+        chart(groups_figure(comparison))
+        choices.show_table(comparison.table())
+    with choices.section(right, "Each group's classes"):
+        chart(group_shares_figure(comparison))
+        choices.show_table(comparison.shares_table())
+    st.caption(GROUPS_EXPLAINED)
+    if len(comparison.dividing):
+        st.subheader("The items that divide them most")
+        table = comparison.items_table(_MOST_ITEMS)
+        choices.show_table(table, height=35 * min(len(table), 7) + 38)
+
+
+def _show_camps(perspectives: Perspectives) -> None:
+    """Draws the camps found in the votes with a button that adopts them as groups, or says why there are none."""
+    if (camps := perspectives.camp_comparison) is None:
+        st.markdown(
+            "The assessors fall into no camps beyond chance."
+            if perspectives.camps.views
+            else f"The votes are too few to tell. It takes {2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes "
+            "each, and many items on which several of them meet."
+        )
+        return
+    st.markdown("Two camps stand out. They were drawn on some of the items, and hold on the rest.")
+    for name, members in camps.members.items():
+        st.caption(f"**{name.capitalize()}**: {literal(listed(members, most=30))}")
+    adopted, own = {who: name for name, members in camps.members.items() for who in members}, current_project().groups
+    if own != adopted:
+        label = "Replace my groups with these camps" if own else "Adopt these camps as groups"
+        st.button(label, icon=":material/groups:", on_click=update_project, kwargs={"groups": adopted})
+
+
+@st.dialog("Labels for each group")
+def _offer_labels(comparison: GroupComparison) -> None:
+    """Draws the dialog that fits each group's votes alone and offers their labels for download."""
+    st.write(
+        "A row per item, with each group's label and confidence from a fit of that group's votes alone. Decisions "
+        "and gold stand for one true class, so they play no part."
+    )
+    data, settings = comparison.scaled.data, current_project().fit_settings()
+    work = partial(group_labels, data, comparison.grouping, settings)
+    try:
+        labels = in_background(
+            "group-labels", (comparison, settings), lambda _: work(), text="Fitting", stoppable=False
+        )
+    except InputError as error:
+        show_error(error)
+        return
+    content = table_bytes(labels, "csv")
+    st.download_button("Download as CSV", content, "labels-by-group.csv", "text/csv", type="primary", on_click="ignore")
+
+
+def _edit_groups() -> None:
+    """Draws a list of members for each of the user's groups, and a form for a new group."""
+    groups, names = current_project().groups, everyone()
+    short = choices.short_names(names)
+    titles = sorted(set(groups.values()), key=natural_key)
+    for number, title in enumerate(titles):
+        tied = url.tied(f"group-{number}", [name for name in names if groups.get(name) == title], partial(_fill, title))
+        st.multiselect(literal(title), names, format_func=short, wrap=True, **tied)
+    with st.form("new-group", clear_on_submit=True):
+        st.text_input("Name of a new group", key="new-group-name", placeholder="language models", max_chars=60)
+        st.multiselect("Its members", names, format_func=short, key="new-group-members", wrap=True)
+        st.form_submit_button("Add the group", disabled=len(titles) >= MOST_GROUPS - 1, on_click=_add)
+
+
+def _add() -> None:
+    """Saves the group that the form for a new group describes."""
+    groups, members = current_project().groups, st.session_state["new-group-members"]
+    if not members:
+        st.toast("Choose the group's members first.")
+        return
+    title = st.session_state["new-group-name"].strip() or f"group {len(set(groups.values())) + 1}"
+    update_project(groups={**groups, **dict.fromkeys(members, title)})
+
+
+def _fill(title: str, members: list[str]) -> None:
+    """Makes these assessors the only members of the user's group of this title."""
+    others = {name: group for name, group in current_project().groups.items() if group != title}
+    update_project(groups=others | dict.fromkeys(members, title))

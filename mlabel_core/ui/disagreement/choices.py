@@ -1,12 +1,14 @@
 """What the visitor has chosen on the page, and the summary that follows from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlabel_core.support.wording import natural_key, told_apart
 from mlabel_core.ui import url
@@ -37,10 +39,11 @@ def short_names(names: Sequence[Any]) -> Callable[[Any], str]:
 def show_table(table: pd.DataFrame, **options: Any) -> Any:
     """Draws a table whose long names are shortened so that they stay distinct, and returns its selection."""
     short = {name: told_apart(table[name], 28) for name in _NAMING_COLUMNS if name in table}
-    return st.dataframe(table.assign(**short), **{"hide_index": True} | options)
+    return st.dataframe(table.assign(**short), **{"hide_index": True, "placeholder": ""} | options)
 
 
 def view() -> url.Parameter[str]:
+    """Returns the address's parameter for the page's view, which with several questions opens on their table."""
     return _view_of_several if current_project().has_several else _view
 
 
@@ -56,18 +59,19 @@ def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
-    """Keyword arguments for a one-of-many widget that outlasts a change of view, and that `pick` can set."""
+    """Returns the keyword arguments of a one-of-many widget whose choice outlasts a change of view, and `pick` can set."""
     values = picks()
     value = values[key] if values.get(key) in options else default
     return {"options": options, **url.tied(key, value, partial(pick, key))}
 
 
 def pick(key: str, value: object) -> None:
+    """Stores what the visitor has picked for the widget with this key."""
     picks()[key] = value
 
 
 def clickable_chart(figure: go.Figure, name: str, on_click: Callable[..., None]) -> None:
-    """Calls `on_click` with the clicked point's `customdata`."""
+    """Draws a chart, in which a click on a point calls `on_click` with the point's `customdata`."""
 
     def clicked(selection: Any) -> None:
         for point in selection.points[:1]:
@@ -78,7 +82,7 @@ def clickable_chart(figure: go.Figure, name: str, on_click: Callable[..., None])
 
 
 def clickable_rows(name: str, on_click: Callable[[int], None]) -> dict[str, Any]:
-    """Keyword arguments for `st.dataframe`, so that a click anywhere on a row calls `on_click` with its number."""
+    """Returns the keyword arguments of a table in which a click on a row calls `on_click` with the row's number."""
 
     def clicked(selection: Any) -> None:
         for row, _ in selection.cells[:1]:
@@ -88,7 +92,7 @@ def clickable_rows(name: str, on_click: Callable[[int], None]) -> dict[str, Any]
 
 
 def _forgetful(name: str, on_select: Callable[[Any], None]) -> dict[str, Any]:
-    """A click acts once. A new key then clears the selection, so that the same point can be clicked again."""
+    """Returns the keyword arguments of a selection that calls `on_select` once, and is then cleared by a new key."""
     counts = picks()
     key = f"{name}-{counts.get(f'{name}-clicks', 0)}"
 
@@ -105,21 +109,36 @@ def reveal(key: str) -> None:
 
 
 def scroll_if_asked() -> None:
+    """Scrolls to the container that `reveal` asked for, if any."""
     if key := st.session_state.pop("disagreement-reveal", None):
         count = picks()["scrolls"] = picks().get("scrolls", 0) + 1
         st.html(rendered("disagreement/scroll.html", key=key, count=count), unsafe_allow_javascript=True)
 
 
 def everyone() -> list[str]:
-    """Every assessor's name, excluded or not."""
+    """Returns the name of every assessor of the question, excluded or not."""
     assessors = current_project().all_data.assessors
     return [] if assessors is None else sorted(map(str, assessors), key=natural_key)
 
 
 def choose_split(columns: list[str], chosen: str | None) -> None:
     """Draws the menu of columns to split by. Disagreement, Judges and the report share the choice."""
-    short = short_names(columns)
-    options = saving_widget("split", chosen or "")
-    st.selectbox(
-        "Split by", ["", *columns], format_func=lambda name: short(name) if name else "No split", width=300, **options
-    )
+    titles = dict(zip(["", *columns], ["No split", *told_apart(columns, 32)], strict=True))
+    st.selectbox("Split by", titles, format_func=titles.__getitem__, width=300, **saving_widget("split", chosen or ""))
+
+
+def switch(key: str, titles: Mapping[str, str], control: Callable[..., Any] = st.segmented_control) -> str:
+    """Draws a row of these titles by slug, and returns the chosen slug: the first, until the visitor picks."""
+    options = picked(key, [*titles], next(iter(titles)))
+    look = {"required": True, "label_visibility": "collapsed", "wrap": True}
+    return str(control("Show", format_func=titles.__getitem__, **look, **options))
+
+
+@contextmanager
+def section(place: DeltaGenerator, title: str, caption: str = "") -> Iterator[None]:
+    """Draws a heading and any caption in this place, where the body of the `with` statement is then drawn too."""
+    with place:
+        st.subheader(title)
+        if caption:
+            st.caption(caption)
+        yield

@@ -1,6 +1,7 @@
 """The top of the page: the findings, each with a way to its evidence, and the report."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -39,16 +40,8 @@ def show_findings(findings: list[Finding]) -> None:
             with st.container(gap="xxsmall"):
                 st.markdown(f"**{literal(finding.headline)}**")
                 st.markdown(f":small[{literal(finding.detail)}]")
-            st.button(
-                _LINKS[finding.view],
-                key=f"finding-{number}",
-                type="tertiary",
-                size="small",
-                icon=":material/arrow_forward:",
-                icon_position="right",
-                on_click=_open_evidence,
-                args=(finding,),
-            )
+            link = partial(_open_evidence, finding)
+            st.button(f"{_LINKS[finding.view]} →", key=f"finding-{number}", type="tertiary", on_click=link)
 
 
 def _open_evidence(finding: Finding) -> None:
@@ -77,7 +70,8 @@ def offer_report(work: WorkSummary) -> None:
     outcome = result_or_refusal()
 
     def html() -> str:
-        return report_html(work.disagreement, outcome, replace(work, project=decided(project)))
+        latest = replace(work, project=decided(project))
+        return report_html(latest.disagreement, outcome, latest)
 
     options: dict[str, Any] = {"type": "primary", "icon": ":material/download:", "on_click": "ignore"}
     st.download_button("Download the report", html, "mlabel-report.html", "text/html", **options)

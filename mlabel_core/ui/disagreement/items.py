@@ -1,49 +1,53 @@
-"""The Items view, with its table and its grid of votes, and the Classes view, with the items behind any confusion."""
+"""The Items view, with its table, grid and opinions, and the Classes view, with the items behind any confusion."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
-from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, text_column
+from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, item_texts, text_column
 from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.classes import class_agreement_figure, confusion_figure, grid_figure
+from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
+from mlabel_core.charts.theme import class_colours
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted, listed, told_apart
+from mlabel_core.support.wording import abridged, counted, listed, shortened, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.disagreement.opinions import show_opinions
 from mlabel_core.ui.fitting import method_title, result_or_refusal
 from mlabel_core.ui.navigation import TITLES, page
+from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.pictures.showing import gallery
 from mlabel_core.ui.state import current_project, remembered
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.widgets import chart, literal, show_notes
 from mlabel_core.work.review.labels import final_labels
 
 MOST_ROWS = 2000
+_MOST_SHARES, _MOST_CLASSES_BESIDE = 6, 15
+_ITEM = "opinion-item"
 
 _FORMS = {"gallery": "Gallery", "table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
 _OPENING = "disagreement-opening"
 
 
 def show_items(summary: Summary) -> None:
+    """Draws the Items view: the search, the order, and the matching items in the chosen form."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         typed = url.tied("item-search", choices.picks().get("item-search", ""), partial(choices.pick, "item-search"))
         search = st.text_input("Search", placeholder="An id, some text or a class", icon=":material/search:", **typed)
-        order = st.selectbox(
-            "Order", format_func=ORDERS.__getitem__, width=230, **choices.picked("item-order", [*ORDERS], "contested")
-        )
-        is_offered = {"gallery": bool(summary.data.pictures), "grid": summary.data.assessors is not None}
-        is_offered |= dict.fromkeys(("grid", "opinions"), False) if summary.scaled.is_continuous else {}
-        forms = [name for name in _FORMS if is_offered.get(name, True)]
-        shape = choices.picked("item-form", forms, forms[0])
-        form = st.segmented_control(
-            "Show", format_func=_FORMS.__getitem__, required=True, label_visibility="collapsed", **shape
-        )
+        orders = choices.picked("item-order", [*ORDERS], "contested")
+        order = st.selectbox("Order", format_func=ORDERS.__getitem__, width=230, **orders)
+        has_classes, has_names = not summary.scaled.is_continuous, summary.data.assessors is not None
+        is_offered = {"gallery": summary.data.pictures, "grid": has_names and has_classes, "opinions": has_classes}
+        forms = {name: title for name, title in _FORMS.items() if is_offered.get(name, True)}
+        form = choices.switch("item-form", forms)
 
     def draw(result: Result | None, name: str) -> None:
         key = summary, search, order, result
@@ -83,7 +87,7 @@ def show_items(summary: Summary) -> None:
 def show_item_table(
     summary: Summary, found: Ints, result: Result | None, name: str, caption: str, *, rows: int, narrow: bool = False
 ) -> None:
-    """`caption` is Markdown. A click on a row opens its item. A `narrow` table has half the page."""
+    """Draws these items as a table whose rows open their item. `caption` is Markdown."""
     if not len(found):
         st.caption(caption)
         return
@@ -103,77 +107,65 @@ def show_item_table(
         "Posterior": _bar("The label's probability in the end.", "blue"),
     }
     row_height = 80 if is_wordy else 35
-    choices.show_table(
-        table,
-        row_height=row_height,
-        column_config=columns,
-        height=row_height * min(len(table), rows // 2 + 1 if is_wordy else rows) + 38,
-        **choices.clickable_rows(f"items-{name}", lambda row: _ask_to_open(summary, shown[row])),
-    )
+    height = row_height * min(len(table), rows // 2 + 1 if is_wordy else rows) + 38
+    clicks = choices.clickable_rows(f"items-{name}", lambda row: _ask_to_open(summary, shown[row]))
+    choices.show_table(table, row_height=row_height, column_config=columns, height=height, **clicks)
 
 
 def show_item_gallery(summary: Summary, found: Ints, name: str, caption: str, *, size: int) -> None:
-    """`caption` is Markdown."""
+    """Draws these items' pictures, `size` to a page, with ids that open their item. `caption` is Markdown."""
     st.caption(f"{caption} Click an id to follow that item in “{TITLES['convergence']}”." if len(found) else caption)
     gallery(summary.data, found, name, lambda position: _ask_to_open(summary, position), size=size)
 
 
 def open_item_if_asked() -> None:
-    """A callback cannot change the page, so it leaves word for the script."""
+    """Turns to the first page at the item that was clicked, if any. A callback cannot do that itself."""
     if (item := st.session_state.pop(_OPENING, None)) is not None:
         st.switch_page(page("convergence"), query_params={"item": item})
 
 
 def _ask_to_open(summary: Summary, position: int) -> None:
+    """Stores the item at this position for `open_item_if_asked` to open."""
     st.session_state[_OPENING] = str(summary.data.items[position])
 
 
-def _bar(meaning: str, colour: Literal["orange", "gray", "blue"]) -> Any:
-    return st.column_config.ProgressColumn(
-        help=meaning, format="%.2f", min_value=0, max_value=1, color=colour, width=110
-    )
+def _bar(meaning: str, colour: Literal["orange", "gray", "blue"], spelling: str = "%.2f") -> Any:
+    """Returns the configuration of a table column that draws numbers from 0 to 1 as bars."""
+    return st.column_config.ProgressColumn(help=meaning, format=spelling, min_value=0, max_value=1, color=colour)
 
 
 def _show_grid(summary: Summary, found: Ints, name: str) -> None:
-    grid, assessors = summary.items.grid(found), summary.items.data.assessors
-    if grid is None or assessors is None or not len(grid.choice):
+    """Draws who voted for what on the first of these items."""
+    if (grid := summary.items.grid(found)) is None or not len(grid.choice):
         st.caption("No votes to show.")
         return
     hidden = f" {counted(n, 'assessor')} with fewer votes on them did not fit." if (n := grid.hidden_assessors) else ""
-    st.caption(
-        f"The first {len(grid.items):,} of {counted(len(found), 'item')}.{hidden} Click a vote to follow its item."
-    )
+    shown = f"The first {len(grid.items):,} of {counted(len(found), 'item')}."
+    st.caption(f"{shown}{hidden} Click a vote to follow its item.")
     figure = grid_figure(grid, summary.items.data)
     with st.container(width=min(330 + 110 * len(grid.assessors), 1500)):
         choices.clickable_chart(figure, f"grid-{name}", lambda position: _ask_to_open(summary, position))
 
 
-_MOST_CLASSES_BESIDE = 15
-
-
 def show_classes(summary: Summary) -> None:
+    """Draws the Classes view: the matrix of confusions, the items behind a cell, and each class's agreement."""
     classes = summary.classes
     if not len(classes.compared):
         st.info("No item has two votes that each name one class, so there are no confusions to show.")
         return
     options = classes.compared.tolist()
     opening = (classes.pairs[0].first, classes.pairs[0].second) if classes.pairs else (options[0], options[0])
-    first, second = (
-        choices.picked(key, options, default)
-        for key, default in zip(("first-class", "second-class"), opening, strict=True)
-    )
+    first, second = map(choices.picked, ("first-class", "second-class"), (options, options), opening)
     cell = st.session_state["first-class"], st.session_state["second-class"]
 
     is_wide = len(classes.drawn) > _MOST_CLASSES_BESIDE
     matrix, behind = (st.container(), st.container()) if is_wide else st.columns([5, 6], gap="large")
-    with matrix:
-        st.subheader("Which classes get confused")
-        st.caption("Blue is agreement and orange confusion. Click a cell for its items.")
+    n_drawn = len(classes.drawn)
+    cut = f" These are the {n_drawn} most voted of {len(options):,}." if n_drawn < len(options) else ""
+    hint = f"Blue is agreement and orange confusion. Click a cell for its items.{cut}"
+    with choices.section(matrix, "Which classes get confused", hint):
         choices.clickable_chart(confusion_figure(classes, cell), "class-matrix", _choose_cell)
-        if len(classes.drawn) < len(options):
-            st.caption(f"These are the {len(classes.drawn)} most voted of {len(options):,} classes.")
-    with behind, st.container(key="cell-items"):
-        st.subheader("The items behind it")
+    with choices.section(behind.container(key="cell-items"), "The items behind it"):
         names = told_apart(classes.data.classes, 32)
         with st.container(horizontal=True):
             st.selectbox("One vote for", format_func=names.__getitem__, **first)
@@ -188,27 +180,92 @@ def show_classes(summary: Summary) -> None:
             show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
 
     left, right = st.columns([5, 6], gap="large")
-    with left:
-        st.subheader("Agreement per class")
-        st.caption("How often another vote on the same item names this class too, with a 95% interval.")
+    with choices.section(left, "Agreement per class", "How often another vote on the same item names this class too."):
         chart(class_agreement_figure(classes))
-    if len(classes.pairs) > 1:
-        with right:
-            st.subheader("The most confused pairs")
-            st.caption("Click a row for its items.")
-            share = st.column_config.ProgressColumn(
-                format="percent", min_value=0, max_value=1, step=0.001, color="orange"
-            )
-            choices.show_table(
-                classes.pairs_table(),
-                column_config={"Share of disagreement": share},
-                **choices.clickable_rows(
-                    "pairs", lambda row: _choose_cell(classes.pairs[row].first, classes.pairs[row].second)
-                ),
-            )
+    if len(pairs := classes.pairs) > 1:
+        clicks = choices.clickable_rows("pairs", lambda row: _choose_cell(pairs[row].first, pairs[row].second))
+        with choices.section(right, "The most confused pairs", "Click a row for its items."):
+            share = {"Share of disagreement": _bar("", "orange", "percent")}
+            choices.show_table(classes.pairs_table(), column_config=share, **clicks)
 
 
 def _choose_cell(first: int, second: int) -> None:
+    """Makes these two classes the chosen cell of the matrix, and scrolls to its items."""
     choices.pick("first-class", first)
     choices.pick("second-class", second)
     choices.reveal("cell-items")
+
+
+def show_opinions(summary: Summary, found: Ints, result: Result | None) -> None:
+    """Draws how people would divide on the items at these positions, and on one of them in detail."""
+    opinions = opinions_of({"": summary.data})[""]
+    if isinstance(opinions, InputError):
+        st.info(literal(opinions))
+        return
+    items = _filtered(opinions, found)
+    if not len(items):
+        st.caption("No item matches.")
+        return
+    picked = choices.picks().get(_ITEM, -1)
+    chosen = picked if picked in items else int(items[0])
+    everything, one = st.columns(2, border=True)
+    with everything:
+        st.markdown("**How people would divide** on each item. Click one to see it.")
+        draw = triangle_figure if len(opinions.classes) == 3 else division_figure
+        choices.clickable_chart(draw(opinions, items, chosen), "opinions", lambda item: choices.pick(_ITEM, int(item)))
+        st.caption(f"Beyond a dotted line, {CONSENSUS:.0%} would choose one class. Larger marks hold more items.")
+    with one:
+        _one_item(summary, opinions, chosen, result)
+    _table(summary, opinions, items)
+    show_notes(opinions.notes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(opinions.model.describe(), width="content")
+        st.page_link(page("review"), label="Export the opinions", query_params={"view": "export", "export": "opinions"})
+
+
+def _filtered(opinions: Opinions, found: Ints) -> Ints:
+    """Draws the filter by how opinion divides, and returns those of the `found` items that pass it."""
+    sizes = dict(zip(DIVISIONS, np.bincount(opinions.division[found], minlength=len(DIVISIONS)), strict=True))
+    titles = {"all": f"All: {len(found):,}"} | {key: f"{DIVISIONS[key]}: {size:,}" for key, size in sizes.items()}
+    division = choices.switch("opinion-division", titles, st.pills)
+    return found if division not in DIVISIONS else found[opinions.division[found] == list(DIVISIONS).index(division)]
+
+
+def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | None) -> None:
+    """Draws one item's votes, opinions and posterior side by side, with what each means."""
+    verdict = list(DIVISIONS.values())[opinions.division[item]]
+    name = literal(abridged(str(opinions.items[item]), 60))
+    st.markdown(f"Item **{name}** · {counted(opinions.votes[item], 'vote')} · {verdict}")
+    for text in item_texts(summary.data, np.array([item])).get("Text", ()):
+        st.caption(literal(shortened(text, 280)))
+    posterior = None if result is None else result.probabilities[item]
+    colours = class_colours(summary.data.classes, summary.data.origin.later_classes)
+    figure = side_by_side_figure(opinions, item, current_project().class_order, posterior, colours)
+    chart(figure, alt="The item's votes, opinions and posterior, side by side")
+    st.markdown(
+        "**Opinions** are how people would divide if many more were asked. More votes narrow the 95% intervals, "
+        "but a real split stays."
+    )
+    if result is not None:
+        st.markdown(
+            f"The **posterior**, by {method_title(result)}, assumes that one class is true and says how sure we are "
+            "which. It is no share of people, and can be near 100% even where they divide."
+        )
+    st.page_link(page("bayes"), label="The lesson on this", icon=":material/school:", query_params={"step": "10"})
+
+
+def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
+    """Draws a table of these items with each common class's share of opinion."""
+    shown = items[:MOST_ROWS]
+    table = summary.items.table(shown).filter(["Item", "Text", "Votes"])
+    table["Finding"] = np.array(list(DIVISIONS.values()))[opinions.division[shown]]
+    commonest = np.argsort(-opinions.counts.sum(axis=0))[:_MOST_SHARES]
+    classes = [position for position in current_project().class_order if position in commonest]
+    shares = pd.DataFrame(
+        100 * opinions.shares[shown][:, classes], columns=[f"% {opinions.classes[c]}" for c in classes]
+    )
+    bar = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, color="gray")
+    clicks = choices.clickable_rows("opinion-rows", lambda row: choices.pick(_ITEM, int(shown[row])))
+    choices.show_table(table.join(shares), column_config=dict.fromkeys(shares.columns, bar), **clicks)
+    if len(items) > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS:,} are listed.")

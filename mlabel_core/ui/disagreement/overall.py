@@ -9,14 +9,7 @@ from mlabel_core.analysis.disagreement.coefficients.overall import CoefficientTe
 from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
 from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement.overall import (
-    MOST_ROWS,
-    coefficients_figure,
-    reliability_figure,
-    split_figure,
-    vote_splits_figure,
-)
-from mlabel_core.charts.disagreement.parts import THRESHOLDS_EXPLAINED
+from mlabel_core.charts.disagreement import overall as figures
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
@@ -29,7 +22,7 @@ from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.project import Project
 from mlabel_core.work.summary import WorkSummary
 
-_MOST_CLASSES_ORDERED = 100
+_MOST_CLASSES_ORDERED, _MOST_ROWS_IN_VIEW = 100, 14
 _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")
 
 
@@ -50,13 +43,11 @@ def show_overall(work: WorkSummary) -> None:
     if summary.paradox:
         st.info(literal(summary.paradox), icon=":material/lightbulb:")
     for note in found.notes:
-        if note.code in ("few-items", "stray-class"):
-            st.warning(literal(note.message), icon=":material/warning:")
-        else:
-            st.caption(literal(note.message))
+        (st.warning if note.code in ("few-items", "stray-class") else st.caption)(literal(note.message))
     show_rounds(summary)
-    if found.paired_items:
-        _show_charts(summary)
+    if found.krippendorff_alpha.value is not None:
+        with choices.section(st.container(width=720), "Agreement beyond chance", figures.THRESHOLDS_EXPLAINED):
+            chart(figures.coefficients_figure(found))
     with st.expander("The other coefficients, with what each means"):
         _show_readings([found.reading(key) for key in found.coefficients if key not in keys], 3)
     if found.paired_items:
@@ -66,38 +57,23 @@ def show_overall(work: WorkSummary) -> None:
 
 
 def _show_methods(sentence: str) -> None:
+    """Draws the methods sentence under its heading, if there is one."""
     if sentence:
         st.subheader("For a paper's methods")
         st.code(sentence, language=None, wrap_lines=True)
 
 
 def _show_readings(readings: Sequence[CoefficientText], per_row: int) -> None:
+    """Draws each coefficient's value, interval and meaning, `per_row` to a row."""
     for start in range(0, len(readings), per_row):
         for column, reading in zip(st.columns(per_row), readings[start:], strict=False):
             with column.container(gap="xxsmall"):
                 st.metric(reading.title, reading.value)
-                if reading.interval:
-                    st.markdown(reading.interval)
-                st.caption(reading.meaning)
-
-
-def _show_charts(summary: Summary) -> None:
-    left, right = st.columns(2, gap="large")
-    if summary.agreement.krippendorff_alpha.value is not None:
-        with left:
-            st.subheader("Agreement beyond chance")
-            st.caption(THRESHOLDS_EXPLAINED)
-            chart(coefficients_figure(summary.agreement))
-        left = right
-    if summary.scaled.is_continuous:
-        return
-    with left:
-        st.subheader("How the items' votes split")
-        st.caption("Items with two votes or more, by the share that their leading class has.")
-        chart(vote_splits_figure(summary.items))
+                st.markdown(f"{reading.interval}  \n:small[{reading.meaning}]")
 
 
 def _choose_scale(project: Project, summary: Summary) -> None:
+    """Draws the controls for the level of measurement and the order of the classes."""
     hint = "For ratings and other ordered labels, alpha can count a near miss as partial agreement."
     level, scaled, data = project.level, summary.everyone, summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
@@ -113,17 +89,9 @@ def _choose_scale(project: Project, summary: Summary) -> None:
     if level != "nominal" and len(data.classes) <= _MOST_CLASSES_ORDERED:
         names = [str(data.classes[position]) for position in data.display_order]
         order = numeric_order(data.classes) if project.present_order is None else project.present_order
-        st.multiselect(
-            "Classes, from lowest to highest",
-            names,
-            format_func=choices.short_names(names),
-            placeholder="Pick the lowest first",
-            select_all=False,
-            wrap=True,
-            help="Leave out a class that has no place on the scale, such as “unsure”. The matrices and the review's "
-            "keys follow this order.",
-            **saving_widget("order", order),
-        )
+        hint = "Pick the lowest first. Leave out a class that has no place on the scale, such as “unsure”."
+        options = {"format_func": choices.short_names(names), "select_all": False, **saving_widget("order", order)}
+        st.multiselect("Classes, from lowest to highest", names, wrap=True, help=hint, **options)
     if summary.level_refusal:
         st.warning(f"Alpha stays nominal. {literal(summary.level_refusal)}")
     elif level != "nominal" == scaled.level:
@@ -131,6 +99,7 @@ def _choose_scale(project: Project, summary: Summary) -> None:
 
 
 def _show_split(work: WorkSummary) -> None:
+    """Draws the menu of columns to split by, and the agreement within each value of the chosen one."""
     st.subheader("Split by a column")
     if not (columns := split_columns(work.project.as_read)):
         st.caption("Add a column about the items, such as batch or language, to compare agreement across its values.")
@@ -139,14 +108,10 @@ def _show_split(work: WorkSummary) -> None:
     if split := work.split:
         left, right = st.columns(2, gap="large")
         with left:
-            chart(split_figure(split, work.disagreement.agreement.krippendorff_alpha))
+            chart(figures.split_figure(split, work.disagreement.agreement.krippendorff_alpha))
         with right:
             choices.show_table(split.table())
-        if split.note:
-            st.caption(literal(split.note))
-
-
-_MOST_ROWS_IN_VIEW = 14
+        st.caption(literal(split.note))
 
 
 def show_questions(table: Reliability) -> None:
@@ -161,57 +126,45 @@ def show_questions(table: Reliability) -> None:
 
     words, button = st.columns([4, 1], vertical_alignment="center")
     words.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}")
-    with button.container(horizontal_alignment="right"):
-        _offer_downloads(table)
+    with button.container(horizontal_alignment="right").popover("Download the table", icon=":material/download:"):
+        for format, title in FORMATS.items():
+            content = partial(reliability_bytes, table, format)
+            st.download_button(title, content, f"reliability.{format}", on_click="ignore", width="stretch")
     height = 35 * min(len(names), _MOST_ROWS_IN_VIEW) + 38
     columns = {name: st.column_config.Column(help=MEANINGS.get(name), alignment="right") for name in rows.columns[2:]}
     columns["Question"] = st.column_config.Column(pinned=True)
     # On a phone only the first two columns are in sight.
     rows = rows.assign(Question=told_apart(names, 24))[list(dict.fromkeys(["Question", ALPHA_HEADING, *rows.columns]))]
-    choices.show_table(
-        rows, height=height, column_config=columns, **choices.clickable_rows("reliability", open_question)
-    )
+    clicks = choices.clickable_rows("reliability", open_question)
+    choices.show_table(rows, height=height, column_config=columns, **clicks)
     st.caption(f"Click a row for that question's findings. {table.legend}")
     for note in table.notes:
         st.caption(literal(note.message))
     _offer_scales(table)
     show_rounds_of_questions(table.summaries)
     if sets:
-        st.subheader("Whole sets of ticks")
-        choices.show_table(table.spelled_sets())
-        st.caption(SETS_EXPLAINED)
+        with choices.section(st.container(), "Whole sets of ticks", SETS_EXPLAINED):
+            choices.show_table(table.spelled_sets())
 
-    left, right = st.columns(2, gap="large") if len(table.without_each.columns) else (st.container(width=720), None)
-    with left:
-        st.subheader("Weakest first")
-        cut = f" These are the weakest {MOST_ROWS} of {len(names):,}." if len(names) > MOST_ROWS else ""
-        st.caption(THRESHOLDS_EXPLAINED + cut)
-        choices.clickable_chart(reliability_figure(table), "reliability-plot", open_question)
-    if right:
-        with right:
-            st.subheader("Alpha without each assessor")
-            st.caption("A rise points to someone who reads that question differently from the rest.")
+    left, right = st.columns(2, gap="large")
+    cut = f" These are the weakest {figures.MOST_ROWS} of {len(names):,}." if len(names) > figures.MOST_ROWS else ""
+    with choices.section(left, "Weakest first", figures.THRESHOLDS_EXPLAINED + cut):
+        choices.clickable_chart(figures.reliability_figure(table), "reliability-plot", open_question)
+    if not without.empty:
+        hint = "A rise points to someone who reads that question differently from the rest."
+        with choices.section(right, "Alpha without each assessor", hint):
             choices.show_table(without, height=height, column_config={"Question": columns["Question"]})
     _show_methods(table.methods_or_why_not)
 
 
-def _offer_downloads(table: Reliability) -> None:
-    with st.popover("Download the table", icon=":material/download:"):
-        for format, title in FORMATS.items():
-            content = partial(reliability_bytes, table, format)
-            st.download_button(title, content, f"reliability.{format}", on_click="ignore", width="stretch")
-
-
 def _offer_scales(table: Reliability) -> None:
+    """Draws a button that makes ordinal every question whose classes look like a scale, if any do."""
+
     def treat_as_ordinal() -> None:
         for name, order in table.likely_scales.items():
             update_project(question=name, level="ordinal", order=order)
 
     if names := list(table.likely_scales):
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(
-                f"The classes of {literal(listed(names))} look like a scale, on which a near miss could count as "
-                "partial agreement.",
-                width="stretch",
-            )
+            st.markdown(f"The classes of {literal(listed(names))} look like a scale.", width="stretch")
             st.button("Treat as ordinal", icon=":material/linear_scale:", on_click=treat_as_ordinal)

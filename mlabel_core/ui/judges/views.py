@@ -1,7 +1,8 @@
-"""The three answers at the top of the page, and the evidence for each."""
+"""The parts of the Judges page: who the judges are, the three answers, and the evidence for each."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -9,23 +10,147 @@ import streamlit as st
 from mlabel_core.analysis.disagreement.intervals import number
 from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
-from mlabel_core.analysis.judging.mistakes import Mistakes
+from mlabel_core.analysis.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
 from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, EPSILON_STEPS, TEST_EXPLAINED
+from mlabel_core.analysis.judging.votes import Mistakes
 from mlabel_core.charts import judges as charts
 from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.wording import counted, listed
-from mlabel_core.ui.disagreement.choices import choose_split, show_table
-from mlabel_core.ui.judges.choices import QUESTIONS
+from mlabel_core.ui import url
+from mlabel_core.ui.disagreement.choices import choose_split, section, short_names, show_table, view_switch
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.scale import saving_widget
-from mlabel_core.ui.state import current_project
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.state import current_project, open_sample, reread, update_project
+from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.work.project import Project
+
+VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
+
+_judge = url.Parameter("judges", "judge", "", str, names_data=True)
+
+_MEAN = "Mean rating"
+
+
+def pick_judge(found: Assessment) -> Judge:
+    """Draws the menus of judges and of the class whose rate is shown, and returns the chosen judge."""
+    names = list(found.judges)
+    classes = list(dict.fromkeys([*([_MEAN] if found.level != "nominal" else []), *found.classes]))
+    _judge.set(_judge.value if _judge.value in names else "")
+    if len(names) > 1:
+        tied = url.tied("judges-judge", _judge.value or names[0], _judge.set)
+        st.selectbox("Judge", names, format_func=short_names(names), width=270, **tied)
+    if len(classes) > 1 and found.data.comparisons is None:
+        options = saving_widget("rate_of", found.focus or _MEAN)
+        st.selectbox("Rate of", classes, format_func=short_names(classes), width=270, **options)
+    return found.judges[_judge.value or names[0]]
+
+
+def offer_excluded_judges(project: Project) -> bool:
+    """Says which judges are excluded, with a button that brings them back, and returns whether any is."""
+    if names := sorted(project.judges & project.excluded & set(assessor_names(project.as_read))):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f"Excluded on every page, so not assessed here: {literal(listed(names))}.", width="stretch")
+            st.button("Bring back", on_click=update_project, kwargs={"excluded": project.excluded - set(names)})
+    return bool(names)
+
+
+def offer_ratings(project: Project) -> None:
+    """Draws a switch between the nominal and the ordinal level, if the classes are numbers or ordered."""
+    ordered = project.scale[0] != "nominal"
+    if ordered or len(numeric_order(project.as_read.classes)) > 2:
+        hint = "A near miss then counts less than a far one. This sets the level of measurement on every page."
+        tied = url.tied(
+            "judges-ratings", ordered, lambda is_on: update_project(level="ordinal" if is_on else "nominal")
+        )
+        st.toggle("These are ratings", help=hint, **tied)
+
+
+QUESTIONS = {
+    "test": "May it replace a person?",
+    "rate": "What is the true rate?",
+    "mistakes": "Where does it go wrong?",
+}
+_NEEDS = {
+    "test": "A yes or no, from whether the judge agrees with the people as well as they do with each other. It takes "
+    "two or three people who labelled the same 30 items or more.",
+    "rate": "How many of all the items people would pass, say, with the judge's bias taken out. It takes the judge's "
+    "answers on all items, and a person's on a random 50 or more.",
+    "mistakes": "The classes that it confuses, whether it is too lenient, and the items on which the people agree and "
+    "it does not.",
+}
+
+
+def introduce(project: Project) -> None:
+    """Draws what the page says while no judge is marked: what a judge is, and how to mark one."""
+    st.write(
+        "A **judge** is an assessor, usually a language model, that you compare with people. Upload its answers "
+        "beside theirs, as one more column or file, and mark it here. mlabel calls no model."
+    )
+    with st.container(border=True):
+        if project.as_read.assessors is None:
+            st.write("This data does not say who gave each vote, so a judge cannot be told from the people.")
+        else:
+            suggest(project, "primary")
+            choose_judges(project)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Try simulated judges", icon=":material/science:", on_click=open_sample, args=("judges",))
+            st.page_link(page("data"), label="Upload your own", icon=":material/upload:")
+    for column, (view, question) in zip(st.columns(len(QUESTIONS)), QUESTIONS.items(), strict=True):
+        with column.container(gap="xxsmall"):
+            st.markdown(f"**{question}**")
+            st.markdown(_NEEDS[view])
+
+
+def choose_judges(project: Project) -> None:
+    """Draws the list in which the visitor marks assessors as judges."""
+    names, marked = assessor_names(project.undecided), marked_judges(project.undecided)
+    # Judges who are excluded, or who answered only other questions, stay marked.
+    tied = url.tied(
+        "judges-marked", marked, lambda now: update_project(judges=(project.judges - set(names)) | set(now))
+    )
+    label = "Which assessors are judges? All the others count as people."
+    st.multiselect(label, names, format_func=short_names(names), placeholder="Choose every model", **tied)
+
+
+def suggest(project: Project, prominence: Literal["primary", "secondary"] = "secondary") -> None:
+    """Draws a button that marks as judges the assessors who seem to be models, if there are any."""
+    unread = unread_models(project.datasets) if project.options.predictions == "ignore" else []
+    if not (models := [*likely_judges(project.undecided), *unread]):
+        return
+    one = len(models) == 1
+    offer = f"{listed(models, most=8)} {'seems to be a model' if one else 'seem to be models'}."
+    if unread:
+        offer += " The export's predictions are left out now. Marking reads them as votes, on every page."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(literal(offer), width="content")
+        label = "Mark it as a judge" if one else f"Mark these {counted(len(models), 'judge')}"
+        if not st.button(label, key="judges-suggested", type=prominence):
+            return
+    try:
+        if unread:
+            with st.spinner("Reading the predictions…"):
+                reread(replace(project.options, predictions="votes"))
+    except InputError as error:
+        show_error(error)
+        return
+    update_project(judges=project.judges | set(models))
+    st.rerun()
+
+
+def choose_view(found: Assessment) -> str:
+    """Draws the switch between the three answers' evidence, and returns the chosen view. Comparisons have no rate."""
+    views = {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
+    return view_switch(views, url.choice(f"judges-{len(views)}", "view", views, "test"))
+
 
 _VERDICTS = {True: ":material/check_circle: Yes", False: ":material/cancel: No", None: "Not known yet"}
 
 
 def show_answers(found: Assessment, judge: Judge) -> None:
+    """Draws a card for each of the three questions, with the judge's answer in one sentence."""
     rate, mistakes = judge.rate.of(found.focus), judge.mistakes
     figure = number(rate.corrected.value, percent=found.focus is not None) if rate else _VERDICTS[None]
     differ = mistakes and (
@@ -50,6 +175,7 @@ def show_answers(found: Assessment, judge: Judge) -> None:
 
 
 def show_cautions(notes: Iterable[Note]) -> None:
+    """Draws each note as a small warning."""
     for note in notes:
         st.markdown(f":orange[:material/warning:] :small[{literal(note.message)}]")
 
@@ -58,22 +184,16 @@ _MOST_DISSENTS = 1000
 
 
 def show_test(found: Assessment, judge: Judge) -> None:
+    """Draws the evidence on whether a judge may replace a person: the allowance, the curve and the tables."""
     left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("How the test works")
+    with section(left, "How the test works"):
         st.write(TEST_EXPLAINED)
         if judge.test:
-            st.slider(
-                "Allowance ε for being cheaper",
-                0.0,
-                EPSILON_STEPS[-1],
-                step=0.01,
-                **saving_widget("epsilon", min(found.epsilon, EPSILON_STEPS[-1])),
-            )
+            allowance = saving_widget("epsilon", min(found.epsilon, EPSILON_STEPS[-1]))
+            st.slider("Allowance ε for being cheaper", 0.0, EPSILON_STEPS[-1], step=0.01, **allowance)
             st.caption(EPSILON_EXPLAINED)
-    with right:
-        if judge.test:
-            st.subheader(judge.test.turning_point.removesuffix("."))
+    if judge.test:
+        with section(right, judge.test.turning_point.removesuffix(".")):
             chart(charts.epsilon_figure(found, judge), alt="The share of the people beaten, at each allowance")
     st.subheader("The judges, from the best" if len(found.judges) > 1 else "In figures")
     _show_table(tables.ranking(found))
@@ -84,9 +204,9 @@ def show_test(found: Assessment, judge: Judge) -> None:
 
 
 def show_rate(found: Assessment, judge: Judge) -> None:
+    """Draws the evidence for the true rate: the three estimates, and the rate in each part."""
     left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("How the rate is corrected")
+    with section(left, "How the rate is corrected"):
         st.write(RATE_EXPLAINED)
         st.markdown(literal(judge.rate.precision(found.focus)))
         _link_to_audit()
@@ -95,8 +215,7 @@ def show_rate(found: Assessment, judge: Judge) -> None:
             st.toggle("Use only the audit's labels", help=hint, **saving_widget("audit_only", found.rates.audit_only))
     if not judge.rate.of(found.focus):
         return
-    with right:
-        st.subheader("Three estimates")
+    with section(right, "Three estimates"):
         chart(charts.rate_figure(found, judge), alt="The rate by the judge, by the people and corrected")
     _show_table(tables.shares(judge.rate))
     n, most = len(judge.rate.shares), tables.MOST_CLASSES
@@ -107,11 +226,13 @@ def show_rate(found: Assessment, judge: Judge) -> None:
 
 
 def _link_to_audit() -> None:
+    """Draws a link to the audit on the Review page."""
     label = "Label random items in the audit"
     st.page_link(page("review"), label=label, icon=":material/casino:", query_params={"view": "audit"})
 
 
 def _show_split(found: Assessment, judge: Judge) -> None:
+    """Draws the menu of columns to split by, and the judge's rate within each value of the chosen one."""
     if not (columns := list(map(str, found.data.content.columns))):
         return
     st.subheader("The rate in each part")
@@ -129,21 +250,18 @@ def _show_table(table: pd.DataFrame, **options: Any) -> Any:
 
 
 def show_mistakes(found: Assessment, judge: Judge) -> None:
+    """Draws a judge's confusions, its sensitivity and specificity, and the items on which it dissents."""
     if (mistakes := judge.mistakes) is None:
         _link_to_audit()
         return
     if not found.classes:
-        st.caption(
-            "Continuous ratings have no classes to confuse. The Disagreement page compares the judge band by band."
-        )
+        st.caption("Continuous ratings have no classes. Disagreement compares the judge band by band.")
         return
     left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("Its confusion with the people")
+    hint = f"On {counted(mistakes.items, 'item')}. Blue is agreement and orange confusion."
+    with section(left, "Its confusion with the people", hint):
         chart(charts.confusion_figure(found, mistakes), alt="What the judge says for each of the people's classes")
-        st.caption(f"On {counted(mistakes.items, 'item')}. Blue is agreement and orange confusion.")
-    with right:
-        st.subheader("A judge is like a medical test")
+    with section(right, "A judge is like a medical test"):
         _link_to_lesson(found, judge, mistakes)
         _show_table(tables.classes(found, mistakes))
         st.caption(f"**Leniency:** {tables.HINTS['Leniency']} In brackets are 95% intervals.")
@@ -151,6 +269,7 @@ def show_mistakes(found: Assessment, judge: Judge) -> None:
 
 
 def _link_to_lesson(found: Assessment, judge: Judge, mistakes: Mistakes) -> None:
+    """Draws the judge's figures as those of a medical test, with a link that opens the lesson on them."""
     name = found.focus or list(found.classes)[-1]
     position, rate = found.classes[name], judge.rate.of(name)
     sensitivity, specificity = mistakes.sensitivity, mistakes.specificity
@@ -163,15 +282,13 @@ def _link_to_lesson(found: Assessment, judge: Judge, mistakes: Mistakes) -> None
         f"{1 - false_share:.0%}. That is why counting its answers does not give the true rate."
     )
     figures = {"prevalence": rate.corrected.value, "sensitivity": found_share, "false-positive": false_share}
-    st.page_link(
-        page("bayes"),
-        label="See these figures in the lesson's medical test",
-        icon=":material/school:",
-        query_params={"step": "3"} | {key: f"{min(max(value, 0.001), 0.999):.3f}" for key, value in figures.items()},
-    )
+    query = {"step": "3"} | {key: f"{min(max(value, 0.001), 0.999):.3f}" for key, value in figures.items()}
+    label = "See these figures in the lesson's medical test"
+    st.page_link(page("bayes"), label=label, icon=":material/school:", query_params=query)
 
 
 def _show_dissents(found: Assessment, mistakes: Mistakes) -> None:
+    """Draws the items on which the people agree and the judge does not. A click opens one in Review."""
     st.subheader("Where the people agree and it dissents")
     if (table := tables.dissents(found, mistakes, _MOST_DISSENTS)).empty:
         st.caption("The judge never differs from people who all agree.")

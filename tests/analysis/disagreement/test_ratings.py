@@ -114,3 +114,14 @@ def test_any_small_table_gives_a_value_or_a_reason(table):
     for each in found.coefficients.values():
         assert each.reason if each.value is None else each.value <= 1
         assert each.low is None or each.low <= each.value <= each.high
+
+
+@pytest.mark.parametrize(("name", "power"), [("linear", 1), ("quadratic", 2)])
+def test_ac2_counts_the_steps_of_the_order_that_nobody_chose(name, power):
+    table = rated(np.random.default_rng(3), 50, 3).clip(2, 4)
+    counts, weights = np.eye(7)[table].sum(axis=1), 1 - np.abs(np.subtract.outer(range(7), range(7)) / 6) ** power
+    observed, shares = (counts * (counts @ weights - 1)).sum(axis=1).mean() / 6, counts.mean(axis=0) / 3
+    chance = weights.sum() / 42 * shares @ (1 - shares)
+    found = ml.agreement(from_table(table, STEPS), "ordinal", STEPS)
+    assert getattr(found, f"ac2_{name}").value == pytest.approx((observed - chance) / (1 - chance))
+    assert "icc-needs-interval" in [note.code for note in found.notes]

@@ -149,7 +149,7 @@ def test_exclusion_says_what_changes():
     table = np.array([[0, 0, 1], [1, 1, 0], [0, 1, 1], [GAP, GAP, 0]])
     everyone = from_table(table, gold=[0, 1, 0, UNKNOWN])
     effect = Summary.of(everyone.without(["a2"])).exclusion
-    assert [(change.before, change.after) for change in effect.changes] == [
+    assert [row[2:] for row in effect.table.itertuples()] == [
         (f"{alpha_of(table):.3f}", f"{alpha_of(table[:, :2]):.3f}"),
         ("33.3%", "66.7%"),
         ("66.7%", "83.3%"),
@@ -259,11 +259,6 @@ class TestFindingsThatCouldMislead:
         grid = grid_figure(summary.items.grid(np.arange(27)), summary.data)
         assert len(set(confusion_figure(summary.classes).layout.yaxis.ticktext)) == 2
         assert (len(set(grid.layout.yaxis.ticktext)), len({trace.name for trace in grid.data})) == (27, 2)
-
-
-def test_each_item_with_two_votes_splits_in_one_way():
-    rows = [[0] * 5, [0, 0, 0, 1, GAP], [0, 0, 0, 1, 1], [0, 0, 1, 2, GAP], [0, 0, 1, 1, 2], [0, 1, *[GAP] * 3]]
-    assert list(Summary.of(from_table([*rows, [0, *[GAP] * 4]])).items.splits.values()) == [1, 1, 1, 1, 2]
 
 
 def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging import tables
+from mlabel_core.analysis.judging.assessment import EffectiveJudges
 from mlabel_core.analysis.judging.marking import likely_judges, with_judges
 from mlabel_core.charts import judges as charts
 from tests.analysis.judging.panels import biased_judge, graded, long_table, panel, read
@@ -129,3 +131,8 @@ def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):
     assert found.people.krippendorff_alpha.value == pytest.approx(0.52, abs=0.005)
     assert found.with_each["gpt-4o"].krippendorff_alpha.value == pytest.approx(one.krippendorff_alpha.value)
     assert len(found.table()) == 7
+
+
+def test_judges_that_are_all_but_independent_are_not_said_to_count_as_fewer():
+    found = ml.judge(read(panel(np.random.default_rng(0), ["a", "b"])), ["llm", "p0"])
+    assert "voices" not in replace(found, voices=EffectiveJudges(2, 1.97, [("llm", "p0")])).panel_sentences

@@ -7,7 +7,7 @@ from scipy import sparse
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
-from mlabel_core.analysis.judging import sampling
+from mlabel_core.analysis.judging import rates
 from mlabel_core.analysis.judging.ppi import correct_mean, correct_shares
 from mlabel_core.data.dataset import UNKNOWN
 from tests.analysis.judging.panels import biased_judge, graded, read
@@ -112,8 +112,8 @@ def test_labels_chosen_by_a_column_are_flagged(world, kind):
 
 def test_random_samples_are_seldom_flagged():
     rng, items = np.random.default_rng(0), np.arange(1000)
-    traits = [sampling.Trait("", list("abcdefgh"), rng.integers(values, size=1000)) for values in (2, 3, 8)]
-    assert sum(bool(sampling.imbalance(traits, items, rng.permutation(1000) < 80)) for _ in range(150)) <= 4
+    traits = [rates.Trait("", list("abcdefgh"), rng.integers(values, size=1000)) for values in (2, 3, 8)]
+    assert sum(bool(rates.imbalance(traits, items, rng.permutation(1000) < 80)) for _ in range(150)) <= 4
 
 
 def test_the_first_rows_get_a_milder_note(world):

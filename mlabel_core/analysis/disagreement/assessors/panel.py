@@ -15,7 +15,7 @@ _REWEIGHINGS = 2
 
 @dataclass(frozen=True, eq=False)
 class MatchCounts:
-    """Each assessor's votes against a reference. The tables have shape (assessors, classes)."""
+    """Counts of each assessor's votes, of a reference's classes and of their matches, shape (assessors, classes)."""
 
     given: sparse.csr_array
     expected: sparse.csr_array
@@ -23,19 +23,22 @@ class MatchCounts:
 
     @cached_property
     def size(self) -> Floats:
+        """Returns each assessor's number of votes that have a reference."""
         return self.given.sum(axis=1)
 
     @cached_property
     def matches(self) -> Floats:
+        """Returns each assessor's number of votes that match the reference."""
         return self.matched.sum(axis=1)
 
     @cached_property
     def chance(self) -> Floats:
-        """The share that would match if the same votes were shuffled among the same items."""
+        """Returns the share of each assessor's votes that would match if they were shuffled among the same items."""
         return ratio(self.given.multiply(self.expected).sum(axis=1), self.size**2, otherwise=1)
 
     @cached_property
     def kappa(self) -> Floats:
+        """Returns each assessor's Cohen's kappa with the reference, or 0 where that is undefined."""
         return ratio(ratio(self.matches, self.size, otherwise=0) - self.chance, 1 - self.chance, otherwise=0)
 
 
@@ -53,6 +56,7 @@ class Panel:
 
     @classmethod
     def of(cls, data: Dataset) -> "Panel | None":
+        """Returns the panel of a dataset, or None if it names no assessors or has no single-class vote."""
         votes = data.single_votes
         if data.assessors is None or votes.assessor is None or not len(votes):
             return None
@@ -64,41 +68,44 @@ class Panel:
         return cls(item[kept], votes.assessor[kept].astype(np.intp), votes.choice[kept].astype(np.intp), shape)
 
     def without(self, assessors: list[int]) -> "Panel":
-        """Everyone keeps their position."""
+        """Returns the panel without these assessors' votes. Everyone keeps their position."""
         keep = ~np.isin(self.assessor, assessors)
         return Panel(self.item[keep], self.assessor[keep], self.choice[keep], self.shape) if assessors else self
 
     @cached_property
     def cell(self) -> Ints:
+        """Returns each vote's cell, shape (votes,): a number that the votes for one class on one item share."""
         return np.cumsum(np.diff(self.item * self.shape[2] + self.choice, prepend=-1) > 0) - 1
 
     @cached_property
     def others(self) -> Ints:
-        """Shape (votes,): how many other assessors voted on the item."""
+        """Returns how many other assessors voted on each vote's item, shape (votes,)."""
         return np.bincount(self.item)[self.item] - 1
 
     @cached_property
     def allies(self) -> Ints:
-        """Shape (votes,): how many of them chose the same class."""
+        """Returns how many other assessors chose each vote's class on its item, shape (votes,)."""
         return np.bincount(self.cell)[self.cell] - 1
 
     @cached_property
     def volume(self) -> Ints:
+        """Returns each assessor's number of votes, shape (assessors,)."""
         return np.bincount(self.assessor, minlength=self.shape[1])
 
     def votes_of(self, assessor: int) -> Ints:
-        """Positions among the votes, by item."""
+        """Returns the positions of one assessor's votes, in the order of their items."""
         starts = self._by_assessor.indptr
         return self._by_assessor.indices[starts[assessor] : starts[assessor + 1]]
 
     @cached_property
     def _by_assessor(self) -> sparse.csr_array:
+        """Returns a sparse assessor × vote table that is true where the vote is that assessor's."""
         votes = np.arange(len(self.item))
         return sparse.csr_array((np.ones(len(votes), bool), (self.assessor, votes)), shape=(self.shape[1], len(votes)))
 
     @cached_property
     def trust(self) -> Floats:
-        """Shape (assessors,): a weight that falls as agreement beyond chance does, from 1 at a kappa of 0.5.
+        """Returns each assessor's weight in the verdicts: 1 from a kappa of 0.5 with the others, and less beneath.
 
         With equal weights, one bad assessor in three would make the other two look bad as well.
         """
@@ -112,10 +119,15 @@ class Panel:
 
     @cached_property
     def verdict(self) -> Ints:
-        """Shape (votes,): the class that the other assessors favour, weighed by trust; UNKNOWN if none, or a tie."""
+        """Returns for each vote the class that the item's other assessors favour, weighed by trust,
+        or UNKNOWN if tied.
+        """
         return self._verdict(self.trust)
 
     def record(self, reference: Ints) -> MatchCounts:
+        """Returns the counts of each assessor's votes against a `reference` class for each vote,
+        which may be UNKNOWN.
+        """
         known = reference != UNKNOWN
         assessor, choice, expected = self.assessor[known], self.choice[known], reference[known]
 
@@ -124,6 +136,7 @@ class Panel:
         return MatchCounts(*(Tally.of(rows, columns, None, self.shape[1:]).counts for rows, columns in cells))
 
     def _verdict(self, trust: Floats) -> Ints:
+        """Returns for each vote the class with the most of this `trust` among the item's other votes, or UNKNOWN."""
         weight = trust[self.assessor]
         support = np.bincount(self.cell, weight).astype(float, copy=False)
         first_vote = np.flatnonzero(np.diff(self.cell, prepend=-1))
@@ -141,7 +154,7 @@ class Panel:
 
 
 def _best_three(values: Floats, starts: Ints) -> tuple[list[Floats], list[Ints]]:
-    """The three largest positive values of each run that begins at `starts`, or 0, and their positions."""
+    """Returns the three largest positive values of each run that begins at `starts`, or 0, and their positions."""
     values, lengths = values.copy(), np.diff(starts, append=len(values))
     best, places = [], []
     for _ in range(3):
@@ -157,7 +170,7 @@ LEAST_OVERLAP = 10
 
 @dataclass(frozen=True, eq=False)
 class Pairwise:
-    """Shape (assessors, assessors): the items that both voted on, and those on which they agree. Diagonals are 0."""
+    """For each two of some `assessors`, the number of items that both voted on and the number on which they match."""
 
     assessors: Ints
     overlap: Floats
@@ -165,6 +178,7 @@ class Pairwise:
 
     @classmethod
     def of(cls, panel: Panel, assessors: Ints) -> "Pairwise":
+        """Returns the counts for each two of these assessors."""
         row = np.full(panel.shape[1], -1)
         row[assessors] = np.arange(len(assessors))
         row = row[panel.assessor]
@@ -174,14 +188,16 @@ class Pairwise:
 
     @property
     def agreement(self) -> Floats:
+        """Returns the share of their shared items on which each two assessors match, or NaN if they share none."""
         return ratio(self.matches, self.overlap)
 
     @property
     def is_reliable(self) -> Bools:
+        """Returns whether each two assessors share enough items for their agreement to be shown."""
         return self.overlap >= LEAST_OVERLAP
 
     def clustered(self) -> "Pairwise":
-        """Reordered by average linkage. A pair with little overlap counts as an average pair."""
+        """Returns the same counts, reordered by average linkage so that assessors who vote alike stand together."""
         from scipy.cluster import hierarchy  # Slow to import, and only a chart needs it.
 
         if len(self.assessors) < 3 or not self.overlap.any():

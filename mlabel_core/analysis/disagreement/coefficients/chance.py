@@ -1,27 +1,120 @@
-"""Percent agreement, and the coefficients that correct it for chance: alpha, the kappas, AC1 and xRR."""
+"""Percent agreement, the coefficients that correct it for chance (alpha, the kappas, AC1, xRR), and their distances.
 
-from typing import Any
+No distance needs a class × class table, so thousands of distinct values are cheap.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
-from mlabel_core.analysis.disagreement.intervals import (
-    NO_PAIRS,
-    NO_SHARED_ITEMS,
-    ONE_CLASS,
-    Coefficient,
-    estimate,
-    proportions,
-)
+from mlabel_core.analysis.disagreement.intervals import Coefficient, estimate, proportions
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Votes
 from mlabel_core.data.scales import Scale
 from mlabel_core.support.arrays import Floats
 
+NO_PAIRS = "No item has two votes, so agreement cannot be measured."
+ONE_CLASS = "Every vote compared names the same class, so chance alone would give perfect agreement."
+NO_SHARED_ITEMS = "The two never voted on the same item."
+
+
+class Distance(Protocol):
+    """How far apart two votes are, summed in the two ways that the coefficients need."""
+
+    def within(self, tally: Tally) -> Floats:
+        """Returns each item's sum of distances over the ordered pairs of its votes, shape (items,)."""
+
+    def to(self, shares: Floats) -> Floats:
+        """Returns each class's mean distance to a vote drawn with these shares, shape (classes,)."""
+
+
+class Nominal:
+    """The distance that is 1 between any two different classes."""
+
+    def within(self, tally: Tally) -> Floats:
+        """Returns each item's number of ordered pairs of votes that differ."""
+        return tally.size * (tally.size - 1) - tally.agreeing_pairs
+
+    def to(self, shares: Floats) -> Floats:
+        """Returns each class's chance of differing from a vote drawn with these shares."""
+        return 1 - shares
+
+
+NOMINAL = Nominal()
+
+
+@dataclass(frozen=True, eq=False)
+class Squared:
+    """The squared distance between classes that have a coordinate on each of `axes`."""
+
+    axes: list[Floats]
+
+    def within(self, tally: Tally) -> Floats:
+        """Returns each item's sum of squared distances over the ordered pairs of its votes."""
+        total = np.zeros(len(tally.size))
+        for axis in self.axes:
+            centred = axis - axis.mean()
+            total += 2 * (tally.size * tally.total(centred**2) - tally.total(centred) ** 2)
+        return np.maximum(total, 0)
+
+    def to(self, shares: Floats) -> Floats:
+        """Returns each class's mean squared distance to a vote drawn with these shares."""
+        total = np.zeros(len(shares))
+        for axis in self.axes:
+            centred = axis - shares @ axis
+            total += centred**2 + shares @ centred**2
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class Absolute:
+    """|a − b|, for rising `values`. Each value is added once for every lower vote, and taken off for every higher."""
+
+    values: Floats
+
+    def within(self, tally: Tally) -> Floats:
+        """Returns each item's sum of absolute differences over the ordered pairs of its votes."""
+        counts = tally.counts.sorted_indices()
+        row = np.repeat(np.arange(len(tally.size)), np.diff(counts.indptr))
+        lower = np.cumsum(counts.data) - counts.data - (np.cumsum(tally.size) - tally.size)[row]
+        higher = tally.size[row] - lower - counts.data
+        return 2.0 * np.bincount(row, counts.data * self.values[counts.indices] * (lower - higher), len(tally.size))
+
+    def to(self, shares: Floats) -> Floats:
+        """Returns each class's mean absolute difference from a vote drawn with these shares."""
+        sums = np.cumsum(shares * self.values)
+        return np.asarray(self.values * (2 * np.cumsum(shares) - 1) + sums[-1] - 2 * sums)
+
+
+def on_scale(tally: Tally, scale: Scale) -> Tally:
+    """Returns the tally with just a column for each of the scale's classes, lowest first."""
+    return tally if scale.level == "nominal" else Tally(tally.counts[:, scale.classes])
+
+
+def distance_on(scale: Scale, tally: Tally) -> Distance:
+    """Returns alpha's distance at the scale's level. The tally is on the scale, and gives the
+    ordinal level its ranks.
+    """
+    return NOMINAL if scale.level == "nominal" else Squared([*scale.axes(tally.class_totals / tally.size.sum())])
+
+
+def kappa_weights(scale: Scale) -> dict[str, tuple[Distance, float]]:
+    """Returns the linear and the quadratic distance by name, each with its mean between two steps drawn at random.
+
+    Both are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
+    """
+    steps, values = ((each - scale.steps[0]) / np.ptp(scale.steps) for each in (scale.steps, scale.values))
+    even = np.full(len(steps), 1 / len(steps))
+    return {
+        "linear": (Absolute(values), even @ Absolute(steps).to(even)),
+        "quadratic": (Squared([values]), 2 * steps.var()),
+    }
+
 
 def percent_agreement(tally: Tally) -> Coefficient:
-    """The mean over items of the share of pairs of votes that agree."""
+    """Returns the share of an item's pairs of votes that agree, averaged over the items."""
     shares = tally.paired.pair_agreement
     if not len(shares):
         return Coefficient(reason=NO_PAIRS)
@@ -29,15 +122,15 @@ def percent_agreement(tally: Tally) -> Coefficient:
 
 
 def unanimity(tally: Tally) -> Coefficient:
-    """Of the items with two votes or more, the share on which all agree. The interval is Wilson's."""
+    """Returns the share of the items with two votes or more on which all the votes agree."""
     agrees = tally.paired.pair_agreement
     if not len(agrees):
         return Coefficient(reason=NO_PAIRS)
-    share = proportions(np.array([np.count_nonzero(agrees > 1 - 1e-9)]), np.array([len(agrees)]))
-    return Coefficient(float(share.value[0]), float(share.low[0]), float(share.high[0]))
+    return proportions(np.array([np.count_nonzero(agrees > 1 - 1e-9)]), np.array([len(agrees)])).at([0])[0]
 
 
 def fleiss_kappa(tally: Tally, distance: Distance = NOMINAL) -> Coefficient:
+    """Returns Fleiss's kappa, which is weighted if a distance is given."""
     if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
         return Coefficient(reason=reason)
     return _beyond_chance(tally, _mean_by_item(tally, 1 - distance.to(tally.mean_shares)), distance)
@@ -53,22 +146,24 @@ def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL, at_rando
 
 
 def brennan_prediger_kappa(tally: Tally, n_classes: int) -> Coefficient:
+    """Returns Brennan and Prediger's kappa, for which chance is picking one of `n_classes` at random."""
     if reason := _undefined(tally, n_classes):
         return Coefficient(reason=reason)
     return _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes), follows_shares=False)
 
 
 def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
-    """Chance is the mean over pairs of assessors of Cohen's. `votes` are those in the tally, and name assessors."""
+    """Returns Conger's kappa, whose chance term is Cohen's averaged over pairs of assessors.
+    `votes` are the tally's.
+    """
     if reason := _undefined(tally, np.count_nonzero(tally.class_totals)):
         return Coefficient(reason=reason)
     assert votes.assessor is not None
     # A cell is an assessor's votes for one class. Where there could be more cells than votes, only those in use count.
     n_classes = tally.counts.shape[1]
     cell = votes.assessor.astype(np.int64, copy=False) * n_classes + votes.choice
-    cells, cell = (
-        (np.arange(last + 1), cell) if (last := cell.max()) < len(cell) else np.unique(cell, return_inverse=True)
-    )
+    is_small = (last := cell.max()) < len(cell)
+    cells, cell = (np.arange(last + 1), cell) if is_small else np.unique(cell, return_inverse=True)
     (who, choice), given = np.divmod(cells, n_classes), np.bincount(cell, votes.weight)
     volume = np.bincount(who, given)
     if not (pairs := (n := np.count_nonzero(volume)) * (n - 1)):
@@ -81,7 +176,7 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
-    """How often a vote from one side matches a vote from the other on the same item."""
+    """Returns how often a vote from one side matches a vote from the other on the same item."""
     agrees = 1 - cross_distance(*side_by_side(first, second), NOMINAL)
     if not len(agrees):
         return Coefficient(reason=NO_SHARED_ITEMS)
@@ -89,13 +184,13 @@ def cross_agreement(first: Tally, second: Tally) -> Coefficient:
 
 
 def cohen_kappa(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
-    """From each side's own votes on the same list of items. A side has one vote an item, shared among its repeats."""
+    """Returns Cohen's kappa between two assessors' tallies. Repeated votes on an item share the weight of one."""
     one, other = (Tally((sparse.diags_array(1 / t.size) @ t.counts).tocsr()) for t in side_by_side(first, second))
     return cross_reliability(one, other, distance)
 
 
 def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
-    """xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two groups, on the items that both voted on."""
+    """Returns xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two groups, on their shared items."""
     one, other = side_by_side(first, second)
     if not len(one.size):
         return Coefficient(reason=NO_SHARED_ITEMS)
@@ -109,10 +204,8 @@ def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL)
         (side.total(to) - expected * side.size) / side.size.mean() for side, to in ((one, to_other), (other, to_one))
     )
     on_observed = weight * (apart - observed) / weight.mean()
-    influence, totals = (
-        (observed / expected * on_expected - on_observed) / expected,
-        one.class_totals + other.class_totals,
-    )
+    influence = (observed / expected * on_expected - on_observed) / expected
+    totals = one.class_totals + other.class_totals
     extremes = extreme_items(totals / totals.sum(), (to_one + to_other) / 2)
     return estimate(1 - observed / expected, influence, expected=1 + on_expected / expected, **extremes)
 
@@ -136,7 +229,9 @@ def alpha_with_influence(tally: Tally, scale: Scale) -> tuple[Coefficient, Float
 
 
 def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coefficient, Floats]:
-    """Alpha for any distance. Each item has two votes or more, and not all the votes are alike."""
+    """Returns alpha for any distance, and each item's influence on it. Each item has two votes, and
+    some votes differ.
+    """
     size, n_votes = paired.size, paired.size.sum()
     shares = paired.class_totals / n_votes
     apart = distance.to(shares)
@@ -169,7 +264,7 @@ def extreme_items(shares: Floats, apart: Floats) -> dict[str, Any]:
 
 
 def spread(tally: Tally, scale: Scale) -> Floats:
-    """Shape (items,): the mean squared distance between two of an item's votes, drawn with replacement."""
+    """Returns each item's mean squared distance between two of its votes, drawn with replacement."""
     tally = on_scale(tally, scale)
     if not tally.size.any():
         return np.zeros(len(tally.size))
@@ -177,19 +272,19 @@ def spread(tally: Tally, scale: Scale) -> Floats:
 
 
 def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
-    """The items that both sides voted on."""
+    """Returns both sides' tallies, cut down to the items that both voted on."""
     shared = np.flatnonzero((first.size > 0) & (second.size > 0))
     return first.rows(shared), second.rows(shared)
 
 
 def cross_distance(one: Tally, other: Tally, distance: Distance) -> Floats:
-    """Shape (items,): the mean distance between a vote from one side and a vote from the other."""
+    """Returns each item's mean distance between a vote from one side and a vote from the other."""
     across = distance.within(Tally(one.counts + other.counts)) - distance.within(one) - distance.within(other)
     return ratio(across, 2 * one.size * other.size)
 
 
 def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
-    """Ordinal distances come from the votes' own ranks, so an item also moves alpha by moving them."""
+    """Returns the part of each item's influence on ordinal alpha that comes from its moving the classes' ranks."""
     ranks = np.cumsum(shares) - shares / 2 - 0.5
     per_pair = 1 / (tally.size - 1)
     pull = ranks * (tally.counts.T @ (tally.size * per_pair)) - tally.counts.T @ (tally.total(ranks) * per_pair)
@@ -199,6 +294,7 @@ def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
 
 
 def _mean_by_item(tally: Tally, by_class: Floats) -> Floats:
+    """Returns the mean over each item's votes of a number that depends on the class."""
     return ratio(tally.total(by_class), tally.size)
 
 
@@ -228,6 +324,7 @@ def _beyond_chance(
 
 
 def _undefined(tally: Tally, n_classes: int | np.intp) -> str | None:
+    """Returns why a coefficient cannot be computed from this tally, or None if it can."""
     if not (tally.size >= 2).any():
         return NO_PAIRS
     return ONE_CLASS if n_classes < 2 else None

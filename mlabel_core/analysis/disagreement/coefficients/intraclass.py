@@ -15,9 +15,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import fdtri
 
-from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with
-from mlabel_core.analysis.disagreement.coefficients.distances import Squared
-from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
+from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS, ONE_CLASS, Squared, alpha_with
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -57,15 +56,17 @@ class Design:
 
     @classmethod
     def of(cls, item: Ints, assessor: Ints) -> "Design":
+        """Returns the design of ratings by these items and assessors, which it numbers afresh."""
         return cls(_renumbered(item), _renumbered(assessor))
 
     @cached_property
     def cells(self) -> sparse.csr_array:
+        """Returns the sparse item × assessor table of the numbers of ratings."""
         return sparse.csr_array((np.ones(len(self.item)), (self.item, self.assessor)))
 
     @cached_property
     def islands(self) -> int:
-        """The number of teams that share no item with each other."""
+        """Returns the number of teams of assessors that share no item with each other."""
         from scipy.sparse.csgraph import connected_components  # Slow to import, and only a scale needs it.
 
         n_items, size = self.cells.shape[0], sum(self.cells.shape)
@@ -74,6 +75,7 @@ class Design:
 
     @cached_property
     def noise_freedom(self) -> int:
+        """Returns the degrees of freedom that the items' and assessors' effects leave to the noise."""
         return len(self.item) - sum(self.cells.shape) + self.islands
 
     def leniencies(self, ratings: Floats) -> Floats:
@@ -89,7 +91,7 @@ class Design:
         return np.asarray(effects[self.assessor])
 
     def terms(self, ratings: Floats) -> tuple[Term, Term, Term]:
-        """Items, assessors and noise. It needs some `noise_freedom`."""
+        """Returns the mean squares of the items, the assessors and the noise. It needs some `noise_freedom`."""
         left = float(np.square(_centred(ratings - self.leniencies(ratings), self.item)).sum())
         squares = self.cells.power(2)
 
@@ -103,13 +105,13 @@ class Design:
 
     @property
     def is_crossed(self) -> bool:
-        """Whether assessors meet often enough for their effects to leave the noise a fair share of the freedom."""
+        """Returns whether the assessors meet often enough for their leniency to be told from noise."""
         within_items = len(self.item) - self.cells.shape[0]
         return min(self.cells.shape) > self.islands and self.noise_freedom >= max(within_items / 4, 1)
 
 
 def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Floats) -> Intraclass:
-    """From the items that have two ratings or more. `weight` is above 1 only where no assessor is named."""
+    """Returns the ICCs of the items that have two ratings or more. `weight` is above 1 only without named assessors."""
     kept = np.bincount(item, weight)[item] >= 2
     if not kept.any():
         return _undefined(NO_PAIRS)
@@ -180,6 +182,7 @@ def _one_way_terms(item: Ints, ratings: Floats, weight: Floats) -> tuple[Term, T
 
 
 def _coefficient(bounds: Floats) -> Coefficient:
+    """Returns a value and its two ends as a Coefficient, which is undefined if the value is not finite."""
     value, low, high = (round(float(each), 12) + 0.0 for each in bounds)
     if not np.isfinite(value):
         return Coefficient(reason="The items' mean ratings hardly differ.")
@@ -187,12 +190,15 @@ def _coefficient(bounds: Floats) -> Coefficient:
 
 
 def _undefined(reason: str) -> Intraclass:
+    """Returns ICCs that are undefined for this reason."""
     return Intraclass(dict.fromkeys(_NAMES[0], Coefficient(reason=reason)))
 
 
 def _renumbered(positions: Ints) -> Ints:
+    """Returns the positions numbered from 0 in the same order, with no number unused."""
     return (np.cumsum(np.bincount(positions) > 0) - 1)[positions]
 
 
 def _centred(values: Floats, group: Ints) -> Floats:
+    """Returns each value less the mean of its group."""
     return values - (np.bincount(group, values) / np.bincount(group))[group]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Absolute
+from mlabel_core.analysis.disagreement.coefficients.chance import NOMINAL, Absolute
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import Names
 from mlabel_core.data.scales import numbers_in, numeric_order
@@ -32,7 +32,7 @@ _NEAR = 0.85
 
 
 def likely_scale(classes: Names, tally: Tally) -> Ints | None:
-    """Class positions from lowest to highest, where both the names and the votes suggest three steps or more.
+    """Returns class positions from lowest to highest, or None unless names and votes suggest three steps or more.
 
     Numbers may be mere codes, as digits are. On a scale, two votes that differ are nearer than chance would have them.
     """
@@ -54,6 +54,7 @@ def likely_scale(classes: Names, tally: Tally) -> Ints | None:
 
 
 def _worded_order(names: list[str]) -> list[str]:
+    """Returns the names from lowest to highest if they are steps of a familiar worded scale, or else no names."""
     words = {name: " ".join(re.split(r"[\s_-]+", name.strip().casefold())) for name in names}
     words = {name: text for name, text in words.items() if not _OFF_THE_SCALE.fullmatch(text)}
     for scale in _SCALES:
@@ -66,6 +67,7 @@ def _worded_order(names: list[str]) -> list[str]:
 
 
 def _score(text: str, rank: dict[str, int]) -> float | None:
+    """Returns a phrase's place on a worded scale, as for "strongly agree", or None if it has no place there."""
     if text.startswith("neither"):
         return 0
     degree, _, word = text.rpartition(" ")

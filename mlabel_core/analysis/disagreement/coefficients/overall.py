@@ -1,6 +1,6 @@
 """All the agreement coefficients of a dataset, and what each means."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.distances import kappa_weights, on_scale
+from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS, ONE_CLASS, kappa_weights, on_scale
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass, intraclass
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
-from mlabel_core.analysis.disagreement.intervals import NO_PAIRS, ONE_CLASS, Coefficient
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
 from mlabel_core.data.scales import Scale, numbers_in, scale_for
@@ -29,45 +29,29 @@ if TYPE_CHECKING:
 RELIABLE, TENTATIVE = 0.8, 0.667
 FEW_ITEMS = 50
 # Ratings with more distinct values than the first seldom match, so matches are counted within the second's many bands.
-_MOST_STEPS, _BANDS = 30, 10
+MOST_STEPS, _BANDS = 30, 10
 # A stray class has less than this much of an even share of the votes, and is noted if it lifts AC1 by the second.
 _STRAY, _LIFT = 0.05, 0.02
 
-TITLES = {
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "percent_agreement": "Percent agreement",
-    "icc_single": "ICC, single rating",
-    "icc_average": "ICC, average rating",
-    "icc_consistency": "Consistency ICC, single rating",
-    "icc_consistency_average": "Consistency ICC, average rating",
-    "kappa_linear": "Kappa, linear weights",
-    "kappa_quadratic": "Kappa, quadratic weights",
-    "ac2_linear": "Gwet's AC2, linear weights",
-    "ac2_quadratic": "Gwet's AC2, quadratic weights",
-    "fleiss_kappa": "Fleiss's kappa",
-    "gwet_ac1": "Gwet's AC1",
-    "cohen_kappa": "Cohen's kappa",
-    "conger_kappa": "Conger's kappa",
-    "bp_kappa": "Brennan and Prediger's kappa",
+# Each coefficient's title and meaning, in the order in which they are shown.
+_TEXTS = {
+    "krippendorff_alpha": ("Krippendorff's alpha", "Agreement beyond chance: 1 is perfect and 0 is guessing."),
+    "percent_agreement": ("Percent agreement", "How often two votes on the same item match, lucky matches included."),
+    "icc_single": ("ICC, single rating", "The share of a rating's variance that is due to the item: {model}."),
+    "icc_average": ("ICC, average rating", "How reliable an item's mean of {ratings} ratings is."),
+    "icc_consistency": ("Consistency ICC", "ICC(3,1): being harsh or lenient throughout costs nothing."),
+    "icc_consistency_average": ("Consistency ICC, average", "ICC(3,k): the same for an item's mean."),
+    "kappa_linear": ("Kappa, linear weights", "{kappa} kappa, with a miss counting by its distance."),
+    "kappa_quadratic": ("Kappa, quadratic weights", "{kappa} kappa; a miss counts by its squared distance."),
+    "ac2_linear": ("Gwet's AC2, linear weights", "AC1, with a miss counting by its distance."),
+    "ac2_quadratic": ("Gwet's AC2, quadratic weights", "AC1, with a miss counting by its squared distance."),
+    "fleiss_kappa": ("Fleiss's kappa", "Agreement beyond chance like alpha, with every item weighing the same."),
+    "gwet_ac1": ("Gwet's AC1", "Agreement beyond chance that stays high when one class dominates."),
+    "cohen_kappa": ("Cohen's kappa", "Beyond chance given each one's habits, on the items that both voted on."),
+    "conger_kappa": ("Conger's kappa", "Cohen's kappa for any number of assessors."),
+    "bp_kappa": ("Brennan and Prediger's kappa", "Agreement beyond picking a class at random."),
 }
-RARELY_ASKED = ("icc_consistency_average", "conger_kappa", "bp_kappa")
-MEANINGS = {
-    "krippendorff_alpha": "Agreement beyond chance: 1 is perfect and 0 is no better than guessing.",
-    "percent_agreement": "How often two votes on the same item match, lucky matches included.",
-    "fleiss_kappa": "Agreement beyond chance like alpha, with every item weighing the same.",
-    "gwet_ac1": "Agreement beyond chance that stays high when one class dominates.",
-    "cohen_kappa": "Agreement beyond chance given each one's own habits, on the items that both voted on.",
-    "icc_single": "How reliable one assessor's rating is: the share of its variance that is due to the item. {model}.",
-    "icc_average": "How reliable an item's mean of {ratings} ratings is.",
-    "icc_consistency": "ICC(3,1): like the single rating's, but being harsh or lenient throughout costs nothing.",
-    "icc_consistency_average": "ICC(3,k): the same for an item's mean of {ratings} ratings.",
-    "kappa_linear": "{kappa} kappa, with a miss counting by its distance.",
-    "kappa_quadratic": "{kappa} kappa, with a miss counting by its squared distance.",
-    "ac2_linear": "AC1, with a miss counting by its distance.",
-    "ac2_quadratic": "AC1, with a miss counting by its squared distance.",
-    "conger_kappa": "Cohen's kappa for any number of assessors.",
-    "bp_kappa": "Agreement beyond picking a class at random. Also called the free-marginal kappa.",
-}
+_RARELY_ASKED = ("icc_consistency_average", "conger_kappa", "bp_kappa")
 
 
 @dataclass(frozen=True)
@@ -119,24 +103,28 @@ class Agreement(Plotted):
 
     @property
     def coefficients(self) -> dict[str, Coefficient]:
-        return {key: found for key in TITLES if (found := getattr(self, key)) is not None}
+        """Returns the coefficients that apply, by key, in the order in which they are shown."""
+        return {key: found for key in _TEXTS if (found := getattr(self, key)) is not None}
 
     @property
     def readings(self) -> list[CoefficientText]:
-        return [self.reading(key) for key in self.coefficients if key not in RARELY_ASKED]
+        """Returns the usual coefficients as text."""
+        return [self.reading(key) for key in self.coefficients if key not in _RARELY_ASKED]
 
     @property
     def further_readings(self) -> list[CoefficientText]:
-        return [self.reading(key) for key in self.coefficients if key in RARELY_ASKED]
+        """Returns the coefficients that are seldom asked for, as text."""
+        return [self.reading(key) for key in self.coefficients if key in _RARELY_ASKED]
 
     def reading(self, key: str) -> CoefficientText:
+        """Returns one coefficient as text: its title, value, interval and meaning, or why it is undefined."""
         found = self.coefficients[key]
-        title = TITLES[key] + (f" ({self.level})" if key == "krippendorff_alpha" and self.level != "nominal" else "")
+        title = _TEXTS[key][0] + (f" ({self.level})" if key == "krippendorff_alpha" and self.level != "nominal" else "")
         if found.value is None:
             return CoefficientText(key, title, "undefined", "", str(found.reason))
         spell = ("{:z.1%}" if key == "percent_agreement" else "{:z.3f}").format
         interval = "" if found.low is None else f"95% interval {spell(found.low)} to {spell(found.high)}"
-        meaning = MEANINGS[key].format(
+        meaning = _TEXTS[key][1].format(
             kappa="Cohen's" if self.cohen_kappa else "Fleiss's",
             model="ICC(2,1), absolute agreement" if self.intraclass and self.intraclass.is_two_way else "ICC(1,1)",
             ratings=self.intraclass and f"{round(self.intraclass.ratings, 1):g}",
@@ -144,9 +132,11 @@ class Agreement(Plotted):
         return CoefficientText(key, title, spell(found.value), interval, meaning)
 
     def to_frame(self) -> pd.DataFrame:
+        """Returns a table with a row for each coefficient: `value`, `low`, `high`, `error` and `reason`."""
         return pd.DataFrame.from_dict({key: asdict(found) for key, found in self.coefficients.items()}, orient="index")
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the coefficients, the level, the number of items compared, the notes and any comparison of groups."""
         return {
             **{key: found.to_json() for key, found in self.coefficients.items()},
             "level": self.level,
@@ -173,12 +163,12 @@ class ScaledVotes:
         self.data, self.order, self.is_banded = data, order, False
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
-        if scale is None and level == "nominal" and len(self.voted_classes) > _MOST_STEPS:
+        if scale is None and level == "nominal" and len(self.voted_classes) > MOST_STEPS:
             numbers = numbers_in(list(data.classes[self.voted_classes]))
             if numbers is not None and (numbers % 1).any() and self.likely_scale is not None:
                 level = "interval"
         self.level, self.scale = level, scale or scale_for(data.classes, self.voted_classes, level, order)
-        self.is_continuous = level != "nominal" and len(self.scale.classes) > _MOST_STEPS
+        self.is_continuous = level != "nominal" and len(self.scale.classes) > MOST_STEPS
 
     def with_data(self, data: Dataset) -> "ScaledVotes":
         """Returns other votes for the same classes, such as some assessors', on the same scale."""
@@ -219,17 +209,17 @@ class ScaledVotes:
 
     @cached_property
     def class_order(self) -> Ints:
-        """Every class's position, in the order for charts and lists."""
+        """Returns every class's position in the order for charts and lists: the scale's classes first."""
         return np.array(self.data.order_with(() if self.level == "nominal" else self.scale.classes), np.intp)
 
     @cached_property
     def likely_scale(self) -> Ints | None:
-        """Class positions from lowest to highest, if the classes look like a scale."""
+        """Returns class positions from lowest to highest if the classes look like a scale, or else None."""
         return likely_scale(self.data.classes, self.tally)
 
     @cached_property
     def votes_on_scale(self) -> Votes:
-        """The single-class votes that count at this level, with `choice` as a place on the scale."""
+        """Returns the single-class votes that count at this level, with each `choice` as a place on the scale."""
         votes, place = self.data.single_votes, np.full(len(self.data.classes), -1)
         if self.level == "nominal":
             return votes
@@ -237,12 +227,19 @@ class ScaledVotes:
         return replace(votes, choice=place[votes.choice]).where(place[votes.choice] >= 0)
 
     def measure(self, items: Ints | None = None) -> Agreement:
-        """`items` are rising positions."""
+        """Returns every coefficient that applies, on all the items or on those at these rising positions."""
+
+        def on_items(votes: Votes) -> Votes:
+            if items is None:
+                return votes
+            votes = votes.where(np.isin(votes.item, items))
+            return replace(votes, item=np.searchsorted(items, votes.item))
+
         tally, *sides = (each if items is None else each.rows(items) for each in (self.tally, *self._two_assessors))
-        votes = _on_items(self.data.single_votes, items)
+        votes = on_items(self.data.single_votes)
         n_classes, icc = len(self._offered), None
         if self.level in ("interval", "ratio"):
-            rated = _on_items(self.votes_on_scale, items)
+            rated = on_items(self.votes_on_scale)
             icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
         return Agreement(
             krippendorff_alpha=chance.krippendorff_alpha(tally, self.scale),
@@ -255,24 +252,19 @@ class ScaledVotes:
             intraclass=icc,
             level=self.level,
             paired_items=len(tally.paired.size),
-            notes=(*self._notes(), *_intraclass_notes(icc)) if items is None else (),
+            notes=tuple(self._notes(icc)) if items is None else (),
             **self._weighted(tally, sides),
             **(icc.coefficients if icc else {}),
         )
 
-    def alpha_without(self, assessor: str) -> float | None:
-        """None where it is undefined, or nobody of that name voted."""
-        names, votes = self.data.assessors, self.data.single_votes
-        if (
-            names is None
-            or votes.assessor is None
-            or not (is_them := np.asarray(names.astype("str") == assessor)).any()
-        ):
+    def alpha_without(self, assessor: Hashable) -> float | None:
+        """Returns alpha without one assessor's votes, or None if that is undefined or nobody has that name."""
+        if self.data.assessors is None or assessor not in self.data.assessors:
             return None
-        rest = Tally.of_votes(votes.where(~is_them[votes.assessor]), self.data)
-        return chance.krippendorff_alpha(rest, self.scale).value
+        return chance.krippendorff_alpha(self.with_data(self.data.without([assessor])).tally, self.scale).value
 
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
+        """Returns the weighted kappas and AC2s by key, or none at the nominal level."""
         if self.level == "nominal":
             return {}
         if len(np.unique(self.scale.steps)) < 2 or not len(self.scale.values):
@@ -282,18 +274,19 @@ class ScaledVotes:
         found: dict[str, Coefficient] = {}
         for name, (distance, at_random) in kappa_weights(self.scale).items():
             kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
-            found |= {
-                f"kappa_{name}": kappa,
-                f"ac2_{name}": chance.gwet_ac(tally, len(self.scale.steps), distance, at_random),
-            }
+            found[f"kappa_{name}"] = kappa
+            found[f"ac2_{name}"] = chance.gwet_ac(tally, len(self.scale.steps), distance, at_random)
         return found
 
     @property
     def _offered(self) -> Ints:
-        """A class that only the gold names was never on offer, whereas an empty column of counts was."""
+        """Returns the positions of the classes that assessors could choose: those with a vote, or every column of
+        counts.
+        """
         return np.arange(len(self.data.classes)) if self.data.is_counts else self.voted_classes
 
     def _stray_classes(self) -> Iterator[Note]:
+        """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
         offered, totals = self._offered, self.tally.class_totals
         stray = offered[totals[offered] * len(offered) < _STRAY * totals.sum()]
         if not len(stray):
@@ -310,57 +303,34 @@ class ScaledVotes:
 
     @cached_property
     def _two_assessors(self) -> list[Tally]:
+        """Returns each assessor's tally if there are exactly two assessors, and otherwise no tally."""
         votes = self.data.single_votes
         if self.data.assessors is None or votes.assessor is None or len(self.data.assessors) != 2:
             return []
         return [Tally.of_votes(votes.where(votes.assessor == who), self.data) for who in (0, 1)]
 
-    def _notes(self) -> Iterator[Note]:
+    def _notes(self, icc: Intraclass | None) -> Iterator[Note]:
+        """Yields the notes on what the coefficients rest on and leave out."""
         paired = self.tally.paired
         if 0 < len(paired.size) < FEW_ITEMS:
-            items = counted(len(paired.size), "item")
-            yield Note("few-items", f"The figures are rough: they rest on only {items} with two or more votes.")
+            yield Note("few-items", f"The figures are rough: fewer than {FEW_ITEMS} items have two votes or more.")
         if self.level == "ordinal":
             yield Note("icc-needs-interval", "The ICC needs equal steps: choose the interval level to get it.")
         if self.is_continuous:
             message = f"These ratings are measured as numbers, at the {self.level} level. Classes and assessors count "
-            yield Note("continuous", f"{message}two ratings as a match if they are in the same of {_BANDS} bands.")
+            yield Note("continuous", f"{message}two ratings as a match if they are in the same one of {_BANDS} bands.")
         if len(paired.size) and (single := (self.tally.size == 1).sum()):
-            yield Note(
-                "single-vote-items",
-                f"Alpha and percent agreement leave out {counted(single, 'item')} with a single vote.",
-            )
+            items = counted(single, "item")
+            yield Note("single-vote-items", f"Alpha and percent agreement leave out {items} with a single vote.")
         if sets := self.data.votes.weight.sum() - self.data.single_votes.weight.sum():
             yield Note("set-votes", f"Agreement leaves out {counted(sets, 'vote')} naming several classes at once.")
         if len(unplaced := np.setdiff1d(self.voted_classes, self.scale.classes)):
-            yield Note(
-                "classes-not-in-order",
-                f"Alpha leaves out {counted(self.tally.class_totals[unplaced].sum(), 'vote')} for "
-                f"{listed(list(self.data.classes[unplaced]))}, which the order does not include.",
-            )
+            votes, names = counted(self.tally.class_totals[unplaced].sum(), "vote"), list(self.data.classes[unplaced])
+            yield Note("classes-not-in-order", f"Alpha leaves out {votes} for {listed(names)}, which the order lacks.")
+        if icc and icc.ratings and not icc.is_two_way:
+            why = "too few ratings come from the same named assessors to tell their leniency from noise"
+            yield Note("icc-one-way", f"The ICCs are one-way, ICC(1,1) and ICC(1,k), because {why}.")
+        if icc and icc.has_gaps:
+            so = "so they can differ from those of a program that drops incomplete items"
+            yield Note("icc-gaps", f"Not everyone rated every item. The ICCs use all with two ratings or more, {so}.")
         yield from self._stray_classes()
-
-
-def _on_items(votes: Votes, items: Ints | None) -> Votes:
-    """The votes on these items, which are numbered afresh."""
-    if items is None:
-        return votes
-    votes = votes.where(np.isin(votes.item, items))
-    return replace(votes, item=np.searchsorted(items, votes.item))
-
-
-def _intraclass_notes(icc: Intraclass | None) -> Iterator[Note]:
-    if icc is None or icc.coefficients["icc_single"].value is None:
-        return
-    if not icc.is_two_way:
-        yield Note(
-            "icc-one-way",
-            "The ICCs are one-way, ICC(1,1) and ICC(1,k), because too few ratings come from the same named assessors "
-            "to tell their leniency from noise.",
-        )
-    if icc.has_gaps:
-        yield Note(
-            "icc-gaps",
-            "Not everyone rated every item. The ICCs use every item with two ratings or more and fill in nothing, so "
-            "they can differ from those of a program that drops incomplete items.",
-        )

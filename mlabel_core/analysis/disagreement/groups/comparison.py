@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.distances import NOMINAL, Distance, distance_on, on_scale
+from mlabel_core.analysis.disagreement.coefficients.chance import NOMINAL, Distance, distance_on, on_scale
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, OWN, Grouping
 from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
@@ -45,6 +45,7 @@ class GroupAgreement:
 
     @property
     def title(self) -> str:
+        """Returns the row's name in a table, such as "Within north" or "Between north and south"."""
         return f"Within {self.first}" if self.first == self.second else f"Between {self.first} and {self.second}"
 
 
@@ -63,7 +64,7 @@ class GroupDifference:
 
 @dataclass(frozen=True, eq=False)
 class GroupComparison:
-    """`p` is the `test`'s, corrected for the `screened` groupings that were tested together."""
+    """One grouping's figures. `p` is the `test`'s, corrected for the `screened` groupings tested together."""
 
     scaled: ScaledVotes
     answers: BinaryVotes
@@ -74,9 +75,11 @@ class GroupComparison:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
+        """Returns each group's votes as an item × class table, by the group's name. Continuous ratings are in bands."""
         return self._tallies_of(self.scaled.banded.data)
 
     def _tallies_of(self, data: Dataset) -> dict[str, Tally]:
+        """Returns each group's votes in this dataset as an item × class table, by the group's name."""
         votes = data.single_votes
         group = self.grouping.group[votes.assessor]
         return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
@@ -88,34 +91,32 @@ class GroupComparison:
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
-        scale = self.scaled.scale
-        return {
-            name: GroupAgreement(
-                name, name, len(t.paired.size), chance.percent_agreement(t), chance.krippendorff_alpha(t, scale)
-            )
-            for name, t in self._exact.items()
-        }
+        """Returns the agreement within each group, by the group's name."""
+        return {name: self._agreement(name, name) for name in self.tallies}
 
     @cached_property
     def between(self) -> list[GroupAgreement]:
-        return [
-            GroupAgreement(
-                first,
-                second,
-                int(np.count_nonzero(one.size * other.size)),
-                chance.cross_agreement(one, other),
-                chance.cross_reliability(self._on_scale[first], self._on_scale[second], self._distance),
-            )
-            for (first, one), (second, other) in combinations(self._exact.items(), 2)
-        ]
+        """Returns the agreement between each two groups."""
+        return [self._agreement(first, second) for first, second in combinations(self.tallies, 2)]
+
+    def _agreement(self, first: str, second: str) -> GroupAgreement:
+        """Returns the agreement between two groups, or within one if both names are the same."""
+        one, other = self._exact[first], self._exact[second]
+        if first == second:
+            alpha = chance.krippendorff_alpha(one, self.scaled.scale)
+            return GroupAgreement(first, first, len(one.paired.size), chance.percent_agreement(one), alpha)
+        xrr = chance.cross_reliability(self._on_scale[first], self._on_scale[second], self._distance)
+        shared = int(np.count_nonzero(one.size * other.size))
+        return GroupAgreement(first, second, shared, chance.cross_agreement(one, other), xrr)
 
     @property
     def agreements(self) -> list[GroupAgreement]:
+        """Returns the agreement within each group, followed by that between each two."""
         return [*self.within.values(), *self.between]
 
     @cached_property
     def furthest_apart(self) -> GroupAgreement | None:
-        """The two groups whose agreement with each other falls most surely short of their agreement within."""
+        """Returns the two groups whose agreement with each other falls most surely short of that within, or None."""
         gaps = {}
         for pair in self.between:
             figures = pair.beyond_chance, self.within[pair.first].beyond_chance, self.within[pair.second].beyond_chance
@@ -126,19 +127,21 @@ class GroupComparison:
 
     @cached_property
     def shares(self) -> dict[str, Shares]:
-        """Each has shape (classes,)."""
+        """Returns each group's share of votes for every class, by the group's name."""
         return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
 
     @cached_property
     def shown_classes(self) -> Ints:
-        """The most voted, in order."""
+        """Returns the positions of the 12 most voted classes, in display order."""
         order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
         order = order[totals[order] > 0]
         return order[np.sort(np.argsort(-totals[order], kind="stable")[:MOST_CLASSES_SHOWN])]
 
     @cached_property
     def dividing(self) -> Ints:
-        """The items on which the groups differ, by the sum of squares between groups, the largest first."""
+        """Returns the positions of the items on which the groups differ, the largest sum of squares between groups
+        first.
+        """
 
         def squares(tally: Tally) -> Floats:
             return ratio(self._distance.within(tally), tally.size, otherwise=0)
@@ -151,11 +154,12 @@ class GroupComparison:
 
     @property
     def has_too_few(self) -> bool:
-        """Whether no result at all could have been significant."""
+        """Returns whether the assessors are so few that no result of the test could have been significant."""
         return self.test is not None and self.test.least * self.screened > SIGNIFICANT
 
     @property
     def is_significant(self) -> bool:
+        """Returns whether the corrected p is 0.05 or less."""
         return self.p is not None and self.p <= SIGNIFICANT
 
     @cached_property
@@ -177,11 +181,12 @@ class GroupComparison:
         return GroupDifference("strictness", self, pair, position) if is_stricter else None
 
     def leaning(self, pair: GroupAgreement) -> int | None:
-        """The class whose shares differ most on the items that both groups voted on; of two classes, the rarer."""
+        """Returns the position of the class whose shares differ most between two groups, or None if none differs
+        clearly.
+        """
         one, other = chance.side_by_side(self.tallies[pair.first], self.tallies[pair.second])
-        gaps = (
-            one.counts.multiply(1 / one.size[:, None]).tocsr() - other.counts.multiply(1 / other.size[:, None]).tocsr()
-        )
+        shares = [side.counts.multiply(1 / side.size[:, None]).tocsr() for side in (one, other)]
+        gaps = shares[0] - shares[1]
         total, squares = np.abs(gaps.sum(axis=0)), gaps.power(2).sum(axis=0)
         position = int(np.lexsort((self.scaled.banded.tally.class_totals, -total.round(6)))[0])
         variance = squares[position] - total[position] ** 2 / len(one.size)
@@ -189,7 +194,7 @@ class GroupComparison:
 
     @property
     def verdict(self) -> str:
-        """The test in words."""
+        """Returns the test's result in words."""
         if self.grouping.is_from_votes:
             return "These groups were chosen for how they vote, so they get no p: such a test could hardly fail."
         if self.test is None or self.p is None:
@@ -213,29 +218,31 @@ class GroupComparison:
 
     @property
     def left_out(self) -> str:
-        hidden = self.grouping.hidden
-        return (
-            f"This leaves out {counted(hidden, 'group')} of fewer than {LEAST_REPORTED}, for privacy." if hidden else ""
-        )
+        """Returns a sentence that counts the groups hidden for privacy, or "" if none is."""
+        groups = counted(self.grouping.hidden, "group")
+        return f"This leaves out {groups} of fewer than {LEAST_REPORTED}, for privacy." if self.grouping.hidden else ""
 
     @property
     def title(self) -> str:
+        """Returns the comparison's heading, such as "By language"."""
         column = self.grouping.column
         return column.capitalize() if column in (CAMPS, OWN) else f"By {column}"
 
     @property
     def members(self) -> dict[str, list[str]]:
+        """Returns the names of each group's assessors, by the group's name."""
         names, group = self.scaled.data.assessors, self.grouping.group
         assert names is not None
-        return {
-            name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.grouping.names)
-        }
+        members = (sorted(map(str, names[group == at]), key=natural_key) for at in range(len(self.tallies)))
+        return dict(zip(self.tallies, members, strict=True))
 
     def table(self) -> pd.DataFrame:
+        """Returns a table of text with the agreement within each group and between each two."""
         rows = [(a.title, a.items, a.percent.spelled(percent=True), a.beyond_chance.spelled()) for a in self.agreements]
         return pd.DataFrame(rows, columns=["Compared", "Items", "Percent agreement", "Beyond chance"])
 
     def shares_table(self) -> pd.DataFrame:
+        """Returns a table of text with a row for each common class, and each group's share of votes for it."""
         classes = self.shown_classes
         columns = {
             heading: [s.spelled(at) for at in classes]
@@ -244,6 +251,7 @@ class GroupComparison:
         return pd.DataFrame({"Class": self.scaled.banded.data.classes[classes].astype("str"), **columns})
 
     def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
+        """Returns a table of the items that divide the groups most, with each group's votes on them."""
         data, items = self.scaled.banded.data, self.dividing[:most]
 
         names = told_apart(data.classes, 24)
@@ -259,6 +267,7 @@ class GroupComparison:
         return pd.DataFrame({"Item": data.items[items].astype("str"), **item_texts(data, items), **columns})
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the comparison as the command prints it."""
         data = self.scaled.banded.data
         classes = {str(data.classes[at]): at for at in self.scaled.banded.class_order.tolist()}
 
@@ -284,14 +293,17 @@ class GroupComparison:
 
     @property
     def _headings(self) -> list[str]:
+        """Returns a column heading for each group, with its number of assessors."""
         sizes = self.grouping.sizes
         return [f"{name} ({counted(size, 'assessor')})" for name, size in zip(self.tallies, sizes, strict=True)]
 
     @cached_property
     def _on_scale(self) -> dict[str, Tally]:
+        """Returns each group's tally with just the scale's classes, by the group's name."""
         return {name: on_scale(tally, self.scaled.scale) for name, tally in self._exact.items()}
 
     @cached_property
     def _distance(self) -> Distance:
+        """Returns alpha's distance between two votes at the question's level."""
         scale = self.scaled.scale
         return NOMINAL if len(np.unique(scale.values)) < 2 else distance_on(scale, on_scale(self.scaled.tally, scale))

@@ -23,7 +23,10 @@ _MOST_NUMBERS, _BANDS = 5, 3
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """`group` has shape (assessors,): a position in `names`, or UNKNOWN. `hidden` groups were too small to report."""
+    """A division of the assessors. `group` holds each one's position in `names`, or UNKNOWN.
+
+    `hidden` counts the groups that were too small to report.
+    """
 
     column: str
     names: tuple[str, ...]
@@ -32,21 +35,23 @@ class Grouping:
 
     @classmethod
     def of(cls, column: str, values: "pd.Series[str]") -> "Grouping":
-        """Keeps the groups with the most members."""
+        """Returns the grouping that gives each assessor the group in `values`. Only the 12 largest groups are kept."""
         largest = values.value_counts().index[:MOST_GROUPS]
         names = sorted(largest, key=lambda name: (name == UNGROUPED, natural_key(name)))
         return cls(column, tuple(names), pd.Index(names, dtype="str").get_indexer(pd.Index(values)))
 
     @property
     def sizes(self) -> Ints:
+        """Returns each group's number of assessors."""
         return np.bincount(self.group[self.group != UNKNOWN], minlength=len(self.names))
 
     @property
     def is_from_votes(self) -> bool:
-        """Whether these are camps, as found or as the user has adopted them."""
+        """Returns whether the groups are camps, as found in the votes or as the user has adopted them."""
         return self.column in (CAMPS, OWN) and set(CAMP_NAMES) <= set(self.names)
 
     def of_at_least(self, members: int) -> "Grouping":
+        """Returns the grouping without the groups that have fewer members than this."""
         stays = self.sizes >= members
         renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, UNKNOWN), UNKNOWN)
         names = tuple(name for name, kept in zip(self.names, stays, strict=True) if kept)
@@ -54,7 +59,10 @@ class Grouping:
 
 
 def groupings(data: Dataset) -> dict[str, Grouping]:
-    """The user's own first. A fact that is the same for all, or like a name differs for most, divides nobody."""
+    """Returns every way to divide the assessors, by name: the user's own groups, then each fact that divides them.
+
+    A fact that is the same for all, or like a name differs for most, divides nobody.
+    """
     if data.assessors is None:
         return {}
     found = {}
@@ -67,7 +75,7 @@ def groupings(data: Dataset) -> dict[str, Grouping]:
 
 
 def grouping_by(data: Dataset, column: str) -> Grouping:
-    """Refuses a column that there is not, or that divides nobody."""
+    """Returns the grouping by the fact that the user names, and refuses one that is missing or divides nobody."""
     found = groupings(data)
     if (name := find_name(column, list(found))) is not None:
         return found[name]
@@ -82,6 +90,7 @@ def grouping_by(data: Dataset, column: str) -> Grouping:
 
 
 def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
+    """Returns each fact about the assessors as a group name for each assessor, by the fact's name."""
     if data.assessor_facts is None or data.assessors is None:
         return {}
     facts = data.assessor_facts.reindex(data.assessors).reset_index(drop=True)
@@ -92,7 +101,6 @@ def _as_groups(values: "pd.Series[str]") -> "pd.Series[str]":
     """Returns each assessor's group. Spellings of one name are joined, and many numbers are cut into bands."""
     text = values.astype("str").str.strip().replace("", None)
     if np.isfinite(pd.to_numeric(text, errors="coerce")).sum() == text.count():
-        return pd.Series(
-            categories(text.map(plain_number, na_action="ignore").fillna(text), _MOST_NUMBERS, _BANDS)
-        ).astype("str")
+        numbers = text.map(plain_number, na_action="ignore").fillna(text)
+        return pd.Series(categories(numbers, _MOST_NUMBERS, _BANDS)).astype("str")
     return text.groupby(text.map(folded, na_action="ignore")).transform(lambda alike: alike.value_counts().index[0])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.overall import MOST_STEPS, ScaledVotes
 from mlabel_core.analysis.disagreement.groups.groupings import Grouping, grouping_by, groupings
 from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives, perspective_notes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
@@ -25,17 +25,24 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
         settings: `prior`, `C`, `smoothing`, `sharpness`, `shrinkage`, `classifier`, `max_iter`, `tol`,
             `trust_gold`, `level` and `order`.
     """
-    result = fitting.fit(data, method, **settings)
+    result = fitting.fit(data, method, **settings | {"level": _level_for(data, settings.get("level", "nominal"))})
     return result if data.marks is not None else replace(result, more_notes=partial(perspective_notes, data))
 
 
 def run(data: Dataset, settings: Settings, **options: Any) -> Result:
     """Returns the result of `inference.fitting.run`, whose notes also warn if groups of assessors differ in views."""
-    return replace(fitting.run(data, settings, **options), more_notes=partial(perspective_notes, data))
+    result = fitting.run(data, replace(settings, level=_level_for(data, settings.level)), **options)
+    return replace(result, more_notes=partial(perspective_notes, data))
+
+
+def _level_for(data: Dataset, level: str) -> str:
+    """Returns the level to fit at: the given one, except that many numbers with decimals are never mere classes."""
+    has_many = isinstance(data, Dataset) and len(data.classes) > MOST_STEPS
+    return ScaledVotes(data).level if has_many and level == "nominal" else level
 
 
 def grouping_or_camps(data: Dataset, column: str) -> Grouping:
-    """Unless a fact has that name, "camps" asks for those found in the votes."""
+    """Returns the grouping by a fact about the assessors or, for "camps", by the camps found in the votes."""
     if column != "camps" or column in groupings(data) or (perspectives := Perspectives.of(ScaledVotes(data))) is None:
         return grouping_by(data, column)
     if (found := perspectives.camps.grouping) is None:
@@ -44,7 +51,7 @@ def grouping_or_camps(data: Dataset, column: str) -> Grouping:
 
 
 def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:
-    """A row per item, with `label_<group>` and `confidence_<group>` from a fit of that group's votes alone.
+    """Returns a row for each item, with `label_<group>` and `confidence_<group>` from a fit of that group's votes.
 
     They are empty where the group cast no vote. Decisions and gold stand for one truth, so neither plays a part.
     """

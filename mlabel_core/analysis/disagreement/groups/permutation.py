@@ -23,7 +23,7 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """`least` is the smallest p that these groups' sizes allow."""
+    """A test's `p`, the `least` p that the groups' sizes allow, and the number of `arrangements` tried."""
 
     p: float
     least: float
@@ -92,29 +92,28 @@ class AssessorPairs:
         else:
             dealt = np.vstack([given, np.random.default_rng(0).permuted(np.tile(given, (permutations, 1)), axis=1)])
         widest = max(max(left.shape) for left, _ in self._factors)
-        found = np.concatenate(
-            [*map(gaps, np.array_split(dealt, min(len(dealt) * widest // _CELLS_AT_ONCE + 1, len(dealt))))]
-        )
+        blocks = np.array_split(dealt, min(len(dealt) * widest // _CELLS_AT_ONCE + 1, len(dealt)))
+        found = np.concatenate([gaps(block) for block in blocks])
         found = found[~np.isnan(found)]
         extreme = np.count_nonzero(found >= observed - 1e-9 * everyone[1, 0] / everyone[0, 0])
         return PermutationTest(int(extreme) / len(found), 1 / len(found), len(found))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected for their number, so that the chance of any false alarm stays at the level asked."""
+    """Returns the p-values with Holm's correction for their number, in the same order."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return [min(float(p), 1.0) for p in stepped[np.argsort(order)]]
 
 
 def _log_arrangements(sizes: list[int]) -> float:
-    """Groups of one size are interchangeable."""
+    """Returns the log of the number of ways to divide people into unnamed groups of these sizes."""
     alike = np.unique(sizes, return_counts=True)[1].tolist()
     return math.lgamma(sum(sizes) + 1) - sum(math.lgamma(n + 1) for n in [*sizes, *alike])
 
 
 def _arrangements(left: list[int], sizes: list[int], group: Ints) -> Iterator[Ints]:
-    """Each division of `left` into unnamed groups of these sizes, once: the first joins a group of each size."""
+    """Yields each division of the people in `left` into unnamed groups of these sizes, as a group for each."""
     if not left:
         yield group.copy()
     for size in set(sizes):
