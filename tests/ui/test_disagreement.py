@@ -53,7 +53,7 @@ def test_several_questions_open_on_their_table_and_a_scale_is_offered():
     assert list(after.index[after["Level"] == "ordinal"]) == ["tone", "importance"]
     one = opened(work=key, question="importance", view="overall")
     assert f"{float(one.metric[0].value):.2f}" == after.loc["importance", "Alpha (95% CI)"].split()[0]
-    assert len(one.get("plotly_chart")) == 2
+    assert len(one.get("plotly_chart")) == 1
 
 
 def test_on_a_scale_the_harsh_assessor_is_plotted_as_harsh():

@@ -59,7 +59,7 @@ def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
-    """Returns the keyword arguments of a one-of-many widget whose choice outlasts a change of view, and `pick` can set."""
+    """Returns the keyword arguments of a one-of-many widget whose choice outlasts a change of view."""
     values = picks()
     value = values[key] if values.get(key) in options else default
     return {"options": options, **url.tied(key, value, partial(pick, key))}
