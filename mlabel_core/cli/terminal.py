@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,15 +26,6 @@ def print_json(value: object) -> None:
 def say(text: str = "", *, err: bool = False) -> None:
     """Prints text that may hold users' names, less the control characters that a terminal would obey."""
     click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), err=err)
-
-
-def print_doubts(doubts: Iterable["Doubt"], *, err: bool = False) -> None:
-    for doubt in doubts:
-        lines = [f"Doubt: {doubt.message}"]
-        if doubt.options:
-            lines.append(f"  For the other reading, add: {shlex.join(as_arguments(doubt.options))}")
-        lines.append(f"  If this reading is right, add: {shlex.join(as_arguments({'accept': doubt.code}))}\n")
-        say("\n".join(lines), err=err)
 
 
 def doubts_json(doubts: Iterable["Doubt"]) -> list[dict[str, Any]]:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from mlabel_core.data.names import class_key
+from mlabel_core.reading import labelled_columns
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import GAPS, NUMBER, spelling
+from mlabel_core.reading.columns.profile import GAPS
 from mlabel_core.support.wording import counted, listed, natural_key, tallied
 
 # These two are answers as often as they are gaps.
 _NO_CLASS = (GAPS - {"none", "unknown"}) | {""}
-_YEAR = r"(19|20)\d\d"
 _MOST_LISTED = 12
 
 
@@ -29,8 +30,8 @@ def read_classes(cells: "pd.Series[str]") -> Classes:
     gaps = [text for text in written if text.casefold() in _NO_CLASS]
     if {"+", "-"} <= set(written):
         gaps.remove("-")
-    commonest = {spelling(text): text for text in reversed(written) if text not in gaps}
-    labels = cells.map({text: commonest[spelling(text)] for text in written if text not in gaps}).astype("str")
+    commonest = {class_key(text): text for text in reversed(written) if text not in gaps}
+    labels = cells.map({text: commonest[class_key(text)] for text in written if text not in gaps}).astype("str")
     notes = []
     if merged := len(written) - len(gaps) - len(commonest):
         notes.append(f"Merged {counted(merged, 'other spelling')} of the classes.")
@@ -56,14 +57,4 @@ def named_class_column(table: pd.DataFrame) -> str | None:
 
 def likely_class_columns(table: pd.DataFrame) -> list[str]:
     """Returns the columns whose values recur as classes do, the likeliest first."""
-    sample = table.iloc[:: max(1, len(table) // 2000)]
-    ends, doubts = (table.columns[0], table.columns[-1]), {}
-    for column in reversed(table.columns):
-        cells = sample[column][~sample[column].str.casefold().isin(_NO_CLASS)]
-        if not 2 <= cells.nunique() <= len(cells) / 2:
-            continue
-        is_numeric = bool(cells.str.fullmatch(NUMBER.pattern).all())
-        is_measure = is_numeric and (cells.nunique() > 20 or not cells.str.fullmatch(r"-?\d+(\.0+)?").all())
-        is_time = names.says(column, "time") or bool(cells.str.match(_YEAR).all())
-        doubts[column] = (is_measure, is_time, column not in ends, is_numeric, len(cells) < 0.9 * len(sample))
-    return sorted(doubts, key=doubts.__getitem__)
+    return labelled_columns(table)[1]
