@@ -112,6 +112,7 @@ def command(
 
 
 def _offer_scales(project: "Project") -> None:
+    """Prints the flags that would treat the classes as a scale, if they look like one."""
     import shlex
 
     from mlabel_core.data.scales import numbers_in
@@ -130,6 +131,7 @@ def _offer_scales(project: "Project") -> None:
 
 
 def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: str) -> "pd.DataFrame":
+    """Returns the labels table with columns added for each group of assessors' own labels."""
     import pandas as pd
 
     from mlabel_core.analysis.disagreement.groups.labels import group_labels, grouping_or_camps
@@ -165,6 +167,7 @@ def fit_all(
 
 
 def _as_json(project: "Project", results: dict[str, "Result"], refusals: dict[str, InputError]) -> dict[str, Any]:
+    """Returns what `mlabel fit --json` prints: each question's summary, and the doubts."""
     summaries = {name: _summary(result) for name, result in results.items()}
     found = {} if project.primary is None else dict(summaries[project.primary])
     if project.has_several:
@@ -173,6 +176,7 @@ def _as_json(project: "Project", results: dict[str, "Result"], refusals: dict[st
 
 
 def _summary(result: "Result") -> dict[str, Any]:
+    """Returns one fit's method, convergence, accuracy and notes as plain JSON values."""
     from dataclasses import asdict
 
     from mlabel_core.inference.scoring import accuracy
@@ -196,6 +200,7 @@ def _summary(result: "Result") -> dict[str, Any]:
 
 
 def _describe(result: "Result") -> None:
+    """Prints one fit's method, convergence, accuracy and notes as sentences."""
     from mlabel_core.inference.scoring import accuracy
 
     data = result.data
@@ -211,6 +216,7 @@ def _describe(result: "Result") -> None:
 
 
 def _describe_questions(project: "Project", results: dict[str, "Result"], refusals: dict[str, InputError]) -> None:
+    """Prints a table with a row for each question's fit, and then the notes and refusals."""
     from mlabel_core.inference.scoring import accuracy
 
     say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.\n")

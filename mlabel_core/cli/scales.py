@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def _check_levels(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns the --level values unchanged, or raises a usage error for an unknown level."""
     for text in given:
         if _level(text.rpartition("=")[2]) not in LEVELS:
             raise click.BadParameter(f"'{text.rpartition('=')[2]}' is not one of {', '.join(map(repr, LEVELS))}.")
@@ -80,6 +81,7 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
 
 
 def _level(text: str) -> str:
+    """Returns a level's name in lower case, without surrounding spaces."""
     return text.strip().lower()
 
 

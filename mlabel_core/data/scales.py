@@ -178,6 +178,7 @@ def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
 
 
 def _rise_together(ranks: Floats, values: Floats | None) -> bool:
+    """Returns whether the classes have numbers, and those rise in the order of their ranks."""
     return values is not None and bool((np.diff(values[np.argsort(ranks)]) > 0).all())
 
 
@@ -203,4 +204,5 @@ def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> 
 
 
 def _listed_steps(order: Sequence[object]) -> list[str]:
+    """Returns the folded names in an order, which is a list or a text with commas."""
     return [class_key(step) for step in (order.split(",") if isinstance(order, str) else order)]

@@ -80,6 +80,7 @@ def rank_one_loadings(
 
 
 def _find(data: Dataset) -> tuple[DependentPair, ...]:
+    """Returns the pairs among the busiest assessors who agree significantly more than their skills explain."""
     assessor = data.single_votes.assessor
     if data.assessors is None or assessor is None:
         return ()
@@ -139,6 +140,7 @@ class _Pairs:
 
 
 def _pairs(data: Dataset, assessor: Ints, studied: Ints) -> _Pairs:
+    """Returns the overlap, agreement and chance agreement of every pair of the studied assessors."""
     votes, n_classes = data.single_votes, len(data.classes)
 
     def by_assessor(column: Ints) -> sparse.csr_array:

@@ -158,6 +158,7 @@ def e_step(prior: Floats, prediction: Floats) -> tuple[Floats, float]:
 
 @blockwise
 def _bayes_theorem(prior: Floats, prediction: Floats, posterior: Floats) -> float:
+    """Writes prior × prediction, normalised, into `posterior`, and returns the log evidence."""
     np.multiply(prior, prediction, out=posterior)
     evidence = posterior.sum(axis=1, keepdims=True)
     posterior /= evidence
@@ -166,6 +167,7 @@ def _bayes_theorem(prior: Floats, prediction: Floats, posterior: Floats) -> floa
 
 @blockwise
 def _largest_move(after: Floats, before: Floats) -> float:
+    """Returns the largest absolute difference between two arrays of posteriors."""
     move = after - before
     return float(max(move.max(), -move.min()))
 
@@ -176,6 +178,7 @@ def same_for_all(shares: Floats, n_items: int) -> Predictions:
 
 
 def _repeated(shares: Floats, features: Any) -> Floats:
+    """Returns the same class shares for every row of the features."""
     return np.tile(shares, (len(features), 1))
 
 
@@ -186,5 +189,6 @@ class Prevalence:
         self._learn_from, self._pseudo_items = learn_from.astype(float), pseudo_items
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns the classes' overall shares as the prediction for every item."""
         totals = self._learn_from @ posterior + self._pseudo_items
         return same_for_all(totals / totals.sum(), len(posterior))

@@ -70,6 +70,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.tol = tol
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Returns this estimator, fitted to the features and the labels, candidates or counts."""
         if self.method not in _METHODS:
             raise InputError(f"method is {self.method!r}. Choose one of {', '.join(_METHODS)}.")
         if y is None:
@@ -102,6 +103,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self._predict(self._features(X, reset=False))
 
     def predict(self, X: Any) -> Any:
+        """Returns each item's most probable class, from the features alone."""
         positions = self.predict_proba(X).argmax(axis=1)
         return self.classes_[positions]
 
@@ -129,6 +131,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return tags
 
     def _features(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """Returns `X`, validated as scikit-learn requires, as a dense DataFrame of floats."""
         numbers = validate_data(self, X, reset=reset, dtype=float, accept_sparse="csr", ensure_all_finite="allow-nan")
         return pd.DataFrame(numbers if isinstance(numbers, np.ndarray) else numbers.toarray())
 
@@ -178,4 +181,5 @@ def _agree_like_assessors(table: Floats) -> bool:
 
 
 def _is_candidates(entry: object) -> bool:
+    """Returns whether an entry of `y` is a collection of labels, and not one label."""
     return isinstance(entry, Set | list | tuple | np.ndarray)

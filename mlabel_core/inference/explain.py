@@ -67,6 +67,7 @@ def ledger(
 
 
 def _vote_name(result: Result, vote: int) -> str:
+    """Returns a vote as the ledger shows it, such as "Ann: cat" or "3 × cat"."""
     data = result.data
     said = data.choice_name(int(data.votes.choice[vote]))
     if data.assessors is None or data.votes.assessor is None:

@@ -105,6 +105,7 @@ def as_seen(data: Dataset) -> Dataset:
 
 
 def _settings(method: str, given: dict[str, Any]) -> Settings:
+    """Returns the Settings for these keyword arguments, or raises an InputError for an unknown one."""
     known = [field.name for field in fields(Settings)]
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"There is no setting {listed(unknown)}. The settings are {', '.join(known)}.")
@@ -112,6 +113,7 @@ def _settings(method: str, given: dict[str, Any]) -> Settings:
 
 
 def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
+    """Returns the vote model, classifier and last steps that the settings call for on this data."""
     scale, is_auto = scale_of(data, settings), settings.method == "auto"
     if scale and is_auto and len(set(scale.values)) > 1 and not data.is_candidates:
         # Imported here, since it alone needs scipy.special, which is slow to load.
@@ -130,6 +132,7 @@ def _plan(data: Dataset, settings: Settings, report: Progress) -> Plan:
 
 
 def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:
+    """Yields the loop's iterations for a plan, each able to predict from a table of raw features."""
     # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
     hasten = plan.choice.chosen in ("auto", *LEARN_ASSESSORS) and settings.shrinkage > 0
     has_e_step = plan.choice.chosen != "naive"
@@ -142,6 +145,7 @@ def _iterations(plan: Plan, settings: Settings) -> Iterator[Iteration]:
 def _on_features(
     predict: Callable[[Any], Floats], encode: Callable[[pd.DataFrame], Any] | None, features: pd.DataFrame
 ) -> Floats:
+    """Returns the prediction for a table of raw features, which it encodes first."""
     return predict(encode(features) if encode else features)
 
 
@@ -169,6 +173,7 @@ def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Flo
 
 
 def _check_size(data: Dataset) -> None:
+    """Raises an InputError if the data has too many classes, or items × classes, to fit."""
     n_items, n_classes = len(data.items), len(data.classes)
     if n_classes > MOST_CLASSES or n_items * n_classes > MOST_CELLS:
         raise InputError(

@@ -57,4 +57,5 @@ def padded(columns: Floats, visible: Bools) -> Floats:
 
 
 def _padded_answer(ask: Callable[[Any], Floats], visible: Bools, question: Any) -> Floats:
+    """Returns `ask(question)` with a column of zeros for each hidden class."""
     return padded(ask(question), visible)

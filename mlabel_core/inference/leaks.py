@@ -49,13 +49,15 @@ def leaking_columns(table: pd.DataFrame, classes: Ints) -> dict[Hashable, str]:
 
 
 def _leaks(data: Dataset) -> dict[Hashable, str]:
+    """Returns the warning code of each feature that leaks, by its name."""
+
     def find() -> dict[Hashable, str]:
         known, found = np.flatnonzero(data.gold != UNKNOWN), {}
         known = known[:: 1 + len(known) // MOST_ITEMS]
         for name, column in data.features.items():
             if _is_row_number(column) and _runs_by_class(data, column):
                 found[name] = "row-number-feature"
-            elif len(known) >= LEAST_ITEMS and _names_the_class(column.iloc[known], data.gold[known]):
+            elif len(known) >= LEAST_ITEMS and _names_the_class(column.array[known], data.gold[known]):
                 found[name] = "gold-copy-feature"
         return found
 
@@ -64,8 +66,7 @@ def _leaks(data: Dataset) -> dict[Hashable, str]:
 
 def _is_row_number(column: "pd.Series[Any]") -> bool:
     """Returns whether the column has distinct whole numbers that follow the rows, step evenly or are named as ids."""
-    first = column.iloc[:100].dropna()
-    if column.dtype.kind not in "fiu" or (first != first.round()).any() or not first.is_unique:
+    if column.dtype.kind not in "fiu" or (np.modf(np.asarray(column.array[:100], float))[0] > 0).any():
         return False
     if len(values := column.dropna()) < LEAST_ITEMS or not values.is_unique or np.isinf(values).any():
         return False
@@ -83,7 +84,7 @@ def _runs_by_class(data: Dataset, column: "pd.Series[Any]") -> bool:
     return bool(alike.sum() > 3 * np.sqrt(alike @ alike))
 
 
-def _names_the_class(column: "pd.Series[Any]", gold: Ints) -> bool:
+def _names_the_class(column: Any, gold: Ints) -> bool:
     """Returns whether about one value a class removes nearly all the errors of guessing the commonest."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     sizes = np.bincount(gold)

@@ -94,10 +94,12 @@ def has_every_candidate(data: Dataset) -> bool:
 
 
 def _uses_agreement(data: Dataset, settings: Settings) -> bool:
+    """Returns whether the fit takes its prior from the crowd's agreement, and not from vote shares."""
     return settings.method == "em-prior" and settings.prior == "agreement" and not data.is_candidates
 
 
 def _warnings(data: Dataset, settings: Settings) -> Iterator[Note]:
+    """Yields a note for each way in which the data does not suit the named method."""
     method, title = settings.method, METHODS[settings.method].title
     if method in LEARN_FEATURES and not data.has_features:
         effect = "is Dawid-Skene" if method == "em-assessors" else "learns only how common each class is"

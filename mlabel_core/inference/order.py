@@ -31,6 +31,7 @@ def folds(data: Dataset, n_folds: int) -> Ints:
 
 
 def _feature_keys(data: Dataset) -> Ints:
+    """Returns a hash of each item's features, or zeros if there are none."""
     if not data.has_features:
         return np.zeros(len(data.items), np.uint64)
     return pd.util.hash_pandas_object(data.features, index=False).to_numpy(copy=True)

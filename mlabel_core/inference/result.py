@@ -66,14 +66,17 @@ class Result(Plotted, Choice):
 
     @property
     def uses_assessors(self) -> bool:
+        """Returns whether the method learned how the assessors err."""
         return self.chosen in (*LEARN_ASSESSORS, "auto")
 
     @property
     def iterations(self) -> int:
+        """Returns the number of iterations that ran."""
         return self.history[-1].number
 
     @property
     def converged(self) -> bool:
+        """Returns whether the loop ended because the posteriors had settled."""
         return self.history[-1].converged and not self.stopped
 
     @property
@@ -120,6 +123,7 @@ class Result(Plotted, Choice):
 
     @cached_property
     def is_tied(self) -> Bools:
+        """Returns a mask of the items whose top probability is shared by several classes."""
         tied: Bools = top_classes(self.probabilities).sum(axis=1) > 1
         return tied
 
@@ -133,22 +137,27 @@ class Result(Plotted, Choice):
 
     @property
     def labels(self) -> "pd.Series[Any]":
+        """Returns each item's most probable class."""
         return pd.Series(self.data.classes[self.label_positions], index=self.data.items, name="label")
 
     @property
     def confidence(self) -> "pd.Series[float]":
+        """Returns the probability of each item's label."""
         return pd.Series(self.probabilities.max(axis=1), index=self.data.items, name="confidence")
 
     @property
     def tied(self) -> "pd.Series[bool]":
+        """Returns for each item whether several classes share its top probability."""
         return pd.Series(self.is_tied, index=self.data.items, name="tied")
 
     @property
     def posteriors(self) -> pd.DataFrame:
+        """Returns the final probabilities, with a row for each item and a column for each class."""
         return pd.DataFrame(self.probabilities, index=self.data.items, columns=self.data.classes)
 
     @property
     def priors(self) -> pd.DataFrame:
+        """Returns the last iteration's prior π, with a row for each item and a column for each class."""
         return pd.DataFrame(self.history[-1].prior, index=self.data.items, columns=self.data.classes)
 
     def to_frame(self) -> pd.DataFrame:

@@ -69,10 +69,12 @@ def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
 
 
 def _scored(data: Dataset) -> Ints:
+    """Returns the positions of the items that have gold and are not pinned."""
     return np.flatnonzero((data.gold != UNKNOWN) & ~data.pinned)
 
 
 def _rightness(probabilities: Floats, gold: Ints) -> Floats:
+    """Returns 1 for each right label and 0 for each wrong one. A tie splits the credit."""
     is_top = top_classes(probabilities)
     right: Floats = is_top[np.arange(len(gold)), gold] / is_top.sum(axis=1)
     return right

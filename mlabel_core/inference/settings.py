@@ -92,8 +92,10 @@ class Settings:
 
 
 def _is_finite(value: object) -> bool:
+    """Returns whether the value is a finite real number."""
     return isinstance(value, Real) and math.isfinite(value)
 
 
 def _is_whole(value: object) -> bool:
+    """Returns whether the value is an integer."""
     return isinstance(value, Integral)

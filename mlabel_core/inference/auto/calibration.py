@@ -71,6 +71,7 @@ class Calibration:
 
     @property
     def _tempering(self) -> str:
+        """Returns the sentences that say how far the posteriors were softened, and why."""
         if self.known_answers:
             change = "softens" if self.temperature > 1 else "sharpens"
             return (

@@ -36,6 +36,7 @@ class CrossFitted(Minimiser):
         self._iteration = 0
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns out-of-fold predictions, with their slope and offsets refitted to these soft labels."""
         self._iteration += 1
         if self._iteration in LEARNING_ITERATIONS:
             self._learn(posterior)
@@ -48,6 +49,7 @@ class CrossFitted(Minimiser):
         return Predictions(point.probabilities, penalty, partial(_predict, self._folds, point.weights))
 
     def _learn(self, posterior: Floats) -> None:
+        """Refits every fold's classifier, and stores each item's out-of-fold log odds."""
         fitted = [model.refit(posterior) for model in self._models]
         totals = [(self._learn_from * (self._fold != fold)) @ posterior + 1e-12 for fold in range(len(fitted))]
         self._scores = out_of_fold(self._fold, map(_log_odds, (each.probabilities for each in fitted), totals))
@@ -55,6 +57,7 @@ class CrossFitted(Minimiser):
         self._start_at(self._weights)
 
     def _curved(self, weights: Floats) -> Point:
+        """Returns the log partition function and its gradient, at this slope and these offsets."""
         probabilities = by_column(*self._scores.shape)
 
         @blockwise
@@ -73,6 +76,7 @@ class CrossFitted(Minimiser):
         )
 
     def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
+        """Returns a function that divides a gradient by the diagonal of the Hessian."""
         shares, scores = point.probabilities, self._scores
         spread = ((shares * scores**2).sum(axis=1) - (shares * scores).sum(axis=1) ** 2) @ self._learn_from
         sizes = np.append(spread + self._precision, self._learn_from @ (shares * (1 - shares)) + self._pseudo_items)
@@ -91,6 +95,7 @@ def _log_odds(probabilities: Floats, totals: Floats) -> Floats:
 
 
 def _predict(folds: Sequence[tuple[Callable[[Design], Floats], Floats]], weights: Floats, design: Design) -> Floats:
+    """Returns p(y|x) for new items, from the mean log odds of all the folds' classifiers."""
     scores: Floats = (
         weights[0] * np.mean([_log_odds(predict(design), totals) for predict, totals in folds], axis=0) + weights[1:]
     )
@@ -120,6 +125,7 @@ class Ordered:
     held_out: Bools
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns a probability for each step, around the height that the features predict for each item."""
         height, totals = posterior @ self.heights, self.learn_from @ posterior + 1e-12
         ends = self.two_ends.refit(np.column_stack([1 - height, height]))
         squares = (posterior * (self.heights - ends.probabilities[:, 1:]) ** 2).sum(axis=1)
@@ -129,6 +135,7 @@ class Ordered:
 
 
 def _tilted(heights: Floats, shares: Floats, residual: float, ends: Floats) -> Floats:
+    """Returns the steps' shares, reweighted for each item towards its predicted height."""
     squares = (heights - shares @ heights) ** 2
     variance = max(float(shares @ squares), residual)
     scores: Floats = np.log(shares) + (squares / variance - (heights - ends[:, 1:]) ** 2 / residual) / 2
@@ -137,4 +144,5 @@ def _tilted(heights: Floats, shares: Floats, residual: float, ends: Floats) -> F
 
 
 def _predict_steps(tilted: Callable[[Floats], Floats], ends: Callable[[Design], Floats], design: Design) -> Floats:
+    """Returns a probability for each step of the scale, for new items."""
     return tilted(ends(design))

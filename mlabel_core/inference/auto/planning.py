@@ -15,7 +15,13 @@ from mlabel_core.inference.auto.calibration import Calibration, calibrate, desig
 from mlabel_core.inference.auto.cross_fitting import CrossFitted, Ordered
 from mlabel_core.inference.classifiers.choice import Learner
 from mlabel_core.inference.classifiers.features import Design
-from mlabel_core.inference.classifiers.held_out import N_FOLDS, TRIAL_ITERATIONS, FeatureCheck, check_features
+from mlabel_core.inference.classifiers.held_out import (
+    N_FOLDS,
+    TRIAL_ITERATIONS,
+    TRIAL_TOLERANCE,
+    FeatureCheck,
+    check_features,
+)
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.em import Classifier, Iteration, Predictions, Prevalence, expectation_maximisation
 from mlabel_core.inference.methods import Choice, Plan, plan_named
@@ -82,7 +88,7 @@ def _average(
         prediction = features * shares
         classifier = Predictions(prediction / prediction.sum(axis=1, keepdims=True), 0.0, last.predict)
         votes = OneCoin(matrices, shares)
-        loop = expectation_maximisation(votes, classifier, max_iter=TRIAL_ITERATIONS, tol=settings.tol)
+        loop = expectation_maximisation(votes, classifier, max_iter=TRIAL_ITERATIONS, tol=TRIAL_TOLERANCE)
         models.extend(deque(loop, maxlen=1))
     n_voted, n_votes = int(np.count_nonzero(data.votes_per_item)), data.votes.weight.sum()
     effect = design_effect(np.minimum(n_votes / n_voted, hyperpriors.ABSORBED_VOTES + 2), correlation)
@@ -124,6 +130,7 @@ def _plan_without_assessors(data: Dataset, settings: Settings, check: FeatureChe
 
 
 def _reason(method: str, on_votes: str, check: FeatureCheck | None) -> str:
+    """Returns the sentence that says which method `auto` chose, and why."""
     return f"Auto chose {METHODS[method].title}, because {on_votes} and {on_features(check)}."
 
 
@@ -152,6 +159,7 @@ def _assumption(data: Dataset, crowd: Crowd) -> Iterator[Note]:
 
 
 def _warnings(data: Dataset, crowd: Crowd) -> Iterator[Note]:
+    """Yields notes if the votes hardly agree, or if some assessors repeat each other."""
     if crowd.competence <= hyperpriors.LEAST_COMPETENCE:
         message = "The votes agree hardly more than chance, so the labels may be little better than guesses."
         yield Note(

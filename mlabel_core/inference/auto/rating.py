@@ -86,6 +86,7 @@ def _check(two_ends: Dataset, settings: Settings, report: Progress) -> FeatureCh
 
 
 def _notes(data: Dataset, votes: Ratings) -> Iterator[Note]:
+    """Yields notes that name wild ratings, and that say when the noise is mostly assumed."""
     if len(wild := votes.classes[votes.is_wild]):
         items = data.items[np.flatnonzero(data.counts[:, wild].any(axis=1))]
         yield Note(

@@ -44,6 +44,7 @@ class BayesianMaxEnt:
         self._last: Floats | None = None
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns predictions averaged over draws from the weights' posterior, given these soft labels."""
         from scipy.linalg import cholesky, solve_triangular
 
         point = self._point_estimate.refit(posterior)
@@ -117,6 +118,7 @@ def _normal_draws(dimensions: int, most: int) -> Floats:
 
 
 def _columns(design: Design) -> Floats:
+    """Returns the whole design, words included, as one dense array."""
     return design.dense if design.words is None else np.hstack([design.dense, design.words.toarray()])
 
 
@@ -131,6 +133,7 @@ def _predictions(weights: Floats, rows: Floats) -> Iterator[Floats]:
 
 
 def _averaged(weights: Floats, importance: Floats, design: Design) -> Floats:
+    """Returns each item's p(y|x), averaged over the draws of weights by their importance."""
     means = np.concatenate([each @ importance for each in _predictions(weights, _columns(design))], dtype=float)
     averaged: Floats = np.maximum(means / means.sum(axis=1, keepdims=True), LEAST_PREDICTION)
     return averaged

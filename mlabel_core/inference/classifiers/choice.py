@@ -115,6 +115,7 @@ class Refitted:
         self._is_constant = not (self._rows.shape[1] and abs(self._rows).max())
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns the predictions of a fresh copy of the estimator, fitted to these soft labels."""
         from sklearn.base import clone
 
         soft = posterior[self._learn_from]
@@ -131,6 +132,7 @@ class Refitted:
 
 
 def _rows(design: Design, columns: Ints | None) -> Any:
+    """Returns the design as scikit-learn takes it: whole, or only these columns and dense."""
     rows: Any = design.rows()
     if isinstance(rows, sparse.csr_array):
         # scikit-learn's trees refuse 64-bit indices.
@@ -139,6 +141,7 @@ def _rows(design: Design, columns: Ints | None) -> Any:
 
 
 def _predict(fitted: Any, n_classes: int, columns: Ints | None, design: Design) -> Floats:
+    """Returns a fitted estimator's probabilities, with a column also for classes that it never saw."""
     probabilities = np.full((len(design), n_classes), LEAST_PREDICTION)
     probabilities[:, fitted.classes_] = np.maximum(fitted.predict_proba(_rows(design, columns)), LEAST_PREDICTION)
     return probabilities

@@ -124,6 +124,7 @@ class Encoder:
         return self._assemble(features, texts)
 
     def _assemble(self, features: pd.DataFrame, texts: list[Any]) -> Design:
+        """Returns the design for these items, given their texts' TF-IDF rows."""
         gappy = [scale.column for scale in self._scales if scale.has_gaps]
         indicators = [_indicators(features[name], levels) for name, levels in self._levels.items()]
         extra = [features[name].isna().to_numpy()[:, None] for name in gappy]
@@ -144,6 +145,7 @@ class Encoder:
 
 
 def _scale(name: Hashable, values: Floats) -> _Scale:
+    """Returns a numeric column's mean and standard deviation, and whether it has gaps."""
     known = values if np.isfinite(values.sum()) else values[~np.isnan(values)]
     if not len(known):
         return _Scale(name, 0.0, np.inf, False)
@@ -161,11 +163,13 @@ def _scale(name: Hashable, values: Floats) -> _Scale:
 
 
 def _standardise(values: Floats, scale: _Scale, out: Floats) -> None:
+    """Writes the standardised values into `out`, with 0 for a gap."""
     np.multiply(values - scale.mean, 1 / scale.spread, out=out, casting="same_kind")
     out[np.isnan(out)] = 0
 
 
 def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr_array:
+    """Returns a sparse matrix with a 1 in the column of each item's category, if it is among `levels`."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     positions = levels.get_indexer(pd.Index(values, dtype=object))[codes]
     rows = np.flatnonzero(positions >= 0)
@@ -193,6 +197,7 @@ def _vocabulary(column: "pd.Series[Any]", most_terms: int, report: Progress) -> 
 
 
 def _texts(column: "pd.Series[Any]", report: Progress = silently) -> Iterator[str]:
+    """Yields each item's text, and reports progress on the way."""
     for done, text in enumerate(column.astype(str).fillna("").tolist()):
         if not done % _TEXTS_PER_REPORT:
             report("Counting the words", done / len(column))
@@ -221,6 +226,7 @@ class RadialBasis:
         return Design(np.asfortranarray(np.hstack([design.dense[:, :1], basis]), design.dense.dtype))
 
     def _squared_distances(self, design: Design) -> Floats:
+        """Returns the squared distance from each item to each landmark."""
         lengths = design.squared().scores(np.ones((design.width, 1)))
         distances: Floats = (self._centres**2).sum(axis=0) + lengths - 2 * design.scores(self._centres)
         return np.maximum(distances, 0)

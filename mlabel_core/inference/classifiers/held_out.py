@@ -131,6 +131,7 @@ class _Trial:
 
 
 def _check(data: Dataset, curved: bool, report: Progress) -> FeatureCheck:
+    """Returns the feature check, from cross-validating ever larger values of C until the loss worsens."""
     report("Checking the features", 0)
     if (n_items := int(data.informed.sum())) < 2 * N_FOLDS:
         return FeatureCheck(DEFAULT_C, 0.0, 0.0, 0.0, n_items)
@@ -166,6 +167,7 @@ def _peak(values: list[float]) -> float:
 
 
 def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) -> float:
+    """Returns the check's C, or LOOSER_BY times it if EM then clearly does better on held-out items."""
     # Held back from features that say little, EM would learn only the class shares and drift to the commonest.
     if not check.helps:
         return DEFAULT_C
@@ -182,4 +184,5 @@ def _loosen(data: Dataset, curved: bool, check: FeatureCheck, report: Progress) 
 
 
 def _standard_error(values: Floats) -> float:
+    """Returns the standard error of the values' mean."""
     return float(values.std(ddof=1) / np.sqrt(len(values)))

@@ -67,6 +67,7 @@ class Curvature:
 
 @blockwise
 def _second_moments(columns: Floats) -> Floats:
+    """Returns the sums of the products of each pair of columns."""
     return (columns.T @ columns).astype(float)
 
 
@@ -103,6 +104,7 @@ class MaxEnt(Minimiser):
         self._is_first = True
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns the predictions after moving the weights towards the best fit to these soft labels."""
         if self._is_first:
             self._start_at(self.weights)
         targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)
@@ -117,12 +119,15 @@ class MaxEnt(Minimiser):
         return max(self._later_share**2 * first_decrement, self._least_error**2 * self._n_learned)
 
     def _kept(self, values: Floats, items: slice) -> Floats:
+        """Returns these items' values, with zeros for the items that are not learned from."""
         return values if self._learn_from is None else values * self._learn_from[items, None]
 
     def _penalty(self, weights: Floats) -> float:
+        """Returns ‖w‖² / 2C, without the intercepts."""
         return float(np.vdot(weights[1:], weights[1:]) * self.precision[-1, 0] / 2)
 
     def _curved(self, weights: Floats) -> Point:
+        """Returns the log partition function plus the penalty, with its gradient, at these weights."""
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
         def sums(block: tuple[slice, Design]) -> tuple[float, Floats]:
@@ -137,12 +142,14 @@ class MaxEnt(Minimiser):
         return Point(weights, sum(values) + self._penalty(weights), gradient, probabilities)
 
     def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
+        """Returns a function that multiplies by an approximate inverse Hessian at this point."""
         kept = self._kept(point.probabilities, slice(None))
         spread = (np.diag(kept.sum(axis=0)) - kept.T @ point.probabilities).astype(float) / self._n_learned
         return self._curvature.inverse(spread, self.precision)
 
 
 def _predict(weights: Floats, design: Design) -> Floats:
+    """Returns p(y|x) for the design's items under these weights."""
     probabilities = design.scores(weights).astype(float)
     softmax_in_place(probabilities)
     return probabilities

@@ -27,6 +27,7 @@ def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
 
 
 def _frame(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
+    """Returns an array, a list of rows or another library's table as a DataFrame with the learned columns."""
     if hasattr(given, "to_pandas"):
         return pd.DataFrame(given.to_pandas())
     rows = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
@@ -39,6 +40,7 @@ def _frame(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
 
 
 def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[Any]":
+    """Returns the cells respelled as the known categories that they match, and warns if none matches."""
     by_text = {class_key(each): each for each in known}
     matched = cells.astype(object).map(lambda cell: by_text.get(class_key(cell), cell), na_action="ignore")
     if matched.notna().any() and not matched.isin(known).any():
@@ -51,6 +53,7 @@ def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[A
 
 
 def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Returns the cells as numbers, or raises an InputError that names one which is not a number."""
     numbers = pd.to_numeric(cells, errors="coerce")
     if len(wrong := cells[numbers.isna() & cells.notna() & (cells != "")]):
         raise InputError(

@@ -43,6 +43,7 @@ class Minimiser(ABC):
         """Returns a function that multiplies by an approximate inverse Hessian at this point."""
 
     def _start_at(self, weights: Floats) -> None:
+        """Sets the current point to these weights, with no memory of earlier steps."""
         self._point = self._curved(weights)
         self._pairs = deque[tuple[Floats, Floats, float]](maxlen=min(MEMORY, 3 + MOST_REMEMBERED // weights.size))
         self._refresh()
@@ -60,12 +61,14 @@ class Minimiser(ABC):
         return self._point
 
     def _refresh(self) -> None:
+        """Recomputes the preconditioner at the current point, and forgets the earlier steps."""
         self._precondition = self._inverse_curvature(self._point)
         self._anchor = self._point.weights
         self._scale = 1.0
         self._pairs.clear()
 
     def _step(self, target: Floats, direction: Floats, decrement: float) -> bool:
+        """Moves along the direction by a backtracking line search, and returns whether it could."""
         before, length = self._point, 1.0
         for _ in range(MOST_HALVINGS):
             move = length * direction

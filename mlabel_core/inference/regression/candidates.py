@@ -67,18 +67,21 @@ def has_several(y: Any) -> bool:
 
 
 def _entries(table: Any) -> Any:
+    """Returns the user's table as a list or array with one entry for each item."""
     if isinstance(table, pd.DataFrame):
         return table.to_numpy(na_value=np.nan)
     return table if isinstance(table, list | tuple) else np.atleast_1d(np.asarray(table))
 
 
 def _listed(entry: Any) -> list[Any]:
+    """Returns one item's entry as a list of numbers. A set comes out sorted."""
     if isinstance(entry, Set):
         return sorted(entry)
     return list(entry) if pd.api.types.is_list_like(entry) else [entry]
 
 
 def _table(entries: Any, name: str) -> Floats:
+    """Returns the entries as a float array with a row for each item, padded with NaN."""
     if isinstance(entries, np.ndarray) and entries.dtype.kind in "fiub" and entries.ndim <= 2:
         return entries.astype(float).reshape(len(entries), -1)
     rows = [_listed(entry) for entry in entries]
@@ -98,10 +101,12 @@ def _table(entries: Any, name: str) -> Floats:
 
 
 def _widened(table: Floats, width: int) -> Floats:
+    """Returns the table padded with columns of NaN to this width."""
     return np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=np.nan)
 
 
 def _refuse(is_wrong: Bools, fault: str, remedy: str) -> None:
+    """Raises an InputError that names the first item with a wrong cell, if there is one."""
     if len(items := np.flatnonzero(is_wrong.any(axis=1))):
         others = f" and {counted(len(items) - 1, 'other')}" * (len(items) > 1)
         raise InputError(f"{fault} on item {items[0]}{others}, counting from 0. {remedy}")

@@ -88,10 +88,12 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
 
     @property
     def n_features_in_(self) -> int:
+        """Returns the number of features that the regressor was fitted to."""
         return int(self.regressor_.n_features_in_)
 
     @property
     def feature_names_in_(self) -> Any:
+        """Returns the names of the features that the regressor was fitted to."""
         return self.regressor_.feature_names_in_
 
     def __sklearn_tags__(self) -> Any:
@@ -100,9 +102,11 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         return tags
 
     def _regressor(self) -> Any:
+        """Returns the user's regressor, or by default a linear regression."""
         return LinearRegression() if self.regressor is None else self.regressor
 
     def _folds(self) -> int | None:
+        """Returns the number of folds that `cv` stands for, or None for no cross-fitting."""
         if self.cv == "auto":
             last = getattr(self._regressor(), "_final_estimator", self._regressor())
             return None if type(last).__module__.startswith("sklearn.linear_model") else 5
@@ -112,6 +116,7 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
 
 
 def _candidates(y: Any, priors: Any) -> Candidates:
+    """Returns the candidates in `y`. One number an item is first validated as scikit-learn requires."""
     if not has_several(y):
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
     return read_candidates(y, priors)

@@ -46,6 +46,7 @@ class GaussianRegression:
         return expectation_maximisation(FixedPrior(start, self._prior), self, max_iter=max_iter, tol=tol)
 
     def refit(self, posterior: Floats) -> Predictions:
+        """Returns each candidate's density, after refitting the regressor to the posterior means."""
         means = (posterior * self._values).sum(axis=1)
         self.fitted = clone(self._regressor).fit(self._X, means)
         if self._folds:
@@ -71,6 +72,7 @@ class Attempt:
 
     @property
     def converged(self) -> bool:
+        """Returns whether the posteriors have settled, or the objective has stopped rising."""
         return self.last.converged or self.last.number - self._best_at >= ITERATIONS_WITHOUT_GAIN
 
     def advance(self, iterations: int | None = None) -> "Attempt":

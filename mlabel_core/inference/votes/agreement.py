@@ -96,4 +96,5 @@ def agreement_assumption(data: Dataset) -> str:
 
 
 def _crowd(data: Dataset) -> Crowd:
+    """Returns the crowd behind the data's votes, worked out once for each Dataset."""
     return kept_with(data, "crowd", lambda: Crowd.of(narrowed(data)))

@@ -80,6 +80,7 @@ class Confusions:
         self._shrinkage = max(shrinkage, LEAST_RATE)
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the items' vote weights, from confusion matrices estimated on these soft labels."""
         cells, n_classes = self._cells, posterior.shape[1]
         seen, met = cells.count(posterior)
         crowd = cells.by_said @ seen + np.eye(n_classes) + 1 / n_classes

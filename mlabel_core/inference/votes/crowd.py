@@ -35,6 +35,7 @@ class CrowdConfusions:
         self.item_weights = np.where(data.pinned, 1, others)[:, None]
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the items' vote weights, from matrices estimated on the other items' soft labels."""
         cells = self.cells
         seen, met = cells.count(counted := posterior * self.item_weights)
         crowd = cells.by_said @ seen + self._agreed
@@ -59,6 +60,7 @@ class CrowdConfusions:
         return log_total
 
     def _of_votes(self, log_rates: Floats, slopes: Floats, posterior: Floats, votes: Ints) -> Floats:
+        """Returns these votes' log weights for each class, each counted without its own item."""
         answers, items = self.cells.answer_of_vote[votes], self.data.votes.item[votes]
         own = posterior[items] * self.item_weights[items]
         return (log_rates[answers] - own * slopes[answers]) * self.weights[votes, None]
@@ -88,6 +90,7 @@ class OneCoin:
         self._pseudo_gain, self._pseudo_room = pseudo_votes * (np.array([matrices.crowd.accuracy, 1]) - chance)
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the items' vote weights, from each assessor's competence on these soft labels."""
         # κ is how far an assessor is right beyond chance, as a share of how far they could be.
         cells, right = self._matrices.cells, self._teaching @ posterior.ravel(order="F")
         gain = np.bincount(cells.answer_assessor, right - self._times_said * self._chance) + self._pseudo_gain
@@ -102,4 +105,5 @@ class OneCoin:
 
 @blockwise
 def _subtract_product(total: Floats, first: Floats, second: Floats) -> None:
+    """Subtracts `first * second` from `total`, in place."""
     total -= first * second

@@ -43,4 +43,5 @@ class FixedPrior:
     prior: Floats | None = None
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the same prior, whatever the soft labels."""
         return VoteWeights(self.start if self.prior is None else self.prior)

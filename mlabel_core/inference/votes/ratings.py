@@ -79,6 +79,7 @@ class Ratings:
         self._weigh()
 
     def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the items' vote weights, after refitting each assessor's leniency, noise and guessing."""
         seen = self._cells.of_single_answer.T @ self._votes.sums(self._on_points(posterior) * self._teaching)
         for _ in range(int(np.clip(MOST_INNER_CELLS // self._rates.size, 1, INNER_STEPS))):
             self._learn(seen[self._rated])
@@ -108,6 +109,7 @@ class Ratings:
         return of_votes(np.log(rates), self._cells.answer_of_vote, self._weights, votes)
 
     def _on_points(self, posterior: Floats) -> Floats:
+        """Returns each item's posterior over the points within the steps."""
         return posterior[:, self.classes].repeat(len(self._points) // len(self.classes), axis=1) * self._within
 
     def _weigh(self) -> Floats:
