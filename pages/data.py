@@ -22,6 +22,8 @@ with result:
     with (st if is_settled else asking).container(border=bool(waiting), gap="small"):
         if waiting:
             ask(waiting)
+        elif not is_settled:
+            st.info("This work waits for its owner to say how its files are read.")
     pictures = st.container()
     if is_settled:
         show_current()

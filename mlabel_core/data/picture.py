@@ -30,7 +30,7 @@ class Picture:
     cells: tuple[str, ...] = ()
 
     def content(self) -> bytes:
-        """Its file. Raises Unreadable."""
+        """Returns the bytes of the picture's file. Raises Unreadable if it is too large, damaged or gone."""
         if self.size > MOST_BYTES:
             raise Unreadable(f"is larger than the limit of {MOST_BYTES / 1e6:,.0f} MB")
         try:
@@ -40,10 +40,11 @@ class Picture:
 
     @property
     def key(self) -> str:
-        """What its saved embedding is filed under: a later batch may bring another picture of the same name."""
+        """Returns the size and name under which the picture's embedding is saved. Names alone may recur in batches."""
         return f"{self.size} {self.name}"
 
 
 def is_picture_name(name: str) -> bool:
+    """Returns whether a file's name ends in the suffix of a picture."""
     _, dot, suffix = name.rpartition(".")
     return bool(dot) and suffix.lower() in SUFFIXES

@@ -24,6 +24,7 @@ _SWITCH = "question-switch"
 
 
 def data_banner() -> None:
+    """Shows the line that names the data, and the warnings beneath it."""
     with st.container(gap="xsmall"):
         banner_line()
         banner_warnings()
@@ -87,6 +88,7 @@ def banner_warnings() -> None:
 
 
 def _point_to_question() -> None:
+    """Shows which file waits for an answer, with a link to the Data page and a way to cancel."""
     attempt, project = pending(), current_project()
     name = (attempt.name or attempt.uploads[0].name) if attempt else project.name
     st.info(f"**{literal(shortened(name, 60))}** waits for you to say how it is read.", icon=":material/help:")
@@ -97,6 +99,7 @@ def _point_to_question() -> None:
 
 
 def _question_switch(project: Project) -> None:
+    """Shows the menu that chooses the question for every page."""
     st.session_state[_SWITCH] = project.question
     titles = dict(zip(project.datasets, told_apart(project.datasets, 36), strict=True))
     st.container(key="releases-focus-question", width=160 + 7 * max(map(len, titles.values()))).selectbox(
@@ -110,6 +113,7 @@ def _question_switch(project: Project) -> None:
 
 
 def _banner_parts(access: Access, project: Project) -> list[str]:
+    """Returns the phrases of the banner's line: the data's name, its size and how it is saved."""
     parts = [f"**{literal(shortened(project.name, 60))}**", counted(len(project.as_read.items), "item")]
     if project.has_several:
         parts.append(counted(len(project.datasets), "question"))

@@ -25,7 +25,7 @@ def with_arrays(data: Dataset, uploads: Sequence[Upload], orders: Mapping[str, I
 
 
 def _with_array(data: Dataset, upload: Upload, orders: Mapping[str, Ints]) -> Dataset:
-    """`orders` has the item's position in each row of each table, by its name, the likeliest to be meant first."""
+    """Returns the data with one array's columns as features. `orders` has each table's items, row by row."""
     array = _loaded(upload)
     rows, how = _rows(data.items, len(array), orders, upload.name)
     vectors = array[rows]
@@ -38,6 +38,7 @@ def _with_array(data: Dataset, upload: Upload, orders: Mapping[str, Ints]) -> Da
 
 
 def _loaded(upload: Upload) -> Floats:
+    """Returns the two-dimensional array of finite numbers or NaN in a NumPy file, and refuses any other."""
     remedy = "Save a row of numbers for each item with numpy.save."
     try:
         array = np.load(io.BytesIO(upload.content), allow_pickle=False)
@@ -55,7 +56,7 @@ def _loaded(upload: Upload) -> Floats:
 
 
 def _rows(items: pd.Index, size: int, orders: Mapping[str, Ints], file: str) -> tuple[Ints, str]:
-    """Each item's row or -1, and how that was decided."""
+    """Returns each item's row of the array, or -1, and the words that say how the rows were matched."""
     for name, positions in orders.items():
         if len(positions) == size and (known := positions[positions >= 0]).size == np.unique(known).size:
             rows = np.full(len(items) + 1, -1)

@@ -74,12 +74,14 @@ class Attachments:
         return with_pictures(reading, self.pictures, self.given)
 
     def _add(self, name: str, pictures: list[Picture]) -> None:
+        """Adds the pictures of a source that should hold only pictures, and refuses one that has none."""
         if not pictures:
             raise InputError(f"{name} holds no pictures. mlabel finds them by their suffix, such as .jpg or .png.")
         self.pictures += pictures
         self.given.append(name)
 
     def _take_from_zip(self, upload: Upload) -> bool:
+        """Takes the pictures in a zip, and returns whether the zip has no table besides."""
         try:
             archive = _opened(upload.content, upload.name)
         except InputError:
@@ -95,6 +97,7 @@ class Attachments:
         return False
 
     def _take_cell(self, cell: Any) -> str | None:
+        """Takes the picture in a cell's bytes, and returns the file name that stands for it."""
         path = cell.get("path") if isinstance(cell, dict) else None
         if not (content := _bytes_in(cell)):
             return path if isinstance(path, str) else None
@@ -125,11 +128,13 @@ def pictures_upload(source: Any) -> Upload:
 
 
 def _folder(source: Any) -> Path | None:
+    """Returns the source's path if the source is a folder on disk, and otherwise None."""
     is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(Path(source).expanduser())  # noqa: PTH112
     return Path(source).expanduser() if is_folder else None
 
 
 def _opened(source: bytes | Path, name: str) -> Archive:
+    """Returns the zip in these bytes or at this path, and refuses a damaged one by name."""
     try:
         return Archive(source)
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
@@ -137,9 +142,11 @@ def _opened(source: bytes | Path, name: str) -> Archive:
 
 
 def _bytes_in(cell: Any) -> bytes:
+    """Returns the bytes in a cell, bare or under the key "bytes", and empty bytes for any other cell."""
     content = cell.get("bytes") if isinstance(cell, dict) else cell
     return content if isinstance(content, bytes) else b""
 
 
 def _kind_of(content: bytes) -> str | None:
+    """Returns the suffix of the picture format that the bytes start like, or None."""
     return next((kind for kind, start in _SIGNATURES.items() if re.match(start, content[:16], re.DOTALL)), None)

@@ -48,6 +48,7 @@ def with_embeddings(reading: Reading, embeddings: Embeddings) -> Reading:
 
 
 def _why_not(data: Dataset, files: Sequence[Picture], found: Match) -> str:
+    """Returns a sentence that says why no picture matched an item, and how to mend that."""
     if found.unclear:
         return f"Names such as that of {listed(found.unclear[:1])} are shared by several, so add each one's folder."
     return (
@@ -59,6 +60,7 @@ def _why_not(data: Dataset, files: Sequence[Picture], found: Match) -> str:
 def _account(
     data: Dataset, files: Sequence[Picture], found: Match, pictures: Mapping[Hashable, Picture]
 ) -> Iterator[str]:
+    """Yields the sentences of the note on how many items found a picture, and how."""
     if found.pictures:
         how = "by their ids" if found.column is None else f'by the column "{found.column}"'
     else:
@@ -76,6 +78,7 @@ def _account(
 
 
 def _changed(reading: Reading, note: Note, **shared: Any) -> Reading:
+    """Returns the reading with these fields and this note in every question, in place of a note of the same code."""
     questions = {
         name: replace(data, **shared).with_origin(
             notes=(note, *(each for each in data.notes if each.code != note.code))

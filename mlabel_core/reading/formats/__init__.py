@@ -51,6 +51,7 @@ class _Loader:
     unpacked_files: int = 0
 
     def sheets(self, upload: Upload, depth: int) -> list[Sheet]:
+        """Returns the tables in a file, whose first bytes tell its kind. `depth` counts the archives around it."""
         limits.check(depth, limits.ARCHIVE_DEPTH, self.name, "archives inside one another", "Unpack it first.")
         name, content = upload.name, upload.content
         origin = Origin(name, file=self.name, owner=stem(name), role=upload.role)
@@ -77,6 +78,7 @@ class _Loader:
         return [sheet.moved(owner=sheet.origin.sheet) for sheet in sheets] if len(sheets) > 1 else sheets
 
     def _text(self, origin: Origin, upload: Upload) -> list[Sheet]:
+        """Returns the tables in a text file: marks, XML, JSON or separated cells."""
         from mlabel_core.reading.marks.files import marks_sheet  # It imports this package.
 
         stated = self.options.encoding or self.options.source_of(origin.name).encoding
@@ -96,6 +98,7 @@ class _Loader:
         return [replace(sheet, source=structs.replace(sheet.source, encoding=encoding)) for sheet in sheets]
 
     def _gunzipped(self, upload: Upload) -> bytes:
+        """Returns the bytes inside a gzip file, once their size is known to be within the limit."""
         with _unpacking(upload.name), gzip.open(io.BytesIO(upload.content)) as stream:
             # The size in the file's trailer cannot be trusted, so it is measured before anything is kept.
             size = stream.seek(limits.UNPACKED_BYTES + 1)
@@ -104,6 +107,7 @@ class _Loader:
             return stream.read(size)
 
     def _members(self, upload: Upload, archive: zipfile.ZipFile, depth: int) -> list[Sheet]:
+        """Returns the tables in a zip's files, each owned by its file's name or, if names repeat, its folder's."""
         from mlabel_core.reading.marks.files import brat_sheet
 
         files = _visible(archive.infolist())
@@ -143,6 +147,7 @@ class _Loader:
         return [sheets[0].noting(*sheets[0].origin.skipped(len(others), "file", why)), *sheets[1:]]
 
     def _spend(self, size: int, files: int) -> None:
+        """Counts more unpacked bytes and files, and refuses the upload once either total passes its limit."""
         self.unpacked_bytes += size
         self.unpacked_files += files
         limits.check_unpacked(self.unpacked_bytes, self.name)
@@ -161,6 +166,7 @@ def _visible(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
 
 
 def _tables_among(files: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """Returns the members of an archive that should be read as tables, leaving out notes and copies."""
     paths = {each: PurePosixPath(each.filename.lower()) for each in files}
     if responses := [each for each in files if "worker-response" in paths[each].parts]:
         # The other files of a SageMaker job repeat these votes, and only its manifest adds the items.
@@ -180,6 +186,7 @@ def stem(name: str) -> str:
 
 @contextmanager
 def _unpacking(name: str) -> Iterator[None]:
+    """Turns the errors of a damaged archive into an InputError that names the file."""
     try:
         yield
     except InputError:

@@ -80,6 +80,7 @@ def _stem(variable: str) -> str:
 
 
 def _labelled(cells: Cells, labels: dict[Any, str]) -> Cells:
+    """Returns a variable's cells as text, with its value label in place of each code that has one."""
     codes = text_cells(cells.astype(object) if cells.dtype == "str" else cells)
     named = {text_of(code): text_of(label) for code, label in labels.items()}
     return codes.map(named).fillna(codes).astype("str") if named else codes
@@ -108,6 +109,7 @@ def read_parquet(origin: Origin, content: bytes) -> Sheet:
 
 
 def _from_arrow(column: pa.ChunkedArray) -> "pd.Series[Any]":
+    """Returns an Arrow column as a Series, with nested values as Python lists and objects."""
     column.validate(full=True)
     if pa.types.is_nested(column.type):
         return pd.Series(column.to_pylist(), dtype=object)

@@ -233,15 +233,18 @@ class _FirstRows:
         return (is_parallel or is_recurring) and is_words and self._is_fresh(at + 1)
 
     def _is_title(self, at: int) -> bool:
+        """Returns whether the row is a comment, or a lone text that no other cell repeats."""
         first = self.rows[at][0]
         is_comment = first.startswith("# ") and self._filled(at) < max(map(self._filled, range(len(self.rows))))
         alone = self._filled(at) == 1 < self.width and not _is_number(first or "x")
         return is_comment or (alone and self.everywhere[max(self.rows[at]).casefold()] == 1)
 
     def _repeats(self, row: list[str], at: int) -> bool:
+        """Returns whether `row` is a copy of the row at `at`, whose cells all differ as a header's do."""
         return row == self.rows[at] and len(set(row)) == len(row) > 1
 
     def _filled(self, at: int) -> int:
+        """Returns how many cells of the row are filled. A title merged across the first row counts once."""
         return len(set(self.rows[at]) - {""}) if at == 0 and self.width > 3 else self.width - self.rows[at].count("")
 
     def _known(self, at: int) -> int:
@@ -265,4 +268,5 @@ class _FirstRows:
 
 
 def _is_number(cell: str) -> bool:
+    """Returns whether a cell is a number, or a word for a gap such as NA."""
     return bool(NUMBER.fullmatch(cell)) or cell.casefold() in GAPS

@@ -29,6 +29,7 @@ _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re
 
 
 def is_json(name: str, text: str) -> bool:
+    """Returns whether a text opens as JSON does, or nearly so in a file that is named as JSON."""
     opens_like_json = re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', text[:1000])
     return bool(opens_like_json or (re.search(r"\.(nd)?jsonl?$", name.lower()) and re.match(r"\s*[\[{/]", text[:1000])))
 
@@ -112,6 +113,7 @@ def too_deep(name: str) -> InputError:
 
 
 def _is_records(value: Any) -> bool:
+    """Returns whether the value is a list of one or more objects."""
     return isinstance(value, list) and bool(value) and all(isinstance(record, dict) for record in value)
 
 
@@ -161,6 +163,7 @@ def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any
 
 
 def is_markup(text: str) -> bool:
+    """Returns whether a text opens as XML or a web page does."""
     return bool(re.match(r"\s*<(\?xml|!doctype|html|table|annotations>)", text[:1000], re.IGNORECASE))
 
 
@@ -185,4 +188,5 @@ def read_markup(origin: Origin, text: str) -> Sheet:
 
 
 def _element(element: ElementTree.Element) -> dict[str, Any]:
+    """Returns the XML attributes of a CVAT tag or shape, with its own named values under "attributes"."""
     return {**element.attrib, "attributes": {each.get("name", ""): each.text for each in element.iterfind("attribute")}}

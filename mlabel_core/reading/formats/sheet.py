@@ -80,6 +80,7 @@ class Sheet:
         return self.source.header_rows or ()
 
     def noting(self, *notes: Note) -> "Sheet":
+        """Returns the sheet with these notes added."""
         return replace(self, notes=(*self.notes, *notes))
 
     def moved(self, **origin: Any) -> "Sheet":

@@ -196,6 +196,7 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
 
 
 def _cleaned(cells: list[str]) -> pa.Array:
+    """Returns the cells trimmed, without the apostrophe that guards a formula, and with empty ones as null."""
     text = compute.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
     if compute.any(compute.starts_with(text, "'")).as_py():
         text = compute.replace_substring_regex(text, _ESCAPED, r"\1")

@@ -36,6 +36,7 @@ _FIGURE = re.compile(
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
+    """Returns whether a zip is an Excel or OpenDocument workbook, and not an archive of files."""
     return any(name.startswith("xl/workbook.") or name == "META-INF/manifest.xml" for name in archive.namelist())
 
 
@@ -95,6 +96,7 @@ def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
 
 
 def _rows(name: str, workbook: CalamineWorkbook, tab: str, *, with_merges: bool) -> list[list[Any]]:
+    """Returns a sheet's values row by row, with cells merged down a column filled from the top one."""
     sheet = workbook.get_sheet_by_name(tab, load_merged_cells=with_merges)
     if sheet.end is None:
         return []
@@ -139,6 +141,7 @@ def _position(address: str) -> tuple[int, int]:
 
 
 def _unrun_message(origin: Origin, formulas: dict[str, str]) -> str:
+    """Returns the message that counts the formulas without a value, quotes one and gives the remedy."""
     address, formula = next(iter(formulas.items()))
     return (
         f"{origin.name} has {counted(len(formulas), 'formula')} with no stored value, such as ={shortened(formula, 40)}"
@@ -147,6 +150,7 @@ def _unrun_message(origin: Origin, formulas: dict[str, str]) -> str:
 
 
 def _may_be_vote(formula: str, heading: str) -> bool:
+    """Returns whether a formula under this heading could give a vote, rather than a figure about the votes."""
     if names.says(heading, "derived", "total", "remark", "bookkeeping", "time") or formula.startswith("HYPERLINK("):
         return False
     is_summed = re.search(r"\d:\$?[A-Z]", formula) and _FIGURE.search(formula)

@@ -45,6 +45,7 @@ class Embeddings:
         return vectors
 
     def to_bytes(self) -> bytes:
+        """Returns the embeddings as the NumPy archive that is kept with the work."""
         stream = io.BytesIO()
         keys = np.frombuffer("\0".join(self.keys).encode(), np.uint8)
         np.savez(stream, version=FORMAT_VERSION, keys=keys, vectors=self.vectors)
@@ -52,6 +53,7 @@ class Embeddings:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Embeddings":
+        """Returns the embeddings in an archive from `to_bytes`, and refuses a damaged or newer one."""
         with suppress(zipfile.BadZipFile, OSError, EOFError, ValueError, KeyError, TypeError, MemoryError):
             stored = np.lib.npyio.NpzFile(io.BytesIO(content))
             is_plain = all(member.compress_type == zipfile.ZIP_STORED for member in stored.zip.infolist())  # type: ignore[union-attr]
@@ -63,6 +65,7 @@ class Embeddings:
 
 
 def cache_path() -> Path:
+    """Returns the path of the cache of embeddings, in MLABEL_DATA_DIR or else the user's cache folder."""
     folder = Path(os.environ.get("MLABEL_DATA_DIR") or user_cache_path("mlabel", appauthor=False))
     return folder.expanduser() / f"embeddings-{FORMAT_VERSION}.sqlite3"
 
@@ -74,12 +77,14 @@ class Cache:
         self._path = path
 
     def get(self, digests: list[bytes]) -> dict[bytes, bytes]:
+        """Returns the stored vector of each of these digests that the cache has."""
         query = f"SELECT digest, vector FROM embedding WHERE digest IN ({', '.join('?' * len(digests))})"
         with suppress(OSError, sqlite3.Error), self._opened() as database:
             return dict(database.execute(query, digests))
         return {}
 
     def add(self, vectors: Mapping[bytes, bytes]) -> None:
+        """Stores these vectors by their digests, and drops the oldest beyond the limit."""
         with suppress(OSError, sqlite3.Error), self._opened() as database:
             database.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?)", vectors.items())
             database.execute(
@@ -88,6 +93,7 @@ class Cache:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
+        """Yields a connection to the cache's database, which it makes if need be, in one transaction."""
         if self._path:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
@@ -107,6 +113,7 @@ def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: 
 
 
 def _batch(pictures: Sequence[Picture], model: Model, cache: Cache) -> list[Floats]:
+    """Returns each picture's embedding from the cache or else the model, and NaN for an unreadable picture."""
     digests, images = {}, {}
     for picture in pictures:
         with suppress(Unreadable):

@@ -41,6 +41,7 @@ class Archive:
         return Archive, (self._source,)
 
     def pictures(self) -> list[Picture]:
+        """Returns the zip's pictures, none of which is read yet."""
         members = ((_name_of(member), member) for member in self._zip.infolist())
         return [
             Picture(name, member.file_size, partial(self._read, member.filename))
@@ -49,9 +50,11 @@ class Archive:
         ]
 
     def names(self) -> list[str]:
+        """Returns the paths of all the zip's members."""
         return self._zip.namelist()
 
     def _read(self, name: str) -> bytes:
+        """Returns a member's bytes. Raises Unreadable for a locked or unusually compressed one."""
         member = self._zip.getinfo(name)
         # Only these methods unpack no more than is asked for, should a member lie about its size.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
@@ -81,10 +84,12 @@ def zipped(pictures: list[Picture]) -> bytes:
 
 
 def _refuse(error: OSError) -> None:
+    """Raises an InputError for a folder that cannot be listed."""
     raise InputError(f"Cannot list the pictures in {error.filename}: {error.strerror}. Check the path.")
 
 
 def _is_wanted(name: str) -> bool:
+    """Returns whether a path is a picture's, and not that of a hidden file."""
     return is_picture_name(name) and not _HIDDEN.search(name)
 
 
@@ -124,14 +129,17 @@ def pictures_from_pixels(features: pd.DataFrame) -> dict[Hashable, Picture]:
 
 
 def _inline(column: str, address: str) -> Picture:
+    """Returns the picture in a cell's `data:` address, named after its column and a checksum."""
     return Picture(f"{column} {zlib.crc32(address.encode()):08x}", len(address), partial(_decoded, address), (column,))
 
 
 def _decoded(address: str) -> bytes:
+    """Returns the bytes in a base64 `data:` address."""
     return base64.b64decode(address.partition(",")[2])
 
 
 def _drawn(ink: Floats) -> bytes:
+    """Returns a PNG of a square of ink, in which 0 is white and 1 is black."""
     from PIL import Image
 
     stream = io.BytesIO()

@@ -70,6 +70,7 @@ def _columns(content: pd.DataFrame) -> Iterator[tuple[Hashable | None, "pd.Serie
 
 
 def _unprefixed(name: str) -> str:
+    """Returns a file's name without the hexadecimal prefix that Label Studio gives an upload."""
     return _UPLOAD_PREFIX.sub("", name)
 
 
@@ -79,10 +80,12 @@ def _as_uploaded(name: str) -> str:
 
 
 def _stem(name: str) -> str:
+    """Returns a file's name in lower case, without a picture's suffix."""
     return (name.rpartition(".")[0] if is_picture_name(name) else name).casefold()
 
 
 def _unpadded(name: str) -> str:
+    """Returns a file's stem without leading zeros, if it is a number."""
     stem = _stem(name)
     return stem.lstrip("0") or "0" if stem.isdecimal() else stem
 
@@ -104,6 +107,7 @@ class _Index:
         self._files = cache(self._files_by_ending)
 
     def match(self, cells: "pd.Series[Any]", column: Hashable | None) -> Match:
+        """Returns the picture that each item's cell names, and the items whose name is shared or unclear."""
         wanted = {item: _parts(_path_in(text)) for item, text in cells.items()}
         fits = {path: fit for path in set(wanted.values()) if (fit := self._fit(path))}
         claims: dict[Parts, list[tuple[Distance, Parts]]] = defaultdict(list)
@@ -145,6 +149,7 @@ class _Index:
         return files
 
     def _files_by_ending(self, way: int) -> dict[tuple[str, Parts], list[Parts]]:
+        """Returns the files' paths by name and innermost folders, as one of _WAYS spells the name."""
         _, of_file, of_both = _WAYS[way]
         files = defaultdict(list)
         for path in self._pictures:
@@ -155,11 +160,13 @@ class _Index:
 
 
 def _nearest_folders(path: Parts) -> Iterator[Parts]:
+    """Yields a path's folders, then ever fewer of them from the innermost, down to none."""
     folders = tuple(map(str.casefold, path[:-1]))
     return (folders[start:] for start in range(len(folders) + 1))
 
 
 def _parts(path: str) -> Parts:
+    """Returns a path's folders and file name, whichever slashes and Unicode form it was written with."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path.strip()))
     return tuple(part for part in parts if part not in ("", ".")) or ("",)
 

@@ -33,6 +33,7 @@ _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def is_installed() -> bool:
+    """Returns whether PyTorch and transformers, of the extra `embed`, are installed."""
     return all(map(find_spec, ("torch", "transformers")))
 
 
@@ -54,6 +55,7 @@ def open_model(folder: str | os.PathLike[str] | None, on_progress: Progress) -> 
 
 
 def _download(on_progress: Progress) -> Path:
+    """Downloads the model at its pinned revision, and returns the folder that holds it."""
     from huggingface_hub import hf_hub_download
 
     print(f"Downloading {DOWNLOAD}. This happens once.", file=sys.stderr)
@@ -100,6 +102,7 @@ class Model:
 
     @cached_property
     def _network(self) -> Any:
+        """Returns the PyTorch network, which is loaded on first use."""
         from safetensors import SafetensorError
         from transformers import Dinov2Model, logging
 
@@ -115,4 +118,5 @@ class Model:
         return network.float().eval()
 
     def _refusal(self) -> InputError:
+        """Returns the error for a folder that does not hold the model."""
         return InputError(f"{self._folder} does not hold a DINOv2 model. Put {NAME}'s {_CONFIG} and {_WEIGHTS} there.")

@@ -23,6 +23,7 @@ _RESPONSE_PATH = re.compile(r"(.*?)/?(?:annotations/)?(?:worker-response/)?(?:it
 
 
 def is_mturk(export: Export) -> bool:
+    """Returns whether the table has the columns of Mechanical Turk's batch results."""
     return export.has("HITId", "WorkerId") and bool(export.prefixed("answer."))
 
 
@@ -36,6 +37,7 @@ def is_mturk_survey(export: Export) -> bool:
 
 
 def read_mturk_survey(export: Export, options: ReadOptions) -> Export:
+    """Returns a one-page batch with a row for each worker and a column for each answer."""
     export = _accepted(export)
     answers = _answers(export, options)
     columns = {name: export.cells(name) for name in _ROLES} | {q: answers[q] for q in sorted(answers, key=natural_key)}
@@ -64,10 +66,12 @@ def read_mturk(export: Export, options: ReadOptions) -> Export:
 
 
 def _accepted(export: Export) -> Export:
+    """Returns the batch without its rejected assignments."""
     return export.without(export.cells("AssignmentStatus").str.lower() == "rejected", "rejected assignment")
 
 
 def _answers(export: Export, options: ReadOptions) -> dict[str, Cells]:
+    """Returns the cells of each question of a batch, from its Answer columns and any JSON of answers."""
     columns = export.prefixed("answer.")
     packed = columns.pop(names.spelled(columns, "taskAnswers") or "", None)
     answers = {name: text_cells(export.frame[column]) for name, column in columns.items()}
@@ -92,6 +96,7 @@ def _slots(inputs: dict[str, Cells], answers: dict[str, Cells]) -> dict[str, tup
 
 
 def _by_number(columns: dict[str, Cells]) -> dict[str, dict[str, Cells]]:
+    """Returns the columns grouped by the number in their names, and keyed within a group by the rest."""
     slots: defaultdict[str, dict[str, Cells]] = defaultdict(dict)
     for name, each in columns.items():
         found = re.fullmatch(r"(.*?)[_-]?(\d+)(\D*)", name)
@@ -116,12 +121,14 @@ def join_sagemaker(exports: Sequence[Export], options: ReadOptions) -> list[Expo
 
 
 def _is_response(export: Export) -> bool:
+    """Returns whether the table is SageMaker's file of workers' responses to one item."""
     if "answers" not in export.frame or len(export.frame) != 1 or export.origin.role != "votes":
         return False
     return any("answerContent" in answer for answer in objects(export.frame["answers"].iloc[0]))
 
 
 def _read_sagemaker(whole: Export, responses: list[Export], manifests: list[Export], options: ReadOptions) -> Export:
+    """Returns a row for each worker's response, with the item's text or file from the manifest."""
     places = [_place(export) for export in responses]
     several_jobs = len({job for job, _ in places}) > 1
     answers = [
@@ -170,6 +177,7 @@ def _form_answers(fields: dict[str, Cells], options: ReadOptions) -> dict[str, C
 
 
 def _dotted(answer: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
+    """Returns the values of a nested form, keyed by the path to each with dots between."""
     flat: dict[str, str | None] = {}
     for key, value in answer.items():
         flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: text_of(value)}

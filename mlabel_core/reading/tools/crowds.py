@@ -20,6 +20,7 @@ _MARK = {"tool", "x", "toolIndex", "toolType"}
 
 
 def is_appen(export: Export) -> bool:
+    """Returns whether the table is one of Appen's reports: full, aggregated or JSON."""
     own = {column.lower() for column in export.columns}
     is_report = "_unit_id" in own and bool(own & {"_worker_id", "_trusted_judgments", "_unit_state"})
     return is_report or export.has("_unit_id", "_worker_id", "_tainted") or export.has("results", "data", "job_id")
@@ -47,6 +48,7 @@ def read_appen(export: Export, options: ReadOptions) -> Export:
 
 
 def _unnested(export: Export) -> Export:
+    """Returns Appen's JSON report with a row for each judgment, as its full report has."""
     rows = [
         as_object(unit.get("data"))
         | as_object(judgment.get("data"))
@@ -59,6 +61,7 @@ def _unnested(export: Export) -> Export:
 
 
 def is_toloka(export: Export) -> bool:
+    """Returns whether the table has Toloka's OUTPUT: columns beside INPUT: or ASSIGNMENT: ones."""
     return bool(export.prefixed("output:") and (export.prefixed("input:") or export.prefixed("assignment:")))
 
 
@@ -97,6 +100,7 @@ class _Answer:
 
 
 def is_zooniverse(export: Export) -> bool:
+    """Returns whether the table has the columns of Zooniverse's classification export."""
     return export.has("subject_ids", "annotations") and bool(export.column("user_name", "classification_id"))
 
 
@@ -126,6 +130,7 @@ def read_zooniverse(export: Export, options: ReadOptions) -> Export:
 
 
 def _classifications(export: Export) -> Iterator[list[_Answer]]:
+    """Yields the answers of each Zooniverse classification, and refuses a row of broken JSON."""
     workflows = export.cells("workflow_id")
     several = workflows.nunique() > 1
     for row, cell, workflow in zip(export.frame.index, export.cells("annotations").fillna(""), workflows, strict=True):
@@ -135,12 +140,14 @@ def _classifications(export: Export) -> Iterator[list[_Answer]]:
 
 
 def _tasks(annotations: Any) -> Iterator[dict[str, Any]]:
+    """Yields the tasks of one classification, with a combo task replaced by those inside it."""
     for task in objects(annotations):
         inner = [each for each in objects(task.get("value")) if "task" in each]  # A combo task holds others.
         yield from inner or [task]
 
 
 def _answer(task: dict[str, Any], prefix: str) -> _Answer:
+    """Returns what was chosen in one task. `prefix` names the workflow, where there are several."""
     value = task.get("value")
     values = as_list(value) if isinstance(value, list | dict) else [value]
     is_drawn = "markIndex" in task or any(isinstance(each, dict) and _MARK & each.keys() for each in values)

@@ -17,6 +17,7 @@ _SOURCE = "feedback_source"
 
 
 def is_mlflow(export: Export) -> bool:
+    """Returns whether the table lists MLflow's traces."""
     is_traces = "info" in export.frame and any("trace_id" in as_object(cell) for cell in export.frame["info"][:5])
     return is_traces or export.has("trace_id", "assessments")
 
@@ -56,11 +57,13 @@ def _author(assessment: dict[str, Any]) -> str:
 
 
 def _shown(trace: dict[str, Any], part: str) -> str | None:
+    """Returns a trace's request or response as text, unwrapped if it is an object with one value."""
     value = parsed(trace.get(part) or trace.get(f"{part}_preview"))
     return text_of(next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value)
 
 
 def is_langfuse(export: Export) -> bool:
+    """Returns whether the table lists Langfuse's scores."""
     return export.has("name", "source", "dataType") and bool(export.column("value", "stringValue"))
 
 
@@ -95,6 +98,7 @@ def read_langfuse(export: Export, options: ReadOptions) -> Export:
 
 
 def is_langsmith(export: Export) -> bool:
+    """Returns whether the table lists LangSmith's feedback."""
     return export.has("run_id", "key") and bool(export.prefixed(_SOURCE))
 
 

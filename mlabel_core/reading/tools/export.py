@@ -49,12 +49,14 @@ class Export:
 
     @classmethod
     def of(cls, sheet: Sheet) -> "Export":
+        """Returns a sheet as an export of no tool. The named index of a table of items or gold is the item."""
         said: dict[str, Any] = {"notes": sheet.notes, "doubts": sheet.doubts}
         export = cls(sheet, sheet.origin, sheet.frame, sheet.headings, sheet.levels, **said)
         return export.assign("item", [sheet.index]) if sheet.origin.role in ("items", "gold") else export
 
     @property
     def columns(self) -> list[str]:
+        """Returns the names of the table's columns."""
         return self.frame.columns.tolist()
 
     @property
@@ -63,6 +65,7 @@ class Export:
         return [column for column in self.columns if column not in self.roles]
 
     def having(self, role: str) -> list[str]:
+        """Returns the columns that have this role."""
         return [column for column in self.columns if self.roles.get(column) == role]
 
     def has(self, *wanted: str) -> bool:
@@ -117,9 +120,11 @@ class Export:
         return replace(self, frame=self.frame[~rows.to_numpy(bool)]).skipping(int(rows.sum()), noun, why)
 
     def skipping(self, number: int, noun: str, why: str = "") -> "Export":
+        """Returns the export with a note that this many things were skipped, unless the number is 0."""
         return replace(self, notes=(*self.notes, *self.origin.skipped(number, noun, why)))
 
     def noting(self, code: str, message: str) -> "Export":
+        """Returns the export with a note that starts with its name."""
         return replace(self, notes=(*self.notes, self.origin.note(code, message)))
 
     def doubting(self, code: str, message: str, **options: Any) -> "Export":

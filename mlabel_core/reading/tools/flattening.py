@@ -43,10 +43,12 @@ def _nested(export: Export, *, typed: bool = False) -> list[str]:
 
 
 def _objects(cells: Iterable[Any], like: Cells) -> Cells:
+    """Returns the values as a column of objects, with the row numbers of `like`."""
     return pd.Series(list(cells), like.index, object)
 
 
 def _names_assessor(record: Any) -> bool:
+    """Returns whether the value is an object with a key such as "worker_id"."""
     return isinstance(record, dict) and any(names.rank(str(key), "assessor") == 0 for key in record)
 
 
@@ -101,10 +103,12 @@ def _with_lists_of_votes(export: Export) -> Export:
 
 
 def _first(cells: Cells) -> Any:
+    """Returns the first filled cell among a column's opening rows, or None."""
     return next(iter(cells.iloc[:_SAMPLE].dropna()), None)
 
 
 def _is_plural(column: str) -> bool:
+    """Returns whether the name is the plural of a word for an assessor or a label."""
     return column.endswith("s") and names.says(column[:-1], "assessor", "label")
 
 
@@ -153,6 +157,7 @@ def _spread_twice(export: Export, column: str, rows: list[dict[str, Any]]) -> Ex
 
 
 def _replacing(export: Export, column: str, inner: pd.DataFrame) -> Export:
+    """Returns the export with the columns of `inner` in place of one column, except those that it has already."""
     parts = [export.frame.drop(columns=column), inner.drop(columns=export.columns, errors="ignore")]
     return replace(export, frame=pd.concat(parts, axis=1))
 
@@ -185,6 +190,7 @@ def _names_people(column: str) -> bool:
 
 
 def _people(export: Export) -> str | None:
+    """Returns the column that lists each item's assessors, or None."""
     plural = (each for each in export.columns if _names_people(each))
     return next((each for each in plural if "," in str(_first(export.frame[each])) or each[-3:].lower() != "ids"), None)
 
@@ -220,12 +226,14 @@ def _with_vectors(export: Export) -> Export:
 
 
 def _as_vector(cell: Any) -> list[Any] | None:
+    """Returns the elements of a list, an array or their printed form, and None for any other cell."""
     if isinstance(cell, str):
         return cell[1:-1].replace(",", " ").split() if cell[:1] + cell[-1:] == "[]" and "'" not in cell else None
     return list(cell) if isinstance(cell, list | tuple | np.ndarray) else None
 
 
 def _is_shortened(cell: Any) -> bool:
+    """Returns whether the cell is an array that NumPy printed with "..." for its middle."""
     return isinstance(cell, str) and "..." in cell and bool(_PRINTED.fullmatch(cell))
 
 
@@ -246,6 +254,7 @@ def _holds_vectors(export: Export, column: str) -> bool:
 
 
 def _vector_columns(export: Export, column: str) -> Export:
+    """Returns the export with a column for each number of this column's vectors."""
     cells, name = export.frame[column].dropna(), export.origin.name
     if _is_shortened(cells.iloc[0]):
         said = f'the arrays in "{column}" were shortened with "..." when saved, so they are no features. Save Parquet.'
@@ -256,6 +265,7 @@ def _vector_columns(export: Export, column: str) -> Export:
 
 
 def _numbers(cells: "pd.Series[Any]", file: str, column: str) -> pd.DataFrame:
+    """Returns the vectors as a table of floats, or of text if they are ragged or not all numbers."""
     width = max(len(_as_vector(cell) or ()) for cell in cells.iloc[:_SAMPLE])
     limits.check(width, limits.COLUMNS, file, f'numbers in a cell of "{column}"', "Give fewer.")
     limits.check_table(len(cells), width, file)

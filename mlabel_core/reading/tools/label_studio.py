@@ -22,11 +22,13 @@ _UPLOAD_PREFIX = r"^.*upload/\d+/(?:[0-9a-f]{8}-)?"
 
 
 def is_label_studio(export: Export) -> bool:
+    """Returns whether the table is an export of Label Studio, nested or flat."""
     is_flat = export.has("annotator", "annotation_id", "id") and bool(export.column("lead_time", "created_at"))
     return is_flat or _is_nested(export)
 
 
 def _is_nested(export: Export) -> bool:
+    """Returns whether the records are Label Studio's tasks, or annotations that hold their task."""
     if export.has("result", "completed_by", "task"):
         return True
     data = export.column("data")
@@ -39,6 +41,7 @@ def read_label_studio(export: Export, options: ReadOptions) -> Export:
 
 
 def _read_tasks(export: Export, options: ReadOptions) -> Export:
+    """Returns the votes and predictions in Label Studio's full JSON."""
     table = VoteTable(export, options)
     for number, task in enumerate(records(export.frame), 1):
         if "completed_by" in task:  # Cloud storage gets a file per annotation, with its task inside.
@@ -62,6 +65,7 @@ def _read_tasks(export: Export, options: ReadOptions) -> Export:
 
 
 def _add_annotation(table: VoteTable, annotation: dict[str, Any]) -> None:
+    """Adds one annotation's answers to the table as votes, unless the annotation was cancelled."""
     if annotation.get("was_cancelled") in _TRUE or annotation.get("skipped") in _TRUE:
         table.skip("cancelled annotation")
         return
@@ -84,6 +88,7 @@ def _answers(annotation: dict[str, Any]) -> list[tuple[Any, list[Any]]]:
 
 
 def _chosen(value: dict[str, Any]) -> list[Any]:
+    """Returns the classes, rating or number in a result's value, and nothing for a span or region."""
     if not _REGION.isdisjoint(value):
         return []
     # A class in a taxonomy is the path to it.
@@ -93,6 +98,7 @@ def _chosen(value: dict[str, Any]) -> list[Any]:
 
 
 def _read_annotations(export: Export) -> Export:
+    """Returns a flat export with its item, assessor and time settled, and JSON answers as plain text."""
     export = export.assign_first(item="id", assessor="annotator", time=("updated_at", "created_at"))
     export = export.assign("ignore", [column for column in map(export.column, _BOOKKEEPING) if column in export.free])
     export = export.without(is_true(export.cells("was_cancelled")), "cancelled annotation")
@@ -124,6 +130,7 @@ def join_installs(tables: list[Export]) -> list[Export]:
 
 
 def _as_one(tables: list[Export]) -> list[Export]:
+    """Returns the tables with Label Studio's joined, their tasks matched and their assessors told apart."""
     exports = [table for table in tables if table.tool == _NAME and table.having("assessor") and table.having("item")]
     # JSON exports have their label column already, and flat ones have yet to find it.
     if len(exports) < 2 or len({bool(table.having("label")) for table in exports}) > 1:

@@ -31,6 +31,7 @@ _POTATO_VALUED = ("text_box", "slider", "select-one", "number")
 
 
 def is_prodigy(export: Export) -> bool:
+    """Returns whether the records are Prodigy's answers."""
     return export.has("_input_hash", "answer")
 
 
@@ -68,6 +69,7 @@ def read_prodigy(export: Export, options: ReadOptions) -> Export:
 
 
 def is_doccano(export: Export) -> bool:
+    """Returns whether the table is one member's file from doccano, which names no assessor."""
     column = export.column("label", "cats")
     if not column or not export.has("id") or not export.column("text", "data", "filename"):
         return False
@@ -95,6 +97,7 @@ def read_doccano(export: Export, options: ReadOptions) -> Export:
 
 
 def is_argilla(export: Export) -> bool:
+    """Returns whether the table has Argilla's records, nested or flattened."""
     is_flat = any(column.endswith((".responses.users", ".suggestion.agent")) for column in export.columns)
     return is_flat or export.has("fields", "responses") or export.has("_server_id")
 
@@ -133,6 +136,7 @@ def read_argilla(export: Export, options: ReadOptions) -> Export:
 
 
 def _is_marking(value: Any) -> bool:
+    """Returns whether an Argilla answer lists spans or ranks, and not classes."""
     return any(isinstance(each, dict | list) for each in as_list(value))
 
 
@@ -149,6 +153,7 @@ def _responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def is_labelbox(export: Export) -> bool:
+    """Returns whether the records are the data rows of a Labelbox export."""
     return export.has("data_row", "projects")
 
 
@@ -176,6 +181,7 @@ def read_labelbox(export: Export, options: ReadOptions) -> Export:
 
 
 def _tells_apart(rows: list[dict[str, Any]], key: str) -> bool:
+    """Returns whether every Labelbox data row has a value of its own under this key."""
     pairs = {(text_of(dig(row, "data_row", key)), text_of(dig(row, "data_row", "id"))) for row in rows}
     return len({name for name, _ in pairs if name}) == len(pairs)
 
@@ -198,6 +204,7 @@ def _classifications(listed: Any, table: VoteTable, prefix: str = "") -> Iterato
 
 
 def is_cvat(export: Export) -> bool:
+    """Returns whether the table is the one that `read_markup` makes from CVAT's XML."""
     return export.columns == ["image", "width", "height", "tags", "shapes"]
 
 
@@ -221,6 +228,7 @@ def read_cvat(export: Export, options: ReadOptions) -> Export:
 
 
 def is_potato(export: Export) -> bool:
+    """Returns whether the table has Potato's annotations, in any of its versions' forms."""
     is_table = export.has("instance_id") and bool(export.column("user", "user_id"))
     has_classes = any(map(_POTATO_COLUMN.fullmatch, export.columns)) and not names.find(export.columns, "label")
     return (
@@ -274,5 +282,6 @@ def _potato_annotations(export: Export) -> Iterator[tuple[str, Any, Any, list[tu
 
 
 def _filled(fields: list[tuple[Any, Any, Any]]) -> list[tuple[str, str, str]]:
+    """Returns as text each question, field and value that is ticked or filled in."""
     texts = ((str(question), str(field), text_of(value) or "") for question, field, value in fields)
     return [each for each in texts if each[2].lower() not in ("", "false") or each[2] == each[1]]

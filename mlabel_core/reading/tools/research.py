@@ -30,6 +30,7 @@ _ABOUT_LABELS = ("score", "score_low", "score_high", "source", "unusable", "meth
 
 
 def is_rayyan(export: Export) -> bool:
+    """Returns whether a column of notes holds Rayyan's decisions."""
     return export.has("notes") and bool(export.cells("notes").str.contains("RAYYAN-INCLUSION", case=False).any())
 
 
@@ -46,10 +47,12 @@ def read_rayyan(export: Export, options: ReadOptions) -> Export:
 
 
 def is_redcap(export: Export) -> bool:
+    """Returns whether the table has REDCap's own columns, or a record id and a form's status."""
     return bool(export.prefixed("redcap") or (export.column(*_RECORD) and _statuses(export)))
 
 
 def _statuses(export: Export) -> list[str]:
+    """Returns the columns that say whether a REDCap form is complete."""
     named = (column for column in export.columns if _STATUS.fullmatch(names.words(column)))
     profiles = {column: Profile.of(export.frame[column]) for column in named}
     return [column for column, own in profiles.items() if 2 * sum(map(own.seen.__getitem__, _STATES)) >= own.size]
@@ -98,6 +101,7 @@ def _with_checkboxes(export: Export, options: ReadOptions) -> Export:
 
 
 def is_lewidi(export: Export) -> bool:
+    """Returns whether the records have the fields of the Learning With Disagreements tasks."""
     return export.has("annotations", "annotators") and bool(export.column("soft_label", "annotation task"))
 
 
@@ -125,11 +129,13 @@ def read_lewidi(export: Export, options: ReadOptions) -> Export:
 
 
 def _split(cell: Any) -> list[Any]:
+    """Returns a list as it is, and a text as its parts between commas."""
     value = parsed(cell)
     return value.split(",") if isinstance(value, str) else as_list(value)
 
 
 def is_judge_bench(export: Export) -> bool:
+    """Returns whether the records have JUDGE-BENCH's individual human scores."""
     first = as_object(export.frame["annotations"].iloc[0]) if "annotations" in export.frame else {}
     return any(_SCORES in as_object(each) for each in first.values())
 
@@ -147,6 +153,7 @@ def read_judge_bench(export: Export, options: ReadOptions) -> Export:
 
 
 def is_own_labels(export: Export) -> bool:
+    """Returns whether the table is one of labels that mlabel itself wrote."""
     return export.has("item", "label", "confidence", "tied") and not export.has("assessor")
 
 

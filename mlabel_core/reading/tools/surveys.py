@@ -87,6 +87,7 @@ def read_microsoft_form(export: Export, options: ReadOptions) -> Export:
 
 
 def is_qualtrics(export: Export) -> bool:
+    """Returns whether the table has the response ids of a new or an old Qualtrics export."""
     if export.has("V1", "V2"):
         first = export.cells("V1").iloc[:2].fillna("").tolist()
         return names.key(first[0]) == "responseid" or first[-1].startswith("R_")
@@ -153,6 +154,7 @@ def _side_questions(export: Export, ids: dict[str, str]) -> list[str]:
 
 
 def _is_stamped(cells: Cells) -> Cells:
+    """Returns, for each cell, whether it looks like a date or a time."""
     return text_cells(cells).str.contains(_STAMP)
 
 
@@ -184,6 +186,7 @@ def _only_responses(export: Export, time: str, options: ReadOptions) -> Export:
 
 
 def _without_attention_checks(export: Export) -> Export:
+    """Returns the form with its attention checks ignored, unless over a third look like one."""
     checks = [c for c in export.free if _ATTENTION.search(c) or _ATTENTION.search(export.wording.get(c, ""))]
     if not checks or 3 * len(checks) > len(export.free):
         return export

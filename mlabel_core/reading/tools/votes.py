@@ -175,5 +175,6 @@ def with_checkbox_questions(export: Export) -> Export:
 
 
 def _joined(cell: str) -> str | None:
+    """Returns the ticks in a cell, given as lines or as a JSON list, joined as mlabel joins them."""
     listed = parsed(cell)
     return text_of(listed if isinstance(listed, list) else cell.splitlines())

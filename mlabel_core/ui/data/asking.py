@@ -61,6 +61,7 @@ def ask(attempt: Attempt) -> None:
 
 
 def _tables(attempt: Attempt) -> Sequence[TableView]:
+    """Returns the tables of a reading that failed, or none if even they cannot be read."""
     try:
         return () if isinstance(attempt.error, Stopped) else list_tables(attempt.uploads, attempt.options)
     except InputError:
@@ -68,6 +69,7 @@ def _tables(attempt: Attempt) -> Sequence[TableView]:
 
 
 def _offer_readings(attempt: Attempt, tables: Sequence[TableView], tabs_key: str) -> None:
+    """Shows the doubts, the visitor's table, and each reading on offer with a button that takes it."""
     offers, doubts = (attempt.uncertain.readings, attempt.uncertain.doubts) if attempt.uncertain else ((), ())
     st.markdown("  \n".join(literal(doubt.message) for doubt in doubts[:_MOST_DOUBTS]))
     show_table(choose_table(tables, "readings"), rows=4)
@@ -82,6 +84,7 @@ def _offer_readings(attempt: Attempt, tables: Sequence[TableView], tabs_key: str
 
 
 def _offer_to_add(attempt: Attempt, *, shares_ids: bool) -> None:
+    """Asks whether the uploaded files belong to the current work or start new work."""
     files, work = listed([upload.name for upload in attempt.uploads]), shortened(current_project().name, 40)
     reason = "The ids match." if shares_ids else "Alone, no votes were found there."
     st.info(f"**Add {literal(files)} to {literal(work)}?** {reason}", icon=":material/library_add:")
@@ -94,6 +97,7 @@ def _offer_to_add(attempt: Attempt, *, shares_ids: bool) -> None:
 
 
 def _offer_choices(attempt: Attempt, error: AmbiguousInput) -> None:
+    """Shows a question about one reading option, with a button for each answer."""
     st.warning(literal(without_flags(error)), icon=":material/help:")
     for choice, text in error.choices.items():
         st.button(literal(text), fresh_key(f"choice-{choice}"), on_click=attempt.retry, kwargs={error.option: choice})

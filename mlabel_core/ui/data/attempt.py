@@ -15,12 +15,12 @@ from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.support.progress import Progress, Stopped
 from mlabel_core.ui.background import discard, in_background
-from mlabel_core.ui.state import change_reading, current_project, current_work, start_work
+from mlabel_core.ui.state import change_reading, current_access, current_project, current_work, start_work
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
 
 _SLOT, _ATTEMPT, _NUMBER = "reading", "data/attempt", "data/round"
-_MAPPING = re.compile(rb'\W*"version":\s*\d+,\s*"tables"')
+_MAPPING = re.compile(rb'\W*\{(?=.*"version":).*"tables":\s*\[', re.DOTALL)
 
 
 class MayBelong(InputError):
@@ -58,6 +58,7 @@ class Attempt:
         return bool(self.uncertain) or isinstance(self.error, AmbiguousInput | NoVotes | MayBelong)
 
     def read_with(self, options: ReadOptions) -> None:
+        """Asks to read the same files with these options."""
         request(replace(self, options=options))
 
     def read_by(self, mapping: Mapping, **edits: Any) -> None:
@@ -66,11 +67,12 @@ class Attempt:
         self.read_with(ReadOptions.from_json({**mapping.options, "mapping": bare, **edits}))
 
     def retry(self, **options: Any) -> None:
+        """Asks to read the same files with these fields of the options changed."""
         self.read_with(replace(self.options, **options))
 
     def add(self, files: Sequence[Upload]) -> None:
         """Asks to read these files too. A saved mapping among them replaces the options."""
-        mappings = [each for each in files if _MAPPING.match(each.content[:100])]
+        mappings = [each for each in files if len(each.content) < 2**23 and _MAPPING.match(each.content)]
         added = replace(self, uploads=(*self.uploads, *(each for each in files if each not in mappings)))
         if not added.uploads:
             added = pending() or Attempt.of_current()
@@ -88,6 +90,7 @@ def request(attempt: Attempt) -> None:
 
 
 def _hold(attempt: Attempt) -> Attempt:
+    """Keeps the attempt in this tab's state, tied to the current work, and returns it."""
     st.session_state[_ATTEMPT] = current_work(), attempt
     return attempt
 
@@ -107,6 +110,7 @@ def is_waiting() -> bool:
 
 
 def dismiss() -> None:
+    """Forgets the attempt that is waiting or has failed."""
     st.session_state.pop(_ATTEMPT, None)
 
 
@@ -123,7 +127,7 @@ def without_flags(message: object) -> str:
 def carry_out() -> Attempt | None:
     """Does the reading that was asked for, if any. Returns the attempt if it failed or needs an answer."""
     # Work that another page opened may be uncertain too, and saved work does not keep the other readings.
-    if not pending() and current_project().doubts:
+    if not pending() and current_project().doubts and current_access().may("edit"):
         request(Attempt.of_current())
     # Always placed, so that what follows keeps its position on the page.
     with st.empty():

@@ -52,6 +52,7 @@ def show_current() -> None:
 
 
 def _figures(data: Dataset) -> None:
+    """Shows the numbers of items, votes, assessors, classes, features and gold labels."""
     figures = {
         "Items": (f"{len(data.items):,}", None),
         "Votes": (f"{data.votes.weight.sum():,.0f}", None),
@@ -68,6 +69,7 @@ def _figures(data: Dataset) -> None:
 
 
 def _notes(data: Dataset) -> None:
+    """Shows the layout or tool that was read, and the reading's notes."""
     st.markdown(f"**How it was read.** {summary.how_read(data)}.")
     show_notes(data.notes[:_NOTES_IN_VIEW])
     if rest := data.notes[_NOTES_IN_VIEW:]:
@@ -76,6 +78,7 @@ def _notes(data: Dataset) -> None:
 
 
 def _details(project: Project, *, is_plain: bool) -> None:
+    """Shows the tabs that the data and the visitor's rights call for, and draws only the open one."""
     attempt, reading, may_edit = Attempt.of_current(), project.reading, current_access().may("edit")
     tabs: dict[str, tuple[bool, Callable[[], None]]] = {
         "Your table": (bool(reading.tables) and may_edit, lambda: edit_table(attempt, reading)),
@@ -96,6 +99,7 @@ def _details(project: Project, *, is_plain: bool) -> None:
 
 
 def _preview(data: Dataset, preview: Callable[[Dataset, int], pd.DataFrame]) -> None:
+    """Shows the first rows of the items or of the votes."""
     table = remembered("preview", (data, preview), lambda: preview(data, _PREVIEW_ROWS))
     # Left to itself, a long text squeezes the other columns.
     st.dataframe(table, hide_index=True, column_config={"gold": st.column_config.Column(width=100)})
@@ -104,6 +108,7 @@ def _preview(data: Dataset, preview: Callable[[Dataset, int], pd.DataFrame]) -> 
 
 
 def _files(attempt: Attempt, project: Project) -> None:
+    """Shows the button that downloads the mapping, and the controls that add or remove files."""
     hint = "Upload it together with your next export, and that is read in the same way with no question."
     mapping = project.reading.mapping.to_bytes
     st.download_button("Download the mapping", mapping, "mapping.json", help=hint, icon=":material/download:")

@@ -66,6 +66,7 @@ def ask_three_questions(attempt: Attempt, tables: Sequence[TableView]) -> None:
 
 
 def _having(table: TableView, *roles: str) -> list[str]:
+    """Returns the names of the table's columns that have one of these roles."""
     return [column.name for column in table.columns if column.role in roles]
 
 
@@ -120,4 +121,5 @@ def describe(offer: Offer) -> str:
 
 
 def show_examples(offer: Offer) -> None:
+    """Shows a reading's first three votes as a small table."""
     st.html(rendered("data/templates/examples.html", votes=offer.examples[:3]))

@@ -19,6 +19,7 @@ def show_sources() -> None:
 
 
 def _upload() -> None:
+    """Shows the box whose files start new work."""
     # A new key empties the box, so that the next files start new work and are not pooled with these.
     key = f"data-upload-{st.session_state.get('data/uploads', 0)}"
 
@@ -35,6 +36,8 @@ def _upload() -> None:
 
 
 def _paste() -> None:
+    """Shows the form whose pasted text starts new work."""
+
     def read() -> None:
         text = st.session_state["data-paste"]
         request(Attempt((Upload("The pasted text", f"{text}\n".encode()),), name="Pasted data"))
@@ -46,6 +49,7 @@ def _paste() -> None:
 
 
 def _samples() -> None:
+    """Shows the list from which a sample is opened."""
     st.radio(
         "Sample",
         SAMPLES,
@@ -57,6 +61,7 @@ def _samples() -> None:
 
 
 def _templates() -> None:
+    """Shows an example file of the chosen layout, with a button that downloads it."""
     layout = st.selectbox("Layout", LAYOUTS, format_func=str.capitalize, key="data-template")
     st.caption(f"{LAYOUTS[layout].capitalize()}. Text, features and gold are optional.")
     file = template(layout)

@@ -47,6 +47,7 @@ def offer_features() -> None:
 
 
 def _needs() -> str:
+    """Returns a sentence on what computing features needs: the extra, a download, or only time."""
     if not model.is_installed():
         return f"It needs the extra `mlabel[embed]`: in mlabel's folder, run `{model.INSTALL}` and start it again."
     download = "" if model.folder_at_hand() else f" The first time, it downloads {model.DOWNLOAD}."

@@ -24,7 +24,7 @@ _TILE_WIDTH = 112
 
 
 def large_picture(data: Dataset, item: int) -> None:
-    """Draws nothing for data that has no pictures."""
+    """Shows an item's picture large, if the data has pictures."""
     if not data.pictures:
         return
     picture = data.pictures.get(data.items[item])
@@ -34,7 +34,7 @@ def large_picture(data: Dataset, item: int) -> None:
 
 
 def gallery(data: Dataset, items: Ints, name: str, on_pick: Callable[[int], None], *, size: int) -> None:
-    """These items with their votes, `size` to a page. A click on an id calls `on_pick` with its position."""
+    """Shows these items' pictures and votes, `size` to a page. A click calls `on_pick` with the item's position."""
     st.html(_STYLE)
     row, pages = st.container(horizontal=True, gap="small"), math.ceil(len(items) / size)
     # Other items start at their first page.
