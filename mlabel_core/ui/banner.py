@@ -3,24 +3,16 @@
 import streamlit as st
 
 from mlabel_core.support.wording import counted, shortened, told_apart
+from mlabel_core.ui import state
 from mlabel_core.ui.data.attempt import dismiss, is_waiting, pending
 from mlabel_core.ui.navigation import current_page, page
-from mlabel_core.ui.state import (
-    choose_question,
-    current_access,
-    current_project,
-    current_visit,
-    current_work,
-    go_back,
-    leave_link,
-)
+from mlabel_core.ui.state import current_access, current_project, current_visit
 from mlabel_core.ui.tab import remember_key
+from mlabel_core.ui.url import tied
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.access import Access
 from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
-
-_SWITCH = "question-switch"
 
 
 def data_banner() -> None:
@@ -40,16 +32,11 @@ def banner_line() -> None:
             _question_switch(project)
         st.caption(" · ".join(_banner_parts(access, project)), width="content")
         if project.question in visit.linked or visit.unsaved:
-            st.button(
-                "Use the saved settings",
-                key="leave-link",
-                size="small",
-                on_click=leave_link,
-                help="This tab shows settings of its own, which are not saved with the work.",
-            )
+            hint = "This tab shows settings of its own, which are not saved with the work."
+            st.button("Use the saved settings", key="leave-link", size="small", on_click=state.leave_link, help=hint)
         if visit.earlier:
             back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
-            st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
+            st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=state.go_back)
         if access.key:
             remember_key("keep", access.key)
         elif not visit.has_met_a_key:
@@ -63,7 +50,7 @@ def banner_warnings() -> None:
 
     While a reading waits for an answer it ends the page, so that no figure comes from a guess or from other data.
     """
-    work, visit = current_work(), current_visit()
+    work, visit = state.current_work(), current_visit()
     if visit.bad_link:
         st.warning(literal(visit.bad_link), icon=":material/link_off:")
         visit.bad_link = None
@@ -100,15 +87,13 @@ def _point_to_question() -> None:
 
 def _question_switch(project: Project) -> None:
     """Shows the menu that chooses the question for every page."""
-    st.session_state[_SWITCH] = project.question
     titles = dict(zip(project.datasets, told_apart(project.datasets, 36), strict=True))
     st.container(key="releases-focus-question", width=160 + 7 * max(map(len, titles.values()))).selectbox(
         "Question",
         titles,
         format_func=lambda name: f"Question: {titles.get(name, name)}",
-        key=_SWITCH,
-        on_change=lambda: choose_question(st.session_state[_SWITCH]),
         label_visibility="collapsed",
+        **tied("question-switch", project.question, state.choose_question),
     )
 
 

@@ -172,3 +172,15 @@ def test_a_saved_mapping_answers_the_question(is_together):
 def test_a_damaged_mapping_is_refused():
     app = opened(votes=LONG, **{"mapping.json": '{"version": 1, "tables": [{"name": 3}]}'})
     assert "not a mapping" in app.error[0].value
+
+
+def test_saved_work_shows_its_table_and_a_file_can_be_removed():
+    first = upload(opened(votes=LONG), key=lines("id,gold", lambda n: f"s{n},{TRUTH[n]}"))
+    press(first, "Add to this work")
+    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=90).switch_page("pages/data.py")
+    app.query_params["work"] = first.session_state["visit"].access.key
+    assert "Your table" in [each.label for each in app.run().tabs]
+    next(menu for menu in tab(app, "Files and mapping").selectbox if menu.label == "File").set_value(1)
+    app.session_state["data-details"] = "Files and mapping"
+    press(app, "Remove it")
+    assert not project(app).as_read.has_gold

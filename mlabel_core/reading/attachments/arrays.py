@@ -18,23 +18,21 @@ from mlabel_core.support.wording import counted
 
 
 def with_arrays(data: Dataset, uploads: Sequence[Upload], orders: Mapping[str, Ints]) -> Dataset:
-    """Returns the data with each array's columns as features."""
+    """Returns the data with each array's columns as features.
+
+    `orders` has the item's position in each row of each table, by the table's name, the likeliest to be meant first.
+    """
     for upload in uploads:
-        data = _with_array(data, upload, orders)
+        array = _loaded(upload)
+        rows, how = _rows(data.items, len(array), orders, upload.name)
+        vectors = array[rows]
+        vectors[rows < 0] = np.nan
+        added = as_features(vectors, data.items, re.sub(r"(?i)\.npy$", "", upload.name))
+        if len(data.features.columns.intersection(added.columns)):
+            raise InputError(f"The items already have features named as those of {upload.name}. Rename it.")
+        note = Note("features", f"{upload.name}: took {counted(array.shape[1], 'column')} as features, {how}.")
+        data = replace(data, features=pd.concat([data.features, added], axis=1)).noting(note)
     return data
-
-
-def _with_array(data: Dataset, upload: Upload, orders: Mapping[str, Ints]) -> Dataset:
-    """Returns the data with one array's columns as features. `orders` has each table's items, row by row."""
-    array = _loaded(upload)
-    rows, how = _rows(data.items, len(array), orders, upload.name)
-    vectors = array[rows]
-    vectors[rows < 0] = np.nan
-    added = as_features(vectors, data.items, re.sub(r"(?i)\.npy$", "", upload.name))
-    if len(data.features.columns.intersection(added.columns)):
-        raise InputError(f"The items already have features named as those of {upload.name}. Rename it.")
-    note = Note("features", f"{upload.name}: took {counted(array.shape[1], 'column')} as features, {how}.")
-    return replace(data, features=pd.concat([data.features, added], axis=1)).noting(note)
 
 
 def _loaded(upload: Upload) -> Floats:

@@ -9,22 +9,21 @@ import streamlit as st
 
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FILE_ROLES, LAYOUTS, FileRole, Upload
 from mlabel_core.reading.summary import votes_per_class
-from mlabel_core.support.wording import counted, tallied, told_apart
-from mlabel_core.ui.data.attempt import Attempt, fresh_key, request
+from mlabel_core.support.wording import tallied, told_apart
+from mlabel_core.ui.data.attempt import Attempt, fresh_key
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
 
 _AUTO = "Decide for me"
-TICKS = {"candidates": "One of these", "each": "All of these", "whole": "A class of their own"}
 FILE_TITLES = {role: text.capitalize() for role, text in FILE_ROLES.items()}
 
-_MOST_FILES = 24
+_TICKS = {"ask": "Ask me", "candidates": "One of these", "each": "All of these", "whole": "A class of their own"}
 _WIDTH = 240
 _LISTS: dict[str, tuple[str, dict[str, str]]] = {
     "layout": ("Layout of every file", {"auto": _AUTO} | {name: text.capitalize() for name, text in LAYOUTS.items()}),
     "header": ("First row", {"auto": _AUTO, "yes": "Names the columns", "no": "Is data"}),
     "repeats": ("An assessor's repeated votes", {"latest": "Keep the latest", "all": "Count them all"}),
-    "ticks": ("Several ticks in one answer", {"ask": "Ask me"} | TICKS),
+    "ticks": ("Several ticks in one answer", _TICKS),
     "empty": ("An empty cell among the votes", {"auto": _AUTO, "no-vote": "Is no vote", "no": 'Means "no"'}),
     "rows": ("Rows of instructions or figures", {"auto": "Skip them", "all": "Keep every row"}),
     "predictions": ("A tool's model predictions", {"ignore": "Are left out", "votes": "Are votes"}),
@@ -79,20 +78,15 @@ def edit_files(attempt: Attempt, scope: str) -> None:
 
     def remove(position: int) -> None:
         chosen = {key: own for key, own in attempt.options.files.items() if not key.startswith(uploads[position].name)}
-        others = (*uploads[:position], *uploads[position + 1 :])
-        request(replace(attempt, uploads=others, options=replace(attempt.options, files=chosen)))
+        replace(attempt, uploads=(*uploads[:position], *uploads[position + 1 :])).retry(files=chosen)
 
-    with st.container(horizontal=True, gap="xsmall"):
-        for position, name in enumerate(told_apart([upload.name for upload in uploads[:_MOST_FILES]], 40)):
-            key, label = fresh_key(f"{scope}-file-{position}"), f"Remove {literal(name)}"
-            if len(uploads) > 1:
-                st.button(label, key=key, icon=":material/close:", on_click=remove, args=(position,))
-    if unlisted := len(uploads[_MOST_FILES:]):
-        st.caption(f"And {counted(unlisted, 'more file')}.")
-    role, adding = (
-        choose_file_role("Add a saved mapping, or a file that holds", f"data-{scope}-adds"),
-        fresh_key(f"{scope}-add"),
-    )
+    if len(uploads) > 1:
+        names = told_apart([upload.name for upload in uploads], 40)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            at = st.selectbox("File", range(len(names)), 0, names.__getitem__, fresh_key(f"{scope}-file"), width=_WIDTH)
+            st.button("Remove it", key=f"data-{scope}-remove", on_click=remove, args=(at,))
+    role = choose_file_role("Add a saved mapping, or a file that holds", f"data-{scope}-adds")
+    adding = fresh_key(f"{scope}-add")
 
     def add() -> None:
         if file := st.session_state[adding]:

@@ -57,7 +57,7 @@ def ask_three_questions(attempt: Attempt, tables: Sequence[TableView]) -> None:
     }
     with preview:
         if item and who and answers:
-            questioned = typed.to_dict() if typed.any() else answers
+            questioned = dict(zip(answers, typed, strict=True)) if typed.any() else answers
             tables = _preview(attempt, pointed(attempt.options, tables, table.name, answers=questioned, **stated))
         else:
             st.info("Choose the columns, and the votes will show here.")
