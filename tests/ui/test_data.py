@@ -181,6 +181,7 @@ def test_saved_work_shows_its_table_and_a_file_can_be_removed():
     app.query_params["work"] = first.session_state["visit"].access.key
     assert "Your table" in [each.label for each in app.run().tabs]
     next(menu for menu in tab(app, "Files and mapping").selectbox if menu.label == "File").set_value(1)
+    tab(app, "Files and mapping")
     app.session_state["data-details"] = "Files and mapping"
     press(app, "Remove it")
     assert not project(app).as_read.has_gold

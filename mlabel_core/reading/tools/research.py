@@ -60,11 +60,8 @@ def _statuses(export: Export) -> list[str]:
 
 def read_redcap(export: Export, options: ReadOptions) -> Export:
     """Returns an export, raw or with labels, that has a row per record or per event or repeat of one."""
-    record, event, repeat = (
-        export.column(*_RECORD) or export.columns[0],
-        export.column(*_EVENT),
-        export.column(*_REPEAT),
-    )
+    record = export.column(*_RECORD) or export.columns[0]
+    event, repeat = export.column(*_EVENT), export.column(*_REPEAT)
     own = [column for column in export.columns if _REDCAP_OWN.fullmatch(names.words(column))]
     export = _with_checkboxes(export, options).assign("ignore", [*_statuses(export), *own])
     if export.frame[record].is_unique:
@@ -75,7 +72,7 @@ def read_redcap(export: Export, options: ReadOptions) -> Export:
     item = [record]
     if reader is None and occasions:
         reader, item = occasions[-1], [record, *occasions[:-1]]
-        export = export.noting("guessed-role", f'took each "{reader}" of a record as one assessor\'s reading.')
+        export = export.doubting("events", f'took each "{reader}" as an assessor. It may be a later visit.')
     elif reader and event and export.frame.dropna(subset=reader).duplicated([record, reader]).any():
         item.append(event)
     export = export.assign_first(time=tuple(column for column in own if column.lower().endswith("timestamp")))

@@ -36,7 +36,8 @@ def ask(attempt: Attempt) -> None:
     if not work.doubts:
         row.button("Cancel", size="small", on_click=dismiss, help=f"Goes back to {literal(work.name)}.")
     if isinstance(error, Stopped):
-        st.button("The reading was stopped. Read again", on_click=attempt.retry)
+        st.info("The reading was stopped.", icon=":material/stop:")
+        st.button("Read again", on_click=attempt.retry)
     elif isinstance(error, AmbiguousInput):
         _offer_choices(attempt, error)
     elif error:
