@@ -1,9 +1,10 @@
 """The ready exercises on which a class votes, and how the class, each student and EM did on them."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
@@ -47,6 +48,7 @@ def _smudged_digits() -> pd.DataFrame:
 
 
 def _messages() -> pd.DataFrame:
+    """Returns short messages in pairs that look alike, one spam and one real."""
     return pd.read_csv(Path(__file__).with_name("classroom_messages.csv"), index_col="item")
 
 
@@ -72,7 +74,7 @@ EXERCISES = {
 }
 
 
-def simulated_choices(dice: random.Random, truths: Sequence[str], classes: Sequence[str]) -> list[str]:
+def simulated_choices(dice: random.Random, truths: Iterable[str], classes: Sequence[str]) -> list[str]:
     """Returns one simulated voter's class for each item. They are right 55% to 90% of the time, and err at random."""
     skill = dice.uniform(0.55, 0.9)
     return [truth if dice.random() < skill else dice.choice(sorted({*classes} - {truth})) for truth in truths]
@@ -100,29 +102,15 @@ def class_scores(result: Result) -> dict[str, Score | None]:
     }
 
 
-@dataclass(frozen=True)
-class OwnResult:
-    """How one student did.
+def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """Returns what a student's phone shows of their votes, each of which is a true class and the class that they chose.
 
-    Attributes:
-        confusion: a row for each true class, with how often the student chose each class.
-        as_test: a sentence that gives their sensitivity and false-positive rate; empty if either has no items.
-        link: the lesson's medical test with those two rates, relative to the dashboard's root.
+    `confusion` has a row for each true class. If the student has both a sensitivity and a false-positive rate,
+    `as_test` states them, and `link` opens the lesson's medical test with them.
     """
-
-    right: int
-    voted: int
-    classes: Sequence[str]
-    confusion: list[list[int]]
-    as_test: str = ""
-    link: str = ""
-
-
-def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> OwnResult:
-    """Returns the result of a student with these votes, each a true class and the class that they chose."""
     classes, positive = exercise.classes, exercise.positive
     confusion = [[votes.count((truth, chosen)) for chosen in classes] for truth in classes]
-    result = OwnResult(sum(truth == chosen for truth, chosen in votes), len(votes), classes, confusion)
+    result = {"right": int(np.trace(confusion)), "voted": len(votes), "classes": classes, "confusion": confusion}
     found, alarms = ([said == positive for truth, said in votes if (truth == positive) == side] for side in (1, 0))
     if not found or not alarms:
         return result
@@ -133,4 +121,4 @@ def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> OwnResul
         f"your false-positive rate is {rates['false-positive']:.0%}."
     )
     query = urlencode({"step": 3, "answer": "yes", **{name: round(rate, 2) for name, rate in rates.items()}})
-    return replace(result, as_test=sentence, link=f"bayes?{query}")
+    return result | {"as_test": sentence, "link": f"bayes?{query}"}

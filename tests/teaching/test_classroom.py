@@ -25,9 +25,9 @@ def test_the_scores_are_those_worked_by_hand():
 def test_a_student_is_a_test_with_a_sensitivity():
     truths, choices = "88883399", "88398393"
     result = own_result(EXERCISES["digits"], list(zip(truths, choices, strict=True)))
-    assert result.confusion == confusion_matrix([*truths], [*choices]).tolist()
-    assert (result.right, result.link) == (4, "bayes?step=3&answer=yes&sensitivity=0.5&false-positive=0.25")
-    assert own_result(EXERCISES["digits"], [("3", "8")]).link == ""
+    assert result["confusion"] == confusion_matrix([*truths], [*choices]).tolist()
+    assert (result["right"], result["link"]) == (4, "bayes?step=3&answer=yes&sensitivity=0.5&false-positive=0.25")
+    assert "link" not in own_result(EXERCISES["digits"], [("3", "8")])
 
 
 @pytest.mark.parametrize("exercise", EXERCISES.values())

@@ -2,7 +2,7 @@ import math
 import re
 import subprocess
 import sys
-from importlib import import_module
+from functools import cache
 from urllib.parse import parse_qsl
 
 import pytest
@@ -10,23 +10,21 @@ from streamlit.testing.v1 import AppTest
 
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.ui.lesson.outline import STEPS
-from mlabel_core.ui.url import Parameter
 
 GUIDE = (APP_ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
 LESSON = "from mlabel_core.ui.lesson.outline import show_lesson; show_lesson()"
-PARAMETERS = {
-    parameter.name
-    for path in (APP_ROOT / "mlabel_core" / "ui" / "lesson").rglob("[a-z]*.py")
-    for value in vars(import_module(".".join(path.relative_to(APP_ROOT).with_suffix("").parts))).values()
-    for parameter in (value.values() if isinstance(value, dict) else [value])
-    if isinstance(parameter, Parameter)
-}
 
 
 @pytest.fixture(autouse=True)
 def _no_page_list(monkeypatch):
     """Step 9's link needs the whole app, and the browser test follows it."""
     monkeypatch.setattr("streamlit.page_link", lambda *args, **options: None)
+
+
+@cache
+def parameters():
+    """Returns the name of every parameter that some step reads."""
+    return {name for step in STEPS for _, name in opened(f"step={step}&assessors=yes").session_state["url/held"]}
 
 
 def opened(query):
@@ -92,7 +90,7 @@ def test_an_edge_gets_an_answer_or_an_explanation(query, expected):
 def test_a_bad_value_falls_back_to_the_default(step):
     usual = words(opened(f"step={step}"))
     for bad in ("nan", "-99", "1e400"):
-        assert words(opened("&".join([*(f"{name}={bad}" for name in PARAMETERS), f"step={step}"]))) == usual
+        assert words(opened("&".join([*(f"{name}={bad}" for name in parameters()), f"step={step}"]))) == usual
 
 
 @pytest.mark.parametrize("step", [4, 5, 6, 8, 9, 10])
@@ -152,7 +150,8 @@ def test_a_guess_may_have_a_decimal_comma_and_ends_with_its_question():
 
 
 def test_the_guide_lists_every_parameter():
-    assert {name for name in PARAMETERS if f"`{name}`" not in GUIDE} == set()
+    listed = re.findall(r"^\| (?:all|[\d, ]+) \| (`[^/|]+)\|", GUIDE, re.M)
+    assert parameters() == set(re.findall(r"[a-z-]+", " ".join(listed)))
 
 
 @pytest.mark.parametrize(("query", "answer"), re.findall(r"^\|.*`/bayes\?([^`]+)`.*\|([^|]*\*\*[^|]*)\|$", GUIDE, re.M))

@@ -18,7 +18,7 @@ from mlabel_core.teaching.bayes.temperature import DEGREES, FEELS, Densities
 BLUE, ORANGE, GREEN, _, _, RED = PALETTE[:6]
 
 _SHARES = np.linspace(0.004, 0.996, 249)
-_ZERO_TO_ONE = {"range": [-0.04, 1.06], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}
+_POSTERIOR_AXIS = {"title": "Posterior", "range": [-0.04, 1.06], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}
 
 
 def decision_figure(decision: Decision) -> go.Figure:
@@ -41,13 +41,8 @@ def decision_figure(decision: Decision) -> go.Figure:
             _line(READINGS, lower[side], colour, dash, showlegend=False),
         ]
     notes = [] if equal_costs else [(0.99, "right", "of saying healthy"), (0.01, "left", "of saying ill")]
-    figure = _two_panels(
-        traces,
-        x="Blood reading",
-        upper="Prior × likelihood",
-        lower={"title": "Posterior", **_ZERO_TO_ONE} if equal_costs else {"title": "Expected cost"},
-        marker=boundary,
-    )
+    axis = _POSTERIOR_AXIS if equal_costs else {"title": "Expected cost"}
+    figure = _two_panels(traces, x="Blood reading", upper="Prior × likelihood", lower=axis, marker=boundary)
     labels = [
         {"text": text, "x": x, "xref": "paper", "xanchor": anchor, "y": max(lower[side]), "yanchor": "bottom"}
         for side, (x, anchor, text) in enumerate(notes)
@@ -70,13 +65,7 @@ def temperature_figure(densities: Densities, temperature: float, *, behind: Dens
         ]
         centre = float(np.average(DEGREES, weights=densities.likelihoods[position]))
         names.append({"text": name, "x": centre, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False})
-    figure = _two_panels(
-        traces,
-        x="Temperature (°C)",
-        upper="Likelihood",
-        lower={"title": "Posterior", **_ZERO_TO_ONE},
-        marker=temperature,
-    )
+    figure = _two_panels(traces, x="Temperature (°C)", upper="Likelihood", lower=_POSTERIOR_AXIS, marker=temperature)
     return figure.update_layout(showlegend=False, annotations=names)
 
 
@@ -156,14 +145,17 @@ def share_figure(prior: Belief, votes: str) -> go.Figure:
 
 
 def _line(x: Floats, y: Floats, colour: str, dash: str, width: int = 2, **trace: Any) -> go.Scatter:
+    """Returns a trace that joins these points by a line."""
     return go.Scatter(x=x, y=y, mode="lines", line={"color": colour, "dash": dash, "width": width}, **trace)
 
 
 def _upright(x: float) -> dict[str, Any]:
+    """Returns a vertical line across the whole plot at x, as a plotly shape."""
     return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": MUTED, "width": 2}}
 
 
 def _two_panels(traces: Sequence[go.Scatter], *, x: str, upper: str, lower: dict[str, Any], marker: float) -> go.Figure:
+    """Returns a figure of two stacked panels that share an x axis, with a vertical line at `marker`."""
     top = {"title": upper, "domain": [0.5, 1], "showticklabels": False, "showgrid": False, "rangemode": "tozero"}
     return themed(
         go.Figure(traces, layout={"yaxis2": top}),

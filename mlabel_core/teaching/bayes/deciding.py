@@ -38,6 +38,7 @@ class Decision:
         return self.prior_ill * ILL.cdf(boundary)
 
     def false_alarms(self, boundary: float) -> float:
+        """Returns the share of all patients who are healthy and called ill."""
         return (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
 
     def cost(self, boundary: float) -> float:
@@ -45,15 +46,14 @@ class Decision:
         return self.miss_cost * self.misses(boundary) + self.alarm_cost * self.false_alarms(boundary)
 
     def products(self, readings: Floats) -> Floats:
+        """Returns each class's prior × likelihood at each reading."""
         classes = ((self.prior_ill, ILL), (1 - self.prior_ill, HEALTHY))
         return np.array([[prior * bell.pdf(reading) for reading in readings] for prior, bell in classes])
 
     def posteriors(self, readings: Floats) -> Floats:
-        products = self.products(readings)
-        posteriors: Floats = products / products.sum(axis=0)
-        return posteriors
+        """Returns each class's posterior at each reading."""
+        return np.asarray(self.products(readings) / self.products(readings).sum(axis=0))
 
     def expected_costs(self, readings: Floats) -> Floats:
         """Returns the expected cost of calling a patient healthy, and of calling them ill, at each reading."""
-        costs: Floats = self.posteriors(readings) * np.array([[self.miss_cost], [self.alarm_cost]])
-        return costs
+        return self.posteriors(readings) * np.array([[self.miss_cost], [self.alarm_cost]])

@@ -47,6 +47,8 @@ class Guess(Enum):
 
 @dataclass(frozen=True)
 class MedicalTest:
+    """A test for a disease, with the share of people who have the disease."""
+
     prevalence: float = 0.002
     sensitivity: float = 0.97
     false_positive_rate: float = 0.04
@@ -66,9 +68,11 @@ class MedicalTest:
         return 1 - self.sensitivity, 1 - self.false_positive_rate
 
     def table(self, positive: bool = True) -> BayesTable:
+        """Returns the table of ill against healthy, given this result."""
         return either(HEALTH, self.prevalence, self.likelihood(positive))
 
     def crowd(self, size: int) -> Crowd:
+        """Returns so many people by their health and their result, rounded to whole people."""
         ill = round(size * self.prevalence)
         found, alarmed = round(ill * self.sensitivity), round((size - ill) * self.false_positive_rate)
         return Crowd(found, ill - found, alarmed, size - ill - alarmed)

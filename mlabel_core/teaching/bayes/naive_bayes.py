@@ -32,8 +32,8 @@ class Verdict:
 
     @cached_property
     def log_products(self) -> Floats:
-        products: Floats = self.log_prior + self.log_likelihoods.sum(axis=0)
-        return products
+        """Returns the logarithm of each class's prior × likelihood for the whole text."""
+        return np.asarray(self.log_prior + self.log_likelihoods.sum(axis=0))
 
     @property
     def posterior(self) -> Floats | None:
@@ -60,6 +60,7 @@ class Verdict:
         return [words[row] for row in sorted(np.argsort(-spread, kind="stable")[:most])]
 
     def lines(self, favoured: int, other: int) -> list[LedgerLine]:
+        """Returns the prior's and each known word's push on the log odds of one class against another."""
         lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[other]))]
         for (word, uses), row in zip(self.known.items(), self.log_likelihoods.tolist(), strict=True):
             lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[other]))
@@ -88,13 +89,12 @@ class WordFilter:
     @cached_property
     def totals(self) -> Ints:
         """Returns how many words each class used in all."""
-        totals: Ints = self.counts.sum(axis=0)
-        return totals
+        return np.asarray(self.counts.sum(axis=0))
 
     @property
     def prior(self) -> Floats:
-        prior: Floats = self.texts / self.texts.sum()
-        return prior
+        """Returns each class's share of the training texts."""
+        return self.texts / int(self.texts.sum())
 
     def likelihoods(self, words: Iterable[str], smoothing: float) -> Floats:
         """Returns P(word | class), of shape (words, classes)."""
@@ -104,6 +104,7 @@ class WordFilter:
         return likelihoods
 
     def judge(self, bag: Bag, smoothing: float) -> Verdict:
+        """Returns the filter's verdict on a text with these words."""
         known = {word: uses for word, uses in bag.items() if word in self.vocabulary}
         unknown = {word: uses for word, uses in bag.items() if word not in known}
         with np.errstate(divide="ignore"):

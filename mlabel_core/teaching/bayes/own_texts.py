@@ -81,6 +81,7 @@ def _class_and_text(rows: list[list[str]]) -> pd.DataFrame:
 
 
 def _names_texts(cell: str) -> bool:
+    """Returns whether a cell is a usual heading for a column of texts."""
     return names.says(cell, "text") or names.key(cell) in ("sms", "email", "mail", "comment", "texts", "messages")
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
-from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.fitting import iterate
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.ledger import LedgerLine
@@ -18,8 +17,6 @@ CAT, DOG = range(2)
 NAMES = ("A", "B", "C", "D", "E", "F")
 ASSESSORS = ("Assessor 1", "Assessor 2", "Assessor 3")
 KILOGRAMS = np.linspace(0.0, 21.0, 85)
-
-_SETTINGS = {"C": 10.0, "tol": 1e-3}
 
 
 @dataclass(frozen=True)
@@ -57,6 +54,7 @@ class HalfStep:
 
     @property
     def iteration(self) -> int:
+        """Returns the number of the EM iteration that this half-step belongs to."""
         return (self.number + 1) // 2
 
     @property
@@ -64,23 +62,21 @@ class HalfStep:
         return self.number % 2 == 1
 
     def table(self, pet: int) -> BayesTable:
+        """Returns the table by which the E-step multiplies this pet's prior and prediction."""
         return BayesTable(SPECIES, tuple(self.prior[pet].tolist()), tuple(self.prediction[pet].tolist()))
 
 
 @cache
 def half_steps(case: str) -> tuple[HalfStep, ...]:
+    """Returns the start and every half-step of EM+Prior on one of the CASES, until it converges."""
     steps: list[HalfStep] = []
-    for iteration in iterate(dataset(case), "em-prior", **_SETTINGS):
-        after = _after(iteration)
+    for iteration in iterate(dataset(case), "em-prior", C=10.0, tol=1e-3):
+        curve = iteration.predict(pd.DataFrame({"kilograms": KILOGRAMS}))[:, DOG]
+        after = HalfStep(2 * iteration.number, iteration.prior, iteration.prediction, iteration.posterior, curve)
         if steps:
             steps.append(replace(after, number=after.number - 1, posterior=steps[-1].posterior))
         steps.append(after)
     return tuple(steps)
-
-
-def _after(iteration: Iteration) -> HalfStep:
-    curve = iteration.predict(pd.DataFrame({"kilograms": KILOGRAMS}))[:, DOG]
-    return HalfStep(2 * iteration.number, iteration.prior, iteration.prediction, iteration.posterior, curve)
 
 
 @cache
@@ -108,12 +104,12 @@ def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
 
 
 def dataset(case: str) -> Dataset:
+    """Returns the pets of one of the CASES, with their votes and sizes and no gold."""
     pets = CASES[case]
     items = pd.Index(NAMES, name="item")
     item, assessor = np.indices((len(pets), len(ASSESSORS))).reshape(2, -1)
     choice = np.ravel([pet.votes for pet in pets])
     features = pd.DataFrame({"kilograms": [pet.kilograms for pet in pets]}, index=items)
     votes = Votes(item, assessor, choice, np.ones(len(choice)))
-    return Dataset(
-        items, pd.Index(SPECIES), pd.Index(ASSESSORS), votes, features, features, np.full(len(pets), UNKNOWN)
-    )
+    no_gold = np.full(len(pets), UNKNOWN)
+    return Dataset(items, pd.Index(SPECIES), pd.Index(ASSESSORS), votes, features, features, no_gold)

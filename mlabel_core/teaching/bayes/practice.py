@@ -34,6 +34,8 @@ class Question:
 
 
 class _Dice(random.Random):
+    """Random choices that a seed fixes for good."""
+
     def pick(self, options: Sequence[T]) -> T:
         """Returns one of the options. Only `random()` is the same in every Python, and links keep their question."""
         return options[int(self.random() * len(options))]
@@ -47,6 +49,7 @@ def question(step: int, seed: int) -> Question:
 def _by_table(
     text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str
 ) -> Question:
+    """Returns a question with this text, whose worked answer finds the posterior of the first of two hypotheses."""
     table = either(names, prior, likelihood)
     rows = zip(names, table.prior, likelihood, table.product, strict=True)
     ours, theirs, evidence = (decimal(value) for value in (*table.product, table.evidence))
@@ -61,6 +64,7 @@ def _by_table(
 
 
 def _buses(dice: _Dice) -> Question:
+    """Returns step 1's question, on a conditional probability among late pupils."""
     late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
     late = late_bus + late_walk
     return Question(
@@ -76,6 +80,7 @@ def _buses(dice: _Dice) -> Question:
 
 
 def _machines(dice: _Dice) -> Question:
+    """Returns step 2's question, on which oven burnt a loaf."""
     old, faulty_old, faulty_new = dice.pick((0.1, 0.2, 0.3, 0.4)), dice.pick((0.1, 0.2, 0.3)), dice.pick((0.02, 0.05))
     text = (
         f"An old oven bakes {percent(old)} of a bakery's loaves and burns {percent(faulty_old)} of them. A new oven "
@@ -85,6 +90,7 @@ def _machines(dice: _Dice) -> Question:
 
 
 def _screening(dice: _Dice) -> Question:
+    """Returns step 3's question, on the chance of illness after a positive test."""
     ill, found, alarm = dice.pick((0.005, 0.01, 0.02, 0.05)), dice.pick((0.8, 0.9, 0.95)), dice.pick((0.02, 0.05, 0.1))
     text = (
         f"{percent(ill)} of people have a disease. A test is positive for {percent(found)} of the ill and "
@@ -94,6 +100,7 @@ def _screening(dice: _Dice) -> Question:
 
 
 def _two_tests(dice: _Dice) -> Question:
+    """Returns step 4's question, on the odds after two positive tests."""
     against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
     odds = ratio**2
     return Question(
@@ -109,6 +116,7 @@ def _two_tests(dice: _Dice) -> Question:
 
 
 def _costs(dice: _Dice) -> Question:
+    """Returns step 5's question, on the chance of a fault above which a repair pays."""
     miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
     return Question(
         f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
@@ -122,6 +130,7 @@ def _costs(dice: _Dice) -> Question:
 
 
 def _bins(dice: _Dice) -> Question:
+    """Returns step 6's question, on the posterior in one bin of temperatures."""
     warm, in_warm, in_normal = dice.pick((20, 25, 40)), dice.pick(range(4, 11)), dice.pick(range(2, 13))
     text = (
         f"Of 100 days, {warm} were warm and {100 - warm} normal. The bin from 18 to 20 °C holds {in_warm} of the warm "
@@ -132,6 +141,7 @@ def _bins(dice: _Dice) -> Question:
 
 
 def _cells(dice: _Dice) -> Question:
+    """Returns step 7's question, on how many of a table's cells must be empty."""
     bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
     cells = bins**features
     return Question(
@@ -147,6 +157,7 @@ def _cells(dice: _Dice) -> Question:
 
 
 def _words(dice: _Dice) -> Question:
+    """Returns step 8's question, on the chance that a message of two words is spam."""
     against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
     rest = against * agenda
     return Question(
@@ -162,6 +173,7 @@ def _words(dice: _Dice) -> Question:
 
 
 def _e_step(dice: _Dice) -> Question:
+    """Returns step 9's question, on one pet's posterior after an E-step."""
     dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
     text = (
         f"A pet has {dog} votes for dog and {cat} for cat. From its size, the classifier gives dog {predicted:g}. "
@@ -172,6 +184,7 @@ def _e_step(dice: _Dice) -> Question:
 
 
 def _share(dice: _Dice) -> Question:
+    """Returns step 10's question, on the expected share of yes after a few votes."""
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
     total = prior_yes + prior_no + yes + no
     return Question(

@@ -18,6 +18,7 @@ class Belief:
 
     @classmethod
     def prior(cls, share: float, votes: float) -> "Belief":
+        """Returns the belief that expects this share, and is as firm as so many votes would make it."""
         return cls(share * votes, (1 - share) * votes)
 
     def after(self, votes: str) -> "Belief":
@@ -26,6 +27,7 @@ class Belief:
 
     @property
     def mean(self) -> float:
+        """Returns the expected share of people who would say yes."""
         return self.yes / (self.yes + self.no)
 
     @property
@@ -39,9 +41,9 @@ class Belief:
         return float(betainc(self.no, self.yes, 0.5))
 
     def density(self, shares: Floats) -> Floats:
+        """Returns the belief's probability density at each of these shares."""
         logs = (self.yes - 1) * np.log(shares) + (self.no - 1) * np.log1p(-shares) - betaln(self.yes, self.no)
-        density: Floats = np.exp(logs)
-        return density
+        return np.asarray(np.exp(logs))
 
 
 def simulated_votes(true_share: float, people: int) -> str:

@@ -31,10 +31,12 @@ class Mistakes:
 
     @property
     def messages(self) -> int:
+        """Returns how many messages were held out."""
         return self.real + self.spam
 
     @property
     def accuracy(self) -> float:
+        """Returns the share of the held-out messages that the filter handles rightly."""
         return 1 - (self.false_positives + self.missed_spam) / self.messages
 
 
@@ -43,32 +45,25 @@ class SpamFilter:
     """`held_out` gives, for each smoothing, the log odds of spam for the real mail and for the spam."""
 
     words: WordFilter
-    held_out: Mapping[float, tuple[Floats, Floats]]
+    held_out: Mapping[float, list[Floats]]
 
     def mistakes(self, smoothing: float, threshold: float) -> Mistakes:
+        """Returns the filter's mistakes on the held-out mail, at this smoothing and threshold."""
         real, spam = self.held_out[smoothing]
-        return Mistakes(
-            real=len(real),
-            spam=len(spam),
-            false_positives=int(is_blocked(real, threshold).sum()),
-            missed_spam=int((~is_blocked(spam, threshold)).sum()),
-            undecided=int(np.isnan(real).sum() + np.isnan(spam).sum()),
-        )
+        blocked, missed = is_blocked(real, threshold).sum(), (~is_blocked(spam, threshold)).sum()
+        return Mistakes(len(real), len(spam), int(blocked), int(missed), int(np.isnan(np.append(real, spam)).sum()))
 
 
 def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
     """Returns whether P(spam) is above the threshold. A message without a verdict is delivered."""
-    blocked: Bools = np.greater(spam_log_odds, log_odds(threshold, 1 - threshold))
-    return blocked
+    return np.asarray(spam_log_odds) > log_odds(threshold, 1 - threshold)
 
 
 @cache
 def spam_filter() -> SpamFilter:
+    """Returns the shipped filter, which is read from its file once."""
     stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
     vocabulary = {word: row for row, word in enumerate(stored["counts"])}
     words = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
-    held_out = {
-        float(smoothing): (np.array(real, dtype=float), np.array(spam, dtype=float))
-        for smoothing, (real, spam) in stored["held_out"].items()
-    }
+    held_out = {float(key): [np.array(odds, float) for odds in both] for key, both in stored["held_out"].items()}
     return SpamFilter(words, held_out)

@@ -10,16 +10,20 @@ ANY_DAY, RAIN, DRY, CLOUDY = (frozenset(cells) for cells in ((0, 1, 2, 3), (0, 1
 
 @dataclass(frozen=True)
 class BayesTable:
+    """Hypotheses with their priors, and the likelihood of one observation under each."""
+
     hypotheses: tuple[str, ...]
     prior: tuple[float, ...]
     likelihood: tuple[float, ...]
 
     @property
     def product(self) -> tuple[float, ...]:
+        """Returns each hypothesis's prior × likelihood."""
         return tuple(prior * likelihood for prior, likelihood in zip(self.prior, self.likelihood, strict=True))
 
     @property
     def evidence(self) -> float:
+        """Returns the chance of the observation, which is the sum of the products."""
         return math.fsum(self.product)
 
     @property
@@ -33,6 +37,7 @@ class BayesTable:
 
     @property
     def first_posterior(self) -> float | None:
+        """Returns the first hypothesis's posterior, or None where the observation is impossible."""
         return self.posterior[0] if self.posterior else None
 
     @property
@@ -48,6 +53,7 @@ class Diary:
     cells: tuple[int, ...]
 
     def days(self, event: frozenset[int] = ANY_DAY) -> int:
+        """Returns how many days the event happened on."""
         return sum(self.cells[cell] for cell in event)
 
     def chance(self, event: frozenset[int], given: frozenset[int] = ANY_DAY) -> float | None:
@@ -56,6 +62,7 @@ class Diary:
 
     @property
     def is_independent(self) -> bool:
+        """Returns whether cloud leaves the chance of rain unchanged."""
         return self.days(RAIN & CLOUDY) * self.days() == self.days(RAIN) * self.days(CLOUDY)
 
     @property
@@ -71,6 +78,7 @@ def either(hypotheses: tuple[str, str], prior: float, likelihood: tuple[float, f
 
 
 def share(part: float, whole: float) -> float | None:
+    """Returns part ÷ whole, or None where the whole is 0."""
     return part / whole if whole else None
 
 

@@ -20,7 +20,8 @@ _SPELLS = {
     "hot": ((38, 30.0, 1.5), (22, 35.0, 1.3)),
 }
 FEELS = tuple(_SPELLS)
-DAYS = sum(days for spells in _SPELLS.values() for days, _, _ in spells)
+_DAYS_OF_EACH = np.array([sum(days for days, _, _ in spells) for spells in _SPELLS.values()])
+DAYS, PRIOR = int(_DAYS_OF_EACH.sum()), _DAYS_OF_EACH / _DAYS_OF_EACH.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +31,16 @@ class Densities:
     likelihoods: Floats
 
     @property
-    def prior(self) -> Floats:
-        return np.array([len(days) / DAYS for days in simulated_days()])
-
-    @property
     def posteriors(self) -> Floats:
         """Returns the posteriors, of shape (classes, DEGREES), with gaps where no class has any density."""
-        products = self.prior[:, None] * self.likelihoods
+        products = PRIOR[:, None] * self.likelihoods
         evidence = products.sum(axis=0)
-        posteriors: Floats = np.divide(products, evidence, out=np.full_like(products, np.nan), where=evidence > 0)
-        return posteriors
+        return np.asarray(products / np.where(evidence > 0, evidence, np.nan))
 
     def table(self, temperature: float) -> BayesTable:
+        """Returns the table of the four classes, given this temperature."""
         nearest = np.abs(DEGREES - temperature).argmin()
-        return BayesTable(FEELS, tuple(self.prior.tolist()), tuple(self.likelihoods[:, nearest].tolist()))
+        return BayesTable(FEELS, tuple(PRIOR.tolist()), tuple(self.likelihoods[:, nearest].tolist()))
 
 
 @cache
@@ -57,6 +54,7 @@ def simulated_days() -> tuple[Floats, ...]:
 
 
 def binned(width: float) -> Densities:
+    """Returns each class's density as a histogram with bins of this width."""
     edges = np.arange(COLDEST, HOTTEST + width / 2, width)
     bins = np.searchsorted(edges[1:-1], DEGREES.round(6), side="right")
     return Densities(np.array([np.histogram(days, edges, density=True)[0][bins] for days in simulated_days()]))

@@ -1,16 +1,27 @@
-"""What every step is made of: controls that live in the address, an answer, a table and a formula."""
+"""What every step is made of: controls that live in the address, an answer, tables, formulas and pictures."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mlabel_core.charts.ledger import ledger_figure
+from mlabel_core.charts.theme import PALETTE, class_colours, translucent
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import UNDEFINED, decimal, percent, typed_number
+from mlabel_core.teaching.bayes.medical import Crowd
 from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
 from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.widgets import chart
+
+BLUE, ORANGE = PALETTE[:2]
+MOST_DRAWN_LARGE = 250
 
 T = TypeVar("T")
 
@@ -20,8 +31,24 @@ HUNDREDTHS = tuple(step / 100 for step in range(101))
 _letter_buttons = st.components.v2.component("lesson_buttons", js=rendered("lesson/templates/buttons.js"))
 
 
-def probability(name: str, default: float) -> url.Parameter[float]:
-    return url.number(SCOPE, name, default, 0.0, 1.0)
+def probability(name: str, default: float, low: float = 0.0, high: float = 1.0) -> url.Parameter[float]:
+    """Returns the lesson's parameter of this name, which holds a chance."""
+    return url.number(SCOPE, name, default, low, high)
+
+
+def choice(name: str, options: Collection[T], default: T) -> url.Parameter[T]:
+    """Returns the lesson's parameter of this name, which holds one of the options."""
+    return url.choice(SCOPE, name, options, default)
+
+
+def slider(label: str, name: str, default: url.Number, low: url.Number, high: url.Number, **look: Any) -> url.Number:
+    """Shows a slider whose value lives in the address under `name`, and returns that value."""
+    return st.slider(label, low, high, **url.number(SCOPE, name, default, low, high).widget(), **look)
+
+
+def stops_slider(label: str, name: str, default: T, stops: Sequence[T], spelling: str = "{:,g}") -> T:
+    """Shows a slider that has only these stops, as `slider` does, and returns the chosen one."""
+    return st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget())
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
@@ -69,6 +96,7 @@ def letter_buttons(parameter: url.Parameter[str], most: int, *rows: Mapping[str,
 
 
 def controls_and_picture() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Returns a step's two columns: a box for its controls, and the wider one for its answer and picture."""
     controls, picture = st.columns([1, 2], gap="medium")
     return controls.container(border=True), picture
 
@@ -112,4 +140,47 @@ def bayes_table(table: BayesTable, *, prior: str, likelihood: str, marked: int |
 
 
 def _brief(value: float | None, spell: Callable[[float], str] = decimal) -> str:
+    """Returns a number as `spell` writes it, or shorter where it is tiny or undefined."""
     return UNDEFINED if value is None else "≈ 0" if 0 < value < 1e-8 else spell(value)
+
+
+def ledger(lines: Sequence[LedgerLine], classes: Sequence[str], favoured: int, other: int, *, evidence: str) -> None:
+    """Draws how each piece of `evidence` pushes the odds between the classes at these two positions."""
+    names, colours = {"favoured": classes[favoured], "rival": classes[other]}, class_colours(classes)
+    figure = ledger_figure(lines, **names, colours=(colours[favoured], colours[other]))
+    chart(figure, alt=f"How each {evidence} pushes the odds of {classes[favoured]}")
+
+
+def area_picture(table: BayesTable, headings: Sequence[str], *labels: Sequence[str], is_given: bool = False) -> None:
+    """Draws all days, with a column for rain and for dry that is as wide as its prior and as cloudy as its likelihood.
+
+    `labels` are those of the two cloudy parts, then of the two clear ones. If cloud `is_given`, the clear days fade and
+    the cloudy ones grow to fill the picture.
+    """
+    paints = [(colour, translucent(colour, 0.13), ink) for colour, ink in ((BLUE, "#fff"), (ORANGE, "#000"))]
+    columns = zip(table.prior, table.likelihood, table.posterior or table.prior, paints, *labels, strict=True)
+    which = "Only the cloudy days" if is_given else "All days, with the cloudy ones shaded"
+    draw("area", f"{which}. {'. '.join(headings)}.", headings=headings, columns=columns, is_given=is_given)
+
+
+def people_picture(crowd: Crowd, positive: bool) -> None:
+    """Draws everyone, sorted by result. Those with the other result fade, since they no longer matter."""
+    blocks = []
+    for result in (True, False):
+        ill, healthy = crowd.with_result(result)
+        title = f"{'Positive' if result else 'Negative'}: {counted(ill + healthy, 'person', 'people')}"
+        look = "faded" if result != positive else "large" if ill + healthy <= MOST_DRAWN_LARGE else ""
+        blocks.append((title, ill, healthy, look))
+    draw("people", " ".join(f"{title}, of whom {ill:,} ill." for title, ill, *_ in blocks), blocks=blocks)
+
+
+def cells_picture(risky: Ints, safe: Ints, description: str) -> None:
+    """Draws each cell of a table with the class of most of its clients. Both arrays have shape (rows, columns)."""
+    marks = np.select([risky > safe, safe > risky, risky > 0], ["diamond", "dot", "ring"], "")
+    rows, columns = risky.shape
+    draw("cells", description, marks=marks.ravel().tolist(), columns=columns, width=columns * min(56, 360 / rows))
+
+
+def draw(name: str, description: str, **values: Any) -> None:
+    """Draws a picture from its template. HTML redraws faster than a plot, and its text reflows."""
+    st.html(rendered(f"lesson/templates/{name}.html", description=description, diamond=ORANGE, dot=BLUE, **values))

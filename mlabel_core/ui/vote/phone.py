@@ -40,6 +40,7 @@ class _Queue:
     work: Work | None = None
 
     async def reply(self, key: str, message: bytes) -> dict[str, Any]:
+        """Returns the reply to one browser's message, once the messages before it are answered."""
         reply: dict[str, Any] = {}
         self.waiting.append((message, reply))
         async with self.turn:
@@ -81,6 +82,7 @@ class VoteLinks:
             await self.app(scope, receive, send)
 
     async def _response(self, request: Request) -> Response:
+        """Returns the voter's page or, for a POST, the reply to the message in it."""
         if request.method != "POST":
             return HTMLResponse(rendered("vote/phone.html"), headers=_HEADERS)
         message, key = b"", request.query_params["key"]

@@ -1,7 +1,8 @@
-"""The owner's page of a vote, which is also the big screen of a class exercise."""
+"""The page on which the owner starts and runs a vote, which is also the big screen of a class exercise."""
 
-import ipaddress
+import re
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,8 +10,10 @@ import segno
 import streamlit as st
 
 from mlabel_core.charts.theme import class_colours
-from mlabel_core.charts.voting import vote_tiles
+from mlabel_core.charts.voting import vote_shares
+from mlabel_core.data.errors import InputError
 from mlabel_core.inference.settings import Settings
+from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
 from mlabel_core.ui.access import address
@@ -18,28 +21,35 @@ from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.player import show_player
-from mlabel_core.ui.state import current_access, current_project, remembered
+from mlabel_core.ui.state import current_access, current_project, remembered, start_work
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
-from mlabel_core.ui.vote.start import STYLE, change_rules, follow_exercise_link, show_start
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.export import table_bytes
+from mlabel_core.work.project import Project
 from mlabel_core.work.voting.ballots import Ballots, takes_votes
-from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll
+from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll, with_rules
+from mlabel_core.work.voting.starting import exercise_project, items_project
+
+STYLE = Path(__file__).with_name("presenter.css")
 
 MOST_TILES, SIMULATED_VOTERS = 18, 10
+_THIS_MACHINE = re.compile(r"localhost|::1|127(\.\d+){3}")
 _BRING_WORK = "Start the vote there, or bring this work along with **Download work** on the Review page."
 
 
 def show_presenter() -> None:
-    follow_exercise_link()
+    """Shows the ways to start a vote or, once there is one, its code, its votes and its settings."""
+    # The exercise's name leaves the address, or each reload would start another.
+    if (slug := st.query_params.pop("exercise", None)) in EXERCISES:
+        invite(exercise_project(slug))
     st.html(STYLE)
     access = current_access()
     key = access.links.get("vote")  # Only a visitor who may edit the work has it, so no other gets further.
     if key is None or not takes_votes(access.work.project.reading.first):
         st.title("Invite voters")
         data_banner()
-        show_start()
+        _ways_to_start()
         return
     st.session_state["has-vote"] = True
     poll = Poll(access.work)
@@ -66,14 +76,15 @@ def show_presenter() -> None:
     if exercise:
         st.caption(exercise.credit)
     with st.expander("Start another vote"):
-        show_start()
+        _ways_to_start()
 
 
 def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
+    """Shows the buttons that move the vote on, or back."""
+
     def button(label: str, stage: str, *, is_next: bool = True) -> None:
-        st.button(
-            label, type="primary" if is_next else "secondary", on_click=partial(change_rules, stage=stage, guess="")
-        )
+        move = partial(change_rules, stage=stage, guess="")
+        st.button(label, type="primary" if is_next else "secondary", on_click=move)
 
     if poll.rules.guess:
         button("Stop asking for guesses", poll.rules.stage, is_next=False)
@@ -90,18 +101,12 @@ def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
 
 
 def _warn_if_local(link: str) -> None:
-    if _is_local(urlsplit(link).hostname or ""):
+    """Says what to do if the link works only on the presenter's own computer."""
+    if _THIS_MACHINE.fullmatch(urlsplit(link).hostname or ""):
         remedy = "Open mlabel by this computer's address on the network."
-        if _is_local(st.get_option("server.address") or ""):
+        if _THIS_MACHINE.fullmatch(st.get_option("server.address") or ""):
             remedy = "Restart mlabel as `mlabel app --host ADDRESS`, with this computer's address on the network."
         st.warning(f"**Phones cannot reach this address.** {remedy} {_BRING_WORK}")
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @st.fragment(run_every=1)
@@ -109,17 +114,13 @@ def _live_votes() -> None:
     """Shows who has joined, in no order of merit, and the counts and π of the items with the most votes."""
     if not current_access().may("edit"):
         st.rerun()
-    work, data = current_access().work, current_project().undecided
-    poll = Poll(work)
-    with work.lock:
-        names = sorted(poll.ballots.names.values(), key=natural_key)
-        rows = [poll.dealer.rows[place] for place in poll.dealer.fullest(MOST_TILES)]
-        voted, cast = int((poll.dealer.votes > 0).sum()), int(poll.dealer.votes.sum())
-    tiles = remembered("vote-tiles", (data, rows, poll.columns), lambda: vote_tiles(data, rows, poll.columns))
-    summary = f"{counted(len(names), 'voter')} · {counted(cast, 'vote')} on {counted(voted, 'item')}"
+    data, poll = current_project().undecided, Poll(current_access().work)
+    names, cast = sorted(poll.ballots.names.copy().values(), key=natural_key), poll.dealer.votes.copy()
+    dealer, columns = poll.dealer, tuple(poll.columns)
+    tiles = [(dealer.card(at, columns, 128), vote_shares(data, dealer.rows[at])) for at in dealer.fullest(MOST_TILES)]
+    summary = f"{counted(len(names), 'voter')} · {counted(cast.sum(), 'vote')} on {counted((cast > 0).sum(), 'item')}"
     key = list(zip(data.classes, class_colours(data.classes, data.origin.later_classes), strict=True))
-    is_open = poll.rules.stage == "open"
-    st.html(rendered("vote/live.html", summary=summary, names=names, tiles=tiles, key=key, is_open=is_open))
+    st.html(rendered("vote/live.html", summary=summary, names=names, tiles=tiles, key=key, stage=poll.rules.stage))
 
 
 def _play(*, is_revealed: bool) -> None:
@@ -139,7 +140,11 @@ def _play(*, is_revealed: bool) -> None:
 
 
 def _management(poll: Poll) -> None:
+    """Shows the vote's settings, the removal of a voter, the download, and links to what comes next."""
     work, rules = current_access().work, poll.rules
+
+    def votes() -> bytes:
+        return table_bytes(Ballots(work.project.ballots).table(), "csv")
 
     def rule(name: str, value: object) -> dict[str, Any]:
         return tied(f"vote-{name}", value, lambda chosen: change_rules(**{name: chosen}))
@@ -160,13 +165,60 @@ def _management(poll: Poll) -> None:
             if st.button("Remove them and their votes", disabled=voter is None) and voter:
                 poll.remove(voter)
                 st.rerun()
-        st.download_button(
-            "Download the votes",
-            lambda: table_bytes(Ballots(work.project.ballots).table(), "csv"),
-            "votes.csv",
-            on_click="ignore",
-        )
+        st.download_button("Download the votes", votes, "votes.csv", on_click="ignore")
         seen = ["the picture"] * bool(data.pictures) + ([listed(shown)] if shown else [])
         st.caption(f"Voters see {literal(' and '.join(seen) or 'the id')}.", width="content")
         st.page_link(page("disagreement"), label="See the disagreement")
         st.page_link(page("bayes"), label="Guess the medical test", query_params={"step": "3"})
+
+
+def change_rules(**changes: object) -> None:
+    """Changes the vote's rules. Raises Forbidden if the visitor's link does not let them."""
+    current_access().edit(lambda project: with_rules(project, **changes), needs_saving=True)
+
+
+def invite(project: Project | None = None) -> None:
+    """Opens a vote on the current work, or on this new work."""
+    if project:
+        start_work(project)
+    change_rules(stage="open")
+    current_access().share("vote")
+
+
+def _ways_to_start() -> None:
+    """Shows the three ways to start a vote."""
+    data = current_project().reading.first
+    this, new, ready = st.columns(3, border=True)
+    with this:
+        st.subheader("On this data")
+        st.markdown(f"People vote on the items of **{literal(current_project().name)}**, beside any votes that it has.")
+        if not takes_votes(data):
+            st.caption("Voters choose a class for each item, so they cannot draw marks or compare options here.")
+        elif not current_access().may("edit"):
+            st.caption("Your link does not let you invite voters to this work.")
+        else:
+            st.button("Invite voters", type="primary", on_click=invite, disabled="vote" in current_access().links)
+    with new:
+        _new_items()
+    with ready:
+        st.subheader("As a class exercise")
+        st.markdown("In three minutes a class votes on its phones, watches EM combine the votes, and sees the answers.")
+        for slug, exercise in EXERCISES.items():
+            st.button(exercise.title, on_click=lambda slug=slug: invite(exercise_project(slug)))
+
+
+def _new_items() -> None:
+    """Shows the form that starts a vote on items with no votes yet."""
+    st.subheader("On new items")
+    with st.form("new-items", border=False):
+        files = st.file_uploader("A table of items, a zip of pictures, or both", accept_multiple_files=True)
+        typed = st.text_area("Or type the items, one a line")
+        example = "Topic: sport, food, weather\nQuality: 1, 2, 3, 4, 5"
+        classes = st.text_area("Classes, parted by commas, with a line for each question", placeholder=example)
+        if st.form_submit_button("Invite voters to these"):
+            try:
+                invite(items_project([Upload(file.name, file.getvalue()) for file in files], typed, classes))
+            except InputError as error:
+                show_error(error)
+            else:
+                st.rerun()

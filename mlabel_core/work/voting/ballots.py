@@ -9,7 +9,7 @@ An entry's `author` is the voter's id, and its `action` is one of these. Of seve
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,7 @@ class Ballots:
     Attributes:
         names: each voter's nickname by their id, in the order in which they joined.
         votes: by voter, then item, then question, the latest "vote" entry.
+        voters: by item, those who have a vote on it. A skip is none.
         guesses: by voter, then question, the latest guess as it was sent.
     """
 
@@ -35,24 +36,26 @@ class Ballots:
         self.names: dict[str, str] = {}
         self.removed: set[str] = set()
         self.votes: defaultdict[str, dict[str, dict[str, Entry]]] = defaultdict(dict)
+        self.voters: defaultdict[str, set[str]] = defaultdict(set)
         self.guesses: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for entry in entries:
             self.add(entry)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry) -> Collection[str]:
+        """Takes in one entry, and returns the items whose voters may have changed."""
         if entry.action == "remove":
             self.removed.add(entry.value)
             self.names.pop(entry.value, None)
-        elif entry.action == "name" and entry.author not in self.removed:
+            return self.votes[entry.value]
+        if entry.action == "name" and entry.author not in self.removed:
             self.names[entry.author] = entry.value
-        elif entry.action == "vote":
-            self.votes[entry.author].setdefault(entry.item, {})[entry.question] = entry
         elif entry.action == "guess":
             self.guesses[entry.author][entry.question] = entry.value
-
-    def has_voted(self, voter: str, item: str) -> bool:
-        """Returns whether the voter has a vote that counts on this item. A skip is none."""
-        return voter in self.names and any(entry.value for entry in self.votes[voter].get(item, {}).values())
+        elif entry.action == "vote":
+            (answers := self.votes[entry.author].setdefault(entry.item, {}))[entry.question] = entry
+            voters = self.voters[entry.item]
+            (voters.add if any(each.value for each in answers.values()) else voters.discard)(entry.author)
+        return [entry.item]
 
     def table(self) -> pd.DataFrame:
         """Returns the votes that count, the oldest first, in the COLUMNS that mlabel reads as a row per vote."""

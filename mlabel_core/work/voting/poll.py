@@ -6,25 +6,22 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count, islice
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from mlabel_core.analysis.allocation.advice import advise
+from mlabel_core.analysis.allocation.advice import next_votes
 from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
-from mlabel_core.inference.fitting import run
-from mlabel_core.inference.settings import Settings
 from mlabel_core.support.memo import Memo, kept_with
 from mlabel_core.teaching.bayes.figures import decimal, typed_number
 from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choices
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.voting.ballots import Ballots
 from mlabel_core.work.voting.dealer import HAND, Dealer, blind_columns
 from mlabel_core.work.work import Work
 
@@ -98,45 +95,33 @@ class Message(Struct):
 
     @property
     def voter(self) -> str:
+        """Returns the sender's id, which is safe to store since it does not give the secret away."""
         return hashlib.sha256(self.secret.encode()).hexdigest()[:24]
 
 
 def _decoded(sent: bytes) -> Message | None:
+    """Returns the message in these bytes, or None if they hold none."""
     try:
         return msgspec.json.decode(sent, type=Message)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
 
-@dataclass
-class _Running:
-    """What a vote keeps between messages. All of it can be made again from the work, as after a restart."""
-
-    ballots: Ballots = field(default_factory=Ballots)
-    entries_read: int = 0
-    dealer: Dealer | None = None
-    memo: Memo = field(default_factory=Memo)
-    rate_clocks: dict[str, float] = field(default_factory=dict)
-    advice_due: float = 0.0
-
-
 class Poll:
     """The vote on a work as it stands. Make a new one for each batch of messages, and for each run of a page."""
 
     def __init__(self, work: Work) -> None:
-        self._work, self._running = work, kept_with(work, "voting", _Running)
+        self._work, memo = work, kept_with(work, "voting", Memo)
         with work.lock:
-            self._project, memo = work.project, self._running.memo
-            self.rules, reading = Rules.of(self._project), self._project.reading
+            self._project, self.rules, reading = work.project, Rules.of(work.project), work.project.reading
             self.dealer = memo.get("dealer", reading, lambda: Dealer(reading.first, self._project.seed))
             self.questions = memo.get("questions", (reading, self._project.choices), self._questions)
             blind = memo.get("columns", reading, lambda: blind_columns(reading.first))
-            self.columns = blind if self.rules.columns is None else self.rules.columns
-            self._catch_up()
-
-    @property
-    def ballots(self) -> Ballots:
-        return self._running.ballots
+            self.columns, self.ballots = (
+                blind if self.rules.columns is None else self.rules.columns,
+                self.dealer.ballots,
+            )
+            self.dealer.catch_up(work.project.ballots)
 
     @property
     def simulated(self) -> int:
@@ -155,6 +140,7 @@ class Poll:
         return list(map(self._reply, messages, problems, heard))
 
     def _reply(self, message: Message | None, problem: str, heard: list[Tap]) -> dict[str, Any]:
+        """Returns all that a browser is told, given why its voter could not join and which of its taps were taken."""
         if message is None:
             return {"refusal": "This page sent something that the server cannot read. Reload it."}
         voter, dealer, rules = message.voter, self.dealer, self.rules
@@ -192,16 +178,15 @@ class Poll:
 
     def simulate(self, people: int) -> None:
         """Adds simulated voters, named so, who each go through the whole exercise."""
-        data, (question, classes) = self._project.reading.first, next(iter(self.questions.items()))
-        dealer, goal = self.dealer, self.rules.per_voter or 0
+        dealer, (question, classes) = self.dealer, next(iter(self.questions.items()))
         with self._work.lock:
             free = (name for number in count(1) if not self._is_taken(name := f"Simulated {number}"))
             for name in islice(free, min(people, MOST_VOTERS - len(self.ballots.names))):
                 voter, dice = secrets.token_hex(12), random.Random(f"{self._project.seed} {name}")
-                places = list(islice(dealer.open_places((), self.rules.per_item, is_endless=True), goal))
-                truths = [str(data.classes[data.gold[dealer.rows[place]]]) for place in places]
-                votes = zip(places, simulated_choices(dice, truths, classes), strict=True)
-                cast = (Entry("vote", dealer.items[at], value, question=question, author=voter) for at, value in votes)
+                places = islice(dealer.open_places((), self.rules.per_item, is_endless=True), self.rules.per_voter)
+                items = [dealer.items[place] for place in places]
+                votes = zip(items, simulated_choices(dice, map(dealer.gold, items), classes), strict=True)
+                cast = (Entry("vote", item, value, question=question, author=voter) for item, value in votes)
                 self._cast(Entry("name", value=name, author=voter), *cast)
 
     def _questions(self) -> dict[str, list[str]]:
@@ -214,6 +199,7 @@ class Poll:
         return questions
 
     def _places(self, handles: list[str]) -> list[int]:
+        """Returns the places in the order of dealing of those handles that name an item."""
         return [self.dealer.place_of_handle[handle] for handle in handles if handle in self.dealer.place_of_handle]
 
     def _is_taken(self, name: str) -> bool:
@@ -239,7 +225,7 @@ class Poll:
 
     def _within_rate(self, message: Message) -> list[Tap]:
         """Returns those of a voter's taps that may be taken now. Each moves the voter's clock on, up to the present."""
-        now, clocks, voter = time.monotonic(), self._running.rate_clocks, message.voter
+        now, clocks, voter = time.monotonic(), self.dealer.rate_clocks, message.voter
         if voter not in self.ballots.names:
             return []
         clock = max(clocks.get(voter, -float("inf")), now - MOST_TAPS_AT_ONCE / TAPS_A_SECOND)
@@ -258,30 +244,17 @@ class Poll:
                 yield Entry("vote", self.dealer.items[place], tap.value, **made)
 
     def _cast(self, *entries: Entry) -> None:
+        """Saves the entries with the work, and has the dealer count them."""
         if entries:
             self._work.cast(*entries)
-            self._catch_up()
-
-    def _catch_up(self) -> None:
-        """Takes in the work's newest entries, and keeps the dealer's count of each item's voters."""
-        running, dealer, entries = self._running, self.dealer, self._work.project.ballots
-        if running.dealer is not dealer:
-            running.dealer, running.ballots, running.entries_read = dealer, Ballots(), 0
-        for entry in entries[running.entries_read :]:
-            voter = entry.value if entry.action == "remove" else entry.author
-            items = self.ballots.votes[voter].keys() if entry.action == "remove" else {entry.item}
-            before = {item: self.ballots.has_voted(voter, item) for item in items if item in dealer.place_of_item}
-            self.ballots.add(entry)
-            for item, had_voted in before.items():
-                dealer.votes[dealer.place_of_item[item]] += self.ballots.has_voted(voter, item) - had_voted
-        running.entries_read = len(entries)
+            self.dealer.catch_up(self._work.project.ballots)
 
     def _advise_if_due(self) -> None:
         """Asks Next votes anew where votes gain most, on a thread of its own, so that no tap waits for a fit."""
         if not self.rules.by_gain:
             self.dealer.wanted = {}
-        elif time.monotonic() > self._running.advice_due:
-            self._running.advice_due = float("inf")
+        elif time.monotonic() > self.dealer.advice_due:
+            self.dealer.advice_due = float("inf")
             threading.Thread(target=self.follow_advice, daemon=True).start()
 
     def follow_advice(self) -> None:
@@ -290,22 +263,16 @@ class Poll:
         with self._work.lock:
             project, cast = self._work.project, dealer.votes.copy()
         try:
-            voted = {name: each.data for name, each in project.by_question.items() if len(each.data.votes)}
-            fits = {name: run(data, Settings(), history_bytes=0) for name, data in voted.items()}
-            advised = advise(fits, ADVICE_VOTES, unusable=project.unusable()).votes.items() if fits else ()
-            places = ((dealer.place_of_item[str(item)], votes) for item, votes in advised)
+            advised = next_votes({name: each.data for name, each in project.by_question.items()}, ADVICE_VOTES).votes
+            places = ((dealer.place_of_item[str(item)], votes) for item, votes in advised.items())
             dealer.wanted = {place: int(cast[place] + votes) for place, votes in places}
         except InputError:  # Data that cannot be fitted yet is dealt in the usual order.
             dealer.wanted = {}
         finally:  # Fitting takes at most a fifth of the server's time.
-            self._running.advice_due = time.monotonic() + max(ADVICE_SECONDS, 4 * (time.monotonic() - started))
+            self.dealer.advice_due = time.monotonic() + max(ADVICE_SECONDS, 4 * (time.monotonic() - started))
 
     def _result(self, voter: str) -> dict[str, Any]:
-        data, dealer = self._project.reading.first, self.dealer
-        pairs = [
-            (str(data.classes[data.gold[dealer.rows[dealer.place_of_item[item]]]]), entry.value)
-            for item, answers in list(self.ballots.votes[voter].items())
-            for entry in answers.values()
-            if entry.value and item in dealer.place_of_item
-        ]
-        return vars(own_result(EXERCISES[self.rules.exercise], pairs))
+        """Returns how the voter did in the exercise."""
+        entries = [entry for answers in list(self.ballots.votes[voter].values()) for entry in answers.values()]
+        known = (entry for entry in entries if entry.value and entry.item in self.dealer.place_of_item)
+        return own_result(EXERCISES[self.rules.exercise], [(self.dealer.gold(e.item), e.value) for e in known])

@@ -69,6 +69,7 @@ def _questions(typed: str) -> dict[str, list[str]]:
 
 
 def _pictures_in(file: Upload) -> list[str]:
+    """Returns the paths of the pictures in a zip, less hidden files."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             return [name for name in archive.namelist() if is_picture_name(name) and "/." not in f"/{name}"]

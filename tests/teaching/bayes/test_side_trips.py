@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 from sklearn.naive_bayes import CategoricalNB
 
-from mlabel_core.teaching.bayes import dimensions
 from mlabel_core.teaching.bayes.deciding import Decision
 from mlabel_core.teaching.bayes.dimensions import NEW_CLIENTS, ClientTable
 from mlabel_core.teaching.bayes.share import Belief, simulated_votes
@@ -58,7 +57,7 @@ def test_lumpy_densities_give_flat_plateaus():
 
 def test_cells_multiply_and_most_are_empty():
     assert [ClientTable(d, 5, 200).rule_of_thumb for d in (1, 2)] == [20, 400]
-    assert [ClientTable(d, 5, 200).gaussian_numbers for d in (1, 2, 10)] == [2, 5, 65]
+    assert [ClientTable(d, 5, 200).models()[1][0] for d in (1, 2, 10)] == [2, 5, 65]
     assert ClientTable(1, 5, 200).empty_cells == 0
     assert ClientTable(10, 10, 200).empty_cells == 10**10 - 200
 
@@ -72,15 +71,15 @@ def test_the_picture_holds_every_client(d, bins, clients):
 
 def test_naive_bayes_matches_scikit_learn_and_outlasts_the_table():
     table = ClientTable(8, 5, 200)
-    bins, risky = table._bins, dimensions._simulated()[1][: NEW_CLIENTS + 200]
+    bins, risky = table.binned, table.is_risk
     oracle = CategoricalNB().fit(bins[NEW_CLIENTS:], risky[NEW_CLIENTS:])
-    assert table.naive_accuracy == pytest.approx(oracle.score(bins[:NEW_CLIENTS], risky[:NEW_CLIENTS]), abs=1e-3)
-    assert table.table_accuracy < 0.52
+    assert table.models()[2][1] == pytest.approx(oracle.score(bins[:NEW_CLIENTS], risky[:NEW_CLIENTS]), abs=1e-3)
+    assert table.models()[0][1] < 0.52
 
 
 def test_with_plenty_of_clients_the_gaussian_nears_the_best_possible():
     best = stats.norm.cdf(0.9 * math.sqrt(4) / 2)
-    assert ClientTable(4, 5, 10_000).gaussian_accuracy == pytest.approx(best, abs=0.025)
+    assert ClientTable(4, 5, 10_000).models()[1][1] == pytest.approx(best, abs=0.025)
 
 
 def test_the_posterior_over_a_share_is_bayes_theorem_on_a_grid():

@@ -1,6 +1,8 @@
 import itertools
 import json
 
+import msgspec
+
 from mlabel_core.work.voting.poll import Poll, with_rules
 from mlabel_core.work.work import Work
 
@@ -22,7 +24,7 @@ class Phone:
 
     def send(self, **message):
         sent = json.dumps({"secret": self.secret, "hand": self.hand, **message}).encode()
-        (self.reply,) = Poll(self.work).replies([sent])
+        (self.reply,) = json.loads(msgspec.json.encode(Poll(self.work).replies([sent])))
         self.replies.append(self.reply)
         self.hand, self.cards = self.reply.get("hand", []), self.cards | self.reply.get("cards", {})
         return self.reply

@@ -28,7 +28,7 @@ def cards(project):
 def test_typed_items_and_questions():
     project = items_project([], "apple\n\n Apple\ntomato\n", "Kind: fruit; vegetable, Fruit\nTaste: poor, fair, good")
     phone = Phone(Work.open(Store(), work_on(project, Store()).key), "Ann")
-    assert phone.reply["questions"] == [("Kind", ["Fruit", "vegetable"]), ("Taste", ["poor", "fair", "good"])]
+    assert phone.reply["questions"] == [["Kind", ["Fruit", "vegetable"]], ["Taste", ["poor", "fair", "good"]]]
     assert sorted(card["cells"][0][1] for card in phone.cards.values()) == ["Apple", "tomato"]
     assert [len(data.votes) for data in project.datasets.values()] == [0, 0]
 

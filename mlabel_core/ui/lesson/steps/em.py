@@ -1,12 +1,8 @@
 """Step 9: EM+Prior is Bayes' theorem in a loop."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
-from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.lesson.curves import pets_figure
-from mlabel_core.charts.theme import class_colours
 from mlabel_core.teaching.bayes import pets as example
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import CASES, DISPUTED, NAMES, SPECIES, HalfStep, Pet
@@ -17,16 +13,15 @@ from mlabel_core.ui.widgets import chart
 CASE_TITLES = {"fluffy-cat": "A fluffy cat", "tiny-dog": "A tiny dog"}
 FIRST_E_STEP = 2
 
-CASE = url.choice(parts.SCOPE, "case", CASES, "fluffy-cat")
+CASE = parts.choice("case", CASES, "fluffy-cat")
 # A link may ask for more half-steps than a run has, and then shows its end.
 HALF_STEP = url.number(parts.SCOPE, "half-step", FIRST_E_STEP, 0, 999)
-PET = url.choice(parts.SCOPE, "pet", NAMES, NAMES[DISPUTED])
-ASSESSORS_OPEN = url.choice(parts.SCOPE, "assessors", (True, False), False)
-ACCURACY = parts.probability("accuracy", 0.8)
-COPYING = parts.probability("copying", 0.0)
+PET = parts.choice("pet", NAMES, NAMES[DISPUTED])
+ACCURACY, COPYING = parts.probability("accuracy", 0.8), parts.probability("copying", 0.0)
 
 
 def show() -> None:
+    """Shows step 9, in which the learner takes EM's half-steps on six pets."""
     st.markdown(
         "Three people, the assessors, vote cat or dog on six invented pets, and nobody tells us the truth. Two votes "
         "against one give a prior, written **π**, of 2/3 and 1/3. We also know each pet's size in kilograms. **EM** "
@@ -38,7 +33,7 @@ def show() -> None:
     step = steps[min(HALF_STEP.value, len(steps) - 1)]
     controls, picture = parts.controls_and_picture()
     with controls:
-        _buttons(step, steps)
+        _buttons(step, len(steps) - 1)
         chosen = NAMES.index(parts.switch("Follow pet", PET, {name: name for name in NAMES}))
         parts.switch(f"The truth about pet {NAMES[DISPUTED]}, hidden from EM", CASE, CASE_TITLES)
     with picture:
@@ -51,13 +46,13 @@ def show() -> None:
             "The paper behind this method (Jin and Ghahramani, 2002) calls π a prior, though it acts as the likelihood "
             "of the votes. The product is the same either way."
         )
-    with st.expander("An assessor is a test too", **ASSESSORS_OPEN.widget()) as fold:
+    with st.expander("An assessor is a test too", **parts.choice("assessors", (True, False), False).widget()) as fold:
         if fold.open:
             _assessors(case, chosen)
 
 
-def _buttons(step: HalfStep, steps: Sequence[HalfStep]) -> None:
-    last = len(steps) - 1
+def _buttons(step: HalfStep, last: int) -> None:
+    """Shows the buttons that take the next half-step, undo one, restart or finish."""
     label = "Converged" if step.number == last else "Take an E-step" if step.is_m_step else "Take an M-step"
     onward = parts.setter(HALF_STEP, step.number + 1)
     st.button(label, key="half-step", type="primary", width="stretch", disabled=step.number == last, on_click=onward)
@@ -67,6 +62,7 @@ def _buttons(step: HalfStep, steps: Sequence[HalfStep]) -> None:
 
 
 def _narrate(pet: Pet, chosen: int, step: HalfStep) -> None:
+    """Says what this half-step makes of the chosen pet."""
     chances = step.prediction[chosen] if step.is_m_step else step.posterior[chosen]
     top, name = int(chances.argmax()), NAMES[chosen]
     if step.number == 0:
@@ -79,6 +75,7 @@ def _narrate(pet: Pet, chosen: int, step: HalfStep) -> None:
 
 
 def _outcome(pet: Pet, step: HalfStep) -> None:
+    """Says whether EM has ended up right or wrong about the disputed pet."""
     chances, name = step.posterior[DISPUTED], NAMES[DISPUTED]
     label = int(chances.argmax())
     if label == pet.truth:
@@ -95,6 +92,7 @@ def _outcome(pet: Pet, step: HalfStep) -> None:
 
 
 def _table(pet: Pet, chosen: int, step: HalfStep) -> None:
+    """Shows the chosen pet's prior, prediction and posterior as the table of Bayes' theorem."""
     votes = ", ".join(SPECIES[vote] for vote in pet.votes)
     which = "The next E-step will use this table." if step.is_m_step else "The E-step is the table of step 2."
     if step.number == 0:
@@ -105,6 +103,7 @@ def _table(pet: Pet, chosen: int, step: HalfStep) -> None:
 
 
 def _assessors(case: str, chosen: int) -> None:
+    """Shows how each assessor's vote on the chosen pet pushes the odds, as a test result would."""
     st.markdown(
         f"Each vote on pet {NAMES[chosen]} is a test result, and pushes the odds by the assessor's likelihood ratio. "
         "A vote that may be copied from another is like the retest of step 4, and should count for less."
@@ -113,11 +112,8 @@ def _assessors(case: str, chosen: int) -> None:
     with controls:
         accuracy = parts.chance_slider("How often each assessor is right", ACCURACY, parts.HUNDREDTHS[50:])
         copying = parts.chance_slider("How often the second copies the first", COPYING, parts.HUNDREDTHS[::5])
-    cat, dog = class_colours(SPECIES)
-    lines = example.vote_ledger(CASES[case][chosen], accuracy, copying)
-    figure = ledger_figure(lines, favoured="dog", rival="cat", colours=(dog, cat))
     with picture:
-        chart(figure, alt="How each vote pushes the odds")
+        parts.ledger(example.vote_ledger(CASES[case][chosen], accuracy, copying), SPECIES, 1, 0, evidence="vote")
     first, second, third = example.learned_accuracies(case)
     st.markdown(
         "In practice nobody knows the error rates. **Dawid-Skene** runs the same loop, with an M-step that estimates "

@@ -1,19 +1,11 @@
-"""Step 3: a guess, then one problem as people, a tree, a table and odds. Step 4 shares its settings and ledger."""
-
-from collections.abc import Sequence
+"""Step 3: a guess, then one problem as people, a tree, a table and odds. Step 4 shares its settings."""
 
 import streamlit as st
 
-from mlabel_core.charts.ledger import ledger_figure
-from mlabel_core.charts.theme import class_colours
 from mlabel_core.teaching.bayes.figures import decimal, percent, typed_number
 from mlabel_core.teaching.bayes.medical import HEALTH, Guess, MedicalTest
-from mlabel_core.teaching.bayes.table import BayesTable
-from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.parts import HUNDREDTHS, chance_slider, probability
-from mlabel_core.ui.lesson.pictures import people_picture, tree_picture
-from mlabel_core.ui.widgets import chart
 
 PREVALENCE = probability("prevalence", MedicalTest.prevalence)
 SENSITIVITY = probability("sensitivity", MedicalTest.sensitivity)
@@ -29,10 +21,10 @@ VIEWS = {"people": "People", "tree": "Tree", "table": "Table", "odds": "Odds"}
 QUEUE = (1, 10, 30, 100, 300, 1000)
 GRID, POPULATION = QUEUE[-1], 100_000
 
-VIEW = url.choice(parts.SCOPE, "view", VIEWS, "people")
-RESULT = url.choice(parts.SCOPE, "result", RESULTS.values(), "positive")
-TESTED = url.choice(parts.SCOPE, "tested", QUEUE, GRID)
-ANSWER = url.choice(parts.SCOPE, "answer", (True, False), False)
+VIEW = parts.choice("view", VIEWS, "people")
+RESULT = parts.choice("result", RESULTS.values(), "positive")
+TESTED = parts.choice("tested", QUEUE, GRID)
+ANSWER = parts.choice("answer", (True, False), False)
 
 DIAGNOSES = {
     Guess.RIGHT: "Well judged. Most people are far off.",
@@ -46,6 +38,7 @@ DIAGNOSES = {
 
 
 def show() -> None:
+    """Shows step 3, which asks for a guess at the medical test and then explains the answer."""
     test, positive = current_test(), RESULT.value == "positive"
     _ask(test, positive)
     controls, picture = parts.controls_and_picture()
@@ -55,25 +48,20 @@ def show() -> None:
         if VIEW.value == "people":
             st.select_slider("People tested so far", QUEUE, format_func="{:,}".format, **TESTED.widget())
     with picture:
-        view = parts.switch("Show it as", VIEW, VIEWS, hide_label=True)
-        {"people": _people, "tree": _tree, "table": _table, "odds": _odds}[view](test, positive)
+        _picture(parts.switch("Show it as", VIEW, VIEWS, hide_label=True), test, positive)
         _answer(test, positive)
 
 
 def current_test() -> MedicalTest:
+    """Returns the medical test with the rates that the address gives."""
     return MedicalTest(PREVALENCE.value, SENSITIVITY.value, FALSE_POSITIVE_RATE.value)
 
 
 def sliders() -> None:
+    """Shows the sliders for the test's prevalence, sensitivity and false-positive rate."""
     chance_slider("Prevalence: people who are ill", PREVALENCE, _SMALL)
     chance_slider("Sensitivity: ill who test positive", SENSITIVITY, _LARGE)
     chance_slider("False positives: healthy who test positive", FALSE_POSITIVE_RATE, _SMALL)
-
-
-def show_ledger(test: MedicalTest, tables: Sequence[BayesTable], names: Sequence[str]) -> None:
-    ill, healthy = class_colours(HEALTH)
-    figure = ledger_figure(test.ledger(tables, names), favoured="ill", rival="healthy", colours=(ill, healthy))
-    chart(figure, alt="How each result pushes the odds of being ill")
 
 
 def _ask(test: MedicalTest, positive: bool) -> None:
@@ -100,30 +88,26 @@ def _ask(test: MedicalTest, positive: bool) -> None:
             verdict.button("Show the answer", on_click=parts.setter(ANSWER, True))
 
 
-def _people(test: MedicalTest, positive: bool) -> None:
-    people_picture(test.crowd(GRID).first(TESTED.value), positive)
-
-
-def _tree(test: MedicalTest, positive: bool) -> None:
-    tree_picture(test.crowd(POPULATION), positive)
-    st.caption(f"Only the two boxes with a thick border hold people who test {RESULTS[positive]}, like you.")
-
-
-def _table(test: MedicalTest, positive: bool) -> None:
-    likelihood = f"Likelihood\nof a {RESULTS[positive]}"
-    parts.bayes_table(test.table(positive), prior="Prior\nP(health)", likelihood=likelihood)
-
-
-def _odds(test: MedicalTest, positive: bool) -> None:
-    table = test.table(positive)
-    show_ledger(test, [table], [f"Test {RESULTS[positive]}"])
-    st.caption(
-        "Odds of 1 : 4 mean one ill person to every four healthy ones, a chance of 1 in 5. A result multiplies the "
-        f"odds by its **likelihood ratio**, here {' ÷ '.join(map(decimal, table.likelihood))}."
-    )
+def _picture(view: str, test: MedicalTest, positive: bool) -> None:
+    """Draws the problem in one of the VIEWS."""
+    table, result = test.table(positive), RESULTS[positive]
+    if view == "people":
+        parts.people_picture(test.crowd(GRID).first(TESTED.value), positive)
+    elif view == "tree":
+        parts.draw("tree", "", crowd=test.crowd(POPULATION), positive=positive)
+        st.caption(f"Only the two boxes with a thick border hold people who test {result}, like you.")
+    elif view == "table":
+        parts.bayes_table(table, prior="Prior\nP(health)", likelihood=f"Likelihood\nof a {result}")
+    else:
+        parts.ledger(test.ledger([table], [f"Test {result}"]), HEALTH, 0, 1, evidence="result")
+        st.caption(
+            "Odds of 1 : 4 mean one ill person to every four healthy ones, a chance of 1 in 5. A result multiplies the "
+            f"odds by its **likelihood ratio**, here {' ÷ '.join(map(decimal, table.likelihood))}."
+        )
 
 
 def _answer(test: MedicalTest, positive: bool) -> None:
+    """Shows the chance of illness given the result, in counts of people and as a formula."""
     table, result = test.table(positive), RESULTS[positive]
     if table.posterior is None:
         parts.answer(f"With these settings nobody can test {result}. What cannot happen has no posterior.")
@@ -137,9 +121,7 @@ def _answer(test: MedicalTest, positive: bool) -> None:
     before = f"In {size:,} people, {counts} get your result: {ill:,} in {ill + healthy:,} are ill. {so} your chance"
     parts.answer(f"{before} of being ill is ", percent(table.first_posterior), ".")
     seen, evidence = "+" if positive else "-", decimal(table.evidence)
-    if_ill, if_healthy = (
-        rf"{decimal(p)} \times {decimal(q)}" for p, q in zip(table.prior, table.likelihood, strict=True)
-    )
+    if_ill, if_healthy = (rf"{decimal(table.prior[at])} \times {decimal(table.likelihood[at])}" for at in (0, 1))
     parts.formula(rf"P({seen}) = {{{if_ill} + {if_healthy}}} = {evidence}")
     parts.formula(
         rf"P(\text{{ill}} \mid {seen}) = \frac{{P(\text{{ill}}) \, P({seen} \mid \text{{ill}})}}{{P({seen})}}"

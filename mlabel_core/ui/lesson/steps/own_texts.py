@@ -9,7 +9,7 @@ from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
 from mlabel_core.teaching.bayes.naive_bayes import Verdict
 from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, learn, read_texts, typed_table
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judged, show_words
+from mlabel_core.ui.lesson.steps.spam import SMOOTHING, bring_verdict_into_view, judged, show_words
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
 
@@ -31,6 +31,7 @@ _KEPT, _FILE, _UPLOADER = "bayes-own-texts", "bayes-own-file", "bayes-own-upload
 
 
 def show_own_texts() -> None:
+    """Shows the learner's own texts, and what a filter trained on them makes of a message."""
     try:
         with st.container(border=True):
             st.session_state[_KEPT] = learned = _training_texts()
@@ -59,6 +60,7 @@ def show_own_texts() -> None:
 
 
 def _training_texts() -> OwnTexts:
+    """Shows the box for examples and the uploader, and returns the filter trained on either."""
     if _FILE in st.session_state:
         return _from_file(*st.session_state[_FILE])
 
@@ -85,6 +87,7 @@ def _training_texts() -> OwnTexts:
 
 
 def _from_file(file_id: str, upload: Upload) -> OwnTexts:
+    """Shows the choice of an uploaded table's two columns, and returns the filter trained on them."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button(f"Remove {literal(shortened(upload.name, 30))}", on_click=lambda: st.session_state.pop(_FILE, None))
         table, guesses = remembered("bayes-own-table", file_id, lambda: read_texts(upload))
@@ -97,6 +100,7 @@ def _from_file(file_id: str, upload: Upload) -> OwnTexts:
 
 
 def _verdict(own: OwnTexts, verdict: Verdict) -> None:
+    """Shows the most probable class, each word's push, and the likeliest classes' posteriors."""
     classes, (first, second, *others) = own.trained.classes, verdict.ranking
     if verdict.posterior is None:
         parts.answer("Every class is ruled out by some word, so there is no verdict. Add smoothing.")
@@ -108,18 +112,13 @@ def _verdict(own: OwnTexts, verdict: Verdict) -> None:
             parts.answer("The most probable class is ", f"{shortened(classes[first], 60)}: {chance}", ".")
     show_words(own.trained, verdict, first, second)
     if others and verdict.posterior is not None:
-        rows = [
-            (
-                shortened(classes[kind], 40),
-                percent(own.trained.prior[kind]),
-                percent_from_log_odds(verdict.log_odds_of(kind)),
-            )
-            for kind in verdict.ranking[:MOST_CLASSES_LISTED]
-        ]
+        chances = {at: percent_from_log_odds(verdict.log_odds_of(at)) for at in verdict.ranking[:MOST_CLASSES_LISTED]}
+        rows = [(shortened(classes[at], 40), percent(own.trained.prior[at]), each) for at, each in chances.items()]
         parts.numbers(["Likeliest classes", "Prior", "Posterior"], rows, marked=0)
 
 
 def _accuracy(own: OwnTexts) -> None:
+    """Says how often the learner's filter is right on held-out texts, or that there are too few to tell."""
     with st.spinner("Cross-validating"):
         accuracy = remembered("bayes-own-accuracy", (own, SMOOTHING.value), lambda: own.accuracy(SMOOTHING.value))
     score = f"On texts that it did not learn from, it is **{percent(accuracy)} right** (cross-validation)."

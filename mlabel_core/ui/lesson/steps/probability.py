@@ -6,8 +6,7 @@ from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.table import ANY_DAY, CLOUDY, DRY, RAIN, Diary
 from mlabel_core.ui import url
-from mlabel_core.ui.lesson.parts import SCOPE, answer, controls_and_picture, numbers
-from mlabel_core.ui.lesson.pictures import area_picture
+from mlabel_core.ui.lesson.parts import SCOPE, answer, area_picture, controls_and_picture, numbers
 
 MOST_DAYS = 9999
 CELLS = {
@@ -19,6 +18,7 @@ CELLS = {
 
 
 def show() -> None:
+    """Shows step 1, in which probabilities are read from a diary of rain and cloud."""
     st.markdown(
         "This diary notes whether each morning was cloudy, and whether it then rained. A probability is a share: "
         "P(rain) is the share of days with rain. The bar in P(rain | cloudy) reads **given**: look only at the cloudy "
@@ -42,6 +42,7 @@ def show() -> None:
 
 
 def _independence(diary: Diary) -> str:
+    """Returns a sentence that says whether cloud and rain are independent in this diary."""
     before, after = percent(diary.chance(RAIN)), percent(diary.chance(RAIN, CLOUDY))
     if not diary.days(CLOUDY):
         return "No morning was cloudy, so nothing can be said *given* a cloudy one."
@@ -54,6 +55,7 @@ def _independence(diary: Diary) -> str:
 
 
 def _picture(diary: Diary) -> None:
+    """Contrasts the two conditional probabilities, and draws the diary's days as areas."""
     reverse = f"The order matters: P(cloudy | rain) is {percent(diary.chance(CLOUDY, RAIN))}, and P(rain | cloudy) is "
     answer(reverse, percent(diary.chance(RAIN, CLOUDY)), ".")
     headings = [f"Rain: {counted(diary.days(RAIN), 'day')}", f"Dry: {counted(diary.days(DRY), 'day')}"]
@@ -62,6 +64,8 @@ def _picture(diary: Diary) -> None:
 
 
 def _shares(diary: Diary) -> None:
+    """Shows a table of the diary's prior, joint and conditional chances, with the sum and product rules."""
+
     def fraction(event: frozenset[int], given: frozenset[int] = ANY_DAY) -> str:
         return f"{diary.days(event & given)}/{diary.days(given)}"
 

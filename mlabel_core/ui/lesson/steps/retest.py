@@ -1,12 +1,12 @@
 """Step 4: each posterior is the next test's prior."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import streamlit as st
 
 from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.medical import HEALTH
 from mlabel_core.teaching.bayes.table import BayesTable, share
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.steps import medical
@@ -18,6 +18,7 @@ REPEATS = parts.probability("repeats", 0.0)
 
 
 def show() -> None:
+    """Shows step 4, in which each further test result updates the odds."""
     st.markdown(
         "Take the test again. What you believed after the first result is your prior for the second. This is easiest "
         "in **odds**: 1 : 4 means one ill person to every four healthy ones, a chance of 1 in 5. If the ill get a "
@@ -41,26 +42,19 @@ def show() -> None:
         else:
             tally = " and ".join(counted(n, medical.RESULTS[result]) for result, n in Counter(results).items())
             parts.answer(f"After {tally}, your chance of being ill is ", percent(tables[-1].first_posterior), ".")
-        medical.show_ledger(test, tables, names)
+        parts.ledger(test.ledger(tables, names), HEALTH, 0, 1, evidence="result")
         st.caption("Each result pushes the odds on from where the last bar ended. At 1 : 1 the chance is 50%.")
         if tables:
-            _updates(tables, names)
+            rows = [_row(name, table) for name, table in zip(names, tables, strict=False)]
+            parts.numbers(["", "Prior", "Likelihood ratio", "Posterior"], rows, marked=len(rows) - 1)
         st.markdown(
             "Multiplying assumes that tests err **independently**. If whatever fooled the first test fools the second "
             "too, you learn much less. Let 50% of retests repeat the first result, and their likelihood ratio nears 1."
         )
 
 
-def _updates(tables: Sequence[BayesTable], names: Sequence[str]) -> None:
-    rows = [
-        (name, percent(table.prior[0]), _ratio(table), percent(table.first_posterior))
-        for name, table in zip(names, tables, strict=False)
-    ]
-    parts.numbers(["", "Prior", "Likelihood ratio", "Posterior"], rows, marked=len(rows) - 1)
-
-
-def _ratio(table: BayesTable) -> str:
+def _row(name: str, table: BayesTable) -> tuple[str, ...]:
+    """Returns one test's name, prior, likelihood ratio and posterior, as text."""
     quotient, ratio = " ÷ ".join(map(decimal, table.likelihood)), share(*table.likelihood)
-    if ratio is None:
-        return f"{quotient}: {'proof' if table.likelihood[0] else 'impossible'}"
-    return f"{quotient} = {decimal(ratio)}"
+    value = f": {'proof' if table.likelihood[0] else 'impossible'}" if ratio is None else f" = {decimal(ratio)}"
+    return name, percent(table.prior[0]), quotient + value, percent(table.first_posterior)

@@ -6,22 +6,19 @@ from mlabel_core.charts.lesson.curves import share_figure
 from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import decimal, percent
 from mlabel_core.teaching.bayes.share import Belief, simulated_votes
-from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.widgets import chart
 
 MOST_VOTES = 200
-WORTHS = (2, 4, 10, 30)
 OWN: dict[str, str | int] = {"Yes": "y", "No": "n", "Undo": -1}
 ASKED = {"Ask 1": 1, "Ask 10": 10, "Clear": -MOST_VOTES}
 
 VOTES = parts.letters("votes", "yyn", "yn", MOST_VOTES)
-PRIOR_SHARE = url.number(parts.SCOPE, "prior-share", 0.5, 0.05, 0.95)
-PRIOR_VOTES = url.choice(parts.SCOPE, "prior-votes", WORTHS, 2)
 TRUE_SHARE = parts.probability("true-share", 0.7)
 
 
 def show() -> None:
+    """Shows step 10, in which votes narrow a belief about the share who would say yes."""
     st.markdown(
         "Is this joke offensive? There may be no true answer, only a **share** of people who would say yes. Is that "
         "share 20%, or 80%? A yes is four times as likely if it is 80%, so each yes favours the high shares, and each "
@@ -33,17 +30,16 @@ def show() -> None:
         votes = parts.letter_buttons(VOTES, MOST_VOTES, OWN, ASKED, queue=simulated_votes(TRUE_SHARE.value, MOST_VOTES))
         parts.chance_slider("Simulated people who would say yes", TRUE_SHARE, parts.HUNDREDTHS[::5])
         with st.expander("Change the prior"):
-            parts.chance_slider("The share that you expect", PRIOR_SHARE, parts.HUNDREDTHS[5:100:5])
-            st.select_slider("How many votes that is worth", WORTHS, **PRIOR_VOTES.widget())
-    prior = Belief.prior(PRIOR_SHARE.value, PRIOR_VOTES.value)
+            expected = parts.probability("prior-share", 0.5, 0.05, 0.95)
+            share = parts.chance_slider("The share that you expect", expected, parts.HUNDREDTHS[5:100:5])
+            worth = parts.stops_slider("How many votes that is worth", "prior-votes", 2, (2, 4, 10, 30))
+    prior = Belief.prior(share, worth)
     posterior = prior.after(votes)
     low, high = posterior.interval
     with picture:
-        parts.answer(
-            f"After {counted(len(votes), 'vote')}, expect " if votes else "Before any vote, expect ",
-            percent(posterior.mean),
-            f" to say yes. It is 95% sure to be between {percent(low)} and {percent(high)}.",
-        )
+        when = f"After {counted(len(votes), 'vote')}" if votes else "Before any vote"
+        interval = f"It is 95% sure to be between {percent(low)} and {percent(high)}."
+        parts.answer(f"{when}, expect ", percent(posterior.mean), f" to say yes. {interval}")
         chart(share_figure(prior, votes), alt="The prior and the posterior over the share who would say yes")
         _sums(prior, votes)
         st.markdown(
@@ -54,6 +50,7 @@ def show() -> None:
 
 
 def _sums(prior: Belief, votes: str) -> None:
+    """Shows a table in which the prior's imagined votes and the real ones add up to the posterior."""
     beliefs = {
         "Prior\nas imagined votes, or pseudo-counts": prior,
         "Votes": Belief(0, 0).after(votes),

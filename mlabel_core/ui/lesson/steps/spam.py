@@ -1,15 +1,27 @@
-"""Step 8: a real spam filter, in which every word is a test."""
+"""Step 8: a real spam filter, in which every word is a test. The learner's own filter shares its parts."""
+
+from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 import streamlit as st
 
 from mlabel_core.charts.lesson.curves import mistakes_figure
-from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.naive_bayes import Verdict
-from mlabel_core.teaching.bayes.spam import REAL, SPAM, SpamFilter, is_blocked, spam_filter
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.support.wording import listed, shortened
+from mlabel_core.support.words import bag_of_words
+from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds, signed
+from mlabel_core.teaching.bayes.naive_bayes import Verdict, WordFilter
+from mlabel_core.teaching.bayes.spam import REAL, SMOOTHINGS, SPAM, SpamFilter, is_blocked, spam_filter
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.steps.message import SMOOTHING, bring_verdict_into_view, judged, show_words
-from mlabel_core.ui.widgets import chart
+from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.widgets import chart, literal
+
+MOST_WORDS_OFFERED = 24
+MANY_USES = 4
+MOST_CHARACTERS = 2_000_000
+
+SMOOTHING = parts.choice("smoothing", SMOOTHINGS, 1.0)
 
 CORPORA = {"mail": "Real e-mail", "own": "Your own texts"}
 EXAMPLES = {
@@ -20,8 +32,7 @@ EXAMPLES = {
 }
 THRESHOLDS = (0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 0.9999, 0.99999, 0.999999)
 
-CORPUS = url.choice(parts.SCOPE, "corpus", CORPORA, "mail")
-EXAMPLE = url.choice(parts.SCOPE, "example", EXAMPLES, "offer")
+EXAMPLE = parts.choice("example", EXAMPLES, "offer")
 WITHOUT = url.Parameter(parts.SCOPE, "without", "", str.lower)
 THRESHOLD = parts.probability("threshold", 0.5)
 
@@ -29,12 +40,13 @@ _MESSAGE, _PICKED, _REMOVED, _CHECK = "bayes-message", "bayes-picked", "bayes-re
 
 
 def show() -> None:
+    """Shows step 8, in which the shipped filter or the learner's own judges a message."""
     st.markdown(
         "Every word is a small test. The filter counts how often each word occurs in spam and in real mail, and lets "
         "it push the odds as a test result did. It ignores the words' order (a **bag of words**), and takes each "
         "word for a separate witness. That is not quite true, which is why it is called **naive Bayes**."
     )
-    if parts.switch("Trained on", CORPUS, CORPORA, hide_label=True) == "own":
+    if parts.switch("Trained on", parts.choice("corpus", CORPORA, "mail"), CORPORA, hide_label=True) == "own":
         # The shipped filter does without the file readers, which are slow to import.
         from mlabel_core.ui.lesson.steps.own_texts import show_own_texts
 
@@ -88,6 +100,7 @@ def _message() -> tuple[str, bool]:
 
 
 def _verdict(verdict: Verdict) -> None:
+    """Says the message's chance of being spam, and whether it is blocked."""
     if verdict.posterior is None:
         parts.answer("One word rules out spam and another rules out real mail, so there is no verdict. Add smoothing.")
         return
@@ -97,6 +110,7 @@ def _verdict(verdict: Verdict) -> None:
 
 
 def _held_out(shipped: SpamFilter) -> None:
+    """Shows the shipped filter's mistakes on held-out mail, at a threshold that the learner sets."""
     st.subheader("How often is it right?")
     controls, picture = parts.controls_and_picture()
     with controls:
@@ -120,3 +134,98 @@ def _held_out(shipped: SpamFilter) -> None:
             f"{real:,} real messages and {spam:,} spam in the SpamAssassin public corpus. They are "
             "English and from about 2002, so today's mail will fool it more often."
         )
+
+
+def judged(trained: WordFilter, message: str, key: str, *, linked: url.Parameter[str] | None = None) -> Verdict:
+    """Shows the controls that remove words and set the smoothing, and returns the verdict on the words that are left.
+
+    `linked` keeps the removed words in the address, so it is never given for a text that the learner typed.
+    """
+    if len(message) > MOST_CHARACTERS:
+        st.warning(f"The filter reads only the first {MOST_CHARACTERS:,} characters of a message.")
+    bag = bag_of_words(message[:MOST_CHARACTERS])
+    offered = trained.judge(bag, smoothing=1.0).strongest(MOST_WORDS_OFFERED)
+    if st.session_state.get(f"{key}/message") != hash(message):
+        st.session_state.update({f"{key}/message": hash(message), key: []})
+    chosen: Collection[str] = linked.value.split(",") if linked else st.session_state.get(key, ())
+    removed = st.session_state[key] = [word for word in offered if word in chosen]
+    if offered:
+        st.pills(
+            "Tap a word to remove it",
+            offered,
+            selection_mode="multi",
+            format_func=lambda word: ("~~{}~~" if word in removed else "{}").format(literal(shortened(word, 24))),
+            key=key,
+            on_change=lambda: linked.set(",".join(st.session_state[key])) if linked else None,
+        )
+    st.caption("One word that a class never used would rule that class out. **Smoothing** adds a little to each count.")
+    st.select_slider("Smoothing", SMOOTHINGS, format_func="{:g}".format, **SMOOTHING.widget())
+    return trained.judge({word: uses for word, uses in bag.items() if word not in removed}, SMOOTHING.value)
+
+
+def bring_verdict_into_view() -> None:
+    """Scrolls to the verdict, which a phone has below the controls. A new number makes the browser run the script."""
+    check = st.session_state["bayes-checks"] = st.session_state.get("bayes-checks", 0) + 1
+    st.html(rendered("lesson/templates/to_the_answer.html", check=check), unsafe_allow_javascript=True)
+
+
+def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int) -> None:
+    """Draws how each word pushes the odds between two classes, with remarks and the counts behind it."""
+    lines = verdict.lines(favoured, rival)
+    parts.ledger(lines, trained.classes, favoured, rival, evidence="word")
+    for remark in _remarks(trained, verdict, (favoured, rival)):
+        st.caption(remark)
+    if verdict.known:
+        with st.expander("Every word's push, and where it comes from", key="bayes-working", on_change="rerun") as fold:
+            if fold.open:
+                _one_word(trained, verdict.strongest(1)[0], (favoured, rival))
+                _every_word(lines)
+
+
+def _remarks(trained: WordFilter, verdict: Verdict, sides: Sequence[int]) -> list[str]:
+    """Returns sentences about the message's zero counts, unknown words and repeated words."""
+    remarks = []
+    for side in sides:
+        if words := verdict.ruling_out(side):
+            remarks.append(
+                f"**A count of zero.** In training, {literal(trained.classes[side])} never used "
+                f"{literal(listed(words))}. Multiplying by zero rules it out, whatever the other words say. "
+                "Smoothing prevents this."
+            )
+    if not verdict.known:
+        reason = "The filter knows none of these words" if verdict.unknown else "There are no words to judge"
+        remarks.append(f"{reason}, so the answer is the prior.")
+    elif verdict.unknown:
+        remarks.append(f"Unknown to the filter, and so ignored: {literal(listed(list(verdict.unknown)))}.")
+    word, uses = max(verdict.known.items(), key=lambda pair: pair[1], default=("", 0))
+    if uses >= MANY_USES:
+        remarks.append(
+            f"**Independence is broken.** {literal(listed([word]))} counts as {uses:,} separate witnesses, though "
+            "repeating a word says little that is new. This is why naive Bayes is overconfident."
+        )
+    return remarks
+
+
+def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
+    """Shows how one word's likelihood in each of two classes comes from its counts."""
+    smoothing = SMOOTHING.value
+    counts, likelihoods = trained.counts[trained.vocabulary[word]], trained.likelihoods([word], smoothing)[0]
+    rows = []
+    for side in sides:
+        whole = f"{trained.totals[side]:,} + {smoothing:g} × {len(trained.vocabulary):,}"
+        name, uses = shortened(trained.classes[side], 30), f"{counts[side]:,} + {smoothing:g}"
+        rows.append((name, uses, whole, decimal(likelihoods[side], 3)))
+    headings = [f"“{shortened(word, 24)}”", "Uses\n+ smoothing", "All words\n+ smoothing × vocabulary", "Likelihood"]
+    st.markdown("Count the word in each class. It multiplies the odds by one likelihood divided by the other.")
+    parts.numbers(headings, rows)
+
+
+def _every_word(lines: Sequence[LedgerLine]) -> None:
+    """Shows a table of each word's push and the running log odds."""
+    st.markdown("A word's push is the logarithm of that ratio, so pushes add up. A total of 0 is an even chance.")
+    columns = {
+        "Word": [line.name for line in lines],
+        "Push": [signed(line.log_odds) for line in lines],
+        "Running log odds": [signed(total) for total in accumulate(line.log_odds for line in lines)],
+    }
+    st.dataframe(columns, hide_index=True)
