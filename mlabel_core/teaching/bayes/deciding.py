@@ -56,4 +56,4 @@ class Decision:
 
     def expected_costs(self, readings: Floats) -> Floats:
         """Returns the expected cost of calling a patient healthy, and of calling them ill, at each reading."""
-        return self.posteriors(readings) * np.array([[self.miss_cost], [self.alarm_cost]])
+        return np.asarray(self.posteriors(readings) * [[self.miss_cost], [self.alarm_cost]])

@@ -43,12 +43,16 @@ def choice(name: str, options: Collection[T], default: T) -> url.Parameter[T]:
 
 def slider(label: str, name: str, default: url.Number, low: url.Number, high: url.Number, **look: Any) -> url.Number:
     """Shows a slider whose value lives in the address under `name`, and returns that value."""
-    return st.slider(label, low, high, **url.number(SCOPE, name, default, low, high).widget(), **look)
+    parameter = url.number(SCOPE, name, default, low, high)
+    st.slider(label, low, high, **parameter.widget(), **look)
+    return parameter.value
 
 
 def stops_slider(label: str, name: str, default: T, stops: Sequence[T], spelling: str = "{:,g}") -> T:
     """Shows a slider that has only these stops, as `slider` does, and returns the chosen one."""
-    return st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget())
+    parameter = choice(name, stops, default)
+    st.select_slider(label, stops, format_func=spelling.format, **parameter.widget())
+    return parameter.value
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
