@@ -7,8 +7,8 @@ from textwrap import fill
 from mlabel_core.cli.terminal import progress_bar
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.teaching.experiments.labelled import paper_set
-from mlabel_core.teaching.experiments.outcome import Outcome, comparison_rows, findings, record
-from mlabel_core.teaching.experiments.protocol import PAPER_SETS, Protocol
+from mlabel_core.teaching.experiments.outcome import Outcome, record
+from mlabel_core.teaching.experiments.protocol import CANDIDATE_MODELS, MODELS, PAPER_SETS, Protocol
 from mlabel_core.teaching.experiments.reproduction import reproduce
 
 DOCS = APP_ROOT / "docs" / "paper.md"
@@ -16,13 +16,23 @@ _TABLES = re.compile(r"(?<=<!-- recorded -->\n).*(?=<!-- /recorded -->)", re.DOT
 
 
 def with_tables(page: str, outcomes: Iterable[Outcome]) -> str:
-    lines = []
+    """Returns the page with a table of these errors, and how each data set differs from the paper's."""
+    rows = [["Data", "Distractors", *(MODELS[model] for model in CANDIDATE_MODELS)], ["---"] * 2 + ["---:"] * 4]
+    remarks = []
     for outcome in outcomes:
-        heading, *rows = comparison_rows(outcome)
-        table = [f"| {' | '.join(row)} |" for row in [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]]
-        lines += [f"### {outcome.dataset}", "", fill(f"{outcome.size}. {outcome.remark}", 120), "", *table, ""]
-        lines += [fill(" ".join(findings(outcome)), 120), ""]
-    return _TABLES.sub(lambda _: "\n".join(lines), page)
+        for condition in outcome.conditions[1:]:
+            errors = [_error(outcome, condition, model) for model in CANDIDATE_MODELS]
+            rows.append([outcome.dataset, condition, *errors])
+        remark = f"- **{outcome.dataset}**, {_error(outcome, 'clean', 'supervised')} on clean labels. {outcome.remark}"
+        remarks.append(fill(remark, 120, subsequent_indent="  "))
+    table = [f"|{'|'.join(row)}|" if "---" in row else f"| {' | '.join(row)} |" for row in rows]
+    return _TABLES.sub(lambda _: "\n".join([*table, "", *remarks, ""]), page)
+
+
+def _error(outcome: Outcome, condition: str, model: str) -> str:
+    """Returns one model's error under one condition, with the published error in brackets."""
+    cell = outcome.cell(condition, model)
+    return f"{cell.error:.1f} ({outcome.published(cell):.1f})"
 
 
 def main() -> None:
