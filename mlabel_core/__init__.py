@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from mlabel_core.work.opening import read as read
     from mlabel_core.work.opening import read_questions as read_questions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Dataset": "data.dataset",
