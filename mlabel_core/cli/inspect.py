@@ -1,6 +1,6 @@
 """`mlabel inspect`: how files were read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,6 @@ from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print
 from mlabel_core.support.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
-    from mlabel_core.data.dataset import Dataset
     from mlabel_core.work.project import Project
 
 _MOST_CLASSES = 20
@@ -26,6 +25,7 @@ _MOST_CLASSES = 20
 def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | None) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
+    from mlabel_core.reading.sentence import sentence
     from mlabel_core.work.export import write_atomically
 
     project = load(may_doubt=save_mapping is None)
@@ -33,61 +33,33 @@ def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | 
         spare_inputs(save_mapping)
         write_atomically(save_mapping, project.reading.mapping.to_bytes())
     questions = {name: each.data for name, each in project.by_question.items()}
-    if not as_json:
-        if project.doubts:
-            say(f"{describe_doubts(project)}\n\nThe first reading:")
-        _describe(questions)
+    tables = [table for table in project.reading.tables if table.role != "ignore"]
+    columns = [{"file": table.name, "name": each.name, "role": each.role} for table in tables for each in table.columns]
+    if as_json:
+        described = {name: summary.as_json(data) | {"columns": columns} for name, data in questions.items()}
+        readings = [{"sentence": each.sentence, "mapping": each.mapping.to_json()} for each in project.reading.readings]
+        own = described.get(project.primary or "", {}) | ({"questions": described} if len(described) > 1 else {})
+        print_json({"doubts": doubts_json(project.doubts), "readings": readings, **own})
         return
-    described = {name: summary.as_json(data) for name, data in questions.items()}
-    several = {"questions": described} if len(described) > 1 else {}
-    readings = [{"sentence": each.sentence, "mapping": each.mapping.to_json()} for each in project.reading.readings]
-    own = described.get(project.primary or "", {})
-    print_json({"doubts": doubts_json(project.doubts), "readings": readings, **own, **several})
-
-
-def _describe(questions: Mapping[str, "Dataset"]) -> None:
-    from mlabel_core.reading import summary
-    from mlabel_core.reading.sentence import sentence
-
+    if project.doubts:
+        say(f"{describe_doubts(project)}\n\nThe first reading:")
+    first, is_several = next(iter(questions.values())), len(questions) > 1
     say(f"{sentence(questions)}\n")
-    first = next(iter(questions.values()))
-    if len(questions) == 1:
-        say(f"{first.name}: {first.describe()}")
-        say(f"Read as:  {summary.how_read(first)}")
-        say(f"Classes:  {_classes(first)}")
-    else:
-        say(f"{first.name}: {counted(len(questions), 'question')}")
-        say(f"Read as:  {summary.how_read(first)}")
-        for name, data in questions.items():
-            say(f"Question: {name}: {data.describe()}")
-            say(f"          {_classes(data)}")
+    say(f"{first.name}: {counted(len(questions), 'question') if is_several else first.describe()}")
+    say(f"Read as:  {summary.how_read(first)}")
+    gold = []
+    for name, data in questions.items():
+        classes = [f"{shortened(each, 40)} ({n:,})" for each, n in summary.votes_per_class(data).items()]
+        more = f" and {len(classes) - _MOST_CLASSES:,} more" if len(classes) > _MOST_CLASSES else ""
+        heading = f"Question: {name}: {data.describe()}\n         " if is_several else "Classes: "
+        say(f"{heading} {', '.join(classes[:_MOST_CLASSES])}{more}")
+        if known := summary.gold_items(data):
+            gold.append(counted(known, "item") + (f" for {name}" if is_several else ""))
     say(f"Features: {summary.describe_features(first)}")
-    gold = [
-        counted(summary.gold_items(data), "item") + f" for {name}" * (len(questions) > 1)
-        for name, data in questions.items()
-        if summary.gold_items(data)
-    ]
     say(f"Gold:     {', '.join(gold) or 'none'}")
     if first.assessor_facts is not None:
         say(f"About the assessors: {listed(list(first.assessor_facts.columns), most=8)}")
-    roles: dict[tuple[str, str], str] = {}
-    for data in questions.values():
-        # Each question sees the others' columns as left out.
-        for column in data.origin.columns:
-            if roles.get((column.file, column.name), "ignore") == "ignore":
-                roles[column.file, column.name] = column.role
-    by_role: dict[str, dict[str, None]] = {}
-    for (_, name), role in roles.items():
-        by_role.setdefault(role, {})[name] = None
     say("Columns:")
-    for role, columns in by_role.items():
-        say(f"  {role:<9} {listed(list(columns), most=8)}")
+    for role in dict.fromkeys(each["role"] for each in columns):
+        say(f"  {role:<9} {listed(list({each['name']: 0 for each in columns if each['role'] == role}), most=8)}")
     print_notes(dict.fromkeys(note for data in questions.values() for note in data.notes))
-
-
-def _classes(data: "Dataset") -> str:
-    from mlabel_core.reading.summary import votes_per_class
-
-    classes = [f"{shortened(name, 40)} ({number:,})" for name, number in votes_per_class(data).items()]
-    more = f" and {len(classes) - _MOST_CLASSES:,} more" if len(classes) > _MOST_CLASSES else ""
-    return f"{', '.join(classes[:_MOST_CLASSES])}{more}"

@@ -42,16 +42,6 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Column:
-    """How one column of the files was read."""
-
-    file: str
-    name: str
-    role: str
-    example: str
-
-
-@dataclass(frozen=True)
 class Provenance:
     """Where a Dataset came from and how its files were read. No figure depends on any of this.
 
@@ -67,7 +57,6 @@ class Provenance:
     tool: str = ""
     notes: tuple[Note, ...] = ()
     doubts: tuple[Doubt, ...] = ()
-    columns: tuple[Column, ...] = ()
     models: tuple[str, ...] = ()
     later_classes: tuple[str, ...] = ()
 
@@ -193,10 +182,6 @@ class Dataset(Displayed):
     @property
     def models(self) -> tuple[str, ...]:
         return self.origin.models
-
-    @property
-    def layout(self) -> str:
-        return self.origin.layout
 
     @property
     def source(self) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
 from mlabel_core.data.errors import InputError
 
@@ -79,6 +80,14 @@ class TableMapping(_Part, frozen=True):
     def having(self, *roles: str) -> list[str]:
         """Returns the columns that have one of these roles."""
         return [column for column, role in self.columns.items() if role in roles]
+
+    def renamed(self, new: dict[str, str]) -> "TableMapping":
+        """Returns the mapping with a new name for each column. A column that has no new name is left out."""
+        kept = (each for each in self.answers if each.column in new)
+        answers = (replace(a, column=new[a.column], assessor_column=new.get(a.assessor_column, "")) for a in kept)
+        return replace(
+            self, columns={new[c]: role for c, role in self.columns.items() if c in new}, answers=(*answers,)
+        )
 
     @property
     def questions(self) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
+import msgspec
+
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.mapping import Source, load_mapping
 from mlabel_core.support.wording import listed
@@ -72,6 +74,11 @@ CHOICES = {
     "dates": ("auto", "day-first", "month-first"),
 }
 
+_KINDS: dict[tuple[Any, str], tuple[str, ...]] = {
+    (str | None, "text"): ("sheet", "class_separator", "encoding"),
+    (int | None, "a whole number"): ("reading",),
+    (Mapping, 'a mapping, such as {"a": "b"}'): ("columns", "rename", "files", "per_question"),
+}
 _LISTS = ("no_vote", "without", "accept", "classes")
 
 
@@ -148,12 +155,9 @@ class ReadOptions:
             object.__setattr__(self, "mapping", load_mapping(self.mapping).to_json())
         for name, allowed in CHOICES.items():
             _check(name, getattr(self, name), allowed)
-        for name in ("sheet", "class_separator", "encoding"):
-            if not isinstance(getattr(self, name), str | None):
-                raise InputError(f"The reading option {name} must be text.")
-        for name in ("columns", "rename", "files", "per_question"):
-            if not isinstance(getattr(self, name), Mapping):
-                raise InputError(f'The reading option {name} must be a mapping, such as {{"a": "b"}}.')
+        for (kind, said), named in _KINDS.items():
+            if wrong := [name for name in named if not isinstance(getattr(self, name), kind)]:
+                raise InputError(f"The reading option {wrong[0]} must be {said}.")
         for file, chosen in self.files.items():
             _check_file(file, chosen)
         _check_columns(self.columns)
@@ -163,8 +167,6 @@ class ReadOptions:
             ReadOptions(**own)
         for name in _LISTS:
             object.__setattr__(self, name, _several(getattr(self, name)))
-        if not isinstance(self.reading, int | None):
-            raise InputError("The reading option reading must be a whole number.")
         asked = self.questions
         if not all(isinstance(name, str) for name in asked):
             raise InputError("The reading option question must be text, or a list of texts.")
@@ -177,11 +179,13 @@ class ReadOptions:
 
     def source_of(self, table: str) -> Source:
         """Returns what the mapping says about cutting this table from its file."""
-        tables = load_mapping(self.mapping).tables if self.mapping else ()
-        return next((each.source for each in tables if each.name == table), Source())
+        own = next((each for each in (self.mapping or {}).get("tables", ()) if each["name"] == table), {})
+        return msgspec.convert(own.get("source", {}), Source)
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
         """Returns these options with the changes made. Dicts and lists of values are added to, not replaced."""
+        if not changes:
+            return self
         given = ReadOptions.from_json(changes)
         return replace(self, **{name: _added(name, getattr(self, name), getattr(given, name)) for name in changes})
 

@@ -1,8 +1,9 @@
 """The steps of a reading: files → tables → a mapping, given or guessed → a Dataset for each question."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -20,22 +21,22 @@ from mlabel_core.reading.features import typed_features
 from mlabel_core.reading.formats import read_sheets
 from mlabel_core.reading.formats.sheet import Sheet
 from mlabel_core.reading.frames import IN_MEMORY, sheet_from_frame
-from mlabel_core.reading.guess import Guess, check, feature_kind, guess, tidied
-from mlabel_core.reading.mapping import VERSION, Mapping, TableMapping, load_mapping
+from mlabel_core.reading.guess import Guess, Stated, check, feature_kind, guess
+from mlabel_core.reading.guess import labelled_columns as labelled_columns
+from mlabel_core.reading.mapping import NO_MAPPING, VERSION, Mapping, TableMapping, load_mapping
 from mlabel_core.reading.marks_and_comparisons import read_recognised, recognised
 from mlabel_core.reading.offers import offer_of, outline
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
 from mlabel_core.reading.pictures.embedding import Embeddings
 from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.reading.sources import by_role, upload_from
-from mlabel_core.reading.stating import new_columns, stated_tables
+from mlabel_core.reading.stating import stated_tables, unmapped
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import read_exports
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.reading.tools.flattening import flattened
-from mlabel_core.reading.views import describe_columns, view_of
+from mlabel_core.reading.views import view_of
 from mlabel_core.support.progress import Progress, silently
-from mlabel_core.support.wording import listed
 
 # The share of a reading that goes into turning bytes into tables.
 _LOADING = 0.7
@@ -107,197 +108,156 @@ def table_features(table: pd.DataFrame, *, name: str = "the table", decimal: str
 
 def list_tables(uploads: Sequence[Upload], options: ReadOptions) -> tuple[TableView, ...]:
     """Returns the tables of files that could not be read, with the roles that `options` gives or else "auto"."""
-    files = _Files.load([(each.role, each) for each in uploads if each.role != "embeddings"], options, silently)
-    tables, stated = stated_tables(read_exports(files.sheets, options), None, options)
-    mappings = {
-        export: TableMapping(
-            t.name, t.mapping.role, stated[t].layout, dict.fromkeys(export.columns, "auto") | stated[t].roles
-        )
-        for export, t in tables.items()
-    }
-    return tuple(view_of(Table(export, mapping)) for export, mapping in mappings.items())
+    sheets, _ = _load([(each.role, each) for each in uploads if each.role != "embeddings"], options, silently)
+    views = []
+    for table, stated in stated_tables(read_exports(sheets, options), NO_MAPPING, options).items():
+        roles = dict.fromkeys(table.export.columns, "auto") | (own := stated or Stated()).roles
+        views.append(view_of(Table(table.export, TableMapping(table.name, table.mapping.role, own.layout, roles))))
+    return tuple(views)
 
 
 def _read(sources: Sequence[tuple[FileRole, Any]], given: ReadOptions, on_progress: Progress | None) -> Reading:
-    report, mapping = on_progress or silently, load_mapping(given.mapping) if given.mapping else None
-    options = ReadOptions.from_json(mapping.options).updated(given.to_json()) if mapping else given
-    files = _Files.load(sources, options, report)
-    guesses = files.readings(options, mapping, _stage(report, _LOADING, 1 - _LOADING))
-    found = [next(guesses)]
-    first, others = found[0]
-    doubts = tuple(d for d in first.doubts if not {"all", d.code} & set(options.accept))
+    """Returns the first or the chosen reading of the sources, with any doubts that are not accepted."""
+    report, mapping = on_progress or silently, load_mapping(given.mapping) if given.mapping else NO_MAPPING
+    options = ReadOptions.from_json(mapping.options).updated(given.to_json())
+    sheets, beside = _load(sources, options, report)
+    reader = _Reader(sheets, beside.arrays, mapping)
+    guesses = reader.readings(options, _stage(report, _LOADING, 1 - _LOADING))
+    found = [first := next(guesses)]
+    doubts = tuple(doubt for doubt in first.doubts if not {"all", doubt.code} & set(options.accept))
     if doubts or (options.reading or 1) > 1:
         report("Looking for other readings", 0.95)
-        edited = chain.from_iterable(
-            islice(files.attempt(options, edit, mapping), 1)
-            for edit in [*(d.options for d in first.doubts if d.options), *others]
-        )
-        is_open = any(doubt.code == "two-readings" for doubt in first.doubts)
-        # Other layouts and edits of the first reading take turns.
-        turns = zip_longest(guesses, edited) if is_open else zip_longest(chain(edited, guesses))
-        for each in filter(None, chain.from_iterable(turns)):
-            if outline(each[0]) not in [outline(reading) for reading, _ in found]:
-                found.append(each)
+        edited = reader.edited(options, [*(doubt.options for doubt in first.doubts if doubt.options), *reader.edits])
+        # If the layout is in doubt, other layouts and edits of the first reading take turns.
+        turns = chain(*zip_longest(islice(guesses, 2), islice(edited, 2))) if _is_open(first.doubts) else ()
+        for each in filter(None, chain(turns, edited, guesses)):
+            found += [] if outline(each) in map(outline, found) else [each]
             if len(found) == _MOST_READINGS:
                 break
     if options.reading is not None:
         if not 1 <= options.reading <= len(found):
             raise InputError(f"There is no reading {options.reading}. These files have {len(found)}.")
         found, doubts = [found[options.reading - 1]], ()
-    reading = files.beside.joined(found[0][0])
+    reading, offers = beside.joined(found[0]), tuple(each.readings[0] for each in found)
     notes = [Note(doubt.code, doubt.message) for doubt in reading.doubts if doubt not in doubts]
-    questions = {
+    noted = {
         name: data.with_origin(doubts=doubts, notes=(*notes, *data.notes)) for name, data in reading.questions.items()
     }
-    reading = replace(
-        reading, questions=questions, doubts=doubts, readings=tuple(each.readings[0] for each, _ in found)
-    )
+    reading = replace(reading, questions=noted, doubts=doubts, readings=offers)
     return reading.require_certain() if options.strict else reading
 
 
-@dataclass(frozen=True)
-class _Files:
-    """An upload's sheets, and the pictures and arrays beside them."""
+def _is_open(doubts: Iterable[Doubt]) -> bool:
+    """Returns whether the layout itself is in doubt."""
+    return any(doubt.code == "two-readings" for doubt in doubts)
+
+
+@dataclass
+class _Reader:
+    """An upload's sheets and arrays, with any given mapping. `edits` collects the options for further readings."""
 
     sheets: list[Sheet]
-    beside: Attachments
+    arrays: list[Upload]
+    mapping: Mapping
+    edits: list[dict[str, Any]] = field(default_factory=list)
 
-    @classmethod
-    def load(cls, sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, report: Progress) -> "_Files":
-        beside, sheets = Attachments(), []
-        for done, (role, source) in enumerate(sources):
-            if role == "pictures":
-                beside.take_pictures(source)
-            elif isinstance(source, IN_MEMORY):
-                alike = [n for n, (other, _) in enumerate(sources) if other == role]
-                sheets.append(sheet_from_frame(source, role, alike.index(done) + 1 if len(alike) > 1 else None))
-            else:
-                loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
-                sheets += _sheets(source, role, sources, options, beside, loading)
-        if not sheets:
-            raise NoTable(f"There is {'no table' if sources else 'nothing'} to read. Give a file of votes.")
-        return cls([beside.take_from(sheet) for sheet in sheets], beside)
-
-    def readings(
-        self, options: ReadOptions, mapping: Mapping | None, report: Progress
-    ) -> Iterator[tuple[Reading, list[dict[str, Any]]]]:
-        """Yields each reading that can be applied, best first, with the options for further ones, or else raises."""
-        stored = mapping.options if mapping else {}
-        edits = ReadOptions.from_json(
-            {name: value for name, value in options.to_json().items() if value != stored.get(name)}
-        )
-        by_export, stated = stated_tables(read_exports(self.sheets, options), mapping, edits)
-        tables = list(by_export.values())
+    def readings(self, options: ReadOptions, report: Progress) -> Iterator[Reading]:
+        """Yields each reading that can be applied, best first. If there is none, it raises the first one's error."""
+        edits = {name: value for name, value in options.to_json().items() if value != self.mapping.options.get(name)}
+        tables = stated_tables(read_exports(self.sheets, options), self.mapping, ReadOptions.from_json(edits))
+        stated = {table: own for table, own in tables.items() if own}
         known = [table for table in tables if table not in stated]
-        if other := recognised(tables, stated):
-            result = Guess(doubts=[doubt for table in stated for doubt in table.export.doubts])
-            yield (
-                _finished(Applied(read_recognised(other, options)), other, result, options, is_guessed=bool(stated)),
-                [],
-            )
+        if other := recognised(list(tables), stated):
+            reading = read_recognised(other, options)
+            doubts = [
+                *(doubt for table in stated for doubt in table.export.doubts),
+                *(reading.doubts if stated else ()),
+            ]
+            yield _finished(Applied(reading), other, Guess(doubts=doubts), options)
             return
-        errors: list[InputError] = []
-        is_found = False
+        errors, is_found = list[InputError](), False
         for result in guess(stated, known, options) if stated else [Guess()]:
-            mapped = [Table(table.export, result.mappings[table]) if table in stated else table for table in tables]
-            result.main, own = (
-                result.main or (mapping.main_question if mapping else ""),
-                options.updated(result.options),
-            )
+            mapped = {table: Table(table.export, result.mappings.get(table, table.mapping)) for table in tables}
+            result.main = result.main or self.mapping.main_question
             try:
-                applied, own = self._applied(mapped, result, own, report)
+                applied = self._applied(list(mapped.values()), result, options, report)
             except InputError as error:
                 if not (errors or is_found) and (isinstance(error, AmbiguousInput) or not result.doubts):
                     raise
                 errors.append(error)
                 continue
-            if errors:
-                result.doubts.append(Doubt("two-readings", f"{tables[0].name}: the likeliest reading failed."))
-            guessed = [
-                own for own, table in zip(mapped, tables, strict=True) if table in stated and own.role == "votes"
+            if errors and not _is_open(result.doubts):
+                result.doubts.append(Doubt("two-readings", "The likeliest reading of the files gives no votes."))
+            guessed = [table for table in stated if mapped[table].role == "votes"]
+            result.doubts += [
+                *(d for table in guessed for d in table.export.doubts),
+                *(applied.reading.doubts if stated else ()),
             ]
-            result.doubts += [doubt for table in guessed for doubt in table.export.doubts]
-            if any(not stated[table].is_complete for table in stated if result.mappings[table].role == "votes"):
-                result.doubts += check(applied, guessed)
-            result.doubts += _unmapped(known, options)
-            is_found = True
-            yield _finished(applied, mapped, result, own, is_guessed=bool(stated)), result.others
+            if not all(stated[table].is_complete for table in guessed):
+                result.doubts += check(applied, [mapped[table] for table in guessed])
+            result.doubts += [doubt for table in known if table.role == "votes" for doubt in unmapped(table, options)]
+            is_found, self.edits = True, result.others
+            yield _finished(applied, list(mapped.values()), result, options)
         if not is_found:
             raise errors[0]
 
-    def _applied(
-        self, tables: Sequence[Table], result: Guess, options: ReadOptions, report: Progress
-    ) -> tuple[Applied, ReadOptions]:
-        """Returns a guess as applied, and its options. If the layout is in doubt, ticks are one more doubt."""
+    def edited(self, options: ReadOptions, edits: Iterable[Any]) -> Iterator[Reading]:
+        """Yields the first reading under each of these further options, unless they fail."""
+        for edit in edits:
+            with suppress(InputError):
+                yield next(self.readings(options.updated(edit), silently))
+
+    def _applied(self, tables: Sequence[Table], result: Guess, options: ReadOptions, report: Progress) -> Applied:
+        """Returns a guess as applied. If its layout is in doubt, what several ticks mean is one more doubt."""
         try:
-            return apply(tables, result.main, options, self.beside.arrays, report), options
+            return apply(tables, result.main, options.updated(result.options), self.arrays, report)
         except AmbiguousInput as error:
-            if error.option != "ticks" or "two-readings" not in [doubt.code for doubt in result.doubts]:
+            if error.option != "ticks" or not _is_open(result.doubts):
                 raise
         said = f"{tables[0].name}: some answers name several classes, which may mean one of them or all."
         result.doubts.append(Doubt("ticks", said, {"ticks": "each"}))
-        return self._applied(tables, result, replace(options, ticks="whole"), report)
-
-    def attempt(
-        self, options: ReadOptions, edit: Any, mapping: Mapping | None
-    ) -> Iterator[tuple[Reading, list[dict[str, Any]]]]:
-        """Yields the readings under further options, or none if those options fail."""
-        with suppress(InputError):
-            yield from self.readings(options.updated(edit), mapping, silently)
+        result.options["ticks"] = "whole"
+        return self._applied(tables, result, options, report)
 
 
-def _unmapped(known: Iterable[Table], options: ReadOptions) -> Iterator[Doubt]:
-    """Yields doubts about the columns and rows of which a given mapping says nothing."""
-    for table in (table for table in known if table.role == "votes"):
-        if new := new_columns(table):
-            said = f"{table.name} has the columns {listed(new)}, which the mapping does not mention. Left them out."
-            yield Doubt("new-columns", said)
-        if table.mapping.layout != "cross-table" and (
-            rows := tidied(table, options)[0].mapping.skip_rows[len(table.mapping.skip_rows) :]
-        ):
-            said = f"{table.name} has rows such as {listed([*rows[0].values()][:1])} that may be figures or remarks."
-            yield Doubt("new-rows", f"{said} The mapping does not skip them.")
-
-
-def _finished(
-    applied: Applied, tables: Sequence[Table], result: Guess, options: ReadOptions, *, is_guessed: bool
-) -> Reading:
+def _finished(applied: Applied, tables: Sequence[Table], result: Guess, options: ReadOptions) -> Reading:
     """Returns the reading with its mapping, its doubts and what a page shows of it."""
-    reading, stored = applied.reading, {k: v for k, v in options.to_json().items() if k not in _CHOOSING}
+    stored = {name: value for name, value in (options.to_json() | result.options).items() if name not in _CHOOSING}
     mapping = Mapping(VERSION, tuple(table.mapping for table in tables), result.main, stored)
-    views = tuple(view_of(table, reading, options) for table in tables)
-    columns = tuple(c for table, view in zip(tables, views, strict=True) for c in describe_columns(table, view))
-    reading = replace(
-        reading,
-        questions={name: data.with_origin(columns=columns) for name, data in reading.questions.items()},
-        doubts=tuple(dict.fromkeys((*result.doubts, *(reading.doubts if is_guessed else ())))),
-        tables=views,
-        mapping=mapping,
-    )
+    views = tuple(view_of(table, applied.reading, options) for table in tables)
+    reading = replace(applied.reading, doubts=tuple(dict.fromkeys(result.doubts)), tables=views, mapping=mapping)
     return replace(reading, readings=(offer_of(reading, applied.dropped),))
 
 
-def _sheets(
-    source: Any,
-    role: FileRole,
-    sources: Iterable[tuple[FileRole, Any]],
-    options: ReadOptions,
-    beside: Attachments,
-    report: Progress,
-) -> list[Sheet]:
-    upload = source if isinstance(source, Upload) else upload_from(source, role)
-    report(f"Reading {upload.name}", 0.0)
-    if beside.take(upload):
-        return []
-    folders = {
-        Path(each).parent for _, each in sources if isinstance(each, str | Path) and Path(each).name == upload.name
-    }
-    if len(folders) < 2 or not isinstance(source, str | Path):
-        return read_sheets(upload, options, report)
-    # As in alice/labels.csv and bob/labels.csv, only the folder tells these apart.
-    folder = Path(source).absolute().parent.name
-    sheets = read_sheets(replace(upload, name=f"{folder}/{upload.name}"), options, report)
-    return [sheet.moved(owner=f"{folder}/{sheet.origin.owner}") for sheet in sheets]
+def _load(
+    sources: Sequence[tuple[FileRole, Any]], options: ReadOptions, report: Progress
+) -> tuple[list[Sheet], Attachments]:
+    """Returns the sources' sheets, and the pictures and arrays beside them."""
+    beside, sheets = Attachments(), []
+    paths = Counter(path.name for path in {Path(each) for _, each in sources if isinstance(each, str | Path)})
+    for done, (role, source) in enumerate(sources):
+        if role == "pictures":
+            beside.take_pictures(source)
+        elif isinstance(source, IN_MEMORY):
+            alike = [n for n, (other, _) in enumerate(sources) if other == role]
+            sheets.append(sheet_from_frame(source, role, alike.index(done) + 1 if len(alike) > 1 else None))
+        else:
+            upload = source if isinstance(source, Upload) else upload_from(source, role)
+            loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
+            loading(f"Reading {upload.name}", 0.0)
+            # As in alice/labels.csv and bob/labels.csv, only the folder may tell two files apart.
+            folder = (
+                f"{Path(source).absolute().parent.name}/"
+                if paths[upload.name] > 1 and isinstance(source, str | Path)
+                else ""
+            )
+            own = (
+                [] if beside.take(upload) else read_sheets(replace(upload, name=folder + upload.name), options, loading)
+            )
+            sheets += [sheet.moved(owner=folder + sheet.origin.owner) for sheet in own]
+    if not sheets:
+        raise NoTable(f"There is {'no table' if sources else 'nothing'} to read. Give a file of votes.")
+    return [beside.take_from(sheet) for sheet in sheets], beside
 
 
 def _stage(report: Progress, start: float, length: float) -> Progress:

@@ -56,15 +56,11 @@ def votes_per_class(data: Dataset) -> dict[str, float]:
 
 def as_json(data: Dataset) -> dict[str, Any]:
     votes, items, classes = data.votes, [str(item) for item in data.items], [str(name) for name in data.classes]
-    shape = (len(items), data.membership.shape[0])
-    counts = (
-        sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ data.membership
-    ).sorted_indices()
-    cells = [
-        (classes[column], _plain(n)) for column, n in zip(counts.indices.tolist(), counts.data.tolist(), strict=True)
-    ]
-    spans = zip(items, counts.indptr.tolist(), counts.indptr[1:].tolist(), strict=False)
-    by_item = {item: dict(cells[start:end]) for item, start, end in spans if start < end}
+    shape = len(items), data.membership.shape[0]
+    counts = (sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ data.membership).tocoo()
+    by_item: dict[str, dict[str, float]] = {}
+    for row, column, number in sorted(zip(counts.row.tolist(), counts.col.tolist(), counts.data.tolist(), strict=True)):
+        by_item.setdefault(items[row], {})[classes[column]] = _plain(number)
     voted = len(by_item) if data.marks is None else len(np.unique(data.marks.seen[:, 0]))
     return {
         "items": voted,
@@ -77,7 +73,6 @@ def as_json(data: Dataset) -> dict[str, Any]:
         "tool": data.origin.tool or None,
         "features": feature_kinds(data),
         "notes": [asdict(note) for note in data.notes],
-        "columns": [{"file": column.file, "name": column.name, "role": column.role} for column in data.origin.columns],
         "counts": by_item,
         "gold": {item: classes[gold] for item, gold in zip(items, data.gold.tolist(), strict=True) if gold != UNKNOWN},
     }

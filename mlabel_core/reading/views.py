@@ -2,25 +2,14 @@
 
 import numpy as np
 
-from mlabel_core.data.dataset import Column
 from mlabel_core.data.names import folded
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
 from mlabel_core.reading.result import UNNAMED, ColumnView, RawRow, Reading, TableView
 from mlabel_core.reading.table import Table
-from mlabel_core.support.wording import shortened
 
 _FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
 _LONGEST_CELL = 200
-
-
-def describe_columns(table: Table, view: TableView) -> list[Column]:
-    """Returns each column's role with an example of its cells, or nothing for a table that is left out."""
-    rows = [row.cells for row in view.rows if row.kind == "data"]
-    return [
-        Column(table.name, column.name, column.role, shortened(next((row[n] for row in rows if row[n]), ""), 80))
-        for n, column in enumerate(view.columns if table.role != "ignore" else ())
-    ]
 
 
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
@@ -39,13 +28,14 @@ def view_of(table: Table, reading: Reading | None = None, options: ReadOptions =
     data, others = np.flatnonzero(is_data), np.flatnonzero(~is_data)
     shown = np.unique(np.r_[data[:_FIRST_ROWS], data[-_LAST_ROWS:], others[:_MOST_SKIPPED], others[-_MOST_SKIPPED:]])
     numbers = cells.index[shown].tolist() if cells is sheet.cells else (shown + 1).tolist()
+    top = cells.to_numpy(object)[shown] if len(cells) < 1_000 else cells.iloc[shown].to_numpy(object)
     rows = (
         RawRow(
             number,
             "data" if is_data[place] else "header" if number in header else "skipped",
             tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row),
         )
-        for place, number, row in zip(shown, numbers, cells.iloc[shown].to_numpy(object).tolist(), strict=True)
+        for place, number, row in zip(shown, numbers, top.tolist(), strict=True)
     )
     return TableView(
         table.name,

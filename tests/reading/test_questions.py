@@ -5,7 +5,7 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.data.errors import AmbiguousInput, InputError
-from mlabel_core.reading import ReadingWarning
+from mlabel_core.reading.result import ReadingWarning
 from tests.reading.files import file, gold, notes, reading_of, votes, workbook
 
 ITEMS = [f"t{n}" for n in range(12)]

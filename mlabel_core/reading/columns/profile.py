@@ -14,7 +14,6 @@ from mlabel_core.reading.cells import Cells, text_of
 from mlabel_core.support.memo import cached_property
 
 _SAMPLE = 1000
-spelling = class_key
 
 # How people write a gap. Among labels they are real classes; they only say nothing about what a column is.
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
@@ -87,8 +86,9 @@ class Profile:
     @cached_property
     def words(self) -> float:
         """Returns the mean number of words in a value. Two characters are a word in scripts without spaces."""
-        wide = sum(unicodedata.east_asian_width(letter) == "W" for text in self.seen for letter in text[:12])
-        return (sum(text.count(" ") + 1 for text in self.seen) + wide / 2) / (len(self.seen) or 1)
+        texts = list(self.seen)[:100]
+        wide = sum(unicodedata.east_asian_width(c) == "W" for text in texts if not text.isascii() for c in text[:12])
+        return (sum(text.count(" ") + 1 for text in texts) + wide / 2) / (len(texts) or 1)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -119,12 +119,15 @@ class Profile:
 
     @cached_property
     def is_class_like(self) -> bool:
-        # An item's text recurs on each of its rows, but no question has so many classes of so many words.
-        is_text = self.is_prose or (self.words >= 5 and len(self.seen) > 12)
-        if not self.seen or is_text or self.is_address or self.is_time:
-            return False
         if self.is_numeric:
-            return len(self.seen) <= 12 or (
-                all(text.lstrip("-").isdigit() for text in self.seen) and self.variety < 0.5
-            )
+            return len(self.seen) <= 12 or (not self.is_measured and self.variety < 0.5)
+        # An item's text recurs on each of its rows, but no question has so many classes of so many words.
+        if (
+            not self.seen
+            or self.is_prose
+            or (self.words >= 5 and len(self.seen) > 12)
+            or self.is_address
+            or self.is_time
+        ):
+            return False
         return self.size < 30 or self.variety < (0.9 if len(self.seen) <= 100 else 0.3)

@@ -54,21 +54,10 @@ class Guess:
         )
         owners = candidate.owners or (sample.titles if is_numbered else [""] * len(rounds))
         for table, new, owner, round_name in zip(sample.tables, sample.renames, owners, rounds, strict=True):
-            own = {new.get(column, column): column for column in table.export.columns}
-            answers = [each for each in candidate.answers if each.column in own]
-            self.mappings[table] = changed(
-                table.mapping,
-                role="votes" if answers else "ignore",
-                layout=candidate.layout,
-                columns={own[column]: role for column, role in roles.items() if column in own},
-                answers=tuple(
-                    changed(a, column=own[a.column], assessor_column=own.get(a.assessor_column, "")) for a in answers
-                ),
-                assessor=owner,
-                round=table.mapping.round or round_name,
-                skip_rows=(*table.mapping.skip_rows, *_margins(candidate)),
-                blanks=blanks,
-            )
+            own = changed(table.mapping, layout=candidate.layout, columns=roles, answers=tuple(candidate.answers))
+            own = own.renamed({new.get(column, column): column for column in table.export.columns})
+            own = changed(own, role="votes" if own.answers else "ignore", assessor=owner, round=own.round or round_name)
+            self.mappings[table] = changed(own, skip_rows=(*own.skip_rows, *_margins(candidate)), blanks=blanks)
         self.main = self.main or sample.export.default or candidate.main
         if len(rounds) > 1 and not (candidate.owners or any(rounds) or sample.export.tool):
             self._tell_tables_apart(candidate, options)

@@ -59,7 +59,7 @@ class Sample:
             not (names.says(c, "label") or names.person_strength(c)) for pair in changes for c in pair
         )
         self._numbers: dict[str, Floats] = {}
-        self._cells: dict[str, Any] = {}
+        self._cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[call-overload]
         self._profiles: dict[str, Profile] = {}
         self._classes: dict[str, int] = {}
 
@@ -110,13 +110,11 @@ class Sample:
         return self.export.wording.get(column) or str(self.export.headings.get(column, column)).strip()
 
     def cells(self, column: str) -> Any:
-        if column not in self._cells:
-            self._cells[column] = self._frame[column].to_numpy(object, na_value=None)  # type: ignore[call-overload]
         return self._cells[column]
 
     def profile(self, column: str, rows: Ints | None = None) -> Profile:
         """Returns what a column's cells look like, in the whole sample or in some of its rows."""
-        most = min(1000, max(60, 60_000 // len(self.columns)))
+        most = min(500, max(40, 20_000 // len(self.columns)))
         if rows is not None:
             return Profile.of(self.cells(column)[rows], most)
         if column not in self._profiles:
@@ -129,10 +127,10 @@ class Sample:
     def codes(self, column: str) -> Ints:
         """Returns a number for each cell's value, and -1 for a gap. Columns of classes share their numbers."""
         if column not in self._codes:
-            coded = encode(pd.Series(self.cells(column), dtype=object)) if self.export.origin.typed else None
-            codes, values = (coded.codes, coded.values) if coded else pd.factorize(self.cells(column))
+            coded = encode(self._frame[column])
+            codes, values = coded.codes, coded.values
             if len(values) <= _MOST_CLASSES and names.rank(column, "item") not in (0, 1, 2, 3):
-                keys = [class_key(text_of(value) or "") for value in values]
+                keys = [class_key(text_of(value) or "") for value in values.tolist()]
                 table = [-1 if key in _NO_VALUE else self._classes.setdefault(key, len(self._classes)) for key in keys]
                 codes = lookup(np.array(table, np.intp), codes)
             self._codes[column] = codes
@@ -206,11 +204,12 @@ class Sample:
 
     def holds_classes(self, column: str) -> bool:
         """Returns whether a column's cells are classes, or combinations of a few classes."""
-        profile = self.profile(column)
+        if (profile := self.profile(column)).is_numeric:
+            return profile.is_class_like
         if profile.has_gaps and profile.variety > 0.8 and profile.words >= 2 and self.size > max(12, 2 * profile.size):
             return False  # These are a few remarks.
-        if profile.is_class_like or profile.is_numeric:
-            return profile.is_class_like
+        if profile.is_class_like:
+            return True
         cells = [text_of(cell) or "" for cell in self.cells(column)[:300] if cell is not None]
         parts = [part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell)]
         return len(parts) > 1.2 * len(cells) > 0 and len(set(parts)) < 0.35 * len(parts)

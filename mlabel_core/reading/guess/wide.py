@@ -31,8 +31,10 @@ _NO_VOTES = re.compile(r"\b(comments?|notes?|reasons?|rationale|explanation|time
 def pairs(sample: Sample) -> Iterator[Candidate]:
     """Yields the reading in which a row holds several pairs of a name and that person's answers."""
     people, labels = sample.having("assessor"), sample.having("label")
-    if not (people or sample.stated.is_complete):
-        columns = [c for c in sample.free[:40] if sample.profile(c).is_class_like and not names.says(c, "label")]
+    if not (people or sample.stated.is_complete or len(sample.columns) < 4):
+        columns = [
+            c for c in sample.free[:40] if not names.says(c, "label", "item") and sample.profile(c).is_class_like
+        ]
         named = [column for column in columns if names.mentions_people(column)]
         people = next(
             (group for group in (named, *sample.alike(columns)) if len(group) > 1 and _are_names(sample, group)), []
@@ -72,10 +74,15 @@ def wide(sample: Sample) -> Iterator[Candidate]:
     voters = [c for c in voters if not _NO_VOTES.search(names.words(c)) and _may_hold_votes(sample, c)]
     found = (_answered(sample, grid) for grid in grids(sample, stated or sample.free[:400]))
     crossed = [grid for grid in found if len(grid) >= max(len(stated), 2)]
+    whole = []
     for grid in crossed:
-        yield from _readings(sample, [Answer(column, question, who) for column, (question, who) in grid.items()], {})
+        for candidate in _readings(
+            sample, [Answer(c, name, who if name else c) for c, (name, who) in grid.items()], {}
+        ):
+            whole += [grid] if len(candidate.questions) > 1 and candidate.evidence["unlike_classes"] < 0.5 else []
+            yield candidate
     for family in dict.fromkeys([tuple(stated)] if stated else _families(sample, voters)):
-        is_pooled = any(len(grid.keys() & family) > 1 and next(iter(grid.values()))[0] for grid in crossed)
+        is_pooled = any(len(grid.keys() & family) > 1 for grid in whole)
         if len(family) > 1 or (family and sample.stated.layout == "wide"):
             for candidate in _readings(sample, [Answer(column, "", column) for column in family], {}):
                 candidate.evidence["pooled_questions"] = is_pooled
