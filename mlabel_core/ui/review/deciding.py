@@ -59,7 +59,7 @@ def recording(*entries: Entry) -> Callable[[], None]:
 
 @contextmanager
 def _showing_refusal() -> Iterator[None]:
-    """A link may be revoked between a button's being drawn and its being pressed."""
+    """Shows a refusal in the banner instead of raising it, since a link may be revoked while its page is open."""
     try:
         yield
     except InputError as refusal:

@@ -113,7 +113,7 @@ def evidence(result: Result, item: int, support: list[Support]) -> None:
 
 def _support_row(name: str, colour: str, support: Support) -> dict[str, object]:
     """Returns the template's values for one class: its name, colour, posterior, votes and voters."""
-    voters = ", ".join(told_apart(support.voters[:_MOST_VOTERS], 28))
+    voters = ", ".join(told_apart(support.voters[:_MOST_VOTERS], 40))
     if len(support.voters) > _MOST_VOTERS:
         voters += f" and {len(support.voters) - _MOST_VOTERS:,} more"
     votes = f"{support.votes:,.10g} vote{'' if support.votes == 1 else 's'}" if support.votes else "nobody"
