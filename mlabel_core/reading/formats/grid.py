@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -57,7 +58,7 @@ def sheet_from_grid(
         raise NoVotes(f"{origin.name} is empty. Export or save it again.")
     grid = grid.set_axis(grid.index + 1)
     used_rows, used_columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
-    grid = grid.take(used_columns, axis=1)
+    grid = grid if len(used_columns) == grid.shape[1] else grid.take(used_columns, axis=1)
     if len(used_rows) < len(grid):
         grid = grid.take(used_rows)
     start, end, pairs = _header(origin.name, grid, options)
@@ -147,7 +148,7 @@ class _FirstRows:
     def __init__(self, grid: pd.DataFrame) -> None:
         sample = grid.iloc[: max(_TITLE_ROWS + 10, min(1000, _SAMPLE_CELLS // grid.shape[1]))]
         self.rows: list[list[str]] = sample.to_numpy(object, na_value="").tolist()
-        self.width = grid.shape[1]
+        self.width, self._known = grid.shape[1], cache(self._usual_names)
         self.everywhere = Counter(cell.casefold() for row in self.rows for cell in row)
 
     def start(self) -> int:
@@ -247,7 +248,7 @@ class _FirstRows:
         """Returns how many cells of the row are filled. A title merged across the first row counts once."""
         return len(set(self.rows[at]) - {""}) if at == 0 and self.width > 3 else self.width - self.rows[at].count("")
 
-    def _known(self, at: int) -> int:
+    def _usual_names(self, at: int) -> int:
         """Returns how many of a row's cells are the usual name of a column, and not also a value."""
         row = self.rows[at]
         copies = self.rows.count(row) if self._repeats(row, at) else 1

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 
 from mlabel_core.data.errors import InputError, NoVotes
@@ -24,6 +25,7 @@ CVAT_FILE = "annotations.xml"
 # Numbers stay as they were written, so that long ids stay whole.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant={"NaN": None}.get, strict=False)
 _PARTS = ("item", "label", "gold", "text")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _SPACE = re.compile(r"\s*")
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
@@ -52,6 +54,9 @@ def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
     name = origin.name
     # Half an emoji, as a text cut to length leaves, is valid JSON but not valid text.
     text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text) if "\\u" in text else text
+    # Brackets inside texts do not nest, but taking those out is slow and seldom needed.
+    if _depth(text) > limits.JSON_DEPTH and _depth(re.sub(r'"(?:\\.|[^"\\])*+"?', "", text)) > limits.JSON_DEPTH:
+        raise too_deep(name)
     values = list(_values(name, text))
     top = values[0] if len(values) == 1 else values
     if isinstance(top, dict):
@@ -105,6 +110,12 @@ def _values(name: str, text: str) -> Iterator[Any]:
         ) from error
     except RecursionError:
         raise too_deep(name) from None
+
+
+def _depth(text: str) -> int:
+    """Returns the most brackets and braces that are open at any place in the text."""
+    marks = np.frombuffer(text.encode(errors="replace").translate(None, _NOT_BRACKETS), np.uint8)
+    return int(np.where(np.isin(marks, list(b"[{")), 1, -1).cumsum().max(initial=0))
 
 
 def too_deep(name: str) -> InputError:

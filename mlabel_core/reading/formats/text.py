@@ -191,8 +191,8 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
             break
     flat, lengths = pa.concat_arrays(blocks), np.array(widths)
     starts = np.cumsum(lengths) - lengths
-    columns = (flat.take(pa.array(starts + position, mask=lengths <= position)) for position in range(widest))
-    return pd.DataFrame({position: pd.array(column, "str") for position, column in enumerate(columns)}), lengths
+    columns = [flat.take(pa.array(starts + position, mask=lengths <= position)) for position in range(widest)]
+    return pa.table(columns, list(map(str, range(widest)))).to_pandas().set_axis(range(widest), axis=1), lengths
 
 
 def _cleaned(cells: list[str]) -> pa.Array:

@@ -104,7 +104,7 @@ class Export:
 
     def with_cells(self, columns: Mapping[str, Cells]) -> "Export":
         """Returns the export with these columns added or replaced."""
-        frame = self.frame.copy(deep=False)
+        frame = self.frame.copy(deep=False) if columns else self.frame
         for name, cells in columns.items():
             frame[name] = cells
         return replace(self, frame=frame)

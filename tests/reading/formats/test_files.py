@@ -93,6 +93,7 @@ def test_excel_numbers_and_merged_ids():
         ([CLEAN, file("item,x / u1,1", "more.csv", "items")], 'share no item id.*"u1".*"t1"'),
         ([CLEAN, file("item,x / t1,1 / t2,-inf", "more.csv", "items")], 'more.csv, column "x".*infinite.*"t2"'),
         ([CLEAN, file("item,label / t1,0 / t2,1", "key.csv", "gold")], "shares no class"),
+        ([b'[{"label": ' + b"[" * 101 + b"]" * 101 + b"}]"], "levels of nesting"),
         ([b"[" * 200_000], "levels of nesting"),
         ([zipped(zipped(zipped(zipped(file(CLEAN)))))], "archives inside"),
         (["," * 30_000], "20,000 columns"),
@@ -181,3 +182,42 @@ def test_inspect(tmp_path):
     refused = CliRunner().invoke(main, ["inspect", str(path), "--json", "--sheet", "May"])
     assert (refused.exit_code, refused.stdout) == (2, "")
     assert 'no sheet "May"' in refused.stderr
+
+
+WIDE = pd.DataFrame({"item": ["t1", "t2", "t3"], "rater_1": ["x", "y", "y"], "rater_2": ["x", "x", "y"]})
+WIDE_VOTES = ["t1 rater_1 x", "t1 rater_2 x", "t2 rater_1 y", "t2 rater_2 x", "t3 rater_1 y", "t3 rater_2 y"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *(file(WIDE.to_json(orient=way).encode(), "a.json") for way in ("columns", "index", "split", "table")),
+        *(file(WIDE.set_index("item").to_json(orient=way).encode(), "a.json") for way in ("columns", "index")),
+        file(WIDE.to_csv().encode()),
+        file(WIDE.to_csv(index_label=False).encode()),  # As R writes row names.
+        file("| item | rater_1 | rater_2 | / |---|---|---| / | t1 | x | x | / | t2 | y | x | / | t3 | y | y |"),
+        workbook(Empty=[], Votes=[list(WIDE), *WIDE.to_numpy().tolist()]),
+        lines({"item": item, "labels": votes} for item, votes in WIDE.set_index("item").to_dict("index").items()),
+    ],
+)
+def test_a_wide_table_as_programs_save_it(saved):
+    data = read(saved)
+    assert (votes(data), data.doubts) == (WIDE_VOTES, ())
+
+
+def test_a_damaged_file_in_a_zip_stops_nothing_once_it_is_left_out():
+    archive = zipped(file(CLEAN), file(b'[{"a": ', "log.json"))
+    with pytest.raises(InputError, match=r"log\.json.*not valid JSON"):
+        read(archive)
+    assert votes(read(archive, files={"log.json": {"role": "ignore"}})) == VOTES
+
+
+def test_files_that_seem_to_differ_in_encoding_are_asked_about():
+    def coder(who, encoding, classes):
+        table = "item,assessor,label\n" + "".join(f"{n},{who},{classes[n % 3]}\n" for n in range(20))
+        return file(table.encode(encoding), f"{who}.csv")
+
+    data = read(
+        coder("a", "cp1251", ["Вопрос", "Жалоба", "Похвала"]), coder("b", "shift_jis", ["質問", "苦情", "称賛"])
+    )
+    assert "encoding" in [doubt.code for doubt in data.doubts]

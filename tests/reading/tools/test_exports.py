@@ -33,7 +33,7 @@ def test_label_studio_json():
     cancelled = {"completed_by": 3, "result": [choice("spam")], "was_cancelled": True}
     data = read([task(starred, {"completed_by": 2, "result": [choice("bill")]}, cancelled), task(id=2)])
     assert (votes(data), gold(data)) == (["1 2 bill", "1 a@example.org post"], {"1": "post"})
-    assert (data.source, data.content["text"].tolist()) == ("Label Studio", [TEXT, TEXT])
+    assert (data.origin.tool, data.content["text"].tolist()) == ("Label Studio", [TEXT, TEXT])
     assert "1 cancelled annotation" in notes(data)
 
 
