@@ -29,7 +29,7 @@ SHARES = {
 }
 ITEMS, ASSESSORS, ALPHAS = (10, 30, 100), (2, 5), (0.15, 0.5, 0.9)
 
-Trial = Iterator[tuple[str, float, Any, Any]]
+Trial = Iterator[tuple[str, Any, Any, Any]]
 
 
 def dataset(table: Ints, classes: list[str], gold: Ints | None = None) -> Dataset:
@@ -126,7 +126,7 @@ def main(trials: int, wanted: str) -> None:
     rows = [(*key, np.mean(hits)) for key, hits in covered.items() if len(hits) >= 30]
     for name, each in pd.DataFrame(rows, columns=["figure", "design", "covers"]).groupby("figure", sort=False):
         worst = each.sort_values("covers").iloc[0]
-        print(f"{name:25} median {each['covers'].median():6.1%}, lowest {worst['covers']:6.1%}: {worst['design']}")
+        print(f"{name!s:25} median {each['covers'].median():6.1%}, lowest {worst['covers']:6.1%}: {worst['design']}")
 
 
 if __name__ == "__main__":

@@ -56,12 +56,19 @@ class Finding:
         return {"view": self.view, "headline": self.headline, "detail": self.detail, "advice": self.advice}
 
 
-def ranked(found: list[Finding], agreement: Agreement) -> list[Finding]:
-    """Returns the findings by priority. Where alpha is high, confusions and leanings are no more than background."""
-    if (agreement.krippendorff_alpha.value or 0) >= RELIABLE:
-        minor = Priority.CLASSES, Priority.ASSESSOR
-        found = [replace(each, priority=Priority.BACKGROUND) if each.priority in minor else each for each in found]
-    return sorted(found, key=lambda each: each.priority)
+def ranked(found: list[Finding], agreement: Agreement, cause: Cause | None) -> list[Finding]:
+    """Returns the findings by priority.
+
+    Confusions and leanings are mere background where alpha is high, and so is a leaning that explains little.
+    """
+    is_high = (agreement.krippendorff_alpha.value or 0) >= RELIABLE
+
+    def priority(finding: Finding) -> Priority:
+        is_slight = finding.shows_habits and cause is not None and cause.kind != "strictness"
+        is_minor = is_high and finding.priority in (Priority.CLASSES, Priority.ASSESSOR)
+        return Priority.BACKGROUND if is_slight or is_minor else finding.priority
+
+    return sorted(found, key=priority)
 
 
 def overall_finding(found: Agreement, scaled: ScaledVotes, leaves_out_judges: bool) -> Finding:
@@ -242,7 +249,7 @@ def cause_finding(cause: Cause | None, is_divided: bool) -> Finding | None:
     if cause is None or cause.kind in ("unknown", "classes"):
         return None
     if not is_divided:
-        return Finding("assessors", cause.headline, cause.detail)
+        return Finding("assessors", cause.headline, cause.detail, shows_habits=cause.kind == "strictness")
     advice = {"views": "Consider labels for each group, or shares of opinion.", "strictness": "Agree on one threshold."}
     return Finding("groups", cause.headline, cause.detail, advice[cause.kind], Priority.GROUPS)
 

@@ -186,7 +186,7 @@ class Summary:
             findings.item_finding(self.items),
             findings.cause_finding(self.cause, self.is_divided),
         )
-        return findings.ranked([each for each in found if each], self.agreement)
+        return findings.ranked([each for each in found if each], self.agreement, self.cause)
 
     @cached_property
     def paradox(self) -> str:

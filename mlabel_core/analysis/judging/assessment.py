@@ -211,7 +211,7 @@ class Assessment(Plotted):
             return None
         named = {folded(name): name for name in self.classes}
         sought = [named[name] for name in _SOUGHT if name in named and (name != "1" or len(named) == 2)]
-        return sought[0] if sought else str(self.data.classes[self.rates.votes.human.counts.sum(axis=0).argmax()])
+        return sought[0] if sought else str(self.data.classes[int(self.rates.votes.human.counts.sum(axis=0).argmax())])
 
     @property
     def panel_sentences(self) -> str:

@@ -246,7 +246,7 @@ class Rates:
         labelled, means = labels.mean_ratings(pool, ratings)
         if len(labelled) < LEAST_LABELS or (ends := (np.nanmin(ratings), np.nanmax(ratings)))[0] == ends[1]:
             return None
-        found = correct_mean(means, ratings[said[labelled]], ratings[said[pool]], ends)
+        found = correct_mean(means, ratings[said[labelled]], ratings[said[pool]], (float(ends[0]), float(ends[1])))
         decided, known = self.votes.queue.mean_ratings(decided, ratings)
         items = np.concatenate([pool, decided])
         return _with_known(found, len(decided) / len(items), known.sum() / len(items), ratings[said[items]].mean())

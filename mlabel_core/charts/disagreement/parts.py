@@ -108,7 +108,7 @@ def confusion_figure(
     row, column = np.nonzero((shares > 0) | (len(shares) <= MOST_CELLS_NUMBERED))
     hover = [
         f"{titles[0]} {short[one]},<br>{titles[1]} {short[other]}: {shares[one, other]:.0%}<br>{detail(one, other)}"
-        for one, other in zip(row, column, strict=True)
+        for one, other in zip(row.tolist(), column.tolist(), strict=True)
     ]
     # A heatmap's cells cannot be selected, so unseen points take the hovers and clicks.
     targets = {"x": column, "y": row, "customdata": np.column_stack([ids[row], ids[column]]).tolist()}

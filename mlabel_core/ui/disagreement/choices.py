@@ -18,8 +18,8 @@ from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart
 
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
-_NAMING_COLUMNS = ("Item", "Label", "Gold", "Class", "Confused with", "Assessor", "Part", "Question")
-_NAMING_COLUMNS += ("Judge", "Person", "People say", "Judge says")
+# The columns of the pages' tables that hold users' names.
+_NAMES = "Item|Label|Gold|Class|Confused with|Assessor|Part|Question|Judge|Person|People say|Judge says"
 _VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}
 
 _view = url.choice("disagreement", "view", VIEWS, "overall")
@@ -38,8 +38,8 @@ def short_names(names: Sequence[Any]) -> Callable[[Any], str]:
 
 def show_table(table: pd.DataFrame, **options: Any) -> Any:
     """Draws a table whose long names are shortened so that they stay distinct, and returns its selection."""
-    short = {name: told_apart(table[name], 28) for name in _NAMING_COLUMNS if name in table}
-    return st.dataframe(table.assign(**short), **{"hide_index": True, "placeholder": ""} | options)
+    short = {name: told_apart(table[name], 28) for name in _NAMES.split("|") if name in table}
+    return st.dataframe(table.assign(**short), hide_index=True, placeholder="", **options)
 
 
 def view() -> url.Parameter[str]:

@@ -28,11 +28,12 @@ _LINKS = {
 def show_findings(findings: list[Finding]) -> None:
     """Draws the first finding across the page, with its advice, and the rest as a row of cards."""
     first, *rest = findings
-    with st.container(border=True, key="first-finding", horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
-            st.markdown(f"##### {literal(first.headline)}")
-            st.markdown(literal(first.detail) + (f" **{literal(first.advice)}**" if first.advice else ""))
-        st.button(_LINKS[first.view], key="finding-0", type="primary", on_click=_open_evidence, args=(first,))
+    words, button = st.container(border=True, key="first-finding").columns([5, 1], vertical_alignment="center")
+    advice = f" **{literal(first.advice)}**" if first.advice else ""
+    words.markdown(f"##### {literal(first.headline)}\n{literal(first.detail)}{advice}")
+    button.button(
+        _LINKS[first.view], "finding-0", on_click=_open_evidence, args=(first,), type="primary", width="stretch"
+    )
     per_row = len(rest) if len(rest) <= 4 else 3
     columns = [column for _ in range(0, len(rest), per_row or 1) for column in st.columns(per_row)]
     for number, (column, finding) in enumerate(zip(columns, rest, strict=False), 1):

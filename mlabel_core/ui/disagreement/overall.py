@@ -34,7 +34,7 @@ def show_overall(work: WorkSummary) -> None:
     leading = [reading for reading in found.readings if reading.key in keys]
     main, side = st.columns([2, 1], gap="large")
     with main:
-        _show_readings(leading, 2)
+        _show_readings(leading)
     with side:
         _choose_scale(work.project, summary)
     if summary.judges and summary.judges.people:
@@ -45,11 +45,12 @@ def show_overall(work: WorkSummary) -> None:
     for note in found.notes:
         (st.warning if note.code in ("few-items", "stray-class") else st.caption)(literal(note.message))
     show_rounds(summary)
+    left, right = st.columns(2, gap="large")
     if found.krippendorff_alpha.value is not None:
-        with choices.section(st.container(width=720), "Agreement beyond chance", figures.THRESHOLDS_EXPLAINED):
+        with choices.section(left, "Agreement beyond chance", figures.THRESHOLDS_EXPLAINED):
             chart(figures.coefficients_figure(found))
-    with st.expander("The other coefficients, with what each means"):
-        _show_readings([found.reading(key) for key in found.coefficients if key not in keys], 3)
+    with right.expander("The other coefficients, with what each means"):
+        _show_readings([found.reading(key) for key in found.coefficients if key not in keys])
     if found.paired_items:
         show_sample_size(summary)
         _show_split(work)
@@ -63,10 +64,10 @@ def _show_methods(sentence: str) -> None:
         st.code(sentence, language=None, wrap_lines=True)
 
 
-def _show_readings(readings: Sequence[CoefficientText], per_row: int) -> None:
-    """Draws each coefficient's value, interval and meaning, `per_row` to a row."""
-    for start in range(0, len(readings), per_row):
-        for column, reading in zip(st.columns(per_row), readings[start:], strict=False):
+def _show_readings(readings: Sequence[CoefficientText]) -> None:
+    """Draws each coefficient's value, interval and meaning, two to a row."""
+    for start in range(0, len(readings), 2):
+        for column, reading in zip(st.columns(2), readings[start:], strict=False):
             with column.container(gap="xxsmall"):
                 st.metric(reading.title, reading.value)
                 st.markdown(f"{reading.interval}  \n:small[{reading.meaning}]")

@@ -153,17 +153,13 @@ def show_answers(found: Assessment, judge: Judge) -> None:
     """Draws a card for each of the three questions, with the judge's answer in one sentence."""
     rate, mistakes = judge.rate.of(found.focus), judge.mistakes
     figure = number(rate.corrected.value, percent=found.focus is not None) if rate else _VERDICTS[None]
-    differ = mistakes and (
-        f"{1 - mistakes.matches:.0%} differ" if found.classes else f"{mistakes.mean_distance:,.3g} off"
-    )
+    differ = _VERDICTS[None]
+    if mistakes:
+        differ = f"{1 - mistakes.matches:.0%} differ" if found.classes else f"{mistakes.mean_distance:,.3g} off"
     cards = {
         "test": (_VERDICTS[judge.passed], judge.verdict, judge.test_notes),
         "rate": (figure if judge.rate.looks_random else f"{figure}?", found.rate_sentence(judge), judge.rate.notes),
-        "mistakes": (
-            differ if mistakes else _VERDICTS[None],
-            found.mistakes_sentence(judge),
-            judge.answer_notes,
-        ),
+        "mistakes": (differ, found.mistakes_sentence(judge), judge.answer_notes),
     }
     if found.data.comparisons is not None:
         del cards["rate"]

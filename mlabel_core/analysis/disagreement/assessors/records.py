@@ -334,7 +334,8 @@ class AssessorAgreement:
         commonest = np.argsort(-np.bincount(panel.choice), kind="stable")[:MOST_CLASSES_PROFILED].tolist()
         for position in commonest if ratings is None else [None]:
             value = (panel.choice == position) * 1.0 if ratings is None else ratings[panel.choice]
-            item, who, value = (each[np.isfinite(value)] for each in (panel.item, panel.assessor, value))
+            rated = np.isfinite(value)
+            item, who, value = panel.item[rated], panel.assessor[rated], value[rated]
             unit = np.abs(value).max(initial=0) or 1
             value, others = value / unit, np.bincount(item)[item] - 1
             gap = ratio(np.bincount(item, value)[item] - value, others) - value

@@ -133,7 +133,8 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
         found = [(_absolute(items, assessors, noise), ratings), (_by_f_ratio(items, noise), adjusted)]
     else:
         found, has_gaps = [(_by_f_ratio(*_one_way_terms(item, ratings, weight)), ratings)], size.min() < size.max()
-    k, coefficients = float(1 / np.mean(1 / size)), {}
+    k = float(1 / np.mean(1 / size))
+    coefficients: dict[str, Coefficient] = {}
     for (bounds, values), (single, average) in zip(found, _NAMES, strict=False):
         bounds = _widened(bounds, item, values, weight)
         # Spearman and Brown's formula has a pole at −1 / (k − 1), and no meaning beneath it.

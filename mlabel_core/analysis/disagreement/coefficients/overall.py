@@ -253,8 +253,7 @@ class ScaledVotes:
             level=self.level,
             paired_items=len(tally.paired.size),
             notes=tuple(self._notes(icc)) if items is None else (),
-            **self._weighted(tally, sides),
-            **(icc.coefficients if icc else {}),
+            **self._weighted(tally, sides) | (icc.coefficients if icc else {}),
         )
 
     def alpha_without(self, assessor: Hashable) -> float | None:

@@ -71,7 +71,8 @@ def find_column(wanted: str, names: list[str]) -> str:
 def likely_column(data: Dataset) -> str | None:
     """Returns the first column that looks like a batch or a language: a few values, each with a good many items."""
     most = min(12, len(data.items) // 10)
-    wordy = data.content.select_dtypes(exclude="float")
+    # Among many columns, whole numbers are measurements such as pixels.
+    wordy = data.content.select_dtypes(exclude="float" if data.content.shape[1] <= 20 else "number")
     return next((str(name) for name, column in wordy.items() if 2 <= column.nunique() <= most), None)
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ class AssessorPairs:
             place = place / (np.abs(place).max(initial=0) or 1)
             place = place - place.sum() / max(len(place), 1)
             squares, chosen = table(place**2, votes.item), table(place, votes.item)
-        self._factors = [(voted, voted), (squares, voted), (chosen, chosen)]
+        self._factors: list[tuple[Any, Any]] = [(voted, voted), (squares, voted), (chosen, chosen)]
         self._own = np.array([left.multiply(right).sum(axis=1) for left, right in self._factors])
         if n_assessors**2 < 20 * len(votes):  # For a team, the assessor × assessor products are the smaller.
             self._factors = [((left @ right.T).toarray(), None) for left, right in self._factors]
