@@ -43,7 +43,7 @@ def uploaded(page, server, table):
     expect(page).to_have_url(re.compile("work="))
     settle(page)
     page.get_by_test_id("stTopNavLink").filter(has_text="Disagreement").last.click()
-    expect(page.get_by_role("button", name="See the evidence")).to_be_visible()
+    expect(page.get_by_role("button", name="See the evidence").first).to_be_visible()
     settle(page)
     return page
 

@@ -60,7 +60,7 @@ def pairwise_figure(pairs: Pairwise, assessors: Names) -> go.Figure:
     top = min(max(known.max(initial=0), 0.3), 1)
     bottom = min(known.min(initial=1), top - 0.3)
     hover = [
-        f"{short[at[0]]} and {short[at[1]]}<br>match on {pairs.matches[at]:,.0f} of {counted(int(shared), 'shared item')}"
+        f"{short[at[0]]} and {short[at[1]]}<br>match on {pairs.matches[at]:,.0f} of {shared:,.0f} shared items"
         for at, shared in np.ndenumerate(pairs.overlap)
     ]
     row, column = np.nonzero(~pairs.is_reliable & ~np.eye(len(names), dtype=bool))
