@@ -1,6 +1,6 @@
 """Every use of what Streamlit does not document. Each raises an error, and fails a test, once its hook is gone."""
 
-from streamlit import net_util, runtime
+from streamlit import config, net_util, runtime
 from streamlit.delta_generator_singletons import context_dg_stack
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -14,6 +14,16 @@ def forbid_address_lookups() -> None:
         if not hasattr(net_util, lookup):
             raise RuntimeError(f"This Streamlit has no {lookup}, so mlabel cannot keep it off the network.")
         setattr(net_util, lookup, lambda: None)
+
+
+def refuse_foreign_names() -> None:
+    """Makes a server on loopback answer only to its own names, unless it was given some.
+
+    Otherwise a web site that points its name at this machine could use it. Community Cloud's names are not anyone's
+    to point.
+    """
+    if config.get_option("server.address") == "127.0.0.1" and not config.get_option("server.allowedHosts"):
+        config.set_option("server.allowedHosts", ["localhost", "127.0.0.1", "*.streamlit.app"])
 
 
 def is_history_navigation() -> bool:

@@ -25,6 +25,7 @@ OBJECTS_PER_COLLECTION = 50_000
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """Sets the process up before its first connection, and keeps it tidy until the server stops."""
     internals.forbid_address_lookups()
+    internals.refuse_foreign_names()
     # The limit is the process's, so one visitor's fit would otherwise lift it in the middle of another's.
     single_threaded_blas()
     # A page gives up the interpreter hundreds of times. Behind someone who counts words, each would cost it 5 ms.

@@ -7,12 +7,13 @@ import weakref
 from types import SimpleNamespace
 
 import pytest
-from streamlit import net_util
+from streamlit import config, net_util
 from streamlit.runtime import Runtime
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.app_discovery import discover_asgi_app
 from streamlit.web.server.server_util import is_url_from_allowed_origins
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.ui import internals, server
@@ -34,6 +35,7 @@ def test_a_server_started_by_streamlit_run_never_looks_up_its_address(lookups, m
     assert lookups == ["get_internal_ip", "get_external_ip"]
     for harmless in (
         "_prepare_samples",
+        "internals.refuse_foreign_names",
         "single_threaded_blas",
         "sys.setswitchinterval",
         "gc.set_threshold",
@@ -49,6 +51,19 @@ def test_a_server_started_by_streamlit_run_never_looks_up_its_address(lookups, m
 
     assert asyncio.run(refuse())
     assert len(lookups) == 2
+
+
+@pytest.mark.parametrize(("address", "answers_to_any"), [("127.0.0.1", False), ("0.0.0.0", True)])
+def test_a_server_on_loopback_answers_only_to_its_own_names(address, answers_to_any):
+    before = config.get_option("server.address"), config.get_option("server.allowedHosts")
+    try:
+        config.set_option("server.address", address)
+        config.set_option("server.allowedHosts", [])
+        internals.refuse_foreign_names()
+        assert [is_host_allowed(host) for host in ("localhost:8501", "other.example.org")] == [True, answers_to_any]
+    finally:
+        config.set_option("server.address", before[0])
+        config.set_option("server.allowedHosts", before[1])
 
 
 def test_a_renamed_lookup_stops_the_server(lookups, monkeypatch):
