@@ -108,9 +108,9 @@ def choose_judges(project: Project) -> None:
     """Draws the list in which the visitor marks assessors as judges."""
     names, marked = assessor_names(project.undecided), marked_judges(project.undecided)
     # Judges who are excluded, or who answered only other questions, stay marked.
-    tied = url.tied(
-        "judges-marked", marked, lambda now: update_project(judges=(project.judges - set(names)) | set(now))
-    )
+    others = project.judges - set(names)
+    # In a closed popover a widget misses a new value, and would send back its old one as a change. Hence a new key.
+    tied = url.tied(f"judges-marked-{marked}", marked, lambda now: update_project(judges=others | set(now)))
     label = "Which assessors are judges? All the others count as people."
     st.multiselect(label, names, format_func=short_names(names), placeholder="Choose every model", **tied)
 
