@@ -179,7 +179,7 @@ class ReadOptions:
 
     def source_of(self, table: str) -> Source:
         """Returns what the mapping says about cutting this table from its file."""
-        own = next((each for each in (self.mapping or {}).get("tables", ()) if each["name"] == table), {})
+        own: Any = next((each for each in (self.mapping or {}).get("tables", ()) if each["name"] == table), {})
         return msgspec.convert(own.get("source", {}), Source)
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":

@@ -17,8 +17,8 @@ def sentence(questions: Mapping[str, Dataset]) -> str:
     first = next(iter(questions.values()))
     if (marks := first.marks) is not None:
         n_seen = np.unique(marks.seen[:, 0], return_counts=True)[1]
-        who, classes = _who(questions, n_seen.min(), n_seen.max()), _joined(first.classes.tolist(), "or")
-        return f"{counted(len(n_seen), 'item')}, seen {who}and marked with {marks.plural} of {classes}."
+        who, kinds = _who(questions, n_seen.min(), n_seen.max()), _joined(first.classes.tolist(), "or")
+        return f"{counted(len(n_seen), 'item')}, seen {who}and marked with {marks.plural} of {kinds}."
     votes = np.array([data.votes_per_item for data in questions.values()])
     voted = int(votes.any(axis=0).sum())
     if len(questions) > 1:

@@ -91,7 +91,7 @@ def _numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
     if (
         size == len(last.frame)
         and not same_voters
-        and (keys is None or theirs is None or (keys.array == theirs.array).mean() > 0.8)
+        and (keys is None or theirs is None or np.mean(keys.array == theirs.array) > 0.8)
     ):
         return earlier[last], f"matched its rows to those of {last.name} in order"
     if keys is not None and all(_keys(each) is not None for each in earlier):
@@ -196,7 +196,7 @@ def _less_copies(answers: Answers) -> tuple[Answers, list[Note]]:
 
 
 def _merge_case(pooled: Pool, kind: str) -> Pool:
-    """Merges ids such as "Alice" and "alice", unless the votes or ids such as "aB" show that letter case counts.
+    """Returns the pool with ids such as "Alice" and "alice" merged, unless something shows that case counts.
 
     The spelling that wins is the commonest in the earliest file that has the id, so a later batch changes none.
     """

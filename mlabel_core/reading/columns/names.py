@@ -7,7 +7,7 @@ from functools import lru_cache
 
 _PEOPLE = (
     "assessor|worker|annotator|rater|coder|labeler|labeller|judge|observer|grader|voter|performer|contributor|"
-    "evaluator|scorer|reviewer|reader|tagger|volunteer|turker|screener|"
+    "evaluator|scorer|reviewer|reader|tagger|volunteer|turker|screener|marker|"
     "[ck]odierer(?:in)?|bewerter(?:in)?|gutachter(?:in)?|beurteiler(?:in)?|codeu(?:r|se)|annotat(?:eur|rice|ore)|"
     "[ée]valuat(?:eur|rice)|juge|codificadora?|anotadora?|evaluadora?|avaliadora?|juez|valutatore|beoordelaar|"
     "kodlayıcı|puanlayıcı|penilai|разметчик|кодировщик|аннотатор|编码员|评分者|标注者|标注员|評価者|評定者|평가자"
@@ -54,8 +54,9 @@ _PATTERNS = {
         "(updated|modified|submitted|completed)(at|on|time)?|(submit|completion|end)(time|date)",
         "time(stamp)?|date(time)?|ts|(created|labell?ed|annotated|rated|voted)(at|on)|created",
     ),
-    "round": ("(annotation|coding|rating)?(round|wave|pass|runde|ronda|ronde)(id|no|nr|number|name)?",),
-    "repetition": ("repeat|repetition|attempt",),
+    "round": (
+        "(annotation|coding|rating)?(round|wave|pass|repeat|repetition|attempt|runde|ronda|ronde)(id|no|nr|number|name)?",
+    ),
     "count": ("count|counts|n|freq|frequency|(n|num|numberof)votes|votecount",),
     "total": ("(grand|row)?totals?(votes|count)?|sum|n|(n|num|numberof)(votes|raters|annotators|ratings)",),
     "question": (

@@ -1,6 +1,7 @@
 """What the votes themselves show to be unexplained. Each doubt has the options for another reading, if one is known."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -31,6 +32,7 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
     yield from [doubt for data in datasets for doubt in _other_classes(data, file)][:1]
     people = [] if first.assessors is None else list(map(str, first.assessors[:_MOST_ASSESSORS]))
     settled = [name for name in people if names.verdict_word(name) or names.says(name, "gold")]
+    settled = settled or (_never_alone(datasets, people) if first.origin.layout == "per-assessor" else [])
     if 0 < len(settled) < len(people):
         yield Doubt(
             "settled-answer",
@@ -45,7 +47,10 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
 
 
 def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[Doubt]:
-    """A few changed answers are routine, and so is a later file of corrections or a second copy of a file."""
+    """Yields a doubt if many answers were left out, or a few that a left-out column might have told apart.
+
+    A few changed answers are routine, and so is a later file of corrections or a second copy of a file.
+    """
     worst = max(applied.repeats, key=lambda each: each.changed + each.within)
     dropped, first = worst.exact + worst.changed, applied.reading.first
     total = dropped + max(len(data.votes) for data in applied.reading.questions.values())
@@ -53,7 +58,11 @@ def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[D
     if first.origin.tool:
         most = max(5, 0.35 * total)
     elif first.origin.layout == "long":
-        most = max(5, 0.15 * total) if tables[0].having("time") else max(3, 0.02 * total)
+        most = (
+            max(3, 0.02 * total)
+            if tables[0].having("ignore") and not tables[0].having("time")
+            else max(5, 0.15 * total)
+        )
     else:
         most = 1
     if worst.within >= most and (worst.changed or (worst.within > 0.3 * total and first.origin.layout != "long")):
@@ -93,6 +102,19 @@ def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
         yield Doubt("other-classes", f"{said} They may be other names for the same classes.", {"rename": rename})
     else:
         yield Doubt("other-classes", f"{said} It may be no assessor.", {"without": [person]})
+
+
+def _never_alone(datasets: Sequence[Dataset], people: Sequence[str]) -> list[str]:
+    """Returns the assessor, not named like a person, who sides with somebody on every item while the others do not."""
+    alone = Counter(dict.fromkeys(people, 0))
+    for data in datasets:
+        votes = pd.DataFrame({"item": data.votes.item, "choice": data.votes.choice, "who": data.votes.assessor})[
+            :20_000
+        ]
+        is_alone = ~votes.duplicated(["item", "choice"], keep=False) & (data.votes_per_item[votes["item"]] > 2)
+        alone.update([] if data.assessors is None else data.assessors[votes["who"][is_alone]])
+    never = [name for name in people if alone[name] <= 0.02 * alone.total() and names.person_strength(name) < 0.5]
+    return never if len(never) == 1 and alone.total() >= 2 else []
 
 
 def _strays(data: Dataset) -> list[str]:

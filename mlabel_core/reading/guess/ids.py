@@ -64,7 +64,10 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
         best = max(tried, key=lambda each: each.score)
         if best.evidence["repeats"] < _FEW and best.evidence["no_overlap"] + best.evidence["mixed_items"] < 0.5:
             break
-    is_broken, strengths = best.evidence["repeats"] > _FEW, [names.id_strength(column) for column in best.columns]
+    is_broken, strengths = (
+        best.evidence["repeats"] > (0 if per_row else _FEW),
+        [names.id_strength(column) for column in best.columns],
+    )
     is_named = max(strengths, default=0) >= _USUAL
     if by_order and (is_broken or not is_named) and (ordered := key(by_order)).score > best.score + 0.01:
         return replace(ordered, is_usual=bool(witnesses) and not ordered.evidence["mixed_items"])
@@ -76,7 +79,9 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
         is_usual = is_named or not any(names.id_strength(c) >= _USUAL and sample.repeats([c]) > 0.3 for c in pool)
     else:
         is_usual = is_named or not any(_is_rival(sample, best, other) for other in tried)
-    return replace(best, is_usual=is_usual and best.evidence["mixed_items"] < _FEW)
+    return replace(
+        best, is_usual=is_usual and best.evidence["mixed_items"] < (_FEW if best.evidence["repeats"] else 0.25)
+    )
 
 
 def _is_rival(sample: Sample, best: Key, other: Key) -> bool:
@@ -91,7 +96,7 @@ def _may_name_item(sample: Sample, column: str) -> bool:
         return sample.is_filled(column) and (
             sample.distinct(column) > 1 or names.rank(column, "item") == 0 or sample.size < 6
         )
-    is_other = names.rank(column, "label") == 0 or names.says(column, "time", "derived", "repetition")
+    is_other = names.rank(column, "label") == 0 or names.says(column, "time", "derived", "round")
     return (
         not (is_other or sample.profile(column).is_measured)
         and sample.fill(column) > 0.9

@@ -89,7 +89,7 @@ class Guess:
 
     def _blanks(self, candidate: Candidate, options: ReadOptions) -> dict[str, str]:
         """Returns the class that an empty cell stands for in each question whose only label is a mark such as x."""
-        sample, blanks, unsure = candidate.sample, {}, set()
+        sample, blanks, unsure = candidate.sample, {}, set[str]()
         if options.empty == "no-vote" or candidate.layout in ("counts", "cross-table", "candidates"):
             return {}
         for question, columns in candidate.questions.items():

@@ -48,7 +48,7 @@ class Sample:
         self._rows = self._sampled_rows()
         self.size = len(self._rows)
         self._frame = self.whole if self.size == len(self.whole) else self.whole.take(self._rows)
-        self._codes = {TABLE: np.repeat(np.arange(len(frames)), [*map(len, frames)])[self._rows]}
+        self._codes: dict[str, Ints] = {TABLE: np.repeat(np.arange(len(frames)), [*map(len, frames)])[self._rows]}
         self._codes[ROW] = self._rows - np.cumsum([0, *map(len, frames)])[self._codes[TABLE]]
         self.is_aligned = len(frames) > 1 and len(set(map(len, frames))) == 1
         self.titles = [table.export.origin.owner for table in tables]
@@ -59,7 +59,7 @@ class Sample:
             not (names.says(c, "label") or names.person_strength(c)) for pair in changes for c in pair
         )
         self._numbers: dict[str, Floats] = {}
-        self._cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[call-overload]
+        self._cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[arg-type]
         self._profiles: dict[str, Profile] = {}
         self._classes: dict[str, int] = {}
 
