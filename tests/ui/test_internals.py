@@ -42,7 +42,7 @@ def test_a_server_started_by_streamlit_run_never_looks_up_its_address(lookups, m
         "gc.freeze",
     ):
         monkeypatch.setattr(f"mlabel_core.ui.server.{harmless}", lambda *_: None)
-    monkeypatch.setattr("streamlit.App", lambda _, lifespan: lifespan)
+    monkeypatch.setattr("streamlit.App", lambda _, lifespan, **__: lifespan)
     assert discover_asgi_app(APP_ROOT / "app.py").import_string == "app:app"
 
     async def refuse():
