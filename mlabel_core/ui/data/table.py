@@ -54,7 +54,7 @@ def choose_table(tables: Sequence[TableView], scope: str) -> TableView:
 def show_table(table: TableView, *, rows: int) -> None:
     """Shows the table's header and first rows, with each column's role in words."""
     top = replace(table, rows=table.rows[: rows + [*(row.kind for row in table.rows), "data"].index("data")])
-    _component(data={"table": _html(top, list(enumerate(table.columns)), alike=0)})
+    _component(data={"table": _html(top, list(enumerate(table.columns[: 4 * _MOST_COLUMNS])), alike=0)})
 
 
 def edit_table(attempt: Attempt, reading: Reading) -> None:
