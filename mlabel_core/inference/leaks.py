@@ -31,7 +31,7 @@ def without_leaks(data: Dataset) -> Dataset:
 def leak_notes(data: Dataset) -> list[Note]:
     """Returns a note on each feature that leaks, which says whether it was left out."""
     kept = "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
-    dropped = "It was left out. To learn from it anyway, name it as a feature."
+    dropped = "It was left out. To learn from it anyway, give it the role of a number or a category."
     return [
         Note(
             code,

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.auto.calibration import Calibration
+from mlabel_core.inference.classifiers.features import as_learned
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
-from mlabel_core.inference.classifiers.new_items import as_learned
 from mlabel_core.inference.diagnostics import degeneracy, unused_settings
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.gold_only import visible_classes

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from statsmodels.stats.proportion import proportion_confint
@@ -13,6 +14,7 @@ import mlabel_core as ml
 from mlabel_core.data.dataset import Votes
 from mlabel_core.inference import blocks
 from mlabel_core.inference.classifiers import features, maxent
+from mlabel_core.inference.classifiers.features import TEXT_SCALE, Encoder
 from mlabel_core.inference.scoring import accuracy, reliability, wilson
 from mlabel_core.inference.votes.priors import prior_from_counts
 from tests.inference.crowds import crowd
@@ -143,3 +145,12 @@ def test_scoring_splits_ties_and_skips_unknown_and_pinned_items():
     assert (score.value, score.items) == (0.5, 3)
     expected = pd.DataFrame({"confidence": [0.5, 0.98], "accuracy": [0.5, 0.5], "items": [1, 2]})
     pd.testing.assert_frame_equal(reliability(probabilities, data)[expected.columns], expected)
+
+
+def test_texts_are_weighed_as_by_scikit_learns_tf_idf():
+    random = np.random.default_rng(0)
+    texts = pd.DataFrame({"text": [" ".join(random.choice([*"abcdefgh!"], size)) for size in range(40)]}, dtype=str)
+    theirs = TfidfVectorizer(tokenizer=str.split, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    theirs.fit(texts["text"][:30])
+    ours, expected = Encoder(texts[:30])(texts).words, TEXT_SCALE * theirs.transform(texts["text"])
+    np.testing.assert_allclose((ours @ ours.T).toarray(), (expected @ expected.T).toarray())

@@ -29,7 +29,7 @@ from mlabel_core.inference.order import folds
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import HAVE_C, METHODS, Settings
 from mlabel_core.inference.votes.agreement import Crowd
-from mlabel_core.inference.votes.crowd import CrowdConfusions, OneCoin
+from mlabel_core.inference.votes.confusion import CrowdConfusions, OneCoin
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed

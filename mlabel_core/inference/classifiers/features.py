@@ -1,7 +1,10 @@
 """Numbers, categories and text, with gaps, turned into the matrix that a classifier learns from."""
 
-from collections.abc import Callable, Hashable, Iterator
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,11 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import class_key
 from mlabel_core.inference.blocks import by_column
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.support.threads import in_threads
-from mlabel_core.support.wording import listed
+from mlabel_core.support.wording import counted, listed, shortened
 
 # Past this many numbers, single precision halves the memory and the time, and costs less than the sampling error.
 SINGLE_PRECISION_CELLS = 2_000_000
@@ -103,9 +107,10 @@ class Encoder:
             if isinstance(column.dtype, pd.CategoricalDtype):
                 tally = column.value_counts(dropna=False)
                 self._levels[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
-            elif fitted := _vocabulary(column, min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes), report):
-                self._vocabularies[name] = fitted[0]
-                texts.append(fitted[1])
+                continue
+            counted_terms = _term_counts(column, report)
+            self._vocabularies[name] = _vocabulary(*counted_terms, min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes))
+            texts.append(_tf_idf(*counted_terms, self._vocabularies[name]))
         self._own = self._assemble(features, texts)
 
     def take_design(self) -> Design:
@@ -120,7 +125,7 @@ class Encoder:
     def __call__(self, features: pd.DataFrame) -> Design:
         if missing := [name for name in self._columns if name not in features.columns]:
             raise InputError(f"The new items lack the features {listed(missing)}. Give them the same columns.")
-        texts = [words.transform(_texts(features[name])) for name, words in self._vocabularies.items()]
+        texts = [_tf_idf(*_term_counts(features[name]), words) for name, words in self._vocabularies.items()]
         return self._assemble(features, texts)
 
     def _assemble(self, features: pd.DataFrame, texts: list[Any]) -> Design:
@@ -139,7 +144,7 @@ class Encoder:
         if extra:
             dense[:, 1 + len(self._scales) :] = np.hstack(extra)
 
-        parts = [*indicators, *(text * TEXT_SCALE for text in texts)]
+        parts = [*indicators, *(text for text in texts if text.shape[1])]
         words: Any = sparse.hstack(parts, format="csr") if parts else None
         return Design(dense, sparse.csr_array(words.astype(self._dtype)) if parts else None)
 
@@ -176,32 +181,39 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
     return sparse.csr_array((np.ones(len(rows)), (rows, positions[rows])), shape=(len(column), len(levels)))
 
 
-def _vocabulary(column: "pd.Series[Any]", most_terms: int, report: Progress) -> tuple[Any, Any] | None:
-    """Returns a fitted TF-IDF of words and pairs of words, and the column's own rows; None if no word is shared."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
+def _term_counts(column: "pd.Series[Any]", report: Progress = silently) -> tuple[sparse.csr_array, "pd.Index[Any]"]:
+    """Returns how often each text has each word or pair of neighbouring words, and those terms."""
     from mlabel_core.support.words import tokens
 
-    words = TfidfVectorizer(
-        tokenizer=tokens,
-        token_pattern=None,
-        ngram_range=(1, 2),
-        min_df=LEAST_ITEMS_PER_TERM,
-        max_features=most_terms,
-        sublinear_tf=True,
-    )
-    try:
-        return words, words.fit_transform(_texts(column, report))
-    except ValueError:
-        return None
-
-
-def _texts(column: "pd.Series[Any]", report: Progress = silently) -> Iterator[str]:
-    """Yields each item's text, and reports progress on the way."""
+    code, codes, ends = defaultdict[str, int](count().__next__), list[int](), [0]
     for done, text in enumerate(column.astype(str).fillna("").tolist()):
         if not done % _TEXTS_PER_REPORT:
             report("Counting the words", done / len(column))
-        yield text
+        words = tokens(text)
+        codes += map(code.__getitem__, chain(words, map(" ".join, pairwise(words))))
+        ends.append(len(codes))
+    counts = sparse.csr_array((np.ones(len(codes)), codes, ends), (len(column), len(code)))
+    counts.sum_duplicates()
+    return counts, pd.Index(list(code), dtype=object)
+
+
+def _vocabulary(counts: sparse.csr_array, terms: "pd.Index[Any]", most: int) -> "pd.Series[float]":
+    """Returns the inverse document frequency of the commonest terms that several texts share, by term."""
+    table = pd.DataFrame(
+        {"texts": np.bincount(counts.indices, minlength=len(terms)), "uses": counts.sum(axis=0)}, terms
+    )
+    kept = table[table["texts"] >= LEAST_ITEMS_PER_TERM].sort_index().nlargest(most, "uses")
+    return pd.Series(1 + np.log((1 + counts.shape[0]) / (1 + kept["texts"])))
+
+
+def _tf_idf(counts: sparse.csr_array, terms: "pd.Index[Any]", vocabulary: "pd.Series[float]") -> sparse.csr_array:
+    """Returns a row of length TEXT_SCALE for each text: (1 + log count) × idf, for each term of the vocabulary."""
+    place, cells = vocabulary.index.get_indexer(terms), counts.tocoo()
+    known = place[cells.col] >= 0
+    row, column = cells.row[known], place[cells.col[known]]
+    weights = (1 + np.log(cells.data[known])) * vocabulary.to_numpy()[column]
+    weights *= TEXT_SCALE / np.sqrt(np.bincount(row, weights**2))[row]
+    return sparse.csr_array((weights, (row, column)), (counts.shape[0], len(vocabulary)))
 
 
 class RadialBasis:
@@ -230,3 +242,55 @@ class RadialBasis:
         lengths = design.squared().scores(np.ones((design.width, 1)))
         distances: Floats = (self._centres**2).sum(axis=0) + lengths - 2 * design.scores(self._centres)
         return np.maximum(distances, 0)
+
+
+def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
+    """Returns new items' features as a table with the learned columns' types. Categories match by their text."""
+    if not isinstance(given, pd.DataFrame):
+        given = _frame(given, learned)
+    features: pd.DataFrame = given.copy(deep=False)
+    for name, kind in learned.dtypes.items():
+        if name not in features:
+            continue
+        if isinstance(kind, pd.CategoricalDtype):
+            features[name] = _categories(features[name], kind.categories)
+        elif pd.api.types.is_numeric_dtype(kind):
+            features[name] = _numbers(features[name])
+    return features
+
+
+def _frame(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
+    """Returns an array, a list of rows or another library's table as a DataFrame with the learned columns."""
+    if hasattr(given, "to_pandas"):
+        return pd.DataFrame(given.to_pandas())
+    rows = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+    if rows.ndim != 2 or rows.shape[1] != learned.shape[1]:
+        raise InputError(
+            f"The new items have the shape {rows.shape}, and the fit had {counted(learned.shape[1], 'feature')}. Give "
+            f"a DataFrame, or an array with a row for each item and the columns {listed(learned.columns.tolist())}."
+        )
+    return pd.DataFrame(rows, columns=learned.columns)
+
+
+def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[Any]":
+    """Returns the cells respelled as the known categories that they match, and warns if none matches."""
+    by_text = {class_key(each): each for each in known}
+    matched = cells.astype(object).map(lambda cell: by_text.get(class_key(cell), cell), na_action="ignore")
+    if matched.notna().any() and not matched.isin(known).any():
+        warnings.warn(
+            f'No new item\'s "{cells.name}" is a category that the fit saw ({listed(known.tolist())}), so it adds '
+            "nothing to the predictions.",
+            stacklevel=4,
+        )
+    return matched
+
+
+def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Returns the cells as numbers, or raises an InputError that names one which is not a number."""
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if len(wrong := cells[numbers.isna() & cells.notna() & (cells != "")]):
+        raise InputError(
+            f'The feature "{cells.name}" is a number, but a new item has "{shortened(str(wrong.iloc[0]), 40)}". '
+            "Replace it with a number, or leave it empty."
+        )
+    return numbers
