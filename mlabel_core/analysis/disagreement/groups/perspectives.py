@@ -208,9 +208,13 @@ def _disagreement(panel: Panel) -> float:
 
 def _strictness(answers: BinaryVotes) -> float:
     """Returns the share of the variance within items that is due to assessors' strictness, or 0 if it is in doubt."""
-    if not len(answers.item) or not (design := Design.of(answers.item, answers.assessor)).is_crossed:
-        return 0
     columns = [answers.yes.sum(axis=1)] if answers.is_ordered else answers.yes.T
+    size, volume = np.bincount(answers.item)[answers.item], np.bincount(answers.assessor).clip(1)
+    gaps = [column - answers.by_item(column)[answers.item] / size for column in columns]
+    # The assessors' mean gaps from their items' means nearly always show that the exact analysis would find little.
+    rough = sum(np.bincount(answers.assessor, gap) ** 2 @ (1 / volume) for gap in gaps)
+    if rough <= 0.04 * np.square(gaps).sum() or not (design := Design.of(answers.item, answers.assessor)).is_crossed:
+        return 0
     terms = [design.terms(column)[1:] for column in columns]
     between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)
     assessors, left = terms[0]
