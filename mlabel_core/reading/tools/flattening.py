@@ -31,7 +31,8 @@ def flattened(export: Export) -> Export:
     export = _with_vectors(export)
     for column in _nested(export):
         export = _spread(export, column)
-    if votes := next((column for column in export.columns if not export.tool and _holds_votes(export, column)), None):
+    listing = {*_nested(export, typed=True), *names.find_all(export.columns, "label")} if not export.tool else set()
+    if votes := next((column for column in export.columns if column in listing and _holds_votes(export, column)), None):
         export = _exploded(export, votes)
     return export.with_cells({column: text_cells(export.frame[column]) for column in _nested(export)})
 
@@ -165,8 +166,6 @@ def _replacing(export: Export, column: str, inner: pd.DataFrame) -> Export:
 def _holds_votes(export: Export, column: str) -> bool:
     """Returns whether the column has lists of objects with a label, or of one label from each assessor."""
     is_label = names.says(column, "label")
-    if export.frame[column].dtype != object and not is_label:
-        return False
     sample = map(parsed, export.frame[column].iloc[:_SAMPLE].tolist())
     if not (lists := [cell for cell in sample if isinstance(cell, list) and cell]):
         return False

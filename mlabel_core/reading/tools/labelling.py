@@ -132,7 +132,7 @@ def read_argilla(export: Export, options: ReadOptions) -> Export:
             "are a model's. Export it again with the responses, once assessors have submitted some."
         )
     said = "its responses have no status, so any drafts and discarded ones count as votes. A flattened export has it."
-    return read.noting("no-status", said) if lacks_status else read
+    return read.doubting("drafts", said) if lacks_status else read
 
 
 def _is_marking(value: Any) -> bool:

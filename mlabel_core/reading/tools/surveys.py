@@ -38,7 +38,11 @@ _ATTENTION = re.compile(
 
 def is_google_form(export: Export) -> bool:
     """Returns whether a timestamp opens the table. One after the answers may as well close a row per vote."""
-    return export.column(*FORM_TIMESTAMPS) in export.columns[:3] and not _asks_one_item(export, export.columns)
+    if export.column(*FORM_TIMESTAMPS) not in export.columns[:3] or _asks_one_item(export, export.columns):
+        return False
+    # Each person answers a form about once, so a few coders on many rows make a log of votes.
+    people = (export.cells(column) for column in export.columns if names.rank(column, "assessor") == 0)
+    return not any(0 < 3 * cells.nunique() < len(cells) for cells in people)
 
 
 def read_google_form(export: Export, options: ReadOptions) -> Export:

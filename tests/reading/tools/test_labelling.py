@@ -63,10 +63,10 @@ def test_labelbox_keeps_apart_the_questions_that_two_ticks_open():
     assert (read["late: extent"], read["torn: extent"]) == (["k ann slight"], ["k ann grave"])
 
 
-@pytest.mark.parametrize(("status", "is_noted"), [({}, True), ({"status": "submitted"}, False)])
-def test_argilla_says_when_drafts_cannot_be_told_from_votes(status, is_noted):
+@pytest.mark.parametrize(("status", "is_asked"), [({}, True), ({"status": "submitted"}, False)])
+def test_argilla_says_when_drafts_cannot_be_told_from_votes(status, is_asked):
     record = {"id": 1, "fields": {}, "responses": {"q": [{"user_id": "a", "value": "late"} | status]}}
-    assert ("drafts" in notes(read([record]))) == is_noted
+    assert ("drafts" in [doubt.code for doubt in read([record]).doubts]) == is_asked
 
 
 def instance(id, labels, key="id", **others):

@@ -87,3 +87,10 @@ def test_a_mechanical_turk_survey():
     ]
     data = read(csv(rows))
     assert (list(data.assessors), data.counts.tolist()) == (["A", "B"], COUNTS)
+
+
+def test_a_log_of_a_few_coders_votes_is_no_form():
+    log = [
+        {"timestamp": f"2025-01-02 10:{n:02}", "coder": "ab"[n % 2], "trial": n // 2, "look": "x"} for n in range(20)
+    ]
+    assert not read(csv(log), accept="all").origin.tool
