@@ -1,5 +1,7 @@
 """The `mlabel` command. Each subcommand imports the heavy libraries only when it runs, so that help is instant."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -52,5 +54,8 @@ class Commands(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """Turn several assessors' votes into labels. With no command, open the dashboard."""
+    # Python's own collections of garbage, during the imports and at exit, would take a fifth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if context.invoked_subcommand is None:
         context.invoke(import_module(f"{__name__}.app").command)
