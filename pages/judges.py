@@ -37,7 +37,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("Mark judges", icon=":material/smart_toy:"):
         views.choose_judges(project)
     views.offer_ratings(project)
-show_cautions(note for note in found.notes if note.code != "doubts")  # The banner shows those.
+show_cautions(found.notes)
 views.suggest(project)
 if project.data.comparisons is not None:
     show_judge_ranking(judge.name)

@@ -9,7 +9,7 @@ import click
 
 from mlabel_core.cli.inputs import project_options, spare_inputs
 from mlabel_core.cli.measuring import JudgingCommand, compare_option, measuring_options, print_table
-from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
+from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
 from mlabel_core.support.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
         write_atomically(out, reliability_bytes(work.table, format))
     if as_json:
         found = _table_json(work) if project.has_several else _question_json(work)
-        print_json({**found, "doubts": doubts_json(project.doubts)})
+        print_json({**found, "doubts": []})
         return
     (_print_table if project.has_several else _print_question)(work)
     if out:
@@ -106,7 +106,7 @@ def _print_question(work: "WorkSummary") -> None:
             say(f"  And {len(flags) - _MOST_FLAGS_PRINTED:,} more, which --json and mlabel report list.")
     if summary.sample_size:
         say(f"\n{summary.sample_size.sentences()}")
-    _print_methods(summary.methods_or_why_not)
+    _print_methods(summary.methods_sentence)
     print_notes(summary.notes)
 
 
@@ -154,7 +154,7 @@ def _print_table(work: "WorkSummary") -> None:
         if each.disagreement.is_divided and (cause := each.disagreement.cause):
             say(f"\n{listed([name])}: {cause.headline}.\n  {cause.detail}")
         _print_parts(each, f"{listed([name])}. ")
-    _print_methods(table.methods_or_why_not)
+    _print_methods(table.methods_sentence)
     print_notes(dict.fromkeys([*(note for each in table.summaries.values() for note in each.data.notes), *table.notes]))
     if scales := list(table.likely_scales):
         say(f"Note: The classes of {listed(scales)} look like a scale. To treat them so: --level NAME=ordinal.")

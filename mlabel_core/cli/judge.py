@@ -7,7 +7,7 @@ import click
 
 from mlabel_core.cli.inputs import project_options
 from mlabel_core.cli.measuring import JudgingCommand, epsilon_option, measuring_options, print_table
-from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
+from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
 from mlabel_core.support.wording import listed
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}
         top: dict[str, Any] = {"questions": questions} if project.has_several else questions[project.question]
         top |= {"ranking": ranking.judges_json()} if ranking else {}
-        print_json({**top, "doubts": doubts_json(project.doubts)})
+        print_json({**top, "doubts": []})
         return
     for question, each in found.items():
         if each:

@@ -52,16 +52,13 @@ def _spreadsheet(table: Reliability) -> pd.DataFrame:
         for name, found in table.sets.items()
         for distance, alpha in (("Jaccard", found.jaccard), ("MASI", found.masi))
     ]
-    frame = pd.concat([table.to_frame(), pd.DataFrame(sets)], ignore_index=True) if sets else table.to_frame()
-    return frame.assign(doubts=" ".join(doubt.message for doubt in table.doubts)) if table.doubts else frame
+    return pd.concat([table.to_frame(), pd.DataFrame(sets)], ignore_index=True) if sets else table.to_frame()
 
 
 def _document(
     table: Reliability, text: Callable[[object], str], tabulated: Callable[[pd.DataFrame, str], str]
 ) -> Iterator[str]:
     """Yields the paragraphs and tables of a text file, written with the given functions for each."""
-    for doubt in table.doubts:
-        yield text(f"Doubt: {doubt.message}")
     yield tabulated(table.spelled(), "Reliability of each question")
     yield text(" ".join([table.legend, *(note.message for note in table.notes)]))
     if table.sets:

@@ -14,7 +14,6 @@ from hypothesis.extra.numpy import arrays
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.cli import main
-from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.report.page import report_html
 from mlabel_core.teaching.samples import SAMPLE_DATA
@@ -163,12 +162,14 @@ def test_ticks_get_alpha_over_whole_sets(tmp_path):
     assert 0 < whole["masi"]["value"] < whole["jaccard"]["value"] < 1
 
 
-def test_a_doubt_comes_first_in_the_report_and_the_sentence_waits_for_it(votes):
-    data = ml.read(votes).with_origin(doubts=(Doubt("other", "The last column may be a consensus."),))
-    summary = Summary.of(data)
-    text = words_of(report_html(summary, ml.fit(data, "majority")))
-    assert text.index(data.doubts[0].message) < text.index(summary.findings[0].headline)
-    assert "95% CI" not in text and summary.methods_sentence == ""
+@pytest.mark.parametrize(("command", "out"), [("agreement", "table.csv"), ("report", "report.html")])
+def test_a_doubtful_reading_gives_no_figure_and_no_file(tmp_path, command, out):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.array(["no", "yes"])[honest(rng, np.arange(90) % 2, [0.8] * 3, 2)], columns=[*"ABC"])
+    long = frame.assign(D=frame["A"].map({"no": "fail", "yes": "pass"})).rename_axis("item").reset_index()
+    long.melt("item", var_name="assessor", value_name="label").to_csv(sheet := tmp_path / "votes.csv", index=False)
+    assert "not certain" in mlabel(command, sheet, "--out", tmp_path / out, status=2)
+    assert list(tmp_path.iterdir()) == [sheet]
 
 
 def test_the_report_shows_a_decision_that_was_never_refitted(votes):

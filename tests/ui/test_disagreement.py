@@ -176,3 +176,17 @@ def test_names_with_a_long_shared_beginning_are_told_apart_in_menus_and_tables()
 def test_groups_that_differ_are_said_to_once_on_the_items_view():
     app = opened(sample="camps", view="items")
     assert sum("items differently" in each.value for each in (*app.markdown, *app.warning)) == 1
+
+
+@pytest.mark.parametrize(("form", "charts"), [("opinions", 2), ("grid", 1)])
+def test_the_items_have_other_forms(form, charts):
+    app = opened(sample="birds", view="items")
+    assert len(checked(app.button_group(key="item-form").set_value(form).run()).get("plotly_chart")) == charts
+
+
+def test_continuous_ratings_open_in_every_view():
+    rng = np.random.default_rng(0)
+    ratings = (rng.normal(50, 15, (80, 1)) + rng.normal(0, 5, (80, 3))).round(2)
+    key = saved(pd.DataFrame(ratings, columns=["rater_1", "rater_2", "rater_3"]))
+    assert "interval" in opened(work=key).metric[0].label
+    assert all(opened(work=key, view=view).dataframe for view in ("classes", "assessors", "items"))

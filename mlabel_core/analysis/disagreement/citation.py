@@ -14,8 +14,6 @@ from mlabel_core.data.dataset import Dataset, Names
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted
 
-AWAITS_DOUBTS = "The methods sentence waits until the doubts about the reading are settled."
-
 _MOST_TICKS_NAMED = 12
 
 

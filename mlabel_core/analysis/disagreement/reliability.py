@@ -16,7 +16,7 @@ from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.data.dataset import Doubt, Note
+from mlabel_core.data.dataset import Note
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, natural_key
@@ -102,11 +102,6 @@ class Reliability(Plotted):
         """Returns the rows from the lowest alpha up. Those whose alpha is undefined come last."""
         return sorted(self.rows, key=lambda row: np.inf if row.alpha.value is None else row.alpha.value)
 
-    @property
-    def doubts(self) -> tuple[Doubt, ...]:
-        """Returns the doubts about the reading, each once."""
-        return tuple(dict.fromkeys(doubt for each in self.summaries.values() for doubt in each.data.doubts))
-
     @cached_property
     def sets(self) -> dict[str, SetAgreement]:
         """Returns the agreement on whole sets of ticks, for each tick-all-that-apply question whose classes are all
@@ -173,18 +168,11 @@ class Reliability(Plotted):
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Returns the sentences for a paper's methods, or "" while there is a doubt about the reading."""
-        if self.doubts:
-            return ""
+        """Returns the sentences for a paper's methods, or "" if there is no agreement to report."""
         questions = {name: (each.scaled.data, each.agreement) for name, each in self.summaries.items()}
         sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
         timed = (f'For "{name}": {said}' for name, each in self.summaries.items() for said in each.sentences_on_time)
         return " ".join([citation.table_sentence(questions, sets), *timed])
-
-    @property
-    def methods_or_why_not(self) -> str:
-        """Returns the methods sentences, or while there is a doubt a sentence that says why they wait."""
-        return citation.AWAITS_DOUBTS if self.doubts else self.methods_sentence
 
     @cached_property
     def likely_scales(self) -> dict[str, list[str]]:

@@ -195,8 +195,8 @@ class Summary:
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Returns a sentence for a paper's methods, or "" while there is a doubt about the reading."""
-        sentence = "" if self.data.doubts else citation.methods_sentence(self.scaled, self.agreement)
+        """Returns a sentence for a paper's methods, or "" if there is no agreement to report."""
+        sentence = citation.methods_sentence(self.scaled, self.agreement)
         return " ".join([sentence, *self.sentences_on_time]) if sentence else ""
 
     @property
@@ -204,11 +204,6 @@ class Summary:
         """Returns what a paper's methods must add about rounds, and about votes that were left out for drift."""
         cut = [note.message for note in self.data.notes if note.code == CUT_OFF]
         return [*cut, self.rounds.methods_sentence] if self.rounds else cut
-
-    @property
-    def methods_or_why_not(self) -> str:
-        """Returns the methods sentence, or while there is a doubt a sentence that says why it waits."""
-        return citation.AWAITS_DOUBTS if self.data.doubts else self.methods_sentence
 
     @cached_property
     def fingerprint(self) -> str:

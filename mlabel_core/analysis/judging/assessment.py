@@ -11,7 +11,7 @@ import numpy as np
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import find_column
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
-from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges, with_judges
+from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges
 from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.analysis.judging.rates import Rate, Rates
 from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, PASS_MARK, AltTest, alt_test
@@ -260,10 +260,7 @@ class Assessment(Plotted):
         return tuple(self._notes())
 
     def _notes(self) -> Iterator[Note]:
-        """Yields the warnings about doubts, unmarked models, the level and votes that were left out."""
-        # A lone judge is usual here: the gold or the audit then holds the human labels.
-        if any(doubt.code != "one-assessor" for doubt in self.data.doubts):
-            yield Note("doubts", "These figures rest on a reading of the files that is in doubt. Settle that first.")
+        """Yields the warnings about unmarked models, the level and votes that were left out."""
         if likely := likely_judges(self.data):
             yield Note(
                 "unmarked-models",
@@ -360,7 +357,7 @@ def judge(  # type: ignore[misc]
         return found if by is None else found.split_by(by)
 
     if isinstance(data, Dataset):
-        return assess(with_judges(data, judges))
+        return assess(judges_on_each({"": data}, judges)[""])
     if not (isinstance(data, Mapping) and data and all(isinstance(each, Dataset) for each in data.values())):
         raise InputError(f"judge needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")
     return {name: assess(marked) for name, marked in judges_on_each(data, judges).items()}

@@ -79,8 +79,3 @@ def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | N
         return answered
     choices = listed([*likely_judges(first), *unread] or everyone, most=20)
     raise InputError(f"Name the assessors that are judges, as in --judge NAME. Choose from {choices}.")
-
-
-def with_judges(data: Dataset, names: Iterable[object] | None) -> Dataset:
-    """Returns the dataset with these assessors marked as its judges, and refuses to leave it without any."""
-    return judges_on_each({"": data}, names)[""]

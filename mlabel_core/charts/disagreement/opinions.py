@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
-from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed, translucent
+from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, told_apart
 
@@ -89,24 +89,19 @@ def side_by_side_figure(
     low, high = (end[0] for end in opinions.interval(np.array([item])))
     panels = {"Votes": counts / max(counts.sum(), 1), "Opinions": shares}
     panels |= {} if posterior is None else {"Posterior": posterior}
-    colours, places = [colours[row] for row in rows], list(range(len(rows)))
+    whiskers = {"array": (high - shares)[rows], "arrayminus": (shares - low)[rows], "color": MUTED}
+    places, style = list(range(len(rows))), {"mode": "text", "textposition": "middle right", "hoverinfo": "skip"}
     figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=list(panels), horizontal_spacing=0.05)
     for column, (name, values) in enumerate(panels.items(), 1):
-        ends = high if name == "Opinions" else values
-        bar = go.Bar(x=values[rows], y=places, orientation="h", marker_color=colours, width=0.6, hoverinfo="skip")
-        if name == "Opinions":
-            whisker = {"color": translucent(MUTED, 0.95), "thickness": 2, "width": 4}
-            bar.error_x = {"array": (high - shares)[rows], "arrayminus": (shares - low)[rows], **whisker}
+        bars = {"marker_color": [colours[row] for row in rows], "error_x": whiskers if name == "Opinions" else None}
+        figure.add_bar(x=values[rows], y=places, orientation="h", hoverinfo="skip", row=1, col=column, **bars)
         texts = [f" {counts[row]:,g}" if name == "Votes" else f" {_percent(values[row])}" for row in rows]
-        figure.add_trace(bar, 1, column)
-        style = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip", "cliponaxis": False}
-        figure.add_scatter(x=ends[rows], y=places, text=texts, row=1, col=column, **style)
+        ends = high if name == "Opinions" else values
+        figure.add_scatter(x=ends[rows], y=places, text=texts, cliponaxis=False, row=1, col=column, **style)
     figure.update_annotations(font_size=14).update_xaxes(range=[0, 1.45], showticklabels=False, showgrid=False)
     figure.update_yaxes(showgrid=False, zeroline=False)
-    for title, across in zip(figure.layout.annotations, figure.select_xaxes(), strict=True):
-        title.update(x=across.domain[0], xanchor="left")
     axis = named_axis(opinions.classes[rows].tolist(), length=16, down=True)
-    return themed(figure, height=60 + 38 * len(rows), showlegend=False, yaxis=axis)
+    return themed(figure, height=60 + 38 * len(rows), showlegend=False, yaxis=axis, bargap=0.4)
 
 
 def _percent(share: float) -> str:

@@ -54,7 +54,7 @@ def show_overall(work: WorkSummary) -> None:
     if found.paired_items:
         show_sample_size(summary)
         _show_split(work)
-        _show_methods(summary.methods_or_why_not)
+        _show_methods(summary.methods_sentence)
 
 
 def _show_methods(sentence: str) -> None:
@@ -155,7 +155,7 @@ def show_questions(table: Reliability) -> None:
         hint = "A rise points to someone who reads that question differently from the rest."
         with choices.section(right, "Alpha without each assessor", hint):
             choices.show_table(without, height=height, column_config={"Question": columns["Question"]})
-    _show_methods(table.methods_or_why_not)
+    _show_methods(table.methods_sentence)
 
 
 def _offer_scales(table: Reliability) -> None:

@@ -11,7 +11,6 @@ from nltk.metrics.agreement import AnnotationTask
 from mlabel_core.analysis.disagreement import sets
 from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.data.dataset import Doubt
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
 from tests.analysis.disagreement.tables import GAP, from_table, honest, with_gaps
 
@@ -74,13 +73,6 @@ def test_names_stay_text_in_every_export():
     assert rb"| =a\|b\_c \& 5% \\input{x} !\[x\](y) \<b\> | nominal | 80 |" in files["md"]
     assert rb"=a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} !{[}x{]}(y) \textless{}b" in files["tex"]
     assert rb"\input" not in files["tex"] and files["tex"].isascii()
-
-
-def test_a_doubt_leads_the_exports_and_holds_back_the_sentence():
-    _, found = coded(doubts=(Doubt("final", "One column may be a verdict."),))
-    assert found.methods_sentence == "" == found.summaries["tone"].methods_sentence
-    assert reliability_bytes(found, "md").startswith(b"Doubt: One column may be a verdict.")
-    assert b"may be a verdict" in reliability_bytes(found, "csv")
 
 
 @pytest.mark.parametrize(("name", "distance"), [("jaccard", jaccard_distance), ("masi", masi_distance)])

@@ -12,7 +12,7 @@ import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.assessment import EffectiveJudges
-from mlabel_core.analysis.judging.marking import likely_judges, with_judges
+from mlabel_core.analysis.judging.marking import likely_judges
 from mlabel_core.charts import judges as charts
 from tests.analysis.judging.panels import biased_judge, graded, long_table, panel, read
 
@@ -126,7 +126,7 @@ def test_any_small_panel_gives_strict_json_ordered_intervals_and_tables(seed, n_
 def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):
     votes = pd.read_csv(shared / "data/judges/mtbench/votes.csv", dtype=str)
     is_person = votes["assessor"].str.startswith("human_")
-    found = Summary.of(with_judges(ml.read(votes), votes["assessor"][~is_person].unique())).judges
+    found = Summary.of(replace(ml.read(votes), judges=frozenset(votes["assessor"][~is_person]))).judges
     one = ml.agreement(ml.read(votes[is_person | (votes["assessor"] == "gpt-4o")]))
     assert found.people.krippendorff_alpha.value == pytest.approx(0.52, abs=0.005)
     assert found.with_each["gpt-4o"].krippendorff_alpha.value == pytest.approx(one.krippendorff_alpha.value)
