@@ -137,7 +137,8 @@ class Encoder:
             extra += [part.toarray() for part in indicators]
             indicators = []
 
-        dense = by_column(len(features), 1 + len(self._scales) + sum(part.shape[1] for part in extra), self._dtype)
+        width = 1 + len(self._scales) + sum(part.shape[1] for part in extra)
+        dense = np.empty((len(features), width), self._dtype, order="F")
         dense[:, 0] = 1
         columns = [features[scale.column].to_numpy(float, na_value=np.nan) for scale in self._scales]
         in_threads(lambda at: _standardise(columns[at], self._scales[at], dense[:, at + 1]), range(len(columns)))
