@@ -9,6 +9,7 @@ from mlabel_core.reading.options import CHOICES, COLUMN_ROLES, FILE_ROLES
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    """Returns arguments of the form NAME=VALUE as a dict."""
     for pair in given:
         if "=" not in pair[1:]:
             raise click.BadParameter(f'"{pair}" is not of the form {str(parameter.metavar).split()[-1]}.')
@@ -18,14 +19,17 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: Iterable[s
 def _pairs_by_file(
     context: click.Context, parameter: click.Parameter, given: tuple[tuple[str, str], ...]
 ) -> dict[str, dict[str, str]]:
+    """Returns, for each file, its arguments of the form NAME=VALUE as a dict."""
     return {file: _pairs(context, parameter, [pair for each, pair in given if each == file]) for file, _ in given}
 
 
 def _choice(name: str, text: str) -> dict[str, Any]:
+    """Returns click's settings for a flag that takes one of a reading option's values."""
     return {"type": click.Choice(CHOICES[name], case_sensitive=False), "help": text}
 
 
 def _repeatable(metavar: str, text: str) -> dict[str, Any]:
+    """Returns click's settings for a flag that may be given several times."""
     return {"metavar": metavar, "multiple": True, "help": text, "callback": _pairs if "=" in metavar else None}
 
 
@@ -78,10 +82,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def _flag(name: str) -> str:
+    """Returns the command-line flag of a reading option."""
     return "--" + name.replace("_", "-").replace("columns", "column")
 
 
 def add_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Returns the command with a flag for each reading option."""
     for name, settings in reversed(_OPTIONS.items()):
         command = click.option(_flag(name), name, **settings)(command)
     return command
@@ -104,6 +110,7 @@ def as_arguments(options: Mapping[str, Any]) -> list[str]:
 
 
 def _arguments(name: str, value: Any) -> Iterator[str]:
+    """Yields the command-line arguments that give one reading option this value."""
     if name == "files":
         for file, chosen in value.items():
             yield from as_arguments({f"file_{key}": {file: chosen[key]} for key in ("role", "layout") if key in chosen})

@@ -169,26 +169,32 @@ class Dataset(Displayed):
 
     @property
     def name(self) -> str:
+        """Returns what pages and messages call the data."""
         return self.origin.name
 
     @property
     def notes(self) -> tuple[Note, ...]:
+        """Returns the notes on all that the reading skipped or merged."""
         return self.origin.notes
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
+        """Returns the doubts about the reading that the user has not settled."""
         return self.origin.doubts
 
     @property
     def models(self) -> tuple[str, ...]:
+        """Returns the names that a labelling tool's export says are models."""
         return self.origin.models
 
     @property
     def source(self) -> str:
+        """Returns the labelling tool whose export was recognised, or an empty text."""
         return self.origin.tool
 
     @property
     def has_features(self) -> bool:
+        """Returns whether the items have anything that a classifier may learn from."""
         return self.features.shape[1] > 0
 
     @property
@@ -198,6 +204,7 @@ class Dataset(Displayed):
 
     @property
     def has_gold(self) -> bool:
+        """Returns whether any item has a known true class."""
         return bool((self.gold != UNKNOWN).any())
 
     @property
@@ -247,6 +254,7 @@ class Dataset(Displayed):
 
     @cached_property
     def votes_per_item(self) -> Floats:
+        """Returns each item's number of votes."""
         return np.bincount(self.votes.item, self.votes.weight, len(self.items)).astype(float, copy=False)
 
     @cached_property
@@ -255,6 +263,7 @@ class Dataset(Displayed):
         return self.votes.where(self.votes.choice < len(self.classes)) if self.votes.class_sets else self.votes
 
     def choice_name(self, choice: int) -> str:
+        """Returns the class that a vote names, or its classes joined by " | "."""
         n_classes = len(self.classes)
         members = (choice,) if choice < n_classes else self.votes.class_sets[choice - n_classes]
         return " | ".join(str(self.classes[position]) for position in members)

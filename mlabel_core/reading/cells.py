@@ -30,16 +30,17 @@ class Factor:
     values: Names
 
     def mapped(self, replacements: "Names | Cells") -> "Factor":
-        """With each value replaced. Equal replacements merge, and missing ones empty their cells."""
+        """Returns the column with each value replaced. Equal replacements merge, and a missing one is a gap."""
         merged = encode(replacements)
         is_one_to_one = len(merged.values) == len(self.values)
         return Factor(self.codes if is_one_to_one else lookup(merged.codes, self.codes), merged.values)
 
     def take(self, rows: Any) -> "Factor":
+        """Returns the chosen rows, with all of the column's values."""
         return Factor(self.codes[rows], self.values)
 
     def used(self) -> "Factor":
-        """Less the values that no cell holds."""
+        """Returns the column without the values that no cell holds."""
         held = np.zeros(len(self.values) + 1, bool)
         held[self.codes] = True
         held = held[:-1]
@@ -47,17 +48,18 @@ class Factor:
 
 
 def lookup(table: Ints, codes: Ints) -> Ints:
-    """`table[codes]`, with -1 staying -1."""
+    """Returns `table[codes]`, with -1 staying -1."""
     return np.append(table, -1)[codes]
 
 
 def index_of(values: Iterable[Any]) -> Names:
+    """Returns the values as a flat index, even if they are tuples."""
     index: Names = pd.Index(list(values), tupleize_cols=False)
     return index
 
 
 def encode(cells: "Cells | Names") -> Factor:
-    """Values are in order of first appearance."""
+    """Returns a column as codes into its distinct values, which are in order of first appearance."""
     if cells.dtype == object:
         cells = cells.map(_hashable) if isinstance(cells, pd.Series) else cells
         positions, objects = pd.factorize(cells.to_numpy())
@@ -69,7 +71,7 @@ def encode(cells: "Cells | Names") -> Factor:
 
 
 def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
-    """Exports list an item's or an assessor's votes together, and comparing neighbours is far quicker than hashing."""
+    """Returns what `pd.factorize` does, but faster where equal cells stand together, as they do in exports."""
     is_comparable = is_text(cells) or cells.dtype.kind in "iu"
     if is_comparable and len(cells) > _FEW_CELLS and _opens_run(cells.array[:_FEW_CELLS]).mean() < 0.4:
         starts = np.flatnonzero(_opens_run(cells.array))
@@ -79,20 +81,24 @@ def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
 
 
 def _opens_run(cells: Any) -> Bools:
+    """Returns, for each cell, whether it differs from the cell above."""
     return np.append(True, pd.array(cells[1:] != cells[:-1]).to_numpy(bool, na_value=True))
 
 
 def _hashable(cell: Any) -> Any:
+    """Returns a list as a tuple and an object as text, so that a cell can be hashed."""
     if isinstance(cell, list | set | frozenset | np.ndarray):
         return tuple(map(_hashable, cell))
     return text_of(cell) if isinstance(cell, dict) else cell
 
 
 def constant(value: object, length: int) -> Factor:
+    """Returns a column that has one value in every row."""
     return Factor(np.zeros(length, np.intp), index_of([value]))
 
 
 def concatenate(parts: Sequence[Factor]) -> Factor:
+    """Returns the columns one after another, with equal values sharing a code."""
     if len(parts) == 1:
         return parts[0]
     values = [part.values for part in parts if len(part.values)] or [parts[0].values]
@@ -104,11 +110,12 @@ def concatenate(parts: Sequence[Factor]) -> Factor:
 
 
 def is_text(cells: "Cells | Names") -> bool:
+    """Returns whether a column has pandas' type for strings."""
     return isinstance(cells.dtype, pd.StringDtype)
 
 
 def text_of(cell: Any) -> str | None:
-    """A cell of any type as a spreadsheet would show it; None if it is empty. A list is several ticks."""
+    """Returns a cell of any type as a spreadsheet would show it, or None if it is empty. A list is several ticks."""
     if isinstance(cell, str):
         return cell.strip() or None
     if isinstance(cell, list | tuple) and not any(isinstance(each, list | tuple | dict) for each in cell):
@@ -125,12 +132,14 @@ def text_of(cell: Any) -> str | None:
 
 
 def as_text(values: Names) -> Names:
+    """Returns an index's values as a spreadsheet would show them."""
     if is_text(values) or values.dtype.kind in "iu":
         return values.astype("str")
     return pd.Index([text_of(value) for value in values], dtype="str")
 
 
 def text_cells(cells: Cells) -> Cells:
+    """Returns a column's cells as a spreadsheet would show them."""
     if is_text(cells):
         return cells
     if cells.dtype == object:
@@ -140,18 +149,19 @@ def text_cells(cells: Cells) -> Cells:
 
 
 def joined(columns: Sequence[Cells]) -> Cells:
-    """Several columns as one id."""
+    """Returns several columns as one id, which is missing where all of them are empty."""
     first, *others = (text_cells(column).fillna("") for column in columns)
     whole = functools.reduce(lambda left, right: left + TICKS + right, others, first)
     return whole.where(whole != TICKS * len(others))
 
 
 def is_true(cells: Cells) -> Cells:
+    """Returns, for each cell, whether it says true, yes or 1."""
     return text_cells(cells).str.lower().isin(["true", "1", "1.0", "yes", "wahr", "vrai"])
 
 
 def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, Hashable]]:
-    """A distinct name for each column, and the headings that differ from their name."""
+    """Returns a distinct name for each column, and the headings that differ from their name."""
     names: dict[str, Hashable] = {}
     for position, heading in enumerate(headings, 1):
         name = str(heading).strip() or f"column {position}"
@@ -162,7 +172,7 @@ def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, H
 
 
 def positions_of(codes: Ints, size: int) -> list[Ints]:
-    """For each code below `size`, the positions that hold it."""
+    """Returns, for each code below `size`, the positions that hold the code."""
     order = np.argsort(codes.astype(np.int16) if size < 2**15 else codes, kind="stable")
     return [*np.split(order, np.searchsorted(codes[order], np.arange(size)))[1:]]
 
@@ -206,6 +216,7 @@ def locate(known: Names, ids: Names) -> Ints:
 
 
 def _positions(known: Names, ids: Names) -> Ints:
+    """Returns each text's position among the known ones, or -1."""
     # One pass over both is several times as quick as a look-up in an index of texts.
     codes = encode(known.append(ids)).codes[len(known) :]
     return np.where(codes < len(known), codes, -1)

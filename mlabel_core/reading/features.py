@@ -67,6 +67,7 @@ def _finite(cells: Cells, decimal: str, where: str, notes: list[Note]) -> Cells:
 
 
 def _categories(cells: Cells) -> Cells:
+    """Returns a column as categories, each under its commonest spelling."""
     coded = encode(cells)
     if is_text(coded.values):
         times = np.bincount(coded.codes + 1, minlength=len(coded.values) + 1)[1:].tolist()
@@ -82,6 +83,7 @@ def _may_be_grouped(cells: Cells) -> bool:
 
 
 def is_number(spelled: str) -> bool:
+    """Returns whether a text is a number, with either decimal mark and perhaps a currency or percent sign."""
     return bool(_EITHER.fullmatch(re.sub(_DRESSING, "", spelled).replace("−", "-")))
 
 
@@ -125,11 +127,13 @@ def to_numbers(cells: Cells, decimal: str, where: str) -> Floats:
 
 
 def _bare(cells: Cells) -> Cells:
+    """Returns the cells in lower case, without currency signs, percent signs or spaces."""
     texts = text_cells(cells).str.normalize("NFKC").str.lower().str.replace("−", "-", regex=False)
     return pd.Series(texts.str.replace(_DRESSING, "", regex=True))
 
 
 def _unsure(where: str, cell: str) -> AmbiguousInput:
+    """Returns the error that asks whether a comma is a decimal mark."""
     return AmbiguousInput(
         f'{where}: "{cell}" may be {cell.replace(",", "")} or {cell.replace(",", ".")}. Say which is the decimal mark '
         "(--decimal point or --decimal comma).",

@@ -16,7 +16,7 @@ IN_MEMORY = (pd.DataFrame, pd.Series, np.ndarray, Mapping)
 
 
 def sheet_from_frame(source: Any, role: FileRole, number: int | None) -> Sheet:
-    """The source is never edited. `number` tells several of one role apart."""
+    """Returns data in memory as a sheet, without editing it. `number` tells several of one role apart."""
     name = f"the {role} table" if number is None else f"{role} table {number}"
     frame = _frame(source, role, name)
     if frame.empty:
@@ -45,6 +45,7 @@ def sheet_from_frame(source: Any, role: FileRole, number: int | None) -> Sheet:
 
 
 def _frame(source: Any, role: FileRole, name: str) -> pd.DataFrame:
+    """Returns a DataFrame, Series, array or dict as a DataFrame."""
     if isinstance(source, Mapping) and role == "hierarchy":
         listed = {key: value if isinstance(value, list | tuple | set) else [value] for key, value in source.items()}
         pairs = [(parent, child) for parent, children in listed.items() for child in children]

@@ -91,6 +91,7 @@ class TableMapping(_Part, frozen=True):
 
     @property
     def questions(self) -> list[str]:
+        """Returns the names of the questions that the answer columns belong to."""
         return list(dict.fromkeys(answer.question for answer in self.answers))
 
 

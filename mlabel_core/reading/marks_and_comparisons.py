@@ -69,6 +69,7 @@ def read_recognised(tables: Sequence[Table], options: ReadOptions) -> Reading:
 
 
 def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]]:
+    """Returns "marks" or "comparisons" with each column's role, or an empty layout for any other table."""
     chosen = {column: role for column, role in stated.roles.items() if table.export.roles.get(column) != role}
     layout = "auto" if stated.layout == table.export.layout else stated.layout
     is_marked = bool({"start", "x"} & set(chosen.values()))
@@ -94,4 +95,5 @@ def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]
 
 
 def _texts(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns the table's cells as text, with "" for an empty one."""
     return pd.DataFrame({column: text_cells(cells).fillna("") for column, cells in frame.items()})

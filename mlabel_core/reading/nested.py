@@ -15,7 +15,7 @@ _ARRAY = re.compile(r"array\((\[[^\[\]]*\])(?:,\s*dtype=[^()]{1,20})?\)")
 
 
 def parsed(cell: Any) -> Any:
-    """A list or an object that was saved as text, in JSON or as Python prints it. Other cells stay as they are."""
+    """Returns a list or an object that was saved as JSON or as Python prints it, and any other cell unchanged."""
     if not isinstance(cell, str):
         return None if cell is pd.NA or (isinstance(cell, float) and pd.isna(cell)) else cell
     if cell[:1] + cell[-1:] not in ("[]", "{}") or cell.count("[", 0, 1000) > limits.JSON_DEPTH:
@@ -33,27 +33,31 @@ def parsed(cell: Any) -> Any:
 
 
 def as_list(cell: Any) -> list[Any]:
+    """Returns a cell as a list: its elements, its one value, or nothing if the cell is empty."""
     value = parsed(cell)
     return list(value) if isinstance(value, list | tuple | np.ndarray) else [] if value is None else [value]
 
 
 def as_object(cell: Any) -> dict[str, Any]:
+    """Returns a cell as a dict, which is empty if the cell holds no object."""
     value = parsed(cell)
     return value if isinstance(value, dict) else {}
 
 
 def objects(cell: Any) -> list[dict[str, Any]]:
+    """Returns the objects in a cell's list."""
     return [each for each in as_list(cell) if isinstance(each, dict)]
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Returns each row as a dict by column, with None for a gap."""
     columns = frame.columns.tolist()
     rows = np.where(frame.isna(), None, frame.to_numpy(object)).tolist()  # type: ignore[call-overload]
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def dig(cell: Any, *path: str) -> Any:
-    """The value under these keys, one inside another, or None."""
+    """Returns the value under these keys, one inside another, or None."""
     for key in path:
         cell = as_object(cell).get(key)
     return cell

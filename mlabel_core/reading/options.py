@@ -201,22 +201,26 @@ class ReadOptions:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "ReadOptions":
+        """Returns the options in a dict. An unknown name or value is refused."""
         for name in stored:
             _check("a reading option", name, tuple(each.name for each in fields(cls)))
         return cls(**stored)
 
 
 def _several(given: Any) -> tuple[Any, ...]:
+    """Returns a list's values, or a single value, as a tuple."""
     return tuple(given) if isinstance(given, list | tuple | set) else (given,)
 
 
 def _added(name: str, old: Any, new: Any) -> Any:
+    """Returns an option's new value, merged into the old one if the option is a dict or a list of values."""
     if isinstance(old, Mapping) and name != "mapping":
         return {**old, **{key: _added("", old.get(key), value) for key, value in new.items()}}
     return tuple(dict.fromkeys((*old, *new))) if name in _LISTS else new
 
 
 def _check_file(file: str, chosen: object) -> None:
+    """Raises an InputError if the choices for one file name an unknown choice, role or layout."""
     if not isinstance(chosen, Mapping) or not isinstance(chosen.get("columns", {}), Mapping):
         raise InputError(f'The choices for "{file}" must be a mapping, such as {{"columns": {{"id": "item"}}}}.')
     for name in chosen:
@@ -227,11 +231,13 @@ def _check_file(file: str, chosen: object) -> None:
 
 
 def _check_columns(columns: Mapping[str, str]) -> None:
+    """Raises an InputError if a column is given an unknown role."""
     for column, role in columns.items():
         _check(f'the role of column "{column}"', role, (*COLUMN_ROLES, *OTHER_ROLES))
 
 
 def _check(what: str, value: object, allowed: tuple[str, ...]) -> None:
+    """Raises an InputError that lists the allowed values, if `value` is not among them."""
     if value not in allowed:
         raise InputError(f'"{value}" is not known as {what}. The choices are {listed(allowed, most=20)}.')
 

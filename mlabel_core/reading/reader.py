@@ -148,8 +148,8 @@ def _read(sources: Sequence[tuple[FileRole, Any]], given: ReadOptions, on_progre
 
 
 def _is_open(doubts: Iterable[Doubt]) -> bool:
-    """Returns whether the layout itself is in doubt."""
-    return any(doubt.code == "two-readings" for doubt in doubts)
+    """Returns whether it is in doubt which columns hold the answers."""
+    return any(doubt.code in ("two-readings", "left-out-columns") for doubt in doubts)
 
 
 @dataclass
@@ -261,4 +261,5 @@ def _load(
 
 
 def _stage(report: Progress, start: float, length: float) -> Progress:
+    """Returns a reporter that maps one stage's progress onto its share of the whole."""
     return lambda text, done: report(text, start + length * done)

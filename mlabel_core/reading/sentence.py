@@ -33,6 +33,7 @@ def sentence(questions: Mapping[str, Dataset]) -> str:
 
 
 def _who(questions: Mapping[str, Dataset], fewest: float, most: float) -> str:
+    """Returns a phrase such as "by 2 or 3 of 5 assessors ", given the fewest and most votes on an item."""
     number = f"{most:,.0f}" if fewest == most else f"{fewest:,.0f} {'or' if most - fewest == 1 else 'to'} {most:,.0f}"
     names = {name for data in questions.values() if data.assessors is not None for name in data.assessors}
     if not names:
@@ -47,6 +48,7 @@ def _who(questions: Mapping[str, Dataset], fewest: float, most: float) -> str:
 
 
 def _joined(names: Sequence[object], word: str) -> str:
+    """Returns as many of the names as fit in a short list, with `word` before the last."""
     parts = [f'"{name}"' if "," in name or f" {word} " in name else name for name in told_apart(names[:30], 40)]
     fitting = max(2, sum(length <= _LONGEST_LIST for length in accumulate(len(part) + 2 for part in parts)))
     if len(names) > fitting + 1:

@@ -13,7 +13,7 @@ from mlabel_core.reading.options import FileRole, Upload
 def by_role(
     votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any, assessors: Any = None, pictures: Any = None
 ) -> list[tuple[FileRole, Any]]:
-    """Every source that was given, with its role. Any of them may be a list of sources."""
+    """Returns every source that was given, with its role. Any argument may be a list of sources."""
     given: dict[FileRole, Any] = {
         "votes": votes,
         "items": [items],

@@ -24,6 +24,7 @@ def how_read(data: Dataset) -> str:
 
 
 def feature_kinds(data: Dataset) -> dict[str, str]:
+    """Returns "number", "category" or "text" for each feature."""
     kinds = {"f": "number"}
     return {
         str(name): "category" if isinstance(dtype, pd.CategoricalDtype) else kinds.get(dtype.kind, "text")
@@ -32,6 +33,7 @@ def feature_kinds(data: Dataset) -> dict[str, str]:
 
 
 def describe_features(data: Dataset) -> str:
+    """Returns the number of features of each kind in words, or "none"."""
     kinds = list(feature_kinds(data).values())
     plurals = {"number": "numbers", "category": "categories", "text": "texts"}
     return (
@@ -40,6 +42,7 @@ def describe_features(data: Dataset) -> str:
 
 
 def gold_items(data: Dataset) -> int:
+    """Returns the number of items that have gold."""
     if data.marks is not None:
         return 0 if data.marks.gold is None else len(data.marks.gold.seen)
     return int(np.count_nonzero(data.gold != UNKNOWN))
@@ -55,6 +58,7 @@ def votes_per_class(data: Dataset) -> dict[str, float]:
 
 
 def as_json(data: Dataset) -> dict[str, Any]:
+    """Returns one question's counts, gold, features and notes as `inspect --json` prints them."""
     votes, items, classes = data.votes, [str(item) for item in data.items], [str(name) for name in data.classes]
     shape = len(items), data.membership.shape[0]
     counts = (sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ data.membership).tocoo()
@@ -116,4 +120,5 @@ def preview_votes(data: Dataset, rows: int) -> pd.DataFrame:
 
 
 def _plain(number: float) -> float:
+    """Returns a whole number as an int, and any other as a float."""
     return int(number) if number % 1 == 0 else float(number)

@@ -23,6 +23,7 @@ class Table:
 
     @property
     def name(self) -> str:
+        """Returns the table's name in messages."""
         return self.export.origin.name
 
     @property
@@ -32,6 +33,7 @@ class Table:
 
     @property
     def role(self) -> str:
+        """Returns what the table holds, such as "votes" or "gold"."""
         return self.mapping.role
 
     @cached_property
@@ -51,6 +53,7 @@ class Table:
         return frame.assign(**filled) if filled else frame
 
     def having(self, *roles: str) -> list[str]:
+        """Returns the columns to which the mapping gives one of these roles."""
         return self.mapping.having(*roles)
 
     def own_name(self, column: str, name: str) -> Hashable:
@@ -58,6 +61,7 @@ class Table:
         return self.export.headings.get(column, name) if self.typed and name == column else name
 
     def coded(self, column: str) -> Factor:
+        """Returns a column of the kept rows as codes. Each column is encoded only once."""
         slot = f"{column} {self.mapping.skip_rows} {self.mapping.fill_down}"
         return kept_with(self.export, slot, lambda: encode(self.frame[column]))
 
@@ -100,6 +104,7 @@ class Table:
 
     @cached_property
     def _has_gaps(self) -> bool:
+        """Returns whether a cell of the answers or the gold is empty."""
         columns = [*(answer.column for answer in self.mapping.answers), *self.having("gold")]
         return bool(self.frame[columns].isna().any(axis=None))
 

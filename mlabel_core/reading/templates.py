@@ -33,7 +33,7 @@ TEMPLATES: dict[str, dict[str, str]] = {
 
 
 def template(layout: str) -> Upload:
-    """The layout's file, or a zip where it has several."""
+    """Returns the layout's example file, or a zip where it has several."""
     (name, text), *others = TEMPLATES[layout].items()
     if not others:
         return Upload(name, text.encode())

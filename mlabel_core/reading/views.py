@@ -48,6 +48,7 @@ def view_of(table: Table, reading: Reading | None = None, options: ReadOptions =
 
 
 def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
+    """Returns each column's role. An answer column that the options leave out has the role "ignore"."""
     mapping, without = table.mapping, set(map(folded, options.without))
     views = {column: ColumnView(column, mapping.columns.get(column, "ignore")) for column in table.export.columns}
     read = {folded(name) for name in (*reading.questions, *reading.ticked)} if reading else set()

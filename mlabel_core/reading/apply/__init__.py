@@ -41,6 +41,7 @@ class Applied:
 
     @property
     def dropped(self) -> int:
+        """Returns the number of answers that were left out as repeats or as incomplete."""
         return self.incomplete + sum(each.exact + each.changed for each in self.repeats)
 
 

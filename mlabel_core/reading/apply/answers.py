@@ -203,7 +203,7 @@ def _cells(table: Table, answers: Sequence[Answer]) -> tuple[Ints, Ints, Factor]
 
 
 def _by_question(table: Table, blocks: Iterator[tuple[str, Ints | None, Answers]]) -> Iterator[tuple[str, Answers]]:
-    """Splits the answers by the column that names the question. Rows with none are items that nobody has answered."""
+    """Yields each question's answers, split by the column that names the question if there is one."""
     asked = questions_by_row(table)
     for name, rows, answers in blocks:
         if asked is None:

@@ -60,6 +60,7 @@ class Vocabulary:
         return key
 
     def name(self, key: str) -> Hashable:
+        """Returns what a class is called: its new name, or its commonest spelling in the earliest file."""
         if key in self._new_names:
             return self._new_names[key]
         spellings = self._spellings[key]
@@ -103,6 +104,7 @@ class Vocabulary:
         return label.mapped(pd.Series(votes, dtype=object))
 
     def _members(self, answers: list[Any], *, expected: bool, is_ticked: bool) -> list[tuple[Hashable, ...]]:
+        """Returns the classes ticked in each answer. An answer that is renamed or dropped stays whole."""
         split = split_ticks(answers, expected=expected, stated=self.options.ticks != "ask")
         if is_ticked and all(len(names) < 2 for names in split):
             split = split_ticks(answers, expected=True, commas=False)
@@ -122,6 +124,7 @@ class Vocabulary:
         return [(commonest[ticks] if len(ticks) > 1 else own,) for ticks, own in zip(sets, whole, strict=True)]
 
     def _refuse_free_text(self, texts: list[str], times: list[int]) -> None:
+        """Raises an InputError if nearly all of the answers differ, as comments do."""
         variety, step = len(texts) / sum(times), max(1, len(texts) // 500)
         words = Profile(Counter(text for text in texts[::step] if "|" not in text)).words
         if (len(texts) > 3 and variety > 0.8 and words >= 4) or (
@@ -134,6 +137,7 @@ class Vocabulary:
             )
 
     def _note_changes(self, texts: list[str], keys: Sequence[tuple[str, ...] | None], times: list[int]) -> None:
+        """Adds notes on the answers that were dropped, merged or may mean no vote."""
         if dropped := {text: n for text, key, n in zip(texts, keys, times, strict=True) if key is None}:
             said = listed([text or "(empty)" for text in dropped])
             self._note("no-vote", f"Took {said} as no vote: {counted(sum(dropped.values()), 'answer')}.")
@@ -159,15 +163,18 @@ class Vocabulary:
             self._note("unused-option", f"No answer is {listed(unseen)}, so renaming or dropping it changed nothing.")
 
     def _note(self, code: str, message: str) -> None:
+        """Adds a note."""
         self.notes.append(Note(code, message))
 
     def _spelled(self, label: object) -> str:
+        """Returns the text that all spellings of a label share, level by level if the label is a path."""
         text, separator = text_of(label) or "", self.options.class_separator
         return (
             separator.join(map(class_key, filter(str.strip, text.split(separator)))) if separator else class_key(text)
         )
 
     def _tidy(self, label: Hashable) -> Hashable:
+        """Returns a label as it may be shown: trimmed, and with a number in its plain form."""
         if not isinstance(label, str):
             return label
         text = unicodedata.normalize("NFC", label.strip())
@@ -176,6 +183,7 @@ class Vocabulary:
 
 
 def _absent(asked: Iterable[object], texts: list[str], spelled: Any) -> list[object]:
+    """Returns the labels that the user has named and that no answer holds."""
     seen = {spelled(part) for text in texts for part in (text, *re.split(r"[|;,#\n]", text))}
     return [label for label in asked if spelled(label) not in seen]
 
@@ -209,6 +217,7 @@ def split_ticks(
 
 
 def _listed(answer: Any) -> Any:
+    """Returns an answer that is a printed list as a tuple of its classes, and any other answer unchanged."""
     value = (
         parsed(answer)
         if (isinstance(answer, str) and answer.startswith(("['", '["', "[]"))) or _is_numbers(answer)
@@ -219,12 +228,14 @@ def _listed(answer: Any) -> Any:
 
 
 def _is_numbers(answer: Any) -> bool:
+    """Returns whether an answer is a printed list of whole numbers."""
     return (
         isinstance(answer, str) and answer.startswith("[") and answer[1:-1].replace(",", "").replace(" ", "").isdigit()
     )
 
 
 def _parts(text: str, mark: str) -> tuple[str, ...]:
+    """Returns the trimmed pieces of a text between its separators."""
     return tuple(filter(None, (part.strip() for part in text.split(mark))))
 
 
@@ -237,6 +248,7 @@ def _recurring(texts: list[str], mark: str, stated: bool) -> set[str]:
 
 
 def _joins(text: str, mark: str, alone: set[str], expected: bool) -> bool:
+    """Returns whether a separator in this text joins classes, given the classes that are known to stand alone."""
     parts = [class_key(part) for part in _parts(text, mark)]
     if expected or len(parts) < 2:
         return expected
@@ -247,6 +259,7 @@ def _joins(text: str, mark: str, alone: set[str], expected: bool) -> bool:
 
 
 def _several_ticks(file: str, number: int, example: object) -> AmbiguousInput:
+    """Returns the error that asks what several classes in one answer mean."""
     shown = shortened(str(text_of(example)), 60)
     return AmbiguousInput(
         f'{file} has {counted(number, "answer")} with several classes, such as "{shown}". If that means "one of '

@@ -66,7 +66,7 @@ class Gold:
         return gold
 
     def _lay(self, sources: Sequence[GoldCells], cells: Factor) -> None:
-        """A later table corrects an earlier one. A table of gold that contradicts itself gives such items none."""
+        """Sets each item's gold. A later table corrects an earlier one, and one that contradicts itself gives none."""
         gold, changed = self.coded.codes, np.zeros(len(self.coded.codes), bool)
         starts = np.cumsum([len(source.item) for source in sources])[:-1]
         for source, codes in zip(sources, np.split(cells.codes, starts), strict=True):
@@ -87,6 +87,7 @@ class Gold:
         self.coded = Factor(gold, cells.values).used()
 
     def _read(self, source: GoldCells) -> Factor:
+        """Returns one table's gold as tuples of class keys. Gold that shares no class with the votes is refused."""
         table, gold, vocabulary = source.table, source.cells, self._vocabulary
         answers = gold.values.tolist()
         keys: list[tuple[str, ...] | None] = []
@@ -115,10 +116,12 @@ class Gold:
         return gold.mapped(pd.Series(keys, dtype=object))
 
     def _note(self, code: str, message: str) -> None:
+        """Adds a note."""
         self.notes.append(Note(code, message))
 
 
 def _several_answers(table: Table, items: int) -> Doubt:
+    """Returns the doubt about a table of gold that gives some items differing answers."""
     return Doubt(
         "gold-differs",
         f"{table.name} has several differing answers for {counted(items, 'item')}, so no gold is used for "
@@ -147,6 +150,7 @@ def gold_by_question(
 
 
 def _gold_in(table: Table, item: Ints, questions: list[str]) -> Iterator[tuple[str | None, GoldCells]]:
+    """Yields each of a table's columns of gold, with the question that the gold names or None."""
     columns = [] if table.mapping.layout in ("survey", "cross-table") else table.having("gold")
     cells = {column: table.labels(table.coded(column)) for column in columns}
     if columns and len(questions) > 1 and (asked := questions_by_row(table)):
@@ -161,6 +165,7 @@ def _gold_in(table: Table, item: Ints, questions: list[str]) -> Iterator[tuple[s
 
 
 def _by_classes(gold: GoldCells, offered: Mapping[str, Answers], main: str | None) -> str | None:
+    """Returns the one question that has most of the gold's classes, or in a tie the main question or None."""
     held = set(map(class_key, as_text(gold.cells.values[:200]).dropna()))
     shared = {
         name: len(held.intersection(map(class_key, as_text(answers.label.values[:1000]).dropna())))

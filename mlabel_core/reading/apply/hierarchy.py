@@ -35,6 +35,7 @@ def leaves_of(keys: Iterable[str], tables: Sequence[Table], vocabulary: Vocabula
 
 
 def refuse_unknown(keys: Iterable[str], known: Iterable[str], file: str, vocabulary: Vocabulary) -> None:
+    """Raises an InputError if the votes name a class that the hierarchy lacks."""
     if unknown := [vocabulary.name(key) for key in sorted(set(keys).difference(known))]:
         raise InputError(
             f"The votes name {counted(len(unknown), 'unknown class', 'unknown classes')}, {listed(unknown)}, which the "
@@ -43,6 +44,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], file: str, vocabul
 
 
 def _from_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, set[str]]:
+    """Returns the children of each class, from tables of parents and children."""
     children: dict[str, set[str]] = {}
     for table in tables:
         for pair in table.frame[table.having("parent") + table.having("child")].itertuples(index=False):
@@ -55,6 +57,7 @@ def _from_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, s
 
 
 def _from_paths(keys: list[str], separator: str, file: str) -> dict[str, set[str]]:
+    """Returns the children of each class, from labels such as animal/cat."""
     children: defaultdict[str, set[str]] = defaultdict(set)
     for key in keys:
         limits.check(key.count(separator), limits.HIERARCHY_DEPTH, file, "levels of classes", "Check the separator.")

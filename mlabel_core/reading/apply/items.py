@@ -174,6 +174,7 @@ def _like(items: Names, ids: Names) -> Names:
 
 
 def _last_rows(positions: Ints, size: int) -> Ints:
+    """Returns the last row of each of `size` items, or -1, given the item of each row."""
     rows = np.full(size + 1, -1)
     rows[positions] = np.arange(len(positions))
     return rows[:-1]
@@ -192,6 +193,7 @@ def _reconcile(parts: list[tuple[Table, Cells, Ints]], size: int) -> tuple[Cells
 
 
 def _taken(cells: Cells, rows: Ints, items: Names, typed: bool) -> Cells:
+    """Returns the cell in each item's row, indexed by the items. An item with no row gets a gap."""
     if len(rows) == len(cells) and rows[0] == 0 and rows[-1] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
         taken = cells.set_axis(items)
     elif isinstance(cells.dtype, np.dtype) and rows.min() >= 0:

@@ -43,10 +43,12 @@ class Pool:
 
     @property
     def items(self) -> Names:
+        """Returns every item's id."""
         return next(iter(self.answers.values())).item.values
 
     @property
     def assessors(self) -> "Names | None":
+        """Returns every assessor's name, or None if no table names any."""
         return _ids(self.answers, "assessor")
 
 
@@ -64,6 +66,7 @@ def pool(tables: Sequence[Table], options: ReadOptions) -> Pool:
 
 
 def _ids(questions: dict[str, Answers], kind: str) -> "Names | None":
+    """Returns the ids of the items or of the assessors, as `kind` says, or None if the answers have none."""
     return next((coded.values for each in questions.values() if (coded := getattr(each, kind))), None)
 
 
@@ -112,6 +115,7 @@ def _numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
 
 
 def _voters(table: Table) -> set[tuple[str, str, str]]:
+    """Returns each combination of an assessor, a question and a round that a table has a column for."""
     mapping = table.mapping
     return {(each.assessor or mapping.assessor, each.question, mapping.round) for each in mapping.answers}
 
@@ -128,6 +132,7 @@ def _keys(table: Table) -> "Cells | None":
 
 
 def _together(parts: Sequence[Collected], options: ReadOptions) -> Pool:
+    """Returns several tables' answers as one set for each question."""
     items, item_codes = _united([part.item.values for part in parts])
     people, person_codes = _united([_ids(part.answers, "assessor") for part in parts])
     by_question, spelled = defaultdict(list), dict[str, str]()
@@ -156,12 +161,15 @@ def _united(ids: Sequence["Names | None"]) -> tuple[Names, list[Ints]]:
 
 
 def _as_one(columns: Sequence[Factor]) -> Factor:
+    """Returns the columns one after another, as text if only some of them are text."""
     if len({is_text(coded.values) for coded in columns if len(coded.values)}) > 1:
         columns = [coded.mapped(as_text(coded.values)) for coded in columns]
     return concatenate(columns)
 
 
 def _concatenate(parts: Sequence[Answers]) -> Answers:
+    """Returns several tables' answers to one question, one after another."""
+
     def filled(kind: str) -> list[Factor]:
         return [getattr(part, kind) or Factor(np.full(len(part), -1), index_of([])) for part in parts]
 
@@ -234,6 +242,7 @@ def _repeats(answers: Answers) -> int:
 
 
 def _without(pooled: Pool, unwanted: Sequence[str]) -> Pool:
+    """Returns the pool without the answers of the unwanted assessors, and with a note that says so."""
     people, keys = index_of([]) if pooled.assessors is None else pooled.assessors, set(map(folded, unwanted))
     leaves = np.array([folded(name) in keys for name in people] + [False])
     answers = {

@@ -103,6 +103,7 @@ def seconds(time: Factor, options: ReadOptions) -> list[Floats]:
 
 
 def _pairs(answers: Answers, *, by_round: bool) -> Ints | None:
+    """Returns a number that the answers of one assessor on one item share, or None if nobody is named."""
     if answers.assessor is None:
         return None
     pairs = pair_numbers(answers.item.codes, answers.assessor)
@@ -121,6 +122,7 @@ def _last(pairs: Ints, times: Floats) -> Ints:
 
 
 def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
+    """Returns the times as seconds, once for each order of day and month that is possible."""
     for zone in (None, "UTC"):  # Arrow reads the standard form a hundred times as fast.
         with suppress(pa.ArrowInvalid):
             return [np.asarray(pa.array(texts).cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6]
@@ -140,6 +142,7 @@ def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
 
 
 def _parsed(texts: "pd.Series[str]") -> Floats:
+    """Returns written dates as seconds since 1970, with NaN for any that cannot be read."""
     found = np.full(len(texts), np.nan)
     for form in (None, "mixed"):  # Most share the first one's form, which is far quicker to read.
         with warnings.catch_warnings(action="ignore"):

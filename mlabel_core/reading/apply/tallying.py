@@ -30,6 +30,7 @@ class Tally:
 
     @property
     def has_ticks(self) -> bool:
+        """Returns whether an answer may name several classes, or none."""
         return self.answers.is_ticked or any(len(keys) != 1 for keys in self.answers.label.values)
 
     def is_in(self, hierarchies: Sequence[Table]) -> bool:
@@ -127,12 +128,14 @@ def _in_rounds(data: Dataset, answers: Answers, *, keeps_all: bool) -> Dataset:
 
 
 def _check_size(classes: Names, items: int, file: str) -> None:
+    """Raises an InputError if there are too many classes, unless all of them are numbers."""
     if not all(NUMBER.fullmatch(text_of(name) or "") for name in classes):
         limits.check(len(classes), limits.CLASSES, file, "classes", "If they are free text, name another column.")
         limits.check(items * len(classes), limits.ITEMS_BY_CLASSES, file, "items × classes", "Split the items.")
 
 
 def _votes(answers: Answers, members: list[tuple[int, ...]], classes: int, people: Factor | None) -> Votes:
+    """Returns the answers as votes, given the positions of the classes that each distinct label names."""
     sets = {each: classes + n for n, each in enumerate(sorted({each for each in members if len(each) != 1}))}
     choice = np.array([sets[each] if each in sets else each[0] for each in members], np.intp)[answers.label.codes]
     weight = np.ones(len(choice)) if answers.weight is None else answers.weight
@@ -164,10 +167,12 @@ def _yes_or_no(data: Dataset, gold: Factor) -> dict[str, Dataset]:
 
 
 def _sort_key(name: Hashable) -> tuple[bool, float, str]:
+    """Returns a key that sorts numbers by value, before texts."""
     return (False, name, "") if isinstance(name, int | float) else (True, 0, str(name))
 
 
 def _sets(votes: Votes, classes: int) -> list[Note]:
+    """Returns a note on the votes that name several classes, if there are any."""
     if not votes.class_sets:
         return []
     several = counted(votes.weight[votes.choice >= classes].sum(), "vote")
@@ -175,6 +180,7 @@ def _sets(votes: Votes, classes: int) -> list[Note]:
 
 
 def _unusual(votes: Votes, classes: Names, assessors: Factor | None, items: int) -> list[Note]:
+    """Returns notes on items with no vote, and on data with one class, one assessor or no overlap."""
     notes = []
     if unvoted := items - int(np.count_nonzero(np.bincount(votes.item))):
         notes.append(Note("unvoted-items", f"Kept {counted(unvoted, 'item')} with no vote."))

@@ -135,6 +135,7 @@ def words(name: str) -> str:
 
 
 def key(name: str) -> str:
+    """Returns a heading in lower case, without spaces or punctuation."""
     return words(name).replace(" ", "")
 
 
@@ -146,6 +147,7 @@ def rank(name: str, kind: str) -> int | None:
 
 
 def says(name: str, *kinds: str) -> bool:
+    """Returns whether a heading is a usual one for any of these kinds of column."""
     return any(rank(name, kind) is not None for kind in kinds)
 
 
@@ -156,6 +158,7 @@ def find_all(columns: Iterable[str], kind: str) -> list[str]:
 
 
 def find(columns: Iterable[str], kind: str) -> str | None:
+    """Returns the column with the most usual name of this kind, or None."""
     return next(iter(find_all(columns, kind)), None)
 
 
@@ -180,6 +183,7 @@ def cut_at_voter(name: str) -> tuple[str, str] | None:
 
 
 def mentions_people(name: str) -> bool:
+    """Returns whether a heading has a word such as rater, coder or user."""
     return bool(_PEOPLE_WORD.search(words(name)))
 
 
@@ -231,7 +235,8 @@ def is_never_answer(name: str) -> bool:
 def is_verdict(name: str) -> bool:
     """Returns whether a heading says that its column was made from the votes."""
     is_made = verdict_word(name) or (says(name, "derived") and key(name) not in ("target", "y"))
-    return bool(is_made) and voter_question(name) is None
+    is_summary = re.search(r"\b(consensus|majority|mean|avg|average|median)\b", words(name))
+    return bool(is_summary or (is_made and voter_question(name) is None))
 
 
 def label_strength(name: str) -> float:
@@ -246,14 +251,17 @@ def verdict_word(name: str) -> str | None:
 
 
 def is_numbered_item(name: str) -> bool:
+    """Returns whether a heading is like "photo 1" or "Q12"."""
     return bool(_NUMBERED_ITEM.fullmatch(words(name)))
 
 
 def is_feature(name: str) -> bool:
+    """Returns whether a heading is like "x1" or "pixel_12"."""
     return bool(_FEATURE.fullmatch(words(name)))
 
 
 def is_id(name: str) -> bool:
+    """Returns whether a heading ends in a word such as id or url."""
     return words(name).rpartition(" ")[2] in ("id", "ids", "uuid", "guid", "url", "hash")
 
 

@@ -28,6 +28,7 @@ _MOMENT = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\w{3} \w{3} \d\d? \d\d:)
 
 
 def is_mark(spelled: str) -> bool:
+    """Returns whether a folded label is a sign of a tick, such as x or yes."""
     return spelled in _MARKS
 
 
@@ -50,9 +51,11 @@ class Profile:
         return cls(seen, len(filled) < len(cells) or seen.total() < len(sample))
 
     def share(self, pattern: re.Pattern[str]) -> float:
+        """Returns the share of the cells that match a pattern."""
         return sum(number for text, number in self.seen.items() if pattern.fullmatch(text)) / (self.size or 1)
 
     def share_in(self, other: "Profile") -> float:
+        """Returns the share of the cells whose value the other column has too."""
         return sum(self.seen[text] for text in self.seen.keys() & other.seen.keys()) / (self.size or 1)
 
     def is_like(self, other: "Profile") -> bool:
@@ -76,6 +79,7 @@ class Profile:
 
     @cached_property
     def size(self) -> int:
+        """Returns the number of sampled cells that are not gaps."""
         return self.seen.total()
 
     @property
@@ -92,6 +96,7 @@ class Profile:
 
     @cached_property
     def is_numeric(self) -> bool:
+        """Returns whether at least four cells in five are numbers."""
         return self.share(NUMBER) >= 0.8
 
     @cached_property
@@ -101,6 +106,7 @@ class Profile:
 
     @cached_property
     def is_time(self) -> bool:
+        """Returns whether most cells are dates or times."""
         return self.share(_MOMENT) > 0.5
 
     @property
@@ -115,10 +121,12 @@ class Profile:
 
     @property
     def is_prose(self) -> bool:
+        """Returns whether the cells have several words and seldom recur."""
         return self.words >= 4 and self.variety > 0.8
 
     @cached_property
     def is_class_like(self) -> bool:
+        """Returns whether the cells could be classes or ratings, and not texts, ids or measurements."""
         if self.is_numeric:
             return len(self.seen) <= 12 or (not self.is_measured and self.variety < 0.5)
         # An item's text recurs on each of its rows, but no question has so many classes of so many words.

@@ -108,10 +108,12 @@ def _ranked(sample: Sample, options: ReadOptions) -> list[Candidate]:
         ):
             return [candidate]
     found.sort(key=lambda candidate: -candidate.score)
-    least = max(_LEAST_SCORE, found[0].score - _FAR_BEHIND) if found else 0
-    return [
-        c for c in found if c.score >= least or (c is found[0] and (c.is_usual or sample.roles or layout != "auto"))
-    ]
+    if not found or not (found[0].score >= _LEAST_SCORE or found[0].is_usual or sample.roles or layout != "auto"):
+        return []
+    # The readings that are offered should differ in what matters, so each further one of a layout counts for less.
+    place = {each: [other.layout for other in found[:n]].count(each.layout) for n, each in enumerate(found)}
+    kept = [each for each in found if each.score >= found[0].score - _FAR_BEHIND]
+    return sorted(kept, key=lambda each: CLOSE * place[each] - each.score)
 
 
 def _with_others(
@@ -159,6 +161,7 @@ def _differ(one: Candidate, other: Candidate) -> bool:
 
 
 def _chosen_sheet(offered: list[Table], wanted: str | None) -> list[Table]:
+    """Returns the tables that may hold votes once the user has named a sheet. An unknown name is refused."""
     if wanted in (None, ALL_SHEETS) or not offered:
         return offered
     sheets = [table.export.origin.sheet for table in offered if table.export.origin.sheet]
@@ -169,6 +172,7 @@ def _chosen_sheet(offered: list[Table], wanted: str | None) -> list[Table]:
 
 
 def _no_votes(tables: Sequence[Table], options: ReadOptions) -> InputError:
+    """Returns the error for tables in which no votes were found."""
     if not tables:
         return InputError("There is no file of votes. Items, gold and a hierarchy only add to one.")
     if faults := [table.export.sheet.fault for table in tables if table.export.sheet.fault]:

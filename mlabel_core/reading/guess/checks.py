@@ -67,7 +67,9 @@ def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[D
         most = 1
     if worst.within >= most and (worst.changed or (worst.within > 0.3 * total and first.origin.layout != "long")):
         yield Doubt(
-            "many-repeats", f"{said} They may be repeated ratings, or the id may lack a column.", {"repeats": "all"}
+            "many-repeats",
+            f"{said} They may be repeated ratings, or the id may lack a column.",
+            {"layout": "long"} if first.origin.layout == "survey" else {"repeats": "all"},
         )
     elif dropped - worst.within > 0.4 * total and worst.changed >= max(3, 0.1 * dropped):
         titles = [table.export.origin.owner for table in tables]
@@ -139,6 +141,7 @@ def _strays(data: Dataset) -> list[str]:
 
 
 def _form(text: str) -> str:
+    """Returns whether a class is written as a gap, a figure, a whole number, a sentence or a word."""
     if text.casefold() in GAPS:
         return "gap"
     if _FIGURE.fullmatch(text):

@@ -29,6 +29,7 @@ def name_usual_roles(sample: Sample) -> None:
 
 
 def _counts_seconds(sample: Sample, column: str) -> bool:
+    """Returns whether a column of numbers holds timestamps, and not durations."""
     profile = sample.profile(column)
     return profile.is_numeric and ("stamp" in names.key(column) or min(map(len, profile.seen)) > 8)
 
@@ -100,7 +101,9 @@ def doubt_left_out(candidate: Candidate) -> None:
         can_join = layout == "wide" and len(candidate.questions) == 1 and set(found) <= set(others)
         other = {"columns": by_role(label=[*candidate.columns, *found])} if can_join else {}
         candidate.doubt("left-out-columns", f"left out {listed(found)}, which could hold answers or names.", **other)
-        candidate.evidence["left_out"] = 1.0
+        candidate.evidence["left_out"] = candidate.evidence.get("assessor_names") != 1 or any(
+            map(names.person_strength, found)
+        )
 
 
 def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> bool:

@@ -75,6 +75,7 @@ class Candidate:
     alphas: dict[str, float] = field(default_factory=dict)
 
     def having(self, *roles: str) -> list[str]:
+        """Returns the columns to which the user, a usual name or this reading gives one of these roles."""
         return [column for column, role in (self.sample.roles | self.roles).items() if role in roles]
 
     def doubt(self, code: str, message: str, **other: Any) -> None:
@@ -83,10 +84,12 @@ class Candidate:
 
     @property
     def columns(self) -> list[str]:
+        """Returns the columns of answers."""
         return [answer.column for answer in self.answers]
 
     @property
     def used(self) -> set[str]:
+        """Returns every column that this reading gives a part to."""
         return {*self.item, *self.columns, *self.roles, *(answer.assessor_column for answer in self.answers)}
 
     @property
@@ -105,6 +108,7 @@ class Candidate:
 
     @property
     def score(self) -> float:
+        """Returns the weighted sum of the evidence for this reading."""
         return weighed(self.evidence)
 
     def agrees(self, least: float, *, unknown: bool) -> bool:
@@ -113,6 +117,7 @@ class Candidate:
 
 
 def weighed(evidence: dict[str, float]) -> float:
+    """Returns the sum of each kind of evidence's strength times its weight."""
     return sum(WEIGHTS[kind] * strength for kind, strength in evidence.items())
 
 
@@ -122,6 +127,7 @@ def by_role(**columns: Iterable[str]) -> dict[str, str]:
 
 
 def mean(values: Iterable[float], default: float = 0.0) -> float:
+    """Returns the mean of the values, or `default` if there are none."""
     return fmean(own) if (own := list(values)) else default
 
 

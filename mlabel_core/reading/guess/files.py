@@ -74,6 +74,7 @@ def samples(stated: dict[Table, Stated]) -> list[Sample]:
 
 
 def _sample(group: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> Sample:
+    """Returns the sample of these tables, with what is stated about them under their columns' common names."""
     roles = {new.get(c, c): role for table, new in group.items() for c, role in stated[table].roles.items()}
     asked = {new.get(c, c): name for table, new in group.items() for c, name in stated[table].questions.items()}
     first = stated[next(iter(group))]
@@ -176,7 +177,11 @@ def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[
         roles = {parent: "parent", names.find(rest := sample.free_but([parent]), "child") or rest[0]: "child"}
     elif role == "assessors":
         tried, people = sample.having("assessor") or [*sample.named("assessor"), *free[:20]], _assessors(votes)
-        who = max([[column] for column in tried] + [[]] * table.typed, key=lambda each: _matches(table, each, people))
+        who = max(
+            [[column] for column in tried] + [[]] * table.typed,
+            key=lambda each: _matches(table, each, people),
+            default=[],
+        )
         roles = by_role(about_assessor=free) | roles | by_role(assessor=who)
     else:
         questions = list(dict.fromkeys(name for each in votes for name in each.mapping.questions))
@@ -216,6 +221,7 @@ def _assessors(votes: Sequence[Table]) -> Names:
 
 
 def _gold_columns(sample: Sample, questions: Sequence[str]) -> list[str]:
+    """Returns the columns of a file of gold that hold the classes: one for each question, or the likeliest."""
     labels = sample.having("label")
     own = [c for c in labels + sample.free if len(questions) > 1 and names.question_in(c, questions)]
     named = labels + sample.named("gold") + sample.named("label")

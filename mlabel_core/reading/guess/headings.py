@@ -105,6 +105,7 @@ def _neatness(grid: Grid, headings: dict[str, str]) -> tuple[bool, int, int]:
 
 
 def _bare(half: str) -> str:
+    """Returns half a heading without the punctuation and brackets around it."""
     half = half.strip(_EDGES)
     for opening, closing in ("()", "[]"):
         if half.count(opening) != half.count(closing) or (half[:1], half[-1:]) == (opening, closing):

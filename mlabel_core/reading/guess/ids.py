@@ -25,6 +25,7 @@ class Key:
 
     @property
     def score(self) -> float:
+        """Returns the weighted evidence that these columns are the id."""
         # Between two single columns, even a few repeats speak for the other one.
         return weighed(self.evidence) - min(1.0, 200 * self.evidence["repeats"])
 
@@ -69,9 +70,10 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
         [names.id_strength(column) for column in best.columns],
     )
     is_named = max(strengths, default=0) >= _USUAL
-    if by_order and (is_broken or not is_named) and (ordered := key(by_order)).score > best.score + 0.01:
+    is_weak = len(best.columns) != 1 or best.evidence["no_overlap"] > 0.9
+    if by_order and (is_broken or (is_weak and not is_named)) and (ordered := key(by_order)).score > best.score + 0.01:
         return replace(ordered, is_usual=bool(witnesses) and not ordered.evidence["mixed_items"])
-    if not best.columns or (per_row and is_broken and not is_named):
+    if not best.columns or (per_row and is_broken and (len(best.columns) > 1 or not is_named)):
         return replace(key(()), is_usual=per_row or len(sample.tables) == 1)
     if len(best.columns) > 1:
         is_usual = min(strengths) > _USUAL
@@ -92,6 +94,7 @@ def _is_rival(sample: Sample, best: Key, other: Key) -> bool:
 
 
 def _may_name_item(sample: Sample, column: str) -> bool:
+    """Returns whether a column could be an id or a part of one."""
     if names.id_strength(column):
         return sample.is_filled(column) and (
             sample.distinct(column) > 1 or names.rank(column, "item") == 0 or sample.size < 6

@@ -101,8 +101,8 @@ def candidates(sample: Sample) -> Iterator[Candidate]:
 def people_in(sample: Sample, column: str) -> float:
     """Returns how much a column's heading or values look like people's names, from 0 to 1."""
     values = list(dict.fromkeys(str(cell) for cell in sample.cells(column)[:500] if cell is not None))[:30]
-    is_hinted = names.mentions_people(column) or "subject" in names.key(column)
-    return max(0.7 * mean(map(names.person_strength, values)), 0.6 * is_hinted)
+    hint = 0.6 if names.mentions_people(column) else 0.3 if "subject" in names.key(column) else 0.0
+    return max(0.7 * mean(map(names.person_strength, values)), hint)
 
 
 def with_question(candidate: Candidate) -> Iterator[Candidate]:
@@ -129,6 +129,7 @@ def with_question(candidate: Candidate) -> Iterator[Candidate]:
 
 
 def _may_name_people(sample: Sample, column: str) -> bool:
+    """Returns whether a column has a few short values that recur, as assessors' names do."""
     profile = sample.profile(column)
     is_other = profile.is_measured or profile.is_time or profile.words > 3 or names.rank(column, "label") == 0
     return not is_other and 1 < sample.distinct(column) <= sample.size / 2 and sample.fill(column) > 0.9
@@ -221,6 +222,7 @@ def _answers(
 
 
 def _is_about_assessor(sample: Sample, column: str, who: Sequence[str], varies: bool) -> bool:
+    """Returns whether a column is the same in all of each assessor's rows, and not by chance."""
     if names.says(column, "label", "time", "bookkeeping") or sample.distinct(column) < 2:
         return False
     is_clear = varies and sample.size >= 3 * sample.distinct(*who) and sample.fill(column) > 0.5

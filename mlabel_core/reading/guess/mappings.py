@@ -15,7 +15,7 @@ from mlabel_core.reading.columns.profile import Profile, is_mark
 from mlabel_core.reading.guess.columns import other_roles
 from mlabel_core.reading.guess.evidence import Candidate, by_role
 from mlabel_core.reading.guess.long import rounds_in
-from mlabel_core.reading.guess.sample import TABLE
+from mlabel_core.reading.guess.sample import ROW, TABLE
 from mlabel_core.reading.mapping import TableMapping
 from mlabel_core.reading.options import ALL_SHEETS, ONE_QUESTION, ReadOptions
 from mlabel_core.reading.table import Table
@@ -59,6 +59,10 @@ class Guess:
             own = changed(own, role="votes" if own.answers else "ignore", assessor=owner, round=own.round or round_name)
             self.mappings[table] = changed(own, skip_rows=(*own.skip_rows, *_margins(candidate)), blanks=blanks)
         self.main = self.main or sample.export.default or candidate.main
+        if candidate.main:
+            self.others.append({"columns": by_role(label=candidate.questions[candidate.main])})
+        if candidate.layout == "wide" and candidate.evidence["repeats"]:
+            self.others.append({"columns": by_role(content=candidate.item)})
         if len(rounds) > 1 and not (candidate.owners or any(rounds) or sample.export.tool):
             self._tell_tables_apart(candidate, options)
         if has_rows and candidate.item and len(answered) == 1 and not (sample.export.tool or sample.having("time")):
@@ -110,7 +114,7 @@ class Guess:
         return blanks
 
     def _tell_tables_apart(self, candidate: Candidate, options: ReadOptions) -> None:
-        """Settles whether tables that each name their assessors are one set of votes, or a question or round each."""
+        """Makes a question of each table where they repeat each other, and doubts unclear sheets."""
         sample, who = candidate.sample, candidate.having("assessor")
         is_pooled = (
             options.sheet == ALL_SHEETS
@@ -119,7 +123,10 @@ class Guess:
         )
         if is_pooled or (who and sample.distinct(*who) == sample.distinct(*who, TABLE)):
             return
-        titles, key = dict(zip(sample.tables, sample.titles, strict=True)), [*candidate.item, *who] or [TABLE]
+        titles, key = (
+            dict(zip(sample.tables, sample.titles, strict=True)),
+            [*candidate.item, *who] or [ROW if sample.is_aligned else TABLE],
+        )
         is_repeated = sample.distinct(*key) < 0.7 * sample.distinct(*key, TABLE) and len(set(sample.titles)) == len(
             titles
         )

@@ -64,6 +64,7 @@ class Sample:
         self._classes: dict[str, int] = {}
 
     def having(self, role: str) -> list[str]:
+        """Returns the columns that have this role already."""
         return [column for column in self.columns if self.roles.get(column) == role]
 
     @cached_property
@@ -103,6 +104,7 @@ class Sample:
         return [column for column in names.find_all(self.free, kind) if self.is_filled(column)]
 
     def is_filled(self, column: str) -> bool:
+        """Returns whether a column has anything in it."""
         return bool(self.profile(column).size or pd.notna(self.cells(column)).any())
 
     def heading(self, column: str) -> str:
@@ -110,6 +112,7 @@ class Sample:
         return self.export.wording.get(column) or str(self.export.headings.get(column, column)).strip()
 
     def cells(self, column: str) -> Any:
+        """Returns a column's sampled cells, with None for an empty one."""
         return self._cells[column]
 
     def profile(self, column: str, rows: Ints | None = None) -> Profile:
@@ -154,6 +157,7 @@ class Sample:
         return combined([self.codes(column) for column in columns]) if columns else np.arange(self.size)
 
     def distinct(self, *columns: str) -> int:
+        """Returns the number of different combinations of these columns' cells."""
         return int(np.count_nonzero(np.bincount(self.groups(columns) + 1)[1:]))
 
     def fill(self, column: str) -> float:

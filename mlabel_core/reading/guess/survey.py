@@ -67,6 +67,7 @@ def _respondent(sample: Sample) -> list[str]:
 
 
 def _may_be_item(sample: Sample, column: str) -> bool:
+    """Returns whether a survey's column holds answers about an item, and not about the respondent."""
     profile = sample.profile(column)
     is_other = names.says(column, "time", "person", "private", "total", "bookkeeping") or names.is_id(column)
     is_remark = names.says(column, "remark") and (profile.variety > 0.5 or profile.has_gaps)

@@ -96,7 +96,9 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
     both = np.sort(codes[(codes >= 0).sum(axis=1) > 1], axis=1)
     is_named = any(names.mentions_people(column) or names.says(column, "person") for column in columns)
     is_likely = is_named or (len(both) > 15 and not sample.profile(columns[0]).is_numeric)
-    is_settled = any(len(sample.profile(c).seen) < 2 or sample.profile(c).words > 3 for c in columns)
+    is_settled = any(
+        len(sample.profile(c).seen) < (1 if is_named else 2) or sample.profile(c).words > 3 for c in columns
+    )
     return (
         len(both) > 2
         and is_likely
@@ -106,6 +108,7 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
 
 
 def _may_hold_votes(sample: Sample, column: str) -> bool:
+    """Returns whether a column holds classes, numbers or nothing at all."""
     return sample.holds_classes(column) or sample.profile(column).is_numeric or not sample.profile(column).size
 
 
@@ -124,9 +127,18 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
         is_series and not people[0][-1].isdigit()
     )  # Assessors get letters, while repeated measures get numbers.
     least = 0.5 if is_array or is_lettered else 0.4 if is_series and not item_strength(people) else 0.0
-    strengths = [max(names.person_strength(name), least) for name in people]
+    shared = set(shared_words(people).split())
+    bare = (
+        " ".join(w for w in names.words(name).split() if w not in shared or names.mentions_people(w)) for name in people
+    )
+    strengths = [
+        max(names.person_strength(name), names.mentions_people(own) and names.person_strength(own), least)
+        for name, own in zip(people, bare, strict=True)
+    ]
+    # Beside "coder 1" and "coder 2" another heading is seldom a person's, while beside "Ann" it may be a rare name.
+    strength = mean(strengths) if max(strengths) == 1 else (mean(strengths) + max(strengths)) / 2
     evidence = key.evidence | {
-        "assessor_names": (mean(strengths) + max(strengths)) / 2 if len(people) > 1 else 0.0,
+        "assessor_names": strength if len(people) > 1 else 0.0,
         "label_name": max(names.label_strength(each.question) for each in answers),
         "more_items": sample.size >= len(people) or sample.export.origin.typed,
         "full_design": mean(map(sample.fill, columns[:MOST_COMPARED])),
