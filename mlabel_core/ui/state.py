@@ -22,6 +22,7 @@ from mlabel_core.ui.shared_samples import sample_project
 from mlabel_core.work.access import Access
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import read_again, with_reading_of
 from mlabel_core.work.store import NoSuchWork, Store, saving_is_off
 from mlabel_core.work.work import Work
 
@@ -46,7 +47,7 @@ class Visit:
     Attributes:
         linked: by question, choices that this tab shows and the work does not hold. A link gave them, or a visitor
             who may not edit the work made them.
-        unsaved: such a visitor's choices for the whole work, by their names in Project.
+        unsaved: such a visitor's choices for the whole work, which are `extras` and fields of `AssessorChoices`.
         written_key: the key that was last written into the address.
     """
 
@@ -94,7 +95,7 @@ def current_project() -> Project:
     shown = _shown_question(project)
     for question, choices in visit.linked.items():
         project = project.on(question).choosing(**choices)
-    return (replace(project, **visit.unsaved) if visit.unsaved else project).on(shown)
+    return (_choosing_for_all(project, **visit.unsaved) if visit.unsaved else project).on(shown)
 
 
 def current_data() -> Dataset:
@@ -128,14 +129,14 @@ def open_sample(slug: str) -> None:
 def reread(options: ReadOptions, *, uploads: Sequence[Upload] | None = None) -> None:
     """Keeps the work, and reads its files in another way, or reads these `uploads` in their place."""
     project = current_work().project
-    change_reading(project.reread(project.uploads if uploads is None else uploads, options))
+    change_reading(read_again(project, project.uploads if uploads is None else uploads, options))
 
 
 def change_reading(reread: Project) -> None:
     """Takes the files and the reading of `reread`, and keeps whatever was decided while they were being read."""
     access = current_access()
     differs = (reread.uploads, reread.options) != (access.work.project.uploads, access.work.project.options)
-    access.edit(lambda project: project.with_reading_of(reread), needs_saving=differs)
+    access.edit(lambda project: with_reading_of(project, reread), needs_saving=differs)
     current_visit().memo = Memo()
     _write_address(access)
 
@@ -199,10 +200,10 @@ def update_project(
 
     def change(project: Project) -> Project:
         chosen = project.on(question).choosing(**own).on(project.question)
-        return replace(chosen, **whole, extras={**project.extras, **(extras or {})})
+        return _choosing_for_all(chosen, **whole, extras={**project.extras, **(extras or {})})
 
     # A sample's address holds its settings and level. Anything else outlasts a reload only if the work is saved.
-    differs = any(value != getattr(shown, name) for name, value in whole.items())
+    differs = any(value != getattr(shown.assessors, name) for name, value in whole.items())
     access.edit(change, needs_saving=bool(differs or own.get("order") or extras))
     _write_address(access)
 
@@ -231,6 +232,11 @@ def go_back() -> None:
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
     """Returns this visitor's value for `slot`, computed again when `key` differs. A Dataset equals only itself."""
     return current_visit().memo.get(slot, key, compute)
+
+
+def _choosing_for_all(project: Project, extras: Mapping[str, Any] | None = None, **assessors: Any) -> Project:
+    """Returns the project with these fields of `AssessorChoices` replaced, and with `extras` if they are given."""
+    return replace(project.with_assessors(**assessors), extras=extras or project.extras)
 
 
 def _store() -> Store | None:

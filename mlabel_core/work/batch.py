@@ -13,6 +13,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import options_by_mapping, read_again
 from mlabel_core.work.spellings import new_classes, positions_in
 from mlabel_core.work.workfile import is_work_file
 
@@ -46,7 +47,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
             added.append(upload)
     if not added:
         raise InputError(f"This work already holds {listed([each.name for each in uploads])}. Choose a newer file.")
-    options = project.options_by_mapping
+    options = options_by_mapping(project)
     rounds = [*project.as_read.rounds] or ["1"]
     tables = project.reading.mapping.tables
     names_its_rounds = any(table.having("round") or any(each.round for each in table.answers) for table in tables)
@@ -57,7 +58,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
         added = [replace(new, name=f"round {name}/{new.name}") if new.name in held else new for new in added]
         given = {} if project.as_read.rounds else {old.name: {"round": "1"} for old in project.uploads}
         options = options.updated({"files": given | {new.name: {"round": name} for new in added}})
-    return project.reread([*project.uploads, *added], options)
+    return read_again(project, [*project.uploads, *added], options)
 
 
 def difference(project: Project, grown: Project) -> Difference:

@@ -10,6 +10,7 @@ from mlabel_core.reading.pictures.embedding import FILE_NAME, Cache, Embeddings,
 from mlabel_core.reading.pictures.model import open_model
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import with_reading_of
 from mlabel_core.work.store import saving_is_off
 
 
@@ -35,4 +36,4 @@ def embedded(
     others = (upload for upload in project.uploads if upload.role != "embeddings")
     uploads = (*others, Upload(FILE_NAME, embeddings.to_bytes(), "embeddings"))
     reading = with_embeddings(project.reading, embeddings)
-    return project.with_reading_of(replace(project, uploads=uploads, reading=reading))
+    return with_reading_of(project, replace(project, uploads=uploads, reading=reading))

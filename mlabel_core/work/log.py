@@ -1,8 +1,8 @@
 """What the reviewers have done, as a list that only grows, so that several can add to it without losing anything."""
 
 import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from mlabel_core.support.memo import cached_property
@@ -161,3 +161,32 @@ class Log:
         """Returns the author's own latest decision, skip or withdrawal, in the audit or in the queue."""
         steps = (entry for entry in reversed(self.standing) if entry.action in _STEPS)
         return next((entry for entry in steps if entry.audit == audit and entry.author == author), None)
+
+
+class Logs(dict[str, Log]):
+    """The entries that have not been taken back, as a log for each question of the present reading, by its name.
+
+    `home_of` gives the present name of an entry's question, and `spellings` the present id of an item. A label on any
+    question lifts its item's unusable mark from all.
+
+    Attributes:
+        orphans: the labels of each question that the present reading lacks.
+    """
+
+    def __init__(
+        self, history: Log, questions: Sequence[str], home_of: Callable[[str], str], spellings: Mapping[str, str]
+    ) -> None:
+        entries: dict[str, list[Entry]] = {name: [] for name in questions}
+        for entry in history.standing:
+            if entry.action == "unusable" and history.decisions[entry.item].action == "label" and len(questions) > 1:
+                continue
+            spelled = replace(entry, item=spellings[entry.item]) if entry.item in spellings else entry
+            for name in [home_of(entry.question)] if entry.action in ANSWERS else questions:
+                entries.setdefault(name, []).append(spelled)
+        super().__init__({name: Log(tuple(entries.pop(name))) for name in questions})
+        self.orphans = {name: Log(tuple(own)) for name, own in entries.items()}
+
+    @property
+    def awaiting_refit(self) -> int:
+        """Returns how many decisions, on any question, are not yet in the fit."""
+        return sum(len(log.labels) - len(log.applied) for log in self.values())

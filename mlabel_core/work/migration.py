@@ -22,6 +22,7 @@ from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import with_present_spellings
 from mlabel_core.work.spellings import positions_in
 
 # The code of the note that says when the votes may not be those that the work was saved with.
@@ -96,11 +97,11 @@ class EarlierReading(msgspec.Struct):
             moved = {
                 name: now.get(outline, name) for name, outline in self.outline.items() if name not in project.datasets
             }
-            return replace(project, moved={**project.moved, **moved}).respelled()
-        if not self.outline and project.primary is not None:
-            project = replace(project, moved={"": project.primary, **project.moved})
+            return with_present_spellings(replace(project, moved={**project.moved, **moved}))
+        if not self.outline and project.reading.default is not None:
+            project = replace(project, moved={"": project.reading.default, **project.moved})
         project = replace(project, history=Log(tuple(_placed(entry, project) for entry in project.history.entries)))
-        question = project.primary or max(project.datasets, key=lambda name: len(project.logs[name].labels))
+        question = project.reading.default or max(project.datasets, key=lambda name: len(project.logs[name].labels))
         size = project.on(question).as_read.describe() + f", for {listed([question])}" * project.has_several
         before = " and ".join(dict.fromkeys(size for size, _ in self.outline.values()))
         message = (
@@ -111,7 +112,7 @@ class EarlierReading(msgspec.Struct):
         )
         noted = {name: data.noting(Note(EARLIER_VERSION, message)) for name, data in project.reading.questions.items()}
         reading = replace(project.reading, questions=noted, default=question)
-        return replace(project, reading=reading, question=question).respelled()
+        return with_present_spellings(replace(project, reading=reading, question=question))
 
     def _attempts(self, options: ReadOptions) -> list[ReadOptions]:
         """Returns the options to try: those that state the recorded roles, then the work's own, then looser ones."""
@@ -145,11 +146,11 @@ def _placed(entry: Entry, project: Project) -> Entry:
 
     An id such as "Photo 1 - quality" loses the question's name, and a label goes to the only question with its class.
     """
-    if entry.item and project.item_positions([entry.item])[0] == UNKNOWN:
+    if entry.item and project.positions.of_items([entry.item])[0] == UNKNOWN:
         asked = "|".join(map(re.escape, project.datasets))
         item = re.sub(rf"^({asked})[\W_]+|[\W_]+({asked})\W*$", "", entry.item, flags=re.IGNORECASE)
         entry = entry if positions_in(project.as_read.items, [item])[0] == UNKNOWN else replace(entry, item=item)
     if entry.action != "label" or entry.question or "" in project.moved:
         return entry
-    homes = [name for name, each in project.by_question.items() if each.class_positions([entry.value])[0] != UNKNOWN]
+    homes = [name for name in project.datasets if project.on(name).positions.of_classes([entry.value])[0] != UNKNOWN]
     return replace(entry, question=homes[0]) if len(homes) == 1 else entry

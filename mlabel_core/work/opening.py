@@ -24,6 +24,7 @@ from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import options_by_mapping, read_again
 from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, open_work_file
 
 
@@ -113,8 +114,8 @@ def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progre
     asked = [project.find_question(name) or "" for name in wanted.questions if "question" in options]
     kept = {name: getattr(project.options, name) for name in ("question", "accept", "strict")}
     if added or not all(asked) or replace(wanted, **kept) != project.options:
-        wanted = ReadOptions.from_json({**project.options_by_mapping.to_json(), **options})
-        return project.reread((*project.uploads, *added), wanted, on_progress=on_progress)
+        wanted = ReadOptions.from_json({**options_by_mapping(project).to_json(), **options})
+        return read_again(project, (*project.uploads, *added), wanted, on_progress=on_progress)
     if not asked:
         return project
     # Picked from the votes as they were saved, so that asking for a question does not read the files again.
@@ -151,7 +152,7 @@ def _upload(source: Any, role: FileRole) -> Upload:
 
 def _notes(project: Project) -> Iterator[Note]:
     """Yields the notes that say which of the saved decisions count on this question."""
-    pinned, unusable = len(project.locate(project.log.labels)[0]), int(project.unusable().sum())
+    pinned, unusable = len(project.positions.of_labels(project.log.labels)[0]), int(project.unusable().sum())
     excluded = f" and {counted(len(project.present_excluded), 'assessor')} excluded" if project.present_excluded else ""
     yield Note("saved-work", f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold{excluded}.")
     if project.stranded:

@@ -1,55 +1,29 @@
 """An upload with all that the user has chosen and decided about it."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name
 from mlabel_core.data.rounds import until
-from mlabel_core.data.scales import numeric_order, scale_for, voted_classes
+from mlabel_core.data.scales import scale_for, voted_classes
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
-from mlabel_core.support.arrays import Bools, Ints
+from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
-from mlabel_core.work.log import ANSWERS, Entry, Log
-from mlabel_core.work.spellings import moved_questions, new_classes, positions_in, respelled
+from mlabel_core.work.choices import AssessorChoices, Choices, Ordering
+from mlabel_core.work.choices import Setting as Setting
+from mlabel_core.work.log import ANSWERS, Entry, Log, Logs
+from mlabel_core.work.spellings import Positions, respelled
 from mlabel_core.work.voting.ballots import with_ballots
-
-Setting: TypeAlias = str | float | int | bool
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user has chosen for one question.
-
-    Attributes:
-        settings: the fields of `Settings` that the user has set.
-        level, order: the level of measurement, and the classes from lowest to highest if the user has said.
-        added: the classes that came with later files, the earliest first.
-        epsilon: the margin by which a judge may fall short of a person whom it is to replace.
-        audit_only: whether judges are compared with the audit's labels alone.
-        rate_of: the class whose rate Judges shows.
-        split: the column by which agreement is split; "" for none, and None until the user has chosen.
-    """
-
-    settings: Mapping[str, Setting] = field(default_factory=dict)
-    level: str = "nominal"
-    order: tuple[str, ...] | None = None
-    added: tuple[str, ...] = ()
-    epsilon: float = 0.1
-    audit_only: bool = False
-    rate_of: str | None = None
-    split: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +31,12 @@ class Project:
     """The whole work, seen at one `question`, to which `data`, `chosen`, `log` and the like refer.
 
     A project is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects if they can.
+    The project holds the parts together. Choices are in `choices.py`, the history in `log.py`, the finding of items
+    and classes by name in `spellings.py`, and a new reading of the files in `rereading.py`.
 
     Attributes:
         reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.
         sample: the slug of the sample whose files these are.
-        cutoffs: for an assessor who drifted, the time in seconds from which their votes are left out.
         choices: by the name that their question had when they were made, as the labels in `history` are.
         moved: the later name of each question that a new reading renamed.
         history: the entries of every question.
@@ -109,49 +84,6 @@ class Project:
         question = reading.default or next(iter(reading.questions))
         return cls(tuple(uploads), options, reading, reading.first.name, question)
 
-    def reread(
-        self, uploads: Sequence[Upload], options: ReadOptions, *, on_progress: Progress | None = None
-    ) -> "Project":
-        """Returns the same work on other files, or on another reading of its files."""
-        return self.with_reading_of(Project.read(uploads, options, name=self.name, on_progress=on_progress))
-
-    def with_reading_of(self, other: "Project") -> "Project":
-        """Returns this work's choices and decisions on the other project's files and reading."""
-        reread = replace(
-            self,
-            uploads=other.uploads,
-            options=other.options,
-            reading=other.reading,
-            question=self.question if self.question in other.datasets else other.question,
-            sample=self.sample if other.uploads == self.uploads else None,
-            moved={**self.moved, **moved_questions(self.reading, other.reading)},
-            _views=Memo(),
-        ).respelled()
-        if other.uploads[: len(self.uploads)] == self.uploads != other.uploads:
-            for name, added in new_classes(self.reading, other.reading).items():
-                reread = reread.on(name).choosing(added=(*reread.on(name).chosen.added, *added)).on(reread.question)
-        return reread
-
-    def respelled(self) -> "Project":
-        """Returns the project with the assessors in its choices spelled as the present reading spells them."""
-        names = self.excluded | self.judges | self.groups.keys() | self.cutoffs.keys()
-        now: dict[str, str] = {}
-        for data in self.datasets.values() if names else ():
-            now |= {} if data.assessors is None else respelled(data.assessors, names)
-        return replace(
-            self,
-            excluded=frozenset(now.get(name, name) for name in self.excluded),
-            judges=frozenset(now.get(name, name) for name in self.judges),
-            groups={now.get(name, name): group for name, group in self.groups.items()},
-            cutoffs={now.get(name, name): time for name, time in self.cutoffs.items()},
-        )
-
-    @property
-    def present_excluded(self) -> set[str]:
-        """Returns the excluded assessors who have a vote in the present reading."""
-        everyone = (data.assessors for data in self.datasets.values() if self.excluded and data.assessors is not None)
-        return {name for assessors in everyone for name in self.excluded if name in assessors}
-
     # The questions
 
     @property
@@ -170,16 +102,6 @@ class Project:
     def has_several(self) -> bool:
         """Returns whether the work has more than one question."""
         return len(self.reading.questions) > 1
-
-    @property
-    def primary(self) -> str | None:
-        """Returns the question to use where only one can be, or None if the user must say."""
-        return self.reading.default
-
-    @property
-    def ticked(self) -> Mapping[str, Mapping[str, str]]:
-        """Returns, for each tick-all-that-apply question, the yes/no question that each of its classes became."""
-        return self.reading.ticked
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
@@ -207,7 +129,7 @@ class Project:
             question = self.moved.get(question, question)
         return None
 
-    # What is chosen and decided for this question
+    # What is chosen
 
     @cached_property
     def chosen(self) -> Choices:
@@ -215,61 +137,39 @@ class Project:
         earlier = (chosen for name, chosen in self.choices.items() if self.present_name(name) == self.question)
         return self.choices.get(self.question) or next(earlier, Choices())
 
-    @property
-    def settings(self) -> Mapping[str, Setting]:
-        """Returns the fields of `Settings` that the user has set for this question."""
-        return self.chosen.settings
-
-    @property
-    def level(self) -> str:
-        """Returns the level of measurement that the user has chosen. `scale` says whether it applies."""
-        return self.chosen.level
-
-    @property
-    def order(self) -> tuple[str, ...] | None:
-        """Returns the classes from lowest to highest, as they were named when the user ordered them."""
-        return self.chosen.order
-
     def choosing(self, **changes: Any) -> "Project":
         """Returns the project with these fields of `Choices` replaced for this question."""
         chosen = replace(self.chosen, **changes)
         return self if chosen == self.chosen else replace(self, choices={**self.choices, self.question: chosen})
 
-    @property
-    def scale(self) -> tuple[str, list[str] | None]:
-        """Returns the level and the order to measure at. Classes that are words stay nominal until they are ordered."""
-        if self.level == "nominal":
-            return "nominal", None
-        classes = self.as_read.classes
-        order = self.present_order
-        if order is None:
-            order = kept_with(self.as_read, "numeric order", lambda: numeric_order(classes))
-        elif self.order and len(order) == len(classes):  # The steps that nobody voted for stay in a complete order.
-            steps = zip(self.order, self.class_positions(self.order), strict=True)
-            order = list(dict.fromkeys(step if at == UNKNOWN else str(classes[at]) for step, at in steps))
-        return (self.level, order) if len(order) > 1 else ("nominal", None)
+    def with_assessors(self, **changes: Any) -> "Project":
+        """Returns the project with these fields of `AssessorChoices` replaced."""
+        return replace(self, **changes)
 
     @property
-    def likely_scale(self) -> list[str]:
-        """Returns the classes from lowest to highest, if they look like a scale and are not yet treated as one."""
-        if self.level != "nominal" or len(self.as_read.classes) < 3:
-            return []
-        data = self.undecided
-        steps = kept_with(data, "scale", lambda: likely_scale(data.classes, Tally.of_votes(data.single_votes, data)))
-        return [] if steps is None else [str(step) for step in data.classes[steps]]
+    def present_excluded(self) -> set[str]:
+        """Returns the excluded assessors who have a vote in the present reading."""
+        excluded = self.assessors.excluded
+        everyone = (data.assessors for data in self.datasets.values() if excluded and data.assessors is not None)
+        return {name for assessors in everyone for name in excluded if name in assessors}
+
+    @property
+    def ordering(self) -> Ordering:
+        """Returns this question's level of measurement and the order of its classes."""
+        return Ordering(self.chosen, self.positions)
 
     def fit_settings(self, **flags: Any) -> Settings:
         """Returns this question's settings and scale, with `flags` laid over them.
 
         Like alpha, the fit stays nominal at a level that the classes cannot have, such as ratio for words.
         """
-        (level, order), data = self.scale, self.undecided
+        (level, order), data = self.ordering.scale, self.undecided
         try:
             if level != "nominal":
                 scale_for(data.classes, voted_classes(data), level, order)
         except InputError:
             level, order = "nominal", None
-        chosen: dict[str, Any] = {**self.settings, "level": level, "order": order, **flags}
+        chosen: dict[str, Any] = {**self.chosen.settings, "level": level, "order": order, **flags}
         return Settings(**chosen)
 
     @property
@@ -280,26 +180,11 @@ class Project:
         return {**options.rename, **own.get("rename", {})}, (*options.no_vote, *own.get("no_vote", ()))
 
     @property
-    def options_by_mapping(self) -> ReadOptions:
-        """Returns the options that read the files as before, and more files likewise, without guessing afresh."""
-        mapping = self.reading.mapping.to_json()
-        # Taken out of the mapping, so that a later change can also undo one of them.
-        given = {**mapping.pop("options", {}), **self.options.to_json()}
-        accept = [code for code in self.options.accept if code != "all"]
-        return ReadOptions.from_json({**given, "mapping": mapping, "reading": None, "accept": accept})
+    def positions(self) -> Positions:
+        """Returns the finder of this question's items and classes by their names."""
+        return Positions(self.as_read, self.merges[0])
 
-    def options_with(self, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
-        """Returns the reading options, with these as this question's `merges`."""
-        options = self.options_by_mapping
-        # What all questions shared becomes each one's own, so that it can be undone for this one alone.
-        merges = {name: self.on(name).merges for name in (*self.reading.offered, *self.datasets)}
-        if len(merges) < 2 and not options.per_question:
-            return replace(options, rename=dict(rename), no_vote=tuple(no_vote))
-        own = {
-            name: {**options.per_question.get(name, {}), "rename": dict(new), "no_vote": list(no)}
-            for name, (new, no) in (merges | {self.question: (rename, no_vote)}).items()
-        }
-        return replace(options, rename={}, no_vote=(), per_question=own)
+    # What is decided
 
     def plus(self, *entries: Entry) -> "Project":
         """Returns the project with these entries too. A label or a mark that names no question answers this one."""
@@ -311,51 +196,29 @@ class Project:
 
     @property
     def log(self) -> Log:
-        """Returns this question's standing entries, with their items spelled as the present reading spells them."""
-        return self._logs[self.question]
+        """Returns this question's log."""
+        return self.logs[self.question]
 
     @property
-    def logs(self) -> dict[str, Log]:
-        """Returns each question's standing entries, keyed by the question's name."""
-        return {name: self._logs[name] for name in self.datasets}
+    def logs(self) -> Logs:
+        """Returns each question's log, with its items spelled as the present reading spells them."""
 
-    @property
-    def orphans(self) -> dict[str, Log]:
-        """Returns the labels of each question that the present reading lacks."""
-        return {name: log for name, log in self._logs.items() if name not in self.datasets}
+        def split() -> Logs:
+            now = respelled(self.as_read.items, {entry.item for entry in self.history.standing if entry.item})
+            return Logs(self.history, [*self.datasets], lambda q: self.present_name(q) or self.moved.get(q, q), now)
 
-    @property
-    def _logs(self) -> dict[str, Log]:
-        """Returns the log of each question, including the questions that the present reading lacks."""
-        return self._views.get("logs", (self.history, self.moved, self.reading), self._split_history)
+        return self._views.get("logs", (self.history, self.moved, self.reading), split)
 
-    def _split_history(self) -> dict[str, Log]:
-        """Returns each question's standing entries. A label on any question lifts its item's unusable mark from all."""
-        standing, latest = self.history.standing, self.history.decisions
-        now = respelled(self.as_read.items, {entry.item for entry in standing if entry.item})
-        entries: dict[str, list[Entry]] = {name: [] for name in self.datasets}
-        for entry in standing:
-            names = list(self.datasets)
-            if entry.action in ANSWERS:
-                names = [self.present_name(entry.question) or self.moved.get(entry.question, entry.question)]
-            elif entry.action == "unusable" and latest[entry.item].action == "label" and self.has_several:
-                names = []
-            for name in names:
-                entries.setdefault(name, []).append(
-                    replace(entry, item=now[entry.item]) if entry.item in now else entry
-                )
-        return {name: Log(tuple(own)) for name, own in entries.items()}
+    def unusable(self) -> Bools:
+        """Returns, for each item, whether a reviewer has marked it as unusable."""
+        return self.positions.item_mask(self.log.decisions.keys() - self.log.labels.keys())
 
     @property
     def stranded(self) -> int:
         """Returns how many decisions name an item or a class that this question lacks, or a question that is gone."""
-        gone = sum(len(log.labels) for name, log in self.orphans.items() if name not in self.reading.offered)
-        return gone + len(self.log.decisions) - len(self.locate(self.log.labels)[0]) - int(self.unusable().sum())
-
-    @property
-    def awaiting_refit(self) -> int:
-        """Returns how many decisions, on any question, are not yet in the fit."""
-        return sum(len(log.labels) - len(log.applied) for log in self.logs.values())
+        gone = sum(len(log.labels) for name, log in self.logs.orphans.items() if name not in self.reading.offered)
+        found = len(self.positions.of_labels(self.log.labels)[0]) + int(self.unusable().sum())
+        return gone + len(self.log.decisions) - found
 
     # This question's votes, with more and more of the user's choices
 
@@ -367,19 +230,19 @@ class Project:
     @property
     def all_data(self) -> Dataset:
         """Returns every vote, with the assessors' groups, the judges, and the classes that came with batches."""
-        key = data, groups, judges, later = self.as_read, self.groups, self.judges, self.chosen.added
+        data, groups, judges, later = self.as_read, self.assessors.groups, self.assessors.judges, self.chosen.added
         if not (groups or later) and judges == data.judges:
             return data
 
         def marked() -> Dataset:
             return replace(data, groups=dict(groups.items()), judges=judges).with_origin(later_classes=later)
 
-        return self._views.get(f"all/{self.question}", key, marked)
+        return self._views.get(f"all/{self.question}", (data, groups, judges, later), marked)
 
     @property
     def undecided(self) -> Dataset:
         """Returns the votes without the excluded assessors or those past a cut-off, and with no reviewer's decision."""
-        key = data, excluded, cutoffs = self.all_data, self.excluded, self.cutoffs
+        key = data, excluded, cutoffs = self.all_data, self.assessors.excluded, self.assessors.cutoffs
         return self._views.get(f"undecided/{self.question}", key, lambda: until(data, cutoffs).without(excluded))
 
     @property
@@ -392,51 +255,82 @@ class Project:
     def pinned(self, labels: Mapping[str, str]) -> Dataset:
         """Returns the votes without the excluded assessors, with these labels by item id as trusted gold."""
         data = self.undecided
-        items, classes = self.locate(labels)
+        items, classes = self.positions.of_labels(labels)
         if not len(items):
             return data
         trusted = np.full(len(data.items), UNKNOWN)
         trusted[items] = classes
-        audited = self._marked(self.log.audit) & (trusted != UNKNOWN)
+        audited = self.positions.item_mask(self.log.audit) & (trusted != UNKNOWN)
         return replace(data, trusted=trusted, audited=audited if audited.any() else None)
 
-    # Names as positions
+    # Former names, until their callers have moved
 
-    def unusable(self) -> Bools:
-        """Returns, for each item, whether a reviewer has marked it as unusable."""
-        return self._marked(self.log.decisions.keys() - self.log.labels.keys())
+    @property
+    def assessors(self) -> AssessorChoices:
+        return AssessorChoices(self.excluded, self.groups, self.judges, self.cutoffs)
 
-    def _marked(self, items: Iterable[str]) -> Bools:
-        """Returns, for each item, whether its id is among these."""
-        positions = self.item_positions(items)
-        marked = np.zeros(len(self.as_read.items), bool)
-        marked[positions[positions != UNKNOWN]] = True
-        return marked
+    @property
+    def primary(self) -> str | None:
+        return self.reading.default
 
-    def item_positions(self, items: Iterable[str]) -> Ints:
-        """Returns each id's position among the items, or UNKNOWN if the present reading has no such item."""
-        return positions_in(self.as_read.items, items)
+    @property
+    def ticked(self) -> Mapping[str, Mapping[str, str]]:
+        return self.reading.ticked
 
-    def class_positions(self, classes: Iterable[str]) -> Ints:
-        """Returns each class's position, even after it was renamed, or UNKNOWN if the reading has no such class."""
-        return positions_in(self.as_read.classes, classes, self.merges[0])
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.chosen.settings
 
-    def locate(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
-        """Returns the positions of these items and of their classes, without those that the present reading lacks."""
-        items, classes = self.item_positions(labels), self.class_positions(labels.values())
-        known = (items != UNKNOWN) & (classes != UNKNOWN)
-        return items[known], classes[known]
+    @property
+    def level(self) -> str:
+        return self.chosen.level
+
+    @property
+    def order(self) -> tuple[str, ...] | None:
+        return self.chosen.order
+
+    @property
+    def scale(self) -> tuple[str, list[str] | None]:
+        return self.ordering.scale
+
+    @property
+    def likely_scale(self) -> list[str]:
+        return self.ordering.likely_scale(self.undecided)
 
     @property
     def present_order(self) -> list[str] | None:
-        """Returns `order` in the names of the present reading, less the classes that it lacks."""
-        if self.order is None:
-            return None
-        positions = dict.fromkeys(self.class_positions(self.order))
-        return [str(self.as_read.classes[position]) for position in positions if position != UNKNOWN]
+        return self.ordering.present_order
 
     @property
     def class_order(self) -> list[int]:
-        """Returns the classes' positions as pages list them, which at an ordered level is the user's order."""
-        scale = self.class_positions(self.order if self.order and self.level != "nominal" else ())
-        return self.as_read.order_with(scale[scale != UNKNOWN])
+        return self.ordering.class_order
+
+    @property
+    def orphans(self) -> dict[str, Log]:
+        return self.logs.orphans
+
+    @property
+    def awaiting_refit(self) -> int:
+        return self.logs.awaiting_refit
+
+    @property
+    def item_positions(self) -> Any:
+        return self.positions.of_items
+
+    @property
+    def class_positions(self) -> Any:
+        return self.positions.of_classes
+
+    @property
+    def locate(self) -> Any:
+        return self.positions.of_labels
+
+    def reread(self, *args: Any, **more: Any) -> "Project":
+        from mlabel_core.work.rereading import read_again
+
+        return read_again(self, *args, **more)
+
+    def options_with(self, **merges: Any) -> ReadOptions:
+        from mlabel_core.work.rereading import options_with
+
+        return options_with(self, **merges)

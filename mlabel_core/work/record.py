@@ -14,8 +14,9 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.progress import Progress
+from mlabel_core.work.choices import AssessorChoices, Choices
 from mlabel_core.work.log import Entry, Log
-from mlabel_core.work.project import Choices, Project
+from mlabel_core.work.project import Project
 from mlabel_core.work.snapshot import reading_from, snapshot_of
 
 VERSION = 3
@@ -29,7 +30,7 @@ _EXTRA = "extra/"
 
 
 class _WorkChoices(msgspec.Struct):
-    """The choices that hold for all questions, under their names in Project."""
+    """The choices that hold for all questions, under their names in Project and in AssessorChoices."""
 
     name: str
     sample: str | None
@@ -78,7 +79,8 @@ class Record:
 
 def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
     """Returns all that must be stored for `restore` to give this project back."""
-    choices = {name: getattr(project, name) for name in _WorkChoices.__struct_fields__}
+    fields = vars(project) | vars(project.assessors)
+    choices = {name: fields[name] for name in _WorkChoices.__struct_fields__}
     choices["options"] = project.options.to_json()
     choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
@@ -115,6 +117,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
     if stored["sample"] not in SAMPLES or SAMPLES[stored["sample"]].uploads() != record.uploads:
         stored["sample"] = None
     project = Project.of(reading, record.uploads, stored["options"], None if record.snapshot else stored["name"])
+    project = project.with_assessors(**{name: stored.pop(name) for name in vars(AssessorChoices())})
     project = replace(project, **stored, extras=extras, history=history, ballots=record.ballots)
     return project if record.snapshot else earlier.carried_over(project)
 

@@ -1,14 +1,41 @@
 """Finds the items, assessors, classes and questions that saved work names, under a later reading's names."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import UNKNOWN, Names
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.data.names import folded
 from mlabel_core.reading.result import Reading
-from mlabel_core.support.arrays import Ints
+from mlabel_core.support.arrays import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Finds items and classes in one question's `data` by name. `renamed` gives the classes' new names."""
+
+    data: Dataset
+    renamed: Mapping[str, str]
+
+    def of_items(self, items: Iterable[str]) -> Ints:
+        """Returns each id's position among the items, or UNKNOWN if there is no such item."""
+        return positions_in(self.data.items, items)
+
+    def of_classes(self, classes: Iterable[str]) -> Ints:
+        """Returns each class's position, even after it was renamed, or UNKNOWN if there is no such class."""
+        return positions_in(self.data.classes, classes, self.renamed)
+
+    def of_labels(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
+        """Returns the positions of these items and of their classes, for the labels whose item and class are found."""
+        items, classes = self.of_items(labels), self.of_classes(labels.values())
+        known = (items != UNKNOWN) & (classes != UNKNOWN)
+        return items[known], classes[known]
+
+    def item_mask(self, items: Iterable[str]) -> Bools:
+        """Returns, for each item of the data, whether its id is among these."""
+        return np.isin(np.arange(len(self.data.items)), self.of_items(items))
 
 
 def positions_in(present: Names, wanted: Iterable[str], renamed: Mapping[str, str] | None = None) -> Ints:

@@ -4,7 +4,6 @@ import gc
 import weakref
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -26,7 +25,7 @@ ACTIONS = {
     "see": ("look", lambda access: access.latest()),
     "decide": ("review", lambda access: access.decide(label("a", "cat"), access.work.project)),
     "note": ("review", lambda access: access.record(Entry("note", "a", "blurred"))),
-    "exclude": ("edit", lambda access: access.edit(lambda project: replace(project, excluded=frozenset({"cy"})))),
+    "exclude": ("edit", lambda access: access.edit(lambda project: project.with_assessors(excluded=frozenset({"cy"})))),
     "share": ("edit", lambda access: access.share("review")),
     "revoke": ("edit", lambda access: access.revoke("look")),
     "delete": ("owner", lambda access: access.delete()),

@@ -10,6 +10,7 @@ from mlabel_core.work.batch import difference, with_batch
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.rereading import options_with, read_again
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.review.queue import class_keys, draw_order, still_to_draw
 from mlabel_core.work.unvoted import unvoted_project
@@ -45,7 +46,7 @@ def test_a_batch_of_corrections_says_how_many_it_replaces_and_names_no_flag():
 
 
 def test_an_excluded_assessor_stays_out_however_a_larger_batch_spells_them():
-    project = replace(project_of(VOTES.replace("cy", "rater7")), excluded=frozenset(["rater7"]))
+    project = project_of(VOTES.replace("cy", "rater7")).with_assessors(excluded=frozenset(["rater7"]))
     grown = with_batch(project, [upload(HEADER + "".join(f"n{n},Rater7,cat\n" for n in range(30)), "more.csv")])
     for each in (grown, restore(record_of(grown))):
         assert list(each.data.assessors) == ["ann", "bob"] and len(each.data.votes) == len(project.data.votes)
@@ -165,7 +166,7 @@ def test_a_batch_is_read_by_the_saved_mapping_and_a_merge_can_still_be_undone():
     project = Project.read(chosen.uploads, ReadOptions(mapping=chosen.reading.mapping))
     grown = with_batch(restore(record_of(project)), [upload("q,p,r\ng,ann,fox\n", "more.csv")])
     assert counts(grown, "g") == [0, 1] and not grown.doubts
-    assert counts(grown.reread(grown.uploads, grown.options_with(rename={}, no_vote=())), "g") == [0, 0, 1]
+    assert counts(read_again(grown, grown.uploads, options_with(grown, rename={}, no_vote=())), "g") == [0, 0, 1]
 
 
 def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_through_a_batch_and_a_merge():
@@ -179,7 +180,7 @@ def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_thro
     grown = with_batch(project, [upload("item,assessor,question,label\nb,ann,tone,good\nb,ann,topic,sport\n")]).on(
         "topic"
     )
-    merged = grown.reread(grown.uploads, grown.options_with(rename={"arts": "culture"}, no_vote=()))
+    merged = read_again(grown, grown.uploads, options_with(grown, rename={"arts": "culture"}, no_vote=()))
     assert [len(merged.datasets[name].votes) for name in classes] == [2, 1] and "culture" in merged.data.classes
 
 

@@ -12,6 +12,7 @@ from benchmarks.crowd_sets import read_sets
 from benchmarks.review_lift import measure
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
+from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.evidence import support_for
 from mlabel_core.work.review.labels import changed_by_decisions, confident, exported_labels, final_labels, plain_labels
 from mlabel_core.work.review.queue import (
@@ -80,7 +81,7 @@ def test_undo_behaves_like_a_stack_of_snapshots(steps):
 def test_decisions_reach_the_fit_only_on_request_and_leave_it_when_undone(project):
     decision = label("c", "fox")
     decided = after(project, decision)
-    assert decided.data is project.as_read and decided.awaiting_refit == 1
+    assert decided.data is project.as_read and decided.logs.awaiting_refit == 1
     refitted = after(decided, Entry("refit"))
     data = refitted.data
     assert trusted(data) == {"c": "fox"} and ml.fit(data, method="em-prior").posteriors.loc["c", "fox"] == 1
@@ -101,11 +102,11 @@ def test_a_refit_counts_the_other_labels_that_decisions_changed():
 
 def test_decisions_follow_a_renamed_class_and_outlast_a_reading_without_theirs(project):
     project = after(project, label("c", "fox"), label("b", "cat"), Entry("refit"))
-    renamed = project.reread(project.uploads, ReadOptions(rename={"fox": "vixen"}))
+    renamed = read_again(project, project.uploads, ReadOptions(rename={"fox": "vixen"}))
     assert trusted(renamed.data) == {"c": "vixen", "b": "cat"}
-    without = project.reread(project.uploads, ReadOptions(no_vote=("fox",)))
+    without = read_again(project, project.uploads, ReadOptions(no_vote=("fox",)))
     assert trusted(without.data) == {"b": "cat"} and without.stranded == 1
-    assert trusted(without.reread(project.uploads, ReadOptions()).data) == {"c": "fox", "b": "cat"}
+    assert trusted(read_again(without, project.uploads, ReadOptions()).data) == {"c": "fox", "b": "cat"}
 
 
 def test_who_said_what(result):
@@ -163,7 +164,7 @@ def test_a_class_that_is_a_digit_has_that_key(classes, keys):
 
 
 def test_an_item_whose_only_voter_is_excluded_is_marked_in_every_export(project, result):
-    without = replace(project, excluded=frozenset(["cy"]))
+    without = project.with_assessors(excluded=frozenset(["cy"]))
     fit = ml.fit(without.data, "majority")
     assert final_labels(without, fit).set_index("item")["source"]["e"] == "no vote"
     assert plain_labels(without, fit).query("no_vote")["item"].tolist() == ["e"]

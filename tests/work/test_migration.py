@@ -12,6 +12,7 @@ import mlabel_core as ml
 from mlabel_core.work import migration, store
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import VERSION, record_of
+from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.labels import listed_decisions
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack
@@ -37,19 +38,19 @@ def version_of(path):
 
 def test_old_work_keeps_its_question_with_its_scale_method_and_decisions():
     for project in first_format("question"):
-        widened = project.reread(project.uploads, replace(project.options, question=None))
+        widened = read_again(project, project.uploads, replace(project.options, question=None))
         assert list(project.datasets) == ["urgency"] and not project.doubts
-        assert widened.on("topic").log.labels == {} and widened.on("topic").level == "nominal"
+        assert widened.on("topic").log.labels == {} and widened.on("topic").chosen.level == "nominal"
         for each in (project, widened.on("urgency")):
-            assert each.log.labels == {"s0": "high", "s4": "mid"} and each.settings == {"method": "majority"}
-            assert each.scale == ("ordinal", ["low", "mid", "high"])
+            assert each.log.labels == {"s0": "high", "s4": "mid"} and each.chosen.settings == {"method": "majority"}
+            assert each.ordering.scale == ("ordinal", ["low", "mid", "high"])
 
 
 def test_a_corrected_misreading_is_said_until_the_user_has_the_files_read_again():
     for project in first_format("consensus"):
         assert len(project.data.assessors) == 2 and project.log.labels == {"s0": "high"}
         assert "2 assessors" in noted(project) and not project.doubts
-    assert not noted(project.reread(project.uploads, project.options))
+    assert not noted(read_again(project, project.uploads, project.options))
 
 
 def test_questions_that_were_read_as_one_lose_no_decision():
@@ -70,7 +71,7 @@ def test_a_question_and_items_that_are_now_named_otherwise_keep_their_decisions(
 
 def test_a_decision_on_a_numbered_row_stays_there_when_a_row_above_is_now_left_out():
     for project in first_format("rows"):
-        (item,), _ = project.locate(project.log.labels)
+        (item,), _ = project.positions.of_labels(project.log.labels)
         assert (item, len(project.data.items)) == (0, 18) and "18 items" in noted(project)
 
 
@@ -122,11 +123,13 @@ def test_the_second_format_opens(kind):
     content = (FIXTURES / "format-2.mlabel").read_bytes()
     project = opened(content) if kind == "file" else Work.open(saved, saved.listing()[0].key).project
     topic, urgency = project.by_question.values()
-    assert (project.name, project.seed, noted(project), project.judges) == ("Stories", 7, "", {"bob"})
+    assert (project.name, project.seed, noted(project), project.assessors.judges) == ("Stories", 7, "", {"bob"})
     assert (list(topic.data.classes), list(topic.data.assessors)) == (["culture", "sport"], ["ann", "bob"])
     assert (trusted(topic.data), topic.log.audit) == ({"s5": "sport"}, {"s5": "sport"})
     assert trusted(urgency.data) == {"s0": "high"} and urgency.log.notes == {"s0": "très sûr"}
-    assert urgency.scale == ("ordinal", ["low", "mid", "high"]) and urgency.settings == {"method": "majority"}
+    assert urgency.ordering.scale == ("ordinal", ["low", "mid", "high"]) and urgency.chosen.settings == {
+        "method": "majority"
+    }
     assert list(topic.data.items[topic.unusable()]) == ["s9"] and topic.data.groups == {"ann": "staff"}
 
 
@@ -138,13 +141,18 @@ def test_the_third_format_opens(kind):
     assert (work.maker, set(work.links)) == ("first browser", {"review", "vote"})
     project = opened((FIXTURES / "format-3.mlabel").read_bytes()) if kind == "file" else work.project
     topic, tone = project.on("topic"), project.on("tone")
-    assert (project.name, project.seed, project.judges, project.cutoffs) == ("Stories", 7, {"bob"}, {"ann": 2e9})
+    assert (project.name, project.seed, project.assessors.judges, project.assessors.cutoffs) == (
+        "Stories",
+        7,
+        {"bob"},
+        {"ann": 2e9},
+    )
     assert (list(topic.data.assessors), topic.data.counts.tolist()) == (["ann", "bob", "Dee"], [[2, 0], [0, 2], [1, 2]])
     assert list(topic.data.rounds) == ["1", "2"] and topic.data.rounds["1"].counts[0].tolist() == [1, 1]
     assert tone.data.votes.time.min() == datetime(2026, 3, 2, 10, tzinfo=UTC).timestamp()
     assert (topic.log.labels, tone.log.labels, tone.log.notes) == ({"a": "arts"}, {"b": "bad"}, {"b": "très sûr"})
     assert list(project.history.authors.values()) == ["Ann", "reviewer 2"]
-    assert (tone.scale, tone.chosen.epsilon) == (("ordinal", ["bad", "good"]), 0.2)
+    assert (tone.ordering.scale, tone.chosen.epsilon) == (("ordinal", ["bad", "good"]), 0.2)
     assert project.reading.mapping.tables[0].columns["round"] == "round"
 
 

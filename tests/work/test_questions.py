@@ -12,6 +12,7 @@ from mlabel_core.cli import main
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.queue import contested_questions, open_questions
 from mlabel_core.work.review.sheet import coding_sheet
 from mlabel_core.work.store import Store
@@ -40,13 +41,13 @@ def fit(folder, name, content, *flags):
 
 def test_choices_and_decisions_belong_to_a_question_and_exclusions_to_the_work(project, tmp_path):
     tone = project.on("tone").choosing(level="ordinal", order=("bad", "good"), settings={"method": "majority"})
-    work = replace(tone, excluded=frozenset(["cy"]), groups={"ann": "staff"}, extras={"epsilon": 0.1})
+    work = replace(tone, extras={"epsilon": 0.1}).with_assessors(excluded=frozenset(["cy"]), groups={"ann": "staff"})
     record = record_of(work.plus(answer("a", "tone", "good"), Entry("refit")))
     store = Store(tmp_path)
     for kept in (restore(unpack(Upload("work.mlabel", pack(record)))), Work.open(store, store.create(record)).project):
         tone, topic = kept.on("tone"), kept.on("topic")
-        assert tone.scale == ("ordinal", ["bad", "good"]) and tone.fit_settings().method == "majority"
-        assert topic.scale == ("nominal", None) and topic.fit_settings().method == "auto"
+        assert tone.ordering.scale == ("ordinal", ["bad", "good"]) and tone.fit_settings().method == "majority"
+        assert topic.ordering.scale == ("nominal", None) and topic.fit_settings().method == "auto"
         assert (trusted(tone.data), trusted(topic.data)) == ({"a": "good"}, {})
         assert list(tone.data.assessors) == list(topic.data.assessors) == ["ann", "bob"]
         assert tone.data.groups == topic.data.groups == {"ann": "staff"} and kept.extras == {"epsilon": 0.1}
@@ -59,14 +60,14 @@ def test_two_tabs_on_different_questions_keep_each_others_choices(project, tmp_p
     one.edit(lambda project: project.on("tone").choosing(settings={"method": "majority"}))
     other.edit(lambda project: project.on("topic").choosing(settings={"method": "dawid-skene"}))
     kept = Work.open(store, key).project
-    assert [kept.on(name).settings["method"] for name in ("tone", "topic")] == ["majority", "dawid-skene"]
+    assert [kept.on(name).chosen.settings["method"] for name in ("tone", "topic")] == ["majority", "dawid-skene"]
 
 
 def test_decisions_outlast_a_reading_of_one_question_alone(project):
     decided = project.plus(answer("a", "tone", "good"), answer("a", "topic", "sport"))
-    narrowed = restore(record_of(decided.reread(decided.uploads, replace(decided.options, question="topic"))))
+    narrowed = restore(record_of(read_again(decided, decided.uploads, replace(decided.options, question="topic"))))
     assert not narrowed.has_several and narrowed.log.labels == {"a": "sport"}
-    assert narrowed.reread(decided.uploads, decided.options).on("tone").log.labels == {"a": "good"}
+    assert read_again(narrowed, decided.uploads, decided.options).on("tone").log.labels == {"a": "good"}
 
 
 def test_an_items_contested_questions_stay_open_until_each_is_decided(project):

@@ -11,6 +11,7 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.log import Entry
 from mlabel_core.work.record import record_of
+from mlabel_core.work.rereading import read_again, with_reading_of
 from mlabel_core.work.store import NoSuchWork, Store, StoreError
 from mlabel_core.work.work import Work
 from mlabel_core.work.workfile import pack, unpack
@@ -48,7 +49,9 @@ def full_disk():
 def test_the_upload_its_reading_the_choices_and_the_decisions_come_back(store):
     work = saved(store, project_of(rename={"fox": "vixen"}))
     work.edit(
-        lambda project: replace(project, excluded=frozenset({"cy"}), groups={"ann": "staff"}, judges=frozenset({"bob"}))
+        lambda project: project.with_assessors(
+            excluded=frozenset({"cy"}), groups={"ann": "staff"}, judges=frozenset({"bob"})
+        )
     )
     work.edit(lambda project: project.choosing(settings={"C": 2.5}))
     work.record(label("d", "vixen"), Entry("refit"), label("c", "cat", audit=True), Entry("note", "c", "né\n'\"\0"))
@@ -88,11 +91,11 @@ def test_two_stale_tabs_lose_nothing_of_each_others(store):
     second, reading = Work.open(store, first.key), first.project.as_read
     first.record(label("a", "cat"))
     second.record(label("b", "dog"))
-    first.edit(lambda project: replace(project, excluded=frozenset({"cy"})))
+    first.edit(lambda project: project.with_assessors(excluded=frozenset({"cy"})))
     second.edit(lambda project: project.choosing(settings={"method": "em"}))
     for project in (first.latest(), second.latest()):
         assert project.log.labels == {"a": "cat", "b": "dog"}
-        assert (project.excluded, project.settings) == ({"cy"}, {"method": "em"})
+        assert (project.assessors.excluded, project.chosen.settings) == ({"cy"}, {"method": "em"})
     assert first.project.as_read is reading
 
 
@@ -107,9 +110,9 @@ def test_a_batch_added_in_one_tab_reaches_the_other(store):
 def test_files_that_are_swapped_or_removed_stay_so(store):
     first = saved(store)
     second = Work.open(store, first.key)
-    corrected = first.project.reread([upload(VOTES.replace("fox", "owl"))], first.project.options)
+    corrected = read_again(first.project, [upload(VOTES.replace("fox", "owl"))], first.project.options)
     first.record(label("a", "cat"))
-    first.edit(lambda project: project.with_reading_of(corrected))
+    first.edit(lambda project: with_reading_of(project, corrected))
     for project in (second.latest(), Work.open(store, first.key).project):
         assert list(project.data.classes) == ["cat", "dog", "owl"] and len(project.uploads) == 1
         assert project.log.labels == {"a": "cat"}

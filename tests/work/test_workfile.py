@@ -54,7 +54,11 @@ def from_first_store(folder):
 def test_the_first_format_opens(kind, tmp_path):
     project = opened(FORMAT_1.read_bytes()) if kind == "file" else from_first_store(tmp_path).project
     data = project.data
-    assert (project.name, project.seed, project.settings) == ("Animals", 7, {"method": "majority", "smoothing": 0.5})
+    assert (project.name, project.seed, project.chosen.settings) == (
+        "Animals",
+        7,
+        {"method": "majority", "smoothing": 0.5},
+    )
     assert (list(data.items), list(data.classes)) == (list("abcdefg"), ["cat", "dog", "vixen"])
     assert (list(data.assessors), data.groups) == (["ann", "bob"], {"ann": "staff"})
     assert data.counts.sum(axis=0).tolist() == [5, 5, 1] and data.classes[data.gold[0]] == "cat"
@@ -111,7 +115,7 @@ def test_other_sources_and_options_are_laid_over_it():
 def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, flags, expected, tmp_path):
     project = project_of(rename={"fox": "vixen"}).choosing(level="ordinal", order=order)
     (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
-    assert opened(file.read_bytes()).present_order == (order and ["dog", "cat", "vixen"])
+    assert opened(file.read_bytes()).ordering.present_order == (order and ["dog", "cat", "vixen"])
     found = json.loads(CliRunner().invoke(main, ["agreement", str(file), "--json", *flags]).stdout)
     assert found["level"] == expected["level"]
     assert found["krippendorff_alpha"]["value"] == ml.agreement(project.data, **expected).krippendorff_alpha.value
@@ -119,7 +123,7 @@ def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, fla
 
 def test_the_commands_own_up_to_its_exclusions_as_they_do_to_the_flag(tmp_path):
     def sentence(excluded, *flags):
-        project = replace(project_of(), excluded=frozenset(excluded))
+        project = project_of().with_assessors(excluded=frozenset(excluded))
         (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
         found = CliRunner().invoke(main, ["agreement", str(file), "--json", *flags])
         return json.loads(found.stdout)["methods_sentence"]

@@ -29,7 +29,7 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     """
     table = result.to_frame()
     posteriors = [f"p_{name}" for name in result.data.classes]
-    items, classes = project.locate(project.log.labels)
+    items, classes = project.positions.of_labels(project.log.labels)
     unusable, by_reviewer = project.unusable(), decided(project)
     if len(items):
         rows, steps = items.tolist(), in_fit(project, classes, result)
@@ -109,7 +109,7 @@ def confident(table: pd.DataFrame, cut_off: float) -> Bools:
 def listed_decisions(project: Project) -> list[Listed]:
     """Returns every question's decisions, the latest first, and then the items that have only a note."""
     lines: dict[tuple[str, str], list[Entry]] = {}
-    for name, log in (project.logs | project.orphans).items():
+    for name, log in (project.logs | project.logs.orphans).items():
         for entry in (each for each in log.standing if each.action in DECISIONS):
             latest = log.decisions[entry.item]
             # An unusable mark holds for every question, so beside several it has a line of its own.
@@ -133,7 +133,7 @@ def decisions_table(project: Project) -> pd.DataFrame:
             author = project.history.authors.get(latest.author, "")
         rows.append((line.item, line.question, decision, made_in, author, project.log.notes.get(line.item, "")))
     table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"])
-    is_needed = {"question": project.has_several or project.orphans, "decided by": project.history.is_shared}
+    is_needed = {"question": project.has_several or project.logs.orphans, "decided by": project.history.is_shared}
     return table.drop(columns=[name for name, needed in is_needed.items() if not needed])
 
 

@@ -71,13 +71,13 @@ def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
 def decided(project: Project) -> Bools:
     """Returns, for each item, whether it is decided. A decision for a class that the reading lacks does not count."""
     is_decided = project.unusable()
-    is_decided[project.locate(project.log.labels)[0]] = True
+    is_decided[project.positions.of_labels(project.log.labels)[0]] = True
     return is_decided
 
 
 def waiting(order: Ints, project: Project) -> Ints:
     """Returns the undecided items of `order`, with the skipped ones moved to the end."""
-    return skipped_last(order[~decided(project)[order]], project.item_positions(project.log.skipped))
+    return skipped_last(order[~decided(project)[order]], project.positions.of_items(project.log.skipped))
 
 
 def skipped_last(items: Ints, skipped: Ints) -> Ints:
@@ -106,7 +106,7 @@ def by_open_questions(project: Project, keep: Bools) -> Ints:
     waiting = np.sum([is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
     order = np.argsort(-waiting, kind="stable")
     skips = Log(tuple(entry for entry in project.log.entries if entry.action == "skip"))
-    return skipped_last(order[(keep & (waiting > 0))[order]], project.item_positions(skips.skipped))
+    return skipped_last(order[(keep & (waiting > 0))[order]], project.positions.of_items(skips.skipped))
 
 
 def class_keys(project: Project) -> dict[int, str]:
@@ -115,12 +115,12 @@ def class_keys(project: Project) -> dict[int, str]:
     The class "3" has the key 3, so beside classes that are numbers no other class has a digit. Classes that came with
     a batch take their keys last, which leaves the others theirs.
     """
-    names = {position: str(project.as_read.classes[position]) for position in project.class_order}
+    names = {position: str(project.as_read.classes[position]) for position in project.ordering.class_order}
     if len(names) > MOST_KEYS:
         return {}
     keys: dict[int, str] = {}
-    placed = project.class_positions(project.order if project.order and project.level != "nominal" else ())
-    later = dict.fromkeys(project.class_positions(project.chosen.added).tolist())
+    placed = project.ordering.placed
+    later = dict.fromkeys(project.positions.of_classes(project.chosen.added).tolist())
     added = [position for position in later if position in names and position not in placed]
     first = [position for position in names if position not in added]
     is_numeric = any(_digit(names[position]) for position in first)
@@ -150,7 +150,7 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
 
     An item whose answer was undone comes first, even where a batch has since put others before it.
     """
-    undone = project.item_positions(project.history.undone_in_audit)
+    undone = project.positions.of_items(project.history.undone_in_audit)
     order = np.concatenate([undone[undone != UNKNOWN], order])
     return order[~decided(project)[order]]
 
@@ -196,7 +196,7 @@ def estimate(project: Project, labels: Ints, result: Result | None = None, *, co
     They must come from a fit that has seen no decision. Decisions from the queue are left out, and so are
     its changes to the audit's answers unless `corrected`.
     """
-    items, answers = project.locate(project.log.corrected_audit if corrected else project.log.audit)
+    items, answers = project.positions.of_labels(project.log.corrected_audit if corrected else project.log.audit)
     if not len(items):
         return None
     right = int((labels[items] == (in_fit(project, answers, result) if result else answers)).sum())

@@ -38,9 +38,9 @@ def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame
     """Returns the sheet that `mlabel fit` writes. The primary question keeps the columns that it has alone."""
     answers = {name: _answers(project.on(name), result, 0.0) for name, result in results.items()}
     start = pd.DataFrame({"item": project.as_read.items})
-    if project.primary is not None and project.primary in results:
-        start = plain_labels(project.on(project.primary), results[project.primary])
-    is_repeated = project.primary == "label" and "label" in start
+    if project.reading.default is not None and project.reading.default in results:
+        start = plain_labels(project.on(project.reading.default), results[project.reading.default])
+    is_repeated = project.reading.default == "label" and "label" in start
     columns = _columns(project, answers, {*start.columns, *_ABOUT_ITEMS} - ({"label"} if is_repeated else set()))
     added = {name: cells for name, cells in (columns | _flags(answers)).items() if name not in start}
     return pd.concat([start, pd.DataFrame(added)], axis=1)
@@ -60,7 +60,7 @@ def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Co
     """Returns the sheet's columns: the sets of ticks and the labels, then their confidences, then any scores."""
     labelled = [
         (name, _label_sets({label: answers[question] for label, question in classes.items()}))
-        for name, classes in project.ticked.items()
+        for name, classes in project.reading.ticked.items()
         if all(question in answers for question in classes.values())
     ]
     labelled = [(f"{name}_set" if name in answers else name, each) for name, each in labelled] + [*answers.items()]
