@@ -19,7 +19,8 @@ from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import fit_once, is_shared
 from mlabel_core.ui.state import current_data, current_project, remembered
 from mlabel_core.ui.widgets import show_error
-from mlabel_core.work.project import Project, Setting
+from mlabel_core.work.choices import Setting
+from mlabel_core.work.project import Project
 from mlabel_core.work.review.fits import fit_or_refusal
 
 _CURRENT = "current"
@@ -85,15 +86,16 @@ def opening_prior(project: Project) -> Setting:
 
     Smoothing and sharpness apply only to shares, so setting either asks for those.
     """
-    wants_shares = project.sample is not None or not project.settings.keys().isdisjoint({"smoothing", "sharpness"})
-    return project.settings.get("prior", "shares" if wants_shares else "agreement")
+    settings = project.chosen.settings
+    wants_shares = project.sample is not None or not settings.keys().isdisjoint({"smoothing", "sharpness"})
+    return settings.get("prior", "shares" if wants_shares else "agreement")
 
 
 def _settings() -> Settings:
     """Returns the current settings, and raises InputError if they cannot be used."""
     project = current_project()
     # The demonstration's method knows nothing of scales.
-    if "method" in project.settings or current_page() != "convergence" or project.scale[0] != "nominal":
+    if "method" in project.chosen.settings or current_page() != "convergence" or project.ordering.scale[0] != "nominal":
         return project.fit_settings()
     data = project.data
     method = in_background(

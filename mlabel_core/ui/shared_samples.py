@@ -33,7 +33,7 @@ def sample_project(slug: str) -> Project:
     with _reading[slug]:
         shared = _read(slug)
     own = Project.of(shared.reading, shared.uploads, shared.options, None)
-    return replace(own, sample=slug, judges=SAMPLES[slug].judges)
+    return replace(own, sample=slug).with_assessors(judges=SAMPLES[slug].judges)
 
 
 def is_shared(data: Dataset) -> bool:

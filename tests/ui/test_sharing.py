@@ -2,7 +2,6 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -17,6 +16,7 @@ from mlabel_core.support.progress import Stopped, silently
 from mlabel_core.ui import fitting
 from mlabel_core.ui.shared_samples import fit_once, is_shared, prepare_sample, sample_project
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import read_again
 
 # Only a failing test waits this long.
 PATIENCE = 60
@@ -27,10 +27,10 @@ def test_only_an_unchanged_sample_is_shared():
     assert is_shared(project.data) and project.data is sample_project("birds").data
     someone, item, name = project.data.assessors[0], project.data.items[0], project.data.classes[0]
     own = [
-        replace(sample_project("birds"), excluded=frozenset([someone])).data,
-        replace(sample_project("birds"), groups={someone: "experts"}).data,
+        sample_project("birds").with_assessors(excluded=frozenset([someone])).data,
+        sample_project("birds").with_assessors(groups={someone: "experts"}).data,
         project.pinned({item: name}),
-        project.reread(project.uploads, project.options).data,
+        read_again(project, project.uploads, project.options).data,
         Project.read(project.uploads, project.options).data,
     ]
     assert not any(map(is_shared, own))
