@@ -74,19 +74,22 @@ class _Cells:
         pairs, pair = np.unique(number * counts.shape[1] + classes, return_inverse=True)
         self.classes, self.numbers = pairs % counts.shape[1], numbers[pairs // counts.shape[1], None]
         self.of_items = sparse.csr_array((np.ones(len(items)), (items, pair)), shape=(len(counts), len(pairs)))
+        self.of_classes = sparse.csr_array(self.classes == np.arange(counts.shape[1])[:, None], dtype=float)
 
     def log_likelihood(self, pseudo_counts: Floats) -> Floats:
         """Returns each item's log likelihood under each component, less the terms that all components share."""
         prior = pseudo_counts.T[self.classes]
-        summed: Floats = self.of_items @ (gammaln(prior + self.numbers) - gammaln(prior))
+        summed: Floats = self.of_items @ (gammaln(prior + self.numbers) - gammaln(pseudo_counts.T)[self.classes])
         return summed
 
     def gradient(self, pseudo_counts: Floats, responsibilities: Floats) -> Floats:
         """Returns the derivative of the expected log likelihood by each component's pseudo-counts."""
-        prior, gradient = pseudo_counts.T[self.classes], np.zeros(pseudo_counts.T.shape)
-        slopes = (digamma(prior + self.numbers) - digamma(prior)) * (self.of_items.T @ responsibilities)
-        np.add.at(gradient, self.classes, slopes)
-        return gradient.T
+        prior = pseudo_counts.T[self.classes]
+        slopes = (digamma(prior + self.numbers) - digamma(pseudo_counts.T)[self.classes]) * (
+            self.of_items.T @ responsibilities
+        )
+        gradient: Floats = (self.of_classes @ slopes).T
+        return gradient
 
 
 def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_class: bool) -> Mixture:
@@ -137,15 +140,23 @@ def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_clas
 
     start = np.r_[usual, float(log_prediction is not None), np.log(weights), np.log(means).ravel()]
     lowest = np.r_[usual - _REACH, 0, start[2:] - _REACH]
+    # Each parameter is measured in units of about its standard error, which spares most of the iterations.
+    sizes = len(counts) * weights
+    units = np.r_[len(counts) / 4, len(counts) / 4, sizes + 1, (sizes[:, None] * means + 1).ravel()] ** -0.5
+
+    def scaled_loss(steps: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(start + units * steps)
+        return value, units * gradient
+
     best = optimize.minimize(
-        loss,
-        start,
+        scaled_loss,
+        np.zeros(len(start)),
         jac=True,
         method="L-BFGS-B",
-        bounds=optimize.Bounds(lowest, start + _REACH),
-        options={"maxiter": _MOST_ITERATIONS, "ftol": 1e-8},
+        bounds=optimize.Bounds((lowest - start) / units, _REACH / units),
+        options={"maxiter": _MOST_ITERATIONS, "ftol": 1e-8, "gtol": 1e-3},
     )
-    concentration, prediction_weight, log_weights, log_means = unpacked(best.x)
+    concentration, prediction_weight, log_weights, log_means = unpacked(start + units * best.x)
     return Mixture(
         softmax(log_weights - prediction_weight * np.log(weights)),
         concentration * np.exp(log_means),
