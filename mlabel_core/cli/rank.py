@@ -1,7 +1,7 @@
 """`mlabel rank`: comparisons in, a leaderboard with intervals out."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ def command(load: Callable[[], "Project"], exclude: tuple[str, ...], out: Path |
     project = load()
     if exclude:
         excluded = find_assessors(exclude, everyone_in(project.datasets))
-        project = replace(project, excluded=project.excluded | set(excluded))
+        project = project.with_assessors(excluded=project.assessors.excluded | set(excluded))
     with progress_bar() as report:
         found = {name: leaderboard.rank(each.data, on_progress=report) for name, each in project.by_question.items()}
     if out:

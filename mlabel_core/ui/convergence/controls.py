@@ -35,8 +35,8 @@ from mlabel_core.ui.state import (
     update_project,
 )
 from mlabel_core.ui.widgets import literal
+from mlabel_core.work.choices import Setting
 from mlabel_core.work.export import table_bytes
-from mlabel_core.work.project import Setting
 from mlabel_core.work.review.labels import plain_labels
 
 SCOPE = "convergence"
@@ -82,7 +82,7 @@ def follow_address() -> None:
     is_new = given != st.session_state.get(_WRITTEN)
     given = given if is_new else {}
     is_whole = is_new and (given.get(_REST) == _REST_IS_DEFAULT or url.went_back())
-    chosen = {} if is_whole else dict(current_project().settings)
+    chosen = {} if is_whole else dict(current_project().chosen.settings)
     for parameter, accepted in _PARAMETERS:
         if (text := given.get(parameter.name)) is None:
             continue
@@ -93,7 +93,7 @@ def follow_address() -> None:
     if chosen.get("trust_gold") and not current_data().has_gold:
         del chosen["trust_gold"]
         ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
-    if _spelled_out(chosen) != _spelled_out(current_project().settings):
+    if _spelled_out(chosen) != _spelled_out(current_project().chosen.settings):
         follow_link(settings=chosen)
     current_level(address_is_whole=is_whole)
     for parameter, _ in _PARAMETERS:
@@ -118,7 +118,7 @@ def ignore_link(cause: str) -> None:
 def choose(name: str, value: Setting) -> None:
     """Saves one setting of the fit. EM+Prior is saved with its prior, so that other pages and the command use it."""
     project = current_project()
-    settings = {**project.settings, name: value}
+    settings = {**project.chosen.settings, name: value}
     if value == "em-prior" and opening_prior(project) != _DEFAULT.prior:
         settings["prior"] = opening_prior(project)
     update_project(settings=settings)

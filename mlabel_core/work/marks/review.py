@@ -67,8 +67,8 @@ def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
     latest = {(e.item, e.extent.rpartition("[")[0]): e for e in project.log.standing if e.action == "mark"}
     made, best, aligned = list(latest.values()), merged.best, merged.aligned
     anchors, former, extents = ([json.loads(entry.extent)[at] for entry in made] for at in range(3))
-    item, label = project.item_positions(e.item for e in made), project.class_positions(e.value for e in made)
-    places = zip(item, anchors, project.class_positions(former), strict=True)
+    item, label = project.positions.of_items(e.item for e in made), project.positions.of_classes(e.value for e in made)
+    places = zip(item, anchors, project.positions.of_classes(former), strict=True)
     cluster = np.array([_cluster_at(merged, *each) for each in places], int)
     is_kept: Bools = (item != UNKNOWN) & (label != UNKNOWN)
     applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)

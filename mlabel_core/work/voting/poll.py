@@ -193,7 +193,7 @@ class Poll:
         """Returns each question's classes, in the owner's order if there is one, less those that only gold names."""
         questions = {}
         for name, data in self._project.reading.questions.items():
-            ordered = self._project.on(name).class_positions(self._project.on(name).order or ())
+            ordered = self._project.on(name).positions.of_classes(self._project.on(name).chosen.order or ())
             order = data.order_with(ordered[ordered != UNKNOWN])
             questions[name] = [str(data.classes[at]) for at in order if at not in data.gold_only]
         return questions
