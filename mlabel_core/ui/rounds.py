@@ -42,7 +42,7 @@ def show_rounds_of_questions(summaries: Mapping[str, Summary]) -> None:
 
 def show_drift(summary: Summary) -> None:
     """Draws each assessor who drifts, with the offer to leave out their later votes, and those already left out."""
-    cutoffs = dict(current_project().cutoffs)
+    cutoffs = dict(current_project().assessors.cutoffs)
     if summary.drift or cutoffs:
         st.subheader("Drift over time")
     for name, start in cutoffs.items():

@@ -21,7 +21,7 @@ def on_auto(project: Project) -> Project:
     """Returns the work with "auto" as every question's method, since no other calibrates its posteriors."""
     changed = project
     for name, each in project.by_question.items():
-        changed = changed.on(name).choosing(settings={**each.settings, "method": "auto"})
+        changed = changed.on(name).choosing(settings={**each.chosen.settings, "method": "auto"})
     return changed.on(project.question)
 
 

@@ -31,7 +31,7 @@ def audit_view(project: Project, result: Result) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 undo_button(project, audit=True)
         else:
-            item = int(project.item_positions([name])[0])
+            item = int(project.positions.of_items([name])[0])
             telling = remembered("review-telling", data, lambda: telling_columns(project))
             hidden = [column for column in telling if column not in project.extras.get(_SHOWN, ())]
             item_card(data, item, hidden=hidden)

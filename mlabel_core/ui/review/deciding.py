@@ -132,7 +132,7 @@ def settle_conflict(project: Project) -> bool:
             f":orange[:material/group:] While you had **{literal(abridged(mine.item, 80))}** open, {who} decided it: "
             f"{outcome(project, theirs)}. You chose {outcome(project, mine)}. Which decision stays?"
         )
-        if not mine.audit and (item := project.item_positions([mine.item])[0]) != UNKNOWN:
+        if not mine.audit and (item := project.positions.of_items([mine.item])[0]) != UNKNOWN:
             item_card(project.as_read, int(item))
         with st.container(horizontal=True):
             st.button("Keep theirs", type="primary", on_click=partial(settle, replaces=False))
@@ -200,7 +200,7 @@ def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None],
 
 def _class_buttons(project: Project, turn: str, choose: Callable[[int], None], likeliest: list[int]) -> None:
     """Draws a button for each class that has a key, and a list of all classes if some have none."""
-    data, order = project.as_read, project.class_order
+    data, order = project.as_read, project.ordering.class_order
     fixed = class_keys(project)
     keys = fixed or dict(zip(likeliest, DIGITS[:9], strict=False))
     colours, names = colours_of(project.data, project.fit_settings()), told_apart(data.classes, 40)

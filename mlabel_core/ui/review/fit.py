@@ -27,7 +27,7 @@ def method_line(project: Project, result: Result) -> None:
                 f"Labels from {method_title(result)}. For labels that you will use, Auto is recommended.",
                 width="content",
             )
-            settings = {**project.settings, "method": "auto"}
+            settings = {**project.chosen.settings, "method": "auto"}
             st.button("Use Auto", size="small", on_click=update_project, kwargs={"settings": settings})
 
 
@@ -39,7 +39,7 @@ def stranded_warnings(project: Project) -> None:
             "Nothing is lost: Decisions lists them, and they count again once the Data page reads what they name.",
             icon=":material/warning:",
         )
-    lost = [name for name in project.orphans if name not in project.reading.offered]
+    lost = [name for name in project.logs.orphans if name not in project.reading.offered]
     if len(lost) == 1 and (access := current_access()).may("edit"):
         adopt = f"Count them as answers to {literal(shortened(project.question, 40))}"
         if st.button(adopt, key="adopt-decisions", size="small"):

@@ -35,7 +35,7 @@ _MOST_BUTTONS = 8
 
 def _order(project: Project) -> url.Parameter[str]:
     """Returns the choice of order. Ticks go an item at a time, since one class's question concerns few items."""
-    if project.ticked:
+    if project.reading.ticked:
         return url.choice("review-ticks", "order", _ORDERS, "questions")
     return url.choice("review", "order", _ORDERS, "doubt")
 
@@ -76,9 +76,10 @@ def queue_view(project: Project, result: Result) -> None:
 def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Turn | None:
     """Returns the turn of the item to show, and says above it why that item is shown. Colleagues get other items."""
     asked, ids = opened_item.value.strip(), project.as_read.items
-    is_opened = bool(asked) and project.item_positions([asked])[0] != UNKNOWN
-    name = current_access().unclaimed(str(ids[at]) for at in (project.item_positions([asked]) if is_opened else items))
-    item = UNKNOWN if name is None else int(project.item_positions([name])[0])
+    is_opened = bool(asked) and project.positions.of_items([asked])[0] != UNKNOWN
+    offered = project.positions.of_items([asked]) if is_opened else items
+    name = current_access().unclaimed(str(ids[at]) for at in offered)
+    item = UNKNOWN if name is None else int(project.positions.of_items([name])[0])
     if across and name is not None and not is_opened and queued_question(project):
         unanswered = queue.open_questions(project, item)
         if project.question not in unanswered:
@@ -105,7 +106,7 @@ def _head(project: Project, items: Ints, *, filtered: bool, across: bool) -> Tur
 
 def _filters(project: Project, data: Dataset) -> Filter:
     """Draws the order, the filters and the box for an id, and returns the filter that is chosen."""
-    order = project.class_order if data.classes.equals(project.data.classes) else data.display_order
+    order = project.ordering.class_order if data.classes.equals(project.data.classes) else data.display_order
     classes, pairs, assessors = remembered("review-choices", (data, order), lambda: _choices(data, order))
     with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
         if project.has_several:
@@ -167,7 +168,7 @@ def _pick(label: str, placeholder: str, options: Mapping[str, T]) -> T | None:
 
 def refit_button(project: Project) -> None:
     """Draws the button that lets the new decisions into the fit, if there are any."""
-    if (awaiting := project.awaiting_refit) and current_access().may("review"):
+    if (awaiting := project.logs.awaiting_refit) and current_access().may("review"):
         st.button(
             f"Refit with {counted(awaiting, 'new decision')}",
             key="refit",
@@ -182,7 +183,7 @@ def refit_button(project: Project) -> None:
 def _refit(project: Project, result: Result) -> None:
     """Draws Refit, and the list of other labels that the last refit changed."""
     before, log = baseline_labels(project, result), project.log
-    if not (log.labels or project.awaiting_refit):
+    if not (log.labels or project.logs.awaiting_refit):
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         refit_button(project)
@@ -211,8 +212,8 @@ def _row(turn: Turn, project: Project, place: int, name: str) -> None:
     data, question = project.undecided, project.question
     counts, voters = data.counts[turn.item], voters_for(data, turn.item)
     decision = project.log.labels.get(turn.name)
-    chosen = None if decision is None else project.class_positions([decision])[0]
-    offered = [position for position in project.class_order if counts[position] or position == chosen]
+    chosen = None if decision is None else project.positions.of_classes([decision])[0]
+    offered = [position for position in project.ordering.class_order if counts[position] or position == chosen]
     classes = told_apart(data.classes, 30)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         st.button(
