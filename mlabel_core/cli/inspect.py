@@ -38,7 +38,8 @@ def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | 
     if as_json:
         described = {name: summary.as_json(data) | {"columns": columns} for name, data in questions.items()}
         readings = [{"sentence": each.sentence, "mapping": each.mapping.to_json()} for each in project.reading.readings]
-        own = described.get(project.primary or "", {}) | ({"questions": described} if len(described) > 1 else {})
+        several = {"questions": described} if len(described) > 1 else {}
+        own = described.get(project.reading.default or "", {}) | several
         print_json({"doubts": doubts_json(project.doubts), "readings": readings, **own})
         return
     if project.doubts:
