@@ -116,9 +116,9 @@ def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> dict[str
         return result
     rates = {"sensitivity": sum(found) / len(found), "false-positive": sum(alarms) / len(alarms)}
     sentence = (
-        f"You are a test for “{positive}”. You found {sum(found)} of {len(found)}, so your sensitivity is "
-        f"{rates['sensitivity']:.0%}. You also said “{positive}” for {sum(alarms)} of the {len(alarms)} others, so "
-        f"your false-positive rate is {rates['false-positive']:.0%}."
+        f"You are a test for “{positive}”. You caught {sum(found)} of the {len(found)} that were “{positive}”, so your "
+        f"sensitivity is {rates['sensitivity']:.0%}. You also said “{positive}” for {sum(alarms)} of the {len(alarms)} "
+        f"others, so your false-positive rate is {rates['false-positive']:.0%}."
     )
     query = urlencode({"step": 3, "answer": "yes", **{name: round(rate, 2) for name, rate in rates.items()}})
     return result | {"as_test": sentence, "link": f"bayes?{query}"}

@@ -36,10 +36,10 @@ def test_an_exercise_has_answers_of_its_classes(exercise):
 
 
 def test_the_histogram_of_guesses_names_the_usual_mistakes_and_not_the_answer():
-    bars = guess_bars([0.2, 0.19, 4.6, 50, 97, 100], MedicalTest(), positive=True)
+    bars = guess_bars([0.2, 0.19, 4.6, 0.046, 50, 97, 100], MedicalTest(), positive=True)
     assert [bar for bar in bars if bar[1]] == [
         ("0–1%", 2, ["ignored the test", "forgot to divide"]),
-        ("3–7%", 1, []),
+        ("3–7%", 2, []),
         ("50–70%", 1, []),
         ("90–100%", 2, ["reversed the conditional"]),
     ]

@@ -95,7 +95,9 @@ def test_a_shared_link_neither_sees_nor_runs_the_vote(role):
     Phone(owner.work, "Dee")
     app = presenter(owner.share(role))
     assert "Dee" not in sent_by(app)
-    assert key not in sent_by(app)
+    # The presenter's own address holds the vote's key, so whoever is given that address is led to the vote.
+    assert [f"vote?key={key}" in link.proto.url for link in app.get("link_button")] == [True] * (role == "vote")
+    assert role == "vote" or key not in sent_by(app)
     assert "Close the vote" not in [button.label for button in app.button]
 
 

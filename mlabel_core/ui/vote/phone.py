@@ -31,6 +31,14 @@ _HEADERS = {
 }
 
 
+def work_to_vote_on(key: str) -> Work:
+    """Returns the work that a vote link's key leads to. Raises NoSuchWork for any other key."""
+    access = Access.open(key, None if saving_is_off() else Store(), "")
+    if access.role != "vote" or not takes_votes(access.work.project.reading.first):
+        raise NoSuchWork
+    return access.work
+
+
 @dataclass
 class _Queue:
     """The messages that wait on one vote link. All that have come in are answered at once, with one write to disk."""
@@ -55,16 +63,14 @@ class _Queue:
         """Returns the reply to each message. The key is looked up every time, so that revoking it takes effect."""
         self.work = None
         try:
-            access = Access.open(key, None if saving_is_off() else Store(), "")
-            if access.role != "vote" or not takes_votes(access.work.project.reading.first):
-                raise NoSuchWork
+            work = work_to_vote_on(key)
         except NoSuchWork:
             return [{"refusal": "This link is not open for voting. Ask for a new one."}] * len(messages)
         except InputError:
             return [{"refusal": "The server cannot open this vote just now. Keep this page open."}] * len(messages)
         # Without a store, a voter must not keep the owner's data in memory.
-        self.work = access.work if access.work.store else None
-        return Poll(access.work).replies(messages)
+        self.work = work if work.store else None
+        return Poll(work).replies(messages)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The page on which the owner starts and runs a vote, which is also the big screen of a class exercise."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
-from mlabel_core.ui.access import address
+from mlabel_core.ui.access import address, browser_id
 from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import page
@@ -24,10 +25,11 @@ from mlabel_core.ui.player import show_player
 from mlabel_core.ui.state import current_access, current_project, remembered, start_work
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
+from mlabel_core.ui.vote.phone import work_to_vote_on
 from mlabel_core.ui.widgets import literal, show_error
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.project import Project
-from mlabel_core.work.voting.ballots import Ballots, takes_votes
+from mlabel_core.work.voting.ballots import takes_votes
 from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll, with_rules
 from mlabel_core.work.voting.starting import exercise_project, items_project
 
@@ -43,6 +45,11 @@ def show_presenter() -> None:
     # The exercise's name leaves the address, or each reload would start another.
     if (slug := st.query_params.pop("exercise", None)) in EXERCISES:
         invite(exercise_project(slug))
+    # The presenter's address holds the vote's key, and may be passed to the class in place of the link.
+    with suppress(InputError):
+        if work_to_vote_on(asked := st.query_params.get("work", "")).maker != browser_id():
+            st.link_button("Join the vote", address("vote", key=asked), type="primary")
+            return
     st.html(STYLE)
     access = current_access()
     key = access.links.get("vote")  # Only a visitor who may edit the work has it, so no other gets further.
@@ -143,9 +150,6 @@ def _management(poll: Poll) -> None:
     """Shows the vote's settings, the removal of a voter, the download, and links to what comes next."""
     work, rules = current_access().work, poll.rules
 
-    def votes() -> bytes:
-        return table_bytes(Ballots(work.project.ballots).table(), "csv")
-
     def rule(name: str, value: object) -> dict[str, Any]:
         return tied(f"vote-{name}", value, lambda chosen: change_rules(**{name: chosen}))
 
@@ -165,7 +169,9 @@ def _management(poll: Poll) -> None:
             if st.button("Remove them and their votes", disabled=voter is None) and voter:
                 poll.remove(voter)
                 st.rerun()
-        st.download_button("Download the votes", votes, "votes.csv", on_click="ignore")
+        st.download_button(
+            "Download the votes", lambda: table_bytes(Poll(work).table(), "csv"), "votes.csv", on_click="ignore"
+        )
         seen = ["the picture"] * bool(data.pictures) + ([listed(shown)] if shown else [])
         st.caption(f"Voters see {literal(' and '.join(seen) or 'the id')}.", width="content")
         st.page_link(page("disagreement"), label="See the disagreement")

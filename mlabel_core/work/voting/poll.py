@@ -11,6 +11,7 @@ from itertools import count, islice
 from typing import Annotated, Any, Literal
 
 import msgspec
+import pandas as pd
 from msgspec import Meta, Struct
 
 from mlabel_core.analysis.allocation.advice import next_votes
@@ -22,6 +23,7 @@ from mlabel_core.teaching.bayes.figures import decimal, typed_number
 from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choices
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
+from mlabel_core.work.voting.ballots import Ballots
 from mlabel_core.work.voting.dealer import HAND, Dealer, blind_columns
 from mlabel_core.work.work import Work
 
@@ -127,6 +129,13 @@ class Poll:
     def simulated(self) -> int:
         """Returns how many of the voters are simulated."""
         return sum(name.startswith("Simulated ") for name in list(self.ballots.names.values()))
+
+    def table(self) -> pd.DataFrame:
+        """Returns a row per vote, with the columns that voters saw, since an item's id may be a mere number."""
+        data = self._project.reading.first
+        shown = data.content.filter(self.columns).drop(columns=list(data.picture_columns), errors="ignore")
+        shown = shown.reset_index(drop=True).assign(item=data.items.astype(str))
+        return Ballots(self._project.ballots).table().merge(shown, "left", "item", suffixes=("", " of item"))
 
     def replies(self, sent: Sequence[bytes]) -> list[dict[str, Any]]:
         """Records the taps in these browsers' messages with one write, and returns all that each browser is told."""

@@ -7,6 +7,7 @@ from PIL import Image
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.store import Store
+from mlabel_core.work.voting.poll import Poll
 from mlabel_core.work.voting.starting import items_project
 from mlabel_core.work.work import Work
 from tests.work.voting.phones import Phone, work_on
@@ -31,6 +32,14 @@ def test_typed_items_and_questions():
     assert phone.reply["questions"] == [["Kind", ["Fruit", "vegetable"]], ["Taste", ["poor", "fair", "good"]]]
     assert sorted(card["cells"][0][1] for card in phone.cards.values()) == ["Apple", "tomato"]
     assert [len(data.votes) for data in project.datasets.values()] == [0, 0]
+
+
+def test_the_table_of_votes_says_what_each_typed_item_was():
+    phone = Phone(work_on(items_project([], "apple\nleek", "fruit, vegetable")), "Ann")
+    assert Poll(phone.work).table().empty
+    while phone.hand:
+        phone.vote("fruit" if phone.cards[phone.hand[0]]["cells"][0][1] == "apple" else "vegetable")
+    assert Poll(phone.work).table().set_index("text")["label"].to_dict() == {"apple": "fruit", "leek": "vegetable"}
 
 
 @pytest.mark.parametrize(
