@@ -139,6 +139,14 @@ def test_settings_that_the_method_ignores_are_greyed_out(method, live):
     assert enabled == {f"controls-{name}" for name in {"method", "item", *live}}
 
 
+def test_auto_on_an_upload_does_not_complain_of_the_prior_that_the_page_chose():
+    app = visit("gaps")
+    for method in ("auto", "em-prior", "auto"):
+        app.selectbox(key="controls-method").set_value(method).run()
+    assert app.session_state["settings"].prior == "agreement"
+    assert "ignores the setting" not in words(app)
+
+
 def test_trusted_gold_is_left_out_of_accuracy_and_says_when_nothing_is_left():
     app = visit("gaps")
     assert len(app.metric) == 4

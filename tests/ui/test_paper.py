@@ -30,6 +30,7 @@ def test_the_guess_is_stated_and_the_figures_go_with_the_file(app):
     assert app.selectbox[0].value == "kind"
     assert "is a guess" in app.info[0].value
     assert any("setosa ×17" in caption.value for caption in app.caption)
+    assert not any("setosa ×17" in info.value for info in app.info)
     press(app, "Remove")
     assert len(app.table) == 0
 

@@ -37,7 +37,7 @@ def notes(ranking: Ranking) -> list[str]:
         groups > 1 and f"No chain of comparisons joins the {groups:,} groups of options, so each is ranked on its own.",
         predicted and f"Nobody compared {listed(predicted)}, so the features alone give the score.",
         unscored and f"Nobody compared {listed(unscored)}, so there is no score.",
-        ranking.judges and f"The people alone are counted, without {listed(list(ranking.judges))}.",
+        ranking.judges and f"Only people's votes count, and not those of the judges ({listed(list(ranking.judges))}).",
         alike and "Many assessors consistently oppose the rest, so all count alike and the intervals allow for taste.",
         ranking.clusters is not None
         and not alike
@@ -95,7 +95,7 @@ def assessors_table(ranking: Ranking) -> pd.DataFrame:
         "Comparisons": table["comparisons"],
         "Reliability": table["reliability"].round(2),
         "Ties": table["ties"].map("{:.0%}".format),
-        "Left of two equals wins": lean.where(table["position_bias"].notna(), ""),
+        "Left wins between equals": lean.where(table["position_bias"].notna(), ""),
     }
     return pd.DataFrame({name: column for name, column in shown.items() if (column != "").any()})
 
@@ -107,7 +107,7 @@ def judges_table(ranking: Ranking) -> pd.DataFrame:
             "Ranked by": str(name),
             "Kendall's tau": "" if own is ranking else Coefficient(ranking.tau(own)).spelled(),
             "First": own.leaders["option"].iloc[0],
-            "Left of two equals wins": own.position_bias.spelled(percent=True),
+            "Left wins between equals": own.position_bias.spelled(percent=True),
             "Longer text wins": own.length_bias.spelled(percent=True),
         }
         for name, own in [("The people", ranking), *ranking.judges.items()]

@@ -53,6 +53,10 @@ class MergedMarks(Plotted):
         marks = f"{len(self.aligned.marks):,} {self.best.plural}"
         return f"{marks} lie in {len(self.aligned):,} places, of which {self.kept.sum():,} are kept"
 
+    def spelled_confidence(self, cluster: int) -> str:
+        """Returns the sentence that says what a cluster's confidence is the chance of."""
+        return f"The chance that it is real, with the right class and extent, is {self.confidence[cluster]:.0%}."
+
     @property
     def notes(self) -> tuple[Note, ...]:
         """Returns warnings about the fit. Those about the reading are in `data.notes`."""

@@ -150,14 +150,10 @@ def smoothing_control(settings: Settings) -> None:
     """Draws the slider for smoothing."""
     st.slider(
         "Smoothing" if _uses_shares(settings) else "Smoothing (π from shares)",
-        0.0,
-        max(2.0, settings.smoothing),
-        step=0.05,
-        format="%g",
         help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
         "can still win. It applies to EM+Prior with π from shares, which More settings offers.",
         disabled=not _uses_shares(settings),
-        **bound("smoothing", float(settings.smoothing)),
+        **_from_zero("smoothing", settings.smoothing, most=2.0, step=0.05),
     )
 
 
@@ -195,25 +191,17 @@ def more_controls(settings: Settings, data: Dataset) -> None:
         )
         left.slider(
             "Sharpness",
-            0.0,
-            max(4.0, settings.sharpness),
-            step=0.25,
-            format="%g",
             help="The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
             "weighs more.",
             disabled=not _uses_shares(settings),
-            **bound("sharpness", float(settings.sharpness)),
+            **_from_zero("sharpness", settings.sharpness, most=4.0, step=0.25),
         )
         right.slider(
             "Shrinkage",
-            0.0,
-            max(30.0, settings.shrinkage),
-            step=1.0,
-            format="%g",
             help="Pulls what is learned about each assessor towards their overall accuracy and usual answers, by "
             "this many votes. 0 is Dawid and Skene's own model.",
             disabled=data.assessors is None or is_ratings or not _may_use(settings, *LEARN_ASSESSORS),
-            **bound("shrinkage", float(settings.shrinkage)),
+            **_from_zero("shrinkage", settings.shrinkage, most=30.0, step=1.0),
         )
         left.selectbox(
             "Tolerance",
@@ -289,6 +277,11 @@ def download_control(result: Result) -> None:
         on_click="ignore",
         width="stretch",
     )
+
+
+def _from_zero(name: str, value: float, *, most: float, step: float) -> dict[str, Any]:
+    """Returns the arguments of a setting's slider, which reaches past `most` if a link gave a larger value."""
+    return {"min_value": 0.0, "max_value": max(most, value), "step": step, "format": "%g", **bound(name, float(value))}
 
 
 def _uses_shares(settings: Settings) -> bool:

@@ -100,7 +100,8 @@ def summary_section(result: Result) -> None:
         lines.append(f"The penalty was chosen on held-out items: C = {result.C:g}.")
     if result.calibration:
         lines.append(result.calibration.message)
-    lines += [note.message for note in result.notes if note.code not in GRAVE]
+    # The settings that a method ignores are greyed out, and the page itself chooses the prior.
+    lines += [note.message for note in result.notes if note.code not in (*GRAVE, "unused-setting")]
     # What stands above the player is not said again.
     lines = [line for line in lines if line not in _headline_text(result)[0]]
     st.markdown("\n".join(f"- {literal(line)}" for line in dict.fromkeys(lines)))

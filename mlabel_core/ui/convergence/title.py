@@ -28,8 +28,9 @@ def title_row() -> None:
     """Draws the title, the data's name and the ways on. Only a sample's name is short enough to stand beside them."""
     project = current_project()
     data, is_sample = project.as_read, project.sample is not None and not current_work().needs_saving
+    change = "votes become labels" if data.comparisons is None else "votes become a ranking"
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(f"Watch votes become {'labels' if data.comparisons is None else 'a ranking'}", width="content")
+        st.title(f"Watch {change}" if data.marks is None else f"Watch {data.marks.plural} merge", width="content")
         if is_short := is_sample and not project.has_several and not current_visit().earlier:
             banner_line()
         else:

@@ -31,10 +31,12 @@ def marks_convergence() -> None:
     with right:
         chart(course_figure(merged, cluster))
         verdict = f"Kept as **{literal(data.classes[best.label[cluster]])}**" if merged.kept[cluster] else "Dropped"
-        st.markdown(f"{verdict}. The chance that it is right, extent and all: {merged.confidence[cluster]:.0%}.")
+        st.markdown(f"{verdict}. {merged.spelled_confidence(cluster)}")
+    mean = "" if best.kind == "text" else " The merged extent is a weighted mean of the candidates."
     st.caption(
-        f"Overlapping {best.plural} are a set of candidates, of which at most one is right. Iteration 0 is the share "
-        "of the assessors behind each. EM then learns who misses things, who marks what is not there and whose extents "
-        "are exact, and weighs each assessor by that. The chance is below the bars because assessors share mistakes."
+        f"Overlapping {best.plural} are a set of candidates, of which at most one is right. The bars give the chance "
+        "of each class and of each extent, and start as the share of the assessors behind each. EM then learns who "
+        "misses things, who marks what is not there and whose extents are exact, and weighs each assessor by that."
+        f"{mean} The final chance is more cautious than the bars, since assessors share mistakes."
     )
     st.page_link(page("review"), label=f"Review and export the merged {best.plural}", icon=":material/arrow_forward:")

@@ -67,11 +67,11 @@ def _card(project: Project, merged: MergedMarks, cluster: int, skipped: Ints) ->
         verdict = "keeps" if merged.kept[cluster] else "drops"
         st.markdown(
             f"**{literal(abridged(turn.name, 60))}** · marked by {len(marks)} of {merged.aligned.n_seen[cluster]}. "
-            f"The merge {verdict} it, and gives it a chance of {merged.confidence[cluster]:.0%}."
+            f"The merge {verdict} it. {merged.spelled_confidence(cluster)}"
         )
         chosen = replace(best.where(np.array([cluster])), extent=extent[None], label=np.array([label]))
         low, high = np.split(extents, 2, axis=1)
-        st.html(item_html(data, turn.item, chosen, focus=np.r_[low.min(axis=0), high.max(axis=0)], title="Your choice"))
+        st.html(item_html(data, turn.item, chosen, focus=np.r_[low.min(axis=0), high.max(axis=0)], title="Chosen"))
     with right, st.container(key="review-keys-marks", gap="xsmall"):
         with st.container(horizontal=True, gap="xsmall"):
             button("Keep", "K", partial(turn.act, decision(merged, cluster, extent, label)), is_on=True)

@@ -144,14 +144,13 @@ def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
 def _show_outcome(outcome: Outcome) -> None:
     """Draws an outcome's findings, charts, table and download."""
     remark = literal(outcome.remark)
-    is_caution = outcome.paper is None or outcome.paper.differs
     if outcome.paper and outcome.dataset == "glass":
         leaky = recorded()["glass-leak"].cell("clean", "supervised")
         remark += (
             f" With the row number, the recorded error on clean labels is {leaky.error:.1f}%, near the paper's "
             f"{outcome.published(leaky)}%."
         )
-    if is_caution and remark:
+    if outcome.paper and outcome.paper.differs:
         st.info(remark)
     st.markdown(" ".join(findings(outcome)))
 
@@ -169,7 +168,7 @@ def _show_outcome(outcome: Outcome) -> None:
     st.caption(f"{legend(outcome)} {literal(outcome.protocol.describe())}")
     if outcome.paper:
         credit = f"Data: {outcome.paper.credit}, UCI Machine Learning Repository, CC BY 4.0."
-        st.caption(credit if is_caution else f"{credit} {remark}")
+        st.caption(credit if outcome.paper.differs else f"{credit} {remark}")
 
     st.subheader("What the names mean")
     st.markdown(_MODELS_EXPLAINED)

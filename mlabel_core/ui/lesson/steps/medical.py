@@ -79,7 +79,7 @@ def _ask(test: MedicalTest, positive: bool) -> None:
             class_guesses(test, positive)
         field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")
         with field:
-            guess = parts.number_box("Guess before you read on, in percent", key)
+            guess = parts.number_box("Your guess, in percent", key)
         diagnosis = None if guess is None else test.diagnose(guess / 100, positive)
         if diagnosis:
             tell = verdict.success if diagnosis is Guess.RIGHT else verdict.info

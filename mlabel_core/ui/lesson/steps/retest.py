@@ -49,7 +49,7 @@ def show() -> None:
             parts.numbers(["", "Prior", "Likelihood ratio", "Posterior"], rows, marked=len(rows) - 1)
         st.markdown(
             "Multiplying assumes that tests err **independently**. If whatever fooled the first test fools the second "
-            "too, you learn much less. Let 50% of retests repeat the first result, and their likelihood ratio nears 1."
+            "too, you learn much less. Let 50% of retests repeat the first result, and the second says far less."
         )
 
 
