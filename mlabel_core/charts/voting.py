@@ -7,11 +7,11 @@ import numpy as np
 
 from mlabel_core.charts.theme import class_colours
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.teaching.bayes.medical import Guess, MedicalTest
+from mlabel_core.teaching.bayes.medical import MedicalTest, Reasoning
 
 # In percent. They are finest where the answer and two of the usual mistakes lie.
 GUESS_EDGES = (0, 1, 3, 7, 15, 30, 50, 70, 90, 100)
-_USUAL_MISTAKES = (Guess.REVERSED, Guess.IGNORED_THE_TEST, Guess.NOT_NORMALISED)
+_USUAL_MISTAKES = (Reasoning.REVERSED, Reasoning.IGNORED_THE_TEST, Reasoning.NOT_NORMALISED)
 
 
 def vote_shares(data: Dataset, row: int) -> list[tuple[str, str, float, float]]:

@@ -45,7 +45,7 @@ class _Card:
 
 
 @dataclass(frozen=True, repr=False)
-class Player:
+class PlayerPage:
     """The dashboard's player as one page of HTML that needs no server or network. A notebook shows it in a frame."""
 
     html: str
@@ -91,11 +91,11 @@ def figure_of(result: object) -> go.Figure:
     return figure.update_layout(template="plotly_white", paper_bgcolor="white")
 
 
-def player_of(result: Result) -> Player:
+def player_of(result: Result) -> PlayerPage:
     """Returns the player of a fit's iterations."""
     assets = {name: Markup((ASSETS / f"player.{name}").read_text("utf-8")) for name in ("html", "css", "js")}
-    template = _TEMPLATES.get_template("player.html")
-    return Player(template.render(spec=described(Recording((result,)), None), plotly=Markup(get_plotlyjs()), **assets))
+    spec, plotly = described(Recording((result,)), None), Markup(get_plotlyjs())
+    return PlayerPage(_TEMPLATES.get_template("player.html").render(spec=spec, plotly=plotly, **assets))
 
 
 def _card(result: object) -> _Card:

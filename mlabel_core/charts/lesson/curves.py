@@ -12,7 +12,7 @@ from mlabel_core.teaching.bayes.deciding import READINGS, Decision
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
 from mlabel_core.teaching.bayes.share import Belief
-from mlabel_core.teaching.bayes.spam import Mistakes
+from mlabel_core.teaching.bayes.spam import FilterErrors
 from mlabel_core.teaching.bayes.temperature import DEGREES, FEELS, Densities
 
 BLUE, ORANGE, GREEN, _, _, RED = PALETTE[:6]
@@ -69,7 +69,7 @@ def temperature_figure(densities: Densities, temperature: float, *, behind: Dens
     return figure.update_layout(showlegend=False, annotations=names)
 
 
-def mistakes_figure(thresholds: Sequence[float], mistakes: Sequence[Mistakes], chosen: float) -> go.Figure:
+def mistakes_figure(thresholds: Sequence[float], mistakes: Sequence[FilterErrors], chosen: float) -> go.Figure:
     """Returns a plot of how one kind of mistake is traded for the other as the threshold rises."""
     places, here = np.arange(len(thresholds), dtype=float), thresholds.index(chosen)
     kinds = (

@@ -22,7 +22,7 @@ SURE = 0.8
 
 
 @dataclass(frozen=True)
-class Summary:
+class LabelChanges:
     """Numbers of items. `settled` had votes that tied and `filled` had none, and each now has one label."""
 
     overturned: int
@@ -34,12 +34,12 @@ class Summary:
     majority_accuracy: Score | None
 
 
-def summarise(result: Result) -> Summary:
+def summarise(result: Result) -> LabelChanges:
     """Returns a fit's numbers of overturned, unsure and tied items, and its accuracy beside the majority's."""
     data = result.data
     voted, decided = data.votes_per_item > 0, ~result.is_tied
     votes_tie = top_classes(data.counts).sum(axis=1) > 1
-    return Summary(
+    return LabelChanges(
         overturned=int(result.overturned.sum()),
         settled=int(np.sum(voted & votes_tie & decided)),
         filled=int(np.sum(~voted & decided)),

@@ -14,7 +14,7 @@ HEALTH = ("ill", "healthy")
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Population:
     """Whole people, by their health and their result."""
 
     ill_positive: int
@@ -26,14 +26,14 @@ class Crowd:
         """Returns how many ill and how many healthy people got this result."""
         return (self.ill_positive, self.healthy_positive) if positive else (self.ill_negative, self.healthy_negative)
 
-    def first(self, people: int) -> "Crowd":
+    def first(self, people: int) -> "Population":
         """Returns the first so many people in a queue of this crowd, whose order is random but always the same."""
         queue = [group for group, size in enumerate(astuple(self)) for _ in range(size)]
         random.Random(0).shuffle(queue)
-        return Crowd(*map(queue[:people].count, range(4)))
+        return Population(*map(queue[:people].count, range(4)))
 
 
-class Guess(Enum):
+class Reasoning(Enum):
     """The reasoning behind a guess at P(ill | result). Its value names it."""
 
     RIGHT = "about right"
@@ -71,17 +71,17 @@ class MedicalTest:
         """Returns the table of ill against healthy, given this result."""
         return either(HEALTH, self.prevalence, self.likelihood(positive))
 
-    def crowd(self, size: int) -> Crowd:
+    def crowd(self, size: int) -> Population:
         """Returns so many people by their health and their result, rounded to whole people."""
         ill = round(size * self.prevalence)
         found, alarmed = round(ill * self.sensitivity), round((size - ill) * self.false_positive_rate)
-        return Crowd(found, ill - found, alarmed, size - ill - alarmed)
+        return Population(found, ill - found, alarmed, size - ill - alarmed)
 
     def rounds(self, size: int) -> bool:
         """Returns whether a crowd of this size would need fractions of a person."""
         return any(abs(size * part - round(size * part)) > 1e-6 for part in (self.prevalence, *self.table().product))
 
-    def diagnose(self, guess: float, positive: bool = True) -> Guess | None:
+    def diagnose(self, guess: float, positive: bool = True) -> Reasoning | None:
         """Returns the reasoning that a guess at P(ill | result) is nearest to, or None where there is no answer."""
         table = self.table(positive)
         answer = table.first_posterior
@@ -89,19 +89,19 @@ class MedicalTest:
             return None
         near = 0.1 * min(answer, 1 - answer) + 1e-9
         if abs(guess - answer) <= near:
-            return Guess.RIGHT
+            return Reasoning.RIGHT
         slips = [
-            (table.likelihood[0], Guess.REVERSED),
-            (1 - table.likelihood[1], Guess.REVERSED),
-            (self.prevalence, Guess.IGNORED_THE_TEST),
-            (table.product[0], Guess.NOT_NORMALISED),
+            (table.likelihood[0], Reasoning.REVERSED),
+            (1 - table.likelihood[1], Reasoning.REVERSED),
+            (self.prevalence, Reasoning.IGNORED_THE_TEST),
+            (table.product[0], Reasoning.NOT_NORMALISED),
         ]
         nearest, slip = min(slips, key=lambda pair: abs(pair[0] - guess))
         if math.isclose(guess, nearest, rel_tol=0.08):
             return slip
         if abs(100 * guess - answer) <= near:
-            return Guess.FRACTION
-        return Guess.TOO_HIGH if guess > answer else Guess.TOO_LOW
+            return Reasoning.FRACTION
+        return Reasoning.TOO_HIGH if guess > answer else Reasoning.TOO_LOW
 
     def retest(self, results: Sequence[bool], repeats: float = 0.0) -> list[BayesTable]:
         """Returns a table for each result, whose prior is the posterior before it, up to the first impossible one.

@@ -15,7 +15,7 @@ _SEED_STRIDE = 9
 
 
 @dataclass(frozen=True)
-class Question:
+class Problem:
     """`answer` is a percentage, or else a whole number. `working` is the worked answer, a line at a time."""
 
     text: str
@@ -41,14 +41,12 @@ class _Dice(random.Random):
         return options[int(self.random() * len(options))]
 
 
-def question(step: int, seed: int) -> Question:
+def question(step: int, seed: int) -> Problem:
     """Returns the practice question of this step, with the numbers that the seed draws."""
     return _WRITERS[step - 1](_Dice(seed * _SEED_STRIDE + step))
 
 
-def _by_table(
-    text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str
-) -> Question:
+def _by_table(text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str) -> Problem:
     """Returns a question with this text, whose worked answer finds the posterior of the first of two hypotheses."""
     table = either(names, prior, likelihood)
     rows = zip(names, table.prior, likelihood, table.product, strict=True)
@@ -60,14 +58,14 @@ def _by_table(
         f"Add them for the evidence: {ours} + {theirs} = {evidence}.",
         f"Divide: {ours} ÷ {evidence} = **{percent(answer)}**.",
     )
-    return Question(text, 100 * answer, working)
+    return Problem(text, 100 * answer, working)
 
 
-def _buses(dice: _Dice) -> Question:
+def _buses(dice: _Dice) -> Problem:
     """Returns step 1's question, on a conditional probability among late pupils."""
     late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
     late = late_bus + late_walk
-    return Question(
+    return Problem(
         f"Of {bus} pupils who take the bus, {late_bus} are late. Of {walk} who walk, {late_walk} are late. "
         "What is P(bus | late)?",
         100 * late_bus / late,
@@ -79,7 +77,7 @@ def _buses(dice: _Dice) -> Question:
     )
 
 
-def _machines(dice: _Dice) -> Question:
+def _machines(dice: _Dice) -> Problem:
     """Returns step 2's question, on which oven burnt a loaf."""
     old, faulty_old, faulty_new = dice.pick((0.1, 0.2, 0.3, 0.4)), dice.pick((0.1, 0.2, 0.3)), dice.pick((0.02, 0.05))
     text = (
@@ -89,7 +87,7 @@ def _machines(dice: _Dice) -> Question:
     return _by_table(text, ("the old oven", "the new oven"), old, (faulty_old, faulty_new))
 
 
-def _screening(dice: _Dice) -> Question:
+def _screening(dice: _Dice) -> Problem:
     """Returns step 3's question, on the chance of illness after a positive test."""
     ill, found, alarm = dice.pick((0.005, 0.01, 0.02, 0.05)), dice.pick((0.8, 0.9, 0.95)), dice.pick((0.02, 0.05, 0.1))
     text = (
@@ -99,11 +97,11 @@ def _screening(dice: _Dice) -> Question:
     return _by_table(text, ("ill", "healthy"), ill, (found, alarm))
 
 
-def _two_tests(dice: _Dice) -> Question:
+def _two_tests(dice: _Dice) -> Problem:
     """Returns step 4's question, on the odds after two positive tests."""
     against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
     odds = ratio**2
-    return Question(
+    return Problem(
         f"The odds that a patient is ill are 1 : {against}. Two independent tests are positive, and each has a "
         f"likelihood ratio of {ratio}. What is now the chance that the patient is ill?",
         100 * odds / (odds + against),
@@ -115,10 +113,10 @@ def _two_tests(dice: _Dice) -> Question:
     )
 
 
-def _costs(dice: _Dice) -> Question:
+def _costs(dice: _Dice) -> Problem:
     """Returns step 5's question, on the chance of a fault above which a repair pays."""
     miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
-    return Question(
+    return Problem(
         f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
         "repair?",
         100 * alarm / (alarm + miss),
@@ -129,7 +127,7 @@ def _costs(dice: _Dice) -> Question:
     )
 
 
-def _bins(dice: _Dice) -> Question:
+def _bins(dice: _Dice) -> Problem:
     """Returns step 6's question, on the posterior in one bin of temperatures."""
     warm, in_warm, in_normal = dice.pick((20, 25, 40)), dice.pick(range(4, 11)), dice.pick(range(2, 13))
     text = (
@@ -140,11 +138,11 @@ def _bins(dice: _Dice) -> Question:
     return _by_table(text, ("warm", "normal"), warm / 100, (in_warm / warm, in_normal / (100 - warm)), first)
 
 
-def _cells(dice: _Dice) -> Question:
+def _cells(dice: _Dice) -> Problem:
     """Returns step 7's question, on how many of a table's cells must be empty."""
     bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
     cells = bins**features
-    return Question(
+    return Problem(
         f"A table has {features} features with {bins} bins each, and you have {clients} clients. At least how many "
         "cells are empty?",
         cells - clients,
@@ -156,11 +154,11 @@ def _cells(dice: _Dice) -> Question:
     )
 
 
-def _words(dice: _Dice) -> Question:
+def _words(dice: _Dice) -> Problem:
     """Returns step 8's question, on the chance that a message of two words is spam."""
     against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
     rest = against * agenda
-    return Question(
+    return Problem(
         f"The prior odds of spam are 1 : {against}. “cash” is {cash} times as likely in spam as in real mail, and "
         f"“agenda” {agenda} times as likely in real mail as in spam. What is P(spam) for the message “cash agenda”?",
         100 * cash / (cash + rest),
@@ -172,7 +170,7 @@ def _words(dice: _Dice) -> Question:
     )
 
 
-def _e_step(dice: _Dice) -> Question:
+def _e_step(dice: _Dice) -> Problem:
     """Returns step 9's question, on one pet's posterior after an E-step."""
     dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
     text = (
@@ -183,11 +181,11 @@ def _e_step(dice: _Dice) -> Question:
     return _by_table(text, ("dog", "cat"), dog / (dog + cat), (predicted, 1 - predicted), first)
 
 
-def _share(dice: _Dice) -> Question:
+def _share(dice: _Dice) -> Problem:
     """Returns step 10's question, on the expected share of yes after a few votes."""
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
     total = prior_yes + prior_no + yes + no
-    return Question(
+    return Problem(
         f"Your prior counts as {prior_yes} imagined yes and {prior_no} no. Then the real votes come in: {yes} for "
         f"yes and {no} for no. What share of people do you now expect to say yes?",
         100 * (prior_yes + yes) / total,
@@ -198,6 +196,6 @@ def _share(dice: _Dice) -> Question:
     )
 
 
-_WRITERS: tuple[Callable[[_Dice], Question], ...] = (
+_WRITERS: tuple[Callable[[_Dice], Problem], ...] = (
     _buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share,
 )  # fmt: skip

@@ -20,7 +20,7 @@ SMOOTHINGS = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
 
 
 @dataclass(frozen=True)
-class Mistakes:
+class FilterErrors:
     """Numbers of held-out messages. A false positive is real mail that is taken for spam."""
 
     real: int
@@ -47,11 +47,11 @@ class SpamFilter:
     words: WordFilter
     held_out: Mapping[float, list[Floats]]
 
-    def mistakes(self, smoothing: float, threshold: float) -> Mistakes:
+    def mistakes(self, smoothing: float, threshold: float) -> FilterErrors:
         """Returns the filter's mistakes on the held-out mail, at this smoothing and threshold."""
         real, spam = self.held_out[smoothing]
         blocked, missed = is_blocked(real, threshold).sum(), (~is_blocked(spam, threshold)).sum()
-        return Mistakes(len(real), len(spam), int(blocked), int(missed), int(np.isnan(np.append(real, spam)).sum()))
+        return FilterErrors(len(real), len(spam), int(blocked), int(missed), int(np.isnan(np.append(real, spam)).sum()))
 
 
 def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:

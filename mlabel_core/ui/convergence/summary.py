@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlabel_core.charts.playback.rated import is_fine, scale_in
-from mlabel_core.charts.playback.summary import SURE, Summary, summarise, typical_scores
+from mlabel_core.charts.playback.summary import SURE, LabelChanges, summarise, typical_scores
 from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES, METHODS
@@ -118,7 +118,7 @@ def _figure(label: str, value: str, hint: str | None = None) -> None:
     st.metric(label, value, help=hint, border=True)
 
 
-def _summary(result: Result) -> Summary:
+def _summary(result: Result) -> LabelChanges:
     """Returns the fit's summary, kept for this visitor."""
     return remembered("summary", result, lambda: summarise(result))
 

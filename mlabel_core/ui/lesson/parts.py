@@ -14,7 +14,7 @@ from mlabel_core.support.arrays import Ints
 from mlabel_core.support.ledger import LedgerLine
 from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import UNDEFINED, decimal, percent, typed_number
-from mlabel_core.teaching.bayes.medical import Crowd
+from mlabel_core.teaching.bayes.medical import Population
 from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
 from mlabel_core.ui.templating import rendered
@@ -167,7 +167,7 @@ def area_picture(table: BayesTable, headings: Sequence[str], *labels: Sequence[s
     draw("area", f"{which}. {'. '.join(headings)}.", headings=headings, columns=columns, is_given=is_given)
 
 
-def people_picture(crowd: Crowd, positive: bool) -> None:
+def people_picture(crowd: Population, positive: bool) -> None:
     """Draws everyone, sorted by result. Those with the other result fade, since they no longer matter."""
     blocks = []
     for result in (True, False):

@@ -64,8 +64,7 @@ def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | Non
 
 def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
     """Returns the merged marks after the decisions. Of two decisions with one anchor, the later one counts."""
-    latest = {(e.item, e.extent.rpartition("[")[0]): e for e in project.log.standing if e.action == "mark"}
-    made, best, aligned = list(latest.values()), merged.best, merged.aligned
+    made, best, aligned = list(project.log.marks.values()), merged.best, merged.aligned
     anchors, former, extents = ([json.loads(entry.extent)[at] for entry in made] for at in range(3))
     item, label = project.positions.of_items(e.item for e in made), project.positions.of_classes(e.value for e in made)
     places = zip(item, anchors, project.positions.of_classes(former), strict=True)

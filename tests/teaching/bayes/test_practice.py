@@ -4,7 +4,7 @@ import re
 import pytest
 
 from mlabel_core.teaching.bayes.figures import typed_number
-from mlabel_core.teaching.bayes.practice import Question, question
+from mlabel_core.teaching.bayes.practice import Problem, question
 
 
 def posterior(prior, first, second):
@@ -45,7 +45,7 @@ def test_a_fraction_is_told_from_a_wrong_answer():
 
 
 def test_an_answer_must_be_right_to_one_decimal_place():
-    asked = Question("", 400 / 7, ())
+    asked = Problem("", 400 / 7, ())
     assert [asked.accepts(attempt) for attempt in (57.1, 57.14, 57.5, 57)] == [True, True, False, False]
 
 

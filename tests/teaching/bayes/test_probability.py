@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.medical import Crowd, Guess, MedicalTest
+from mlabel_core.teaching.bayes.medical import MedicalTest, Population, Reasoning
 from mlabel_core.teaching.bayes.table import CLOUDY, RAIN, Diary, either
 
 chances = st.sampled_from([0.0, 1.0]) | st.floats(1e-6, 1 - 1e-6)
@@ -19,7 +19,7 @@ def test_the_medical_test_gives_the_lectures_figures():
     test = MedicalTest()
     assert decimal(test.table().evidence) == "0.04186"
     assert percent(test.table().first_posterior) == "4.63%"
-    assert test.crowd(100_000) == Crowd(194, 6, 3992, 95_808)
+    assert test.crowd(100_000) == Population(194, 6, 3992, 95_808)
     assert test.table(positive=False).first_posterior == pytest.approx(6 / 95_814)
 
 
@@ -81,15 +81,15 @@ def test_long_odds_are_not_certainty():
 @pytest.mark.parametrize(
     ("guess", "diagnosis"),
     [
-        (97, Guess.REVERSED),
-        (96, Guess.REVERSED),
-        (0.2, Guess.IGNORED_THE_TEST),
-        (0.19, Guess.NOT_NORMALISED),
-        (0.194, Guess.NOT_NORMALISED),
-        (5, Guess.RIGHT),
-        (0.046, Guess.FRACTION),
-        (50, Guess.TOO_HIGH),
-        (1, Guess.TOO_LOW),
+        (97, Reasoning.REVERSED),
+        (96, Reasoning.REVERSED),
+        (0.2, Reasoning.IGNORED_THE_TEST),
+        (0.19, Reasoning.NOT_NORMALISED),
+        (0.194, Reasoning.NOT_NORMALISED),
+        (5, Reasoning.RIGHT),
+        (0.046, Reasoning.FRACTION),
+        (50, Reasoning.TOO_HIGH),
+        (1, Reasoning.TOO_LOW),
     ],
 )
 def test_a_guess_is_diagnosed(guess, diagnosis):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlabel_core.teaching.bayes.figures import decimal, percent, typed_number
-from mlabel_core.teaching.bayes.medical import HEALTH, Guess, MedicalTest
+from mlabel_core.teaching.bayes.medical import HEALTH, MedicalTest, Reasoning
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.parts import HUNDREDTHS, chance_slider, probability
 
@@ -27,13 +27,13 @@ TESTED = parts.choice("tested", QUEUE, GRID)
 ANSWER = parts.choice("answer", (True, False), False)
 
 DIAGNOSES = {
-    Guess.RIGHT: "Well judged. Most people are far off.",
-    Guess.REVERSED: "You reversed the conditional: that is how often the test is right, not how often you are ill.",
-    Guess.IGNORED_THE_TEST: "You ignored the test. That is the prior: the chance before any result.",
-    Guess.NOT_NORMALISED: "That is prior × likelihood. You forgot to divide by the share of people with this result.",
-    Guess.FRACTION: "You are right as a fraction. Multiply it by 100 for the percentage.",
-    Guess.TOO_HIGH: "Too high. Below, count how many of the people with this result are healthy.",
-    Guess.TOO_LOW: "Too low. Below, count how many of the people with this result are ill.",
+    Reasoning.RIGHT: "Well judged. Most people are far off.",
+    Reasoning.REVERSED: "You reversed the conditional: that is how often the test is right, not how often you are ill.",
+    Reasoning.IGNORED_THE_TEST: "You ignored the test. That is the prior: the chance before any result.",
+    Reasoning.NOT_NORMALISED: "That is prior × likelihood. You forgot to divide by the share of people with this result.",
+    Reasoning.FRACTION: "You are right as a fraction. Multiply it by 100 for the percentage.",
+    Reasoning.TOO_HIGH: "Too high. Below, count how many of the people with this result are healthy.",
+    Reasoning.TOO_LOW: "Too low. Below, count how many of the people with this result are ill.",
 }
 
 
@@ -82,7 +82,7 @@ def _ask(test: MedicalTest, positive: bool) -> None:
             guess = parts.number_box("Your guess, in percent", key)
         diagnosis = None if guess is None else test.diagnose(guess / 100, positive)
         if diagnosis:
-            tell = verdict.success if diagnosis is Guess.RIGHT else verdict.info
+            tell = verdict.success if diagnosis is Reasoning.RIGHT else verdict.info
             tell(f"It is **{percent(test.table(positive).first_posterior)}**. {DIAGNOSES[diagnosis]}")
         if not ANSWER.value:
             verdict.button("Show the answer", on_click=parts.setter(ANSWER, True))
