@@ -130,7 +130,7 @@ def _with_others(
                 sample.stated.layout == "auto" and not sample.export.tool and own.evidence.get("assessor_names", 0) < 1
             )
             if not own.is_usual:
-                said = f"{sample.name}: no usual names bear out that it has {LAYOUTS[own.layout]}."
+                said = f"{sample.name}: its headings do not say for sure how it is laid out."
                 result.doubts.append(Doubt("two-readings", said))
             elif is_open and any(each.score > own.score - CLOSE and _differ(each, own) for each in ranked):
                 result.doubts.append(Doubt("two-readings", f"{sample.name} can be read in more than one way."))

@@ -17,11 +17,15 @@ _USUAL = 0.7
 
 @dataclass(frozen=True)
 class Key:
-    """The columns that name an item. With `is_usual`, their names or the lack of any rival put that beyond doubt."""
+    """The columns that name an item. With `is_usual`, their names or the lack of any rival put that beyond doubt.
+
+    `rival` is the next best id that groups the rows into other items, if there is one.
+    """
 
     columns: tuple[str, ...]
     evidence: dict[str, float]
     is_usual: bool = True
+    rival: tuple[str, ...] = ()
 
     @property
     def score(self) -> float:
@@ -75,22 +79,26 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
         return replace(ordered, is_usual=bool(witnesses) and not ordered.evidence["mixed_items"])
     if not best.columns or (per_row and is_broken and (len(best.columns) > 1 or not is_named)):
         return replace(key(()), is_usual=per_row or len(sample.tables) == 1)
+    others = [] if per_row else [each for each in tried if _differ(sample, best, each)]
+    rival = max(
+        others, key=lambda each: each.score, default=Key((), {"repeats": 1.0, "no_overlap": 1.0, "item_names": 0})
+    )
     if len(best.columns) > 1:
         is_usual = min(strengths) > _USUAL
     elif per_row:  # Any id that tells the rows apart gives the same votes, unless a usual one says otherwise.
         is_usual = is_named or not any(names.id_strength(c) >= _USUAL and sample.repeats([c]) > 0.3 for c in pool)
-    else:
-        is_usual = is_named or not any(_is_rival(sample, best, other) for other in tried)
-    return replace(
-        best, is_usual=is_usual and best.evidence["mixed_items"] < (_FEW if best.evidence["repeats"] else 0.25)
-    )
+    else:  # An id that leaves each vote alone may only number the rows.
+        is_alone = best.evidence["no_overlap"] > 0.9 and rival.evidence["no_overlap"] < 0.5
+        is_named &= not (is_alone and rival.evidence["item_names"] >= _USUAL)
+        is_usual = is_named or (rival.score < best.score - CLOSE and rival.evidence["item_names"] < _USUAL)
+    is_usual &= best.evidence["mixed_items"] < (_FEW if best.evidence["repeats"] else 0.25)
+    return replace(best, is_usual=is_usual, rival=rival.columns)
 
 
-def _is_rival(sample: Sample, best: Key, other: Key) -> bool:
-    """Returns whether another id is nearly as good or better named, and groups the rows into different items."""
-    is_close = other.score > best.score - CLOSE or other.evidence["item_names"] >= _USUAL
-    fewer = min(sample.distinct(*best.columns), sample.distinct(*other.columns))
-    return is_close and sample.distinct(*best.columns, *other.columns) > fewer
+def _differ(sample: Sample, one: Key, other: Key) -> bool:
+    """Returns whether two ids group the rows into different items."""
+    fewer = min(sample.distinct(*one.columns), sample.distinct(*other.columns))
+    return sample.distinct(*one.columns, *other.columns) > fewer
 
 
 def _may_name_item(sample: Sample, column: str) -> bool:

@@ -17,6 +17,8 @@ _ROUND = re.compile(r"(?i:(?<![a-z])(?:round|runde|ronda|ronde|wave|phase|pass|i
 _SHORT_ROUND = re.compile(r"(?<=[^\W_])[ _.-]+[rR](\d+)(?![^\W_])")
 _BATCH = re.compile(r"(?<![a-z])(?:batch|part|set|week|day|session|chunk|block)[ _-]?\d+()", re.IGNORECASE)
 _MOST_TRIED = 5
+# A table with more columns of classes than this has them for its assessors or items, unless a name says otherwise.
+_MOST_QUESTIONS = 150
 
 
 def rounds_in(titles: Sequence[str]) -> list[tuple[str, str]]:
@@ -45,7 +47,12 @@ def by_named_column(sample: Sample) -> Iterator[Candidate]:
 
 def by_other_column(sample: Sample) -> Iterator[Candidate]:
     """Yields the readings in which a column of any name, crossed with the item's id, names the assessor."""
-    if sample.having("assessor") or sample.stated.is_complete or sample.export.tool:
+    if (
+        sample.having("assessor")
+        or sample.stated.is_complete
+        or sample.export.tool
+        or len(sample.possible) > _MOST_QUESTIONS
+    ):
         return
     others = [c for c in sample.free[:30] if not names.says(c, "assessor", "person") and _may_name_people(sample, c)]
     others.sort(key=lambda c: (-people_in(sample, c), sample.profile(c).is_numeric, sample.distinct(c) > 30))
@@ -57,6 +64,11 @@ def by_other_column(sample: Sample) -> Iterator[Candidate]:
 
 def by_file(sample: Sample) -> Iterator[Candidate]:
     """Yields the readings in which a file's or a sheet's name, or one word of it, names the assessor."""
+    # A lone column of classes is one person's votes only if its name says so.
+    if len(sample.tables) == 1 and not (
+        sample.stated.layout != "auto" or sample.having("label") or sample.named("label")
+    ):
+        return
     own, rounds = zip(*rounds_in(sample.titles), strict=True)
     words = [re.findall(r"[^\W_]+", title) for title in sample.titles]
     parts = [tuple(each[at] for each in words) for at in (0, -1, 1, -2) if min(map(len, words)) > max(1, abs(at))]
@@ -73,14 +85,15 @@ def by_file(sample: Sample) -> Iterator[Candidate]:
             is_joined = evidence["no_overlap"] < 0.7 and (sample.is_by_person or candidate.agrees(CHANCE, unknown=True))
             is_clear = owners == own and (is_joined if len(owners) > 1 else evidence["repeats"] <= 0.1)
             candidate.is_usual &= is_clear or sample.stated.layout == "per-assessor"
-            # A lone column of classes is one person's votes only if its name says so.
             if candidate.is_usual or len(owners) > 1 or sample.stated.layout == "per-assessor":
                 yield candidate
 
 
 def by_nobody(sample: Sample) -> Iterator[Candidate]:
     """Yields the reading in which an item has a row for each vote, and nothing says who gave it."""
-    for candidate in () if sample.having("assessor") else _readings(sample, [], 0.0):
+    for candidate in (
+        () if sample.having("assessor") or len(sample.possible) > _MOST_QUESTIONS else _readings(sample, [], 0.0)
+    ):
         if sample.stated.layout == "long" or sample.repeats(candidate.item) > 0.1 or candidate.having("count"):
             yield candidate
 
@@ -151,6 +164,11 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
         "more_items": items >= people,
         "full_design": min(1.0, sample.size / max(items * people, 1)) if people > 1 else 0.0,
     }
+    texts = [c for c in sample.free_but(key.columns)[:30] if sample.profile(c).is_prose and sample.fill(c) > 0.95]
+    if not label and any(
+        not names.says(c, "remark") and (sample.variation([c], key.columns) or 0) > 0.9 for c in texts
+    ):
+        evidence["mixed_items"] = 1.0  # Each row has a text of its own, and so is more likely an item of its own.
     is_unnamed = len(columns) == 1 and (label == 1 or sample.having("question") or not sample.export.sheet.has_header)
     answers = [Answer(column, sample.stated.questions.get(column, "" if is_unnamed else column)) for column in columns]
     roles = by_role(about_assessor=about, count=counts, assessor=[] if owners else who)
@@ -166,7 +184,11 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
     )
     if not key.is_usual:
         said = "matched the rows in order" if key.columns in ((), (ROW,)) else f"took {listed(key.columns)} as the id"
-        candidate.doubt("item-id", f"{said}, which no usual name bears out.")
+        candidate.doubt(
+            "item-id",
+            f"{said}, but the headings do not say for sure.",
+            **({"columns": by_role(item=key.rival)} if key.rival else {}),
+        )
     if len(columns) > 1 and not (candidate.main or sample.having("label")):
         unsure += [
             c for c in columns if candidate.alphas.get(c, 1) < CHANCE and not names.says(c, "label") and not unsure
@@ -196,11 +218,15 @@ def _answers(
         for c in names.find_all(varies, "label")
         if c in possible or not (names.is_id(c) or sample.profile(c).words >= 8)
     ]
-    # A fact that is mistyped in a few rows differs there too, but it has a value of its own for most items.
-    most = max(8, sample.distinct(*item) / 2)
+    # A fact that is mistyped in a few rows differs there too, but far more seldom than answers do.
+    most, usual_share = (
+        max(8, sample.distinct(*item) / 2),
+        max((share or 0 for c, share in varies.items() if c in possible), default=0),
+    )
     differing = [
-        c for c, share in varies.items() if share and c not in about and (share > 0.15 or sample.distinct(c) <= most)
+        c for c, share in varies.items() if share and c not in about and (share > usual_share / 50 or c in named)
     ]
+    differing = [c for c in differing if (varies[c] or 0) > 0.15 or sample.distinct(c) <= most]
     answers = [column for column in differing if column in named or _may_answer(sample, column, item)]
     usual = [column for column in named if names.rank(column, "label") == 0]
     if usual:

@@ -236,7 +236,7 @@ class Sample:
         size, most = len(self.whole), max(200, min(_MOST_ROWS, _MOST_CELLS // len(self.columns)))
         if size <= 1.5 * most:
             return np.arange(size)
-        ids = self.having("item") or names.find_all(self.columns, "item")[:2] or self.columns[:3]
+        ids = self.having("item") or [c for c in self.columns if names.id_strength(c) >= 0.5][:3] or self.columns[:3]
         if len(self.tables) == 1:  # These are needed later in any case, and side by side they take less time.
             usual = [names.find(self.columns, kind) for kind in ("assessor", "label")]
             coded = in_threads(self.tables[0].coded, [*ids, *filter(None, usual)])[: len(ids)]

@@ -42,7 +42,7 @@ def pairs(sample: Sample) -> Iterator[Candidate]:
     if len(people) < 2:
         return
     groups = list(sample.alike([c for c in labels or sample.possible if c not in people]))
-    groups = [group for group in groups if len(group) % len(people) == 0]
+    groups = [group[len(group) % len(people) :] for group in groups if len(group) >= len(people)]
     if labels:
         groups = groups if len(people) < len(labels) == sum(map(len, groups)) else [labels]
     else:
@@ -103,7 +103,7 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
         len(both) > 2
         and is_likely
         and not is_settled
-        and ((np.diff(both) == 0) & (both[:, 1:] >= 0)).mean() < (0.1 if is_named else 0.01)
+        and ((np.diff(both) == 0) & (both[:, 1:] >= 0)).mean() < (0.3 if is_named else 0.01)
     )
 
 
@@ -154,7 +154,7 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
         or bool(sample.stated.questions)
     )
     if not key.is_usual:
-        candidate.doubt("item-id", f"took {listed(key.columns)} as the id, which no usual name bears out.")
+        candidate.doubt("item-id", f"took {listed(key.columns)} as the id, but the headings do not say for sure.")
     if unnamed := [column for column in settled if not names.is_verdict(column)]:
         said = f"set aside {listed(unnamed)}, which may have been worked out from the votes."
         candidate.doubt("settled-answer", said, columns=by_role(label=[*columns, *unnamed]))
