@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,7 +71,7 @@ def _load_with_judges(load: Callable[..., "Project"], names: Sequence[str]) -> "
     unread = unread_models(project.datasets)
     judges = frozenset(find_assessors(names, [*everyone_in(project.datasets), *unread]))
     # To name a model whose predictions the export holds is to ask for them.
-    return replace(load(predictions="votes") if judges & set(unread) else project, judges=judges)
+    return (load(predictions="votes") if judges & set(unread) else project).with_assessors(judges=judges)
 
 
 def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -103,12 +102,12 @@ def _summary(
     from mlabel_core.data.marks import refuse_marks
     from mlabel_core.work.summary import WorkSummary
 
-    if by or compare or project.judges:
+    if by or compare or project.assessors.judges:
         refuse_marks(project.as_read, "--by" if by else "--compare" if compare else "Comparing judges")
     if exclude:
         everyone = everyone_in(project.datasets)
-        project = replace(project, excluded=project.excluded | set(find_assessors(exclude, everyone)))
-        if project.excluded >= set(everyone):
+        project = project.with_assessors(excluded=project.assessors.excluded | set(find_assessors(exclude, everyone)))
+        if project.assessors.excluded >= set(everyone):
             raise InputError("That would exclude every assessor. Keep at least one.")
     for name, data in project.datasets.items():
         split = {"split": find_column(by, split_columns(data))} if by else {}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def write_report(
         merged = merge(data, **flags)
         write_atomically(out, marks_report(MarkAgreement(data), merged, final_marks(work.project, merged)).encode())
         return []
-    work = work.on(work.project.primary or work.table.weakest_first[0].question)
+    work = work.on(work.project.reading.default or work.table.weakest_first[0].question)
     notes, settings = list(work.disagreement.notes), work.project.fit_settings(**flags)
     fit: Result | InputError
     try:
@@ -68,7 +68,7 @@ def write_library_report(
     first = next(iter(questions.values()))
     project = Project.of(Reading(questions, None, tuple(questions), first.doubts), (), ReadOptions(), None)
     groups = {str(name): group for name, group in first.groups.items()}
-    project = replace(project, judges=frozenset(map(str, first.judges)), groups=groups)
+    project = project.with_assessors(judges=frozenset(map(str, first.judges)), groups=groups)
     for name, each in questions.items():
         scale = Summary.of(each, level, order).everyone.scale  # Refuses a level that the classes do not fit.
         steps = None if level == "nominal" else tuple(map(str, each.classes[scale.classes] if order is None else order))

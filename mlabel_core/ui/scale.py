@@ -27,7 +27,7 @@ _PARAMETERS: dict[str, url.Parameter[Any]] = {
 def current_level(*, address_is_whole: bool = False) -> str:
     """Returns the question's level, and shows it in the address. A link may give another; a whole address does."""
     _follow_address(["level"], address_is_whole)
-    return current_project().level
+    return current_project().chosen.level
 
 
 def current_summary() -> WorkSummary:
@@ -60,7 +60,7 @@ def saving_widget(field: str, value: object) -> dict[str, Any]:
 
 def offer_scale(project: Project) -> None:
     """Draws a button that sets the level to ordinal, if the classes look like a scale."""
-    if not (steps := project.likely_scale):
+    if not (steps := project.ordering.likely_scale(project.undecided)):
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         ends = (literal(listed([step])) for step in (steps[0], steps[-1]))

@@ -41,7 +41,7 @@ class WorkSummary:
     @property
     def disagreement(self) -> Summary:
         """Returns the question's disagreement at its level, or at the nominal one if the classes do not fit that."""
-        data, scale = self.project.undecided, self.project.scale
+        data, scale = self.project.undecided, self.project.ordering.scale
 
         def summarise() -> Summary:
             try:
@@ -56,7 +56,7 @@ class WorkSummary:
     def table(self) -> Reliability:
         """Returns the reliability table, with a row for each question."""
         summaries = {name: each.disagreement for name, each in self.by_question.items()}
-        return self.memo.get("figures/table", summaries, lambda: Reliability(summaries, self.project.ticked))
+        return self.memo.get("figures/table", summaries, lambda: Reliability(summaries, self.project.reading.ticked))
 
     @property
     def split_column(self) -> str | None:

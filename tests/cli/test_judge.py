@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -72,7 +71,9 @@ def test_saved_work_brings_its_judges_and_its_audit(tmp_path):
     answers = graded(human, said, range(0, 500, 10))
     audit = [Entry("label", str(item), str(label), audit=True) for item, label in answers["ana"].items()]
     project = project_of({"llm": answers["llm"]})
-    (tmp_path / "work.mlabel").write_bytes(pack(record_of(replace(project, judges=frozenset({"llm"})).plus(*audit))))
+    (tmp_path / "work.mlabel").write_bytes(
+        pack(record_of(project.with_assessors(judges=frozenset({"llm"})).plus(*audit)))
+    )
     found = run(tmp_path / "work.mlabel", "--json")["judges"]["llm"]
     assert (found["labels_from"], found["labelled_items"]) == ("the audit", 50)
     assert found["shares"] == ml.judge(ml.read(long_table(answers)), "llm").to_json()["judges"]["llm"]["shares"]

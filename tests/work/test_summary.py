@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import replace
 
 import krippendorff
 import numpy as np
@@ -47,7 +46,7 @@ def project(table):
         level="ordinal", order=tuple(STEPS), audit_only=True, rate_of="low", epsilon=0.2, split="batch"
     )
     audit = [Entry("label", str(item), STEPS[item % 2], audit=True) for item in range(40)]
-    return replace(chosen, judges=frozenset({"llm"}), excluded=frozenset({"Dev"})).plus(*audit)
+    return chosen.with_assessors(judges=frozenset({"llm"}), excluded=frozenset({"Dev"})).plus(*audit)
 
 
 @pytest.fixture
@@ -110,6 +109,6 @@ def test_the_choices_made_on_the_judges_page_are_saved(project):
 
 
 def test_an_excluded_judge_can_be_brought_back_on_its_page(project):
-    app = page("judges", replace(project, excluded=frozenset({"llm"})))
+    app = page("judges", project.with_assessors(excluded=frozenset({"llm"})))
     assert not app.metric and not any("mlabel calls no model" in each.value for each in app.markdown)
     assert next(each for each in app.button if each.label == "Bring back").click().run().metric

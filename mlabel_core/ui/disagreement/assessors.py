@@ -140,12 +140,12 @@ def _show_pairs(assessors: AssessorAgreement) -> None:
 
 def exclude(names: Collection[str]) -> None:
     """Adds these assessors to those who are excluded on every page."""
-    _set_excluded({*current_project().excluded, *names})
+    _set_excluded({*current_project().assessors.excluded, *names})
 
 
 def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
-    assessors, names, excluded = summary.assessors, everyone(), current_project().excluded
+    assessors, names, excluded = summary.assessors, everyone(), current_project().assessors.excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
         hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
         suspects = [str(name) for name in assessors.names[assessors.suspects]]
@@ -172,7 +172,7 @@ def _set_excluded(names: Collection[str]) -> None:
     if set(names) >= set(everyone()):
         st.toast("At least one assessor has to stay.")
         return
-    choices.pick("excluded-before", current_project().excluded)
+    choices.pick("excluded-before", current_project().assessors.excluded)
     update_project(excluded=names)
     choices.reveal("exclusion")
 
@@ -236,7 +236,8 @@ def _show_camps(perspectives: Perspectives) -> None:
     st.markdown("Two camps stand out. They were drawn on some of the items, and hold on the rest.")
     for name, members in camps.members.items():
         st.caption(f"**{name.capitalize()}**: {literal(listed(members, most=30))}")
-    adopted, own = {who: name for name, members in camps.members.items() for who in members}, current_project().groups
+    adopted = {who: name for name, members in camps.members.items() for who in members}
+    own = current_project().assessors.groups
     if own != adopted:
         label = "Replace my groups with these camps" if own else "Adopt these camps as groups"
         st.button(label, icon=":material/groups:", on_click=update_project, kwargs={"groups": adopted})
@@ -264,7 +265,7 @@ def _offer_labels(comparison: GroupComparison) -> None:
 
 def _edit_groups() -> None:
     """Draws a list of members for each of the user's groups, and a form for a new group."""
-    groups, names = current_project().groups, everyone()
+    groups, names = current_project().assessors.groups, everyone()
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):
@@ -278,7 +279,7 @@ def _edit_groups() -> None:
 
 def _add() -> None:
     """Saves the group that the form for a new group describes."""
-    groups, members = current_project().groups, st.session_state["new-group-members"]
+    groups, members = current_project().assessors.groups, st.session_state["new-group-members"]
     if not members:
         st.toast("Choose the group's members first.")
         return
@@ -288,5 +289,5 @@ def _add() -> None:
 
 def _fill(title: str, members: list[str]) -> None:
     """Makes these assessors the only members of the user's group of this title."""
-    others = {name: group for name, group in current_project().groups.items() if group != title}
+    others = {name: group for name, group in current_project().assessors.groups.items() if group != title}
     update_project(groups=others | dict.fromkeys(members, title))

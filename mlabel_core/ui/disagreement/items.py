@@ -68,7 +68,8 @@ def show_items(summary: Summary) -> None:
     # The votes are worth reading while a long fit runs.
     progress, body = st.container(), st.empty()
     project = current_project()
-    waited: set[bool] = remembered("disagreement-waited", (project.data, project.settings, project.scale), set)
+    fitted = project.data, project.chosen.settings, project.ordering.scale
+    waited: set[bool] = remembered("disagreement-waited", fitted, set)
     if not waited and form != "opinions":
         with body.container():
             draw(None, "votes")
@@ -240,7 +241,7 @@ def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | 
         st.caption(literal(shortened(text, 280)))
     posterior = None if result is None else result.probabilities[item]
     colours = class_colours(summary.data.classes, summary.data.origin.later_classes)
-    figure = side_by_side_figure(opinions, item, current_project().class_order, posterior, colours)
+    figure = side_by_side_figure(opinions, item, current_project().ordering.class_order, posterior, colours)
     chart(figure, alt="The item's votes, opinions and posterior, side by side")
     st.markdown(
         "**Opinions** are how people would divide if many more were asked. More votes narrow the 95% intervals, "
@@ -260,7 +261,7 @@ def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
     table = summary.items.table(shown).filter(["Item", "Text", "Votes"])
     table["Finding"] = np.array(list(DIVISIONS.values()))[opinions.division[shown]]
     commonest = np.argsort(-opinions.counts.sum(axis=0))[:_MOST_SHARES]
-    classes = [position for position in current_project().class_order if position in commonest]
+    classes = [position for position in current_project().ordering.class_order if position in commonest]
     shares = pd.DataFrame(
         100 * opinions.shares[shown][:, classes], columns=[f"% {opinions.classes[c]}" for c in classes]
     )

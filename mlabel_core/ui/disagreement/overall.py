@@ -76,9 +76,9 @@ def _show_readings(readings: Sequence[CoefficientText]) -> None:
 def _choose_scale(project: Project, summary: Summary) -> None:
     """Draws the controls for the level of measurement and the order of the classes."""
     hint = "For ratings and other ordered labels, alpha can count a near miss as partial agreement."
-    level, scaled, data = project.level, summary.everyone, summary.data
+    level, scaled, data = project.chosen.level, summary.everyone, summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
-    if level == "nominal" and (steps := project.likely_scale):
+    if level == "nominal" and (steps := project.ordering.likely_scale(project.undecided)):
         st.caption(f"The classes run from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
         with st.container(horizontal=True, gap="small"):
             for each in ("ordinal", "interval"):
@@ -89,7 +89,8 @@ def _choose_scale(project: Project, summary: Summary) -> None:
         st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
     if level != "nominal" and len(data.classes) <= _MOST_CLASSES_ORDERED:
         names = [str(data.classes[position]) for position in data.display_order]
-        order = numeric_order(data.classes) if project.present_order is None else project.present_order
+        present = project.ordering.present_order
+        order = numeric_order(data.classes) if present is None else present
         hint = "Pick the lowest first. Leave out a class that has no place on the scale, such as “unsure”."
         options = {"format_func": choices.short_names(names), "select_all": False, **saving_widget("order", order)}
         st.multiselect("Classes, from lowest to highest", names, wrap=True, help=hint, **options)

@@ -50,16 +50,17 @@ def pick_judge(found: Assessment) -> Judge:
 
 def offer_excluded_judges(project: Project) -> bool:
     """Says which judges are excluded, with a button that brings them back, and returns whether any is."""
-    if names := sorted(project.judges & project.excluded & set(assessor_names(project.as_read))):
+    if names := sorted(project.assessors.judges & project.assessors.excluded & set(assessor_names(project.as_read))):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f"Excluded on every page, so not assessed here: {literal(listed(names))}.", width="stretch")
-            st.button("Bring back", on_click=update_project, kwargs={"excluded": project.excluded - set(names)})
+            others = project.assessors.excluded - set(names)
+            st.button("Bring back", on_click=update_project, kwargs={"excluded": others})
     return bool(names)
 
 
 def offer_ratings(project: Project) -> None:
     """Draws a switch between the nominal and the ordinal level, if the classes are numbers or ordered."""
-    ordered = project.scale[0] != "nominal"
+    ordered = project.ordering.scale[0] != "nominal"
     if ordered or len(numeric_order(project.as_read.classes)) > 2:
         hint = "A near miss then counts less than a far one. This sets the level of measurement on every page."
         tied = url.tied(
@@ -108,7 +109,7 @@ def choose_judges(project: Project) -> None:
     """Draws the list in which the visitor marks assessors as judges."""
     names, marked = assessor_names(project.undecided), marked_judges(project.undecided)
     # Judges who are excluded, or who answered only other questions, stay marked.
-    others = project.judges - set(names)
+    others = project.assessors.judges - set(names)
     # In a closed popover a widget misses a new value, and would send back its old one as a change. Hence a new key.
     tied = url.tied(f"judges-marked-{marked}", marked, lambda now: update_project(judges=others | set(now)))
     label = "Which assessors are judges? All the others count as people."
@@ -136,7 +137,7 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
     except InputError as error:
         show_error(error)
         return
-    update_project(judges=project.judges | set(models))
+    update_project(judges=project.assessors.judges | set(models))
     st.rerun()
 
 
