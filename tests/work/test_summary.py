@@ -82,9 +82,11 @@ def test_every_output_gives_the_peoples_alpha(table, project, work_file):
         assert all(finding["headline"] in text for finding in found["findings"])
 
 
-def test_ties_and_confusions_leave_the_judge_out(table, project):
+def test_ties_confusions_and_records_leave_the_judge_out(table, project):
     summary, people = WorkSummary(project).disagreement, table[PEOPLE[:3]]
     assert summary.items.tied == (people.nunique(axis=1) == 3).sum()
+    matches = (people[["Ben", "Chi"]].eq(people["Ana"], axis=0)).to_numpy().mean()
+    assert summary.assessors.agreement.value[0] == pytest.approx(matches)
     pair = summary.classes.pairs[0]
     first, second = (STEPS.index(name) for name in summary.data.classes[[pair.first, pair.second]])
     assert pair.items == ((people == first).any(axis=1) & (people == second).any(axis=1)).sum()

@@ -168,7 +168,10 @@ def assessor_finding(assessors: AssessorAgreement | None, scaled: ScaledVotes, i
             f"{assessors.mean_agreement(without=lowest):.0%}. Nobody is flagged"
             f"{', and since groups differ it may be a view, not a fault' if is_divided else ''}."
         )
-        return Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
+        found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
+        is_far = not is_divided and shares.high[lowest] < 0.9 * assessors.mean_agreement(without=lowest)
+        advice = "Go through their votes with them, and see what excluding them changes."
+        return replace(found, advice=advice, priority=Priority.ASSESSOR) if is_far else found
     values = shares.value[assessors.judged]
     span = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (values.min(), values.max())))
     who = "Each" if len(values) == len(names) else f"Each who has {LEAST_VOTES} votes to compare"

@@ -25,8 +25,7 @@ from mlabel_core.support.memo import cached_property
 class Summary:
     """One question's disagreement. Each part is computed when first asked for, and once.
 
-    The coefficients, classes, items and exclusion are about the people alone. Judges appear in `judges`, and beside the
-    people among the `assessors` and in their groups.
+    Every figure is about the people alone, if two people voted. Only `judges` and the fingerprint count the judges.
 
     Attributes:
         everyone: the votes of all who are not excluded, judges too.
@@ -49,12 +48,12 @@ class Summary:
 
     def comparing(self, columns: Sequence[str]) -> "Summary":
         """Returns the summary with only these facts compared. It refuses a fact that divides nobody."""
-        names = dict.fromkeys(grouping_by(self.data, column).column for column in columns)
+        names = dict.fromkeys(grouping_by(self.scaled.data, column).column for column in columns)
         return replace(self, compare=tuple(names)) if names else self
 
     def for_sharing(self) -> "Summary":
         """Returns the summary without the groups that are small enough to give away a fact about a person."""
-        has_small = any(each.sizes.min() < LEAST_REPORTED for each in groupings(self.data).values())
+        has_small = any(each.sizes.min() < LEAST_REPORTED for each in groupings(self.scaled.data).values())
         return replace(self, least_members=LEAST_REPORTED) if has_small else self
 
     @property
@@ -108,12 +107,12 @@ class Summary:
         if (found := self.perspectives) is None:
             return None
         every = replace(found, columns=(), least_members=1) if self.compare or self.least_members > 1 else found
-        return AssessorAgreement(self.everyone.banded.data, found.panel, lambda: every.sides)
+        return AssessorAgreement(self.scaled.banded.data, found.panel, lambda: every.sides)
 
     @cached_property
     def perspectives(self) -> Perspectives | None:
         """Returns the groups and camps among the assessors, or None if the data does not say who voted."""
-        return Perspectives.of(self.everyone, self.compare, self.least_members)
+        return Perspectives.of(self.scaled, self.compare, self.least_members)
 
     @property
     def comparisons(self) -> dict[str, GroupComparison]:
@@ -180,7 +179,7 @@ class Summary:
         found = (
             findings.overall_finding(self.agreement, self.scaled, self.leaves_out_judges),
             findings.class_finding(self.classes),
-            findings.assessor_finding(self.assessors, self.everyone.banded, self.is_divided),
+            findings.assessor_finding(self.assessors, self.scaled.banded, self.is_divided),
             findings.rounds_finding(self.rounds),
             findings.drift_finding(self.drift),
             findings.item_finding(self.items),

@@ -134,7 +134,7 @@ def numbers(shares: Floats, darkness: Floats) -> list[go.Scatter]:
     Small cells lose their percent signs, which on a phone would run into the next number.
     """
     is_roomy, traces = len(shares) <= _MOST_ROOMY_CELLS, []
-    for chosen, colour in ((darkness > 0.72, "white"), (darkness <= 0.72, None)):
+    for chosen, colour in ((darkness > 0.6, "white"), (darkness <= 0.6, None)):
         row, column = np.nonzero(chosen)
         text = [f"{share:.0%}".removesuffix("" if is_roomy else "%") for share in shares[chosen]]
         font = {"color": colour, "size": 14 if is_roomy else 12 if len(shares) <= 6 else 10, "weight": 600}

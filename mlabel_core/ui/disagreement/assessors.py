@@ -55,7 +55,7 @@ def show_assessors(summary: Summary) -> None:
         _show_pairs(summary.assessors)
     else:
         show_drift(summary)
-        _show_each(summary.assessors, summary.everyone.banded.class_order)
+        _show_each(summary.assessors, summary.scaled.banded.class_order)
 
 
 def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:

@@ -252,7 +252,7 @@ def show_mistakes(found: Assessment, judge: Judge) -> None:
         _link_to_audit()
         return
     if not found.classes:
-        st.caption("Continuous ratings have no classes. Disagreement compares the judge band by band.")
+        st.caption("Continuous ratings have no classes.")
         return
     left, right = st.columns(2, gap="large")
     hint = f"On {counted(mistakes.items, 'item')}. Blue is agreement and orange confusion."

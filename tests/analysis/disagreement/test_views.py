@@ -289,5 +289,6 @@ def test_the_weakest_assessor_is_held_against_the_rest_and_not_a_second_overall_
     table = with_gaps(rng, honest(rng, rng.integers(3, size=400), [0.7, 0.9, 0.9, 0.9, 0.9], 3), 0.3)
     summary = Summary.of(from_table(table))
     shares = summary.assessors.agreement
+    assert summary.findings[0].headline == '"a0" agrees least'
     rest = np.average(shares.value[1:], weights=shares.count[1:])
     assert f"{shares.value[0]:.0%} of the time. The rest average {rest:.0%}." in finding_on("assessors", summary).detail
