@@ -3,7 +3,7 @@
 The key is the work's own or a shared link's. Of several questions, `?question=NAME` is the one that every page shows.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from mlabel_core.ui.access import browser_id
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import sample_project
 from mlabel_core.work.access import Access
+from mlabel_core.work.choices import AssessorChoices
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import read_again, with_reading_of
@@ -168,29 +169,16 @@ def leave_link() -> None:
     current_visit().unsaved = {}
 
 
-def update_project(
-    *,
-    excluded: Collection[str] | None = None,
-    groups: Mapping[str, str] | None = None,
-    judges: Collection[str] | None = None,
-    cutoffs: Mapping[str, float] | None = None,
-    extras: Mapping[str, Any] | None = None,
-    question: str | None = None,
-    **choices: Any,
-) -> None:
+def update_project(*, extras: Mapping[str, Any] | None = None, question: str | None = None, **choices: Any) -> None:
     """Replaces each choice that is given, and adds `extras` to the work's own.
 
-    `choices` are fields of `Choices`, for `question` or else the shown question. If the visitor may not edit the work,
-    only this tab shows the changes.
+    `choices` are fields of `AssessorChoices`, or fields of `Choices` for `question` or else the shown question. If the
+    visitor may not edit the work, only this tab shows the changes.
     """
     access, visit, shown = current_access(), current_visit(), current_project()
     question = question or shown.question
     own = {name: tuple(value) if name == "order" else value for name, value in choices.items() if value is not None}
-    whole: dict[str, Any] = {
-        name: dict(new) if isinstance(new, Mapping) else frozenset(new)
-        for name, new in {"excluded": excluded, "judges": judges, "groups": groups, "cutoffs": cutoffs}.items()
-        if new is not None
-    }
+    whole = {name: type(empty)(own.pop(name)) for name, empty in vars(AssessorChoices()).items() if name in own}
     if not access.may("edit"):
         visit.linked[question] = visit.linked.get(question, {}) | own
         visit.unsaved |= whole | ({"extras": {**shown.extras, **extras}} if extras else {})

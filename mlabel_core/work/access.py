@@ -139,7 +139,7 @@ class Access:
 
 
 def _replaced_by(step: Entry, project: Project) -> list[Entry]:
-    """Returns the standing decisions that the step would replace. An unusable mark replaces every question's."""
+    """Returns the active decisions that the step would replace. An unusable mark replaces every question's."""
     logs = project.logs
     asked = logs.values() if step.action == "unusable" else [logs.get(step.question or project.question, project.log)]
     if step.action == "mark":

@@ -74,7 +74,7 @@ class Log:
         return Log(self.entries + entries)
 
     @cached_property
-    def standing(self) -> list[Entry]:
+    def active(self) -> list[Entry]:
         """Returns the entries that have not been taken back, oldest first."""
         taken_back: set[str] = set()
         newest_first = []
@@ -88,23 +88,23 @@ class Log:
     def decision_count(self) -> int:
         """Returns the number of decisions on all questions. An unusable item counts once, in place of its labels."""
         unusable = {item for item, entry in self.decisions.items() if entry.action == "unusable"}
-        answers = (entry for entry in self.standing if entry.action in ANSWERS)
+        answers = (entry for entry in self.active if entry.action in ANSWERS)
         return len(unusable) + len({(e.item, e.question, e.anchor) for e in answers if e.item not in unusable})
 
     @cached_property
     def decisions(self) -> dict[str, Entry]:
         """Returns the latest decision on each item."""
-        return {entry.item: entry for entry in self.standing if entry.action in DECISIONS}
+        return {entry.item: entry for entry in self.active if entry.action in DECISIONS}
 
     @cached_property
     def marks(self) -> dict[tuple[str, str], Entry]:
         """Returns the latest decision on each span or box, keyed by its item and anchor."""
-        return {(entry.item, entry.anchor): entry for entry in self.standing if entry.action == "mark"}
+        return {(entry.item, entry.anchor): entry for entry in self.active if entry.action == "mark"}
 
     @cached_property
     def audit(self) -> dict[str, str]:
         """Returns the class that the audit gave to each item."""
-        latest = {entry.item: entry for entry in self.standing if entry.audit}
+        latest = {entry.item: entry for entry in self.active if entry.audit}
         return {item: entry.value for item, entry in latest.items() if entry.action == "label"}
 
     @property
@@ -121,12 +121,12 @@ class Log:
     @cached_property
     def notes(self) -> dict[str, str]:
         """Returns the latest note on each item."""
-        return {entry.item: entry.value for entry in self.standing if entry.action == "note"}
+        return {entry.item: entry.value for entry in self.active if entry.action == "note"}
 
     @cached_property
     def names(self) -> dict[str, str]:
         """Returns the name that each author has given, keyed by the author's id."""
-        return {entry.author: entry.value for entry in self.standing if entry.action == "name"}
+        return {entry.author: entry.value for entry in self.active if entry.action == "name"}
 
     @cached_property
     def authors(self) -> dict[str, str]:
@@ -142,7 +142,7 @@ class Log:
     @cached_property
     def skipped(self) -> list[str]:
         """Returns the undecided items that were put off, the longest ago first."""
-        newest_first = dict.fromkeys(entry.item for entry in reversed(self.standing) if entry.action == "skip")
+        newest_first = dict.fromkeys(entry.item for entry in reversed(self.active) if entry.action == "skip")
         return [item for item in reversed(newest_first) if item not in self.decisions]
 
     @cached_property
@@ -153,13 +153,13 @@ class Log:
     @cached_property
     def applied(self) -> dict[str, str]:
         """Returns the labels that were decided before the last refit."""
-        last = max((place for place, entry in enumerate(self.standing) if entry.action == "refit"), default=0)
-        before = {entry.id for entry in self.standing[:last]}
+        last = max((place for place, entry in enumerate(self.active) if entry.action == "refit"), default=0)
+        before = {entry.id for entry in self.active[:last]}
         return {item: label for item, label in self.labels.items() if self.decisions[item].id in before}
 
     def last_step(self, author: str, *, audit: bool) -> Entry | None:
         """Returns the author's own latest decision, skip or withdrawal, in the audit or in the queue."""
-        steps = (entry for entry in reversed(self.standing) if entry.action in _STEPS)
+        steps = (entry for entry in reversed(self.active) if entry.action in _STEPS)
         return next((entry for entry in steps if entry.audit == audit and entry.author == author), None)
 
 
@@ -177,7 +177,7 @@ class Logs(dict[str, Log]):
         self, history: Log, questions: Sequence[str], home_of: Callable[[str], str], spellings: Mapping[str, str]
     ) -> None:
         entries: dict[str, list[Entry]] = {name: [] for name in questions}
-        for entry in history.standing:
+        for entry in history.active:
             if entry.action == "unusable" and history.decisions[entry.item].action == "label" and len(questions) > 1:
                 continue
             spelled = replace(entry, item=spellings[entry.item]) if entry.item in spellings else entry

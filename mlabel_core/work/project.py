@@ -204,7 +204,7 @@ class Project:
         """Returns each question's log, with its items spelled as the present reading spells them."""
 
         def split() -> Logs:
-            now = respelled(self.as_read.items, {entry.item for entry in self.history.standing if entry.item})
+            now = respelled(self.as_read.items, {entry.item for entry in self.history.active if entry.item})
             return Logs(self.history, [*self.datasets], lambda q: self.present_name(q) or self.moved.get(q, q), now)
 
         return self._views.get("logs", (self.history, self.moved, self.reading), split)

@@ -110,7 +110,7 @@ def listed_decisions(project: Project) -> list[Listed]:
     """Returns every question's decisions, the latest first, and then the items that have only a note."""
     lines: dict[tuple[str, str], list[Entry]] = {}
     for name, log in (project.logs | project.logs.orphans).items():
-        for entry in (each for each in log.standing if each.action in DECISIONS):
+        for entry in (each for each in log.active if each.action in DECISIONS):
             latest = log.decisions[entry.item]
             # An unusable mark holds for every question, so beside several it has a line of its own.
             if not project.has_several or entry.action == latest.action:
