@@ -29,7 +29,7 @@ from mlabel_core.reading.offers import offer_of, outline
 from mlabel_core.reading.options import DEFAULT_OPTIONS, FileRole, ReadOptions, Upload
 from mlabel_core.reading.pictures.embedding import Embeddings
 from mlabel_core.reading.result import Reading, TableView
-from mlabel_core.reading.sources import by_role, upload_from
+from mlabel_core.reading.sources import BESIDE_VOTES, by_role, upload_from
 from mlabel_core.reading.stating import stated_tables, unmapped
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import read_exports
@@ -57,18 +57,12 @@ def read_files(
     return with_embeddings(reading, Embeddings.from_bytes(computed[-1].content)) if computed else reading
 
 
-def read_all(
-    *votes: Any,
-    items: Any = None,
-    gold: Any = None,
-    hierarchy: Any = None,
-    assessors: Any = None,
-    pictures: Any = None,
-    on_progress: Progress | None = None,
-    **options: Any,
-) -> Reading:
-    """Returns what `read_files` does, for paths, file objects, DataFrames or lists of them."""
-    sources = by_role(votes, items, gold, hierarchy, assessors, pictures)
+def read_all(*votes: Any, on_progress: Progress | None = None, **options: Any) -> Reading:
+    """Returns what `read_files` does, for paths, file objects, DataFrames or lists of them.
+
+    `options` may also hold the sources of each role in BESIDE_VOTES, such as `items`.
+    """
+    sources = by_role(votes, **{role: options.pop(role, None) for role in BESIDE_VOTES})
     return _read(sources, ReadOptions.from_json(options), on_progress)
 
 

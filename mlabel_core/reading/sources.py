@@ -9,19 +9,12 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading import limits
 from mlabel_core.reading.options import FileRole, Upload
 
+BESIDE_VOTES: tuple[FileRole, ...] = ("items", "gold", "hierarchy", "assessors", "pictures")
 
-def by_role(
-    votes: Iterable[Any], items: Any, gold: Any, hierarchy: Any, assessors: Any = None, pictures: Any = None
-) -> list[tuple[FileRole, Any]]:
+
+def by_role(votes: Iterable[Any], **beside: Any) -> list[tuple[FileRole, Any]]:
     """Returns every source that was given, with its role. Any argument may be a list of sources."""
-    given: dict[FileRole, Any] = {
-        "votes": votes,
-        "items": [items],
-        "gold": [gold],
-        "hierarchy": [hierarchy],
-        "assessors": [assessors],
-        "pictures": [pictures],
-    }
+    given: dict[FileRole, Any] = {"votes": votes, **{role: [beside.get(role)] for role in BESIDE_VOTES}}
     return [
         # Tables of polars, Arrow and Hugging Face.
         (role, source.to_pandas() if callable(getattr(type(source), "to_pandas", None)) else source)

@@ -17,7 +17,7 @@ from mlabel_core.reading.apply.gold import gold_by_question
 from mlabel_core.reading.apply.items import Joined, describe_assessors, describe_items, join
 from mlabel_core.reading.apply.pooling import Pool, pool
 from mlabel_core.reading.apply.repeats import Repeats
-from mlabel_core.reading.apply.tallying import Question, Tally, question_of, tally
+from mlabel_core.reading.apply.tallying import CodedAnswers, Question, question_of, tally
 from mlabel_core.reading.attachments.arrays import with_arrays
 from mlabel_core.reading.cells import Factor, index_of
 from mlabel_core.reading.columns import names
@@ -114,7 +114,7 @@ def _no_votes(tables: Sequence[Table]) -> Pool:
 
 def _select(
     answers: dict[str, Answers], main: str, options: ReadOptions, file: str
-) -> tuple[dict[str, Tally], list[str], list[Note | Doubt]]:
+) -> tuple[dict[str, CodedAnswers], list[str], list[Note | Doubt]]:
     """Returns the questions that are read, all that could be, and what there is to say about the others.
 
     A question that cannot be read is left out, unless it was asked for or there is no other.

@@ -21,7 +21,7 @@ from mlabel_core.support.wording import counted, listed, natural_key, shortened
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class CodedAnswers:
     """A question's answers with their classes settled, as tuples of keys, and one for each item and assessor."""
 
     answers: Answers
@@ -48,7 +48,7 @@ class Question:
     by_class: Mapping[str, Dataset] | None = None
 
 
-def tally(answers: Answers, vocabulary: Vocabulary, *, trusted: bool) -> Tally:
+def tally(answers: Answers, vocabulary: Vocabulary, *, trusted: bool) -> CodedAnswers:
     """Returns the answers with their classes and repeats settled. `trusted` labels are never free text."""
     label, options = answers.label.used(), vocabulary.options
     if len(label.codes):
@@ -65,11 +65,11 @@ def tally(answers: Answers, vocabulary: Vocabulary, *, trusted: bool) -> Tally:
     answers, repeats = settle_repeats(
         join_ticks(answers) if options.repeats == "ticks" else answers, options, vocabulary.file
     )
-    return Tally(replace(answers, label=answers.label.used()), vocabulary, repeats)
+    return CodedAnswers(replace(answers, label=answers.label.used()), vocabulary, repeats)
 
 
 def question_of(
-    tallied: Tally, shared: Dataset, golds: Sequence[GoldCells], hierarchies: Sequence[Table], *, each: bool
+    tallied: CodedAnswers, shared: Dataset, golds: Sequence[GoldCells], hierarchies: Sequence[Table], *, each: bool
 ) -> Question:
     """Returns the question's votes added to the `shared` data. With `each`, every class is a yes/no question."""
     answers, vocabulary, size = tallied.answers, tallied.vocabulary, len(shared.items)

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable
-from mlabel_core.reading.pictures.model import SIDE, Model
+from mlabel_core.reading.pictures.model import SIDE, PictureModel
 from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
@@ -102,7 +102,7 @@ class Cache:
             yield database
 
 
-def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: Progress) -> Embeddings:
+def embed(pictures: Iterable[Picture], model: PictureModel, cache: Cache, on_progress: Progress) -> Embeddings:
     """Returns the pictures' embeddings. Each batch is cached, so a run that was stopped goes on where it was."""
     distinct = list({picture.key: picture for picture in pictures}.values())
     vectors = np.empty((len(distinct), model.width), np.float32)
@@ -112,7 +112,7 @@ def embed(pictures: Iterable[Picture], model: Model, cache: Cache, on_progress: 
     return Embeddings(pd.Index([picture.key for picture in distinct]), vectors)
 
 
-def _batch(pictures: Sequence[Picture], model: Model, cache: Cache) -> list[Floats]:
+def _batch(pictures: Sequence[Picture], model: PictureModel, cache: Cache) -> list[Floats]:
     """Returns each picture's embedding from the cache or else the model, and NaN for an unreadable picture."""
     digests, images = {}, {}
     for picture in pictures:

@@ -47,11 +47,11 @@ def folder_at_hand() -> Path | None:
     return Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
 
 
-def open_model(folder: str | os.PathLike[str] | None, on_progress: Progress) -> "Model":
+def open_model(folder: str | os.PathLike[str] | None, on_progress: Progress) -> "PictureModel":
     """Returns the model in this folder, or else the usual one, which is downloaded if need be."""
     if not is_installed():
         raise InputError(f"Features from pictures need the extra mlabel[embed]. In mlabel's folder, run: {INSTALL}")
-    return Model(Path(folder or folder_at_hand() or _download(on_progress)).expanduser())
+    return PictureModel(Path(folder or folder_at_hand() or _download(on_progress)).expanduser())
 
 
 def _download(on_progress: Progress) -> Path:
@@ -70,7 +70,7 @@ def _download(on_progress: Progress) -> Path:
     return Path(paths[0]).parent
 
 
-class Model:
+class PictureModel:
     """PyTorch is loaded only once a picture needs it.
 
     Attributes:
