@@ -117,7 +117,8 @@ def _offer_scales(project: "Project") -> None:
 
     from mlabel_core.data.scales import numbers_in
 
-    scales = {name: steps for name, each in project.by_question.items() if (steps := each.likely_scale)}
+    likely = {name: each.ordering.likely_scale(each.undecided) for name, each in project.by_question.items()}
+    scales = {name: steps for name, steps in likely.items() if steps}
     if not scales:
         return
     name, steps = next(iter(scales.items()))
@@ -161,7 +162,7 @@ def fit_all(
             refusals[name] = outcome
         else:
             results[name] = outcome
-    if not results or project.primary in refusals:
+    if not results or project.reading.default in refusals:
         raise refusals[project.question]
     return results, refusals
 
@@ -169,7 +170,7 @@ def fit_all(
 def _as_json(project: "Project", results: dict[str, "Result"], refusals: dict[str, InputError]) -> dict[str, Any]:
     """Returns what `mlabel fit --json` prints: each question's summary, and the doubts."""
     summaries = {name: _summary(result) for name, result in results.items()}
-    found = {} if project.primary is None else dict(summaries[project.primary])
+    found = {} if project.reading.default is None else dict(summaries[project.reading.default])
     if project.has_several:
         found["questions"] = {name: summaries.get(name) or {"error": str(refusals[name])} for name in project.datasets}
     return found | {"doubts": doubts_json(project.doubts)}

@@ -59,12 +59,12 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
     scaled = project
     for name, each in project.by_question.items():
         text = level_of.get(name, level_of.get(None))
-        level = each.level if text is None else _level(text)
+        level = each.chosen.level if text is None else _level(text)
         # An order for all is meant for those questions that have a level.
         steps = order_of.get(name, None if project.has_several and level == "nominal" else order_of.get(None))
         if text is None and steps is None:
             continue
-        order = None if level == "nominal" else each.present_order
+        order = None if level == "nominal" else each.ordering.present_order
         if steps is not None:
             order = next(csv.reader([" ".join(steps.splitlines())], skipinitialspace=True), [])
         data = each.undecided
@@ -75,7 +75,7 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
                 raise
             raise InputError(f'Question "{name}": {error} To give one question a level: --level NAME=LEVEL.') from error
         scaled = scaled.on(name).choosing(level=level, order=None if order is None else tuple(order))
-    if None in order_of and all(each.level == "nominal" for each in scaled.by_question.values()):
+    if None in order_of and all(each.chosen.level == "nominal" for each in scaled.by_question.values()):
         raise InputError('An order has no effect at the nominal level. Ask for the level "ordinal" as well.')
     return scaled.on(project.question)
 
