@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mlabel_core.analysis.opinion.dirichlet import USUAL_CONCENTRATION, Mixture, fit_mixture
-from mlabel_core.analysis.opinion.result import Model, Opinions
+from mlabel_core.analysis.opinion.result import OpinionModel, Opinions
 from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
@@ -52,8 +52,8 @@ def _estimate(given: Dataset, report: Progress) -> Opinions:
             f"{given.name} has no person's vote for a single class, so it says nothing of how people would divide."
         )
     report("Estimating opinions", 0)
-    trial = _Trial(data)
-    single = trial.fit(Model())
+    trial = _HeldOutVotes(data)
+    single = trial.fit(OpinionModel())
     model = trial.best_model(report)
     shares, counts = np.zeros((2, len(data.items), len(given.classes)))
     visible = visible_classes(people)
@@ -62,7 +62,7 @@ def _estimate(given: Dataset, report: Progress) -> Opinions:
     return Opinions(given.items, given.classes, counts, shares, single.concentration, model, notes)
 
 
-class _Trial:
+class _HeldOutVotes:
     """The votes, with a sample of their items dealt into folds on which models are compared."""
 
     def __init__(self, data: Dataset) -> None:
@@ -77,28 +77,28 @@ class _Trial:
         self._sample: Ints = order[:size]
         self.shows_division = bool(np.maximum(totals[self._sample] - 1, 0).sum() >= LEAST_REPEATS)
         self._log_prediction: Floats | None = None
-        self._fits: dict[tuple[Model, int | None], Mixture] = {}
+        self._fits: dict[tuple[OpinionModel, int | None], Mixture] = {}
 
-    def best_model(self, report: Progress) -> Model:
+    def best_model(self, report: Progress) -> OpinionModel:
         """Returns the plain Dirichlet-multinomial with each addition that held-out votes bear out."""
         if len(self._sample) < LEAST_ITEMS or self.counts.shape[1] < 2:
-            return Model()
-        best = self._scored(Model())
+            return OpinionModel()
+        best = self._scored(OpinionModel())
         if self.counts.shape[1] <= MOST_MIXED_CLASSES:
             if self.shows_division:
                 # The mixture holds the plain model as a special case, so it has the benefit of the doubt.
-                best = self._scored(Model(is_mixture=True)).or_better(best, margin=1)
+                best = self._scored(OpinionModel(is_mixture=True)).or_better(best, margin=1)
             if self._data.has_features:
-                targets = self.fit(Model(is_mixture=True)).responsibilities(self.counts)
+                targets = self.fit(OpinionModel(is_mixture=True)).responsibilities(self.counts)
                 self._log_prediction = log_predictions(self._data, targets, self._voted, self._folds, report)
             if self._log_prediction is not None:
-                best = best.or_better(self._scored(Model(is_mixture=True, uses_features=True)))
+                best = best.or_better(self._scored(OpinionModel(is_mixture=True, uses_features=True)))
         report("Estimating opinions", 0.8)
         if self._votes.assessor is not None and self.shows_division:
             best = best.or_better(self._scored(replace(best.model, uses_leanings=True)))
         return best.model
 
-    def fit(self, model: Model, without_fold: int | None = None) -> Mixture:
+    def fit(self, model: OpinionModel, without_fold: int | None = None) -> Mixture:
         """Returns the model's prior, fitted once to the sample or to all but one of its folds."""
         key = replace(model, uses_leanings=False), without_fold
         if key not in self._fits:
@@ -106,7 +106,7 @@ class _Trial:
             self._fits[key] = fit_mixture(self.counts[items], self._predicted(model, items), by_class=model.is_mixture)
         return self._fits[key]
 
-    def shares(self, model: Model) -> Floats:
+    def shares(self, model: OpinionModel) -> Floats:
         """Returns every item's estimated shares of opinion under this model."""
         mixture, counts = self.fit(model), self.counts
         if model.uses_leanings:
@@ -114,11 +114,11 @@ class _Trial:
         blocks = np.array_split(np.arange(len(counts)), 1 + len(counts) // _BLOCK_ITEMS)
         return np.vstack([mixture.shares(counts[items], self._predicted(model, items)) for items in blocks])
 
-    def _predicted(self, model: Model, items: Ints) -> Floats | None:
+    def _predicted(self, model: OpinionModel, items: Ints) -> Floats | None:
         """Returns these items' log predictions from their features, or None if the model uses no features."""
         return self._log_prediction[items] if model.uses_features and self._log_prediction is not None else None
 
-    def _scored(self, model: Model) -> "_Scored":
+    def _scored(self, model: OpinionModel) -> "_Scored":
         """Returns the model with its scores, predicting each vote from its item's other votes and the other folds."""
         scores = []
         for fold in range(N_FOLDS):
@@ -142,7 +142,7 @@ class _Trial:
 class _Scored:
     """`scores` holds each item's mean log chance of a held-out vote."""
 
-    model: Model
+    model: OpinionModel
     scores: Floats
 
     def or_better(self, other: "_Scored", margin: float = STANDARD_ERRORS) -> "_Scored":

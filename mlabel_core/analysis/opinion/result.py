@@ -20,7 +20,7 @@ DIVIDED, OPEN, AGREED = range(3)
 
 
 @dataclass(frozen=True)
-class Model:
+class OpinionModel:
     is_mixture: bool = False
     uses_features: bool = False
     uses_leanings: bool = False
@@ -48,7 +48,7 @@ class Opinions:
     counts: Floats
     shares: Floats
     concentration: float
-    model: Model
+    model: OpinionModel
     notes: tuple[Note, ...] = ()
 
     @cached_property

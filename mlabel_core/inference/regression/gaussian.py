@@ -62,7 +62,7 @@ class GaussianRegression:
         return Predictions(densities, -float(log_scales.sum()), self.fitted.predict)
 
 
-class Attempt:
+class Start:
     """The loop from one start, which can be left and taken up again."""
 
     def __init__(self, model: GaussianRegression, start: Floats, *, max_iter: int, tol: float) -> None:
@@ -75,7 +75,7 @@ class Attempt:
         """Returns whether the posteriors have settled, or the objective has stopped rising."""
         return self.last.converged or self.last.number - self._best_at >= ITERATIONS_WITHOUT_GAIN
 
-    def advance(self, iterations: int | None = None) -> "Attempt":
+    def advance(self, iterations: int | None = None) -> "Start":
         """Returns this attempt after so many more iterations, or by default at its end."""
         for iteration in () if self.converged else islice(self._loop, iterations):
             self.last = iteration
@@ -88,9 +88,9 @@ class Attempt:
 
 def best_attempt(
     new_model: Callable[[], GaussianRegression], candidates: Candidates, *, max_iter: int, tol: float
-) -> Attempt:
+) -> Start:
     """Returns the finished run from the start that, after a few iterations, explains all the candidates best."""
-    trials = (Attempt(new_model(), start, max_iter=max_iter, tol=tol) for start in starts(candidates))
+    trials = (Start(new_model(), start, max_iter=max_iter, tol=tol) for start in starts(candidates))
     tried = (trial.advance(TRIAL_ITERATIONS) for trial in trials)
     return max(tried, key=lambda trial: trial.best + _rejected_fit(candidates, trial.last.posterior)).advance()
 
