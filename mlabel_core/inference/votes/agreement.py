@@ -89,8 +89,10 @@ def agreement_assumption(data: Dataset) -> str:
         basis = "Going by how often the assessors agree, π takes"
     else:
         basis = f"{'Few items have' if crowd.pairs else 'No item has'} two votes to compare, so π assumes"
+    # π also allows for items that mislead the whole crowd, which is like a lower competence.
+    accuracy = replace(crowd, competence=crowd.competence * (1 - hyperpriors.MISLEADING_SHARE)).accuracy
     return (
-        f"{basis} a vote to be right about {min(crowd.accuracy, 0.99):.0%} of the time. Each further vote on an item "
+        f"{basis} a vote to be right about {accuracy:.0%} of the time. Each further vote on an item "
         "counts for less, since assessors err together, and no class is ruled out."
     )
 
