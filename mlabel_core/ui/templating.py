@@ -2,18 +2,9 @@
 
 from typing import Any
 
-import jinja2
-
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, "."),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+from mlabel_core.support.templating import templates_in
 
 
 def rendered(template: str, /, **values: Any) -> str:
     """Returns the HTML of a template inside this package, such as "convergence/priors.html", with these values."""
-    return _templates.get_template(template).render(values)
+    return templates_in(__package__).get_template(template).render(values)
