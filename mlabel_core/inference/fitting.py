@@ -16,7 +16,7 @@ from mlabel_core.inference.auto.planning import plan_auto
 from mlabel_core.inference.classifiers.held_out import check_features
 from mlabel_core.inference.em import Iteration, expectation_maximisation
 from mlabel_core.inference.gold_only import narrowed, padded, visible_classes, widened
-from mlabel_core.inference.history import HISTORY_BYTES, History
+from mlabel_core.inference.history import HISTORY_BYTES, LIBRARY_HISTORY_BYTES, History
 from mlabel_core.inference.leaks import without_leaks
 from mlabel_core.inference.methods import Plan, plan_named
 from mlabel_core.inference.result import Result
@@ -43,7 +43,7 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
         from mlabel_core.inference.marks.merging import merge
 
         return cast(Result, merge(data, method=method, **settings))
-    return run(data, _settings(method, settings), history_bytes=0)
+    return run(data, _settings(method, settings), history_bytes=LIBRARY_HISTORY_BYTES)
 
 
 def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[Iteration]:

@@ -7,6 +7,8 @@ import numpy as np
 from mlabel_core.inference.em import Iteration
 
 HISTORY_BYTES = 128 * 2**20
+# Enough for a notebook to play a fit of some thousands of items.
+LIBRARY_HISTORY_BYTES = 16 * 2**20
 
 
 class History:

@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass, field
 
-from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.support.paths import SAMPLE_DATA
 
 _OWN_LICENCE = "MIT, as mlabel itself."
 _UCI_LICENCE = "CC BY 4.0 for the UCI data; MIT for the simulated votes."
+
+# The role of each file that a sample's folder may have.
+_ROLES: dict[str, FileRole] = {
+    "votes": "votes",
+    "judges": "votes",
+    "items": "items",
+    "gold": "gold",
+    "assessors": "assessors",
+}
 
 
 @dataclass(frozen=True)
@@ -24,10 +33,9 @@ class Sample:
     def uploads(self) -> tuple[Upload, ...]:
         """Returns the sample's files, as if a user had uploaded them."""
         folder = SAMPLE_DATA / self.slug
+        paths = {name: folder / f"{name}.csv" for name in _ROLES}
         return tuple(
-            Upload(path.name, path.read_bytes(), "votes" if role == "judges" else role)
-            for role in ("votes", "judges", "items", "gold", "assessors")
-            if (path := folder / f"{role}.csv").exists()
+            Upload(path.name, path.read_bytes(), _ROLES[name]) for name, path in paths.items() if path.exists()
         )
 
 
