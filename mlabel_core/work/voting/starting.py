@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,11 +11,11 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key, folded
 from mlabel_core.data.picture import is_picture_name
 from mlabel_core.reading import read_table
-from mlabel_core.reading.options import Upload
+from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.wording import listed
 from mlabel_core.teaching.classroom import EXERCISES
+from mlabel_core.work.export import table_bytes
 from mlabel_core.work.project import Project
-from mlabel_core.work.unvoted import unvoted_project
 from mlabel_core.work.voting.poll import with_rules
 
 
@@ -54,6 +54,25 @@ def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str)
         order = classes.get(question) or next(iter(classes.values()))
         project = project.on(question).choosing(order=tuple(order)).on(project.question)
     return with_rules(project, columns=["text"] if lines else None, prompt=next(iter(classes)))
+
+
+def unvoted_project(
+    content: pd.DataFrame,
+    classes: Mapping[str, Sequence[str]],
+    *,
+    name: str,
+    gold: Mapping[str, str] | None = None,
+    pictures: Sequence[Upload] = (),
+) -> Project:
+    """Returns work with no votes on these items, which `content` is indexed by, and with each question's classes."""
+    items = content.drop(columns="item", errors="ignore").rename_axis("item").reset_index()
+    files = [Upload("items.csv", table_bytes(items, "csv"), "items"), *pictures]
+    if gold:
+        files.append(
+            Upload("gold.csv", table_bytes(pd.DataFrame(gold.items(), columns=["item", "gold"]), "csv"), "gold")
+        )
+    stated = {question: {"classes": list(names)} for question, names in classes.items()}
+    return Project.read(files, ReadOptions(per_question=stated, columns={"item": "item"}, accept=("all",)), name=name)
 
 
 def _questions(typed: str) -> dict[str, list[str]]:

@@ -30,7 +30,9 @@ DIAGNOSES = {
     Reasoning.RIGHT: "Well judged. Most people are far off.",
     Reasoning.REVERSED: "You reversed the conditional: that is how often the test is right, not how often you are ill.",
     Reasoning.IGNORED_THE_TEST: "You ignored the test. That is the prior: the chance before any result.",
-    Reasoning.NOT_NORMALISED: "That is prior × likelihood. You forgot to divide by the share of people with this result.",
+    Reasoning.NOT_NORMALISED: (
+        "That is prior × likelihood. You forgot to divide by the share of people with this result."
+    ),
     Reasoning.FRACTION: "You are right as a fraction. Multiply it by 100 for the percentage.",
     Reasoning.TOO_HIGH: "Too high. Below, count how many of the people with this result are healthy.",
     Reasoning.TOO_LOW: "Too low. Below, count how many of the people with this result are ill.",
