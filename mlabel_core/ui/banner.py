@@ -109,7 +109,8 @@ def _banner_parts(access: Access, project: Project) -> list[str]:
     if access.link:
         parts.append(f"Shared with you to {access.role}")
     elif access.work.is_saved:
-        parts.append("Saved at this address: anyone who has it can open the data")
+        allowed = "only vote" if current_visit().written_key else "open the data"
+        parts.append(f"Saved at this address: anyone who has it can {allowed}")
     elif access.work.needs_saving and access.work.store is None:
         parts.append("This server saves nothing: download the work, or it is lost two minutes after you disconnect")
     return parts
