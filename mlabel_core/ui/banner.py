@@ -104,7 +104,7 @@ def _banner_parts(access: Access, project: Project) -> list[str]:
         parts.append(counted(len(project.datasets), "question"))
     if excluded := project.present_excluded:
         parts.append(f"{counted(len(excluded), 'assessor')} excluded")
-    if awaiting := project.awaiting_refit:
+    if awaiting := project.logs.awaiting_refit:
         parts.append(f"{counted(awaiting, 'decision')} not yet in the fit")
     if access.link:
         parts.append(f"Shared with you to {access.role}")

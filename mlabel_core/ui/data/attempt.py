@@ -18,6 +18,7 @@ from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.state import change_reading, current_access, current_project, current_work, start_work
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import read_again
 
 _SLOT, _ATTEMPT, _NUMBER = "reading", "data/attempt", "data/round"
 _MAPPING = re.compile(rb'\W*\{(?=.*"version":).*"tables":\s*\[', re.DOTALL)
@@ -152,7 +153,7 @@ def _read(attempt: Attempt) -> Reading | None:
     def work(report: Progress) -> Project:
         if attempt.is_new:
             return open_project(attempt.uploads, attempt.options, name=attempt.name, on_progress=report)
-        return before.reread(attempt.uploads, attempt.options, on_progress=report)
+        return read_again(before, attempt.uploads, attempt.options, on_progress=report)
 
     new = in_background(_SLOT, (attempt, attempt.is_new or before), work, text="Reading")
     is_saved_work = new.uploads != attempt.uploads

@@ -13,6 +13,7 @@ from mlabel_core.support.wording import tallied, told_apart
 from mlabel_core.ui.data.attempt import Attempt, fresh_key
 from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
+from mlabel_core.work.rereading import options_with
 
 _AUTO = "Decide for me"
 FILE_TITLES = {role: text.capitalize() for role, text in FILE_ROLES.items()}
@@ -114,7 +115,7 @@ def edit_questions(attempt: Attempt, project: Project) -> None:
         attempt.retry(question=kept if len(kept) < len(offered) else None)
 
     with st.form("data-questions", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        read = {*project.datasets, *project.ticked}
+        read = {*project.datasets, *project.reading.ticked}
         left_out = [name for name in offered if name not in read]
         st.multiselect("Questions to leave out", offered, left_out, key=key, max_selections=max(len(offered) - 1, 1))
         st.form_submit_button("Apply", on_click=apply)
@@ -125,7 +126,7 @@ def edit_classes(attempt: Attempt, project: Project) -> None:
     votes, (renamed, no_vote) = votes_per_class(project.as_read), project.merges
 
     def change(rename: Mapping[str, str] = renamed, no_vote: Sequence[str] = no_vote) -> None:
-        attempt.read_with(project.options_with(rename=rename, no_vote=no_vote))
+        attempt.read_with(options_with(project, rename=rename, no_vote=no_vote))
 
     tally, changes = st.columns(2, gap="medium")
     bar = st.column_config.ProgressColumn(format="localized", max_value=max(votes.values()), color="gray")
