@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.disagreement.assessors.panel import Pairwise
-from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, Profile
+from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, AssessorProfile
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.parts import spelled
@@ -35,7 +35,7 @@ def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) ->
     return figure.update_layout(height=max(figure.layout.height, min(110 + 60 * len(order), 520)))
 
 
-def habits_figure(profile: Profile, data: Dataset) -> go.Figure:
+def habits_figure(profile: AssessorProfile, data: Dataset) -> go.Figure:
     """Returns a figure of one assessor's share of votes for each class, beside the others' on the same items."""
     names, marker = list(data.classes[profile.classes]), parts.class_marker(data, profile.classes)
     dots = parts.dots(names, profile.habits.at(range(len(names))), True, marker=marker)
@@ -45,7 +45,7 @@ def habits_figure(profile: Profile, data: Dataset) -> go.Figure:
     return parts.rows_figure(traces, names, axis)
 
 
-def assessor_confusion_figure(profile: Profile, data: Dataset, reference: str) -> go.Figure:
+def assessor_confusion_figure(profile: AssessorProfile, data: Dataset, reference: str) -> go.Figure:
     """Returns the matrix of one assessor's votes for each class of the `reference`, such as "the gold"."""
     counts, totals, names = profile.confusion, profile.row_totals, list(data.classes[profile.classes])
     shares, titles = ratio(counts, totals[:, None], otherwise=0), (f"When {reference} is", "their vote is")

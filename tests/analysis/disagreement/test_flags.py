@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from tests.analysis.disagreement.crowds import BAD, SOURCE, crowd_with_bad_assessors
 from tests.analysis.disagreement.tables import GAP, from_table, honest
@@ -90,4 +90,4 @@ def test_measurements_that_seldom_match_exactly_flag_nobody():
 
 
 def assessors_of(data):
-    return AssessorAgreement(data, Panel.of(data))
+    return AssessorAgreement(data, VotePanel.of(data))

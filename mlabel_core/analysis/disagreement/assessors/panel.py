@@ -43,7 +43,7 @@ class MatchCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class VotePanel:
     """An assessor's last single-class vote on each item, sorted by item and then by class.
 
     A cell is a run of votes for the same class on the same item.
@@ -55,7 +55,7 @@ class Panel:
     shape: tuple[int, int, int]  # items, assessors, classes
 
     @classmethod
-    def of(cls, data: Dataset) -> "Panel | None":
+    def of(cls, data: Dataset) -> "VotePanel | None":
         """Returns the panel of a dataset, or None if it names no assessors or has no single-class vote."""
         votes = data.single_votes
         if data.assessors is None or votes.assessor is None or not len(votes):
@@ -67,10 +67,10 @@ class Panel:
         shape = len(data.items), len(data.assessors), len(data.classes)
         return cls(item[kept], votes.assessor[kept].astype(np.intp), votes.choice[kept].astype(np.intp), shape)
 
-    def without(self, assessors: list[int]) -> "Panel":
+    def without(self, assessors: list[int]) -> "VotePanel":
         """Returns the panel without these assessors' votes. Everyone keeps their position."""
         keep = ~np.isin(self.assessor, assessors)
-        return Panel(self.item[keep], self.assessor[keep], self.choice[keep], self.shape) if assessors else self
+        return VotePanel(self.item[keep], self.assessor[keep], self.choice[keep], self.shape) if assessors else self
 
     @cached_property
     def cell(self) -> Ints:
@@ -177,7 +177,7 @@ class Pairwise:
     matches: Floats
 
     @classmethod
-    def of(cls, panel: Panel, assessors: Ints) -> "Pairwise":
+    def of(cls, panel: VotePanel, assessors: Ints) -> "Pairwise":
         """Returns the counts for each two of these assessors."""
         row = np.full(panel.shape[1], -1)
         row[assessors] = np.arange(len(assessors))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, ndtri
 
-from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP, Pairwise, Panel
+from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP, Pairwise, VotePanel
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
 from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
@@ -44,7 +44,7 @@ class Flag:
     dependence: float = 0
 
 
-def find_flags(data: Dataset, panel: Panel, sides: Ints | None = None) -> list[Flag]:
+def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None = None) -> list[Flag]:
     """Returns at most one flag for each assessor, by kind and then the busiest first. Of two assessors, neither gets
     one.
 
@@ -81,7 +81,7 @@ def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPa
     return {(kept[pair.first], kept[pair.second]): pair for pair in found}
 
 
-def _careless(panel: Panel, data: Dataset) -> dict[int, Flag]:
+def _careless(panel: VotePanel, data: Dataset) -> dict[int, Flag]:
     """Returns the flags for constant, swapped or random votes, keyed by the assessor's position."""
     if np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
         return {}
@@ -90,7 +90,7 @@ def _careless(panel: Panel, data: Dataset) -> dict[int, Flag]:
     return {who: flag for who in enough if (flag := tests.flag(who))}
 
 
-def _like_minded(panel: Panel, suspects: list[int]) -> list[int]:
+def _like_minded(panel: VotePanel, suspects: list[int]) -> list[int]:
     """Returns those suspects who match the other suspects beyond chance, as people who vote at random cannot."""
     if len(suspects) < 2:
         return []
@@ -117,7 +117,7 @@ def _shared_mistakes(pair: DependentPair, partner: object) -> str:
 class _CarelessnessTests:
     """Holds one assessor's votes against the others' verdicts, and against how the crowd fares with those verdicts."""
 
-    def __init__(self, panel: Panel, data: Dataset) -> None:
+    def __init__(self, panel: VotePanel, data: Dataset) -> None:
         self.panel, self.classes, self.rank = panel, told_apart(data.classes, 50), np.argsort(data.display_order)
         self.record = record = panel.record(panel.verdict)
         tables = record.given, record.expected, record.matched
@@ -255,7 +255,7 @@ class Leaning:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class AssessorProfile:
     """One assessor, over the classes that matter most to them.
 
     `habits` are their shares of votes, and `usual` the others' shares on the same items. A row of `confusion` is the
@@ -274,7 +274,7 @@ class AssessorAgreement:
     """Every assessor's record. `sides` returns each one's group where groups differ, for the flags."""
 
     data: Dataset
-    panel: Panel
+    panel: VotePanel
     sides: Callable[[], Ints | None] = lambda: None
 
     @property
@@ -392,7 +392,7 @@ class AssessorAgreement:
         busiest = np.argsort(-self.panel.volume, kind="stable")[:MOST_ASSESSORS_DRAWN]
         return Pairwise.of(self.panel, np.sort(busiest)).clustered()
 
-    def profile(self, assessor: int, *, against_gold: bool = False, order: Ints | None = None) -> Profile:
+    def profile(self, assessor: int, *, against_gold: bool = False, order: Ints | None = None) -> AssessorProfile:
         """Returns one assessor's use of the classes, and their confusions against the others' verdict or the gold."""
         panel, n_classes = self.panel, len(self.data.classes)
         votes = panel.votes_of(assessor)
@@ -407,7 +407,8 @@ class AssessorAgreement:
         confusion = np.zeros((len(classes) + 1,) * 2, dtype=np.intp)
         np.add.at(confusion, (place[reference[known]], place[choice[known]]), 1)
         habits = proportions(given[classes], np.full(len(classes), len(votes)))
-        return Profile(classes, habits, self._others_shares(votes)[classes], confusion[:-1, :-1], expected[classes])
+        others = self._others_shares(votes)[classes]
+        return AssessorProfile(classes, habits, others, confusion[:-1, :-1], expected[classes])
 
     def _others_shares(self, votes: Ints) -> Floats:
         """Returns each class's mean share of the other assessors' votes on the items of these votes."""

@@ -48,14 +48,14 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class RatingDesign:
     """Which item and assessor each rating belongs to, both numbered from 0 with none unused."""
 
     item: Ints
     assessor: Ints
 
     @classmethod
-    def of(cls, item: Ints, assessor: Ints) -> "Design":
+    def of(cls, item: Ints, assessor: Ints) -> "RatingDesign":
         """Returns the design of ratings by these items and assessors, which it numbers afresh."""
         return cls(_renumbered(item), _renumbered(assessor))
 
@@ -122,7 +122,7 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
     if len(size) < 2:
         return _undefined("Only one item has two ratings.")
     ratings = (ratings - ratings.min()) / np.ptp(ratings)
-    design = None if assessor is None else Design.of(item, assessor[kept])
+    design = None if assessor is None else RatingDesign.of(item, assessor[kept])
     is_two_way = design is not None and design.is_crossed
     if design is not None and is_two_way:
         items, assessors, noise = design.terms(ratings)

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import fdtrc
 
-from mlabel_core.analysis.disagreement.assessors.panel import Panel
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
-from mlabel_core.analysis.disagreement.coefficients.intraclass import Design
+from mlabel_core.analysis.disagreement.coefficients.intraclass import RatingDesign
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison, GroupDifference
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, Grouping, grouping_by, groupings
@@ -30,14 +30,15 @@ class Perspectives:
     """
 
     scaled: ScaledVotes
-    panel: Panel
+    panel: VotePanel
     columns: Sequence[str] = ()
     least_members: int = 1
 
     @classmethod
     def of(cls, scaled: ScaledVotes, columns: Sequence[str] = (), least_members: int = 1) -> "Perspectives | None":
         """Returns the groups and camps in these votes, or None without named assessors or single-class votes."""
-        return None if (panel := Panel.of(scaled.banded.data)) is None else cls(scaled, panel, columns, least_members)
+        panel = VotePanel.of(scaled.banded.data)
+        return None if panel is None else cls(scaled, panel, columns, least_members)
 
     @cached_property
     def answers(self) -> BinaryVotes:
@@ -200,7 +201,7 @@ def _between_groups(difference: GroupDifference) -> Cause:
     return Cause("strictness", f"{_who(difference)} differ in strictness", " ".join(parts + caveat))
 
 
-def _disagreement(panel: Panel) -> float:
+def _disagreement(panel: VotePanel) -> float:
     """Returns how often another vote on the same item differs from a vote, averaged over the votes."""
     met = panel.others > 0
     return float(1 - (panel.allies[met] / panel.others[met]).mean()) if met.any() else 0
@@ -213,7 +214,8 @@ def _strictness(answers: BinaryVotes) -> float:
     gaps = [column - answers.by_item(column)[answers.item] / size for column in columns]
     # The assessors' mean gaps from their items' means nearly always show that the exact analysis would find little.
     rough = sum(np.bincount(answers.assessor, gap) ** 2 @ (1 / volume) for gap in gaps)
-    if rough <= 0.04 * np.square(gaps).sum() or not (design := Design.of(answers.item, answers.assessor)).is_crossed:
+    is_smooth = rough <= 0.04 * np.square(gaps).sum()
+    if is_smooth or not (design := RatingDesign.of(answers.item, answers.assessor)).is_crossed:
         return 0
     terms = [design.terms(column)[1:] for column in columns]
     between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)

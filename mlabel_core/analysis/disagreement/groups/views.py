@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from mlabel_core.analysis.disagreement.assessors.panel import Panel, shared_products
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel, shared_products
 from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, Grouping
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN
@@ -51,7 +51,7 @@ class BinaryVotes:
     is_ordered: bool
 
     @classmethod
-    def of(cls, panel: Panel, scale: Ints | None) -> "BinaryVotes":
+    def of(cls, panel: VotePanel, scale: Ints | None) -> "BinaryVotes":
         """Returns the binary votes on the items that have two, or a sample. `scale` holds classes, lowest first."""
         kept = np.ones(len(panel.item), bool) if scale is None else np.isin(panel.choice, scale)
         size = np.bincount(panel.item[kept], minlength=panel.shape[0])
