@@ -10,6 +10,7 @@ from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
 from mlabel_core.reading.guess import Stated, named_role
+from mlabel_core.reading.mapping import TableRole
 from mlabel_core.reading.marks import mark_roles, marks_dataset
 from mlabel_core.reading.options import OTHER_LAYOUTS, ReadOptions
 from mlabel_core.reading.result import UNNAMED, Reading
@@ -21,20 +22,14 @@ _MOST_COLUMNS = 100
 def recognised(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Table] | None:
     """Returns the tables with their mappings if any holds marks or comparisons, and otherwise None."""
     found = {table: _layout_and_roles(table, own) for table, own in stated.items() if table.role != "ignore"}
-    layouts = [
-        *(table.mapping.layout for table in tables),
-        *(layout for t, (layout, _) in found.items() if t.role == "votes"),
-    ]
+    layouts = [table.mapping.layout for table in tables] + [own for t, (own, _) in found.items() if t.role == "votes"]
     if not (layout := next((each for each in layouts if each in OTHER_LAYOUTS), "")):
         return None
 
     def mapped(table: Table) -> Table:
         own, roles = found[table]
-        role = (
-            table.role
-            if table.role != "votes"
-            else named_role(table) or ("votes" if own else "assessors" if "assessors" in table.name else "items")
-        )
+        beside: TableRole = "assessors" if "assessors" in table.name else "items"
+        role = table.mapping.role if table.role != "votes" else named_role(table) or ("votes" if own else beside)
         return Table(table.export, changed(table.mapping, role=role, layout=layout if own else "", columns=roles))
 
     return [mapped(table) if table in found else table for table in tables]
@@ -46,12 +41,8 @@ def read_recognised(tables: Sequence[Table], options: ReadOptions) -> Reading:
     voting = [table for table in used if table.role == "votes"]
     if any(table.mapping.layout == "marks" for table in used):
         # One column may have two roles, as a picture's name does, and a mapping holds only one of them.
-        roles = [
-            {**(mark_roles(t.frame) or {}), **{role: c for c, role in t.mapping.columns.items()}}
-            if t.mapping.layout
-            else {}
-            for t in used
-        ]
+        usual = [(mark_roles(table.frame) or {}) if table.mapping.layout else {} for table in used]
+        roles = [own | {r: c for c, r in t.mapping.columns.items()} for t, own in zip(used, usual, strict=True)]
         given = [(t.name, t.role, t.frame, own, t.export.origin.owner) for t, own in zip(used, roles, strict=True)]
         found = {"": marks_dataset(given, options)}
     else:
@@ -87,11 +78,8 @@ def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]
     roles = {column: role for column, role in roles.items() if role != "ignore"}
     if marks or is_marked:
         return "marks", roles
-    return (
-        ("comparisons", roles)
-        if found or {"winner", "ranking", "rank", "best", "won"} & set(roles.values())
-        else ("", {})
-    )
+    is_stated = not {"winner", "ranking", "rank", "best", "won"}.isdisjoint(roles.values())
+    return ("comparisons", roles) if found or is_stated else ("", {})
 
 
 def _texts(frame: pd.DataFrame) -> pd.DataFrame:

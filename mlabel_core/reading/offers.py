@@ -55,10 +55,8 @@ def outline(reading: Reading) -> list[object]:
     found: list[object] = [reading.readings[0].assessors]
     for data in reading.questions.values():
         found += [len(data.rounds), *data.classes, data.has_gold, data.marks and len(data.marks.seen)]
-        found += [
-            *data.votes.weight @ data.membership[data.votes.choice],
-            *np.bincount(np.bincount(data.votes.item))[1:],
-        ]
+        found.extend(data.votes.weight @ data.membership[data.votes.choice])
+        found.extend(np.bincount(np.bincount(data.votes.item))[1:])
         found.append(len(np.unique(data.votes.item * data.membership.shape[0] + data.votes.choice)))
     return found
 
@@ -69,11 +67,8 @@ def _structure(table: TableMapping) -> str:
     who = listed(table.having("assessor") or [*{a.assessor_column: 0 for a in table.answers if a.assessor_column}])
     item = f"{listed(ids)} names the item" if ids else "each row is an item"
     if table.layout == "wide":
-        return (
-            f"{columns} hold "
-            + (f"the answers of those in {who}" if who else "an assessor's answers each")
-            + f", and {item}"
-        )
+        whose = f"the answers of those in {who}" if who else "an assessor's answers each"
+        return f"{columns} hold {whose}, and {item}"
     return {
         "survey": f"Each row is an assessor, and {columns} are about an item each",
         "counts": f"{columns} count the votes for each class, and {item}",

@@ -163,10 +163,7 @@ class _Reader:
         known = [table for table in tables if table not in stated]
         if other := recognised(list(tables), stated):
             reading = read_recognised(other, options)
-            doubts = [
-                *(doubt for table in stated for doubt in table.export.doubts),
-                *(reading.doubts if stated else ()),
-            ]
+            doubts = [doubt for table in stated for doubt in (*table.export.doubts, *reading.doubts)]
             yield _finished(Applied(reading), other, Guess(doubts=doubts), options)
             return
         errors, is_found = list[InputError](), False
@@ -183,10 +180,8 @@ class _Reader:
             if errors and not _is_open(result.doubts):
                 result.doubts.append(Doubt("two-readings", "The likeliest reading of the files gives no votes."))
             guessed = [table for table in stated if mapped[table].role == "votes"]
-            result.doubts += [
-                *(d for table in guessed for d in table.export.doubts),
-                *(applied.reading.doubts if stated else ()),
-            ]
+            result.doubts += [doubt for table in guessed for doubt in table.export.doubts]
+            result.doubts += applied.reading.doubts if stated else ()
             if not all(stated[table].is_complete for table in guessed):
                 result.doubts += check(applied, [mapped[table] for table in guessed])
             result.doubts += [doubt for table in known if table.role == "votes" for doubt in unmapped(table, options)]
@@ -240,11 +235,8 @@ def _load(
             loading = _stage(report, _LOADING * done / len(sources), _LOADING / len(sources))
             loading(f"Reading {upload.name}", 0.0)
             # As in alice/labels.csv and bob/labels.csv, only the folder may tell two files apart.
-            folder = (
-                f"{Path(source).absolute().parent.name}/"
-                if paths[upload.name] > 1 and isinstance(source, str | Path)
-                else ""
-            )
+            is_twin = paths[upload.name] > 1 and isinstance(source, str | Path)
+            folder = f"{Path(source).absolute().parent.name}/" if is_twin else ""
             own = (
                 [] if beside.take(upload) else read_sheets(replace(upload, name=folder + upload.name), options, loading)
             )

@@ -1,5 +1,7 @@
 """Each table as it is in its file, with the role of each column and the rows that were skipped."""
 
+from typing import Any
+
 import numpy as np
 
 from mlabel_core.data.names import folded
@@ -15,11 +17,8 @@ _LONGEST_CELL = 200
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
     """Returns the table's first and last rows. A nested export is shown as the table that it became."""
     sheet, frame = table.export.sheet, table.export.frame
-    is_as_saved = (
-        sheet.cells is not None
-        and sheet.cells.shape[1] == frame.shape[1]
-        and (not table.export.tool or sheet.cells.columns.equals(frame.columns))
-    )
+    is_as_wide = sheet.cells is not None and sheet.cells.shape[1] == frame.shape[1]
+    is_as_saved = is_as_wide and (not table.export.tool or sheet.frame.columns.equals(frame.columns))
     if is_as_saved and sheet.cells is not None and frame.index.is_unique:
         cells, header = sheet.cells, sheet.header_rows
         is_data = cells.index.isin(table.frame.index)
@@ -29,22 +28,12 @@ def view_of(table: Table, reading: Reading | None = None, options: ReadOptions =
     shown = np.unique(np.r_[data[:_FIRST_ROWS], data[-_LAST_ROWS:], others[:_MOST_SKIPPED], others[-_MOST_SKIPPED:]])
     numbers = cells.index[shown].tolist() if cells is sheet.cells else (shown + 1).tolist()
     top = cells.to_numpy(object)[shown] if len(cells) < 1_000 else cells.iloc[shown].to_numpy(object)
-    rows = (
-        RawRow(
-            number,
-            "data" if is_data[place] else "header" if number in header else "skipped",
-            tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row),
-        )
-        for place, number, row in zip(shown, numbers, top.tolist(), strict=True)
-    )
-    return TableView(
-        table.name,
-        table.role,
-        table.mapping.layout or "auto",
-        _columns(table, reading, options),
-        tuple(rows),
-        len(data),
-    )
+    rows = []
+    for place, number, row in zip(shown, numbers, top.tolist(), strict=True):
+        kind: Any = "data" if is_data[place] else "header" if number in header else "skipped"
+        rows.append(RawRow(number, kind, tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row)))
+    columns = _columns(table, reading, options)
+    return TableView(table.name, table.role, table.mapping.layout or "auto", columns, tuple(rows), len(data))
 
 
 def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
@@ -54,13 +43,8 @@ def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tup
     read = {folded(name) for name in (*reading.questions, *reading.ticked)} if reading else set()
     for answer in mapping.answers:
         is_read = folded(answer.question or UNNAMED) in read or table.having("question") or len(mapping.questions) == 1
-        role = (
-            "count"
-            if mapping.layout == "cross-table"
-            else "label"
-            if is_read and folded(answer.assessor) not in without
-            else "ignore"
-        )
+        role = "label" if is_read and folded(answer.assessor) not in without else "ignore"
+        role = "count" if mapping.layout == "cross-table" else role
         views[answer.column] = ColumnView(answer.column, role, answer.question if len(read) > 1 else "")
         if answer.assessor_column:
             views[answer.assessor_column] = ColumnView(answer.assessor_column, "assessor")

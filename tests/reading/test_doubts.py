@@ -209,3 +209,33 @@ def test_spellings_stay_when_larger_batches_have_others():
 def test_an_index_that_starts_again_does_not_merge_items():
     table = coded().drop(columns="id")
     assert len(ml.read(pd.concat([table[:20], table[20:].reset_index(drop=True)])).items) == 40
+
+
+def test_fine_ratings_under_first_names_are_all_assessors():
+    truth = np.random.default_rng(0).integers(50, size=90)
+    noise = np.random.default_rng(1).integers(-3, 4, size=(3, 90))
+    table = pd.DataFrame(dict(zip(("Ana", "Ben", "Chi"), (truth + noise).clip(0, 49), strict=True)))
+    reading = reading_of(saved(table.rename_axis("item").reset_index()))
+    assert (list(reading.first.assessors), reading.is_certain) == (["Ana", "Ben", "Chi"], True)
+
+
+def test_agreement_alone_does_not_make_a_reading_certain():
+    assert not reading_of(saved(coded(("first look", "shown", "second look"), right=0.9))).is_certain
+
+
+def test_a_grid_of_headings_is_not_pooled_though_its_questions_agree():
+    table = coded(("x_rater1", "x_rater2", "y_rater1", "y_rater2"), right=0.9, classes="123")
+    assert {name: len(data.assessors) for name, data in reading_of(saved(table)).questions.items()} == {"x": 2, "y": 2}
+
+
+def test_a_shared_word_for_people_does_not_make_questions_assessors():
+    table = coded(("human_taste", "human_smell", "human_looks"), right=0.8, classes="12345")
+    table = table.assign(subject_id=np.arange(40) // 10, id=np.arange(40) % 10)
+    assert not reading_of(saved(table)).is_certain
+
+
+def test_coders_files_are_joined_by_an_id_of_any_name_before_their_order():
+    table = coded(right=1).rename(columns={"id": "thing"})
+    own = [table[["thing", who]].rename(columns={who: "label"}) for who in ("Ann", "Bob")]
+    data = read(saved(own[0][:30], "ann.csv"), saved(own[1][:9:-1], "bob.csv"))
+    assert (len(data.items), int((data.counts == 2).sum())) == (40, 20)

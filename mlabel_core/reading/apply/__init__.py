@@ -56,9 +56,8 @@ def apply(
     pooled = pool(voting, options) if voting else _no_votes(tables)
     file = title_of([part.table for part in pooled.parts])
     limits.check(len(pooled.answers), limits.QUESTIONS, file, "questions", "Check which column names the question.")
-    if not any(map(len, pooled.answers.values())) and (
-        lacking := [n for p in pooled.parts if p.dropped for n in p.notes]
-    ):
+    lacking = [note for part in pooled.parts if part.dropped for note in part.notes]
+    if lacking and not any(map(len, pooled.answers.values())):
         raise InputError(
             f"{lacking[-1].message} No vote is left. Fill in that column, or name another (--column NAME=ROLE)."
         )
@@ -86,13 +85,8 @@ def apply(
         tree = trees if len(read) == 1 or own.is_in(trees) else []
         questions[name] = question_of(own, shared, golds.get(name, ()), tree, each=each)
     own_notes = [*(note for table in tables for note in _about(table)), *(n for p in pooled.parts for n in p.notes)]
-    notes = [
-        *_fewer(own_notes),
-        *joined.notes,
-        *pooled.notes,
-        *(n for n in remarks if isinstance(n, Note)),
-        *gold_notes,
-    ]
+    notes = [*_fewer(own_notes), *joined.notes, *pooled.notes]
+    notes += [*(each for each in remarks if isinstance(each, Note)), *gold_notes]
     doubts = [*(d for d in remarks if isinstance(d, Doubt)), *(d for each in questions.values() for d in each.doubts)]
     reading = _named(questions, offered, default, options, file)
     noted = {
@@ -119,11 +113,9 @@ def _select(
 
     A question that cannot be read is left out, unless it was asked for or there is no other.
     """
-    offered = [
-        name
-        for name, own in answers.items()
-        if (len(own) and not _is_remark(name, own)) or options.per_question.get(name, {}).get("classes")
-    ] or list(answers)
+    stated = [name for name, own in options.per_question.items() if own.get("classes")]
+    offered = [name for name, own in answers.items() if name in stated or (len(own) and not _is_remark(name, own))]
+    offered = offered or list(answers)
     wanted = [name for name in options.questions if name != ONE_QUESTION]
     if options.ticks == "each" and not all(names.spelled(answers, name) for name in wanted):
         wanted = []  # They may name the classes' own questions.
@@ -223,11 +215,8 @@ def _about(table: Table) -> list[Note]:
     if mapping.layout == "counts":
         columns = [answer.column for answer in mapping.answers]
         notes.append(origin.note("counts", f"took {listed(columns)} as counts of votes, not as class codes."))
-    if (
-        mapping.layout == "wide"
-        and not table.typed
-        and table.coded(mapping.answers[0].column).values[:20].astype("str").str.isdigit().all()
-    ):
+    is_wide = mapping.layout == "wide" and not table.typed
+    if is_wide and table.frame[mapping.answers[0].column].iloc[:200].dropna().astype("str").str.isdigit().all():
         notes.append(origin.note("codes", "took the numbers as class codes, not as counts of votes."))
     if mapping.role == "votes" and not table.export.tool and (left_out := table.having("ignore")):
         notes.append(origin.note("left-out-columns", f"left out {listed(left_out)}."))

@@ -127,9 +127,8 @@ class Vocabulary:
         """Raises an InputError if nearly all of the answers differ, as comments do."""
         variety, step = len(texts) / sum(times), max(1, len(texts) // 500)
         words = Profile(Counter(text for text in texts[::step] if "|" not in text)).words
-        if (len(texts) > 3 and variety > 0.8 and words >= 4) or (
-            len(texts) > 30 and variety > (0.5 if words >= 3 else 0.9)
-        ):
+        is_varied = len(texts) > 30 and variety > (0.5 if words >= 3 else 0.9)
+        if is_varied or (len(texts) > 3 and variety > 0.8 and words >= 4):
             raise InputError(
                 f"The labels in {self.file} look like free text, not classes: {counted(sum(times), 'answer')} have "
                 f"{len(texts):,} different values, such as {listed(texts[:2])}. Name the column that holds the classes "
@@ -218,11 +217,8 @@ def split_ticks(
 
 def _listed(answer: Any) -> Any:
     """Returns an answer that is a printed list as a tuple of its classes, and any other answer unchanged."""
-    value = (
-        parsed(answer)
-        if (isinstance(answer, str) and answer.startswith(("['", '["', "[]"))) or _is_numbers(answer)
-        else answer
-    )
+    is_printed = (isinstance(answer, str) and answer.startswith(("['", '["', "[]"))) or _is_numbers(answer)
+    value = parsed(answer) if is_printed else answer
     is_flat = isinstance(value, list) and not any(isinstance(each, list | dict | set) for each in value)
     return tuple(map(text_of, value)) if is_flat else answer
 

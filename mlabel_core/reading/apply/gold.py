@@ -122,12 +122,9 @@ class Gold:
 
 def _several_answers(table: Table, items: int) -> Doubt:
     """Returns the doubt about a table of gold that gives some items differing answers."""
-    return Doubt(
-        "gold-differs",
-        f"{table.name} has several differing answers for {counted(items, 'item')}, so no gold is used for "
-        f"{'it' if items == 1 else 'them'}. They may be several people's votes.",
-        {"files": {table.name: {"role": "votes"}}},
-    )
+    said = f"{table.name} has differing answers for {counted(items, 'item')}, whose gold is therefore not used."
+    other = {"files": {table.name: {"role": "votes"}}}
+    return Doubt("gold-differs", f"{said} They may be several people's votes.", other)
 
 
 def gold_by_question(

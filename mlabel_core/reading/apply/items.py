@@ -38,18 +38,16 @@ def join(pooled: Pool, tables: Sequence[Table]) -> Joined:
     items, voted, notes, known = pooled.items, len(pooled.items), [], set[str]()
     rows = {part.table: lookup(locate(items, part.item.values), part.item.codes) for part in pooled.parts}
     known.update(column for table in rows for column in table.having(*_ABOUT_ITEMS))
-    for table in sorted(
-        (t for t in tables if t.role in ("items", "gold") and t not in rows), key=lambda t: t.role != "items"
-    ):
+    beside = [table for table in tables if table.role in ("items", "gold") and table not in rows]
+    for table in sorted(beside, key=lambda table: table.role != "items"):
         item, note = table.ids(table.having("item")), table.export.origin.note
         positions = locate(items, item.values)
         is_new, columns = positions < 0, table.having(*_ABOUT_ITEMS)
         by_row = not table.having("item") and not table.typed
         # One of several files may list only new items, if it says about them what the others say about theirs.
         is_more = any(each.role == table.role for each in rows) and known.issuperset(columns)
-        if (by_row and (len(is_new) != voted or any(p.table.having("item") for p in pooled.parts))) or (
-            is_new.all() and not is_more
-        ):
+        lacks_ids = by_row and (len(is_new) != voted or any(part.table.having("item") for part in pooled.parts))
+        if lacks_ids or (is_new.all() and not is_more):
             own = "it has no id column" if by_row else f"its ids are like {listed(item.values[:3].tolist())}"
             raise InputError(
                 f"{table.name} and {pooled.parts[0].table.name} share no item id: {own}, and the votes' are like "

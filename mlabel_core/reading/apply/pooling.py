@@ -91,11 +91,8 @@ def _numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
     same_voters = [each for each in earlier if _voters(each) & _voters(table)]
     numbers: Ints = np.zeros(size, int)
     keys, theirs = _keys(table), _keys(last)
-    if (
-        size == len(last.frame)
-        and not same_voters
-        and (keys is None or theirs is None or np.mean(keys.array == theirs.array) > 0.8)
-    ):
+    is_parallel = size == len(last.frame) and not same_voters
+    if is_parallel and (keys is None or theirs is None or np.mean(keys.array == theirs.array) > 0.8):
         return earlier[last], f"matched its rows to those of {last.name} in order"
     if keys is not None and all(_keys(each) is not None for each in earlier):
         known = pd.concat([pd.Series(own, _keys(each)) for each, own in earlier.items()])

@@ -132,11 +132,10 @@ def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
         texts = texts.str.replace(pattern, replacement, regex=True)
     # pandas' own `dayfirst` would also swap the day and month of 2025-03-04.
     orders = {"day-first": texts.str.replace(_DAY_AND_MONTH, r"\3/\1/\4", regex=True), "month-first": texts}
+    is_month_first = texts.str.match(r"\d\d?[-/](1[3-9]|[23]\d)[-/]").any()
     if dates == "auto" and texts.str.match(r"(1[3-9]|[23]\d)[-/]\d\d?[-/]|\d\d?\.\d\d?\.").any():
         dates = "day-first"
-    elif dates == "auto" and (
-        texts.str.match(r"\d\d?[-/](1[3-9]|[23]\d)[-/]").any() or texts.equals(orders["day-first"])
-    ):
+    elif dates == "auto" and (is_month_first or texts.equals(orders["day-first"])):
         dates = "month-first"
     return [_parsed(each) for name, each in orders.items() if dates in ("auto", name)]
 

@@ -151,16 +151,9 @@ def _yes_or_no(data: Dataset, gold: Factor) -> dict[str, Dataset]:
     for position in sorted(range(len(data.classes)), key=lambda place: natural_key(data.classes[place])):
         said: Ints = ticked[:, [position]].toarray()[:, 0].astype(np.intp)
         known = lookup(np.array([position in each for each in gold.values], np.intp), gold.codes)
-        own, *rounds = (
-            replace(
-                each,
-                classes=classes,
-                votes=replace(each.votes, choice=said[each.votes.choice], class_sets=()),
-                gold=known,
-                gold_only=(),
-            )
-            for each in (data, *data.rounds.values())
-        )
+        base = replace(data, classes=classes, gold=known, gold_only=(), rounds={})
+        cast = (each.votes for each in (data, *data.rounds.values()))
+        own, *rounds = (replace(base, votes=replace(each, choice=said[each.choice], class_sets=())) for each in cast)
         own = replace(own, rounds=dict(zip(data.rounds, rounds, strict=True)))
         questions[str(data.classes[position])] = own.with_origin(notes=notes)
     return questions

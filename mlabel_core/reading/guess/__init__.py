@@ -66,9 +66,8 @@ def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOpti
     leads = [ranked for ranked in found if not voting or ranked[0].sample in sure or names_voters(ranked[0])]
     # Gold that the user has turned into votes does not put the other votes in doubt.
     leads.sort(key=lambda ranked: (ranked[0].sample.export.origin.role != "votes", -ranked[0].score))
-    for result in (
-        (_with_others(each, found, sure, options) for each in leads[0][:_MOST_GUESSES]) if leads else [Guess()]
-    ):
+    guesses = (_with_others(each, found, sure, options) for each in leads[0][:_MOST_GUESSES]) if leads else [Guess()]
+    for result in guesses:
         result.doubts += [doubt for own in result.mappings for doubt in tidy[original[own]][1]]
         result.mappings = {original[own]: mapping for own, mapping in result.mappings.items()}
         result.name_questions(voting)
@@ -100,12 +99,8 @@ def _ranked(sample: Sample, options: ReadOptions) -> list[Candidate]:
             found.append(candidate)
         is_whole = candidate.layout == "wide" and evidence["assessor_names"] == 1 == len(sample.tables) == len(found)
         is_clear = evidence.get("usual_table") or candidate.layout in ("candidates", "cross-table")
-        if (
-            candidate in found
-            and candidate.is_usual
-            and not candidate.doubts
-            and (is_clear or (is_whole and evidence["coverage"] == 1))
-        ):
+        is_clear = is_clear or (is_whole and evidence["coverage"] == 1)
+        if is_clear and candidate in found and candidate.is_usual and not candidate.doubts:
             return [candidate]
     found.sort(key=lambda candidate: -candidate.score)
     if not found or not (found[0].score >= _LEAST_SCORE or found[0].is_usual or sample.roles or layout != "auto"):

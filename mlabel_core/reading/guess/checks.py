@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -34,11 +35,8 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
     settled = [name for name in people if names.verdict_word(name) or names.says(name, "gold")]
     settled = settled or (_never_alone(datasets, people) if first.origin.layout == "per-assessor" else [])
     if 0 < len(settled) < len(people):
-        yield Doubt(
-            "settled-answer",
-            f"{file}: {listed(settled)} may have been made from the others' votes.",
-            {"without": settled},
-        )
+        said = f"{file}: {listed(settled)} may have been made from the others' votes."
+        yield Doubt("settled-answer", said, {"without": settled})
     for name in first.content.columns[:_MOST_CLASSES]:
         if _COEFFICIENT.search(names.words(str(name))) and 2 * first.content[name].nunique() > len(first.items):
             yield Doubt(
@@ -58,19 +56,13 @@ def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[D
     if first.origin.tool:
         most = max(5, 0.35 * total)
     elif first.origin.layout == "long":
-        most = (
-            max(3, 0.02 * total)
-            if tables[0].having("ignore") and not tables[0].having("time")
-            else max(5, 0.15 * total)
-        )
+        is_unexplained = tables[0].having("ignore") and not tables[0].having("time")
+        most = max(3, 0.02 * total) if is_unexplained else max(5, 0.15 * total)
     else:
         most = 1
     if worst.within >= most and (worst.changed or (worst.within > 0.3 * total and first.origin.layout != "long")):
-        yield Doubt(
-            "many-repeats",
-            f"{said} They may be repeated ratings, or the id may lack a column.",
-            {"layout": "long"} if first.origin.layout == "survey" else {"repeats": "all"},
-        )
+        other = {"layout": "long"} if first.origin.layout == "survey" else {"repeats": "all"}
+        yield Doubt("many-repeats", f"{said} They may be repeated ratings, or the id may lack a column.", other)
     elif dropped - worst.within > 0.4 * total and worst.changed >= max(3, 0.1 * dropped):
         titles = [table.export.origin.owner for table in tables]
         yield Doubt("many-repeats", f"{said} Each file may be a question or a round of its own.", {"question": titles})
@@ -91,10 +83,8 @@ def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
     apart = np.flatnonzero((shared < 0.25) & (used.sum(axis=1) >= np.maximum(_FEWEST_VOTES, 3 * kinds)) & (kinds > 1))
     if not len(apart) or (kinds[apart[-1]] > 7 and all(NUMBER.fullmatch(str(name)) for name in data.classes)):
         return
-    person, table = (
-        str(people[apart[-1]]),
-        pd.DataFrame({"item": votes.item, "label": data.classes.astype("str")[votes.choice]}),
-    )
+    person = str(people[apart[-1]])
+    table = pd.DataFrame({"item": votes.item, "label": data.classes.astype("str")[votes.choice]})
     own = votes.assessor == apart[-1]
     pairs = table[own].merge(table[~own], on="item", suffixes=("", "_others"))
     rename = {str(name): str(each.mode()[0]) for name, each in pairs.groupby("label")["label_others"]}
@@ -126,18 +116,12 @@ def _strays(data: Dataset) -> list[str]:
     times = np.bincount(data.votes.choice, minlength=len(texts))[: len(texts)]
     usual = {form for form in forms if times[forms == form].sum() > 0.25 * times.sum()}
     if "whole" in usual:
-        usual |= (
-            {"figure"}
-            if all(text.endswith(".5") for text, form in zip(texts, forms, strict=True) if form == "figure")
-            else set()
-        )
+        has_halves = all(text.endswith(".5") for text in np.compress(forms == "figure", texts))
+        usual |= {"figure"} if has_halves else set()
     else:
         usual |= {"word", "whole"} if "figure" not in usual else {"whole"}
-    return [
-        text
-        for text, form, n in zip(texts, forms, times, strict=True)
-        if 0 < n <= 3 and form not in {*usual, "gap"} and times.sum() > 20
-    ]
+    is_stray = (times > 0) & (times <= 3) & ~np.isin(forms, [*usual, "gap"])
+    return list(compress(texts, is_stray)) if times.sum() > 20 else []
 
 
 def _form(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import GAPS, Profile
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.features import is_number
 from mlabel_core.reading.guess.evidence import MOST_COMPARED, Candidate, agreement, by_role, is_related
 from mlabel_core.reading.guess.sample import Sample
@@ -91,7 +91,8 @@ def doubt_left_out(candidate: Candidate) -> None:
     if layout == "wide":
         is_named = candidate.evidence["assessor_names"] >= 0.5
         found += [c for c in others if any(_could_join(sample, c, each, is_named) for each in columns)]
-        found += [c for c in rest if names.person_strength(c) == 1 and (c in others or sample.profile(c).is_numeric)]
+        named = [c for c in rest if names.person_strength(c) >= 0.8 and not names.says(c, "assessor")]
+        found += [column for column in named if column in others or sample.profile(column).is_numeric]
     if layout in ("wide", "counts", "candidates") or candidate.evidence.get("no_overlap") == 1:
         groups = [group for group in sample.alike(others) if len(group) > 1]
         found += [c for g in groups if is_related(sample, g) or names.person_strength(g[0]) >= 0.4 for c in g]
@@ -120,26 +121,15 @@ def labelled_columns(table: pd.DataFrame) -> tuple[str | None, list[str]]:
 
     The class columns come best first: under a usual name, at an end of the table, in words and without gaps.
     """
-    profiles = {
-        str(column): Profile.of(
-            table[column].where(~table[column].str.casefold().isin(GAPS - {"none", "unknown"} | {""}))
-        )
-        for column in table
-    }
+    profiles = {str(column): Profile.of(cells[cells != ""]) for column, cells in table.items()}
     ends, order = (table.columns[0], table.columns[-1]), {}
     for column, profile in reversed(profiles.items()):
         is_named = names.key(column) in ("label", "labels", "class", "target") or names.says(column, "gold")
         if is_named or 2 <= table[column].nunique() <= len(table) / 2:
             is_measure = profile.is_measured or (profile.is_numeric and len(profile.seen) > 20)
             is_time = names.says(column, "time") or profile.share(re.compile(r"(19|20)\d\d.*")) == 1
-            order[column] = (
-                not is_named,
-                is_measure,
-                is_time,
-                column not in ends,
-                profile.is_numeric,
-                profile.has_gaps,
-            )
+            is_patchy = bool((table[column] == "").mean() > 0.1)
+            order[column] = (not is_named, is_measure, is_time, column not in ends, profile.is_numeric, is_patchy)
     classes = sorted(order, key=order.__getitem__)
     texts = [column for column in profiles if column not in classes[:1] and not profiles[column].is_numeric]
     return max(texts, key=lambda c: (names.says(c, "text"), profiles[c].words), default=None), classes

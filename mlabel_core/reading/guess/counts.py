@@ -28,12 +28,8 @@ def counts(sample: Sample) -> Iterator[Candidate]:
     totals = sample.named("total")
     free = [c for c in sample.free if c not in totals and not names.is_feature(c) and not names.is_id(c)]
     numeric = [c for c in free if (is_stated or names.voter_question(c) is None) and sample.profile(c).is_numeric]
-    numeric = [
-        c
-        for c in numeric
-        if not (names.id_strength(c) > (0 if c == sample.columns[0] else 0.7))
-        and not (sample.size > 5 and sample.counts_rows(c))
-    ]
+    numeric = [c for c in numeric if names.id_strength(c) <= (0 if c == sample.columns[0] else 0.7)]
+    numeric = [column for column in numeric if sample.size <= 5 or not sample.counts_rows(column)]
     whole = [column for column in numeric if sample.profile(column).share(_WHOLE) == 1]
     named = [c for c in whole if (of := names.counted_class(c)) and not _MEASURES.fullmatch(names.key(of))]
     found = [(given or named, {"totals": 1.0})] if given or len(named) > 1 else list(_runs(sample, whole, totals))
@@ -71,12 +67,8 @@ def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple
         is_apart = (
             len(run) > 5 or (np.nanmax(np.delete(values, np.s_[start:end], axis=1), axis=0, initial=0) > sums[0]).all()
         )
-        is_even = (
-            sums[0] >= 2
-            and not np.ptp(sums)
-            and (run == 0).any()
-            and (is_whole or (is_apart and varies[[0, -1]].all()))
-        )
+        is_tight = is_whole or (is_apart and varies[[0, -1]].all())
+        is_even = is_tight and sums[0] >= 2 and not np.ptp(sums) and (run == 0).any()
         is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _overlap(run) < 1.3)
         if is_even or is_summed:
             # Shares of 100 are no counts, and a sum may as well be that of ratings.

@@ -137,11 +137,8 @@ def measure(candidate: Candidate) -> Candidate:
     asked = sample.groups(candidate.having("question")) if candidate.having("question") else np.zeros(sample.size, int)
     for question, every in list(candidate.questions.items())[:MOST_COMPARED] if candidate.layout != "counts" else ():
         columns, shape = every[:MOST_COMPARED], (len(every[:MOST_COMPARED]), sample.size)
-        item = (
-            np.indices(shape)[0]
-            if candidate.layout == "survey"
-            else np.broadcast_to(sample.groups(candidate.item), shape)
-        )
+        by_row = np.broadcast_to(sample.groups(candidate.item), shape)
+        item = np.indices(shape)[0] if candidate.layout == "survey" else by_row
         each = (agreement(sample, columns, np.where(asked == code, item, -1).ravel()) for code in np.unique(asked)[:8])
         if found := [alpha for alpha in each if alpha is not None]:
             candidate.alphas[question] = fmean(found)
@@ -149,7 +146,8 @@ def measure(candidate: Candidate) -> Candidate:
         unlike += [not one.is_like(other) for one, other in pairwise(profiles) if candidate.layout == "wide"]
     is_alone = candidate.layout == "counts" or candidate.evidence.get("no_overlap") == 1
     taken = [answer.item or answer.question for answer in candidate.answers[:MOST_COMPARED]]
-    voters = [c for c in sample.possible if names.person_strength(c) == 1 and candidate.layout == "wide"]
+    voters = [c for c in sample.possible if names.person_strength(c) == 1 and not names.says(c, "assessor")]
+    voters = voters if candidate.layout == "wide" else []
     is_unheard = (
         bool(sample.people) and not candidate.having("assessor", "paired") and candidate.layout != "per-assessor"
     )

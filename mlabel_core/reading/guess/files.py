@@ -145,11 +145,8 @@ def side_role(
     if who and is_named and table.frame[who[0]].is_unique and _matches(table, who, people) > 0.5:
         return "assessors"
     classes, questions = Profile.of(votes[0].frame[votes[0].mapping.answers[0].column]), votes[0].mapping.questions
-    alike = [
-        c
-        for c in about.having("number", "category", "content")[:60]
-        if not classes.is_numeric or names.says(c, "label") or c in questions
-    ]
+    alike = about.having("number", "category", "content")[:60]
+    alike = [c for c in alike if not classes.is_numeric or names.says(c, "label") or c in questions]
     alike = [column for column in alike if Profile.of(table.frame[column]).is_like(classes)]
     is_votes = own and (
         names_voters(own) or (own.agrees(RELATED, unknown=False) and len(own.answers) > 1 and not is_joined)
@@ -177,11 +174,8 @@ def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[
         roles = {parent: "parent", names.find(rest := sample.free_but([parent]), "child") or rest[0]: "child"}
     elif role == "assessors":
         tried, people = sample.having("assessor") or [*sample.named("assessor"), *free[:20]], _assessors(votes)
-        who = max(
-            [[column] for column in tried] + [[]] * table.typed,
-            key=lambda each: _matches(table, each, people),
-            default=[],
-        )
+        ids = [[column] for column in tried] + ([[]] if table.typed else [])
+        who = max(ids, key=lambda each: _matches(table, each, people), default=[])
         roles = by_role(about_assessor=free) | roles | by_role(assessor=who)
     else:
         questions = list(dict.fromkeys(name for each in votes for name in each.mapping.questions))

@@ -69,11 +69,8 @@ def _cuts(headings: dict[str, str]) -> list[Grid]:
         rows = {rest: {part: c for part, c in parts[rest].items() if part in kept} for rest in rests}
         grid = {column: (rest, part) for rest, own in rows.items() if len(own) > 1 for part, column in own.items()}
         if number > 1 and len(grid) >= 0.8 * sum(len(own) for own in rows.values() if len(own) > 1):
-            sets = (
-                frozenset(c for c in grid if grid[c][side] == name)
-                for pair in grid.values()
-                for side, name in enumerate(pair)
-            )
+            halves = {half for pair in grid.values() for half in enumerate(pair)}
+            sets = (frozenset(column for column in grid if grid[column][side] == name) for side, name in halves)
             shape = frozenset(sets) if len(grid) < 200 else frozenset([frozenset(grid)])
             found[shape] = max(found.get(shape, grid), grid, key=lambda each: _neatness(each, headings))
     return sorted(found.values(), key=lambda each: (len(each), _neatness(each, headings)), reverse=True)[:2]

@@ -69,10 +69,8 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
         best = max(tried, key=lambda each: each.score)
         if best.evidence["repeats"] < _FEW and best.evidence["no_overlap"] + best.evidence["mixed_items"] < 0.5:
             break
-    is_broken, strengths = (
-        best.evidence["repeats"] > (0 if per_row else _FEW),
-        [names.id_strength(column) for column in best.columns],
-    )
+    is_broken = best.evidence["repeats"] > (0 if per_row else _FEW)
+    strengths = [names.id_strength(column) for column in best.columns]
     is_named = max(strengths, default=0) >= _USUAL
     is_weak = len(best.columns) != 1 or best.evidence["no_overlap"] > 0.9
     if by_order and (is_broken or (is_weak and not is_named)) and (ordered := key(by_order)).score > best.score + 0.01:
@@ -108,11 +106,8 @@ def _may_name_item(sample: Sample, column: str) -> bool:
             sample.distinct(column) > 1 or names.rank(column, "item") == 0 or sample.size < 6
         )
     is_other = names.rank(column, "label") == 0 or names.says(column, "time", "derived", "round")
-    return (
-        not (is_other or sample.profile(column).is_measured)
-        and sample.fill(column) > 0.9
-        and sample.distinct(column) > 1
-    )
+    is_other |= sample.profile(column).is_measured
+    return not is_other and sample.fill(column) > 0.9 and sample.distinct(column) > 1
 
 
 def _describes_item(sample: Sample, column: str, who: Sequence[str]) -> bool:

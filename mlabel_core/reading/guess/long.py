@@ -36,9 +36,8 @@ def by_named_column(sample: Sample) -> Iterator[Candidate]:
     """Yields the readings in which a column that is stated, or has a usual name, names the assessor."""
     if stated := sample.having("assessor"):
         yield from _readings(sample, stated, 1.0)
-    for column in (
-        [] if stated or sample.stated.is_complete else [*sample.named("assessor"), *sample.named("person")][:3]
-    ):
+    named = [*sample.named("assessor"), *sample.named("person")][:3]
+    for column in [] if stated or sample.stated.is_complete else named:
         strength = {0: 1.0, 1: 1.0, 2: 0.6, None: 0.4}[names.rank(column, "assessor")]
         if sample.profile(column).words < 4:
             is_patchy = len(sample.tables) > 1 and sample.fill(column) < 0.95
@@ -47,12 +46,8 @@ def by_named_column(sample: Sample) -> Iterator[Candidate]:
 
 def by_other_column(sample: Sample) -> Iterator[Candidate]:
     """Yields the readings in which a column of any name, crossed with the item's id, names the assessor."""
-    if (
-        sample.having("assessor")
-        or sample.stated.is_complete
-        or sample.export.tool
-        or len(sample.possible) > _MOST_QUESTIONS
-    ):
+    is_settled = sample.having("assessor") or sample.stated.is_complete or sample.export.tool
+    if is_settled or len(sample.possible) > _MOST_QUESTIONS:
         return
     others = [c for c in sample.free[:30] if not names.says(c, "assessor", "person") and _may_name_people(sample, c)]
     others.sort(key=lambda c: (-people_in(sample, c), sample.profile(c).is_numeric, sample.distinct(c) > 30))
@@ -65,9 +60,8 @@ def by_other_column(sample: Sample) -> Iterator[Candidate]:
 def by_file(sample: Sample) -> Iterator[Candidate]:
     """Yields the readings in which a file's or a sheet's name, or one word of it, names the assessor."""
     # A lone column of classes is one person's votes only if its name says so.
-    if len(sample.tables) == 1 and not (
-        sample.stated.layout != "auto" or sample.having("label") or sample.named("label")
-    ):
+    is_labelled = sample.stated.layout != "auto" or sample.having("label") or sample.named("label")
+    if len(sample.tables) == 1 and not is_labelled:
         return
     own, rounds = zip(*rounds_in(sample.titles), strict=True)
     words = [re.findall(r"[^\W_]+", title) for title in sample.titles]
@@ -91,9 +85,9 @@ def by_file(sample: Sample) -> Iterator[Candidate]:
 
 def by_nobody(sample: Sample) -> Iterator[Candidate]:
     """Yields the reading in which an item has a row for each vote, and nothing says who gave it."""
-    for candidate in (
-        () if sample.having("assessor") or len(sample.possible) > _MOST_QUESTIONS else _readings(sample, [], 0.0)
-    ):
+    if sample.having("assessor") or len(sample.possible) > _MOST_QUESTIONS:
+        return
+    for candidate in _readings(sample, [], 0.0):
         if sample.stated.layout == "long" or sample.repeats(candidate.item) > 0.1 or candidate.having("count"):
             yield candidate
 
@@ -129,15 +123,12 @@ def with_question(candidate: Candidate) -> Iterator[Candidate]:
     is_likely = sample.has_own_classes(candidate.columns[0], column) or (
         len(candidate.item) == 2 and sample.distinct(column) <= 6
     )
-    yield replace(
-        candidate,
-        item=[each for each in candidate.item if each != column],
-        answers=[changed(each, question="") for each in candidate.answers],
-        roles=candidate.roles | {column: "question"},
-        evidence=candidate.evidence
-        | {"id_parts": candidate.evidence["id_parts"] + (-1 if is_likely and not names.says(column, "item") else 1)},
-        is_usual=False,
-        doubts=[],
+    item = [each for each in candidate.item if each != column]
+    answers = [changed(each, question="") for each in candidate.answers]
+    evidence, roles = dict(candidate.evidence), candidate.roles | {column: "question"}
+    evidence["id_parts"] += -1 if is_likely and not names.says(column, "item") else 1
+    yield Candidate(
+        sample, candidate.layout, item, answers, roles, evidence, False, candidate.owners, [], candidate.alphas
     )
 
 
@@ -165,9 +156,8 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
         "full_design": min(1.0, sample.size / max(items * people, 1)) if people > 1 else 0.0,
     }
     texts = [c for c in sample.free_but(key.columns)[:30] if sample.profile(c).is_prose and sample.fill(c) > 0.95]
-    if not label and any(
-        not names.says(c, "remark") and (sample.variation([c], key.columns) or 0) > 0.9 for c in texts
-    ):
+    texts = [column for column in texts if not (label or names.says(column, "remark"))]
+    if any((sample.variation([column], key.columns) or 0) > 0.9 for column in texts):
         evidence["mixed_items"] = 1.0  # Each row has a text of its own, and so is more likely an item of its own.
     is_unnamed = len(columns) == 1 and (label == 1 or sample.having("question") or not sample.export.sheet.has_header)
     answers = [Answer(column, sample.stated.questions.get(column, "" if is_unnamed else column)) for column in columns]
@@ -184,11 +174,8 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
     )
     if not key.is_usual:
         said = "matched the rows in order" if key.columns in ((), (ROW,)) else f"took {listed(key.columns)} as the id"
-        candidate.doubt(
-            "item-id",
-            f"{said}, but the headings do not say for sure.",
-            **({"columns": by_role(item=key.rival)} if key.rival else {}),
-        )
+        rival = {"columns": by_role(item=key.rival)} if key.rival else {}
+        candidate.doubt("item-id", f"{said}, but the headings do not say for sure.", **rival)
     if len(columns) > 1 and not (candidate.main or sample.having("label")):
         unsure += [
             c for c in columns if candidate.alphas.get(c, 1) < CHANCE and not names.says(c, "label") and not unsure
@@ -213,16 +200,11 @@ def _answers(
     if stated := sample.having("label"):
         return stated, about, []
     possible = [column for column in sample.possible if column in varies and column not in about]
-    named = [
-        c
-        for c in names.find_all(varies, "label")
-        if c in possible or not (names.is_id(c) or sample.profile(c).words >= 8)
-    ]
+    named = names.find_all(varies, "label")
+    named = [c for c in named if c in possible or not (names.is_id(c) or sample.profile(c).words >= 8)]
     # A fact that is mistyped in a few rows differs there too, but far more seldom than answers do.
-    most, usual_share = (
-        max(8, sample.distinct(*item) / 2),
-        max((share or 0 for c, share in varies.items() if c in possible), default=0),
-    )
+    most = max(8, sample.distinct(*item) / 2)
+    usual_share = max((varies[column] or 0 for column in possible), default=0)
     differing = [
         c for c, share in varies.items() if share and c not in about and (share > usual_share / 50 or c in named)
     ]

@@ -116,17 +116,12 @@ class Guess:
     def _tell_tables_apart(self, candidate: Candidate, options: ReadOptions) -> None:
         """Makes a question of each table where they repeat each other, and doubts unclear sheets."""
         sample, who = candidate.sample, candidate.having("assessor")
-        is_pooled = (
-            options.sheet == ALL_SHEETS
-            or ONE_QUESTION in options.questions
-            or any(t.mapping.round for t in sample.tables)
-        )
+        has_rounds = any(table.mapping.round for table in sample.tables)
+        is_pooled = options.sheet == ALL_SHEETS or ONE_QUESTION in options.questions or has_rounds
         if is_pooled or (who and sample.distinct(*who) == sample.distinct(*who, TABLE)):
             return
-        titles, key = (
-            dict(zip(sample.tables, sample.titles, strict=True)),
-            [*candidate.item, *who] or [ROW if sample.is_aligned else TABLE],
-        )
+        titles = dict(zip(sample.tables, sample.titles, strict=True))
+        key = [*candidate.item, *who] or [ROW if sample.is_aligned else TABLE]
         is_repeated = sample.distinct(*key) < 0.7 * sample.distinct(*key, TABLE) and len(set(sample.titles)) == len(
             titles
         )

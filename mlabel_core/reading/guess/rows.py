@@ -73,11 +73,8 @@ def _other_rows(frame: pd.DataFrame) -> list[int]:
     body = np.unique(np.linspace(start, end - 1, 200).astype(int))
     tested = np.arange(size) if size <= _WHOLE_TABLE else np.r_[:_TOP, size - _BOTTOM : size]
     rows = np.union1d(body, tested)
-    cells = dict(
-        zip(
-            rows.tolist(), frame.iloc[rows, :_COLUMNS].astype("str").to_numpy(object, na_value="").tolist(), strict=True
-        )
-    )
+    texts = frame.iloc[rows, :_COLUMNS].astype("str").to_numpy(object, na_value="")
+    cells = dict(zip(rows.tolist(), texts.tolist(), strict=True))
     columns = list(zip(*(cells[row] for row in body), strict=True))
     forms = [_form(column) for column in columns]
     key = next((n for n, column in enumerate(columns) if all(column)), None)
@@ -88,11 +85,8 @@ def _other_rows(frame: pd.DataFrame) -> list[int]:
     captioned = captioned if len(captioned) < 0.3 * size else set()
     # A row with a usual id is an item, however rare its codes.
     has_id = key is not None and forms[key] is not None and len(set(columns[key])) > 0.2 * len(body)
-    sure = {
-        row
-        for row, (caption, odd, usual) in strange.items()
-        if (caption and odd) or (odd > 1 and not (usual or has_id))
-    }
+    sure = {row for row, (caption, odd, _) in strange.items() if caption and odd}
+    sure |= {row for row, (_, odd, usual) in strange.items() if odd > 1 and not (usual or has_id)}
     ends = {row for row in sure if row < start or row >= end}
     found = (sure if len(sure - ends) <= 0.1 * size else ends) | captioned
     first = size
@@ -145,11 +139,8 @@ def _form(cells: Sequence[str]) -> _Form | None:
 
 def _strangeness(cells: list[str], forms: list[_Form | None], key: int | None) -> tuple[bool, int, int]:
     """Returns whether a row's id is missing or strange, and how many other cells break and keep their column's form."""
-    kept = {
-        column: bool(form(cell))
-        for column, (cell, form) in enumerate(zip(cells, forms, strict=True))
-        if form and cell and cell.casefold() not in GAPS
-    }
+    filled = [(n, cell) for n, cell in enumerate(cells) if cell and cell.casefold() not in GAPS]
+    kept = {column: bool(form(cell)) for column, cell in filled if (form := forms[column])}
     caption = key is not None and (not cells[key] or not kept.pop(key, True))
     return caption, sum(not each for each in kept.values()), sum(kept.values())
 

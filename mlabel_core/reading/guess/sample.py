@@ -200,11 +200,8 @@ class Sample:
 
     def counts_rows(self, column: str) -> bool:
         """Returns whether a column merely numbers the rows."""
-        return (
-            self.profile(column).is_numeric
-            and self.size > 2
-            and (np.diff(self.numbers([column])[:, 0]) == 1).mean() > 0.8
-        )
+        is_possible = self.size > 2 and self.profile(column).is_numeric
+        return is_possible and (np.diff(self.numbers([column])[:, 0]) == 1).mean() > 0.8
 
     def holds_classes(self, column: str) -> bool:
         """Returns whether a column's cells are classes, or combinations of a few classes."""

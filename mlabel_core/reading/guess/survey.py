@@ -102,11 +102,8 @@ def _by_classes(sample: Sample, columns: Sequence[str]) -> Grid:
         return {column: (asked[column], column) for column in columns if column in asked}
     (main, usual), chosen = groups[0], set(groups[0][0])
     for group, classes in groups:
-        is_apart = (
-            len(usual) > 1
-            and len(main) >= max(3, 0.6 * len(columns))
-            and (len(classes) > 1 or classes <= {"yes", "true"})
-        )
+        is_clear = len(usual) > 1 and len(main) >= max(3, 0.6 * len(columns))
+        is_apart = is_clear and (len(classes) > 1 or classes <= {"yes", "true"})
         if sample.profile(group[0]).is_numeric == sample.profile(main[0]).is_numeric and not is_apart:
             chosen.update(group)
     # Beside face_1 to face_8, a column of another name is about the person, whatever its codes.

@@ -76,9 +76,8 @@ def wide(sample: Sample) -> Iterator[Candidate]:
     crossed = [grid for grid in found if len(grid) >= max(len(stated), 2)]
     whole = []
     for grid in crossed:
-        for candidate in _readings(
-            sample, [Answer(c, name, who if name else c) for c, (name, who) in grid.items()], {}
-        ):
+        answers = [Answer(column, name, who if name else column) for column, (name, who) in grid.items()]
+        for candidate in _readings(sample, answers, {}):
             whole += [grid] if len(candidate.questions) > 1 and candidate.evidence["unlike_classes"] < 0.5 else []
             yield candidate
     for family in dict.fromkeys([tuple(stated)] if stated else _families(sample, voters)):
@@ -99,12 +98,8 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
     is_settled = any(
         len(sample.profile(c).seen) < (1 if is_named else 2) or sample.profile(c).words > 3 for c in columns
     )
-    return (
-        len(both) > 2
-        and is_likely
-        and not is_settled
-        and ((np.diff(both) == 0) & (both[:, 1:] >= 0)).mean() < (0.3 if is_named else 0.01)
-    )
+    is_twice = (np.diff(both) == 0) & (both[:, 1:] >= 0)
+    return len(both) > 2 and is_likely and not is_settled and is_twice.mean() < (0.3 if is_named else 0.01)
 
 
 def _may_hold_votes(sample: Sample, column: str) -> bool:
@@ -131,10 +126,8 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
     bare = (
         " ".join(w for w in names.words(name).split() if w not in shared or names.mentions_people(w)) for name in people
     )
-    strengths = [
-        max(names.person_strength(name), names.mentions_people(own) and names.person_strength(own), least)
-        for name, own in zip(people, bare, strict=True)
-    ]
+    plain = (names.person_strength(own) if names.mentions_people(own) else 0.0 for own in bare)
+    strengths = [max(names.person_strength(name), own, least) for name, own in zip(people, plain, strict=True)]
     # Beside "coder 1" and "coder 2" another heading is seldom a person's, while beside "Ann" it may be a rare name.
     strength = mean(strengths) if max(strengths) == 1 else (mean(strengths) + max(strengths)) / 2
     evidence = key.evidence | {
@@ -164,10 +157,10 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
 def _families(sample: Sample, voters: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """Yields sets of columns that may be one question's assessors, by their classes, headings and agreement."""
     plain = [column for column in voters if not names.voter_question(column)]
-    columns = [c for c in sample.free if c in {*sample.possible, *voters}] if len(voters) < 200 else list(voters)
-    columns = [column for column in columns if sample.profile(column).size and not names.is_verdict(column)]
-    measured = [c for c in sample.free_but(columns)[:60] if names.person_strength(c) and sample.profile(c).is_numeric]
-    for group in filter(None, [*sample.alike(columns)[:4], measured, plain]):
+    rated = [c for c in sample.free_but(voters)[:60] if names.person_strength(c) and sample.profile(c).is_numeric]
+    held = {*sample.possible, *voters, *rated}
+    columns = [c for c in sample.free if c in held and sample.profile(c).size and not names.is_verdict(c)]
+    for group in filter(None, [*sample.alike(columns)[:4], plain]):
         stems = {column: re.sub(r"\d+", "", names.key(sample.heading(column))) for column in group}
         commonest = Counter(stems.values()).most_common(1)[0][0]
         subsets = [{c for c in [*group, *plain] if names.person_strength(c) >= 0.4}, set(group)]
@@ -196,12 +189,8 @@ def _settled(sample: Sample, answers: Sequence[Answer]) -> list[str]:
         if 2 < len(own) <= MOST_COMPARED and not all(people[each.assessor] for each in own):
             votes = np.column_stack([sample.codes(each.column) for each in own])
             is_alone = ((votes[:, :, None] == votes[:, None, :]).sum(axis=2) == 1) & (votes >= 0)
-            alone.update(
-                {
-                    each.assessor: int(n)
-                    for each, n in zip(own, is_alone[(votes >= 0).sum(axis=1) > 2].sum(axis=0), strict=True)
-                }
-            )
+            numbers = is_alone[(votes >= 0).sum(axis=1) > 2].sum(axis=0).tolist()
+            alone.update(dict(zip((each.assessor for each in own), numbers, strict=True)))
             says_agreed = len(set(votes[:, -1])) == 2 and sample.follows_from(
                 own[-1].column, [a.column for a in own[:-1]]
             )
