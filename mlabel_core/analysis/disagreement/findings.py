@@ -169,7 +169,7 @@ def assessor_finding(assessors: AssessorAgreement | None, scaled: ScaledVotes, i
             f"{', and since groups differ it may be a view, not a fault' if is_divided else ''}."
         )
         found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
-        is_far = not is_divided and shares.high[lowest] < 0.9 * assessors.mean_agreement(without=lowest)
+        is_far = not is_divided and shares.value[lowest] < 0.9 * assessors.mean_agreement(without=lowest)
         advice = "Go through their votes with them, and see what excluding them changes."
         return replace(found, advice=advice, priority=Priority.ASSESSOR) if is_far else found
     values = shares.value[assessors.judged]

@@ -241,6 +241,7 @@ class ScaledVotes:
         if self.level in ("interval", "ratio"):
             rated = on_items(self.votes_on_scale)
             icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
+        on_a_scale: dict[str, Any] = {**self._weighted(tally, sides), **(icc.coefficients if icc else {})}
         return Agreement(
             krippendorff_alpha=chance.krippendorff_alpha(tally, self.scale),
             percent_agreement=chance.percent_agreement(tally),
@@ -253,7 +254,7 @@ class ScaledVotes:
             level=self.level,
             paired_items=len(tally.paired.size),
             notes=tuple(self._notes(icc)) if items is None else (),
-            **self._weighted(tally, sides) | (icc.coefficients if icc else {}),
+            **on_a_scale,
         )
 
     def alpha_without(self, assessor: Hashable) -> float | None:
