@@ -23,10 +23,15 @@ def crowd_kit(name: str, votes: pd.DataFrame, **options: Any) -> pd.DataFrame:
     return probabilities.fillna(0).astype(float)
 
 
-def crowd_kit_alpha(votes: pd.DataFrame) -> float:
-    from crowdkit.metrics.data import alpha_krippendorff
+def evalica_alpha(votes: pd.DataFrame) -> float:
+    """Alpha alone, from the smallest table that evalica can take: a row for each of an item's votes."""
+    import evalica
 
-    return float(alpha_krippendorff(as_crowd_kit(votes)))
+    item, label = (pd.factorize(votes[column])[0] for column in ("item", "label"))
+    place = pd.Series(item).groupby(item).cumcount().to_numpy()
+    table = np.full((place.max() + 1, item.max() + 1), np.nan)
+    table[place, item] = label
+    return float(evalica.alpha(pd.DataFrame(table)).alpha)
 
 
 def crowdlab(votes: pd.DataFrame, items: "pd.Index[Any]", rows: Any) -> pd.DataFrame:

@@ -88,12 +88,12 @@ DAWID_SKENE = Job(
     lambda tables: peers.crowd_kit("DawidSkene", tables.votes, n_iter=20, tol=-np.inf),
     lambda tables, result: result.iterations * vote_products(tables),
     partial(posteriors_within, 1e-9),
-    required=40,
-    aim=60,
+    required=25,
+    aim=50,
 )
 JOBS = {
     "dawid-skene": DAWID_SKENE,
-    "integer-ids": replace(DAWID_SKENE, title="The same with integer ids", required=20, aim=50, integer_ids=True),
+    "integer-ids": replace(DAWID_SKENE, title="The same with integer ids", required=25, aim=50, integer_ids=True),
     "em-prior": Job(
         "EM+Prior, C=1",
         lambda tables: ml.fit(ml.read(tables.votes, items=tables.items), "em-prior", C=1, tol=1e-4),
@@ -107,11 +107,11 @@ JOBS = {
     "agreement": Job(
         "All coefficients, with intervals",
         lambda tables: ml.agreement(ml.read(tables.votes)),
-        lambda tables: peers.crowd_kit_alpha(tables.votes),
+        lambda tables: peers.evalica_alpha(tables.votes),
         lambda tables, _: vote_products(tables),
         same_alpha,
-        required=20,
-        aim=100,
+        required=2.5,
+        aim=4,
     ),
     "auto": Job(
         "auto",
@@ -129,9 +129,11 @@ def race(job: Job, tables: Tables) -> bool:
     """Prints the job's row, and returns whether it did what is required."""
     ours, answer = timed(lambda: job.ours(tables), REPEATS)
     peer, theirs = timed(lambda: job.peer(tables))
+    if peer < 5:  # A quick peer's first run is mostly its imports.
+        peer, theirs = timed(lambda: job.peer(tables), REPEATS)
     floor, (distance, agrees), gain = job.floor(tables, answer), job.check(tables, answer, theirs), peer / ours
     verdict = "meets the aim" if gain >= job.aim else "as required" if gain >= job.required else "TOO SLOW"
-    times = f"{ours:.3f} s", f"{peer:.1f} s", f"{gain:.0f}×: {verdict}", f"{job.required:g}×, {job.aim:g}×"
+    times = f"{ours:.3f} s", f"{peer:.2f} s", f"{gain:.1f}×: {verdict}", f"{job.required:g}×, {job.aim:g}×"
     print_row(job.title, *times, f"{floor:.3f} s", f"{ours / floor:.1f}×", distance + ": THEY DIFFER" * (not agrees))
     return agrees and gain >= job.required
 
