@@ -55,9 +55,10 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
 
 
 def _table_json(work: "WorkSummary") -> dict[str, Any]:
-    """Returns the JSON of several questions: each one's own, and the reliability table."""
+    """Returns the JSON of several questions: each one's own, the table, and any main question's at the top."""
     table, questions = work.table, {name: _question_json(each) for name, each in work.by_question.items()}
-    return {"methods_sentence": table.methods_sentence, "questions": questions, "reliability": table.to_json()}
+    main = questions.get(work.project.reading.default or "", {"methods_sentence": table.methods_sentence})
+    return {**main, "questions": questions, "reliability": table.to_json()}
 
 
 def _question_json(work: "WorkSummary") -> dict[str, Any]:

@@ -37,7 +37,8 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
     if as_json:
         unanswered = {"judges": {}, "reason": "No judge answered this question."}
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}
-        top: dict[str, Any] = {"questions": questions} if project.has_several else questions[project.question]
+        main = questions.get(project.reading.default or "", {})
+        top: dict[str, Any] = {**main, "questions": questions} if project.has_several else questions[project.question]
         top |= {"ranking": ranking.judges_json()} if ranking else {}
         print_json({**top, "doubts": []})
         return

@@ -201,3 +201,10 @@ def test_any_small_table_gives_a_report_without_nan(table, level, assessors):
     report = words_of(report_html(Summary.of(data, level), ml.InputError("No fit was asked for.")))
     assert "Fingerprint" in report
     assert not re.search(r"\b(nan|None(?! is)|inf)\b", report)
+
+
+def test_a_main_questions_figures_also_stand_at_the_top(votes):
+    frame = pd.read_csv(votes).drop(columns="batch")
+    frame.assign(certainty=np.random.default_rng(0).choice(["sure", "unsure"], len(frame))).to_csv(votes, index=False)
+    found = json.loads(mlabel("agreement", votes, "--accept", "all", "--json"))
+    assert found["krippendorff_alpha"] == found["questions"]["label"]["krippendorff_alpha"]
