@@ -24,7 +24,7 @@ def vote_shares(data: Dataset, row: int) -> list[tuple[str, str, float, float]]:
 def guess_bars(guesses: Sequence[float], test: MedicalTest, positive: bool) -> list[tuple[str, int, list[str]]]:
     """Returns a histogram of guesses in percent: each bar's range, its count, and the usual mistakes that are in it."""
     # 0.046 for 4.6% is the right answer, written as a fraction.
-    guesses = [100 * each if test.diagnose(each / 100, positive) is Guess.FRACTION else each for each in guesses]
+    guesses = [100 * each if test.diagnose(each / 100, positive) is Reasoning.FRACTION else each for each in guesses]
     bars = np.digitize(guesses, GUESS_EDGES[1:-1]).tolist()
     made = {(bar, test.diagnose(guess / 100, positive)) for bar, guess in zip(bars, guesses, strict=True)}
     return [

@@ -61,16 +61,11 @@ def summary_section(result: Result) -> None:
     st.subheader(f"What {method_title(result)} found")
     with st.container(horizontal=True, key="figures"):
         ending = "Converged" if result.converged else "Stopped" if result.stopped else "Not converged"
-        _figure(
-            ending if result.iterations or result.stopped else "Nothing to iterate",
-            counted(result.iterations, "iteration"),
-        )
+        ending = ending if result.iterations or result.stopped else "Nothing to iterate"
+        _figure(ending, counted(result.iterations, "iteration"))
         if not is_fine(result):
-            _figure(
-                "Differ from the majority",
-                counted(summary.overturned, "label"),
-                "Items whose label is not among their most voted classes. The player marks them as overturned.",
-            )
+            differ = "Items whose label is not among their most voted classes. The player marks them as overturned."
+            _figure("Differ from the majority", counted(summary.overturned, "label"), differ)
         if typical := remembered("typical-scores", result, lambda: typical_scores(result)):
             moved, reach = typical
             _figure("Scores move by", moved, "Their mean distance from the plain mean of each item's ratings.")

@@ -1,8 +1,9 @@
 """The paper's tables: recorded at first, and rerun on request on its data or the visitor's own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -44,14 +45,6 @@ Its errors are systematic, which makes them harder to see through.
 """
 
 
-@dataclass(frozen=True)
-class _Request:
-    """`subject` is a paper set's name or the visitor's own table."""
-
-    subject: str | Labelled
-    protocol: Protocol
-
-
 def show_reproduction() -> None:
     """Draws the choice of data set and its recorded or rerun figures."""
     st.html(Path(__file__).with_name("reproduction.css"))
@@ -70,7 +63,7 @@ def show_reproduction() -> None:
     if wants_run:
         discard(_SLOT)
         st.session_state.get("paper/outcomes", {}).pop(name, None)
-        st.session_state["paper/request"] = _Request(subject, protocol)
+        st.session_state["paper/request"] = subject, protocol
 
     if isinstance(subject, Labelled):
         st.caption(literal(" ".join(subject.notes)))
@@ -92,7 +85,7 @@ def _protocol_controls() -> Protocol:
     default = Protocol()
     repeats = url.number("paper", "repeats", default.repeats, 1, 20)
     seed = url.number("paper", "run-seed", default.seed, 0, 999_999)
-    penalties: tuple[float | str, ...] = (0.1, 1.0, 10.0, "auto")
+    penalties: tuple[float | Literal["auto"], ...] = (0.1, 1.0, 10.0, "auto")
     penalty = url.choice("paper", "C", penalties, default.C)
     prior_right = url.number("paper", "prior-right", default.prior_right, 0.0, 1.0)
     st.slider("Repeats", 1, 20, help="Each repeat draws new folds and new distractors.", **repeats.widget())
@@ -114,30 +107,22 @@ def _protocol_controls() -> Protocol:
         help="The default is our assumption, not the paper's figure.",
         **prior_right.widget(),
     )
-    C = penalty.value
-    return Protocol(
-        repeats=repeats.value, seed=seed.value, C="auto" if isinstance(C, str) else C, prior_right=prior_right.value
-    )
+    return Protocol(repeats=repeats.value, seed=seed.value, C=penalty.value, prior_right=prior_right.value)
 
 
 def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
     """Returns this visitor's latest run on the subject, after waiting for one under way, or None."""
     kept: dict[str, tuple[str | Labelled, Outcome]] = st.session_state.setdefault("paper/outcomes", {})
-    request: _Request | None = st.session_state.get("paper/request")
-    if request and request.subject == subject:
-        table = paper_set(subject) if isinstance(subject, str) else subject
-        outcomes = in_background(
-            _SLOT,
-            request,
-            lambda report: reproduce([table], request.protocol, on_progress=report),
-            text="Starting",
-        )
+    asked, protocol = request = st.session_state.get("paper/request", (None, None))
+    if asked == subject:
+        run = partial(reproduce, [paper_set(subject) if isinstance(subject, str) else subject], protocol)
+        outcomes = in_background(_SLOT, request, lambda report: run(on_progress=report), text="Starting")
         if not outcomes:
             st.info("The run was stopped before its first repeat ended, so it has no figures.")
         else:
             kept[name] = subject, outcomes[0]
-            if (whole := outcomes[0].protocol.repeats) < request.protocol.repeats:
-                st.info(f"The run was stopped after {whole} of its {request.protocol.repeats} repeats.")
+            if (whole := outcomes[0].protocol.repeats) < protocol.repeats:
+                st.info(f"The run was stopped after {whole} of its {protocol.repeats} repeats.")
     return kept[name][1] if name in kept and kept[name][0] == subject else None
 
 
@@ -204,7 +189,8 @@ def own_table() -> Labelled | None:
 
     file_id, upload = st.session_state[_KEPT]
     name, row = upload.name, st.container(horizontal=True, vertical_alignment="bottom")
-    row.button(f"Remove {literal(shortened(name, 30))}", icon=":material/close:", on_click=_forget)
+    removal = f"Remove {literal(shortened(name, 30))}"
+    row.button(removal, icon=":material/close:", on_click=st.session_state.pop, args=(_KEPT, None))
     try:
         table = remembered("paper-upload", file_id, lambda: read_table(upload))
     except InputError as error:
@@ -244,8 +230,3 @@ def _keep() -> None:
     """Keeps the uploaded file in the session, since the uploader forgets it when hidden."""
     if file := st.session_state[_UPLOADER]:
         st.session_state[_KEPT] = file.file_id, Upload(file.name, file.getvalue())
-
-
-def _forget() -> None:
-    """Forgets the visitor's uploaded table."""
-    st.session_state.pop(_KEPT, None)

@@ -48,6 +48,7 @@ def show_presenter() -> None:
     # The presenter's address holds the vote's key, and may be passed to the class in place of the link.
     with suppress(InputError):
         if work_to_vote_on(asked := st.query_params.get("work", "")).maker != browser_id():
+            st.title("You are invited to vote")
             st.link_button("Join the vote", address("vote", key=asked), type="primary")
             return
     st.html(STYLE)
