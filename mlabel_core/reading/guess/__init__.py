@@ -97,7 +97,9 @@ def _ranked(sample: Sample, options: ReadOptions) -> list[Candidate]:
             candidate.is_usual, evidence["usual_table"] = True, 1.0
         if not (is_grid and ONE_QUESTION in options.questions):
             found.append(candidate)
-        is_whole = candidate.layout == "wide" and evidence["assessor_names"] == 1 == len(sample.tables) == len(found)
+        is_crowd = len(candidate.answers) > 100 and evidence.get("full_design", 1) < 0.5 < evidence.get("item_names", 0)
+        is_named = evidence.get("assessor_names") == 1 or is_crowd
+        is_whole = candidate.layout == "wide" and is_named and len(sample.tables) == len(found) == 1
         is_clear = evidence.get("usual_table") or candidate.layout in ("candidates", "cross-table")
         is_clear = is_clear or (is_whole and evidence["coverage"] == 1)
         if is_clear and candidate in found and candidate.is_usual and not candidate.doubts:

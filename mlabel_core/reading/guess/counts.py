@@ -29,7 +29,7 @@ def counts(sample: Sample) -> Iterator[Candidate]:
     free = [c for c in sample.free if c not in totals and not names.is_feature(c) and not names.is_id(c)]
     numeric = [c for c in free if (is_stated or names.voter_question(c) is None) and sample.profile(c).is_numeric]
     numeric = [c for c in numeric if names.id_strength(c) <= (0 if c == sample.columns[0] else 0.7)]
-    numeric = [column for column in numeric if sample.size <= 5 or not sample.counts_rows(column)]
+    numeric = [c for n, c in enumerate(numeric) if n > 2 or sample.size <= 5 or not sample.counts_rows(c)]
     whole = [column for column in numeric if sample.profile(column).share(_WHOLE) == 1]
     named = [c for c in whole if (of := names.counted_class(c)) and not _MEASURES.fullmatch(names.key(of))]
     found = [(given or named, {"totals": 1.0})] if given or len(named) > 1 else list(_runs(sample, whole, totals))

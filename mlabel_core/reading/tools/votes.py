@@ -108,7 +108,8 @@ class VoteTable:
         if self._unnamed:
             export = export.noting("no-authors", self._number_unnamed(frame))
         facts = frame_of(list(self._facts.values()), export.origin.name).set_axis(list(self._facts))
-        frame = frame.join(facts.rename(columns={field: f"{field} (data)" for field in _FIELDS}))
+        renamed = {field: f"{field} (data)" for field in _FIELDS if field in facts}
+        frame = frame.join(facts.rename(columns=renamed | {new: f"{new} (2)" for new in renamed.values()}))
         frame = frame.loc[:, frame.notna().any() | frame.columns.isin(["item", "assessor", "label"])]
         export = export.rebuilt(frame.set_axis(frame.index + 1), {field: field for field in _FIELDS if field in frame})
         ticked = frozenset(spellings.get(name, name) for name in self._ticked if isinstance(name, str))

@@ -223,3 +223,11 @@ def test_other_programs_tables(table, counts):
 def test_an_export_with_neither_classes_nor_marks_is_refused(export):
     with pytest.raises(InputError, match="no classification"):
         read(export)
+
+
+def test_a_task_s_data_may_have_a_field_named_as_another_is_renamed():
+    result = [{"from_name": "topic", "type": "choices", "value": {"choices": ["a"]}}]
+    data = read(
+        [{"id": 1, "data": {"item": "p", "item (data)": "q"}, "annotations": [{"completed_by": 1, "result": result}]}]
+    )
+    assert sorted(data.content.iloc[0]) == ["p", "q"]
