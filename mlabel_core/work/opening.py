@@ -16,7 +16,7 @@ from mlabel_core.reading import read_all
 from mlabel_core.reading.attachments.collecting import pictures_upload
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.reading.result import Reading, ReadingWarning
-from mlabel_core.reading.sources import by_role, upload_from
+from mlabel_core.reading.sources import BESIDE_VOTES, by_role, upload_from
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.embedding import embedded
@@ -73,7 +73,7 @@ def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
 
 def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None = None, **options: Any) -> Project:
     """Returns the work in these sources, with every decision in its `data`. Takes the arguments of `read`."""
-    beside = {role: options.pop(role, None) for role in ("items", "gold", "hierarchy", "assessors", "pictures")}
+    beside = {role: options.pop(role, None) for role in BESIDE_VOTES}
     sources = by_role(votes, **beside)
     if any(role == "votes" and _is_work(source) for role, source in sources):
         saved = _open_saved([_upload(source, role) for role, source in sources], options, on_progress)

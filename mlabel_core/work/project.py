@@ -20,7 +20,6 @@ from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.choices import AssessorChoices, Choices, Ordering
-from mlabel_core.work.choices import Setting as Setting
 from mlabel_core.work.log import ANSWERS, Entry, Log, Logs
 from mlabel_core.work.spellings import Positions, respelled
 from mlabel_core.work.voting.ballots import with_ballots
@@ -51,10 +50,7 @@ class Project:
     name: str
     question: str
     sample: str | None = None
-    excluded: frozenset[str] = frozenset()
-    groups: Mapping[str, str] = field(default_factory=dict)
-    judges: frozenset[str] = frozenset()
-    cutoffs: Mapping[str, float] = field(default_factory=dict)
+    assessors: AssessorChoices = field(default_factory=AssessorChoices)
     choices: Mapping[str, Choices] = field(default_factory=dict)
     moved: Mapping[str, str] = field(default_factory=dict)
     history: Log = field(default_factory=Log)
@@ -144,7 +140,7 @@ class Project:
 
     def with_assessors(self, **changes: Any) -> "Project":
         """Returns the project with these fields of `AssessorChoices` replaced."""
-        return replace(self, **changes)
+        return replace(self, assessors=replace(self.assessors, **changes))
 
     @property
     def present_excluded(self) -> set[str]:
@@ -262,75 +258,3 @@ class Project:
         trusted[items] = classes
         audited = self.positions.item_mask(self.log.audit) & (trusted != UNKNOWN)
         return replace(data, trusted=trusted, audited=audited if audited.any() else None)
-
-    # Former names, until their callers have moved
-
-    @property
-    def assessors(self) -> AssessorChoices:
-        return AssessorChoices(self.excluded, self.groups, self.judges, self.cutoffs)
-
-    @property
-    def primary(self) -> str | None:
-        return self.reading.default
-
-    @property
-    def ticked(self) -> Mapping[str, Mapping[str, str]]:
-        return self.reading.ticked
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return self.chosen.settings
-
-    @property
-    def level(self) -> str:
-        return self.chosen.level
-
-    @property
-    def order(self) -> tuple[str, ...] | None:
-        return self.chosen.order
-
-    @property
-    def scale(self) -> tuple[str, list[str] | None]:
-        return self.ordering.scale
-
-    @property
-    def likely_scale(self) -> list[str]:
-        return self.ordering.likely_scale(self.undecided)
-
-    @property
-    def present_order(self) -> list[str] | None:
-        return self.ordering.present_order
-
-    @property
-    def class_order(self) -> list[int]:
-        return self.ordering.class_order
-
-    @property
-    def orphans(self) -> dict[str, Log]:
-        return self.logs.orphans
-
-    @property
-    def awaiting_refit(self) -> int:
-        return self.logs.awaiting_refit
-
-    @property
-    def item_positions(self) -> Any:
-        return self.positions.of_items
-
-    @property
-    def class_positions(self) -> Any:
-        return self.positions.of_classes
-
-    @property
-    def locate(self) -> Any:
-        return self.positions.of_labels
-
-    def reread(self, *args: Any, **more: Any) -> "Project":
-        from mlabel_core.work.rereading import read_again
-
-        return read_again(self, *args, **more)
-
-    def options_with(self, **merges: Any) -> ReadOptions:
-        from mlabel_core.work.rereading import options_with
-
-        return options_with(self, **merges)

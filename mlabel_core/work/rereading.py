@@ -37,7 +37,7 @@ def with_reading_of(project: Project, other: Project) -> Project:
 
 def with_present_spellings(project: Project) -> Project:
     """Returns the project with the assessors in its choices spelled as the present reading spells them."""
-    return project.with_assessors(**vars(project.assessors.spelled_as_in(project.datasets.values())))
+    return replace(project, assessors=project.assessors.spelled_as_in(project.datasets.values()))
 
 
 def options_by_mapping(project: Project) -> ReadOptions:

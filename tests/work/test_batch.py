@@ -13,7 +13,7 @@ from mlabel_core.work.record import record_of, restore
 from mlabel_core.work.rereading import options_with, read_again
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.review.queue import class_keys, draw_order, still_to_draw
-from mlabel_core.work.unvoted import unvoted_project
+from mlabel_core.work.voting.starting import unvoted_project
 from tests.work.helpers import VOTES, after, label, project_of, trusted, upload
 
 HEADER = "item,assessor,label\n"

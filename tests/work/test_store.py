@@ -69,7 +69,7 @@ def test_nothing_is_stored_before_an_upload_or_a_decision(store):
     assert work.key is None and store.listing() == [] and not store.path.parent.exists()
     work.record(label("b", "cat"))
     again = Work.open(store, work.key).project
-    assert (again.settings, again.log.skipped, again.log.labels) == ({"method": "em"}, ["a"], {"b": "cat"})
+    assert (again.chosen.settings, again.log.skipped, again.log.labels) == ({"method": "em"}, ["a"], {"b": "cat"})
 
 
 def test_keys_are_long_and_only_a_whole_one_opens_the_work(store):
