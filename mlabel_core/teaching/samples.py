@@ -19,7 +19,7 @@ _ROLES: dict[str, FileRole] = {
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleData:
     """The files in sample_data/`slug`. Links hold the slug, so it never changes."""
 
     slug: str
@@ -40,7 +40,7 @@ class Sample:
 
 
 _SAMPLES = (
-    Sample(
+    SampleData(
         "birds",
         "Garden birds",
         "Finch, robin or wren? Four of six simulated assessors vote on each bird; one is an expert, one guesses and "
@@ -48,7 +48,7 @@ _SAMPLES = (
         "Simulated, measurements included.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "pets",
         "A dozen pets",
         "Cat or dog? Twelve items and three made-up assessors: few enough to check by hand. One item is tied, and on "
@@ -56,7 +56,7 @@ _SAMPLES = (
         "Made up: the measurements are model-written, and the votes and gold model-labelled.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "wine",
         "Wine",
         "Real wines from three cultivars, with 13 chemical measurements. Three of six simulated assessors vote on "
@@ -65,7 +65,7 @@ _SAMPLES = (
         "The votes are simulated.",
         _UCI_LICENCE,
     ),
-    Sample(
+    SampleData(
         "digits",
         "Handwritten digits",
         "Real digits of 8 × 8 pixels, in ten classes. Three of twelve simulated assessors vote on each; one reads "
@@ -74,7 +74,7 @@ _SAMPLES = (
         "as shipped with scikit-learn. The votes are simulated.",
         _UCI_LICENCE,
     ),
-    Sample(
+    SampleData(
         "tickets",
         "Support tickets",
         "Short texts about billing, delivery or logging in, whose words are the features. Three of five simulated "
@@ -82,7 +82,7 @@ _SAMPLES = (
         "The texts are model-written, their gold is model-labelled and the votes are simulated.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "diagnoses",
         "Psychiatric diagnoses",
         "Real ratings: six psychiatrists diagnosed each of 30 patients. They were not the same six throughout, so "
@@ -92,7 +92,7 @@ _SAMPLES = (
         "Published figures with no licence of their own. pyirr is GPL-3.0, and none of its files is included.",
         ReadOptions(layout="counts"),
     ),
-    Sample(
+    SampleData(
         "street",
         "Street camera",
         "Hierarchical labels such as animal/cat. Most votes say only animal or vehicle, and length and speed settle "
@@ -101,7 +101,7 @@ _SAMPLES = (
         _OWN_LICENCE,
         ReadOptions(class_separator="/"),
     ),
-    Sample(
+    SampleData(
         "headlines",
         "A simulated coding sheet",
         "Five questions about each of 90 headlines, answered by three simulated assessors. They agree well on the "
@@ -109,7 +109,7 @@ _SAMPLES = (
         "The headlines are put together from model-written phrases, and the votes are simulated.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "camps",
         "Two simulated camps",
         "Is this joke harmless, rude or offensive? Two camps of twelve simulated assessors take offence about equally "
@@ -117,7 +117,7 @@ _SAMPLES = (
         "Simulated. There are no jokes, only their ids.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "dices350",
         "Chatbot safety",
         "Real opinions: 123 people judged each of 350 conversations. The table holds their counts, without the "
@@ -126,7 +126,7 @@ _SAMPLES = (
         "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
         ReadOptions(layout="counts"),
     ),
-    Sample(
+    SampleData(
         "judges",
         "Three simulated judges",
         "Is this multiplication right? Three simulated judges pass or fail 1,500 replies from three systems, and "
@@ -135,7 +135,7 @@ _SAMPLES = (
         _OWN_LICENCE,
         judges=frozenset({"sim-judge-careful", "sim-judge-lenient", "sim-judge-twin"}),
     ),
-    Sample(
+    SampleData(
         "llmfao",
         "Which answer is better?",
         "Real comparisons: 124 people chose between the answers of 59 language models, two at a time, on 13 prompts. "
@@ -144,7 +144,7 @@ _SAMPLES = (
         "CC BY 4.0, creativecommons.org/licenses/by/4.0.",
         judges=frozenset({"gpt3", "gpt4"}),
     ),
-    Sample(
+    SampleData(
         "spans",
         "Names in sentences",
         "Four of five simulated assessors mark the people, places and companies in each of 60 sentences. One misses "
@@ -152,7 +152,7 @@ _SAMPLES = (
         "The sentences are put together from model-written phrases, and the spans are simulated.",
         _OWN_LICENCE,
     ),
-    Sample(
+    SampleData(
         "boxes",
         "Boxes in a street",
         "Four of five simulated assessors draw boxes around cars, bicycles and people in each of 30 scenes.",
