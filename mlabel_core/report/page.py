@@ -5,7 +5,6 @@ import re
 from dataclasses import asdict
 from datetime import date
 
-import jinja2
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
@@ -35,6 +34,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS
+from mlabel_core.support.templating import templates_in
 from mlabel_core.support.wording import abridged, counted, listed, shortened
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.summary import WorkSummary
@@ -60,13 +60,7 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
     `work` is the summary of the saved work at that question. Its decisions are laid over the fit, its choices give the
     split and the judges' figures, and its reliability table opens the report if it has several questions.
     """
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_in(__package__)
     templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
     result, project = None if isinstance(fit, InputError) else fit, work.project if work else None
     data = summary.data
