@@ -1,6 +1,7 @@
 import streamlit as st
 
 from mlabel_core.ui.banner import banner_line, banner_warnings
+from mlabel_core.ui.data.attempt import is_waiting
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
 from mlabel_core.ui.disagreement.findings import offer_report, show_findings
@@ -20,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(gap="medium" if current_project().has_several else "small"):
         st.title("Where the assessors disagree")
         banner_line()
-    wants_report = data.marks is None and st.button("Report", icon=":material/description:")
+    wants_report = data.marks is None and not is_waiting() and st.button("Report", icon=":material/description:")
 with st.container():
     banner_warnings()
     if data.comparisons is not None:

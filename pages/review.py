@@ -4,6 +4,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.ui import url
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.cautions import fit_notes
+from mlabel_core.ui.data.attempt import is_waiting
 from mlabel_core.ui.fitting import current_result, results_of
 from mlabel_core.ui.marks.review import marks_review
 from mlabel_core.ui.navigation import enter
@@ -24,6 +25,10 @@ VIEWS = {"queue": "Queue", "audit": "Audit", "decisions": "Decisions", "next": "
 enter()
 st.html(STYLE)
 view = url.choice("review", "view", VIEWS, "queue")
+
+if is_waiting():
+    st.title("Review")
+    data_banner()  # It ends the page, whose buttons would otherwise share or download the earlier data.
 
 with st.container(gap="xsmall"):
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="review-title"):

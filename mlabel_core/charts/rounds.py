@@ -49,7 +49,7 @@ def drift_figure(drift: Drift) -> go.Figure:
     window = max(count // 10, LEAST_SEGMENT)
     running = pd.Series(drift.matches).rolling(window, min_periods=1, center=True).mean().to_numpy()
     shown = np.unique(np.linspace(0, count - 1, _MOST_POINTS).astype(int))
-    hover = [f"{spelled_time(drift.times[at])}: {running[at]:.0%}" for at in shown]
+    hover = [f"{spelled_time(drift.times[at])}: {running[at]:.0%}" for at in shown.tolist()]
     figure = go.Figure(go.Scatter(x=shown + 1, y=running[shown], line_color=ACCENT, hovertext=hover, hoverinfo="text"))
     start = np.searchsorted(drift.times, drift.start) + 0.5
     figure.add_vrect(start, count, fillcolor=translucent(parts.ALERT, 0.15), line_width=0, layer="below")

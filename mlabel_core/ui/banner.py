@@ -104,12 +104,14 @@ def _banner_parts(access: Access, project: Project) -> list[str]:
         parts.append(counted(len(project.datasets), "question"))
     if excluded := project.present_excluded:
         parts.append(f"{counted(len(excluded), 'assessor')} excluded")
+    if drifted := project.assessors.cutoffs:
+        parts.append(f"the later votes of {counted(len(drifted), 'assessor')} left out")
     if awaiting := project.logs.awaiting_refit:
         parts.append(f"{counted(awaiting, 'decision')} not yet in the fit")
     if access.link:
         parts.append(f"Shared with you to {access.role}")
     elif access.work.is_saved:
-        allowed = "only vote" if current_visit().written_key else "open the data"
+        allowed = "only vote" if current_visit().written_key else "open and change the work"
         parts.append(f"Saved at this address: anyone who has it can {allowed}")
     elif access.work.needs_saving and access.work.store is None:
         parts.append("This server saves nothing: download the work, or it is lost two minutes after you disconnect")

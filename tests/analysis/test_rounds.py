@@ -55,6 +55,18 @@ def test_each_round_the_change_and_self_agreement_match_an_independent_alpha(stu
     assert any("Alpha rose" in finding["headline"] for finding in found["findings"])
 
 
+def test_a_rise_is_not_put_down_to_the_rounds_alone_when_a_poor_coder_left():
+    rng = np.random.default_rng(0)
+    answers = np.column_stack([coded(rng, rng.choice(3, 80, p=SHARES), 2, 0.95), rng.choice(3, 80)])
+    first, last = table(answers, round=1), table(answers, round=2)
+    changed, same = (
+        Summary.of(ml.read(pd.concat([first, each]))).rounds for each in (last.query("coder != 'Chi'"), last)
+    )
+    assert changed.headline.startswith("Alpha rose")
+    assert all("change of assessors" in text for text in (changed.headline, changed.methods_sentence))
+    assert "change of assessors" not in same.headline + same.methods_sentence
+
+
 def test_the_library_splits_by_round_although_items_recur(study):
     found = ml.agreement(ml.read(study[1]), by="round")
     assert [part.paired_items for part in found.split.parts.values()] == [80] * 3

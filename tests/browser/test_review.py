@@ -112,7 +112,7 @@ def test_two_of_three_decisions_outlast_a_killed_server(cold_server, page):
     press(page, "u")
     open_view(page, "Export")
     restart(cold_server, page)
-    expect(page.get_by_text("anyone who has it can open the data")).to_be_visible()
+    expect(page.get_by_text("anyone who has it can open and change the work")).to_be_visible()
     assert downloaded_decisions(page) == {first: ("fox", "a red tail"), second: ("dog", "")}
 
 
@@ -163,7 +163,7 @@ def test_two_reviewers_decide_twenty_items_at_once_and_keep_all_twenty(server, b
     choose_files(page, votes="item,assessor,label\n" + "".join(f"i{n},ann,cat\ni{n},bob,dog\n" for n in range(24)))
     expect(page).to_have_url(HAS_KEY)
     visit(page, f"{server.url}/review?{HAS_KEY.search(page.url)[0]}")
-    expect(page.get_by_label("Your name")).to_have_count(0)
+    expect(page.get_by_label("What is your name?")).to_have_count(0)
     page.get_by_role("button", name="Share").click()
     page.get_by_role("button", name="Make a link").nth(1).click()
     link = page.get_by_role("dialog").locator("code").inner_text()
@@ -172,9 +172,9 @@ def test_two_reviewers_decide_twenty_items_at_once_and_keep_all_twenty(server, b
 
     colleague = new_page(browser)
     visit(colleague, link)
-    colleague.get_by_label("Your name").fill("Bo")
+    colleague.get_by_label("What is your name?").fill("Bo")
     colleague.keyboard.press("Enter")
-    expect(colleague.get_by_label("Your name")).to_have_count(0)
+    expect(colleague.get_by_label("What is your name?")).to_have_count(0)
     settle(colleague)
     made = {}
     for _ in range(10):

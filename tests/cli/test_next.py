@@ -67,7 +67,7 @@ def test_the_list_comes_back_as_a_batch_on_the_same_items(votes, tmp_path):
     assert (len(data.items), list(data.content)) == (60, ["text"])
 
 
-@pytest.mark.parametrize("sample", ["birds", "headlines", "dices350"])
+@pytest.mark.parametrize("sample", ["birds", "headlines", "diagnoses"])
 def test_the_view_lists_the_budget(sample):
     app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=60).switch_page("pages/review.py")
     app.query_params.update(sample=sample, view="next")

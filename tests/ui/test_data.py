@@ -121,7 +121,11 @@ def test_no_sample_is_shown_while_an_upload_waits_for_an_answer():
     ticks = ["cat;dog", "cat", "dog;fox", "fox"]
     app = opened(votes=lines("id,rater,label", lambda n: f"s{n},Ana,{ticks[n % 4]}\ns{n},Ben,{ticks[n % 4][:3]}"))
     assert not figures(app)
-    assert not figures(app.switch_page("pages/disagreement.py").run())
+    for page in ("disagreement", "judges", "review"):
+        app.switch_page(f"pages/{page}.py").run()
+        assert not figures(app)
+        assert not app.get("download_button")
+        assert all(button.label.startswith("Cancel") for button in app.button)
     app.switch_page("pages/data.py").run()
     next(button for button in app.button if (button.key or "").startswith("data-choice-each")).click().run()
     assert list(project(app).datasets) == ["cat", "dog", "fox"]

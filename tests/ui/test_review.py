@@ -187,3 +187,15 @@ def test_the_switch_names_the_question_that_the_keys_answer():
     app.query_params["order"] = "questions"
     assert questions(ran(app)) == ("tone", "tone")
     assert questions(ran(app.selectbox(key="question-switch").set_value("topic"))) == ("topic", "topic")
+
+
+def test_the_export_says_that_a_judges_votes_count_and_that_later_votes_are_left_out():
+    votes = "id,rater,label,timestamp\n" + "".join(
+        f"s{n},{who},{'ab'[n % 2]},2025-03-{n + 1:02} 09:00\n" for n in range(9) for who in ("Ana", "Ben", "gpt")
+    )
+    project = project_of(votes, None)
+    plain = text(review(project, view="export"))
+    chosen = project.with_assessors(judges=frozenset({"gpt"}), cutoffs={"Ben": float(project.data.votes.time.max())})
+    for phrase in ("the judges' votes count", "the later votes of 1 assessor left out"):
+        assert phrase not in plain
+        assert phrase in text(review(chosen, view="export"))

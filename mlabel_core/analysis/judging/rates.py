@@ -119,9 +119,7 @@ class Rate:
             if focus is None
             else f"label {value} of the {items} {listed([focus])}"
         )
-        doubt = (
-            "" if self.looks_random else ", but only if the labelled items are a fair sample, which they seem not to be"
-        )
+        doubt = "" if self.looks_random else ", but only if the labelled items are a fair sample"
         return f"People would {claim} (95% interval {low} to {high}), where {listed([judge])} says {raw}{doubt}."
 
     def precision(self, focus: str | None) -> str:

@@ -56,7 +56,7 @@ class Rounds:
         x, y = (np.nan_to_num(influence - np.nanmean(influence)) for influence in (on_first, on_last))
         correlation = x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-300)
         # Shrunk by one unrelated item, since two small rounds can be alike item for item by chance.
-        correlation *= 1 - 1 / max(np.count_nonzero(np.isfinite(on_first + on_last)), 1)
+        correlation *= 1 - 1 / max(int(np.isfinite(on_first + on_last).sum()), 1)
         down, up = (
             float(np.sqrt(p**2 + q**2 - 2 * correlation * p * q))
             for p, q in ((b - b_low, a_high - a), (b_high - b, a - a_low))
@@ -102,10 +102,17 @@ class Rounds:
         if self.change.value is None:
             return "The rounds cannot be compared"
         first, last = (self.agreements[self.measured[end]].krippendorff_alpha.value for end in (0, -1))
+        course = f"from {first:z.2f} to {last:z.2f} over the rounds{self._turnover}"
         if (self.change.low or 0) > 0 or (self.change.high or 0) < 0:
-            verb = "rose" if self.change.value > 0 else "fell"
-            return f"Alpha {verb} from {first:z.2f} to {last:z.2f} over the rounds"
-        return f"Alpha went from {first:z.2f} to {last:z.2f} over the rounds, which could be chance"
+            return f"Alpha {'rose' if self.change.value > 0 else 'fell'} {course}"
+        return f"Alpha went {course}, which could be chance"
+
+    @property
+    def _turnover(self) -> str:
+        """Returns a phrase if the first and last rounds had different assessors, which can itself move alpha."""
+        first, last = (self.scaled[self.measured[end]].data.votes.assessor for end in (0, -1))
+        is_same = first is None or last is None or not np.setxor1d(first, last).size
+        return "" if is_same else ", with a change of assessors"
 
     @property
     def detail(self) -> str:
@@ -132,8 +139,8 @@ class Rounds:
 
     @property
     def _spelled_change(self) -> str:
-        """Returns the change in alpha as text, with its interval."""
-        return self.change.spelled(interval="95% CI ")
+        """Returns the change in alpha as text, with its interval and any change of assessors."""
+        return self.change.spelled(interval="95% CI ") + self._turnover
 
     def table(self) -> pd.DataFrame:
         """Returns a table of text with a row for each round."""

@@ -66,8 +66,8 @@ class SampleSize:
         more = self.for_margin(margin)
         parts = [f"{now}. For ± {margin:g}, have about {roughly(more)} more items coded twice." if more else f"{now}."]
         for threshold in (TENTATIVE, RELIABLE):
-            if more := self.to_show_above(threshold):
-                parts.append(f"If it stays as it is, about {roughly(more)} more should show it above {threshold}.")
+            if needed := self.to_show_above(threshold):
+                parts.append(f"If it stays as it is, about {roughly(needed)} more should show it above {threshold}.")
         return " ".join(parts)
 
     def to_json(self) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def _intervals_figure(
     """Returns a figure with a row for each named coefficient."""
     lowest = min([0.0, *(end for each in found.values() for end in (each.value, each.low) if end is not None)])
     axis = parts.share_axis(title) | {"range": [max(lowest, -1) - 0.03, 1.03], "tickformat": ".1f"}
-    return parts.rows_figure([parts.dots([*found], [*found.values()], False, **trace)], [*found], axis)
+    return parts.rows_figure([parts.dots([*found], [*found.values()], False, **trace)], [*found], axis, length=30)
 
 
 def _with_thresholds(figure: go.Figure) -> go.Figure:

@@ -81,10 +81,13 @@ def ticks(value: Floats | list[float], name: str) -> go.Scatter:
     return go.Scatter(x=value, y=np.arange(len(value)), mode="markers", marker=marker, name=name, hoverinfo="x+name")
 
 
-def rows_figure(traces: Sequence[go.Scatter], names: Sequence[object], xaxis: dict[str, Any]) -> go.Figure:
-    """Returns a figure of these traces with a named row for each point."""
+def rows_figure(
+    traces: Sequence[go.Scatter], names: Sequence[object], xaxis: dict[str, Any], length: int = 22
+) -> go.Figure:
+    """Returns a figure of these traces with a row for each point, whose name has at most `length` characters."""
     height = 100 + len(names) * (36 if len(names) <= 8 else 24 if len(names) <= 25 else 17)
-    legend, yaxis = {"itemclick": False, "itemdoubleclick": False}, named_axis(names, down=True) | {"showgrid": True}
+    legend = {"itemclick": False, "itemdoubleclick": False}
+    yaxis = named_axis(names, length=length, down=True) | {"showgrid": True}
     return themed(go.Figure(traces), height=height, xaxis=xaxis, yaxis=yaxis, legend=legend, showlegend=True)
 
 

@@ -86,7 +86,7 @@ def edit_files(attempt: Attempt, scope: str) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             at = st.selectbox("File", range(len(names)), 0, names.__getitem__, fresh_key(f"{scope}-file"), width=_WIDTH)
             st.button("Remove it", key=f"data-{scope}-remove", on_click=remove, args=(at,))
-    role = choose_file_role("Add a saved mapping, or a file that holds", f"data-{scope}-adds")
+    role = choose_file_role("Add a file or mapping. It holds", f"data-{scope}-adds")
     adding = fresh_key(f"{scope}-add")
 
     def add() -> None:

@@ -17,7 +17,7 @@ from mlabel_core.ui.widgets import literal
 from mlabel_core.work.summary import WorkSummary
 
 _LINKS = {
-    "overall": "See the coefficients",
+    "overall": "See the figures",
     "classes": "See these items",
     "assessors": "See the evidence",
     "items": "See the most contested",

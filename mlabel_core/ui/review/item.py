@@ -9,6 +9,7 @@ import streamlit as st
 
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import colours_along
+from mlabel_core.data.comparisons import OUTCOMES, TEXTS
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.result import Result
@@ -18,7 +19,6 @@ from mlabel_core.support.memo import kept_with
 from mlabel_core.support.wording import abridged, counted, shortened, told_apart
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.pictures.showing import large_picture
-from mlabel_core.ui.review.comparisons import comparison_card
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.review.evidence import Support, content_of
@@ -37,7 +37,7 @@ STYLE = Path(__file__).with_name("style.css")
 def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None:
     """Draws the item's id, picture and cells, except for the `hidden` columns."""
     if data.comparisons is not None:
-        comparison_card(data, item)
+        _comparison_card(data, item)
         return
     cells = {name: text for name, text in content_of(data, item).items() if name not in hidden}
     with st.container(border=True, gap="xsmall"):
@@ -59,6 +59,17 @@ def item_card(data: Dataset, item: int, *, hidden: Collection[str] = ()) -> None
         for name, text in long_first:
             if re.fullmatch(r"https?://\S+", text):
                 st.link_button(f"Open {literal(shortened(name, 30))}", text, size="small", icon=":material/link:")
+
+
+def _comparison_card(data: Dataset, item: int) -> None:
+    """Shows the prompt, and each option's name and text under the class that chooses it."""
+    cells = data.content.iloc[item]
+    if prompt := cells.get("prompt"):
+        st.text(f"Prompt: {shortened(prompt, _MOST_CHARACTERS)}")
+    for column, outcome, text in zip(st.columns(2, gap="xsmall"), OUTCOMES, TEXTS, strict=False):
+        with column.container(border=True, gap="xxsmall", height=260 if text in cells else "stretch"):
+            st.caption(outcome)
+            st.text(shortened(f"{cells[outcome]}\n\n{cells.get(text, '')}".strip(), _MOST_CHARACTERS))
 
 
 def _usual_height(data: Dataset) -> float:

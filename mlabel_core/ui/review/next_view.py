@@ -15,7 +15,7 @@ from mlabel_core.inference.result import Result
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import results_of
-from mlabel_core.ui.review.saved_work import file_stem
+from mlabel_core.ui.review.saved_work import download
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.export import check_fits_excel
@@ -91,14 +91,9 @@ def _offer_download(project: Project, advice: Advice) -> None:
                     check_fits_excel(advice.table)
             except InputError:
                 continue
-            menu.download_button(
-                title,
-                partial(list_file, project, advice, format),
-                file_name=f"{file_stem(project)}-next-votes.{format}",
-                mime="application/octet-stream",
-                on_click="ignore",
-                width="stretch",
-            )
+            with menu:
+                content = partial(list_file, project, advice, format)
+                download(title, content, project, f"-next-votes.{format}", width="stretch")
     st.caption(
         "Import it into your labelling tool with all its columns. Bring the new votes back with **Add a batch**."
     )
@@ -112,4 +107,4 @@ def _preview(table: pd.DataFrame) -> None:
     columns["expected_gain"] = st.column_config.NumberColumn(help=_HINTS["expected_gain"], format="%.3f")
     st.dataframe(table[shown][:_PREVIEW_ROWS], hide_index=True, column_config=columns, placeholder="")
     if len(table) > _PREVIEW_ROWS or len(shown) < table.shape[1]:
-        st.caption("This is the start of the list. The file has every row and column.")
+        st.caption("This is the start of the list. **Download the list** gives every row and column.")

@@ -44,7 +44,7 @@ def saved_work_panel() -> None:
 
 def download(label: str, content: Callable[[], bytes], project: Project, ending: str, **options: Any) -> None:
     """Draws a button that downloads a file named after the work. `content` is called only when it is pressed."""
-    name, kind = file_stem(project) + ending, "application/octet-stream"
+    name, kind = slug(re.sub(r"\.[A-Za-z]{2,7}$", "", project.name)) + ending, "application/octet-stream"
     st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:", **options)
 
 
@@ -54,7 +54,7 @@ def ask_name() -> None:
     if not access.needs_name:
         return
     box, question = st.container(key="releases-focus-name", width=440), "Others work here too. What is your name?"
-    name = box.text_input("Your name", key="reviewer-name", placeholder=question, label_visibility="collapsed")
+    name = box.text_input(f"**{question}**", key="reviewer-name", placeholder="Type it and press Enter to go on")
     if name.strip():
         access.record(Entry("name", value=" ".join(name.split())[:_MOST_NAME_CHARACTERS]))
         st.rerun()
@@ -63,11 +63,6 @@ def ask_name() -> None:
 def dialog_is_open() -> bool:
     """Returns whether this run has opened one of the panel's dialogs."""
     return any(st.session_state.get(key) for key in ("share-work", "add-batch", "delete-work"))
-
-
-def file_stem(project: Project) -> str:
-    """Returns the start of a downloaded file's name: the work's name without its suffix."""
-    return slug(re.sub(r"\.[A-Za-z]{2,7}$", "", project.name))
 
 
 def slug(name: str) -> str:

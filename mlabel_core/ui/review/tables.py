@@ -163,6 +163,7 @@ def _labels(project: Project, result: Result, cut_off: float) -> _Export:
     by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
     if NO_VOTE in counts:
         by_source.append(f" · :orange[{counted(counts[NO_VOTE], 'has', 'have')} no vote]")
+    by_source += [" · the judges' votes count here"] * bool(result.data.judges)
     name = "-".join([*[slug(project.question)] * project.has_several, "labels", result.method])
     summary = f"**Keeps {len(table):,} of {counted(len(result.data.items), 'item')}**" + "".join(by_source)
     return _Export(table, build, name, summary)
