@@ -2,7 +2,6 @@
 
 from datetime import date
 
-import jinja2
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
@@ -11,9 +10,8 @@ from mlabel_core.charts.marks.figures import course_figure
 from mlabel_core.charts.marks.item import STYLE, item_html
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.inference.marks.merging import MergedMarks
+from mlabel_core.support.templating import templates_in
 from mlabel_core.work.marks.review import FinalMarks
-
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
 
 def marks_report(found: MarkAgreement, merged: MergedMarks, final: FinalMarks) -> str:
@@ -23,4 +21,4 @@ def marks_report(found: MarkAgreement, merged: MergedMarks, final: FinalMarks) -
     results = {"found": found, "merged": merged, "final": final, "player": player, "item_html": item_html}
     words = {"remedies": REMEDIES, "assessors_explained": ASSESSORS_EXPLAINED, "version": __version__}
     assets = {"item_style": STYLE.read_text(), "plotly": get_plotlyjs(), "config": CONFIG}
-    return _TEMPLATES.get_template("marks.html").render(results | words | assets, today=date.today())
+    return templates_in(__package__).get_template("marks.html").render(results | words | assets, today=date.today())

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jinja2
 import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
@@ -30,9 +29,9 @@ from mlabel_core.charts.rounds import rounds_figure
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.marks.merging import MergedMarks
 from mlabel_core.inference.result import Result
+from mlabel_core.support.templating import templates_in
 
 _MOST_ROWS, _MOST_COLUMNS = 10, 12
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,8 @@ def html_of(result: object) -> str:
     card = _card(result)
     options: dict[str, Any] = {"max_rows": _MOST_ROWS, "max_cols": _MOST_COLUMNS, "float_format": "{:.3g}".format}
     tables = [Markup(table.to_html(index=False, border=0, na_rep="", **options)) for table in card.tables]
-    return _TEMPLATES.get_template("card.html").render(findings=card.findings, tables=tables, notes=card.notes)
+    template = templates_in(__package__).get_template("card.html")
+    return template.render(findings=card.findings, tables=tables, notes=card.notes)
 
 
 def figure_of(result: object) -> go.Figure:
@@ -95,7 +95,7 @@ def player_of(result: Result) -> PlayerPage:
     """Returns the player of a fit's iterations."""
     assets = {name: Markup((ASSETS / f"player.{name}").read_text("utf-8")) for name in ("html", "css", "js")}
     spec, plotly = described(Recording((result,)), None), Markup(get_plotlyjs())
-    return PlayerPage(_TEMPLATES.get_template("player.html").render(spec=spec, plotly=plotly, **assets))
+    return PlayerPage(templates_in(__package__).get_template("player.html").render(spec=spec, plotly=plotly, **assets))
 
 
 def _card(result: object) -> _Card:

@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from mlabel_core.charts.theme import class_colours
@@ -14,6 +13,7 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.marks import Marks, iou, marks_of
 from mlabel_core.reading.pictures.thumbnails import thumbnail
 from mlabel_core.support.arrays import Floats
+from mlabel_core.support.templating import templates_in
 from mlabel_core.work.marks.export import picture_size
 
 Shown = dict[str, Any]
@@ -22,7 +22,6 @@ STYLE = Path(__file__).with_name("item.css")
 
 _LINE = re.compile(r"[^\n]{0,80}(?:\s|$)|[^\n]{1,40}")
 _MOST_LINES, _CONTEXT = 60, 150
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
 
 def item_html(data: Dataset, item: int, merged: Marks, *, focus: Floats | None = None, title: str = "Merged") -> str:
@@ -46,7 +45,7 @@ def item_html(data: Dataset, item: int, merged: Marks, *, focus: Floats | None =
     else:
         values |= _frame(data, item, own.extent, lanes, focus)
     legend = {data.classes[label]: colours[label] for label in np.unique(own.label)}
-    return _TEMPLATES.get_template("item.html").render(values, legend=legend)
+    return templates_in(__package__).get_template("item.html").render(values, legend=legend)
 
 
 def spelled_extent(marks: Marks, item: int, extent: Floats) -> str:
