@@ -1,5 +1,6 @@
 """The landing page's settings, address and messages, without a browser."""
 
+import re
 import threading
 
 import numpy as np
@@ -147,6 +148,15 @@ def test_auto_on_an_upload_does_not_complain_of_the_prior_that_the_page_chose():
         app.selectbox(key="controls-method").set_value(method).run()
     assert app.session_state["settings"].prior == "agreement"
     assert "ignores the setting" not in words(app)
+
+
+def test_the_accuracy_above_the_player_is_the_prior_of_a_single_vote(monkeypatch):
+    rows = [f"item {n},Ana,{('cat', 'dog', 'fox')[n % 3]},{n % 3 + n % 7 / 10}" for n in range(90)]
+    monkeypatch.setitem(CASES, "single", [Upload("one.csv", "\n".join(["item,assessor,label,size", *rows]).encode())])
+    app = visit("single", method="em-prior", prior="agreement")
+    stated = int(re.search(r"right about (\d+)%", words(app))[1])
+    shown = re.findall(r'title="\w+: (0\.\d+)"', "".join(html.proto.body for html in app.get("html")))
+    assert round(100 * max(map(float, shown))) == stated
 
 
 def test_trusted_gold_is_left_out_of_accuracy_and_says_when_nothing_is_left():

@@ -88,7 +88,7 @@ SCENES = {
     "expert": Scene(
         "One expert",
         "One expert among careless assessors",
-        "Four assessors are right less than half the time and one nearly always, on classes that overlap too much for "
+        "Four assessors are right about 45% of the time and one nearly always, on classes that overlap too much for "
         "the features to settle. EM+Prior counts every vote alike; EM+Assessors works out whom to trust, and wins.",
         World(overlap=0.8, assessors=5, skill=0.45, expert=True),
         ("em-prior", "em-assessors"),

@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 # By the ending of a file's name: the format's title, and the kinds of mark that it holds.
 FORMATS: dict[str, tuple[str, tuple[Kind, ...]]] = {
-    "spans.jsonl": ("JSON Lines", ("text", "time")),
+    "spans.jsonl": ("Texts, JSON Lines", ("text", "time")),
     "conll": ("CoNLL tags", ("text",)),
     "coco.json": ("COCO", ("box",)),
     "json": ("Label Studio", ("text", "time", "box")),
