@@ -48,7 +48,7 @@ def test_several_questions_open_on_their_table_and_a_scale_is_offered():
     before = app.dataframe[0].value.set_index("Question")
     assert list(before.index) == ["topic", "tone", "scope", "sourced", "importance"]
     assert before.columns[0] == "Alpha (95% CI)"  # So that it is in sight on a phone.
-    checked(button(app, "Treat as ordinal").click().run())
+    checked(button(app, "Treat as a scale").click().run())
     after = app.dataframe[0].value.set_index("Question")
     assert list(after.index[after["Level"] == "ordinal"]) == ["tone", "importance"]
     one = opened(work=key, question="importance", view="overall")

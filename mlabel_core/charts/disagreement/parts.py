@@ -118,7 +118,7 @@ def confusion_figure(
     traces = [
         cells(np.where(diagonal, shares, np.nan), SEQUENTIAL),
         cells(np.where(diagonal, np.nan, shares), _MISMATCH, zmax=top),
-        *numbers(shares, np.where(shares > 0, shares / np.where(diagonal, 1, top), np.nan)),
+        *numbers(shares, np.where(shares > 0, shares * diagonal, np.nan)),
         go.Scatter(mode="markers", marker={"opacity": 0, "color": MUTED}, hovertext=hover, hoverinfo="text", **targets),
     ]
     return matrix_figure(traces, names, f"…{titles[1]} (%)", f"{titles[0]}…")

@@ -169,4 +169,4 @@ def _offer_scales(table: Reliability) -> None:
     if names := list(table.likely_scales):
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(f"The classes of {literal(listed(names))} look like a scale.", width="stretch")
-            st.button("Treat as ordinal", icon=":material/linear_scale:", on_click=treat_as_ordinal)
+            st.button("Treat as a scale", icon=":material/linear_scale:", on_click=treat_as_ordinal)
