@@ -175,7 +175,7 @@ class TestRecordedFigures:
 
     def test_the_manual_holds_them(self):
         manual = record_paper.DOCS.read_text("utf-8")
-        assert "### glass-leak" in manual
+        assert "| glass-leak |" in manual
         assert record_paper.with_tables(manual, recorded().values()) == manual
 
 
