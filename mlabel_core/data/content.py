@@ -1,11 +1,22 @@
-"""The user's own columns about the items, set beside mlabel's in a table that is written out."""
+"""The user's own columns about the items: set beside mlabel's in a table, or kept from those who must judge blind."""
 
+import re
 from collections.abc import Collection, Iterable
 
+import numpy as np
 import pandas as pd
+
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.names import class_key
 
 # A list of next votes carries each id behind a prefix, since tools that guess a column's type would make "036" 36.
 CARRIED_ID, CARRIED_PREFIX = "mlabel_id", "id:"
+_ROWS_SEEN = 2000
+_ANSWER_WORDS = {
+    *("majority", "consensus", "aggregate", "aggregated", "adjudicated", "vote", "votes", "agreement"),
+    *("prediction", "predictions", "predicted", "pred", "guess", "suggestion", "suggested", "verdict"),
+    *("label", "labels", "gold", "truth", "confidence", "posterior", "probability", "prob", "proba", "logit"),
+}
 
 
 def with_content(table: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
@@ -27,3 +38,39 @@ def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
             taken.add(name.casefold())
         renamed.append(name)
     return renamed
+
+
+def revealing_columns(questions: Collection[Dataset]) -> list[str]:
+    """Returns the items' columns that would give an answer away, such as an earlier majority or a prediction.
+
+    Such a column is known by its name, by holding classes in words, or by numbers that follow the votes. Prose is
+    what is being judged, whatever it is called.
+    """
+    words = {
+        key for data in questions for name in data.classes if not re.fullmatch(r"[-+0-9.]+", key := class_key(name))
+    }
+    revealing = []
+    for name, column in next(iter(questions)).content.iloc[:_ROWS_SEEN].items():
+        cells = column.astype("str").fillna("")
+        given = cells.map({cell: class_key(cell) for cell in cells.unique()}).reset_index(drop=True)[
+            lambda key: key != ""
+        ]
+        holds_classes = given.isin(words).mean() >= 0.8
+        in_name = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
+        is_named = bool(in_name & _ANSWER_WORDS or (column.dtype.kind in "fiu" and in_name & words))
+        is_prose = given.str.count(" ").mean() >= 3
+        if holds_classes or (not is_prose and (is_named or any(_follows_votes(given, data) for data in questions))):
+            revealing.append(str(name))
+    return revealing
+
+
+def _follows_votes(cells: "pd.Series[str]", data: Dataset) -> bool:
+    """Returns whether these cells, indexed by item position, name classes and match the votes beyond chance."""
+    said = cells.map({class_key(name): position for position, name in enumerate(data.classes)})
+    if not said.notna().mean() >= 0.8:
+        return False
+    said = said.dropna().astype(int)
+    counts = data.counts[said.index]
+    matches, votes = counts[np.arange(len(said)), said].sum(), counts.sum()
+    by_chance = counts.sum(axis=0)[said].mean()
+    return bool(matches - by_chance > 0.2 * (votes - by_chance))

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
-from mlabel_core.analysis.allocation.blinding import revealing_columns
 from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast, spend
 from mlabel_core.analysis.allocation.gain import Beliefs
 from mlabel_core.analysis.disagreement.groups.labels import fit
-from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, with_content
+from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, revealing_columns, with_content
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
@@ -204,7 +203,7 @@ def advise(
     after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
     table[CARRIED_ID] = CARRIED_PREFIX + table["item"].astype("str")
     is_full = bool((is_open.any(axis=0) & (room == 0)).any())
-    withheld = tuple(dict.fromkeys(name for each in fits for name in revealing_columns(each.data)))
+    withheld = tuple(revealing_columns([each.data for each in fits]))
     left_out = f"The list leaves out {listed(withheld)}, which could sway the assessors."
     notes = (
         *([_NOBODY_SUGGESTED] if has_sides else []),

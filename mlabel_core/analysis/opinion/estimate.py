@@ -11,7 +11,7 @@ from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.inference.classifiers.features import Encoder
-from mlabel_core.inference.classifiers.held_out import check_features
+from mlabel_core.inference.classifiers.held_out import check_features, out_of_fold
 from mlabel_core.inference.classifiers.maxent import MaxEnt
 from mlabel_core.inference.gold_only import narrowed, visible_classes
 from mlabel_core.inference.leaks import without_leaks
@@ -176,12 +176,15 @@ def log_predictions(data: Dataset, targets: Floats, voted: Bools, folds: Ints, r
     """Returns each item's log prediction from the other folds' `targets`, or None if the features predict nothing."""
     if not data.has_features or not (check := check_features(data, report=report)).helps:
         return None
-    design, predicted = Encoder(data.features, report).take_design(), np.empty(targets.shape)
-    for fold in range(N_FOLDS):
+    design = Encoder(data.features, report).take_design()
+
+    def predict(fold: int) -> Floats:
         report("Learning from the features", fold / N_FOLDS)
-        inside = folds == fold
-        model = MaxEnt(design, voted & ~inside, n_classes=targets.shape[1], C=check.C)
-        predicted[inside] = model.refit(targets).probabilities[inside]
+        return (
+            MaxEnt(design, voted & (folds != fold), n_classes=targets.shape[1], C=check.C).refit(targets).probabilities
+        )
+
+    predicted = out_of_fold(folds, map(predict, range(N_FOLDS)))
     return np.log(np.maximum(predicted, 0.1 / len(predicted)))
 
 
