@@ -14,7 +14,7 @@ _EXAMPLES = 4
 # The clause for each column's role, table's role or option that can set one reading apart from another.
 _COLUMNS = {"question": "{} names the question", "round": "{} names the round", "settled": "{} is set aside"}
 _TABLES = {"ignore": "without {}", "gold": "{} as gold", "items": "{} as facts about the items"}
-_LISTS = {"without": "without {}", "no_vote": "{} is no vote", "rename": "{} is renamed"}
+_LISTS = {"without": "without {}", "no_vote": "{} taken as no vote", "rename": "{} is renamed"}
 _VALUES = {
     ("ticks", "each"): "each class is a yes/no question",
     ("ticks", "candidates"): "ticks list candidates",
@@ -65,7 +65,7 @@ def _structure(table: TableMapping) -> str:
     """Returns the clause that says what is taken for the items, the assessors and the answers."""
     columns, ids = listed([answer.column for answer in table.answers], most=3), table.having("item")
     who = listed(table.having("assessor") or [*{a.assessor_column: 0 for a in table.answers if a.assessor_column}])
-    item = f"{listed(ids)} names the item" if ids else "each row is an item"
+    item = f"the item is named by {listed(ids)}" if ids else "each row is an item"
     if table.layout == "wide":
         whose = f"the answers of those in {who}" if who else "an assessor's answers each"
         return f"{columns} hold {whose}, and {item}"

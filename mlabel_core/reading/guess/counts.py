@@ -68,7 +68,8 @@ def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple
             len(run) > 5 or (np.nanmax(np.delete(values, np.s_[start:end], axis=1), axis=0, initial=0) > sums[0]).all()
         )
         is_tight = is_whole or (is_apart and varies[[0, -1]].all())
-        is_even = is_tight and sums[0] >= 2 and not np.ptp(sums) and (run == 0).any()
+        has_total = end - start > 2 and (2 * run[:, -1] == sums).all()
+        is_even = is_tight and not has_total and sums[0] >= 2 and not np.ptp(sums) and (run == 0).any()
         is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _overlap(run) < 1.3)
         if is_even or is_summed:
             # Shares of 100 are no counts, and a sum may as well be that of ratings.

@@ -53,13 +53,18 @@ def item_strength(headings: Sequence[str]) -> float:
 
 def _cuts(headings: dict[str, str]) -> list[Grid]:
     """Returns the one or two cuts that cover the most columns. Each starts from two parts that often stand together."""
-    times, seen, spelled = Counter(headings.values()), Counter[str](), dict[str, str]()
-    parts: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    times, seen, cuts = Counter(headings.values()), Counter[str](), list[tuple[str, tuple[str, str]]]()
     for column, heading in headings.items():
         seen[heading] += 1
-        for rest, part in [(heading, str(seen[heading]))] if times[heading] > 1 else _halves(heading):
-            rest, part = (spelled.setdefault(each.casefold(), each) for each in (rest, part))
-            parts[rest].setdefault(part, column)
+        numbered = [(heading, str(seen[heading]))]
+        cuts += [(column, pair) for pair in (numbered if times[heading] > 1 else _halves(heading))]
+    # A half is spelled as in the first cut whose halves both recur, since other cuts are made by chance.
+    uses = Counter(rest.casefold() for _, (rest, _) in cuts)
+    likeliest = sorted((pair for _, pair in cuts), key=lambda pair: min(uses[half.casefold()] for half in pair) < 2)
+    spelled = {half.casefold(): half for pair in reversed(likeliest) for half in pair}
+    parts: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for column, (rest, part) in cuts:
+        parts[spelled[rest.casefold()]].setdefault(spelled[part.casefold()], column)
     together = Counter(pair for own in parts.values() for pair in combinations(sorted(list(own)[:_PAIRED]), 2))
     found: dict[frozenset[frozenset[str]], Grid] = {}
     for (one, other), number in together.most_common(_PAIRS_TRIED * 3):

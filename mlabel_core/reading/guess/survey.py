@@ -62,7 +62,8 @@ def survey(sample: Sample) -> Iterator[Candidate]:
 
 def _respondent(sample: Sample) -> list[str]:
     """Returns the column that names who answered: by its heading, or as the first, if no value of it recurs."""
-    first = [c for c in sample.free[:1] if not (sample.export.tool or sample.repeats([c]) or c in sample.possible)]
+    untimed = [column for column in sample.free[:2] if not sample.profile(column).is_time]
+    first = [c for c in untimed[:1] if not (sample.export.tool or sample.repeats([c]) or c in sample.possible)]
     return [*sample.named("assessor"), *sample.named("person"), *first][:1]
 
 
@@ -103,7 +104,8 @@ def _by_classes(sample: Sample, columns: Sequence[str]) -> Grid:
     (main, usual), chosen = groups[0], set(groups[0][0])
     for group, classes in groups:
         is_clear = len(usual) > 1 and len(main) >= max(3, 0.6 * len(columns))
-        is_apart = is_clear and (len(classes) > 1 or classes <= {"yes", "true"})
+        is_odd = item_strength([*map(sample.heading, group)]) < item_strength([*map(sample.heading, main)])
+        is_apart = is_clear and (len(classes) > 1 or is_odd or classes <= {"yes", "true"})
         if sample.profile(group[0]).is_numeric == sample.profile(main[0]).is_numeric and not is_apart:
             chosen.update(group)
     # Beside face_1 to face_8, a column of another name is about the person, whatever its codes.

@@ -81,9 +81,13 @@ def wide(sample: Sample) -> Iterator[Candidate]:
         for candidate in _readings(sample, answers, {}):
             whole += [grid] if len(candidate.questions) > 1 and candidate.evidence["unlike_classes"] < 0.5 else []
             yield candidate
-    for family in dict.fromkeys([tuple(stated)] if stated else _families(sample, voters)):
+    families = dict.fromkeys([tuple(stated)] if stated else _families(sample, voters))
+    is_stated = sample.stated.layout == "wide"
+    if is_stated and all(len(family) < 2 for family in families):  # No two columns are alike.
+        families = {tuple(column for column in sample.columns if (column,) in families): None}
+    for family in families:
         is_pooled = any(len(grid.keys() & family) > 1 for grid in whole)
-        if len(family) > 1 or (family and sample.stated.layout == "wide"):
+        if len(family) > 1 or (family and is_stated):
             for candidate in _readings(sample, [Answer(column, "", column) for column in family], {}):
                 candidate.evidence["pooled_questions"] = is_pooled
                 candidate.is_usual &= not is_pooled
