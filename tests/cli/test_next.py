@@ -118,7 +118,8 @@ def test_label_studios_tasks_keep_their_data_less_what_gives_the_answer_away(tmp
 def test_a_column_that_follows_the_votes_is_withheld_whatever_its_name():
     table = Crowd(200, [0.9] * 6).votes(2)
     items = table.groupby("item", as_index=False).agg(earlier=("label", "first"))
-    items["is_reply"] = ["yes", "no"] * 100
+    items["is_reply"] = [1, 0] * 100
+    table["label"], items["earlier"] = ((each == "yes").astype(int) for each in (table["label"], items["earlier"]))
     advice = ml.next_votes(ml.read(table, items=items, columns={"earlier": "content", "is_reply": "content"}), 20)
     assert "is_reply" in advice.table
     assert "earlier" not in advice.table

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from mlabel_core.data.content import revealing_columns
 from mlabel_core.inference.result import Result
 from mlabel_core.support.wording import counted
 from mlabel_core.ui.fitting import method_title
@@ -12,7 +13,7 @@ from mlabel_core.ui.review.queue_view import refit_button
 from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.ui.url import tied
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.queue import draw_order, estimate, still_to_draw, telling_columns
+from mlabel_core.work.review.queue import draw_order, estimate, still_to_draw
 
 _ROUGH_BELOW = 30
 _SHOWN = "shown-in-audit"
@@ -32,7 +33,7 @@ def audit_view(project: Project, result: Result) -> None:
                 undo_button(project, audit=True)
         else:
             item = int(project.positions.of_items([name])[0])
-            telling = remembered("review-telling", data, lambda: telling_columns(project))
+            telling = remembered("review-telling", data, lambda: revealing_columns(project.datasets.values()))
             hidden = [column for column in telling if column not in project.extras.get(_SHOWN, ())]
             item_card(data, item, hidden=hidden)
             decision_controls(Turn(project, item, audit=True))
