@@ -10,6 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 import mlabel_core as ml
 from benchmarks.crowd_sets import read_sets
 from benchmarks.review_lift import measure
+from mlabel_core.data.content import revealing_columns
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.rereading import read_again
@@ -24,7 +25,6 @@ from mlabel_core.work.review.queue import (
     estimate,
     matching,
     still_to_draw,
-    telling_columns,
     waiting,
 )
 from tests.work.helpers import after, label, project_of, trusted
@@ -143,7 +143,7 @@ def test_the_audit_hides_columns_that_give_the_answer_away_and_no_others(project
     }
     data = replace(project.as_read, content=pd.DataFrame(content, index=project.as_read.items))
     shown = replace(project, reading=replace(project.reading, questions={project.question: data}))
-    assert telling_columns(shown) == ["majority", "gpt4", "modelPrediction", "p_dog"]
+    assert revealing_columns(shown.datasets.values()) == ["majority", "gpt4", "modelPrediction", "p_dog"]
 
 
 @pytest.mark.parametrize(

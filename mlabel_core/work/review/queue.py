@@ -20,12 +20,6 @@ MOST_KEYS = 20
 DIGITS = "1234567890"
 # Streamlit keeps C and R for itself, and S, U and X skip, undo and mark as unusable.
 _LETTERS = "ABDEFGHIJKLMNOPQTVWY"
-_ROWS_SEEN = 2000
-_TELLING = {
-    *("majority", "consensus", "aggregate", "aggregated", "adjudicated", "vote", "votes", "agreement"),
-    *("prediction", "predictions", "predicted", "pred", "guess", "suggestion", "suggested", "verdict"),
-    *("label", "labels", "gold", "truth", "confidence", "posterior", "probability", "prob", "proba", "logit"),
-}
 
 
 @dataclass(frozen=True)
@@ -153,29 +147,6 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
     undone = project.positions.of_items(project.history.undone_in_audit)
     order = np.concatenate([undone[undone != UNKNOWN], order])
     return order[~decided(project)[order]]
-
-
-def telling_columns(project: Project) -> list[str]:
-    """Returns the columns that would give an answer away, such as an earlier majority or a prediction.
-
-    Such a column is known by its name or by holding the classes. Prose is what is judged, whatever it is called.
-    """
-    classes = {str(name).casefold() for data in project.datasets.values() for name in data.classes}
-    words = {name for name in classes if not re.fullmatch(r"[-+0-9.]+", name)}
-    data, rows = project.as_read, slice(_ROWS_SEEN)
-    most_voted = data.classes[data.counts[rows].argmax(axis=1)].astype("str").str.casefold()
-    telling = []
-    for name, column in data.content.iloc[rows].items():
-        cells = column.astype("str").str.strip().str.casefold().str.removesuffix(".0")
-        given = cells[cells.str.len() > 0]
-        holds_classes = given.isin(words).mean() >= 0.8
-        repeats_votes = given.nunique() > 1 and (cells == most_voted).sum() >= 0.9 * len(given)
-        in_name = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
-        is_prose = given.str.count(" ").mean() >= 3 and not holds_classes
-        scores_a_class = column.dtype.kind in "fiu" and not in_name.isdisjoint(words)
-        if not is_prose and (holds_classes or repeats_votes or scores_a_class or not in_name.isdisjoint(_TELLING)):
-            telling.append(str(name))
-    return telling
 
 
 def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
