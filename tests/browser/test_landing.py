@@ -68,7 +68,7 @@ def test_upload_on_a_cold_server_then_play_and_download(cold_server, page):
         page.get_by_role("button", name="Download labels").click()
     assert download.value.suggested_filename == "labels-em-prior.csv"
     labels = pd.read_csv(download.value.path(), index_col="item")
-    expected = fit(dataset("many features"), "em-prior")
+    expected = fit(dataset("many features"), "em-prior", prior="agreement")
     assert labels["label"].to_dict() == expected.labels.to_dict()
     assert labels[["p_c0", "p_c1", "p_c2"]].to_numpy() == pytest.approx(expected.probabilities, abs=1e-6)
 
