@@ -106,7 +106,7 @@ class Judge:
         if self.test is None:
             return f"Whether {name} may replace the people cannot be tested yet. {self.reason}"
         beaten, tested = int(self.test.beaten(self.epsilon).sum()), len(self.test.people)
-        count = f"{beaten:,} of the {tested:,} people" if beaten else f"none of the {tested:,} people"
+        count = f"{f'{beaten:,}' if beaten else 'neither' if tested == 2 else 'none'} of the {tested:,} people"
         if beaten == tested:
             count = {1: "the one person tested", 2: "both people"}.get(tested, f"all {tested:,} people")
         elif tested == 1:

@@ -38,7 +38,7 @@ def column_trait(name: str, column: "pd.Series[str]") -> Trait:
     """Returns a column as a trait. Many numbers are cut into bands, and so are the lengths of many texts."""
     found, unit = categories(column, bands=_BANDS), ""
     if len(found.categories) == MOST_PARTS < column.nunique():
-        found, unit = categories(column.astype("str").str.len(), _BANDS, _BANDS), " characters"
+        found, unit = categories(column.astype("str").str.len(), _BANDS, _BANDS), " characters long"
     return Trait(f"{listed([name])} is", [value + unit for value in found.categories], found.codes.astype(int))
 
 
