@@ -146,7 +146,7 @@ def _with_groups(table: "pd.DataFrame", results: dict[str, "Result"], column: st
 def fit_all(
     project: "Project", flags: dict[str, Any], report: Progress
 ) -> tuple[dict[str, "Result"], dict[str, InputError]]:
-    """Returns each question's fit, and why any other question has none. Raises if no question has one."""
+    """Returns two dicts by question, of fits and of InputErrors. It raises if the main question or all fail."""
     from mlabel_core.work.review.fits import fit_or_refusal
 
     results, refusals = {}, {}

@@ -62,7 +62,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
 
 
 def difference(project: Project, grown: Project) -> Difference:
-    """Returns in words what a batch has changed, given the work before it and after it."""
+    """Returns a `Difference`: a summary of what a batch changed, with its warnings and its new notes."""
     before, after = project.datasets, grown.datasets
     items = counted(len(grown.as_read.items) - len(project.as_read.items), "new item")
     old_votes, votes = (

@@ -104,7 +104,9 @@ class MaxEnt(Minimiser):
         self._is_first = True
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns the predictions after moving the weights towards the best fit to these soft labels."""
+        """Returns `Predictions`, with the probabilities and the penalty, after moving the weights towards these
+        labels.
+        """
         if self._is_first:
             self._start_at(self.weights)
         targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)

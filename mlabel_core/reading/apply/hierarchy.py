@@ -44,7 +44,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], file: str, vocabul
 
 
 def _from_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, set[str]]:
-    """Returns the children of each class, from tables of parents and children."""
+    """Returns, for each class's key, the set of its children's keys, which is empty for a leaf."""
     children: dict[str, set[str]] = {}
     for table in tables:
         for pair in table.frame[table.having("parent") + table.having("child")].itertuples(index=False):

@@ -35,7 +35,7 @@ def is_rayyan(export: Export) -> bool:
 
 
 def read_rayyan(export: Export, options: ReadOptions) -> Export:
-    """Returns the reviewers' decisions, which stand inside each article's notes."""
+    """Returns an `Export` whose votes are the reviewers' latest decisions, parsed from each article's notes."""
     table = VoteTable(export, options)
     columns = (export.cells(name).fillna("") for name in ("key", "title", "abstract", "notes"))
     for row, key, title, abstract, notes in zip(export.frame.index, *columns, strict=True):
