@@ -39,7 +39,7 @@ def by_named_column(sample: Sample) -> Iterator[Candidate]:
     named = [*sample.named("assessor"), *sample.named("person")][:3]
     for column in [] if stated or sample.stated.is_complete else named:
         strength = {0: 1.0, 1: 1.0, 2: 0.6, None: 0.4}[names.rank(column, "assessor")]
-        if sample.profile(column).words < 4:
+        if strength == 1 or sample.profile(column).words < 4:
             is_patchy = len(sample.tables) > 1 and sample.fill(column) < 0.95
             yield from _readings(sample, [column], 0.5 if is_patchy else max(strength, people_in(sample, column)))
 
