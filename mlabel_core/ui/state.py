@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 # Teachers hand out these pages' addresses.
 _PAGES_WITHOUT_KEY = ("bayes", "paper")
+_PROJECTED_PAGES = ("vote", "convergence", "disagreement")
 
 
 @dataclass(frozen=True)
@@ -273,7 +274,7 @@ def _write_address(access: Access) -> None:
     if slug == DEFAULT_SAMPLE and "sample" not in st.query_params:
         slug = None
     key = access.key if is_private else None
-    if key and current_page() == "vote" and access.role == "owner":
+    if key and current_page() in _PROJECTED_PAGES and access.role == "owner":
         key = access.links.get("vote", key)  # This address is on the big screen, and the class has this key already.
     current_visit().written_key = key if key != access.key else None
     for name, value in (("sample", slug), ("work", key), ("question", question)):

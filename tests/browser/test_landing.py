@@ -170,5 +170,5 @@ def test_a_slider_that_is_moved_while_the_page_runs_keeps_its_last_value(server,
     settle(page)
     expect(page).to_have_url(re.compile(r"smoothing=0\.2(&|$)"))
     expect(page.locator(".st-key-controls-smoothing").get_by_test_id("stSliderThumbValue")).to_have_text("0.2")
-    page.get_by_text("More settings").click()
+    page.get_by_role("button", name="More settings").click()
     expect(page.locator(".st-key-controls-sharpness").get_by_test_id("stSliderThumbValue")).to_have_text("2")

@@ -110,9 +110,7 @@ def test_other_data_opens_on_auto_says_why_and_offers_em_prior(case, why):
 @pytest.mark.parametrize("steps", [5, 50])
 def test_on_a_scale_the_summary_is_of_scores(steps, monkeypatch):
     rows = [f"essay {n},{n % steps},{(n + n % 3) % steps},{max(n % steps - n % 2, 0)}" for n in range(100)]
-    monkeypatch.setitem(
-        CASES, "ratings", [Upload("ratings.csv", "\n".join(["item,rater1,rater2,rater3", *rows]).encode())]
-    )
+    monkeypatch.setitem(CASES, "ratings", [Upload("ratings.csv", "\n".join(["item,Ana,Ben,Chi", *rows]).encode())])
     app = visit("ratings", level="interval")
     figures = {metric.label: metric.value for metric in app.metric}
     assert float(figures["Scores move by"]) < float(figures["Typical 95% interval"].strip("± ")) < steps / 2

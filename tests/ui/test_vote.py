@@ -101,6 +101,16 @@ def test_a_shared_link_neither_sees_nor_runs_the_vote(role):
     assert "Close the vote" not in [button.label for button in app.button]
 
 
+@pytest.mark.parametrize("page", ["vote", "convergence", "disagreement", "review"])
+def test_a_projected_address_can_only_vote(page, monkeypatch):
+    for module in ("state", "vote.presenter"):
+        monkeypatch.setattr(f"mlabel_core.ui.{module}.browser_id", lambda: "ann's browser")
+    owner = owner_of()
+    key = owner.share("vote")
+    assert presenter(owner.key, page).query_params["work"] == (owner.key if page == "review" else key)
+    assert presenter(key, page).session_state["visit"].access.role == "owner"
+
+
 def test_the_owner_closes_the_vote_and_sees_a_nickname_as_text():
     owner = owner_of()
     owner.share("vote")

@@ -104,7 +104,7 @@ def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
         button("Close the vote and play EM" if is_exercise else "Close the vote", "closed", is_next=is_exercise)
     else:
         button("Open the vote again", "open", is_next=not is_exercise)
-        if is_exercise and poll.rules.stage == "closed":
+        if is_exercise and poll.rules.stage == "closed" and len(current_project().data.votes):
             button("Reveal the answers", "revealed")
 
 
