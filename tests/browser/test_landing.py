@@ -141,8 +141,8 @@ def test_names_stay_text(server, page):
     player = upload(page, server, "markup in names")
     page.get_by_role("button", name="Use Auto").click()
     expect(player.locator('[data-panel="ledger"]')).to_contain_text(HOSTILE[:12])
-    expect(player.locator('[data-panel="map"] .keys')).to_contain_text(f"{HOSTILE[:11]}…{HOSTILE[-5:]}2")
-    expect(page.locator("table.priors")).to_contain_text(HOSTILE[:12])
+    expect(player.locator('[data-panel="map"] .keys')).to_contain_text("<b>2![x](")
+    expect(page.locator("table.priors")).to_contain_text("<b>2![x](http")
     assert page.get_by_test_id("stMain").locator("img[src]").count() == 0
 
 

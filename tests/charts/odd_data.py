@@ -12,7 +12,7 @@ HOSTILE = "<b>![x](http://example.invalid/x.png) & co"
 def uploads(*, items=60, classes=3, assessors=3, features=2, unvoted=0, gold=True, kind="numbers", name="c"):
     rng = np.random.default_rng(0)
     ids, truth = np.array([f"{name}-item {n}" for n in range(items)]), np.arange(items) % classes
-    names = np.array([f"{name}{n}" for n in range(classes)])
+    names = np.array([f"{name[:3]}{n}{name[3:]}" for n in range(classes)])  # A legend drops a long shared beginning.
     voted = np.repeat(np.arange(unvoted, items), assessors)
     said = np.where(rng.random(len(voted)) < 0.6, truth[voted], rng.integers(classes, size=len(voted)))
     voters = [f"{name}-assessor {n}" for n in range(assessors)] * (items - unvoted)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.opinion.dirichlet import USUAL_CONCENTRATION, Mixture, fit_mixture
 from mlabel_core.analysis.opinion.result import OpinionModel, Opinions
 from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
+from mlabel_core.data.scales import MOST_STEPS, rounded_to_steps
 from mlabel_core.inference.classifiers.features import Encoder
 from mlabel_core.inference.classifiers.held_out import check_features, out_of_fold
 from mlabel_core.inference.classifiers.maxent import MaxEnt
@@ -40,7 +42,13 @@ def estimate_opinions(data: Dataset, report: Progress = silently) -> Opinions:
     """Returns each item's shares of opinion, from people's votes alone: gold, decisions and judges play no part."""
     refuse_marks(data, "Estimating opinions")
     with single_threaded_blas():
-        return kept_with(data, "opinions", lambda: _estimate(data, report))
+        return kept_with(data, "opinions", lambda: _estimate(_in_steps(data), report))
+
+
+def _in_steps(data: Dataset) -> Dataset:
+    """Returns the data with continuous ratings rounded to steps, since few people would give the very same number."""
+    rounded = rounded_to_steps(data, ScaledVotes(data).level, None) if len(data.classes) > MOST_STEPS else None
+    return rounded.data if rounded else data
 
 
 def _estimate(given: Dataset, report: Progress) -> Opinions:

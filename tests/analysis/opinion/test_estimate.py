@@ -109,3 +109,15 @@ def test_five_votes_predict_the_other_118_on_the_shipped_sample():
 def test_three_votes_predict_the_rest_better_than_adding_a_half(shared, name):
     few, rest = split(ml.read(shared / "data" / "crowd" / name / "votes.csv"), 3, 0)
     assert cross_entropy(estimate_opinions(few).shares, rest) < cross_entropy(plus_half(few), rest)
+
+
+def test_continuous_ratings_are_shares_of_steps_and_many_codes_stay_apart():
+    random = np.random.default_rng(0)
+    ratings = np.repeat(random.uniform(10, 90, 100), 4) + random.normal(0, 3, 400)
+    votes = pd.DataFrame({"item": np.repeat(np.arange(100), 4), "assessor": [*"ABCD"] * 100})
+    found = estimate_opinions(ml.read(votes.assign(label=ratings.round(3))))
+    assert len(found.classes) <= 101
+    means = found.counts @ found.classes.to_numpy(float) / 4
+    assert means == pytest.approx(ratings.reshape(100, 4).mean(axis=1), abs=0.5)
+    codes = (10 * ratings).astype(int)
+    assert list(estimate_opinions(ml.read(votes.assign(label=codes))).classes) == sorted(set(codes))
