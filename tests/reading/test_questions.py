@@ -163,3 +163,15 @@ def test_a_fact_about_assessors_who_never_meet_is_no_feature():
 def test_a_survey_s_side_questions_are_about_the_respondents():
     data = reading_of("rater,age,img 1,img 2,img 3 / a,20,x,y,x / b,31,x,y,y / c,25,x,x,y").one()
     assert (len(data.items), data.assessor_facts["age"].tolist()) == (3, ["20", "31", "25"])
+
+
+@pytest.mark.parametrize(("number", "shape"), [(60, "wide"), (210, "wide"), (70, "ids last"), (410, "ids last")])
+def test_a_long_codebook_keeps_every_question(number, shape):
+    codebook = {f"v{n}": LONG.tone if n % 2 else LONG.topic.map("topic {}".format) for n in range(number)}
+    table = pd.DataFrame(codebook).assign(item=LONG.item, coder=LONG.coder)
+    if shape == "wide":
+        table = table.pivot(index="item", columns="coder")
+        table = table.set_axis([f"{question}_{who}" for question, who in table], axis=1).reset_index()
+    questions = ml.read_questions(table)
+    assert list(questions) == list(codebook)
+    assert votes(questions[f"v{number - 1}"]) == expected("tone")

@@ -40,7 +40,8 @@ def find_key(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_
     With `per_row`, a row holds all of an item's votes, so no two rows should share an id.
     """
     is_stated = bool(sample.having("item")) or sample.stated.is_complete
-    pool = [] if is_stated else [c for c in sample.free_but(who, taken)[:60] if _may_name_item(sample, c)]
+    free = [] if is_stated else sample.free_but(who, taken)
+    pool = [c for c in [*free[:60], *names.find_all(free[60:], "item")[:3]] if _may_name_item(sample, c)]
     pool = sorted(pool, key=lambda column: -names.id_strength(column))[:_MOST_TRIED]
     witnesses = [column for column in pool if who and _describes_item(sample, column, who)]
 

@@ -194,7 +194,7 @@ def _answers(
 
     An answer differs between an item's rows. A fact about the assessor is the same in all of a person's rows.
     """
-    free = [column for column in sample.free_but(item, who, counts)[:400] if not names.is_feature(column)]
+    free = [column for column in sample.free_but(item, who, counts) if not names.is_feature(column)]
     varies = {c: sample.variation([c], item, gaps_count=sample.profile(c).is_mark) for c in free if sample.is_filled(c)}
     about = [column for column, share in varies.items() if who and _is_about_assessor(sample, column, who, bool(share))]
     if stated := sample.having("label"):

@@ -72,8 +72,9 @@ def wide(sample: Sample) -> Iterator[Candidate]:
         return
     voters = [c for c in sample.free if names.voter_question(c) is not None or names.is_model(c)]
     voters = [c for c in voters if not _NO_VOTES.search(names.words(c)) and _may_hold_votes(sample, c)]
-    is_series = len(sample.free) > 100 and len(set(map(stem, sample.free[10:100]))) == 1  # Nothing is crossed.
-    found = (_answered(sample, grid) for grid in grids(sample, stated or sample.free[: 20 if is_series else 400]))
+    stems = set(map(stem, sample.free[10:]))
+    is_series = len(sample.free) > 100 and len(stems) == 1 and None not in stems  # Nothing is crossed.
+    found = (_answered(sample, grid) for grid in grids(sample, stated or sample.free[: 20 if is_series else None]))
     crossed = [grid for grid in found if len(grid) >= max(len(stated), 2)]
     whole = []
     for grid in crossed:
