@@ -52,10 +52,12 @@ __all__ = [*_HOMES, "report"]
 
 
 def __getattr__(name: str) -> Any:
+    """Returns the public function or class of this name, importing its module on first use."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
+    """Returns the public names."""
     return __all__

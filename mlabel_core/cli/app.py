@@ -8,7 +8,7 @@ import threading
 import time
 import webbrowser
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
 import click
@@ -47,35 +47,20 @@ _EVERY_NETWORK = (
 @click.option("--page", type=click.Choice(OTHER_PAGES, case_sensitive=False), help="The page to open and link to.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--no-save", is_flag=True, help="Store nothing on this machine.")
-def command(
-    host: str | None,
-    port: int | None,
-    names: tuple[str, ...] | None,
-    base_path: str | None,
-    page: str | None,
-    no_browser: bool,
-    no_save: bool,
-) -> None:
+def command(page: str | None, no_browser: bool, no_save: bool, **address: Any) -> None:
     """Open the dashboard."""
-    serve(
-        host=host,
-        port=port,
-        names=names or (),
-        base_path=base_path,
-        browser=not no_browser,
-        save=not no_save,
-        path=f"/{page or ''}",
-    )
+    if no_save:
+        os.environ["MLABEL_NO_SAVE"] = "1"
+    serve(**address, browser=not no_browser, path=f"/{page or ''}")
 
 
 def serve(
     *,
     host: str | None = None,
     port: int | None = None,
-    names: Sequence[str] = (),
+    names: Sequence[str] | None = None,
     base_path: str | None = None,
     browser: bool = True,
-    save: bool = True,
     path: str = "/",
 ) -> None:
     """Runs the dashboard until it is interrupted. Naming a host also prints the address as a QR code."""
@@ -86,13 +71,11 @@ def serve(
     base = (base_path or os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH", "")).strip("/")
     opened = (LOOPBACK if bound.version == 4 else "::1") if bound.is_unspecified else address
     url = f"http://{f'[{opened}]' if ':' in opened else opened}:{port}{base and '/'}{base}{path}"
-    allowed = [*_own_names(opened, bound), *map(_host_name, names)]
+    allowed = [*_own_names(opened, bound), *map(_host_name, names or ())]
     if bound.is_unspecified:
         click.echo(f"mlabel is at {url}\n{_EVERY_NETWORK}\nPress Ctrl+C to stop.")
     else:
         click.echo(announcement(url, with_code=host is not None, shared=not bound.is_loopback))
-    if not save:
-        os.environ["MLABEL_NO_SAVE"] = "1"
     if browser:
         threading.Thread(target=_open_when_ready, args=(opened, port, url), daemon=True).start()
     options = {
@@ -103,9 +86,8 @@ def serve(
         "browser.gatherUsageStats": "false",
         "logger.hideWelcomeMessage": "true",
         "logger.level": "warning",
+        "server.baseUrlPath": base,
     }
-    if base:
-        options["server.baseUrlPath"] = base
     arguments = [f"--{name}={value}" for name, value in options.items()]
     arguments += [f"--server.allowedHosts={name}" for name in dict.fromkeys(allowed)]
     streamlit.main(["run", str(APP_ROOT / "app.py"), *arguments], prog_name="streamlit", standalone_mode=False)

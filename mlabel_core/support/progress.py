@@ -16,5 +16,5 @@ def silently(stage: str, done: float) -> None:
 
 
 def as_part(report: Progress, name: str, position: int, parts: int) -> Progress:
-    """Returns a progress report for one of several equal parts of a job."""
+    """Returns a function that reports the progress of one of several equal parts of a job as that of the whole."""
     return lambda stage, done: report(f"{name}: {stage}", (position + done) / parts)

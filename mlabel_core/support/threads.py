@@ -34,10 +34,7 @@ def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
 
 
 def single_threaded_blas() -> Any:
-    """Returns a context in which matrix products keep to their own thread. Unless it is entered, it lasts for good.
-
-    As a context it lasts until its end, and otherwise for good.
-    """
+    """Limits matrix products to one thread at once, and returns a context manager that lifts the limit on exit."""
     return _blas().limit(limits=1, user_api="blas")
 
 

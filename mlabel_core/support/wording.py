@@ -29,7 +29,7 @@ def shortened(text: str, length: int) -> str:
 
 
 def abridged(name: str, length: int) -> str:
-    """Keeps both ends, since long names often differ only in their last few characters."""
+    """Returns a name cut to `length` by an ellipsis in its middle, since long names often differ only at the end."""
     tail = length // 3
     return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
 
@@ -63,9 +63,8 @@ def _alike(spellings: dict[str, str]) -> list[list[str]]:
 
 def tallied(counts: Sequence[tuple[str, float]], *, most: int) -> str:
     """Returns names and counts as text, such as "finch ×2, robin ×1", cut short after `most` of them."""
-    return ", ".join(
-        [*(f"{name} ×{round(count, 2):g}" for name, count in counts[:most]), *("…" if len(counts) > most else "")]
-    )
+    text = ", ".join(f"{name} ×{round(count, 2):g}" for name, count in counts[:most])
+    return f"{text}, …" if len(counts) > most else text
 
 
 def natural_key(name: object) -> tuple[int, float, list[str]]:

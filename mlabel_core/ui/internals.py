@@ -39,8 +39,8 @@ def is_folded_away() -> bool:
 
 
 def drop_expired_sessions() -> int:
-    """Returns how many departed visitors' sessions it let go. Streamlit keeps them until the next visitor leaves.
+    """Frees departed visitors' sessions, and returns their number.
 
-    It must be called on the server's event loop.
+    Streamlit keeps them until the next visitor leaves. This must be called on the server's event loop.
     """
     return len(runtime.get_instance()._session_mgr._session_storage._cache.expire())  # type: ignore[attr-defined]

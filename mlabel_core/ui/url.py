@@ -41,7 +41,7 @@ class Parameter(Generic[T]):
 
     @property
     def value(self) -> T:
-        """Returns the value in the address, or else the one last held, or else the default."""
+        """Returns the setting's value: the one in the page's address, or else its last one, or else the default."""
         held = _held().get((self.scope, self.name))
         value: T = held.value if held else self.default
         if self.name in st.query_params:
@@ -100,13 +100,13 @@ def forget_names() -> None:
 
 
 def _held() -> dict[tuple[str, str], _Held]:
-    """Returns this visitor's held parameters, by scope and name."""
+    """Returns the last value of each of this visitor's URL parameters, keyed by scope and name."""
     held: dict[tuple[str, str], _Held] = st.session_state.setdefault(_HELD, {})
     return held
 
 
 def choice(scope: str, name: str, options: Collection[T], default: T) -> Parameter[T]:
-    """Returns a parameter that takes one of a few slugs, numbers or booleans."""
+    """Returns a URL parameter that takes one of a few slugs, numbers or booleans."""
 
     def parse(text: str) -> T:
         typed = text.strip().casefold()
@@ -119,7 +119,7 @@ def choice(scope: str, name: str, options: Collection[T], default: T) -> Paramet
 
 
 def number(scope: str, name: str, default: Number, low: Number, high: Number) -> Parameter[Number]:
-    """Returns a parameter that takes a number in a range, and a whole one if the default is."""
+    """Returns a URL parameter that takes a number in a range, and a whole one if the default is."""
 
     def parse(text: str) -> Number:
         value = type(default)(text)
@@ -131,7 +131,7 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
 
 
 def _spelled(value: object) -> str:
-    """Returns a value as it is written in the address."""
+    """Returns a value as the text that stands for it in the page's address, such as "yes" for True."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.12g}" if isinstance(value, float) else str(value)
