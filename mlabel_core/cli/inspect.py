@@ -25,7 +25,6 @@ _MOST_CLASSES = 20
 def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | None) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
-    from mlabel_core.reading.sentence import sentence
     from mlabel_core.work.export import write_atomically
 
     project = load(may_doubt=save_mapping is None)
@@ -45,7 +44,7 @@ def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | 
     if project.doubts:
         say(f"{describe_doubts(project)}\n\nThe first reading:")
     first, is_several = next(iter(questions.values())), len(questions) > 1
-    say(f"{sentence(questions)}\n")
+    say(f"{summary.sentence(questions)}\n")
     say(f"{first.name}: {counted(len(questions), 'question') if is_several else first.describe()}")
     say(f"Read as:  {summary.how_read(first)}")
     gold = []

@@ -1,7 +1,7 @@
 """The user's own columns about the items: set beside mlabel's in a table, or kept from those who must judge blind."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -20,41 +20,35 @@ _ANSWER_WORDS = {
 
 
 def with_content(table: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
-    """Returns `table` with the columns of `content`, which has the same rows, after its `item`."""
-    own = content.reset_index(drop=True).set_axis(_input_names(map(str, content.columns), table.columns), axis=1)
+    """Returns `table` with the columns of `content`, which has the same rows, inserted after its column `item`."""
+    own = content.reset_index(drop=True).set_axis(input_names(content, table.columns), axis=1)
     return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
 
 
-def _input_names(names: Iterable[str], ours: Collection[str]) -> list[str]:
-    """Returns the user's column names, with `input_` before any that could be taken for ours, even in another case."""
-    names = list(names)
+def input_names(content: pd.DataFrame, ours: Iterable[str]) -> Iterator[str]:
+    """Yields each column's name, with `input_` before a name that could be taken for one of `ours` in any case."""
     reserved = {name.casefold() for name in ours}
-    taken = reserved | {name.casefold() for name in names}
-    renamed = []
-    for name in names:
+    taken = reserved | {str(name).casefold() for name in content.columns}
+    for name in map(str, content.columns):
         if name.casefold() in reserved or name.startswith("p_"):
             while name.casefold() in taken:
                 name = f"input_{name}"
             taken.add(name.casefold())
-        renamed.append(name)
-    return renamed
+        yield name
 
 
 def revealing_columns(questions: Collection[Dataset]) -> list[str]:
-    """Returns the items' columns that would give an answer away, such as an earlier majority or a prediction.
+    """Returns the names of the items' columns that would give an answer away, as a majority or a prediction would.
 
     Such a column is known by its name, by holding classes in words, or by numbers that follow the votes. Prose is
     what is being judged, whatever it is called.
     """
-    words = {
-        key for data in questions for name in data.classes if not re.fullmatch(r"[-+0-9.]+", key := class_key(name))
-    }
-    revealing = []
+    keys = {class_key(name) for data in questions for name in data.classes}
+    words, revealing = {key for key in keys if not re.fullmatch(r"[-+0-9.]+", key)}, []
     for name, column in next(iter(questions)).content.iloc[:_ROWS_SEEN].items():
-        cells = column.astype("str").fillna("")
-        given = cells.map({cell: class_key(cell) for cell in cells.unique()}).reset_index(drop=True)[
-            lambda key: key != ""
-        ]
+        cells = column.astype("str").fillna("").reset_index(drop=True)
+        cells = cells.map({cell: class_key(cell) for cell in cells.unique()})
+        given = cells[cells != ""]
         holds_classes = given.isin(words).mean() >= 0.8
         in_name = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
         is_named = bool(in_name & _ANSWER_WORDS or (column.dtype.kind in "fiu" and in_name & words))

@@ -167,6 +167,10 @@ class Dataset(Displayed):
         """Returns the same data with these notes after its own."""
         return self.with_origin(notes=(*self.notes, *notes))
 
+    def leading_with(self, note: Note) -> "Dataset":
+        """Returns a copy of the Dataset whose first note is this one, in place of any note of the same code."""
+        return self.with_origin(notes=(note, *(each for each in self.notes if each.code != note.code)))
+
     @property
     def name(self) -> str:
         """Returns what pages and messages call the data."""
@@ -186,11 +190,6 @@ class Dataset(Displayed):
     def models(self) -> tuple[str, ...]:
         """Returns the names that a labelling tool's export says are models."""
         return self.origin.models
-
-    @property
-    def source(self) -> str:
-        """Returns the labelling tool whose export was recognised, or an empty text."""
-        return self.origin.tool
 
     @property
     def has_features(self) -> bool:
@@ -235,20 +234,21 @@ class Dataset(Displayed):
         columns = np.array([position for member in members for position in member], dtype=np.int64)
         return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(members), len(self.classes)))
 
+    def sparse_counts(self) -> sparse.csr_array:
+        """Returns each item's votes for each class, as a sparse array of items × classes."""
+        votes, shape = self.votes, (len(self.items), self.membership.shape[0])
+        return sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ self.membership
+
     @cached_property
     def counts(self) -> Floats:
-        """Returns a read-only array of items × classes. A vote for a set adds 1 to each of its classes."""
-        votes, shape = self.votes, (len(self.items), len(self.classes))
-        counts: Floats
-        if votes.class_sets:
-            by_choice = sparse.csr_array(
-                (votes.weight, (votes.item, votes.choice)), shape=(shape[0], self.membership.shape[0])
-            )
-            counts = (by_choice @ self.membership).toarray()
+        """Returns a read-only array of each item's votes for each class. A vote for a set counts for each member."""
+        n_items, n_classes = len(self.items), len(self.classes)
+        if self.votes.class_sets:
+            counts: Floats = self.sparse_counts().toarray()
         else:
-            cells = votes.choice.astype(np.int64) * shape[0] + votes.item
-            counts = np.bincount(cells, votes.weight, shape[0] * shape[1]).astype(float, copy=False)
-            counts = counts.reshape(shape[::-1]).T
+            cells = self.votes.choice.astype(np.int64) * n_items + self.votes.item
+            counts = np.bincount(cells, self.votes.weight, n_items * n_classes).astype(float, copy=False)
+            counts = counts.reshape(n_classes, n_items).T
         counts.flags.writeable = False
         return counts
 

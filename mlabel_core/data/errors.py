@@ -13,10 +13,9 @@ class AmbiguousInput(InputError):
     `choices` maps each value of the reading option named `option` to a description of what it would do.
     """
 
-    def __init__(self, message: str, *, option: str, choices: Mapping[str, str]) -> None:
+    def __init__(self, message: str, option: str, choices: Mapping[str, str]) -> None:
         super().__init__(message)
-        self.option = option
-        self.choices = choices
+        self.option, self.choices = option, choices
 
 
 class NoVotes(InputError):

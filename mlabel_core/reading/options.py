@@ -1,8 +1,8 @@
 """What a user hands over: files, and choices about how to read them. It imports nothing heavy."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, TypeAlias
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -24,22 +24,23 @@ LAYOUTS = {
 
 OTHER_LAYOUTS = {"marks": "a row per span or box", "comparisons": "a row per comparison of options"}
 
+# Each role's title on the Data page.
 COLUMN_ROLES = {
-    "item": "the item's id",
-    "assessor": "who voted",
-    "label": "votes",
-    "count": "how many such votes",
-    "question": "which question was asked",
-    "round": "the round in which the vote was given",
-    "time": "when the vote was given",
-    "gold": "the known true class",
-    "number": "a feature: number",
-    "category": "a feature: category",
-    "text": "a feature: text",
-    "content": "shown, not learned from",
-    "settled": "an answer made from the votes: shown, not counted",
-    "about-assessor": "a fact about the assessor",
-    "ignore": "left out",
+    "item": "Item's id",
+    "assessor": "Assessor",
+    "label": "Votes",
+    "count": "Number of votes",
+    "question": "Question",
+    "round": "Round",
+    "time": "Time of the vote",
+    "gold": "Gold (true class)",
+    "number": "Feature: number",
+    "category": "Feature: category",
+    "text": "Feature: text",
+    "content": "Only shown",
+    "settled": "Settled answer",
+    "about-assessor": "About the assessor",
+    "ignore": "Left out",
 }
 
 # The further roles of a column among marks and among comparisons.
@@ -62,23 +63,7 @@ ALL_SHEETS = "*"
 # Offered where only the columns' names suggest several questions.
 ONE_QUESTION = "*"
 
-CHOICES = {
-    "layout": ("auto", *LAYOUTS, *OTHER_LAYOUTS),
-    "repeats": ("latest", "all", "ticks"),
-    "ticks": ("ask", "candidates", "each", "whole"),
-    "empty": ("auto", "no-vote", "no"),
-    "predictions": ("ignore", "votes"),
-    "rows": ("auto", "all"),
-    "header": ("auto", "yes", "no"),
-    "decimal": ("auto", "point", "comma"),
-    "dates": ("auto", "day-first", "month-first"),
-}
-
-_KINDS: dict[tuple[Any, str], tuple[str, ...]] = {
-    (str | None, "text"): ("sheet", "class_separator", "encoding"),
-    (int | None, "a whole number"): ("reading",),
-    (Mapping, 'a mapping, such as {"a": "b"}'): ("columns", "rename", "files", "per_question"),
-}
+# A lone value given for one of these options stands for a list of one.
 _LISTS = ("no_vote", "without", "accept", "classes")
 
 
@@ -93,7 +78,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Choices that replace the reader's guesses.
+    """Choices that replace the reader's guesses. A column, class or assessor of a DataFrame may be named by any value.
 
     Attributes:
         layout: one of LAYOUTS.
@@ -126,120 +111,117 @@ class ReadOptions:
     """
 
     layout: str = "auto"
-    repeats: str = "latest"
-    columns: Mapping[str, str] = field(default_factory=dict, hash=False)
+    repeats: Literal["latest", "all", "ticks"] = "latest"
+    columns: Mapping[Any, str] = field(default_factory=dict, hash=False)
     question: str | tuple[str, ...] | None = None
     sheet: str | None = None
-    ticks: str = "ask"
-    header: str = "auto"
-    rename: Mapping[str, str] = field(default_factory=dict, hash=False)
-    no_vote: tuple[str, ...] = ()
+    ticks: Literal["ask", "candidates", "each", "whole"] = "ask"
+    header: Literal["auto", "yes", "no"] = "auto"
+    rename: Mapping[Any, Any] = field(default_factory=dict, hash=False)
+    no_vote: tuple[Any, ...] = ()
     class_separator: str | None = None
-    decimal: str = "auto"
-    dates: str = "auto"
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    dates: Literal["auto", "day-first", "month-first"] = "auto"
     encoding: str | None = None
     files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
-    empty: str = "auto"
+    empty: Literal["auto", "no-vote", "no"] = "auto"
     per_question: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
-    without: tuple[str, ...] = ()
-    rows: str = "auto"
-    predictions: str = "ignore"
+    without: tuple[Any, ...] = ()
+    rows: Literal["auto", "all"] = "auto"
+    predictions: Literal["ignore", "votes"] = "ignore"
     accept: tuple[str, ...] = ()
     strict: bool = False
     mapping: Any = field(default=None, hash=False)
     reading: int | None = None
-    classes: tuple[str, ...] = ()
+    classes: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
         if self.mapping is not None:
             object.__setattr__(self, "mapping", load_mapping(self.mapping).to_json())
-        for name, allowed in CHOICES.items():
-            _check(name, getattr(self, name), allowed)
-        for (kind, said), named in _KINDS.items():
-            if wrong := [name for name in named if not isinstance(getattr(self, name), kind)]:
-                raise InputError(f"The reading option {wrong[0]} must be {said}.")
-        for file, chosen in self.files.items():
-            _check_file(file, chosen)
-        _check_columns(self.columns)
-        for question, own in self.per_question.items():
-            if not isinstance(own, Mapping) or not {"rename", "no_vote", "classes"}.issuperset(own):
-                raise InputError(f'The choices for the question "{question}" are "rename", "no_vote" and "classes".')
-            ReadOptions(**own)
         for name in _LISTS:
-            object.__setattr__(self, name, _several(getattr(self, name)))
+            object.__setattr__(self, name, _as_tuple(getattr(self, name)))
         asked = self.questions
-        if not all(isinstance(name, str) for name in asked):
-            raise InputError("The reading option question must be text, or a list of texts.")
         object.__setattr__(self, "question", asked if len(asked) > 1 else next(iter(asked), None))
+        _validate(vars(self), _TYPES)
+        for file, chosen in self.files.items():
+            _validate(chosen, _FILE_TYPES, f' for "{file}"')
+        for question, chosen in self.per_question.items():
+            _validate(chosen, _QUESTION_TYPES, f' for the question "{question}"')
 
     @property
     def questions(self) -> tuple[str, ...]:
-        """Returns the names in `question`."""
-        return () if self.question is None else _several(self.question)
+        """Returns the names of the questions to read, which is none if the user has named none."""
+        return () if self.question is None else _as_tuple(self.question)
 
     def source_of(self, table: str) -> Source:
-        """Returns what the mapping says about cutting this table from its file."""
+        """Returns the encoding, separator and header rows that the mapping gives the table of this name, if any."""
         own: Any = next((each for each in (self.mapping or {}).get("tables", ()) if each["name"] == table), {})
         return msgspec.convert(own.get("source", {}), Source)
 
     def updated(self, changes: Mapping[str, Any]) -> "ReadOptions":
-        """Returns these options with the changes made. Dicts and lists of values are added to, not replaced."""
+        """Returns new options with the changes made. A dict or a list of values is added to, and not replaced."""
         if not changes:
             return self
         given = ReadOptions.from_json(changes)
-        return replace(self, **{name: _added(name, getattr(self, name), getattr(given, name)) for name in changes})
+        return replace(self, **{name: _merged(name, getattr(self, name), getattr(given, name)) for name in changes})
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the choices that differ from the defaults, so that options added later need no new format."""
-        defaults = ReadOptions()
-        chosen = {each.name: getattr(self, each.name) for each in fields(self)}
+        """Returns a dict of the options that differ from their defaults, so that later options need no new format."""
         return {
             name: dict(value) if isinstance(value, Mapping) else list(value) if isinstance(value, tuple) else value
-            for name, value in chosen.items()
-            if value != getattr(defaults, name)
+            for name, value in vars(self).items()
+            if value != getattr(DEFAULT_OPTIONS, name)
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "ReadOptions":
-        """Returns the options in a dict. An unknown name or value is refused."""
+        """Returns the ReadOptions that a dict gives. Raises an InputError for an unknown name or value."""
         for name in stored:
-            _check("a reading option", name, tuple(each.name for each in fields(cls)))
+            _require_among(_TYPES, name, "a reading option")
         return cls(**stored)
 
 
-def _several(given: Any) -> tuple[Any, ...]:
-    """Returns a list's values, or a single value, as a tuple."""
+_TYPES = get_type_hints(ReadOptions)
+_DICT = Mapping[Any, Any]
+_FILE_TYPES = {"role": str, "layout": str, "columns": _DICT, "round": Any, "questions": _DICT, "complete": bool}
+_QUESTION_TYPES = {"rename": _DICT, "no_vote": Any, "classes": Any}
+
+# The values of each option that takes one of a few.
+CHOICES = {name: get_args(kind) for name, kind in _TYPES.items() if get_origin(kind) is Literal}
+CHOICES |= {"layout": ("auto", *LAYOUTS, *OTHER_LAYOUTS), "role": tuple(FILE_ROLES)}
+
+
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    """Returns a tuple of a list's values, or of the one value that was given."""
     return tuple(given) if isinstance(given, list | tuple | set) else (given,)
 
 
-def _added(name: str, old: Any, new: Any) -> Any:
+def _merged(name: str, old: Any, new: Any) -> Any:
     """Returns an option's new value, merged into the old one if the option is a dict or a list of values."""
     if isinstance(old, Mapping) and name != "mapping":
-        return {**old, **{key: _added("", old.get(key), value) for key, value in new.items()}}
+        return {**old, **{key: _merged("", old.get(key), value) for key, value in new.items()}}
     return tuple(dict.fromkeys((*old, *new))) if name in _LISTS else new
 
 
-def _check_file(file: str, chosen: object) -> None:
-    """Raises an InputError if the choices for one file name an unknown choice, role or layout."""
-    if not isinstance(chosen, Mapping) or not isinstance(chosen.get("columns", {}), Mapping):
-        raise InputError(f'The choices for "{file}" must be a mapping, such as {{"columns": {{"id": "item"}}}}.')
-    for name in chosen:
-        _check(f'a choice for "{file}"', name, ("role", "layout", "columns", "round", "questions", "complete"))
-    _check(f'the role of "{file}"', chosen.get("role", "votes"), tuple(FILE_ROLES))
-    _check("layout", chosen.get("layout", "auto"), CHOICES["layout"])
-    _check_columns(chosen.get("columns", {}))
+def _validate(options: Mapping[str, Any], types: Mapping[str, Any], where: str = "") -> None:
+    """Raises an InputError if an option is not among `types`, or has a value that it cannot take."""
+    for name, value in options.items():
+        _require_among(types, name, f"a reading option{where}")
+        if name in CHOICES:
+            _require_among(CHOICES[name], value, f"{name}{where}")
+        try:
+            msgspec.convert(value, types[name])
+        except msgspec.ValidationError as error:
+            wanted = 'a mapping, such as {"a": "b"}' if get_origin(types[name]) is Mapping else "of another type"
+            raise InputError(f"The reading option {name}{where} must be {wanted}. {error}.") from error
+    for column, role in options.get("columns", {}).items():
+        _require_among((*COLUMN_ROLES, *OTHER_ROLES), role, f'the role of column "{column}"')
 
 
-def _check_columns(columns: Mapping[str, str]) -> None:
-    """Raises an InputError if a column is given an unknown role."""
-    for column, role in columns.items():
-        _check(f'the role of column "{column}"', role, (*COLUMN_ROLES, *OTHER_ROLES))
-
-
-def _check(what: str, value: object, allowed: tuple[str, ...]) -> None:
-    """Raises an InputError that lists the allowed values, if `value` is not among them."""
+def _require_among(allowed: Collection[str], value: object, what: str) -> None:
+    """Raises an InputError that lists the allowed values, if `value` is not one of them."""
     if value not in allowed:
-        raise InputError(f'"{value}" is not known as {what}. The choices are {listed(allowed, most=20)}.')
+        raise InputError(f'"{value}" is not known as {what}. The choices are {listed(list(allowed), most=24)}.')
 
 
 DEFAULT_OPTIONS = ReadOptions()

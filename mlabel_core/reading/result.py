@@ -1,8 +1,8 @@
-"""What one reading of an upload gives."""
+"""What one reading of an upload gives. The names and types of these classes' fields are stored in saved work."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mlabel_core.data.dataset import Dataset, Doubt
@@ -16,19 +16,6 @@ UNNAMED = "label"
 
 class ReadingWarning(UserWarning):
     """Says which questions were left out where only one could be returned."""
-
-
-class DoubtfulInput(InputError):
-    """A reading that is not certain, with the readings among which the user must choose."""
-
-    def __init__(self, doubts: Sequence[Doubt], readings: Sequence["Offer"]) -> None:
-        offered = [f"  reading={number}: {offer.sentence}" for number, offer in enumerate(readings, 1)]
-        accepted = list(dict.fromkeys(doubt.code for doubt in doubts))
-        lines = [*(doubt.message for doubt in doubts), "Give the option for the reading that is right:", *offered]
-        super().__init__(
-            "\n".join([*lines, f"accept={accepted} takes the first too. layout= and columns= state another."])
-        )
-        self.doubts, self.readings = tuple(doubts), tuple(readings)
 
 
 @dataclass(frozen=True)
@@ -127,40 +114,42 @@ class Reading:
 
     @property
     def is_certain(self) -> bool:
-        """Returns whether figures may be shown: the reading has no doubt that the user has not accepted."""
+        """Returns whether the reading has no doubt that the user has not accepted."""
         return not self.doubts
 
     @property
     def first(self) -> Dataset:
-        """Returns the default question, or else the first."""
+        """Returns the Dataset of the default question, or else that of the first question."""
         return self.questions[self.default or next(iter(self.questions))]
 
     def one(self) -> Dataset:
-        """Returns the default question. Raises AmbiguousInput if there is none."""
+        """Returns the Dataset of the default question. Raises AmbiguousInput if no question is the default."""
         if self.default is not None:
             return self.questions[self.default]
-        raise AmbiguousInput(
-            f"{self.first.name} holds answers to {len(self.questions):,} questions, "
-            f"{listed(list(self.questions), most=12)}. Their answers cannot be pooled, so pick one (--question NAME).",
-            option="question",
-            choices={
-                name: f"{name}, with answers such as {listed(data.classes[:3].tolist())}"
-                for name, data in self.questions.items()
-            },
-        )
+        names = listed(list(self.questions), most=12)
+        held = f"{self.first.name} holds answers to {len(self.questions):,} questions, {names}."
+        examples = {name: listed(data.classes[:3].tolist()) for name, data in self.questions.items()}
+        choices = {name: f"{name}, with answers such as {classes}" for name, classes in examples.items()}
+        remedy = "Their answers cannot be pooled, so pick one (--question NAME)."
+        raise AmbiguousInput(f"{held} {remedy}", "question", choices)
+
+    def changing(self, change: Callable[[Dataset], Dataset]) -> "Reading":
+        """Returns a copy of the reading in which `change` has been applied to every question's Dataset."""
+        return replace(self, questions={name: change(data) for name, data in self.questions.items()})
 
     def require_certain(self) -> "Reading":
-        """Returns this reading, or raises DoubtfulInput if it has a doubt."""
-        if self.doubts:
-            raise DoubtfulInput(self.doubts, self.readings)
-        return self
+        """Returns this reading if it has no doubt. Otherwise it raises an InputError that lists the other readings."""
+        if not self.doubts:
+            return self
+        lines = [*(doubt.message for doubt in self.doubts), "Give the option for the reading that is right:"]
+        lines += [f"  reading={number}: {offer.sentence}" for number, offer in enumerate(self.readings, 1)]
+        codes = list(dict.fromkeys(doubt.code for doubt in self.doubts))
+        lines.append(f"accept={codes} takes the first too. layout= and columns= state another.")
+        raise InputError("\n".join(lines))
 
-    def warn(self, *, one: bool = False, stacklevel: int = 3) -> None:
+    def warn(self, *, one: bool = False) -> None:
         """Refuses a reading that is not certain and, if only `one` question is returned, warns of the others."""
         self.require_certain()
         if one and (others := [name for name in self.questions if name != self.default]):
-            message = (
-                f'Read the question "{self.default}" and left out {listed(others, most=12)}. Name one with '
-                "question=, or get them all with read_questions."
-            )
-            warnings.warn(message, ReadingWarning, stacklevel=stacklevel)
+            said = f'Read the question "{self.default}" and left out {listed(others, most=12)}.'
+            warnings.warn(f"{said} Name one with question=, or get them all with read_questions.", ReadingWarning, 3)

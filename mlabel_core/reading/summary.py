@@ -1,44 +1,96 @@
 """What was read, in the forms that `mlabel inspect` and the Data page show. None needs an items × classes array."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from mlabel_core.data.content import input_names
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.reading.cells import distinct_names, text_cells
+from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.options import LAYOUTS, OTHER_LAYOUTS
-from mlabel_core.support.wording import counted, tallied
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.wording import counted, natural_key, tallied, told_apart
 
-_PREVIEW_COLUMNS = 30
-_PREVIEW_VOTES = 12
+_PREVIEW_COLUMNS, _PREVIEW_CLASSES = 30, 12
+# In characters.
+_LONGEST_LIST, _LONGEST_NAMES = 70, 40
+
+
+def sentence(questions: Mapping[str, Dataset]) -> str:
+    """Returns the sentence that says what was read, such as '24 items, each coded by A and B as 1, 2 or 3.'"""
+    first, names = next(iter(questions.values())), assessors_in(questions)
+    if first.comparisons is not None:
+        return f"{first.describe()}."
+    if (marks := first.marks) is not None:
+        who = _by_whom(names, np.unique(marks.seen[:, 0], return_counts=True)[1])
+        kinds = _in_prose(first.classes.tolist(), "or")
+        return f"{counted(_voted_items(first), 'item')}, seen {who} and marked with {marks.plural} of {kinds}."
+    votes = np.array([data.votes_per_item for data in questions.values()])
+    voted = int(votes.any(axis=0).sum())
+    words = [f"{counted(voted, 'item')},", "each coded" if voted > 1 else "coded"]
+    if voted and (names or not first.is_candidates):
+        words.append(_by_whom(names, votes[votes > 0]))
+    if len(questions) > 1:
+        words.append(f"on {len(questions):,} questions: {_in_prose(list(questions), 'and')}.")
+    else:
+        classes = [first.classes[position] for position in first.display_order if position not in first.gold_only]
+        words.append(f"as {_in_prose(classes, 'or')}.")
+    if unvoted := len(first.items) - voted:
+        words.append(f"{counted(unvoted, 'more item has', 'more items have')} no vote.")
+    return " ".join(words)
+
+
+def assessors_in(questions: Mapping[str, Dataset]) -> set[object]:
+    """Returns the set of the names of all who voted on any of the questions."""
+    return {name for data in questions.values() if data.assessors is not None for name in data.assessors}
+
+
+def _by_whom(names: set[object], votes_per_item: Floats | Ints) -> str:
+    """Returns a phrase that says how often and by whom an item was coded, such as "by 2 or 3 of 5 assessors"."""
+    fewest, most = votes_per_item.min(), votes_per_item.max()
+    number = f"{most:,.0f}" if fewest == most else f"{fewest:,.0f} {'or' if most - fewest == 1 else 'to'} {most:,.0f}"
+    if not names:
+        return "once" if most == 1 else f"{number} times"
+    has_letters = all(any(map(str.isalpha, str(name))) for name in names)
+    is_brief = has_letters and sum(len(str(name)) + 2 for name in names) <= _LONGEST_NAMES
+    people = _in_prose(sorted(names, key=natural_key), "and") if is_brief else counted(len(names), "assessor")
+    if most > len(names):
+        return f"{number} times by {people}"
+    return f"by {people}" if fewest == len(names) else f"by {number} of {people}"
+
+
+def _in_prose(names: Sequence[object], word: str) -> str:
+    """Returns a short list in words, such as "a, b or 7 others", with `word` before the last part."""
+    parts = [f'"{name}"' if "," in name or f" {word} " in name else name for name in told_apart(names[:30], 40)]
+    fitting = max(2, sum(length <= _LONGEST_LIST for length in accumulate(len(part) + 2 for part in parts)))
+    if len(names) > fitting + 1:
+        parts = [*parts[:fitting], f"{len(names) - fitting:,} others"]
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def how_read(data: Dataset) -> str:
-    """Returns 'Label Studio export', or 'Wide layout: a row per item, a column per assessor'."""
-    if data.origin.tool:
-        return f"{data.origin.tool} export"
-    return f"{data.origin.layout.capitalize()} layout: {(LAYOUTS | OTHER_LAYOUTS)[data.origin.layout]}"
+    """Returns a phrase that names the tool or the layout, such as 'Label Studio export' or 'Long layout: a row…'."""
+    tool, layout = data.origin.tool, data.origin.layout
+    return f"{tool} export" if tool else f"{layout.capitalize()} layout: {(LAYOUTS | OTHER_LAYOUTS)[layout]}"
 
 
-def feature_kinds(data: Dataset) -> dict[str, str]:
-    """Returns "number", "category" or "text" for each feature."""
-    kinds = {"f": "number"}
+def _feature_kinds(data: Dataset) -> dict[str, str]:
+    """Returns a dict from each feature's name to "number", "category" or "text"."""
     return {
-        str(name): "category" if isinstance(dtype, pd.CategoricalDtype) else kinds.get(dtype.kind, "text")
+        str(name): "number" if dtype.kind == "f" else "category" if dtype.name == "category" else "text"
         for name, dtype in data.features.dtypes.items()
     }
 
 
 def describe_features(data: Dataset) -> str:
-    """Returns the number of features of each kind in words, or "none"."""
-    kinds = list(feature_kinds(data).values())
-    plurals = {"number": "numbers", "category": "categories", "text": "texts"}
-    return (
-        ", ".join(counted(kinds.count(kind), kind, many) for kind, many in plurals.items() if kind in kinds) or "none"
-    )
+    """Returns a phrase that counts the features of each kind, such as "2 numbers, 1 text", or else "none"."""
+    kinds, plurals = list(_feature_kinds(data).values()), {"number": None, "category": "categories", "text": None}
+    parts = [counted(kinds.count(kind), kind, plural) for kind, plural in plurals.items() if kind in kinds]
+    return ", ".join(parts) or "none"
 
 
 def gold_items(data: Dataset) -> int:
@@ -48,8 +100,13 @@ def gold_items(data: Dataset) -> int:
     return int(np.count_nonzero(data.gold != UNKNOWN))
 
 
+def _voted_items(data: Dataset) -> int:
+    """Returns the number of items that have a vote or, if the data holds marks, that an assessor saw."""
+    return int(np.count_nonzero(np.bincount(data.votes.item if data.marks is None else data.marks.seen[:, 0])))
+
+
 def votes_per_class(data: Dataset) -> dict[str, float]:
-    """Returns each class's votes, in the order that pages use. A vote for a set counts for each of its classes."""
+    """Returns a dict from each class to its number of votes or marks, in display order. A set counts for each class."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
     if data.marks is not None:
         totals = np.bincount(data.marks.label, minlength=len(data.classes))
@@ -58,24 +115,22 @@ def votes_per_class(data: Dataset) -> dict[str, float]:
 
 
 def as_json(data: Dataset) -> dict[str, Any]:
-    """Returns one question's counts, gold, features and notes as `inspect --json` prints them."""
-    votes, items, classes = data.votes, [str(item) for item in data.items], [str(name) for name in data.classes]
-    shape = len(items), data.membership.shape[0]
-    counts = (sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ data.membership).tocoo()
-    by_item: dict[str, dict[str, float]] = {}
+    """Returns the dict that `inspect --json` prints for one question, with its counts, gold, features and notes."""
+    items, classes = [str(item) for item in data.items], [str(name) for name in data.classes]
+    counts, by_item = data.sparse_counts().tocoo(), dict[str, dict[str, float]]()
     for row, column, number in sorted(zip(counts.row.tolist(), counts.col.tolist(), counts.data.tolist(), strict=True)):
         by_item.setdefault(items[row], {})[classes[column]] = _plain(number)
-    voted = len(by_item) if data.marks is None else len(np.unique(data.marks.seen[:, 0]))
+    voted = _voted_items(data)
     return {
         "items": voted,
         "unvoted_items": len(items) - voted,
         **({} if data.marks is None else {"marks": len(data.marks)}),
         "assessors": None if data.assessors is None else len(data.assessors),
-        "votes": _plain(votes.weight.sum()),
+        "votes": _plain(data.votes.weight.sum()),
         "classes": classes,
         "layout": data.origin.layout,
         "tool": data.origin.tool or None,
-        "features": feature_kinds(data),
+        "features": _feature_kinds(data),
         "notes": [asdict(note) for note in data.notes],
         "counts": by_item,
         "gold": {item: classes[gold] for item, gold in zip(items, data.gold.tolist(), strict=True) if gold != UNKNOWN},
@@ -83,40 +138,37 @@ def as_json(data: Dataset) -> dict[str, Any]:
 
 
 def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
-    """Returns the first items, each with its counts in words, its gold and its own columns."""
-    rows = min(rows, len(data.items))
-    votes = data.votes.where(data.votes.item < rows)
-    tally = (
-        pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum().sort_values(ascending=False, kind="stable")
-    )
-    said: list[list[tuple[str, float]]] = [[] for _ in range(rows)]
-    for (item, choice), number in zip(tally.index.tolist(), tally.tolist(), strict=True):
+    """Returns a table with a row for each of the first items: its id, its counts in words, its gold and its content."""
+    table, votes = pd.DataFrame({"item": data.items[:rows].map(str)}), data.votes.where(data.votes.item < rows)
+    counts = pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum()
+    said: list[list[tuple[str, float]]] = [[] for _ in table.index]
+    for (item, choice), number in counts.sort_values(ascending=False, kind="stable").to_dict().items():
         said[item].append((data.choice_name(choice), number))
-    columns: list[tuple[Any, Any]] = [
-        ("item", data.items[:rows].map(str)),
-        ("votes", [tallied(each, most=_PREVIEW_VOTES) for each in said]),
-    ]
+    table["votes"] = [tallied(each, most=_PREVIEW_CLASSES) for each in said]
     if data.has_gold:
-        columns.append(("gold", ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[:rows]]))
+        table["gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[:rows]]
     content = data.content.iloc[:rows, :_PREVIEW_COLUMNS]
     if len(data.picture_columns) == 1:  # A picture's file as text.
         content = content.drop(columns=data.picture_columns, errors="ignore")
     # A number is shown as it was understood, which its spelling may leave open.
     numbers = data.features.iloc[:rows].select_dtypes(float)
-    columns += [(name, text_cells(numbers.get(name, cells)).fillna("").array) for name, cells in content.items()]
-    names, _ = distinct_names(name for name, _ in columns)
-    return pd.DataFrame({name: cells for name, (_, cells) in zip(names, columns, strict=True)})
+    for name, (column, cells) in zip(input_names(content, table.columns), content.items(), strict=True):
+        table[name] = text_cells(numbers.get(column, cells)).fillna("").array
+    return table
+
+
+def first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, float]]:
+    """Yields the item, the assessor or "", the label and the count of each of the first votes, item by item."""
+    votes = data.votes.where(data.votes.item < data.votes.item[:1].sum() + most)
+    for row in np.argsort(votes.item, kind="stable")[:most]:
+        who = "" if data.assessors is None or votes.assessor is None else str(data.assessors[votes.assessor[row]])
+        yield str(data.items[votes.item[row]]), who, data.choice_name(votes.choice[row]), votes.weight[row]
 
 
 def preview_votes(data: Dataset, rows: int) -> pd.DataFrame:
-    """Returns the votes on the first items, a row each."""
-    votes = data.votes.where(data.votes.item < rows)
-    first = np.argsort(votes.item, kind="stable")[:rows]
-    table = pd.DataFrame({"item": data.items[votes.item[first]].map(str)})
-    if data.assessors is not None and votes.assessor is not None:
-        table["assessor"] = data.assessors[votes.assessor[first]].map(str)
-    table["label"] = [data.choice_name(choice) for choice in votes.choice[first]]
-    return table if (votes.weight == 1).all() else table.assign(count=votes.weight[first])
+    """Returns a table with a row for each of the first votes, without the columns that the data has no use for."""
+    table = pd.DataFrame(first_votes(data, rows), columns=["item", "assessor", "label", "count"])
+    return table.loc[:, [True, data.assessors is not None, True, (table["count"] != 1).any()]]
 
 
 def _plain(number: float) -> float:

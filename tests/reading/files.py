@@ -6,8 +6,9 @@ import zipfile
 
 import openpyxl
 
-from mlabel_core.reading import read_files, read_uploads
-from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
+from mlabel_core.reading.reader import read_files
+from mlabel_core.reading.sources import BESIDE_VOTES, by_role
 
 
 def file(content, name="votes.csv", role="votes"):
@@ -43,6 +44,16 @@ def workbook(edit=None, **sheets):
     stream = io.BytesIO()
     book.save(stream)
     return Upload("book.xlsx", stream.getvalue())
+
+
+def read_uploads(uploads, options=DEFAULT_OPTIONS, **more):
+    return read_files(uploads, options, **more).one()
+
+
+def read_sources(*votes, **options):
+    """As `ml.read`, but it returns the first reading despite a doubt."""
+    sources = by_role(votes, **{role: options.pop(role, None) for role in BESIDE_VOTES})
+    return read_uploads(sources, ReadOptions.from_json(options))
 
 
 def read(*files, **options):

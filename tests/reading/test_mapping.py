@@ -6,11 +6,11 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import list_tables, read_files
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
 from mlabel_core.reading.pointing import pointed
+from mlabel_core.reading.reader import list_tables, read_files
 from tests.reading import sheets
-from tests.reading.files import file, notes, read, reading_of, votes
+from tests.reading.files import file, notes, read, read_sources, reading_of, votes
 
 WIDE = "key,ein,zwei,memo / a,1,1,7 / b,2,1,8 / c,2,2,9"
 
@@ -24,7 +24,7 @@ def test_a_mapping_saved_as_json_gives_the_same_votes_with_no_doubt(seed):
     uploads = sheets.case(seed).uploads
     reading = read_files(uploads)
     again = read_files(uploads, ReadOptions(mapping=json.loads(reading.mapping.to_bytes())))
-    assert (every_vote(again), again.is_certain, again.mapping) == (every_vote(reading), True, reading.mapping)
+    assert (every_vote(again), not again.doubts, again.mapping) == (every_vote(reading), True, reading.mapping)
     assert "--" not in notes(reading.first) + " ".join(doubt.message for doubt in reading.doubts)
 
 
@@ -43,7 +43,7 @@ def test_a_mapping_reads_next_week_s_export_and_asks_only_about_what_is_new(tmp_
     mapping = reading_of(WIDE, layout="wide", columns={"ein": "label", "zwei": "label"}, rename={"1": "one"}).mapping
     (path := tmp_path / "mapping.json").write_bytes(mapping.to_bytes())
     later = reading_of(file("memo,Zwei,ein,key / 3,1,2,z", "week 2.csv"), mapping=path)
-    assert (votes(later.first), later.is_certain) == (["z ein 2", "z zwei one"], True)
+    assert (votes(later.first), not later.doubts) == (["z ein 2", "z zwei one"], True)
     grown = reading_of("key,ein,zwei,drei / z,1,2,2", mapping=path)
     assert [doubt.code for doubt in grown.doubts] == ["new-columns"]
     with pytest.raises(InputError, match='no column "zwei", which the mapping names'):
@@ -53,7 +53,7 @@ def test_a_mapping_reads_next_week_s_export_and_asks_only_about_what_is_new(tmp_
 def test_a_new_file_is_a_new_assessor_under_a_mapping():
     files = [file("id,label / 1,a / 2,b", f"{who}.csv") for who in ("ann", "bob", "cy")]
     reading = reading_of(*files, mapping=reading_of(*files[:2]).mapping)
-    assert (list(reading.first.assessors), reading.is_certain) == (["ann", "bob", "cy"], True)
+    assert (list(reading.first.assessors), not reading.doubts) == (["ann", "bob", "cy"], True)
 
 
 def test_options_edit_a_mapping():
@@ -80,6 +80,34 @@ def test_a_bad_mapping_is_refused_with_its_fault(mapping, message):
 
 
 @pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"colums": {}}, '"colums" is not known as a reading option'),
+        ({"sheet": 3}, "sheet must be of another type. Expected `str"),
+        ({"columns": ["key"]}, "columns must be a mapping"),
+        ({"files": {"votes.csv": {"rol": "gold"}}}, '"rol" is not known as a reading option for "votes.csv"'),
+        ({"files": {"votes.csv": {"role": "key"}}}, '"key" is not known as role for "votes.csv".*"gold"'),
+        ({"files": {"votes.csv": {"questions": ["ein"]}}}, 'questions for "votes.csv" must be a mapping'),
+        ({"per_question": {"tone": {"rename": 1}}}, 'rename for the question "tone" must be a mapping'),
+    ],
+)
+def test_a_bad_option_is_refused_by_name(options, message):
+    with pytest.raises(InputError, match=message):
+        ReadOptions.from_json(options)
+
+
+@pytest.mark.parametrize("decimal", ["auto", "point", "comma"])
+def test_a_number_that_starts_with_zero_is_never_taken_for_thousands(decimal):
+    table = "item;label;size / a;x;0,125 / b;y;0.250 / c;x;2"
+    assert read(table, columns={"size": "number"}, decimal=decimal).features["size"].tolist() == [0.125, 0.25, 2]
+
+
+def test_a_home_folder_that_does_not_exist_is_a_missing_file():
+    with pytest.raises(InputError, match="Cannot read ~nobody-has-this-name"):
+        read_sources("~nobody-has-this-name/votes.csv")
+
+
+@pytest.mark.parametrize(
     ("table", "said", "expected"),
     [
         ("p,q,r / x,1,2", {"item": ["p"], "who": "headings", "answers": ["q", "r"]}, ["x q 1", "x r 2"]),
@@ -94,7 +122,7 @@ def test_a_bad_mapping_is_refused_with_its_fault(mapping, message):
 def test_the_three_questions_state_any_reading(table, said, expected):
     uploads = [file(table)]
     reading = read_files(uploads, pointed(DEFAULT_OPTIONS, list_tables(uploads, DEFAULT_OPTIONS), "votes.csv", **said))
-    assert (votes(reading.first), reading.is_certain) == (expected, True)
+    assert (votes(reading.first), not reading.doubts) == (expected, True)
 
 
 ROUNDS = "item,coder,round,label / 1,ann,10,b / 1,ann,2,a / 1,bob,2,a / 2,ann,2,b / 2,bob,2,b / 2,bob,10,a"

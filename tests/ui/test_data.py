@@ -3,9 +3,9 @@ import random
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
-from mlabel_core.reading.sentence import sentence
+from mlabel_core.reading.reader import read_files
+from mlabel_core.reading.summary import sentence
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.ui.navigation import TITLES
 

@@ -1,1 +1,1 @@
-"""What an upload holds beside its tables: pictures, and arrays of features."""
+"""Former homes of names that have moved."""

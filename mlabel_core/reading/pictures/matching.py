@@ -3,17 +3,23 @@
 import base64
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from urllib.parse import parse_qs, unquote
 
 import pandas as pd
 
+from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import SUFFIXES, Picture, Unreadable, is_picture_name
+from mlabel_core.reading.cells import Cells
+from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
+from mlabel_core.reading.result import Reading
+from mlabel_core.support.wording import counted, listed
 
 Parts: TypeAlias = tuple[str, ...]
 # How loosely two names were compared, and minus the number of folders that they share.
@@ -26,9 +32,9 @@ _ABOUT_PICTURES = re.compile(r"image|img|picture|photo|file|path|url", re.IGNORE
 _UPLOAD_PREFIX = re.compile(r"^(?:[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}|[0-9a-f]{8})-")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Match:
-    """Each item's picture.
+    """Each item's picture, by item id.
 
     Attributes:
         column: the one that names the pictures; None for the item's id.
@@ -38,35 +44,71 @@ class Match:
 
     pictures: dict[Hashable, Picture]
     column: Hashable | None = None
-    unclear: tuple[Hashable, ...] = ()
-    other_columns: tuple[Hashable, ...] = ()
+    unclear: list[Hashable] = field(default_factory=list)
+    other_columns: list[Hashable] = field(default_factory=list)
+
+
+def with_pictures(reading: Reading, files: Sequence[Picture], required: Sequence[str]) -> Reading:
+    """Returns the reading with each item's picture, from these files or else from the items' cells, and a note on them.
+
+    `required` names the sources that hold only pictures. If there are any, some file must match an item.
+    """
+    data = reading.first
+    found = match(data.content, files) if files else Match({})
+    if required and not found.pictures:
+        raise InputError(f"No picture in {listed(required)} matches an item. {_why_none(data.items, files, found)}")
+    found.pictures = found.pictures or pictures_in_cells(data.content) or pictures_from_pixels(data.features)
+    if not found.pictures and not files:
+        return reading
+    said = " ".join(_describe(data.items, files, found)) if found.pictures else _why_none(data.items, files, found)
+    return reading.changing(lambda each: replace(each, pictures=found.pictures).leading_with(Note("pictures", said)))
+
+
+def _why_none(items: pd.Index, files: Sequence[Picture], found: Match) -> str:
+    """Returns a sentence that says why no picture matched an item, and how to mend that."""
+    if found.unclear:
+        return f"Names such as that of {listed(found.unclear[:1])} are shared by several, so add each one's folder."
+    return (
+        f"The pictures are named like {listed([each.name for each in files[:2]])}, and the items like "
+        f"{listed(items[:2].tolist())}. Name each picture after its item, or add a column of their file names."
+    )
+
+
+def _describe(items: pd.Index, files: Sequence[Picture], found: Match) -> Iterator[str]:
+    """Yields the sentences of the note on how many items found a picture, and how."""
+    how = "by their ids" if found.column is None else f'by the column "{found.column}"'
+    if cells := next(iter(found.pictures.values())).cells:
+        how = f"in the column {listed(cells)}" if len(cells) == 1 else f"in {len(cells):,} columns of pixels"
+    yield f"Found pictures for {len(found.pictures):,} of {counted(len(items), 'item')}, {how}."
+    if lacking := [item for item in items if item not in found.pictures]:
+        yield f"There is none for {listed(lacking, most=3)}."
+    if found.unclear:
+        yield f"For {counted(len(found.unclear), 'item')} the name is shared by several, so add its folder."
+    if unused := len({each.name for each in files} - {each.name for each in found.pictures.values()}):
+        yield f"{counted(unused, 'picture')} went unused."
+    if found.other_columns:
+        yield f"An item shows one picture, so those of {listed(found.other_columns)} are not shown."
 
 
 def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
-    """Returns each item's picture by the column that finds most. Names come before ids, which may fit by chance."""
-    index = _Index(pictures)
-    whole: list[Match] = []
-    bare: list[Match] = []
-    for column, cells in _columns(content):
-        if cells.str.contains(_NAMES_A_FILE).any():
-            whole.append(index.match(cells, column))
-        elif column is None or _ABOUT_PICTURES.search(str(column)):
-            bare.append(index.match(cells, column))
-    whole = [each for each in whole if each.pictures or each.unclear]
-    best = max(whole or bare, key=lambda each: len(set(each.pictures.values())), default=Match({}))
-    other_columns = tuple(
-        each.column for each in whole if each.column and each.pictures.items() - best.pictures.items()
-    )
-    return Match(best.pictures, best.column, best.unclear, other_columns)
-
-
-def _columns(content: pd.DataFrame) -> Iterator[tuple[Hashable | None, "pd.Series[Any]"]]:
-    """Yields each column as text and the ids last, since a column of the user's is the likelier to be meant."""
+    """Returns the Match of the items' column that finds most pictures. File names come before ids and bare names."""
+    columns: dict[Hashable | None, Cells] = {}
     for name, cells in content.items():
         if cells.dtype.kind == "O" or _ABOUT_PICTURES.search(str(name)):
             texts = cells.dropna().astype("str")
-            yield name, texts.str.removesuffix(".0") if cells.dtype.kind == "f" else texts
-    yield None, pd.Series(content.index.astype("str"), content.index)
+            columns[name] = texts.str.removesuffix(".0") if cells.dtype.kind == "f" else texts
+    # The ids come last, since a column of the user's is the likelier to be meant.
+    columns[None] = pd.Series(content.index.astype("str"), content.index)
+    index, named, bare = _Index(pictures), [], []
+    for column, texts in columns.items():
+        if texts.str.contains(_NAMES_A_FILE).any():
+            named.append(index.match(texts, column))
+        elif column is None or _ABOUT_PICTURES.search(str(column)):
+            bare.append(index.match(texts, column))
+    named = [each for each in named if each.pictures or each.unclear]
+    best = max(named or bare, key=lambda each: len(set(each.pictures.values())), default=Match({}))
+    best.other_columns = [one.column for one in named if one.column and one.pictures.items() - best.pictures.items()]
+    return best
 
 
 def _unprefixed(name: str) -> str:
@@ -85,7 +127,7 @@ def _stem(name: str) -> str:
 
 
 def _unpadded(name: str) -> str:
-    """Returns a file's stem without leading zeros, if it is a number."""
+    """Returns a file's name in lower case, without a picture's suffix and, if it is a number, leading zeros."""
     stem = _stem(name)
     return stem.lstrip("0") or "0" if stem.isdecimal() else stem
 
@@ -100,34 +142,31 @@ _WAYS: list[tuple[Callable[[str], str], ...]] = [
 
 
 class _Index:
+    """The pictures' files, ready to be looked up by a path that is spelled in any of the _WAYS."""
+
     def __init__(self, pictures: Sequence[Picture]) -> None:
         # Of two files with one path, the later upload's stands.
         self._pictures = {_parts(picture.name): picture for picture in pictures}
         self._folders = {path[-2].casefold() for path in self._pictures if len(path) > 1}
         self._files = cache(self._files_by_ending)
 
-    def match(self, cells: "pd.Series[Any]", column: Hashable | None) -> Match:
-        """Returns the picture that each item's cell names, and the items whose name is shared or unclear."""
+    def match(self, cells: Cells, column: Hashable | None) -> Match:
+        """Returns the Match for one column. A file goes to the path that is nearest to it, unless two are as near."""
         wanted = {item: _parts(_path_in(text)) for item, text in cells.items()}
-        fits = {path: fit for path in set(wanted.values()) if (fit := self._fit(path))}
-        claims: dict[Parts, list[tuple[Distance, Parts]]] = defaultdict(list)
-        for path, (distance, files) in fits.items():
-            if len(files) == 1:
-                claims[files[0]].append((distance, path))
-        unclear = {path for path, (_, files) in fits.items() if len(files) > 1}
-        found = {}
-        for file, own in claims.items():
-            least = min(own)[0]
-            nearest = [path for distance, path in own if distance == least]
-            if len(nearest) == 1:
-                found[nearest[0]] = self._pictures[file]
-            else:
-                unclear.update(nearest)
-        pictures = {item: found[path] for item, path in wanted.items() if path in found}
-        return Match(pictures, column, tuple(item for item, path in wanted.items() if path in unclear))
+        fits = {path: self._nearest_files(path) for path in set(wanted.values())}
+        claims = Counter((files[0], distance) for distance, files in fits.values() if len(files) == 1)
+        least, found = dict(sorted(claims, reverse=True)), Match({}, column)
+        for item, path in wanted.items():
+            distance, files = fits[path]
+            is_nearest = len(files) == 1 and least[files[0]] == distance
+            if is_nearest and claims[files[0], distance] == 1:
+                found.pictures[item] = self._pictures[files[0]]
+            elif is_nearest or len(files) > 1:
+                found.unclear.append(item)
+        return found
 
-    def _fit(self, path: Parts) -> tuple[Distance, list[Parts]] | None:
-        """Returns the files whose name is most like this path's and which share most of its folders, and how near."""
+    def _nearest_files(self, path: Parts) -> tuple[Distance, list[Parts]]:
+        """Returns a distance and the files at it: any whose name is most like the path's and share most folders."""
         if path in self._pictures:
             return (-1, 0), [path]
         # Where dogs/1.jpg is missing from dogs, cats/1.jpg is not it.
@@ -137,11 +176,11 @@ class _Index:
             name, files = of_both(of_cell(path[-1])), self._files(way)
             for folders in endings:
                 if (name, folders) in files:
-                    return (way, -len(folders)), self._distinct(files[name, folders])
-        return None
+                    return (way, -len(folders)), self._without_copies(files[name, folders])
+        return (len(_WAYS), 0), []
 
-    def _distinct(self, files: list[Parts]) -> list[Parts]:
-        """Returns one file if all are copies, as when a later batch's zip holds the earlier pictures again."""
+    def _without_copies(self, files: list[Parts]) -> list[Parts]:
+        """Returns only the first file if all are copies, as when a later zip repeats a picture, and otherwise all."""
         pictures = [self._pictures[file] for file in files[: _MOST_COPIES + 1]]
         if 1 < len(files) <= _MOST_COPIES and len({each.size for each in pictures}) == 1:
             with suppress(Unreadable):
@@ -172,15 +211,16 @@ def _parts(path: str) -> Parts:
 
 
 def _path_in(cell: str) -> str:
-    """Returns the path of an address's file, which Label Studio's local and cloud storage put in the query."""
+    """Returns the file's path in a cell that is an address, and any other cell as it is.
+
+    Label Studio's local and cloud storage put the path in the query.
+    """
     if not re.match(r"\w{2,}://|/data/|/tasks/", cell):
         return cell
     path, _, query = cell.partition("#")[0].partition("?")
     fields = parse_qs(query)
     if "fileuri" in fields:
-        try:
+        with suppress(ValueError):
             return base64.urlsafe_b64decode(fields["fileuri"][0].replace(" ", "+")).decode()
-        except ValueError:
-            return path
     named = [values[0] for values in fields.values() if is_picture_name(values[0])]
     return named[0] if named and not is_picture_name(path) else unquote(path)

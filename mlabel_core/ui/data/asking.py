@@ -64,7 +64,7 @@ def ask(attempt: Attempt) -> None:
 def _tables(attempt: Attempt) -> Sequence[TableView]:
     """Returns the tables of a reading that failed, or none if even they cannot be read."""
     try:
-        return () if isinstance(attempt.error, Stopped) else list_tables(attempt.uploads, attempt.options)
+        return () if isinstance(attempt.error, Stopped) else list(list_tables(attempt.uploads, attempt.options))
     except InputError:
         return ()
 

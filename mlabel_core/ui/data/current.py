@@ -7,7 +7,6 @@ import streamlit as st
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.reading import summary
-from mlabel_core.reading.sentence import sentence
 from mlabel_core.support.wording import counted, listed, shortened
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.ui.data.attempt import Attempt
@@ -37,7 +36,7 @@ def show_current() -> None:
             links.page_link(page("disagreement"), label="See the disagreement", icon=":material/compare_arrows:")
         with st.container(key="sentence"):
             is_plain = data.marks is None and data.comparisons is None
-            said = remembered("sentence", data, lambda: sentence(project.datasets) if is_plain else data.describe())
+            said = remembered("sentence", data, lambda: summary.sentence(project.datasets))
             st.markdown(literal(said))
         if project.has_several:
             st.caption(f"For the question {literal(listed([project.question]))}:")

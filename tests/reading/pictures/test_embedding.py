@@ -11,7 +11,7 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.pictures import model
-from mlabel_core.reading.pictures.embedding import cache_path
+from mlabel_core.reading.pictures.model import cache_path
 from mlabel_core.support.progress import Stopped
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.embedding import embedded, pictures_to_embed

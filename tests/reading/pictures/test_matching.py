@@ -65,4 +65,4 @@ def test_ids_find_padded_names_but_a_column_of_file_names_comes_first():
 
 def test_a_second_column_of_pictures_is_named():
     content = pd.DataFrame({"left": ["a.jpg"], "address": ["https://example.org/a.jpg"], "right": ["b.jpg"]})
-    assert match(content, [picture(b"", "a.jpg"), picture(b"", "b.jpg")]).other_columns == ("right",)
+    assert match(content, [picture(b"", "a.jpg"), picture(b"", "b.jpg")]).other_columns == ["right"]

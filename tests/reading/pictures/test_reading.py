@@ -13,7 +13,6 @@ from sklearn.datasets import load_digits
 
 import mlabel_core as ml
 from mlabel_core.cli import main
-from mlabel_core.reading import read_uploads
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.teaching.samples import SAMPLES
@@ -22,6 +21,7 @@ from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
 from mlabel_core.work.store import Store
 from mlabel_core.work.workfile import pack
+from tests.reading.files import read_uploads
 from tests.reading.pictures.made import BLUE, GREEN, RED, colours, png, zip_of
 
 COLOURS = {"p": RED, "q": GREEN, "r": BLUE}
