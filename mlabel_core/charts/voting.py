@@ -11,7 +11,11 @@ from mlabel_core.teaching.bayes.medical import MedicalTest, Reasoning
 
 # In percent. They are finest where the answer and two of the usual mistakes lie.
 GUESS_EDGES = (0, 1, 3, 7, 15, 30, 50, 70, 90, 100)
-_USUAL_MISTAKES = (Reasoning.REVERSED, Reasoning.IGNORED_THE_TEST, Reasoning.NOT_NORMALISED)
+_USUAL_MISTAKES = {
+    Reasoning.REVERSED: "reversed the conditional",
+    Reasoning.IGNORED_THE_TEST: "ignored the test",
+    Reasoning.NOT_NORMALISED: "forgot to divide",
+}
 
 
 def vote_shares(data: Dataset, row: int) -> list[tuple[str, str, float, float]]:
@@ -28,6 +32,6 @@ def guess_bars(guesses: Sequence[float], test: MedicalTest, positive: bool) -> l
     bars = np.digitize(guesses, GUESS_EDGES[1:-1]).tolist()
     made = {(bar, test.diagnose(guess / 100, positive)) for bar, guess in zip(bars, guesses, strict=True)}
     return [
-        (f"{low}–{high}%", bars.count(bar), [slip.value for slip in _USUAL_MISTAKES if (bar, slip) in made])
+        (f"{low}–{high}%", bars.count(bar), [name for slip, name in _USUAL_MISTAKES.items() if (bar, slip) in made])
         for bar, (low, high) in enumerate(pairwise(GUESS_EDGES))
     ]
