@@ -4,10 +4,9 @@ import os
 from dataclasses import replace
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.attachments.pictures import with_embeddings
+from mlabel_core.reading.embeddings import FILE_NAME, Embeddings, with_embeddings
 from mlabel_core.reading.options import Upload
-from mlabel_core.reading.pictures.embedding import FILE_NAME, Cache, Embeddings, cache_path, embed
-from mlabel_core.reading.pictures.model import open_model
+from mlabel_core.reading.pictures.model import cache_path, embed, open_model
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import with_reading_of
@@ -31,7 +30,7 @@ def embedded(
     has_them = any(upload.role == "embeddings" for upload in project.uploads) and not pictures_to_embed(project)
     if has_them and folder is None:
         return project
-    cache = Cache(None if saving_is_off() else cache_path())
+    cache = None if saving_is_off() else cache_path()
     embeddings = embed(data.pictures.values(), open_model(folder, report), cache, report)
     others = (upload for upload in project.uploads if upload.role != "embeddings")
     uploads = (*others, Upload(FILE_NAME, embeddings.to_bytes(), "embeddings"))

@@ -12,8 +12,7 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_all
-from mlabel_core.reading.attachments.collecting import pictures_upload
+from mlabel_core.reading import read_files
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.reading.result import Reading, ReadingWarning
 from mlabel_core.reading.sources import BESIDE_VOTES, by_role, upload_from
@@ -80,8 +79,8 @@ def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None =
         noted = {name: data.noting(*_notes(saved.on(name))) for name, data in saved.reading.questions.items()}
         project = replace(saved, reading=replace(saved.reading, questions=noted)).plus(Entry("refit"))
     else:
-        reading = read_all(*votes, **beside, on_progress=on_progress, **options)
-        project = Project.of(reading, (), ReadOptions.from_json(options), None)
+        chosen = ReadOptions.from_json(options)
+        project = Project.of(read_files(sources, chosen, on_progress=on_progress), (), chosen, None)
     return embedded(project, None if embed is True else embed, on_progress=on_progress) if embed else project
 
 
@@ -147,7 +146,7 @@ def _upload(source: Any, role: FileRole) -> Upload:
     if isinstance(source, pd.DataFrame):
         table = source.reset_index() if any(source.index.names) else source
         return Upload(f"{role}.parquet", table_bytes(table, "parquet"), role)
-    return pictures_upload(source) if role == "pictures" else upload_from(source, role)
+    return upload_from(source, role)
 
 
 def _notes(project: Project) -> Iterator[Note]:

@@ -136,8 +136,8 @@ def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Re
 
 def _pictures_by_key(data: Dataset, uploads: Sequence[Upload]) -> dict[tuple[str, int], Picture]:
     """Returns every picture in the uploads or drawn from the items' cells, keyed by its name and size."""
-    from mlabel_core.reading.attachments.collecting import pictures_in
     from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
+    from mlabel_core.reading.sources import pictures_in
 
     drawn = pictures_in_cells(data.content) | pictures_from_pixels(data.features)
     return {(picture.name, picture.size): picture for picture in (*drawn.values(), *pictures_in(uploads))}
