@@ -5,11 +5,8 @@ import streamlit as st
 from mlabel_core.ui.banner import banner_warnings
 from mlabel_core.ui.cautions import fit_warnings
 from mlabel_core.ui.convergence import STYLE, controls
-from mlabel_core.ui.convergence.controls import follow_address
-from mlabel_core.ui.convergence.details import detail_sections
-from mlabel_core.ui.convergence.priors import priors_section
-from mlabel_core.ui.convergence.summary import headline, summary_section
-from mlabel_core.ui.convergence.title import title_row
+from mlabel_core.ui.convergence.headings import headline, title_row
+from mlabel_core.ui.convergence.sections import detail_sections, priors_section, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.marks.convergence import marks_convergence
 from mlabel_core.ui.navigation import enter
@@ -35,28 +32,30 @@ with st.container(key="stage"):
     lede = st.container()
     # Messages and progress come and go in here, so that the player keeps its place on the page.
     with st.container(gap="xsmall"):
-        follow_address()
+        controls.follow_address()
         settings = current_settings()
 
-    method, smoothing, item, more, download = st.columns([1.1, 1.1, 1.2, 0.8, 0.9], vertical_alignment="bottom")
+    method, middle, more, download = st.columns([1.1, 2.3, 0.8, 0.9], vertical_alignment="bottom")
+    # The slider comes and goes within one column, so that an open popover beside it stays open.
+    middle = middle.container(horizontal=True, vertical_alignment="bottom", key="controls-middle")
     with method:
         controls.method_control(settings)
-    with smoothing:
+    with middle:
         controls.smoothing_control(settings)
     with more:
         controls.more_controls(settings, current_data())
 
     result = current_result()
-    with item:
+    with middle:
         followed = controls.item_control(result)
     with download:
         controls.download_control(result)
     with lede:
-        headline(result)
+        said = headline(result)
         fit_warnings(result)
     show_player([result], key="player", follow=followed, on_pick=partial(controls.follow, result.data), has_plotly=True)
 
 offer_scale(current_project())
-summary_section(result)
+summary_section(result, said)
 priors_section(result, followed)
 detail_sections(result)

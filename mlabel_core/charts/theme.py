@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
 from mlabel_core.support.wording import natural_key, shortened
 
@@ -26,6 +27,10 @@ MUTED = "#8A8F98"
 GRID = "rgba(128, 128, 128, 0.18)"
 CLEAR = "rgba(0, 0, 0, 0)"
 SEQUENTIAL = ((0.0, "rgba(91, 124, 153, 0.06)"), (1.0, "rgba(70, 120, 170, 1)"))
+
+DOTTED = {"color": MUTED, "dash": "dot", "width": 1}
+# A click on a legend would hide a trace that the figure needs.
+FIXED_LEGEND = {"itemclick": False, "itemdoubleclick": False}
 
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "scrollZoom": False, "responsive": True}
 
@@ -60,8 +65,7 @@ def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:
     """Returns each class's rank by name, with the `later` classes last, so that a batch recolours no other class."""
     arrival = {name: number for number, name in enumerate(later, 1)}
     keys = [(arrival.get(str(name), 0), natural_key(name)) for name in classes]
-    rank_of = {position: rank for rank, position in enumerate(sorted(range(len(keys)), key=keys.__getitem__))}
-    return [rank_of[position] for position in range(len(keys))]
+    return list(np.argsort(sorted(range(len(keys)), key=keys.__getitem__)))
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -70,8 +74,14 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red}, {green}, {blue}, {opacity:.3g})"
 
 
+def error_bars(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **style: object) -> dict[str, object]:
+    """Returns plotly's error bars, without caps, that reach from `low` to `high` around each value."""
+    above, below = np.subtract(high, value), np.subtract(value, low)
+    return {"array": above, "arrayminus": below, "width": 0, "color": colour, **style}
+
+
 def plain(text: object, length: int = 200) -> str:
-    """Returns users' text shortened and escaped, since plotly renders tags in ticks, legends and hover text."""
+    """Returns a user's text cut to `length` and escaped, since plotly renders tags in ticks, legends and hover text."""
     return html.escape(shortened(str(text), length), quote=False)
 
 

@@ -6,19 +6,15 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.player.wire import ASSETS, described
+from mlabel_core.charts.player.layout import player_json
+from mlabel_core.charts.player.panel import ASSETS
+from mlabel_core.charts.player.recording import Recording
 from mlabel_core.inference.result import Result
 from mlabel_core.ui.shared_samples import is_shared, shared_recording
 from mlabel_core.ui.state import remembered
 
-_component = st.components.v2.component(
-    "mlabel_player",
-    html=(ASSETS / "player.html").read_text("utf-8"),
-    css=(ASSETS / "player.css").read_text("utf-8"),
-    js=(ASSETS / "player.js").read_text("utf-8"),
-    isolate_styles=False,  # Plotly keeps its style sheet in the document's head.
-)
+# Not isolated, since plotly keeps its style sheet in the document's head.
+_component = st.components.v2.component("mlabel_player", isolate_styles=False, **ASSETS)
 
 
 def show_player(
@@ -45,16 +41,17 @@ def show_player(
     item = clicked.get("item") if follow is None else follow
 
     def pick() -> None:
+        """Follows the item that the visitor has clicked."""
         position = st.session_state[key].picked
         if position in range(len(recording.data.items)):
             (on_pick or (lambda item: clicked.update(item=item)))(position)
 
-    spec = remembered(f"{key}/json", (recording, item, triangle), lambda: described(recording, item, triangle=triangle))
+    spec = remembered(f"{key}/json", (recording, item, triangle), lambda: player_json(recording, item, triangle))
     play(spec, key=key, on_pick=pick, has_plotly=has_plotly)
 
 
 def play(spec: str, *, key: str, on_pick: Callable[[], None] = lambda: None, has_plotly: bool = False) -> None:
-    """Draws the player's component for JSON from `player_json`."""
+    """Draws the player's component, for the JSON text of a Player."""
     _component(key=key, data={"player": spec}, on_picked_change=on_pick)
     if not has_plotly:
         load_plotly(key)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from mlabel_core.charts.player import player_figure
+from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.inference.fitting import fit, run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.paths import SAMPLE_DATA

@@ -11,10 +11,10 @@ from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from mlabel_core.charts.playback.items import find_item, plotted_items, tally, telling_item, varied_items
-from mlabel_core.charts.playback.plane import CLEAR_ODDS, decision_regions, plane_of
-from mlabel_core.charts.playback.recording import MOST_ITERATIONS, Recording
-from mlabel_core.charts.playback.summary import compare, confidence_verdict, summarise
+from mlabel_core.charts.playback.items import find_item, tally, telling_item, varied_items
+from mlabel_core.charts.playback.summary import MethodComparison, Outcome, confidence_verdict
+from mlabel_core.charts.player.plane import CLEAR_ODDS, Plane
+from mlabel_core.charts.player.recording import MOST_ITERATIONS, Recording, plotted_items
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.fitting import fit, run
 from mlabel_core.inference.settings import Settings
@@ -42,14 +42,14 @@ def test_regions_enclose_what_the_classifier_predicts(scores):
     def predict(features):
         return softmax(np.column_stack(scores(features["x"], features["y"])), axis=1)
 
-    regions = decision_regions(plane_of(table, np.arange(500)), predict)
+    regions = Plane(table, np.arange(500)).regions(predict)
     predicted = predict(table)
     odds = predicted.max(axis=1) / np.sort(predicted, axis=1)[:, -2]
     assert set(regions) == set(range(predicted.shape[1]))
-    for position, region in regions.items():
+    for position, (clear, whole) in regions.items():
         wins = predicted.argmax(axis=1) == position
-        assert np.mean(encloses(region.whole, points) == wins) > 0.99
-        assert np.mean(encloses(region.clear[0], points) == (wins & (odds > CLEAR_ODDS))) > 0.99
+        assert np.mean(encloses(whole, points) == wins) > 0.99
+        assert np.mean(encloses(clear, points) == (wins & (odds > CLEAR_ODDS[0]))) > 0.99
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_confidence_is_faulted_only_beyond_chance(right, verdict):
 
 def test_the_projection_is_the_principal_components():
     values = np.random.default_rng(1).normal(size=(80, 5)) @ np.random.default_rng(2).normal(size=(5, 5))
-    ours = plane_of(pd.DataFrame(values), np.arange(80)).locate(np.arange(80))
+    ours = Plane(pd.DataFrame(values), np.arange(80)).locate(np.arange(80))
     theirs = PCA(2).fit_transform(scale(values))
     assert [abs(np.corrcoef(ours[:, at], theirs[:, at])[0, 1]) for at in (0, 1)] == pytest.approx([1, 1])
 
@@ -78,7 +78,7 @@ def test_a_sample_is_full_and_favours_the_overturned(flags, most):
 
 def test_a_long_run_is_thinned_but_keeps_its_beginning_and_end():
     result = run(dataset("unvoted items"), Settings(method="em", C=1.0, tol=0, max_iter=80))
-    numbers = Recording([result]).numbers
+    numbers = Recording([result]).clock.numbers
     assert result.iterations > MOST_ITERATIONS
     assert len(numbers) == MOST_ITERATIONS + 1
     assert numbers[:6] == [0, 1, 2, 3, 4, 5]
@@ -100,13 +100,13 @@ def test_the_summary_counts_what_can_be_counted_by_hand():
     counts[:3] = [[1, 2], [1, 1], [0, 0]]
     data = dataset_from_counts(counts, truth[:, None] * 1.0, gold=truth)
     result = run(data, Settings(method="em-prior", C=10.0))
-    summary = summarise(result)
+    summary = Outcome(result)
     assert (summary.overturned, summary.settled, summary.filled, summary.unsure, summary.tied) == (1, 1, 1, 0, 0)
     assert summary.accuracy.value == 1
     assert summary.majority_accuracy.value == pytest.approx(21 / 23)
     assert telling_item(result) == 0
 
-    by_votes = summarise(fit(data, "majority"))
+    by_votes = Outcome(fit(data, "majority"))
     assert (by_votes.overturned, by_votes.settled, by_votes.filled, by_votes.unsure, by_votes.tied) == (0, 0, 0, 3, 2)
 
 
@@ -121,7 +121,7 @@ def test_items_are_found_and_described():
 
 def test_a_comparison_agrees_with_separate_fits():
     data = dataset("one feature")
-    comparison = compare(data, Settings(C=1.0))
+    comparison = MethodComparison(data, Settings(C=1.0))
     labels = pd.DataFrame(
         {method: (own := fit(data, method, C=1.0)).labels.mask(own.tied, "(tie)") for method in comparison.labels}
     )
@@ -133,7 +133,7 @@ def test_a_comparison_agrees_with_separate_fits():
 
 
 def test_a_comparison_leaves_out_what_the_data_cannot_support_and_what_was_stopped():
-    assert list(compare(dataset("counts only"), Settings()).labels) == ["majority", "auto"]
-    stopped = compare(dataset("one feature"), Settings(), on_progress=Mock(side_effect=Stopped))
+    assert list(MethodComparison(dataset("counts only"), Settings()).labels) == ["majority", "auto"]
+    stopped = MethodComparison(dataset("one feature"), Settings(), on_progress=Mock(side_effect=Stopped))
     assert stopped.stopped
     assert "auto" not in stopped.labels

@@ -10,12 +10,11 @@ import plotly.graph_objects as go
 import pytest
 
 from mlabel_core.charts.playback.items import telling_item
-from mlabel_core.charts.playback.playground import world_data
-from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.player import player_figure
+from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
+from mlabel_core.charts.player.playground import world_data
+from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.player.regression import regression_player
-from mlabel_core.charts.player.wire import player_json
 from mlabel_core.charts.theme import themed
 from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.explain import ledger
@@ -48,7 +47,7 @@ def refuse(constant):
 @pytest.mark.parametrize("case", CASES)
 def test_unusual_data_plays_on_fixed_axes(case, method):
     result = fitted(case, method)
-    sent = json.loads(player_json(player_of(result), run="r"), parse_constant=refuse)
+    sent = json.loads(player_of(result).to_json("r"), parse_constant=refuse)
     assert len(sent["captions"]) == 1 + 2 * result.iterations + bool(result.calibration)
     for panel in (panel for column in sent["columns"] for panel in column["panels"]):
         low, high = panel["layout"]["xaxis"]["range"]
@@ -62,10 +61,10 @@ def test_unusual_data_plays_on_fixed_axes(case, method):
 def test_the_table_multiplies_out_and_waits_for_the_e_step():
     result = fitted("gaps", "em-prior")
     item = telling_item(result)
-    cells = panels(player_of(result))["table"].tracks[-1].moving["text"]
+    cells = panels(player_of(result))["table"].tracks[-1].steps
 
     def table(step):
-        spelled = [{"–": "nan", "&lt;0.001": "0"}.get(cell, cell) for cell in cells[step]]
+        spelled = [{"–": "nan", "&lt;0.001": "0"}.get(cell, cell) for cell in cells[step]["text"]]
         return np.array(spelled, float).reshape(3, 4).T
 
     counts = result.data.counts[item]
@@ -81,8 +80,8 @@ def test_the_table_multiplies_out_and_waits_for_the_e_step():
 def test_the_m_step_moves_only_the_boundary_and_the_e_step_only_the_posteriors():
     player = player_of(fitted("unvoted items", "em-prior"))
     tracks = panels(player)["map"].tracks
-    regions = [[track.moving["x"][step] for track in tracks if "fill" in track.still] for step in range(5)]
-    colours = next(track for track in tracks if "customdata" in track.still).moving["marker.color"]
+    regions = [[track.at(step)["x"] for track in tracks if "fill" in track.still] for step in range(5)]
+    colours = [step["marker_color"] for step in next(track for track in tracks if "customdata" in track.still).steps]
     assert regions[2] != regions[3] == regions[4]
     assert colours[2] == colours[3] != colours[4]
     assert "M-step" in player.captions[3].title
@@ -105,7 +104,7 @@ def test_panels_follow_the_data_and_the_method():
     bare = panels(player_of(fitted("no features or gold", "dawid-skene")))
     assert set(bare) == {"map", "labels", "followed", "table", "ledger"}
     assert bare["map"].tracks[0].still["type"] == "heatmap"
-    assert "c-assessor 0: " in "".join(bare["ledger"].tracks[0].moving["y"][-1])
+    assert "c-assessor 0: " in "".join(bare["ledger"].tracks[0].at(-1)["y"])
     assert player_of(fitted("gaps", "auto")).captions[-1].title == "Calibration"
     still = panels(player_of(fitted("gaps", "majority")))
     assert set(still) == {"map", "table"}
@@ -257,7 +256,7 @@ def test_the_expert_scene_shows_whom_the_fit_trusts():
 @pytest.mark.parametrize("line", [Line(), Line(distractors=0), Line(items=10, noise=2.0, distractors=5)])
 def test_the_regression_scene_moves_the_line_and_the_weights_in_turn(line):
     player = regression_player(run_regression(line))
-    json.loads(player_json(player, run="r"), parse_constant=refuse)
+    json.loads(player.to_json("r"), parse_constant=refuse)
     *_, dots, naive, fitted_line = panels(player)["candidates"].tracks
     assert fitted_line.at(1)["y"] == fitted_line.at(2)["y"] == naive.still["y"]
     assert dots.at(0) == dots.at(1)
@@ -281,7 +280,7 @@ def ratings(steps, *, features=False, spelled=str):
 def test_on_a_scale_the_posterior_is_drawn_in_order_and_in_one_sequence_of_colours(steps, features, method):
     result = run(ratings(steps, features=features), Settings(method=method, level="interval"))
     player = full_player(Recording([result]), 3)
-    json.loads(player_json(player, run="r"), parse_constant=refuse)
+    json.loads(player.to_json("r"), parse_constant=refuse)
     bars = panels(player)["scale"].tracks[0].at(-1)
     posterior = result.posteriors.iloc[3].rename(int).sort_index()
     assert bars["x"] == posterior.index.tolist()

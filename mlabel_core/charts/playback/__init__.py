@@ -1,1 +1,1 @@
-"""A fit as a sequence of steps to watch, and the figures that the landing page states about it."""
+"""What a fit came to: for one item, for all items, and beside the other methods."""

@@ -1,204 +1,175 @@
-"""The panels about the followed item: its arithmetic, and the evidence that pushed it."""
-
-from dataclasses import dataclass
-from typing import Any
+"""The panels about the followed item: its arithmetic, the evidence that pushed it, and its place on a scale."""
 
 import numpy as np
 
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
-from mlabel_core.charts.playback.items import class_names
-from mlabel_core.charts.playback.recording import Recording, Run, Step
-from mlabel_core.charts.player.panel import INK, Panel, Track, axis, hidden_axis, look_of, scatter
+from mlabel_core.charts.playback.items import class_names, has_fine_scale, item_ratings, item_score
+from mlabel_core.charts.player.panel import INK, Attributes, Panel, Track, axis, hidden_axis, numbers, scatter, strands
+from mlabel_core.charts.player.recording import Run, Step
 from mlabel_core.charts.theme import MUTED, plain, translucent
+from mlabel_core.data.scales import Scale
 from mlabel_core.inference.explain import ledger
 from mlabel_core.support.arrays import Floats
 
-MOST_CLASSES = 4
-
-
-@dataclass(frozen=True)
-class Working:
-    """`columns` holds what is known so far, by heading. After an M-step the posterior is stale until the E-step."""
-
-    columns: dict[str, Floats]
-    is_stale: bool
-
-    def value(self, heading: str, position: int) -> float | None:
-        """Returns one class's number under a heading, or None if that column is not yet known."""
-        return float(self.columns[heading][position]) if heading in self.columns else None
-
-
-def working(run: Run, step: Step, item: int) -> Working:
-    """Returns one item's prior, prediction, product and posterior, as far as they are known at this step."""
-    state = run.iterations[step.model]
-    columns = {"prior": state.prior[item], "posterior": run.stages[min(step.stage, step.model)][item]}
-    if step.phase != "start":
-        columns["prediction"] = state.prediction[item]
-    if step.phase in ("e", "calibration"):
-        columns["product"] = state.prior[item] * state.prediction[item]
-    if step.phase == "calibration":
-        columns["calibrated"] = run.stages[step.stage][item]
-    return Working(columns, step.phase == "m")
-
-
-def likeliest_classes(run: Run, item: int, order: list[int]) -> list[int]:
-    """Returns the classes that matter most to this item at any time, its label among them, in this order."""
-    reach = run.posteriors(np.array([item]))[:, 0].max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
-    reach[run.result.label_positions[item]] = np.inf
-    chosen = set(np.argsort(-reach, kind="stable")[: MOST_CLASSES + (len(reach) == MOST_CLASSES + 1)].tolist())
-    return [position for position in order if position in chosen]
-
-
-_LONGEST_NAME = 12
+MOST_CLASSES, MOST_RATINGS = 4, 30
+# In characters: a name in the table, and all the names along a scale together.
+_LONGEST_NAME, _TICK_ROOM = 12, 56
 _BAR_SHARE = 0.76
-_LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker.color", "marker.symbol")
+_LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker_color", "marker_symbol")
 
 
-def table_panel(recording: Recording, run: Run, item: int, classes: list[int]) -> Panel:
-    """Returns the panel that shows an item's prior × prediction = posterior for these classes."""
-    data, workings = recording.data, [working(run, step, item) for step in recording.steps]
+def likeliest_classes(run: Run, item: int) -> list[int]:
+    """Returns the positions of the few classes that matter most to an item at any stage, its label among them."""
+    reach = run.posteriors(item).max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
+    reach[run.result.label_positions[item]] = np.inf
+    chosen = np.argsort(-reach, kind="stable")[: MOST_CLASSES if len(reach) > MOST_CLASSES + 1 else None]
+    return [position for position in run.look.order if position in chosen]
+
+
+def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
+    """Returns the panel that shows an item's prior × prediction = posterior, with a row for each of these classes."""
     headings, signs, hint = _columns(run)
-    look = look_of(run.result)
-    names = [look.names(_LONGEST_NAME)[position] for position in classes]
+    names, rows = run.look.names(_LONGEST_NAME, classes), list(range(1, len(classes) + 1))
+    colours, symbols = ([each[at] for at in classes] for each in (run.look.colours, run.look.symbols))
     indent = 0.05 + 0.016 * min(max(map(len, names)), _LONGEST_NAME)
     width = (1 - indent) / len(headings)
-    centres = [indent + width * (column + 0.5) for column in range(len(headings))]
-    rows, colours = range(1, len(classes) + 1), look.colours
+    centres = indent + width * (np.arange(len(headings)) + 0.5)
+    starts = centres - width * _BAR_SHARE / 2
+    tables = np.array([_table(run, step, item, headings)[classes] for step in run.clock.steps])
 
-    def text(x: list[float], y: list[int], **attributes: Any) -> dict[str, Any]:
-        return scatter("text", x=x, y=y, cliponaxis=False, **attributes)
+    def text(x: Floats, y: list[int], steps: list[Attributes], **still: object) -> Track:
+        """Returns the track of a text at each of these x in each of these rows."""
+        return scatter("text", steps, x=x.tolist() * len(y), y=np.repeat(y, len(x)).tolist(), cliponaxis=False, **still)
 
-    def cells(state: Working) -> list[list[float | None]]:
-        return [[state.value(heading, position) for heading in headings] for position in classes]
-
-    def bar(values: list[float | None]) -> list[float | None]:
-        starts = [centre - width * _BAR_SHARE / 2 for centre in centres]
-        ends = [start + width * _BAR_SHARE * (value or 0) for start, value in zip(starts, values, strict=True)]
-        return [x for start, end in zip(starts, ends, strict=True) for x in (round(start, 3), round(end, 3), None)]
-
-    tables = [cells(state) for state in workings]
-    tracks = [
-        Track(
-            scatter(
-                "lines", y=[row] * 3 * len(headings), line={"color": translucent(colours[position], 0.4), "width": 18}
-            ),
-            {"x": [bar(table[row - 1]) for table in tables]},
+    tracks = []
+    for row, colour in zip(rows, colours, strict=True):
+        bars = [
+            {"x": strands([starts, ends])} for ends in starts + width * _BAR_SHARE * np.nan_to_num(tables[:, row - 1])
+        ]
+        tracks.append(
+            scatter("lines", bars, y=[row] * 3 * len(starts), line_color=translucent(colour, 0.4), line_width=18)
         )
-        for row, position in zip(rows, classes, strict=True)
-    ]
-    swatches = {"color": [colours[at] for at in classes], "symbol": [look.symbols[at] for at in classes], "size": 9}
-    whole_names = [plain(data.classes[position]) for position in classes]
-    between = [centre + width / 2 for centre in centres[:-1]]
+    cells = []
+    for step, table in zip(run.clock.steps, tables, strict=True):
+        # After an M-step the posterior is stale until the E-step.
+        inks = [MUTED if step.phase == "m" and heading == "posterior" else INK for heading in headings]
+        cells.append({"text": [*map(_spelled, table.ravel())], "textfont_color": inks * len(rows)})
+    keys: Attributes = {"marker": {"color": colours, "symbol": symbols, "size": 9}, "textposition": "middle right"}
+    keys |= {"hovertext": [*map(plain, run.data.classes[classes])], "hovertemplate": "%{hovertext}<extra></extra>"}
     tracks += [
-        Track(
-            scatter(
-                "markers+text",
-                x=[0.005] * len(rows),
-                y=[*rows],
-                marker=swatches,
-                cliponaxis=False,
-                hovertext=whole_names,
-                hovertemplate="%{hovertext}<extra></extra>",
-            )
-            | {"text": names, "textposition": "middle right"}
-        ),
-        Track(text(centres, [0] * len(centres), text=headings, textfont={"weight": 600})),
-        Track(text(between * len(rows), [row for row in rows for _ in between], text=signs * len(rows))),
-        Track(
-            text(centres * len(rows), [row for row in rows for _ in centres]),
-            {
-                "text": [[_spelled(value) for values in table for value in values] for table in tables],
-                "textfont.color": [
-                    [MUTED if state.is_stale and heading == "posterior" else INK for heading in headings] * len(rows)
-                    for state in workings
-                ],
-            },
-        ),
+        scatter("markers+text", x=[0.005] * len(rows), y=rows, text=names, cliponaxis=False, **keys),
+        text(centres, [0], [], text=headings, textfont_weight=600),
+        text(centres[:-1] + width / 2, rows, [], text=signs * len(rows)),
+        text(centres, rows, cells),
     ]
-    return Panel(
-        name="table",
-        title="Its arithmetic" + (f", top {len(classes)} classes" if len(classes) < len(data.classes) else ""),
-        hint=hint,
-        tracks=tracks,
-        xaxis=hidden_axis(-0.01, 1),
-        yaxis=hidden_axis(max(len(classes), 3) + 0.6, -0.5),
-        stacked_height=50 + 26 * max(len(classes), 3),
-    )
-
-
-def ledger_panel(recording: Recording, run: Run, item: int) -> Panel:
-    """Returns the panel that shows how each vote and the features push an item's odds."""
-    result, data = run.result, recording.data
-    final = ledger(result, item)
-    by_model = [
-        ledger(result, item, iteration=state, favoured=final.favoured, rival=final.rival).lines
-        for state in run.iterations
-    ]
-    ledgers = [*by_model, final.lines]
-    colours, names = look_of(result).colours, class_names(data, 14)
-    sides = {"favoured": names[final.favoured], "rival": names[final.rival]}
-    pair = (colours[final.favoured], colours[final.rival])
-    drawn = [[trace.to_plotly_json() for trace in ledger_traces(lines, colours=pair, **sides)] for lines in ledgers]
-    # The ledger adds up to the posterior, so it changes when that does.
-    by_step = [drawn[step.stage] for step in recording.steps]
-    tracks = [
-        Track(
-            # Without a size of its own, the text grows with the player.
-            {name: value for name, value in trace.items() if name != "textfont"},
-            {
-                path: [_at(traces[at], path) for traces in by_step]
-                for path in _LEDGER_MOVES
-                if _at(trace, path) is not None
-            },
-        )
-        for at, trace in enumerate(drawn[-1])
-    ]
-    n_rows = max(len(traces[0]["y"]) for traces in drawn)
-    crowded = {"size": 9} if n_rows >= 10 else {}
-    # In a narrow panel the figures need more room, and a second tick would collide with the first.
-    low, high = ledger_axis(ledgers, **sides)["range"]
-    high += 0.15 * (high - low)
-    favoured, rival = (class_names(data, 20)[position] for position in (final.favoured, final.rival))
-    return Panel(
-        name="ledger",
-        title="What pushed it",
-        hint=f"Odds of {favoured} against {rival}.",
-        tracks=tracks,
-        xaxis=axis("Odds", range=[low, high], tickvals=[0], ticktext=["1 : 1"], zeroline=True, zerolinecolor=MUTED),
-        # Calibration adds a row, for which an axis that had fitted itself to an earlier step has no room.
-        yaxis=axis(type="category", range=[-0.5, n_rows - 0.5], showgrid=False, dtick=1, tickfont=crowded),
-        share=1.6,
-        stacked_height=60 + 22 * n_rows,
-        motion="redraw",
-    )
+    title = "Its arithmetic" + (f", top {len(classes)} classes" if len(classes) < len(run.data.classes) else "")
+    depth = max(len(classes), 3)
+    xaxis, yaxis = hidden_axis(-0.01, 1), hidden_axis(depth + 0.6, -0.5)
+    return Panel("table", title, hint, tracks, xaxis, yaxis, stacked_height=50 + 26 * depth)
 
 
 def _columns(run: Run) -> tuple[list[str], list[str], str]:
-    """Returns the arithmetic table's headings, the signs between them, and its hint."""
+    """Returns three things about the arithmetic table: its headings, the signs between them, and its hint."""
     result = run.result
-    rescaled = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
+    hint = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
     if result.chosen == "majority":
         columns, signs, hint = ["prior", "posterior"], ["="], "The votes alone decide."
     elif result.chosen == "naive":
         columns, signs, hint = ["prior", "prediction", "posterior"], ["", ""], "With no E-step, the prior stands."
     elif result.calibration:
-        columns, signs, hint = ["prior", "prediction", "posterior"], ["×", "∝"], rescaled
+        columns, signs = ["prior", "prediction", "posterior"], ["×", "∝"]
     else:
-        columns, signs, hint = ["prior", "prediction", "product", "posterior"], ["×", "=", "→"], rescaled
+        columns, signs = ["prior", "prediction", "product", "posterior"], ["×", "=", "→"]
     return ([*columns, "calibrated"], [*signs, "→"], hint) if result.calibration else (columns, signs, hint)
 
 
-def _spelled(value: float | None) -> str:
-    """Returns a probability as a cell of the arithmetic table, or a dash for None."""
-    if value is None:
+def _table(run: Run, step: Step, item: int, headings: list[str]) -> Floats:
+    """Returns an item's arithmetic at one step, as an array of classes × headings with NaN for what is yet to come."""
+    state = run.iterations[step.model]
+    known = {"prior": state.prior[item], "posterior": run.stages[min(step.stage, step.model)][item]}
+    if step.phase != "start":
+        known["prediction"] = state.prediction[item]
+    if step.phase in ("e", "calibration"):
+        known["product"] = state.prior[item] * state.prediction[item]
+    if step.phase == "calibration":
+        known["calibrated"] = run.stages[step.stage][item]
+    return np.column_stack([known.get(heading, np.full(len(run.data.classes), np.nan)) for heading in headings])
+
+
+def _spelled(value: float) -> str:
+    """Returns a probability as the text of a cell of the arithmetic table, or a dash for NaN."""
+    if np.isnan(value):
         return "–"
     if value in (0, 1):
         return f"{value:.0f}"
     return "&lt;0.001" if value < 0.0005 else f"{value:.3f}" if value < 0.095 else f"{value:.2f}"
 
 
-def _at(trace: dict[str, Any], path: str) -> Any:
-    """Returns the attribute of a trace at a dotted path, such as "marker.color", as plain lists."""
-    head, _, rest = path.partition(".")
-    value = trace.get(head)
-    return _at(value, rest) if rest and value else np.asarray(value).tolist()
+def ledger_panel(run: Run, item: int) -> Panel:
+    """Returns the panel that shows how each vote and the features push an item's odds."""
+    final = ledger(run.result, item)
+    favoured, rival = final.favoured, final.rival
+    ledgers = [
+        ledger(run.result, item, iteration=each, favoured=favoured, rival=rival).lines for each in run.iterations
+    ]
+    ledgers.append(final.lines)
+    names, colours = class_names(run.data, 14), (run.look.colours[favoured], run.look.colours[rival])
+    sides = {"favoured": names[favoured], "rival": names[rival]}
+    drawn = [ledger_traces(lines, colours=colours, **sides) for lines in ledgers]
+    tracks = []
+    for traces in zip(*drawn, strict=True):
+        moves = [path for path in _LEDGER_MOVES if path in traces[-1] and traces[-1][path] is not None]
+        # The ledger adds up to the posterior, so it changes when that does.
+        steps = run.clock.by_stage([{path: np.asarray(trace[path]).tolist() for path in moves} for trace in traces])
+        # Without a size of its own, the text grows with the player.
+        tracks.append(Track(traces[-1].update(textfont=None).to_plotly_json(), steps))
+    n_rows = max(len(traces[0]["y"]) for traces in drawn)
+    low, high = ledger_axis(ledgers, **sides)["range"]
+    # In a narrow panel the figures need more room, and a second tick would collide with the first.
+    reach = [low, high + 0.15 * (high - low)]
+    xaxis = axis("Odds", range=reach, tickvals=[0], ticktext=["1 : 1"], zeroline=True, zerolinecolor=MUTED)
+    font = {"size": 9} if n_rows >= 10 else {}
+    # Calibration adds a row, for which an axis that had fitted itself to an earlier step has no room.
+    yaxis = axis(type="category", range=[-0.5, n_rows - 0.5], showgrid=False, dtick=1, tickfont=font)
+    hint = f"Odds of {class_names(run.data, 20)[favoured]} against {class_names(run.data, 20)[rival]}."
+    return Panel("ledger", "What pushed it", hint, tracks, xaxis, yaxis, 60 + 22 * n_rows, motion="redraw", share=1.6)
+
+
+def scale_panel(run: Run, scale: Scale, item: int) -> Panel:
+    """Returns the panel of one item's posterior as bars along the scale, its ratings above and its score beneath."""
+    look, is_fine, heights = run.look, has_fine_scale(run.result), run.posteriors(item)[:, scale.classes]
+    # A fine scale ends far lower than it starts, on its few votes, which are then cut off.
+    top = min(1.0, 1.5 * heights[-1].max()) if is_fine else 1.0
+    step, span = float(np.median(np.diff(np.unique(scale.values)))), float(np.ptp(scale.values))
+    marker = {"color": [look.colours[at] for at in look.scale], "line": {"width": 0}}
+    bars = {"type": "bar", "x": scale.values.tolist(), "width": 0.85 * step, "marker": marker, "showlegend": False}
+    bars |= {"hovertext": look.names(30, look.scale), "hovertemplate": "%{hovertext}: %{customdata:.1%}<extra></extra>"}
+    stages = [{"y": numbers(np.minimum(shares, top), top), "customdata": numbers(shares, 0.5)} for shares in heights]
+    tracks = [Track(bars, run.clock.by_stage(stages))]
+
+    def marks(x: Floats, y: Floats, name: str, symbol: str, size: int) -> Track:
+        """Returns the track of markers at these places, under this name in the legend."""
+        style: Attributes = {"marker_symbol": symbol, "marker_size": size, "marker_color": INK}
+        return scatter("markers", x=numbers(x, span), y=numbers(y, top), name=name, **style)
+
+    # The ratings as given and, if the fit learned the leniency, where they count without that.
+    ratings = item_ratings(run.result, scale, item).drop(columns="weight").head(MOST_RATINGS).to_numpy().T
+    if len(rows := top * np.linspace(1.1, 1.35, ratings.shape[1])):
+        tracks.append(marks(ratings[0], rows, "rating", "circle-open", 7))
+        if len(ratings) > 1:
+            x, y = strands(ratings, span), strands([rows, rows], top)
+            tracks.insert(1, scatter("lines", x=x, y=y, line_color=MUTED, line_width=1))
+            tracks.append(marks(ratings[1], rows, "less leniency", "circle", 7))
+    if (score := item_score(run.result, item)) is not None:
+        beneath = np.full(2, -0.1 * top)
+        tracks.append(
+            scatter("lines", x=numbers(score[1:], span), y=numbers(beneath, top), line_color=INK, line_width=1.5)
+        )
+        tracks.append(marks(score[:1], beneath[:1], "final score, 95% interval", "diamond", 9))
+
+    reached, margin = np.append(scale.values, ratings), max(0.6 * step, 0.03 * span)
+    xaxis = axis("Rating", range=[reached.min() - margin, reached.max() + margin], tickangle=0, showgrid=False)
+    if not is_fine:
+        xaxis |= {"tickvals": bars["x"], "ticktext": look.names(max(_TICK_ROOM // len(look.scale), 4), look.scale)}
+    yaxis = axis("Posterior", range=[-0.18 * top, 1.42 * top], tickvals=[0, top / 2, top], tickformat=".0%")
+    return Panel("scale", "Posterior over the scale", "", tracks, xaxis, yaxis, 230, motion="redraw", share=1.5)

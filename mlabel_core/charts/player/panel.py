@@ -1,86 +1,149 @@
-"""What a player is made of, and how the classes look in it.
+"""What a player is made of: columns of panels, whose traces change from step to step.
 
-Traces are plain dictionaries, because plotly's validation of every frame would take longer than the fit.
+Traces are plain dictionaries, because plotly's validation of every frame would take longer than the fit. As in plotly's
+own functions, an underscore names a nested attribute: `marker_color`.
 """
 
-from collections.abc import Mapping, Sequence
+import html
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, groupby, pairwise
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
+from plotly.io.json import to_json_plotly
 
-from mlabel_core.charts.playback.items import class_names
-from mlabel_core.charts.playback.rated import scale_in
-from mlabel_core.charts.theme import GRID, class_symbols, colours_along, plain
-from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.result import Result
+from mlabel_core.charts.theme import ACCENT, CLEAR, CONFIG, GRID, MUTED, plain
 from mlabel_core.reading.pictures.thumbnails import Thumbnail
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Floats
+from mlabel_core.support.wording import told_apart
 
 Attributes = dict[str, Any]
 
+# The page's script, which plays the JSON of a Player, with its `html` and `css`.
+ASSETS = {path.suffix[1:]: path.read_text("utf-8") for path in Path(__file__).with_name("assets").glob("player.*")}
 # For marks that belong to no class. It reads on any background, and the page swaps it for its text colour.
 INK = "#747982"
+UNSURE = "#B4B8BF"
 # The uid of the rectangle that covers the iterations still to come.
 VEIL = "veil"
+LAYOUT = {"paper_bgcolor": CLEAR, "plot_bgcolor": CLEAR, "dragmode": False, "hovermode": "closest"}
+_HOVER_LABEL = {"bgcolor": "#262730", "bordercolor": MUTED, "font": {"color": "white"}, "align": "left"}
 
 
 @dataclass(frozen=True)
 class Track:
-    """One plotly trace. `moving` maps a dotted attribute, such as "marker.color", to its value at each step."""
+    """One plotly trace: the attributes that stay `still`, and for each of the `steps` those that move, if any do."""
 
     still: Attributes
-    moving: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    steps: Sequence[Attributes] = ()
 
-    def changes_at(self, step: int) -> Attributes:
-        """Returns the trace's moving attributes at a step, nested as plotly takes them."""
-        return _nested({path: values[step] for path, values in self.moving.items()}, {})
+    def __post_init__(self) -> None:  # Until the ranking's player has the new form.
+        if isinstance(self.steps, dict):
+            object.__setattr__(self, "still", vars(self.still)["still"])
+            object.__setattr__(self, "steps", [{"x": x} for x in self.steps["x"]])
 
     def at(self, step: int) -> Attributes:
-        """Returns the whole trace at a step."""
-        return _nested({path: values[step] for path, values in self.moving.items()}, self.still)
+        """Returns all of the trace's attributes at one step."""
+        return self.still | self.steps[step] if self.steps else self.still
+
+    def to_json(self, position: int) -> Attributes:
+        """Returns the track as the page's script takes it, with its `still` and `moving` attributes by dotted path."""
+        # The script slides the veil over the plot, which is quicker than drawing it again.
+        still, steps = (self.at(0), ()) if self.still.get("uid") == VEIL else (self.still, self.steps)
+        moving = {name: _without_repeats([step[name] for step in steps]) for name in (steps[0] if steps else ())}
+        # A trace without a uid inherits that of the last drawing's trace in its place, which may have been the veil.
+        parts = {"still": {"uid": f"track{position}", **still}, "moving": moving}
+        return {part: {name.replace("_", "."): value for name, value in own.items()} for part, own in parts.items()}
+
+    def legend_key(self) -> Attributes:
+        """Returns the `name`, `shape` and `colour` of the track's entry in the page's own legend."""
+        trace = self.still
+        shape = trace.get("marker_symbol") or f"line {trace.get('line_dash', 'solid')}"
+        colour = trace.get("marker_color") or trace["line_color"]
+        return {"name": html.unescape(trace["name"]), "shape": shape, "colour": colour}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Panel:
     """One plot on fixed axes. `title` and `hint` are plain text, not yet escaped.
 
-    `share` is its part of its column's height, and `stacked_height` its height in pixels on a narrow screen.
-    `motion` is how it gets from step to step: points glide, shapes that would be mangled on the way fade, and traces
-    that plotly cannot update in place are redrawn.
+    Attributes:
+        stacked_height: its height in pixels on a narrow screen.
+        motion: how it gets from step to step. Points glide, shapes that would be mangled on the way fade, and traces
+            that plotly cannot update in place are redrawn.
+        share: its part of its column's height.
+        veil: how far its veil has slid at each step, as a share of the veil's width.
     """
 
     name: str
     title: str
     hint: str = ""
-    tracks: Sequence[Track]
-    xaxis: Attributes
-    yaxis: Attributes
-    share: float = 1.0
+    tracks: Sequence[Track] = ()
+    xaxis: Attributes = field(default_factory=dict)
+    yaxis: Attributes = field(default_factory=dict)
     stacked_height: int = 170
     motion: Literal["glide", "fade", "redraw"] = "glide"
+    share: float = 1.0
     picture: Thumbnail | None = None
+    veil: Sequence[float] | None = None
+
+    def to_json(self) -> Attributes:
+        """Returns the panel as the page's script takes it, with a plotly layout, its legend's keys and its tracks."""
+        # Margins that are wide enough from the start spare plotly a second drawing.
+        left, bottom = (4 if axis.get("visible") is False else 38 for axis in (self.yaxis, self.xaxis))
+        margin = {"l": left, "r": 8, "t": 4, "b": bottom}
+        layout = LAYOUT | {"margin": margin, "hoverlabel": _HOVER_LABEL, "showlegend": False}
+        return {name: getattr(self, name) for name in _SENT_AS_THEY_ARE} | {
+            "picture": self.picture and vars(self.picture),
+            "layout": layout | {"xaxis": self.xaxis, "yaxis": self.yaxis},
+            # Plotly's legend would take a quarter of a small panel.
+            "keys": [track.legend_key() for track in self.tracks if track.still.get("showlegend")],
+            # Each trace costs plotly time at every step, so those that only fill the legend are left out.
+            "tracks": [track.to_json(at) for at, track in enumerate(self.tracks) if track.still.get("x") != [None]],
+        }
+
+
+_SENT_AS_THEY_ARE = ("name", "title", "hint", "share", "stacked_height", "motion", "veil")
 
 
 @dataclass(frozen=True)
 class Column:
+    """Panels one above another. `share` is the column's part of the player's width."""
+
     share: float
     panels: Sequence[Panel]
 
 
 @dataclass(frozen=True)
 class Caption:
+    """A few words in bold, and the sentences that follow them. Both are plain text."""
+
     title: str
     text: str
 
 
 @dataclass(frozen=True)
 class Player:
-    """Columns of panels that move together, with a caption for each step and a `story` that holds for all."""
+    """Columns of panels that move together, with a caption for each step and a `story` that holds for all steps."""
 
     captions: Sequence[Caption]
     columns: Sequence[Column]
     story: Caption | None = None
+
+    def to_json(self, run: str) -> str:
+        """Returns the player as JSON text for the page's script, which keeps its step while `run` stays the same."""
+        columns = [{"share": each.share, "panels": [*map(Panel.to_json, each.panels)]} for each in self.columns]
+        words = {"captions": [*map(vars, self.captions)], "story": self.story and vars(self.story)}
+        return str(to_json_plotly({"run": run, "columns": columns, "config": CONFIG, "ink": INK, **words}))
+
+
+def scatter(mode: str, steps: Sequence[Attributes] = (), **still: Any) -> Track:
+    """Returns the track of a scatter trace. It is in the legend if it has a `name`, and silent on hover by default."""
+    silent = {} if "hovertemplate" in still else {"hoverinfo": "skip"}
+    return Track({"type": "scatter", "mode": mode, "showlegend": "name" in still, **silent, **still}, steps)
 
 
 def axis(title: str | None = None, **attributes: Any) -> Attributes:
@@ -94,77 +157,42 @@ def hidden_axis(low: float, high: float) -> Attributes:
     return {"fixedrange": True, "visible": False, "range": [low, high]}
 
 
-def scatter(mode: str, **attributes: Any) -> Attributes:
-    """Returns a trace that stays out of the legend, and is silent on hover unless it is given something to say."""
-    silent = {} if "hovertemplate" in attributes else {"hoverinfo": "skip"}
-    return {"type": "scatter", "mode": mode, "showlegend": False, **silent, **attributes}
+def numbers(values: ArrayLike, span: float = 1.0) -> list[Any]:
+    """Returns a list of coordinates, with no more digits than a screen shows on an axis of this span. NaN is None."""
+    rounded = np.round(np.asarray(values, float), 3 - int(np.floor(np.log10(span))))
+    return list(np.where(np.isnan(rounded), np.array(None), rounded).tolist())
 
 
-def numbers(values: Floats, span: float = 1.0) -> list[Any]:
-    """Returns coordinates with no more digits than a screen can show on an axis of this span. NaN breaks a line."""
-    rounded = np.round(values, 3 - int(np.floor(np.log10(span))))
-    listed: list[Any] = np.where(np.isnan(rounded), np.array(None), rounded).tolist()
-    return listed
+def coordinates(points: Floats, spans: Sequence[float] = (1, 1)) -> Attributes:
+    """Returns a trace's `x` and `y`, for an array of points × 2 on axes of these spans."""
+    return {"x": numbers(points[:, 0], spans[0]), "y": numbers(points[:, 1], spans[1])}
 
 
-def strands(values: Floats) -> Floats:
-    """Returns an array of stages × items as one line that breaks between items, which draws quicker than many lines."""
-    return np.vstack([values, np.full(values.shape[1], np.nan)]).T.ravel()
+def strands(values: ArrayLike, span: float = 1.0) -> list[Any]:
+    """Returns one list of coordinates for a line through each column of `values`, with a gap between the lines.
+
+    Plotly draws that much more quickly than a trace for each line.
+    """
+    return numbers(np.pad(np.asarray(values, float), [(0, 1), (0, 0)], constant_values=np.nan).T.ravel(), span)
 
 
-def _nested(values: Attributes, onto: Attributes) -> Attributes:
-    """Returns `onto` with these values set at their dotted paths."""
-    merged = dict(onto)
-    for path, value in values.items():
-        head, _, rest = path.partition(".")
-        merged[head] = _nested({rest: value}, merged.get(head, {})) if rest else value
-    return merged
+def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attributes, spelling: str) -> Panel:
+    """Returns a panel with a named bar for each column of `steps`, an array of steps × bars, and its figure beside it.
+
+    The figures have the format `spelling`, and stand in the last fifth of the x axis. A NaN has neither bar nor figure.
+    """
+    rows, (low, high) = list(range(steps.shape[1])), xaxis["range"]
+    lengths = [{"x": strands([0 * values, values])} for values in np.nan_to_num(steps)]
+    figures = [{"text": ["" if np.isnan(value) else format(value, spelling) for value in values]} for values in steps]
+    beside = [high - 0.185 * (high - low)] * len(rows)
+    bars = scatter("lines", lengths, y=strands([rows, rows]), line_color=ACCENT, line_width=9)
+    text = scatter("text", figures, x=beside, y=rows, textposition="middle right", cliponaxis=False)
+    ticks = {"tickvals": rows, "ticktext": [*map(plain, told_apart(names, 24))], "ticklabelstandoff": 5}
+    yaxis = axis(range=[len(rows) - 0.5, -0.5], showgrid=False, **ticks)
+    return Panel(title, title, "", [bars, text], xaxis, yaxis, stacked_height=60 + 22 * len(rows))
 
 
-@dataclass(frozen=True)
-class Look:
-    """`colours` and `symbols` have an entry a class. `order` lists the class positions, those of a `scale` first."""
-
-    data: Dataset
-    colours: list[str]
-    symbols: list[str]
-    order: list[int]
-    scale: list[int]
-
-    def names(self, length: int) -> list[str]:
-        """Returns the classes' names, cut to about `length` and escaped for plotly."""
-        return [plain(name) for name in class_names(self.data, length)]
-
-    @property
-    def palette(self) -> list[str]:
-        """Returns the distinct colours of the classes."""
-        return list(dict.fromkeys(self.colours))
-
-    @property
-    def bands(self) -> Ints:
-        """Returns each class's place in the palette."""
-        palette = self.palette
-        return np.array([palette.index(colour) for colour in self.colours])
-
-    def shades(self, palest: list[str]) -> list[list[Any]]:
-        """Returns a colour scale with a band for each colour. From 0 to their number, n + 0.99 is colour n in full."""
-        palette = self.palette
-        stops = [
-            [(band + reach) / len(palette), shade]
-            for band, pair in enumerate(zip(palest, palette, strict=True))
-            for reach, shade in zip((0, 0.99), pair, strict=True)
-        ]
-        return [*stops, [1, palette[-1]]]
-
-
-def look_of(result: Result) -> Look:
-    """Returns the colours, symbols and order of a fit's classes."""
-    data, ordered = result.data, scale_in(result)
-    scale: list[int] = ordered.classes.tolist() if ordered else []
-    colours, symbols = (
-        colours_along(list(data.classes), scale, data.origin.later_classes),
-        class_symbols(data.classes, data.origin.later_classes),
-    )
-    if scale:
-        symbols = ["circle" if position in scale else "square" for position in range(len(colours))]
-    return Look(data, colours, symbols, data.order_with(scale), scale)
+def _without_repeats(by_step: Sequence[Any]) -> Attributes:
+    """Returns a dictionary of the `values` without consecutive repeats, and under `at` each step's place among them."""
+    at = accumulate((before != after for before, after in pairwise(by_step)), initial=0)
+    return {"values": [value for value, _ in groupby(by_step)], "at": list(at)}

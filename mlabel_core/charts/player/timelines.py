@@ -1,189 +1,166 @@
 """The panels that follow the whole fit from step to step: its labels, its accuracy and whom it trusts."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mlabel_core.charts.playback.rated import mean_ratings
-from mlabel_core.charts.playback.recording import Clock, Recording, Run, run_title
-from mlabel_core.charts.playback.summary import shares_right
-from mlabel_core.charts.player.panel import INK, VEIL, Panel, Track, axis, look_of, numbers, scatter, strands
-from mlabel_core.charts.theme import ACCENT, MUTED, plain, translucent
+from mlabel_core.charts.playback.items import mean_ratings
+from mlabel_core.charts.player.panel import (
+    INK,
+    VEIL,
+    Attributes,
+    Panel,
+    Track,
+    axis,
+    bars_panel,
+    numbers,
+    scatter,
+    strands,
+)
+from mlabel_core.charts.player.recording import Clock, Run
+from mlabel_core.charts.theme import ACCENT, MUTED, translucent
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale
-from mlabel_core.support.arrays import Floats
-from mlabel_core.support.wording import counted, told_apart
+from mlabel_core.inference.scoring import Score
+from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.wording import counted
 
 _DASHES = ("dot", "dash", "solid", "dashdot")
-_PROBABILITY = {"range": [-0.06, 1.06], "tickvals": [0, 0.5, 1], "tickformat": ".0%"}
+_PROBABILITY = axis(range=[-0.06, 1.06], tickvals=[0, 0.5, 1], tickformat=".0%")
 _MOST_TICKS = 6
 # Classes that never reach this probability lie on one another, and share one grey trace.
 _VISIBLE = 0.01
 
 
-def labels_panel(recording: Recording, run: Run, follow: int) -> Panel:
-    """Returns the panel of each item's probability of its final label, against the iteration."""
-    result, items = run.result, recording.items
-    labels, marked = result.label_positions[items], result.overturned[items]
-    heights = run.posteriors(items)[:, np.arange(len(items)), labels]
-    colours = np.array(look_of(result).colours)[labels]
-    faint = 0.5 if len(items) <= 40 else 0.2
-    tracks = [_strands(heights[:, ~marked], translucent(MUTED, faint), 1)]
-    tracks += [
-        _strands(heights[:, marked & (colours == colour)], translucent(colour, 2 * faint + 0.2 * (faint < 0.5)), 1)
-        for colour in np.unique(colours[marked]).tolist()
-    ]
-    tracks.append(_strands(run.posteriors(np.array([follow]))[:, :, result.label_positions[follow]], INK, 2.5))
-    hint = ("Colour: overturned. " if marked.any() else "") + "Bold: followed."
-    return timeline(recording, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
+def timeline(
+    clock: Clock, name: str, title: str, hint: str, lines: Sequence[Track], yaxis: Attributes, *over: Track
+) -> Panel:
+    """Returns a panel of lines against the iteration, with those still to come veiled. Other tracks lie `over` that."""
+    shown = clock.numbers
+    end, stride = clock.steps[-1].stage, -(-len(shown) // _MOST_TICKS)
+    last_gap = stride * (0.9 if clock.calibrated else 0.6)
+    ticks = {at: str(shown[at]) for at in range(0, end, stride) if end - at >= last_gap}
+    ticks[end] = "cal." if clock.calibrated else str(shown[-1])
+    margin, (low, high) = 0.04 * max(end, 1), yaxis["range"]
+    right = end + margin
+    edges = clock.by_stage([*range(end), right])
+    corners = [{"x": [edge, edge, right, right]} for edge in edges]
+    veil = scatter(
+        "none", corners, uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=translucent(MUTED, 0.25)
+    )
+    xaxis = axis("Iteration" if shown[-1] < len(shown) else "Iteration (later ones thinned)", range=[-margin, right])
+    xaxis.update(tickvals=[*ticks], ticktext=[*ticks.values()], tickangle=0, ticklabeloverflow="allow", showgrid=False)
+    return Panel(name, title, hint, [*lines, veil, *over], xaxis, yaxis, veil=[round(at / right, 4) for at in edges])
 
 
-def means_panel(recording: Recording, run: Run, scale: Scale, follow: int) -> Panel:
-    """Returns the panel of each item's posterior mean on a scale, against the iteration."""
-    means, followed = (mean_ratings(run.posteriors(items), scale) for items in (recording.items, np.array([follow])))
-    low, high = scale.values[[0, -1]].tolist()
-    faint = translucent(MUTED, 0.5 if len(recording.items) <= 40 else 0.2)
-    tracks = [_strands(means, faint, 1, high - low), _strands(followed, INK, 2.5, high - low)]
-    heights = {"range": [low - 0.06 * (high - low), high + 0.06 * (high - low)], "nticks": 6}
-    return timeline(recording, "labels", "Each item's posterior mean", "Bold: followed.", tracks, heights)
+def level_line(clock: Clock, value: float, **style: object) -> Track:
+    """Returns the track of a horizontal line at this value, right across a timeline."""
+    return scatter("lines", (), x=[-1, clock.steps[-1].stage + 2], y=[value] * 2, **style)
 
 
-def accuracy_panel(recording: Recording, majority: float, scored: int) -> Panel:
-    """Returns the panel of each run's accuracy on gold against the iteration, with majority vote dotted."""
-    runs, several = recording.runs, len(recording.runs) > 1
-    low = min(majority, *(min(run.accuracies) for run in runs))
-    high = max(majority, *(max(run.accuracies) for run in runs))
-    room = max(high - low, 0.03)
-    end = len(runs[0].stages) - 1
-    dotted = {"color": MUTED, "width": 1, "dash": "dot"}
-    baseline = scatter("lines", x=[-1, end + 2], y=[majority] * 2, line=dotted)
-    lines, marks = [], []
-    for at, run in enumerate(runs):
-        line = {"color": ACCENT, "width": 2.5, "dash": _DASHES[(at + 3 - min(len(runs), 3)) % len(_DASHES)]}
-        name = run_title(run.result.settings)
-        lines.append(Track(scatter("lines", y=run.accuracies, line=line, name=name, showlegend=several)))
-        now = [run.accuracies[step.stage] for step in recording.steps]
-        # Side by side, the panel is tall enough for a falling line's figure to hang clear beneath it.
-        side = "bottom" if several and now[-1] < now[0] else "top"
-        marks.append(
-            Track(
-                scatter("markers+text", marker={"color": ACCENT, "size": 8}, cliponaxis=False),
-                {
-                    "x": [[step.stage] for step in recording.steps],
-                    "y": [[value] for value in now],
-                    "text": [[f"<b>{value:.1%}</b>"] for value in now],
-                    "textposition": [
-                        f"{side} {'right' if step.stage <= end / 2 else 'left'}" for step in recording.steps
-                    ],
-                },
-            )
+def moving_figure(
+    values: Floats,
+    timing: Callable[[list[Attributes]], list[Attributes]],
+    spelling: str,
+    colour: str,
+    side: str = "top",
+) -> Track:
+    """Returns the track of a dot that runs along a timeline's values, with each written in the format `spelling`.
+
+    `timing` is the clock's `by_stage` or `by_model`.
+    """
+    places = []
+    for at, value in enumerate(values):
+        position = f"{side} {'right' if at <= (len(values) - 1) / 2 else 'left'}"
+        places.append(
+            {"x": [at], "y": numbers([value], 0.1), "text": [f"<b>{value:{spelling}}</b>"], "textposition": position}
         )
-    hint = f"On {counted(scored, 'gold item')}. Majority: {majority:.1%}."
+    return scatter("markers+text", timing(places), marker_color=colour, marker_size=8, cliponaxis=False)
+
+
+def labels_panel(run: Run, follow: int) -> Panel:
+    """Returns the panel of each item's probability of its final label, against the iteration."""
+    labels, marked = run.result.label_positions[run.items], run.overturned[run.items]
+    heights = run.posteriors(run.items)[:, np.arange(len(labels)), labels]
+    colours = np.array(run.look.colours)[labels]
+    faint, strong = (0.5, 1) if len(labels) <= 40 else (0.2, 0.6)
+    tracks = [_lines(heights[:, ~marked], translucent(MUTED, faint), 1)]
+    for colour in np.unique(colours[marked]).tolist():
+        tracks.append(_lines(heights[:, marked & (colours == colour)], translucent(colour, strong), 1))
+    tracks.append(_lines(run.posteriors(follow)[:, [run.result.label_positions[follow]]], INK, 2.5))
+    hint = ("Colour: overturned. " if marked.any() else "") + "Bold: followed."
+    return timeline(run.clock, "labels", "Each item's probability of its final label", hint, tracks, _PROBABILITY)
+
+
+def means_panel(run: Run, scale: Scale, follow: int) -> Panel:
+    """Returns the panel of each item's posterior mean on a scale, against the iteration."""
+    means = mean_ratings(run.posteriors(np.append(run.items, follow)), scale)
+    low, high = scale.values[[0, -1]].tolist()
+    faint = translucent(MUTED, 0.5 if len(run.items) <= 40 else 0.2)
+    tracks = [_lines(means[:, :-1], faint, 1, high - low), _lines(means[:, -1:], INK, 2.5, high - low)]
+    yaxis = axis(range=[low - 0.06 * (high - low), high + 0.06 * (high - low)], nticks=6)
+    return timeline(run.clock, "labels", "Each item's posterior mean", "Bold: followed.", tracks, yaxis)
+
+
+def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
+    """Returns the panel of each run's accuracy on gold against the iteration, with majority vote's dotted."""
+    clock, several, lines, marks = runs[0].clock, len(runs) > 1, [], []
+    for at, run in enumerate(runs):
+        dash = _DASHES[(at + 3 - min(len(runs), 3)) % len(_DASHES)]
+        style: Attributes = {"line_color": ACCENT, "line_width": 2.5, "line_dash": dash}
+        lines.append(scatter("lines", y=run.accuracies, name=run.title, showlegend=several, **style))
+        # Side by side, the panel is tall enough for a falling line's figure to hang clear beneath it.
+        side = "bottom" if several and run.accuracies[-1] < run.accuracies[0] else "top"
+        marks.append(moving_figure(np.array(run.accuracies), clock.by_stage, ".1%", ACCENT, side))
+    baseline = level_line(clock, majority.value, line_color=MUTED, line_width=1, line_dash="dot")
+    shown = [majority.value, *(value for run in runs for value in run.accuracies)]
+    room = max(max(shown) - min(shown), 0.03)
     gap = next(gap for gap in (1, 2, 5, 10, 20, 50) if gap >= 100 * room / 3)
     ticks = [percent / 100 for percent in range(0, 101, gap)]
-    scale = {"range": [low - 0.15 * room, high + 0.45 * room], "tickformat": ".0%", "tickvals": ticks}
-    return timeline(recording, "accuracy", "Accuracy", hint, lines, scale, over=[*marks, Track(baseline)])
+    yaxis = axis(range=[min(shown) - 0.15 * room, max(shown) + 0.45 * room], tickformat=".0%", tickvals=ticks)
+    hint = f"On {counted(majority.items, 'gold item')}. Majority: {majority.value:.1%}."
+    return timeline(clock, "accuracy", "Accuracy", hint, lines, yaxis, *marks, baseline)
 
 
-def classes_panel(recording: Recording, run: Run, item: int, *, named: Sequence[int]) -> Panel:
-    """Returns the panel of one item's posterior, with a line for every class. Those in `named` carry a symbol."""
-    classes, look = recording.data.classes, look_of(run.result)
-    heights = run.posteriors(np.array([item]))[:, 0]
-    colours, symbols = np.array(look.colours), np.array(look.symbols)
-    strokes = np.where((heights.max(axis=0) >= _VISIBLE) | np.isin(range(len(classes)), named), colours, MUTED)
-    lines = [_strands(heights[:, strokes == colour], colour, 2.5) for colour in np.unique(strokes)[::-1].tolist()]
-    shown = list(named)[::-1]
+def classes_panel(run: Run, item: int, named: list[int]) -> Panel:
+    """Returns the panel of one item's posterior, with a line for every class. The `named` classes carry a symbol."""
+    heights, shown = run.posteriors(item), named[::-1]
+    colours, symbols = np.array(run.look.colours), np.array(run.look.symbols)
+    strokes = np.where((heights.max(axis=0) >= _VISIBLE) | np.isin(range(len(colours)), named), colours, MUTED)
+    lines = [_lines(heights[:, strokes == colour], colour, 2.5) for colour in np.unique(strokes)[::-1].tolist()]
     marker = {"color": colours[shown].tolist(), "symbol": symbols[shown].tolist(), "size": 10}
-    names = [look.names(30)[position] for position in shown]
-    marks = Track(
-        scatter("markers", marker=marker, text=names, hovertemplate="%{text}: %{y:.1%}<extra></extra>"),
-        {
-            "x": [[step.stage] * len(shown) for step in recording.steps],
-            "y": [numbers(heights[step.stage, shown]) for step in recording.steps],
-        },
-    )
-    return timeline(recording, "followed", "Posterior of each class", "", lines, _PROBABILITY, over=[marks])
+    places = run.clock.by_stage([{"x": [at] * len(shown), "y": numbers(row[shown])} for at, row in enumerate(heights)])
+    hover = "%{text}: %{y:.1%}<extra></extra>"
+    marks = scatter("markers", places, marker=marker, text=run.look.names(30, shown), hovertemplate=hover)
+    return timeline(run.clock, "followed", "Posterior of each class", "", lines, _PROBABILITY, marks)
 
 
-def _strands(heights: Floats, colour: str, width: float, span: float = 1.0) -> Track:
+def _lines(heights: Floats, colour: str, width: float, span: float = 1.0) -> Track:
     """Returns one track that draws a line for each column of `heights`, an array of stages × lines."""
     stages = [*range(len(heights)), None] * heights.shape[1]
-    return Track(scatter("lines", x=stages, y=numbers(strands(heights), span), line={"color": colour, "width": width}))
+    return scatter("lines", x=stages, y=strands(heights, span), line_color=colour, line_width=width)
 
 
-def timeline(
-    clock: Clock,
-    name: str,
-    title: str,
-    hint: str,
-    lines: Sequence[Track],
-    scale: dict[str, Any],
-    *,
-    over: Sequence[Track] = (),
-) -> Panel:
-    """Returns a panel of lines against the iteration, in which the iterations still to come are veiled."""
-    shown = clock.numbers
-    end = len(shown) - 1 + clock.calibrated
-    stride = -(-len(shown) // _MOST_TICKS)
-    ticks = {at: str(shown[at]) for at in range(0, end, stride) if end - at >= stride * (0.6 + 0.3 * clock.calibrated)}
-    ticks[end] = "cal." if clock.calibrated else str(shown[-1])
-    margin = 0.04 * max(end, 1)
-    low, high = scale["range"]
-    edges = [step.stage if step.stage < end else end + margin for step in clock.steps]
-    veil = Track(
-        scatter("none", uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=translucent(MUTED, 0.25)),
-        {"x": [[edge, edge, end + margin, end + margin] for edge in edges]},
-    )
-    return Panel(
-        name=name,
-        title=title,
-        hint=hint,
-        tracks=[*lines, veil, *over],
-        xaxis=axis(
-            "Iteration" if shown[-1] < len(shown) else "Iteration (later ones thinned)",
-            range=[-margin, end + margin],
-            tickvals=list(ticks),
-            ticktext=list(ticks.values()),
-            tickangle=0,
-            ticklabeloverflow="allow",
-            showgrid=False,
-        ),
-        yaxis=axis(**scale),
-    )
-
-
-def trust_panel(recording: Recording, run: Run) -> Panel:
+def trust_panel(run: Run, names: Sequence[object]) -> Panel:
     """Returns the panel of each assessor's accuracy as it is estimated at each step, beside the true one."""
-    data = recording.data
-    names = [plain(name) for name in told_apart(() if data.assessors is None else data.assessors, 12)]
-    rows = np.arange(len(names), dtype=float)
+    data = run.data
     # An M-step learns from the posteriors of the iteration before. At the start nobody is trusted above another.
-    learned = [np.zeros(len(names)), *(shares_right(data, iteration.posterior) for iteration in run.iterations[:-1])]
-    by_step = [learned[step.model] for step in recording.steps]
-    tracks = [
-        Track(
-            scatter("lines", y=numbers(strands(np.stack([rows, rows]))), name="as learned", showlegend=True)
-            | {"line": {"color": ACCENT, "width": 9}},
-            {"x": [numbers(strands(np.stack([0 * shares, shares]))) for shares in by_step]},
-        ),
-        Track(
-            scatter("text", x=[1.06] * len(rows), y=rows.tolist(), textposition="middle right", cliponaxis=False),
-            {"text": [[(f"{share:.0%}" if shares.any() else "") for share in shares] for shares in by_step]},
-        ),
-    ]
+    learned = [np.full(len(names), np.nan), *(_shares_right(data, each.posterior) for each in run.iterations[:-1])]
+    xaxis = axis("Votes right", range=[0, 1.3], tickvals=[0, 0.5, 1], tickformat=".0%")
+    panel = bars_panel(f"Whom {run.title} trusts", names, np.array(run.clock.by_model(learned)), xaxis, ".0%")
+    bars, figures = panel.tracks
+    tracks = [Track(bars.still | {"name": "as learned", "showlegend": True}, bars.steps), figures]
     if data.has_gold:
-        true = shares_right(data, data.gold[:, None] == np.arange(len(data.classes)))
-        marker = {"symbol": "diamond", "size": 8, "color": INK}
-        tracks.append(
-            Track(scatter("markers", x=numbers(true), y=rows.tolist(), marker=marker, name="true", showlegend=True))
-        )
-    return Panel(
-        name="trust",
-        title=f"Whom {run_title(run.result.settings)} trusts",
-        tracks=tracks,
-        xaxis=axis("Votes right", range=[0, 1.3], tickvals=[0, 0.5, 1], tickformat=".0%"),
-        yaxis=axis(
-            range=[len(names) - 0.5, -0.5], tickvals=rows.tolist(), ticktext=names, showgrid=False, ticklabelstandoff=5
-        ),
-        stacked_height=60 + 22 * len(names),
-    )
+        true = numbers(_shares_right(data, data.gold[:, None] == np.arange(len(data.classes))))
+        diamond: Attributes = {"marker_symbol": "diamond", "marker_size": 8, "marker_color": INK}
+        tracks.append(scatter("markers", x=true, y=figures.still["y"], name="true", **diamond))
+    return replace(panel, name="trust", tracks=tracks)
+
+
+def _shares_right(data: Dataset, truth: Floats | Bools) -> Floats:
+    """Returns the share of each assessor's votes that are right by `truth`, an array of items × classes."""
+    votes = data.single_votes
+    assert data.assessors is not None and votes.assessor is not None
+    right = np.bincount(votes.assessor, truth[votes.item, votes.choice], len(data.assessors))
+    return right / np.maximum(np.bincount(votes.assessor, truth.sum(axis=1)[votes.item], len(right)), 1e-12)

@@ -1,13 +1,12 @@
 """The widgets that set the fit and choose the followed item, and those settings in the page's address."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from mlabel_core.charts.playback.items import find_item, telling_item
-from mlabel_core.charts.playback.rated import shown_overturned
+from mlabel_core.charts.playback.items import find_item, shown_overturned, telling_item
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import (
@@ -40,16 +39,33 @@ from mlabel_core.work.export import table_bytes
 from mlabel_core.work.review.labels import plain_labels
 
 SCOPE = "convergence"
-MOST_ITERATIONS = 10_000
-_DEFAULT = Settings()
+MOST_ITERATIONS, MOST_LISTED_ITEMS = 10_000, 2_000
+_PENALTIES, _TOLERANCES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0), (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+_ITEM = url.Parameter(SCOPE, "item", "", str, names_data=True)
 _WRITTEN = "convergence/written"
 # Says that the settings which a link leaves out are the defaults, and not whatever the saved work has by then.
 _REST, _REST_IS_DEFAULT = "rest", "default"
 
+_HELP = {
+    "method": "\n".join(f"- **{method.title}**: {method.summary}" for method in METHODS.values()),
+    "classifier": "\n".join(f"- **{kind.title}**: {kind.summary}" for kind in CLASSIFIERS.values()),
+    "prior": "Shares are the counts, rescaled. Agreement also allows for how often this crowd errs.",
+    "C": "A smaller C holds the classifier's weights back more, as in scikit-learn's LogisticRegression.",
+    "smoothing": "Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
+    "can still win.",
+    "sharpness": "The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
+    "weighs more.",
+    "shrinkage": "Pulls what is learned about each assessor towards their overall accuracy and usual answers, by this "
+    "many votes. 0 is Dawid and Skene's own model.",
+    "tol": "The loop stops when no posterior moves by more than this.",
+    "trust_gold": "Pins each item that has gold to its gold class, which also anchors what is learned about the "
+    "assessors. Pinned items are left out of every accuracy figure.",
+}
+
 
 def _number(name: str, low: float, high: float) -> tuple[url.Parameter[Any], str]:
-    """Returns the address's parameter for a numeric setting, and a phrase that says what it accepts."""
-    default = getattr(_DEFAULT, name)
+    """Returns a pair: the address's parameter for a numeric setting, and a phrase that says what it accepts."""
+    default = getattr(Settings, name)
     kind = "a whole number" if isinstance(default, int) else "a number"
     return url.number(SCOPE, name, default, low, high), f"{kind} from {low:,g} to {high:,g}"
 
@@ -63,8 +79,8 @@ def _penalty(text: str) -> Setting:
 _PARAMETERS: list[tuple[url.Parameter[Any], str]] = [
     (url.choice(SCOPE, "method", METHODS, ""), f"one of {', '.join(METHODS)}"),
     (url.choice(SCOPE, "prior", PRIORS, ""), f"one of {', '.join(PRIORS)}"),
-    (url.choice(SCOPE, "classifier", CLASSIFIERS, _DEFAULT.classifier), f"one of {', '.join(CLASSIFIERS)}"),
-    (url.Parameter(SCOPE, "C", _DEFAULT.C, _penalty), "a number above 0, or auto"),
+    (url.choice(SCOPE, "classifier", CLASSIFIERS, Settings.classifier), f"one of {', '.join(CLASSIFIERS)}"),
+    (url.Parameter(SCOPE, "C", Settings.C, _penalty), "a number above 0, or auto"),
     (url.choice(SCOPE, "trust_gold", (True, False), False), "yes or no"),
     _number("smoothing", 0, 1000),
     _number("sharpness", 0, 100),
@@ -89,10 +105,10 @@ def follow_address() -> None:
         try:
             chosen[parameter.name] = parameter.parse(text)
         except ValueError:
-            ignore_link(f'{parameter.name} cannot be "{shortened(text, 40)}". Give {accepted}.')
+            _ignore_link(f'{parameter.name} cannot be "{shortened(text, 40)}". Give {accepted}.')
     if chosen.get("trust_gold") and not current_data().has_gold:
         del chosen["trust_gold"]
-        ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
+        _ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
     if _spelled_out(chosen) != _spelled_out(current_project().chosen.settings):
         follow_link(settings=chosen)
     current_level(address_is_whole=is_whole)
@@ -110,7 +126,7 @@ def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
     return {parameter.name: settings.get(parameter.name, parameter.default) for parameter, _ in _PARAMETERS}
 
 
-def ignore_link(cause: str) -> None:
+def _ignore_link(cause: str) -> None:
     """Draws a warning that part of the link was ignored, and why."""
     st.warning(literal(f"Part of this link was ignored: {cause}"), icon=":material/link_off:")
 
@@ -119,128 +135,79 @@ def choose(name: str, value: Setting) -> None:
     """Saves one setting of the fit. EM+Prior is saved with its prior, so that other pages and the command use it."""
     project = current_project()
     settings = {**project.chosen.settings, name: value}
-    if value == "em-prior" and opening_prior(project) != _DEFAULT.prior:
+    if value == "em-prior" and opening_prior(project) != Settings.prior:
         settings["prior"] = opening_prior(project)
     update_project(settings=settings)
 
 
-def bound(name: str, value: Setting) -> dict[str, Any]:
-    """Returns the arguments that tie a widget to the fit's setting of this name."""
-    return url.tied(f"controls-{name}", value, lambda chosen: choose(name, chosen))
+def _bound(name: str, value: Setting, applies: bool = True) -> dict[str, Any]:
+    """Returns the keyword arguments that tie a widget to a setting, explain it, and grey it out unless it applies."""
+    tied = url.tied(f"controls-{name}", value, lambda chosen: choose(name, chosen))
+    return {"help": _HELP.get(name), "disabled": not applies, **tied}
 
 
-MOST_LISTED_ITEMS = 2_000
-_PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
-_TOLERANCES = (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
-_ITEM = url.Parameter(SCOPE, "item", "", str, names_data=True)
+def _slider(name: str, value: float, *, most: float, step: float, applies: bool = True) -> None:
+    """Draws a setting's slider from 0, which reaches past `most` if a link gave a larger value."""
+    st.slider(name.capitalize(), 0.0, max(most, value), step=step, format="%g", **_bound(name, float(value), applies))
+
+
+def _uses_shares(settings: Settings) -> bool:
+    """Returns whether the fit is EM+Prior with π from shares, to which smoothing and sharpness apply."""
+    return settings.method == "em-prior" and settings.prior == "shares"
 
 
 def method_control(settings: Settings) -> None:
     """Draws the menu of methods."""
-    st.selectbox(
-        "Method",
-        METHODS,
-        format_func=lambda slug: METHODS[slug].title + (" (recommended)" if slug == "auto" else ""),
-        help="\n".join(f"- **{method.title}**: {method.summary}" for method in METHODS.values()),
-        **bound("method", settings.method),
-    )
+    titles = {name: method.title for name, method in METHODS.items()} | {"auto": "Auto (recommended)"}
+    st.selectbox("Method", titles, format_func=titles.__getitem__, **_bound("method", settings.method))
 
 
 def smoothing_control(settings: Settings) -> None:
-    """Draws the slider for smoothing."""
-    st.slider(
-        "Smoothing" if _uses_shares(settings) else "Smoothing (π from shares)",
-        help="Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
-        "can still win. It applies to EM+Prior with π from shares, which More settings offers.",
-        disabled=not _uses_shares(settings),
-        **_from_zero("smoothing", settings.smoothing, most=2.0, step=0.05),
-    )
+    """Draws the slider for smoothing, if smoothing applies to the fit."""
+    if _uses_shares(settings):
+        _slider("smoothing", settings.smoothing, most=2.0, step=0.05)
 
 
 def more_controls(settings: Settings, data: Dataset) -> None:
     """Draws the popover with the fit's other settings, greying out those that the method ignores."""
-    has_classifier = data.has_features and _may_use(settings, *LEARN_FEATURES)
-    is_ratings = settings.method == "auto" and settings.level != "nominal"
-    iterates = settings.method not in HAVE_NO_E_STEP
+    method, iterates = settings.method, settings.method not in HAVE_NO_E_STEP
+    has_classifier = data.has_features and method in ("auto", *LEARN_FEATURES)
+    learns_confusions = method in LEARN_ASSESSORS or (method == "auto" and settings.level == "nominal")
+    kinds = {name: kind.title for name, kind in CLASSIFIERS.items()}
+    # A link may give a number that is not on offer.
+    penalties: dict[Setting, str] = {"auto": "Chosen on held-out items"}
+    penalties |= {each: f"{each:g}" for each in sorted({*_PENALTIES, settings.C} - {"auto"})}
+    tolerances = {each: np.format_float_positional(each, trim="-") for each in sorted({*_TOLERANCES, settings.tol})}
     with st.popover("More settings", width="stretch"):
-        st.segmented_control(
-            "Take the prior π from",
-            PRIORS,
-            format_func=str.capitalize,
-            required=True,
-            help="Shares are the counts, rescaled. Agreement also allows for how often this crowd errs.",
-            disabled=settings.method != "em-prior",
-            **bound("prior", settings.prior),
-        )
+        prior = _bound("prior", settings.prior, method == "em-prior")
+        st.segmented_control("Take the prior π from", PRIORS, format_func=str.capitalize, required=True, **prior)
         left, right = st.container(width=560).columns(2)
-        left.selectbox(
-            "Classifier",
-            CLASSIFIERS,
-            format_func=lambda slug: CLASSIFIERS[slug].title,
-            help="\n".join(f"- **{kind.title}**: {kind.summary}" for kind in CLASSIFIERS.values()),
-            disabled=not has_classifier,
-            **bound("classifier", settings.classifier),
-        )
-        right.selectbox(
-            "Penalty, as C",
-            ["auto", *_with(_PENALTIES, settings.C)],
-            format_func=lambda value: "Chosen on held-out items" if value == "auto" else f"{value:g}",
-            help="A smaller C holds the classifier's weights back more, as in scikit-learn's LogisticRegression.",
-            disabled=not has_classifier or settings.classifier not in HAVE_C,
-            **bound("C", settings.C),
-        )
-        left.slider(
-            "Sharpness",
-            help="The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
-            "weighs more.",
-            disabled=not _uses_shares(settings),
-            **_from_zero("sharpness", settings.sharpness, most=4.0, step=0.25),
-        )
-        right.slider(
-            "Shrinkage",
-            help="Pulls what is learned about each assessor towards their overall accuracy and usual answers, by "
-            "this many votes. 0 is Dawid and Skene's own model.",
-            disabled=data.assessors is None or is_ratings or not _may_use(settings, *LEARN_ASSESSORS),
-            **_from_zero("shrinkage", settings.shrinkage, most=30.0, step=1.0),
-        )
-        left.selectbox(
-            "Tolerance",
-            _with(_TOLERANCES, settings.tol),
-            format_func=lambda value: np.format_float_positional(value, trim="-"),
-            help="The loop stops when no posterior moves by more than this.",
-            disabled=not iterates,
-            **bound("tol", settings.tol),
-        )
-        right.number_input(
-            "Most iterations",
-            1,
-            MOST_ITERATIONS,
-            step=10,
-            disabled=not iterates,
-            **bound("max_iter", settings.max_iter),
-        )
-        st.toggle(
-            "Trust gold",
-            help="Pins each item that has gold to its gold class, which also anchors what is learned about the "
-            "assessors. Pinned items are left out of every accuracy figure.",
-            disabled=not data.has_gold,
-            **bound("trust_gold", settings.trust_gold),
-        )
+        with left:
+            classifier = _bound("classifier", settings.classifier, has_classifier)
+            st.selectbox("Classifier", kinds, format_func=kinds.__getitem__, **classifier)
+            _slider("sharpness", settings.sharpness, most=4.0, step=0.25, applies=_uses_shares(settings))
+            tolerance = _bound("tol", settings.tol, iterates)
+            st.selectbox("Tolerance", tolerances, format_func=tolerances.__getitem__, **tolerance)
+        with right:
+            penalty = _bound("C", settings.C, has_classifier and settings.classifier in HAVE_C)
+            st.selectbox("Penalty, as C", penalties, format_func=penalties.__getitem__, **penalty)
+            shrinks = learns_confusions and data.assessors is not None
+            _slider("shrinkage", settings.shrinkage, most=30.0, step=1.0, applies=shrinks)
+            limit = _bound("max_iter", settings.max_iter, iterates)
+            st.number_input("Most iterations", 1, MOST_ITERATIONS, step=10, **limit)
+        st.toggle("Trust gold", **_bound("trust_gold", settings.trust_gold, data.has_gold))
 
 
 def item_control(result: Result) -> int:
     """Draws the menu of items to follow, and returns the followed item's position."""
-    data, is_asked = result.data, _ITEM.name in st.query_params
-    name = _ITEM.value
+    data, is_asked, name = result.data, _ITEM.name in st.query_params, _ITEM.value
     item = remembered("followed", (data, name), lambda: find_item(data, name)) if name else None
-    if name and item is None:
-        _ITEM.set("")
-        if is_asked:
-            st.toast(
-                literal(f'No item has the id "{shortened(name, 60)}". The Data page lists the ids.'), duration="long"
-            )
     if item is None:
-        item = remembered("telling", result, lambda: telling_item(result))
+        item = telling_item(result)
+        _ITEM.set("")
+        if name and is_asked:
+            message = f'No item has the id "{shortened(name, 60)}". The Data page lists the ids.'
+            st.toast(literal(message), duration="long")
 
     marked = shown_overturned(result)
     listed = [item, *np.argsort(~marked, kind="stable")[:MOST_LISTED_ITEMS].tolist()]
@@ -249,7 +216,7 @@ def item_control(result: Result) -> int:
     st.selectbox(
         "Follow an item",
         overturned,
-        format_func=lambda id: titles.get(id, id) + " (overturned)" * overturned.get(id, False),
+        format_func=lambda id: titles.get(id, id) + (" (overturned)" if overturned.get(id) else ""),
         accept_new_options=len(data.items) > MOST_LISTED_ITEMS or list(titles) != list(titles.values()),
         help="Type an id, or click an item in the player. Overturned items end up against their majority.",
         **url.tied("controls-item", next(iter(overturned)), lambda id: _ITEM.set(id or "")),
@@ -277,23 +244,3 @@ def download_control(result: Result) -> None:
         on_click="ignore",
         width="stretch",
     )
-
-
-def _from_zero(name: str, value: float, *, most: float, step: float) -> dict[str, Any]:
-    """Returns the arguments of a setting's slider, which reaches past `most` if a link gave a larger value."""
-    return {"min_value": 0.0, "max_value": max(most, value), "step": step, "format": "%g", **bound(name, float(value))}
-
-
-def _uses_shares(settings: Settings) -> bool:
-    """Returns whether the fit is EM+Prior with π from shares, to which smoothing and sharpness apply."""
-    return settings.method == "em-prior" and settings.prior == "shares"
-
-
-def _may_use(settings: Settings, *methods: str) -> bool:
-    """Returns whether a setting of these methods can change the fit. Auto builds on them."""
-    return settings.method in ("auto", *methods)
-
-
-def _with(options: Sequence[float], value: Any) -> list[float]:
-    """Returns the options in order with this value among them, since a link may give one that is not on offer."""
-    return sorted({*options, value} - {"auto"})

@@ -106,7 +106,7 @@ class Panel {
     [this.themed] = JSON.parse(drawn);
 
     const traces = structuredClone(this.themed.tracks).map(({ still, moving }) =>
-      assign(still, valuesAt(Object.entries(moving), step)),
+      assign({}, { ...still, ...valuesAt(Object.entries(moving), step) }),
     );
     const layout = assign(this.themed.layout, { ...this.size(), "font.color": color, "font.family": fontFamily });
     Plotly.react(this.plot, traces, layout, { ...config, responsive: false });
@@ -214,7 +214,6 @@ class Player {
 
   async load(spec) {
     const sameRun = spec.run === this.spec?.run;
-    keyboard.player = this;
     this.spec = spec;
     this.last = spec.captions.length - 1;
     if (!sameRun) {
@@ -330,6 +329,8 @@ export default function mount({ data, parentElement, setTriggerValue }) {
   if (!players.has(root)) players.set(root, new Player(root));
   const player = players.get(root);
   player.onPick = (item) => setTriggerValue("picked", item);
+  // In a long document the page keys must go on scrolling.
+  if (!data.leavesKeys) keyboard.player = player;
   player.load(JSON.parse(data.player));
   return () => player.close();
 }
