@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mlabel_core.reading import read_uploads
 from mlabel_core.reading.options import Upload
+from tests.reading.files import read_uploads
 
 HOSTILE = "<b>![x](http://example.invalid/x.png) & co"
 

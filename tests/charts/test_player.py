@@ -20,11 +20,10 @@ from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_uploads
-from mlabel_core.reading.reader import read_sources
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import SCENES, Line, runs
 from tests.charts.odd_data import CASES, HOSTILE, dataset, uploads
+from tests.reading.files import read_sources, read_uploads
 
 
 def fitted(case, method, **settings):

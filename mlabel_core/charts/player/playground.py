@@ -13,7 +13,7 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_uploads
+from mlabel_core.reading import read_files
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.arrays import Floats
 from mlabel_core.teaching.experiments.simulation import simulate
@@ -31,7 +31,7 @@ def world_uploads(world: World) -> list[Upload]:
 
 def world_data(world: World) -> Dataset:
     """Returns the simulated world's votes, features and gold as a Dataset."""
-    return read_uploads(world_uploads(world))
+    return read_files(world_uploads(world)).one()
 
 
 def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame:
