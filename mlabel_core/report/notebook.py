@@ -22,9 +22,10 @@ from mlabel_core.charts import judges, ranking
 from mlabel_core.charts.disagreement import overall
 from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.charts.marks import figures as mark_figures
-from mlabel_core.charts.playback.recording import Recording
-from mlabel_core.charts.player import player_figure
-from mlabel_core.charts.player.wire import ASSETS, described
+from mlabel_core.charts.player.figure import player_figure
+from mlabel_core.charts.player.layout import player_json
+from mlabel_core.charts.player.panel import ASSETS
+from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.rounds import rounds_figure
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.marks.merging import MergedMarks
@@ -93,9 +94,10 @@ def figure_of(result: object) -> go.Figure:
 
 def player_of(result: Result) -> PlayerPage:
     """Returns the player of a fit's iterations."""
-    assets = {name: Markup((ASSETS / f"player.{name}").read_text("utf-8")) for name in ("html", "css", "js")}
-    spec, plotly = described(Recording((result,)), None), Markup(get_plotlyjs())
-    return PlayerPage(templates_in(__package__).get_template("player.html").render(spec=spec, plotly=plotly, **assets))
+    spec, plotly = player_json(Recording([result])), Markup(get_plotlyjs())
+    return PlayerPage(
+        templates_in(__package__).get_template("player.html").render(spec=spec, plotly=plotly, assets=ASSETS)
+    )
 
 
 def _card(result: object) -> _Card:

@@ -26,9 +26,9 @@ from mlabel_core.charts import rounds
 from mlabel_core.charts.disagreement import assessors, classes, overall
 from mlabel_core.charts.disagreement.overall import THRESHOLDS_EXPLAINED
 from mlabel_core.charts.gallery import tiles
-from mlabel_core.charts.playback.items import telling_item
-from mlabel_core.charts.playback.story import story
-from mlabel_core.charts.player import player_figure
+from mlabel_core.charts.player.layout import player_json
+from mlabel_core.charts.player.panel import ASSETS
+from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
@@ -83,9 +83,8 @@ def report_html(summary: Summary, fit: Result | InputError, work: WorkSummary | 
         settings=result and _settings(result),
         charts=_CHARTS,
         judge_tables=tables,
-        player_figure=player_figure,
-        telling_item=telling_item,
-        story=story,
+        assets=ASSETS,
+        spec=result and player_json(Recording([result])),
         tiles=tiles,
         methods=METHODS,
         kinds=KINDS,

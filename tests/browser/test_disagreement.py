@@ -95,17 +95,19 @@ def test_from_a_file_to_a_confused_pair_an_exclusion_and_the_offline_report(uplo
     expect(report.get_by_text('leaves out "![x](y)"')).to_be_visible()
     expect(report.locator("#classes .chart").first.locator(".ytick text")).to_have_text(CLASSES)
     assert set(report.locator("td.assessor").all_inner_texts()) == set(ASSESSORS[:3])
-    caption = report.locator(".player .gtitle")
+    report.locator(".player[data-run]").wait_for()
+    caption = report.locator(".player .caption")
     ending = caption.text_content()
-    report.locator(".player .updatemenu-button", has_text="Play").click()
+    report.get_by_role("button", name="Play").click()
     expect(caption).not_to_have_text(ending)
+    report.get_by_role("button", name="Fast").click()
 
     report.set_viewport_size({"width": 400, "height": 800})
     report.wait_for_function("() => document.querySelector('.player .main-svg').getBoundingClientRect().right <= 400")
     assert report.locator("td").evaluate_all("cells => cells.every(td => td.getBoundingClientRect().right <= 400)")
-    expect(caption).to_contain_text(ending[:12])
-    report.locator(".player .updatemenu-button", has_text="Play").click()
-    expect(caption).not_to_contain_text(ending[:12])
+    expect(caption).to_have_text(ending)
+    report.get_by_role("button", name="Step forward").click()
+    expect(caption).not_to_have_text(ending)
     assert caption.bounding_box()["width"] <= 400
     assert troubles == [address]
 
