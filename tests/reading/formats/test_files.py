@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from mlabel_core.cli import main
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import limits, read_sources, read_uploads
+from mlabel_core.reading import limits
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.export import FORMATS, table_bytes
-from tests.reading.files import file, lines, notes, read, votes, workbook, zipped
+from tests.reading.files import file, lines, notes, read, read_sources, read_uploads, votes, workbook, zipped
 
 CLEAN = "item,assessor,label\nt1,Zoë,café\nt1,bob,thé\nt2,Zoë,thé\nt2,bob,thé\n"
 VOTES = ["t1 Zoë café", "t1 bob thé", "t2 Zoë thé", "t2 bob thé"]

@@ -5,8 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from mlabel_core.reading import read_sources
-from tests.reading.files import file, read, votes
+from tests.reading.files import file, read, read_sources, votes
 
 VOTES = pd.DataFrame({"item": list("ppqqrr"), "assessor": ["ann", "bob"] * 3, "label": list("xxyyxy")})
 VECTORS = np.random.default_rng(0).normal(size=(3, 20))

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_sources
 from tests.reading.exports.made import TEXT, by_question, csv
-from tests.reading.files import file, lines, read, votes
+from tests.reading.files import file, lines, read, read_sources, votes
 
 
 def test_rayyan():
