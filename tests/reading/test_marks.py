@@ -196,3 +196,16 @@ def test_coco_and_cvat_match_by_name_and_cvat_turns_about_the_centre(read):
 def test_a_damaged_export_is_refused(read):
     with pytest.raises(ml.InputError, match="incomplete or damaged"):
         read({"a.json": {"images": [], "categories": [], "annotations": [{"bbox": [1]}]}})
+
+
+def test_an_annotation_that_is_no_object_is_refused(read):
+    with pytest.raises(ml.InputError, match="incomplete or damaged"):
+        read({"a.json": {"images": [], "categories": [], "annotations": [True]}})
+
+
+def test_a_task_skipped_in_an_old_label_studio_export_was_not_seen(read):
+    span = [{"type": "labels", "value": {"start": 0, "end": 3, "labels": ["PER"]}}]
+    done = task({"text": "Ann ran"}, a=span, b=span)["annotations"]
+    skipped = {"completed_by": "c", "skipped": True, "result": []}
+    data = read({"export.json": [{"id": 1, "data": {"text": "Ann ran"}, "completions": [*done, skipped]}]})
+    assert list(data.assessors) == ["a", "b"]

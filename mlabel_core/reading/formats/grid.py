@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import distinct_names, text_of
@@ -47,7 +47,7 @@ def grid_of(rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
 def sheet_from_grid(
     origin: Origin, grid: pd.DataFrame, options: ReadOptions, rows: Iterable[Sequence[Any]], widths: Ints | None = None
 ) -> Sheet:
-    """Returns the table in a grid.
+    """Returns the table in a grid of text, with its header found and its titles, empty rows and totals left out.
 
     Args:
         rows: the grid's rows with their cells untrimmed. They are read only for a text that spans may point into.
@@ -56,11 +56,7 @@ def sheet_from_grid(
     filled = grid.notna().to_numpy()
     if not filled.any():
         raise NoVotes(f"{origin.name} is empty. Export or save it again.")
-    grid = grid.set_axis(grid.index + 1)
-    used_rows, used_columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
-    grid = grid if len(used_columns) == grid.shape[1] else grid.take(used_columns, axis=1)
-    if len(used_rows) < len(grid):
-        grid = grid.take(used_rows)
+    grid = grid.set_axis(grid.index + 1).loc[filled.any(axis=1), filled.any(axis=0)]
     start, end, pairs = _header(origin.name, grid, options)
     headings = [f"{upper} {lower}".strip() for upper, lower in pairs]
     if end == start + 1 and widths is not None and end < len(grid):
@@ -73,18 +69,18 @@ def sheet_from_grid(
         at = int(grid.columns[columns.index(text)])
         exact = pd.Series({n: row[at] for n, row in enumerate(rows, 1) if at < len(row)}, grid.index, "str")
         cells[text] = exact.where(exact.str.strip() == cells[text], cells[text])
-    empty_rows = int(used_rows[-1] - used_rows[start]) + 1 + start - len(used_rows)
-    notes = [*origin.skipped(start, "row", "above the table"), *origin.skipped(empty_rows, "empty row")]
-    frame = cells.iloc[end:]
-    if end > start:
-        frame = _without_decoration(origin, frame, headings, notes)
-    elif options.header == "auto":
-        notes.append(origin.note("no-header", "the first row looks like data, so it is not taken as a header."))
-    if frame.empty:
-        raise NoVotes(f"{origin.name} has a header but no rows. Export it again, or say it has none (--header no).")
     source = Source(header_rows=tuple(cells.index[start:end].tolist()))
     levels = {column: pair for column, pair in zip(columns, pairs, strict=True) if pair[0]}
-    return Sheet(origin, frame, own, end > start, cells, source, levels, notes=tuple(notes))
+    empty_rows = int(np.ptp(cells.index[start:])) + 1 - (len(cells) - start)
+    sheet = Sheet(origin, cells.iloc[end:], own, end > start, cells, source, levels)
+    sheet = sheet.skipping(start, "row", "above the table").skipping(empty_rows, "empty row")
+    if sheet.has_header:
+        sheet = _without_decoration(sheet, headings)
+    elif options.header == "auto":
+        sheet = sheet.noting("no-header", "the first row looks like data, so it is not taken as a header.")
+    if sheet.frame.empty:
+        raise NoVotes(f"{origin.name} has a header but no rows. Export it again, or say it has none (--header no).")
+    return sheet
 
 
 def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, int, list[tuple[str, str]]]:
@@ -125,21 +121,20 @@ def _aligned(name: str, headings: list[str], body: pd.DataFrame, named: int, wid
     )
 
 
-def _without_decoration(origin: Origin, frame: pd.DataFrame, headings: list[str], notes: list[Note]) -> pd.DataFrame:
-    """Returns the rows less a rule under the header, repeats of the header and last totals. It adds to `notes`."""
-    if len(frame) and all(_RULE.fullmatch(cell) for cell in frame.iloc[0].dropna()):
-        frame = frame.iloc[1:]
-    named = [(column, heading) for column, heading in zip(frame.columns, headings, strict=True) if heading][:3]
-    if len(named) > 1 and (again := np.all([frame[column] == heading for column, heading in named], axis=0)).any():
-        frame = frame[~again]
-        notes += origin.skipped(again.sum(), "repeat", "of the header")
-    if len(frame) > 2:
-        (column, first), *others = frame.iloc[-1].dropna().items()
+def _without_decoration(sheet: Sheet, headings: list[str]) -> Sheet:
+    """Returns the sheet less a rule under the header, repeats of the header and a last row of totals."""
+    if len(sheet.frame) and all(_RULE.fullmatch(cell) for cell in sheet.frame.iloc[0].dropna()):
+        sheet = replace(sheet, frame=sheet.frame.iloc[1:])
+    named = [(column, heading) for column, heading in zip(sheet.frame, headings, strict=True) if heading][:3]
+    if len(named) > 1:
+        is_repeat = np.all([sheet.frame[column] == heading for column, heading in named], axis=0)
+        sheet = sheet.without(is_repeat, "repeat", "of the header")
+    if len(sheet.frame) > 2:
+        (column, first), *others = sheet.frame.iloc[-1].dropna().items()
         is_figures = _TOTAL.fullmatch(first) and all(_is_number(cell) for _, cell in others)
-        if is_figures and (frame[column] == first).sum() == 1:
-            notes += origin.skipped(1, "row", f'headed "{first}"')
-            return frame.iloc[:-1]
-    return frame
+        if is_figures and (sheet.frame[column] == first).sum() == 1:
+            return sheet.without(sheet.frame[column] == first, "row", f'headed "{first}"')
+    return sheet
 
 
 class _FirstRows:
@@ -167,8 +162,8 @@ class _FirstRows:
         return next(forms, start)
 
     def two_rows(self, start: int) -> int | None:
-        """Returns the upper row's position if the row at `start` is either half of a header of two rows."""
-        return next((at for at in (start, start - 1) if 0 <= at < len(self.rows) - 2 and self._spans(at)), None)
+        """Returns the upper row's position if the row at `start` is half of a header of two rows, or else None."""
+        return next((at for at in (start, start - 1) if 0 <= at < len(self.rows) - 2 and self._is_upper(at)), None)
 
     def levels(self, at: int) -> list[tuple[str, str]]:
         """Returns each column's upper and lower heading. A merged cell is written only over its first column."""
@@ -211,7 +206,7 @@ class _FirstRows:
         like_data += bool(re.search(r"\D\d", row[0])) and len(patterns) == 1
         return 2 * like_data < len(cells)
 
-    def _spans(self, at: int) -> bool:
+    def _is_upper(self, at: int) -> bool:
         """Returns whether this row's headings each stand over several of the next row's."""
         upper, lower, body = self.rows[at], self.rows[at + 1], self.rows[at + 2 :]
         pairs = self.levels(at)

@@ -18,10 +18,9 @@ from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
-from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import ReadOptions
 
-CVAT_FILE = "annotations.xml"
 # Numbers stay as they were written, so that long ids stay whole.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant={"NaN": None}.get, strict=False)
 _PARTS = ("item", "label", "gold", "text")
@@ -30,42 +29,52 @@ _SPACE = re.compile(r"\s*")
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def is_json(name: str, text: str) -> bool:
-    """Returns whether a text opens as JSON does, or nearly so in a file that is named as JSON."""
-    opens_like_json = re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', text[:1000])
-    return bool(opens_like_json or (re.search(r"\.(nd)?jsonl?$", name.lower()) and re.match(r"\s*[\[{/]", text[:1000])))
+def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
+    """Returns the table in a JSON text, or one for each part if it keeps items, votes and gold apart.
+
+    The list is empty unless the text opens as JSON does, or nearly so in a file that is named as JSON.
+    """
+    is_named = re.search(r"\.(nd)?jsonl?$", origin.name.lower())
+    if not re.match(r"\s*[\[{/]" if is_named else r'\s*(\{\s*["}]|\[\s*[\[{\]])', text[:1000]):
+        return []
+    # Half an emoji, as a text cut to length leaves, is valid JSON but not valid text.
+    text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text) if "\\u" in text else text
+    with walking_json(origin.name):
+        # Brackets inside texts do not nest, but taking those out is slow and seldom needed.
+        if _depth(text) > limits.JSON_DEPTH and _depth(re.sub(r'"(?:\\.|[^"\\])*+"?', "", text)) > limits.JSON_DEPTH:
+            raise RecursionError
+        values = list(_values(origin.name, text))
+        return _json_sheets(origin, values[0] if len(values) == 1 else values, options)
 
 
 @contextmanager
-def gc_paused() -> Iterator[None]:
-    """Pauses the collector of cycles. JSON has none, and walking its many objects again and again doubles the time."""
+def walking_json(name: str) -> Iterator[None]:
+    """Refuses the named file if its lists and objects nest too deeply, and meanwhile pauses the collector of cycles.
+
+    JSON has no cycles, and walking its many objects again and again doubles the time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
+    except RecursionError:
+        fault = f"{name} has more than {limits.JSON_DEPTH} levels of nesting."
+        raise InputError(f"{fault} Export a flat list of records.") from None
     finally:
         if was_enabled:
             gc.enable()
 
 
-@gc_paused()
-def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
-    """Returns the table in a JSON text, or a table for each part if it keeps items, votes and gold apart."""
+def _json_sheets(origin: Origin, top: Any, options: ReadOptions) -> list[Sheet]:
+    """Returns the tables in a decoded JSON value: a list of records, a list of rows or an object that holds either."""
     name = origin.name
-    # Half an emoji, as a text cut to length leaves, is valid JSON but not valid text.
-    text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text) if "\\u" in text else text
-    # Brackets inside texts do not nest, but taking those out is slow and seldom needed.
-    if _depth(text) > limits.JSON_DEPTH and _depth(re.sub(r'"(?:\\.|[^"\\])*+"?', "", text)) > limits.JSON_DEPTH:
-        raise too_deep(name)
-    values = list(_values(name, text))
-    top = values[0] if len(values) == 1 else values
-    if isinstance(top, dict):
+    if isinstance(top, dict) and _is_one_record(top):
+        top = [top]
+    elif isinstance(top, dict):
         tables = {key: value for key, value in top.items() if _is_records(value)}
         is_record = any(key in top for key in ("id", "_input_hash", "result", "_unit_id", "trace_id"))
-        if _is_one_record(top):
-            return [Sheet(origin, frame_of([top], name))]
         if len(tables) > 1 and not is_record and all(names.says(key.rstrip("s"), *_PARTS) for key in tables):
-            parts = {key: replace(origin, name=f'{name}, part "{key}"', sheet=key) for key in tables}
+            parts = {key: replace(origin, name=f'{name}, part "{key}"', owner=key, sheet=key) for key in tables}
             return [Sheet(parts[key], frame_of(records, name)) for key, records in tables.items()]
         if _is_keyed(top):
             return [Sheet(origin, frame_of([{"item": key, "": top[key]} for key in top], name), keyed=True)]
@@ -108,19 +117,12 @@ def _values(name: str, text: str) -> Iterator[Any]:
             f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg}). It may be cut "
             "short, or hold a comment or a comma too many. Mend it or export it again."
         ) from error
-    except RecursionError:
-        raise too_deep(name) from None
 
 
 def _depth(text: str) -> int:
     """Returns the most brackets and braces that are open at any place in the text."""
     marks = np.frombuffer(text.encode(errors="replace").translate(None, _NOT_BRACKETS), np.uint8)
     return int(np.where(np.isin(marks, list(b"[{")), 1, -1).cumsum().max(initial=0))
-
-
-def too_deep(name: str) -> InputError:
-    """Returns the error for lists and objects that are nested too deeply to walk."""
-    return InputError(f"{name} has more than {limits.JSON_DEPTH} levels of nesting. Export a flat list of records.")
 
 
 def _is_records(value: Any) -> bool:
@@ -154,11 +156,9 @@ def frame_of(records: Sequence[Mapping[str, Any]], name: str) -> pd.DataFrame:
     """Returns a table with a row for each record, numbered from 1."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     limits.check_table(len(records), len(keys), name)
-    columns = {
-        column: column_of([record.get(key) for record in records], is_exact=key in ("text", "data"))
-        for column, key in zip(distinct_names(keys)[0], keys, strict=True)
-    }
-    return pd.DataFrame(columns, index=range(len(records))).set_axis(pd.RangeIndex(1, len(records) + 1))
+    columns = [column_of([record.get(key) for record in records], is_exact=key in ("text", "data")) for key in keys]
+    frame = pd.DataFrame(dict(zip(distinct_names(keys)[0], columns, strict=True)), index=range(len(records)))
+    return frame.set_axis(frame.index + 1)
 
 
 def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any]":
@@ -173,31 +173,27 @@ def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any
     return (texts if is_exact else texts.str.strip()).where(texts.str.strip() != "")
 
 
-def is_markup(text: str) -> bool:
-    """Returns whether a text opens as XML or a web page does."""
-    return bool(re.match(r"\s*<(\?xml|!doctype|html|table|annotations>)", text[:1000], re.IGNORECASE))
+def read_xml(origin: Origin, text: str) -> list[Sheet]:
+    """Returns one table with a row for each image of CVAT's XML, with its tags and shapes.
 
-
-def read_markup(origin: Origin, text: str) -> Sheet:
-    """Returns a row for each image of CVAT's XML, with its tags and shapes. Any other XML is refused."""
+    Other XML and web pages are refused, and for a text of any other kind the list is empty.
+    """
+    if not re.match(r"\s*<(\?xml|!doctype|html|table|annotations>)", text[:1000], re.IGNORECASE):
+        return []
     # CVAT declares no document type, and one could define entities that expand without end.
     if "<annotations>" not in text[:1000] or "<!DOCTYPE" in text:
         raise InputError(f"{origin.name} is a web page or XML, not a table. Save it as CSV, Excel, Parquet or JSON.")
-    try:
-        root = ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"{origin.name} is not valid XML ({error}). It may be cut short: export it again.") from error
-    records = [
-        {"image": image.get("name"), "width": image.get("width"), "height": image.get("height")}
-        | {"tags": [_element(tag) for tag in image.iterfind("tag")]}
-        | {"shapes": [_element(shape) | {"shape": shape.tag} for shape in image if shape.tag != "tag"]}
-        for image in root.iterfind("image")
-    ]
-    if not records:
+    with refusing((SyntaxError,), f"{origin.name} is not valid XML", "It may be cut short: export it again."):
+        images = ElementTree.fromstring(text.lstrip()).findall("image")
+    if not images:
         raise InputError(f'{origin.name} lists no images. In CVAT, export it as "CVAT for images".')
-    return Sheet(origin, frame_of(records, origin.name))
+    return [Sheet(origin, frame_of([_cvat_record(image) for image in images], origin.name))]
 
 
-def _element(element: ElementTree.Element) -> dict[str, Any]:
-    """Returns the XML attributes of a CVAT tag or shape, with its own named values under "attributes"."""
-    return {**element.attrib, "attributes": {each.get("name", ""): each.text for each in element.iterfind("attribute")}}
+def _cvat_record(image: ElementTree.Element) -> dict[str, Any]:
+    """Returns an image's name and size, and its "tags" and "shapes" with their named values under "attributes"."""
+    parts: dict[str, list[dict[str, Any]]] = {"tags": [], "shapes": []}
+    for part in image:
+        values = {each.get("name", ""): each.text for each in part.iterfind("attribute")}
+        parts["tags" if part.tag == "tag" else "shapes"].append(dict(part.attrib, attributes=values, shape=part.tag))
+    return {"image": image.get("name"), "width": image.get("width"), "height": image.get("height"), **parts}

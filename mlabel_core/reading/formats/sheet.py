@@ -1,14 +1,18 @@
 """One table of a file, a workbook or a DataFrame, before anything is known about its columns."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
+from msgspec import structs
 
 from mlabel_core.data.dataset import Doubt, Note
+from mlabel_core.data.errors import InputError
 from mlabel_core.reading.mapping import Source
 from mlabel_core.reading.options import FileRole
+from mlabel_core.support.arrays import Bools
 from mlabel_core.support.wording import counted
 
 
@@ -34,12 +38,8 @@ class Origin:
         """Returns a note that starts with the table's name."""
         return Note(code, f"{self.name}: {message}")
 
-    def doubt(self, code: str, message: str, **options: Any) -> Doubt:
-        """Returns a doubt that starts with the table's name. `options` give the other reading."""
-        return Doubt(code, f"{self.name}: {message}", options)
-
     def skipped(self, number: int, noun: str, why: str = "") -> tuple[Note, ...]:
-        """Returns a note that this many things were skipped, or no note if the number is 0."""
+        """Returns a tuple with one note that this many things were skipped, or an empty tuple if the number is 0."""
         return (self.note("skipped", f"skipped {counted(number, noun)} {why}".rstrip() + "."),) if number else ()
 
 
@@ -79,10 +79,40 @@ class Sheet:
         """Returns the numbers of the rows of `cells` that name the columns."""
         return self.source.header_rows or ()
 
-    def noting(self, *notes: Note) -> "Sheet":
-        """Returns the sheet with these notes added."""
-        return replace(self, notes=(*self.notes, *notes))
+    def noting(self, code: str, message: str) -> Self:
+        """Returns the table with one more note, which starts with the table's name."""
+        return replace(self, notes=(*self.notes, self.origin.note(code, message)))
 
-    def moved(self, **origin: Any) -> "Sheet":
-        """Returns the sheet with these fields of its origin changed."""
+    def skipping(self, number: int, noun: str, why: str = "") -> Self:
+        """Returns the table with a note that this many things were skipped, unless the number is 0."""
+        return replace(self, notes=(*self.notes, *self.origin.skipped(number, noun, why)))
+
+    def doubting(self, code: str, message: str, **options: Any) -> Self:
+        """Returns the table with one more doubt. `options` are the reading options that give the other reading."""
+        return replace(self, doubts=(*self.doubts, Doubt(code, f"{self.origin.name}: {message}", options)))
+
+    def without(self, rows: "Bools | pd.Series[bool]", noun: str, why: str = "") -> Self:
+        """Returns the table less the rows for which `rows` is true, with a note that counts them."""
+        return replace(self, frame=self.frame[~rows]).skipping(int(rows.sum()), noun, why) if rows.any() else self
+
+    def moved(self, **origin: Any) -> Self:
+        """Returns the table with these fields of its origin changed."""
         return replace(self, origin=replace(self.origin, **origin))
+
+    def with_source(self, **source: str) -> Self:
+        """Returns the table with this encoding or separator recorded as the one that was used."""
+        return replace(self, source=structs.replace(self.source, **source))
+
+
+@contextmanager
+def refusing(errors: tuple[type[Exception], ...], fault: str, remedy: str, *, cause: bool = True) -> Iterator[None]:
+    """Turns a library's errors about a damaged file into an InputError that states the fault and the remedy.
+
+    With `cause`, the library's own words follow the fault.
+    """
+    try:
+        yield
+    except InputError:
+        raise
+    except errors as error:
+        raise InputError(f"{fault} ({error}). {remedy}" if cause else f"{fault}. {remedy}") from error

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, dropwhile, islice
 from typing import Any
 
@@ -13,7 +14,6 @@ import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from msgspec import structs
 from pyarrow import compute
 
 from mlabel_core.data.errors import InputError
@@ -42,7 +42,7 @@ class _Misquoted(InputError):
 
 
 def decode(upload: Upload, encoding: str | None) -> tuple[str, str]:
-    """Returns the file's text, less a code fence around it, and the name of the encoding that it was read in."""
+    """Returns a pair: the file's text, less a code fence around it, and the name of the encoding that was used."""
     name, content = upload.name, upload.content
     used = encoding or chardet.detect(content, max_bytes=len(content) + 1)["encoding"] or "utf-8"
     try:
@@ -69,19 +69,16 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
     content = text.encode(errors="replace")
     grid, widths = _cells(origin.name, content, separator, on_progress)
     untrimmed = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), delimiter=separator)
-    sheet = _without_gaps_of_r(sheet_from_grid(origin, grid, options, untrimmed, widths), text, separator)
-    sheet = replace(sheet, source=structs.replace(sheet.source, separator=separator))
+    sheet = sheet_from_grid(origin, grid, options, untrimmed, widths).with_source(separator=separator)
+    sheet = _without_gaps_of_r(sheet, text, separator)
     if b'"' in content and content.count(b"\n") > len(grid):
         sheet = _doubting_swallowed_rows(sheet, separator)
     return _noting_short_rows(sheet, widths[sheet.frame.index - 1], is_ended=text.endswith(("\n", "\r")))
 
 
 def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> tuple[pd.DataFrame, Ints]:
-    """Returns the grid of cells and the number in each row, under the quoting that suits the file."""
-
-    def parse(**dialect: Any) -> tuple[pd.DataFrame, Ints]:
-        return _parse(name, content, on_progress, delimiter=separator, **dialect)
-
+    """Returns the grid of cells and the number of cells in each row, under the quoting that suits the file."""
+    parse = partial(_parse, name, content, on_progress, delimiter=separator)
     try:
         grid, widths = parse(strict=True)
     except _Misquoted as error:
@@ -89,7 +86,7 @@ def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> 
             return parse(quoting=csv.QUOTE_NONE)
         # Stray quotes are harmless as long as they swallow no line.
         grid, widths = parse(quoting=csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL)
-        if len(grid) != len(content.splitlines()) or content.count(b'"') % 2 > (separator == "\t"):
+        if len(grid) != len(content.splitlines()) or (content.count(b'"') % 2 and separator != "\t"):
             raise error from None
     if b'"' in content and content.count(b"\n") > len(grid) and _is_unquoted(content, separator):
         return parse(quoting=csv.QUOTE_NONE)
@@ -112,22 +109,19 @@ def _without_gaps_of_r(sheet: Sheet, text: str, separator: str) -> Sheet:
     if not is_quoted or "NA" not in text or '"NA"' in text:
         return sheet
     is_gap = sheet.frame == "NA"
-    notes = sheet.origin.skipped(int(is_gap.to_numpy().sum()), "cell", "of NA, which R writes for a gap")
-    return replace(sheet, frame=sheet.frame.mask(is_gap)).noting(*notes)
+    sheet = sheet.skipping(int(is_gap.to_numpy().sum()), "cell", "of NA, which R writes for a gap")
+    return replace(sheet, frame=sheet.frame.mask(is_gap))
 
 
 def _doubting_swallowed_rows(sheet: Sheet, separator: str) -> Sheet:
     """Returns the sheet with a doubt if a cell holds whole rows, as it does between two stray quotation marks."""
-    first, *others = (cells for _, cells in sheet.frame.items())
-    mark = re.escape(separator)
-    whole_row = rf"\n[^\s{mark}][^\n{mark}]*(?:{mark}(?:[^\s{mark}][^\n{mark}]*)?){{{min(len(others), 1000)}}}\r?\n"
-    for cells in (first, *others) if others else ():
-        if (swallowing := cells.str.contains(whole_row) & ~cells.str.match(r"[\[{<]")).any():
-            message = (
-                f'row {swallowing.idxmax()} has whole rows inside its cell in column "{cells.name}", as a stray '
-                "quotation mark would cause. If so, write that mark twice, or remove it."
-            )
-            return replace(sheet, doubts=(sheet.origin.doubt("swallowed-rows", message),))
+    mark, others = re.escape(separator), min(sheet.frame.shape[1] - 1, 1000)
+    whole_row = rf"\n[^\s{mark}][^\n{mark}]*(?:{mark}(?:[^\s{mark}][^\n{mark}]*)?){{{others}}}\r?\n"
+    for column, cells in sheet.frame.items():
+        if others and (swallowing := cells.str.contains(whole_row) & ~cells.str.match(r"[\[{<]")).any():
+            fault = f'row {swallowing.idxmax()} has whole rows inside its cell in column "{column}"'
+            remedy = "If so, write that mark twice, or remove it."
+            return sheet.doubting("swallowed-rows", f"{fault}, as a stray quotation mark would cause. {remedy}")
     return sheet
 
 
@@ -142,13 +136,14 @@ def _noting_short_rows(sheet: Sheet, widths: Ints, *, is_ended: bool) -> Sheet:
     if not short.any():
         return sheet
     taken = f"took the missing cells of {counted(short.sum(), 'short row')} as empty (row {rows[short][0]})."
-    return sheet.noting(sheet.origin.note("short-rows", taken))
+    return sheet.noting("short-rows", taken)
 
 
 def _separator(opening: str) -> str:
     """Returns the separator that cuts the most rows alike. Titles and decimal commas mislead `csv.Sniffer`."""
 
     def widths(separator: str, strict: bool = False) -> list[int]:
+        """Returns the number of cells in each of the first rows, up to any row that is wrongly quoted."""
         found: list[int] = []
         rows = csv.reader(io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
         with suppress(csv.Error):
@@ -156,6 +151,7 @@ def _separator(opening: str) -> str:
         return found
 
     def evenness(separator: str) -> float:
+        """Returns a score that is higher the more rows this separator cuts, cuts alike and leaves well quoted."""
         every = widths(separator)
         split = Counter(width for width in every if width > 1)
         well_quoted = len(widths(separator, strict=True)) / 2

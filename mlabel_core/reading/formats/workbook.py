@@ -19,7 +19,7 @@ from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
-from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import ALL_SHEETS, ReadOptions
 from mlabel_core.support.wording import counted, listed, shortened
 
@@ -35,11 +35,6 @@ _FIGURE = re.compile(
 )
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    """Returns whether a zip is an Excel or OpenDocument workbook, and not an archive of files."""
-    return any(name.startswith("xl/workbook.") or name == "META-INF/manifest.xml" for name in archive.namelist())
-
-
 def is_ignored(table: str, options: ReadOptions) -> bool:
     """Returns whether the options or their mapping leave out the table of this name."""
     mapped = (each["role"] for each in (options.mapping or {}).get("tables", ()) if each["name"] == table)
@@ -52,7 +47,8 @@ def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive:
     is_open_document = archive is not None and _ODS_CELLS in archive.namelist()
     content = _with_errors_as_text(content, archive) if archive and is_open_document else content
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
-    try:
+    fault = f"{origin.name} is damaged, locked or not a workbook"
+    with refusing((CalamineError,), fault, "Save it again with no password."):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         tabs = [tab for tab in workbook.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
         for tab in tabs:
@@ -73,14 +69,10 @@ def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive:
                 if options.sheet in (None, ALL_SHEETS, tab.name) and not is_ignored(name, options):
                     advice = " Or name the sheet to read (--sheet NAME)." if len(tabs) > 1 else ""
                     raise InputError(f"{error}{advice}") from error
-    except CalamineError as error:
-        raise InputError(
-            f"{origin.name} is damaged, locked or not a workbook ({error}). Save it again with no password."
-        ) from error
     if not sheets or (len(sheets) == 1 and sheets[0].fault):
         raise InputError(sheets[0].fault) if sheets else refusal
-    notes = sheets[0].origin.skipped(len(unread), "other sheet", f"with nothing in view: {listed(unread)}")
-    return [sheets[0].noting(*notes), *sheets[1:]]
+    sheets[0] = sheets[0].skipping(len(unread), "other sheet", f"with nothing in view: {listed(unread)}")
+    return [sheet.moved(owner=sheet.origin.sheet) for sheet in sheets] if len(sheets) > 1 else sheets
 
 
 def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
@@ -122,16 +114,15 @@ def _sheet(origin: Origin, rows: list[list[Any]], xml: bytes, options: ReadOptio
     except NoVotes as empty:
         raise NoVotes(_unrun_message(origin, unrun)) if unrun else empty from None
     header = dict(enumerate(rows[sheet.header_rows[-1] - 1])) if sheet.header_rows else {}
-    places = {address: _position(address) for address in unrun}
-    lost = {
-        address: unrun[address]
-        for address, (row, column) in places.items()
-        if row + 1 in sheet.frame.index and _may_be_vote(unrun[address], str(header.get(column) or ""))
-    }
+    lost = {}
+    for address, formula in unrun.items():
+        row, column = _position(address)
+        if row + 1 in sheet.frame.index and _may_be_vote(formula, str(header.get(column) or "")):
+            lost[address] = formula
     # Work that an early release saved had been read without these cells, and says so.
     if lost and "formulas" not in options.accept:
         return replace(sheet, fault=_unrun_message(origin, lost))
-    return sheet.noting(*origin.skipped(len(unrun), "formula", "with no stored value"))
+    return sheet.skipping(len(unrun), "formula", "with no stored value")
 
 
 def _position(address: str) -> tuple[int, int]:
@@ -158,7 +149,7 @@ def _may_be_vote(formula: str, heading: str) -> bool:
 
 
 def _formulas(xml: bytes, *, is_stale: bool) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns the formulas that have no value, and the errors such as #N/A, each by the address of its cell."""
+    """Returns two dicts keyed by a cell's address: the formulas that have no value, and the errors such as #N/A."""
     formulas, values, errors, last = {}, {}, {}, ""
     for cell in _COMPUTED_CELL.finditer(xml) if re.search(rb'[<:]f[ >]|t="e"', xml) else ():
         address, value = cell[1].decode(), (cell[5] or b"").decode(errors="replace")

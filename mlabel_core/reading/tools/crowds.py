@@ -1,41 +1,209 @@
-"""Crowdsourcing platforms: Appen, Toloka and Zooniverse."""
+"""Crowdsourcing platforms: Mechanical Turk and SageMaker Ground Truth, which share their forms, Appen, Toloka and
+Zooniverse."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.cells import is_true, text_of
+from mlabel_core.reading.cells import NO_TICKS, Cells, is_true, text_cells, text_of
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.export import Export
-from mlabel_core.reading.tools.votes import VoteTable, with_checkbox_questions
+from mlabel_core.reading.tools.export import Export, VoteTable, ticks_from_flags
+from mlabel_core.reading.tools.flattening import with_checkbox_questions
+from mlabel_core.support.wording import natural_key
 
+MTURK = "HITId WorkerId answer.*"
+
+_MTURK_ROLES = {"WorkerId": "assessor", "SubmitTime": "time"}
+_SAGEMAKER_PATH = re.compile(r"(.*?)/?(?:annotations/)?(?:worker-response/)?(?:iteration-\d+/)?(?<![^/])(\d+)/[^/]+")
 _APPEN_OWN = re.compile("golden|id|missed|started at|tainted|channel|trust|country|region|city|ip")
-_MARK = {"tool", "x", "toolIndex", "toolType"}
+_ZOONIVERSE_MARK = {"tool", "x", "toolIndex", "toolType"}
+
+
+def is_mturk_survey(export: Export) -> bool:
+    """Returns whether the table is a batch of Mechanical Turk with one page for all, whose answers share classes."""
+    if not export.has(MTURK) or export.has("input.*") or export.texts("WorkerId").duplicated().mean() > 0.1:
+        return False
+    profiles = [Profile.of(cells) for cells in _mturk_answers(export).values()][:50]
+    alike = sum(any(one.share_in(other) >= 0.5 for other in profiles if other is not one) for one in profiles)
+    return alike >= (2 if export.texts("HITId").nunique() == 1 else 5)
+
+
+def read_mturk_survey(export: Export) -> Export:
+    """Returns a one-page batch with a row for each worker and a column for each answer."""
+    export = _accepted(export)
+    answers = _mturk_answers(export)
+    columns = {name: export.texts(name) for name in _MTURK_ROLES} | {
+        q: answers[q] for q in sorted(answers, key=natural_key)
+    }
+    return export.rebuilt(pd.DataFrame(columns), _MTURK_ROLES)
+
+
+def read_mturk(export: Export) -> Export:
+    """Returns the votes in batch results, with a row for each item of each assignment."""
+    export = _accepted(export)
+    inputs = {name: text_cells(export.frame[column]) for name, column in export.prefixed("input.").items()}
+    if not (answers := _mturk_answers(export)):
+        raise export.no_classes_error()
+    hit, own = export.texts("HITId"), {name: export.texts(name) for name in _MTURK_ROLES}
+    parts, asked = [], dict[str, None]()
+    for slot, (about, slot_answers) in _slots(inputs, answers).items():
+        answered = {f"Answer.{name}" if name in about else name: each for name, each in slot_answers.items()}
+        part = pd.DataFrame({"HITId": hit + f"#{slot}" if slot else hit, **own, **about, **answered})
+        # The last HIT of a batch may have fewer items than slots.
+        parts.append(part.dropna(how="all", subset=[*about, *answered]) if slot else part)
+        asked |= dict.fromkeys(answered)
+    export = export.rebuilt(pd.concat(parts).sort_index(kind="stable"), _MTURK_ROLES | {"HITId": "item"}).asking(
+        [*asked]
+    )
+    export = export.assign("gold", names.find_all(export.free, "gold"))
+    if len(parts) == 1:
+        return export
+    return export.noting("items-per-hit", f"took each HIT as {len(parts)} items, pairing inputs and answers by name.")
+
+
+def _accepted(export: Export) -> Export:
+    """Returns the batch without its rejected assignments."""
+    return export.without(export.texts("AssignmentStatus").str.lower() == "rejected", "rejected assignment")
+
+
+def _mturk_answers(export: Export) -> dict[str, Cells]:
+    """Returns the cells of each question of a batch, from its Answer columns and any JSON of answers."""
+    columns = export.prefixed("answer.")
+    packed = columns.pop(names.spelled(columns, "taskAnswers") or "", None)
+    answers = {name: text_cells(export.frame[column]) for name, column in columns.items()}
+    # Crowd HTML elements may send all their answers as one JSON cell.
+    forms = [next(iter(objects(cell)), {}) for cell in export.frame[packed]] if packed else []
+    return _form_answers(export, answers, forms)
+
+
+def _slots(inputs: dict[str, Cells], answers: dict[str, Cells]) -> dict[str, tuple[dict[str, Cells], dict[str, Cells]]]:
+    """Returns the inputs and answers of each item in a HIT, paired by a number in their names or by the name."""
+    by_input, by_answer = _by_number(inputs), _by_number(answers)
+    numbers = [number for number in by_answer if number and number in by_input]
+    if len(numbers) > 1 and len({tuple(by_answer[number]) for number in numbers}) < len(numbers):
+        return {number: (by_input.get("", {}) | by_input[number], by_answer[number]) for number in numbers}
+    paired = [name for name in answers if name in inputs and not answers[name].equals(inputs[name])]
+    if len(paired) > 1:
+        return {name: ({"input": inputs[name]}, {"answer": answers[name]}) for name in paired}
+    # A form often echoes its inputs as hidden answers.
+    echoes = {name for name in answers if name in inputs and name not in paired}
+    return {"": (inputs, {name: each for name, each in answers.items() if name not in echoes} or answers)}
+
+
+def _by_number(columns: dict[str, Cells]) -> dict[str, dict[str, Cells]]:
+    """Returns the columns grouped by the number in their names, and keyed within a group by the rest."""
+    slots: defaultdict[str, dict[str, Cells]] = defaultdict(dict)
+    for name, each in columns.items():
+        found = re.fullmatch(r"(.*?)[_-]?(\d+)(\D*)", name)
+        slots[found[2] if found else ""][(found[1] + found[3]).strip("_-") or "value" if found else name] = each
+    return dict(slots)
+
+
+def with_sagemaker_joined(exports: list[Export]) -> list[Export]:
+    """Returns the exports with SageMaker's files of responses, and the manifest that has their texts, as one export."""
+    files = (each for each in exports if "answers" in each.frame and len(each.frame) == 1)
+    answers = {each: objects(each.frame["answers"].iloc[0]) for each in files if each.origin.role == "votes"}
+    responses = {each: own for each, own in answers.items() if any("answerContent" in answer for answer in own)}
+    if not responses:
+        return exports
+    first, manifests = next(iter(responses)), [each for each in exports if each.origin.name.endswith(".manifest")]
+    others = " and the files with it" if len({each.origin.file for each in responses}) > 1 else ""
+    notes = tuple(note for each in (*responses, *manifests) for note in each.notes)
+    whole = replace(first.moved(name=first.origin.file + others), tool="SageMaker Ground Truth", notes=notes)
+    read = replace(_read_sagemaker(whole, responses, manifests), layout="long")
+    return [read if e is first else e for e in exports if e is first or not (e in responses or e in manifests)]
+
+
+def _read_sagemaker(whole: Export, responses: dict[Export, list[dict[str, Any]]], manifests: list[Export]) -> Export:
+    """Returns an export with a row for each worker's response, and the item's text or file from the manifest."""
+    places = {each: _job_and_line(each) for each in responses}
+    several_jobs = len({job for job, _ in places.values()}) > 1
+    items = {each: f"{job}/{line}" if several_jobs else line for each, (job, line) in places.items()}
+    answers = [answer | {"item": items[each]} for each, own in responses.items() for answer in own]
+    roles = {"item": "item", "workerId": "assessor", "submissionTime": "time"}
+    frame = frame_of([{key: answer.get(key) for key in roles} for answer in answers], whole.origin.name)
+    whole = whole.rebuilt(frame, roles)
+    asked = _form_answers(whole, {}, [as_object(answer.get("answerContent")) for answer in answers])
+    if not (asked := {name: cells for name, cells in asked.items() if name not in roles}):
+        raise whole.no_classes_error()
+    whole = whole.with_cells(asked).asking([*asked])
+    if len(manifests) == 1 and not several_jobs:
+        lines = manifests[0].frame.reset_index(drop=True).rename(index=str)
+        for key, column in (("source", "text"), ("source-ref", "file")):
+            if key in lines and column not in asked:
+                whole = whole.with_cells({column: frame["item"].map(lines[key])})
+    return whole
+
+
+def _job_and_line(export: Export) -> tuple[str, str]:
+    """Returns a SageMaker response's job and its line of the manifest. A file without its folder has its own name."""
+    found = _SAGEMAKER_PATH.fullmatch(export.origin.name)
+    return (found[1], found[2]) if found else ("", export.origin.owner)
+
+
+def _form_answers(export: Export, fields: dict[str, Cells], forms: Sequence[dict[str, Any]]) -> dict[str, Cells]:
+    """Returns a column for each question of a Crowd HTML form, less drawings.
+
+    `fields` are the answers that have a column already, and `forms` those sent as one object for each row.
+    """
+    if forms:
+        packed = frame_of([_dotted(form) for form in forms], export.origin.name).set_axis(export.frame.index)
+        fields = fields | {name: packed[name] for name in packed.columns}
+    answers = {}
+    for name, cells in fields.items():
+        cells = cells.where(cells != "{}")  # An empty box is sent as {}.
+        if cells.count() and not cells.str.match(r"\[?\{").any() and ".inputImage" not in name:
+            answers[re.sub(r"\.labels?$", "", name)] = cells
+    answers = _one_column_each(answers)
+    if export.options.ticks == "each":
+        answers |= {name: cells.fillna(NO_TICKS) for name, cells in answers.items() if cells.str.contains(r"\|").any()}
+    return answers
+
+
+def _dotted(answer: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
+    """Returns the values of a nested form, keyed by the path to each with dots between."""
+    flat: dict[str, str | None] = {}
+    for key, value in answer.items():
+        flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: text_of(value)}
+    return flat
+
+
+def _one_column_each(answers: dict[str, Cells]) -> dict[str, Cells]:
+    """Returns the answers with each group of true/false columns as one column that names the options chosen."""
+    groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name, each in answers.items():
+        if each.dropna().str.lower().isin(["true", "false"]).all():
+            group, _, option = name.removesuffix(".on").partition(".")
+            is_alone = not option or option == group
+            groups["answer" if is_alone else group][name] = group if is_alone else option
+    merged = dict(answers)
+    for group, options in groups.items():
+        if len(options) > 1:
+            merged[group] = ticks_from_flags({option: is_true(merged.pop(name)) for name, option in options.items()})
+    return merged
 
 
 def is_appen(export: Export) -> bool:
-    """Returns whether the table is one of Appen's reports: full, aggregated or JSON."""
+    """Returns whether the table is Appen's full or aggregated report. Without underscores more columns must match."""
     own = {column.lower() for column in export.columns}
     is_report = "_unit_id" in own and bool(own & {"_worker_id", "_trusted_judgments", "_unit_state"})
-    return is_report or export.has("_unit_id", "_worker_id", "_tainted") or export.has("results", "data", "job_id")
+    return is_report or export.has("_unit_id _worker_id _tainted")
 
 
-def read_appen(export: Export, options: ReadOptions) -> Export:
-    """Returns the votes in the full or the JSON report of Appen, formerly CrowdFlower and Figure Eight."""
-    if export.has("results", "job_id"):
-        export = _unnested(export)
+def read_appen(export: Export) -> Export:
+    """Returns the full report of Appen, formerly CrowdFlower and Figure Eight, with its columns' roles settled."""
     if not export.has("_worker_id"):
-        raise InputError(
-            f"{export.origin.name} is Appen's aggregated report, which has each item's result but no votes. Download "
-            "the full report instead."
-        )
-    export = export.without(is_true(export.cells("_tainted")), "tainted judgment")
+        fault = f"{export.origin.name} is Appen's aggregated report, which has each item's result but no votes."
+        raise InputError(f"{fault} Download the full report instead.")
+    export = export.without(is_true(export.texts("_tainted")), "tainted judgment")
     for role, name in (("item", "_unit_id"), ("assessor", "_worker_id"), ("time", "_created_at")):
         # The job's own data may have a column of the same name, less the underscore.
         exact = [column for column in export.columns if column.lower() == name]
@@ -47,8 +215,8 @@ def read_appen(export: Export, options: ReadOptions) -> Export:
     return with_checkbox_questions(export.assign("ignore", own))
 
 
-def _unnested(export: Export) -> Export:
-    """Returns Appen's JSON report with a row for each judgment, as its full report has."""
+def read_appen_json(export: Export) -> Export:
+    """Returns Appen's JSON report as an export with a row for each judgment, as its full report has."""
     rows = [
         as_object(unit.get("data"))
         | as_object(judgment.get("data"))
@@ -57,23 +225,18 @@ def _unnested(export: Export) -> Export:
         for unit in records(export.frame)
         for judgment in objects(dig(unit, "results", "judgments"))
     ]
-    return export.rebuilt(frame_of(rows, export.origin.name), {})
+    return read_appen(export.rebuilt(frame_of(rows, export.origin.name), {}))
 
 
-def is_toloka(export: Export) -> bool:
-    """Returns whether the table has Toloka's OUTPUT: columns beside INPUT: or ASSIGNMENT: ones."""
-    return bool(export.prefixed("output:") and (export.prefixed("input:") or export.prefixed("assignment:")))
-
-
-def read_toloka(export: Export, options: ReadOptions) -> Export:
-    """Returns a pool's results, which have INPUT:, OUTPUT:, GOLDEN: and ASSIGNMENT: columns."""
-    is_void = export.cells("ASSIGNMENT:status").str.upper().isin(["REJECTED", "SKIPPED", "EXPIRED"])
+def read_toloka(export: Export) -> Export:
+    """Returns Toloka's results as an export whose INPUT:, OUTPUT:, GOLDEN: and ASSIGNMENT: columns have roles."""
+    is_void = export.texts("ASSIGNMENT:status").str.upper().isin(["REJECTED", "SKIPPED", "EXPIRED"])
     export = export.without(is_void, "row", "of rejected, skipped or expired work")
     export = export.assign_first(item="ASSIGNMENT:task_id", assessor="ASSIGNMENT:worker_id")
-    export = export.assign_first(time=("ASSIGNMENT:submitted", "ASSIGNMENT:started"))
-    export, outputs = _shortened(export, "output:")
-    export, golden = _shortened(export, "golden:", "_gold")
-    export, inputs = _shortened(export, "input:")
+    export = export.assign_first(time="ASSIGNMENT:submitted|ASSIGNMENT:started")
+    export, outputs = _without_prefix(export, "output:")
+    export, golden = _without_prefix(export, "golden:", "_gold")
+    export, inputs = _without_prefix(export, "input:")
     export = export.assign("label", outputs).assign("gold", golden)
     export = export.assign("ignore", [column for column in export.free if column not in inputs])
     if export.having("item"):
@@ -82,8 +245,8 @@ def read_toloka(export: Export, options: ReadOptions) -> Export:
     return export.assign("item", inputs).noting("guessed-role", taken)
 
 
-def _shortened(export: Export, prefix: str, suffix: str = "") -> tuple[Export, list[str]]:
-    """Returns the export with the prefix taken from its columns, where that name is free, and those columns."""
+def _without_prefix(export: Export, prefix: str, suffix: str = "") -> tuple[Export, list[str]]:
+    """Returns a pair: the export with the prefix taken from its columns where the name is free, and those columns."""
     short = {column: name + suffix for name, column in export.prefixed(prefix).items()}
     new = {column: name if name and name not in export.frame else column for column, name in short.items()}
     return replace(export, frame=export.frame.rename(columns=new)), list(new.values())
@@ -99,18 +262,13 @@ class _Answer:
     is_list: bool
 
 
-def is_zooniverse(export: Export) -> bool:
-    """Returns whether the table has the columns of Zooniverse's classification export."""
-    return export.has("subject_ids", "annotations") and bool(export.column("user_name", "classification_id"))
-
-
-def read_zooniverse(export: Export, options: ReadOptions) -> Export:
+def read_zooniverse(export: Export) -> Export:
     """Returns the votes in a classification export, which has the answers as JSON in one column."""
-    table, seen = VoteTable(export, options), set()
-    classifications = _with_shortcuts_merged(list(_classifications(export)))
+    table, seen = VoteTable(export), set()
+    classifications = list(_with_shortcuts_merged(list(_classifications(export))))
     titles = _titles(classifications)
     wanted = ("subject_ids", "user_name", "subject_data", "created_at", "gold_standard")
-    rows = zip(classifications, *(export.cells(name).fillna("") for name in wanted), strict=True)
+    rows = zip(classifications, *(export.texts(name).fillna("") for name in wanted), strict=True)
     for answers, subject, who, about, time, is_gold in rows:
         facts = {} if subject in seen else as_object(dig(about, subject))
         seen.add(subject)
@@ -130,30 +288,25 @@ def read_zooniverse(export: Export, options: ReadOptions) -> Export:
 
 
 def _classifications(export: Export) -> Iterator[list[_Answer]]:
-    """Yields the answers of each Zooniverse classification, and refuses a row of broken JSON."""
-    workflows = export.cells("workflow_id")
+    """Yields the list of answers in each Zooniverse classification, and refuses a row of broken JSON."""
+    workflows = export.texts("workflow_id")
     several = workflows.nunique() > 1
-    for row, cell, workflow in zip(export.frame.index, export.cells("annotations").fillna(""), workflows, strict=True):
+    for row, cell, workflow in zip(export.frame.index, export.texts("annotations").fillna(""), workflows, strict=True):
         if isinstance(tasks := parsed(cell), str) and cell:
             raise InputError(f'{export.origin.name}, row {row}: "annotations" is not valid JSON. Export it again.')
-        yield [_answer(task, f"{workflow} " if several else "") for task in _tasks(tasks)]
+        yield [answer for task in objects(tasks) for answer in _task_answers(task, f"{workflow} " if several else "")]
 
 
-def _tasks(annotations: Any) -> Iterator[dict[str, Any]]:
-    """Yields the tasks of one classification, with a combo task replaced by those inside it."""
-    for task in objects(annotations):
-        inner = [each for each in objects(task.get("value")) if "task" in each]  # A combo task holds others.
-        yield from inner or [task]
-
-
-def _answer(task: dict[str, Any], prefix: str) -> _Answer:
-    """Returns what was chosen in one task. `prefix` names the workflow, where there are several."""
+def _task_answers(task: dict[str, Any], prefix: str) -> list[_Answer]:
+    """Returns a task's one answer, or those of the tasks inside a combo task. `prefix` names the workflow."""
     value = task.get("value")
+    if inner := [each for each in objects(value) if "task" in each]:
+        return [answer for each in inner for answer in _task_answers(each, prefix)]
     values = as_list(value) if isinstance(value, list | dict) else [value]
-    is_drawn = "markIndex" in task or any(isinstance(each, dict) and _MARK & each.keys() for each in values)
+    is_drawn = "markIndex" in task or any(isinstance(each, dict) and _ZOONIVERSE_MARK & each.keys() for each in values)
     chosen = None if is_drawn else list(filter(None, (text_of(_chosen(each)) for each in values)))
     is_list = isinstance(value, list) and not objects(value)
-    return _Answer(f"{prefix}{task.get('task')}", text_of(task.get("task_label")) or "", chosen, is_list)
+    return [_Answer(f"{prefix}{task.get('task')}", text_of(task.get("task_label")) or "", chosen, is_list)]
 
 
 def _chosen(value: Any) -> Any:
@@ -161,8 +314,8 @@ def _chosen(value: Any) -> Any:
     return value.get("choice") or value.get("label") or value.get("value") if isinstance(value, dict) else value
 
 
-def _with_shortcuts_merged(classifications: list[list[_Answer]]) -> list[list[_Answer]]:
-    """Returns the answers with each shortcut, such as "Nothing here", as a class of the task that it skips."""
+def _with_shortcuts_merged(classifications: list[list[_Answer]]) -> Iterator[list[_Answer]]:
+    """Yields each list of answers with any shortcut, such as "Nothing here", as a class of the task that it skips."""
     given: Counter[str] = Counter()
     instead: Counter[tuple[str, str]] = Counter()
     for answers in classifications:
@@ -173,17 +326,14 @@ def _with_shortcuts_merged(classifications: list[list[_Answer]]) -> list[list[_A
     main = dict(reversed(pairs))
     # Two tasks that exclude each other are each other's shortcut, and the one answered more often is the main one.
     main = {key: to for key, to in main.items() if main.get(to) != key or (given[key], key) < (given[to], to)}
-
-    def merged(answers: list[_Answer]) -> list[_Answer]:
+    for answers in classifications:
         ticked = {main[answer.key]: answer.chosen for answer in answers if answer.key in main and answer.chosen}
         kept = (answer for answer in answers if answer.key not in main)
-        return [replace(each, chosen=ticked.get(each.key, [])) if each.chosen == [] else each for each in kept]
-
-    return [merged(answers) for answers in classifications]
+        yield [replace(each, chosen=ticked.get(each.key, [])) if each.chosen == [] else each for each in kept]
 
 
 def _titles(classifications: list[list[_Answer]]) -> dict[tuple[str, str], str]:
-    """Returns each question's name: its task's key or, if that key has asked several things, its wording."""
+    """Returns the question's name for each task's key and wording: the key, or the wording if the key had several."""
     asked = dict.fromkeys((each.key, each.wording) for answers in classifications for each in answers if each.chosen)
     wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for key, wording in asked:

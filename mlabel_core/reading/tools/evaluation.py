@@ -1,33 +1,32 @@
-"""Tools that record people's and models' verdicts on a language model's output: MLflow, Langfuse and LangSmith."""
+"""Verdicts on language models' output: MLflow, Langfuse and LangSmith, and the data sets LeWiDi and JUDGE-BENCH."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.nested import as_object, dig, objects, parsed, records
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.export import Export
-from mlabel_core.reading.tools.votes import VoteTable
+from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
+from mlabel_core.reading.tools.export import Export, VoteTable
 
 _SUBJECTS = ("subjectid", "observationid", "traceid", "sessionid", "datasetrunid")
-_SOURCE = "feedback_source"
+_SCORES = "individual_human_scores"
 
 
 def is_mlflow(export: Export) -> bool:
     """Returns whether the table lists MLflow's traces."""
     is_traces = "info" in export.frame and any("trace_id" in as_object(cell) for cell in export.frame["info"][:5])
-    return is_traces or export.has("trace_id", "assessments")
+    return is_traces or export.has("trace_id assessments")
 
 
-def read_mlflow(export: Export, options: ReadOptions) -> Export:
+def read_mlflow(export: Export) -> Export:
     """Returns the votes in a list of traces. An assessment of one span has that span as its item."""
-    table = VoteTable(export, options)
+    table = VoteTable(export)
     for record in records(export.frame):
         trace = as_object(record.get("info")) or record
-        facts = {part: _shown(trace, part) for part in ("request", "response")}
+        facts = {part: _trace_text(trace, part) for part in ("request", "response")}
         if not (assessments := objects(trace.get("assessments"))):
             table.item(trace.get("trace_id"), facts)
         # A verdict that somebody else corrected is still what its author said.
@@ -44,9 +43,10 @@ def read_mlflow(export: Export, options: ReadOptions) -> Export:
             elif is_withdrawn or (own, _author(each)) in corrected:
                 table.skip("assessment", "that its author replaced")
             else:
-                vote = table.vote if dig(each, "source", "source_type") in ("HUMAN", None) else table.model_vote
+                is_model = dig(each, "source", "source_type") not in ("HUMAN", None)
                 time = each.get("last_update_time") or each.get("create_time")
-                vote(_author(each), value, each.get("assessment_name") or each.get("name"), time)
+                question = each.get("assessment_name") or each.get("name")
+                table.verdict(_author(each), value, question, time, is_model=is_model)
     return table.finish()
 
 
@@ -56,25 +56,18 @@ def _author(assessment: dict[str, Any]) -> str:
     return name if name and name != "default" else (kind or "default").lower()
 
 
-def _shown(trace: dict[str, Any], part: str) -> str | None:
+def _trace_text(trace: dict[str, Any], part: str) -> str | None:
     """Returns a trace's request or response as text, unwrapped if it is an object with one value."""
     value = parsed(trace.get(part) or trace.get(f"{part}_preview"))
     return text_of(next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value)
 
 
-def is_langfuse(export: Export) -> bool:
-    """Returns whether the table lists Langfuse's scores."""
-    return export.has("name", "source", "dataType") and bool(export.column("value", "stringValue"))
-
-
-def read_langfuse(export: Export, options: ReadOptions) -> Export:
+def read_langfuse(export: Export) -> Export:
     """Returns the votes in a list of scores. `userId` is the app's user, and so is never taken for the author."""
     if not export.column("subject", *_SUBJECTS):
-        raise InputError(
-            f"{export.origin.name} has Langfuse scores that do not say what was scored, or by whom. Ask the API for "
-            "them again with fields=subject,annotation."
-        )
-    table, answers = VoteTable(export, options), dict[tuple[Any, ...], tuple[dict[str, Any], list[str]]]()
+        fault = f"{export.origin.name} has Langfuse scores that do not say what was scored, or by whom."
+        raise InputError(f"{fault} Ask the API for them again with fields=subject,annotation.")
+    table, answers = VoteTable(export), dict[tuple[Any, ...], tuple[dict[str, Any], list[str]]]()
     for number, score in enumerate(records(export.frame.rename(columns=names.key))):
         kind = str(score.get("datatype")).upper()
         label = text_of(None if kind == "NUMERIC" else score.get("stringvalue")) or text_of(score.get("value"))
@@ -89,38 +82,73 @@ def read_langfuse(export: Export, options: ReadOptions) -> Export:
     for (item, question, _), (score, ticks) in answers.items():
         table.item(item)
         author, source = score.get("authorusername") or score.get("authoruserid"), str(score.get("source")).upper()
-        time = score.get("updatedat") or score.get("timestamp")
-        if author or source == "ANNOTATION":
-            table.person_vote(author, ticks, question, time)
-        else:
-            table.model_vote(source, ticks, question, time)
+        is_model, time = not author and source != "ANNOTATION", score.get("updatedat") or score.get("timestamp")
+        table.verdict(source if is_model else author, ticks, question, time, is_model=is_model)
     return table.finish()
 
 
-def is_langsmith(export: Export) -> bool:
-    """Returns whether the table lists LangSmith's feedback."""
-    return export.has("run_id", "key") and bool(export.prefixed(_SOURCE))
-
-
-def read_langsmith(export: Export, options: ReadOptions) -> Export:
+def read_langsmith(export: Export) -> Export:
     """Returns the votes in the records of `list_feedback`. A bare score takes the category that others give it."""
-    table, dotted, pieces = VoteTable(export, options), export.prefixed(f"{_SOURCE}."), records(export.frame)
+    table, dotted, pieces = VoteTable(export), export.prefixed("feedback_source."), records(export.frame)
     scores = [(text_of(each.get("key")), class_key(text_of(each.get("score")) or "")) for each in pieces]
     categories = defaultdict(set)
     for piece, score in zip(pieces, scores, strict=True):
         if score[1] and (value := text_of(piece.get("value"))):
             categories[score].add(value)
     for piece, score in zip(pieces, scores, strict=True):
-        source = as_object(piece.get(_SOURCE)) or {key: piece[column] for key, column in dotted.items()}
+        source = as_object(piece.get("feedback_source")) or {key: piece[column] for key, column in dotted.items()}
         category = min(categories[score]) if len(categories[score]) == 1 else None
         label = text_of(piece.get("value")) or category or text_of(piece.get("score"))
         if label is None or not piece.get("run_id") or as_object(piece.get("value")):
             table.skip("piece", "of feedback with no run, class or score", kind="comments")
             continue
         table.item(piece["run_id"])
-        time = piece.get("modified_at") or piece.get("created_at")
-        if source.get("type") in ("model", "auto_eval"):
-            table.model_vote("model", label, score[0], time)
-        else:
-            table.person_vote(source.get("user_name") or source.get("user_id"), label, score[0], time)
+        is_model = source.get("type") in ("model", "auto_eval")
+        who = "model" if is_model else source.get("user_name") or source.get("user_id")
+        table.verdict(who, label, score[0], piece.get("modified_at") or piece.get("created_at"), is_model=is_model)
+    return table.finish()
+
+
+def read_lewidi(export: Export) -> Export:
+    """Returns the votes of a Learning With Disagreements task, and the classes that its soft labels list."""
+    table, voted, listed = VoteTable(export), set(), dict[str, str]()
+    for number, record in enumerate(records(export.frame), 1):
+        item = record.get("item") or record.get("id") or number
+        table.item(item, as_object(record.get("text")) or {"text": record.get("text")})
+        people, labels = _split(record.get("annotators")), _split(record.get("annotations"))
+        if by_person := as_object(record.get("annotations")):
+            people, labels = list(by_person), [_split(label) for label in by_person.values()]
+        if labels and len(people) != len(labels):
+            fault = f"it has {len(people)} annotators but {len(labels)} annotations, so they cannot be paired"
+            raise InputError(f'{export.origin.name}, item "{item}": {fault}. Mend or remove that item.')
+        for person, label in zip(people, labels, strict=False):
+            table.vote(person, label)
+            voted.add(class_key(text_of(label) or ""))
+        listed |= {class_key(key): key for key in as_object(record.get("soft_label"))}
+    # Some sets' soft labels are over coarser classes than their votes.
+    unvoted = [listed[key].removesuffix(".0") for key in listed if key not in voted and voted <= set(listed)]
+    return replace(table.finish(), classes=tuple(unvoted))
+
+
+def _split(cell: Any) -> list[Any]:
+    """Returns a cell's values as a list: the elements of a list, or the parts of a text between its commas."""
+    value = parsed(cell)
+    return value.split(",") if isinstance(value, str) else as_list(value)
+
+
+def is_judge_bench(export: Export) -> bool:
+    """Returns whether the records have JUDGE-BENCH's individual human scores."""
+    first = as_object(export.frame["annotations"].iloc[0]) if "annotations" in export.frame else {}
+    return any(_SCORES in as_object(each) for each in first.values())
+
+
+def read_judge_bench(export: Export) -> Export:
+    """Returns JUDGE-BENCH's scores as an export with a row for each vote, whose assessors are not named."""
+    table = VoteTable(export)
+    for number, record in enumerate(records(export.frame), 1):
+        instance = record.get("instance")
+        table.item(record.get("id") or number, as_object(instance) or {"text": instance})
+        for question, scores in as_object(record["annotations"]).items():
+            for score in as_list(dig(scores, _SCORES)):
+                table.vote(None, score, question)
     return table.finish()

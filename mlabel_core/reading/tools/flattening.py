@@ -1,7 +1,7 @@
 """Lists and objects in cells, as plain rows and columns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
@@ -11,17 +11,26 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import Cells, is_text, joined, text_cells
+from mlabel_core.reading.cells import TICKS, Cells, encode, is_text, joined, text_cells, text_of
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.grid import grid_of
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, parsed
-from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.export import Export, VoteTable
+from mlabel_core.support.wording import listed
 
 _SAMPLE = 1000
 _SHORTEST = 16
 # As JSON, Python or NumPy prints one.
 _PRINTED = re.compile(r"\[\s*-?\d[-+\d.eE,\s]*\]")
+# Items for each assessor, from which their numbers alone tell the two apart.
+_CLEAR_RATIO = 4
+_SAMPLE_KEYS = 200
+_ASSESSOR = re.compile(r"[wrua]_?\d+|\S+@\S+|A[0-9A-Z]{11,13}|(?i:(gpt|claude|gemini|llama|mistral|qwen)\W?.*)")
+_ITEM = re.compile(r"(?i)[itq]_?\d+|.+\.(jpe?g|png|txt|wav|mp[34])")
+# The share of items on which a column's cells must differ for it to be answers, and not the items' own text.
+_DIFFERING = 0.25
 
 
 def flattened(export: Export) -> Export:
@@ -273,3 +282,102 @@ def _numbers(cells: "pd.Series[Any]", file: str, column: str) -> pd.DataFrame:
         return pd.DataFrame(np.stack(rows).reshape(len(rows), width), copy=False)
     # Of several lengths, or not all numbers.
     return grid_of([(_as_vector(cell) or [])[: limits.COLUMNS] for cell in cells])
+
+
+def oriented(exports: list[Export]) -> list[Export]:
+    """Returns the tables, with each object of objects as a row per item or per vote."""
+    keyed = {each: dict(each.frame.fillna("").to_numpy().tolist()) for each in exports if each.keyed}
+    if not keyed:
+        return exports
+    inner = {each: list({key: None for own in keyed[each].values() for key in own}) for each in keyed}
+    voting = [each for each in keyed if each.origin.role == "votes"]
+    scores = {each: _evidence(list(keyed[each]), inner[each]) for each in voting or keyed}
+    clearest = max(scores, key=lambda each: abs(scores[each]))
+    items = set(inner[clearest] if scores[clearest] > 0 else keyed[clearest])
+    # Files that each hold other inner keys have their own assessors, and not the same questions.
+    is_split = len(voting) > 1 and not set.intersection(*(set(inner[each]) for each in voting))
+
+    def read(export: Export, objects: dict[str, dict[str, Any]]) -> Export:
+        options = export.options
+        chosen = {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
+        is_stated = options.layout not in ("auto", "long") or not chosen.isdisjoint(inner[export])
+        lead = len(items.intersection(inner[export])) - len(items.intersection(objects))
+        is_by_assessor = (lead or scores[clearest]) > 0 and not is_stated
+        is_sure = abs(scores[clearest]) >= 1 or export is not clearest
+        if is_stated or export not in voting or not (is_by_assessor or is_split or not is_sure) or _has_texts(objects):
+            if is_by_assessor:
+                objects = {item: {who: own.get(item) for who, own in objects.items()} for item in inner[export]}
+            return export.rebuilt(frame_of([{"item": k, **own} for k, own in objects.items()], export.origin.name), {})
+        table = VoteTable(replace(export, layout="long"))
+        for outer, key, answer in ((outer, *each) for outer, own in objects.items() for each in own.items()):
+            table.item(key if is_by_assessor else outer)
+            for question, label in answer.items() if isinstance(answer, dict) else [(None, answer)]:
+                table.vote(outer if is_by_assessor else key, label, question)
+        said = f"took the keys {listed([*objects] if is_by_assessor else inner[export], most=3)} as the assessors."
+        if is_sure or "assessor" in chosen:
+            return table.finish() if "assessor" in chosen else table.finish().noting("guessed-role", said)
+        swapped = {"item": "assessor", "assessor": "item"}
+        return table.finish().doubting("nesting", f"{said} They may be the items.", columns=swapped)
+
+    return [read(export, keyed[export]) if export in keyed else export for export in exports]
+
+
+def _evidence(outer: list[str], inner: list[str]) -> float:
+    """Returns a score above 0 if the outer keys seem to be the assessors. From 1 or -1 on it is sure.
+
+    The keys' names count first, and then which level has the fewer.
+    """
+
+    def outside(test: Callable[[str], object]) -> int:
+        passes = [
+            2 * sum(bool(test(key)) for key in keys[:_SAMPLE_KEYS]) > len(keys[:_SAMPLE_KEYS])
+            for keys in (outer, inner)
+        ]
+        return passes[0] - passes[1]
+
+    people = outside(lambda key: names.voter_question(key) is not None or _ASSESSOR.fullmatch(key))
+    if named := people - outside(lambda key: names.is_numbered_item(key) or _ITEM.fullmatch(key)):
+        return 4 * named
+    is_clear = max(len(inner), len(outer)) >= _CLEAR_RATIO * min(len(inner), len(outer))
+    fewer = (1 if len(outer) < len(inner) else -1) * (2 if is_clear else 0.4)
+    return fewer - 0.6 * outside(re.compile(r"\d|\s.*\s").search)
+
+
+def _has_texts(objects: dict[str, dict[str, Any]]) -> bool:
+    """Returns whether some key holds texts and not answers, as a table that pandas saved by column may."""
+    columns = (
+        [each for each in own.values() if not isinstance(each, dict)] for own in [*objects.values()][:_SAMPLE_KEYS]
+    )
+    profiles = (Profile.of(pd.Series(cells, dtype=object)) for cells in columns)
+    return any(each.size and not (each.is_class_like or each.is_numeric) for each in profiles)
+
+
+def with_checkbox_questions(export: Export) -> Export:
+    """Returns the export with its columns of ticks as questions, though their many combinations may pass for text."""
+    if not (item := export.having("item")):
+        return export
+    by_item = encode(export.frame[item[0]]).codes
+
+    def differing(cells: Cells) -> float:
+        groups = cells.groupby(by_item)
+        return float((groups.nunique()[groups.count() > 1] > 1).mean())
+
+    ticks, texts = {}, {c: text_cells(export.frame[c]) for c in export.free if not names.says(c, "remark")}
+    for column, cells in texts.items():
+        if cells.str.contains(r"\n| \| |^\[").any() and differing(cells) > _DIFFERING:
+            joined = cells.map(_joined, na_action="ignore").astype("str")
+            options = joined.dropna().str.split(TICKS, regex=False).explode()
+            if len(options) > joined.count() and options.nunique() <= len(options) / 2:
+                ticks[column] = joined
+    if not ticks:
+        return export
+    plain = [column for column, cells in texts.items() if differing(cells) > 0 and Profile.of(cells).is_class_like]
+    plain = [column for column in plain if not names.says(column, "bookkeeping", "private", "derived", "time")]
+    export = export.with_cells(ticks).asking([column for column in texts if column in ticks or column in plain])
+    return replace(export, default=plain[0] if len(plain) == 1 else None, ticked=frozenset(ticks))
+
+
+def _joined(cell: str) -> str | None:
+    """Returns the ticks in a cell, given as lines or as a JSON list, joined as mlabel joins them."""
+    listed = parsed(cell)
+    return text_of(listed if isinstance(listed, list) else cell.splitlines())

@@ -1,5 +1,7 @@
 """Label Studio's exports."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,48 +10,51 @@ import pandas as pd
 from mlabel_core.reading.cells import Cells, is_true, joined, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
-from mlabel_core.reading.nested import as_list, as_object, objects, parsed, records
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.export import Export
-from mlabel_core.reading.tools.votes import VoteTable, no_classification, with_checkbox_questions
+from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
+from mlabel_core.reading.tools.export import Export, VoteTable
+from mlabel_core.reading.tools.flattening import with_checkbox_questions
+
+NAME = "Label Studio"
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "was_cancelled", "ground_truth")
-_TRUE = (True, "true")
 _ANSWER_TYPES = ("", "choices", "taxonomy", "rating", "number", "pairwise")
 _REGION = {"start", "x", "points", "startOffset"}
-_NAME = "Label Studio"
 _UPLOAD_PREFIX = r"^.*upload/\d+/(?:[0-9a-f]{8}-)?"
 
 
-def is_label_studio(export: Export) -> bool:
-    """Returns whether the table is an export of Label Studio, nested or flat."""
-    is_flat = export.has("annotator", "annotation_id", "id") and bool(export.column("lead_time", "created_at"))
-    return is_flat or _is_nested(export)
-
-
-def _is_nested(export: Export) -> bool:
+def has_tasks(export: Export) -> bool:
     """Returns whether the records are Label Studio's tasks, or annotations that hold their task."""
-    if export.has("result", "completed_by", "task"):
+    if export.has("result completed_by task"):
         return True
-    data = export.column("data")
-    return bool(data and export.column("annotations", "completions") and any(map(as_object, export.frame[data][:20])))
+    return export.has("data annotations|completions") and any(map(as_object, export.frame[export.column("data")][:20]))
 
 
-def read_label_studio(export: Export, options: ReadOptions) -> Export:
-    """Returns the votes in JSON, with a record per task, or in CSV or JSON-MIN, with one per annotation."""
-    return _read_tasks(export, options) if _is_nested(export) else _read_annotations(export)
-
-
-def _read_tasks(export: Export, options: ReadOptions) -> Export:
-    """Returns the votes and predictions in Label Studio's full JSON."""
-    table = VoteTable(export, options)
+def tasks_of(export: Export) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    """Yields each task, whose "id" is its number if it has none, with the list of its annotations."""
     for number, task in enumerate(records(export.frame), 1):
         if "completed_by" in task:  # Cloud storage gets a file per annotation, with its task inside.
             task = (as_object(task.get("task")) or {"id": task.get("task")}) | {"annotations": [task]}
-        table.item(task.get("id") or number, as_object(task.get("data")))
+        yield task | {"id": task.get("id") or number}, objects(task.get("annotations") or task.get("completions"))
+
+
+def is_cancelled(annotation: dict[str, Any]) -> bool:
+    """Returns whether the assessor skipped the task instead of submitting this annotation."""
+    return any(str(annotation.get(key)).lower() == "true" for key in ("was_cancelled", "skipped"))
+
+
+def author_of(cell: Any) -> str | None:
+    """Returns the address or else the id of the user in a cell, or None. Some exports write the id 1 as 1.0."""
+    who = text_of(dig(cell, "email") or dig(cell, "id") or cell)
+    return who and re.sub(r"^(\d+)\.0$", r"\1", who)
+
+
+def read_tasks(export: Export) -> Export:
+    """Returns Label Studio's full JSON as an export with a row for each vote."""
+    table = VoteTable(export)
+    for task, annotations in tasks_of(export):
+        table.item(task["id"], as_object(task.get("data")))
         for _ in as_list(task.get("drafts")):
             table.skip("draft")
-        annotations = objects(task.get("annotations") or task.get("completions"))
         for annotation in annotations:
             _add_annotation(table, annotation)
         for listed in as_list(task.get("predictions")):
@@ -66,15 +71,15 @@ def _read_tasks(export: Export, options: ReadOptions) -> Export:
 
 def _add_annotation(table: VoteTable, annotation: dict[str, Any]) -> None:
     """Adds one annotation's answers to the table as votes, unless the annotation was cancelled."""
-    if annotation.get("was_cancelled") in _TRUE or annotation.get("skipped") in _TRUE:
+    if is_cancelled(annotation):
         table.skip("cancelled annotation")
         return
-    who = annotation.get("completed_by")
-    who = (who.get("email") or who.get("id") if isinstance(who, dict) else who) or table.export.origin.owner
+    who = author_of(annotation.get("completed_by")) or table.export.origin.owner
     time = annotation.get("updated_at") or annotation.get("created_at")
     table.seen(who, time=time)
     for question, label in (answers := _answers(annotation)):
-        table.vote(who, label, question, time, text_of(label) if annotation.get("ground_truth") in _TRUE else None)
+        gold = text_of(label) if annotation.get("ground_truth") in (True, "true") else None
+        table.vote(who, label, question, time, gold)
     if len(answers) < len(results := as_list(annotation.get("result"))) or not answers:
         kinds = ", ".join({str(each.get("type")): None for each in objects(results)})
         noun = "further answer" if answers else "annotation"
@@ -82,7 +87,7 @@ def _add_annotation(table: VoteTable, annotation: dict[str, Any]) -> None:
 
 
 def _answers(annotation: dict[str, Any]) -> list[tuple[Any, list[Any]]]:
-    """Returns each question that the annotation answers, with what was chosen."""
+    """Returns a pair for each question that the annotation answers: its name, and the list of what was chosen."""
     results = [each for each in objects(annotation.get("result")) if str(each.get("type", "")).lower() in _ANSWER_TYPES]
     return [(each.get("from_name"), chosen) for each in results if (chosen := _chosen(as_object(each.get("value"))))]
 
@@ -97,15 +102,14 @@ def _chosen(value: dict[str, Any]) -> list[Any]:
     return chosen or [value[key] for key in ("rating", "number", "selected") if value.get(key) is not None]
 
 
-def _read_annotations(export: Export) -> Export:
+def read_annotations(export: Export) -> Export:
     """Returns a flat export with its item, assessor and time settled, and JSON answers as plain text."""
-    export = export.assign_first(item="id", assessor="annotator", time=("updated_at", "created_at"))
+    export = export.assign_first(item="id", assessor="annotator", time="updated_at|created_at")
     export = export.assign("ignore", [column for column in map(export.column, _BOOKKEEPING) if column in export.free])
-    export = export.without(is_true(export.cells("was_cancelled")), "cancelled annotation")
+    export = export.without(is_true(export.texts("was_cancelled")), "cancelled annotation")
     frame, plain, regions = export.frame, {}, []
     for column in export.having("item") + export.having("assessor"):
-        emails = pd.Series([as_object(cell).get("email") or cell for cell in frame[column]], frame.index, object)
-        plain[column] = text_cells(emails).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        plain[column] = frame[column].map(author_of).astype("str")
     for column in export.free:
         if frame[column].dtype == object or text_cells(frame[column]).str.match(r'\[?\{"').any():
             values = [objects(cell) for cell in frame[column]]
@@ -116,22 +120,22 @@ def _read_annotations(export: Export) -> Export:
                 plain[column] = text_cells(pd.Series(cells, frame.index, object))
     export = export.with_cells(plain).assign("ignore", regions)
     if regions and not any(Profile.of(export.frame[column]).is_class_like for column in export.free):
-        raise no_classification(export, ["spans or regions"])
+        raise export.no_classes_error(["spans or regions"])
     return export
 
 
-def join_installs(tables: list[Export]) -> list[Export]:
+def with_installs_joined(tables: list[Export]) -> list[Export]:
     """Returns the tables with Label Studio's exports as one.
 
     When each assessor runs an install of their own, every file says annotator 1 and numbers the tasks in its own way.
     A flat export's tick-all questions show only once the files are joined, since each has one answer for an item.
     """
-    return [with_checkbox_questions(t) if t.tool == _NAME and not t.having("label") else t for t in _as_one(tables)]
+    return [with_checkbox_questions(t) if t.tool == NAME and not t.having("label") else t for t in _as_one(tables)]
 
 
 def _as_one(tables: list[Export]) -> list[Export]:
     """Returns the tables with Label Studio's joined, their tasks matched and their assessors told apart."""
-    exports = [table for table in tables if table.tool == _NAME and table.having("assessor") and table.having("item")]
+    exports = [table for table in tables if table.tool == NAME and table.having("assessor") and table.having("item")]
     # JSON exports have their label column already, and flat ones have yet to find it.
     if len(exports) < 2 or len({bool(table.having("label")) for table in exports}) > 1:
         return tables
@@ -139,12 +143,10 @@ def _as_one(tables: list[Export]) -> list[Export]:
     item, assessor = first.having("item")[0], first.having("assessor")[0]
     renamed = (t.frame.rename(columns={t.having("item")[0]: item, t.having("assessor")[0]: assessor}) for t in exports)
     frame = pd.concat(renamed, ignore_index=True)
-    roles = {column: role for each in reversed(exports) for column, role in each.roles.items() if column in frame}
     whole = replace(
-        first,
-        origin=replace(first.origin, name=f"{first.origin.name} and the exports with it"),
+        first.moved(name=f"{first.origin.name} and the exports with it"),
         frame=frame,
-        roles=roles,
+        roles={column: role for each in reversed(exports) for column, role in each.roles.items() if column in frame},
         ticked=frozenset().union(*(each.ticked for each in exports)),
         judges=tuple(dict.fromkeys(judge for each in exports for judge in each.judges)),
         notes=tuple(note for each in exports for note in each.notes),
@@ -169,7 +171,7 @@ def _as_one(tables: list[Export]) -> list[Export]:
 
 
 def _content(table: Export) -> "Cells | None":
-    """Returns what tells the tasks apart: the uploaded file's name, or else the text."""
+    """Returns a column that tells the tasks apart, by the uploaded file's name or else the text, or None."""
     profiles = {column: Profile.of(table.frame[column]) for column in table.free}
     texts = [column for column, profile in profiles.items() if profile.words >= 4 and not names.says(column, "remark")]
     addresses = [column for column, profile in profiles.items() if profile.is_address]

@@ -1,4 +1,4 @@
-"""Annotation tools that a team runs for itself: Prodigy, doccano, Argilla, Labelbox, CVAT and Potato."""
+"""Annotation tools that a team runs for itself: Prodigy, doccano, Argilla, Labelbox, CVAT, Potato and Rayyan."""
 
 import re
 from collections import defaultdict
@@ -14,9 +14,7 @@ from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import TICKS, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.export import Export
-from mlabel_core.reading.tools.votes import VoteTable, no_classification
+from mlabel_core.reading.tools.export import Export, VoteTable
 
 _PRODIGY_OWN = re.compile(r"_.*|answer|accept|label|score|priority|view_id|flagged|user_input")
 _PRODIGY_MARKING = re.compile(r"(ner|spans|image|pos|audio)_manual|relations|text_input")
@@ -28,18 +26,15 @@ _POTATO_STATE = "instance_id_to_label_to_value"
 _POTATO_COLUMN = re.compile(r"(?!span_annotation|_)(.+?)(?::::|\.(?!.*:::))(.+)")
 # Controls whose one field holds the answer. In the others, each field is a class and its value only ticks it.
 _POTATO_VALUED = ("text_box", "slider", "select-one", "number")
+_RAYYAN_DECISIONS = re.compile(r"RAYYAN-INCLUSION:\s*\{([^{}]*)\}", re.IGNORECASE)
+_RAYYAN_DECISION = re.compile(r'"([^"]+)"\s*(?:=>|:)\s*"?([^",]+)')
 
 
-def is_prodigy(export: Export) -> bool:
-    """Returns whether the records are Prodigy's answers."""
-    return export.has("_input_hash", "answer")
-
-
-def read_prodigy(export: Export, options: ReadOptions) -> Export:
+def read_prodigy(export: Export) -> Export:
     """Returns the votes in `db-out`. Each label is a question, as is each set of options if an item had several."""
-    table, tasks = VoteTable(export, options), records(export.frame)
+    table, tasks = VoteTable(export), records(export.frame)
     menus = [sorted(str(option.get("id")) for option in objects(task.get("options"))) for task in tasks]
-    hashes = export.cells("_input_hash")
+    hashes = export.texts("_input_hash")
     offered = {(item, frozenset(map(class_key, menu))) for item, menu in zip(hashes, menus, strict=True) if menu}
     has_several_menus = len({item for item, _ in offered}) < len(offered)
     questions: dict[frozenset[str], str] = {}
@@ -59,7 +54,7 @@ def read_prodigy(export: Export, options: ReadOptions) -> Export:
         question = questions.setdefault(frozenset(map(class_key, asked)), "/".join(asked)) or "choice"
         who = task.get("_annotator_id") or task.get("_session_id") or export.origin.owner
         if dig(task, "config", "choice_style") == "multiple":
-            table.checkboxes(question)
+            table.ticked.add(question)
         if text_of(label := as_list(task.get("accept")) if is_choice else answer):
             table.vote(who, label, question, task.get("_timestamp"))
         else:
@@ -71,20 +66,20 @@ def read_prodigy(export: Export, options: ReadOptions) -> Export:
 def is_doccano(export: Export) -> bool:
     """Returns whether the table is one member's file from doccano, which names no assessor."""
     column = export.column("label", "cats")
-    if not column or not export.has("id") or not export.column("text", "data", "filename"):
+    if not column or not export.has("id text|data|filename"):
         return False
     if any(names.says(c.removesuffix("s"), "assessor") or names.voter_question(c) is not None for c in export.columns):
         return False
     is_listed = export.frame[column].dtype == object and not export.origin.typed
-    return ("Comments" in export.frame or is_listed or export.origin.owner == "all") and export.cells("id").is_unique
+    return ("Comments" in export.frame or is_listed or export.origin.owner == "all") and export.texts("id").is_unique
 
 
-def read_doccano(export: Export, options: ReadOptions) -> Export:
+def read_doccano(export: Export) -> Export:
     """Returns one member's file, which lists every example, with its labels as ticks."""
-    (column,) = filter(None, [export.column("label", "cats")])
+    column = export.column("label", "cats")
     labels = [as_list(cell) for cell in export.frame[column]]
     if any(isinstance(label, list | tuple | dict) for each in labels for label in each):
-        raise no_classification(export, ["spans or regions"])
+        raise export.no_classes_error(["spans or regions"])
     if export.origin.owner.rpartition("/")[2] == "all":
         raise InputError(
             f"{export.origin.name} is a doccano export that does not say which assessor gave each label, because the "
@@ -96,15 +91,9 @@ def read_doccano(export: Export, options: ReadOptions) -> Export:
     return export.with_cells({column: ticks}).assign_first(item="id", label=column, ignore="Comments")
 
 
-def is_argilla(export: Export) -> bool:
-    """Returns whether the table has Argilla's records, nested or flattened."""
-    is_flat = any(column.endswith((".responses.users", ".suggestion.agent")) for column in export.columns)
-    return is_flat or export.has("fields", "responses") or export.has("_server_id")
-
-
-def read_argilla(export: Export, options: ReadOptions) -> Export:
+def read_argilla(export: Export) -> Export:
     """Returns the submitted responses of records that nest them, or that are flattened into parallel lists."""
-    table, lacks_status = VoteTable(export, options), False
+    table, lacks_status = VoteTable(export), False
     for number, record in enumerate(records(export.frame), 1):
         flat = {key: value for key, value in record.items() if not _ARGILLA_OWN.fullmatch(key)}
         facts = as_object(record.get("fields")) | as_object(record.get("metadata")) | flat
@@ -152,14 +141,9 @@ def _responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
             yield key.removesuffix(".responses"), {"value": value, "user_id": user, "status": status}
 
 
-def is_labelbox(export: Export) -> bool:
-    """Returns whether the records are the data rows of a Labelbox export."""
-    return export.has("data_row", "projects")
-
-
-def read_labelbox(export: Export, options: ReadOptions) -> Export:
+def read_labelbox(export: Export) -> Export:
     """Returns the votes in an export v2, which has a record for each data row and the labels under its projects."""
-    table, rows = VoteTable(export, options), records(export.frame)
+    table, rows = VoteTable(export), records(export.frame)
     key = next((key for key in ("global_key", "external_id") if _tells_apart(rows, key)), "id")
     for number, row in enumerate(rows, 1):
         content = text_of(dig(row, "data_row", "row_data")) or ""
@@ -174,7 +158,7 @@ def read_labelbox(export: Export, options: ReadOptions) -> Export:
             if who:
                 table.seen(who, time=time)
             for question, answers in _classifications(dig(label, "annotations", "classifications"), table):
-                table.person_vote(who, answers, question, time)
+                table.verdict(who, answers, question, time)
             for _ in objects(dig(label, "annotations", "objects")):
                 table.skip("object", "marked in an item", kind="objects")
     return table.finish()
@@ -194,7 +178,7 @@ def _classifications(listed: Any, table: VoteTable, prefix: str = "") -> Iterato
     for each in objects(listed):
         question = f"{prefix}{each.get('name')}"
         if is_checklist := "checklist_answers" in each:
-            table.checkboxes(question)
+            table.ticked.add(question)
         answers = objects(each.get("radio_answer")) + objects(each.get("checklist_answers"))
         if chosen := [answer.get("name") or answer.get("value") for answer in answers]:
             yield question, chosen
@@ -204,18 +188,18 @@ def _classifications(listed: Any, table: VoteTable, prefix: str = "") -> Iterato
 
 
 def is_cvat(export: Export) -> bool:
-    """Returns whether the table is the one that `read_markup` makes from CVAT's XML."""
+    """Returns whether the table is the one that `read_xml` makes from CVAT's XML."""
     return export.columns == ["image", "width", "height", "tags", "shapes"]
 
 
-def read_cvat(export: Export, options: ReadOptions) -> Export:
+def read_cvat(export: Export) -> Export:
     """Returns the tags of "CVAT for images" as one assessor's votes, since a tag has no author."""
-    table, who = VoteTable(export, options), export.origin.owner.removesuffix("/annotations")
+    table, who = VoteTable(export), export.origin.owner.removesuffix("/annotations")
     for image in records(export.frame):
         table.item(image["image"])
         table.seen(who, "tag")
         own = [tag for tag in image["tags"] if tag.get("source") != "auto"]
-        if own or options.empty == "no":
+        if own or export.options.empty == "no":
             table.vote(who, list(dict.fromkeys(tag.get("label") for tag in own)) or None, "tag")
         for label, name, value in ((tag.get("label"), *each) for tag in own for each in tag["attributes"].items()):
             if value and value != "__undefined__":
@@ -229,16 +213,14 @@ def read_cvat(export: Export, options: ReadOptions) -> Export:
 
 def is_potato(export: Export) -> bool:
     """Returns whether the table has Potato's annotations, in any of its versions' forms."""
-    is_table = export.has("instance_id") and bool(export.column("user", "user_id"))
     has_classes = any(map(_POTATO_COLUMN.fullmatch, export.columns)) and not names.find(export.columns, "label")
-    return (
-        (is_table and has_classes) or export.has(_POTATO_STATE) or export.has("label_annotations", "span_annotations")
-    )
+    is_table = has_classes and export.has("instance_id user|user_id")
+    return is_table or export.has(_POTATO_STATE) or export.has("label_annotations span_annotations")
 
 
-def read_potato(export: Export, options: ReadOptions) -> Export:
+def read_potato(export: Export) -> Export:
     """Returns the votes in annotated_instances, in user_state.json, or in a table with a column for each class."""
-    table, annotations = VoteTable(export, options), list(_potato_annotations(export))
+    table, annotations = VoteTable(export), list(_potato_annotations(export))
     values = defaultdict(set)
     for question, field, value in (each for *_, fields in annotations for each in fields):
         values[question, field].add("true" if field in value else value)
@@ -285,3 +267,20 @@ def _filled(fields: list[tuple[Any, Any, Any]]) -> list[tuple[str, str, str]]:
     """Returns as text each question, field and value that is ticked or filled in."""
     texts = ((str(question), str(field), text_of(value) or "") for question, field, value in fields)
     return [each for each in texts if each[2].lower() not in ("", "false") or each[2] == each[1]]
+
+
+def is_rayyan(export: Export) -> bool:
+    """Returns whether a column of notes holds Rayyan's decisions."""
+    return bool(export.texts("notes").str.contains("RAYYAN-INCLUSION", case=False).any())
+
+
+def read_rayyan(export: Export) -> Export:
+    """Returns an export with a row for each reviewer's latest decision, which Rayyan keeps in an article's notes."""
+    table = VoteTable(export)
+    columns = (export.texts(name).fillna("") for name in ("key", "title", "abstract", "notes"))
+    for row, key, title, abstract, notes in zip(export.frame.index, *columns, strict=True):
+        table.item(key or row, {"title": title, "abstract": abstract})
+        # An article that was imported from an earlier round keeps that round's decisions before its own.
+        for reviewer, decision in _RAYYAN_DECISION.findall("".join(_RAYYAN_DECISIONS.findall(notes)[-1:])):
+            table.vote(reviewer, decision)
+    return table.finish()

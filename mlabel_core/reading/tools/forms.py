@@ -1,16 +1,15 @@
-"""Forms and surveys, with a row per assessor and a column per item: Google, Microsoft and Qualtrics."""
+"""Forms and surveys: Google, Microsoft and Qualtrics, which have a row for each assessor, and REDCap."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
-from mlabel_core.reading.cells import TICKS, Cells, text_cells, text_of
+from mlabel_core.reading.cells import NO_TICKS, TICKS, Cells, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.grid import FORM_TIMESTAMPS
 from mlabel_core.reading.nested import dig
-from mlabel_core.reading.options import ReadOptions
-from mlabel_core.reading.tools.export import Export
+from mlabel_core.reading.tools.export import Export, ticks_from_flags
 from mlabel_core.support.wording import counted, listed
 
 _MICROSOFT_OWN = re.compile(r"total points|quiz feedback|last modified time|grade posted time|language", re.IGNORECASE)
@@ -34,29 +33,36 @@ _ATTENTION = re.compile(
     r"if you are (paying attention|reading this)",
     re.IGNORECASE,
 )
+_MICROSOFT_ENGLISH = "Start_time Completion_time Email"
+_REDCAP_OWN = re.compile(
+    r"redcap .*|.+ timestamp|event name|repeat inst\w+|data access group|survey (identifier|timestamp).*"
+)
+_REDCAP_STATUS = re.compile(r".+ complete|complete( \d+)?")
+_REDCAP_STATES = {"0", "1", "2", "incomplete", "unverified", "complete"}
+_REDCAP_BOX = re.compile(r"(.+?)___(\w+)|(.+?)\s*\(choice=(.+)\)")
 
 
 def is_google_form(export: Export) -> bool:
-    """Returns whether a timestamp opens the table. One after the answers may as well close a row per vote."""
+    """Returns whether the table is a Google form's, which a timestamp opens. A log of votes may have one too."""
     if export.column(*FORM_TIMESTAMPS) not in export.columns[:3] or _asks_one_item(export, export.columns):
         return False
     # Each person answers a form about once, so a few coders on many rows make a log of votes.
-    people = (export.cells(column) for column in export.columns if names.rank(column, "assessor") == 0)
+    people = (export.texts(column) for column in export.columns if names.rank(column, "assessor") == 0)
     return not any(0 < 3 * cells.nunique() < len(cells) for cells in people)
 
 
-def read_google_form(export: Export, options: ReadOptions) -> Export:
+def read_google_form(export: Export) -> Export:
     """Returns the responses, which have a timestamp, perhaps an address, and a column for each question."""
-    (time,) = filter(None, [export.column(*FORM_TIMESTAMPS)])
+    time = export.column(*FORM_TIMESTAMPS)
     # A quiz adds marks and feedback beside each question.
     marks = [column for column in export.columns if column.endswith(("[Score]", "[Feedback]"))]
     export = export.assign("time", [time]).assign("ignore", marks)
-    return _without_attention_checks(_only_responses(export, time, options))
+    return _without_attention_checks(_only_responses(export, time))
 
 
 def is_microsoft_form(export: Export) -> bool:
     """Returns whether the first five columns are a form's, by their place if the owner's language is another."""
-    if export.has("Start time", "Completion time", "Email"):
+    if export.has(_MICROSOFT_ENGLISH):
         return True
     if len(export.columns) < 6 or names.key(export.columns[0]) != "id":
         return False
@@ -65,18 +71,18 @@ def is_microsoft_form(export: Export) -> bool:
     return bool(is_address and _is_stamped(start).mean() > 0.5 and _is_stamped(end).mean() > 0.5)
 
 
-def read_microsoft_form(export: Export, options: ReadOptions) -> Export:
+def read_microsoft_form(export: Export) -> Export:
     """Returns the responses, which have an id, two times, an address and a name before the questions."""
     own, asked = export.columns[:5], export.columns[5:]
-    if export.has("Start time", "Completion time", "Email"):
-        own = [export.column(name) or "" for name in ("ID", "Start time", "Completion time", "Email", "Name")]
+    if export.has(_MICROSOFT_ENGLISH):
+        own = [export.column(name) for name in ("ID", "Start time", "Completion time", "Email", "Name")]
         asked = [column for column in export.columns if column not in own]
     _, _, time, address, _ = own
     # A quiz has "Points - <title>" and "Feedback - <title>" beside each question.
     titles = set(asked)
     marks = [column for column in asked if _MICROSOFT_OWN.fullmatch(column) or column.partition(" - ")[2] in titles]
     export = export.assign("ignore", [*own, *marks]).assign("time", [time])
-    export = _without_attention_checks(_only_responses(export, time, options))
+    export = _without_attention_checks(_only_responses(export, time))
     if text_cells(export.frame[address]).str.contains("@").all():
         export = export.assign("assessor", [address])
     texts = {column: text_cells(export.frame[column]) for column in export.free}
@@ -86,25 +92,25 @@ def read_microsoft_form(export: Export, options: ReadOptions) -> Export:
         for column, cells in texts.items()
         if cells.count() and cells.dropna().str.endswith(";").all()
     }
-    is_long = options.layout == "auto" and _asks_one_item(export, export.free)
+    is_long = export.options.layout == "auto" and _asks_one_item(export, export.free)
     return replace(export.with_cells(ticks), layout="long" if is_long else "survey", ticked=frozenset(ticks))
 
 
 def is_qualtrics(export: Export) -> bool:
     """Returns whether the table has the response ids of a new or an old Qualtrics export."""
-    if export.has("V1", "V2"):
-        first = export.cells("V1").iloc[:2].fillna("").tolist()
+    if export.has("V1 V2"):
+        first = export.texts("V1").iloc[:2].fillna("").tolist()
         return names.key(first[0]) == "responseid" or first[-1].startswith("R_")
-    return export.has("ResponseId") and bool(export.column("StartDate", "RecordedDate"))
+    return export.has("ResponseId StartDate|RecordedDate")
 
 
-def read_qualtrics(export: Export, options: ReadOptions) -> Export:
+def read_qualtrics(export: Export) -> Export:
     """Returns the responses, which stand under a row of ids, one of wording and perhaps one of import ids."""
     export, wording, ids = _under_headers(export)
-    is_trial = export.cells("Status").str.fullmatch(_NOT_ANSWERS)
-    is_trial |= export.cells("DistributionChannel").isin(["preview", "test"])
+    is_trial = export.texts("Status").str.fullmatch(_NOT_ANSWERS)
+    is_trial |= export.texts("DistributionChannel").isin(["preview", "test"])
     export = export.without(is_trial, "response", "from a preview, a test or spam")
-    export = export.assign_first(assessor=("ResponseId", "V1"), time=("RecordedDate", "EndDate"))
+    export = export.assign_first(assessor="ResponseId|V1", time="RecordedDate|EndDate")
     asked = [column for column in export.free if re.match(r"(\d+_)?Q(ID)?\d", ids[column], re.IGNORECASE)]
     asked = asked or [column for column in export.free if not _METADATA.fullmatch(names.key(column))]
     asked = [column for column in asked if not _NOT_CHOICES.search(ids[column])] or asked
@@ -113,7 +119,7 @@ def read_qualtrics(export: Export, options: ReadOptions) -> Export:
     export = export.with_cells({c: export.frame[c].mask(unanswered[c]) for c in asked if unanswered[c].any()})
     export = export.skipping(unanswered.to_numpy().sum(), "cell", "of -99, which marks a question left unanswered")
     export = _without_attention_checks(replace(export, wording={c: wording[c] for c in asked if c in wording}))
-    if not options.questions and (side := _side_questions(export, ids)):
+    if not export.options.questions and (side := _side_questions(export, ids)):
         why = f"about the respondent, going by the ids and the wording: {listed(side)}"
         export = export.assign("ignore", side).skipping(len(side), "question", why)
         export = replace(export, about_assessors=tuple(side))
@@ -125,7 +131,7 @@ def read_qualtrics(export: Export, options: ReadOptions) -> Export:
 
 
 def _under_headers(export: Export) -> tuple[Export, dict[str, str], dict[str, str]]:
-    """Returns the responses, and each column's wording and import id. The wording may be in any language."""
+    """Returns the export less Qualtrics' further header rows, and two dicts: each column's wording and import id."""
     top = [dict(zip(export.columns, map(text_of, row), strict=True)) for row in export.frame.iloc[:2].to_numpy(object)]
     imports = next((row for row in top if any("ImportId" in (cell or "") for cell in row.values())), {})
     own = filter(None, map(export.column, ("ResponseId", "V1", "StartDate", "RecordedDate")))
@@ -171,10 +177,10 @@ def _asks_one_item(export: Export, columns: list[str]) -> bool:
     return bool(names.find(columns, "item") or has_voters or (labels and not is_repeated))
 
 
-def _only_responses(export: Export, time: str, options: ReadOptions) -> Export:
-    """Returns the rows that have a time. The totals, percentages and keys that owners add have none."""
+def _only_responses(export: Export, time: str) -> Export:
+    """Returns the export less its rows without a time, such as the totals, percentages and keys that owners add."""
     stamped = _is_stamped(export.frame[time])
-    if stamped.all() or not stamped.any() or options.columns.get(time) == "ignore":
+    if stamped.all() or not stamped.any() or export.options.columns.get(time) == "ignore":
         return export
     read = export.without(~stamped, "row", "with no time of response")
     answers = export.frame[export.free].apply(text_cells)
@@ -182,11 +188,9 @@ def _only_responses(export: Export, time: str, options: ReadOptions) -> Export:
     is_typed_in = export.frame[time].isna() & (known.sum(axis=1) >= 0.8 * answers.count(axis=1).clip(lower=2))
     if not is_typed_in.any():
         return read
-    message = (
-        f"left out {counted(is_typed_in.sum(), 'row')} with answers but no time (row {is_typed_in.idxmax()}), which "
-        "may be responses that were typed in."
-    )
-    return read.doubting("untimed-rows", message, columns={time: "ignore"})
+    rows = f"{counted(is_typed_in.sum(), 'row')} with answers but no time (row {is_typed_in.idxmax()})"
+    said = f"left out {rows}, which may be responses that were typed in."
+    return read.doubting("untimed-rows", said, columns={time: "ignore"})
 
 
 def _without_attention_checks(export: Export) -> Export:
@@ -195,3 +199,57 @@ def _without_attention_checks(export: Export) -> Export:
     if not checks or 3 * len(checks) > len(export.free):
         return export
     return export.assign("ignore", checks).skipping(len(checks), "attention check", f"({listed(checks)})")
+
+
+def is_redcap(export: Export) -> bool:
+    """Returns whether the table has REDCap's own columns, or a record id and a form's status."""
+    return export.has("redcap*") or (export.has("record_id|study_id") and bool(_statuses(export)))
+
+
+def _statuses(export: Export) -> list[str]:
+    """Returns the columns that say whether a REDCap form is complete."""
+    named = (column for column in export.columns if _REDCAP_STATUS.fullmatch(names.words(column)))
+    profiles = {column: Profile.of(export.frame[column]) for column in named}
+    return [
+        column for column, own in profiles.items() if 2 * sum(map(own.seen.__getitem__, _REDCAP_STATES)) >= own.size
+    ]
+
+
+def read_redcap(export: Export) -> Export:
+    """Returns an export, raw or with labels, that has a row per record or per event or repeat of one."""
+    record = export.column("record_id", "study_id") or export.columns[0]
+    event = export.column("redcap_event_name", "Event Name")
+    repeat = export.column("redcap_repeat_instance", "Repeat Instance")
+    own = [column for column in export.columns if _REDCAP_OWN.fullmatch(names.words(column))]
+    export = _with_checkboxes(export).assign("ignore", [*_statuses(export), *own])
+    if export.frame[record].is_unique:
+        # A record may be an item, a reading or a respondent, as in any other table.
+        return replace(export, tool="")
+    reader = next((column for column in export.free if names.rank(column, "assessor") in (0, 1)), None)
+    occasions = [column for column in (event, repeat) if column and export.frame[column].nunique() > 1]
+    item = [record]
+    if reader is None and occasions:
+        reader, item = occasions[-1], [record, *occasions[:-1]]
+        export = export.doubting("events", f'took each "{reader}" as an assessor. It may be a later visit.')
+    elif reader and event and export.frame.dropna(subset=reader).duplicated([record, reader]).any():
+        item.append(event)
+    export = export.assign_first(time="|".join(column for column in own if column.lower().endswith("timestamp")))
+    return replace(export.assign("item", item).assign("assessor", [reader]), layout="long")
+
+
+def _with_checkboxes(export: Export) -> Export:
+    """Returns the export with each checkbox field's columns as one column of ticks."""
+    options_of: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for found in filter(None, map(_REDCAP_BOX.fullmatch, export.columns)):
+        options_of[found[1] or found[3]][found[2] or found[4]] = found[0]
+    fields = {name: own for name, own in options_of.items() if len(own) > 1 and name not in export.frame}
+    ticks = {
+        name: ticks_from_flags({box: text_cells(export.frame[c]).isin(["1", "Checked", box]) for box, c in own.items()})
+        for name, own in fields.items()
+    }
+    if export.options.ticks == "each" and (statuses := _statuses(export)):
+        # A form that nobody opened has every box at 0 too.
+        is_done = export.frame[statuses].apply(text_cells).isin(["1", "2", "Unverified", "Complete"]).any(axis=1)
+        ticks = {name: cells.mask(cells.isna() & is_done, NO_TICKS) for name, cells in ticks.items()}
+    export = export.with_cells(ticks).assign("ignore", [column for own in fields.values() for column in own.values()])
+    return replace(export, ticked=frozenset(ticks))
