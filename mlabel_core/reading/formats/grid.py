@@ -56,7 +56,7 @@ def sheet_from_grid(
     filled = grid.notna().to_numpy()
     if not filled.any():
         raise NoVotes(f"{origin.name} is empty. Export or save it again.")
-    grid = grid.set_axis(grid.index + 1).loc[filled.any(axis=1), filled.any(axis=0)]
+    grid = grid.set_axis(grid.index + 1).iloc[np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))]
     start, end, pairs = _header(origin.name, grid, options)
     headings = [f"{upper} {lower}".strip() for upper, lower in pairs]
     if end == start + 1 and widths is not None and end < len(grid):

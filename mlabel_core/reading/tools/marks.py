@@ -23,7 +23,7 @@ def marks_exports(exports: list[Export], layout: str) -> list[Export]:
 
     Exports that also classify whole items are read for those classes, unless the layout "marks" is asked for.
     """
-    tools = {export: tool for export in exports if (tool := _tool_of(set(export.columns)))}
+    tools = {export: found for export in exports if (found := _tool_of(set(export.columns)))}
     rows = (each.frame.iloc[:: 1 + len(each.frame) // _SAMPLE].filter(regex="^(?!(text|data)$)") for each in tools)
     sample = "".join(str(each.to_dict("list")) for each in rows).replace('"', "'")
     if layout != "marks" and (layout != "auto" or _CLASSES.search(sample) or not _MARKS.search(sample)):
