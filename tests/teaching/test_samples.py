@@ -9,10 +9,11 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 from mlabel_core.inference.fitting import fit, opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_files, read_uploads
+from mlabel_core.reading import read_files
 from mlabel_core.support.paths import APP_ROOT, SAMPLE_DATA
 from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
 from scripts import build_samples
+from tests.reading.files import read_uploads
 
 
 def read(slug):

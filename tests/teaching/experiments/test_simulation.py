@@ -13,11 +13,11 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from mlabel_core.charts.playback.playground import world_data, world_uploads
 from mlabel_core.cli import main
-from mlabel_core.reading import read_sources
 from mlabel_core.teaching.experiments.crowd import Assessor, simulate_crowd
 from mlabel_core.teaching.experiments.scenes import SCENES, command_line
 from mlabel_core.teaching.experiments.simulation import simulate
 from mlabel_core.teaching.experiments.world import SHAPES, World
+from tests.reading.files import read_sources
 
 
 @st.composite
