@@ -32,8 +32,11 @@ class Factor:
     def mapped(self, replacements: "Names | Cells") -> "Factor":
         """Returns the column with each value replaced. Equal replacements merge, and a missing one is a gap."""
         merged = encode(replacements)
-        is_one_to_one = len(merged.values) == len(self.values)
-        return Factor(self.codes if is_one_to_one else lookup(merged.codes, self.codes), merged.values)
+        return Factor(self.codes, merged.values) if len(merged.values) == len(self.values) else self.recoded(merged)
+
+    def recoded(self, new: "Factor") -> "Factor":
+        """Returns the column with each value replaced by the entry that `new` has at that value's position."""
+        return Factor(lookup(new.codes, self.codes), new.values)
 
     def take(self, rows: Any) -> "Factor":
         """Returns the chosen rows, with all of the column's values."""
@@ -45,6 +48,13 @@ class Factor:
         held[self.codes] = True
         held = held[:-1]
         return self if held.all() else Factor(lookup(np.cumsum(held) - 1, self.codes), self.values[held])
+
+    def rows_by_value(self) -> dict[Any, Ints]:
+        """Returns, for each of the column's values, the positions of the rows that hold the value."""
+        size = len(self.values)
+        order = np.argsort(self.codes.astype(np.int16) if size < 2**15 else self.codes, kind="stable")
+        starts = np.searchsorted(self.codes[order], np.arange(size))
+        return dict(zip(self.values, np.split(order, starts)[1:], strict=True))
 
 
 def lookup(table: Ints, codes: Ints) -> Ints:
@@ -97,16 +107,30 @@ def constant(value: object, length: int) -> Factor:
     return Factor(np.zeros(length, np.intp), index_of([value]))
 
 
-def concatenate(parts: Sequence[Factor]) -> Factor:
-    """Returns the columns one after another, with equal values sharing a code."""
-    if len(parts) == 1:
-        return parts[0]
-    values = [part.values for part in parts if len(part.values)] or [parts[0].values]
+def gaps(length: int) -> Factor:
+    """Returns a column in which every cell is empty."""
+    return Factor(np.full(length, -1), index_of([]))
+
+
+def united(columns: Sequence[Factor]) -> list[Factor]:
+    """Returns the same columns with one shared list of values, so that equal values have one code in all of them."""
+    values = [column.values for column in columns if len(column.values)] or [columns[0].values]
     merged = encode(values[0].append(values[1:]))
-    starts = np.cumsum([0, *(len(part.values) for part in parts)])
-    spans = zip(parts, starts, starts[1:], strict=False)
-    codes = [lookup(merged.codes[start:end], part.codes) for part, start, end in spans]
-    return Factor(np.concatenate(codes), merged.values)
+    ends = np.cumsum([len(column.values) for column in columns])
+    return [c.recoded(merged.take(slice(end - len(c.values), end))) for c, end in zip(columns, ends, strict=True)]
+
+
+def of_one_type(columns: Sequence[Factor]) -> Sequence[Factor]:
+    """Returns the columns as text if only some of them are text, and otherwise unchanged."""
+    is_mixed = len({is_text(column.values) for column in columns if len(column.values)}) > 1
+    return [column.mapped(as_text(column.values)) for column in columns] if is_mixed else columns
+
+
+def concatenate(columns: Sequence[Factor]) -> Factor:
+    """Returns one column that has the cells of these columns, one after another."""
+    if any(column.values is not columns[0].values for column in columns):
+        columns = united(columns)
+    return Factor(np.concatenate([each.codes for each in columns]), columns[0].values) if columns[1:] else columns[0]
 
 
 def is_text(cells: "Cells | Names") -> bool:
@@ -171,12 +195,6 @@ def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, H
     return list(names), {name: heading for name, heading in names.items() if name != heading}
 
 
-def positions_of(codes: Ints, size: int) -> list[Ints]:
-    """Returns, for each code below `size`, the positions that hold the code."""
-    order = np.argsort(codes.astype(np.int16) if size < 2**15 else codes, kind="stable")
-    return [*np.split(order, np.searchsorted(codes[order], np.arange(size)))[1:]]
-
-
 def combined(columns: Sequence[Ints]) -> Ints:
     """Returns a code for each combination of these codes, in order of first appearance, and -1 where all are -1."""
     codes = columns[0]
@@ -185,11 +203,6 @@ def combined(columns: Sequence[Ints]) -> Ints:
         codes = np.full(len(pairs), -1)
         codes[pairs > 0] = pd.factorize(pairs[pairs > 0])[0]
     return codes
-
-
-def pair_numbers(item: Ints, assessor: Factor) -> Ints:
-    """Returns a number for each pair of an item and an assessor."""
-    return item.astype(np.int64) * len(assessor.values) + assessor.codes
 
 
 def count_repeats(numbers: Ints) -> int:

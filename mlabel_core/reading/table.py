@@ -90,6 +90,14 @@ class Table:
             return coded.mapped(texts.where(texts != ""))
         return Factor(coded.codes, texts) if coded.values.dtype.kind in "iuO" else coded.mapped(texts)
 
+    def questions(self) -> Factor | None:
+        """Returns the question that each row answers, in its first spelling, or None if no column names any."""
+        coded = next(map(self.coded, self.having("question")), None)
+        if coded is None or not len(coded.values):
+            return None
+        texts = as_text(coded.values).to_series()
+        return coded.mapped(texts.groupby(texts.str.casefold().to_numpy()).transform("first"))
+
     def labels(self, coded: Factor) -> Factor:
         """Returns a file's labels as text, and a DataFrame's in the type that was meant."""
         values = coded.values

@@ -61,6 +61,11 @@ def test_ids_stay_as_written():
         read("item,rater_1,rater_2 / 1.23457E+18,a,b")
 
 
+def test_the_gold_and_features_of_an_id_s_rarer_spelling_are_kept():
+    data = read("item,rater,label,gold,text / a1,ann,x,, / a1,bob,y,, / A1,cy,x,x,a short text / b2,ann,y,y,one more")
+    assert (gold(data), data.content["text"]["a1"]) == ({"a1": "x", "b2": "y"}, "a short text")
+
+
 def test_a_stray_capital_makes_no_new_assessor_unless_both_voted():
     assert list(read("item,rater,label / 1,ann,a / 2,Ann,a / 3,ann,b").assessors) == ["ann"]
     assert list(read("item,rater,label / 1,ann,a / 1,Ann,b").assessors) == ["ann", "Ann"]

@@ -11,10 +11,10 @@ import pyarrow as pa
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import AmbiguousInput
 from mlabel_core.reading.apply.answers import Answers
-from mlabel_core.reading.cells import Factor, as_text, count_repeats, pair_numbers
+from mlabel_core.reading.cells import Factor, as_text, count_repeats, encode
 from mlabel_core.reading.features import plain_numbers
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{2,4})\b"
@@ -37,21 +37,29 @@ class Repeats:
     exact: int = 0
     changed: int = 0
     within: int = 0
-    notes: tuple[Note, ...] = ()
 
 
-def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[Answers, Repeats]:
-    """Returns the answers that count, and what was left out."""
-    pairs = _pairs(answers, by_round=True)
+def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: list[Note]) -> tuple[Answers, Repeats]:
+    """Returns a pair: the answers that count under the option `repeats`, and how many others were left out.
+
+    By default each assessor's latest answer on each item in each round counts. It adds to `notes`.
+    """
+    pairs = answers.pairs(by_round=True)
+    if pairs is not None and options.repeats == "ticks":
+        return _join_ticks(answers, pairs), Repeats()
     if pairs is None or not (repeats := count_repeats(pairs)):
         return answers, Repeats()
     if options.repeats == "all":
-        return answers, Repeats(notes=(Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}."),))
-    rows = np.flatnonzero(pd.Series(pairs).duplicated(keep=False))
+        notes.append(Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}."))
+        return answers, Repeats()
+    keep, untimed = ~pd.Index(pairs).duplicated(keep=False), np.full(len(pairs), np.nan)
+    rows = np.flatnonzero(~keep)
     pairs, labels = pairs[rows], answers.label.codes[rows]
     exact = int(pd.DataFrame({"pair": pairs, "label": labels}).duplicated().sum())
-    readings = [each[rows] for each in seconds(answers.time, options)] if answers.time and exact < repeats else []
-    latest, *other = (_last(pairs, times) for times in readings or [np.zeros(len(rows))])
+    if exact:
+        notes.append(Note("repeated-votes", f"Left out {counted(exact, 'exact repeat')} of a vote."))
+    readings = seconds(answers.time, options.dates) if answers.time and exact < repeats else [untimed]
+    latest, *other = (_last(pairs, times[rows]) for times in readings)
     if answers.time and other and (differ := labels[latest] != labels[other[0]]).any():
         example = answers.time.values[answers.time.codes[rows[latest[differ][0]]]]
         raise AmbiguousInput(
@@ -60,69 +68,43 @@ def settle_repeats(answers: Answers, options: ReadOptions, file: str) -> tuple[A
             option="dates",
             choices={"day-first": "The day comes first", "month-first": "The month comes first"},
         )
-    keep = np.ones(len(answers), bool)
-    keep[rows] = False
     keep[rows[latest]] = True
-    notes = [Note("repeated-votes", f"Left out {counted(exact, 'exact repeat')} of a vote.")] if exact else []
     if exact < repeats:
-        untimed = int(np.isnan(readings[0]).sum()) if readings else len(rows)
-        by = "row" if untimed == len(rows) else "time" + (", or by row where a time is unreadable" if untimed else "")
-        changed = counted(repeats - exact, "answer")
+        is_untimed, changed = np.isnan(readings[0][rows]), counted(repeats - exact, "answer")
+        by = "row" if is_untimed.all() else "time, or by row where a time is unreadable" if is_untimed.any() else "time"
         notes.append(Note("changed-answers", f"Left out {changed} changed later, going by {by}."))
     within = repeats if answers.file is None else count_repeats(pairs * (answers.file.max() + 1) + answers.file[rows])
-    return answers.take(keep), Repeats(exact, repeats - exact, within, tuple(notes))
+    return answers.take(keep), Repeats(exact, repeats - exact, within)
 
 
-def join_ticks(answers: Answers) -> Answers:
+def _join_ticks(answers: Answers, pairs: Ints) -> Answers:
     """Returns one answer for each item and assessor, with the classes of all their rows, where each tick has a row."""
-    if (pairs := _pairs(answers, by_round=True)) is None:
-        return answers
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
-    ticks: list[set[str]] = [set() for _ in firsts]
-    classes = answers.label.values.tolist()
+    ticks, classes = [set[str]() for _ in firsts], answers.label.values.tolist()
     for group, code in zip(groups.tolist(), answers.label.codes.tolist(), strict=True):
         ticks[group].update(classes[code])
-    label = Factor(groups, pd.RangeIndex(len(ticks))).mapped(pd.Series([tuple(sorted(each)) for each in ticks]))
+    label = encode(pd.Series([tuple(sorted(each)) for each in ticks])).take(groups)
     return replace(answers, label=label, is_ticked=True).take(np.sort(firsts))
 
 
-def is_latest(answers: Answers, place: Ints) -> Bools:
-    """Returns which answers are from the last round in which their assessor saw their item."""
-    if (pairs := _pairs(answers, by_round=False)) is None:
-        return np.ones(len(answers), bool)
-    return np.asarray(place == pd.Series(place).groupby(pairs).transform("max"))
-
-
-def seconds(time: Factor, options: ReadOptions) -> list[Floats]:
-    """Returns each entry's time in seconds. There are two readings where nothing tells the day from the month."""
+def seconds(time: Factor, dates: str) -> list[Floats]:
+    """Returns a list with one array of each entry's time in seconds, or two if nothing tells the day from the month."""
     if time.values.dtype.kind == "M":
         found = [np.where(time.values.isna(), np.nan, time.values.as_unit("us").asi8 / 1e6)]  # type: ignore[attr-defined]
     else:
-        found = _readings(as_text(time.values).to_series(), options.dates)
+        found = _written_times(as_text(time.values).to_series(), dates)
     return [np.append(each, np.nan)[time.codes] for each in found]
 
 
-def _pairs(answers: Answers, *, by_round: bool) -> Ints | None:
-    """Returns a number that the answers of one assessor on one item share, or None if nobody is named."""
-    if answers.assessor is None:
-        return None
-    pairs = pair_numbers(answers.item.codes, answers.assessor)
-    if by_round and answers.round:
-        pairs = pairs * (len(answers.round.values) + 1) + answers.round.codes + 1
-    if (anonymous := answers.assessor.codes < 0).any():
-        pairs[anonymous] = -1 - np.arange(anonymous.sum())
-    return pairs
-
-
 def _last(pairs: Ints, times: Floats) -> Ints:
-    """Returns the last entry of each pair: by time where all of its entries have one, and then by row."""
+    """Returns the position of each pair's last entry: by time where all of its entries have one, and then by row."""
     times = np.where(np.isin(pairs, pairs[np.isnan(times)]), 0, times)
     order = np.lexsort((times, pairs))
     return np.compress(np.append(np.diff(pairs[order]) != 0, True), order)
 
 
-def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
-    """Returns the times as seconds, once for each order of day and month that is possible."""
+def _written_times(texts: "pd.Series[str]", dates: str) -> list[Floats]:
+    """Returns a list with an array of the times in seconds for each order of day and month that is possible."""
     for zone in (None, "UTC"):  # Arrow reads the standard form a hundred times as fast.
         with suppress(pa.ArrowInvalid):
             return [np.asarray(pa.array(texts).cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6]
@@ -137,16 +119,15 @@ def _readings(texts: "pd.Series[str]", dates: str) -> list[Floats]:
         dates = "day-first"
     elif dates == "auto" and (is_month_first or texts.equals(orders["day-first"])):
         dates = "month-first"
-    return [_parsed(each) for name, each in orders.items() if dates in ("auto", name)]
+    return [_dates_in_seconds(each) for name, each in orders.items() if dates in ("auto", name)]
 
 
-def _parsed(texts: "pd.Series[str]") -> Floats:
+def _dates_in_seconds(texts: "pd.Series[str]") -> Floats:
     """Returns written dates as seconds since 1970, with NaN for any that cannot be read."""
     found = np.full(len(texts), np.nan)
     for form in (None, "mixed"):  # Most share the first one's form, which is far quicker to read.
+        rest = np.isnan(found) & texts.notna().to_numpy()
         with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime(
-                texts[rest := np.isnan(found) & texts.notna().to_numpy()], format=form, errors="coerce", utc=True
-            )
+            moments = pd.to_datetime(texts[rest], format=form, errors="coerce", utc=True)
         found[rest] = (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy(float)
     return found

@@ -163,9 +163,10 @@ def find(columns: Iterable[str], kind: str) -> str | None:
 
 
 def spelled(columns: Iterable[str], *wanted: str) -> str | None:
-    """Returns the column with one of these names, however it is written."""
-    by_key = {key(column): column for column in reversed(list(columns))}
-    return next((by_key[key(name)] for name in wanted if key(name) in by_key), None)
+    """Returns the column with the first of these names that exists, as written or else in any spelling, or None."""
+    exact = {column: column for column in columns}
+    by_key = {key(column): column for column in reversed(exact)}
+    return next((exact.get(name, by_key[key(name)]) for name in wanted if key(name) in by_key), None)
 
 
 def voter_question(name: str) -> str | None:

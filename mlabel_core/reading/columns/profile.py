@@ -18,6 +18,8 @@ _SAMPLE = 1000
 # How people write a gap. Among labels they are real classes; they only say nothing about what a column is.
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 GAPS = frozenset((*"#-–—.?", "na", "n/a", "nan", "<na>", "null", "none", "missing", "unknown", *SPREADSHEET_ERRORS))
+# The other two gaps are answers as often as not.
+MISSING = GAPS - {"none", "unknown"}
 _MARKS = frozenset((*"x✓✔☑√*+1yjv", "✔️", "✅", "xx", "yes", "true", "ja", "oui", "si", "sí", "sim", "да", "是"))
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _ADDRESS = re.compile(
@@ -25,6 +27,11 @@ _ADDRESS = re.compile(
     re.DOTALL,
 )
 _MOMENT = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\w{3} \w{3} \d\d? \d\d:).{0,30}|\d\d?:\d\d:\d\d.{0,10}")
+
+
+def is_gap(text: str) -> bool:
+    """Returns whether a cell's text is one of the ways in which people write a gap, such as "n/a"."""
+    return text.casefold() in GAPS
 
 
 def is_mark(spelled: str) -> bool:

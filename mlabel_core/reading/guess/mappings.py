@@ -142,7 +142,7 @@ class Guess:
 def _has_ticks(candidate: Candidate, question: str | None = None) -> bool:
     """Returns whether a cell of the question, or else of the first answer column, names several classes."""
     column = candidate.columns[0] if question is None else candidate.questions[question][0]
-    return any(len(each) > 1 for each in split_ticks(list(candidate.sample.profile(column).seen), expected=False))
+    return any(len(each) > 1 for each in split_ticks(list(candidate.sample.profile(column).seen)))
 
 
 def _derived(candidate: Candidate) -> dict[str, str]:
