@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import survival_figure
-from mlabel_core.charts.playback.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
-from mlabel_core.charts.playback.recording import run_title
+from mlabel_core.charts.player.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
+from mlabel_core.charts.player.recording import run_title
 from mlabel_core.teaching.experiments.scenes import REGRESSION, SCENES, STORIES, command_line
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.background import in_background

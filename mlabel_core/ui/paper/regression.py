@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.charts.player.regression import regression_player
-from mlabel_core.charts.player.wire import player_json
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import Line
 from mlabel_core.ui import url
@@ -45,7 +44,7 @@ def stage_line() -> tuple[Line, bool]:
 def show_regression(line: Line) -> None:
     """Draws the regression scene's player, its outcome and the code to try."""
     run = remembered("regression", line, lambda: run_regression(line))
-    play(player_json(regression_player(run), run=repr(line)), key="playground-player")
+    play(regression_player(run).to_json(repr(line)), key="playground-player")
     st.markdown(
         f"On new items, EM's line is off by **{run.states[-1].error:.2f}** and the naive average's by "
         f"**{run.naive.error:.2f}**. A line fitted to the true numbers alone is off by {run.supervised_error:.2f}."

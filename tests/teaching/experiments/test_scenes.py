@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mlabel_core.charts.playback.playground import scoreboard, survival, world_data
+from mlabel_core.charts.player.playground import scoreboard, survival, world_data
 from mlabel_core.inference.fitting import run
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import SCENES, STORIES, Line, runs

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from mlabel_core.charts.playback.playground import world_data, world_uploads
+from mlabel_core.charts.player.playground import world_data, world_uploads
 from mlabel_core.cli import main
 from mlabel_core.teaching.experiments.crowd import Assessor, simulate_crowd
 from mlabel_core.teaching.experiments.scenes import SCENES, command_line
