@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.ranking.leaderboard import Ranking
-from mlabel_core.charts.player.panel import Caption, Column, Panel, Player, Track, axis, numbers, scatter, strands
+from mlabel_core.charts.player.panel import Caption, Column, Player, axis, bars_panel
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, plain, themed, translucent
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import told_apart
@@ -69,13 +69,9 @@ def settling_player(ranking: Ranking) -> Player:
 
 
 def _column(title: str, unit: str, names: Iterable[object], steps: Floats) -> Column:
-    """Returns a panel of bars. `steps` has a row for each iteration."""
-    rows = np.arange(steps.shape[1], dtype=float)
-    bars = scatter("lines", y=numbers(strands(np.stack([rows, rows]))), line={"color": ACCENT, "width": 9})
-    track = Track(bars, {"x": [numbers(strands(np.stack([0 * each, each]))) for each in steps]})
-    across = axis(unit, range=[min(steps.min(), 0) - 0.1, steps.max() + 0.1])
-    panel = Panel(name=title, title=title, tracks=[track], xaxis=across, yaxis=_rows(names), stacked_height=390)
-    return Column(1, [panel])
+    """Returns a column with one panel of bars and their figures. `steps` has a row for each iteration."""
+    low, high = min(steps.min(), 0) - 0.1, steps.max() + 0.1
+    return Column(1, [bars_panel(title, names, steps, axis(unit, range=[low, high + (high - low) / 4]), "z.2f")])
 
 
 def _rows(names: Iterable[object]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ import streamlit as st
 from mlabel_core.analysis.ranking import findings
 from mlabel_core.analysis.ranking.leaderboard import Ranking, rank
 from mlabel_core.charts import ranking as charts
-from mlabel_core.charts.player.wire import player_json
 from mlabel_core.data.errors import InputError
 from mlabel_core.ui.player import play
 from mlabel_core.ui.state import current_data, remembered
@@ -28,7 +27,7 @@ def show_ranking() -> None:
     """Shows the scores settling, then the leaderboard and the matrix of wins."""
     ranking = current_ranking()
     st.markdown(f"**{literal(findings.headline(ranking))}** {literal(' '.join(findings.notes(ranking)))}")
-    play(player_json(charts.settling_player(ranking), run=str(id(ranking))), key="player", has_plotly=True)
+    play(charts.settling_player(ranking).to_json(str(id(ranking))), key="player", has_plotly=True)
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader(findings.titled("Leaderboard", ranking, charts.MOST_ON_LEADERBOARD))
