@@ -43,8 +43,8 @@ def outcome(case: Case, **options) -> str:
     except InputError:
         return "stuck"
     if is_right(reading, case):
-        return "right" if reading.is_certain else "first"
-    if reading.is_certain:
+        return "first" if reading.doubts else "right"
+    if not reading.doubts:
         return "silent"
     others = (read_files(case.uploads, ReadOptions(mapping=offer.mapping)) for offer in reading.readings[1:])
     return "offered" if any(is_right(other, case) for other in others) else "stuck"

@@ -38,7 +38,7 @@ def two_readings(uploads, code):
     reading = reading_of(*uploads)
     assert code in [doubt.code for doubt in reading.doubts]
     other = read_files(uploads, ReadOptions(mapping=reading.readings[1].mapping))
-    assert other.is_certain
+    assert not other.doubts
     return reading.first, other.first
 
 
@@ -66,7 +66,7 @@ def test_the_oracle_notices_votes_that_are_credited_to_the_wrong_assessor():
 )
 def test_a_plain_fact_about_a_tidy_table_is_a_note(table, note):
     reading = reading_of(table)
-    assert reading.is_certain and note in [each.code for each in reading.first.notes]
+    assert not reading.doubts and note in [each.code for each in reading.first.notes]
 
 
 def test_columns_of_codes_under_unknown_names_give_no_figure_until_a_reading_is_chosen():
@@ -82,7 +82,7 @@ def test_columns_of_codes_under_unknown_names_give_no_figure_until_a_reading_is_
 def test_a_settled_answer_is_set_aside_with_a_note_or_else_a_doubt():
     table = coded()
     named = reading_of(saved(table.assign(code_final=settled_on(table))))
-    assert named.is_certain and 'Set aside "code_final"' in notes(named.first)
+    assert not named.doubts and 'Set aside "code_final"' in notes(named.first)
     taken, other = two_readings([saved(table.assign(sovittu=settled_on(table)))], "settled-answer")
     assert (list(taken.assessors), list(other.assessors)) == (["Ann", "Bob"], ["Ann", "Bob", "sovittu"])
 
@@ -97,7 +97,7 @@ def test_a_sheet_of_settled_answers_is_left_out_with_a_note():
     table = coded().assign(final=settled_on)
     book = {who: [["id", "label"], *table[["id", who]].to_numpy().tolist()] for who in ("Ann", "Bob", "final")}
     reading = reading_of(workbook(**book))
-    assert (reading.is_certain, list(reading.first.assessors)) == (True, ["Ann", "Bob"])
+    assert (reading.doubts, list(reading.first.assessors)) == ((), ["Ann", "Bob"])
     assert 'sheet "final": left it out' in notes(reading.first)
 
 
@@ -106,7 +106,7 @@ def test_many_repeats_are_doubted_and_a_batch_of_corrections_is_not():
     taken, other = two_readings([saved(pd.concat([first, second]))], "many-repeats")
     assert (len(taken.votes), len(other.votes)) == (80, 160)
     assert reading_of(saved(pd.concat([first, second]))).readings[0].dropped == 80
-    assert reading_of(saved(first), saved(second[:30], "corrections.csv")).is_certain
+    assert not reading_of(saved(first), saved(second[:30], "corrections.csv")).doubts
 
 
 def test_files_that_repeat_each_other_may_be_questions():
@@ -139,12 +139,12 @@ def test_a_figure_among_words():
 
 def test_a_column_that_could_be_one_more_assessor_is_asked_about():
     reading = reading_of(saved(coded(("rater_1", "rater_2", "Tuuli"))))
-    assert not reading.is_certain
+    assert reading.doubts
     assert {offer.assessors for offer in reading.readings} >= {2, 3}
 
 
 def test_low_agreement_under_usual_names_is_no_doubt():
-    assert reading_of(saved(coded(("rater_1", "rater_2"), right=0))).is_certain
+    assert not reading_of(saved(coded(("rater_1", "rater_2"), right=0))).doubts
 
 
 @pytest.mark.parametrize("level", ["nominal", "interval"])
@@ -216,11 +216,11 @@ def test_fine_ratings_under_first_names_are_all_assessors():
     noise = np.random.default_rng(1).integers(-3, 4, size=(3, 90))
     table = pd.DataFrame(dict(zip(("Ana", "Ben", "Chi"), (truth + noise).clip(0, 49), strict=True)))
     reading = reading_of(saved(table.rename_axis("item").reset_index()))
-    assert (list(reading.first.assessors), reading.is_certain) == (["Ana", "Ben", "Chi"], True)
+    assert (list(reading.first.assessors), reading.doubts) == (["Ana", "Ben", "Chi"], ())
 
 
 def test_agreement_alone_does_not_make_a_reading_certain():
-    assert not reading_of(saved(coded(("first look", "shown", "second look"), right=0.9))).is_certain
+    assert reading_of(saved(coded(("first look", "shown", "second look"), right=0.9))).doubts
 
 
 def test_a_grid_of_headings_is_not_pooled_though_its_questions_agree():
@@ -231,7 +231,7 @@ def test_a_grid_of_headings_is_not_pooled_though_its_questions_agree():
 def test_a_shared_word_for_people_does_not_make_questions_assessors():
     table = coded(("human_taste", "human_smell", "human_looks"), right=0.8, classes="12345")
     table = table.assign(subject_id=np.arange(40) // 10, id=np.arange(40) % 10)
-    assert not reading_of(saved(table)).is_certain
+    assert reading_of(saved(table)).doubts
 
 
 def test_coders_files_are_joined_by_an_id_of_any_name_before_their_order():

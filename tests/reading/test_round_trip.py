@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlabel_core.reading import read_sources
 from mlabel_core.reading.cells import encode
 from mlabel_core.work.export import table_bytes
-from tests.reading.files import file, read, votes
+from tests.reading.files import file, read, read_sources, votes
 
 CLASSES = ["None", "NA", "0", "10", "é", 'said "no"', "x, y", "=sum", "猫"]
 ITEMS = ["007", "7", "1234567890123456789", "a b", "NA", "-x", "t;1"]

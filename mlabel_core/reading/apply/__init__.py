@@ -17,10 +17,10 @@ from mlabel_core.reading.apply.items import describe_assessors, describe_items, 
 from mlabel_core.reading.apply.pooling import Pool
 from mlabel_core.reading.apply.question import Question, gold_by_question
 from mlabel_core.reading.apply.repeats import Repeats
-from mlabel_core.reading.attachments.arrays import with_arrays
 from mlabel_core.reading.cells import NO_TICKS, Factor, gaps, index_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
+from mlabel_core.reading.embeddings import with_arrays
 from mlabel_core.reading.options import ONE_QUESTION, ReadOptions, Upload
 from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.table import Table
@@ -52,7 +52,7 @@ def apply(
 
     `main` names the default question, if there is one.
     """
-    if faults := [t.export.sheet.fault for t in tables if t.role != "ignore" and t.export.sheet.fault]:
+    if faults := [t.export.fault for t in tables if t.role != "ignore" and t.export.fault]:
         raise InputError(faults[0])
     report("Collecting the votes", 0.0)
     pool = _pool(tables, options)

@@ -53,7 +53,7 @@ def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOpti
     offered = _chosen_sheet([table for table in stated if table.role == "votes"], options.sheet)
     voting = [table for table in known if table.role == "votes"]
     insisted = [t for t in offered if len(offered) + len(voting) == 1 or "role" in options.files.get(t.name, {})]
-    tried = [t for t in offered if t in insisted or not (t.export.sheet.fault or is_named_otherwise(t))]
+    tried = [t for t in offered if t in insisted or not (t.export.fault or is_named_otherwise(t))]
     tidy = {table: tidied(table, options) for table in tried or ([] if voting else offered)}
     original = {own: table for table, (own, _) in tidy.items()}
     found = [
@@ -172,7 +172,7 @@ def _no_votes(tables: Sequence[Table], options: ReadOptions) -> InputError:
     """Returns the error for tables in which no votes were found."""
     if not tables:
         return InputError("There is no file of votes. Items, gold and a hierarchy only add to one.")
-    if faults := [table.export.sheet.fault for table in tables if table.export.sheet.fault]:
+    if faults := [table.export.fault for table in tables if table.export.fault]:
         return InputError(faults[0])
     as_asked = f" with {LAYOUTS[options.layout]}" if options.layout in LAYOUTS else ""
     return NoVotes(

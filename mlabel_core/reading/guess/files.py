@@ -100,13 +100,13 @@ def _common_names(
     table: Table, own: dict[str, str], other: Table, theirs: dict[str, str], stated: dict[Table, Stated]
 ) -> dict[str, str] | None:
     """Returns the other table's name for each of this table's columns, or None if the two tables are unlike."""
-    kinds = {(stated[t].layout, t.export.tool, t.typed, t.export.sheet.has_header) for t in (table, other)}
+    kinds = {(stated[t].layout, t.export.tool, t.typed, t.export.has_header) for t in (table, other)}
     back, by_key = {name: c for c, name in theirs.items()}, {names.key(name): name for name in theirs.values()}
     common = {column: name if name in back else by_key.get(names.key(name), name) for column, name in own.items()}
     clash = any(stated[table].roles.get(c) != stated[other].roles.get(back[n]) for c, n in common.items() if n in back)
     extra = [table.frame[column] for column, name in common.items() if name not in back]
     lacking = [other.frame[column] for name, column in back.items() if name not in set(common.values())]
-    is_fixed = bool(extra or lacking) and (bool(table.export.tool) or not table.export.sheet.has_header)
+    is_fixed = bool(extra or lacking) and (bool(table.export.tool) or not table.export.has_header)
     if len(kinds) > 1 or clash or is_fixed or len(set(common.values())) < len(common) or table.frame.index.name:
         return None
     added = [str(cells.name) for cells in (*extra, *lacking) if 2 * cells.count() > len(cells)]
@@ -128,7 +128,7 @@ def side_role(
     is_apart = sheet and own and own.layout != "per-assessor"
     as_votes: dict[str, Any] = {"sheet": sheet} if is_apart else {"files": {table.name: {"role": "votes"}}}
     left_out = Doubt("other-tables", f"Left out {table.name}, which may hold votes or facts.", as_votes if own else {})
-    if table.export.sheet.fault:
+    if table.export.fault:
         doubts.append(left_out)
         return "ignore"
     if role == "hierarchy" or not votes or (role and not sheet):

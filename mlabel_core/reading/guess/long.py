@@ -159,7 +159,7 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
     texts = [column for column in texts if not (label or names.says(column, "remark"))]
     if any((sample.variation([column], key.columns) or 0) > 0.9 for column in texts):
         evidence["mixed_items"] = 1.0  # Each row has a text of its own, and so is more likely an item of its own.
-    is_unnamed = len(columns) == 1 and (label == 1 or sample.having("question") or not sample.export.sheet.has_header)
+    is_unnamed = len(columns) == 1 and (label == 1 or sample.having("question") or not sample.export.has_header)
     answers = [Answer(column, sample.stated.questions.get(column, "" if is_unnamed else column)) for column in columns]
     roles = by_role(about_assessor=about, count=counts, assessor=[] if owners else who)
     layout = "per-assessor" if owners else "long"

@@ -34,7 +34,7 @@ _CAPTION = re.compile(
 def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
     """Returns the table with the rows to skip and the merged cells to fill, and the doubts that those raise."""
     export, doubts = table.export, []
-    if export.tool or export.sheet.fault or export.sheet.cells is None or options.rows == "all":
+    if export.tool or export.fault or export.cells is None or options.rows == "all":
         return table, []
     if skipped := _other_rows(table.frame):
         patterns = [_pattern(table.frame, row, skipped) for row in skipped]

@@ -91,7 +91,7 @@ class Sample:
 
     def is_unheaded(self, column: str) -> bool:
         """Returns whether a column lacks the heading that the others have, as one of row numbers does."""
-        return self.export.sheet.has_header and bool(re.fullmatch(r"(column|Unnamed:) \d+", column))
+        return self.export.has_header and bool(re.fullmatch(r"(column|Unnamed:) \d+", column))
 
     def has_own_classes(self, column: str, within: str) -> bool:
         """Returns whether a column's classes in some group of rows are all different from those in the first group."""

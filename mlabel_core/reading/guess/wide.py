@@ -115,7 +115,7 @@ def _may_hold_votes(sample: Sample, column: str) -> bool:
 
 def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) -> Iterator[Candidate]:
     """Yields the reading that has these answers, less any that were made from the others."""
-    is_stated, has_header = bool(sample.having("label")), sample.export.sheet.has_header
+    is_stated, has_header = bool(sample.having("label")), sample.export.has_header
     settled = [] if is_stated else _settled(sample, every)
     if not (answers := [answer for answer in every if answer.column not in settled]):
         return
