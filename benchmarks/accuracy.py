@@ -13,8 +13,8 @@ import mlabel_core as ml
 from benchmarks import peers
 from benchmarks.crowd_sets import USUAL_FOLDER, read_sets, scores
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.classifiers.features import Encoder
+from mlabel_core.inference.classifiers.features import encoded
+from mlabel_core.inference.fitting import dataset_from_counts
 from mlabel_core.inference.scoring import reliability
 from mlabel_core.support.arrays import Floats
 
@@ -41,7 +41,7 @@ def answer(data: Dataset, method: str) -> Floats | None:
         {"item": data.items[said.item], "assessor": data.assessors[said.assessor], "label": data.classes[said.choice]}
     )
     if method == "CROWDLAB":
-        table = peers.crowdlab(votes, data.items, Encoder(data.features).take_design().rows())
+        table = peers.crowdlab(votes, data.items, encoded(data.features)[1].rows())
     else:
         table = peers.crowd_kit(method, votes, **CROWD_KIT[method])
     return table.reindex(index=data.items, columns=data.classes, fill_value=0).to_numpy()

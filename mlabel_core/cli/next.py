@@ -71,7 +71,7 @@ def command(
 def _describe(advice: "Advice") -> None:
     """Prints the advice, the start of its list and the forecast's assumptions."""
     from mlabel_core.analysis.allocation.advice import COLUMNS
-    from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS
+    from mlabel_core.analysis.allocation.gain import ASSUMPTIONS
 
     say(advice.summary)
     if len(advice.table):

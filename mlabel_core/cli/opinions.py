@@ -12,7 +12,6 @@ from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print
 from mlabel_core.support.wording import counted
 
 if TYPE_CHECKING:
-    from mlabel_core.analysis.opinion.result import Opinions
     from mlabel_core.work.project import Project
 
 
@@ -22,8 +21,8 @@ if TYPE_CHECKING:
 @json_option
 def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> None:
     """Estimate how people would divide on each item, as soft labels."""
-    from mlabel_core.analysis.opinion import tables
     from mlabel_core.analysis.opinion.estimate import estimate_opinions
+    from mlabel_core.analysis.opinion.result import CONSENSUS, opinions_table
     from mlabel_core.work.export import table_format, write_table
 
     if out:  # Refused before the wait, not after it.
@@ -34,28 +33,20 @@ def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> N
     with progress_bar() as report:
         estimates = {name: estimate_opinions(data, report) for name, data in questions.items()}
         if out:
-            write_table(tables.opinions_table(estimates), out)
+            write_table(opinions_table(estimates), out)
     notes = {name: (*data.notes, *estimates[name].notes) for name, data in questions.items()}
     if as_json:
-        each = {name: tables.as_json(estimates[name]) | {"notes": list(map(asdict, notes[name]))} for name in questions}
+        each = {name: estimates[name].to_json() | {"notes": list(map(asdict, notes[name]))} for name in questions}
         whole = {"questions": each} if len(each) > 1 else next(iter(each.values()))
         print_json({"doubts": doubts_json(project.doubts), **whole})
         return
     for name, data in questions.items():
         say(f"{name if len(questions) > 1 else data.name}: {data.describe()}.")
-        _describe(estimates[name])
+        found = estimates[name].division_counts()
+        say(
+            f"{estimates[name].model.describe()}\nPeople divide on {counted(found['divided'], 'item')} and agree on "
+            f"{found['agreed']:,}, where one class would have at least {CONSENSUS:.0%}. Too few votes to say: "
+            f"{found['open']:,}.\n"
+        )
     print_notes(dict.fromkeys(note for held in notes.values() for note in held))
     say(f"Wrote {out}." if out else "Add --out opinions.csv to save each item's shares.")
-
-
-def _describe(estimate: "Opinions") -> None:
-    """Prints the model of opinions, and on how many items people divide or agree."""
-    from mlabel_core.analysis.opinion.result import CONSENSUS
-    from mlabel_core.analysis.opinion.tables import division_counts
-
-    found = division_counts(estimate)
-    say(estimate.model.describe())
-    say(
-        f"People divide on {counted(found['divided'], 'item')} and agree on {found['agreed']:,}, where one class would "
-        f"have at least {CONSENSUS:.0%}. Too few votes to say: {found['open']:,}.\n"
-    )

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.levels import LEVELS
+from mlabel_core.data.levels import check_level
 from mlabel_core.data.names import class_key
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import listed
@@ -63,36 +64,37 @@ class Scale:
 
 
 def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] | None = None) -> Scale:
-    """Returns the voted classes placed by `order`, which may leave some out, or else by their numbers."""
-    if level not in LEVELS:
-        raise InputError(f'There is no level "{level}". Choose one of {", ".join(LEVELS)}.')
+    """Returns the Scale of the voted classes, placed by `order`, which may leave some out, or else by their numbers."""
+    check_level(level, order)
     if level == "nominal":
-        if order is not None:
-            raise InputError('An order has no effect at the nominal level. Ask for the level "ordinal" as well.')
         return Scale(level, np.arange(len(classes)), np.arange(len(classes), dtype=float))
+    # The folded names in the order, which is a list or a text with commas.
+    steps = [] if order is None else [*map(class_key, order.split(",") if isinstance(order, str) else order)]
+    if order is not None:
+        ranks = _ranks(classes, voted, steps)
+        voted, ranks = voted[ranks >= 0], ranks[ranks >= 0]
     names = list(classes[voted])
-    ranks = None if order is None else _ranks(names, order, classes)
-    if ranks is not None:
-        voted, names = voted[ranks >= 0], list(classes[voted[ranks >= 0]])
-        ranks = ranks[ranks >= 0]
-    values = numbers_in(names)
-    if level == "ordinal" and ranks is not None and not _rise_together(ranks, values):
-        values = None
+    values, step_values = numbers_in(names), numbers_in(steps)
     if level == "ratio" and (values is None or (values < 0).any()):
-        unfit = [name for name in names if (value := numbers_in([name])) is None or value[0] < 0] or names
+        unfit = [name for name in names if not _parsed([name])[0][0] >= 0] or names
         raise InputError(f'The ratio level needs numbers of 0 or more, not {listed(unfit)}. Try "ordinal".')
-    listed_steps = [] if order is None else _listed_steps(order)
-    numbers = None if values is None else numbers_in(listed_steps)
+    if order is not None and (values is None or (level == "ordinal" and (np.diff(values[ranks.argsort()]) <= 0).any())):
+        values, step_values = ranks, np.arange(len(steps), dtype=float)
     if values is None:
-        if ranks is None:
-            words = [name for name in names if numbers_in([name]) is None] or names
-            raise InputError(
-                f"The {level} level needs to know the order of the classes, and {listed(words)} cannot be read as "
-                "numbers. List the classes from lowest to highest, as in --order low,medium,high."
-            )
-        values, numbers = ranks, np.arange(len(listed_steps), dtype=float)
+        words = [name for name in names if numbers_in([name]) is None] or names
+        raise InputError(
+            f"The {level} level needs to know the order of the classes, and {listed(words)} cannot be read as "
+            "numbers. List the classes from lowest to highest, as in --order low,medium,high."
+        )
     rising = np.argsort(values, kind="stable")
-    return Scale(level, voted[rising], values[rising], () if numbers is None else tuple(np.setdiff1d(numbers, values)))
+    unvoted = () if step_values is None else tuple(np.setdiff1d(step_values, values))
+    return Scale(level, voted[rising], values[rising], unvoted)
+
+
+def is_spelled(classes: Names, scale: Scale) -> bool:
+    """Returns whether the scale's values are the numbers that its classes spell, and not just their ranks."""
+    spelled = numbers_in(list(classes[scale.classes]))
+    return spelled is not None and bool((spelled == scale.values).all())
 
 
 def voted_classes(data: Dataset) -> Ints:
@@ -100,8 +102,7 @@ def voted_classes(data: Dataset) -> Ints:
     return np.flatnonzero(np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership)
 
 
-@dataclass(frozen=True, eq=False)
-class Rounded:
+class Rounded(NamedTuple):
     """Continuous ratings in steps. `order` lists the steps, and `remainders` is each item's mean rounding error."""
 
     data: Dataset
@@ -110,12 +111,11 @@ class Rounded:
 
 
 def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) -> Rounded | None:
-    """Returns the data with its numbers rounded to at most MOST_STEPS classes, or None if it needs no rounding."""
+    """Returns the Rounded data, whose numbers fall into at most MOST_STEPS classes, or None if it needs no rounding."""
     if level == "nominal" or len(voted := voted_classes(data)) <= MOST_STEPS:
         return None
     scale = scale_for(data.classes, voted, level, order)
-    spelled = numbers_in(list(data.classes[scale.classes]))
-    if spelled is None or (spelled != scale.values).any() or len(np.unique(spelled)) <= MOST_STEPS:
+    if not is_spelled(data.classes, scale) or len(np.unique(scale.values)) <= MOST_STEPS:
         return None
     exact = _parsed(list(data.classes))[0]
     exact[np.setdiff1d(voted, scale.classes)] = np.nan
@@ -137,7 +137,7 @@ def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) 
 
 
 def relabelled(data: Dataset, classes: Names, position: Ints) -> Dataset:
-    """Returns the data with new classes. `position` holds each old class's place among them, or UNKNOWN to drop it."""
+    """Returns the Dataset with new classes. `position` is each old class's place among them, or UNKNOWN."""
     moved, sets = np.append(position, UNKNOWN), data.votes.class_sets
     choice = np.append(position, len(classes) + np.arange(len(sets)))[data.votes.choice]
     sets = tuple(tuple(np.unique(position[list(members)]).tolist()) for members in sets)
@@ -153,20 +153,20 @@ def relabelled(data: Dataset, classes: Names, position: Ints) -> Dataset:
 
 
 def numeric_order(classes: Names) -> list[str]:
-    """Returns the classes that are numbers, rising; none unless they are at least half of all."""
+    """Returns the names of the classes that are numbers, rising; an empty list unless they are at least half of all."""
     values, units = _parsed(list(classes))
     rising = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     return [str(name) for name in classes[rising]] if 2 * len(rising) >= len(classes) and len(units) < 2 else []
 
 
 def numbers_in(names: Sequence[object]) -> Floats | None:
-    """Returns the numbers that these labels spell; None unless all spell one, in the same unit."""
+    """Returns an array of the numbers that these labels spell; None unless all spell one, in the same unit."""
     values, units = _parsed(names)
     return values if len(units) < 2 and not np.isnan(values).any() else None
 
 
 def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
-    """Returns the number that each label spells, or NaN, and the units that the labels name."""
+    """Returns a pair: an array of the number that each label spells, or NaN, and the set of units that they name."""
     values, units = np.full(len(names), np.nan), set()
     for place, name in enumerate(names):
         if isinstance(name, float) or _PLAIN.fullmatch(str(name)):
@@ -177,32 +177,19 @@ def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
     return np.where(np.isfinite(values), values, np.nan), units - {None}
 
 
-def _rise_together(ranks: Floats, values: Floats | None) -> bool:
-    """Returns whether the classes have numbers, and those rise in the order of their ranks."""
-    return values is not None and bool((np.diff(values[np.argsort(ranks)]) > 0).all())
-
-
-def _ranks(names: Sequence[object], order: Sequence[object], classes: Names) -> Floats:
-    """Returns each name's place in the order, or -1. The order may hold steps of the scale that nobody chose."""
-    steps = _listed_steps(order)
-    place = {step: rank for rank, step in enumerate(steps)}
-    if len(place) < len(steps):
-        twice = sorted({step for rank, step in enumerate(steps) if place[step] != rank})
+def _ranks(classes: Names, voted: Ints, steps: list[str]) -> Floats:
+    """Returns each voted class's place among an order's steps, or -1. The order may hold steps that nobody chose."""
+    place, names = {step: rank for rank, step in enumerate(steps)}, classes[voted]
+    if twice := sorted({step for rank, step in enumerate(steps) if place[step] != rank}):
         raise InputError(f"The order names {listed(twice)} more than once. List each class once, lowest first.")
     ranks = np.array([place.get(class_key(name), -1) for name in names], dtype=float)
-    unplaced = [name for name, rank in zip(names, ranks, strict=True) if rank < 0]
-    known = set(map(class_key, classes)) if unplaced else set()
-    unknown = [step for step in steps if step not in known]
-    if unplaced and unknown:
-        raise InputError(
-            f"The order names {listed(unknown)}, which no vote does, and leaves out {listed(unplaced)}. "
-            "Check its spelling."
-        )
-    if unplaced and len(steps) < 2:
-        raise InputError(f"The order needs at least two classes. Add some of {listed(unplaced)}, lowest first.")
+    if unplaced := list(names[ranks < 0]):
+        known = set(map(class_key, classes))
+        if unknown := [step for step in steps if step not in known]:
+            raise InputError(
+                f"The order names {listed(unknown)}, which no vote does, and leaves out {listed(unplaced)}. "
+                "Check its spelling."
+            )
+        if len(steps) < 2:
+            raise InputError(f"The order needs at least two classes. Add some of {listed(unplaced)}, lowest first.")
     return ranks
-
-
-def _listed_steps(order: Sequence[object]) -> list[str]:
-    """Returns the folded names in an order, which is a list or a text with commas."""
-    return [class_key(step) for step in (order.split(",") if isinstance(order, str) else order)]

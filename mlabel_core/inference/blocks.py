@@ -32,6 +32,7 @@ def blockwise(work: Callable[..., R]) -> Callable[..., list[R]]:
 
     @wraps(work)
     def on_blocks(*arrays: Any) -> list[R]:
+        """Returns a list with the result of `work` on each block of the arrays' rows."""
         return in_threads(lambda items: work(*(array[items] for array in arrays)), item_blocks(*arrays[0].shape))
 
     return on_blocks
@@ -48,20 +49,20 @@ class BlockedMatrix:
         self._transposed = [(items, block.T) for items, block in self._blocks]
 
     def times(self, table: Floats) -> Floats:
-        """Returns `matrix @ table`."""
+        """Returns the product `matrix @ table`, with a row for each item."""
         product = by_column(self._n_items, table.shape[1])
         in_threads(lambda block: np.copyto(product[block[0]], block[1] @ table), self._blocks)
         return product
 
     def sums(self, shares: Floats) -> Floats:
-        """Returns `matrix.T @ shares`."""
+        """Returns the product `matrix.T @ shares`: the items' shares, summed for each column of the matrix."""
         parts = in_threads(lambda block: block[1] @ _by_row(shares[block[0]]), self._transposed)
         total: Floats = np.sum(parts, axis=0)
         return total
 
 
 def softmax_in_place(scores: Floats) -> Floats:
-    """Turns each row of log weights into probabilities, and returns the logarithm of each row's total."""
+    """Turns each row of log weights into probabilities, in place, and returns the logarithm of each row's total."""
     # Any shift near the top avoids overflow. The top itself would scatter zeros, on which exp takes a slow branch.
     shift = scores.max(axis=1, keepdims=True) + 1
     scores -= shift
@@ -72,12 +73,18 @@ def softmax_in_place(scores: Floats) -> Floats:
     return log_total
 
 
+def softmax(scores: Floats) -> Floats:
+    """Returns the probabilities that each row of log weights stands for, written over the array that is given."""
+    softmax_in_place(scores)
+    return scores
+
+
 def _by_row(array: Floats) -> Floats:
     """Returns the array with each row together in memory, as scipy wants. Stacking is quicker than scipy's own copy."""
     return array if array.flags.c_contiguous else np.column_stack(list(array.T))
 
 
 def _cut(length: int, most: int) -> list[slice]:
-    """Returns slices of equal length, at most `most`, so that the threads end together."""
+    """Returns slices that cut `length` rows into equal blocks of at most `most`, so that threads end together."""
     parts = -(-length // most)
     return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]

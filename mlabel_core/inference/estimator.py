@@ -11,9 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.classifiers.held_out import check_features
-from mlabel_core.inference.fitting import fit
+from mlabel_core.inference.fitting import dataset_from_counts, fit
 from mlabel_core.inference.methods import has_every_candidate
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.votes.priors import prior_from_counts
@@ -88,7 +87,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         settings = self.get_params(deep=False)
         if self.method == "soft":
             # The first M-step of EM+Prior fits the classifier to the shares, which the E-step would then sharpen.
-            C = check_features(data, curved=self.classifier == "kernel").C if self.C == "auto" else self.C
+            C = check_features(data, self.classifier).C if self.C == "auto" else self.C
             settings |= {"method": "em-prior", "prior": "shares", "max_iter": 1, "C": C}
         result = fit(data, **settings)
         self._predict = result.history[-1].predict
@@ -103,7 +102,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self._predict(self._features(X, reset=False))
 
     def predict(self, X: Any) -> Any:
-        """Returns each item's most probable class, from the features alone."""
+        """Returns an array of each item's most probable class, from the features alone."""
         positions = self.predict_proba(X).argmax(axis=1)
         return self.classes_[positions]
 
@@ -126,6 +125,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return float(np.average(merit, weights=weights * (most > 0)))
 
     def __sklearn_tags__(self) -> Any:
+        """Returns scikit-learn's tags, which say that `X` may have gaps and be sparse."""
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
@@ -137,7 +137,7 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
 
 def _counts(y: Any) -> pd.DataFrame:
-    """Returns any form of `y` as a table of items × sorted classes."""
+    """Returns any form of `y` as a table of counts, with a row for each item and a column for each sorted class."""
     if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
         try:
             counts = y.sort_index(axis=1).astype(float).fillna(0)
@@ -154,14 +154,11 @@ def _counts(y: Any) -> pd.DataFrame:
         return counts
 
     is_sequence = isinstance(y, list | tuple | pd.Series) or (isinstance(y, np.ndarray) and y.dtype == object)
-    if is_sequence and any(_is_candidates(entry) for entry in y):
-        given = (entry if _is_candidates(entry) else [entry] for entry in y)
-        sets = [[label for label in entry if not pd.isna(label)] for entry in given]
-        items = np.repeat(np.arange(len(sets)), [len(candidates) for candidates in sets])
-        labels, n_items = np.array([label for candidates in sets for label in candidates]), len(sets)
+    # Words come this way too, since NumPy would make a gap among them the text "nan".
+    if is_sequence and any(isinstance(entry, Set | list | tuple | np.ndarray | str) for entry in y):
+        votes = pd.Series(list(y), dtype=object).explode().dropna()
+        labels, items, n_items = np.array(votes.tolist()), votes.index.to_numpy(), len(y)
     else:
-        if is_sequence and any(isinstance(entry, str) for entry in y) and any(map(pd.isna, y)):
-            return _counts([[entry] for entry in y])  # NumPy would make the gap the text "nan".
         labels = column_or_1d(y, warn=True)
         items, n_items = np.arange(len(labels)), len(labels)
     check_classification_targets(labels)
@@ -178,8 +175,3 @@ def _agree_like_assessors(table: Floats) -> bool:
     first, second = table[:, :-1], table[:, 1:]
     by_chance = sum((first == code).mean() * (second == code).mean() for code in np.unique(table)[:_MOST_CODES])
     return bool((first == second).mean() - by_chance > _LEAST_KAPPA * (1 - by_chance))
-
-
-def _is_candidates(entry: object) -> bool:
-    """Returns whether an entry of `y` is a collection of labels, and not one label."""
-    return isinstance(entry, Set | list | tuple | np.ndarray)

@@ -1,7 +1,11 @@
-"""Features that give the answer away: row numbers in a file that is sorted by class, and copies of the gold."""
+"""Keeps the answers out of a fit.
+
+A feature gives them away if it numbers the rows of a file that is sorted by class, or copies the gold. So does a class
+that only the gold names, of which the fit would otherwise learn from the gold.
+"""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.support.arrays import Ints
+from mlabel_core.data.scales import relabelled
+from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import kept_with
 
 LEAST_ITEMS, MOST_ITEMS = 20, 5_000
@@ -21,47 +25,75 @@ _FAULTS = {
 }
 
 
-def without_leaks(data: Dataset) -> Dataset:
-    """Returns the data less the features that leak, except for those that the user named as features."""
-    if not (dropped := [name for name in _leaks(data) if name not in data.named_features]):
+def as_seen(data: Dataset) -> Dataset:
+    """Returns the Dataset that a fit may see: without leaking features, or the classes that only the gold names.
+
+    A leaking feature stays if the user named it as a feature.
+    """
+    dropped, visible = [name for name in _leaks(data) if name not in data.named_features], visible_classes(data)
+    if not dropped and visible.all():
         return data
-    return kept_with(data, "without leaks", lambda: replace(data, features=data.features.drop(columns=dropped)))
+
+    def narrowed() -> Dataset:
+        """Returns a copy of the Dataset without the dropped features and the hidden classes."""
+        position = np.where(visible, np.cumsum(visible) - 1, UNKNOWN)
+        rest = replace(data, features=data.features.drop(columns=dropped), gold_only=())
+        return rest if visible.all() else relabelled(rest, data.classes[visible], position)
+
+    return kept_with(data, "as seen", narrowed)
 
 
-def leak_notes(data: Dataset) -> list[Note]:
-    """Returns a note on each feature that leaks, which says whether it was left out."""
-    kept = "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
-    dropped = "It was left out. To learn from it anyway, give it the role of a number or a category."
-    return [
-        Note(
-            code,
-            f'The column "{name}" {_FAULTS[code]}, so it gives the answer away. '
-            + (kept if name in data.named_features else dropped),
-        )
-        for name, code in _leaks(data).items()
-    ]
+def visible_classes(data: Dataset) -> Bools:
+    """Returns a mask of the classes that a fit may know of. Pinning an item to a class makes that class known."""
+    visible = np.ones(len(data.classes), bool)
+    visible[list(data.gold_only)] = False
+    if data.trusted is not None:
+        visible[data.trusted[data.pinned]] = True
+    return visible
+
+
+def padded(columns: Floats, visible: Bools) -> Floats:
+    """Returns the visible classes' columns as an array with a column for every class: zeros for a hidden class."""
+    if visible.all():
+        return columns
+    every_class = np.zeros((len(columns), len(visible)), order="F")
+    every_class[:, visible] = columns
+    return every_class
+
+
+def leak_notes(data: Dataset) -> Iterator[Note]:
+    """Yields a note on each feature that gives the answer away, which says whether the feature was left out."""
+    for name, code in _leaks(data).items():
+        outcome = "It was left out. To learn from it anyway, give it the role of a number or a category."
+        if name in data.named_features:
+            outcome = (
+                "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
+            )
+        yield Note(code, f'The column "{name}" {_FAULTS[code]}, so it gives the answer away. {outcome}')
 
 
 def leaking_columns(table: pd.DataFrame, classes: Ints) -> dict[Hashable, str]:
-    """Returns the columns that give away each row's class position, each with the fault as a verb phrase."""
-    data = dataset_from_counts(classes[:, None] == np.arange(classes.max() + 1), table, gold=classes)
-    return {name: _FAULTS[code] for name, code in _leaks(data).items()}
+    """Returns, by column name, a verb phrase that says how the column gives away the rows' true classes."""
+    counts = np.eye(classes.max() + 1)[classes]
+    return {name: _FAULTS[code] for name, code in _find_leaks(table, counts, classes)}
 
 
 def _leaks(data: Dataset) -> dict[Hashable, str]:
-    """Returns the warning code of each feature that leaks, by its name."""
+    """Returns the warning code of each feature that gives the answer away, keyed by the feature's name."""
+    if not data.has_features:
+        return {}
+    return kept_with(data, "leaks", lambda: dict(_find_leaks(data.features, data.counts, data.gold)))
 
-    def find() -> dict[Hashable, str]:
-        known, found = np.flatnonzero(data.gold != UNKNOWN), {}
-        known = known[:: 1 + len(known) // MOST_ITEMS]
-        for name, column in data.features.items():
-            if _is_row_number(column) and _runs_by_class(data, column):
-                found[name] = "row-number-feature"
-            elif len(known) >= LEAST_ITEMS and _names_the_class(column.array[known], data.gold[known]):
-                found[name] = "gold-copy-feature"
-        return found
 
-    return kept_with(data, "leaks", find)
+def _find_leaks(features: pd.DataFrame, counts: Floats, gold: Ints) -> Iterator[tuple[Hashable, str]]:
+    """Yields a pair for each feature that gives the answer away: the feature's name, and its warning code."""
+    known = np.flatnonzero(gold != UNKNOWN)
+    known = known[:: 1 + len(known) // MOST_ITEMS]
+    for name, column in features.items():
+        if _is_row_number(column) and _neighbours_vote_alike(counts[np.argsort(column.to_numpy())]):
+            yield name, "row-number-feature"
+        elif len(known) >= LEAST_ITEMS and _copies_gold(column.array[known], gold[known]):
+            yield name, "gold-copy-feature"
 
 
 def _is_row_number(column: "pd.Series[Any]") -> bool:
@@ -74,18 +106,17 @@ def _is_row_number(column: "pd.Series[Any]") -> bool:
     return in_order or bool(np.median(steps) == steps.min() or _ROW_NAME.search(str(column.name)))
 
 
-def _runs_by_class(data: Dataset, column: "pd.Series[Any]") -> bool:
-    """Returns whether neighbours in the column's order have like votes, far beyond chance."""
-    order = np.argsort(column.to_numpy())
-    counts = data.counts[order[data.votes_per_item[order] > 0]]
+def _neighbours_vote_alike(counts: Floats) -> bool:
+    """Returns whether neighbouring rows of the counts have like votes, far beyond chance."""
+    counts = counts[counts.any(axis=1)]
     shares = counts / counts.sum(axis=1, keepdims=True)
     shares -= shares.mean(axis=0)
     alike = (shares[1:] * shares[:-1]).sum(axis=1)
     return bool(alike.sum() > 3 * np.sqrt(alike @ alike))
 
 
-def _names_the_class(column: Any, gold: Ints) -> bool:
-    """Returns whether about one value a class removes nearly all the errors of guessing the commonest."""
+def _copies_gold(column: Any, gold: Ints) -> bool:
+    """Returns whether the column, with about one value a class, removes nearly all the errors of guessing the gold."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     sizes = np.bincount(gold)
     if len(values) > min(2 * int(np.count_nonzero(sizes)), len(gold) / 4):

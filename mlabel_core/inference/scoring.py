@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats
 
 # Probabilities closer than this differ only by rounding and by where the solver stopped.
 TIE_TOLERANCE = 1e-7
@@ -25,20 +25,18 @@ class Score:
 
 
 def top_classes(probabilities: Floats) -> Bools:
-    """Returns a mask of each item's most probable class, or classes if they tie."""
+    """Returns a mask, items × classes, of each item's most probable class, or classes if they tie."""
     is_top: Bools = probabilities >= probabilities.max(axis=1, keepdims=True) - TIE_TOLERANCE
     return is_top
 
 
 def wilson(successes: float, trials: float) -> tuple[float, float]:
-    """Returns Wilson's 95% interval for a share."""
-    if trials == 0:
-        return 0.0, 1.0
-    low, high = wilson_bounds(np.array(successes), np.array(trials))
+    """Returns the low and the high end of Wilson's 95% interval for a share."""
+    low, high = wilson_bounds(successes, trials) if trials else (0, 1)
     return float(low), float(high)
 
 
-def wilson_bounds(successes: Floats, trials: Floats) -> Floats:
+def wilson_bounds(successes: Floats | float, trials: Floats | float) -> Floats:
     """Returns Wilson's 95% intervals for many shares, each with some trials, as two rows: low and high."""
     centre = successes + Z_95**2 / 2
     reach = Z_95 * np.sqrt(np.maximum(successes * (trials - successes), 0) / trials + Z_95**2 / 4)
@@ -47,19 +45,16 @@ def wilson_bounds(successes: Floats, trials: Floats) -> Floats:
 
 
 def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
-    """Returns the share of labels that are right, with ties split evenly; None if no item can be scored."""
-    scored = _scored(data)
-    if not len(scored):
+    """Returns the Score, with its interval, of the share of labels that match the gold; None if no item has gold."""
+    if not len(right := _against_gold(probabilities, data)[1]):
         return None
-    right = float(_rightness(probabilities[scored], data.gold[scored]).sum())
-    return Score(right / len(scored), *wilson(right, len(scored)), len(scored))
+    return Score(float(right.mean()), *wilson(right.sum(), len(right)), len(right))
 
 
 def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
-    """Returns a row for each band of confidence in use: `confidence`, `accuracy`, `low`, `high` and `items`."""
-    scored = _scored(data)
-    confidence = probabilities[scored].max(axis=1)
-    right = _rightness(probabilities[scored], data.gold[scored])
+    """Returns a table of `confidence`, `accuracy`, `low`, `high` and `items`, with a row a band of confidence."""
+    scored, right = _against_gold(probabilities, data)
+    confidence = scored.max(axis=1)
     bands = np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
     rows = [
         (confidence[inside].mean(), right[inside].mean(), *wilson(right[inside].sum(), inside.sum()), inside.sum())
@@ -68,13 +63,11 @@ def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["confidence", "accuracy", "low", "high", "items"])
 
 
-def _scored(data: Dataset) -> Ints:
-    """Returns the positions of the items that have gold and are not pinned."""
-    return np.flatnonzero((data.gold != UNKNOWN) & ~data.pinned)
+def _against_gold(probabilities: Floats, data: Dataset) -> tuple[Floats, Floats]:
+    """Returns a pair for the items that have gold and are not pinned: their probabilities, and each one's credit.
 
-
-def _rightness(probabilities: Floats, gold: Ints) -> Floats:
-    """Returns 1 for each right label and 0 for each wrong one. A tie splits the credit."""
-    is_top = top_classes(probabilities)
-    right: Floats = is_top[np.arange(len(gold)), gold] / is_top.sum(axis=1)
-    return right
+    A right label gets 1 and a wrong one 0. A tie splits the credit.
+    """
+    items = np.flatnonzero((data.gold != UNKNOWN) & ~data.pinned)
+    is_top = top_classes(scored := probabilities[items])
+    return scored, is_top[np.arange(len(items)), data.gold[items]] / is_top.sum(axis=1)

@@ -1,17 +1,19 @@
 """What a user may choose about a fit. Imports nothing heavy, since the command's help lists these."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.levels import LEVELS
+from mlabel_core.data.levels import check_level
+from mlabel_core.support.wording import listed
 
 
-@dataclass(frozen=True)
-class Described:
+class Described(NamedTuple):
+    """How pages name an option, and a sentence on what it does."""
+
     title: str
     summary: str
 
@@ -41,8 +43,15 @@ CLASSIFIERS = {
     "forest": Described("Random forest", "Many decision trees: flexible, and slower."),
 }
 HAVE_C = ("maxent", "kernel", "bayesian")
-# The Bayesian classifier's limits, on its weights and on items × weights.
-MOST_BAYESIAN_WEIGHTS, MOST_BAYESIAN_PRODUCT = 2_000, 10_000_000
+# The methods that use each setting. Every method uses the other settings.
+USED_BY = {
+    "prior": ("em-prior",),
+    "smoothing": ("em-prior",),
+    "sharpness": ("em-prior",),
+    "shrinkage": ("auto", *LEARN_ASSESSORS),
+    "classifier": ("auto", *LEARN_FEATURES),
+    "C": ("auto", *LEARN_FEATURES),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,36 +75,37 @@ class Settings:
     order: Sequence[object] | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f'There is no method "{self.method}". Choose one of {", ".join(METHODS)}.')
-        if isinstance(self.classifier, str) and self.classifier not in CLASSIFIERS:
-            raise InputError(f'There is no classifier "{self.classifier}". Choose one of {", ".join(CLASSIFIERS)}.')
-        if self.prior not in PRIORS:
-            raise InputError(f'There is no prior "{self.prior}". Choose one of {", ".join(PRIORS)}.')
-        if self.level not in LEVELS:
-            raise InputError(f'There is no level "{self.level}". Choose one of {", ".join(LEVELS)}.')
+        """Raises an InputError that names the first setting with a bad value."""
+        for name, known in (("method", METHODS), ("classifier", CLASSIFIERS), ("prior", PRIORS)):
+            value = getattr(self, name)
+            if (isinstance(value, str) or name != "classifier") and value not in known:
+                raise InputError(f'There is no {name} "{value}". Choose one of {", ".join(known)}.')
+        check_level(self.level, self.order)
         if self.order is not None:
-            if self.level == "nominal":
-                raise InputError('An order has no effect at the nominal level. Ask for the level "ordinal" as well.')
-            # A tuple, so that settings stay hashable.
-            object.__setattr__(
-                self, "order", tuple(self.order.split(",") if isinstance(self.order, str) else self.order)
-            )
-        if self.C != "auto" and not (_is_finite(self.C) and self.C > 0):
+            steps = self.order.split(",") if isinstance(self.order, str) else self.order
+            object.__setattr__(self, "order", tuple(steps))  # A tuple, so that settings stay hashable.
+        if self.C != "auto" and not (isinstance(self.C, Real) and 0 < self.C < math.inf):
             raise InputError(f'C is {self.C!r}. Give a number above 0, such as 1, or "auto".')
         for name in ("smoothing", "sharpness", "shrinkage", "tol"):
             value = getattr(self, name)
-            if not (_is_finite(value) and value >= 0):
+            if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise InputError(f"{name} is {value!r}. Give a finite number that is 0 or more.")
-        if not (_is_whole(self.max_iter) and self.max_iter >= 1):
+        if not (isinstance(self.max_iter, Integral) and self.max_iter >= 1):
             raise InputError(f"max_iter is {self.max_iter!r}. Give a whole number that is 1 or more.")
 
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        """Returns the Settings for a user's keyword arguments, or raises an InputError that names an unknown one."""
+        known = [field.name for field in fields(cls)]
+        if unknown := [name for name in given if name not in known]:
+            raise InputError(f"There is no setting {listed(unknown)}. The settings are {', '.join(known)}.")
+        return cls(**given)
 
-def _is_finite(value: object) -> bool:
-    """Returns whether the value is a finite real number."""
-    return isinstance(value, Real) and math.isfinite(value)
-
-
-def _is_whole(value: object) -> bool:
-    """Returns whether the value is an integer."""
-    return isinstance(value, Integral)
+    def unused(self) -> Iterator[str]:
+        """Yields a sentence for each setting that was changed from its default and that the method ignores."""
+        for name, methods in USED_BY.items():
+            if self.method not in methods and getattr(self, name) != getattr(Settings, name):
+                users = ", ".join(METHODS[each].title for each in methods)
+                yield f"{METHODS[self.method].title} ignores the setting {name}, which is for {users}."
+        if self.method == "em-prior" and self.prior == "agreement" and (self.smoothing or self.sharpness != 1):
+            yield "The prior from agreement ignores smoothing and sharpness, which are for shares."

@@ -7,8 +7,8 @@ from scipy.stats import dirichlet_multinomial
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores, thinned
 from mlabel_core.inference import hyperpriors
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.votes.agreement import Crowd, agreement_assumption, priors_both_ways
+from mlabel_core.inference.fitting import dataset_from_counts
+from mlabel_core.inference.votes.priors import Crowd, agreement_assumption, priors_both_ways
 from tests.inference.crowds import crowd
 
 
@@ -42,7 +42,7 @@ def test_trusted_items_stay_certain_and_candidates_stay_the_only_choices():
     data = crowd()
     pinned = ml.fit(replace(data, trusted=np.where(np.arange(120) == 0, 2, -1)), "em-prior", prior="agreement")
     assert pinned.probabilities[0].tolist() == [0, 0, 1]
-    listed = dataset_from_counts(data.counts > 0, data.features, is_candidates=True)
+    listed = replace(dataset_from_counts(data.counts > 0, data.features), is_candidates=True)
     assert not ml.fit(listed, "em-prior", prior="agreement").probabilities[data.counts == 0].any()
 
 

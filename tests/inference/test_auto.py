@@ -5,8 +5,8 @@ import pytest
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores
-from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.dependence import dependent_pairs
+from mlabel_core.inference.fitting import dataset_from_counts
 from mlabel_core.inference.scoring import accuracy, reliability
 from tests.inference.crowds import crowd
 
@@ -46,7 +46,7 @@ def test_auto_serves_counts():
 
 def test_calibration_gives_nothing_to_a_class_that_a_candidates_file_rules_out():
     voted = crowd(items=300, skills=[1.0, 0.1])
-    data = dataset_from_counts(voted.counts > 0, voted.features, gold=voted.gold, is_candidates=True)
+    data = replace(dataset_from_counts(voted.counts > 0, voted.features, gold=voted.gold), is_candidates=True)
     assert not ml.fit(data).probabilities[data.counts == 0].any()
     assert right(data) > 0.85
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import softmax
 
 import mlabel_core as ml
-from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.fitting import dataset_from_counts
 
 GRID = np.stack(np.meshgrid(*[np.linspace(-4, 4, 7)] * 2), axis=-1).reshape(-1, 2)
 

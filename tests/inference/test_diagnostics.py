@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.inference.arrays import dataset_from_counts
 from mlabel_core.inference.dependence import dependent_pairs
-from mlabel_core.inference.diagnostics import degeneracy
+from mlabel_core.inference.fitting import dataset_from_counts
+from mlabel_core.inference.result import degeneracy
 from mlabel_core.inference.settings import METHODS
 from tests.inference.crowds import crowd
 

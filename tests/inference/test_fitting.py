@@ -13,8 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import mlabel_core as ml
 from mlabel_core.inference import fitting
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.fitting import opening_method, run
+from mlabel_core.inference.fitting import dataset_from_counts, opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings
 from mlabel_core.support.progress import Stopped

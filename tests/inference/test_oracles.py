@@ -14,7 +14,7 @@ import mlabel_core as ml
 from mlabel_core.data.dataset import Votes
 from mlabel_core.inference import blocks
 from mlabel_core.inference.classifiers import features, maxent
-from mlabel_core.inference.classifiers.features import TEXT_SCALE, Encoder
+from mlabel_core.inference.classifiers.features import TEXT_SCALE, encoded
 from mlabel_core.inference.scoring import accuracy, reliability, wilson
 from mlabel_core.inference.votes.priors import prior_from_counts
 from tests.inference.crowds import crowd
@@ -152,5 +152,5 @@ def test_texts_are_weighed_as_by_scikit_learns_tf_idf():
     texts = pd.DataFrame({"text": [" ".join(random.choice([*"abcdefgh!"], size)) for size in range(40)]}, dtype=str)
     theirs = TfidfVectorizer(tokenizer=str.split, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     theirs.fit(texts["text"][:30])
-    ours, expected = Encoder(texts[:30])(texts).words, TEXT_SCALE * theirs.transform(texts["text"])
+    ours, expected = encoded(texts[:30])[0](texts).words, TEXT_SCALE * theirs.transform(texts["text"])
     np.testing.assert_allclose((ours @ ours.T).toarray(), (expected @ expected.T).toarray())

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mlabel_core as ml
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.explain import ledger
+from mlabel_core.inference.fitting import dataset_from_counts
+from mlabel_core.inference.result import ledger
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS
 from tests.inference.crowds import crowd, shuffled
 

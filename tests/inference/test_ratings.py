@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores
 from benchmarks.ratings import against_truth, held_out, real_sets, simulated
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.explain import ledger
+from mlabel_core.inference.fitting import dataset_from_counts
+from mlabel_core.inference.result import ledger
 from tests.inference.crowds import crowd, shuffled
 
 

@@ -13,8 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlabel_core import InputError, MultipleLabelRegressor
-from mlabel_core.inference.regression.candidates import read_candidates
-from mlabel_core.inference.regression.gaussian import GaussianRegression
+from mlabel_core.inference.regressor import GaussianRegression, read_candidates
 
 N = 300
 DISTRACTORS = {

@@ -10,7 +10,7 @@ from sklearn.datasets import load_wine
 import mlabel_core as ml
 from benchmarks.crowd_sets import scores, thinned
 from mlabel_core.data.dataset import Votes
-from mlabel_core.inference.votes.agreement import Crowd
+from mlabel_core.inference.votes.priors import crowd_of
 from tests.inference.crowds import crowd, marketplace
 
 
@@ -92,7 +92,7 @@ def test_features_correct_lone_votes():
 
 @pytest.mark.parametrize("skill", [0.6, 0.8, 0.95])
 def test_agreement_gives_the_crowds_accuracy(skill):
-    assert Crowd.of(crowd(items=3000, skills=[skill] * 2, features=0)).accuracy == pytest.approx(skill, abs=0.02)
+    assert crowd_of(crowd(items=3000, skills=[skill] * 2, features=0)).accuracy == pytest.approx(skill, abs=0.02)
 
 
 def test_many_assessors_with_few_votes_each_do_not_overturn_unanimous_items():

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
-from mlabel_core.analysis.allocation.forecast import ASSUMPTIONS, Forecast, forecast, spend
-from mlabel_core.analysis.allocation.gain import Beliefs
+from mlabel_core.analysis.allocation.gain import ASSUMPTIONS, Beliefs, Forecast, forecast, spend
 from mlabel_core.analysis.disagreement.groups.labels import fit
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, revealing_columns, with_content
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
-from mlabel_core.inference.order import shuffled
+from mlabel_core.inference.folds import shuffled
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -31,11 +30,6 @@ SMALL_ROUND = 0.25
 LEAST_REACH = 0.005
 SEPARATOR = " | "
 COLUMNS = ["item", "votes", "suggested_assessors", "expected_gain"]
-
-_NOBODY_SUGGESTED = Note(
-    "nobody-suggested",
-    "The list suggests nobody, since those who look most reliable may all be on one side. Ask each side alike.",
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,11 +54,12 @@ class Advice(Plotted):
     _max_votes: int | None
 
     def __repr__(self) -> str:
+        """Returns a short text with the sentence that sums up the advice."""
         return f"<Advice: {self.summary}>"
 
     @property
     def votes(self) -> "pd.Series[int]":
-        """Returns how many more votes each listed item should get."""
+        """Returns a Series, by item id, of how many more votes each listed item should get."""
         return self.table.set_index("item")["votes"]
 
     @property
@@ -104,7 +99,7 @@ class Advice(Plotted):
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the advice as the command prints it, without the items' own columns."""
+        """Returns a dict of the advice as the command prints it, without the items' own columns."""
         advice = self.table.filter(COLUMNS).astype({"item": "str"})
         return {
             "budget": self.budget,
@@ -127,7 +122,7 @@ def small_round(n_items: int) -> int:
 def next_votes(
     data: Dataset | Mapping[str, Dataset], budget: int, max_votes: int | None = None, **settings: Any
 ) -> Advice:
-    """Returns the items on which more votes should put the most labels right, and who should cast those votes.
+    """Returns the Advice: the items on which more votes should put the most labels right, and who should vote.
 
     Args:
         data: what `read` returns, or `read_questions`, for votes that each answer all of an item's questions.
@@ -150,7 +145,7 @@ def next_votes(
 
 
 def check_limits(budget: object, max_votes: object) -> None:
-    """Refuses a budget, or a most votes on an item, that is not a whole number in range."""
+    """Raises an InputError unless the budget and the limit on an item's votes are whole numbers in range."""
     if not (isinstance(budget, Integral) and 0 <= int(budget) <= MOST_BUDGET):
         raise InputError(f"The budget is {budget!r}. Give a whole number of votes from 0 to {MOST_BUDGET:,}.")
     if not (max_votes is None or (isinstance(max_votes, Integral) and int(max_votes) >= 1)):
@@ -165,7 +160,7 @@ def advise(
     decided: Bools | None = None,
     unusable: Bools | None = None,
 ) -> Advice:
-    """Returns the advice on the next votes, from each question's fit by "auto".
+    """Returns the Advice on the next votes, from each question's fit by "auto".
 
     `decided`, of shape (questions, items), holds the reviewer's labels, which count as right whether or not the fit has
     seen them. The `unusable` items do not count at all.
@@ -181,7 +176,8 @@ def advise(
     most = min(max_votes or MOST_BUDGET, MOST_BUDGET)
     room: Ints = np.floor(most - held.max(axis=0)).clip(0, MOST_ON_AN_ITEM).astype(int) * is_open.any(axis=0)
 
-    assessors = Assessors.of(fits)
+    named = [each for each in fits if each.data.assessors is not None]
+    assessors = Assessors(named) if named else None
     # Ties fall by the shuffle, so that neither the rows' order nor the ids' picks the items.
     beliefs, order = Beliefs.of(fits, assessors, is_open), shuffled(data)
     order = order[room[order] > 0]
@@ -193,54 +189,42 @@ def advise(
     first = bought.earlier == 0
     items, votes = order[bought.item[first]], bought.per_item(len(order))[bought.item[first]]
 
-    table = pd.DataFrame({"item": data.items[items], "votes": votes})
+    spent, after = int(votes.sum()), min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
+
     has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
-    suggested = list(assessors.suggest(items, votes)) if assessors and not has_sides else None
+    suggested = list(assessors.suggest(items, votes)) if assessors and not has_sides else [[]] * len(items)
+    table = pd.DataFrame({"item": data.items[items], "votes": votes})
     if assessors:
-        names = [""] * len(items) if suggested is None else map(SEPARATOR.join, suggested)
-        table["suggested_assessors"] = pd.Series(names, dtype="str")
+        table["suggested_assessors"] = pd.Series(map(SEPARATOR.join, suggested), dtype="str")
     table["expected_gain"] = bought.worth[first].round(6)
-    after = min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
     table[CARRIED_ID] = CARRIED_PREFIX + table["item"].astype("str")
-    is_full = bool((is_open.any(axis=0) & (room == 0)).any())
     withheld = tuple(revealing_columns([each.data for each in fits]))
-    left_out = f"The list leaves out {listed(withheld)}, which could sway the assessors."
-    notes = (
-        *([_NOBODY_SUGGESTED] if has_sides else []),
-        *([Note("withheld", left_out)] if withheld else []),
-        *_purchase_notes(table, suggested, budget, is_full=is_full),
-        *_kinds_notes(held.max(axis=0)[items], is_check=2 * learning[items] > bought.worth[first]),
-        *_fit_notes(results),
-    )
-    outlook = forecast(beliefs, room, now, int(votes.sum()), per_item)
     table = with_content(table, data.content.iloc[items, ~data.content.columns.astype("str").isin(withheld)])
-    return Advice(table, int(budget), now, after, outlook, notes, withheld, len(room), max_votes)
 
+    def notes() -> Iterator[Note]:
+        """Yields notes on what the list leaves out, on the kinds of items in it, and then on the fits."""
+        if has_sides:
+            why = "since those who look most reliable may all be on one side"
+            yield Note("nobody-suggested", f"The list suggests nobody, {why}. Ask each side alike.")
+        if withheld:
+            yield Note("withheld", f"The list leaves out {listed(withheld)}, which could sway the assessors.")
+        if spent < budget:
+            is_full = (is_open.any(axis=0) & (room == 0)).any()
+            why = "are settled, or already have the most votes allowed" if is_full else "are settled"
+            yield Note("budget-left", f"The list leaves {counted(budget - spent, 'vote')} unspent: the labels {why}.")
+        if assessors and not has_sides and (new := spent - sum(map(len, suggested))):
+            why = "every reliable person has already voted on the item"
+            yield Note("new-assessors", f"For {counted(new, 'vote')}, find a new assessor: {why}.")
+        so_far = held.max(axis=0)[items]
+        if checks := ((2 * learning[items] > bought.worth[first]) & (so_far == 1)).sum():
+            why = "mainly to learn who is reliable"
+            yield Note("learning", f"The assessors overlap little, so the list has {counted(checks, 'item')} {why}.")
+        if unvoted := (so_far == 0).sum():
+            yield Note("unvoted", f"The list has {counted(unvoted, 'item')} with no vote yet.")
+        yield from _fit_notes(results)
 
-def _purchase_notes(
-    table: pd.DataFrame, suggested: list[list[str]] | None, budget: int, *, is_full: bool
-) -> Iterator[Note]:
-    """Yields notes on budget that is left unspent, and on votes for which no known assessor is free."""
-    spent = int(table["votes"].sum())
-    if spent < budget:
-        why = "are settled, or already have the most votes allowed" if is_full else "are settled"
-        yield Note("budget-left", f"The list leaves {counted(budget - spent, 'vote')} unspent: the labels {why}.")
-    if suggested is not None and (new := spent - sum(map(len, suggested))):
-        yield Note(
-            "new-assessors",
-            f"For {counted(new, 'vote')}, find a new assessor: every reliable person has already voted on the item.",
-        )
-
-
-def _kinds_notes(held: Floats, is_check: Bools) -> Iterator[Note]:
-    """Yields notes that count the listed items with no vote yet, and those that mainly check the assessors."""
-    if checks := int((is_check & (held == 1)).sum()):
-        yield Note(
-            "learning",
-            f"The assessors overlap little, so the list has {counted(checks, 'item')} mainly to learn who is reliable.",
-        )
-    if unvoted := int((held == 0).sum()):
-        yield Note("unvoted", f"The list has {counted(unvoted, 'item')} with no vote yet.")
+    outlook = forecast(beliefs, room, now, spent, per_item)
+    return Advice(table, int(budget), now, after, outlook, tuple(notes()), withheld, len(room), max_votes)
 
 
 def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:

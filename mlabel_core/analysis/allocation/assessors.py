@@ -1,7 +1,6 @@
 """How reliable each assessor is, what it is worth to know that better, and who should cast each vote."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,9 @@ from scipy import sparse
 
 from mlabel_core.analysis.judging.marking import likely_judges
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.votes.agreement import Crowd
-from mlabel_core.support.arrays import Bools, Floats, Ints
-from mlabel_core.support.memo import cached_property
+from mlabel_core.inference.votes.confusion import checked_share
+from mlabel_core.inference.votes.priors import crowd_of
+from mlabel_core.support.arrays import Floats, Ints
 
 # Unseen, an assessor's accuracy is known as well as from this many checked votes: real ones spread by about 0.15.
 PSEUDO_VOTES = 6.0
@@ -23,43 +22,41 @@ MOST_LOAD = 2
 MOST_COMPETENCE = 0.97
 
 
-@dataclass(frozen=True, eq=False)
 class Assessors:
-    """Everyone who voted on any question. `voted` has shape (items, assessors), and the arrays (assessors,).
+    """Everyone who voted on any question, from fits whose data says who voted. The arrays have shape (assessors,).
 
     Attributes:
         competence: their agreement with the posteriors beyond chance, pulled towards the crowd's.
         checked: how many of their votes had something to be checked against.
+        voted: shape (items, assessors), whether each has voted on each item.
+        shares: each one's share of the votes so far.
         is_person: false for a judge or a model.
     """
 
-    names: list[str]
-    voted: sparse.csr_array
-    competence: Floats
-    checked: Floats
-    is_person: Bools
-    crowd: Crowd
-
-    @classmethod
-    def of(cls, results: Sequence[Result]) -> "Assessors | None":
-        """Returns the assessors' records over all these fits, or None where the data does not say who voted."""
-        named = [(each, each.data.assessors.astype("str")) for each in results if each.data.assessors is not None]
-        if not named:
-            return None
-        names = pd.Index(sorted({name for _, own in named for name in own}))
-        sums, voted = np.zeros((3, len(names))), sparse.csr_array((len(results[0].data.items), len(names)), dtype=bool)
-        for result, own in named:
-            votes, position = result.data.votes, names.get_indexer(own)
-            voted = voted + sparse.csr_array((votes.weight > 0, (votes.item, position[votes.assessor])), voted.shape)
-            np.add.at(sums.T, position, _record(result).T / len(named))
-        beyond_chance, possible, checked = sums
-        pseudo = PSEUDO_VOTES * (possible.sum() + 1) / (checked.sum() + 1)
+    def __init__(self, results: Sequence[Result]) -> None:
+        records, models = [], set[Hashable]()
+        for result in results:
+            data, posterior, votes = result.data, result.history[-1].posterior, result.data.single_votes
+            assert data.assessors is not None and votes.assessor is not None
+            weight = checked_share(data, result.calibration.feature_votes if result.calibration else 0)[votes.item]
+            chance = posterior[data.informed].mean(axis=0)[votes.choice]
+            terms = posterior[votes.item, votes.choice] - chance, 1 - chance, 1
+            sums = [np.bincount(votes.assessor, weight * term, len(data.assessors)) for term in terms]
+            records.append(pd.DataFrame(np.transpose(sums), index=data.assessors.astype("str")))
+            models |= {*data.judges, *data.models, *likely_judges(data)}
+        totals = pd.concat(records).groupby(level=0).sum() / len(results)
+        beyond_chance, possible, self.checked = totals.to_numpy().T
+        pseudo = PSEUDO_VOTES * (possible.sum() + 1) / (self.checked.sum() + 1)
         typical = (beyond_chance.sum() + 1) / (possible.sum() + 1)
-        competence = (beyond_chance + pseudo * typical) / (possible + pseudo)
-        models = {
-            str(name) for each, _ in named for name in (*each.data.judges, *each.data.models, *likely_judges(each.data))
-        }
-        return cls(list(names), voted, competence, checked, ~names.isin(models), Crowd.of(named[0][0].data))
+        self.competence: Floats = (beyond_chance + pseudo * typical) / (possible + pseudo)
+
+        self.names, self.is_person = list(totals.index), ~totals.index.isin([*map(str, models)])
+        self.voted = sparse.csr_array((len(results[0].data.items), len(totals)), dtype=bool)
+        for result, record in zip(results, records, strict=True):
+            votes, position = result.data.votes, totals.index.get_indexer(record.index)
+            cells = votes.item, position[votes.assessor]
+            self.voted = self.voted + sparse.csr_array((votes.weight > 0, cells), self.voted.shape)
+        self.shares, self._crowd = self.voted.sum(axis=0) / self.voted.nnz, crowd_of(results[0].data)
 
     def learning(self, errors: Floats, order: Ints, budget: int) -> Floats:
         """Returns, for each item, what other items gain when one more vote checks those who have voted on it.
@@ -83,38 +80,27 @@ class Assessors:
 
     def _margin(self, checked: Floats) -> Floats:
         """Returns two standard errors of an assessor's accuracy, after so many of their votes were checked."""
-        accuracy = min(self.crowd.accuracy, 0.95)
-        return 2 * np.sqrt(accuracy * (1 - accuracy) / (PSEUDO_VOTES + 2 * self.crowd.competence**2 * checked))
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Returns each assessor's share of the votes so far."""
-        shares: Floats = self.voted.sum(axis=0) / self.voted.nnz
-        return shares
+        accuracy = min(self._crowd.accuracy, 0.95)
+        return 2 * np.sqrt(accuracy * (1 - accuracy) / (PSEUDO_VOTES + 2 * self._crowd.competence**2 * checked))
 
     def spread(self, competence: float) -> Floats:
-        """Returns the assessors' competences, scaled to have this mean over the votes."""
+        """Returns each assessor's competence, scaled so that its mean over the votes is the given `competence`."""
         own = self.competence.clip(0.01)
         scaled: Floats = own * competence / (own @ self.shares)
         return scaled.clip(max=max(competence, MOST_COMPETENCE))
 
     def suggest(self, items: Ints, votes: Ints) -> Iterator[list[str]]:
         """Yields, for each item, the names of up to `votes` competent people who have not voted on it."""
-        if not self.is_person.any():
-            yield from ([] for _ in items)
-            return
-        least = LEAST_RELATIVE_COMPETENCE * np.average(self.competence, weights=self.shares * self.is_person)
-        fit = [
-            int(at)
-            for at in np.argsort(-self.competence, kind="stable")
-            if self.is_person[at] and self.competence[at] >= least
-        ]
+        ranked = np.argsort(-self.competence, kind="stable")
+        people = ranked[self.is_person[ranked]]
+        typical = np.average(self.competence[people], weights=self.shares[people]) if len(people) else 0
+        competent = people[self.competence[people] >= LEAST_RELATIVE_COMPETENCE * typical].tolist()
         room = np.ceil(MOST_LOAD * votes.sum() * np.maximum(self.shares, 1 / len(self.names))).tolist()
-        free, starts = list(fit), self.voted.indptr
+        free, starts = list(competent), self.voted.indptr
         for item, wanted in zip(items, votes, strict=True):
             taken, chosen = set(self.voted.indices[starts[item] : starts[item + 1]].tolist()), []
             for _ in range(wanted):
-                person = next((each for pool in (free, fit) for each in pool if each not in taken), None)
+                person = next((each for pool in (free, competent) for each in pool if each not in taken), None)
                 if person is None:
                     break
                 taken.add(person)
@@ -123,15 +109,3 @@ class Assessors:
                 if room[person] == 0:
                     free.remove(person)
             yield chosen
-
-
-def _record(result: Result) -> Floats:
-    """Returns three rows by assessor: agreement with the posteriors beyond chance, its most, and votes checked."""
-    data, posterior, votes = result.data, result.history[-1].posterior, result.data.single_votes
-    assert data.assessors is not None and votes.assessor is not None
-    evidence = data.votes_per_item + (result.calibration.feature_votes if result.calibration else 0)
-    # A lone vote agrees with its own posterior, which shows nothing.
-    weight = np.where(data.pinned, 1, 1 - 1 / np.maximum(evidence, 1))[votes.item]
-    chance = posterior[data.informed].mean(axis=0)[votes.choice]
-    terms = posterior[votes.item, votes.choice] - chance, 1 - chance, 1
-    return np.array([np.bincount(votes.assessor, weight * term, len(data.assessors)) for term in terms])

@@ -1,4 +1,4 @@
-"""The expected gain from more votes: how much likelier they make it that an item's label is right.
+"""The expected gain from more votes, the round of votes that gains most, and a forecast of several rounds.
 
 An item is a contest between its label and the rival classes, at log odds L. Votes whose log likelihood ratios have
 variance I in all, their information, move L by a normal step of that variance. With s = √I, they remove this share of
@@ -11,14 +11,15 @@ vote, at the best number of further votes, is the knowledge gradient KG(*) of Fr
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from mlabel_core.analysis.allocation.assessors import MOST_COMPETENCE, Assessors
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.votes.agreement import Crowd
+from mlabel_core.inference.votes.priors import Crowd, crowd_of
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
 # The calibration's correlation also covers what is unknown about the assessors, which new votes lessen. With this much
@@ -29,6 +30,19 @@ AMBIGUOUS_SHARE = 0.1
 # One vote often cannot change a label that several could.
 LOOKAHEAD = (1, 2, 3, 5, 8)
 MOST_LOG_ODDS = 30.0
+# A vote with less than a chance in a million of putting a label right is not asked for.
+LEAST_WORTH = 1e-6
+# The forecast simulates so many items and rounds. Given the room, it reaches so many more votes an item, so that a
+# round is a tenth of a vote an item.
+SAMPLE, ROUNDS, VOTES_AN_ITEM = 3000, 30, 3
+
+ASSUMPTIONS = (
+    "The fit's confidence is right: labels with a confidence of 80% are right 80% of the time. Mistakes that the "
+    "whole crowd shares go unseen.",
+    "New votes are as good as those so far, and come from people who have not yet voted on the item.",
+    "Votes on one item are correlated, so each adds less than the one before.",
+    "Each small round is chosen afresh, once the votes of the last are in.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +62,16 @@ class Beliefs:
 
     @classmethod
     def of(cls, results: Sequence[Result], assessors: Assessors | None, is_open: Bools) -> "Beliefs":
-        """Returns how sure each fit is of each item. `is_open`, of questions × items, is false where no vote could
-        matter.
+        """Returns the Beliefs that say how sure each question's fit is of each item.
+
+        `is_open`, of shape (questions, items), is false where no vote could matter.
         """
         beliefs = cls(*map(np.array, zip(*(_question(each, assessors) for each in results), strict=True)))
         return replace(beliefs, error=beliefs.error * is_open)
 
     def __getitem__(self, items: Ints) -> "Beliefs":
-        return Beliefs(*(getattr(self, field.name)[:, items] for field in fields(self)))
+        """Returns the Beliefs about these items alone."""
+        return Beliefs(*(array[:, items] for array in vars(self).values()))
 
     def gain(self, more: Ints | int) -> Floats:
         """Returns, for each item, the fall in the chance of a wrong label that so many more votes should bring."""
@@ -66,7 +82,7 @@ class Beliefs:
         return gain
 
     def knowledge_gradient(self, bought: int, room: Ints) -> Floats:
-        """Returns each item's best gain for each vote after the first `bought`, up to `room` in all."""
+        """Returns each item's best gain per vote, for votes after the first `bought` and up to `room` in all."""
         before = self.gain(bought) if bought else 0
         runs = (np.minimum(run, room - bought) for run in LOOKAHEAD)
         best: Floats = np.max([(self.gain(bought + run) - before) / run for run in runs], axis=0)
@@ -87,19 +103,16 @@ class Beliefs:
 
 
 def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
-    """Returns the arrays of `Beliefs` for one question's fit, in the order of its fields."""
-    data, crowd = result.data, Crowd.of(result.data)
+    """Returns a list of the arrays of `Beliefs` for one question's fit, in the order of that class's fields."""
+    data, crowd, calibration = result.data, crowd_of(result.data), result.calibration
     # No vote mends the items on which the whole crowd is wrong, for which the calibration mixes in a flat share.
-    flat = result.calibration.flat_share / len(data.classes) if result.calibration else 0
-    rivals = (result.probabilities - flat).clip(0)
+    rivals = (result.probabilities - (calibration.flat_share / len(crowd.shares) if calibration else 0)).clip(0)
     label = np.arange(len(rivals)), rivals.argmax(axis=1)
     confidence, rivals[label] = rivals[label], 0
     error = rivals.sum(axis=1)
     typical_rival = np.maximum(np.einsum("ik,ik->i", rivals, rivals), 1e-300) / np.maximum(error, 1e-150)
     log_odds = np.log(confidence / typical_rival).clip(0, MOST_LOG_ODDS)
-    correlation = max(
-        LASTING_CORRELATION * result.calibration.correlation if result.calibration else 0, LEAST_CORRELATION
-    )
+    correlation = max(LASTING_CORRELATION * calibration.correlation if calibration else 0, LEAST_CORRELATION)
     constants = (np.full(len(error), value) for value in (_information(crowd, assessors), correlation))
     return [error * _answerable(data.counts, crowd), log_odds, data.votes_per_item, *constants]
 
@@ -123,3 +136,94 @@ def _answerable(counts: Floats, crowd: Crowd) -> Floats:
     evidence = np.logaddexp(first * towards + second * against, first * against + second * towards) - np.log(2)
     chance: Floats = np.minimum(expit(evidence - logit(AMBIGUOUS_SHARE)) / (1 - AMBIGUOUS_SHARE), 1)
     return chance
+
+
+class Round(NamedTuple):
+    """Arrays of shape (votes,), the worthiest first. `earlier` counts the round's earlier votes on the same item."""
+
+    item: Ints
+    earlier: Ints
+    worth: Floats
+
+    def per_item(self, n_items: int) -> Ints:
+        """Returns how many of the round's votes go to each item."""
+        return np.bincount(self.item, minlength=n_items)
+
+
+def spend(beliefs: Beliefs, budget: int, room: Ints, learning: Floats | None = None) -> Round:
+    """Returns the Round of up to `budget` votes that gains most.
+
+    Each item may get `room` votes, and `learning` is what its first vote adds by checking the assessors. An item's kth
+    vote counts for 1/k of its gain, since it could wait a round and might then not be needed. Of items that are worth
+    the same, the first are taken.
+    """
+    bought = Round(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+    items, ceiling, earlier = np.flatnonzero(room > 0), np.full(len(room), np.inf), 0
+    while len(items):
+        worth = np.minimum(beliefs[items].knowledge_gradient(earlier, room[items]) / (earlier + 1), ceiling[items])
+        ceiling[items] = worth
+        if learning is not None and not earlier:
+            worth = worth + learning[items]
+        item, worth = np.append(bought.item, items), np.append(bought.worth, worth)
+        best = np.argsort(-worth, kind="stable")[: min(budget, np.count_nonzero(worth >= LEAST_WORTH))]
+        bought = Round(item[best], np.append(bought.earlier, np.full(len(items), earlier))[best], worth[best])
+        items, earlier = bought.item[bought.earlier == earlier], earlier + 1
+        items = items[room[items] > earlier]
+    return bought
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """The expected share of labels that are right after so many more `votes`, spent in each of three ways."""
+
+    votes: Floats
+    in_rounds: Floats
+    at_once: Floats
+    evenly: Floats
+
+    @property
+    def now(self) -> float:
+        """Returns the expected share of right labels before any more votes."""
+        return float(self.in_rounds[0])
+
+    @property
+    def reach(self) -> float:
+        """Returns the rise in the share of right labels from all the forecast's votes, bought in small rounds."""
+        return float(self.in_rounds[-1] - self.now)
+
+    def votes_for(self, share: float) -> float:
+        """Returns how many votes, bought in small rounds, bring this share of `reach`."""
+        last = int(np.argmax(self.in_rounds >= self.now + share * self.reach))
+        return float(np.interp(self.now + share * self.reach, self.in_rounds[: last + 1], self.votes[: last + 1]))
+
+
+def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_item: float) -> Forecast:
+    """Returns the Forecast of accuracy against votes bought, simulated on a sample of the items.
+
+    It starts from `accuracy`, which a gain of 1 on every item would raise by `per_item`.
+    """
+    by_error, n_items = np.argsort(beliefs.error.sum(axis=0), kind="stable"), len(room)
+    sample = by_error[((np.arange(SAMPLE) + 0.5) * n_items / SAMPLE).astype(int)]
+    horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / n_items), room.mean() or 1)
+    size = int(np.ceil(horizon * SAMPLE / ROUNDS))
+    bought, beliefs, room = np.arange(ROUNDS + 1) * size, beliefs[sample], room[sample]
+
+    # All the votes chosen in one round.
+    votes = spend(beliefs, ROUNDS * size, room)
+    of_vote = beliefs[votes.item]
+    at_once = np.cumsum(np.append(0, of_vote.gain(votes.earlier + 1) - of_vote.gain(votes.earlier)))
+    at_once = at_once[np.minimum(bought, len(votes.item))]
+
+    # Equally many for all items.
+    each = np.unique(np.linspace(0, np.ceil(bought[-1] / SAMPLE), ROUNDS).astype(int))
+    evenly = np.interp(bought, each * SAMPLE, [beliefs.gain(np.minimum(more, room)).sum() for more in each])
+
+    # In small rounds, each chosen after a random draw of the last one's votes.
+    rng, in_rounds = np.random.default_rng(0), np.zeros(ROUNDS + 1)
+    for done in range(ROUNDS):
+        more = spend(beliefs, size, room).per_item(SAMPLE)
+        in_rounds[done + 1] = in_rounds[done] + beliefs.gain(more).sum()
+        beliefs, room = beliefs.simulated(more, rng), room - more
+
+    curves = (np.minimum(accuracy + per_item * gains / SAMPLE, 1) for gains in (in_rounds, at_once, evenly))
+    return Forecast(bought * n_items / SAMPLE, *curves)

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.blocks import softmax_in_place
+from mlabel_core.inference.blocks import softmax
 from mlabel_core.inference.classifiers.features import Design
-from mlabel_core.inference.classifiers.maxent import MaxEnt
+from mlabel_core.inference.classifiers.maxent import MaxEnt, class_contrasts
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
-from mlabel_core.inference.settings import MOST_BAYESIAN_PRODUCT, MOST_BAYESIAN_WEIGHTS
 from mlabel_core.support.arrays import Bools, Floats
 
+# The limits on the weights, and on items × weights.
+MOST_WEIGHTS, MOST_PRODUCT = 2_000, 10_000_000
 # Many items narrow the posterior, so fewer draws do just where they cost more.
 LEAST_DRAWS, MOST_DRAWS, DRAWN_CELLS = 64, 2048, 2_000_000
 # With fewer draws a weight, one draw would take all the importance.
@@ -33,25 +34,32 @@ class BayesianMaxEnt:
     Raising every class's score alike changes nothing, so θ holds only contrasts: shape (classes − 1, width), flattened.
     """
 
-    def __init__(self, design: Design, learn_from: Bools, *, n_classes: int, C: float) -> None:
+    def __init__(self, design: Design, learn_from: Bools, n_classes: int, C: float) -> None:
+        n_weights = design.width * n_classes
+        if n_weights > MOST_WEIGHTS or len(design) * n_weights > MOST_PRODUCT:
+            raise InputError(
+                f"The Bayesian classifier takes at most {MOST_WEIGHTS:,} weights and {MOST_PRODUCT:,} items × weights, "
+                f"but this data has {len(design):,} items and {n_weights:,} weights: one for each class and each "
+                'number, category or word. Use fewer features, or choose the classifier "maxent".'
+            )
         self._design, self._learn_from = design, learn_from
-        self._point_estimate = MaxEnt(design, learn_from, n_classes=n_classes, C=C)
+        self._point_estimate = MaxEnt(design, learn_from, n_classes, C)
         self._learned = _columns(design)[learn_from].astype(float)
-        self._contrasts = np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:]
+        self._contrasts = class_contrasts(n_classes)
         self._precision = np.tile(self._point_estimate.precision[:, 0], n_classes - 1)
         wanted = DRAWN_CELLS / (n_classes * max(len(design), design.width))
         self._noise = _normal_draws(len(self._precision), int(np.clip(wanted, LEAST_DRAWS, MOST_DRAWS)))
         self._last: Floats | None = None
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns predictions averaged over draws from the weights' posterior, given these soft labels."""
+        """Returns Predictions averaged over draws from the weights' posterior, given these soft labels."""
         from scipy.linalg import cholesky, solve_triangular
 
         point = self._point_estimate.refit(posterior)
         mode = (self._point_estimate.weights @ self._contrasts).T.reshape(-1, 1)
         root = cholesky(self._hessian(point.probabilities[self._learn_from].astype(float)))
         draws = mode + solve_triangular(root, self._noise)
-        importance = np.full(draws.shape[1], 1 / draws.shape[1])
+        importance: Floats = np.full(draws.shape[1], 1 / draws.shape[1])
         if DRAWS_PER_WEIGHT * len(draws) <= len(importance):
             draws, importance = self._corrected(draws, posterior[self._learn_from])
         predict = partial(_averaged, self._by_class(draws), importance.astype(np.float32))
@@ -59,7 +67,7 @@ class BayesianMaxEnt:
         return Predictions(self._last, point.penalty, predict)
 
     def _hessian(self, probabilities: Floats) -> Floats:
-        """Returns Σ_i (diag p_i − p_i p_iᵀ) ⊗ x_i x_iᵀ, plus the prior's precision."""
+        """Returns the Hessian of the loss: Σ_i (diag p_i − p_i p_iᵀ) ⊗ x_i x_iᵀ, plus the prior's precision."""
         rows, contrasts = self._learned, self._contrasts
         moments = np.stack([rows.T @ (rows * share[:, None]) for share in probabilities.T])
         own = np.einsum("ka,kb,kij->aibj", contrasts, contrasts, moments, optimize=True)
@@ -69,7 +77,7 @@ class BayesianMaxEnt:
         return hessian
 
     def _corrected(self, draws: Floats, posterior: Floats) -> tuple[Floats, Floats]:
-        """Returns new draws and their importance. Each round moves the Gaussian to the last weighted draws."""
+        """Returns a pair: new draws of the weights, and their importance. Each round moves the Gaussian to the last."""
         importance = self._importance(draws, posterior)
         for _ in range(IMPORTANCE_ROUNDS - 1):
             covariance = np.cov(draws, aweights=importance, ddof=0) + KEPT_COVARIANCE * np.cov(draws)
@@ -86,26 +94,14 @@ class BayesianMaxEnt:
         else:
             # The E-step multiplied π by the last prediction, so dividing by that gives it back.
             log_likelihood = np.log(np.einsum("ik,iks->is", posterior / self._last[self._learn_from], each)).sum(axis=0)
-        importance: Floats = (log_likelihood - self._precision @ draws**2 / 2 + (self._noise**2).sum(axis=0) / 2)[None]
-        softmax_in_place(importance)
-        return importance.ravel()
+        log_ratio = log_likelihood - self._precision @ draws**2 / 2 + (self._noise**2).sum(axis=0) / 2
+        return softmax(log_ratio[None]).ravel()
 
     def _by_class(self, draws: Floats) -> Floats:
-        """Returns the draws as weights, with shape (width, classes, draws)."""
+        """Returns the draws of contrasts as weights for each class, with shape (width, classes, draws)."""
         contrasts = draws.reshape(-1, self._design.width, draws.shape[1]).transpose(1, 0, 2)
         weights: Floats = (self._contrasts @ contrasts).astype(np.float32)
         return weights
-
-
-def check_size(n_items: int, width: int, n_classes: int) -> None:
-    """Raises an InputError if the problem is too large for the Bayesian classifier."""
-    n_weights = width * n_classes
-    if n_weights > MOST_BAYESIAN_WEIGHTS or n_items * n_weights > MOST_BAYESIAN_PRODUCT:
-        raise InputError(
-            f"The Bayesian classifier takes at most {MOST_BAYESIAN_WEIGHTS:,} weights and {MOST_BAYESIAN_PRODUCT:,} "
-            f"items × weights, but this data has {n_items:,} items and {n_weights:,} weights: one for each class and "
-            'each number, category or word. Use fewer features, or choose the classifier "maxent".'
-        )
 
 
 def _normal_draws(dimensions: int, most: int) -> Floats:
@@ -127,9 +123,7 @@ def _predictions(weights: Floats, rows: Floats) -> Iterator[Floats]:
     width, *shape = weights.shape
     size, flat = max(_CELLS_PER_BLOCK // weights[0].size, 1), weights.reshape(width, -1)
     for start in range(0, max(len(rows), 1), size):
-        scores = (rows[start : start + size].astype(np.float32) @ flat).reshape(-1, *shape)
-        softmax_in_place(scores)
-        yield scores
+        yield softmax((rows[start : start + size].astype(np.float32) @ flat).reshape(-1, *shape))
 
 
 def _averaged(weights: Floats, importance: Floats, design: Design) -> Floats:

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlabel_core.data.dataset import Names
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key
 from mlabel_core.inference.blocks import by_column
@@ -35,6 +36,9 @@ N_LANDMARKS = 60
 # Basis rows have length 1 at most; this puts them on the scale of a few standardised numbers, for which C is meant.
 BASIS_SCALE = 3.0
 
+# How often each text has each term, and those terms.
+_TermCounts = tuple[sparse.csr_array, Names]
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -44,9 +48,11 @@ class Design:
     words: sparse.csr_array | None = None
 
     def __len__(self) -> int:
+        """Returns the number of items."""
         return len(self.dense)
 
     def __getitem__(self, items: slice | Ints) -> "Design":
+        """Returns the Design of these items alone."""
         return Design(self.dense[items], None if self.words is None else self.words[items])
 
     @property
@@ -55,11 +61,10 @@ class Design:
         return int(self.dense.shape[1]) + (0 if self.words is None else self.words.shape[1])
 
     def scores(self, weights: Floats) -> Floats:
-        """Returns the design times `weights`, which has shape (width, classes)."""
+        """Returns the items' scores, items × classes: the design times `weights`, which has shape (width, classes)."""
         weights, split = weights.astype(self.dense.dtype, copy=False), self.dense.shape[1]
-        scores: Floats = np.matmul(
-            self.dense, weights[:split], out=by_column(len(self), weights.shape[1], weights.dtype)
-        )
+        scores = by_column(len(self), weights.shape[1], weights.dtype)
+        np.matmul(self.dense, weights[:split], out=scores)
         if self.words is not None:
             scores += self.words @ weights[split:]
         return scores
@@ -74,107 +79,102 @@ class Design:
         """Returns the design with every entry squared."""
         return Design(self.dense**2, None if self.words is None else self.words.power(2))
 
-    def rows(self) -> Floats | sparse.csr_array:
-        """Returns the matrix without its column of ones, as scikit-learn expects."""
-        numbers = self.dense[:, 1:]
+    def rows(self, columns: Ints | None = None) -> Floats | sparse.csr_array:
+        """Returns the matrix as scikit-learn takes it, without the ones: whole, or only these `columns` and dense."""
         if self.words is None:
-            return numbers
-        return sparse.csr_array(sparse.hstack([sparse.csr_array(numbers), self.words], format="csr"))
+            return self.dense[:, 1:]
+        rows = sparse.csr_array(sparse.hstack([sparse.csr_array(self.dense[:, 1:]), self.words], format="csr"))
+        # scikit-learn's trees refuse 64-bit indices.
+        rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows)
+        return rows if columns is None else rows[:, columns].toarray()
 
 
-@dataclass(frozen=True)
-class _Scale:
-    column: Hashable
+class _Numbers(NamedTuple):
+    """What an Encoding has learned of one numeric column."""
+
     mean: float
     spread: float
     has_gaps: bool
 
 
-class Encoder:
-    """Standardises numbers and marks their gaps, gives each category an indicator, and weighs words by TF-IDF."""
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Standardises numbers and marks their gaps, gives each category an indicator, and weighs words by TF-IDF.
 
-    def __init__(self, features: pd.DataFrame, report: Progress = silently, n_classes: int = 2) -> None:
-        numbers = [name for name, kind in features.dtypes.items() if pd.api.types.is_numeric_dtype(kind)]
-        self._columns = list(features.columns)
-        self._scales = [_scale(name, features[name].to_numpy(float, na_value=np.nan)) for name in numbers]
-        self._levels: dict[Hashable, pd.Index[Any]] = {}
-        self._vocabularies: dict[Hashable, Any] = {}
-        self._dtype = (
-            np.float32 if len(features) * max(len(numbers), 4 * n_classes) > SINGLE_PRECISION_CELLS else np.float64
-        )
-        texts = []
-        for name, column in features.drop(columns=numbers).items():
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                tally = column.value_counts(dropna=False)
-                self._levels[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
-                continue
-            counted_terms = _term_counts(column, report)
-            self._vocabularies[name] = _vocabulary(*counted_terms, min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes))
-            texts.append(_tf_idf(*counted_terms, self._vocabularies[name]))
-        self._own = self._assemble(features, texts)
+    It holds what `encoded` has learned of each column, by the column's name.
+    """
 
-    def take_design(self) -> Design:
-        """Returns the design of the items that the encoder was fitted to.
+    numbers: dict[Hashable, _Numbers]
+    categories: dict[Hashable, Names]
+    vocabularies: dict[Hashable, "pd.Series[float]"]
+    dtype: type[np.floating[Any]]
 
-        It is handed over once, so as not to be kept.
-        """
-        design = self._own
-        del self._own
-        return design
-
-    def __call__(self, features: pd.DataFrame) -> Design:
-        if missing := [name for name in self._columns if name not in features.columns]:
+    def __call__(self, features: pd.DataFrame, texts: dict[Hashable, _TermCounts] | None = None) -> Design:
+        """Returns the Design of these items' features. `texts` holds their text columns' terms, if already counted."""
+        if missing := [name for name in (*self.numbers, *self.categories, *self.vocabularies) if name not in features]:
             raise InputError(f"The new items lack the features {listed(missing)}. Give them the same columns.")
-        texts = [_tf_idf(*_term_counts(features[name]), words) for name, words in self._vocabularies.items()]
-        return self._assemble(features, texts)
-
-    def _assemble(self, features: pd.DataFrame, texts: list[Any]) -> Design:
-        """Returns the design for these items, given their texts' TF-IDF rows."""
-        gappy = [scale.column for scale in self._scales if scale.has_gaps]
-        indicators = [_indicators(features[name], levels) for name, levels in self._levels.items()]
-        extra = [features[name].isna().to_numpy()[:, None] for name in gappy]
+        indicators = [_indicators(features[name], known) for name, known in self.categories.items()]
+        extra = [features[name].isna().to_numpy()[:, None] for name, each in self.numbers.items() if each.has_gaps]
         if sum(part.shape[1] for part in indicators) <= MOST_DENSE_INDICATORS:
-            extra += [part.toarray() for part in indicators]
-            indicators = []
+            extra, indicators = [*extra, *(part.toarray() for part in indicators)], []
 
-        width = 1 + len(self._scales) + sum(part.shape[1] for part in extra)
-        dense = np.empty((len(features), width), self._dtype, order="F")
+        width = 1 + len(self.numbers) + sum(part.shape[1] for part in extra)
+        dense = np.empty((len(features), width), self.dtype, order="F")
         dense[:, 0] = 1
-        columns = [features[scale.column].to_numpy(float, na_value=np.nan) for scale in self._scales]
-        in_threads(lambda at: _standardise(columns[at], self._scales[at], dense[:, at + 1]), range(len(columns)))
+        columns = [(features[name].to_numpy(float, na_value=np.nan), each) for name, each in self.numbers.items()]
+        in_threads(lambda at: _standardise(*columns[at], out=dense[:, at + 1]), range(len(columns)))
         if extra:
-            dense[:, 1 + len(self._scales) :] = np.hstack(extra)
+            dense[:, 1 + len(columns) :] = np.hstack(extra)
 
-        parts = [*indicators, *(text for text in texts if text.shape[1])]
-        words: Any = sparse.hstack(parts, format="csr") if parts else None
-        return Design(dense, sparse.csr_array(words.astype(self._dtype)) if parts else None)
+        texts = texts or {name: _term_counts(features[name]) for name in self.vocabularies}
+        parts = indicators + [_tf_idf(*texts[name], terms) for name, terms in self.vocabularies.items() if len(terms)]
+        words: Any = sparse.hstack(parts, format="csr", dtype=self.dtype) if parts else None
+        return Design(dense, words)
 
 
-def _scale(name: Hashable, values: Floats) -> _Scale:
-    """Returns a numeric column's mean and standard deviation, and whether it has gaps."""
+def encoded(features: pd.DataFrame, n_classes: int = 2, report: Progress = silently) -> tuple[Encoding, Design]:
+    """Returns a pair: the Encoding that is fitted to these features, and the Design that it makes of them."""
+    numbers, categories, texts = {}, {}, {}
+    for name, column in features.items():
+        if pd.api.types.is_numeric_dtype(column):
+            numbers[name] = _measure(column)
+        elif isinstance(column.dtype, pd.CategoricalDtype):
+            tally = column.value_counts(dropna=False)
+            categories[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
+        else:
+            texts[name] = _term_counts(column, report)
+    most_terms = min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes)
+    vocabularies = {name: _vocabulary(*counts, most_terms) for name, counts in texts.items()}
+    is_large = len(features) * max(len(numbers), 4 * n_classes) > SINGLE_PRECISION_CELLS
+    encode = Encoding(numbers, categories, vocabularies, np.float32 if is_large else np.float64)
+    return encode, encode(features, texts)
+
+
+def _measure(column: "pd.Series[Any]") -> _Numbers:
+    """Returns a numeric column's mean, its standard deviation and whether it has gaps, as one named tuple."""
+    values = column.to_numpy(float, na_value=np.nan)
     known = values if np.isfinite(values.sum()) else values[~np.isnan(values)]
-    if not len(known):
-        return _Scale(name, 0.0, np.inf, False)
-    size = max(known.max(), -known.min())
+    size = max(known.max(initial=0), -known.min(initial=0))
     if np.isinf(size):
-        raise InputError(f'The feature "{name}" has an infinite value. Replace it with a number, or leave it empty.')
-    unit = known / size if size > 1e100 else known
-    mean = unit.mean()
-    centred = unit - mean
-    spread = np.sqrt(np.einsum("i,i", centred, centred) / len(unit))
-    if size > 1e100:
-        mean, spread = mean * size, spread * size
+        remedy = "Replace it with a number, or leave it empty."
+        raise InputError(f'The feature "{column.name}" has an infinite value. {remedy}')
+    has_gaps = 0 < len(known) < len(values)
+    if not size:
+        return _Numbers(0.0, np.inf, has_gaps)
+    unit = known / size  # No square of these leaves the range of floats.
+    unit -= (mean := unit.mean())
+    spread = np.sqrt(np.einsum("i,i", unit, unit) / len(unit))
     # A constant column has only rounding for a spread, and must come out as zeros.
-    return _Scale(name, float(mean), float(spread) if spread > 1e-14 * size else np.inf, len(known) < len(values))
+    return _Numbers(mean * size, spread * size if spread > 1e-14 else np.inf, has_gaps)
 
 
-def _standardise(values: Floats, scale: _Scale, out: Floats) -> None:
+def _standardise(values: Floats, learned: _Numbers, out: Floats) -> None:
     """Writes the standardised values into `out`, with 0 for a gap."""
-    np.multiply(values - scale.mean, 1 / scale.spread, out=out, casting="same_kind")
+    np.divide(values - learned.mean, learned.spread, out=out, casting="same_kind")
     out[np.isnan(out)] = 0
 
 
-def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr_array:
+def _indicators(column: "pd.Series[Any]", levels: Names) -> sparse.csr_array:
     """Returns a sparse matrix with a 1 in the column of each item's category, if it is among `levels`."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     positions = levels.get_indexer(pd.Index(values, dtype=object))[codes]
@@ -182,8 +182,8 @@ def _indicators(column: "pd.Series[Any]", levels: "pd.Index[Any]") -> sparse.csr
     return sparse.csr_array((np.ones(len(rows)), (rows, positions[rows])), shape=(len(column), len(levels)))
 
 
-def _term_counts(column: "pd.Series[Any]", report: Progress = silently) -> tuple[sparse.csr_array, "pd.Index[Any]"]:
-    """Returns how often each text has each word or pair of neighbouring words, and those terms."""
+def _term_counts(column: "pd.Series[Any]", report: Progress = silently) -> _TermCounts:
+    """Returns a pair: a sparse matrix of how often each text has each word or word pair, and those terms."""
     from mlabel_core.support.words import tokens
 
     code, codes, ends = defaultdict[str, int](count().__next__), list[int](), [0]
@@ -198,17 +198,16 @@ def _term_counts(column: "pd.Series[Any]", report: Progress = silently) -> tuple
     return counts, pd.Index(list(code), dtype=object)
 
 
-def _vocabulary(counts: sparse.csr_array, terms: "pd.Index[Any]", most: int) -> "pd.Series[float]":
-    """Returns the inverse document frequency of the commonest terms that several texts share, by term."""
-    table = pd.DataFrame(
-        {"texts": np.bincount(counts.indices, minlength=len(terms)), "uses": counts.sum(axis=0)}, terms
-    )
+def _vocabulary(counts: sparse.csr_array, terms: Names, most: int) -> "pd.Series[float]":
+    """Returns a Series, by term, of the inverse document frequency of the commonest terms that several texts share."""
+    n_texts = np.bincount(counts.indices, minlength=len(terms))
+    table = pd.DataFrame({"texts": n_texts, "uses": counts.sum(axis=0)}, terms)
     kept = table[table["texts"] >= LEAST_ITEMS_PER_TERM].sort_index().nlargest(most, "uses")
     return pd.Series(1 + np.log((1 + counts.shape[0]) / (1 + kept["texts"])))
 
 
-def _tf_idf(counts: sparse.csr_array, terms: "pd.Index[Any]", vocabulary: "pd.Series[float]") -> sparse.csr_array:
-    """Returns a row of length TEXT_SCALE for each text: (1 + log count) × idf, for each term of the vocabulary."""
+def _tf_idf(counts: sparse.csr_array, terms: Names, vocabulary: "pd.Series[float]") -> sparse.csr_array:
+    """Returns a sparse matrix of texts × known terms: (1 + log count) × idf, in rows of length TEXT_SCALE."""
     place, cells = vocabulary.index.get_indexer(terms), counts.tocoo()
     known = place[cells.col] >= 0
     row, column = cells.row[known], place[cells.col[known]]
@@ -231,6 +230,7 @@ class RadialBasis:
         self._whiten = BASIS_SCALE * (vectors / np.sqrt(np.maximum(values, 1e-6))) @ vectors.T
 
     def __call__(self, features: pd.DataFrame) -> Design:
+        """Returns the Design whose columns are the basis functions of these items' raw features."""
         return self.expand(self._encode(features))
 
     def expand(self, design: Design) -> Design:
@@ -246,34 +246,30 @@ class RadialBasis:
 
 
 def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
-    """Returns new items' features as a table with the learned columns' types. Categories match by their text."""
-    if not isinstance(given, pd.DataFrame):
-        given = _frame(given, learned)
-    features: pd.DataFrame = given.copy(deep=False)
+    """Returns new items' features as a DataFrame with the learned columns' types. Categories match by their text.
+
+    They may be given as any library's table, an array or a list of rows.
+    """
+    if hasattr(given, "to_pandas"):
+        given = given.to_pandas()
+    elif not isinstance(given, pd.DataFrame):
+        rows = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+        if rows.ndim != 2 or rows.shape[1] != learned.shape[1]:
+            raise InputError(
+                f"The new items have the shape {rows.shape}, and the fit had {counted(learned.shape[1], 'feature')}. "
+                f"Give a DataFrame, or an array with a row for each item and the columns {listed(list(learned))}."
+            )
+        given = pd.DataFrame(rows, columns=learned.columns)
+    features = pd.DataFrame(given).copy(deep=False)
     for name, kind in learned.dtypes.items():
-        if name not in features:
-            continue
-        if isinstance(kind, pd.CategoricalDtype):
+        if name in features and isinstance(kind, pd.CategoricalDtype):
             features[name] = _categories(features[name], kind.categories)
-        elif pd.api.types.is_numeric_dtype(kind):
+        elif name in features and pd.api.types.is_numeric_dtype(kind):
             features[name] = _numbers(features[name])
     return features
 
 
-def _frame(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
-    """Returns an array, a list of rows or another library's table as a DataFrame with the learned columns."""
-    if hasattr(given, "to_pandas"):
-        return pd.DataFrame(given.to_pandas())
-    rows = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
-    if rows.ndim != 2 or rows.shape[1] != learned.shape[1]:
-        raise InputError(
-            f"The new items have the shape {rows.shape}, and the fit had {counted(learned.shape[1], 'feature')}. Give "
-            f"a DataFrame, or an array with a row for each item and the columns {listed(learned.columns.tolist())}."
-        )
-    return pd.DataFrame(rows, columns=learned.columns)
-
-
-def _categories(cells: "pd.Series[Any]", known: "pd.Index[Any]") -> "pd.Series[Any]":
+def _categories(cells: "pd.Series[Any]", known: Names) -> "pd.Series[Any]":
     """Returns the cells respelled as the known categories that they match, and warns if none matches."""
     by_text = {class_key(each): each for each in known}
     matched = cells.astype(object).map(lambda cell: by_text.get(class_key(cell), cell), na_action="ignore")
@@ -295,3 +291,16 @@ def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
             "Replace it with a number, or leave it empty."
         )
     return numbers
+
+
+class Encoder:
+    """The former way to call `encoded`."""
+
+    def __init__(self, features: pd.DataFrame) -> None:
+        self._encode, self._design = encoded(features)
+
+    def take_design(self) -> Design:
+        return self._design
+
+    def __call__(self, features: pd.DataFrame) -> Design:
+        return self._encode(features)

@@ -1,23 +1,114 @@
-"""Maximum entropy (multinomial logistic regression), fitted directly to soft labels and warm-started."""
+"""Maximum entropy (multinomial logistic regression) fitted directly to soft labels, and its warm-started solver."""
 
+from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from mlabel_core.inference.blocks import FEW_CLASSES, blockwise, by_column, item_blocks, softmax_in_place
+from mlabel_core.inference.blocks import FEW_CLASSES, blockwise, by_column, item_blocks, softmax, softmax_in_place
 from mlabel_core.inference.classifiers.features import Design
-from mlabel_core.inference.classifiers.quasi_newton import Minimiser, Point
 from mlabel_core.inference.em import LEAST_PREDICTION, Predictions
 from mlabel_core.support.arrays import Bools, Floats
 from mlabel_core.support.threads import in_threads
 
+# The steps that L-BFGS remembers, and the most numbers that they may hold.
+MEMORY, MOST_REMEMBERED = 12, 1_000_000
+MOST_STEPS, MOST_HALVINGS, SUFFICIENT_FALL = 400, 30, 1e-4
 # Past this many dense columns, as for words, correlations between columns are ignored.
 MOST_CORRELATED = 1_024
 # The root mean square error left in the scores: by the first M-step, and by later ones as a share of their move.
 # Any share below 1 raises the objective and leaves the fixed point alone, so large problems take cheaper steps.
 FINE, COARSE = (1e-5, 0.01), (2e-3, 0.2)
 MOST_PRODUCTS_FOR_FINE = 300_000
+
+
+class Point(NamedTuple):
+    """The curved part of the function at some weights: its value, its gradient, and the probabilities behind them."""
+
+    value: float
+    gradient: Floats
+    probabilities: Floats
+
+
+class Minimiser(ABC):
+    """L-BFGS, which minimises curved(w) − target·w for one target after another, as the M-steps need.
+
+    The curvature does not depend on the target, so the last point and all that was learned about the curvature carry
+    over, and a small change of target takes one or two evaluations. scipy's L-BFGS would start afresh each time.
+
+    A subclass supplies the function and the first `weights`, and calls `_restart` before `minimise`.
+    """
+
+    weights: Floats
+
+    @abstractmethod
+    def _curved(self, weights: Floats) -> Point:
+        """Returns the Point with the value and gradient of the function's curved part, at these weights."""
+
+    @abstractmethod
+    def _inverse_curvature(self, probabilities: Floats) -> Callable[[Floats], Floats]:
+        """Returns a function that multiplies by an approximate inverse Hessian at these probabilities."""
+
+    def minimise(self, target: Floats, *, share: float, least: float) -> Floats:
+        """Returns the probabilities, items × classes, after moving `weights` towards the minimum for this target.
+
+        It stops once Newton's decrement is down to this `share` of the first, or to `least`.
+        """
+        for step in range(MOST_STEPS):
+            slope = self._point.gradient - target
+            direction = -self._solve(slope)
+            decrement = -float(np.vdot(slope, direction))
+            if step == 0:
+                goal = max(share * decrement, least)
+            if decrement <= goal or not self._step(target, direction, decrement):
+                break
+        return self._point.probabilities
+
+    def _restart(self, point: Point | None = None) -> None:
+        """Forgets the earlier steps, and recomputes the preconditioner at `weights`, whose Point may be given."""
+        self._point = point or self._curved(self.weights)
+        self._precondition = self._inverse_curvature(self._point.probabilities)
+        self._anchor, self._scale = self.weights, 1.0
+        self._pairs = deque[tuple[Floats, Floats, float]](maxlen=min(MEMORY, 3 + MOST_REMEMBERED // self.weights.size))
+
+    def _step(self, target: Floats, direction: Floats, decrement: float) -> bool:
+        """Moves `weights` along the direction by a backtracking line search, and returns whether it could."""
+        before = self._point
+        for length in 0.5 ** np.arange(MOST_HALVINGS):
+            move = length * direction
+            after = self._curved(self.weights + move)
+            fall = before.value - after.value + float(np.vdot(target, move))
+            gradient_change = after.gradient - before.gradient
+            curvature = float(np.vdot(move, gradient_change))
+            # A fall lost in the value's rounding still shows in the gradients, by the trapezium rule.
+            if abs(fall) < 8 * np.finfo(after.probabilities.dtype).eps * (abs(before.value) + abs(after.value)):
+                fall = length * decrement - curvature / 2
+            if fall >= SUFFICIENT_FALL * length * decrement:
+                break
+        else:
+            return False
+
+        self.weights, self._point = self.weights + move, after
+        if np.linalg.norm(self.weights - self._anchor) > 0.3 * np.linalg.norm(self.weights):
+            self._restart(after)
+        elif curvature > 0:
+            self._pairs.append((move, gradient_change, curvature))
+            self._scale = curvature / float(np.vdot(gradient_change, self._precondition(gradient_change)))
+        return curvature > 0
+
+    def _solve(self, slope: Floats) -> Floats:
+        """Returns the slope times the inverse Hessian, by the two-loop recursion."""
+        vector, shares = slope.copy(), []
+        for move, gradient_change, curvature in reversed(self._pairs):
+            shares.append(np.vdot(move, vector) / curvature)
+            vector -= shares[-1] * gradient_change
+        vector = self._scale * self._precondition(vector)
+        for (move, gradient_change, curvature), share in zip(self._pairs, reversed(shares), strict=True):
+            vector += (share - np.vdot(gradient_change, vector) / curvature) * move
+        return vector
 
 
 class Curvature:
@@ -31,7 +122,7 @@ class Curvature:
         learned = design if learn_from.all() else design[np.flatnonzero(learn_from)]
         n_items, width = max(len(learned), 1), design.dense.shape[1]
         self._width = width if width <= MOST_CORRELATED else 1
-        moments = np.sum(_second_moments(learned.dense[:, : self._width]), axis=0)
+        moments = np.sum(blockwise(lambda rows: rows.T @ rows)(learned.dense[:, : self._width]), axis=0, dtype=float)
         # The intercept is free, so it can absorb the columns' means and leave them centred.
         self._means = moments[0, 1:] / n_items
         sizes, self._axes = np.linalg.eigh(moments[1:, 1:] - n_items * np.outer(self._means, self._means))
@@ -43,17 +134,16 @@ class Curvature:
 
         `spread` is the mean of diag(p) − ppᵀ, with shape (classes, classes), and `precision` each weight's penalty.
         """
-        n_classes, correlated = len(spread), slice(1, self._width)
         # Among many classes, each is next to independent of the others.
-        spreads, classes = np.diag(spread), None
-        if n_classes <= FEW_CLASSES:
-            # Raising every class's score alike changes nothing. That direction would amplify rounding, so it goes.
-            contrasts = np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:]
+        spreads, classes, correlated = np.diag(spread), None, slice(1, self._width)
+        if len(spread) <= FEW_CLASSES:
+            contrasts = class_contrasts(len(spread))
             spreads, turn = np.linalg.eigh(contrasts.T @ spread @ contrasts)
             classes = contrasts @ turn
         sizes = np.outer(self._sizes, spreads.clip(1e-5)) + precision
 
         def times(vector: Floats) -> Floats:
+            """Returns the inverse Hessian times an array that has the shape of the weights."""
             turned = vector.copy() if classes is None else vector @ classes
             turned[correlated] = self._axes.T @ (turned[correlated] - np.outer(self._means, turned[0]))
             turned /= sizes
@@ -65,32 +155,32 @@ class Curvature:
         return times
 
 
-@blockwise
-def _second_moments(columns: Floats) -> Floats:
-    """Returns the sums of the products of each pair of columns."""
-    return (columns.T @ columns).astype(float)
+def class_contrasts(n_classes: int) -> Floats:
+    """Returns an orthonormal basis, classes × (classes − 1), of the changes in the classes' scores that sum to 0.
+
+    Raising every class's score alike changes nothing, so that direction would only amplify rounding.
+    """
+    return np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:]
 
 
 class MaxEnt(Minimiser):
     """Minimises Σ_i cross-entropy(q_i, p(·|x_i)) + ‖w‖² / 2C over the items in `learn_from`; the intercept is free.
 
-    `C` means what it does in scikit-learn's `LogisticRegression`. A search over many models passes a `start` and
-    a `curvature` to share, and gets a coarser fit.
+    `C` means what it does in scikit-learn's `LogisticRegression`. A search over many models passes a `curvature` to
+    share and perhaps the weights to `start` from, and gets a coarser fit.
     """
 
     def __init__(
         self,
         design: Design,
         learn_from: Bools,
-        *,
         n_classes: int,
         C: float,
-        start: Floats | None = None,
         curvature: Curvature | None = None,
+        start: Floats | None = None,
     ) -> None:
-        self._design = design
+        self._design, self._n_learned = design, max(int(learn_from.sum()), 1)
         self._learn_from = None if learn_from.all() else learn_from.astype(design.dense.dtype)
-        self._n_learned = max(int(learn_from.sum()), 1)
         cuts = item_blocks(len(design), n_classes)
         self._blocks = [(items, design[items] if len(cuts) > 1 else design) for items in cuts]
         # For two classes scikit-learn fits one weight vector, which equals a two-column softmax at C / 2.
@@ -98,41 +188,34 @@ class MaxEnt(Minimiser):
         self.precision[0] = 0
         is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
-        self._curvature = curvature or Curvature(design, learn_from)
-        self._least_error = 1e-9 if design.dense.dtype == np.float64 else 1e-6
+        self._curvature, self._is_first = curvature or Curvature(design, learn_from), True
         self.weights = np.zeros((design.width, n_classes)) if start is None else start
-        self._is_first = True
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns `Predictions`, with the probabilities and the penalty, after moving the weights towards these
-        labels.
-        """
+        """Returns the Predictions, with their penalty, after moving the weights towards these soft labels."""
+        share, error = self._later_share, 1e-9 if self._design.dense.dtype == np.float64 else 1e-6
         if self._is_first:
-            self._start_at(self.weights)
+            self._restart()
+            share, error, self._is_first = 0, self._first_error, False
         targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)
-        point = self.minimise(np.sum(targets, axis=0), self._enough)
-        self.weights, self._is_first = point.weights, False
-        return Predictions(point.probabilities, self._penalty(self.weights), partial(_predict, self.weights))
-
-    def _enough(self, first_decrement: float) -> float:
-        """Returns the decrement at which to stop. Per item, it is the mean square error left in the scores."""
-        if self._is_first:
-            return self._first_error**2 * self._n_learned
-        return max(self._later_share**2 * first_decrement, self._least_error**2 * self._n_learned)
+        # Per item, Newton's decrement is the mean square error left in the scores.
+        probabilities = self.minimise(np.sum(targets, axis=0), share=share**2, least=error**2 * self._n_learned)
+        return Predictions(probabilities, self._penalty(self.weights), partial(_predict, self.weights))
 
     def _kept(self, values: Floats, items: slice) -> Floats:
-        """Returns these items' values, with zeros for the items that are not learned from."""
+        """Returns the rows of values for a block of items, with zeros for the items that are not learned from."""
         return values if self._learn_from is None else values * self._learn_from[items, None]
 
     def _penalty(self, weights: Floats) -> float:
-        """Returns ‖w‖² / 2C, without the intercepts."""
+        """Returns the penalty ‖w‖² / 2C, without the intercepts."""
         return float(np.vdot(weights[1:], weights[1:]) * self.precision[-1, 0] / 2)
 
     def _curved(self, weights: Floats) -> Point:
-        """Returns the log partition function plus the penalty, with its gradient, at these weights."""
+        """Returns the Point with the log partition function plus the penalty, and its gradient, at these weights."""
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
         def sums(block: tuple[slice, Design]) -> tuple[float, Floats]:
+            """Fills in a block's probabilities, and returns a pair: its log partition function and the gradient."""
             items, design = block
             shares = design.scores(weights)
             log_totals = softmax_in_place(shares)[:, None]
@@ -141,17 +224,15 @@ class MaxEnt(Minimiser):
 
         values, moments = zip(*in_threads(sums, self._blocks), strict=True)
         gradient = np.sum(moments, axis=0) + self.precision * weights
-        return Point(weights, sum(values) + self._penalty(weights), gradient, probabilities)
+        return Point(sum(values) + self._penalty(weights), gradient, probabilities)
 
-    def _inverse_curvature(self, point: Point) -> Callable[[Floats], Floats]:
-        """Returns a function that multiplies by an approximate inverse Hessian at this point."""
-        kept = self._kept(point.probabilities, slice(None))
-        spread = (np.diag(kept.sum(axis=0)) - kept.T @ point.probabilities).astype(float) / self._n_learned
+    def _inverse_curvature(self, probabilities: Floats) -> Callable[[Floats], Floats]:
+        """Returns a function that multiplies by an approximate inverse Hessian at these probabilities."""
+        kept = self._kept(probabilities, slice(None))
+        spread = (np.diag(kept.sum(axis=0)) - kept.T @ probabilities).astype(float) / self._n_learned
         return self._curvature.inverse(spread, self.precision)
 
 
 def _predict(weights: Floats, design: Design) -> Floats:
-    """Returns p(y|x) for the design's items under these weights."""
-    probabilities = design.scores(weights).astype(float)
-    softmax_in_place(probabilities)
-    return probabilities
+    """Returns p(y|x), items × classes, for the design's items under these weights."""
+    return softmax(design.scores(weights).astype(float))

@@ -1,1 +1,1 @@
-"""The paper's regression form: each item has several candidate numbers, and one of them is right."""
+"""Former homes of the names in `regressor.py`."""

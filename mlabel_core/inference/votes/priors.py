@@ -1,16 +1,35 @@
-"""From vote counts to the prior π, and the vote model that is nothing more."""
+"""From vote counts to the prior π: by each class's share of the votes, or by what their agreement says of the crowd."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.inference import hyperpriors
+from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import VoteWeights
+from mlabel_core.inference.leaks import as_seen, padded, visible_classes
 from mlabel_core.support.arrays import Floats
+from mlabel_core.support.memo import kept_with
+
+
+@dataclass(frozen=True)
+class FixedPrior:
+    """The vote model that has nothing to learn. Its `prior` is the `start`, unless another is given."""
+
+    start: Floats
+    prior: Floats | None = None
+
+    def refit(self, posterior: Floats) -> VoteWeights:
+        """Returns the fixed prior as the items' vote weights, whatever the soft labels."""
+        return VoteWeights(self.start if self.prior is None else self.prior)
 
 
 def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
-    """Returns π ∝ (count + smoothing)^sharpness, and 0 where that sum is 0. Unvoted items get a flat π."""
+    """Returns π ∝ (count + smoothing)^sharpness, items by classes, and 0 where that sum is 0.
+
+    An item without votes gets a flat π.
+    """
     weights: Floats = np.add(counts, smoothing, dtype=float, order="F")
     top = weights.max(axis=1, keepdims=True)
     unvoted = top[:, 0] == 0
@@ -22,13 +41,9 @@ def prior_from_counts(counts: Floats, smoothing: float = 0.0, sharpness: float =
     return weights
 
 
-def pinned_prior(data: Dataset, smoothing: float = 0.0, sharpness: float = 1.0) -> Floats:
-    """Returns the prior from the counts, with the trusted items certain. By default it is each item's vote shares."""
-    return pin(prior_from_counts(data.counts, smoothing, sharpness), data)
-
-
-def pin(prior: Floats, data: Dataset) -> Floats:
-    """Returns the same array, with each trusted item's row changed to certainty in its class."""
+def pinned_prior(data: Dataset, prior: Floats | None = None) -> Floats:
+    """Returns `prior`, or by default the items' vote shares, with each trusted item made certain of its class."""
+    prior = prior_from_counts(data.counts) if prior is None else prior
     if data.trusted is not None:
         prior[data.pinned] = 0
         prior[data.pinned, data.trusted[data.pinned]] = 1
@@ -36,12 +51,79 @@ def pin(prior: Floats, data: Dataset) -> Floats:
 
 
 @dataclass(frozen=True)
-class FixedPrior:
-    """The vote model that has nothing to learn. Its `prior` is the `start`, unless another is given."""
+class Crowd:
+    """An assessor recognises the class with the probability `competence`, and otherwise guesses by the votes' `shares`.
 
-    start: Floats
-    prior: Floats | None = None
+    `pairs` is how many independent pairs of votes on one item the competence rests on.
+    """
 
-    def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the same prior, whatever the soft labels."""
-        return VoteWeights(self.start if self.prior is None else self.prior)
+    shares: Floats
+    competence: float
+    pairs: float
+
+    @property
+    def accuracy(self) -> float:
+        """Returns the probability that a vote is right."""
+        return self.competence + (1 - self.competence) * float(self.shares @ self.shares)
+
+    def prior(self, counts: Floats) -> Floats:
+        """Returns π for each row of counts: the counts' likelihood under each class, rescaled to sum to 1.
+
+        Each item has its own chances of each vote, Dirichlet around the crowd's, so its votes are correlated and its
+        counts Dirichlet-multinomial. Between classes, only the factor of the true class's own count differs.
+        """
+        from scipy.special import gammaln
+
+        guessed = hyperpriors.ITEM_CONCENTRATION * (1 - self.competence) * self.shares
+        right = guessed + hyperpriors.ITEM_CONCENTRATION * self.competence
+        prior: Floats = np.zeros(counts.shape, order="F")
+        item, voted = np.nonzero(counts)
+        count, offset = counts[item, voted], gammaln(guessed) - gammaln(right)
+        prior[item, voted] = gammaln(count + right[voted]) - gammaln(count + guessed[voted]) + offset[voted]
+        softmax_in_place(prior)
+        prior += hyperpriors.MISLEADING_SHARE / (1 - hyperpriors.MISLEADING_SHARE) * (prior @ self.shares)[:, None]
+        prior /= prior.sum(axis=1, keepdims=True)
+        return prior
+
+
+def crowd_of(data: Dataset) -> Crowd:
+    """Returns the Crowd behind the votes, over the classes that a fit may see. It is estimated once for a Dataset."""
+    return kept_with(data, "crowd", lambda: _estimate_crowd(as_seen(data)))
+
+
+def _estimate_crowd(data: Dataset) -> Crowd:
+    """Returns the Crowd, with the classes' shares of the votes and the competence that the votes' agreement implies.
+
+    Two assessors agree beyond chance when neither guesses, so competence is the root of Fleiss' kappa.
+    """
+    totals = data.informed @ pinned_prior(data) + 1
+    shares = totals / totals.sum()
+    single = replace(data, votes=data.single_votes) if data.votes.class_sets else data
+    counts, size = single.counts, single.votes_per_item
+    agreeing = np.maximum(np.einsum("ik,ik->i", counts, counts) - size, 0) / np.maximum(size - 1, 1)
+    pairs, chance = float(size[size >= 2].sum() / 2), float(shares @ shares)
+    beyond_chance = (agreeing[size >= 2].sum() / 2 - chance * pairs) / max(1 - chance, 1e-12)
+    assumed = hyperpriors.COMPETENCE
+    kappa = (beyond_chance + assumed.weight * assumed.mean**2) / (pairs + assumed.weight)
+    return Crowd(shares, max(float(np.sqrt(np.clip(kappa, 0, 1 - 1e-9))), hyperpriors.LEAST_COMPETENCE), pairs)
+
+
+def priors_both_ways(data: Dataset, counts: Floats, smoothing: float = 0, sharpness: float = 1) -> dict[str, Floats]:
+    """Returns π for these rows of counts twice, in a dict with the keys "shares" and "agreement"."""
+    shares, visible = prior_from_counts(counts, smoothing, sharpness), visible_classes(data)
+    agreement = shares if data.is_candidates else padded(crowd_of(data).prior(counts[:, visible]), visible)
+    return {"shares": shares, "agreement": agreement}
+
+
+def agreement_assumption(data: Dataset) -> str:
+    """Returns plain sentences that say how often the prior from agreement takes a vote to be right, and why."""
+    crowd = crowd_of(data)
+    basis = "Going by how often the assessors agree, π takes"
+    if crowd.pairs < hyperpriors.COMPETENCE.weight:
+        basis = f"{'Few items have' if crowd.pairs else 'No item has'} two votes to compare, so π assumes"
+    # π also allows for items that mislead the whole crowd, which is like a lower competence.
+    accuracy = replace(crowd, competence=crowd.competence * (1 - hyperpriors.MISLEADING_SHARE)).accuracy
+    return (
+        f"{basis} a vote to be right about {accuracy:.0%} of the time. Each further vote on an item "
+        "counts for less, since assessors err together, and no class is ruled out."
+    )

@@ -138,3 +138,10 @@ def test_nobody_is_suggested_where_the_assessors_fall_into_sides():
     advice = ml.next_votes(ml.read(SAMPLE_DATA / "camps" / "votes.csv"), 40)
     assert {"perspectives", "nobody-suggested"} <= codes(advice) and "new-assessors" not in codes(advice)
     assert len(advice.table) and suggestions(advice).empty
+
+
+def test_a_class_that_only_the_gold_names_changes_no_advice():
+    votes, gold = Crowd(200, MIXED).votes(2), pd.DataFrame({"item": ["i0"], "label": ["a rarity"]})
+    plain, golden = (ml.next_votes(ml.read(votes, gold=each, accept="all"), 60) for each in (None, gold))
+    pd.testing.assert_frame_equal(plain.table, golden.table)
+    assert golden.expected_accuracy == pytest.approx(plain.expected_accuracy)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from mlabel_core.analysis.allocation.forecast import spend
-from mlabel_core.analysis.allocation.gain import Beliefs
+from mlabel_core.analysis.allocation.gain import Beliefs, spend
 
 
 def beliefs(log_odds, votes, information=2.0, correlation=0.2):

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference import hyperpriors
-from mlabel_core.inference.blocks import softmax_in_place
+from mlabel_core.inference.blocks import softmax, softmax_in_place
 from mlabel_core.inference.em import LEAST_PRIOR, Iteration
-from mlabel_core.inference.order import SAMPLE_CELLS, shuffled
+from mlabel_core.inference.folds import SAMPLE_CELLS, shuffled
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
@@ -42,7 +42,7 @@ class Calibration:
     model_weights: tuple[float, ...] = (1.0,)
 
     def __call__(self, posterior: Floats, votes: Floats) -> Floats:
-        """Returns one model's calibrated posteriors. A class that is ruled out stays at 0."""
+        """Returns one model's calibrated posteriors, items × classes. A class that is ruled out stays at 0."""
         temperature = self.temperature * design_effect(votes + self.feature_votes, self.correlation)
         softened, possible = posterior ** (1 / temperature[:, None]), posterior > 0
         mixed: Floats = (1 - self.flat_share) * softened / softened.sum(axis=1, keepdims=True)
@@ -50,9 +50,45 @@ class Calibration:
         return mixed
 
     def averaged(self, posteriors: Sequence[Floats], votes: Floats) -> Floats:
-        """Returns the weighted mean of the models' calibrated posteriors."""
+        """Returns the weighted mean of the models' calibrated posteriors, items × classes."""
         parts = (weight * self(each, votes) for weight, each in zip(self.model_weights, posteriors, strict=True))
         return sum(parts, np.zeros_like(posteriors[0]))
+
+    def corrected(self, data: Dataset, models: Sequence[Iteration], trusts_gold: bool) -> tuple["Calibration", Floats]:
+        """Returns a pair: this Calibration as known answers correct it, and the final probabilities.
+
+        `models` holds each model's last iteration. Every known answer weighs the models, and a random sample of them
+        also sets the temperature. Decisions from the queue are no such sample: they are where the fit was least sure.
+        """
+        votes, final = data.votes_per_item, self
+        if data.trusted is not None and data.pinned.any():
+            unpinned, pinned = [_unpinned(data, each) for each in models], np.flatnonzero(data.pinned)
+            final = self._stacked([each[pinned] for each in unpinned], votes[pinned], data.trusted[pinned])
+            items, notes = _random_answers(data, final.averaged(unpinned, votes).max(axis=1), trusts_gold)
+            final = replace(final, notes=notes, known_answers=len(items))
+            if len(items):
+                final = final._tempered([each[items] for each in unpinned], votes[items], data.trusted[items])
+        probabilities = final.averaged([each.posterior for each in models], votes)
+        probabilities[data.pinned] = models[0].posterior[data.pinned]
+        return final, probabilities
+
+    def _stacked(self, posteriors: list[Floats], votes: Floats, truth: Ints) -> "Calibration":
+        """Returns the Calibration with the models' weights that best predict these items' true classes."""
+        right = np.array([self(each, votes)[np.arange(len(truth)), truth] for each in posteriors])
+        weights = prior = np.array(self.model_weights)
+        for _ in range(50):
+            credit = weights * (right / (weights @ right)).sum(axis=1) + hyperpriors.PSEUDO_ANSWERS * prior
+            weights = credit / credit.sum()
+        return replace(self, model_weights=tuple(weights.tolist()))
+
+    def _tempered(self, posteriors: list[Floats], votes: Floats, truth: Ints) -> "Calibration":
+        """Returns the Calibration with the posterior mean of the log temperature, given these items' true classes."""
+        log_factors = np.linspace(-1.5, 2, 29)
+        support = -((log_factors / hyperpriors.LOG_TEMPERATURE_DEVIATION) ** 2) / 2
+        for at, factor in enumerate(np.exp(log_factors)):
+            calibrated = replace(self, temperature=self.temperature * factor).averaged(posteriors, votes)
+            support[at] += np.log(calibrated[np.arange(len(truth)), truth]).sum()
+        return replace(self, temperature=self.temperature * float(np.exp(softmax(support[None])[0] @ log_factors)))
 
     @property
     def flat_share(self) -> float:
@@ -61,15 +97,14 @@ class Calibration:
 
     @property
     def message(self) -> str:
-        """Returns plain sentences that say what this step did."""
-        if (simpler := 1 - self.model_weights[0]) < 0.005:
-            return f"{self._tempering} No label changes."
-        return (
-            f"{self._tempering} Simpler models, with one competence for each assessor, supply {simpler:.0%} of the "
-            "final probabilities, and can tip a close label."
+        """Returns plain sentences that say what calibration did to the posteriors."""
+        simpler = 1 - self.model_weights[0]
+        averaging = (
+            f"Simpler models, with one competence for each assessor, supply {simpler:.0%} of the final probabilities, "
+            "and can tip a close label."
         )
+        return f"{self._tempering()} {'No label changes.' if simpler < 0.005 else averaging}"
 
-    @property
     def _tempering(self) -> str:
         """Returns the sentences that say how far the posteriors were softened, and why."""
         if self.known_answers:
@@ -97,7 +132,7 @@ class Calibration:
 def vote_correlation(
     data: Dataset, of_votes: Callable[[Ints], Floats], prediction: Floats, weights: Floats, prior_mean: float = np.inf
 ) -> tuple[float, bool]:
-    """Returns the posterior mean of the correlation between an item's votes, and whether the votes decided it.
+    """Returns a pair: the posterior mean of the correlation between an item's votes, and whether the votes decided it.
 
     Each vote is predicted from the item's others. The prior is exponential, and by default flat.
     """
@@ -120,57 +155,13 @@ def vote_correlation(
         # Mistakes that everybody shares leave no trace between votes: about the square of the correlation shows.
         belief = np.divide(rest, design_effect(independent_votes, correlation**2)[:, None], order="F")
         belief += log_prediction
-        softmax_in_place(belief)
-        support[0, at] += (number * telling[item]) @ np.log((belief * rates).sum(axis=1))
+        support[0, at] += (number * telling[item]) @ np.log((softmax(belief) * rates).sum(axis=1))
     softmax_in_place(support)
     return float(support[0] @ correlations), bool(support.max() > 2 / len(correlations))
 
 
-def calibrate(
-    calibration: Calibration, data: Dataset, models: Sequence[Iteration], trusts_gold: bool
-) -> tuple[Calibration, Floats]:
-    """Returns the calibration as known answers correct it, and the final probabilities.
-
-    `models` holds each model's last iteration. Every known answer weighs the models, and a random sample of them also
-    sets the temperature. Decisions from the queue are no such sample: they are where the fit was least sure.
-    """
-    votes = data.votes_per_item
-    if data.trusted is not None and data.pinned.any():
-        unpinned, pinned = [_unpinned(data, each) for each in models], np.flatnonzero(data.pinned)
-        right = np.array([calibration(each[pinned], votes[pinned]) for each in unpinned])
-        weights = _stacking_weights(right[:, np.arange(len(pinned)), data.trusted[pinned]], calibration.model_weights)
-        calibration = replace(calibration, model_weights=weights)
-        items, notes = _random_answers(data, calibration.averaged(unpinned, votes).max(axis=1), trusts_gold)
-        calibration = replace(calibration, notes=notes, known_answers=len(items))
-        if len(items):
-            calibration = _tempered(calibration, [each[items] for each in unpinned], votes[items], data.trusted[items])
-    probabilities = calibration.averaged([each.posterior for each in models], votes)
-    probabilities[data.pinned] = models[0].posterior[data.pinned]
-    return calibration, probabilities
-
-
-def _stacking_weights(right: Floats, prior: tuple[float, ...]) -> tuple[float, ...]:
-    """Returns the mixture weights that best predict the answers. `right` holds a row of probabilities a model."""
-    weights = np.array(prior)
-    for _ in range(50):
-        credit = weights * (right / (weights @ right)).sum(axis=1) + hyperpriors.PSEUDO_ANSWERS * np.array(prior)
-        weights = credit / credit.sum()
-    return tuple(weights.tolist())
-
-
-def _tempered(calibration: Calibration, posteriors: list[Floats], votes: Floats, truth: Ints) -> Calibration:
-    """Returns the calibration with the posterior mean of the log temperature, given these items' true classes."""
-    log_factors = np.linspace(-1.5, 2, 29)
-    support = -((log_factors[None] / hyperpriors.LOG_TEMPERATURE_DEVIATION) ** 2) / 2
-    for at, factor in enumerate(np.exp(log_factors)):
-        calibrated = replace(calibration, temperature=calibration.temperature * factor).averaged(posteriors, votes)
-        support[0, at] += np.log(calibrated[np.arange(len(truth)), truth]).sum()
-    softmax_in_place(support)
-    return replace(calibration, temperature=calibration.temperature * float(np.exp(support[0] @ log_factors)))
-
-
 def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tuple[Ints, tuple[Note, ...]]:
-    """Returns the items whose known answers look like a random sample, and a note on each set that does not."""
+    """Returns a pair: the items whose known answers look like a random sample, and a note on each set that does not."""
     audited = data.pinned & (False if data.audited is None else data.audited)
     gold = data.pinned & (data.trusted == data.gold) & ~audited & trusts_gold
     sample, notes = np.zeros(len(confidence), bool), []
@@ -190,14 +181,13 @@ def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tup
 
 
 def _unpinned(data: Dataset, last: Iteration) -> Floats:
-    """Returns the posteriors, with what each pinned item would have had without its answer."""
+    """Returns the posteriors, items × classes, in which each pinned item has what it would without its answer."""
     posterior, pinned = last.posterior.copy(), data.pinned
     log_weights = np.log(last.prediction[pinned], dtype=float)
     if last._of_votes is not None:
         votes = np.flatnonzero(pinned[data.votes.item])
         np.add.at(log_weights, (np.cumsum(pinned) - 1)[data.votes.item[votes]], last._of_votes(votes))
-    softmax_in_place(log_weights)
-    posterior[pinned] = np.maximum(log_weights, LEAST_PRIOR)
+    posterior[pinned] = np.maximum(softmax(log_weights), LEAST_PRIOR)
     return posterior
 
 
