@@ -1,25 +1,21 @@
-"""Tables of pairs, rankings and best-worst answers, read as comparisons between two options.
-
-The tables hold text, with "" for an empty cell. Their `roles` map each column that has one to a key of `HEADINGS`.
-"""
+"""Tables of pairs, rankings and best-worst answers, read as comparisons between two options."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.comparisons import FIRST, NO_SIDE, ON_LEFT, OUTCOMES, SECOND, TEXTS, TIE, Comparisons
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Provenance, Votes
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note, Provenance, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key, folded
+from mlabel_core.reading.cells import Cells, as_text, encode, text_cells
+from mlabel_core.reading.columns import names
+from mlabel_core.reading.table import Table
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, natural_key
-
-Cells: TypeAlias = "pd.Series[Any]"
-Roles: TypeAlias = Mapping[str, str]
 
 MOST_PAIRS = 5_000_000
 
@@ -27,7 +23,7 @@ _OPTION = "(model|option|system|item|candidate|player|team|design|method|variant
 _TEXT = "(text|response|answer|output|completion|conversation|translation|summary)"
 _LEFT, _RIGHT = "(left|a|first|1)", "(right|b|second|2)"
 # Each role's usual headings, in lower case and without spaces or punctuation.
-HEADINGS = {
+_HEADINGS = {
     "left": f"(left|first|a)({_OPTION}|id)?|{_OPTION}{_LEFT}",
     "right": f"(right|second|b)({_OPTION}|id)?|{_OPTION}{_RIGHT}",
     "winner": "winner|preferred|preference|better|choice|chosen|selected|verdict|outcome|result|vote|label|pairwise|pw",
@@ -57,20 +53,21 @@ _OUTCOMES = {
 }
 
 
-def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[str, str] | None:
-    """Returns the role of each column that has one, if the headings and cells are those of comparisons.
+def comparison_roles(frame: pd.DataFrame, stated: Mapping[str, str]) -> dict[str, str]:
+    """Returns each column's role if the headings and cells are those of comparisons, and otherwise an empty dict.
 
     The columns in `stated` have the roles that the user gave them, whatever their headings.
     """
-    bare = {name: _bare(name) for name in sorted(map(str, frame), key=lambda name: not _bare(name).endswith("id"))}
-    headed = {role: [name for name in bare if re.fullmatch(words, bare[name])] for role, words in HEADINGS.items()}
-    stated = stated or {}
+    if frame.shape[1] < 4 and names.find(frame.columns, "item") and names.find(frame.columns, "label"):
+        return {}
+    columns = sorted(frame.columns, key=lambda name: not _bare(name).endswith("id"))
+    headed = {role: [c for c in columns if re.fullmatch(words, _bare(c))] for role, words in _HEADINGS.items()}
     headed |= {role: [name for name in stated if stated[name] == role] for role in stated.values()}
-    top = _with_tasks(frame.head(500))
+    top = _votes_as_text(frame.head(500))
     # A column headed "question" holds a few criteria, such as "fluency", or else the prompts.
     is_criteria = "question" in map(_bare, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
-    for role in ["prompt"] if is_criteria else ["question"]:
-        headed[role] = [name for name in headed[role] if _bare(name) != "question"]
+    other = "prompt" if is_criteria else "question"
+    headed[other] = [name for name in headed[other] if _bare(name) != "question"]
     if not (headed["left"] and headed["right"]) and (twins := _recurring_twins(top, headed["winner"])):
         headed["left"], headed["right"] = twins[:1], twins[1:]
     sides = headed["left"][:1] + headed["right"][:1]
@@ -89,48 +86,52 @@ def comparison_roles(frame: pd.DataFrame, stated: Roles | None = None) -> dict[s
         headed["screen"] = [name for name in headed["screen"] if name != headed["option"][0]]
         form = ["option", "rank", "screen"]
     else:
-        return None
+        return {}
     if "left" in form and not headed["prompt"]:
         # An id stands for a prompt, unless it only numbers the rows or the pairs.
-        whole = _with_tasks(frame)
+        whole = _votes_as_text(frame)
         ids = [name for name in headed["screen"] if whole[name].duplicated().any()]
         headed["prompt"] = [name for name in ids if whole[[name, *sides]].drop_duplicates().duplicated(sides).any()]
     form += ["assessor", "prompt", "turn", "question", "count"]
     return {name: role for role in form for name in headed[role][: None if role in ("shown", "won") else 1]}
 
 
-def comparisons_datasets(tables: Sequence[tuple[str, str, pd.DataFrame, Roles, str]]) -> dict[str, Dataset]:
-    """Returns a Dataset for each question. A table is (name, file's role, cells, roles, assessor if no column says).
+def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
+    """Returns a Dataset of comparisons for each question in the tables.
 
     A table without roles has a row for each option: its features or, in a file of gold, its true score. One of
     facts about the assessors starts with their names.
     """
-    name = next(name for name, _, _, roles, _ in tables if roles)
-    parts = [_pairs(name, frame, roles, owner) for name, _, frame, roles, owner in tables if roles]
+    voting = [table for table in tables if table.mapping.columns]
+    parts = [_pairs(table, table.export.origin.owner if len(voting) > 1 else "") for table in voting]
     rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index().fillna("")
-    others = [(name, role, frame) for name, role, frame, roles, _ in tables if not roles]
-    facts = next((frame.set_index(frame.columns[0]) for _, role, frame in others if role == "assessors"), None)
-    beside = [(role == "gold", _by_option(name, frame, rows)) for name, role, frame in others if role != "assessors"]
-    described = [table.index.to_series() for is_gold, table in beside if not is_gold]
+    facts, beside = None, {}
+    for table in (table for table in tables if table not in voting):
+        if table.role == "assessors":
+            facts = _as_text(table.frame).set_index(table.frame.columns[0])
+        else:
+            beside[table] = _by_option(table, rows)
+    described = [own.index.to_series() for table, own in beside.items() if table.role != "gold"]
     codes, options = _numbered(pd.concat([rows["left"], rows["right"], *described]))
-    rows["left"], rows["right"] = sides = codes[: 2 * len(rows)].reshape(2, -1)
-    if not (usable := (rows["outcome"] >= 0) & (sides[0] != sides[1]) & (sides.min(axis=0) >= 0)).any():
-        raise InputError(f"{name} has no row with two different options and a winner.")
+    rows["left"], rows["right"] = codes[: 2 * len(rows)].reshape(2, -1)
+    usable = (rows[["left", "right", "outcome"]] >= 0).all(axis=1) & (rows["left"] != rows["right"])
+    if not usable.any():
+        raise InputError(f"{voting[0].name} has no row with two different options and a winner.")
     skipped = f"Skipped {counted((~usable).sum(), 'row')} without two different options and a winner."
-    origin = Provenance(name, "comparisons", notes=() if usable.all() else (Note("comparisons-skipped", skipped),))
-    features, gold = None, None
-    for is_gold, table in beside:
-        table = table.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
-        if not is_gold:
-            features = table if features is None else features.combine_first(table).loc[options]
-        elif (numbers := table.select_dtypes("number")).shape[1] == 1:
+    notes = () if usable.all() else (Note("comparisons-skipped", skipped),)
+    origin, features, gold = Provenance(voting[0].name, "comparisons", notes=notes), None, None
+    for table, own in beside.items():
+        own = own.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
+        if table.role != "gold":
+            features = own if features is None else features.combine_first(own).loc[options]
+        elif (numbers := own.select_dtypes("number")).shape[1] == 1:
             gold = numbers.to_numpy(float)[:, 0]
         else:
             raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
     about, rows = Comparisons(options, codes[:0], codes[:0], features=features, gold=gold), rows[usable]
-    question, names = _numbered(rows["question"])
-    found = {"" if at < 0 else names[at]: _dataset(rows[question == at], about) for at in np.unique(question)}
-    return {each: replace(data, origin=origin, question=each, assessor_facts=facts) for each, data in found.items()}
+    question, asked = _numbered(rows["question"])
+    found = {"" if at < 0 else asked[at]: _dataset(rows[question == at], about) for at in np.unique(question)}
+    return [replace(data, origin=origin, question=name, assessor_facts=facts) for name, data in found.items()]
 
 
 def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
@@ -164,12 +165,13 @@ def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
     return replace(data, comparisons=pairs)
 
 
-def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataFrame:
-    """Returns a row for each comparison, with its `left`, `right`, `outcome` and `side`.
+def _pairs(table: Table, owner: str) -> pd.DataFrame:
+    """Returns a table with a row for each comparison, with its `left`, `right`, `outcome` and `side`.
 
-    The pairs from one ranking share an index. A column without a role keeps its name, after a colon.
+    The pairs from one ranking share an index. A column without a role keeps its name, after a colon. `owner` is the
+    assessor if no column names one.
     """
-    frame = _with_tasks(frame)
+    name, frame, roles = table.name, _votes_as_text(table.frame), table.mapping.columns
     several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):
@@ -191,14 +193,17 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
             place = f'{name}, the winner of "{unknown["left"].iloc[0]}" and "{unknown["right"].iloc[0]}"'
             raise InputError(f'In {place} is "{winner[unknown.index[0]]}". Write left, right, tie or one of the two.')
         return rows.assign(outcome=outcome, side=ON_LEFT)
+    return _ranked_pairs(name, rows, several)
 
+
+def _ranked_pairs(name: str, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+    """Returns a row for each pair of options in the rankings, the ranks or the best-worst answers about `shown`."""
     if "ranking" in rows:
         tiers = rows["ranking"].str.split(">").explode()
-        ranked = (
-            tiers.str.split("=").to_frame("option").assign(rank=tiers.groupby(level=0).cumcount()).explode("option")
-        )
+        ranks = tiers.groupby(level=0).cumcount()
+        ranked = tiers.str.split("=").to_frame("option").assign(rank=ranks).explode("option")
     elif "best" in rows:
-        ranked = several.melt(value_name="option", ignore_index=False)[["option"]]
+        ranked = shown.melt(value_name="option", ignore_index=False)[["option"]]
         keys, ends = _keys(ranked["option"]), rows.loc[ranked.index]
         ranked["rank"] = (keys == _keys(ends["worst"])).astype(int) - (keys == _keys(ends["best"]))
     else:
@@ -219,23 +224,28 @@ def _pairs(name: str, frame: pd.DataFrame, roles: Roles, owner: str) -> pd.DataF
     return about.assign(left=both["option_x"].array, right=both["option_y"].array, outcome=outcome, side=NO_SIDE)
 
 
-def _with_tasks(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns the votes with their items' cells in every row. A tool's export gives those cells only once."""
-    frame = frame.reset_index(drop=True)
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns the table's cells as text, with "" for an empty one and the rows numbered from 0."""
+    return pd.DataFrame({column: text_cells(cells).fillna("").array for column, cells in frame.items()})
+
+
+def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns the rows of votes as text, with their item's cells in each. A tool's export gives those only once."""
+    frame = _as_text(frame)
     if not {"item", "label"} <= set(frame):
         return frame
     votes = frame.filter(["assessor", "question", "label"])
     cells = frame.drop(columns=votes.columns).replace("", None)
-    return votes.join(cells.fillna(cells.groupby(frame["item"]).transform("first")).fillna(""))[
-        votes.ne("").any(axis=1)
-    ]
+    cells = cells.fillna(cells.groupby(frame["item"]).transform("first")).fillna("")
+    return votes.join(cells)[votes.ne("").any(axis=1)]
 
 
-def _by_option(name: str, frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """Returns the table indexed by option, with numbers as floats and repeated words as categories."""
-    key = next((each for each in frame if re.fullmatch(f"{HEADINGS['option']}|id|name", _bare(each))), None)
+def _by_option(beside: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """Returns a table about the options indexed by option, with numbers as floats and repeated words as categories."""
+    frame = _as_text(beside.frame)
+    key = next((each for each in frame if re.fullmatch(f"{_HEADINGS['option']}|id|name", _bare(each))), None)
     if key is None or not set(_keys(frame[key])) & {*_keys(rows["left"]), *_keys(rows["right"])}:
-        raise InputError(f'{name} holds no comparisons, and no column "option" that names a compared option.')
+        raise InputError(f'{beside.name} holds no comparisons, and no column "option" that names a compared option.')
     table = frame.set_index(key).replace("", None)
     for column, cells in table.items():
         if (numbers := _numbers(cells)).count() == cells.count():
@@ -246,7 +256,10 @@ def _by_option(name: str, frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFra
 
 
 def _outcomes(options: pd.DataFrame, winner: Cells) -> Ints:
-    """Returns each row's FIRST for left, SECOND or TIE, or −1. Winners are all read as names, or all as sides."""
+    """Returns, for each row, FIRST if the left option won, SECOND, TIE, or −1 if the winner is not understood.
+
+    The winners are all read as the options' names, or all as sides.
+    """
 
     def as_side(key: str) -> int:
         """Returns the outcome that this word for a side or a tie stands for, or −1."""
@@ -255,8 +268,8 @@ def _outcomes(options: pd.DataFrame, winner: Cells) -> Ints:
     codes, spellings = pd.factorize(keys := _keys(winner))
     sides = np.array([*map(as_side, spellings)], int)[codes]
     is_named = [(keys == _keys(cells)) & (keys != "") for _, cells in options.items()]
-    names = np.select([*is_named, sides == TIE], [FIRST, SECOND, TIE], -1)
-    return names if (names >= 0).sum() >= (sides >= 0).sum() else sides
+    by_name = np.select([*is_named, sides == TIE], [FIRST, SECOND, TIE], -1)
+    return by_name if (by_name >= 0).sum() >= (sides >= 0).sum() else sides
 
 
 def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
@@ -276,11 +289,15 @@ def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
 
 def _is_criteria(cells: Cells) -> bool:
     """Returns whether the cells are a few names of a word or two, such as "fluency"."""
-    return cells.nunique() <= 10 and bool(cells.drop_duplicates().str.fullmatch(r"[^\d\s?]* ?[^\d\s?]*").all())
+    values = encode(cells).values
+    return len(values) <= 10 and bool(as_text(values).str.fullmatch(r"[^\d\s?]* ?[^\d\s?]*").all())
 
 
 def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
-    """Returns two columns such as "text1" and "text2", if "left" or "right" wins and a cell is in several pairs."""
+    """Returns the names of two columns such as "text1" and "text2" that hold the options, or an empty list.
+
+    They do if "left" or "right" wins, and their cells recur in several pairs.
+    """
     if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
         return []
     lefts, rights = ({re.sub(f"{side}$", "", _bare(name)): str(name) for name in top} for side in (_LEFT, _RIGHT))
@@ -293,19 +310,19 @@ def _numbers(cells: Cells) -> Cells:
     return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
-def _keys(cells: Cells) -> Any:
-    """Returns each cell's folded name."""
+def _keys(cells: Cells) -> Names:
+    """Returns an index with each cell's folded name, so that two spellings of an option compare as equal."""
     codes, spellings = pd.factorize(cells)
-    return np.array([class_key(each) for each in spellings], object)[codes]
+    return spellings.map(class_key)[codes]
 
 
-def _numbered(cells: Cells) -> tuple[Ints, "pd.Index[Any]"]:
-    """Returns each cell's position among the sorted names, or −1 if it is empty, and the names as usually spelled."""
+def _numbered(cells: Cells) -> tuple[Ints, Names]:
+    """Returns a pair: each cell's position among the sorted names, or −1 if it is empty, and their usual spellings."""
     codes, spellings = pd.factorize(cells)
     commonest_last = sorted(zip(np.bincount(codes), spellings, strict=True))
-    names = {class_key(each): each.strip() for _, each in commonest_last if each.strip()}
-    order = pd.Index(sorted(names, key=natural_key))
-    return order.get_indexer(spellings.map(class_key))[codes], pd.Index([names[key] for key in order], dtype=str)
+    usual = {class_key(each): each.strip() for _, each in commonest_last if each.strip()}
+    order = pd.Index(sorted(usual, key=natural_key))
+    return order.get_indexer(spellings.map(class_key))[codes], pd.Index([usual[key] for key in order], dtype=str)
 
 
 def _bare(heading: object) -> str:

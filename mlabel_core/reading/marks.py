@@ -1,8 +1,8 @@
-"""Tables of spans or boxes as a Dataset. `tools` and `files` first turn labelling tools' exports into such tables."""
+"""Tables of spans or boxes as a Dataset. A labelling tool's export has by now been turned into such a table."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,20 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Prove
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, SPAN, Kind, Marks, area
 from mlabel_core.data.names import class_key, folded
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.cells import Cells, lookup, text_cells
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
+from mlabel_core.reading.options import ReadOptions
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.wording import counted, listed
 
-# A table's name, its role ("votes", "gold" or "items"), its cells, the column of each role, and its file's stem.
-MarkTable = tuple[str, str, pd.DataFrame, Mapping[str, str], str]
+if TYPE_CHECKING:
+    from mlabel_core.reading.table import Table
 
-_TIMES = "start_time start_seconds onset", "end_time end_seconds offset"
+_START_TIMES = "start_time start_seconds onset"
+# Each role's usual headings. Only a tool's export has "unconfirmed", for an item that its assessor may not have opened.
 _HEADINGS = {
-    "start": f"start begin start_offset start_char char_start span_start start_index start_pos {_TIMES[0]}",
-    "end": f"end stop end_offset end_char char_end span_end end_index end_pos {_TIMES[1]}",
+    "start": f"start begin start_offset start_char char_start span_start start_index start_pos {_START_TIMES}",
+    "end": "end stop end_offset end_char char_end span_end end_index end_pos end_time end_seconds offset",
     "x": "x left x_min x1 x0 xtl bbox_x",
     "y": "y top y_min y1 y0 ytl bbox_y",
     "right": "right x_max x2 xbr",
@@ -39,82 +40,11 @@ _HEADINGS = {
 _LARGEST = 1e9
 _ASKED = "Did that assessor see it? It was read as {}. To see an item and mark nothing counts against others' marks."
 _CORNERS = ["x", "y", "right", "bottom"]
-ROLES = ("item", "assessor", "label", "text", *_HEADINGS)
+_FACTS = ["text", "image", "image_width", "image_height"]
 
 
-def mark_roles(frame: pd.DataFrame) -> dict[str, str] | None:
-    """Returns the column of each role if the table holds spans or boxes, and otherwise None."""
-    roles = _roles(frame)
-    extent = _extent_roles(roles)
-    if not extent or "item" not in roles or not {"label", "assessor"} & roles.keys():
-        return None
-    if "unconfirmed" in roles:  # Only a tool's export has this column.
-        return roles
-    cells = frame[[roles[role] for role in extent]]
-    numbers = cells.apply(_numbers)
-    if numbers.count().sum() <= 0.5 * cells.count().sum() or numbers.median().max() > _LARGEST:
-        return None
-    if "assessor" not in roles:
-        return roles
-    # With one vote on each item, the extent may be a fact about the item, or say when the assessor worked on it.
-    if not frame.duplicated([roles["item"], roles["assessor"]]).any():
-        kinds = frame.groupby(roles["item"])[[*cells, roles.get("label", roles["item"])]].nunique().max()
-        is_fact = numbers.notna().all(axis=None) and kinds.iloc[:-1].max() == 1 < kinds.iloc[-1]
-        if is_fact or "time" in names.key(cells.columns[0]):
-            return None
-    return roles
-
-
-def marks_dataset(tables: Sequence[MarkTable], options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
-    """Returns the Dataset of these tables, with its notes and doubts."""
-    name, extent = next((table[0], _extent_roles(table[3])) for table in tables if table[1] == "votes" and table[3])
-    parts = [_rows(table, number, extent, options) for number, table in enumerate(tables)]
-    rows = pd.concat(parts, ignore_index=True).reindex(columns=[*ROLES, "file", "role", "owner"])
-    notes = list(_tell_installs_apart(rows))
-    rows = rows[~rows["assessor"].isin(options.without)]
-    is_vote = (rows["role"] == "votes").to_numpy()
-    item, items = _coded(rows["item"], folded)
-    assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
-    label, classes = _coded(rows["label"], class_key, sort=True)
-    corners = rows[SPAN if extent == SPAN else _CORNERS].to_numpy(float)
-    is_mark = label != UNKNOWN
-    if not (is_mark & is_vote).any():
-        raise InputError(f"{name} has no spans or boxes. Export it again once some are marked.")
-    latest = (rows["file"] == rows["file"].where(is_vote).groupby([item, assessor]).transform("max")).to_numpy()
-    if (is_vote & ~latest).any():
-        notes.append(Note("repeats", "Where several files hold an assessor's marks on an item, the last file counts."))
-    votes = is_vote & latest
-    unconfirmed = votes & rows["unconfirmed"].notna().to_numpy() & np.isin(item, item[votes & is_mark])
-    facts = rows[["text", "image", "image_width", "image_height"]].groupby(item).first()
-    is_time = (corners % 1 > 0).any() or any(names.spelled(list(t[3].values()), *_TIMES[0].split()) for t in tables)
-    kind: Kind = "box" if extent != SPAN else "time" if is_time else "text"
-
-    def marks_in(chosen: Bools, who: Ints) -> Marks:
-        keys, made = np.unique(item[chosen] * len(assessors) + who[chosen]), chosen & is_mark
-        return Marks(kind, item[made], who[made], label[made], corners[made], np.c_[np.divmod(keys, len(assessors))])
-
-    is_gold = (rows["role"] == "gold").to_numpy()
-    marks = replace(
-        marks_in(votes & ~unconfirmed if options.empty == "no-vote" else votes, assessor),
-        texts=tuple(facts["text"].astype("str").fillna("")) if kind == "text" else (),
-        sizes=facts[["image_width", "image_height"]].apply(_numbers).to_numpy(float) if kind == "box" else None,
-        gold=marks_in(is_gold, np.zeros_like(item)) if is_gold.any() else None,
-    )
-    is_export = any("unconfirmed" in table[3] for table in tables)
-    asks = options.empty == "auto" and (unconfirmed.any() or not is_export)
-    doubts = tuple(_doubts(name, marks, int(unconfirmed.sum()), len(assessors))) if asks else ()
-    if options.empty == "no" and not is_export:
-        everyone = np.meshgrid(np.unique(marks.seen[:, 0]), np.arange(len(assessors)), indexing="ij")
-        marks = replace(marks, seen=np.stack(everyone, -1).reshape(-1, 2))
-    content = facts[["text", "image"]].dropna(axis=1, how="all").astype("str").set_axis(items)
-    origin = Provenance(name, "marks", notes=(*notes, *_faults(marks, items)), doubts=doubts)
-    none, no_gold = np.zeros(0, int), np.full(len(items), UNKNOWN)
-    no_votes = Votes(none, none, none, np.zeros(0))
-    return Dataset(items, classes, assessors, no_votes, content[[]], content, no_gold, origin=origin, marks=marks)
-
-
-def _roles(frame: pd.DataFrame) -> dict[str, str]:
-    """Returns the column whose heading names each role."""
+def mark_roles(frame: pd.DataFrame) -> dict[str, str]:
+    """Returns, by role among marks, the column that has a usual heading for it. One column may have two roles."""
     columns = frame.columns.tolist()
     found = {role: names.spelled(columns, *headings.split()) for role, headings in _HEADINGS.items()}
     found |= {role: names.find(columns, role) for role in ("item", "assessor", "label", "text")}
@@ -123,12 +53,82 @@ def _roles(frame: pd.DataFrame) -> dict[str, str]:
     return {role: column for role, column in found.items() if column}
 
 
+def holds_marks(frame: pd.DataFrame) -> bool:
+    """Returns whether the table's headings and cells are those of spans or boxes."""
+    roles = mark_roles(frame)
+    cells = frame[[roles[role] for role in _extent_roles(roles)]]
+    if cells.columns.empty or "item" not in roles or not {"label", "assessor"} & roles.keys():
+        return False
+    if "unconfirmed" in roles:
+        return True
+    numbers = cells.apply(_numbers)
+    if numbers.count().sum() <= 0.5 * cells.count().sum() or numbers.median().max() > _LARGEST:
+        return False
+    if "assessor" not in roles or frame.duplicated([roles["item"], roles["assessor"]]).any():
+        return True
+    # With one vote on each item, the extent may be a fact about the item, or say when the assessor worked on it.
+    kinds = frame.groupby(roles["item"])[[*cells, roles.get("label", roles["item"])]].nunique().max()
+    is_fact = numbers.notna().all(axis=None) and kinds.iloc[:-1].max() == 1 < kinds.iloc[-1]
+    return not is_fact and "time" not in names.key(cells.columns[0])
+
+
+def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
+    """Returns the Dataset of the marks in these tables of votes, gold and items, with its notes and doubts."""
+    roles = {each: mark_roles(each.frame) | {r: c for c, r in each.mapping.columns.items()} for each in tables}
+    first = next((table for table in tables if table.role == "votes" and table.mapping.layout), tables[0])
+    extent = _extent_roles(roles[first])
+    parts = [_rows(table, roles[table], extent, options).assign(file=number) for number, table in enumerate(tables)]
+    rows = pd.concat(parts, ignore_index=True)
+    rows = rows.reindex(columns=["item", "assessor", "label", "text", *_HEADINGS, "file", "role", "owner"])
+    notes = list(_tell_installs_apart(rows))
+    rows = rows[~rows["assessor"].isin(options.without)]
+    is_vote, is_gold = ((rows["role"] == role).to_numpy() for role in ("votes", "gold"))
+    item, items = _coded(rows["item"], folded)
+    assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
+    label, classes = _coded(rows["label"], class_key, sort=True)
+    corners, is_mark = rows[SPAN if extent == SPAN else _CORNERS].to_numpy(float), label != UNKNOWN
+    if not (is_mark & is_vote).any():
+        raise InputError(f"{first.name} has no spans or boxes. Export it again once some are marked.")
+
+    latest = (rows["file"] == rows["file"].where(is_vote).groupby([item, assessor]).transform("max")).to_numpy()
+    if (is_vote & ~latest).any():
+        notes.append(Note("repeats", "Where several files hold an assessor's marks on an item, the last file counts."))
+    votes = is_vote & latest
+    unconfirmed = votes & rows["unconfirmed"].notna().to_numpy() & np.isin(item, item[votes & is_mark])
+    starts = [each.get("start", "") for each in roles.values()]
+    is_time = (corners % 1 > 0).any() or names.spelled(starts, *_START_TIMES.split())
+    kind: Kind = "box" if extent != SPAN else "time" if is_time else "text"
+
+    def marks_in(chosen: Bools, who: Ints) -> Marks:
+        """Returns the marks in the chosen rows, each of which also says that its assessor saw its item."""
+        keys, made = np.unique(item[chosen] * len(assessors) + who[chosen]), chosen & is_mark
+        return Marks(kind, item[made], who[made], label[made], corners[made], np.c_[np.divmod(keys, len(assessors))])
+
+    facts = rows[_FACTS].groupby(item).first()
+    marks = replace(
+        marks_in(votes & ~unconfirmed if options.empty == "no-vote" else votes, assessor),
+        texts=tuple(facts["text"].astype("str").fillna("")) if kind == "text" else (),
+        sizes=facts[["image_width", "image_height"]].apply(_numbers).to_numpy(float) if kind == "box" else None,
+        gold=marks_in(is_gold, np.zeros_like(item)) if is_gold.any() else None,
+    )
+    is_export = any("unconfirmed" in each for each in roles.values())
+    asks = options.empty == "auto" and (unconfirmed.any() or not is_export)
+    doubts = tuple(_doubts(first.name, marks, int(unconfirmed.sum()), len(assessors))) if asks else ()
+    if options.empty == "no" and not is_export:
+        everyone = np.meshgrid(np.unique(marks.seen[:, 0]), np.arange(len(assessors)), indexing="ij")
+        marks = replace(marks, seen=np.stack(everyone, -1).reshape(-1, 2))
+    content = facts[["text", "image"]].dropna(axis=1, how="all").astype("str").set_axis(items)
+    origin = Provenance(first.name, "marks", notes=(*notes, *_faults(marks, items)), doubts=doubts)
+    no_votes, no_gold = Votes(item[:0], item[:0], item[:0], np.zeros(0)), np.full(len(items), UNKNOWN)
+    return Dataset(items, classes, assessors, no_votes, content[[]], content, no_gold, origin=origin, marks=marks)
+
+
 def _extent_roles(roles: Mapping[str, str]) -> list[str]:
-    """Returns which of these roles make up an extent: two corners, a corner and a size, two ends, or none."""
+    """Returns the list of those roles that make up an extent: two corners, a corner and a size, two ends, or none."""
     return next((extent for extent in (_CORNERS, BOX, SPAN) if roles.keys() >= set(extent)), [])
 
 
-def _numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
+def _numbers(cells: Cells) -> Cells:
     """Returns the cells as numbers, with NaN for any other. A decimal comma and h:mm:ss are understood."""
     codes, texts = pd.factorize(text_cells(cells).str.replace(",", "."), use_na_sentinel=False)
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce").astype(float)
@@ -137,26 +137,25 @@ def _numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
     return numbers.where(numbers.abs() < 1e3 * _LARGEST).iloc[codes].set_axis(cells.index)
 
 
-def _rows(table: MarkTable, number: int, extent: list[str], options: ReadOptions) -> pd.DataFrame:
+def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: ReadOptions) -> pd.DataFrame:
     """Returns a table's columns under their roles' names, with numbers for extents and a class on each mark alone."""
-    name, role, frame, roles, owner = table
-    roles = roles or _roles(frame)
-    own = _extent_roles(roles)
-    if "item" not in roles or (role != "items" and (len(own) != len(extent))):
+    name, frame, own = table.name, table.frame, _extent_roles(roles)
+    if "item" not in roles or (table.role != "items" and (not own or len(own) != len(extent))):
         wanted = listed(["item", *(SPAN if extent == SPAN else BOX)])
         raise InputError(f"{name} stands beside a table of marks, but lacks one of the columns {wanted}. Add it.")
     for column in filter(None, (names.find(frame.columns, "question"), names.spelled(frame.columns, "round"))):
         if frame[column].nunique() > 1:
             raise InputError(f'{name} has marks of more than one "{column}", which cannot be pooled. Split the file.')
-    rows = pd.DataFrame({key: frame[column] for key, column in roles.items()})
-    if role == "items":
+    rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
+    if table.role == "items":
         rows = rows.rename(columns={"width": "image_width", "height": "image_height"})
-        return rows.filter(["item", "text", "image", "image_width", "image_height"]).dropna(subset="item")
-    rows = rows.dropna(how="all").assign(file=number, role=role, owner=owner.removesuffix("/annotations"))
+        return rows.filter(["item", *_FACTS]).dropna(subset="item")
+    rows = rows.dropna(how="all").assign(role=table.role, owner=table.export.origin.owner.removesuffix("/annotations"))
     cells = rows[own]
     rows[own] = cells.apply(_numbers)
     is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
-    is_bad = is_mark & (rows[own].isna().any(axis=1) | label.isna()) | rows.filter(ROLES[:2]).isna().any(axis=1)
+    is_bad = rows.filter(["item", "assessor"]).isna().any(axis=1)
+    is_bad |= is_mark & (rows[own].isna().any(axis=1) | label.isna())
     is_bad |= ~is_mark & (cells.notna() & ~cells.isin(["NA", "NaN", "null", "-"])).any(axis=1)
     if is_bad.any():
         raise InputError(
@@ -189,13 +188,13 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
         yield Note("separate-installs", "The files share one annotator, so took each file's name as the assessor.")
 
 
-def _coded(cells: "pd.Series[Any]", key: Callable[[object], str], *, sort: bool = False) -> tuple[Ints, Names]:
-    """Returns each cell's position among the distinct names, or UNKNOWN, and each name as it was first spelled."""
+def _coded(cells: Cells, key: Callable[[object], str], *, sort: bool = False) -> tuple[Ints, Names]:
+    """Returns a pair: each cell's position among the distinct names, or UNKNOWN, and the names as first spelled."""
     codes, spellings = pd.factorize(cells)
-    first: dict[str, Any] = {}
+    first: dict[str, object] = {}
     spelled = pd.Index([first.setdefault(key(each), each) for each in spellings.tolist()])
     merged, found = pd.factorize(spelled, sort=sort)
-    return np.append(merged, UNKNOWN)[codes], found
+    return lookup(merged, codes), found
 
 
 def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iterator[Doubt]:

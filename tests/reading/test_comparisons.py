@@ -5,6 +5,7 @@ import pytest
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
+from tests.reading.exports.made import mapped
 
 
 def table(text):
@@ -13,8 +14,9 @@ def table(text):
 
 def questions(text, *beside):
     votes = table(text)
-    others = [(f"{role}.csv", role, table(cells), {}, "") for role, cells in beside]
-    return comparisons_datasets([("votes.csv", "votes", votes, comparison_roles(votes), ""), *others])
+    others = [mapped(table(cells), role, "", {}) for role, cells in beside]
+    found = comparisons_datasets([mapped(votes, "votes", "comparisons", comparison_roles(votes, {})), *others])
+    return {data.question: data for data in found}
 
 
 def said(data):
@@ -84,7 +86,7 @@ def test_options_named_like_sides():
     ],
 )
 def test_other_tables_are_left_alone(text):
-    assert comparison_roles(table(text)) is None
+    assert not comparison_roles(table(text), {})
 
 
 def test_texts_follow_their_options_and_other_columns_stay():

@@ -6,7 +6,7 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.data.marks import marks_table
-from mlabel_core.reading.marks import mark_roles
+from mlabel_core.reading.marks import holds_marks
 
 SPANS = "item,assessor,start,end,label\n1,a,0,5,X\n1,a,6,9,Y\n1,b,0,5,X\n2,a,,,\n2,b,1,4,Y\n"
 # Its last word is at 13 to 18 in code points, 14 to 19 in a browser, and 12 to 17 with one character for a line end.
@@ -70,9 +70,7 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(read):
     ],
 )
 def test_votes_with_facts_about_items_or_working_times_are_not_marks(columns):
-    assert (
-        mark_roles(pd.DataFrame({"item": [1, 1, 2, 2], "assessor": [*"abab"], "label": [*"xyxx"], **columns})) is None
-    )
+    assert not holds_marks(pd.DataFrame({"item": [1, 1, 2, 2], "assessor": [*"abab"], "label": [*"xyxx"], **columns}))
 
 
 def test_rounds_of_marks_are_not_pooled(read):
@@ -209,3 +207,9 @@ def test_a_task_skipped_in_an_old_label_studio_export_was_not_seen(read):
     skipped = {"completed_by": "c", "skipped": True, "result": []}
     data = read({"export.json": [{"id": 1, "data": {"text": "Ann ran"}, "completions": [*done, skipped]}]})
     assert list(data.assessors) == ["a", "b"]
+
+
+def test_usual_headings_count_beside_stated_ones(read):
+    files = {"votes.csv": SPANS.replace("item,", "doc,").replace("start,end", "from,to")}
+    data = read(files, columns={"doc": "item", "from": "start", "to": "end"})
+    assert rows(data) == rows(read({"usual.csv": SPANS}))

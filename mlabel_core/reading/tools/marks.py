@@ -7,7 +7,7 @@ from typing import Any
 
 from mlabel_core.data.marks import BOX, OWN_ID
 from mlabel_core.reading.formats.marks import Annotation, Row, box_row, marks_sheet
-from mlabel_core.reading.marks import mark_roles
+from mlabel_core.reading.marks import holds_marks
 from mlabel_core.reading.nested import as_list, as_object, objects, records
 from mlabel_core.reading.tools import label_studio
 from mlabel_core.reading.tools.export import Export
@@ -30,7 +30,7 @@ def marks_exports(exports: list[Export], layout: str) -> list[Export]:
         return []
     plain = {}
     for export, (tool, read) in tools.items():
-        if export.origin.role != "items" and not mark_roles(export.frame):
+        if export.origin.role != "items" and not holds_marks(export.frame):
             sheet = marks_sheet(export.origin, read(export), utf16=tool == "doccano")
             plain[export] = replace(Export.of(sheet), tool=tool)
     return [plain.get(export, export) for export in exports]

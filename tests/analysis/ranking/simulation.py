@@ -9,6 +9,7 @@ from scipy.special import expit
 from mlabel_core.analysis.ranking.leaderboard import rank
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
+from tests.reading.exports.made import mapped
 
 
 def simulate(
@@ -50,10 +51,10 @@ def _over_all_prompts(scores: Any, suit: float) -> Any:
 
 def dataset(table: pd.DataFrame, options: pd.DataFrame | None = None) -> Dataset:
     table = table.astype(str)
-    tables = [("votes", "votes", table, comparison_roles(table) or {}, "")]
+    tables = [mapped(table, "votes", "comparisons", comparison_roles(table, {}))]
     if options is not None:
-        tables.append(("options", "items", options.astype(str), {}, ""))
-    return comparisons_datasets(tables)[""]
+        tables.append(mapped(options.astype(str), "items", "", {}))
+    return comparisons_datasets(tables)[0]
 
 
 def leaderboard(table: pd.DataFrame, options: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.reading.marks import mark_roles, marks_dataset
+from mlabel_core.reading.marks import marks_dataset
+from mlabel_core.reading.options import ReadOptions
+from tests.reading.exports.made import mapped
 
 
 def dataset(votes: pd.DataFrame | str, **others: pd.DataFrame | str) -> Dataset:
@@ -14,8 +16,8 @@ def dataset(votes: pd.DataFrame | str, **others: pd.DataFrame | str) -> Dataset:
     tables = []
     for role, table in {"votes": votes, **others}.items():
         frame = pd.read_csv(io.StringIO(table)) if isinstance(table, str) else table
-        tables.append((f"{role}.csv", role, frame, mark_roles(frame) or {}, role))
-    return marks_dataset(tables)
+        tables.append(mapped(frame, role, "marks", {}))
+    return marks_dataset(tables, ReadOptions())
 
 
 def simulate(
