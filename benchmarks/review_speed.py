@@ -13,19 +13,17 @@ from benchmarks.base_case import ITEMS, as_files, simulated
 from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.charts.theme import ACCENT, MUTED
-from mlabel_core.inference.explain import ledger
 from mlabel_core.inference.fitting import fit
+from mlabel_core.inference.result import ledger
 from mlabel_core.reading.options import DEFAULT_OPTIONS
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of
-from mlabel_core.work.review.evidence import content_of, support_for
+from mlabel_core.work.record import pack, record_of
 from mlabel_core.work.review.labels import exported_labels
-from mlabel_core.work.review.queue import by_doubt, draw_order, waiting
+from mlabel_core.work.review.queue import by_doubt, classes_to_show, content_of, draw_order, voters_for, waiting
 from mlabel_core.work.store import Store
 from mlabel_core.work.work import Work
-from mlabel_core.work.workfile import pack
 
 EARLIER_DECISIONS = 5000
 
@@ -43,7 +41,8 @@ def measure(items: int, folder: Path) -> None:
     def decide_and_show_the_next() -> None:
         item = int(waiting(order, work.latest())[0])
         content_of(data, item)
-        support_for(result, item)
+        classes_to_show(result, item)
+        voters_for(data, item)
         ledger_figure(ledger(result, item).lines, favoured="A", rival="B", colours=(ACCENT, MUTED))
         work.record(Entry("label", data.items[item], data.classes[0]))
 

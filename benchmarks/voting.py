@@ -21,7 +21,7 @@ from urllib.parse import parse_qs, urlsplit
 from benchmarks.measuring import print_heading, print_row
 from benchmarks.visitors import harness
 from mlabel_core.work.store import Store
-from mlabel_core.work.work import Work
+from mlabel_core.work.work import Access
 
 TAP_SECONDS, JOINING_SECONDS = 3, 8
 
@@ -113,7 +113,7 @@ def main() -> None:
         tapped = sorted([*(when for when, _ in timed), *(when for each in phones for when in each.tapped)])
         harness.expect(presenter.locator(".live .summary")).to_contain_text(re.compile(f" {len(tapped):,} votes"))
         counts = presenter.evaluate("window.counts")
-        work = Work.find(Store(Path(folder)), parse_qs(urlsplit(link).query)["key"][0])
+        work = Access.open(parse_qs(urlsplit(link).query)["key"][0], Store(Path(folder)), "").work
 
     behind = [next(seen for seen, count in counts if count > nth) - when for nth, when in enumerate(tapped)]
     stored = sum(entry.action == "vote" for entry in work.project.ballots)

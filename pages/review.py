@@ -9,14 +9,10 @@ from mlabel_core.ui.fitting import current_result, results_of
 from mlabel_core.ui.marks.review import marks_review
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import download_ranking
-from mlabel_core.ui.review.audit_view import audit_view
 from mlabel_core.ui.review.deciding import settle_conflict
-from mlabel_core.ui.review.fit import method_line, stranded_warnings
-from mlabel_core.ui.review.item import STYLE
-from mlabel_core.ui.review.next_view import next_view
-from mlabel_core.ui.review.queue_view import queue_view
+from mlabel_core.ui.review.queue_view import STYLE, audit_view, method_line, queue_view, stranded_warnings
 from mlabel_core.ui.review.saved_work import ask_name, saved_work_panel
-from mlabel_core.ui.review.tables import decisions_view, export_view
+from mlabel_core.ui.review.tables import decisions_view, export_view, next_view
 from mlabel_core.ui.scale import current_level, offer_scale
 from mlabel_core.ui.state import current_project
 

@@ -1,7 +1,6 @@
 """`mlabel saved`: the work that the dashboard has stored on this computer."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -33,7 +32,7 @@ def list_work(as_json: bool) -> None:
     store = _store()
     listing = store.listing()
     if as_json:
-        print_json([asdict(work) for work in listing])
+        print_json([work._asdict() for work in listing])
         return
     if not listing:
         say(f"No work is saved in {store.path}.")
@@ -64,8 +63,8 @@ def open_work(key: str, port: int | None, no_browser: bool) -> None:
 def export_work(key: str, out: str) -> None:
     """Write this work as one file, which the dashboard and the other commands open."""
     from mlabel_core.work.export import write_atomically
+    from mlabel_core.work.record import pack
     from mlabel_core.work.work import Work
-    from mlabel_core.work.workfile import pack
 
     work = _find(key)
     with suppress(InputError):  # Opening migrates earlier work. Work that no longer opens is written as it is.
@@ -90,14 +89,14 @@ def delete_work(keys: tuple[str, ...], yes: bool) -> None:
 
 
 def _store() -> "Store":
-    """Returns the store, which is imported here so that `mlabel --help` stays quick."""
+    """Returns the `Store`, which is imported here so that `mlabel --help` stays quick."""
     from mlabel_core.work.store import Store
 
     return Store()
 
 
 def _find(given: str) -> "Listing":
-    """Returns the work that has this key, a key that starts so, or the key in this address."""
+    """Returns the `Listing` of the saved work that has this key, a key that starts so, or the key in this address."""
     start = given.rpartition("work=")[2].partition("&")[0].strip().lower()
     found = [work for work in _store().listing() if start and work.key.startswith(start)]
     if not found:

@@ -1,16 +1,19 @@
 """Long work in a visitor's own thread, so that it outlives reruns and page changes and can be stopped."""
 
 import threading
-import weakref
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import streamlit as st
 
+from mlabel_core.data.errors import InputError
+from mlabel_core.support.memo import Memo
 from mlabel_core.support.progress import Progress, Stopped
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, show_error
 
 T = TypeVar("T")
 
@@ -19,41 +22,41 @@ QUIET_SECONDS = 0.8
 _POLL_SECONDS = 0.2
 
 
-@dataclass
-class _Status:
-    """What the work and the page share."""
+class _Job(Generic[T]):
+    """Work that runs on a thread, with the progress and the outcome that it shares with the page."""
 
-    stage: str
-    done: float = 0.0
-    is_stopped: bool = False
-
-    def report(self, stage: str, done: float) -> None:
-        """Records the work's progress, and raises Stopped if the visitor has stopped it."""
-        if self.is_stopped:
-            raise Stopped
-        self.stage, self.done = stage, min(max(done, 0.0), 1.0)
+    def __init__(self, work: Callable[[Progress], T], stage: str) -> None:
+        self.stage, self.done, self.is_stopped, self.started = stage, 0.0, False, time.monotonic()
+        self.outcome: Future[T] = Future()
+        # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
+        threading.Thread(target=self._carry_out, args=(work,), daemon=True).start()
 
     def stop(self) -> None:
         """Marks the work as stopped, which it learns at its next report."""
         self.is_stopped = True
 
+    def _carry_out(self, work: Callable[[Progress], T]) -> None:
+        """Runs the work, and sets its result or its error on `outcome`."""
+        try:
+            self.outcome.set_result(work(self._report))
+        except Exception as error:  # noqa: BLE001  The page raises it again.
+            self.outcome.set_exception(error)
 
-class _Job(Generic[T]):
-    def __init__(self, key: object, work: Callable[[Progress], T], status: _Status) -> None:
-        self.key, self.status = key, status
-        self.outcome: Future[T] = Future()
-        # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
-        threading.Thread(target=_carry_out, args=(work, status, self.outcome), daemon=True).start()
-        # A visitor who has left takes their work with them.
-        weakref.finalize(self, status.stop)
+    def _report(self, stage: str, done: float) -> None:
+        """Records the work's progress, and raises Stopped if the visitor has stopped it."""
+        if self.is_stopped:
+            raise Stopped
+        self.stage, self.done = stage, min(max(done, 0.0), 1.0)
 
 
-def _carry_out(work: Callable[[Progress], T], status: _Status, outcome: Future[T]) -> None:
-    """Runs the work, and sets its result or its error on `outcome`."""
-    try:
-        outcome.set_result(work(status.report))
-    except Exception as error:  # noqa: BLE001  The page raises it again.
-        outcome.set_exception(error)
+@dataclass
+class _Wanted(Generic[T]):
+    """Only the visitor's slot holds this, so the job stops once the slot has another, or the visitor has left."""
+
+    job: _Job[T]
+
+    def __del__(self) -> None:
+        self.job.stop()
 
 
 def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text: str, stoppable: bool = True) -> T:
@@ -61,22 +64,18 @@ def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text
 
     The work must not touch Streamlit. Its report raises `Stopped` once the visitor has pressed Stop or moved on.
     """
-    job: _Job[T] | None = st.session_state.get(_store(slot))
-    if job is None or job.key != key:
-        discard(slot)
-        job = st.session_state[_store(slot)] = _Job(key, work, _Status(text))
-        wait([job.outcome], QUIET_SECONDS)
-
+    job = _jobs().get(slot, key, lambda: _Wanted(_Job(work, text))).job
+    wait([job.outcome], job.started + QUIET_SECONDS - time.monotonic())
     # Always placed, so that what follows keeps its position on the page.
-    place, status = st.empty(), job.status
+    place = st.empty()
     if not job.outcome.done():
         row = place.container(horizontal=True, vertical_alignment="bottom", border=True)
         bar = row.empty()
         if stoppable:
-            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=status.stop)
+            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=job.stop)
         while not job.outcome.done():
             # Each redraw is also Streamlit's chance to act on a click.
-            bar.progress(status.done, "Stopping…" if status.is_stopped else literal(status.stage))
+            bar.progress(job.done, "Stopping…" if job.is_stopped else literal(job.stage))
             wait([job.outcome], _POLL_SECONDS)
         place.empty()
     return job.outcome.result()
@@ -84,11 +83,21 @@ def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text
 
 def discard(slot: str) -> None:
     """Stops the slot's work and forgets it."""
-    job = st.session_state.pop(_store(slot), None)
-    if job is not None:
-        job.status.stop()
+    _jobs().get(slot, object(), lambda: None)
 
 
-def _store(slot: str) -> str:
-    """Returns the session state's key for a slot's work."""
-    return f"background/{slot}"
+@contextmanager
+def showing_errors(*, ends_page: bool = False) -> Iterator[None]:
+    """Draws any InputError that is raised inside it. The page goes on after the block, unless `ends_page`."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)
+        if ends_page:
+            st.stop()
+
+
+def _jobs() -> Memo:
+    """Returns the `Memo` of this visitor's jobs. Unlike what is `remembered`, they outlast a turn to other work."""
+    jobs: Memo = st.session_state.setdefault("jobs", Memo())
+    return jobs

@@ -1,78 +1,84 @@
 """The fits that serve every page and download: the shown question's, and on request the others'."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
 
-import streamlit as st
-
-from mlabel_core.analysis.disagreement.groups.labels import run
-from mlabel_core.charts.playback.recording import playable_history_bytes
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.fitting import opening_method
+from mlabel_core.inference.fitting import opening_method, run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
+from mlabel_core.support.arrays import Ints
 from mlabel_core.support.progress import Progress, Stopped, as_part
-from mlabel_core.ui.background import discard, in_background
+from mlabel_core.ui.background import discard, in_background, showing_errors
 from mlabel_core.ui.navigation import current_page
-from mlabel_core.ui.shared_samples import fit_once, is_shared
-from mlabel_core.ui.state import current_data, current_project, remembered
-from mlabel_core.ui.widgets import show_error
+from mlabel_core.ui.shared_samples import playable_fit
+from mlabel_core.ui.state import current_data, current_project, current_visit, remembered
 from mlabel_core.work.choices import Setting
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.fits import fit_or_refusal
-
-_CURRENT = "current"
+from mlabel_core.work.review.labels import fit_or_refusal
 
 
+@showing_errors(ends_page=True)
 def current_settings() -> Settings:
-    """Returns the fit's settings. With no method chosen it is Auto, or on the landing page the opening method."""
-    with _ending_on_refusal():
-        return _settings()
+    """Returns the fit's `Settings`. With no method chosen it is Auto, or on the landing page the opening method."""
+    project, data = current_project(), current_data()
+    # The demonstration's method knows nothing of scales.
+    if "method" in project.chosen.settings or current_page() != "convergence" or project.ordering.scale[0] != "nominal":
+        return project.fit_settings()
+    method = in_background(
+        "opening-method", data, lambda _: opening_method(data), text="Checking the features", stoppable=False
+    )
+    return project.fit_settings(method=method, prior=opening_prior(project))
 
 
 def current_result() -> Result:
-    """Returns the fit of the shown question with the current settings."""
-    return fitted(current_data(), current_settings(), slot=_CURRENT)
+    """Returns the `Result` of fitting the shown question with the current settings."""
+    return fitted(current_data(), current_settings(), slot="current")
 
 
 def result_or_refusal() -> Result | InputError:
-    """Returns the current fit, or the error that refused it, for a page that can carry on without one."""
+    """Returns the shown question's fit, or the error that refused it, for a page that can carry on without one."""
     try:
-        return _fit(current_data(), _settings(), _CURRENT)
+        return _fit(current_data(), current_project().fit_settings(), "current")
     except InputError as error:
         return error
 
 
+@showing_errors(ends_page=True)
 def fitted(data: Dataset, settings: Settings, *, slot: str) -> Result:
-    """Returns a fit, kept until `slot` is given other data or settings. A refused fit ends the page."""
-    with _ending_on_refusal():
-        return _fit(data, settings, slot)
+    """Returns a fit's `Result`, kept until `slot` is given other data or settings. A refused fit ends the page."""
+    return _fit(data, settings, slot)
+
+
+def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
+    """Returns a fit's `Result`, showing its progress while it runs in the background."""
+    text = f"Fitting {METHODS[settings.method].title}"
+    return in_background(f"fit-{slot}", (data, settings), partial(playable_fit, data, settings), text=text)
 
 
 def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result | InputError]:
-    """Returns each question's fit, or why it has none. The visitor keeps the latest of each, without its iterations."""
-    kept: dict[str, tuple[object, Result | InputError]] = remembered("question-fits", None, dict)
+    """Returns each question's fit by name, or the error that refused it. The visitor keeps the latest of each."""
+    memo = current_visit().memo
     wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
 
-    def work(report: Progress) -> dict[str, Result | InputError]:
-        results = {}
-        for done, (name, (data, settings)) in enumerate(wanted.items()):
-            if (held := kept.get(name)) is None or held[0] != wanted[name]:
-                result = fit_or_refusal(data, settings, on_progress=as_part(report, name, done, len(wanted)))
-                if isinstance(result, Result) and result.stopped:
-                    raise Stopped
-                held = kept[name] = wanted[name], result
-            results[name] = held[1]
-        return results
+    def fit(name: str, report: Progress) -> Result | InputError:
+        """Returns one question's fit or refusal. Raises Stopped if the visitor has moved on, so that none is kept."""
+        result = fit_or_refusal(*wanted[name], on_progress=as_part(report, name, [*wanted].index(name), len(wanted)))
+        if isinstance(result, Result) and result.stopped:
+            raise Stopped
+        return result
 
-    return in_background("fit-questions", wanted, work, text="Fitting the questions", stoppable=False)
+    def fit_all(report: Progress) -> dict[str, Result | InputError]:
+        """Returns each question's fit or refusal by name, fitting only those whose data or settings have changed."""
+        return {name: memo.get(f"fit/{name}", key, partial(fit, name, report)) for name, key in wanted.items()}
+
+    return in_background("fit-questions", wanted, fit_all, text="Fitting the questions", stoppable=False)
 
 
-def fit_again(slot: str = _CURRENT) -> None:
+def fit_again() -> None:
     """Forgets a stopped fit, so that the next run of the page starts it afresh."""
-    discard(f"fit-{slot}")
+    discard("fit-current")
 
 
 def method_title(result: Result) -> str:
@@ -82,7 +88,7 @@ def method_title(result: Result) -> str:
 
 
 def opening_prior(project: Project) -> Setting:
-    """Returns the prior for EM+Prior: the one chosen, or else shares on a sample and agreement on the user's votes.
+    """Returns the name of EM+Prior's prior: the one chosen, or else "shares" on a sample and otherwise "agreement".
 
     Smoothing and sharpness apply only to shares, so setting either asks for those.
     """
@@ -91,35 +97,20 @@ def opening_prior(project: Project) -> Setting:
     return settings.get("prior", "shares" if wants_shares else "agreement")
 
 
-def _settings() -> Settings:
-    """Returns the current settings, and raises InputError if they cannot be used."""
-    project = current_project()
-    # The demonstration's method knows nothing of scales.
-    if "method" in project.chosen.settings or current_page() != "convergence" or project.ordering.scale[0] != "nominal":
-        return project.fit_settings()
-    data = project.data
-    method = in_background(
-        "opening-method", data, lambda _: opening_method(data), text="Checking the features", stoppable=False
-    )
-    return project.fit_settings(method=method, prior=opening_prior(project))
+def baseline_labels(project: Project, result: Result) -> Ints:
+    """Returns each item's label, as a position among the fit's classes, from the same fit without any decision."""
+    data, settings = project.undecided, result.settings
+    if project.data is data and result.stopped:
+        return result.label_positions
 
+    def labels() -> Ints:
+        """Returns the labels of this fit if it has seen no decision, and else of a second fit."""
+        if project.data is data:
+            return result.label_positions
+        return in_background("baseline", (data, settings), fit, text="Fitting without decisions", stoppable=False)
 
-def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
-    """Returns the fit, run in the background, and shared with other visitors if the data is a sample."""
+    def fit(report: Progress) -> Ints:
+        """Returns the labels of a fit of the votes alone."""
+        return run(data, settings, on_progress=report, history_bytes=0).label_positions
 
-    def work(report: Progress) -> Result:
-        budget = playable_history_bytes(data)
-        fit = partial(run, data, settings, on_progress=report, history_bytes=budget)
-        return fit_once(data, settings, fit, report) if is_shared(data) else fit()
-
-    return in_background(f"fit-{slot}", (data, settings), work, text=f"Fitting {METHODS[settings.method].title}")
-
-
-@contextmanager
-def _ending_on_refusal() -> Iterator[None]:
-    """Shows any InputError that is raised inside it, and ends the page there."""
-    try:
-        yield
-    except InputError as error:
-        show_error(error)
-        st.stop()
+    return remembered("baseline", (data, settings), labels)

@@ -1,14 +1,12 @@
 """All that visitors share: the shipped samples as read, and their fits. A class opens the same link all at once."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
 from mlabel_core.analysis.disagreement.groups.labels import run
-from mlabel_core.charts.playback.items import telling_item
-from mlabel_core.charts.playback.recording import Recording, playable_history_bytes
-from mlabel_core.charts.player.wire import described
+from mlabel_core.charts.player.layout import player_json
+from mlabel_core.charts.player.recording import Recording, playable_history_bytes
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.fitting import opening_method
 from mlabel_core.inference.result import Result
@@ -24,6 +22,8 @@ _shared_data: set[Dataset] = set()
 
 @dataclass
 class _SharedFit:
+    """The result of one fit of a sample, once there is one, and the lock that whoever runs the fit holds."""
+
     turn: threading.Lock = field(default_factory=threading.Lock)
     result: Result | None = None
 
@@ -41,8 +41,14 @@ def is_shared(data: Dataset) -> bool:
     return data in _shared_data
 
 
-def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], report: Progress) -> Result:
-    """Returns a sample's fit, which the first visitor runs while the others wait. A stopped fit is not shared."""
+def playable_fit(data: Dataset, settings: Settings, report: Progress = silently) -> Result:
+    """Returns a fit's `Result`, with the iterations that the player needs.
+
+    A sample's fit is shared, unless it was stopped: the first visitor runs it while the others wait.
+    """
+    fit = partial(run, data, settings, on_progress=report, history_bytes=playable_history_bytes(data))
+    if not is_shared(data):
+        return fit()
     shared = _shared_fit(data, settings)
     while not shared.turn.acquire(timeout=0.1):
         try:
@@ -61,14 +67,10 @@ def fit_once(data: Dataset, settings: Settings, fit: Callable[[], Result], repor
 def prepare_sample(slug: str) -> None:
     """Does the slow part of what the first visitor to open this sample would wait for."""
     project = sample_project(slug)
-    data = project.data
-    if data.marks is not None:
-        return
-    settings = project.fit_settings(method=opening_method(data))
-    fit = partial(run, data, settings, history_bytes=playable_history_bytes(data))
-    result = fit_once(data, settings, fit, silently)
-    described(shared_recording((result,)), telling_item(result))
-    result.notes  # noqa: B018
+    if project.data.marks is None:
+        result = playable_fit(project.data, project.fit_settings(method=opening_method(project.data)))
+        player_json(shared_recording((result,)))
+        result.notes  # noqa: B018
 
 
 @lru_cache(maxsize=MOST_FITS)
@@ -83,9 +85,9 @@ def _read(slug: str) -> Project:
     sample = SAMPLES[slug]
     project = Project.read(sample.uploads(), sample.options, name=sample.title)
     # Marked here, or each visitor's marks would make a Dataset of their own.
-    marked = {name: replace(data, judges=sample.judges) for name, data in project.datasets.items()}
-    _shared_data.update(marked.values())
-    return replace(project, reading=replace(project.reading, questions=marked))
+    marked = project.reading.changing(lambda data: replace(data, judges=sample.judges))
+    _shared_data.update(marked.questions.values())
+    return replace(project, reading=marked)
 
 
 @lru_cache(maxsize=MOST_FITS)

@@ -5,27 +5,25 @@ The key is the work's own or a shared link's. Of several questions, `?question=N
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
+from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.memo import Memo
 from mlabel_core.support.wording import listed
 from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
 from mlabel_core.ui import url
-from mlabel_core.ui.access import browser_id
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import sample_project
-from mlabel_core.work.access import Access
-from mlabel_core.work.choices import AssessorChoices
+from mlabel_core.ui.tab import browser_id
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import read_again, with_reading_of
-from mlabel_core.work.store import NoSuchWork, Store, saving_is_off
-from mlabel_core.work.work import Work
+from mlabel_core.work.store import NoSuchWork, chosen_store, saving_is_off
+from mlabel_core.work.work import Access, Work
 
 T = TypeVar("T")
 
@@ -34,8 +32,7 @@ _PAGES_WITHOUT_KEY = ("bayes", "paper")
 _PROJECTED_PAGES = ("vote", "convergence", "disagreement")
 
 
-@dataclass(frozen=True)
-class Earlier:
+class Earlier(NamedTuple):
     """Work that the visitor has left: its key if it is saved, else the only copy."""
 
     name: str
@@ -65,13 +62,13 @@ class Visit:
 
 
 def current_visit() -> Visit:
-    """Returns this tab's state."""
+    """Returns the `Visit` that holds this browser tab's state."""
     visit: Visit = st.session_state.setdefault("visit", Visit())
     return visit
 
 
 def current_access() -> Access:
-    """Returns this visitor's hold on the work that the address names, or else on the same work as before."""
+    """Returns this visitor's `Access` to the work that the address names, or else to the same work as before."""
     visit = current_visit()
     if visit.access:
         visit.access.work.latest()
@@ -79,7 +76,7 @@ def current_access() -> Access:
             visit.access = visit.written_key = None
             visit.bad_link = f"The saved work in this address cannot be opened. {NoSuchWork()}"
     _follow_address(visit)
-    access = visit.access or _switch_to(_fresh_sample(DEFAULT_SAMPLE))
+    access = visit.access or _switch_to(_owning(sample_project(DEFAULT_SAMPLE)))
     _follow_question(visit, access.work.project)
     visit.has_met_a_key |= bool(access.key or st.query_params.get("work"))
     _write_address(access)
@@ -87,21 +84,20 @@ def current_access() -> Access:
 
 
 def current_work() -> Work:
-    """Returns the current work, to read from. Changes go through `current_access`, which checks the visitor's link."""
+    """Returns the current `Work`, to read from. Changes go through `current_access`, which checks the link."""
     return current_access().work
 
 
 def current_project() -> Project:
-    """Returns the work at the question that this tab shows, with the choices that only this tab holds."""
+    """Returns the project at the question that this tab shows, with the choices that only this tab holds."""
     project, visit = current_work().project, current_visit()
-    shown = _shown_question(project)
     for question, choices in visit.linked.items():
-        project = project.on(question).choosing(**choices)
-    return (_choosing_for_all(project, **visit.unsaved) if visit.unsaved else project).on(shown)
+        project = project.choosing(question, **choices)
+    return _choosing_for_all(project, **visit.unsaved).on(_shown_question(project))
 
 
 def current_data() -> Dataset:
-    """Returns the shown question's votes, as a fit takes them."""
+    """Returns the shown question's Dataset, as a fit takes it."""
     return current_project().data
 
 
@@ -111,9 +107,9 @@ def latest_decisions() -> Callable[[Project], Project]:
     return lambda project: replace(project, history=access.latest().history)
 
 
-def open_uploads(uploads: Sequence[Upload], options: ReadOptions = DEFAULT_OPTIONS, *, name: str | None = None) -> None:
+def open_uploads(uploads: Sequence[Upload], *, name: str | None = None) -> None:
     """Starts new work on these files, or on a copy of the saved work among them."""
-    start_work(open_project(uploads, options, name=name))
+    start_work(open_project(uploads, ReadOptions(), name=name))
 
 
 def start_work(project: Project) -> None:
@@ -125,13 +121,12 @@ def start_work(project: Project) -> None:
 
 def open_sample(slug: str) -> None:
     """Turns to a sample, which is saved only once the visitor decides or chooses something."""
-    _write_address(_switch_to(_fresh_sample(slug)))
+    _write_address(_switch_to(_owning(sample_project(slug))))
 
 
-def reread(options: ReadOptions, *, uploads: Sequence[Upload] | None = None) -> None:
-    """Keeps the work, and reads its files in another way, or reads these `uploads` in their place."""
-    project = current_work().project
-    change_reading(read_again(project, project.uploads if uploads is None else uploads, options))
+def reread(options: ReadOptions) -> None:
+    """Keeps the work, and reads its files again with these options."""
+    change_reading(read_again(current_work().project, current_work().project.uploads, options))
 
 
 def change_reading(reread: Project) -> None:
@@ -154,7 +149,7 @@ def follow_link(**choices: Any) -> None:
     """Shows the fields of `Choices` that the address gives. A link never changes saved work."""
     access, visit, question = current_access(), current_visit(), current_project().question
     if access.key is None:
-        access.edit(lambda project: project.on(question).choosing(**choices).on(project.question))
+        access.edit(lambda project: project.choosing(question, **choices))
         return
     own, before = access.work.project.on(question).chosen, visit.linked.pop(question, {})
     linked = {name: value for name, value in (before | choices).items() if value != getattr(own, name)}
@@ -170,30 +165,25 @@ def leave_link() -> None:
     current_visit().unsaved = {}
 
 
-def update_project(*, extras: Mapping[str, Any] | None = None, question: str | None = None, **choices: Any) -> None:
-    """Replaces each choice that is given, and adds `extras` to the work's own.
+def update_project(*, question: str | None = None, **choices: Any) -> None:
+    """Replaces each choice that is given. If the visitor may not edit the work, only this tab shows the changes.
 
-    `choices` are fields of `AssessorChoices`, or fields of `Choices` for `question` or else the shown question. If the
-    visitor may not edit the work, only this tab shows the changes.
+    `choices` are fields of `Choices` for `question` or else the shown question, fields of `AssessorChoices`, or
+    `extras` to add to the work's own.
     """
     access, visit, shown = current_access(), current_visit(), current_project()
-    question = question or shown.question
+    question, before = question or shown.question, {**vars(shown.assessors), "extras": {}}
     own = {name: tuple(value) if name == "order" else value for name, value in choices.items() if value is not None}
-    whole = {name: type(empty)(own.pop(name)) for name, empty in vars(AssessorChoices()).items() if name in own}
+    whole = {name: type(value)(own.pop(name)) for name, value in before.items() if name in own}
     if not access.may("edit"):
         visit.linked[question] = visit.linked.get(question, {}) | own
-        visit.unsaved |= whole | ({"extras": {**shown.extras, **extras}} if extras else {})
+        visit.unsaved |= whole
         return
     if still_linked := {name: value for name, value in visit.linked.pop(question, {}).items() if name not in own}:
         visit.linked[question] = still_linked
-
-    def change(project: Project) -> Project:
-        chosen = project.on(question).choosing(**own).on(project.question)
-        return _choosing_for_all(chosen, **whole, extras={**project.extras, **(extras or {})})
-
     # A sample's address holds its settings and level. Anything else outlasts a reload only if the work is saved.
-    differs = any(value != getattr(shown.assessors, name) for name, value in whole.items())
-    access.edit(change, needs_saving=bool(differs or own.get("order") or extras))
+    is_lasting = bool(own.get("order")) or any(value != before[name] for name, value in whole.items())
+    access.edit(lambda project: _choosing_for_all(project.choosing(question, **own), **whole), needs_saving=is_lasting)
     _write_address(access)
 
 
@@ -205,45 +195,37 @@ def delete_work() -> None:
 
 
 def go_back() -> None:
-    """Returns to the work that the visitor left last."""
+    """Turns back to the work that the visitor left last."""
     visit = current_visit()
     earlier, visit.earlier = visit.earlier, None
-    if earlier is None:
-        return
-    if isinstance(earlier.work, Access):
-        _switch_to(earlier.work)
-    else:
-        _open_saved(earlier.work)
-    if visit.access:
-        _write_address(visit.access)
+    if earlier and (access := _opened(earlier.work) if isinstance(earlier.work, str) else earlier.work):
+        _write_address(_switch_to(access))
 
 
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
-    """Returns this visitor's value for `slot`, computed again when `key` differs. A Dataset equals only itself."""
+    """Returns the value that this visitor keeps in `slot`, computed again if `key` differs. A Dataset equals only
+    itself.
+    """
     return current_visit().memo.get(slot, key, compute)
 
 
 def _choosing_for_all(project: Project, extras: Mapping[str, Any] | None = None, **assessors: Any) -> Project:
-    """Returns the project with these fields of `AssessorChoices` replaced, and with `extras` if they are given."""
-    return replace(project.with_assessors(**assessors), extras=extras or project.extras)
-
-
-def _store() -> Store | None:
-    """Returns the store, or None if the server saves nothing."""
-    return None if saving_is_off() else Store()
+    """Returns the project with these fields of `AssessorChoices` replaced, and with these `extras` added."""
+    project = project.with_assessors(**assessors) if assessors else project
+    return replace(project, extras={**project.extras, **extras}) if extras else project
 
 
 def _follow_address(visit: Visit) -> None:
     """Turns to the saved work or the sample that the address names, if it is not the current one."""
     key, slug = st.query_params.get("work"), st.query_params.get("sample", "").strip().lower()
-    if key and key not in (visit.access and visit.access.key, visit.written_key):
-        _open_saved(key)
+    if key and key not in (visit.access and visit.access.key, visit.written_key) and (access := _opened(key)):
+        _switch_to(access)
     if url.went_back() and not key and visit.access and not visit.access.work.needs_saving:
         slug = slug or DEFAULT_SAMPLE
     # With both in the address, the saved work has just been opened, and so becomes the way back from the sample.
     if slug and slug != (visit.access and visit.access.work.project.sample):
         if slug in SAMPLES:
-            _switch_to(_fresh_sample(slug))
+            _switch_to(_owning(sample_project(slug)))
         else:
             visit.bad_link = f"There is no sample {listed([slug])}. The samples are {listed([*SAMPLES], most=20)}."
 
@@ -284,18 +266,19 @@ def _write_address(access: Access) -> None:
             st.query_params[name] = value
 
 
-def _open_saved(key: str) -> None:
-    """Turns to the work that this key leads to, or says why it cannot be opened."""
+def _opened(key: str) -> Access | None:
+    """Returns this browser's access to the work that the key leads to, or None. The banner then says why."""
     try:
         with st.spinner("Opening your saved work…"):
-            access = Access.open(key, _store(), browser_id())
+            access = Access.open(key, chosen_store(), browser_id())
         if access.role == "vote" and access.browser == access.work.maker:
             access = replace(access, link=None)
         access.require("look")
-        _switch_to(access)
     except InputError as error:
         reason = "This server was started with --no-save, so it holds none." if saving_is_off() else error
         current_visit().bad_link = f"The saved work in this address cannot be opened. {reason}"
+        return None
+    return access
 
 
 def _switch_to(access: Access) -> Access:
@@ -315,9 +298,4 @@ def _switch_to(access: Access) -> Access:
 
 def _owning(project: Project) -> Access:
     """Returns this browser's access to new work on the project, as its maker."""
-    return Access(Work(project, _store(), browser_id()), browser_id())
-
-
-def _fresh_sample(slug: str) -> Access:
-    """Returns this browser's access to new work on a sample."""
-    return _owning(sample_project(slug))
+    return Access(Work(project, chosen_store(), browser_id()), browser_id())

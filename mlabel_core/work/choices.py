@@ -1,18 +1,19 @@
-"""What the user has chosen: for one question, for the assessors, and for the order of a question's classes."""
+"""What the user has chosen, and how the names in saved work are found under a later reading's spellings."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.analysis.disagreement.tally import Tally
-from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
+from mlabel_core.data.names import folded
 from mlabel_core.data.scales import numeric_order
-from mlabel_core.support.arrays import Ints
+from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import kept_with
-from mlabel_core.work.spellings import Positions, respelled
 
 Setting: TypeAlias = str | float | int | bool
 
@@ -58,15 +59,47 @@ class AssessorChoices:
     def spelled_as_in(self, datasets: Iterable[Dataset]) -> "AssessorChoices":
         """Returns the same choices, with each assessor's name spelled as these datasets spell it."""
         names = self.excluded | self.judges | self.groups.keys() | self.cutoffs.keys()
-        now: dict[str, str] = {}
-        for data in datasets if names else ():
+        now = {name: name for name in names}
+        for data in datasets:
             now |= {} if data.assessors is None else respelled(data.assessors, names)
         return AssessorChoices(
-            frozenset(now.get(name, name) for name in self.excluded),
-            {now.get(name, name): group for name, group in self.groups.items()},
-            frozenset(now.get(name, name) for name in self.judges),
-            {now.get(name, name): time for name, time in self.cutoffs.items()},
+            frozenset(now[name] for name in self.excluded),
+            {now[name]: group for name, group in self.groups.items()},
+            frozenset(now[name] for name in self.judges),
+            {now[name]: time for name, time in self.cutoffs.items()},
         )
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Finds items and classes in one question's `data` by name. `renamed` gives the classes' new names."""
+
+    data: Dataset
+    renamed: Mapping[str, str]
+
+    def of_items(self, items: Iterable[str]) -> Ints:
+        """Returns each id's position among the items, or UNKNOWN if there is no such item."""
+        return positions_in(self.data.items, items)
+
+    def of_classes(self, classes: Iterable[str]) -> Ints:
+        """Returns each class's position, even after it was renamed, or UNKNOWN if there is no such class."""
+        return positions_in(self.data.classes, classes, self.renamed)
+
+    def of_known_classes(self, classes: Iterable[str]) -> list[int]:
+        """Returns the positions of those of the classes that the data has, in the given order and each once."""
+        return [position for position in dict.fromkeys(self.of_classes(classes).tolist()) if position != UNKNOWN]
+
+    def of_labels(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
+        """Returns two arrays, the positions of the labelled items and of their classes, less any label whose item or
+        class the data lacks.
+        """
+        items, classes = self.of_items(labels), self.of_classes(labels.values())
+        known = (items != UNKNOWN) & (classes != UNKNOWN)
+        return items[known], classes[known]
+
+    def item_mask(self, items: Iterable[str]) -> Bools:
+        """Returns a boolean for each item of the data, which is true if its id is among the given ids."""
+        return np.isin(np.arange(len(self.data.items)), self.of_items(items))
 
 
 @dataclass(frozen=True)
@@ -78,7 +111,10 @@ class Ordering:
 
     @property
     def scale(self) -> tuple[str, list[str] | None]:
-        """Returns the level and the order to measure at. Classes that are words stay nominal until they are ordered."""
+        """Returns a pair: the level of measurement, and the classes from lowest to highest or None if it is nominal.
+
+        Classes that are words stay nominal until they are ordered.
+        """
         if self.chosen.level == "nominal":
             return "nominal", None
         data, order = self.positions.data, self.present_order
@@ -92,17 +128,14 @@ class Ordering:
 
     @property
     def present_order(self) -> list[str] | None:
-        """Returns the chosen order in the names of the present reading, less the classes that the reading lacks."""
-        if self.chosen.order is None:
-            return None
-        ordered = dict.fromkeys(self.positions.of_classes(self.chosen.order))
-        return [str(self.positions.data.classes[position]) for position in ordered if position != UNKNOWN]
+        """Returns the present names of the classes that the user has ordered, lowest first, or None with no order."""
+        names, order = self.positions.data.classes, self.chosen.order
+        return None if order is None else [str(names[at]) for at in self.positions.of_known_classes(order)]
 
     @property
-    def placed(self) -> Ints:
+    def placed(self) -> list[int]:
         """Returns the positions of the classes that the user has ordered, lowest first. A nominal level has none."""
-        order = () if self.chosen.level == "nominal" else self.chosen.order or ()
-        return np.array([at for at in self.positions.of_classes(order) if at != UNKNOWN], np.intp)
+        return [] if self.chosen.level == "nominal" else self.positions.of_known_classes(self.chosen.order or ())
 
     @property
     def class_order(self) -> list[int]:
@@ -110,8 +143,35 @@ class Ordering:
         return self.positions.data.order_with(self.placed)
 
     def likely_scale(self, data: Dataset) -> list[str]:
-        """Returns the classes from lowest to highest, if the votes in `data` suggest a scale and none is chosen."""
+        """Returns the classes from lowest to highest if the votes suggest a scale and none is chosen, or else []."""
         if self.chosen.level != "nominal" or len(self.positions.data.classes) < 3:
             return []
         steps = kept_with(data, "scale", lambda: likely_scale(data.classes, Tally.of_votes(data.single_votes, data)))
         return [] if steps is None else [str(step) for step in data.classes[steps]]
+
+
+def positions_in(present: Names, wanted: Iterable[str], renamed: Mapping[str, str] | None = None) -> Ints:
+    """Returns each wanted name's position among the present names, or UNKNOWN.
+
+    A name is found by its spelling, else by its folded form, else by its new name in `renamed`.
+    """
+    names = np.array(list(wanted), dtype=object)
+    if not len(names):
+        return np.zeros(0, np.intp)
+    texts = present if isinstance(present.dtype, pd.StringDtype) else present.map(str)
+    positions: Ints = texts.get_indexer(pd.Index(names, dtype="str"))
+    if (missing := positions == UNKNOWN).any():
+        found: dict[str, int] = {}
+        for position, key in enumerate(map(folded, texts.tolist())):
+            found[key] = UNKNOWN if key in found else position  # The reading may keep "aB" and "Ab" apart.
+        found = {folded(old): found.get(folded(new), UNKNOWN) for old, new in (renamed or {}).items()} | found
+        positions[missing] = [found.get(folded(name), UNKNOWN) for name in names[missing]]
+    return positions
+
+
+def respelled(present: Names, wanted: Iterable[str]) -> dict[str, str]:
+    """Returns the present spelling of each wanted name that is now spelled otherwise, keyed by the old spelling."""
+    names = np.array(list(wanted), dtype=object)
+    positions = positions_in(present, names)
+    pairs = zip(names[positions != UNKNOWN], present[positions[positions != UNKNOWN]].tolist(), strict=True)
+    return {old: str(new) for old, new in pairs if old != str(new)}

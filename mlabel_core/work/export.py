@@ -5,7 +5,8 @@ import secrets
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +19,6 @@ from pyarrow import compute, csv, parquet
 from mlabel_core.data.errors import InputError
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet", "jsonl": "JSON Lines"}
-SCORES = ("score", "score_low", "score_high")
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15
@@ -31,14 +31,14 @@ _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def table_bytes(table: pd.DataFrame, format: str) -> bytes:
-    """Returns the table as a file in one of FORMATS. The index is left out."""
+    """Returns the bytes of a file that holds the table, in one of FORMATS. The index is left out."""
     stream = io.BytesIO()
     _write(table, format, stream)
     return stream.getvalue()
 
 
 def table_format(path: str | Path) -> str:
-    """Returns the format that a path's suffix asks for. A path without one gets CSV."""
+    """Returns the name of the format, such as "xlsx", that a path's suffix asks for. A path without one gets CSV."""
     format = Path(path).suffix.lower().removeprefix(".") or "csv"
     if format not in FORMATS:
         raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
@@ -85,7 +85,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         target = path.resolve()
         if _is_database(target):
             raise InputError(f'"{path}" is a database, such as the store of saved work. Choose another name.')
-        with _temporary(target.with_name(f".mlabel-{secrets.token_hex(6)}.part")) as draft:
+        draft = target.with_name(f".mlabel-{secrets.token_hex(6)}.part")
+        with _removing(draft):
             with draft.open("wb") as stream:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
@@ -102,43 +103,30 @@ def _is_database(path: Path) -> bool:
     return False
 
 
-@contextmanager
-def _temporary(path: Path) -> Iterator[Path]:
-    """Removes the file afterwards, and also before a signal ends the process, which would skip `finally`."""
+def _removing(path: Path) -> ExitStack:
+    """Returns a context that removes the file as it ends, and also before a signal ends the process inside it."""
 
     def end(number: int, _: object) -> None:
-        path.unlink(missing_ok=True)
-        signal.signal(number, signal.SIG_DFL)
+        """Removes the file, and then lets the signal end the process."""
+        context.close()
         signal.raise_signal(number)
 
-    endings = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
-    is_main = threading.current_thread() is threading.main_thread()
-    unhandled = [each for each in endings if is_main and signal.getsignal(each) == signal.SIG_DFL]
-    for each in unhandled:
-        signal.signal(each, end)
-    try:
-        yield path
-    finally:
-        path.unlink(missing_ok=True)
-        for each in unhandled:
-            signal.signal(each, signal.SIG_DFL)
+    context = ExitStack()
+    context.callback(path.unlink, missing_ok=True)
+    for ending in signal.Signals if threading.current_thread() is threading.main_thread() else ():
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            context.callback(signal.signal, ending, signal.signal(ending, end))
+    return context
 
 
 def _write(table: pd.DataFrame, format: str, stream: IO[bytes]) -> None:
-    """Writes the table to the stream in one of FORMATS."""
+    """Writes the table to the stream in one of FORMATS. Numbers and booleans keep their type, and all else is text."""
     if format == "xlsx":
         check_fits_excel(table)
+    typed = (cells if cells.dtype.kind in "biuf" else cells.astype("str") for _, cells in table.items())
+    columns = [pa.array(cells, from_pandas=True) for cells in typed]
     writers = {"csv": _write_csv, "xlsx": _write_xlsx, "parquet": parquet.write_table, "jsonl": _write_jsonl}
-    writers[format](_to_arrow(table), stream)
-
-
-def _to_arrow(table: pd.DataFrame) -> pa.Table:
-    """Returns the table for Arrow. Numbers and booleans keep their type, and all else becomes text."""
-    columns = [
-        pa.array(column if column.dtype.kind in "biuf" else column.astype("str"), from_pandas=True)
-        for _, column in table.items()
-    ]
-    return pa.table(columns, names=[str(name) for name in table.columns])
+    writers[format](pa.table(columns, names=[str(name) for name in table.columns]), stream)
 
 
 def _is_text(column: pa.Array) -> bool:
@@ -146,14 +134,10 @@ def _is_text(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
-def _has_infinity(column: pa.Array) -> bool:
-    """Returns whether the column holds an infinite number."""
-    return bool(pa.types.is_floating(column.type) and compute.any(compute.is_inf(column)).as_py())
-
-
 def _csv_cells(column: pa.Array) -> pa.Array:
     """Returns the column with an apostrophe before each cell that a spreadsheet would run as a formula."""
-    if not (_is_text(column) or _has_infinity(column)):
+    has_infinity = pa.types.is_floating(column.type) and compute.any(compute.is_inf(column)).as_py()
+    if not (_is_text(column) or has_infinity):
         return column
     text = column.cast(pa.large_string())
     risky = compute.match_substring_regex(text, _FORMULA)
@@ -189,44 +173,32 @@ def _write_jsonl(table: pa.Table, stream: IO[bytes]) -> None:
 
 
 def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
-    """Writes the table as an Excel workbook, and raises OSError if the disk is full."""
-    from xlsxwriter.exceptions import FileCreateError
-
-    try:
-        # Zipped in memory: an archive left open on a full disk would fail again when it is collected.
-        stream.write(_workbook(table))
-    except FileCreateError as error:
-        raise error.args[0] from None
-
-
-def _workbook(table: pa.Table) -> bytes:
-    """Returns the table as an Excel workbook in which all text is stored as text."""
+    """Writes the table as an Excel workbook in which all text is stored as text. A full disk raises OSError."""
     import xlsxwriter
 
-    stream = io.BytesIO()
-    small = table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
-    with xlsxwriter.Workbook(stream, {"in_memory" if small else "constant_memory": True}) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for row, cells in enumerate(_rows(table)):
-            for position, cell in enumerate(cells):
-                if isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
-                    # XlsxWriter would take this for its own markup, unless it comes in pieces.
-                    sheet.write_rich_string(row, position, cell[0], cell[1], cell[2:])
-                elif isinstance(cell, str) or _too_long_for_excel(cell):
-                    sheet.write_string(row, position, str(cell))
-                else:
-                    sheet.write(row, position, cell)
-    return stream.getvalue()
+    # Zipped in memory: an archive left open on a full disk would fail again when it is collected.
+    zipped, is_small = io.BytesIO(), table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
+    workbook = xlsxwriter.Workbook(zipped, {"in_memory" if is_small else "constant_memory": True})
+    sheet = workbook.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    batches = ([column.to_pylist() for column in batch.columns] for batch in table.to_batches(_BATCH_ROWS))
+    rows = (cells for columns in batches for cells in zip(*columns, strict=True))
+    for row, cells in enumerate(chain([table.column_names], rows)):
+        for position, cell in enumerate(cells):
+            if isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
+                # XlsxWriter would take this for its own markup, unless it comes in pieces.
+                sheet.write_rich_string(row, position, cell[0], cell[1], cell[2:])
+            elif isinstance(cell, str) or _too_long_for_excel(cell):
+                sheet.write_string(row, position, str(cell))
+            else:
+                sheet.write(row, position, cell)
+    try:
+        workbook.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+    stream.write(zipped.getvalue())
 
 
 def _too_long_for_excel(cell: object) -> bool:
     """Returns whether the cell is a number that Excel would change."""
     return abs(cell) >= 10**_EXCEL_DIGITS if isinstance(cell, int) else cell in (np.inf, -np.inf)
-
-
-def _rows(table: pa.Table) -> Iterator[tuple[object, ...]]:
-    """Yields the columns' names, and then each row's cells."""
-    yield tuple(table.column_names)
-    for batch in table.to_batches(_BATCH_ROWS):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)

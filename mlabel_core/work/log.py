@@ -44,7 +44,7 @@ class Entry:
     extent: str = ""
 
     def undoing(self) -> "Entry":
-        """Returns the entry that takes this entry back."""
+        """Returns a new "undo" entry, which takes this entry back."""
         return Entry("undo", self.item, self.id)
 
     @property
@@ -52,14 +52,9 @@ class Entry:
         """Returns the text that all decisions on one span or box share, whichever extent each of them chose."""
         return self.extent.rpartition("[")[0]
 
-    @property
-    def takes_back(self) -> list[str]:
-        """Returns the ids of the entries that this entry takes back."""
-        return self.value.split() if self.action in ("undo", "withdraw") else []
-
 
 def withdrawing(decisions: Iterable[Entry]) -> Entry:
-    """Returns the entry that takes back all these decisions in one step."""
+    """Returns a new "withdraw" entry, which takes back all these decisions in one step."""
     return Entry("withdraw", value=" ".join(dict.fromkeys(entry.id for entry in decisions)))
 
 
@@ -69,20 +64,14 @@ class Log:
 
     entries: tuple[Entry, ...] = ()
 
-    def plus(self, *entries: Entry) -> "Log":
-        """Returns a log with these entries after its own."""
-        return Log(self.entries + entries)
-
     @cached_property
     def active(self) -> list[Entry]:
         """Returns the entries that have not been taken back, oldest first."""
         taken_back: set[str] = set()
-        newest_first = []
         for entry in reversed(self.entries):
-            if entry.id not in taken_back:
-                taken_back.update(entry.takes_back)
-                newest_first.append(entry)
-        return [entry for entry in reversed(newest_first) if entry.action != "undo"]
+            if entry.action in ("undo", "withdraw") and entry.id not in taken_back:
+                taken_back.update(entry.value.split())
+        return [entry for entry in self.entries if entry.id not in taken_back and entry.action != "undo"]
 
     @cached_property
     def decision_count(self) -> int:
@@ -93,7 +82,7 @@ class Log:
 
     @cached_property
     def decisions(self) -> dict[str, Entry]:
-        """Returns the latest decision on each item."""
+        """Returns the entry of the latest decision on each item, keyed by the item's id."""
         return {entry.item: entry for entry in self.active if entry.action in DECISIONS}
 
     @cached_property
@@ -103,24 +92,24 @@ class Log:
 
     @cached_property
     def audit(self) -> dict[str, str]:
-        """Returns the class that the audit gave to each item."""
+        """Returns the class that the blind audit gave to each item, keyed by the item's id."""
         latest = {entry.item: entry for entry in self.active if entry.audit}
         return {item: entry.value for item, entry in latest.items() if entry.action == "label"}
 
     @property
     def corrected_audit(self) -> dict[str, str]:
-        """Returns the audit's classes with any changes that were made in the queue, where the votes are in view."""
+        """Returns the class of each audited item by its id, after any change that was made later in the queue."""
         return {item: self.labels[item] for item in self.audit if item in self.labels}
 
     @cached_property
     def undone_in_audit(self) -> list[str]:
-        """Returns the items whose audit answer was undone, the latest first."""
+        """Returns the ids of the items whose audit answer was undone, the latest first."""
         blind = {entry.id for entry in self.entries if entry.audit}
         return [entry.item for entry in reversed(self.entries) if entry.action == "undo" and entry.value in blind]
 
     @cached_property
     def notes(self) -> dict[str, str]:
-        """Returns the latest note on each item."""
+        """Returns the text of the latest note on each item, keyed by the item's id."""
         return {entry.item: entry.value for entry in self.active if entry.action == "note"}
 
     @cached_property
@@ -141,24 +130,24 @@ class Log:
 
     @cached_property
     def skipped(self) -> list[str]:
-        """Returns the undecided items that were put off, the longest ago first."""
+        """Returns the ids of the undecided items that were skipped, the longest ago first."""
         newest_first = dict.fromkeys(entry.item for entry in reversed(self.active) if entry.action == "skip")
         return [item for item in reversed(newest_first) if item not in self.decisions]
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """Returns the class of each item that was given one."""
+        """Returns the class that the reviewers last decided for each item, keyed by the item's id."""
         return {item: entry.value for item, entry in self.decisions.items() if entry.action == "label"}
 
     @cached_property
     def applied(self) -> dict[str, str]:
-        """Returns the labels that were decided before the last refit."""
+        """Returns the class of each item that was decided before the last refit, keyed by the item's id."""
         last = max((place for place, entry in enumerate(self.active) if entry.action == "refit"), default=0)
         before = {entry.id for entry in self.active[:last]}
         return {item: label for item, label in self.labels.items() if self.decisions[item].id in before}
 
     def last_step(self, author: str, *, audit: bool) -> Entry | None:
-        """Returns the author's own latest decision, skip or withdrawal, in the audit or in the queue."""
+        """Returns the author's latest decision, skip or withdrawal in the audit or in the queue, or None."""
         steps = (entry for entry in reversed(self.active) if entry.action in _STEPS)
         return next((entry for entry in steps if entry.audit == audit and entry.author == author), None)
 

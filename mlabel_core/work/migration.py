@@ -20,10 +20,9 @@ from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
+from mlabel_core.work.choices import positions_in
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.project import Project
-from mlabel_core.work.rereading import with_present_spellings
-from mlabel_core.work.spellings import positions_in
 
 # The code of the note that says when the votes may not be those that the work was saved with.
 EARLIER_VERSION = "earlier-version"
@@ -69,7 +68,7 @@ class EarlierReading(msgspec.Struct):
     def read_again(
         self, uploads: Sequence[Upload], options: ReadOptions, log: Log, on_progress: Progress | None
     ) -> tuple[Reading, ReadOptions]:
-        """Returns the reading that best fits the outline and the ids in the log, with the options that give it."""
+        """Returns a pair: the reading that best fits the outline and the log's ids, and the options that give it."""
         found, refusal = [], None
         attempts = self._attempts(replace(options, accept=_ACCEPTED, strict=False))
         for attempt in attempts:
@@ -94,28 +93,27 @@ class EarlierReading(msgspec.Struct):
         """Returns the project with its decisions under the present names, and a note if its votes may have changed."""
         if not any(self._misfit(project.reading, project.history)[:2]):
             now = {_outline(data): name for name, data in project.reading.questions.items() if name not in self.outline}
-            moved = {
-                name: now.get(outline, name) for name, outline in self.outline.items() if name not in project.datasets
-            }
-            return with_present_spellings(replace(project, moved={**project.moved, **moved}))
+            moved = {name: now.get(was, name) for name, was in self.outline.items() if name not in project.datasets}
+            return replace(project, moved={**project.moved, **moved})
         if not self.outline and project.reading.default is not None:
             project = replace(project, moved={"": project.reading.default, **project.moved})
         project = replace(project, history=Log(tuple(_placed(entry, project) for entry in project.history.entries)))
         question = project.reading.default or max(project.datasets, key=lambda name: len(project.logs[name].labels))
-        size = project.on(question).as_read.describe() + f", for {listed([question])}" * project.has_several
+        size = project.datasets[question].describe() + (f", for {listed([question])}" if project.has_several else "")
         before = " and ".join(dict.fromkeys(size for size, _ in self.outline.values()))
+        past = f"read its files in another way, as {before}" if before else "kept no record of its reading"
         message = (
-            "This work comes from an earlier version of mlabel, which "
-            + (f"read its files in another way, as {before}" if before else "kept no record of its reading")
-            + f". The files now read as {size}. All {counted(project.history.decision_count, 'decision')} are kept. "
-            "Check the reading before you rely on the figures."
+            f"This work comes from an earlier version of mlabel, which {past}. The files now read as {size}. All "
+            f"{counted(project.history.decision_count, 'decision')} are kept. Check the reading before you rely on the "
+            "figures."
         )
-        noted = {name: data.noting(Note(EARLIER_VERSION, message)) for name, data in project.reading.questions.items()}
-        reading = replace(project.reading, questions=noted, default=question)
-        return with_present_spellings(replace(project, reading=reading, question=question))
+        noted = project.reading.changing(lambda data: data.noting(Note(EARLIER_VERSION, message)))
+        return replace(project, reading=replace(noted, default=question), question=question)
 
     def _attempts(self, options: ReadOptions) -> list[ReadOptions]:
-        """Returns the options to try: those that state the recorded roles, then the work's own, then looser ones."""
+        """Returns the reading options to try in turn: those that state the recorded roles, then the work's own, then
+        looser ones.
+        """
         tables = {
             table.name: {"role": table.role, "layout": table.layout, "columns": table.roles, "complete": True}
             | {"questions": {column: question for column, question, *_ in table.votes if question}}
@@ -128,14 +126,16 @@ class EarlierReading(msgspec.Struct):
         return [*attempts, replace(options, question=None), loosest]
 
     def _misfit(self, reading: Reading, log: Log) -> tuple[bool, int, bool]:
-        """Returns whether the votes depart from the outline, how many decided items are gone, and if names differ."""
+        """Returns three measures of a poor reading: whether its votes depart from the outline, how many decided
+        items it lacks, and whether its questions have other names.
+        """
         differs = sorted(self.outline.values()) != sorted(map(_outline, reading.questions.values()))
         gone = int((positions_in(reading.first.items, log.decisions) == UNKNOWN).sum())
         return differs, gone, self.outline.keys() != reading.questions.keys()
 
 
 def _outline(data: Dataset) -> tuple[str, int]:
-    """Returns a question's outline, worked out exactly as version 2 did."""
+    """Returns a question's size in words and a checksum of its votes per class, exactly as version 2 made them."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
     counts = (int(total) if total.is_integer() else total for total in totals.tolist())
     return data.describe(), zlib.crc32(ascii(sorted(zip(map(str, data.classes), counts, strict=True))).encode())

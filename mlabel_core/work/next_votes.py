@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mlabel_core.analysis.allocation.advice import COLUMNS, Advice, advise
@@ -17,22 +18,28 @@ from mlabel_core.work.review.queue import decided
 LIST_FORMATS = {"json": "Label Studio", **FORMATS}
 
 
+class _Task(msgspec.Struct):
+    """The part of a task in Label Studio's export that a list of next votes carries on."""
+
+    id: int | str = ""
+    data: dict[str, Any] = {}
+
+
 def on_auto(project: Project) -> Project:
-    """Returns the work with "auto" as every question's method, since no other calibrates its posteriors."""
-    changed = project
+    """Returns the project with "auto" as every question's method, since no other calibrates its posteriors."""
     for name, each in project.by_question.items():
-        changed = changed.on(name).choosing(settings={**each.chosen.settings, "method": "auto"})
-    return changed.on(project.question)
+        project = project.choosing(name, settings={**each.chosen.settings, "method": "auto"})
+    return project
 
 
 def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
-    """Returns the advice from each question's fit, leaving out the items that a reviewer has decided."""
+    """Returns the `Advice` on which items need more votes, from each question's fit, leaving out decided items."""
     is_decided = np.array([decided(project.on(name)) for name in results])
     return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
 
 
 def list_file(project: Project, advice: Advice, format: str, files: Iterable[bytes] = ()) -> bytes:
-    """Returns the list of items as a file in one of LIST_FORMATS.
+    """Returns the bytes of a file that lists the items to vote on next, in one of LIST_FORMATS.
 
     Label Studio's tasks hold the data that they had in its export, with their lists, objects and numbers intact. The
     export is among the work's uploads, or else among `files`.
@@ -56,10 +63,10 @@ def _task_data(files: Iterable[bytes]) -> dict[str, dict[str, Any]]:
     originals: dict[str, dict[str, Any]] = {}
     for content in files:
         # Its flat exports have no such data, and the list's own columns then serve.
-        with suppress(ValueError, KeyError, TypeError):
-            for task in json.loads(content):
-                if CARRIED_ID not in task["data"]:
-                    originals.setdefault(f"{CARRIED_PREFIX}{task['id']}", dict(task["data"]))
+        with suppress(ValueError):
+            for task in msgspec.convert(json.loads(content), list[_Task]):
+                if CARRIED_ID not in task.data:
+                    originals.setdefault(f"{CARRIED_PREFIX}{task.id}", task.data)
     return originals
 
 

@@ -23,8 +23,8 @@ from mlabel_core.work.export import table_bytes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
+from mlabel_core.work.record import HEAD_BYTES, is_work_file, restore, unpack
 from mlabel_core.work.rereading import options_by_mapping, read_again
-from mlabel_core.work.workfile import HEAD_BYTES, is_work_file, open_work_file
 
 
 def read(
@@ -38,7 +38,7 @@ def read(
     on_progress: Progress | None = None,
     **options: Any,
 ) -> Dataset:
-    """Reads one question's votes, or work downloaded from the dashboard, from paths, file objects or DataFrames.
+    """Returns one question's Dataset, read from paths, file objects, DataFrames or work saved by the dashboard.
 
     Several sources are one upload. `items` joins features or text by item id, `gold` known true classes, `hierarchy`
     a parent-child table and `assessors` facts about them. `options` are the fields of `ReadOptions`, such as `layout`
@@ -57,7 +57,7 @@ def read(
         InputError: naming the file, the place and the remedy.
     """
     beside = {"items": items, "gold": gold, "hierarchy": hierarchy, "assessors": assessors, "pictures": pictures}
-    reading = read_chosen(*votes, **beside, embed=embed, on_progress=on_progress, **options)
+    reading = _read_chosen(*votes, **beside, embed=embed, on_progress=on_progress, **options)
     data = reading.one()
     reading.warn(one=True)
     return data
@@ -65,13 +65,13 @@ def read(
 
 def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
     """Returns a Dataset for each question by its name, all over the same items. Takes the arguments of `read`."""
-    reading = read_chosen(*votes, **options)
+    reading = _read_chosen(*votes, **options)
     reading.warn()
     return dict(reading.questions)
 
 
 def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None = None, **options: Any) -> Project:
-    """Returns the work in these sources, with every decision in its `data`. Takes the arguments of `read`."""
+    """Returns the project in these sources, with every decision in its `data`. Takes the arguments of `read`."""
     beside = {role: options.pop(role, None) for role in BESIDE_VOTES}
     sources = by_role(votes, **beside)
     if any(role == "votes" and _is_work(source) for role, source in sources):
@@ -87,13 +87,13 @@ def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None =
 def open_project(
     uploads: Sequence[Upload], options: ReadOptions, *, name: str | None = None, on_progress: Progress | None = None
 ) -> Project:
-    """Returns new work on these files, or the saved work among them, which has its own options and name."""
+    """Returns a new project on these files, or the saved one among them, which has its own options and name."""
     if any(is_work_file(upload.name, upload.content) for upload in uploads):
         return _open_saved(uploads, {}, on_progress)
     return Project.read(uploads, options, name=name, on_progress=on_progress)
 
 
-def read_chosen(*votes: Any, **options: Any) -> Reading:
+def _read_chosen(*votes: Any, **options: Any) -> Reading:
     """Returns the reading, with any saved work's exclusions, groups and decisions in each question's Dataset."""
     project = read_project(*votes, **options)
     for note in project.as_read.notes:
@@ -107,7 +107,10 @@ def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progre
     saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
     if len(saved) > 1:
         raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
-    project = open_work_file(saved[0], on_progress=on_progress)
+    try:
+        project = restore(unpack(saved[0]), on_progress=on_progress)
+    except InputError as error:
+        raise InputError(f'Cannot open the saved work in "{saved[0].name}". {error}') from error
     added = [upload for upload in uploads if upload not in (*saved, *project.uploads)]
     wanted = ReadOptions.from_json({**project.options.to_json(), **options})
     asked = [project.find_question(name) or "" for name in wanted.questions if "question" in options]
@@ -125,8 +128,6 @@ def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progre
 
 def _is_work(source: Any) -> bool:
     """Returns whether the source is a work file, without consuming it. The reader explains an unreadable source."""
-    if isinstance(source, pd.DataFrame):
-        return False
     is_path = isinstance(source, str | os.PathLike)
     head = b""
     with suppress(OSError, ValueError):
@@ -142,7 +143,7 @@ def _is_work(source: Any) -> bool:
 
 
 def _upload(source: Any, role: FileRole) -> Upload:
-    """Returns a path, a file object, a folder of pictures or a DataFrame as a file that the work can keep."""
+    """Returns a path, a file object, a folder of pictures or a DataFrame as an `Upload` that the work can keep."""
     if isinstance(source, pd.DataFrame):
         table = source.reset_index() if any(source.index.names) else source
         return Upload(f"{role}.parquet", table_bytes(table, "parquet"), role)

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,8 @@ from mlabel_core.reading.result import Reading
 from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
-from mlabel_core.work.choices import AssessorChoices, Choices, Ordering
+from mlabel_core.work.choices import AssessorChoices, Choices, Ordering, Positions, respelled
 from mlabel_core.work.log import ANSWERS, Entry, Log, Logs
-from mlabel_core.work.spellings import Positions, respelled
 from mlabel_core.work.voting.ballots import with_ballots
 
 
@@ -30,8 +30,8 @@ class Project:
     """The whole work, seen at one `question`, to which `data`, `chosen`, `log` and the like refer.
 
     A project is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects if they can.
-    The project holds the parts together. Choices are in `choices.py`, the history in `log.py`, the finding of items
-    and classes by name in `spellings.py`, and a new reading of the files in `rereading.py`.
+    The project holds the parts together. Choices are in `choices.py`, the history in `log.py`, and changes to
+    the files or their reading in `rereading.py`.
 
     Attributes:
         reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.
@@ -68,15 +68,14 @@ class Project:
         name: str | None = None,
         on_progress: Progress | None = None,
     ) -> "Project":
-        """Returns new work on these files."""
+        """Reads the files, and returns a new project on them."""
         return cls.of(read_files(uploads, options, on_progress=on_progress), uploads, options, name)
 
     @classmethod
     def of(cls, reading: Reading, uploads: Sequence[Upload], options: ReadOptions, name: str | None) -> "Project":
-        """Returns new work on a reading, at the reading's default question or else its first."""
+        """Returns a new project on a reading, at the reading's default question or else its first."""
         if name:
-            named = {question: data.with_origin(name=name) for question, data in reading.questions.items()}
-            reading = replace(reading, questions=named)
+            reading = reading.changing(lambda data: data.with_origin(name=name))
         question = reading.default or next(iter(reading.questions))
         return cls(tuple(uploads), options, reading, reading.first.name, question)
 
@@ -84,14 +83,10 @@ class Project:
 
     @property
     def datasets(self) -> Mapping[str, Dataset]:
-        """Returns each question's votes, from the files and from the app, before any of the user's choices."""
+        """Returns a Dataset for each question by name, with the files' and the voters' votes and no choice applied."""
         if not self.ballots:
             return self.reading.questions
-        from_files = self.reading.questions
-
-        def joined() -> Mapping[str, Dataset]:
-            return with_ballots(from_files, self.ballots, {name: self.on(name).merges[0] for name in from_files})
-
+        joined = partial(with_ballots, self.reading.questions, self.ballots, lambda name: self.on(name).merges[0])
         return self._views.get("datasets", (self.reading, self.ballots), joined)
 
     @property
@@ -105,7 +100,7 @@ class Project:
         return self.reading.doubts
 
     def on(self, question: str) -> "Project":
-        """Returns the same work, seen at this question."""
+        """Returns the same project, seen at the named question."""
         return self if question == self.question else replace(self, question=question)
 
     @property
@@ -114,7 +109,7 @@ class Project:
         return {name: self.on(name) for name in self.datasets}
 
     def find_question(self, typed: str) -> str | None:
-        """Returns the question that has this name in any letter case, or None."""
+        """Returns the name of the question that matches the typed name in any letter case, or None."""
         return find_name(typed, self.datasets)
 
     def present_name(self, question: str) -> str | None:
@@ -129,33 +124,38 @@ class Project:
 
     @cached_property
     def chosen(self) -> Choices:
-        """Returns what the user has chosen for this question, under its present name or an earlier one."""
+        """Returns the `Choices` that the user made for this question, under its present name or an earlier one."""
         earlier = (chosen for name, chosen in self.choices.items() if self.present_name(name) == self.question)
         return self.choices.get(self.question) or next(earlier, Choices())
 
-    def choosing(self, **changes: Any) -> "Project":
-        """Returns the project with these fields of `Choices` replaced for this question."""
-        chosen = replace(self.chosen, **changes)
-        return self if chosen == self.chosen else replace(self, choices={**self.choices, self.question: chosen})
+    def choosing(self, question: str | None = None, **changes: Any) -> "Project":
+        """Returns the project with these fields of `Choices` replaced, for the named question or else its own."""
+        asked = self.on(self.question if question is None else question)
+        chosen = replace(asked.chosen, **changes)
+        return self if chosen == asked.chosen else replace(self, choices={**self.choices, asked.question: chosen})
 
     def with_assessors(self, **changes: Any) -> "Project":
         """Returns the project with these fields of `AssessorChoices` replaced."""
         return replace(self, assessors=replace(self.assessors, **changes))
 
+    def with_present_spellings(self) -> "Project":
+        """Returns the project with the assessors in its choices spelled as the present reading spells them."""
+        return replace(self, assessors=self.assessors.spelled_as_in(self.datasets.values()))
+
     @property
     def present_excluded(self) -> set[str]:
-        """Returns the excluded assessors who have a vote in the present reading."""
+        """Returns the names of the excluded assessors who have a vote in the present reading."""
         excluded = self.assessors.excluded
         everyone = (data.assessors for data in self.datasets.values() if excluded and data.assessors is not None)
         return {name for assessors in everyone for name in excluded if name in assessors}
 
     @property
     def ordering(self) -> Ordering:
-        """Returns this question's level of measurement and the order of its classes."""
+        """Returns the `Ordering` that gives this question's level of measurement and the order of its classes."""
         return Ordering(self.chosen, self.positions)
 
     def fit_settings(self, **flags: Any) -> Settings:
-        """Returns this question's settings and scale, with `flags` laid over them.
+        """Returns the `Settings` for a fit of this question: those chosen and its scale, with `flags` laid over them.
 
         Like alpha, the fit stays nominal at a level that the classes cannot have, such as ratio for words.
         """
@@ -170,34 +170,36 @@ class Project:
 
     @property
     def merges(self) -> tuple[Mapping[str, str], tuple[str, ...]]:
-        """Returns this question's new names for classes, and its values that mean no vote."""
+        """Returns a pair for this question: the new name of each renamed class, and the values that mean no vote."""
         options = kept_with(self.reading, "options", lambda: ReadOptions.from_json(self.reading.mapping.options))
         own = options.per_question.get(self.question, {})
         return {**options.rename, **own.get("rename", {})}, (*options.no_vote, *own.get("no_vote", ()))
 
     @property
     def positions(self) -> Positions:
-        """Returns the finder of this question's items and classes by their names."""
+        """Returns an object that finds the positions of this question's items and classes by their names."""
         return Positions(self.as_read, self.merges[0])
 
     # What is decided
 
     def plus(self, *entries: Entry) -> "Project":
-        """Returns the project with these entries too. A label or a mark that names no question answers this one."""
+        """Returns the project with these entries added to its history. An answer with no question gets this one."""
         placed = (
             replace(entry, question=entry.question or self.question) if entry.action in ANSWERS else entry
             for entry in entries
         )
-        return replace(self, history=self.history.plus(*placed))
+        return replace(self, history=Log((*self.history.entries, *placed)))
 
     @property
     def log(self) -> Log:
-        """Returns this question's log."""
+        """Returns the `Log` of the reviewers' actions that bear on this question."""
         return self.logs[self.question]
 
     @property
     def logs(self) -> Logs:
-        """Returns each question's log, with its items spelled as the present reading spells them."""
+        """Returns each question's `Log` by the question's name, with its items spelled as the present reading spells
+        them.
+        """
 
         def split() -> Logs:
             now = respelled(self.as_read.items, {entry.item for entry in self.history.active if entry.item})
@@ -220,12 +222,12 @@ class Project:
 
     @property
     def as_read(self) -> Dataset:
-        """Returns this question's votes before any of the user's choices."""
+        """Returns this question's Dataset before any of the user's choices."""
         return self.datasets[self.question]
 
     @property
     def all_data(self) -> Dataset:
-        """Returns every vote, with the assessors' groups, the judges, and the classes that came with batches."""
+        """Returns this question's Dataset with nobody excluded, and with groups, judges and later classes marked."""
         data, groups, judges, later = self.as_read, self.assessors.groups, self.assessors.judges, self.chosen.added
         if not (groups or later) and judges == data.judges:
             return data
@@ -237,19 +239,19 @@ class Project:
 
     @property
     def undecided(self) -> Dataset:
-        """Returns the votes without the excluded assessors or those past a cut-off, and with no reviewer's decision."""
+        """Returns this question's Dataset less excluded assessors and votes past a cut-off, with no decision in it."""
         key = data, excluded, cutoffs = self.all_data, self.assessors.excluded, self.assessors.cutoffs
         return self._views.get(f"undecided/{self.question}", key, lambda: until(data, cutoffs).without(excluded))
 
     @property
     def data(self) -> Dataset:
-        """Returns the votes without the excluded assessors, with the decisions up to the last refit as trusted gold."""
+        """Returns the Dataset to fit: no excluded assessor, and the decisions up to the last refit as trusted gold."""
         applied = self.log.applied
         key = self.undecided, applied, applied.keys() & self.log.audit
         return self._views.get(f"data/{self.question}", key, lambda: self.pinned(applied))
 
     def pinned(self, labels: Mapping[str, str]) -> Dataset:
-        """Returns the votes without the excluded assessors, with these labels by item id as trusted gold."""
+        """Returns the Dataset without the excluded assessors, and with these classes by item id as trusted gold."""
         data = self.undecided
         items, classes = self.positions.of_labels(labels)
         if not len(items):

@@ -1,5 +1,9 @@
-"""Work as plain values, which the store and the work file both hold."""
+"""Work as plain values, which the store holds, and the work file that holds the same values in a zip.
 
+The votes are kept as a snapshot of their reading, so that work opens the same whatever the reader does later.
+"""
+
+import io
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -11,47 +15,37 @@ import msgspec
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.progress import Progress
+from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work.choices import AssessorChoices, Choices
-from mlabel_core.work.log import Entry, Log
+from mlabel_core.work.log import ACTIONS, Entry, Log
+from mlabel_core.work.migration import EarlierReading, with_question
 from mlabel_core.work.project import Project
-from mlabel_core.work.snapshot import reading_from, snapshot_of
+from mlabel_core.work.snapshot import MOST_UNPACKED_BYTES, check_unpacked_size, member_of, reading_from, snapshot_of
 
 VERSION = 3
+SUFFIX = ".mlabel"
+MOST_MANIFEST_BYTES = 200_000_000
 
-# What the libraries raise on bytes that are cut off or changed. msgspec's and Arrow's own errors are ValueErrors.
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, TypeError, ValueError, RuntimeError)
-
+_MANIFEST, _SNAPSHOT = "mlabel-work.json", "reading.zip.zst"
+# A zip names its first member at its 30th byte.
+HEAD_BYTES = 30 + len(_MANIFEST)
 # Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
-_QUESTION = "question/"
-_EXTRA = "extra/"
-
-
-class _WorkChoices(msgspec.Struct):
-    """The choices that hold for all questions, under their names in Project and in AssessorChoices."""
-
-    name: str
-    sample: str | None
-    options: dict[str, Any]
-    excluded: frozenset[str]
-    groups: dict[str, str]
-    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
-    judges: frozenset[str] = frozenset()
-    cutoffs: dict[str, float] = {}
-    moved: dict[str, str] = {}
+_QUESTION, _EXTRA = "question/", "extra/"
+# What the libraries raise on bytes that are cut off or changed. msgspec's and Arrow's own errors are ValueErrors.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, TypeError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
 class Record:
-    """A piece of work, or the changes to one.
+    """A piece of work as plain values.
 
     Attributes:
         choices: JSON values by name, each of which is replaced as a whole.
         entries, ballots: what the reviewers and the voters have done. Both only ever grow.
-        snapshot: the votes as they were read. It is empty in work of versions 1 and 2, and in changes that leave it.
-        replaces_uploads: in changes, whether `uploads` are all the files and not some more.
+        snapshot: the votes as they were read. It is empty in work of versions 1 and 2.
     """
 
     uploads: tuple[Upload, ...] = ()
@@ -59,29 +53,22 @@ class Record:
     entries: tuple[Entry, ...] = ()
     ballots: tuple[Entry, ...] = ()
     snapshot: bytes = field(default=b"", repr=False)
-    replaces_uploads: bool = False
 
-    def __bool__(self) -> bool:
-        return bool(self.uploads or self.choices or self.entries or self.ballots or self.snapshot)
 
-    def since(self, earlier: "Record") -> "Record":
-        """Returns what has been added or changed since the earlier record, and this record's snapshot if it has one."""
-        replaces = self.uploads[: len(earlier.uploads)] != earlier.uploads
-        return Record(
-            self.uploads if replaces else self.uploads[len(earlier.uploads) :],
-            {name: value for name, value in self.choices.items() if earlier.choices.get(name, ...) != value},
-            self.entries[len(earlier.entries) :],
-            self.ballots[len(earlier.ballots) :],
-            self.snapshot,
-            replaces,
-        )
+class _WorkChoices(msgspec.Struct):
+    """The stored choices that are neither one question's nor about the assessors, under their names in Project."""
+
+    name: str
+    sample: str | None
+    options: dict[str, Any]
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+    moved: Mapping[str, str] = {}
 
 
 def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
-    """Returns all that must be stored for `restore` to give this project back."""
-    fields = vars(project) | vars(project.assessors)
-    choices = {name: fields[name] for name in _WorkChoices.__struct_fields__}
-    choices["options"] = project.options.to_json()
+    """Returns a `Record` of all that must be stored for `restore` to give this project back."""
+    whole = _WorkChoices(project.name, project.sample, project.options.to_json(), project.seed, project.moved)
+    choices = msgspec.structs.asdict(whole) | vars(project.assessors)
     choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
     plain = msgspec.json.decode(msgspec.json.encode(choices, order="deterministic"))
@@ -94,44 +81,110 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
 
     Only work of versions 1 and 2 has its files read again. Raises InputError if the record is damaged.
     """
-    from mlabel_core.teaching.samples import SAMPLES
-    from mlabel_core.work import migration
-
+    stored, history = with_question(record.choices), Log(record.entries)
     try:
-        choices = migration.with_question(record.choices)
-        stored = msgspec.structs.asdict(msgspec.convert(choices, _WorkChoices))
-        stored["options"] = ReadOptions.from_json(stored["options"])
-        stored["choices"] = {name: _checked(chosen) for name, chosen in _under(_QUESTION, choices).items()}
+        whole, assessors = msgspec.convert(stored, _WorkChoices), msgspec.convert(stored, AssessorChoices)
+        options = ReadOptions.from_json(whole.options)
+        choices = {name: _checked(chosen) for name, chosen in _under(_QUESTION, stored).items()}
         if record.snapshot:
             reading = reading or reading_from(record.snapshot, record.uploads)
         else:
-            earlier = msgspec.convert(choices, migration.EarlierReading)
+            earlier = msgspec.convert(stored, EarlierReading)
     except InputError:
         raise
-    except DAMAGE as error:
+    except _DAMAGE as error:
         raise InputError("It is damaged. Open another copy of it if you have one.") from error
-    history, extras = Log(record.entries), _under(_EXTRA, choices)
     if reading is None:
-        reading, stored["options"] = earlier.read_again(record.uploads, stored["options"], history, on_progress)
+        reading, options = earlier.read_again(record.uploads, options, history, on_progress)
     # A later release may ship other data under the same slug, which must not take the credit for this data.
-    if stored["sample"] not in SAMPLES or SAMPLES[stored["sample"]].uploads() != record.uploads:
-        stored["sample"] = None
-    project = Project.of(reading, record.uploads, stored["options"], None if record.snapshot else stored["name"])
-    project = project.with_assessors(**{name: stored.pop(name) for name in vars(AssessorChoices())})
-    project = replace(project, **stored, extras=extras, history=history, ballots=record.ballots)
-    return project if record.snapshot else earlier.carried_over(project)
+    sample = whole.sample if whole.sample in SAMPLES and SAMPLES[whole.sample].uploads() == record.uploads else None
+    project = Project.of(reading, record.uploads, options, None if record.snapshot else whole.name)
+    project = replace(project, name=whole.name, sample=sample, seed=whole.seed, moved=whole.moved, assessors=assessors)
+    project = replace(project, choices=choices, extras=_under(_EXTRA, stored), history=history, ballots=record.ballots)
+    return project if record.snapshot else earlier.carried_over(project).with_present_spellings()
 
 
 def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the choices whose names have this prefix, keyed by the rest of the name."""
+    """Returns the stored choices whose names have this prefix, keyed by the rest of the name."""
     return {name.removeprefix(prefix): value for name, value in choices.items() if name.startswith(prefix)}
 
 
 def _checked(stored: Any) -> Choices:
-    """Returns one question's choices. Raises TypeError or ValueError unless a fit can use them."""
+    """Returns one question's `Choices` from their JSON. Raises TypeError or ValueError unless a fit can use them."""
     chosen = msgspec.convert(stored, Choices)
     settings: Mapping[str, Any] = chosen.settings
     Settings(**settings)
     if chosen.level not in LEVELS or not isinstance(settings.get("classifier", ""), str):
         raise ValueError(stored)
     return chosen
+
+
+# The work file
+
+
+class _Versioned(msgspec.Struct):
+    """The one field that the manifest of every version has."""
+
+    version: Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _File(msgspec.Struct):
+    """An upload's name and role."""
+
+    name: str
+    role: FileRole
+
+
+class _Manifest(_Versioned):
+    """The content of mlabel-work.json."""
+
+    uploads: Annotated[list[_File], msgspec.Meta(min_length=1)]
+    choices: Mapping[str, Any]
+    log: tuple[Entry, ...]
+    ballots: tuple[Entry, ...] = ()
+
+
+def is_work_file(name: str, head: bytes) -> bool:
+    """Returns whether a file of this name, which starts with these bytes, is saved work, even renamed or damaged."""
+    is_signed = head.startswith(b"PK") and head[:HEAD_BYTES].endswith(_MANIFEST.encode())
+    return is_signed or name.lower().endswith(SUFFIX)
+
+
+def pack(record: Record) -> bytes:
+    """Returns the bytes of a work file that holds the record."""
+    files = [_File(upload.name, upload.role) for upload in record.uploads]
+    manifest = _Manifest(VERSION, files, record.choices, record.entries, record.ballots)
+    members = {f"uploads/{number}": upload.content for number, upload in enumerate(record.uploads)}
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in {_MANIFEST: msgspec.json.encode(manifest), _SNAPSHOT: record.snapshot, **members}.items():
+            is_compressed = name == _SNAPSHOT or content.startswith(b"PK")
+            archive.writestr(name, content, zipfile.ZIP_STORED if is_compressed else None)
+    return stream.getvalue()
+
+
+def unpack(file: Upload) -> Record:
+    """Returns the `Record` in a work file. Raises InputError if the file is damaged, too large or too new."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            check_unpacked_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
+            check_unpacked_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
+            text = member_of(archive, _MANIFEST)
+            if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+                raise InputError(f"It {from_newer_version(version)}")
+            manifest = msgspec.json.decode(text, type=_Manifest)
+            if len({entry.id for entry in manifest.log if entry.action in ACTIONS}) < len(manifest.log):
+                raise ValueError("An entry is repeated, or has an unknown action.")
+            files = enumerate(manifest.uploads)
+            uploads = tuple(Upload(file.name, member_of(archive, f"uploads/{n}"), file.role) for n, file in files)
+            snapshot = member_of(archive, _SNAPSHOT) if version >= 3 else b""
+            return Record(uploads, manifest.choices, manifest.log, manifest.ballots, snapshot)
+    except InputError:
+        raise
+    except (*_DAMAGE, OverflowError) as error:
+        raise InputError("It is damaged, or was not saved by mlabel. Download it again, or use a copy.") from error
+
+
+def from_newer_version(version: int) -> str:
+    """Returns the words, less their subject, that refuse a work file or a store of this newer format."""
+    return f"comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). Upgrade mlabel."

@@ -7,10 +7,10 @@ NumPy files and tables are Arrow files, and nothing in either is ever run.
 
 import io
 import zipfile
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any, get_origin
+from typing import IO, Any, get_origin
 
 import msgspec
 import numpy as np
@@ -21,15 +21,16 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
 from mlabel_core.reading.result import Reading
+from mlabel_core.reading.sources import pictures_in
 
 MOST_UNPACKED_BYTES = 2_000_000_000
 _CHUNK_BYTES = 2**22
 _JSON = "reading.json"
 
 
-@dataclass(frozen=True)
-class _Snapshot:
+class _Snapshot(msgspec.Struct):
     """A reading without its pictures, and each picture's name, size and cells by item. The uploads hold their bytes."""
 
     reading: Reading
@@ -41,25 +42,25 @@ def snapshot_of(reading: Reading) -> bytes:
     pictures = {str(item): (each.name, each.size, each.cells) for item, each in reading.first.pictures.items()}
     stream = io.BytesIO()
     parts: dict[int, str] = {}
+
+    def put(value: Any) -> Any:
+        """Writes an array, an index or a table into the zip, and returns the name that stands for it in the JSON."""
+        if isinstance(value, np.generic):
+            return value.item()
+        if id(value) not in parts:
+            parts[id(value)] = f"{len(parts)}.{'npy' if isinstance(value, np.ndarray) else 'arrow'}"
+            with archive.open(parts[id(value)], "w", force_zip64=True) as part:
+                _write(value, part)
+        return parts[id(value)]
+
     with zipfile.ZipFile(stream, "w") as archive:
-
-        def put(value: Any) -> Any:
-            if isinstance(value, np.generic):
-                return value.item()
-            if id(value) not in parts:
-                parts[id(value)] = f"{len(parts)}.{'npy' if isinstance(value, np.ndarray) else 'arrow'}"
-                with archive.open(parts[id(value)], "w", force_zip64=True) as part:
-                    _write(value, part)
-            return parts[id(value)]
-
         described = msgspec.json.encode(_Snapshot(_with_pictures(reading, {}), pictures), enc_hook=put)
-        with archive.open(_JSON, "w") as part:
-            part.write(described)
+        archive.writestr(zipfile.ZipInfo(_JSON), described)
     return bytes(pa.compress(stream.getbuffer(), "zstd", asbytes=True))
 
 
 def reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
-    """Returns the reading that `snapshot_of` wrote. Its pictures are looked for in the uploads when one is shown."""
+    """Returns the `Reading` in a snapshot's bytes. Its pictures are looked for in the uploads when one is shown."""
     packed, unpacked = pa.input_stream(pa.py_buffer(snapshot), compression="zstd"), io.BytesIO()
     while unpacked.write(packed.read(_CHUNK_BYTES)):
         check_unpacked_size("Its votes", unpacked.tell(), MOST_UNPACKED_BYTES)
@@ -68,6 +69,7 @@ def reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
 
         @cache
         def get(kind: Any, name: Any) -> Any:
+            """Returns the array, index or table that has this name in the zip. An id stands for itself."""
             if kind is Hashable:
                 return name
             content = member_of(archive, name)
@@ -80,12 +82,7 @@ def reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
         stored = msgspec.json.decode(member_of(archive, _JSON), type=_Snapshot, dec_hook=get)
     for data in stored.reading.questions.values():
         _check_positions(data)
-    found = cache(partial(_pictures_by_key, stored.reading.first, uploads))
-    pictures: dict[Hashable, Picture] = {
-        item: Picture(name, size, partial(_picture_bytes, found, (name, size)), cells)
-        for item, (name, size, cells) in stored.pictures.items()
-    }
-    return _with_pictures(stored.reading, pictures)
+    return _with_pictures(stored.reading, _pictures_of(stored, uploads))
 
 
 def check_unpacked_size(what: str, size: int, most: int) -> None:
@@ -95,7 +92,7 @@ def check_unpacked_size(what: str, size: int, most: int) -> None:
 
 
 def member_of(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Returns a member's content, and never more than the size that the zip states for it."""
+    """Returns the bytes of a zip's member, and never more than the size that the zip states for it."""
     member = archive.getinfo(name)
     # Only these methods unpack no more than is asked for, should a member lie about its size.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -104,7 +101,7 @@ def member_of(archive: zipfile.ZipFile, name: str) -> bytes:
         return stream.read(member.file_size + 1)
 
 
-def _write(value: Any, part: Any) -> None:
+def _write(value: Any, part: IO[bytes]) -> None:
     """Writes an array as a NumPy file, or an index or a table as an Arrow file."""
     if isinstance(value, np.ndarray):
         np.save(part, value, allow_pickle=False)
@@ -134,17 +131,21 @@ def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Re
     return replace(reading, questions=given(reading.questions))
 
 
-def _pictures_by_key(data: Dataset, uploads: Sequence[Upload]) -> dict[tuple[str, int], Picture]:
-    """Returns every picture in the uploads or drawn from the items' cells, keyed by its name and size."""
-    from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
-    from mlabel_core.reading.sources import pictures_in
+def _pictures_of(stored: _Snapshot, uploads: Sequence[Upload]) -> dict[Hashable, Picture]:
+    """Returns each item's picture by the item's id. Its bytes are looked for only once a picture is shown."""
 
-    drawn = pictures_in_cells(data.content) | pictures_from_pixels(data.features)
-    return {(picture.name, picture.size): picture for picture in (*drawn.values(), *pictures_in(uploads))}
+    @cache
+    def found() -> dict[tuple[str, int], Picture]:
+        """Returns every picture in the uploads or drawn from the items' cells, keyed by its name and size."""
+        data = stored.reading.first
+        drawn = pictures_in_cells(data.content) | pictures_from_pixels(data.features)
+        return {(picture.name, picture.size): picture for picture in (*drawn.values(), *pictures_in(uploads))}
 
+    def read(name: str, size: int) -> bytes:
+        """Returns the bytes of the picture that has this name and size. Raises Unreadable if there is none."""
+        if (name, size) not in found():
+            raise Unreadable("is no longer among the work's files")
+        return found()[name, size].read()
 
-def _picture_bytes(found: Callable[[], Mapping[tuple[str, int], Picture]], key: tuple[str, int]) -> bytes:
-    """Returns the file of the picture that has this name and size. Raises Unreadable if there is none."""
-    if key not in found():
-        raise Unreadable("is no longer among the work's files")
-    return found()[key].read()
+    described = stored.pictures.items()
+    return {item: Picture(name, size, partial(read, name, size), cells) for item, (name, size, cells) in described}

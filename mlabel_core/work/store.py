@@ -7,7 +7,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +16,9 @@ from platformdirs import user_data_path
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry, Log, now
-from mlabel_core.work.record import VERSION, Record
+from mlabel_core.work.record import VERSION, Record, from_newer_version
 
 DEFAULT_LIMIT_MB = 2000
-
 # New files stop short of the limit, which leaves room for decisions on the work that is already there.
 _SHARE_FOR_FILES = 0.95
 _WAIT_SECONDS = 30.0
@@ -58,8 +57,7 @@ class NoSuchWork(StoreError):
         super().__init__("No work is saved under this key. It may have been deleted, or the link revoked.")
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """What `mlabel saved` shows of one piece of work."""
 
     key: str
@@ -89,8 +87,13 @@ def saving_is_off() -> bool:
     return os.environ.get("MLABEL_NO_SAVE", "") not in ("", "0")
 
 
+def chosen_store() -> "Store | None":
+    """Returns the `Store` in the data folder, or None if the server was told to store nothing."""
+    return None if saving_is_off() else Store()
+
+
 def new_key() -> str:
-    """Returns 128 random bits as text."""
+    """Returns a new key, which is 128 random bits as text."""
     return secrets.token_hex(16)
 
 
@@ -114,18 +117,21 @@ class Store:
         key = new_key()
         with self._transaction(write=True, create=True) as database:
             database.execute("INSERT INTO work VALUES (?, ?, 0, ?)", (key, now(), maker))
-            self._add(database, key, record)
+            self._add(database, key, record, Record())
         return key
 
-    def add(self, key: str, changes: Record) -> int:
-        """Lays these changes over whatever is there by now, and returns the new revision."""
+    def add(self, key: str, record: Record, earlier: Record) -> int:
+        """Lays what has changed since the earlier record over whatever is stored by now, and returns the new revision.
+
+        The stored snapshot stays if the record has none.
+        """
         with self._transaction(write=True) as database:
-            return self._add(database, key, changes)
+            return self._add(database, key, record, earlier)
 
     def set_link(self, key: str, role: str, secret: str | None) -> int:
         """Stores the key of the work's link for this role, or with None revokes it. Returns the new revision."""
         with self._transaction(write=True) as database:
-            revision = self._add(database, key, Record())
+            revision = self._add(database, key, Record(), Record())
             database.execute("DELETE FROM link WHERE key = ? AND role = ?", (key, role))
             if secret:
                 database.execute("INSERT INTO link VALUES (?, ?, ?)", (secret, key, role))
@@ -138,25 +144,27 @@ class Store:
             return str(_one(database, query, secret))
 
     def revision(self, key: str) -> int:
-        """Returns the work's revision. Every page asks, so it hardly waits for someone else's upload."""
+        """Returns the number of the work's latest revision. Every page asks, so it hardly waits for someone else's
+        upload.
+        """
         with self._transaction(wait=0.05) as database:
             return _revision(database, key)
 
     def load(self, key: str) -> Stored:
-        """Returns all that is stored of one piece of work."""
+        """Returns all that is stored of one piece of work: its record, revision, maker and links."""
         with self._transaction() as database:
-            revision, files = _revision(database, key), _files(database, key)
+            maker = _one(database, "SELECT maker FROM work WHERE key = ?", key)
+            links = dict(database.execute("SELECT role, secret FROM link WHERE key = ?", (key,)))
             rows = database.execute("SELECT name, value FROM choice WHERE key = ?", (key,))
             try:
                 choices = {name: json.loads(value) for name, value in rows}
             except (TypeError, ValueError) as error:
                 raise StoreError("It is damaged. Open a work file of it if you have one.") from error
+            files = _files(database, key)
             uploads = tuple(file for file in files if file.role != _SNAPSHOT)
             snapshot = next((file.content for file in files if file.role == _SNAPSHOT), b"")
             logs = _entries(database, "entry", key), _entries(database, "ballot", key)
-            maker = _one(database, "SELECT maker FROM work WHERE key = ?", key)
-            links = dict(database.execute("SELECT role, secret FROM link WHERE key = ?", (key,)))
-            return Stored(Record(uploads, choices, *logs, snapshot), revision, maker, links)
+            return Stored(Record(uploads, choices, *logs, snapshot), _revision(database, key), maker, links)
 
     def delete(self, key: str) -> None:
         """Removes the work with its links, and overwrites the space that it took."""
@@ -165,7 +173,9 @@ class Store:
             database.execute("DELETE FROM work WHERE key = ?", (key,))
 
     def listing(self) -> list[Listing]:
-        """Returns all the work, the latest first. It is for the terminal: a page cannot know who is asking."""
+        """Returns a `Listing` for each piece of saved work, the latest first. It is for the terminal: a page cannot
+        know who is asking.
+        """
         query = """
             SELECT key, CASE WHEN json_valid(value) THEN json_extract(value, '$') || '' ELSE '(damaged)' END, changed,
                 (SELECT total(length(content)) FROM upload WHERE upload.key = work.key)
@@ -178,26 +188,29 @@ class Store:
             ]
         return []
 
-    def _add(self, database: sqlite3.Connection, key: str, changes: Record) -> int:
-        """Writes the changes inside a transaction, and returns the new revision."""
-        revision = _revision(database, key) + 1
-        files = [*changes.uploads, *([Upload("", changes.snapshot, _SNAPSHOT)] if changes.snapshot else [])]
+    def _add(self, database: sqlite3.Connection, key: str, record: Record, earlier: Record) -> int:
+        """Writes what has changed since the earlier record, inside a transaction, and returns the new revision."""
+        revision, files = _revision(database, key) + 1, record.uploads[len(earlier.uploads) :]
+        if record.uploads[: len(earlier.uploads)] != earlier.uploads:
+            database.execute("DELETE FROM upload WHERE key = ? AND role != ?", (key, _SNAPSHOT))
+            files = record.uploads
+        if record.snapshot:
+            database.execute("DELETE FROM upload WHERE key = ? AND role = ?", (key, _SNAPSHOT))
+            files = (*files, Upload("", record.snapshot, _SNAPSHOT))
         pages = self.limit_mb * 1e6 * (_SHARE_FOR_FILES if files else 1) / _one(database, "PRAGMA page_size")
         database.execute(f"PRAGMA max_page_count = {min(int(pages), 2**31 - 1)}")
         database.execute("UPDATE work SET changed = ?, revision = ? WHERE key = ?", (now(), revision, key))
-        if changes.replaces_uploads:
-            database.execute("DELETE FROM upload WHERE key = ? AND role != ?", (key, _SNAPSHOT))
-        if changes.snapshot:
-            database.execute("DELETE FROM upload WHERE key = ? AND role = ?", (key, _SNAPSHOT))
         parts = (
             (key, None if start else file.name, file.role, file.content[start : start + PART_BYTES])
             for file in files
             for start in range(0, len(file.content) or 1, PART_BYTES)
         )
         database.executemany("INSERT INTO upload VALUES (NULL, ?, ?, ?, ?)", parts)
-        choices = ((key, name, json.dumps(value)) for name, value in changes.choices.items())
+        changed = {name: value for name, value in record.choices.items() if earlier.choices.get(name, ...) != value}
+        choices = ((key, name, json.dumps(value)) for name, value in changed.items())
         database.executemany("INSERT OR REPLACE INTO choice VALUES (?, ?, ?)", choices)
-        for table, entries in (("entry", changes.entries), ("ballot", changes.ballots)):
+        added = {"entry": record.entries[len(earlier.entries) :], "ballot": record.ballots[len(earlier.ballots) :]}
+        for table, entries in added.items():
             # An entry comes twice only when a migration has given it the present name of its item or question.
             database.executemany(
                 f"INSERT INTO {table} (key, {_ENTRY}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
@@ -236,10 +249,7 @@ class Store:
 def _prepare(database: sqlite3.Connection) -> None:
     """Brings the tables up to the present version in one transaction, so that a failure changes nothing."""
     if (version := _one(database, "PRAGMA user_version")) > VERSION:
-        raise StoreError(
-            f"The store comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). "
-            "Upgrade mlabel to use it."
-        )
+        raise StoreError(f"The store {from_newer_version(version)}")
     database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
     if version < VERSION:
         database.executescript("PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE")
@@ -251,14 +261,14 @@ def _prepare(database: sqlite3.Connection) -> None:
 
 
 def _one(database: sqlite3.Connection, query: str, *values: str) -> Any:
-    """Returns the query's first value. Raises NoSuchWork if it finds no row."""
+    """Returns the first value of the query's first row. Raises NoSuchWork if it finds no row."""
     if (row := database.execute(query, values).fetchone()) is None:
         raise NoSuchWork
     return row[0]
 
 
 def _revision(database: sqlite3.Connection, key: str) -> int:
-    """Returns the work's revision. Raises NoSuchWork for an unknown key."""
+    """Returns the number of the work's latest revision. Raises NoSuchWork for an unknown key."""
     return int(_one(database, "SELECT revision FROM work WHERE key = ?", key))
 
 
@@ -274,6 +284,6 @@ def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
 
 
 def _entries(database: sqlite3.Connection, table: str, key: str) -> tuple[Entry, ...]:
-    """Returns the work's rows of the table "entry" or "ballot", oldest first."""
+    """Returns the work's entries from the table "entry" or "ballot", oldest first."""
     rows = database.execute(f"SELECT {_ENTRY} FROM {table} WHERE key = ? ORDER BY number", (key,))
     return tuple(Entry(action, item, value, bool(audit), *rest) for action, item, value, audit, *rest in rows)

@@ -12,9 +12,9 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.support import threads
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.support.progress import Stopped, silently
-from mlabel_core.ui import fitting
-from mlabel_core.ui.shared_samples import fit_once, is_shared, prepare_sample, sample_project
+from mlabel_core.support.progress import Stopped
+from mlabel_core.ui import shared_samples
+from mlabel_core.ui.shared_samples import is_shared, playable_fit, prepare_sample, sample_project
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import read_again
 
@@ -39,48 +39,39 @@ def test_only_an_unchanged_sample_is_shared():
 @pytest.mark.parametrize("slug", ["pets", "judges"])
 def test_a_prepared_sample_is_not_fitted_again_for_its_first_visitor(slug, monkeypatch):
     prepare_sample(slug)
-    monkeypatch.setattr(fitting, "run", Mock(side_effect=AssertionError("fitted again")))
+    monkeypatch.setattr(shared_samples, "run", Mock(side_effect=AssertionError("fitted again")))
     app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=PATIENCE)
     app.query_params["sample"] = slug
     assert not app.run().exception
     assert app.metric
 
 
-def test_a_class_that_opens_one_link_fits_it_once():
-    data, settings, fits = sample_project("pets").data, Settings(method="em-prior", smoothing=0.123), []
-
-    def fit():
-        fits.append(run(data, settings))
-        return fits[-1]
-
+def test_a_class_that_opens_one_link_fits_it_once(monkeypatch):
+    data, settings = sample_project("pets").data, Settings(method="em-prior", smoothing=0.123)
+    monkeypatch.setattr(shared_samples, "run", fit := Mock(wraps=run))
     with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda _: fit_once(data, settings, fit, silently), range(8)))
-    assert len(fits) == 1 and all(result is fits[0] for result in results)
+        results = list(pool.map(lambda _: playable_fit(data, settings), range(8)))
+    assert fit.call_count == 1 and all(result is results[0] for result in results)
 
 
 def test_one_visitors_stop_is_not_anothers():
-    data, settings, stop = (
-        sample_project("pets").data,
-        Settings(method="em-prior", smoothing=0.456),
-        Mock(side_effect=Stopped),
-    )
-    assert fit_once(data, settings, lambda: run(data, settings, on_progress=stop), stop).stopped
-    assert fit_once(data, settings, lambda: run(data, settings), silently).converged
+    data, settings = sample_project("pets").data, Settings(method="em-prior", smoothing=0.456)
+    assert playable_fit(data, settings, Mock(side_effect=Stopped)).stopped
+    assert playable_fit(data, settings).converged
 
 
 def test_a_visitor_can_stop_waiting_for_anothers_fit():
     data, settings = sample_project("pets").data, Settings(method="em-prior", smoothing=0.789)
-    begun, stop, may_end = threading.Event(), Mock(side_effect=Stopped), threading.Event()
+    begun, may_end = threading.Event(), threading.Event()
 
-    def long_fit():
+    def hold_up(*_):
         begun.set()
         assert may_end.wait(PATIENCE)
-        return run(data, settings)
 
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(fit_once, data, settings, long_fit, silently)
+        first = pool.submit(playable_fit, data, settings, hold_up)
         assert begun.wait(PATIENCE)
-        assert fit_once(data, settings, lambda: run(data, settings, on_progress=stop), stop).stopped
+        assert playable_fit(data, settings, Mock(side_effect=Stopped)).stopped
         may_end.set()
         assert first.result().converged
 

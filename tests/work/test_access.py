@@ -9,16 +9,14 @@ from io import BytesIO
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.work import access as access_module
-from mlabel_core.work.access import ROLES, Access, Forbidden
+from mlabel_core.work import work as work_module
 from mlabel_core.work.log import Entry
-from mlabel_core.work.record import record_of
-from mlabel_core.work.review.labels import decisions_table, final_labels
-from mlabel_core.work.review.sheet import coding_sheet
+from mlabel_core.work.record import pack, record_of
+from mlabel_core.work.review.labels import coding_sheet, decisions_table, final_labels
 from mlabel_core.work.store import NoSuchWork, Store
-from mlabel_core.work.work import Work
-from mlabel_core.work.workfile import pack
+from mlabel_core.work.work import ROLES, Access, Forbidden, Work
 from tests.work.helpers import SHEET, answer, label, project_of
+from tests.work.voting.phones import Phone
 
 # Each action, with the least role that may take it.
 ACTIONS = {
@@ -94,7 +92,7 @@ def test_links_and_the_maker_outlast_a_restart_and_end_with_the_work():
 def test_a_link_revoked_by_another_process_ends_here_too():
     owner = owner_of()
     reviewer = visitor(owner, "review")
-    Work.open(Store(), owner.key).set_link("review", is_shared=False)
+    Work.open(Store(), owner.key).set_link("review", None)
     with pytest.raises(Forbidden):
         reviewer.decide(label("a", "cat"), owner.work.project)
 
@@ -154,7 +152,7 @@ def test_an_idle_reviewer_and_an_onlooker_keep_no_item_from_the_others(monkeypat
     ann = owner_of()
     bob = visitor(ann, "review")
     assert [each.unclaimed("ab") for each in (visitor(ann, "look", "cy's"), ann, bob)] == ["a", "a", "b"]
-    monkeypatch.setattr(access_module, "CLAIM_SECONDS", -1)
+    monkeypatch.setattr(work_module, "CLAIM_SECONDS", -1)
     assert bob.unclaimed("ab") == "a"
 
 
@@ -176,12 +174,15 @@ def test_a_name_is_asked_and_exported_only_once_a_second_browser_has_joined():
 
 def test_a_ballot_that_is_sent_twice_counts_once_and_is_an_ordinary_vote_after_a_restart():
     owner = owner_of()
-    vote = Entry("vote", "e", "cat", question="label", author="phone")
-    owner.work.cast(Entry("name", value="Dee", author="phone"), vote)
-    owner.work.cast(vote)
+    phone = Phone(owner.work, "Dee")
+    item = phone.hand[0]
+    tap, before = phone.vote("cat"), owner.work.project.reading.first.counts
+    phone.work = Work.open(Store(), owner.key)
+    assert phone.send(taps=[tap])["heard"] == [tap["id"]]
     project = Work.open(Store(), owner.key).project
-    assert len(project.ballots) == 2 and "Dee" in project.data.assessors
-    assert project.data.counts[4].tolist() == [1, 0, 1]
+    assert len(project.ballots) == len(phone.work.project.ballots) == 2 and "Dee" in project.data.assessors
+    added = project.data.counts - before
+    assert added.sum() == added["abcdef".index(phone.cards[item]["cells"][0][1][-1]), 0] == 1
 
 
 def test_another_extent_for_a_mark_that_a_colleague_has_decided_is_not_taken_unseen():

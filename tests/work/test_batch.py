@@ -1,16 +1,14 @@
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
 import mlabel_core as ml
 from mlabel_core.reading.options import ReadOptions
-from mlabel_core.ui.review.item import colours_of
-from mlabel_core.work.batch import difference, with_batch
+from mlabel_core.ui.review.deciding import colours_of
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.rereading import options_with, read_again
+from mlabel_core.work.rereading import difference, options_with, read_again, with_batch
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.review.queue import class_keys, draw_order, still_to_draw
 from mlabel_core.work.voting.starting import unvoted_project
@@ -24,7 +22,7 @@ def counts(project, item):
 
 
 def warnings(project, text):
-    return difference(project, with_batch(project, [upload(text, "more.csv")])).warnings
+    return difference(project, with_batch(project, [upload(text, "more.csv")]))[1]
 
 
 def test_decisions_stay_a_repeat_counts_once_and_a_changed_answer_replaces_the_old():
@@ -32,17 +30,17 @@ def test_decisions_stay_a_repeat_counts_once_and_a_changed_answer_replaces_the_o
     batch = with_batch(project, [upload(HEADER + "a,ann,cat\nb,ann,dog\nc,dee,ant\ng,dee,cat\n", "week 2.csv")])
     assert [counts(batch, item) for item in "abcg"] == [[0, 3, 0, 0], [0, 0, 3, 0], [1, 1, 1, 1], [0, 1, 0, 0]]
     assert trusted(batch.data) == {"c": "fox"}
-    effect = difference(project, batch)
-    assert effect.summary == "This batch has 2 new votes and 1 new item. 1 earlier answer will be replaced."
-    assert effect.warnings == ('It adds 1 new class: "ant".',)
+    summary, warned, _ = difference(project, batch)
+    assert summary == "This batch has 2 new votes and 1 new item. 1 earlier answer will be replaced."
+    assert warned == ['It adds 1 new class: "ant".']
 
 
 def test_a_batch_of_corrections_says_how_many_it_replaces_and_names_no_flag():
     project = project_of(HEADER + "".join(f"i{n},ann,cat\ni{n},bob,dog\n" for n in range(60)), None)
     corrections = "".join(f"i{n},ann,{'fox' if n < 40 else 'cat'}\n" for n in range(50))
-    effect = difference(project, with_batch(project, [upload(HEADER + corrections, "corrected.csv")]))
-    assert "40 earlier answers will be replaced" in effect.summary and '"fox"' in effect.warnings[0]
-    assert not any("--" in note.message or "40" in note.message for note in effect.notes)
+    summary, warned, notes = difference(project, with_batch(project, [upload(HEADER + corrections, "corrected.csv")]))
+    assert "40 earlier answers will be replaced" in summary and '"fox"' in warned[0]
+    assert not any("--" in note.message or "40" in note.message for note in notes)
 
 
 def test_an_excluded_assessor_stays_out_however_a_larger_batch_spells_them():
@@ -171,7 +169,7 @@ def test_a_batch_is_read_by_the_saved_mapping_and_a_merge_can_still_be_undone():
 
 def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_through_a_batch_and_a_merge():
     classes = {"topic": ["arts", "sport", "n/a"], "tone": ["good", "bad"]}
-    project = unvoted_project(pd.DataFrame({"text": ["one", "two"]}, index=["a", "b"]), classes, name="Stories")
+    project = unvoted_project([upload("item,text\na,one\nb,two\n", "items.csv", "items")], classes, "Stories")
     assert {name: sorted(classes[name]) for name in classes} == {
         q: list(d.classes) for q, d in project.datasets.items()
     }
@@ -189,4 +187,4 @@ def test_a_batch_that_names_its_round_keeps_that_name(is_round):
     header = "item,assessor,round,label\n"
     project = project_of(header + "a,ann,1,cat\na,bob,1,dog\na,ann,2,cat\na,bob,2,cat\n", None)
     grown = with_batch(project, [upload(header + "a,ann,5,dog\na,bob,5,dog\n", "more.csv")], is_round=is_round)
-    assert list(grown.data.rounds) == ["1", "2", "5"] and "2 new votes" in difference(project, grown).summary
+    assert list(grown.data.rounds) == ["1", "2", "5"] and "2 new votes" in difference(project, grown)[0]

@@ -14,17 +14,17 @@ from mlabel_core.data.content import revealing_columns
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.rereading import read_again
-from mlabel_core.work.review.evidence import support_for
-from mlabel_core.work.review.labels import changed_by_decisions, confident, exported_labels, final_labels, plain_labels
+from mlabel_core.work.review.labels import changed_by_decisions, exported_labels, final_labels, plain_labels
 from mlabel_core.work.review.queue import (
-    Filter,
     by_doubt,
     class_keys,
+    classes_to_show,
     confused_pairs,
     draw_order,
     estimate,
     matching,
     still_to_draw,
+    voters_for,
     waiting,
 )
 from tests.work.helpers import after, label, project_of, trusted
@@ -51,10 +51,10 @@ def test_the_queue_runs_from_the_least_sure_label_to_the_best_supported(project,
 def test_filters_by_class_confused_pair_and_assessor(project, result):
     cat, dog, fox, cy = 0, 1, 2, project.data.assessors.get_loc("cy")
     assert confused_pairs(project.data) == {(cat, dog): 2, (dog, fox): 2, (cat, fox): 1}
-    assert ids(project, matching(result, Filter(label=dog))) == "bdf"
-    assert ids(project, matching(result, Filter(pair=(dog, fox)))) == "cd"
-    assert ids(project, matching(result, Filter(assessor=cy))) == "abce"
-    assert ids(project, matching(result, Filter(dog, (cat, dog), cy))) == "b"
+    assert ids(project, matching(result, dog, None, None)) == "bdf"
+    assert ids(project, matching(result, None, (dog, fox), None)) == "cd"
+    assert ids(project, matching(result, None, None, cy)) == "abce"
+    assert ids(project, matching(result, dog, (cat, dog), cy)) == "b"
 
 
 def test_decided_items_leave_the_queue_and_skipped_ones_go_last(project, result):
@@ -70,10 +70,10 @@ def test_undo_behaves_like_a_stack_of_snapshots(steps):
     log, snapshots = Log(), [{}]
     for action, item, value in steps:
         if action != "undo":
-            log = log.plus(Entry(action, item, value))
+            log = Log((*log.entries, Entry(action, item, value)))
             snapshots.append(snapshots[-1] | ({} if action == "skip" else {item: (action, value)}))
         elif last := log.last_step("", audit=False):
-            log = log.plus(last.undoing())
+            log = Log((*log.entries, last.undoing()))
             snapshots.pop()
     assert {item: (entry.action, entry.value) for item, entry in log.decisions.items()} == snapshots[-1]
 
@@ -110,18 +110,18 @@ def test_decisions_follow_a_renamed_class_and_outlast_a_reading_without_theirs(p
 
 
 def test_who_said_what(result):
-    rows = [(each.position, each.votes, each.voters) for each in support_for(result, 1)]
+    rows = [(at, result.data.counts[1, at], tuple(voters_for(result.data, 1)[at])) for at in classes_to_show(result, 1)]
     assert rows == [(1, 2, ("bob", "cy")), (0, 1, ("ann",))]
 
 
 def test_the_audit_scores_only_its_own_decisions(project, result):
     audited = after(project, label("a", "cat", True), label("f", "dog", True), label("b", "cat", True))
-    score = estimate(audited, result.label_positions)
+    score = estimate(audited, result.label_positions, result)
     assert (score.value, score.items) == (2 / 3, 3)
     assert (score.low, score.high) == pytest.approx(proportion_confint(2, 3, method="wilson"))
     more = after(audited, label("c", "fox"), label("b", "dog"), Entry("unusable", "e", audit=True))
-    assert estimate(more, result.label_positions) == score
-    assert estimate(after(project, label("c", "fox")), result.label_positions) is None
+    assert estimate(more, result.label_positions, result) == score
+    assert estimate(after(project, label("c", "fox")), result.label_positions, result) is None
 
 
 def test_only_the_audits_answers_reach_the_fit_as_a_random_sample(project):
@@ -182,10 +182,12 @@ def test_the_audits_interval_covers_the_true_accuracy():
     # The wrong labels all come first in the file, which a draw that followed its order would betray.
     truth = {f"i{item:04}": "y" if item < 200 else "x" for item in range(1000)}
     project = project_of("item,assessor,label\ni0999,bob,y\n" + "".join(f"{item},ann,x\n" for item in truth), None)
-    covered = []
+    covered, result = [], ml.fit(project.data, "majority")
     for seed in range(300):
         drawn = project.data.items[draw_order(project.data, seed)[:60]]
-        score = estimate(after(project, *(label(item, truth[item], True) for item in drawn)), np.zeros(1000, int))
+        score = estimate(
+            after(project, *(label(item, truth[item], True) for item in drawn)), np.zeros(1000, int), result
+        )
         covered.append(score.low <= 0.8 <= score.high)
     assert 0.92 <= np.mean(covered) <= 0.99
 
@@ -211,7 +213,7 @@ def test_the_export_says_where_each_label_came_from(project, result):
     ]
     assert table.loc["d", "unusable"] and table.loc["d", ["label", "confidence", "p_dog"]].isna().all()
     assert result.posteriors.loc["c", "fox"] == pytest.approx(1 / 3), "the export must not edit the fit"
-    kept = {cut_off: "".join(table.index[confident(table, cut_off)]) for cut_off in (0, 0.6, 0.7, 1)}
+    kept = {cut_off: "".join(exported_labels(project, result, cut_off)["item"]) for cut_off in (0, 0.6, 0.7, 1)}
     assert kept == {0: "abcdef", 0.6: "abcef", 0.7: "acef", 1: "acef"}
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mlabel_core as ml
-from mlabel_core.inference.arrays import dataset_from_counts
+from mlabel_core.inference.fitting import dataset_from_counts
 from mlabel_core.work import export
 from mlabel_core.work.export import table_bytes, write_atomically, write_table
 from tests.work.helpers import project_of

@@ -11,11 +11,10 @@ import pytest
 import mlabel_core as ml
 from mlabel_core.work import migration, store
 from mlabel_core.work.log import Entry
-from mlabel_core.work.record import VERSION, record_of
+from mlabel_core.work.record import VERSION, pack, record_of
 from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.labels import listed_decisions
 from mlabel_core.work.work import Work
-from mlabel_core.work.workfile import pack
 from tests.ui.test_review import click, review, text
 from tests.work.helpers import trusted
 from tests.work.test_workfile import FIXTURES, from_first_store, opened
@@ -57,7 +56,7 @@ def test_questions_that_were_read_as_one_lose_no_decision():
     for project in first_format("pooled"):
         assert list(project.datasets) == ["tone", "topic"]
         # Only the topic has a class 4. Both have a class 2, so the user must say.
-        assert {(line.item, line.question) for line in listed_decisions(project)} == {("s6", "topic"), ("s0", "")}
+        assert set(listed_decisions(project)) == {("s6", "topic"), ("s0", "")}
     app = click(review(project, question="tone"), "Count them as answers")
     assert app.session_state["project"].log.labels["s0"] == "2"
     with pytest.warns(UserWarning, match="earlier version|left out"):

@@ -7,18 +7,18 @@ from click.testing import CliRunner
 
 import mlabel_core as ml
 from mlabel_core.cli import main
-from mlabel_core.work.export import SCORES
 from mlabel_core.work.log import Entry
-from mlabel_core.work.record import record_of
+from mlabel_core.work.record import pack, record_of
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.store import Store
-from mlabel_core.work.workfile import pack
 from tests.ui.test_review import click, ran, review, text
 from tests.work.helpers import label, project_of
 from tests.work.test_links import landing
 from tests.work.test_questions import fit
 
 WORDS = ("low", "medium", "high")
+
+SCORES = ("score", "score_low", "score_high")
 
 
 def ratings(steps):

@@ -1,6 +1,7 @@
 """Saved work holds the votes as they were read, and opens without the reader."""
 
 import io
+import json
 import zipfile
 from dataclasses import fields, is_dataclass, replace
 
@@ -15,9 +16,9 @@ from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work import project as project_module
 from mlabel_core.work import snapshot
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.workfile import open_work_file, pack
+from mlabel_core.work.record import pack, record_of, restore, unpack
 from tests.work.helpers import SHEET, project_of
+from tests.work.test_workfile import FIXTURES
 
 
 def assert_same(first, second):
@@ -43,10 +44,28 @@ def assert_same(first, second):
 def test_every_samples_reading_comes_back_whole_without_the_reader(slug, monkeypatch):
     project = Project.read(SAMPLES[slug].uploads(), SAMPLES[slug].options)
     monkeypatch.delattr(project_module, "read_files")
-    again = open_work_file(Upload("work.mlabel", pack(record_of(project))))
+    again = restore(unpack(Upload("work.mlabel", pack(record_of(project)))))
     assert_same(project.reading, again.reading)
     for item, picture in list(project.as_read.pictures.items())[:2]:
         assert again.as_read.pictures[item].content() == picture.content()
+
+
+@pytest.mark.parametrize("name", ["format-3", "format-3-marks", "format-3-comparisons"])
+def test_a_snapshot_is_written_with_exactly_the_fields_of_the_third_format(name):
+    """The dataclasses' fields are the stored format, so renaming one would drop it from saved work."""
+
+    def described(record):
+        unpacked = pa.input_stream(pa.py_buffer(record.snapshot), compression="zstd").read()
+        with zipfile.ZipFile(io.BytesIO(unpacked)) as archive:
+            return json.loads(archive.read("reading.json"), object_hook=comparable)
+
+    def comparable(values):
+        if {"layout", "tool", "notes"} <= values.keys():
+            values.pop("columns", None)  # The fixtures' origins have this field, which nothing reads.
+        return {key: "part" if str(value).endswith((".npy", ".arrow")) else value for key, value in values.items()}
+
+    stored = unpack(Upload("work.mlabel", (FIXTURES / f"{name}.mlabel").read_bytes()))
+    assert described(record_of(restore(stored))) == described(stored)
 
 
 def test_questions_share_their_items_and_one_is_picked_without_the_reader(monkeypatch):

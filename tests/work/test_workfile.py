@@ -15,7 +15,7 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching import samples
-from mlabel_core.work import workfile
+from mlabel_core.work import record as workfile
 from mlabel_core.work.log import Entry
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project

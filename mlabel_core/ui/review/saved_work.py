@@ -9,15 +9,15 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted
-from mlabel_core.ui.access import address
+from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.state import change_reading, current_access, current_work, delete_work, remembered
-from mlabel_core.ui.widgets import literal, show_error, show_notes
-from mlabel_core.work.access import Access
-from mlabel_core.work.batch import difference, with_batch
+from mlabel_core.ui.tab import address
+from mlabel_core.ui.widgets import literal, show_notes
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of
-from mlabel_core.work.workfile import SUFFIX, pack
+from mlabel_core.work.record import SUFFIX, pack, record_of
+from mlabel_core.work.rereading import difference, with_batch
+from mlabel_core.work.work import Access
 
 _MOST_NAME_CHARACTERS = 40
 _LINKS = {
@@ -34,7 +34,7 @@ def saved_work_panel() -> None:
         if access.may("edit") and st.button("Share", key="share-work", icon=":material/share:", size="small"):
             _share(access)
         hint = "One file with the data, the settings and every decision. The Data page and the commands open it."
-        download("Download work", lambda: pack(record_of(access.latest())), project, SUFFIX, size="small", help=hint)
+        download("Download work", lambda: pack(record_of(access.latest())), SUFFIX, size="small", help=hint)
         if access.may("edit") and st.button("Add a batch", key="add-batch", icon=":material/add:", size="small"):
             _add_a_batch(project)
         may_delete = access.may("owner") and access.work.needs_saving
@@ -42,9 +42,9 @@ def saved_work_panel() -> None:
             _confirm_deletion(project)
 
 
-def download(label: str, content: Callable[[], bytes], project: Project, ending: str, **options: Any) -> None:
+def download(label: str, content: Callable[[], bytes], ending: str, **options: Any) -> None:
     """Draws a button that downloads a file named after the work. `content` is called only when it is pressed."""
-    name, kind = slug(re.sub(r"\.[A-Za-z]{2,7}$", "", project.name)) + ending, "application/octet-stream"
+    name, kind = slug(re.sub(r"\.[A-Za-z]{2,7}$", "", current_work().project.name)) + ending, "application/octet-stream"
     st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:", **options)
 
 
@@ -61,7 +61,7 @@ def ask_name() -> None:
 
 
 def dialog_is_open() -> bool:
-    """Returns whether this run has opened one of the panel's dialogs."""
+    """Returns whether this run of the page has opened the dialog of Share, Add a batch or Delete."""
     return any(st.session_state.get(key) for key in ("share-work", "add-batch", "delete-work"))
 
 
@@ -82,15 +82,13 @@ def _share(access: Access) -> None:
         if secret:
             st.code(address("vote", key=secret) if role == "vote" else address("review", work=secret), language=None)
         if is_pressed:
-            try:
+            with showing_errors():
                 access.revoke(role) if secret else access.share(role)
-            except InputError as error:
-                show_error(error)
-            else:
                 st.rerun(scope="fragment")
 
 
 @st.dialog("Add a batch of votes", width="medium", on_dismiss="rerun")
+@showing_errors()
 def _add_a_batch(project: Project) -> None:
     """Takes a batch's files, shows what they would change, and adds them if the user agrees."""
     st.write("The files are read as the earlier ones were. Your decisions stay, and a repeated vote counts once.")
@@ -99,26 +97,21 @@ def _add_a_batch(project: Project) -> None:
     if not files:
         return
     uploads = [Upload(file.name, file.getvalue()) for file in files]
-    try:
-        # A batch cannot be taken out again, so its effect is shown first.
-        with st.spinner("Reading…"):
-            key = project.reading, [file.file_id for file in files], is_round
-            grown = remembered("batch", key, lambda: with_batch(project, uploads, is_round=is_round))
-            effect = remembered("batch-effect", grown, lambda: difference(project, grown))
-        st.markdown(f"**{effect.summary}**")
-        for warning in effect.warnings:
-            st.warning(literal(warning), icon=":material/warning:")
-        show_notes(effect.notes)
-        if st.button("Add to this work", type="primary"):
-            if current_access().latest().reading is not project.reading:
-                raise InputError(
-                    "Someone has changed this work's files meanwhile. Close this, and add the batch again."
-                )
-            with st.spinner("Adding…"):
-                change_reading(grown)
-            st.rerun()
-    except InputError as error:
-        show_error(error)
+    # A batch cannot be taken out again, so its effect is shown first.
+    with st.spinner("Reading…"):
+        key = project.reading, [file.file_id for file in files], is_round
+        grown = remembered("batch", key, lambda: with_batch(project, uploads, is_round=is_round))
+        summary, warnings, notes = remembered("batch-effect", grown, lambda: difference(project, grown))
+    st.markdown(f"**{summary}**")
+    for warning in warnings:
+        st.warning(literal(warning), icon=":material/warning:")
+    show_notes(notes)
+    if st.button("Add to this work", type="primary"):
+        if current_access().latest().reading is not project.reading:
+            raise InputError("Someone has changed this work's files meanwhile. Close this, and add the batch again.")
+        with st.spinner("Adding…"):
+            change_reading(grown)
+        st.rerun()
 
 
 @st.dialog("Delete this work?", on_dismiss="rerun")
@@ -129,9 +122,6 @@ def _confirm_deletion(project: Project) -> None:
         f"{counted(project.history.decision_count, 'decision')}. Files that you have downloaded are not touched."
     )
     if st.button("Delete for good", type="primary"):
-        try:
+        with showing_errors():
             delete_work()
-        except InputError as error:
-            show_error(error)
-        else:
             st.rerun()

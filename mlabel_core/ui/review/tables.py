@@ -1,94 +1,90 @@
-"""The views that show a table to download: the decisions, and the export of labels, coding sheet or opinions."""
+"""The views that show a table to download: the decisions, the next votes, and the labels, sheet or opinions."""
 
 import weakref
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
-from mlabel_core.analysis.opinion.result import Opinions
-from mlabel_core.analysis.opinion.tables import opinions_table
+from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, Advice, small_round
+from mlabel_core.analysis.allocation.gain import ASSUMPTIONS
+from mlabel_core.analysis.opinion.result import opinions_table
+from mlabel_core.charts.fit import forecast_figure
+from mlabel_core.data.content import CARRIED_ID
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.support.wording import counted, shortened, told_apart
+from mlabel_core.support.wording import counted, listed, told_apart
 from mlabel_core.ui import url
+from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
 from mlabel_core.ui.opinions import opinions_of
-from mlabel_core.ui.review.deciding import open_item, recording, undo_button
+from mlabel_core.ui.review.deciding import open_item, record, undo_button
 from mlabel_core.ui.review.saved_work import download, slug
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import current_access, latest_decisions, remembered
-from mlabel_core.ui.url import Parameter
-from mlabel_core.ui.widgets import literal, show_error, show_notes
+from mlabel_core.ui.widgets import chart, literal, show_notes
 from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
 from mlabel_core.work.log import withdrawing
+from mlabel_core.work.next_votes import LIST_FORMATS, advise_on, list_file, on_auto
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import NO_VOTE, confident, decisions_table, exported_labels, listed_decisions
-from mlabel_core.work.review.sheet import SEPARATOR, coding_sheet
+from mlabel_core.work.review import labels
+
+T = TypeVar("T")
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 _ORIGINS = {"reviewer": "decided in review", "gold": "from trusted gold", "unanimous": "unanimous"}
 _SCOPES = {"sheet": "Every question", "question": "This question in full", "opinions": "Opinions"}
 _LONE_SCOPES = {"sheet": "Labels", "opinions": "Opinions"}
+_HINTS = {
+    "votes": "How many more votes the item should get.",
+    "suggested_assessors": "The most reliable people who have not voted on it, with the work shared out.",
+    "expected_gain": "How many wrong labels a vote here is expected to put right. 0.1 is one for every ten such votes.",
+}
 
 _format = url.choice("review", "format", FORMATS, "csv")
 _cut_off = url.number("review", "cutoff", 0.0, 0.0, 1.0)
 _scope = url.choice("review", "export", _SCOPES, "sheet")
+_max_votes = url.number("review", "max-votes", 0, 0, MOST_BUDGET)
 
 
-def decisions_view(project: Project, view: Parameter[str]) -> None:
+def decisions_view(project: Project, view: url.Parameter[str]) -> None:
     """Draws the list of everyone's decisions, with the buttons that reopen, take back and download them."""
-    step = project.history.last_step(current_access().browser, audit=False)
+    access, with_latest = current_access(), latest_decisions()
+    step = project.history.last_step(access.browser, audit=False)
     with st.container(horizontal=True):
         if step and step.action == "withdraw":
             undo_button(project, audit=False)
-    lines = listed_decisions(project)
-    if not lines:
+    if not (lines := list(labels.listed_decisions(project).items())):
         st.info("Your decisions and notes will be listed here.", icon=":material/info:")
         return
     actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-    # A new key for each change, or the selection would slide onto other rows.
-    key = f"decisions-{len(project.history.entries)}"
-    table = decisions_table(project)
+    table = labels.decisions_table(project)
     short = table.assign(**{name: told_apart(table[name], 48) for name in table.columns.drop("note")})
-    shown = st.dataframe(short, hide_index=True, on_select="rerun", key=key)
-    chosen = [lines[row] for row in shown.selection.rows]
-    decisions = [entry for line in chosen for entry in line.entries]
+    # A new key for each change, or the selection would slide onto other rows.
+    shown = st.dataframe(short, hide_index=True, on_select="rerun", key=f"decisions-{len(project.history.entries)}")
+    chosen = dict(lines[row] for row in shown.selection.rows)
+    decisions = [entry for entries in chosen.values() for entry in entries]
 
     def reopen() -> None:
-        open_item(chosen[0].item, chosen[0].question)
+        """Shows the chosen row's item and question in the queue."""
+        open_item(*next(iter(chosen)))
         view.set("queue")
 
-    with_latest, take_back = latest_decisions(), recording(withdrawing(decisions))
-    may_take_back = bool(decisions) and current_access().may("review")
-    actions.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
-    actions.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
-
-    def content() -> bytes:
-        return table_bytes(decisions_table(with_latest(project)), "csv")
-
+    take_back, may_take_back = partial(record, access, withdrawing(decisions)), decisions and access.may("review")
     with actions:
-        download("Download", content, project, "-decisions.csv")
-    actions.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
-
-
-@dataclass(frozen=True)
-class _Export:
-    """A table to download. `build` makes it again, since a colleague may have decided more by then."""
-
-    table: pd.DataFrame
-    build: Callable[[Project], pd.DataFrame]
-    name: str
-    summary: str
-    what: str = "labels"
+        st.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
+        st.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
+        download("Download", lambda: table_bytes(labels.decisions_table(with_latest(project)), "csv"), "-decisions.csv")
+        st.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 
 
 def export_view(project: Project, result: Result) -> None:
     """Draws the choice of table and format, and that table's preview and download."""
-    is_sheet = project.has_several and _scope.value == "sheet"
     left, right = st.columns(2, gap="medium")
     with left, st.container(horizontal=True):
         scopes = _SCOPES if project.has_several else _LONE_SCOPES
@@ -96,91 +92,51 @@ def export_view(project: Project, result: Result) -> None:
         st.segmented_control("Export", scopes, format_func=scopes.__getitem__, required=True, **_scope.widget())
         st.segmented_control("Format", FORMATS, format_func=FORMATS.__getitem__, required=True, **_format.widget())
     if _scope.value == "opinions":
-        if opinions := _opinions(project):
-            _offer(opinions, project)
+        _export_opinions(project)
         return
-    with right:
-        effect = "Leaves out the labels whose posterior is below this, and the unusable items. Decisions stay."
-        st.slider("Confidence cut-off", 0.0, 1.0, step=0.01, help=effect, **_cut_off.widget())
-    _offer(_sheet(project, _cut_off.value) if is_sheet else _labels(project, result, _cut_off.value), project)
+    effect = "Leaves out the labels whose posterior is below this, and the unusable items. Decisions stay."
+    right.slider("Confidence cut-off", 0.0, 1.0, step=0.01, help=effect, **_cut_off.widget())
+    if project.has_several and _scope.value == "sheet":
+        _export_sheet(project, _cut_off.value)
+    else:
+        _export_labels(project, result, _cut_off.value)
 
 
-def _offer(export: _Export, project: Project) -> None:
-    """Draws the export's download and a preview of its first rows."""
-    table, format, with_latest = export.table, _format.value, latest_decisions()
-    ending = f"-{export.name}.{format}"
-
-    def content() -> bytes:
-        return table_bytes(export.build(with_latest(project)), format)
-
-    try:
-        if format == "xlsx":
-            check_fits_excel(table)
-    except InputError as error:
-        show_error(error)
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download(f"Download {export.what}", content, project, ending, type="primary", disabled=table.empty)
-        st.markdown(export.summary)
-    preview = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
-    preview = preview.assign(item=told_apart(preview["item"], 48))
-    posteriors = [name for name in preview.columns if name.startswith("p_")]
-    preview = preview.rename(columns=dict(zip(posteriors, told_apart(posteriors, 28), strict=True)))
-    st.dataframe(preview, hide_index=True, height=300 if len(preview) > 7 else "content", placeholder="")
-    if preview.shape != table.shape:
-        columns = f" and {_PREVIEW_COLUMNS} columns" * (preview.shape[1] < table.shape[1])
-        st.caption(f"The first {len(preview)} rows{columns}.")
+def _export_opinions(project: Project) -> None:
+    """Draws the export of every question's opinions, if any question has some."""
+    if estimates := _unrefused(opinions_of({name: each.undecided for name, each in project.by_question.items()})):
+        table = opinions_table(estimates)
+        show_notes(dict.fromkeys(note for estimate in estimates.values() for note in estimate.notes))
+        summary = (
+            "**How people would divide** on each item if many more were asked: soft labels for training. They come "
+            "from the votes, and your decisions play no part."
+        )
+        _offer("Download opinions", table, lambda: table, "opinions", summary)
 
 
-def _opinions(project: Project) -> _Export | None:
-    """Returns the export of every question's opinions, or None if no question has any."""
-    outcomes = opinions_of({name: each.undecided for name, each in project.by_question.items()})
-    for refusal in [outcome for outcome in outcomes.values() if isinstance(outcome, InputError)][:3]:
-        show_error(refusal)
-    if not (estimates := {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Opinions)}):
-        return None
-    table = opinions_table(estimates)
-    show_notes(dict.fromkeys(note for estimate in estimates.values() for note in estimate.notes))
-    summary = (
-        "**How people would divide** on each item if many more were asked: soft labels for training. They come from "
-        "the votes, and your decisions play no part."
-    )
-    return _Export(table, lambda _: table, "opinions", summary, "opinions")
-
-
-def _labels(project: Project, result: Result, cut_off: float) -> _Export:
-    """Returns the export of this question's labels, and draws the fit's notes."""
-
-    def build(latest: Project) -> pd.DataFrame:
-        table = exported_labels(latest, result)
-        return table[confident(table, cut_off)]
-
-    table = remembered("review-export", (weakref.ref(result), project.log, cut_off), lambda: build(project))
+def _export_labels(project: Project, result: Result, cut_off: float) -> None:
+    """Draws the fit's notes, and the export of this question's labels."""
+    with_latest, key = latest_decisions(), (weakref.ref(result), project.log, cut_off)
+    table = remembered("review-export", key, lambda: labels.exported_labels(project, result, cut_off))
     with st.container(gap="xxsmall"):
         fit_notes(result)
         offer_scale(project)
     counts, origins = table["source"].value_counts(), {**_ORIGINS, "model": f"from {method_title(result)}"}
-    by_source = [f" · {counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
-    if NO_VOTE in counts:
-        by_source.append(f" · :orange[{counted(counts[NO_VOTE], 'has', 'have')} no vote]")
-    by_source += [" · the judges' votes count here"] * bool(result.data.judges)
-    name = "-".join([*[slug(project.question)] * project.has_several, "labels", result.method])
-    summary = f"**Keeps {len(table):,} of {counted(len(result.data.items), 'item')}**" + "".join(by_source)
-    return _Export(table, build, name, summary)
+    parts = [f"**Keeps {len(table):,} of {counted(len(result.data.items), 'item')}**"]
+    parts += [f"{counts[source]:,} {origin}" for source, origin in origins.items() if source in counts]
+    if labels.NO_VOTE in counts:
+        parts.append(f":orange[{counted(counts[labels.NO_VOTE], 'has', 'have')} no vote]")
+    if result.data.judges:
+        parts.append("the judges' votes count here")
+    name = f"{slug(project.question)}-labels-{result.method}" if project.has_several else f"labels-{result.method}"
+    build = partial(labels.exported_labels, result=result, cut_off=cut_off)
+    _offer("Download labels", table, lambda: build(with_latest(project)), name, " · ".join(parts))
 
 
-def _sheet(project: Project, cut_off: float) -> _Export:
-    """Returns the export of the coding sheet, and draws the notes on its questions' fits."""
-    outcomes = results_of(project, project.datasets)
-    results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
-    for name in [name for name in outcomes if name not in results][:3]:
-        st.warning(
-            literal(f'The sheet leaves out "{shortened(name, 60)}". {outcomes[name]}'), icon=":material/warning:"
-        )
-
-    def build(latest: Project) -> pd.DataFrame:
-        return coding_sheet(latest, results, cut_off=cut_off)
-
+def _export_sheet(project: Project, cut_off: float) -> None:
+    """Draws the notes on every question's fit, and the export of the coding sheet."""
+    with_latest, results = latest_decisions(), _unrefused(results_of(project, project.datasets))
+    build = partial(labels.coding_sheet, results=results, cut_off=cut_off)
     table = remembered("review-export", (results, project.history, project.moved, cut_off), lambda: build(project))
     with st.container(gap="xxsmall"):
         notes_on_questions(results)
@@ -188,6 +144,96 @@ def _sheet(project: Project, cut_off: float) -> _Export:
     parts = [f"**{counted(len(table), 'item')} × {counted(len(results), 'question')}**"]
     parts.append(f"{project.history.decision_count:,} decided in review")
     parts.append(f"the rest from {' and '.join(METHODS[method].title for method in methods)}")
-    if tied := sum(names.count(SEPARATOR) + 1 for names in table["tied_questions"] if names):
+    if tied := sum(names.count(labels.SEPARATOR) + 1 for names in table["tied_questions"] if names):
         parts.append(f":orange[{counted(tied, 'answer is', 'answers are')} still tied]")
-    return _Export(table, build, "-".join(["sheet", *methods]), " · ".join(parts))
+    name = "-".join(["sheet", *methods])
+    _offer("Download labels", table, lambda: build(with_latest(project)), name, " · ".join(parts))
+
+
+@showing_errors()
+def _offer(label: str, table: pd.DataFrame, latest: Callable[[], pd.DataFrame], name: str, summary: str) -> None:
+    """Draws a table's download and preview. `latest` makes it again, with what colleagues have decided by then."""
+    if (format := _format.value) == "xlsx":
+        check_fits_excel(table)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ending = f"-{name}.{format}"
+        download(label, lambda: table_bytes(latest(), format), ending, type="primary", disabled=table.empty)
+        st.markdown(summary)
+    _preview(table)
+
+
+def _preview(table: pd.DataFrame, **options: Any) -> None:
+    """Draws the table's first rows and columns, with long ids and classes shortened."""
+    start = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    posteriors = [name for name in start.columns if str(name).startswith("p_")]
+    start = start.rename(columns=dict(zip(posteriors, told_apart(posteriors, 28), strict=True)))
+    start = start.assign(item=told_apart(start["item"], 48))
+    st.dataframe(start, hide_index=True, height=300 if len(start) > 7 else "content", placeholder="", **options)
+    if start.shape != table.shape:
+        columns = f" and {_PREVIEW_COLUMNS} columns" if start.shape[1] < table.shape[1] else ""
+        st.caption(f"The first {len(start)} rows{columns}. The download has them all.")
+
+
+def _unrefused(outcomes: Mapping[str, T | InputError]) -> dict[str, T]:
+    """Returns the outcomes that are not errors, by question, and draws a warning about the other questions."""
+    if refused := {name: str(error) for name, error in outcomes.items() if isinstance(error, InputError)}:
+        which = f"This leaves out {listed(list(refused))}. " if len(outcomes) > 1 else ""
+        st.warning(literal(which + " ".join(list(dict.fromkeys(refused.values()))[:3])), icon=":material/warning:")
+    return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, InputError)}
+
+
+def next_view(project: Project, result: Result) -> None:
+    """Draws the Next votes view: the budget, the advice, the forecast and the list."""
+    results = {project.question: result}
+    if result.method != "auto" or project.has_several:
+        results = _unrefused(results_of(on_auto(project), project.datasets))
+    if not results:
+        return
+    budget = url.number("review", "budget", small_round(len(result.data.items)), 1, MOST_BUDGET)
+    left, right = st.columns([2, 3], gap="large")
+    with left, st.container(horizontal=True):
+        st.number_input("Votes to buy now", 1, MOST_BUDGET, step=10, width=170, **budget.widget())
+        most = _max_votes.value or None
+        tied = url.tied("review-max-votes", most, lambda typed: _max_votes.set(typed or 0))
+        hint = "With those that it has."
+        st.number_input(
+            "Most votes on an item", 1, MOST_BUDGET, None, width=170, placeholder="No limit", help=hint, **tied
+        )
+    key = [weakref.ref(each) for each in results.values()], project.history, budget.value, most
+    with st.spinner("Choosing the items…"):
+        advice = remembered("next-votes", key, lambda: advise_on(project, results, budget.value, most))
+    with left:
+        st.markdown(f"**{advice.summary}**")
+        st.markdown(advice.outlook)
+        if len(results) > 1:
+            st.caption(f"A vote answers all {len(results):,} questions, and the figures are their average.")
+        for note in advice.notes:
+            if note not in result.notes:
+                st.caption(f":material/info: {literal(note.message)}")
+    with right, st.container(gap="xxsmall"):
+        chart(forecast_figure(advice), alt="The share of labels expected to be right, against the votes bought")
+        st.caption(
+            "**A rough forecast, whose level may be several points off. It assumes:**\n"
+            + "".join(f"\n- {each}" for each in ASSUMPTIONS)
+        )
+    if len(advice.table):
+        with left:
+            _offer_list(project, advice)
+        table = advice.table.drop(columns=CARRIED_ID)
+        columns = {name: st.column_config.Column(help=hint) for name, hint in _HINTS.items()}
+        columns["expected_gain"] = st.column_config.NumberColumn(help=_HINTS["expected_gain"], format="%.3f")
+        _preview(table[list(dict.fromkeys([*table.filter(COLUMNS), *table]))], column_config=columns)
+
+
+def _offer_list(project: Project, advice: Advice) -> None:
+    """Draws the menu that downloads the list of next votes in each format that can hold it."""
+    # Opening it runs the page, so a budget that was typed without Enter is in the list before any file is offered.
+    menu = st.popover("Download the list", type="primary", icon=":material/download:", key="next", on_change="rerun")
+    if menu.open:
+        menu.caption(f"{counted(advice.votes.sum(), 'vote')} on {counted(len(advice.table), 'item')}, as:")
+        for format, title in LIST_FORMATS.items():
+            with menu, suppress(InputError):
+                if format == "xlsx":
+                    check_fits_excel(advice.table)
+                download(title, partial(list_file, project, advice, format), f"-next-votes.{format}", width="stretch")
+    st.caption("Import it into your labelling tool with all its columns. Bring the votes back with **Add a batch**.")

@@ -15,11 +15,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.ui.templating import rendered
-from mlabel_core.work.access import Access
-from mlabel_core.work.store import NoSuchWork, Store, saving_is_off
+from mlabel_core.work.store import NoSuchWork, chosen_store
 from mlabel_core.work.voting.ballots import takes_votes
 from mlabel_core.work.voting.poll import Poll
-from mlabel_core.work.work import Work
+from mlabel_core.work.work import Access, Work
 
 MOST_MESSAGE_BYTES = 500_000
 # Saved work stays loaded for this long after a message.
@@ -33,7 +32,7 @@ _HEADERS = {
 
 def work_to_vote_on(key: str) -> Work:
     """Returns the work that a vote link's key leads to. Raises NoSuchWork for any other key."""
-    access = Access.open(key, None if saving_is_off() else Store(), "")
+    access = Access.open(key, chosen_store(), "")
     if access.role != "vote" or not takes_votes(access.work.project.reading.first):
         raise NoSuchWork
     return access.work

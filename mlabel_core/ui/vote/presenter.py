@@ -17,16 +17,17 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
-from mlabel_core.ui.access import address, browser_id
+from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.player import show_player
 from mlabel_core.ui.state import current_access, current_project, remembered, start_work
+from mlabel_core.ui.tab import address, browser_id
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.phone import work_to_vote_on
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.widgets import literal
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.project import Project
 from mlabel_core.work.voting.ballots import takes_votes
@@ -91,6 +92,7 @@ def _stage_buttons(poll: Poll, *, is_exercise: bool) -> None:
     """Shows the buttons that move the vote on, or back."""
 
     def button(label: str, stage: str, *, is_next: bool = True) -> None:
+        """Draws a button that moves the vote to this stage."""
         move = partial(change_rules, stage=stage, guess="")
         st.button(label, type="primary" if is_next else "secondary", on_click=move)
 
@@ -152,6 +154,7 @@ def _management(poll: Poll) -> None:
     work, rules = current_access().work, poll.rules
 
     def rule(name: str, value: object) -> dict[str, Any]:
+        """Returns the arguments of a widget that shows this rule and saves a change to it."""
         return tied(f"vote-{name}", value, lambda chosen: change_rules(**{name: chosen}))
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -173,7 +176,7 @@ def _management(poll: Poll) -> None:
         st.download_button(
             "Download the votes", lambda: table_bytes(Poll(work).table(), "csv"), "votes.csv", on_click="ignore"
         )
-        seen = ["the picture"] * bool(data.pictures) + ([listed(shown)] if shown else [])
+        seen = filter(None, ["the picture" if data.pictures else "", listed(shown)])
         st.caption(f"Voters see {literal(' and '.join(seen) or 'the id')}.", width="content")
         st.page_link(page("disagreement"), label="See the disagreement")
         st.page_link(page("bayes"), label="Guess the medical test", query_params={"step": "3"})
@@ -223,9 +226,6 @@ def _new_items() -> None:
         example = "Topic: sport, food, weather\nQuality: 1, 2, 3, 4, 5"
         classes = st.text_area("Classes, parted by commas, with a line for each question", placeholder=example)
         if st.form_submit_button("Invite voters to these"):
-            try:
+            with showing_errors():
                 invite(items_project([Upload(file.name, file.getvalue()) for file in files], typed, classes))
-            except InputError as error:
-                show_error(error)
-            else:
                 st.rerun()

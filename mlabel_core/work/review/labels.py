@@ -1,113 +1,114 @@
-"""The final labels, which are the reviewers' decisions laid over a fit, and the list of those decisions.
+"""The final labels, which are the reviewers' decisions laid over a fit: of one question, and as a coding sheet.
 
 Every output takes its labels from here.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.data.content import with_content
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.inference.methods import scale_of
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.scores import scale_of
+from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Bools, Ints
-from mlabel_core.work.export import SCORES
+from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import decided, in_fit
 
-REVIEW_COLUMNS = ["source", "unusable", "note"]
-NO_VOTE = "no vote"
+NO_VOTE, SEPARATOR = "no vote", " | "
+_SCORES = ["score", "score_low", "score_high"]
+_ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")
+
+
+def fit_or_refusal(data: Dataset, settings: Settings, *, on_progress: Progress | None = None) -> Result | InputError:
+    """Returns the fit's `Result`, without its iterations, or the error that says why the data cannot be fitted."""
+    try:
+        return run(data, settings, on_progress=on_progress, history_bytes=0)
+    except InputError as refusal:
+        return refusal.with_traceback(None)
 
 
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
-    """Returns `Result.to_frame` with the decisions laid over it, and with REVIEW_COLUMNS.
+    """Returns a table of each item's label: the fit's, with the reviewers' decisions laid over it.
 
-    Shared work also has `decided_by`. A decision counts whether or not it was refitted, and scores its class.
+    It has the columns of `Result.to_frame`, `source`, `unusable` and `note`, and for shared work `decided_by`.
+    A decision counts whether or not it was refitted, and scores its class.
     An unusable item keeps its row, with no label, confidence, score or posteriors.
     """
-    table = result.to_frame()
-    posteriors = [f"p_{name}" for name in result.data.classes]
+    data, table = result.data, result.to_frame()
+    posteriors = [f"p_{name}" for name in data.classes]
     items, classes = project.positions.of_labels(project.log.labels)
     unusable, by_reviewer = project.unusable(), decided(project)
-    if len(items):
-        rows, steps = items.tolist(), in_fit(project, classes, result)
-        if not result.data.classes.equals(project.as_read.classes):
+    if rows := items.tolist():
+        if not data.classes.equals(project.as_read.classes):
             table["label"] = table["label"].astype("str")
         table.loc[rows, "label"] = project.as_read.classes[classes]
         table.loc[rows, "confidence"] = 1.0
-        table.loc[rows, posteriors] = (steps[:, None] == np.arange(len(posteriors))).astype(float)
+        label_is = in_fit(project, classes, result)[:, None] == np.arange(len(posteriors))
+        table.loc[rows, posteriors] = label_is.astype(float)
         if scale := scale_of(project.data, result.settings):
             values = pd.Series(scale.values, scale.classes).reindex(classes).to_numpy()
-            table.loc[rows, list(SCORES)] = np.repeat(values[:, None], len(SCORES), axis=1)
+            table.loc[rows, _SCORES] = np.repeat(values[:, None], len(_SCORES), axis=1)
     if unusable.any():
         table.loc[unusable, table.columns.difference(["item", "tied"])] = np.nan
     table["tied"] &= ~by_reviewer
 
-    reasons = [by_reviewer, result.data.pinned, result.data.votes_per_item == 0, _unanimous(result)]
-    sources = pd.Index(["reviewer", "gold", NO_VOTE, "unanimous", "model"])
-    place = len(table.columns) - len(posteriors)
-    table.insert(place, "source", sources.take(np.select(reasons, range(4), 4)))
-    table.insert(place + 1, "unusable", unusable)
-    table.insert(place + 2, "note", notes_of(project))
+    for_label = data.counts[np.arange(len(data.items)), result.label_positions]
+    is_unanimous = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
+    reasons = [by_reviewer, data.pinned, data.votes_per_item == 0, is_unanimous]
+    sources = pd.Index(["reviewer", "gold", NO_VOTE, "unanimous", "model"]).take(np.select(reasons, range(4), 4))
+    review = {"source": sources, "unusable": unusable, "note": _by_item(project, project.log.notes)}
     if project.history.is_shared:
-        table.insert(place + 3, "decided_by", deciders_of(project).where(by_reviewer, ""))
-    return table
+        review["decided_by"] = _deciders(project).where(by_reviewer, "")
+    return table.drop(columns=posteriors).assign(**review).join(table[posteriors])
 
 
 def plain_labels(project: Project, result: Result) -> pd.DataFrame:
-    """Returns the final labels as the landing page and `mlabel fit` write them.
+    """Returns the table of final labels that the landing page and `mlabel fit` write, with no column about review.
 
-    They gain `no_vote` if excluding assessors has left an item without one.
+    It gains `no_vote` if excluding assessors has left an item without one.
     """
     table = final_labels(project, result)
     if ((table["source"] == NO_VOTE) & (project.as_read.votes_per_item > 0)).any():
         table["no_vote"] = table["source"] == NO_VOTE
-    return table.drop(columns=REVIEW_COLUMNS)
+    return table.drop(columns=["source", "unusable", "note"])
 
 
-def notes_of(project: Project) -> "pd.Series[str]":
-    """Returns each item's note, or "" where it has none."""
-    return pd.Series(project.as_read.items).map(project.log.notes).astype("str").fillna("")
+def _by_item(project: Project, texts: Mapping[str, str]) -> "pd.Series[str]":
+    """Returns a series with each item's text, which `texts` gives by the item's id, or "" where it has none."""
+    return pd.Series(project.as_read.items).map(texts).astype("str").fillna("")
 
 
-def deciders_of(project: Project) -> "pd.Series[str]":
-    """Returns the name of whoever decided each item on this question, or "" if nobody known did."""
-    names = {item: project.history.authors.get(entry.author) for item, entry in project.log.decisions.items()}
-    return pd.Series(project.as_read.items).map(names).astype("str").fillna("")
+def _deciders(project: Project) -> "pd.Series[str]":
+    """Returns a series with the name of whoever decided each item on this question, or "" if nobody known did."""
+    authors = project.history.authors
+    return _by_item(project, {item: authors.get(entry.author, "") for item, entry in project.log.decisions.items()})
 
 
-def _unanimous(result: Result) -> Bools:
-    """Returns, for each item, whether it has two or more votes and they all name its label and nothing else."""
-    data = result.data
-    for_label = data.counts[np.arange(len(data.items)), result.label_positions]
-    agreed: Bools = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
-    return agreed
+def exported_labels(project: Project, result: Result, cut_off: float = 0.0) -> pd.DataFrame:
+    """Returns the table that Review exports of one question: the user's columns, the final labels and the method."""
+    table = with_content(final_labels(project, result).assign(method=result.method), result.data.content)
+    return table[_confident(table, cut_off)]
 
 
-@dataclass(frozen=True)
-class Listed:
-    """A line of the list of decisions. `entries` are those to take back with it, the latest last; none for a note."""
-
-    item: str
-    question: str
-    entries: tuple[Entry, ...] = ()
-
-
-def exported_labels(project: Project, result: Result) -> pd.DataFrame:
-    """Returns what Review exports of one question: the user's columns, the final labels and the method."""
-    return with_content(final_labels(project, result).assign(method=result.method), result.data.content)
-
-
-def confident(table: pd.DataFrame, cut_off: float) -> Bools:
+def _confident(table: pd.DataFrame, cut_off: float) -> Bools:
     """Returns, for each row of `final_labels`, whether the cut-off keeps it. At 0 even unusable items stay."""
     # Rounded, so that four votes in five pass a cut-off of 0.8.
     return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
 
 
-def listed_decisions(project: Project) -> list[Listed]:
-    """Returns every question's decisions, the latest first, and then the items that have only a note."""
+def listed_decisions(project: Project) -> dict[tuple[str, str], list[Entry]]:
+    """Returns the entries behind each decision, keyed by item and question, with the latest decision first.
+
+    A decision's entries are those to take back with it, the latest last. Items that have only a note follow, with none.
+    """
     lines: dict[tuple[str, str], list[Entry]] = {}
     for name, log in (project.logs | project.logs.orphans).items():
         for entry in (each for each in log.active if each.action in DECISIONS):
@@ -117,29 +118,117 @@ def listed_decisions(project: Project) -> list[Listed]:
                 line = lines.setdefault((entry.item, name if latest.action == "label" else ""), [])
                 line += [] if entry in line else [entry]
     place = {entry.id: number for number, entry in enumerate(project.history.entries)}
-    made = [Listed(item, question, tuple(entries)) for (item, question), entries in lines.items()]
-    has_line = {line.item for line in made}
-    noted = [Listed(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
-    return sorted(made, key=lambda line: -place[line.entries[-1].id]) + noted
+    has_line = {item for item, _ in lines}
+    noted = [(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
+    return dict(sorted(lines.items(), key=lambda line: -place[line[1][-1].id])) | {key: [] for key in noted}
 
 
 def decisions_table(project: Project) -> pd.DataFrame:
-    """Returns a row for each of `listed_decisions`, with its question and its author where there are several."""
+    """Returns a table with a row for each decision, the latest first, and then for each item that has only a note."""
     rows = []
-    for line in listed_decisions(project):
+    for (item, question), entries in listed_decisions(project).items():
         decision, made_in, author = "", "", ""
-        for latest in line.entries[-1:]:
+        for latest in entries[-1:]:
             decision, made_in = latest.value or "(unusable)", "audit" if latest.audit else "queue"
             author = project.history.authors.get(latest.author, "")
-        rows.append((line.item, line.question, decision, made_in, author, project.log.notes.get(line.item, "")))
+        rows.append((item, question, decision, made_in, author, project.log.notes.get(item, "")))
     table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"])
     is_needed = {"question": project.has_several or project.logs.orphans, "decided by": project.history.is_shared}
     return table.drop(columns=[name for name, needed in is_needed.items() if not needed])
 
 
 def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
-    """Returns the undecided items whose label differs from `before`, a fit without the decisions."""
+    """Returns a table of the undecided items whose label differs from that in a fit without the decisions."""
     data = result.data
     changed = np.flatnonzero((result.label_positions != before) & ~decided(project))
     columns = {"was": data.classes[before[changed]], "is now": data.classes[result.label_positions[changed]]}
     return pd.DataFrame({"item": data.items[changed], **columns})
+
+
+# The coding sheet, which has a row for each item and a column for each question
+
+
+def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: float = 0.0) -> pd.DataFrame:
+    """Returns the table that Review exports of all questions: the user's columns, the answers, and their sources."""
+    answers = {name: _answers(project.on(name), result, cut_off) for name, result in results.items()}
+    methods = {name: result.method for name, result in results.items()}
+    by_question = SEPARATOR.join(f"{name}: {method}" for name, method in methods.items())
+    about = _flags(answers) | {
+        "decided_questions": _names_where({name: each["source"] == "reviewer" for name, each in answers.items()}),
+        "unusable": np.all([each["unusable"] for each in answers.values()], axis=0),
+        "note": _by_item(project, project.log.notes),
+        "method": by_question if len(set(methods.values())) > 1 else next(iter(methods.values())),
+    }
+    if project.history.is_shared:
+        deciders = zip(*(_deciders(project.on(name)) for name in results), strict=True)
+        about["decided_by"] = [SEPARATOR.join(dict.fromkeys(filter(None, names))) for names in deciders]
+    columns = _columns(project, answers, ("item", *_ABOUT_ITEMS))
+    return with_content(pd.DataFrame({"item": project.as_read.items} | columns | about), project.as_read.content)
+
+
+def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame:
+    """Returns the table that `mlabel fit` writes of several questions. A main question keeps its usual columns."""
+    answers = {name: _answers(project.on(name), result, 0.0) for name, result in results.items()}
+    start = pd.DataFrame({"item": project.as_read.items})
+    if project.reading.default is not None and project.reading.default in results:
+        start = plain_labels(project.on(project.reading.default), results[project.reading.default])
+    is_repeated = project.reading.default == "label" and "label" in start
+    columns = _columns(project, answers, {*start.columns, *_ABOUT_ITEMS} - ({"label"} if is_repeated else set()))
+    added = {name: cells for name, cells in (columns | _flags(answers)).items() if name not in start}
+    return pd.concat([start, pd.DataFrame(added)], axis=1)
+
+
+def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
+    """Returns a table of one question's final labels, empty below the cut-off or with nothing to go by."""
+    table = final_labels(project, result).filter(["label", "confidence", *_SCORES, "tied", "source", "unusable"])
+    unvoted = table["source"] == NO_VOTE
+    # A question may not apply to every item, and its commonest class would then be an invented answer.
+    stays = _confident(table, cut_off) & ~(unvoted & (not result.uses_features))
+    answers = {name: cells.where(stays) for name, cells in table.filter(["label", "confidence", *_SCORES]).items()}
+    return pd.DataFrame({**dict(table.items()), **answers, "tied": table["tied"] & stays, "unvoted": unvoted})
+
+
+def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Collection[str]) -> dict[str, Any]:
+    """Returns the sheet's columns by name: the sets of ticks and the labels, their confidences, and any scores."""
+    labelled = [
+        (name, _label_sets({label: answers[question] for label, question in classes.items()}))
+        for name, classes in project.reading.ticked.items()
+        if all(question in answers for question in classes.values())
+    ]
+    labelled = [(f"{name}_set" if name in answers else name, each) for name, each in labelled] + [*answers.items()]
+    # A question keeps its name unless one of our fixed columns has it; a confidence gives way to a question.
+    taken = {*reserved, *(name for name, _ in labelled)}
+    labels = {_free(f"{name}_label", taken) if name in reserved else name: each["label"] for name, each in labelled}
+    figures = [(name, each, "confidence") for name, each in labelled]
+    figures += [(name, each, score) for name, each in labelled for score in _SCORES if score in each]
+    return labels | {_free(f"{name}_{figure}", taken): each[figure] for name, each, figure in figures}
+
+
+def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Returns a table of each item's classes whose answer is yes, and the product of all its answers' confidences."""
+    confidence = np.prod([each["confidence"] for each in by_class.values()], axis=0)
+    ticked = _names_where({name: each["label"] == "yes" for name, each in by_class.items()})
+    return pd.DataFrame({"label": ticked.where(~np.isnan(confidence)), "confidence": confidence})
+
+
+def _flags(answers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """Returns the columns that name each item's tied questions and its questions without a vote."""
+    marks = {flag: {name: each[flag] for name, each in answers.items()} for flag in ("tied", "unvoted")}
+    return {f"{flag}_questions": _names_where(marked) for flag, marked in marks.items()}
+
+
+def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":
+    """Returns, for each item, the names whose series is true there, joined as one text."""
+    names, rows = np.array(list(marks), dtype=object), np.column_stack(list(marks.values()))
+    texts = np.full(len(rows), "", dtype=object)
+    for row in np.flatnonzero(rows.any(axis=1)):
+        texts[row] = SEPARATOR.join(names[rows[row]])
+    return pd.Series(texts, dtype="str")
+
+
+def _free(name: str, taken: set[str]) -> str:
+    """Returns the name with as many underscores added as make it new, and adds that name to `taken`."""
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name

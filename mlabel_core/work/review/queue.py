@@ -1,7 +1,7 @@
-"""Which item to decide next, in the queue or in the blind audit, and which key decides for which class."""
+"""Which item to decide next, in the queue or in the blind audit, what is shown of it, and which key decides it."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
@@ -15,20 +15,12 @@ from mlabel_core.support.memo import kept_with
 from mlabel_core.work.log import Log
 from mlabel_core.work.project import Project
 
-MOST_PAIRS = 200
-MOST_KEYS = 20
+MOST_PAIRS, MOST_KEYS, MOST_CLASSES = 200, 20, 6
 DIGITS = "1234567890"
 # Streamlit keeps C and R for itself, and S, U and X skip, undo and mark as unusable.
 _LETTERS = "ABDEFGHIJKLMNOPQTVWY"
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Positions of a class that is the label, of two classes that both have votes, and of an assessor who voted."""
-
-    label: int | None = None
-    pair: tuple[int, int] | None = None
-    assessor: int | None = None
+_LEAST_POSTERIOR_SHOWN = 0.005
+_LEAST_EMBEDDING = 32
 
 
 def by_doubt(result: Result) -> Ints:
@@ -40,22 +32,21 @@ def by_doubt(result: Result) -> Ints:
     return np.lexsort((result.data.counts[chosen], result.probabilities[chosen].round(12)))
 
 
-def matching(result: Result, wanted: Filter) -> Bools:
-    """Returns, for each item, whether it passes the filter."""
+def matching(result: Result, label: int | None, pair: tuple[int, int] | None, assessor: int | None) -> Bools:
+    """Returns, for each item, whether it has this label, votes for both classes of this pair, and a vote from this
+    assessor. Each is given by position, and None asks nothing.
+    """
     data = result.data
-    keep = np.ones(len(data.items), bool)
-    if wanted.label is not None:
-        keep &= result.label_positions == wanted.label
-    if wanted.pair is not None:
-        keep &= np.all(data.counts[:, list(wanted.pair)] > 0, axis=1)
-    if wanted.assessor is not None:
-        voted_on = data.votes.item[data.votes.assessor == wanted.assessor]
-        keep &= np.bincount(voted_on, minlength=len(keep)) > 0
+    keep = np.ones(len(data.items), bool) if label is None else result.label_positions == label
+    if pair is not None:
+        keep &= np.all(data.counts[:, list(pair)] > 0, axis=1)
+    if assessor is not None:
+        keep &= np.bincount(data.votes.item[data.votes.assessor == assessor], minlength=len(keep)) > 0
     return keep
 
 
 def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
-    """Returns the commonest pairs of classes, each with the number of items that have votes for both."""
+    """Returns the number of items with votes for both of two classes, keyed by the commonest pairs' positions."""
     has_vote = sparse.csr_array(data.counts > 0).astype(np.int64)
     both = sparse.coo_array(sparse.triu(has_vote.T @ has_vote, k=1))
     commonest = np.lexsort((both.col, both.row, -both.data))[:MOST_PAIRS]
@@ -70,41 +61,43 @@ def decided(project: Project) -> Bools:
 
 
 def waiting(order: Ints, project: Project) -> Ints:
-    """Returns the undecided items of `order`, with the skipped ones moved to the end."""
-    return skipped_last(order[~decided(project)[order]], project.positions.of_items(project.log.skipped))
+    """Returns the positions of the undecided items in this order, with the skipped ones moved to the end."""
+    return _skipped_last(order[~decided(project)[order]], project.positions.of_items(project.log.skipped))
 
 
-def skipped_last(items: Ints, skipped: Ints) -> Ints:
-    """Returns the items with the skipped ones moved to the end."""
+def _skipped_last(items: Ints, skipped: Ints) -> Ints:
+    """Returns the items' positions with the skipped ones moved to the end."""
     return np.concatenate([items[~np.isin(items, skipped)], skipped[np.isin(skipped, items)]])
 
 
-def is_contested(data: Dataset) -> Bools:
+def _is_contested(data: Dataset) -> Bools:
     """Returns, for each item, whether its votes name more than one class."""
     contested: Bools = kept_with(data, "contested", lambda: np.count_nonzero(data.counts, axis=1) > 1)
     return contested
 
 
 def contested_questions(project: Project, item: int) -> list[str]:
-    """Returns the questions on which the item's votes differ."""
-    return [name for name, each in project.by_question.items() if is_contested(each.undecided)[item]]
+    """Returns the names of the questions on which the item's votes differ."""
+    return [name for name, each in project.by_question.items() if _is_contested(each.undecided)[item]]
 
 
 def open_questions(project: Project, item: int) -> list[str]:
-    """Returns the item's contested questions that wait for a decision."""
+    """Returns the names of the item's contested questions that wait for a decision."""
     return [name for name in contested_questions(project, item) if not decided(project.on(name))[item]]
 
 
 def by_open_questions(project: Project, keep: Bools) -> Ints:
-    """Returns the kept items that have an open question: those with the most first, and skipped ones last."""
-    waiting = np.sum([is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
+    """Returns the positions of the kept items that have an undecided contested question: those with the most such
+    questions first, and skipped items last.
+    """
+    waiting = np.sum([_is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
     order = np.argsort(-waiting, kind="stable")
     skips = Log(tuple(entry for entry in project.log.entries if entry.action == "skip"))
-    return skipped_last(order[(keep & (waiting > 0))[order]], project.positions.of_items(skips.skipped))
+    return _skipped_last(order[(keep & (waiting > 0))[order]], project.positions.of_items(skips.skipped))
 
 
 def class_keys(project: Project) -> dict[int, str]:
-    """Returns a key for each class by its position, in the buttons' order, or no keys if there are too many classes.
+    """Returns the keyboard key of each class by its position, in the buttons' order, or {} if classes are too many.
 
     The class "3" has the key 3, so beside classes that are numbers no other class has a digit. Classes that came with
     a batch take their keys last, which leaves the others theirs.
@@ -113,9 +106,8 @@ def class_keys(project: Project) -> dict[int, str]:
     if len(names) > MOST_KEYS:
         return {}
     keys: dict[int, str] = {}
-    placed = project.ordering.placed
-    later = dict.fromkeys(project.positions.of_classes(project.chosen.added).tolist())
-    added = [position for position in later if position in names and position not in placed]
+    later = project.positions.of_known_classes(project.chosen.added)
+    added = [position for position in later if position not in project.ordering.placed]
     first = [position for position in names if position not in added]
     is_numeric = any(_digit(names[position]) for position in first)
     for arrived in (first, *([position] for position in added)):
@@ -134,14 +126,15 @@ def _digit(name: str) -> str | None:
 
 
 def draw_order(data: Dataset, seed: int) -> Ints:
-    """Returns the items in the order of a keyed hash of their ids, so that a batch falls in at random."""
+    """Returns the items' positions in the audit's order, a keyed hash of their ids, so a batch falls in at random."""
     ids = data.items.to_numpy(dtype=object)
     return np.argsort(pd.util.hash_array(ids, hash_key=f"{seed:016d}", categorize=False))
 
 
 def still_to_draw(order: Ints, project: Project) -> Ints:
-    """Returns the undecided items in the audit's order. Skips are ignored, or the hard items would go unaudited.
+    """Returns the positions of the undecided items, in the audit's order.
 
+    Skips are ignored, or the hard items would go unaudited.
     An item whose answer was undone comes first, even where a batch has since put others before it.
     """
     undone = project.positions.of_items(project.history.undone_in_audit)
@@ -160,15 +153,49 @@ def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
     return nearest
 
 
-def estimate(project: Project, labels: Ints, result: Result | None = None, *, corrected: bool = False) -> Score | None:
-    """Returns the share of audited items on which `labels` agree with the reviewers, or None if none is audited.
+def estimate(project: Project, labels: Ints, result: Result, *, corrected: bool = False) -> Score | None:
+    """Returns the share of audited items whose labels the reviewers confirm, with its interval, or None with none.
 
-    `labels` are positions among the classes of `result`, or else of the project.
-    They must come from a fit that has seen no decision. Decisions from the queue are left out, and so are
-    its changes to the audit's answers unless `corrected`.
+    `labels` are positions among the classes of `result`, and must come from a fit that has seen no decision.
+    Decisions from the queue are left out, and so are its changes to the audit's answers unless `corrected`.
     """
     items, answers = project.positions.of_labels(project.log.corrected_audit if corrected else project.log.audit)
     if not len(items):
         return None
-    right = int((labels[items] == (in_fit(project, answers, result) if result else answers)).sum())
+    right = int((labels[items] == in_fit(project, answers, result)).sum())
     return Score(right / len(items), *wilson(right, len(items)), len(items))
+
+
+def content_of(data: Dataset, item: int) -> dict[str, str]:
+    """Returns the item's cells by column, without empty cells or its picture's. An embedding counts as one cell."""
+    cells, drawn = data.content.iloc[item : item + 1].to_numpy(object)[0], set(data.picture_columns)
+    texts = {
+        str(name): text
+        for name, cell in zip(data.content.columns, cells, strict=True)
+        if str(name) not in drawn and pd.isna(cell) is not True and (text := str(cell).strip())
+    }
+    stems = {name: found[1] for name in texts if (found := re.fullmatch(r"(\D+?)_?\d+", name))}
+    sizes = {stem: size for stem, size in Counter(stems.values()).items() if size >= _LEAST_EMBEDDING}
+    kept = {name: text for name, text in texts.items() if stems.get(name) not in sizes}
+    return kept | {stem: f"{size:,} columns" for stem, size in sizes.items()}
+
+
+def voters_for(data: Dataset, item: int) -> defaultdict[int, list[str]]:
+    """Returns the names of those who voted for each class on this item, keyed by the class's position."""
+    votes, voters = data.votes, defaultdict(list)
+    if data.assessors is not None and votes.assessor is not None:
+        for vote in np.flatnonzero(votes.item == item):
+            choice, name = int(votes.choice[vote]), str(data.assessors[votes.assessor[vote]])
+            members = [choice] if choice < len(data.classes) else votes.class_sets[choice - len(data.classes)]
+            for position in members:
+                voters[position].append(name if len(members) == 1 else f"{name} (one of {len(members)})")
+    return voters
+
+
+def classes_to_show(result: Result, item: int) -> list[int]:
+    """Returns the positions of the classes that have a vote on the item or are likely, with its label first."""
+    probabilities, counts = result.probabilities[item], result.data.counts[item]
+    order = np.lexsort((-probabilities, np.arange(len(counts)) != result.label_positions[item]))
+    ranks = np.arange(len(order))
+    is_likely = (ranks == 0) | ((ranks < MOST_CLASSES) & (probabilities[order] >= _LEAST_POSTERIOR_SHOWN))
+    return [int(position) for position in order[is_likely | (counts[order] > 0)]]

@@ -9,23 +9,22 @@ An entry's `author` is the voter's id, and its `action` is one of these. Of seve
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
+from mlabel_core.work.choices import positions_in
 from mlabel_core.work.log import Entry
-from mlabel_core.work.spellings import positions_in
-
-COLUMNS = ["item", "assessor", "question", "label", "time"]
 
 
 class Ballots:
     """The entries that count so far. `add` takes in one more without going over the earlier ones.
 
     Attributes:
+        ids: those of all the entries taken in, by which a tap that comes twice is known.
         names: each voter's nickname by their id, in the order in which they joined.
         votes: by voter, then item, then question, the latest "vote" entry.
         voters: by item, those who have a vote on it. A skip is none.
@@ -33,6 +32,7 @@ class Ballots:
     """
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.ids: set[str] = set()
         self.names: dict[str, str] = {}
         self.removed: set[str] = set()
         self.votes: defaultdict[str, dict[str, dict[str, Entry]]] = defaultdict(dict)
@@ -42,7 +42,8 @@ class Ballots:
             self.add(entry)
 
     def add(self, entry: Entry) -> Collection[str]:
-        """Takes in one entry, and returns the items whose voters may have changed."""
+        """Takes in one entry, and returns the ids of the items whose voters may have changed."""
+        self.ids.add(entry.id)
         if entry.action == "remove":
             self.removed.add(entry.value)
             self.names.pop(entry.value, None)
@@ -58,7 +59,7 @@ class Ballots:
         return [entry.item]
 
     def table(self) -> pd.DataFrame:
-        """Returns the votes that count, the oldest first, in the COLUMNS that mlabel reads as a row per vote."""
+        """Returns a table with a row for each vote that counts, the oldest first, in a form that mlabel reads."""
         rows = [
             (entry.item, name, entry.question, entry.value, entry.time)
             for voter, name in self.names.items()
@@ -66,34 +67,30 @@ class Ballots:
             for entry in answers.values()
             if entry.value
         ]
-        return pd.DataFrame(rows, columns=COLUMNS, dtype="str").sort_values("time", kind="stable")
+        table = pd.DataFrame(rows, columns=["item", "assessor", "question", "label", "time"], dtype="str")
+        return table.sort_values("time", kind="stable")
 
 
 def takes_votes(data: Dataset) -> bool:
-    """Returns whether each answer is one class for an item. Voters can neither draw marks nor compare options."""
+    """Returns whether people can vote on the data in the app, which they cannot on marks or comparisons."""
     return data.marks is None and data.comparisons is None
 
 
 def with_ballots(
-    datasets: Mapping[str, Dataset], ballots: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]] | None = None
-) -> Mapping[str, Dataset]:
-    """Returns each question's data with the votes that were cast on it, each voter being an assessor.
+    datasets: Mapping[str, Dataset], ballots: Iterable[Entry], renamed_in: Callable[[str], Mapping[str, str]]
+) -> dict[str, Dataset]:
+    """Returns each question's Dataset by name, with the votes that were cast on it and each voter as an assessor.
 
-    `renamed` has each question's new names for classes. A vote whose item or class the data lacks is left out.
+    `renamed_in` gives a question's new names for classes. A vote whose item or class the data lacks is left out.
     """
-    if not ballots:
-        return datasets
     table = Ballots(ballots).table()
     if len(datasets) == 1 == table["question"].nunique():  # A lone question is the same one under any name.
         table["question"] = next(iter(datasets))
-    return {
-        question: _joined(data, table[table["question"] == question], (renamed or {}).get(question))
-        for question, data in datasets.items()
-    }
+    return {name: _joined(data, table[table["question"] == name], renamed_in(name)) for name, data in datasets.items()}
 
 
-def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str] | None) -> Dataset:
-    """Returns the data with the table's votes, which also join its last round."""
+def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str]) -> Dataset:
+    """Returns the Dataset with the table's votes added, which also join its last round."""
     item, choice = positions_in(data.items, table["item"]), positions_in(data.classes, table["label"], renamed)
     table = table.assign(item=item, label=choice)[(item != UNKNOWN) & (choice != UNKNOWN)]
     table = table.drop_duplicates(["item", "assessor"], keep="last")
@@ -114,7 +111,7 @@ def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str] | Non
 
 
 def _followed_by(votes: Votes, cast: Votes, n_items: int) -> Votes:
-    """Returns both sets of votes. A cast vote that was downloaded and added again as a file counts only once."""
+    """Returns the files' votes and then the cast ones. One that was downloaded and added as a file counts once."""
     assessor = None
     if votes.assessor is not None and cast.assessor is not None:
         pairs = votes.assessor.astype(np.int64) * n_items + votes.item

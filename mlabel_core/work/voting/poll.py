@@ -1,36 +1,49 @@
-"""A vote on one piece of work: its rules, and the answer to each message from a voter's browser."""
+"""A vote on one piece of work: its rules, which items each voter is dealt, and the replies to voters' browsers."""
 
 import hashlib
 import random
+import re
 import secrets
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice
+from functools import lru_cache
+from itertools import chain, count, islice
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 import pandas as pd
 from msgspec import Meta, Struct
 
 from mlabel_core.analysis.allocation.advice import next_votes
-from mlabel_core.data.dataset import UNKNOWN
+from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
+from mlabel_core.reading.pictures.thumbnails import thumbnail
 from mlabel_core.support.memo import Memo, kept_with
+from mlabel_core.support.wording import shortened
 from mlabel_core.teaching.bayes.figures import decimal, typed_number
 from mlabel_core.teaching.classroom import EXERCISES, own_result, simulated_choices
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
+from mlabel_core.work.review.queue import content_of
 from mlabel_core.work.voting.ballots import Ballots
-from mlabel_core.work.voting.dealer import HAND, Dealer, blind_columns
 from mlabel_core.work.work import Work
 
 MOST_VOTERS, MOST_NAME_CHARACTERS, MOST_PER_ITEM = 500, 30, 500
+MOST_CHARACTERS, MOST_COLUMNS, PICTURE_SIDE = 20_000, 20, 640
 # Taps beyond these wait in the voter's browser, which sends them again.
 TAPS_A_SECOND, MOST_TAPS_AT_ONCE = 10, 50
 ADVICE_SECONDS, ADVICE_VOTES = 15, 500
+# A browser holds this many items, so that a tap shows the next one without waiting for the server.
+HAND = 3
+# After this long without a word from a voter, the items that they hold go to others.
+HOLD_SECONDS = 60
+
+_TELLING = "gold|truth|correct|label|class|target|pred|model|judge|score|conf|prob|vote|explan|reason"
+_PROSE = r"[^\W\d]{2}\s|[^\x00-\x7f]"
 
 
 class Rules(Struct, frozen=True):
@@ -56,7 +69,7 @@ class Rules(Struct, frozen=True):
 
     @classmethod
     def of(cls, project: Project) -> "Rules":
-        """Returns the work's rules. A vote whose stored rules are damaged is closed."""
+        """Returns the `Rules` of the project's vote. A vote whose stored rules are damaged is closed."""
         try:
             return msgspec.convert(project.extras.get("voting", {}), cls)
         except msgspec.ValidationError:
@@ -102,11 +115,115 @@ class Message(Struct):
 
 
 def _decoded(sent: bytes) -> Message | None:
-    """Returns the message in these bytes, or None if they hold none."""
+    """Returns the voter's `Message` in these bytes, or None if they hold none."""
     try:
         return msgspec.json.decode(sent, type=Message)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
+
+
+def blind_columns(data: Dataset) -> list[str]:
+    """Returns the names of the columns that voters see by default: the texts, or failing those the numbers.
+
+    An item with a picture shows only that. A column is left out if it might give an answer away, by its name or by
+    having hardly more values than there are classes.
+    """
+    sample = data.content.iloc[:2000].astype("str")
+    few = min(2 * len(data.classes), len(sample) - 1)
+    varied = [name for name in sample if not re.search(_TELLING, folded(name)) and sample[name].nunique() > few]
+    texts = [name for name in varied if sample[name].str.contains(_PROSE).mean() > 0.5]
+    words = [name for name in varied if name in data.features and not pd.api.types.is_float_dtype(data.features[name])]
+    measures = [name for name in varied if name in data.features]
+    return [] if data.pictures else [str(name) for name in (texts or words or measures)[:MOST_COLUMNS]]
+
+
+class Dealer:
+    """Deals items in one shuffled order, filling each before it starts the next, so that votes overlap from the start.
+
+    A browser knows an item only by a handle, since an id such as "cats/7.jpg" or its row may give the answer away.
+
+    Attributes:
+        handles, items, rows: each item's handle, id and position in the data, in the order of dealing.
+        votes: how many voters have voted on each item, in that order.
+        wanted: by an item's place in that order, the votes that it should reach before any other item is dealt.
+        advice_due: when `wanted` should next be worked out, on the clock of `time.monotonic`.
+        rate_clocks: by voter, the time up to which their allowance of taps is used.
+    """
+
+    def __init__(self, data: Dataset, seed: int) -> None:
+        self._data, ids = data, [str(item) for item in data.items.tolist()]
+        handles = [hashlib.blake2s(f"{seed} {item}".encode(), digest_size=8).hexdigest() for item in ids]
+        self.rows = sorted(range(len(ids)), key=handles.__getitem__)
+        self.handles, self.items = [handles[row] for row in self.rows], [ids[row] for row in self.rows]
+        self._place_of_handle = dict(zip(self.handles, count()))
+        self.place_of_item = dict(zip(self.items, count()))
+        self.votes = np.zeros(len(ids), np.int32)
+        self.wanted: dict[int, int] = {}
+        self.blind_columns = blind_columns(data)
+        self.ballots, self._entries_read, self.advice_due = Ballots(), 0, 0.0
+        self.rate_clocks: dict[str, float] = {}
+        self._hands: dict[str, tuple[float, list[int]]] = {}
+        # Several voters get an item at about the same time, and decoding its picture is the slow part.
+        self.card = lru_cache(128)(self._card)
+
+    def catch_up(self, entries: Sequence[Entry]) -> None:
+        """Takes in those of the work's entries that are new since the last call."""
+        for entry in entries[self._entries_read :]:
+            for item in self.place_of_item.keys() & self.ballots.add(entry):
+                self.votes[self.place_of_item[item]] = len(self.ballots.voters[item] - self.ballots.removed)
+        self._entries_read = len(entries)
+
+    def places_of(self, handles: Sequence[str]) -> list[int]:
+        """Returns the places in the order of dealing of those handles that name an item."""
+        return [self._place_of_handle[handle] for handle in handles if handle in self._place_of_handle]
+
+    def gold(self, item: str) -> str:
+        """Returns the name of an item's true class. Only for an exercise, in which every item has one."""
+        return str(self._data.classes[self._data.gold[self.rows[self.place_of_item[item]]]])
+
+    def deal(
+        self, voter: str, kept: Sequence[int], seen: Collection[str], per_item: int, left: int | None
+    ) -> list[int]:
+        """Returns the places of the items that the voter now holds, starting with those that their browser `kept`.
+
+        None is an item that they have `seen`, and none goes past `per_item` votes, counting those that others hold. A
+        voter with a set number `left` gets that many all the same: the items then take `per_item` more votes each.
+        """
+        now, size = time.monotonic(), HAND if left is None else max(0, min(HAND, left))
+        self._hands = {who: hand for who, hand in self._hands.items() if who != voter and hand[0] > now - HOLD_SECONDS}
+        places = self.open_places(kept, per_item, is_endless=left is not None)
+        hand = list(islice((place for place in places if self.items[place] not in seen), size))
+        self._hands[voter] = now, hand
+        return hand
+
+    def open_places(self, kept: Sequence[int], per_item: int, *, is_endless: bool) -> Iterator[int]:
+        """Returns an iterator over the places of items with room for a vote: those `kept`, those `wanted`, then the
+        rest.
+        """
+        taken = self.votes.copy()
+        np.add.at(taken, np.fromiter(chain.from_iterable(hand for _, hand in self._hands.values()), int), 1)
+        limits = range(per_item, 1 + per_item + (int(taken.max()) if is_endless else 0), per_item)
+        places = chain(
+            # The first is on the voter's screen already.
+            (place for place in kept if place == kept[0] or is_endless or taken[place] < per_item),
+            (place for place, votes in self.wanted.items() if taken[place] < min(votes, per_item)),
+            (int(place) for most in limits for place in np.flatnonzero(taken < most)),
+        )
+        yielded: dict[int, int] = {}
+        return (place for turn, place in enumerate(places) if yielded.setdefault(place, turn) == turn)
+
+    def fullest(self, most: int) -> list[int]:
+        """Returns the places of the items that have the most votes, the latest among equals, in order."""
+        voted = np.flatnonzero(self.votes)
+        return sorted(voted[np.argsort(self.votes[voted], kind="stable")[-most:]].tolist())
+
+    def _card(self, place: int, columns: tuple[str, ...], side: int = PICTURE_SIDE) -> dict[str, Any]:
+        """Returns a dict of what a voter is shown of an item: its picture and these columns, or else its id."""
+        data, row = self._data, self.rows[place]
+        picture = thumbnail(data.pictures.get(data.items[row]), side) if data.pictures else None
+        cells = content_of(data, row).items() if columns else ()
+        shown = [(name, shortened(text, MOST_CHARACTERS)) for name, text in cells if name in columns]
+        return {"picture": picture, "cells": shown if columns or picture else [("", self.items[place])]}
 
 
 class Poll:
@@ -117,13 +234,10 @@ class Poll:
         with work.lock:
             self._project, self.rules, reading = work.project, Rules.of(work.project), work.project.reading
             self.dealer = memo.get("dealer", reading, lambda: Dealer(reading.first, self._project.seed))
-            self.questions = memo.get("questions", (reading, self._project.choices), self._questions)
-            blind = memo.get("columns", reading, lambda: blind_columns(reading.first))
-            self.columns, self.ballots = (
-                blind if self.rules.columns is None else self.rules.columns,
-                self.dealer.ballots,
-            )
             self.dealer.catch_up(work.project.ballots)
+            self.questions = memo.get("questions", (reading, self._project.choices), self._questions)
+        self.ballots = self.dealer.ballots
+        self.columns = self.dealer.blind_columns if self.rules.columns is None else self.rules.columns
 
     @property
     def simulated(self) -> int:
@@ -131,14 +245,14 @@ class Poll:
         return sum(name.startswith("Simulated ") for name in list(self.ballots.names.values()))
 
     def table(self) -> pd.DataFrame:
-        """Returns a row per vote, with the columns that voters saw, since an item's id may be a mere number."""
+        """Returns a table of the votes cast, with the columns that voters saw, since an id may be a mere number."""
         data = self._project.reading.first
         shown = data.content.filter(self.columns).drop(columns=list(data.picture_columns), errors="ignore")
         shown = shown.reset_index(drop=True).assign(item=data.items.astype(str))
         return Ballots(self._project.ballots).table().merge(shown, "left", "item", suffixes=("", " of item"))
 
     def replies(self, sent: Sequence[bytes]) -> list[dict[str, Any]]:
-        """Records the taps in these browsers' messages with one write, and returns all that each browser is told."""
+        """Records the taps in these browsers' messages with one write, and returns a reply for each message."""
         messages = [_decoded(each) for each in sent]
         with self._work.lock:
             problems = [self._join(each.voter, each.name) if each else "" for each in messages]
@@ -149,7 +263,9 @@ class Poll:
         return list(map(self._reply, messages, problems, heard))
 
     def _reply(self, message: Message | None, problem: str, heard: list[Tap]) -> dict[str, Any]:
-        """Returns all that a browser is told, given why its voter could not join and which of its taps were taken."""
+        """Returns the reply to a browser's message, given why its voter could not join and which of its taps were
+        taken.
+        """
         if message is None:
             return {"refusal": "This page sent something that the server cannot read. Reload it."}
         voter, dealer, rules = message.voter, self.dealer, self.rules
@@ -159,11 +275,11 @@ class Poll:
             return {"problem": problem}
         with self._work.lock:
             # Taps that must wait still take their items out of the hand, and count towards the voter's number.
-            waiting = self._places([tap.item for tap in message.taps[len(heard) :]])
+            waiting = dealer.places_of([tap.item for tap in message.taps[len(heard) :]])
             seen = self.ballots.votes[voter].keys() | {dealer.items[place] for place in waiting}
             left = (rules.per_voter and rules.per_voter - len(seen)) if rules.stage == "open" else 0
-            hand = dealer.deal(voter, self._places(message.hand[:HAND]), seen, rules.per_item, left)
-        known = [place for place in self._places(message.need[:HAND]) if dealer.items[place] in seen]
+            hand = dealer.deal(voter, dealer.places_of(message.hand[:HAND]), seen, rules.per_item, left)
+        known = [place for place in dealer.places_of(message.need[:HAND]) if dealer.items[place] in seen]
         lacking = (place for place in hand + known if dealer.handles[place] not in message.have)
         return {
             "name": self.ballots.names.get(voter),
@@ -182,8 +298,7 @@ class Poll:
 
     def remove(self, voter: str) -> None:
         """Ends a voter's part in the vote. Their votes no longer count, and their items are dealt again."""
-        with self._work.lock:
-            self._cast(Entry("remove", value=voter))
+        self._cast(Entry("remove", value=voter))
 
     def simulate(self, people: int) -> None:
         """Adds simulated voters, named so, who each go through the whole exercise."""
@@ -201,15 +316,10 @@ class Poll:
     def _questions(self) -> dict[str, list[str]]:
         """Returns each question's classes, in the owner's order if there is one, less those that only gold names."""
         questions = {}
-        for name, data in self._project.reading.questions.items():
-            ordered = self._project.on(name).positions.of_classes(self._project.on(name).chosen.order or ())
-            order = data.order_with(ordered[ordered != UNKNOWN])
-            questions[name] = [str(data.classes[at]) for at in order if at not in data.gold_only]
+        for name, each in self._project.by_question.items():
+            data, order = each.as_read, each.positions.of_known_classes(each.chosen.order or ())
+            questions[name] = [str(data.classes[at]) for at in data.order_with(order) if at not in data.gold_only]
         return questions
-
-    def _places(self, handles: list[str]) -> list[int]:
-        """Returns the places in the order of dealing of those handles that name an item."""
-        return [self.dealer.place_of_handle[handle] for handle in handles if handle in self.dealer.place_of_handle]
 
     def _is_taken(self, name: str) -> bool:
         """Returns whether a voter, or an assessor in the files, has this name in any spelling."""
@@ -233,7 +343,7 @@ class Poll:
         return ""
 
     def _within_rate(self, message: Message) -> list[Tap]:
-        """Returns those of a voter's taps that may be taken now. Each moves the voter's clock on, up to the present."""
+        """Returns those of the message's taps that the limit on a voter's rate lets through now, and counts them."""
         now, clocks, voter = time.monotonic(), self.dealer.rate_clocks, message.voter
         if voter not in self.ballots.names:
             return []
@@ -249,14 +359,16 @@ class Poll:
             if (guess := typed_number(tap.value[:20], is_percentage=True)) is not None:
                 yield Entry("guess", value=decimal(guess), **made)
         elif self.rules.stage == "open" and tap.question in self.questions:
-            for place in self._places([tap.item]) if tap.value in ("", *self.questions[tap.question]) else ():
+            for place in self.dealer.places_of([tap.item]) if tap.value in ("", *self.questions[tap.question]) else ():
                 yield Entry("vote", self.dealer.items[place], tap.value, **made)
 
     def _cast(self, *entries: Entry) -> None:
-        """Saves the entries with the work, and has the dealer count them."""
-        if entries:
-            self._work.cast(*entries)
-            self.dealer.catch_up(self._work.project.ballots)
+        """Saves the entries with the work, and has the dealer count them. One that came before is dropped."""
+        with self._work.lock:
+            if new := {entry.id: entry for entry in entries if entry.id not in self.ballots.ids}:
+                ballots = (*self._work.project.ballots, *new.values())
+                self._work.edit(lambda project: replace(project, ballots=ballots), needs_saving=True)
+                self.dealer.catch_up(ballots)
 
     def _advise_if_due(self) -> None:
         """Asks Next votes anew where votes gain most, on a thread of its own, so that no tap waits for a fit."""
@@ -281,7 +393,7 @@ class Poll:
             self.dealer.advice_due = time.monotonic() + max(ADVICE_SECONDS, 4 * (time.monotonic() - started))
 
     def _result(self, voter: str) -> dict[str, Any]:
-        """Returns how the voter did in the exercise."""
+        """Returns the voter's score and confusion matrix in the exercise, as values for their phone."""
         entries = [entry for answers in list(self.ballots.votes[voter].values()) for entry in answers.values()]
         known = (entry for entry in entries if entry.value and entry.item in self.dealer.place_of_item)
         return own_result(EXERCISES[self.rules.exercise], [(self.dealer.gold(e.item), e.value) for e in known])

@@ -20,7 +20,7 @@ def rows(data):
 
 
 def cast(data, *entries):
-    return with_ballots({"q": data}, [*JOINING, *entries])["q"]
+    return with_ballots({"q": data}, [*JOINING, *entries], lambda _: {})["q"]
 
 
 def vote(author, item, value):

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlabel_core.work.store import Store
-from mlabel_core.work.voting import dealer, poll
+from mlabel_core.work.store import Store, new_key
+from mlabel_core.work.voting import poll
 from mlabel_core.work.voting.poll import Poll, with_rules
 from mlabel_core.work.voting.starting import exercise_project, items_project
 from mlabel_core.work.work import Work
@@ -37,7 +37,7 @@ def test_items_that_an_absent_voter_holds_go_to_another(monkeypatch):
     work = texts(3, per_item=1)
     gone, staying = Phone(work, "gone"), Phone(work, "staying")
     assert staying.hand == []
-    monkeypatch.setattr(dealer, "HOLD_SECONDS", 0)
+    monkeypatch.setattr(poll, "HOLD_SECONDS", 0)
     assert staying.send()["hand"] == gone.hand
 
 
@@ -73,7 +73,7 @@ def test_a_voter_is_told_nothing_but_the_items_text():
     items["model_explanation"] = [f"a secret reason number {n}" for n in range(12)]
     votes = "item,assessor,label\n" + "".join(f"secret-id-{n},secret-name,{('cat', 'dog')[n % 2]}\n" for n in range(12))
     work = work_on(project_of(votes, items.to_csv(index=False), accept=("all",)), Store(), stage="open")
-    work.set_link("review", is_shared=True)
+    work.set_link("review", new_key())
     Phone(work, "secret-voter").vote("dog")
     phone = Phone(work, "Ann")
     while phone.hand:
