@@ -9,8 +9,8 @@ from scipy.special import bdtrc
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares
-from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.tally import ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.data.tally import Tally
 from mlabel_core.support.arrays import Floats, Ints
 
 

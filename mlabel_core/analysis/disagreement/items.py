@@ -9,8 +9,8 @@ from scipy import sparse
 
 from mlabel_core.analysis.disagreement.coefficients.chance import spread
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.tally import Tally
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import shortened, tallied, told_apart

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.tally import Distance, Tally, ratio
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
 MOST_SETS_COMPARED = 3000
@@ -62,7 +61,7 @@ def set_agreement(questions: Sequence[Dataset]) -> SetAgreement:
     item, ticks = _answers(questions)
     paired = np.bincount(item)[item] >= 2
     if not paired.any():
-        return undefined(0, NO_PAIRS)
+        return undefined(0, str(chance.NO_PAIRS.reason))
     packed, which = np.unique(np.packbits(ticks[paired], axis=1), axis=0, return_inverse=True)
     tally = Tally.of(item[paired], which, None, (len(questions[0].items), len(packed))).paired
     if len(packed) < 2:
@@ -74,7 +73,7 @@ def set_agreement(questions: Sequence[Dataset]) -> SetAgreement:
 
 
 @dataclass(frozen=True, eq=False)
-class _SetDistance:
+class _SetDistance(Distance):
     """One less a similarity between sets. `sets` is (distinct answers, classes), and its rows are a tally's columns."""
 
     sets: Floats

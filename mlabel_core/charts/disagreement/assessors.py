@@ -6,11 +6,11 @@ import plotly.graph_objects as go
 
 from mlabel_core.analysis.disagreement.assessors.panel import Pairwise
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, AssessorProfile
-from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.disagreement.parts import spelled
 from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, themed, translucent
 from mlabel_core.data.dataset import Dataset, Names
+from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import counted
 
 MOST_ROWS = 30

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.tally import Tally
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted
 

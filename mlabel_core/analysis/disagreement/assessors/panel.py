@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.tally import Tally, ratio
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 

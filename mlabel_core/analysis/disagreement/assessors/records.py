@@ -14,8 +14,8 @@ from scipy.special import bdtrc, ndtri
 
 from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP, Pairwise, VotePanel
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
+from mlabel_core.data.tally import Tally, ratio
 from mlabel_core.inference.dependence import DependentPair, dependent_pairs
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property

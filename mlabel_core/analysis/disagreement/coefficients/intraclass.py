@@ -15,11 +15,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import fdtri
 
-from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS, ONE_CLASS, Squared, alpha_with
+from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS, ONE_CLASS, alpha_with
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
+from mlabel_core.data.tally import Squared, Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
-from mlabel_core.support.memo import cached_property
 
 _NAMES = ("icc_single", "icc_average"), ("icc_consistency", "icc_consistency_average")
 _DRAWS = 20_000
@@ -47,36 +46,27 @@ class Term:
     multiplier: float = 1
 
 
-@dataclass(frozen=True, eq=False)
 class RatingDesign:
-    """Which item and assessor each rating belongs to, both numbered from 0 with none unused."""
+    """Which item and assessor each rating belongs to, both numbered afresh from 0 with none unused.
 
-    item: Ints
-    assessor: Ints
+    Attributes:
+        cells: the sparse item × assessor table of the numbers of ratings.
+        islands: the number of teams of assessors that share no item with each other.
+        noise_freedom: the degrees of freedom that the items' and assessors' effects leave to the noise.
+        is_crossed: whether the assessors meet often enough for their leniency to be told from noise.
+    """
 
-    @classmethod
-    def of(cls, item: Ints, assessor: Ints) -> "RatingDesign":
-        """Returns the design of ratings by these items and assessors, which it numbers afresh."""
-        return cls(_renumbered(item), _renumbered(assessor))
-
-    @cached_property
-    def cells(self) -> sparse.csr_array:
-        """Returns the sparse item × assessor table of the numbers of ratings."""
-        return sparse.csr_array((np.ones(len(self.item)), (self.item, self.assessor)))
-
-    @cached_property
-    def islands(self) -> int:
-        """Returns the number of teams of assessors that share no item with each other."""
+    def __init__(self, item: Ints, assessor: Ints) -> None:
         from scipy.sparse.csgraph import connected_components  # Slow to import, and only a scale needs it.
 
-        n_items, size = self.cells.shape[0], sum(self.cells.shape)
-        links = sparse.csr_array((np.ones(len(self.item)), (self.item, n_items + self.assessor)), (size, size))
-        return int(connected_components(links, directed=False)[0])
-
-    @cached_property
-    def noise_freedom(self) -> int:
-        """Returns the degrees of freedom that the items' and assessors' effects leave to the noise."""
-        return len(self.item) - sum(self.cells.shape) + self.islands
+        self.item, self.assessor, ones = _renumbered(item), _renumbered(assessor), np.ones(len(item))
+        self.cells = sparse.csr_array((ones, (self.item, self.assessor)))
+        n_items, n_effects = self.cells.shape[0], sum(self.cells.shape)
+        links = sparse.csr_array((ones, (self.item, n_items + self.assessor)), (n_effects, n_effects))
+        self.islands = int(connected_components(links, directed=False)[0])
+        self.noise_freedom = len(item) - n_effects + self.islands
+        is_enough = self.noise_freedom >= max((len(item) - n_items) / 4, 1)
+        self.is_crossed = is_enough and min(self.cells.shape) > self.islands
 
     def leniencies(self, ratings: Floats) -> Floats:
         """Returns the effect of each rating's assessor, shape (ratings,), by least squares with item effects."""
@@ -91,11 +81,12 @@ class RatingDesign:
         return np.asarray(effects[self.assessor])
 
     def terms(self, ratings: Floats) -> tuple[Term, Term, Term]:
-        """Returns the mean squares of the items, the assessors and the noise. It needs some `noise_freedom`."""
+        """Returns the triple of mean squares of the items, the assessors and the noise. The design must be crossed."""
         left = float(np.square(_centred(ratings - self.leniencies(ratings), self.item)).sum())
         squares = self.cells.power(2)
 
         def term(axis: int, other: Ints) -> Term:
+            """Returns the mean square of the effects along this axis of `cells`, beyond those of the `other` factor."""
             freedom = self.cells.shape[axis] - self.islands
             gained = max(float(np.square(_centred(ratings, other)).sum()) - left, 0)
             spanned = len(ratings) - (squares.sum(axis=axis) / np.bincount(other)).sum()
@@ -103,28 +94,18 @@ class RatingDesign:
 
         return term(0, self.assessor), term(1, self.item), Term(left / self.noise_freedom, self.noise_freedom)
 
-    @property
-    def is_crossed(self) -> bool:
-        """Returns whether the assessors meet often enough for their leniency to be told from noise."""
-        within_items = len(self.item) - self.cells.shape[0]
-        return min(self.cells.shape) > self.islands and self.noise_freedom >= max(within_items / 4, 1)
-
 
 def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Floats) -> Intraclass:
     """Returns the ICCs of the items that have two ratings or more. `weight` is above 1 only without named assessors."""
     kept = np.bincount(item, weight)[item] >= 2
-    if not kept.any():
-        return _undefined(NO_PAIRS)
     item, ratings, weight = _renumbered(item[kept]), ratings[kept], weight[kept]
-    size = np.bincount(item, weight)
-    if ratings.min() == ratings.max():
-        return _undefined(ONE_CLASS)
-    if len(size) < 2:
-        return _undefined("Only one item has two ratings.")
+    if not len(item) or ratings.min() == ratings.max():
+        return Intraclass(dict.fromkeys(_NAMES[0], ONE_CLASS if len(item) else NO_PAIRS))
+    if len(size := np.bincount(item, weight)) < 2:
+        return Intraclass(dict.fromkeys(_NAMES[0], Coefficient(reason="Only one item has two ratings.")))
     ratings = (ratings - ratings.min()) / np.ptp(ratings)
-    design = None if assessor is None else RatingDesign.of(item, assessor[kept])
-    is_two_way = design is not None and design.is_crossed
-    if design is not None and is_two_way:
+    design = None if assessor is None else RatingDesign(item, assessor[kept])
+    if design and design.is_crossed:
         items, assessors, noise = design.terms(ratings)
         has_gaps = design.cells.nnz < np.prod(design.cells.shape)
         # In whole steps, so that ratings which matched still do where the leniencies hardly differ.
@@ -140,40 +121,41 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
         # Spearman and Brown's formula has a pole at −1 / (k − 1), and no meaning beneath it.
         averaged = np.maximum(ratio(k * bounds, 1 + (k - 1) * bounds - 1e-13, otherwise=-np.inf), [-np.inf, -1, -1])
         coefficients |= {single: _coefficient(bounds), average: _coefficient(averaged)}
-    return Intraclass(coefficients, k, is_two_way, bool(has_gaps))
+    return Intraclass(coefficients, k, bool(design and design.is_crossed), bool(has_gaps))
 
 
 def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
-    """Returns ICC(2,1) and its two ends, from seeded draws of the variances that the mean squares could come from."""
+    """Returns an array of ICC(2,1) and its interval's two ends, from seeded draws of the variances."""
     rng = np.random.default_rng(0)
-    rows, columns, error = (
-        term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS))
-        for term in (items, assessors, noise)
-    )
+
+    def drawn(term: Term) -> Floats:
+        """Returns the term's mean square, followed by draws of its expectation."""
+        return term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS))
+
+    rows, columns, error = drawn(items), drawn(assessors), drawn(noise)
     of_items = (rows - error) / items.multiplier
     icc = ratio(of_items, of_items + (columns - error) / assessors.multiplier + error - 1e-18)
     return np.array([icc[0], *np.quantile(np.nan_to_num(icc[1:], nan=-1).clip(-1, 1), [0.025, 0.975])])
 
 
 def _by_f_ratio(items: Term, noise: Term) -> Floats:
-    """Returns the items' share of the variance of items and noise, and its two ends."""
+    """Returns an array of the items' share of the variance of items and noise, and its F interval's two ends."""
     rows = items.mean_square / np.array([1, *fdtri(items.freedom, noise.freedom, [0.975, 0.025])])
     return ratio(rows - noise.mean_square, rows + (items.multiplier - 1) * noise.mean_square - 1e-18)
 
 
 def _widened(bounds: Floats, item: Ints, ratings: Floats, weight: Floats) -> Floats:
-    """Returns an ICC and its two ends, widened to the interval that sampling the items gives it."""
+    """Returns an array of an ICC and its interval's two ends, widened to the interval from sampling the items."""
     values, step = np.unique(ratings.round(9), return_inverse=True)
     if not np.isfinite(bounds[0]) or len(values) < 2:
         return bounds
-    tally = Tally.of(item, step, weight, (item.max() + 1, len(values)))
-    alpha = alpha_with(tally, Squared([values]))[0]
+    alpha = alpha_with(Tally.of(item, step, weight, (item.max() + 1, len(values))), Squared([values]))[0]
     ends = np.array([alpha.low, alpha.high]) - alpha.value + bounds[0]
     return np.array([bounds[0], max(min(bounds[1], ends[0]), -1), min(max(bounds[2], ends[1]), 1)])
 
 
 def _one_way_terms(item: Ints, ratings: Floats, weight: Floats) -> tuple[Term, Term]:
-    """Returns the mean squares between and within items."""
+    """Returns the pair of mean squares between and within items."""
     size, total = np.bincount(item, weight), weight.sum()
     means = np.bincount(item, weight * ratings) / size
     between, within = len(size) - 1, total - len(size)
@@ -188,11 +170,6 @@ def _coefficient(bounds: Floats) -> Coefficient:
     if not np.isfinite(value):
         return Coefficient(reason="The items' mean ratings hardly differ.")
     return Coefficient(value, min(low, value), max(high, value)) if np.isfinite(bounds).all() else Coefficient(value)
-
-
-def _undefined(reason: str) -> Intraclass:
-    """Returns ICCs that are undefined for this reason."""
-    return Intraclass(dict.fromkeys(_NAMES[0], Coefficient(reason=reason)))
 
 
 def _renumbered(positions: Ints) -> Ints:

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 
-from mlabel_core.analysis.disagreement.coefficients.chance import NOMINAL, Absolute
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import Names
 from mlabel_core.data.scales import numbers_in, numeric_order
+from mlabel_core.data.tally import NOMINAL, Absolute, Tally
 from mlabel_core.support.arrays import Ints
 
 # Each runs from low to high about its middle step. Words that share a step are joined by "/".

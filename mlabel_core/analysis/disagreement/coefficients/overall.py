@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.chance import NO_PAIRS, ONE_CLASS, kappa_weights, on_scale
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass, intraclass
 from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
 from mlabel_core.data.scales import Scale, numbers_in, scale_for
+from mlabel_core.data.tally import Absolute, Squared, Tally
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -79,10 +78,10 @@ class Agreement(Plotted):
     percent_agreement: Coefficient
     fleiss_kappa: Coefficient
     gwet_ac1: Coefficient
-    cohen_kappa: Coefficient | None
     level: str
     paired_items: int
     notes: tuple[Note, ...] = ()
+    cohen_kappa: Coefficient | None = None
     conger_kappa: Coefficient | None = None
     bp_kappa: Coefficient | None = None
     kappa_linear: Coefficient | None = None
@@ -108,12 +107,12 @@ class Agreement(Plotted):
 
     @property
     def readings(self) -> list[CoefficientText]:
-        """Returns the usual coefficients as text."""
+        """Returns a list with the title, value, interval and meaning of each usual coefficient, as text."""
         return [self.reading(key) for key in self.coefficients if key not in _RARELY_ASKED]
 
     @property
     def further_readings(self) -> list[CoefficientText]:
-        """Returns the coefficients that are seldom asked for, as text."""
+        """Returns a list with the title, value, interval and meaning of each seldom wanted coefficient, as text."""
         return [self.reading(key) for key in self.coefficients if key in _RARELY_ASKED]
 
     def reading(self, key: str) -> CoefficientText:
@@ -136,14 +135,10 @@ class Agreement(Plotted):
         return pd.DataFrame.from_dict({key: asdict(found) for key, found in self.coefficients.items()}, orient="index")
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the coefficients, the level, the number of items compared, the notes and any comparison of groups."""
-        return {
-            **{key: found.to_json() for key, found in self.coefficients.items()},
-            "level": self.level,
-            "paired_items": self.paired_items,
-            "notes": [asdict(note) for note in self.notes],
-            **({"comparison": self.comparison.to_json()} if self.comparison else {}),
-        }
+        """Returns a dict of the coefficients, level, number of items compared, notes and any comparison of groups."""
+        found: dict[str, Any] = {key: each.to_json() for key, each in self.coefficients.items()}
+        found |= {"level": self.level, "paired_items": self.paired_items, "notes": [*map(asdict, self.notes)]}
+        return found | {"comparison": self.comparison.to_json()} if self.comparison else found
 
 
 class ScaledVotes:
@@ -153,6 +148,7 @@ class ScaledVotes:
     near ones are taken at the interval level: as classes they would hardly ever match.
 
     Attributes:
+        offered: the positions of the classes that assessors could choose: those with a vote, or every column of counts.
         is_continuous: whether the votes are ratings with too many distinct values for two to be expected to match.
         is_banded: whether the classes are bands into which such ratings were cut.
     """
@@ -163,6 +159,7 @@ class ScaledVotes:
         self.data, self.order, self.is_banded = data, order, False
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
+        self.offered = np.arange(len(data.classes)) if data.is_counts else self.voted_classes
         if scale is None and level == "nominal" and len(self.voted_classes) > MOST_STEPS:
             numbers = numbers_in(list(data.classes[self.voted_classes]))
             if numbers is not None and (numbers % 1).any() and self.likely_scale is not None:
@@ -193,7 +190,7 @@ class ScaledVotes:
         """Returns the votes in which to count exact matches: these, or continuous ratings cut into ten bands."""
         if not self.is_continuous or (ratings := self.ratings) is None:
             return self
-        data, votes = self.data, self.votes_on_scale
+        data, votes = self.data, self.on_scale(self.data.single_votes)
         values = ratings[self.scale.classes][votes.choice]
         edges = np.unique(np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower"))
         kept, band = np.unique(np.searchsorted(edges, values), return_inverse=True)
@@ -217,45 +214,40 @@ class ScaledVotes:
         """Returns class positions from lowest to highest if the classes look like a scale, or else None."""
         return likely_scale(self.data.classes, self.tally)
 
-    @cached_property
-    def votes_on_scale(self) -> Votes:
-        """Returns the single-class votes that count at this level, with each `choice` as a place on the scale."""
-        votes, place = self.data.single_votes, np.full(len(self.data.classes), -1)
+    def on_scale(self, votes: Votes) -> Votes:
+        """Returns those of these single-class votes that count at this level, each `choice` as a place on the scale."""
         if self.level == "nominal":
             return votes
-        place[self.scale.classes] = np.arange(len(self.scale.classes))
-        return replace(votes, choice=place[votes.choice]).where(place[votes.choice] >= 0)
+        place = pd.Index(self.scale.classes).get_indexer(pd.RangeIndex(len(self.data.classes)))[votes.choice]
+        return replace(votes, choice=place).where(place >= 0)
 
     def measure(self, items: Ints | None = None) -> Agreement:
         """Returns every coefficient that applies, on all the items or on those at these rising positions."""
-
-        def on_items(votes: Votes) -> Votes:
-            if items is None:
-                return votes
-            votes = votes.where(np.isin(votes.item, items))
-            return replace(votes, item=np.searchsorted(items, votes.item))
-
-        tally, *sides = (each if items is None else each.rows(items) for each in (self.tally, *self._two_assessors))
-        votes = on_items(self.data.single_votes)
-        n_classes, icc = len(self._offered), None
+        tally, votes, icc = self.tally, self.data.single_votes, None
+        if items is not None:
+            tally, votes = tally.rows(items), votes.where(np.isin(votes.item, items))
+            votes = replace(votes, item=np.searchsorted(items, votes.item))
+        found: dict[str, Any] = {
+            "krippendorff_alpha": chance.krippendorff_alpha(tally, self.scale),
+            "percent_agreement": chance.percent_agreement(tally),
+            "fleiss_kappa": chance.fleiss_kappa(tally),
+            "gwet_ac1": chance.gwet_ac(tally, len(self.offered)),
+            "conger_kappa": None if votes.assessor is None else chance.conger_kappa(tally, votes),
+            "bp_kappa": chance.brennan_prediger_kappa(tally, len(self.offered)),
+        }
+        sides = []
+        if self.data.assessors is not None and len(self.data.assessors) == 2:
+            by_assessor = votes.where(votes.assessor == 0), votes.where(votes.assessor == 1)
+            sides = [Tally.of(own.item, own.choice, own.weight, tally.counts.shape) for own in by_assessor]
+            found["cohen_kappa"] = chance.cohen_kappa(sides[0], sides[1])
+        if self.level != "nominal":
+            found |= self._weighted(tally, sides)
         if self.level in ("interval", "ratio"):
-            rated = on_items(self.votes_on_scale)
+            rated = self.on_scale(votes)
             icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
-        on_a_scale: dict[str, Any] = {**self._weighted(tally, sides), **(icc.coefficients if icc else {})}
-        return Agreement(
-            krippendorff_alpha=chance.krippendorff_alpha(tally, self.scale),
-            percent_agreement=chance.percent_agreement(tally),
-            fleiss_kappa=chance.fleiss_kappa(tally),
-            gwet_ac1=chance.gwet_ac(tally, n_classes),
-            cohen_kappa=chance.cohen_kappa(sides[0], sides[1]) if sides else None,
-            conger_kappa=None if votes.assessor is None else chance.conger_kappa(tally, votes),
-            bp_kappa=chance.brennan_prediger_kappa(tally, n_classes),
-            intraclass=icc,
-            level=self.level,
-            paired_items=len(tally.paired.size),
-            notes=tuple(self._notes(icc)) if items is None else (),
-            **on_a_scale,
-        )
+            found |= icc.coefficients
+        notes = tuple(self._notes(icc)) if items is None else ()
+        return Agreement(**found, level=self.level, paired_items=len(tally.paired.size), notes=notes, intraclass=icc)
 
     def alpha_without(self, assessor: Hashable) -> float | None:
         """Returns alpha without one assessor's votes, or None if that is undefined or nobody has that name."""
@@ -263,51 +255,24 @@ class ScaledVotes:
             return None
         return chance.krippendorff_alpha(self.with_data(self.data.without([assessor])).tally, self.scale).value
 
-    def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Any]:
-        """Returns the weighted kappas and AC2s by key, or none at the nominal level."""
-        if self.level == "nominal":
-            return {}
-        if len(np.unique(self.scale.steps)) < 2 or not len(self.scale.values):
-            undefined = Coefficient(reason=ONE_CLASS if len(tally.paired.size) else NO_PAIRS)
+    def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Coefficient]:
+        """Returns the weighted kappas and AC2s by key. The kappas are Cohen's if `sides` has two assessors' tallies.
+
+        Both distances are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
+        """
+        steps, found = self.scale.steps, {}
+        if len(np.unique(steps)) < 2 or not len(self.scale.values):
+            undefined = chance.ONE_CLASS if len(tally.paired.size) else chance.NO_PAIRS
             return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
-        tally, *sides = (on_scale(each, self.scale) for each in (tally, *sides))
-        found: dict[str, Coefficient] = {}
-        for name, (distance, at_random) in kappa_weights(self.scale).items():
+        tally, *sides = (chance.on_scale(each, self.scale) for each in (tally, *sides))
+        steps, values = ((each - steps[0]) / np.ptp(steps) for each in (steps, self.scale.values))
+        even = np.full(len(steps), 1 / len(steps))
+        at_random = {"linear": even @ Absolute(steps).to(even), "quadratic": 2 * steps.var()}
+        for name, distance in (("linear", Absolute(values)), ("quadratic", Squared([values]))):
             kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
             found[f"kappa_{name}"] = kappa
-            found[f"ac2_{name}"] = chance.gwet_ac(tally, len(self.scale.steps), distance, at_random)
+            found[f"ac2_{name}"] = chance.gwet_ac(tally, len(steps), distance, at_random[name])
         return found
-
-    @property
-    def _offered(self) -> Ints:
-        """Returns the positions of the classes that assessors could choose: those with a vote, or every column of
-        counts.
-        """
-        return np.arange(len(self.data.classes)) if self.data.is_counts else self.voted_classes
-
-    def _stray_classes(self) -> Iterator[Note]:
-        """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
-        offered, totals = self._offered, self.tally.class_totals
-        stray = offered[totals[offered] * len(offered) < _STRAY * totals.sum()]
-        if not len(stray):
-            return
-        lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
-        if lifted is not None and plain is not None and lifted - plain >= _LIFT:
-            yield Note(
-                "stray-class",
-                f"Gwet's AC1 rises with the number of classes, however rare: {listed(list(self.data.classes[stray]))}, "
-                f"with {totals[stray].sum():,.0f} of {counted(totals.sum(), 'vote')}, "
-                f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}. If that is a slip, "
-                "merge it or count it as no vote. Alpha is hardly affected.",
-            )
-
-    @cached_property
-    def _two_assessors(self) -> list[Tally]:
-        """Returns each assessor's tally if there are exactly two assessors, and otherwise no tally."""
-        votes = self.data.single_votes
-        if self.data.assessors is None or votes.assessor is None or len(self.data.assessors) != 2:
-            return []
-        return [Tally.of_votes(votes.where(votes.assessor == who), self.data) for who in (0, 1)]
 
     def _notes(self, icc: Intraclass | None) -> Iterator[Note]:
         """Yields the notes on what the coefficients rest on and leave out."""
@@ -334,3 +299,18 @@ class ScaledVotes:
             so = "so they can differ from those of a program that drops incomplete items"
             yield Note("icc-gaps", f"Not everyone rated every item. The ICCs use all with two ratings or more, {so}.")
         yield from self._stray_classes()
+
+    def _stray_classes(self) -> Iterator[Note]:
+        """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
+        offered, totals = self.offered, self.tally.class_totals
+        if not len(stray := offered[totals[offered] * len(offered) < _STRAY * totals.sum()]):
+            return
+        lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
+        if lifted is not None and plain is not None and lifted - plain >= _LIFT:
+            rule = (
+                f"Gwet's AC1 rises with the number of classes, however rare: {listed(list(self.data.classes[stray]))}"
+            )
+            votes = f"with {totals[stray].sum():,.0f} of {counted(totals.sum(), 'vote')}"
+            lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"
+            advice = "If that is a slip, merge it or count it as no vote. Alpha is hardly affected."
+            yield Note("stray-class", f"{rule}, {votes}, {lift}. {advice}")

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.chance import NOMINAL, Distance, distance_on, on_scale
+from mlabel_core.analysis.disagreement.coefficients.chance import distance_on, on_scale
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, OWN, Grouping
 from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
 from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, compare_views
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
 from mlabel_core.analysis.disagreement.items import item_texts
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.tally import NOMINAL, Distance, Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, natural_key, tallied, told_apart

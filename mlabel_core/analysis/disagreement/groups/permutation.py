@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN, Votes
 from mlabel_core.data.scales import Scale
+from mlabel_core.data.tally import ratio
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
 PERMUTATIONS = 1000

@@ -66,7 +66,7 @@ class Perspectives:
 
     def _test(self, grouping: Grouping) -> PermutationTest | None:
         """Returns the permutation test of a grouping. It is run once for the same votes and groups."""
-        votes, scale = self.scaled.votes_on_scale, self.scaled.scale
+        votes, scale = self.scaled.on_scale(self.scaled.data.single_votes), self.scaled.scale
         pairs = kept_with(self.scaled, "pairs", lambda: AssessorPairs(votes, scale, len(grouping.group)))
         slot = f"test of {grouping.column}, less {grouping.hidden}"
         return kept_with(self.scaled, slot, lambda: pairs.test(grouping.group))
@@ -215,7 +215,7 @@ def _strictness(answers: BinaryVotes) -> float:
     # The assessors' mean gaps from their items' means nearly always show that the exact analysis would find little.
     rough = sum(np.bincount(answers.assessor, gap) ** 2 @ (1 / volume) for gap in gaps)
     is_smooth = rough <= 0.04 * np.square(gaps).sum()
-    if is_smooth or not (design := RatingDesign.of(answers.item, answers.assessor)).is_crossed:
+    if is_smooth or not (design := RatingDesign(answers.item, answers.assessor)).is_crossed:
         return 0
     terms = [design.terms(column)[1:] for column in columns]
     between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)

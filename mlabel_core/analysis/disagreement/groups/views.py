@@ -18,8 +18,8 @@ from scipy.special import ndtri
 
 from mlabel_core.analysis.disagreement.assessors.panel import VotePanel, shared_products
 from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, Grouping
-from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.data.dataset import UNKNOWN
+from mlabel_core.data.tally import ratio
 from mlabel_core.inference.dependence import rank_one_loadings
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
