@@ -46,9 +46,9 @@ def main() -> None:
         for seed in range(runs):
             data, camp = crowd(np.random.default_rng(seed), **design)
             told, untold = Summary.of(with_groups(data, camp)), Summary.of(data)
-            assert untold.perspectives and told.assessors and told.cause
-            counts["p"] += told.comparisons["group"].is_significant
-            counts["camps"] += untold.perspectives.camps.grouping is not None
+            assert told.assessors and told.cause
+            counts["p"] += told.groups.comparisons["group"].is_significant
+            counts["camps"] += untold.groups.camps is not None
             counts["flagged"] += bool(told.assessors.flags)
             causes[told.cause.kind] += 1
         said = ", ".join(f"{kind} {n / runs:.0%}" for kind, n in causes.most_common())
@@ -58,7 +58,7 @@ def main() -> None:
         data = ml.read(votes)
         assert data.assessors is not None
         data = with_groups(data, np.random.default_rng(0).integers(2, size=len(data.assessors)))
-        seconds, _ = timed(lambda: Summary.of(data).comparisons["group"].to_json(), 3)
+        seconds, _ = timed(lambda: Summary.of(data).groups.comparisons["group"].to_json(), 3)
         print(f"\nComparing two groups on adult_content, with 1,000 permutations: {seconds:.2f} s")
 
 

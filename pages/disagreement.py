@@ -4,9 +4,8 @@ from mlabel_core.ui.banner import banner_line, banner_warnings
 from mlabel_core.ui.data.attempt import is_waiting
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
-from mlabel_core.ui.disagreement.findings import offer_report, show_findings
 from mlabel_core.ui.disagreement.items import open_item_if_asked, show_classes, show_items
-from mlabel_core.ui.disagreement.overall import show_overall, show_questions
+from mlabel_core.ui.disagreement.overall import offer_report, show_findings, show_overall, show_questions
 from mlabel_core.ui.marks.disagreement import marks_disagreement
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import show_causes

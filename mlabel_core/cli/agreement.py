@@ -55,17 +55,16 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
 
 
 def _table_json(work: "WorkSummary") -> dict[str, Any]:
-    """Returns the JSON of several questions: each one's own, the table, and any main question's at the top."""
+    """Returns the dict to print for several questions: each one's own, the table, and a main question's at the top."""
     table, questions = work.table, {name: _question_json(each) for name, each in work.by_question.items()}
     main = questions.get(work.project.reading.default or "", {"methods_sentence": table.methods_sentence})
     return {**main, "questions": questions, "reliability": table.to_json()}
 
 
 def _question_json(work: "WorkSummary") -> dict[str, Any]:
-    """Returns the JSON of one question."""
+    """Returns the dict that --json prints for one question, with its coefficients, findings, flags and groups."""
     summary = work.disagreement
-    comparisons = {column: each.to_json() for column, each in summary.comparisons.items()}
-    camps = summary.perspectives and summary.perspectives.camp_comparison
+    comparisons = {column: each.to_json() for column, each in summary.groups.comparisons.items()}
     return {
         **summary.agreement.to_json(),
         "notes": [asdict(note) for note in summary.notes],
@@ -76,7 +75,7 @@ def _question_json(work: "WorkSummary") -> dict[str, Any]:
         "cause": summary.cause and summary.cause.kind,
         "comparison": next(iter(comparisons.values()), None),
         "comparisons": comparisons,
-        "camps": camps and {**camps.to_json(), "members": camps.members},
+        "camps": summary.groups.camps and summary.groups.camps.to_json() | {"members": summary.groups.camps.members},
         "methods_sentence": summary.methods_sentence,
         "fingerprint": summary.fingerprint,
         "more_items": summary.sample_size and summary.sample_size.to_json(),
@@ -130,14 +129,14 @@ def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
     if split := work.split:
         print_table(f"{prefix}By {split.column}", split.table())
         say(split.note)
-    for each in filter(None, [*summary.comparisons.values(), summary.camps]):
-        if not (summary.compare or each.is_significant or each is summary.dividing):
+    for each in summary.groups.reported:
+        if not (summary.compare or each.is_significant or each is summary.groups.dividing):
             if not prefix:
                 say(f"\n{each.title}: {each.verdict}")
             continue
         print_table(f"{prefix}{each.title}", each.table())
         members = (f"{name}: {listed(members, most=30)}" for name, members in each.members.items())
-        say("\n".join(members) if each is summary.camps else each.verdict)
+        say("\n".join(members) if each is summary.groups.camps else each.verdict)
         print_table("Each group's share of votes for a class", each.shares_table())
         print_table("The items that divide them most", each.items_table(5))
 

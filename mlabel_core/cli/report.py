@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The .html file to write.")
 def command(measure: Callable[[], "WorkSummary"], flags: dict[str, Any], out: Path) -> None:
     """Write an HTML report that opens offline."""
-    from mlabel_core.report.writing import write_report
+    from mlabel_core.report.page import write_report
 
     spare_inputs(out)
     work = measure()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,6 +17,6 @@ def report(
     **settings: Any,
 ) -> None:
     """Writes the HTML report on what `read` or `read_questions` returns. `settings` are those of `fit`."""
-    from mlabel_core.report.writing import write_library_report
+    from mlabel_core.report.page import work_on, write_report
 
-    write_library_report(data, out, level, order, settings)
+    write_report(work_on(data, level, order), Path(out), settings)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from mlabel_core import __version__
 from mlabel_core.analysis.allocation.advice import COLUMNS, Advice
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.findings import Finding
@@ -19,7 +20,7 @@ from mlabel_core.analysis.marks import MarkAgreement
 from mlabel_core.analysis.ranking import findings as ranking_findings
 from mlabel_core.analysis.ranking.leaderboard import Ranking
 from mlabel_core.charts import judges, ranking
-from mlabel_core.charts.disagreement import overall
+from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.charts.marks import figures as mark_figures
 from mlabel_core.charts.player.figure import player_figure
@@ -35,15 +36,6 @@ from mlabel_core.support.templating import templates_in
 _MOST_ROWS, _MOST_COLUMNS = 10, 12
 
 
-@dataclass(frozen=True)
-class _Card:
-    """What a notebook shows of one result. `findings` are pairs of a headline and its detail."""
-
-    findings: Sequence[tuple[str, str]]
-    tables: Sequence[pd.DataFrame]
-    notes: Sequence[Note] = ()
-
-
 @dataclass(frozen=True, repr=False)
 class PlayerPage:
     """The dashboard's player as one page of HTML that needs no server or network. A notebook shows it in a frame."""
@@ -56,28 +48,19 @@ class PlayerPage:
         return str(frame.format(self.html, "width: 100%; height: 600px; border: 0"))
 
 
-def html_of(result: object) -> str:
-    """Returns a result's findings, the start of its tables and its warnings as HTML, with users' text escaped."""
-    card = _card(result)
-    options: dict[str, Any] = {"max_rows": _MOST_ROWS, "max_cols": _MOST_COLUMNS, "float_format": "{:.3g}".format}
-    tables = [Markup(table.to_html(index=False, border=0, na_rep="", **options)) for table in card.tables]
-    template = templates_in(__package__).get_template("card.html")
-    return template.render(findings=card.findings, tables=tables, notes=card.notes)
-
-
 def figure_of(result: object) -> go.Figure:
     """Returns the figure that the dashboard shows first for a result."""
     match result:
         case Result():
             figure = player_figure(result)
         case Agreement(split=split) if split:
-            figure = overall.split_figure(split, result.krippendorff_alpha)
+            figure = figures.split_figure(split, result.krippendorff_alpha)
         case Agreement(summary=summary) if summary and summary.rounds:
             figure = rounds_figure({"": summary.rounds})
         case Agreement():
-            figure = overall.coefficients_figure(result)
+            figure = figures.coefficients_figure(result)
         case Reliability():
-            figure = overall.reliability_figure(result)
+            figure = figures.reliability_figure(result)
         case Assessment():
             figure = judges.rate_figure(result, next(iter(result.judges.values())))
         case Advice():
@@ -94,45 +77,50 @@ def figure_of(result: object) -> go.Figure:
 
 def player_of(result: Result) -> PlayerPage:
     """Returns the player of a fit's iterations."""
-    spec, plotly = player_json(Recording([result])), Markup(get_plotlyjs())
-    return PlayerPage(
-        templates_in(__package__).get_template("player.html").render(spec=spec, plotly=plotly, assets=ASSETS)
-    )
+    page, spec = templates_in(__package__).get_template("player.html"), player_json(Recording([result]))
+    return PlayerPage(page.render(spec=spec, plotly=Markup(get_plotlyjs()), assets=ASSETS, version=__version__))
 
 
-def _card(result: object) -> _Card:
-    """Returns the findings, tables and notes to show for a dataset or a result."""
+def html_of(result: object) -> str:
+    """Returns a dataset's or a result's findings, the start of its tables and its warnings as HTML."""
     match result:
         case Dataset():
             votes = pd.DataFrame({"class": result.classes, "votes": result.counts.sum(axis=0).round().astype(int)})
             tables = [votes.iloc[result.display_order]] if result.marks is None else []
-            return _Card([(result.name, f"{result.describe()}.")], tables, result.notes)
+            return _card([(result.name, f"{result.describe()}.")], tables, result.notes)
         case Result():
-            return _Card([(f"Labels for {result.data.name}", result.reason)], [result.to_frame()], result.notes)
+            return _card([(f"Labels for {result.data.name}", result.reason)], [result.to_frame()], result.notes)
         case Agreement():
             rows = [(each.title, each.value, each.interval) for each in result.readings]
             tables = [pd.DataFrame(rows, columns=["Coefficient", "Value", "Interval"])]
             parts = result.split or (result.summary and result.summary.rounds), result.comparison
             tables += [part.table() for part in parts if part]
-            return _Card(_pairs(result.summary.findings if result.summary else []), tables, result.notes)
+            return _card(_pairs(result.summary.findings if result.summary else []), tables, result.notes)
         case Reliability():
-            return _Card(_pairs([result.finding]), [result.spelled()], result.notes)
+            return _card(_pairs([result.finding]), [result.spelled()], result.notes)
         case Assessment():
             verdicts = [(name, judge.verdict) for name, judge in result.judges.items()]
-            return _Card(verdicts, [judge_tables.ranking(result)], result.notes)
+            return _card(verdicts, [judge_tables.ranking(result)], result.notes)
         case Advice():
-            return _Card([(result.summary, result.outlook)], [result.table.filter(COLUMNS)], result.notes)
+            return _card([(result.summary, result.outlook)], [result.table.filter(COLUMNS)], result.notes)
         case Ranking():
             notes = [Note("ranking", message) for message in ranking_findings.notes(result)]
             found = [(ranking_findings.headline(result), ""), *ranking_findings.findings(result)]
-            return _Card(found, [ranking_findings.leaderboard_table(result)], notes)
+            return _card(found, [ranking_findings.leaderboard_table(result)], notes)
         case MergedMarks():
-            return _Card([(result.describe(), "")], [result.to_frame()], result.notes)
+            return _card([(result.describe(), "")], [result.to_frame()], result.notes)
         case MarkAgreement():
-            return _Card(_pairs(result.findings), [result.to_frame().reset_index(names="")])
+            return _card(_pairs(result.findings), [result.to_frame().reset_index(names="")])
     raise TypeError(f"A {type(result).__name__} has no table.")
 
 
+def _card(findings: Sequence[tuple[str, str]], tables: Sequence[pd.DataFrame], notes: Sequence[Note] = ()) -> str:
+    """Returns HTML with these pairs of a headline and its detail, these tables and these notes, all escaped."""
+    options: dict[str, Any] = {"max_rows": _MOST_ROWS, "max_cols": _MOST_COLUMNS, "float_format": "{:.3g}".format}
+    shown = [Markup(table.to_html(index=False, border=0, na_rep="", **options)) for table in tables]
+    return templates_in(__package__).get_template("card.html").render(findings=findings, tables=shown, notes=notes)
+
+
 def _pairs(findings: Sequence[Finding]) -> list[tuple[str, str]]:
-    """Returns each finding as its headline, and its detail with its advice."""
+    """Returns a list with a pair for each finding: its headline, and its detail with its advice."""
     return [(each.headline, f"{each.detail} {each.advice}") for each in findings]

@@ -89,23 +89,11 @@ def _latex(text: object) -> str:
 
 def _latex_table(frame: pd.DataFrame, caption: str) -> str:
     """Returns a table as a LaTeX float for each pageful of rows, shrunk only if it is wider than the text."""
-    alignment = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns)
-    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [frame.columns, *frame.to_numpy()])
-    floats = [
-        [
-            r"\begin{table}[htbp]",
-            r"\centering",
-            rf"\caption{{{caption}{' (continued)' if start else ''}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *rows[start : start + _MOST_ROWS_ON_A_PAGE],
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-        for start in range(0, len(rows), _MOST_ROWS_ON_A_PAGE)
-    ]
-    return "\n\n".join(map("\n".join, floats))
+    alignment, floats = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns), []
+    escaped = frame.map(_latex).rename(columns=_latex)
+    for start in range(0, len(frame), _MOST_ROWS_ON_A_PAGE):
+        body = escaped[start : start + _MOST_ROWS_ON_A_PAGE].to_latex(index=False, column_format=alignment).strip()
+        title = rf"\caption{{{caption}{' (continued)' if start else ''}}}"
+        shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+        floats.append("\n".join([r"\begin{table}[htbp]", r"\centering", title, shrink, body + "}", r"\end{table}"]))
+    return "\n\n".join(floats)

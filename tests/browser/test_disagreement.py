@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.data.errors import InputError
-from mlabel_core.report.page import report_html
+from mlabel_core.report.page import report_html, work_on
 from tests.analysis.disagreement.tables import from_table, honest
 from tests.browser.harness import settle
 
@@ -133,7 +132,8 @@ def test_no_numbers_in_the_reports_matrices_overlap_on_a_phone(page, tmp_path):
     rng = np.random.default_rng(0)
     data = from_table(honest(rng, rng.integers(7, size=200), [0.85] * 8, 7))
     data = replace(data, assessors=data.assessors + ".with.a.long.name@example.org")
-    (tmp_path / "report.html").write_text(report_html(Summary.of(data), InputError("No fit.")), encoding="utf-8")
+    report = report_html(work_on(data, "nominal", None), InputError("No fit."))
+    (tmp_path / "report.html").write_text(report, encoding="utf-8")
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "report.html").as_uri())
     for title, least in (("Who agrees with whom", 56), ("Which classes get confused", 30)):

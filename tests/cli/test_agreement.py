@@ -15,7 +15,7 @@ import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.report.page import report_html
+from mlabel_core.report.page import report_html, work_on
 from mlabel_core.teaching.samples import SAMPLE_DATA
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
@@ -136,10 +136,12 @@ def test_several_questions_give_the_table_in_json_a_file_and_the_report(tmp_path
     questions = {name: data.without(["sim-3"]) for name, data in ml.read_questions(sheet).items()}
     table = ml.reliability(questions, {"importance": "interval"})
     assert list(found["questions"]) == list(saved.index) == list(questions)
-    for row in table.rows:
-        alone = ml.agreement(questions[row.question], row.agreement.level).krippendorff_alpha.value
-        in_json = found["questions"][row.question]["krippendorff_alpha"]["value"]
-        assert [row.alpha.value, in_json, saved.loc[row.question, "krippendorff_alpha"]] == pytest.approx([alone] * 3)
+    for name, summary in table.summaries.items():
+        alone = ml.agreement(questions[name], summary.agreement.level).krippendorff_alpha.value
+        in_json = found["questions"][name]["krippendorff_alpha"]["value"]
+        assert [table.weakest_first[name].value, in_json, saved.loc[name, "krippendorff_alpha"]] == pytest.approx(
+            [alone] * 3
+        )
     assert "icc_single" in found["questions"]["importance"] and "icc_single" not in found["questions"]["tone"]
     mlabel("report", sheet, *options, "--out", tmp_path / "report.html")
     for text in (words_of((tmp_path / "report.html").read_text("utf-8")), mlabel("agreement", sheet, *options)):
@@ -178,7 +180,7 @@ def test_the_report_shows_a_decision_that_was_never_refitted(votes):
     item = project.data.items[summary.items.find()[0]]
     other = next(name for name in CLASSES if name != result.labels[item])
     decided = project.plus(Entry("label", item, other))
-    assert f"{other} (decided)" in words_of(report_html(summary, result, WorkSummary(decided)))
+    assert f"{other} (decided)" in words_of(report_html(WorkSummary(decided), result))
 
 
 @settings(max_examples=15)
@@ -198,7 +200,7 @@ def test_any_small_table_gives_a_report_without_nan(table, level, assessors):
     data = replace(data, votes=replace(data.votes, class_sets=((0, 1),)))
     if assessors == "nameless":
         data = replace(data, assessors=None, votes=replace(data.votes, assessor=None))
-    report = words_of(report_html(Summary.of(data, level), ml.InputError("No fit was asked for.")))
+    report = words_of(report_html(work_on(data, level, None), ml.InputError("No fit was asked for.")))
     assert "Fingerprint" in report
     assert not re.search(r"\b(nan|None(?! is)|inf)\b", report)
 

@@ -66,7 +66,7 @@ def reports(project, work_file):
     """The text of the page's download and of the command's file."""
     work, out = WorkSummary(project), work_file.with_suffix(".html")
     mlabel("report", work_file, "--method", "majority", "--out", out)
-    return [words_of(report_html(work.disagreement, InputError("No fit."), work)), words_of(out.read_text("utf-8"))]
+    return [words_of(report_html(work, InputError("No fit."))), words_of(out.read_text("utf-8"))]
 
 
 def test_every_output_gives_the_peoples_alpha(table, project, work_file):

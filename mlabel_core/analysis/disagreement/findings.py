@@ -1,35 +1,30 @@
 """The few plain statements with which the page, the command and the report open, ranked by what the user should do."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mlabel_core.analysis.disagreement.assessors.records import KINDS, LEAST_VOTES, AssessorAgreement
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
-from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.perspectives import Cause
-from mlabel_core.analysis.disagreement.items import ItemAgreement
-from mlabel_core.analysis.rounds.change import Rounds
-from mlabel_core.analysis.rounds.drift import Drift
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, ScaledVotes
+from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
+from mlabel_core.analysis.disagreement.intervals import span
 from mlabel_core.data.dataset import Names
 from mlabel_core.support.wording import counted, listed, told_apart
 
-_DOMINANT = 0.7
+if TYPE_CHECKING:
+    from mlabel_core.analysis.disagreement.summary import Summary
+
+# The shares of all disagreement that a cause must account for.
+_LEAST_CARELESSNESS, _LEAST_STRICTNESS = 0.05, 0.12
 
 
 class Priority(IntEnum):
     """The order in which findings are acted on. Mending an earlier one changes the later ones."""
 
-    LEVEL = 0
-    GROUPS = 1
-    FLAGS = 2
-    CLASSES = 3
-    ASSESSOR = 4
-    OVERALL = 5
-    ITEMS = 6
-    BACKGROUND = 7
+    LEVEL, GROUPS, FLAGS, CLASSES, ASSESSOR, OVERALL, ITEMS, BACKGROUND = range(8)
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,7 @@ class Finding:
         advice: what to do about it, if anything.
         assessor: the one whom it is about, if any.
         shows_habits: whether the evidence is that assessor's use of the classes.
+        kind: for the finding on the cause of the disagreement: views, strictness, careless, classes, noise or unknown.
     """
 
     view: str
@@ -50,31 +46,40 @@ class Finding:
     priority: Priority = Priority.BACKGROUND
     assessor: str | None = None
     shows_habits: bool = False
+    kind: str = ""
 
     def to_json(self) -> dict[str, str]:
-        """Returns the finding as the command prints it."""
+        """Returns a dict of the finding's view, headline, detail and advice."""
         return {"view": self.view, "headline": self.headline, "detail": self.detail, "advice": self.advice}
 
 
-def ranked(found: list[Finding], agreement: Agreement, cause: Cause | None) -> list[Finding]:
-    """Returns the findings by priority.
+def ranked_findings(summary: "Summary") -> list[Finding]:
+    """Returns all of a question's findings, by priority.
 
     Confusions and leanings are mere background where alpha is high, and so is a leaning that explains little.
     """
-    is_high = (agreement.krippendorff_alpha.value or 0) >= RELIABLE
+    cause, is_high = summary.cause, (summary.agreement.krippendorff_alpha.value or 0) >= RELIABLE
 
     def priority(finding: Finding) -> Priority:
+        """Returns the finding's priority in the light of alpha and of the cause."""
         is_slight = finding.shows_habits and cause is not None and cause.kind != "strictness"
         is_minor = is_high and finding.priority in (Priority.CLASSES, Priority.ASSESSOR)
         return Priority.BACKGROUND if is_slight or is_minor else finding.priority
 
-    return sorted(found, key=priority)
+    found = [_on_alpha(summary), _on_classes(summary.classes), _on_assessors(summary)]
+    if summary.rounds:
+        detail = "Other figures use each assessor's latest vote."
+        found.append(Finding("overall", summary.rounds.headline, detail, priority=Priority.OVERALL))
+    found += [_on_drift(summary), _on_items(summary)]
+    if cause and cause.kind not in ("unknown", "classes"):  # A dominant pair has a finding of its own.
+        found.append(cause)
+    return sorted(filter(None, found), key=priority)
 
 
-def overall_finding(found: Agreement, scaled: ScaledVotes, leaves_out_judges: bool) -> Finding:
+def _on_alpha(summary: "Summary") -> Finding:
     """Returns the finding that grades alpha."""
+    found, scaled, priority = summary.agreement, summary.scaled, Priority.OVERALL
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
-    priority = Priority.OVERALL
     if percent is None:
         advice = "Have at least two assessors label some of the same items."
         return Finding("overall", "Agreement cannot be measured", str(found.percent_agreement.reason), advice, priority)
@@ -98,32 +103,29 @@ def overall_finding(found: Agreement, scaled: ScaledVotes, leaves_out_judges: bo
     if found.level == "nominal" and scaled.likely_scale is not None:
         advice, priority = "If the classes are ratings, choose an ordered level.", Priority.LEVEL
     name = "alpha" if found.level == "nominal" else f"{found.level} alpha"
-    among = " among the people" if leaves_out_judges else ""
+    among = " among the people" if summary.leaves_out_judges else ""
     return Finding("overall", f"Agreement{among} is {grade}: {name} {alpha.value:z.2f}", detail, advice, priority)
 
 
-def paradox(found: Agreement, classes: ClassAgreement) -> str:
-    """Returns why a high raw agreement comes with a low alpha, or "" where it does not."""
-    alpha, percent = found.krippendorff_alpha.value, found.percent_agreement.value
+def paradox(summary: "Summary") -> str:
+    """Returns the sentences that say why a high raw agreement comes with a low alpha, or "" where it does not."""
+    found, classes, shares = summary.agreement, summary.classes, summary.classes.by_chance
+    alpha, percent, chance = found.krippendorff_alpha.value, found.percent_agreement.value, shares @ shares
     if alpha is None or percent is None or percent < 0.7 or alpha >= TENTATIVE:
         return ""
-    shares, opening = classes.by_chance, f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}"
-    chance, commonest = shares @ shares, _quoted(classes.data.classes, shares.argmax())
+    opening = f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}"
     if found.level != "nominal" and (percent - chance) / (1 - chance) >= TENTATIVE:
-        return (
-            f"{opening}, because at the {found.level} level a far miss weighs heavily and the few disagreements are "
-            "far apart."
-        )
+        reason = "a far miss weighs heavily and the few disagreements are far apart"
+        return f"{opening}, because at the {found.level} level {reason}."
     closing = f"guessing alone would match {chance:.0%} of the time, and alpha credits only what is gained beyond that."
-    if shares.max() < _DOMINANT:
+    if shares.max() < 0.7:
         return f"{opening}. Both are right: with {counted(len(classes.compared), 'class', 'classes')}, {closing}"
-    return (
-        f"{opening}. Both are right: {shares.max():.0%} of the votes are for {commonest}, so {closing} "
-        f"Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}."
-    )
+    dominant = f"{shares.max():.0%} of the votes are for {_quoted(classes.data.classes, shares.argmax())}"
+    remedy = f"Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}."
+    return f"{opening}. Both are right: {dominant}, so {closing} {remedy}"
 
 
-def class_finding(classes: ClassAgreement) -> Finding | None:
+def _on_classes(classes: ClassAgreement) -> Finding | None:
     """Returns the finding about the most confused pair of classes, or None if no classes can be compared."""
     if not len(classes.compared) or classes.scaled.is_banded:
         return None
@@ -145,59 +147,54 @@ def class_finding(classes: ClassAgreement) -> Finding | None:
     return Finding("classes", f"{both} are confused on {counted(pair.items, 'item')}", detail)
 
 
-def assessor_finding(assessors: AssessorAgreement | None, scaled: ScaledVotes, is_divided: bool) -> Finding | None:
+def _on_assessors(summary: "Summary") -> Finding | None:
     """Returns the finding about who is flagged, leans one way or agrees least, or None if nobody can be compared."""
-    if assessors is None or not assessors.agreement.count.any():
+    if (assessors := summary.assessors) is None or not assessors.agreement.count.any():
         return None
     if assessors.may_not_be_people:
         return Finding("assessors", "The columns may not be people", assessors.flag_limits)
     if assessors.flags:
-        return _flag_finding(assessors)
-    if not len(assessors.judged):
+        return _on_flags(assessors)
+    names, shares, judged, is_divided = assessors.names, assessors.agreement, assessors.judged, summary.is_divided
+    if not len(judged):
         detail = f"Nobody has {LEAST_VOTES} votes on items that others voted on too."
         return Finding("assessors", "Too few votes to judge any assessor", detail)
-    if not is_divided and (found := _leaning_finding(assessors, scaled)):
+    if not is_divided and (found := _on_leaning(assessors, summary.scaled.banded)):
         return found
-    names, shares = assessors.names, assessors.agreement
     if len(names) == 2:
         return Finding("assessors", "The two assessors use the classes alike", "Neither leans one way beyond chance.")
-    lowest = assessors.judged[np.argmin(shares.high[assessors.judged])]
-    if shares.high[lowest] < assessors.mean_agreement():
-        detail = (
-            f"Matches the others {shares.value[lowest]:.0%} of the time. The rest average "
-            f"{assessors.mean_agreement(without=lowest):.0%}. Nobody is flagged"
-            f"{', and since groups differ it may be a view, not a fault' if is_divided else ''}."
-        )
-        found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
-        is_far = not is_divided and shares.value[lowest] < 0.9 * assessors.mean_agreement(without=lowest)
-        advice = "Go through their votes with them, and see what excluding them changes."
-        return replace(found, advice=advice, priority=Priority.ASSESSOR) if is_far else found
-    values = shares.value[assessors.judged]
-    span = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (values.min(), values.max())))
-    who = "Each" if len(values) == len(names) else f"Each who has {LEAST_VOTES} votes to compare"
-    return Finding("assessors", "No assessor stands out", f"{who} matches the others {span} of the time.")
+    lowest = judged[np.argmin(shares.high[judged])]
+    if shares.high[lowest] >= assessors.mean_agreement():
+        who = "Each" if len(judged) == len(names) else f"Each who has {LEAST_VOTES} votes to compare"
+        detail = f"{who} matches the others {span(shares.value[judged], '.0%')} of the time."
+        return Finding("assessors", "No assessor stands out", detail)
+    own, rest = shares.value[lowest], assessors.mean_agreement(without=lowest)
+    caveat = ", and since groups differ it may be a view, not a fault" if is_divided else ""
+    detail = f"Matches the others {own:.0%} of the time. The rest average {rest:.0%}. Nobody is flagged{caveat}."
+    found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
+    advice = "Go through their votes with them, and see what excluding them changes."
+    return found if is_divided or own >= 0.9 * rest else replace(found, advice=advice, priority=Priority.ASSESSOR)
 
 
-def _flag_finding(assessors: AssessorAgreement) -> Finding:
+def _on_flags(assessors: AssessorAgreement) -> Finding:
     """Returns the finding that names the flagged assessor, or counts the flagged if there are several."""
-    flags, names = list(assessors.flags.values()), assessors.names
-    headline = f"{_quoted(names, flags[0].assessor)} seems to be {KINDS[flags[0].kind].lower()}"
-    detail = flags[0].evidence
+    flags, names, first = assessors.flags, assessors.names, next(iter(assessors.flags))
+    headline, detail = f"{_quoted(names, first)} seems to be {KINDS[flags[first].kind].lower()}", flags[first].evidence
     if len(flags) > 1:
-        kinds = ", ".join(
-            f"{_quoted(names, *(flag.assessor for flag in flags if flag.kind == kind)) if len(flags) <= 3 else n} for "
-            f"{KINDS[kind].lower()}"
-            for kind, n in Counter(flag.kind for flag in flags).items()
-        )
-        share = assessors.volume[list(assessors.flags)].sum() / assessors.volume.sum()
-        headline, detail = f"{len(flags):,} assessors are flagged", f"{kinds}. They gave {share:.0%} of the votes."
+        parts = []
+        for kind, title in KINDS.items():
+            if those := [who for who, flag in flags.items() if flag.kind == kind]:
+                parts.append(f"{_quoted(names, *those) if len(flags) <= 3 else len(those)} for {title.lower()}")
+        share = assessors.volume[list(flags)].sum() / assessors.volume.sum()
+        headline = f"{len(flags):,} assessors are flagged"
+        detail = f"{', '.join(parts)}. They gave {share:.0%} of the votes."
     advice = "Look at their votes, and see what excluding them changes."
     priority = Priority.FLAGS if assessors.suspects else Priority.ASSESSOR
-    return Finding("assessors", headline, detail, advice, priority, str(names[flags[0].assessor]))
+    return Finding("assessors", headline, detail, advice, priority, str(names[first]))
 
 
-def _leaning_finding(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | None:
-    """Returns the finding that names the assessor who is harshest, most lenient or keenest on a class, if any is."""
+def _on_leaning(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | None:
+    """Returns the finding that names the assessor who is harshest, most lenient or keenest on a class, or None."""
     if (leaning := assessors.strongest_leaning(scaled.ratings)) is None:
         return None
     who, others = _quoted(assessors.names, leaning.assessor), "the others" if len(assessors.names) > 2 else "the other"
@@ -208,21 +205,13 @@ def _leaning_finding(assessors: AssessorAgreement, scaled: ScaledVotes) -> Findi
         name = _quoted(assessors.data.classes, leaning.position)
         headline = f"{who} leans towards {name}"
         detail = f"They choose {name} for {leaning.own:.0%} of their items, and {others} for {leaning.usual:.0%}."
-    advice = "Agree on shared examples of borderline items."
-    name = str(assessors.names[leaning.assessor])
+    advice, name = "Agree on shared examples of borderline items.", str(assessors.names[leaning.assessor])
     return Finding("assessors", headline, detail, advice, Priority.ASSESSOR, name, shows_habits=True)
 
 
-def rounds_finding(rounds: Rounds | None) -> Finding | None:
-    """Returns the finding about how alpha changed over the rounds, or None without rounds."""
-    if rounds is None:
-        return None
-    return Finding("overall", rounds.headline, "Other figures use each assessor's latest vote.", "", Priority.OVERALL)
-
-
-def drift_finding(drift: list[Drift]) -> Finding | None:
+def _on_drift(summary: "Summary") -> Finding | None:
     """Returns the finding about the assessors whose votes change over time, or None if nobody's do."""
-    if not drift:
+    if not (drift := summary.drift):
         return None
     headline = f"The votes of {listed([each.assessor for each in drift], most=3)} change over time"
     if not any(each.is_for_worse for each in drift):
@@ -231,9 +220,10 @@ def drift_finding(drift: list[Drift]) -> Finding | None:
     return Finding("assessors", headline, drift[0].message, advice, Priority.FLAGS, drift[0].assessor)
 
 
-def item_finding(items: ItemAgreement) -> Finding | None:
+def _on_items(summary: "Summary") -> Finding | None:
     """Returns the finding about tied and disputed items, or None without pairs of votes or for continuous ratings."""
-    if not (paired := len(items.scaled.tally.paired.size)) or items.scaled.is_continuous:
+    items, paired = summary.items, summary.agreement.paired_items
+    if not paired or summary.scaled.is_continuous:
         return None
     enough = "two or more single-class votes" if items.data.votes.class_sets else "two or more votes"
     among = "" if paired == len(items.data.items) else f" that have {enough}"
@@ -247,14 +237,73 @@ def item_finding(items: ItemAgreement) -> Finding | None:
     return Finding("items", headline, f"{detail} None is tied.")
 
 
-def cause_finding(cause: Cause | None, is_divided: bool) -> Finding | None:
-    """Returns the finding about the cause of the disagreement, or None if it is unknown or another finding gives it."""
-    if cause is None or cause.kind in ("unknown", "classes"):
+def find_cause(summary: "Summary") -> Finding | None:
+    """Returns the finding on what best explains the disagreement, whose `kind` names the cause.
+
+    It is None with fewer than ten disputed items, or if the assessors are unnamed or may not be people.
+    """
+    assessors, groups = summary.assessors, summary.groups
+    if assessors is None or assessors.may_not_be_people or summary.items.disputed < 10:
         return None
-    if not is_divided:
-        return Finding("assessors", cause.headline, cause.detail, shows_habits=cause.kind == "strictness")
-    advice = {"views": "Consider labels for each group, or shares of opinion.", "strictness": "Agree on one threshold."}
-    return Finding("groups", cause.headline, cause.detail, advice[cause.kind], Priority.GROUPS)
+    if groups.dividing:
+        return _on_groups(groups.dividing)
+
+    def cause(kind: str, headline: str, *sentences: str) -> Finding:
+        """Returns the finding for this kind of cause, with these sentences as its detail."""
+        return Finding("assessors", headline, " ".join(sentences), shows_habits=kind == "strictness", kind=kind)
+
+    panel, answers, views = assessors.panel, groups.answers, groups.camp_search[1]
+    careless = [who for who, flag in assessors.flags.items() if flag.partner is None]
+    by_carelessness = 1 - panel.without(careless).disagreement / max(panel.disagreement, 1e-9)
+    by_strictness = answers.by(np.setdiff1d(np.arange(answers.n_assessors), careless)).strictness()
+    habit = "strictness" if answers.is_ordered or answers.yes.shape[1] == 1 else "the classes that they favour"
+    leaning = f"Differences in {habit} account for {by_strictness:.0%} of the"
+    too_few = "There are too few assessors, or shared items, to look for camps."
+    camps = "No camps show beyond chance." if views else too_few
+    if by_carelessness >= max(_LEAST_CARELESSNESS, by_strictness / 2):
+        few = "One careless assessor adds" if len(careless) == 1 else f"{len(careless):,} careless assessors add"
+        detail = f"Without those flagged as careless, two votes differ {by_carelessness:.0%} less often."
+        rest = f" {leaning} rest." if by_strictness >= _LEAST_STRICTNESS else ""
+        return cause("careless", f"{few} to the disagreement", detail + rest, camps)
+    if by_strictness >= _LEAST_STRICTNESS:
+        return cause("strictness", f"The assessors differ in {habit}", f"{leaning} disagreement.", camps)
+    little = f"Careless assessors and differences in {habit} explain little of it."
+    if summary.classes.has_dominant_pair and not summary.scaled.is_continuous:
+        return cause("classes", "Much of the disagreement is between two classes", little, camps)
+    if views is None:
+        detail = "Telling noise from different views needs groups, or six assessors who share many items."
+    elif views.differ():
+        detail = f"{little} There is a hint of two camps, too slight to be sure of."
+    elif assessors.strongest_leaning(summary.scaled.banded.ratings):
+        detail = f"Some assessors lean one way, which explains little of it. {camps}"
+    else:
+        return cause("noise", "The disagreement looks like scattered noise", little, camps)
+    return cause("unknown", "The disagreement has no clear cause", detail)
+
+
+def _on_groups(comparison: GroupComparison) -> Finding:
+    """Returns the finding that two groups or camps differ, in their views or in strictness."""
+    pair, sizes, kind = comparison.furthest_apart, comparison.grouping.sizes, comparison.difference
+    assert pair and kind
+    names = pair.first, pair.second
+    who = f"The groups {listed(names)}"
+    if comparison.grouping.is_from_votes:
+        who = f"Two camps, of {sizes[0]:,} and {counted(sizes[1], 'assessor')},"
+    within = " and ".join(f"{comparison.within[name].beyond_chance.value:z.2f}" for name in names)
+    detail = f"Agreement within each is {within} (alpha), and between them {pair.beyond_chance.value:z.2f} (xRR)."
+    if (position := comparison.leaning(pair)) is not None:
+        shares = " and ".join(f"{comparison.shares[name].value[position]:.0%}" for name in names)
+        chosen = listed([comparison.scaled.banded.data.classes[position]])
+        detail += f" They choose {chosen} in {shares} of their votes."
+    if kind == "views":
+        way, advice = "see particular items differently", "Consider labels for each group, or shares of opinion."
+        detail += " Strictness and noise do not explain the gap, so one true class per item may be the wrong model."
+    else:
+        way, advice = "differ in strictness", "Agree on one threshold."
+        detail += " Beyond that, no clear difference shows in how they see particular items."
+    if comparison.has_too_few:
+        detail += " They are too few to show that this holds for other people like them."
+    return Finding("groups", f"{who} {way}", detail, advice, Priority.GROUPS, kind=kind)
 
 
 def _quoted(names: Names, *positions: int | np.intp) -> str:

@@ -7,10 +7,8 @@ Each end is therefore found with one more item that pulls the ratio that way, as
 with the resulting mean and variance. For a plain share that is Clopper and Pearson's exact interval.
 """
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +21,11 @@ from mlabel_core.support.arrays import Floats, Ints
 def number(value: float, *, percent: bool) -> str:
     """Returns a share as "71.2%", or any other number as "0.71"."""
     return f"{value:z.1%}" if percent else f"{value:z,.2f}"
+
+
+def span(values: Collection[float] | Floats, spelling: str) -> str:
+    """Returns the range of these values as text, such as "2 to 5", or one value if both ends read the same."""
+    return " to ".join(dict.fromkeys(format(end, spelling) for end in (min(values), max(values))))
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,14 @@ class Coefficient:
         """Returns the coefficient as text, such as "0.52 (0.48 to 0.56)", with `interval` before the low end."""
         if self.value is None:
             return "undefined"
-        spell = partial(number, percent=percent)
-        return spell(self.value) + (
-            "" if self.low is None or self.high is None else f" ({interval}{spell(self.low)} to {spell(self.high)})"
-        )
+        if self.low is None or self.high is None:
+            return number(self.value, percent=percent)
+        value, low, high = (number(each, percent=percent) for each in (self.value, self.low, self.high))
+        return f"{value} ({interval}{low} to {high})"
 
     def to_json(self) -> dict[str, float | str | None]:
-        """Returns the `value`, `low`, `high` and `error`, and the `reason` if there is no value."""
-        numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
-        return {**numbers, **({"reason": self.reason} if self.reason else {})}
+        """Returns a dict of the `value`, `low`, `high` and `error`, and of the `reason` if there is no value."""
+        return {key: each for key, each in vars(self).items() if key != "reason" or each}
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def estimate(
     ratio = _Ratio(1 - value, n, residuals, products, squares, 1 - min(floor, value))
     low = 1 - ratio.bound(miss, max(miss / ratio.top if expected is not None else 1, min(miss, squares / n)), 0.975)
     high = 1 - ratio.bound(0, match, 0.025)
-    error = round(math.sqrt(residuals / n / (n - 1)), 14)
+    error = round((residuals / n / (n - 1)) ** 0.5, 14)
     return Coefficient(value, min(float(low), value), max(float(high), value), error)
 
 
@@ -139,7 +141,7 @@ class Shares:
     count: Floats
 
     def at(self, positions: Iterable[int]) -> list[Coefficient]:
-        """Returns the shares at these positions, each undefined if it has no observations."""
+        """Returns a list of the shares at these positions, each undefined if it has no observations."""
         rows = np.column_stack([self.value, self.low, self.high]).tolist()
         return [Coefficient(*rows[position]) if self.count[position] else Coefficient() for position in positions]
 
@@ -152,11 +154,9 @@ class Shares:
         return f"{self.value[position]:.0%} ({self.interval(position)})" if self.count[position] else ""
 
     def to_json(self, positions: Mapping[str, int]) -> dict[str, dict[str, float | None] | None]:
-        """Returns the shares at these positions by name, each with its interval, or None without observations."""
-        found = zip(positions, self.at(positions.values()), strict=True)
-        return {
-            name: None if e.value is None else {"value": e.value, "low": e.low, "high": e.high} for name, e in found
-        }
+        """Returns for each name a dict of the `value`, `low` and `high` at its position, or None if it has none."""
+        rows = [{"value": each.value, "low": each.low, "high": each.high} for each in self.at(positions.values())]
+        return {name: None if row["value"] is None else row for name, row in zip(positions, rows, strict=True)}
 
 
 def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:

@@ -1,22 +1,21 @@
 """The items, the most contested first: a table of them, and who voted for what on each."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.coefficients.chance import spread
+from mlabel_core.analysis.disagreement.coefficients.chance import distance_on, on_scale
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.tally import Tally
+from mlabel_core.data.tally import NOMINAL, Tally, ratio
+from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import shortened, tallied, told_apart
-
-if TYPE_CHECKING:
-    from mlabel_core.inference.result import Result
 
 ORDERS = {
     "contested": "Most contested",
@@ -27,7 +26,6 @@ ORDERS = {
 }
 NEED_A_FIT = ("uncertain", "overturned")
 
-_MOST_CHOICES_SPELLED = 6
 _GRID_ITEMS, _GRID_ASSESSORS = 30, 40
 
 
@@ -44,16 +42,22 @@ class Grid:
     class_order: Ints
 
 
-@dataclass(frozen=True, eq=False)
 class ItemAgreement:
-    """How contested each item is, with the search, the table and the grid that show the items' votes."""
+    """How contested each item is, with the search, the table and the grid that show the items' votes.
 
-    scaled: ScaledVotes
+    Attributes:
+        tied: the number of items on which two or more classes share the most votes.
+        disputed: the number of items whose votes are not all the same.
+        choices: the item × choice table of all the votes, in which each set of classes has a column of its own.
+    """
 
-    @property
-    def data(self) -> Dataset:
-        """Returns the dataset whose items these are."""
-        return self.scaled.data
+    def __init__(self, scaled: ScaledVotes) -> None:
+        self.scaled, self.data, self.choices = scaled, scaled.data, scaled.tally
+        self.tied = int(np.count_nonzero(scaled.tally.leaders.sum(axis=1) > 1))
+        self.disputed = int(np.count_nonzero(scaled.tally.paired.pair_agreement < 1))
+        if (votes := self.data.votes).class_sets:
+            shape = len(self.data.items), self.data.membership.shape[0]
+            self.choices = Tally.of(votes.item, votes.choice, votes.weight, shape)
 
     @cached_property
     def contested(self) -> Floats:
@@ -62,25 +66,14 @@ class ItemAgreement:
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
         """
-        scale = self.scaled.scale
-        if scale.level != "nominal":
-            found = spread(self.scaled.tally, scale)
-            return (found / (found.max(initial=0) or 1)).round(12)
-        if not self.data.votes.class_sets:
-            return spread(self.scaled.tally, scale).round(12)
-        return spread(Tally(sparse.csr_array(self._choices.counts @ self.data.membership)), scale).round(12)
+        scale, tally = self.scaled.scale, on_scale(self.scaled.tally, self.scaled.scale)
+        if scale.level == "nominal" and self.data.votes.class_sets:
+            tally = Tally(sparse.csr_array(self.choices.counts @ self.data.membership))
+        distance = distance_on(scale, tally) if tally.size.any() else NOMINAL
+        found = ratio(distance.within(tally), tally.size**2, otherwise=0)
+        return (found if scale.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
 
-    @cached_property
-    def tied(self) -> int:
-        """Returns the number of items on which two or more classes share the most votes."""
-        return int(np.count_nonzero(self.scaled.tally.leaders.sum(axis=1) > 1))
-
-    @cached_property
-    def disputed(self) -> int:
-        """Returns the number of items whose votes are not all the same."""
-        return int(np.count_nonzero(self.scaled.tally.paired.pair_agreement < 1))
-
-    def find(self, search: str = "", order: str = "contested", result: "Result | None" = None) -> Ints:
+    def find(self, search: str = "", order: str = "contested", result: Result | None = None) -> Ints:
         """Returns the positions of the items that match `search`, sorted in one of the ORDERS."""
         keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
         keep = self._matching(search.strip()) if search.strip() else np.ones(len(self.data.items), bool)
@@ -95,26 +88,21 @@ class ItemAgreement:
 
     def _matching(self, search: str) -> Bools:
         """Returns for each item whether its id or columns hold `search`, or it has a vote for a class of that name."""
-        content = self.data.content
-        columns = [
-            self.data.items.to_series(),
-            *(column for _, column in content.select_dtypes(exclude="number").items()),
-        ]
+        columns = [column for _, column in self.data.content.select_dtypes(exclude="number").items()]
         named = np.array([str(name).casefold() == search.casefold() for name in self.data.classes], dtype=float)
-        found = self._choices.total(self.data.membership @ named) > 0
-        for column in columns:
+        found = self.choices.total(self.data.membership @ named) > 0
+        for column in [self.data.items.to_series(), *columns]:
             found |= column.astype("str").str.contains(search, case=False, regex=False).to_numpy(bool, na_value=False)
         return found
 
-    def table(self, positions: Ints, result: "Result | None" = None, final: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Returns a row for each of these items: its text, votes and, with a fit, its label and that label's
-        probabilities.
+    def table(self, positions: Ints, result: Result | None = None, final: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Returns a table with a row for each of these items: its text, votes and, with a fit, label and probabilities.
 
         `final` is the table of final labels, in which the reviewer's decisions replace the fit's.
         """
         data = self.data
         table = pd.DataFrame({"Item": data.items[positions].astype("str"), **item_texts(data, positions)})
-        table["Votes"] = [self._spelled_votes(position) for position in positions]
+        table["Votes"] = spelled_votes(self.choices.rows(positions), self._choice_names, most=6)
         table["Contested"] = self.contested[positions]
         if result is not None:
             labels, marks = result.label_positions[positions], np.where(result.is_tied[positions], " (tied)", "")
@@ -129,16 +117,14 @@ class ItemAgreement:
             table["Prior"] = np.where(unusable, np.nan, result.history[-1].prior[positions, labels])
             table["Posterior"] = posterior
             if (scores := result.scores if final is None else final) is not None and "score" in scores:
-                table["Score"] = [
-                    "" if np.isnan(score) else f"{score:z.2f} ({low:z.2f} to {high:z.2f})"
-                    for score, low, high in scores[["score", "score_low", "score_high"]].to_numpy(float)[positions]
-                ]
+                ends = scores[["score", "score_low", "score_high"]].to_numpy(float)[positions]
+                table["Score"] = ["" if np.isnan(row[0]) else Coefficient(*row).spelled() for row in ends]
         if data.has_gold:
             table["Gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[positions]]
         return table
 
     def grid(self, positions: Ints) -> Grid | None:
-        """Returns who voted for what on the first 30 of these items, or None if the data does not say who voted."""
+        """Returns the grid of who voted for what on the first 30 of these items, or None if no assessor is named."""
         votes, items = self.data.votes, positions[:_GRID_ITEMS]
         if votes.assessor is None:
             return None
@@ -148,35 +134,27 @@ class ItemAgreement:
         shown = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
         column = pd.Index(shown).get_indexer(pd.Index(votes.assessor[here]))
         here, column = here[column >= 0], column[column >= 0]
-        return Grid(
-            items, shown, row[here], column, votes.choice[here], len(voters) - len(shown), self.scaled.class_order
-        )
-
-    @cached_property
-    def _choices(self) -> Tally:
-        """Returns the item × choice table of all the votes, in which each set of classes has a column of its own."""
-        votes = self.data.votes
-        if not votes.class_sets:
-            return self.scaled.tally
-        return Tally.of(votes.item, votes.choice, votes.weight, (len(self.data.items), self.data.membership.shape[0]))
+        hidden = len(voters) - len(shown)
+        return Grid(items, shown, row[here], column, votes.choice[here], hidden, self.scaled.class_order)
 
     @cached_property
     def _choice_names(self) -> list[str]:
         """Returns a short and distinct name for each class and each voted set of classes."""
         return told_apart(map(self.data.choice_name, range(self.data.membership.shape[0])), 30)
 
-    def _spelled_votes(self, position: int) -> str:
-        """Returns an item's votes as text, such as "finch ×2, robin ×1"."""
-        counts = self._choices.counts
-        row = slice(counts.indptr[position], counts.indptr[position + 1])
-        ranked = sorted(zip(-counts.data[row], counts.indices[row], strict=True))
-        return tallied([(self._choice_names[choice], -n) for n, choice in ranked if n], most=_MOST_CHOICES_SPELLED)
+
+def spelled_votes(tally: Tally, names: list[str], most: int) -> list[str]:
+    """Returns each item's votes as text, such as "finch ×2, robin ×1", cut short after its `most` commonest."""
+    counts = tally.counts
+    rows = (zip(-counts.data[a:b], counts.indices[a:b], strict=True) for a, b in pairwise(counts.indptr))
+    return [tallied([(names[choice], -n) for n, choice in sorted(row) if n], most=most) for row in rows]
 
 
 def text_column(data: Dataset) -> str | None:
     """Returns the name of the items' column that has the most words in it, or None if no column has words."""
 
     def wordiest() -> str | None:
+        """Returns the name of the column with the most letters in a sample of the items, or None."""
         sample = data.content.iloc[:: max(len(data.items) // 500, 1), :200]
         sample = sample.drop(columns=data.picture_columns, errors="ignore").astype("str")
         letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
@@ -186,7 +164,7 @@ def text_column(data: Dataset) -> str | None:
 
 
 def item_texts(data: Dataset, positions: Ints) -> dict[str, list[str]]:
-    """Returns the column "Text" of a table of these items, or no column if the items have no words."""
+    """Returns a dict whose key "Text" lists these items' texts, or an empty dict if the items have no words."""
     if (name := text_column(data)) is None:
         return {}
     column = data.content.iloc[positions, [*map(str, data.content.columns)].index(name)]

@@ -38,20 +38,19 @@ def agreement(
         by: a column about the items, or "round", within each of whose values the result's `split` measures again.
     """
     if not isinstance(data, Dataset):
-        remedy = "For several questions, call reliability()." if isinstance(data, Mapping) else ""
-        raise InputError(
-            f"agreement needs a Dataset, not a {type(data).__name__}. {remedy or 'Pass it through read() first.'}"
-        )
+        is_several = isinstance(data, Mapping)
+        remedy = "For several questions, call reliability()" if is_several else "Pass it through read() first"
+        raise InputError(f"agreement needs a Dataset, not a {type(data).__name__}. {remedy}.")
     if data.marks is not None:
         from mlabel_core.analysis.marks import MarkAgreement
 
         if by or compare:
             refuse_marks(data, "Splitting the agreement")
         return MarkAgreement(data)
-    summary = Summary.of(data, level, order)
-    summary = summary.comparing([] if compare is None else [compare])
+    summary = Summary.of(data, level, order).comparing([] if compare is None else [compare])
+    comparison = next(iter(summary.groups.comparisons.values()), None) if compare else None
     split = None if by is None else split_by(summary.scaled, by)
-    return replace(summary.agreement, comparison=summary.comparison if compare else None, split=split, summary=summary)
+    return replace(summary.agreement, comparison=comparison, split=split, summary=summary)
 
 
 def reliability(

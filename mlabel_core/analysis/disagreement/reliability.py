@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement import citation
-from mlabel_core.analysis.disagreement.assessors.records import count_people
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
@@ -50,38 +49,6 @@ SETS_EXPLAINED = (
 )
 
 
-@dataclass(frozen=True)
-class ReliabilityRow:
-    """One question's row of the table."""
-
-    question: str
-    scaled: ScaledVotes
-    agreement: Agreement
-
-    @property
-    def alpha(self) -> Coefficient:
-        """Returns the question's Krippendorff's alpha."""
-        return self.agreement.krippendorff_alpha
-
-    @cached_property
-    def figures(self) -> dict[str, Coefficient]:
-        """Returns the question's coefficients that the table has a column for, by key."""
-        found = self.agreement.coefficients | {"all_agree": chance.unanimity(self.scaled.tally)}
-        return {key: found[key] for key in _HEADINGS if key in found}
-
-    @property
-    def sizes(self) -> dict[str, Any]:
-        """Returns the question's name and level, and its numbers of items, assessors and classes."""
-        level, items = self.agreement.level, self.agreement.paired_items
-        sizes = {
-            "level": level,
-            "items": items,
-            "assessors": count_people(self.scaled.data),
-            "classes": len(self.scaled.voted_classes),
-        }
-        return {"question": self.question, **sizes}
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Reliability(Plotted):
     """The reliability table. `ticked` gives the yes/no questions that each tick-all-that-apply question became."""
@@ -93,20 +60,25 @@ class Reliability(Plotted):
         return self.spelled().to_string(index=False)
 
     @cached_property
-    def rows(self) -> list[ReliabilityRow]:
-        """Returns a row for each question, in the files' order."""
-        return [ReliabilityRow(name, each.scaled, each.agreement) for name, each in self.summaries.items()]
+    def weakest_first(self) -> dict[str, Coefficient]:
+        """Returns each question's alpha by the question's name, from the lowest up. Undefined ones come last."""
+        alphas = [(name, each.agreement.krippendorff_alpha) for name, each in self.summaries.items()]
+        return dict(sorted(alphas, key=lambda pair: np.inf if pair[1].value is None else pair[1].value))
 
     @cached_property
-    def weakest_first(self) -> list[ReliabilityRow]:
-        """Returns the rows from the lowest alpha up. Those whose alpha is undefined come last."""
-        return sorted(self.rows, key=lambda row: np.inf if row.alpha.value is None else row.alpha.value)
+    def _rows(self) -> list[tuple[dict[str, Any], dict[str, Coefficient]]]:
+        """Returns a pair of dicts for each question: its name, level and sizes, and its coefficients by key."""
+        rows = []
+        for name, each in self.summaries.items():
+            sizes = {"question": name, "level": each.agreement.level, "items": each.agreement.paired_items}
+            sizes |= {"assessors": each.n_people, "classes": len(each.scaled.voted_classes)}
+            found = each.agreement.coefficients | {"all_agree": chance.unanimity(each.scaled.tally)}
+            rows.append((sizes, {key: found[key] for key in _HEADINGS if key in found}))
+        return rows
 
     @cached_property
     def sets(self) -> dict[str, SetAgreement]:
-        """Returns the agreement on whole sets of ticks, for each tick-all-that-apply question whose classes are all
-        here.
-        """
+        """Returns the agreement on whole sets of ticks, by the name of each tick-all-that-apply question."""
         return {
             name: set_agreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
@@ -115,14 +87,14 @@ class Reliability(Plotted):
 
     @cached_property
     def without_each(self) -> pd.DataFrame:
-        """Returns alpha with a row for each question and a column for the assessor left out, of the 20 busiest.
+        """Returns a table of alpha, with a row for each question and a column for each of 20 assessors left out.
 
-        It has no columns unless some question has three assessors. A cell is missing where alpha is undefined.
+        They are the busiest. It has no columns unless some question has three assessors. An undefined alpha is NaN.
         """
         volume: Counter[Hashable] = Counter()
         for each in self.summaries.values():
             data = each.scaled.data
-            if data.assessors is not None and data.votes.assessor is not None and (count_people(data) or 0) > 2:
+            if data.assessors is not None and data.votes.assessor is not None and (each.n_people or 0) > 2:
                 volume.update(dict(zip(data.assessors, np.bincount(data.votes.assessor).tolist(), strict=False)))
         names = sorted((name for name, _ in volume.most_common(MOST_LEFT_OUT)), key=natural_key)
         alphas = [[each.scaled.alpha_without(name) for name in names] for each in self.summaries.values()]
@@ -131,11 +103,12 @@ class Reliability(Plotted):
     @cached_property
     def finding(self) -> Finding:
         """Returns the finding that says on how many questions alpha is high, and where it is lowest."""
-        measured = [(row.question, row.alpha.value) for row in self.weakest_first if row.alpha.value is not None]
+        measured = [(name, alpha.value) for name, alpha in self.weakest_first.items() if alpha.value is not None]
         if not measured:
-            return Finding("questions", "Alpha is undefined for every question", str(self.rows[0].alpha.reason))
+            reason = next(iter(self.weakest_first.values())).reason
+            return Finding("questions", "Alpha is undefined for every question", str(reason))
         reliable, weak = sum(a >= RELIABLE for _, a in measured), sum(a < TENTATIVE for _, a in measured)
-        headline = f"Alpha reaches {RELIABLE} on {reliable or 'none'} of {counted(len(self.rows), 'question')}"
+        headline = f"Alpha reaches {RELIABLE} on {reliable or 'none'} of {counted(len(self.summaries), 'question')}"
         (weakest, lowest), (strongest, highest) = measured[0], measured[-1]
         detail = f"It is lowest on {listed([weakest])}, at {lowest:z.2f}"
         detail += f", and highest on {listed([strongest])}, at {highest:z.2f}." if highest > lowest else "."
@@ -147,36 +120,33 @@ class Reliability(Plotted):
     def notes(self) -> tuple[Note, ...]:
         """Returns the notes that a reader of the table needs, each once, with the questions that it concerns."""
         said: dict[Note, list[str]] = {}
-        for row in self.rows:
-            notes = [note for note in row.agreement.notes if note.code != "single-vote-items"]
-            if row.alpha.reason:
-                notes.append(Note("undefined", f"Alpha is undefined. {row.alpha.reason}"))
-            if self.summaries[row.question].leaves_out_judges:
+        for name, each in self.summaries.items():
+            notes = [note for note in each.agreement.notes if note.code != "single-vote-items"]
+            if reason := each.agreement.krippendorff_alpha.reason:
+                notes.append(Note("undefined", f"Alpha is undefined. {reason}"))
+            if each.leaves_out_judges:
                 notes.append(Note("people-alone", "The figures are for the people alone, without the judges."))
             for note in notes:
-                said.setdefault(note, []).append(row.question)
+                said.setdefault(note, []).append(name)
         for name in (name for name, found in self.sets.items() if found.is_sampled):
             message = f"Chance agreement on whole sets is estimated from {MOST_SETS_COMPARED:,} of the answers."
             said.setdefault(Note("sets-sampled", message), []).append(name)
-        if (most := max(row.sizes["assessors"] or 0 for row in self.rows)) > MOST_LEFT_OUT:
+        if (most := max(each.n_people or 0 for each in self.summaries.values())) > MOST_LEFT_OUT:
             message = f"Alpha without each assessor covers the {MOST_LEFT_OUT} busiest of {most:,}."
             said[Note("busiest-left-out", message)] = list(self.summaries)
         return tuple(
-            note if len(names) == len(self.rows) else Note(note.code, f"{listed(names)}: {note.message}")
+            note if len(names) == len(self.summaries) else Note(note.code, f"{listed(names)}: {note.message}")
             for note, names in said.items()
         )
 
     @cached_property
     def methods_sentence(self) -> str:
         """Returns the sentences for a paper's methods, or "" if there is no agreement to report."""
-        questions = {name: (each.scaled.data, each.agreement) for name, each in self.summaries.items()}
-        sets = {name: (list(self.ticked[name].values()), found) for name, found in self.sets.items()}
-        timed = (f'For "{name}": {said}' for name, each in self.summaries.items() for said in each.sentences_on_time)
-        return " ".join([citation.table_sentence(questions, sets), *timed])
+        return citation.table_sentence(self)
 
     @cached_property
     def likely_scales(self) -> dict[str, list[str]]:
-        """Returns the classes from lowest to highest, for each nominal question that looks like a scale."""
+        """Returns the classes from lowest to highest, by the name of each nominal question that looks like a scale."""
         return {
             name: [str(step) for step in each.data.classes[steps]]
             for name, each in self.summaries.items()
@@ -184,10 +154,8 @@ class Reliability(Plotted):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns the table as unrounded numbers, with a row for each question. Each figure has its
-        `_low` and `_high`.
-        """
-        records = [row.sizes | figure_columns({key: row.figures.get(key) for key in self._keys}) for row in self.rows]
+        """Returns the table as unrounded numbers, a row for each question. Each figure has its `_low` and `_high`."""
+        records = [sizes | figure_columns({key: found.get(key) for key in self._keys}) for sizes, found in self._rows]
         frame = pd.DataFrame(records).astype({"assessors": "Int64"})
         without = self.without_each.add_prefix("alpha_without_").reset_index(drop=True)
         by_round = self._by_round.map(lambda alpha: alpha.value, na_action="ignore").astype(float)
@@ -195,18 +163,17 @@ class Reliability(Plotted):
 
     @cached_property
     def _by_round(self) -> pd.DataFrame:
-        """Returns alpha as a Coefficient, with a row for each question and a column for each round, if any."""
+        """Returns a table of alphas with their intervals, with a row for each question and a column for each round."""
         rounds = (each.rounds.agreements if each.rounds else {} for each in self.summaries.values())
         return pd.DataFrame([{name: found.krippendorff_alpha for name, found in each.items()} for each in rounds])
 
     def spelled(self) -> pd.DataFrame:
         """Returns the table as text, as it is printed. A column that no question has is left out."""
-        frame = pd.DataFrame([row.sizes for row in self.rows]).dropna(axis=1).rename(columns=str.capitalize)
+        frame = pd.DataFrame([sizes for sizes, _ in self._rows]).dropna(axis=1).rename(columns=str.capitalize)
         for key in self._keys:
-            frame[_HEADINGS[key]] = [_spelled(key, row.figures.get(key)) for row in self.rows]
-        return frame.join(
-            self._by_round.map(Coefficient.spelled, na_action="ignore").fillna("").add_prefix("Alpha, round ")
-        )
+            frame[_HEADINGS[key]] = [_spelled(key, found[key]) if key in found else "" for _, found in self._rows]
+        by_round = self._by_round.map(Coefficient.spelled, na_action="ignore").fillna("")
+        return frame.join(by_round.add_prefix("Alpha, round "))
 
     def spelled_sets(self) -> pd.DataFrame:
         """Returns a table of text with the agreement on whole sets, for each tick-all-that-apply question."""
@@ -224,7 +191,7 @@ class Reliability(Plotted):
             return pd.DataFrame()
         if len(without.columns) > _MOST_COLUMNS:
             table = pd.DataFrame({"At the lowest": without.min(axis=1), "At the highest": without.max(axis=1)})
-        table.insert(0, "Everyone", np.array([row.alpha.value for row in self.rows], dtype=float))
+        table.insert(0, "Everyone", np.array([self.weakest_first[name].value for name in table.index], dtype=float))
         spelled = table.map(lambda alpha: "" if np.isnan(alpha) else f"{alpha:z.2f}")
         if len(without.columns) > _MOST_COLUMNS:
             spelled["Highest without"] = without.fillna(-np.inf).idxmax(axis=1).where(without.notna().any(axis=1), "")
@@ -238,11 +205,11 @@ class Reliability(Plotted):
         return " ".join(f"{heading}: {meaning[0].lower()}{meaning[1:]}" for heading, meaning in shown.items())
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the table's rows, the agreement on whole sets and the methods sentence."""
+        """Returns a dict of the table's `rows`, the agreement on whole `sets` and the `methods_sentence`."""
         without = self.without_each.astype(object).where(self.without_each.notna(), None)
         rows = [
-            row.sizes | {key: found.to_json() for key, found in row.figures.items()} | {"alpha_without": dict(alphas)}
-            for row, (_, alphas) in zip(self.rows, without.iterrows(), strict=True)
+            sizes | {key: each.to_json() for key, each in found.items()} | {"alpha_without": dict(alphas)}
+            for (sizes, found), (_, alphas) in zip(self._rows, without.iterrows(), strict=True)
         ]
         sets = {name: found.to_json() for name, found in self.sets.items()}
         return {"rows": rows, "sets": sets, "methods_sentence": self.methods_sentence}
@@ -250,23 +217,20 @@ class Reliability(Plotted):
     @cached_property
     def _keys(self) -> list[str]:
         """Returns the keys of the figures that at least one question has, in the columns' order."""
-        present = {key for row in self.rows for key in row.figures}
-        return [key for key in _HEADINGS if key in present]
+        return [key for key in _HEADINGS if any(key in found for _, found in self._rows)]
 
 
 def figure_columns(figures: Mapping[str, Coefficient | None]) -> dict[str, float]:
-    """Returns each figure's value and its `_low` and `_high` as spreadsheet cells, which are NaN where undefined."""
-    parts = {"": "value", "_low": "low", "_high": "high"}
-    cells = {
-        key + suffix: getattr(found, part, None) for key, found in figures.items() for suffix, part in parts.items()
-    }
-    return {key: np.nan if cell is None else cell for key, cell in cells.items()}
+    """Returns a dict with each figure's value, `_low` and `_high` as spreadsheet cells, NaN where undefined."""
+    cells = {}
+    for key, found in figures.items():
+        ends = np.array([found.value, found.low, found.high] if found else [None] * 3, dtype=float)
+        cells |= dict(zip((key, f"{key}_low", f"{key}_high"), ends, strict=True))
+    return cells
 
 
-def _spelled(key: str, found: Coefficient | None) -> str:
-    """Returns one cell of the printed table: alpha with its interval, any other figure alone, or "" for none."""
-    if found is None:
-        return ""
+def _spelled(key: str, found: Coefficient) -> str:
+    """Returns one cell of the printed table: alpha with its interval, or any other figure alone."""
     if key == "krippendorff_alpha" or found.value is None:
         return found.spelled()
     return format(found.value, "z.1%" if key in ("percent_agreement", "all_agree") else "z.2f")

@@ -16,8 +16,6 @@ from mlabel_core.support.arrays import Bools, Floats, Ints
 MOST_SETS_COMPARED = 3000
 _CELLS_AT_ONCE = 1_000_000
 
-Similarity = Callable[[Floats, Floats, Floats], Floats]
-
 
 @dataclass(frozen=True)
 class SetAgreement:
@@ -34,7 +32,7 @@ class SetAgreement:
     is_sampled: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the sizes and the three figures."""
+        """Returns a dict of the numbers of items and classes, and of the three figures."""
         figures = {key: getattr(self, key).to_json() for key in ("exact", "jaccard", "masi")}
         return {"items": self.items, "classes": self.classes, **figures}
 
@@ -52,20 +50,20 @@ def masi(shared: Floats, one: Floats, other: Floats) -> Floats:
 def set_agreement(questions: Sequence[Dataset]) -> SetAgreement:
     """Returns the agreement on whole answers, given the yes/no questions that the ticked classes became."""
 
-    def undefined(items: int, reason: str) -> SetAgreement:
-        nothing = Coefficient(reason=reason)
-        return SetAgreement(len(questions), items, nothing, nothing, nothing)
+    def undefined(items: int, why: Coefficient) -> SetAgreement:
+        """Returns an agreement on so many items whose figures are all this undefined coefficient."""
+        return SetAgreement(len(questions), items, why, why, why)
 
     if any(not data.classes.isin(["no", "yes"]).all() for data in questions):
-        return undefined(0, 'The classes "no" and "yes" have been renamed.')
+        return undefined(0, Coefficient(reason='The classes "no" and "yes" have been renamed.'))
     item, ticks = _answers(questions)
     paired = np.bincount(item)[item] >= 2
     if not paired.any():
-        return undefined(0, str(chance.NO_PAIRS.reason))
+        return undefined(0, chance.NO_PAIRS)
     packed, which = np.unique(np.packbits(ticks[paired], axis=1), axis=0, return_inverse=True)
     tally = Tally.of(item[paired], which, None, (len(questions[0].items), len(packed))).paired
     if len(packed) < 2:
-        return undefined(len(tally.size), "Every answer compared is the same set.")
+        return undefined(len(tally.size), Coefficient(reason="Every answer compared is the same set."))
     sets = np.unpackbits(packed, axis=1, count=len(questions)).astype(np.float32)
     alphas = [chance.alpha_with(tally, _SetDistance(sets, similarity))[0] for similarity in (jaccard, masi)]
     exact, is_sampled = chance.percent_agreement(tally), len(sets) > MOST_SETS_COMPARED
@@ -77,7 +75,7 @@ class _SetDistance(Distance):
     """One less a similarity between sets. `sets` is (distinct answers, classes), and its rows are a tally's columns."""
 
     sets: Floats
-    similarity: Similarity
+    similarity: Callable[[Floats, Floats, Floats], Floats]
 
     def within(self, tally: Tally) -> Floats:
         """Returns each item's sum of distances over the ordered pairs of its answers."""
@@ -98,20 +96,20 @@ class _SetDistance(Distance):
             steps = (np.arange(MOST_SETS_COMPARED) + 0.5) / MOST_SETS_COMPARED
             drawn, times = np.unique(np.searchsorted(np.cumsum(shares), steps), return_counts=True)
             shares = times / MOST_SETS_COMPARED
-        others = self.sets[drawn]
-        blocks = np.array_split(self.sets, len(self.sets) * len(others) // _CELLS_AT_ONCE + 1)
-        sizes = others.sum(axis=1, dtype=float)
-        alike = [
-            self.similarity(block @ others.T, block.sum(axis=1, dtype=float)[:, None], sizes) @ shares
-            for block in blocks
-        ]
-        return 1 - np.concatenate(alike)
+        others, sizes = self.sets[drawn].T, self.sets[drawn].sum(axis=1, dtype=float)
+        blocks = np.array_split(self.sets, len(self.sets) * len(drawn) // _CELLS_AT_ONCE + 1)
+        alike = (self.similarity(block @ others, block.sum(axis=1, dtype=float)[:, None], sizes) for block in blocks)
+        return 1 - np.concatenate([each @ shares for each in alike])
 
 
 def _answers(questions: Sequence[Dataset]) -> tuple[Ints, Bools]:
-    """Returns each whole answer's item, and its ticks in shape (answers, classes). It has a vote in every question."""
+    """Returns a pair of arrays: each whole answer's item, and its ticks in shape (answers, classes).
+
+    A whole answer is an assessor's on one item, with a vote in every question.
+    """
 
     def ticks(data: Dataset) -> "pd.Series[bool]":
+        """Returns whether each vote is "yes", indexed by its item, its assessor and the number of the repeat."""
         who = "" if data.assessors is None or data.votes.assessor is None else data.assessors[data.votes.assessor]
         keys = pd.DataFrame({"item": data.votes.item, "assessor": who})
         index = pd.MultiIndex.from_frame(keys.assign(repeat=keys.groupby(["item", "assessor"]).cumcount()))

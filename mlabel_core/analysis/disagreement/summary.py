@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mlabel_core.analysis.disagreement import citation, findings
-from mlabel_core.analysis.disagreement.assessors.exclusion import Exclusion, excluded_from, exclusion_effect
-from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement
+import numpy as np
+import pandas as pd
+
+from mlabel_core.analysis.disagreement import citation
+from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, count_people
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
-from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, grouping_by, groupings
-from mlabel_core.analysis.disagreement.groups.perspectives import Cause, Perspectives, find_cause
+from mlabel_core.analysis.disagreement.findings import Finding, find_cause, paradox, ranked_findings
+from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups
+from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED, grouping_by, groupings
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import Drift, find_drift
 from mlabel_core.analysis.rounds.sample_size import SampleSize
-from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.rounds import CUT_OFF
 from mlabel_core.support.memo import cached_property
+from mlabel_core.support.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +78,11 @@ class Summary:
         """Returns whether some judge's votes are left out of the coefficients."""
         return self.scaled is not self.everyone
 
+    @property
+    def n_people(self) -> int | None:
+        """Returns the number of assessors whom the coefficients rest on, or None if they are unnamed."""
+        return count_people(self.scaled.data)
+
     @cached_property
     def agreement(self) -> Agreement:
         """Returns the coefficients of agreement."""
@@ -104,53 +112,30 @@ class Summary:
     @cached_property
     def assessors(self) -> AssessorAgreement | None:
         """Returns each assessor's record, or None if the data does not say who voted. Flags allow for every group."""
-        if (found := self.perspectives) is None:
+        if self.groups.panel is None:
             return None
-        every = replace(found, columns=(), least_members=1) if self.compare or self.least_members > 1 else found
-        return AssessorAgreement(self.scaled.banded.data, found.panel, lambda: every.sides)
+        every = AssessorGroups(self.scaled) if self.compare or self.least_members > 1 else self.groups
+        return AssessorAgreement(self.scaled.banded.data, self.groups.panel, every.sides)
 
     @cached_property
-    def perspectives(self) -> Perspectives | None:
-        """Returns the groups and camps among the assessors, or None if the data does not say who voted."""
-        return Perspectives.of(self.scaled, self.compare, self.least_members)
-
-    @property
-    def comparisons(self) -> dict[str, GroupComparison]:
-        """Returns a comparison of groups for each fact about the assessors, the most significant first."""
-        return self.perspectives.comparisons if self.perspectives else {}
-
-    @property
-    def comparison(self) -> GroupComparison | None:
-        """Returns the most significant comparison of groups, or None without groups."""
-        return next(iter(self.comparisons.values()), None)
-
-    @property
-    def dividing(self) -> GroupComparison | None:
-        """Returns the comparison of the groups or camps that differ, or None if none do."""
-        difference = self.perspectives and self.perspectives.difference
-        return difference.comparison if difference else None
-
-    @property
-    def camps(self) -> GroupComparison | None:
-        """Returns the camps found in the votes, or None if there are none or given groups show the same."""
-        return self.dividing if self.dividing and self.dividing.grouping.column == CAMPS else None
+    def groups(self) -> AssessorGroups:
+        """Returns the comparisons of the groups and camps among the assessors."""
+        return AssessorGroups(self.scaled, self.compare, self.least_members)
 
     @cached_property
-    def cause(self) -> Cause | None:
-        """Returns what lies behind the disagreement, or None if there is too little or nobody is named."""
-        if self.perspectives is None or self.assessors is None or self.items.disputed < 10:
-            return None
-        return find_cause(self.perspectives, self.assessors, self.classes)
+    def cause(self) -> Finding | None:
+        """Returns the finding on what lies behind the disagreement, or None if there is little or nobody is named."""
+        return find_cause(self)
 
     @property
     def is_divided(self) -> bool:
         """Returns whether the cause of the disagreement is a difference between groups or camps."""
-        return bool(self.cause and self.dividing)
+        return bool(self.cause and self.groups.dividing)
 
     @cached_property
-    def exclusion(self) -> Exclusion | None:
+    def exclusion(self) -> "Exclusion | None":
         """Returns the people's figures before and after the exclusion, or None if nobody is excluded."""
-        return exclusion_effect(self.scaled, names) if (names := excluded_from(self.data)) else None
+        return Exclusion(self, names) if (names := citation.excluded_from(self.data)) else None
 
     @cached_property
     def rounds(self) -> Rounds | None:
@@ -159,7 +144,7 @@ class Summary:
 
     @cached_property
     def drift(self) -> list[Drift]:
-        """Returns the people whose votes change over time."""
+        """Returns a list with the drift of each person whose votes change over time."""
         return find_drift(self.scaled.banded.data)
 
     @cached_property
@@ -169,42 +154,57 @@ class Summary:
         return None if alpha.low is None else SampleSize(self.scaled, alpha)
 
     @cached_property
-    def findings(self) -> list[findings.Finding]:
+    def findings(self) -> list[Finding]:
         """Returns the findings, with the one that the user should act on first at the front."""
-        if self.data.comparisons is not None:
-            from mlabel_core.analysis.ranking import findings as of_rankings
-            from mlabel_core.analysis.ranking import leaderboard
+        if self.data.comparisons is None:
+            return ranked_findings(self)
+        from mlabel_core.analysis.ranking import findings, leaderboard
 
-            return [findings.Finding("ranking", *each) for each in of_rankings.findings(leaderboard.rank(self.data))]
-        found = (
-            findings.overall_finding(self.agreement, self.scaled, self.leaves_out_judges),
-            findings.class_finding(self.classes),
-            findings.assessor_finding(self.assessors, self.scaled.banded, self.is_divided),
-            findings.rounds_finding(self.rounds),
-            findings.drift_finding(self.drift),
-            findings.item_finding(self.items),
-            findings.cause_finding(self.cause, self.is_divided),
-        )
-        return findings.ranked([each for each in found if each], self.agreement, self.cause)
+        return [Finding("ranking", *each) for each in findings.findings(leaderboard.rank(self.data))]
 
-    @cached_property
+    @property
     def paradox(self) -> str:
-        """Returns why raw agreement is high while alpha is low, or "" where it is not."""
-        return findings.paradox(self.agreement, self.classes)
+        """Returns the sentences that say why raw agreement is high while alpha is low, or "" where it is not."""
+        return paradox(self)
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Returns a sentence for a paper's methods, or "" if there is no agreement to report."""
-        sentence = citation.methods_sentence(self.scaled, self.agreement)
-        return " ".join([sentence, *self.sentences_on_time]) if sentence else ""
+        """Returns the sentences for a paper's methods, or "" if there is no agreement to report."""
+        return citation.methods_sentence(self)
 
     @property
     def sentences_on_time(self) -> list[str]:
-        """Returns what a paper's methods must add about rounds, and about votes that were left out for drift."""
+        """Returns a list of the sentences that a paper's methods need on rounds, and on votes left out for drift."""
         cut = [note.message for note in self.data.notes if note.code == CUT_OFF]
         return [*cut, self.rounds.methods_sentence] if self.rounds else cut
 
     @cached_property
     def fingerprint(self) -> str:
-        """Returns the SHA-256 of the votes."""
+        """Returns the SHA-256 of the votes, as hexadecimal text."""
         return citation.fingerprint(self.data)
+
+
+class Exclusion:
+    """Who is excluded, by their `names`, a `table` of figures before and after, and the `consequence` in words."""
+
+    def __init__(self, summary: Summary, names: list[str]) -> None:
+        kept, self.names = summary.scaled, names
+        whole = ScaledVotes(kept.data.before_exclusion or kept.data, kept.level, kept.order)
+        before, after = _figures(whole, whole.measure()), _figures(kept, summary.agreement)
+        rows = zip(after, before.values(), after.values(), strict=True)
+        self.table = pd.DataFrame(rows, columns=["Figure", "With everyone", "Without them"])
+        moved = np.sum((abs(whole.tally.leaders - kept.tally.leaders).sum(axis=1) > 0) & (kept.tally.size > 0))
+        self.consequence = f"The most voted class changes, or a tie is made or broken, on {counted(moved, 'item')}."
+        if emptied := np.sum((whole.data.votes_per_item > 0) & (kept.data.votes_per_item == 0)):
+            self.consequence += f" No vote is left on {counted(emptied, 'item')}."
+
+
+def _figures(scaled: ScaledVotes, found: Agreement) -> dict[str, str]:
+    """Returns alpha, percent agreement, majority vote's accuracy on any gold and the votes, as text by their titles."""
+    figures = {reading.title: reading.value for reading in found.readings[:2]}
+    if scaled.data.has_gold:
+        gold, leaders, accuracy = scaled.data.gold, scaled.tally.leaders, "undefined"
+        if len(scored := np.flatnonzero((gold != UNKNOWN) & (scaled.tally.size > 0))):
+            accuracy = f"{np.mean(leaders[scored, gold[scored]] / leaders.sum(axis=1)[scored]):.1%}"  # Ties share.
+        figures["Majority vote on gold"] = accuracy
+    return figures | {"Votes": f"{scaled.data.votes.weight.sum():,.0f}"}

@@ -19,8 +19,7 @@ _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
     """Returns a figure of these items' opinions on three classes. At a corner everyone would choose its class."""
-    figure = go.Figure()
-    outline = _CORNERS[[0, 1, 2, 0]]
+    figure, outline = go.Figure(), _CORNERS[[0, 1, 2, 0]]
     figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)
     for corner, name, shift in zip(_CORNERS, told_apart(opinions.classes, 20), (-16, 16, -16), strict=True):
         edge = CONSENSUS * corner + (1 - CONSENSUS) * _CORNERS[(corner != _CORNERS).any(axis=1)]
@@ -29,12 +28,8 @@ def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
         text = f"all say {plain(name)}"
         figure.add_annotation(x=corner[0], y=corner[1], text=text, showarrow=False, yshift=shift, xanchor=anchor)
     _add_items(figure, opinions, opinions.shares @ _CORNERS, items, chosen)
-    return themed(
-        figure,
-        height=400,
-        xaxis={"visible": False, "range": [-0.04, 1.04], "constrain": "domain"},
-        yaxis={"visible": False, "range": [-0.09, 0.95], "scaleanchor": "x", "constrain": "domain"},
-    )
+    xaxis = {"visible": False, "range": [-0.04, 1.04], "constrain": "domain"}
+    return themed(figure, height=400, xaxis=xaxis, yaxis=xaxis | {"range": [-0.09, 0.95], "scaleanchor": "x"})
 
 
 def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
@@ -43,12 +38,9 @@ def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
     _add_items(figure, opinions, np.c_[opinions.shares.max(axis=1), opinions.votes], items, chosen)
     figure.add_vline(CONSENSUS, line={"color": MUTED, "width": 1, "dash": "dot"})
     most, lowest = opinions.votes.max(), 1 / len(opinions.classes)
-    return themed(
-        figure,
-        height=400,
-        xaxis={"title": "Share who would choose the top class", "range": [lowest - 0.03, 1.03], "tickformat": ".0%"},
-        yaxis={"title": "Votes", "range": [-0.06 * most, 1.12 * most], "dtick": 1 if most <= 8 else None},
-    )
+    xaxis = {"title": "Share who would choose the top class", "range": [lowest - 0.03, 1.03], "tickformat": ".0%"}
+    yaxis = {"title": "Votes", "range": [-0.06 * most, 1.12 * most], "dtick": 1 if most <= 8 else None}
+    return themed(figure, height=400, xaxis=xaxis, yaxis=yaxis)
 
 
 def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Ints, chosen: int) -> None:
@@ -57,22 +49,12 @@ def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Int
         among = items[opinions.division[items] == division]
         _, first, sizes = np.unique(places[among].round(2), axis=0, return_index=True, return_counts=True)
         shown = among[first]
-        hints = [
-            f"{plain(opinions.items[item], 40)}: {counted(opinions.votes[item], 'vote')}"
-            + (f", and {counted(size - 1, 'more item')}" if size > 1 else "")
-            for item, size in zip(shown, sizes, strict=True)
-        ]
-        figure.add_scatter(
-            x=places[shown, 0],
-            y=places[shown, 1],
-            mode="markers",
-            name=name,
-            marker={"color": colour, "symbol": symbol, "size": np.minimum(5 + 2 * np.sqrt(sizes), 26), "opacity": 0.8},
-            customdata=shown[:, None].tolist(),
-            hovertext=hints,
-            hoverinfo="text",
-            **STEADY,
-        )
+        hints = [f"{plain(opinions.items[item], 40)}: {counted(opinions.votes[item], 'vote')}" for item in shown]
+        for at in np.flatnonzero(sizes > 1):
+            hints[at] += f", and {counted(sizes[at] - 1, 'more item')}"
+        marker = {"color": colour, "symbol": symbol, "size": np.minimum(5 + 2 * np.sqrt(sizes), 26), "opacity": 0.8}
+        texts = {"name": name, "hovertext": hints, "hoverinfo": "text", "customdata": shown[:, None].tolist()}
+        figure.add_scatter(x=places[shown, 0], y=places[shown, 1], mode="markers", marker=marker, **texts, **STEADY)
     ring = {"symbol": "square-open", "size": 22, "color": "#009E73", "line": {"width": 2}}
     x, y = places[[chosen]].T
     figure.add_scatter(x=x, y=y, mode="markers", name="Shown", marker=ring, hoverinfo="skip", **STEADY)

@@ -22,19 +22,19 @@ _MOST_ROOMY_CELLS = 4
 
 
 def spelled(names: Iterable[object], length: int) -> list[str]:
-    """Returns users' names for plotly: short, escaped, and no two alike."""
+    """Returns a list of users' names for plotly: short, escaped, and no two alike."""
     return [plain(name) for name in told_apart(names, length)]
 
 
 def class_marker(data: Dataset, positions: Ints | Sequence[int]) -> dict[str, Any]:
-    """Returns a plotly marker with the colour and symbol of each of these classes."""
+    """Returns a dict for a plotly marker with the colour and symbol of each of these classes."""
     colours, symbols = (of(data.classes, data.origin.later_classes) for of in (class_colours, class_symbols))
     size = 12 if len(positions) <= 25 else 9
     return {"color": [colours[at] for at in positions], "symbol": [symbols[at] for at in positions], "size": size}
 
 
 def named_axis(names: Sequence[object], *, length: int = 22, title: str = "", down: bool = False) -> dict[str, Any]:
-    """Returns an axis with these names at whole numbers. A category axis would merge names that look alike."""
+    """Returns a dict for a plotly axis with these names at whole numbers. Categories would merge similar names."""
     ends = [-0.5, len(names) - 0.5]
     return {
         "tickvals": list(range(len(names))),
@@ -50,7 +50,7 @@ def named_axis(names: Sequence[object], *, length: int = 22, title: str = "", do
 
 
 def column_axis(names: Sequence[object], title: str) -> dict[str, Any]:
-    """Returns an axis with these names along the top."""
+    """Returns a dict for a plotly axis with these names along the top."""
     # Slanted names lean into the empty corner: leaning the other way, the last would be dropped for want of room.
     angles = [0, 45, 90] if len(names) <= MOST_CELLS_NUMBERED else [0, -90]
     on_top = {"side": "top", "autotickangles": angles, "ticklabeloverflow": "allow"}
@@ -58,7 +58,7 @@ def column_axis(names: Sequence[object], title: str) -> dict[str, Any]:
 
 
 def share_axis(title: str) -> dict[str, Any]:
-    """Returns an axis from 0 to 100%."""
+    """Returns a dict for a plotly axis from 0 to 100%."""
     return {"range": [-0.02, 1.02], "tickformat": ".0%", "showgrid": True, "title": {"text": title, "standoff": 8}}
 
 
@@ -101,7 +101,7 @@ def matrix_figure(traces: Sequence[Any], names: Sequence[object], across: str, d
 def confusion_figure(
     shares: Floats, names: Sequence[object], titles: tuple[str, str], detail: Callable[[int, int], str], ids: Ints
 ) -> go.Figure:
-    """Returns a matrix of each row's shares, with matches in blue and mismatches in orange on a scale of their own.
+    """Returns a figure of each row's shares, with matches in blue and mismatches in orange on a scale of their own.
 
     `titles` name the rows and the columns, and `detail` gives a cell's last line of hover text. A cell's `customdata`
     holds the `ids` of its row and column.

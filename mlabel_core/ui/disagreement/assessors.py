@@ -7,23 +7,19 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.analysis.disagreement.assessors import records
 from mlabel_core.analysis.disagreement.assessors.records import KINDS, AssessorAgreement
-from mlabel_core.analysis.disagreement.groups.comparison import GROUPS_EXPLAINED, GroupComparison
+from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups, GroupComparison
 from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
-from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives
 from mlabel_core.analysis.disagreement.groups.views import LEAST_MEMBERS, LEAST_VOTES
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement import assessors as figures
-from mlabel_core.charts.disagreement.overall import group_shares_figure, groups_figure
+from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.ui import url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.disagreement.choices import everyone
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.rounds import show_drift
 from mlabel_core.ui.state import current_data, current_project, update_project
@@ -32,6 +28,7 @@ from mlabel_core.work.export import table_bytes
 
 _PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
 _CHARTS = {"verdict": "Against the others", "gold": "Against gold", "habits": "Class habits"}
+_MOST_ITEMS = 200
 
 
 def show_assessors(summary: Summary) -> None:
@@ -40,19 +37,20 @@ def show_assessors(summary: Summary) -> None:
         st.info("This data does not say who gave each vote. To compare assessors, load a file that names them.")
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        has_scale = summary.everyone.level != "nominal"
-        parts = {name: title for name, title in _PARTS.items() if has_scale or name != "raters"}
+        parts = {name: title for name, title in _PARTS.items() if name != "raters" or summary.scaled.level != "nominal"}
         part = choices.switch("assessor-part", parts, st.pills)
         buttons = st.container(horizontal=True, width="content")
-    show_exclusion(summary, buttons)
+    _show_exclusion(summary, buttons)
     if summary.assessors is None:
         st.info("No vote names a single class, so assessors cannot be compared.")
     elif part == "groups":
-        show_groups(summary)
+        _show_groups(summary)
     elif part == "raters":
         _show_raters(summary)
     elif part == "camps":
-        _show_pairs(summary.assessors)
+        st.caption(figures.pairwise_caption(summary.assessors))
+        with st.container(width=min(360 + 70 * len(summary.assessors.names), 1000)):
+            chart(figures.pairwise_figure(summary.assessors))
     else:
         show_drift(summary)
         _show_each(summary.assessors, summary.scaled.banded.class_order)
@@ -66,26 +64,26 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
     who = names.index(st.session_state["assessor"])
 
     def choose(position: int) -> None:
+        """Makes the assessor at this position the chosen one, and scrolls to their record."""
         choices.pick("assessor", names[position])
         choices.reveal("one-assessor")
 
     left, right = st.columns(2, gap="large")
     with left:
-        cut = f"These are the first {figures.MOST_ROWS} of the table." if len(names) > figures.MOST_ROWS else ""
-        st.caption(
-            f"{records.AGREEMENT_EXPLAINED} Click a point to inspect them. {cut} {literal(assessors.flag_limits)}"
-        )
+        most, limits = figures.MOST_ASSESSORS, literal(assessors.flag_limits)
+        cut = f"These are the first {most} of the table." if len(names) > most else ""
+        st.caption(f"{figures.AGREEMENT_EXPLAINED} Click a point to inspect them. {cut} {limits}")
         choices.clickable_chart(figures.assessors_figure(assessors, who), "assessors", choose)
     with right.container(border=True, key="one-assessor"):
         short = choices.short_names(names)
         kinds = {names[each]: f" · {KINDS[flag.kind].lower()}" for each, flag in assessors.flags.items()}
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.selectbox("Assessor", format_func=lambda name: short(name) + kinds.get(name, ""), **chooser)
-            st.button("Exclude", icon=":material/person_off:", on_click=exclude, args=([names[who]],))
+            st.button("Exclude", icon=":material/person_off:", on_click=_exclude, args=([names[who]],))
         _show_one(assessors, who, class_order)
     share, interval = st.column_config.NumberColumn(format="percent", step=0.01), "95% interval"
     columns = {"Agreement": share, "Gold accuracy": share, "Agreement interval": interval, "Gold interval": interval}
-    clicks = choices.clickable_rows("assessor-table", lambda row: choose(assessors.ranking[row]))
+    clicks = choices.clicks("assessor-table", lambda row: choose(assessors.ranking[row]))
     choices.show_table(assessors.table, column_config=columns, **clicks)
 
 
@@ -114,8 +112,7 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
 
 def _show_raters(summary: Summary) -> None:
     """Draws each assessor's leniency and noise. They come from Auto, whichever method gives the labels."""
-    scale = {"level": summary.everyone.level, "order": summary.everyone.order}
-    settings = current_project().fit_settings(method="auto", **scale)
+    settings = current_project().fit_settings(method="auto", level=summary.scaled.level, order=summary.scaled.order)
     result = fitted(current_data(), settings, slot="raters")
     if result.raters is None or result.raters.dropna().empty:
         st.info("These ratings are too few to tell the assessors' leniency from their noise.")
@@ -129,27 +126,24 @@ def _show_raters(summary: Summary) -> None:
         choices.show_table(table.round(2))
 
 
-def _show_pairs(assessors: AssessorAgreement) -> None:
-    """Draws the matrix of who agrees with whom."""
-    n = len(assessors.names)
-    most = records.MOST_ASSESSORS_DRAWN
-    st.caption(records.PAIRS_EXPLAINED + (f" These are the {most} busiest." if n > most else ""))
-    with st.container(width=min(360 + 70 * n, 1000)):
-        chart(figures.pairwise_figure(assessors.pairwise(), assessors.names))
+def _everyone() -> list[str]:
+    """Returns the name of every assessor of the question, excluded or not."""
+    assessors = current_project().all_data.assessors
+    return [] if assessors is None else sorted(map(str, assessors), key=natural_key)
 
 
-def exclude(names: Collection[str]) -> None:
+def _exclude(names: Collection[str]) -> None:
     """Adds these assessors to those who are excluded on every page."""
     _set_excluded({*current_project().assessors.excluded, *names})
 
 
-def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
+def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
-    assessors, names, excluded = summary.assessors, everyone(), current_project().assessors.excluded
+    assessors, names, excluded = summary.assessors, _everyone(), current_project().assessors.excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
         hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
         suspects = [str(name) for name in assessors.names[assessors.suspects]]
-        buttons.button("Exclude the flagged", icon=":material/flag:", help=hint, on_click=exclude, args=(suspects,))
+        buttons.button("Exclude the flagged", icon=":material/flag:", help=hint, on_click=_exclude, args=(suspects,))
     with buttons.popover("Choose whom to exclude"):
         tied = url.tied("excluded", [name for name in names if name in excluded], _set_excluded)
         options: dict[str, Any] = {"placeholder": "Nobody", "select_all": False, "wrap": True, "width": 320}
@@ -169,7 +163,7 @@ def show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
 
 def _set_excluded(names: Collection[str]) -> None:
     """Makes these the excluded assessors, unless nobody would be left, and remembers the earlier ones."""
-    if set(names) >= set(everyone()):
+    if set(names) >= set(_everyone()):
         st.toast("At least one assessor has to stay.")
         return
     choices.pick("excluded-before", current_project().assessors.excluded)
@@ -177,23 +171,18 @@ def _set_excluded(names: Collection[str]) -> None:
     choices.reveal("exclusion")
 
 
-_MOST_ITEMS = 200
-
-
-def show_groups(summary: Summary) -> None:
+def _show_groups(summary: Summary) -> None:
     """Draws the chosen comparison of groups, the editor of the user's own groups and the camps found."""
-    assert summary.perspectives is not None
-    if summary.cause and summary.cause.headline not in [finding.headline for finding in summary.findings]:
-        st.markdown(f"**{literal(summary.cause.headline)}.** {literal(summary.cause.detail)}")
-    found = filter(None, [*summary.comparisons.values(), summary.perspectives.camp_comparison])
-    if offered := {each.grouping.column: each for each in found}:
-        opening = summary.dividing.grouping.column if summary.dividing else next(iter(offered))
+    groups, cause = summary.groups, summary.cause
+    if cause and cause not in summary.findings:
+        st.markdown(f"**{literal(cause.headline)}.** {literal(cause.detail)}")
+    if offered := {each.grouping.column: each for each in [*groups.comparisons.values(), groups.camps] if each}:
+        opening = groups.dividing.grouping.column if groups.dividing else next(iter(offered))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            column = st.selectbox("Compare by", width=300, **choices.picked("compare", [*offered], opening))
-            comparison = offered[str(column)]
-            if st.button("Labels for each group", icon=":material/download:", disabled=len(comparison.tallies) < 2):
-                _offer_labels(comparison)
-        _show_comparison(comparison)
+            chosen = offered[st.selectbox("Compare by", width=300, **choices.picked("compare", [*offered], opening))]
+            if st.button("Labels for each group", icon=":material/download:", disabled=len(chosen.tallies) < 2):
+                _offer_labels(chosen)
+        _show_comparison(chosen)
     else:
         st.info(
             f"Put some assessors in a group to see how well they agree with each other and with {UNGROUPED}, or add "
@@ -203,7 +192,7 @@ def show_groups(summary: Summary) -> None:
     with choices.section(left, "Your own groups", "Emptying a group removes it."):
         _edit_groups()
     with choices.section(right, "Camps in the votes"):
-        _show_camps(summary.perspectives)
+        _show_camps(groups)
 
 
 def _show_comparison(comparison: GroupComparison) -> None:
@@ -211,27 +200,23 @@ def _show_comparison(comparison: GroupComparison) -> None:
     st.markdown(literal(comparison.verdict))
     left, right = st.columns(2, gap="large")
     with choices.section(left, "Within and between the groups"):
-        chart(groups_figure(comparison))
+        chart(figures.groups_figure(comparison))
         choices.show_table(comparison.table())
     with choices.section(right, "Each group's classes"):
-        chart(group_shares_figure(comparison))
+        chart(figures.group_shares_figure(comparison))
         choices.show_table(comparison.shares_table())
-    st.caption(GROUPS_EXPLAINED)
+    st.caption(figures.GROUPS_EXPLAINED)
     if len(comparison.dividing):
         st.subheader("The items that divide them most")
-        table = comparison.items_table(_MOST_ITEMS)
-        choices.show_table(table, height=35 * min(len(table), 7) + 38)
+        choices.show_table(comparison.items_table(_MOST_ITEMS), most_rows=7)
 
 
-def _show_camps(perspectives: Perspectives) -> None:
+def _show_camps(groups: AssessorGroups) -> None:
     """Draws the camps found in the votes with a button that adopts them as groups, or says why there are none."""
-    if (camps := perspectives.camp_comparison) is None:
-        st.markdown(
-            "The assessors fall into no camps beyond chance."
-            if perspectives.camps.views
-            else f"The votes are too few to tell. It takes {2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes "
-            "each, and many items on which several of them meet."
-        )
+    if (camps := groups.camps) is None:
+        needed = f"{2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes each, and many items on which several of them"
+        too_few = f"The votes are too few to tell. It takes {needed} meet."
+        st.markdown("The assessors fall into no camps beyond chance." if groups.camp_search[1] else too_few)
         return
     st.markdown("Two camps stand out. They were drawn on some of the items, and hold on the rest.")
     for name, members in camps.members.items():
@@ -250,12 +235,10 @@ def _offer_labels(comparison: GroupComparison) -> None:
         "A row per item, with each group's label and confidence from a fit of that group's votes alone. Decisions "
         "and gold stand for one true class, so they play no part."
     )
-    data, settings = comparison.scaled.data, current_project().fit_settings()
-    work = partial(group_labels, data, comparison.grouping, settings)
+    settings = current_project().fit_settings()
+    work, key = partial(group_labels, comparison.scaled.data, comparison.grouping, settings), (comparison, settings)
     try:
-        labels = in_background(
-            "group-labels", (comparison, settings), lambda _: work(), text="Fitting", stoppable=False
-        )
+        labels = in_background("group-labels", key, lambda _: work(), text="Fitting", stoppable=False)
     except InputError as error:
         show_error(error)
         return
@@ -265,7 +248,7 @@ def _offer_labels(comparison: GroupComparison) -> None:
 
 def _edit_groups() -> None:
     """Draws a list of members for each of the user's groups, and a form for a new group."""
-    groups, names = current_project().assessors.groups, everyone()
+    groups, names = current_project().assessors.groups, _everyone()
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):

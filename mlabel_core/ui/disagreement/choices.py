@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.support.wording import natural_key, told_apart
+from mlabel_core.support.wording import told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.scale import saving_widget
 from mlabel_core.ui.state import current_project, remembered
@@ -27,19 +27,21 @@ _view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questio
 
 
 def picks() -> dict[str, Any]:
-    """Returns what the visitor has picked, by widget key. Picks name classes and assessors, so new data has none."""
+    """Returns a dict of the visitor's picks by widget key. They name classes and assessors, so new data has none."""
     return remembered("disagreement-picks", current_project().as_read, dict)
 
 
 def short_names(names: Sequence[Any]) -> Callable[[Any], str]:
-    """Returns a menu's `format_func`, which keeps long names short and still tells them apart."""
+    """Returns a function that shortens any of these names for a menu, and still tells them apart."""
     return dict(zip(names, told_apart(names, 32), strict=True)).__getitem__
 
 
-def show_table(table: pd.DataFrame, **options: Any) -> Any:
-    """Draws a table whose long names are shortened so that they stay distinct, and returns its selection."""
+def show_table(table: pd.DataFrame, *, most_rows: int | None = None, **options: Any) -> None:
+    """Draws a table whose long names are shortened so that they stay distinct. It scrolls past `most_rows`."""
     short = {name: told_apart(table[name], 28) for name in _NAMES.split("|") if name in table}
-    return st.dataframe(table.assign(**short), hide_index=True, placeholder="", **options)
+    if most_rows:
+        options["height"] = options.get("row_height", 35) * min(len(table), most_rows) + 38
+    st.dataframe(table.assign(**short), hide_index=True, placeholder="", **options)
 
 
 def view() -> url.Parameter[str]:
@@ -60,8 +62,7 @@ def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
     """Returns the keyword arguments of a one-of-many widget whose choice outlasts a change of view."""
-    values = picks()
-    value = values[key] if values.get(key) in options else default
+    value = picks()[key] if picks().get(key) in options else default
     return {"options": options, **url.tied(key, value, partial(pick, key))}
 
 
@@ -72,35 +73,27 @@ def pick(key: str, value: object) -> None:
 
 def clickable_chart(figure: go.Figure, name: str, on_click: Callable[..., None]) -> None:
     """Draws a chart, in which a click on a point calls `on_click` with the point's `customdata`."""
-
-    def clicked(selection: Any) -> None:
-        for point in selection.points[:1]:
-            if data := point.get("customdata"):
-                on_click(*(data.values() if isinstance(data, dict) else data))
-
-    chart(figure, selection_mode="points", **_forgetful(name, clicked))
+    chart(figure, **clicks(name, on_click, "points"))
 
 
-def clickable_rows(name: str, on_click: Callable[[int], None]) -> dict[str, Any]:
-    """Returns the keyword arguments of a table in which a click on a row calls `on_click` with the row's number."""
+def clicks(name: str, on_click: Callable[..., None], mode: str = "single-cell") -> dict[str, Any]:
+    """Returns the keyword arguments of a table, or a chart, in which a click calls `on_click` and selects nothing.
 
-    def clicked(selection: Any) -> None:
-        for row, _ in selection.cells[:1]:
-            on_click(row)
-
-    return {"selection_mode": "single-cell", **_forgetful(name, clicked)}
-
-
-def _forgetful(name: str, on_select: Callable[[Any], None]) -> dict[str, Any]:
-    """Returns the keyword arguments of a selection that calls `on_select` once, and is then cleared by a new key."""
-    counts = picks()
-    key = f"{name}-{counts.get(f'{name}-clicks', 0)}"
+    A table gives the row's number, and a chart the point's `customdata`. A new key then clears the selection.
+    """
+    counts, counter = picks(), f"{name}-clicks"
+    key = f"{name}-{counts.setdefault(counter, 0)}"
 
     def selected() -> None:
-        counts[f"{name}-clicks"] = counts.get(f"{name}-clicks", 0) + 1
-        on_select(st.session_state[key].selection)
+        """Counts the click, and passes on what was clicked."""
+        counts[counter] += 1
+        selection = st.session_state[key].selection
+        if cells := selection.get("cells"):
+            on_click(cells[0][0])
+        elif (points := selection.get("points")) and (data := points[0].get("customdata")):
+            on_click(*(data.values() if isinstance(data, dict) else data))
 
-    return {"key": key, "on_select": selected}
+    return {"key": key, "on_select": selected, "selection_mode": mode}
 
 
 def reveal(key: str) -> None:
@@ -113,12 +106,6 @@ def scroll_if_asked() -> None:
     if key := st.session_state.pop("disagreement-reveal", None):
         count = picks()["scrolls"] = picks().get("scrolls", 0) + 1
         st.html(rendered("disagreement/scroll.html", key=key, count=count), unsafe_allow_javascript=True)
-
-
-def everyone() -> list[str]:
-    """Returns the name of every assessor of the question, excluded or not."""
-    assessors = current_project().all_data.assessors
-    return [] if assessors is None else sorted(map(str, assessors), key=natural_key)
 
 
 def choose_split(columns: list[str], chosen: str | None) -> None:

@@ -5,13 +5,12 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, item_texts, text_column
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
-from mlabel_core.charts.disagreement.classes import class_agreement_figure, confusion_figure, grid_figure
+from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
 from mlabel_core.charts.theme import class_colours
 from mlabel_core.data.errors import InputError
@@ -31,10 +30,8 @@ from mlabel_core.work.review.labels import final_labels
 
 MOST_ROWS = 2000
 _MOST_SHARES, _MOST_CLASSES_BESIDE = 6, 15
-_ITEM = "opinion-item"
-
+_ITEM, _OPENING = "opinion-item", "disagreement-opening"
 _FORMS = {"gallery": "Gallery", "table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
-_OPENING = "disagreement-opening"
 
 
 def show_items(summary: Summary) -> None:
@@ -46,28 +43,27 @@ def show_items(summary: Summary) -> None:
         order = st.selectbox("Order", format_func=ORDERS.__getitem__, width=230, **orders)
         has_classes, has_names = not summary.scaled.is_continuous, summary.data.assessors is not None
         is_offered = {"gallery": summary.data.pictures, "grid": has_names and has_classes, "opinions": has_classes}
-        forms = {name: title for name, title in _FORMS.items() if is_offered.get(name, True)}
-        form = choices.switch("item-form", forms)
+        form = choices.switch("item-form", {name: _FORMS[name] for name in _FORMS if is_offered.get(name, True)})
 
     def draw(result: Result | None, name: str) -> None:
+        """Draws the matching items in the chosen form. `name` keeps apart the widgets of two drawings in one run."""
         key = summary, search, order, result
         found = remembered("disagreement-found", key, lambda: summary.items.find(search, str(order), result))
         if form == "grid":
             _show_grid(summary, found, name)
         elif form == "gallery":
-            show_item_gallery(summary, found, name, f"{counted(len(found), 'item')}.", size=27)
+            _show_item_gallery(summary, found, name, f"{counted(len(found), 'item')}.", size=27)
         elif form == "opinions":
-            show_opinions(summary, found, result)
+            _show_opinions(summary, found, result)
         else:
             method = f" Label, prior and posterior are by {method_title(result)}." if result else ""
-            show_item_table(summary, found, result, name, f"{counted(len(found), 'item')}.{method}", rows=12)
+            _show_item_table(summary, found, result, name, f"{counted(len(found), 'item')}.{method}", rows=12)
 
     if form in ("gallery", "grid") and order not in NEED_A_FIT:
         draw(None, "votes")
         return
     # The votes are worth reading while a long fit runs.
-    progress, body = st.container(), st.empty()
-    project = current_project()
+    progress, body, project = st.container(), st.empty(), current_project()
     fitted = project.data, project.chosen.settings, project.ordering.scale
     waited: set[bool] = remembered("disagreement-waited", fitted, set)
     if not waited and form != "opinions":
@@ -75,27 +71,25 @@ def show_items(summary: Summary) -> None:
             draw(None, "votes")
     with progress:
         outcome = result_or_refusal()
-        waited.add(True)
-        if isinstance(outcome, InputError):
-            st.info(f"There are no priors or posteriors. {literal(outcome)}")
+    waited.add(True)
     with body.container():
-        draw(None if isinstance(outcome, InputError) else outcome, "fitted")
-    if not isinstance(outcome, InputError):
-        # The findings already say where groups differ.
+        draw(outcome if isinstance(outcome, Result) else None, "fitted")
+    if isinstance(outcome, Result):  # Without the note that groups differ, which the findings already give.
         fit_notes(remembered("disagreement-notes", outcome, lambda: replace(outcome, more_notes=tuple)))
+    else:
+        progress.info(f"There are no priors or posteriors. {literal(outcome)}")
 
 
-def show_item_table(
+def _show_item_table(
     summary: Summary, found: Ints, result: Result | None, name: str, caption: str, *, rows: int, narrow: bool = False
 ) -> None:
     """Draws these items as a table whose rows open their item. `caption` is Markdown."""
     if not len(found):
         st.caption(caption)
         return
-    shown = found[:MOST_ROWS]
+    shown, project = found[:MOST_ROWS], current_project()
     cut = f" The first {MOST_ROWS:,} are listed." if len(found) > MOST_ROWS else ""
     st.caption(f"{caption}{cut} Click a row to follow that item in “{TITLES['convergence']}”.")
-    project = current_project()
     final = final_labels(project, result) if result and project.log.decisions else None
     table = summary.items.table(shown, result, final).drop(columns=["Contested"] if narrow else [])
     # A click leaves the page, so long texts must be readable where they stand.
@@ -107,16 +101,15 @@ def show_item_table(
         "Prior": _bar("The label's probability from the votes alone. Some methods weigh who gave them.", "gray"),
         "Posterior": _bar("The label's probability in the end.", "blue"),
     }
-    row_height = 80 if is_wordy else 35
-    height = row_height * min(len(table), rows // 2 + 1 if is_wordy else rows) + 38
-    clicks = choices.clickable_rows(f"items-{name}", lambda row: _ask_to_open(summary, shown[row]))
-    choices.show_table(table, row_height=row_height, column_config=columns, height=height, **clicks)
+    row_height, rows = (80, rows // 2 + 1) if is_wordy else (35, rows)
+    clicks = choices.clicks(f"items-{name}", lambda row: _ask_to_open(summary, shown[row]))
+    choices.show_table(table, most_rows=rows, row_height=row_height, column_config=columns, **clicks)
 
 
-def show_item_gallery(summary: Summary, found: Ints, name: str, caption: str, *, size: int) -> None:
+def _show_item_gallery(summary: Summary, found: Ints, name: str, caption: str, *, size: int) -> None:
     """Draws these items' pictures, `size` to a page, with ids that open their item. `caption` is Markdown."""
     st.caption(f"{caption} Click an id to follow that item in “{TITLES['convergence']}”." if len(found) else caption)
-    gallery(summary.data, found, name, lambda position: _ask_to_open(summary, position), size=size)
+    gallery(summary.data, found, name, partial(_ask_to_open, summary), size=size)
 
 
 def open_item_if_asked() -> None:
@@ -131,7 +124,7 @@ def _ask_to_open(summary: Summary, position: int) -> None:
 
 
 def _bar(meaning: str, colour: Literal["orange", "gray", "blue"], spelling: str = "%.2f") -> Any:
-    """Returns the configuration of a table column that draws numbers from 0 to 1 as bars."""
+    """Returns Streamlit's configuration of a table column that draws numbers from 0 to 1 as bars."""
     return st.column_config.ProgressColumn(help=meaning, format=spelling, min_value=0, max_value=1, color=colour)
 
 
@@ -143,9 +136,8 @@ def _show_grid(summary: Summary, found: Ints, name: str) -> None:
     hidden = f" {counted(n, 'assessor')} with fewer votes on them did not fit." if (n := grid.hidden_assessors) else ""
     shown = f"The first {len(grid.items):,} of {counted(len(found), 'item')}."
     st.caption(f"{shown}{hidden} Click a vote to follow its item.")
-    figure = grid_figure(grid, summary.items.data)
     with st.container(width=min(330 + 110 * len(grid.assessors), 1500)):
-        choices.clickable_chart(figure, f"grid-{name}", lambda position: _ask_to_open(summary, position))
+        choices.clickable_chart(figures.grid_figure(grid, summary.data), f"grid-{name}", partial(_ask_to_open, summary))
 
 
 def show_classes(summary: Summary) -> None:
@@ -161,11 +153,9 @@ def show_classes(summary: Summary) -> None:
 
     is_wide = len(classes.drawn) > _MOST_CLASSES_BESIDE
     matrix, behind = (st.container(), st.container()) if is_wide else st.columns([5, 6], gap="large")
-    n_drawn = len(classes.drawn)
-    cut = f" These are the {n_drawn} most voted of {len(options):,}." if n_drawn < len(options) else ""
-    hint = f"Blue is agreement and orange confusion. Click a cell for its items.{cut}"
+    hint = f"{figures.confusion_caption(classes)} Click a cell for its items."
     with choices.section(matrix, "Which classes get confused", hint):
-        choices.clickable_chart(confusion_figure(classes, cell), "class-matrix", _choose_cell)
+        choices.clickable_chart(figures.confusion_figure(classes, cell), "class-matrix", _choose_cell)
     with choices.section(behind.container(key="cell-items"), "The items behind it"):
         names = told_apart(classes.data.classes, 32)
         with st.container(horizontal=True):
@@ -176,15 +166,15 @@ def show_classes(summary: Summary) -> None:
         pair = listed([names[position] for position in dict.fromkeys(cell)])
         caption = f"{counted(len(found), 'item')} with {votes} {literal(pair)}."
         if summary.data.pictures:
-            show_item_gallery(summary, found, "cell", caption, size=18 if is_wide else 10)
+            _show_item_gallery(summary, found, "cell", caption, size=18 if is_wide else 10)
         else:
-            show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
+            _show_item_table(summary, found, None, "cell", caption, rows=7, narrow=not is_wide)
 
     left, right = st.columns([5, 6], gap="large")
-    with choices.section(left, "Agreement per class", "How often another vote on the same item names this class too."):
-        chart(class_agreement_figure(classes))
+    with choices.section(left, "Agreement per class", figures.CONFIRMED_EXPLAINED):
+        chart(figures.class_agreement_figure(classes))
     if len(pairs := classes.pairs) > 1:
-        clicks = choices.clickable_rows("pairs", lambda row: _choose_cell(pairs[row].first, pairs[row].second))
+        clicks = choices.clicks("pairs", lambda row: _choose_cell(pairs[row].first, pairs[row].second))
         with choices.section(right, "The most confused pairs", "Click a row for its items."):
             share = {"Share of disagreement": _bar("", "orange", "percent")}
             choices.show_table(classes.pairs_table(), column_config=share, **clicks)
@@ -197,13 +187,16 @@ def _choose_cell(first: int, second: int) -> None:
     choices.reveal("cell-items")
 
 
-def show_opinions(summary: Summary, found: Ints, result: Result | None) -> None:
+def _show_opinions(summary: Summary, found: Ints, result: Result | None) -> None:
     """Draws how people would divide on the items at these positions, and on one of them in detail."""
     opinions = opinions_of({"": summary.data})[""]
     if isinstance(opinions, InputError):
         st.info(literal(opinions))
         return
-    items = _filtered(opinions, found)
+    by_division = {key: found[opinions.division[found] == place] for place, key in enumerate(DIVISIONS)}
+    titles = {key: f"{DIVISIONS[key]}: {len(items):,}" for key, items in by_division.items()}
+    division = choices.switch("opinion-division", {"all": f"All: {len(found):,}"} | titles, st.pills)
+    items = by_division.get(division, found)
     if not len(items):
         st.caption("No item matches.")
         return
@@ -222,14 +215,6 @@ def show_opinions(summary: Summary, found: Ints, result: Result | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(opinions.model.describe(), width="content")
         st.page_link(page("review"), label="Export the opinions", query_params={"view": "export", "export": "opinions"})
-
-
-def _filtered(opinions: Opinions, found: Ints) -> Ints:
-    """Draws the filter by how opinion divides, and returns those of the `found` items that pass it."""
-    sizes = dict(zip(DIVISIONS, np.bincount(opinions.division[found], minlength=len(DIVISIONS)), strict=True))
-    titles = {"all": f"All: {len(found):,}"} | {key: f"{DIVISIONS[key]}: {size:,}" for key, size in sizes.items()}
-    division = choices.switch("opinion-division", titles, st.pills)
-    return found if division not in DIVISIONS else found[opinions.division[found] == list(DIVISIONS).index(division)]
 
 
 def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | None) -> None:
@@ -262,11 +247,9 @@ def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
     table["Finding"] = np.array(list(DIVISIONS.values()))[opinions.division[shown]]
     commonest = np.argsort(-opinions.counts.sum(axis=0))[:_MOST_SHARES]
     classes = [position for position in current_project().ordering.class_order if position in commonest]
-    shares = pd.DataFrame(
-        100 * opinions.shares[shown][:, classes], columns=[f"% {opinions.classes[c]}" for c in classes]
-    )
+    shares = {f"% {opinions.classes[position]}": 100 * opinions.shares[shown, position] for position in classes}
     bar = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, color="gray")
-    clicks = choices.clickable_rows("opinion-rows", lambda row: choices.pick(_ITEM, int(shown[row])))
-    choices.show_table(table.join(shares), column_config=dict.fromkeys(shares.columns, bar), **clicks)
+    clicks = choices.clicks("opinion-rows", lambda row: choices.pick(_ITEM, int(shown[row])))
+    choices.show_table(table.assign(**shares), column_config=dict.fromkeys(shares, bar), **clicks)
     if len(items) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} are listed.")

@@ -1,40 +1,101 @@
-"""The views of the coefficients: one question's, with its level and a split, and the table of all questions."""
+"""The findings and the report at the top of the page, and the views of the coefficients: Overall and All questions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.coefficients.overall import CoefficientText
 from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
+from mlabel_core.analysis.disagreement.findings import Finding
+from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED
 from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement import overall as figures
+from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.data.scales import numeric_order
+from mlabel_core.report.page import report_html
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
 from mlabel_core.support.wording import listed, told_apart
 from mlabel_core.ui.disagreement import choices
+from mlabel_core.ui.fitting import result_or_refusal
 from mlabel_core.ui.rounds import show_rounds, show_rounds_of_questions, show_sample_size
 from mlabel_core.ui.scale import saving_widget
-from mlabel_core.ui.state import choose_question, update_project
+from mlabel_core.ui.state import choose_question, latest_decisions, update_project
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.project import Project
 from mlabel_core.work.summary import WorkSummary
 
 _MOST_CLASSES_ORDERED, _MOST_ROWS_IN_VIEW = 100, 14
 _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")
+_LINKS = {
+    "overall": "See the figures",
+    "classes": "See these items",
+    "assessors": "See the evidence",
+    "items": "See the most contested",
+    "groups": "Compare groups",
+}
+
+
+def show_findings(findings: list[Finding]) -> None:
+    """Draws the first finding across the page, with its advice, and the rest as a row of cards."""
+    first, *rest = findings
+    words, side = st.container(border=True, key="first-finding").columns([5, 1], vertical_alignment="center")
+    advice = f" **{literal(first.advice)}**" if first.advice else ""
+    words.markdown(f"##### {literal(first.headline)}\n{literal(first.detail)}{advice}")
+    side.button(_LINKS[first.view], "finding-0", on_click=partial(_open, first), type="primary", width="stretch")
+    per_row = len(rest) if len(rest) <= 4 else 3
+    columns = [column for _ in range(0, len(rest), per_row or 1) for column in st.columns(per_row)]
+    for number, (column, each) in enumerate(zip(columns, rest, strict=False), 1):
+        with column.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
+            with st.container(gap="xxsmall"):
+                st.markdown(f"**{literal(each.headline)}**")
+                st.markdown(f":small[{literal(each.detail)}]")
+            st.button(f"{_LINKS[each.view]} →", f"finding-{number}", on_click=partial(_open, each), type="tertiary")
+
+
+def _open(finding: Finding) -> None:
+    """Turns to the finding's view, opened on the classes, the assessor or the groups that the finding is about."""
+    picks = choices.picks()
+    for key in ("first-class", "second-class", "compare", "item-order", "item-search", "item-form"):
+        picks.pop(key, None)
+    picks["assessor-part"] = "groups" if finding.view == "groups" else "each"
+    picks["assessor"], picks["assessor-chart"] = finding.assessor, "habits" if finding.shows_habits else "verdict"
+    choices.view().set("assessors" if finding.view == "groups" else finding.view)
+    choices.reveal("cell-items" if finding.view == "classes" else "one-assessor" if finding.assessor else "views")
+
+
+@st.dialog("Report")
+def offer_report(work: WorkSummary) -> None:
+    """Draws the dialog from which the report is downloaded."""
+    project, decided = work.project, latest_decisions()
+    st.write(
+        "One HTML file that opens offline and prints well, with the findings, the charts, the playable convergence "
+        "plot and the settings. It names the assessors and quotes items, so share it as you would the data."
+    )
+    if project.has_several:
+        st.write(f"It opens with the reliability table, then covers {literal(listed([project.question]))} in detail.")
+    if work.disagreement.groups.comparisons:
+        st.write(f"It never says who is in which group, and leaves out groups of fewer than {LEAST_REPORTED}.")
+    outcome = result_or_refusal()
+
+    def html() -> str:
+        """Returns the report, with any decisions that have been made since the dialog was drawn."""
+        return report_html(replace(work, project=decided(project)), outcome)
+
+    options: dict[str, Any] = {"type": "primary", "icon": ":material/download:", "on_click": "ignore"}
+    st.download_button("Download the report", html, "mlabel-report.html", "text/html", **options)
 
 
 def show_overall(work: WorkSummary) -> None:
     """Draws the Overall view: the coefficients, the level, the judges, a split and the methods sentence."""
-    summary = work.disagreement
-    found = summary.agreement
+    summary, found = work.disagreement, work.disagreement.agreement
     keys = [key for key in _LEADING if key != "percent_agreement" or not summary.scaled.is_continuous]
-    leading = [reading for reading in found.readings if reading.key in keys]
     main, side = st.columns([2, 1], gap="large")
     with main:
-        _show_readings(leading)
+        _show_readings([reading for reading in found.readings if reading.key in keys])
     with side:
         _choose_scale(work.project, summary)
     if summary.judges and summary.judges.people:
@@ -123,6 +184,7 @@ def show_questions(table: Reliability) -> None:
     names = list(table.summaries)
 
     def open_question(place: int) -> None:
+        """Turns to the Overall view of the question at this place in the table."""
         choose_question(names[place])
         choices.view().set("overall")
 
@@ -132,13 +194,12 @@ def show_questions(table: Reliability) -> None:
         for format, title in FORMATS.items():
             content = partial(reliability_bytes, table, format)
             st.download_button(title, content, f"reliability.{format}", on_click="ignore", width="stretch")
-    height = 35 * min(len(names), _MOST_ROWS_IN_VIEW) + 38
     columns = {name: st.column_config.Column(help=MEANINGS.get(name), alignment="right") for name in rows.columns[2:]}
     columns["Question"] = st.column_config.Column(pinned=True)
     # On a phone only the first two columns are in sight.
     rows = rows.assign(Question=told_apart(names, 24))[list(dict.fromkeys(["Question", ALPHA_HEADING, *rows.columns]))]
-    clicks = choices.clickable_rows("reliability", open_question)
-    choices.show_table(rows, height=height, column_config=columns, **clicks)
+    clicks = choices.clicks("reliability", open_question)
+    choices.show_table(rows, most_rows=_MOST_ROWS_IN_VIEW, column_config=columns, **clicks)
     st.caption(f"Click a row for that question's findings. {table.legend}")
     for note in table.notes:
         st.caption(literal(note.message))
@@ -149,13 +210,12 @@ def show_questions(table: Reliability) -> None:
             choices.show_table(table.spelled_sets())
 
     left, right = st.columns(2, gap="large")
-    cut = f" These are the weakest {figures.MOST_ROWS} of {len(names):,}." if len(names) > figures.MOST_ROWS else ""
-    with choices.section(left, "Weakest first", figures.THRESHOLDS_EXPLAINED + cut):
+    with choices.section(left, "Weakest first", figures.reliability_caption(table)):
         choices.clickable_chart(figures.reliability_figure(table), "reliability-plot", open_question)
     if not without.empty:
         hint = "A rise points to someone who reads that question differently from the rest."
         with choices.section(right, "Alpha without each assessor", hint):
-            choices.show_table(without, height=height, column_config={"Question": columns["Question"]})
+            choices.show_table(without, most_rows=_MOST_ROWS_IN_VIEW, column_config={"Question": columns["Question"]})
     _show_methods(table.methods_sentence)
 
 
@@ -163,6 +223,7 @@ def _offer_scales(table: Reliability) -> None:
     """Draws a button that makes ordinal every question whose classes look like a scale, if any do."""
 
     def treat_as_ordinal() -> None:
+        """Saves the ordinal level and the likely order for each of those questions."""
         for name, order in table.likely_scales.items():
             update_project(question=name, level="ordinal", order=order)
 

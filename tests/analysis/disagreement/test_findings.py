@@ -6,7 +6,7 @@ import pytest
 from mlabel_core.analysis.disagreement.summary import Summary
 from tests.analysis.disagreement.opinions import crowd
 from tests.analysis.disagreement.tables import from_table, honest
-from tests.analysis.disagreement.test_groups import with_facts
+from tests.analysis.disagreement.test_groups import compared, with_facts
 
 
 def one_harsh_rater(seed=0):
@@ -48,6 +48,6 @@ def test_equal_assessors_are_seldom_said_to_lean():
 
 def test_a_small_p_on_pure_noise_comes_with_its_verdict():
     crowds = (crowd(np.random.default_rng(seed), strictness=0) for seed in range(200))
-    comparisons = (Summary.of(with_facts(data, team=team)).comparison for data, team in crowds)
+    comparisons = (compared(Summary.of(with_facts(data, team=team))) for data, team in crowds)
     lucky = next(each for each in comparisons if each.is_significant and not each.difference)
     assert lucky.verdict.startswith("No difference in views or strictness shows")

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.report.page import report_html
+from mlabel_core.report.page import report_html, work_on
 from mlabel_core.teaching.samples import SAMPLE_DATA
 from tests.analysis.disagreement.opinions import crowd
 from tests.analysis.disagreement.tables import from_table, honest
@@ -21,6 +21,10 @@ from tests.cli.test_agreement import mlabel, words_of
 
 def with_facts(data, **facts):
     return replace(data, assessor_facts=pd.DataFrame(facts, index=data.assessors))
+
+
+def compared(summary):
+    return next(iter(summary.groups.comparisons.values()))
 
 
 def told(seed, **design):
@@ -63,22 +67,22 @@ def test_screening_several_facts_corrects_each_p():
     data, camp = crowd(rng, shift=1.5)
     found = Summary.of(
         with_facts(data, hand=rng.permutation(camp), camp=camp, age=rng.integers(20, 70, 24))
-    ).comparisons
+    ).groups.comparisons
     assert next(iter(found)) == "camp" and len(found["age"].within) == 3
     corrected = multipletests([each.test.p for each in found.values()], method="holm")[1]
     assert [each.p for each in found.values()] == pytest.approx(corrected)
 
 
 def test_personal_strictness_alone_is_seldom_called_a_difference_between_groups():
-    alarms = sum(told(seed, items=80).comparison.is_significant for seed in range(150))
+    alarms = sum(compared(told(seed, items=80)).is_significant for seed in range(150))
     assert 2 <= alarms <= 14  # 5% of 150, within the 99% range of the binomial.
 
 
 def test_two_camps_are_found_with_the_table_and_mostly_without_it():
     summaries = [told(seed, shift=1.5) for seed in range(20)]
-    assert sum(each.comparison.is_significant and each.cause.kind == "views" for each in summaries) >= 18
-    camps = [each.perspectives.camps.grouping for each in summaries]
-    placed = [np.mean(found.group == np.repeat([0, 1], 12)) for found in camps if found]
+    assert sum(compared(each).is_significant and each.cause.kind == "views" for each in summaries) >= 18
+    camps = [each.groups.camps for each in summaries]
+    placed = [np.mean(found.grouping.group == np.repeat([0, 1], 12)) for found in camps if found]
     assert len(placed) >= 16 and np.mean(np.maximum(placed, 1 - np.array(placed))) > 0.95
 
 
@@ -88,7 +92,7 @@ def test_two_camps_are_found_with_the_table_and_mostly_without_it():
 def test_the_cause_is_named_and_no_camps_are_invented(design, kind):
     summaries = [told(seed, **design) for seed in range(10)]
     assert Counter(each.cause.kind for each in summaries)[kind] >= 9
-    assert not any(each.perspectives.camps.grouping for each in summaries)
+    assert not any(each.groups.camps for each in summaries)
 
 
 def test_careless_assessors_are_not_a_camp():
@@ -116,10 +120,10 @@ def test_two_who_share_their_mistakes_are_no_camp_and_nor_are_judges(seed):
     truth = rng.integers(2, size=600)
     people, fooled = honest(rng, truth, [0.93] * 6, 2), honest(rng, truth, [0.8], 2)[:, 0]
     table = np.hstack([people, honest(rng, fooled, [0.95] * 3, 2)])
-    assert Summary.of(from_table(table)).camps.members["camp 2"] == ["a6", "a7", "a8"]
-    assert Summary.of(from_table(table[:, :8])).camps is None
+    assert Summary.of(from_table(table)).groups.camps.members["camp 2"] == ["a6", "a7", "a8"]
+    assert Summary.of(from_table(table[:, :8])).groups.camps is None
     marked = Summary.of(from_table(table, judges=frozenset({"a6", "a7", "a8"})))
-    assert marked.camps is None
+    assert marked.groups.camps is None
     assert marked.methods_sentence == Summary.of(from_table(people)).methods_sentence
 
 
@@ -129,8 +133,8 @@ def test_a_report_leaves_out_small_groups_and_who_is_in_which():
     faith[:2] = "Rare"
     data = replace(with_facts(data, faith=faith), groups={"a5": "Lonely"})
     summary = Summary.of(data)
-    assert "Rare" in summary.comparisons["faith"].within
-    report = report_html(summary, ml.fit(data))
+    assert "Rare" in summary.groups.comparisons["faith"].within
+    report = report_html(work_on(data, "nominal", None), ml.fit(data))
     body = report[: report.index("<script>")]
     assert "Rare" not in body and "Lonely" not in body and "Who voted for what" not in body
     assert "Within Northern" in words_of(report) and "fewer than 3" in words_of(report)

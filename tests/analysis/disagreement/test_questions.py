@@ -52,14 +52,14 @@ def test_each_row_is_its_question_alone():
         assert row["all_agree"] == pytest.approx(np.mean([len(votes) == 1 for votes in paired]))
         assert (row["items"], row["assessors"], row["classes"]) == (len(paired), 3, 3)
     assert frame["icc_single"].notna().tolist() == [False, False, True]
-    assert found.weakest_first[0].question == NASTY
+    assert next(iter(found.weakest_first)) == NASTY
     assert "Holsti" not in found.methods_sentence
 
 
 def test_on_a_full_table_percent_agreement_is_holstis():
     tables, found = coded()
     holsti = np.mean([np.mean(tables["tone"][:, a] == tables["tone"][:, b]) for a, b in ((0, 1), (0, 2), (1, 2))])
-    assert found.rows[0].agreement.percent_agreement.value == pytest.approx(holsti)
+    assert found.summaries["tone"].agreement.percent_agreement.value == pytest.approx(holsti)
     assert all(text in found.methods_sentence for text in [*tables, "Holsti", "3 assessors coded 80 items"])
 
 
@@ -69,7 +69,9 @@ def test_names_stay_text_in_every_export():
     assert pd.read_csv(io.BytesIO(files["csv"]))["question"][1] == f"'{NASTY}"
     sheet = pd.read_excel(io.BytesIO(files["xlsx"]), engine="openpyxl")
     assert sheet["question"][1] == NASTY
-    assert sheet["krippendorff_alpha"].tolist() == pytest.approx([row.alpha.value for row in found.rows])
+    assert sheet["krippendorff_alpha"].tolist() == pytest.approx(
+        [found.weakest_first[name].value for name in found.summaries]
+    )
     assert rb"| =a\|b\_c \& 5% \\input{x} !\[x\](y) \<b\> | nominal | 80 |" in files["md"]
     assert rb"=a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} !{[}x{]}(y) \textless{}b" in files["tex"]
     assert rb"\input" not in files["tex"] and files["tex"].isascii()

@@ -16,7 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.coefficients.splits import likely_column, split_by
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.charts.disagreement.classes import confusion_figure, grid_figure
+from mlabel_core.charts.disagreement.figures import confusion_figure, grid_figure
 from mlabel_core.data.dataset import UNKNOWN
 from tests.analysis.disagreement.crowds import crowd_with_bad_assessors
 from tests.analysis.disagreement.tables import GAP, from_table, honest, with_gaps
@@ -122,7 +122,8 @@ def test_the_pairwise_matrix_puts_camps_together_and_marks_little_overlap():
 
 def test_agreement_within_and_between_groups():
     table, _ = crowd(0)
-    models, rest, between = Summary.of(from_table(table, groups={"a0": "models", "a1": "models"})).comparison.agreements
+    (found,) = Summary.of(from_table(table, groups={"a0": "models", "a1": "models"})).groups.comparisons.values()
+    (models, rest), (between,) = found.within.values(), found.between
     assert models.beyond_chance.value == pytest.approx(alpha_of(table[:, :2]))
     assert rest.beyond_chance.value == pytest.approx(alpha_of(table[:, 2:]))
     pairs = [[a == b for a in row[:2] for b in row[2:] if GAP not in (a, b)] for row in table]

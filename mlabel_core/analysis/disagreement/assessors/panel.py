@@ -3,43 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.tally import Tally, ratio
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 
+LEAST_OVERLAP = 10
 _REWEIGHINGS = 2
-
-
-@dataclass(frozen=True, eq=False)
-class MatchCounts:
-    """Counts of each assessor's votes, of a reference's classes and of their matches, shape (assessors, classes)."""
-
-    given: sparse.csr_array
-    expected: sparse.csr_array
-    matched: sparse.csr_array
-
-    @cached_property
-    def size(self) -> Floats:
-        """Returns each assessor's number of votes that have a reference."""
-        return self.given.sum(axis=1)
-
-    @cached_property
-    def matches(self) -> Floats:
-        """Returns each assessor's number of votes that match the reference."""
-        return self.matched.sum(axis=1)
-
-    @cached_property
-    def chance(self) -> Floats:
-        """Returns the share of each assessor's votes that would match if they were shuffled among the same items."""
-        return ratio(self.given.multiply(self.expected).sum(axis=1), self.size**2, otherwise=1)
-
-    @cached_property
-    def kappa(self) -> Floats:
-        """Returns each assessor's Cohen's kappa with the reference, or 0 where that is undefined."""
-        return ratio(ratio(self.matches, self.size, otherwise=0) - self.chance, 1 - self.chance, otherwise=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,25 +56,26 @@ class VotePanel:
         return np.bincount(self.item)[self.item] - 1
 
     @cached_property
-    def allies(self) -> Ints:
-        """Returns how many other assessors chose each vote's class on its item, shape (votes,)."""
-        return np.bincount(self.cell)[self.cell] - 1
+    def matched(self) -> Floats:
+        """Returns for each vote the share of its item's other votes that match it, or NaN if the item has no other."""
+        return ratio(np.bincount(self.cell)[self.cell] - 1, self.others)
+
+    @property
+    def disagreement(self) -> float:
+        """Returns how often another vote on the same item differs from a vote, averaged over the votes."""
+        return float(1 - self.matched[self.others > 0].mean()) if self.others.any() else 0
 
     @cached_property
     def volume(self) -> Ints:
         """Returns each assessor's number of votes, shape (assessors,)."""
         return np.bincount(self.assessor, minlength=self.shape[1])
 
-    def votes_of(self, assessor: int) -> Ints:
-        """Returns the positions of one assessor's votes, in the order of their items."""
-        starts = self._by_assessor.indptr
-        return self._by_assessor.indices[starts[assessor] : starts[assessor + 1]]
-
     @cached_property
-    def _by_assessor(self) -> sparse.csr_array:
-        """Returns a sparse assessor × vote table that is true where the vote is that assessor's."""
+    def votes_of(self) -> list[Ints]:
+        """Returns for each assessor an array of the positions of their votes, in the order of the items."""
         votes = np.arange(len(self.item))
-        return sparse.csr_array((np.ones(len(votes), bool), (self.assessor, votes)), shape=(self.shape[1], len(votes)))
+        table = sparse.csr_array((np.ones(len(votes), bool), (self.assessor, votes)), (self.shape[1], len(votes)))
+        return np.split(table.indices, table.indptr[1:-1])  # Several times quicker than a sort.
 
     @cached_property
     def trust(self) -> Floats:
@@ -111,7 +85,7 @@ class VotePanel:
         """
         trust: Floats = np.ones(self.shape[1])
         for _ in range(_REWEIGHINGS):
-            record = self.record(self._verdict(trust))
+            record = MatchCounts(self, self._verdict(trust))
             typical = record.kappa @ record.size / max(record.size.sum(), 1)
             steadied = (record.kappa * record.size + 10 * typical) / (record.size + 10)
             trust = np.exp(5 * (np.minimum(steadied, 0.5) - 0.5))
@@ -119,21 +93,8 @@ class VotePanel:
 
     @cached_property
     def verdict(self) -> Ints:
-        """Returns for each vote the class that the item's other assessors favour, weighed by trust,
-        or UNKNOWN if tied.
-        """
+        """Returns for each vote the class that its item's other assessors favour, by trust, or UNKNOWN if tied."""
         return self._verdict(self.trust)
-
-    def record(self, reference: Ints) -> MatchCounts:
-        """Returns the counts of each assessor's votes against a `reference` class for each vote,
-        which may be UNKNOWN.
-        """
-        known = reference != UNKNOWN
-        assessor, choice, expected = self.assessor[known], self.choice[known], reference[known]
-
-        match = choice == expected
-        cells = (assessor, choice), (assessor, expected), (assessor[match], choice[match])
-        return MatchCounts(*(Tally.of(rows, columns, None, self.shape[1:]).counts for rows, columns in cells))
 
     def _verdict(self, trust: Floats) -> Ints:
         """Returns for each vote the class with the most of this `trust` among the item's other votes, or UNKNOWN."""
@@ -148,65 +109,68 @@ class VotePanel:
         rival = np.where(leads, second[row], top[row])
         next_rival = np.where(leads | follows, third[row], second[row])
         rival_class = self.choice[first_vote][np.where(leads, second_cell[row], top_cell[row])]
-        margin = 1e-9
-        rival_wins = rival > np.maximum(own, next_rival) + margin
-        return np.where(own > rival + margin, self.choice, np.where(rival_wins, rival_class, UNKNOWN))
+        wins = [own > rival + 1e-9, rival > np.maximum(own, next_rival) + 1e-9]
+        return np.select(wins, [self.choice, rival_class], UNKNOWN)
 
 
 def _best_three(values: Floats, starts: Ints) -> tuple[list[Floats], list[Ints]]:
-    """Returns the three largest positive values of each run that begins at `starts`, or 0, and their positions."""
+    """Returns a pair of lists of three arrays, each with an entry for every run of values that begins at `starts`.
+
+    The first list has the largest, second and third positive value, or 0. The second has the positions of those.
+    """
     values, lengths = values.copy(), np.diff(starts, append=len(values))
     best, places = [], []
     for _ in range(3):
         best.append(np.maximum.reduceat(values, starts))
         is_best = values == np.repeat(best[-1], lengths)
-        places.append(np.maximum.reduceat(is_best * np.arange(len(values)), starts))
+        places.append(np.maximum.reduceat(np.where(is_best, np.arange(len(values)), 0), starts))
         values[places[-1]] = 0
     return best, places
 
 
-LEAST_OVERLAP = 10
+class MatchCounts:
+    """Each assessor's votes held against a `reference` class for each vote. Votes where that is UNKNOWN are left out.
+
+    Attributes:
+        given, expected, matched: counts of the votes, the reference's classes and their matches, assessors × classes.
+        size, matches: each assessor's number of votes, and of votes that match the reference.
+        chance: the share of each assessor's votes that would match if they were shuffled among the same items.
+        kappa: each assessor's Cohen's kappa with the reference, or 0 where that is undefined.
+    """
+
+    def __init__(self, panel: VotePanel, reference: Ints) -> None:
+        known = reference != UNKNOWN
+        assessor, choice, expected = panel.assessor[known], panel.choice[known], reference[known]
+        self.given = Tally.of(assessor, choice, None, panel.shape[1:]).counts
+        self.expected = Tally.of(assessor, expected, None, panel.shape[1:]).counts
+        self.matched = Tally.of(assessor, choice, (choice == expected).astype(float), panel.shape[1:]).counts
+        self.size, self.matches = self.given.sum(axis=1), self.matched.sum(axis=1)
+        self.chance = ratio(self.given.multiply(self.expected).sum(axis=1), self.size**2, otherwise=1)
+        self.kappa = ratio(ratio(self.matches, self.size, otherwise=0) - self.chance, 1 - self.chance, otherwise=0)
 
 
-@dataclass(frozen=True, eq=False)
 class Pairwise:
-    """For each two of some `assessors`, the number of items that both voted on and the number on which they match."""
+    """How often each two of some `assessors` match. Average linkage places those who vote alike together.
 
-    assessors: Ints
-    overlap: Floats
-    matches: Floats
+    Attributes:
+        overlap, matches: for each two, the number of items that both voted on, and the number on which they match.
+        agreement: the second over the first, or NaN for two who share no item.
+        is_reliable: whether two share enough items for their agreement to be shown.
+    """
 
-    @classmethod
-    def of(cls, panel: VotePanel, assessors: Ints) -> "Pairwise":
-        """Returns the counts for each two of these assessors."""
-        row = np.full(panel.shape[1], -1)
-        row[assessors] = np.arange(len(assessors))
-        row = row[panel.assessor]
-        kept = row >= 0
-        overlap, matches = (shared_products(row[kept], of[kept], len(assessors)) for of in (panel.item, panel.cell))
-        return cls(assessors, overlap, matches)
-
-    @property
-    def agreement(self) -> Floats:
-        """Returns the share of their shared items on which each two assessors match, or NaN if they share none."""
-        return ratio(self.matches, self.overlap)
-
-    @property
-    def is_reliable(self) -> Bools:
-        """Returns whether each two assessors share enough items for their agreement to be shown."""
-        return self.overlap >= LEAST_OVERLAP
-
-    def clustered(self) -> "Pairwise":
-        """Returns the same counts, reordered by average linkage so that assessors who vote alike stand together."""
+    def __init__(self, panel: VotePanel, assessors: Ints) -> None:
         from scipy.cluster import hierarchy  # Slow to import, and only a chart needs it.
 
-        if len(self.assessors) < 3 or not self.overlap.any():
-            return self
-        average = self.matches.sum() / self.overlap.sum()
-        distance = (1 - (self.matches + 5 * average) / (self.overlap + 5))[np.triu_indices(len(self.assessors), 1)]
-        order = hierarchy.leaves_list(hierarchy.linkage(distance, "average", optimal_ordering=True))
+        n, row = len(assessors), pd.Index(assessors).get_indexer(pd.Index(panel.assessor))
+        order = np.arange(n)
+        overlap, matches = (shared_products(row[row >= 0], of[row >= 0], n) for of in (panel.item, panel.cell))
+        if n > 2 and overlap.any():
+            distance = 1 - (matches + 5 * (matches.sum() / overlap.sum())) / (overlap + 5)
+            tree = hierarchy.linkage(distance[np.triu_indices(n, 1)], "average", optimal_ordering=True)
+            order = hierarchy.leaves_list(tree)
         grid = np.ix_(order, order)
-        return Pairwise(self.assessors[order], self.overlap[grid], self.matches[grid])
+        self.assessors, self.overlap, self.matches = assessors[order], overlap[grid], matches[grid]
+        self.agreement, self.is_reliable = ratio(self.matches, self.overlap), self.overlap >= LEAST_OVERLAP
 
 
 def shared_products(rows: Ints, columns: Ints, n_rows: int, values: Floats | None = None) -> Floats:

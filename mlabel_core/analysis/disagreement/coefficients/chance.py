@@ -160,14 +160,6 @@ def _estimate(value: float, influence: Floats, expected: Floats, shares: Floats,
     return estimate(value, influence, expected=expected, match=match, miss=1 / max(1 - float(shares @ shares), 1e-12))
 
 
-def spread(tally: Tally, scale: Scale) -> Floats:
-    """Returns each item's mean squared distance between two of its votes, drawn with replacement."""
-    tally = on_scale(tally, scale)
-    if not tally.size.any():
-        return np.zeros(len(tally.size))
-    return ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
-
-
 def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
     """Returns the pair of both sides' tallies, each cut down to the items that both voted on."""
     shared = np.flatnonzero((first.size > 0) & (second.size > 0))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.intervals import span
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
@@ -34,7 +35,7 @@ class Split:
         return pd.DataFrame(rows, columns=["Part", "Items", "Alpha", "Percent agreement"])
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the column's name and each part's coefficients."""
+        """Returns a dict of the `column`'s name and of the coefficients of its `parts`."""
         return {"column": self.column, "parts": {name: part.to_json() for name, part in self.parts.items()}}
 
 
@@ -46,8 +47,7 @@ def categories(column: "pd.Series[Any]", most: int = MOST_PARTS, bands: int = 5)
     text = column.astype("str").str.strip().replace("", None)
     if text.nunique() > most and np.isfinite(numbers := pd.to_numeric(text, errors="coerce")).sum() == text.count():
         band = numbers.groupby(np.ceil(numbers.rank(pct=True) * bands))
-        ends = zip(band.min(), band.max(), strict=True)
-        titles = [" to ".join(dict.fromkeys(f"{end:.12g}" for end in pair)) for pair in ends]
+        titles = [span(ends, ".12g") for ends in zip(band.min(), band.max(), strict=True)]
         text, names = band.ngroup().map(dict(enumerate(titles))), list(dict.fromkeys(titles))
     else:
         names = sorted(text.value_counts().index[:most], key=natural_key)
@@ -69,7 +69,7 @@ def find_column(wanted: str, names: list[str]) -> str:
 
 
 def likely_column(data: Dataset) -> str | None:
-    """Returns the first column that looks like a batch or a language: a few values, each with a good many items."""
+    """Returns the name of the first column that looks like a batch, with few values and many items each, or None."""
     most = min(12, len(data.items) // 10)
     # Among many columns, whole numbers are measurements such as pixels.
     wordy = data.content.select_dtypes(exclude="float" if data.content.shape[1] <= 20 else "number")

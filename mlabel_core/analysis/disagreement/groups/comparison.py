@@ -1,5 +1,6 @@
-"""Groups of assessors side by side: agreement within and between them, their class shares, and what divides them."""
+"""Groups and camps of assessors side by side: agreement within and between them, and whether and how they differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
@@ -7,35 +8,27 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.chance import distance_on, on_scale
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
-from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, LEAST_REPORTED, OWN, Grouping
-from mlabel_core.analysis.disagreement.groups.permutation import PermutationTest
-from mlabel_core.analysis.disagreement.groups.views import FOLDS, BinaryVotes, compare_views
+from mlabel_core.analysis.disagreement.groups import views
+from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, OWN, Grouping, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, PermutationTest, holm
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
-from mlabel_core.analysis.disagreement.items import item_texts
+from mlabel_core.analysis.disagreement.items import item_texts, spelled_votes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.tally import NOMINAL, Distance, Tally, ratio
-from mlabel_core.support.arrays import Floats, Ints
-from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted, natural_key, tallied, told_apart
+from mlabel_core.data.tally import NOMINAL, Distance, Tally, largest, ratio
+from mlabel_core.support.arrays import Ints
+from mlabel_core.support.memo import cached_property, kept_with
+from mlabel_core.support.wording import counted, natural_key, told_apart
 
 SIGNIFICANT = 0.05
-# A grouping that was given, and has passed its own test, needs less proof than camps that were searched for.
-_SURE, _MOST_ALIKE = 2.0, 0.9
-MOST_CLASSES_SHOWN = 12
-MOST_ITEMS_LISTED = 10
-GROUPS_EXPLAINED = (
-    "Brackets hold 95% intervals, which treat the items as a sample and these assessors as fixed. Beyond chance is "
-    "alpha within a group, and between two it is xRR, Cohen's kappa for groups. A figure is undefined where no item "
-    "has two such votes, or all name one class."
-)
+MOST_CLASSES_SHOWN, MOST_ITEMS_LISTED = 12, 10
 
 
 @dataclass(frozen=True)
 class GroupAgreement:
-    """Within one group if `first` and `second` are the same."""
+    """The agreement between two groups, or within one if `first` and `second` are the same."""
 
     first: str
     second: str
@@ -50,24 +43,11 @@ class GroupAgreement:
 
 
 @dataclass(frozen=True, eq=False)
-class GroupDifference:
-    """Two groups that differ: in what they see in particular items, or only in how readily they choose a class.
-
-    `position` is the class whose shares differ most, if any differ clearly.
-    """
-
-    kind: Literal["views", "strictness"]
-    comparison: "GroupComparison"
-    pair: GroupAgreement
-    position: int | None
-
-
-@dataclass(frozen=True, eq=False)
 class GroupComparison:
     """One grouping's figures. `p` is the `test`'s, corrected for the `screened` groupings tested together."""
 
     scaled: ScaledVotes
-    answers: BinaryVotes
+    answers: views.BinaryVotes
     grouping: Grouping
     test: PermutationTest | None = None
     p: float | None = None
@@ -86,8 +66,15 @@ class GroupComparison:
 
     @cached_property
     def _exact(self) -> dict[str, Tally]:
-        """Returns each group's votes, with continuous ratings as they are and not in bands."""
+        """Returns each group's item × class table by the group's name, with continuous ratings not cut into bands."""
         return self._tallies_of(self.scaled.data) if self.scaled.is_continuous else self.tallies
+
+    @cached_property
+    def _on_scale(self) -> tuple[dict[str, Tally], Distance]:
+        """Returns a pair: each group's tally with just the scale's classes by name, and alpha's distance on those."""
+        scale, everyone = self.scaled.scale, chance.on_scale(self.scaled.tally, self.scaled.scale)
+        distance = NOMINAL if len(np.unique(scale.values)) < 2 else chance.distance_on(scale, everyone)
+        return {name: chance.on_scale(tally, scale) for name, tally in self._exact.items()}, distance
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
@@ -96,7 +83,7 @@ class GroupComparison:
 
     @cached_property
     def between(self) -> list[GroupAgreement]:
-        """Returns the agreement between each two groups."""
+        """Returns a list of the agreement between each two groups."""
         return [self._agreement(first, second) for first, second in combinations(self.tallies, 2)]
 
     def _agreement(self, first: str, second: str) -> GroupAgreement:
@@ -105,18 +92,13 @@ class GroupComparison:
         if first == second:
             alpha = chance.krippendorff_alpha(one, self.scaled.scale)
             return GroupAgreement(first, first, len(one.paired.size), chance.percent_agreement(one), alpha)
-        xrr = chance.cross_reliability(self._on_scale[first], self._on_scale[second], self._distance)
-        shared = int(np.count_nonzero(one.size * other.size))
+        shared, (tallies, distance) = int(np.count_nonzero(one.size * other.size)), self._on_scale
+        xrr = chance.cross_reliability(tallies[first], tallies[second], distance)
         return GroupAgreement(first, second, shared, chance.cross_agreement(one, other), xrr)
-
-    @property
-    def agreements(self) -> list[GroupAgreement]:
-        """Returns the agreement within each group, followed by that between each two."""
-        return [*self.within.values(), *self.between]
 
     @cached_property
     def furthest_apart(self) -> GroupAgreement | None:
-        """Returns the two groups whose agreement with each other falls most surely short of that within, or None."""
+        """Returns the agreement between the two groups that falls most surely short of that within them, or None."""
         gaps = {}
         for pair in self.between:
             figures = pair.beyond_chance, self.within[pair.first].beyond_chance, self.within[pair.second].beyond_chance
@@ -130,26 +112,21 @@ class GroupComparison:
         """Returns each group's share of votes for every class, by the group's name."""
         return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
 
-    @cached_property
+    @property
     def shown_classes(self) -> Ints:
         """Returns the positions of the 12 most voted classes, in display order."""
         order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
-        order = order[totals[order] > 0]
-        return order[np.sort(np.argsort(-totals[order], kind="stable")[:MOST_CLASSES_SHOWN])]
+        return largest(order[totals[order] > 0], totals, MOST_CLASSES_SHOWN)
 
     @cached_property
     def dividing(self) -> Ints:
-        """Returns the positions of the items on which the groups differ, the largest sum of squares between groups
-        first.
-        """
-
-        def squares(tally: Tally) -> Floats:
-            return ratio(self._distance.within(tally), tally.size, otherwise=0)
-
-        if len(tallies := list(self._on_scale.values())) < 2:
+        """Returns the positions of the items that divide the groups, by falling sum of squares between groups."""
+        if len(self.tallies) < 2:
             return np.array([], np.intp)
-        pooled = Tally(sum((tally.counts for tally in tallies[1:]), tallies[0].counts))
-        between = (squares(pooled) - sum(map(squares, tallies))).round(10)
+        tallies, distance = self._on_scale
+        pooled = Tally(sum(tally.counts for tally in tallies.values()))
+        total, *within = (ratio(distance.within(each), each.size, otherwise=0) for each in (pooled, *tallies.values()))
+        between = (total - sum(within)).round(10)
         return np.argsort(-between, kind="stable")[: np.count_nonzero(between > 0)]
 
     @property
@@ -163,30 +140,32 @@ class GroupComparison:
         return self.p is not None and self.p <= SIGNIFICANT
 
     @cached_property
-    def difference(self) -> GroupDifference | None:
-        """Returns how the two groups furthest apart differ, or None unless the test and the votes bear that out."""
+    def difference(self) -> Literal["views", "strictness"] | None:
+        """Returns how the two groups furthest apart differ, or None unless the test and the votes bear that out.
+
+        They differ in "views" of particular items, or only in "strictness": how readily they choose a class.
+        """
         test, grouping = self.test, self.grouping
+        if grouping.column == CAMPS:  # The search has tested them.
+            return "views" if self.furthest_apart else None
         # Where no p could be small, the widest of all divisions may still be clear for these particular people.
         is_widest = test is not None and self.has_too_few and test.p == test.least
         if not (self.is_significant or is_widest) or (pair := self.furthest_apart) is None:
             return None
         ends = [grouping.names.index(name) for name in (pair.first, pair.second)]
         side = np.select([grouping.group == end for end in ends], [0, 1], UNKNOWN)
-        if (views := compare_views(self.answers, np.tile(side, (FOLDS, 1)))) is None:
+        if (found := views.compare_views(self.answers, np.tile(side, (views.FOLDS, 1)))) is None:
             return None
-        position, is_enough = self.leaning(pair), self.is_significant or grouping.sizes[ends].min() > 2
-        if views.differ(z=_SURE + is_widest, most_alike=_MOST_ALIKE):
-            return GroupDifference("views", self, pair, position)
-        is_stricter = position is not None and views.both_are_consistent and is_enough
-        return GroupDifference("strictness", self, pair, position) if is_stricter else None
+        # A grouping that was given, and has passed its own test, needs less proof than camps that were searched for.
+        if found.differ(views.HINT + 1 if is_widest else views.HINT):
+            return "views"
+        is_enough = self.is_significant or grouping.sizes[ends].min() > 2
+        return "strictness" if is_enough and found.are_consistent and self.leaning(pair) is not None else None
 
     def leaning(self, pair: GroupAgreement) -> int | None:
-        """Returns the position of the class whose shares differ most between two groups, or None if none differs
-        clearly.
-        """
+        """Returns the position of the class whose shares differ most between two groups, or None if it is unclear."""
         one, other = chance.side_by_side(self.tallies[pair.first], self.tallies[pair.second])
-        shares = [side.counts.multiply(1 / side.size[:, None]).tocsr() for side in (one, other)]
-        gaps = shares[0] - shares[1]
+        gaps = one.counts.multiply(1 / one.size[:, None]) - other.counts.multiply(1 / other.size[:, None])
         total, squares = np.abs(gaps.sum(axis=0)), gaps.power(2).sum(axis=0)
         position = int(np.lexsort((self.scaled.banded.tally.class_totals, -total.round(6)))[0])
         variance = squares[position] - total[position] ** 2 / len(one.size)
@@ -194,7 +173,7 @@ class GroupComparison:
 
     @property
     def verdict(self) -> str:
-        """Returns the test's result in words."""
+        """Returns the sentences that say whether the groups differ, with the test's p."""
         if self.grouping.is_from_votes:
             return "These groups were chosen for how they vote, so they get no p: such a test could hardly fail."
         if self.test is None or self.p is None:
@@ -207,20 +186,12 @@ class GroupComparison:
             ways = f"Of the {self.test.arrangements:,} ways to group these assessors, {place}"
             return f"{ways} ({p}). There are too few assessors for any p to be below {SIGNIFICANT}."
         if self.difference:
-            way = "see particular items differently" if self.difference.kind == "views" else "differ in strictness"
+            way = "see particular items differently" if self.difference == "views" else "differ in strictness"
             return f"The groups {way}: agreement is higher within them than between them ({p})."
         if self.is_significant:
-            return (
-                f"No difference in views or strictness shows. Agreement is a little higher within the groups ({p}), "
-                "which chance or unequal skill can bring about."
-            )
+            gap = f"a little higher within the groups ({p}), which chance or unequal skill can bring about"
+            return f"No difference in views or strictness shows. Agreement is {gap}."
         return f"The groups differ no more than assessors grouped at random might ({p})."
-
-    @property
-    def left_out(self) -> str:
-        """Returns a sentence that counts the groups hidden for privacy, or "" if none is."""
-        groups = counted(self.grouping.hidden, "group")
-        return f"This leaves out {groups} of fewer than {LEAST_REPORTED}, for privacy." if self.grouping.hidden else ""
 
     @property
     def title(self) -> str:
@@ -231,57 +202,41 @@ class GroupComparison:
     @property
     def members(self) -> dict[str, list[str]]:
         """Returns the names of each group's assessors, by the group's name."""
-        names, group = self.scaled.data.assessors, self.grouping.group
-        assert names is not None
-        members = (sorted(map(str, names[group == at]), key=natural_key) for at in range(len(self.tallies)))
-        return dict(zip(self.tallies, members, strict=True))
+        names, group = np.asarray(self.scaled.data.assessors), self.grouping.group
+        return {name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.tallies)}
 
     def table(self) -> pd.DataFrame:
         """Returns a table of text with the agreement within each group and between each two."""
-        rows = [(a.title, a.items, a.percent.spelled(percent=True), a.beyond_chance.spelled()) for a in self.agreements]
+        found = [*self.within.values(), *self.between]
+        rows = [(a.title, a.items, a.percent.spelled(percent=True), a.beyond_chance.spelled()) for a in found]
         return pd.DataFrame(rows, columns=["Compared", "Items", "Percent agreement", "Beyond chance"])
 
     def shares_table(self) -> pd.DataFrame:
         """Returns a table of text with a row for each common class, and each group's share of votes for it."""
         classes = self.shown_classes
-        columns = {
-            heading: [s.spelled(at) for at in classes]
-            for heading, s in zip(self._headings, self.shares.values(), strict=True)
-        }
+        columns = {self._heading(name): [*map(shares.spelled, classes)] for name, shares in self.shares.items()}
         return pd.DataFrame({"Class": self.scaled.banded.data.classes[classes].astype("str"), **columns})
 
     def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
         """Returns a table of the items that divide the groups most, with each group's votes on them."""
-        data, items = self.scaled.banded.data, self.dividing[:most]
+        data, items, names = self.scaled.data, self.dividing[:most], told_apart(self.scaled.banded.data.classes, 24)
+        votes = {self._heading(name): spelled_votes(each.rows(items), names, 4) for name, each in self.tallies.items()}
+        return pd.DataFrame({"Item": data.items[items].astype("str"), **item_texts(data, items), **votes})
 
-        names = told_apart(data.classes, 24)
-
-        def spelled(counts: Floats) -> str:
-            ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-            return tallied([(names[at], counts[at]) for at in ranked], most=4)
-
-        columns = {
-            heading: [spelled(counts) for counts in tally.counts[items].toarray()]
-            for heading, tally in zip(self._headings, self.tallies.values(), strict=True)
-        }
-        return pd.DataFrame({"Item": data.items[items].astype("str"), **item_texts(data, items), **columns})
+    def _heading(self, name: str) -> str:
+        """Returns a column heading for the group of this name, such as "north (4 assessors)"."""
+        return f"{name} ({counted(self.grouping.sizes[self.grouping.names.index(name)], 'assessor')})"
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the comparison as the command prints it."""
-        data = self.scaled.banded.data
+        """Returns the dict of the groups' figures, the test and the dividing items that the command prints."""
+        data, groups = self.scaled.banded.data, {}
         classes = {str(data.classes[at]): at for at in self.scaled.banded.class_order.tolist()}
-
+        for (name, own), size in zip(self.within.items(), self.grouping.sizes.tolist(), strict=True):
+            figures = {"krippendorff_alpha": own.beyond_chance.to_json(), "percent_agreement": own.percent.to_json()}
+            groups[name] = {"assessors": size, **figures, "shares": self.shares[name].to_json(classes)}
         return {
             "column": self.grouping.column,
-            "groups": {
-                name: {
-                    "assessors": int(size),
-                    "krippendorff_alpha": found.beyond_chance.to_json(),
-                    "percent_agreement": found.percent.to_json(),
-                    "shares": self.shares[name].to_json(classes),
-                }
-                for (name, found), size in zip(self.within.items(), self.grouping.sizes, strict=True)
-            },
+            "groups": groups,
             "between": [{"groups": [a.first, a.second], **a.beyond_chance.to_json()} for a in self.between],
             "p": self.p,
             "uncorrected_p": self.test and self.test.p,
@@ -291,19 +246,75 @@ class GroupComparison:
             "dividing_items": [str(name) for name in data.items[self.dividing[:MOST_ITEMS_LISTED]]],
         }
 
+
+class AssessorGroups:
+    """The groups and camps among a question's assessors. Without named assessors or single-class votes there are none.
+
+    `columns` are the facts to compare by, or else all are. Groups of fewer than `least_members` are left out. What
+    depends on neither is kept with the votes, for all who ask about them.
+    """
+
+    def __init__(self, scaled: ScaledVotes, columns: Sequence[str] = (), least_members: int = 1) -> None:
+        self.scaled, self.columns, self.least_members = scaled, columns, least_members
+        self.panel = kept_with(scaled, "panel", lambda: VotePanel.of(scaled.banded.data))
+
     @property
-    def _headings(self) -> list[str]:
-        """Returns a column heading for each group, with its number of assessors."""
-        sizes = self.grouping.sizes
-        return [f"{name} ({counted(size, 'assessor')})" for name, size in zip(self.tallies, sizes, strict=True)]
+    def answers(self) -> views.BinaryVotes:
+        """Returns the votes as answers to a few yes-or-no questions. There must be a panel."""
+        panel, scaled = self.panel, self.scaled.banded
+        assert panel is not None
+        steps = scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes
+        return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, steps))
 
     @cached_property
-    def _on_scale(self) -> dict[str, Tally]:
-        """Returns each group's tally with just the scale's classes, by the group's name."""
-        return {name: on_scale(tally, self.scaled.scale) for name, tally in self._exact.items()}
+    def comparisons(self) -> dict[str, GroupComparison]:
+        """Returns a comparison for each grouping that was given, by its name, the most significant first."""
+        chosen = [grouping_by(self.scaled.data, name) for name in self.columns] or groupings(self.scaled.data).values()
+        kept = {each.column: each.of_at_least(self.least_members) for each in chosen if self.panel}
+        tests = {column: test for column, each in kept.items() if not each.is_from_votes and (test := self._test(each))}
+        p = dict(zip(tests, holm([test.p for test in tests.values()]), strict=True))
+        return {
+            name: GroupComparison(self.scaled, self.answers, kept[name], tests.get(name), p.get(name), len(tests))
+            for name in sorted(kept, key=lambda name: tests[name].p if name in tests else 2)
+        }
+
+    def _test(self, grouping: Grouping) -> PermutationTest | None:
+        """Returns the permutation test of a grouping, or None if its groups never meet. It is run only once."""
+        scaled, votes = self.scaled, self.scaled.on_scale(self.scaled.data.single_votes)
+        pairs = kept_with(scaled, "pairs", lambda: AssessorPairs(votes, scaled.scale, len(grouping.group)))
+        return kept_with(scaled, f"test of {grouping.column}, {grouping.hidden}", lambda: pairs.test(grouping.group))
+
+    @property
+    def camp_search(self) -> tuple[Ints | None, views.ViewTest | None]:
+        """Returns a pair from the search among the people, without judges: each one's camp or None, a test or None."""
+        if self.panel is None or (names := self.scaled.data.assessors) is None:
+            return None, None
+        people = np.flatnonzero(~names.isin(list(self.scaled.data.judges)))
+        return kept_with(self.scaled, "camps", lambda: views.find_camps(self.answers.by(people)))
 
     @cached_property
-    def _distance(self) -> Distance:
-        """Returns alpha's distance between two votes at the question's level."""
-        scale = self.scaled.scale
-        return NOMINAL if len(np.unique(scale.values)) < 2 else distance_on(scale, on_scale(self.scaled.tally, scale))
+    def camps(self) -> GroupComparison | None:
+        """Returns the comparison of the two camps found in the votes, or None if no camps were found."""
+        camp = self.camp_search[0]
+        return None if camp is None else GroupComparison(self.scaled, self.answers, Grouping(CAMPS, CAMP_NAMES, camp))
+
+    @cached_property
+    def dividing(self) -> GroupComparison | None:
+        """Returns the comparison whose groups differ most clearly, or None if none do.
+
+        Different views come before strictness, and given groups before camps.
+        """
+        given = [each for each in self.comparisons.values() if each.difference]
+        if by_views := [each for each in given if each.difference == "views"]:
+            return by_views[0]
+        return self.camps if self.camps and self.camps.difference else next(iter(given), None)
+
+    def sides(self) -> Ints | None:
+        """Returns each assessor's group in the grouping that divides them, or None if no grouping does."""
+        return self.dividing.grouping.group if self.dividing else None
+
+    @property
+    def reported(self) -> list[GroupComparison]:
+        """Returns the comparisons to print: each given one, then the camps unless given groups show the same."""
+        is_camps = self.dividing and self.dividing.grouping.column == CAMPS
+        return [*self.comparisons.values(), self.camps] if is_camps and self.camps else [*self.comparisons.values()]

@@ -10,13 +10,12 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name, folded, plain_number
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import listed, natural_key
+from mlabel_core.support.wording import counted, listed, natural_key
 
 OWN, CAMPS = "your groups", "camps found in the votes"
 UNGROUPED = "everyone else"
 CAMP_NAMES = ("camp 1", "camp 2")
-MOST_GROUPS = 12
-LEAST_REPORTED = 3
+MOST_GROUPS, LEAST_REPORTED = 12, 3
 
 _MOST_NUMBERS, _BANDS = 5, 3
 
@@ -49,6 +48,12 @@ class Grouping:
     def is_from_votes(self) -> bool:
         """Returns whether the groups are camps, as found in the votes or as the user has adopted them."""
         return self.column in (CAMPS, OWN) and set(CAMP_NAMES) <= set(self.names)
+
+    @property
+    def left_out(self) -> str:
+        """Returns a sentence that counts the groups hidden for privacy, or "" if none is."""
+        groups = counted(self.hidden, "group")
+        return f"This leaves out {groups} of fewer than {LEAST_REPORTED}, for privacy." if self.hidden else ""
 
     def of_at_least(self, members: int) -> "Grouping":
         """Returns the grouping without the groups that have fewer members than this."""
@@ -98,7 +103,7 @@ def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
 
 
 def _as_groups(values: "pd.Series[str]") -> "pd.Series[str]":
-    """Returns each assessor's group. Spellings of one name are joined, and many numbers are cut into bands."""
+    """Returns a Series of each assessor's group. Spellings of one name are joined, and many numbers are banded."""
     text = values.astype("str").str.strip().replace("", None)
     if np.isfinite(pd.to_numeric(text, errors="coerce")).sum() == text.count():
         numbers = text.map(plain_number, na_action="ignore").fillna(text)

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import MOST_STEPS, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.groupings import Grouping, grouping_by, groupings
-from mlabel_core.analysis.disagreement.groups.perspectives import Perspectives, perspective_notes
-from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups
+from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, Grouping, grouping_by, groupings
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference import fitting
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
+from mlabel_core.support.memo import kept_with
+from mlabel_core.support.wording import listed
 
 
 def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
@@ -41,17 +43,33 @@ def _level_for(data: Dataset, level: str) -> str:
     return ScaledVotes(data).level if has_many and level == "nominal" else level
 
 
+def perspective_notes(data: Dataset) -> tuple[Note, ...]:
+    """Returns a tuple with a fit's warning that groups see the items differently, or an empty one. It names none."""
+
+    def find() -> tuple[Note, ...]:
+        """Returns the warning or an empty tuple, by comparing every grouping and searching for camps."""
+        dividing = AssessorGroups(ScaledVotes(data)).dividing
+        if dividing is None or dividing.difference != "views":
+            return ()
+        column, named = dividing.grouping.column, {CAMPS: "Two camps of assessors", OWN: "Your groups of assessors"}
+        finding = f"{named.get(column, f'Assessors who differ in {listed([column])}')} see particular items differently"
+        risk = "so one true class per item may be the wrong model, and these labels can favour one side"
+        return (Note("perspectives", f"{finding}, {risk}. Consider labels for each group, or shares of opinion."),)
+
+    return kept_with(data, "perspective notes", find)
+
+
 def grouping_or_camps(data: Dataset, column: str) -> Grouping:
     """Returns the grouping by a fact about the assessors or, for "camps", by the camps found in the votes."""
-    if column != "camps" or column in groupings(data) or (perspectives := Perspectives.of(ScaledVotes(data))) is None:
+    if column != "camps" or column in groupings(data) or data.assessors is None:
         return grouping_by(data, column)
-    if (found := perspectives.camps.grouping) is None:
+    if (camps := AssessorGroups(ScaledVotes(data)).camps) is None:
         raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
-    return found
+    return camps.grouping
 
 
 def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:
-    """Returns a row for each item, with `label_<group>` and `confidence_<group>` from a fit of that group's votes.
+    """Returns a table of the items, with `label_<group>` and `confidence_<group>` from a fit of each group's votes.
 
     They are empty where the group cast no vote. Decisions and gold stand for one truth, so neither plays a part.
     """

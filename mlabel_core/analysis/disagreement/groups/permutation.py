@@ -3,10 +3,10 @@
 Assessors are permuted, and not votes, because one person's votes share that person's strictness and skill.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import lgamma, log
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from mlabel_core.data.scales import Scale
 from mlabel_core.data.tally import ratio
 from mlabel_core.support.arrays import Bools, Floats, Ints
 
-PERMUTATIONS = 1000
+_PERMUTATIONS = 1000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -39,6 +39,7 @@ class AssessorPairs:
 
     def __init__(self, votes: Votes, scale: Scale, n_assessors: int) -> None:
         def table(values: Floats, columns: Ints) -> sparse.csr_array:
+            """Returns a sparse table with a row for each assessor, and each vote's value in that vote's column."""
             return sparse.csr_array((values, (votes.assessor, columns)), (n_assessors, columns.max(initial=0) + 1))
 
         voted = table(ones := np.ones(len(votes)), votes.item)
@@ -61,17 +62,17 @@ class AssessorPairs:
 
         `members` has shape (assessors, sets).
         """
-        ones, product = members.astype(float), {}
-        for table in {id(each): each for pair in self._factors for each in pair if each is not None}.values():
-            product[id(table)] = table.T @ ones
+        ones = members.astype(float)
+        tables = {id(table): table for pair in self._factors for table in pair if table is not None}
+        product = {key: table.T @ ones for key, table in tables.items()}
         forms = [np.einsum("ij,ij->j", product[id(a)], product.get(id(b), ones)) for a, b in self._factors]
         met, squares, products = forms - self._own @ ones
         return np.array([met, squares - products])
 
-    def test(self, group: Ints, permutations: int = PERMUTATIONS) -> PermutationTest | None:
+    def test(self, group: Ints) -> PermutationTest | None:
         """Returns the test of these groups, or None unless some pairs met within a group and some between two.
 
-        `group` has shape (assessors,). If there are no more arrangements than `permutations`, all are tried.
+        `group` has shape (assessors,). If there are no more arrangements than 1,000, all are tried.
         """
         is_grouped = group != UNKNOWN
         everyone, present = self.totals(is_grouped[:, None]), np.flatnonzero(is_grouped & (self._own[0] > 0))
@@ -88,10 +89,10 @@ class AssessorPairs:
         if np.isnan(observed := gaps(given[None])[0]):
             return None
         sizes = np.unique(given, return_counts=True)[1].tolist()
-        if _log_arrangements(sizes) <= math.log(permutations) + 1e-9:
+        if _log_arrangements(sizes) <= log(_PERMUTATIONS) + 1e-9:
             dealt = np.array(list(_arrangements(list(range(len(given))), sizes, np.zeros(len(given), np.int8))))
         else:
-            dealt = np.vstack([given, np.random.default_rng(0).permuted(np.tile(given, (permutations, 1)), axis=1)])
+            dealt = np.vstack([given, np.random.default_rng(0).permuted(np.tile(given, (_PERMUTATIONS, 1)), axis=1)])
         widest = max(max(left.shape) for left, _ in self._factors)
         blocks = np.array_split(dealt, min(len(dealt) * widest // _CELLS_AT_ONCE + 1, len(dealt)))
         found = np.concatenate([gaps(block) for block in blocks])
@@ -110,7 +111,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def _log_arrangements(sizes: list[int]) -> float:
     """Returns the log of the number of ways to divide people into unnamed groups of these sizes."""
     alike = np.unique(sizes, return_counts=True)[1].tolist()
-    return math.lgamma(sum(sizes) + 1) - sum(math.lgamma(n + 1) for n in [*sizes, *alike])
+    return lgamma(sum(sizes) + 1) - sum(lgamma(n + 1) for n in [*sizes, *alike])
 
 
 def _arrangements(left: list[int], sizes: list[int], group: Ints) -> Iterator[Ints]:

@@ -10,30 +10,32 @@ on the rest, for each quarter in turn.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import fdtrc, ndtri
 
 from mlabel_core.analysis.disagreement.assessors.panel import VotePanel, shared_products
-from mlabel_core.analysis.disagreement.groups.groupings import CAMP_NAMES, CAMPS, Grouping
+from mlabel_core.analysis.disagreement.coefficients.intraclass import RatingDesign
 from mlabel_core.data.dataset import UNKNOWN
-from mlabel_core.data.tally import ratio
+from mlabel_core.data.tally import largest, ratio
+from mlabel_core.inference.classifiers.held_out import out_of_fold
 from mlabel_core.inference.dependence import rank_one_loadings
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 
 FOLDS = 4
-LEAST_VOTES = 20
+# A camp needs so many members, with so many votes each.
+LEAST_MEMBERS, LEAST_VOTES = 3, 20
 
-_PRIOR_VOTES = 5
-_MOST_PAIRED = 200
+_MOST_VOTES, _MOST_PAIRED = 100_000, 200
 _MOST_CUTS, _MOST_THRESHOLDS = 8, 5
-_MOST_VOTES = 100_000
+_PRIOR_VOTES = 5
 _BLOCKS = 40
+_SWEEPS = 3
 _COPIES = 0.95
-_HINT = 2.0
+# The standard errors that hint at different views, and those that prove camps which were searched for.
+HINT, _SURE = 2.0, 3.0
 _ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
 
 
@@ -41,7 +43,8 @@ _ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
 class BinaryVotes:
     """Votes as yes or no to a few cuts: "this class or another?", or on a scale "above this step?".
 
-    `yes` has shape (votes, cuts). Items are numbered from 0, and assessors keep their positions.
+    `yes` has shape (votes, cuts). Items are numbered from 0 in a random order, and an item's fold is its number
+    modulo FOLDS. Assessors keep their positions.
     """
 
     item: Ints
@@ -75,11 +78,6 @@ class BinaryVotes:
         return cls(number[panel.item[kept]], panel.assessor[kept], yes.astype(float), panel.shape[1], scale is not None)
 
     @cached_property
-    def fold(self) -> Ints:
-        """Returns each vote's fold, shape (votes,). All the votes on an item are in one fold."""
-        return self.item % FOLDS
-
-    @cached_property
     def centred(self) -> Floats:
         """Returns each vote's answers less its assessor's mean answers, so that strictness drops out."""
         volume = np.bincount(self.assessor)[self.assessor, None]
@@ -87,15 +85,10 @@ class BinaryVotes:
         return np.asarray(self.yes - (sums + _PRIOR_VOTES * self.yes.mean(axis=0)) / (volume + _PRIOR_VOTES))
 
     @cached_property
-    def n_items(self) -> int:
-        """Returns the number of items."""
-        return int(self.item.max(initial=-1)) + 1
-
-    @cached_property
     def busiest(self) -> Ints:
         """Returns the positions of the 200 busiest assessors who have 20 votes, rising."""
         volume = np.bincount(self.assessor, minlength=self.n_assessors)
-        return np.sort(np.argsort(-volume, kind="stable")[: min(_MOST_PAIRED, (volume >= LEAST_VOTES).sum())])
+        return largest(np.flatnonzero(volume >= LEAST_VOTES), volume, _MOST_PAIRED)
 
     @cached_property
     def pair_sums(self) -> Floats:
@@ -106,7 +99,7 @@ class BinaryVotes:
         n, row = len(self.busiest), pd.Index(self.busiest).get_indexer(pd.Index(self.assessor))
         sums = np.zeros((FOLDS, 2, n, n))
         for fold in range(FOLDS):
-            kept = (row >= 0) & (self.fold == fold)
+            kept = (row >= 0) & (self.item % FOLDS == fold)
             rows, items = row[kept], self.item[kept] // FOLDS
             sums[fold, 0] = sum(shared_products(rows, items, n, cut) for cut in self.centred[kept].T)
             sums[fold, 1] = shared_products(rows, items, n)
@@ -114,49 +107,51 @@ class BinaryVotes:
 
     def by_item(self, values: Floats | Bools) -> Floats:
         """Returns each item's sum of these values, of which there is one for each vote."""
-        return np.bincount(self.item, values, self.n_items).astype(float, copy=False)
+        return np.bincount(self.item, values).astype(float, copy=False)
 
     def by(self, assessors: Ints) -> "BinaryVotes":
         """Returns just the votes of these assessors."""
         kept = np.isin(self.assessor, assessors)
         return replace(self, item=self.item[kept], assessor=self.assessor[kept], yes=self.yes[kept])
 
+    def strictness(self) -> float:
+        """Returns the share of the variance within items that is due to assessors' strictness, or 0 if in doubt."""
+        columns = [self.yes.sum(axis=1)] if self.is_ordered else self.yes.T
+        size, volume = np.bincount(self.item)[self.item], np.bincount(self.assessor).clip(1)
+        gaps = [column - self.by_item(column)[self.item] / size for column in columns]
+        # The assessors' mean gaps from their items' means nearly always show that the exact analysis would find little.
+        rough = sum(np.bincount(self.assessor, gap) ** 2 @ (1 / volume) for gap in gaps)
+        if rough <= 0.04 * np.square(gaps).sum() or not (design := RatingDesign(self.item, self.assessor)).is_crossed:
+            return 0
+        terms = [design.terms(column)[1:] for column in columns]
+        between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)
+        assessors, left = terms[0]
+        if between < 1e-12 or fdtrc(assessors.freedom, left.freedom, between / max(noise, 1e-12)) > 0.001:
+            return 0
+        own = (between - noise) / assessors.multiplier
+        return float(own / (own + noise))
+
 
 @dataclass(frozen=True)
 class ViewTest:
-    """How two sides compare on the items that both voted on. Each `z` is in standard errors over items.
+    """How two sides compare on the items that both voted on.
 
     Attributes:
         correlation: of what the two sides see in the items; 1 if they follow one truth.
-        z: of its shortfall from 1.
-        consistency: each side's Pearson correlation with itself.
-        consistency_z: of the lower of those.
-        predicts_better: whether a view for each side predicts held-out votes better than one truth for all.
+        z: its shortfall from 1, in standard errors over items.
+        are_consistent: whether each side agrees with itself beyond chance. A side that guesses has no view.
+        may_be_views: whether a view for each side predicts held-out votes better than one truth for all, and neither
+            side is a ring of copies.
     """
 
     correlation: float
     z: float
-    consistency: tuple[float, float]
-    consistency_z: float
-    predicts_better: bool
+    are_consistent: bool
+    may_be_views: bool
 
-    @property
-    def both_are_consistent(self) -> bool:
-        """Returns whether each side agrees with itself beyond chance. A side that guesses has no view."""
-        return self.consistency_z > 2.5 and min(self.consistency) > 0.1
-
-    @property
-    def hints_at_a_difference(self) -> bool:
-        """Returns whether the sides' views differ at the lenient threshold of two standard errors."""
-        return self.differ(z=_HINT, most_alike=0.9)
-
-    def differ(self, *, z: float, most_alike: float) -> bool:
-        """Returns whether the sides' correlation is below `most_alike`, and short of 1 by more than `z` standard
-        errors.
-        """
-        is_ring_of_copies = max(self.consistency) > _COPIES > min(self.consistency) + 0.1
-        is_clear = self.z > z and self.correlation < most_alike and self.predicts_better
-        return is_clear and self.both_are_consistent and not is_ring_of_copies
+    def differ(self, z: float = HINT, most_alike: float = 0.9) -> bool:
+        """Returns whether two sides with views correlate below `most_alike`, and `z` standard errors short of 1."""
+        return self.z > z and self.correlation < most_alike and self.are_consistent and self.may_be_views
 
 
 def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
@@ -164,7 +159,8 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
 
     `sides` has shape (FOLDS, assessors), and holds 0, 1 or anything else for neither, for each fold of the items.
     """
-    side = sides[answers.fold, answers.assessor]
+    fold = answers.item % FOLDS
+    side = sides[fold, answers.assessor]
     size = np.array([answers.by_item(side == each) for each in (0, 1)])
     shared = size.all(axis=0)
     if (size[:, shared] > 1).sum(axis=1).min() < _BLOCKS / 2:
@@ -172,33 +168,29 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
     weight = 1 / size[:, shared].sum(axis=0)
 
     def samples(by_item: Floats) -> Floats:
-        """Sums the last axis, first over all the shared items and then without each block of them: the jackknife."""
+        """Returns sums of the last axis: over all the shared items, then without each block of them (jackknife)."""
         parts = np.array_split(by_item[..., shared] * weight, min(_BLOCKS, len(weight)), axis=-1)
         blocks = np.array([part.sum(axis=-1) for part in parts])
         return np.asarray(blocks.sum(axis=0) - np.concatenate([0 * blocks[:1], blocks]))
 
     ones = np.ones((len(side), 1))
     pairs = samples(_pair_sums(answers, side, ones, ones))
-    one, other, both = (
-        ratio(samples(_pair_sums(answers, side, *ends)), pairs, otherwise=0)
-        for ends in ((answers.yes, ones), (ones, answers.yes), (answers.yes, answers.yes))
-    )
+    ends = (answers.yes, ones), (ones, answers.yes), (answers.yes, answers.yes)
+    one, other, both = (ratio(samples(_pair_sums(answers, side, *each)), pairs, otherwise=0) for each in ends)
     scales = np.sqrt(np.maximum(one * (1 - one) * other * (1 - other), 0))
     if not (cut_weight := scales[0].min(axis=0)).any():
         return None
     pearson = ratio(both - one * other, scales, otherwise=0) @ cut_weight / cut_weight.sum()
     tetrachoric = _tetrachoric(one, other, both) @ cut_weight / cut_weight.sum()
-    consistency, consistency_z = (float(pearson[0, 0]), float(pearson[0, 1])), min(_z(pearson[:, 0]), _z(pearson[:, 1]))
+    lower, higher = sorted(pearson[0, :2])  # Each side's correlation with itself.
+    are_consistent = bool(lower > 0.1 and min(_z(pearson[:, 0]), _z(pearson[:, 1])) > 2.5)
     correlation, z = _disattenuated(tetrachoric)
-    if z <= _HINT:  # Both must show a difference, and the other takes far longer.
-        return ViewTest(correlation, z, consistency, consistency_z, predicts_better=False)
+    if z <= HINT or higher > _COPIES > lower + 0.1:  # Both must show a difference, and the other takes far longer.
+        return ViewTest(correlation, z, are_consistent, may_be_views=False)
 
     def covariances(sides: Ints) -> tuple[Floats, Floats]:
-        """Pairs' covariances as seen, and as their two loadings would have them, which come from the other folds."""
-        loading = np.zeros((len(side), 1))
-        for fold in range(FOLDS):
-            held_out = answers.fold == fold
-            loading[held_out, 0] = _side_loadings(answers, sides[fold], fold)[answers.assessor[held_out]]
+        """Returns a pair of jackknife samples: covariances as seen, and as loadings from other folds predict them."""
+        loading = out_of_fold(fold, (_side_loadings(answers, sides[k], k)[answers.assessor, None] for k in range(4)))
         seen, expected = (_pair_sums(answers, side, each, each) for each in (loading * answers.centred, loading**2))
         return samples(seen.sum(axis=1)), samples(expected.sum(axis=1))
 
@@ -207,13 +199,12 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
     pooled_seen, pooled_expected = (each[0].sum() for each in covariances(np.where(np.isin(sides, (0, 1)), 0, -1)))
     explained = ratio(np.maximum(seen[0], 0) ** 2, expected[0], otherwise=0).sum()
     predicts_better = bool(explained * pooled_expected > pooled_seen**2)
-
     other_correlation, other_z = _disattenuated(ratio(seen, expected, otherwise=0))
-    return ViewTest(max(correlation, other_correlation), min(z, other_z), consistency, consistency_z, predicts_better)
+    return ViewTest(max(correlation, other_correlation), min(z, other_z), are_consistent, predicts_better)
 
 
 def _disattenuated(found: Floats) -> tuple[float, float]:
-    """Returns the correlation between two sides, corrected for their noise, and the z of its shortfall from 1.
+    """Returns a pair: the correlation between two sides, corrected for noise, and the z of its shortfall from 1.
 
     `found` has shape (jackknife samples, 3): the correlation within each side, and that between them.
     """
@@ -228,21 +219,22 @@ def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) 
     """
 
     def totals(values: Floats) -> Floats:
+        """Returns each item's sum of these values on each side, shape (2, cuts, items)."""
         return np.array([[answers.by_item(column * (side == each)) for column in values.T] for each in (0, 1)])
 
     one, other = totals(first), totals(second)
     return np.array([*(one * other - totals(first * second)), one[0] * other[1]])
 
 
-def loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Floats, float]:
-    """Returns how strongly each assessor follows their common view, and how strongly a typical one does.
+def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Floats, float]:
+    """Returns a pair: an array of how strongly each assessor follows their common view, and a typical one's figure.
 
     `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
     """
     typical = float(np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
-    pairs, weight = np.nonzero(met), prior_votes * typical**2 + 1e-12
-    prior: dict[str, Any] = {"prior_mean": typical, "prior_weight": weight, "start": np.full(len(met), typical)}
-    return rank_one_loadings(pairs[0], pairs[1], products[pairs] / met[pairs], met[pairs], **prior), typical
+    pairs, weight, start = np.nonzero(met), prior_votes * typical**2 + 1e-12, np.full(len(met), typical)
+    observed = products[pairs] / met[pairs]
+    return rank_one_loadings(*pairs, observed, met[pairs], start, prior_mean=typical, prior_weight=weight), typical
 
 
 def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats:
@@ -251,7 +243,7 @@ def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats
     for side in (0, 1):
         among = np.flatnonzero(side_of[answers.busiest] == side)
         products, met = sums[:, among[:, None], among]
-        own, found[side_of == side] = loadings(products, met, _PRIOR_VOTES * max(len(among) - 1, 1) ** 0.5)
+        own, found[side_of == side] = _loadings(products, met, _PRIOR_VOTES * max(len(among) - 1, 1) ** 0.5)
         found[answers.busiest[among]] = own
     return np.maximum(found, 1e-3)
 
@@ -275,59 +267,38 @@ def _tetrachoric(one: Floats, other: Floats, both: Floats) -> Floats:
     return np.asarray(np.sin(_ANGLES[0] + passed @ np.diff(_ANGLES)))
 
 
-LEAST_MEMBERS = 3
+def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
+    """Returns a pair: each assessor's camp, and the test on held-out items of the best cut of the busiest assessors.
 
-_SWEEPS = 3
-_SURE = 3.0
-_MOST_ALIKE = 0.85
-
-
-@dataclass(frozen=True, eq=False)
-class Camps:
-    """The result of a search for camps. `grouping` is None unless they are beyond chance, and
-    `views` if votes are few.
+    A camp is 0 for the larger, 1 or UNKNOWN. The camps are None unless they hold, and so is the test if votes are few.
     """
-
-    views: ViewTest | None = None
-    grouping: Grouping | None = None
-
-
-def find_camps(answers: BinaryVotes) -> Camps:
-    """Returns the two camps among the busiest assessors, the larger first, if they hold on held-out items."""
     if len(busiest := answers.busiest) < 2 * LEAST_MEMBERS:
-        return Camps()
+        return None, None
     products, met = total = answers.pair_sums.sum(axis=0)
-    camp = _split(products, met)
-    sides = np.full((FOLDS, answers.n_assessors), UNKNOWN)
-    for fold in range(FOLDS):
-        cut = _split(*total - answers.pair_sums[fold])
-        sides[fold, busiest] = cut if np.mean(cut == camp) >= 0.5 else 1 - cut
+    camp, sides = _split(products, met), np.full((FOLDS, answers.n_assessors), UNKNOWN)
+    cuts = (_split(*total - held_out) for held_out in answers.pair_sums)
+    sides[:, busiest] = [cut if np.mean(cut == camp) >= 0.5 else 1 - cut for cut in cuts]
     views = compare_views(answers, sides)
-    sizes = np.bincount(camp, minlength=2)
     # Two who share their mistakes are no camp, though a third can always be put with them.
     is_a_pair = np.bincount(_improved(camp, products, met, LEAST_MEMBERS - 1)).min() < LEAST_MEMBERS
-    if views is None or is_a_pair or not views.differ(z=_SURE, most_alike=_MOST_ALIKE):
-        return Camps(views)
-    group = np.full(answers.n_assessors, UNKNOWN)
+    if views is None or is_a_pair or not views.differ(_SURE, most_alike=0.85):
+        return None, views
+    group, sizes = np.full(answers.n_assessors, UNKNOWN), np.bincount(camp, minlength=2)
     group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
-    return Camps(views, Grouping(CAMPS, CAMP_NAMES, group))
+    return group, views
 
 
 def _split(products: Floats, met: Floats) -> Ints:
     """Returns a camp, 0 or 1, for each assessor, by the strongest pattern that one common truth leaves unexplained."""
-    loading = loadings(products, met)[0]
+    loading = _loadings(products, met)[0]
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
-    pattern = np.linalg.eigh(left)[1][:, -1]
-    return _improved(_two_means(pattern), products, met, LEAST_MEMBERS)
+    return _improved(_two_means(np.linalg.eigh(left)[1][:, -1]), products, met, LEAST_MEMBERS)
 
 
 def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
-    """Returns the camps after moving each assessor to the one that they follow more closely. Each keeps `least`
-    members.
-    """
-    camp, tables = camp.copy(), np.array([products, met])
-    with_each = tables @ np.eye(2)[camp]  # Shape (2, assessors, camps).
-    own = np.eye(2)[camp]
+    """Returns each assessor's camp after moves to the camp that they follow more closely. Each keeps `least`."""
+    camp, own, tables = camp.copy(), np.eye(2)[camp], np.array([products, met])
+    with_each = tables @ own  # Shape (2, assessors, camps).
     for _ in range(_SWEEPS):
         for who in np.flatnonzero(_preferred(with_each, own) != camp):
             if np.count_nonzero(camp == camp[who]) > least and _preferred(with_each, own)[who] != camp[who]:
@@ -337,9 +308,7 @@ def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
 
 
 def _preferred(with_each: Floats, own: Floats) -> Ints:
-    """Returns for each assessor the camp whose other members they covary with most, allowing for
-    those members' noise.
-    """
+    """Returns for each assessor the camp whose other members they covary with most, allowing for their noise."""
     among = (with_each * own).sum(axis=1, keepdims=True) - 2 * with_each * own
     is_known = (with_each[1] > 0).all(axis=1) & (among > 1e-9).all(axis=(0, 2))
     closeness = ratio(with_each[0], with_each[1] * np.sqrt(ratio(np.abs(among[0]), among[1])), otherwise=0)
@@ -348,8 +317,7 @@ def _preferred(with_each: Floats, own: Floats) -> Ints:
 
 def _two_means(values: Floats) -> Ints:
     """Returns 0 or 1 for each value: the cut into low and high that explains the most variance, with three a side."""
-    order = np.argsort(values, kind="stable")
-    lower = np.arange(1, len(values))
+    order, lower = np.argsort(values, kind="stable"), np.arange(1, len(values))
     explained = np.cumsum(values[order] - values.mean())[:-1] ** 2 / (lower * (len(values) - lower))
     allowed = (lower >= LEAST_MEMBERS) & (len(values) - lower >= LEAST_MEMBERS)
     return (np.argsort(order) > np.argmax(np.where(allowed, explained, -1))).astype(np.intp)

@@ -1,0 +1,265 @@
+"""The figures of a disagreement summary, and the captions that the page and the report give them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
+from mlabel_core.analysis.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement, AssessorProfile
+from mlabel_core.analysis.disagreement.classes import ClassAgreement
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement
+from mlabel_core.analysis.disagreement.coefficients.splits import Split
+from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
+from mlabel_core.analysis.disagreement.intervals import Coefficient
+from mlabel_core.analysis.disagreement.items import Grid
+from mlabel_core.analysis.disagreement.reliability import Reliability
+from mlabel_core.charts.disagreement import parts
+from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, SYMBOLS, themed, translucent
+from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.tally import ratio
+from mlabel_core.support.wording import counted
+
+MOST_ROWS, MOST_ASSESSORS = 40, 30
+THRESHOLDS_EXPLAINED = (
+    f"Krippendorff asks an alpha of {RELIABLE} of reliable labels, and {TENTATIVE} for tentative conclusions."
+)
+AGREEMENT_EXPLAINED = "Agreement is how often the other votes on an item match an assessor's. × marks a flag."
+CONFIRMED_EXPLAINED = "How often another vote on the same item names this class too, with a 95% interval."
+GROUPS_EXPLAINED = (
+    "Brackets hold 95% intervals, which treat the items as a sample and these assessors as fixed. Beyond chance is "
+    "alpha within a group, and between two it is xRR, Cohen's kappa for groups. A figure is undefined where no item "
+    "has two such votes, or all name one class."
+)
+RATERS_EXPLAINED = (
+    "Leniency is how far someone rates above the average of all the assessors, themselves included, and noise how much "
+    "their ratings scatter beyond that (a standard deviation). Both are in the scale's units, and are drawn towards "
+    "the crowd's where someone has few ratings. A larger dot has more."
+)
+# None is a class's colour, and the symbols tell the groups apart too.
+_GROUP_COLOURS = (ACCENT, "#B8860B", MUTED, "#9C5B8F")
+_MOST_IN_LEGEND, _MOST_NAMED, _MOST_RATERS = 12, 15, 2000
+
+
+def coefficients_figure(found: Agreement) -> go.Figure:
+    """Returns a figure of the usual coefficients that correct for chance."""
+    shown = {each.title: found.coefficients[each.key] for each in found.readings if each.key != "percent_agreement"}
+    return _with_thresholds(_intervals_figure(shown, "Value and 95% interval"))
+
+
+def split_figure(split: Split, overall: Coefficient) -> go.Figure:
+    """Returns a figure of each part's alpha, with a line at the `overall` one."""
+    figure = _intervals_figure({name: each.krippendorff_alpha for name, each in split.parts.items()})
+    if overall.value is not None:
+        figure.add_vline(overall.value, line={"color": MUTED, "dash": "dot", "width": 1})
+        figure.add_annotation(x=overall.value, y=1, yref="paper", yanchor="bottom", text="All items", showarrow=False)
+    return figure
+
+
+def reliability_figure(table: Reliability) -> go.Figure:
+    """Returns a figure of each question's alpha, the weakest first. A dot's `customdata` is its place in the table."""
+    alphas = dict(list(table.weakest_first.items())[:MOST_ROWS])
+    places = [[list(table.summaries).index(name)] for name in alphas]
+    return _with_thresholds(_intervals_figure(alphas, customdata=places))
+
+
+def reliability_caption(table: Reliability) -> str:
+    """Returns the sentences that explain the figure of each question's alpha."""
+    n = len(table.summaries)
+    return THRESHOLDS_EXPLAINED + (f" These are the weakest {MOST_ROWS} of {n:,}." if n > MOST_ROWS else "")
+
+
+def groups_figure(comparison: GroupComparison) -> go.Figure:
+    """Returns a figure of the agreement within each group, then between each two: the lowest, if there are many."""
+    between = sorted(comparison.between, key=lambda each: each.beyond_chance.value or 0)
+    rows = [*comparison.within.values(), *between][:MOST_ROWS]
+    short = dict(zip(comparison.within, parts.spelled(comparison.within, 18), strict=True))
+    is_within = np.array([each.first == each.second for each in rows])
+    marker = {"color": np.where(is_within, ACCENT, parts.ALERT), "symbol": np.where(is_within, "circle", "diamond")}
+    found = {each.title: each.beyond_chance for each in rows}
+    figure = _intervals_figure(found, "Agreement beyond chance", marker=marker | {"size": 11})
+    ends = [(short[each.first], short[each.second]) for each in rows]
+    titles = [f"Within {first}" if first == second else f"{first} with<br>{second}" for first, second in ends]
+    return figure.update_yaxes(ticktext=titles).update_layout(height=100 + 40 * len(rows))
+
+
+def group_shares_figure(comparison: GroupComparison) -> go.Figure:
+    """Returns a figure of each group's share of votes for each of the commonest classes."""
+    classes, names = comparison.shown_classes, parts.spelled(comparison.grouping.names, 18)
+    titles, traces = list(comparison.scaled.banded.data.classes[classes]), []
+    for place, (name, shares) in enumerate(zip(names, comparison.shares.values(), strict=True)):
+        marker = {"color": _GROUP_COLOURS[place % 4], "symbol": SYMBOLS[place % len(SYMBOLS)], "size": 10}
+        offset = 0.6 * ((place + 0.5) / len(names) - 0.5)
+        traces.append(parts.dots(titles, shares.at(classes), True, offset, name=name, marker=marker))
+    figure = parts.rows_figure(traces, titles, parts.share_axis("Share of the group's votes"))
+    return figure.update_layout(height=110 + len(classes) * (16 + 16 * len(names)))
+
+
+def _intervals_figure(found: Mapping[str, Coefficient], title: str = "Alpha and 95% interval", **dot: Any) -> go.Figure:
+    """Returns a figure with a row for each named coefficient. `dot` holds further properties of the dots' trace."""
+    lowest = min([0.0, *(end for each in found.values() for end in (each.value, each.low) if end is not None)])
+    axis = parts.share_axis(title) | {"range": [max(lowest, -1) - 0.03, 1.03], "tickformat": ".1f"}
+    return parts.rows_figure([parts.dots([*found], [*found.values()], False, **dot)], [*found], axis, length=30)
+
+
+def _with_thresholds(figure: go.Figure) -> go.Figure:
+    """Returns the figure, shaded where alpha allows tentative conclusions and where it is called reliable."""
+    label = {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False, "font": {"size": 11}}
+    for start, end, opacity, shift in ((TENTATIVE, RELIABLE, 0.1, -6), (RELIABLE, 1, 0.24, 4)):
+        figure.add_vrect(start, end, fillcolor=translucent(ACCENT, opacity), line_width=0, layer="below")
+        figure.add_annotation(x=start, text=f"{start}", xshift=shift, **label)
+    return figure
+
+
+def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = None) -> go.Figure:
+    """Returns a figure of the confusion matrix, `chosen` outlined. A cell's `customdata` is its two classes."""
+    drawn, (shares, items) = classes.drawn, classes.matrix()
+    names, titles = list(classes.data.classes[drawn]), ("When one vote is for", "another is for")
+    figure = parts.confusion_figure(shares, names, titles, lambda *cell: counted(items[cell], "item"), drawn)
+    if chosen is not None and np.isin(chosen, drawn).all():
+        y, x = (drawn.tolist().index(position) for position in chosen)
+        figure.add_shape(x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": "#777", "width": 3})
+    return figure
+
+
+def confusion_caption(classes: ClassAgreement) -> str:
+    """Returns the sentences that explain the matrix of confusions."""
+    n, total = len(classes.drawn), len(classes.compared)
+    cut = f" These are the {n} most voted of {total:,} classes." if n < total else ""
+    return f"Blue is agreement and orange confusion.{cut}"
+
+
+def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
+    """Returns a figure of how often a second vote confirms each class, the least often first."""
+    drawn = classes.drawn[np.argsort(classes.confirmed.value[classes.drawn], kind="stable")]
+    names, marker = list(classes.data.classes[drawn]), parts.class_marker(classes.data, drawn)
+    dots = parts.dots(names, classes.confirmed.at(drawn), True, marker=marker)
+    traces = [parts.ticks(classes.by_chance[drawn], "By chance alone"), dots]
+    return parts.rows_figure(traces, names, parts.share_axis("Confirmed by a second vote"))
+
+
+def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
+    """Returns a figure with a marker for each vote in the grid. A vote's `customdata` holds its item's position."""
+    assert data.assessors is not None
+    items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
+    item_names, voter_names = parts.spelled(items, 40), parts.spelled(voters, 40)
+    legend, look = parts.spelled(data.classes, 24), parts.class_marker(data, range(len(data.classes)))
+    chosen = [*map(data.choice_name, grid.choice)]
+    cells = zip(grid.row, grid.column, parts.spelled(chosen, 60), strict=True)
+    hover = np.array([f"{voter_names[column]} on {item_names[row]}:<br><b>{vote}</b>" for row, column, vote in cells])
+    classes = grid.class_order[np.isin(grid.class_order, grid.choice)]
+    series = [(legend[at], grid.choice == at, look["color"][at], look["symbol"][at]) for at in classes]
+    if (is_set := grid.choice >= len(legend)).any():
+        series.append(("Several classes", is_set, MUTED, "circle-open"))
+    # Past a dozen classes nobody can match markers to a legend, so the names are written out where they fit.
+    is_written, written = len(series) > _MOST_IN_LEGEND and len(voters) <= 10, np.array(parts.spelled(chosen, 14))
+    style = {"mode": "markers+text" if is_written else "markers", "textposition": "middle right", "hoverinfo": "text"}
+    figure = go.Figure()
+    for name, votes, colour, symbol in series:
+        marker, ids = {"color": colour, "symbol": symbol, "size": 12}, grid.items[grid.row[votes], None].tolist()
+        texts = {"name": name, "text": written[votes], "hovertext": hover[votes], "customdata": ids}
+        figure.add_scatter(x=grid.column[votes], y=grid.row[votes], marker=marker, **texts, **style, **parts.STEADY)
+    legend_height = 0 if is_written else min(40 + 4 * len(series), 240)
+    xaxis = parts.column_axis(voters, "Assessor") | {"showgrid": True}
+    yaxis = parts.named_axis(items, length=18, title="Item", down=True) | {"showgrid": True}
+    height, key = 150 + 20 * len(items) + legend_height, {"y": 0, "yanchor": "top", "maxheight": legend_height + 40}
+    return themed(figure, height=height, xaxis=xaxis, yaxis=yaxis, showlegend=not is_written, legend=key)
+
+
+def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) -> go.Figure:
+    """Returns a figure of the agreement and accuracy of the first 30 assessors in the ranking, with `chosen` shaded.
+
+    A dot's `customdata` holds the assessor's position.
+    """
+    order, has_gold = assessors.ranking[:MOST_ASSESSORS], bool(assessors.accuracy.count.any())
+    names, flagged, ids = list(assessors.names[order]), np.isin(order, list(assessors.flags)), order[:, None].tolist()
+    marker = {"color": np.where(flagged, parts.ALERT, ACCENT), "symbol": np.where(flagged, "x", "circle"), "size": 10}
+    offset = 0.16 if has_gold else 0
+    traces = [parts.dots(names, assessors.agreement.at(order), True, -offset, marker=marker, customdata=ids)]
+    if has_gold:
+        style = {"name": "Accuracy on gold", "marker": {"color": "#B8860B", "symbol": "diamond-open", "size": 10}}
+        traces.append(parts.dots(names, assessors.accuracy.at(order), True, offset, customdata=ids, **style))
+    figure = parts.rows_figure(traces, names, parts.share_axis("Agreement with the others"))
+    for row in np.flatnonzero(order == chosen):
+        figure.add_hrect(row - 0.5, row + 0.5, fillcolor=translucent(ACCENT, 0.14), line_width=0, layer="below")
+    return figure.update_layout(height=max(figure.layout.height, min(110 + 60 * len(order), 520)))
+
+
+def habits_figure(profile: AssessorProfile, data: Dataset) -> go.Figure:
+    """Returns a figure of one assessor's share of votes for each class, beside the others' on the same items."""
+    names, marker = list(data.classes[profile.classes]), parts.class_marker(data, profile.classes)
+    dots = parts.dots(names, profile.habits.at(range(len(names))), True, marker=marker)
+    reach = min(np.nanmax([0.1, *profile.habits.high, *profile.usual]) * 1.1, 1.02)
+    axis = parts.share_axis("Share of their votes") | {"range": [-0.02 * reach, reach]}
+    return parts.rows_figure([parts.ticks(profile.usual, "The others, on the same items"), dots], names, axis)
+
+
+def assessor_confusion_figure(profile: AssessorProfile, data: Dataset, reference: str) -> go.Figure:
+    """Returns a matrix figure of one assessor's votes for each class of the `reference`, such as "the gold"."""
+    counts, totals, names = profile.confusion, profile.row_totals, list(data.classes[profile.classes])
+    shares, titles = ratio(counts, totals[:, None], otherwise=0), (f"When {reference} is", "their vote is")
+    return parts.confusion_figure(shares, names, titles, lambda *at: counted(counts[at], "item"), profile.classes)
+
+
+def pairwise_figure(assessors: AssessorAgreement) -> go.Figure:
+    """Returns a figure with the matrix of how often each two assessors match. A cross marks two who share few items."""
+    pairs = assessors.pairwise()
+    names, known = list(assessors.names[pairs.assessors]), pairs.agreement[pairs.is_reliable]
+    short, shown = parts.spelled(names, 40), np.where(pairs.is_reliable, pairs.agreement, np.nan)
+    # The scale spans at least 30 points, so that slight differences do not look like camps.
+    top = min(max(known.max(initial=0), 0.3), 1)
+    bottom = min(known.min(initial=1), top - 0.3)
+    hover = [
+        f"{short[at[0]]} and {short[at[1]]}<br>match on {pairs.matches[at]:,.0f} of {shared:,.0f} shared items"
+        for at, shared in np.ndenumerate(pairs.overlap)
+    ]
+    row, column = np.nonzero(~pairs.is_reliable & ~np.eye(len(names), dtype=bool))
+    bar = {"tickformat": ".0%", "thickness": 10, "outlinewidth": 0, "len": 0.8, "title": "Match"}
+    scale = {"zmin": bottom, "zmax": top, "showscale": len(names) > parts.MOST_CELLS_NUMBERED, "colorbar": bar}
+    cross = {"symbol": "x-thin-open", "size": 4 if len(names) > 20 else 8, "color": translucent(MUTED, 0.7)}
+    traces = [
+        parts.cells(shown, SEQUENTIAL, text=np.reshape(hover, shown.shape), hoverinfo="text", **scale),
+        *parts.numbers(shown, (shown - bottom) / (top - bottom)),
+        go.Scatter(x=column, y=row, mode="markers", marker=cross, hoverinfo="skip"),
+    ]
+    return parts.matrix_figure(traces, names, "Matches (%)")
+
+
+def pairwise_caption(assessors: AssessorAgreement) -> str:
+    """Returns the sentences that explain the matrix of how often each two assessors match."""
+    cut = f" These are the {MOST_ASSESSORS_DRAWN} busiest." if len(assessors.names) > MOST_ASSESSORS_DRAWN else ""
+    return (
+        "How often each two assessors match. Those who vote alike are placed together, so a camp shows as a strong "
+        f"block along the diagonal. × marks a pair with fewer than {LEAST_OVERLAP} shared items.{cut}"
+    )
+
+
+def raters_figure(raters: pd.DataFrame, data: Dataset) -> go.Figure:
+    """Returns a figure of each assessor's leniency against their noise. A team is named, and a crowd's extremes."""
+    assert data.votes.assessor is not None
+    volume = np.bincount(data.votes.assessor, minlength=len(raters))
+    drawn = raters.assign(votes=volume).dropna().nlargest(_MOST_RATERS, "votes")
+    leniency, noise, votes = (drawn[name].to_numpy() for name in ("leniency", "noise", "votes"))
+    edges = leniency.argmin(), leniency.argmax(), noise.argmax()
+    hover = [
+        f"<b>{name}</b>, {counted(n, 'rating')}<br>Leniency {x:+z.2f}<br>Noise {y:.2f}"
+        for name, n, x, y in zip(parts.spelled(drawn.index, 60), votes, leniency, noise, strict=True)
+    ]
+    is_team = len(drawn) <= _MOST_NAMED
+    dots = go.Scatter(
+        x=leniency,
+        y=noise,
+        mode="markers+text",
+        text=[name if is_team or at in edges else "" for at, name in enumerate(parts.spelled(drawn.index, 16))],
+        textposition=np.where(noise.argsort().argsort() % 2 * is_team, "bottom center", "top center").tolist(),
+        marker={"color": translucent(ACCENT, 0.8), "size": 4 + (10 if is_team else 7) * np.sqrt(votes / votes.max())},
+        hovertext=hover,
+        hoverinfo="text",
+        cliponaxis=False,
+    )
+    reach = 1.35 * max(np.abs(leniency).max(), noise.max() / 4)
+    xaxis = {"title": "← lower · Leniency · higher →", "range": [-reach, reach], "zerolinecolor": MUTED}
+    yaxis = {"title": "Noise", "range": [0, 1.2 * noise.max()]}
+    return themed(go.Figure(dots), height=420, xaxis=xaxis | {"zeroline": True}, yaxis=yaxis, showlegend=False)
