@@ -1,5 +1,6 @@
 """The figures of a piece of work, made from its saved choices. Pages, commands, the report and downloads draw these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from mlabel_core.analysis.disagreement.coefficients.splits import Split, likely_column, split_by, split_columns
@@ -8,7 +9,7 @@ from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging.assessment import Assessment
 from mlabel_core.analysis.judging.marking import marked_judges
 from mlabel_core.data.errors import InputError
-from mlabel_core.support.memo import Memo
+from mlabel_core.support.memo import Memo, T
 from mlabel_core.work.project import Project
 
 
@@ -44,13 +45,14 @@ class WorkSummary:
         data, scale = self.project.undecided, self.project.ordering.scale
 
         def summarise() -> Summary:
+            """Returns a new summary, which carries the refusal if the level does not fit."""
             try:
                 summary = Summary.of(data, *scale)
             except InputError as refusal:
                 summary = replace(Summary.of(data), level_refusal=str(refusal))
             return summary.comparing(self.compare)
 
-        return self.memo.get(self._slot("disagreement"), (data, scale, self.compare), summarise)
+        return self._kept("disagreement", (data, scale, self.compare), summarise)
 
     @property
     def table(self) -> Reliability:
@@ -66,15 +68,13 @@ class WorkSummary:
             return chosen
         if chosen == "" or not self.guesses_split:
             return None
-        return self.memo.get(self._slot("column"), data, lambda: likely_column(data))
+        return self._kept("column", data, lambda: likely_column(data))
 
     @property
     def split(self) -> Split | None:
         """Returns the agreement within each value of `split_column`, or None without such a column."""
         scaled, column = self.disagreement.scaled, self.split_column
-        return self.memo.get(
-            self._slot("split"), (scaled, column), lambda: split_by(scaled, column) if column else None
-        )
+        return self._kept("split", (scaled, column), lambda: split_by(scaled, column) if column else None)
 
     @property
     def assessment(self) -> Assessment | None:
@@ -83,15 +83,16 @@ class WorkSummary:
         if not marked_judges(project.undecided):
             return None
         scaled = self.disagreement.everyone
-        found = self.memo.get(
-            self._slot("judges"),
-            (scaled, log.labels, log.audit, choices.audit_only),
-            lambda: Assessment.of(scaled.with_data(project.pinned(log.labels)), audit_only=choices.audit_only),
-        )
+
+        def assess() -> Assessment:
+            """Returns the assessment with every decided label pinned."""
+            return Assessment.of(scaled.with_data(project.pinned(log.labels)), audit_only=choices.audit_only)
+
+        found = self._kept("judges", (scaled, log.labels, log.audit, choices.audit_only), assess)
         column = self.split_column if self.split_column in found.data.content.columns.map(str) else None
-        found = self.memo.get(self._slot("rates"), (found, column), lambda: found.split_by(column) if column else found)
+        found = self._kept("rates", (found, column), lambda: found.split_by(column) if column else found)
         return replace(found.at_epsilon(choices.epsilon), rate_of=choices.rate_of)
 
-    def _slot(self, name: str) -> str:
-        """Returns the name under which this question's figure of that name is kept in the memo."""
-        return f"figures/{name}/{self.project.question}"
+    def _kept(self, name: str, key: object, compute: Callable[[], T]) -> T:
+        """Returns this question's figure of that name from the memo, computed afresh if the `key` has changed."""
+        return self.memo.get(f"figures/{name}/{self.project.question}", key, compute)

@@ -112,9 +112,9 @@ def _joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def fingerprint(data: Dataset) -> str:
+def fingerprint(summary: "Summary") -> str:
     """Returns the SHA-256 of who voted for what on which item, whatever the order of rows or the file's format."""
-    votes, digest = data.votes, hashlib.sha256(b"mlabel votes 1")
+    data, votes, digest = summary.data, summary.data.votes, hashlib.sha256(b"mlabel votes 1")
     choices = [data.choice_name(choice) for choice in range(data.membership.shape[0])]
     named: list[tuple[Names | list[str], Ints]] = [(data.items, votes.item), (choices, votes.choice)]
     if data.assessors is not None and votes.assessor is not None:

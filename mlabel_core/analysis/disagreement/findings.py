@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mlabel_core.analysis.disagreement.assessors.records import KINDS, LEAST_VOTES, AssessorAgreement
-from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, ScaledVotes
 from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 from mlabel_core.analysis.disagreement.intervals import span
@@ -66,7 +65,7 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
         is_minor = is_high and finding.priority in (Priority.CLASSES, Priority.ASSESSOR)
         return Priority.BACKGROUND if is_slight or is_minor else finding.priority
 
-    found = [_on_alpha(summary), _on_classes(summary.classes), _on_assessors(summary)]
+    found = [_on_alpha(summary), _on_classes(summary), _on_assessors(summary)]
     if summary.rounds:
         detail = "Other figures use each assessor's latest vote."
         found.append(Finding("overall", summary.rounds.headline, detail, priority=Priority.OVERALL))
@@ -107,7 +106,7 @@ def _on_alpha(summary: "Summary") -> Finding:
     return Finding("overall", f"Agreement{among} is {grade}: {name} {alpha.value:z.2f}", detail, advice, priority)
 
 
-def paradox(summary: "Summary") -> str:
+def explain_paradox(summary: "Summary") -> str:
     """Returns the sentences that say why a high raw agreement comes with a low alpha, or "" where it does not."""
     found, classes, shares = summary.agreement, summary.classes, summary.classes.by_chance
     alpha, percent, chance = found.krippendorff_alpha.value, found.percent_agreement.value, shares @ shares
@@ -125,9 +124,10 @@ def paradox(summary: "Summary") -> str:
     return f"{opening}. Both are right: {dominant}, so {closing} {remedy}"
 
 
-def _on_classes(classes: ClassAgreement) -> Finding | None:
+def _on_classes(summary: "Summary") -> Finding | None:
     """Returns the finding about the most confused pair of classes, or None if no classes can be compared."""
-    if not len(classes.compared) or classes.scaled.is_banded:
+    classes = summary.classes
+    if not len(classes.compared) or summary.scaled.is_continuous:
         return None
     if not classes.pairs:
         return Finding("classes", "No classes are confused", "No item has votes for two different classes.")

@@ -1,6 +1,5 @@
 """The items, the most contested first: a table of them, and who voted for what on each."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -29,21 +28,8 @@ NEED_A_FIT = ("uncertain", "overturned")
 _GRID_ITEMS, _GRID_ASSESSORS = 30, 40
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Some items × the assessors who voted on most of them. Vote n is `choice[n]`, at (`row[n]`, `column[n]`)."""
-
-    items: Ints
-    assessors: Ints
-    row: Ints
-    column: Ints
-    choice: Ints
-    hidden_assessors: int
-    class_order: Ints
-
-
 class ItemAgreement:
-    """How contested each item is, with the search, the table and the grid that show the items' votes.
+    """How contested each item is, with the search and the table that show the items' votes.
 
     Attributes:
         tied: the number of items on which two or more classes share the most votes.
@@ -123,24 +109,28 @@ class ItemAgreement:
             table["Gold"] = ["" if gold == UNKNOWN else str(data.classes[gold]) for gold in data.gold[positions]]
         return table
 
-    def grid(self, positions: Ints) -> Grid | None:
-        """Returns the grid of who voted for what on the first 30 of these items, or None if no assessor is named."""
-        votes, items = self.data.votes, positions[:_GRID_ITEMS]
-        if votes.assessor is None:
-            return None
-        row = pd.Index(items).get_indexer(pd.Index(votes.item))
-        here = np.flatnonzero(row >= 0)
-        voters, volume = np.unique(votes.assessor[here], return_counts=True)
-        shown = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
-        column = pd.Index(shown).get_indexer(pd.Index(votes.assessor[here]))
-        here, column = here[column >= 0], column[column >= 0]
-        hidden = len(voters) - len(shown)
-        return Grid(items, shown, row[here], column, votes.choice[here], hidden, self.scaled.class_order)
-
     @cached_property
     def _choice_names(self) -> list[str]:
         """Returns a short and distinct name for each class and each voted set of classes."""
         return told_apart(map(self.data.choice_name, range(self.data.membership.shape[0])), 30)
+
+
+class Grid:
+    """Who voted for what on the first 30 of some `items`, among the 40 `assessors` who voted on most of them.
+
+    Vote n is `choice[n]`, at (`row[n]`, `column[n]`). `hidden_assessors` counts those who did not fit.
+    """
+
+    def __init__(self, scaled: ScaledVotes, items: Ints) -> None:
+        self.scaled, self.items = scaled, items[:_GRID_ITEMS]
+        votes = scaled.data.votes.where(np.isin(scaled.data.votes.item, self.items))
+        assert votes.assessor is not None
+        voters, volume = np.unique(votes.assessor, return_counts=True)
+        self.assessors = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
+        row = pd.Index(self.items).get_indexer(pd.Index(votes.item))
+        column = pd.Index(self.assessors).get_indexer(pd.Index(votes.assessor))
+        self.row, self.column, self.choice = row[column >= 0], column[column >= 0], votes.choice[column >= 0]
+        self.hidden_assessors = len(voters) - len(self.assessors)
 
 
 def spelled_votes(tally: Tally, names: list[str], most: int) -> list[str]:

@@ -1,7 +1,7 @@
 """The reliability table: a row for each question, which the page, the command, the report and the exports render."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,9 @@ from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.sets import MOST_SETS_COMPARED, SetAgreement, set_agreement
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.data.dataset import Note
+from mlabel_core.data.dataset import Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, natural_key
@@ -55,6 +57,8 @@ class Reliability(Plotted):
 
     summaries: Mapping[str, Summary]
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    methods_sentence = cached_property(citation.table_sentence)
 
     def __repr__(self) -> str:
         return self.spelled().to_string(index=False)
@@ -138,11 +142,6 @@ class Reliability(Plotted):
             note if len(names) == len(self.summaries) else Note(note.code, f"{listed(names)}: {note.message}")
             for note, names in said.items()
         )
-
-    @cached_property
-    def methods_sentence(self) -> str:
-        """Returns the sentences for a paper's methods, or "" if there is no agreement to report."""
-        return citation.table_sentence(self)
 
     @cached_property
     def likely_scales(self) -> dict[str, list[str]]:
@@ -234,3 +233,34 @@ def _spelled(key: str, found: Coefficient) -> str:
     if key == "krippendorff_alpha" or found.value is None:
         return found.spelled()
     return format(found.value, "z.1%" if key in ("percent_agreement", "all_agree") else "z.2f")
+
+
+def reliability(
+    questions: Mapping[str, Dataset],
+    level: str | Mapping[str, str] = "nominal",
+    order: Mapping[str, Sequence[object]] | None = None,
+    *,
+    sets: Mapping[str, Sequence[str]] | None = None,
+) -> Reliability:
+    """Returns the reliability table, with a row for each question. See its `to_frame` and `methods_sentence`.
+
+    Args:
+        questions: what `read_questions` returns.
+        level: one level for all, or a level for each question that is not nominal.
+        order: by question, the classes from lowest to highest.
+        sets: for each tick-all-that-apply question, the yes/no questions that it became, to measure whole sets too.
+    """
+    if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
+        raise InputError("reliability needs a Dataset for each question, as read_questions() returns.")
+    levels, orders, sets = dict.fromkeys(questions, level) if isinstance(level, str) else level, order or {}, sets or {}
+    named = [*levels, *orders, *(name for members in sets.values() for name in members)]
+    if unknown := [name for name in named if name not in questions]:
+        raise InputError(f"There is no question {listed(unknown)}. Choose from {listed(list(questions), most=12)}.")
+    summaries = {}
+    for name, data in questions.items():
+        refuse_marks(data, "The reliability table")
+        try:
+            summaries[name] = Summary.of(data, levels.get(name, "nominal"), orders.get(name))
+        except InputError as error:
+            raise InputError(f"Question {listed([name])}: {error}") from error
+    return Reliability(summaries, {name: {each: each for each in members} for name, members in sets.items()})

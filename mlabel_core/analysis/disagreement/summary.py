@@ -1,7 +1,8 @@
 """One summary of a dataset's disagreement, which the page, the command and the report all render."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from mlabel_core.analysis.disagreement import citation
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, count_people
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
-from mlabel_core.analysis.disagreement.findings import Finding, find_cause, paradox, ranked_findings
+from mlabel_core.analysis.disagreement.coefficients.splits import split_by
+from mlabel_core.analysis.disagreement.findings import Finding, explain_paradox, find_cause, ranked_findings
 from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups
 from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED, grouping_by, groupings
 from mlabel_core.analysis.disagreement.items import ItemAgreement
@@ -19,9 +21,14 @@ from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import Drift, find_drift
 from mlabel_core.analysis.rounds.sample_size import SampleSize
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import refuse_marks
 from mlabel_core.data.rounds import CUT_OFF
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted
+
+if TYPE_CHECKING:
+    from mlabel_core.analysis.marks import MarkAgreement
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,11 @@ class Summary:
     compare: tuple[str, ...] = ()
     least_members: int = 1
     level_refusal: str = ""
+
+    cause = cached_property(find_cause)
+    paradox = cached_property(explain_paradox)
+    methods_sentence = cached_property(citation.methods_sentence)
+    fingerprint = cached_property(citation.fingerprint)
 
     @classmethod
     def of(cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> "Summary":
@@ -122,11 +134,6 @@ class Summary:
         """Returns the comparisons of the groups and camps among the assessors."""
         return AssessorGroups(self.scaled, self.compare, self.least_members)
 
-    @cached_property
-    def cause(self) -> Finding | None:
-        """Returns the finding on what lies behind the disagreement, or None if there is little or nobody is named."""
-        return find_cause(self)
-
     @property
     def is_divided(self) -> bool:
         """Returns whether the cause of the disagreement is a difference between groups or camps."""
@@ -163,25 +170,10 @@ class Summary:
         return [Finding("ranking", *each) for each in findings.findings(leaderboard.rank(self.data))]
 
     @property
-    def paradox(self) -> str:
-        """Returns the sentences that say why raw agreement is high while alpha is low, or "" where it is not."""
-        return paradox(self)
-
-    @cached_property
-    def methods_sentence(self) -> str:
-        """Returns the sentences for a paper's methods, or "" if there is no agreement to report."""
-        return citation.methods_sentence(self)
-
-    @property
     def sentences_on_time(self) -> list[str]:
         """Returns a list of the sentences that a paper's methods need on rounds, and on votes left out for drift."""
         cut = [note.message for note in self.data.notes if note.code == CUT_OFF]
         return [*cut, self.rounds.methods_sentence] if self.rounds else cut
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Returns the SHA-256 of the votes, as hexadecimal text."""
-        return citation.fingerprint(self.data)
 
 
 class Exclusion:
@@ -208,3 +200,39 @@ def _figures(scaled: ScaledVotes, found: Agreement) -> dict[str, str]:
             accuracy = f"{np.mean(leaders[scored, gold[scored]] / leaders.sum(axis=1)[scored]):.1%}"  # Ties share.
         figures["Majority vote on gold"] = accuracy
     return figures | {"Votes": f"{scaled.data.votes.weight.sum():,.0f}"}
+
+
+def agreement(
+    data: Dataset,
+    level: str = "nominal",
+    order: Sequence[object] | None = None,
+    *,
+    compare: str | None = None,
+    by: str | None = None,
+) -> "Agreement | MarkAgreement":
+    """Returns Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the ICCs, with 95% intervals.
+
+    Assessors who are marked as judges are left out, if two people remain.
+
+    Args:
+        data: what `read` returns.
+        level: the level of measurement: "nominal", "ordinal", "interval" or "ratio".
+        order: the classes from lowest to highest. Labels that are numbers need none. At the interval level, other
+            labels are one step apart. Votes for a class that is left out do not count towards alpha.
+        compare: a fact about the assessors, whose groups are then set side by side in the result's `comparison`.
+        by: a column about the items, or "round", within each of whose values the result's `split` measures again.
+    """
+    if not isinstance(data, Dataset):
+        is_several = isinstance(data, Mapping)
+        remedy = "For several questions, call reliability()" if is_several else "Pass it through read() first"
+        raise InputError(f"agreement needs a Dataset, not a {type(data).__name__}. {remedy}.")
+    if data.marks is not None:
+        from mlabel_core.analysis.marks import MarkAgreement
+
+        if by or compare:
+            refuse_marks(data, "Splitting the agreement")
+        return MarkAgreement(data)
+    summary = Summary.of(data, level, order).comparing([] if compare is None else [compare])
+    comparison = next(iter(summary.groups.comparisons.values()), None) if compare else None
+    split = None if by is None else split_by(summary.scaled, by)
+    return replace(summary.agreement, comparison=comparison, split=split, summary=summary)

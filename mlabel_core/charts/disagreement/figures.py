@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP
-from mlabel_core.analysis.disagreement.assessors.records import MOST_ASSESSORS_DRAWN, AssessorAgreement, AssessorProfile
+from mlabel_core.analysis.disagreement.assessors.panel import LEAST_OVERLAP, MOST_PAIRED, Pairwise
+from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, AssessorProfile
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement
 from mlabel_core.analysis.disagreement.coefficients.splits import Split
@@ -17,7 +17,7 @@ from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.items import Grid
 from mlabel_core.analysis.disagreement.reliability import Reliability
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, SYMBOLS, themed, translucent
+from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, SEQUENTIAL, SYMBOLS, themed, translucent
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import counted
@@ -53,7 +53,7 @@ def split_figure(split: Split, overall: Coefficient) -> go.Figure:
     """Returns a figure of each part's alpha, with a line at the `overall` one."""
     figure = _intervals_figure({name: each.krippendorff_alpha for name, each in split.parts.items()})
     if overall.value is not None:
-        figure.add_vline(overall.value, line={"color": MUTED, "dash": "dot", "width": 1})
+        figure.add_vline(overall.value, line=DOTTED)
         figure.add_annotation(x=overall.value, y=1, yref="paper", yanchor="bottom", text="All items", showarrow=False)
     return figure
 
@@ -140,8 +140,9 @@ def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
     return parts.rows_figure(traces, names, parts.share_axis("Confirmed by a second vote"))
 
 
-def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
+def grid_figure(grid: Grid) -> go.Figure:
     """Returns a figure with a marker for each vote in the grid. A vote's `customdata` holds its item's position."""
+    data, order = grid.scaled.data, grid.scaled.class_order
     assert data.assessors is not None
     items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
     item_names, voter_names = parts.spelled(items, 40), parts.spelled(voters, 40)
@@ -149,7 +150,7 @@ def grid_figure(grid: Grid, data: Dataset) -> go.Figure:
     chosen = [*map(data.choice_name, grid.choice)]
     cells = zip(grid.row, grid.column, parts.spelled(chosen, 60), strict=True)
     hover = np.array([f"{voter_names[column]} on {item_names[row]}:<br><b>{vote}</b>" for row, column, vote in cells])
-    classes = grid.class_order[np.isin(grid.class_order, grid.choice)]
+    classes = order[np.isin(order, grid.choice)]
     series = [(legend[at], grid.choice == at, look["color"][at], look["symbol"][at]) for at in classes]
     if (is_set := grid.choice >= len(legend)).any():
         series.append(("Several classes", is_set, MUTED, "circle-open"))
@@ -187,25 +188,25 @@ def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) ->
     return figure.update_layout(height=max(figure.layout.height, min(110 + 60 * len(order), 520)))
 
 
-def habits_figure(profile: AssessorProfile, data: Dataset) -> go.Figure:
+def habits_figure(profile: AssessorProfile) -> go.Figure:
     """Returns a figure of one assessor's share of votes for each class, beside the others' on the same items."""
-    names, marker = list(data.classes[profile.classes]), parts.class_marker(data, profile.classes)
+    names, marker = list(profile.data.classes[profile.classes]), parts.class_marker(profile.data, profile.classes)
     dots = parts.dots(names, profile.habits.at(range(len(names))), True, marker=marker)
     reach = min(np.nanmax([0.1, *profile.habits.high, *profile.usual]) * 1.1, 1.02)
     axis = parts.share_axis("Share of their votes") | {"range": [-0.02 * reach, reach]}
     return parts.rows_figure([parts.ticks(profile.usual, "The others, on the same items"), dots], names, axis)
 
 
-def assessor_confusion_figure(profile: AssessorProfile, data: Dataset, reference: str) -> go.Figure:
+def assessor_confusion_figure(profile: AssessorProfile, reference: str) -> go.Figure:
     """Returns a matrix figure of one assessor's votes for each class of the `reference`, such as "the gold"."""
-    counts, totals, names = profile.confusion, profile.row_totals, list(data.classes[profile.classes])
+    counts, totals, names = profile.confusion, profile.row_totals, list(profile.data.classes[profile.classes])
     shares, titles = ratio(counts, totals[:, None], otherwise=0), (f"When {reference} is", "their vote is")
     return parts.confusion_figure(shares, names, titles, lambda *at: counted(counts[at], "item"), profile.classes)
 
 
 def pairwise_figure(assessors: AssessorAgreement) -> go.Figure:
     """Returns a figure with the matrix of how often each two assessors match. A cross marks two who share few items."""
-    pairs = assessors.pairwise()
+    pairs = Pairwise(assessors.panel)
     names, known = list(assessors.names[pairs.assessors]), pairs.agreement[pairs.is_reliable]
     short, shown = parts.spelled(names, 40), np.where(pairs.is_reliable, pairs.agreement, np.nan)
     # The scale spans at least 30 points, so that slight differences do not look like camps.
@@ -229,7 +230,7 @@ def pairwise_figure(assessors: AssessorAgreement) -> go.Figure:
 
 def pairwise_caption(assessors: AssessorAgreement) -> str:
     """Returns the sentences that explain the matrix of how often each two assessors match."""
-    cut = f" These are the {MOST_ASSESSORS_DRAWN} busiest." if len(assessors.names) > MOST_ASSESSORS_DRAWN else ""
+    cut = f" These are the {MOST_PAIRED} busiest." if len(assessors.names) > MOST_PAIRED else ""
     return (
         "How often each two assessors match. Those who vote alike are placed together, so a camp shows as a strong "
         f"block along the diagonal. × marks a pair with fewer than {LEAST_OVERLAP} shared items.{cut}"

@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
-from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed
+from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain, themed
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, told_apart
 
@@ -23,7 +23,7 @@ def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
     figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)
     for corner, name, shift in zip(_CORNERS, told_apart(opinions.classes, 20), (-16, 16, -16), strict=True):
         edge = CONSENSUS * corner + (1 - CONSENSUS) * _CORNERS[(corner != _CORNERS).any(axis=1)]
-        figure.add_scatter(x=edge[:, 0], y=edge[:, 1], line={"color": MUTED, "width": 1, "dash": "dot"}, **_GUIDE)
+        figure.add_scatter(x=edge[:, 0], y=edge[:, 1], line=DOTTED, **_GUIDE)
         anchor = ("left", "center", "right")[int(2 * corner[0])]
         text = f"all say {plain(name)}"
         figure.add_annotation(x=corner[0], y=corner[1], text=text, showarrow=False, yshift=shift, xanchor=anchor)
@@ -36,7 +36,7 @@ def division_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
     """Returns a figure of each of these items' largest share of opinion against its number of votes."""
     figure = go.Figure()
     _add_items(figure, opinions, np.c_[opinions.shares.max(axis=1), opinions.votes], items, chosen)
-    figure.add_vline(CONSENSUS, line={"color": MUTED, "width": 1, "dash": "dot"})
+    figure.add_vline(CONSENSUS, line=DOTTED)
     most, lowest = opinions.votes.max(), 1 / len(opinions.classes)
     xaxis = {"title": "Share who would choose the top class", "range": [lowest - 0.03, 1.03], "tickformat": ".0%"}
     yaxis = {"title": "Votes", "range": [-0.06 * most, 1.12 * most], "dtick": 1 if most <= 8 else None}
@@ -58,7 +58,7 @@ def _add_items(figure: go.Figure, opinions: Opinions, places: Floats, items: Int
     ring = {"symbol": "square-open", "size": 22, "color": "#009E73", "line": {"width": 2}}
     x, y = places[[chosen]].T
     figure.add_scatter(x=x, y=y, mode="markers", name="Shown", marker=ring, hoverinfo="skip", **STEADY)
-    figure.update_layout(legend={"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False})
+    figure.update_layout(legend={"itemsizing": "constant", **FIXED_LEGEND})
 
 
 def side_by_side_figure(

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlabel_core.analysis.disagreement.assessors.records import KINDS, AssessorAgreement
+from mlabel_core.analysis.disagreement.assessors.records import KINDS, AssessorAgreement, AssessorProfile
 from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups, GroupComparison
 from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
@@ -99,11 +99,11 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
                 st.metric(title, f"{shares.value[who]:.0%}", help=meaning)
     offered = {name: title for name, title in _CHARTS.items() if name != "gold" or assessors.accuracy.count[who]}
     shown, data = choices.switch("assessor-chart", offered), assessors.data
-    profile = assessors.profile(who, against_gold=shown == "gold", order=class_order)
+    profile = AssessorProfile(assessors, who, class_order, against_gold=shown == "gold")
     if shown == "habits":
-        chart(figures.habits_figure(profile, data))
+        chart(figures.habits_figure(profile))
     else:
-        chart(figures.assessor_confusion_figure(profile, data, "the gold" if shown == "gold" else "the verdict"))
+        chart(figures.assessor_confusion_figure(profile, "the gold" if shown == "gold" else "the verdict"))
     if shown == "verdict":
         st.caption("The verdict is the others' most voted class, with poor assessors counting for less.")
     if len(profile.classes) < len(data.classes):

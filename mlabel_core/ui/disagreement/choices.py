@@ -1,7 +1,6 @@
 """What the visitor has chosen on the page, and the summary that follows from it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -121,11 +120,9 @@ def switch(key: str, titles: Mapping[str, str], control: Callable[..., Any] = st
     return str(control("Show", format_func=titles.__getitem__, **look, **options))
 
 
-@contextmanager
-def section(place: DeltaGenerator, title: str, caption: str = "") -> Iterator[None]:
-    """Draws a heading and any caption in this place, where the body of the `with` statement is then drawn too."""
-    with place:
-        st.subheader(title)
-        if caption:
-            st.caption(caption)
-        yield
+def section(place: DeltaGenerator, title: str, caption: str = "") -> DeltaGenerator:
+    """Draws a heading and any caption in this place, and returns the place, for a `with` statement to fill."""
+    place.subheader(title)
+    if caption:
+        place.caption(caption)
+    return place

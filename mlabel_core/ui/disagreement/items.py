@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import streamlit as st
 
-from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, item_texts, text_column
+from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, Grid, item_texts, text_column
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement import figures
@@ -130,14 +130,15 @@ def _bar(meaning: str, colour: Literal["orange", "gray", "blue"], spelling: str 
 
 def _show_grid(summary: Summary, found: Ints, name: str) -> None:
     """Draws who voted for what on the first of these items."""
-    if (grid := summary.items.grid(found)) is None or not len(grid.choice):
+    grid = Grid(summary.scaled, found)
+    if not len(grid.choice):
         st.caption("No votes to show.")
         return
     hidden = f" {counted(n, 'assessor')} with fewer votes on them did not fit." if (n := grid.hidden_assessors) else ""
     shown = f"The first {len(grid.items):,} of {counted(len(found), 'item')}."
     st.caption(f"{shown}{hidden} Click a vote to follow its item.")
     with st.container(width=min(330 + 110 * len(grid.assessors), 1500)):
-        choices.clickable_chart(figures.grid_figure(grid, summary.data), f"grid-{name}", partial(_ask_to_open, summary))
+        choices.clickable_chart(figures.grid_figure(grid), f"grid-{name}", partial(_ask_to_open, summary))
 
 
 def show_classes(summary: Summary) -> None:

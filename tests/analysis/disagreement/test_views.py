@@ -14,7 +14,10 @@ from sklearn.metrics import confusion_matrix
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
+from mlabel_core.analysis.disagreement.assessors.panel import Pairwise
+from mlabel_core.analysis.disagreement.assessors.records import AssessorProfile
 from mlabel_core.analysis.disagreement.coefficients.splits import likely_column, split_by
+from mlabel_core.analysis.disagreement.items import Grid
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.figures import confusion_figure, grid_figure
 from mlabel_core.data.dataset import UNKNOWN
@@ -70,7 +73,7 @@ def test_an_assessors_own_vote_is_left_out(seed):
         right = (own == truth).sum()
         interval = proportion_confint(right, len(votes), method="beta")
         assert (assessors.accuracy.low[who], assessors.accuracy.high[who]) == pytest.approx(interval, abs=1e-4)
-        profile = assessors.profile(who, against_gold=True)
+        profile = AssessorProfile(assessors, who, np.arange(4), against_gold=True)
         assert (profile.confusion == confusion_matrix(truth[own != GAP], votes, labels=range(4))).all()
         assert profile.habits.value == pytest.approx(np.bincount(votes, minlength=4) / len(votes))
         usual = np.mean([np.bincount(rest, minlength=4) / len(rest) for rest in others if len(rest)], axis=0)
@@ -112,7 +115,7 @@ def test_the_pairwise_matrix_puts_camps_together_and_marks_little_overlap():
     for camp in (0, 1):
         table[:, camp::2] = honest(rng, rng.integers(3, size=100), [0.9] * 4, 3)
     table[9:, 7] = GAP
-    pairs = Summary.of(from_table(table)).assessors.pairwise()
+    pairs = Pairwise(Summary.of(from_table(table)).assessors.panel)
     assert np.count_nonzero(np.diff(pairs.assessors % 2)) == 1
     for (row, one), (column, other) in permutations(enumerate(pairs.assessors), 2):
         both = table[(table[:, [one, other]] != GAP).all(axis=1)]
@@ -181,7 +184,7 @@ class TestItems:
         assert row["Posterior"] == result.posteriors.loc["i1", "1"]
 
     def test_the_grid_holds_each_vote_in_its_place(self):
-        grid = Summary.of(self.data).items.grid(np.array([4, 2]))
+        grid = Grid(Summary.of(self.data).scaled, np.array([4, 2]))
         assert len(grid.choice) == 6
         assert (self.table[grid.items[grid.row], grid.assessors[grid.column]] == grid.choice).all()
 
@@ -257,7 +260,7 @@ class TestFindingsThatCouldMislead:
             "A, as defined" in text and "B, as defined" in text
             for text in (finding_on("classes", summary).headline, finding_on("classes", summary).detail)
         )
-        grid = grid_figure(summary.items.grid(np.arange(27)), summary.data)
+        grid = grid_figure(Grid(summary.scaled, np.arange(27)))
         assert len(set(confusion_figure(summary.classes).layout.yaxis.ticktext)) == 2
         assert (len(set(grid.layout.yaxis.ticktext)), len({trace.name for trace in grid.data})) == (27, 2)
 
@@ -279,7 +282,7 @@ def test_an_order_arranges_the_classes_and_leaves_their_figures_and_colours():
     assert list(split_by(ordered.scaled, "gold class").parts) == wanted
 
     before, after = (
-        {trace.name: trace.marker.color for trace in grid_figure(each.items.grid(np.arange(30)), data).data}
+        {trace.name: trace.marker.color for trace in grid_figure(Grid(each.scaled, np.arange(30))).data}
         for each in (plain, ordered)
     )
     assert (list(after), after) == (wanted, before)

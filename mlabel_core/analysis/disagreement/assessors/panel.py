@@ -7,11 +7,11 @@ import pandas as pd
 from scipy import sparse
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.tally import Tally, ratio
+from mlabel_core.data.tally import Tally, largest, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 
-LEAST_OVERLAP = 10
+LEAST_OVERLAP, MOST_PAIRED = 10, 40
 _REWEIGHINGS = 2
 
 
@@ -150,7 +150,7 @@ class MatchCounts:
 
 
 class Pairwise:
-    """How often each two of some `assessors` match. Average linkage places those who vote alike together.
+    """How often each two of the 40 busiest `assessors` match. Average linkage places those who vote alike together.
 
     Attributes:
         overlap, matches: for each two, the number of items that both voted on, and the number on which they match.
@@ -158,18 +158,18 @@ class Pairwise:
         is_reliable: whether two share enough items for their agreement to be shown.
     """
 
-    def __init__(self, panel: VotePanel, assessors: Ints) -> None:
+    def __init__(self, panel: VotePanel) -> None:
         from scipy.cluster import hierarchy  # Slow to import, and only a chart needs it.
 
+        assessors = largest(np.arange(panel.shape[1]), panel.volume, MOST_PAIRED)
         n, row = len(assessors), pd.Index(assessors).get_indexer(pd.Index(panel.assessor))
-        order = np.arange(n)
         overlap, matches = (shared_products(row[row >= 0], of[row >= 0], n) for of in (panel.item, panel.cell))
         if n > 2 and overlap.any():
             distance = 1 - (matches + 5 * (matches.sum() / overlap.sum())) / (overlap + 5)
             tree = hierarchy.linkage(distance[np.triu_indices(n, 1)], "average", optimal_ordering=True)
             order = hierarchy.leaves_list(tree)
-        grid = np.ix_(order, order)
-        self.assessors, self.overlap, self.matches = assessors[order], overlap[grid], matches[grid]
+            assessors, overlap, matches = assessors[order], overlap[order][:, order], matches[order][:, order]
+        self.assessors, self.overlap, self.matches = assessors, overlap, matches
         self.agreement, self.is_reliable = ratio(self.matches, self.overlap), self.overlap >= LEAST_OVERLAP
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, comb, ndtri
 
-from mlabel_core.analysis.disagreement.assessors.panel import MatchCounts, Pairwise, VotePanel
+from mlabel_core.analysis.disagreement.assessors.panel import MatchCounts, VotePanel
 from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.tally import Tally, largest, ratio
@@ -22,7 +22,7 @@ from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, told_apart
 
 LEAST_VOTES, LEAST_ASSESSORS = 20, 3
-MOST_CLASSES_PROFILED, MOST_ASSESSORS_DRAWN = 25, 40
+MOST_CLASSES_PROFILED = 25
 NEAR_COPY = 0.8
 
 KINDS = {
@@ -215,21 +215,6 @@ class Leaning:
     usual: float
 
 
-@dataclass(frozen=True, eq=False)
-class AssessorProfile:
-    """One assessor, over the classes that matter most to them.
-
-    `habits` are their shares of votes, and `usual` the others' shares on the same items. A row of `confusion` is the
-    reference's class and a column their vote; `row_totals` also counts votes for the classes left out.
-    """
-
-    classes: Ints
-    habits: Shares
-    usual: Floats
-    confusion: Floats
-    row_totals: Floats
-
-
 class AssessorAgreement:
     """Every assessor's record. Its arrays have an entry for each assessor.
 
@@ -323,25 +308,6 @@ class AssessorAgreement:
         """Returns the assessors' positions: the flagged first, then from the most surely low agreement."""
         return np.array([*dict.fromkeys([*self.flags, *np.argsort(self.agreement.high, kind="stable").tolist()])])
 
-    def pairwise(self) -> Pairwise:
-        """Returns how often each two of the 40 busiest assessors match, with those who vote alike placed together."""
-        return Pairwise(self.panel, largest(np.arange(len(self.names)), self.panel.volume, MOST_ASSESSORS_DRAWN))
-
-    def profile(self, assessor: int, *, against_gold: bool = False, order: Ints | None = None) -> AssessorProfile:
-        """Returns one assessor's use of the classes, and their confusions against the others' verdict or the gold."""
-        panel, n_classes, votes = self.panel, len(self.data.classes), self.panel.votes_of[assessor]
-        choice = panel.choice[votes]
-        reference = self.data.gold[panel.item[votes]] if against_gold else panel.verdict[votes]
-        known = reference != UNKNOWN
-        confusion = Tally.of(reference[known], choice[known], None, (n_classes, n_classes))
-        given, order = np.bincount(choice, minlength=n_classes), self.data.display_order if order is None else order
-        classes = largest(np.array(order), given + confusion.size, MOST_CLASSES_PROFILED)
-        # Each of the assessor's items has one unit of weight, which the other votes on it share.
-        weight = ratio(np.isin(panel.item, panel.item[votes]) & (panel.assessor != assessor), panel.others, otherwise=0)
-        others = ratio(np.bincount(panel.choice, weight, n_classes), weight.sum())[classes]
-        habits, cells = proportions(given[classes], np.full(len(classes), len(votes))), np.ix_(classes, classes)
-        return AssessorProfile(classes, habits, others, confusion.counts[cells].toarray(), confusion.size[classes])
-
     @cached_property
     def table(self) -> pd.DataFrame:
         """Returns a table with a row for each assessor, in the order of `ranking` and indexed by position."""
@@ -362,3 +328,26 @@ class AssessorAgreement:
             table["Gold votes"] = self.accuracy.count.astype(int)
         table["Commonest vote"] = [f"{name} ({share:.0%})" if share > 0 else "" for name, share in favourites]
         return table.iloc[self.ranking]
+
+
+class AssessorProfile:
+    """One assessor, over the 25 `classes` that matter most to them, which stand in the given `order`.
+
+    Attributes:
+        habits, usual: their shares of votes, and the others' shares on the same items.
+        confusion: their votes by column, for each class of the reference by row: the gold or the others' verdict.
+        row_totals: also counts the votes for the classes that are left out.
+    """
+
+    def __init__(self, assessors: AssessorAgreement, who: int, order: Ints, *, against_gold: bool = False) -> None:
+        self.data, panel, n_classes = assessors.data, assessors.panel, len(assessors.data.classes)
+        items, choice = panel.item[panel.votes_of[who]], panel.choice[panel.votes_of[who]]
+        reference = self.data.gold[items] if against_gold else panel.verdict[panel.votes_of[who]]
+        table = Tally.of(reference[reference != UNKNOWN], choice[reference != UNKNOWN], None, (n_classes, n_classes))
+        given = np.bincount(choice, minlength=n_classes)
+        self.classes = classes = largest(order, given + table.size, MOST_CLASSES_PROFILED)
+        self.confusion, self.row_totals = table.counts[np.ix_(classes, classes)].toarray(), table.size[classes]
+        self.habits = proportions(given[classes], np.full(len(classes), len(choice)))
+        # Each of the assessor's items has one unit of weight, which the other votes on it share.
+        weight = ratio(np.isin(panel.item, items) & (panel.assessor != who), panel.others, otherwise=0)
+        self.usual = ratio(np.bincount(panel.choice, weight, n_classes), weight.sum())[classes]

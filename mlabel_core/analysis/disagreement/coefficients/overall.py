@@ -150,13 +150,12 @@ class ScaledVotes:
     Attributes:
         offered: the positions of the classes that assessors could choose: those with a vote, or every column of counts.
         is_continuous: whether the votes are ratings with too many distinct values for two to be expected to match.
-        is_banded: whether the classes are bands into which such ratings were cut.
     """
 
     def __init__(
         self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, scale: Scale | None = None
     ) -> None:
-        self.data, self.order, self.is_banded = data, order, False
+        self.data, self.order = data, order
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
         self.offered = np.arange(len(data.classes)) if data.is_counts else self.voted_classes
@@ -201,7 +200,7 @@ class ScaledVotes:
         votes = replace(votes, choice=band, class_sets=())
         data = replace(data, classes=names, votes=votes, gold=gold, trusted=None, gold_only=(), rounds={})
         banded = ScaledVotes(data, "ordinal", list(names))
-        banded.is_banded, banded.ratings = True, ends["mean"].to_numpy()
+        banded.ratings = ends["mean"].to_numpy()
         return banded
 
     @cached_property
