@@ -19,8 +19,8 @@ from mlabel_core.analysis.disagreement.assessors.panel import VotePanel, shared_
 from mlabel_core.analysis.disagreement.coefficients.intraclass import RatingDesign
 from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.data.tally import largest, ratio
-from mlabel_core.inference.classifiers.held_out import out_of_fold
 from mlabel_core.inference.dependence import rank_one_loadings
+from mlabel_core.inference.folds import out_of_fold
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 
@@ -190,7 +190,7 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
 
     def covariances(sides: Ints) -> tuple[Floats, Floats]:
         """Returns a pair of jackknife samples: covariances as seen, and as loadings from other folds predict them."""
-        loading = out_of_fold(fold, (_side_loadings(answers, sides[k], k)[answers.assessor, None] for k in range(4)))
+        loading = out_of_fold(fold, lambda k: _side_loadings(answers, sides[k], k)[answers.assessor, None])
         seen, expected = (_pair_sums(answers, side, each, each) for each in (loading * answers.centred, loading**2))
         return samples(seen.sum(axis=1)), samples(expected.sum(axis=1))
 
