@@ -14,7 +14,6 @@ from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 
 if TYPE_CHECKING:
-    from mlabel_core.analysis.allocation.advice import Advice
     from mlabel_core.work.project import Project
 
 _SHOWN = 10
@@ -42,7 +41,8 @@ def command(
     as_json: bool,
 ) -> None:
     """List the items that should get the next votes, and who should vote."""
-    from mlabel_core.analysis.allocation.advice import check_limits
+    from mlabel_core.analysis.allocation.advice import COLUMNS, check_limits
+    from mlabel_core.analysis.allocation.gain import ASSUMPTIONS
     from mlabel_core.work.export import table_format, write_atomically
     from mlabel_core.work.next_votes import advise_on, list_file, on_auto
 
@@ -64,21 +64,11 @@ def command(
     if as_json:
         print_json({**advice.to_json(), "doubts": doubts_json(project.doubts)})
         return
-    _describe(advice)
-    say(f"Wrote {out}." if out else "Add --out next.csv to save the list with the items' own columns.")
-
-
-def _describe(advice: "Advice") -> None:
-    """Prints the advice, the start of its list and the forecast's assumptions."""
-    from mlabel_core.analysis.allocation.advice import COLUMNS
-    from mlabel_core.analysis.allocation.gain import ASSUMPTIONS
-
     say(advice.summary)
     if len(advice.table):
         say(indent(advice.table.filter(COLUMNS)[:_SHOWN].to_string(index=False, max_colwidth=50), "  "))
     if len(advice.table) > _SHOWN:
         say(f"  … and {len(advice.table) - _SHOWN:,} more.")
-    say(f"\n{advice.outlook}\nThis forecast assumes:")
-    for assumption in ASSUMPTIONS:
-        say(f"- {assumption}")
+    say("\n- ".join([f"\n{advice.outlook}\nThis forecast assumes:", *ASSUMPTIONS]))
     print_notes(advice.notes)
+    say(f"Wrote {out}." if out else "Add --out next.csv to save the list with the items' own columns.")

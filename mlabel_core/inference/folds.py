@@ -19,7 +19,7 @@ def shuffled(data: Dataset) -> Ints:
 
     def shuffle() -> Ints:
         """Returns the items' positions in the order of their hashes."""
-        keys = np.zeros(len(data.items), np.uint64)
+        keys: Ints = np.zeros(len(data.items), np.uint64)
         if data.has_features:
             keys = pd.util.hash_pandas_object(data.features, index=False).to_numpy(copy=True)
         repeated = pd.Series(keys).duplicated(keep=False).to_numpy()

@@ -13,7 +13,7 @@ from mlabel_core.inference.classifiers.features import as_learned
 from mlabel_core.inference.classifiers.held_out import FeatureCheck, check_features
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.leaks import as_seen, leak_notes, padded, visible_classes
-from mlabel_core.inference.scoring import top_classes
+from mlabel_core.inference.scoring import Score, accuracy, top_classes
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_ASSESSORS, LEARN_FEATURES, Settings
 from mlabel_core.inference.votes.priors import crowd_of
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -133,6 +133,11 @@ class Result(Plotted):
         """Returns a mask of the items whose label is none of the most voted classes."""
         most_voted = self.data.counts == self.data.counts.max(axis=1, keepdims=True)
         return np.asarray(~np.any(most_voted & top_classes(self.probabilities), axis=1))
+
+    @cached_property
+    def accuracy(self) -> Score | None:
+        """Returns the Score of the labels against the gold, or None if no unpinned item has gold."""
+        return accuracy(self.probabilities, self.data)
 
     @property
     def labels(self) -> "pd.Series[Any]":

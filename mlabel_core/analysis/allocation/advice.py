@@ -17,7 +17,6 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.inference.folds import shuffled
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.scoring import accuracy
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.wording import counted, listed, roughly
@@ -232,7 +231,7 @@ def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
     seen = set()
     for name, result in results.items():
         about = f"On {listed([name])}: " if len(results) > 1 else ""
-        score, scored = accuracy(result.probabilities, result.data), (result.data.gold >= 0) & ~result.data.pinned
+        score, scored = result.accuracy, (result.data.gold >= 0) & ~result.data.pinned
         if score and not score.low <= (expected := result.probabilities[scored].max(axis=1).mean()) <= score.high:
             yield Note(
                 "forecast-off",

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, sparse
-from scipy.special import digamma, gammaln, log_softmax, softmax
+from scipy.special import digamma, gammaln, log_softmax
 
 from mlabel_core.data.dataset import Votes
+from mlabel_core.inference.blocks import softmax, softmax_in_place
 from mlabel_core.support.arrays import Floats
 
 # A log-normal prior, which decides the concentration only where items have too few votes to show it.
@@ -27,11 +28,11 @@ _REACH = 15
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """`weights` has shape (components,), and `pseudo_counts` (components, classes)."""
+    """`log_weights` has shape (components,), up to a constant, and `pseudo_counts` (components, classes)."""
 
-    weights: Floats
+    log_weights: Floats
     pseudo_counts: Floats
-    prediction_weight: float = 0.0
+    prediction_weight: float
 
     @property
     def concentration(self) -> float:
@@ -40,11 +41,10 @@ class Mixture:
 
     def responsibilities(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
         """Returns each component's posterior probability, as an array of items × components."""
-        posterior: Floats = softmax(self._log_joint(counts, log_prediction), axis=1)
-        return posterior
+        return softmax(self._log_joint(counts, log_prediction))
 
     def shares(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
-        """Returns the posterior mean of the opinions, which is also the chance of each class on the next vote."""
+        """Returns each item's expected shares of opinion, items × classes, which are the chances of its next vote."""
         shares: Floats = self.responsibilities(counts, log_prediction) @ self.pseudo_counts + counts
         shares /= self.concentration + counts.sum(axis=1, keepdims=True)
         return shares
@@ -54,14 +54,14 @@ class Mixture:
         with_vote = self.pseudo_counts.T[votes.choice] + counts[votes.item, votes.choice][:, None]
         without = np.maximum(with_vote - weight[:, None], 1e-12)
         log_joint = self._log_joint(counts, log_prediction)[votes.item]
-        responsibilities = softmax(log_joint + gammaln(without) - gammaln(with_vote), axis=1)
+        responsibilities = softmax(log_joint + gammaln(without) - gammaln(with_vote))
         others = counts.sum(axis=1)[votes.item] - weight
         chance: Floats = (responsibilities * without).sum(axis=1) / (self.concentration + others)
         return chance
 
     def _log_joint(self, counts: Floats, log_prediction: Floats | None) -> Floats:
         """Returns the log joint probability of each item's counts and each component, up to a constant."""
-        log_joint: Floats = np.log(self.weights) + _Cells(counts).log_likelihood(self.pseudo_counts)
+        log_joint: Floats = self.log_weights + _Cells(counts).log_likelihood(self.pseudo_counts)
         return log_joint if log_prediction is None else log_joint + self.prediction_weight * log_prediction
 
 
@@ -85,48 +85,51 @@ class _Cells:
     def gradient(self, pseudo_counts: Floats, responsibilities: Floats) -> Floats:
         """Returns the derivative of the expected log likelihood by each component's pseudo-counts."""
         prior = pseudo_counts.T[self.classes]
-        slopes = (digamma(prior + self.numbers) - digamma(pseudo_counts.T)[self.classes]) * (
-            self.of_items.T @ responsibilities
-        )
-        gradient: Floats = (self.of_classes @ slopes).T
+        slopes = digamma(prior + self.numbers) - digamma(pseudo_counts.T)[self.classes]
+        gradient: Floats = (self.of_classes @ (slopes * (self.of_items.T @ responsibilities))).T
         return gradient
 
 
 def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_class: bool) -> Mixture:
-    """Returns the mixture with the highest marginal likelihood, with one component or with one for each class."""
-    n_classes = counts.shape[1]
+    """Returns the Mixture with the highest marginal likelihood, with one component or with one for each class."""
+    n_items, n_classes = counts.shape
     overall = (counts.sum(axis=0) + 1) / (counts.sum() + n_classes)
     # These pseudo-observations keep each component with its own class, and every share above zero.
     anchor = np.full((1, n_classes), 1 / n_classes) + (np.eye(n_classes) if by_class else 0)
-    weights = overall if by_class else np.ones(1)
-    means = (overall + 2 * np.eye(n_classes)) / 3 if by_class else overall[None]
+    weights, means = (overall, (overall + 2 * np.eye(n_classes)) / 3) if by_class else (np.ones(1), overall[None])
     if log_prediction is None:
         # Equal rows are found by a random projection, which is far quicker than sorting them.
         keys = (counts * np.random.default_rng(0).random(n_classes)).sum(axis=1)
         _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
-        rows = counts[first]
         predicted: Floats = np.zeros((1, len(weights)))
+        counts = counts[first]
     else:
-        rows, repeats, predicted = counts, np.ones(len(counts), int), log_prediction - np.log(weights)
-    cells, totals, usual = _Cells(rows), rows.sum(axis=1), np.log(USUAL_CONCENTRATION)
+        repeats, predicted = np.ones(n_items, int), log_prediction - np.log(weights)
+    cells, totals, usual = _Cells(counts), counts.sum(axis=1), np.log(USUAL_CONCENTRATION)
 
-    def unpacked(point: Floats) -> tuple[float, float, Floats, Floats]:
+    # The search is over steps from the start, each in units of about the parameter's standard error, which spares
+    # most of the iterations. The parameters are those that `parameters` returns, with logits for the shares.
+    start = np.r_[usual, float(log_prediction is not None), np.log(weights), np.log(means).ravel()]
+    sizes = n_items * weights
+    units = np.r_[n_items / 4, n_items / 4, sizes + 1, (sizes[:, None] * means + 1).ravel()] ** -0.5
+
+    def parameters(steps: Floats) -> tuple[float, float, Floats, Floats]:
+        """Returns the concentration, the prediction's weight, and the components' log weights and log mean shares."""
+        point = start + units * steps
         of_weights, of_means = point[2 : 2 + len(weights)], point[2 + len(weights) :].reshape(means.shape)
         return np.exp(point[0]), point[1], log_softmax(of_weights), log_softmax(of_means, axis=1)
 
-    def loss(point: Floats) -> tuple[float, Floats]:
-        concentration, prediction_weight, log_weights, log_means = unpacked(point)
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        """Returns a pair: minus the log posterior of the parameters at these steps, and its gradient."""
+        concentration, prediction_weight, log_weights, log_means = parameters(steps)
         pseudo_counts = concentration * np.exp(log_means)
         log_prior = log_softmax(log_weights + prediction_weight * predicted, axis=1)
-        log_joint = log_prior + cells.log_likelihood(pseudo_counts)
-        top = log_joint.max(axis=1)
-        joint = np.exp(log_joint - top[:, None])
-        evidence = joint.sum(axis=1)
-        distance = (point[0] - usual) / LOG_CONCENTRATION_SPREAD
-        value = repeats @ (top + np.log(evidence) + gammaln(concentration) - gammaln(concentration + totals))
-        value += (anchor * log_means).sum() + log_weights.sum() - distance**2 / 2
+        responsibilities = log_prior + cells.log_likelihood(pseudo_counts)
+        evidence = softmax_in_place(responsibilities) + gammaln(concentration) - gammaln(concentration + totals)
+        distance = (np.log(concentration) - usual) / LOG_CONCENTRATION_SPREAD
+        value = repeats @ evidence + (anchor * log_means).sum() + log_weights.sum() - distance**2 / 2
 
-        responsibilities = joint * (repeats / evidence)[:, None]
+        responsibilities *= repeats[:, None]
         by_prior = responsibilities - repeats[:, None] * np.exp(log_prior)
         by_cell = cells.gradient(pseudo_counts, responsibilities) * pseudo_counts
         shared = concentration * (repeats @ (digamma(concentration) - digamma(concentration + totals)))
@@ -136,35 +139,25 @@ def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_clas
             _through_softmax(by_prior.sum(axis=0) + 1, log_weights),
             _through_softmax(by_cell + anchor, log_means).ravel(),
         ]
-        return -float(value), -gradient
+        return -float(value), -units * gradient
 
-    start = np.r_[usual, float(log_prediction is not None), np.log(weights), np.log(means).ravel()]
-    lowest = np.r_[usual - _REACH, 0, start[2:] - _REACH]
-    # Each parameter is measured in units of about its standard error, which spares most of the iterations.
-    sizes = len(counts) * weights
-    units = np.r_[len(counts) / 4, len(counts) / 4, sizes + 1, (sizes[:, None] * means + 1).ravel()] ** -0.5
-
-    def scaled_loss(steps: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(start + units * steps)
-        return value, units * gradient
-
+    lowest = np.full(len(start), -_REACH, float)
+    lowest[1] = -start[1]  # The prediction's weight stays 0 or more.
+    bounds = optimize.Bounds(lowest / units, _REACH / units)
     best = optimize.minimize(
-        scaled_loss,
+        loss,
         np.zeros(len(start)),
         jac=True,
         method="L-BFGS-B",
-        bounds=optimize.Bounds((lowest - start) / units, _REACH / units),
+        bounds=bounds,
         options={"maxiter": _MOST_ITERATIONS, "ftol": 1e-8, "gtol": 1e-3},
     )
-    concentration, prediction_weight, log_weights, log_means = unpacked(start + units * best.x)
-    return Mixture(
-        softmax(log_weights - prediction_weight * np.log(weights)),
-        concentration * np.exp(log_means),
-        float(prediction_weight),
-    )
+    concentration, prediction_weight, log_weights, log_means = parameters(best.x)
+    log_weights -= prediction_weight * np.log(weights)
+    return Mixture(log_weights, concentration * np.exp(log_means), float(prediction_weight))
 
 
 def _through_softmax(by_log_share: Floats, log_shares: Floats) -> Floats:
-    """Returns a gradient by logits, given the gradient by the log shares that they produce."""
+    """Returns a gradient by logits, given the gradient by the log shares that those logits produce."""
     by_logit: Floats = by_log_share - np.exp(log_shares) * by_log_share.sum(axis=-1, keepdims=True)
     return by_logit

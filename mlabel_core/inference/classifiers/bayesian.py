@@ -58,7 +58,7 @@ class BayesianMaxEnt:
         point = self._point_estimate.refit(posterior)
         mode = (self._point_estimate.weights @ self._contrasts).T.reshape(-1, 1)
         root = cholesky(self._hessian(point.probabilities[self._learn_from].astype(float)))
-        draws = mode + solve_triangular(root, self._noise)
+        draws: Floats = mode + solve_triangular(root, self._noise)
         importance: Floats = np.full(draws.shape[1], 1 / draws.shape[1])
         if DRAWS_PER_WEIGHT * len(draws) <= len(importance):
             draws, importance = self._corrected(draws, posterior[self._learn_from])
