@@ -1,7 +1,6 @@
 """The few plain statements with which the page, the command and the report open, ranked by what the user should do."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,14 +15,10 @@ from mlabel_core.support.wording import counted, listed, told_apart
 if TYPE_CHECKING:
     from mlabel_core.analysis.disagreement.summary import Summary
 
+# The order in which findings are acted on. Mending an earlier one changes the later ones.
+_PRIORITIES = ("level", "groups", "flags", "classes", "assessor", "overall", "items", "background")
 # The shares of all disagreement that a cause must account for.
 _LEAST_CARELESSNESS, _LEAST_STRICTNESS = 0.05, 0.12
-
-
-class Priority(IntEnum):
-    """The order in which findings are acted on. Mending an earlier one changes the later ones."""
-
-    LEVEL, GROUPS, FLAGS, CLASSES, ASSESSOR, OVERALL, ITEMS, BACKGROUND = range(8)
 
 
 @dataclass(frozen=True)
@@ -33,6 +28,7 @@ class Finding:
     Attributes:
         view: where the evidence is: questions, overall, classes, assessors, groups or items.
         advice: what to do about it, if anything.
+        priority: one of _PRIORITIES.
         assessor: the one whom it is about, if any.
         shows_habits: whether the evidence is that assessor's use of the classes.
         kind: for the finding on the cause of the disagreement: views, strictness, careless, classes, noise or unknown.
@@ -42,7 +38,7 @@ class Finding:
     headline: str
     detail: str
     advice: str = ""
-    priority: Priority = Priority.BACKGROUND
+    priority: str = "background"
     assessor: str | None = None
     shows_habits: bool = False
     kind: str = ""
@@ -59,25 +55,25 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
     """
     cause, is_high = summary.cause, (summary.agreement.krippendorff_alpha.value or 0) >= RELIABLE
 
-    def priority(finding: Finding) -> Priority:
-        """Returns the finding's priority in the light of alpha and of the cause."""
+    def rank(finding: Finding) -> int:
+        """Returns the finding's place among the priorities, in the light of alpha and of the cause."""
         is_slight = finding.shows_habits and cause is not None and cause.kind != "strictness"
-        is_minor = is_high and finding.priority in (Priority.CLASSES, Priority.ASSESSOR)
-        return Priority.BACKGROUND if is_slight or is_minor else finding.priority
+        is_minor = is_high and finding.priority in ("classes", "assessor")
+        return _PRIORITIES.index("background" if is_slight or is_minor else finding.priority)
 
     found = [_on_alpha(summary), _on_classes(summary), _on_assessors(summary)]
     if summary.rounds:
         detail = "Other figures use each assessor's latest vote."
-        found.append(Finding("overall", summary.rounds.headline, detail, priority=Priority.OVERALL))
+        found.append(Finding("overall", summary.rounds.headline, detail, priority="overall"))
     found += [_on_drift(summary), _on_items(summary)]
     if cause and cause.kind not in ("unknown", "classes"):  # A dominant pair has a finding of its own.
         found.append(cause)
-    return sorted(filter(None, found), key=priority)
+    return sorted(filter(None, found), key=rank)
 
 
 def _on_alpha(summary: "Summary") -> Finding:
     """Returns the finding that grades alpha."""
-    found, scaled, priority = summary.agreement, summary.scaled, Priority.OVERALL
+    found, scaled, priority = summary.agreement, summary.scaled, "overall"
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
     if percent is None:
         advice = "Have at least two assessors label some of the same items."
@@ -100,7 +96,7 @@ def _on_alpha(summary: "Summary") -> Finding:
     if not scaled.is_continuous:
         detail += f" Two votes on an item match {percent:.0%} of the time."
     if found.level == "nominal" and scaled.likely_scale is not None:
-        advice, priority = "If the classes are ratings, choose an ordered level.", Priority.LEVEL
+        advice, priority = "If the classes are ratings, choose an ordered level.", "level"
     name = "alpha" if found.level == "nominal" else f"{found.level} alpha"
     among = " among the people" if summary.leaves_out_judges else ""
     return Finding("overall", f"Agreement{among} is {grade}: {name} {alpha.value:z.2f}", detail, advice, priority)
@@ -140,7 +136,7 @@ def _on_classes(summary: "Summary") -> Finding | None:
         detail = f"They make up {pair.share:.0%} of all disagreement, on {counted(pair.items, 'item')}."
         found = Finding("classes", f"{both} are confused most", detail)
         advice = "Say in the guidelines how to tell them apart, or merge them."
-        return replace(found, advice=advice, priority=Priority.CLASSES) if classes.has_dominant_pair else found
+        return replace(found, advice=advice, priority="classes") if classes.has_dominant_pair else found
     weak, strong = sorted((pair.first, pair.second), key=lambda position: classes.confirmed.value[position])
     first, second = (f"{_quoted(names, at)} {classes.confirmed.value[at]:.0%}" for at in (weak, strong))
     detail = f"A second vote confirms {first} of the time, and {second}."
@@ -173,7 +169,7 @@ def _on_assessors(summary: "Summary") -> Finding | None:
     detail = f"Matches the others {own:.0%} of the time. The rest average {rest:.0%}. Nobody is flagged{caveat}."
     found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
     advice = "Go through their votes with them, and see what excluding them changes."
-    return found if is_divided or own >= 0.9 * rest else replace(found, advice=advice, priority=Priority.ASSESSOR)
+    return found if is_divided or own >= 0.9 * rest else replace(found, advice=advice, priority="assessor")
 
 
 def _on_flags(assessors: AssessorAgreement) -> Finding:
@@ -189,7 +185,7 @@ def _on_flags(assessors: AssessorAgreement) -> Finding:
         headline = f"{len(flags):,} assessors are flagged"
         detail = f"{', '.join(parts)}. They gave {share:.0%} of the votes."
     advice = "Look at their votes, and see what excluding them changes."
-    priority = Priority.FLAGS if assessors.suspects else Priority.ASSESSOR
+    priority = "flags" if assessors.suspects else "assessor"
     return Finding("assessors", headline, detail, advice, priority, str(names[first]))
 
 
@@ -206,7 +202,7 @@ def _on_leaning(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | 
         headline = f"{who} leans towards {name}"
         detail = f"They choose {name} for {leaning.own:.0%} of their items, and {others} for {leaning.usual:.0%}."
     advice, name = "Agree on shared examples of borderline items.", str(assessors.names[leaning.assessor])
-    return Finding("assessors", headline, detail, advice, Priority.ASSESSOR, name, shows_habits=True)
+    return Finding("assessors", headline, detail, advice, "assessor", name, shows_habits=True)
 
 
 def _on_drift(summary: "Summary") -> Finding | None:
@@ -217,7 +213,7 @@ def _on_drift(summary: "Summary") -> Finding | None:
     if not any(each.is_for_worse for each in drift):
         return Finding("assessors", headline, drift[0].message)
     advice = "Look at their later votes, and see what leaving those out changes."
-    return Finding("assessors", headline, drift[0].message, advice, Priority.FLAGS, drift[0].assessor)
+    return Finding("assessors", headline, drift[0].message, advice, "flags", drift[0].assessor)
 
 
 def _on_items(summary: "Summary") -> Finding | None:
@@ -232,7 +228,7 @@ def _on_items(summary: "Summary") -> Finding | None:
     detail = f"The votes are unanimous on {paired - items.disputed:,} of the {counted(paired, 'item')}{among}."
     if items.tied:
         headline = f"{counted(items.tied, 'item')} {'has' if items.tied == 1 else 'have'} a tied vote"
-        return Finding("items", headline, detail, "Decide those in Review, or ask for another vote.", Priority.ITEMS)
+        return Finding("items", headline, detail, "Decide those in Review, or ask for another vote.", "items")
     headline = f"{counted(items.disputed, 'item')} {'splits' if items.disputed == 1 else 'split'} the assessors"
     return Finding("items", headline, f"{detail} None is tied.")
 
@@ -303,7 +299,7 @@ def _on_groups(comparison: GroupComparison) -> Finding:
         detail += " Beyond that, no clear difference shows in how they see particular items."
     if comparison.has_too_few:
         detail += " They are too few to show that this holds for other people like them."
-    return Finding("groups", f"{who} {way}", detail, advice, Priority.GROUPS, kind=kind)
+    return Finding("groups", f"{who} {way}", detail, advice, "groups", kind=kind)
 
 
 def _quoted(names: Names, *positions: int | np.intp) -> str:

@@ -221,7 +221,7 @@ class Reliability(Plotted):
 
 def figure_columns(figures: Mapping[str, Coefficient | None]) -> dict[str, float]:
     """Returns a dict with each figure's value, `_low` and `_high` as spreadsheet cells, NaN where undefined."""
-    cells = {}
+    cells: dict[str, float] = {}
     for key, found in figures.items():
         ends = np.array([found.value, found.low, found.high] if found else [None] * 3, dtype=float)
         cells |= dict(zip((key, f"{key}_low", f"{key}_high"), ends, strict=True))

@@ -249,12 +249,13 @@ def raters_figure(raters: pd.DataFrame, data: Dataset) -> go.Figure:
         for name, n, x, y in zip(parts.spelled(drawn.index, 60), votes, leniency, noise, strict=True)
     ]
     is_team = len(drawn) <= _MOST_NAMED
+    is_beneath = is_team & (noise.argsort().argsort() % 2 == 1)  # Neighbours' names take turns, so that they part.
     dots = go.Scatter(
         x=leniency,
         y=noise,
         mode="markers+text",
         text=[name if is_team or at in edges else "" for at, name in enumerate(parts.spelled(drawn.index, 16))],
-        textposition=np.where(noise.argsort().argsort() % 2 * is_team, "bottom center", "top center").tolist(),
+        textposition=np.where(is_beneath, "bottom center", "top center").tolist(),
         marker={"color": translucent(ACCENT, 0.8), "size": 4 + (10 if is_team else 7) * np.sqrt(votes / votes.max())},
         hovertext=hover,
         hoverinfo="text",

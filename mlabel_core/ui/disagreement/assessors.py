@@ -83,7 +83,7 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
         _show_one(assessors, who, class_order)
     share, interval = st.column_config.NumberColumn(format="percent", step=0.01), "95% interval"
     columns = {"Agreement": share, "Gold accuracy": share, "Agreement interval": interval, "Gold interval": interval}
-    clicks = choices.clicks("assessor-table", lambda row: choose(assessors.ranking[row]))
+    clicks = choices.clicks("assessor-table", lambda row: choose(int(assessors.ranking[row])))
     choices.show_table(assessors.table, column_config=columns, **clicks)
 
 
@@ -214,8 +214,8 @@ def _show_comparison(comparison: GroupComparison) -> None:
 def _show_camps(groups: AssessorGroups) -> None:
     """Draws the camps found in the votes with a button that adopts them as groups, or says why there are none."""
     if (camps := groups.camps) is None:
-        needed = f"{2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes each, and many items on which several of them"
-        too_few = f"The votes are too few to tell. It takes {needed} meet."
+        needed = f"{2 * LEAST_MEMBERS} assessors with {LEAST_VOTES} votes each"
+        too_few = f"The votes are too few to tell. It takes {needed}, and many items on which several of them meet."
         st.markdown("The assessors fall into no camps beyond chance." if groups.camp_search[1] else too_few)
         return
     st.markdown("Two camps stand out. They were drawn on some of the items, and hold on the rest.")

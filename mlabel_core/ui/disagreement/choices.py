@@ -1,4 +1,4 @@
-"""What the visitor has chosen on the page, and the summary that follows from it."""
+"""What the visitor has chosen on the page, and the small widgets with which they choose."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -49,7 +49,7 @@ def view() -> url.Parameter[str]:
 
 
 def choose_view() -> str:
-    """Draws the switch between the page's views, and returns the chosen one."""
+    """Draws the switch between the page's views, and returns the chosen view's slug."""
     return view_switch(_VIEWS_OF_SEVERAL if current_project().has_several else VIEWS, view())
 
 

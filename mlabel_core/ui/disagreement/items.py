@@ -14,6 +14,7 @@ from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
 from mlabel_core.charts.theme import class_colours
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.tally import largest
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import abridged, counted, listed, shortened, told_apart
@@ -102,7 +103,7 @@ def _show_item_table(
         "Posterior": _bar("The label's probability in the end.", "blue"),
     }
     row_height, rows = (80, rows // 2 + 1) if is_wordy else (35, rows)
-    clicks = choices.clicks(f"items-{name}", lambda row: _ask_to_open(summary, shown[row]))
+    clicks = choices.clicks(f"items-{name}", lambda row: _ask_to_open(summary, int(shown[row])))
     choices.show_table(table, most_rows=rows, row_height=row_height, column_config=columns, **clicks)
 
 
@@ -246,8 +247,7 @@ def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
     shown = items[:MOST_ROWS]
     table = summary.items.table(shown).filter(["Item", "Text", "Votes"])
     table["Finding"] = np.array(list(DIVISIONS.values()))[opinions.division[shown]]
-    commonest = np.argsort(-opinions.counts.sum(axis=0))[:_MOST_SHARES]
-    classes = [position for position in current_project().ordering.class_order if position in commonest]
+    classes = largest(np.array(current_project().ordering.class_order), opinions.counts.sum(axis=0), _MOST_SHARES)
     shares = {f"% {opinions.classes[position]}": 100 * opinions.shares[shown, position] for position in classes}
     bar = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, color="gray")
     clicks = choices.clicks("opinion-rows", lambda row: choices.pick(_ITEM, int(shown[row])))

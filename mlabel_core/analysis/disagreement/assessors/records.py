@@ -171,9 +171,9 @@ class _CarelessnessTests:
             return None
         if _follows(self.rank[choice], self.rank[verdict]):
             return None
-        others = f"would match on {chance:.0%}, and a typical assessor would on {usual.mean():.0%}"
         seen = f"Matches the others' verdict on {matches / n:.0%} of {n:,.0f} items"
-        return Flag("random", f"{seen}. Shuffling the same votes {others}.")
+        shuffled = f"Shuffling the same votes would match on {chance:.0%}"
+        return Flag("random", f"{seen}. {shuffled}, and a typical assessor would on {usual.mean():.0%}.")
 
 
 def _follows(choice: Ints, verdict: Ints) -> bool:
@@ -346,7 +346,7 @@ class AssessorProfile:
         table = Tally.of(reference[reference != UNKNOWN], choice[reference != UNKNOWN], None, (n_classes, n_classes))
         given = np.bincount(choice, minlength=n_classes)
         self.classes = classes = largest(order, given + table.size, MOST_CLASSES_PROFILED)
-        self.confusion, self.row_totals = table.counts[np.ix_(classes, classes)].toarray(), table.size[classes]
+        self.confusion, self.row_totals = table.counts[classes][:, classes].toarray(), table.size[classes]
         self.habits = proportions(given[classes], np.full(len(classes), len(choice)))
         # Each of the assessor's items has one unit of weight, which the other votes on it share.
         weight = ratio(np.isin(panel.item, items) & (panel.assessor != who), panel.others, otherwise=0)

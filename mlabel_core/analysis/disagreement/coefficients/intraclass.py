@@ -126,13 +126,9 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
 
 def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
     """Returns an array of ICC(2,1) and its interval's two ends, from seeded draws of the variances."""
-    rng = np.random.default_rng(0)
-
-    def drawn(term: Term) -> Floats:
-        """Returns the term's mean square, followed by draws of its expectation."""
-        return term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS))
-
-    rows, columns, error = drawn(items), drawn(assessors), drawn(noise)
+    rng, terms = np.random.default_rng(0), (items, assessors, noise)
+    draws = (term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS)) for term in terms)
+    rows, columns, error = draws
     of_items = (rows - error) / items.multiplier
     icc = ratio(of_items, of_items + (columns - error) / assessors.multiplier + error - 1e-18)
     return np.array([icc[0], *np.quantile(np.nan_to_num(icc[1:], nan=-1).clip(-1, 1), [0.025, 0.975])])

@@ -236,7 +236,7 @@ class ScaledVotes:
         }
         sides = []
         if self.data.assessors is not None and len(self.data.assessors) == 2:
-            by_assessor = votes.where(votes.assessor == 0), votes.where(votes.assessor == 1)
+            by_assessor = (votes.where(np.flatnonzero(votes.assessor == who)) for who in (0, 1))
             sides = [Tally.of(own.item, own.choice, own.weight, tally.counts.shape) for own in by_assessor]
             found["cohen_kappa"] = chance.cohen_kappa(sides[0], sides[1])
         if self.level != "nominal":
@@ -306,10 +306,9 @@ class ScaledVotes:
             return
         lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
         if lifted is not None and plain is not None and lifted - plain >= _LIFT:
-            rule = (
-                f"Gwet's AC1 rises with the number of classes, however rare: {listed(list(self.data.classes[stray]))}"
-            )
-            votes = f"with {totals[stray].sum():,.0f} of {counted(totals.sum(), 'vote')}"
+            names, votes = listed(list(self.data.classes[stray])), f"{totals[stray].sum():,.0f}"
+            rule = "Gwet's AC1 rises with the number of classes, however rare"
+            subject = f"{names}, with {votes} of {counted(totals.sum(), 'vote')},"
             lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"
             advice = "If that is a slip, merge it or count it as no vote. Alpha is hardly affected."
-            yield Note("stray-class", f"{rule}, {votes}, {lift}. {advice}")
+            yield Note("stray-class", f"{rule}: {subject} {lift}. {advice}")

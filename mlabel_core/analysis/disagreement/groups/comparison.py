@@ -121,11 +121,11 @@ class GroupComparison:
     @cached_property
     def dividing(self) -> Ints:
         """Returns the positions of the items that divide the groups, by falling sum of squares between groups."""
-        if len(self.tallies) < 2:
+        by_name, distance = self._on_scale
+        if len(tallies := list(by_name.values())) < 2:
             return np.array([], np.intp)
-        tallies, distance = self._on_scale
-        pooled = Tally(sum(tally.counts for tally in tallies.values()))
-        total, *within = (ratio(distance.within(each), each.size, otherwise=0) for each in (pooled, *tallies.values()))
+        pooled = Tally(sum((tally.counts for tally in tallies[1:]), tallies[0].counts))
+        total, *within = (ratio(distance.within(each), each.size, otherwise=0) for each in (pooled, *tallies))
         between = (total - sum(within)).round(10)
         return np.argsort(-between, kind="stable")[: np.count_nonzero(between > 0)]
 
@@ -189,8 +189,9 @@ class GroupComparison:
             way = "see particular items differently" if self.difference == "views" else "differ in strictness"
             return f"The groups {way}: agreement is higher within them than between them ({p})."
         if self.is_significant:
-            gap = f"a little higher within the groups ({p}), which chance or unequal skill can bring about"
-            return f"No difference in views or strictness shows. Agreement is {gap}."
+            higher = f"Agreement is a little higher within the groups ({p})"
+            caveat = "which chance or unequal skill can bring about"
+            return f"No difference in views or strictness shows. {higher}, {caveat}."
         return f"The groups differ no more than assessors grouped at random might ({p})."
 
     @property
@@ -315,6 +316,6 @@ class AssessorGroups:
 
     @property
     def reported(self) -> list[GroupComparison]:
-        """Returns the comparisons to print: each given one, then the camps unless given groups show the same."""
-        is_camps = self.dividing and self.dividing.grouping.column == CAMPS
-        return [*self.comparisons.values(), self.camps] if is_camps and self.camps else [*self.comparisons.values()]
+        """Returns a list of the comparisons to print: the given ones, then camps unless given groups show the same."""
+        given = list(self.comparisons.values())
+        return [*given, self.dividing] if self.dividing and self.dividing not in given else given

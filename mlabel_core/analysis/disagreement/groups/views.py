@@ -232,9 +232,10 @@ def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Fl
     `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
     """
     typical = float(np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
-    pairs, weight, start = np.nonzero(met), prior_votes * typical**2 + 1e-12, np.full(len(met), typical)
-    observed = products[pairs] / met[pairs]
-    return rank_one_loadings(*pairs, observed, met[pairs], start, prior_mean=typical, prior_weight=weight), typical
+    (first, second), start = np.nonzero(met), np.full(len(met), typical)
+    shared, prior_weight = met[first, second], prior_votes * typical**2 + 1e-12
+    observed = products[first, second] / shared
+    return rank_one_loadings(first, second, observed, shared, start, typical, prior_weight), typical
 
 
 def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats:
