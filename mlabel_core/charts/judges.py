@@ -8,9 +8,8 @@ import plotly.graph_objects as go
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate, number
 from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
+from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
-from mlabel_core.analysis.judging.tables import shown_classes
-from mlabel_core.analysis.judging.votes import Mistakes
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed, translucent
 from mlabel_core.support.wording import abridged, counted
@@ -75,11 +74,11 @@ def parts_figure(found: Assessment, judge: Judge) -> go.Figure:
     return parts.rows_figure([dots, ticks], [*rates], _axis(found))
 
 
-def confusion_figure(found: Assessment, mistakes: Mistakes) -> go.Figure:
+def confusion_figure(mistakes: Mistakes) -> go.Figure:
     """Returns the matrix of what the judge says for each of the people's commonest classes."""
-    drawn = np.array(shown_classes(found, mistakes))
+    drawn = np.array(mistakes.shown_classes)
     items, titles = mistakes.confusion[drawn][:, drawn].toarray(), ("When a person says", "the judge says")
-    shares, names = ratio(items, mistakes.labelled[drawn, None], otherwise=0), list(found.data.classes[drawn])
+    shares, names = ratio(items, mistakes.labelled[drawn, None], otherwise=0), list(mistakes.data.classes[drawn])
     return parts.confusion_figure(shares, names, titles, lambda *cell: counted(items[cell], "item"), drawn)
 
 

@@ -54,16 +54,14 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
 
 def _print_assessment(found: "Assessment") -> None:
     """Prints the ranking of one question's judges, then each judge's verdict, rate and mistakes."""
-    from mlabel_core.analysis.judging import tables
-
     say(found.panel_sentences)
     print_notes(found.notes)
-    print_table(f"With an allowance of ε = {found.epsilon:g} for a judge being cheaper", tables.ranking(found))
+    print_table(f"With an allowance of ε = {found.epsilon:g} for a judge being cheaper", found.ranking_table())
     for judge in found.judges.values():
         say(f"\n{judge.verdict} {judge.test.turning_point if judge.test else ''}".rstrip())
-        say(f"{found.rate_sentence(judge)} {judge.rate.precision(found.focus)}".rstrip())
+        say(f"{judge.rate.sentence(found.focus)} {judge.rate.precision(found.focus)}".rstrip())
         say(found.mistakes_sentence(judge))
         print_notes(note for note in judge.notes if note.message != judge.reason)
-        print_table("The rates", tables.shares(judge.rate))
-        print_table(f"By {found.column}", tables.parts(judge, found.focus))
+        print_table("The rates", judge.rate.table())
+        print_table(f"By {found.column}", judge.parts_table(found.focus))
     say()

@@ -1,21 +1,23 @@
 """One assessment of a question's judges, which the page, the command and the report all render."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
 from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import find_column
-from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
+from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges
+from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.panel import agreement_with_judges
-from mlabel_core.analysis.judging.rates import Rate, Rates
-from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, PASS_MARK, AltTest, alt_test
-from mlabel_core.analysis.judging.votes import JudgedVotes, Mistakes, find_mistakes
+from mlabel_core.analysis.judging.rates import Rate, true_rate
+from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, AltTest
+from mlabel_core.analysis.judging.votes import JudgedVotes
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
@@ -31,102 +33,96 @@ _SOUGHT = ("pass", "passed", "correct", "yes", "true", "good", "helpful", "relev
 _STRAY_SHARE = 0.1
 
 
-@dataclass(frozen=True, eq=False)
 class Judge:
-    """One judge's results. A figure is None where it cannot be computed, and `reason` or `rate.reason` says why.
+    """One judge's results at the allowance `epsilon`. A figure is None where `reason` or `rate.reason` says why.
 
     Attributes:
         alpha: that of the people and this judge together.
-        baseline: the commonest class, and the test of always answering it.
+        advantage: how often the judge does at least as well as a person.
+        shares: each class's share as the people would have labelled all the judge's items.
         answer_notes: warnings about the judge's answers themselves.
         parts: the rate within each value of a column.
     """
 
-    name: str
-    reason: str | None
-    test: AltTest | None = field(repr=False)
-    rate: Rate = field(repr=False)
-    mistakes: Mistakes | None = field(repr=False)
-    alpha: Coefficient = field(repr=False)
-    baseline: tuple[str, AltTest] = field(repr=False)
-    answer_notes: tuple[Note, ...] = field(repr=False)
-    epsilon: float = DEFAULT_EPSILON
-    parts: Mapping[str, Rate] = field(default_factory=dict, repr=False)
-
-    @classmethod
-    def of(cls, rates: Rates, name: str, alpha: Coefficient) -> "Judge":
-        """Returns the results of the judge of this name, held against the people."""
-        votes, ratings = rates.votes, rates.ratings
-        said, classes = votes.judges[name], votes.data.classes
-        test, mistakes = alt_test(votes.people, said, ratings), find_mistakes(votes.human, said, ratings)
-        commonest = int(np.bincount(votes.people.choice, minlength=1).argmax())
-        baseline = str(classes[commonest]), alt_test(votes.people, np.where(said == UNKNOWN, said, commonest), ratings)
-        reason, notes = test.why_untested(len(votes.people_names)), []
-        if mistakes and ratings is None:
-            stray = mistakes.said * (votes.human.counts.sum(axis=0) == 0)
-            if stray.sum() > _STRAY_SHARE * mistakes.items:
+    def __init__(self, votes: JudgedVotes, name: str, alpha: Coefficient, audit_only: bool) -> None:
+        said, self.name, self.alpha, self.epsilon = votes.judges[name], name, alpha, DEFAULT_EPSILON
+        test, shared = AltTest(votes, said), votes.human.among(np.flatnonzero(said != UNKNOWN))
+        self.mistakes = Mistakes(votes, said, shared) if len(shared) > 1 else None
+        self.reason, self.answer_notes = test.why_untested, []
+        if self.mistakes and votes.ratings is None:
+            stray = np.where(votes.human.counts.sum(axis=0) == 0, self.mistakes.said, 0) / len(shared)
+            if stray.sum() > _STRAY_SHARE:
                 message = (
-                    f"On {stray.sum() / mistakes.items:.0%} of the labelled items the judge says "
-                    f"{listed(list(classes[stray > 0]))}, which no person does. If that is another spelling of the "
-                    "people's class, merge the two on the Data page or with --rename."
+                    f"On {stray.sum():.0%} of the labelled items the judge says "
+                    f"{listed(list(votes.data.classes[stray > 0]))}, which no person does. If that is another spelling "
+                    "of the people's class, merge the two on the Data page or with --rename."
                 )
-                notes.append(Note("other-classes", message))
-                reason = reason or (message if np.isclose(stray.sum(), mistakes.items) else None)
-        if unanswered := int(((votes.human.per_item > 0) & (said == UNKNOWN)).sum()):
-            message = (
-                f"The judge has no answer for {counted(unanswered, 'labelled item')}, which its figures leave out."
-            )
-            notes.append(Note("unanswered-items", message))
-        return cls(name, reason, None if reason else test, rates.overall(name), mistakes, alpha, baseline, tuple(notes))
+                self.answer_notes.append(Note("other-classes", message))
+                self.reason = self.reason or (message if np.isclose(stray.sum(), 1) else None)
+        if unanswered := np.count_nonzero(votes.human.per_item) - len(shared):
+            message = f"The judge has no answer for {counted(unanswered, 'labelled item')}"
+            self.answer_notes.append(Note("unanswered-items", f"{message}, which its figures leave out."))
+        self.test, self.advantage = (None, None) if self.reason else (test, float(test.judge_wins.mean()))
+        self.rate = true_rate(votes, name, audit_only=audit_only)
+        self.shares = {name: found.corrected for name, found in self.rate.shares.items()} or None
+        self.parts: dict[str, Rate] = {}
+
+    def __repr__(self) -> str:
+        """Returns the judge's verdict in angle brackets."""
+        return f"<Judge: {self.verdict}>"
 
     @property
     def winning_rate(self) -> float | None:
-        """Returns the share of the people whom the judge beats."""
+        """Returns the share of the people whom the judge beats, or None if it could not be tested."""
         return self.test.winning_rate(self.epsilon) if self.test else None
 
     @property
-    def advantage(self) -> float | None:
-        """Returns how often the judge does at least as well as a person."""
-        return self.test.advantage if self.test else None
-
-    @property
     def passed(self) -> bool | None:
-        """Returns whether the judge beats at least half of the people."""
+        """Returns whether the judge beats at least half of the people, or None if it could not be tested."""
         return self.test.passes(self.epsilon) if self.test else None
 
     @property
-    def shares(self) -> dict[str, Estimate] | None:
-        """Returns each class's share as the people would have labelled all the judge's items."""
-        return {name: found.corrected for name, found in self.rate.shares.items()} or None
-
-    @property
     def verdict(self) -> str:
-        """Returns a sentence that says whether the judge may replace a person."""
-        name = listed([self.name])
-        if self.test is None:
-            return f"Whether {name} may replace the people cannot be tested yet. {self.reason}"
-        beaten, tested = int(self.test.beaten(self.epsilon).sum()), len(self.test.people)
-        count = f"{f'{beaten:,}' if beaten else 'neither' if tested == 2 else 'none'} of the {tested:,} people"
-        if beaten == tested:
-            count = {1: "the one person tested", 2: "both people"}.get(tested, f"all {tested:,} people")
-        elif tested == 1:
-            count = "nobody"
-        if self.passed:
-            return f"Yes, {name} may replace a person here: allowing for its lower cost, it beats {count}."
-        return (
-            f"No, {name} has not shown that it may replace a person here: even allowing for its lower cost, it "
-            f"beats {'only ' if beaten else ''}{count}, and it needs to beat {math.ceil(PASS_MARK * tested):,}."
-        )
+        """Returns a sentence that says whether the judge may replace a person, or why that cannot be tested."""
+        if self.test:
+            return self.test.verdict(listed([self.name]), self.epsilon)
+        return f"Whether {listed([self.name])} may replace the people cannot be tested yet. {self.reason}"
 
     @property
     def test_notes(self) -> tuple[Note, ...]:
         """Returns the warnings about the test's verdict."""
-        return tuple(self.test.notes(self.epsilon, *self.baseline)) if self.test else ()
+        return tuple(self.test.notes(self.epsilon)) if self.test else ()
 
     @property
     def notes(self) -> tuple[Note, ...]:
         """Returns the warnings about the judge's answers, its test and its rate."""
         return *self.answer_notes, *self.test_notes, *self.rate.notes
+
+    def parts_table(self, focus: str | None) -> pd.DataFrame:
+        """Returns a table with a row for each part of the split: its estimates of the `focus` class or mean rating."""
+        rows = []
+        for name, rate in self.parts.items():
+            found = rate.of(focus)
+            figures = found.cells(percent=focus is not None) if found else {"Corrected": "too few labels"}
+            remark = {} if rate.looks_random else {"Sample": "not random"}
+            rows.append({"Part": name, "Items": rate.items, "Labelled": rate.labelled, **figures, **remark})
+        return pd.DataFrame(rows).fillna("")
+
+    def to_json(self, focus: str | None, column: str | None) -> dict[str, Any]:
+        """Returns a dictionary of the judge's test, rate, mistakes and notes, as the command prints them."""
+        test, parts = self.test, {name: part.to_json() for name, part in self.parts.items()}
+        return {
+            **{key: getattr(self, key) for key in ("winning_rate", "advantage", "passed", "reason", "verdict")},
+            "least_epsilon": test and test.least_epsilon,
+            "winning_rates": test and {f"{step:g}": test.winning_rate(step) for step in EPSILON_STEPS[::5]},
+            "people": test and test.results(self.epsilon).to_dict("index"),
+            **self.rate.to_json(),
+            "rate": self.rate.sentence(focus),
+            "split": column and {"column": column, "parts": parts},
+            "krippendorff_alpha": self.alpha.to_json(),
+            "mistakes": self.mistakes and self.mistakes.to_json(),
+            "notes": [asdict(note) for note in self.notes],
+        }
 
 
 @dataclass(frozen=True)
@@ -149,7 +145,7 @@ class Assessment(Plotted):
     level: str
     alpha: Coefficient = field(repr=False)
     percent_agreement: Coefficient = field(repr=False)
-    rates: Rates = field(repr=False)
+    votes: JudgedVotes = field(repr=False)
     voices: EffectiveJudges | None = field(repr=False)
     epsilon: float = DEFAULT_EPSILON
     column: str | None = None
@@ -158,65 +154,58 @@ class Assessment(Plotted):
     @classmethod
     def of(cls, scaled: ScaledVotes, *, audit_only: bool = False) -> "Assessment":
         """Returns the assessment of votes in which at least one judge is marked, at the default allowance."""
-        data = scaled.data
-        ratings = None if scaled.level == "nominal" else scaled.ratings
-        classes = [] if scaled.is_continuous else scaled.class_order.tolist()
-        rates = Rates(JudgedVotes.of(data), classes, ratings, audit_only)
-        panel = agreement_with_judges(scaled)
+        votes, panel = JudgedVotes(scaled), agreement_with_judges(scaled)
         assert panel is not None
-        judges = [Judge.of(rates, name, each.krippendorff_alpha) for name, each in panel.with_each.items()]
-        judges.sort(
-            key=lambda each: (each.advantage or 0, each.mistakes.matches if each.mistakes else -1), reverse=True
-        )
+        judges = [Judge(votes, name, each.krippendorff_alpha, audit_only) for name, each in panel.with_each.items()]
+        judges.sort(key=lambda each: (-(each.advantage or 0), -each.mistakes.matches if each.mistakes else 1))
         alpha = percent = Coefficient(reason="No person has voted.")
         if panel.people:
             alpha, percent = panel.people.krippendorff_alpha, panel.people.percent_agreement
-        by_name = {each.name: each for each in judges}
-        return cls(by_name, scaled.level, alpha, percent, rates, effective_judges(scaled.banded.data))
+        voices = effective_judges(scaled.banded.data)
+        return cls({each.name: each for each in judges}, scaled.level, alpha, percent, votes, voices)
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
         """Returns the assessment with this allowance for a judge being cheaper."""
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
-        judges = {name: replace(each, epsilon=epsilon) for name, each in self.judges.items()}
+        judges = {name: copy(each) for name, each in self.judges.items()}
+        for each in judges.values():
+            each.epsilon = epsilon
         return replace(self, judges=judges, epsilon=epsilon)
 
     def split_by(self, column: str) -> "Assessment":
         """Returns the assessment with each judge's rate also estimated within each value of this column."""
         column = find_column(column, list(map(str, self.data.content.columns)))
-        judges = {name: replace(each, parts=self.rates.by(name, column)) for name, each in self.judges.items()}
+        judges = {name: copy(each) for name, each in self.judges.items()}
+        for each in judges.values():
+            each.parts = each.rate.by(column)
         return replace(self, judges=judges, column=column)
 
     @property
     def data(self) -> Dataset:
         """Returns the dataset that was assessed."""
-        return self.rates.votes.data
+        return self.votes.data
 
     @property
-    def people(self) -> list[str]:
-        """Returns the names of the assessors who count as people."""
-        return self.rates.votes.people_names
-
-    @cached_property
     def classes(self) -> dict[str, int]:
         """Returns each reported class's position by its name, in order. Continuous ratings have no classes."""
-        return {str(self.data.classes[position]): position for position in self.rates.order}
+        return self.votes.classes
 
     @cached_property
     def focus(self) -> str | None:
-        """Returns the class whose rate is shown: the chosen one, or else the likeliest. None means the mean rating."""
+        """Returns the name of the class whose rate is shown, chosen or else guessed, or None for the mean rating."""
         if self.rate_of in self.classes:
             return self.rate_of
-        if self.rates.ratings is not None:
+        if self.votes.ratings is not None:
             return None
         named = {folded(name): name for name in self.classes}
         sought = [named[name] for name in _SOUGHT if name in named and (name != "1" or len(named) == 2)]
-        return sought[0] if sought else str(self.data.classes[int(self.rates.votes.human.counts.sum(axis=0).argmax())])
+        return sought[0] if sought else str(self.data.classes[int(self.votes.human.counts.sum(axis=0).argmax())])
 
     @property
     def panel_sentences(self) -> str:
         """Returns sentences on who the people are, how well they agree, and whether the judges share mistakes."""
-        names, percent, voices = self.people, self.percent_agreement.value, self.voices
+        names, percent, voices = self.votes.people_names, self.percent_agreement.value, self.voices
         text = f"The people are {listed(names, most=4)}." if len(names) > 1 else f"The one person is {listed(names)}."
         text = text if names else "No person has voted."
         if percent is not None and self.classes:
@@ -230,10 +219,6 @@ class Assessment(Plotted):
                 "their agreeing with each other proves less than it seems to."
             )
         return text
-
-    def rate_sentence(self, judge: Judge) -> str:
-        """Returns a sentence that gives the true rate beside the judge's own."""
-        return judge.rate.sentence(judge.name, self.focus)
 
     def mistakes_sentence(self, judge: Judge) -> str:
         """Returns a sentence on how often the judge matches a person, and which way it leans."""
@@ -254,38 +239,51 @@ class Assessment(Plotted):
         way = "more" if lean.value > 0 else "fewer"
         return f"{sentence}, and says {listed([focus])} on {100 * abs(lean.value):.0f} {way} items in 100."
 
+    def ranking_table(self) -> pd.DataFrame:
+        """Returns a table of text with a row for each judge, the best first, and no column that is empty for all."""
+        table = pd.DataFrame(
+            {
+                "Judge": judge.name,
+                "Verdict": {True: "Passes", False: "Fails", None: "Not tested"}[judge.passed],
+                "Winning rate": _or_blank(judge.winning_rate),
+                "Advantage": _or_blank(judge.advantage),
+                "Passes from ε": (_or_blank(judge.test.least_epsilon) or "above 0.30") if judge.test else "",
+                "Matches a person": f"{judge.mistakes.matches:.0%}" if judge.mistakes and self.classes else "",
+                "Alpha with people": _or_blank(judge.alpha.value),
+            }
+            for judge in self.judges.values()
+        )
+        return table.loc[:, (table != "").any()]
+
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the warnings that hold for all the judges."""
-        return tuple(self._notes())
-
-    def _notes(self) -> Iterator[Note]:
-        """Yields the warnings about unmarked models, the level and votes that were left out."""
+        """Returns the warnings that hold for all the judges: on unmarked models, the level and votes left out."""
+        notes = {}
         if likely := likely_judges(self.data):
-            yield Note(
-                "unmarked-models",
+            notes["unmarked-models"] = (
                 f"Counted among the people, but probably a model: {listed(likely)}. Mark every model as a judge, or "
-                "exclude it, so that judges are compared with people only.",
+                "exclude it, so that judges are compared with people only."
             )
-        if (ratings := self.rates.ratings) is not None:
+        if (ratings := self.votes.ratings) is not None:
             voted = np.unique(self.data.single_votes.choice)
             if unplaced := list(self.data.classes[voted[np.isnan(ratings[voted])]]):
                 message = f"The test and the mean rating leave out votes for {listed(unplaced)}, which is not a rating."
-                yield Note("classes-not-in-order", message)
+                notes["classes-not-in-order"] = message
         elif len(self.classes) > 2 and numbers_in(list(self.classes)) is not None:
-            yield Note("numbers", "Only exact matches count. If these numbers are ratings, choose an ordered level.")
-        if left_out := self.rates.votes.left_out:
-            message = f"Left out {counted(left_out, 'vote')} naming several classes or repeated by the same assessor."
-            yield Note("votes-left-out", message)
+            notes["numbers"] = "Only exact matches count. If these numbers are ratings, choose an ordered level."
+        if self.votes.left_out:
+            votes = counted(self.votes.left_out, "vote")
+            notes["votes-left-out"] = f"Left out {votes} naming several classes or repeated by the same assessor."
+        return tuple(Note(code, message) for code, message in notes.items())
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the assessment as the command prints it."""
+        """Returns a dictionary of the whole assessment, as the command prints it."""
         return {
-            "judges": {name: self._judge_json(each) for name, each in self.judges.items()},
+            "judges": {name: each.to_json(self.focus, self.column) for name, each in self.judges.items()},
             "epsilon": self.epsilon,
             "level": self.level,
             "people": {
-                "assessors": self.people,
+                "assessors": self.votes.people_names,
                 "krippendorff_alpha": self.alpha.to_json(),
                 "percent_agreement": self.percent_agreement.to_json(),
             },
@@ -293,21 +291,10 @@ class Assessment(Plotted):
             "notes": [asdict(note) for note in self.notes],
         }
 
-    def _judge_json(self, judge: Judge) -> dict[str, Any]:
-        """Returns one judge's test, rate, mistakes and notes as the command prints them."""
-        test, parts = judge.test, {name: part.to_json() for name, part in judge.parts.items()}
-        return {
-            **{key: getattr(judge, key) for key in ("winning_rate", "advantage", "passed", "reason", "verdict")},
-            "least_epsilon": test and test.least_epsilon,
-            "winning_rates": test and {f"{step:g}": test.winning_rate(step) for step in EPSILON_STEPS[::5]},
-            "people": test and test.to_json(self.data, self.epsilon),
-            **judge.rate.to_json(),
-            "rate": self.rate_sentence(judge),
-            "split": self.column and {"column": self.column, "parts": parts},
-            "krippendorff_alpha": judge.alpha.to_json(),
-            "mistakes": judge.mistakes and judge.mistakes.to_json(self.data, self.classes),
-            "notes": [asdict(note) for note in judge.notes],
-        }
+
+def _or_blank(value: float | None) -> str:
+    """Returns a number as text to two places, or "" for None."""
+    return "" if value is None else f"{value:z.2f}"
 
 
 def effective_judges(data: Dataset) -> EffectiveJudges | None:
@@ -353,6 +340,7 @@ def judge(  # type: ignore[misc]
     """
 
     def assess(marked: Dataset) -> Assessment:
+        """Returns the assessment of one question, on which the judges are marked."""
         found = Assessment.of(ScaledVotes(marked, level, order), audit_only=audit_only).at_epsilon(epsilon)
         return found if by is None else found.split_by(by)
 

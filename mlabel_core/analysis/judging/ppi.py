@@ -10,12 +10,12 @@ The normal interval is too short for a rare class. This one is Wilson's, for the
 precise alone, with half a pseudo-count each way in the variances. On large samples the two are the same.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.analysis.disagreement.intervals import Estimate, bounded_mean
+from mlabel_core.analysis.disagreement.intervals import Estimate, bounded_mean, number
 from mlabel_core.inference.scoring import wilson_bounds
 from mlabel_core.support.arrays import Floats, Ints
 
@@ -29,25 +29,40 @@ class Correction:
     corrected: Estimate
     to_halve: int
 
+    def with_known(self, weight: float, known: float, raw: float) -> "Correction":
+        """Returns the estimates for more items. The others, `weight` of all, are known to add `known` to each."""
+        parts = (self.alone, self.corrected)
+        alone, corrected = (Estimate(*(float(known + (1 - weight) * end) for end in astuple(each))) for each in parts)
+        return Correction(float(raw), alone, corrected, self.to_halve)
+
+    def cells(self, *, percent: bool) -> dict[str, str]:
+        """Returns the corrected estimate, the people's and the judge's as text, by column heading."""
+        corrected, alone = (each.spelled(percent=percent) for each in (self.corrected, self.alone))
+        return {"Corrected": corrected, "People alone": alone, "Judge alone": number(self.raw, percent=percent)}
+
+    def to_json(self) -> dict[str, object]:
+        """Returns a dictionary of the corrected estimate, with the judge's `raw` one, the `people`'s and `to_halve`."""
+        return {**asdict(self.corrected), "raw": self.raw, "people": asdict(self.alone), "to_halve": self.to_halve}
+
 
 def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> list[Correction]:
-    """Returns each class's share three ways. `labels` is (labelled items, classes), and `said` the judge's on those."""
+    """Returns a list with each class's share by the judge alone, by the people alone and corrected.
+
+    `labels` is (labelled items, classes), and `said` holds the judge's classes for those items.
+    """
     (n, n_classes), total = labels.shape, len(said_on_all)
     raw = np.bincount(said_on_all, minlength=n_classes) / total
     named, is_named = np.bincount(said, minlength=n_classes), said[labels.row] == labels.col
 
-    def stratum(size: Ints, weights: Floats) -> _Stratum:
-        sums, squares = (np.bincount(labels.col, weights**power, n_classes).astype(float) for power in (1, 2))
-        return _Stratum(size, sums, squares)
-
-    whole = stratum(np.full(n_classes, n), labels.data)
-    yes, no = stratum(named, labels.data * is_named), stratum(n - named, labels.data * ~is_named)
+    whole = _Stratum(np.full(n_classes, n), labels.col, labels.data)
+    yes = _Stratum(named, labels.col[is_named], labels.data[is_named])
+    no = _Stratum(n - named, labels.col[~is_named], labels.data[~is_named])
     helps = (named > 0) & (named < n) & (yes.mean > no.mean) & (n < total)
 
     value = np.where(helps, raw * yes.mean + (1 - raw) * no.mean, whole.mean)
     smoothed = np.where(helps, raw * yes.smoothed + (1 - raw) * no.smoothed, whole.smoothed)
     from_labels = np.where(helps, raw**2 * yes.variance + (1 - raw) ** 2 * no.variance, whole.variance)
-    from_judge = helps * (yes.mean - no.mean) ** 2 * raw * (1 - raw) / total
+    from_judge = np.where(helps, (yes.mean - no.mean) ** 2 * raw * (1 - raw) / total, 0)
     alone = _wilson(whole.mean, whole.smoothed, whole.variance)
     corrected = _wilson(value, smoothed, from_labels + from_judge)
     return [
@@ -57,27 +72,27 @@ def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> l
 
 
 def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, ends: tuple[float, float]) -> Correction:
-    """Returns the mean rating three ways. `said` is the judge's rating of the labelled items."""
-    n, total, low, span = len(labels), len(said_on_all), ends[0], ends[1] - ends[0]
-    labels, said, said_on_all = ((each - low) / span for each in (labels, said, said_on_all))
-    best = max(np.mean((said - said.mean()) * labels) / said.var(), 0) if np.ptp(said) and n < total else 0
+    """Returns the mean rating by the judge alone, by the people alone and corrected.
 
-    def estimate(slope: float) -> tuple[Estimate, float, float]:
-        value = labels.mean() + slope * (said_on_all.mean() - said.mean())
-        from_labels = np.var(labels - slope * said) / (n - 1 - bool(slope))
-        from_judge = slope * (2 * best - slope) * said_on_all.var() / total
-        found = bounded_mean(value, from_labels + from_judge, n, (0, 1))
-        return Estimate(*(float(low + span * each) for each in astuple(found))), from_labels + 0.25 / n**2, from_judge
-
-    corrected, from_labels, from_judge = estimate(min(best, total / max(total - n, 1)))  # λ is at most 1.
-    raw = float(low + span * said_on_all.mean())
-    return Correction(raw, estimate(0)[0], corrected, _to_halve(from_labels, from_judge, n, total))
+    `said` holds the judge's ratings of the labelled items, and `ends` are those of the scale.
+    """
+    n, total = len(labels), len(said_on_all)
+    best = max(np.mean((said - said.mean()) * (labels - ends[0])) / said.var(), 0) if np.ptp(said) and n < total else 0
+    slope = min(best, total / max(total - n, 1))  # λ is at most 1.
+    value = labels.mean() + slope * (said_on_all.mean() - said.mean())
+    from_labels = np.var(labels - slope * said) / (n - 2 if slope else n - 1)
+    from_judge = slope * (2 * best - slope) * said_on_all.var() / total
+    alone = bounded_mean(labels.mean(), labels.var() / (n - 1), n, ends)
+    # Labels that are all alike have no variance, but their interval still has a width.
+    more = _to_halve(from_labels + ((ends[1] - ends[0]) / 2 / n) ** 2, from_judge, n, total)
+    return Correction(float(said_on_all.mean()), alone, bounded_mean(value, from_labels + from_judge, n, ends), more)
 
 
 class _Stratum:
     """Each class's mean share on some of the labelled items, and that mean's variance."""
 
-    def __init__(self, size: Ints, sums: Floats, squares: Floats) -> None:
+    def __init__(self, size: Ints, classes: Ints, shares: Floats) -> None:
+        sums, squares = (np.bincount(classes, shares**power, len(size)) for power in (1, 2))
         self.mean = sums / np.maximum(size, 1)
         self.smoothed = (sums + 0.5) / (size + 1)
         self.variance = ((squares + 0.5) / (size + 1) - self.smoothed**2) / np.maximum(size, 1)

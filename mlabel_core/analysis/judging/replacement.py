@@ -6,14 +6,17 @@ one-sided t-test finds that the person's wins less the judge's average below ε,
 correction for testing several people. It passes if it beats half of them.
 """
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr
 
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.analysis.judging.votes import JudgedVotes
+from mlabel_core.data.dataset import UNKNOWN, Note, Votes
+from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, roughly
 
 LEAST_ITEMS = 30
@@ -35,56 +38,52 @@ EPSILON_EXPLAINED = (
 )
 
 
-@dataclass(frozen=True, eq=False)
 class AltTest:
-    """The test of one judge. For each person tested it holds their position, their items and each side's share of wins.
+    """The test of a judge that `said` these classes.
 
-    `skipped` holds the numbers of items of those who have some, but too few.
+    Attributes:
+        people: the names of the people tested.
+        items, judge_wins, person_wins: for each of them, the number of items and each side's share of wins.
+        skipped: the numbers of items of the people who have some, but too few.
     """
 
-    people: Ints
-    items: Floats
-    judge_wins: Floats
-    person_wins: Floats
-    skipped: Ints
+    def __init__(self, judged: JudgedVotes, said: Ints) -> None:
+        self.judged, self.said, votes, ratings = judged, said, judged.people, judged.ratings
+        usable = said[votes.item] != UNKNOWN
+        if ratings is not None:
+            usable &= np.isfinite(ratings[votes.choice] + ratings[said[votes.item]])
+        votes = votes.where(usable)
+        votes = votes.where(np.bincount(votes.item)[votes.item] > 1)
+        assert votes.assessor is not None
+        judge, items = said[votes.item], np.bincount(votes.assessor)
+        margin = _match_margin(votes, judge) if ratings is None else _rating_margin(votes, ratings[judge], ratings)
+        tested = np.flatnonzero(items >= LEAST_ITEMS)
+        self.people, self.items = judged.assessors[tested], items[tested]
+        self.judge_wins = np.bincount(votes.assessor, margin >= 0)[tested] / self.items
+        self.person_wins = np.bincount(votes.assessor, margin <= 0)[tested] / self.items
+        self.skipped = items[(items > 0) & (items < LEAST_ITEMS)]
 
-    @property
-    def advantage(self) -> float:
-        """Returns the judge's share of wins, averaged over the people."""
-        return float(self.judge_wins.mean())
-
-    @property
-    def lead(self) -> Floats:
-        """Returns each person's share of wins less the judge's."""
-        return self.person_wins - self.judge_wins
-
-    @property
-    def error(self) -> Floats:
-        """Returns the standard error of each person's lead over the judge."""
-        decisive = 2 - self.person_wins - self.judge_wins
-        return np.sqrt(np.maximum(decisive - self.lead**2, 0) / (self.items - 1))
-
-    def p_values(self, epsilon: float) -> Floats:
-        """Returns each person's p-value for a lead below `epsilon`, with Benjamini and Yekutieli's correction."""
-        gap, error = self.lead - epsilon, self.error
-        t = np.divide(gap, error, out=np.where(gap < 0, -np.inf, np.inf), where=error > 0)
+    def p_values(self, epsilon: float, growth: int = 1) -> Floats:
+        """Returns each person's p-value for leading the judge by less than `epsilon`, with Benjamini and Yekutieli's
+        correction. With `growth`, they are the p-values of the same scores on that many times the items.
+        """
+        lead, decisive = self.person_wins - self.judge_wins, 2 - self.person_wins - self.judge_wins
+        freedom = growth * self.items - 1
+        error = np.sqrt(np.maximum(decisive - lead**2, 0) / freedom)
+        t = np.divide(lead - epsilon, error, out=np.where(lead < epsilon, -np.inf, np.inf), where=error > 0)
         # Written out, since importing scipy.stats for it would double the command's time.
-        p = stdtr(self.items - 1, t)
+        p = stdtr(freedom, t)
         order, rank = np.argsort(p), np.arange(1, len(p) + 1)
         stepped = np.minimum.accumulate((p[order] * len(p) * (1 / rank).sum() / rank)[::-1])[::-1]
         return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
-    def beaten(self, epsilon: float) -> Bools:
-        """Returns for each person whether the judge beats them at this allowance."""
-        return self.p_values(epsilon) <= FALSE_DISCOVERY_RATE
-
-    def winning_rate(self, epsilon: float) -> float:
+    def winning_rate(self, epsilon: float, growth: int = 1) -> float:
         """Returns the share of the people whom the judge beats at this allowance."""
-        return float(self.beaten(epsilon).mean())
+        return float(np.mean(self.p_values(epsilon, growth) <= FALSE_DISCOVERY_RATE))
 
-    def passes(self, epsilon: float) -> bool:
+    def passes(self, epsilon: float, growth: int = 1) -> bool:
         """Returns whether the judge beats at least half of the people at this allowance."""
-        return self.winning_rate(epsilon) >= PASS_MARK
+        return self.winning_rate(epsilon, growth) >= PASS_MARK
 
     @property
     def least_epsilon(self) -> float | None:
@@ -98,13 +97,30 @@ class AltTest:
             return f"It fails at every allowance up to ε = {EPSILON_STEPS[-1]:g}."
         return f"It passes at an allowance of ε = {least:g} or more." if least else "It passes even with no allowance."
 
-    def why_untested(self, n_people: int) -> str | None:
-        """Returns what the test lacks and how to get it, or None if at least one person was tested."""
+    def verdict(self, name: str, epsilon: float) -> str:
+        """Returns a sentence that says whether the judge of this name may replace a person, and how many it beats."""
+        tested = len(self.people)
+        beaten = round(tested * self.winning_rate(epsilon))
+        count = f"{f'{beaten:,}' if beaten else 'neither' if tested == 2 else 'none'} of the {tested:,} people"
+        if beaten == tested:
+            count = {1: "the one person tested", 2: "both people"}.get(tested, f"all {tested:,} people")
+        elif tested == 1:
+            count = "nobody"
+        if self.passes(epsilon):
+            return f"Yes, {name} may replace a person here: allowing for its lower cost, it beats {count}."
+        return (
+            f"No, {name} has not shown that it may replace a person here: even allowing for its lower cost, it "
+            f"beats {'only ' if beaten else ''}{count}, and it needs to beat {math.ceil(PASS_MARK * tested):,}."
+        )
+
+    @property
+    def why_untested(self) -> str | None:
+        """Returns sentences on what the test lacks and how to get it, or None if at least one person was tested."""
         design = "Have three people label the same 50 to 100 of the judge's items."
         if len(self.people):
             return None
-        if n_people < 2:
-            there_are = "there is only one" if n_people else "no person has voted"
+        if len(names := self.judged.people_names) < 2:
+            there_are = "there is only one" if names else "no person has voted"
             return f"The test needs at least two people who labelled the same items, and {there_are}. {design}"
         if not (most := int(self.skipped.max(initial=0))):
             return f"No item has answers from the judge and two people. {design}"
@@ -114,63 +130,44 @@ class AltTest:
             "is better."
         )
 
-    def notes(self, epsilon: float, commonest: str, baseline: "AltTest") -> Iterator[Note]:
-        """Yields the warnings about the verdict. `baseline` is the test of always answering the class `commonest`."""
+    @cached_property
+    def baseline(self) -> tuple[str, "AltTest"]:
+        """Returns a pair: the name of the people's commonest class, and the test of a judge that always answers it."""
+        commonest = int(np.bincount(self.judged.people.choice).argmax())
+        said = np.where(self.said == UNKNOWN, UNKNOWN, commonest)
+        return str(self.judged.data.classes[commonest]), AltTest(self.judged, said)
+
+    def notes(self, epsilon: float) -> Iterator[Note]:
+        """Yields the warnings about the verdict at this allowance."""
+        commonest, baseline = self.baseline
         if not self.passes(epsilon):
-            if growth := next((k for k in (2, 3, 5, 10) if replace(self, items=self.items * k).passes(epsilon)), None):
-                yield Note(
-                    "more-items",
-                    f"More labels could change this: at the same scores, it would pass with {growth} times as many "
-                    f"items labelled by each person, about {roughly(growth * self.items.mean())} each.",
+            if growth := next((times for times in (2, 3, 5, 10) if self.passes(epsilon, times)), None):
+                message = (
+                    f"More labels could change this: at the same scores, it would pass with {growth} times as many"
                 )
+                each = roughly(growth * self.items.mean())
+                yield Note("more-items", f"{message} items labelled by each person, about {each} each.")
         elif len(baseline.people) and baseline.passes(epsilon):
-            yield Note(
-                "easy-pass",
-                f"Always answering {listed([commonest])} would pass too, so this pass says little. See how often the "
-                "judge finds the rarer classes.",
-            )
+            message = f"Always answering {listed([commonest])} would pass too, so this pass says little."
+            yield Note("easy-pass", f"{message} See how often the judge finds the rarer classes.")
         tested, skipped = (counted(len(each), "person", "people") for each in (self.people, self.skipped))
         if len(self.people) < 3:
             yield Note("few-people", f"The verdict rests on only {tested}. With three or more it would be firmer.")
         if len(self.skipped):
             yield Note("people-skipped", f"The test skips {skipped} with fewer than {LEAST_ITEMS} items to compare.")
 
-    def to_json(self, data: Dataset, epsilon: float) -> dict[str, dict[str, float]]:
-        """R, by each person's name, their items, both sides' wins, the p-value and whether they are beaten."""
-        assert data.assessors is not None
-        columns = {
-            "items": self.items.astype(int),
-            "judge_wins": self.judge_wins,
-            "person_wins": self.person_wins,
-            "p": self.p_values(epsilon),
-            "beaten": self.beaten(epsilon),
-        }
-        return {
-            str(name): {key: values[row].item() for key, values in columns.items()}
-            for row, name in enumerate(data.assessors[self.people])
-        }
+    def results(self, epsilon: float) -> pd.DataFrame:
+        """Returns a table with a row for each person, by name: `items`, both sides' wins, `p` and whether `beaten`."""
+        p, wins = self.p_values(epsilon), {"judge_wins": self.judge_wins, "person_wins": self.person_wins}
+        return pd.DataFrame({"items": self.items, **wins, "p": p, "beaten": p <= FALSE_DISCOVERY_RATE}, self.people)
 
-
-def alt_test(people: Votes, said: Ints, ratings: Floats | None = None) -> AltTest:
-    """Returns the test of a judge who `said` these classes. `ratings` gives each class's number, or NaN to leave it
-    out.
-    """
-    usable = said[people.item] != UNKNOWN
-    if ratings is not None:
-        usable &= np.isfinite(ratings[people.choice] + ratings[said[people.item]])
-    votes = people.where(usable)
-    votes = votes.where(np.bincount(votes.item)[votes.item] > 1)
-    assert votes.assessor is not None
-    judge = said[votes.item]
-    margin = _match_margin(votes, judge) if ratings is None else _rating_margin(votes, ratings[judge], ratings)
-    items = np.bincount(votes.assessor)
-    tested = np.flatnonzero(items >= LEAST_ITEMS)
-    judge_wins, person_wins = (
-        np.bincount(votes.assessor, wins)[tested] / items[tested] for wins in (margin >= 0, margin <= 0)
-    )
-    return AltTest(
-        tested, items[tested].astype(float), judge_wins, person_wins, items[(items > 0) & (items < LEAST_ITEMS)]
-    )
+    def table(self, epsilon: float) -> pd.DataFrame:
+        """Returns a table of text with a row for each person whom the judge was held against."""
+        rows = []
+        for name, items, judge, person, p, beaten in self.results(epsilon).itertuples():
+            spelled = f"{p:.3f}" if p >= 0.001 else "< 0.001"
+            rows.append((name, items, f"{judge:.0%}", f"{person:.0%}", spelled, "yes" if beaten else "no"))
+        return pd.DataFrame(rows, columns=["Person", "Items", "Judge wins", "Person wins", "p", "Beaten"])
 
 
 def _match_margin(votes: Votes, judge: Ints) -> Floats:

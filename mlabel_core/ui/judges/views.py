@@ -8,12 +8,11 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.analysis.disagreement.intervals import number
-from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.marking import assessor_names, likely_judges, marked_judges, unread_models
+from mlabel_core.analysis.judging.mistakes import MOST_CLASSES, Mistakes
 from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, EPSILON_STEPS, TEST_EXPLAINED
-from mlabel_core.analysis.judging.votes import Mistakes
 from mlabel_core.charts import judges as charts
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
@@ -32,6 +31,19 @@ VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
 _judge = url.Parameter("judges", "judge", "", str, names_data=True)
 
 _MEAN = "Mean rating"
+HINTS = {
+    "Winning rate": "The share of the people whom the judge beats. 0.50 passes.",
+    "Advantage": "How often the judge does at least as well as a person. It ranks the judges, whatever ε is.",
+    "Passes from ε": "The smallest allowance at which it passes.",
+    "Matches a person": "How often its answer is the same as a person's.",
+    "Alpha with people": "Krippendorff's alpha of the people and this judge together: 1 is full agreement, 0 chance.",
+    "Judge wins": "Items on which the judge is at least as close to the other people. A tie is a win for both.",
+    "Person wins": "Items on which this person is at least as close to the other people. A tie is a win for both.",
+    "p": "Corrected for the number of people. At 0.05 or less, the judge beats this person.",
+    "Sensitivity": "Where a person names this class, how often the judge does too.",
+    "Specificity": "Where a person names another class, how often the judge does not name this one.",
+    "Leniency": "The judge's share of this class less the people's, on the same items, in percentage points.",
+}
 
 
 def pick_judge(found: Assessment) -> Judge:
@@ -159,7 +171,11 @@ def show_answers(found: Assessment, judge: Judge) -> None:
         differ = f"{1 - mistakes.matches:.0%} differ" if found.classes else f"{mistakes.mean_distance:,.3g} off"
     cards = {
         "test": (_VERDICTS[judge.passed], judge.verdict, judge.test_notes),
-        "rate": (figure if judge.rate.looks_random else f"{figure}?", found.rate_sentence(judge), judge.rate.notes),
+        "rate": (
+            figure if judge.rate.looks_random else f"{figure}?",
+            judge.rate.sentence(found.focus),
+            judge.rate.notes,
+        ),
         "mistakes": (differ, found.mistakes_sentence(judge), judge.answer_notes),
     }
     if found.data.comparisons is not None:
@@ -193,11 +209,11 @@ def show_test(found: Assessment, judge: Judge) -> None:
         with section(right, judge.test.turning_point.removesuffix(".")):
             chart(charts.epsilon_figure(found, judge), alt="The share of the people beaten, at each allowance")
     st.subheader("The judges, from the best" if len(found.judges) > 1 else "In figures")
-    _show_table(tables.ranking(found))
-    st.caption(" ".join(f"**{name}:** {tables.HINTS[name]}" for name in ("Winning rate", "Advantage")))
+    _show_table(found.ranking_table())
+    st.caption(" ".join(f"**{name}:** {HINTS[name]}" for name in ("Winning rate", "Advantage")))
     if judge.test:
         with st.expander(f"{literal(listed([judge.name]))} against each person"):
-            _show_table(tables.people(found, judge))
+            _show_table(judge.test.table(judge.epsilon))
 
 
 def show_rate(found: Assessment, judge: Judge) -> None:
@@ -207,15 +223,19 @@ def show_rate(found: Assessment, judge: Judge) -> None:
         st.write(RATE_EXPLAINED)
         st.markdown(literal(judge.rate.precision(found.focus)))
         _link_to_audit()
-        if current_project().log.audit or found.rates.audit_only:
+        if current_project().log.audit or current_project().chosen.audit_only:
             hint = "Choose this if the people's items were not drawn at random."
-            st.toggle("Use only the audit's labels", help=hint, **saving_widget("audit_only", found.rates.audit_only))
+            st.toggle(
+                "Use only the audit's labels",
+                help=hint,
+                **saving_widget("audit_only", current_project().chosen.audit_only),
+            )
     if not judge.rate.of(found.focus):
         return
     with section(right, "Three estimates"):
         chart(charts.rate_figure(found, judge), alt="The rate by the judge, by the people and corrected")
-    _show_table(tables.shares(judge.rate))
-    n, most = len(judge.rate.shares), tables.MOST_CLASSES
+    _show_table(judge.rate.table())
+    n, most = len(judge.rate.shares), MOST_CLASSES
     apart = " Each class is estimated on its own, so the shares may not add up to exactly 100%." if n > 2 else ""
     cut = f" These are the commonest {most} of {n:,} classes." if n > most else ""
     st.caption(f"In brackets are 95% intervals.{apart}{cut}")
@@ -237,12 +257,12 @@ def _show_split(found: Assessment, judge: Judge) -> None:
     if any(part.of(found.focus) for part in judge.parts.values()):
         chart(charts.parts_figure(found, judge), alt="The corrected rate in each part")
     if judge.parts:
-        _show_table(tables.parts(judge, found.focus))
+        _show_table(judge.parts_table(found.focus))
 
 
 def _show_table(table: pd.DataFrame, **options: Any) -> Any:
     """Draws a table with a hint on each heading that has one, and returns its selection."""
-    hints = {name: st.column_config.Column(help=tables.HINTS[name]) for name in table.columns if name in tables.HINTS}
+    hints = {name: st.column_config.Column(help=HINTS[name]) for name in table.columns if name in HINTS}
     return show_table(table, column_config=hints, **options)
 
 
@@ -257,12 +277,12 @@ def show_mistakes(found: Assessment, judge: Judge) -> None:
     left, right = st.columns(2, gap="large")
     hint = f"On {counted(mistakes.items, 'item')}. Blue is agreement and orange confusion."
     with section(left, "Its confusion with the people", hint):
-        chart(charts.confusion_figure(found, mistakes), alt="What the judge says for each of the people's classes")
+        chart(charts.confusion_figure(mistakes), alt="What the judge says for each of the people's classes")
     with section(right, "A judge is like a medical test"):
         _link_to_lesson(found, judge, mistakes)
-        _show_table(tables.classes(found, mistakes))
-        st.caption(f"**Leniency:** {tables.HINTS['Leniency']} In brackets are 95% intervals.")
-    _show_dissents(found, mistakes)
+        _show_table(mistakes.classes_table())
+        st.caption(f"**Leniency:** {HINTS['Leniency']} In brackets are 95% intervals.")
+    _show_dissents(mistakes)
 
 
 def _link_to_lesson(found: Assessment, judge: Judge, mistakes: Mistakes) -> None:
@@ -284,13 +304,13 @@ def _link_to_lesson(found: Assessment, judge: Judge, mistakes: Mistakes) -> None
     st.page_link(page("bayes"), label=label, icon=":material/school:", query_params=query)
 
 
-def _show_dissents(found: Assessment, mistakes: Mistakes) -> None:
+def _show_dissents(mistakes: Mistakes) -> None:
     """Draws the items on which the people agree and the judge does not. A click opens one in Review."""
     st.subheader("Where the people agree and it dissents")
-    if (table := tables.dissents(found, mistakes, _MOST_DISSENTS)).empty:
+    if (table := mistakes.dissents_table(_MOST_DISSENTS)).empty:
         st.caption("The judge never differs from people who all agree.")
         return
-    items = counted(len(mistakes.dissents.items), "item")
+    items = counted(len(mistakes.dissents), "item")
     st.caption(
         f"On {items}, every human label names one class and the judge another. Click a row to open it in Review."
     )

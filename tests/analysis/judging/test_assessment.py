@@ -10,7 +10,6 @@ from sklearn.metrics import confusion_matrix
 
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.assessment import EffectiveJudges
 from mlabel_core.analysis.judging.marking import likely_judges
 from mlabel_core.charts import judges as charts
@@ -114,13 +113,11 @@ def test_any_small_panel_gives_strict_json_ordered_intervals_and_tables(seed, n_
     llm = found.judges["llm"]
     json.dumps(found.to_json(), allow_nan=False)
     assert all(0 <= each.low <= each.value <= each.high <= 1 for each in (llm.shares or {}).values())
-    assert len(tables.ranking(found)) == 1
+    assert len(found.ranking_table()) == 1
     if mistakes := llm.mistakes:
         assert mistakes.confusion.sum() == pytest.approx(mistakes.items)
-        assert len(tables.dissents(found, mistakes, 100)) == len(mistakes.dissents.items)
-        assert len(charts.confusion_figure(found, mistakes).layout.xaxis.tickvals) == len(
-            tables.classes(found, mistakes)
-        )
+        assert len(mistakes.dissents_table(100)) == len(mistakes.dissents)
+        assert len(charts.confusion_figure(mistakes).layout.xaxis.tickvals) == len(mistakes.classes_table())
 
 
 def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):

@@ -7,8 +7,8 @@ from scipy import sparse
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
-from mlabel_core.analysis.judging import rates
 from mlabel_core.analysis.judging.ppi import correct_mean, correct_shares
+from mlabel_core.analysis.judging.votes import imbalance
 from mlabel_core.data.dataset import UNKNOWN
 from tests.analysis.judging.panels import biased_judge, graded, read
 
@@ -92,7 +92,7 @@ def test_labels_chosen_by_the_judges_answer_are_flagged_and_still_weighed_rightl
     found = ml.judge(read(graded(human, said, picked)), "llm")
     llm = found.judges["llm"]
     assert not llm.rate.looks_random
-    assert "fair sample" in found.rate_sentence(llm)
+    assert "fair sample" in llm.rate.sentence(found.focus)
     assert llm.shares["pass"].low < human.mean() < llm.shares["pass"].high
 
 
@@ -112,8 +112,8 @@ def test_labels_chosen_by_a_column_are_flagged(world, kind):
 
 def test_random_samples_are_seldom_flagged():
     rng, items = np.random.default_rng(0), np.arange(1000)
-    traits = [rates.Trait("", list("abcdefgh"), rng.integers(values, size=1000)) for values in (2, 3, 8)]
-    assert sum(bool(rates.imbalance(traits, items, rng.permutation(1000) < 80)) for _ in range(150)) <= 4
+    traits = [("", pd.Categorical(rng.integers(values, size=1000))) for values in (2, 3, 8)]
+    assert sum(bool(imbalance(traits, items, rng.permutation(1000) < 80)) for _ in range(150)) <= 4
 
 
 def test_the_first_rows_get_a_milder_note(world):
@@ -137,7 +137,7 @@ def test_the_audit_or_the_gold_supplies_the_labels_where_no_person_voted(world):
     gold = pd.DataFrame(answers.pop("ana").items(), columns=["item", "label"])
     for data, source in ((decided(read(answers), human, drawn), "the audit"), (read(answers, gold=gold), "the gold")):
         found = ml.judge(data, "llm").judges["llm"]
-        assert (found.shares, found.rate.source) == (expected, source)
+        assert (found.shares, found.rate.labels.source) == (expected, source)
 
 
 def test_the_audit_takes_over_from_picked_items_and_the_queue_is_added_as_it_stands(world):
@@ -145,7 +145,7 @@ def test_the_audit_takes_over_from_picked_items_and_the_queue_is_added_as_it_sta
     wrong = np.flatnonzero(human != said)
     drawn = np.random.default_rng(0).choice(np.flatnonzero(human == said), 200, replace=False)
     rate = ml.judge(decided(read(graded(human, said, wrong[:150])), human, drawn, wrong), "llm").judges["llm"].rate
-    assert (rate.source, rate.labelled, rate.notes[0].code) == ("the audit", 200, "audit-alone")
+    assert (rate.labels.source, rate.labelled, rate.notes[0].code) == ("the audit", 200, "audit-alone")
     assert rate.shares["pass"].corrected.value == pytest.approx(human.mean())
     assert rate.shares["pass"].raw == pytest.approx(said.mean())
 
