@@ -6,49 +6,38 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate, number
-from mlabel_core.analysis.disagreement.tally import ratio
 from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, MUTED, plain, themed, translucent
+from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain, themed, translucent
+from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import abridged, counted
+
+_BOLD, _FAINT = {"color": ACCENT, "width": 4}, {"color": translucent(MUTED, 0.55), "width": 1.5}
 
 
 def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
     """Returns a figure of each judge's winning rate at every allowance, with the `chosen` judge's in bold."""
-    steps = sorted({*EPSILON_STEPS, found.epsilon})
-    others = [judge for judge in found.judges.values() if judge is not chosen and judge.test]
-    figure = go.Figure()
-    for judge in (*others, chosen):
+    steps, figure = sorted({*EPSILON_STEPS, found.epsilon}), go.Figure()
+    hover = "%{customdata}<br>beats %{y:.0%} of the people at ε = %{x}<extra></extra>"
+    for at, judge in enumerate([*(each for each in found.judges.values() if each is not chosen and each.test), chosen]):
         assert judge.test
-        figure.add_scatter(
-            x=steps,
-            y=[judge.test.winning_rate(step) for step in steps],
-            mode="lines",
-            line={"shape": "hv"} | ({"color": ACCENT, "width": 4} if judge is chosen else _FAINT),
-            name=plain(abridged(judge.name, 30)) if judge is chosen else "Other judges",
-            showlegend=judge is chosen or judge is others[0],
-            legendrank=1 if judge is chosen else 2,
-            customdata=[plain(judge.name, 60)] * len(steps),
-            hovertemplate="%{customdata}<br>beats %{y:.0%} of the people at ε = %{x}<extra></extra>",
-        )
+        rates, names = [judge.test.winning_rate(step) for step in steps], [plain(judge.name, 60)] * len(steps)
+        line = go.Scatter(x=steps, y=rates, mode="lines", line_shape="hv", customdata=names, hovertemplate=hover)
+        if judge is chosen:
+            line.update(name=plain(abridged(judge.name, 30)), line=_BOLD, showlegend=True, legendrank=1)
+        else:
+            line.update(name="Other judges", line=_FAINT, showlegend=at == 0, legendrank=2)
+        figure.add_trace(line)
     marker = {"color": ACCENT, "size": 14}
     figure.add_scatter(x=[found.epsilon], y=[chosen.winning_rate], marker=marker, showlegend=False, hoverinfo="skip")
     figure.add_hrect(PASS_MARK, 1.05, fillcolor=translucent(ACCENT, 0.1), line_width=0, layer="below")
     figure.add_annotation(x=steps[-1], y=PASS_MARK, text="Passes", showarrow=False, xanchor="right", yanchor="bottom")
-    figure.add_vline(found.epsilon, line={"color": MUTED, "dash": "dot", "width": 1})
-    return themed(
-        figure,
-        height=300,
-        xaxis={"title": "Allowance ε for being cheaper", "range": [-0.005, steps[-1] + 0.005], "zeroline": False},
-        yaxis={"title": "People beaten", "range": [-0.05, 1.05], "tickformat": ".0%", "dtick": 0.25},
-        legend={"itemclick": False, "itemdoubleclick": False},
-        hovermode="closest",
-    )
-
-
-_FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
+    figure.add_vline(found.epsilon, line=DOTTED)
+    xaxis = {"title": "Allowance ε for being cheaper", "range": [-0.005, steps[-1] + 0.005], "zeroline": False}
+    yaxis = {"title": "People beaten", "range": [-0.05, 1.05], "tickformat": ".0%", "dtick": 0.25}
+    return themed(figure, height=300, xaxis=xaxis, yaxis=yaxis, legend=FIXED_LEGEND, hovermode="closest")
 
 
 def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
@@ -75,7 +64,7 @@ def parts_figure(found: Assessment, judge: Judge) -> go.Figure:
 
 
 def confusion_figure(mistakes: Mistakes) -> go.Figure:
-    """Returns the matrix of what the judge says for each of the people's commonest classes."""
+    """Returns a figure of the matrix of what the judge says for each of the people's commonest classes."""
     drawn = np.array(mistakes.shown_classes)
     items, titles = mistakes.confusion[drawn][:, drawn].toarray(), ("When a person says", "the judge says")
     shares, names = ratio(items, mistakes.labelled[drawn, None], otherwise=0), list(mistakes.data.classes[drawn])
@@ -83,7 +72,7 @@ def confusion_figure(mistakes: Mistakes) -> go.Figure:
 
 
 def _axis(found: Assessment) -> dict[str, Any]:
-    """Returns the axis of the rate that is shown, which spans just its intervals."""
+    """Returns the plotly axis of the rate that is shown, which spans just its intervals."""
     title = "Mean rating" if found.focus is None else f'Share "{plain(found.focus, 20)}"'
     spelling = "" if found.focus is None else ".1~%"
     return parts.share_axis(f"{title}, with 95% intervals") | {"range": None, "tickformat": spelling}

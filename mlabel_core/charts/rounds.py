@@ -10,14 +10,14 @@ from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TEN
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import LEAST_SEGMENT, Drift
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, SYMBOLS, themed, translucent
+from mlabel_core.charts.theme import ACCENT, DOTTED, PALETTE, SYMBOLS, error_bars, themed, translucent
 from mlabel_core.data.rounds import spelled_time
 
 MOST_LINES, _MOST_POINTS = len(PALETTE), 300
 
 
 def rounds_figure(questions: Mapping[str, Rounds]) -> go.Figure:
-    """Returns a line for each of the first questions, through its alpha and interval in each round."""
+    """Returns a figure with a line for each of the first questions, through its alpha and interval in each round."""
     shown = dict(list(questions.items())[:MOST_LINES])
     names = list(dict.fromkeys(name for rounds in shown.values() for name in rounds.latest.data.rounds))
     figure = go.Figure()
@@ -31,20 +31,19 @@ def rounds_figure(questions: Mapping[str, Rounds]) -> go.Figure:
             name=title,
             mode="lines+markers",
             marker={"color": colour, "size": 10, "symbol": SYMBOLS[place % len(SYMBOLS)]},
-            error_y={"array": high - value, "arrayminus": value - low, "width": 0, "color": translucent(colour, 0.5)},
+            error_y=error_bars(value, low, high, translucent(colour, 0.5)),
             hovertext=[f"{title}<br>{each.spelled()}" for each in alphas],
             hoverinfo="text",
         )
     for threshold in (TENTATIVE, RELIABLE):
-        label = {"text": f"{threshold}", "font": {"size": 11}}
-        figure.add_hline(threshold, line={"color": MUTED, "dash": "dot", "width": 1}, annotation=label)
+        figure.add_hline(threshold, line=DOTTED, annotation={"text": f"{threshold}", "font": {"size": 11}})
     yaxis = {"title": "Alpha and 95% interval", "rangemode": "tozero", "showgrid": False}
     xaxis = parts.named_axis(names, title="Round")
     return themed(figure, height=320, xaxis=xaxis, yaxis=yaxis, showlegend=len(shown) > 1)
 
 
 def drift_figure(drift: Drift) -> go.Figure:
-    """Returns the assessor's running agreement with the others, vote by vote, shaded after the change."""
+    """Returns a figure of an assessor's running agreement with the others, vote by vote, shaded after the change."""
     count = len(drift.times)
     window = max(count // 10, LEAST_SEGMENT)
     running = pd.Series(drift.matches).rolling(window, min_periods=1, center=True).mean().to_numpy()

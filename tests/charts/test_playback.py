@@ -15,8 +15,7 @@ from mlabel_core.charts.playback.items import find_item, tally, telling_item, va
 from mlabel_core.charts.playback.summary import MethodComparison, Outcome, confidence_verdict
 from mlabel_core.charts.player.plane import CLEAR_ODDS, Plane
 from mlabel_core.charts.player.recording import MOST_ITERATIONS, Recording, plotted_items
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.fitting import fit, run
+from mlabel_core.inference.fitting import dataset_from_counts, fit, run
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.progress import Stopped
 from tests.charts.odd_data import dataset

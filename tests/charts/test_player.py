@@ -16,9 +16,8 @@ from mlabel_core.charts.player.playground import world_data
 from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.charts.theme import themed
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.explain import ledger
-from mlabel_core.inference.fitting import run
+from mlabel_core.inference.fitting import dataset_from_counts, run
+from mlabel_core.inference.result import ledger
 from mlabel_core.inference.settings import Settings
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import SCENES, Line, runs

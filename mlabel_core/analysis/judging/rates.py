@@ -47,7 +47,7 @@ class Rate:
         if votes.data.comparisons is not None:
             self.reason = "Comparisons have no rate: which option of a pair comes first is arbitrary."
         elif self.labelled < LEAST_LABELS:
-            source = " from the audit" if labels is votes.audit else ""
+            source = "" if labels is votes.human else " from the audit"
             self.reason = (
                 f"Only {self.labelled:,} of the judge's {counted(self.items, 'item')} "
                 f"{'has' if self.labelled == 1 else 'have'} a human label{source}. Label 50 or more, drawn at random: "

@@ -85,12 +85,10 @@ class JudgedVotes:
         trusted = np.full(len(data.items), UNKNOWN) if data.trusted is None else data.trusted
         audited = np.zeros(len(trusted), bool) if data.audited is None else data.audited
         audit = {"the audit": _labels(trusted, audited)}
-        voted = {"the people's votes": (self.people.item, self.people.choice)}
-        gold = {"the gold": _labels(data.gold, data.gold != UNKNOWN)}
-        self.human, self.audit = (
-            HumanLabels(data, (voted if is_human.any() else gold) | audit),
-            HumanLabels(data, audit),
-        )
+        others = {"the people's votes": (self.people.item, self.people.choice)}
+        others = others if is_human.any() else {"the gold": _labels(data.gold, data.gold != UNKNOWN)}
+        self.audit = HumanLabels(data, audit)
+        self.human = HumanLabels(data, others | audit) if is_human.any() or data.has_gold else self.audit
         self.queue = HumanLabels(data, {"the queue": _labels(trusted, data.pinned & ~audited)})
 
     @cached_property

@@ -10,8 +10,8 @@ from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with_influence, krippendorff_alpha
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.scales import scale_for
+from mlabel_core.data.tally import Tally
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed
 

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
-from mlabel_core.analysis.disagreement.tally import Tally, ratio
 from mlabel_core.data.dataset import Dataset, Votes
 from mlabel_core.data.rounds import spelled_time
+from mlabel_core.data.tally import Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, listed
 

@@ -15,8 +15,8 @@ import numpy as np
 from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with_influence
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.tally import Tally
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.tally import Tally
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import roughly
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale, numbers_in
-from mlabel_core.inference.explain import ledger
-from mlabel_core.inference.result import Result
-from mlabel_core.inference.scores import scale_of
+from mlabel_core.inference.methods import scale_of
+from mlabel_core.inference.result import Result, ledger
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import HAVE_NO_E_STEP
 from mlabel_core.support.arrays import Bools, Floats

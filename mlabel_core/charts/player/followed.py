@@ -8,7 +8,7 @@ from mlabel_core.charts.player.panel import INK, Attributes, Panel, Track, axis,
 from mlabel_core.charts.player.recording import Run, Step
 from mlabel_core.charts.theme import MUTED, plain, translucent
 from mlabel_core.data.scales import Scale
-from mlabel_core.inference.explain import ledger
+from mlabel_core.inference.result import ledger
 from mlabel_core.support.arrays import Floats
 
 MOST_CLASSES, MOST_RATINGS = 4, 30
@@ -109,10 +109,7 @@ def ledger_panel(run: Run, item: int) -> Panel:
     """Returns the panel that shows how each vote and the features push an item's odds."""
     final = ledger(run.result, item)
     favoured, rival = final.favoured, final.rival
-    ledgers = [
-        ledger(run.result, item, iteration=each, favoured=favoured, rival=rival).lines for each in run.iterations
-    ]
-    ledgers.append(final.lines)
+    ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
     names, colours = class_names(run.data, 14), (run.look.colours[favoured], run.look.colours[rival])
     sides = {"favoured": names[favoured], "rival": names[rival]}
     drawn = [ledger_traces(lines, colours=colours, **sides) for lines in ledgers]

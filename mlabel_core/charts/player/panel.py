@@ -6,7 +6,7 @@ own functions, an underscore names a nested attribute: `marker_color`.
 
 import html
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -39,11 +39,6 @@ class Track:
 
     still: Attributes
     steps: Sequence[Attributes] = ()
-
-    def __post_init__(self) -> None:  # Until the ranking's player has the new form.
-        if isinstance(self.steps, dict):
-            object.__setattr__(self, "still", vars(self.still)["still"])
-            object.__setattr__(self, "steps", [{"x": x} for x in self.steps["x"]])
 
     def at(self, step: int) -> Attributes:
         """Returns all of the trace's attributes at one step."""
@@ -80,10 +75,10 @@ class Panel:
 
     name: str
     title: str
-    hint: str = ""
-    tracks: Sequence[Track] = ()
-    xaxis: Attributes = field(default_factory=dict)
-    yaxis: Attributes = field(default_factory=dict)
+    hint: str
+    tracks: Sequence[Track]
+    xaxis: Attributes
+    yaxis: Attributes
     stacked_height: int = 170
     motion: Literal["glide", "fade", "redraw"] = "glide"
     share: float = 1.0

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from contourpy import ContourGenerator, contour_generator
 
-from mlabel_core.inference.classifiers.features import Encoder
+from mlabel_core.inference.classifiers.features import encoded
 from mlabel_core.support.arrays import Floats, Ints
 
 # Where a class is this many times as likely as the next, its region is shaded more deeply. A wide map is about how sure
@@ -95,8 +95,8 @@ def _direct(features: pd.DataFrame) -> Callable[[Ints], Floats]:
 
 def _projected(features: pd.DataFrame, items: Ints) -> Callable[[Ints], Floats]:
     """Returns a function that places items by the first two principal components of these items' features."""
-    encode = Encoder(features.iloc[items])
-    rows: Any = encode.take_design().rows()
+    encode, design = encoded(features.iloc[items])
+    rows: Any = design.rows()
     # There are few items and may be many words, so the components come from the items' inner products.
     products = rows @ rows.T if isinstance(rows, np.ndarray) else (rows @ rows.T).toarray()
     centring = np.eye(len(items)) - 1 / len(items)

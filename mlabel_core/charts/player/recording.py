@@ -11,7 +11,7 @@ from mlabel_core.charts.playback.items import class_names, has_fine_scale, scale
 from mlabel_core.charts.player.plane import Plane
 from mlabel_core.charts.theme import class_symbols, colours_along, plain
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.inference.history import HISTORY_BYTES, least_telling
+from mlabel_core.inference.fitting import HISTORY_BYTES, least_telling
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy, top_classes
 from mlabel_core.inference.settings import CLASSIFIERS, METHODS, Settings

@@ -21,7 +21,7 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import reliability
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.inference.votes.agreement import priors_both_ways
+from mlabel_core.inference.votes.priors import priors_both_ways
 from mlabel_core.support.wording import abridged, counted, told_apart
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.cautions import GRAVE

@@ -150,6 +150,13 @@ def test_the_audit_takes_over_from_picked_items_and_the_queue_is_added_as_it_sta
     assert rate.shares["pass"].raw == pytest.approx(said.mean())
 
 
+def test_the_queue_is_added_to_an_audit_that_is_the_only_source_of_labels(world):
+    human, said = world
+    drawn = np.random.default_rng(0).choice(np.flatnonzero(human == said), 200, replace=False)
+    data = decided(read({"llm": graded(human, said, [])["llm"]}), human, drawn, np.flatnonzero(human != said))
+    assert ml.judge(data, "llm").judges["llm"].shares["pass"].value == pytest.approx(human.mean())
+
+
 def test_each_part_is_estimated_from_its_own_items(world):
     human, said = world
     system = np.where(np.arange(2000) % 2, "new", "old")

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mlabel_core.charts.player.playground import *  # noqa: F403
