@@ -39,7 +39,7 @@ class Factor:
         return Factor(lookup(new.codes, self.codes), new.values)
 
     def take(self, rows: Any) -> "Factor":
-        """Returns the chosen rows, with all of the column's values."""
+        """Returns a column of the chosen rows, which still lists all of this column's values."""
         return Factor(self.codes[rows], self.values)
 
     def used(self) -> "Factor":
@@ -58,7 +58,7 @@ class Factor:
 
 
 def lookup(table: Ints, codes: Ints) -> Ints:
-    """Returns `table[codes]`, with -1 staying -1."""
+    """Returns an array of the table's entry for each code, with a code of -1 staying -1."""
     return np.append(table, -1)[codes]
 
 
@@ -81,7 +81,7 @@ def encode(cells: "Cells | Names") -> Factor:
 
 
 def _factorize(cells: "Cells | Names") -> tuple[Ints, Names]:
-    """Returns what `pd.factorize` does, but faster where equal cells stand together, as they do in exports."""
+    """Returns a pair: each cell's code, and the distinct values. It is quick where equal cells stand together."""
     is_comparable = is_text(cells) or cells.dtype.kind in "iu"
     if is_comparable and len(cells) > _FEW_CELLS and _opens_run(cells.array[:_FEW_CELLS]).mean() < 0.4:
         starts = np.flatnonzero(_opens_run(cells.array))
@@ -139,7 +139,7 @@ def is_text(cells: "Cells | Names") -> bool:
 
 
 def text_of(cell: Any) -> str | None:
-    """Returns a cell of any type as a spreadsheet would show it, or None if it is empty. A list is several ticks."""
+    """Returns the text that a spreadsheet would show for a cell, or None if it is empty. A list is several ticks."""
     if isinstance(cell, str):
         return cell.strip() or None
     if isinstance(cell, list | tuple) and not any(isinstance(each, list | tuple | dict) for each in cell):
@@ -156,14 +156,13 @@ def text_of(cell: Any) -> str | None:
 
 
 def as_text(values: Names) -> Names:
-    """Returns an index's values as a spreadsheet would show them."""
-    if is_text(values) or values.dtype.kind in "iu":
-        return values.astype("str")
-    return pd.Index([text_of(value) for value in values], dtype="str")
+    """Returns an index of the values as text, as a spreadsheet would show them."""
+    is_plain = is_text(values) or values.dtype.kind in "iu"
+    return values.astype("str") if is_plain else pd.Index(map(text_of, values), dtype="str")
 
 
 def text_cells(cells: Cells) -> Cells:
-    """Returns a column's cells as a spreadsheet would show them."""
+    """Returns a Series of the cells as text, as a spreadsheet would show them."""
     if is_text(cells):
         return cells
     if cells.dtype == object:
@@ -173,10 +172,9 @@ def text_cells(cells: Cells) -> Cells:
 
 
 def joined(columns: Sequence[Cells]) -> Cells:
-    """Returns several columns as one id, which is missing where all of them are empty."""
-    first, *others = (text_cells(column).fillna("") for column in columns)
-    whole = functools.reduce(lambda left, right: left + TICKS + right, others, first)
-    return whole.where(whole != TICKS * len(others))
+    """Returns a Series of each row's cells joined into one text, which is missing where all of the cells are empty."""
+    whole = functools.reduce(lambda left, right: left + TICKS + right, (text_cells(c).fillna("") for c in columns))
+    return whole.where(whole != TICKS * (len(columns) - 1))
 
 
 def is_true(cells: Cells) -> Cells:
@@ -185,7 +183,7 @@ def is_true(cells: Cells) -> Cells:
 
 
 def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, Hashable]]:
-    """Returns a distinct name for each column, and the headings that differ from their name."""
+    """Returns a pair: a distinct name for each column, and a dict of the headings that differ from those names."""
     names: dict[str, Hashable] = {}
     for position, heading in enumerate(headings, 1):
         name = str(heading).strip() or f"column {position}"
@@ -213,7 +211,10 @@ def count_repeats(numbers: Ints) -> int:
 
 
 def locate(known: Names, ids: Names) -> Ints:
-    """Returns each id's position among the known ones, or -1. A number matches its text, and case counts if it must."""
+    """Returns each id's position among the known ones, or -1 for an id that is not among them.
+
+    A number matches its text, and an id with no exact match may match one that differs only in case.
+    """
     if len(known) == len(ids) and known.dtype == ids.dtype and known.equals(ids):
         return np.arange(len(known))
     if is_text(known) != is_text(ids):

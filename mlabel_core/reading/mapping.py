@@ -84,10 +84,8 @@ class TableMapping(_Part, frozen=True):
     def renamed(self, new: dict[str, str]) -> "TableMapping":
         """Returns the mapping with a new name for each column. A column that has no new name is left out."""
         kept = (each for each in self.answers if each.column in new)
-        answers = (replace(a, column=new[a.column], assessor_column=new.get(a.assessor_column, "")) for a in kept)
-        return replace(
-            self, columns={new[c]: role for c, role in self.columns.items() if c in new}, answers=(*answers,)
-        )
+        answers = tuple(replace(a, column=new[a.column], assessor_column=new.get(a.assessor_column, "")) for a in kept)
+        return replace(self, columns={new[c]: role for c, role in self.columns.items() if c in new}, answers=answers)
 
     @property
     def questions(self) -> list[str]:
@@ -113,7 +111,7 @@ class Mapping(_Part, frozen=True):
         return msgspec.json.decode(msgspec.json.encode(self, enc_hook=str), type=dict[str, Any])
 
     def to_bytes(self) -> bytes:
-        """Returns the mapping as an indented JSON file."""
+        """Returns the mapping as the bytes of an indented JSON file."""
         return msgspec.json.format(msgspec.json.encode(self, enc_hook=str)) + b"\n"
 
 
@@ -121,7 +119,7 @@ NO_MAPPING = Mapping(VERSION, ())
 
 
 def load_mapping(given: object) -> Mapping:
-    """Returns the mapping in a JSON file's path or bytes, or in plain dicts and lists."""
+    """Returns a Mapping, read from a JSON file's path or bytes or from plain dicts. A faulty one is refused."""
     name = str(given) if isinstance(given, str | os.PathLike) else "The mapping"
     try:
         if isinstance(given, str | os.PathLike):

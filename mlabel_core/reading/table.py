@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.cells import TICKS, Factor, as_text, combined, encode, is_text, text_cells
+from mlabel_core.reading.cells import Factor, as_text, combined, encode, is_text, joined, text_cells
 from mlabel_core.reading.mapping import TableMapping
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.support.arrays import Bools
@@ -33,7 +33,7 @@ class Table:
 
     @property
     def role(self) -> str:
-        """Returns what the table holds, such as "votes" or "gold"."""
+        """Returns the table's role, such as "votes" or "gold"."""
         return self.mapping.role
 
     @cached_property
@@ -47,7 +47,7 @@ class Table:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """Returns the rows that are kept, with merged cells filled."""
+        """Returns a DataFrame of the rows that the mapping keeps, with merged cells filled."""
         frame = self.export.frame if self.kept.all() else self.export.frame[self.kept]
         filled = {column: frame[column].ffill() for column in self.mapping.fill_down}
         return frame.assign(**filled) if filled else frame
@@ -66,7 +66,7 @@ class Table:
         return kept_with(self.export, slot, lambda: encode(self.frame[column]))
 
     def ids(self, columns: Sequence[str]) -> Factor:
-        """Returns the ids in these columns. With none, a row has its number or its place in a DataFrame's index."""
+        """Returns a column of each row's id, made of these columns or else of its number or a DataFrame's index."""
         if not columns:
             if self.typed and self.frame.index.is_unique:
                 return Factor(np.arange(len(self.frame)), self.frame.index.to_flat_index().rename(None))
@@ -99,16 +99,12 @@ class Table:
         return coded.mapped(texts.groupby(texts.str.casefold().to_numpy()).transform("first"))
 
     def labels(self, coded: Factor) -> Factor:
-        """Returns a file's labels as text, and a DataFrame's in the type that was meant."""
-        values = coded.values
+        """Returns a column of labels as text if the table is a file's, and in the type meant if it is a DataFrame."""
         if not self.typed:
-            return coded if is_text(values) else coded.mapped(as_text(values))
+            return coded if is_text(coded.values) else coded.mapped(as_text(coded.values))
         # pandas turns whole numbers into floats to hold a gap.
-        if values.dtype.kind == "f" and self._has_gaps:
-            numbers = values.to_numpy(float)
-            if (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all():
-                return Factor(coded.codes, values.astype(int))
-        return coded
+        is_whole = coded.values.dtype.kind == "f" and all(x.is_integer() and abs(x) < 2**53 for x in coded.values)
+        return Factor(coded.codes, coded.values.astype(int)) if is_whole and self._has_gaps else coded
 
     @cached_property
     def _has_gaps(self) -> bool:
@@ -117,15 +113,12 @@ class Table:
         return bool(self.frame[columns].isna().any(axis=None))
 
     def _joined(self, columns: Sequence[str]) -> Factor:
-        """Returns several columns as one id. Only one row of each id is turned into text."""
-        coded = [self.coded(column) for column in columns]
-        codes = combined([each.codes for each in coded])
-        firsts = np.flatnonzero(~pd.Series(codes).duplicated().to_numpy() & (codes >= 0))
-        first, *others = (pd.Series(as_text(c.values).array.take(c.codes[firsts], allow_fill=True)) for c in coded)
-        texts = first.str.cat(pd.concat(others, axis=1, ignore_index=True), sep=TICKS, na_rep="")
-        return Factor(codes, pd.Index(firsts)).mapped(texts)
+        """Returns a column of ids, each made of several columns' cells. Only one row of each id is turned into text."""
+        codes = combined([self.coded(column).codes for column in columns])
+        firsts = np.flatnonzero(~pd.Index(codes).duplicated() & (codes >= 0))
+        return Factor(codes, pd.Index(firsts)).mapped(joined([self.frame[column].iloc[firsts] for column in columns]))
 
 
 def title_of(tables: Sequence[Table]) -> str:
-    """Returns what a message calls these tables."""
+    """Returns one name for these tables in a message, such as "a.csv and the files with it"."""
     return tables[0].name + (" and the files with it" if len(tables) > 1 else "")

@@ -15,36 +15,32 @@ _LONGEST_CELL = 200
 
 
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
-    """Returns the table's first and last rows. A nested export is shown as the table that it became."""
-    sheet, frame = table.export.sheet, table.export.frame
-    is_as_wide = sheet.cells is not None and sheet.cells.shape[1] == frame.shape[1]
-    is_as_saved = is_as_wide and (not table.export.tool or sheet.frame.columns.equals(frame.columns))
-    if is_as_saved and sheet.cells is not None and frame.index.is_unique:
-        cells, header = sheet.cells, sheet.header_rows
-        is_data = cells.index.isin(table.frame.index)
+    """Returns a TableView of the table's first and last rows. A nested export is shown as the table that it became."""
+    export, saved = table.export, table.export.cells
+    if saved is not None and saved.shape[1] == export.frame.shape[1] and export.frame.index.is_unique:
+        cells, is_data = saved, saved.index.isin(table.frame.index)
     else:
-        cells, header, is_data = table.frame, (), np.ones(len(table.frame), bool)
+        cells, is_data = table.frame.set_axis(range(1, len(table.frame) + 1)), np.ones(len(table.frame), bool)
     data, others = np.flatnonzero(is_data), np.flatnonzero(~is_data)
     shown = np.unique(np.r_[data[:_FIRST_ROWS], data[-_LAST_ROWS:], others[:_MOST_SKIPPED], others[-_MOST_SKIPPED:]])
-    numbers = cells.index[shown].tolist() if cells is sheet.cells else (shown + 1).tolist()
     top = cells.to_numpy(object)[shown] if len(cells) < 1_000 else cells.iloc[shown].to_numpy(object)
     rows = []
-    for place, number, row in zip(shown, numbers, top.tolist(), strict=True):
-        kind: Any = "data" if is_data[place] else "header" if number in header else "skipped"
+    for place, number, row in zip(shown, cells.index[shown].tolist(), top.tolist(), strict=True):
+        kind: Any = "data" if is_data[place] else "header" if number in export.header_rows else "skipped"
         rows.append(RawRow(number, kind, tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row)))
     columns = _columns(table, reading, options)
     return TableView(table.name, table.role, table.mapping.layout or "auto", columns, tuple(rows), len(data))
 
 
 def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
-    """Returns each column's role. An answer column that the options leave out has the role "ignore"."""
+    """Returns a ColumnView of each column. An answer column that the options leave out has the role "ignore"."""
     mapping, without = table.mapping, set(map(folded, options.without))
     views = {column: ColumnView(column, mapping.columns.get(column, "ignore")) for column in table.export.columns}
     read = {folded(name) for name in (*reading.questions, *reading.ticked)} if reading else set()
+    reads_all = table.having("question") or len(mapping.questions) == 1
     for answer in mapping.answers:
-        is_read = folded(answer.question or UNNAMED) in read or table.having("question") or len(mapping.questions) == 1
-        role = "label" if is_read and folded(answer.assessor) not in without else "ignore"
-        role = "count" if mapping.layout == "cross-table" else role
+        is_read = (reads_all or folded(answer.question or UNNAMED) in read) and folded(answer.assessor) not in without
+        role = "count" if mapping.layout == "cross-table" else "label" if is_read else "ignore"
         views[answer.column] = ColumnView(answer.column, role, answer.question if len(read) > 1 else "")
         if answer.assessor_column:
             views[answer.assessor_column] = ColumnView(answer.assessor_column, "assessor")

@@ -129,7 +129,7 @@ _COUNT = re.compile(r"(?:n|num|counts?|votes)[ _.:-]+(.+)|(.+?)[ _.:-]+\(?(?:n|c
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> str:
-    """Returns 'worker id 2' for 'Worker_ID2'."""
+    """Returns a heading as words in lower case with spaces between them: 'worker id 2' for 'Worker_ID2'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200].replace("°", "o")))
     return " ".join(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
@@ -141,7 +141,7 @@ def key(name: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def rank(name: str, kind: str) -> int | None:
-    """Returns how usual this name is for a column of this kind, from 0 down, or None if it is not one."""
+    """Returns a heading's rank among the usual names for a kind of column, with 0 the most usual, or else None."""
     squeezed = key(name)
     return next((place for place, pattern in enumerate(_COMPILED[kind]) if pattern.fullmatch(squeezed)), None)
 
@@ -170,7 +170,10 @@ def spelled(columns: Iterable[str], *wanted: str) -> str | None:
 
 
 def voter_question(name: str) -> str | None:
-    """Returns what else an assessor's heading holds: '' for 'rater_1', 'topic' for 'rater_1_topic'."""
+    """Returns the words beside the assessor's name in a heading, or None if the heading names no assessor.
+
+    They are '' for 'rater_1' and 'topic' for 'rater_1_topic'.
+    """
     spaced = words(name)
     if _VOTER.search(spaced):
         return re.sub(rf"\b(?:{_ANSWERS})s?\b", "", _VOTER.sub("", spaced, count=1)).strip()
@@ -178,7 +181,10 @@ def voter_question(name: str) -> str | None:
 
 
 def cut_at_voter(name: str) -> tuple[str, str] | None:
-    """Returns ('rater 1', 'topic') for 'topic_rater_1' and ('rater 1', 'q topic') for 'q_rater_1_topic'."""
+    """Returns a pair of the assessor in a heading and the rest, as ('rater 1', 'q topic') for 'q_rater_1_topic'.
+
+    It is None if the heading has no numbered or lettered assessor.
+    """
     found = _VOTER.search(words(name))
     return found and (found[0].strip(), voter_question(name) or "")
 
@@ -200,7 +206,7 @@ def is_model(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def person_strength(name: str) -> float:
-    """Returns how surely a name is one assessor's: 1 for 'coder A', less for a first name or initials, 0 for a word."""
+    """Returns a number for how surely a name is a person's: 1 for 'coder A', less for a first name, 0 for a word."""
     parts = words(name).split()
     if is_id(name) or says(name, "total", "remark") or (len(parts) > 1 and not _ABOUT_PEOPLE.isdisjoint(parts[1:])):
         return 0.0
@@ -221,7 +227,7 @@ def id_strength(name: str) -> float:
     """Returns how usual a heading is for an item's id, from 0 to 1."""
     if (place := rank(name, "item")) is not None:
         return (1.0, 0.95, 0.9, 0.8, 0.6, 0.5)[place]
-    return 0.7 if is_id(name) and not mentions_people(name) else 0.3 * says(name, "text")
+    return 0.7 if is_id(name) and not mentions_people(name) else 0.3 if says(name, "text") else 0.0
 
 
 def is_never_answer(name: str) -> bool:
@@ -230,12 +236,12 @@ def is_never_answer(name: str) -> bool:
         return False
     is_kept = (rank(name, "bookkeeping") == 0 or rank(name, "assessor") in (0, 1)) and voter_question(name) is None
     is_other = says(name, "remark", "time", "private", "gold", "total", "text", "count") or is_feature(name)
-    return is_kept or is_other or id_strength(name) >= 0.7 or bool(verdict_word(name))
+    return is_kept or is_other or id_strength(name) >= 0.7 or mentions_verdict(name)
 
 
 def is_verdict(name: str) -> bool:
     """Returns whether a heading says that its column was made from the votes."""
-    is_made = verdict_word(name) or (says(name, "derived") and key(name) not in ("target", "y"))
+    is_made = mentions_verdict(name) or (says(name, "derived") and key(name) not in ("target", "y"))
     is_summary = re.search(r"\b(consensus|majority|mean|avg|average|median)\b", words(name))
     return bool(is_summary or (is_made and voter_question(name) is None))
 
@@ -245,10 +251,9 @@ def label_strength(name: str) -> float:
     return {0: 1.0, 1: 0.8, 2: 0.6, None: 0.0}[rank(name, "label")]
 
 
-def verdict_word(name: str) -> str | None:
-    """Returns the word that calls a column a settled answer, as in 'code_final'."""
-    found = _VERDICT.search(words(name))
-    return found and found[1]
+def mentions_verdict(name: str) -> bool:
+    """Returns whether a name has a word for a settled answer, as 'code_final' and 'consensus' do."""
+    return bool(_VERDICT.search(words(name)))
 
 
 def is_numbered_item(name: str) -> bool:
@@ -267,12 +272,12 @@ def is_id(name: str) -> bool:
 
 
 def counted_class(name: str) -> str | None:
-    """Returns 'cat' for 'votes_cat' or 'cat count'."""
+    """Returns the class whose votes a heading says that it counts, as 'cat' for 'votes_cat', or None."""
     found = _COUNT.fullmatch(name[:200])
     return found and (found[1] or found[2])
 
 
 def question_in(column: str, questions: Sequence[str]) -> str | None:
-    """Returns the question with the longest name that is in the column's."""
+    """Returns the longest of the questions' names that a column's heading contains, or None."""
     within = [name for name in questions if f" {words(name)} " in f" {words(column)} "]
     return spelled(questions, column) or max(within, key=len, default=None)

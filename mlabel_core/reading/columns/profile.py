@@ -20,7 +20,7 @@ SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", 
 GAPS = frozenset((*"#-–—.?", "na", "n/a", "nan", "<na>", "null", "none", "missing", "unknown", *SPREADSHEET_ERRORS))
 # The other two gaps are answers as often as not.
 MISSING = GAPS - {"none", "unknown"}
-_MARKS = frozenset((*"x✓✔☑√*+1yjv", "✔️", "✅", "xx", "yes", "true", "ja", "oui", "si", "sí", "sim", "да", "是"))
+MARKS = frozenset((*"x✓✔☑√*+1yjv", "✔️", "✅", "xx", "yes", "true", "ja", "oui", "si", "sí", "sim", "да", "是"))
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _ADDRESS = re.compile(
     r"\w+://.*|/data/.*|data:\w+/.*|\S+@\S+\.\w+|\d{1,3}(?:\.\d{1,3}){3}|.*\.(?:jpe?g|png|gif|tiff?|wav|mp[34]|pdf|txt)",
@@ -34,11 +34,6 @@ def is_gap(text: str) -> bool:
     return text.casefold() in GAPS
 
 
-def is_mark(spelled: str) -> bool:
-    """Returns whether a folded label is a sign of a tick, such as x or yes."""
-    return spelled in _MARKS
-
-
 @dataclass(frozen=True)
 class Profile:
     """`seen` counts the spellings of the sampled cells, less gaps."""
@@ -48,12 +43,12 @@ class Profile:
 
     @classmethod
     def of(cls, cells: "Cells | np.ndarray[Any, Any]", most: int = _SAMPLE) -> "Profile":
-        """Returns the profile of about `most` cells, spread over the column, since files are often sorted."""
+        """Returns the Profile of about `most` cells, spread over the column, since files are often sorted."""
         filled = cells[np.asarray(pd.notna(cells))]
         sample = filled.take(np.arange(0, len(filled), max(1, len(filled) // most))).tolist()
         seen: Counter[str] = Counter()
         for text, number in Counter(cell if isinstance(cell, str) else text_of(cell) for cell in sample).items():
-            if text and text.strip() and text.casefold() not in GAPS:
+            if text and text.strip() and not is_gap(text):
                 seen[class_key(text[:200])] += number
         return cls(seen, len(filled) < len(cells) or seen.total() < len(sample))
 
@@ -66,7 +61,7 @@ class Profile:
         return sum(self.seen[text] for text in self.seen.keys() & other.seen.keys()) / (self.size or 1)
 
     def is_like(self, other: "Profile") -> bool:
-        """Returns whether the two draw on the same classes."""
+        """Returns whether this column and the other draw on the same classes, or on the same range of numbers."""
         shares = self.share_in(other), other.share_in(self)
         if self.is_numeric and other.is_numeric and max(len(self.seen), len(other.seen)) > 12:
             (low, middle, high), (their_low, their_middle, their_high) = self.spread, other.spread
@@ -80,7 +75,7 @@ class Profile:
 
     @cached_property
     def spread(self) -> list[float]:
-        """Returns the 5th, 50th and 95th percentile of a column of numbers."""
+        """Returns a list of the 5th, 50th and 95th percentiles of a column of numbers."""
         numbers = [float(text.replace(",", ".")) for text in self.seen.elements() if NUMBER.fullmatch(text)]
         return list(np.quantile(np.clip(numbers, -1e100, 1e100), [0.05, 0.5, 0.95]))
 
@@ -124,7 +119,7 @@ class Profile:
     @property
     def is_mark(self) -> bool:
         """Returns whether some cells hold one sign, such as x, and the rest nothing."""
-        return self.has_gaps and len(self.seen) == 1 and is_mark(next(iter(self.seen)))
+        return self.has_gaps and len(self.seen) == 1 and MARKS.issuperset(self.seen)
 
     @property
     def is_prose(self) -> bool:
@@ -137,12 +132,7 @@ class Profile:
         if self.is_numeric:
             return len(self.seen) <= 12 or (not self.is_measured and self.variety < 0.5)
         # An item's text recurs on each of its rows, but no question has so many classes of so many words.
-        if (
-            not self.seen
-            or self.is_prose
-            or (self.words >= 5 and len(self.seen) > 12)
-            or self.is_address
-            or self.is_time
-        ):
+        is_text = self.is_prose or (self.words >= 5 and len(self.seen) > 12)
+        if not self.seen or is_text or self.is_address or self.is_time:
             return False
         return self.size < 30 or self.variety < (0.9 if len(self.seen) <= 100 else 0.3)

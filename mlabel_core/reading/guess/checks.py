@@ -32,7 +32,7 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
         yield Doubt("odd-classes", said, {"no_vote": strays})
     yield from [doubt for data in datasets for doubt in _other_classes(data, file)][:1]
     people = [] if first.assessors is None else list(map(str, first.assessors[:_MOST_ASSESSORS]))
-    settled = [name for name in people if names.verdict_word(name) or names.says(name, "gold")]
+    settled = [name for name in people if names.mentions_verdict(name) or names.says(name, "gold")]
     settled = settled or (_never_alone(datasets, people) if first.origin.layout == "per-assessor" else [])
     if 0 < len(settled) < len(people):
         said = f"{file}: {listed(settled)} may have been made from the others' votes."

@@ -84,7 +84,7 @@ def _sample(group: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> 
 def _is_settled(title: str) -> bool:
     """Returns whether a file's or sheet's name says that it holds the settled answers, and names no person."""
     parts = [title, *re.findall(r"[^\W_]+", title)]
-    return bool(names.verdict_word(title)) and max(map(names.person_strength, parts)) < 0.8
+    return bool(names.mentions_verdict(title)) and max(map(names.person_strength, parts)) < 0.8
 
 
 def _without(column: str, words: set[str]) -> str:

@@ -11,7 +11,7 @@ from mlabel_core.data.names import class_key
 from mlabel_core.reading.apply.classes import split_ticks
 from mlabel_core.reading.cells import NO_TICKS, text_of
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import Profile, is_mark
+from mlabel_core.reading.columns.profile import MARKS, Profile
 from mlabel_core.reading.guess.columns import other_roles
 from mlabel_core.reading.guess.evidence import Candidate, by_role
 from mlabel_core.reading.guess.long import rounds_in
@@ -101,7 +101,7 @@ class Guess:
             labels = sorted({text for profile in profiles for text in profile.seen})
             opposite = next((_OPPOSITES[each] for each in labels if each in _OPPOSITES and len(labels) <= 2), "no")
             is_open = any(each.has_gaps for each in profiles) and not (sample.export.tool or sample.export.origin.typed)
-            if options.empty == "no" or (is_open and len(labels) == 1 and is_mark(labels[0])):
+            if options.empty == "no" or (is_open and len(labels) == 1 and labels[0] in MARKS):
                 blanks[key] = opposite
                 unsure.update(mark for mark in labels if options.empty == "auto" and mark.isalnum() and mark != "x")
             elif is_open and options.ticks == "each" and candidate.layout != "wide" and _has_ticks(candidate, question):
