@@ -17,7 +17,7 @@ _LONGEST_CELL = 200
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
     """Returns a TableView of the table's first and last rows. A nested export is shown as the table that it became."""
     export, saved = table.export, table.export.cells
-    if saved is not None and saved.shape[1] == export.frame.shape[1] and export.frame.index.is_unique:
+    if saved is not None and saved.columns.equals(export.frame.columns) and export.frame.index.is_unique:
         cells, is_data = saved, saved.index.isin(table.frame.index)
     else:
         cells, is_data = table.frame.set_axis(range(1, len(table.frame) + 1)), np.ones(len(table.frame), bool)

@@ -184,6 +184,13 @@ def test_the_view_shows_the_file_s_own_rows():
     assert len(read(file(DRESSED), rows="all").items) == 21
 
 
+def test_the_view_of_a_tool_s_export_has_each_cell_under_its_own_column():
+    export = "HITId,WorkerId,AssignmentStatus,Input.text,Answer.topic / H,A,Submitted,The parcel never came,post"
+    (view,) = reading_of(export).tables
+    cells = {column.role: cell for column, cell in zip(view.columns, view.rows[-1].cells, strict=True)}
+    assert (cells["assessor"], cells["label"], "Submitted" in cells.values()) == ("A", "post", False)
+
+
 def test_a_skipped_row_keeps_its_number():
     rows = "Ann,Bob / type low or mid or high,type low or mid or high / " + " / ".join(["low,low / mid,high"] * 9)
     assert read(rows).items[0] == "2"
