@@ -13,9 +13,9 @@ from crowdkit.aggregation import DawidSkene
 
 from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.analysis.marks import MarkAgreement
-from mlabel_core.charts.marks.item import item_html
+from mlabel_core.charts.marks import item_html
 from mlabel_core.data.marks import marks_of
-from mlabel_core.inference.marks.merging import merge
+from mlabel_core.inference.marks import merge
 from tests.inference.marks.simulation import dataset, simulate
 
 

@@ -16,7 +16,8 @@ from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient, estimate
 from mlabel_core.data.dataset import Dataset, Votes
 from mlabel_core.data.marks import OVERLAP_IOU, SAME_IOU, Marks, marks_of, overlapping
-from mlabel_core.inference.marks.alignment import align
+from mlabel_core.inference.marks import align
+from mlabel_core.reading.nested import records
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -52,7 +53,7 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def _matches(self) -> dict[str, Ints]:
-        """Returns how many other assessors match each mark, by each of four rules from the strictest to the loosest."""
+        """Returns, by the name of each of four rules of matching, how many other assessors match each mark."""
         marks = marks_of(self.data)
         same, near = SAME_IOU[marks.kind], OVERLAP_IOU[marks.kind]
         rules = {"exact": (1, True), "same": (same, True), "overlap": (near, True), "found": (near, False)}
@@ -69,7 +70,7 @@ class MarkAgreement(Plotted):
 
     @property
     def main(self) -> Coefficient:
-        """Returns `f1`, except that stretches of time match at an IoU of 0.5. The tables use this rule too."""
+        """Returns the F1 that the findings and tables use: `f1`, except that stretches of time match at IoU 0.5."""
         return self._f1("same")
 
     @property
@@ -89,14 +90,14 @@ class MarkAgreement(Plotted):
 
     @property
     def split(self) -> dict[str, float]:
-        """Returns the share of the disagreement that is of each kind in REMEDIES, or nothing if there is none."""
+        """Returns a dict of each kind of disagreement in REMEDIES and its share, which is empty if all agree."""
         totals = [self._others.sum(), *(self._matches[rule].sum() for rule in ("found", "overlap", "same"))]
         missed, classes, boundaries = (-np.diff(totals) / max(totals[0] - totals[-1], 1)).tolist()
         return dict(zip(REMEDIES, (missed, boundaries, classes), strict=True)) if totals[0] > totals[-1] else {}
 
     @cached_property
     def classes(self) -> pd.DataFrame:
-        """Returns a row for each class: its marks, and its F1 with an interval."""
+        """Returns a table with a row for each class: its marks, and its F1 with an interval."""
         marks = marks_of(self.data)
         table = _ratios(marks.label, marks.item, self._matches["same"], self._others)
         names = {"Class": self.data.classes[table.index], "Marks": np.bincount(marks.label)[table.index]}
@@ -104,7 +105,7 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def assessors(self) -> pd.DataFrame:
-        """Returns a row for each assessor, the lowest F1 with the others first. See ASSESSORS_EXPLAINED."""
+        """Returns a table with a row for each assessor, the lowest F1 first. ASSESSORS_EXPLAINED has its columns."""
         marks, names = marks_of(self.data), self.data.assessors
         assert names is not None
         item, who = marks.seen.T
@@ -121,7 +122,7 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        """Returns a row for each item that was seen, indexed by its position, with the most disputed first.
+        """Returns a table with a row for each item that was seen, indexed by its position, the most disputed first.
 
         "Disputed" is the number of marks on which two of the item's assessors differ, on average.
         """
@@ -134,7 +135,7 @@ class MarkAgreement(Plotted):
 
     @property
     def readings(self) -> list[tuple[str, Coefficient, str]]:
-        """Returns each overall figure with its title and its meaning."""
+        """Returns a triple for each overall figure: its title, its Coefficient and a sentence on its meaning."""
         kind, same = marks_of(self.data).kind, "The share of marks that another assessor also made, with the same class"
         exact = "F1, exact", self.f1, f"{same} and the same ends."
         half = "F1 at IoU 0.5", self.main, f"{same} and an intersection of at least half of the union."
@@ -162,19 +163,18 @@ class MarkAgreement(Plotted):
         return found
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns a row for each overall figure."""
+        """Returns a table with a row for each overall figure."""
         return pd.DataFrame({title: asdict(each) for title, each, _ in self.readings}).T[["value", "low", "high"]]
 
     def to_json(self) -> dict[str, Any]:
-        """Returns every figure but the items' as plain values."""
+        """Returns a dict of plain values with every figure but the items'."""
         overall = {"f1": self.f1, "f1_overlap": self.f1_overlap, "class_alpha": self.class_alpha}
         overall |= {"f1_iou": self.main} if marks_of(self.data).kind == "time" else {}
         found: dict[str, Any] = {name: each.to_json() for name, each in overall.items()}
         for name, table in (("classes", self.classes), ("assessors", self.assessors)):
-            plain = table.astype(object).where(table.notna(), None).astype({table.columns[0]: str})
-            found[name] = plain.rename(columns=str.lower).to_dict("records")
+            found[name] = records(table.astype({table.columns[0]: str}).rename(columns=str.lower))
         found["disagreement"] = self.split
-        return found | {"findings": [*map(asdict, self.findings)], "notes": [*map(asdict, self.data.notes)]}
+        return found | {"findings": [*map(Finding.to_json, self.findings)], "notes": [*map(asdict, self.data.notes)]}
 
 
 def f1_against_gold(merged: Marks, gold: Marks) -> Coefficient:
@@ -186,7 +186,10 @@ def f1_against_gold(merged: Marks, gold: Marks) -> Coefficient:
 
 
 def _count_matches(marks: Marks, *rules: tuple[float, bool]) -> list[Ints]:
-    """Returns, for each least IoU and whether classes count, how many other assessors match each mark one to one."""
+    """Returns an array for each rule, with how many other assessors match each mark one to one.
+
+    A rule is the least IoU, and whether the classes must be the same.
+    """
     extent = marks.extent
     if marks.kind != "box":  # Spans of no length still match their exact copies.
         extent = extent + np.outer(extent[:, 0] == extent[:, 1], [0, 1e-6])
@@ -206,7 +209,7 @@ def _count_matches(marks: Marks, *rules: tuple[float, bool]) -> list[Ints]:
 
 
 def _ratio(item: Ints, matched: Ints | Floats, compared: Ints | Floats) -> Coefficient:
-    """Returns Σ matched / Σ compared, with the interval of a ratio estimator over items."""
+    """Returns the Coefficient Σ matched / Σ compared, with the interval of a ratio estimator over items."""
     codes = pd.factorize(item)[0]
     top, bottom = np.bincount(codes, matched), np.bincount(codes, compared)
     if not bottom.any():
@@ -216,7 +219,7 @@ def _ratio(item: Ints, matched: Ints | Floats, compared: Ints | Floats) -> Coeff
 
 
 def _ratios(group: Ints, item: Ints, matched: Ints | Floats, compared: Ints | Floats) -> pd.DataFrame:
-    """Returns `_ratio` for each group, indexed by the group."""
+    """Returns a table with the F1 of each group of marks and its interval, indexed by the group."""
     members = pd.Series(group).groupby(group).indices
     found = [_ratio(item[at], matched[at], compared[at]) for at in members.values()]
     figures = [(each.value, each.low, each.high) for each in found]

@@ -1,23 +1,22 @@
 """The figures of a ranking: the leaderboard, the matrix of wins, and the scores settling."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.ranking.leaderboard import Ranking
+from mlabel_core.charts.disagreement.parts import named_axis
 from mlabel_core.charts.player.panel import Caption, Column, Player, axis, bars_panel
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, plain, themed, translucent
 from mlabel_core.support.arrays import Floats
-from mlabel_core.support.wording import told_apart
 
 MOST_ON_LEADERBOARD, MOST_IN_MATRIX, MOST_PLAYED = 60, 20, 15
 _SCORE = "Score (log odds)"
 
 
 def leaderboard_figure(ranking: Ranking) -> go.Figure:
-    """Returns the best options' scores with their 95% intervals."""
+    """Returns a figure of the best options' scores with their 95% intervals."""
     top = ranking.leaders.head(MOST_ON_LEADERBOARD)
     points = go.Scatter(
         x=top["score"],
@@ -27,12 +26,12 @@ def leaderboard_figure(ranking: Ranking) -> go.Figure:
         customdata=top[["option", "rank_low", "rank_high"]].map(plain),
         hovertemplate="%{customdata[0]}: %{x:.2f}, rank %{customdata[1]} to %{customdata[2]}<extra></extra>",
     )
-    across = axis(_SCORE, side="top")
-    return themed(go.Figure(points), height=90 + 20 * len(top), xaxis=across, yaxis=_rows(top["option"]))
+    rows = named_axis(top["option"].tolist(), length=24, down=True)
+    return themed(go.Figure(points), height=90 + 20 * len(top), xaxis=axis(_SCORE, side="top"), yaxis=rows)
 
 
 def wins_figure(ranking: Ranking) -> go.Figure:
-    """Returns the share of their comparisons that each row's option won against each column's, among the best."""
+    """Returns a heat map of the share of votes that each of the best options won against each other one."""
     top = ranking.leaders.head(MOST_IN_MATRIX)
     wins, names = ranking.wins[top.index][:, top.index].toarray(), [*map(plain, top["option"])]
     games = wins + wins.T
@@ -49,13 +48,13 @@ def wins_figure(ranking: Ranking) -> go.Figure:
         xgap=1,
         ygap=1,
     )
-    rows = _rows(f"{name} #{number}" for number, name in enumerate(top["option"], 1))
+    rows = named_axis([f"{name} #{number}" for number, name in enumerate(top["option"], 1)], length=24, down=True)
     columns = {"side": "top", "showgrid": False, "zeroline": False, "tick0": 1, "dtick": 1 + len(top) // 12}
     return themed(go.Figure(cells), height=130 + 22 * len(top), xaxis=columns, yaxis=rows)
 
 
 def settling_player(ranking: Ranking) -> Player:
-    """Returns the best options' scores and the busiest assessors' reliabilities, at each iteration."""
+    """Returns a Player of the best options' scores and the busiest assessors' reliabilities at each iteration."""
     fit, top = ranking.fit, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
     columns = [_column("The best options", _SCORE, top["option"], fit.scores[:, top.index])]
     if ranking.data.assessors is not None and len(ranking.data.assessors) > 1:
@@ -72,9 +71,3 @@ def _column(title: str, unit: str, names: Iterable[object], steps: Floats) -> Co
     """Returns a column with one panel of bars and their figures. `steps` has a row for each iteration."""
     low, high = min(steps.min(), 0) - 0.1, steps.max() + 0.1
     return Column(1, [bars_panel(title, names, steps, axis(unit, range=[low, high + (high - low) / 4]), "z.2f")])
-
-
-def _rows(names: Iterable[object]) -> dict[str, Any]:
-    """Returns an axis with these names from the top down."""
-    text = [*map(plain, told_apart(names, 24))]
-    return axis(tickvals=[*range(len(text))], ticktext=text, range=[len(text) - 0.5, -0.5], showgrid=False)

@@ -9,10 +9,9 @@ from mlabel_core.analysis.marks import MarkAgreement, f1_against_gold
 from mlabel_core.cli.terminal import doubts_json, print_json, print_notes, say
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.marks import marks_of
-from mlabel_core.inference.marks.merging import merge
+from mlabel_core.inference.marks import merge
 from mlabel_core.work.export import table_bytes, table_format, write_atomically
-from mlabel_core.work.marks.export import marks_bytes, marks_format
-from mlabel_core.work.marks.review import final_marks
+from mlabel_core.work.marks import final_marks, marks_bytes, marks_format
 from mlabel_core.work.project import Project
 
 

@@ -51,16 +51,17 @@ class Marks:
     gold: "Marks | None" = None
 
     def __len__(self) -> int:
+        """Returns the number of marks."""
         return len(self.item)
 
     @property
     def noun(self) -> str:
-        """Returns what pages and messages call one mark."""
+        """Returns the word for one of these marks: "box" or "span"."""
         return "box" if self.kind == "box" else "span"
 
     @property
     def plural(self) -> str:
-        """Returns what pages and messages call several marks."""
+        """Returns the word for several of these marks: "boxes" or "spans"."""
         return "boxes" if self.kind == "box" else "spans"
 
     def where(self, keep: Bools | Ints) -> "Marks":
@@ -74,6 +75,15 @@ class Marks:
         position = np.cumsum(stays) - 1
         kept, seen = self.where(stays[self.assessor]), self.seen[stays[self.seen[:, 1]]]
         return replace(kept, assessor=position[kept.assessor], seen=np.c_[seen[:, 0], position[seen[:, 1]]])
+
+    def to_frame(self, data: "Dataset") -> pd.DataFrame:
+        """Returns a table with a row for each mark, in the user's names: its item, extent and label."""
+        if self.kind == "box":
+            numbers = np.c_[self.extent[:, :2], (self.extent[:, 2:] - self.extent[:, :2]).round(6)]
+        else:
+            numbers = self.extent.astype(int if self.kind == "text" else float)
+        extent = dict(zip(BOX if self.kind == "box" else SPAN, numbers.T, strict=True))
+        return pd.DataFrame({"item": data.items[self.item], **extent, "label": data.classes[self.label]})
 
 
 def marks_of(data: "Dataset") -> Marks:
@@ -89,17 +99,6 @@ def refuse_marks(data: "Dataset", analysis: str) -> None:
             f"{analysis} makes no sense for {data.marks.plural}: it needs a class for each whole item. "
             f"mlabel can measure the agreement on {data.marks.plural}, merge them and review them."
         )
-
-
-def marks_table(marks: Marks, data: "Dataset") -> pd.DataFrame:
-    """Returns a row for each mark, in the user's names: its item, the columns of its extent, and its label."""
-    if marks.kind == "box":
-        sides = (marks.extent[:, 2:] - marks.extent[:, :2]).round(6)
-        table = pd.DataFrame(np.c_[marks.extent[:, :2], sides], columns=BOX)
-    else:
-        table = pd.DataFrame(marks.extent.astype(int if marks.kind == "text" else float), columns=SPAN)
-    table.insert(0, "item", data.items[marks.item])
-    return table.assign(label=data.classes[marks.label])
 
 
 def area(extent: Floats) -> Floats:
@@ -125,7 +124,7 @@ def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
 
 
 def overlapping(item: Ints, extent: Floats) -> tuple[Ints, Ints, Floats]:
-    """Returns each pair of extents that overlap in one item, once: the two positions and their IoU.
+    """Returns three arrays with an entry for each pair of extents that overlap in one item: two positions and the IoU.
 
     A sweep from left to right compares only extents that overlap along the first axis, a block at a time.
     """

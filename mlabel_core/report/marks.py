@@ -6,12 +6,11 @@ from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
-from mlabel_core.charts.marks.figures import course_figure
-from mlabel_core.charts.marks.item import STYLE, item_html
+from mlabel_core.charts.marks import STYLE, course_figure, item_html
 from mlabel_core.charts.theme import CONFIG
-from mlabel_core.inference.marks.merging import MergedMarks
+from mlabel_core.inference.marks import MergedMarks
 from mlabel_core.support.templating import templates_in
-from mlabel_core.work.marks.review import FinalMarks
+from mlabel_core.work.marks import FinalMarks
 
 
 def marks_report(found: MarkAgreement, merged: MergedMarks, final: FinalMarks) -> str:

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 import mlabel_core as ml
-from mlabel_core.data.marks import marks_table
 from mlabel_core.support.paths import SAMPLE_DATA
 from tests.browser.harness import Server, new_page, settle
 from tests.browser.test_review import HAS_KEY, go_to, visit
@@ -68,6 +67,6 @@ def test_an_export_goes_to_a_finding_decisions_and_a_merged_file(browser, tmp_pa
         data = ml.read(download(page, format, tmp_path))
         table = pd.read_csv(download(page, "Table, CSV", tmp_path), dtype={"item": str})
     assert table.loc[table["confidence"] == 1, "label"].tolist() == [data.classes[2]]
-    pd.testing.assert_frame_equal(marks_table(data.marks, data), table.drop(columns="confidence"), atol=1e-5)
+    pd.testing.assert_frame_equal(data.marks.to_frame(data), table.drop(columns="confidence"), atol=1e-5)
     assert not page.outside_requests
     page.context.close()

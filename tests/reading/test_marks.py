@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.data.marks import marks_table
 from mlabel_core.reading.marks import holds_marks
 
 SPANS = "item,assessor,start,end,label\n1,a,0,5,X\n1,a,6,9,Y\n1,b,0,5,X\n2,a,,,\n2,b,1,4,Y\n"
@@ -29,7 +28,7 @@ def read(tmp_path):
 
 
 def rows(data):
-    table = marks_table(data.marks, data).drop(columns="item").round(3)
+    table = data.marks.to_frame(data).drop(columns="item").round(3)
     return sorted(
         [data.assessors[who], *row] for who, row in zip(data.marks.assessor, table.to_numpy().tolist(), strict=True)
     )

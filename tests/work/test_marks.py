@@ -5,12 +5,10 @@ import pandas as pd
 import pytest
 
 import mlabel_core as ml
-from mlabel_core.data.marks import marks_table
-from mlabel_core.inference.marks.merging import merge
+from mlabel_core.inference.marks import merge
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching.samples import SAMPLES
-from mlabel_core.work.marks.export import marks_bytes
-from mlabel_core.work.marks.review import candidates, decision, final_marks
+from mlabel_core.work.marks import candidates, decision, final_marks, marks_bytes
 from mlabel_core.work.opening import open_project
 
 HEADER = "item,assessor,start,end,label\n"
@@ -61,7 +59,7 @@ def test_a_merged_file_reads_back_the_same(sample, format, tmp_path):
     ours, path = final(open_project(SAMPLES[sample].uploads(), ReadOptions())), tmp_path / f"merged.{format}"
     path.write_bytes(marks_bytes(ours, format))
     data = ml.read(path)
-    pd.testing.assert_frame_equal(marks_table(data.marks, data), ours.to_frame().drop(columns="confidence"), atol=1e-5)
+    pd.testing.assert_frame_equal(data.marks.to_frame(data), ours.to_frame().drop(columns="confidence"), atol=1e-5)
 
 
 def test_conll_tags_are_valid_where_spans_touch_nest_or_cut_a_word():

@@ -13,7 +13,7 @@ TAU_EXPLAINED = "Tau is 1 for the same order and 0 for an unrelated one. Noise i
 
 
 def headline(ranking: Ranking) -> str:
-    """Returns which option leads, and whether that is sure."""
+    """Returns a sentence that says which option is first, or which could be."""
     names = ranking.leaders["option"][ranking.leaders["rank_low"] == 1].tolist()
     first = "first in the largest group" if ranking.options["group"].nunique() > 1 else "first"
     if len(names) == 1:
@@ -28,7 +28,7 @@ def titled(title: str, ranking: Ranking, most: int) -> str:
 
 
 def notes(ranking: Ranking) -> list[str]:
-    """Returns what a reader of the leaderboard must know: what it rests on, and what it cannot say."""
+    """Returns a list of sentences on what the leaderboard rests on, and on what it cannot say."""
     table, alike = ranking.options, ranking.fit.model.alike
     unseen, groups = table[table["comparisons"] == 0], table["group"].nunique()
     predicted, unscored = (unseen["option"][unseen["score"].isna() == wanted].tolist() for wanted in (False, True))
@@ -48,7 +48,7 @@ def notes(ranking: Ranking) -> list[str]:
 
 
 def findings(ranking: Ranking) -> list[tuple[str, str]]:
-    """Returns a headline and its detail for each cause of disagreement that the data can speak to."""
+    """Returns a pair of a headline and its detail for each cause of disagreement that the data can speak to."""
     same, alpha = ranking.agreement.values()
     title = f"Two votes on a pair agree {same.value or 0:.0%} of the time"
     found = [("No pair has two votes", same.reason) if same.reason else (title, f"Alpha is {alpha.spelled()}.")]
@@ -71,7 +71,7 @@ def findings(ranking: Ranking) -> list[tuple[str, str]]:
 
 
 def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns the options that have a score, for display."""
+    """Returns a table for display, with a row for each option that has a score."""
     table = ranking.to_frame().dropna(subset="score")
     shown = {
         "Option": table["option"],
@@ -86,7 +86,7 @@ def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def assessors_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns the assessors for display, without any column that would be empty."""
+    """Returns a table for display, with a row for each assessor and without any column that would be empty."""
     table = ranking.assessors
     lean = table["position_bias"].map("{:.0%} (".format).astype(str) + _range(table, "position_bias", "{:.0%}") + ")"
     shown = {
@@ -101,7 +101,7 @@ def assessors_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def judges_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns the people's ranking beside each judge's."""
+    """Returns a table with a row for the people and for each judge: tau, the first option and the biases."""
     rows = [
         {
             "Ranked by": str(name),

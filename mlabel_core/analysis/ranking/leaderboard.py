@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import lsqr
+from scipy.special import bdtrc, expit
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.ranking import causes
-from mlabel_core.data.comparisons import Comparisons
+from mlabel_core.data.comparisons import FIRST, TIE, Comparisons
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.ranking import intervals
-from mlabel_core.inference.ranking.bradley_terry import Fit, fit_scores
+from mlabel_core.inference import ranking as fitting
+from mlabel_core.reading.nested import records
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -26,10 +27,22 @@ from mlabel_core.support.progress import Progress, silently
 LEAST_TO_LEARN_FROM = 8
 # Once this share of the votes comes from assessors who oppose the rest, that is a difference of taste and no mistake.
 MOST_CONTRARY = 0.25
+# An assessor is flagged at this chance of being inattentive, and "always" gives an answer that has this share.
+SURE, ALWAYS, LEAST_VOTES = 0.95, 0.9, 10
+CONTRARY = "votes against the others"
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """The triples of options whose majorities go round in a circle, and how many the fitted scores expect."""
+
+    observed: int
+    expected: float
+    beyond_chance: bool
 
 
 def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
-    """Returns the options' scores and ranks with 95% intervals, and why the assessors disagree.
+    """Returns a Ranking: the options' scores and ranks with 95% intervals, and why the assessors disagree.
 
     `data` is what `read` returns for comparisons. Assessors who are marked as judges are left out, and each judge's
     own ranking is compared with the people's.
@@ -41,12 +54,28 @@ def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
     if not len(data.votes):
         raise InputError(f"{data.name} has no votes left to rank by. Exclude fewer assessors.")
     people = data.without(data.judges) if len(data.without(data.judges).votes) else data
-    reason = causes.why_no_position(people, data.comparisons)
+    reason = _why_no_position(people, data.comparisons)
     votes = replace(people.votes, side=None) if reason else people.votes
-    fit = fit_scores(votes, data.comparisons, on_progress)
-    if (np.array(causes.flags(fit, votes.item)) == causes.CONTRARY)[fit.model.assessor].mean() >= MOST_CONTRARY:
-        fit = fit_scores(votes, data.comparisons, on_progress, alike=True)
-    return Ranking(people, data.comparisons, fit, reason, data)
+    found = Ranking(people, data.comparisons, fitting.fit_scores(votes, data.comparisons, on_progress), reason, data)
+    if (found.flags == CONTRARY)[found.fit.model.assessor].mean() < MOST_CONTRARY:
+        return found
+    return replace(found, fit=fitting.fit_scores(votes, data.comparisons, on_progress, alike=True))
+
+
+def _why_no_position(data: Dataset, comparisons: Comparisons) -> str | None:
+    """Returns a sentence on why the votes cannot tell a lean to one side from merit, or None if they can."""
+    votes, whole = data.votes, (data.before_exclusion or data).votes
+    if votes.side is None or whole.side is None or not votes.side.any():
+        return "The files do not say on which side each option was shown."
+    left_won = ((whole.choice == FIRST) == (whole.side > 0))[(whole.choice != TIE) & (whole.side != 0)]
+    if left_won.all() or not left_won.any():
+        return "The winner always stands on the same side, so that is taken as the file's order and not as shown."
+    n, sided = len(comparisons.options), votes.side != 0
+    first, second = comparisons.first[votes.item[sided]], comparisons.second[votes.item[sided]]
+    shown = pd.unique(np.where(votes.side[sided] > 0, first * n + second, second * n + first))
+    # Position is confounded with merit if some scores give every left option the same lead.
+    misfit = lsqr(fitting.contrasts(shown // n, shown % n, n), np.ones(len(shown)))[3] ** 2 / len(shown)
+    return "The options hardly change sides, so position cannot be told from merit." if misfit < 0.01 else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +84,7 @@ class Ranking(Plotted):
 
     data: Dataset
     comparisons: Comparisons
-    fit: Fit
+    fit: fitting.Fit
     why_no_position: str | None
     everyone: Dataset
 
@@ -64,21 +93,21 @@ class Ranking(Plotted):
 
     @cached_property
     def options(self) -> pd.DataFrame:
-        """Returns the leaderboard, indexed by position in `comparisons.options`. Group 1 is the largest."""
+        """Returns a table of each option's score and rank, indexed by its position. Group 1 is the largest."""
         model, names, compared = self.fit.model, self.comparisons.options, (self.wins + self.wins.T).sum(axis=1)
         sizes = np.bincount(part := connected_components(self.wins, directed=False)[1])
         group = np.argsort(np.argsort(-sizes, kind="stable"))[part] + 1
-        root, scores = intervals.model_root(model, group), intervals.centred(self.fit.scores[-1], group)
-        half = intervals.half_widths(model, root, group, self.clusters)
+        root, scores = fitting.model_root(model, group), fitting.centred(self.fit.scores[-1], group)
+        half = fitting.half_widths(model, root, group, self.clusters)
         scores[compared == 0], features = np.nan, self.comparisons.features
         if features is not None and (known := group == 1).sum() >= LEAST_TO_LEARN_FROM and not compared.all():
             new = (compared == 0) & features.notna().any(axis=1).to_numpy()
-            scores[new], half[new] = (each[new] for each in intervals.predicted_scores(features, scores, half, known))
+            scores[new], half[new] = (each[new] for each in fitting.predicted_scores(features, scores, half, known))
             group[new & ~np.isnan(scores)] = 1
-            scores = intervals.centred(scores, group)
+            scores = fitting.centred(scores, group)
         ranks = np.full((3, len(names)), np.nan)
         for members in pd.Series(group).groupby(scored := np.where(np.isnan(scores), np.nan, group)).indices.values():
-            ranks[:, members] = intervals.ranks(scores[members], half[members], root[members])
+            ranks[:, members] = fitting.ranks(scores[members], half[members], root[members])
         table = pd.DataFrame({"option": names, "score": scores, "score_low": scores - half})
         table["score_high"] = scores + half
         table[["rank", "rank_low", "rank_high", "comparisons", "group"]] = np.column_stack([*ranks, compared, scored])
@@ -91,7 +120,7 @@ class Ranking(Plotted):
 
     @cached_property
     def wins(self) -> sparse.csr_array:
-        """Returns how often each row's option beat each column's, with a tie as half a win for both."""
+        """Returns a matrix of how often each row's option beat each column's, with a tie as half a win."""
         model = self.fit.model
         return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won).astype(float) for sign in (1, -1)))
 
@@ -114,7 +143,7 @@ class Ranking(Plotted):
         """Returns the chance that the left of two equal options wins, in a vote that is no tie."""
         if self.why_no_position:
             return Coefficient(reason=self.why_no_position)
-        return causes.overall_preference(self.fit, self.data.votes.item, self.fit.model.side, self.fit.lead)
+        return self._overall_preference(self.fit.model.side, self.fit.lead)
 
     @cached_property
     def length_bias(self) -> Coefficient:
@@ -122,34 +151,78 @@ class Ranking(Plotted):
         if self.comparisons.lengths is None:
             return Coefficient(reason="The files hold no texts.")
         longer = np.sign(self.comparisons.lengths @ [1, -1])[self.data.votes.item]
-        return causes.overall_preference(self.fit, self.data.votes.item, longer, np.zeros(len(longer)))
+        return self._overall_preference(longer, np.zeros(len(longer)))
 
     @cached_property
-    def cycles(self) -> causes.Cycles:
-        """Returns the number of circular triads, beside the number that noise would give."""
-        return causes.cycles(self.fit, np.arange(len(self.data.votes)) if self.clusters is None else self.clusters)
+    def cycles(self) -> Cycles:
+        """Returns the number of circular triads, beside the number that noise would give.
+
+        They are beyond chance if separate clusters also miss the model alike.
+        """
+        cluster = np.arange(len(self.data.votes)) if self.clusters is None else self.clusters
+        model, decided, chance = self.fit.model, self.fit.model.won != 0, expit(self.fit.lead)
+        games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * chance))
+        games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
+
+        def triads(forward: Floats, backward: Floats) -> float:
+            """Returns the expected number of circular triads, from each pair's chance of going either way."""
+            beats = model.by_options(forward, backward)
+            blocks = [slice(at, at + 500) for at in range(0, beats.shape[0], 500)]
+            return float(sum((beats[rows] @ beats).multiply(beats.T[rows]).sum() for rows in blocks) / 3)
+
+        observed = round(triads(np.maximum(np.sign(margin), 0), np.maximum(-np.sign(margin), 0)))
+        expected = triads(bdtrc(games // 2, games, chance), bdtrc(games // 2, games, 1 - chance))
+        # Under the model, the products of different clusters' residuals on one pair have mean zero.
+        residuals = sparse.csr_array((model.influence * model.residual, (model.pair, cluster)))
+        squares = residuals.power(2).sum(axis=1)
+        excess, variance = residuals.sum(axis=1) ** 2 - squares, 2 * (squares**2 - residuals.power(4).sum(axis=1))
+        is_misfit = excess.sum() > 3 * np.sqrt(max(variance.sum(), 1e-9))
+        return Cycles(observed, expected, bool(is_misfit and observed > expected))
 
     @cached_property
     def agreement(self) -> dict[str, Coefficient]:
-        """Returns the agreement between votes on the same pair and prompt, whichever way round it was shown."""
+        """Returns a dict of the per cent agreement and alpha between votes on the same pair and prompt."""
         found = ScaledVotes(self.data).measure()
         return {"percent_agreement": found.percent_agreement, "krippendorff_alpha": found.krippendorff_alpha}
 
     @cached_property
     def assessors(self) -> pd.DataFrame:
-        """Returns a row for each assessor, the flagged first. A `reliability` of 1 is usual, and 0 is guessing."""
+        """Returns a table with a row for each assessor, the flagged first. A `reliability` of 0 is guessing."""
         model = self.fit.model
-        lean = causes.preference(self.fit, self.data.votes.item, model.side, self.fit.lead, model.assessor)
+        lean = self._preference(model.side, self.fit.lead, model.assessor)
         table = pd.DataFrame({"assessor": self.data.assessors, "comparisons": np.bincount(model.assessor)})
         table["reliability"] = self.fit.reliabilities[-1]
         table["ties"] = model.answers[:, 2] / model.answers.sum(axis=1)
         table[["position_bias", "position_bias_low", "position_bias_high"]] = lean
-        table = table.assign(flag=causes.flags(self.fit, self.data.votes.item)).dropna(subset="assessor")
+        table = table.assign(flag=self.flags).dropna(subset="assessor")
         return table.iloc[np.lexsort((-table["comparisons"], table["flag"] == ""))].reset_index(drop=True)
 
     @cached_property
+    def flags(self) -> "np.ndarray[Any, Any]":
+        """Returns an array with a phrase on what is amiss with each assessor, or "". Too few votes earn no flag."""
+        model, item = self.fit.model, self.data.votes.item
+        answers, is_inattentive = model.answers, self.fit.attentive < 1 - SURE
+
+        def z_score(expected: Floats) -> Floats:
+            """Returns how far each assessor's votes go with `expected`, in standard errors."""
+            spread: Floats = np.sqrt(model.by_assessor((model.won * expected) ** 2) + 1e-9)
+            return model.by_assessor(model.won * expected) / spread
+
+        # Somebody may miss the scores only because their prompts are unusual. Other votes on the same pairs show that.
+        with_others = z_score(np.bincount(item, model.won)[item] - model.won)
+        always = (answers >= ALWAYS * answers.sum(axis=1)[:, None]) & (answers.sum(axis=0) < ALWAYS * answers.sum())
+        found = {
+            "always picks the left": always[:, 0] & is_inattentive & model.side.any(),
+            "always picks the right": always[:, 1] & is_inattentive & model.side.any(),
+            "always calls a tie": always[:, 2],
+            CONTRARY: (z_score(np.tanh(model.difference / 2)) < -3) & ((with_others < -2) | (with_others == 0)),
+            "votes at random": is_inattentive & (with_others < 2),
+        }
+        return np.select([answers.sum(axis=1) < LEAST_VOTES, *found.values()], ["", *found], "")
+
+    @cached_property
     def judges(self) -> dict[Hashable, "Ranking"]:
-        """Returns each marked judge's own ranking, if there are people to compare it with."""
+        """Returns each marked judge's own Ranking by name. The dict is empty without people to compare them with."""
         everyone, judges = self.everyone.assessors, self.everyone.judges
         if everyone is None or self.data is self.everyone:
             return {}
@@ -171,17 +244,12 @@ class Ranking(Plotted):
         return {str(name): {"kendall_tau": self.tau(own), **own._biases()} for name, own in self.judges.items()}
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns a row for each option, best first. The column `group` appears where not all can be compared."""
+        """Returns a table with a row for each option, best first. It has a `group` where not all can be compared."""
         table = self.options.reset_index(drop=True)
         return table if table["group"].nunique() > 1 else table.drop(columns="group")
 
     def to_json(self) -> dict[str, Any]:
         """Returns the leaderboard and every cause of disagreement, as plain dicts and lists."""
-
-        def records(table: pd.DataFrame) -> Any:
-            """Returns the table's rows as dicts, with None for a missing value."""
-            return table.astype(object).where(table.notna(), None).to_dict("records")
-
         return {
             "comparisons": len(self.data.votes),
             "options": records(self.to_frame()),
@@ -196,3 +264,33 @@ class Ranking(Plotted):
     def _biases(self) -> dict[str, Any]:
         """Returns the position and length biases as JSON."""
         return {"position_bias": self.position_bias.to_json(), "length_bias": self.length_bias.to_json()}
+
+    def _preference(self, sign: Floats, lead: Floats, group: Ints) -> Floats:
+        """Returns a row (value, low, high) for each group of votes: the chance that the marked option beats its equal.
+
+        `sign` is 1 where the pair's first option is the marked one, −1 where its second is, and 0 or NaN for neither.
+        `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
+        The interval is clustered by item where that makes it wider.
+        """
+        model, item = self.fit.model, self.data.votes.item
+        n, used = int(group.max()) + 1, np.abs(won := model.won * sign) > 0
+        won, lead, weight, group = won[used] + 0.5, (lead * sign)[used], model.weight[used], group[used]
+        bias = np.zeros(n)
+        for _ in range(30):
+            chance = expit(lead + bias[group])
+            # Half a win and half a loss keep the log odds finite.
+            information = np.bincount(group, weight * chance * (1 - chance), n) + expit(bias) * expit(-bias)
+            step = (np.bincount(group, weight * (won - chance), n) + 0.5 - expit(bias)) / information
+            bias += np.clip(step, -1, 1)
+            if np.abs(step).max() < 1e-4:
+                break
+        gradients = sparse.csr_array((weight * (won - chance), (group, item[used])), shape=(n, item.max() + 1))
+        error = np.sqrt(np.maximum(information, gradients.power(2).sum(axis=1))) / information
+        ends: Floats = expit(bias[:, None] + np.outer(fitting.NORMAL_QUANTILE * error, [0, -1, 1]))
+        ends[np.bincount(group, minlength=n) == 0] = np.nan
+        return ends
+
+    def _overall_preference(self, sign: Floats, lead: Floats) -> Coefficient:
+        """Returns the chance, over all the votes, that the option which `sign` marks beats its equal."""
+        found = self._preference(sign, lead, np.zeros(len(sign), int))[0]
+        return Coefficient(reason="Every such vote is a tie.") if np.isnan(found[0]) else Coefficient(*found.tolist())

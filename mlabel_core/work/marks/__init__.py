@@ -1,1 +1,223 @@
-"""A reviewer's decisions on merged spans and boxes, and the files that the result is saved in."""
+"""A reviewer's decisions on merged spans and boxes, and the files that the result is saved in.
+
+A decision names one assessor's mark, its anchor, and never a cluster's number. It therefore keeps its place when a
+later batch changes the clusters.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.errors import InputError
+from mlabel_core.data.marks import BOX, OWN_ID, Kind, Marks, iou, marks_of
+from mlabel_core.data.picture import Unreadable
+from mlabel_core.inference.marks import MergedMarks, without_conflicts
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.work.export import table_bytes, table_format
+from mlabel_core.work.log import Entry
+from mlabel_core.work.project import Project
+
+Row = dict[str, Any]
+
+# Scripts without spaces have a token for each character.
+_TOKEN = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]|[^\s\u2e80-\u9fff\uff00-\uffef]+")
+
+
+@dataclass(frozen=True, eq=False)
+class FinalMarks:
+    """The marks to export, item by item and from left to right.
+
+    Attributes:
+        merged: the merge, before any decision.
+        confidence: 1 for a mark that a reviewer kept.
+        queue: the clusters that have no decision, with the likeliest to be wrongly kept or dropped first.
+        decided: how many decisions apply.
+        stranded: how many decisions name an item or a class that the data no longer has.
+    """
+
+    merged: MergedMarks
+    marks: Marks
+    confidence: Floats
+    queue: Ints
+    decided: int
+    stranded: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """Returns a table with a row for each mark: its item, extent, label and confidence."""
+        return self.marks.to_frame(self.merged.data).assign(confidence=self.confidence)
+
+
+def members(merged: MergedMarks, cluster: int) -> Marks:
+    """Returns the assessors' marks in a cluster."""
+    return merged.aligned.marks.where(merged.aligned.cluster == cluster)
+
+
+def candidates(merged: MergedMarks, cluster: int) -> Floats:
+    """Returns the extents from which a reviewer may pick: the merged one, then the assessors' from the likeliest."""
+    own, best = merged.aligned.owner == cluster, merged.best.extent[cluster]
+    others = merged.aligned.candidates[own][np.argsort(-merged.extents[own], kind="stable")]
+    return np.vstack([best, others[~np.isclose(others, best, rtol=0, atol=1e-5).all(axis=1)]])
+
+
+def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | None) -> Entry:
+    """Returns the log entry that keeps a cluster with this extent and class, or with no class rejects it."""
+    data, marks = merged.data, members(merged, cluster)
+    anchor = iou(marks.extent, merged.best.extent[cluster]).argmax()
+    place = [marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist()]
+    value = "" if label is None else str(data.classes[label])
+    return Entry("mark", str(data.items[marks.item[0]]), value, extent=json.dumps(place))
+
+
+def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
+    """Returns the merged marks after the decisions. Of two decisions with one anchor, the later one counts."""
+    made, best, aligned = list(project.log.marks.values()), merged.best, merged.aligned
+    anchors, former, extents = ([json.loads(entry.extent)[at] for entry in made] for at in range(3))
+    item, label = project.positions.of_items(e.item for e in made), project.positions.of_classes(e.value for e in made)
+    places = zip(item, anchors, project.positions.of_classes(former), strict=True)
+    cluster = np.array([_cluster_at(merged, *each) for each in places], int)
+    is_kept: Bools = (item != UNKNOWN) & (label != UNKNOWN)
+    applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)
+    is_open, is_real = ~np.isin(np.arange(len(best)), cluster[applies]), merged.posterior[:, 0] < 0.5
+
+    extent = np.reshape(extents, (-1, best.extent.shape[1]))
+    item, label = np.r_[best.item, item[is_kept]], np.r_[best.label, label[is_kept]]
+    marks = replace(
+        best, item=item, assessor=np.zeros_like(item), label=label, extent=np.r_[best.extent, extent[is_kept]]
+    )
+    confidence = np.r_[np.where(is_open & is_real, merged.confidence, 0), np.ones(is_kept.sum())]
+    kept = without_conflicts(aligned, marks, np.r_[np.arange(len(best)), cluster[is_kept]], confidence)
+    kept[len(best) :] = True
+    order = np.lexsort((*marks.extent.T[::-1], item))
+    order = order[kept[order]]
+    queue = np.argsort(-np.where(merged.kept, 1 - merged.confidence, merged.confidence), kind="stable")
+    counts = int(applies.sum()), int((~applies).sum())
+    return FinalMarks(merged, marks.where(order), confidence[order], queue[is_open[queue]], *counts)
+
+
+def _cluster_at(merged: MergedMarks, item: int, anchor: list[float], label: int) -> int:
+    """Returns the cluster of the mark most like the anchor, or UNKNOWN if none has an IoU of 0.5 with it."""
+    marks = merged.aligned.marks
+    at = slice(*np.searchsorted(marks.item, [item, item + 1]))
+    likeness = iou(marks.extent[at], np.array(anchor)) + 1e-6 * (marks.label[at] == label)
+    return int(merged.aligned.cluster[at][likeness.argmax()]) if likeness.max(initial=0) >= 0.5 else UNKNOWN
+
+
+def marks_format(path: str | Path) -> str:
+    """Returns the format that a file's name asks for: one of FORMATS, or a table's."""
+    name = f".{Path(path).name.lower()}"
+    return next((ending for ending in FORMATS if name.endswith(f".{ending}")), None) or table_format(path)
+
+
+def marks_bytes(final: FinalMarks, format: str) -> bytes:
+    """Returns the bytes of a file of the final marks. Formats other than tables also list the items that have none."""
+    if format not in FORMATS:
+        return table_bytes(final.to_frame(), format)
+    title, kinds, write = FORMATS[format]
+    if final.marks.kind not in kinds:
+        raise InputError(f"{title} cannot hold these {final.marks.plural}. End the name in .csv or .json.")
+    by_item: dict[int, list[Row]] = {item: [] for item in final.marks.seen[:, 0].tolist()}
+    rows: list[Any] = final.to_frame().drop(columns="item").astype({"label": str}).to_dict("records")
+    for item, row in zip(final.marks.item.tolist(), rows, strict=True):
+        by_item.setdefault(item, []).append(row)
+    return "".join(write(final.merged.data, by_item)).encode()
+
+
+def picture_size(data: Dataset, item: int) -> tuple[float, float] | None:
+    """Returns the width and height of an item's picture, as the files state them or as measured, or None if unknown."""
+    sizes = marks_of(data).sizes
+    if sizes is not None and (sizes[item] > 0).all():
+        return float(sizes[item, 0]), float(sizes[item, 1])
+    if picture := data.pictures.get(data.items[item]):
+        from mlabel_core.reading.pictures.thumbnails import decode
+
+        with suppress(Unreadable):
+            return decode(picture, 1_000_000).size
+    return None
+
+
+def _source(data: Dataset, item: int) -> str:
+    """Returns an item's text, or the name or address of its picture or recording."""
+    marks, name = marks_of(data), data.items[item]
+    if marks.kind == "text":
+        if not marks.texts[item]:
+            raise InputError(f'This format needs each item\'s text, and "{name}" has none. Add a file of the texts.')
+        return marks.texts[item]
+    stated = (each for each in data.content.iloc[item].filter(["image", "text"]) if isinstance(each, str))
+    return next(stated, data.pictures[name].name if name in data.pictures else str(name))
+
+
+def _json_lines(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields a line for each item, with its text and its spans."""
+    for item, spans in items.items():
+        yield json.dumps({"item": str(data.items[item]), "text": _source(data, item), "spans": spans}) + "\n"
+
+
+def _conll(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields IOB2 lines. A token is cut where a span ends inside it, and of nested spans the longest is written."""
+    for item, spans in items.items():
+        text = _source(data, item)
+        owner = np.full(len(text), -1)
+        for number, span in sorted(enumerate(spans), key=lambda each: each[1]["start"] - each[1]["end"]):
+            if ((covered := owner[max(span["start"], 0) : span["end"]]) < 0).all():
+                covered[:] = number
+        for start, end in pairwise([0, *np.flatnonzero(np.diff(owner)) + 1, len(text)]):
+            for place, token in enumerate(_TOKEN.findall(text[start:end])):
+                label = "_".join(spans[owner[start]]["label"].split()) if owner[start] >= 0 else ""
+                yield f"{token}\t{('I-' if place else 'B-') + label if label else 'O'}\n"
+        yield "\n"
+
+
+def _coco(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields COCO's JSON for detection, with each mark's confidence as its score."""
+    classes = {str(name): number for number, name in enumerate(data.classes, 1)}
+    images, boxes = [], list[Row]()
+    for number, (item, marks) in enumerate(items.items(), 1):
+        size = dict(zip(("width", "height"), map(round, picture_size(data, item) or ()), strict=False))
+        images.append({"id": number, "file_name": _source(data, item), OWN_ID: str(data.items[item]), **size})
+        for mark in marks:
+            ids = {"id": len(boxes) + 1, "image_id": number, "category_id": classes[mark["label"]], "iscrowd": 0}
+            place = {"bbox": [mark[key] for key in BOX], "area": mark["width"] * mark["height"]}
+            boxes.append(ids | place | {"score": mark["confidence"]})
+    categories = [{"id": number, "name": name} for name, number in classes.items()]
+    yield json.dumps({"info": {}, "images": images, "annotations": boxes, "categories": categories})
+
+
+def _label_studio(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
+    """Yields tasks for Label Studio's own templates, whose control is named "label"."""
+    field, tasks = {"text": "text", "time": "audio", "box": "image"}[marks_of(data).kind], []
+    for item, marks in items.items():
+        source, size, results = _source(data, item), picture_size(data, item) if field == "image" else None, list[Row]()
+        for mark in marks:
+            if size:
+                kind, facts = "rectanglelabels", {"original_width": size[0], "original_height": size[1]}
+                value = {key: 100 * mark[key] / side for key, side in zip(BOX, size * 2, strict=True)} | {"rotation": 0}
+            elif field == "image":
+                raise InputError(
+                    f'Label Studio needs each picture\'s size, and that of "{data.items[item]}" is unknown. '
+                    'Add the pictures, or the columns "image_width" and "image_height".'
+                )
+            else:
+                kind, facts, value = "labels", {}, {"start": mark["start"], "end": mark["end"]}
+                value |= {"text": source[mark["start"] : mark["end"]]} if field == "text" else {}
+            names = {"id": f"m{item}-{len(results)}", "from_name": "label", "to_name": field, "type": kind}
+            results.append(names | facts | {"value": value | {kind: [mark["label"]]}, "score": mark["confidence"]})
+        tasks.append({"data": {field: source, OWN_ID: str(data.items[item])}, "annotations": [{"result": results}]})
+    yield json.dumps(tasks)
+
+
+# By the ending of a file's name: the format's title, the kinds of mark that it holds, and its writer.
+FORMATS: dict[str, tuple[str, tuple[Kind, ...], Callable[[Dataset, dict[int, list[Row]]], Iterator[str]]]] = {
+    "spans.jsonl": ("Texts, JSON Lines", ("text", "time"), _json_lines),
+    "conll": ("CoNLL tags", ("text",), _conll),
+    "coco.json": ("COCO", ("box",), _coco),
+    "json": ("Label Studio", ("text", "time", "box"), _label_studio),
+}

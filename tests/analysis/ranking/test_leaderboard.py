@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from mlabel_core.analysis.ranking import findings
 from mlabel_core.analysis.ranking.leaderboard import rank
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.ranking import bradley_terry, intervals
+from mlabel_core.inference import ranking as fitting
 from tests.analysis.ranking.simulation import coverage, dataset, leaderboard, simulate
 
 WINNERS = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}
@@ -73,8 +73,7 @@ def test_rankings_of_several_options_cover_as_whole_screens():
 def test_many_options_get_nearly_the_dense_answer(monkeypatch):
     table = simulate(options=60, prompts=40)[1]
     dense = leaderboard(table)
-    monkeypatch.setattr(bradley_terry, "MOST_DENSE", 10)
-    monkeypatch.setattr(intervals, "MOST_DENSE", 10)
+    monkeypatch.setattr(fitting, "MOST_DENSE", 10)
     sparse = leaderboard(table).loc[dense.index]
     np.testing.assert_allclose(sparse["score"], dense["score"], atol=1e-3)
     np.testing.assert_allclose(sparse["score_high"] - sparse["score"], dense["score_high"] - dense["score"], rtol=0.05)

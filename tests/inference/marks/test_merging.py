@@ -5,8 +5,7 @@ import pytest
 from mlabel_core.analysis.marks import f1_against_gold
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import iou, overlapping
-from mlabel_core.inference.marks.alignment import align
-from mlabel_core.inference.marks.merging import merge
+from mlabel_core.inference.marks import align, merge
 from tests.inference.marks.simulation import dataset, simulate
 
 HEADER = "item,assessor,start,end,label\n"

@@ -9,6 +9,9 @@ rows are here the assessors. For an attentive assessor k, with the scores s:
 κ = 1 is Davidson's model, and κ = 0 has ties fall at random. It stays at 1 unless the votes reject that.
 Slopes, leans and ties are normal random effects, whose variances are zero unless assessors differ by more than chance.
 An inattentive assessor draws left, right and tie with shares of their own.
+
+The scores' covariance is held as a root R, with a row an option and covariance R Rᵀ, so that many options need no
+square matrix.
 """
 
 from dataclasses import dataclass
@@ -17,12 +20,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import gammaln, softmax
+from scipy.special import gammaln, ndtri, softmax, stdtrit
 
 from mlabel_core.data.comparisons import FIRST, SECOND, TIE, Comparisons
 from mlabel_core.data.dataset import Votes
+from mlabel_core.inference.classifiers.features import encoded
 from mlabel_core.inference.em import Prevalence, VoteWeights, expectation_maximisation
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.progress import Progress
 
 # The normal prior on scores keeps an unbeaten option finite. To stay weak, its standard deviation is half as wide again
@@ -35,6 +39,9 @@ ATTENTIVE_PRIOR = 0.05
 MAX_ITERATIONS, TOLERANCE = 100, 1e-3
 # Up to this many unknowns a dense solve is quicker than conjugate gradients.
 MOST_DENSE = 1_000
+NORMAL_QUANTILE = float(ndtri(0.975))
+# A root with more numbers than this is projected on random directions, of which there are never fewer than these.
+MOST_CELLS, LEAST_DIRECTIONS = 2_000_000, 300
 
 
 @dataclass
@@ -46,7 +53,7 @@ class RandomEffect:
     variance: float = 0.0
 
     def refit(self, gradient: Floats, information: Floats, attentive: Floats) -> Floats:
-        """Takes a Newton step, and returns what it adds to each assessor's log marginal likelihood, by Laplace."""
+        """Returns what one Newton step, which it takes, adds to each assessor's log marginal likelihood (Laplace)."""
         at_mean = gradient + information * self.deviations
         at_mean -= information * (attentive @ at_mean) / (attentive @ information + 1e-9)
         # E[at_mean²] = information (1 + variance information). The variance moves towards that moment estimate, less
@@ -166,7 +173,7 @@ class BradleyTerry:
         self.information = likelihood + sparse.diags_array(precision)
         means = weight @ (self.residual * self.side), weight @ (self._tied - self._tying)
         gradient = np.r_[self.contrasts.T @ by_pair(self.residual), means]
-        step = solve(self.information, (gradient - (self.parameters - self._prior_mean) * precision)[:, None])[:, 0]
+        step = _solve(self.information, (gradient - (self.parameters - self._prior_mean) * precision)[:, None])[:, 0]
         self.moved = float(np.abs(step).max())
         self.parameters = self.parameters + step / max(self.moved / 2, 1)
         self._evaluate()
@@ -205,7 +212,7 @@ class Fit:
 
 
 def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *, alike: bool = False) -> Fit:
-    """Returns the model once neither its parameters nor any assessor's posterior move."""
+    """Returns the Fit of the model to the votes, once neither its parameters nor any assessor's posterior move."""
     model, history, freed = BradleyTerry(votes, comparisons, alike=alike), [], MAX_ITERATIONS
     share = Prevalence(np.ones(len(model.start), bool), np.array([4.5 + ATTENTIVE_PRIOR * len(model.start), 0.5]))
     # The posteriors can stand still while the scores move, so the loop's own test is not enough.
@@ -228,8 +235,8 @@ def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:
     return sparse.csr_array(entries, shape=(len(first), n_options))
 
 
-def solve(matrix: sparse.csr_array, columns: Floats) -> Floats:
-    """Returns `matrix`⁻¹ `columns` for a positive definite matrix."""
+def _solve(matrix: sparse.csr_array, columns: Floats) -> Floats:
+    """Returns the solution X of `matrix` X = `columns`, for a positive definite matrix."""
     if len(columns) <= MOST_DENSE:
         return np.linalg.solve(matrix.toarray(), columns)
     # All the columns are solved as one long vector, so that each iteration is one product.
@@ -249,3 +256,85 @@ def _dirichlet_multinomial(answers: Floats) -> Floats:
     k = 3 if answers[:, 2].any() else 2
     likelihood: Floats = gammaln(answers + 1).sum(axis=1) + gammaln(k) - gammaln(answers.sum(axis=1) + k)
     return likelihood
+
+
+def centred(values: Floats, group: Ints) -> Floats:
+    """Returns `values`, with a row an option, less the mean of each option's group."""
+    means: Floats = pd.DataFrame(values).groupby(group).transform("mean").to_numpy()
+    return values - means.reshape(values.shape)
+
+
+def model_root(model: BradleyTerry, group: Ints) -> Floats:
+    """Returns the root of the centred scores' covariance for independent votes: the inverse of the information."""
+    information = model.information
+    if information.shape[0] <= MOST_DENSE:
+        return centred(np.linalg.inv(np.linalg.cholesky(information.toarray())).T[:-2], group)
+    # The scores' information is a sum over pairs of w (e_i − e_j)(e_i − e_j)ᵀ, and the prior's diagonal.
+    scores = information[:-2, :-2]
+    pairs = sparse.triu(-scores, k=1, format="coo")
+    edges = contrasts(pairs.row, pairs.col, len(group)).T @ sparse.diags_array(np.sqrt(pairs.data))
+    prior = sparse.diags_array(np.sqrt(scores.sum(axis=1)))
+    return centred(_solve(scores, _projected(sparse.hstack([edges, prior], format="csr"))), group)
+
+
+def half_widths(model: BradleyTerry, root: Floats, group: Ints, cluster: Ints | None) -> Floats:
+    """Returns half of each score's 95% interval: the cluster-robust one, or the model's own where that is wider.
+
+    `cluster` has each vote's cluster.
+    """
+    independent: Floats = NORMAL_QUANTILE * np.linalg.norm(root, axis=1)
+    if cluster is None:
+        return independent
+
+    def by_cluster(values: Floats | int) -> sparse.csr_array:
+        """Returns the votes' values, weighted by their influence and summed by pair and cluster."""
+        return sparse.csr_array((model.influence * values, (model.pair, cluster)))
+
+    gradients = (model.contrasts.T @ by_cluster(model.residual)).tocsr()
+    padded = np.pad(_projected(gradients), ((0, 2), (0, 0)))
+    error = np.linalg.norm(centred(_solve(model.information, padded)[:-2], group), axis=1)
+    # An option's evidence may rest on few clusters, or on uneven ones. Kish's effective number sets the t quantile.
+    shares = abs(model.contrasts).T @ by_cluster(1)
+    effective = np.maximum(shares.sum(axis=1) ** 2 / (shares.power(2).sum(axis=1) + 1e-300), 2)
+    clustered = stdtrit(effective - 1, 0.975) * error * np.sqrt(effective / (effective - 1))
+    return np.where(np.diff(shares.tocsr().indptr) > 1, np.maximum(independent, clustered), independent)
+
+
+def ranks(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints, Ints, Ints]:
+    """Returns three arrays: each option's rank, and its best and worst plausible rank given those surely apart."""
+    scaled = (root * (half_width / (np.linalg.norm(root, axis=1) + 1e-300))[:, None]).astype(np.float32)
+    above, below = np.zeros((2, len(scores)), np.int64)
+    for rows in np.array_split(np.arange(len(scores)), len(scores) ** 2 // MOST_CELLS + 1):
+        squared = half_width[rows, None] ** 2 + half_width**2 - 2 * scaled[rows] @ scaled.T
+        gap = scores - scores[rows, None]
+        is_sure = gap**2 > squared
+        above[rows], below[rows] = (is_sure & (gap > 0)).sum(axis=1), (is_sure & (gap < 0)).sum(axis=1)
+    order = -scores.round(6)
+    return 1 + np.searchsorted(np.sort(order), order), 1 + above, len(scores) - below
+
+
+def _projected(root: sparse.csr_array) -> Floats:
+    """Returns a dense root of about the same covariance. Too many columns are added up with random signs."""
+    n_rows, n_columns = root.shape
+    width = min(n_columns, max(MOST_CELLS // n_rows, LEAST_DIRECTIONS))
+    random = np.random.default_rng(0)
+    entries = random.choice([-1.0, 1.0], n_columns), random.permutation(n_columns) % width, np.arange(n_columns + 1)
+    dense: Floats = (root @ sparse.csr_array(entries)).toarray()
+    return dense
+
+
+def predicted_scores(features: pd.DataFrame, scores: Floats, half_width: Floats, known: Bools) -> tuple[Floats, Floats]:
+    """Returns two arrays: each option's score and half interval, predicted from its features by ridge regression.
+
+    The interval holds the errors with which each known score is predicted from the other known scores.
+    """
+    from sklearn.linear_model import RidgeCV
+
+    rows = encoded(features)[1].rows()
+    if not rows.shape[1]:  # No two options share a category or a word.
+        return np.full_like(scores, np.nan), half_width
+    ridge = RidgeCV(np.logspace(-2, 4, 13)).fit(rows[known], scores[known])
+    # An option that lies further out than any known one is predicted that much less surely.
+    distance = (rows**2).sum(axis=1)
+    error = np.sqrt(-ridge.best_score_ * np.maximum(distance / (distance[known].max() + 1e-9), 1))
+    return ridge.predict(rows), np.hypot(stdtrit(known.sum() - 2, 0.975) * error, np.median(half_width[known]))
