@@ -2,22 +2,24 @@
 
 from datetime import date
 
+from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mlabel_core import __version__
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
-from mlabel_core.charts.marks import STYLE, course_figure, item_html
+from mlabel_core.charts import marks
 from mlabel_core.charts.theme import CONFIG
-from mlabel_core.inference.marks import MergedMarks
 from mlabel_core.support.templating import templates_in
 from mlabel_core.work.marks import FinalMarks
 
 
-def marks_report(found: MarkAgreement, merged: MergedMarks, final: FinalMarks) -> str:
+def marks_report(found: MarkAgreement, merged: object, final: FinalMarks) -> str:
     """Returns one HTML file that opens offline, with the agreement, the most disputed items and the player."""
-    # With no "<" left in the figure, no name can end the script element that holds it.
-    player = course_figure(merged).update_layout(template="none").to_json().replace("<", "\\u003c")
-    results = {"found": found, "merged": merged, "final": final, "player": player, "item_html": item_html}
+    from mlabel_core.report import page
+
+    templates = templates_in(__package__)
+    templates.filters.update(cell=page._cell, figure_json=page._figure_json, style=page._style)
     words = {"remedies": REMEDIES, "assessors_explained": ASSESSORS_EXPLAINED, "version": __version__}
-    assets = {"item_style": STYLE.read_text(), "plotly": get_plotlyjs(), "config": CONFIG}
-    return templates_in(__package__).get_template("marks.html").render(results | words | assets, today=date.today())
+    assets = {"plotly": Markup(get_plotlyjs()), "config": CONFIG, "format_version": page.FORMAT_VERSION}
+    template = templates.get_template("marks.html")
+    return template.render(words | assets, found=found, final=final, charts=marks, today=date.today())

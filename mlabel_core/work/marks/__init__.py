@@ -88,11 +88,9 @@ def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
     applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)
     is_open, is_real = ~np.isin(np.arange(len(best)), cluster[applies]), merged.posterior[:, 0] < 0.5
 
-    extent = np.reshape(extents, (-1, best.extent.shape[1]))
+    extent = np.r_[best.extent, np.reshape(extents, (-1, best.extent.shape[1]))[is_kept]]
     item, label = np.r_[best.item, item[is_kept]], np.r_[best.label, label[is_kept]]
-    marks = replace(
-        best, item=item, assessor=np.zeros_like(item), label=label, extent=np.r_[best.extent, extent[is_kept]]
-    )
+    marks = replace(best, item=item, assessor=np.zeros_like(item), label=label, extent=extent)
     confidence = np.r_[np.where(is_open & is_real, merged.confidence, 0), np.ones(is_kept.sum())]
     kept = without_conflicts(aligned, marks, np.r_[np.arange(len(best)), cluster[is_kept]], confidence)
     kept[len(best) :] = True
