@@ -26,10 +26,14 @@ class Memo:
         held = self._slots.get(slot)
         if held is None or held[0] != key:
             del held
-            self._slots.pop(slot, None)  # Frees the old value before the new one is built.
+            self.forget(slot)  # Frees the old value before the new one is built.
             held = self._slots[slot] = key, compute()
         value: T = held[1]
         return value
+
+    def forget(self, slot: str) -> None:
+        """Empties the slot."""
+        self._slots.pop(slot, None)
 
 
 _memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()

@@ -1,7 +1,8 @@
 """Small widgets that every page uses, and the escaping that keeps users' text as text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,6 +10,7 @@ import streamlit as st
 
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.data.dataset import Note
+from mlabel_core.data.errors import InputError
 
 _WORD_JOINER = "\u2060"
 
@@ -31,6 +33,17 @@ def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
 def show_error(error: Exception) -> None:
     """Draws an error's message as plain text in a red box."""
     st.error(literal(error), icon=":material/error:")
+
+
+@contextmanager
+def showing_errors(*, ends_page: bool = False) -> Iterator[None]:
+    """Draws any InputError that is raised inside it. The page goes on after the block, unless `ends_page`."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)
+        if ends_page:
+            st.stop()
 
 
 def show_notes(notes: Iterable[Note]) -> None:
