@@ -99,6 +99,13 @@ def forget_names() -> None:
                 del st.query_params[name]
 
 
+def restore(scope: str) -> None:
+    """Puts every parameter of this scope back to its default, which also clears it from the address."""
+    for name in [name for held_scope, name in _held() if held_scope == scope]:
+        del _held()[scope, name]
+        st.query_params.pop(name, None)
+
+
 def _held() -> dict[tuple[str, str], _Held]:
     """Returns the last value of each of this visitor's URL parameters, keyed by scope and name."""
     held: dict[tuple[str, str], _Held] = st.session_state.setdefault(_HELD, {})
@@ -128,6 +135,11 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
         return value
 
     return Parameter(scope, name, default, parse)
+
+
+def ranged(scope: str, name: str, default: Number, low: Number, high: Number) -> dict[str, Any]:
+    """Returns the arguments that give a slider or a number box this range, and tie it to a `number` parameter."""
+    return {"min_value": low, "max_value": high, **number(scope, name, default, low, high).widget()}
 
 
 def _spelled(value: object) -> str:
