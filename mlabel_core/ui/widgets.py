@@ -30,9 +30,14 @@ def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=CONFIG, **options)
 
 
+def error_text(error: Exception) -> str:
+    """Returns an error's message escaped for Markdown, less the command's flags, for which a page has controls."""
+    return literal(re.sub(r" \((?:or )?--[^()]*\)", "", str(error)))
+
+
 def show_error(error: Exception) -> None:
     """Draws an error's message as plain text in a red box."""
-    st.error(literal(error), icon=":material/error:")
+    st.error(error_text(error), icon=":material/error:")
 
 
 @contextmanager
