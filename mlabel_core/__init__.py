@@ -13,8 +13,8 @@ from mlabel_core.report import report as report
 if TYPE_CHECKING:
     from mlabel_core.analysis.allocation.advice import next_votes as next_votes
     from mlabel_core.analysis.disagreement.groups.labels import fit as fit
-    from mlabel_core.analysis.disagreement.library import agreement as agreement
-    from mlabel_core.analysis.disagreement.library import reliability as reliability
+    from mlabel_core.analysis.disagreement.reliability import reliability as reliability
+    from mlabel_core.analysis.disagreement.summary import agreement as agreement
     from mlabel_core.analysis.judging.assessment import judge as judge
     from mlabel_core.analysis.opinion.tables import opinions as opinions
     from mlabel_core.analysis.ranking.leaderboard import rank as rank
@@ -37,7 +37,7 @@ _HOMES = {
     "MultipleLabelClassifier": "inference.estimator",
     "MultipleLabelRegressor": "inference.regression.estimator",
     "Result": "inference.result",
-    "agreement": "analysis.disagreement.library",
+    "agreement": "analysis.disagreement.summary",
     "fit": "analysis.disagreement.groups.labels",
     "iterate": "inference.fitting",
     "judge": "analysis.judging.assessment",
@@ -46,7 +46,7 @@ _HOMES = {
     "rank": "analysis.ranking.leaderboard",
     "read": "work.opening",
     "read_questions": "work.opening",
-    "reliability": "analysis.disagreement.library",
+    "reliability": "analysis.disagreement.reliability",
 }
 __all__ = [*_HOMES, "report"]
 
