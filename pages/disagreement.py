@@ -6,7 +6,7 @@ from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.disagreement.assessors import show_assessors
 from mlabel_core.ui.disagreement.items import open_item_if_asked, show_classes, show_items
 from mlabel_core.ui.disagreement.overall import offer_report, show_findings, show_overall, show_questions
-from mlabel_core.ui.marks.disagreement import marks_disagreement
+from mlabel_core.ui.marks import marks_disagreement
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import show_causes
 from mlabel_core.ui.scale import current_summary

@@ -22,14 +22,14 @@ from mlabel_core.analysis.ranking.leaderboard import Ranking
 from mlabel_core.charts import judges, ranking
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.fit import forecast_figure
-from mlabel_core.charts.marks import figures as mark_figures
+from mlabel_core.charts.marks import course_figure, f1_figure
 from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.charts.player.layout import player_json
 from mlabel_core.charts.player.panel import ASSETS
 from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.rounds import rounds_figure
 from mlabel_core.data.dataset import Dataset, Note
-from mlabel_core.inference.marks.merging import MergedMarks
+from mlabel_core.inference.marks import MergedMarks
 from mlabel_core.inference.result import Result
 from mlabel_core.support.templating import templates_in
 
@@ -68,9 +68,9 @@ def figure_of(result: object) -> go.Figure:
         case Ranking():
             figure = ranking.leaderboard_figure(result)
         case MergedMarks():
-            figure = mark_figures.course_figure(result)
+            figure = course_figure(result)
         case MarkAgreement():
-            figure = mark_figures.f1_figure(result.assessors)
+            figure = f1_figure(result.assessors)
     # The pages lend their own background and ink, and a notebook may be dark.
     return figure.update_layout(template="plotly_white", paper_bgcolor="white")
 

@@ -20,10 +20,11 @@ from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, TEST_EXPLAINED
-from mlabel_core.analysis.marks import MarkAgreement
+from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
 from mlabel_core.analysis.ranking import findings as ranking_findings
 from mlabel_core.analysis.ranking.leaderboard import rank
 from mlabel_core.charts import judges as judge_charts
+from mlabel_core.charts import marks as mark_charts
 from mlabel_core.charts import ranking as ranking_charts
 from mlabel_core.charts import rounds
 from mlabel_core.charts.disagreement import figures
@@ -34,18 +35,17 @@ from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.marks.merging import merge
+from mlabel_core.inference.marks import merge
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.result import Reading
-from mlabel_core.report.marks import marks_report
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.support.templating import templates_in
 from mlabel_core.support.wording import abridged, counted, listed, shortened
 from mlabel_core.work.export import write_atomically
-from mlabel_core.work.marks.review import final_marks
+from mlabel_core.work.marks import FinalMarks, final_marks
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.summary import WorkSummary
@@ -69,8 +69,8 @@ def write_report(
     if out.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f'Cannot write "{out}": a report\'s name ends in .html. For a PDF, print it from a browser.')
     if (data := work.project.data).marks is not None:
-        merged = merge(data, **flags)
-        write_atomically(out, marks_report(MarkAgreement(data), merged, final_marks(work.project, merged)).encode())
+        final = final_marks(work.project, merge(data, **flags))
+        write_atomically(out, marks_report(MarkAgreement(data), final).encode())
         return []
     work = work.on(work.project.reading.default or next(iter(work.table.weakest_first)))
     notes, settings = list(work.disagreement.notes), work.project.fit_settings(**flags)
@@ -106,10 +106,9 @@ def report_html(work: WorkSummary, fit: Result | InputError) -> str:
 
     The work's decisions are laid over the fit, and its reliability table opens the report if it has several questions.
     """
-    templates = templates_in(__package__)
-    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
     result, data = fit if isinstance(fit, Result) else None, work.disagreement.data
-    return templates.get_template("report.html").render(
+    return _rendered(
+        "report.html",
         work=work,
         summary=work.disagreement.for_sharing(),
         data=data,
@@ -131,12 +130,21 @@ def report_html(work: WorkSummary, fit: Result | InputError) -> str:
         methods=METHODS,
         kinds=KINDS,
         explained=_EXPLAINED,
-        config=CONFIG,
-        plotly=Markup(get_plotlyjs()),
-        format_version=FORMAT_VERSION,
-        version=__version__,
-        today=date.today().isoformat(),
     )
+
+
+def marks_report(found: MarkAgreement, final: FinalMarks) -> str:
+    """Returns the report on spans or boxes as HTML, with the agreement, the most disputed items and the player."""
+    words = {"remedies": REMEDIES, "assessors_explained": ASSESSORS_EXPLAINED}
+    return _rendered("marks.html", found=found, final=final, charts=mark_charts, **words)
+
+
+def _rendered(template: str, **values: Any) -> str:
+    """Returns the HTML of a report's template, filled with these values and with those that every report has."""
+    templates = templates_in(__package__)
+    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
+    stamp = {"format_version": FORMAT_VERSION, "version": __version__, "today": date.today().isoformat()}
+    return templates.get_template(template).render(values | stamp, config=CONFIG, plotly=Markup(get_plotlyjs()))
 
 
 def _settings(result: Result) -> dict[str, object]:
