@@ -11,6 +11,7 @@ import streamlit as st
 from mlabel_core.charts.theme import CONFIG
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
+from mlabel_core.reading.options import Upload
 
 _WORD_JOINER = "\u2060"
 
@@ -28,6 +29,20 @@ def literal(text: object) -> str:
 def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
     """Draws a plotly figure with the shared configuration, and returns its selection, if it has one."""
     return st.plotly_chart(figure, key=key, config=CONFIG, **options)
+
+
+def keeping_upload(key: str) -> dict[str, Any]:
+    """Returns the arguments that make a file uploader keep its file's id and Upload in the session, under `key`.
+
+    An uploader itself forgets its file whenever it is hidden.
+    """
+
+    def keep() -> None:
+        """Keeps the file that has just been uploaded."""
+        if file := st.session_state[f"{key}-uploader"]:
+            st.session_state[key] = file.file_id, Upload(file.name, file.getvalue())
+
+    return {"key": f"{key}-uploader", "on_change": keep}
 
 
 def error_text(error: Exception) -> str:
