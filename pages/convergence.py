@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from mlabel_core.ui.banner import banner_warnings
-from mlabel_core.ui.cautions import fit_warnings
+from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.headings import headline, title_row
 from mlabel_core.ui.convergence.sections import detail_sections, priors_section, summary_section
@@ -52,7 +52,7 @@ with st.container(key="stage"):
         controls.download_control(result)
     with lede:
         said = headline(result)
-        fit_warnings(result)
+        fit_notes(result, only_grave=True)
     show_player([result], key="player", follow=followed, on_pick=partial(controls.follow, result.data), has_plotly=True)
 
 offer_scale(current_project())

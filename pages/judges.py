@@ -4,7 +4,6 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.judges import views
-from mlabel_core.ui.judges.views import show_answers, show_cautions
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import show_judge_ranking
 from mlabel_core.ui.scale import current_summary
@@ -37,11 +36,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("Mark judges", icon=":material/smart_toy:"):
         views.choose_judges(project)
     views.offer_ratings(project)
-show_cautions(found.notes)
+views.show_cautions(found.notes)
 views.suggest(project)
 if project.data.comparisons is not None:
     show_judge_ranking(judge.name)
-show_answers(found, judge)
+views.show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 
 view = views.choose_view(found)

@@ -19,9 +19,8 @@ def objective_figure(objective: Sequence[float]) -> go.Figure:
 
 def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
     """Returns a figure of the largest move of a posterior at each iteration, with the tolerance dotted."""
-    figure = _by_iteration(
-        changes, ".2g", title="Largest move of a posterior", type="log", exponentformat="power", dtick=1
-    )
+    title = "Largest move of a posterior"
+    figure = _by_iteration(changes, ".2g", title=title, type="log", exponentformat="power", dtick=1)
     if tol > 0:
         figure.add_scatter(x=[0.5, len(changes) + 0.5], y=[tol, tol], mode="lines", line=DOTTED, name="Tolerance")
     return figure

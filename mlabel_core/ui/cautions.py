@@ -13,19 +13,19 @@ GRAVE = ("perspectives", "one-class-grew", "unvoted-labels", "row-number-feature
 _MOST_IN_VIEW = 3
 
 
-def fit_warnings(result: Result) -> None:
-    """Draws a warning for each of a fit's grave notes."""
-    for note in result.notes:
-        if note.code in GRAVE:
-            st.warning(literal(note.message), icon=":material/warning:")
+def _draw(text: str, is_grave: bool) -> None:
+    """Draws a note's Markdown as a warning if it is grave, and otherwise as a caption."""
+    if is_grave:
+        st.warning(text, icon=":material/warning:")
+    else:
+        st.caption(f":material/info: {text}")
 
 
-def fit_notes(result: Result) -> None:
-    """Draws all of a fit's notes: the grave ones as warnings, and the rest as captions."""
-    fit_warnings(result)
-    for note in result.notes:
-        if note.code not in (*GRAVE, "stopped"):
-            st.caption(f":material/info: {literal(note.message)}")
+def fit_notes(result: Result, *, only_grave: bool = False) -> None:
+    """Draws a fit's notes, the grave ones first and as warnings."""
+    for note in sorted(result.notes, key=lambda note: note.code not in GRAVE):
+        if note.code in GRAVE or not (only_grave or note.code == "stopped"):
+            _draw(literal(note.message), note.code in GRAVE)
 
 
 def notes_on_questions(results: Mapping[str, Result]) -> None:
@@ -39,7 +39,7 @@ def notes_on_questions(results: Mapping[str, Result]) -> None:
         for (is_grave, message), names in sorted(concerned.items(), key=lambda note: not note[0][0])
     ]
     for is_grave, text in notes[:_MOST_IN_VIEW]:
-        st.warning(text, icon=":material/warning:") if is_grave else st.caption(f":material/info: {text}")
+        _draw(text, is_grave)
     if rest := notes[_MOST_IN_VIEW:]:
         title = counted(len(rest), "more warning" if rest[0][0] else "more note")
         st.expander(f"{title} on the fits").markdown("\n".join(f"- {text}" for _, text in rest))

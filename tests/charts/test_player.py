@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from mlabel_core.charts.playback.items import telling_item
 from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
+from mlabel_core.charts.player.panel import bars_panel
 from mlabel_core.charts.player.playground import world_data
 from mlabel_core.charts.player.recording import Recording
 from mlabel_core.charts.player.regression import regression_player
@@ -249,6 +251,16 @@ def test_the_expert_scene_shows_whom_the_fit_trusts():
     learned = dict(zip(trust.yaxis["ticktext"], trust.tracks[0].at(-1)["x"][1::3], strict=True))
     assert learned.pop("sim-expert") > 0.85 > 0.6 > max(learned.values())
     assert trust.tracks[0].at(-1)["x"][1::3] == pytest.approx(trust.tracks[-1].still["x"], abs=0.08)
+
+
+def test_a_bar_of_no_length_still_has_its_figure():
+    panel = bars_panel("Reliability", ["Ana", "Ben"], np.array([[1.0, 1.0], [1.4, 0.0]]), {"range": [0, 2]}, ".2f")
+    assert panel.tracks[-1].at(-1)["text"] == ["1.40", "0.00"]
+
+
+def test_a_fit_with_the_users_own_classifier_plays():
+    result = fitted("gaps", "em-prior", classifier=LogisticRegression())
+    assert len(player_figure(result).frames) == 1 + 2 * result.iterations
 
 
 @pytest.mark.parametrize("line", [Line(), Line(distractors=0), Line(items=10, noise=2.0, distractors=5)])

@@ -59,10 +59,11 @@ class Judge:
                 )
                 self.answer_notes.append(Note("other-classes", message))
                 self.reason = self.reason or (message if np.isclose(stray.sum(), 1) else None)
-        if unanswered := np.count_nonzero(votes.human.per_item) - len(shared):
+        if unanswered := int(np.count_nonzero(votes.human.per_item)) - len(shared):
             message = f"The judge has no answer for {counted(unanswered, 'labelled item')}"
             self.answer_notes.append(Note("unanswered-items", f"{message}, which its figures leave out."))
-        self.test, self.advantage = (None, None) if self.reason else (test, float(test.judge_wins.mean()))
+        self.test = None if self.reason else test
+        self.advantage = None if self.reason else float(test.judge_wins.mean())
         self.rate = true_rate(votes, name, audit_only=audit_only)
         self.shares = {name: found.corrected for name, found in self.rate.shares.items()} or None
         self.parts: dict[str, Rate] = {}

@@ -35,11 +35,8 @@ class Mistakes:
         self.data, self.classes, self.items = votes.data, votes.classes, len(items)
         item, judged = items[shares.row], said[items][shares.row]
         self.confusion = sparse.csr_array((shares.data, (shares.col, judged)), shape=(n_classes, n_classes))
-        self.labelled, self.said, same = (
-            self.confusion.sum(axis=1),
-            self.confusion.sum(axis=0),
-            self.confusion.diagonal(),
-        )
+        self.labelled, self.said = self.confusion.sum(axis=1), self.confusion.sum(axis=0)
+        same = self.confusion.diagonal()
         others = np.maximum(self.items - self.labelled, 0).round(9)
         self.matches, self.sensitivity = float(same.sum() / self.items), proportions(same, self.labelled)
         self.specificity = proportions(np.clip(others - self.said + same, 0, others), others)
@@ -53,7 +50,7 @@ class Mistakes:
         if (ratings := votes.ratings) is not None:
             rated, means = votes.human.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
             gaps = ratings[said[rated]] - means
-            if len(gaps) > 1 and (span := np.nanmax(ratings) - np.nanmin(ratings)):
+            if len(gaps) > 1 and (span := float(np.nanmax(ratings) - np.nanmin(ratings))):
                 self.rating_leniency = bounded_mean(gaps.mean(), gaps.var() / len(gaps), len(gaps), (-span, span))
                 self.mean_distance = np.abs(gaps).mean()
 
@@ -74,11 +71,9 @@ class Mistakes:
         """Returns a table of text with a row for each common class: its sensitivity, specificity and leniency."""
         rows = []
         for at in self.shown_classes:
-            lean = self.leniency(at)
+            name, lean = str(self.data.classes[at]), self.leniency(at)
             points = f"{100 * lean.value:+z.0f} ({100 * lean.low:+z.0f} to {100 * lean.high:+z.0f})"
-            rows.append(
-                (str(self.data.classes[at]), self.sensitivity.spelled(at), self.specificity.spelled(at), points)
-            )
+            rows.append((name, self.sensitivity.spelled(at), self.specificity.spelled(at), points))
         return pd.DataFrame(rows, columns=["Class", "Sensitivity", "Specificity", "Leniency"])
 
     def dissents_table(self, most: int) -> pd.DataFrame:

@@ -73,9 +73,10 @@ class Rate:
         said = ratings[self.said]
         pool, decided = (items[np.isfinite(said[items])] for items in (pool, decided))
         labelled, means = self.labels.mean_ratings(pool, ratings)
-        if len(labelled) < LEAST_LABELS or np.nanmin(ratings) == np.nanmax(ratings):
+        low, high = pd.Series(ratings).agg(["min", "max"])
+        if len(labelled) < LEAST_LABELS or low == high:
             return None
-        found = correct_mean(means, said[labelled], said[pool], (np.nanmin(ratings), np.nanmax(ratings)))
+        found = correct_mean(means, said[labelled], said[pool], (low, high))
         decided, known = self.votes.queue.mean_ratings(decided, ratings)
         items = np.append(pool, decided)
         return found.with_known(len(decided) / len(items), known.sum() / len(items), said[items].mean())
@@ -169,7 +170,6 @@ def true_rate(votes: JudgedVotes, judge: str, *, audit_only: bool) -> Rate:
     if rate.looks_random and not imbalance([("", matches)], np.arange(len(labelled)), audit.per_item[labelled] > 0):
         return rate
     rate = Rate(votes, judge, items, audit)
-    rate.notes = [
-        Note("audit-alone", "The people's items do not look like a random sample, so only the audit is used.")
-    ]
+    message = "The people's items do not look like a random sample, so only the audit is used."
+    rate.notes = [Note("audit-alone", message)]
     return rate

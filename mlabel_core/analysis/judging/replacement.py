@@ -142,11 +142,9 @@ class AltTest:
         commonest, baseline = self.baseline
         if not self.passes(epsilon):
             if growth := next((times for times in (2, 3, 5, 10) if self.passes(epsilon, times)), None):
-                message = (
-                    f"More labels could change this: at the same scores, it would pass with {growth} times as many"
-                )
                 each = roughly(growth * self.items.mean())
-                yield Note("more-items", f"{message} items labelled by each person, about {each} each.")
+                more = f"it would pass with {growth} times as many items labelled by each person, about {each} each"
+                yield Note("more-items", f"More labels could change this: at the same scores, {more}.")
         elif len(baseline.people) and baseline.passes(epsilon):
             message = f"Always answering {listed([commonest])} would pass too, so this pass says little."
             yield Note("easy-pass", f"{message} See how often the judge finds the rarer classes.")

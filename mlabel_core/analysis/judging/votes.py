@@ -20,7 +20,7 @@ FALSE_ALARM = 0.01
 _BANDS = 4
 
 # A property of the items: the words that go before a value in a sentence, and each item's value.
-Trait = tuple[str, "pd.Categorical[str]"]
+Trait = tuple[str, "pd.Categorical[object]"]
 
 
 class HumanLabels:
@@ -113,13 +113,12 @@ def _labels(classes: Ints, chosen: Bools) -> tuple[Ints, Ints]:
     return np.flatnonzero(chosen), classes[chosen]
 
 
-def in_parts(column: "pd.Series[str]") -> "pd.Categorical[str]":
+def in_parts(column: "pd.Series[str]") -> "pd.Categorical[object]":
     """Returns a column as a few categories. Many numbers are cut into bands, and so are the lengths of many texts."""
     found = categories(column, bands=_BANDS)
     if len(found.categories) == MOST_PARTS < column.nunique():
-        found = categories(column.astype("str").str.len(), _BANDS, _BANDS).rename_categories(
-            "{} characters long".format
-        )
+        lengths = categories(column.astype("str").str.len(), _BANDS, _BANDS)
+        return lengths.rename_categories("{} characters long".format)
     return found
 
 

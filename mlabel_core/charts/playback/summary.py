@@ -35,7 +35,7 @@ class Outcome:
         voted, decided = data.votes_per_item > 0, ~result.is_tied
         votes_tie = top_classes(data.counts).sum(axis=1) > 1
         self.overturned, self.tied = result.overturned.sum(), result.is_tied.sum()
-        self.settled, self.filled = np.sum(voted & votes_tie & decided), np.sum(~voted & decided)
+        self.settled, self.filled = (voted & votes_tie & decided).sum(), (~voted & decided).sum()
         self.unsure = np.sum(result.probabilities.max(axis=1) < SURE - 1e-9)
         self.accuracy, self.majority_accuracy = accuracy(result.probabilities, data), majority_accuracy(data)
         self.typical_scores: list[str] | None = None

@@ -91,11 +91,6 @@ def _controls(n_steps: int) -> Attributes:
     buttons = [animate("Play", None, FRAME_MS), animate("Pause", [None], 0)]
     menu = {"type": "buttons", "direction": "right", "showactive": False, "buttons": buttons, "font": {"color": INK}}
     stops = [{"value": str(step), **animate("", [str(step)], 0)} for step in range(n_steps)]
-    slider = {
-        "steps": stops,
-        "active": n_steps - 1,
-        "currentvalue": {"visible": False},
-        "ticklen": 0,
-        "minorticklen": 0,
-    }
+    unmarked = {"currentvalue": {"visible": False}, "ticklen": 0, "minorticklen": 0}
+    slider = {"steps": stops, "active": n_steps - 1, **unmarked}
     return {"updatemenus": [{**menu, **place, "x": 0}], "sliders": [{**slider, **place, "x": 0.14, "len": 0.86}]}

@@ -43,12 +43,9 @@ def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
 
     tracks = []
     for row, colour in zip(rows, colours, strict=True):
-        bars = [
-            {"x": strands([starts, ends])} for ends in starts + width * _BAR_SHARE * np.nan_to_num(tables[:, row - 1])
-        ]
-        tracks.append(
-            scatter("lines", bars, y=[row] * 3 * len(starts), line_color=translucent(colour, 0.4), line_width=18)
-        )
+        ends = starts + width * _BAR_SHARE * np.nan_to_num(tables[:, row - 1])
+        bars, line = [{"x": strands([starts, each])} for each in ends], {"color": translucent(colour, 0.4), "width": 18}
+        tracks.append(scatter("lines", bars, y=[row] * 3 * len(starts), line=line))
     cells = []
     for step, table in zip(run.clock.steps, tables, strict=True):
         # After an M-step the posterior is stale until the E-step.
@@ -158,10 +155,8 @@ def scale_panel(run: Run, scale: Scale, item: int) -> Panel:
             tracks.insert(1, scatter("lines", x=x, y=y, line_color=MUTED, line_width=1))
             tracks.append(marks(ratings[1], rows, "less leniency", "circle", 7))
     if (score := item_score(run.result, item)) is not None:
-        beneath = np.full(2, -0.1 * top)
-        tracks.append(
-            scatter("lines", x=numbers(score[1:], span), y=numbers(beneath, top), line_color=INK, line_width=1.5)
-        )
+        beneath, interval = np.full(2, -0.1 * top), numbers(score[1:], span)
+        tracks.append(scatter("lines", x=interval, y=numbers(beneath, top), line_color=INK, line_width=1.5))
         tracks.append(marks(score[:1], beneath[:1], "final score, 95% interval", "diamond", 9))
 
     reached, margin = np.append(scale.values, ratings), max(0.6 * step, 0.03 * span)

@@ -40,16 +40,13 @@ def map_panel(run: Run, plane: Plane, follow: int | None) -> Panel:
     ranges = plane.ranges if plane.wide else ranges_around(points)
     spans = np.diff(ranges)[:, 0].tolist()
     dots, keys = _dots(run, items), _class_keys(look)
-    has_ties = any("cross" in step["marker_symbol"] for step in dots.steps)
-    legend = [
-        scatter("markers", x=[None], y=[None], marker_size=10, **key) for key in keys + ([_TIE] if has_ties else [])
-    ]
+    ties = [_TIE] if any("cross" in step["marker_symbol"] for step in dots.steps) else []
+    legend = [scatter("markers", x=[None], y=[None], marker_size=10, **key) for key in keys + ties]
     rings = scatter("markers", showlegend=bool(marked.any()), **_rings(items), **coordinates(points[marked], spans))
     tracks = [*legend, *_regions(run, plane), rings, Track(dots.still | coordinates(points, spans), dots.steps)]
     if follow is not None:
-        tracks.append(
-            scatter("markers", name="followed", cliponaxis=False, **_SQUARE, **coordinates(points[-1:], spans))
-        )
+        square = _SQUARE | coordinates(points[-1:], spans)
+        tracks.append(scatter("markers", name="followed", cliponaxis=False, **square))
 
     titles = [plain(column, 40) for column in plane.columns] or ["First principal component", "Second component"]
     style = {"showgrid": False, "showticklabels": bool(plane.columns)}
@@ -79,7 +76,7 @@ def triangle_panel(run: Run, follow: int | None) -> Panel:
     ties = np.stack([np.tile(_CORNERS.mean(axis=0), (3, 1)), (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2])
     names = [f"<b>{name}</b>" for name in run.look.names(12, run.look.order)]
     # An unseen marker holds each name clear of the items that gather in its corner.
-    corners = coordinates(_CORNERS) | {"marker_size": 26, "marker_opacity": 0}
+    corners: Attributes = coordinates(_CORNERS) | {"marker_size": 26, "marker_opacity": 0}
 
     def lines(points: Floats, **style: object) -> Track:
         """Returns the track of thin lines, from an array of points × lines × 2."""
@@ -221,8 +218,7 @@ def _regions(run: Run, plane: Plane) -> list[Track]:
     has_moved = len(regions) > 2 and run.result.iterations > 1
     if has_moved and not plane.wide and 1 < len(regions[1]) <= _MOST_DOTTED_REGIONS:
         first = [region[-1] for region in regions[1].values()][:-1]
+        from_second = [[], [], *[first] * (len(regions) - 2)]
         dotted = {"line_color": INK, "line_width": 1, "line_dash": "dot", "opacity": 0.55}
-        tracks.append(
-            outlined([[], [], *[first] * (len(regions) - 2)], name="first boundary", legendrank=2000, **dotted)
-        )
+        tracks.append(outlined(from_second, name="first boundary", legendrank=2000, **dotted))
     return tracks

@@ -182,8 +182,8 @@ def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attrib
     beside = [high - 0.185 * (high - low)] * len(rows)
     bars = scatter("lines", lengths, y=strands([rows, rows]), line_color=ACCENT, line_width=9)
     text = scatter("text", figures, x=beside, y=rows, textposition="middle right", cliponaxis=False)
-    ticks = {"tickvals": rows, "ticktext": [*map(plain, told_apart(names, 24))], "ticklabelstandoff": 5}
-    yaxis = axis(range=[len(rows) - 0.5, -0.5], showgrid=False, **ticks)
+    ticks: Attributes = {"tickvals": rows, "ticktext": [*map(plain, told_apart(names, 24))]}
+    yaxis = axis(range=[len(rows) - 0.5, -0.5], showgrid=False, ticklabelstandoff=5, **ticks)
     return Panel(title, title, "", [bars, text], xaxis, yaxis, stacked_height=60 + 22 * len(rows))
 
 

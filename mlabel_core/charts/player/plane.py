@@ -34,7 +34,8 @@ class Plane:
         self.locate = _direct(features) if is_direct else _projected(features, items)
         self.columns = tuple(features.columns) if is_direct else ()
         self.ranges = ranges_around(self.locate(items), _WIDE_PADDING if wide else _PADDING)
-        self.spans, self.wide, self.odds = np.diff(self.ranges)[:, 0], wide, WIDE_ODDS if wide else CLEAR_ODDS
+        self.spans = np.diff(self.ranges)[:, 0]
+        self.wide, self.odds = wide, WIDE_ODDS if wide else CLEAR_ODDS
 
     def grid(self, unit: Floats) -> pd.DataFrame:
         """Returns a table of features for a grid of points, at every pair of these shares of the axes."""
@@ -50,7 +51,8 @@ class Plane:
         if scores.shape[1] == 1:
             return {}
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-        winners, levels, regions = scores.argmax(axis=1), np.log([*self.odds, 1]), {}
+        winners, levels = scores.argmax(axis=1), np.log([*self.odds, 1])
+        regions: dict[int, list[Floats]] = {}
         for position in np.unique(winners).tolist():
             # In log odds a linear classifier's edges are straight, so a coarse grid misses only their corners.
             lead = scores[:, position] - np.where(winners == position, second, best)
@@ -113,7 +115,7 @@ def _projected(features: pd.DataFrame, items: Ints) -> Callable[[Ints], Floats]:
 
     def locate(chosen: Ints) -> Floats:
         """Returns these items' points on the two components."""
-        points: Floats = encode(features.iloc[chosen]).rows() @ components
-        return points + shake * (np.outer(chosen, _SCATTER) % 1 - 0.5)
+        points = encode(features.iloc[chosen]).rows() @ components
+        return np.asarray(points + shake * (np.outer(chosen, _SCATTER) % 1 - 0.5))
 
     return locate

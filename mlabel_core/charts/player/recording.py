@@ -112,8 +112,9 @@ class Run:
     """
 
     def __init__(self, result: Result, clock: Clock, items: Ints, plane: Plane | None) -> None:
-        self.result, self.data, self.clock, self.items, self.plane = result, result.data, clock, items, plane
-        self.look, self.overturned, self.title = Look(result), shown_overturned(result), run_title(result.settings)
+        self.result, self.data, self.title = result, result.data, run_title(result.settings)
+        self.clock, self.items, self.plane = clock, items, plane
+        self.look, self.overturned = Look(result), shown_overturned(result)
         kept = np.searchsorted([iteration.number for iteration in result.history], clock.numbers, side="right") - 1
         self.iterations = [result.history[at] for at in kept]
         self.stages = [iteration.posterior for iteration in self.iterations]

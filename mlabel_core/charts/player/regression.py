@@ -39,9 +39,8 @@ def regression_player(run: RegressionRun) -> Player:
     ending = "Converged: the posteriors have stopped moving." if run.converged else "The iterations ran out."
     texts[-1] = f"{ending} Press Play to watch."
     captions = [Caption(clock.title(step), text) for step, text in zip(clock.steps, texts, strict=True)]
-    return Player(
-        captions, [Column(2, [_candidates(run, clock)]), Column(1, [_errors(run, clock), _found(run, clock)])]
-    )
+    progress = Column(1, [_errors(run, clock), _found(run, clock)])
+    return Player(captions, [Column(2, [_candidates(run, clock)]), progress])
 
 
 def _candidates(run: RegressionRun, clock: Clock) -> Panel:
@@ -73,17 +72,19 @@ def _candidates(run: RegressionRun, clock: Clock) -> Panel:
 
 def _errors(run: RegressionRun, clock: Clock) -> Panel:
     """Returns the panel of the line's error on new items, against the iteration."""
-    errors = np.array([run.states[number].error for number in clock.numbers])
+    errors = [run.states[number].error for number in clock.numbers]
     naive = level_line(clock, run.naive.error, line_width=1.5, **_NAIVE)
     supervised = level_line(clock, run.supervised_error, line_width=1.5, **_SUPERVISED)
-    line, mark = scatter("lines", y=numbers(errors), **_EM), moving_figure(errors, clock.by_model, ".2f", _BLUE)
+    line = scatter("lines", y=numbers(errors), **_EM)
+    mark = moving_figure(errors, [step.model for step in clock.steps], ".2f", _BLUE, "top")
     yaxis = axis(range=[0, 1.3 * max(np.nanmax(errors), run.supervised_error)])
     return timeline(clock, "error", "Error on new items", "Root mean square.", [line], yaxis, naive, supervised, mark)
 
 
 def _found(run: RegressionRun, clock: Clock) -> Panel:
     """Returns the panel of the share of items whose true number leads, against the iteration."""
-    found = np.array([run.found(number) for number in clock.numbers])
-    line, mark = scatter("lines", y=numbers(found), **_EM), moving_figure(found, clock.by_stage, ".0%", _BLUE)
+    found = [run.found(number) for number in clock.numbers]
+    line = scatter("lines", y=numbers(found), **_EM)
+    mark = moving_figure(found, [step.stage for step in clock.steps], ".0%", _BLUE, "top")
     yaxis = axis(range=[-0.06, 1.2], tickvals=[0, 0.5, 1], tickformat=".0%")
     return timeline(clock, "found", "Items whose true number leads", "Ties count in part.", [line], yaxis, mark)

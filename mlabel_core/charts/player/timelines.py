@@ -1,6 +1,6 @@
 """The panels that follow the whole fit from step to step: its labels, its accuracy and whom it trusts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -46,9 +46,8 @@ def timeline(
     right = end + margin
     edges = clock.by_stage([*range(end), right])
     corners = [{"x": [edge, edge, right, right]} for edge in edges]
-    veil = scatter(
-        "none", corners, uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=translucent(MUTED, 0.25)
-    )
+    grey = translucent(MUTED, 0.25)
+    veil = scatter("none", corners, uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=grey)
     xaxis = axis("Iteration" if shown[-1] < len(shown) else "Iteration (later ones thinned)", range=[-margin, right])
     xaxis.update(tickvals=[*ticks], ticktext=[*ticks.values()], tickangle=0, ticklabeloverflow="allow", showgrid=False)
     return Panel(name, title, hint, [*lines, veil, *over], xaxis, yaxis, veil=[round(at / right, 4) for at in edges])
@@ -59,24 +58,17 @@ def level_line(clock: Clock, value: float, **style: object) -> Track:
     return scatter("lines", (), x=[-1, clock.steps[-1].stage + 2], y=[value] * 2, **style)
 
 
-def moving_figure(
-    values: Floats,
-    timing: Callable[[list[Attributes]], list[Attributes]],
-    spelling: str,
-    colour: str,
-    side: str = "top",
-) -> Track:
+def moving_figure(values: Sequence[float], shown: Sequence[int], spelling: str, colour: str, side: str) -> Track:
     """Returns the track of a dot that runs along a timeline's values, with each written in the format `spelling`.
 
-    `timing` is the clock's `by_stage` or `by_model`.
+    `shown` holds each step's position among the values. The figure stands on the dot's "top" or "bottom" `side`.
     """
-    places = []
-    for at, value in enumerate(values):
+    steps = []
+    for at in shown:
+        text = f"<b>{values[at]:{spelling}}</b>"
         position = f"{side} {'right' if at <= (len(values) - 1) / 2 else 'left'}"
-        places.append(
-            {"x": [at], "y": numbers([value], 0.1), "text": [f"<b>{value:{spelling}}</b>"], "textposition": position}
-        )
-    return scatter("markers+text", timing(places), marker_color=colour, marker_size=8, cliponaxis=False)
+        steps.append({"x": [at], "y": numbers([values[at]], 0.1), "text": [text], "textposition": position})
+    return scatter("markers+text", steps, marker_color=colour, marker_size=8, cliponaxis=False)
 
 
 def labels_panel(run: Run, follow: int) -> Panel:
@@ -105,14 +97,15 @@ def means_panel(run: Run, scale: Scale, follow: int) -> Panel:
 
 def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
     """Returns the panel of each run's accuracy on gold against the iteration, with majority vote's dotted."""
-    clock, several, lines, marks = runs[0].clock, len(runs) > 1, [], []
+    clock, several = runs[0].clock, len(runs) > 1
+    lines, marks = [], []
     for at, run in enumerate(runs):
         dash = _DASHES[(at + 3 - min(len(runs), 3)) % len(_DASHES)]
         style: Attributes = {"line_color": ACCENT, "line_width": 2.5, "line_dash": dash}
         lines.append(scatter("lines", y=run.accuracies, name=run.title, showlegend=several, **style))
         # Side by side, the panel is tall enough for a falling line's figure to hang clear beneath it.
         side = "bottom" if several and run.accuracies[-1] < run.accuracies[0] else "top"
-        marks.append(moving_figure(np.array(run.accuracies), clock.by_stage, ".1%", ACCENT, side))
+        marks.append(moving_figure(run.accuracies, [step.stage for step in clock.steps], ".1%", ACCENT, side))
     baseline = level_line(clock, majority.value, line_color=MUTED, line_width=1, line_dash="dot")
     shown = [majority.value, *(value for run in runs for value in run.accuracies)]
     room = max(max(shown) - min(shown), 0.03)

@@ -216,7 +216,7 @@ def item_control(result: Result) -> int:
     st.selectbox(
         "Follow an item",
         overturned,
-        format_func=lambda id: titles.get(id, id) + (" (overturned)" if overturned.get(id) else ""),
+        format_func=lambda id: f"{titles[id]} (overturned)" if overturned.get(id) else titles.get(id, id),
         accept_new_options=len(data.items) > MOST_LISTED_ITEMS or list(titles) != list(titles.values()),
         help="Type an id, or click an item in the player. Overturned items end up against their majority.",
         **url.tied("controls-item", next(iter(overturned)), lambda id: _ITEM.set(id or "")),

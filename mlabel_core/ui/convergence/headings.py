@@ -105,9 +105,8 @@ def _ending(result: Result) -> str:
     """Returns the sentence on whether the fit converged and what it overturned, or "" if it has no loop."""
     if result.chosen in HAVE_NO_E_STEP:
         return ""
-    ending = (
-        f"{'converged in' if result.converged else 'had not converged after'} {counted(result.iterations, 'iteration')}"
-    )
+    verb = "converged in" if result.converged else "had not converged after"
+    ending = f"{verb} {counted(result.iterations, 'iteration')}"
     changed = result.overturned.sum()
     effect = f"the majority on {counted(changed, 'item')}" if changed else "no majority"
     return f"It {ending}." if has_fine_scale(result) else f"It {ending}, and overturned {effect}."

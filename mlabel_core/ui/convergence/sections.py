@@ -69,9 +69,8 @@ def _figures(result: Result, outcome: Outcome) -> None:
     """Draws a box for each of the fit's main figures: its iterations, its changes, its doubts and its accuracy."""
     box = partial(st.metric, border=True)
     ending = "Converged" if result.converged else "Stopped" if result.stopped else "Not converged"
-    box(
-        ending if result.iterations or result.stopped else "Nothing to iterate", counted(result.iterations, "iteration")
-    )
+    ending = ending if result.iterations or result.stopped else "Nothing to iterate"
+    box(ending, counted(result.iterations, "iteration"))
     if not has_fine_scale(result):
         hint = "Items whose label is not among their most voted classes. The player marks them as overturned."
         box("Differ from the majority", counted(outcome.overturned, "label"), help=hint)
@@ -80,9 +79,8 @@ def _figures(result: Result, outcome: Outcome) -> None:
         box("Scores move by", moved, help="Their mean distance from the plain mean of each item's ratings.")
         box("Typical 95% interval", f"± {reach}", help="The median over the items' scores.")
     else:
-        box(
-            "Still unsure", counted(outcome.unsure, "item"), help=f"Items whose label is less than {SURE:.0%} probable."
-        )
+        hint = f"Items whose label is less than {SURE:.0%} probable."
+        box("Still unsure", counted(outcome.unsure, "item"), help=hint)
     if (score := outcome.accuracy) and outcome.majority_accuracy:
         gain = 100 * (score.value - outcome.majority_accuracy.value)
         hint = f"On {counted(score.items, 'item')}, with a 95% interval of {score.low:.1%} to {score.high:.1%}."

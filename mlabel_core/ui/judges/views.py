@@ -31,7 +31,7 @@ VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
 _judge = url.Parameter("judges", "judge", "", str, names_data=True)
 
 _MEAN = "Mean rating"
-HINTS = {
+_HINTS = {
     "Winning rate": "The share of the people whom the judge beats. 0.50 passes.",
     "Advantage": "How often the judge does at least as well as a person. It ranks the judges, whatever ε is.",
     "Passes from ε": "The smallest allowance at which it passes.",
@@ -75,13 +75,11 @@ def offer_ratings(project: Project) -> None:
     ordered = project.ordering.scale[0] != "nominal"
     if ordered or len(numeric_order(project.as_read.classes)) > 2:
         hint = "A near miss then counts less than a far one. This sets the level of measurement on every page."
-        tied = url.tied(
-            "judges-ratings", ordered, lambda is_on: update_project(level="ordinal" if is_on else "nominal")
-        )
+        tied = url.tied("judges-ratings", ordered, lambda on: update_project(level="ordinal" if on else "nominal"))
         st.toggle("These are ratings", help=hint, **tied)
 
 
-QUESTIONS = {
+_QUESTIONS = {
     "test": "May it replace a person?",
     "rate": "What is the true rate?",
     "mistakes": "Where does it go wrong?",
@@ -111,7 +109,7 @@ def introduce(project: Project) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Try simulated judges", icon=":material/science:", on_click=open_sample, args=("judges",))
             st.page_link(page("data"), label="Upload your own", icon=":material/upload:")
-    for column, (view, question) in zip(st.columns(len(QUESTIONS)), QUESTIONS.items(), strict=True):
+    for column, (view, question) in zip(st.columns(len(_QUESTIONS)), _QUESTIONS.items(), strict=True):
         with column.container(gap="xxsmall"):
             st.markdown(f"**{question}**")
             st.markdown(_NEEDS[view])
@@ -182,7 +180,7 @@ def show_answers(found: Assessment, judge: Judge) -> None:
         del cards["rate"]
     for column, (view, (headline, sentence, notes)) in zip(st.columns(len(cards)), cards.items(), strict=True):
         with column.container(border=True, height="stretch", gap="xsmall", key=f"answer-{view}"):
-            st.metric(QUESTIONS[view], headline)
+            st.metric(_QUESTIONS[view], headline)
             st.markdown(literal(sentence))
             show_cautions(note for note in notes if note.message != judge.reason)
 
@@ -210,7 +208,7 @@ def show_test(found: Assessment, judge: Judge) -> None:
             chart(charts.epsilon_figure(found, judge), alt="The share of the people beaten, at each allowance")
     st.subheader("The judges, from the best" if len(found.judges) > 1 else "In figures")
     _show_table(found.ranking_table())
-    st.caption(" ".join(f"**{name}:** {HINTS[name]}" for name in ("Winning rate", "Advantage")))
+    st.caption(" ".join(f"**{name}:** {_HINTS[name]}" for name in ("Winning rate", "Advantage")))
     if judge.test:
         with st.expander(f"{literal(listed([judge.name]))} against each person"):
             _show_table(judge.test.table(judge.epsilon))
@@ -223,21 +221,18 @@ def show_rate(found: Assessment, judge: Judge) -> None:
         st.write(RATE_EXPLAINED)
         st.markdown(literal(judge.rate.precision(found.focus)))
         _link_to_audit()
-        if current_project().log.audit or current_project().chosen.audit_only:
+        audit_only = current_project().chosen.audit_only
+        if audit_only or current_project().log.audit:
             hint = "Choose this if the people's items were not drawn at random."
-            st.toggle(
-                "Use only the audit's labels",
-                help=hint,
-                **saving_widget("audit_only", current_project().chosen.audit_only),
-            )
+            st.toggle("Use only the audit's labels", help=hint, **saving_widget("audit_only", audit_only))
     if not judge.rate.of(found.focus):
         return
     with section(right, "Three estimates"):
         chart(charts.rate_figure(found, judge), alt="The rate by the judge, by the people and corrected")
     _show_table(judge.rate.table())
-    n, most = len(judge.rate.shares), MOST_CLASSES
+    n = len(judge.rate.shares)
     apart = " Each class is estimated on its own, so the shares may not add up to exactly 100%." if n > 2 else ""
-    cut = f" These are the commonest {most} of {n:,} classes." if n > most else ""
+    cut = f" These are the commonest {MOST_CLASSES} of {n:,} classes." if n > MOST_CLASSES else ""
     st.caption(f"In brackets are 95% intervals.{apart}{cut}")
     _show_split(found, judge)
 
@@ -260,10 +255,10 @@ def _show_split(found: Assessment, judge: Judge) -> None:
         _show_table(judge.parts_table(found.focus))
 
 
-def _show_table(table: pd.DataFrame, **options: Any) -> Any:
-    """Draws a table with a hint on each heading that has one, and returns its selection."""
-    hints = {name: st.column_config.Column(help=HINTS[name]) for name in table.columns if name in HINTS}
-    return show_table(table, column_config=hints, **options)
+def _show_table(table: pd.DataFrame, **options: Any) -> None:
+    """Draws a table with a hint on each heading that has one."""
+    hints = {name: st.column_config.Column(help=_HINTS[name]) for name in table.columns if name in _HINTS}
+    show_table(table, column_config=hints, **options)
 
 
 def show_mistakes(found: Assessment, judge: Judge) -> None:
@@ -281,7 +276,7 @@ def show_mistakes(found: Assessment, judge: Judge) -> None:
     with section(right, "A judge is like a medical test"):
         _link_to_lesson(found, judge, mistakes)
         _show_table(mistakes.classes_table())
-        st.caption(f"**Leniency:** {HINTS['Leniency']} In brackets are 95% intervals.")
+        st.caption(f"**Leniency:** {_HINTS['Leniency']} In brackets are 95% intervals.")
     _show_dissents(mistakes)
 
 
@@ -310,12 +305,10 @@ def _show_dissents(mistakes: Mistakes) -> None:
     if (table := mistakes.dissents_table(_MOST_DISSENTS)).empty:
         st.caption("The judge never differs from people who all agree.")
         return
-    items = counted(len(mistakes.dissents), "item")
-    st.caption(
-        f"On {items}, every human label names one class and the judge another. Click a row to open it in Review."
-    )
+    items, hint = counted(len(mistakes.dissents), "item"), "Click a row to open it in Review."
+    st.caption(f"On {items}, every human label names one class and the judge another. {hint}")
     if decided := current_project().log.labels:
         table.insert(4, "Your decision", table["Item"].map(decided).fillna(""))
-    clicked = _show_table(table, key="judges-dissents", on_select="rerun", selection_mode="single-cell")
-    for row, _ in clicked.selection.cells[:1]:
+    _show_table(table, key="judges-dissents", on_select="rerun", selection_mode="single-cell")
+    for row, _ in st.session_state["judges-dissents"].selection.cells[:1]:
         st.switch_page(page("review"), query_params={"view": "queue", "item": table["Item"].iloc[row]})
