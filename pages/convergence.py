@@ -8,7 +8,7 @@ from mlabel_core.ui.convergence import STYLE, controls
 from mlabel_core.ui.convergence.headings import headline, title_row
 from mlabel_core.ui.convergence.sections import detail_sections, priors_section, summary_section
 from mlabel_core.ui.fitting import current_result, current_settings
-from mlabel_core.ui.marks.convergence import marks_convergence
+from mlabel_core.ui.marks import marks_convergence
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.player import load_plotly, show_player
 from mlabel_core.ui.ranking import show_ranking
