@@ -56,6 +56,7 @@ def judge_option(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def with_judges(load: Callable[[], "Project"], judges: tuple[str, ...], **arguments: Any) -> None:
+        """Runs the command with a `load` that marks these judges."""
         command(load=lambda: _load_with_judges(load, judges), **arguments)
 
     return with_judges
@@ -87,6 +88,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
     @functools.wraps(command)
     def with_measure(load: Callable[[], "Project"], **arguments: Any) -> None:
+        """Runs the command with `measure` in place of `load` and of the flags that it takes in."""
         flags = {name: arguments.pop(name, None) for name in ("by", "exclude", "compare", "epsilon", "audit_only")}
         command(measure=lambda: _summary(load(), **{k: v for k, v in flags.items() if v is not None}), **arguments)
 
@@ -111,7 +113,7 @@ def _summary(
             raise InputError("That would exclude every assessor. Keep at least one.")
     for name, data in project.datasets.items():
         split = {"split": find_column(by, split_columns(data))} if by else {}
-        project = project.on(name).choosing(**choices, **split).on(project.question)
+        project = project.choosing(name, **choices, **split)
     return WorkSummary(project, compare)
 
 
@@ -119,9 +121,8 @@ def print_table(title: str, frame: "pd.DataFrame") -> None:
     """Prints a table that has rows, with names to the left and figures to the right."""
     if frame.empty:
         return
-    columns = [
-        told_apart((" ".join(str(cell).split()) for cell in [name, *cells]), 48) for name, cells in frame.items()
-    ]
+    lines = ([" ".join(str(cell).split()) for cell in [name, *cells]] for name, cells in frame.items())
+    columns = [told_apart(cells, 48) for cells in lines]
     widths = [max(map(len, column)) for column in columns]
     say(f"\n{title}:")
     for first, *rest in zip(*columns, strict=True):

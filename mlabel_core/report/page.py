@@ -97,7 +97,7 @@ def work_on(data: Dataset | Mapping[str, Dataset], level: str, order: Sequence[o
     for name, each in questions.items():
         scale = Summary.of(each, level, order).everyone.scale  # Refuses a level that the classes do not fit.
         steps = None if level == "nominal" else tuple(map(str, each.classes[scale.classes] if order is None else order))
-        project = project.on(name).choosing(level=level, order=steps)
+        project = project.choosing(name, level=level, order=steps)
     return WorkSummary(project)
 
 

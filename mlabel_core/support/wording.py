@@ -20,6 +20,11 @@ def listed(names: Sequence[object], *, most: int = 5) -> str:
     parts = [f'"{name}"' for name in told_apart(names[:most], 60)]
     if len(names) > most:
         parts.append(f"{len(names) - most:,} more")
+    return joined(parts)
+
+
+def joined(parts: Sequence[str]) -> str:
+    """Returns the parts as one list in words: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 

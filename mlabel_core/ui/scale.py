@@ -1,6 +1,6 @@
 """A question's saved choices in the address and in widgets, and the offer to treat its classes as a scale."""
 
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -25,13 +25,16 @@ _PARAMETERS: dict[str, url.Parameter[Any]] = {
 
 
 def current_level(*, address_is_whole: bool = False) -> str:
-    """Returns the question's level, and shows it in the address. A link may give another; a whole address does."""
+    """Returns the question's level of measurement, such as "ordinal", and shows it in the page's address.
+
+    A link may give another level. If the `address_is_whole`, one that names no level means the nominal one.
+    """
     _follow_address(["level"], address_is_whole)
     return current_project().chosen.level
 
 
 def current_summary() -> WorkSummary:
-    """Returns the figures of the shown question, from its saved choices or those that a link gives."""
+    """Returns the WorkSummary of the shown question, made from its saved choices or those that a link gives."""
     _follow_address(list(_PARAMETERS), False)
     return WorkSummary(current_project(), memo=current_visit().memo)
 
@@ -60,11 +63,20 @@ def saving_widget(field: str, value: object) -> dict[str, Any]:
 
 def offer_scale(project: Project) -> None:
     """Draws a button that sets the level to ordinal, if the classes look like a scale."""
-    if not (steps := project.ordering.likely_scale(project.undecided)):
-        return
+    if steps := project.ordering.likely_scale(project.undecided):
+        lowest, highest = literal(listed(steps[:1])), literal(listed(steps[-1:]))
+        offer_scales(f"These classes look like a scale, from {lowest} to {highest}.", {project.question: steps})
+
+
+def offer_scales(caption: str, orders: Mapping[str, list[str]]) -> None:
+    """Draws a caption in Markdown, and a button that makes each of these questions ordinal, in its given order."""
+
+    def treat() -> None:
+        """Saves the ordinal level and the order for each of the questions."""
+        for question, order in orders.items():
+            update_project(question=question, level="ordinal", order=order)
+
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        ends = (literal(listed([step])) for step in (steps[0], steps[-1]))
-        st.caption("These classes look like a scale, from {} to {}.".format(*ends), width="content")
+        st.caption(caption, width="content")
         hint = "Sets the level to ordinal. Auto then knows which classes are near, and gives each item a score."
-        treat = partial(update_project, level="ordinal", order=steps)
         st.button("Treat as a scale", "treat-as-scale", hint, treat, icon=":material/linear_scale:", size="small")

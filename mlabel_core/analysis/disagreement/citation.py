@@ -2,20 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.intervals import span
-from mlabel_core.analysis.disagreement.sets import SetAgreement
 from mlabel_core.data.dataset import Dataset, Names
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.wording import counted
+from mlabel_core.support.wording import counted, joined
 
 if TYPE_CHECKING:
-    from mlabel_core.analysis.disagreement.reliability import Reliability
+    from mlabel_core.analysis.disagreement.reliability import Reliability, SetAgreement
     from mlabel_core.analysis.disagreement.summary import Summary
 
 _MOST_TICKS_NAMED = 12
@@ -43,7 +42,7 @@ def methods_sentence(summary: "Summary") -> str:
     compared = "single-class votes" if data.votes.class_sets else "votes"
     basis = f"On the {counted(found.paired_items, 'item')} with at least two {compared}, "
     design = f"{who} labelled {counted(len(sizes), 'item')} with {each} per item{left_out}."
-    outcome = f"{basis if found.paired_items < len(sizes) else ''}{_joined(results)}."
+    outcome = f"{basis if found.paired_items < len(sizes) else ''}{joined(results)}."
     return " ".join([design, outcome, *summary.sentences_on_time])
 
 
@@ -87,10 +86,10 @@ def _alphas(questions: Mapping[str, Agreement]) -> str:
     for name, found in questions.items():
         level = f" ({found.level})" if len(levels) > 1 else ""
         parts.append(f'{found.krippendorff_alpha.spelled(interval="95% CI ")} for "{name}"{level}')
-    return f"({levels.pop()}) was {_joined(parts)}" if len(levels) == 1 else f"was {_joined(parts)}"
+    return f"({levels.pop()}) was {joined(parts)}" if len(levels) == 1 else f"was {joined(parts)}"
 
 
-def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: SetAgreement) -> str:
+def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: "SetAgreement") -> str:
     """Returns the methods sentences for one tick-all-that-apply question: over whole sets, then class by class."""
     masi, jaccard = (alpha.spelled(interval="95% CI ") for alpha in (whole.masi, whole.jaccard))
     sentence = f'For "{name}", where any of {whole.classes:,} classes could be ticked, Krippendorff\'s alpha over '
@@ -105,11 +104,6 @@ def excluded_from(data: Dataset) -> list[str]:
     """Returns the names of the assessors whose votes were left out of this dataset."""
     everyone, kept = (data.before_exclusion or data).assessors, data.assessors
     return [] if everyone is None or kept is None else [str(name) for name in everyone[~everyone.isin(kept)]]
-
-
-def _joined(parts: Sequence[str]) -> str:
-    """Returns the parts as one list in words: "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def fingerprint(summary: "Summary") -> str:

@@ -13,6 +13,7 @@ from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGR
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
 from mlabel_core.analysis.disagreement.groups.views import LEAST_MEMBERS, LEAST_VOTES
 from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.judging.marking import assessor_names
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.arrays import Ints
@@ -126,12 +127,6 @@ def _show_raters(summary: Summary) -> None:
         choices.show_table(table.round(2))
 
 
-def _everyone() -> list[str]:
-    """Returns the name of every assessor of the question, excluded or not."""
-    assessors = current_project().all_data.assessors
-    return [] if assessors is None else sorted(map(str, assessors), key=natural_key)
-
-
 def _exclude(names: Collection[str]) -> None:
     """Adds these assessors to those who are excluded on every page."""
     _set_excluded({*current_project().assessors.excluded, *names})
@@ -139,7 +134,8 @@ def _exclude(names: Collection[str]) -> None:
 
 def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
-    assessors, names, excluded = summary.assessors, _everyone(), current_project().assessors.excluded
+    assessors, project = summary.assessors, current_project()
+    names, excluded = assessor_names(project.all_data), project.assessors.excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
         hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
         suspects = [str(name) for name in assessors.names[assessors.suspects]]
@@ -163,7 +159,7 @@ def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
 
 def _set_excluded(names: Collection[str]) -> None:
     """Makes these the excluded assessors, unless nobody would be left, and remembers the earlier ones."""
-    if set(names) >= set(_everyone()):
+    if set(names) >= set(assessor_names(current_project().all_data)):
         st.toast("At least one assessor has to stay.")
         return
     choices.pick("excluded-before", current_project().assessors.excluded)
@@ -248,7 +244,7 @@ def _offer_labels(comparison: GroupComparison) -> None:
 
 def _edit_groups() -> None:
     """Draws a list of members for each of the user's groups, and a form for a new group."""
-    groups, names = current_project().assessors.groups, _everyone()
+    groups, names = current_project().assessors.groups, assessor_names(current_project().all_data)
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):

@@ -1,6 +1,5 @@
 """The findings and the report at the top of the page, and the views of the coefficients: Overall and All questions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +11,6 @@ from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED
 from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
-from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.data.scales import numeric_order
@@ -22,10 +20,9 @@ from mlabel_core.support.wording import listed, told_apart
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.fitting import result_or_refusal
 from mlabel_core.ui.rounds import show_rounds, show_rounds_of_questions, show_sample_size
-from mlabel_core.ui.scale import saving_widget
+from mlabel_core.ui.scale import offer_scales, saving_widget
 from mlabel_core.ui.state import choose_question, latest_decisions, update_project
 from mlabel_core.ui.widgets import chart, literal
-from mlabel_core.work.project import Project
 from mlabel_core.work.summary import WorkSummary
 
 _MOST_CLASSES_ORDERED, _MOST_ROWS_IN_VIEW = 100, 14
@@ -97,7 +94,7 @@ def show_overall(work: WorkSummary) -> None:
     with main:
         _show_readings([reading for reading in found.readings if reading.key in keys])
     with side:
-        _choose_scale(work.project, summary)
+        _choose_scale(work)
     if summary.judges and summary.judges.people:
         st.subheader("The people, and each judge with them")
         choices.show_table(summary.judges.table(), width=720)
@@ -125,7 +122,7 @@ def _show_methods(sentence: str) -> None:
         st.code(sentence, language=None, wrap_lines=True)
 
 
-def _show_readings(readings: Sequence[CoefficientText]) -> None:
+def _show_readings(readings: list[CoefficientText]) -> None:
     """Draws each coefficient's value, interval and meaning, two to a row."""
     for start in range(0, len(readings), 2):
         for column, reading in zip(st.columns(2), readings[start:], strict=False):
@@ -134,10 +131,11 @@ def _show_readings(readings: Sequence[CoefficientText]) -> None:
                 st.markdown(f"{reading.interval}  \n:small[{reading.meaning}]")
 
 
-def _choose_scale(project: Project, summary: Summary) -> None:
+def _choose_scale(work: WorkSummary) -> None:
     """Draws the controls for the level of measurement and the order of the classes."""
     hint = "For ratings and other ordered labels, alpha can count a near miss as partial agreement."
-    level, scaled, data = project.chosen.level, summary.everyone, summary.data
+    project, summary = work.project, work.disagreement
+    level, data = project.chosen.level, summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
     if level == "nominal" and (steps := project.ordering.likely_scale(project.undecided)):
         st.caption(f"The classes run from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
@@ -157,7 +155,7 @@ def _choose_scale(project: Project, summary: Summary) -> None:
         st.multiselect("Classes, from lowest to highest", names, wrap=True, help=hint, **options)
     if summary.level_refusal:
         st.warning(f"Alpha stays nominal. {literal(summary.level_refusal)}")
-    elif level != "nominal" == scaled.level:
+    elif level != "nominal" and summary.scaled.level == "nominal":
         st.info("Alpha stays nominal until the classes are numbers, or you have put them in order.")
 
 
@@ -203,7 +201,8 @@ def show_questions(table: Reliability) -> None:
     st.caption(f"Click a row for that question's findings. {table.legend}")
     for note in table.notes:
         st.caption(literal(note.message))
-    _offer_scales(table)
+    if scales := table.likely_scales:
+        offer_scales(f"The classes of {literal(listed(list(scales)))} look like a scale.", scales)
     show_rounds_of_questions(table.summaries)
     if sets:
         with choices.section(st.container(), "Whole sets of ticks", SETS_EXPLAINED):
@@ -217,17 +216,3 @@ def show_questions(table: Reliability) -> None:
         with choices.section(right, "Alpha without each assessor", hint):
             choices.show_table(without, most_rows=_MOST_ROWS_IN_VIEW, column_config={"Question": columns["Question"]})
     _show_methods(table.methods_sentence)
-
-
-def _offer_scales(table: Reliability) -> None:
-    """Draws a button that makes ordinal every question whose classes look like a scale, if any do."""
-
-    def treat_as_ordinal() -> None:
-        """Saves the ordinal level and the likely order for each of those questions."""
-        for name, order in table.likely_scales.items():
-            update_project(question=name, level="ordinal", order=order)
-
-    if names := list(table.likely_scales):
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(f"The classes of {literal(listed(names))} look like a scale.", width="stretch")
-            st.button("Treat as a scale", icon=":material/linear_scale:", on_click=treat_as_ordinal)

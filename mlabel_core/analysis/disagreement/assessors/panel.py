@@ -109,8 +109,8 @@ class VotePanel:
         rival = np.where(leads, second[row], top[row])
         next_rival = np.where(leads | follows, third[row], second[row])
         rival_class = self.choice[first_vote][np.where(leads, second_cell[row], top_cell[row])]
-        wins = [own > rival + 1e-9, rival > np.maximum(own, next_rival) + 1e-9]
-        return np.select(wins, [self.choice, rival_class], UNKNOWN).astype(np.intp, copy=False)
+        rival_wins = rival > np.maximum(own, next_rival) + 1e-9
+        return np.where(own > rival + 1e-9, self.choice, np.where(rival_wins, rival_class, UNKNOWN))
 
 
 def _best_three(values: Floats, starts: Ints) -> tuple[list[Floats], list[Ints]]:

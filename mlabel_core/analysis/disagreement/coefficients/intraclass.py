@@ -80,9 +80,9 @@ class RatingDesign:
         effects, _ = cg(normal, wanted, rtol=1e-10, atol=1e-10 * np.linalg.norm(centred), M=scaling, maxiter=2000)
         return np.asarray(effects[self.assessor])
 
-    def terms(self, ratings: Floats) -> tuple[Term, Term, Term]:
+    def terms(self, ratings: Floats, leniencies: Floats) -> tuple[Term, Term, Term]:
         """Returns the triple of mean squares of the items, the assessors and the noise. The design must be crossed."""
-        left = float(np.square(_centred(ratings - self.leniencies(ratings), self.item)).sum())
+        left = float(np.square(_centred(ratings - leniencies, self.item)).sum())
         squares = self.cells.power(2)
 
         def term(axis: int, other: Ints) -> Term:
@@ -106,10 +106,10 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
     ratings = (ratings - ratings.min()) / np.ptp(ratings)
     design = None if assessor is None else RatingDesign(item, assessor[kept])
     if design and design.is_crossed:
-        items, assessors, noise = design.terms(ratings)
+        step, leniencies = np.diff(np.unique(ratings)).min(), design.leniencies(ratings)
+        items, assessors, noise = design.terms(ratings, leniencies)
         has_gaps = design.cells.nnz < np.prod(design.cells.shape)
         # In whole steps, so that ratings which matched still do where the leniencies hardly differ.
-        step, leniencies = np.diff(np.unique(ratings)).min(), design.leniencies(ratings)
         adjusted = ratings - step * np.round((leniencies - leniencies.mean()) / step)
         found = [(_absolute(items, assessors, noise), ratings), (_by_f_ratio(items, noise), adjusted)]
     else:

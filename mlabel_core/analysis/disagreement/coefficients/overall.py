@@ -235,8 +235,8 @@ class ScaledVotes:
             "bp_kappa": chance.brennan_prediger_kappa(tally, len(self.offered)),
         }
         sides = []
-        if self.data.assessors is not None and len(self.data.assessors) == 2:
-            by_assessor = (votes.where(np.flatnonzero(votes.assessor == who)) for who in (0, 1))
+        if self.data.assessors is not None and votes.assessor is not None and len(self.data.assessors) == 2:
+            by_assessor = (votes.where(votes.assessor == who) for who in (0, 1))
             sides = [Tally.of(own.item, own.choice, own.weight, tally.counts.shape) for own in by_assessor]
             found["cohen_kappa"] = chance.cohen_kappa(sides[0], sides[1])
         if self.level != "nominal":

@@ -123,7 +123,7 @@ class BinaryVotes:
         rough = sum(np.bincount(self.assessor, gap) ** 2 @ (1 / volume) for gap in gaps)
         if rough <= 0.04 * np.square(gaps).sum() or not (design := RatingDesign(self.item, self.assessor)).is_crossed:
             return 0
-        terms = [design.terms(column)[1:] for column in columns]
+        terms = [design.terms(column, design.leniencies(column))[1:] for column in columns]
         between, noise = np.sum([[term.mean_square for term in pair] for pair in terms], axis=0)
         assessors, left = terms[0]
         if between < 1e-12 or fdtrc(assessors.freedom, left.freedom, between / max(noise, 1e-12)) > 0.001:
