@@ -3,10 +3,9 @@ import streamlit as st
 from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.data.asking import ask
 from mlabel_core.ui.data.attempt import carry_out, is_waiting
-from mlabel_core.ui.data.current import show_current
+from mlabel_core.ui.data.current import offer_features, show_current
 from mlabel_core.ui.data.sources import show_sources
 from mlabel_core.ui.navigation import enter
-from mlabel_core.ui.pictures.features import offer_features
 
 enter()
 

@@ -1,7 +1,6 @@
 """The arguments with which every command is told what to read, and how."""
 
 import functools
-import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def project_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds FILE... and the reading options. In their place the command gets `load`, which returns the Project.
+    """Returns the command with FILE... and the reading flags. In their place it gets `load`, which reads the Project.
 
     `load` settles any doubt about the reading first, by asking on a terminal and by refusing elsewhere, unless it is
     called with `may_doubt`.
@@ -28,10 +27,12 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_load(files: tuple[str, ...], **arguments: Any) -> None:
+        """Runs the command, with `load` in place of the files and the reading flags."""
         given = take_options(arguments)
         is_strict = given.pop("strict", False)
 
         def load(*, may_doubt: bool = False, **changed: Any) -> "Project":
+            """Returns the Project in the files, read with the flags' options and any that are `changed`."""
             from mlabel_core.work.opening import read_project
 
             with progress_bar() as on_progress:
@@ -53,36 +54,25 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def describe_doubts(project: "Project") -> str:
-    """Returns the doubts about a reading, and each reading that is offered with the option that takes it."""
+    """Returns a text of several lines: the doubts about a reading, and each reading on offer with its flag."""
     lines = [f"Doubt: {doubt.message}" for doubt in project.doubts]
     for number, offer in enumerate(project.reading.readings, 1):
-        votes = (
-            " ".join(filter(None, (v.assessor, f'"{v.label}" on {shortened(v.item, 30)}'))) for v in offer.examples
-        )
-        lines += ["", f"{number}. {offer.sentence}", f"   For example: {'; '.join(votes)}"]
-        lines.append(
-            f"   {counted(offer.votes, 'vote')} kept, {offer.dropped:,} dropped. To take it, add --reading {number}"
-        )
-    accepted = shlex.join(word for code in dict.fromkeys(d.code for d in project.doubts) for word in ("--accept", code))
-    lines += [
-        "",
-        f"{accepted} takes the first too. If none is right, state yours with --layout and --column NAME=ROLE.",
-    ]
+        lines += ["", f"{number}. {offer.sentence}"]
+        if votes := [f'{each.assessor} "{each.label}" on {shortened(each.item, 30)}' for each in offer.examples]:
+            lines.append(f"   For example: {'; '.join(map(str.lstrip, votes))}")
+        kept = f"{counted(offer.votes, 'vote')} kept, {offer.dropped:,} dropped."
+        lines.append(f"   {kept} To take it, add --reading {number}")
+    accept = " ".join(dict.fromkeys(f"--accept {doubt.code}" for doubt in project.doubts))
+    lines += ["", f"{accept} takes the first too. If none is right, state yours with --layout and --column NAME=ROLE."]
     return "\n".join([*lines, "`mlabel inspect --save-mapping FILE` keeps the choice for --mapping FILE."])
 
 
 def spare_inputs(out: Path) -> None:
-    """Refuses an output that is one of the running command's inputs, by whatever name."""
+    """Raises an InputError if the output is one of the running command's inputs, by whatever name."""
     given = click.get_current_context().params
-    names = [
-        *given["files"],
-        *given["items"],
-        *given["gold"],
-        *given["assessors"],
-        *given["pictures"],
-        given["hierarchy"],
-        given["mapping"] if "save_mapping" not in given else None,
-    ]
+    names = [name for role in ("files", "items", "gold", "assessors", "pictures") for name in given[role]]
+    # `inspect` may save a mapping over the one that it has read.
+    names += [given["hierarchy"], None if "save_mapping" in given else given["mapping"]]
     for name in filter(None, names):
         with suppress(OSError, RuntimeError):  # The output is new, or the reader will explain what is amiss.
             if out.expanduser().samefile(Path(name).expanduser()):

@@ -1,101 +1,85 @@
 """The reading options as command-line flags, and back."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
 
-from mlabel_core.reading.options import CHOICES, COLUMN_ROLES, FILE_ROLES
+from mlabel_core.reading.options import CHOICES, COLUMN_ROLES, FILE_ROLES, as_tuple
 
-
-def _pairs(context: click.Context, parameter: click.Parameter, given: Iterable[str]) -> dict[str, str]:
-    """Returns arguments of the form NAME=VALUE as a dict."""
-    for pair in given:
-        if "=" not in pair[1:]:
-            raise click.BadParameter(f'"{pair}" is not of the form {str(parameter.metavar).split()[-1]}.')
-    return {name: value for name, _, value in (pair.rpartition("=") for pair in given)}
-
-
-def _pairs_by_file(
-    context: click.Context, parameter: click.Parameter, given: tuple[tuple[str, str], ...]
-) -> dict[str, dict[str, str]]:
-    """Returns, for each file, its arguments of the form NAME=VALUE as a dict."""
-    return {file: _pairs(context, parameter, [pair for each, pair in given if each == file]) for file, _ in given}
-
-
-def _choice(name: str, text: str) -> dict[str, Any]:
-    """Returns click's settings for a flag that takes one of a reading option's values."""
-    return {"type": click.Choice(CHOICES[name], case_sensitive=False), "help": text}
-
-
-def _repeatable(metavar: str, text: str) -> dict[str, Any]:
-    """Returns click's settings for a flag that may be given several times."""
-    return {"metavar": metavar, "multiple": True, "help": text, "callback": _pairs if "=" in metavar else None}
-
-
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "items": _repeatable("FILE", "Features or text, joined by item id; or an .npy file of features."),
-    "gold": _repeatable("FILE", "Known true classes, joined by item id."),
-    "assessors": _repeatable("FILE", "Facts about the assessors, such as their group, joined by name."),
-    "hierarchy": {"metavar": "FILE", "help": "A parent-child table of classes."},
-    "pictures": _repeatable("ZIP|FOLDER", "The items' pictures, joined by a column of file names or by item id."),
-    "embed": {
-        "is_flag": True,
-        "help": "Compute features from the pictures. It needs mlabel[embed], and downloads an 88 MB model once.",
-    },
-    "embed_model": {"metavar": "FOLDER", "help": "As --embed, with the model in this folder and no download."},
-    "question": _repeatable("NAME", "Which question to read, of several; may be repeated. Default: all."),
-    "ticks": _choice(
-        "ticks",
-        "Several classes in one answer mean one of them (candidates), all of them, which makes a yes/no question of "
-        "each class (each), or one name (whole).",
-    ),
-    "strict": {"is_flag": True, "help": "Refuse a reading that has a doubt, and do not ask even on a terminal."},
-    "reading": {"type": click.IntRange(1), "metavar": "N", "help": "Take this one of the readings that are offered."},
-    "mapping": {
-        "metavar": "FILE",
-        "help": "Read by a mapping that inspect --save-mapping wrote. Other options edit it.",
-    },
-    "accept": _repeatable("DOUBT", "Take the first reading despite this doubt, or despite all."),
-    "layout": _choice("layout", "The table's shape, if it is guessed wrongly."),
-    "columns": _repeatable("NAME=ROLE", f"Give a column a role: {', '.join(COLUMN_ROLES)}. Two may be the item's id."),
-    "file_role": _repeatable("FILE=ROLE", f"Say what one file or sheet holds: {', '.join(FILE_ROLES)}."),
-    "file_layout": _repeatable("FILE=LAYOUT", "As --layout, for one file or sheet."),
-    "file_columns": _repeatable("FILE NAME=ROLE", "As --column, for one file or sheet.")
-    | {"nargs": 2, "callback": _pairs_by_file},
-    "sheet": {"metavar": "NAME", "help": "Which sheet to read, of several."},
-    "header": _choice("header", "Whether the first row names the columns."),
-    "repeats": _choice(
-        "repeats", "Keep an assessor's latest vote on an item (the default), count them all, or join them as ticks."
-    ),
-    "empty": _choice("empty", 'An empty cell among the votes means no vote, or the class "no".'),
-    "without": _repeatable("NAME", "A name among the assessors whose labels are not votes, such as consensus."),
-    "rows": _choice("rows", "With all, keep the rows that look like instructions or figures."),
-    "predictions": _choice("predictions", "Whether the models' predictions in a tool's export are their votes."),
-    "rename": _repeatable("OLD=NEW", "Rename or merge a class."),
-    "no_vote": _repeatable("VALUE", "A value that means no vote, such as skip."),
-    "class_separator": {"metavar": "TEXT", "help": "Read labels such as animal/cat as a hierarchy."},
-    "decimal": _choice("decimal", "The decimal mark in features."),
-    "dates": _choice("dates", "How to read a time such as 01/02/2025."),
-    "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1252, if it is guessed wrongly."},
+_TICKS = (
+    "Several classes in one answer mean one of them (candidates), all of them, which makes a yes/no question of each "
+    "class (each), or one name (whole)."
+)
+# What each option takes, and its help. An option that takes None is a switch, unless it has CHOICES.
+_FLAGS = {
+    "items": ("FILE", "Features or text, joined by item id; or an .npy file of features."),
+    "gold": ("FILE", "Known true classes, joined by item id."),
+    "assessors": ("FILE", "Facts about the assessors, such as their group, joined by name."),
+    "hierarchy": ("FILE", "A parent-child table of classes."),
+    "pictures": ("ZIP|FOLDER", "The items' pictures, joined by a column of file names or by item id."),
+    "embed": (None, "Compute features from the pictures. It needs mlabel[embed], and downloads an 88 MB model once."),
+    "embed_model": ("FOLDER", "As --embed, with the model in this folder and no download."),
+    "question": ("NAME", "Which question to read, of several; may be repeated. Default: all."),
+    "ticks": (None, _TICKS),
+    "strict": (None, "Refuse a reading that has a doubt, and do not ask even on a terminal."),
+    "reading": ("N", "Take this one of the readings that are offered."),
+    "mapping": ("FILE", "Read by a mapping that inspect --save-mapping wrote. Other options edit it."),
+    "accept": ("DOUBT", "Take the first reading despite this doubt, or despite all."),
+    "layout": (None, "The table's shape, if it is guessed wrongly."),
+    "columns": ("NAME=ROLE", f"Give a column a role: {', '.join(COLUMN_ROLES)}. Two may be the item's id."),
+    "file_role": ("FILE=ROLE", f"Say what one file or sheet holds: {', '.join(FILE_ROLES)}."),
+    "file_layout": ("FILE=LAYOUT", "As --layout, for one file or sheet."),
+    "file_columns": ("FILE NAME=ROLE", "As --column, for one file or sheet."),
+    "sheet": ("NAME", "Which sheet to read, of several."),
+    "header": (None, "Whether the first row names the columns."),
+    "repeats": (None, "Keep an assessor's latest vote on an item (the default), count all, or join them as ticks."),
+    "empty": (None, 'An empty cell among the votes means no vote, or the class "no".'),
+    "without": ("NAME", "A name among the assessors whose labels are not votes, such as consensus."),
+    "rows": (None, "With all, keep the rows that look like instructions or figures."),
+    "predictions": (None, "Whether the models' predictions in a tool's export are their votes."),
+    "rename": ("OLD=NEW", "Rename or merge a class."),
+    "no_vote": ("VALUE", "A value that means no vote, such as skip."),
+    "class_separator": ("TEXT", "Read labels such as animal/cat as a hierarchy."),
+    "decimal": (None, "The decimal mark in features."),
+    "dates": (None, "How to read a time such as 01/02/2025."),
+    "encoding": ("NAME", "The text encoding, such as cp1252, if it is guessed wrongly."),
 }
+# These may be given several times, as may every option that takes a pair.
+_LISTS = ("items", "gold", "assessors", "pictures", "question", "accept", "without", "no_vote")
 
 
 def _flag(name: str) -> str:
-    """Returns the command-line flag of a reading option."""
+    """Returns the command-line flag of a reading option, such as "--no-vote"."""
     return "--" + name.replace("_", "-").replace("columns", "column")
 
 
 def add_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Returns the command with a flag for each reading option."""
-    for name, settings in reversed(_OPTIONS.items()):
-        command = click.option(_flag(name), name, **settings)(command)
+    for name, (takes, text) in reversed(_FLAGS.items()):
+        settings: dict[str, Any] = {"metavar": takes, "multiple": name in _LISTS} if takes else {"is_flag": True}
+        if name in CHOICES:
+            settings = {"type": click.Choice(CHOICES[name], case_sensitive=False)}
+        elif name == "reading":
+            settings["type"] = click.IntRange(1)
+        elif takes and "=" in takes:
+            settings.update(multiple=True, nargs=len(takes.split()), callback=_pairs)
+        command = click.option(_flag(name), name, help=text, **settings)(command)
     return command
 
 
+def _pairs(context: click.Context, parameter: click.Parameter, given: Sequence[Any]) -> dict[str, Any]:
+    """Returns arguments of the form NAME=VALUE as a dict or, if each follows a file's name, as a dict for each file."""
+    if given and isinstance(given[0], tuple):
+        return {file: _pairs(context, parameter, [pair for own, pair in given if own == file]) for file, _ in given}
+    if wrong := [pair for pair in given if "=" not in pair[1:]]:
+        raise click.BadParameter(f'"{wrong[0]}" is not of the form {str(parameter.metavar).split()[-1]}.')
+    return dict(pair.rsplit("=", 1) for pair in given)
+
+
 def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Removes the reading flags from a command's arguments, and returns those given as the library takes them."""
-    given = {name: value for name in _OPTIONS if (value := arguments.pop(name))}
+    """Removes the reading flags from a command's arguments, and returns those given as the library's keywords."""
+    given = {name: value for name in _FLAGS if (value := arguments.pop(name))}
     if "embed_model" in given:
         given["embed"] = given.pop("embed_model")
     for choice in ("role", "layout", "columns"):
@@ -105,23 +89,14 @@ def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
-    """Returns the command-line arguments that give these reading options."""
-    return [argument for name, value in options.items() for argument in _arguments(name, value)]
-
-
-def _arguments(name: str, value: Any) -> Iterator[str]:
-    """Yields the command-line arguments that give one reading option this value."""
-    if name == "files":
-        for file, chosen in value.items():
-            yield from as_arguments({f"file_{key}": {file: chosen[key]} for key in ("role", "layout") if key in chosen})
-            for column, role in chosen.get("columns", {}).items():
-                yield from (_flag("file_columns"), file, f"{column}={role}")
-    elif isinstance(value, Mapping):
-        yield from _arguments(name, [f"{key}={each}" for key, each in value.items()])
-    elif isinstance(value, list | tuple):
-        for each in value:
-            yield from (_flag(name), str(each))
-    elif value is True:
-        yield _flag(name)
-    elif value:
-        yield from (_flag(name), str(value))
+    """Returns a list of the command-line arguments that give a doubt's reading options."""
+    arguments = []
+    for file, chosen in options.get("files", {}).items():
+        arguments += as_arguments({f"file_{key}": {file: chosen[key]} for key in ("role", "layout") if key in chosen})
+        for column, role in chosen.get("columns", {}).items():
+            arguments += [_flag("file_columns"), file, f"{column}={role}"]
+    for name, value in options.items():
+        values = [f"{key}={each}" for key, each in value.items()] if isinstance(value, Mapping) else as_tuple(value)
+        for each in values if name != "files" else ():
+            arguments += [_flag(name), str(each)]
+    return arguments

@@ -139,7 +139,7 @@ class ReadOptions:
         if self.mapping is not None:
             object.__setattr__(self, "mapping", load_mapping(self.mapping).to_json())
         for name in _LISTS:
-            object.__setattr__(self, name, _as_tuple(getattr(self, name)))
+            object.__setattr__(self, name, as_tuple(getattr(self, name)))
         asked = self.questions
         object.__setattr__(self, "question", asked if len(asked) > 1 else next(iter(asked), None))
         _validate(vars(self), _TYPES)
@@ -151,7 +151,7 @@ class ReadOptions:
     @property
     def questions(self) -> tuple[str, ...]:
         """Returns the names of the questions to read, which is none if the user has named none."""
-        return () if self.question is None else _as_tuple(self.question)
+        return () if self.question is None else as_tuple(self.question)
 
     def source_of(self, table: str) -> Source:
         """Returns the encoding, separator and header rows that the mapping gives the table of this name, if any."""
@@ -191,7 +191,7 @@ CHOICES = {name: get_args(kind) for name, kind in _TYPES.items() if get_origin(k
 CHOICES |= {"layout": ("auto", *LAYOUTS, *OTHER_LAYOUTS), "role": tuple(FILE_ROLES)}
 
 
-def _as_tuple(given: Any) -> tuple[Any, ...]:
+def as_tuple(given: Any) -> tuple[Any, ...]:
     """Returns a tuple of a list's values, or of the one value that was given."""
     return tuple(given) if isinstance(given, list | tuple | set) else (given,)
 

@@ -55,6 +55,10 @@ class TableView:
     rows: tuple[RawRow, ...]
     size: int
 
+    def having(self, *roles: str) -> list[str]:
+        """Returns the names of the table's columns that have one of these roles."""
+        return [column.name for column in self.columns if column.role in roles]
+
 
 @dataclass(frozen=True)
 class ExampleVote:

@@ -1,17 +1,19 @@
-"""What is stated about each table before anything is guessed: by a tool, by the reading options or by a mapping."""
+"""What is stated about each table before anything is guessed: by a tool, a mapping, the options or three answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from msgspec.structs import replace as changed
 
 from mlabel_core.data.dataset import Doubt
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.names import folded
+from mlabel_core.data.names import find_name, folded
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.guess import Stated, rounds_in, tidied
 from mlabel_core.reading.mapping import Mapping, TableMapping
 from mlabel_core.reading.options import OTHER_LAYOUTS, ReadOptions
+from mlabel_core.reading.result import TableView
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.support.wording import listed
@@ -20,6 +22,46 @@ from mlabel_core.support.wording import listed
 _EXCLUSIVE = {"item", "assessor", "label", "time", "gold", "question", "count", "round"}
 # A table must have a mapping's columns of these roles, and its answer columns, to be read by that mapping.
 _ESSENTIAL = {*_EXCLUSIVE, "parent", "child"} - {"time"}
+
+# The answers to "who answered?" other than columns, and the layout that each one means.
+WHO = {"headings": "wide", "file": "per-assessor", "nobody": "long", "rows": "survey", "counts": "counts"}
+
+
+@dataclass(frozen=True)
+class Pointing:
+    """The user's answers to the three questions that state a reading.
+
+    Attributes:
+        item: the columns that together name an item, or "rows" if each row is one, or "headings" if each answer is.
+        who: the columns that name the assessor, or a key of WHO. Several such columns pair up with the answers.
+        answers: the columns of votes.
+        question: the column that names each row's question, if there is one.
+        questions: the question that each of `answers` answers, if the user has named them.
+    """
+
+    item: Sequence[str] | str
+    who: Sequence[str] | str
+    answers: Sequence[str]
+    question: str | None = None
+    questions: Sequence[str] = ()
+
+    def options(self, earlier: ReadOptions, tables: Sequence[TableView], name: str) -> ReadOptions:
+        """Returns ReadOptions that read the table `name` as answered, and any other table that has those columns."""
+        who, ids = ([] if isinstance(each, str) else each for each in (self.who, self.item))
+        layout = "wide" if len(who) > 1 and len(self.answers) % len(who) == 0 else "long"
+        layout = "survey" if self.item == "headings" else WHO[self.who] if isinstance(self.who, str) else layout
+        pointed = {"question": [self.question], "item": ids, "assessor": who, "label": self.answers}
+        roles = {column: role for role, columns in pointed.items() for column in columns if column}
+        files = dict(earlier.files)
+        for table in tables:
+            own = {column: find_name(column, [each.name for each in table.columns]) for column in roles}
+            chosen = files.get(table.name, {})
+            if table.name == name or (all(own.values()) and chosen.get("role", "votes") == "votes"):
+                asked = {own[column]: question for column, question in zip(self.answers, self.questions, strict=False)}
+                columns = {own[column] or column: role for column, role in roles.items()}
+                stated = {"role": "votes", "layout": layout, "columns": columns, "questions": asked, "complete": True}
+                files[table.name] = {**chosen, **stated}
+        return replace(earlier, files=files, layout="auto", columns={}, mapping=None, reading=None)
 
 
 def stated_tables(exports: Sequence[Export], mapping: Mapping, edits: ReadOptions) -> dict[Table, Stated | None]:

@@ -157,6 +157,15 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     return table
 
 
+def preview_questions(questions: Mapping[str, Dataset]) -> pd.DataFrame:
+    """Returns a table with a row for each question: its name, its numbers of items and assessors, and its votes."""
+    rows = []
+    for name, data in questions.items():
+        votes = tallied(list(votes_per_class(data).items()), most=8)
+        rows.append((name, _voted_items(data), None if data.assessors is None else len(data.assessors), votes))
+    return pd.DataFrame(rows, columns=["question", "items", "assessors", "votes"]).dropna(axis=1, how="all")
+
+
 def first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, float]]:
     """Yields the item, the assessor or "", the label and the count of each of the first votes, item by item."""
     votes = data.votes.where(data.votes.item < data.votes.item[:1].sum() + most)

@@ -55,11 +55,8 @@ def banner_warnings() -> None:
         st.warning(literal(visit.bad_link), icon=":material/link_off:")
         visit.bad_link = None
     if work.problem:
-        st.warning(
-            f"**This work is not being saved.** {literal(work.problem)} To keep it, choose **Download work** on "
-            "the Review page before you close this tab.",
-            icon=":material/warning:",
-        )
+        remedy = "To keep it, choose **Download work** on the Review page before you close this tab."
+        st.warning(f"**This work is not being saved.** {literal(work.problem)} {remedy}", icon=":material/warning:")
         st.button("Try to save it", key="save-again", size="small", on_click=work.save)
     for note in work.project.as_read.notes:
         if note.code == EARLIER_VERSION:
@@ -77,7 +74,7 @@ def banner_warnings() -> None:
 def _point_to_question() -> None:
     """Shows which file waits for an answer, with a link to the Data page and a way to cancel."""
     attempt, project = pending(), current_project()
-    name = (attempt.name or attempt.uploads[0].name) if attempt else project.name
+    name = attempt.title if attempt else project.name
     st.info(f"**{literal(shortened(name, 60))}** waits for you to say how it is read.", icon=":material/help:")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.page_link(page("data"), label="Answer on the Data page", icon=":material/table_view:")
@@ -87,14 +84,11 @@ def _point_to_question() -> None:
 
 def _question_switch(project: Project) -> None:
     """Shows the menu that chooses the question for every page."""
-    titles = dict(zip(project.datasets, told_apart(project.datasets, 36), strict=True))
-    st.container(key="releases-focus-question", width=160 + 7 * max(map(len, titles.values()))).selectbox(
-        "Question",
-        titles,
-        format_func=lambda name: f"Question: {titles.get(name, name)}",
-        label_visibility="collapsed",
-        **tied("question-switch", project.question, state.choose_question),
-    )
+    names = zip(project.datasets, told_apart(project.datasets, 36), strict=True)
+    titles = {name: f"Question: {short}" for name, short in names}
+    box = st.container(key="releases-focus-question", width=90 + 7 * max(map(len, titles.values())))
+    chosen = tied("question-switch", project.question, state.choose_question)
+    box.selectbox("Question", titles, format_func=titles.__getitem__, label_visibility="collapsed", **chosen)
 
 
 def _banner_parts(access: Access, project: Project) -> list[str]:

@@ -7,8 +7,8 @@ import pytest
 import mlabel_core as ml
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions
-from mlabel_core.reading.pointing import pointed
 from mlabel_core.reading.reader import list_tables, read_files
+from mlabel_core.reading.stating import Pointing
 from tests.reading import sheets
 from tests.reading.files import file, notes, read, read_sources, reading_of, votes
 
@@ -115,13 +115,14 @@ def test_a_home_folder_that_does_not_exist_is_a_missing_file():
         ("p,q,r / x,1,2", {"item": ["p"], "who": "counts", "answers": ["q", "r"]}, ["x - q", "x - r", "x - r"]),
         ("p,q,r / x,1,2", {"item": ["p"], "who": ["q"], "answers": ["r"]}, ["x 1 2"]),
         ("p,q,r / x,1,2", {"item": ["p", "q"], "who": "file", "answers": ["r"]}, ["x | 1 votes 2"]),
-        ("p,q,r / x,1,2", {"item": [], "who": "nobody", "answers": ["q"]}, ["1 - 1"]),
-        ("p,q,r,s / u,1,v,2", {"item": [], "who": ["p", "r"], "answers": ["q", "s"]}, ["1 u 1", "1 v 2"]),
+        ("p,q,r / x,1,2", {"item": "rows", "who": "nobody", "answers": ["q"]}, ["1 - 1"]),
+        ("p,q,r,s / u,1,v,2", {"item": "rows", "who": ["p", "r"], "answers": ["q", "s"]}, ["1 u 1", "1 v 2"]),
     ],
 )
 def test_the_three_questions_state_any_reading(table, said, expected):
     uploads = [file(table)]
-    reading = read_files(uploads, pointed(DEFAULT_OPTIONS, list_tables(uploads, DEFAULT_OPTIONS), "votes.csv", **said))
+    tables = list(list_tables(uploads, DEFAULT_OPTIONS))
+    reading = read_files(uploads, Pointing(**said).options(DEFAULT_OPTIONS, tables, "votes.csv"))
     assert (votes(reading.first), not reading.doubts) == (expected, True)
 
 

@@ -3,10 +3,11 @@ import random
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
+from mlabel_core.reading.options import CHOICES, DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.reading.reader import read_files
 from mlabel_core.reading.summary import sentence
 from mlabel_core.support.paths import APP_ROOT
+from mlabel_core.ui.data.controls import _MENUS
 from mlabel_core.ui.navigation import TITLES
 
 _draw = random.Random(0)
@@ -189,3 +190,14 @@ def test_saved_work_shows_its_table_and_a_file_can_be_removed():
     app.session_state["data-details"] = "Files and mapping"
     press(app, "Remove it")
     assert not project(app).as_read.has_gold
+
+
+def test_the_options_form_can_show_any_value_that_saved_work_may_hold():
+    assert {name: tuple(titles) for name, (_, titles) in _MENUS.items()} == {name: CHOICES[name] for name in _MENUS}
+
+
+def test_the_options_open_on_a_mapping_that_joins_repeats_as_ticks():
+    mapping = read(ReadOptions(repeats="ticks", ticks="each"), votes=REPEATED).mapping.to_bytes().decode()
+    app = tab(opened(votes=REPEATED, **{"mapping.json": mapping}), "Options")
+    assert not app.exception
+    assert "ticks" in [menu.value for menu in app.selectbox if menu.label == "An assessor's repeated votes"]
