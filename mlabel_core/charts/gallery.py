@@ -16,6 +16,8 @@ _SIDE = 256
 
 @dataclass(frozen=True)
 class Tile:
+    """One item in a gallery: its position in the data, its short name, its counts in words and its picture."""
+
     position: int
     name: str
     votes: str
@@ -23,7 +25,7 @@ class Tile:
 
 
 def tiles(data: Dataset, items: Ints) -> list[Tile]:
-    """Returns a tile for each of these items, with its thumbnail, short name and counts."""
+    """Returns a list with a Tile for each of these items, holding its thumbnail, short name and counts."""
     ids = data.items[items]
     drawn = in_threads(partial(thumbnail, side=_SIDE), [data.pictures.get(item) for item in ids])
     return [

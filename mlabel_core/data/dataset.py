@@ -81,19 +81,22 @@ class Votes:
     screen: Ints | None = None
 
     def __len__(self) -> int:
+        """Returns the number of entries, which in a table of counts is less than the number of votes."""
         return len(self.item)
 
     def where(self, keep: Bools | Ints) -> "Votes":
-        """Returns the chosen votes."""
+        """Returns new Votes that hold only the entries which a mask or an array of positions picks."""
         kept: dict[str, Any] = {name: each[keep] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **kept)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Displayed):
-    """Votes on items. It is never edited: `dataclasses.replace` and the methods here return a new one.
+    """One question's votes. It is never edited: `dataclasses.replace` and the methods here return a new one.
 
-    Attributes:
+    Saved work stores these fields by name, as it does those of the classes above.
+
+    The votes, and what is known about their items:
         items: every item's id, voted on or not, in order of first appearance.
         classes: sorted, by code point where they are text.
         assessors: those who have a vote; None where the data does not say who voted.
@@ -102,23 +105,30 @@ class Dataset(Displayed):
         content: the user's own columns about each item, as read and indexed by `items`, for showing, splitting by and
             exporting.
         gold: shape (items,), the position of the known true class or UNKNOWN. It only scores.
-        trusted: shape (items,), the class to which the user has pinned an item or UNKNOWN; None if nothing is pinned.
-        groups: the group in which the user has put an assessor.
-        gold_only: the positions of classes that the gold names and the votes' files do not.
-        before_exclusion: the data with every assessor's votes, if any have been left out.
+
+    What else the files say:
+        origin: where the votes came from and how they were read. No figure depends on it.
         question: the name of the question that the votes answer, where the files name one.
-        audited: shape (items,), which of the trusted items were drawn at random by the audit; None if none was.
-        judges: the assessors whom the user has marked as judges.
+        gold_only: the positions of classes that the gold names and the votes' files do not.
         assessor_facts: what the files say about each assessor, as text or numbers and indexed by their names. It may
             name more than `assessors`, and is never learned from. None if they say nothing.
         pictures: by id, those of the items that have one.
         named_features: the features that the user has named as such, where the others were found by the reading.
+
+    The kind of answer, if it is not one plain vote:
         is_counts: the files gave each class's number of votes, so a class exists even if nobody chose it.
         is_candidates: each vote lists every class that its item may have, and so rules out the other classes.
         rounds: each round's votes, in order, over the same items, classes and assessors. It is empty if the files name
             no rounds. `votes` then holds each assessor's latest vote.
         marks: the spans or boxes, if the data has those in place of votes.
         comparisons: the options and pairs, if each vote compares two options.
+
+    What the user has decided since the reading:
+        trusted: shape (items,), the class to which the user has pinned an item or UNKNOWN; None if nothing is pinned.
+        audited: shape (items,), which of the trusted items were drawn at random by the audit; None if none was.
+        groups: the group in which the user has put an assessor.
+        judges: the assessors whom the user has marked as judges.
+        before_exclusion: the data with every assessor's votes, if any have been left out.
     """
 
     items: Names
@@ -128,28 +138,32 @@ class Dataset(Displayed):
     features: pd.DataFrame
     content: pd.DataFrame
     gold: Ints
+
     origin: Provenance = Provenance()
-    trusted: Ints | None = None
-    groups: Mapping[Hashable, str] = field(default_factory=dict)
-    gold_only: tuple[int, ...] = ()
-    before_exclusion: "Dataset | None" = None
     question: str = ""
-    audited: Bools | None = None
-    judges: frozenset[Hashable] = frozenset()
+    gold_only: tuple[int, ...] = ()
     assessor_facts: pd.DataFrame | None = None
     pictures: Mapping[Hashable, Picture] = field(default_factory=dict)
     named_features: frozenset[Hashable] = frozenset()
+
     is_counts: bool = False
     is_candidates: bool = False
     rounds: Mapping[str, "Dataset"] = field(default_factory=dict)
     marks: Marks | None = None
     comparisons: Comparisons | None = None
 
+    trusted: Ints | None = None
+    audited: Bools | None = None
+    groups: Mapping[Hashable, str] = field(default_factory=dict)
+    judges: frozenset[Hashable] = frozenset()
+    before_exclusion: "Dataset | None" = None
+
     def __repr__(self) -> str:
+        """Returns the data's name and size in angle brackets."""
         return f"<Dataset {self.name}: {self.describe()}>"
 
     def describe(self) -> str:
-        """Returns the numbers of items, votes, assessors and classes in words."""
+        """Returns a phrase that gives the size of the data, such as "90 items, 270 votes, 3 assessors, 4 classes"."""
         parts = [counted(len(self.items), "item"), counted(self.votes.weight.sum(), "vote")]
         if self.marks is not None:
             parts[1] = counted(len(self.marks), self.marks.noun, self.marks.plural)
@@ -160,11 +174,11 @@ class Dataset(Displayed):
         return ", ".join([*parts, counted(len(self.classes), "class", "classes")])
 
     def with_origin(self, **changes: Any) -> "Dataset":
-        """Returns the same data with these fields of its origin changed."""
+        """Returns a copy of the Dataset with these fields of its origin changed."""
         return replace(self, origin=replace(self.origin, **changes))
 
     def noting(self, *notes: Note) -> "Dataset":
-        """Returns the same data with these notes after its own."""
+        """Returns a copy of the Dataset with these notes after its own."""
         return self.with_origin(notes=(*self.notes, *notes))
 
     def leading_with(self, note: Note) -> "Dataset":
@@ -173,7 +187,7 @@ class Dataset(Displayed):
 
     @property
     def name(self) -> str:
-        """Returns what pages and messages call the data."""
+        """Returns the name by which pages and messages call the data, which is usually that of its first file."""
         return self.origin.name
 
     @property
@@ -188,7 +202,7 @@ class Dataset(Displayed):
 
     @property
     def models(self) -> tuple[str, ...]:
-        """Returns the names that a labelling tool's export says are models."""
+        """Returns the names of the assessors that a labelling tool's export says are models."""
         return self.origin.models
 
     @property
@@ -198,7 +212,7 @@ class Dataset(Displayed):
 
     @property
     def picture_columns(self) -> list[str]:
-        """Returns the columns of `content` that spell the pictures out, and so are not worth showing as text."""
+        """Returns the names of the columns of `content` that spell the pictures out, and so are not worth showing."""
         return list(next(iter(self.pictures.values())).cells) if self.pictures else []
 
     @property
@@ -208,12 +222,12 @@ class Dataset(Displayed):
 
     @property
     def pinned(self) -> Bools:
-        """Returns, for each item, whether the user has fixed it to a class."""
+        """Returns an array that says, for each item, whether the user has fixed the item to a class."""
         return np.zeros(len(self.items), bool) if self.trusted is None else self.trusted != UNKNOWN
 
     @property
     def informed(self) -> Bools:
-        """Returns, for each item, whether it has a vote or a pin. A fit learns only from such items."""
+        """Returns an array that says, for each item, whether it has a vote or a fixed class for a fit to learn from."""
         return (self.votes_per_item > 0) | self.pinned
 
     @cached_property
@@ -228,7 +242,7 @@ class Dataset(Displayed):
 
     @cached_property
     def membership(self) -> sparse.csr_array:
-        """Returns an array of choices × classes, with 1 where a choice names a class."""
+        """Returns a sparse array with a row for each class or set that a vote may name, and 1 for each class in it."""
         members = [*((position,) for position in range(len(self.classes))), *self.votes.class_sets]
         starts = np.cumsum([0, *map(len, members)])
         columns = np.array([position for member in members for position in member], dtype=np.int64)
@@ -254,7 +268,7 @@ class Dataset(Displayed):
 
     @cached_property
     def votes_per_item(self) -> Floats:
-        """Returns each item's number of votes."""
+        """Returns an array with each item's number of votes."""
         return np.bincount(self.votes.item, self.votes.weight, len(self.items)).astype(float, copy=False)
 
     @cached_property
@@ -263,23 +277,22 @@ class Dataset(Displayed):
         return self.votes.where(self.votes.choice < len(self.classes)) if self.votes.class_sets else self.votes
 
     def choice_name(self, choice: int) -> str:
-        """Returns the class that a vote names, or its classes joined by " | "."""
+        """Returns the name of the class that a vote is for, or the names of its classes joined by " | "."""
         n_classes = len(self.classes)
         members = (choice,) if choice < n_classes else self.votes.class_sets[choice - n_classes]
         return " | ".join(str(self.classes[position]) for position in members)
 
     def without(self, excluded: Collection[Hashable]) -> "Dataset":
-        """Returns the same items and classes without these assessors and their votes, in every round."""
+        """Returns a Dataset of the same items and classes, less these assessors and their votes in every round."""
         if self.assessors is None or self.votes.assessor is None or not excluded:
             return self
         stays = ~self.assessors.isin([excluded] if isinstance(excluded, str) else list(excluded))
         keep = stays[self.votes.assessor]
         renumbered = (np.cumsum(stays) - 1)[self.votes.assessor[keep]]
-        votes = replace(self.votes.where(keep), assessor=renumbered)
         return replace(
             self,
             assessors=self.assessors[stays],
-            votes=votes,
+            votes=replace(self.votes.where(keep), assessor=renumbered),
             before_exclusion=self.before_exclusion or self,
             rounds={name: each.without(excluded) for name, each in self.rounds.items()},
             marks=None if self.marks is None else self.marks.of_assessors(stays),

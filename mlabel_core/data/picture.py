@@ -40,7 +40,7 @@ class Picture:
 
     @property
     def key(self) -> str:
-        """Returns the size and name under which the picture's embedding is saved. Names alone may recur in batches."""
+        """Returns the text under which the picture's embedding is saved: its size and name, since names may recur."""
         return f"{self.size} {self.name}"
 
 

@@ -102,7 +102,7 @@ def _array_in(upload: Upload) -> Floats:
 
 
 def _rows_of_items(items: pd.Index, size: int, orders: Mapping[str, Ints], file: str) -> tuple[Ints, str]:
-    """Returns each item's row of the array, or -1, and the words that say how the rows were matched."""
+    """Returns a pair: each item's row number in the array or -1, and a phrase that says how the rows were matched."""
     for name, positions in orders.items():
         if len(positions) == size and (known := positions[positions >= 0]).size == np.unique(known).size:
             rows = np.full(len(items) + 1, -1)

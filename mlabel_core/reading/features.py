@@ -60,7 +60,7 @@ def _finite_numbers(cells: Cells, decimal: str, where: str, notes: list[Note]) -
 
 
 def _categories(cells: Cells) -> Cells:
-    """Returns a column as categories, each under its commonest spelling."""
+    """Returns a column as a categorical Series, with each category under its commonest spelling."""
     coded = encode(cells)
     if is_text(coded.values):
         times = np.bincount(coded.codes + 1, minlength=len(coded.values) + 1)[1:].tolist()

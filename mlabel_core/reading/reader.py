@@ -20,12 +20,12 @@ from mlabel_core.reading.guess import Guess, Stated, check, feature_kind, guess
 from mlabel_core.reading.guess import labelled_columns as labelled_columns
 from mlabel_core.reading.mapping import NO_MAPPING, VERSION, Mapping, TableMapping, load_mapping
 from mlabel_core.reading.marks_and_comparisons import read_recognised, recognised
-from mlabel_core.reading.offers import fingerprint, offer_of
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
 from mlabel_core.reading.pictures.matching import with_pictures
 from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.reading.sources import Contents, Given, load, report_part
 from mlabel_core.reading.stating import stated_tables, unmapped
+from mlabel_core.reading.summary import fingerprint, offer_of
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import read_exports
 from mlabel_core.reading.tools.export import Export
@@ -78,8 +78,8 @@ def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.Dat
     sheets = read_sheets(upload, options, silently)
     named = [sheet for sheet in sheets if sheet.origin.sheet == options.sheet]
     table = flattened(Export.of(max(named or sheets, key=lambda sheet: sheet.frame.size)))
-    if table.sheet.fault:
-        raise InputError(table.sheet.fault)
+    if table.fault:
+        raise InputError(table.fault)
     frame = pd.DataFrame({column: text_cells(table.frame[column]).fillna("").array for column in table.columns})
     frame.attrs["doubts"] = tuple(doubt.message for doubt in table.doubts)
     return frame
@@ -187,19 +187,3 @@ class _Reader:
 def _is_layout_open(doubts: Iterable[Doubt]) -> bool:
     """Returns whether one of the doubts is about which columns hold the answers."""
     return any(doubt.code in ("two-readings", "left-out-columns") for doubt in doubts)
-
-
-# The three functions below are on their way out.
-def read_all(*votes: Any, on_progress: Progress | None = None, **options: Any) -> Reading:
-    from mlabel_core.reading.sources import BESIDE_VOTES, by_role
-
-    sources = by_role(votes, **{role: options.pop(role, None) for role in BESIDE_VOTES})
-    return read_files(sources, ReadOptions.from_json(options), on_progress=on_progress)
-
-
-def read_uploads(*arguments: Any, **named: Any) -> Any:
-    return read_files(*arguments, **named).one()
-
-
-def read_sources(*votes: Any, **options: Any) -> Any:
-    return read_all(*votes, **options).one()

@@ -29,7 +29,7 @@ class RawRow:
 
 @dataclass(frozen=True)
 class ColumnView:
-    """`role` is from COLUMN_ROLES. `question` is the one that a column of votes answers, if there are several."""
+    """A column as it was read. `role` is from COLUMN_ROLES, and `question` is named only if there are several."""
 
     name: str
     role: str
@@ -115,11 +115,6 @@ class Reading:
     tables: tuple[TableView, ...] = ()
     mapping: mappings.Mapping = field(default_factory=lambda: mappings.NO_MAPPING)
     readings: tuple[Offer, ...] = ()
-
-    @property
-    def is_certain(self) -> bool:
-        """Returns whether the reading has no doubt that the user has not accepted."""
-        return not self.doubts
 
     @property
     def first(self) -> Dataset:

@@ -19,7 +19,7 @@ from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names
 from mlabel_core.reading.formats import holds_tables, read_sheets
 from mlabel_core.reading.formats.columnar import read_parquet
-from mlabel_core.reading.formats.sheet import Origin, Sheet
+from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.reading.pictures import files as picture_files
 from mlabel_core.support.progress import Progress
@@ -175,10 +175,8 @@ def _path_of(source: Any) -> Path | None:
 def _sheet_from(source: Any, role: FileRole, number: int | None) -> Sheet:
     """Returns data in memory as a Sheet, without editing the data. `number` tells several of one role apart."""
     name = f"the {role} table" if number is None else f"{role} table {number}"
-    try:
+    with refusing((ValueError,), f"{name.capitalize()} is not a table", "Give a DataFrame."):
         frame = _frame_from(source, role)
-    except ValueError as error:
-        raise InputError(f"{name.capitalize()} is not a table ({error}). Give a DataFrame.") from error
     if frame.empty:
         raise InputError(f"{name.capitalize()} is empty. Give one with a row for each vote or item.")
     limits.check(frame.shape[1], limits.COLUMNS, name, "columns", "Give it with a row per vote.")

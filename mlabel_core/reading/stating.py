@@ -65,33 +65,33 @@ class Pointing:
 
 
 def stated_tables(exports: Sequence[Export], mapping: Mapping, edits: ReadOptions) -> dict[Table, Stated | None]:
-    """Returns each table with what is stated about it, or with None if the mapping says all that there is to say."""
-    found = [_found(export, edits.columns) for export in exports]
-    _require(exports[0], [name for name in edits.columns if not any(name in each for each in found)])
-    is_voting = [any(edits.columns[name] == "label" for name in each) for each in found]
+    """Returns a dict from each table to what is stated about it, or to None if the mapping leaves nothing to guess."""
+    common = {export: _spellings(export, edits.columns) for export in exports}
+    _refuse_missing(exports[0], [name for name in edits.columns if not any(name in own for own in common.values())])
+    voting = {export for export in exports if any(edits.columns[name] == "label" for name in common[export])}
     entries, tables = _entries(exports, mapping), {}
-    for export, columns, names_votes in zip(exports, found, is_voting, strict=True):
+    for export in exports:
         origin, entry = export.origin, entries.get(export)
         chosen: dict[str, Any] = {**edits.files.get(origin.file, {}), **edits.files.get(origin.name, {})}
-        own = _found(export, wanted := chosen.get("columns", {}))
-        _require(export, [name for name in wanted if name not in own])
-        roles = {column: edits.columns[name] for name, column in columns.items()}
-        if any(is_voting) and not names_votes:  # Leaving out the votes' "label" must not leave out the gold file's.
+        own = _spellings(export, wanted := chosen.get("columns", {}))
+        _refuse_missing(export, [name for name in wanted if name not in own])
+        roles = {column: edits.columns[name] for name, column in common[export].items()}
+        if voting and export not in voting:  # Leaving out the votes' "label" must not leave out the gold file's.
             roles = {c: role for c, role in roles.items() if role != "ignore" or not names.says(c, "label")}
         roles |= {column: wanted[name] for name, column in own.items()}
-        base = entry or TableMapping(origin.name, origin.role, source=export.sheet.source)  # type: ignore[arg-type]
-        role, round_name = chosen.get("role", base.role), str(chosen.get("round", base.round))
+        base = entry or TableMapping(origin.name, origin.role, source=export.source)  # type: ignore[arg-type]
+        role = chosen.get("role", base.role)
         layout = chosen.get("layout", edits.layout if role == "votes" else "auto")
         entry = entry if role == base.role else None
         is_open = not entry or roles or layout != "auto" or (role == "votes" and edits.empty != "auto")
-        table = Table(export, changed(base, role=role, round=round_name))
+        table = Table(export, changed(base, role=role, round=str(chosen.get("round", base.round))))
         tables[table] = _stated(export, entry, layout, roles, chosen) if is_open else None
     return tables
 
 
 def unmapped(table: Table, options: ReadOptions) -> Iterator[Doubt]:
-    """Yields doubts about the columns and rows of which a table's given mapping says nothing."""
-    named, skipped = set(_named(table.mapping)), len(table.mapping.skip_rows)
+    """Yields a doubt if a table has columns, or rows of figures, of which its given mapping says nothing."""
+    named, skipped = set(_mentioned(table.mapping)), len(table.mapping.skip_rows)
     if new := [column for column in table.export.columns if column not in named and table.frame[column].count()]:
         yield Doubt("new-columns", f"{table.name}: left out {listed(new)}, which the mapping does not mention.")
     if table.mapping.layout != "cross-table" and (rows := tidied(table, options)[0].mapping.skip_rows[skipped:]):
@@ -100,7 +100,7 @@ def unmapped(table: Table, options: ReadOptions) -> Iterator[Doubt]:
 
 
 def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict[str, str], chosen: Any) -> Stated:
-    """Returns a tool's or a mapping's statements about a table, with the user's layout and roles in their place."""
+    """Returns the layout, roles and questions that a tool or a mapping gives a table, overruled by the user's own."""
     before = {**export.roles, **dict.fromkeys(export.about_assessors, "about-assessor")}
     asked = {column: name for name, columns in export.questions.items() for column in columns}
     if entry and layout in ("auto", entry.layout):
@@ -116,67 +116,66 @@ def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict
 
 
 def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableMapping]:
-    """Returns each export's part of the mapping: the one of its name or, failing that, one that has its columns."""
-    unused, votes = list(mapping.tables), [each for each in mapping.tables if each.role == "votes"]
+    """Returns a dict from each table that the mapping covers to its entry, in the table's own spelling of the columns.
+
+    A table gets the entry of its name or, failing that, one that has its columns.
+    """
+    unused, entries = list(mapping.tables), {}
     for each in (each for each in mapping.tables if each.layout not in OTHER_LAYOUTS):
         ReadOptions(layout=each.layout or "auto", columns=each.columns)  # This refuses an unknown layout or role.
         if each.role == "votes" and not each.answers:
             raise InputError(f"The mapping reads {each.name} as votes, but names no answer column. Add one.")
-    entries = {}
     for export in exports:
         if entry := next((e for e in unused if e.name == export.origin.name and not _missing(e, export)), None):
             unused.remove(entry)
-        if entry := entry or _resembling(export, mapping):
-            entries[export] = _respelled(entry, export)
+        if entry := entry or _similar_entry(export, mapping):
+            own = _spellings(export, [*_mentioned(entry), *entry.fill_down])
+            entries[export] = changed(entry.renamed(own), fill_down=tuple(own[column] for column in entry.fill_down))
+    votes = [each for each in mapping.tables if each.role == "votes"]
     if votes and not any(entry.role == "votes" for entry in entries.values()):
-        _require(exports[0], _missing(votes[0], exports[0]) or exports[0].columns, ", which the mapping names")
+        _refuse_missing(exports[0], _missing(votes[0], exports[0]), ", which the mapping names")
+        raise InputError(f"The mapping names too few of the columns of {exports[0].origin.name}. Make a new mapping.")
     return entries
 
 
-def _resembling(export: Export, mapping: Mapping) -> TableMapping | None:
-    """Returns the mapping's entry for a sheet of the same name or else for the most of the export's columns."""
-    origin, fits = export.origin, {}
-    for place, each in enumerate(mapping.tables):
-        is_namesake = bool(origin.sheet) and each.name.endswith(f'"{origin.sheet}"')
-        shared = len(_found(export, _named(each)))
-        is_alike = origin.role in ("votes", each.role) and 2 * shared > len(export.columns)
-        if (is_namesake or is_alike) and not _missing(each, export):
-            fits[place] = (is_namesake, shared)
+def _similar_entry(export: Export, mapping: Mapping) -> TableMapping | None:
+    """Returns the mapping's entry for a sheet of the same name, or else for most of the table's columns, or None."""
+    origin, fits = export.origin, []
+    for entry in mapping.tables:
+        is_namesake = bool(origin.sheet) and entry.name.endswith(f'"{origin.sheet}"')
+        shared = len(_spellings(export, _mentioned(entry)))
+        is_alike = origin.role in ("votes", entry.role) and 2 * shared > len(export.columns)
+        if (is_namesake or is_alike) and not _missing(entry, export):
+            fits.append((is_namesake, shared, entry))
     if not fits:
         return None
-    entry = mapping.tables[max(fits, key=fits.__getitem__)]
+    *_, entry = max(fits, key=lambda fit: fit[:2])
     earlier = [each.name.rpartition(".")[0] for each in mapping.tables if each.assessor == entry.assessor or each.round]
     owner, round_name = rounds_in([*earlier, origin.owner])[-1]
     return changed(entry, name=origin.name, assessor=entry.assessor and owner, round=entry.round and round_name)
 
 
-def _named(entry: TableMapping) -> list[str]:
-    """Returns every column that a table's mapping mentions."""
+def _mentioned(entry: TableMapping) -> list[str]:
+    """Returns the name of every column that a table's mapping mentions."""
     return [*entry.columns, *filter(None, (c for a in entry.answers for c in (a.column, a.assessor_column)))]
 
 
 def _missing(entry: TableMapping, export: Export) -> list[str]:
-    """Returns the columns that a table's mapping needs and the export lacks."""
-    needed = [*entry.fill_down, *(c for c in _named(entry) if entry.columns.get(c, "label") in _ESSENTIAL)]
-    found = _found(export, needed)
+    """Returns the names of the columns that a mapping's entry needs and the table lacks."""
+    needed = [*entry.fill_down, *(c for c in _mentioned(entry) if entry.columns.get(c, "label") in _ESSENTIAL)]
+    found = _spellings(export, needed)
     return [column for column in needed if column not in found]
 
 
-def _respelled(entry: TableMapping, export: Export) -> TableMapping:
-    """Returns a table's mapping with the export's own spelling of each column, and without those that it lacks."""
-    own = _found(export, [*_named(entry), *entry.fill_down])
-    return changed(entry.renamed(own), fill_down=tuple(own[column] for column in entry.fill_down))
-
-
-def _found(export: Export, wanted: Iterable[str]) -> dict[str, str]:
-    """Returns the export's column for each of these names that it has, in any letter case."""
+def _spellings(export: Export, wanted: Iterable[str]) -> dict[str, str]:
+    """Returns a dict from each wanted name that the table has, in any letter case, to the table's own spelling."""
     known = {folded(column): column for column in reversed(export.columns)} if wanted else {}
     found = {name: name if name in export.frame else known.get(folded(name)) for name in wanted}
     return {name: column for name, column in found.items() if column}
 
 
-def _require(export: Export, missing: list[str], why: str = "") -> None:
-    """Raises an InputError that lists the export's columns, if any are `missing`."""
+def _refuse_missing(export: Export, missing: list[str], why: str = "") -> None:
+    """Raises an InputError that lists the table's columns, if any are `missing`."""
     if missing:
         held = listed(export.columns, most=12)
         raise InputError(f"{export.origin.name} has no column {listed(missing)}{why}. It has {held}.")

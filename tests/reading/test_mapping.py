@@ -48,6 +48,8 @@ def test_a_mapping_reads_next_week_s_export_and_asks_only_about_what_is_new(tmp_
     assert [doubt.code for doubt in grown.doubts] == ["new-columns"]
     with pytest.raises(InputError, match='no column "zwei", which the mapping names'):
         read("key,ein / z,1", mapping=path)
+    with pytest.raises(InputError, match=r"names too few of the columns of wider\.csv"):
+        read(file("key,ein,zwei,a,b,c / z,1,2,3,4,5", "wider.csv"), mapping=path)
 
 
 def test_a_new_file_is_a_new_assessor_under_a_mapping():

@@ -56,7 +56,7 @@ def folder_at_hand() -> Path | None:
 
 
 def open_model(folder: str | os.PathLike[str] | None, on_progress: Progress) -> "PictureModel":
-    """Returns the model in this folder, or else the usual one, which is downloaded if need be."""
+    """Returns the PictureModel in this folder, or else the usual model, which is downloaded if need be."""
     if not is_installed():
         raise InputError(f"Features from pictures need the extra mlabel[embed]. In mlabel's folder, run: {INSTALL}")
     return PictureModel(Path(folder or folder_at_hand() or _download(on_progress)).expanduser())
@@ -128,7 +128,7 @@ class PictureModel:
         return network.float().eval()
 
     def _refusal(self) -> InputError:
-        """Returns the error for a folder that does not hold the model."""
+        """Returns the InputError for a folder that does not hold the model."""
         return InputError(f"{self._folder} does not hold a DINOv2 model. Put {NAME}'s {_CONFIG} and {_WEIGHTS} there.")
 
 

@@ -29,7 +29,10 @@ _SMOOTH_SIDE = 32
 
 
 def decode(picture: Picture, side: int) -> "PIL.Image.Image":
-    """Returns the picture upright, in RGB on white, without metadata and fitted in a square. Raises Unreadable."""
+    """Returns a Pillow image of the picture: upright, in RGB on white, without metadata and at most `side` each way.
+
+    Raises Unreadable for a picture that is damaged, too large or of another format.
+    """
     from PIL import Image, ImageOps, UnidentifiedImageError  # Pillow is slow to import, and most data has no pictures.
 
     too_large = f"has more than the limit of {MOST_PIXELS / 1e6:,.0f} million pixels"
@@ -67,7 +70,7 @@ class Thumbnail:
 
 
 def thumbnail(picture: Picture | None, side: int) -> Thumbnail:
-    """Returns the picture encoded afresh within a square of this side, or else the reason why it cannot be shown."""
+    """Returns a Thumbnail with the picture as a `data:` address, or else with the reason why it cannot be shown."""
     if picture is None:
         return Thumbnail(problem="No picture matches this item.")
     try:

@@ -1,1 +1,0 @@
-"""Former homes of names that have moved."""

@@ -1,1 +1,0 @@
-from mlabel_core.reading.embeddings import with_embeddings as with_embeddings
