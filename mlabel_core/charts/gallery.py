@@ -5,7 +5,7 @@ from functools import partial
 
 from mlabel_core.charts.playback.items import tally
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.reading.pictures.thumbnails import Thumbnail, thumbnail
+from mlabel_core.data.picture import Thumbnail, thumbnail
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.threads import in_threads
 from mlabel_core.support.wording import told_apart

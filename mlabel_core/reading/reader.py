@@ -21,7 +21,7 @@ from mlabel_core.reading.guess import labelled_columns as labelled_columns
 from mlabel_core.reading.mapping import NO_MAPPING, VERSION, Mapping, TableMapping, load_mapping
 from mlabel_core.reading.marks_and_comparisons import read_recognised, recognised
 from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
-from mlabel_core.reading.pictures.matching import with_pictures
+from mlabel_core.reading.pictures import with_pictures
 from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.reading.sources import Contents, Given, load, report_part
 from mlabel_core.reading.stating import stated_tables, unmapped

@@ -21,7 +21,7 @@ from mlabel_core.reading.formats import holds_tables, read_sheets
 from mlabel_core.reading.formats.columnar import read_parquet
 from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
-from mlabel_core.reading.pictures import files as picture_files
+from mlabel_core.reading.pictures import Archive, pictures_in_bytes, pictures_in_folder, suffix_of, zipped
 from mlabel_core.support.progress import Progress
 
 # An upload, or a role with a path, a file object or data in memory.
@@ -53,7 +53,7 @@ def upload_from(source: Any, role: FileRole = "votes") -> Upload:
         if not path:
             content = source.read()
         elif role == "pictures" and path.is_dir():
-            return Upload(f"{path.resolve().name}.zip", picture_files.zipped(path), role)
+            return Upload(f"{path.resolve().name}.zip", zipped(path), role)
         else:
             limits.check_file(path.stat().st_size, where)
             with path.open("rb") as stream:
@@ -86,7 +86,7 @@ class Contents:
 
     def add_sheet(self, sheet: Sheet) -> None:
         """Keeps a table, with a file's name in place of each picture whose bytes are in a cell."""
-        named, pictures = picture_files.pictures_in_bytes(sheet.frame, self._digests)
+        named, pictures = pictures_in_bytes(sheet.frame, self._digests)
         self.pictures += pictures
         self.sheets.append(replace(sheet, frame=sheet.frame.assign(**named)) if named else sheet)
 
@@ -104,10 +104,10 @@ class Contents:
             self.embeddings = upload
         elif content.startswith(b"\x93NUMPY"):
             self.arrays.append(upload)
-        elif is_picture_name(name) and picture_files.suffix_of(content):
+        elif is_picture_name(name) and suffix_of(content):
             self.add_pictures(name, [Picture(name, len(content), partial(bytes, content))])
         elif upload.role == "pictures":
-            self.add_pictures(name, picture_files.Archive(content, name).pictures())
+            self.add_pictures(name, Archive(content, name).pictures())
         else:
             return content.startswith(b"PK\x03\x04") and self._add_from_zip(upload)
         return True
@@ -115,7 +115,7 @@ class Contents:
     def _add_from_zip(self, upload: Upload) -> bool:
         """Keeps the pictures in a zip, and returns True if the zip holds pictures and no table."""
         with suppress(InputError):  # The reader of tables explains a damaged zip.
-            archive = picture_files.Archive(upload.content, upload.name)
+            archive = Archive(upload.content, upload.name)
             is_workbook = {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist())
             pictures = [] if is_workbook else archive.pictures()  # A workbook's logo is no item's.
             if pictures and not holds_tables(archive.namelist()):
@@ -133,9 +133,9 @@ def load(given: Sequence[Given], options: ReadOptions, report: Progress) -> Cont
         path = _path_of(source)
         # Pictures on disk are read where they lie, so they may be of any size.
         if role == "pictures" and path and os.path.isdir(path):  # noqa: PTH112
-            contents.add_pictures(str(source), picture_files.pictures_in_folder(path))
+            contents.add_pictures(str(source), pictures_in_folder(path))
         elif role == "pictures" and path and zipfile.is_zipfile(path):
-            contents.add_pictures(path.name, picture_files.Archive(path, path.name).pictures())
+            contents.add_pictures(path.name, Archive(path, path.name).pictures())
         elif role != "pictures" and isinstance(source, pd.DataFrame | pd.Series | np.ndarray | Mapping):
             alike = [position for position, (other, _) in enumerate(sources) if other == role]
             contents.add_sheet(_sheet_from(source, role, alike.index(done) + 1 if len(alike) > 1 else None))

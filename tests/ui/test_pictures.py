@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 from mlabel_core.cli import main
 from mlabel_core.data.picture import Picture
-from mlabel_core.reading.pictures import model
+from mlabel_core.reading import embeddings
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.work.record import record_of, restore
 from mlabel_core.work.store import Store
@@ -66,8 +66,8 @@ def test_a_confused_pair_and_the_report_have_galleries(tmp_path):
 
 def test_a_zip_joins_the_work_and_the_button_saves_features_with_it(monkeypatch):
     monkeypatch.setattr("mlabel_core.work.embedding.open_model", lambda *_: MeanColour())
-    monkeypatch.setattr(model, "is_installed", lambda: True)
-    monkeypatch.setattr(model, "folder_at_hand", lambda: None)
+    monkeypatch.setattr(embeddings, "is_installed", lambda: True)
+    monkeypatch.setattr(embeddings, "folder_at_hand", lambda: None)
     app = opened("data", work(with_pictures=False))
     assert "Compute features" not in [button.label for button in app.button]
     app.file_uploader[-1].set_value([("photos.zip", zip_of(FILES), "application/zip")])
@@ -80,7 +80,7 @@ def test_a_zip_joins_the_work_and_the_button_saves_features_with_it(monkeypatch)
 
 
 def test_without_the_extra_the_page_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(model, "is_installed", lambda: False)
+    monkeypatch.setattr(embeddings, "is_installed", lambda: False)
     app = opened("data", work())
     assert any('pip install ".[embed]"' in caption.value for caption in app.caption)
     assert next(button for button in app.button if button.label == "Compute features").disabled

@@ -9,8 +9,7 @@ import streamlit as st
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import summary
-from mlabel_core.reading.pictures import model
+from mlabel_core.reading import embeddings, summary
 from mlabel_core.support.progress import Stopped
 from mlabel_core.support.wording import counted, listed, shortened
 from mlabel_core.teaching.samples import SAMPLES
@@ -122,15 +121,15 @@ def offer_features() -> None:
     if st.session_state.get(_ASKED) == key:
         with outcome:
             _compute_features(project, key)
-    needs = f"It needs the extra `mlabel[embed]`: in mlabel's folder, run `{model.INSTALL}` and start it again."
-    if model.is_installed():
-        download = "" if model.folder_at_hand() else f" The first time, it downloads {model.DOWNLOAD}."
+    needs = f"It needs the extra `mlabel[embed]`: in mlabel's folder, run `{embeddings.INSTALL}` and start it again."
+    if is_installed := embeddings.is_installed():
+        download = "" if embeddings.folder_at_hand() else f" The first time, it downloads {embeddings.DOWNLOAD}."
         needs = f"It runs on this server, at roughly 1,000 pictures a minute.{download}"
     offer = place.container(gap="xsmall")
     gain = f"A small pretrained model can turn {counted(waiting, 'picture')} into features for the fit"
     offer.caption(f"{gain}, which helps most where items have few votes. {needs}")
     ask = partial(st.session_state.update, {_ASKED: key})
-    offer.button("Compute features", icon=":material/image_search:", disabled=not model.is_installed(), on_click=ask)
+    offer.button("Compute features", icon=":material/image_search:", disabled=not is_installed, on_click=ask)
 
 
 def _compute_features(project: Project, key: object) -> None:

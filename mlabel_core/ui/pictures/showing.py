@@ -10,7 +10,7 @@ import streamlit as st
 
 from mlabel_core.charts.gallery import tiles
 from mlabel_core.data.dataset import Dataset
-from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.data.picture import thumbnail
 from mlabel_core.support.arrays import Ints
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.templating import rendered

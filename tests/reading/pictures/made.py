@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from mlabel_core.data.picture import Picture
+from mlabel_core.data.picture import Picture, decode
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.work.project import Project
 
 RED, GREEN, BLUE = (200, 0, 0), (0, 200, 0), (0, 0, 200)

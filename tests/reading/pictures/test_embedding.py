@@ -9,9 +9,9 @@ from sklearn.datasets import load_sample_images
 
 import mlabel_core as ml
 from mlabel_core.cli import main
+from mlabel_core.reading import embeddings
+from mlabel_core.reading.embeddings import cache_path
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.pictures import model
-from mlabel_core.reading.pictures.model import cache_path
 from mlabel_core.support.progress import Stopped
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.embedding import embedded, pictures_to_embed
@@ -20,7 +20,7 @@ from mlabel_core.work.record import record_of, restore
 from mlabel_core.work.workfile import pack, unpack
 from tests.reading.pictures.made import MeanColour, png, saved, zip_of
 
-needs_the_extra = pytest.mark.skipif(not model.is_installed(), reason="needs mlabel[embed]")
+needs_the_extra = pytest.mark.skipif(not embeddings.is_installed(), reason="needs mlabel[embed]")
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def fit_with(tmp_path, files, *arguments):
 
 
 def test_without_the_extra_it_says_how_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(model, "find_spec", lambda name: None)
+    monkeypatch.setattr(embeddings, "find_spec", lambda name: None)
     ran = fit_with(tmp_path, {"a.png": png("red")}, "--embed")
     assert ran.exit_code == 2 and 'pip install ".[embed]"' in ran.stderr
 
@@ -99,7 +99,7 @@ def test_a_download_is_announced_and_happens_only_when_asked(tmp_path, monkeypat
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    monkeypatch.setattr(model, "folder_at_hand", lambda: None)
+    monkeypatch.setattr(embeddings, "folder_at_hand", lambda: None)
     files = {"a.png": png("red"), "b.png": png("blue")}
     assert fit_with(tmp_path, files).exit_code == 0
     assert "does not hold a DINOv2 model" in fit_with(tmp_path, files, "--embed-model", str(tmp_path)).stderr
@@ -126,7 +126,7 @@ def test_the_real_model_tells_a_temple_from_a_flower_and_then_works_offline(tmp_
     inputs = {"layout": "wide", "pictures": tmp_path / "pictures.zip"}
     cached = ml.read(tmp_path / "votes.csv", **inputs, embed=True).features
     cache_path().unlink()
-    features = ml.read(tmp_path / "votes.csv", **inputs, embed=model.folder_at_hand()).features
+    features = ml.read(tmp_path / "votes.csv", **inputs, embed=embeddings.folder_at_hand()).features
     np.testing.assert_allclose(features, cached, atol=1e-4)
     likeness = np.corrcoef(features)
     assert features.shape == (6, 384)

@@ -3,7 +3,7 @@ import base64
 import pandas as pd
 import pytest
 
-from mlabel_core.reading.pictures.matching import match
+from mlabel_core.reading.pictures import match
 from tests.reading.pictures.made import picture
 
 

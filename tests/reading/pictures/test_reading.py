@@ -13,8 +13,8 @@ from sklearn.datasets import load_digits
 
 import mlabel_core as ml
 from mlabel_core.cli import main
+from mlabel_core.data.picture import decode
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.reading.pictures.thumbnails import decode
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.project import Project

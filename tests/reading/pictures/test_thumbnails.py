@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from mlabel_core.data.picture import MOST_BYTES, Picture
-from mlabel_core.reading.pictures.thumbnails import decode, thumbnail
+from mlabel_core.data.picture import MOST_BYTES, Picture, decode, thumbnail
 from tests.reading.pictures.made import BLUE, RED, picture, png, saved
 
 
