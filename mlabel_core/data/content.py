@@ -21,7 +21,7 @@ _ANSWER_WORDS = {
 
 def with_content(table: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
     """Returns `table` with the columns of `content`, which has the same rows, inserted after its column `item`."""
-    own = content.reset_index(drop=True).set_axis(input_names(content, table.columns), axis=1)
+    own = content.reset_index(drop=True).set_axis(list(input_names(content, table.columns)), axis=1)
     return pd.concat([table[["item"]], own, table.drop(columns="item")], axis=1)
 
 

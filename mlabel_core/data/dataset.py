@@ -251,7 +251,8 @@ class Dataset(Displayed):
     def sparse_counts(self) -> sparse.csr_array:
         """Returns each item's votes for each class, as a sparse array of items × classes."""
         votes, shape = self.votes, (len(self.items), self.membership.shape[0])
-        return sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape) @ self.membership
+        by_choice = sparse.csr_array((votes.weight, (votes.item, votes.choice)), shape=shape)
+        return sparse.csr_array(by_choice @ self.membership)
 
     @cached_property
     def counts(self) -> Floats:

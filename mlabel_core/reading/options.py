@@ -51,12 +51,12 @@ OTHER_ROLES = (
 )  # fmt: skip
 
 FILE_ROLES = {
-    "votes": "votes",
-    "items": "facts about the items",
-    "gold": "known true classes",
-    "hierarchy": "a parent-child table of classes",
-    "assessors": "facts about the assessors",
-    "ignore": "left out",
+    "votes": "Votes",
+    "items": "Facts about the items",
+    "gold": "Known true classes",
+    "hierarchy": "A parent-child table of classes",
+    "assessors": "Facts about the assessors",
+    "ignore": "Left out",
 }
 
 ALL_SHEETS = "*"

@@ -158,9 +158,9 @@ def as_json(data: Dataset) -> dict[str, Any]:
 def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     """Returns a table with a row for each of the first items: its id, its counts in words, its gold and its content."""
     table, votes = pd.DataFrame({"item": data.items[:rows].map(str)}), data.votes.where(data.votes.item < rows)
-    counts = pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum()
+    counts = pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum().reset_index(name="votes")
     said: list[list[tuple[str, float]]] = [[] for _ in table.index]
-    for (item, choice), number in counts.sort_values(ascending=False, kind="stable").to_dict().items():
+    for item, choice, number in counts.sort_values("votes", ascending=False, kind="stable").itertuples(index=False):
         said[item].append((data.choice_name(choice), number))
     table["votes"] = [tallied(each, most=_PREVIEW_CLASSES) for each in said]
     if data.has_gold:

@@ -18,7 +18,7 @@ from mlabel_core.reading.stating import WHO, Pointing
 from mlabel_core.support.progress import Stopped
 from mlabel_core.support.wording import counted, listed, shortened, told_apart
 from mlabel_core.ui.background import in_background
-from mlabel_core.ui.data import controls
+from mlabel_core.ui.data import controls, sources
 from mlabel_core.ui.data.attempt import Attempt, MayBelong, dismiss, fresh_key, refers_to
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.state import current_project, remembered
@@ -71,7 +71,7 @@ def ask(attempt: Attempt) -> None:
         if tables:
             tabs["Three questions"] = partial(ask_three_questions, attempt, tables)
         tabs["Options"] = partial(controls.edit_options, attempt, "mend")
-        tabs["Files"] = partial(controls.edit_files, attempt, "mend")
+        tabs["Files"] = partial(sources.edit_files, attempt, "mend")
         controls.show_tabs(tabs, tabs_key)
 
 
@@ -108,7 +108,7 @@ def _offer_to_add(attempt: Attempt, *, shares_ids: bool) -> None:
     reason = "The ids match." if shares_ids else "Alone, no votes were found there."
     st.info(f"**Add {literal(files)} to {literal(work)}?** {reason}", icon=":material/library_add:")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        role = controls.choose_file_role("It holds", fresh_key("joining"))
+        role = sources.choose_file_role("It holds", fresh_key("joining"))
         added = [replace(each, role=role) for each in attempt.uploads]
         st.button("Add to this work", type="primary", on_click=Attempt.of_current().add, args=(added,))
         st.button("Start new work with it", on_click=replace(attempt, may_join=False).request)

@@ -1,4 +1,4 @@
-"""The controls that edit a reading: its table's roles, its options, its files, its questions and its classes.
+"""The controls that edit a reading: its table's roles, its options, its questions and its classes.
 
 A `scope` keeps apart the widgets of a waiting reading and those of the current one.
 """
@@ -10,9 +10,8 @@ from typing import Any
 
 import streamlit as st
 
-from mlabel_core.reading.options import COLUMN_ROLES, DEFAULT_OPTIONS, FILE_ROLES, LAYOUTS, OTHER_LAYOUTS, Upload
+from mlabel_core.reading.options import COLUMN_ROLES, DEFAULT_OPTIONS, FILE_ROLES, LAYOUTS, OTHER_LAYOUTS
 from mlabel_core.reading.result import Reading, TableView
-from mlabel_core.reading.sources import BESIDE_VOTES, FileRole
 from mlabel_core.reading.summary import preview_questions, votes_per_class
 from mlabel_core.support.wording import told_apart
 from mlabel_core.ui.data.attempt import Attempt, fresh_key
@@ -24,7 +23,6 @@ from mlabel_core.work.rereading import options_with
 
 _WIDTH, _MOST_COLUMNS = 240, 60
 _AUTO = "Decide for me"
-_TABLE_ROLES = {role: text.capitalize() for role, text in FILE_ROLES.items()}
 _LAYOUTS = {name: text.capitalize() for name, text in (LAYOUTS | OTHER_LAYOUTS).items()}
 _REPEATS = {"latest": "Keep the latest", "all": "Count them all", "ticks": "Join them as ticks"}
 _TICKS = {"ask": "Ask me", "candidates": "One of these", "each": "All of these", "whole": "A class of their own"}
@@ -88,7 +86,7 @@ def edit_table(attempt: Attempt, reading: Reading) -> None:
     alike = [each for each in reading.tables if each.role == table.role and [c.name for c in each.columns] == names]
     if len(reading.tables) > 1:
         role = tied(f"{key}-role", table.role, lambda chosen: edit([table], role=chosen))
-        row.selectbox("It holds", _TABLE_ROLES, format_func=_TABLE_ROLES.__getitem__, width=_WIDTH, **role)
+        row.selectbox("It holds", FILE_ROLES, format_func=FILE_ROLES.__getitem__, width=_WIDTH, **role)
     if len(columns) > _MOST_COLUMNS:
         sought = row.text_input(f"Find among the {len(columns):,} columns", key="data-find").casefold()
         columns = [(position, column) for position, column in columns if sought in column.name.casefold()]
@@ -136,35 +134,6 @@ def edit_options(attempt: Attempt, scope: str) -> None:
     if options != DEFAULT_OPTIONS:
         hint = "Forgets every choice about the reading, with the merged classes and the settled doubts."
         buttons.form_submit_button("Guess again", on_click=attempt.request, args=(DEFAULT_OPTIONS,), help=hint)
-
-
-def choose_file_role(label: str, key: str) -> FileRole:
-    """Returns the role that the visitor picks for a new file, such as "gold". With "votes" the reader decides."""
-    titles = _TABLE_ROLES | {"votes": _AUTO, "pictures": "Pictures, in a zip"}
-    return st.selectbox(label, ("votes", *BESIDE_VOTES), format_func=titles.__getitem__, key=key, width=_WIDTH)
-
-
-def edit_files(attempt: Attempt, scope: str) -> None:
-    """Shows the controls that remove a file, and that add a file or a saved mapping."""
-    uploads, adding = attempt.uploads, fresh_key(f"{scope}-add")
-
-    def remove(position: int) -> None:
-        """Asks to read without the file at this position, and without the choices that were made for it."""
-        chosen = {key: own for key, own in attempt.options.files.items() if not key.startswith(uploads[position].name)}
-        replace(attempt, uploads=(*uploads[:position], *uploads[position + 1 :])).request(files=chosen)
-
-    def add() -> None:
-        """Asks to read the file in the box too."""
-        if file := st.session_state[adding]:
-            attempt.add([Upload(file.name, file.getvalue(), role)])
-
-    if len(uploads) > 1:
-        names = told_apart([upload.name for upload in uploads], 40)
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        at = row.selectbox("File", range(len(names)), 0, names.__getitem__, fresh_key(f"{scope}-file"), width=_WIDTH)
-        row.button("Remove it", key=f"data-{scope}-remove", on_click=remove, args=(at,))
-    role = choose_file_role("Add a file or mapping. It holds", f"data-{scope}-adds")
-    st.file_uploader("File to add", key=adding, on_change=add, label_visibility="collapsed")
 
 
 def edit_questions(attempt: Attempt, project: Project) -> None:

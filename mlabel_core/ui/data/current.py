@@ -14,7 +14,7 @@ from mlabel_core.support.progress import Stopped
 from mlabel_core.support.wording import counted, listed, shortened
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.ui.background import discard, in_background
-from mlabel_core.ui.data import controls
+from mlabel_core.ui.data import controls, sources
 from mlabel_core.ui.data.asking import ask_three_questions
 from mlabel_core.ui.data.attempt import Attempt
 from mlabel_core.ui.navigation import page
@@ -106,7 +106,7 @@ def _show_files(attempt: Attempt, project: Project) -> None:
     hint = "Upload it together with your next export, and that is read in the same way with no question."
     mapping = project.reading.mapping.to_bytes
     st.download_button("Download the mapping", mapping, "mapping.json", help=hint, icon=":material/download:")
-    controls.edit_files(attempt, "current")
+    sources.edit_files(attempt, "current")
 
 
 def offer_features() -> None:

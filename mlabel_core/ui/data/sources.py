@@ -1,13 +1,19 @@
-"""Where data comes from: an upload, pasted text or a sample, and the templates for a file of one's own."""
+"""Where data comes from: an upload, pasted text, a sample or a template, and files that are added later."""
+
+from dataclasses import replace
 
 import streamlit as st
 
-from mlabel_core.reading.options import LAYOUTS, Upload
+from mlabel_core.reading.options import FILE_ROLES, LAYOUTS, FileRole, Upload
+from mlabel_core.reading.sources import BESIDE_VOTES
 from mlabel_core.reading.templates import TEMPLATES, template
+from mlabel_core.support.wording import told_apart
 from mlabel_core.teaching.samples import SAMPLES
-from mlabel_core.ui.data.attempt import Attempt, pending
+from mlabel_core.ui.data.attempt import Attempt, fresh_key, pending
 from mlabel_core.ui.state import current_project, open_sample
 from mlabel_core.ui.url import tied
+
+_WIDTH = 240
 
 
 def show_sources() -> None:
@@ -68,3 +74,32 @@ def _show_templates() -> None:
         if len(TEMPLATES[layout]) > 1:
             st.caption(name)
         st.code(text, language=None)
+
+
+def choose_file_role(label: str, key: str) -> FileRole:
+    """Returns the role that the visitor picks for a new file, such as "gold". With "votes" the reader decides."""
+    titles = FILE_ROLES | {"votes": "Decide for me", "pictures": "Pictures, in a zip"}
+    return st.selectbox(label, ("votes", *BESIDE_VOTES), format_func=titles.__getitem__, key=key, width=_WIDTH)
+
+
+def edit_files(attempt: Attempt, scope: str) -> None:
+    """Shows the controls that remove a file, and that add a file or a saved mapping."""
+    uploads, adding = attempt.uploads, fresh_key(f"{scope}-add")
+
+    def remove(position: int) -> None:
+        """Asks to read without the file at this position, and without the choices that were made for it."""
+        chosen = {key: own for key, own in attempt.options.files.items() if not key.startswith(uploads[position].name)}
+        replace(attempt, uploads=(*uploads[:position], *uploads[position + 1 :])).request(files=chosen)
+
+    def add() -> None:
+        """Asks to read the file in the box too."""
+        if file := st.session_state[adding]:
+            attempt.add([Upload(file.name, file.getvalue(), role)])
+
+    if len(uploads) > 1:
+        names = told_apart([upload.name for upload in uploads], 40)
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        at = row.selectbox("File", range(len(names)), 0, names.__getitem__, fresh_key(f"{scope}-file"), width=_WIDTH)
+        row.button("Remove it", key=f"data-{scope}-remove", on_click=remove, args=(at,))
+    role = choose_file_role("Add a file or mapping. It holds", f"data-{scope}-adds")
+    st.file_uploader("File to add", key=adding, on_change=add, label_visibility="collapsed")
