@@ -17,7 +17,7 @@ from mlabel_core.data.errors import InputError, NoTable
 from mlabel_core.data.picture import Picture, is_picture_name
 from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names
-from mlabel_core.reading.formats import holds_tables, read_sheets
+from mlabel_core.reading.formats import read_sheets, table_files
 from mlabel_core.reading.formats.columnar import read_parquet
 from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
@@ -118,7 +118,7 @@ class Contents:
             archive = Archive(upload.content, upload.name)
             is_workbook = {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist())
             pictures = [] if is_workbook else archive.pictures()  # A workbook's logo is no item's.
-            if pictures and not holds_tables(archive.namelist()):
+            if pictures and not table_files(archive.namelist()):
                 self.add_pictures(upload.name, pictures)
                 return True
             self.pictures += pictures
