@@ -12,7 +12,7 @@ import pandas as pd
 
 import mlabel_core as ml
 from benchmarks.crowd_sets import USUAL_FOLDER
-from mlabel_core.analysis.allocation.advice import advise
+from mlabel_core.analysis.allocation.advice import Advice
 from mlabel_core.inference.scoring import accuracy
 
 SETS = ("dog", "income94", "medical_cause", "rte", "temporal_order", "weather_amt")
@@ -35,12 +35,12 @@ def replay(data: ml.Dataset, seed: int) -> dict[str, float]:
         return 100 * score.value
 
     def bought(held: np.ndarray, budget: int) -> np.ndarray:
-        return np.array(advise({"": fit(held)}, budget, MOST).votes.reindex(data.items, fill_value=0) + held)
+        return np.array(Advice({"": fit(held)}, budget, MOST).votes.reindex(data.items, fill_value=0) + held)
 
     start = held = np.full(n, START)
     for _ in range(ROUNDS):
         held = bought(held, n // 4)
-    forecast, spent = advise({"": fit(start)}, n // 4, MOST).forecast, ROUNDS * (n // 4)
+    forecast, spent = Advice({"": fit(start)}, n // 4, MOST).forecast, ROUNDS * (n // 4)
     row = {"start": right(start), "start, forecast": 100 * forecast.now}
     ways = {"in_rounds": held, "at_once": bought(start, spent), "evenly": start + 2}
     for way, end in ways.items():

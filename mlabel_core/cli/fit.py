@@ -116,7 +116,7 @@ def fit_all(
 
     It raises the error instead if the main question fails, or all do.
     """
-    from mlabel_core.work.review.fits import fit_or_refusal
+    from mlabel_core.work.review.labels import fit_or_refusal
 
     outcomes, some_have_gold = {}, any(data.has_gold for data in project.datasets.values())
     for done, (name, each) in enumerate(project.by_question.items()):
@@ -135,8 +135,7 @@ def _write_labels(project: "Project", results: dict[str, "Result"], per_group: s
 
     from mlabel_core.analysis.disagreement.groups.labels import group_labels, grouping_or_camps
     from mlabel_core.work.export import write_table
-    from mlabel_core.work.review.labels import plain_labels
-    from mlabel_core.work.review.sheet import plain_sheet
+    from mlabel_core.work.review.labels import plain_labels, plain_sheet
 
     tables = [plain_sheet(project, results) if project.has_several else plain_labels(project, *results.values())]
     if per_group:

@@ -70,10 +70,10 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
             if not project.has_several:
                 raise
             raise InputError(f'Question "{name}": {error} To give one question a level: --level NAME=LEVEL.') from error
-        scaled = scaled.on(name).choosing(level=level, order=None if order is None else tuple(order))
+        scaled = scaled.choosing(name, level=level, order=None if order is None else tuple(order))
     if all(each.chosen.level == "nominal" for each in scaled.by_question.values()):
         check_level("nominal", order_of.get(None))
-    return scaled.on(project.question)
+    return scaled
 
 
 def _addressed(project: "Project", text: str) -> tuple[str | None, str]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
-from scipy import sparse
 
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.blocks import softmax, softmax_in_place
 from mlabel_core.inference.em import LEAST_PRIOR, Iteration
 from mlabel_core.inference.folds import SAMPLE_CELLS, shuffled
+from mlabel_core.inference.votes.confusion import summing
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted
 
@@ -141,14 +141,14 @@ def vote_correlation(
     telling = np.maximum(1 - hyperpriors.ABSORBED_VOTES / np.maximum(data.votes_per_item, 1), 0)
     cost = np.bincount(data.votes.item, minlength=len(telling)) * prediction.shape[1]
     if cost[telling > 0].sum() > SAMPLE_CELLS:
-        order = (order := shuffled(data))[telling[order] > 0]
+        order = shuffled(data)[telling[shuffled(data)] > 0]
         telling[order[np.searchsorted(np.cumsum(cost[order]), SAMPLE_CELLS) + 1 :]] = 0
     votes = np.flatnonzero(telling[data.votes.item])
     item, number = data.votes.item[votes], data.votes.weight[votes]
 
     log_weights = of_votes(votes)
     rates = np.asfortranarray(np.exp(log_weights / weights[votes, None]))
-    by_item = sparse.csr_array((np.ones(len(votes)), (item, np.arange(len(votes)))), (len(telling), len(votes)))
+    by_item = summing(item, len(telling))
     rest = (by_item @ log_weights)[item] - log_weights / number[:, None]
     log_prediction, independent_votes = np.log(prediction[item]), (by_item @ weights[votes])[item]
     for at, correlation in enumerate(correlations):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Set
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ _METHODS = ("naive", "em", "em-prior", "soft")
 _FEWEST_TO_TELL, _MOST_CODES, _LEAST_KAPPA = 10, 100, 0.15
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns from items whose one true class is known only to be among some candidates.
 
@@ -47,26 +49,14 @@ class MultipleLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         n_iter_, converged_: how the loop ended.
     """
 
-    def __init__(
-        self,
-        *,
-        method: str = "em-prior",
-        classifier: Any = "maxent",
-        C: float | str = "auto",
-        prior: str = "shares",
-        smoothing: float = 0.0,
-        sharpness: float = 1.0,
-        max_iter: int = 100,
-        tol: float = 1e-4,
-    ) -> None:
-        self.method = method
-        self.classifier = classifier
-        self.C = C
-        self.prior = prior
-        self.smoothing = smoothing
-        self.sharpness = sharpness
-        self.max_iter = max_iter
-        self.tol = tol
+    method: str = "em-prior"
+    classifier: Any = "maxent"
+    C: float | str = "auto"
+    prior: str = "shares"
+    smoothing: float = 0.0
+    sharpness: float = 1.0
+    max_iter: int = 100
+    tol: float = 1e-4
 
     def fit(self, X: Any, y: Any) -> Self:
         """Returns this estimator, fitted to the features and the labels, candidates or counts."""

@@ -124,17 +124,10 @@ def dataset_from_counts(
     """
     items, (item, choice) = pd.RangeIndex(len(counts), name="item"), np.nonzero(counts)
     table = pd.DataFrame(index=items) if features is None else pd.DataFrame(features).set_axis(items)
-    return Dataset(
-        items=items,
-        classes=pd.Index(range(counts.shape[1]) if classes is None else classes),
-        assessors=None,
-        votes=Votes(item, None, choice, counts[item, choice].astype(float)),
-        features=table,
-        content=table,
-        gold=np.full(len(items), UNKNOWN) if gold is None else np.asarray(gold),
-        is_counts=True,
-        named_features=frozenset(table.columns),
-    )
+    names = pd.Index(range(counts.shape[1]) if classes is None else classes)
+    votes = Votes(item, None, choice, counts[item, choice].astype(float))
+    gold = np.full(len(items), UNKNOWN) if gold is None else np.asarray(gold)
+    return Dataset(items, names, None, votes, table, table, gold, is_counts=True, named_features=frozenset(table))
 
 
 def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Floats | float]:

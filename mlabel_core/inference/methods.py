@@ -13,19 +13,12 @@ from mlabel_core.data.scales import Scale, is_spelled, scale_for
 from mlabel_core.inference import em, hyperpriors
 from mlabel_core.inference.calibration import Calibration, design_effect, vote_correlation
 from mlabel_core.inference.classifiers.choice import Learner, weight_argument
-from mlabel_core.inference.classifiers.cross_fitting import CrossFitted
-from mlabel_core.inference.classifiers.held_out import FeatureCheck, c_for_em, check_features, trial_run
+from mlabel_core.inference.classifiers.held_out import CrossFitted, FeatureCheck, c_for_em, check_features, trial_run
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.inference.scoring import Z_95
 from mlabel_core.inference.settings import HAVE_C, LEARN_ASSESSORS, LEARN_FEATURES, METHODS, Settings
 from mlabel_core.inference.votes.confusion import Confusions, CrowdConfusions, OneCoin
-from mlabel_core.inference.votes.priors import (
-    FixedPrior,
-    agreement_assumption,
-    crowd_of,
-    pinned_prior,
-    prior_from_counts,
-)
+from mlabel_core.inference.votes.priors import FixedPrior, crowd_of, pinned_prior, prior_from_counts
 from mlabel_core.inference.votes.ratings import Ratings
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.progress import Progress
@@ -152,7 +145,7 @@ class Named(Method):
             self.votes = Confusions(data, data.votes.weight, settings.shrinkage)
         elif uses_agreement:
             self.votes = FixedPrior(pinned_prior(data, crowd_of(data).prior(data.counts)))
-            self.reason += f" {agreement_assumption(data)}"
+            self.reason += f" {crowd_of(data).assumption}"
         else:
             shape = {"majority": (0, 1), "em-prior": (settings.smoothing, settings.sharpness)}.get(method, (0, 0))
             self.votes = FixedPrior(pinned_prior(data, prior_from_counts(data.counts, *shape)))

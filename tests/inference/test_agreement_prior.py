@@ -8,7 +8,7 @@ import mlabel_core as ml
 from benchmarks.crowd_sets import scores, thinned
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.fitting import dataset_from_counts
-from mlabel_core.inference.votes.priors import Crowd, agreement_assumption, priors_both_ways
+from mlabel_core.inference.votes.priors import Crowd, crowd_of, priors_both_ways
 from tests.inference.crowds import crowd
 
 
@@ -35,7 +35,7 @@ def test_the_fit_uses_the_prior_that_is_shown_and_its_objective_never_falls():
     result = ml.fit(data, "em-prior", prior="agreement")
     np.testing.assert_allclose(result.priors, priors_both_ways(data, data.counts)["agreement"])
     assert (result.priors > 0).all(axis=None) and (np.diff(result.objective) > -1e-9).all()
-    assert "how often the assessors agree" in agreement_assumption(data)
+    assert "how often the assessors agree" in crowd_of(data).assumption
 
 
 def test_trusted_items_stay_certain_and_candidates_stay_the_only_choices():

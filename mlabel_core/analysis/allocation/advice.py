@@ -1,7 +1,7 @@
 """The advice on the next votes, which the page, the command and the library all give."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
-from mlabel_core.analysis.allocation.gain import ASSUMPTIONS, Beliefs, Forecast, forecast, spend
+from mlabel_core.analysis.allocation.gain import ASSUMPTIONS, Beliefs, forecast, spend
 from mlabel_core.analysis.disagreement.groups.labels import fit
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, revealing_columns, with_content
 from mlabel_core.data.dataset import Dataset, Note
@@ -31,9 +31,11 @@ SEPARATOR = " | "
 COLUMNS = ["item", "votes", "suggested_assessors", "expected_gain"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Advice(Plotted):
-    """What to buy, and what it should bring.
+    """Which votes to buy next, and what they should bring, from each question's fit by "auto".
+
+    `decided`, of shape (questions, items), holds the reviewer's labels, which count as right whether or not the fit has
+    seen them. The `unusable` items do not count at all.
 
     Attributes:
         table: a row for each item that should get votes, the worthiest first: `item`, its own columns, `votes`,
@@ -42,15 +44,48 @@ class Advice(Plotted):
         withheld: the items' own columns that `table` leaves out, since they give an answer away.
     """
 
-    table: pd.DataFrame
-    budget: int
-    accuracy: float
-    expected_accuracy: float
-    forecast: Forecast
-    notes: tuple[Note, ...]
-    withheld: tuple[str, ...]
-    _n_items: int
-    _max_votes: int | None
+    def __init__(
+        self,
+        results: Mapping[str, Result],
+        budget: int,
+        max_votes: int | None = None,
+        decided: Bools | None = None,
+        unusable: Bools | None = None,
+    ) -> None:
+        fits, data = list(results.values()), next(iter(results.values())).data
+        refuse_marks(data, "Choosing the next votes")
+        self.budget, self._max_votes, self._n_items = int(budget), max_votes, len(data.items)
+        held = np.array([each.data.votes_per_item for each in fits])
+        # A question that those who voted on an item all left empty does not apply to it.
+        applies = ((held > 0) | ~held.any(axis=0)) & (True if unusable is None else ~unusable)
+        is_open = applies & ~np.array([each.data.pinned for each in fits]) & (True if decided is None else ~decided)
+        n_labels, most = max(int(applies.sum()), 1), min(max_votes or MOST_BUDGET, MOST_BUDGET)
+        room = np.floor(most - held.max(axis=0)).clip(0, MOST_ON_AN_ITEM).astype(int) * is_open.any(axis=0)
+
+        named = [each for each in fits if each.data.assessors is not None]
+        assessors = Assessors(named) if named else None
+        beliefs = Beliefs.of(fits, assessors, is_open)
+        chosen = _choose(beliefs, assessors, shuffled(data), room, budget)
+        items, votes = chosen.index.to_numpy(), chosen["votes"].to_numpy()
+
+        errors = (1 - np.array([each.probabilities.max(axis=1) for each in fits])) * is_open
+        self.accuracy = 1 - float(errors.sum()) / n_labels
+        self.expected_accuracy = min(self.accuracy + len(fits) * float(beliefs[items].gain(votes).sum()) / n_labels, 1)
+        self.forecast = forecast(beliefs, room, self.accuracy, int(votes.sum()), applies.size / n_labels)
+
+        has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
+        if assessors:
+            suggested = [[]] * len(items) if has_sides else list(assessors.suggest(items, votes))
+            chosen["suggested_assessors"] = pd.Series(map(SEPARATOR.join, suggested), items, dtype="str")
+            chosen["lacking_names"] = 0 if has_sides else votes - np.array([len(names) for names in suggested])
+        table = chosen.assign(item=data.items[items]).filter(COLUMNS).reset_index(drop=True)
+        table[CARRIED_ID] = CARRIED_PREFIX + table["item"].astype("str")
+        self.withheld = tuple(revealing_columns([each.data for each in fits]))
+        is_shown = ~data.content.columns.astype("str").isin(self.withheld)
+        self.table = with_content(table, data.content.iloc[items, is_shown])
+
+        chosen["so_far"], is_full = held.max(axis=0)[items], bool((is_open.any(axis=0) & (room == 0)).any())
+        self.notes = (*self._list_notes(chosen, has_sides, is_full), *_fit_notes(results))
 
     def __repr__(self) -> str:
         """Returns a short text with the sentence that sums up the advice."""
@@ -112,6 +147,25 @@ class Advice(Plotted):
             "notes": [asdict(note) for note in self.notes],
         }
 
+    def _list_notes(self, chosen: pd.DataFrame, has_sides: bool, is_full: bool) -> Iterator[Note]:
+        """Yields notes on what the list leaves out, and on the kinds of items in it."""
+        if has_sides:
+            why = "since those who look most reliable may all be on one side"
+            yield Note("nobody-suggested", f"The list suggests nobody, {why}. Ask each side alike.")
+        if self.withheld:
+            yield Note("withheld", f"The list leaves out {listed(self.withheld)}, which could sway the assessors.")
+        if unspent := self.budget - chosen["votes"].sum():
+            why = "are settled, or already have the most votes allowed" if is_full else "are settled"
+            yield Note("budget-left", f"The list leaves {counted(unspent, 'vote')} unspent: the labels {why}.")
+        if "lacking_names" in chosen and (new := chosen["lacking_names"].sum()):
+            why = "every reliable person has already voted on the item"
+            yield Note("new-assessors", f"For {counted(new, 'vote')}, find a new assessor: {why}.")
+        if checks := (chosen["is_check"] & (chosen["so_far"] == 1)).sum():
+            why = "mainly to learn who is reliable"
+            yield Note("learning", f"The assessors overlap little, so the list has {counted(checks, 'item')} {why}.")
+        if unvoted := (chosen["so_far"] == 0).sum():
+            yield Note("unvoted", f"The list has {counted(unvoted, 'item')} with no vote yet.")
+
 
 def small_round(n_items: int) -> int:
     """Returns the number of votes in a small round on this many items."""
@@ -140,7 +194,7 @@ def next_votes(
     if settings.pop("method", "auto") != "auto":
         raise InputError('The next votes rest on the calibrated posteriors of "auto". Leave out the method.')
     voted = {name: each for name, each in questions.items() if len(each.votes)} or questions
-    return advise({name: fit(each, **settings) for name, each in voted.items()}, budget, max_votes)
+    return Advice({name: fit(each, **settings) for name, each in voted.items()}, budget, max_votes)
 
 
 def check_limits(budget: object, max_votes: object) -> None:
@@ -151,79 +205,25 @@ def check_limits(budget: object, max_votes: object) -> None:
         raise InputError(f"The most votes on an item is {max_votes!r}. Give a whole number that is 1 or more.")
 
 
-def advise(
-    results: Mapping[str, Result],
-    budget: int,
-    max_votes: int | None = None,
-    *,
-    decided: Bools | None = None,
-    unusable: Bools | None = None,
-) -> Advice:
-    """Returns the Advice on the next votes, from each question's fit by "auto".
+def _choose(beliefs: Beliefs, assessors: Assessors | None, order: Ints, room: Ints, budget: int) -> pd.DataFrame:
+    """Returns a table of the items that should get votes, the worthiest first and indexed by their positions.
 
-    `decided`, of shape (questions, items), holds the reviewer's labels, which count as right whether or not the fit has
-    seen them. The `unusable` items do not count at all.
+    It has `votes`, `expected_gain` and `is_check`, which marks an item that is listed mainly to check the assessors.
+    Ties fall by the shuffled `order`, so that neither the rows' order nor the ids' picks the items.
     """
-    fits, data = list(results.values()), next(iter(results.values())).data
-    refuse_marks(data, "Choosing the next votes")
-    held = np.array([each.data.votes_per_item for each in fits])
-    # A question that those who voted on an item all left empty does not apply to it.
-    applies = ((held > 0) | ~held.any(axis=0)) & (True if unusable is None else ~unusable)
-    is_open = applies & ~np.array([each.data.pinned for each in fits]) & (True if decided is None else ~decided)
-    errors = (1 - np.array([each.probabilities.max(axis=1) for each in fits])) * is_open
-    now, per_item = 1 - float(errors.sum()) / max(applies.sum(), 1), applies.size / max(int(applies.sum()), 1)
-    most = min(max_votes or MOST_BUDGET, MOST_BUDGET)
-    room: Ints = np.floor(most - held.max(axis=0)).clip(0, MOST_ON_AN_ITEM).astype(int) * is_open.any(axis=0)
-
-    named = [each for each in fits if each.data.assessors is not None]
-    assessors = Assessors(named) if named else None
-    # Ties fall by the shuffle, so that neither the rows' order nor the ids' picks the items.
-    beliefs, order = Beliefs.of(fits, assessors, is_open), shuffled(data)
     order = order[room[order] > 0]
     learning: Floats = np.zeros(len(room))
     if assessors and len(order):
         order = order[np.argsort(-beliefs[order].knowledge_gradient(0, room[order]).round(9), kind="stable")]
         learning = assessors.learning(beliefs.error.mean(axis=0), order, budget)
     bought = spend(beliefs[order], budget, room[order], learning[order])
-    first = bought.earlier == 0
-    items, votes = order[bought.item[first]], bought.per_item(len(order))[bought.item[first]]
+    places, worth = bought.item[bought.earlier == 0], bought.worth[bought.earlier == 0]
+    items, votes = order[places], bought.per_item(len(order))[places]
+    is_check = 2 * learning[items] > worth
+    return pd.DataFrame({"votes": votes, "expected_gain": worth.round(6), "is_check": is_check}, items)
 
-    spent, after = int(votes.sum()), min(now + per_item * float(beliefs[items].gain(votes).sum()) / len(room), 1)
 
-    has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
-    suggested = list(assessors.suggest(items, votes)) if assessors and not has_sides else [[]] * len(items)
-    table = pd.DataFrame({"item": data.items[items], "votes": votes})
-    if assessors:
-        table["suggested_assessors"] = pd.Series(map(SEPARATOR.join, suggested), dtype="str")
-    table["expected_gain"] = bought.worth[first].round(6)
-    table[CARRIED_ID] = CARRIED_PREFIX + table["item"].astype("str")
-    withheld = tuple(revealing_columns([each.data for each in fits]))
-    table = with_content(table, data.content.iloc[items, ~data.content.columns.astype("str").isin(withheld)])
-
-    def notes() -> Iterator[Note]:
-        """Yields notes on what the list leaves out, on the kinds of items in it, and then on the fits."""
-        if has_sides:
-            why = "since those who look most reliable may all be on one side"
-            yield Note("nobody-suggested", f"The list suggests nobody, {why}. Ask each side alike.")
-        if withheld:
-            yield Note("withheld", f"The list leaves out {listed(withheld)}, which could sway the assessors.")
-        if spent < budget:
-            is_full = (is_open.any(axis=0) & (room == 0)).any()
-            why = "are settled, or already have the most votes allowed" if is_full else "are settled"
-            yield Note("budget-left", f"The list leaves {counted(budget - spent, 'vote')} unspent: the labels {why}.")
-        if assessors and not has_sides and (new := spent - sum(map(len, suggested))):
-            why = "every reliable person has already voted on the item"
-            yield Note("new-assessors", f"For {counted(new, 'vote')}, find a new assessor: {why}.")
-        so_far = held.max(axis=0)[items]
-        if checks := ((2 * learning[items] > bought.worth[first]) & (so_far == 1)).sum():
-            why = "mainly to learn who is reliable"
-            yield Note("learning", f"The assessors overlap little, so the list has {counted(checks, 'item')} {why}.")
-        if unvoted := (so_far == 0).sum():
-            yield Note("unvoted", f"The list has {counted(unvoted, 'item')} with no vote yet.")
-        yield from _fit_notes(results)
-
-    outlook = forecast(beliefs, room, now, spent, per_item)
-    return Advice(table, int(budget), now, after, outlook, tuple(notes()), withheld, len(room), max_votes)
+advise = Advice
 
 
 def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:

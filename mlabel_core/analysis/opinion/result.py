@@ -75,16 +75,10 @@ class Opinions:
         return np.minimum(betaincinv(*beta, 0.025), shares), np.maximum(betaincinv(*beta, 0.975), shares)
 
     @cached_property
-    def chance_divided(self) -> Floats:
-        """Returns, for each item, the probability that no class would have the share CONSENSUS."""
-        chosen, others = self._beta(slice(None))
-        chance: Floats = np.clip(1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1), 0, 1)
-        return chance
-
-    @cached_property
     def division(self) -> Ints:
         """Returns DIVIDED, OPEN or AGREED for each item. One vote or none cannot show that people divide."""
-        top, chance = self.shares.max(axis=1), self.chance_divided
+        top, (chosen, others) = self.shares.max(axis=1), self._beta(slice(None))
+        chance = 1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1)  # That no class would have the share CONSENSUS.
         is_close = 1.96 * np.sqrt(top * (1 - top) / (self.votes + self.concentration + 1)) <= CLOSE
         is_known = (is_close | (np.maximum(chance, 1 - chance) >= SURE)) & (self.votes > 1)
         return np.where(is_known, np.where(chance > 0.5, DIVIDED, AGREED), OPEN)

@@ -167,17 +167,11 @@ class MaxEnt(Minimiser):
     """Minimises Σ_i cross-entropy(q_i, p(·|x_i)) + ‖w‖² / 2C over the items in `learn_from`; the intercept is free.
 
     `C` means what it does in scikit-learn's `LogisticRegression`. A search over many models passes a `curvature` to
-    share and perhaps the weights to `start` from, and gets a coarser fit.
+    share, and gets a coarser fit. It may also set the `weights` from which the first refit starts.
     """
 
     def __init__(
-        self,
-        design: Design,
-        learn_from: Bools,
-        n_classes: int,
-        C: float,
-        curvature: Curvature | None = None,
-        start: Floats | None = None,
+        self, design: Design, learn_from: Bools, n_classes: int, C: float, curvature: Curvature | None = None
     ) -> None:
         self._design, self._n_learned = design, max(int(learn_from.sum()), 1)
         self._learn_from = None if learn_from.all() else learn_from.astype(design.dense.dtype)
@@ -189,7 +183,7 @@ class MaxEnt(Minimiser):
         is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
         self._curvature, self._is_first = curvature or Curvature(design, learn_from), True
-        self.weights = np.zeros((design.width, n_classes)) if start is None else start
+        self.weights = np.zeros((design.width, n_classes))
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns the Predictions, with their penalty, after moving the weights towards these soft labels."""

@@ -66,6 +66,19 @@ class Crowd:
         """Returns the probability that a vote is right."""
         return self.competence + (1 - self.competence) * float(self.shares @ self.shares)
 
+    @property
+    def assumption(self) -> str:
+        """Returns plain sentences that say how often the prior from agreement takes a vote to be right, and why."""
+        basis = "Going by how often the assessors agree, π takes"
+        if self.pairs < hyperpriors.COMPETENCE.weight:
+            basis = f"{'Few items have' if self.pairs else 'No item has'} two votes to compare, so π assumes"
+        # π also allows for items that mislead the whole crowd, which is like a lower competence.
+        accuracy = replace(self, competence=self.competence * (1 - hyperpriors.MISLEADING_SHARE)).accuracy
+        return (
+            f"{basis} a vote to be right about {accuracy:.0%} of the time. Each further vote on an item "
+            "counts for less, since assessors err together, and no class is ruled out."
+        )
+
     def prior(self, counts: Floats) -> Floats:
         """Returns π for each row of counts: the counts' likelihood under each class, rescaled to sum to 1.
 
@@ -113,17 +126,3 @@ def priors_both_ways(data: Dataset, counts: Floats, smoothing: float = 0, sharpn
     shares, visible = prior_from_counts(counts, smoothing, sharpness), visible_classes(data)
     agreement = shares if data.is_candidates else padded(crowd_of(data).prior(counts[:, visible]), visible)
     return {"shares": shares, "agreement": agreement}
-
-
-def agreement_assumption(data: Dataset) -> str:
-    """Returns plain sentences that say how often the prior from agreement takes a vote to be right, and why."""
-    crowd = crowd_of(data)
-    basis = "Going by how often the assessors agree, π takes"
-    if crowd.pairs < hyperpriors.COMPETENCE.weight:
-        basis = f"{'Few items have' if crowd.pairs else 'No item has'} two votes to compare, so π assumes"
-    # π also allows for items that mislead the whole crowd, which is like a lower competence.
-    accuracy = replace(crowd, competence=crowd.competence * (1 - hyperpriors.MISLEADING_SHARE)).accuracy
-    return (
-        f"{basis} a vote to be right about {accuracy:.0%} of the time. Each further vote on an item "
-        "counts for less, since assessors err together, and no class is ruled out."
-    )
