@@ -36,7 +36,7 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
             `trust_gold`, `level` and `order`.
     """
     if isinstance(data, Dataset) and data.marks is not None:
-        from mlabel_core.inference.marks.merging import merge
+        from mlabel_core.inference.marks import merge
 
         return cast(Result, merge(data, method=method, **settings))
     return run(data, Settings.checked(method=method, **settings), history_bytes=LIBRARY_HISTORY_BYTES)
