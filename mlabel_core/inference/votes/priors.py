@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.tally import Tally
 from mlabel_core.inference import hyperpriors
 from mlabel_core.inference.blocks import softmax_in_place
 from mlabel_core.inference.em import VoteWeights
@@ -107,15 +108,15 @@ def crowd_of(data: Dataset) -> Crowd:
 def _estimate_crowd(data: Dataset) -> Crowd:
     """Returns the Crowd, with the classes' shares of the votes and the competence that the votes' agreement implies.
 
-    Two assessors agree beyond chance when neither guesses, so competence is the root of Fleiss' kappa.
+    Two assessors agree beyond chance when neither guesses, so competence is the root of Fleiss' kappa. Unlike the
+    kappa that pages report, this one is shrunk towards the prior's.
     """
     totals = data.informed @ pinned_prior(data) + 1
     shares = totals / totals.sum()
-    single = replace(data, votes=data.single_votes) if data.votes.class_sets else data
-    counts, size = single.counts, single.votes_per_item
-    agreeing = np.maximum(np.einsum("ik,ik->i", counts, counts) - size, 0) / np.maximum(size - 1, 1)
-    pairs, chance = float(size[size >= 2].sum() / 2), float(shares @ shares)
-    beyond_chance = (agreeing[size >= 2].sum() / 2 - chance * pairs) / max(1 - chance, 1e-12)
+    paired = Tally.of_votes(data.single_votes, data).paired
+    pairs, chance = float(paired.size.sum() / 2), float(shares @ shares)
+    # Fractional counts can give less than no agreement.
+    beyond_chance = (paired.size @ paired.pair_agreement.clip(0) / 2 - chance * pairs) / max(1 - chance, 1e-12)
     assumed = hyperpriors.COMPETENCE
     kappa = (beyond_chance + assumed.weight * assumed.mean**2) / (pairs + assumed.weight)
     return Crowd(shares, max(float(np.sqrt(np.clip(kappa, 0, 1 - 1e-9))), hyperpriors.LEAST_COMPETENCE), pairs)
