@@ -6,7 +6,7 @@ from mlabel_core.ui.banner import data_banner
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.data.attempt import is_waiting
 from mlabel_core.ui.fitting import current_result, results_of
-from mlabel_core.ui.marks.review import marks_review
+from mlabel_core.ui.marks import marks_review
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import download_ranking
 from mlabel_core.ui.review.deciding import settle_conflict
