@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
-from mlabel_core.analysis.disagreement.tally import Tally
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.data.names import folded
 from mlabel_core.data.scales import numeric_order
@@ -146,7 +145,7 @@ class Ordering:
         """Returns the classes from lowest to highest if the votes suggest a scale and none is chosen, or else []."""
         if self.chosen.level != "nominal" or len(self.positions.data.classes) < 3:
             return []
-        steps = kept_with(data, "scale", lambda: likely_scale(data.classes, Tally.of_votes(data.single_votes, data)))
+        steps = kept_with(data, "scale", lambda: ScaledVotes(data).likely_scale)
         return [] if steps is None else [str(step) for step in data.classes[steps]]
 
 

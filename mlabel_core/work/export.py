@@ -4,7 +4,7 @@ import io
 import secrets
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -37,11 +37,11 @@ def table_bytes(table: pd.DataFrame, format: str) -> bytes:
     return stream.getvalue()
 
 
-def table_format(path: str | Path) -> str:
+def table_format(path: str | Path, formats: Collection[str] = FORMATS) -> str:
     """Returns the name of the format, such as "xlsx", that a path's suffix asks for. A path without one gets CSV."""
     format = Path(path).suffix.lower().removeprefix(".") or "csv"
-    if format not in FORMATS:
-        raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
+    if format not in formats:
+        raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in formats)}.')
     return format
 
 
