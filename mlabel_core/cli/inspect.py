@@ -19,9 +19,7 @@ _MOST_CLASSES = 20
 @click.command("inspect")
 @project_options
 @json_option
-@click.option(
-    "--save-mapping", type=click.Path(path_type=Path), metavar="FILE", help="Write the reading as JSON, for --mapping."
-)
+@click.option("--save-mapping", type=Path, metavar="FILE", help="Write the reading as JSON, for --mapping.")
 def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | None) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary

@@ -11,7 +11,7 @@ import sqlite3
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +26,7 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable, decode
 from mlabel_core.reading import limits
+from mlabel_core.reading.formats.sheet import refusing
 from mlabel_core.reading.options import Upload
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.arrays import Floats, Ints
@@ -117,10 +118,9 @@ def with_arrays(data: Dataset, uploads: Sequence[Upload], orders: Mapping[str, I
 def _array_in(upload: Upload) -> Floats:
     """Returns the two-dimensional array of finite numbers or NaN in a NumPy file, and refuses any other."""
     remedy = "Save a row of numbers for each item with numpy.save."
-    try:
+    fault = f"{upload.name} is cut short, or holds Python objects"
+    with refusing((ValueError, EOFError, MemoryError, SyntaxError), fault, remedy, cause=False):
         array = np.load(io.BytesIO(upload.content), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, SyntaxError) as error:
-        raise InputError(f"{upload.name} is cut short, or holds Python objects. {remedy}") from error
     # Embedding one item at a time leaves an axis of length 1.
     array = array.reshape(len(array), -1) if array.ndim == 3 and array.shape[1] == 1 else array
     if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
@@ -206,21 +206,18 @@ class _Config(msgspec.Struct):
 
 
 class PictureModel:
-    """PyTorch is loaded only once a picture needs it.
+    """The model in a folder. PyTorch is loaded only once a picture needs it.
 
     Attributes:
-        digest: of all that decides a picture's embedding.
-        width: the numbers in one.
+        digest: a hash of all that decides a picture's embedding.
+        width: how many numbers an embedding has.
     """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        try:
+        with self._refusing(OSError, ValueError, msgspec.MsgspecError), (folder / _WEIGHTS).open("rb") as weights:
             self.width = msgspec.json.decode((folder / _CONFIG).read_bytes(), type=_Config).hidden_size
-            with (folder / _WEIGHTS).open("rb") as weights:
-                self.digest = hashlib.file_digest(weights, "sha256").digest() + str(_SIDE).encode()
-        except (OSError, ValueError, msgspec.MsgspecError) as error:
-            raise self._refusal() from error
+            self.digest = hashlib.file_digest(weights, "sha256").digest() + str(_SIDE).encode()
 
     def __call__(self, squares: Sequence[Floats]) -> Floats:
         """Returns an array with a row of features for each RGB image, which must be a square of _SIDE pixels."""
@@ -237,19 +234,18 @@ class PictureModel:
         from transformers import Dinov2Model, logging
 
         logging.disable_progress_bar()
-        try:
+        with self._refusing(OSError, ValueError, RuntimeError, SafetensorError):
             network, loaded = Dinov2Model.from_pretrained(
                 self._folder, local_files_only=True, use_safetensors=True, output_loading_info=True
             )
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise self._refusal() from error
-        if loaded["missing_keys"]:  # They would be filled in at random.
-            raise self._refusal()
+            if loaded["missing_keys"]:
+                raise ValueError("The missing weights would be filled in at random.")
         return network.float().eval()
 
-    def _refusal(self) -> InputError:
-        """Returns the InputError for a folder that does not hold the model."""
-        return InputError(f"{self._folder} does not hold a DINOv2 model. Put {MODEL}'s {_CONFIG} and {_WEIGHTS} there.")
+    def _refusing(self, *errors: type[Exception]) -> AbstractContextManager[None]:
+        """Returns a context that turns these errors into the InputError for a folder that does not hold the model."""
+        remedy = f"Put {MODEL}'s {_CONFIG} and {_WEIGHTS} there."
+        return refusing(errors, f"{self._folder} does not hold a DINOv2 model", remedy, cause=False)
 
 
 def embed(pictures: Iterable[Picture], model: PictureModel, cache: Path | None, on_progress: Progress) -> Embeddings:

@@ -125,7 +125,7 @@ def suffix_of(content: bytes) -> str | None:
 
 
 def pictures_in_bytes(frame: pd.DataFrame, digests: dict[str, str]) -> tuple[dict[str, Cells], list[Picture]]:
-    """Returns each column of pictures' bytes, as Parquet holds them, turned into file names, and the pictures so named.
+    """Returns a pair: the columns that hold pictures' bytes with a file name in each cell, and the pictures named.
 
     `digests` collects the digest of the first picture that had each path.
     """
@@ -230,10 +230,9 @@ def _why_none(items: pd.Index, files: Sequence[Picture], found: Match) -> str:
     """Returns a sentence that says why no picture matched an item, and how to mend that."""
     if found.unclear:
         return f"Names such as that of {listed(found.unclear[:1])} are shared by several, so add each one's folder."
-    return (
-        f"The pictures are named like {listed([each.name for each in files[:2]])}, and the items like "
-        f"{listed(items[:2].tolist())}. Name each picture after its item, or add a column of their file names."
-    )
+    names, ids = listed([each.name for each in files[:2]]), listed(items[:2].tolist())
+    remedy = "Name each picture after its item, or add a column of their file names."
+    return f"The pictures are named like {names}, and the items like {ids}. {remedy}"
 
 
 def _describe(items: pd.Index, files: Sequence[Picture], found: Match) -> Iterator[str]:
@@ -313,7 +312,7 @@ class _Index:
         self._files = cache(self._files_by_ending)
 
     def match(self, cells: Cells, column: Hashable | None) -> Match:
-        """Returns the Match for one column. A file goes to the path that is nearest to it, unless two are as near."""
+        """Returns the Match of items to the pictures that one column names. Two equally near names get neither."""
         wanted = {item: _parts(_path_in(text)) for item, text in cells.items()}
         fits = {path: self._nearest_files(path) for path in set(wanted.values())}
         claims = Counter((files[0], distance) for distance, files in fits.values() if len(files) == 1)
@@ -328,7 +327,7 @@ class _Index:
         return found
 
     def _nearest_files(self, path: Parts) -> tuple[Distance, list[Parts]]:
-        """Returns a distance and the files at it: any whose name is most like the path's and share most folders."""
+        """Returns a pair: a Distance, and the paths of the files that are nearest to this path in name and folders."""
         if path in self._pictures:
             return (-1, 0), [path]
         # Where dogs/1.jpg is missing from dogs, cats/1.jpg is not it.
@@ -350,7 +349,7 @@ class _Index:
         return files
 
     def _files_by_ending(self, way: int) -> dict[tuple[str, Parts], list[Parts]]:
-        """Returns the files' paths by name and innermost folders, as one of _WAYS spells the name."""
+        """Returns a dict from a name, as one of the _WAYS spells it, and some innermost folders to the files' paths."""
         _, of_file, of_both = _WAYS[way]
         files = defaultdict(list)
         for path in self._pictures:
@@ -367,7 +366,7 @@ def _nearest_folders(path: Parts) -> Iterator[Parts]:
 
 
 def _parts(path: str) -> Parts:
-    """Returns a path's folders and file name, whichever slashes and Unicode form it was written with."""
+    """Returns a tuple of a path's folders and file name, whichever slashes and Unicode form it was written with."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path.strip()))
     return tuple(part for part in parts if part not in ("", ".")) or ("",)
 
