@@ -2,18 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import streamlit as st
 
-from mlabel_core.data.errors import InputError
 from mlabel_core.support.memo import Memo
 from mlabel_core.support.progress import Progress, Stopped
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.widgets import literal
 
 T = TypeVar("T")
 
@@ -83,18 +81,7 @@ def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text
 
 def discard(slot: str) -> None:
     """Stops the slot's work and forgets it."""
-    _jobs().get(slot, object(), lambda: None)
-
-
-@contextmanager
-def showing_errors(*, ends_page: bool = False) -> Iterator[None]:
-    """Draws any InputError that is raised inside it. The page goes on after the block, unless `ends_page`."""
-    try:
-        yield
-    except InputError as error:
-        show_error(error)
-        if ends_page:
-            st.stop()
+    _jobs().forget(slot)
 
 
 def _jobs() -> Memo:

@@ -10,10 +10,11 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.progress import Progress, Stopped, as_part
-from mlabel_core.ui.background import discard, in_background, showing_errors
+from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import playable_fit
 from mlabel_core.ui.state import current_data, current_project, current_visit, remembered
+from mlabel_core.ui.widgets import showing_errors
 from mlabel_core.work.choices import Setting
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import fit_or_refusal

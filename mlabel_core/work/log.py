@@ -1,7 +1,7 @@
 """What the reviewers have done, as a list that only grows, so that several can add to it without losing anything."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -58,20 +58,40 @@ def withdrawing(decisions: Iterable[Entry]) -> Entry:
     return Entry("withdraw", value=" ".join(dict.fromkeys(entry.id for entry in decisions)))
 
 
-@dataclass(frozen=True, eq=False)
 class Log:
-    """The entries of the whole work, or of one question. Whatever is keyed by item needs a log of one question."""
+    """The entries of the whole work, or of one question, and what they come to. It is never edited.
 
-    entries: tuple[Entry, ...] = ()
+    Whatever is keyed by an item's id needs a log of one question.
 
-    @cached_property
-    def active(self) -> list[Entry]:
-        """Returns the entries that have not been taken back, oldest first."""
+    Attributes:
+        active: the entries that have not been taken back, oldest first.
+        decisions: the latest decision on each item, which is a label or an unusable mark.
+        labels: the class that was last decided for each item.
+        audit: the class that the blind audit gave to each item.
+        corrected_audit: the same after any change that was made later in the queue, where the votes are in view.
+        marks: the latest decision on each span or box, keyed by its item and anchor.
+        notes: the text of the latest note on each item.
+        skipped: the items that have been skipped, the longest ago first.
+        names: the name that each author has given, keyed by the author's id.
+    """
+
+    def __init__(self, entries: tuple[Entry, ...] = ()) -> None:
         taken_back: set[str] = set()
-        for entry in reversed(self.entries):
+        for entry in reversed(entries):
             if entry.action in ("undo", "withdraw") and entry.id not in taken_back:
                 taken_back.update(entry.value.split())
-        return [entry for entry in self.entries if entry.id not in taken_back and entry.action != "undo"]
+        self.entries = entries
+        self.active = [entry for entry in entries if entry.id not in taken_back and entry.action != "undo"]
+        self.decisions = {entry.item: entry for entry in self.active if entry.action in DECISIONS}
+        self.labels = {item: entry.value for item, entry in self.decisions.items() if entry.action == "label"}
+        blind = {entry.item: entry for entry in self.active if entry.audit}
+        self.audit = {item: entry.value for item, entry in blind.items() if entry.action == "label"}
+        self.corrected_audit = {item: self.labels[item] for item in self.audit if item in self.labels}
+        others = [entry for entry in self.active if entry.action not in DECISIONS]
+        self.marks = {(entry.item, entry.anchor): entry for entry in others if entry.action == "mark"}
+        self.notes = {entry.item: entry.value for entry in others if entry.action == "note"}
+        self.skipped = list(dict.fromkeys(entry.item for entry in reversed(others) if entry.action == "skip"))[::-1]
+        self.names = {entry.author: entry.value for entry in others if entry.action == "name"}
 
     @cached_property
     def decision_count(self) -> int:
@@ -81,41 +101,10 @@ class Log:
         return len(unusable) + len({(e.item, e.question, e.anchor) for e in answers if e.item not in unusable})
 
     @cached_property
-    def decisions(self) -> dict[str, Entry]:
-        """Returns the entry of the latest decision on each item, keyed by the item's id."""
-        return {entry.item: entry for entry in self.active if entry.action in DECISIONS}
-
-    @cached_property
-    def marks(self) -> dict[tuple[str, str], Entry]:
-        """Returns the latest decision on each span or box, keyed by its item and anchor."""
-        return {(entry.item, entry.anchor): entry for entry in self.active if entry.action == "mark"}
-
-    @cached_property
-    def audit(self) -> dict[str, str]:
-        """Returns the class that the blind audit gave to each item, keyed by the item's id."""
-        latest = {entry.item: entry for entry in self.active if entry.audit}
-        return {item: entry.value for item, entry in latest.items() if entry.action == "label"}
-
-    @property
-    def corrected_audit(self) -> dict[str, str]:
-        """Returns the class of each audited item by its id, after any change that was made later in the queue."""
-        return {item: self.labels[item] for item in self.audit if item in self.labels}
-
-    @cached_property
     def undone_in_audit(self) -> list[str]:
         """Returns the ids of the items whose audit answer was undone, the latest first."""
         blind = {entry.id for entry in self.entries if entry.audit}
         return [entry.item for entry in reversed(self.entries) if entry.action == "undo" and entry.value in blind]
-
-    @cached_property
-    def notes(self) -> dict[str, str]:
-        """Returns the text of the latest note on each item, keyed by the item's id."""
-        return {entry.item: entry.value for entry in self.active if entry.action == "note"}
-
-    @cached_property
-    def names(self) -> dict[str, str]:
-        """Returns the name that each author has given, keyed by the author's id."""
-        return {entry.author: entry.value for entry in self.active if entry.action == "name"}
 
     @cached_property
     def authors(self) -> dict[str, str]:
@@ -127,17 +116,6 @@ class Log:
     def is_shared(self) -> bool:
         """Returns whether outputs should say who decided, as they do once there is a name or a second author."""
         return bool(self.names) or len(self.authors) > 1
-
-    @cached_property
-    def skipped(self) -> list[str]:
-        """Returns the ids of the undecided items that were skipped, the longest ago first."""
-        newest_first = dict.fromkeys(entry.item for entry in reversed(self.active) if entry.action == "skip")
-        return [item for item in reversed(newest_first) if item not in self.decisions]
-
-    @cached_property
-    def labels(self) -> dict[str, str]:
-        """Returns the class that the reviewers last decided for each item, keyed by the item's id."""
-        return {item: entry.value for item, entry in self.decisions.items() if entry.action == "label"}
 
     @cached_property
     def applied(self) -> dict[str, str]:
@@ -155,22 +133,20 @@ class Log:
 class Logs(dict[str, Log]):
     """The entries that have not been taken back, as a log for each question of the present reading, by its name.
 
-    `home_of` gives the present name of an entry's question, and `spellings` the present id of an item. A label on any
+    `homes` gives the present name of a renamed question, and `ids` the present id of a respelled item. A label on any
     question lifts its item's unusable mark from all.
 
     Attributes:
         orphans: the labels of each question that the present reading lacks.
     """
 
-    def __init__(
-        self, history: Log, questions: Sequence[str], home_of: Callable[[str], str], spellings: Mapping[str, str]
-    ) -> None:
+    def __init__(self, history: Log, questions: list[str], homes: dict[str, str], ids: dict[str, str]) -> None:
         entries: dict[str, list[Entry]] = {name: [] for name in questions}
         for entry in history.active:
             if entry.action == "unusable" and history.decisions[entry.item].action == "label" and len(questions) > 1:
                 continue
-            spelled = replace(entry, item=spellings[entry.item]) if entry.item in spellings else entry
-            for name in [home_of(entry.question)] if entry.action in ANSWERS else questions:
+            spelled = replace(entry, item=ids[entry.item]) if entry.item in ids else entry
+            for name in [homes.get(entry.question, entry.question)] if entry.action in ANSWERS else questions:
                 entries.setdefault(name, []).append(spelled)
         super().__init__({name: Log(tuple(entries.pop(name))) for name in questions})
         self.orphans = {name: Log(tuple(own)) for name, own in entries.items()}

@@ -197,13 +197,13 @@ class Project:
 
     @property
     def logs(self) -> Logs:
-        """Returns each question's `Log` by the question's name, with its items spelled as the present reading spells
-        them.
-        """
+        """Returns each question's `Log` by the question's name, with its items' ids in their present spelling."""
 
         def split() -> Logs:
-            now = respelled(self.as_read.items, {entry.item for entry in self.history.active if entry.item})
-            return Logs(self.history, [*self.datasets], lambda q: self.present_name(q) or self.moved.get(q, q), now)
+            """Returns the history's entries as a `Log` for each question."""
+            homes = {old: self.present_name(old) or new for old, new in self.moved.items()}
+            ids = respelled(self.as_read.items, {entry.item for entry in self.history.active if entry.item})
+            return Logs(self.history, [*self.datasets], homes, ids)
 
         return self._views.get("logs", (self.history, self.moved, self.reading), split)
 
@@ -233,6 +233,7 @@ class Project:
             return data
 
         def marked() -> Dataset:
+            """Returns the Dataset with the groups, the judges and the later classes."""
             return replace(data, groups=dict(groups.items()), judges=judges).with_origin(later_classes=later)
 
         return self._views.get(f"all/{self.question}", (data, groups, judges, later), marked)

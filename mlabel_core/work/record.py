@@ -1,35 +1,45 @@
 """Work as plain values, which the store holds, and the work file that holds the same values in a zip.
 
-The votes are kept as a snapshot of their reading, so that work opens the same whatever the reader does later.
+The votes are kept as a snapshot of their reading, so that work opens the same whatever the reader does later. A
+snapshot is a zip, compressed as a whole by Zstandard, which is many times quicker than the zip's own method. Its
+`reading.json` holds the Reading's dataclasses, whose fields are therefore part of the format, with a member's name in
+place of each array, index or table. Arrays are NumPy files and tables are Arrow files, and nothing in either is run.
 """
 
 import io
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from functools import cache, partial
+from typing import IO, Annotated, Any, get_origin
 
 import msgspec
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.levels import LEVELS
+from mlabel_core.data.picture import Picture, Unreadable
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
+from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
 from mlabel_core.reading.result import Reading
+from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.progress import Progress
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work.choices import AssessorChoices, Choices
 from mlabel_core.work.log import ACTIONS, Entry, Log
 from mlabel_core.work.migration import EarlierReading, with_question
 from mlabel_core.work.project import Project
-from mlabel_core.work.snapshot import MOST_UNPACKED_BYTES, check_unpacked_size, member_of, reading_from, snapshot_of
 
 VERSION = 3
 SUFFIX = ".mlabel"
-MOST_MANIFEST_BYTES = 200_000_000
+MOST_UNPACKED_BYTES, MOST_MANIFEST_BYTES = 2_000_000_000, 200_000_000
 
-_MANIFEST, _SNAPSHOT = "mlabel-work.json", "reading.zip.zst"
+_CHUNK_BYTES = 2**22
+_MANIFEST, _SNAPSHOT, _JSON = "mlabel-work.json", "reading.zip.zst", "reading.json"
 # A zip names its first member at its 30th byte.
 HEAD_BYTES = 30 + len(_MANIFEST)
 # Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
@@ -72,7 +82,7 @@ def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
     choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
     choices |= {_EXTRA + name: value for name, value in project.extras.items()}
     plain = msgspec.json.decode(msgspec.json.encode(choices, order="deterministic"))
-    snapshot = snapshot_of(project.reading) if with_snapshot else b""
+    snapshot = _snapshot_of(project.reading) if with_snapshot else b""
     return Record(project.uploads, plain, project.history.entries, project.ballots, snapshot)
 
 
@@ -87,7 +97,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
         options = ReadOptions.from_json(whole.options)
         choices = {name: _checked(chosen) for name, chosen in _under(_QUESTION, stored).items()}
         if record.snapshot:
-            reading = reading or reading_from(record.snapshot, record.uploads)
+            reading = reading or _reading_from(record.snapshot, record.uploads)
         else:
             earlier = msgspec.convert(stored, EarlierReading)
     except InputError:
@@ -110,12 +120,11 @@ def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(stored: Any) -> Choices:
-    """Returns one question's `Choices` from their JSON. Raises TypeError or ValueError unless a fit can use them."""
+    """Returns one question's `Choices` from their JSON. Raises an error unless a fit can use them."""
     chosen = msgspec.convert(stored, Choices)
     settings: Mapping[str, Any] = chosen.settings
-    Settings(**settings)
-    if chosen.level not in LEVELS or not isinstance(settings.get("classifier", ""), str):
-        raise ValueError(stored)
+    Settings(**{**settings, "level": chosen.level})
+    msgspec.convert(settings.get("classifier", ""), str)  # The library alone may be given a classifier of its own.
     return chosen
 
 
@@ -167,17 +176,17 @@ def unpack(file: Upload) -> Record:
     """Returns the `Record` in a work file. Raises InputError if the file is damaged, too large or too new."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            check_unpacked_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
-            check_unpacked_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
-            text = member_of(archive, _MANIFEST)
+            _check_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
+            _check_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
+            text = _member(archive, _MANIFEST)
             if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
                 raise InputError(f"It {from_newer_version(version)}")
             manifest = msgspec.json.decode(text, type=_Manifest)
             if len({entry.id for entry in manifest.log if entry.action in ACTIONS}) < len(manifest.log):
                 raise ValueError("An entry is repeated, or has an unknown action.")
             files = enumerate(manifest.uploads)
-            uploads = tuple(Upload(file.name, member_of(archive, f"uploads/{n}"), file.role) for n, file in files)
-            snapshot = member_of(archive, _SNAPSHOT) if version >= 3 else b""
+            uploads = tuple(Upload(file.name, _member(archive, f"uploads/{n}"), file.role) for n, file in files)
+            snapshot = _member(archive, _SNAPSHOT) if version >= 3 else b""
             return Record(uploads, manifest.choices, manifest.log, manifest.ballots, snapshot)
     except InputError:
         raise
@@ -188,3 +197,127 @@ def unpack(file: Upload) -> Record:
 def from_newer_version(version: int) -> str:
     """Returns the words, less their subject, that refuse a work file or a store of this newer format."""
     return f"comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). Upgrade mlabel."
+
+
+# The snapshot
+
+
+class _Snapshot(msgspec.Struct):
+    """A reading without its pictures, and each picture's name, size and cells by item. The uploads hold their bytes."""
+
+    reading: Reading
+    pictures: dict[str, tuple[str, int, tuple[str, ...]]]
+
+
+def _snapshot_of(reading: Reading) -> bytes:
+    """Returns the reading as bytes. What its questions share is written once."""
+    pictures = {str(item): (each.name, each.size, each.cells) for item, each in reading.first.pictures.items()}
+    stream = io.BytesIO()
+    parts: dict[int, str] = {}
+
+    def put(value: Any) -> Any:
+        """Writes an array, an index or a table into the zip, and returns the name that stands for it in the JSON."""
+        if isinstance(value, np.generic):
+            return value.item()
+        if id(value) not in parts:
+            parts[id(value)] = f"{len(parts)}.{'npy' if isinstance(value, np.ndarray) else 'arrow'}"
+            with archive.open(parts[id(value)], "w", force_zip64=True) as part:
+                _write(value, part)
+        return parts[id(value)]
+
+    with zipfile.ZipFile(stream, "w") as archive:
+        described = msgspec.json.encode(_Snapshot(_with_pictures(reading, {}), pictures), enc_hook=put)
+        archive.writestr(zipfile.ZipInfo(_JSON), described)
+    return bytes(pa.compress(stream.getbuffer(), "zstd", asbytes=True))
+
+
+def _reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
+    """Returns the `Reading` in a snapshot's bytes. Its pictures are looked for in the uploads when one is shown."""
+    packed, unpacked = pa.input_stream(pa.py_buffer(snapshot), compression="zstd"), io.BytesIO()
+    while unpacked.write(packed.read(_CHUNK_BYTES)):
+        _check_size("Its votes", unpacked.tell(), MOST_UNPACKED_BYTES)
+    with zipfile.ZipFile(unpacked) as archive:
+        _check_size("Its votes", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
+
+        @cache
+        def get(kind: Any, name: Any) -> Any:
+            """Returns the array, index or table that has this name in the zip. An id stands for itself."""
+            if kind is Hashable:
+                return name
+            content = _member(archive, name)
+            if (get_origin(kind) or kind) is np.ndarray:
+                return np.load(io.BytesIO(content), allow_pickle=False)
+            table = pa.ipc.open_file(content).read_all()
+            table.validate(full=True)
+            return table.to_pandas().index if kind is pd.Index else table.to_pandas()
+
+        stored = msgspec.json.decode(_member(archive, _JSON), type=_Snapshot, dec_hook=get)
+    for data in stored.reading.questions.values():
+        _check_positions(data)
+    return _with_pictures(stored.reading, _pictures_of(stored, uploads))
+
+
+def _check_size(what: str, size: int, most: int) -> None:
+    """Raises InputError if something would unpack to more than `most` bytes."""
+    if size > most:
+        raise InputError(f"{what} would unpack to {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB.")
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Returns the bytes of a zip's member, and never more than the size that the zip states for it."""
+    member = archive.getinfo(name)
+    # Only these methods unpack no more than is asked for, should a member lie about its size.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(name)
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
+def _write(value: Any, part: IO[bytes]) -> None:
+    """Writes an array as a NumPy file, or an index or a table as an Arrow file."""
+    if isinstance(value, np.ndarray):
+        np.save(part, value, allow_pickle=False)
+        return
+    table = pa.Table.from_pandas(pd.DataFrame(index=value) if isinstance(value, pd.Index) else value, None, True)
+    with pa.ipc.new_file(part, table.schema) as writer:
+        writer.write_table(table)
+
+
+def _check_positions(data: Dataset) -> None:
+    """Raises ValueError if a vote or the gold points past the data's items, assessors or classes."""
+    votes, choices = data.votes, len(data.classes) + len(data.votes.class_sets)
+    bounded = [(votes.item, len(data.items)), (votes.choice, choices), (data.gold - UNKNOWN, len(data.classes) + 1)]
+    if votes.assessor is not None and data.assessors is not None:
+        bounded.append((votes.assessor, len(data.assessors)))
+    is_aligned = len(data.items) == len(data.gold) == len(data.features) == len(data.content)
+    if not is_aligned or any(((positions < 0) | (positions >= end)).any() for positions, end in bounded):
+        raise ValueError(_JSON)
+
+
+def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Reading:
+    """Returns the reading with these pictures in every question and round."""
+
+    def given(datasets: Mapping[str, Dataset]) -> dict[str, Dataset]:
+        return {name: replace(data, pictures=pictures, rounds=given(data.rounds)) for name, data in datasets.items()}
+
+    return replace(reading, questions=given(reading.questions))
+
+
+def _pictures_of(stored: _Snapshot, uploads: Sequence[Upload]) -> dict[Hashable, Picture]:
+    """Returns each item's picture by the item's id. Its bytes are looked for only once a picture is shown."""
+
+    @cache
+    def found() -> dict[tuple[str, int], Picture]:
+        """Returns every picture in the uploads or drawn from the items' cells, keyed by its name and size."""
+        data = stored.reading.first
+        drawn = pictures_in_cells(data.content) | pictures_from_pixels(data.features)
+        return {(picture.name, picture.size): picture for picture in (*drawn.values(), *pictures_in(uploads))}
+
+    def read(name: str, size: int) -> bytes:
+        """Returns the bytes of the picture that has this name and size. Raises Unreadable if there is none."""
+        if (name, size) not in found():
+            raise Unreadable("is no longer among the work's files")
+        return found()[name, size].read()
+
+    described = stored.pictures.items()
+    return {item: Picture(name, size, partial(read, name, size), cells) for item, (name, size, cells) in described}

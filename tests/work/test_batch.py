@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import mlabel_core as ml
@@ -169,7 +170,7 @@ def test_a_batch_is_read_by_the_saved_mapping_and_a_merge_can_still_be_undone():
 
 def test_work_that_started_with_no_votes_keeps_its_questions_and_cast_votes_through_a_batch_and_a_merge():
     classes = {"topic": ["arts", "sport", "n/a"], "tone": ["good", "bad"]}
-    project = unvoted_project([upload("item,text\na,one\nb,two\n", "items.csv", "items")], classes, "Stories")
+    project = unvoted_project(pd.DataFrame({"text": ["one", "two"]}, index=["a", "b"]), classes, "Stories")
     assert {name: sorted(classes[name]) for name in classes} == {
         q: list(d.classes) for q, d in project.datasets.items()
     }

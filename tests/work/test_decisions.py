@@ -65,6 +65,12 @@ def test_decided_items_leave_the_queue_and_skipped_ones_go_last(project, result)
     assert ids(project, waiting(by_doubt(result), after(project, skip.undoing(), decision.undoing()))) == "cdfae"
 
 
+def test_an_item_whose_decided_class_is_gone_returns_to_the_queue_and_can_be_skipped(project, result):
+    stranded = after(project, label("c", "owl"))
+    assert ids(project, waiting(by_doubt(result), stranded)) == "cdbefa"
+    assert ids(project, waiting(by_doubt(result), after(stranded, Entry("skip", "c")))) == "dbefac"
+
+
 @given(st.lists(st.tuples(st.sampled_from(["label", "unusable", "skip", "undo"]), *[st.sampled_from("abc")] * 2)))
 def test_undo_behaves_like_a_stack_of_snapshots(steps):
     log, snapshots = Log(), [{}]

@@ -14,7 +14,6 @@ import mlabel_core as ml
 from mlabel_core.reading.options import Upload
 from mlabel_core.teaching.samples import SAMPLES
 from mlabel_core.work import project as project_module
-from mlabel_core.work import snapshot
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import pack, record_of, restore, unpack
 from tests.work.helpers import SHEET, project_of
@@ -96,6 +95,6 @@ def test_a_pickled_array_is_refused():
 
 
 def test_votes_that_unpack_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(snapshot, "MOST_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr("mlabel_core.work.record.MOST_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(ml.InputError, match="the limit is 1 MB"):
         restore(replace(record_of(project_of()), snapshot=pa.compress(bytes(10**7), "zstd", asbytes=True)))

@@ -89,8 +89,8 @@ def _head(project: Project, items: Ints, *, across: bool) -> Turn | None:
             st.rerun()  # The switch has been drawn.
     number = project.history.decision_count if project.has_several else len(project.log.decisions)
     status = f"{len(items):,} to go, the most {'contested' if across else 'doubtful'} first · {number:,} decided"
-    if project.log.skipped:
-        status += f" · {len(project.log.skipped):,} skipped to the end"
+    if skipped := set(project.log.skipped).difference(project.log.decisions):
+        status += f" · {len(skipped):,} skipped to the end"
     if turn and (decision := project.log.decisions.get(turn.name)):
         who = project.history.authors.get(decision.author) if project.history.is_shared else None
         by = f" by {literal(who)}" if who else ""

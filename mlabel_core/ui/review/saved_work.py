@@ -9,10 +9,9 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted
-from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.state import change_reading, current_access, current_work, delete_work, remembered
 from mlabel_core.ui.tab import address
-from mlabel_core.ui.widgets import literal, show_notes
+from mlabel_core.ui.widgets import literal, show_notes, showing_errors
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import SUFFIX, pack, record_of

@@ -19,15 +19,14 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS
 from mlabel_core.support.wording import counted, listed, told_apart
 from mlabel_core.ui import url
-from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
 from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.review.deciding import open_item, record, undo_button
 from mlabel_core.ui.review.saved_work import download, slug
 from mlabel_core.ui.scale import offer_scale
-from mlabel_core.ui.state import current_access, latest_decisions, remembered
-from mlabel_core.ui.widgets import chart, literal, show_notes
+from mlabel_core.ui.state import current_access, current_project, latest_decisions, remembered
+from mlabel_core.ui.widgets import chart, literal, show_notes, showing_errors
 from mlabel_core.work.export import FORMATS, check_fits_excel, table_bytes
 from mlabel_core.work.log import withdrawing
 from mlabel_core.work.next_votes import LIST_FORMATS, advise_on, list_file, on_auto
@@ -54,7 +53,7 @@ _max_votes = url.number("review", "max-votes", 0, 0, MOST_BUDGET)
 
 def decisions_view(project: Project, view: url.Parameter[str]) -> None:
     """Draws the list of everyone's decisions, with the buttons that reopen, take back and download them."""
-    access, with_latest = current_access(), latest_decisions()
+    access = current_access()
     step = project.history.last_step(access.browser, audit=False)
     with st.container(horizontal=True):
         if step and step.action == "withdraw":
@@ -79,7 +78,7 @@ def decisions_view(project: Project, view: url.Parameter[str]) -> None:
     with actions:
         st.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
         st.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
-        download("Download", lambda: table_bytes(labels.decisions_table(with_latest(project)), "csv"), "-decisions.csv")
+        _download_table("Download", labels.decisions_table, "decisions", "csv")
         st.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 
 
@@ -111,13 +110,13 @@ def _export_opinions(project: Project) -> None:
             "**How people would divide** on each item if many more were asked: soft labels for training. They come "
             "from the votes, and your decisions play no part."
         )
-        _offer("Download opinions", table, lambda: table, "opinions", summary)
+        _offer("opinions", table, lambda _: table, "opinions", summary)
 
 
 def _export_labels(project: Project, result: Result, cut_off: float) -> None:
     """Draws the fit's notes, and the export of this question's labels."""
-    with_latest, key = latest_decisions(), (weakref.ref(result), project.log, cut_off)
-    table = remembered("review-export", key, lambda: labels.exported_labels(project, result, cut_off))
+    build = partial(labels.exported_labels, result=result, cut_off=cut_off)
+    table = remembered("review-export", (weakref.ref(result), project.log, cut_off), lambda: build(project))
     with st.container(gap="xxsmall"):
         fit_notes(result)
         offer_scale(project)
@@ -129,13 +128,12 @@ def _export_labels(project: Project, result: Result, cut_off: float) -> None:
     if result.data.judges:
         parts.append("the judges' votes count here")
     name = f"{slug(project.question)}-labels-{result.method}" if project.has_several else f"labels-{result.method}"
-    build = partial(labels.exported_labels, result=result, cut_off=cut_off)
-    _offer("Download labels", table, lambda: build(with_latest(project)), name, " · ".join(parts))
+    _offer("labels", table, build, name, " · ".join(parts))
 
 
 def _export_sheet(project: Project, cut_off: float) -> None:
     """Draws the notes on every question's fit, and the export of the coding sheet."""
-    with_latest, results = latest_decisions(), _unrefused(results_of(project, project.datasets))
+    results = _unrefused(results_of(project, project.datasets))
     build = partial(labels.coding_sheet, results=results, cut_off=cut_off)
     table = remembered("review-export", (results, project.history, project.moved, cut_off), lambda: build(project))
     with st.container(gap="xxsmall"):
@@ -146,20 +144,24 @@ def _export_sheet(project: Project, cut_off: float) -> None:
     parts.append(f"the rest from {' and '.join(METHODS[method].title for method in methods)}")
     if tied := sum(names.count(labels.SEPARATOR) + 1 for names in table["tied_questions"] if names):
         parts.append(f":orange[{counted(tied, 'answer is', 'answers are')} still tied]")
-    name = "-".join(["sheet", *methods])
-    _offer("Download labels", table, lambda: build(with_latest(project)), name, " · ".join(parts))
+    _offer("labels", table, build, "-".join(["sheet", *methods]), " · ".join(parts))
 
 
 @showing_errors()
-def _offer(label: str, table: pd.DataFrame, latest: Callable[[], pd.DataFrame], name: str, summary: str) -> None:
-    """Draws a table's download and preview. `latest` makes it again, with what colleagues have decided by then."""
+def _offer(what: str, table: pd.DataFrame, build: Callable[[Project], pd.DataFrame], name: str, summary: str) -> None:
+    """Draws a table's download and preview. `build` makes the same table from a project."""
     if (format := _format.value) == "xlsx":
         check_fits_excel(table)
     with st.container(horizontal=True, vertical_alignment="center"):
-        ending = f"-{name}.{format}"
-        download(label, lambda: table_bytes(latest(), format), ending, type="primary", disabled=table.empty)
+        _download_table(f"Download {what}", build, name, format, type="primary", disabled=table.empty)
         st.markdown(summary)
     _preview(table)
+
+
+def _download_table(label: str, build: Callable[[Project], pd.DataFrame], name: str, format: str, **look: Any) -> None:
+    """Draws a button that builds a table when it is pressed, with all that anyone has decided by then."""
+    project, with_latest = current_project(), latest_decisions()
+    download(label, lambda: table_bytes(build(with_latest(project)), format), f"-{name}.{format}", **look)
 
 
 def _preview(table: pd.DataFrame, **options: Any) -> None:

@@ -17,7 +17,6 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
-from mlabel_core.ui.background import showing_errors
 from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import page
@@ -27,7 +26,7 @@ from mlabel_core.ui.tab import address, browser_id
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.phone import work_to_vote_on
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, showing_errors
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.project import Project
 from mlabel_core.work.voting.ballots import takes_votes

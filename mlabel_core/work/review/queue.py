@@ -12,7 +12,6 @@ from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import Score, wilson
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import kept_with
-from mlabel_core.work.log import Log
 from mlabel_core.work.project import Project
 
 MOST_PAIRS, MOST_KEYS, MOST_CLASSES = 200, 20, 6
@@ -62,11 +61,12 @@ def decided(project: Project) -> Bools:
 
 def waiting(order: Ints, project: Project) -> Ints:
     """Returns the positions of the undecided items in this order, with the skipped ones moved to the end."""
-    return _skipped_last(order[~decided(project)[order]], project.positions.of_items(project.log.skipped))
+    return _skipped_last(order[~decided(project)[order]], project)
 
 
-def _skipped_last(items: Ints, skipped: Ints) -> Ints:
-    """Returns the items' positions with the skipped ones moved to the end."""
+def _skipped_last(items: Ints, project: Project) -> Ints:
+    """Returns these items' positions with the skipped items moved to the end, the longest ago first."""
+    skipped = project.positions.of_items(project.log.skipped)
     return np.concatenate([items[~np.isin(items, skipped)], skipped[np.isin(skipped, items)]])
 
 
@@ -92,8 +92,7 @@ def by_open_questions(project: Project, keep: Bools) -> Ints:
     """
     waiting = np.sum([_is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
     order = np.argsort(-waiting, kind="stable")
-    skips = Log(tuple(entry for entry in project.log.entries if entry.action == "skip"))
-    return _skipped_last(order[(keep & (waiting > 0))[order]], project.positions.of_items(skips.skipped))
+    return _skipped_last(order[(keep & (waiting > 0))[order]], project)
 
 
 def class_keys(project: Project) -> dict[int, str]:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key, folded
+from mlabel_core.reading import read_table
+from mlabel_core.reading.columns.names import spelled
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.wording import listed
@@ -21,8 +23,7 @@ _UNNAMED_QUESTION = "Which is it?"
 def exercise_project(slug: str) -> Project:
     """Returns a new project that holds a class exercise's items, answers and rules, and no votes."""
     exercise = EXERCISES[slug]
-    files = [_items_file(exercise.table().rename_axis("item").reset_index())]
-    project = unvoted_project(files, {exercise.question: exercise.classes}, exercise.title)
+    project = unvoted_project(exercise.table(), {exercise.question: exercise.classes}, exercise.title)
     return with_rules(project, exercise=slug, prompt=exercise.question, per_voter=exercise.per_voter)
 
 
@@ -30,32 +31,32 @@ def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str)
     """Returns a new project with no votes, whose items are a table's rows, the typed lines or a zip's pictures."""
     classes = _questions(typed_classes)
     zips = [Upload(file.name, file.content, "pictures") for file in files if file.name.lower().endswith(".zip")]
-    tables = [Upload(file.name, file.content, "items") for file in files if not file.name.lower().endswith(".zip")]
+    tables = [read_table(file) for file in files if not file.name.lower().endswith(".zip")]
     lines = list({folded(line): line.strip() for line in typed_items.splitlines() if line.strip()}.values())
     if len(tables) + bool(lines) > 1:
         raise InputError("Give the items once: as one table, or typed. Pictures go in a zip.")
-    if not (files or lines):
+    if tables or lines:
+        items = tables[0] if tables else pd.DataFrame({"text": lines})
+        # Voters never see the id, so a column such as "question" or "stimulus" must not be taken for it.
+        ids = spelled((name for name in items if items[name].is_unique), "item", "item_id", "id")
+        items = items.set_index(ids) if ids else items.set_axis(pd.RangeIndex(1, len(items) + 1))
+    else:
+        items = pd.DataFrame(index=[picture.name for picture in pictures_in(zips)])
+    if not len(items):
         raise InputError("There are no items. Upload a table or a zip of pictures, or type the items.")
-    if lines:
-        tables = [_items_file(pd.DataFrame({"item": range(1, len(lines) + 1), "text": lines}))]
-    elif not tables:
-        tables = [_items_file(pd.DataFrame({"item": [picture.name for picture in pictures_in(zips)]}))]
-    project = unvoted_project([*tables, *zips], classes, Path(files[0].name).stem if files else "Typed items")
+    project = unvoted_project(items, classes, Path(files[0].name).stem if files else "Typed items", *zips)
     # The classes keep the order in which they were typed, which matters on a scale. A lone question is renamed.
     for question in project.datasets:
         project = project.choosing(question, order=tuple(classes.get(question) or next(iter(classes.values()))))
     return with_rules(project, columns=["text"] if lines else None, prompt=next(iter(classes)))
 
 
-def unvoted_project(files: Sequence[Upload], classes: Mapping[str, Sequence[str]], name: str) -> Project:
-    """Returns a new project with no votes, on the items in these files and with these classes for each question."""
+def unvoted_project(items: pd.DataFrame, classes: Mapping[str, Sequence[str]], name: str, *pictures: Upload) -> Project:
+    """Returns a new project with no votes, on a table that is indexed by item, and with each question's classes."""
+    table = items.drop(columns="item", errors="ignore").rename_axis("item").reset_index()
     stated = {question: {"classes": list(names)} for question, names in classes.items()}
-    return Project.read(files, ReadOptions(per_question=stated, accept=("all",)), name=name)
-
-
-def _items_file(table: pd.DataFrame) -> Upload:
-    """Returns a table of items as a CSV file that the work can keep."""
-    return Upload("items.csv", table_bytes(table, "csv"), "items")
+    options = ReadOptions(per_question=stated, columns={"item": "item"}, accept=("all",))
+    return Project.read([Upload("items.csv", table_bytes(table, "csv"), "items"), *pictures], options, name=name)
 
 
 def _questions(typed: str) -> dict[str, list[str]]:

@@ -55,6 +55,12 @@ def test_a_table_shows_its_texts_alone(table):
     assert sorted(text for card in shown for _, text in card["cells"]) == ["A late goal", "Fresh bread", "Rain all day"]
 
 
+def test_a_column_that_could_name_the_items_is_still_shown():
+    table = "question,answer\nWhat is it?,A cat here\nWho is he?,A man there\nWhy so?,No idea at all\n"
+    shown = cards(items_project([Upload("items.csv", table.encode())], "", "good, bad"))
+    assert [[name for name, _ in card["cells"]] for card in shown] == [["question", "answer"]] * 3
+
+
 def test_a_zip_alone_shows_pictures_and_not_their_names():
     shown = cards(items_project([pictures("cats/1.png", "dogs/1.png", "__MACOSX/._1.png")], "", "cat, dog"))
     assert [(card["picture"]["source"][:14], card["cells"]) for card in shown] == [("data:image/png", [])] * 2
