@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from textwrap import fill
 
+import msgspec
+
 from mlabel_core.cli.terminal import progress_bar
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.teaching.experiments.labelled import paper_set
-from mlabel_core.teaching.experiments.outcome import Outcome, record
-from mlabel_core.teaching.experiments.protocol import CANDIDATE_MODELS, MODELS, PAPER_SETS, Protocol
+from mlabel_core.teaching.experiments.paper import CANDIDATE_MODELS, MODELS, PAPER_SETS, RECORDED, Outcome, Protocol
 from mlabel_core.teaching.experiments.reproduction import reproduce
 
 DOCS = APP_ROOT / "docs" / "paper.md"
@@ -20,7 +21,7 @@ def with_tables(page: str, outcomes: Iterable[Outcome]) -> str:
     rows = [["Data", "Distractors", *(MODELS[model] for model in CANDIDATE_MODELS)], ["---"] * 2 + ["---:"] * 4]
     remarks = []
     for outcome in outcomes:
-        for condition in outcome.conditions[1:]:
+        for condition in list(outcome.errors)[1:]:
             errors = [_error(outcome, condition, model) for model in CANDIDATE_MODELS]
             rows.append([outcome.dataset, condition, *errors])
         remark = f"- **{outcome.dataset}**, {_error(outcome, 'clean', 'supervised')} on clean labels. {outcome.remark}"
@@ -32,13 +33,14 @@ def with_tables(page: str, outcomes: Iterable[Outcome]) -> str:
 def _error(outcome: Outcome, condition: str, model: str) -> str:
     """Returns one model's error under one condition, with the published error in brackets."""
     cell = outcome.cell(condition, model)
-    return f"{cell.error:.1f} ({outcome.published(cell):.1f})"
+    return f"{cell.error:.1f} ({cell.published:.1f})"
 
 
 def main() -> None:
     with progress_bar() as on_progress:
         outcomes = reproduce([paper_set(name) for name in PAPER_SETS], Protocol(), on_progress=on_progress)
-    record(outcomes)
+    stored = msgspec.json.encode({outcome.dataset: outcome for outcome in outcomes})
+    RECORDED.write_bytes(msgspec.json.format(stored, indent=1) + b"\n")
     DOCS.write_text(with_tables(DOCS.read_text("utf-8"), outcomes), "utf-8")
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed
-from mlabel_core.teaching.experiments.outcome import Cell, Outcome, by_distractors
-from mlabel_core.teaching.experiments.protocol import CANDIDATE_MODELS, CONDITIONS, MODELS
+from mlabel_core.teaching.experiments.paper import CANDIDATE_MODELS, CONDITIONS, MODELS, Cell, Outcome
 
 HEIGHT = 380
 _COLOURS = dict(zip(MODELS, (MUTED, PALETTE[5], PALETTE[0], PALETTE[2], PALETTE[3]), strict=True))
@@ -20,21 +20,16 @@ _STEP = 0.19
 
 def comparison_figure(outcome: Outcome) -> go.Figure:
     """Returns a figure of each model's error under each condition, tied to the published error."""
-    figure = go.Figure()
+    figure, conditions = go.Figure(), list(outcome.errors)
     for model in MODELS:
-        cells = [cell for cell in outcome.cells if cell.model == model]
+        cells = outcome.cells(model)
         offset = _STEP * (CANDIDATE_MODELS.index(model) - 1.5) if model in CANDIDATE_MODELS else 0
-        x = [outcome.conditions.index(cell.condition) + offset for cell in cells]
+        x = [conditions.index(cell.condition) + offset for cell in cells]
         if outcome.paper:
-            ties = [
-                (at, y) for at, cell in zip(x, cells, strict=True) for y in (cell.error, outcome.published(cell), None)
-            ]
-            figure.add_scatter(
-                x=[at for at, _ in ties], y=[y for _, y in ties], mode="lines", hoverinfo="skip", **_dotted(model)
-            )
-            figure.add_trace(_published(outcome, model, x, cells, mode="markers"))
-        figure.add_trace(_ours(model, x, cells, mode="markers"))
-    names = [_TICKS[condition] for condition in outcome.conditions]
+            ties = [y for cell in cells for y in (cell.error, cell.published, None)]
+            figure.add_scatter(x=np.repeat(x, 3), y=ties, mode="lines", hoverinfo="skip", **_dotted(model))
+        _add_errors(figure, model, x, cells, mode="markers")
+    names = [_TICKS[condition] for condition in conditions]
     xaxis = {"tickvals": list(range(len(names))), "ticktext": names, "tickangle": 0, "tickfont": {"size": 11}}
     xaxis |= {"title": "Distractors", "range": [-0.5, len(names) - 0.5], "zeroline": False}
     for group in range(1, len(names), 2):
@@ -45,11 +40,10 @@ def comparison_figure(outcome: Outcome) -> go.Figure:
 def distractors_figure(outcome: Outcome) -> go.Figure:
     """Returns a figure of each model's error against the number of random distractors."""
     figure = go.Figure()
-    for model, cells in by_distractors(outcome).items():
-        x = list(range(len(cells)))
-        if outcome.paper:
-            figure.add_trace(_published(outcome, model, x, cells, mode="lines+markers"))
-        figure.add_trace(_ours(model, x, cells, mode="lines+markers"))
+    for model in CANDIDATE_MODELS:
+        # With no distractor, every model is the supervised one.
+        cells = [cell for cell in outcome.cells("supervised", model) if cell.condition != "naive-bayes"]
+        _add_errors(figure, model, list(range(len(cells))), cells, mode="lines+markers")
     xaxis = {"title": "Random distractors per item", "dtick": 1, "zeroline": False}
     return themed(figure, height=HEIGHT, xaxis=xaxis, yaxis=_ERROR_AXIS, margin={"t": 8})
 
@@ -57,54 +51,35 @@ def distractors_figure(outcome: Outcome) -> go.Figure:
 def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go.Figure:
     """Returns a figure of the labels right before and after a fit, as more of the prior misleads."""
     figure = go.Figure()
-    for column, name, colour, dash in (("end", method, ACCENT, "solid"), ("start", "The prior alone", MUTED, "dot")):
-        figure.add_scatter(
-            x=survival.index,
-            y=survival[column],
-            name=name,
-            mode="lines+markers",
-            line={"color": colour, "dash": dash, "width": 3 if dash == "solid" else 1.5},
-            hovertemplate="%{y:.0f}% right with %{x:.0%} misled",
-        )
-    figure.add_vline(
-        misled, line={"color": MUTED, "width": 1}, annotation={"text": "played above", "y": 0.6, "xshift": 4}
-    )
-    return themed(
-        figure,
-        height=300,
-        xaxis={"title": "Items whose prior backs a distractor", "tickformat": ".0%", "zeroline": False},
-        yaxis={"title": "Labels right", "ticksuffix": "%", "range": [-3, 103]},
-    )
+    shared = {"x": survival.index, "mode": "lines+markers", "hovertemplate": "%{y:.0f}% right with %{x:.0%} misled"}
+    figure.add_scatter(y=survival["end"], name=method, line={"color": ACCENT, "width": 3}, **shared)
+    dotted = {"color": MUTED, "dash": "dot", "width": 1.5}
+    figure.add_scatter(y=survival["start"], name="The prior alone", line=dotted, **shared)
+    label = {"text": "played above", "y": 0.6, "xshift": 4}
+    figure.add_vline(misled, line={"color": MUTED, "width": 1}, annotation=label)
+    xaxis = {"title": "Items whose prior backs a distractor", "tickformat": ".0%", "zeroline": False}
+    yaxis = {"title": "Labels right", "ticksuffix": "%", "range": [-3, 103]}
+    return themed(figure, height=300, xaxis=xaxis, yaxis=yaxis)
 
 
-def _ours(model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -> go.Scatter:
-    """Returns the trace of one model's measured errors, with filled markers."""
-    return go.Scatter(
-        x=x,
+def _add_errors(figure: go.Figure, model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -> None:
+    """Adds one model's errors to the figure: any published ones as hollow markers, and the measured ones filled."""
+    shared = {"x": x, "name": MODELS[model], "mode": mode}
+    filled = {"color": _COLOURS[model], "symbol": _SYMBOLS[model], "size": 10}
+    if published := [cell.published for cell in cells if cell.published is not None]:
+        hollow = filled | {"symbol": f"{_SYMBOLS[model]}-open", "line": {"width": 1.5}}
+        figure.add_scatter(y=published, hovertemplate="Published: %{y}%", marker=hollow, **shared, **_dotted(model))
+    figure.add_scatter(
         y=[cell.error for cell in cells],
         error_y={"array": [cell.sd or 0 for cell in cells], "thickness": 1.5, "width": 3},
-        text=[f"{CONDITIONS[cell.condition]}: {cell}%" for cell in cells],
+        text=[f"{CONDITIONS[cell.condition]}: {cell.measured}%" for cell in cells],
         hovertemplate="%{text}",
-        name=MODELS[model],
         legendgroup=model,
-        mode=mode,
-        marker={"color": _COLOURS[model], "symbol": _SYMBOLS[model], "size": 10},
-    )
-
-
-def _published(outcome: Outcome, model: str, x: Sequence[float], cells: Sequence[Cell], *, mode: str) -> go.Scatter:
-    """Returns the trace of one model's published errors, with hollow markers."""
-    return go.Scatter(
-        x=x,
-        y=[outcome.published(cell) for cell in cells],
-        hovertemplate="Published: %{y}%",
-        name=MODELS[model],
-        mode=mode,
-        marker={"color": _COLOURS[model], "symbol": f"{_SYMBOLS[model]}-open", "size": 10, "line": {"width": 1.5}},
-        **_dotted(model),
+        marker=filled,
+        **shared,
     )
 
 
 def _dotted(model: str) -> dict[str, Any]:
-    """Returns the attributes of a dotted line in a model's colour, outside the legend."""
+    """Returns a dictionary of the trace attributes for a dotted line in a model's colour, left out of the legend."""
     return {"line": {"color": _COLOURS[model], "dash": "dot", "width": 1}, "legendgroup": model, "showlegend": False}

@@ -1,21 +1,19 @@
 """`mlabel paper`: the experiments of Jin and Ghahramani, rerun."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 import click
 
 from mlabel_core.cli.fit import read_penalty
 from mlabel_core.cli.terminal import json_option, print_json, progress_bar, say
 from mlabel_core.data.errors import InputError
-from mlabel_core.teaching.experiments.protocol import PAPER_SETS, QUICK_SETS, Protocol
+from mlabel_core.teaching.experiments.paper import PAPER_SETS, Outcome, Protocol, recorded
 
-if TYPE_CHECKING:
-    from mlabel_core.teaching.experiments.outcome import Outcome
-
-_DEFAULT = Protocol()
+QUICK_SETS = ("iris", "wine")
 
 
-@click.command()
+@click.command(context_settings={"show_default": True})
 @click.option(
     "--set",
     "sets",
@@ -26,16 +24,10 @@ _DEFAULT = Protocol()
 @click.option("--data", metavar="FILE", help="Your own table, with a row an item and its class in `label`.")
 @click.option("--label", metavar="COLUMN", help="The column of --data that holds the class.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Learn from this column though it gives the class away.")
-@click.option("--repeats", type=int, help=f"How often to repeat the cross-validation. [default: {_DEFAULT.repeats}]")
-@click.option("--seed", type=int, help=f"[default: {_DEFAULT.seed}]")
-@click.option(
-    "--C", "C", metavar="N|auto", callback=read_penalty, help=f"Higher is a weaker penalty. [default: {_DEFAULT.C:g}]"
-)
-@click.option(
-    "--prior-right",
-    type=float,
-    help=f"The share of items on which the noisy prior is right. [default: {_DEFAULT.prior_right}]",
-)
+@click.option("--repeats", default=Protocol.repeats, help="How often to repeat the cross-validation.")
+@click.option("--seed", default=Protocol.seed)
+@click.option("--C", "C", metavar="N|auto", default="1", callback=read_penalty, help="Higher is a weaker penalty.")
+@click.option("--prior-right", default=Protocol.prior_right, help="The share of items where the noisy prior is right.")
 @click.option("--jobs", type=click.IntRange(1, 64), help="Processes to run folds in. [default: one a core]")
 @click.option("--recorded", "from_record", is_flag=True, help="Print the figures that ship with mlabel; run nothing.")
 @json_option
@@ -50,17 +42,14 @@ def command(
     **options: Any,
 ) -> None:
     """Rerun the paper's experiments, beside its published errors."""
-    given = {name: value for name, value in options.items() if value is not None}
-    protocol = Protocol(**given)
+    protocol = Protocol(**options)
     names = list(PAPER_SETS if "all" in sets else dict.fromkeys(sets or (() if data else QUICK_SETS)))
     if (label or keep) and not data:
         raise InputError("--label and --keep name columns of your own table. Give the table with --data.")
-    if from_record and (data or given):
+    if from_record and (data or protocol != Protocol()):
         raise InputError("Recorded figures exist only for the paper's sets and default settings. Leave out --recorded.")
 
     if from_record:
-        from mlabel_core.teaching.experiments.outcome import recorded
-
         outcomes = [recorded()[name] for name in names]
     else:
         from mlabel_core.reading import read_table
@@ -76,26 +65,22 @@ def command(
                 say(f"Doubt: {doubt}\n", err=as_json)
             tables.append(own_labelled(table, upload.name, label, keep))
         with progress_bar() as on_progress:
+            on_progress("Starting", 0)
             outcomes = reproduce(tables, protocol, jobs=jobs, on_progress=on_progress)
 
     if as_json:
-        print_json([record for outcome in outcomes for record in outcome.records()])
+        print_json([asdict(cell) for outcome in outcomes for cell in outcome.cells()])
         return
     for outcome in outcomes:
         _print_outcome(outcome)
     say(f"{'Recorded, not run now: ' if from_record else ''}{outcomes[0].protocol.describe()}")
 
 
-def _print_outcome(outcome: "Outcome") -> None:
+def _print_outcome(outcome: Outcome) -> None:
     """Prints one data set's table of errors and its findings."""
-    from mlabel_core.teaching.experiments.outcome import comparison_rows, findings, legend
-
-    say(f"{outcome.dataset}: {outcome.size}. {legend(outcome)}\n")
-    rows = comparison_rows(outcome)
+    say(f"{outcome.dataset}: {outcome.size}. {outcome.legend()}\n")
+    rows = outcome.rows()
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for condition, *cells in rows:
         say("  ".join([condition.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
-    say()
-    for sentence in filter(None, [*findings(outcome), outcome.remark]):
-        say(sentence)
-    say()
+    say("\n".join(["", *outcome.findings(), outcome.remark, ""]))

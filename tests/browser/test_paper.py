@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.datasets import load_iris
 
-from mlabel_core.teaching.experiments.outcome import recorded
+from mlabel_core.teaching.experiments.paper import recorded
 from tests.browser.harness import settle
 
 pytestmark = pytest.mark.browser
@@ -81,8 +81,10 @@ def test_recorded_figures_say_so_and_an_uploaded_table_runs(page, server):
     expect(page.get_by_text("Recorded, not run now")).to_be_visible()
     expect(page.get_by_test_id("stAlert")).to_contain_text("row number")
     glass, errors = recorded()["glass"], page.get_by_test_id("stTable")
-    expect(page.get_by_text("Supervised, on clean")).to_contain_text(f"{glass.cell('clean', 'supervised')} (9.7)")
-    expect(errors).to_contain_text(f"{glass.cell('random-1', 'naive')} (24.9)")
+    expect(page.get_by_text("Supervised, on clean")).to_contain_text(
+        f"{glass.cell('clean', 'supervised').measured} (9.7)"
+    )
+    expect(errors).to_contain_text(f"{glass.cell('random-1', 'naive').measured} (24.9)")
     page.set_viewport_size({"width": 360, "height": 800})
     expect(errors.get_by_text("(19.0)")).to_be_visible()
     page.wait_for_function("document.querySelector('[data-testid=stTable] table').getBoundingClientRect().right <= 344")

@@ -10,13 +10,11 @@ from sklearn.datasets import load_iris
 
 from mlabel_core.cli import main
 from mlabel_core.cli.paper import command
-from mlabel_core.reading import read_table
+from mlabel_core.reading import labelled_columns, read_table
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.paths import SAMPLE_DATA
-from mlabel_core.teaching.experiments.class_column import likely_class_columns
 from mlabel_core.teaching.experiments.labelled import own_labelled
-from mlabel_core.teaching.experiments.outcome import recorded
-from mlabel_core.teaching.experiments.protocol import Protocol
+from mlabel_core.teaching.experiments.paper import Protocol, recorded
 
 
 def paper(*arguments):
@@ -57,11 +55,10 @@ def test_an_own_table_gives_the_figures_of_the_same_data_built_in(tmp_path, flow
     assert {(record["dataset"], record["published"], record["sd"]) for record in own} == {("iris.csv", None, None)}
 
 
-def test_the_command_that_the_page_shows_asks_for_the_same_run():
+def test_the_command_that_the_page_shows_asks_for_the_same_run(flowers):
     chosen = {"repeats": 2, "seed": 7, "C": "auto", "prior_right": 0.5}
-    outcome = replace(
-        recorded()["iris"], dataset="my file.csv", is_paper_set=False, label="the kind", protocol=Protocol(**chosen)
-    )
+    table = own_labelled(flowers.astype(str).rename(columns={"label": "the kind"}), "my file.csv", "the kind")
+    outcome = replace(recorded()["iris"], data_options=table.data_options, protocol=Protocol(**chosen))
     parsed = command.make_context("paper", shlex.split(outcome.command_line())[2:]).params
     assert parsed.items() >= (chosen | {"data": "my file.csv", "label": "the kind"}).items()
 
@@ -95,7 +92,7 @@ def test_marks_for_a_gap_are_no_classes(flowers):
 def test_the_class_is_guessed_from_the_cells_wherever_it_stands(flowers, order, numbered):
     kind = flowers.index // 50 if numbered else flowers["label"]
     table = flowers.assign(kind=kind, year=2007 + flowers.index % 3, id=flowers.index)[order.split()]
-    assert likely_class_columns(table.astype(str))[0] == "kind"
+    assert labelled_columns(table.astype(str))[1][0] == "kind"
 
 
 def test_a_row_number_is_not_allowed_to_leak():

@@ -19,7 +19,7 @@ from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.naive_bayes import Bag, WordFilter, train
-from mlabel_core.teaching.experiments.class_column import describe_classes, read_classes
+from mlabel_core.teaching.experiments.labelled import describe_classes, read_classes
 
 MOST_CHARACTERS = 20_000_000
 MOST_COUNTS = 20_000_000
@@ -116,7 +116,7 @@ def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
     if texts.str.len().sum() > MOST_CHARACTERS:
         raise InputError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Keep fewer rows.")
     bags = [bag_of_words(each) for each in texts]
-    labels = read_classes(table[label]).labels.reset_index(drop=True)
+    labels = read_classes(table[label])[0].reset_index(drop=True)
     labels = labels[[bool(bag) for bag in bags]].dropna()
     where, sizes = f'the column "{label}" of {name}', labels.value_counts()
     if len(sizes) < 2:

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Names
-from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import FileRole
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Ints
 
 HABIT_STRENGTH = 0.8
 
@@ -35,7 +33,7 @@ class Tables:
     gold: pd.DataFrame
 
     def by_role(self) -> dict[FileRole, pd.DataFrame]:
-        """Returns the three tables by the role of their files."""
+        """Returns a dictionary of the three tables, keyed by the role of their files."""
         return {"votes": self.votes, "items": self.items, "gold": self.gold}
 
 
@@ -66,56 +64,31 @@ def simulate_crowd(
 
     Each item goes to `votes_per_item` different assessors (by default to all), except the share left `unvoted`.
     """
-    n_items = len(truth)
-    n_voted = max(1, round(n_items * (1 - unvoted)))
-    voted = np.arange(n_items) if n_voted == n_items else np.sort(rng.choice(n_items, n_voted, replace=False))
+    ids, labels = pd.Index(numbered(item_prefix, len(truth))), pd.Index(classes)
+    n_voted = max(1, round(len(ids) * (1 - unvoted)))
+    voted = np.arange(n_voted) if n_voted == len(ids) else np.sort(rng.choice(len(ids), n_voted, replace=False))
     panels = _deal_panels(n_voted, len(crowd), votes_per_item or len(crowd), rng)
-    item, assessor = np.repeat(voted, panels.shape[1]), panels.ravel()
-    choice = _cast_votes(truth[item], assessor, crowd, len(classes), rng)
+    item, voter = np.repeat(voted, panels.shape[1]), panels.ravel()
+    choice = _cast_votes(truth[item], voter, crowd, len(classes), rng)
 
-    ids = pd.Index(numbered(item_prefix, n_items))
-    votes = {
-        "item": _named(item, ids),
-        "assessor": _named(assessor, pd.Index([each.name for each in crowd])),
-        "label": _named(choice, pd.Index(classes)),
-    }
-    return Tables(
-        votes=pd.DataFrame(votes),
-        items=pd.concat([pd.DataFrame({"item": ids}), features.reset_index(drop=True)], axis=1),
-        gold=pd.DataFrame({"item": ids, "label": _named(truth, pd.Index(classes))}),
-    )
-
-
-def other_class(true_class: Ints, n_classes: int, rng: np.random.Generator) -> Ints:
-    """Returns, for each entry, a random class other than the one given."""
-    return (true_class + rng.integers(1, n_classes, len(true_class))) % n_classes
+    named, names = pd.Categorical.from_codes, pd.Index([assessor.name for assessor in crowd])
+    votes = pd.DataFrame({"item": named(item, ids), "assessor": named(voter, names), "label": named(choice, labels)})
+    items = pd.concat([pd.DataFrame({"item": ids}), features.reset_index(drop=True)], axis=1)
+    return Tables(votes, items, gold=pd.DataFrame({"item": ids, "label": named(truth, labels)}))
 
 
 def _deal_panels(n_items: int, n_assessors: int, size: int, rng: np.random.Generator) -> Ints:
-    """Returns `size` assessors for each item, dealt like shuffled cards so that none meets an item twice."""
-    if size > n_assessors:
-        raise InputError(
-            f"{size:,} votes an item need at least {size:,} assessors, and there are {n_assessors:,}. "
-            "Ask for more assessors or fewer votes an item."
-        )
+    """Returns an array with a row of `size` different assessors' positions for each item, dealt like shuffled cards."""
     hands = n_assessors // size
     decks = rng.permuted(np.tile(np.arange(n_assessors, dtype=np.int32), (-(-n_items // hands), 1)), axis=1)
     return np.sort(decks[:, : hands * size].reshape(-1, size)[:n_items], axis=1)
 
 
-def _cast_votes(
-    true_class: Ints, assessor: Ints, crowd: Sequence[Assessor], n_classes: int, rng: np.random.Generator
-) -> Ints:
-    """Returns the class that each simulated vote names, given the true class and who casts it."""
-    skills: Floats = np.array([each.skill for each in crowd])
-    is_right = rng.random(len(assessor)) < skills[assessor]
-    choice = np.where(is_right, true_class, other_class(true_class, n_classes, rng))
-    if any(each.habit for each in crowd):
-        mistaken, called = np.array([each.habit or (-1, -1) for each in crowd])[assessor].T
-        choice = np.where((true_class == mistaken) & (rng.random(len(assessor)) < HABIT_STRENGTH), called, choice)
+def _cast_votes(truth: Ints, voter: Ints, crowd: Sequence[Assessor], n_classes: int, rng: np.random.Generator) -> Ints:
+    """Returns the position of the class that each simulated vote names, given its true class and who casts it."""
+    is_right = rng.random(len(truth)) < np.array([assessor.skill for assessor in crowd])[voter]
+    choice = np.where(is_right, truth, (truth + rng.integers(1, n_classes, len(truth))) % n_classes)
+    if any(assessor.habit for assessor in crowd):
+        mistaken, called = np.array([assessor.habit or (-1, -1) for assessor in crowd])[voter].T
+        choice = np.where((truth == mistaken) & (rng.random(len(truth)) < HABIT_STRENGTH), called, choice)
     return choice
-
-
-def _named(positions: Ints, names: Names) -> pd.Categorical:
-    """Returns these positions as a categorical of their names."""
-    return pd.Categorical.from_codes(positions, names)

@@ -1,10 +1,9 @@
 """The playground's named scenes. Links hold their slugs. Imports nothing heavy."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from mlabel_core.inference.settings import Settings
-from mlabel_core.teaching.experiments.world import World
+from mlabel_core.teaching.experiments.world import World, changed_options
 
 PLAYED_METHODS = ("naive", "em", "em-prior", "em-assessors")
 BOUNDARIES = {"straight": ("maxent",), "curved": ("kernel",), "both": ("maxent", "kernel")}
@@ -14,7 +13,7 @@ SCENE_C = 1.0
 
 @dataclass(frozen=True)
 class Story:
-    """`watch` is two sentences, and tests/experiments/test_scenes.py holds each to what it says."""
+    """`watch` is two sentences, and tests/teaching/experiments/test_scenes.py holds each to what it says."""
 
     name: str
     title: str
@@ -23,11 +22,19 @@ class Story:
 
 @dataclass(frozen=True)
 class Scene(Story):
+    """A simulated world, and the fits and views with which it is first shown."""
+
     world: World
-    methods: tuple[str, ...]
+    methods: tuple[str, ...] = ("em-prior",)
     boundary: str = "straight"
     triangle: bool = False
     bayesian: bool = False
+
+    @property
+    def runs(self) -> list[Settings]:
+        """Returns a list with the Settings of each fit to play: every method with every classifier."""
+        classifiers = (*BOUNDARIES[self.boundary], "bayesian") if self.bayesian else BOUNDARIES[self.boundary]
+        return [Settings(method=method, classifier=each, C=SCENE_C) for method in self.methods for each in classifiers]
 
 
 @dataclass(frozen=True)
@@ -40,13 +47,9 @@ class Line:
     seed: int = 0
 
 
-def runs(methods: Sequence[str], boundary: str, bayesian: bool = False) -> list[Settings]:
+def runs(methods: tuple[str, ...], boundary: str) -> list[Settings]:
     """Returns the settings of each fit to play, for these methods and this kind of boundary."""
-    return [
-        Settings(method=method, classifier=classifier, C=SCENE_C)
-        for method in methods
-        for classifier in (*BOUNDARIES[boundary], *(["bayesian"] if bayesian else []))
-    ]
+    return Scene("", "", "", World(), methods, boundary).runs
 
 
 SCENES = {
@@ -64,7 +67,6 @@ SCENES = {
         "Three mediocre assessors vote, so a wrong class often wins by two votes to one. Watch such items change sides "
         "once their neighbours outweigh the extra vote, nearly always to the true class.",
         World(skill=0.65),
-        ("em-prior",),
     ),
     "misleading": Scene(
         "Misleading prior",
@@ -73,7 +75,6 @@ SCENES = {
         "distractors are scattered and the truth is not. It survives even eight in ten, and fails when every item "
         "is misled.",
         World(assessors=2, skill=1.0, distractors=1, misled=0.6),
-        ("em-prior",),
         triangle=True,
     ),
     "few-votes": Scene(
@@ -82,7 +83,6 @@ SCENES = {
         "Nine items in ten have no vote, so they start at the centre of the triangle with every class equally likely. "
         "The classifier learned from the voted few carries nearly all of them to their true corner.",
         World(items=300, overlap=0.25, skill=0.8, unvoted=0.9),
-        ("em-prior",),
         triangle=True,
     ),
     "expert": Scene(
@@ -99,7 +99,6 @@ SCENES = {
         "The votes favour the true class on every item, but no straight line parts rings, so EM+Prior overturns dozens "
         "of right labels and grows sure of its mistakes. The same loop with a curved boundary keeps them right.",
         World(shape="rings", items=300, overlap=0.15, assessors=2, skill=1.0, distractors=1),
-        ("em-prior",),
         boundary="both",
     ),
     "bayesian": Scene(
@@ -108,7 +107,6 @@ SCENES = {
         "The point estimate keeps one best line, so it is certain a little way from that line, however far from the "
         "data. The Bayesian classifier averages over all the lines that fit, and its doubt fans out where they part.",
         World(items=12, classes=2, skill=0.9),
-        ("em-prior",),
         bayesian=True,
     ),
 }
@@ -126,11 +124,5 @@ STORIES: dict[str, Story] = {
 
 
 def command_line(slug: str, world: World) -> str:
-    """Returns the command that writes this variation of a scene."""
-    usual = asdict(SCENES[slug].world)
-    changed = {name: value for name, value in asdict(world).items() if value != usual[name]}
-    flags = [
-        {True: f"--{name}", False: f"--no-{name}"}[value] if isinstance(value, bool) else f"--{name} {value}"
-        for name, value in changed.items()
-    ]
-    return " ".join(["mlabel simulate --scene", slug, *flags, "--out", slug])
+    """Returns the shell command that writes the files of this variation of a scene."""
+    return " ".join(["mlabel simulate --scene", slug, *changed_options(world, SCENES[slug].world), "--out", slug])

@@ -1,146 +1,93 @@
-"""The playground's controls. Each lives in the address, with the scene's own value as its default."""
+"""The playground's controls. Each lives in the address under `scope`, with the scene's own value as its default."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from mlabel_core.inference.settings import METHODS, Settings
-from mlabel_core.teaching.experiments.scenes import BOUNDARIES, PLAYED_METHODS, SCENES, runs
+from mlabel_core.inference.settings import METHODS
+from mlabel_core.teaching.experiments.scenes import BOUNDARIES, PLAYED_METHODS, Line, Scene
 from mlabel_core.teaching.experiments.world import SHAPES, World
 from mlabel_core.ui import url
-from mlabel_core.ui.paper import regression
 
-MOST_RUNS = 4
-
-_RANGES: dict[str, tuple[Any, Any]] = {
-    "overlap": (0.0, 1.0),
-    "classes": (2, 6),
-    "items": (6, 900),
-    "assessors": (1, 9),
-    "skill": (0.0, 1.0),
-    "distractors": (0, 3),
-    "misled": (0.0, 1.0),
-    "unvoted": (0.0, 0.95),
-    "seed": (0, 999_999),
-}
+LAST_SEED = 999_999
 
 
-@dataclass(frozen=True)
-class Staging:
-    """A scene as the visitor has set it up."""
-
-    world: World
-    runs: list[Settings]
-    triangle: bool
-    wide: bool
-    is_changed: bool
-
-
-def stage(slug: str) -> Staging:
-    """Draws the controls in the sidebar."""
-    scene, parameters = SCENES[slug], _parameters(slug)
-    with st.sidebar:
-        methods, boundary, bayesian, triangle = _method_controls(parameters)
-        world = _world_controls(scene.world, parameters)
-    played = runs(methods, boundary, bayesian)
-    if len(played) > MOST_RUNS:
-        st.caption(f"Only the first {MOST_RUNS} of the {len(played)} fits are played.")
-    usual = runs(scene.methods, scene.boundary, scene.bayesian)
-    is_changed = replace(world, seed=scene.world.seed) != scene.world or played != usual
-    return Staging(world, played[:MOST_RUNS], triangle, bayesian, is_changed)
-
-
-def restore(slug: str) -> None:
-    """Puts the scene back as it was, which also clears its values from the address."""
-    for parameter in (_parameters(slug) if slug in SCENES else regression.PARAMETERS).values():
-        parameter.set(parameter.default)
-
-
-def _parameters(slug: str) -> dict[str, url.Parameter[Any]]:
-    """Returns the address's parameters for a scene's controls, by name."""
-    scene, scope = SCENES[slug], f"scene-{slug}"
-    parameters: list[url.Parameter[Any]] = [
-        *(url.number(scope, name, getattr(scene.world, name), *limits) for name, limits in _RANGES.items()),
-        url.choice(scope, "shape", SHAPES, scene.world.shape),
-        url.choice(scope, "expert", (False, True), scene.world.expert),
-        url.choice(scope, "boundary", BOUNDARIES, scene.boundary),
-        url.choice(scope, "bayesian", (False, True), scene.bayesian),
-        url.choice(scope, "triangle", (False, True), scene.triangle),
-        url.Parameter(scope, "methods", ",".join(scene.methods), lambda text: _in_order(text.lower().split(","))),
-    ]
-    return {parameter.name: parameter for parameter in parameters}
-
-
-def _in_order(methods: list[str]) -> str:
-    """Returns these methods joined by commas in their usual order, and raises ValueError for an unknown one."""
-    if not set(methods) <= set(PLAYED_METHODS):
-        raise ValueError(methods)
-    return ",".join(method for method in PLAYED_METHODS if method in methods)
-
-
-def _method_controls(parameters: dict[str, url.Parameter[Any]]) -> tuple[list[str], str, bool, bool]:
-    """Draws the controls of the fits, and returns the methods, the boundary, and the Bayesian and triangle switches."""
-    chosen, key = parameters["methods"], "played-methods"
+def scene_controls(scope: str, scene: Scene) -> Scene:
+    """Draws the controls of the fits, the items and the crowd, and returns the scene as the visitor has set it up."""
+    # The controls of the fits come first, yet one of them depends on the world.
+    fits, world = st.container(), _world_controls(scope, scene.world)
+    chosen, key = url.Parameter(scope, "methods", ",".join(scene.methods), _in_order), "played-methods"
     st.session_state[key] = methods = chosen.value.split(",")
-    st.pills(
+    fits.pills(
         "Methods, side by side",
         PLAYED_METHODS,
         selection_mode="multi",
         format_func=lambda method: METHODS[method].title,
         key=key,
-        on_change=lambda: chosen.set(_in_order(st.session_state[key] or methods)),
+        on_change=lambda: chosen.set(_in_order(",".join(st.session_state[key] or methods))),
         help="\n\n".join(f"**{METHODS[method].title}.** {METHODS[method].summary}" for method in PLAYED_METHODS),
     )
-    boundary = st.segmented_control(
-        "Boundary", BOUNDARIES, format_func=str.capitalize, required=True, **parameters["boundary"].widget()
-    )
-    bayesian = st.toggle(
-        "Bayesian beside it",
-        help="Adds a fit that averages over every straight boundary that suits the votes, and widens the map.",
-        **parameters["bayesian"].widget(),
-    )
-    triangle = st.toggle(
-        "Probability triangle",
-        disabled=parameters["classes"].value != 3,
-        help="For three classes. A corner is certainty of one class, and the centre is no idea.",
-        **parameters["triangle"].widget(),
-    )
-    return methods, boundary, bayesian, triangle
+    tie = url.choice(scope, "boundary", BOUNDARIES, scene.boundary).widget()
+    boundary = fits.segmented_control("Boundary", BOUNDARIES, format_func=str.capitalize, required=True, **tie)
+    hint = "Adds a fit that averages over every straight boundary that suits the votes, and widens the map."
+    tie = url.choice(scope, "bayesian", (False, True), scene.bayesian).widget()
+    bayesian = fits.toggle("Bayesian beside it", help=hint, **tie)
+    hint = "For three classes. A corner is certainty of one class, and the centre is no idea."
+    tie = url.choice(scope, "triangle", (False, True), scene.triangle).widget()
+    triangle = fits.toggle("Probability triangle", disabled=world.classes != 3, help=hint, **tie)
+    return replace(scene, world=world, methods=tuple(methods), boundary=boundary, bayesian=bayesian, triangle=triangle)
 
 
-def _world_controls(base: World, parameters: dict[str, url.Parameter[Any]]) -> World:
-    """Draws the controls of the items and the crowd, and returns the world that they describe."""
+def _in_order(text: str) -> str:
+    """Returns a text of methods' names joined by commas, in their usual order. Raises ValueError for an unknown one."""
+    methods = set(text.lower().split(","))
+    return ",".join(sorted(methods, key=PLAYED_METHODS.index))
 
-    def slider(name: str, label: str, **options: Any) -> None:
-        low, high = _RANGES[name]
-        if isinstance(low, float):
-            options |= {"step": 0.05, "format": "percent"}
-        st.slider(label, low, high, **options, **parameters[name].widget())
 
-    distractors, misled = parameters["distractors"], parameters["misled"]
-    distractors.set(min(distractors.value, parameters["classes"].value - 1))
-    if not distractors.value:
-        misled.set(0.0)
-
+def _world_controls(scope: str, usual: World) -> World:
+    """Draws the controls of the items and the crowd, and returns the World that they describe."""
+    ranged, share_slider = partial(url.ranged, scope), partial(st.slider, step=0.05, format="percent")
     st.subheader("Items")
-    st.selectbox("Shape", SHAPES, format_func=str.capitalize, **parameters["shape"].widget())
-    slider("overlap", "Overlap")
-    slider("classes", "Classes")
-    slider("items", "Items", step=6)
+    tie = url.choice(scope, "shape", SHAPES, usual.shape).widget()
+    chosen: dict[str, Any] = {"shape": st.selectbox("Shape", SHAPES, format_func=str.capitalize, **tie)}
+    chosen["overlap"] = share_slider("Overlap", **ranged("overlap", usual.overlap, 0.0, 1.0))
+    chosen["classes"] = st.slider("Classes", **ranged("classes", usual.classes, 2, 6))
+    chosen["items"] = st.slider("Items", step=6, **ranged("items", usual.items, 6, 900))
+
     st.subheader("Simulated crowd")
-    slider("assessors", "Assessors", help="Each votes on every voted item.")
-    slider("skill", "Skill", help="Their mean chance of voting for the true class.")
-    st.toggle("One of them is an expert", **parameters["expert"].widget())
-    slider("distractors", "Distractors", help="Wrong classes that get one extra vote each. Fewer than the classes.")
-    slider(
-        "misled",
-        "Misled items",
-        disabled=not distractors.value,
-        help="On these, one assessor's vote goes to a distractor instead. It needs a distractor.",
+    hint = "Each votes on every voted item."
+    chosen["assessors"] = st.slider("Assessors", help=hint, **ranged("assessors", usual.assessors, 1, 9))
+    hint = "Their mean chance of voting for the true class."
+    chosen["skill"] = share_slider("Skill", help=hint, **ranged("skill", usual.skill, 0.0, 1.0))
+    tie = url.choice(scope, "expert", (False, True), usual.expert).widget()
+    chosen["expert"] = st.toggle("One of them is an expert", **tie)
+
+    distractors = url.number(scope, "distractors", usual.distractors, 0, 3)
+    distractors.set(min(distractors.value, chosen["classes"] - 1))
+    hint = "Wrong classes that get one extra vote each. Fewer than the classes."
+    chosen["distractors"] = st.slider("Distractors", 0, 3, help=hint, **distractors.widget())
+    misled = url.number(scope, "misled", usual.misled, 0.0, 1.0)
+    misled.set(misled.value if distractors.value else 0.0)
+    hint = "On these, one assessor's vote goes to a distractor instead. It needs a distractor."
+    chosen["misled"] = share_slider(
+        "Misled items", 0.0, 1.0, disabled=not distractors.value, help=hint, **misled.widget()
     )
-    slider("unvoted", "Unvoted items")
-    st.number_input(
-        "Seed", *_RANGES["seed"], help="Another seed draws other items and votes.", **parameters["seed"].widget()
-    )
-    return replace(base, **{name: parameters[name].value for name in (*_RANGES, "shape", "expert")})
+    chosen["unvoted"] = share_slider("Unvoted items", **ranged("unvoted", usual.unvoted, 0.0, 0.95))
+    hint = "Another seed draws other items and votes."
+    chosen["seed"] = st.number_input("Seed", help=hint, **ranged("seed", usual.seed, 0, LAST_SEED))
+    return replace(usual, **chosen)
+
+
+def line_controls(scope: str) -> Line:
+    """Draws the controls of the regression scene, and returns the Line that they describe."""
+    ranged = partial(url.ranged, scope)
+    st.subheader("Simulated items")
+    items = st.slider("Items", step=10, **ranged("items", Line.items, 10, 300))
+    hint = "How far the true numbers lie from their line, as a standard deviation."
+    noise = st.slider("Noise", step=0.1, format="%g", help=hint, **ranged("noise", Line.noise, 0.1, 2.0))
+    hint = "Wrong numbers on each item, drawn evenly from the whole range."
+    distractors = st.slider("Distractors", help=hint, **ranged("distractors", Line.distractors, 0, 5))
+    seed = st.number_input("Seed", help="Another seed draws other items.", **ranged("seed", Line.seed, 0, LAST_SEED))
+    return Line(items, noise, distractors, seed)

@@ -1,4 +1,4 @@
-"""Two-dimensional data with a simulated crowd, on the player."""
+"""Simulated scenes on the player: two-dimensional data with a crowd, and candidate numbers around a line."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,72 +7,94 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import survival_figure
-from mlabel_core.charts.player.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
-from mlabel_core.charts.player.recording import run_title
-from mlabel_core.teaching.experiments.scenes import REGRESSION, SCENES, STORIES, command_line
+from mlabel_core.charts.playback.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
+from mlabel_core.charts.playback.recording import run_title
+from mlabel_core.charts.player.regression import regression_player
+from mlabel_core.charts.player.wire import player_json
+from mlabel_core.inference.settings import Settings
+from mlabel_core.teaching.experiments.regression import run_regression
+from mlabel_core.teaching.experiments.scenes import REGRESSION, SCENES, STORIES, Line, command_line
+from mlabel_core.teaching.experiments.world import World
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.fitting import fitted
-from mlabel_core.ui.paper.controls import Staging, restore, stage
-from mlabel_core.ui.paper.regression import show_regression, stage_line
-from mlabel_core.ui.player import show_player
+from mlabel_core.ui.paper.controls import line_controls, scene_controls
+from mlabel_core.ui.player import play, show_player
 from mlabel_core.ui.state import open_uploads, remembered, update_project
 from mlabel_core.ui.widgets import chart
 
 # No scene means that the page shows the reproduction.
 SCENE = url.choice("paper", "scene", STORIES, "")
+MOST_RUNS = 4
 _SIDEBAR_PIXELS = 284
+_REGRESSION_CODE = """import mlabel_core as ml
+
+model = ml.MultipleLabelRegressor().fit(X, [[4.1, -2.6, 0.3], [1.2, 5.9], ...])
+model.predict(new_X)"""
 
 
 def open_scene(slug: str) -> None:
     """Switches to this scene, and drops the visitor's changes to the one before."""
-    if SCENE.value:
-        restore(SCENE.value)
+    url.restore(f"scene-{SCENE.value}")
     SCENE.set(slug)
 
 
 def show_playground() -> None:
     """Draws the row of scenes and the chosen scene."""
     st.set_page_config(initial_sidebar_state=_SIDEBAR_PIXELS)
-    slug = SCENE.value
-    st.pills(
-        "Scene",
-        STORIES,
-        format_func=lambda each: STORIES[each].name,
-        required=True,
-        label_visibility="collapsed",
-        **url.tied("scene", slug, open_scene),
-    )
+    slug, names = SCENE.value, {slug: story.name for slug, story in STORIES.items()}
+    tie = url.tied("scene", slug, open_scene)
+    st.pills("Scene", names, format_func=names.__getitem__, required=True, label_visibility="collapsed", **tie)
     if slug == REGRESSION:
-        line, is_changed = stage_line()
-        _show_caption(slug, is_changed)
-        show_regression(line)
+        _show_regression()
     else:
-        staging = stage(slug)
-        _show_caption(slug, staging.is_changed)
-        _show_scene(slug, staging)
+        _show_scene(slug)
 
 
-def _show_caption(slug: str, is_changed: bool) -> None:
+def _show_caption(slug: str, *, is_changed: bool) -> None:
     """Draws what to watch for in a scene, or the button that restores it if it was changed."""
     caption = st.container(horizontal=True, vertical_alignment="center")
     if is_changed:
         caption.markdown("**Your own variation.** The scene's caption may no longer hold.", width="content")
-        caption.button("Restore the scene", icon=":material/undo:", on_click=restore, args=(slug,))
+        caption.button("Restore the scene", icon=":material/undo:", on_click=open_scene, args=(slug,))
     else:
         caption.markdown(f"**{STORIES[slug].title}.** {STORIES[slug].watch}")
 
 
-def _show_scene(slug: str, staging: Staging) -> None:
-    """Draws a scene's player, its scoreboard and the ways to take its data elsewhere."""
-    data = remembered("playground", staging.world, partial(world_data, staging.world))
-    results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(staging.runs)]
-    show_player(results, key="playground-player", triangle=staging.triangle, wide=staging.wide)
-    _show_scoreboard(remembered("scoreboard", (results, staging.wide), lambda: scoreboard(results, wide=staging.wide)))
+def _show_regression() -> None:
+    """Draws the regression scene's controls, its player, its outcome and the code to try."""
+    with st.sidebar:
+        line = line_controls(f"scene-{REGRESSION}")
+    _show_caption(REGRESSION, is_changed=line != Line(seed=line.seed))
+    run = remembered("regression", line, lambda: run_regression(line))
+    play(player_json(regression_player(run), run=repr(line)), key="playground-player")
+    st.markdown(
+        f"On new items, EM's line is off by **{run.states[-1].error:.2f}** and the naive average's by "
+        f"**{run.naive.error:.2f}**. A line fitted to the true numbers alone is off by {run.supervised_error:.2f}."
+    )
+    st.caption("Change the items and distractors in the sidebar (» on a phone). The address keeps your choices.")
+    st.subheader("On your own numbers")
+    st.markdown("Give each item a list of candidates. It takes priors too, and any scikit-learn regressor.")
+    st.code(_REGRESSION_CODE, wrap_lines=True)
+
+
+def _show_scene(slug: str) -> None:
+    """Draws a scene's controls, its player, its scoreboard and the ways to take its data elsewhere."""
+    usual = SCENES[slug]
+    with st.sidebar:
+        scene = scene_controls(f"scene-{slug}", usual)
+    world, runs, wide = scene.world, scene.runs[:MOST_RUNS], scene.bayesian
+    if len(scene.runs) > MOST_RUNS:
+        st.caption(f"Only the first {MOST_RUNS} of the {len(scene.runs)} fits are played.")
+    _show_caption(slug, is_changed=world != replace(usual.world, seed=world.seed) or scene.runs != usual.runs)
+    data = remembered("playground", world, partial(world_data, world))
+    results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(runs)]
+    show_player(results, key="playground-player", triangle=scene.triangle, wide=wide)
+    _show_scoreboard(remembered("scoreboard", (results, wide), lambda: scoreboard(results, wide=wide)))
     st.caption("Change the methods, items and crowd in the sidebar (» on a phone). The address keeps your choices.")
-    if staging.world.distractors and (SCENES[slug].world.misled or staging.world.misled):
-        _show_survival(staging)
-    _offer_elsewhere(slug, staging)
+    if world.distractors and (usual.world.misled or world.misled):
+        _show_survival(replace(world, misled=0.0), runs[-1], misled=world.misled)
+    _offer_elsewhere(slug, world, runs[-1])
 
 
 def _show_scoreboard(table: pd.DataFrame) -> None:
@@ -97,31 +119,26 @@ def _show_scoreboard(table: pd.DataFrame) -> None:
     st.dataframe(table, hide_index=True, column_config=columns, alt="How each method ended")
 
 
-def _show_survival(staging: Staging) -> None:
-    """Draws the share of labels right as more and more items are misled."""
+def _show_survival(world: World, settings: Settings, *, misled: float) -> None:
+    """Draws the share of labels right as more and more of the world's items are misled, with a mark at `misled`."""
     st.subheader("How much misleading does it survive?")
-    world, settings = replace(staging.world, misled=0.0), staging.runs[-1]
+    text = "Refitting with more and more items misled…"
     curve = in_background(
-        "survival",
-        (world, settings),
-        lambda _: survival(world, settings),
-        text="Refitting with more and more items misled…",
-        stoppable=False,
+        "survival", (world, settings), lambda _: survival(world, settings), text=text, stoppable=False
     )
-    figure = survival_figure(curve, method=run_title(settings), misled=staging.world.misled)
+    figure = survival_figure(curve, method=run_title(settings), misled=misled)
     chart(figure, alt="The share of labels right against the share of items misled")
 
 
-def _offer_elsewhere(slug: str, staging: Staging) -> None:
+def _offer_elsewhere(slug: str, world: World, settings: Settings) -> None:
     """Draws the buttons that open the scene's data on other pages, and the command that writes it."""
     st.subheader("Take this data with you")
     row = st.container(horizontal=True, vertical_alignment="center")
     row.markdown("Make it the current data, in place of what is open now, and go to", width="content")
     for name in ("convergence", "data", "disagreement", "review"):
         if row.button(navigation.TITLES[name], key=f"send-{name}"):
-            settings = staging.runs[-1]
-            open_uploads(world_uploads(staging.world), name=f"Scene: {SCENES[slug].name}")
+            open_uploads(world_uploads(world), name=f"Scene: {SCENES[slug].name}")
             update_project(settings={"method": settings.method, "classifier": settings.classifier, "C": settings.C})
             st.switch_page(navigation.page(name))
     st.markdown("Or write it to files:")
-    st.code(command_line(slug, staging.world), language=None, wrap_lines=True)
+    st.code(command_line(slug, world), language=None, wrap_lines=True)

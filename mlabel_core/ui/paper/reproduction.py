@@ -10,13 +10,11 @@ import streamlit as st
 
 from mlabel_core.charts.paper import comparison_figure, distractors_figure
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_table
+from mlabel_core.reading import labelled_columns, read_table
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import listed, shortened
-from mlabel_core.teaching.experiments.class_column import likely_class_columns, named_class_column
-from mlabel_core.teaching.experiments.labelled import Labelled, own_labelled, paper_set
-from mlabel_core.teaching.experiments.outcome import Outcome, comparison_rows, findings, legend, recorded
-from mlabel_core.teaching.experiments.protocol import MODELS, PAPER_SETS, Protocol
+from mlabel_core.teaching.experiments.labelled import Labelled, named_class_column, own_labelled, paper_set
+from mlabel_core.teaching.experiments.paper import MODELS, PAPER_SETS, Outcome, Protocol, recorded
 from mlabel_core.teaching.experiments.reproduction import reproduce
 from mlabel_core.ui import url
 from mlabel_core.ui.background import discard, in_background
@@ -27,7 +25,10 @@ from mlabel_core.work.export import table_bytes
 _OWN = "own"
 _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass + row number", _OWN: "Your table"}
 _SET = url.choice("paper", "set", _SETS, "ecoli")
-_SLOT = "reproduction"
+_PENALTIES: dict[float | Literal["auto"], str] = {0.1: "0.1", 1.0: "1", 10.0: "10", "auto": "Auto"}
+_SLOT, _REQUEST, _OUTCOMES = "reproduction", "paper/request", "paper/outcomes"
+# The uploader forgets its file whenever it is hidden, so the file is kept apart from it.
+_KEPT, _UPLOADER = "paper/own-table", "paper-uploader"
 
 _INTRODUCTION = (
     "Jin and Ghahramani (NIPS 2002) gave each training item several **candidate** classes: the true one, and wrong "
@@ -49,10 +50,15 @@ def show_reproduction() -> None:
     """Draws the choice of data set and its recorded or rerun figures."""
     st.html(Path(__file__).with_name("reproduction.css"))
     st.markdown(_INTRODUCTION)
+    tie = _SET.widget()
     name = st.pills(
-        "Data set", _SETS, format_func=_SETS.__getitem__, required=True, label_visibility="collapsed", **_SET.widget()
+        "Data set", _SETS, format_func=_SETS.__getitem__, required=True, label_visibility="collapsed", **tie
     )
-    subject = own_table() if name == _OWN else name
+    try:
+        subject = _own_table() if name == _OWN else name
+    except InputError as error:
+        show_error(error)
+        return
     if subject is None:
         return
 
@@ -62,8 +68,8 @@ def show_reproduction() -> None:
         protocol = _protocol_controls()
     if wants_run:
         discard(_SLOT)
-        st.session_state.get("paper/outcomes", {}).pop(name, None)
-        st.session_state["paper/request"] = subject, protocol
+        st.session_state.get(_OUTCOMES, {}).pop(name, None)
+        st.session_state[_REQUEST] = subject, protocol
 
     if isinstance(subject, Labelled):
         st.caption(literal(" ".join(subject.notes)))
@@ -82,38 +88,25 @@ def show_reproduction() -> None:
 
 def _protocol_controls() -> Protocol:
     """Draws the settings of a rerun, and returns them as a Protocol."""
-    default = Protocol()
-    repeats = url.number("paper", "repeats", default.repeats, 1, 20)
-    seed = url.number("paper", "run-seed", default.seed, 0, 999_999)
-    penalties: tuple[float | Literal["auto"], ...] = (0.1, 1.0, 10.0, "auto")
-    penalty = url.choice("paper", "C", penalties, default.C)
-    prior_right = url.number("paper", "prior-right", default.prior_right, 0.0, 1.0)
-    st.slider("Repeats", 1, 20, help="Each repeat draws new folds and new distractors.", **repeats.widget())
-    st.number_input("Seed", 0, 999_999, **seed.widget())
-    st.segmented_control(
-        "C",
-        penalties,
-        format_func=lambda C: "Auto" if C == "auto" else f"{C:g}",
-        required=True,
-        help="A higher C is a weaker penalty on the classifier's weights. Auto chooses it inside each fold.",
-        **penalty.widget(),
-    )
-    st.slider(
-        "The noisy prior is right on",
-        0.0,
-        1.0,
-        step=0.05,
-        format="percent",
-        help="The default is our assumption, not the paper's figure.",
-        **prior_right.widget(),
-    )
-    return Protocol(repeats=repeats.value, seed=seed.value, C=penalty.value, prior_right=prior_right.value)
+    hint = "Each repeat draws new folds and new distractors."
+    repeats = st.slider("Repeats", help=hint, **url.ranged("paper", "repeats", Protocol.repeats, 1, 20))
+    seed = st.number_input("Seed", **url.ranged("paper", "run-seed", Protocol.seed, 0, 999_999))
+    hint = "A higher C is a weaker penalty on the classifier's weights. Auto chooses it inside each fold."
+    tie = url.choice("paper", "C", _PENALTIES, Protocol.C).widget()
+    penalty = st.segmented_control("C", _PENALTIES, format_func=_PENALTIES.__getitem__, required=True, help=hint, **tie)
+    hint = "The default is our assumption, not the paper's figure."
+    tie = url.ranged("paper", "prior-right", Protocol.prior_right, 0.0, 1.0)
+    prior_right = st.slider("The noisy prior is right on", step=0.05, format="percent", help=hint, **tie)
+    return Protocol(repeats=repeats, seed=seed, C=penalty, prior_right=prior_right)
 
 
 def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
-    """Returns this visitor's latest run on the subject, after waiting for one under way, or None."""
-    kept: dict[str, tuple[str | Labelled, Outcome]] = st.session_state.setdefault("paper/outcomes", {})
-    asked, protocol = request = st.session_state.get("paper/request", (None, None))
+    """Returns the Outcome of this visitor's latest run on a data set or own table, or None if there was no such run.
+
+    It first waits for a run that is under way.
+    """
+    kept: dict[str, tuple[str | Labelled, Outcome]] = st.session_state.setdefault(_OUTCOMES, {})
+    asked, protocol = request = st.session_state.get(_REQUEST, (None, None))
     if asked == subject:
         run = partial(reproduce, [paper_set(subject) if isinstance(subject, str) else subject], protocol)
         outcomes = in_background(_SLOT, request, lambda report: run(on_progress=report), text="Starting")
@@ -131,13 +124,11 @@ def _show_outcome(outcome: Outcome) -> None:
     remark = literal(outcome.remark)
     if outcome.paper and outcome.dataset == "glass":
         leaky = recorded()["glass-leak"].cell("clean", "supervised")
-        remark += (
-            f" With the row number, the recorded error on clean labels is {leaky.error:.1f}%, near the paper's "
-            f"{outcome.published(leaky)}%."
-        )
+        remark += f" With the row number, the recorded error on clean labels is {leaky.error:.1f}%,"
+        remark += f" near the paper's {leaky.published}%."
     if outcome.paper and outcome.paper.differs:
         st.info(remark)
-    st.markdown(" ".join(findings(outcome)))
+    st.markdown(" ".join(outcome.findings()))
 
     key = "Filled is ours, hollow is published. " if outcome.paper else ""
     key += "Whiskers: ± one standard deviation." if outcome.protocol.repeats > 1 else ""
@@ -150,7 +141,7 @@ def _show_outcome(outcome: Outcome) -> None:
         chart(distractors_figure(outcome), alt="Each model's test error against the number of random distractors")
 
     _show_table(outcome)
-    st.caption(f"{legend(outcome)} {literal(outcome.protocol.describe())}")
+    st.caption(f"{outcome.legend()} {literal(outcome.protocol.describe())}")
     if outcome.paper:
         credit = f"Data: {outcome.paper.credit}, UCI Machine Learning Repository, CC BY 4.0."
         st.caption(credit if outcome.paper.differs else f"{credit} {remark}")
@@ -160,73 +151,51 @@ def _show_outcome(outcome: Outcome) -> None:
     st.subheader("Check it yourself")
     row = st.container(horizontal=True, vertical_alignment="center")
     row.code(outcome.command_line(), language=None, wrap_lines=True)
-    table = pd.DataFrame(outcome.records()).drop(columns="errors")
-    row.download_button(
-        "Download the figures", partial(table_bytes, table, "csv"), "paper.csv", "text/csv", icon=":material/download:"
-    )
+    figures = partial(table_bytes, pd.DataFrame(outcome.cells()).drop(columns="errors"), "csv")
+    row.download_button("Download the figures", figures, "paper.csv", "text/csv", icon=":material/download:")
 
 
 def _show_table(outcome: Outcome) -> None:
     """Draws the table of errors, with the supervised model's one figure apart so that the rest fit a phone."""
-    heading, *rows = comparison_rows(outcome)
+    heading, *rows = outcome.rows()
     table = pd.DataFrame(rows, columns=heading).replace(" ± ", "\u00a0±\u00a0", regex=True)
     supervised = table.pop(MODELS["supervised"])[0]
     st.markdown(f"**Test error.** Supervised, on clean labels, it is {supervised}. With distractors:")
     st.table(table[1:], hide_index=True, border="horizontal", alt="Test errors")
 
 
-# The uploader forgets its file whenever it is hidden, so the file is kept apart from it.
-_KEPT, _UPLOADER = "paper/own-table", "paper-uploader"
-
-
-def own_table() -> Labelled | None:
-    """Asks for a table and its class column, and returns the labelled table, or None until there is a usable one."""
-    if _KEPT not in st.session_state:
+def _own_table() -> Labelled | None:
+    """Asks for a table and its class column, and returns its features and classes, or None while there is no file."""
+    file = st.session_state.get(_KEPT)
+    if file is None:
         label = "A table with a row an item: its features, and its true class"
-        st.file_uploader(label, key=_UPLOADER, on_change=_keep)
+        st.file_uploader(label, key=_UPLOADER, on_change=_keep_file)
         st.caption("Distractors are added to your classes, as in the paper. The table is not saved.")
         return None
 
-    file_id, upload = st.session_state[_KEPT]
-    name, row = upload.name, st.container(horizontal=True, vertical_alignment="bottom")
-    removal = f"Remove {literal(shortened(name, 30))}"
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    removal = f"Remove {literal(shortened(file.name, 30))}"
     row.button(removal, icon=":material/close:", on_click=st.session_state.pop, args=(_KEPT, None))
-    try:
-        table = remembered("paper-upload", file_id, lambda: read_table(upload))
-    except InputError as error:
-        show_error(error)
-        return None
+    table = remembered("paper-upload", file.file_id, lambda: read_table(Upload(file.name, file.getvalue())))
     for doubt in table.attrs["doubts"]:
         st.warning(literal(doubt), icon=":material/warning:")
-    columns = list(table.columns)
-    named = named_class_column(table)
-    likely = [named] if named else remembered("paper-likely", file_id, lambda: likely_class_columns(table))
-    guess = next(iter(likely), columns[-1])
+    columns, named, key = list(table.columns), named_class_column(table), f"paper-label-{file.file_id}"
+    likely = [named] if named else remembered("paper-likely", file.file_id, lambda: labelled_columns(table)[1])
+    guess, *others = likely or columns[-1:]
     label = row.selectbox(
-        "The class column",
-        columns,
-        index=columns.index(guess),
-        key=f"paper-label-{file_id}",
-        persist_state="session",
-        width=320,
+        "The class column", columns, columns.index(guess), key=key, persist_state="session", width=320
     )
     if not named and label == guess:
-        others = f" It could also be {listed(likely[1:4], most=3)}." if likely[1:] else ""
-        guessed = f"No column is named as the class, so {listed([guess])} is a guess.{others}"
+        also = f" It could also be {listed(others[:3])}." if others else ""
+        guessed = f"No column is named as the class, so {listed([guess])} is a guess.{also}"
         st.info(literal(guessed), icon=":material/help:")
-    try:
-        found = remembered("paper-labelled", (file_id, label), lambda: own_labelled(table, name, label))
-        hint = "These columns give the class away, so they are left out unless you choose them."
-        keep = found.leaks and row.multiselect("Learn from these too", found.leaks, help=hint, width=320)
-        if not keep:
-            return found
-        return remembered("paper-kept", (found, keep), lambda: own_labelled(table, name, label, keep))
-    except InputError as error:
-        show_error(error)
-        return None
+    found = remembered("paper-labelled", (file.file_id, label), lambda: own_labelled(table, file.name, label))
+    hint = "These columns give the class away, so they are left out unless you choose them."
+    if found.leaks and (keep := row.multiselect("Learn from these too", found.leaks, help=hint, width=320)):
+        return remembered("paper-kept", (found, keep), lambda: own_labelled(table, file.name, label, keep))
+    return found
 
 
-def _keep() -> None:
+def _keep_file() -> None:
     """Keeps the uploaded file in the session, since the uploader forgets it when hidden."""
-    if file := st.session_state[_UPLOADER]:
-        st.session_state[_KEPT] = file.file_id, Upload(file.name, file.getvalue())
+    st.session_state[_KEPT] = st.session_state[_UPLOADER]

@@ -16,9 +16,8 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.support.progress import Stopped
 from mlabel_core.teaching.experiments import reproduction
 from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
-from mlabel_core.teaching.experiments.outcome import excesses, findings, recorded
-from mlabel_core.teaching.experiments.protocol import FOLDS, PAPER_SETS, RANDOM_DISTRACTORS, Protocol, trials
-from mlabel_core.teaching.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts
+from mlabel_core.teaching.experiments.paper import FOLDS, PAPER_SETS, RANDOM_DISTRACTORS, Protocol, recorded
+from mlabel_core.teaching.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts, trials
 from scripts import record_paper
 
 ONCE = Protocol(repeats=1)
@@ -110,14 +109,14 @@ def test_a_fold_agrees_with_an_experiment_written_around_scikit_learn():
             posterior = counts * model.predict_proba(X)
         return np.sum(model.predict(X_test) != table.truth[is_test])
 
-    errors = run_fold(table, ONCE, 0, fold)
-    ours = dict(zip(trials(5), errors.wrong, strict=True))
+    errors, naive_bayes_error = run_fold(table, ONCE, 0, fold)
+    ours = dict(zip(trials(5), errors, strict=True))
     assert ours["clean", "supervised"] == pytest.approx(wrong(np.eye(5)[train.truth], 1))
     for model, iterations in (("naive", 1), ("em", 60), ("prior-noisy", 60)):
         counts = training_counts(train, None, "random-2", model, ONCE, np.random.default_rng([0, 0, fold, 3]))
         assert ours["random-2", model] == pytest.approx(wrong(counts, iterations))
     naive_bayes = GaussianNB(var_smoothing=1e-2).fit(X, train.truth)
-    assert errors.naive_bayes == pytest.approx(1 - naive_bayes.score(X, train.truth))
+    assert naive_bayes_error == pytest.approx(1 - naive_bayes.score(X, train.truth))
 
 
 def test_no_fit_sees_a_test_item_or_any_gold(monkeypatch):
@@ -138,7 +137,7 @@ def test_a_stopped_run_keeps_its_whole_repeats():
 
     (outcome,) = reproduce([iris, wine], Protocol(), jobs=1, on_progress=stop_in_the_second_repeat)
     assert outcome.protocol.repeats == 1
-    assert all(len(cell.errors) == 1 and cell.sd is None for cell in outcome.cells)
+    assert all(len(cell.errors) == 1 and cell.sd is None for cell in outcome.cells())
     assert reproduce([iris], Protocol(), jobs=2, on_progress=Mock(side_effect=Stopped)) == []
 
 
@@ -150,11 +149,13 @@ class TestRecordedFigures:
     def test_they_are_what_the_loop_gives_today(self):
         (fresh,) = reproduce([paper_set("wine")], ONCE, jobs=2)
         # Another machine's rounding may tip one item that lies on a boundary.
-        first_repeat = [cell.errors[0] for cell in recorded()["wine"].cells]
-        assert [cell.error for cell in fresh.cells] == pytest.approx(first_repeat, abs=0.6)
+        first_repeat = [cell.errors[0] for cell in recorded()["wine"].cells()]
+        assert [cell.error for cell in fresh.cells()] == pytest.approx(first_repeat, abs=0.6)
 
     def test_em_and_the_perfect_prior_are_within_two_points_of_the_paper(self):
-        above = [excess for name in REPRODUCED for excess in excesses(recorded()[name])]
+        above = [
+            cell.error - cell.published for name in REPRODUCED for cell in recorded()[name].cells("em", "prior-perfect")
+        ]
         assert len(above) == 24
         assert max(above) <= 2
 
@@ -162,7 +163,7 @@ class TestRecordedFigures:
         wins = [
             outcome.cell(condition, "em").error < outcome.cell(condition, "naive").error
             for outcome in map(recorded().get, REPRODUCED)
-            for condition in outcome.conditions
+            for condition in outcome.errors
             if condition in RANDOM_DISTRACTORS
         ]
         assert wins == [True] * 8
@@ -171,7 +172,7 @@ class TestRecordedFigures:
         honest, leaky = (recorded()[name].cell("clean", "supervised").error for name in ("glass", "glass-leak"))
         assert honest > 30
         assert leaky == pytest.approx(PAPER_SETS["glass"].supervised_error, abs=3)
-        assert "All 8 EM and perfect-prior errors are more than 2 points above" in findings(recorded()["glass"])[1]
+        assert "All 8 EM and perfect-prior errors are more than 2 points above" in recorded()["glass"].findings()[1]
 
     def test_the_manual_holds_them(self):
         manual = record_paper.DOCS.read_text("utf-8")

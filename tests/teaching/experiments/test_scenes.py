@@ -8,7 +8,7 @@ import pytest
 from mlabel_core.charts.player.playground import scoreboard, survival, world_data
 from mlabel_core.inference.fitting import run
 from mlabel_core.teaching.experiments.regression import run_regression
-from mlabel_core.teaching.experiments.scenes import SCENES, STORIES, Line, runs
+from mlabel_core.teaching.experiments.scenes import SCENES, STORIES, Line
 
 every_seed = pytest.mark.parametrize("seed", range(5))
 
@@ -16,7 +16,7 @@ every_seed = pytest.mark.parametrize("seed", range(5))
 def play(slug, seed):
     scene = SCENES[slug]
     data = world_data(replace(scene.world, seed=seed))
-    return data, *(run(data, settings) for settings in runs(scene.methods, scene.boundary, scene.bayesian))
+    return data, *(run(data, settings) for settings in scene.runs)
 
 
 def is_right(result):
