@@ -22,8 +22,7 @@ from pathlib import Path
 import click
 
 from mlabel_core.support.words import bag_of_words
-from mlabel_core.teaching.bayes.naive_bayes import WordFilter, train
-from mlabel_core.teaching.bayes.spam import CLASSES, FILTER_FILE, REAL, SMOOTHINGS, SPAM
+from mlabel_core.teaching.bayes.spam import CLASSES, FILTER_FILE, REAL, SMOOTHINGS, SPAM, WordFilter, train
 
 FEWEST_MESSAGES = 10
 HELD_OUT_ONE_IN = 5
@@ -116,8 +115,9 @@ def build(corpus: Sequence[Mail]) -> dict[str, object]:
     mails = list({mail.text: mail for mail in corpus}.values())
     training = [mail for mail in mails if not mail.is_held_out]
     held_out = [mail for mail in mails if mail.is_held_out]
-    bags = [bag_of_words(mail.text) for mail in training]
-    trained = train(bags, [mail.label for mail in training], words=common_words(training))
+    kept = common_words(training)
+    bags = [{word: uses for word, uses in bag_of_words(mail.text).items() if word in kept} for mail in training]
+    trained = train(bags, [mail.label for mail in training])
     return {
         "version": 1,
         "classes": trained.classes,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
@@ -15,80 +16,52 @@ MOST_LINES = 14
 
 _DECADE = math.log(10)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_ARROWHEADS = {1: "triangle-right", -1: "triangle-left", 0: "circle"}
 _ZERO_WIDTH = "\u200b"
 
 
 def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]) -> go.Figure:
-    """Returns a waterfall of evidence. `colours` are those of `favoured`, which lies to the right, and `rival`."""
+    """Returns a waterfall chart of evidence. `colours` are those of `favoured`, on the right, and of `rival`."""
     traces = ledger_traces(lines, favoured=favoured, rival=rival, colours=colours)
-    figure = go.Figure(traces)
-    return themed(
-        figure,
-        height=96 + 28 * len(traces[0].y),
-        showlegend=False,
-        margin={"t": 8},
-        xaxis=ledger_axis([lines], favoured=favoured, rival=rival),
-        yaxis={"type": "category", "showgrid": False, "tickfont": {"size": 13}},
-    )
+    xaxis = ledger_axis([lines], favoured=favoured, rival=rival)
+    yaxis = {"type": "category", "showgrid": False, "tickfont": {"size": 13}}
+    height = 96 + 28 * len(traces[0].y)
+    return themed(go.Figure(traces), height=height, showlegend=False, margin={"t": 8}, xaxis=xaxis, yaxis=yaxis)
 
 
 def ledger_traces(
     lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
 ) -> list[go.Bar | go.Scatter]:
-    """Returns the waterfall's three traces: bars, arrowheads and figures. They name their own rows."""
-    lines = _folded(lines)
-    total = sum(line.log_odds for line in lines)
-    ends = _positions(lines)
-    starts = [0.0, *ends][: len(ends)]
-    last = ends[-1] if ends else 0.0
-    moves = [*(line.log_odds for line in lines), total]
-    starts, ends = [*starts, 0.0], [*ends, last]
-
+    """Returns a list of the waterfall's three traces: bars, arrowheads and figures. They name their own rows."""
+    lines, sides = _folded(lines), (plain(favoured, 18), plain(rival, 18))
+    totals, result = [0.0, *_positions(lines)], sum(line.log_odds for line in lines)
     # Invisible suffixes keep equal names on separate rows, and names such as "001" from being read as numbers.
     names = [*(plain(abridged(line.name, 24)) for line in lines), "<b>Result</b>"]
     rows = [name + _ZERO_WIDTH * (1 + names[:row].count(name)) for row, name in enumerate(names)]
-    sides = (plain(favoured, 18), plain(rival, 18))
-    figures = [_odds(move, sides) if row in (0, len(lines)) else _factor(move, sides) for row, move in enumerate(moves)]
-    figures[-1] = f"<b>{figures[-1]}</b>"
-    solid = [colours[0] if move > 0 else colours[1] if move < 0 else MUTED for move in moves]
-    arrows = ["triangle-right" if move > 0 else "triangle-left" if move < 0 else "circle" for move in moves]
-    whole_names = [*(plain(line.name, 80) for line in lines), "Result"]
+    figures = [_worded(line.log_odds, sides, is_factor=row > 0) for row, line in enumerate(lines)]
+    figures.append(f"<b>{_worded(result, sides)}</b>")
 
+    # Plotly draws rows from the bottom up, so from here on the result comes first.
+    lines, figures = [LedgerLine("Result", result), *reversed(lines)], figures[::-1]
+    starts, ends = [0.0, *totals[-2::-1]], [totals[-1], *totals[:0:-1]]
+    signs = [(line.log_odds > 0) - (line.log_odds < 0) for line in lines]
+    solid = [{1: colours[0], -1: colours[1], 0: MUTED}[sign] for sign in signs]
     shared = {"y": rows[::-1], "showlegend": False}
-    return [
-        go.Bar(
-            x=[end - start for start, end in zip(starts, ends, strict=True)][::-1],
-            base=starts[::-1],
-            orientation="h",
-            width=0.5,
-            marker={"color": [solid[-1], *(translucent(colour, 0.55) for colour in solid[-2::-1])]},
-            customdata=[f"{name}: {text}" for name, text in zip(whole_names, figures, strict=True)][::-1],
-            hovertemplate="%{customdata}<extra></extra>",
-            **shared,
-        ),
-        go.Scatter(
-            x=ends[::-1],
-            mode="markers",
-            marker={"color": solid[::-1], "symbol": arrows[::-1], "size": 13},
-            hoverinfo="skip",
-            **shared,
-        ),
-        go.Scatter(
-            x=[max(start, end) for start, end in zip(starts, ends, strict=True)][::-1],
-            mode="text",
-            text=[f"\u2002 {text}" for text in figures[::-1]],
-            textposition="middle right",
-            textfont={"size": 13},
-            cliponaxis=False,
-            hoverinfo="skip",
-            **shared,
-        ),
-    ]
+    bars = go.Bar(x=np.subtract(ends, starts).tolist(), base=starts, orientation="h", width=0.5, **shared)
+    bars.marker.color = [solid[0], *(translucent(colour, 0.55) for colour in solid[1:])]
+    bars.customdata = [f"{plain(line.name, 80)}: {text}" for line, text in zip(lines, figures, strict=True)]
+    bars.hovertemplate = "%{customdata}<extra></extra>"
+    heads = {"color": solid, "symbol": [_ARROWHEADS[sign] for sign in signs], "size": 13}
+    arrowheads = go.Scatter(x=ends, mode="markers", marker=heads, hoverinfo="skip", **shared)
+    labels = go.Scatter(x=list(map(max, starts, ends)), mode="text", cliponaxis=False, hoverinfo="skip", **shared)
+    labels.update(text=[f"\u2002 {text}" for text in figures], textposition="middle right", textfont={"size": 13})
+    return [bars, arrowheads, labels]
 
 
 def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:
-    """Returns an x axis, marked in odds, that holds all of these ledgers: pass every frame's to keep an animation
-    still.
+    """Returns plotly's settings for an x axis, marked in odds, that holds all of these ledgers.
+
+    Pass every frame's ledger to keep an animation still.
     """
     reached = [position for lines in ledgers for position in _positions(_folded(lines))]
     low, high = min([-_DECADE, *reached]), max([_DECADE, *reached])
@@ -98,7 +71,7 @@ def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival
     return {
         "range": [low - 0.06 * span, high + 0.42 * span],
         "tickvals": [decade * _DECADE for decade in decades],
-        "ticktext": [_odds(decade * _DECADE, ("", "")) for decade in decades],
+        "ticktext": [_worded(decade * _DECADE, ("", "")) for decade in decades],
         "tickangle": 0,
         "showgrid": True,
         "zeroline": True,
@@ -108,7 +81,7 @@ def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival
 
 
 def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
-    """Returns the first line and the strongest others in their order, then the rest as one line."""
+    """Returns at most MOST_LINES ledger lines: the first, the strongest others in order, and the rest as one."""
     if len(lines) <= MOST_LINES:
         return list(lines)
     by_strength = sorted(range(1, len(lines)), key=lambda row: -abs(lines[row].log_odds))
@@ -118,33 +91,26 @@ def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
 
 
 def _positions(lines: Sequence[LedgerLine]) -> list[float]:
-    """Returns the running total of log odds, with certainty just beyond the finite totals and a contradiction at 0."""
+    """Returns a list of where each line's bar ends, which is the running total of log odds.
+
+    Certainty lies just beyond the finite totals, and a contradiction at 0.
+    """
     totals = list(accumulate(line.log_odds for line in lines))
     edge = 1.3 * max([2 * _DECADE, *(abs(total) for total in totals if math.isfinite(total))])
     return [0.0 if math.isnan(total) else max(-edge, min(edge, total)) for total in totals]
 
 
-def _odds(log_odds: float, sides: tuple[str, str]) -> str:
-    """Returns log odds as text, such as "24 : 1"."""
+def _worded(log_odds: float, sides: tuple[str, str], *, is_factor: bool = False) -> str:
+    """Returns log odds as text: "24 : 1", or as a factor "× 24", or "not spam" if they rule one of the sides out."""
     if not math.isfinite(log_odds):
-        return _certainty(log_odds, sides)
+        return "both ruled out" if math.isnan(log_odds) else f"not {sides[log_odds > 0]}"
+    if is_factor:
+        return f"{'×' if log_odds >= 0 else '÷'} {_size(log_odds)}"
     return f"{_size(log_odds)} : 1" if log_odds >= 0 else f"1 : {_size(log_odds)}"
 
 
-def _factor(log_odds: float, sides: tuple[str, str]) -> str:
-    """Returns a change in log odds as text, such as "× 24" or "÷ 2"."""
-    if not math.isfinite(log_odds):
-        return _certainty(log_odds, sides)
-    return f"{'×' if log_odds >= 0 else '÷'} {_size(log_odds)}"
-
-
-def _certainty(log_odds: float, sides: tuple[str, str]) -> str:
-    """Returns the text for odds that rule a class out, such as "not spam"."""
-    return "both ruled out" if math.isnan(log_odds) else f"not {sides[log_odds > 0]}"
-
-
 def _size(log_odds: float) -> str:
-    """Returns exp(|log_odds|), rounded for reading, or as a power of ten where it is huge."""
+    """Returns the ratio exp(|log_odds|) as text, rounded for reading, or as a power of ten where it is huge."""
     decades = abs(log_odds) / _DECADE
     if decades > 4.999:
         return "10" + str(round(decades)).translate(_SUPERSCRIPTS)

@@ -1,21 +1,12 @@
 """The sample data that ships with mlabel. scripts/build_samples.py rebuilds whatever is simulated."""
 
 from dataclasses import dataclass, field
+from typing import get_args
 
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
 from mlabel_core.support.paths import SAMPLE_DATA
 
-_OWN_LICENCE = "MIT, as mlabel itself."
 _UCI_LICENCE = "CC BY 4.0 for the UCI data; MIT for the simulated votes."
-
-# The role of each file that a sample's folder may have.
-_ROLES: dict[str, FileRole] = {
-    "votes": "votes",
-    "judges": "votes",
-    "items": "items",
-    "gold": "gold",
-    "assessors": "assessors",
-}
 
 
 @dataclass(frozen=True)
@@ -26,17 +17,15 @@ class SampleData:
     title: str
     description: str
     source: str
-    licence: str
+    licence: str = "MIT, as mlabel itself."
     options: ReadOptions = field(default_factory=ReadOptions)
     judges: frozenset[str] = frozenset()
 
     def uploads(self) -> tuple[Upload, ...]:
-        """Returns the sample's files, as if a user had uploaded them."""
+        """Returns a tuple of the sample's files as Uploads. Each is named for its role, and judges.csv holds votes."""
         folder = SAMPLE_DATA / self.slug
-        paths = {name: folder / f"{name}.csv" for name in _ROLES}
-        return tuple(
-            Upload(path.name, path.read_bytes(), _ROLES[name]) for name, path in paths.items() if path.exists()
-        )
+        roles = {folder / f"{role}.csv": role for role in get_args(FileRole)} | {folder / "judges.csv": "votes"}
+        return tuple(Upload(path.name, path.read_bytes(), role) for path, role in roles.items() if path.exists())
 
 
 _SAMPLES = (
@@ -46,7 +35,6 @@ _SAMPLES = (
         "Finch, robin or wren? Four of six simulated assessors vote on each bird; one is an expert, one guesses and "
         "one takes most robins for finches. With only two features, you can watch the boundaries move.",
         "Simulated, measurements included.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "pets",
@@ -54,7 +42,6 @@ _SAMPLES = (
         "Cat or dog? Twelve items and three made-up assessors: few enough to check by hand. One item is tied, and on "
         "another the majority is wrong.",
         "Made up: the measurements are model-written, and the votes and gold model-labelled.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "wine",
@@ -80,7 +67,6 @@ _SAMPLES = (
         "Short texts about billing, delivery or logging in, whose words are the features. Three of five simulated "
         "assessors vote on each.",
         "The texts are model-written, their gold is model-labelled and the votes are simulated.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "diagnoses",
@@ -98,8 +84,7 @@ _SAMPLES = (
         "Hierarchical labels such as animal/cat. Most votes say only animal or vehicle, and length and speed settle "
         "the rest.",
         "Simulated, measurements included.",
-        _OWN_LICENCE,
-        ReadOptions(class_separator="/"),
+        options=ReadOptions(class_separator="/"),
     ),
     SampleData(
         "headlines",
@@ -107,7 +92,6 @@ _SAMPLES = (
         "Five questions about each of 90 headlines, answered by three simulated assessors. They agree well on the "
         "topic and less on the tone, and importance is a rating from 1 to 5.",
         "The headlines are put together from model-written phrases, and the votes are simulated.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "camps",
@@ -115,7 +99,6 @@ _SAMPLES = (
         "Is this joke harmless, rude or offensive? Two camps of twelve simulated assessors take offence about equally "
         "often, but at different jokes. An item has from 2 to 24 votes.",
         "Simulated. There are no jokes, only their ids.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "dices350",
@@ -132,7 +115,6 @@ _SAMPLES = (
         "Is this multiplication right? Three simulated judges pass or fail 1,500 replies from three systems, and "
         "simulated people check a random 300. One judge is careful, and two let the same near misses pass.",
         "Simulated: the replies, the judges and the people. No language model was asked.",
-        _OWN_LICENCE,
         judges=frozenset({"sim-judge-careful", "sim-judge-lenient", "sim-judge-twin"}),
     ),
     SampleData(
@@ -150,14 +132,12 @@ _SAMPLES = (
         "Four of five simulated assessors mark the people, places and companies in each of 60 sentences. One misses "
         "half, one marks too much and one takes in the word before.",
         "The sentences are put together from model-written phrases, and the spans are simulated.",
-        _OWN_LICENCE,
     ),
     SampleData(
         "boxes",
         "Boxes in a street",
         "Four of five simulated assessors draw boxes around cars, bicycles and people in each of 30 scenes.",
         "Simulated. There are no pictures, so the boxes stand on a blank frame.",
-        _OWN_LICENCE,
     ),
 )
 

@@ -21,7 +21,7 @@ def percent(probability: float | None) -> str:
 
 
 def percent_from_log_odds(log_odds: float) -> str:
-    """Returns the chance as `percent` does, also for odds so long that a float would round it to 0 or 1."""
+    """Returns the chance that these log odds give, as text such as '4.63%'. Long odds never round to 0% or 100%."""
     if math.isnan(log_odds):
         return UNDEFINED
     if math.isinf(log_odds):
@@ -30,7 +30,7 @@ def percent_from_log_odds(log_odds: float) -> str:
 
 
 def decimal(value: float, digits: int = 4) -> str:
-    """Returns a number with so many significant digits and no trailing zero, such as '0.04186' or '24.25'."""
+    """Returns a number as text, with so many significant digits and no trailing zero: '0.04186' or '24.25'."""
     if value >= 10**digits:
         return f"{value:,.0f}"
     if 0 < value < 1e-9:
@@ -39,7 +39,7 @@ def decimal(value: float, digits: int = 4) -> str:
 
 
 def signed(log_odds: float) -> str:
-    """Returns log odds with their sign, such as '+2.11' or '−∞'."""
+    """Returns log odds as text with their sign, such as '+2.11' or '−∞'."""
     return UNDEFINED if math.isnan(log_odds) else f"{log_odds:+,.2f}".replace("inf", "∞").replace("-", "−")
 
 
@@ -58,5 +58,5 @@ def typed_number(text: str, *, is_percentage: bool) -> float | None:
 
 
 def _digits(value: float, usual: int) -> int:
-    """Returns the `usual` number of digits, or as many as show how far the value falls short of 1."""
+    """Returns how many significant digits to print: the `usual`, or as many as show how far a value is below 1."""
     return max(usual, math.ceil(-math.log10(1 - value) - 1e-6)) if 0.99 < value < 1 - 1e-9 else usual

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from enum import Enum
 
 from mlabel_core.support.ledger import LedgerLine
@@ -13,36 +13,16 @@ from mlabel_core.teaching.bayes.table import BayesTable, either, log_odds
 HEALTH = ("ill", "healthy")
 
 
-@dataclass(frozen=True)
-class Population:
-    """Whole people, by their health and their result."""
-
-    ill_positive: int
-    ill_negative: int
-    healthy_positive: int
-    healthy_negative: int
-
-    def with_result(self, positive: bool) -> tuple[int, int]:
-        """Returns how many ill and how many healthy people got this result."""
-        return (self.ill_positive, self.healthy_positive) if positive else (self.ill_negative, self.healthy_negative)
-
-    def first(self, people: int) -> "Population":
-        """Returns the first so many people in a queue of this crowd, whose order is random but always the same."""
-        queue = [group for group, size in enumerate(astuple(self)) for _ in range(size)]
-        random.Random(0).shuffle(queue)
-        return Population(*map(queue[:people].count, range(4)))
-
-
 class Reasoning(Enum):
-    """The reasoning behind a guess at P(ill | result). Its value names it."""
+    """The reasoning behind a guess at P(ill | result). Its value is what the learner is told."""
 
-    RIGHT = "about right"
-    REVERSED = "reversed the conditional"
-    IGNORED_THE_TEST = "ignored the test"
-    NOT_NORMALISED = "forgot to divide"
-    FRACTION = "right as a fraction"
-    TOO_HIGH = "too high"
-    TOO_LOW = "too low"
+    RIGHT = "Well judged. Most people are far off."
+    REVERSED = "You reversed the conditional: that is how often the test is right, not how often you are ill."
+    IGNORED_THE_TEST = "You ignored the test. That is the prior: the chance before any result."
+    NOT_NORMALISED = "That is prior × likelihood. You forgot to divide by the share of people with this result."
+    FRACTION = "You are right as a fraction. Multiply it by 100 for the percentage."
+    TOO_HIGH = "Too high. Below, count how many of the people with this result are healthy."
+    TOO_LOW = "Too low. Below, count how many of the people with this result are ill."
 
 
 @dataclass(frozen=True)
@@ -61,28 +41,40 @@ class MedicalTest:
             f"{'positive' if positive else 'negative'}. What is the chance that you are ill?"
         )
 
-    def likelihood(self, positive: bool) -> tuple[float, float]:
-        """Returns the chance of this result for the ill and for the healthy."""
-        if positive:
-            return self.sensitivity, self.false_positive_rate
-        return 1 - self.sensitivity, 1 - self.false_positive_rate
+    def likelihood(self, positive: bool, *, repeats: float = 0.0, first: bool = True) -> tuple[float, float]:
+        """Returns a pair: the chance of this result for the ill, and for the healthy.
+
+        With probability `repeats`, the test measures nothing and just repeats the `first` result.
+        """
+        ill, healthy = (rate if positive else 1 - rate for rate in (self.sensitivity, self.false_positive_rate))
+        repeated = repeats if positive == first else 0.0
+        return repeated + (1 - repeats) * ill, repeated + (1 - repeats) * healthy
 
     def table(self, positive: bool = True) -> BayesTable:
-        """Returns the table of ill against healthy, given this result."""
+        """Returns the BayesTable of ill against healthy, given this result."""
         return either(HEALTH, self.prevalence, self.likelihood(positive))
 
-    def crowd(self, size: int) -> Population:
-        """Returns so many people by their health and their result, rounded to whole people."""
+    def crowd(self, size: int, tested: int | None = None) -> dict[bool, tuple[int, int]]:
+        """Returns, for a positive and for a negative result, how many ill and how many healthy people get it.
+
+        The crowd has `size` whole people. If only so many are `tested`, they are the first in a queue whose order is
+        random but always the same.
+        """
         ill = round(size * self.prevalence)
         found, alarmed = round(ill * self.sensitivity), round((size - ill) * self.false_positive_rate)
-        return Population(found, ill - found, alarmed, size - ill - alarmed)
+        groups = [found, ill - found, alarmed, size - ill - alarmed]
+        if tested is not None:
+            queue = [group for group, people in enumerate(groups) for _ in range(people)]
+            random.Random(0).shuffle(queue)
+            groups = [queue[:tested].count(group) for group in range(4)]
+        return {True: (groups[0], groups[2]), False: (groups[1], groups[3])}
 
     def rounds(self, size: int) -> bool:
         """Returns whether a crowd of this size would need fractions of a person."""
         return any(abs(size * part - round(size * part)) > 1e-6 for part in (self.prevalence, *self.table().product))
 
     def diagnose(self, guess: float, positive: bool = True) -> Reasoning | None:
-        """Returns the reasoning that a guess at P(ill | result) is nearest to, or None where there is no answer."""
+        """Returns the Reasoning that best explains a guess at P(ill | result), or None if the result is impossible."""
         table = self.table(positive)
         answer = table.first_posterior
         if answer is None:
@@ -104,24 +96,17 @@ class MedicalTest:
         return Reasoning.TOO_HIGH if guess > answer else Reasoning.TOO_LOW
 
     def retest(self, results: Sequence[bool], repeats: float = 0.0) -> list[BayesTable]:
-        """Returns a table for each result, whose prior is the posterior before it, up to the first impossible one.
+        """Returns a list with a BayesTable for each result, up to the first impossible one.
 
-        With probability `repeats`, a later test measures nothing and just repeats the first result.
+        Each table's prior is the posterior before it. With probability `repeats`, a retest repeats the first result.
         """
-        tables: list[BayesTable] = []
-        prior: tuple[float, ...] | None = (self.prevalence, 1 - self.prevalence)
-        for positive in results:
-            if prior is None:
-                break
-            copies = repeats if tables else 0.0
-            likelihood = tuple(
-                copies * (positive == results[0]) + (1 - copies) * fresh for fresh in self.likelihood(positive)
-            )
-            tables.append(BayesTable(HEALTH, prior, likelihood))
-            prior = tables[-1].posterior
+        tables = [self.table(positive) for positive in results[:1]]
+        for positive in results[1:]:
+            if prior := tables[-1].posterior:
+                tables.append(BayesTable(HEALTH, prior, self.likelihood(positive, repeats=repeats, first=results[0])))
         return tables
 
     def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
-        """Returns the prior odds, then each table's likelihood ratio under its name."""
+        """Returns a LedgerLine for the prior odds, then one for each table's likelihood ratio, under these names."""
         ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
         return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

@@ -18,7 +18,7 @@ from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.support.words import bag_of_words
-from mlabel_core.teaching.bayes.naive_bayes import Bag, WordFilter, train
+from mlabel_core.teaching.bayes.spam import Bag, WordFilter, train
 from mlabel_core.teaching.experiments.labelled import describe_classes, read_classes
 
 MOST_CHARACTERS = 20_000_000
@@ -55,52 +55,52 @@ class OwnTexts:
 
 
 def typed_table(lines: str) -> pd.DataFrame:
-    """Returns the columns `class` and `text`, from lines with a class before or after a text that may hold commas."""
-    name, rows = _parted(lines)
+    """Returns a table with the columns `class` and `text`, from typed lines with a class before or after a text."""
+    name, rows = _split_lines(lines)
     for number, row in rows.items():
         if len(row) < 2:
             raise InputError(f"Line {number} of your examples has no {name}. Write its class, a {name}, then its text.")
-    return _class_and_text(list(rows.values()))
+    return _examples_table(list(rows.values()))
 
 
-def _parted(lines: str) -> tuple[str, dict[int, list[str]]]:
-    """Returns the name of the separator that most lines have, and each line's cells by its number."""
+def _split_lines(lines: str) -> tuple[str, dict[int, list[str]]]:
+    """Returns a pair: the name of the separator that most lines have, and each line's cells by the line's number."""
     numbered = {number: line for number, line in enumerate(lines.splitlines(), 1) if line.strip()}
     uses = {name: sum(bool(re.search(mark, line)) for line in numbered.values()) for name, mark in _SEPARATORS.items()}
     name = max(uses, key=uses.__getitem__) if any(uses.values()) else "comma"
     return name, {n: [cell.strip(' "') for cell in re.split(_SEPARATORS[name], line)] for n, line in numbered.items()}
 
 
-def _class_and_text(rows: list[list[str]]) -> pd.DataFrame:
-    """Returns the columns `class` and `text`, from rows whose first or last cell is the class and the rest the text."""
+def _examples_table(rows: list[list[str]]) -> pd.DataFrame:
+    """Returns a table with the columns `class` and `text`, from rows whose first or last cell is the class."""
     ends = pd.DataFrame({"last": [row[-1] for row in rows], "first": [row[0] for row in rows]}, dtype=str)
-    is_last = bool(rows) and _text_and_class(ends, "your examples")[1] == "last"
+    is_last = bool(rows) and _guess_columns(ends, "your examples")[1] == "last"
     pairs = [(row[-1], ", ".join(row[:-1])) if is_last else (row[0], ", ".join(row[1:])) for row in rows]
-    has_header = bool(pairs) and _names_texts(pairs[0][1])
+    has_header = bool(pairs) and _is_text_heading(pairs[0][1])
     return pd.DataFrame(pairs[has_header:], columns=["class", "text"], dtype=str)
 
 
-def _names_texts(cell: str) -> bool:
+def _is_text_heading(cell: str) -> bool:
     """Returns whether a cell is a usual heading for a column of texts."""
     return names.says(cell, "text") or names.key(cell) in ("sms", "email", "mail", "comment", "texts", "messages")
 
 
 def read_texts(upload: Upload) -> tuple[pd.DataFrame, tuple[str, str]]:
-    """Returns a file's table, with the names of its likely text and class columns."""
+    """Returns a pair: a file's table, and the names of its likely text column and class column."""
     if upload.name.lower().endswith((".csv", ".tsv", ".txt")) and b'"' not in upload.content:
-        rows = list(_parted(decode(upload, None)[0])[1].values())
+        rows = list(_split_lines(decode(upload, None)[0])[1].values())
         if rows and min(map(len, rows)) == 2 < max(map(len, rows)):  # The texts hold commas, and nothing quotes them.
-            return _class_and_text(rows), ("text", "class")
+            return _examples_table(rows), ("text", "class")
     table = read_table(upload, ReadOptions())
-    text, label = _text_and_class(table, upload.name)
-    if (table[label].str.casefold() == label.casefold()).any() and not _names_texts(text):
+    text, label = _guess_columns(table, upload.name)
+    if (table[label].str.casefold() == label.casefold()).any() and not _is_text_heading(text):
         # The class column is headed by one of its classes, so the first row is an example and no header.
         table = read_table(upload, ReadOptions(header="no"))
-    return table, _text_and_class(table, upload.name)
+    return table, _guess_columns(table, upload.name)
 
 
-def _text_and_class(table: pd.DataFrame, name: str) -> tuple[str, str]:
-    """Returns the names of the columns that most likely hold the texts and the classes."""
+def _guess_columns(table: pd.DataFrame, name: str) -> tuple[str, str]:
+    """Returns a pair of names: the column that most likely holds the texts, and the one that holds the classes."""
     if table.shape[1] < 2:
         raise InputError(f"{name} has one column. Give it two: each text, and its class.")
     text, classes = labelled_columns(table)
@@ -109,7 +109,7 @@ def _text_and_class(table: pd.DataFrame, name: str) -> tuple[str, str]:
 
 
 def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
-    """Returns a filter trained on these two columns of the table, which messages call `name`."""
+    """Returns the texts and classes of these two columns, with a filter trained on them. `name` names the table."""
     if text == label:
         raise InputError("The text and the class are the same column. Choose another for one of them.")
     texts = table[text].fillna("").astype(str).str.strip()
@@ -132,7 +132,7 @@ def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
 
 
 def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:
-    """Returns the labels less any class with a single text, and a warning that says so.
+    """Returns a pair: the labels less any class with a single text, and a warning about such classes or else "".
 
     Beside classes that recur, such a class is more likely a header or a piece of some text.
     """

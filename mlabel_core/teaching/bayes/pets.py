@@ -10,6 +10,7 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Votes
 from mlabel_core.inference.fitting import iterate
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.teaching.bayes.medical import MedicalTest
 from mlabel_core.teaching.bayes.table import BayesTable, log_odds
 
 SPECIES = ("cat", "dog")
@@ -59,16 +60,17 @@ class HalfStep:
 
     @property
     def is_m_step(self) -> bool:
+        """Returns whether this half-step is an M-step, which fits the curve."""
         return self.number % 2 == 1
 
     def table(self, pet: int) -> BayesTable:
-        """Returns the table by which the E-step multiplies this pet's prior and prediction."""
+        """Returns the BayesTable by which the E-step multiplies this pet's prior and prediction."""
         return BayesTable(SPECIES, tuple(self.prior[pet].tolist()), tuple(self.prediction[pet].tolist()))
 
 
 @cache
 def half_steps(case: str) -> tuple[HalfStep, ...]:
-    """Returns the start and every half-step of EM+Prior on one of the CASES, until it converges."""
+    """Returns a tuple of HalfSteps: the start and every M-step and E-step of EM+Prior on one of the CASES."""
     steps: list[HalfStep] = []
     for iteration in iterate(dataset(case), "em-prior", C=10.0, tol=1e-3):
         curve = iteration.predict(pd.DataFrame({"kilograms": KILOGRAMS}))[:, DOG]
@@ -81,30 +83,27 @@ def half_steps(case: str) -> tuple[HalfStep, ...]:
 
 @cache
 def learned_accuracies(case: str) -> tuple[float, ...]:
-    """Returns how often each assessor agrees with the posteriors that Dawid-Skene settles on."""
+    """Returns a tuple with, for each assessor, the share of their votes that Dawid-Skene judges to be right."""
     *_, last = iterate(dataset(case), "dawid-skene")
     votes = np.array([pet.votes for pet in CASES[case]])
     return tuple(np.take_along_axis(last.posterior, votes, axis=1).mean(axis=0).tolist())
 
 
 def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
-    """Returns how each vote on this pet pushes the odds of dog against cat.
+    """Returns a LedgerLine for the prior and for each vote on this pet, with its push on the odds of dog against cat.
 
     With probability `copying`, the second assessor repeats the first.
     """
-    lines = [LedgerLine("Prior", 0.0)]
-    for position, (assessor, vote) in enumerate(zip(ASSESSORS, pet.votes, strict=True)):
-        copies = copying if position == 1 else 0.0
-        if_dog, if_cat = (
-            copies * (vote == pet.votes[0]) + (1 - copies) * (accuracy if vote == truth else 1 - accuracy)
-            for truth in (DOG, CAT)
-        )
-        lines.append(LedgerLine(f"{assessor}: {SPECIES[vote]}", log_odds(if_dog, if_cat)))
+    # An assessor is a medical test for dogs.
+    test, lines = MedicalTest(0.5, accuracy, 1 - accuracy), [LedgerLine("Prior", 0.0)]
+    for assessor, vote, repeats in zip(ASSESSORS, pet.votes, (0.0, copying, 0.0), strict=True):
+        likelihood = test.likelihood(vote == DOG, repeats=repeats, first=pet.votes[0] == DOG)
+        lines.append(LedgerLine(f"{assessor}: {SPECIES[vote]}", log_odds(*likelihood)))
     return lines
 
 
 def dataset(case: str) -> Dataset:
-    """Returns the pets of one of the CASES, with their votes and sizes and no gold."""
+    """Returns a Dataset of the pets of one of the CASES, with their votes and sizes and no gold."""
     pets = CASES[case]
     items = pd.Index(NAMES, name="item")
     item, assessor = np.indices((len(pets), len(ASSESSORS))).reshape(2, -1)

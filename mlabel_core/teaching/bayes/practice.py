@@ -1,7 +1,7 @@
 """A practice question for each step. The same seed always gives the same question, so a link can hand one out."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -37,13 +37,14 @@ class _Dice(random.Random):
     """Random choices that a seed fixes for good."""
 
     def pick(self, options: Sequence[T]) -> T:
-        """Returns one of the options. Only `random()` is the same in every Python, and links keep their question."""
+        """Returns one of the options at random. It uses only `random()`, which is the same in every Python."""
         return options[int(self.random() * len(options))]
 
 
 def question(step: int, seed: int) -> Problem:
-    """Returns the practice question of this step, with the numbers that the seed draws."""
-    return _WRITERS[step - 1](_Dice(seed * _SEED_STRIDE + step))
+    """Returns this step's practice question and its worked answer, with the numbers that the seed draws."""
+    writers = (_buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share)
+    return writers[step - 1](_Dice(seed * _SEED_STRIDE + step))
 
 
 def _by_table(text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str) -> Problem:
@@ -61,20 +62,24 @@ def _by_table(text: str, names: tuple[str, str], prior: float, likelihood: tuple
     return Problem(text, 100 * answer, working)
 
 
+def _by_odds(text: str, ours: int, theirs: int, *first: str, last: str = "As a chance:") -> Problem:
+    """Returns a question with this text, whose worked answer ends by turning the odds ours : theirs into a chance."""
+    chance = ours / (ours + theirs)
+    return Problem(text, 100 * chance, (*first, f"{last} {ours} ÷ ({ours} + {theirs}) = **{percent(chance)}**."))
+
+
 def _buses(dice: _Dice) -> Problem:
     """Returns step 1's question, on a conditional probability among late pupils."""
     late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
-    late = late_bus + late_walk
-    return Problem(
+    text = (
         f"Of {bus} pupils who take the bus, {late_bus} are late. Of {walk} who walk, {late_walk} are late. "
-        "What is P(bus | late)?",
-        100 * late_bus / late,
-        (
-            f"“Given late” keeps only the late pupils: {late_bus} + {late_walk} = {late}.",
-            f"Of those, {late_bus} took the bus: {late_bus} ÷ {late} = **{percent(late_bus / late)}**.",
-            f"P(late | bus) is another question: {late_bus} ÷ {bus} = {percent(late_bus / bus)}.",
-        ),
+        "What is P(bus | late)?"
     )
+    late = late_bus + late_walk
+    given = f"“Given late” keeps only the late pupils: {late_bus} + {late_walk} = {late}."
+    answer = f"Of those, {late_bus} took the bus: {late_bus} ÷ {late} = **{percent(late_bus / late)}**."
+    reverse = f"P(late | bus) is another question: {late_bus} ÷ {bus} = {percent(late_bus / bus)}."
+    return Problem(text, 100 * late_bus / late, (given, answer, reverse))
 
 
 def _machines(dice: _Dice) -> Problem:
@@ -100,31 +105,23 @@ def _screening(dice: _Dice) -> Problem:
 def _two_tests(dice: _Dice) -> Problem:
     """Returns step 4's question, on the odds after two positive tests."""
     against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
-    odds = ratio**2
-    return Problem(
+    text = (
         f"The odds that a patient is ill are 1 : {against}. Two independent tests are positive, and each has a "
-        f"likelihood ratio of {ratio}. What is now the chance that the patient is ill?",
-        100 * odds / (odds + against),
-        (
-            f"The first test multiplies the odds by {ratio}, giving {ratio} : {against}.",
-            f"So does the second, giving {odds} : {against}.",
-            f"As a chance: {odds} ÷ ({odds} + {against}) = **{percent(odds / (odds + against))}**.",
-        ),
+        f"likelihood ratio of {ratio}. What is now the chance that the patient is ill?"
     )
+    first = f"The first test multiplies the odds by {ratio}, giving {ratio} : {against}."
+    return _by_odds(text, ratio**2, against, first, f"So does the second, giving {ratio**2} : {against}.")
 
 
 def _costs(dice: _Dice) -> Problem:
     """Returns step 5's question, on the chance of a fault above which a repair pays."""
     miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
-    return Problem(
+    text = (
         f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
-        "repair?",
-        100 * alarm / (alarm + miss),
-        (
-            f"With a chance p of a fault, doing nothing costs {miss} × p on average, and repairing {alarm} × (1 − p).",
-            f"They are equal at p = {alarm} ÷ ({alarm} + {miss}) = **{percent(alarm / (alarm + miss))}**.",
-        ),
+        "repair?"
     )
+    first = f"With a chance p of a fault, doing nothing costs {miss} × p on average, and repairing {alarm} × (1 − p)."
+    return _by_odds(text, alarm, miss, first, last="They are equal at p =")
 
 
 def _bins(dice: _Dice) -> Problem:
@@ -141,33 +138,26 @@ def _bins(dice: _Dice) -> Problem:
 def _cells(dice: _Dice) -> Problem:
     """Returns step 7's question, on how many of a table's cells must be empty."""
     bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
-    cells = bins**features
-    return Problem(
+    text = (
         f"A table has {features} features with {bins} bins each, and you have {clients} clients. At least how many "
-        "cells are empty?",
-        cells - clients,
-        (
-            f"There are {' × '.join([str(bins)] * features)} = {cells:,} cells.",
-            f"At best each client fills a new one: {cells:,} − {clients} = **{cells - clients:,}**.",
-        ),
-        is_percentage=False,
+        "cells are empty?"
     )
+    cells = bins**features
+    first = f"There are {' × '.join([str(bins)] * features)} = {cells:,} cells."
+    last = f"At best each client fills a new one: {cells:,} − {clients} = **{cells - clients:,}**."
+    return Problem(text, cells - clients, (first, last), is_percentage=False)
 
 
 def _words(dice: _Dice) -> Problem:
     """Returns step 8's question, on the chance that a message of two words is spam."""
     against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
-    rest = against * agenda
-    return Problem(
+    text = (
         f"The prior odds of spam are 1 : {against}. “cash” is {cash} times as likely in spam as in real mail, and "
-        f"“agenda” {agenda} times as likely in real mail as in spam. What is P(spam) for the message “cash agenda”?",
-        100 * cash / (cash + rest),
-        (
-            f"“cash” multiplies the spam side by {cash}, giving {cash} : {against}.",
-            f"“agenda” multiplies the other side by {agenda}, giving {cash} : {rest}.",
-            f"As a chance: {cash} ÷ ({cash} + {rest}) = **{percent(cash / (cash + rest))}**.",
-        ),
+        f"“agenda” {agenda} times as likely in real mail as in spam. What is P(spam) for the message “cash agenda”?"
     )
+    first = f"“cash” multiplies the spam side by {cash}, giving {cash} : {against}."
+    second = f"“agenda” multiplies the other side by {agenda}, giving {cash} : {against * agenda}."
+    return _by_odds(text, cash, against * agenda, first, second)
 
 
 def _e_step(dice: _Dice) -> Problem:
@@ -184,18 +174,9 @@ def _e_step(dice: _Dice) -> Problem:
 def _share(dice: _Dice) -> Problem:
     """Returns step 10's question, on the expected share of yes after a few votes."""
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
-    total = prior_yes + prior_no + yes + no
-    return Problem(
+    text = (
         f"Your prior counts as {prior_yes} imagined yes and {prior_no} no. Then the real votes come in: {yes} for "
-        f"yes and {no} for no. What share of people do you now expect to say yes?",
-        100 * (prior_yes + yes) / total,
-        (
-            f"Add the real votes to the imagined ones: {prior_yes + yes} for yes and {prior_no + no} for no.",
-            f"Divide: {prior_yes + yes} ÷ {total} = **{percent((prior_yes + yes) / total)}**.",
-        ),
+        f"yes and {no} for no. What share of people do you now expect to say yes?"
     )
-
-
-_WRITERS: tuple[Callable[[_Dice], Problem], ...] = (
-    _buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share,
-)  # fmt: skip
+    first = f"Add the real votes to the imagined ones: {prior_yes + yes} for yes and {prior_no + no} for no."
+    return _by_odds(text, prior_yes + yes, prior_no + no, first, last="Divide:")

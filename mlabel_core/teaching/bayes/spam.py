@@ -1,69 +1,171 @@
-"""The shipped spam filter: word counts from the SpamAssassin public corpus, and its scores on held-out mail."""
+"""Multinomial naive Bayes that keeps each word's part in a verdict, and the spam filter that ships with mlabel."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
+from scipy.special import softmax
 
-from mlabel_core.support.arrays import Bools, Floats
+from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.ledger import LedgerLine
+from mlabel_core.support.memo import cached_property
 from mlabel_core.support.paths import SAMPLE_DATA
-from mlabel_core.teaching.bayes.naive_bayes import WordFilter
 from mlabel_core.teaching.bayes.table import log_odds
 
-FILTER_FILE = SAMPLE_DATA / "spam" / "filter.json"
+Bag: TypeAlias = Mapping[str, int]
 
+FILTER_FILE = SAMPLE_DATA / "spam" / "filter.json"
 CLASSES = ("real mail", "spam")
 REAL, SPAM = range(2)
 SMOOTHINGS = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
 
 
-@dataclass(frozen=True)
-class FilterErrors:
-    """Numbers of held-out messages. A false positive is real mail that is taken for spam."""
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What a filter makes of one text.
 
-    real: int
-    spam: int
-    false_positives: int
-    missed_spam: int
-    undecided: int
+    Attributes:
+        known, unknown: the text's words that the filter has and has not met, each with its number of uses.
+        log_prior: shape (classes,).
+        log_likelihoods: shape (known words, classes), each word counted as often as it is used.
+    """
+
+    known: Bag
+    unknown: Bag
+    log_prior: Floats
+    log_likelihoods: Floats
+
+    @cached_property
+    def log_products(self) -> Floats:
+        """Returns an array with the logarithm of each class's prior × likelihood for the whole text."""
+        return np.asarray(self.log_prior + self.log_likelihoods.sum(axis=0))
 
     @property
-    def messages(self) -> int:
-        """Returns how many messages were held out."""
-        return self.real + self.spam
+    def posterior(self) -> Floats | None:
+        """Returns an array of the classes' posteriors, or None where, unsmoothed, the words rule out every class."""
+        return None if self.log_products.max() == -np.inf else softmax(self.log_products)
 
     @property
-    def accuracy(self) -> float:
-        """Returns the share of the held-out messages that the filter handles rightly."""
-        return 1 - (self.false_positives + self.missed_spam) / self.messages
+    def ranking(self) -> list[int]:
+        """Returns a list of the classes' positions, the most probable first."""
+        return [int(position) for position in np.argsort(-self.log_products, kind="stable")]
+
+    def log_odds(self, favoured: int, other: int) -> float:
+        """Returns the log odds of one class against another, which is not a number where both are ruled out."""
+        return float(self.log_products[favoured]) - float(self.log_products[other])
+
+    def log_odds_of(self, position: int) -> float:
+        """Returns the log odds of one class against all the others together."""
+        return float(self.log_products[position]) - float(np.logaddexp.reduce(np.delete(self.log_products, position)))
+
+    def strongest(self, most: int) -> list[str]:
+        """Returns a list of the text's known words that best tell any two classes apart, in the text's order."""
+        spread = self.log_likelihoods.max(axis=1) - self.log_likelihoods.min(axis=1)
+        words = list(self.known)
+        return [words[row] for row in sorted(np.argsort(-spread, kind="stable")[:most])]
+
+    def lines(self, favoured: int, other: int) -> list[LedgerLine]:
+        """Returns a LedgerLine for the prior and for each known word, with its push on the odds of two classes."""
+        lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[other]))]
+        for (word, uses), row in zip(self.known.items(), self.log_likelihoods.tolist(), strict=True):
+            lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[other]))
+        return lines
+
+    def ruling_out(self, position: int) -> list[str]:
+        """Returns a list of the text's words that rule this class out, since it never used them in training."""
+        return [word for word, row in zip(self.known, self.log_likelihoods, strict=True) if row[position] == -np.inf]
 
 
 @dataclass(frozen=True, eq=False)
-class SpamFilter:
-    """`held_out` gives, for each smoothing, the log odds of spam for the real mail and for the spam."""
+class WordFilter:
+    """Everything that naive Bayes learns: it only counts.
 
-    words: WordFilter
-    held_out: Mapping[float, list[Floats]]
+    Attributes:
+        texts: shape (classes,), the number of training texts.
+        vocabulary: each word's row in `counts`.
+        counts: shape (words, classes).
+    """
 
-    def mistakes(self, smoothing: float, threshold: float) -> FilterErrors:
-        """Returns the filter's mistakes on the held-out mail, at this smoothing and threshold."""
-        real, spam = self.held_out[smoothing]
-        blocked, missed = is_blocked(real, threshold).sum(), (~is_blocked(spam, threshold)).sum()
-        return FilterErrors(len(real), len(spam), int(blocked), int(missed), int(np.isnan(np.append(real, spam)).sum()))
+    classes: tuple[str, ...]
+    texts: Ints
+    vocabulary: Mapping[str, int]
+    counts: Ints
+
+    @cached_property
+    def totals(self) -> Ints:
+        """Returns an array of how many words each class used in all."""
+        return np.asarray(self.counts.sum(axis=0))
+
+    @property
+    def prior(self) -> Floats:
+        """Returns an array of each class's share of the training texts."""
+        return self.texts / int(self.texts.sum())
+
+    def likelihoods(self, words: Iterable[str], smoothing: float) -> Floats:
+        """Returns an array of P(word | class), of shape (words, classes)."""
+        counts = self.counts[[self.vocabulary[word] for word in words]] + float(smoothing)
+        totals = self.totals + smoothing * len(self.vocabulary)
+        return np.asarray(np.divide(counts, totals, out=np.zeros_like(counts), where=totals > 0))
+
+    def judge(self, bag: Bag, smoothing: float) -> Verdict:
+        """Returns the Verdict on a text with these words, which holds its prior and each word's likelihoods."""
+        known = {word: uses for word, uses in bag.items() if word in self.vocabulary}
+        unknown = {word: uses for word, uses in bag.items() if word not in known}
+        with np.errstate(divide="ignore"):
+            per_use = np.log(self.likelihoods(known, smoothing))
+        return Verdict(known, unknown, np.log(self.prior), per_use * np.array([*known.values()])[:, None])
+
+
+def train(bags: Sequence[Bag], labels: Sequence[str]) -> WordFilter:
+    """Returns a WordFilter that has counted the words of each class's texts."""
+    texts = Counter(labels)
+    used: dict[str, Counter[str]] = {label: Counter() for label in sorted(texts)}
+    for bag, label in zip(bags, labels, strict=True):
+        used[label].update(bag)
+    vocabulary = {word: row for row, word in enumerate(sorted(set().union(*used.values())))}
+    counts = np.zeros((len(vocabulary), len(used)), dtype=np.int64)
+    for position, tally in enumerate(used.values()):
+        counts[[vocabulary[word] for word in tally], position] = list(tally.values())
+    return WordFilter(tuple(used), np.array([texts[label] for label in used]), vocabulary, counts)
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The log odds of spam that the shipped filter gives to real mail and to spam that it did not learn from."""
+
+    real: Floats
+    spam: Floats
+
+    def mistakes(self, threshold: float) -> tuple[int, int]:
+        """Returns a pair: how many real messages are blocked at this threshold, and how much spam gets through."""
+        return int(is_blocked(self.real, threshold).sum()), int((~is_blocked(self.spam, threshold)).sum())
+
+    def accuracy(self, threshold: float) -> float:
+        """Returns the share of the held-out messages that the filter handles rightly at this threshold."""
+        return 1 - sum(self.mistakes(threshold)) / (len(self.real) + len(self.spam))
+
+    @property
+    def undecided(self) -> int:
+        """Returns how many of the messages have no verdict, because their words rule out both classes."""
+        return int(np.isnan(np.append(self.real, self.spam)).sum())
 
 
 def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
-    """Returns whether P(spam) is above the threshold. A message without a verdict is delivered."""
+    """Returns for each message whether P(spam) is above the threshold. A message without a verdict is delivered."""
     return np.asarray(spam_log_odds) > log_odds(threshold, 1 - threshold)
 
 
 @cache
-def spam_filter() -> SpamFilter:
-    """Returns the shipped filter, which is read from its file once."""
+def spam_filter() -> tuple[WordFilter, dict[float, HeldOut]]:
+    """Returns a pair: the filter trained on the SpamAssassin public corpus, and its held-out scores by smoothing."""
     stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
     vocabulary = {word: row for row, word in enumerate(stored["counts"])}
-    words = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
-    held_out = {float(key): [np.array(odds, float) for odds in both] for key, both in stored["held_out"].items()}
-    return SpamFilter(words, held_out)
+    trained = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
+    scores = {
+        float(key): HeldOut(*(np.array(odds, float) for odds in both)) for key, both in stored["held_out"].items()
+    }
+    return trained, scores

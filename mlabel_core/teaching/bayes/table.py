@@ -18,7 +18,7 @@ class BayesTable:
 
     @property
     def product(self) -> tuple[float, ...]:
-        """Returns each hypothesis's prior × likelihood."""
+        """Returns a tuple of each hypothesis's prior × likelihood."""
         return tuple(prior * likelihood for prior, likelihood in zip(self.prior, self.likelihood, strict=True))
 
     @property
@@ -28,7 +28,7 @@ class BayesTable:
 
     @property
     def posterior(self) -> tuple[float, ...] | None:
-        """Returns each hypothesis's posterior, or None where the evidence is impossible under all of them."""
+        """Returns a tuple of the hypotheses' posteriors, or None where the observation is impossible under all."""
         if not self.evidence:
             return None
         # Rounding must not turn long odds into certainty.
@@ -53,7 +53,7 @@ class Diary:
     cells: tuple[int, ...]
 
     def days(self, event: frozenset[int] = ANY_DAY) -> int:
-        """Returns how many days the event happened on."""
+        """Returns on how many of the diary's days the event happened."""
         return sum(self.cells[cell] for cell in event)
 
     def chance(self, event: frozenset[int], given: frozenset[int] = ANY_DAY) -> float | None:
@@ -67,13 +67,13 @@ class Diary:
 
     @property
     def table(self) -> BayesTable:
-        """Returns the table for rain against dry, given a cloudy morning."""
+        """Returns the BayesTable for rain against dry, given a cloudy morning."""
         likelihood = self.chance(CLOUDY, RAIN) or 0.0, self.chance(CLOUDY, DRY) or 0.0
         return either(WEATHER, self.chance(RAIN) or 0.0, likelihood)
 
 
 def either(hypotheses: tuple[str, str], prior: float, likelihood: tuple[float, float]) -> BayesTable:
-    """Returns the table for two hypotheses, of which the first has this prior."""
+    """Returns the BayesTable for two hypotheses, of which the first has this prior."""
     return BayesTable(hypotheses, (prior, 1 - prior), likelihood)
 
 

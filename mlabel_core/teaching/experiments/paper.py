@@ -7,6 +7,7 @@ import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
 import msgspec
@@ -31,7 +32,7 @@ CONDITIONS = {
     "random-3": "3 random distractors",
     "naive-bayes": "Naive Bayes distractor",
 }
-RANDOM_DISTRACTORS = {"random-1": 1, "random-2": 2, "random-3": 3}
+DISTRACTORS = {"clean": 0, "random-1": 1, "random-2": 2, "random-3": 3, "naive-bayes": 1}
 
 MODELS = {
     "supervised": "Supervised",
@@ -45,8 +46,10 @@ CANDIDATE_MODELS = ("naive", "em", "prior-perfect", "prior-noisy")
 
 @dataclass(frozen=True)
 class PaperSet:
-    """A data set and its column of the paper's tables, in percent. `errors` follow CANDIDATE_MODELS.
+    """A data set and its column of the paper's tables, in percent.
 
+    `random` has a row of errors for 1, 2… random distractors, and `naive_bayes` is the row for that distractor. A row
+    follows CANDIDATE_MODELS.
     Where a set `differs` from the paper's, its `remark` is a warning to be read before the figures.
     """
 
@@ -54,12 +57,14 @@ class PaperSet:
     remark: str
     naive_bayes_error: float
     supervised_error: float
-    errors: dict[str, tuple[float, float, float, float]]
+    random: Sequence[Sequence[float]]
+    naive_bayes: Sequence[float]
     differs: bool = False
 
     def published(self, condition: str, model: str) -> float:
         """Returns the paper's test error, in percent, for a model under a condition."""
-        return self.supervised_error if model == "supervised" else self.errors[condition][CANDIDATE_MODELS.index(model)]
+        row = self.naive_bayes if condition == "naive-bayes" else self.random[DISTRACTORS[condition] - 1]
+        return self.supervised_error if model == "supervised" else row[CANDIDATE_MODELS.index(model)]
 
 
 _GLASS = PaperSet(
@@ -69,12 +74,8 @@ _GLASS = PaperSet(
     "use the nine measurements alone.",
     16.6,
     9.7,
-    {
-        "random-1": (24.9, 12.9, 12.4, 12.9),
-        "random-2": (44.9, 12.0, 12.5, 13.6),
-        "random-3": (34.6, 33.5, 12.4, 16.8),
-        "naive-bayes": (27.7, 20.6, 16.7, 19.0),
-    },
+    random=[(24.9, 12.9, 12.4, 12.9), (44.9, 12.0, 12.5, 13.6), (34.6, 33.5, 12.4, 16.8)],
+    naive_bayes=(27.7, 20.6, 16.7, 19.0),
     differs=True,
 )
 PAPER_SETS = {
@@ -83,38 +84,32 @@ PAPER_SETS = {
         "The paper lists 154 items and 14 features; the public file has 150 and 4.",
         13.3,
         5.7,
-        {"random-1": (18.5, 5.2, 5.2, 18.5), "naive-bayes": (18.5, 6.7, 5.2, 6.7)},
+        random=[(18.5, 5.2, 5.2, 18.5)],
+        naive_bayes=(18.5, 6.7, 5.2, 6.7),
     ),
     "wine": PaperSet(
         "Wine, by M. Forina and others",
         "With three classes, a second distractor would make every class a candidate, so there is only one.",
         8.0,
         3.7,
-        {"random-1": (10.0, 4.4, 3.7, 3.2), "naive-bayes": (15.7, 6.8, 5.0, 6.2)},
+        random=[(10.0, 4.4, 3.7, 3.2)],
+        naive_bayes=(15.7, 6.8, 5.0, 6.2),
     ),
     "ecoli": PaperSet(
         "Ecoli, by K. Nakai and P. Horton",
         "As in the paper, only the five largest classes are kept.",
         15.0,
         12.6,
-        {
-            "random-1": (17.3, 13.6, 13.3, 13.3),
-            "random-2": (20.7, 14.9, 13.6, 13.9),
-            "random-3": (25.8, 18.3, 12.6, 13.9),
-            "naive-bayes": (22.4, 14.6, 13.9, 15.3),
-        },
+        random=[(17.3, 13.6, 13.3, 13.3), (20.7, 14.9, 13.6, 13.9), (25.8, 18.3, 12.6, 13.9)],
+        naive_bayes=(22.4, 14.6, 13.9, 15.3),
     ),
     "pendigits": PaperSet(
         "Pen-Based Recognition of Handwritten Digits, by E. Alpaydin and F. Alimoglu",
         "The paper used 2,000 of the 10,992 digits. So do we, but they are our own random sample.",
         22.3,
         9.0,
-        {
-            "random-1": (14.2, 8.9, 8.7, 9.0),
-            "random-2": (15.4, 9.4, 9.0, 9.4),
-            "random-3": (17.6, 11.7, 10.0, 11.0),
-            "naive-bayes": (17.2, 15.4, 13.4, 14.2),
-        },
+        random=[(14.2, 8.9, 8.7, 9.0), (15.4, 9.4, 9.0, 9.4), (17.6, 11.7, 10.0, 11.0)],
+        naive_bayes=(17.2, 15.4, 13.4, 14.2),
     ),
     "glass": _GLASS,
     "glass-leak": replace(
@@ -153,6 +148,15 @@ class Protocol:
             f"favours the true class on {self.prior_right:.0%} of items, which is our assumption. Naive Bayes is "
             f"Gaussian, on standardised features, with var_smoothing = {NAIVE_BAYES_SMOOTHING:g}."
         )
+
+
+def trials(n_classes: int) -> list[tuple[str, str]]:
+    """Returns a list of the pairs of a condition and a model to run on a table with so many classes.
+
+    Past the first distractor, at least one class must stay out of the candidates.
+    """
+    conditions = [name for name, count in DISTRACTORS.items() if 1 <= count <= max(1, n_classes - 2)]
+    return [("clean", "supervised"), *product(conditions, CANDIDATE_MODELS)]
 
 
 @dataclass(frozen=True)
@@ -221,8 +225,8 @@ class Outcome:
 
     def cells(self, *models: str) -> list[Cell]:
         """Returns a list of the Cells of these models, or by default of all models, in the order of the conditions."""
-        trials = [(condition, model) for condition, by_model in self.errors.items() for model in by_model]
-        return [self.cell(condition, model) for condition, model in trials if model in (models or MODELS)]
+        run = [(condition, model) for condition, by_model in self.errors.items() for model in by_model]
+        return [self.cell(condition, model) for condition, model in run if model in (models or MODELS)]
 
     def rows(self) -> list[list[str]]:
         """Returns the table of errors as rows of text: a heading, then a row for each condition."""

@@ -36,12 +36,12 @@ class RegressionRun:
 
     @property
     def true(self) -> Floats:
-        """Returns each item's true number."""
+        """Returns an array of each item's true number."""
         return self.values[:, 0]
 
     @property
     def naive(self) -> State:
-        """Returns the state after the first M-step, which fits each item's plain average."""
+        """Returns the State after the first M-step, which fits each item's plain average."""
         return self.states[1]
 
     def found(self, iteration: int = -1) -> float:
@@ -51,7 +51,7 @@ class RegressionRun:
 
 
 def run_regression(line: Line) -> RegressionRun:
-    """Returns every iteration of EM on simulated candidate numbers around this line."""
+    """Returns a RegressionRun with every iteration of EM on simulated candidate numbers around this line."""
     from sklearn.linear_model import LinearRegression
 
     from mlabel_core.inference.regression.candidates import read_candidates
@@ -64,6 +64,7 @@ def run_regression(line: Line) -> RegressionRun:
     candidates = read_candidates(np.column_stack([true, *distractors]))
 
     def error(predicted: Floats) -> float:
+        """Returns the root mean square error of these predictions for the test items."""
         return float(np.sqrt(np.mean((predicted - test_true) ** 2)))
 
     model, settings = GaussianRegression(x, candidates, LinearRegression()), Settings()
@@ -77,6 +78,6 @@ def run_regression(line: Line) -> RegressionRun:
 
 
 def _items(line: Line, n_items: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Returns simulated items' x and their true numbers, which lie around the line."""
+    """Returns a pair of arrays: simulated items' x, and their true numbers, which lie around the line."""
     x = rng.uniform(GRID[0], GRID[1], (n_items, 1))
     return x, INTERCEPT + SLOPE * x[:, 0] + line.noise * rng.normal(size=n_items)

@@ -14,15 +14,7 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.progress import Progress, Stopped, silently
 from mlabel_core.teaching.experiments.labelled import Labelled
-from mlabel_core.teaching.experiments.paper import (
-    CANDIDATE_MODELS,
-    CONDITIONS,
-    FOLDS,
-    NAIVE_BAYES_SMOOTHING,
-    RANDOM_DISTRACTORS,
-    Outcome,
-    Protocol,
-)
+from mlabel_core.teaching.experiments.paper import DISTRACTORS, FOLDS, NAIVE_BAYES_SMOOTHING, Outcome, Protocol, trials
 from mlabel_core.teaching.experiments.simulation import random_distractors
 
 # The method that stands for each of the paper's models.
@@ -54,12 +46,6 @@ def reproduce(
     return [_outcome(table, protocol, folds) for table, folds in done.items() if len(folds) >= FOLDS]
 
 
-def trials(n_classes: int) -> list[tuple[str, str]]:
-    """Returns each pair of a condition and a model to run. Distractors stop before all classes would be candidates."""
-    conditions = [name for name, count in RANDOM_DISTRACTORS.items() if count <= max(1, n_classes - 2)]
-    return [("clean", "supervised"), *product([*conditions, "naive-bayes"], CANDIDATE_MODELS)]
-
-
 def deal_folds(truth: Ints, rng: np.random.Generator) -> Ints:
     """Returns the number of each item's fold. Every class is spread evenly, however small it is."""
     folds = np.empty(len(truth), int)
@@ -85,7 +71,7 @@ def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> tup
     wrong = []
     for condition, model in trials(table.n_classes):
         # The models of one condition draw from the same stream, and so meet the same distractors.
-        rng = np.random.default_rng([protocol.seed, repeat, fold, 1 + list(CONDITIONS).index(condition)])
+        rng = np.random.default_rng([protocol.seed, repeat, fold, 1 + list(DISTRACTORS).index(condition)])
         data = dataset_from_counts(training_counts(train, predicted, condition, model, protocol, rng), train.features)
         result = run(data, Settings(method=_METHODS[model], C=protocol.C), history_bytes=0)
         score = accuracy(result.predict(test.features).to_numpy(), test)
@@ -101,9 +87,7 @@ def training_counts(
     `predicted` holds naive Bayes's classes, which under its condition are the distractors wherever they are wrong.
     """
     truth, counts = train.truth, np.eye(train.n_classes)[train.truth]
-    if condition == "clean":
-        return counts
-    distractors = random_distractors(truth, train.n_classes, RANDOM_DISTRACTORS.get(condition, 1), rng)
+    distractors = random_distractors(truth, train.n_classes, DISTRACTORS[condition], rng)
     if condition == "naive-bayes":
         distractors[:, 0] = np.where(predicted != truth, predicted, distractors[:, 0])
     np.put_along_axis(counts, distractors, 1, axis=1)

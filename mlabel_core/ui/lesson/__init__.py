@@ -1,1 +1,1 @@
-"""The Bayes lesson: a module for each step, and the parts that they share."""
+"""The Bayes lesson: its outline, a module for each worked example, and the parts that they share."""

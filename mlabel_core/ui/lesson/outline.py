@@ -1,7 +1,7 @@
 """The steps, the main route through them, and the frame that shows one at a time with its practice question."""
 
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import streamlit as st
 
@@ -10,18 +10,18 @@ from mlabel_core.ui import navigation, url
 from mlabel_core.ui.lesson.parts import SCOPE, number_box, setter
 from mlabel_core.ui.templating import rendered
 
-# Each step's title, and its module, which has a function `show` and is imported only when the step is opened.
+# Each step's title, and the function that shows it, whose module is imported only when the step is opened.
 STEPS = {
-    1: ("Probability", "probability"),
-    2: ("Bayes' theorem", "theorem"),
-    3: ("The medical test", "medical"),
-    4: ("Evidence accumulates", "retest"),
-    5: ("Deciding", "deciding"),
-    6: ("Continuous features", "temperature"),
-    7: ("Many features", "dimensions"),
-    8: ("The spam filter", "spam"),
-    9: ("From Bayes to EM", "em"),
-    10: ("A share of opinion", "share"),
+    1: ("Probability", "weather:show_probability"),
+    2: ("Bayes' theorem", "weather:show_theorem"),
+    3: ("The medical test", "medical:show_test"),
+    4: ("Evidence accumulates", "medical:show_retest"),
+    5: ("Deciding", "side_trips:show_deciding"),
+    6: ("Continuous features", "side_trips:show_temperature"),
+    7: ("Many features", "side_trips:show_dimensions"),
+    8: ("The spam filter", "spam:show_spam"),
+    9: ("From Bayes to EM", "em:show_em"),
+    10: ("A share of opinion", "side_trips:show_share"),
 }
 MAIN_ROUTE = (2, 3, 4, 8, 9)
 
@@ -40,14 +40,17 @@ def show_lesson() -> None:
     with st.container(key="lesson"):
         _heading(number)
         with st.container(key=f"step-{number}"):
-            import_module(f"{__package__}.steps.{STEPS[number][1]}").show()
+            resolve_name(f"{__package__}.{STEPS[number][1]}")()
             _practice(number)
             _onward(number)
     _start_at_the_top(number)
 
 
 def _neighbours(number: int) -> tuple[int | None, int | None]:
-    """Returns the steps that Back and Next lead to. They keep to the main route, unless the learner has left it."""
+    """Returns a pair: the numbers of the steps that Back and Next lead to, each None if there is none.
+
+    They keep to the main route, unless the learner has left it.
+    """
     route = [min(STEPS), *MAIN_ROUTE] if number in MAIN_ROUTE else list(STEPS)
     before, after = [other for other in route if other < number], [other for other in route if other > number]
     return max(before, default=None), min(after, default=None)

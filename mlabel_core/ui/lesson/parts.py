@@ -4,24 +4,19 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlabel_core.charts.ledger import ledger_figure
-from mlabel_core.charts.theme import PALETTE, class_colours, translucent
-from mlabel_core.support.arrays import Ints
+from mlabel_core.charts.theme import PALETTE, class_colours
 from mlabel_core.support.ledger import LedgerLine
-from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import UNDEFINED, decimal, percent, typed_number
-from mlabel_core.teaching.bayes.medical import Population
 from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart
 
 BLUE, ORANGE = PALETTE[:2]
-MOST_DRAWN_LARGE = 250
 
 T = TypeVar("T")
 
@@ -32,34 +27,29 @@ _letter_buttons = st.components.v2.component("lesson_buttons", js=rendered("less
 
 
 def probability(name: str, default: float, low: float = 0.0, high: float = 1.0) -> url.Parameter[float]:
-    """Returns the lesson's parameter of this name, which holds a chance."""
+    """Returns the parameter of this name in the lesson's address, which holds a chance."""
     return url.number(SCOPE, name, default, low, high)
 
 
 def choice(name: str, options: Collection[T], default: T) -> url.Parameter[T]:
-    """Returns the lesson's parameter of this name, which holds one of the options."""
+    """Returns the parameter of this name in the lesson's address, which holds one of the options."""
     return url.choice(SCOPE, name, options, default)
 
 
 def slider(label: str, name: str, default: url.Number, low: url.Number, high: url.Number, **look: Any) -> url.Number:
     """Shows a slider whose value lives in the address under `name`, and returns that value."""
-    parameter = url.number(SCOPE, name, default, low, high)
-    st.slider(label, low, high, **parameter.widget(), **look)
-    return parameter.value
+    return st.slider(label, **url.ranged(SCOPE, name, default, low, high), **look)
 
 
 def stops_slider(label: str, name: str, default: T, stops: Sequence[T], spelling: str = "{:,g}") -> T:
-    """Shows a slider that has only these stops, as `slider` does, and returns the chosen one."""
-    parameter = choice(name, stops, default)
-    st.select_slider(label, stops, format_func=spelling.format, **parameter.widget())
-    return parameter.value
+    """Shows a slider that has only these stops and lives in the address under `name`, and returns the chosen stop."""
+    return st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget())
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
     """Shows a slider and returns its chance. A link may give a value between the stops, which then is a stop too."""
     options = sorted({*stops, parameter.value})
-    st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
-    return parameter.value
+    return st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
 
 
 def switch(label: str, parameter: url.Parameter[T], titles: Mapping[T, str], *, hide_label: bool = False) -> T:
@@ -75,9 +65,10 @@ def setter(parameter: url.Parameter[T], value: T) -> Callable[[], None]:
 
 
 def letters(name: str, default: str, alphabet: str, most: int) -> url.Parameter[str]:
-    """Returns a parameter that holds a letter for each result so far, or "none"."""
+    """Returns a parameter of the address that holds a letter for each result so far, or "none"."""
 
     def parse(text: str) -> str:
+        """Returns the text in lower case, and raises ValueError unless it is such letters or "none"."""
         if not re.fullmatch(f"none|[{alphabet}]{{1,{most}}}", text := text.strip().lower()):
             raise ValueError(text)
         return text
@@ -86,7 +77,7 @@ def letters(name: str, default: str, alphabet: str, most: int) -> url.Parameter[
 
 
 def letter_buttons(parameter: url.Parameter[str], most: int, *rows: Mapping[str, str | int], queue: str = "") -> str:
-    """Shows buttons that edit a parameter made by `letters`, and returns its letters.
+    """Shows buttons that edit a parameter made by `letters`, and returns the string of its letters.
 
     A row gives each button's label and effect: a letter to add, how many to add from `queue`, or minus how many to
     remove. The browser makes the edit, since Streamlit merges quick presses of its own buttons into one.
@@ -99,8 +90,10 @@ def letter_buttons(parameter: url.Parameter[str], most: int, *rows: Mapping[str,
     return held
 
 
-def controls_and_picture() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """Returns a step's two columns: a box for its controls, and the wider one for its answer and picture."""
+def controls_and_picture(introduction: str = "") -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Shows any introduction, and returns a pair of columns: a box for controls, and a wider one for the picture."""
+    if introduction:
+        st.markdown(introduction)
     controls, picture = st.columns([1, 2], gap="medium")
     return controls.container(border=True), picture
 
@@ -111,7 +104,7 @@ def answer(before: str, figure: str = "", after: str = "") -> None:
 
 
 def number_box(label: str, key: str, *, is_percentage: bool = True) -> float | None:
-    """Shows a box and returns the number in it. A browser's own number box would make 46 of 4,6."""
+    """Shows a box and returns the number typed in it, or None. A browser's own number box would make 46 of 4,6."""
     typed = st.text_input(label, placeholder="Type it, then press Enter", key=key, autocomplete="off", width=320)
     number = typed_number(typed, is_percentage=is_percentage)
     if number is None and typed.strip():
@@ -135,7 +128,7 @@ def numbers(headings: Sequence[str], rows: Sequence[Sequence[str]], *, marked: i
 
 
 def bayes_table(table: BayesTable, *, prior: str, likelihood: str, marked: int | None = 0) -> None:
-    """Shows the table with its sums. `prior` and `likelihood` are the headings of those two columns."""
+    """Shows a BayesTable with its sums. `prior` and `likelihood` are the headings of those two columns."""
     posterior = table.posterior or [None] * len(table.hypotheses)
     columns = zip(table.hypotheses, table.prior, table.likelihood, table.product, posterior, strict=True)
     rows = [[name, *map(_brief, factors), _brief(chance, percent)] for name, *factors, chance in columns]
@@ -144,7 +137,7 @@ def bayes_table(table: BayesTable, *, prior: str, likelihood: str, marked: int |
 
 
 def _brief(value: float | None, spell: Callable[[float], str] = decimal) -> str:
-    """Returns a number as `spell` writes it, or shorter where it is tiny or undefined."""
+    """Returns a number as text for a table: as `spell` writes it, or "≈ 0" if it is tiny, or "undefined" for None."""
     return UNDEFINED if value is None else "≈ 0" if 0 < value < 1e-8 else spell(value)
 
 
@@ -153,36 +146,6 @@ def ledger(lines: Sequence[LedgerLine], classes: Sequence[str], favoured: int, o
     names, colours = {"favoured": classes[favoured], "rival": classes[other]}, class_colours(classes)
     figure = ledger_figure(lines, **names, colours=(colours[favoured], colours[other]))
     chart(figure, alt=f"How each {evidence} pushes the odds of {classes[favoured]}")
-
-
-def area_picture(table: BayesTable, headings: Sequence[str], *labels: Sequence[str], is_given: bool = False) -> None:
-    """Draws all days, with a column for rain and for dry that is as wide as its prior and as cloudy as its likelihood.
-
-    `labels` are those of the two cloudy parts, then of the two clear ones. If cloud `is_given`, the clear days fade and
-    the cloudy ones grow to fill the picture.
-    """
-    paints = [(colour, translucent(colour, 0.13), ink) for colour, ink in ((BLUE, "#fff"), (ORANGE, "#000"))]
-    columns = zip(table.prior, table.likelihood, table.posterior or table.prior, paints, *labels, strict=True)
-    which = "Only the cloudy days" if is_given else "All days, with the cloudy ones shaded"
-    draw("area", f"{which}. {'. '.join(headings)}.", headings=headings, columns=columns, is_given=is_given)
-
-
-def people_picture(crowd: Population, positive: bool) -> None:
-    """Draws everyone, sorted by result. Those with the other result fade, since they no longer matter."""
-    blocks = []
-    for result in (True, False):
-        ill, healthy = crowd.with_result(result)
-        title = f"{'Positive' if result else 'Negative'}: {counted(ill + healthy, 'person', 'people')}"
-        look = "faded" if result != positive else "large" if ill + healthy <= MOST_DRAWN_LARGE else ""
-        blocks.append((title, ill, healthy, look))
-    draw("people", " ".join(f"{title}, of whom {ill:,} ill." for title, ill, *_ in blocks), blocks=blocks)
-
-
-def cells_picture(risky: Ints, safe: Ints, description: str) -> None:
-    """Draws each cell of a table with the class of most of its clients. Both arrays have shape (rows, columns)."""
-    marks = np.select([risky > safe, safe > risky, risky > 0], ["diamond", "dot", "ring"], "")
-    rows, columns = risky.shape
-    draw("cells", description, marks=marks.ravel().tolist(), columns=columns, width=columns * min(56, 360 / rows))
 
 
 def draw(name: str, description: str, **values: Any) -> None:

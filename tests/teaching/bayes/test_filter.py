@@ -15,15 +15,14 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes import own_texts
-from mlabel_core.teaching.bayes.naive_bayes import train
 from mlabel_core.teaching.bayes.own_texts import learn, read_texts, typed_table
-from mlabel_core.teaching.bayes.spam import FILTER_FILE, REAL, SMOOTHINGS, SPAM, spam_filter
+from mlabel_core.teaching.bayes.spam import FILTER_FILE, REAL, SMOOTHINGS, SPAM, spam_filter, train
 
 bags = st.dictionaries(st.sampled_from("abcdefgh"), st.integers(1, 30), min_size=1)
 
 
 def judge(message, smoothing=1.0):
-    return spam_filter().words.judge(bag_of_words(message), smoothing)
+    return spam_filter()[0].judge(bag_of_words(message), smoothing)
 
 
 @given(st.lists(st.tuples(bags, st.sampled_from("xyz")), min_size=2), bags, st.sampled_from(SMOOTHINGS[1:]))
@@ -51,16 +50,17 @@ def test_the_shipped_filter_matches_scikit_learn(smoothing):
 
 
 def test_it_is_96_percent_right_on_held_out_mail():
-    made = spam_filter().mistakes(1.0, 0.5)
-    assert made.messages > 1000
-    assert made.accuracy >= 0.96
+    held_out = spam_filter()[1][1.0]
+    assert len(held_out.real) + len(held_out.spam) > 1000
+    assert held_out.accuracy(0.5) >= 0.96
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHINGS)
 def test_a_higher_threshold_trades_false_positives_for_missed_spam(smoothing):
-    lax, usual, strict, never = (spam_filter().mistakes(smoothing, each) for each in (0.001, 0.5, 0.999999, 1.0))
-    assert lax.false_positives > usual.false_positives >= strict.false_positives >= never.false_positives == 0
-    assert lax.missed_spam < usual.missed_spam < strict.missed_spam < never.missed_spam == never.spam
+    held_out = spam_filter()[1][smoothing]
+    blocked, missed = zip(*map(held_out.mistakes, (0.001, 0.5, 0.999999, 1.0)), strict=True)
+    assert blocked[0] > blocked[1] >= blocked[2] >= blocked[3] == 0
+    assert missed[0] < missed[1] < missed[2] < missed[3] == len(held_out.spam)
 
 
 def test_it_is_98_percent_right_on_text_messages(shared):
@@ -96,7 +96,7 @@ def unrelated_texts(each):
 
 @pytest.mark.parametrize("message", ["", " \n!?", "zxqj vvkkq"])
 def test_without_a_known_word_the_answer_is_the_prior(message):
-    assert judge(message).posterior == pytest.approx(spam_filter().words.prior)
+    assert judge(message).posterior == pytest.approx(spam_filter()[0].prior)
 
 
 def test_a_very_long_message_does_not_underflow():

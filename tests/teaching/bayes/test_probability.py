@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.medical import MedicalTest, Population, Reasoning
+from mlabel_core.teaching.bayes.medical import MedicalTest, Reasoning
 from mlabel_core.teaching.bayes.table import CLOUDY, RAIN, Diary, either
 
 chances = st.sampled_from([0.0, 1.0]) | st.floats(1e-6, 1 - 1e-6)
@@ -19,7 +19,7 @@ def test_the_medical_test_gives_the_lectures_figures():
     test = MedicalTest()
     assert decimal(test.table().evidence) == "0.04186"
     assert percent(test.table().first_posterior) == "4.63%"
-    assert test.crowd(100_000) == Population(194, 6, 3992, 95_808)
+    assert test.crowd(100_000) == {True: (194, 3992), False: (6, 95_808)}
     assert test.table(positive=False).first_posterior == pytest.approx(6 / 95_814)
 
 
@@ -66,10 +66,9 @@ def test_the_table_matches_exact_fractions(prior, first, second):
 
 @given(medical_tests, st.sampled_from([1, 10, 1000]))
 def test_the_front_of_the_queue_is_part_of_the_crowd(test, people):
-    crowd = test.crowd(1000)
-    front = crowd.first(people)
-    assert (sum(vars(crowd).values()), sum(vars(front).values())) == (1000, people)
-    assert all(0 <= vars(front)[group] <= size for group, size in vars(crowd).items())
+    crowd, front = (np.array([*test.crowd(1000, tested).values()]) for tested in (None, people))
+    assert (crowd.sum(), front.sum()) == (1000, people)
+    assert ((front >= 0) & (front <= crowd)).all()
 
 
 def test_long_odds_are_not_certainty():

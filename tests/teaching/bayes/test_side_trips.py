@@ -7,10 +7,19 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 from sklearn.naive_bayes import CategoricalNB
 
-from mlabel_core.teaching.bayes.deciding import Decision
-from mlabel_core.teaching.bayes.dimensions import NEW_CLIENTS, ClientTable
-from mlabel_core.teaching.bayes.share import Belief, simulated_votes
-from mlabel_core.teaching.bayes.temperature import BIN_WIDTHS, DEGREES, FEELS, binned, mixture, simulated_days
+from mlabel_core.teaching.bayes.side_trips import (
+    BIN_WIDTHS,
+    DEGREES,
+    FEELS,
+    NEW_CLIENTS,
+    Belief,
+    ClientTable,
+    Decision,
+    binned,
+    mixture,
+    simulated_days,
+    simulated_votes,
+)
 
 
 @given(st.floats(0.05, 0.95), st.integers(1, 20), st.integers(1, 20))

@@ -16,11 +16,12 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.support.progress import Stopped
 from mlabel_core.teaching.experiments import reproduction
 from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
-from mlabel_core.teaching.experiments.paper import FOLDS, PAPER_SETS, RANDOM_DISTRACTORS, Protocol, recorded
-from mlabel_core.teaching.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts, trials
+from mlabel_core.teaching.experiments.paper import FOLDS, PAPER_SETS, Protocol, recorded, trials
+from mlabel_core.teaching.experiments.reproduction import deal_folds, reproduce, run_fold, training_counts
 from scripts import record_paper
 
 ONCE = Protocol(repeats=1)
+RANDOM_DISTRACTORS = {"random-1": 1, "random-2": 2, "random-3": 3}
 REPRODUCED = ("iris", "wine", "ecoli", "pendigits")
 
 
@@ -38,7 +39,8 @@ REPRODUCED = ("iris", "wine", "ecoli", "pendigits")
 def test_each_set_has_the_size_and_the_conditions_of_its_column(name, size):
     table = paper_set(name)
     assert table.describe() == size
-    assert {condition for condition, _ in trials(table.n_classes)} == {"clean", *PAPER_SETS[name].errors}
+    published = {"clean", *list(RANDOM_DISTRACTORS)[: len(PAPER_SETS[name].random)], "naive-bayes"}
+    assert {condition for condition, _ in trials(table.n_classes)} == published
 
 
 def test_published_figures_match_an_independent_transcription(shared):

@@ -8,12 +8,10 @@ import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed, translucent
 from mlabel_core.support.arrays import Floats
-from mlabel_core.teaching.bayes.deciding import READINGS, Decision
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
-from mlabel_core.teaching.bayes.share import Belief
-from mlabel_core.teaching.bayes.spam import FilterErrors
-from mlabel_core.teaching.bayes.temperature import DEGREES, FEELS, Densities
+from mlabel_core.teaching.bayes.side_trips import DEGREES, FEELS, READINGS, Belief, Decision, Densities
+from mlabel_core.teaching.bayes.spam import HeldOut
 
 BLUE, ORANGE, GREEN, _, _, RED = PALETTE[:6]
 
@@ -33,21 +31,16 @@ def decision_figure(decision: Decision) -> go.Figure:
     for side, (name, mistake, colour, dash, hatch) in enumerate(sides):
         shading = {"shape": hatch, "fgcolor": colour, "bgcolor": translucent(colour, 0.2), "size": 5}
         wrong = decision.products(mistaken[side])[side]
-        traces += [
-            _line(READINGS, products[side], colour, dash, name=name, yaxis="y2", legendrank=1),
-            go.Scatter(
-                x=mistaken[side], y=wrong, mode="none", fill="tozeroy", fillpattern=shading, name=mistake, yaxis="y2"
-            ),
-            _line(READINGS, lower[side], colour, dash, showlegend=False),
-        ]
-    notes = [] if equal_costs else [(0.99, "right", "of saying healthy"), (0.01, "left", "of saying ill")]
+        traces.append(_line(READINGS, products[side], colour, dash, name=name, yaxis="y2", legendrank=1))
+        traces.append(_area(mistaken[side], wrong, fillpattern=shading, name=mistake, yaxis="y2"))
+        traces.append(_line(READINGS, lower[side], colour, dash, showlegend=False))
     axis = _POSTERIOR_AXIS if equal_costs else {"title": "Expected cost"}
     figure = _two_panels(traces, x="Blood reading", upper="Prior × likelihood", lower=axis, marker=boundary)
-    labels = [
-        {"text": text, "x": x, "xref": "paper", "xanchor": anchor, "y": max(lower[side]), "yanchor": "bottom"}
-        for side, (x, anchor, text) in enumerate(notes)
-    ]
-    return figure.update_layout(annotations=[{**label, "showarrow": False} for label in labels])
+    if not equal_costs:
+        look = {"xref": "paper", "yanchor": "bottom", "showarrow": False}
+        figure.add_annotation(text="of saying healthy", x=0.99, xanchor="right", y=max(lower[0]), **look)
+        figure.add_annotation(text="of saying ill", x=0.01, xanchor="left", y=max(lower[1]), **look)
+    return figure
 
 
 def temperature_figure(densities: Densities, temperature: float, *, behind: Densities | None = None) -> go.Figure:
@@ -57,35 +50,25 @@ def temperature_figure(densities: Densities, temperature: float, *, behind: Dens
     for position, (name, colour) in enumerate(zip(FEELS, (BLUE, GREEN, ORANGE, RED), strict=True)):
         dash = ("solid", "dash")[position % 2] if behind else "solid"
         if behind:
-            faint = {"fill": "tozeroy", "fillcolor": translucent(colour, 0.22), "mode": "none"}
-            traces.append(go.Scatter(x=DEGREES, y=behind.likelihoods[position], yaxis="y2", **faint))
-        traces += [
-            _line(DEGREES, densities.likelihoods[position], colour, dash, yaxis="y2"),
-            _line(DEGREES, posteriors[position], colour, dash),
-        ]
+            traces.append(_area(DEGREES, behind.likelihoods[position], fillcolor=translucent(colour, 0.22), yaxis="y2"))
+        traces.append(_line(DEGREES, densities.likelihoods[position], colour, dash, yaxis="y2"))
+        traces.append(_line(DEGREES, posteriors[position], colour, dash))
         centre = float(np.average(DEGREES, weights=densities.likelihoods[position]))
         names.append({"text": name, "x": centre, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False})
     figure = _two_panels(traces, x="Temperature (°C)", upper="Likelihood", lower=_POSTERIOR_AXIS, marker=temperature)
     return figure.update_layout(showlegend=False, annotations=names)
 
 
-def mistakes_figure(thresholds: Sequence[float], mistakes: Sequence[FilterErrors], chosen: float) -> go.Figure:
-    """Returns a plot of how one kind of mistake is traded for the other as the threshold rises."""
-    places, here = np.arange(len(thresholds), dtype=float), thresholds.index(chosen)
-    kinds = (
-        ("real mail blocked", [each.false_positives for each in mistakes], BLUE, "dash"),
-        ("spam let through", [each.missed_spam for each in mistakes], ORANGE, "solid"),
-    )
-    traces = [_line(places, np.array(counts), colour, dash, name=name) for name, counts, colour, dash in kinds]
-    ticks = [place for place in range(len(thresholds)) if place % 3 == thresholds.index(0.5) % 3]
-    return themed(
-        go.Figure(traces),
-        height=240,
-        hovermode=False,
-        shapes=[_upright(here)],
-        xaxis={"title": "Threshold", "tickvals": ticks, "ticktext": [percent(thresholds[place]) for place in ticks]},
-        yaxis={"title": "Messages", "rangemode": "tozero"},
-    )
+def mistakes_figure(held_out: HeldOut, thresholds: Sequence[float], chosen: float) -> go.Figure:
+    """Returns a plot of how the spam filter trades one kind of mistake for the other as the threshold rises."""
+    places = np.arange(len(thresholds), dtype=float)
+    blocked, missed = np.transpose([held_out.mistakes(threshold) for threshold in thresholds])
+    figure = go.Figure(_line(places, blocked, BLUE, "dash", name="real mail blocked"))
+    figure.add_trace(_line(places, missed, ORANGE, "solid", name="spam let through"))
+    ticks = list(range(thresholds.index(0.5) % 3, len(thresholds), 3))
+    xaxis = {"title": "Threshold", "tickvals": ticks, "ticktext": [percent(thresholds[place]) for place in ticks]}
+    yaxis, marker = {"title": "Messages", "rangemode": "tozero"}, _upright(thresholds.index(chosen))
+    return themed(figure, height=240, hovermode=False, shapes=[marker], xaxis=xaxis, yaxis=yaxis)
 
 
 def pets_figure(pets: Sequence[Pet], step: HalfStep, chosen: int) -> go.Figure:
@@ -111,14 +94,9 @@ def pets_figure(pets: Sequence[Pet], step: HalfStep, chosen: int) -> go.Figure:
         go.Scatter(x=sizes, y=prior, mode="markers", name="π from votes", marker=rings),
         go.Scatter(x=sizes, y=posterior, mode="markers+text", name="current label", marker=labels, **names),
     ]
-    return themed(
-        go.Figure(traces),
-        height=320,
-        hovermode=False,
-        showlegend=True,
-        xaxis={"title": "Size (kg)", "range": [KILOGRAMS[0], KILOGRAMS[-1]]},
-        yaxis={"title": "Chance of dog", "range": [-0.08, 1.08], "tickvals": [0, 0.5, 1], "ticktext": ticks},
-    )
+    xaxis = {"title": "Size (kg)", "range": [KILOGRAMS[0], KILOGRAMS[-1]]}
+    yaxis = {"title": "Chance of dog", "range": [-0.08, 1.08], "tickvals": [0, 0.5, 1], "ticktext": ticks}
+    return themed(go.Figure(traces), height=320, hovermode=False, showlegend=True, xaxis=xaxis, yaxis=yaxis)
 
 
 def share_figure(prior: Belief, votes: str) -> go.Figure:
@@ -129,19 +107,18 @@ def share_figure(prior: Belief, votes: str) -> go.Figure:
         earlier = prior.after(votes[:number]).density(_SHARES)
         traces.append(_line(_SHARES, earlier, faint, "solid", 1, name="after fewer votes", showlegend=number == 1))
     inside = np.linspace(*posterior.interval, 120).clip(_SHARES[0], _SHARES[-1])
-    shading = {"fill": "tozeroy", "fillcolor": translucent(BLUE, 0.2)}
-    traces += [
-        _line(_SHARES, posterior.density(_SHARES), BLUE, "solid", 3, name="posterior", visible=bool(votes)),
-        go.Scatter(x=inside, y=posterior.density(inside), mode="none", name="95% interval", **shading),
-    ]
-    return themed(
-        go.Figure(traces),
-        height=320,
-        hovermode=False,
-        legend={"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
-        xaxis={"title": "Share of people who would say yes", "range": [0, 1], "tickformat": ".0%"},
-        yaxis={"title": "How likely (density)", "range": [0, max(4, 1.08 * posterior.density(_SHARES).max())]},
-    )
+    density = posterior.density(_SHARES)
+    traces.append(_line(_SHARES, density, BLUE, "solid", 3, name="posterior", visible=bool(votes)))
+    traces.append(_area(inside, posterior.density(inside), fillcolor=translucent(BLUE, 0.2), name="95% interval"))
+    legend = {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
+    xaxis = {"title": "Share of people who would say yes", "range": [0, 1], "tickformat": ".0%"}
+    yaxis = {"title": "How likely (density)", "range": [0, max(4, 1.08 * density.max())]}
+    return themed(go.Figure(traces), height=320, hovermode=False, legend=legend, xaxis=xaxis, yaxis=yaxis)
+
+
+def _area(x: Floats, y: Floats, **trace: Any) -> go.Scatter:
+    """Returns a trace that shades the area under these points, with no line."""
+    return go.Scatter(x=x, y=y, mode="none", fill="tozeroy", **trace)
 
 
 def _line(x: Floats, y: Floats, colour: str, dash: str, width: int = 2, **trace: Any) -> go.Scatter:
@@ -157,11 +134,6 @@ def _upright(x: float) -> dict[str, Any]:
 def _two_panels(traces: Sequence[go.Scatter], *, x: str, upper: str, lower: dict[str, Any], marker: float) -> go.Figure:
     """Returns a figure of two stacked panels that share an x axis, with a vertical line at `marker`."""
     top = {"title": upper, "domain": [0.5, 1], "showticklabels": False, "showgrid": False, "rangemode": "tozero"}
-    return themed(
-        go.Figure(traces, layout={"yaxis2": top}),
-        height=400,
-        hovermode=False,
-        shapes=[_upright(marker)],
-        xaxis={"title": x, "zeroline": False},
-        yaxis={"domain": [0, 0.42], **lower},
-    )
+    figure, bottom = go.Figure(traces, layout={"yaxis2": top}), {"domain": [0, 0.42], **lower}
+    xaxis = {"title": x, "zeroline": False}
+    return themed(figure, height=400, hovermode=False, shapes=[_upright(marker)], xaxis=xaxis, yaxis=bottom)

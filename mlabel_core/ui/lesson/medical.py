@@ -1,9 +1,13 @@
-"""Step 3: a guess, then one problem as people, a tree, a table and odds. Step 4 shares its settings."""
+"""Steps 3 and 4: a guess at the medical test, then the test as people, a tree, a table and odds, and taken again."""
+
+from collections import Counter
 
 import streamlit as st
 
+from mlabel_core.support.wording import counted
 from mlabel_core.teaching.bayes.figures import decimal, percent, typed_number
 from mlabel_core.teaching.bayes.medical import HEALTH, MedicalTest, Reasoning
+from mlabel_core.teaching.bayes.table import BayesTable, share
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.parts import HUNDREDTHS, chance_slider, probability
 
@@ -20,32 +24,25 @@ _LARGE = (*HUNDREDTHS[:70:5], *HUNDREDTHS[70:], 0.995, 0.999)
 VIEWS = {"people": "People", "tree": "Tree", "table": "Table", "odds": "Odds"}
 QUEUE = (1, 10, 30, 100, 300, 1000)
 GRID, POPULATION = QUEUE[-1], 100_000
+MOST_DRAWN_LARGE = 250
+MOST_TESTS = 8
 
 VIEW = parts.choice("view", VIEWS, "people")
 RESULT = parts.choice("result", RESULTS.values(), "positive")
 TESTED = parts.choice("tested", QUEUE, GRID)
 ANSWER = parts.choice("answer", (True, False), False)
 
-DIAGNOSES = {
-    Reasoning.RIGHT: "Well judged. Most people are far off.",
-    Reasoning.REVERSED: "You reversed the conditional: that is how often the test is right, not how often you are ill.",
-    Reasoning.IGNORED_THE_TEST: "You ignored the test. That is the prior: the chance before any result.",
-    Reasoning.NOT_NORMALISED: (
-        "That is prior × likelihood. You forgot to divide by the share of people with this result."
-    ),
-    Reasoning.FRACTION: "You are right as a fraction. Multiply it by 100 for the percentage.",
-    Reasoning.TOO_HIGH: "Too high. Below, count how many of the people with this result are healthy.",
-    Reasoning.TOO_LOW: "Too low. Below, count how many of the people with this result are ill.",
-}
+REPEATS = probability("repeats", 0.0)
+TAKEN = parts.letters("results", "pp", "pn", MOST_TESTS)
 
 
-def show() -> None:
+def show_test() -> None:
     """Shows step 3, which asks for a guess at the medical test and then explains the answer."""
-    test, positive = current_test(), RESULT.value == "positive"
+    test, positive = _current_test(), RESULT.value == "positive"
     _ask(test, positive)
     controls, picture = parts.controls_and_picture()
     with controls:
-        sliders()
+        _sliders()
         parts.switch("Your result", RESULT, {name: name.capitalize() for name in RESULTS.values()})
         if VIEW.value == "people":
             st.select_slider("People tested so far", QUEUE, format_func="{:,}".format, **TESTED.widget())
@@ -54,12 +51,12 @@ def show() -> None:
         _answer(test, positive)
 
 
-def current_test() -> MedicalTest:
-    """Returns the medical test with the rates that the address gives."""
+def _current_test() -> MedicalTest:
+    """Returns the MedicalTest with the rates that the address gives."""
     return MedicalTest(PREVALENCE.value, SENSITIVITY.value, FALSE_POSITIVE_RATE.value)
 
 
-def sliders() -> None:
+def _sliders() -> None:
     """Shows the sliders for the test's prevalence, sensitivity and false-positive rate."""
     chance_slider("Prevalence: people who are ill", PREVALENCE, _SMALL)
     chance_slider("Sensitivity: ill who test positive", SENSITIVITY, _LARGE)
@@ -85,7 +82,7 @@ def _ask(test: MedicalTest, positive: bool) -> None:
         diagnosis = None if guess is None else test.diagnose(guess / 100, positive)
         if diagnosis:
             tell = verdict.success if diagnosis is Reasoning.RIGHT else verdict.info
-            tell(f"It is **{percent(test.table(positive).first_posterior)}**. {DIAGNOSES[diagnosis]}")
+            tell(f"It is **{percent(test.table(positive).first_posterior)}**. {diagnosis.value}")
         if not ANSWER.value:
             verdict.button("Show the answer", on_click=parts.setter(ANSWER, True))
 
@@ -94,7 +91,7 @@ def _picture(view: str, test: MedicalTest, positive: bool) -> None:
     """Draws the problem in one of the VIEWS."""
     table, result = test.table(positive), RESULTS[positive]
     if view == "people":
-        parts.people_picture(test.crowd(GRID).first(TESTED.value), positive)
+        _people(test, positive)
     elif view == "tree":
         parts.draw("tree", "", crowd=test.crowd(POPULATION), positive=positive)
         st.caption(f"Only the two boxes with a thick border hold people who test {result}, like you.")
@@ -116,7 +113,7 @@ def _answer(test: MedicalTest, positive: bool) -> None:
         return
     # The sentence counts the people that the picture shows.
     size = GRID if VIEW.value == "people" else POPULATION
-    ill, healthy = test.crowd(size).with_result(positive)
+    ill, healthy = test.crowd(size)[positive]
     about, so = ("about ", "Without rounding to whole people,") if test.rounds(size) else ("", "So")
     if_ill_it_is, if_healthy_it_is = ("true", "false") if positive else ("false", "true")
     counts = f"{about}{ill:,} ill ({if_ill_it_is} {result}s) and {healthy:,} healthy ({if_healthy_it_is} {result}s)"
@@ -125,7 +122,57 @@ def _answer(test: MedicalTest, positive: bool) -> None:
     seen, evidence = "+" if positive else "-", decimal(table.evidence)
     if_ill, if_healthy = (rf"{decimal(table.prior[at])} \times {decimal(table.likelihood[at])}" for at in (0, 1))
     parts.formula(rf"P({seen}) = {{{if_ill} + {if_healthy}}} = {evidence}")
-    parts.formula(
-        rf"P(\text{{ill}} \mid {seen}) = \frac{{P(\text{{ill}}) \, P({seen} \mid \text{{ill}})}}{{P({seen})}}"
-        f" = {parts.quotient(if_ill, evidence, table.first_posterior)}"
+    theorem = rf"P(\text{{ill}} \mid {seen}) = \frac{{P(\text{{ill}}) \, P({seen} \mid \text{{ill}})}}{{P({seen})}}"
+    parts.formula(f"{theorem} = {parts.quotient(if_ill, evidence, table.first_posterior)}")
+
+
+def _people(test: MedicalTest, positive: bool) -> None:
+    """Draws everyone tested so far, sorted by result. Those with the other result fade, since they do not matter."""
+    blocks = []
+    for result, (ill, healthy) in test.crowd(GRID, TESTED.value).items():
+        title = f"{RESULTS[result].capitalize()}: {counted(ill + healthy, 'person', 'people')}"
+        look = "faded" if result != positive else "large" if ill + healthy <= MOST_DRAWN_LARGE else ""
+        blocks.append((title, ill, healthy, look))
+    parts.draw("people", " ".join(f"{title}, of whom {ill:,} ill." for title, ill, *_ in blocks), blocks=blocks)
+
+
+def show_retest() -> None:
+    """Shows step 4, in which each further test result updates the odds."""
+    controls, picture = parts.controls_and_picture(
+        "Take the test again. What you believed after the first result is your prior for the second. This is easiest "
+        "in **odds**: 1 : 4 means one ill person to every four healthy ones, a chance of 1 in 5. If the ill get a "
+        "result 24 times as often as the healthy, it multiplies the odds by 24. That is its **likelihood ratio**."
     )
+    with controls:
+        st.markdown("Add a test result")
+        letters = parts.letter_buttons(TAKEN, MOST_TESTS, {"Positive": "p", "Negative": "n", "Undo": -1})
+        repeats = chance_slider("Retests that just repeat the first result", REPEATS, HUNDREDTHS[::5])
+        with st.expander("Change the test"):
+            _sliders()
+    test, results = _current_test(), [letter == "p" for letter in letters]
+    tables = test.retest(results, repeats)
+    names = [f"Test {number}: {RESULTS[result]}" for number, result in enumerate(results, 1)]
+    with picture:
+        if not tables:
+            parts.answer("Before any test, your chance of being ill is ", percent(test.prevalence), ".")
+        elif tables[-1].posterior is None:
+            parts.answer(f"Test {len(tables)} cannot give that result with these settings, so there is no posterior.")
+        else:
+            tally = " and ".join(counted(n, RESULTS[result]) for result, n in Counter(results).items())
+            parts.answer(f"After {tally}, your chance of being ill is ", percent(tables[-1].first_posterior), ".")
+        parts.ledger(test.ledger(tables, names), HEALTH, 0, 1, evidence="result")
+        st.caption("Each result pushes the odds on from where the last bar ended. At 1 : 1 the chance is 50%.")
+        if tables:
+            rows = [_row(name, table) for name, table in zip(names, tables, strict=False)]
+            parts.numbers(["", "Prior", "Likelihood ratio", "Posterior"], rows, marked=len(rows) - 1)
+        st.markdown(
+            "Multiplying assumes that tests err **independently**. If whatever fooled the first test fools the second "
+            "too, you learn much less. Let 50% of retests repeat the first result, and the second says far less."
+        )
+
+
+def _row(name: str, table: BayesTable) -> tuple[str, ...]:
+    """Returns a table row of text with one test's name, prior, likelihood ratio and posterior."""
+    quotient, ratio = " ÷ ".join(map(decimal, table.likelihood)), share(*table.likelihood)
+    value = f": {'proof' if table.likelihood[0] else 'impossible'}" if ratio is None else f" = {decimal(ratio)}"
+    return name, percent(table.prior[0]), quotient + value, percent(table.first_posterior)

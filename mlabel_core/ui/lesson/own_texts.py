@@ -6,10 +6,10 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, shortened
 from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.naive_bayes import Verdict
 from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, learn, read_texts, typed_table
+from mlabel_core.teaching.bayes.spam import Verdict
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.steps.spam import SMOOTHING, bring_verdict_into_view, judged, show_words
+from mlabel_core.ui.lesson.spam import SMOOTHING, bring_verdict_into_view, judged, show_words
 from mlabel_core.ui.state import remembered
 from mlabel_core.ui.widgets import literal, show_error
 

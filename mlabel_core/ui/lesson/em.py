@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlabel_core.charts.lesson.curves import pets_figure
+from mlabel_core.charts.lesson import pets_figure
 from mlabel_core.teaching.bayes import pets as example
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import CASES, DISPUTED, NAMES, SPECIES, HalfStep, Pet
@@ -20,9 +20,9 @@ PET = parts.choice("pet", NAMES, NAMES[DISPUTED])
 ACCURACY, COPYING = parts.probability("accuracy", 0.8), parts.probability("copying", 0.0)
 
 
-def show() -> None:
+def show_em() -> None:
     """Shows step 9, in which the learner takes EM's half-steps on six pets."""
-    st.markdown(
+    controls, picture = parts.controls_and_picture(
         "Three people, the assessors, vote cat or dog on six invented pets, and nobody tells us the truth. Two votes "
         "against one give a prior, written **π**, of 2/3 and 1/3. We also know each pet's size in kilograms. **EM** "
         "(expectation-maximisation) takes turns: the **M-step** draws a curve that predicts cat or dog from size, and "
@@ -31,7 +31,6 @@ def show() -> None:
     case = CASE.value
     pets, steps = CASES[case], example.half_steps(case)
     step = steps[min(HALF_STEP.value, len(steps) - 1)]
-    controls, picture = parts.controls_and_picture()
     with controls:
         _buttons(step, len(steps) - 1)
         chosen = NAMES.index(parts.switch("Follow pet", PET, {name: name for name in NAMES}))
@@ -104,11 +103,10 @@ def _table(pet: Pet, chosen: int, step: HalfStep) -> None:
 
 def _assessors(case: str, chosen: int) -> None:
     """Shows how each assessor's vote on the chosen pet pushes the odds, as a test result would."""
-    st.markdown(
+    controls, picture = parts.controls_and_picture(
         f"Each vote on pet {NAMES[chosen]} is a test result, and pushes the odds by the assessor's likelihood ratio. "
         "A vote that may be copied from another is like the retest of step 4, and should count for less."
     )
-    controls, picture = parts.controls_and_picture()
     with controls:
         accuracy = parts.chance_slider("How often each assessor is right", ACCURACY, parts.HUNDREDTHS[50:])
         copying = parts.chance_slider("How often the second copies the first", COPYING, parts.HUNDREDTHS[::5])

@@ -5,13 +5,12 @@ from itertools import accumulate
 
 import streamlit as st
 
-from mlabel_core.charts.lesson.curves import mistakes_figure
+from mlabel_core.charts.lesson import mistakes_figure
 from mlabel_core.support.ledger import LedgerLine
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds, signed
-from mlabel_core.teaching.bayes.naive_bayes import Verdict, WordFilter
-from mlabel_core.teaching.bayes.spam import REAL, SMOOTHINGS, SPAM, SpamFilter, is_blocked, spam_filter
+from mlabel_core.teaching.bayes.spam import REAL, SMOOTHINGS, SPAM, Verdict, WordFilter, is_blocked, spam_filter
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.templating import rendered
@@ -39,7 +38,7 @@ THRESHOLD = parts.probability("threshold", 0.5)
 _MESSAGE, _PICKED, _REMOVED, _CHECK = "bayes-message", "bayes-picked", "bayes-removed", "bayes-check"
 
 
-def show() -> None:
+def show_spam() -> None:
     """Shows step 8, in which the shipped filter or the learner's own judges a message."""
     st.markdown(
         "Every word is a small test. The filter counts how often each word occurs in spam and in real mail, and lets "
@@ -48,30 +47,31 @@ def show() -> None:
     )
     if parts.switch("Trained on", parts.choice("corpus", CORPORA, "mail"), CORPORA, hide_label=True) == "own":
         # The shipped filter does without the file readers, which are slow to import.
-        from mlabel_core.ui.lesson.steps.own_texts import show_own_texts
+        from mlabel_core.ui.lesson.own_texts import show_own_texts
 
         WITHOUT.set("")
         show_own_texts()
         return
-    shipped = spam_filter()
+    trained = spam_filter()[0]
     controls, picture = parts.controls_and_picture()
     with controls:
         message, is_example = _message()
-        verdict = judged(shipped.words, message, _REMOVED, linked=WITHOUT if is_example else None)
+        verdict = judged(trained, message, _REMOVED, linked=WITHOUT if is_example else None)
     with picture:
         _verdict(verdict)
         if is_example and EXAMPLE.value == "zero" and SMOOTHING.value:
             st.info("No spam in the training mail says “stupid”. Set the smoothing to 0 and see what that does.")
-        show_words(shipped.words, verdict, SPAM, REAL)
-    _held_out(shipped)
+        show_words(trained, verdict, SPAM, REAL)
+    _held_out()
     if st.session_state[_CHECK]:
         bring_verdict_into_view()
 
 
 def _message() -> tuple[str, bool]:
-    """Shows the box for a message. Returns the message, and whether it is an unedited example."""
+    """Shows the box for a message, and returns a pair: the message, and whether it is an unedited example."""
 
     def load_example() -> None:
+        """Puts the chosen example in the box, with none of its words removed."""
         EXAMPLE.set(st.session_state[_PICKED] or EXAMPLE.value)
         WITHOUT.set("")
         st.session_state[_MESSAGE] = EXAMPLES[EXAMPLE.value][1]
@@ -109,30 +109,30 @@ def _verdict(verdict: Verdict) -> None:
     parts.answer("The chance of spam is ", percent_from_log_odds(log_odds), f": {fate.format(percent(threshold))}.")
 
 
-def _held_out(shipped: SpamFilter) -> None:
+def _held_out() -> None:
     """Shows the shipped filter's mistakes on held-out mail, at a threshold that the learner sets."""
     st.subheader("How often is it right?")
     controls, picture = parts.controls_and_picture()
     with controls:
         threshold = parts.chance_slider("Threshold: block mail above this chance", THRESHOLD, THRESHOLDS)
-    smoothing, (real, spam) = SMOOTHING.value, shipped.words.texts
-    made = shipped.mistakes(smoothing, threshold)
+    trained, scores = spam_filter()
+    held_out = scores[SMOOTHING.value]
+    real, spam, (blocked, missed) = len(held_out.real), len(held_out.spam), held_out.mistakes(threshold)
     with picture:
         parts.answer(
-            f"On {made.messages:,} messages that it did not learn from, it is ",
-            f"{percent(made.accuracy)} right",
-            f". It blocks {made.false_positives} of the {made.real} real ones (false positives), and lets through "
-            f"{made.missed_spam} of the {made.spam} spam.",
+            f"On {real + spam:,} messages that it did not learn from, it is ",
+            f"{percent(held_out.accuracy(threshold))} right",
+            f". It blocks {blocked} of the {real} real ones (false positives), and lets through {missed} of the "
+            f"{spam} spam.",
         )
-        thresholds = sorted({*THRESHOLDS, threshold})
-        figure = mistakes_figure(thresholds, [shipped.mistakes(smoothing, each) for each in thresholds], threshold)
+        figure = mistakes_figure(held_out, sorted({*THRESHOLDS, threshold}), threshold)
         chart(figure, alt="Real mail blocked and spam let through, at each threshold")
-        if made.undecided:
-            st.caption(f"Without smoothing, {made.undecided} messages rule out both classes. They are delivered.")
+        if held_out.undecided:
+            st.caption(f"Without smoothing, {held_out.undecided} messages rule out both classes. They are delivered.")
         st.caption(
             f"Losing real mail is worse than seeing spam, so thresholds are set high. This filter learned from "
-            f"{real:,} real messages and {spam:,} spam in the SpamAssassin public corpus. They are "
-            "English and from about 2002, so today's mail will fool it more often."
+            f"{trained.texts[REAL]:,} real messages and {trained.texts[SPAM]:,} spam in the SpamAssassin public "
+            "corpus. They are English and from about 2002, so today's mail will fool it more often."
         )
 
 
@@ -183,7 +183,7 @@ def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int)
 
 
 def _remarks(trained: WordFilter, verdict: Verdict, sides: Sequence[int]) -> list[str]:
-    """Returns sentences about the message's zero counts, unknown words and repeated words."""
+    """Returns a list of sentences about the message's zero counts, unknown words and repeated words."""
     remarks = []
     for side in sides:
         if words := verdict.ruling_out(side):

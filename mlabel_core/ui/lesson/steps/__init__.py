@@ -1,1 +1,0 @@
-"""A module for each step, with a function `show`, and what neighbouring steps share."""
