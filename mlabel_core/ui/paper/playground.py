@@ -7,10 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import survival_figure
-from mlabel_core.charts.playback.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
-from mlabel_core.charts.playback.recording import run_title
+from mlabel_core.charts.player.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
+from mlabel_core.charts.player.recording import run_title
 from mlabel_core.charts.player.regression import regression_player
-from mlabel_core.charts.player.wire import player_json
 from mlabel_core.inference.settings import Settings
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.scenes import REGRESSION, SCENES, STORIES, Line, command_line
@@ -67,7 +66,7 @@ def _show_regression() -> None:
         line = line_controls(f"scene-{REGRESSION}")
     _show_caption(REGRESSION, is_changed=line != Line(seed=line.seed))
     run = remembered("regression", line, lambda: run_regression(line))
-    play(player_json(regression_player(run), run=repr(line)), key="playground-player")
+    play(regression_player(run).to_json(repr(line)), key="playground-player")
     st.markdown(
         f"On new items, EM's line is off by **{run.states[-1].error:.2f}** and the naive average's by "
         f"**{run.naive.error:.2f}**. A line fitted to the true numbers alone is off by {run.supervised_error:.2f}."
