@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits, load_wine
 from mlabel_core.reading.options import FileRole
 from mlabel_core.support.arrays import Bools
 from mlabel_core.support.paths import SAMPLE_DATA
-from mlabel_core.teaching.experiments.crowd import Assessor, Tables, numbered, simulate_crowd, varied_crowd
+from mlabel_core.teaching.experiments.simulation import Assessor, Tables, numbered, simulate_crowd, varied_crowd
 
 
 def birds() -> Tables:

@@ -55,16 +55,14 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
         for position, (role, table) in enumerate(tables.by_role().items(), start=1):
             on_progress(f"Writing {role}.{suffix}", position / 4)
             kept += _write_beside(out / f"{role}.{suffix}", table_bytes(table, suffix))
-    say(
-        f"Wrote {counted(len(tables.votes), 'simulated vote')} on {counted(world.items, 'item')} to {out}: "
-        f"votes.{suffix}, items.{suffix} and gold.{suffix}."
-    )
+    size = f"{counted(len(tables.votes), 'simulated vote')} on {counted(world.items, 'item')}"
+    say(f"Wrote {size} to {out}: votes.{suffix}, items.{suffix} and gold.{suffix}.")
     if kept:
         say(f"Kept what was there before as {', '.join(kept)}.")
 
 
 def _write_beside(path: Path, content: bytes) -> list[str]:
-    """Writes the file, and returns in a list the name of the backup if another file had that name."""
+    """Writes the file, and returns a list with the name of the backup of a different file that was there, if any."""
     from mlabel_core.work.export import write_atomically
 
     try:

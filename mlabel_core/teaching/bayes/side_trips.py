@@ -36,17 +36,13 @@ class Decision:
         """Returns the chance of illness above which it costs least to say ill."""
         return self.alarm_cost / (self.alarm_cost + self.miss_cost)
 
-    def misses(self, boundary: float) -> float:
-        """Returns the share of all patients who are ill and called healthy."""
-        return self.prior_ill * ILL.cdf(boundary)
+    def mistakes(self, boundary: float) -> tuple[float, float, float]:
+        """Returns, for a line at this boundary: the share of all patients missed, the share alarmed, and the cost.
 
-    def false_alarms(self, boundary: float) -> float:
-        """Returns the share of all patients who are healthy and called ill."""
-        return (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
-
-    def cost(self, boundary: float) -> float:
-        """Returns the expected cost for each patient, if the line is drawn at this boundary."""
-        return self.miss_cost * self.misses(boundary) + self.alarm_cost * self.false_alarms(boundary)
+        The cost is that expected for each patient.
+        """
+        missed, alarmed = self.prior_ill * ILL.cdf(boundary), (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
+        return missed, alarmed, self.miss_cost * missed + self.alarm_cost * alarmed
 
     def products(self, readings: Floats) -> Floats:
         """Returns an array of prior × likelihood at each reading, with a row for the ill and one for the healthy."""

@@ -40,6 +40,8 @@ class World:
 
     def __post_init__(self) -> None:
         """Raises InputError if a number is out of its range, if two numbers conflict, or if the world is too large."""
+        if self.shape not in SHAPES:
+            raise InputError(f'There is no shape "{self.shape}". Choose one of {", ".join(SHAPES)}.')
         for name, (low, high) in ((each.name, each.metadata["range"]) for each in fields(self) if each.metadata):
             value = getattr(self, name)
             if value is not None and not low <= value <= high:

@@ -9,9 +9,9 @@ from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
 from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, learn, read_texts, typed_table
 from mlabel_core.teaching.bayes.spam import Verdict
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.lesson.spam import SMOOTHING, bring_verdict_into_view, judged, show_words
+from mlabel_core.ui.lesson.spam import CHECK, SMOOTHING, judged, show_words
 from mlabel_core.ui.state import remembered
-from mlabel_core.ui.widgets import literal, show_error
+from mlabel_core.ui.widgets import keeping_upload, literal, show_error
 
 MOST_MEGABYTES = 25
 MOST_CLASSES_LISTED = 6
@@ -27,7 +27,7 @@ weather, Heavy rain, cold wind
 weather, Hot sun, no rain
 weather, Cold wind, little sun"""
 
-_KEPT, _FILE, _UPLOADER = "bayes-own-texts", "bayes-own-file", "bayes-own-uploader"
+_KEPT, _FILE = "bayes-own-texts", "bayes-own-file"
 
 
 def show_own_texts() -> None:
@@ -47,47 +47,29 @@ def show_own_texts() -> None:
     own: OwnTexts = st.session_state[_KEPT]
     controls, picture = parts.controls_and_picture()
     with controls:
-        message = st.text_area(
-            "Type or paste a message", "Cold rain delays cup match", key="bayes-own-message", persist_state="session"
-        )
-        is_checked = st.button("Check")
-        verdict = judged(own.trained, message, "bayes-own-removed")
+        example = "Cold rain delays cup match"
+        message = st.text_area("Type or paste a message", example, key="bayes-own-message", persist_state="session")
+        st.button("Check", key=CHECK)
+        verdict = judged(own.trained, message)
     with picture:
         _verdict(own, verdict)
         _accuracy(own)
-    if is_checked:
-        bring_verdict_into_view()
 
 
 def _training_texts() -> OwnTexts:
-    """Shows the box for examples and the uploader, and returns the filter trained on either."""
+    """Returns the learner's texts and their filter: from the uploaded file, or else from the box that it shows."""
     if _FILE in st.session_state:
         return _from_file(*st.session_state[_FILE])
-
-    # An uploader forgets its file when the learner visits another step, so the session keeps it.
-    def keep_file() -> None:
-        if file := st.session_state[_UPLOADER]:
-            st.session_state[_FILE] = (file.file_id, Upload(file.name, file.getvalue()))
-
     typing, uploading = st.columns(2, gap="medium")
-    typed = typing.text_area(
-        "One example a line: its class, a comma, then its text",
-        STARTER,
-        height=150,
-        key="bayes-own-typed",
-        persist_state="session",
-    )
-    uploading.file_uploader(
-        "Or upload a table with a column of texts and a column of classes",
-        max_upload_size=MOST_MEGABYTES,
-        key=_UPLOADER,
-        on_change=keep_file,
-    )
+    label = "One example a line: its class, a comma, then its text"
+    typed = typing.text_area(label, STARTER, height=150, key="bayes-own-typed", persist_state="session")
+    label = "Or upload a table with a column of texts and a column of classes"
+    uploading.file_uploader(label, max_upload_size=MOST_MEGABYTES, **keeping_upload(_FILE))
     return remembered("bayes-own-filter", typed, lambda: learn(typed_table(typed), "text", "class", "your examples"))
 
 
 def _from_file(file_id: str, upload: Upload) -> OwnTexts:
-    """Shows the choice of an uploaded table's two columns, and returns the filter trained on them."""
+    """Shows the choice of an uploaded table's two columns, and returns its texts with the filter trained on them."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button(f"Remove {literal(shortened(upload.name, 30))}", on_click=lambda: st.session_state.pop(_FILE, None))
         table, guesses = remembered("bayes-own-table", file_id, lambda: read_texts(upload))
@@ -125,6 +107,5 @@ def _accuracy(own: OwnTexts) -> None:
     if accuracy is None:
         score = f"That is too few to tell how often it is right: give each class {FOLDS} texts, and better 20."
     skipped = f" It skipped {counted(own.skipped, 'row')} with no usable class or no words." if own.skipped else ""
-    st.caption(
-        f"Trained on {counted(len(own.labels), 'text')} in {len(own.trained.classes):,} classes. {score}{skipped}"
-    )
+    size = f"{counted(len(own.labels), 'text')} in {len(own.trained.classes):,} classes"
+    st.caption(f"Trained on {size}. {score}{skipped}")

@@ -66,8 +66,9 @@ def _rules(decision: Decision) -> None:
     }
     rows = []
     for name, at in rules.items():
-        mistakes = f"{decision.misses(at):.1%}", f"{decision.false_alarms(at):.1%}"
-        rows.append((name, f"{at:.1f}" if math.isfinite(at) else "none", *mistakes, f"{decision.cost(at):.3f}"))
+        missed, alarmed, cost = decision.mistakes(at)
+        mistakes = f"{missed:.1%}", f"{alarmed:.1%}"
+        rows.append((name, f"{at:.1f}" if math.isfinite(at) else "none", *mistakes, f"{cost:.3f}"))
     headings = ["Rule", "Boundary", "Missed\nof all patients", "Alarms\nof all patients", "Cost\nper patient"]
     parts.numbers(headings, rows, marked=len(rows) - 1)
 

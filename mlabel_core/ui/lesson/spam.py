@@ -10,7 +10,16 @@ from mlabel_core.support.ledger import LedgerLine
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.figures import decimal, percent, percent_from_log_odds, signed
-from mlabel_core.teaching.bayes.spam import REAL, SMOOTHINGS, SPAM, Verdict, WordFilter, is_blocked, spam_filter
+from mlabel_core.teaching.bayes.spam import (
+    REAL,
+    SMOOTHINGS,
+    SPAM,
+    HeldOut,
+    Verdict,
+    WordFilter,
+    is_blocked,
+    spam_filter,
+)
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.templating import rendered
@@ -35,7 +44,7 @@ EXAMPLE = parts.choice("example", EXAMPLES, "offer")
 WITHOUT = url.Parameter(parts.SCOPE, "without", "", str.lower)
 THRESHOLD = parts.probability("threshold", 0.5)
 
-_MESSAGE, _PICKED, _REMOVED, _CHECK = "bayes-message", "bayes-picked", "bayes-removed", "bayes-check"
+_MESSAGE, CHECK = "bayes-message", "bayes-check"
 
 
 def show_spam() -> None:
@@ -51,40 +60,45 @@ def show_spam() -> None:
 
         WITHOUT.set("")
         show_own_texts()
-        return
-    trained = spam_filter()[0]
+    else:
+        _show_shipped_filter()
+    if st.session_state.get(CHECK):
+        # A phone has the verdict below the controls. A new number makes the browser run the script again.
+        check = st.session_state["bayes-checks"] = st.session_state.get("bayes-checks", 0) + 1
+        st.html(rendered("lesson/templates/to_the_answer.html", check=check), unsafe_allow_javascript=True)
+
+
+def _show_shipped_filter() -> None:
+    """Shows what the shipped filter makes of a message, and then how often it is right."""
+    trained, scores = spam_filter()
     controls, picture = parts.controls_and_picture()
     with controls:
         message, is_example = _message()
-        verdict = judged(trained, message, _REMOVED, linked=WITHOUT if is_example else None)
+        verdict = judged(trained, message, linked=WITHOUT if is_example else None)
     with picture:
         _verdict(verdict)
         if is_example and EXAMPLE.value == "zero" and SMOOTHING.value:
             st.info("No spam in the training mail says “stupid”. Set the smoothing to 0 and see what that does.")
         show_words(trained, verdict, SPAM, REAL)
-    _held_out()
-    if st.session_state[_CHECK]:
-        bring_verdict_into_view()
+    _held_out(trained, scores[SMOOTHING.value])
 
 
 def _message() -> tuple[str, bool]:
     """Shows the box for a message, and returns a pair: the message, and whether it is an unedited example."""
 
-    def load_example() -> None:
+    def load_example(slug: str | None) -> None:
         """Puts the chosen example in the box, with none of its words removed."""
-        EXAMPLE.set(st.session_state[_PICKED] or EXAMPLE.value)
+        EXAMPLE.set(slug or EXAMPLE.value)
         WITHOUT.set("")
         st.session_state[_MESSAGE] = EXAMPLES[EXAMPLE.value][1]
 
     example = EXAMPLES[EXAMPLE.value][1]
     is_example = st.session_state.setdefault(_MESSAGE, example) == example
-    st.session_state[_PICKED] = EXAMPLE.value if is_example else None
-    message = st.text_area(
-        "Type or paste a message", key=_MESSAGE, on_change=parts.setter(WITHOUT, ""), persist_state="session"
-    )
+    forget = parts.setter(WITHOUT, "")
+    message = st.text_area("Type or paste a message", key=_MESSAGE, on_change=forget, persist_state="session")
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         # Leaving the box sends the message. The button is somewhere to go for a phone, which has no Ctrl+Enter.
-        st.button("Check", key=_CHECK)
+        st.button("Check", key=CHECK)
         st.selectbox(
             "Examples",
             list(EXAMPLES),
@@ -93,8 +107,7 @@ def _message() -> tuple[str, bool]:
             placeholder="Examples",
             label_visibility="collapsed",
             filter_mode=None,
-            key=_PICKED,
-            on_change=load_example,
+            **url.tied("bayes-picked", EXAMPLE.value if is_example else None, load_example),
         )
     return message, is_example
 
@@ -109,14 +122,12 @@ def _verdict(verdict: Verdict) -> None:
     parts.answer("The chance of spam is ", percent_from_log_odds(log_odds), f": {fate.format(percent(threshold))}.")
 
 
-def _held_out() -> None:
+def _held_out(trained: WordFilter, held_out: HeldOut) -> None:
     """Shows the shipped filter's mistakes on held-out mail, at a threshold that the learner sets."""
     st.subheader("How often is it right?")
     controls, picture = parts.controls_and_picture()
     with controls:
         threshold = parts.chance_slider("Threshold: block mail above this chance", THRESHOLD, THRESHOLDS)
-    trained, scores = spam_filter()
-    held_out = scores[SMOOTHING.value]
     real, spam, (blocked, missed) = len(held_out.real), len(held_out.spam), held_out.mistakes(threshold)
     with picture:
         parts.answer(
@@ -136,8 +147,8 @@ def _held_out() -> None:
         )
 
 
-def judged(trained: WordFilter, message: str, key: str, *, linked: url.Parameter[str] | None = None) -> Verdict:
-    """Shows the controls that remove words and set the smoothing, and returns the verdict on the words that are left.
+def judged(trained: WordFilter, message: str, *, linked: url.Parameter[str] | None = None) -> Verdict:
+    """Shows the controls that remove words and set the smoothing, and returns the Verdict on the words that are left.
 
     `linked` keeps the removed words in the address, so it is never given for a text that the learner typed.
     """
@@ -145,8 +156,8 @@ def judged(trained: WordFilter, message: str, key: str, *, linked: url.Parameter
         st.warning(f"The filter reads only the first {MOST_CHARACTERS:,} characters of a message.")
     bag = bag_of_words(message[:MOST_CHARACTERS])
     offered = trained.judge(bag, smoothing=1.0).strongest(MOST_WORDS_OFFERED)
-    if st.session_state.get(f"{key}/message") != hash(message):
-        st.session_state.update({f"{key}/message": hash(message), key: []})
+    # A removed word belongs to its message, so another message gets a new row of words.
+    key = f"bayes-removed-{hash((trained.classes, message))}"
     chosen: Collection[str] = linked.value.split(",") if linked else st.session_state.get(key, ())
     removed = st.session_state[key] = [word for word in offered if word in chosen]
     if offered:
@@ -163,18 +174,11 @@ def judged(trained: WordFilter, message: str, key: str, *, linked: url.Parameter
     return trained.judge({word: uses for word, uses in bag.items() if word not in removed}, SMOOTHING.value)
 
 
-def bring_verdict_into_view() -> None:
-    """Scrolls to the verdict, which a phone has below the controls. A new number makes the browser run the script."""
-    check = st.session_state["bayes-checks"] = st.session_state.get("bayes-checks", 0) + 1
-    st.html(rendered("lesson/templates/to_the_answer.html", check=check), unsafe_allow_javascript=True)
-
-
 def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int) -> None:
     """Draws how each word pushes the odds between two classes, with remarks and the counts behind it."""
     lines = verdict.lines(favoured, rival)
     parts.ledger(lines, trained.classes, favoured, rival, evidence="word")
-    for remark in _remarks(trained, verdict, (favoured, rival)):
-        st.caption(remark)
+    _remarks(trained, verdict, (favoured, rival))
     if verdict.known:
         with st.expander("Every word's push, and where it comes from", key="bayes-working", on_change="rerun") as fold:
             if fold.open:
@@ -182,28 +186,24 @@ def show_words(trained: WordFilter, verdict: Verdict, favoured: int, rival: int)
                 _every_word(lines)
 
 
-def _remarks(trained: WordFilter, verdict: Verdict, sides: Sequence[int]) -> list[str]:
-    """Returns a list of sentences about the message's zero counts, unknown words and repeated words."""
-    remarks = []
+def _remarks(trained: WordFilter, verdict: Verdict, sides: Sequence[int]) -> None:
+    """Shows a caption on each of the message's zero counts, on its unknown words and on a much repeated word."""
     for side in sides:
         if words := verdict.ruling_out(side):
-            remarks.append(
-                f"**A count of zero.** In training, {literal(trained.classes[side])} never used "
-                f"{literal(listed(words))}. Multiplying by zero rules it out, whatever the other words say. "
-                "Smoothing prevents this."
-            )
+            never = f"In training, {literal(trained.classes[side])} never used {literal(listed(words))}."
+            effect = "Multiplying by zero rules it out, whatever the other words say. Smoothing prevents this."
+            st.caption(f"**A count of zero.** {never} {effect}")
     if not verdict.known:
         reason = "The filter knows none of these words" if verdict.unknown else "There are no words to judge"
-        remarks.append(f"{reason}, so the answer is the prior.")
+        st.caption(f"{reason}, so the answer is the prior.")
     elif verdict.unknown:
-        remarks.append(f"Unknown to the filter, and so ignored: {literal(listed(list(verdict.unknown)))}.")
+        st.caption(f"Unknown to the filter, and so ignored: {literal(listed(list(verdict.unknown)))}.")
     word, uses = max(verdict.known.items(), key=lambda pair: pair[1], default=("", 0))
     if uses >= MANY_USES:
-        remarks.append(
+        st.caption(
             f"**Independence is broken.** {literal(listed([word]))} counts as {uses:,} separate witnesses, though "
             "repeating a word says little that is new. This is why naive Bayes is overconfident."
         )
-    return remarks
 
 
 def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
@@ -223,9 +223,6 @@ def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
 def _every_word(lines: Sequence[LedgerLine]) -> None:
     """Shows a table of each word's push and the running log odds."""
     st.markdown("A word's push is the logarithm of that ratio, so pushes add up. A total of 0 is an even chance.")
-    columns = {
-        "Word": [line.name for line in lines],
-        "Push": [signed(line.log_odds) for line in lines],
-        "Running log odds": [signed(total) for total in accumulate(line.log_odds for line in lines)],
-    }
-    st.dataframe(columns, hide_index=True)
+    names, pushes = [line.name for line in lines], [line.log_odds for line in lines]
+    totals = [signed(total) for total in accumulate(pushes)]
+    st.dataframe({"Word": names, "Push": list(map(signed, pushes)), "Running log odds": totals}, hide_index=True)

@@ -11,7 +11,6 @@ import streamlit as st
 from mlabel_core.charts.paper import comparison_figure, distractors_figure
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading import labelled_columns, read_table
-from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.teaching.experiments.labelled import Labelled, named_class_column, own_labelled, paper_set
 from mlabel_core.teaching.experiments.paper import MODELS, PAPER_SETS, Outcome, Protocol, recorded
@@ -19,16 +18,14 @@ from mlabel_core.teaching.experiments.reproduction import reproduce
 from mlabel_core.ui import url
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.state import remembered
-from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.ui.widgets import chart, keeping_upload, literal, show_error
 from mlabel_core.work.export import table_bytes
 
 _OWN = "own"
 _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass + row number", _OWN: "Your table"}
 _SET = url.choice("paper", "set", _SETS, "ecoli")
 _PENALTIES: dict[float | Literal["auto"], str] = {0.1: "0.1", 1.0: "1", 10.0: "10", "auto": "Auto"}
-_SLOT, _REQUEST, _OUTCOMES = "reproduction", "paper/request", "paper/outcomes"
-# The uploader forgets its file whenever it is hidden, so the file is kept apart from it.
-_KEPT, _UPLOADER = "paper/own-table", "paper-uploader"
+_SLOT, _REQUEST, _OUTCOMES, _FILE = "reproduction", "paper/request", "paper/outcomes", "paper-own-file"
 
 _INTRODUCTION = (
     "Jin and Ghahramani (NIPS 2002) gave each training item several **candidate** classes: the true one, and wrong "
@@ -166,21 +163,20 @@ def _show_table(outcome: Outcome) -> None:
 
 def _own_table() -> Labelled | None:
     """Asks for a table and its class column, and returns its features and classes, or None while there is no file."""
-    file = st.session_state.get(_KEPT)
-    if file is None:
-        label = "A table with a row an item: its features, and its true class"
-        st.file_uploader(label, key=_UPLOADER, on_change=_keep_file)
+    if _FILE not in st.session_state:
+        st.file_uploader("A table with a row an item: its features, and its true class", **keeping_upload(_FILE))
         st.caption("Distractors are added to your classes, as in the paper. The table is not saved.")
         return None
 
+    file_id, file = st.session_state[_FILE]
     row = st.container(horizontal=True, vertical_alignment="bottom")
     removal = f"Remove {literal(shortened(file.name, 30))}"
-    row.button(removal, icon=":material/close:", on_click=st.session_state.pop, args=(_KEPT, None))
-    table = remembered("paper-upload", file.file_id, lambda: read_table(Upload(file.name, file.getvalue())))
+    row.button(removal, icon=":material/close:", on_click=st.session_state.pop, args=(_FILE, None))
+    table = remembered("paper-upload", file_id, lambda: read_table(file))
     for doubt in table.attrs["doubts"]:
         st.warning(literal(doubt), icon=":material/warning:")
-    columns, named, key = list(table.columns), named_class_column(table), f"paper-label-{file.file_id}"
-    likely = [named] if named else remembered("paper-likely", file.file_id, lambda: labelled_columns(table)[1])
+    columns, named, key = list(table.columns), named_class_column(table), f"paper-label-{file_id}"
+    likely = [named] if named else remembered("paper-likely", file_id, lambda: labelled_columns(table)[1])
     guess, *others = likely or columns[-1:]
     label = row.selectbox(
         "The class column", columns, columns.index(guess), key=key, persist_state="session", width=320
@@ -189,13 +185,8 @@ def _own_table() -> Labelled | None:
         also = f" It could also be {listed(others[:3])}." if others else ""
         guessed = f"No column is named as the class, so {listed([guess])} is a guess.{also}"
         st.info(literal(guessed), icon=":material/help:")
-    found = remembered("paper-labelled", (file.file_id, label), lambda: own_labelled(table, file.name, label))
+    found = remembered("paper-labelled", (file_id, label), lambda: own_labelled(table, file.name, label))
     hint = "These columns give the class away, so they are left out unless you choose them."
     if found.leaks and (keep := row.multiselect("Learn from these too", found.leaks, help=hint, width=320)):
         return remembered("paper-kept", (found, keep), lambda: own_labelled(table, file.name, label, keep))
     return found
-
-
-def _keep_file() -> None:
-    """Keeps the uploaded file in the session, since the uploader forgets it when hidden."""
-    st.session_state[_KEPT] = st.session_state[_UPLOADER]

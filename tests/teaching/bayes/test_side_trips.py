@@ -29,7 +29,7 @@ def test_the_boundary_has_the_least_cost(prior, miss, alarm):
 
     decision, best = Decision(prior, miss, alarm), optimize.minimize_scalar(cost, bounds=(10, 90))
     assert decision.boundary == pytest.approx(best.x, abs=0.01)
-    assert decision.cost(decision.boundary) == pytest.approx(best.fun)
+    assert decision.mistakes(decision.boundary)[2] == pytest.approx(best.fun)
     at_boundary = np.array([decision.boundary])
     assert np.ptp(decision.expected_costs(at_boundary)) == pytest.approx(0, abs=1e-9)
     assert decision.posteriors(at_boundary)[0, 0] == pytest.approx(decision.threshold)
@@ -42,7 +42,7 @@ def test_maximum_likelihood_is_map_with_equal_priors():
 def test_a_certain_prior_has_no_boundary_and_no_cost():
     for prior, boundary in ((0.0, math.inf), (1.0, -math.inf)):
         assert Decision(prior).boundary == boundary
-        assert Decision(prior).cost(boundary) == 0
+        assert Decision(prior).mistakes(boundary)[2] == 0
 
 
 @pytest.mark.parametrize("width", BIN_WIDTHS)
