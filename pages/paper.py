@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mlabel_core.teaching.experiments.scenes import SCENES
+from mlabel_core.teaching.experiments.world import SCENES
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.paper.playground import SCENE, open_scene, show_playground
 from mlabel_core.ui.paper.reproduction import show_reproduction

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.charts.theme import MUTED, plain, themed, translucent
@@ -46,16 +45,18 @@ def ledger_traces(
     starts, ends = [0.0, *totals[-2::-1]], [totals[-1], *totals[:0:-1]]
     signs = [(line.log_odds > 0) - (line.log_odds < 0) for line in lines]
     solid = [{1: colours[0], -1: colours[1], 0: MUTED}[sign] for sign in signs]
-    shared = {"y": rows[::-1], "showlegend": False}
-    bars = go.Bar(x=np.subtract(ends, starts).tolist(), base=starts, orientation="h", width=0.5, **shared)
-    bars.marker.color = [solid[0], *(translucent(colour, 0.55) for colour in solid[1:])]
-    bars.customdata = [f"{plain(line.name, 80)}: {text}" for line, text in zip(lines, figures, strict=True)]
-    bars.hovertemplate = "%{customdata}<extra></extra>"
+    fills = {"color": [solid[0], *(translucent(colour, 0.55) for colour in solid[1:])]}
     heads = {"color": solid, "symbol": [_ARROWHEADS[sign] for sign in signs], "size": 13}
-    arrowheads = go.Scatter(x=ends, mode="markers", marker=heads, hoverinfo="skip", **shared)
-    labels = go.Scatter(x=list(map(max, starts, ends)), mode="text", cliponaxis=False, hoverinfo="skip", **shared)
-    labels.update(text=[f"\u2002 {text}" for text in figures], textposition="middle right", textfont={"size": 13})
-    return [bars, arrowheads, labels]
+    hints = [f"{plain(line.name, 80)}: {text}" for line, text in zip(lines, figures, strict=True)]
+    hover = {"customdata": hints, "hovertemplate": "%{customdata}<extra></extra>"}
+    labels = {"text": [f"\u2002 {text}" for text in figures], "textposition": "middle right", "textfont": {"size": 13}}
+    lengths = [end - start for start, end in zip(starts, ends, strict=True)]
+    shared = {"y": rows[::-1], "showlegend": False}
+    return [
+        go.Bar(x=lengths, base=starts, orientation="h", width=0.5, marker=fills, **hover, **shared),
+        go.Scatter(x=ends, mode="markers", marker=heads, hoverinfo="skip", **shared),
+        go.Scatter(x=list(map(max, starts, ends)), mode="text", cliponaxis=False, hoverinfo="skip", **labels, **shared),
+    ]
 
 
 def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:

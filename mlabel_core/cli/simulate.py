@@ -10,8 +10,7 @@ import click
 from mlabel_core.cli.terminal import progress_bar, say
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.wording import counted
-from mlabel_core.teaching.experiments.scenes import SCENES
-from mlabel_core.teaching.experiments.world import MAX_VOTES, SHAPES, World
+from mlabel_core.teaching.experiments.world import MAX_VOTES, SCENES, SHAPES, World
 
 _PLAIN = World(items=300, assessors=8, votes_per_item=3)
 

@@ -129,6 +129,6 @@ DEFAULT_SAMPLE = "birds"
 
 def sample_uploads(slug: str) -> tuple[Upload, ...]:
     """Returns a tuple of a sample's files as Uploads. Each file is named for its role, and judges.csv holds votes."""
-    folder = SAMPLE_DATA / slug
-    roles = {folder / f"{role}.csv": role for role in get_args(FileRole)} | {folder / "judges.csv": "votes"}
-    return tuple(Upload(path.name, path.read_bytes(), role) for path, role in roles.items() if path.exists())
+    roles: dict[str, FileRole] = {role: role for role in get_args(FileRole)} | {"judges": "votes"}
+    paths = {SAMPLE_DATA / slug / f"{name}.csv": role for name, role in roles.items()}
+    return tuple(Upload(path.name, path.read_bytes(), role) for path, role in paths.items() if path.exists())

@@ -173,19 +173,21 @@ class ClientTable:
         """
         from scipy.stats import multivariate_normal
 
-        d, (new, past), truth = self.dimensions, np.split(self.binned, [NEW_CLIENTS]), 2 * self.is_risk - 1
+        d, (new, past) = self.dimensions, np.split(self.binned, [NEW_CLIENTS])
+        new_values, past_values = np.split(self._values, [NEW_CLIENTS])
+        new_side, past_side = np.split(np.where(self.is_risk, 1, -1), [NEW_CLIENTS])
         # Each model gives every new client a lead: above 0 for a risk, and below 0 for a safe client.
-        by_table = np.bincount(self._cell[NEW_CLIENTS:], truth[NEW_CLIENTS:], len(truth))[self._cell[:NEW_CLIENTS]]
+        by_table = np.bincount(self._cell[NEW_CLIENTS:], past_side, len(self._cell))[self._cell[:NEW_CLIENTS]]
         by_gaussian, by_naive = np.zeros((2, NEW_CLIENTS))
         for side in (1, -1):
-            values, bins = (each[truth[NEW_CLIENTS:] == side] for each in (self._values[NEW_CLIENTS:], past))
+            values, bins = past_values[past_side == side], past[past_side == side]
             # The small ridge keeps a covariance from fewer clients than features invertible.
             bell = multivariate_normal(values.mean(axis=0), np.cov(values.T) + 1e-3 * np.eye(d))
-            by_gaussian += side * bell.logpdf(self._values[:NEW_CLIENTS])
+            by_gaussian += side * bell.logpdf(new_values)
             smoothed = 1 + np.array([np.bincount(feature, minlength=self.bins) for feature in bins.T])
             by_naive += side * np.log(smoothed[np.arange(d), new]).sum(axis=1)
         leads = np.round([by_table, by_gaussian, by_naive], 9)
-        accuracies = (np.sign(leads) * truth[:NEW_CLIENTS] + 1).mean(axis=1) / 2
+        accuracies = (np.sign(leads) * new_side + 1).mean(axis=1) / 2
         return list(zip((self.cells, d * (d + 3) // 2, d * self.bins), accuracies.tolist(), strict=True))
 
     def _numbered(self, bins: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from mlabel_core.inference.scoring import top_classes
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Floats
-from mlabel_core.teaching.experiments.scenes import Line
+from mlabel_core.teaching.experiments.world import Line
 
 GRID = np.array([-3.0, 3.0])
 SLOPE, INTERCEPT, DISTRACTOR_REACH = 1.5, 1.0, 7.0
@@ -54,8 +54,7 @@ def run_regression(line: Line) -> RegressionRun:
     """Returns a RegressionRun with every iteration of EM on simulated candidate numbers around this line."""
     from sklearn.linear_model import LinearRegression
 
-    from mlabel_core.inference.regression.candidates import read_candidates
-    from mlabel_core.inference.regression.gaussian import GaussianRegression
+    from mlabel_core.inference.regressor import GaussianRegression, read_candidates
 
     for_items, for_test, for_distractors = np.random.default_rng(line.seed).spawn(3)
     x, true = _items(line, line.items, for_items)

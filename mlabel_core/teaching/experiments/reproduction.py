@@ -7,8 +7,8 @@ from itertools import product, takewhile
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
-from mlabel_core.inference.arrays import dataset_from_counts
-from mlabel_core.inference.fitting import run
+from mlabel_core.inference.fitting import dataset_from_counts, run
+from mlabel_core.inference.folds import folds
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Floats, Ints
@@ -43,14 +43,12 @@ def reproduce(
                 on_progress(stage, (position + 1) / len(tasks))
             except Stopped:
                 is_stopped = True
-    return [_outcome(table, protocol, folds) for table, folds in done.items() if len(folds) >= FOLDS]
+    return [_outcome(table, protocol, by_fold) for table, by_fold in done.items() if len(by_fold) >= FOLDS]
 
 
 def deal_folds(truth: Ints, rng: np.random.Generator) -> Ints:
     """Returns the number of each item's fold. Every class is spread evenly, however small it is."""
-    folds = np.empty(len(truth), int)
-    folds[np.lexsort([rng.random(len(truth)), truth])] = np.arange(len(truth)) % FOLDS
-    return folds
+    return folds(np.lexsort([rng.random(len(truth)), truth]), FOLDS)
 
 
 def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> tuple[list[float], float]:
@@ -97,10 +95,10 @@ def training_counts(
     return counts
 
 
-def _outcome(table: Labelled, protocol: Protocol, folds: list[tuple[list[float], float]]) -> Outcome:
+def _outcome(table: Labelled, protocol: Protocol, by_fold: list[tuple[list[float], float]]) -> Outcome:
     """Returns a table's Outcome from what `run_fold` gave for its folds, using only the repeats that are whole."""
-    as_run = replace(protocol, repeats=len(folds) // FOLDS)
-    wrong, naive_bayes = zip(*folds[: as_run.repeats * FOLDS], strict=True)
+    as_run = replace(protocol, repeats=len(by_fold) // FOLDS)
+    wrong, naive_bayes = zip(*by_fold[: as_run.repeats * FOLDS], strict=True)
     percent = 100 * np.reshape(wrong, (as_run.repeats, FOLDS, -1)).sum(axis=1) / len(table.truth)
     errors: dict[str, dict[str, list[float]]] = {}
     for (condition, model), by_repeat in zip(trials(table.n_classes), percent.round(3).T.tolist(), strict=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -38,18 +38,19 @@ def choice(name: str, options: Collection[T], default: T) -> url.Parameter[T]:
 
 def slider(label: str, name: str, default: url.Number, low: url.Number, high: url.Number, **look: Any) -> url.Number:
     """Shows a slider whose value lives in the address under `name`, and returns that value."""
-    return st.slider(label, **url.ranged(SCOPE, name, default, low, high), **look)
+    return cast(url.Number, st.slider(label, **url.ranged(SCOPE, name, default, low, high), **look))
 
 
 def stops_slider(label: str, name: str, default: T, stops: Sequence[T], spelling: str = "{:,g}") -> T:
     """Shows a slider that has only these stops and lives in the address under `name`, and returns the chosen stop."""
-    return st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget())
+    return cast(T, st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget()))
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
     """Shows a slider and returns its chance. A link may give a value between the stops, which then is a stop too."""
     options = sorted({*stops, parameter.value})
-    return st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
+    st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
+    return parameter.value
 
 
 def switch(label: str, parameter: url.Parameter[T], titles: Mapping[T, str], *, hide_label: bool = False) -> T:

@@ -7,8 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlabel_core.inference.settings import METHODS
-from mlabel_core.teaching.experiments.scenes import BOUNDARIES, PLAYED_METHODS, Line, Scene
-from mlabel_core.teaching.experiments.world import SHAPES, World
+from mlabel_core.teaching.experiments.world import BOUNDARIES, PLAYED_METHODS, SHAPES, Line, Scene, World
 from mlabel_core.ui import url
 
 LAST_SEED = 999_999

@@ -12,8 +12,7 @@ from mlabel_core.charts.player.recording import run_title
 from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.inference.settings import Settings
 from mlabel_core.teaching.experiments.regression import run_regression
-from mlabel_core.teaching.experiments.scenes import REGRESSION, SCENES, STORIES, Line, command_line
-from mlabel_core.teaching.experiments.world import World
+from mlabel_core.teaching.experiments.world import REGRESSION, SCENES, STORIES, Line, World, command_line
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.fitting import fitted

@@ -8,7 +8,7 @@ import pytest
 from mlabel_core.charts.player.playground import scoreboard, survival, world_data
 from mlabel_core.inference.fitting import run
 from mlabel_core.teaching.experiments.regression import run_regression
-from mlabel_core.teaching.experiments.scenes import SCENES, STORIES, Line
+from mlabel_core.teaching.experiments.world import SCENES, STORIES, Line
 
 every_seed = pytest.mark.parametrize("seed", range(5))
 

@@ -13,9 +13,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from mlabel_core.charts.player.playground import world_data, world_uploads
 from mlabel_core.cli import main
-from mlabel_core.teaching.experiments.scenes import SCENES, command_line
 from mlabel_core.teaching.experiments.simulation import Assessor, simulate, simulate_crowd
-from mlabel_core.teaching.experiments.world import SHAPES, World
+from mlabel_core.teaching.experiments.world import SCENES, SHAPES, World, command_line
 from tests.reading.files import read_sources
 
 
