@@ -11,13 +11,13 @@ from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading import read_files
 from mlabel_core.support.paths import APP_ROOT, SAMPLE_DATA
-from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
+from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES, sample_uploads
 from scripts import build_samples
 from tests.reading.files import read_uploads
 
 
 def read(slug):
-    return read_uploads(SAMPLES[slug].uploads(), SAMPLES[slug].options)
+    return read_uploads(sample_uploads(slug), SAMPLES[slug].options)
 
 
 def gain_over_majority(result):
@@ -54,7 +54,7 @@ def test_sample_reads_whole(slug, items, votes, assessors, classes, features):
 
 
 def test_the_coding_sheet_has_five_questions_on_the_same_headlines():
-    questions = read_files(SAMPLES["headlines"].uploads()).questions
+    questions = read_files(sample_uploads("headlines")).questions
     classes = {name: len(data.classes) for name, data in questions.items()}
     assert classes == {"topic": 4, "tone": 3, "scope": 2, "sourced": 2, "importance": 5}
     assert {(len(data.items), len(data.votes), *data.features) for data in questions.values()} == {(90, 270, "text")}
@@ -62,7 +62,7 @@ def test_the_coding_sheet_has_five_questions_on_the_same_headlines():
 
 @pytest.mark.parametrize("slug", SAMPLES)
 def test_no_sample_raises_a_doubt(slug):
-    assert read_files(SAMPLES[slug].uploads(), SAMPLES[slug].options).doubts == ()
+    assert read_files(sample_uploads(slug), SAMPLES[slug].options).doubts == ()
 
 
 def test_dices_counts_are_those_of_the_published_votes(shared):
