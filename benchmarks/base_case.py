@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.reading.options import Upload
-from mlabel_core.teaching.experiments.crowd import Tables, numbered, simulate_crowd, varied_crowd
+from mlabel_core.teaching.experiments.simulation import Tables, numbered, simulate_crowd, varied_crowd
 from mlabel_core.work.export import table_bytes
 
 ITEMS, ASSESSORS, CLASSES, FEATURES, VOTES_PER_ITEM = 200_000, 500, 5, 32, 5

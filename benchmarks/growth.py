@@ -5,7 +5,7 @@ import time
 import mlabel_core as ml
 from benchmarks.base_case import simulated
 from benchmarks.measuring import print_heading, print_row
-from mlabel_core.teaching.experiments.crowd import Tables
+from mlabel_core.teaching.experiments.simulation import Tables
 
 CASES: dict[str, dict[str, int]] = {
     "The base case": {},

@@ -21,7 +21,7 @@ from benchmarks import peers
 from benchmarks.base_case import CLASSES, FEATURES, ITEMS, simulated
 from benchmarks.measuring import print_heading, print_row, timed
 from mlabel_core.support import threads
-from mlabel_core.teaching.experiments.crowd import Tables
+from mlabel_core.teaching.experiments.simulation import Tables
 
 REPEATS = 7
 PROFILED_LINES = 8
