@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.analysis.outcome.items import telling_item
 from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.charts.player.layout import full_player, side_by_side
 from mlabel_core.charts.player.panel import bars_panel

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.charts.playback.items import telling_item
+from mlabel_core.analysis.outcome.items import telling_item
 from mlabel_core.charts.player.layout import full_player
 from mlabel_core.charts.player.panel import INK, LAYOUT, Attributes, Caption, Column, Panel, Track
 from mlabel_core.charts.player.recording import Recording

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mlabel_core.analysis.outcome.items import class_names, has_fine_scale, item_ratings, item_score
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
-from mlabel_core.charts.playback.items import class_names, has_fine_scale, item_ratings, item_score
 from mlabel_core.charts.player.panel import INK, Attributes, Panel, Track, axis, hidden_axis, numbers, scatter, strands
 from mlabel_core.charts.player.recording import Run, Step
 from mlabel_core.charts.theme import MUTED, plain, translucent
@@ -109,14 +109,13 @@ def ledger_panel(run: Run, item: int) -> Panel:
     ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
     names, colours = class_names(run.data, 14), (run.look.colours[favoured], run.look.colours[rival])
     sides = {"favoured": names[favoured], "rival": names[rival]}
-    drawn = [ledger_traces(lines, colours=colours, **sides) for lines in ledgers]
+    drawn = [[trace.to_plotly_json() for trace in ledger_traces(lines, colours=colours, **sides)] for lines in ledgers]
     tracks = []
     for traces in zip(*drawn, strict=True):
-        moves = [path for path in _LEDGER_MOVES if path in traces[-1] and traces[-1][path] is not None]
-        # The ledger adds up to the posterior, so it changes when that does.
-        steps = run.clock.by_stage([{path: np.asarray(trace[path]).tolist() for path in moves} for trace in traces])
         # Without a size of its own, the text grows with the player.
-        tracks.append(Track(traces[-1].update(textfont=None).to_plotly_json(), steps))
+        traces[-1].pop("textfont", None)
+        # The ledger adds up to the posterior, so it changes when that does.
+        tracks.append(Track(traces[-1], run.clock.by_stage([*map(_ledger_moves, traces)])))
     n_rows = max(len(traces[0]["y"]) for traces in drawn)
     low, high = ledger_axis(ledgers, **sides)["range"]
     # In a narrow panel the figures need more room, and a second tick would collide with the first.
@@ -127,6 +126,12 @@ def ledger_panel(run: Run, item: int) -> Panel:
     yaxis = axis(type="category", range=[-0.5, n_rows - 0.5], showgrid=False, dtick=1, tickfont=font)
     hint = f"Odds of {class_names(run.data, 20)[favoured]} against {class_names(run.data, 20)[rival]}."
     return Panel("ledger", "What pushed it", hint, tracks, xaxis, yaxis, 60 + 22 * n_rows, motion="redraw", share=1.6)
+
+
+def _ledger_moves(trace: Attributes) -> Attributes:
+    """Returns those attributes of a ledger's trace that change from stage to stage, as plain lists."""
+    flat = trace | {f"marker_{name}": value for name, value in trace.get("marker", {}).items()}
+    return {name: np.asarray(flat[name]).tolist() for name in _LEDGER_MOVES if name in flat}
 
 
 def scale_panel(run: Run, scale: Scale, item: int) -> Panel:

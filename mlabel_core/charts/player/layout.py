@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlabel_core.charts.playback.items import class_names, scale_in, story, tally, telling_item
-from mlabel_core.charts.playback.summary import majority_accuracy
+from mlabel_core.analysis.outcome.items import class_names, scale_in, story, tally, telling_item
+from mlabel_core.analysis.outcome.summary import majority_accuracy
 from mlabel_core.charts.player.followed import ledger_panel, likeliest_classes, scale_panel, table_panel
 from mlabel_core.charts.player.maps import heatmap_panel, map_panel, shading_hint, triangle_panel
 from mlabel_core.charts.player.panel import Caption, Column, Panel, Player

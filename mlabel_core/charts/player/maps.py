@@ -4,7 +4,7 @@ heatmap that stands in for the map where there are no features.
 
 import numpy as np
 
-from mlabel_core.charts.playback.items import has_fine_scale, tally
+from mlabel_core.analysis.outcome.items import has_fine_scale, tally
 from mlabel_core.charts.player.panel import (
     INK,
     UNSURE,
@@ -169,10 +169,11 @@ def _dots(run: Run, items: Ints) -> Track:
     """Returns the track of the items' dots, not yet placed, whose colours and symbols follow their posteriors."""
     look, posteriors = run.look, run.posteriors(items)
     # The column of zeros is the runner-up where there is only one class.
-    second, best = np.sort(np.pad(posteriors, [(0, 0), (0, 0), (1, 0)]))[..., -2:].transpose(2, 0, 1)
-    labels, is_clear = posteriors.argmax(axis=2), best - second > TIE_TOLERANCE
+    ranked = np.partition(np.pad(posteriors, [(0, 0), (0, 0), (1, 0)]), -2)
+    lead = ranked[..., -1] - ranked[..., -2]
+    labels, is_clear = posteriors.argmax(axis=2), lead > TIE_TOLERANCE
     # On a scale, a close second is a neighbour and no cause for doubt.
-    strength = np.where(is_clear, 1, 0) if look.scale else np.sqrt(best - second)
+    strength = np.where(is_clear, 1, 0) if look.scale else np.sqrt(lead)
     colours = (look.bands[labels] + np.round(strength * (_SHADES - 1)) * 0.99 / (_SHADES - 1)).round(2).tolist()
     symbols = np.where(is_clear, np.array(look.symbols)[labels], "cross").tolist()
     stages = [{"marker_color": one, "marker_symbol": other} for one, other in zip(colours, symbols, strict=True)]

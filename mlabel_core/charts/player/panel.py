@@ -168,7 +168,8 @@ def strands(values: ArrayLike, span: float = 1.0) -> list[Any]:
 
     Plotly draws that much more quickly than a trace for each line.
     """
-    return numbers(np.pad(np.asarray(values, float), [(0, 1), (0, 0)], constant_values=np.nan).T.ravel(), span)
+    lines = np.asarray(values, float).T
+    return numbers(np.column_stack([lines, np.full(len(lines), np.nan)]).ravel(), span)
 
 
 def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attributes, spelling: str) -> Panel:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from mlabel_core.charts.playback.items import class_names, has_fine_scale, scale_in, shown_overturned
+from mlabel_core.analysis.outcome.items import class_names, has_fine_scale, scale_in, shown_overturned
 from mlabel_core.charts.player.plane import Plane
 from mlabel_core.charts.theme import class_symbols, colours_along, plain
 from mlabel_core.data.dataset import Dataset

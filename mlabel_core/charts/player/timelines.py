@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlabel_core.charts.playback.items import mean_ratings
+from mlabel_core.analysis.outcome.items import mean_ratings
 from mlabel_core.charts.player.panel import (
     INK,
     VEIL,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from mlabel_core.charts.playback.items import find_item, shown_overturned, telling_item
+from mlabel_core.analysis.outcome.items import find_item, shown_overturned, telling_item
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import (

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlabel_core.charts.playback.items import has_fine_scale, scale_in
+from mlabel_core.analysis.outcome.items import has_fine_scale, scale_in
 from mlabel_core.inference.classifiers.held_out import FeatureCheck
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import HAVE_NO_E_STEP, LEARN_FEATURES

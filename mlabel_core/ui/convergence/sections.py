@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from mlabel_core.analysis.outcome.items import class_names, has_fine_scale, tally, varied_items
+from mlabel_core.analysis.outcome.summary import SURE, MethodComparison, Outcome, confidence_verdict
 from mlabel_core.charts.fit import (
     accuracies_figure,
     changes_figure,
@@ -13,8 +15,6 @@ from mlabel_core.charts.fit import (
     objective_figure,
     reliability_figure,
 )
-from mlabel_core.charts.playback.items import class_names, has_fine_scale, tally, varied_items
-from mlabel_core.charts.playback.summary import SURE, MethodComparison, Outcome, confidence_verdict
 from mlabel_core.charts.player.recording import Look
 from mlabel_core.charts.theme import MUTED, translucent
 from mlabel_core.data.dataset import Dataset

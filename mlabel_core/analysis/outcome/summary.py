@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.charts.playback.items import mean_ratings, scale_in, spelled_rating, tally
+from mlabel_core.analysis.outcome.items import mean_ratings, scale_in, spelled_rating, tally
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
