@@ -14,7 +14,6 @@ from mlabel_core.analysis.allocation.advice import COLUMNS, Advice
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.reliability import Reliability
-from mlabel_core.analysis.judging import tables as judge_tables
 from mlabel_core.analysis.judging.assessment import Assessment
 from mlabel_core.analysis.marks import MarkAgreement
 from mlabel_core.analysis.ranking import findings as ranking_findings
@@ -100,7 +99,7 @@ def html_of(result: object) -> str:
             return _card(_pairs([result.finding]), [result.spelled()], result.notes)
         case Assessment():
             verdicts = [(name, judge.verdict) for name, judge in result.judges.items()]
-            return _card(verdicts, [judge_tables.ranking(result)], result.notes)
+            return _card(verdicts, [result.ranking_table()], result.notes)
         case Advice():
             return _card([(result.summary, result.outlook)], [result.table.filter(COLUMNS)], result.notes)
         case Ranking():

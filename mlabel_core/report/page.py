@@ -17,7 +17,6 @@ from mlabel_core.analysis.disagreement.assessors.records import KINDS
 from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.analysis.disagreement.reliability import SETS_EXPLAINED
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.judging import tables
 from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, TEST_EXPLAINED
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
@@ -123,7 +122,6 @@ def report_html(work: WorkSummary, fit: Result | InputError) -> str:
         score=result and accuracy(result.probabilities, result.data),
         settings=result and _settings(result),
         charts=_CHARTS,
-        judge_tables=tables,
         assets=ASSETS,
         spec=result and player_json(Recording([result])),
         tiles=tiles,
