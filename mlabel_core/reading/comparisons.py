@@ -10,7 +10,7 @@ import pandas as pd
 from mlabel_core.data.comparisons import FIRST, NO_SIDE, ON_LEFT, OUTCOMES, SECOND, TEXTS, TIE, Comparisons
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note, Provenance, Votes
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.names import class_key, folded
+from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import Cells, as_text, encode, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.table import Table
@@ -60,14 +60,14 @@ def comparison_roles(frame: pd.DataFrame, stated: Mapping[str, str]) -> dict[str
     """
     if frame.shape[1] < 4 and names.find(frame.columns, "item") and names.find(frame.columns, "label"):
         return {}
-    columns = sorted(frame.columns, key=lambda name: not _bare(name).endswith("id"))
-    headed = {role: [c for c in columns if re.fullmatch(words, _bare(c))] for role, words in _HEADINGS.items()}
+    columns = sorted(frame.columns, key=lambda name: not names.key(name).endswith("id"))
+    headed = {role: [c for c in columns if re.fullmatch(words, names.key(c))] for role, words in _HEADINGS.items()}
     headed |= {role: [name for name in stated if stated[name] == role] for role in stated.values()}
     top = _votes_as_text(frame.head(500))
     # A column headed "question" holds a few criteria, such as "fluency", or else the prompts.
-    is_criteria = "question" in map(_bare, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
+    is_criteria = "question" in map(names.key, headed["question"][:1]) and _is_criteria(frame[headed["question"][0]])
     other = "prompt" if is_criteria else "question"
-    headed[other] = [name for name in headed[other] if _bare(name) != "question"]
+    headed[other] = [name for name in headed[other] if names.key(name) != "question"]
     if not (headed["left"] and headed["right"]) and (twins := _recurring_twins(top, headed["winner"])):
         headed["left"], headed["right"] = twins[:1], twins[1:]
     sides = headed["left"][:1] + headed["right"][:1]
@@ -243,7 +243,7 @@ def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
 def _by_option(beside: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """Returns a table about the options indexed by option, with numbers as floats and repeated words as categories."""
     frame = _as_text(beside.frame)
-    key = next((each for each in frame if re.fullmatch(f"{_HEADINGS['option']}|id|name", _bare(each))), None)
+    key = next((each for each in frame if re.fullmatch(f"{_HEADINGS['option']}|id|name", names.key(each))), None)
     if key is None or not set(_keys(frame[key])) & {*_keys(rows["left"]), *_keys(rows["right"])}:
         raise InputError(f'{beside.name} holds no comparisons, and no column "option" that names a compared option.')
     table = frame.set_index(key).replace("", None)
@@ -263,7 +263,8 @@ def _outcomes(options: pd.DataFrame, winner: Cells) -> Ints:
 
     def as_side(key: str) -> int:
         """Returns the outcome that this word for a side or a tie stands for, or −1."""
-        return next((at for at, words in _OUTCOMES.items() if key[:1] != "-" and re.fullmatch(words, _bare(key))), -1)
+        found = (outcome for outcome, words in _OUTCOMES.items() if re.fullmatch(words, names.key(key)))
+        return -1 if key.startswith("-") else next(found, -1)
 
     codes, spellings = pd.factorize(keys := _keys(winner))
     sides = np.array([*map(as_side, spellings)], int)[codes]
@@ -279,9 +280,9 @@ def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
     """
     if options.shape[1] < 2:
         return False
-    outcomes, heading = _outcomes(options, cells), _bare(cells.name)
+    outcomes, heading = _outcomes(options, cells), names.key(str(cells.name))
     is_understood = (outcomes >= 0).sum() > 0.9 * (cells != "").sum() and np.isin(outcomes, [FIRST, SECOND]).any()
-    could_be_classes = cells.isin(["", "0", "1", "2"]).all() or len(_bare(options.columns[0])) == 1
+    could_be_classes = cells.isin(["", "0", "1", "2"]).all() or len(names.key(options.columns[0])) == 1
     if heading in ("label", "outcome", "result", "vote") and could_be_classes:
         return False
     return heading == "winner" or bool(is_understood and (options.nunique(axis=1) == 2).mean() > 0.9)
@@ -300,7 +301,7 @@ def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
     """
     if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
         return []
-    lefts, rights = ({re.sub(f"{side}$", "", _bare(name)): str(name) for name in top} for side in (_LEFT, _RIGHT))
+    lefts, rights = ({re.sub(f"{side}$", "", names.key(name)): str(name) for name in top} for side in (_LEFT, _RIGHT))
     twins = [[left, rights[stem]] for stem, left in lefts.items() if rights.get(stem, left) != left]
     return next((each for each in twins if top[each].drop_duplicates().stack().duplicated().mean() > 0.2), [])
 
@@ -323,8 +324,3 @@ def _numbered(cells: Cells) -> tuple[Ints, Names]:
     usual = {class_key(each): each.strip() for _, each in commonest_last if each.strip()}
     order = pd.Index(sorted(usual, key=natural_key))
     return order.get_indexer(spellings.map(class_key))[codes], pd.Index([usual[key] for key in order], dtype=str)
-
-
-def _bare(heading: object) -> str:
-    """Returns the heading in lower case, with only its letters and digits."""
-    return re.sub(r"[\W_]", "", folded(heading))

@@ -5,22 +5,17 @@ import streamlit as st
 from mlabel_core.analysis.ranking import findings
 from mlabel_core.analysis.ranking.leaderboard import Ranking, rank
 from mlabel_core.charts import ranking as charts
-from mlabel_core.data.errors import InputError
 from mlabel_core.ui.player import play
 from mlabel_core.ui.state import current_data, remembered
-from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.ui.widgets import chart, literal, showing_errors
 from mlabel_core.work.export import table_bytes
 
 
 def current_ranking() -> Ranking:
     """Returns the ranking of this visitor's data, or ends the page with the reason why there is none."""
     data = current_data()
-    try:
-        with st.spinner("Ranking…"):
-            return remembered("ranking", data, lambda: rank(data))
-    except InputError as error:
-        show_error(error)
-        st.stop()
+    with showing_errors(ends_page=True), st.spinner("Ranking…"):
+        return remembered("ranking", data, lambda: rank(data))
 
 
 def show_ranking() -> None:

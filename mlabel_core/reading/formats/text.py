@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import chardet
@@ -28,7 +28,6 @@ from mlabel_core.support.wording import counted
 _SNIFFED_CHARACTERS = 2**18
 _OPENING = 8192
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
-_CHUNK_ROWS = 500
 _BLOCK_CELLS = 500_000
 # The apostrophe with which mlabel's own CSV keeps a spreadsheet from running a cell.
 _ESCAPED = r"^'('*[=+\-@\t\r])"
@@ -162,30 +161,26 @@ def _separator(opening: str) -> str:
 
 
 def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> tuple[pd.DataFrame, Ints]:
-    """Returns the grid of cells and the number in each row, for one dialect of the csv module."""
+    """Returns the grid of cells and the number of cells in each row, for one dialect of the csv module."""
     stream = io.BytesIO(content)
     reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), skipinitialspace=True, **dialect)
-    widths, blocks, cells, widest = list[int](), list[pa.Array](), list[str](), 0
-    while True:
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(reader, _CHUNK_ROWS))
-        except csv.Error as error:
-            raise _Misquoted(
-                f"{name}, row {len(widths) + len(rows) + 1}: a quotation mark is never closed, or the file is cut "
-                "short. Close it, or write a quotation mark inside a cell twice."
-            ) from error
-        widths.extend(map(len, rows))
-        widest = max([widest, *map(len, rows)])
-        limits.check_table(len(widths), max(widest, 1), name)
-        cells.extend(chain.from_iterable(rows))
-        if len(cells) > _BLOCK_CELLS or not rows:
-            blocks.append(_cleaned(cells))
-            cells = []
-            on_progress(f"Reading {name}", stream.tell() / len(content))
-        if not rows:
-            break
-    flat, lengths = pa.concat_arrays(blocks), np.array(widths)
+    widths, blocks, cells = list[int](), list[pa.Array](), list[str]()
+    try:
+        for row in reader:
+            cells += row or [""]
+            widths.append(len(row) or 1)
+            if len(cells) > _BLOCK_CELLS:
+                limits.check_table(len(widths), len(row) or 1, name)
+                on_progress(f"Reading {name}", stream.tell() / len(content))
+                blocks.append(_cleaned(cells))
+                cells = []
+    except csv.Error as error:
+        raise _Misquoted(
+            f"{name}, row {len(widths) + 1}: a quotation mark is never closed, or the file is cut short. Close it, or "
+            "write a quotation mark inside a cell twice."
+        ) from error
+    flat, lengths, widest = pa.concat_arrays([*blocks, _cleaned(cells)]), np.array(widths), max(widths)
+    limits.check_table(len(widths), widest, name)
     starts = np.cumsum(lengths) - lengths
     columns = [flat.take(pa.array(starts + position, mask=lengths <= position)) for position in range(widest)]
     return pa.table(columns, list(map(str, range(widest)))).to_pandas().set_axis(range(widest), axis=1), lengths

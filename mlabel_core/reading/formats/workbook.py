@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks.
 
 Calamine reads the values. An Excel sheet's own XML tells what they do not: how far the sheet reaches, and which of its
-formulas failed or never ran.
+formulas never ran.
 """
 
 import html
@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading import limits
@@ -23,11 +23,11 @@ from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import ALL_SHEETS, ReadOptions
 from mlabel_core.support.wording import counted, listed, shortened
 
-_ODS_CELLS = "content.xml"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>/]*>')
-_COMPUTED_CELL = re.compile(
+# The groups are the cell's address, its other attributes, its formula and its stored value.
+_FORMULA_CELL = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]{1,7}\d{1,10})"([^<>/]*)>\s*'
-    rb"(<(?:\w+:)?f\b[^<>]*?(?:/>|>([^<]*)</(?:\w+:)?f>))?\s*(?:<(?:\w+:)?v>([^<]*))?"
+    rb"<(?:\w+:)?f\b[^<>]*?(?:/>|>([^<]*)</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
 # A formula that sums up or compares other cells is worked out from the votes, and is not one.
 _FIGURE = re.compile(
@@ -44,8 +44,7 @@ def is_ignored(table: str, options: ReadOptions) -> bool:
 def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None) -> list[Sheet]:
     """Returns a table for each sheet that has one. A hidden sheet is read only if the options name it."""
     files, is_stale = _sheet_files(archive) if archive else ({}, False)
-    is_open_document = archive is not None and _ODS_CELLS in archive.namelist()
-    content = _with_errors_as_text(content, archive) if archive and is_open_document else content
+    has_merges = archive is None or "content.xml" not in archive.namelist()  # Calamine knows only Excel's.
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
     fault = f"{origin.name} is damaged, locked or not a workbook"
     with refusing((CalamineError,), fault, "Save it again with no password."):
@@ -59,9 +58,9 @@ def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive:
             xml = archive.read(files[tab.name]) if archive and tab.name in files else b""
             try:
                 _check_extent(name, xml)
-                # Calamine knows the merged cells of Excel's formats only.
-                rows = _rows(name, workbook, tab.name, with_merges=not is_open_document)
-                sheets.append(_sheet(replace(origin, name=name, sheet=tab.name), rows, xml, options, is_stale=is_stale))
+                rows = _rows(name, workbook.get_sheet_by_name(tab.name, load_merged_cells=has_merges), has_merges)
+                unrun = _unrun_formulas(xml, is_stale=is_stale)
+                sheets.append(_sheet(replace(origin, name=name, sheet=tab.name), rows, unrun, options))
             except NoVotes as empty:
                 unread.append(tab.name)
                 refusal = empty
@@ -75,40 +74,25 @@ def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive:
     return [sheet.moved(owner=sheet.origin.sheet) for sheet in sheets] if len(sheets) > 1 else sheets
 
 
-def _with_errors_as_text(content: bytes, archive: zipfile.ZipFile) -> bytes:
-    """Returns an OpenDocument file whose errors, such as #N/A, are the text that they show and not empty values."""
-    cells, found = re.subn(rb'(office:string-value="" )?calcext:value-type="error"', b"", archive.read(_ODS_CELLS))
-    if not found:
-        return content
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as copy:
-        for name in dict.fromkeys(archive.namelist()):
-            copy.writestr(name, cells if name == _ODS_CELLS else archive.read(name))
-    return stream.getvalue()
-
-
-def _rows(name: str, workbook: CalamineWorkbook, tab: str, *, with_merges: bool) -> list[list[Any]]:
-    """Returns a sheet's values row by row, with cells merged down a column filled from the top one."""
-    sheet = workbook.get_sheet_by_name(tab, load_merged_cells=with_merges)
-    if sheet.end is None:
+def _rows(name: str, sheet: CalamineSheet, has_merges: bool) -> list[list[Any]]:
+    """Returns a sheet's values and errors row by row, with cells merged down a column filled from the top one."""
+    if sheet.start is None or sheet.end is None:
         return []
     limits.check_table(sheet.end[0] + 1, sheet.end[1] + 1, name, limits.SHEET_CELLS)
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # Cells merged down a column, as an item's id over its votes, hold their value only at the top.
-    for (top, left), (bottom, right) in (with_merges and sheet.merged_cell_ranges) or ():
-        if left == right and top < len(rows) and left < len(rows[top]) and top > sheet.start[0]:  # type: ignore[index]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
+        if left == right and top < len(rows) and left < len(rows[top]) and top > sheet.start[0]:
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     return rows
 
 
-def _sheet(origin: Origin, rows: list[list[Any]], xml: bytes, options: ReadOptions, *, is_stale: bool) -> Sheet:
+def _sheet(origin: Origin, rows: list[list[Any]], unrun: dict[str, str], options: ReadOptions) -> Sheet:
     """Returns the sheet's table, with a fault if a formula that never ran may be a vote, and else with a note."""
-    unrun, errors = _formulas(xml, is_stale=is_stale)
-    for address, text in (dict.fromkeys(unrun) | errors).items():
-        row, column = _position(address)
+    for row, column in map(_position, unrun):
         if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = text
+            rows[row][column] = None
     try:
         sheet = sheet_from_grid(origin, grid_of(rows), options, rows)
     except NoVotes as empty:
@@ -148,24 +132,21 @@ def _may_be_vote(formula: str, heading: str) -> bool:
     return not is_summed and (names.voter_question(heading) is not None or not _FIGURE.search(formula))
 
 
-def _formulas(xml: bytes, *, is_stale: bool) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns two dicts keyed by a cell's address: the formulas that have no value, and the errors such as #N/A."""
-    formulas, values, errors, last = {}, {}, {}, ""
-    for cell in _COMPUTED_CELL.finditer(xml) if re.search(rb'[<:]f[ >]|t="e"', xml) else ():
-        address, value = cell[1].decode(), (cell[5] or b"").decode(errors="replace")
-        if b't="e"' in cell[2] and value:
-            errors[address] = value
-        elif cell[3] and (value or b't="str"' not in cell[2]):
+def _unrun_formulas(xml: bytes, *, is_stale: bool) -> dict[str, str]:
+    """Returns the formulas of a sheet that have no stored value, by the address of their cell."""
+    formulas, values, last = {}, {}, ""
+    for address, attributes, formula, value in _FORMULA_CELL.findall(xml) if re.search(rb"[<:]f[ >]", xml) else ():
+        if value or b't="str"' not in attributes:
             # Cells that share a formula hold it only in the first.
-            formulas[address] = last = html.unescape((cell[4] or b"").decode(errors="replace")) or last
+            formulas[address] = last = html.unescape(formula.decode(errors="replace")) or last
             values[address] = value
     # Some libraries store 0 for every formula, and ask the spreadsheet to work them out on opening.
-    unrun = ("", "0") if is_stale and set(values.values()) <= {"", "0"} else ("",)
-    return {address: formula for address, formula in formulas.items() if values[address] in unrun}, errors
+    unrun = (b"", b"0") if is_stale and set(values.values()) <= {b"", b"0"} else (b"",)
+    return {address.decode(): formula for address, formula in formulas.items() if values[address] in unrun}
 
 
 def _sheet_files(archive: zipfile.ZipFile) -> tuple[dict[str, str], bool]:
-    """Returns the path of each sheet's XML by its title, and whether the workbook asks to be recalculated."""
+    """Returns a pair: the path of each sheet's XML by its title, and whether the workbook asks to be recalculated."""
     try:
         book, links = (archive.read(name) for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"))
         files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name for link in ElementTree.fromstring(links)}

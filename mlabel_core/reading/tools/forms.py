@@ -121,8 +121,7 @@ def read_qualtrics(export: Export) -> Export:
     export = _without_attention_checks(replace(export, wording={c: wording[c] for c in asked if c in wording}))
     if not export.options.questions and (side := _side_questions(export, ids)):
         why = f"about the respondent, going by the ids and the wording: {listed(side)}"
-        export = export.assign("ignore", side).skipping(len(side), "question", why)
-        export = replace(export, about_assessors=tuple(side))
+        export = export.assign("about-assessor", side).skipping(len(side), "question", why)
     # The rows of a matrix question all start with its wording.
     texts = {column: export.wording[column] for column in export.free if column in export.wording}
     if len({text.partition(" - ")[0] for text in texts.values()}) == 1:

@@ -271,7 +271,7 @@ def _filled(fields: list[tuple[Any, Any, Any]]) -> list[tuple[str, str, str]]:
 
 def is_rayyan(export: Export) -> bool:
     """Returns whether a column of notes holds Rayyan's decisions."""
-    return bool(export.texts("notes").str.contains("RAYYAN-INCLUSION", case=False).any())
+    return export.has("notes") and bool(export.texts("notes").str.contains("RAYYAN-INCLUSION", case=False).any())
 
 
 def read_rayyan(export: Export) -> Export:

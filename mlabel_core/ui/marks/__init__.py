@@ -10,10 +10,9 @@ from streamlit.column_config import NumberColumn
 
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement, f1_against_gold
 from mlabel_core.charts.marks import STYLE, course_figure, f1_figure, item_html, spelled_extent
-from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import marks_of
 from mlabel_core.inference.marks import MergedMarks, merge
-from mlabel_core.report.marks import marks_report
+from mlabel_core.report.page import marks_report
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import abridged, counted
 from mlabel_core.ui import url
@@ -21,7 +20,7 @@ from mlabel_core.ui.navigation import page
 from mlabel_core.ui.review.deciding import Turn, next_turn, settle_conflict, undo_button
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import current_access, current_project, latest_decisions, remembered, update_project
-from mlabel_core.ui.widgets import chart, literal, show_error, show_notes
+from mlabel_core.ui.widgets import chart, literal, show_notes, showing_errors
 from mlabel_core.work import export as tables
 from mlabel_core.work.marks import FORMATS, FinalMarks, candidates, decision, final_marks, marks_bytes, members
 
@@ -34,12 +33,8 @@ def _current_marks() -> FinalMarks:
     """Returns this visitor's merged marks after the decisions, or ends the page with the reason why there are none."""
     project = current_project()
     st.html(STYLE)
-    try:
-        with st.spinner("Merging the marks…"):
-            merged = remembered("marks/merged", project.data, lambda: merge(project.data))
-    except InputError as error:
-        show_error(error)
-        st.stop()
+    with showing_errors(ends_page=True), st.spinner("Merging the marks…"):
+        merged = remembered("marks/merged", project.data, lambda: merge(project.data))
     return remembered("marks/final", (merged, project.history), lambda: final_marks(project, merged))
 
 
@@ -104,7 +99,7 @@ def marks_disagreement() -> None:
         tie = url.tied("marks/excluded", sorted(project.present_excluded), lambda now: update_project(excluded=now))
         right.multiselect("Excluded on every page", everyone, select_all=False, max_selections=len(everyone) - 1, **tie)
     show_notes(project.data.notes)
-    st.download_button("Download the report", lambda: marks_report(found, final.merged, final), "mlabel-report.html")
+    st.download_button("Download the report", lambda: marks_report(found, final), "mlabel-report.html")
 
 
 def marks_review() -> None:
@@ -179,13 +174,9 @@ def _export(final: FinalMarks) -> None:
     st.subheader(f"Export {counted(len(final.marks), final.marks.noun, final.marks.plural)}")
     titles = {name: f"Table, {title}" for name, title in tables.FORMATS.items()}
     titles |= {name: title for name, (title, kinds, _) in FORMATS.items() if final.marks.kind in kinds}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom"), showing_errors():
         format, decided = st.selectbox("Format", titles, format_func=titles.__getitem__, width=240), latest_decisions()
-        try:
-            # A download cannot show a message, so the format is tried first.
-            remembered("marks/export", (merged, format), lambda: len(marks_bytes(final, format)))
-        except InputError as error:
-            show_error(error)
-            return
+        # A download cannot show a message, so the format is tried first.
+        remembered("marks/export", (merged, format), lambda: len(marks_bytes(final, format)))
         content = lambda: marks_bytes(final_marks(decided(project), merged), format)  # noqa: E731
         st.download_button("Download", content, f"merged.{format}", on_click="ignore", icon=":material/download:")
