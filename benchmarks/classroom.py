@@ -60,10 +60,10 @@ def tour(visitor: Visitor, seat: int) -> Iterator[tuple[str, Callable[[], str]]]
     yield "Lesson", partial(visitor.press, "Next", shown=["E-step 1"])
     yield "Lesson", partial(visitor.press, "Take an M-step", shown=["M-step 2"])
 
-    labelled = [each for slug, each in SAMPLES.items() if slug not in ("llmfao", "spans", "boxes")]
-    sample = labelled[seat % len(labelled)]
+    labelled = [(slug, each) for slug, each in SAMPLES.items() if slug not in ("llmfao", "spans", "boxes")]
+    slug, sample = labelled[seat % len(labelled)]
     fitted, measured = "Differ from the majority", "Krippendorff"
-    yield "Samples", partial(visitor.open, f"/?sample={sample.slug}", shown=[fitted, sample.title])
+    yield "Samples", partial(visitor.open, f"/?sample={slug}", shown=[fitted, sample.title])
     yield "Samples", partial(visitor.go, "Disagreement", shown=[measured, sample.title])
     yield "Samples", partial(visitor.go, "Data", shown=["How it was read", sample.title])
 

@@ -12,7 +12,7 @@ from mlabel_core.inference.fitting import opening_method
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.progress import Progress, Stopped, silently
-from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.teaching.samples import SAMPLES, sample_uploads
 from mlabel_core.work.project import Project
 
 MOST_FITS = len(SAMPLES) + 16
@@ -83,7 +83,7 @@ def shared_recording(fits: tuple[Result, ...]) -> Recording:
 def _read(slug: str) -> Project:
     """Returns a sample read as a project, once for all visitors."""
     sample = SAMPLES[slug]
-    project = Project.read(sample.uploads(), sample.options, name=sample.title)
+    project = Project.read(sample_uploads(slug), sample.options, name=sample.title)
     # Marked here, or each visitor's marks would make a Dataset of their own.
     marked = project.reading.changing(lambda data: replace(data, judges=sample.judges))
     _shared_data.update(marked.questions.values())

@@ -28,7 +28,7 @@ from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.progress import Progress
-from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.teaching.samples import SAMPLES, sample_uploads
 from mlabel_core.work.choices import AssessorChoices, Choices
 from mlabel_core.work.log import ACTIONS, Entry, Log
 from mlabel_core.work.migration import EarlierReading, with_question
@@ -107,7 +107,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
     if reading is None:
         reading, options = earlier.read_again(record.uploads, options, history, on_progress)
     # A later release may ship other data under the same slug, which must not take the credit for this data.
-    sample = whole.sample if whole.sample in SAMPLES and SAMPLES[whole.sample].uploads() == record.uploads else None
+    sample = whole.sample if whole.sample in SAMPLES and sample_uploads(whole.sample) == record.uploads else None
     project = Project.of(reading, record.uploads, options, None if record.snapshot else whole.name)
     project = replace(project, name=whole.name, sample=sample, seed=whole.seed, moved=whole.moved, assessors=assessors)
     project = replace(project, choices=choices, extras=_under(_EXTRA, stored), history=history, ballots=record.ballots)

@@ -12,7 +12,7 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.reading.options import Upload
-from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.teaching.samples import SAMPLES, sample_uploads
 from mlabel_core.work import project as project_module
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import pack, record_of, restore, unpack
@@ -41,7 +41,7 @@ def assert_same(first, second):
 
 @pytest.mark.parametrize("slug", SAMPLES)
 def test_every_samples_reading_comes_back_whole_without_the_reader(slug, monkeypatch):
-    project = Project.read(SAMPLES[slug].uploads(), SAMPLES[slug].options)
+    project = Project.read(sample_uploads(slug), SAMPLES[slug].options)
     monkeypatch.delattr(project_module, "read_files")
     again = restore(unpack(Upload("work.mlabel", pack(record_of(project)))))
     assert_same(project.reading, again.reading)

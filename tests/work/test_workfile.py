@@ -81,10 +81,10 @@ def test_a_download_opens_as_the_same_work_under_any_name():
 
 
 def test_work_on_a_sample_keeps_its_own_copy_of_the_data(monkeypatch):
-    pets = samples.SAMPLES["pets"]
-    project = replace(Project.read(pets.uploads(), pets.options), sample="pets")
+    pets, wine = samples.sample_uploads("pets"), samples.sample_uploads("wine")
+    project = replace(Project.read(pets, samples.SAMPLES["pets"].options), sample="pets")
     assert restore(record_of(project)).sample == "pets"
-    monkeypatch.setitem(samples.SAMPLES, "pets", samples.SAMPLES["wine"])
+    monkeypatch.setattr("mlabel_core.work.record.sample_uploads", lambda slug: wine)
     later = opened(workfile.pack(record_of(project)))
     assert later.sample is None and later.data.counts.tolist() == project.data.counts.tolist()
 
