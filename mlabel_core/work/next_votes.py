@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from mlabel_core.analysis.allocation.advice import COLUMNS, Advice, advise
+from mlabel_core.analysis.allocation.advice import COLUMNS, Advice
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX
 from mlabel_core.inference.result import Result
 from mlabel_core.work.export import FORMATS, table_bytes
@@ -35,7 +35,7 @@ def on_auto(project: Project) -> Project:
 def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
     """Returns the `Advice` on which items need more votes, from each question's fit, leaving out decided items."""
     is_decided = np.array([decided(project.on(name)) for name in results])
-    return advise(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
+    return Advice(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
 
 
 def list_file(project: Project, advice: Advice, format: str, files: Iterable[bytes] = ()) -> bytes:
