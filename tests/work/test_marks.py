@@ -7,7 +7,7 @@ import pytest
 import mlabel_core as ml
 from mlabel_core.inference.marks import merge
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.teaching.samples import sample_uploads
 from mlabel_core.work.marks import candidates, decision, final_marks, marks_bytes
 from mlabel_core.work.opening import open_project
 
@@ -56,7 +56,7 @@ def test_decisions_keep_their_places_when_a_batch_realigns_the_marks():
     ],
 )
 def test_a_merged_file_reads_back_the_same(sample, format, tmp_path):
-    ours, path = final(open_project(SAMPLES[sample].uploads(), ReadOptions())), tmp_path / f"merged.{format}"
+    ours, path = final(open_project(sample_uploads(sample), ReadOptions())), tmp_path / f"merged.{format}"
     path.write_bytes(marks_bytes(ours, format))
     data = ml.read(path)
     pd.testing.assert_frame_equal(data.marks.to_frame(data), ours.to_frame().drop(columns="confidence"), atol=1e-5)
