@@ -39,7 +39,7 @@ class Exercise:
 
 
 def _smudged_digits() -> pd.DataFrame:
-    """Returns the sample's digits of three classes that look alike, with enough noise to make people disagree."""
+    """Returns a table of the pixels and gold of three digits that look alike, with enough noise to split people."""
     pixels = pd.read_csv(SAMPLE_DATA / "digits" / "items.csv", index_col="item")
     gold = pd.read_csv(SAMPLE_DATA / "digits" / "gold.csv", index_col="item", dtype=str)["label"]
     pixels = pixels[gold.isin(_DIGITS)]
@@ -48,7 +48,7 @@ def _smudged_digits() -> pd.DataFrame:
 
 
 def _messages() -> pd.DataFrame:
-    """Returns short messages in pairs that look alike, one spam and one real."""
+    """Returns a table of short messages and their gold, in pairs that look alike: one spam and one real."""
     return pd.read_csv(Path(__file__).with_name("classroom_messages.csv"), index_col="item")
 
 
@@ -75,13 +75,13 @@ EXERCISES = {
 
 
 def simulated_choices(dice: random.Random, truths: Iterable[str], classes: Sequence[str]) -> list[str]:
-    """Returns one simulated voter's class for each item. They are right 55% to 90% of the time, and err at random."""
+    """Returns a list of one simulated voter's class for each item. The voter is right 55% to 90% of the time."""
     skill = dice.uniform(0.55, 0.9)
     return [truth if dice.random() < skill else dice.choice(sorted({*classes} - {truth})) for truth in truths]
 
 
 def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
-    """Returns the items that have votes and gold, with no sign of who voted, so that the screen names nobody."""
+    """Returns a Dataset of only the items that have votes and gold, without assessors, so that nobody is named."""
     cast = data.single_votes.where(data.gold[data.single_votes.item] != UNKNOWN)
     rows, item = np.unique(cast.item, return_inverse=True)
     votes = Votes(item, None, cast.choice, cast.weight)
@@ -91,7 +91,10 @@ def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
 
 
 def class_scores(result: Result) -> dict[str, Score | None]:
-    """Returns how often the average person, the majority and the fit are right. Every item must have votes and gold."""
+    """Returns a dictionary of three accuracies by title: the average person's, the majority's and the fit's.
+
+    Every item must have votes and gold.
+    """
     data = result.data
     right = data.counts[np.arange(len(data.items)), data.gold]
     # Votes by one person or on one item are not independent, so their share gets no interval.
@@ -103,8 +106,9 @@ def class_scores(result: Result) -> dict[str, Score | None]:
 
 
 def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    """Returns what a student's phone shows of their votes, each of which is a true class and the class that they chose.
+    """Returns a dictionary for a student's phone, with how many of their votes were right and their confusion matrix.
 
+    Each vote is a pair of the true class and the chosen one.
     `confusion` has a row for each true class. If the student has both a sensitivity and a false-positive rate,
     `as_test` states them, and `link` opens the lesson's medical test with them.
     """

@@ -3,7 +3,6 @@
 Streamlit's own binding stores display labels, so rewording an option would break old links.
 """
 
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -116,6 +115,7 @@ def choice(scope: str, name: str, options: Collection[T], default: T) -> Paramet
     """Returns a URL parameter that takes one of a few slugs, numbers or booleans."""
 
     def parse(text: str) -> T:
+        """Returns the option that this text spells, and raises ValueError if it spells none."""
         typed = text.strip().casefold()
         for option in options:
             if typed in (_spelled(option).casefold(), str(option).casefold()):
@@ -129,8 +129,9 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
     """Returns a URL parameter that takes a number in a range, and a whole one if the default is."""
 
     def parse(text: str) -> Number:
+        """Returns the number in this text, and raises ValueError if there is none or it is out of range."""
         value = type(default)(text)
-        if not (low <= value <= high and math.isfinite(value)):
+        if not low <= value <= high:
             raise ValueError(text)
         return value
 
@@ -138,7 +139,7 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
 
 
 def ranged(scope: str, name: str, default: Number, low: Number, high: Number) -> dict[str, Any]:
-    """Returns the arguments that give a slider or a number box this range, and tie it to a `number` parameter."""
+    """Returns keyword arguments that give a slider or a number box this range, and keep its value in the address."""
     return {"min_value": low, "max_value": high, **number(scope, name, default, low, high).widget()}
 
 

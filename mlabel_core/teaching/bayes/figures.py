@@ -44,7 +44,7 @@ def signed(log_odds: float) -> str:
 
 
 def typed_number(text: str, *, is_percentage: bool) -> float | None:
-    """Returns the number that a learner typed, or None if it is none.
+    """Returns the number that a learner typed, or None if the text is not a usable number.
 
     A percentage may have either decimal mark, and a whole number any mark between its thousands.
     """

@@ -34,7 +34,7 @@ class MedicalTest:
     false_positive_rate: float = 0.04
 
     def question(self, positive: bool = True) -> str:
-        """Returns the problem in words, for someone with this result."""
+        """Returns the text that states the test's rates and asks for the chance of being ill after this result."""
         return (
             f"{percent(self.prevalence)} of people have a disease. A test is positive for {percent(self.sensitivity)} "
             f"of the ill, and for {percent(self.false_positive_rate)} of the healthy. You test "
@@ -55,7 +55,7 @@ class MedicalTest:
         return either(HEALTH, self.prevalence, self.likelihood(positive))
 
     def crowd(self, size: int, tested: int | None = None) -> dict[bool, tuple[int, int]]:
-        """Returns, for a positive and for a negative result, how many ill and how many healthy people get it.
+        """Returns a dictionary from each result (True for positive) to how many ill and healthy people get it.
 
         The crowd has `size` whole people. If only so many are `tested`, they are the first in a queue whose order is
         random but always the same.
@@ -107,6 +107,6 @@ class MedicalTest:
         return tables
 
     def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
-        """Returns a LedgerLine for the prior odds, then one for each table's likelihood ratio, under these names."""
+        """Returns a list of named log odds: the prior's, then the logarithm of each test's likelihood ratio."""
         ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
         return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

@@ -40,9 +40,10 @@ class OwnTexts:
     doubt: str = ""
 
     def accuracy(self, smoothing: float) -> float | None:
-        """Returns the share of texts that a filter trained without them gets right. No verdict counts as wrong.
+        """Returns the filter's cross-validated accuracy as a share, or None if there are too few texts to tell.
 
-        It is None with fewer texts in a class than folds, on average: a held-out text then shares hardly a word.
+        With fewer texts in a class than folds, on average, a held-out text shares hardly a word. A text without a
+        verdict counts as wrong.
         """
         sizes = self.trained.texts
         if sizes.mean() < FOLDS or sizes.min() < 2:

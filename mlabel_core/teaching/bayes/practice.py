@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from mlabel_core.teaching.bayes.figures import decimal, percent
+from mlabel_core.teaching.bayes.medical import HEALTH, MedicalTest
 from mlabel_core.teaching.bayes.table import either
 
 T = TypeVar("T")
@@ -69,7 +70,7 @@ def _by_odds(text: str, ours: int, theirs: int, *first: str, last: str = "As a c
 
 
 def _buses(dice: _Dice) -> Problem:
-    """Returns step 1's question, on a conditional probability among late pupils."""
+    """Returns step 1's practice question, on a conditional probability among late pupils."""
     late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
     text = (
         f"Of {bus} pupils who take the bus, {late_bus} are late. Of {walk} who walk, {late_walk} are late. "
@@ -83,7 +84,7 @@ def _buses(dice: _Dice) -> Problem:
 
 
 def _machines(dice: _Dice) -> Problem:
-    """Returns step 2's question, on which oven burnt a loaf."""
+    """Returns step 2's practice question, on which oven burnt a loaf."""
     old, faulty_old, faulty_new = dice.pick((0.1, 0.2, 0.3, 0.4)), dice.pick((0.1, 0.2, 0.3)), dice.pick((0.02, 0.05))
     text = (
         f"An old oven bakes {percent(old)} of a bakery's loaves and burns {percent(faulty_old)} of them. A new oven "
@@ -93,17 +94,13 @@ def _machines(dice: _Dice) -> Problem:
 
 
 def _screening(dice: _Dice) -> Problem:
-    """Returns step 3's question, on the chance of illness after a positive test."""
+    """Returns step 3's practice question, on the chance of illness after a positive test."""
     ill, found, alarm = dice.pick((0.005, 0.01, 0.02, 0.05)), dice.pick((0.8, 0.9, 0.95)), dice.pick((0.02, 0.05, 0.1))
-    text = (
-        f"{percent(ill)} of people have a disease. A test is positive for {percent(found)} of the ill and "
-        f"{percent(alarm)} of the healthy. What is the chance that someone who tests positive is ill?"
-    )
-    return _by_table(text, ("ill", "healthy"), ill, (found, alarm))
+    return _by_table(MedicalTest(ill, found, alarm).question(), HEALTH, ill, (found, alarm))
 
 
 def _two_tests(dice: _Dice) -> Problem:
-    """Returns step 4's question, on the odds after two positive tests."""
+    """Returns step 4's practice question, on the odds after two positive tests."""
     against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
     text = (
         f"The odds that a patient is ill are 1 : {against}. Two independent tests are positive, and each has a "
@@ -114,7 +111,7 @@ def _two_tests(dice: _Dice) -> Problem:
 
 
 def _costs(dice: _Dice) -> Problem:
-    """Returns step 5's question, on the chance of a fault above which a repair pays."""
+    """Returns step 5's practice question, on the chance of a fault above which a repair pays."""
     miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
     text = (
         f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
@@ -125,7 +122,7 @@ def _costs(dice: _Dice) -> Problem:
 
 
 def _bins(dice: _Dice) -> Problem:
-    """Returns step 6's question, on the posterior in one bin of temperatures."""
+    """Returns step 6's practice question, on the posterior in one bin of temperatures."""
     warm, in_warm, in_normal = dice.pick((20, 25, 40)), dice.pick(range(4, 11)), dice.pick(range(2, 13))
     text = (
         f"Of 100 days, {warm} were warm and {100 - warm} normal. The bin from 18 to 20 °C holds {in_warm} of the warm "
@@ -136,7 +133,7 @@ def _bins(dice: _Dice) -> Problem:
 
 
 def _cells(dice: _Dice) -> Problem:
-    """Returns step 7's question, on how many of a table's cells must be empty."""
+    """Returns step 7's practice question, on how many of a table's cells must be empty."""
     bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
     text = (
         f"A table has {features} features with {bins} bins each, and you have {clients} clients. At least how many "
@@ -149,7 +146,7 @@ def _cells(dice: _Dice) -> Problem:
 
 
 def _words(dice: _Dice) -> Problem:
-    """Returns step 8's question, on the chance that a message of two words is spam."""
+    """Returns step 8's practice question, on the chance that a message of two words is spam."""
     against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
     text = (
         f"The prior odds of spam are 1 : {against}. “cash” is {cash} times as likely in spam as in real mail, and "
@@ -161,7 +158,7 @@ def _words(dice: _Dice) -> Problem:
 
 
 def _e_step(dice: _Dice) -> Problem:
-    """Returns step 9's question, on one pet's posterior after an E-step."""
+    """Returns step 9's practice question, on one pet's posterior after an E-step."""
     dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
     text = (
         f"A pet has {dog} votes for dog and {cat} for cat. From its size, the classifier gives dog {predicted:g}. "
@@ -172,7 +169,7 @@ def _e_step(dice: _Dice) -> Problem:
 
 
 def _share(dice: _Dice) -> Problem:
-    """Returns step 10's question, on the expected share of yes after a few votes."""
+    """Returns step 10's practice question, on the expected share of yes after a few votes."""
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
     text = (
         f"Your prior counts as {prior_yes} imagined yes and {prior_no} no. Then the real votes come in: {yes} for "

@@ -27,7 +27,7 @@ class Decision:
 
     @property
     def boundary(self) -> float:
-        """Returns the reading at which the expected costs cross, which is infinite if one class never occurs."""
+        """Returns the blood reading above which it costs least to say ill. It is infinite if a class never occurs."""
         against = log_odds(self.alarm_cost * (1 - self.prior_ill), self.miss_cost * self.prior_ill)
         return (HEALTHY.mean + ILL.mean) / 2 + ILL.variance / (ILL.mean - HEALTHY.mean) * against
 
@@ -37,10 +37,7 @@ class Decision:
         return self.alarm_cost / (self.alarm_cost + self.miss_cost)
 
     def mistakes(self, boundary: float) -> tuple[float, float, float]:
-        """Returns, for a line at this boundary: the share of all patients missed, the share alarmed, and the cost.
-
-        The cost is that expected for each patient.
-        """
+        """Returns three numbers for this boundary: the shares of misses and false alarms, and the cost per patient."""
         missed, alarmed = self.prior_ill * ILL.cdf(boundary), (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
         return missed, alarmed, self.miss_cost * missed + self.alarm_cost * alarmed
 
@@ -84,7 +81,7 @@ class Densities:
 
     @property
     def posteriors(self) -> Floats:
-        """Returns the posteriors, of shape (classes, DEGREES), with gaps where no class has any density."""
+        """Returns an array of each class's posterior at each temperature, with NaN where no class has any density."""
         products = PRIOR[:, None] * self.likelihoods
         evidence = products.sum(axis=0)
         return np.asarray(products / np.where(evidence > 0, evidence, np.nan))
@@ -145,6 +142,7 @@ class ClientTable:
     """
 
     def __init__(self, dimensions: int, bins: int, clients: int) -> None:
+        """Puts the simulated clients in their bins and cells, and counts the empty cells."""
         self.dimensions, self.bins, self.clients = dimensions, bins, clients
         self._values, self.is_risk = _VALUES[: NEW_CLIENTS + clients, :dimensions], _IS_RISK[: NEW_CLIENTS + clients]
         self.binned = np.digitize(self._values, NormalDist(0, (1 + _SEPARATION**2 / 4) ** 0.5).quantiles(bins))

@@ -262,7 +262,7 @@ class Outcome:
 
 
 def recorded() -> dict[str, Outcome]:
-    """Returns the outcomes that ship with mlabel, by the name of the data set. scripts/record_paper.py writes them."""
+    """Returns a dictionary of the recorded errors that ship with mlabel, with an Outcome for each data set's name."""
     return msgspec.json.decode(RECORDED.read_bytes(), type=dict[str, Outcome])
 
 

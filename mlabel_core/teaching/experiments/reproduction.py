@@ -47,12 +47,12 @@ def reproduce(
 
 
 def deal_folds(truth: Ints, rng: np.random.Generator) -> Ints:
-    """Returns the number of each item's fold. Every class is spread evenly, however small it is."""
+    """Returns an array of each item's fold number. Every class is spread evenly, however small it is."""
     return folds(np.lexsort([rng.random(len(truth)), truth]), FOLDS)
 
 
 def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> tuple[list[float], float]:
-    """Returns a pair: the test items wrong in each of `trials`, and naive Bayes's share of training items wrong.
+    """Returns a pair for one fold: a list of each trial's number of test errors, and naive Bayes's training error.
 
     Scaling, the distractors and C see the fold's training items alone.
     """
@@ -96,7 +96,7 @@ def training_counts(
 
 
 def _outcome(table: Labelled, protocol: Protocol, by_fold: list[tuple[list[float], float]]) -> Outcome:
-    """Returns a table's Outcome from what `run_fold` gave for its folds, using only the repeats that are whole."""
+    """Returns the Outcome that sums a table's errors over its folds, using only the repeats that are whole."""
     as_run = replace(protocol, repeats=len(by_fold) // FOLDS)
     wrong, naive_bayes = zip(*by_fold[: as_run.repeats * FOLDS], strict=True)
     percent = 100 * np.reshape(wrong, (as_run.repeats, FOLDS, -1)).sum(axis=1) / len(table.truth)

@@ -82,7 +82,7 @@ def simulate_crowd(
     unvoted: float = 0.0,
     item_prefix: str = "item-",
 ) -> Tables:
-    """Returns the tables of a simulated crowd's votes on items whose true classes are positions in `classes`.
+    """Returns the three tables of votes, items and gold for a simulated crowd. `truth` holds positions in `classes`.
 
     Each item goes to `votes_per_item` different assessors (by default to all), except the share left `unvoted`.
     """
