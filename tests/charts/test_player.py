@@ -22,7 +22,7 @@ from mlabel_core.inference.fitting import dataset_from_counts, run
 from mlabel_core.inference.result import ledger
 from mlabel_core.inference.settings import Settings
 from mlabel_core.teaching.experiments.regression import run_regression
-from mlabel_core.teaching.experiments.scenes import SCENES, Line, runs
+from mlabel_core.teaching.experiments.world import SCENES, Line
 from tests.charts.odd_data import CASES, HOSTILE, dataset, uploads
 from tests.reading.files import read_sources, read_uploads
 
@@ -247,7 +247,7 @@ def test_under_auto_the_table_and_the_ledger_give_the_posterior_at_every_iterati
 def test_the_expert_scene_shows_whom_the_fit_trusts():
     scene = SCENES["expert"]
     data = world_data(scene.world)
-    trust = panels(side_by_side(Recording([run(data, each) for each in runs(scene.methods, scene.boundary)])))["trust"]
+    trust = panels(side_by_side(Recording([run(data, each) for each in scene.runs])))["trust"]
     learned = dict(zip(trust.yaxis["ticktext"], trust.tracks[0].at(-1)["x"][1::3], strict=True))
     assert learned.pop("sim-expert") > 0.85 > 0.6 > max(learned.values())
     assert trust.tracks[0].at(-1)["x"][1::3] == pytest.approx(trust.tracks[-1].still["x"], abs=0.08)
