@@ -13,17 +13,17 @@ from mlabel_core.report import report as report
 if TYPE_CHECKING:
     from mlabel_core.analysis.allocation.advice import next_votes as next_votes
     from mlabel_core.analysis.disagreement.groups.labels import fit as fit
+    from mlabel_core.analysis.disagreement.groups.labels import iterate as iterate
     from mlabel_core.analysis.disagreement.reliability import reliability as reliability
     from mlabel_core.analysis.disagreement.summary import agreement as agreement
     from mlabel_core.analysis.judging.assessment import judge as judge
-    from mlabel_core.analysis.opinion.tables import opinions as opinions
+    from mlabel_core.analysis.opinion.estimate import opinions as opinions
     from mlabel_core.analysis.ranking.leaderboard import rank as rank
     from mlabel_core.data.dataset import Dataset as Dataset
     from mlabel_core.data.errors import InputError as InputError
     from mlabel_core.inference.em import Iteration as Iteration
     from mlabel_core.inference.estimator import MultipleLabelClassifier as MultipleLabelClassifier
-    from mlabel_core.inference.fitting import iterate as iterate
-    from mlabel_core.inference.regression.estimator import MultipleLabelRegressor as MultipleLabelRegressor
+    from mlabel_core.inference.regressor import MultipleLabelRegressor as MultipleLabelRegressor
     from mlabel_core.inference.result import Result as Result
     from mlabel_core.work.opening import read as read
     from mlabel_core.work.opening import read_questions as read_questions
@@ -35,14 +35,14 @@ _HOMES = {
     "InputError": "data.errors",
     "Iteration": "inference.em",
     "MultipleLabelClassifier": "inference.estimator",
-    "MultipleLabelRegressor": "inference.regression.estimator",
+    "MultipleLabelRegressor": "inference.regressor",
     "Result": "inference.result",
     "agreement": "analysis.disagreement.summary",
     "fit": "analysis.disagreement.groups.labels",
-    "iterate": "inference.fitting",
+    "iterate": "analysis.disagreement.groups.labels",
     "judge": "analysis.judging.assessment",
     "next_votes": "analysis.allocation.advice",
-    "opinions": "analysis.opinion.tables",
+    "opinions": "analysis.opinion.estimate",
     "rank": "analysis.ranking.leaderboard",
     "read": "work.opening",
     "read_questions": "work.opening",

@@ -1,5 +1,6 @@
 """Fits that allow for groups of assessors: a warning where their views differ, and labels for each group."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, Group
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference import fitting
+from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import Settings
 from mlabel_core.support.memo import kept_with
@@ -29,6 +31,11 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
     """
     result = fitting.fit(data, method, **settings | {"level": _level_for(data, settings.get("level", "nominal"))})
     return result if data.marks is not None else replace(result, more_notes=partial(perspective_notes, data))
+
+
+def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[Iteration]:
+    """Yields iteration 0 and then each Iteration of a fit as it is computed. Takes the arguments of `fit`."""
+    return fitting.iterate(data, method, **settings | {"level": _level_for(data, settings.get("level", "nominal"))})
 
 
 def run(data: Dataset, settings: Settings, **options: Any) -> Result:
