@@ -31,10 +31,10 @@ _MOST_FLAGS_PRINTED = 10
 def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: bool) -> None:
     """Measure how much the assessors agree."""
     if out:  # Refused before the wait, not after it.
-        from mlabel_core.report.reliability import reliability_bytes, reliability_format
-        from mlabel_core.work.export import write_atomically
+        from mlabel_core.report.reliability import FORMATS, reliability_bytes
+        from mlabel_core.work.export import table_format, write_atomically
 
-        format = reliability_format(out)
+        format = table_format(out, FORMATS)
         spare_inputs(out)
     work = measure().without_likely_split()
     project = work.project

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.reliability import Reliability, figure_columns
-from mlabel_core.data.errors import InputError
 from mlabel_core.work.export import table_bytes
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "md": "Markdown", "tex": "LaTeX"}
@@ -24,14 +22,6 @@ _LATEX = {
     "κ": r"$\kappa$",
 }
 _MOST_ROWS_ON_A_PAGE = 40
-
-
-def reliability_format(path: Path) -> str:
-    """Returns the table's file format by the path's ending, such as "csv", and refuses an unknown one."""
-    format = path.suffix.lower().removeprefix(".") or "csv"
-    if format not in FORMATS:
-        raise InputError(f'Cannot write "{path}": end its name in one of {", ".join(f".{each}" for each in FORMATS)}.')
-    return format
 
 
 def reliability_bytes(table: Reliability, format: str) -> bytes:

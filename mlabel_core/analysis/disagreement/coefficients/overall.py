@@ -1,5 +1,6 @@
 """All the agreement coefficients of a dataset, and what each means."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -9,11 +10,10 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients import chance
 from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass, intraclass
-from mlabel_core.analysis.disagreement.coefficients.likely_scale import likely_scale
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
-from mlabel_core.data.scales import Scale, numbers_in, scale_for
-from mlabel_core.data.tally import Absolute, Squared, Tally
+from mlabel_core.data.scales import Scale, numbers_in, numeric_order, scale_for
+from mlabel_core.data.tally import NOMINAL, Absolute, Squared, Tally
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -51,6 +51,25 @@ _TEXTS = {
     "bp_kappa": ("Brennan and Prediger's kappa", "Agreement beyond picking a class at random."),
 }
 _RARELY_ASKED = ("icc_consistency_average", "conger_kappa", "bp_kappa")
+
+# Familiar worded scales. Each runs from low to high about its middle step. Words that share a step are joined by "/".
+_SCALES = (
+    "disagree neutral agree",
+    "dissatisfied/unsatisfied neutral satisfied",
+    "negative neutral positive",
+    "unlikely neutral likely",
+    "unimportant neutral important",
+    "worse same better",
+    "easy medium hard/difficult",
+    "low medium/mid/moderate high",
+    "weak medium/moderate strong",
+    "terrible/awful poor/bad fair/ok/okay/average/neutral good excellent/great",
+    "never rarely/seldom sometimes/occasionally often/frequently always",
+    "none mild moderate severe extreme",
+)
+_DEGREES = {"slightly": -0.4, "somewhat": -0.3, "": 0, "very": 0.3, "strongly": 0.3, "highly": 0.3, "extremely": 0.4}
+_OFF_THE_SCALE = re.compile(r"unsure|unclear|not sure|n/?a|not applicable|(don.?t|do not) know|can.?t tell|other|skip")
+_LEAST_DISAGREEMENTS, _NEAR = 20, 0.85
 
 
 @dataclass(frozen=True)
@@ -210,8 +229,26 @@ class ScaledVotes:
 
     @cached_property
     def likely_scale(self) -> Ints | None:
-        """Returns class positions from lowest to highest if the classes look like a scale, or else None."""
-        return likely_scale(self.data.classes, self.tally)
+        """Returns class positions from lowest to highest, or None unless names and votes suggest a scale.
+
+        A scale has three steps or more. Numbers may be mere codes, as digits are: on a scale, two votes that differ
+        are nearer than chance would have them.
+        """
+        classes, tally, voted = self.data.classes, self.tally, self.voted_classes
+        names = [str(name) for name in classes[voted]]
+        order = numeric_order(classes[voted]) or _worded_order(names)
+        if len(order) < 3:
+            return None
+        position = dict(zip(names, voted, strict=True))
+        steps = np.array([position[name] for name in order])
+        paired = Tally(tally.counts[:, steps]).paired
+        misses = NOMINAL.within(paired)
+        if numbers_in(order) is None or np.count_nonzero(misses) < _LEAST_DISAGREEMENTS:
+            return steps
+        apart, shares = Absolute(np.arange(len(steps), dtype=float)), paired.class_totals / paired.size.sum()
+        by_chance = shares @ apart.to(shares) / (1 - shares @ shares)
+        # A miss is a step at the least, so only the distance beyond that says anything.
+        return steps if apart.within(paired).sum() / misses.sum() - 1 <= _NEAR * (by_chance - 1) else None
 
     def on_scale(self, votes: Votes) -> Votes:
         """Returns those of these single-class votes that count at this level, each `choice` as a place on the scale."""
@@ -312,3 +349,26 @@ class ScaledVotes:
             lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"
             advice = "If that is a slip, merge it or count it as no vote. Alpha is hardly affected."
             yield Note("stray-class", f"{rule}: {subject} {lift}. {advice}")
+
+
+def _worded_order(names: list[str]) -> list[str]:
+    """Returns the names from lowest to highest if they are steps of a familiar worded scale, or else no names."""
+    words = {name: " ".join(re.split(r"[\s_-]+", name.strip().casefold())) for name in names}
+    words = {name: text for name, text in words.items() if not _OFF_THE_SCALE.fullmatch(text)}
+    for scale in _SCALES:
+        steps = scale.split()
+        rank = {word: place - len(steps) // 2 for place, step in enumerate(steps) for word in step.split("/")}
+        scores = {name: score for name, text in words.items() if (score := _score(text, rank)) is not None}
+        if len(set(scores.values())) == len(words):
+            return sorted(scores, key=scores.__getitem__)
+    return []
+
+
+def _score(text: str, rank: dict[str, int]) -> float | None:
+    """Returns a phrase's place on a worded scale, as for "strongly agree", or None if it has no place there."""
+    if text.startswith("neither"):
+        return 0
+    degree, _, word = text.rpartition(" ")
+    if word not in rank or degree not in _DEGREES:
+        return None
+    return rank[word] + float(np.sign(rank[word])) * _DEGREES[degree]
