@@ -222,7 +222,7 @@ class Ledger(NamedTuple):
     lines: tuple[LedgerLine, ...]
 
 
-def ledger(result: Result, item: int, *, iteration: Iteration | None = None, **sides: int) -> Ledger:
+def ledger(result: Result, item: int, *, iteration: Iteration | None = None) -> Ledger:
     """Returns the Ledger of what the features and each vote add to the log odds of one item's label.
 
     The label is set against the most voted class, if that was overturned, or else against the runner-up. The log odds

@@ -11,9 +11,10 @@ from mlabel_core.ui.background import in_background
 
 
 def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputError]:
-    """Returns each question's opinions, or why it has none."""
+    """Returns a dict, by question, of its Opinions or else the InputError that says why it has none."""
 
     def estimate(data: Dataset, report: Progress) -> Opinions | InputError:
+        """Returns one question's Opinions, or the InputError that refused them."""
         try:
             return estimate_opinions(data, report)
         except InputError as error:

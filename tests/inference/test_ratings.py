@@ -188,6 +188,13 @@ def test_ratings_with_decimals_are_numbers_as_exact_as_their_mean(noise):
     assert np.median(np.abs(score - truth)) < 1.1 * np.median(np.abs(ratings.mean(axis=1) - truth))
 
 
+def test_iterate_takes_ratings_with_decimals_for_numbers_as_fit_does():
+    random = np.random.default_rng(0)
+    data = ml.read(long(random.normal(50, 15, (100, 1)) + random.normal(0, 2, (100, 3))), layout="long", accept="all")
+    *_, last = ml.iterate(data, max_iter=3)
+    np.testing.assert_array_equal(last.posterior, ml.fit(data, max_iter=3).history[-1].posterior)
+
+
 def test_decimal_gold_is_scored_in_steps_and_kept_exactly_when_trusted():
     ratings = np.random.default_rng(0).normal(50, 15, (200, 1)) + np.array([0, 0.1])
     data = ml.read(long(ratings.round(3)), gold=pd.DataFrame({"item": [0], "label": [12.3456]}), accept="all")

@@ -223,9 +223,6 @@ def _choose(beliefs: Beliefs, assessors: Assessors | None, order: Ints, room: In
     return pd.DataFrame({"votes": votes, "expected_gain": worth.round(6), "is_check": is_check}, items)
 
 
-advise = Advice
-
-
 def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
     """Yields the fits' own notes, and a warning where the gold contradicts a fit's confidence."""
     seen = set()

@@ -9,9 +9,8 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.classifiers.bayesian import BayesianMaxEnt
 from mlabel_core.inference.classifiers.features import Design, RadialBasis, encoded
-from mlabel_core.inference.classifiers.maxent import Curvature, MaxEnt
+from mlabel_core.inference.classifiers.maxent import BayesianMaxEnt, Curvature, MaxEnt
 from mlabel_core.inference.em import LEAST_PREDICTION, Classifier, Predictions, Prevalence
 from mlabel_core.inference.folds import shuffled
 from mlabel_core.support.arrays import Bools, Floats, Ints

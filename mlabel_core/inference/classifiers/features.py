@@ -291,16 +291,3 @@ def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
             "Replace it with a number, or leave it empty."
         )
     return numbers
-
-
-class Encoder:
-    """The former way to call `encoded`."""
-
-    def __init__(self, features: pd.DataFrame) -> None:
-        self._encode, self._design = encoded(features)
-
-    def take_design(self) -> Design:
-        return self._design
-
-    def __call__(self, features: pd.DataFrame) -> Design:
-        return self._encode(features)

@@ -1,3 +1,0 @@
-"""Moved to `methods`."""
-
-from mlabel_core.inference.methods import scale_of as scale_of
