@@ -1,1 +1,0 @@
-"""Former homes of the names in `regressor.py`."""
