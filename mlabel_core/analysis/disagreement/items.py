@@ -10,7 +10,7 @@ from mlabel_core.analysis.disagreement.coefficients.chance import distance_on, o
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.tally import NOMINAL, Tally, ratio
+from mlabel_core.data.tally import Tally, ratio
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property, kept_with
@@ -55,8 +55,7 @@ class ItemAgreement:
         scale, tally = self.scaled.scale, on_scale(self.scaled.tally, self.scaled.scale)
         if scale.level == "nominal" and self.data.votes.class_sets:
             tally = Tally(sparse.csr_array(self.choices.counts @ self.data.membership))
-        distance = distance_on(scale, tally) if tally.size.any() else NOMINAL
-        found = ratio(distance.within(tally), tally.size**2, otherwise=0)
+        found = ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
         return (found if scale.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
 
     def find(self, search: str = "", order: str = "contested", result: Result | None = None) -> Ints:

@@ -172,6 +172,10 @@ class TestItems:
     def test_on_a_scale_a_far_miss_is_more_contested(self):
         assert Summary.of(self.data, "interval").items.find()[0] == 2
 
+    @pytest.mark.parametrize("level", ["ordinal", "interval", "ratio"])
+    def test_ratings_that_are_all_zero_are_not_contested(self, level):
+        assert Summary.of(from_table([[0, 0]] * 3, ["0"]), level).items.contested.tolist() == [0, 0, 0]
+
     @pytest.mark.parametrize(("search", "found"), [("cat", [3, 0]), ("(c", [0]), ("i1", [1]), ("5", [4, 2])])
     def test_search(self, search, found):
         data = replace(self.data, content=self.data.content[["text"]])

@@ -22,7 +22,10 @@ def on_scale(tally: Tally, scale: Scale) -> Tally:
 
 def distance_on(scale: Scale, tally: Tally) -> Distance:
     """Returns alpha's distance at the scale's level. The tally, cut to the scale, gives ordinal classes ranks."""
-    return NOMINAL if scale.level == "nominal" else Squared([*scale.axes(tally.class_totals / tally.size.sum())])
+    if scale.level == "nominal":
+        return NOMINAL
+    has_length = tally.size.any() and np.ptp(scale.values) > 0  # On a scale of one point, nothing is apart.
+    return Squared([*scale.axes(tally.class_totals / tally.size.sum())] if has_length else [])
 
 
 def percent_agreement(tally: Tally) -> Coefficient:

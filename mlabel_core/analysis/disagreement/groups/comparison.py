@@ -17,7 +17,7 @@ from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, 
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
 from mlabel_core.analysis.disagreement.items import item_texts, spelled_votes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.tally import NOMINAL, Distance, Tally, largest, ratio
+from mlabel_core.data.tally import Distance, Tally, largest, ratio
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import counted, natural_key, told_apart
@@ -72,8 +72,8 @@ class GroupComparison:
     @cached_property
     def _on_scale(self) -> tuple[dict[str, Tally], Distance]:
         """Returns a pair: each group's tally with just the scale's classes by name, and alpha's distance on those."""
-        scale, everyone = self.scaled.scale, chance.on_scale(self.scaled.tally, self.scaled.scale)
-        distance = NOMINAL if len(np.unique(scale.values)) < 2 else chance.distance_on(scale, everyone)
+        scale = self.scaled.scale
+        distance = chance.distance_on(scale, chance.on_scale(self.scaled.tally, scale))
         return {name: chance.on_scale(tally, scale) for name, tally in self._exact.items()}, distance
 
     @cached_property
