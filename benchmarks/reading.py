@@ -38,7 +38,7 @@ def time_questions() -> None:
 
 def _seconds(uploads: list[Upload], questions: int, ticks: str = "ask") -> str:
     def read() -> None:
-        if len(read_files(uploads, ReadOptions(ticks=ticks)).questions) != questions:
+        if len(read_files(uploads, ReadOptions.from_json({"ticks": ticks})).questions) != questions:
             raise SystemExit(f"The {questions} questions were misread.")
 
     return f"{min(_cpu(read) for _ in range(2)):.2f}"
