@@ -15,7 +15,7 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.data.picture import decode
 from mlabel_core.reading.options import ReadOptions, Upload
-from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.teaching.samples import sample_uploads
 from mlabel_core.work.batch import with_batch
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
@@ -129,7 +129,7 @@ def test_pictures_that_are_of_no_use_are_refused(content, said):
 
 
 def test_the_digits_are_drawn_from_their_pixels():
-    data = read_uploads(SAMPLES["digits"].uploads())
+    data = read_uploads(sample_uploads("digits"))
     drawn = np.asarray(decode(data.pictures[data.items[7]], 8))[..., 0]
     np.testing.assert_allclose(16 * (1 - drawn / 255), load_digits().images[7], atol=0.05)
 
