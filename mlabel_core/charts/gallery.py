@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from mlabel_core.charts.playback.items import tally
+from mlabel_core.analysis.outcome.items import tally
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.picture import Thumbnail, thumbnail
 from mlabel_core.support.arrays import Ints
