@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
@@ -17,17 +17,27 @@ from mlabel_core.support.wording import counted, shortened
 if TYPE_CHECKING:
     from mlabel_core.work.project import Project
 
+# What `project_options` hands to a command: the function that reads the files.
+Load: TypeAlias = Callable[..., "Project"]
+
+
+def out_option(formats: str = "A .csv, .xlsx, .parquet or .jsonl file.") -> Callable[[Any], Any]:
+    """Returns the decorator that gives a command the option --out, whose help names these formats."""
+    return click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help=formats)
+
 
 def project_options(command: Callable[..., None]) -> Callable[..., None]:
     """Returns the command with FILE... and the reading flags. In their place it gets `load`, which reads the Project.
 
     `load` settles any doubt about the reading first, by asking on a terminal and by refusing elsewhere, unless it is
-    called with `may_doubt`.
+    called with `may_doubt`. An --out that names an input is refused before anything is read.
     """
 
     @functools.wraps(command)
     def with_load(files: tuple[str, ...], **arguments: Any) -> None:
         """Runs the command, with `load` in place of the files and the reading flags."""
+        if arguments.get("out"):
+            spare_inputs(arguments["out"])
         given = take_options(arguments)
         is_strict = given.pop("strict", False)
 
