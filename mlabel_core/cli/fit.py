@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import Load, out_option, project_options
 from mlabel_core.cli.measuring import print_table
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
@@ -64,22 +64,18 @@ def fit_flags(command: Callable[..., None]) -> Callable[..., None]:
 @project_options
 @scale_options
 @fit_flags
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@out_option()
 @click.option(
     "--per-group",
     metavar="COLUMN|camps",
     help="Also write labels for each group that this fact about the assessors makes, or for camps found in the votes.",
 )
 @json_option
-def command(
-    load: Callable[[], "Project"], flags: dict[str, Any], out: Path | None, per_group: str | None, as_json: bool
-) -> None:
+def command(load: Load, flags: dict[str, Any], out: Path | None, per_group: str | None, as_json: bool) -> None:
     """Infer each item's label and posteriors."""
     from mlabel_core.work.export import table_format
 
-    if out:  # Refused before the wait, not after it.
-        spare_inputs(out)
-    elif per_group:
+    if per_group and not out:
         raise InputError("--per-group adds columns to the labels. Name their file with --out.")
     project = load()
     if project.data.marks is not None:
@@ -87,7 +83,7 @@ def command(
 
         fit_marks(project, flags | {"per_group": per_group}, out, as_json)
         return
-    if out:
+    if out:  # Refused before the fit, not after it.
         table_format(out)
     with progress_bar() as report:
         results, refusals = fit_all(project, flags, report)

@@ -1,20 +1,15 @@
 """`mlabel next`: the items that should get more votes, as a file for a labelling tool."""
 
-from collections.abc import Callable
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 import click
 
 from mlabel_core.cli.fit import fit_all
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import Load, out_option, project_options
 from mlabel_core.cli.measuring import JudgingCommand, judge_option
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
-
-if TYPE_CHECKING:
-    from mlabel_core.work.project import Project
 
 _SHOWN = 10
 
@@ -26,19 +21,10 @@ _SHOWN = 10
 @click.option("--budget", type=int, required=True, metavar="N", help="The most votes to ask for in all.")
 @click.option("--max-votes", type=int, metavar="M", help="The most votes on one item, with those that it has.")
 @click.option("--trust-gold/--no-trust-gold", default=None, help="Pin the items that have gold. Default: no.")
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A .csv, .xlsx, .parquet or .jsonl file, or .json for Label Studio.",
-)
+@out_option("A .csv, .xlsx, .parquet or .jsonl file, or .json for Label Studio.")
 @json_option
 def command(
-    load: Callable[[], "Project"],
-    budget: int,
-    max_votes: int | None,
-    trust_gold: bool | None,
-    out: Path | None,
-    as_json: bool,
+    load: Load, budget: int, max_votes: int | None, trust_gold: bool | None, out: Path | None, as_json: bool
 ) -> None:
     """List the items that should get the next votes, and who should vote."""
     from mlabel_core.analysis.allocation.advice import COLUMNS, check_limits
@@ -49,7 +35,6 @@ def command(
     check_limits(budget, max_votes)
     if out:
         format = "json" if out.suffix.lower() == ".json" else table_format(out)
-        spare_inputs(out)
     project = on_auto(load())
     with progress_bar() as report:
         results, refusals = fit_all(project, {} if trust_gold is None else {"trust_gold": trust_gold}, report)

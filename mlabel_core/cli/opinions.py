@@ -1,25 +1,20 @@
 """`mlabel opinions`: votes in, each item's estimated shares of opinion out."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import Load, out_option, project_options
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
 from mlabel_core.support.wording import counted
-
-if TYPE_CHECKING:
-    from mlabel_core.work.project import Project
 
 
 @click.command("opinions")
 @project_options
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@out_option()
 @json_option
-def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> None:
+def command(load: Load, out: Path | None, as_json: bool) -> None:
     """Estimate how people would divide on each item, as soft labels."""
     from mlabel_core.analysis.opinion.estimate import estimate_opinions
     from mlabel_core.analysis.opinion.result import CONSENSUS, opinions_table
@@ -27,7 +22,6 @@ def command(load: Callable[[], "Project"], out: Path | None, as_json: bool) -> N
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
-        spare_inputs(out)
     project = load()
     questions = {name: each.undecided for name, each in project.by_question.items()}
     with progress_bar() as report:

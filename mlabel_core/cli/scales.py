@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.cli.inputs import Load
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import LEVELS, check_level
 from mlabel_core.support.wording import listed
@@ -33,9 +34,7 @@ def scale_options(command: Callable[..., None]) -> Callable[..., None]:
         help="The classes from lowest to highest, unless they are numbers.",
     )
     @functools.wraps(command)
-    def with_scales(
-        load: Callable[[], "Project"], levels: tuple[str, ...], orders: tuple[str, ...], **arguments: Any
-    ) -> None:
+    def with_scales(load: Load, levels: tuple[str, ...], orders: tuple[str, ...], **arguments: Any) -> None:
         """Runs the command with a `load` that applies the levels and orders. An unknown level is refused at once."""
         for text in levels:
             check_level(text.rpartition("=")[2].strip().lower(), None)
