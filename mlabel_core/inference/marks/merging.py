@@ -1,4 +1,0 @@
-"""The former home of these."""
-
-from mlabel_core.inference.marks import MergedMarks as MergedMarks
-from mlabel_core.inference.marks import merge as merge
