@@ -51,9 +51,8 @@ def command(load: Callable[[], "Project"], exclude: tuple[str, ...], out: Path |
     for name, ranking in found.items():
         say(f"{name if len(found) > 1 else ranking.data.name}: {ranking.data.describe()}.")
         table = findings.leaderboard_table(ranking)
-        print_table(
-            f"The best {MOST_ROWS} of {len(table):,}" if table[MOST_ROWS:].size else "Ranking", table[:MOST_ROWS]
-        )
+        title = f"The best {MOST_ROWS} of {len(table):,}" if len(table) > MOST_ROWS else "Ranking"
+        print_table(title, table[:MOST_ROWS])
         if ranking.judges:
             print_table("Each judge's ranking", findings.judges_table(ranking))
         causes = map(". ".join, findings.findings(ranking))

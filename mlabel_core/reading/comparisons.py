@@ -97,7 +97,7 @@ def comparison_roles(frame: pd.DataFrame, stated: Mapping[str, str]) -> dict[str
 
 
 def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
-    """Returns a Dataset of comparisons for each question in the tables.
+    """Returns a list with a Dataset of comparisons for each question in the tables.
 
     A table without roles has a row for each option: its features or, in a file of gold, its true score. One of
     facts about the assessors starts with their names.
@@ -197,7 +197,7 @@ def _pairs(table: Table, owner: str) -> pd.DataFrame:
 
 
 def _ranked_pairs(name: str, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
-    """Returns a row for each pair of options in the rankings, the ranks or the best-worst answers about `shown`."""
+    """Returns a table with a row for each pair of options in the rankings, ranks or best-worst answers."""
     if "ranking" in rows:
         tiers = rows["ranking"].str.split(">").explode()
         ranks = tiers.groupby(level=0).cumcount()

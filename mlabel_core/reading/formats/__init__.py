@@ -137,13 +137,8 @@ class _Loader:
         limits.check(self.unpacked_files, limits.ARCHIVE_FILES, self.name, "files in an archive", "Join them first.")
 
 
-def holds_tables(paths: list[str]) -> bool:
-    """Returns whether a zip with these paths in it has a table to read."""
-    return bool(table_files(paths))
-
-
 def table_files(paths: list[str]) -> set[str]:
-    """Returns those of an archive's paths that should be read as tables, leaving out notes and copies."""
+    """Returns the set of an archive's paths that should be read as tables, which leaves out notes and copies."""
     files = {each: PurePosixPath(each.lower()) for each in _visible(paths)}
     if responses := {each for each, path in files.items() if "worker-response" in path.parts}:
         # The other files of a SageMaker job repeat these votes, and only its manifest adds the items.

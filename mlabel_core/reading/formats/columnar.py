@@ -38,14 +38,14 @@ def read_statistics(origin: Origin, content: bytes, program: str, options: ReadO
     for name, kind in about.readstat_variable_types.items():
         if kind == "float" and codes[name].dtype.kind == "f":  # Stata shows its four-byte 0.10000000149 as 0.1.
             codes[name] = codes[name].to_numpy("float32").astype(str).astype(float)
-    labels = _class_names(codes, about.variable_value_labels)
+    labels = _safe_labels(codes, about.variable_value_labels)
     sheet = _sheet(origin, list(codes), [_labelled(cells, labels.get(name, {})) for name, cells in codes.items()])
     said = f"read the codes of {counted(len(labels), 'variable')} as their value labels, less those declared missing."
     return sheet.noting("value-labels", said) if labels else sheet
 
 
-def _class_names(codes: pd.DataFrame, labels: dict[str, dict[Any, str]]) -> dict[str, dict[Any, str]]:
-    """Returns the value labels that may stand for their codes, by variable.
+def _safe_labels(codes: pd.DataFrame, labels: dict[str, dict[Any, str]]) -> dict[str, dict[Any, str]]:
+    """Returns a dict of each variable whose value labels may stand for its codes, with those labels by code.
 
     The programs compare codes, so labels must neither merge two codes nor part one. Codes stay where several share a
     label, where a scale has words only at its ends, and where another rater's variable has the codes but no labels.

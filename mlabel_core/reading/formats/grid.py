@@ -40,7 +40,7 @@ _RULE = re.compile(r":?-{3,}:?")
 
 
 def grid_of(rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
-    """Returns rows of cells of any type as a grid of text."""
+    """Returns a DataFrame of text, with gaps for empty cells, made from rows of cells of any type."""
     return pd.DataFrame([[text_of(cell) for cell in row] for row in rows], dtype="str")
 
 
@@ -84,7 +84,7 @@ def sheet_from_grid(
 
 
 def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, int, list[tuple[str, str]]]:
-    """Returns the positions at which the header starts and ends, and each column's upper and lower heading."""
+    """Returns a triple: where the header starts, where it ends, and each column's upper and lower heading."""
     top, stated = _FirstRows(grid), options.source_of(name).header_rows if options.header == "auto" else None
     if stated:
         start = int(np.searchsorted(grid.index, stated[0]))
@@ -108,7 +108,7 @@ def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, i
 
 
 def _aligned(name: str, headings: list[str], body: pd.DataFrame, named: int, widths: Ints) -> list[str]:
-    """Returns the headings over their own columns. Refuses a row with more cells than the header."""
+    """Returns the list of headings, moved one to the right if R wrote them. Any other long row is refused."""
     beyond = body.loc[:, np.asarray(body.columns) >= named].notna().any(axis=1)
     if not beyond.any():
         return headings
@@ -166,7 +166,7 @@ class _FirstRows:
         return next((at for at in (start, start - 1) if 0 <= at < len(self.rows) - 2 and self._is_upper(at)), None)
 
     def levels(self, at: int) -> list[tuple[str, str]]:
-        """Returns each column's upper and lower heading. A merged cell is written only over its first column."""
+        """Returns a list of each column's upper and lower heading. A merged cell stands only over its first column."""
         pairs: list[tuple[str, str]] = [("", "")]
         for upper, lower in zip(self.rows[at], self.rows[at + 1], strict=True):
             pairs.append(("", upper) if lower in ("", upper) else (upper or pairs[-1][0], lower))

@@ -65,7 +65,7 @@ def read_brat(origin: Origin, files: Mapping[str, bytes]) -> Sheet:
 
 
 def _coco(top: dict[str, Any]) -> Iterator[Annotation]:
-    """Yields an annotation for each image. Ids differ between exports, so images and classes go by their names."""
+    """Yields an annotation for each image of a COCO file. Ids differ between exports, so names stand for them."""
     classes = {each["id"]: each["name"] for each in top["categories"]}
     marks: dict[Any, list[Row | str]] = {image["id"]: [] for image in top["images"]}
     for each in top["annotations"]:
@@ -80,7 +80,10 @@ def _coco(top: dict[str, Any]) -> Iterator[Annotation]:
 
 
 def _conll(content: str) -> Iterator[Annotation]:
-    """Yields an annotation for each sentence, whose text is its tokens with spaces between. IOB1, IOB2 and BILOU do."""
+    """Yields an annotation for each sentence of a CoNLL file, whose text is its tokens with spaces between.
+
+    The tags may be IOB1, IOB2 or BILOU.
+    """
     blocks = (block for block in re.split(r"\n\s*\n", content.strip()) if not re.fullmatch("-DOCSTART-.*", block))
     for number, block in enumerate(blocks, 1):
         text, is_open, spans = "", False, list[Any]()
@@ -128,7 +131,9 @@ def marks_sheet(origin: Origin, annotations: Iterable[Annotation], *, utf16: boo
 
 
 def _count_in_code_points(text: str, marks: list[Row], utf16: bool) -> bool:
-    """Moves spans from the count of characters that fits their words best to Python's, and returns whether any moved.
+    """Returns whether any span moved, after moving the spans' offsets to Python's count of characters.
+
+    They are taken to be in the count that fits their words best.
 
     Browsers count an emoji as two characters, and some tools count a Windows line end as one.
     """

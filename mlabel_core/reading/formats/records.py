@@ -30,7 +30,7 @@ _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re
 
 
 def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
-    """Returns the table in a JSON text, or one for each part if it keeps items, votes and gold apart.
+    """Returns a list with the one table in a JSON text, or one for each part if it keeps items, votes and gold apart.
 
     The list is empty unless the text opens as JSON does, or nearly so in a file that is named as JSON.
     """
@@ -131,7 +131,7 @@ def _is_records(value: Any) -> bool:
 
 
 def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> Any:
-    """Returns the rows that one JSON object holds, in any of the ways that pandas and people write them."""
+    """Returns the list of rows or records that one JSON object holds, however pandas or a person wrote it."""
     values = list(top.values())
     by_column = any(names.says(key, "item", "assessor", "label") or names.voter_question(key) == "" for key in top)
     if isinstance(top.get("columns"), list) and isinstance(top.get("data"), list):
@@ -162,7 +162,7 @@ def frame_of(records: Sequence[Mapping[str, Any]], name: str) -> pd.DataFrame:
 
 
 def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any]":
-    """Returns the cells as text, or as they are if any is a list or an object.
+    """Returns a Series of the cells as text, or as they are if any is a list or an object.
 
     `is_exact` keeps the spaces around a text, which the offsets of spans count.
     """
@@ -174,7 +174,7 @@ def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any
 
 
 def read_xml(origin: Origin, text: str) -> list[Sheet]:
-    """Returns one table with a row for each image of CVAT's XML, with its tags and shapes.
+    """Returns a list of one table, with a row for each image of CVAT's XML.
 
     Other XML and web pages are refused, and for a text of any other kind the list is empty.
     """
@@ -191,7 +191,7 @@ def read_xml(origin: Origin, text: str) -> list[Sheet]:
 
 
 def _cvat_record(image: ElementTree.Element) -> dict[str, Any]:
-    """Returns an image's name and size, and its "tags" and "shapes" with their named values under "attributes"."""
+    """Returns a dict of an image's name, size, "tags" and "shapes", whose named values are under "attributes"."""
     parts: dict[str, list[dict[str, Any]]] = {"tags": [], "shapes": []}
     for part in image:
         values = {each.get("name", ""): each.text for each in part.iterfind("attribute")}

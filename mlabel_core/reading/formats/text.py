@@ -76,7 +76,7 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
 
 
 def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> tuple[pd.DataFrame, Ints]:
-    """Returns the grid of cells and the number of cells in each row, under the quoting that suits the file."""
+    """Returns a pair: the grid of cells and the number of cells in each row, under the quoting that suits the file."""
     parse = partial(_parse, name, content, on_progress, delimiter=separator)
     try:
         grid, widths = parse(strict=True)
@@ -161,7 +161,7 @@ def _separator(opening: str) -> str:
 
 
 def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> tuple[pd.DataFrame, Ints]:
-    """Returns the grid of cells and the number of cells in each row, for one dialect of the csv module."""
+    """Returns a pair: the grid of cells and the number of cells in each row, for one dialect of the csv module."""
     stream = io.BytesIO(content)
     reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), skipinitialspace=True, **dialect)
     widths, blocks, cells = list[int](), list[pa.Array](), list[str]()
@@ -187,7 +187,7 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
 
 
 def _cleaned(cells: list[str]) -> pa.Array:
-    """Returns the cells trimmed, without the apostrophe that guards a formula, and with empty ones as null."""
+    """Returns an Arrow array of the cells, trimmed, less any apostrophe that guards a formula, and null if empty."""
     text = compute.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
     if compute.any(compute.starts_with(text, "'")).as_py():
         text = compute.replace_substring_regex(text, _ESCAPED, r"\1")

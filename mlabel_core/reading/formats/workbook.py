@@ -42,7 +42,7 @@ def is_ignored(table: str, options: ReadOptions) -> bool:
 
 
 def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None) -> list[Sheet]:
-    """Returns a table for each sheet that has one. A hidden sheet is read only if the options name it."""
+    """Returns a list with a table for each sheet that has one. A hidden sheet is read only if the options name it."""
     files, is_stale = _sheet_files(archive) if archive else ({}, False)
     has_merges = archive is None or "content.xml" not in archive.namelist()  # Calamine knows only Excel's.
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
@@ -133,7 +133,7 @@ def _may_be_vote(formula: str, heading: str) -> bool:
 
 
 def _unrun_formulas(xml: bytes, *, is_stale: bool) -> dict[str, str]:
-    """Returns the formulas of a sheet that have no stored value, by the address of their cell."""
+    """Returns a dict of a sheet's formulas that have no stored value, by the address of their cell."""
     formulas, values, last = {}, {}, ""
     for address, attributes, formula, value in _FORMULA_CELL.findall(xml) if re.search(rb"[<:]f[ >]", xml) else ():
         if value or b't="str"' not in attributes:

@@ -1,5 +1,4 @@
-"""Crowdsourcing platforms: Mechanical Turk and SageMaker Ground Truth, which share their forms, Appen, Toloka and
-Zooniverse."""
+"""Crowdsourcing platforms: Mechanical Turk and SageMaker, which share their forms, Appen, Toloka and Zooniverse."""
 
 import re
 from collections import Counter, defaultdict
@@ -37,45 +36,42 @@ def is_mturk_survey(export: Export) -> bool:
 
 
 def read_mturk_survey(export: Export) -> Export:
-    """Returns a one-page batch with a row for each worker and a column for each answer."""
-    export = _accepted(export)
-    answers = _mturk_answers(export)
-    columns = {name: export.texts(name) for name in _MTURK_ROLES} | {
-        q: answers[q] for q in sorted(answers, key=natural_key)
-    }
-    return export.rebuilt(pd.DataFrame(columns), _MTURK_ROLES)
+    """Returns a survey on Mechanical Turk as an export with a row for each worker and a column for each answer."""
+    export = _without_rejected(export)
+    own, answers = {name: export.texts(name) for name in _MTURK_ROLES}, _mturk_answers(export)
+    frame = pd.DataFrame(own | {question: answers[question] for question in sorted(answers, key=natural_key)})
+    return export.rebuilt(frame, _MTURK_ROLES)
 
 
 def read_mturk(export: Export) -> Export:
-    """Returns the votes in batch results, with a row for each item of each assignment."""
-    export = _accepted(export)
+    """Returns Mechanical Turk's batch results as an export with a row for each item of each assignment."""
+    export = _without_rejected(export)
     inputs = {name: text_cells(export.frame[column]) for name, column in export.prefixed("input.").items()}
     if not (answers := _mturk_answers(export)):
         raise export.no_classes_error()
     hit, own = export.texts("HITId"), {name: export.texts(name) for name in _MTURK_ROLES}
     parts, asked = [], dict[str, None]()
-    for slot, (about, slot_answers) in _slots(inputs, answers).items():
+    for slot, (about, slot_answers) in _items_in_hit(inputs, answers).items():
         answered = {f"Answer.{name}" if name in about else name: each for name, each in slot_answers.items()}
         part = pd.DataFrame({"HITId": hit + f"#{slot}" if slot else hit, **own, **about, **answered})
         # The last HIT of a batch may have fewer items than slots.
         parts.append(part.dropna(how="all", subset=[*about, *answered]) if slot else part)
         asked |= dict.fromkeys(answered)
-    export = export.rebuilt(pd.concat(parts).sort_index(kind="stable"), _MTURK_ROLES | {"HITId": "item"}).asking(
-        [*asked]
-    )
+    export = export.rebuilt(pd.concat(parts).sort_index(kind="stable"), _MTURK_ROLES | {"HITId": "item"})
+    export = export.asking([*asked])
     export = export.assign("gold", names.find_all(export.free, "gold"))
     if len(parts) == 1:
         return export
     return export.noting("items-per-hit", f"took each HIT as {len(parts)} items, pairing inputs and answers by name.")
 
 
-def _accepted(export: Export) -> Export:
-    """Returns the batch without its rejected assignments."""
+def _without_rejected(export: Export) -> Export:
+    """Returns the export of a batch of Mechanical Turk without the rows of its rejected assignments."""
     return export.without(export.texts("AssignmentStatus").str.lower() == "rejected", "rejected assignment")
 
 
 def _mturk_answers(export: Export) -> dict[str, Cells]:
-    """Returns the cells of each question of a batch, from its Answer columns and any JSON of answers."""
+    """Returns a dict of each question of a batch and its column of answers, from the Answer columns and any JSON."""
     columns = export.prefixed("answer.")
     packed = columns.pop(names.spelled(columns, "taskAnswers") or "", None)
     answers = {name: text_cells(export.frame[column]) for name, column in columns.items()}
@@ -84,8 +80,13 @@ def _mturk_answers(export: Export) -> dict[str, Cells]:
     return _form_answers(export, answers, forms)
 
 
-def _slots(inputs: dict[str, Cells], answers: dict[str, Cells]) -> dict[str, tuple[dict[str, Cells], dict[str, Cells]]]:
-    """Returns the inputs and answers of each item in a HIT, paired by a number in their names or by the name."""
+def _items_in_hit(
+    inputs: dict[str, Cells], answers: dict[str, Cells]
+) -> dict[str, tuple[dict[str, Cells], dict[str, Cells]]]:
+    """Returns a dict with an entry for each item in a HIT: a pair of its input columns and its answer columns.
+
+    They are paired by a number in their names, or by the name. A HIT of one item has the one key "".
+    """
     by_input, by_answer = _by_number(inputs), _by_number(answers)
     numbers = [number for number in by_answer if number and number in by_input]
     if len(numbers) > 1 and len({tuple(by_answer[number]) for number in numbers}) < len(numbers):
@@ -99,11 +100,12 @@ def _slots(inputs: dict[str, Cells], answers: dict[str, Cells]) -> dict[str, tup
 
 
 def _by_number(columns: dict[str, Cells]) -> dict[str, dict[str, Cells]]:
-    """Returns the columns grouped by the number in their names, and keyed within a group by the rest."""
+    """Returns a dict of dicts of the columns: by the number in their names, or "", and then by the rest."""
     slots: defaultdict[str, dict[str, Cells]] = defaultdict(dict)
     for name, each in columns.items():
         found = re.fullmatch(r"(.*?)[_-]?(\d+)(\D*)", name)
-        slots[found[2] if found else ""][(found[1] + found[3]).strip("_-") or "value" if found else name] = each
+        number, rest = (found[2], (found[1] + found[3]).strip("_-") or "value") if found else ("", name)
+        slots[number][rest] = each
     return dict(slots)
 
 
@@ -150,7 +152,7 @@ def _job_and_line(export: Export) -> tuple[str, str]:
 
 
 def _form_answers(export: Export, fields: dict[str, Cells], forms: Sequence[dict[str, Any]]) -> dict[str, Cells]:
-    """Returns a column for each question of a Crowd HTML form, less drawings.
+    """Returns a dict of each question of a Crowd HTML form and its column of answers, less drawings.
 
     `fields` are the answers that have a column already, and `forms` those sent as one object for each row.
     """
@@ -169,7 +171,7 @@ def _form_answers(export: Export, fields: dict[str, Cells], forms: Sequence[dict
 
 
 def _dotted(answer: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
-    """Returns the values of a nested form, keyed by the path to each with dots between."""
+    """Returns a flat dict of a nested form's values as text, keyed by the path to each with dots between."""
     flat: dict[str, str | None] = {}
     for key, value in answer.items():
         flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: text_of(value)}
@@ -177,7 +179,7 @@ def _dotted(answer: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
 
 
 def _one_column_each(answers: dict[str, Cells]) -> dict[str, Cells]:
-    """Returns the answers with each group of true/false columns as one column that names the options chosen."""
+    """Returns the dict of answers with each group of true/false columns as one column of the options chosen."""
     groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name, each in answers.items():
         if each.dropna().str.lower().isin(["true", "false"]).all():
@@ -199,7 +201,7 @@ def is_appen(export: Export) -> bool:
 
 
 def read_appen(export: Export) -> Export:
-    """Returns the full report of Appen, formerly CrowdFlower and Figure Eight, with its columns' roles settled."""
+    """Returns the full report of Appen, formerly CrowdFlower, as an export whose columns have their roles."""
     if not export.has("_worker_id"):
         fault = f"{export.origin.name} is Appen's aggregated report, which has each item's result but no votes."
         raise InputError(f"{fault} Download the full report instead.")
@@ -263,7 +265,7 @@ class _Answer:
 
 
 def read_zooniverse(export: Export) -> Export:
-    """Returns the votes in a classification export, which has the answers as JSON in one column."""
+    """Returns an export with a row for each vote in Zooniverse's classifications, whose answers are JSON."""
     table, seen = VoteTable(export), set()
     classifications = list(_with_shortcuts_merged(list(_classifications(export))))
     titles = _titles(classifications)
@@ -298,7 +300,7 @@ def _classifications(export: Export) -> Iterator[list[_Answer]]:
 
 
 def _task_answers(task: dict[str, Any], prefix: str) -> list[_Answer]:
-    """Returns a task's one answer, or those of the tasks inside a combo task. `prefix` names the workflow."""
+    """Returns a list of a Zooniverse task's answer, or of those inside a combo task. `prefix` names the workflow."""
     value = task.get("value")
     if inner := [each for each in objects(value) if "task" in each]:
         return [answer for each in inner for answer in _task_answers(each, prefix)]
@@ -310,7 +312,9 @@ def _task_answers(task: dict[str, Any], prefix: str) -> list[_Answer]:
 
 
 def _chosen(value: Any) -> Any:
-    """Returns a survey task's choice, a dropdown's option, or a question's answer."""
+    """Returns the class in one of Zooniverse's values: a survey task's choice, a dropdown's option, or the value
+    itself.
+    """
     return value.get("choice") or value.get("label") or value.get("value") if isinstance(value, dict) else value
 
 
@@ -333,7 +337,7 @@ def _with_shortcuts_merged(classifications: list[list[_Answer]]) -> Iterator[lis
 
 
 def _titles(classifications: list[list[_Answer]]) -> dict[tuple[str, str], str]:
-    """Returns the question's name for each task's key and wording: the key, or the wording if the key had several."""
+    """Returns a dict from each task's key and wording to its question's name: the key, unless it was reworded."""
     asked = dict.fromkeys((each.key, each.wording) for answers in classifications for each in answers if each.chosen)
     wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for key, wording in asked:

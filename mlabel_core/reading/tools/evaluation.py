@@ -22,7 +22,10 @@ def is_mlflow(export: Export) -> bool:
 
 
 def read_mlflow(export: Export) -> Export:
-    """Returns the votes in a list of traces. An assessment of one span has that span as its item."""
+    """Returns an export with a row for each vote in MLflow's traces.
+
+    An assessment of one span has that span as its item.
+    """
     table = VoteTable(export)
     for record in records(export.frame):
         trace = as_object(record.get("info")) or record
@@ -30,7 +33,8 @@ def read_mlflow(export: Export) -> Export:
         if not (assessments := objects(trace.get("assessments"))):
             table.item(trace.get("trace_id"), facts)
         # A verdict that somebody else corrected is still what its author said.
-        corrected = {(text_of(each.get("overrides")), _author(each)) for each in assessments if each.get("overrides")}
+        corrections = [each for each in assessments if each.get("overrides")]
+        corrected = {(text_of(each["overrides"]), _mlflow_author(each)) for each in corrections}
         overridden = {assessment for assessment, _ in corrected}
         for each in assessments:
             table.item(text_of(each.get("span_id")) or trace.get("trace_id"), facts)
@@ -40,18 +44,18 @@ def read_mlflow(export: Export) -> Export:
                 table.skip("expectation")
             elif dig(each, "feedback", "error") or text_of(value) is None or isinstance(value, dict):
                 table.skip("assessment", "with an error or no value")
-            elif is_withdrawn or (own, _author(each)) in corrected:
+            elif is_withdrawn or (own, _mlflow_author(each)) in corrected:
                 table.skip("assessment", "that its author replaced")
             else:
                 is_model = dig(each, "source", "source_type") not in ("HUMAN", None)
                 time = each.get("last_update_time") or each.get("create_time")
                 question = each.get("assessment_name") or each.get("name")
-                table.verdict(_author(each), value, question, time, is_model=is_model)
+                table.verdict(_mlflow_author(each), value, question, time, is_model=is_model)
     return table.finish()
 
 
-def _author(assessment: dict[str, Any]) -> str:
-    """Returns the name of the assessment's source or, since MLflow calls all unnamed ones "default", its kind."""
+def _mlflow_author(assessment: dict[str, Any]) -> str:
+    """Returns the name of an MLflow assessment's source or, if it has the name "default", its kind, such as "human"."""
     name, kind = (text_of(dig(assessment, "source", key)) for key in ("source_id", "source_type"))
     return name if name and name != "default" else (kind or "default").lower()
 
@@ -63,7 +67,10 @@ def _trace_text(trace: dict[str, Any], part: str) -> str | None:
 
 
 def read_langfuse(export: Export) -> Export:
-    """Returns the votes in a list of scores. `userId` is the app's user, and so is never taken for the author."""
+    """Returns an export with a row for each vote in Langfuse's scores.
+
+    `userId` is the app's user, and never the author.
+    """
     if not export.column("subject", *_SUBJECTS):
         fault = f"{export.origin.name} has Langfuse scores that do not say what was scored, or by whom."
         raise InputError(f"{fault} Ask the API for them again with fields=subject,annotation.")
@@ -88,7 +95,10 @@ def read_langfuse(export: Export) -> Export:
 
 
 def read_langsmith(export: Export) -> Export:
-    """Returns the votes in the records of `list_feedback`. A bare score takes the category that others give it."""
+    """Returns an export with a row for each vote in LangSmith's feedback.
+
+    A bare score takes the category that others give it.
+    """
     table, dotted, pieces = VoteTable(export), export.prefixed("feedback_source."), records(export.frame)
     scores = [(text_of(each.get("key")), class_key(text_of(each.get("score")) or "")) for each in pieces]
     categories = defaultdict(set)
@@ -110,7 +120,7 @@ def read_langsmith(export: Export) -> Export:
 
 
 def read_lewidi(export: Export) -> Export:
-    """Returns the votes of a Learning With Disagreements task, and the classes that its soft labels list."""
+    """Returns an export with a row for each vote in a LeWiDi task, and any classes of its soft labels."""
     table, voted, listed = VoteTable(export), set(), dict[str, str]()
     for number, record in enumerate(records(export.frame), 1):
         item = record.get("item") or record.get("id") or number

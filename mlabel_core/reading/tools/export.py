@@ -55,22 +55,17 @@ class Export(Sheet):
         return export.assign("item", [sheet.index]) if sheet.origin.role in ("items", "gold") else export
 
     @property
-    def sheet(self) -> Sheet:
-        """Returns the export itself."""
-        return self
-
-    @property
     def columns(self) -> list[str]:
         """Returns the names of the table's columns."""
         return self.frame.columns.tolist()
 
     @property
     def free(self) -> list[str]:
-        """Returns the columns that have no role yet."""
+        """Returns a list of the names of the columns that have no role yet."""
         return [column for column in self.columns if column not in self.roles]
 
     def having(self, role: str) -> list[str]:
-        """Returns the columns that have this role."""
+        """Returns a list of the names of the columns that have this role."""
         return [column for column in self.columns if self.roles.get(column) == role]
 
     def has(self, signature: str) -> bool:
@@ -95,7 +90,7 @@ class Export(Sheet):
         return text_cells(self.frame[column]) if column else pd.Series(index=self.frame.index, dtype="str")
 
     def prefixed(self, prefix: str) -> dict[str, str]:
-        """Returns the columns whose names start with the prefix, keyed by the rest of the name."""
+        """Returns a dict of the column names that start with the prefix, keyed by the rest of the name."""
         return {column[len(prefix) :].strip(): column for column in self.columns if column.lower().startswith(prefix)}
 
     def assign(self, role: str, columns: Iterable[str | None]) -> "Export":
@@ -122,7 +117,7 @@ class Export(Sheet):
         return replace(self, frame=frame)
 
     def rebuilt(self, frame: pd.DataFrame, roles: Mapping[str, str]) -> "Export":
-        """Returns the export with another table, whose cells are text."""
+        """Returns the export with another table, whose cells are text, and with these roles in place of its own."""
         return replace(self, origin=replace(self.origin, typed=False), frame=frame, headings={}, levels={}, roles=roles)
 
     def no_classes_error(self, kinds: Iterable[str] = ()) -> InputError:
@@ -200,7 +195,7 @@ class VoteTable:
             self._other_kinds[kind] = None
 
     def finish(self) -> Export:
-        """Returns the export as a table with a row for each vote, and one for each item that has none."""
+        """Returns an export with a row for each vote that was added, and one for each item that has none."""
         export = self.export
         if self._other_kinds and not self.votes:
             raise export.no_classes_error(self._other_kinds)
@@ -233,7 +228,9 @@ class VoteTable:
         ]
 
     def _number_unnamed(self, frame: pd.DataFrame) -> str:
-        """Numbers the unnamed people of each item in `frame` if others are named, and returns a note's text."""
+        """Returns the text of a note on the unnamed people, and numbers them within each item of `frame` if others are
+        named.
+        """
         note = f"it does not say who gave {counted(len(self._unnamed), 'answer')}"
         if len(self._unnamed) == self.votes:
             return f"{note}, so assessors cannot be compared."

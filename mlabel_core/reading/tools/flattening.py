@@ -1,4 +1,4 @@
-"""Lists and objects in cells, as plain rows and columns."""
+"""Lists and objects as plain rows and columns: lists of votes, ticks, embeddings, and JSON of objects of objects."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -47,7 +47,7 @@ def flattened(export: Export) -> Export:
 
 
 def _nested(export: Export, *, typed: bool = False) -> list[str]:
-    """Returns the columns that may hold lists or objects. A DataFrame's cells keep their types, unless `typed`."""
+    """Returns the names of the columns that may hold lists or objects. A DataFrame has none, unless `typed`."""
     kinds = export.frame.dtypes.items() if typed or not export.origin.typed else ()
     return [str(column) for column, kind in kinds if kind == "object"]
 
@@ -63,7 +63,7 @@ def _names_assessor(record: Any) -> bool:
 
 
 def _without_keys(export: Export) -> Export:
-    """Returns a row for each object that lists votes, where objects of objects lead down to it.
+    """Returns the export with a row for each object that lists votes, if objects of objects lead down to such lists.
 
     The keys on the way, such as a step and a model, become part of the item's id.
     """
@@ -86,7 +86,7 @@ def _without_keys(export: Export) -> Export:
 
 
 def _objects_with_votes(cell: Any, *keys: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Yields each object inside the cell that has a list of votes, after the keys that lead to it."""
+    """Yields a pair for each object inside the cell that lists votes: the keys that lead to it, and the object."""
     values = cell if isinstance(cell, dict) else {}
     if any(isinstance(each, list) and each and _names_assessor(each[0]) for each in values.values()):
         yield keys, values
@@ -155,7 +155,10 @@ def _spread(export: Export, column: str) -> Export:
 
 
 def _spread_twice(export: Export, column: str, rows: list[dict[str, Any]]) -> Export:
-    """Returns objects of objects as votes, if like {"alice": {"label": "cat"}}, or else as a header of two rows."""
+    """Returns the export with a column of objects of objects made into lists of votes, or else into columns.
+
+    They are votes if like {"alice": {"label": "cat"}}. The columns have a header of two rows.
+    """
     cells = export.frame[column]
     pairs = {f"{outer} {key}": (outer, key) for row in rows for outer, inner in row.items() for key in inner}
     if names.find({key for _, key in pairs.values()}, "label"):
@@ -198,7 +201,7 @@ def _names_people(column: str) -> bool:
 
 
 def _people(export: Export) -> str | None:
-    """Returns the column that lists each item's assessors, or None."""
+    """Returns the name of the column that lists each item's assessors, or None."""
     plural = (each for each in export.columns if _names_people(each))
     return next((each for each in plural if "," in str(_first(export.frame[each])) or each[-3:].lower() != "ids"), None)
 
@@ -285,7 +288,10 @@ def _numbers(cells: "pd.Series[Any]", file: str, column: str) -> pd.DataFrame:
 
 
 def oriented(exports: list[Export]) -> list[Export]:
-    """Returns the tables, with each object of objects as a row per item or per vote."""
+    """Returns the list of exports, with each JSON object of objects turned into a row for each item or each vote.
+
+    Such a file is {assessor: {item: label}} or the reverse. The clearest one says which keys are items in all of them.
+    """
     keyed = {each: dict(each.frame.fillna("").to_numpy().tolist()) for each in exports if each.keyed}
     if not keyed:
         return exports
@@ -296,44 +302,53 @@ def oriented(exports: list[Export]) -> list[Export]:
     items = set(inner[clearest] if scores[clearest] > 0 else keyed[clearest])
     # Files that each hold other inner keys have their own assessors, and not the same questions.
     is_split = len(voting) > 1 and not set.intersection(*(set(inner[each]) for each in voting))
-
-    def read(export: Export, objects: dict[str, dict[str, Any]]) -> Export:
-        options = export.options
-        chosen = {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
-        is_stated = options.layout not in ("auto", "long") or not chosen.isdisjoint(inner[export])
+    read = {}
+    for export, objects in keyed.items():
         lead = len(items.intersection(inner[export])) - len(items.intersection(objects))
-        is_by_assessor = (lead or scores[clearest]) > 0 and not is_stated
         is_sure = abs(scores[clearest]) >= 1 or export is not clearest
-        if is_stated or export not in voting or not (is_by_assessor or is_split or not is_sure) or _has_texts(objects):
-            if is_by_assessor:
-                objects = {item: {who: own.get(item) for who, own in objects.items()} for item in inner[export]}
-            return export.rebuilt(frame_of([{"item": k, **own} for k, own in objects.items()], export.origin.name), {})
-        table = VoteTable(replace(export, layout="long"))
-        for outer, key, answer in ((outer, *each) for outer, own in objects.items() for each in own.items()):
+        read[export] = _unkeyed(export, objects, (lead or scores[clearest]) > 0, is_sure, is_split)
+    return [read.get(export, export) for export in exports]
+
+
+def _unkeyed(export: Export, objects: dict[str, Any], is_by_assessor: bool, is_sure: bool, is_split: bool) -> Export:
+    """Returns an object of objects as an export with a row for each item or, where that might mislead, for each vote.
+
+    `is_by_assessor` says that the outer keys seem to be the assessors, and `is_sure` that this needs no asking.
+    `is_split` says that the upload's other files have other inner keys.
+    """
+    options, inner = export.options, list({key: None for own in objects.values() for key in own})
+    chosen = {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
+    is_stated = options.layout not in ("auto", "long") or not chosen.isdisjoint(inner)
+    is_wide = is_sure and not is_by_assessor and not is_split
+    if is_stated or is_wide or export.origin.role != "votes" or _has_texts(objects):
+        if is_by_assessor and not is_stated:
+            objects = {item: {who: own.get(item) for who, own in objects.items()} for item in inner}
+        return export.rebuilt(frame_of([{"item": key, **own} for key, own in objects.items()], export.origin.name), {})
+    table = VoteTable(replace(export, layout="long"))
+    for outer, own in objects.items():
+        for key, answer in own.items():
             table.item(key if is_by_assessor else outer)
             for question, label in answer.items() if isinstance(answer, dict) else [(None, answer)]:
                 table.vote(outer if is_by_assessor else key, label, question)
-        said = f"took the keys {listed([*objects] if is_by_assessor else inner[export], most=3)} as the assessors."
-        if is_sure or "assessor" in chosen:
-            return table.finish() if "assessor" in chosen else table.finish().noting("guessed-role", said)
-        swapped = {"item": "assessor", "assessor": "item"}
-        return table.finish().doubting("nesting", f"{said} They may be the items.", columns=swapped)
-
-    return [read(export, keyed[export]) if export in keyed else export for export in exports]
+    said = f"took the keys {listed([*objects] if is_by_assessor else inner, most=3)} as the assessors."
+    if is_sure or "assessor" in chosen:
+        return table.finish() if "assessor" in chosen else table.finish().noting("guessed-role", said)
+    swapped = {"item": "assessor", "assessor": "item"}
+    return table.finish().doubting("nesting", f"{said} They may be the items.", columns=swapped)
 
 
 def _evidence(outer: list[str], inner: list[str]) -> float:
-    """Returns a score above 0 if the outer keys seem to be the assessors. From 1 or -1 on it is sure.
+    """Returns a score that is positive if the outer keys seem to be the assessors, and negative if the inner ones do.
+
+    From 1 or −1 on it is sure.
 
     The keys' names count first, and then which level has the fewer.
     """
 
     def outside(test: Callable[[str], object]) -> int:
-        passes = [
-            2 * sum(bool(test(key)) for key in keys[:_SAMPLE_KEYS]) > len(keys[:_SAMPLE_KEYS])
-            for keys in (outer, inner)
-        ]
-        return passes[0] - passes[1]
+        """Returns 1 if only most outer keys pass the test, −1 if only most inner keys do, and otherwise 0."""
+        shares = [np.mean([bool(test(key)) for key in keys[:_SAMPLE_KEYS]]) for keys in (outer, inner)]
+        return int(shares[0] > 0.5) - int(shares[1] > 0.5)
 
     people = outside(lambda key: names.voter_question(key) is not None or _ASSESSOR.fullmatch(key))
     if named := people - outside(lambda key: names.is_numbered_item(key) or _ITEM.fullmatch(key)):
@@ -345,9 +360,8 @@ def _evidence(outer: list[str], inner: list[str]) -> float:
 
 def _has_texts(objects: dict[str, dict[str, Any]]) -> bool:
     """Returns whether some key holds texts and not answers, as a table that pandas saved by column may."""
-    columns = (
-        [each for each in own.values() if not isinstance(each, dict)] for own in [*objects.values()][:_SAMPLE_KEYS]
-    )
+    sample = [*objects.values()][:_SAMPLE_KEYS]
+    columns = ([each for each in own.values() if not isinstance(each, dict)] for own in sample)
     profiles = (Profile.of(pd.Series(cells, dtype=object)) for cells in columns)
     return any(each.size and not (each.is_class_like or each.is_numeric) for each in profiles)
 
@@ -359,16 +373,17 @@ def with_checkbox_questions(export: Export) -> Export:
     by_item = encode(export.frame[item[0]]).codes
 
     def differing(cells: Cells) -> float:
+        """Returns the share of the items with several filled cells on which those cells differ."""
         groups = cells.groupby(by_item)
         return float((groups.nunique()[groups.count() > 1] > 1).mean())
 
     ticks, texts = {}, {c: text_cells(export.frame[c]) for c in export.free if not names.says(c, "remark")}
     for column, cells in texts.items():
         if cells.str.contains(r"\n| \| |^\[").any() and differing(cells) > _DIFFERING:
-            joined = cells.map(_joined, na_action="ignore").astype("str")
-            options = joined.dropna().str.split(TICKS, regex=False).explode()
-            if len(options) > joined.count() and options.nunique() <= len(options) / 2:
-                ticks[column] = joined
+            ticked = cells.map(_joined, na_action="ignore").astype("str")
+            options = ticked.dropna().str.split(TICKS, regex=False).explode()
+            if len(options) > ticked.count() and options.nunique() <= len(options) / 2:
+                ticks[column] = ticked
     if not ticks:
         return export
     plain = [column for column, cells in texts.items() if differing(cells) > 0 and Profile.of(cells).is_class_like]
@@ -378,6 +393,6 @@ def with_checkbox_questions(export: Export) -> Export:
 
 
 def _joined(cell: str) -> str | None:
-    """Returns the ticks in a cell, given as lines or as a JSON list, joined as mlabel joins them."""
-    listed = parsed(cell)
-    return text_of(listed if isinstance(listed, list) else cell.splitlines())
+    """Returns one text of the ticks that a cell gives as lines or as a JSON list, or None if there are none."""
+    value = parsed(cell)
+    return text_of(value if isinstance(value, list) else cell.splitlines())

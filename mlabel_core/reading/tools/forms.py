@@ -52,7 +52,7 @@ def is_google_form(export: Export) -> bool:
 
 
 def read_google_form(export: Export) -> Export:
-    """Returns the responses, which have a timestamp, perhaps an address, and a column for each question."""
+    """Returns a Google form as an export with a row for each response, less quiz marks and attention checks."""
     time = export.column(*FORM_TIMESTAMPS)
     # A quiz adds marks and feedback beside each question.
     marks = [column for column in export.columns if column.endswith(("[Score]", "[Feedback]"))]
@@ -61,7 +61,7 @@ def read_google_form(export: Export) -> Export:
 
 
 def is_microsoft_form(export: Export) -> bool:
-    """Returns whether the first five columns are a form's, by their place if the owner's language is another."""
+    """Returns whether the table is a Microsoft form's, by its first five columns' names or, in any language, cells."""
     if export.has(_MICROSOFT_ENGLISH):
         return True
     if len(export.columns) < 6 or names.key(export.columns[0]) != "id":
@@ -72,7 +72,7 @@ def is_microsoft_form(export: Export) -> bool:
 
 
 def read_microsoft_form(export: Export) -> Export:
-    """Returns the responses, which have an id, two times, an address and a name before the questions."""
+    """Returns a Microsoft form as an export with a row for each response, less quiz marks and attention checks."""
     own, asked = export.columns[:5], export.columns[5:]
     if export.has(_MICROSOFT_ENGLISH):
         own = [export.column(name) for name in ("ID", "Start time", "Completion time", "Email", "Name")]
@@ -105,7 +105,7 @@ def is_qualtrics(export: Export) -> bool:
 
 
 def read_qualtrics(export: Export) -> Export:
-    """Returns the responses, which stand under a row of ids, one of wording and perhaps one of import ids."""
+    """Returns a Qualtrics survey as an export with a row for each real response, and with each question's wording."""
     export, wording, ids = _under_headers(export)
     is_trial = export.texts("Status").str.fullmatch(_NOT_ANSWERS)
     is_trial |= export.texts("DistributionChannel").isin(["preview", "test"])
@@ -146,7 +146,7 @@ def _under_headers(export: Export) -> tuple[Export, dict[str, str], dict[str, st
 
 
 def _side_questions(export: Export, ids: dict[str, str]) -> list[str]:
-    """Returns the questions about the respondent, which in a numeric export have the same codes as the items."""
+    """Returns a list of the columns that ask about the respondent, though they may have the items' numeric codes."""
     coded = [column for column in export.free if Profile.of(text_cells(export.frame[column])).is_numeric]
     # A matrix's rows, and a loop's turns, share their question's id. Separate questions may share their first words.
     by_id = {column: re.sub(r"^\d+_|_\d+$", "", ids[column]) for column in coded}
@@ -193,7 +193,7 @@ def _only_responses(export: Export, time: str) -> Export:
 
 
 def _without_attention_checks(export: Export) -> Export:
-    """Returns the form with its attention checks ignored, unless over a third look like one."""
+    """Returns the export with the role "ignore" for its attention checks, unless over a third of it looks like one."""
     checks = [c for c in export.free if _ATTENTION.search(c) or _ATTENTION.search(export.wording.get(c, ""))]
     if not checks or 3 * len(checks) > len(export.free):
         return export
@@ -206,16 +206,14 @@ def is_redcap(export: Export) -> bool:
 
 
 def _statuses(export: Export) -> list[str]:
-    """Returns the columns that say whether a REDCap form is complete."""
+    """Returns a list of the names of the columns that say whether a REDCap form is complete."""
     named = (column for column in export.columns if _REDCAP_STATUS.fullmatch(names.words(column)))
-    profiles = {column: Profile.of(export.frame[column]) for column in named}
-    return [
-        column for column, own in profiles.items() if 2 * sum(map(own.seen.__getitem__, _REDCAP_STATES)) >= own.size
-    ]
+    seen = {column: Profile.of(export.frame[column]).seen for column in named}
+    return [column for column, own in seen.items() if 2 * sum(own[state] for state in _REDCAP_STATES) >= own.total()]
 
 
 def read_redcap(export: Export) -> Export:
-    """Returns an export, raw or with labels, that has a row per record or per event or repeat of one."""
+    """Returns REDCap's table as an export, with roles for its own columns and for any repeated record's reader."""
     record = export.column("record_id", "study_id") or export.columns[0]
     event = export.column("redcap_event_name", "Event Name")
     repeat = export.column("redcap_repeat_instance", "Repeat Instance")

@@ -30,7 +30,7 @@ def has_tasks(export: Export) -> bool:
 
 
 def tasks_of(export: Export) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
-    """Yields each task, whose "id" is its number if it has none, with the list of its annotations."""
+    """Yields pairs of a task, whose "id" is its number if it has none, and the list of its annotations."""
     for number, task in enumerate(records(export.frame), 1):
         if "completed_by" in task:  # Cloud storage gets a file per annotation, with its task inside.
             task = (as_object(task.get("task")) or {"id": task.get("task")}) | {"annotations": [task]}
@@ -93,7 +93,7 @@ def _answers(annotation: dict[str, Any]) -> list[tuple[Any, list[Any]]]:
 
 
 def _chosen(value: dict[str, Any]) -> list[Any]:
-    """Returns the classes, rating or number in a result's value, and nothing for a span or region."""
+    """Returns a list of the classes, rating or number in a result's value, which is empty for a span or region."""
     if not _REGION.isdisjoint(value):
         return []
     # A class in a taxonomy is the path to it.
@@ -103,7 +103,7 @@ def _chosen(value: dict[str, Any]) -> list[Any]:
 
 
 def read_annotations(export: Export) -> Export:
-    """Returns a flat export with its item, assessor and time settled, and JSON answers as plain text."""
+    """Returns Label Studio's CSV or JSON-MIN as an export with its item, assessor and time settled."""
     export = export.assign_first(item="id", assessor="annotator", time="updated_at|created_at")
     export = export.assign("ignore", [column for column in map(export.column, _BOOKKEEPING) if column in export.free])
     export = export.without(is_true(export.texts("was_cancelled")), "cancelled annotation")
@@ -125,7 +125,7 @@ def read_annotations(export: Export) -> Export:
 
 
 def with_installs_joined(tables: list[Export]) -> list[Export]:
-    """Returns the tables with Label Studio's exports as one.
+    """Returns the list of exports with all of Label Studio's joined into one, and its tick-all questions found.
 
     When each assessor runs an install of their own, every file says annotator 1 and numbers the tasks in its own way.
     A flat export's tick-all questions show only once the files are joined, since each has one answer for an item.
@@ -134,7 +134,7 @@ def with_installs_joined(tables: list[Export]) -> list[Export]:
 
 
 def _as_one(tables: list[Export]) -> list[Export]:
-    """Returns the tables with Label Studio's joined, their tasks matched and their assessors told apart."""
+    """Returns the list of exports with Label Studio's joined, their tasks matched and their assessors told apart."""
     exports = [table for table in tables if table.tool == NAME and table.having("assessor") and table.having("item")]
     # JSON exports have their label column already, and flat ones have yet to find it.
     if len(exports) < 2 or len({bool(table.having("label")) for table in exports}) > 1:

@@ -31,7 +31,10 @@ _RAYYAN_DECISION = re.compile(r'"([^"]+)"\s*(?:=>|:)\s*"?([^",]+)')
 
 
 def read_prodigy(export: Export) -> Export:
-    """Returns the votes in `db-out`. Each label is a question, as is each set of options if an item had several."""
+    """Returns an export with a row for each vote in Prodigy's `db-out`.
+
+    Each label is a question, as is each set of options if an item had several.
+    """
     table, tasks = VoteTable(export), records(export.frame)
     menus = [sorted(str(option.get("id")) for option in objects(task.get("options"))) for task in tasks]
     hashes = export.texts("_input_hash")
@@ -75,7 +78,7 @@ def is_doccano(export: Export) -> bool:
 
 
 def read_doccano(export: Export) -> Export:
-    """Returns one member's file, which lists every example, with its labels as ticks."""
+    """Returns one member's file from doccano as an export of their votes, with several labels joined as ticks."""
     column = export.column("label", "cats")
     labels = [as_list(cell) for cell in export.frame[column]]
     if any(isinstance(label, list | tuple | dict) for each in labels for label in each):
@@ -92,13 +95,13 @@ def read_doccano(export: Export) -> Export:
 
 
 def read_argilla(export: Export) -> Export:
-    """Returns the submitted responses of records that nest them, or that are flattened into parallel lists."""
+    """Returns an export with a row for each submitted response in Argilla's records, nested or flattened."""
     table, lacks_status = VoteTable(export), False
     for number, record in enumerate(records(export.frame), 1):
         flat = {key: value for key, value in record.items() if not _ARGILLA_OWN.fullmatch(key)}
         facts = as_object(record.get("fields")) | as_object(record.get("metadata")) | flat
         table.item(record.get("id") or record.get("external_id") or number, facts)
-        for question, response in _responses(record):
+        for question, response in _argilla_responses(record):
             value, user, status = response.get("value"), response.get("user_id"), text_of(response.get("status"))
             if (status or "submitted").lower() != "submitted":
                 table.skip("response", "not submitted")
@@ -129,8 +132,8 @@ def _is_marking(value: Any) -> bool:
     return any(isinstance(each, dict | list) for each in as_list(value))
 
 
-def _responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yields the question of each of an Argilla record's responses, and its value, user_id and status."""
+def _argilla_responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields a pair for each response in a record: the question, and a dict of its value, user_id and status."""
     nested = parsed(record.get("responses"))
     for question, responses in as_object(nested).items():
         yield from ((question, response) for response in objects(responses))
@@ -142,7 +145,7 @@ def _responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def read_labelbox(export: Export) -> Export:
-    """Returns the votes in an export v2, which has a record for each data row and the labels under its projects."""
+    """Returns an export with a row for each vote in Labelbox's export v2, whose records are data rows."""
     table, rows = VoteTable(export), records(export.frame)
     key = next((key for key in ("global_key", "external_id") if _tells_apart(rows, key)), "id")
     for number, row in enumerate(rows, 1):
@@ -157,7 +160,7 @@ def read_labelbox(export: Export) -> Export:
             who, time = details.get("created_by"), details.get("updated_at") or details.get("created_at")
             if who:
                 table.seen(who, time=time)
-            for question, answers in _classifications(dig(label, "annotations", "classifications"), table):
+            for question, answers in _labelbox_answers(dig(label, "annotations", "classifications"), table):
                 table.verdict(who, answers, question, time)
             for _ in objects(dig(label, "annotations", "objects")):
                 table.skip("object", "marked in an item", kind="objects")
@@ -170,8 +173,8 @@ def _tells_apart(rows: list[dict[str, Any]], key: str) -> bool:
     return len({name for name, _ in pairs if name}) == len(pairs)
 
 
-def _classifications(listed: Any, table: VoteTable, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
-    """Yields each question with its answers, and then the questions that those answers opened.
+def _labelbox_answers(listed: Any, table: VoteTable, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Yields pairs of a Labelbox question and its list of answers, with the questions that those answers opened.
 
     Two ticks may each open a question of the same name, so such a question's name starts with its tick.
     """
@@ -184,16 +187,16 @@ def _classifications(listed: Any, table: VoteTable, prefix: str = "") -> Iterato
             yield question, chosen
         for name, answer in zip(chosen, answers, strict=True):
             inner = f"{prefix}{name}: " if is_checklist else prefix
-            yield from _classifications(answer.get("classifications"), table, inner)
+            yield from _labelbox_answers(answer.get("classifications"), table, inner)
 
 
 def is_cvat(export: Export) -> bool:
     """Returns whether the table is the one that `read_xml` makes from CVAT's XML."""
-    return export.columns == ["image", "width", "height", "tags", "shapes"]
+    return export.columns == ["image", "width", "height", "tags", "shapes"] and export.frame["tags"].dtype == object
 
 
 def read_cvat(export: Export) -> Export:
-    """Returns the tags of "CVAT for images" as one assessor's votes, since a tag has no author."""
+    """Returns an export whose votes are the tags of "CVAT for images", all by one assessor: tags name nobody."""
     table, who = VoteTable(export), export.origin.owner.removesuffix("/annotations")
     for image in records(export.frame):
         table.item(image["image"])
@@ -219,7 +222,7 @@ def is_potato(export: Export) -> bool:
 
 
 def read_potato(export: Export) -> Export:
-    """Returns the votes in annotated_instances, in user_state.json, or in a table with a column for each class."""
+    """Returns an export with a row for each vote in Potato's annotated_instances, user_state or table."""
     table, annotations = VoteTable(export), list(_potato_annotations(export))
     values = defaultdict(set)
     for question, field, value in (each for *_, fields in annotations for each in fields):
@@ -246,7 +249,7 @@ def read_potato(export: Export) -> Export:
 
 
 def _potato_annotations(export: Export) -> Iterator[tuple[str, Any, Any, list[tuple[str, str, str]]]]:
-    """Yields each annotation's item, text and user, and the question, field and value of each of its answers."""
+    """Yields a tuple for each Potato annotation: its item, text, user and list of (question, field, value)."""
     path = PurePosixPath(export.origin.name)
     folder = path.parent.name if path.stem in ("annotated_instances", "user_state") else ""
     columns = list(filter(None, map(_POTATO_COLUMN.fullmatch, export.columns)))
@@ -264,7 +267,7 @@ def _potato_annotations(export: Export) -> Iterator[tuple[str, Any, Any, list[tu
 
 
 def _filled(fields: list[tuple[Any, Any, Any]]) -> list[tuple[str, str, str]]:
-    """Returns as text each question, field and value that is ticked or filled in."""
+    """Returns, as text, those triples of a question, a field and a value whose field is ticked or filled in."""
     texts = ((str(question), str(field), text_of(value) or "") for question, field, value in fields)
     return [each for each in texts if each[2].lower() not in ("", "false") or each[2] == each[1]]
 

@@ -37,7 +37,7 @@ def marks_exports(exports: list[Export], layout: str) -> list[Export]:
 
 
 def _tool_of(columns: set[str]) -> tuple[str, Callable[[Export], Iterator[Annotation]]] | None:
-    """Returns the name and the reader of marks of the tool whose records have these fields, or None."""
+    """Returns a pair of the name and the reader of the tool whose records have these fields, or None if none has."""
     if columns & {"annotations", "completions", "completed_by", "annotation_id"}:
         return label_studio.NAME, _label_studio
     if columns >= {"image", "shapes"}:
@@ -71,7 +71,10 @@ def _label_studio(export: Export) -> Iterator[Annotation]:
 
 
 def _regions(result: Row, *, is_timed: bool) -> Iterator[Row | str]:
-    """Yields a mark for each class of one of Label Studio's results. Its boxes are in per cent of the picture."""
+    """Yields the row of a mark for each class in a Label Studio result, or a text if the result is skipped.
+
+    Label Studio's boxes are in per cent of the picture.
+    """
     value = as_object(result.get("value"))
     labels = as_list(value.get("rectanglelabels") or value.get("labels") or value.get("timeserieslabels"))
     if not labels or not ("width" in value or str(value.get("start"))[:1].isdigit()):

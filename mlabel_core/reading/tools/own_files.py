@@ -17,7 +17,7 @@ def is_own_labels(export: Export) -> bool:
 
 
 def read_own_labels(export: Export) -> Export:
-    """Returns mlabel's own table of labels as one assessor's votes."""
+    """Returns mlabel's own table of labels as an export of one assessor's votes."""
     posteriors = [column for column in export.free if column.startswith("p_")]
     export = export.assign_first(item="item", label="label").assign("content", [*posteriors, *_ABOUT_LABELS])
     return replace(export, classes=tuple(column.removeprefix("p_") for column in posteriors))
@@ -47,5 +47,5 @@ def with_first_ids(export: Export) -> Export:
 
 
 def _named(export: Export, *wanted: str) -> list[str]:
-    """Returns the columns of these names, as they are or as a tool or the flattening has renamed them."""
+    """Returns a list of the columns that have these names, as they are or as a tool or the flattening renamed them."""
     return [each for each in export.columns if re.fullmatch(rf"(\w+[.:])?({'|'.join(wanted)})( \(data\))?", each)]

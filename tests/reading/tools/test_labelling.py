@@ -175,3 +175,8 @@ def test_whoever_ticked_nothing_said_no(export):
 def test_a_models_suggestions_vote_only_when_asked(export):
     assert (votes(read(export)), read(export).models) == (["1 a late"], ("v2",))
     assert votes(read(export, predictions="votes")) == ["1 a late", "1 v2 torn"]
+
+
+def test_a_table_with_the_columns_of_cvats_xml_is_no_export_of_cvat():
+    table = file("image,width,height,tags,shapes / a.jpg,4,3,cat,none / b.jpg,4,3,dog,none")
+    assert not read(table, columns={"tags": "label"}, accept="all").origin.tool
