@@ -55,14 +55,14 @@ def wins_figure(ranking: Ranking) -> go.Figure:
 
 def settling_player(ranking: Ranking) -> Player:
     """Returns a Player of the best options' scores and the busiest assessors' reliabilities at each iteration."""
-    fit, top = ranking.fit, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
-    columns = [_column("The best options", _SCORE, top["option"], fit.scores[:, top.index])]
+    model, top = ranking.model, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
+    columns = [_column("The best options", _SCORE, top["option"], model.scores[:, top.index])]
     if ranking.data.assessors is not None and len(ranking.data.assessors) > 1:
-        busiest = np.argsort(-fit.model.answers.sum(axis=1), kind="stable")[:MOST_PLAYED]
-        names, values = ranking.data.assessors[busiest], fit.reliabilities[:, busiest]
+        busiest = np.argsort(-model.answers.sum(axis=1), kind="stable")[:MOST_PLAYED]
+        names, values = ranking.data.assessors[busiest], model.reliabilities[:, busiest]
         columns.append(_column("The busiest assessors", "Reliability (0 is guessing)", names, values))
     step = "The scores move to fit the votes, and each assessor is weighed by how well their votes fit the scores."
-    captions = [Caption(f"Iteration {number}", step) for number in range(1, len(fit.scores))]
+    captions = [Caption(f"Iteration {number}", step) for number in range(1, len(model.scores))]
     captions[-1] = Caption(captions[-1].title, "These are the final scores. Press Play to watch them settle.")
     return Player([Caption("Start", "All options are equal, and every assessor is trusted alike."), *captions], columns)
 

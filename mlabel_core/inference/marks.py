@@ -309,7 +309,8 @@ def _confidence(aligned: Alignment, best: Marks, posterior: Floats, extents: Flo
     hits, tries = (np.bincount(marks.assessor, each) for each in (right, checked))
     log_wrong = np.log(1 - (hits + SHRINKAGE * pooled) / (tries + SHRINKAGE))[marks.assessor]
     all_wrong = np.exp(np.bincount(cluster, agrees * log_wrong) * _discount(np.bincount(cluster, agrees)))
-    return confidence * (1 - all_wrong)
+    confidence *= 1 - all_wrong
+    return confidence
 
 
 def _discount(n: Ints | Floats) -> Floats:

@@ -15,6 +15,7 @@ square matrix.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,10 @@ class BradleyTerry:
         difference: shape (votes,), the first option's score less the second's.
         residual, curvature: shape (votes,), the first and negative second derivative of a vote's log likelihood in η.
         influence: shape (votes,), what a vote counts for: its weight, times its assessor's slope and attention.
+        attentive: shape (assessors,), the chance that each attends. `fit` sets this and the next three.
+        scores: shape (iterations, options), the scores at every iteration.
+        reliabilities: shape (iterations, assessors), each assessor's slope times their chance of attending.
+        lead: shape (votes,), the log odds of the first option on merit alone, as the vote's assessor sees merit.
     """
 
     def __init__(self, votes: Votes, comparisons: Comparisons, *, alike: bool) -> None:
@@ -107,6 +112,26 @@ class BradleyTerry:
         self.leans, self.ties = RandomEffect(np.zeros(k)), RandomEffect(np.zeros(k))
         self.kappa, self.moved, self.is_settled = 1.0, np.inf, False
         self._evaluate()
+
+    def fit(self, on_progress: Progress) -> Self:
+        """Returns this model, fitted by the EM loop until neither its parameters nor any assessor's posterior move."""
+        history, freed, k = [], MAX_ITERATIONS, len(self.start)
+        share = Prevalence(np.ones(k, bool), np.array([4.5 + ATTENTIVE_PRIOR * k, 0.5]))
+        # The posteriors can stand still while the scores move, so the loop's own test is not enough.
+        for iteration in expectation_maximisation(self, share, max_iter=MAX_ITERATIONS, tol=-1):
+            self.attentive = iteration.posterior[:, 0]
+            history.append((self.parameters[:-2], self.attentive * (1 + self.slopes.deviations)))
+            on_progress("Ranking", iteration.number / MAX_ITERATIONS)
+            moved = max(self.moved, (iteration.change or 0) / 10)
+            if moved < TOLERANCE and iteration.number > freed + 1:
+                break
+            # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the
+            # scale.
+            if moved < 20 * TOLERANCE and not self.is_settled:
+                self.is_settled, freed = True, iteration.number
+        self.scores, self.reliabilities = map(np.array, zip(*history, strict=True))
+        self.lead = self.reliabilities[-1][self.assessor] * self.difference
+        return self
 
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns how well each assessor's votes fit attention and inattention, after one step of the parameters."""
@@ -194,39 +219,6 @@ class BradleyTerry:
         if had_varied or any(effect.variance for effect, _, _ in effects):
             self._evaluate()
         return likelihood
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The fitted model, each assessor's chance of being attentive, and the scores and reliabilities at every iteration.
-
-    An assessor's reliability is their slope times that chance. `lead` has each vote's log odds of the first option on
-    merit alone, as its assessor sees merit.
-    """
-
-    model: BradleyTerry
-    attentive: Floats
-    scores: Floats
-    reliabilities: Floats
-    lead: Floats
-
-
-def fit_scores(votes: Votes, comparisons: Comparisons, on_progress: Progress, *, alike: bool = False) -> Fit:
-    """Returns the Fit of the model to the votes, once neither its parameters nor any assessor's posterior move."""
-    model, history, freed = BradleyTerry(votes, comparisons, alike=alike), [], MAX_ITERATIONS
-    share = Prevalence(np.ones(len(model.start), bool), np.array([4.5 + ATTENTIVE_PRIOR * len(model.start), 0.5]))
-    # The posteriors can stand still while the scores move, so the loop's own test is not enough.
-    for iteration in expectation_maximisation(model, share, max_iter=MAX_ITERATIONS, tol=-1):
-        history.append((model.parameters[:-2], iteration.posterior[:, 0] * (1 + model.slopes.deviations)))
-        on_progress("Ranking", iteration.number / MAX_ITERATIONS)
-        moved = max(model.moved, (iteration.change or 0) / 10)
-        if moved < TOLERANCE and iteration.number > freed + 1:
-            break
-        # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the scale.
-        if moved < 20 * TOLERANCE and not model.is_settled:
-            model.is_settled, freed = True, iteration.number
-    scores, trust = map(np.array, zip(*history, strict=True))
-    return Fit(model, iteration.posterior[:, 0], scores, trust, trust[-1][model.assessor] * model.difference)
 
 
 def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:

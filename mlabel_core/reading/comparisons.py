@@ -243,7 +243,9 @@ def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
 def _by_option(beside: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """Returns a table about the options indexed by option, with numbers as floats and repeated words as categories."""
     frame = _as_text(beside.frame)
-    key = next((each for each in frame if re.fullmatch(f"{_HEADINGS['option']}|id|name", names.key(each))), None)
+    key = next(
+        (each for each in frame.columns if re.fullmatch(f"{_HEADINGS['option']}|id|name", names.key(each))), None
+    )
     if key is None or not set(_keys(frame[key])) & {*_keys(rows["left"]), *_keys(rows["right"])}:
         raise InputError(f'{beside.name} holds no comparisons, and no column "option" that names a compared option.')
     table = frame.set_index(key).replace("", None)
@@ -301,7 +303,9 @@ def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
     """
     if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
         return []
-    lefts, rights = ({re.sub(f"{side}$", "", names.key(name)): str(name) for name in top} for side in (_LEFT, _RIGHT))
+    lefts, rights = (
+        {re.sub(f"{side}$", "", names.key(name)): name for name in top.columns} for side in (_LEFT, _RIGHT)
+    )
     twins = [[left, rights[stem]] for stem, left in lefts.items() if rights.get(stem, left) != left]
     return next((each for each in twins if top[each].drop_duplicates().stack().duplicated().mean() > 0.2), [])
 

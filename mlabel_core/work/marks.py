@@ -19,7 +19,7 @@ import pandas as pd
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, OWN_ID, Kind, Marks, iou, marks_of
-from mlabel_core.data.picture import Unreadable
+from mlabel_core.data.picture import Unreadable, decode
 from mlabel_core.inference.marks import MergedMarks, without_conflicts
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.work.export import table_bytes, table_format
@@ -135,8 +135,6 @@ def picture_size(data: Dataset, item: int) -> tuple[float, float] | None:
     if sizes is not None and (sizes[item] > 0).all():
         return float(sizes[item, 0]), float(sizes[item, 1])
     if picture := data.pictures.get(data.items[item]):
-        from mlabel_core.reading.pictures.thumbnails import decode
-
         with suppress(Unreadable):
             return decode(picture, 1_000_000).size
     return None

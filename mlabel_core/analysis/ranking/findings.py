@@ -29,7 +29,7 @@ def titled(title: str, ranking: Ranking, most: int) -> str:
 
 def notes(ranking: Ranking) -> list[str]:
     """Returns a list of sentences on what the leaderboard rests on, and on what it cannot say."""
-    table, alike = ranking.options, ranking.fit.model.alike
+    table, alike = ranking.options, ranking.model.alike
     unseen, groups = table[table["comparisons"] == 0], table["group"].nunique()
     predicted, unscored = (unseen["option"][unseen["score"].isna() == wanted].tolist() for wanted in (False, True))
     unit = "screen" if ranking.clusters is ranking.data.votes.screen else "prompt"
@@ -52,7 +52,7 @@ def findings(ranking: Ranking) -> list[tuple[str, str]]:
     same, alpha = ranking.agreement.values()
     title = f"Two votes on a pair agree {same.value or 0:.0%} of the time"
     found = [("No pair has two votes", same.reason) if same.reason else (title, f"Alpha is {alpha.spelled()}.")]
-    left, right, _ = ranking.fit.model.answers.sum(axis=0)
+    left, right, _ = ranking.model.answers.sum(axis=0)
     detail = f"Ties aside, the left wins {left / max(left + right, 1):.0%} of the votes. Between equal options, {{}}."
     found.append(_bias(ranking.position_bias, "position", ("the left", "the right"), detail))
     if ranking.length_bias.value is not None:

@@ -56,10 +56,11 @@ def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
     people = data.without(data.judges) if len(data.without(data.judges).votes) else data
     reason = _why_no_position(people, data.comparisons)
     votes = replace(people.votes, side=None) if reason else people.votes
-    found = Ranking(people, data.comparisons, fitting.fit_scores(votes, data.comparisons, on_progress), reason, data)
-    if (found.flags == CONTRARY)[found.fit.model.assessor].mean() < MOST_CONTRARY:
+    model = fitting.BradleyTerry(votes, data.comparisons, alike=False).fit(on_progress)
+    found = Ranking(people, data.comparisons, model, reason, data)
+    if (found.flags == CONTRARY)[model.assessor].mean() < MOST_CONTRARY:
         return found
-    return replace(found, fit=fitting.fit_scores(votes, data.comparisons, on_progress, alike=True))
+    return replace(found, model=fitting.BradleyTerry(votes, data.comparisons, alike=True).fit(on_progress))
 
 
 def _why_no_position(data: Dataset, comparisons: Comparisons) -> str | None:
@@ -84,7 +85,7 @@ class Ranking(Plotted):
 
     data: Dataset
     comparisons: Comparisons
-    fit: fitting.Fit
+    model: fitting.BradleyTerry
     why_no_position: str | None
     everyone: Dataset
 
@@ -94,10 +95,10 @@ class Ranking(Plotted):
     @cached_property
     def options(self) -> pd.DataFrame:
         """Returns a table of each option's score and rank, indexed by its position. Group 1 is the largest."""
-        model, names, compared = self.fit.model, self.comparisons.options, (self.wins + self.wins.T).sum(axis=1)
+        model, names, compared = self.model, self.comparisons.options, (self.wins + self.wins.T).sum(axis=1)
         sizes = np.bincount(part := connected_components(self.wins, directed=False)[1])
         group = np.argsort(np.argsort(-sizes, kind="stable"))[part] + 1
-        root, scores = fitting.model_root(model, group), fitting.centred(self.fit.scores[-1], group)
+        root, scores = fitting.model_root(model, group), fitting.centred(model.scores[-1], group)
         half = fitting.half_widths(model, root, group, self.clusters)
         scores[compared == 0], features = np.nan, self.comparisons.features
         if features is not None and (known := group == 1).sum() >= LEAST_TO_LEARN_FROM and not compared.all():
@@ -121,7 +122,7 @@ class Ranking(Plotted):
     @cached_property
     def wins(self) -> sparse.csr_array:
         """Returns a matrix of how often each row's option beat each column's, with a tie as half a win."""
-        model = self.fit.model
+        model = self.model
         return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won).astype(float) for sign in (1, -1)))
 
     @cached_property
@@ -132,9 +133,9 @@ class Ranking(Plotted):
         divide the assessors, the assessors are the clusters.
         """
         votes, prompts = self.data.votes, self.comparisons.prompt
-        if self.fit.model.alike:
+        if self.model.alike:
             return votes.assessor
-        if prompts is None and len(self.data.items) > 2 * self.fit.model.contrasts.shape[0]:
+        if prompts is None and len(self.data.items) > 2 * self.model.contrasts.shape[0]:
             prompts = np.arange(len(self.data.items))
         return prompts[votes.item] if prompts is not None and np.ptp(prompts[votes.item]) else votes.screen
 
@@ -143,7 +144,7 @@ class Ranking(Plotted):
         """Returns the chance that the left of two equal options wins, in a vote that is no tie."""
         if self.why_no_position:
             return Coefficient(reason=self.why_no_position)
-        return self._overall_preference(self.fit.model.side, self.fit.lead)
+        return self._overall_preference(self.model.side, self.model.lead)
 
     @cached_property
     def length_bias(self) -> Coefficient:
@@ -160,7 +161,7 @@ class Ranking(Plotted):
         They are beyond chance if separate clusters also miss the model alike.
         """
         cluster = np.arange(len(self.data.votes)) if self.clusters is None else self.clusters
-        model, decided, chance = self.fit.model, self.fit.model.won != 0, expit(self.fit.lead)
+        model, decided, chance = self.model, self.model.won != 0, expit(self.model.lead)
         games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * chance))
         games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
 
@@ -188,10 +189,10 @@ class Ranking(Plotted):
     @cached_property
     def assessors(self) -> pd.DataFrame:
         """Returns a table with a row for each assessor, the flagged first. A `reliability` of 0 is guessing."""
-        model = self.fit.model
-        lean = self._preference(model.side, self.fit.lead, model.assessor)
+        model = self.model
+        lean = self._preference(model.side, self.model.lead, model.assessor)
         table = pd.DataFrame({"assessor": self.data.assessors, "comparisons": np.bincount(model.assessor)})
-        table["reliability"] = self.fit.reliabilities[-1]
+        table["reliability"] = self.model.reliabilities[-1]
         table["ties"] = model.answers[:, 2] / model.answers.sum(axis=1)
         table[["position_bias", "position_bias_low", "position_bias_high"]] = lean
         table = table.assign(flag=self.flags).dropna(subset="assessor")
@@ -200,8 +201,8 @@ class Ranking(Plotted):
     @cached_property
     def flags(self) -> "np.ndarray[Any, Any]":
         """Returns an array with a phrase on what is amiss with each assessor, or "". Too few votes earn no flag."""
-        model, item = self.fit.model, self.data.votes.item
-        answers, is_inattentive = model.answers, self.fit.attentive < 1 - SURE
+        model, item = self.model, self.data.votes.item
+        answers, is_inattentive = model.answers, self.model.attentive < 1 - SURE
 
         def z_score(expected: Floats) -> Floats:
             """Returns how far each assessor's votes go with `expected`, in standard errors."""
@@ -272,7 +273,7 @@ class Ranking(Plotted):
         `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
         The interval is clustered by item where that makes it wider.
         """
-        model, item = self.fit.model, self.data.votes.item
+        model, item = self.model, self.data.votes.item
         n, used = int(group.max()) + 1, np.abs(won := model.won * sign) > 0
         won, lead, weight, group = won[used] + 0.5, (lead * sign)[used], model.weight[used], group[used]
         bias = np.zeros(n)

@@ -15,9 +15,9 @@ from mlabel_core.charts.disagreement.parts import dots, rows_figure
 from mlabel_core.charts.theme import ACCENT, MUTED, class_colours, plain, themed
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.marks import Marks, iou, marks_of
+from mlabel_core.data.picture import thumbnail
 from mlabel_core.inference.marks import MergedMarks
 from mlabel_core.reading.nested import records
-from mlabel_core.reading.pictures.thumbnails import thumbnail
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.templating import templates_in
 from mlabel_core.work.marks import picture_size
