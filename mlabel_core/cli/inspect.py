@@ -1,17 +1,12 @@
 """`mlabel inspect`: how files were read."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from mlabel_core.cli.inputs import describe_doubts, project_options, spare_inputs
+from mlabel_core.cli.inputs import Load, describe_doubts, project_options, spare_inputs
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
 from mlabel_core.support.wording import counted, listed, shortened
-
-if TYPE_CHECKING:
-    from mlabel_core.work.project import Project
 
 _MOST_CLASSES = 20
 
@@ -20,7 +15,7 @@ _MOST_CLASSES = 20
 @project_options
 @json_option
 @click.option("--save-mapping", type=Path, metavar="FILE", help="Write the reading as JSON, for --mapping.")
-def command(load: Callable[..., "Project"], as_json: bool, save_mapping: Path | None) -> None:
+def command(load: Load, as_json: bool, save_mapping: Path | None) -> None:
     """Show how files are read, and all that was skipped, merged or guessed."""
     from mlabel_core.reading import summary
     from mlabel_core.work.export import write_atomically

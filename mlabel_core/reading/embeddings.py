@@ -214,6 +214,7 @@ class PictureModel:
     """
 
     def __init__(self, folder: Path) -> None:
+        """Reads the model's width and hashes its weights. Raises an InputError if the folder holds no such model."""
         self._folder = folder
         with self._refusing(OSError, ValueError, msgspec.MsgspecError), (folder / _WEIGHTS).open("rb") as weights:
             self.width = msgspec.json.decode((folder / _CONFIG).read_bytes(), type=_Config).hidden_size

@@ -27,7 +27,7 @@ _PLURALS = {"number": "numbers", "category": "categories", "text": "text"}
 def typed_features(
     content: dict[str, Cells], kinds: dict[str, str], files: dict[str, str], decimal: str
 ) -> tuple[dict[str, Cells], list[Note]]:
-    """Returns a dict of the columns whose kind is number, category or text, each in its type, and notes on them."""
+    """Returns a pair: a dict of the columns of numbers, categories or text, each in its type, and notes on them."""
     typed, notes = {}, list[Note]()
     written = {name: cells for name, cells in content.items() if kinds[name] == "number" and is_text(cells)}
     shared_mark = cache(lambda: _decimal_mark(written.values()))
@@ -123,7 +123,10 @@ def to_numbers(cells: Cells, decimal: str, where: str) -> Floats:
 
 
 def _read_both_ways(cells: Cells) -> tuple[Cells, Cells, Cells]:
-    """Returns three Series: the texts less units and spaces, which are numbers with a point, and which with a comma."""
+    """Returns three Series: the cells' texts without units or spaces, and two masks of those that are numbers.
+
+    The first mask takes a point for the decimal mark, and the second a comma.
+    """
     texts = text_cells(cells).str.normalize("NFKC").str.lower().str.replace("−", "-", regex=False)
     texts = texts.str.replace(_DRESSING, "", regex=True)
     return texts, texts.str.fullmatch(_WITH_POINT), texts.str.fullmatch(_WITH_COMMA)

@@ -136,6 +136,7 @@ class ReadOptions:
     classes: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
+        """Turns lone values into tuples and a mapping into JSON. Raises an InputError for a bad option."""
         if self.mapping is not None:
             object.__setattr__(self, "mapping", load_mapping(self.mapping).to_json())
         for name in _LISTS:

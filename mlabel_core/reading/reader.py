@@ -164,7 +164,10 @@ class _Reader:
                 yield next(replace(self, options=self.options.updated(edit)).readings(silently))
 
     def _applied(self, tables: Sequence[Table], result: Guess, report: Progress) -> Applied:
-        """Returns what applying a guess gives. If its layout is in doubt, what several ticks mean is one more doubt."""
+        """Returns the reading that one guess gives, with its counts of dropped answers, as an Applied.
+
+        If the layout is in doubt, what several ticks mean becomes one more doubt and not an error.
+        """
         try:
             return apply(tables, result.main, self.options.updated(result.options), self.contents.arrays, report)
         except AmbiguousInput as error:

@@ -31,7 +31,7 @@ BESIDE_VOTES: tuple[FileRole, ...] = ("items", "gold", "hierarchy", "assessors",
 
 
 def by_role(votes: Iterable[Any], **beside: Any) -> list[tuple[FileRole, Any]]:
-    """Returns a pair of a role and a source for every source that was given. Any argument may be a list of sources."""
+    """Returns a list of pairs such as ("gold", path), one for each source. Any argument may be a list of sources."""
     given: dict[FileRole, Any] = {"votes": votes, **{role: [beside.get(role)] for role in BESIDE_VOTES}}
     return [
         # Tables of polars, Arrow and Hugging Face.
@@ -77,6 +77,7 @@ class Contents:
     """
 
     def __init__(self) -> None:
+        """Starts with no tables, pictures or arrays."""
         self.sheets: list[Sheet] = []
         self.pictures: list[Picture] = []
         self.only_pictures: list[str] = []
@@ -126,7 +127,7 @@ class Contents:
 
 
 def load(given: Sequence[Given], options: ReadOptions, report: Progress) -> Contents:
-    """Returns the tables, pictures and arrays in the sources. Raises NoTable if there is no table among them."""
+    """Returns the Contents of the sources: their tables, pictures and arrays. Raises NoTable if there is no table."""
     sources, contents = [(each.role, each) if isinstance(each, Upload) else each for each in given], Contents()
     namesakes = Counter(path.name for path in {_path_of(source) for _, source in sources} if path)
     for done, (role, source) in enumerate(sources):

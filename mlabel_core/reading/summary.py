@@ -232,7 +232,7 @@ def fingerprint(reading: Reading) -> tuple[object, ...]:
 
 
 def _structure(table: TableMapping) -> str:
-    """Returns the clause that says what is taken for the items, the assessors and the answers."""
+    """Returns a clause in English that says which columns are taken for the items, the assessors and the answers."""
     columns, ids = listed([answer.column for answer in table.answers], most=3), table.having("item")
     paired = dict.fromkeys(answer.assessor_column for answer in table.answers if answer.assessor_column)
     who = listed(table.having("assessor") or list(paired))
@@ -249,7 +249,7 @@ def _structure(table: TableMapping) -> str:
 
 
 def _choices(reading: Reading, table: TableMapping) -> Iterator[str]:
-    """Yields a clause for each further choice that sets one reading apart from another."""
+    """Yields a phrase for each further choice that sets a reading apart, such as "every repeated vote counts"."""
     tables, options = reading.mapping.tables, reading.mapping.options
     named = [(said, table.having(role)) for role, said in _COLUMNS.items()]
     named += [(said, [each.name for each in tables if each.role == role]) for role, said in _TABLES.items()]

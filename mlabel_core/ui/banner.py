@@ -3,10 +3,9 @@
 import streamlit as st
 
 from mlabel_core.support.wording import counted, shortened, told_apart
-from mlabel_core.ui import state
 from mlabel_core.ui.data.attempt import dismiss, is_waiting, pending
 from mlabel_core.ui.navigation import current_page, page
-from mlabel_core.ui.state import current_access, current_project, current_visit
+from mlabel_core.ui.state import choose_question, current_access, current_project, current_visit, go_back, leave_link
 from mlabel_core.ui.tab import remember_key
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.widgets import literal
@@ -33,10 +32,10 @@ def banner_line() -> None:
         st.caption(" · ".join(_banner_parts(access, project)), width="content")
         if project.question in visit.linked or visit.unsaved:
             hint = "This tab shows settings of its own, which are not saved with the work."
-            st.button("Use the saved settings", key="leave-link", size="small", on_click=state.leave_link, help=hint)
+            st.button("Use the saved settings", key="leave-link", size="small", on_click=leave_link, help=hint)
         if visit.earlier:
             back = f"Back to {literal(shortened(visit.earlier.name, 30))}"
-            st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=state.go_back)
+            st.button(back, key="back-to-work", icon=":material/history:", size="small", on_click=go_back)
         if access.key:
             remember_key("keep", access.key)
         elif not visit.has_met_a_key:
@@ -50,7 +49,7 @@ def banner_warnings() -> None:
 
     While a reading waits for an answer it ends the page, so that no figure comes from a guess or from other data.
     """
-    work, visit = state.current_work(), current_visit()
+    work, visit = current_access().work, current_visit()
     if visit.bad_link:
         st.warning(literal(visit.bad_link), icon=":material/link_off:")
         visit.bad_link = None
@@ -87,7 +86,7 @@ def _question_switch(project: Project) -> None:
     names = zip(project.datasets, told_apart(project.datasets, 36), strict=True)
     titles = {name: f"Question: {short}" for name, short in names}
     box = st.container(key="releases-focus-question", width=90 + 7 * max(map(len, titles.values())))
-    chosen = tied("question-switch", project.question, state.choose_question)
+    chosen = tied("question-switch", project.question, choose_question)
     box.selectbox("Question", titles, format_func=titles.__getitem__, label_visibility="collapsed", **chosen)
 
 

@@ -58,6 +58,7 @@ class Archive(zipfile.ZipFile):
     """A zip of pictures, in memory or on disk. Threads may share it, and it can be pickled."""
 
     def __init__(self, source: bytes | Path, name: str) -> None:
+        """Opens the zip. Raises an InputError that calls it `name`, if it is damaged."""
         self._arguments = source, name
         try:
             super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source)
@@ -65,6 +66,7 @@ class Archive(zipfile.ZipFile):
             raise InputError(f"{name} is not a zip, or is damaged or cut short. Zip the pictures again.") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Returns the class and the arguments with which pickle opens the zip again."""
         return Archive, self._arguments
 
     def pictures(self) -> list[Picture]:
@@ -157,7 +159,7 @@ def _bytes_in(cell: Any) -> bytes:
 
 
 def pictures_in_cells(content: pd.DataFrame) -> dict[Hashable, Picture]:
-    """Returns each item's picture, by item id, from the first column of `data:` addresses, which may be the ids."""
+    """Returns a dict from item id to Picture, made from the first column of `data:` addresses, which may be the ids."""
     for name, cells in (*content.items(), ("item", content.index.to_series())):
         if is_text(cells) and cells.iloc[:1000].str.startswith("data:image/").any():
             return {item: _inline(str(name), text) for item, text in cells[cells.str.match(_INLINE, na=False)].items()}
@@ -175,7 +177,7 @@ def _decoded(address: str) -> bytes:
 
 
 def pictures_from_pixels(features: pd.DataFrame) -> dict[Hashable, Picture]:
-    """Returns each item's picture, by item id, drawn from features named like pixel_0_0 (digits) or pixel0 (MNIST)."""
+    """Returns a dict from item id to a grey Picture, drawn from any features such as pixel_0_0 or pixel0."""
     columns = [str(name) for name, kind in features.dtypes.items() if kind.kind == "f" and _PIXEL.fullmatch(str(name))]
     side, names = math.isqrt(len(columns)), tuple(columns)
     if side < _LEAST_SIDE or side * side != len(columns):
@@ -252,7 +254,10 @@ def _describe(items: pd.Index, files: Sequence[Picture], found: Match) -> Iterat
 
 
 def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
-    """Returns the Match of the items' column that finds most pictures. File names come before ids and bare names."""
+    """Returns a Match with each item's picture, as named by whichever of the items' columns or ids finds most.
+
+    A column of whole file names comes before ids and bare names, which may fit by chance.
+    """
     columns: dict[Hashable | None, Cells] = {}
     for name, cells in content.items():
         if cells.dtype.kind == "O" or _ABOUT_PICTURES.search(str(name)):
@@ -306,6 +311,7 @@ class _Index:
     """The pictures' files, ready to be looked up by a path that is spelled in any of the _WAYS."""
 
     def __init__(self, pictures: Sequence[Picture]) -> None:
+        """Keeps the pictures by their paths. The index for each way is built when it is first needed."""
         # Of two files with one path, the later upload's stands.
         self._pictures = {_parts(picture.name): picture for picture in pictures}
         self._folders = {path[-2].casefold() for path in self._pictures if len(path) > 1}
@@ -341,7 +347,7 @@ class _Index:
         return (len(_WAYS), 0), []
 
     def _without_copies(self, files: list[Parts]) -> list[Parts]:
-        """Returns only the first file if all are copies, as when a later zip repeats a picture, and otherwise all."""
+        """Returns a list of the files' paths, cut to one if all are copies, as when a later zip repeats a picture."""
         pictures = [self._pictures[file] for file in files[: _MOST_COPIES + 1]]
         if 1 < len(files) <= _MOST_COPIES and len({each.size for each in pictures}) == 1:
             with suppress(Unreadable):
