@@ -20,10 +20,6 @@ class SampleData:
     options: ReadOptions = field(default_factory=ReadOptions)
     judges: frozenset[str] = frozenset()
 
-    def uploads(self) -> tuple[Upload, ...]:
-        """Returns a tuple of the sample's files as Uploads."""
-        return sample_uploads(next(slug for slug, sample in SAMPLES.items() if sample is self))
-
 
 # Links hold the slugs, so a slug never changes.
 SAMPLES = {
