@@ -98,7 +98,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 def _summary(
     project: "Project", exclude: tuple[str, ...], by: str = "", compare: tuple[str, ...] = (), **choices: Any
 ) -> "WorkSummary":
-    """Returns the project's summary, with the flags laid over every question's saved choices."""
+    """Returns the project's WorkSummary, with the flags laid over every question's saved choices."""
     from mlabel_core.analysis.disagreement.coefficients.splits import find_column, split_columns
     from mlabel_core.analysis.judging.marking import everyone_in, find_assessors
     from mlabel_core.data.marks import refuse_marks

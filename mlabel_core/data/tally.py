@@ -39,28 +39,28 @@ class Tally:
 
     @cached_property
     def size(self) -> Floats:
-        """Returns each item's number of votes."""
+        """Returns an array of each item's number of votes."""
         return self.total(np.ones(self.counts.shape[1]))
 
     @cached_property
     def class_totals(self) -> Floats:
-        """Returns each class's number of votes."""
+        """Returns an array of each class's number of votes."""
         return np.bincount(self.counts.indices, self.counts.data, self.counts.shape[1]).astype(float, copy=False)
 
     @cached_property
     def mean_shares(self) -> Floats:
-        """Returns each class's share of an item's votes, averaged over the items that have a vote."""
+        """Returns an array of each class's share of an item's votes, averaged over the items that have a vote."""
         return np.asarray(self.counts.T @ ratio(np.ones(1), self.size, otherwise=0) / np.count_nonzero(self.size))
 
     @cached_property
     def agreeing_pairs(self) -> Floats:
-        """Returns each item's number of ordered pairs of votes that name the same class."""
+        """Returns an array of each item's number of ordered pairs of votes that name the same class."""
         squares = sparse.csr_array((self.counts.data**2, self.counts.indices, self.counts.indptr), self.counts.shape)
         return Tally(squares).size - self.size
 
     @cached_property
     def pair_agreement(self) -> Floats:
-        """Returns each item's share of pairs of votes that agree, or 0 if it has no pair."""
+        """Returns an array of each item's share of pairs of votes that agree, or 0 if it has no pair."""
         return ratio(self.agreeing_pairs, self.size * (self.size - 1), otherwise=0)
 
     @cached_property
@@ -82,19 +82,19 @@ class Tally:
         return Tally(self.counts[positions])
 
     def total(self, by_class: Floats) -> Floats:
-        """Returns each item's sum, over its votes, of a number that depends on the class."""
+        """Returns an array of each item's sum, over its votes, of a number that depends on the class."""
         return np.asarray(self.counts @ by_class)
 
 
 def ratio(top: Floats | Ints | Bools, bottom: Floats | Ints, *, otherwise: float = np.nan) -> Floats:
-    """Returns `top` divided by `bottom` wherever `bottom` is above 0, and `otherwise` elsewhere."""
+    """Returns an array of `top` divided by `bottom` wherever `bottom` is above 0, and `otherwise` elsewhere."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=float)
     np.divide(top, bottom, out=result, where=bottom > 0)
     return result
 
 
 def largest(among: Ints, values: Floats | Ints, most: int) -> Ints:
-    """Returns the `most` positions of `among` at which `values` is largest, in the order that they have there."""
+    """Returns an array of the `most` positions in `among` at which `values` is largest, in their order there."""
     return among[np.sort(np.argsort(-values[among], kind="stable")[:most])]
 
 
@@ -105,11 +105,11 @@ class Distance:
     """
 
     def within(self, tally: Tally) -> Floats:
-        """Returns each item's sum of distances over the ordered pairs of its votes, shape (items,)."""
+        """Returns an array of each item's sum of distances over the ordered pairs of its votes."""
         return tally.size * (tally.size - 1) - tally.agreeing_pairs
 
     def to(self, shares: Floats) -> Floats:
-        """Returns each class's mean distance to a vote drawn with these shares, shape (classes,)."""
+        """Returns an array of each class's mean distance to a vote drawn with these shares."""
         return 1 - shares
 
 
@@ -123,7 +123,7 @@ class Squared(Distance):
     axes: list[Floats]
 
     def within(self, tally: Tally) -> Floats:
-        """Returns each item's sum of squared distances over the ordered pairs of its votes."""
+        """Returns an array of each item's sum of squared distances over the ordered pairs of its votes."""
         total = np.zeros(len(tally.size))
         for axis in self.axes:
             centred = axis - axis.mean()
@@ -131,7 +131,7 @@ class Squared(Distance):
         return np.maximum(total, 0)
 
     def to(self, shares: Floats) -> Floats:
-        """Returns each class's mean squared distance to a vote drawn with these shares."""
+        """Returns an array of each class's mean squared distance to a vote drawn with these shares."""
         total = np.zeros(len(shares))
         for axis in self.axes:
             centred = axis - shares @ axis
@@ -146,7 +146,7 @@ class Absolute(Distance):
     values: Floats
 
     def within(self, tally: Tally) -> Floats:
-        """Returns each item's sum of absolute differences over the ordered pairs of its votes."""
+        """Returns an array of each item's sum of absolute differences over the ordered pairs of its votes."""
         counts = tally.counts.sorted_indices()
         row = np.repeat(np.arange(len(tally.size)), np.diff(counts.indptr))
         lower = np.cumsum(counts.data) - counts.data - (np.cumsum(tally.size) - tally.size)[row]
@@ -154,7 +154,7 @@ class Absolute(Distance):
         return 2.0 * np.bincount(row, counts.data * self.values[counts.indices] * (lower - higher), len(tally.size))
 
     def to(self, shares: Floats) -> Floats:
-        """Returns each class's mean absolute difference from a vote drawn with these shares."""
+        """Returns an array of each class's mean absolute difference from a vote drawn with these shares."""
         sums = np.cumsum(shares * self.values)
         return np.asarray(self.values * (2 * np.cumsum(shares) - 1) + sums[-1] - 2 * sums)
 

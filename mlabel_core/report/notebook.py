@@ -48,7 +48,7 @@ class PlayerPage:
 
 
 def figure_of(result: object) -> go.Figure:
-    """Returns the figure that the dashboard shows first for a result."""
+    """Returns the plotly figure that the dashboard shows first for a result."""
     match result:
         case Result():
             figure = player_figure(result)
@@ -75,7 +75,7 @@ def figure_of(result: object) -> go.Figure:
 
 
 def player_of(result: Result) -> PlayerPage:
-    """Returns the player of a fit's iterations."""
+    """Returns a PlayerPage, the HTML page that plays a fit's iterations in a notebook."""
     page, spec = templates_in(__package__).get_template("player.html"), player_json(Recording([result]))
     return PlayerPage(page.render(spec=spec, plotly=Markup(get_plotlyjs()), assets=ASSETS, version=__version__))
 

@@ -85,7 +85,7 @@ def write_report(
 
 
 def work_on(data: Dataset | Mapping[str, Dataset], level: str, order: Sequence[object] | None) -> WorkSummary:
-    """Returns the summary of new work on one dataset, or on a dataset for each question, all at the same level."""
+    """Returns the WorkSummary of new work on one dataset, or on a dataset for each question, all at one level."""
     questions = {data.question: data} if isinstance(data, Dataset) else data
     if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
         raise InputError(f"report needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")

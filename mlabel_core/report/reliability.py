@@ -25,7 +25,7 @@ _MOST_ROWS_ON_A_PAGE = 40
 
 
 def reliability_bytes(table: Reliability, format: str) -> bytes:
-    """Returns the table as a file: unrounded numbers in a spreadsheet, or as printed in Markdown or LaTeX."""
+    """Returns the bytes of the table's file: unrounded numbers in a spreadsheet, or text in Markdown or LaTeX."""
     if format == "md":
         return "\n\n".join(_document(table, _markdown, _markdown_table)).encode() + b"\n"
     if format == "tex":

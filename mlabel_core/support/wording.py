@@ -40,7 +40,8 @@ def abridged(name: str, length: int) -> str:
 
 
 def told_apart(names: Iterable[object], length: int) -> list[str]:
-    """Returns each name abridged to about `length`, and first without a long beginning that all the names share.
+    """Returns a list of each name abridged to about `length`, and first without a long beginning that all the names
+    share.
 
     Names that would still look alike show where they differ, or else a number.
     """
@@ -59,7 +60,7 @@ def told_apart(names: Iterable[object], length: int) -> list[str]:
 
 
 def _alike(spellings: dict[str, str]) -> list[list[str]]:
-    """Returns the groups of names that share one short spelling."""
+    """Returns a list of the groups of names that share one short spelling."""
     groups: dict[str, list[str]] = {}
     for name, spelled in spellings.items():
         groups.setdefault(spelled, []).append(name)

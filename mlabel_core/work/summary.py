@@ -32,7 +32,7 @@ class WorkSummary:
 
     @property
     def by_question(self) -> dict[str, "WorkSummary"]:
-        """Returns each question's summary, by the question's name."""
+        """Returns a dict with each question's summary, by the question's name."""
         return {name: self.on(name) for name in self.project.datasets}
 
     def without_likely_split(self) -> "WorkSummary":
@@ -41,7 +41,7 @@ class WorkSummary:
 
     @property
     def disagreement(self) -> Summary:
-        """Returns the question's disagreement at its level, or at the nominal one if the classes do not fit that."""
+        """Returns the Summary of the disagreement at its level, or nominal if the classes do not fit that."""
         data, scale = self.project.undecided, self.project.ordering.scale
 
         def summarise() -> Summary:
@@ -62,7 +62,7 @@ class WorkSummary:
 
     @property
     def split_column(self) -> str | None:
-        """Returns the column to split by: the chosen one, or else one that looks like a batch. None means no split."""
+        """Returns the name of the column to split by, chosen or else one like a batch, or None for no split."""
         data, chosen = self.project.as_read, self.project.chosen.split
         if chosen in split_columns(data):
             return chosen

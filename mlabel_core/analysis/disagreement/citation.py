@@ -101,7 +101,7 @@ def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: "SetAgreem
 
 
 def excluded_from(data: Dataset) -> list[str]:
-    """Returns the names of the assessors whose votes were left out of this dataset."""
+    """Returns a list of the names of the assessors whose votes were left out of this dataset."""
     everyone, kept = (data.before_exclusion or data).assessors, data.assessors
     return [] if everyone is None or kept is None else [str(name) for name in everyone[~everyone.isin(kept)]]
 

@@ -38,6 +38,7 @@ class ClassAgreement:
     """
 
     def __init__(self, scaled: ScaledVotes) -> None:
+        """Counts the pairs of votes on an item for each two classes."""
         self.scaled, self.data, paired, order = scaled, scaled.data, scaled.tally.paired, scaled.class_order
         self.by_chance = ratio(paired.class_totals, paired.size.sum())
         self.compared = order[paired.class_totals[order] > 0]
@@ -55,7 +56,7 @@ class ClassAgreement:
 
     @cached_property
     def pairs(self) -> list[ConfusedPair]:
-        """Returns up to 100 pairs of classes that are confused, the most confused first."""
+        """Returns a list of up to 100 pairs of classes that are confused, the most confused first."""
         order = self.scaled.class_order
         cells = sparse.triu(self.coincidences[order][:, order], k=1, format="coo")
         top = np.lexsort((cells.col, cells.row, -cells.data.round(9)))[:MOST_PAIRS_LISTED]
@@ -82,7 +83,9 @@ class ClassAgreement:
         return np.maximum(shares, 0) / self.scaled.tally.paired.class_totals[self.drawn, None], items
 
     def items_with(self, first: int, second: int) -> Ints:
-        """Returns the positions of the items with votes for both classes, those with the most such pairs first."""
+        """Returns an array of the positions of the items with votes for both classes, those with the most such pairs
+        first.
+        """
         one, other = self.scaled.tally.counts[:, [first, second]].toarray().T
         pairs = one * (other - (first == second))
         found = np.flatnonzero(pairs > 0)

@@ -49,7 +49,7 @@ class Finding:
 
 
 def ranked_findings(summary: "Summary") -> list[Finding]:
-    """Returns all of a question's findings, by priority.
+    """Returns a list of all of a question's findings, by priority.
 
     Confusions and leanings are mere background where alpha is high, and so is a leaning that explains little.
     """
@@ -303,6 +303,6 @@ def _on_groups(comparison: GroupComparison) -> Finding:
 
 
 def _quoted(names: Names, *positions: int | np.intp) -> str:
-    """Returns the names at these positions as a quoted list, shortened so that all of `names` stay distinct."""
+    """Returns the names at these positions as quoted text, shortened so that all of `names` stay distinct."""
     short = told_apart(names, 50)
     return listed([short[position] for position in positions])

@@ -38,6 +38,7 @@ class ItemAgreement:
     """
 
     def __init__(self, scaled: ScaledVotes) -> None:
+        """Counts the tied and the disputed items, and tallies any votes for sets of classes."""
         self.scaled, self.data, self.choices = scaled, scaled.data, scaled.tally
         self.tied = int(np.count_nonzero(scaled.tally.leaders.sum(axis=1) > 1))
         self.disputed = int(np.count_nonzero(scaled.tally.paired.pair_agreement < 1))
@@ -47,7 +48,7 @@ class ItemAgreement:
 
     @cached_property
     def contested(self) -> Floats:
-        """Returns how contested each item is, from 0 for unanimous to 1.
+        """Returns an array of how contested each item is, from 0 for unanimous to 1.
 
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
@@ -59,7 +60,7 @@ class ItemAgreement:
         return (found if scale.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
 
     def find(self, search: str = "", order: str = "contested", result: Result | None = None) -> Ints:
-        """Returns the positions of the items that match `search`, sorted in one of the ORDERS."""
+        """Returns an array of the positions of the items that match `search`, sorted in one of the ORDERS."""
         keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
         keep = self._matching(search.strip()) if search.strip() else np.ones(len(self.data.items), bool)
         if order == "votes":
@@ -72,7 +73,9 @@ class ItemAgreement:
         return ranked[keep[ranked]]
 
     def _matching(self, search: str) -> Bools:
-        """Returns for each item whether its id or columns hold `search`, or it has a vote for a class of that name."""
+        """Returns an array that gives for each item whether its id or columns hold `search`, or it has a vote for a
+        class of that name.
+        """
         columns = [column for _, column in self.data.content.select_dtypes(exclude="number").items()]
         named = np.array([str(name).casefold() == search.casefold() for name in self.data.classes], dtype=float)
         found = self.choices.total(self.data.membership @ named) > 0
@@ -121,6 +124,7 @@ class Grid:
     """
 
     def __init__(self, scaled: ScaledVotes, items: Ints) -> None:
+        """Finds the row and the column of each vote on the items at these positions."""
         self.scaled, self.items = scaled, items[:_GRID_ITEMS]
         votes = scaled.data.votes.where(np.isin(scaled.data.votes.item, self.items))
         assert votes.assessor is not None
@@ -133,7 +137,7 @@ class Grid:
 
 
 def spelled_votes(tally: Tally, names: list[str], most: int) -> list[str]:
-    """Returns each item's votes as text, such as "finch ×2, robin ×1", cut short after its `most` commonest."""
+    """Returns a list of each item's votes as text, such as "finch ×2, robin ×1", cut short after `most` classes."""
     counts = tally.counts
     rows = (zip(-counts.data[a:b], counts.indices[a:b], strict=True) for a, b in pairwise(counts.indptr))
     return [tallied([(names[choice], -n) for n, choice in sorted(row) if n], most=most) for row in rows]

@@ -67,11 +67,15 @@ class Reliability(Plotted):
     methods_sentence = cached_property(citation.table_sentence)
 
     def __repr__(self) -> str:
+        """Returns the reliability table as plain text."""
         return self.spelled().to_string(index=False)
 
     @cached_property
     def weakest_first(self) -> dict[str, Coefficient]:
-        """Returns each question's alpha by the question's name, from the lowest up. Undefined ones come last."""
+        """Returns a dict with each question's alpha by the question's name, from the lowest up.
+
+        Undefined ones come last.
+        """
         alphas = [(name, each.agreement.krippendorff_alpha) for name, each in self.summaries.items()]
         return dict(sorted(alphas, key=lambda pair: np.inf if pair[1].value is None else pair[1].value))
 
@@ -88,7 +92,7 @@ class Reliability(Plotted):
 
     @cached_property
     def sets(self) -> dict[str, "SetAgreement"]:
-        """Returns the agreement on whole sets of ticks, by the name of each tick-all-that-apply question."""
+        """Returns a dict with agreement on whole sets of ticks, by the name of each tick-all-that-apply question."""
         return {
             name: set_agreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
@@ -128,7 +132,9 @@ class Reliability(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the notes that a reader of the table needs, each once, with the questions that it concerns."""
+        """Returns a tuple of the notes that a reader of the table needs, each once, with the questions that it
+        concerns.
+        """
         said: dict[Note, list[str]] = {}
         for name, each in self.summaries.items():
             notes = [note for note in each.agreement.notes if note.code != "single-vote-items"]
@@ -151,7 +157,9 @@ class Reliability(Plotted):
 
     @cached_property
     def likely_scales(self) -> dict[str, list[str]]:
-        """Returns the classes from lowest to highest, by the name of each nominal question that looks like a scale."""
+        """Returns a dict with the classes from lowest to highest, by the name of each nominal question that looks like
+        a scale.
+        """
         return {
             name: [str(step) for step in each.data.classes[steps]]
             for name, each in self.summaries.items()
@@ -221,7 +229,7 @@ class Reliability(Plotted):
 
     @cached_property
     def _keys(self) -> list[str]:
-        """Returns the keys of the figures that at least one question has, in the columns' order."""
+        """Returns a list of the keys of the figures that at least one question has, in the columns' order."""
         return [key for key in _HEADINGS if any(key in found for _, found in self._rows)]
 
 
@@ -333,7 +341,7 @@ class _SetDistance(Distance):
     similarity: Callable[[Floats, Floats, Floats], Floats]
 
     def within(self, tally: Tally) -> Floats:
-        """Returns each item's sum of distances over the ordered pairs of its answers."""
+        """Returns an array of each item's sum of distances over the ordered pairs of its answers."""
         cells, total = tally.counts.tocoo(), np.zeros(len(tally.size))
         sizes, first = self.sets.sum(axis=1, dtype=float), np.arange(cells.nnz)
         for step in range(1, np.diff(tally.counts.indptr).max()):
@@ -345,7 +353,7 @@ class _SetDistance(Distance):
         return total
 
     def to(self, shares: Floats) -> Floats:
-        """Returns each distinct answer's mean distance to an answer drawn with these shares."""
+        """Returns an array of each distinct answer's mean distance to an answer drawn with these shares."""
         drawn = np.arange(len(shares))
         if len(shares) > MOST_SETS_COMPARED:  # Every pair would take time that grows with the square of the votes.
             steps = (np.arange(MOST_SETS_COMPARED) + 0.5) / MOST_SETS_COMPARED

@@ -49,6 +49,7 @@ class Summary:
     least_members: int = 1
     level_refusal: str = ""
 
+    # Each of these functions takes the summary, and says what it returns.
     cause = cached_property(find_cause)
     paradox = cached_property(explain_paradox)
     methods_sentence = cached_property(citation.methods_sentence)
@@ -78,7 +79,7 @@ class Summary:
 
     @cached_property
     def scaled(self) -> ScaledVotes:
-        """Returns the votes that the coefficients rest on: those of the people alone, if two people voted."""
+        """Returns the ScaledVotes that the coefficients rest on: the people's alone, if two people voted."""
         data = self.data
         if data.assessors is None or not 0 < data.assessors.isin(list(data.judges)).sum() <= len(data.assessors) - 2:
             return self.everyone
@@ -97,7 +98,7 @@ class Summary:
 
     @cached_property
     def agreement(self) -> Agreement:
-        """Returns the coefficients of agreement."""
+        """Returns the Agreement of the people: alpha and the other coefficients, with their intervals."""
         return self.scaled.measure()
 
     @cached_property
@@ -107,23 +108,26 @@ class Summary:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the notes on the reading, on the level and on the coefficients."""
+        """Returns a tuple of the notes on the reading, on the level and on the coefficients."""
         refused = [Note("level-refused", f"Alpha stays nominal. {self.level_refusal}")] if self.level_refusal else []
         return *self.data.notes, *refused, *self.agreement.notes
 
     @cached_property
     def classes(self) -> ClassAgreement:
-        """Returns the people's confusions between classes."""
+        """Returns the ClassAgreement, which says which classes the people confuse with which."""
         return ClassAgreement(self.scaled.banded)
 
     @cached_property
     def items(self) -> ItemAgreement:
-        """Returns how contested each item is among the people."""
+        """Returns the ItemAgreement, which says how contested each item is among the people."""
         return ItemAgreement(self.scaled)
 
     @cached_property
     def assessors(self) -> AssessorAgreement | None:
-        """Returns each assessor's record, or None if the data does not say who voted. Flags allow for every group."""
+        """Returns the AssessorAgreement with every assessor's record, or None if no assessor is named.
+
+        Its flags allow for every group, even one that is not compared or is hidden.
+        """
         if self.groups.panel is None:
             return None
         every = AssessorGroups(self.scaled) if self.compare or self.least_members > 1 else self.groups
@@ -131,7 +135,7 @@ class Summary:
 
     @cached_property
     def groups(self) -> AssessorGroups:
-        """Returns the comparisons of the groups and camps among the assessors."""
+        """Returns the AssessorGroups, which holds the comparisons of the groups and camps among the assessors."""
         return AssessorGroups(self.scaled, self.compare, self.least_members)
 
     @property
@@ -156,13 +160,13 @@ class Summary:
 
     @cached_property
     def sample_size(self) -> SampleSize | None:
-        """Returns the plans for coding more items, or None if alpha has no interval."""
+        """Returns the SampleSize, which plans how many more items to code, or None if alpha has no interval."""
         alpha = self.agreement.krippendorff_alpha
         return None if alpha.low is None else SampleSize(self.scaled, alpha)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Returns the findings, with the one that the user should act on first at the front."""
+        """Returns a list of the findings, with the one that the user should act on first at the front."""
         if self.data.comparisons is None:
             return ranked_findings(self)
         from mlabel_core.analysis.ranking import findings, leaderboard
@@ -180,6 +184,7 @@ class Exclusion:
     """Who is excluded, by their `names`, a `table` of figures before and after, and the `consequence` in words."""
 
     def __init__(self, summary: Summary, names: list[str]) -> None:
+        """Measures the votes with and without the assessors of these names."""
         kept, self.names = summary.scaled, names
         whole = ScaledVotes(kept.data.before_exclusion or kept.data, kept.level, kept.order)
         before, after = _figures(whole, whole.measure()), _figures(kept, summary.agreement)

@@ -87,5 +87,5 @@ def side_by_side_figure(
 
 
 def _percent(share: float) -> str:
-    """Returns a share as a whole percentage, or ">99%" if that would round up to a false 100%."""
+    """Returns a share as text such as "42%", or ">99%" if it would round up to a false 100%."""
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

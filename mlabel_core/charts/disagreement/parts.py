@@ -132,7 +132,8 @@ def cells(shares: Floats, colours: Any, **trace: Any) -> go.Heatmap:
 
 
 def numbers(shares: Floats, darkness: Floats) -> list[go.Scatter]:
-    """Returns traces that write each share on its cell, where there is room and `darkness` (0 to 1) is not NaN.
+    """Returns a list of traces that write each share on its cell, where there is room and `darkness` (0 to 1) is not
+    NaN.
 
     Small cells lose their percent signs, which on a phone would run into the next number.
     """

@@ -60,7 +60,7 @@ def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
-    """Returns the keyword arguments of a one-of-many widget whose choice outlasts a change of view."""
+    """Returns a dict with the keyword arguments of a one-of-many widget whose choice outlasts a change of view."""
     value = picks()[key] if picks().get(key) in options else default
     return {"options": options, **url.tied(key, value, partial(pick, key))}
 
@@ -76,7 +76,8 @@ def clickable_chart(figure: go.Figure, name: str, on_click: Callable[..., None])
 
 
 def clicks(name: str, on_click: Callable[..., None], mode: str = "single-cell") -> dict[str, Any]:
-    """Returns the keyword arguments of a table, or a chart, in which a click calls `on_click` and selects nothing.
+    """Returns a dict with the keyword arguments of a table, or a chart, in which a click calls `on_click` and selects
+    nothing.
 
     A table gives the row's number, and a chart the point's `customdata`. A new key then clears the selection.
     """

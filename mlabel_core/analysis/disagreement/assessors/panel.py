@@ -29,7 +29,7 @@ class VotePanel:
 
     @classmethod
     def of(cls, data: Dataset) -> "VotePanel | None":
-        """Returns the panel of a dataset, or None if it names no assessors or has no single-class vote."""
+        """Returns the VotePanel of a dataset's votes, or None without named assessors or single-class votes."""
         votes = data.single_votes
         if data.assessors is None or votes.assessor is None or not len(votes):
             return None
@@ -47,27 +47,29 @@ class VotePanel:
 
     @cached_property
     def cell(self) -> Ints:
-        """Returns each vote's cell, shape (votes,): a number that the votes for one class on one item share."""
+        """Returns an array with a number for each vote, which the votes for one class on one item share."""
         return np.cumsum(np.diff(self.item * self.shape[2] + self.choice, prepend=-1) > 0) - 1
 
     @cached_property
     def others(self) -> Ints:
-        """Returns how many other assessors voted on each vote's item, shape (votes,)."""
+        """Returns an array of how many other assessors voted on each vote's item."""
         return np.bincount(self.item)[self.item] - 1
 
     @cached_property
     def matched(self) -> Floats:
-        """Returns for each vote the share of its item's other votes that match it, or NaN if the item has no other."""
+        """Returns an array that gives for each vote the share of its item's other votes that match it, or NaN if the
+        item has no other.
+        """
         return ratio(np.bincount(self.cell)[self.cell] - 1, self.others)
 
     @property
     def disagreement(self) -> float:
-        """Returns how often another vote on the same item differs from a vote, averaged over the votes."""
+        """Returns one share: how often another vote on the same item differs from a vote, averaged over the votes."""
         return float(1 - self.matched[self.others > 0].mean()) if self.others.any() else 0
 
     @cached_property
     def volume(self) -> Ints:
-        """Returns each assessor's number of votes, shape (assessors,)."""
+        """Returns an array of each assessor's number of votes."""
         return np.bincount(self.assessor, minlength=self.shape[1])
 
     @cached_property
@@ -79,7 +81,8 @@ class VotePanel:
 
     @cached_property
     def trust(self) -> Floats:
-        """Returns each assessor's weight in the verdicts: 1 from a kappa of 0.5 with the others, and less beneath.
+        """Returns an array of each assessor's weight in the verdicts: 1 from a kappa of 0.5 with the others, and less
+        beneath.
 
         With equal weights, one bad assessor in three would make the other two look bad as well.
         """
@@ -93,11 +96,15 @@ class VotePanel:
 
     @cached_property
     def verdict(self) -> Ints:
-        """Returns for each vote the class that its item's other assessors favour, by trust, or UNKNOWN if tied."""
+        """Returns an array that gives for each vote the class that its item's other assessors favour, by trust, or
+        UNKNOWN if tied.
+        """
         return self._verdict(self.trust)
 
     def _verdict(self, trust: Floats) -> Ints:
-        """Returns for each vote the class with the most of this `trust` among the item's other votes, or UNKNOWN."""
+        """Returns an array that gives for each vote the class with the most of this `trust` among the item's other
+        votes, or UNKNOWN.
+        """
         weight = trust[self.assessor]
         support = np.bincount(self.cell, weight).astype(float, copy=False)
         first_vote = np.flatnonzero(np.diff(self.cell, prepend=-1))
@@ -139,6 +146,7 @@ class MatchCounts:
     """
 
     def __init__(self, panel: VotePanel, reference: Ints) -> None:
+        """Counts each assessor's votes, the reference's classes and their matches."""
         known = reference != UNKNOWN
         assessor, choice, expected = panel.assessor[known], panel.choice[known], reference[known]
         self.given = Tally.of(assessor, choice, None, panel.shape[1:]).counts
@@ -159,6 +167,7 @@ class Pairwise:
     """
 
     def __init__(self, panel: VotePanel) -> None:
+        """Counts the shared items and the matches of each two busy assessors, and clusters the assessors."""
         from scipy.cluster import hierarchy  # Slow to import, and only a chart needs it.
 
         assessors = largest(np.arange(panel.shape[1]), panel.volume, MOST_PAIRED)
@@ -174,9 +183,9 @@ class Pairwise:
 
 
 def shared_products(rows: Ints, columns: Ints, n_rows: int, values: Floats | None = None) -> Floats:
-    """Returns, for each two rows, the sum of their values' products over the columns that both have.
+    """Returns a square array with, for each two rows, the sum of their values' products over the columns both have.
 
-    The shape is (rows, rows), with zeros on the diagonal. Without `values`, that is the number of such columns.
+    Its diagonal is zero. Without `values`, an entry is the number of such columns.
     """
     shape, values = (n_rows, columns.max(initial=0) + 1), np.ones(len(rows)) if values is None else values
     if len(rows) * 20 > shape[0] * shape[1]:  # Where most vote on most items, dense is far faster.

@@ -45,7 +45,8 @@ class Flag:
 
 
 def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int, Flag]:
-    """Returns at most one flag for each assessor, keyed by their position, in order of kind and then busiest first.
+    """Returns a dict with at most one flag for each assessor, keyed by their position, in order of kind and then
+    busiest first.
 
     Of two assessors, neither gets one. `sides` gives each assessor's group where groups are known to differ. Nobody is
     flagged for voting as their own side does, so a minority's view is not taken for carelessness.
@@ -76,7 +77,9 @@ def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int,
 
 
 def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPair]:
-    """Returns the pairs among these assessors who share mistakes, keyed by their positions in `data.assessors`."""
+    """Returns a dict with the pairs among these assessors who share mistakes, keyed by their positions in
+    `data.assessors`.
+    """
     assert data.assessors is not None
     kept, left_out = np.flatnonzero(among).tolist(), list(data.assessors[~among])
     if data.groups or data.judges:  # The fit asks less proof of these, and a flag should not.
@@ -85,7 +88,7 @@ def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPa
 
 
 def _careless(panel: VotePanel, data: Dataset) -> dict[int, Flag]:
-    """Returns the flags for constant, swapped or random votes, keyed by the assessor's position."""
+    """Returns a dict with the flags for constant, swapped or random votes, keyed by the assessor's position."""
     if np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
         return {}
     tests = _CarelessnessTests(panel, data)
@@ -94,7 +97,9 @@ def _careless(panel: VotePanel, data: Dataset) -> dict[int, Flag]:
 
 
 def _like_minded(panel: VotePanel, suspects: list[int]) -> list[int]:
-    """Returns the positions of the suspects who match the other suspects beyond chance, as random voters cannot."""
+    """Returns a list of the positions of the suspects who match the other suspects beyond chance, as random voters
+    cannot.
+    """
     if len(suspects) < 2:
         return []
     among = panel.without(np.setdiff1d(np.arange(panel.shape[1]), suspects).tolist())
@@ -110,6 +115,7 @@ class _CarelessnessTests:
     """Holds one assessor's votes against the others' verdicts, and against how the crowd fares with those verdicts."""
 
     def __init__(self, panel: VotePanel, data: Dataset) -> None:
+        """Counts how each assessor, and the trusted crowd as a whole, fares against the others' verdicts."""
         self.panel, self.classes, self.rank = panel, told_apart(data.classes, 50), np.argsort(data.display_order)
         self.record = record = MatchCounts(panel, panel.verdict)
         tables = record.given, record.expected, record.matched
@@ -227,6 +233,7 @@ class AssessorAgreement:
     """
 
     def __init__(self, data: Dataset, panel: VotePanel, sides: Callable[[], Ints | None] = lambda: None) -> None:
+        """Counts each assessor's votes, and measures their agreement with the others."""
         assert data.assessors is not None and data.votes.assessor is not None
         self.data, self.panel, self.sides, self.names = data, panel, sides, data.assessors
         self.volume = np.bincount(data.votes.assessor, minlength=len(self.names))
@@ -247,7 +254,7 @@ class AssessorAgreement:
 
     @cached_property
     def flags(self) -> dict[int, Flag]:
-        """Returns the flags, keyed by the assessor's position. Columns that may not be people get none."""
+        """Returns a dict with the flags, keyed by the assessor's position. Columns that may not be people get none."""
         return {} if self.may_not_be_people else find_flags(self.data, self.panel, self.sides())
 
     def flags_json(self) -> list[dict[str, str]]:
@@ -283,7 +290,7 @@ class AssessorAgreement:
 
     @cached_property
     def suspects(self) -> list[int]:
-        """Returns the positions of the flagged assessors to exclude.
+        """Returns a list of the positions of the flagged assessors to exclude.
 
         The busiest of some copies stays, as do all who may only share a view.
         """
@@ -305,7 +312,7 @@ class AssessorAgreement:
 
     @cached_property
     def ranking(self) -> Ints:
-        """Returns the assessors' positions: the flagged first, then from the most surely low agreement."""
+        """Returns an array of the assessors' positions: the flagged first, then from the most surely low agreement."""
         return np.array([*dict.fromkeys([*self.flags, *np.argsort(self.agreement.high, kind="stable").tolist()])])
 
     @cached_property
@@ -340,6 +347,7 @@ class AssessorProfile:
     """
 
     def __init__(self, assessors: AssessorAgreement, who: int, order: Ints, *, against_gold: bool = False) -> None:
+        """Counts the votes of the assessor at position `who`, by class and against the gold or the verdict."""
         self.data, panel, n_classes = assessors.data, assessors.panel, len(assessors.data.classes)
         items, choice = panel.item[panel.votes_of[who]], panel.choice[panel.votes_of[who]]
         reference = self.data.gold[items] if against_gold else panel.verdict[panel.votes_of[who]]

@@ -21,7 +21,10 @@ def on_scale(tally: Tally, scale: Scale) -> Tally:
 
 
 def distance_on(scale: Scale, tally: Tally) -> Distance:
-    """Returns alpha's distance at the scale's level. The tally, cut to the scale, gives ordinal classes ranks."""
+    """Returns the Distance between two votes that alpha uses at the scale's level.
+
+    The tally, already cut to the scale, gives ordinal classes their ranks.
+    """
     if scale.level == "nominal":
         return NOMINAL
     has_length = tally.size.any() and np.ptp(scale.values) > 0  # On a scale of one point, nothing is apart.
@@ -29,26 +32,32 @@ def distance_on(scale: Scale, tally: Tally) -> Distance:
 
 
 def percent_agreement(tally: Tally) -> Coefficient:
-    """Returns the share of an item's pairs of votes that agree, averaged over the items."""
+    """Returns, as a Coefficient with its interval, the share of an item's pairs of votes that agree, averaged over the
+    items.
+    """
     shares = tally.paired.pair_agreement
     return estimate(shares.mean(), shares - shares.mean(), floor=0) if len(shares) else NO_PAIRS
 
 
 def unanimity(tally: Tally) -> Coefficient:
-    """Returns the share of the items with two votes or more on which all the votes agree."""
+    """Returns, as a Coefficient with its interval, the share of the items with two votes or more on which all the votes
+    agree.
+    """
     agrees = tally.paired.pair_agreement > 1 - 1e-9
     return proportions(agrees.sum(keepdims=True), np.array([len(agrees)])).at([0])[0] if len(agrees) else NO_PAIRS
 
 
 def fleiss_kappa(tally: Tally, distance: Distance = NOMINAL) -> Coefficient:
-    """Returns Fleiss's kappa, which is weighted if a distance is given."""
+    """Returns, as a Coefficient with its interval, Fleiss's kappa, which is weighted if a distance is given."""
     if undefined := why_undefined(tally, np.count_nonzero(tally.class_totals)):
         return undefined
     return _beyond_chance(tally, ratio(tally.total(1 - distance.to(tally.mean_shares)), tally.size), distance)
 
 
 def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL, at_random: float | None = None) -> Coefficient:
-    """Returns Gwet's AC1, or AC2 for a distance whose mean between two of the `n_classes` steps is `at_random`."""
+    """Returns, as a Coefficient with its interval, Gwet's AC1, or AC2 for a distance whose mean between two of the
+    `n_classes` steps is `at_random`.
+    """
     if undefined := why_undefined(tally, n_classes):
         return undefined
     guessed = 1 if at_random is None else n_classes * (1 - at_random)
@@ -57,13 +66,17 @@ def gwet_ac(tally: Tally, n_classes: int, distance: Distance = NOMINAL, at_rando
 
 
 def brennan_prediger_kappa(tally: Tally, n_classes: int) -> Coefficient:
-    """Returns Brennan and Prediger's kappa, for which chance is picking one of `n_classes` at random."""
+    """Returns, as a Coefficient with its interval, Brennan and Prediger's kappa, for which chance is picking one of
+    `n_classes` at random.
+    """
     undefined = why_undefined(tally, n_classes)
     return undefined or _beyond_chance(tally, np.full(len(tally.size), 1 / n_classes), by_shares=False)
 
 
 def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
-    """Returns Conger's kappa of the tally's `votes`, whose chance term is Cohen's averaged over pairs of assessors."""
+    """Returns, as a Coefficient with its interval, Conger's kappa of the tally's `votes`, whose chance term is Cohen's
+    averaged over pairs of assessors.
+    """
     if undefined := why_undefined(tally, np.count_nonzero(tally.class_totals)):
         return undefined
     assert votes.assessor is not None
@@ -84,19 +97,26 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
-    """Returns how often a vote from one side matches a vote from the other on the same item."""
+    """Returns, as a Coefficient with its interval, how often a vote from one side matches a vote from the other on the
+    same item.
+    """
     shares = 1 - _cross_distance(*side_by_side(first, second), NOMINAL)
     return estimate(shares.mean(), shares - shares.mean(), floor=0) if len(shares) else NO_SHARED_ITEMS
 
 
 def cohen_kappa(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
-    """Returns Cohen's kappa between two assessors' tallies. Repeated votes on an item share the weight of one."""
+    """Returns, as a Coefficient with its interval, Cohen's kappa between two assessors' tallies.
+
+    Repeated votes on an item share the weight of one.
+    """
     one, other = (Tally((sparse.diags_array(1 / t.size) @ t.counts).tocsr()) for t in side_by_side(first, second))
     return cross_reliability(one, other, distance)
 
 
 def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL) -> Coefficient:
-    """Returns xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two groups, on their shared items."""
+    """Returns, as a Coefficient with its interval, xRR (Wong, Paritosh and Aroyo 2021): Cohen's kappa between two
+    groups, on their shared items.
+    """
     one, other = side_by_side(first, second)
     if not len(one.size):
         return NO_SHARED_ITEMS
@@ -114,7 +134,9 @@ def cross_reliability(first: Tally, second: Tally, distance: Distance = NOMINAL)
 
 
 def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
-    """Returns alpha: one less the mean distance between two votes on an item, over that between any two votes."""
+    """Returns, as a Coefficient with its interval, alpha: one less the mean distance between two votes on an item, over
+    that between any two votes.
+    """
     return alpha_with_influence(tally, scale)[0]
 
 
@@ -170,13 +192,15 @@ def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
 
 
 def _cross_distance(one: Tally, other: Tally, distance: Distance) -> Floats:
-    """Returns each item's mean distance between a vote from one side and a vote from the other."""
+    """Returns an array of each item's mean distance between a vote from one side and a vote from the other."""
     across = distance.within(Tally(one.counts + other.counts)) - distance.within(one) - distance.within(other)
     return ratio(across, 2 * one.size * other.size)
 
 
 def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
-    """Returns the part of each item's influence on ordinal alpha that comes from its moving the classes' ranks."""
+    """Returns an array of the part of each item's influence on ordinal alpha that comes from its moving the classes'
+    ranks.
+    """
     ranks = np.cumsum(shares) - shares / 2 - 0.5
     per_pair = 1 / (tally.size - 1)
     pull = ranks * (tally.counts.T @ (tally.size * per_pair)) - tally.counts.T @ (tally.total(ranks) * per_pair)
@@ -186,7 +210,9 @@ def _through_ranks(tally: Tally, shares: Floats, share_left: float) -> Floats:
 
 
 def _beyond_chance(tally: Tally, chances: Floats, distance: Distance = NOMINAL, by_shares: bool = True) -> Coefficient:
-    """Returns the coefficient (agreement − chance) / (1 − chance). Items with one vote inform the chance term alone.
+    """Returns, as a Coefficient with its interval, the coefficient (agreement − chance) / (1 − chance).
+
+    Items with one vote inform the chance term alone.
 
     `chances` has shape (items,), and averages to the chance term. If that goes `by_shares`, it is the agreement of
     votes drawn by the classes' shares, and a rare class weighs heavily in it.

@@ -57,6 +57,7 @@ class RatingDesign:
     """
 
     def __init__(self, item: Ints, assessor: Ints) -> None:
+        """Numbers the ratings' items and assessors afresh, and works out how well they are linked."""
         from scipy.sparse.csgraph import connected_components  # Slow to import, and only a scale needs it.
 
         self.item, self.assessor, ones = _renumbered(item), _renumbered(assessor), np.ones(len(item))
@@ -69,7 +70,7 @@ class RatingDesign:
         self.is_crossed = is_enough and min(self.cells.shape) > self.islands
 
     def leniencies(self, ratings: Floats) -> Floats:
-        """Returns the effect of each rating's assessor, shape (ratings,), by least squares with item effects."""
+        """Returns an array of the effect of each rating's assessor, by least squares with item effects."""
         from scipy.sparse.linalg import LinearOperator, cg
 
         cells, size, volume = self.cells, np.bincount(self.item), np.bincount(self.assessor)
@@ -169,10 +170,10 @@ def _coefficient(bounds: Floats) -> Coefficient:
 
 
 def _renumbered(positions: Ints) -> Ints:
-    """Returns the positions numbered from 0 in the same order, with no number unused."""
+    """Returns an array of the positions numbered from 0 in the same order, with no number unused."""
     return (np.cumsum(np.bincount(positions) > 0) - 1)[positions]
 
 
 def _centred(values: Floats, group: Ints) -> Floats:
-    """Returns each value less the mean of its group."""
+    """Returns an array of each value less the mean of its group."""
     return values - (np.bincount(group, values) / np.bincount(group))[group]

@@ -117,11 +117,12 @@ class Agreement(Plotted):
     summary: "Summary | None" = field(default=None, compare=False)
 
     def __repr__(self) -> str:
+        """Returns text with a line for each usual coefficient: its title, value and interval."""
         return "\n".join(f"{line.title:<32}{line.value:>9}  {line.interval or line.meaning}" for line in self.readings)
 
     @property
     def coefficients(self) -> dict[str, Coefficient]:
-        """Returns the coefficients that apply, by key, in the order in which they are shown."""
+        """Returns a dict with the coefficients that apply, by key, in the order in which they are shown."""
         return {key: found for key in _TEXTS if (found := getattr(self, key)) is not None}
 
     @property
@@ -174,6 +175,7 @@ class ScaledVotes:
     def __init__(
         self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, scale: Scale | None = None
     ) -> None:
+        """Tallies the votes and places their classes on a scale, or takes the `scale` that is given."""
         self.data, self.order = data, order
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
@@ -186,12 +188,12 @@ class ScaledVotes:
         self.is_continuous = level != "nominal" and len(self.scale.classes) > MOST_STEPS
 
     def with_data(self, data: Dataset) -> "ScaledVotes":
-        """Returns other votes for the same classes, such as some assessors', on the same scale."""
+        """Returns the ScaledVotes of another dataset with the same classes, placed on this same scale."""
         return ScaledVotes(data, self.level, self.order, self.scale)
 
     @cached_property
     def ratings(self) -> Floats | None:
-        """Returns each class's number, shape (classes,), or None unless the classes are or look like a scale.
+        """Returns an array of the number that each class stands for, or None unless the classes are like a scale.
 
         Words stand one step apart, from 1. A class that is off the scale has NaN.
         """
@@ -205,7 +207,7 @@ class ScaledVotes:
 
     @cached_property
     def banded(self) -> "ScaledVotes":
-        """Returns the votes in which to count exact matches: these, or continuous ratings cut into ten bands."""
+        """Returns the ScaledVotes in which to count exact matches: these, or continuous ratings in ten bands."""
         if not self.is_continuous or (ratings := self.ratings) is None:
             return self
         data, votes = self.data, self.on_scale(self.data.single_votes)
@@ -224,12 +226,12 @@ class ScaledVotes:
 
     @cached_property
     def class_order(self) -> Ints:
-        """Returns every class's position in the order for charts and lists: the scale's classes first."""
+        """Returns an array of every class's position in the order for charts and lists: the scale's classes first."""
         return np.array(self.data.order_with(() if self.level == "nominal" else self.scale.classes), np.intp)
 
     @cached_property
     def likely_scale(self) -> Ints | None:
-        """Returns class positions from lowest to highest, or None unless names and votes suggest a scale.
+        """Returns an array of class positions from lowest to highest, or None unless names and votes suggest a scale.
 
         A scale has three steps or more. Numbers may be mere codes, as digits are: on a scale, two votes that differ
         are nearer than chance would have them.
@@ -258,7 +260,7 @@ class ScaledVotes:
         return replace(votes, choice=place).where(place >= 0)
 
     def measure(self, items: Ints | None = None) -> Agreement:
-        """Returns every coefficient that applies, on all the items or on those at these rising positions."""
+        """Returns an Agreement with every coefficient that applies, on all items or those at these rising positions."""
         tally, votes, icc = self.tally, self.data.single_votes, None
         if items is not None:
             tally, votes = tally.rows(items), votes.where(np.isin(votes.item, items))
@@ -292,7 +294,9 @@ class ScaledVotes:
         return chance.krippendorff_alpha(self.with_data(self.data.without([assessor])).tally, self.scale).value
 
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Coefficient]:
-        """Returns the weighted kappas and AC2s by key. The kappas are Cohen's if `sides` has two assessors' tallies.
+        """Returns a dict with the weighted kappas and AC2s by key.
+
+        The kappas are Cohen's if `sides` has two assessors' tallies.
 
         Both distances are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
         """
@@ -352,7 +356,7 @@ class ScaledVotes:
 
 
 def _worded_order(names: list[str]) -> list[str]:
-    """Returns the names from lowest to highest if they are steps of a familiar worded scale, or else no names."""
+    """Returns a list of the names from lowest to highest if they make a familiar worded scale, or an empty list."""
     words = {name: " ".join(re.split(r"[\s_-]+", name.strip().casefold())) for name in names}
     words = {name: text for name, text in words.items() if not _OFF_THE_SCALE.fullmatch(text)}
     for scale in _SCALES:

@@ -40,7 +40,7 @@ class Split:
 
 
 def categories(column: "pd.Series[Any]", most: int = MOST_PARTS, bands: int = 5) -> "pd.Categorical[Any]":
-    """Returns a column as categories in their natural order. Empty cells are missing.
+    """Returns a column as a pandas Categorical, with its categories in natural order. Empty cells are missing.
 
     More than `most` numbers are cut into bands of equal size. Of more than `most` texts, only the commonest are kept.
     """
@@ -55,7 +55,7 @@ def categories(column: "pd.Series[Any]", most: int = MOST_PARTS, bands: int = 5)
 
 
 def split_columns(data: Dataset) -> list[str]:
-    """Returns the names of the columns that the items can be split by, the gold class among them."""
+    """Returns a list of the names of the columns that the items can be split by, the gold class among them."""
     added = [name for name, exists in ((GOLD, data.has_gold), (ROUND, data.rounds)) if exists]
     return list(dict.fromkeys([*map(str, data.content.columns), *added]))
 
@@ -77,7 +77,7 @@ def likely_column(data: Dataset) -> str | None:
 
 
 def split_by(scaled: ScaledVotes, column: str) -> Split:
-    """Returns the agreement within each value of a column, or within each band if it has many numbers."""
+    """Returns a Split with the agreement within each value of a column, or each band if it has many numbers."""
     data, notes = scaled.data, []
     column, content = find_column(column, split_columns(data)), data.content.rename(columns=str)
     if column == ROUND and data.rounds:

@@ -55,18 +55,23 @@ class GroupComparison:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        """Returns each group's votes as an item × class table, by the group's name. Continuous ratings are in bands."""
+        """Returns a dict with each group's votes as an item × class table, by the group's name.
+
+        Continuous ratings are in bands.
+        """
         return self._tallies_of(self.scaled.banded.data)
 
     def _tallies_of(self, data: Dataset) -> dict[str, Tally]:
-        """Returns each group's votes in this dataset as an item × class table, by the group's name."""
+        """Returns a dict with each group's votes in this dataset as an item × class table, by the group's name."""
         votes = data.single_votes
         group = self.grouping.group[votes.assessor]
         return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
 
     @cached_property
     def _exact(self) -> dict[str, Tally]:
-        """Returns each group's item × class table by the group's name, with continuous ratings not cut into bands."""
+        """Returns a dict with each group's item × class table by the group's name, with continuous ratings not cut into
+        bands.
+        """
         return self._tallies_of(self.scaled.data) if self.scaled.is_continuous else self.tallies
 
     @cached_property
@@ -78,7 +83,7 @@ class GroupComparison:
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
-        """Returns the agreement within each group, by the group's name."""
+        """Returns a dict with the agreement within each group, by the group's name."""
         return {name: self._agreement(name, name) for name in self.tallies}
 
     @cached_property
@@ -98,7 +103,10 @@ class GroupComparison:
 
     @cached_property
     def furthest_apart(self) -> GroupAgreement | None:
-        """Returns the agreement between the two groups that falls most surely short of that within them, or None."""
+        """Returns the GroupAgreement between the two groups that are furthest apart, or None if no two can be compared.
+
+        Theirs falls most surely short of the agreement within each.
+        """
         gaps = {}
         for pair in self.between:
             figures = pair.beyond_chance, self.within[pair.first].beyond_chance, self.within[pair.second].beyond_chance
@@ -109,18 +117,20 @@ class GroupComparison:
 
     @cached_property
     def shares(self) -> dict[str, Shares]:
-        """Returns each group's share of votes for every class, by the group's name."""
+        """Returns a dict with each group's share of votes for every class, by the group's name."""
         return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
 
     @property
     def shown_classes(self) -> Ints:
-        """Returns the positions of the 12 most voted classes, in display order."""
+        """Returns an array of the positions of the 12 most voted classes, in display order."""
         order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
         return largest(order[totals[order] > 0], totals, MOST_CLASSES_SHOWN)
 
     @cached_property
     def dividing(self) -> Ints:
-        """Returns the positions of the items that divide the groups, by falling sum of squares between groups."""
+        """Returns an array of the positions of the items that divide the groups, by falling sum of squares between
+        groups.
+        """
         by_name, distance = self._on_scale
         if len(tallies := list(by_name.values())) < 2:
             return np.array([], np.intp)
@@ -141,9 +151,10 @@ class GroupComparison:
 
     @cached_property
     def difference(self) -> Literal["views", "strictness"] | None:
-        """Returns how the two groups furthest apart differ, or None unless the test and the votes bear that out.
+        """Returns "views" or "strictness", for how the two groups furthest apart differ, or None if that is in doubt.
 
-        They differ in "views" of particular items, or only in "strictness": how readily they choose a class.
+        Groups see particular items differently, or only choose a class more or less readily. Both the test and the
+        votes must bear that out.
         """
         test, grouping = self.test, self.grouping
         if grouping.column == CAMPS:  # The search has tested them.
@@ -202,7 +213,7 @@ class GroupComparison:
 
     @property
     def members(self) -> dict[str, list[str]]:
-        """Returns the names of each group's assessors, by the group's name."""
+        """Returns a dict with the names of each group's assessors, by the group's name."""
         names, group = np.asarray(self.scaled.data.assessors), self.grouping.group
         return {name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.tallies)}
 
@@ -256,6 +267,7 @@ class AssessorGroups:
     """
 
     def __init__(self, scaled: ScaledVotes, columns: Sequence[str] = (), least_members: int = 1) -> None:
+        """Keeps the choice of facts to compare by, and builds the panel of votes."""
         self.scaled, self.columns, self.least_members = scaled, columns, least_members
         self.panel = kept_with(scaled, "panel", lambda: VotePanel.of(scaled.banded.data))
 
@@ -269,7 +281,7 @@ class AssessorGroups:
 
     @cached_property
     def comparisons(self) -> dict[str, GroupComparison]:
-        """Returns a comparison for each grouping that was given, by its name, the most significant first."""
+        """Returns a dict with a comparison for each given grouping, by its name, the most significant first."""
         chosen = [grouping_by(self.scaled.data, name) for name in self.columns] or groupings(self.scaled.data).values()
         kept = {each.column: each.of_at_least(self.least_members) for each in chosen if self.panel}
         tests = {column: test for column, each in kept.items() if not each.is_from_votes and (test := self._test(each))}
@@ -311,7 +323,7 @@ class AssessorGroups:
         return self.camps if self.camps and self.camps.difference else next(iter(given), None)
 
     def sides(self) -> Ints | None:
-        """Returns each assessor's group in the grouping that divides them, or None if no grouping does."""
+        """Returns an array of each assessor's group in the grouping that divides them, or None if no grouping does."""
         return self.dividing.grouping.group if self.dividing else None
 
     @property

@@ -41,7 +41,7 @@ class Grouping:
 
     @property
     def sizes(self) -> Ints:
-        """Returns each group's number of assessors."""
+        """Returns an array of each group's number of assessors."""
         return np.bincount(self.group[self.group != UNKNOWN], minlength=len(self.names))
 
     @property
@@ -64,7 +64,8 @@ class Grouping:
 
 
 def groupings(data: Dataset) -> dict[str, Grouping]:
-    """Returns every way to divide the assessors, by name: the user's own groups, then each fact that divides them.
+    """Returns a dict with every way to divide the assessors, by name: the user's own groups, then each fact that
+    divides them.
 
     A fact that is the same for all, or like a name differs for most, divides nobody.
     """
@@ -95,7 +96,7 @@ def grouping_by(data: Dataset, column: str) -> Grouping:
 
 
 def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
-    """Returns each fact about the assessors as a group name for each assessor, by the fact's name."""
+    """Returns a dict with each fact about the assessors as a group name for each assessor, by the fact's name."""
     if data.assessor_facts is None or data.assessors is None:
         return {}
     facts = data.assessor_facts.reindex(data.assessors).reset_index(drop=True)

@@ -38,6 +38,8 @@ class AssessorPairs:
     """
 
     def __init__(self, votes: Votes, scale: Scale, n_assessors: int) -> None:
+        """Builds the tables from which any set of assessors' pairs of votes and their distances are summed."""
+
         def table(values: Floats, columns: Ints) -> sparse.csr_array:
             """Returns a sparse table with a row for each assessor, and each vote's value in that vote's column."""
             return sparse.csr_array((values, (votes.assessor, columns)), (n_assessors, columns.max(initial=0) + 1))
@@ -58,7 +60,7 @@ class AssessorPairs:
             self._factors = [((left @ right.T).toarray(), None) for left, right in self._factors]
 
     def totals(self, members: Bools) -> Floats:
-        """Returns the pairs' number and total distance, shape (2, sets), within each set of assessors.
+        """Returns an array of the pairs' number and total distance, shape (2, sets), within each set of assessors.
 
         `members` has shape (assessors, sets).
         """
@@ -78,7 +80,7 @@ class AssessorPairs:
         everyone, present = self.totals(is_grouped[:, None]), np.flatnonzero(is_grouped & (self._own[0] > 0))
 
         def gaps(dealt: Ints) -> Floats:
-            """Returns the mean distance between groups less that within, for each row of arrangements."""
+            """Returns an array of the mean distance between groups less that within, for each row of arrangements."""
             whole = np.full((len(group), len(dealt)), UNKNOWN, np.int8)
             whole[present] = dealt.T
             within = sum((self.totals(whole == each) for each in np.unique(dealt[:1])), 0 * everyone)
@@ -102,7 +104,7 @@ class AssessorPairs:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Returns the p-values with Holm's correction for their number, in the same order."""
+    """Returns a list of the p-values with Holm's correction for their number, in the same order."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return [min(float(p), 1.0) for p in stepped[np.argsort(order)]]

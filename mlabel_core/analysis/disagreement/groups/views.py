@@ -79,14 +79,14 @@ class BinaryVotes:
 
     @cached_property
     def centred(self) -> Floats:
-        """Returns each vote's answers less its assessor's mean answers, so that strictness drops out."""
+        """Returns an array of each vote's answers less its assessor's mean answers, so that strictness drops out."""
         volume = np.bincount(self.assessor)[self.assessor, None]
         sums = np.transpose([np.bincount(self.assessor, cut)[self.assessor] for cut in self.yes.T])
         return np.asarray(self.yes - (sums + _PRIOR_VOTES * self.yes.mean(axis=0)) / (volume + _PRIOR_VOTES))
 
     @cached_property
     def busiest(self) -> Ints:
-        """Returns the positions of the 200 busiest assessors who have 20 votes, rising."""
+        """Returns an array of the positions of the 200 busiest assessors who have 20 votes, rising."""
         volume = np.bincount(self.assessor, minlength=self.n_assessors)
         return largest(np.flatnonzero(volume >= LEAST_VOTES), volume, _MOST_PAIRED)
 
@@ -106,7 +106,7 @@ class BinaryVotes:
         return sums
 
     def by_item(self, values: Floats | Bools) -> Floats:
-        """Returns each item's sum of these values, of which there is one for each vote."""
+        """Returns an array of each item's sum of these values, of which there is one for each vote."""
         return np.bincount(self.item, values).astype(float, copy=False)
 
     def by(self, assessors: Ints) -> "BinaryVotes":
@@ -168,7 +168,9 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
     weight = 1 / size[:, shared].sum(axis=0)
 
     def samples(by_item: Floats) -> Floats:
-        """Returns sums of the last axis: over all the shared items, then without each block of them (jackknife)."""
+        """Returns an array of sums of the last axis: over all the shared items, then without each block of them
+        (jackknife).
+        """
         parts = np.array_split(by_item[..., shared] * weight, min(_BLOCKS, len(weight)), axis=-1)
         blocks = np.array([part.sum(axis=-1) for part in parts])
         return np.asarray(blocks.sum(axis=0) - np.concatenate([0 * blocks[:1], blocks]))
@@ -213,13 +215,14 @@ def _disattenuated(found: Floats) -> tuple[float, float]:
 
 
 def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) -> Floats:
-    """Returns each item's sum of one vote's `first` times another's `second`, within each side and between the two.
+    """Returns an array of each item's sum of one vote's `first` times another's `second`, within each side and between
+    the two.
 
     The shape is (3, cuts, items).
     """
 
     def totals(values: Floats) -> Floats:
-        """Returns each item's sum of these values on each side, shape (2, cuts, items)."""
+        """Returns an array of each item's sum of these values on each side, shape (2, cuts, items)."""
         return np.array([[answers.by_item(column * (side == each)) for column in values.T] for each in (0, 1)])
 
     one, other = totals(first), totals(second)
@@ -239,7 +242,7 @@ def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Fl
 
 
 def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats:
-    """Returns each assessor's loading on their own side's view, shape (assessors,), from all folds but `held_out`."""
+    """Returns an array of each assessor's loading on their own side's view, from all folds but `held_out`."""
     sums, found = answers.pair_sums.sum(axis=0) - answers.pair_sums[held_out], np.ones(answers.n_assessors)
     for side in (0, 1):
         among = np.flatnonzero(side_of[answers.busiest] == side)
@@ -255,7 +258,8 @@ def _z(samples: Floats) -> float:
 
 
 def _tetrachoric(one: Floats, other: Floats, both: Floats) -> Floats:
-    """Returns the correlation of two normal variables that pass their thresholds this often, alone and together.
+    """Returns an array of the correlation of two normal variables that pass their thresholds this often, alone and
+    together.
 
     Their covariance as yes or no is an integral over the correlation's arcsine (Sheppard), here summed and inverted.
     """
@@ -290,14 +294,19 @@ def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
 
 
 def _split(products: Floats, met: Floats) -> Ints:
-    """Returns a camp, 0 or 1, for each assessor, by the strongest pattern that one common truth leaves unexplained."""
+    """Returns an array of a camp, 0 or 1, for each assessor, by the strongest pattern that one common truth leaves
+    unexplained.
+    """
     loading = _loadings(products, met)[0]
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
     return _improved(_two_means(np.linalg.eigh(left)[1][:, -1]), products, met, LEAST_MEMBERS)
 
 
 def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
-    """Returns each assessor's camp after moves to the camp that they follow more closely. Each keeps `least`."""
+    """Returns an array of each assessor's camp after moves to the camp that they follow more closely.
+
+    Each keeps `least`.
+    """
     camp, own, tables = camp.copy(), np.eye(2)[camp], np.array([products, met])
     with_each = tables @ own  # Shape (2, assessors, camps).
     for _ in range(_SWEEPS):
@@ -309,7 +318,9 @@ def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
 
 
 def _preferred(with_each: Floats, own: Floats) -> Ints:
-    """Returns for each assessor the camp whose other members they covary with most, allowing for their noise."""
+    """Returns an array that gives for each assessor the camp whose other members they covary with most, allowing for
+    their noise.
+    """
     among = (with_each * own).sum(axis=1, keepdims=True) - 2 * with_each * own
     is_known = (with_each[1] > 0).all(axis=1) & (among > 1e-9).all(axis=(0, 2))
     closeness = ratio(with_each[0], with_each[1] * np.sqrt(ratio(np.abs(among[0]), among[1])), otherwise=0)
@@ -317,7 +328,9 @@ def _preferred(with_each: Floats, own: Floats) -> Ints:
 
 
 def _two_means(values: Floats) -> Ints:
-    """Returns 0 or 1 for each value: the cut into low and high that explains the most variance, with three a side."""
+    """Returns an array of 0 or 1 for each value: the cut into low and high that explains the most variance, with three
+    a side.
+    """
     order, lower = np.argsort(values, kind="stable"), np.arange(1, len(values))
     explained = np.cumsum(values[order] - values.mean())[:-1] ** 2 / (lower * (len(values) - lower))
     allowed = (lower >= LEAST_MEMBERS) & (len(values) - lower >= LEAST_MEMBERS)
