@@ -41,7 +41,7 @@ def class_colours(classes: Iterable[object], later: Sequence[str] = ()) -> list[
 
 
 def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequence[str] = ()) -> list[str]:
-    """Returns a colour for each class: one sequence along `scale` and grey off it, or without one `class_colours`."""
+    """Returns a colour for each class: a sequence along `scale` and grey off it, or distinct colours without a scale."""
     if not scale:
         return class_colours(classes, later)
     along = dict(zip(scale, scale_colours(len(scale)), strict=True))
@@ -69,7 +69,7 @@ def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:
 
 
 def translucent(colour: str, opacity: float) -> str:
-    """Returns a hexadecimal colour as rgba text with this opacity."""
+    """Returns a colour such as "#0072B2" as text such as "rgba(0, 114, 178, 0.5)", with this opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red}, {green}, {blue}, {opacity:.3g})"
 
@@ -107,7 +107,7 @@ def themed(figure: go.Figure, *, height: int, **layout: Any) -> go.Figure:
 
 
 def _merged(base: Any, over: Any) -> Any:
-    """Returns nested dictionaries merged, with `over` winning."""
+    """Returns two nested dictionaries merged into one, in which the values of `over` win."""
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return base | {name: _merged(base.get(name), value) for name, value in over.items()}

@@ -25,7 +25,9 @@ def spelled_time(seconds: float) -> str:
 
 
 def until(data: Dataset, cutoffs: Mapping[str, float]) -> Dataset:
-    """Returns the data without the votes that these assessors cast at or after their times, and with a note on them."""
+    """Returns a Dataset without the votes that each named assessor cast at or after their cut-off time, and with a note
+    that says so.
+    """
     votes = data.votes
     if not cutoffs or data.assessors is None or votes.assessor is None or votes.time is None:
         return data

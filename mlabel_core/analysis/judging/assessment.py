@@ -69,7 +69,7 @@ class Judge:
         self.parts: dict[str, Rate] = {}
 
     def __repr__(self) -> str:
-        """Returns the judge's verdict in angle brackets."""
+        """Returns a line of text with the judge's verdict, for a console to show."""
         return f"<Judge: {self.verdict}>"
 
     @property
@@ -91,7 +91,7 @@ class Judge:
 
     @property
     def test_notes(self) -> tuple[Note, ...]:
-        """Returns the warnings about the test's verdict."""
+        """Returns a tuple of Notes that warn about the test's verdict, which is empty if there was no test."""
         return tuple(self.test.notes(self.epsilon)) if self.test else ()
 
     @property
@@ -154,7 +154,7 @@ class Assessment(Plotted):
 
     @classmethod
     def of(cls, scaled: ScaledVotes, *, audit_only: bool = False) -> "Assessment":
-        """Returns the assessment of votes in which at least one judge is marked, at the default allowance."""
+        """Returns a new Assessment of votes in which at least one judge is marked, at the default allowance."""
         votes, panel = JudgedVotes(scaled), agreement_with_judges(scaled)
         assert panel is not None
         judges = [Judge(votes, name, each.krippendorff_alpha, audit_only) for name, each in panel.with_each.items()]
@@ -166,7 +166,7 @@ class Assessment(Plotted):
         return cls({each.name: each for each in judges}, scaled.level, alpha, percent, votes, voices)
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
-        """Returns the assessment with this allowance for a judge being cheaper."""
+        """Returns a copy of the assessment with this allowance for a judge being cheaper, and refuses a bad allowance."""
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
         judges = {name: copy(each) for name, each in self.judges.items()}
@@ -175,7 +175,9 @@ class Assessment(Plotted):
         return replace(self, judges=judges, epsilon=epsilon)
 
     def split_by(self, column: str) -> "Assessment":
-        """Returns the assessment with each judge's rate also estimated within each value of this column."""
+        """Returns a copy of the assessment, with each judge's rate also estimated within each value of an items'
+        column.
+        """
         column = find_column(column, list(map(str, self.data.content.columns)))
         judges = {name: copy(each) for name, each in self.judges.items()}
         for each in judges.values():
@@ -189,7 +191,7 @@ class Assessment(Plotted):
 
     @property
     def classes(self) -> dict[str, int]:
-        """Returns each reported class's position by its name, in order. Continuous ratings have no classes."""
+        """Returns a dictionary from each class's name to its position, in order. It is empty for continuous ratings."""
         return self.votes.classes
 
     @cached_property
@@ -299,7 +301,9 @@ def _or_blank(value: float | None) -> str:
 
 
 def effective_judges(data: Dataset) -> EffectiveJudges | None:
-    """Returns how many independent assessors the judges are worth together, or None with a single judge."""
+    """Returns an EffectiveJudges, which says how many independent assessors the judges are worth, or None if there is
+    only one judge.
+    """
     names, assessor = marked_judges(data), data.votes.assessor
     if len(names) < 2 or data.assessors is None or assessor is None:
         return None
@@ -329,7 +333,8 @@ def judge(  # type: ignore[misc]
     by: str | None = None,
     audit_only: bool = False,
 ) -> Assessment | dict[str, Assessment]:
-    """Returns whether each judge may replace a person, and each class's share as the people would label it.
+    """Returns an Assessment of whether each judge may replace a person, and of each class's share as the people would
+    label it. Several questions give a dictionary of them.
 
     Args:
         data: what `read` returns, or `read_questions`, which gives a result for each question that a judge answered.

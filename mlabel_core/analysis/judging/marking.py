@@ -24,7 +24,7 @@ def assessor_names(data: Dataset) -> list[str]:
 
 
 def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
-    """Returns the names of the assessors of any question, and refuses data that names none."""
+    """Returns the sorted names of the assessors of all questions, and raises InputError if the data names none."""
     if names := {name for data in questions.values() for name in assessor_names(data)}:
         return sorted(names, key=natural_key)
     name = next(iter(questions.values())).name
@@ -53,7 +53,9 @@ def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
 
 
 def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
-    """Returns the wanted names as the data spells them, and refuses an unknown one. Commas may join several."""
+    """Returns a list of the wanted assessors' names as the data spells them, and raises InputError for an unknown name.
+    Commas may join several names.
+    """
     known = list(known)
     spelled = partial(find_name, names=known)
 
@@ -64,7 +66,9 @@ def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
 
 
 def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | None) -> dict[str, Dataset]:
-    """Returns the datasets of the questions that a judge answered, with these `names` marked if any are given."""
+    """Returns a dictionary from each question that a judge answered to its Dataset, with the assessors in `names`
+    marked as judges if any are given.
+    """
     for data in questions.values():
         refuse_marks(data, "Comparing judges")
     first, everyone, unread = next(iter(questions.values())), everyone_in(questions), unread_models(questions)

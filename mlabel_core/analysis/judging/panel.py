@@ -24,18 +24,21 @@ class PanelAgreement:
         return pd.DataFrame(rows, columns=["Assessors", "Alpha (95% interval)", "Percent agreement"])
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the coefficients of the people, and of the people with each judge."""
+        """Returns a dictionary of the coefficients of the `people`, and of the people `with_each` judge."""
         with_each = {name: each.to_json() for name, each in self.with_each.items()}
         return {"people": self.people and self.people.to_json(), "with_each": with_each}
 
 
 def agreement_with_judges(scaled: ScaledVotes) -> PanelAgreement | None:
-    """Returns the agreement of the people alone and with each judge, or None if no judge has a vote."""
+    """Returns a PanelAgreement, with the coefficients of the people alone and of the people with each judge, or None if
+    no judge has a vote.
+    """
     data = scaled.data
     if not (judges := set(names := marked_judges(data))):
         return None
 
     def without(left_out: set[str]) -> Agreement:
+        """Returns the agreement coefficients without these assessors' votes."""
         return scaled.with_data(data.without(left_out)).measure()
 
     people = without(judges) if len(judges) < len(assessor_names(data)) else None

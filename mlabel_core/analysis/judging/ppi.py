@@ -30,13 +30,15 @@ class Correction:
     to_halve: int
 
     def with_known(self, weight: float, known: float, raw: float) -> "Correction":
-        """Returns the estimates for more items. The others, `weight` of all, are known to add `known` to each."""
+        """Returns a new Correction that also covers some items with known labels. Those items are `weight` of all, and
+        add `known` to each estimate.
+        """
         parts = (self.alone, self.corrected)
         alone, corrected = (Estimate(*(float(known + (1 - weight) * end) for end in astuple(each))) for each in parts)
         return Correction(float(raw), alone, corrected, self.to_halve)
 
     def cells(self, *, percent: bool) -> dict[str, str]:
-        """Returns the corrected estimate, the people's and the judge's as text, by column heading."""
+        """Returns a dictionary from column heading to text, for the corrected estimate, the people's and the judge's."""
         corrected, alone = (each.spelled(percent=percent) for each in (self.corrected, self.alone))
         return {"Corrected": corrected, "People alone": alone, "Judge alone": number(self.raw, percent=percent)}
 
@@ -46,7 +48,7 @@ class Correction:
 
 
 def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> list[Correction]:
-    """Returns a list with each class's share by the judge alone, by the people alone and corrected.
+    """Returns a Correction for each class: its share by the judge alone, by the people alone and corrected.
 
     `labels` is (labelled items, classes), and `said` holds the judge's classes for those items.
     """
@@ -72,7 +74,7 @@ def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> l
 
 
 def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, ends: tuple[float, float]) -> Correction:
-    """Returns the mean rating by the judge alone, by the people alone and corrected.
+    """Returns a Correction that holds the mean rating by the judge alone, by the people alone and corrected.
 
     `said` holds the judge's ratings of the labelled items, and `ends` are those of the scale.
     """
@@ -99,7 +101,7 @@ class _Stratum:
 
 
 def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]:
-    """Returns each share with Wilson's interval, for the number of trials that would have this variance."""
+    """Returns an Estimate for each share, with Wilson's interval for the number of trials that has this variance."""
     value, trials = np.clip(value, 0, 1), smoothed * (1 - smoothed) / variance
     low, high = wilson_bounds(value * trials, trials)
     rows = np.column_stack([value, np.minimum(low, value), np.maximum(high, value)])

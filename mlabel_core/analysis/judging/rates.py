@@ -59,7 +59,9 @@ class Rate:
             self.reason = None if votes.classes else "The ratings are continuous, so only their mean is estimated."
 
     def _shares(self, pool: Ints, decided: Ints) -> dict[str, Correction]:
-        """Returns each class's share by its name, estimated on the items in `pool` and known on the `decided` ones."""
+        """Returns a dictionary from each class's name to the estimates of its share. The items in `pool` are estimated,
+        and the `decided` ones known.
+        """
         labelled, known = self.labels.among(pool), self.votes.queue.shares(decided).sum(axis=0) / self.items
         found = correct_shares(self.labels.shares(labelled), self.said[labelled], self.said[pool])
         raw = np.bincount(self.said[np.append(pool, decided)], minlength=len(found)) / self.items
@@ -82,7 +84,9 @@ class Rate:
         return found.with_known(len(decided) / len(items), known.sum() / len(items), said[items].mean())
 
     def _notes(self, items: Ints) -> list[Note]:
-        """Returns a list with a warning if the labelled ones of these items do not look random, and else empty."""
+        """Returns a list with one warning if the labelled items do not look like a random sample of these items, and
+        otherwise an empty list.
+        """
         votes, labelled = self.votes, self.labels.per_item[items] > 0
         if labelled.all() or self.labels is votes.audit:
             return []
@@ -101,7 +105,7 @@ class Rate:
         return []
 
     def by(self, column: str) -> dict[str, "Rate"]:
-        """Returns the judge's true rate within each value of an items' column, from the labels in that part."""
+        """Returns a dictionary from each value of an items' column to the judge's Rate on the items with that value."""
         values, answered = in_parts(self.votes.data.content.rename(columns=str)[column]), self.said != UNKNOWN
         names = [*enumerate(values.categories), (UNKNOWN, "(empty)")]
         parts = {name: np.flatnonzero(answered & (values.codes == code)) for code, name in names}
@@ -113,7 +117,9 @@ class Rate:
         return all(note.code != NOT_RANDOM for note in self.notes)
 
     def of(self, name: str | None) -> Correction | None:
-        """Returns the estimates of the named class's share or, given None, of the mean rating, or else None."""
+        """Returns the estimates of the named class's share or, given None, of the mean rating. It is None if that
+        figure was not estimated.
+        """
         return self.mean if name is None else self.shares.get(name)
 
     def sentence(self, focus: str | None) -> str:
@@ -158,7 +164,9 @@ class Rate:
 
 
 def true_rate(votes: JudgedVotes, judge: str, *, audit_only: bool) -> Rate:
-    """Returns a judge's true rate over all of its items. A large enough audit replaces labels that look picked."""
+    """Returns a Rate: each class's share of all a judge's items, as the people would have labelled them. A large enough
+    audit replaces human labels that look picked.
+    """
     said, human, audit = votes.judges[judge], votes.human, votes.audit
     items = np.flatnonzero(said != UNKNOWN)
     rate = Rate(votes, judge, items, audit if audit_only else human)

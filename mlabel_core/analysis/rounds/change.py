@@ -26,13 +26,13 @@ class Rounds:
 
     @cached_property
     def scaled(self) -> dict[str, ScaledVotes]:
-        """Returns the votes of each round that has any, in order."""
+        """Returns a dictionary from each round's name to its votes on the question's scale. Empty rounds are left out."""
         rounds = {name: data for name, data in self.latest.data.rounds.items() if len(data.votes)}
         return {name: ScaledVotes(data, self.latest.level, self.latest.order) for name, data in rounds.items()}
 
     @cached_property
     def agreements(self) -> dict[str, Agreement]:
-        """Returns each round's coefficients."""
+        """Returns a dictionary from each round's name to its agreement coefficients."""
         return {name: each.measure() for name, each in self.scaled.items()}
 
     @cached_property
@@ -42,7 +42,7 @@ class Rounds:
 
     @cached_property
     def change(self) -> Coefficient:
-        """Returns the last measured round's alpha less the first's.
+        """Returns a Coefficient: the last measured round's alpha less the first's, with its interval.
 
         Its interval is built from those of the two alphas (Zou 2007). Items that recur make the two correlated.
         """
@@ -65,7 +65,9 @@ class Rounds:
 
     @cached_property
     def self_agreement(self) -> dict[str, Coefficient]:
-        """Returns alpha between an assessor's own rounds, for each who voted on an item in two of them."""
+        """Returns a dictionary from assessor to the alpha between that assessor's own rounds, for each who voted on an
+        item in two rounds.
+        """
         data, found = self.latest.data, {}
         if data.assessors is None:
             return {}
@@ -86,7 +88,9 @@ class Rounds:
 
     @cached_property
     def confusions(self) -> pd.DataFrame:
-        """Returns, for the most confused pairs of classes, the share of each measured round's items that have both."""
+        """Returns a table with a row for each of the most confused pairs of classes and a column for each round,
+        holding the share of items with votes for both classes.
+        """
         if self.latest.is_continuous:
             return pd.DataFrame()
         names, shares = self.latest.data.classes, {}
@@ -98,7 +102,7 @@ class Rounds:
 
     @property
     def headline(self) -> str:
-        """Returns whether alpha rose, fell or did not clearly change, with its first and last values."""
+        """Returns a sentence on whether alpha rose, fell or did not clearly change, with its first and last values."""
         if self.change.value is None:
             return "The rounds cannot be compared"
         first, last = (self.agreements[self.measured[end]].krippendorff_alpha.value for end in (0, -1))
@@ -109,14 +113,18 @@ class Rounds:
 
     @property
     def _turnover(self) -> str:
-        """Returns a phrase if the first and last rounds had different assessors, which can itself move alpha."""
+        """Returns the phrase ", with a change of assessors" if the first and last rounds had different assessors, which
+        can itself move alpha, and otherwise "".
+        """
         first, last = (self.scaled[self.measured[end]].data.votes.assessor for end in (0, -1))
         is_same = first is None or last is None or not np.setxor1d(first, last).size
         return "" if is_same else ", with a change of assessors"
 
     @property
     def detail(self) -> str:
-        """Returns the change with its interval, and which confusions went away, remain or are new."""
+        """Returns sentences that give the change in alpha with its interval, and which confusions went, remain or are
+        new.
+        """
         if self.change.value is None:
             return str(self.change.reason)
         first, last = self.measured[0], self.measured[-1]
@@ -143,7 +151,7 @@ class Rounds:
         return self.change.spelled(interval="95% CI ") + self._turnover
 
     def table(self) -> pd.DataFrame:
-        """Returns a table of text with a row for each round."""
+        """Returns a table of text with a row for each round: its items, alpha and percent agreement."""
         rows = [
             (name, each.paired_items, each.krippendorff_alpha.spelled(), each.percent_agreement.spelled(percent=True))
             for name, each in self.agreements.items()
@@ -151,7 +159,9 @@ class Rounds:
         return pd.DataFrame(rows, columns=["Round", "Items", "Alpha", "Percent agreement"])
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Returns each table of text that has rows, by its title."""
+        """Returns a dictionary from title to table, for the rounds, their confusions and each assessor's agreement with
+        themselves. Empty tables are left out.
+        """
         own = [(name, alpha.spelled()) for name, alpha in self.self_agreement.items()]
         confused = self.confusions.map("{:.0%}".format).add_prefix("Round ").rename_axis("Classes").reset_index()
         tables = {
@@ -162,7 +172,7 @@ class Rounds:
         return {title: table for title, table in tables.items() if len(table)}
 
     def to_json(self) -> dict[str, Any]:
-        """Returns `rounds`, `change` and `self_agreement` as the command prints them."""
+        """Returns a dictionary of `rounds`, `change` and `self_agreement`, as the command prints them."""
         return {
             "rounds": {name: found.to_json() for name, found in self.agreements.items()},
             "change": self.change.to_json(),

@@ -47,12 +47,14 @@ class Drift:
     matches: Floats
 
     def to_json(self) -> dict[str, str]:
-        """Returns the drift as the command prints it."""
+        """Returns a dictionary of the `assessor`, the time `from` which they drift and the `message`."""
         return {"assessor": self.assessor, "from": spelled_time(self.start), "message": self.message}
 
 
 def find_drift(data: Dataset) -> list[Drift]:
-    """Returns each assessor whose votes change beyond chance, those who start to give one answer first."""
+    """Returns a list with a Drift for each assessor whose votes change over time beyond chance. Assessors who start to
+    give one answer come first.
+    """
     votes = data.single_votes
     if data.assessors is None or votes.assessor is None or votes.time is None:
         return []
@@ -67,7 +69,9 @@ def find_drift(data: Dataset) -> list[Drift]:
 
 
 def _single_answers(data: Dataset, votes: Votes) -> dict[int, Drift]:
-    """Returns, by assessor, those who come to choose one class even on the items where most others do not."""
+    """Returns a dictionary from assessor's position to Drift, for the assessors who come to choose one class even on
+    the items where most others do not.
+    """
     assert votes.assessor is not None and votes.time is not None and data.assessors is not None
     tally, is_timed = Tally.of_votes(votes, data), np.isfinite(votes.time)
     timed = pd.DataFrame({"who": votes.assessor, "choice": votes.choice})[is_timed]
@@ -93,7 +97,9 @@ def _single_answers(data: Dataset, votes: Votes) -> dict[int, Drift]:
 
 
 def _changed_agreement(data: Dataset, votes: Votes) -> dict[int, Drift]:
-    """Returns, by assessor, those whose agreement with the others changes while the others' own does not."""
+    """Returns a dictionary from assessor's position to Drift, for the assessors whose agreement with the others changes
+    while the others' own does not.
+    """
     assert votes.assessor is not None and votes.time is not None and data.assessors is not None
     tally, found = Tally.of_votes(votes, data), {}
     matches, rest = _others_share(tally, votes, votes.choice), tally.size[votes.item] - 1
@@ -122,7 +128,8 @@ def _others_share(tally: Tally, votes: Votes, classes: Ints) -> Floats:
 
 
 def _change_points(votes: Votes, series: Floats, tests: int) -> dict[int, float]:
-    """Returns, by assessor, the time from which the mean of their `series` differs beyond chance.
+    """Returns a dictionary from assessor's position to the time from which the mean of that assessor's `series` differs
+    beyond chance. Steady assessors are left out.
 
     The votes are in order of assessor and time. `series` lies between 0 and 1, and is NaN where a vote says nothing.
     """

@@ -35,7 +35,7 @@ class SampleSize:
 
     @property
     def margin(self) -> float:
-        """Returns half the width of the pilot's interval."""
+        """Returns half the width of the 95% interval of the pilot's alpha."""
         return ((self.alpha.high or 0) - (self.alpha.low or 0)) / 2
 
     def for_margin(self, margin: float) -> int:
@@ -51,7 +51,7 @@ class SampleSize:
         return max(math.ceil((total - votes) / 2), 1)
 
     def to_show_above(self, threshold: float) -> int | None:
-        """Returns how many more items would lift the interval above `threshold` in four studies of five.
+        """Returns how many more items would lift alpha's interval above `threshold` in four studies of five.
 
         It is 0 if the interval lies above already, and None if the pilot's alpha itself does not.
         """
@@ -61,7 +61,7 @@ class SampleSize:
         return max(self.for_margin(lead * _Z / (_Z + _Z_POWER)), 1) if lead > 0 else None
 
     def sentences(self, margin: float = USUAL_MARGIN) -> str:
-        """Returns the plans for this margin and for Krippendorff's two thresholds, in words."""
+        """Returns sentences on how many more items would give alpha this margin, or show it above 0.667 or 0.8."""
         now = f"Alpha is known to ± {self.margin:.2f}" if self.margin >= 0.005 else "Alpha is known to within 0.01"
         more = self.for_margin(margin)
         parts = [f"{now}. For ± {margin:g}, have about {roughly(more)} more items coded twice." if more else f"{now}."]
@@ -71,7 +71,7 @@ class SampleSize:
         return " ".join(parts)
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the number of further items for each usual margin and threshold."""
+        """Returns a dictionary with the number of further items needed for each usual margin and threshold."""
         return {
             "for_margin": {f"{margin:g}": self.for_margin(margin) for margin in MARGINS},
             "to_show_above": {f"{threshold:g}": self.to_show_above(threshold) for threshold in (TENTATIVE, RELIABLE)},
@@ -79,7 +79,7 @@ class SampleSize:
 
     @cached_property
     def _variance_of_an_item(self) -> float:
-        """Returns v, from pairs of votes drawn from the pilot's items.
+        """Returns the variance that one more item with two votes adds to alpha, from pairs of the pilot's votes.
 
         One unrelated pair is mixed in for each pilot's worth, so that a pilot without a disagreement still has some.
         """

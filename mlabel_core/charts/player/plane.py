@@ -43,8 +43,8 @@ class Plane:
         return pd.DataFrame(dict(zip(self.columns, points.T, strict=False)))
 
     def regions(self, predict: Callable[[pd.DataFrame], Floats], *, fine: bool = False) -> dict[int, list[Floats]]:
-        """Returns, for each class that is predicted somewhere, the outlines of where it leads by each of the plane's
-        odds and, last, of where it leads at all. Regions reach past the plane, so that only true boundaries show.
+        """Returns a dictionary from each class that is predicted somewhere to its outlines: where it leads by each of
+        the plane's odds and, last, where it leads at all. They reach past the plane, so that only true boundaries show.
         """
         unit = np.linspace(-0.02, 1.02, 160 if fine else 48)
         scores = np.log(np.maximum(predict(self.grid(unit)), 1e-300))

@@ -55,11 +55,15 @@ class Clock:
             self.steps.append(Step("calibration", len(self.numbers) - 1, len(self.numbers)))
 
     def by_stage(self, values: Sequence[T]) -> list[T]:
-        """Returns a value for each half-step, given one for each stage of the posteriors. The E-step changes it."""
+        """Returns a list with a value for each half-step, given one for each stage of the posteriors, so that the value
+        changes at each E-step.
+        """
         return [values[step.stage] for step in self.steps]
 
     def by_model(self, values: Sequence[T]) -> list[T]:
-        """Returns a value for each half-step, given one for each iteration shown. The M-step changes it."""
+        """Returns a list with a value for each half-step, given one for each iteration shown, so that the value changes
+        at each M-step.
+        """
         return [values[step.model] for step in self.steps]
 
     def title(self, step: Step) -> str:
@@ -137,7 +141,9 @@ class Run:
 
     @cached_property
     def regions(self) -> list[dict[int, list[Floats]]]:
-        """Returns the classes' decision regions at each iteration shown. A projection or a fine scale has none."""
+        """Returns, for each iteration shown, a dictionary from class to the outlines of its decision region. The
+        dictionaries are empty for a projection or a fine scale.
+        """
         plane, last = self.plane, self.iterations[-1]
         if plane is None or not plane.columns or not self.result.uses_features or has_fine_scale(self.result):
             return [{} for _ in self.iterations]

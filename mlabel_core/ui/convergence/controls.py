@@ -91,7 +91,7 @@ _PARAMETERS: list[tuple[url.Parameter[Any], str]] = [
 
 
 def follow_address() -> None:
-    """Shows the settings that a link gives, and keeps those that are shown in the address."""
+    """Applies the fit's settings that a link gives, warns of bad ones, and writes the current ones to the address."""
     names = [_REST, *(parameter.name for parameter, _ in _PARAMETERS)]
     given = {name: st.query_params[name] for name in names if name in st.query_params}
     # What this page wrote itself may belong to a question or to work that has since been left.
@@ -122,7 +122,7 @@ def follow_address() -> None:
 
 
 def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
-    """Returns the value of every setting that a link can hold, with the defaults filled in."""
+    """Returns a dictionary of every setting that a link can hold, with the defaults filled in."""
     return {parameter.name: settings.get(parameter.name, parameter.default) for parameter, _ in _PARAMETERS}
 
 

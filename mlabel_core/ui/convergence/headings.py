@@ -37,7 +37,7 @@ Click an item to follow it. ← and →, or a presenter's clicker, step through 
 
 
 def title_row() -> None:
-    """Draws the title, the data's name and the ways on. Only a sample's name is short enough to stand beside them."""
+    """Draws the page's title, the data's name and links to other pages. Only a sample's name fits in their row."""
     project = current_project()
     data, is_sample = project.as_read, project.sample is not None and not current_work().needs_saving
     change = "votes become labels" if data.comparisons is None else "votes become a ranking"

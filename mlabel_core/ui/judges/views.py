@@ -61,7 +61,7 @@ def pick_judge(found: Assessment) -> Judge:
 
 
 def offer_excluded_judges(project: Project) -> bool:
-    """Says which judges are excluded, with a button that brings them back, and returns whether any is."""
+    """Draws a notice of any excluded judges with a button that brings them back, and returns whether there are any."""
     if names := sorted(project.assessors.judges & project.assessors.excluded & set(assessor_names(project.as_read))):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f"Excluded on every page, so not assessed here: {literal(listed(names))}.", width="stretch")
@@ -152,7 +152,7 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
 
 
 def choose_view(found: Assessment) -> str:
-    """Draws the switch between the three answers' evidence, and returns the chosen view. Comparisons have no rate."""
+    """Draws the switch between the page's views, and returns the chosen one: "test", "rate" or "mistakes"."""
     views = {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
     return view_switch(views, url.choice(f"judges-{len(views)}", "view", views, "test"))
 
