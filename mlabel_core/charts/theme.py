@@ -41,7 +41,7 @@ def class_colours(classes: Iterable[object], later: Sequence[str] = ()) -> list[
 
 
 def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequence[str] = ()) -> list[str]:
-    """Returns a colour for each class: a sequence along `scale` and grey off it, or distinct colours without a scale."""
+    """Returns a colour for each class: a sequence along `scale` and grey off it, or else distinct colours."""
     if not scale:
         return class_colours(classes, later)
     along = dict(zip(scale, scale_colours(len(scale)), strict=True))

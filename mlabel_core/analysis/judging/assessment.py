@@ -166,7 +166,7 @@ class Assessment(Plotted):
         return cls({each.name: each for each in judges}, scaled.level, alpha, percent, votes, voices)
 
     def at_epsilon(self, epsilon: float) -> "Assessment":
-        """Returns a copy of the assessment with this allowance for a judge being cheaper, and refuses a bad allowance."""
+        """Returns a copy of the assessment with this allowance for a judge being cheaper, if it is valid."""
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
         judges = {name: copy(each) for name, each in self.judges.items()}

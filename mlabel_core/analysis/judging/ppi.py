@@ -38,7 +38,7 @@ class Correction:
         return Correction(float(raw), alone, corrected, self.to_halve)
 
     def cells(self, *, percent: bool) -> dict[str, str]:
-        """Returns a dictionary from column heading to text, for the corrected estimate, the people's and the judge's."""
+        """Returns a dictionary from heading to text, for the corrected estimate, the people's and the judge's."""
         corrected, alone = (each.spelled(percent=percent) for each in (self.corrected, self.alone))
         return {"Corrected": corrected, "People alone": alone, "Judge alone": number(self.raw, percent=percent)}
 

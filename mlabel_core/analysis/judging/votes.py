@@ -1,6 +1,7 @@
 """The votes, parted into each judge's answers and the human labels, and whether the labelled items look random."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ FALSE_ALARM = 0.01
 _BANDS = 4
 
 # A property of the items: the words that go before a value in a sentence, and each item's value.
-Trait = tuple[str, "pd.Categorical[object]"]
+Trait = tuple[str, "pd.Categorical[Any]"]
 
 
 class HumanLabels:
@@ -113,7 +114,7 @@ def _labels(classes: Ints, chosen: Bools) -> tuple[Ints, Ints]:
     return np.flatnonzero(chosen), classes[chosen]
 
 
-def in_parts(column: "pd.Series[str]") -> "pd.Categorical[object]":
+def in_parts(column: "pd.Series[str]") -> "pd.Categorical[Any]":
     """Returns a column as a few categories. Many numbers are cut into bands, and so are the lengths of many texts."""
     found = categories(column, bands=_BANDS)
     if len(found.categories) == MOST_PARTS < column.nunique():

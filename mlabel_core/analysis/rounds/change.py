@@ -26,7 +26,7 @@ class Rounds:
 
     @cached_property
     def scaled(self) -> dict[str, ScaledVotes]:
-        """Returns a dictionary from each round's name to its votes on the question's scale. Empty rounds are left out."""
+        """Returns a dictionary from each round's name to its votes on the scale. Empty rounds are left out."""
         rounds = {name: data for name, data in self.latest.data.rounds.items() if len(data.votes)}
         return {name: ScaledVotes(data, self.latest.level, self.latest.order) for name, data in rounds.items()}
 
