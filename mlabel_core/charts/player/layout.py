@@ -12,7 +12,7 @@ from mlabel_core.charts.player.panel import Caption, Column, Panel, Player
 from mlabel_core.charts.player.recording import Recording, Run, Step
 from mlabel_core.charts.player.timelines import accuracy_panel, classes_panel, labels_panel, means_panel, trust_panel
 from mlabel_core.data.dataset import UNKNOWN
-from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.data.picture import thumbnail
 from mlabel_core.support.wording import counted, told_apart
 
 _PICTURE_SIDE = 256

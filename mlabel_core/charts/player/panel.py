@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from plotly.io.json import to_json_plotly
 
 from mlabel_core.charts.theme import ACCENT, CLEAR, CONFIG, GRID, MUTED, plain
-from mlabel_core.reading.pictures.thumbnails import Thumbnail
+from mlabel_core.data.picture import Thumbnail
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import told_apart
 
