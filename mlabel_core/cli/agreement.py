@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import out_option, project_options
 from mlabel_core.cli.measuring import JudgingCommand, compare_option, measuring_options, print_table
 from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
 from mlabel_core.support.wording import counted, listed
@@ -22,11 +22,7 @@ _MOST_FLAGS_PRINTED = 10
 @project_options
 @measuring_options
 @compare_option
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the reliability table to a .csv, .xlsx, .md or .tex file.",
-)
+@out_option("Write the reliability table to a .csv, .xlsx, .md or .tex file.")
 @json_option
 def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: bool) -> None:
     """Measure how much the assessors agree."""
@@ -35,7 +31,6 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
         from mlabel_core.work.export import table_format, write_atomically
 
         format = table_format(out, FORMATS)
-        spare_inputs(out)
     work = measure().without_likely_split()
     project = work.project
     if project.data.marks is not None:
@@ -49,7 +44,7 @@ def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: boo
         found = _table_json(work) if project.has_several else _question_json(work)
         print_json({**found, "doubts": []})
         return
-    (_print_table if project.has_several else _print_question)(work)
+    (_print_reliability if project.has_several else _print_question)(work)
     if out:
         say(f"Wrote {out}.")
 
@@ -141,7 +136,7 @@ def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
         print_table("The items that divide them most", each.items_table(5))
 
 
-def _print_table(work: "WorkSummary") -> None:
+def _print_reliability(work: "WorkSummary") -> None:
     """Prints the reliability table of several questions, with each question's parts and the notes."""
     project, table = work.project, work.table
     say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.\n")

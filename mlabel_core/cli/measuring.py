@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlabel_core.cli.inputs import Load
 from mlabel_core.cli.scales import scale_options
 from mlabel_core.cli.terminal import say
 from mlabel_core.data.errors import InputError
@@ -55,14 +56,14 @@ def judge_option(command: Callable[..., None]) -> Callable[..., None]:
         help="The assessors that are judges; all others count as people. Default: those marked in saved work.",
     )
     @functools.wraps(command)
-    def with_judges(load: Callable[[], "Project"], judges: tuple[str, ...], **arguments: Any) -> None:
+    def with_judges(load: Load, judges: tuple[str, ...], **arguments: Any) -> None:
         """Runs the command with a `load` that marks these judges."""
         command(load=lambda: _load_with_judges(load, judges), **arguments)
 
     return with_judges
 
 
-def _load_with_judges(load: Callable[..., "Project"], names: Sequence[str]) -> "Project":
+def _load_with_judges(load: Load, names: Sequence[str]) -> "Project":
     """Returns the project with these assessors marked as its judges, or as it is if no name is given."""
     project = load()
     if not names:
@@ -87,7 +88,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--by", metavar="COLUMN", help="Also measure within each value of this column, such as a batch.")
     @click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
     @functools.wraps(command)
-    def with_measure(load: Callable[[], "Project"], **arguments: Any) -> None:
+    def with_measure(load: Load, **arguments: Any) -> None:
         """Runs the command with `measure` in place of `load` and of the flags that it takes in."""
         flags = {name: arguments.pop(name, None) for name in ("by", "exclude", "compare", "epsilon", "audit_only")}
         command(measure=lambda: _summary(load(), **{k: v for k, v in flags.items() if v is not None}), **arguments)

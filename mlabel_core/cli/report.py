@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlabel_core.cli.fit import fit_flags
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import project_options
 from mlabel_core.cli.measuring import JudgingCommand, compare_option, epsilon_option, measuring_options
 from mlabel_core.cli.terminal import print_notes, progress_bar, say
 
@@ -26,7 +26,6 @@ def command(measure: Callable[[], "WorkSummary"], flags: dict[str, Any], out: Pa
     """Write an HTML report that opens offline."""
     from mlabel_core.report.page import write_report
 
-    spare_inputs(out)
     work = measure()
     with progress_bar() as on_progress:
         notes = write_report(work, out, flags, on_progress)

@@ -13,8 +13,7 @@ from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import split_by
 from mlabel_core.analysis.disagreement.findings import Finding, explain_paradox, find_cause, ranked_findings
-from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups
-from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.comparison import LEAST_REPORTED, AssessorGroups, grouping_by, groupings
 from mlabel_core.analysis.disagreement.items import ItemAgreement
 from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
 from mlabel_core.analysis.rounds.change import Rounds

@@ -8,8 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlabel_core.analysis.disagreement.assessors.records import KINDS, AssessorAgreement, AssessorProfile
-from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups, GroupComparison
-from mlabel_core.analysis.disagreement.groups.groupings import MOST_GROUPS, UNGROUPED
+from mlabel_core.analysis.disagreement.groups.comparison import MOST_GROUPS, UNGROUPED, AssessorGroups, GroupComparison
 from mlabel_core.analysis.disagreement.groups.labels import group_labels
 from mlabel_core.analysis.disagreement.groups.views import LEAST_MEMBERS, LEAST_VOTES
 from mlabel_core.analysis.disagreement.summary import Summary

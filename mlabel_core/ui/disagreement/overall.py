@@ -9,7 +9,7 @@ import streamlit as st
 from mlabel_core.analysis.disagreement.coefficients.overall import CoefficientText
 from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
 from mlabel_core.analysis.disagreement.findings import Finding
-from mlabel_core.analysis.disagreement.groups.groupings import LEAST_REPORTED
+from mlabel_core.analysis.disagreement.groups.comparison import LEAST_REPORTED
 from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.levels import LEVELS

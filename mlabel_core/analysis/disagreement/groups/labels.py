@@ -9,8 +9,14 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import MOST_STEPS, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.comparison import AssessorGroups
-from mlabel_core.analysis.disagreement.groups.groupings import CAMPS, OWN, Grouping, grouping_by, groupings
+from mlabel_core.analysis.disagreement.groups.comparison import (
+    CAMPS,
+    OWN,
+    AssessorGroups,
+    Grouping,
+    grouping_by,
+    groupings,
+)
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference import fitting
