@@ -1,18 +1,13 @@
 """`mlabel rank`: comparisons in, a leaderboard with intervals out."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from mlabel_core.cli.inputs import project_options, spare_inputs
+from mlabel_core.cli.inputs import Load, out_option, project_options
 from mlabel_core.cli.measuring import JudgingCommand, judge_option, print_table
 from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
-
-if TYPE_CHECKING:
-    from mlabel_core.work.project import Project
 
 MOST_ROWS = 20
 
@@ -21,9 +16,9 @@ MOST_ROWS = 20
 @project_options
 @judge_option
 @click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .xlsx, .parquet or .jsonl file.")
+@out_option()
 @json_option
-def command(load: Callable[[], "Project"], exclude: tuple[str, ...], out: Path | None, as_json: bool) -> None:
+def command(load: Load, exclude: tuple[str, ...], out: Path | None, as_json: bool) -> None:
     """Rank options from comparisons, with intervals."""
     import pandas as pd
 
@@ -33,7 +28,6 @@ def command(load: Callable[[], "Project"], exclude: tuple[str, ...], out: Path |
 
     if out:  # Refused before the wait, not after it.
         table_format(out)
-        spare_inputs(out)
     project = load()
     if exclude:
         excluded = find_assessors(exclude, everyone_in(project.datasets))

@@ -27,26 +27,24 @@ class Export(Sheet):
     Attributes:
         options: the user's choices, some of which decide what a tool's reader takes for a vote.
         roles: the role, from COLUMN_ROLES, of each column that the tool settles.
-        questions: the columns that answer each question, where there are several and no column names them.
+        questions: the columns that each answer a question of their own, where there are several.
         default: the question to read when only one can be, if one stands out.
         wording: the text of a question, or of a survey's column.
         classes: the classes that exist whether or not anyone voted for them.
         ticked: the questions at which an assessor may tick several classes.
         judges: the models that the export names, whether or not their answers are votes.
-        about_assessors: a survey's questions about the respondent. Their role is "ignore".
     """
 
     options: ReadOptions = DEFAULT_OPTIONS
     tool: str = ""
     layout: str = "auto"
     roles: Mapping[str, str] = field(default_factory=dict)
-    questions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    questions: tuple[str, ...] = ()
     default: str | None = None
     wording: Mapping[str, str] = field(default_factory=dict)
     classes: tuple[Hashable, ...] = ()
     ticked: frozenset[str] = frozenset()
     judges: tuple[str, ...] = ()
-    about_assessors: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, sheet: Sheet, options: ReadOptions = DEFAULT_OPTIONS) -> "Export":
@@ -107,7 +105,7 @@ class Export(Sheet):
 
     def asking(self, columns: Sequence[str]) -> "Export":
         """Returns the export with each of these columns as the answers to a question of its own."""
-        return replace(self.assign("label", columns), questions={c: (c,) for c in columns} if columns[1:] else {})
+        return replace(self.assign("label", columns), questions=tuple(columns) if len(columns) > 1 else ())
 
     def with_cells(self, columns: Mapping[str, Cells]) -> "Export":
         """Returns the export with these columns added or replaced."""

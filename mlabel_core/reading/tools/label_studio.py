@@ -1,6 +1,5 @@
 """Label Studio's exports."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,13 +9,14 @@ import pandas as pd
 from mlabel_core.reading.cells import Cells, is_true, joined, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
-from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
+from mlabel_core.reading.nested import as_list, as_object, objects, parsed, records
 from mlabel_core.reading.tools.export import Export, VoteTable
 from mlabel_core.reading.tools.flattening import with_checkbox_questions
 
 NAME = "Label Studio"
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "was_cancelled", "ground_truth")
+_TRUE = (True, "true", "True", "TRUE")
 _ANSWER_TYPES = ("", "choices", "taxonomy", "rating", "number", "pairwise")
 _REGION = {"start", "x", "points", "startOffset"}
 _UPLOAD_PREFIX = r"^.*upload/\d+/(?:[0-9a-f]{8}-)?"
@@ -39,13 +39,14 @@ def tasks_of(export: Export) -> Iterator[tuple[dict[str, Any], list[dict[str, An
 
 def is_cancelled(annotation: dict[str, Any]) -> bool:
     """Returns whether the assessor skipped the task instead of submitting this annotation."""
-    return any(str(annotation.get(key)).lower() == "true" for key in ("was_cancelled", "skipped"))
+    return annotation.get("was_cancelled") in _TRUE or annotation.get("skipped") in _TRUE
 
 
 def author_of(cell: Any) -> str | None:
     """Returns the address or else the id of the user in a cell, or None. Some exports write the id 1 as 1.0."""
-    who = text_of(dig(cell, "email") or dig(cell, "id") or cell)
-    return who and re.sub(r"^(\d+)\.0$", r"\1", who)
+    user = parsed(cell)
+    who = text_of(user.get("email") or user.get("id") if isinstance(user, dict) else user)
+    return who[:-2] if who and who.endswith(".0") and who[:-2].isdigit() else who
 
 
 def read_tasks(export: Export) -> Export:
@@ -78,7 +79,7 @@ def _add_annotation(table: VoteTable, annotation: dict[str, Any]) -> None:
     time = annotation.get("updated_at") or annotation.get("created_at")
     table.seen(who, time=time)
     for question, label in (answers := _answers(annotation)):
-        gold = text_of(label) if annotation.get("ground_truth") in (True, "true") else None
+        gold = text_of(label) if annotation.get("ground_truth") in _TRUE else None
         table.vote(who, label, question, time, gold)
     if len(answers) < len(results := as_list(annotation.get("result"))) or not answers:
         kinds = ", ".join({str(each.get("type")): None for each in objects(results)})
