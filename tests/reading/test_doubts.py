@@ -7,7 +7,7 @@ import pytest
 import mlabel_core as ml
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading import read_files
-from mlabel_core.reading.guess.evidence import alpha
+from mlabel_core.reading.guess.sample import quick_alpha
 from mlabel_core.reading.options import ReadOptions
 from tests.reading import sheets
 from tests.reading.files import file, gold, notes, read, reading_of, votes, workbook
@@ -151,7 +151,7 @@ def test_low_agreement_under_usual_names_is_no_doubt():
 def test_the_quick_alpha_is_krippendorff_s(level):
     data = read(saved(coded("ABC", classes="123").mask(np.eye(40, 4, 1, dtype=bool))))
     expected = ml.agreement(data, level=level).krippendorff_alpha.value
-    assert alpha(data.votes.item, data.votes.choice, is_interval=level == "interval") == pytest.approx(expected)
+    assert quick_alpha(data.votes.item, data.votes.choice, is_interval=level == "interval") == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -162,10 +162,11 @@ def test_differing_gold_is_not_used_in_any_order(order):
     assert list(other.assessors) == ["Ann", "Bob", "people 1", "people 2"]
 
 
-def test_missing_numbers_and_spreadsheet_errors_are_no_votes():
-    data = read("item,rater_1,rater_2 / 1,1,NA / 2,#N/A,2 / 3,2,2")
+@pytest.mark.parametrize("error", ["#N/A", "#SPILL!", "#ERROR!", "Err:502"])
+def test_missing_numbers_and_spreadsheet_errors_are_no_votes(error):
+    data = read(f"item,rater_1,rater_2 / 1,1,NA / 2,{error},2 / 3,2,2")
     assert (list(data.classes), len(data.votes)) == (["1", "2"], 4)
-    assert all(f'"{text}"' in notes(data) for text in ("#N/A", "NA"))
+    assert all(f'"{text}"' in notes(data) for text in (error, "NA"))
 
 
 DRESSED = (
@@ -246,3 +247,47 @@ def test_coders_files_are_joined_by_an_id_of_any_name_before_their_order():
     own = [table[["thing", who]].rename(columns={who: "label"}) for who in ("Ann", "Bob")]
     data = read(saved(own[0][:30], "ann.csv"), saved(own[1][:9:-1], "bob.csv"))
     assert (len(data.items), int((data.counts == 2).sum())) == (40, 20)
+
+
+def after_many_columns(table, number=90):
+    """Returns the table with this many columns of facts about the items between its id and its other columns."""
+    rng, item = np.random.default_rng(1), pd.factorize(table.iloc[:, 0])[0]
+    names = [f"fact {a}{b}z" for a in "abcdefghij" for b in "abcdefghij"][:number]
+    facts = {name: rng.choice([f"{name} {n}" for n in range(3)], item.max() + 1)[item] for name in names}
+    return pd.concat([table.iloc[:, :1], pd.DataFrame(facts, table.index), table.iloc[:, 1:]], axis=1)
+
+
+def test_a_possible_assessor_after_many_columns_is_asked_about():
+    reading = reading_of(saved(after_many_columns(coded(("rater_1", "rater_2", "Tuuli")))))
+    assert reading.doubts and 3 in {offer.assessors for offer in reading.readings}
+
+
+def test_pairs_of_a_name_and_an_answer_after_many_columns_are_found():
+    table = coded(("label 1", "label 2")).assign(**{"coder 1": ["ann", "bob"] * 20, "coder 2": ["cy", "ann"] * 20})
+    assert sorted(read(saved(after_many_columns(table))).assessors) == ["ann", "bob", "cy"]
+
+
+def test_a_tally_of_the_votes_after_many_columns_is_no_feature():
+    table = coded(("rater_1", "rater_2", "rater_3"), items=80, classes="ab")
+    data = read(saved(after_many_columns(table.assign(summa=(table == "a").sum(axis=1)))))
+    assert "summa" in data.content and "summa" not in data.features
+
+
+def test_a_row_of_sums_under_votes_after_many_columns_is_skipped():
+    table = coded(("rater_1", "rater_2"), classes="01")
+    sums = pd.DataFrame({"id": ["Yhteensä"], "rater_1": ["21"], "rater_2": ["19"]})
+    assert list(read(saved(pd.concat([after_many_columns(table), sums]))).classes) == ["0", "1"]
+
+
+def test_a_settled_answer_that_comes_after_a_crowd_is_doubted():
+    table = coded(items=80)
+    crowd = as_long(table).assign(coder=[f"w{n}" for n in range(80)] + [f"w{(n + 1) % 80}" for n in range(80)])
+    settled = pd.DataFrame({"id": table["id"], "coder": "consensus", "label": settled_on(table)})
+    assert [doubt.code for doubt in reading_of(saved(pd.concat([crowd, settled]))).doubts] == ["settled-answer"]
+
+
+def test_an_odd_class_in_a_late_question_is_doubted():
+    table = as_long(coded())
+    table = table.drop(columns="label").assign(**{f"v{n}": table["label"] for n in range(70)})
+    table.loc[30, "v69"] = "70%"
+    assert "odd-classes" in [doubt.code for doubt in reading_of(saved(table)).doubts]

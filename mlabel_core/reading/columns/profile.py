@@ -16,7 +16,8 @@ from mlabel_core.support.memo import cached_property
 _SAMPLE = 1000
 
 # How people write a gap. Among labels they are real classes; they only say nothing about what a column is.
-SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null! #spill! #calc! #field! #blocked! #connect! #busy! #unknown!"
+SPREADSHEET_ERRORS = (*_ERRORS.split(), "#python!", "#getting_data", "#error!", *(f"err:{n}" for n in range(501, 541)))
 GAPS = frozenset((*"#-–—.?", "na", "n/a", "nan", "<na>", "null", "none", "missing", "unknown", *SPREADSHEET_ERRORS))
 # The other two gaps are answers as often as not.
 MISSING = GAPS - {"none", "unknown"}

@@ -8,20 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from mlabel_core.data.dataset import Doubt
 from mlabel_core.data.errors import InputError, NoVotes
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.guess import counts, long, survey, wide
-from mlabel_core.reading.guess.checks import check
-from mlabel_core.reading.guess.columns import doubt_left_out, feature_kind, labelled_columns, name_usual_roles
-from mlabel_core.reading.guess.evidence import CLOSE, Candidate
-from mlabel_core.reading.guess.files import (
-    is_named_otherwise,
-    named_role,
-    names_voters,
-    samples,
-    side_mapping,
-    side_role,
-)
+from mlabel_core.reading.guess import counts, files, long, wide
+from mlabel_core.reading.guess.checks import check, doubt_left_out
+from mlabel_core.reading.guess.files import named_role
+from mlabel_core.reading.guess.hypothesis import CLOSE, Hypothesis, by_role
 from mlabel_core.reading.guess.long import rounds_in
-from mlabel_core.reading.guess.mappings import Guess
+from mlabel_core.reading.guess.mappings import Guess, feature_kind, labelled_columns
 from mlabel_core.reading.guess.rows import tidied
 from mlabel_core.reading.guess.sample import Sample, Stated
 from mlabel_core.reading.options import ALL_SHEETS, LAYOUTS, ONE_QUESTION, ReadOptions
@@ -31,7 +23,7 @@ from mlabel_core.support.wording import listed
 __all__ = ["Guess", "Stated", "check", "feature_kind", "guess", "labelled_columns", "named_role", "rounds_in", "tidied"]
 
 # Each way to find readings, with its layout. The search stops at the first reading that leaves no room for another.
-_FINDERS: list[tuple[str, Callable[[Sample], Iterator[Candidate]]]] = [
+_FINDERS: list[tuple[str, Callable[[Sample], Iterator[Hypothesis]]]] = [
     ("candidates", long.candidates),
     ("cross-table", counts.cross_table),
     ("wide", wide.pairs),
@@ -40,7 +32,7 @@ _FINDERS: list[tuple[str, Callable[[Sample], Iterator[Candidate]]]] = [
     ("counts", counts.counts),
     ("per-assessor", long.by_file),
     ("long", long.by_other_column),
-    ("survey", survey.survey),
+    ("survey", wide.survey),
     ("long", long.by_nobody),
 ]
 _MOST_GUESSES = 7
@@ -49,62 +41,61 @@ _LEAST_SCORE, _FAR_BEHIND = 2.5, 12.0
 
 
 def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOptions) -> Iterator[Guess]:
-    """Yields mappings for the `stated` tables, best first. The `known` tables are read by a given mapping."""
+    """Yields guesses at the mappings of the `stated` tables, best first. The `known` tables have a given mapping."""
     offered = _chosen_sheet([table for table in stated if table.role == "votes"], options.sheet)
     voting = [table for table in known if table.role == "votes"]
     insisted = [t for t in offered if len(offered) + len(voting) == 1 or "role" in options.files.get(t.name, {})]
-    tried = [t for t in offered if t in insisted or not (t.export.fault or is_named_otherwise(t))]
+    tried = [t for t in offered if t in insisted or not (t.export.fault or files.is_named_otherwise(t))]
     tidy = {table: tidied(table, options) for table in tried or ([] if voting else offered)}
     original = {own: table for table, (own, _) in tidy.items()}
-    found = [
-        ranked for each in samples({o: stated[t] for o, t in original.items()}) if (ranked := _ranked(each, options))
-    ]
+    samples = files.samples({own: stated[table] for own, table in original.items()})
+    found = list(filter(None, (_ranked(sample, options) for sample in samples)))
     if not (found or voting or options.classes or any("classes" in own for own in options.per_question.values())):
         raise _no_votes(offered, options)
     best = {original[table]: ranked[0] for ranked in found for table in ranked[0].sample.tables}
     sure = [best[table].sample for table in insisted if table in best]
-    leads = [ranked for ranked in found if not voting or ranked[0].sample in sure or names_voters(ranked[0])]
+    leads = [ranked for ranked in found if not voting or ranked[0].sample in sure or files.names_voters(ranked[0])]
     # Gold that the user has turned into votes does not put the other votes in doubt.
     leads.sort(key=lambda ranked: (ranked[0].sample.export.origin.role != "votes", -ranked[0].score))
-    guesses = (_with_others(each, found, sure, options) for each in leads[0][:_MOST_GUESSES]) if leads else [Guess()]
-    for result in guesses:
+    for lead in leads[0][:_MOST_GUESSES] if leads else [None]:
+        result = _with_others(lead, found, sure, options) if lead else Guess()
         result.doubts += [doubt for own in result.mappings for doubt in tidy[original[own]][1]]
         result.mappings = {original[own]: mapping for own, mapping in result.mappings.items()}
         result.name_questions(voting)
         votes = [*voting, *(Table(t.export, own) for t, own in result.mappings.items() if own.role == "votes")]
         for table in [table for table in stated if table not in result.mappings]:
             role = "ignore" if table.role == "votes" else table.mapping.role
-            role = side_role(table, stated[table], best.get(table), votes, result.doubts) if table in offered else role
-            result.mappings[table] = side_mapping(table, role, stated[table], votes)
+            if table in offered:
+                role = files.side_role(table, stated[table], best.get(table), votes, result.doubts)
+            result.mappings[table] = files.side_mapping(table, role, stated[table], votes)
         yield result
 
 
-def _ranked(sample: Sample, options: ReadOptions) -> list[Candidate]:
-    """Returns the readings of a sample, best first."""
-    name_usual_roles(sample)
-    found, layout, is_tool = [], sample.stated.layout, bool(sample.export.tool)
-    for candidate in (each for own, finder in _FINDERS if layout in ("auto", own) for each in finder(sample)):
-        evidence, is_grid = candidate.evidence, len(candidate.answers) > len(candidate.questions) > 1
-        doubt_left_out(candidate)
+def _ranked(sample: Sample, options: ReadOptions) -> list[Hypothesis]:
+    """Returns a list of the readings of a sample, best first, which is empty if the sample seems to hold no votes."""
+    _name_usual_roles(sample)
+    found, layout = [], sample.stated.layout
+    for reading in (each for own, finder in _FINDERS if layout in ("auto", own) for each in finder(sample)):
+        evidence, is_grid = reading.evidence, len(reading.answers) > len(reading.questions) > 1
+        doubt_left_out(reading)
         if evidence.get("misplaced_people", 0) >= 0.8 and layout == "auto" and not sample.having("label"):
-            candidate.is_usual = False
-        if is_tool or sample.stated.is_complete:  # Only which half of the headings is the assessor can still be open.
-            candidate.is_usual |= (
-                is_tool or candidate.layout != "wide" or not (is_grid or evidence.get("pooled_questions"))
-            )
-            candidate.doubts = []
-        if is_grid and any(names.spelled(candidate.questions, name) for name in options.questions):
-            candidate.is_usual, evidence["usual_table"] = True, 1.0
-        if not (is_grid and ONE_QUESTION in options.questions):
-            found.append(candidate)
-        is_crowd = len(candidate.answers) > 100 and evidence.get("full_design", 1) < 0.5 < evidence.get("item_names", 0)
-        is_named = evidence.get("assessor_names") == 1 or is_crowd
-        is_whole = candidate.layout == "wide" and is_named and len(sample.tables) == len(found) == 1
-        is_clear = evidence.get("usual_table") or candidate.layout in ("candidates", "cross-table")
-        is_clear = is_clear or (is_whole and evidence["coverage"] == 1)
-        if is_clear and candidate in found and candidate.is_usual and not candidate.doubts:
-            return [candidate]
-    found.sort(key=lambda candidate: -candidate.score)
+            reading.is_usual = False
+        if sample.export.tool or sample.stated.is_complete:
+            # Only which half of the headings is the assessor can still be open.
+            is_open = reading.layout == "wide" and (is_grid or evidence.get("pooled_questions"))
+            reading.is_usual, reading.doubts = reading.is_usual or bool(sample.export.tool) or not is_open, []
+        if is_grid and any(names.spelled(reading.questions, name) for name in options.questions):
+            reading.is_usual, evidence["usual_table"] = True, 1.0
+        if is_grid and ONE_QUESTION in options.questions:
+            continue
+        found.append(reading)
+        is_crowd = len(reading.answers) > 100 and evidence.get("full_design", 1) < 0.5 < evidence.get("item_names", 0)
+        is_named = reading.layout == "wide" and (evidence["assessor_names"] == 1 or is_crowd)
+        is_whole = is_named and len(sample.tables) == len(found) == 1 and evidence["coverage"] == 1
+        is_clear = is_whole or evidence.get("usual_table") or reading.layout in ("candidates", "cross-table")
+        if is_clear and reading.is_usual and not reading.doubts:
+            return [reading]
+    found.sort(key=lambda reading: -reading.score)
     if not found or not (found[0].score >= _LEAST_SCORE or found[0].is_usual or sample.roles or layout != "auto"):
         return []
     # The readings that are offered should differ in what matters, so each further one of a layout counts for less.
@@ -113,44 +104,64 @@ def _ranked(sample: Sample, options: ReadOptions) -> list[Candidate]:
     return sorted(kept, key=lambda each: CLOSE * place[each] - each.score)
 
 
-def _with_others(
-    lead: Candidate, found: Sequence[list[Candidate]], sure: Sequence[Sample], options: ReadOptions
-) -> Guess:
-    """Returns the mappings for one reading of the likeliest tables, and for the other tables that hold votes."""
+def _name_usual_roles(sample: Sample) -> None:
+    """Gives their roles to the sample's columns of gold, times, rounds and questions that stand under usual names."""
+    free = [column for column in sample.columns if column not in sample.roles]
+    times = [column for column in names.find_all(free, "time") if _holds_times(sample, column)]
+    gold = [] if sample.stated.layout == "survey" or sample.export.tool else names.find_all(free, "gold")
+    found = by_role(gold=gold, time=times[:1])
+    if not (sample.export.tool or sample.stated.is_complete):
+        rounds = [c for c in names.find_all(free, "round") if 1 < sample.distinct(c) <= max(2, sample.size / 3)]
+        asked = [column for column in names.find_all(free, "question") if _names_questions(sample, column)]
+        found |= by_role(round=rounds[:1], question=asked[:1])
+    sample.roles |= {column: role for column, role in found.items() if role not in sample.roles.values()}
+
+
+def _holds_times(sample: Sample, column: str) -> bool:
+    """Returns whether a column holds dates or timestamps, and not durations."""
+    profile = sample.profile(column)
+    return profile.is_time or (profile.is_numeric and ("stamp" in names.key(column) or min(map(len, profile.seen)) > 8))
+
+
+def _names_questions(sample: Sample, column: str) -> bool:
+    """Returns whether a column says what each row asks of an id. Alone, or as the id's text, it is the item itself."""
+    ids = sample.having("item") or [c for c in sample.columns if c != column and names.id_strength(c)]
+    ids = [each for each in ids if sample.distinct(column) <= min(60, 2 * sample.distinct(each))]
+    return any(sample.variation(column, [each]) > 0.5 for each in ids)
+
+
+def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sample], options: ReadOptions) -> Guess:
+    """Returns a Guess with one reading of the likeliest tables, and the best of other tables that hold votes."""
     result = Guess()
     for ranked in found:
-        own = lead if lead in ranked else ranked[0]
-        sample = own.sample
-        if own is lead or sample in sure or _joins(own, lead, options):
-            result.add(own, options)
-            is_open = (
-                sample.stated.layout == "auto" and not sample.export.tool and own.evidence.get("assessor_names", 0) < 1
-            )
-            if not own.is_usual:
-                said = f"{sample.name}: its headings do not say for sure how it is laid out."
-                result.doubts.append(Doubt("two-readings", said))
-            elif is_open and any(each.score > own.score - CLOSE and _differ(each, own) for each in ranked):
-                result.doubts.append(Doubt("two-readings", f"{sample.name} can be read in more than one way."))
-            result.doubts += own.doubts
-            if sample.is_renamed or not (own is lead or sample in sure or sample.export.tool or names_voters(own)):
-                said = f"{sample.name}: took tables with different columns for one set of votes."
-                result.doubts.append(
-                    Doubt("other-tables", said, {"files": {sample.tables[-1].name: {"role": "ignore"}}})
-                )
+        own, sample = lead if lead in ranked else ranked[0], ranked[0].sample
+        is_wanted = own is lead or sample in sure
+        if not (is_wanted or _joins(own, lead, options)):
+            continue
+        result.add(own, options)
+        is_open = sample.stated.layout == "auto" and not sample.export.tool and own.evidence.get("assessor_names") != 1
+        if not own.is_usual:
+            result.doubts.append(sample.doubt("two-readings", "its headings do not say for sure how it is laid out."))
+        elif is_open and any(each.score > own.score - CLOSE and _differ(each, own) for each in ranked):
+            result.doubts.append(Doubt("two-readings", f"{sample.name} can be read in more than one way."))
+        result.doubts += own.doubts
+        if files.is_renamed(sample) or not (is_wanted or sample.export.tool or files.names_voters(own)):
+            said = "took tables with different columns for one set of votes."
+            result.doubts.append(sample.doubt("other-tables", said, files={sample.tables[-1].name: {"role": "ignore"}}))
     return result
 
 
-def _joins(own: Candidate, lead: Candidate, options: ReadOptions) -> bool:
+def _joins(own: Hypothesis, lead: Hypothesis, options: ReadOptions) -> bool:
     """Returns whether tables with other columns than the likeliest votes' hold more votes."""
     origin, profile = own.sample.export.origin, own.sample.profile(own.columns[0])
     is_alike = own.layout == lead.layout and profile.is_like(lead.sample.profile(lead.columns[0]))
     if origin.sheet and options.sheet is None and origin.file == lead.sample.export.origin.file:
         return is_alike and own.layout == "per-assessor"
     is_stated = own.sample.export.tool or options.layout != "auto" or options.sheet == ALL_SHEETS
-    return bool(is_stated and own.is_usual) or names_voters(own) or is_alike
+    return bool(is_stated and own.is_usual) or files.names_voters(own) or is_alike
 
 
-def _differ(one: Candidate, other: Candidate) -> bool:
+def _differ(one: Hypothesis, other: Hypothesis) -> bool:
     """Returns whether two readings differ in more than where they take the same assessors' names from."""
     if {one.layout, other.layout} == {"long", "per-assessor"} and one.columns == other.columns:
         return False

@@ -1,4 +1,7 @@
-"""What the votes themselves show to be unexplained. Each doubt has the options for another reading, if one is known."""
+"""What a reading leaves unexplained, in its columns or its votes.
+
+Each doubt has the options for another reading, if one is known.
+"""
 
 import re
 from collections import Counter
@@ -11,7 +14,9 @@ import pandas as pd
 from mlabel_core.data.dataset import Dataset, Doubt
 from mlabel_core.reading.apply import Applied
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import GAPS, NUMBER
+from mlabel_core.reading.columns.profile import NUMBER, is_gap
+from mlabel_core.reading.guess.hypothesis import Hypothesis, by_role
+from mlabel_core.reading.guess.sample import MOST_COMPARED, RELATED, Sample
 from mlabel_core.reading.table import Table, title_of
 from mlabel_core.support.wording import counted, listed
 
@@ -20,28 +25,67 @@ _COEFFICIENT = re.compile(r"\b(kappa|κ|krippendorff|fleiss|icc|ac 1)\b")
 _MOST_CLASSES, _MOST_ASSESSORS, _FEWEST_VOTES = 200, 60, 8
 
 
+def doubt_left_out(reading: Hypothesis) -> None:
+    """Adds a doubt to a reading if a column that the reading leaves out could hold answers or name the assessor."""
+    sample, layout = reading.sample, reading.layout
+    if sample.having("label") or layout in ("survey", "cross-table"):
+        return
+    rest, possible = sample.free_but(reading.used), set(sample.class_columns)
+    others = [column for column in rest if column in possible and not names.says(column, "derived")]
+    near = sample.beside(reading.columns, others, MOST_COMPARED)
+    found = [] if reading.having("assessor", "paired") else [c for c in sample.assessor_columns if c in rest]
+    if layout == "wide":
+        is_named, columns = reading.evidence["assessor_names"] >= 0.5, reading.columns[:MOST_COMPARED]
+        # Numbers are slow to compare, and a table may have thousands of them as features.
+        tried = [column for column in others if column in near or not sample.profile(column).is_numeric]
+        found += [column for column in tried if any(_could_join(sample, column, c, is_named) for c in columns)]
+        named = [c for c in rest if names.person_strength(c) >= 0.8 and not names.says(c, "assessor")]
+        found += [column for column in named if column in others or sample.profile(column).is_numeric]
+    if layout in ("wide", "counts", "candidates") or reading.evidence.get("no_overlap") == 1:
+        groups = [group for group in sample.alike(near) if len(group) > 1]
+        found += [c for g in groups if sample.is_related(g) or names.person_strength(g[0]) >= 0.4 for c in g]
+    if layout == "long" and not reading.having("assessor"):
+        found += [c for c in rest if sample.variation(c, reading.item) > 0.9 and sample.repeats([c]) > 0.5]
+    if found := list(dict.fromkeys(found)):
+        can_join = layout == "wide" and len(reading.questions) == 1 and set(found) <= set(others)
+        other = by_role(label=[*reading.columns, *found] if can_join else [])
+        said = f"left out {listed(found)}, which could hold answers or names."
+        reading.doubt("left-out-columns", said, columns=other)
+        is_sure = reading.evidence.get("assessor_names") == 1 and not any(map(names.person_strength, found))
+        reading.evidence["left_out"] = not is_sure
+
+
+def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> bool:
+    """Returns whether a column has an answer column's classes. Beside named people, numbers must also agree."""
+    profile, is_alike = sample.profile(column), sample.is_like_any(column, [answer])
+    if not (is_alike and profile.is_numeric and is_named):
+        return is_alike
+    return profile.has_gaps if (alpha := sample.alpha([column, answer])) is None else alpha > RELATED
+
+
 def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
     """Yields the doubts that the Datasets raise about the reading of these tables of votes."""
     file, first = title_of(tables), applied.reading.first
     yield from _repeats(applied, tables, file)
     if first.origin.tool or first.origin.layout in ("counts", "cross-table", "candidates"):
         return
-    datasets = [data for data in applied.reading.questions.values() if len(data.classes) <= _MOST_CLASSES][:60]
+    datasets = [data for data in applied.reading.questions.values() if len(data.classes) <= _MOST_CLASSES]
     if strays := list(dict.fromkeys(name for data in datasets for name in _strays(data))):
         said = f"{file}: the classes {listed(strays)} are unlike the others, and may be figures or remarks."
         yield Doubt("odd-classes", said, {"no_vote": strays})
     yield from [doubt for data in datasets for doubt in _other_classes(data, file)][:1]
-    people = [] if first.assessors is None else list(map(str, first.assessors[:_MOST_ASSESSORS]))
+    # A settled answer covers most of the items, so in a crowd it is among the busiest.
+    busiest = np.argsort(-np.bincount([0] if first.votes.assessor is None else first.votes.assessor), kind="stable")
+    people = [] if first.assessors is None else list(map(str, first.assessors[np.sort(busiest[:_MOST_ASSESSORS])]))
     settled = [name for name in people if names.mentions_verdict(name) or names.says(name, "gold")]
     settled = settled or (_never_alone(datasets, people) if first.origin.layout == "per-assessor" else [])
     if 0 < len(settled) < len(people):
         said = f"{file}: {listed(settled)} may have been made from the others' votes."
         yield Doubt("settled-answer", said, {"without": settled})
-    for name in first.content.columns[:_MOST_CLASSES]:
+    for name in first.content.columns:
         if _COEFFICIENT.search(names.words(str(name))) and 2 * first.content[name].nunique() > len(first.items):
-            yield Doubt(
-                "results", f'{file}: every row has its own "{name}", as in a table of results and not of votes.'
-            )
+            said = f'{file}: every row has its own "{name}", as in a table of results and not of votes.'
+            yield Doubt("results", said)
 
 
 def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[Doubt]:
@@ -67,9 +111,8 @@ def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[D
         titles = [table.export.origin.owner for table in tables]
         yield Doubt("many-repeats", f"{said} Each file may be a question or a round of its own.", {"question": titles})
     if applied.incomplete > 0.02 * total and not first.origin.tool:
-        yield Doubt(
-            "incomplete-rows", f"{file}: left out {counted(applied.incomplete, 'answer')} with no item or no assessor."
-        )
+        said = f"{file}: left out {counted(applied.incomplete, 'answer')} with no item or no assessor."
+        yield Doubt("incomplete-rows", said)
 
 
 def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
@@ -97,12 +140,11 @@ def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
 
 
 def _never_alone(datasets: Sequence[Dataset], people: Sequence[str]) -> list[str]:
-    """Returns the assessor, not named like a person, who sides with somebody on every item while the others do not."""
+    """Returns a list of the one assessor, if any, who sides with somebody on every item and has no person's name."""
     alone = Counter(dict.fromkeys(people, 0))
     for data in datasets:
-        votes = pd.DataFrame({"item": data.votes.item, "choice": data.votes.choice, "who": data.votes.assessor})[
-            :20_000
-        ]
+        first = data.votes.where(np.arange(min(len(data.votes), 20_000)))
+        votes = pd.DataFrame({"item": first.item, "choice": first.choice, "who": first.assessor})
         is_alone = ~votes.duplicated(["item", "choice"], keep=False) & (data.votes_per_item[votes["item"]] > 2)
         alone.update([] if data.assessors is None else data.assessors[votes["who"][is_alone]])
     never = [name for name in people if alone[name] <= 0.02 * alone.total() and names.person_strength(name) < 0.5]
@@ -115,18 +157,17 @@ def _strays(data: Dataset) -> list[str]:
     forms = np.array([_form(text) for text in texts])
     times = np.bincount(data.votes.choice, minlength=len(texts))[: len(texts)]
     usual = {form for form in forms if times[forms == form].sum() > 0.25 * times.sum()}
-    if "whole" in usual:
-        has_halves = all(text.endswith(".5") for text in np.compress(forms == "figure", texts))
-        usual |= {"figure"} if has_halves else set()
-    else:
-        usual |= {"word", "whole"} if "figure" not in usual else {"whole"}
+    if "whole" not in usual:
+        usual |= {"whole"} if "figure" in usual else {"word", "whole"}
+    elif all(text.endswith(".5") for text in np.compress(forms == "figure", texts)):
+        usual.add("figure")
     is_stray = (times > 0) & (times <= 3) & ~np.isin(forms, [*usual, "gap"])
     return list(compress(texts, is_stray)) if times.sum() > 20 else []
 
 
 def _form(text: str) -> str:
-    """Returns whether a class is written as a gap, a figure, a whole number, a sentence or a word."""
-    if text.casefold() in GAPS:
+    """Returns the form in which a class is written: "gap", "figure", "whole" for a number, "sentence" or "word"."""
+    if is_gap(text):
         return "gap"
     if _FIGURE.fullmatch(text):
         return "figure"

@@ -9,8 +9,7 @@ from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import NUMBER
-from mlabel_core.reading.guess.evidence import Candidate, by_role, measure
-from mlabel_core.reading.guess.ids import find_key
+from mlabel_core.reading.guess.hypothesis import Hypothesis, by_role, with_id
 from mlabel_core.reading.guess.sample import Sample
 from mlabel_core.reading.mapping import Answer
 from mlabel_core.support.arrays import Floats
@@ -20,7 +19,7 @@ _WHOLE = re.compile(r"\d{1,9}")
 _MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?|views?|links?|votes|raters|total)")
 
 
-def counts(sample: Sample) -> Iterator[Candidate]:
+def counts(sample: Sample) -> Iterator[Hypothesis]:
     """Yields the likeliest readings in which each of several columns counts one class's votes."""
     is_stated, given = sample.stated.layout == "counts", sample.having("label")
     if not is_stated and (given or sample.having("assessor")):
@@ -38,21 +37,20 @@ def counts(sample: Sample) -> Iterator[Candidate]:
         found.insert(0, (numeric, {"totals": 1.0}))
     for columns, evidence in (each for each in found[:2] if each[0]):
         after = whole[whole.index(columns[-1]) + 1 :][:1] if columns[-1] in whole else []
-        sums = totals or [
-            c for c in after if (np.nansum(sample.numbers(columns), axis=1) == sample.numbers([c])[:, 0]).all()
-        ]
-        key = find_key(sample, [], [*columns, *sums], per_row=True)
+        row_sums = np.nansum(sample.numbers(columns), axis=1, keepdims=True)
+        sums = totals or [column for column in after if (sample.numbers([column]) == row_sums).all()]
         is_named = all(map(names.counted_class, columns))
         answers = [Answer(column, label=(is_named and names.counted_class(column)) or column) for column in columns]
-        candidate = Candidate(sample, "counts", key.columns, answers, by_role(ignore=sums), key.evidence | evidence)
-        candidate.is_usual = is_stated or evidence["totals"] == 1
-        yield measure(candidate)
-        if candidate.is_usual:
+        reading = with_id(sample, [], [*columns, *sums], per_row=True)
+        reading.answer("counts", answers, by_role(ignore=sums), **evidence)
+        reading.is_usual, reading.doubts = is_stated or evidence["totals"] == 1, []
+        yield reading
+        if reading.is_usual:
             return
 
 
 def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple[list[str], dict[str, float]]]:
-    """Yields runs of neighbouring columns of whole numbers, each with the evidence that it holds counts."""
+    """Yields pairs: a run of neighbouring columns of whole numbers, and the evidence that the run holds counts."""
     if len(whole) < 2:
         return
     values, total = sample.numbers(whole), sample.numbers(totals[:1])[:, 0] if totals else None
@@ -62,12 +60,10 @@ def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple
         run = np.nan_to_num(values[:, start:end])
         sums, varies = run.sum(axis=1), np.ptp(run, axis=0) > 0
         beside = values[:, end] if total is None and end < len(whole) and end - start > 2 else total
-        is_whole = end - start == len(whole)
         # Few rows have equal totals by chance, so there any other numbers must be on another scale.
-        is_apart = (
-            len(run) > 5 or (np.nanmax(np.delete(values, np.s_[start:end], axis=1), axis=0, initial=0) > sums[0]).all()
-        )
-        is_tight = is_whole or (is_apart and varies[[0, -1]].all())
+        others = np.delete(values, np.s_[start:end], axis=1)
+        is_apart = len(run) > 5 or (np.nanmax(others, axis=0, initial=0) > sums[0]).all()
+        is_tight = not others.size or (is_apart and varies[[0, -1]].all())
         has_total = end - start > 2 and (2 * run[:, -1] == sums).all()
         is_even = is_tight and not has_total and sums[0] >= 2 and not np.ptp(sums) and (run == 0).any()
         is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _overlap(run) < 1.3)
@@ -85,7 +81,7 @@ def _overlap(values: Floats) -> float:
 
 
 def _exclusion(cells: Floats, is_histogram: bool) -> float:
-    """Returns the evidence, from 0 to 1, that columns share out each row's votes."""
+    """Returns a number from 0 to 1 for how surely columns share out each row's votes."""
     values = np.nan_to_num(cells)
     tops = np.sort(values.max(axis=0))
     has_zeros = (values == 0).any(axis=0).mean() > 0.7 or (is_histogram and tops[-1] > 2 * len(tops))
@@ -97,7 +93,7 @@ def _exclusion(cells: Floats, is_histogram: bool) -> float:
     return min(1.0, 0.6 * excludes + is_spread * (0.9 if is_histogram else 0.5))
 
 
-def cross_table(sample: Sample) -> Iterator[Candidate]:
+def cross_table(sample: Sample) -> Iterator[Hypothesis]:
     """Yields the reading in which the classes down the side are those along the top, and the cells count items."""
     is_stated = sample.stated.layout == "cross-table"
     free = [column for column in sample.columns if not names.says(column, "total")]
@@ -105,7 +101,8 @@ def cross_table(sample: Sample) -> Iterator[Candidate]:
     side, columns = ([], free) if has_index else (free[:1], free[1:])
     if not columns or (not is_stated and (sample.size > 200 or names.find(side, "item") or sample.roles)):
         return
-    down = [class_key(text_of(name) or "") for name in (sample.whole.index if has_index else sample.cells(side[0]))]
+    captions = [text_of(name) or "" for name in (sample.whole.index if has_index else sample.cells[side[0]])]
+    down = list(map(class_key, captions))
     shared = [column for column in columns if down.count(class_key(column)) == 1]
     if is_square := len(shared) >= max(2, len(columns) - 2, len(down) - 6):
         values = sample.numbers(shared)[[down.index(class_key(column)) for column in shared]]
@@ -113,10 +110,14 @@ def cross_table(sample: Sample) -> Iterator[Candidate]:
             shared, values = shared[:-1], values[:-1, :-1]
         # A wide table may number its items and its assessors alike.
         is_exact = len(shared) == len(down) == len(columns) or not all(map(NUMBER.fullmatch, shared))
-        is_square = bool(is_exact or 2 * np.nansum(np.diag(values)) > np.nansum(values)) and not (values % 1 > 0).any()
-        is_square = is_square and bool(np.isfinite(np.diag(values)).any())
+        are_counts = np.isfinite(np.diag(values)).any() and not (values % 1 > 0).any()
+        is_square = bool(are_counts and (is_exact or 2 * np.nansum(np.diag(values)) > np.nansum(values)))
     if is_square or is_stated:
         answers = [Answer(column, label=column) for column in (shared if is_square else columns)]
-        roles = by_role(ignore=sample.columns, label=side)
-        is_usual = is_stated or not all(map(NUMBER.fullmatch, shared))
-        yield Candidate(sample, "cross-table", (), answers, roles, {"totals": 1.0, "coverage": 1.0}, is_usual)
+        roles, is_usual = (
+            by_role(ignore=sample.columns, label=side),
+            is_stated or not all(map(NUMBER.fullmatch, shared)),
+        )
+        margins = [text for text in captions if not is_stated and class_key(text) not in map(class_key, shared)]
+        skipped, evidence = [{column: text} for column in side for text in margins], {"totals": 1.0, "coverage": 1.0}
+        yield Hypothesis(sample, (), evidence, "cross-table", answers, roles, is_usual, skip_rows=skipped)

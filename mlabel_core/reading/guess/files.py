@@ -13,9 +13,9 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.cells import index_of, is_text, locate
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
-from mlabel_core.reading.guess.columns import other_roles
-from mlabel_core.reading.guess.evidence import RELATED, Candidate, by_role
-from mlabel_core.reading.guess.sample import Sample, Stated
+from mlabel_core.reading.guess.hypothesis import Hypothesis, by_role
+from mlabel_core.reading.guess.mappings import other_roles
+from mlabel_core.reading.guess.sample import RELATED, Sample, Stated
 from mlabel_core.reading.mapping import TableMapping, TableRole
 from mlabel_core.reading.table import Table
 
@@ -40,19 +40,15 @@ def is_named_otherwise(table: Table) -> bool:
     """Returns whether a table's name says that it holds something other than votes, and its columns do not object."""
     columns = table.export.columns
     is_long = all(names.find(columns, kind) for kind in ("item", "assessor", "label"))
-    is_named = named_role(table) or _is_settled(table.export.origin.owner)
-    return bool(is_named) and not (
-        table.export.tool or is_long or sum(names.voter_question(c) == "" for c in columns) > 1
-    )
+    holds_votes = table.export.tool or is_long or sum(names.voter_question(c) == "" for c in columns) > 1
+    return not holds_votes and bool(named_role(table) or _is_settled(table.export.origin.owner))
 
 
-def names_voters(candidate: Candidate) -> bool:
+def names_voters(reading: Hypothesis) -> bool:
     """Returns whether a reading has several assessors' votes beyond doubt."""
-    has_people = (
-        len(set(candidate.owners)) > 1 or candidate.having("assessor") or "no_overlap" not in candidate.evidence
-    )
-    is_thin = candidate.evidence.get("no_overlap", 0) > 0.9 and not candidate.evidence.get("label_name")
-    return candidate.is_usual and bool(has_people or candidate.layout in ("wide", "counts")) and not is_thin
+    is_anonymous = reading.layout in ("long", "per-assessor") and not reading.having("assessor")
+    is_thin = reading.evidence.get("no_overlap", 0) > 0.9 and not reading.evidence.get("label_name")
+    return reading.is_usual and (len(set(reading.owners)) > 1 or not is_anonymous) and not is_thin
 
 
 def samples(stated: dict[Table, Stated]) -> list[Sample]:
@@ -70,15 +66,14 @@ def samples(stated: dict[Table, Stated]) -> list[Sample]:
                 break
         else:
             groups.append({table: own})
-    return [_sample(group if len(group) > 1 else {table: {} for table in group}, stated) for group in groups]
+    return [Sample(group if len(group) > 1 else {table: {} for table in group}, stated) for group in groups]
 
 
-def _sample(group: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> Sample:
-    """Returns the sample of these tables, with what is stated about them under their columns' common names."""
-    roles = {new.get(c, c): role for table, new in group.items() for c, role in stated[table].roles.items()}
-    asked = {new.get(c, c): name for table, new in group.items() for c, name in stated[table].questions.items()}
-    first = stated[next(iter(group))]
-    return Sample(list(group), list(group.values()), Stated(first.layout, roles, asked, first.is_complete))
+def is_renamed(sample: Sample) -> bool:
+    """Returns whether a sample's tables head a column each in their own way, so that it may hold different things."""
+    pairs = [(old, new) for own in sample.renames.values() for old, new in own.items() if old != new]
+    headings = [name for old, new in pairs if names.key(new) not in names.key(old) for name in (old, new)]
+    return not all(names.says(name, "label") or names.person_strength(name) for name in headings)
 
 
 def _is_settled(title: str) -> bool:
@@ -91,9 +86,8 @@ def _without(column: str, words: set[str]) -> str:
     """Returns a heading without its owner's name: "tone" for "tone_anna" in Anna's file."""
     if names.voter_question(column) == "" or column.startswith("column "):
         return column
-    return (
-        "".join(part for part in re.split(r"([\W_]+)", column) if part.casefold() not in words).strip(" _-.:") or column
-    )
+    parts = [part for part in re.split(r"([\W_]+)", column) if part.casefold() not in words]
+    return "".join(parts).strip(" _-.:") or column
 
 
 def _common_names(
@@ -121,7 +115,7 @@ def _common_names(
 
 
 def side_role(
-    table: Table, stated: Stated, own: Candidate | None, votes: Sequence[Table], doubts: list[Doubt]
+    table: Table, stated: Stated, own: Hypothesis | None, votes: Sequence[Table], doubts: list[Doubt]
 ) -> TableRole:
     """Returns the role of a table that was given among the votes and is not read as votes, and adds any doubt."""
     sheet, role = table.export.origin.sheet, named_role(table)
@@ -135,9 +129,8 @@ def side_role(
         return role or "items"
     about = side_mapping(table, "items", stated, votes)
     item = about.having("item")
-    is_joined = _matches(table, item, _items(votes)) > (0.5 if sheet else 0) and bool(
-        item or not (sheet or votes[0].having("item"))
-    )
+    can_join = bool(item) or not (sheet or votes[0].having("item"))
+    is_joined = can_join and _matches(table, item, _items(votes)) > (0.5 if sheet else 0)
     if (role and is_joined) or _is_settled(table.export.origin.owner):
         return role or "ignore"
     who, people = side_mapping(table, "assessors", stated, votes).having("assessor"), _assessors(votes)
@@ -145,12 +138,11 @@ def side_role(
     if who and is_named and table.frame[who[0]].is_unique and _matches(table, who, people) > 0.5:
         return "assessors"
     classes, questions = Profile.of(votes[0].frame[votes[0].mapping.answers[0].column]), votes[0].mapping.questions
-    alike = about.having("number", "category", "content")[:60]
+    alike = about.having("category", "content", *(["number"] if classes.is_numeric else []))
     alike = [c for c in alike if not classes.is_numeric or names.says(c, "label") or c in questions]
     alike = [column for column in alike if Profile.of(table.frame[column]).is_like(classes)]
-    is_votes = own and (
-        names_voters(own) or (own.agrees(RELATED, unknown=False) and len(own.answers) > 1 and not is_joined)
-    )
+    is_related = own and len(own.answers) > 1 and own.agrees(RELATED, unknown=False)
+    is_votes = (own and names_voters(own)) or (is_related and not is_joined)
     if is_joined and not (is_votes or alike or (sheet and table.frame.duplicated(item).any())):
         return "items"
     if is_joined and not (is_votes or sheet) and len(table.export.columns) <= len(item) + len(alike) + 1:
@@ -165,7 +157,7 @@ def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[
     """Returns the mapping of a table of items, gold, assessors or classes that stands beside these votes."""
     if role == "ignore":
         return changed(table.mapping, role=role, columns={}, answers=())
-    sample = Sample([table], [{}], stated)
+    sample = Sample({table: {}}, {table: stated})
     roles, free = {column: own for column, own in stated.roles.items() if own != "label"}, sample.free
     if role == "hierarchy":
         if len(free) < 2:
@@ -218,7 +210,7 @@ def _gold_columns(sample: Sample, questions: Sequence[str]) -> list[str]:
     """Returns the columns of a file of gold that hold the classes: one for each question, or the likeliest."""
     labels = sample.having("label")
     own = [c for c in labels + sample.free if len(questions) > 1 and names.question_in(c, questions)]
-    named = labels + sample.named("gold") + sample.named("label")
+    named = labels + sample.named("gold", "label")
     return own or named[:1] or [column for column in sample.free if names.voter_question(column) == ""]
 
 

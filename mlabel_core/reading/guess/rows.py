@@ -15,7 +15,7 @@ from msgspec.structs import replace as changed
 from mlabel_core.data.dataset import Doubt
 from mlabel_core.reading.cells import text_cells
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import GAPS, NUMBER, Profile
+from mlabel_core.reading.columns.profile import NUMBER, Profile, is_gap
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.table import Table
 from mlabel_core.support.wording import counted, listed
@@ -32,7 +32,7 @@ _CAPTION = re.compile(
 
 
 def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
-    """Returns the table with the rows to skip and the merged cells to fill, and the doubts that those raise."""
+    """Returns a pair: the table with the rows to skip and merged cells to fill, and the doubts that those raise."""
     export, doubts = table.export, []
     if export.tool or export.fault or export.cells is None or options.rows == "all":
         return table, []
@@ -52,7 +52,7 @@ def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
 
 
 def _pattern(frame: pd.DataFrame, row: int, skipped: Sequence[int]) -> dict[str, str]:
-    """Returns the fewest of a row's first cells that no row of data shares, which next week's export may have too."""
+    """Returns, by column, the fewest of a row's first cells that no row of data shares, so that they mark the row."""
     others, pattern = np.ones(len(frame), bool), {}
     others[list(skipped)] = False
     cells = text_cells(frame.iloc[row].astype(object)).fillna("")
@@ -73,15 +73,19 @@ def _other_rows(frame: pd.DataFrame) -> list[int]:
     body = np.unique(np.linspace(start, end - 1, 200).astype(int))
     tested = np.arange(size) if size <= _WHOLE_TABLE else np.r_[:_TOP, size - _BOTTOM : size]
     rows = np.union1d(body, tested)
-    texts = frame.iloc[rows, :_COLUMNS].astype("str").to_numpy(object, na_value="")
+    # In a very wide table, instructions and figures may stand only in the columns of votes.
+    filled = [np.flatnonzero(frame.iloc[row].notna())[:_COLUMNS] for row in (0, -1) if frame.shape[1] > _COLUMNS]
+    texts = (
+        frame.iloc[rows, np.unique(np.r_[: min(_COLUMNS, frame.shape[1]), *filled])]
+        .astype("str")
+        .to_numpy(object, na_value="")
+    )
     cells = dict(zip(rows.tolist(), texts.tolist(), strict=True))
     columns = list(zip(*(cells[row] for row in body), strict=True))
     forms = [_form(column) for column in columns]
     key = next((n for n, column in enumerate(columns) if all(column)), None)
     strange = {row: _strangeness(cells[row], forms, key) for row in tested.tolist()}
-    captioned = {
-        row for row in strange if _is_captioned(cells[row]) and (strange[row][0] or strange[row][1] or row >= end)
-    }
+    captioned = {row for row in strange if _is_captioned(cells[row]) and (any(strange[row][:2]) or row >= end)}
     captioned = captioned if len(captioned) < 0.3 * size else set()
     # A row with a usual id is an item, however rare its codes.
     has_id = key is not None and forms[key] is not None and len(set(columns[key])) > 0.2 * len(body)
@@ -111,11 +115,12 @@ def _is_captioned(cells: Sequence[str]) -> bool:
 
 def _form(cells: Sequence[str]) -> _Form | None:
     """Returns a test that nearly all of a column's cells pass, or None if they have no common form."""
-    filled = [cell for cell in cells if cell and cell.casefold() not in GAPS]
+    filled = [cell for cell in cells if cell and not is_gap(cell)]
     if len(filled) < 3:
         return None
 
     def mostly(test: _Form) -> bool:
+        """Returns whether nearly all of the filled cells pass this test."""
         return sum(map(bool, map(test, filled))) >= 0.85 * len(filled)
 
     if mostly(_WHOLE.fullmatch):
@@ -138,8 +143,8 @@ def _form(cells: Sequence[str]) -> _Form | None:
 
 
 def _strangeness(cells: list[str], forms: list[_Form | None], key: int | None) -> tuple[bool, int, int]:
-    """Returns whether a row's id is missing or strange, and how many other cells break and keep their column's form."""
-    filled = [(n, cell) for n, cell in enumerate(cells) if cell and cell.casefold() not in GAPS]
+    """Returns a triple: whether a row's id is missing or odd, and how many other cells break and keep their form."""
+    filled = [(n, cell) for n, cell in enumerate(cells) if cell and not is_gap(cell)]
     kept = {column: bool(form(cell)) for column, cell in filled if (form := forms[column])}
     caption = key is not None and (not cells[key] or not kept.pop(key, True))
     return caption, sum(not each for each in kept.values()), sum(kept.values())

@@ -1,17 +1,18 @@
 """A sample of the rows of tables that have the same columns, and how those columns depend on one another."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mlabel_core.data.dataset import Doubt
 from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import combined, encode, lookup, text_of
 from mlabel_core.reading.columns import names
-from mlabel_core.reading.columns.profile import GAPS, NUMBER, Profile
+from mlabel_core.reading.columns.profile import MISSING, NUMBER, Profile
 from mlabel_core.reading.table import Table, title_of
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -20,8 +21,12 @@ from mlabel_core.support.threads import in_threads
 # Stands where a column's name would, for the table that each row came from and for the row's place in that table.
 TABLE, ROW = "\0table", "\0position"
 
-_MOST_ROWS, _MOST_CELLS, _MOST_CLASSES = 4_000, 200_000, 200
-_NO_VALUE = GAPS - {"none", "unknown"} | {""}
+# Krippendorff's alpha below which votes are as good as unrelated, and that from which they are clearly related.
+CHANCE, RELATED = 0.08, 0.25
+# So many questions, or columns of one question, are compared with each other.
+MOST_COMPARED = 24
+_MOST_ROWS, _MOST_CELLS, _MOST_CLASSES, _FEWEST_VOTES = 4_000, 200_000, 200, 16
+_NO_VALUE = MISSING | {""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,33 +40,39 @@ class Stated:
 
 
 class Sample:
-    """Several tables' rows as one table. `renames` give each table's columns the names that all of them share."""
+    """Several tables' rows as one table.
 
-    def __init__(self, tables: Sequence[Table], renames: Sequence[dict[str, str]], stated: Stated) -> None:
-        self.tables, self.renames, self.stated, self.export = tables, renames, stated, tables[0].export
-        self.name, self.roles = title_of(tables), dict(stated.roles)
-        frames = [
-            table.frame.rename(columns=new) if new else table.frame for table, new in zip(tables, renames, strict=True)
-        ]
+    Attributes:
+        renames: for each table, the name that all the tables share for each of its columns.
+        stated: what is stated about the tables, under those names.
+        roles: of the columns whose role is stated or follows from a usual name.
+        whole: all of the rows, of which `size` are sampled.
+        is_aligned: there are several tables, all with the same number of rows.
+        is_by_person: each table's title is a person's name.
+    """
+
+    def __init__(self, renames: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> None:
+        self.renames, self.tables = renames, list(renames)
+        self.name, self.export = title_of(self.tables), self.tables[0].export
+        self.roles = {new.get(c, c): role for table, new in renames.items() for c, role in stated[table].roles.items()}
+        asked = {new.get(c, c): name for table, new in renames.items() for c, name in stated[table].questions.items()}
+        self.stated = replace(stated[self.tables[0]], roles=dict(self.roles), questions=asked)
+        frames = [table.frame.rename(columns=new) if new else table.frame for table, new in renames.items()]
         self.whole = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
         self.columns: list[str] = self.whole.columns.tolist()
-        self._rows = self._sampled_rows()
-        self.size = len(self._rows)
-        self._frame = self.whole if self.size == len(self.whole) else self.whole.take(self._rows)
-        self._codes: dict[str, Ints] = {TABLE: np.repeat(np.arange(len(frames)), [*map(len, frames)])[self._rows]}
-        self._codes[ROW] = self._rows - np.cumsum([0, *map(len, frames)])[self._codes[TABLE]]
-        self.is_aligned = len(frames) > 1 and len(set(map(len, frames))) == 1
-        self.titles = [table.export.origin.owner for table in tables]
+        rows, sizes = self._sampled_rows(), [len(frame) for frame in frames]
+        self.size, self.is_aligned = len(rows), len(sizes) > 1 and len(set(sizes)) == 1
+        self.titles = [table.export.origin.owner for table in self.tables]
         self.is_by_person = len(set(self.titles)) > 1 and min(map(names.person_strength, self.titles)) == 1
-        # A column that each table heads in its own way may hold different things.
-        changes = [(old, name) for new in renames for old, name in new.items() if names.key(name) not in names.key(old)]
-        self.is_renamed = any(
-            not (names.says(c, "label") or names.person_strength(c)) for pair in changes for c in pair
-        )
-        self._numbers: dict[str, Floats] = {}
-        self._cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[arg-type]
-        self._profiles: dict[str, Profile] = {}
-        self._classes: dict[str, int] = {}
+        self._frame = self.whole if self.size == len(self.whole) else self.whole.take(rows)
+        self.cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[arg-type]
+        table = np.searchsorted(np.cumsum(sizes), rows, side="right")
+        self._codes: dict[str, Ints] = {TABLE: table, ROW: rows - np.cumsum([0, *sizes])[table]}
+        self._numbers, self._profiles, self._classes = dict[str, Floats](), dict[str, Profile](), dict[str, int]()
+
+    def doubt(self, code: str, message: str, **other: Any) -> Doubt:
+        """Returns a doubt that starts with the tables' name. The options `other` give the other reading, if any."""
+        return Doubt(code, f"{self.name}: {message}", {name: value for name, value in other.items() if value})
 
     def having(self, role: str) -> list[str]:
         """Returns the columns that have this role already."""
@@ -78,12 +89,12 @@ class Sample:
         return [column for column in self.free if column not in used]
 
     @cached_property
-    def people(self) -> list[str]:
+    def assessor_columns(self) -> list[str]:
         """Returns the free columns that have a usual name for the assessor, and name several."""
         return [c for c in self.named("assessor") if names.rank(c, "assessor") in (0, 1) and self.distinct(c) > 1]
 
     @cached_property
-    def possible(self) -> list[str]:
+    def class_columns(self) -> list[str]:
         """Returns the free columns that hold classes under a name that does not say that they are something else."""
         named = [c for c in self.free if not (names.is_never_answer(c) or self.is_unheaded(c))]
         is_id = self.size > 2 and self.profile(self.columns[0]).size == self.size == self.distinct(self.columns[0])
@@ -96,32 +107,34 @@ class Sample:
     def has_own_classes(self, column: str, within: str) -> bool:
         """Returns whether a column's classes in some group of rows are all different from those in the first group."""
         label, groups = self.codes(column), self.codes(within)
-        first, *others = (set(label[groups == code].tolist()) - {-1} for code in np.unique(groups)[:60])
-        return any(len(each) > 1 < len(first) and each.isdisjoint(first) for each in others)
+        return differs_from_first(set(label[groups == code].tolist()) - {-1} for code in np.unique(groups)[:60])
 
-    def named(self, kind: str) -> list[str]:
-        """Returns the free, filled columns that have a usual name of this kind, the likeliest first."""
-        return [column for column in names.find_all(self.free, kind) if self.is_filled(column)]
+    def named(self, *kinds: str) -> list[str]:
+        """Returns the free, filled columns that have a usual name of these kinds, the likeliest first."""
+        return [column for kind in kinds for column in names.find_all(self.free, kind) if self.is_filled(column)]
+
+    def beside(self, answers: Sequence[str], columns: Sequence[str], most: int) -> list[str]:
+        """Returns, in the table's order, the `most` columns that stand nearest to the answers or to the table's end."""
+        place = {column: position for position, column in enumerate(self.columns)}
+        ends = place[answers[0]], place[answers[-1]], len(place)
+        nearest = set(sorted(columns, key=lambda column: min(abs(place[column] - end) for end in ends))[:most])
+        return [column for column in columns if column in nearest]
 
     def is_filled(self, column: str) -> bool:
         """Returns whether a column has anything in it."""
-        return bool(self.profile(column).size or pd.notna(self.cells(column)).any())
+        return bool(self.profile(column).size or pd.notna(self.cells[column]).any())
 
     def heading(self, column: str) -> str:
         """Returns a column's heading as it is in the file, or the wording that a tool gives it."""
         return self.export.wording.get(column) or str(self.export.headings.get(column, column)).strip()
 
-    def cells(self, column: str) -> Any:
-        """Returns a column's sampled cells, with None for an empty one."""
-        return self._cells[column]
-
     def profile(self, column: str, rows: Ints | None = None) -> Profile:
-        """Returns what a column's cells look like, in the whole sample or in some of its rows."""
+        """Returns the Profile of a column's cells, in the whole sample or in some of its rows."""
         most = min(500, max(40, 20_000 // len(self.columns)))
         if rows is not None:
-            return Profile.of(self.cells(column)[rows], most)
+            return Profile.of(self.cells[column][rows], most)
         if column not in self._profiles:
-            profile = Profile.of(self.cells(column), most)
+            profile = Profile.of(self.cells[column], most)
             if profile.size < 5 and self.size < len(self.whole):  # Its few cells may all lie outside the sample.
                 profile = Profile(Profile.of(self.whole[column].dropna(), most).seen, has_gaps=True)
             self._profiles[column] = profile
@@ -131,12 +144,11 @@ class Sample:
         """Returns a number for each cell's value, and -1 for a gap. Columns of classes share their numbers."""
         if column not in self._codes:
             coded = encode(self._frame[column])
-            codes, values = coded.codes, coded.values
-            if len(values) <= _MOST_CLASSES and names.rank(column, "item") not in (0, 1, 2, 3):
-                keys = [class_key(text_of(value) or "") for value in values.tolist()]
-                table = [-1 if key in _NO_VALUE else self._classes.setdefault(key, len(self._classes)) for key in keys]
-                codes = lookup(np.array(table, np.intp), codes)
-            self._codes[column] = codes
+            self._codes[column] = coded.codes
+            if len(coded.values) <= _MOST_CLASSES and names.rank(column, "item") not in (0, 1, 2, 3):
+                keys = [class_key(text_of(value) or "") for value in coded.values.tolist()]
+                shared = [-1 if key in _NO_VALUE else self._classes.setdefault(key, len(self._classes)) for key in keys]
+                self._codes[column] = lookup(np.array(shared, np.intp), self._codes[column])
         return self._codes[column]
 
     def by_table(self, values: Sequence[object]) -> str:
@@ -145,15 +157,15 @@ class Sample:
         return name
 
     def numbers(self, columns: Sequence[str]) -> Floats:
-        """Returns an array of rows × columns, with NaN for a cell that is no number."""
+        """Returns these columns' cells as an array of numbers, rows × columns, with NaN for a cell that is none."""
         for column in set(columns) - self._numbers.keys():
-            codes, values = pd.factorize(self.cells(column).astype(str))
+            codes, values = pd.factorize(self.cells[column].astype(str))
             numbers = np.array([float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in values])
             self._numbers[column] = np.where(np.abs(numbers) < 1e100, numbers, np.nan)[codes]
         return np.column_stack([self._numbers[column] for column in columns])
 
     def groups(self, columns: Sequence[str]) -> Ints:
-        """Returns a number for each combination of these columns' cells. With no column each row has its own."""
+        """Returns a number for each row, shared by the rows that agree in these columns. With none, all rows differ."""
         return combined([self.codes(column) for column in columns]) if columns else np.arange(self.size)
 
     def distinct(self, *columns: str) -> int:
@@ -169,18 +181,17 @@ class Sample:
         groups = self.groups([*columns, TABLE])[self.groups(columns) >= 0]
         return 1 - len(np.unique(groups)) / len(groups) if len(groups) else 0.0
 
-    def variation(self, columns: Sequence[str], within: Sequence[str], *, gaps_count: bool = False) -> float | None:
-        """Returns the share of the groups of rows that agree on `within` in which `columns` differ.
+    def variation(self, column: str, within: Sequence[str], *, gaps_count: bool = False) -> float:
+        """Returns the share of the groups of rows that agree on `within` in which a column's cells differ.
 
-        It is None if no group has two filled cells.
+        Only groups with two or more filled cells count, and it is 0 if there are none.
         """
-        codes, groups = self.groups(columns) + gaps_count, self.groups(within)
+        codes, groups = self.codes(column) + int(gaps_count), self.groups(within)
         known = (codes >= 0) & (groups >= 0)
         codes, groups = codes[known], groups[known]
         last = np.zeros(int(groups.max(initial=0)) + 1, codes.dtype)
         last[groups] = codes
-        several = int((np.bincount(groups) > 1).sum())
-        return len(np.unique(groups[codes != last[groups]])) / several if several else None
+        return len(np.unique(groups[codes != last[groups]])) / max(1, int((np.bincount(groups) > 1).sum()))
 
     def overlap(self, item: Sequence[str], who: Sequence[str]) -> float:
         """Returns the share of rows whose item has rows of two or more assessors."""
@@ -205,18 +216,39 @@ class Sample:
 
     def holds_classes(self, column: str) -> bool:
         """Returns whether a column's cells are classes, or combinations of a few classes."""
-        if (profile := self.profile(column)).is_numeric:
-            return profile.is_class_like
-        if profile.has_gaps and profile.variety > 0.8 and profile.words >= 2 and self.size > max(12, 2 * profile.size):
-            return False  # These are a few remarks.
-        if profile.is_class_like:
-            return True
-        cells = [text_of(cell) or "" for cell in self.cells(column)[:300] if cell is not None]
+        profile = self.profile(column)
+        is_sparse = profile.has_gaps and self.size > max(12, 2 * profile.size)
+        are_remarks = is_sparse and profile.variety > 0.8 and profile.words >= 2 and not profile.is_numeric
+        if are_remarks or profile.is_numeric or profile.is_class_like:
+            return profile.is_class_like and not are_remarks
+        cells = [text_of(cell) or "" for cell in self.cells[column][:300] if cell is not None]
         parts = [part.strip() for cell in cells for part in re.split(r"[|;,\n]", cell)]
         return len(parts) > 1.2 * len(cells) > 0 and len(set(parts)) < 0.35 * len(parts)
 
+    def alpha(self, columns: Sequence[str], item: Ints | None = None) -> float | None:
+        """Returns Krippendorff's alpha for the cells of these columns, or None if there are too few to tell.
+
+        Numbers count as classes or as ratings, whichever agrees more. `item` is each cell's, and by default its row.
+        """
+        item = np.tile(np.arange(self.size), len(columns)) if item is None else item
+        profiles = [self.profile(column) for column in columns]
+        label = np.concatenate([self.codes(column) for column in columns]) + int(all(p.is_mark for p in profiles))
+        found = [quick_alpha(item[label >= 0], label[label >= 0])]
+        if all(each.is_numeric for each in profiles):
+            values = self.numbers(columns).ravel(order="F")
+            found.append(quick_alpha(item[np.isfinite(values)], values[np.isfinite(values)], is_interval=True))
+        return max((each for each in found if each is not None), default=None)
+
+    def is_related(self, columns: Sequence[str], item: Ints | None = None) -> bool:
+        """Returns whether the cells of these columns clearly agree on each item."""
+        return (self.alpha(columns[:MOST_COMPARED], item) or 0) > RELATED
+
+    def is_like_any(self, column: str, others: Iterable[str]) -> bool:
+        """Returns whether a column draws on the same classes as any of these others."""
+        return any(self.profile(column).is_like(self.profile(other)) for other in others)
+
     def alike(self, columns: Sequence[str]) -> list[list[str]]:
-        """Returns the groups of columns that draw on the same classes, the largest first."""
+        """Returns these columns in lists that each draw on the same classes, the longest list first."""
         groups: list[tuple[Profile, list[str]]] = []
         for column in sorted(columns, key=lambda column: -self.profile(column).size):
             profile, members = self.profile(column), [column]
@@ -229,7 +261,7 @@ class Sample:
         return sorted(ordered, key=lambda members: (-len(members), order[members[0]]))
 
     def _sampled_rows(self) -> Ints:
-        """Returns all the rows of some items if a column seems to name the items, and otherwise blocks of rows."""
+        """Returns the positions of the rows to sample: all of some items' rows if ids can be seen, or else blocks."""
         size, most = len(self.whole), max(200, min(_MOST_ROWS, _MOST_CELLS // len(self.columns)))
         if size <= 1.5 * most:
             return np.arange(size)
@@ -244,3 +276,26 @@ class Sample:
             if 10 * step <= len(each.values) < 0.9 * size:
                 return np.flatnonzero(np.append(np.arange(len(each.values)) % step == 0, False)[each.codes])[: 3 * most]
         return np.flatnonzero(np.resize(np.arange(50 * step) < 50, size))
+
+
+def differs_from_first(classes: Iterable[set[Any]]) -> bool:
+    """Returns whether some set of several classes has none of the several classes of the first set."""
+    first, *others = classes
+    return len(first) > 1 and any(len(each) > 1 and each.isdisjoint(first) for each in others)
+
+
+def quick_alpha(item: Ints, label: Ints | Floats, *, is_interval: bool = False) -> float | None:
+    """Returns Krippendorff's alpha for these votes, or None if they are too few or all the same."""
+    is_paired = (item >= 0) & (np.bincount(item + 1, minlength=1)[item + 1] > 1)
+    item, label = pd.factorize(item[is_paired])[0], label[is_paired]
+    if len(item) < _FEWEST_VOTES or item.max() < 2 or not np.ptp(label):
+        return None
+    sizes, total = np.bincount(item), len(item)
+    if is_interval:
+        label = label / np.abs(label).max()
+        squares = np.bincount(item, (label - (np.bincount(item, label) / sizes)[item]) ** 2)
+        return float(1 - (squares * sizes / (sizes - 1)).sum() / total / label.var(ddof=1))
+    choice = pd.factorize(label)[0]
+    cells, times = np.unique(item * total + choice, return_counts=True)
+    observed = ((sizes**2 - np.bincount(cells // total, times**2)) / (sizes - 1)).sum()
+    return float(1 - observed * (total - 1) / (total**2 - (np.bincount(choice).astype(float) ** 2).sum()))
