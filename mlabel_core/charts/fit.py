@@ -7,6 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.allocation.advice import Advice
+from mlabel_core.analysis.disagreement.intervals import Estimate
+from mlabel_core.charts.disagreement.parts import dots, named_axis
 from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, SEQUENTIAL, error_bars, themed
 from mlabel_core.inference.scoring import Score
 from mlabel_core.inference.settings import METHODS
@@ -56,23 +58,14 @@ def reliability_figure(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
 
 def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
     """Returns a figure of each method's accuracy on gold, as a dot with its interval."""
-    value, low, high = np.array([(score.value, score.low, score.high) for score in scores.values()]).T
-    dots = go.Scatter(
-        x=value,
-        y=[METHODS[method].title for method in scores],
-        mode="markers+text",
-        # Written here, since plotly rounds a half up and the rest of the page to even.
-        text=[f"{each:.1%}" for each in value],
-        textposition="top center",
-        cliponaxis=False,
-        marker={"color": ACCENT, "size": 10},
-        error_x=error_bars(value, low, high, ACCENT, thickness=1.5),
-        customdata=np.column_stack([low, high]),
-        hovertemplate="%{y}: %{customdata[0]:.1%} to %{customdata[1]:.1%}<extra></extra>",
-    )
+    titles = [METHODS[method].title for method in scores]
+    found = [Estimate(score.value, score.low, score.high) for score in scores.values()]
+    # Written here, since plotly rounds a half up and the rest of the page to even.
+    text = [f"{each.value:.1%}" for each in found]
+    trace = dots(titles, found, percent=True, mode="markers+text", text=text, textposition="top center")
     xaxis = {"title": "Accuracy on gold, with 95% intervals", "tickformat": ".1~%", "showgrid": True}
-    yaxis = {"range": [len(scores) - 0.5, -0.7], "showgrid": False}
-    return themed(go.Figure(dots), height=100 + 42 * len(scores), xaxis=xaxis, yaxis=yaxis)
+    yaxis = named_axis(titles) | {"range": [len(scores) - 0.5, -0.7]}
+    return themed(go.Figure(trace), height=100 + 42 * len(scores), xaxis=xaxis, yaxis=yaxis)
 
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:

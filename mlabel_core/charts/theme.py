@@ -44,21 +44,16 @@ def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequen
     """Returns a colour for each class: a sequence along `scale` and grey off it, or else distinct colours."""
     if not scale:
         return class_colours(classes, later)
-    along = dict(zip(scale, scale_colours(len(scale)), strict=True))
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ORDERED])
+    places = np.linspace(0, len(stops) - 1, len(scale))
+    channels = [np.interp(places, range(len(stops)), channel).round().astype(int).tolist() for channel in stops.T]
+    along = {position: f"#{bytes(rgb).hex().upper()}" for position, *rgb in zip(scale, *channels, strict=True)}
     return [along.get(position, MUTED) for position in range(len(classes))]
 
 
 def class_symbols(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
     """Returns a marker symbol for each class, so that no meaning rests on colour alone."""
     return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes, later)]
-
-
-def scale_colours(n_points: int) -> list[str]:
-    """Returns a colour for each point of an ordered scale, from its lowest to its highest."""
-    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ORDERED])
-    places = np.linspace(0, len(stops) - 1, n_points)
-    channels = [np.interp(places, range(len(stops)), channel).round().astype(int) for channel in stops.T]
-    return [f"#{bytes(colour).hex().upper()}" for colour in np.transpose(channels).tolist()]
 
 
 def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:

@@ -14,14 +14,10 @@ CUT_OFF = "cut-off"
 _DATES = 1e8, 9e9
 
 
-def is_date(seconds: float) -> bool:
-    """Returns whether a vote's time is a date, in seconds since 1970, and not just a number that orders the votes."""
-    return _DATES[0] < seconds < _DATES[1]
-
-
 def spelled_time(seconds: float) -> str:
     """Returns a vote's time as "2026-03-04 15:20:00", or as a plain number if it is not a date."""
-    return f"{pd.Timestamp(seconds, unit='s'):%Y-%m-%d %H:%M:%S}" if is_date(seconds) else f"{seconds:.15g}"
+    is_date = _DATES[0] < seconds < _DATES[1]
+    return f"{pd.Timestamp(seconds, unit='s'):%Y-%m-%d %H:%M:%S}" if is_date else f"{seconds:.15g}"
 
 
 def until(data: Dataset, cutoffs: Mapping[str, float]) -> Dataset:
