@@ -19,7 +19,7 @@ _USUAL_MISTAKES = {
 
 
 def vote_shares(data: Dataset, row: int) -> list[tuple[str, str, float, float]]:
-    """Returns the name, colour, count and π of each class that has a vote on this item, the commonest first."""
+    """Returns a tuple of name, colour, count and π for each class with a vote on this item, the commonest first."""
     colours, counts = class_colours(data.classes, data.origin.later_classes), data.counts[row]
     voted = sorted(np.flatnonzero(counts).tolist(), key=lambda at: -counts[at])
     return [(str(data.classes[at]), colours[at], counts[at], counts[at] / counts.sum()) for at in voted]

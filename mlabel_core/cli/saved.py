@@ -107,5 +107,5 @@ def _find(given: str) -> "Listing":
 
 
 def _described(work: "Listing") -> str:
-    """Returns the work's name and its number of decisions, for a message."""
+    """Returns a phrase with the work's name and its number of decisions, for a message."""
     return f'"{work.name}" ({counted(work.decisions, "decision")})'

@@ -1,4 +1,9 @@
-"""Caches that stay bounded: a slot holds only its latest value, and lasts only as long as its owner."""
+"""Caches that stay bounded: a slot holds only its latest value, and lasts only as long as its owner.
+
+A value that lasts as long as an object is its `cached_property`, or is `kept_with` it from outside its class. A value
+that lasts as long as a visit is in the visitor's `Memo`: see `remembered` and `in_background` in `ui/`. A value that
+lasts as long as the process is under `functools.cache` or `lru_cache`.
+"""
 
 import functools
 from collections.abc import Callable
@@ -18,11 +23,13 @@ class cached_property(functools.cached_property[T]):  # noqa: TID251
 
 
 class Memo:
+    """Named slots, each of which holds the value that was computed for its latest key."""
+
     def __init__(self) -> None:
         self._slots: dict[str, tuple[object, Any]] = {}
 
     def get(self, slot: str, key: object, compute: Callable[[], T]) -> T:
-        """Returns the slot's value if it was computed for an equal key, else a new one."""
+        """Returns the value in the slot if it was computed for an equal key, and else a new value, which it keeps."""
         held = self._slots.get(slot)
         if held is None or held[0] != key:
             del held
@@ -40,5 +47,8 @@ _memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()
 
 
 def kept_with(owner: object, slot: str, compute: Callable[[], T]) -> T:
-    """Returns a value that is computed once for an immutable owner and freed with it, so must not refer to it."""
+    """Returns what `compute` gives, computed only once for this owner and slot.
+
+    The value is freed with its owner, which must be immutable, and so must not refer to it.
+    """
     return _memos.setdefault(owner, Memo()).get(slot, None, compute)

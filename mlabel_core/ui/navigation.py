@@ -74,8 +74,9 @@ def navigate() -> None:
 
 
 def enter() -> None:
-    """Runs the navigation if it was skipped. Every page calls this first, since a cold server runs a linked page
-    directly.
+    """Runs the navigation if it was skipped, as it is when a cold server runs a linked page directly.
+
+    Every page calls this first.
     """
     if threading.get_ident() not in activity.threads:
         navigate()

@@ -29,7 +29,7 @@ class _SharedFit:
 
 
 def sample_project(slug: str) -> Project:
-    """Returns a project of the visitor's own on a sample's shared data."""
+    """Returns a new project for one visitor on a sample, whose Datasets all visitors share."""
     with _reading[slug]:
         shared = _read(slug)
     own = Project.of(shared.reading, shared.uploads, shared.options, None)
@@ -37,7 +37,7 @@ def sample_project(slug: str) -> Project:
 
 
 def is_shared(data: Dataset) -> bool:
-    """Returns whether this is a sample as shipped, without a visitor's reading, exclusions or decisions."""
+    """Returns whether the Dataset is a sample as shipped, without a visitor's reading, exclusions or decisions."""
     return data in _shared_data
 
 

@@ -102,7 +102,7 @@ def current_data() -> Dataset:
 
 
 def latest_decisions() -> Callable[[Project], Project]:
-    """Returns a function that gives a project everyone's latest decisions. A download calls it, outside the page."""
+    """Returns a function that takes a project and returns it with everyone's latest decisions, for a download."""
     access = current_access()
     return lambda project: replace(project, history=access.latest().history)
 
@@ -203,8 +203,9 @@ def go_back() -> None:
 
 
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
-    """Returns the value that this visitor keeps in `slot`, computed again if `key` differs. A Dataset equals only
-    itself.
+    """Returns what `compute` gives, kept for this visitor in `slot` until `key` differs or the work changes.
+
+    In a key, a Dataset equals only itself.
     """
     return current_visit().memo.get(slot, key, compute)
 

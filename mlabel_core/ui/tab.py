@@ -2,13 +2,13 @@
 
 import hashlib
 import re
+import secrets
 from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from mlabel_core.ui.templating import rendered
-from mlabel_core.work.store import new_key
 
 _COOKIE = "mlabel_browser"
 _COOKIE_SECONDS = 400 * 24 * 3600
@@ -54,5 +54,5 @@ def address(page: str, **parameters: str) -> str:
 def _secret() -> str:
     """Returns the secret in this browser's cookie, or a new secret if it sent none."""
     sent = str(st.context.cookies.get(_COOKIE))
-    secret: str = st.session_state.setdefault(_COOKIE, sent if re.fullmatch("[0-9a-f]{32}", sent) else new_key())
-    return secret
+    offered = sent if re.fullmatch("[0-9a-f]{32}", sent) else secrets.token_hex(16)
+    return str(st.session_state.setdefault(_COOKIE, offered))

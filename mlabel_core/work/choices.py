@@ -77,11 +77,11 @@ class Positions:
     renamed: Mapping[str, str]
 
     def of_items(self, items: Iterable[str]) -> Ints:
-        """Returns each id's position among the items, or UNKNOWN if there is no such item."""
+        """Returns an array of each id's position among the items, or UNKNOWN where there is no such item."""
         return positions_in(self.data.items, items)
 
     def of_classes(self, classes: Iterable[str]) -> Ints:
-        """Returns each class's position, even after it was renamed, or UNKNOWN if there is no such class."""
+        """Returns an array of each class's position, even after a renaming, or UNKNOWN where there is no such class."""
         return positions_in(self.data.classes, classes, self.renamed)
 
     def of_known_classes(self, classes: Iterable[str]) -> list[int]:
@@ -150,7 +150,7 @@ class Ordering:
 
 
 def positions_in(present: Names, wanted: Iterable[str], renamed: Mapping[str, str] | None = None) -> Ints:
-    """Returns each wanted name's position among the present names, or UNKNOWN.
+    """Returns an array of each wanted name's position among the present names, or UNKNOWN where it is absent.
 
     A name is found by its spelling, else by its folded form, else by its new name in `renamed`.
     """

@@ -4,9 +4,8 @@ import os
 from dataclasses import replace
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.embeddings import FILE_NAME, Embeddings, with_embeddings
+from mlabel_core.reading.embeddings import FILE_NAME, Embeddings, cache_path, embed, open_model, with_embeddings
 from mlabel_core.reading.options import Upload
-from mlabel_core.reading.pictures.model import cache_path, embed, open_model
 from mlabel_core.support.progress import Progress, silently
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import with_reading_of

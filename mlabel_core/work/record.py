@@ -7,12 +7,12 @@ place of each array, index or table. Arrays are NumPy files and tables are Arrow
 """
 
 import io
-import zipfile
 import zlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import IO, Annotated, Any, get_origin
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import msgspec
 import numpy as np
@@ -23,8 +23,9 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable
 from mlabel_core.inference.settings import Settings
+from mlabel_core.reading.formats.sheet import refusing
 from mlabel_core.reading.options import FileRole, ReadOptions, Upload
-from mlabel_core.reading.pictures.files import pictures_from_pixels, pictures_in_cells
+from mlabel_core.reading.pictures import pictures_from_pixels, pictures_in_cells
 from mlabel_core.reading.result import Reading
 from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.progress import Progress
@@ -45,7 +46,7 @@ HEAD_BYTES = 30 + len(_MANIFEST)
 # Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
 _QUESTION, _EXTRA = "question/", "extra/"
 # What the libraries raise on bytes that are cut off or changed. msgspec's and Arrow's own errors are ValueErrors.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, TypeError, ValueError, RuntimeError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, LookupError, OverflowError, TypeError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
     Only work of versions 1 and 2 has its files read again. Raises InputError if the record is damaged.
     """
     stored, history = with_question(record.choices), Log(record.entries)
-    try:
+    with refusing(_DAMAGE, "It is damaged", "Open another copy of it if you have one.", cause=False):
         whole, assessors = msgspec.convert(stored, _WorkChoices), msgspec.convert(stored, AssessorChoices)
         options = ReadOptions.from_json(whole.options)
         choices = {name: _checked(chosen) for name, chosen in _under(_QUESTION, stored).items()}
@@ -100,10 +101,6 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
             reading = reading or _reading_from(record.snapshot, record.uploads)
         else:
             earlier = msgspec.convert(stored, EarlierReading)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError("It is damaged. Open another copy of it if you have one.") from error
     if reading is None:
         reading, options = earlier.read_again(record.uploads, options, history, on_progress)
     # A later release may ship other data under the same slug, which must not take the credit for this data.
@@ -165,37 +162,33 @@ def pack(record: Record) -> bytes:
     manifest = _Manifest(VERSION, files, record.choices, record.entries, record.ballots)
     members = {f"uploads/{number}": upload.content for number, upload in enumerate(record.uploads)}
     stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in {_MANIFEST: msgspec.json.encode(manifest), _SNAPSHOT: record.snapshot, **members}.items():
             is_compressed = name == _SNAPSHOT or content.startswith(b"PK")
-            archive.writestr(name, content, zipfile.ZIP_STORED if is_compressed else None)
+            archive.writestr(name, content, ZIP_STORED if is_compressed else None)
     return stream.getvalue()
 
 
 def unpack(file: Upload) -> Record:
     """Returns the `Record` in a work file. Raises InputError if the file is damaged, too large or too new."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            _check_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
-            _check_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
-            text = _member(archive, _MANIFEST)
-            if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
-                raise InputError(f"It {from_newer_version(version)}")
-            manifest = msgspec.json.decode(text, type=_Manifest)
-            if len({entry.id for entry in manifest.log if entry.action in ACTIONS}) < len(manifest.log):
-                raise ValueError("An entry is repeated, or has an unknown action.")
-            files = enumerate(manifest.uploads)
-            uploads = tuple(Upload(file.name, _member(archive, f"uploads/{n}"), file.role) for n, file in files)
-            snapshot = _member(archive, _SNAPSHOT) if version >= 3 else b""
-            return Record(uploads, manifest.choices, manifest.log, manifest.ballots, snapshot)
-    except InputError:
-        raise
-    except (*_DAMAGE, OverflowError) as error:
-        raise InputError("It is damaged, or was not saved by mlabel. Download it again, or use a copy.") from error
+    fault, remedy = "It is damaged, or was not saved by mlabel", "Download it again, or use a copy."
+    with refusing(_DAMAGE, fault, remedy, cause=False), ZipFile(io.BytesIO(file.content)) as archive:
+        _check_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
+        _check_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
+        text = _member(archive, _MANIFEST)
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+            raise InputError(f"It {from_newer_version(version)}")
+        manifest = msgspec.json.decode(text, type=_Manifest)
+        if len({entry.id for entry in manifest.log if entry.action in ACTIONS}) < len(manifest.log):
+            raise ValueError("An entry is repeated, or has an unknown action.")
+        files = enumerate(manifest.uploads)
+        uploads = tuple(Upload(file.name, _member(archive, f"uploads/{n}"), file.role) for n, file in files)
+        snapshot = _member(archive, _SNAPSHOT) if version >= 3 else b""
+        return Record(uploads, manifest.choices, manifest.log, manifest.ballots, snapshot)
 
 
 def from_newer_version(version: int) -> str:
-    """Returns the words, less their subject, that refuse a work file or a store of this newer format."""
+    """Returns the end of a sentence, which says that a work file or a store is too new and mlabel needs upgrading."""
     return f"comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). Upgrade mlabel."
 
 
@@ -210,7 +203,7 @@ class _Snapshot(msgspec.Struct):
 
 
 def _snapshot_of(reading: Reading) -> bytes:
-    """Returns the reading as bytes. What its questions share is written once."""
+    """Returns the bytes of a snapshot of the reading. What its questions share is written once."""
     pictures = {str(item): (each.name, each.size, each.cells) for item, each in reading.first.pictures.items()}
     stream = io.BytesIO()
     parts: dict[int, str] = {}
@@ -225,9 +218,9 @@ def _snapshot_of(reading: Reading) -> bytes:
                 _write(value, part)
         return parts[id(value)]
 
-    with zipfile.ZipFile(stream, "w") as archive:
-        described = msgspec.json.encode(_Snapshot(_with_pictures(reading, {}), pictures), enc_hook=put)
-        archive.writestr(zipfile.ZipInfo(_JSON), described)
+    with ZipFile(stream, "w") as archive:
+        described = _Snapshot(reading.changing(partial(_with_pictures, {})), pictures)
+        archive.writestr(ZipInfo(_JSON), msgspec.json.encode(described, enc_hook=put))
     return bytes(pa.compress(stream.getbuffer(), "zstd", asbytes=True))
 
 
@@ -236,7 +229,7 @@ def _reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
     packed, unpacked = pa.input_stream(pa.py_buffer(snapshot), compression="zstd"), io.BytesIO()
     while unpacked.write(packed.read(_CHUNK_BYTES)):
         _check_size("Its votes", unpacked.tell(), MOST_UNPACKED_BYTES)
-    with zipfile.ZipFile(unpacked) as archive:
+    with ZipFile(unpacked) as archive:
         _check_size("Its votes", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
 
         @cache
@@ -254,7 +247,7 @@ def _reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
         stored = msgspec.json.decode(_member(archive, _JSON), type=_Snapshot, dec_hook=get)
     for data in stored.reading.questions.values():
         _check_positions(data)
-    return _with_pictures(stored.reading, _pictures_of(stored, uploads))
+    return stored.reading.changing(partial(_with_pictures, _pictures_of(stored, uploads)))
 
 
 def _check_size(what: str, size: int, most: int) -> None:
@@ -263,12 +256,12 @@ def _check_size(what: str, size: int, most: int) -> None:
         raise InputError(f"{what} would unpack to {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB.")
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+def _member(archive: ZipFile, name: str) -> bytes:
     """Returns the bytes of a zip's member, and never more than the size that the zip states for it."""
     member = archive.getinfo(name)
     # Only these methods unpack no more than is asked for, should a member lie about its size.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile(name)
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadZipFile(name)
     with archive.open(member) as stream:
         return stream.read(member.file_size + 1)
 
@@ -294,13 +287,10 @@ def _check_positions(data: Dataset) -> None:
         raise ValueError(_JSON)
 
 
-def _with_pictures(reading: Reading, pictures: Mapping[Hashable, Picture]) -> Reading:
-    """Returns the reading with these pictures in every question and round."""
-
-    def given(datasets: Mapping[str, Dataset]) -> dict[str, Dataset]:
-        return {name: replace(data, pictures=pictures, rounds=given(data.rounds)) for name, data in datasets.items()}
-
-    return replace(reading, questions=given(reading.questions))
+def _with_pictures(pictures: Mapping[Hashable, Picture], data: Dataset) -> Dataset:
+    """Returns the Dataset with these pictures, in each of its rounds too."""
+    rounds = {name: _with_pictures(pictures, each) for name, each in data.rounds.items()}
+    return replace(data, pictures=pictures, rounds=rounds)
 
 
 def _pictures_of(stored: _Snapshot, uploads: Sequence[Upload]) -> dict[Hashable, Picture]:

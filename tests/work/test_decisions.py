@@ -16,12 +16,12 @@ from mlabel_core.work.log import Entry, Log
 from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.labels import changed_by_decisions, exported_labels, final_labels, plain_labels
 from mlabel_core.work.review.queue import (
+    audit_accuracy,
     by_doubt,
     class_keys,
     classes_to_show,
     confused_pairs,
     draw_order,
-    estimate,
     matching,
     still_to_draw,
     voters_for,
@@ -122,12 +122,12 @@ def test_who_said_what(result):
 
 def test_the_audit_scores_only_its_own_decisions(project, result):
     audited = after(project, label("a", "cat", True), label("f", "dog", True), label("b", "cat", True))
-    score = estimate(audited, result.label_positions, result)
+    score = audit_accuracy(audited, result.label_positions, result)
     assert (score.value, score.items) == (2 / 3, 3)
     assert (score.low, score.high) == pytest.approx(proportion_confint(2, 3, method="wilson"))
     more = after(audited, label("c", "fox"), label("b", "dog"), Entry("unusable", "e", audit=True))
-    assert estimate(more, result.label_positions, result) == score
-    assert estimate(after(project, label("c", "fox")), result.label_positions, result) is None
+    assert audit_accuracy(more, result.label_positions, result) == score
+    assert audit_accuracy(after(project, label("c", "fox")), result.label_positions, result) is None
 
 
 def test_only_the_audits_answers_reach_the_fit_as_a_random_sample(project):
@@ -191,7 +191,7 @@ def test_the_audits_interval_covers_the_true_accuracy():
     covered, result = [], ml.fit(project.data, "majority")
     for seed in range(300):
         drawn = project.data.items[draw_order(project.data, seed)[:60]]
-        score = estimate(
+        score = audit_accuracy(
             after(project, *(label(item, truth[item], True) for item in drawn)), np.zeros(1000, int), result
         )
         covered.append(score.low <= 0.8 <= score.high)

@@ -102,9 +102,9 @@ def _head(project: Project, items: Ints, *, across: bool) -> Turn | None:
 
 
 def _filters(project: Project, data: Dataset) -> tuple[bool, list[Any]]:
-    """Draws the order, the filters and the box for an id.
+    """Draws the queue's controls, and returns a pair: whether it runs across all questions, and the filters' values.
 
-    Returns a pair: whether the queue runs across all questions, and the chosen label, pair and assessor or None each.
+    The values are the chosen label, confused pair and assessor, each by position or None.
     """
     # Ticks go an item at a time, since one class's question concerns few items.
     scope, default = ("review-ticks", "questions") if project.reading.ticked else ("review", "doubt")
@@ -113,7 +113,8 @@ def _filters(project: Project, data: Dataset) -> tuple[bool, list[Any]]:
     menus = remembered("review-choices", (data, order), lambda: _filter_menus(data, order))
     with st.container(horizontal=True, gap="xsmall", key="releases-focus-filters"):
         if project.has_several:
-            st.selectbox("Order", _ORDERS, format_func=_ORDERS.get, label_visibility="collapsed", **first.widget())
+            titles = _ORDERS.__getitem__
+            st.selectbox("Order", _ORDERS, format_func=titles, label_visibility="collapsed", **first.widget())
         wanted = [_pick(name, options) if options else None for name, options in menus.items()]
         st.text_input(
             "Item id",
@@ -127,7 +128,10 @@ def _filters(project: Project, data: Dataset) -> tuple[bool, list[Any]]:
 
 
 def _filter_menus(data: Dataset, order: list[int]) -> dict[str, Mapping[str, object]]:
-    """Returns each filter's options by the filter's name. An option is keyed by its text, which outlasts a batch."""
+    """Returns the options of each of the queue's filters, by the filter's name.
+
+    An option is keyed by its text, so that a choice means the same after an exclusion or a batch.
+    """
     names, brief = told_apart(data.classes, 24), told_apart(data.classes, 17)
     everyone = told_apart([] if data.assessors is None else data.assessors, 24)
     assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
@@ -295,7 +299,7 @@ def _hidden_columns(telling: list[str], hidden: list[str]) -> None:
 def _estimate(project: Project, result: Result) -> None:
     """Draws the labels' accuracy on the audited items, with its interval."""
     labels = baseline_labels(project, result)
-    score = queue.estimate(project, labels, result)
+    score = queue.audit_accuracy(project, labels, result)
     with st.container(border=True):
         st.metric(f"Accuracy of the labels from {method_title(result)}", f"{score.value:.0%}" if score else None)
         if score is None:
@@ -307,7 +311,7 @@ def _estimate(project: Project, result: Result) -> None:
                 + (" That is still few, so keep going." if score.items < _ROUGH_BELOW else "")
             )
         if changed := len(project.log.audit.items() - project.log.corrected_audit.items()):
-            other = queue.estimate(project, labels, result, corrected=True)
+            other = queue.audit_accuracy(project, labels, result, corrected=True)
             figure = (
                 f"With that it would be **{other.value:.0%}** ({other.low:.0%} to {other.high:.0%})." if other else ""
             )

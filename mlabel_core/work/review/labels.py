@@ -20,7 +20,7 @@ from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.queue import decided, in_fit
+from mlabel_core.work.review.queue import decided, positions_in_fit
 
 NO_VOTE, SEPARATOR = "no vote", " | "
 _SCORES = ["score", "score_low", "score_high"]
@@ -51,7 +51,7 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
             table["label"] = table["label"].astype("str")
         table.loc[rows, "label"] = project.as_read.classes[classes]
         table.loc[rows, "confidence"] = 1.0
-        label_is = in_fit(project, classes, result)[:, None] == np.arange(len(posteriors))
+        label_is = positions_in_fit(project, classes, result)[:, None] == np.arange(len(posteriors))
         table.loc[rows, posteriors] = label_is.astype(float)
         if scale := scale_of(project.data, result.settings):
             values = pd.Series(scale.values, scale.classes).reindex(classes).to_numpy()
@@ -64,7 +64,7 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     is_unanimous = (for_label >= 2) & np.isclose(for_label, data.counts.sum(axis=1), rtol=1e-12)
     reasons = [by_reviewer, data.pinned, data.votes_per_item == 0, is_unanimous]
     sources = pd.Index(["reviewer", "gold", NO_VOTE, "unanimous", "model"]).take(np.select(reasons, range(4), 4))
-    review = {"source": sources, "unusable": unusable, "note": _by_item(project, project.log.notes)}
+    review: dict[str, Any] = {"source": sources, "unusable": unusable, "note": _by_item(project, project.log.notes)}
     if project.history.is_shared:
         review["decided_by"] = _deciders(project).where(by_reviewer, "")
     return table.drop(columns=posteriors).assign(**review).join(table[posteriors])
@@ -99,7 +99,7 @@ def exported_labels(project: Project, result: Result, cut_off: float = 0.0) -> p
 
 
 def _confident(table: pd.DataFrame, cut_off: float) -> Bools:
-    """Returns, for each row of `final_labels`, whether the cut-off keeps it. At 0 even unusable items stay."""
+    """Returns a boolean for each row of labels, true if its confidence reaches the cut-off. At 0 all are true."""
     # Rounded, so that four votes in five pass a cut-off of 0.8.
     return (table["confidence"].fillna(0).round(9) >= cut_off).to_numpy()
 
@@ -198,10 +198,10 @@ def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Co
     labelled = [(f"{name}_set" if name in answers else name, each) for name, each in labelled] + [*answers.items()]
     # A question keeps its name unless one of our fixed columns has it; a confidence gives way to a question.
     taken = {*reserved, *(name for name, _ in labelled)}
-    labels = {_free(f"{name}_label", taken) if name in reserved else name: each["label"] for name, each in labelled}
+    labels = {_unused(f"{name}_label", taken) if name in reserved else name: each["label"] for name, each in labelled}
     figures = [(name, each, "confidence") for name, each in labelled]
     figures += [(name, each, score) for name, each in labelled for score in _SCORES if score in each]
-    return labels | {_free(f"{name}_{figure}", taken): each[figure] for name, each, figure in figures}
+    return labels | {_unused(f"{name}_{figure}", taken): each[figure] for name, each, figure in figures}
 
 
 def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -212,13 +212,13 @@ def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _flags(answers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
-    """Returns the columns that name each item's tied questions and its questions without a vote."""
+    """Returns two columns by name, which list each item's tied questions and its questions without a vote."""
     marks = {flag: {name: each[flag] for name, each in answers.items()} for flag in ("tied", "unvoted")}
     return {f"{flag}_questions": _names_where(marked) for flag, marked in marks.items()}
 
 
 def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":
-    """Returns, for each item, the names whose series is true there, joined as one text."""
+    """Returns a series of texts, each of which joins the names whose boolean series is true for that item."""
     names, rows = np.array(list(marks), dtype=object), np.column_stack(list(marks.values()))
     texts = np.full(len(rows), "", dtype=object)
     for row in np.flatnonzero(rows.any(axis=1)):
@@ -226,7 +226,7 @@ def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":
     return pd.Series(texts, dtype="str")
 
 
-def _free(name: str, taken: set[str]) -> str:
+def _unused(name: str, taken: set[str]) -> str:
     """Returns the name with as many underscores added as make it new, and adds that name to `taken`."""
     while name in taken:
         name += "_"

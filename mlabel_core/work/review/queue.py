@@ -23,7 +23,7 @@ _LEAST_EMBEDDING = 32
 
 
 def by_doubt(result: Result) -> Ints:
-    """Returns every item's position, the label that is likeliest to be wrong first.
+    """Returns an array of all the items' positions, starting with the item whose label is likeliest to be wrong.
 
     Among labels that are equally sure, as all unanimous ones are under some methods, fewer votes mean more doubt.
     """
@@ -141,7 +141,7 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
     return order[~decided(project)[order]]
 
 
-def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
+def positions_in_fit(project: Project, classes: Ints, result: Result) -> Ints:
     """Returns these classes' positions among the fit's, which differ if the fit rounded many numbers to steps."""
     own, steps = project.as_read.classes, result.data.classes
     if steps.equals(own):
@@ -152,8 +152,8 @@ def in_fit(project: Project, classes: Ints, result: Result) -> Ints:
     return nearest
 
 
-def estimate(project: Project, labels: Ints, result: Result, *, corrected: bool = False) -> Score | None:
-    """Returns the share of audited items whose labels the reviewers confirm, with its interval, or None with none.
+def audit_accuracy(project: Project, labels: Ints, result: Result, *, corrected: bool = False) -> Score | None:
+    """Returns the labels' accuracy on the audited items as a `Score` with its interval, or None if none is audited.
 
     `labels` are positions among the classes of `result`, and must come from a fit that has seen no decision.
     Decisions from the queue are left out, and so are its changes to the audit's answers unless `corrected`.
@@ -161,12 +161,12 @@ def estimate(project: Project, labels: Ints, result: Result, *, corrected: bool 
     items, answers = project.positions.of_labels(project.log.corrected_audit if corrected else project.log.audit)
     if not len(items):
         return None
-    right = int((labels[items] == in_fit(project, answers, result)).sum())
+    right = int((labels[items] == positions_in_fit(project, answers, result)).sum())
     return Score(right / len(items), *wilson(right, len(items)), len(items))
 
 
 def content_of(data: Dataset, item: int) -> dict[str, str]:
-    """Returns the item's cells by column, without empty cells or its picture's. An embedding counts as one cell."""
+    """Returns the text of the item's cells by column, less empty cells and its picture. An embedding is one cell."""
     cells, drawn = data.content.iloc[item : item + 1].to_numpy(object)[0], set(data.picture_columns)
     texts = {
         str(name): text

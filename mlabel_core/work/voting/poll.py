@@ -21,7 +21,7 @@ from mlabel_core.analysis.allocation.advice import next_votes
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
-from mlabel_core.reading.pictures.thumbnails import thumbnail
+from mlabel_core.data.picture import thumbnail
 from mlabel_core.support.memo import Memo, kept_with
 from mlabel_core.support.wording import shortened
 from mlabel_core.teaching.bayes.figures import decimal, typed_number
@@ -174,7 +174,7 @@ class Dealer:
         self._entries_read = len(entries)
 
     def places_of(self, handles: Sequence[str]) -> list[int]:
-        """Returns the places in the order of dealing of those handles that name an item."""
+        """Returns the position in the order of dealing of each item that these handles name, less unknown handles."""
         return [self._place_of_handle[handle] for handle in handles if handle in self._place_of_handle]
 
     def gold(self, item: str) -> str:
@@ -184,7 +184,7 @@ class Dealer:
     def deal(
         self, voter: str, kept: Sequence[int], seen: Collection[str], per_item: int, left: int | None
     ) -> list[int]:
-        """Returns the places of the items that the voter now holds, starting with those that their browser `kept`.
+        """Returns the positions, in the order of dealing, of the items that the voter now holds, those `kept` first.
 
         None is an item that they have `seen`, and none goes past `per_item` votes, counting those that others hold. A
         voter with a set number `left` gets that many all the same: the items then take `per_item` more votes each.
@@ -197,8 +197,9 @@ class Dealer:
         return hand
 
     def open_places(self, kept: Sequence[int], per_item: int, *, is_endless: bool) -> Iterator[int]:
-        """Returns an iterator over the places of items with room for a vote: those `kept`, those `wanted`, then the
-        rest.
+        """Returns an iterator over the positions, in the order of dealing, of the items with room for a vote.
+
+        Each comes once: first those `kept`, then those `wanted`, then the rest.
         """
         taken = self.votes.copy()
         np.add.at(taken, np.fromiter(chain.from_iterable(hand for _, hand in self._hands.values()), int), 1)
@@ -213,7 +214,7 @@ class Dealer:
         return (place for turn, place in enumerate(places) if yielded.setdefault(place, turn) == turn)
 
     def fullest(self, most: int) -> list[int]:
-        """Returns the places of the items that have the most votes, the latest among equals, in order."""
+        """Returns the sorted positions, in the order of dealing, of up to `most` items that have the most votes."""
         voted = np.flatnonzero(self.votes)
         return sorted(voted[np.argsort(self.votes[voted], kind="stable")[-most:]].tolist())
 
@@ -263,8 +264,9 @@ class Poll:
         return list(map(self._reply, messages, problems, heard))
 
     def _reply(self, message: Message | None, problem: str, heard: list[Tap]) -> dict[str, Any]:
-        """Returns the reply to a browser's message, given why its voter could not join and which of its taps were
-        taken.
+        """Returns the reply to a browser's message, as a dict: the voter's items and progress, or a refusal.
+
+        `problem` says why the voter could not join, and `heard` holds the taps that were taken.
         """
         if message is None:
             return {"refusal": "This page sent something that the server cannot read. Reload it."}
@@ -314,7 +316,7 @@ class Poll:
                 self._cast(Entry("name", value=name, author=voter), *cast)
 
     def _questions(self) -> dict[str, list[str]]:
-        """Returns each question's classes, in the owner's order if there is one, less those that only gold names."""
+        """Returns the classes that voters are offered, by question: in the owner's order, less any only gold names."""
         questions = {}
         for name, each in self._project.by_question.items():
             data, order = each.as_read, each.positions.of_known_classes(each.chosen.order or ())

@@ -38,7 +38,7 @@ def items_project(files: Sequence[Upload], typed_items: str, typed_classes: str)
     if tables or lines:
         items = tables[0] if tables else pd.DataFrame({"text": lines})
         # Voters never see the id, so a column such as "question" or "stimulus" must not be taken for it.
-        ids = spelled((name for name in items if items[name].is_unique), "item", "item_id", "id")
+        ids = spelled((name for name in items.columns if items[name].is_unique), "item", "item_id", "id")
         items = items.set_index(ids) if ids else items.set_axis(pd.RangeIndex(1, len(items) + 1))
     else:
         items = pd.DataFrame(index=[picture.name for picture in pictures_in(zips)])
