@@ -26,7 +26,7 @@ def leaderboard_figure(ranking: Ranking) -> go.Figure:
         customdata=top[["option", "rank_low", "rank_high"]].map(plain),
         hovertemplate="%{customdata[0]}: %{x:.2f}, rank %{customdata[1]} to %{customdata[2]}<extra></extra>",
     )
-    rows = named_axis(top["option"].tolist(), length=24, down=True)
+    rows = named_axis(top["option"].tolist(), length=24, down=True) | {"tickfont": {"size": 12}}
     return themed(go.Figure(points), height=90 + 20 * len(top), xaxis=axis(_SCORE, side="top"), yaxis=rows)
 
 
