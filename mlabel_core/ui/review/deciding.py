@@ -68,14 +68,11 @@ def _showing_refusal() -> Iterator[None]:
 
 
 @_showing_refusal()
-def record(access: Access, entry: Entry) -> None:
-    """Adds the entry to the work's history."""
-    access.record(entry)
+def record(access: Access, step: Entry, seen: Project) -> None:
+    """Adds the step to the work's history, unless it meets a colleague's decision that is not in the project `seen`.
 
-
-@_showing_refusal()
-def _decide(access: Access, step: Entry, seen: Project) -> None:
-    """Records the step, unless it meets a colleague's unseen decision. `settle_conflict` then asks which stays."""
+    `settle_conflict` then asks which decision stays.
+    """
     if theirs := access.decide(step, seen):
         st.session_state[_CONFLICT] = access, step, theirs
 
@@ -114,7 +111,7 @@ class Turn:
         self.keep_note()
         if not self._acted:
             self._acted = True
-            _decide(self.access, step, self.project)
+            record(self.access, step, self.project)
             stays = step.action == "label" and not self.audit and self.project.has_several
             waiting = open_questions(current_project(), self.item) if stays else []
             open_item(self.name, waiting[0]) if waiting else open_item("")
@@ -140,7 +137,7 @@ def settle_conflict(project: Project) -> bool:
     def use_mine() -> None:
         """Records this reviewer's decision in place of the colleague's."""
         del st.session_state[_CONFLICT]
-        _decide(access, mine, project)
+        record(access, mine, project)
 
     who = literal(project.history.authors.get(theirs.author, "a colleague"))
     with st.container(border=True, key="review-conflict"):
@@ -191,7 +188,7 @@ def undo_button(project: Project, *, audit: bool) -> None:
 
     def undo() -> None:
         """Takes the step back, and returns the queue to its item."""
-        record(access, step.undoing())
+        record(access, step.undoing(), project)
         open_item("" if audit else step.item, step.question)
 
     _key_button("Undo", "U", f"undo-{step.id}", undo)

@@ -166,7 +166,7 @@ def _refit_button(project: Project) -> None:
             key="refit",
             icon=":material/refresh:",
             size="medium",
-            on_click=lambda: deciding.record(access, Entry("refit")),
+            on_click=lambda: deciding.record(access, Entry("refit"), project),
             help="Fits again with your decisions as trusted gold, which can mend other labels and reorders the "
             "queue. Exports hold your decisions either way.",
         )

@@ -74,10 +74,11 @@ def decisions_view(project: Project, view: url.Parameter[str]) -> None:
         open_item(*next(iter(chosen)))
         view.set("queue")
 
-    take_back, may_take_back = partial(record, access, withdrawing(decisions)), decisions and access.may("review")
+    take_back = partial(record, access, withdrawing(decisions), project)
+    is_locked = not (decisions and access.may("review"))
     with actions:
         st.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
-        st.button("Take back", icon=":material/undo:", disabled=not may_take_back, on_click=take_back)
+        st.button("Take back", icon=":material/undo:", disabled=is_locked, on_click=take_back)
         _download_table("Download", labels.decisions_table, "decisions", "csv")
         st.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 
