@@ -31,7 +31,7 @@ class Project:
 
     A project is never edited: `dataclasses.replace` gives a new one, whose datasets stay the same objects if they can.
     The project holds the parts together. Choices are in `choices.py`, the history in `log.py`, and changes to
-    the files or their reading in `rereading.py`.
+    the files or their reading are made by `read_again` and `with_batch`.
 
     Attributes:
         reading: the votes as they were read from `uploads` with `options`, and the mapping that was applied.

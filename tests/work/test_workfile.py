@@ -15,7 +15,7 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching import samples
-from mlabel_core.work import record as workfile
+from mlabel_core.work import record as record_module
 from mlabel_core.work.log import Entry
 from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
@@ -77,7 +77,7 @@ def test_a_store_of_the_first_format_takes_new_decisions(tmp_path):
 
 def test_a_download_opens_as_the_same_work_under_any_name():
     record = record_of(opened(FORMAT_1.read_bytes()))
-    assert record_of(opened(workfile.pack(record), "renamed.zip")) == record
+    assert record_of(opened(record_module.pack(record), "renamed.zip")) == record
 
 
 def test_work_on_a_sample_keeps_its_own_copy_of_the_data(monkeypatch):
@@ -85,7 +85,7 @@ def test_work_on_a_sample_keeps_its_own_copy_of_the_data(monkeypatch):
     project = replace(Project.read(pets, samples.SAMPLES["pets"].options), sample="pets")
     assert restore(record_of(project)).sample == "pets"
     monkeypatch.setattr("mlabel_core.work.record.sample_uploads", lambda slug: wine)
-    later = opened(workfile.pack(record_of(project)))
+    later = opened(record_module.pack(record_of(project)))
     assert later.sample is None and later.data.counts.tolist() == project.data.counts.tolist()
 
 
@@ -114,7 +114,7 @@ def test_other_sources_and_options_are_laid_over_it():
 )
 def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, flags, expected, tmp_path):
     project = project_of(rename={"fox": "vixen"}).choosing(level="ordinal", order=order)
-    (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
+    (file := tmp_path / "work.mlabel").write_bytes(record_module.pack(record_of(project)))
     assert opened(file.read_bytes()).ordering.present_order == (order and ["dog", "cat", "vixen"])
     found = json.loads(CliRunner().invoke(main, ["agreement", str(file), "--json", *flags]).stdout)
     assert found["level"] == expected["level"]
@@ -124,7 +124,7 @@ def test_agreement_uses_its_level_and_order_unless_flags_replace_them(order, fla
 def test_the_commands_own_up_to_its_exclusions_as_they_do_to_the_flag(tmp_path):
     def sentence(excluded, *flags):
         project = project_of().with_assessors(excluded=frozenset(excluded))
-        (file := tmp_path / "work.mlabel").write_bytes(workfile.pack(record_of(project)))
+        (file := tmp_path / "work.mlabel").write_bytes(record_module.pack(record_of(project)))
         found = CliRunner().invoke(main, ["agreement", str(file), "--json", *flags])
         return json.loads(found.stdout)["methods_sentence"]
 
@@ -147,7 +147,7 @@ def test_commands_use_its_settings_unless_flags_replace_them(tmp_path):
 def test_a_newer_version_is_refused_whatever_else_it_holds():
     def newer(manifest):
         manifest.clear()
-        manifest["version"] = workfile.VERSION + 1
+        manifest["version"] = record_module.VERSION + 1
 
     with pytest.raises(ml.InputError, match=r"work\.mlabel.*newer version.*Upgrade"):
         opened(edited(newer))
@@ -188,17 +188,17 @@ def test_a_cut_off_file_is_called_damaged(length):
 @given(st.integers(0, FORMAT_1.stat().st_size - 1), st.integers(1, 255))
 def test_a_changed_byte_is_refused_or_harmless(place, flip):
     content = bytearray(FORMAT_1.read_bytes())
-    original = workfile.unpack(Upload("work.mlabel", bytes(content)))
+    original = record_module.unpack(Upload("work.mlabel", bytes(content)))
     content[place] ^= flip
     try:
-        assert workfile.unpack(Upload("work.mlabel", bytes(content))) == original
+        assert record_module.unpack(Upload("work.mlabel", bytes(content))) == original
     except ml.InputError as error:
         assert str(error).startswith(("It is damaged", "It would unpack"))
 
 
 @pytest.mark.parametrize("limit", ["MOST_UNPACKED_BYTES", "MOST_MANIFEST_BYTES"])
 def test_a_file_that_unpacks_past_a_limit_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(workfile, limit, 1_000_000)
+    monkeypatch.setattr(record_module, limit, 1_000_000)
     with pytest.raises(ml.InputError, match="unpack to 3 MB, and the limit is 1 MB"):
         opened(edited(lambda manifest: manifest.update(padding=" " * 3_000_000)))
 
