@@ -30,7 +30,9 @@ if data.marks is not None:
     st.stop()
 
 # With several questions the findings depend on the view, so they stand beneath its switch.
-above, switch, beneath = st.container(), st.container(key="views"), st.container()
+above = st.container()
+switch = st.container(key="views")
+beneath = st.container()
 with switch:
     view = choices.choose_view()
 with beneath if current_project().has_several else above:

@@ -24,7 +24,8 @@ except InputError as refusal:
 
 with st.spinner("Comparing the judges with the people…"):
     work = current_summary()
-    project, found = work.project, work.assessment
+    project = work.project
+    found = work.assessment
 some_are_excluded = views.offer_excluded_judges(project)
 if found is None:
     if not some_are_excluded:

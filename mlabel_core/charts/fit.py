@@ -70,11 +70,13 @@ def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:
     """Returns a heatmap of the number of items on which each two methods differ."""
-    titles, counts = [METHODS[method].title for method in differences.index], differences.to_numpy()
+    titles = [METHODS[method].title for method in differences.index]
+    counts = differences.to_numpy()
     cells = go.Heatmap(z=counts, x=titles, y=titles, zmin=0, zmax=2.2 * max(counts.max(), 1), colorscale=SEQUENTIAL)
     cells.update(showscale=False, xgap=2, ygap=2, hovertemplate="%{y} and %{x} differ on %{z:,} items<extra></extra>")
     # As a trace of their own the numbers take the page's text colour, in the light and the dark theme.
-    rows, text = np.repeat(titles, len(titles)), [f"{count:,}" for count in counts.ravel()]
+    rows = np.repeat(titles, len(titles))
+    text = [f"{count:,}" for count in counts.ravel()]
     numbers = go.Scatter(x=titles * len(titles), y=rows, text=text, mode="text", hoverinfo="skip")
     xaxis = {"title": "Items on which two methods differ", "range": [-0.5, len(titles) - 0.5]}
     yaxis = {"range": [len(titles) - 0.5, -0.5], "showgrid": False}

@@ -14,16 +14,19 @@ from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain,
 from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import abridged, counted
 
-_BOLD, _FAINT = {"color": ACCENT, "width": 4}, {"color": translucent(MUTED, 0.55), "width": 1.5}
+_BOLD = {"color": ACCENT, "width": 4}
+_FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
 
 
 def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
     """Returns a figure of each judge's winning rate at every allowance, with the `chosen` judge's in bold."""
-    steps, figure = sorted({*EPSILON_STEPS, found.epsilon}), go.Figure()
+    steps = sorted({*EPSILON_STEPS, found.epsilon})
+    figure = go.Figure()
     hover = "%{customdata}<br>beats %{y:.0%} of the people at ε = %{x}<extra></extra>"
     for at, judge in enumerate([*(each for each in found.judges.values() if each is not chosen and each.test), chosen]):
         assert judge.test
-        rates, names = [judge.test.winning_rate(step) for step in steps], [plain(judge.name, 60)] * len(steps)
+        rates = [judge.test.winning_rate(step) for step in steps]
+        names = [plain(judge.name, 60)] * len(steps)
         line = go.Scatter(x=steps, y=rates, mode="lines", line_shape="hv", customdata=names, hovertemplate=hover)
         if judge is chosen:
             line.update(name=plain(abridged(judge.name, 30)), line=_BOLD, showlegend=True, legendrank=1)

@@ -32,8 +32,10 @@ def ledger_traces(
     lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
 ) -> list[go.Bar | go.Scatter]:
     """Returns a list of the waterfall's three traces: bars, arrowheads and figures. They name their own rows."""
-    lines, sides = _folded(lines), (plain(favoured, 18), plain(rival, 18))
-    totals, result = [0.0, *_positions(lines)], sum(line.log_odds for line in lines)
+    lines = _folded(lines)
+    sides = (plain(favoured, 18), plain(rival, 18))
+    totals = [0.0, *_positions(lines)]
+    result = sum(line.log_odds for line in lines)
     # Invisible suffixes keep equal names on separate rows, and names such as "001" from being read as numbers.
     names = [*(plain(abridged(line.name, 24)) for line in lines), "<b>Result</b>"]
     rows = [name + _ZERO_WIDTH * (1 + names[:row].count(name)) for row, name in enumerate(names)]
@@ -41,7 +43,8 @@ def ledger_traces(
     figures.append(f"<b>{_worded(result, sides)}</b>")
 
     # Plotly draws rows from the bottom up, so from here on the result comes first.
-    lines, figures = [LedgerLine("Result", result), *reversed(lines)], figures[::-1]
+    lines = [LedgerLine("Result", result), *reversed(lines)]
+    figures = figures[::-1]
     starts, ends = [0.0, *totals[-2::-1]], [totals[-1], *totals[:0:-1]]
     signs = [(line.log_odds > 0) - (line.log_odds < 0) for line in lines]
     solid = [{1: colours[0], -1: colours[1], 0: MUTED}[sign] for sign in signs]

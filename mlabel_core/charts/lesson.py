@@ -67,7 +67,8 @@ def mistakes_figure(held_out: HeldOut, thresholds: Sequence[float], chosen: floa
     figure.add_trace(_line(places, missed, ORANGE, "solid", name="spam let through"))
     ticks = list(range(thresholds.index(0.5) % 3, len(thresholds), 3))
     xaxis = {"title": "Threshold", "tickvals": ticks, "ticktext": [percent(thresholds[place]) for place in ticks]}
-    yaxis, marker = {"title": "Messages", "rangemode": "tozero"}, _upright(thresholds.index(chosen))
+    yaxis = {"title": "Messages", "rangemode": "tozero"}
+    marker = _upright(thresholds.index(chosen))
     return themed(figure, height=240, hovermode=False, shapes=[marker], xaxis=xaxis, yaxis=yaxis)
 
 
@@ -134,6 +135,7 @@ def _upright(x: float) -> dict[str, Any]:
 def _two_panels(traces: Sequence[go.Scatter], *, x: str, upper: str, lower: dict[str, Any], marker: float) -> go.Figure:
     """Returns a figure of two stacked panels that share an x axis, with a vertical line at `marker`."""
     top = {"title": upper, "domain": [0.5, 1], "showticklabels": False, "showgrid": False, "rangemode": "tozero"}
-    figure, bottom = go.Figure(traces, layout={"yaxis2": top}), {"domain": [0, 0.42], **lower}
+    figure = go.Figure(traces, layout={"yaxis2": top})
+    bottom = {"domain": [0, 0.42], **lower}
     xaxis = {"title": x, "zeroline": False}
     return themed(figure, height=400, hovermode=False, shapes=[_upright(marker)], xaxis=xaxis, yaxis=bottom)

@@ -20,7 +20,8 @@ _STEP = 0.19
 
 def comparison_figure(outcome: Outcome) -> go.Figure:
     """Returns a figure of each model's error under each condition, tied to the published error."""
-    figure, conditions = go.Figure(), list(outcome.errors)
+    figure = go.Figure()
+    conditions = list(outcome.errors)
     for model in MODELS:
         cells = outcome.cells(model)
         offset = _STEP * (CANDIDATE_MODELS.index(model) - 1.5) if model in CANDIDATE_MODELS else 0

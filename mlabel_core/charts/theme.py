@@ -71,7 +71,8 @@ def translucent(colour: str, opacity: float) -> str:
 
 def error_bars(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **style: object) -> dict[str, object]:
     """Returns plotly's error bars, without caps, that reach from `low` to `high` around each value."""
-    above, below = np.subtract(high, value), np.subtract(value, low)
+    above = np.subtract(high, value)
+    below = np.subtract(value, low)
     return {"array": above, "arrayminus": below, "width": 0, "color": colour, **style}
 
 

@@ -114,7 +114,8 @@ def fit_all(
     """
     from mlabel_core.work.review.labels import fit_or_refusal
 
-    outcomes, some_have_gold = {}, any(data.has_gold for data in project.datasets.values())
+    outcomes = {}
+    some_have_gold = any(data.has_gold for data in project.datasets.values())
     for done, (name, each) in enumerate(project.by_question.items()):
         untrusting = {"trust_gold": False} if some_have_gold and not each.as_read.has_gold else {}
         progress = as_part(report, name, done, len(project.datasets)) if project.has_several else report
@@ -178,7 +179,8 @@ def _print_questions(project: "Project", results: dict[str, "Result"], refusals:
     import pandas as pd
 
     say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.")
-    rows, noted_on = [], dict[str, list[str]]()
+    rows = []
+    noted_on = dict[str, list[str]]()
     for name, result in results.items():
         numbers = len(result.data.classes), result.confidence.mean(), result.overturned.sum(), result.is_tied.sum()
         right = result.accuracy and f"{result.accuracy.value:.1%}"
@@ -201,7 +203,8 @@ def _offer_scales(project: "Project") -> None:
     likely = {name: each.ordering.likely_scale(each.undecided) for name, each in project.by_question.items()}
     if not (names := [name for name, steps in likely.items() if steps]):
         return
-    steps, prefix = likely[names[0]], f"{names[0]}=" if project.has_several else ""
+    steps = likely[names[0]]
+    prefix = f"{names[0]}=" if project.has_several else ""
     order = ["--order", prefix + ",".join(steps)] if numbers_in(steps) is None else []
     flags = shlex.join(["--level", f"{prefix}ordinal", *order])
     classes = f"The classes of {listed(names)}" if project.has_several else "The classes"

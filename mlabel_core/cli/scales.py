@@ -49,7 +49,8 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
 
     for flag in levels:
         if "=" in flag and _addressed(project, flag)[0] is None:
-            asked, known = flag.rpartition("=")[0], listed(list(project.datasets), most=12)
+            asked = flag.rpartition("=")[0]
+            known = listed(list(project.datasets), most=12)
             raise InputError(f'--level names the question "{asked}", but the questions are {known}.')
     level_of, order_of = (dict(_addressed(project, text) for text in given) for given in (levels, orders))
     scaled = project

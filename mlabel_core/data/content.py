@@ -44,7 +44,8 @@ def revealing_columns(questions: Collection[Dataset]) -> list[str]:
     what is being judged, whatever it is called.
     """
     keys = {class_key(name) for data in questions for name in data.classes}
-    words, revealing = {key for key in keys if not re.fullmatch(r"[-+0-9.]+", key)}, []
+    words = {key for key in keys if not re.fullmatch(r"[-+0-9.]+", key)}
+    revealing = []
     for name, column in next(iter(questions)).content.iloc[:_ROWS_SEEN].items():
         cells = column.astype("str").fillna("").reset_index(drop=True)
         cells = cells.map({cell: class_key(cell) for cell in cells.unique()})

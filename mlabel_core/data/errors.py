@@ -16,7 +16,8 @@ class AmbiguousInput(InputError):
     def __init__(self, message: str, option: str, choices: Mapping[str, str]) -> None:
         """Keeps the message, the name of the option to choose, and a description of each of its values."""
         super().__init__(message)
-        self.option, self.choices = option, choices
+        self.option = option
+        self.choices = choices
 
 
 class NoVotes(InputError):

@@ -72,14 +72,17 @@ def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] |
     steps = [] if order is None else [*map(class_key, order.split(",") if isinstance(order, str) else order)]
     if order is not None:
         ranks = _ranks(classes, voted, steps)
-        voted, ranks = voted[ranks >= 0], ranks[ranks >= 0]
+        voted = voted[ranks >= 0]
+        ranks = ranks[ranks >= 0]
     names = list(classes[voted])
-    values, step_values = numbers_in(names), numbers_in(steps)
+    values = numbers_in(names)
+    step_values = numbers_in(steps)
     if level == "ratio" and (values is None or (values < 0).any()):
         unfit = [name for name in names if not _parsed([name])[0][0] >= 0] or names
         raise InputError(f'The ratio level needs numbers of 0 or more, not {listed(unfit)}. Try "ordinal".')
     if order is not None and (values is None or (level == "ordinal" and (np.diff(values[ranks.argsort()]) <= 0).any())):
-        values, step_values = ranks, np.arange(len(steps), dtype=float)
+        values = ranks
+        step_values = np.arange(len(steps), dtype=float)
     if values is None:
         words = [name for name in names if numbers_in([name]) is None] or names
         raise InputError(
@@ -179,7 +182,8 @@ def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
 
 def _ranks(classes: Names, voted: Ints, steps: list[str]) -> Floats:
     """Returns each voted class's place among an order's steps, or -1. The order may hold steps that nobody chose."""
-    place, names = {step: rank for rank, step in enumerate(steps)}, classes[voted]
+    place = {step: rank for rank, step in enumerate(steps)}
+    names = classes[voted]
     if twice := sorted({step for rank, step in enumerate(steps) if place[step] != rank}):
         raise InputError(f"The order names {listed(twice)} more than once. List each class once, lowest first.")
     ranks = np.array([place.get(class_key(name), -1) for name in names], dtype=float)

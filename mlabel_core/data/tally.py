@@ -165,5 +165,6 @@ def alpha_and_terms(paired: Tally, distance: Distance = NOMINAL) -> tuple[float,
     Each item must have two votes or more, and some votes must differ.
     """
     n_votes = paired.size.sum()
-    observed, apart = distance.within(paired) / (paired.size - 1), distance.to(paired.class_totals / n_votes)
+    observed = distance.within(paired) / (paired.size - 1)
+    apart = distance.to(paired.class_totals / n_votes)
     return float(1 - (n_votes - 1) / n_votes * observed.sum() / (paired.class_totals @ apart)), observed, apart

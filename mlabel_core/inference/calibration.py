@@ -60,7 +60,8 @@ class Calibration:
         `models` holds each model's last iteration. Every known answer weighs the models, and a random sample of them
         also sets the temperature. Decisions from the queue are no such sample: they are where the fit was least sure.
         """
-        votes, final = data.votes_per_item, self
+        votes = data.votes_per_item
+        final = self
         if data.trusted is not None and data.pinned.any():
             unpinned, pinned = [_unpinned(data, each) for each in models], np.flatnonzero(data.pinned)
             final = self._stacked([each[pinned] for each in unpinned], votes[pinned], data.trusted[pinned])

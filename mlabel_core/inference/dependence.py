@@ -16,7 +16,8 @@ from mlabel_core.inference import hyperpriors
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import kept_with
 
-MOST_ASSESSORS, LEAST_OVERLAP = 1_000, 20
+MOST_ASSESSORS = 1_000
+LEAST_OVERLAP = 20
 ROUNDS = 60
 
 
@@ -106,7 +107,9 @@ class _Pairs:
         chance = class_shares @ class_shares.T
         pair = np.nonzero(shared * (chance < 0.99))
         self.first, self.second = first, second = studied[pair[0]], studied[pair[1]]
-        self.shared, self.agreed, self.chance = shared[pair], agreed[pair] / shared[pair], chance[pair]
+        self.shared = shared[pair]
+        self.agreed = agreed[pair] / shared[pair]
+        self.chance = chance[pair]
         self.beyond_chance = (self.agreed - self.chance) / (1 - self.chance)
 
         group = pd.factorize(pd.Series([data.groups.get(name) for name in names]))[0]
@@ -119,7 +122,8 @@ class _Pairs:
             return ()
         skill = self._skills()
         explained = skill[self.first] * skill[self.second]
-        expected, excess = self.chance + (1 - self.chance) * explained, self.beyond_chance - explained
+        expected = self.chance + (1 - self.chance) * explained
+        excess = self.beyond_chance - explained
         among_all = -NormalDist().inv_cdf(hyperpriors.FALSE_ALARM / (len(excess) / 2))
         needed = np.where(self.grouped, hyperpriors.STANDARD_ERRORS_IN_A_GROUP, among_all)
         # It fades in over one standard error, so that no single vote switches it on.
@@ -160,9 +164,11 @@ class _Pairs:
             residual = observed - skill[first] * skill[second]
             spread = hyperpriors.SKILL_SPREAD**2 + (skill - typical) ** 2
             damping = 1 + (np.maximum(residual, 0) / (hyperpriors.OUTLIER * error)) ** 2
-            weight, pull = trust / damping**2, 2 / spread
+            weight = trust / damping**2
+            pull = 2 / spread
             fitted = rank_one_loadings(first, second, observed, weight, skill, typical, pull, rounds=1)
-            before, skill = skill, fitted.clip(-0.99, 0.99)
+            before = skill
+            skill = fitted.clip(-0.99, 0.99)
             if np.abs(skill - before).max() < 1e-3:
                 break
         return float(trust @ (residual**2 / damping) / 4 + np.log(spread[paired]).sum()), skill

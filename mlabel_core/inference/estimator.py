@@ -147,7 +147,9 @@ def _counts(y: Any) -> pd.DataFrame:
     # Words come this way too, since NumPy would make a gap among them the text "nan".
     if is_sequence and any(isinstance(entry, Set | list | tuple | np.ndarray | str) for entry in y):
         votes = pd.Series(list(y), dtype=object).explode().dropna()
-        labels, items, n_items = np.array(votes.tolist()), votes.index.to_numpy(), len(y)
+        labels = np.array(votes.tolist())
+        items = votes.index.to_numpy()
+        n_items = len(y)
     else:
         labels = column_or_1d(y, warn=True)
         items, n_items = np.arange(len(labels)), len(labels)

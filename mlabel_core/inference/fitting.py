@@ -22,9 +22,11 @@ from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import kept_with
 from mlabel_core.support.progress import Progress, Stopped, silently
 
-MOST_CELLS, MOST_CLASSES = 100_000_000, 2_000
+MOST_CELLS = 100_000_000
+MOST_CLASSES = 2_000
 # The memory for iterations to play back. The library's is enough for a notebook to play some thousands of items.
-HISTORY_BYTES, LIBRARY_HISTORY_BYTES = 128 * 2**20, 16 * 2**20
+HISTORY_BYTES = 128 * 2**20
+LIBRARY_HISTORY_BYTES = 16 * 2**20
 
 
 def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
@@ -56,14 +58,18 @@ def run(
 
     The result keeps the first and last iterations, and as many between as fit into `history_bytes`.
     """
-    report, stopped = on_progress or silently, False
+    report = on_progress or silently
+    stopped = False
     data, settings, remainders = _prepared(data, settings)
     try:
         method = method_for(as_seen(data), settings, report)
     except Stopped:
-        method, stopped = method_for(as_seen(data), replace(settings, method="majority"), silently), True
+        method = method_for(as_seen(data), replace(settings, method="majority"), silently)
+        stopped = True
 
-    history, objective, changes = [], [], []
+    history = []
+    objective = []
+    changes = []
     try:
         for last in method.iterations():
             history.append(last)
@@ -78,7 +84,8 @@ def run(
         stopped = True
 
     calibration, probabilities = method.calibrate(last)
-    scores, visible = method.scores(last.posterior), visible_classes(data)
+    scores = method.scores(last.posterior)
+    visible = visible_classes(data)
     return Result(
         data=data,
         settings=settings,
@@ -122,7 +129,8 @@ def dataset_from_counts(
 
     `gold` holds class positions. The features count as named by the user.
     """
-    items, (item, choice) = pd.RangeIndex(len(counts), name="item"), np.nonzero(counts)
+    items = pd.RangeIndex(len(counts), name="item")
+    (item, choice) = np.nonzero(counts)
     table = pd.DataFrame(index=items) if features is None else pd.DataFrame(features).set_axis(items)
     names = pd.Index(range(counts.shape[1]) if classes is None else classes)
     votes = Votes(item, None, choice, counts[item, choice].astype(float))

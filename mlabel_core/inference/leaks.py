@@ -30,7 +30,8 @@ def as_seen(data: Dataset) -> Dataset:
 
     A leaking feature stays if the user named it as a feature.
     """
-    dropped, visible = [name for name in _leaks(data) if name not in data.named_features], visible_classes(data)
+    dropped = [name for name in _leaks(data) if name not in data.named_features]
+    visible = visible_classes(data)
     if not dropped and visible.all():
         return data
 

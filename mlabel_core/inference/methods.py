@@ -67,13 +67,18 @@ class Method:
     check: FeatureCheck | None = None
 
     def __init__(self, data: Dataset, settings: Settings, report: Progress) -> None:
-        self.data, self.settings, self.report, self.scale = data, settings, report, scale_of(data, settings)
+        self.data = data
+        self.settings = settings
+        self.report = report
+        self.scale = scale_of(data, settings)
 
     def iterations(self) -> Iterator[em.Iteration]:
         """Returns an iterator over the loop's iterations with this method's parts, from iteration 0."""
         # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
         hasten = self.chosen in ("auto", *LEARN_ASSESSORS) and self.settings.shrinkage > 0
-        max_iter, tol, has_e_step = self.settings.max_iter, self.settings.tol, self.chosen != "naive"
+        max_iter = self.settings.max_iter
+        tol = self.settings.tol
+        has_e_step = self.chosen != "naive"
         return em.expectation_maximisation(
             self.votes, self.classifier, max_iter=max_iter, tol=tol, has_e_step=has_e_step, hasten=hasten
         )
@@ -117,7 +122,9 @@ class Method:
 
     def _cross_fit(self, pseudo_items: Floats, heights: Floats | None = None) -> None:
         """Sets the classifier of `auto`: out-of-fold features if they help, and otherwise the class shares."""
-        data, settings, check = self.data, self.settings, self.check
+        data = self.data
+        settings = self.settings
+        check = self.check
         self.classifier = em.Prevalence(data.informed, pseudo_items)
         if check and check.helps:
             learner = Learner(data, settings.classifier, len(data.classes) if heights is None else 2, self.report)
@@ -139,7 +146,8 @@ class Named(Method):
     def __init__(self, data: Dataset, settings: Settings, report: Progress) -> None:
         super().__init__(data, settings, report)
         method, kind = settings.method, settings.classifier
-        self.chosen, self.reason = method, METHODS[method].summary
+        self.chosen = method
+        self.reason = METHODS[method].summary
         uses_agreement = method == "em-prior" and settings.prior == "agreement" and not data.is_candidates
         if method in LEARN_ASSESSORS:
             self.votes = Confusions(data, data.votes.weight, settings.shrinkage)
@@ -159,13 +167,17 @@ class Named(Method):
                 self.check = check_features(data, kind, report)
                 is_blurred = method in ("em", "em-prior") and not uses_agreement
                 self.C = c_for_em(data, kind, report) if is_blurred else self.check.C
-            self.classifier, self.encode = learner.classifier(data.informed, self.C), learner.encode
+            self.classifier = learner.classifier(data.informed, self.C)
+            self.encode = learner.encode
         elif method != "majority":
             self.classifier = em.Prevalence(data.informed)
 
     def notes(self) -> Iterator[Note]:
         """Yields a note for each way in which the data does not suit the named method."""
-        data, method, title, kind = self.data, self.chosen, METHODS[self.chosen].title, self.settings.classifier
+        data = self.data
+        method = self.chosen
+        title = METHODS[self.chosen].title
+        kind = self.settings.classifier
         if method in LEARN_FEATURES and not data.has_features:
             effect = "is Dawid-Skene" if method == "em-assessors" else "learns only how common each class is"
             risk = ", and can drift to the commonest class" if method in ("em", "em-prior") else ""
@@ -214,7 +226,8 @@ class Auto(Method):
 
     def __init__(self, data: Dataset, settings: Settings, report: Progress) -> None:
         super().__init__(data, settings, report)
-        self.crowd, self.feature_votes = crowd_of(data), 0.0
+        self.crowd = crowd_of(data)
+        self.feature_votes = 0.0
         if data.has_features:
             self.check = check_features(data, settings.classifier, report)
             self.feature_votes = min(self.check.surely_explained / hyperpriors.EXPLAINED_BY_A_VOTE, 1)
@@ -233,7 +246,10 @@ class Auto(Method):
         Confusion matrices take a mistake that assessors share for the truth, so they count by how independent the
         votes are.
         """
-        data, weights, models, trusts_gold = self.data, self.votes.weights, [last], self.settings.trust_gold
+        data = self.data
+        weights = self.votes.weights
+        models = [last]
+        trusts_gold = self.settings.trust_gold
         if last._of_votes is None:
             return Calibration(hyperpriors.MOST_CORRELATION / 2, False).corrected(data, models, trusts_gold)
         correlation, is_measured = vote_correlation(data, last._of_votes, last.prediction, weights)
@@ -251,7 +267,8 @@ class Auto(Method):
 
     def notes(self) -> Iterator[Note]:
         """Yields notes if the crowd's accuracy is only assumed, the votes hardly agree, or some assessors copy."""
-        data, (pairs_lacking, answers_lacking) = self.data, self._evidence_lacking()
+        data = self.data
+        (pairs_lacking, answers_lacking) = self._evidence_lacking()
         if pairs_lacking > 0:
             yield Note(
                 "assumed-accuracy",
@@ -289,7 +306,8 @@ class Auto(Method):
         """Returns two numbers: the further pairs of votes, or else known answers, that would measure the crowd's
         accuracy to within MARGIN. Neither is above 0 once it is measured.
         """
-        competence, n_known = hyperpriors.COMPETENCE.mean, (self.data.pinned & (self.data.votes_per_item > 0)).sum()
+        competence = hyperpriors.COMPETENCE.mean
+        n_known = (self.data.pinned & (self.data.votes_per_item > 0)).sum()
         accuracy, agreement = (replace(self.crowd, competence=each).accuracy for each in (competence, competence**2))
         answers_needed = (Z_95 / MARGIN) ** 2 * accuracy * (1 - accuracy)
         pairs_needed = (Z_95 / MARGIN) ** 2 * agreement * (1 - agreement) / (2 * competence) ** 2
@@ -308,7 +326,8 @@ class AutoOnScale(Method):
         self.votes = model = Ratings(data, independent_weights(data), scale)
         self._unit = np.ptp(scale.values)
         normal = np.exp(-((model.positions - model.centre) ** 2) / model.variance / 2)
-        pseudo_items, positions = np.ones(len(data.classes)), np.full(len(data.classes), model.centre)
+        pseudo_items = np.ones(len(data.classes))
+        positions = np.full(len(data.classes), model.centre)
         pseudo_items[scale.classes] = hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(normal) * normal / normal.sum() + 1e-3
         positions[scale.classes] = model.positions
         heights = np.interp(positions, model.ends, [0, 1])
@@ -320,7 +339,9 @@ class AutoOnScale(Method):
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration, Floats]:
         """Returns a pair: the Calibration, which allows for the error that all scores share, and the probabilities."""
-        data, model, prediction = self.data, self.votes, last.prediction[:, self.votes.classes]
+        data = self.data
+        model = self.votes
+        prediction = last.prediction[:, self.votes.classes]
         correlation = vote_correlation(data, model.of_steps, prediction, model.weights, hyperpriors.RATING_CORRELATION)
         temperature = 1 + model.shared_error / float(np.median(model.scores(last.posterior)[1]) + model.rounding)
         # Where assessors are seen to repeat each other, the whole crowd shares more errors than its pairs can show.
@@ -330,7 +351,8 @@ class AutoOnScale(Method):
 
     def raters(self) -> pd.DataFrame | None:
         """Returns a table of each assessor's `leniency`, `noise` and `guessing`, or None if no assessor is named."""
-        model, names = self.votes, self.data.assessors
+        model = self.votes
+        names = self.data.assessors
         if names is None:
             return None
         noise = self._unit * np.sqrt(model.noise + model.rounding)
@@ -339,7 +361,8 @@ class AutoOnScale(Method):
 
     def notes(self) -> Iterator[Note]:
         """Yields notes that name wild ratings, and that say when the noise is mostly assumed."""
-        data, model = self.data, self.votes
+        data = self.data
+        model = self.votes
         if len(wild := model.classes[model.is_wild]):
             items = data.items[np.flatnonzero(data.counts[:, wild].any(axis=1))]
             yield Note(
@@ -361,7 +384,8 @@ class AutoOnScale(Method):
 
         The interval also allows for the mean leniency of so few assessors.
         """
-        model, (mean, variance) = self.votes, self.votes.scores(posterior)
+        model = self.votes
+        (mean, variance) = self.votes.scores(posterior)
         reach = Z_95 * np.sqrt(variance + model.shared_error)
         ends = np.clip([mean - reach, mean + reach], np.minimum(mean, model.ends[0]), np.maximum(mean, model.ends[1]))
         return np.interp(np.array([mean, *ends]), model.positions, scale.values)
@@ -373,7 +397,8 @@ class AutoOnScale(Method):
         """
         from scipy.special import entr
 
-        item, no_gold = np.flatnonzero(self.votes.per_item), np.full(len(height), UNKNOWN)
+        item = np.flatnonzero(self.votes.per_item)
+        no_gold = np.full(len(height), UNKNOWN)
         shares = np.column_stack([1 - height[item], height[item]])
         votes = Votes(item.repeat(2), None, np.tile([0, 1], len(item)), shares.ravel())
         two_ends = replace(self.data, classes=pd.RangeIndex(2), assessors=None, votes=votes, gold=no_gold, trusted=None)

@@ -27,7 +27,8 @@ from mlabel_core.support.wording import counted
 
 MOST_CELLS = 100_000_000
 # As shares of the candidates' deviation and variance. A perfect fit would otherwise divide by 0.
-LEAST_NOISE, LEAST_VARIANCE_SHARE = 1e-9, 1e-6
+LEAST_NOISE = 1e-9
+LEAST_VARIANCE_SHARE = 1e-6
 TRIAL_ITERATIONS = 12
 # Out of fold, or with a regressor that draws random numbers, the posteriors never settle.
 ITERATIONS_WITHOUT_GAIN = 4
@@ -82,7 +83,10 @@ class _Run:
 
     def __init__(self, model: GaussianRegression, start: Floats, settings: Settings) -> None:
         self.model, self._loop = model, model.iterations(start, max_iter=settings.max_iter, tol=settings.tol)
-        self.last, self.best, self._best_at, self.converged = next(self._loop), -np.inf, 0, False
+        self.last = next(self._loop)
+        self.best = -np.inf
+        self._best_at = 0
+        self.converged = False
         self.advance(TRIAL_ITERATIONS)
 
     def advance(self, iterations: int | None = None) -> None:
@@ -91,7 +95,8 @@ class _Run:
         while not self.converged and (last := next(loop, None)):
             if last.objective is not None and last.objective > self.best:
                 self.best, self._best_at = last.objective, last.number
-            self.last, self.converged = last, last.converged or last.number - self._best_at >= ITERATIONS_WITHOUT_GAIN
+            self.last = last
+            self.converged = last.converged or last.number - self._best_at >= ITERATIONS_WITHOUT_GAIN
 
     def merit(self, candidates: Candidates) -> float:
         """Returns the best objective so far, plus the log likelihood of the rejected candidates under one Gaussian.
@@ -99,7 +104,8 @@ class _Run:
         The objective alone would prefer a line through a dense heap of distractors, which has more candidates near it.
         """
         is_candidate = candidates.prior > 0
-        values, rejected = candidates.values[is_candidate], (1 - self.last.posterior[is_candidate]).clip(0)
+        values = candidates.values[is_candidate]
+        rejected = (1 - self.last.posterior[is_candidate]).clip(0)
         if rejected.sum() < 0.5 or not values.var():
             return self.best
         variance = np.cov(values, aweights=rejected, ddof=0)
@@ -160,7 +166,8 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         if not (given := prior.any(axis=1)).any():
             raise InputError("No item has a candidate. Give y a list of numbers for each item.")
         rows = X if given.all() else _safe_indexing(indexable(X)[0], np.flatnonzero(given))
-        learned, folds = Candidates(values[given], prior[given]), self._folds() if given.sum() > 1 else None
+        learned = Candidates(values[given], prior[given])
+        folds = self._folds() if given.sum() > 1 else None
         runs = (_Run(GaussianRegression(rows, learned, regressor, folds), each, settings) for each in _starts(learned))
         best = max(runs, key=lambda run: run.merit(learned))
         best.advance()
@@ -180,7 +187,8 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns R² against each item's nearest candidate, so that a grid search can run on candidates alone."""
-        (values, prior), predicted = read_candidates(_validated(y)), self.predict(X)
+        (values, prior) = read_candidates(_validated(y))
+        predicted = self.predict(X)
         distances = np.where(prior > 0, np.abs(values - predicted[:, None]), np.inf)
         nearest, given = values[np.arange(len(values)), distances.argmin(axis=1)], prior.any(axis=1)
         weights = None if sample_weight is None else np.asarray(sample_weight)[given]
@@ -229,7 +237,8 @@ def read_candidates(y: Any, priors: Any = None) -> Candidates:
         raise InputError(f"y has {counted(len(values), 'item')} and priors {len(weights):,}. Give both the same shape.")
     width = max(values.shape[1], weights.shape[1])
     values, weights = (pd.DataFrame(table).reindex(columns=range(width)).to_numpy() for table in (values, weights))
-    is_given, totals = ~np.isnan(values), np.nansum(weights, axis=1, keepdims=True)
+    is_given = ~np.isnan(values)
+    totals = np.nansum(weights, axis=1, keepdims=True)
     for is_wrong, fault, remedy in (
         (np.isinf(values), "y has an infinite number", "Remove it."),
         (is_given & np.isnan(weights), "A candidate has no prior", "Give priors the shape of y."),

@@ -228,7 +228,9 @@ def ledger(result: Result, item: int, *, iteration: Iteration | None = None) -> 
     The label is set against the most voted class, if that was overturned, or else against the runner-up. The log odds
     are those at one iteration or, by default, after calibration.
     """
-    data, state, favoured = result.data, iteration or result.history[-1], int(result.label_positions[item])
+    data = result.data
+    state = iteration or result.history[-1]
+    favoured = int(result.label_positions[item])
     strength = np.array((data.counts if result.overturned[item] else result.history[-1].posterior)[item])
     strength[result.history[-1].prediction[item] == 0] = strength[favoured] = -1
     rival = int(strength.argmax())
@@ -241,7 +243,8 @@ def ledger(result: Result, item: int, *, iteration: Iteration | None = None) -> 
 
     if data.pinned[item]:
         return Ledger(favoured, rival, (LedgerLine("Trusted answer", log_odds(state.posterior[item])),))
-    lines, source = [], "Features" if result.uses_features else "Class shares"
+    lines = []
+    source = "Features" if result.uses_features else "Class shares"
     if result.chosen not in HAVE_NO_E_STEP:
         lines.append(LedgerLine(source, log_odds(state.prediction[item])))
     if state._of_votes is None or data.is_candidates:

@@ -261,7 +261,9 @@ def embed(pictures: Iterable[Picture], model: PictureModel, cache: Path | None, 
 
 def _embed_batch(pictures: Sequence[Picture], model: PictureModel, cache: Path | None) -> list[Floats]:
     """Returns each picture's vector, from the cache or else the model, and a vector of NaN for an unreadable one."""
-    digests, known, squares = {}, {}, {}
+    digests = {}
+    known = {}
+    squares = {}
     for picture in pictures:
         with suppress(Unreadable):
             digests[picture] = hashlib.sha256(model.digest + picture.content()).digest()

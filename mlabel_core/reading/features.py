@@ -111,7 +111,8 @@ def to_numbers(cells: Cells, decimal: str, where: str) -> Floats:
     decimal = _decimal_mark([cells]) if decimal == "auto" else decimal
     if decimal == "auto" and len(unsure := texts[texts.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")]):
         cell = unsure.iloc[0]
-        whole, fraction = cell.replace(",", ""), cell.replace(",", ".")
+        whole = cell.replace(",", "")
+        fraction = cell.replace(",", ".")
         remedy = "Say which is the decimal mark (--decimal point or --decimal comma)."
         choices = {"point": f"{cell} is {whole}", "comma": f"{cell} is {fraction}"}
         raise AmbiguousInput(f'{where}: "{cell}" may be {whole} or {fraction}. {remedy}', "decimal", choices)

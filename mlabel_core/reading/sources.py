@@ -128,7 +128,8 @@ class Contents:
 
 def load(given: Sequence[Given], options: ReadOptions, report: Progress) -> Contents:
     """Returns the Contents of the sources: their tables, pictures and arrays. Raises NoTable if there is no table."""
-    sources, contents = [(each.role, each) if isinstance(each, Upload) else each for each in given], Contents()
+    sources = [(each.role, each) if isinstance(each, Upload) else each for each in given]
+    contents = Contents()
     namesakes = Counter(path.name for path in {_path_of(source) for _, source in sources} if path)
     for done, (role, source) in enumerate(sources):
         path = _path_of(source)

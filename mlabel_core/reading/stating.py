@@ -120,7 +120,8 @@ def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableM
 
     A table gets the entry of its name or, failing that, one that has its columns.
     """
-    unused, entries = list(mapping.tables), {}
+    unused = list(mapping.tables)
+    entries = {}
     for each in (each for each in mapping.tables if each.layout not in OTHER_LAYOUTS):
         ReadOptions(layout=each.layout or "auto", columns=each.columns)  # This refuses an unknown layout or role.
         if each.role == "votes" and not each.answers:

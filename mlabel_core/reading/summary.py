@@ -20,7 +20,8 @@ from mlabel_core.reading.result import ExampleVote, Offer, Reading
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, listed, natural_key, tallied, told_apart
 
-_PREVIEW_COLUMNS, _PREVIEW_CLASSES = 30, 12
+_PREVIEW_COLUMNS = 30
+_PREVIEW_CLASSES = 12
 # In characters.
 _LONGEST_LIST, _LONGEST_NAMES = 70, 40
 
@@ -40,7 +41,8 @@ _VALUES = {
 
 def sentence(questions: Mapping[str, Dataset]) -> str:
     """Returns the sentence that says what was read, such as '24 items, each coded by A and B as 1, 2 or 3.'"""
-    first, names = next(iter(questions.values())), assessors_in(questions)
+    first = next(iter(questions.values()))
+    names = assessors_in(questions)
     if first.comparisons is not None:
         return f"{first.describe()}."
     if (marks := first.marks) is not None:
@@ -69,7 +71,8 @@ def assessors_in(questions: Mapping[str, Dataset]) -> set[object]:
 
 def _by_whom(names: set[object], votes_per_item: Floats | Ints) -> str:
     """Returns a phrase that says how often and by whom an item was coded, such as "by 2 or 3 of 5 assessors"."""
-    fewest, most = votes_per_item.min(), votes_per_item.max()
+    fewest = votes_per_item.min()
+    most = votes_per_item.max()
     number = f"{most:,.0f}" if fewest == most else f"{fewest:,.0f} {'or' if most - fewest == 1 else 'to'} {most:,.0f}"
     if not names:
         return "once" if most == 1 else f"{number} times"
@@ -92,7 +95,8 @@ def _in_prose(names: Sequence[object], word: str) -> str:
 
 def how_read(data: Dataset) -> str:
     """Returns a phrase that names the tool or the layout, such as 'Label Studio export' or 'Long layout: a row…'."""
-    tool, layout = data.origin.tool, data.origin.layout
+    tool = data.origin.tool
+    layout = data.origin.layout
     return f"{tool} export" if tool else f"{layout.capitalize()} layout: {(LAYOUTS | OTHER_LAYOUTS)[layout]}"
 
 
@@ -106,7 +110,8 @@ def _feature_kinds(data: Dataset) -> dict[str, str]:
 
 def describe_features(data: Dataset) -> str:
     """Returns a phrase that counts the features of each kind, such as "2 numbers, 1 text", or else "none"."""
-    kinds, plurals = list(_feature_kinds(data).values()), {"number": None, "category": "categories", "text": None}
+    kinds = list(_feature_kinds(data).values())
+    plurals = {"number": None, "category": "categories", "text": None}
     parts = [counted(kinds.count(kind), kind, plural) for kind, plural in plurals.items() if kind in kinds]
     return ", ".join(parts) or "none"
 
@@ -135,7 +140,8 @@ def votes_per_class(data: Dataset) -> dict[str, float]:
 def as_json(data: Dataset) -> dict[str, Any]:
     """Returns the dict that `inspect --json` prints for one question, with its counts, gold, features and notes."""
     items, classes = [str(item) for item in data.items], [str(name) for name in data.classes]
-    counts, by_item = data.sparse_counts().tocoo(), dict[str, dict[str, float]]()
+    counts = data.sparse_counts().tocoo()
+    by_item = dict[str, dict[str, float]]()
     for row, column, number in sorted(zip(counts.row.tolist(), counts.col.tolist(), counts.data.tolist(), strict=True)):
         by_item.setdefault(items[row], {})[classes[column]] = _plain(number)
     voted = _voted_items(data)
@@ -157,7 +163,8 @@ def as_json(data: Dataset) -> dict[str, Any]:
 
 def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
     """Returns a table with a row for each of the first items: its id, its counts in words, its gold and its content."""
-    table, votes = pd.DataFrame({"item": data.items[:rows].map(str)}), data.votes.where(data.votes.item < rows)
+    table = pd.DataFrame({"item": data.items[:rows].map(str)})
+    votes = data.votes.where(data.votes.item < rows)
     counts = pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum().reset_index(name="votes")
     said: list[list[tuple[str, float]]] = [[] for _ in table.index]
     for item, choice, number in counts.sort_values("votes", ascending=False, kind="stable").itertuples(index=False):
@@ -250,7 +257,8 @@ def _structure(table: TableMapping) -> str:
 
 def _choices(reading: Reading, table: TableMapping) -> Iterator[str]:
     """Yields a phrase for each further choice that sets a reading apart, such as "every repeated vote counts"."""
-    tables, options = reading.mapping.tables, reading.mapping.options
+    tables = reading.mapping.tables
+    options = reading.mapping.options
     named = [(said, table.having(role)) for role, said in _COLUMNS.items()]
     named += [(said, [each.name for each in tables if each.role == role]) for role, said in _TABLES.items()]
     named += [(said, list(options.get(name, ()))) for name, said in _LISTS.items()]

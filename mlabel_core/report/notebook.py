@@ -76,7 +76,8 @@ def figure_of(result: object) -> go.Figure:
 
 def player_of(result: Result) -> PlayerPage:
     """Returns a PlayerPage, the HTML page that plays a fit's iterations in a notebook."""
-    page, spec = templates_in(__package__).get_template("player.html"), player_json(Recording([result]))
+    page = templates_in(__package__).get_template("player.html")
+    spec = player_json(Recording([result]))
     return PlayerPage(page.render(spec=spec, plotly=Markup(get_plotlyjs()), assets=ASSETS, version=__version__))
 
 

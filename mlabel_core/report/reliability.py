@@ -79,7 +79,8 @@ def _latex(text: object) -> str:
 
 def _latex_table(frame: pd.DataFrame, caption: str) -> str:
     """Returns a table as a LaTeX float for each pageful of rows, shrunk only if it is wider than the text."""
-    alignment, floats = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns), []
+    alignment = "".join("l" if name in ("Question", "Level") else "r" for name in frame.columns)
+    floats = []
     escaped = frame.map(_latex).rename(columns=_latex)
     for start in range(0, len(frame), _MOST_ROWS_ON_A_PAGE):
         body = escaped[start : start + _MOST_ROWS_ON_A_PAGE].to_latex(index=False, column_format=alignment).strip()

@@ -64,7 +64,8 @@ def saving_widget(field: str, value: object) -> dict[str, Any]:
 def offer_scale(project: Project) -> None:
     """Draws a button that sets the level to ordinal, if the classes look like a scale."""
     if steps := project.ordering.likely_scale(project.undecided):
-        lowest, highest = literal(listed(steps[:1])), literal(listed(steps[-1:]))
+        lowest = literal(listed(steps[:1]))
+        highest = literal(listed(steps[-1:]))
         offer_scales(f"These classes look like a scale, from {lowest} to {highest}.", {project.question: steps})
 
 

@@ -54,12 +54,15 @@ class Advice(Plotted):
     ) -> None:
         fits, data = list(results.values()), next(iter(results.values())).data
         refuse_marks(data, "Choosing the next votes")
-        self.budget, self._max_votes, self._n_items = int(budget), max_votes, len(data.items)
+        self.budget = int(budget)
+        self._max_votes = max_votes
+        self._n_items = len(data.items)
         held = np.array([each.data.votes_per_item for each in fits])
         # A question that those who voted on an item all left empty does not apply to it.
         applies = ((held > 0) | ~held.any(axis=0)) & (True if unusable is None else ~unusable)
         is_open = applies & ~np.array([each.data.pinned for each in fits]) & (True if decided is None else ~decided)
-        n_labels, most = max(int(applies.sum()), 1), min(max_votes or MOST_BUDGET, MOST_BUDGET)
+        n_labels = max(int(applies.sum()), 1)
+        most = min(max_votes or MOST_BUDGET, MOST_BUDGET)
         room = np.floor(most - held.max(axis=0)).clip(0, MOST_ON_AN_ITEM).astype(int) * is_open.any(axis=0)
 
         named = [each for each in fits if each.data.assessors is not None]
@@ -84,7 +87,8 @@ class Advice(Plotted):
         is_shown = ~data.content.columns.astype("str").isin(self.withheld)
         self.table = with_content(table, data.content.iloc[items, is_shown])
 
-        chosen["so_far"], is_full = held.max(axis=0)[items], bool((is_open.any(axis=0) & (room == 0)).any())
+        chosen["so_far"] = held.max(axis=0)[items]
+        is_full = bool((is_open.any(axis=0) & (room == 0)).any())
         self.notes = (*self._list_notes(chosen, has_sides, is_full), *_fit_notes(results))
 
     def __repr__(self) -> str:
@@ -217,7 +221,8 @@ def _choose(beliefs: Beliefs, assessors: Assessors | None, order: Ints, room: In
         order = order[np.argsort(-beliefs[order].knowledge_gradient(0, room[order]).round(9), kind="stable")]
         learning = assessors.learning(beliefs.error.mean(axis=0), order, budget)
     bought = spend(beliefs[order], budget, room[order], learning[order])
-    places, worth = bought.item[bought.earlier == 0], bought.worth[bought.earlier == 0]
+    places = bought.item[bought.earlier == 0]
+    worth = bought.worth[bought.earlier == 0]
     items, votes = order[places], bought.per_item(len(order))[places]
     is_check = 2 * learning[items] > worth
     return pd.DataFrame({"votes": votes, "expected_gain": worth.round(6), "is_check": is_check}, items)

@@ -34,7 +34,8 @@ class Assessors:
     """
 
     def __init__(self, results: Sequence[Result]) -> None:
-        records, models = [], set[Hashable]()
+        records = []
+        models = set[Hashable]()
         for result in results:
             data, posterior, votes = result.data, result.history[-1].posterior, result.data.single_votes
             assert data.assessors is not None and votes.assessor is not None
@@ -50,13 +51,15 @@ class Assessors:
         typical = (beyond_chance.sum() + 1) / (possible.sum() + 1)
         self.competence: Floats = (beyond_chance + pseudo * typical) / (possible + pseudo)
 
-        self.names, self.is_person = list(totals.index), ~totals.index.isin([*map(str, models)])
+        self.names = list(totals.index)
+        self.is_person = ~totals.index.isin([*map(str, models)])
         self.voted = sparse.csr_array((len(results[0].data.items), len(totals)), dtype=bool)
         for result, record in zip(results, records, strict=True):
             votes, position = result.data.votes, totals.index.get_indexer(record.index)
             cells = votes.item, position[votes.assessor]
             self.voted = self.voted + sparse.csr_array((votes.weight > 0, cells), self.voted.shape)
-        self.shares, self._crowd = self.voted.sum(axis=0) / self.voted.nnz, crowd_of(results[0].data)
+        self.shares = self.voted.sum(axis=0) / self.voted.nnz
+        self._crowd = crowd_of(results[0].data)
 
     def learning(self, errors: Floats, order: Ints, budget: int) -> Floats:
         """Returns, for each item, what other items gain when one more vote checks those who have voted on it.

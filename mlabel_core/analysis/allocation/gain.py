@@ -34,7 +34,9 @@ MOST_LOG_ODDS = 30.0
 LEAST_WORTH = 1e-6
 # The forecast simulates so many items and rounds. Given the room, it reaches so many more votes an item, so that a
 # round is a tenth of a vote an item.
-SAMPLE, ROUNDS, VOTES_AN_ITEM = 3000, 30, 3
+SAMPLE = 3000
+ROUNDS = 30
+VOTES_AN_ITEM = 3
 
 ASSUMPTIONS = (
     "The fit's confidence is right: labels with a confidence of 80% are right 80% of the time. Mistakes that the "
@@ -104,7 +106,9 @@ class Beliefs:
 
 def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
     """Returns a list of the arrays of `Beliefs` for one question's fit, in the order of that class's fields."""
-    data, crowd, calibration = result.data, crowd_of(result.data), result.calibration
+    data = result.data
+    crowd = crowd_of(result.data)
+    calibration = result.calibration
     # No vote mends the items on which the whole crowd is wrong, for which the calibration mixes in a flat share.
     rivals = (result.probabilities - (calibration.flat_share / len(crowd.shares) if calibration else 0)).clip(0)
     label = np.arange(len(rivals)), rivals.argmax(axis=1)
@@ -202,11 +206,14 @@ def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_ite
 
     It starts from `accuracy`, which a gain of 1 on every item would raise by `per_item`.
     """
-    by_error, n_items = np.argsort(beliefs.error.sum(axis=0), kind="stable"), len(room)
+    by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
+    n_items = len(room)
     sample = by_error[((np.arange(SAMPLE) + 0.5) * n_items / SAMPLE).astype(int)]
     horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / n_items), room.mean() or 1)
     size = int(np.ceil(horizon * SAMPLE / ROUNDS))
-    bought, beliefs, room = np.arange(ROUNDS + 1) * size, beliefs[sample], room[sample]
+    bought = np.arange(ROUNDS + 1) * size
+    beliefs = beliefs[sample]
+    room = room[sample]
 
     # All the votes chosen in one round.
     votes = spend(beliefs, ROUNDS * size, room)
@@ -219,7 +226,8 @@ def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_ite
     evenly = np.interp(bought, each * SAMPLE, [beliefs.gain(np.minimum(more, room)).sum() for more in each])
 
     # In small rounds, each chosen after a random draw of the last one's votes.
-    rng, in_rounds = np.random.default_rng(0), np.zeros(ROUNDS + 1)
+    rng = np.random.default_rng(0)
+    in_rounds = np.zeros(ROUNDS + 1)
     for done in range(ROUNDS):
         more = spend(beliefs, size, room).per_item(SAMPLE)
         in_rounds[done + 1] = in_rounds[done] + beliefs.gain(more).sum()

@@ -52,7 +52,8 @@ def table_sentence(table: "Reliability") -> str:
     measured = {name: each.agreement for name, each in table.summaries.items() if each.agreement.paired_items}
     if not measured:
         return ""
-    (who, left_out), sizes = _assessors(summaries), [each.scaled.data.votes_per_item for each in summaries]
+    (who, left_out) = _assessors(summaries)
+    sizes = [each.scaled.data.votes_per_item for each in summaries]
     items = int(np.count_nonzero(sum(sizes)))
     ticks = {tick for name in table.sets for tick in table.ticked[name].values()}
     variables = counted(len(summaries) - len(ticks) + len(table.sets), "variable")
@@ -82,7 +83,8 @@ def _assessors(summaries: Collection["Summary"]) -> tuple[str, str]:
 
 def _alphas(questions: Mapping[str, Agreement]) -> str:
     """Returns the part of a sentence that gives each question's alpha, as in '(nominal) was 0.71 (…) for "tone"'."""
-    levels, parts = {found.level for found in questions.values()}, []
+    levels = {found.level for found in questions.values()}
+    parts = []
     for name, found in questions.items():
         level = f" ({found.level})" if len(levels) > 1 else ""
         parts.append(f'{found.krippendorff_alpha.spelled(interval="95% CI ")} for "{name}"{level}')
@@ -102,7 +104,8 @@ def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: "SetAgreem
 
 def excluded_from(data: Dataset) -> list[str]:
     """Returns a list of the names of the assessors whose votes were left out of this dataset."""
-    everyone, kept = (data.before_exclusion or data).assessors, data.assessors
+    everyone = (data.before_exclusion or data).assessors
+    kept = data.assessors
     return [] if everyone is None or kept is None else [str(name) for name in everyone[~everyone.isin(kept)]]
 
 

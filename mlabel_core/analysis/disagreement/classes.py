@@ -13,7 +13,8 @@ from mlabel_core.data.tally import largest, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 
-MOST_CLASSES_DRAWN, MOST_PAIRS_LISTED = 50, 100
+MOST_CLASSES_DRAWN = 50
+MOST_PAIRS_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,25 @@ class ClassAgreement:
 
     def __init__(self, scaled: ScaledVotes) -> None:
         """Counts the pairs of votes on an item for each two classes."""
-        self.scaled, self.data, paired, order = scaled, scaled.data, scaled.tally.paired, scaled.class_order
+        self.scaled = scaled
+        self.data = scaled.data
+        paired = scaled.tally.paired
+        order = scaled.class_order
         self.by_chance = ratio(paired.class_totals, paired.size.sum())
         self.compared = order[paired.class_totals[order] > 0]
         self.drawn = largest(self.compared, paired.class_totals, MOST_CLASSES_DRAWN)
-        counts, weighted = paired.counts, sparse.diags_array(1 / (paired.size - 1)) @ paired.counts
+        counts = paired.counts
+        weighted = sparse.diags_array(1 / (paired.size - 1)) @ paired.counts
         self.coincidences = sparse.csr_array(counts.T @ weighted - sparse.diags_array(weighted.sum(axis=0)))
-        voted, lone = counts.sign(), np.bincount(counts.indices, counts.data < 2, counts.shape[1]).astype(float)
+        voted = counts.sign()
+        lone = np.bincount(counts.indices, counts.data < 2, counts.shape[1]).astype(float)
         self.items_behind = sparse.csr_array(voted.T @ voted - sparse.diags_array(lone))
 
     @cached_property
     def confirmed(self) -> Shares:
         """Returns for each class how often another vote on the same item names that class too, with an interval."""
-        cells, size = self.scaled.tally.paired.counts.tocoo(), self.scaled.tally.paired.size
+        cells = self.scaled.tally.paired.counts.tocoo()
+        size = self.scaled.tally.paired.size
         return mean_shares(cells.col, (cells.data - 1) / (size[cells.row] - 1), len(self.data.classes), cells.data)
 
     @cached_property

@@ -53,7 +53,8 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
 
     Confusions and leanings are mere background where alpha is high, and so is a leaning that explains little.
     """
-    cause, is_high = summary.cause, (summary.agreement.krippendorff_alpha.value or 0) >= RELIABLE
+    cause = summary.cause
+    is_high = (summary.agreement.krippendorff_alpha.value or 0) >= RELIABLE
 
     def rank(finding: Finding) -> int:
         """Returns the finding's place among the priorities, in the light of alpha and of the cause."""
@@ -73,7 +74,9 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
 
 def _on_alpha(summary: "Summary") -> Finding:
     """Returns the finding that grades alpha."""
-    found, scaled, priority = summary.agreement, summary.scaled, "overall"
+    found = summary.agreement
+    scaled = summary.scaled
+    priority = "overall"
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
     if percent is None:
         advice = "Have at least two assessors label some of the same items."
@@ -104,8 +107,12 @@ def _on_alpha(summary: "Summary") -> Finding:
 
 def explain_paradox(summary: "Summary") -> str:
     """Returns the sentences that say why a high raw agreement comes with a low alpha, or "" where it does not."""
-    found, classes, shares = summary.agreement, summary.classes, summary.classes.by_chance
-    alpha, percent, chance = found.krippendorff_alpha.value, found.percent_agreement.value, shares @ shares
+    found = summary.agreement
+    classes = summary.classes
+    shares = summary.classes.by_chance
+    alpha = found.krippendorff_alpha.value
+    percent = found.percent_agreement.value
+    chance = shares @ shares
     if alpha is None or percent is None or percent < 0.7 or alpha >= TENTATIVE:
         return ""
     opening = f"Votes match {percent:.0%} of the time, yet alpha is {alpha:z.2f}"
@@ -151,7 +158,10 @@ def _on_assessors(summary: "Summary") -> Finding | None:
         return Finding("assessors", "The columns may not be people", assessors.flag_limits)
     if assessors.flags:
         return _on_flags(assessors)
-    names, shares, judged, is_divided = assessors.names, assessors.agreement, assessors.judged, summary.is_divided
+    names = assessors.names
+    shares = assessors.agreement
+    judged = assessors.judged
+    is_divided = summary.is_divided
     if not len(judged):
         detail = f"Nobody has {LEAST_VOTES} votes on items that others voted on too."
         return Finding("assessors", "Too few votes to judge any assessor", detail)
@@ -164,7 +174,8 @@ def _on_assessors(summary: "Summary") -> Finding | None:
         who = "Each" if len(judged) == len(names) else f"Each who has {LEAST_VOTES} votes to compare"
         detail = f"{who} matches the others {span(shares.value[judged], '.0%')} of the time."
         return Finding("assessors", "No assessor stands out", detail)
-    own, rest = shares.value[lowest], assessors.mean_agreement(without=lowest)
+    own = shares.value[lowest]
+    rest = assessors.mean_agreement(without=lowest)
     caveat = ", and since groups differ it may be a view, not a fault" if is_divided else ""
     detail = f"Matches the others {own:.0%} of the time. The rest average {rest:.0%}. Nobody is flagged{caveat}."
     found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
@@ -174,7 +185,9 @@ def _on_assessors(summary: "Summary") -> Finding | None:
 
 def _on_flags(assessors: AssessorAgreement) -> Finding:
     """Returns the finding that names the flagged assessor, or counts the flagged if there are several."""
-    flags, names, first = assessors.flags, assessors.names, next(iter(assessors.flags))
+    flags = assessors.flags
+    names = assessors.names
+    first = next(iter(assessors.flags))
     headline, detail = f"{_quoted(names, first)} seems to be {KINDS[flags[first].kind].lower()}", flags[first].evidence
     if len(flags) > 1:
         parts = []
@@ -201,7 +214,8 @@ def _on_leaning(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | 
         name = _quoted(assessors.data.classes, leaning.position)
         headline = f"{who} leans towards {name}"
         detail = f"They choose {name} for {leaning.own:.0%} of their items, and {others} for {leaning.usual:.0%}."
-    advice, name = "Agree on shared examples of borderline items.", str(assessors.names[leaning.assessor])
+    advice = "Agree on shared examples of borderline items."
+    name = str(assessors.names[leaning.assessor])
     return Finding("assessors", headline, detail, advice, "assessor", name, shows_habits=True)
 
 
@@ -218,7 +232,8 @@ def _on_drift(summary: "Summary") -> Finding | None:
 
 def _on_items(summary: "Summary") -> Finding | None:
     """Returns the finding about tied and disputed items, or None without pairs of votes or for continuous ratings."""
-    items, paired = summary.items, summary.agreement.paired_items
+    items = summary.items
+    paired = summary.agreement.paired_items
     if not paired or summary.scaled.is_continuous:
         return None
     enough = "two or more single-class votes" if items.data.votes.class_sets else "two or more votes"
@@ -238,7 +253,8 @@ def find_cause(summary: "Summary") -> Finding | None:
 
     It is None with fewer than ten disputed items, or if the assessors are unnamed or may not be people.
     """
-    assessors, groups = summary.assessors, summary.groups
+    assessors = summary.assessors
+    groups = summary.groups
     if assessors is None or assessors.may_not_be_people or summary.items.disputed < 10:
         return None
     if groups.dividing:
@@ -248,7 +264,9 @@ def find_cause(summary: "Summary") -> Finding | None:
         """Returns the finding for this kind of cause, with these sentences as its detail."""
         return Finding("assessors", headline, " ".join(sentences), shows_habits=kind == "strictness", kind=kind)
 
-    panel, answers, views = assessors.panel, groups.answers, groups.camp_search[1]
+    panel = assessors.panel
+    answers = groups.answers
+    views = groups.camp_search[1]
     careless = [who for who, flag in assessors.flags.items() if flag.partner is None]
     by_carelessness = 1 - panel.without(careless).disagreement / max(panel.disagreement, 1e-9)
     by_strictness = answers.by(np.setdiff1d(np.arange(answers.n_assessors), careless)).strictness()
@@ -279,7 +297,9 @@ def find_cause(summary: "Summary") -> Finding | None:
 
 def _on_groups(comparison: GroupComparison) -> Finding:
     """Returns the finding that two groups or camps differ, in their views or in strictness."""
-    pair, sizes, kind = comparison.furthest_apart, comparison.grouping.sizes, comparison.difference
+    pair = comparison.furthest_apart
+    sizes = comparison.grouping.sizes
+    kind = comparison.difference
     assert pair and kind
     names = pair.first, pair.second
     who = f"The groups {listed(names)}"
@@ -292,10 +312,12 @@ def _on_groups(comparison: GroupComparison) -> Finding:
         chosen = listed([comparison.scaled.banded.data.classes[position]])
         detail += f" They choose {chosen} in {shares} of their votes."
     if kind == "views":
-        way, advice = "see particular items differently", "Consider labels for each group, or shares of opinion."
+        way = "see particular items differently"
+        advice = "Consider labels for each group, or shares of opinion."
         detail += " Strictness and noise do not explain the gap, so one true class per item may be the wrong model."
     else:
-        way, advice = "differ in strictness", "Agree on one threshold."
+        way = "differ in strictness"
+        advice = "Agree on one threshold."
         detail += " Beyond that, no clear difference shows in how they see particular items."
     if comparison.has_too_few:
         detail += " They are too few to show that this holds for other people like them."

@@ -39,7 +39,9 @@ class ItemAgreement:
 
     def __init__(self, scaled: ScaledVotes) -> None:
         """Counts the tied and the disputed items, and tallies any votes for sets of classes."""
-        self.scaled, self.data, self.choices = scaled, scaled.data, scaled.tally
+        self.scaled = scaled
+        self.data = scaled.data
+        self.choices = scaled.tally
         self.tied = int(np.count_nonzero(scaled.tally.leaders.sum(axis=1) > 1))
         self.disputed = int(np.count_nonzero(scaled.tally.paired.pair_agreement < 1))
         if (votes := self.data.votes).class_sets:
@@ -53,7 +55,8 @@ class ItemAgreement:
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
         """
-        scale, tally = self.scaled.scale, on_scale(self.scaled.tally, self.scaled.scale)
+        scale = self.scaled.scale
+        tally = on_scale(self.scaled.tally, self.scaled.scale)
         if scale.level == "nominal" and self.data.votes.class_sets:
             tally = Tally(sparse.csr_array(self.choices.counts @ self.data.membership))
         found = ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
@@ -125,14 +128,17 @@ class Grid:
 
     def __init__(self, scaled: ScaledVotes, items: Ints) -> None:
         """Finds the row and the column of each vote on the items at these positions."""
-        self.scaled, self.items = scaled, items[:_GRID_ITEMS]
+        self.scaled = scaled
+        self.items = items[:_GRID_ITEMS]
         votes = scaled.data.votes.where(np.isin(scaled.data.votes.item, self.items))
         assert votes.assessor is not None
         voters, volume = np.unique(votes.assessor, return_counts=True)
         self.assessors = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
         row = pd.Index(self.items).get_indexer(pd.Index(votes.item))
         column = pd.Index(self.assessors).get_indexer(pd.Index(votes.assessor))
-        self.row, self.column, self.choice = row[column >= 0], column[column >= 0], votes.choice[column >= 0]
+        self.row = row[column >= 0]
+        self.column = column[column >= 0]
+        self.choice = votes.choice[column >= 0]
         self.hidden_assessors = len(voters) - len(self.assessors)
 
 

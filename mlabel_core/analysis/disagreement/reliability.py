@@ -359,7 +359,8 @@ class _SetDistance(Distance):
             steps = (np.arange(MOST_SETS_COMPARED) + 0.5) / MOST_SETS_COMPARED
             drawn, times = np.unique(np.searchsorted(np.cumsum(shares), steps), return_counts=True)
             shares = times / MOST_SETS_COMPARED
-        others, sizes = self.sets[drawn].T, self.sets[drawn].sum(axis=1, dtype=float)
+        others = self.sets[drawn].T
+        sizes = self.sets[drawn].sum(axis=1, dtype=float)
         blocks = np.array_split(self.sets, len(self.sets) * len(drawn) // _CELLS_AT_ONCE + 1)
         alike = (self.similarity(block @ others, block.sum(axis=1, dtype=float)[:, None], sizes) for block in blocks)
         return 1 - np.concatenate([each @ shares for each in alike])

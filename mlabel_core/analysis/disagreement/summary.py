@@ -184,7 +184,8 @@ class Exclusion:
 
     def __init__(self, summary: Summary, names: list[str]) -> None:
         """Measures the votes with and without the assessors of these names."""
-        kept, self.names = summary.scaled, names
+        kept = summary.scaled
+        self.names = names
         whole = ScaledVotes(kept.data.before_exclusion or kept.data, kept.level, kept.order)
         before, after = _figures(whole, whole.measure()), _figures(kept, summary.agreement)
         rows = zip(after, before.values(), after.values(), strict=True)
@@ -199,7 +200,9 @@ def _figures(scaled: ScaledVotes, found: Agreement) -> dict[str, str]:
     """Returns alpha, percent agreement, majority vote's accuracy on any gold and the votes, as text by their titles."""
     figures = {reading.title: reading.value for reading in found.readings[:2]}
     if scaled.data.has_gold:
-        gold, leaders, accuracy = scaled.data.gold, scaled.tally.leaders, "undefined"
+        gold = scaled.data.gold
+        leaders = scaled.tally.leaders
+        accuracy = "undefined"
         if len(scored := np.flatnonzero((gold != UNKNOWN) & (scaled.tally.size > 0))):
             accuracy = f"{np.mean(leaders[scored, gold[scored]] / leaders.sum(axis=1)[scored]):.1%}"  # Ties share.
         figures["Majority vote on gold"] = accuracy

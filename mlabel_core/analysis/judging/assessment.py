@@ -45,10 +45,15 @@ class Judge:
     """
 
     def __init__(self, votes: JudgedVotes, name: str, alpha: Coefficient, audit_only: bool) -> None:
-        said, self.name, self.alpha, self.epsilon = votes.judges[name], name, alpha, DEFAULT_EPSILON
-        test, shared = AltTest(votes, said), votes.human.among(np.flatnonzero(said != UNKNOWN))
+        said = votes.judges[name]
+        self.name = name
+        self.alpha = alpha
+        self.epsilon = DEFAULT_EPSILON
+        test = AltTest(votes, said)
+        shared = votes.human.among(np.flatnonzero(said != UNKNOWN))
         self.mistakes = Mistakes(votes, said, shared) if len(shared) > 1 else None
-        self.reason, self.answer_notes = test.why_untested, []
+        self.reason = test.why_untested
+        self.answer_notes = []
         if self.mistakes and votes.ratings is None:
             stray = np.where(votes.human.counts.sum(axis=0) == 0, self.mistakes.said, 0) / len(shared)
             if stray.sum() > _STRAY_SHARE:
@@ -155,7 +160,8 @@ class Assessment(Plotted):
     @classmethod
     def of(cls, scaled: ScaledVotes, *, audit_only: bool = False) -> "Assessment":
         """Returns a new Assessment of votes in which at least one judge is marked, at the default allowance."""
-        votes, panel = JudgedVotes(scaled), agreement_with_judges(scaled)
+        votes = JudgedVotes(scaled)
+        panel = agreement_with_judges(scaled)
         assert panel is not None
         judges = [Judge(votes, name, each.krippendorff_alpha, audit_only) for name, each in panel.with_each.items()]
         judges.sort(key=lambda each: (-(each.advantage or 0), -each.mistakes.matches if each.mistakes else 1))

@@ -32,13 +32,18 @@ class Mistakes:
 
     def __init__(self, votes: JudgedVotes, said: Ints, items: Ints) -> None:
         shares, n_classes = votes.human.shares(items), len(votes.data.classes)
-        self.data, self.classes, self.items = votes.data, votes.classes, len(items)
-        item, judged = items[shares.row], said[items][shares.row]
+        self.data = votes.data
+        self.classes = votes.classes
+        self.items = len(items)
+        item = items[shares.row]
+        judged = said[items][shares.row]
         self.confusion = sparse.csr_array((shares.data, (shares.col, judged)), shape=(n_classes, n_classes))
-        self.labelled, self.said = self.confusion.sum(axis=1), self.confusion.sum(axis=0)
+        self.labelled = self.confusion.sum(axis=1)
+        self.said = self.confusion.sum(axis=0)
         same = self.confusion.diagonal()
         others = np.maximum(self.items - self.labelled, 0).round(9)
-        self.matches, self.sensitivity = float(same.sum() / self.items), proportions(same, self.labelled)
+        self.matches = float(same.sum() / self.items)
+        self.sensitivity = proportions(same, self.labelled)
         self.specificity = proportions(np.clip(others - self.said + same, 0, others), others)
         self._squared_gaps = self.said - 2 * same + np.bincount(shares.col, shares.data**2, n_classes)
         rows = pd.DataFrame({"item": item, "label": shares.col, "people": votes.human.per_item[item], "said": judged})
@@ -71,20 +76,24 @@ class Mistakes:
         """Returns a table of text with a row for each common class: its sensitivity, specificity and leniency."""
         rows = []
         for at in self.shown_classes:
-            name, lean = str(self.data.classes[at]), self.leniency(at)
+            name = str(self.data.classes[at])
+            lean = self.leniency(at)
             points = f"{100 * lean.value:+z.0f} ({100 * lean.low:+z.0f} to {100 * lean.high:+z.0f})"
             rows.append((name, self.sensitivity.spelled(at), self.specificity.spelled(at), points))
         return pd.DataFrame(rows, columns=["Class", "Sensitivity", "Specificity", "Leniency"])
 
     def dissents_table(self, most: int) -> pd.DataFrame:
         """Returns a table with a row for each of the first `most` items on which the people agree and the judge not."""
-        (item, label, people, said), names = self.dissents.head(most).to_numpy().T, self.data.classes.astype("str")
+        (item, label, people, said) = self.dissents.head(most).to_numpy().T
+        names = self.data.classes.astype("str")
         columns = {"Item": self.data.items[item].astype("str"), "People say": names[label], "People": people}
         return pd.DataFrame({**columns, "Judge says": names[said], **item_texts(self.data, item)})
 
     def to_json(self) -> dict[str, Any]:
         """Returns a dictionary of the mistakes, as the command prints them."""
-        names, cells, classes = list(map(str, self.data.classes)), self.confusion.tocoo(), self.classes
+        names = list(map(str, self.data.classes))
+        cells = self.confusion.tocoo()
+        classes = self.classes
         confusion: dict[str, dict[str, float]] = {}
         for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True) if classes else ():
             confusion.setdefault(names[row], {})[names[column]] = items

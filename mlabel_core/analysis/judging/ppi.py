@@ -78,7 +78,8 @@ def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, ends: tuple[
 
     `said` holds the judge's ratings of the labelled items, and `ends` are those of the scale.
     """
-    n, total = len(labels), len(said_on_all)
+    n = len(labels)
+    total = len(said_on_all)
     best = max(np.mean((said - said.mean()) * (labels - ends[0])) / said.var(), 0) if np.ptp(said) and n < total else 0
     slope = min(best, total / max(total - n, 1))  # λ is at most 1.
     value = labels.mean() + slope * (said_on_all.mean() - said.mean())

@@ -35,11 +35,15 @@ class Rate:
     """
 
     def __init__(self, votes: JudgedVotes, judge: str, items: Ints, labels: HumanLabels) -> None:
-        self.votes, self.judge, self.said, self.labels = votes, judge, votes.judges[judge], labels
+        self.votes = votes
+        self.judge = judge
+        self.said = votes.judges[judge]
+        self.labels = labels
         # The audit draws only undecided items, so those decided in the queue are added as they stand.
         decided = votes.queue.among(items) if labels is votes.audit else items[:0]
         pool = np.setdiff1d(items, decided, assume_unique=True) if len(decided) else items
-        self.items, self.labelled = len(items), len(labels.among(pool))
+        self.items = len(items)
+        self.labelled = len(labels.among(pool))
         self.shares: dict[str, Correction] = {}
         self.mean: Correction | None = None
         self.notes: list[Note] = []
@@ -54,7 +58,8 @@ class Rate:
                 "the audit on the Review page draws them."
             )
         else:
-            self.mean, self.notes = self._mean(pool, decided), self._notes(pool)
+            self.mean = self._mean(pool, decided)
+            self.notes = self._notes(pool)
             self.shares = self._shares(pool, decided) if votes.classes else {}
             self.reason = None if votes.classes else "The ratings are continuous, so only their mean is estimated."
 
@@ -62,7 +67,8 @@ class Rate:
         """Returns a dictionary from each class's name to the estimates of its share. The items in `pool` are estimated,
         and the `decided` ones known.
         """
-        labelled, known = self.labels.among(pool), self.votes.queue.shares(decided).sum(axis=0) / self.items
+        labelled = self.labels.among(pool)
+        known = self.votes.queue.shares(decided).sum(axis=0) / self.items
         found = correct_shares(self.labels.shares(labelled), self.said[labelled], self.said[pool])
         raw = np.bincount(self.said[np.append(pool, decided)], minlength=len(found)) / self.items
         weight = len(decided) / self.items
@@ -87,7 +93,8 @@ class Rate:
         """Returns a list with one warning if the labelled items do not look like a random sample of these items, and
         otherwise an empty list.
         """
-        votes, labelled = self.votes, self.labels.per_item[items] > 0
+        votes = self.votes
+        labelled = self.labels.per_item[items] > 0
         if labelled.all() or self.labels is votes.audit:
             return []
         answers = in_parts(pd.Series(votes.data.classes[self.said]).where(self.said != UNKNOWN))
@@ -106,7 +113,8 @@ class Rate:
 
     def by(self, column: str) -> dict[str, "Rate"]:
         """Returns a dictionary from each value of an items' column to the judge's Rate on the items with that value."""
-        values, answered = in_parts(self.votes.data.content.rename(columns=str)[column]), self.said != UNKNOWN
+        values = in_parts(self.votes.data.content.rename(columns=str)[column])
+        answered = self.said != UNKNOWN
         names = [*enumerate(values.categories), (UNKNOWN, "(empty)")]
         parts = {name: np.flatnonzero(answered & (values.codes == code)) for code, name in names}
         return {name: Rate(self.votes, self.judge, items, self.labels) for name, items in parts.items() if len(items)}
@@ -167,7 +175,9 @@ def true_rate(votes: JudgedVotes, judge: str, *, audit_only: bool) -> Rate:
     """Returns a Rate: each class's share of all a judge's items, as the people would have labelled them. A large enough
     audit replaces human labels that look picked.
     """
-    said, human, audit = votes.judges[judge], votes.human, votes.audit
+    said = votes.judges[judge]
+    human = votes.human
+    audit = votes.audit
     items = np.flatnonzero(said != UNKNOWN)
     rate = Rate(votes, judge, items, audit if audit_only else human)
     if audit_only or len(audit.among(items)) < ENOUGH_AUDITED or rate.labelled == rate.items:

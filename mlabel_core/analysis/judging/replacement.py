@@ -48,17 +48,22 @@ class AltTest:
     """
 
     def __init__(self, judged: JudgedVotes, said: Ints) -> None:
-        self.judged, self.said, votes, ratings = judged, said, judged.people, judged.ratings
+        self.judged = judged
+        self.said = said
+        votes = judged.people
+        ratings = judged.ratings
         usable = said[votes.item] != UNKNOWN
         if ratings is not None:
             usable &= np.isfinite(ratings[votes.choice] + ratings[said[votes.item]])
         votes = votes.where(usable)
         votes = votes.where(np.bincount(votes.item)[votes.item] > 1)
         assert votes.assessor is not None
-        judge, items = said[votes.item], np.bincount(votes.assessor)
+        judge = said[votes.item]
+        items = np.bincount(votes.assessor)
         margin = _match_margin(votes, judge) if ratings is None else _rating_margin(votes, ratings[judge], ratings)
         tested = np.flatnonzero(items >= LEAST_ITEMS)
-        self.people, self.items = judged.assessors[tested], items[tested]
+        self.people = judged.assessors[tested]
+        self.items = items[tested]
         self.judge_wins = np.bincount(votes.assessor, margin >= 0)[tested] / self.items
         self.person_wins = np.bincount(votes.assessor, margin <= 0)[tested] / self.items
         self.skipped = items[(items > 0) & (items < LEAST_ITEMS)]
@@ -67,7 +72,8 @@ class AltTest:
         """Returns each person's p-value for leading the judge by less than `epsilon`, with Benjamini and Yekutieli's
         correction. With `growth`, they are the p-values of the same scores on that many times the items.
         """
-        lead, decisive = self.person_wins - self.judge_wins, 2 - self.person_wins - self.judge_wins
+        lead = self.person_wins - self.judge_wins
+        decisive = 2 - self.person_wins - self.judge_wins
         freedom = growth * self.items - 1
         error = np.sqrt(np.maximum(decisive - lead**2, 0) / freedom)
         t = np.divide(lead - epsilon, error, out=np.where(lead < epsilon, -np.inf, np.inf), where=error > 0)
@@ -156,7 +162,8 @@ class AltTest:
 
     def results(self, epsilon: float) -> pd.DataFrame:
         """Returns a table with a row for each person, by name: `items`, both sides' wins, `p` and whether `beaten`."""
-        p, wins = self.p_values(epsilon), {"judge_wins": self.judge_wins, "person_wins": self.person_wins}
+        p = self.p_values(epsilon)
+        wins = {"judge_wins": self.judge_wins, "person_wins": self.person_wins}
         return pd.DataFrame({"items": self.items, **wins, "p": p, "beaten": p <= FALSE_DISCOVERY_RATE}, self.people)
 
     def table(self, epsilon: float) -> pd.DataFrame:

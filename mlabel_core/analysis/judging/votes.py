@@ -71,16 +71,19 @@ class JudgedVotes:
     def __init__(self, scaled: ScaledVotes) -> None:
         data, votes = scaled.data, scaled.data.single_votes
         assert data.assessors is not None and votes.assessor is not None
-        self.data, self.ratings = data, None if scaled.level == "nominal" else scaled.ratings
+        self.data = data
+        self.ratings = None if scaled.level == "nominal" else scaled.ratings
         self.classes = {} if scaled.is_continuous else {str(data.classes[at]): int(at) for at in scaled.class_order}
-        self.assessors, who = data.assessors.astype("str"), votes.assessor.astype(np.int64)
+        self.assessors = data.assessors.astype("str")
+        who = votes.assessor.astype(np.int64)
         last = ~pd.Index(who * len(data.items) + votes.item).duplicated(keep="last")
         self.judges = {name: np.full(len(data.items), UNKNOWN) for name in marked_judges(data)}
         for name, said in self.judges.items():
             own = last & (self.assessors == name)[who]
             said[votes.item[own]] = votes.choice[own]
         is_human = last & ~self.assessors.isin(self.judges)[who]
-        self.people, self.people_names = votes.where(is_human), list(self.assessors[np.unique(who[is_human])])
+        self.people = votes.where(is_human)
+        self.people_names = list(self.assessors[np.unique(who[is_human])])
         self.left_out = len(data.votes) - int(last.sum())
 
         trusted = np.full(len(data.items), UNKNOWN) if data.trusted is None else data.trusted

@@ -104,7 +104,8 @@ def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_clas
         predicted: Floats = np.zeros((1, len(weights)))
         counts = counts[first]
     else:
-        repeats, predicted = np.ones(n_items, int), log_prediction - np.log(weights)
+        repeats = np.ones(n_items, int)
+        predicted = log_prediction - np.log(weights)
     cells, totals, usual = _Cells(counts), counts.sum(axis=1), np.log(USUAL_CONCENTRATION)
 
     # The search is over steps from the start, each in units of about the parameter's standard error, which spares

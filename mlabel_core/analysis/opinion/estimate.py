@@ -28,7 +28,8 @@ from mlabel_core.support.wording import counted, listed
 
 # The fewest items on which models are compared, and the fewest votes beyond an item's first, which alone show how far
 # people divide.
-LEAST_ITEMS, LEAST_REPEATS = 20, 20
+LEAST_ITEMS = 20
+LEAST_REPEATS = 20
 # A mixture has a parameter for each pair of classes.
 MOST_MIXED_CLASSES = 100
 # The prior's few parameters are learned from a sample of the items, which these bound.
@@ -65,13 +66,15 @@ def _estimate(given: Dataset, report: Progress) -> Opinions:
     if len(given.classes) > MOST_STEPS and (rounded := rounded_to_steps(given, ScaledVotes(given).level, None)):
         given = rounded.data
     people = replace(given.without(given.judges), trusted=None) if given.judges or given.pinned.any() else given
-    data, visible = as_seen(people), visible_classes(people)
+    data = as_seen(people)
+    visible = visible_classes(people)
     if not len(data.single_votes):
         raise InputError(
             f"{given.name} has no person's vote for a single class, so it says nothing of how people would divide."
         )
     report("Estimating opinions", 0)
-    trial, notes = _HeldOutVotes(data, report), []
+    trial = _HeldOutVotes(data, report)
+    notes = []
     if not trial.shows_division:
         few = "Too few items have a second vote to show how far people divide. The shares lean on an assumption"
         notes.append(Note("few-repeats", f"{few}: that the prior is worth about {USUAL_CONCENTRATION:g} votes."))
@@ -79,7 +82,8 @@ def _estimate(given: Dataset, report: Progress) -> Opinions:
         notes.append(Note("judges-left-out", f"Left out the votes of {judges}, since opinions are people's."))
     if several := data.votes.weight.sum() - data.single_votes.weight.sum():
         notes.append(Note("sets-left-out", f"Left out {counted(several, 'vote')} for several classes at once."))
-    model, concentration = trial.best_model(), trial.fit(OpinionModel()).concentration
+    model = trial.best_model()
+    concentration = trial.fit(OpinionModel()).concentration
     counts, shares = padded(trial.counts, visible), padded(trial.shares(model), visible)
     return Opinions(given.items, given.classes, counts, shares, concentration, model, tuple(notes))
 
@@ -88,11 +92,14 @@ class _HeldOutVotes:
     """The votes for single classes, with a sample of their items dealt into folds on which models are compared."""
 
     def __init__(self, data: Dataset, report: Progress) -> None:
-        self._data, self._votes, self._report = data, data.single_votes, report
+        self._data = data
+        self._votes = data.single_votes
+        self._report = report
         self.counts = self._count(self._votes, len(data.items))
         totals, order = self.counts.sum(axis=1), shuffled(data)
         order = order[np.argsort(totals[order] == 0, kind="stable")]
-        self._fold, self._voted = folds(order), totals > 0
+        self._fold = folds(order)
+        self._voted = totals > 0
         entries = np.bincount(self._votes.item, minlength=len(totals))[order].cumsum()
         size = min(self._voted.sum(), MOST_ITEMS, MOST_CELLS // len(data.classes), np.sum(entries <= MOST_VOTES) + 1)
         self._sample: Ints = order[:size]
@@ -102,7 +109,9 @@ class _HeldOutVotes:
 
     def best_model(self) -> OpinionModel:
         """Returns the OpinionModel that is the plain Dirichlet-multinomial with each addition that proves better."""
-        best, mixture, data = OpinionModel(), OpinionModel(is_mixture=True), self._data
+        best = OpinionModel()
+        mixture = OpinionModel(is_mixture=True)
+        data = self._data
         if len(self._sample) < LEAST_ITEMS or len(data.classes) < 2:
             return best
         if len(data.classes) <= MOST_MIXED_CLASSES:
@@ -114,7 +123,8 @@ class _HeldOutVotes:
                 if self._beats(with_features := replace(mixture, uses_features=True), best):
                     best = with_features
         self._report("Estimating opinions", 0.8)
-        with_leanings, can_lean = replace(best, uses_leanings=True), self.shows_division and data.assessors is not None
+        with_leanings = replace(best, uses_leanings=True)
+        can_lean = self.shows_division and data.assessors is not None
         return with_leanings if can_lean and self._beats(with_leanings, best) else best
 
     def fit(self, model: OpinionModel, without_fold: int | None = None) -> Mixture:
@@ -145,12 +155,14 @@ class _HeldOutVotes:
 
         Each vote is predicted from its item's other votes and from the other folds.
         """
-        items, position = self._sample[self._fold[self._sample] == fold], np.full(len(self.counts), -1)
+        items = self._sample[self._fold[self._sample] == fold]
+        position = np.full(len(self.counts), -1)
         position[items] = np.arange(len(items))
         on_items = position[self._votes.item] >= 0
         votes = replace(self._votes, item=position[self._votes.item]).where(on_items)
         weights = self._against_leanings(self._fold != fold)[on_items] if model.uses_leanings else 1.0
-        counts, one_vote = self._count(votes, len(items), weights), weights * np.minimum(votes.weight, 1)
+        counts = self._count(votes, len(items), weights)
+        one_vote = weights * np.minimum(votes.weight, 1)
         chance = self.fit(model, fold).left_out_chance(counts, self._predicted(model, items), votes, one_vote)
         scores: Floats = np.bincount(votes.item, votes.weight * np.log(chance)) / self.counts[items].sum(axis=1)
         return scores
@@ -175,7 +187,8 @@ class _HeldOutVotes:
 
         Someone who chooses a class twice as often as their items' counts suggest gives half a vote for it.
         """
-        votes, counts = self._votes, self.counts
+        votes = self._votes
+        counts = self.counts
         assert votes.assessor is not None
         learned, n_assessors = votes.weight * learn_from[votes.item], int(votes.assessor.max()) + 1
         chose = sparse.coo_array((learned, (votes.assessor, votes.choice)), (n_assessors, counts.shape[1])).toarray()

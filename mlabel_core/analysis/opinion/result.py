@@ -71,13 +71,15 @@ class Opinions:
 
         An interval is widened if need be to hold the estimate.
         """
-        shares, beta = self.shares[items], self._beta(items)
+        shares = self.shares[items]
+        beta = self._beta(items)
         return np.minimum(betaincinv(*beta, 0.025), shares), np.maximum(betaincinv(*beta, 0.975), shares)
 
     @cached_property
     def division(self) -> Ints:
         """Returns DIVIDED, OPEN or AGREED for each item. One vote or none cannot show that people divide."""
-        top, (chosen, others) = self.shares.max(axis=1), self._beta(slice(None))
+        top = self.shares.max(axis=1)
+        (chosen, others) = self._beta(slice(None))
         chance = 1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1)  # That no class would have the share CONSENSUS.
         is_close = 1.96 * np.sqrt(top * (1 - top) / (self.votes + self.concentration + 1)) <= CLOSE
         is_known = (is_close | (np.maximum(chance, 1 - chance) >= SURE)) & (self.votes > 1)
@@ -95,7 +97,9 @@ class Opinions:
 
     def to_json(self) -> dict[str, Any]:
         """Returns a dict of the model and of each item's shares with their intervals, as the command prints it."""
-        classes, divisions, by_item = [str(name) for name in self.classes], list(DIVISIONS), {}
+        classes = [str(name) for name in self.classes]
+        divisions = list(DIVISIONS)
+        by_item = {}
         ends = np.stack([self.shares, *self.interval()], axis=2).tolist()
         rows = zip(self.items, self.table()["votes"], self.entropy, self.division, ends, strict=True)
         for item, votes, entropy, division, of_classes in rows:
@@ -113,7 +117,8 @@ class Opinions:
 
     def _beta(self, items: Ints | slice) -> tuple[Floats, Floats]:
         """Returns the two parameters, each items × classes, of the beta distributions of these items' shares."""
-        shares, worth = self.shares[items], self.votes[items, None] + self.concentration
+        shares = self.shares[items]
+        worth = self.votes[items, None] + self.concentration
         return np.maximum(shares * worth, 1e-12), np.maximum((1 - shares) * worth, 1e-12)
 
 

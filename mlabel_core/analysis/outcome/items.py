@@ -130,7 +130,8 @@ def story(result: Result, item: int) -> str:
 
 def _story_of_score(result: Result, item: int, names: list[str], scale: Scale) -> str:
     """Returns the sentence that leads from an item's ratings to its score."""
-    label, ratings = names[result.label_positions[item]], item_ratings(result, scale, item)
+    label = names[result.label_positions[item]]
+    ratings = item_ratings(result, scale, item)
     if (estimate := item_score(result, item)) is None:
         return f'Its likeliest class is "{label}", which is off the scale, so it has no score.'
     score, low, high = (spelled_rating(value, scale) for value in estimate)
@@ -151,9 +152,12 @@ def _story_of_score(result: Result, item: int, names: list[str], scale: Scale) -
 
 def _story_of_odds(result: Result, item: int, names: list[str]) -> str:
     """Returns the sentence on how far an item's votes and its features each favour its label over the next class."""
-    sides, last, counts = ledger(result, item), result.history[-1], result.data.counts[item]
+    sides = ledger(result, item)
+    last = result.history[-1]
+    counts = result.data.counts[item]
     pair = {at: f'"{names[at]}"' for at in (sides.favoured, sides.rival)}
-    prior, prediction = last.prior[item], last.prediction[item]
+    prior = last.prior[item]
+    prediction = last.prediction[item]
     predicted = f"{'its features' if result.uses_features else 'the overall class shares'} {_favour(prediction, pair)}"
     if not counts.any():
         return f"It has no votes, and {predicted}."

@@ -31,13 +31,17 @@ class Outcome:
     """
 
     def __init__(self, result: Result) -> None:
-        data, scores = result.data, result.scores
+        data = result.data
+        scores = result.scores
         voted, decided = data.votes_per_item > 0, ~result.is_tied
         votes_tie = top_classes(data.counts).sum(axis=1) > 1
-        self.overturned, self.tied = result.overturned.sum(), result.is_tied.sum()
-        self.settled, self.filled = (voted & votes_tie & decided).sum(), (~voted & decided).sum()
+        self.overturned = result.overturned.sum()
+        self.tied = result.is_tied.sum()
+        self.settled = (voted & votes_tie & decided).sum()
+        self.filled = (~voted & decided).sum()
         self.unsure = np.sum(result.probabilities.max(axis=1) < SURE - 1e-9)
-        self.accuracy, self.majority_accuracy = accuracy(result.probabilities, data), majority_accuracy(data)
+        self.accuracy = accuracy(result.probabilities, data)
+        self.majority_accuracy = majority_accuracy(data)
         self.typical_scores: list[str] | None = None
         if (scale := scale_in(result)) and scores is not None:
             moved = (scores["score"] - mean_ratings(data.counts, scale)).abs().mean()
@@ -83,7 +87,8 @@ class MethodComparison:
             self.labels[method] = np.where(result.is_tied, TIE, result.label_positions)
             if score := accuracy(result.probabilities, result.data):
                 self.scores[method] = score
-        self.data, self.stopped = data, len(self.labels) < len(methods)
+        self.data = data
+        self.stopped = len(self.labels) < len(methods)
 
     @property
     def differences(self) -> pd.DataFrame:

@@ -22,7 +22,8 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import counted
 
-MOST_ROWS, MOST_ASSESSORS = 40, 30
+MOST_ROWS = 40
+MOST_ASSESSORS = 30
 THRESHOLDS_EXPLAINED = (
     f"Krippendorff asks an alpha of {RELIABLE} of reliable labels, and {TENTATIVE} for tentative conclusions."
 )
@@ -40,7 +41,9 @@ RATERS_EXPLAINED = (
 )
 # None is a class's colour, and the symbols tell the groups apart too.
 _GROUP_COLOURS = (ACCENT, "#B8860B", MUTED, "#9C5B8F")
-_MOST_IN_LEGEND, _MOST_NAMED, _MOST_RATERS = 12, 15, 2000
+_MOST_IN_LEGEND = 12
+_MOST_NAMED = 15
+_MOST_RATERS = 2000
 
 
 def coefficients_figure(found: Agreement) -> go.Figure:
@@ -126,7 +129,8 @@ def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = N
 
 def confusion_caption(classes: ClassAgreement) -> str:
     """Returns the sentences that explain the matrix of confusions."""
-    n, total = len(classes.drawn), len(classes.compared)
+    n = len(classes.drawn)
+    total = len(classes.compared)
     cut = f" These are the {n} most voted of {total:,} classes." if n < total else ""
     return f"Blue is agreement and orange confusion.{cut}"
 
@@ -145,8 +149,10 @@ def grid_figure(grid: Grid) -> go.Figure:
     data, order = grid.scaled.data, grid.scaled.class_order
     assert data.assessors is not None
     items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
-    item_names, voter_names = parts.spelled(items, 40), parts.spelled(voters, 40)
-    legend, look = parts.spelled(data.classes, 24), parts.class_marker(data, range(len(data.classes)))
+    item_names = parts.spelled(items, 40)
+    voter_names = parts.spelled(voters, 40)
+    legend = parts.spelled(data.classes, 24)
+    look = parts.class_marker(data, range(len(data.classes)))
     chosen = [*map(data.choice_name, grid.choice)]
     cells = zip(grid.row, grid.column, parts.spelled(chosen, 60), strict=True)
     hover = np.array([f"{voter_names[column]} on {item_names[row]}:<br><b>{vote}</b>" for row, column, vote in cells])
@@ -159,13 +165,15 @@ def grid_figure(grid: Grid) -> go.Figure:
     style = {"mode": "markers+text" if is_written else "markers", "textposition": "middle right", "hoverinfo": "text"}
     figure = go.Figure()
     for name, votes, colour, symbol in series:
-        marker, ids = {"color": colour, "symbol": symbol, "size": 12}, grid.items[grid.row[votes], None].tolist()
+        marker = {"color": colour, "symbol": symbol, "size": 12}
+        ids = grid.items[grid.row[votes], None].tolist()
         texts = {"name": name, "text": written[votes], "hovertext": hover[votes], "customdata": ids}
         figure.add_scatter(x=grid.column[votes], y=grid.row[votes], marker=marker, **texts, **style, **parts.STEADY)
     legend_height = 0 if is_written else min(40 + 4 * len(series), 240)
     xaxis = parts.column_axis(voters, "Assessor") | {"showgrid": True}
     yaxis = parts.named_axis(items, length=18, title="Item", down=True) | {"showgrid": True}
-    height, key = 150 + 20 * len(items) + legend_height, {"y": 0, "yanchor": "top", "maxheight": legend_height + 40}
+    height = 150 + 20 * len(items) + legend_height
+    key = {"y": 0, "yanchor": "top", "maxheight": legend_height + 40}
     return themed(figure, height=height, xaxis=xaxis, yaxis=yaxis, showlegend=not is_written, legend=key)
 
 

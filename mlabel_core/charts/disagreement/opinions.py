@@ -19,7 +19,8 @@ _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
     """Returns a figure of these items' opinions on three classes. At a corner everyone would choose its class."""
-    figure, outline = go.Figure(), _CORNERS[[0, 1, 2, 0]]
+    figure = go.Figure()
+    outline = _CORNERS[[0, 1, 2, 0]]
     figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)
     for corner, name, shift in zip(_CORNERS, told_apart(opinions.classes, 20), (-16, 16, -16), strict=True):
         edge = CONSENSUS * corner + (1 - CONSENSUS) * _CORNERS[(corner != _CORNERS).any(axis=1)]

@@ -16,9 +16,12 @@ from mlabel_core.inference.result import Result
 
 FRAME_MS = 400
 # Room for each panel's heading and axes, as shares of the figure.
-_LEFT, _RIGHT, _ABOVE_AND_BELOW = {"table": 0.01, "ledger": 0.13}, 0.012, 0.09
+_LEFT = {"table": 0.01, "ledger": 0.13}
+_RIGHT = 0.012
+_ABOVE_AND_BELOW = 0.09
 # Characters in a line across the whole figure.
-_HEADING_WIDTH, _CAPTION_WIDTH = 180, 130
+_HEADING_WIDTH = 180
+_CAPTION_WIDTH = 130
 _LEGEND = {"orientation": "h", "x": 0, "y": 0.02, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
 
 
@@ -41,7 +44,8 @@ def player_figure(result: Result) -> go.Figure:
         layout["annotations"].append(_heading(panel, across, up))
         tracks += [Track(track.still | {"xaxis": x, "yaxis": y}, track.steps) for track in panel.tracks]
 
-    moving, frames = [at for at, track in enumerate(tracks) if track.steps], []
+    moving = [at for at, track in enumerate(tracks) if track.steps]
+    frames = []
     for step, title in enumerate(titles):
         changes = [{"type": tracks[at].still["type"], **tracks[at].steps[step]} for at in moving]
         frames.append({"name": str(step), "traces": moving, "data": changes, "layout": {"title": title}})

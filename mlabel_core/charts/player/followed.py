@@ -11,9 +11,11 @@ from mlabel_core.data.scales import Scale
 from mlabel_core.inference.result import ledger
 from mlabel_core.support.arrays import Floats
 
-MOST_CLASSES, MOST_RATINGS = 4, 30
+MOST_CLASSES = 4
+MOST_RATINGS = 30
 # In characters: a name in the table, and all the names along a scale together.
-_LONGEST_NAME, _TICK_ROOM = 12, 56
+_LONGEST_NAME = 12
+_TICK_ROOM = 56
 _BAR_SHARE = 0.76
 _LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker_color", "marker_symbol")
 
@@ -44,7 +46,8 @@ def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
     tracks = []
     for row, colour in zip(rows, colours, strict=True):
         ends = starts + width * _BAR_SHARE * np.nan_to_num(tables[:, row - 1])
-        bars, line = [{"x": strands([starts, each])} for each in ends], {"color": translucent(colour, 0.4), "width": 18}
+        bars = [{"x": strands([starts, each])} for each in ends]
+        line = {"color": translucent(colour, 0.4), "width": 18}
         tracks.append(scatter("lines", bars, y=[row] * 3 * len(starts), line=line))
     cells = []
     for step, table in zip(run.clock.steps, tables, strict=True):
@@ -61,7 +64,8 @@ def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
     ]
     title = "Its arithmetic" + (f", top {len(classes)} classes" if len(classes) < len(run.data.classes) else "")
     depth = max(len(classes), 3)
-    xaxis, yaxis = hidden_axis(-0.01, 1), hidden_axis(depth + 0.6, -0.5)
+    xaxis = hidden_axis(-0.01, 1)
+    yaxis = hidden_axis(depth + 0.6, -0.5)
     return Panel("table", title, hint, tracks, xaxis, yaxis, stacked_height=50 + 26 * depth)
 
 
@@ -74,9 +78,11 @@ def _columns(run: Run) -> tuple[list[str], list[str], str]:
     elif result.chosen == "naive":
         columns, signs, hint = ["prior", "prediction", "posterior"], ["", ""], "With no E-step, the prior stands."
     elif result.calibration:
-        columns, signs = ["prior", "prediction", "posterior"], ["×", "∝"]
+        columns = ["prior", "prediction", "posterior"]
+        signs = ["×", "∝"]
     else:
-        columns, signs = ["prior", "prediction", "product", "posterior"], ["×", "=", "→"]
+        columns = ["prior", "prediction", "product", "posterior"]
+        signs = ["×", "=", "→"]
     return ([*columns, "calibrated"], [*signs, "→"], hint) if result.calibration else (columns, signs, hint)
 
 
@@ -105,7 +111,8 @@ def _spelled(value: float) -> str:
 def ledger_panel(run: Run, item: int) -> Panel:
     """Returns the panel that shows how each vote and the features push an item's odds."""
     final = ledger(run.result, item)
-    favoured, rival = final.favoured, final.rival
+    favoured = final.favoured
+    rival = final.rival
     ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
     names, colours = class_names(run.data, 14), (run.look.colours[favoured], run.look.colours[rival])
     sides = {"favoured": names[favoured], "rival": names[rival]}
@@ -136,7 +143,9 @@ def _ledger_moves(trace: Attributes) -> Attributes:
 
 def scale_panel(run: Run, scale: Scale, item: int) -> Panel:
     """Returns the panel of one item's posterior as bars along the scale, its ratings above and its score beneath."""
-    look, is_fine, heights = run.look, has_fine_scale(run.result), run.posteriors(item)[:, scale.classes]
+    look = run.look
+    is_fine = has_fine_scale(run.result)
+    heights = run.posteriors(item)[:, scale.classes]
     # A fine scale ends far lower than it starts, on its few votes, which are then cut off.
     top = min(1.0, 1.5 * heights[-1].max()) if is_fine else 1.0
     step, span = float(np.median(np.diff(np.unique(scale.values)))), float(np.ptp(scale.values))
@@ -160,11 +169,13 @@ def scale_panel(run: Run, scale: Scale, item: int) -> Panel:
             tracks.insert(1, scatter("lines", x=x, y=y, line_color=MUTED, line_width=1))
             tracks.append(marks(ratings[1], rows, "less leniency", "circle", 7))
     if (score := item_score(run.result, item)) is not None:
-        beneath, interval = np.full(2, -0.1 * top), numbers(score[1:], span)
+        beneath = np.full(2, -0.1 * top)
+        interval = numbers(score[1:], span)
         tracks.append(scatter("lines", x=interval, y=numbers(beneath, top), line_color=INK, line_width=1.5))
         tracks.append(marks(score[:1], beneath[:1], "final score, 95% interval", "diamond", 9))
 
-    reached, margin = np.append(scale.values, ratings), max(0.6 * step, 0.03 * span)
+    reached = np.append(scale.values, ratings)
+    margin = max(0.6 * step, 0.03 * span)
     xaxis = axis("Rating", range=[reached.min() - margin, reached.max() + margin], tickangle=0, showgrid=False)
     if not is_fine:
         xaxis |= {"tickvals": bars["x"], "ticktext": look.names(max(_TICK_ROOM // len(look.scale), 4), look.scale)}

@@ -38,8 +38,10 @@ def player_json(recording: Recording, follow: int | None = None, triangle: bool 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
     """Returns the player of one run: the map, the lines against iteration and the followed item."""
     data, run = recording.data, recording.runs[0]
-    scale, classes = scale_in(run.result), likeliest_classes(run, follow)
-    items, table = _items_panel(recording, run, follow), table_panel(run, follow, classes)
+    scale = scale_in(run.result)
+    classes = likeliest_classes(run, follow)
+    items = _items_panel(recording, run, follow)
+    table = table_panel(run, follow, classes)
     simplex = [triangle_panel(run, follow)] if triangle else []
     name = told_apart(data.items[np.append(run.items, follow)], 32)[-1]
     votes = f"Votes: {tally(data, follow)}."
@@ -72,8 +74,10 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
 
 def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
     """Returns the player of several runs on the same data: a column each, then whom they trust and their accuracy."""
-    plane, assessors = recording.plane, recording.data.assessors
-    columns, is_wide = [], plane is not None and plane.wide
+    plane = recording.plane
+    assessors = recording.data.assessors
+    columns = []
+    is_wide = plane is not None and plane.wide
     hint = shading_hint(plane) if plane and is_wide else _sample_note(recording)
     for at, run in enumerate(recording.runs):
         kind = ", point estimate (MAP)" if is_wide and run.result.settings.classifier == "maxent" else ""
@@ -131,8 +135,10 @@ def _captions(recording: Recording) -> list[Caption]:
 
 def _caption(recording: Recording, step: Step) -> Caption:
     """Returns the title and the sentences that describe one half-step."""
-    clock, runs = recording.clock, recording.runs
-    title, methods = clock.title(step), {run.result.chosen for run in runs}
+    clock = recording.clock
+    runs = recording.runs
+    title = clock.title(step)
+    methods = {run.result.chosen for run in runs}
     if step.phase == "start":
         source = "equal over the classes that got a vote" if methods <= {"naive", "em"} else "made from its votes alone"
         return Caption(title, f"Each item's posterior begins as its prior π, {source}.")
@@ -155,7 +161,8 @@ def _caption(recording: Recording, step: Step) -> Caption:
 
 def _m_step(runs: list[Run]) -> str:
     """Returns the sentence on what an M-step estimates in these runs."""
-    results, is_anonymous = [run.result for run in runs], runs[0].data.assessors is None
+    results = [run.result for run in runs]
+    is_anonymous = runs[0].data.assessors is None
     assessors = all(result.uses_assessors for result in results)
     mistakes = "the votes' mistakes" if is_anonymous else "each assessor's mistakes"
     if all(result.chosen == "auto" for result in results):

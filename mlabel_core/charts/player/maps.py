@@ -24,10 +24,14 @@ from mlabel_core.inference.scoring import TIE_TOLERANCE
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import told_apart
 
-MOST_COLUMNS, MOST_NAMES, _MOST_SPACED, _MOST_DOTTED_REGIONS = 50, 20, 30, 5
+MOST_COLUMNS = 50
+MOST_NAMES = 20
+_MOST_SPACED = 30
+_MOST_DOTTED_REGIONS = 5
 # In characters: about three lines of keys, each with a swatch as wide as four.
 _LEGEND_ROOM, _SWATCH = 140, 4
-_SHADES, _SCALE_KEYS = 10, 6
+_SHADES = 10
+_SCALE_KEYS = 6
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 _TIE: Attributes = {"name": "tie: no class leads", "marker_color": UNSURE, "marker_symbol": "cross"}
 _SQUARE: Attributes = {"marker_symbol": "square-open", "marker_size": 24, "marker_color": INK, "marker_line_width": 2.5}
@@ -36,10 +40,12 @@ _SQUARE: Attributes = {"marker_symbol": "square-open", "marker_size": 24, "marke
 def map_panel(run: Run, plane: Plane, follow: int | None) -> Panel:
     """Returns the panel of items as points on the plane, coloured by posterior, over the classifier's regions."""
     items, look = _with_last(run.items, follow), run.look
-    points, marked = plane.locate(items), run.overturned[items]
+    points = plane.locate(items)
+    marked = run.overturned[items]
     ranges = plane.ranges if plane.wide else ranges_around(points)
     spans = np.diff(ranges)[:, 0].tolist()
-    dots, keys = _dots(run, items), _class_keys(look)
+    dots = _dots(run, items)
+    keys = _class_keys(look)
     ties = [_TIE] if any("cross" in step["marker_symbol"] for step in dots.steps) else []
     legend = [scatter("markers", x=[None], y=[None], marker_size=10, **key) for key in keys + ties]
     rings = scatter("markers", showlegend=bool(marked.any()), **_rings(items), **coordinates(points[marked], spans))
@@ -68,7 +74,8 @@ def shading_hint(plane: Plane) -> str:
 def triangle_panel(run: Run, follow: int | None) -> Panel:
     """Returns the panel of posteriors over three classes, in which each corner is certainty of one class."""
     items = _with_last(run.items, follow)
-    dots, paths = _dots(run, items), run.posteriors(items)[:, :, run.look.order] @ _CORNERS
+    dots = _dots(run, items)
+    paths = run.posteriors(items)[:, :, run.look.order] @ _CORNERS
     places = run.clock.by_stage([coordinates(points) for points in paths])
     moving = [place | {"marker_color": step["marker_color"]} for place, step in zip(places, dots.steps, strict=True)]
     ringed = run.clock.by_stage([coordinates(points[run.overturned[items]]) for points in paths])
@@ -93,13 +100,15 @@ def triangle_panel(run: Run, follow: int | None) -> Panel:
     if follow is not None:
         followed = run.clock.by_stage([coordinates(points[-1:]) for points in paths])
         tracks.append(scatter("markers", followed, cliponaxis=False, **_SQUARE))
-    xaxis, yaxis = hidden_axis(-0.17, 1.17), hidden_axis(-0.08, 0.95) | {"scaleanchor": "x"}
+    xaxis = hidden_axis(-0.17, 1.17)
+    yaxis = hidden_axis(-0.08, 0.95) | {"scaleanchor": "x"}
     return Panel("triangle", "Probability triangle", "A corner is certainty.", tracks, xaxis, yaxis, stacked_height=280)
 
 
 def heatmap_panel(run: Run, follow: int | None) -> Panel:
     """Returns the panel with a row for each item and a column for each class, shaded by posterior."""
-    result, look = run.result, run.look
+    result = run.result
+    look = run.look
     items = np.sort(_with_last(run.items, follow))
     final = result.probabilities[items]
     items = items[np.lexsort([-final.max(axis=1), np.argsort(look.order)[result.label_positions[items]]])]
@@ -139,7 +148,8 @@ def heatmap_panel(run: Run, follow: int | None) -> Panel:
 
 def _named_axis(title: str | None, names: list[str]) -> Attributes:
     """Returns a plotly axis with these names as its ticks, thinned if there are many."""
-    stride, font = len(names) // (MOST_NAMES + 1) + 1, {"size": 11 if len(names) < 15 else 9}
+    stride = len(names) // (MOST_NAMES + 1) + 1
+    font = {"size": 11 if len(names) < 15 else 9}
     ticks = {"tickvals": [*range(0, len(names), stride)], "ticktext": names[::stride], "tickfont": font}
     return axis(title, showgrid=False, showticklabels=bool(names), ticklabeloverflow="allow", **ticks)
 
@@ -151,7 +161,8 @@ def _with_last(items: Ints, follow: int | None) -> Ints:
 
 def _hovers(run: Run, items: Ints) -> Attributes:
     """Returns the trace attributes that show each item's name, votes and label on hover, and report it on a click."""
-    result, rows = run.result, []
+    result = run.result
+    rows = []
     labels = run.look.names(30, result.label_positions[items])
     for item, name, label in zip(items.tolist(), told_apart(run.data.items[items], 60), labels, strict=True):
         final = f"{'a tie' if result.is_tied[item] else label} ({result.probabilities[item].max():.0%})"
@@ -171,13 +182,15 @@ def _dots(run: Run, items: Ints) -> Track:
     # The column of zeros is the runner-up where there is only one class.
     ranked = np.partition(np.pad(posteriors, [(0, 0), (0, 0), (1, 0)]), -2)
     lead = ranked[..., -1] - ranked[..., -2]
-    labels, is_clear = posteriors.argmax(axis=2), lead > TIE_TOLERANCE
+    labels = posteriors.argmax(axis=2)
+    is_clear = lead > TIE_TOLERANCE
     # On a scale, a close second is a neighbour and no cause for doubt.
     strength = np.where(is_clear, 1, 0) if look.scale else np.sqrt(lead)
     colours = (look.bands[labels] + np.round(strength * (_SHADES - 1)) * 0.99 / (_SHADES - 1)).round(2).tolist()
     symbols = np.where(is_clear, np.array(look.symbols)[labels], "cross").tolist()
     stages = [{"marker_color": one, "marker_symbol": other} for one, other in zip(colours, symbols, strict=True)]
-    voted, size = run.data.votes_per_item[items] > 0, _dot_size(items)
+    voted = run.data.votes_per_item[items] > 0
+    size = _dot_size(items)
     sizes = size if voted.all() else np.where(voted, size + 2, size - 3).tolist()
     shades = {"colorscale": look.colour_scale([UNSURE] * len(look.palette)), "cmin": 0, "cmax": len(look.palette)}
     marker = {"size": sizes, "opacity": 1, "line": {"width": 0}, **shades}
@@ -210,7 +223,9 @@ def _regions(run: Run, plane: Plane) -> list[Track]:
         joined = [coordinates(np.vstack(outlines or [GAP]), plane.spans.tolist()) for outlines in by_iteration]
         return scatter("lines", run.clock.by_model(joined), **style)
 
-    colours, regions, tracks = run.look.colours, run.regions, []
+    colours = run.look.colours
+    regions = run.regions
+    tracks = []
     edges = [{"width": 0}] * len(plane.odds) + [{"color": translucent(MUTED, 0.6), "width": 1}]
     for colour in sorted({colours[position] for drawn in regions for position in drawn}):
         for shade, edge in enumerate(edges):

@@ -177,7 +177,8 @@ def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attrib
 
     The figures have the format `spelling`, and stand in the last fifth of the x axis. A NaN has neither bar nor figure.
     """
-    rows, (low, high) = list(range(steps.shape[1])), xaxis["range"]
+    rows = list(range(steps.shape[1]))
+    (low, high) = xaxis["range"]
     lengths = [{"x": strands([0 * values, values])} for values in np.nan_to_num(steps)]
     figures = [{"text": ["" if np.isnan(value) else format(value, spelling) for value in values]} for values in steps]
     beside = [high - 0.185 * (high - low)] * len(rows)

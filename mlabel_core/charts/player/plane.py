@@ -12,7 +12,8 @@ from mlabel_core.support.arrays import Floats, Ints
 
 # Where a class is this many times as likely as the next, its region is shaded more deeply. A wide map is about how sure
 # the classifier is, so it has more shades.
-CLEAR_ODDS, WIDE_ODDS = (4,), (4, 19, 99)
+CLEAR_ODDS = (4,)
+WIDE_ODDS = (4, 19, 99)
 GAP = np.full((1, 2), np.nan)
 _PADDING, _WIDE_PADDING = 0.06, 2.0
 # The multiples of these irrational numbers, less their whole parts, spread evenly over a square.
@@ -35,7 +36,8 @@ class Plane:
         self.columns = tuple(features.columns) if is_direct else ()
         self.ranges = ranges_around(self.locate(items), _WIDE_PADDING if wide else _PADDING)
         self.spans = np.diff(self.ranges)[:, 0]
-        self.wide, self.odds = wide, WIDE_ODDS if wide else CLEAR_ODDS
+        self.wide = wide
+        self.odds = WIDE_ODDS if wide else CLEAR_ODDS
 
     def grid(self, unit: Floats) -> pd.DataFrame:
         """Returns a table of features for a grid of points, at every pair of these shares of the axes."""
@@ -51,7 +53,8 @@ class Plane:
         if scores.shape[1] == 1:
             return {}
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-        winners, levels = scores.argmax(axis=1), np.log([*self.odds, 1])
+        winners = scores.argmax(axis=1)
+        levels = np.log([*self.odds, 1])
         regions: dict[int, list[Floats]] = {}
         for position in np.unique(winners).tolist():
             # In log odds a linear classifier's edges are straight, so a coarse grid misses only their corners.

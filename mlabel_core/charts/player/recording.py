@@ -22,7 +22,8 @@ T = TypeVar("T")
 
 MOST_ITERATIONS = 30
 # As many points as a browser without a graphics card can still animate, and as many rows as can be told apart.
-MOST_POINTS, MOST_ROWS = 600, 100
+MOST_POINTS = 600
+MOST_ROWS = 100
 # At most this share of a sample goes to overturned items, so that the others still show what the data looks like.
 OVERTURNED_SHARE = 0.6
 
@@ -83,9 +84,12 @@ class Look:
     """
 
     def __init__(self, result: Result) -> None:
-        data, scale, later = result.data, scale_in(result), result.data.origin.later_classes
+        data = result.data
+        scale = scale_in(result)
+        later = result.data.origin.later_classes
         self.scale: list[int] = scale.classes.tolist() if scale else []
-        self.data, self.order = data, data.order_with(self.scale)
+        self.data = data
+        self.order = data.order_with(self.scale)
         self.colours = colours_along(list(data.classes), self.scale, later)
         self.symbols = class_symbols(data.classes, later)
         if scale:
@@ -116,9 +120,14 @@ class Run:
     """
 
     def __init__(self, result: Result, clock: Clock, items: Ints, plane: Plane | None) -> None:
-        self.result, self.data, self.title = result, result.data, run_title(result.settings)
-        self.clock, self.items, self.plane = clock, items, plane
-        self.look, self.overturned = Look(result), shown_overturned(result)
+        self.result = result
+        self.data = result.data
+        self.title = run_title(result.settings)
+        self.clock = clock
+        self.items = items
+        self.plane = plane
+        self.look = Look(result)
+        self.overturned = shown_overturned(result)
         kept = np.searchsorted([iteration.number for iteration in result.history], clock.numbers, side="right") - 1
         self.iterations = [result.history[at] for at in kept]
         self.stages = [iteration.posterior for iteration in self.iterations]
@@ -144,7 +153,8 @@ class Run:
         """Returns, for each iteration shown, a dictionary from class to the outlines of its decision region. The
         dictionaries are empty for a projection or a fine scale.
         """
-        plane, last = self.plane, self.iterations[-1]
+        plane = self.plane
+        last = self.iterations[-1]
         if plane is None or not plane.columns or not self.result.uses_features or has_fine_scale(self.result):
             return [{} for _ in self.iterations]
         # Only the last stays on screen long enough to need a fine grid.
@@ -162,7 +172,9 @@ class Recording:
     """
 
     def __init__(self, results: Sequence[Result], *, wide: bool = False) -> None:
-        self.name, self.memo, self.data = secrets.token_hex(8), Memo(), results[0].data
+        self.name = secrets.token_hex(8)
+        self.memo = Memo()
+        self.data = results[0].data
         iterations = {iteration.number for result in results for iteration in result.history}
         self.clock = Clock(iterations, calibrated=any(result.calibration for result in results))
         self.overturned = np.any([shown_overturned(result) for result in results], axis=0)

@@ -47,7 +47,9 @@ def _candidates(run: RegressionRun, clock: Clock) -> Panel:
     """Returns the panel of the candidate numbers, shaded by posterior, with the fitted line."""
     points = np.column_stack([np.repeat(run.x, run.values.shape[1]), run.values.ravel()])
     largest = 9 if len(run.x) <= 150 else 6
-    lines, bands, weights = [], [], []
+    lines = []
+    bands = []
+    weights = []
     for state in (run.states[number] for number in clock.numbers):
         lines.append({"y": numbers(state.line)})
         bands.append({"y": numbers(np.r_[state.line + 2 * state.noise, (state.line - 2 * state.noise)[::-1]])})
@@ -65,7 +67,8 @@ def _candidates(run: RegressionRun, clock: Clock) -> Panel:
         scatter("lines", clock.by_model(lines), x=numbers(GRID), name="EM", **_EM),
     ]
     across, up = ranges_around(points).tolist()
-    xaxis, yaxis = axis("Feature x", range=across, showgrid=False), axis("Candidate y", range=up, showgrid=False)
+    xaxis = axis("Feature x", range=across, showgrid=False)
+    yaxis = axis("Candidate y", range=up, showgrid=False)
     hint = "Larger and bluer is more probable. The band is twice the fitted noise. The fit never sees the rings."
     return Panel("candidates", "Candidates by posterior", hint, tracks, xaxis, yaxis, stacked_height=380, motion="fade")
 

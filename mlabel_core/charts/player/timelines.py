@@ -38,11 +38,13 @@ def timeline(
 ) -> Panel:
     """Returns a panel of lines against the iteration, with those still to come veiled. Other tracks lie `over` that."""
     shown = clock.numbers
-    end, stride = clock.steps[-1].stage, -(-len(shown) // _MOST_TICKS)
+    end = clock.steps[-1].stage
+    stride = -(-len(shown) // _MOST_TICKS)
     last_gap = stride * (0.9 if clock.calibrated else 0.6)
     ticks = {at: str(shown[at]) for at in range(0, end, stride) if end - at >= last_gap}
     ticks[end] = "cal." if clock.calibrated else str(shown[-1])
-    margin, (low, high) = 0.04 * max(end, 1), yaxis["range"]
+    margin = 0.04 * max(end, 1)
+    (low, high) = yaxis["range"]
     right = end + margin
     edges = clock.by_stage([*range(end), right])
     corners = [{"x": [edge, edge, right, right]} for edge in edges]
@@ -97,7 +99,8 @@ def means_panel(run: Run, scale: Scale, follow: int) -> Panel:
 
 def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
     """Returns the panel of each run's accuracy on gold against the iteration, with majority vote's dotted."""
-    clock, several = runs[0].clock, len(runs) > 1
+    clock = runs[0].clock
+    several = len(runs) > 1
     lines, marks = [], []
     for at, run in enumerate(runs):
         dash = _DASHES[(at + 3 - min(len(runs), 3)) % len(_DASHES)]
@@ -118,7 +121,8 @@ def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
 
 def classes_panel(run: Run, item: int, named: list[int]) -> Panel:
     """Returns the panel of one item's posterior, with a line for every class. The `named` classes carry a symbol."""
-    heights, shown = run.posteriors(item), named[::-1]
+    heights = run.posteriors(item)
+    shown = named[::-1]
     colours, symbols = np.array(run.look.colours), np.array(run.look.symbols)
     strokes = np.where((heights.max(axis=0) >= _VISIBLE) | np.isin(range(len(colours)), named), colours, MUTED)
     lines = [_lines(heights[:, strokes == colour], colour, 2.5) for colour in np.unique(strokes)[::-1].tolist()]

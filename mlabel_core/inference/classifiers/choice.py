@@ -34,7 +34,10 @@ class Learner:
     encode: Callable[[pd.DataFrame], Design]
 
     def __init__(self, data: Dataset, kind: Any, n_classes: int, report: Progress, items: Ints | None = None) -> None:
-        self.data, self._kind, self._n_classes, features = data, kind, n_classes, data.features
+        self.data = data
+        self._kind = kind
+        self._n_classes = n_classes
+        features = data.features
         if len(features) <= MOST_KEPT_ITEMS:
             self.encode, design = kept_with(data, f"design {n_classes}", lambda: encoded(features, n_classes, report))
             self.design = design if items is None else design[items]
@@ -42,7 +45,8 @@ class Learner:
             self.encode, self.design = encoded(features if items is None else features.iloc[items], n_classes, report)
         if kind == "kernel":
             basis = RadialBasis(self.design, self.encode, shuffled(data) if items is None else np.arange(len(items)))
-            self.encode, self.design = basis, basis.expand(self.design)
+            self.encode = basis
+            self.design = basis.expand(self.design)
 
     def classifier(self, learn_from: Bools, C: float | None, curvature: Curvature | None = None) -> Classifier:
         """Returns a new Classifier that learns from these items. C is None for scikit-learn's classifiers."""
@@ -71,7 +75,8 @@ class Refitted:
             self._columns = np.argsort(-filled, kind="stable")[:MOST_DENSE_COLUMNS]
             rows = design.rows(self._columns)
         # Estimators refuse rows with no columns, and naive Bayes divides by their spread.
-        self._rows, self._is_constant = rows, not (rows.shape[1] and abs(rows).max())
+        self._rows = rows
+        self._is_constant = not (rows.shape[1] and abs(rows).max())
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns the Predictions of a fresh copy of the estimator, fitted to these soft labels."""

@@ -116,7 +116,8 @@ class Encoding:
         indicators = [_indicators(features[name], known) for name, known in self.categories.items()]
         extra = [features[name].isna().to_numpy()[:, None] for name, each in self.numbers.items() if each.has_gaps]
         if sum(part.shape[1] for part in indicators) <= MOST_DENSE_INDICATORS:
-            extra, indicators = [*extra, *(part.toarray() for part in indicators)], []
+            extra = [*extra, *(part.toarray() for part in indicators)]
+            indicators = []
 
         width = 1 + len(self.numbers) + sum(part.shape[1] for part in extra)
         dense = np.empty((len(features), width), self.dtype, order="F")
@@ -134,7 +135,9 @@ class Encoding:
 
 def encoded(features: pd.DataFrame, n_classes: int = 2, report: Progress = silently) -> tuple[Encoding, Design]:
     """Returns a pair: the Encoding that is fitted to these features, and the Design that it makes of them."""
-    numbers, categories, texts = {}, {}, {}
+    numbers = {}
+    categories = {}
+    texts = {}
     for name, column in features.items():
         if pd.api.types.is_numeric_dtype(column):
             numbers[name] = _measure(column)

@@ -105,7 +105,8 @@ def c_for_em(data: Dataset, classifier: str, report: Progress) -> float:
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
     """
-    check, kind = check_features(data, classifier, report), "kernel" if classifier == "kernel" else "maxent"
+    check = check_features(data, classifier, report)
+    kind = "kernel" if classifier == "kernel" else "maxent"
     # Held back from features that say little, EM would learn only the class shares and drift to the commonest.
     if not check.helps:
         return DEFAULT_C
@@ -130,7 +131,8 @@ class _CrossValidation:
         order = shuffled(data)
         sample = order[data.informed[order]][: min(MOST_ITEMS, SAMPLE_CELLS // len(data.classes))]
         self._shares, self._fold = np.asfortranarray(pinned_prior(data)[sample]), folds(order)[sample]
-        self._design, self._report = Learner(data, kind, len(data.classes), report, sample).design, report
+        self._design = Learner(data, kind, len(data.classes), report, sample).design
+        self._report = report
         self._curvature = Curvature(self._design, self._fold != 0)
         self._starts: dict[int, Floats] = {}
         self._target = "held-out votes and trusted answers" if data.pinned.any() else "held-out votes"
@@ -160,7 +162,8 @@ class _CrossValidation:
 
     def loosened(self, C: float) -> float:
         """Returns LOOSER_BY times C if EM then clearly gives held-out items' candidates more probability, else C."""
-        looser, evidence = float(f"{C * LOOSER_BY:.2g}"), []
+        looser = float(f"{C * LOOSER_BY:.2g}")
+        evidence = []
         for done, each in enumerate((C, looser)):
             held_out = self._predictions(each, TRIAL_ITERATIONS, "Choosing C", done, 2)
             evidence.append(self._log(((self._shares > 0) * held_out).sum(axis=1)))
@@ -204,7 +207,8 @@ class CrossFitted(Minimiser):
     ) -> None:
         informed = learner.data.informed
         n_folds = 2 if informed.sum() > ITEMS_PER_WEIGHT_FOR_TWO_FOLDS * learner.design.width else N_FOLDS
-        self._fold, self._learn_from = folds(shuffled(learner.data), n_folds), informed.astype(float)
+        self._fold = folds(shuffled(learner.data), n_folds)
+        self._learn_from = informed.astype(float)
         self._training = [informed & (self._fold != fold) for fold in range(n_folds)]
         curvature = None if C is None else Curvature(learner.design, self._training[0])
         self._models: list[Classifier] = []
@@ -212,7 +216,9 @@ class CrossFitted(Minimiser):
             model = learner.classifier(items, C, curvature)
             self._models.append(model if heights is None else Ordered(model, heights, items, informed & ~items))
         spread = min(proof, MOST_SLOPE_DEVIATION)
-        self._pseudo_items, self._precision, self._iteration = pseudo_items, 1 / spread**2, 0
+        self._pseudo_items = pseudo_items
+        self._precision = 1 / spread**2
+        self._iteration = 0
         self.weights = np.append(min(spread, 1), np.log(pseudo_items))
 
     def refit(self, posterior: Floats) -> Predictions:
@@ -243,7 +249,8 @@ class CrossFitted(Minimiser):
             return np.append(value, _statistics(shares, scores, learn_from))
 
         total = np.sum(sums(probabilities, self._scores, self._learn_from), axis=0)
-        plain, n_pseudo = weights[None, 1:].copy(), self._pseudo_items.sum()
+        plain = weights[None, 1:].copy()
+        n_pseudo = self._pseudo_items.sum()
         value = total[0] + n_pseudo * softmax_in_place(plain)[0] + self._precision * weights[0] ** 2 / 2
         return Point(value, total[1:] + np.append(self._precision * weights[0], n_pseudo * plain), probabilities)
 

@@ -17,7 +17,9 @@ from mlabel_core.support.threads import in_threads
 
 # The steps that L-BFGS remembers, and the most numbers that they may hold.
 MEMORY, MOST_REMEMBERED = 12, 1_000_000
-MOST_STEPS, MOST_HALVINGS, SUFFICIENT_FALL = 400, 30, 1e-4
+MOST_STEPS = 400
+MOST_HALVINGS = 30
+SUFFICIENT_FALL = 1e-4
 # Past this many dense columns, as for words, correlations between columns are ignored.
 MOST_CORRELATED = 1_024
 # The root mean square error left in the scores: by the first M-step, and by later ones as a share of their move.
@@ -26,7 +28,8 @@ FINE, COARSE = (1e-5, 0.01), (2e-3, 0.2)
 MOST_PRODUCTS_FOR_FINE = 300_000
 
 # The Bayesian classifier's limits on the weights, and on items × weights.
-MOST_WEIGHTS, MOST_PRODUCT = 2_000, 10_000_000
+MOST_WEIGHTS = 2_000
+MOST_PRODUCT = 10_000_000
 # Many items narrow the posterior, so fewer draws do just where they cost more.
 LEAST_DRAWS, MOST_DRAWS, DRAWN_CELLS = 64, 2048, 2_000_000
 # With fewer draws a weight, one draw would take all the importance.
@@ -83,7 +86,8 @@ class Minimiser(ABC):
         """Forgets the earlier steps, and recomputes the preconditioner at `weights`, whose Point may be given."""
         self._point = point or self._curved(self.weights)
         self._precondition = self._inverse_curvature(self._point.probabilities)
-        self._anchor, self._scale = self.weights, 1.0
+        self._anchor = self.weights
+        self._scale = 1.0
         self._pairs = deque[tuple[Floats, Floats, float]](maxlen=min(MEMORY, 3 + MOST_REMEMBERED // self.weights.size))
 
     def _step(self, target: Floats, direction: Floats, decrement: float) -> bool:
@@ -103,7 +107,8 @@ class Minimiser(ABC):
         else:
             return False
 
-        self.weights, self._point = self.weights + move, after
+        self.weights = self.weights + move
+        self._point = after
         if np.linalg.norm(self.weights - self._anchor) > 0.3 * np.linalg.norm(self.weights):
             self._restart(after)
         elif curvature > 0:
@@ -147,7 +152,9 @@ class Curvature:
         `spread` is the mean of diag(p) − ppᵀ, with shape (classes, classes), and `precision` each weight's penalty.
         """
         # Among many classes, each is next to independent of the others.
-        spreads, classes, correlated = np.diag(spread), None, slice(1, self._width)
+        spreads = np.diag(spread)
+        classes = None
+        correlated = slice(1, self._width)
         if len(spread) <= FEW_CLASSES:
             contrasts = class_contrasts(len(spread))
             spreads, turn = np.linalg.eigh(contrasts.T @ spread @ contrasts)
@@ -185,7 +192,8 @@ class MaxEnt(Minimiser):
     def __init__(
         self, design: Design, learn_from: Bools, n_classes: int, C: float, curvature: Curvature | None = None
     ) -> None:
-        self._design, self._n_learned = design, max(int(learn_from.sum()), 1)
+        self._design = design
+        self._n_learned = max(int(learn_from.sum()), 1)
         self._learn_from = None if learn_from.all() else learn_from.astype(design.dense.dtype)
         cuts = item_blocks(len(design), n_classes)
         self._blocks = [(items, design[items] if len(cuts) > 1 else design) for items in cuts]
@@ -194,15 +202,19 @@ class MaxEnt(Minimiser):
         self.precision[0] = 0
         is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
-        self._curvature, self._is_first = curvature or Curvature(design, learn_from), True
+        self._curvature = curvature or Curvature(design, learn_from)
+        self._is_first = True
         self.weights = np.zeros((design.width, n_classes))
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns the Predictions, with their penalty, after moving the weights towards these soft labels."""
-        share, error = self._later_share, 1e-9 if self._design.dense.dtype == np.float64 else 1e-6
+        share = self._later_share
+        error = 1e-9 if self._design.dense.dtype == np.float64 else 1e-6
         if self._is_first:
             self._restart()
-            share, error, self._is_first = 0, self._first_error, False
+            share = 0
+            error = self._first_error
+            self._is_first = False
         targets = in_threads(lambda block: block[1].moments(self._kept(posterior[block[0]], block[0])), self._blocks)
         # Per item, Newton's decrement is the mean square error left in the scores.
         probabilities = self.minimise(np.sum(targets, axis=0), share=share**2, least=error**2 * self._n_learned)

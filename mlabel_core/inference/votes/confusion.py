@@ -32,7 +32,9 @@ class AssessorModel:
     """
 
     def __init__(self, data: Dataset, weights: Floats) -> None:
-        self.data, self.weights, self.start = data, weights, pinned_prior(data)
+        self.data = data
+        self.weights = weights
+        self.start = pinned_prior(data)
         votes, n_classes, n_choices = data.votes, len(data.classes), data.membership.shape[0]
         assessor = np.zeros(len(votes), np.int64) if votes.assessor is None else votes.assessor.astype(np.int64)
         self.answer_of_vote, answers = pd.factorize(assessor * n_choices + votes.choice, size_hint=1024)
@@ -74,7 +76,8 @@ class Confusions(AssessorModel):
 
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns the items' vote weights, from confusion matrices estimated on these soft labels."""
-        (seen, met), n_classes = self._count(posterior), posterior.shape[1]
+        (seen, met) = self._count(posterior)
+        n_classes = posterior.shape[1]
         crowd = self._by_said @ seen + np.eye(n_classes) + 1 / n_classes
         centre = self._one_coin_rates(seen, CROWD_PSEUDO_VOTES * crowd / crowd.sum())
         rates = (seen + self._shrinkage * centre) / (met + self._shrinkage)
@@ -165,11 +168,14 @@ class OneCoin:
 
     def __init__(self, matrices: CrowdConfusions, guesses: Floats) -> None:
         self.start, self._matrices = matrices.start, matrices
-        votes, membership, crowd = matrices.data.votes, matrices.data.membership, crowd_of(matrices.data)
+        votes = matrices.data.votes
+        membership = matrices.data.membership
+        crowd = crowd_of(matrices.data)
         self._named = membership[matrices.answer_choice]
         self._chance = self._named @ guesses
         # Two matrices join the answers to the entries of an array of items × classes, which is flattened by column.
-        named, shape = membership[votes.choice].tocoo(), (self.start.size, len(self._chance))
+        named = membership[votes.choice].tocoo()
+        shape = (self.start.size, len(self._chance))
         entry = named.col.astype(np.int64) * len(self.start) + votes.item[named.row]
         where = entry, matrices.answer_of_vote[named.row]
         checked = votes.weight * matrices.item_weights[votes.item, 0]
@@ -182,7 +188,8 @@ class OneCoin:
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns the items' vote weights, from each assessor's competence on these soft labels."""
         # κ is how far an assessor is right beyond chance, as a share of how far they could be.
-        matrices, right = self._matrices, self._checking @ posterior.ravel(order="F")
+        matrices = self._matrices
+        right = self._checking @ posterior.ravel(order="F")
         gain = np.bincount(matrices.answer_assessor, right - self._times_said * self._chance) + self._pseudo_gain
         room = np.bincount(matrices.answer_assessor, self._times_said * (1 - self._chance)) + self._pseudo_room
         competence = (gain / room).clip(0.01, 0.99)[matrices.answer_assessor]

@@ -35,13 +35,15 @@ class Ratings(AssessorModel):
 
     def __init__(self, data: Dataset, weights: Floats, scale: Scale) -> None:
         super().__init__(data, weights)
-        self.classes, times_given = scale.classes, data.counts.sum(axis=0)[scale.classes] + 1e-3
+        self.classes = scale.classes
+        times_given = data.counts.sum(axis=0)[scale.classes] + 1e-3
         self.positions, self.is_wild = _place_steps(scale, times_given)
         self._lay_out_points()
         self.per_item = np.bincount(data.votes.item, weights, len(data.items)) * self.start[:, self.classes].sum(axis=1)
         self._teaching = np.where(data.pinned, 1, (self.per_item - 1).clip(0, 1))[:, None]
 
-        self._shares, usual = times_given / times_given.sum(), times_given * ~self.is_wild
+        self._shares = times_given / times_given.sum()
+        usual = times_given * ~self.is_wild
         self.ends = self.positions[~self.is_wild][[0, -1]]
         self.centre = float(np.average(self.positions, weights=usual))
         self.variance = float(np.average((self.positions - self.centre) ** 2, weights=usual)) + self.rounding
@@ -50,7 +52,8 @@ class Ratings(AssessorModel):
         step = np.full(len(data.classes), -1)
         step[self.classes] = np.arange(len(self.classes))
         self._rated = np.flatnonzero(step[self.said] >= 0)
-        self._step, self._rater = step[self.said[self._rated]], self.assessor[self._rated]
+        self._step = step[self.said[self._rated]]
+        self._rater = self.assessor[self._rated]
 
         self.leniency = np.zeros(self.assessor.max() + 1)
         self.noise = np.full_like(self.leniency, hyperpriors.NOISE.mean * self.variance)
@@ -92,7 +95,8 @@ class Ratings(AssessorModel):
 
     def _lay_out_points(self) -> None:
         """Sets the edges between the steps, and spreads the points at which a score may lie evenly within each step."""
-        positions, n_points = self.positions, -(-LEAST_POINTS // len(self.classes))
+        positions = self.positions
+        n_points = -(-LEAST_POINTS // len(self.classes))
         distinct, place = np.unique(positions, return_inverse=True)
         gaps = np.diff(distinct)
         widths = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[place]
@@ -146,8 +150,10 @@ class Ratings(AssessorModel):
         rated = seen - guessed
         n_guessed, n_rated = total(guessed), total(rated)
         density = np.exp(-(self._z**2) / 2) / np.sqrt(2 * np.pi) / self._mass
-        mean_z, mean_square_z = density[0] - density[1], 1 + self._z[0] * density[0] - self._z[1] * density[1]
-        errors, squares = total(rated * mean_z * self._deviation), total(rated * mean_square_z * self._deviation**2)
+        mean_z = density[0] - density[1]
+        mean_square_z = 1 + self._z[0] * density[0] - self._z[1] * density[1]
+        errors = total(rated * mean_z * self._deviation)
+        squares = total(rated * mean_square_z * self._deviation**2)
 
         ratio, assumed = self.noise / self._leniency_variance, hyperpriors.LENIENCY
         leniency = (n_rated * self.leniency + errors) / (n_rated + ratio)

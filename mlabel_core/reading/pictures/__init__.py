@@ -34,7 +34,8 @@ from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import counted, listed
 
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
-_LOCKED, _UTF_8 = 0x1, 0x800
+_LOCKED = 0x1
+_UTF_8 = 0x800
 _INLINE = r"data:image/[\w.+-]+(?:;[\w=.-]+)*;base64,"
 _PIXEL = re.compile(r"pixel[ _]?\d+(?:_\d+)?", re.IGNORECASE)
 _LEAST_SIDE = 8
@@ -131,7 +132,8 @@ def pictures_in_bytes(frame: pd.DataFrame, digests: dict[str, str]) -> tuple[dic
 
     `digests` collects the digest of the first picture that had each path.
     """
-    named, pictures = {}, []
+    named = {}
+    pictures = []
 
     def name_of(cell: Any) -> str | None:
         """Keeps the picture in a cell, and returns the file name that stands for the picture."""
@@ -179,7 +181,8 @@ def _decoded(address: str) -> bytes:
 def pictures_from_pixels(features: pd.DataFrame) -> dict[Hashable, Picture]:
     """Returns a dict from item id to a grey Picture, drawn from any features such as pixel_0_0 or pixel0."""
     columns = [str(name) for name, kind in features.dtypes.items() if kind.kind == "f" and _PIXEL.fullmatch(str(name))]
-    side, names = math.isqrt(len(columns)), tuple(columns)
+    side = math.isqrt(len(columns))
+    names = tuple(columns)
     if side < _LEAST_SIDE or side * side != len(columns):
         return {}
     ink = np.nan_to_num(features[columns].to_numpy(np.float32)).reshape(-1, side, side)
@@ -232,7 +235,8 @@ def _why_none(items: pd.Index, files: Sequence[Picture], found: Match) -> str:
     """Returns a sentence that says why no picture matched an item, and how to mend that."""
     if found.unclear:
         return f"Names such as that of {listed(found.unclear[:1])} are shared by several, so add each one's folder."
-    names, ids = listed([each.name for each in files[:2]]), listed(items[:2].tolist())
+    names = listed([each.name for each in files[:2]])
+    ids = listed(items[:2].tolist())
     remedy = "Name each picture after its item, or add a column of their file names."
     return f"The pictures are named like {names}, and the items like {ids}. {remedy}"
 
@@ -265,7 +269,9 @@ def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
             columns[name] = texts.str.removesuffix(".0") if cells.dtype.kind == "f" else texts
     # The ids come last, since a column of the user's is the likelier to be meant.
     columns[None] = pd.Series(content.index.astype("str"), content.index)
-    index, named, bare = _Index(pictures), [], []
+    index = _Index(pictures)
+    named = []
+    bare = []
     for column, texts in columns.items():
         if texts.str.contains(_NAMES_A_FILE).any():
             named.append(index.match(texts, column))
@@ -322,7 +328,8 @@ class _Index:
         wanted = {item: _parts(_path_in(text)) for item, text in cells.items()}
         fits = {path: self._nearest_files(path) for path in set(wanted.values())}
         claims = Counter((files[0], distance) for distance, files in fits.values() if len(files) == 1)
-        least, found = dict(sorted(claims, reverse=True)), Match({}, column)
+        least = dict(sorted(claims, reverse=True))
+        found = Match({}, column)
         for item, path in wanted.items():
             distance, files = fits[path]
             is_nearest = len(files) == 1 and least[files[0]] == distance

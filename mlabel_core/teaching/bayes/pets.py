@@ -95,7 +95,8 @@ def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
     With probability `copying`, the second assessor repeats the first.
     """
     # An assessor is a medical test for dogs.
-    test, lines = MedicalTest(0.5, accuracy, 1 - accuracy), [LedgerLine("Prior", 0.0)]
+    test = MedicalTest(0.5, accuracy, 1 - accuracy)
+    lines = [LedgerLine("Prior", 0.0)]
     for assessor, vote, repeats in zip(ASSESSORS, pet.votes, (0.0, copying, 0.0), strict=True):
         likelihood = test.likelihood(vote == DOG, repeats=repeats, first=pet.votes[0] == DOG)
         lines.append(LedgerLine(f"{assessor}: {SPECIES[vote]}", log_odds(*likelihood)))

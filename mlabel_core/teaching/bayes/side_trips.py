@@ -13,7 +13,8 @@ from mlabel_core.teaching.bayes.table import BayesTable, log_odds
 
 # Step 5: where to draw the line between two overlapping classes, when the two mistakes cost different amounts.
 
-HEALTHY, ILL = NormalDist(40.0, 10.0), NormalDist(60.0, 10.0)
+HEALTHY = NormalDist(40.0, 10.0)
+ILL = NormalDist(60.0, 10.0)
 READINGS = np.linspace(0.0, 100.0, 201)
 
 
@@ -38,7 +39,8 @@ class Decision:
 
     def mistakes(self, boundary: float) -> tuple[float, float, float]:
         """Returns three numbers for this boundary: the shares of misses and false alarms, and the cost per patient."""
-        missed, alarmed = self.prior_ill * ILL.cdf(boundary), (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
+        missed = self.prior_ill * ILL.cdf(boundary)
+        alarmed = (1 - self.prior_ill) * (1 - HEALTHY.cdf(boundary))
         return missed, alarmed, self.miss_cost * missed + self.alarm_cost * alarmed
 
     def products(self, readings: Floats) -> Floats:
@@ -171,14 +173,16 @@ class ClientTable:
         """
         from scipy.stats import multivariate_normal
 
-        d, (new, past) = self.dimensions, np.split(self.binned, [NEW_CLIENTS])
+        d = self.dimensions
+        (new, past) = np.split(self.binned, [NEW_CLIENTS])
         new_values, past_values = np.split(self._values, [NEW_CLIENTS])
         new_side, past_side = np.split(np.where(self.is_risk, 1, -1), [NEW_CLIENTS])
         # Each model gives every new client a lead: above 0 for a risk, and below 0 for a safe client.
         by_table = np.bincount(self._cell[NEW_CLIENTS:], past_side, len(self._cell))[self._cell[:NEW_CLIENTS]]
         by_gaussian, by_naive = np.zeros((2, NEW_CLIENTS))
         for side in (1, -1):
-            values, bins = past_values[past_side == side], past[past_side == side]
+            values = past_values[past_side == side]
+            bins = past[past_side == side]
             # The small ridge keeps a covariance from fewer clients than features invertible.
             bell = multivariate_normal(values.mean(axis=0), np.cov(values.T) + 1e-3 * np.eye(d))
             by_gaussian += side * bell.logpdf(new_values)

@@ -16,7 +16,8 @@ from mlabel_core.support.paths import SAMPLE_DATA
 from mlabel_core.support.wording import counted, listed, natural_key, tallied
 from mlabel_core.teaching.experiments.paper import FOLDS
 
-LEAST_ROWS, MOST_ROWS = 2 * FOLDS, 100_000
+LEAST_ROWS = 2 * FOLDS
+MOST_ROWS = 100_000
 MOST_CLASSES = 100
 
 # These two are answers as often as they are gaps.

@@ -248,7 +248,8 @@ class Outcome:
         naive_bayes = f"Naive Bayes is wrong on {self.naive_bayes_error:.1f}% of the training items"
         if self.paper is None:
             return [beats, f"{naive_bayes}."]
-        compared, published = self.cells("em", "prior-perfect"), self.paper.naive_bayes_error
+        compared = self.cells("em", "prior-perfect")
+        published = self.paper.naive_bayes_error
         worse = [cell.error - cell.published > MARGIN for cell in compared if cell.published is not None]
         which = f"{_how_many(worse).capitalize()} EM and perfect-prior errors {'is' if sum(worse) <= 1 else 'are'}"
         above = f"{which} more than {MARGIN:g} points above the published figure."

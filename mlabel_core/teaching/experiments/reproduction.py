@@ -28,7 +28,8 @@ def reproduce(
 
     If it is stopped, it keeps the repeats that are whole, and leaves out a table that has none.
     """
-    tasks, is_stopped = list(product(tables, range(protocol.repeats), range(FOLDS))), False
+    tasks = list(product(tables, range(protocol.repeats), range(FOLDS)))
+    is_stopped = False
     # The workers are shared by every visitor, so a stop only withholds further folds and never ends a process.
     wanted = takewhile(lambda _: not is_stopped, tasks)
     done: dict[Labelled, list[tuple[list[float], float]]] = {table: [] for table in tables}
@@ -84,7 +85,8 @@ def training_counts(
 
     `predicted` holds naive Bayes's classes, which under its condition are the distractors wherever they are wrong.
     """
-    truth, counts = train.truth, np.eye(train.n_classes)[train.truth]
+    truth = train.truth
+    counts = np.eye(train.n_classes)[train.truth]
     distractors = random_distractors(truth, train.n_classes, DISTRACTORS[condition], rng)
     if condition == "naive-bayes":
         distractors[:, 0] = np.where(predicted != truth, predicted, distractors[:, 0])

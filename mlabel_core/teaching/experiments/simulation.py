@@ -52,7 +52,8 @@ def simulate(world: World) -> Tables:
         crowd[0] = Assessor("sim-expert", EXPERT_SKILL)
     letters = string.ascii_uppercase
     classes = list(letters[: world.classes]) if world.classes <= len(letters) else numbered("class-", world.classes)
-    panel, unvoted = world.votes_per_item, world.unvoted
+    panel = world.votes_per_item
+    unvoted = world.unvoted
     tables = simulate_crowd(truth, features, classes, crowd, for_crowd, votes_per_item=panel, unvoted=unvoted)
     if not world.distractors:
         return tables
@@ -86,14 +87,17 @@ def simulate_crowd(
 
     Each item goes to `votes_per_item` different assessors (by default to all), except the share left `unvoted`.
     """
-    ids, labels = pd.Index(numbered(item_prefix, len(truth))), pd.Index(classes)
+    ids = pd.Index(numbered(item_prefix, len(truth)))
+    labels = pd.Index(classes)
     n_voted = max(1, round(len(ids) * (1 - unvoted)))
     voted = np.arange(n_voted) if n_voted == len(ids) else np.sort(rng.choice(len(ids), n_voted, replace=False))
     panels = _deal_panels(n_voted, len(crowd), votes_per_item or len(crowd), rng)
-    item, voter = np.repeat(voted, panels.shape[1]), panels.ravel()
+    item = np.repeat(voted, panels.shape[1])
+    voter = panels.ravel()
     choice = _cast_votes(truth[item], voter, crowd, len(classes), rng)
 
-    named, names = pd.Categorical.from_codes, pd.Index([assessor.name for assessor in crowd])
+    named = pd.Categorical.from_codes
+    names = pd.Index([assessor.name for assessor in crowd])
     votes = pd.DataFrame({"item": named(item, ids), "assessor": named(voter, names), "label": named(choice, labels)})
     items = pd.concat([pd.DataFrame({"item": ids}), features.reset_index(drop=True)], axis=1)
     return Tables(votes, items, gold=pd.DataFrame({"item": ids, "label": named(truth, labels)}))

@@ -39,8 +39,10 @@ from mlabel_core.work.export import table_bytes
 from mlabel_core.work.review.labels import plain_labels
 
 SCOPE = "convergence"
-MOST_ITERATIONS, MOST_LISTED_ITEMS = 10_000, 2_000
-_PENALTIES, _TOLERANCES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0), (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+MOST_ITERATIONS = 10_000
+MOST_LISTED_ITEMS = 2_000
+_PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+_TOLERANCES = (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
 _ITEM = url.Parameter(SCOPE, "item", "", str, names_data=True)
 _WRITTEN = "convergence/written"
 # Says that the settings which a link leaves out are the defaults, and not whatever the saved work has by then.
@@ -170,7 +172,8 @@ def smoothing_control(settings: Settings) -> None:
 
 def more_controls(settings: Settings, data: Dataset) -> None:
     """Draws the popover with the fit's other settings, greying out those that the method ignores."""
-    method, iterates = settings.method, settings.method not in HAVE_NO_E_STEP
+    method = settings.method
+    iterates = settings.method not in HAVE_NO_E_STEP
     has_classifier = data.has_features and method in ("auto", *LEARN_FEATURES)
     learns_confusions = method in LEARN_ASSESSORS or (method == "auto" and settings.level == "nominal")
     kinds = {name: kind.title for name, kind in CLASSIFIERS.items()}
@@ -200,7 +203,9 @@ def more_controls(settings: Settings, data: Dataset) -> None:
 
 def item_control(result: Result) -> int:
     """Draws the menu of items to follow, and returns the followed item's position."""
-    data, is_asked, name = result.data, _ITEM.name in st.query_params, _ITEM.value
+    data = result.data
+    is_asked = _ITEM.name in st.query_params
+    name = _ITEM.value
     item = remembered("followed", (data, name), lambda: find_item(data, name)) if name else None
     if item is None:
         item = telling_item(result)

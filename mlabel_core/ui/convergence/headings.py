@@ -69,12 +69,14 @@ def _reading_guide() -> None:
 
 def headline(result: Result) -> str:
     """Draws the line above the player, with the fit's outcome or what is amiss and a remedy, and returns its text."""
-    check, method = checked_features(result), result.method
+    check = checked_features(result)
+    method = result.method
     features_fail = check is None or not check.helps
     buttons: dict[str, Callable[[], None]] = {}
     icon = ":material/warning: "
     if result.stopped:
-        text, buttons["Fit again"] = "You stopped this fit, so these labels are unfinished.", fit_again
+        text = "You stopped this fit, so these labels are unfinished."
+        buttons["Fit again"] = fit_again
     elif result.settings.trust_gold and result.data.pinned.all():
         text = "Every item has gold, and you trust it, so there is nothing left to work out."
         buttons["Stop trusting gold"] = partial(choose, "trust_gold", False)
@@ -83,7 +85,8 @@ def headline(result: Result) -> str:
         text = f"{check.message} It may do worse than the majority." if check else text
         buttons["Use Auto"] = partial(choose, "method", "auto")
     else:
-        icon, text = "", f"{result.reason} {_ending(result)}"
+        icon = ""
+        text = f"{result.reason} {_ending(result)}"
         if features_fail and method == "auto" and not scale_in(result):
             buttons["Try EM+Prior"] = partial(choose, "method", "em-prior")
     # Auto's own sentence names the method that it chose.

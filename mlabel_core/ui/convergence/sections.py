@@ -32,12 +32,14 @@ from mlabel_core.ui.state import current_data, remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import chart, literal
 
-MOST_CHIPS, MOST_ROWS = 8, 1_000
+MOST_CHIPS = 8
+MOST_ROWS = 1_000
 
 
 def summary_section(result: Result, headline: str) -> None:
     """Draws the figures and notes on what the fit found, leaving out what the `headline` above the player says."""
-    outcome, check = remembered("outcome", result, lambda: Outcome(result)), checked_features(result)
+    outcome = remembered("outcome", result, lambda: Outcome(result))
+    check = checked_features(result)
     st.subheader(f"What {method_title(result)} found")
     with st.container(horizontal=True, key="figures"):
         _figures(result, outcome)
@@ -90,7 +92,9 @@ def _figures(result: Result, outcome: Outcome) -> None:
 
 def priors_section(result: Result, followed: int) -> None:
     """Draws the table of a few items' votes, counts and priors."""
-    data, settings, look = result.data, result.settings, Look(result)
+    data = result.data
+    settings = result.settings
+    look = Look(result)
     st.subheader("From counts to the prior π")
     power = "" if settings.sharpness == 1 else f", raises them to the power {settings.sharpness:g}"
     st.markdown(
@@ -115,7 +119,9 @@ def priors_section(result: Result, followed: int) -> None:
 
 def _chips(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
     """Returns a dictionary of the coloured `chips` that show an item's first votes, and how many `more` it has."""
-    votes, names, chips = data.votes.where(data.votes.item == item), class_names(data, 40), []
+    votes = data.votes.where(data.votes.item == item)
+    names = class_names(data, 40)
+    chips = []
     voters = [""] * len(votes) if data.assessors is None or votes.assessor is None else data.assessors[votes.assessor]
     for voter, choice, weight in zip(told_apart(voters[:MOST_CHIPS], 16), votes.choice, votes.weight, strict=False):
         said, colour = (names[choice], colours[choice]) if choice < len(names) else (data.choice_name(choice), MUTED)
@@ -161,7 +167,8 @@ def _calibration(result: Result) -> None:
     step = f"{title} reports its raw posteriors, which may be too sure. Auto calibrates them."
     curves = {title: result.probabilities}
     if result.calibration:
-        step, title = literal(result.calibration.message), "Calibrated"
+        step = literal(result.calibration.message)
+        title = "Calibrated"
         curves = {"Before calibration": result.history[-1].posterior, title: result.probabilities}
     st.markdown(f"Of the items called 90% sure, about 90% should be right. {step}")
     tables = {name: reliability(probabilities, result.data) for name, probabilities in curves.items()}

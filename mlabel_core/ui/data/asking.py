@@ -25,7 +25,8 @@ from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.widgets import error_text, literal, show_error
 
-_MOST_DOUBTS, _MOST_PILLS = 3, 24
+_MOST_DOUBTS = 3
+_MOST_PILLS = 24
 _ITEM = {"columns": "It is named in a column", "rows": "Each row", "headings": "Each column of answers"}
 _WHO = {
     "columns": "They are named in a column",
@@ -39,7 +40,9 @@ _WHO = {
 
 def ask(attempt: Attempt) -> None:
     """Shows why the attempt has not become the current data, and the choices that would make it so."""
-    outcome, work, tabs_key = attempt.outcome, current_project(), fresh_key("asking")
+    outcome = attempt.outcome
+    work = current_project()
+    tabs_key = fresh_key("asking")
     tables = remembered("failed-tables", attempt, lambda: _tables(attempt))
     lacks_votes = isinstance(outcome, NoVotes) and bool(tables)
     is_addition = isinstance(outcome, MayBelong) or ((lacks_votes or isinstance(outcome, NoTable)) and not work.sample)
@@ -47,7 +50,8 @@ def ask(attempt: Attempt) -> None:
         _offer_to_add(attempt, shares_ids=refers_to(tables, work))
         return
     row = st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute")
-    name, tabs = literal(shortened(attempt.title, 50)), {}
+    name = literal(shortened(attempt.title, 50))
+    tabs = {}
     title = f"How should {name} be read?" if isinstance(outcome, Reading) else name
     row.subheader(title, width="content", anchor=False)
     if not work.doubts:
@@ -57,7 +61,8 @@ def ask(attempt: Attempt) -> None:
     elif isinstance(outcome, AmbiguousInput):
         st.warning(error_text(outcome), icon=":material/help:")
         for choice, text in outcome.choices.items():
-            key, chosen = fresh_key(f"choice-{choice}"), {outcome.option: choice}
+            key = fresh_key(f"choice-{choice}")
+            chosen = {outcome.option: choice}
             st.button(literal(text), key, on_click=attempt.request, kwargs=chosen)
     elif isinstance(outcome, InputError):
         show_error(outcome)

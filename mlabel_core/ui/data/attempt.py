@@ -21,7 +21,9 @@ from mlabel_core.work.opening import open_project
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import read_again
 
-_SLOT, _ATTEMPT, _REQUESTS = "reading", "data/attempt", "data/requests"
+_SLOT = "reading"
+_ATTEMPT = "data/attempt"
+_REQUESTS = "data/requests"
 _MAPPING = re.compile(rb'\W*\{(?=.*"version":).*"tables":\s*\[', re.DOTALL)
 
 
@@ -128,7 +130,8 @@ def _read(attempt: Attempt) -> None:
     """Reads the attempt's files. A certain reading becomes the current data, and any other the attempt's outcome."""
     before = current_work().project
     read = partial(open_project, name=attempt.name) if attempt.is_new else partial(read_again, before)
-    key, arguments = (attempt, attempt.is_new or before), (attempt.uploads, attempt.options)
+    key = (attempt, attempt.is_new or before)
+    arguments = (attempt.uploads, attempt.options)
     new = in_background(_SLOT, key, lambda report: read(*arguments, on_progress=report), text="Reading")
     is_saved_work = new.uploads != attempt.uploads
     # Gold, facts and one more coder's file all read as one vote an item, or with a doubt.

@@ -21,7 +21,8 @@ from mlabel_core.ui.widgets import literal
 from mlabel_core.work.project import Project
 from mlabel_core.work.rereading import options_with
 
-_WIDTH, _MOST_COLUMNS = 240, 60
+_WIDTH = 240
+_MOST_COLUMNS = 60
 _AUTO = "Decide for me"
 _LAYOUTS = {name: text.capitalize() for name, text in (LAYOUTS | OTHER_LAYOUTS).items()}
 _REPEATS = {"latest": "Keep the latest", "all": "Count them all", "ticks": "Join them as ticks"}
@@ -114,9 +115,11 @@ def edit_options(attempt: Attempt, scope: str) -> None:
     """Shows the options that hold for every file, as a form."""
     options, keys = attempt.options, {name: fresh_key(f"{scope}-{name}") for name in (*_MENUS, *_TEXTS)}
     form = st.form(f"data-{scope}-options", border=False)
-    fields, buttons = form.container(horizontal=True), form.container(horizontal=True)
+    fields = form.container(horizontal=True)
+    buttons = form.container(horizontal=True)
     for name, (title, choices) in _MENUS.items():
-        index, width = list(choices).index(getattr(options, name)), 2 * _WIDTH + 16 if name == "layout" else _WIDTH
+        index = list(choices).index(getattr(options, name))
+        width = 2 * _WIDTH + 16 if name == "layout" else _WIDTH
         fields.selectbox(title, choices, index, choices.__getitem__, key=keys[name], width=width)
     for name, (title, empty, hint) in _TEXTS.items():
         if (value := getattr(options, name) or "") or name != "sheet":

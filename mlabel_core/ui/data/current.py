@@ -24,8 +24,10 @@ from mlabel_core.ui.widgets import literal, show_error, show_notes
 from mlabel_core.work.embedding import embedded, pictures_to_embed
 from mlabel_core.work.project import Project
 
-_PREVIEW_ROWS, _NOTES_IN_VIEW = 200, 5
-_SLOT, _ASKED = "embedding", "embedding/asked"
+_PREVIEW_ROWS = 200
+_NOTES_IN_VIEW = 5
+_SLOT = "embedding"
+_ASKED = "embedding/asked"
 
 
 def show_current() -> None:
@@ -115,9 +117,11 @@ def offer_features() -> None:
     waiting = remembered("to-embed", project.reading, lambda: pictures_to_embed(project))
     if not waiting or project.as_read.marks is not None or not current_access().may("edit"):
         return
-    box, key = st.container(border=True, gap="xsmall"), weakref.ref(project.reading)
+    box = st.container(border=True, gap="xsmall")
+    key = weakref.ref(project.reading)
     box.markdown(literal(next(note.message for note in project.as_read.notes if note.code == "pictures")))
-    outcome, place = box.container(), box.empty()
+    outcome = box.container()
+    place = box.empty()
     if st.session_state.get(_ASKED) == key:
         with outcome:
             _compute_features(project, key)

@@ -84,7 +84,8 @@ def choose_file_role(label: str, key: str) -> FileRole:
 
 def edit_files(attempt: Attempt, scope: str) -> None:
     """Shows the controls that remove a file, and that add a file or a saved mapping."""
-    uploads, adding = attempt.uploads, fresh_key(f"{scope}-add")
+    uploads = attempt.uploads
+    adding = fresh_key(f"{scope}-add")
 
     def remove(position: int) -> None:
         """Asks to read without the file at this position, and without the choices that were made for it."""

@@ -70,7 +70,8 @@ def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
 
     left, right = st.columns(2, gap="large")
     with left:
-        most, limits = figures.MOST_ASSESSORS, literal(assessors.flag_limits)
+        most = figures.MOST_ASSESSORS
+        limits = literal(assessors.flag_limits)
         cut = f"These are the first {most} of the table." if len(names) > most else ""
         st.caption(f"{figures.AGREEMENT_EXPLAINED} Click a point to inspect them. {cut} {limits}")
         choices.clickable_chart(figures.assessors_figure(assessors, who), "assessors", choose)
@@ -133,8 +134,10 @@ def _exclude(names: Collection[str]) -> None:
 
 def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
-    assessors, project = summary.assessors, current_project()
-    names, excluded = assessor_names(project.all_data), project.assessors.excluded
+    assessors = summary.assessors
+    project = current_project()
+    names = assessor_names(project.all_data)
+    excluded = project.assessors.excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
         hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
         suspects = [str(name) for name in assessors.names[assessors.suspects]]
@@ -168,7 +171,8 @@ def _set_excluded(names: Collection[str]) -> None:
 
 def _show_groups(summary: Summary) -> None:
     """Draws the chosen comparison of groups, the editor of the user's own groups and the camps found."""
-    groups, cause = summary.groups, summary.cause
+    groups = summary.groups
+    cause = summary.cause
     if cause and cause not in summary.findings:
         st.markdown(f"**{literal(cause.headline)}.** {literal(cause.detail)}")
     if offered := {each.grouping.column: each for each in [*groups.comparisons.values(), groups.camps] if each}:
@@ -231,7 +235,8 @@ def _offer_labels(comparison: GroupComparison) -> None:
         "and gold stand for one true class, so they play no part."
     )
     settings = current_project().fit_settings()
-    work, key = partial(group_labels, comparison.scaled.data, comparison.grouping, settings), (comparison, settings)
+    work = partial(group_labels, comparison.scaled.data, comparison.grouping, settings)
+    key = (comparison, settings)
     try:
         labels = in_background("group-labels", key, lambda _: work(), text="Fitting", stoppable=False)
     except InputError as error:

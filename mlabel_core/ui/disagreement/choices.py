@@ -81,7 +81,8 @@ def clicks(name: str, on_click: Callable[..., None], mode: str = "single-cell") 
 
     A table gives the row's number, and a chart the point's `customdata`. A new key then clears the selection.
     """
-    counts, counter = picks(), f"{name}-clicks"
+    counts = picks()
+    counter = f"{name}-clicks"
     key = f"{name}-{counts.setdefault(counter, 0)}"
 
     def selected() -> None:

@@ -31,7 +31,8 @@ from mlabel_core.work.review.labels import final_labels
 
 MOST_ROWS = 2000
 _MOST_SHARES, _MOST_CLASSES_BESIDE = 6, 15
-_ITEM, _OPENING = "opinion-item", "disagreement-opening"
+_ITEM = "opinion-item"
+_OPENING = "disagreement-opening"
 _FORMS = {"gallery": "Gallery", "table": "Table", "grid": "Items × assessors", "opinions": "Opinions"}
 
 
@@ -64,7 +65,9 @@ def show_items(summary: Summary) -> None:
         draw(None, "votes")
         return
     # The votes are worth reading while a long fit runs.
-    progress, body, project = st.container(), st.empty(), current_project()
+    progress = st.container()
+    body = st.empty()
+    project = current_project()
     fitted = project.data, project.chosen.settings, project.ordering.scale
     waited: set[bool] = remembered("disagreement-waited", fitted, set)
     if not waited and form != "opinions":
@@ -88,7 +91,8 @@ def _show_item_table(
     if not len(found):
         st.caption(caption)
         return
-    shown, project = found[:MOST_ROWS], current_project()
+    shown = found[:MOST_ROWS]
+    project = current_project()
     cut = f" The first {MOST_ROWS:,} are listed." if len(found) > MOST_ROWS else ""
     st.caption(f"{caption}{cut} Click a row to follow that item in “{TITLES['convergence']}”.")
     final = final_labels(project, result) if result and project.log.decisions else None

@@ -88,7 +88,8 @@ def offer_report(work: WorkSummary) -> None:
 
 def show_overall(work: WorkSummary) -> None:
     """Draws the Overall view: the coefficients, the level, the judges, a split and the methods sentence."""
-    summary, found = work.disagreement, work.disagreement.agreement
+    summary = work.disagreement
+    found = work.disagreement.agreement
     keys = [key for key in _LEADING if key != "percent_agreement" or not summary.scaled.is_continuous]
     main, side = st.columns([2, 1], gap="large")
     with main:
@@ -134,8 +135,10 @@ def _show_readings(readings: list[CoefficientText]) -> None:
 def _choose_scale(work: WorkSummary) -> None:
     """Draws the controls for the level of measurement and the order of the classes."""
     hint = "For ratings and other ordered labels, alpha can count a near miss as partial agreement."
-    project, summary = work.project, work.disagreement
-    level, data = project.chosen.level, summary.data
+    project = work.project
+    summary = work.disagreement
+    level = project.chosen.level
+    data = summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
     if level == "nominal" and (steps := project.ordering.likely_scale(project.undecided)):
         st.caption(f"The classes run from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")

@@ -305,7 +305,8 @@ def _show_dissents(mistakes: Mistakes) -> None:
     if (table := mistakes.dissents_table(_MOST_DISSENTS)).empty:
         st.caption("The judge never differs from people who all agree.")
         return
-    items, hint = counted(len(mistakes.dissents), "item"), "Click a row to open it in Review."
+    items = counted(len(mistakes.dissents), "item")
+    hint = "Click a row to open it in Review."
     st.caption(f"On {items}, every human label names one class and the judge another. {hint}")
     if decided := current_project().log.labels:
         table.insert(4, "Your decision", table["Item"].map(decided).fillna(""))

@@ -27,7 +27,8 @@ weather, Heavy rain, cold wind
 weather, Hot sun, no rain
 weather, Cold wind, little sun"""
 
-_KEPT, _FILE = "bayes-own-texts", "bayes-own-file"
+_KEPT = "bayes-own-texts"
+_FILE = "bayes-own-file"
 
 
 def show_own_texts() -> None:

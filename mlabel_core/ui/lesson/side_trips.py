@@ -136,7 +136,8 @@ def _cells(table: ClientTable) -> None:
     drawn = max(count for count in range(1, table.dimensions + 1) if table.bins**count <= MOST_CELLS_DRAWN)
     risky, safe = table.slice(drawn)
     marks = np.select([risky > safe, safe > risky, risky > 0], ["diamond", "dot", "ring"], "").ravel().tolist()
-    (rows, columns), description = risky.shape, f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty."
+    (rows, columns) = risky.shape
+    description = f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty."
     parts.draw("cells", description, marks=marks, columns=columns, width=columns * min(56, 360 / rows))
     slices = table.bins ** (table.dimensions - drawn)
     st.caption("A square is a cell." + (f" This is one of the table's {slices:,} slices." if slices > 1 else ""))
@@ -193,7 +194,8 @@ def show_share() -> None:
 
 def _sums(prior: Belief, votes: str) -> None:
     """Shows a table in which the prior's imagined votes and the real ones add up to the posterior."""
-    rows, cast = [], Belief(0, 0).after(votes)
+    rows = []
+    cast = Belief(0, 0).after(votes)
     names = ("Prior\nas imagined votes, or pseudo-counts", "Votes", "Posterior\nthe two added")
     for name, belief in zip(names, (prior, cast, prior.after(votes)), strict=True):
         mean = percent(belief.mean) if belief.yes + belief.no else ""

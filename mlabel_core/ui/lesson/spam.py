@@ -44,7 +44,8 @@ EXAMPLE = parts.choice("example", EXAMPLES, "offer")
 WITHOUT = url.Parameter(parts.SCOPE, "without", "", str.lower)
 THRESHOLD = parts.probability("threshold", 0.5)
 
-_MESSAGE, CHECK = "bayes-message", "bayes-check"
+_MESSAGE = "bayes-message"
+CHECK = "bayes-check"
 
 
 def show_spam() -> None:
@@ -128,7 +129,9 @@ def _held_out(trained: WordFilter, held_out: HeldOut) -> None:
     controls, picture = parts.controls_and_picture()
     with controls:
         threshold = parts.chance_slider("Threshold: block mail above this chance", THRESHOLD, THRESHOLDS)
-    real, spam, (blocked, missed) = len(held_out.real), len(held_out.spam), held_out.mistakes(threshold)
+    real = len(held_out.real)
+    spam = len(held_out.spam)
+    (blocked, missed) = held_out.mistakes(threshold)
     with picture:
         parts.answer(
             f"On {real + spam:,} messages that it did not learn from, it is ",
@@ -223,6 +226,7 @@ def _one_word(trained: WordFilter, word: str, sides: Sequence[int]) -> None:
 def _every_word(lines: Sequence[LedgerLine]) -> None:
     """Shows a table of each word's push and the running log odds."""
     st.markdown("A word's push is the logarithm of that ratio, so pushes add up. A total of 0 is an even chance.")
-    names, pushes = [line.name for line in lines], [line.log_odds for line in lines]
+    names = [line.name for line in lines]
+    pushes = [line.log_odds for line in lines]
     totals = [signed(total) for total in accumulate(pushes)]
     st.dataframe({"Word": names, "Push": list(map(signed, pushes)), "Running log odds": totals}, hide_index=True)

@@ -13,7 +13,8 @@ from mlabel_core.ui.lesson import parts
 
 DAYS = {"Rain, cloudy": 18, "Rain, clear": 2, "Dry, cloudy": 24, "Dry, clear": 56}
 VIEWS = {"nothing": "All days", "cloud": "Rule out the clear days"}
-CLOUDY_IF_RAIN, CLOUDY_IF_DRY = parts.probability("cloudy-if-rain", 0.9), parts.probability("cloudy-if-dry", 0.3)
+CLOUDY_IF_RAIN = parts.probability("cloudy-if-rain", 0.9)
+CLOUDY_IF_DRY = parts.probability("cloudy-if-dry", 0.3)
 LINES = url.number(parts.SCOPE, "lines", 1, 1, 4)
 
 

@@ -16,7 +16,8 @@ LAST_SEED = 999_999
 def scene_controls(scope: str, scene: Scene) -> Scene:
     """Draws the controls of the fits, the items and the crowd, and returns the scene as the visitor has set it up."""
     # The controls of the fits come first, yet one of them depends on the world.
-    fits, world = st.container(), _world_controls(scope, scene.world)
+    fits = st.container()
+    world = _world_controls(scope, scene.world)
     chosen, key = url.Parameter(scope, "methods", ",".join(scene.methods), _in_order), "played-methods"
     st.session_state[key] = methods = chosen.value.split(",")
     fits.pills(
@@ -47,7 +48,8 @@ def _in_order(text: str) -> str:
 
 def _world_controls(scope: str, usual: World) -> World:
     """Draws the controls of the items and the crowd, and returns the World that they describe."""
-    ranged, share_slider = partial(url.ranged, scope), partial(st.slider, step=0.05, format="percent")
+    ranged = partial(url.ranged, scope)
+    share_slider = partial(st.slider, step=0.05, format="percent")
     st.subheader("Items")
     tie = url.choice(scope, "shape", SHAPES, usual.shape).widget()
     chosen: dict[str, Any] = {"shape": st.selectbox("Shape", SHAPES, format_func=str.capitalize, **tie)}

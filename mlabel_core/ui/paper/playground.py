@@ -81,7 +81,9 @@ def _show_scene(slug: str) -> None:
     usual = SCENES[slug]
     with st.sidebar:
         scene = scene_controls(f"scene-{slug}", usual)
-    world, runs, wide = scene.world, scene.runs[:MOST_RUNS], scene.bayesian
+    world = scene.world
+    runs = scene.runs[:MOST_RUNS]
+    wide = scene.bayesian
     if len(scene.runs) > MOST_RUNS:
         st.caption(f"Only the first {MOST_RUNS} of the {len(scene.runs)} fits are played.")
     _show_caption(slug, is_changed=world != replace(usual.world, seed=world.seed) or scene.runs != usual.runs)

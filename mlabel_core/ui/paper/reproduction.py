@@ -25,7 +25,10 @@ _OWN = "own"
 _SETS = {name: name.capitalize() for name in PAPER_SETS} | {"glass-leak": "Glass + row number", _OWN: "Your table"}
 _SET = url.choice("paper", "set", _SETS, "ecoli")
 _PENALTIES: dict[float | Literal["auto"], str] = {0.1: "0.1", 1.0: "1", 10.0: "10", "auto": "Auto"}
-_SLOT, _REQUEST, _OUTCOMES, _FILE = "reproduction", "paper/request", "paper/outcomes", "paper-own-file"
+_SLOT = "reproduction"
+_REQUEST = "paper/request"
+_OUTCOMES = "paper/outcomes"
+_FILE = "paper-own-file"
 
 _INTRODUCTION = (
     "Jin and Ghahramani (NIPS 2002) gave each training item several **candidate** classes: the true one, and wrong "
@@ -175,7 +178,9 @@ def _own_table() -> Labelled | None:
     table = remembered("paper-upload", file_id, lambda: read_table(file))
     for doubt in table.attrs["doubts"]:
         st.warning(literal(doubt), icon=":material/warning:")
-    columns, named, key = list(table.columns), named_class_column(table), f"paper-label-{file_id}"
+    columns = list(table.columns)
+    named = named_class_column(table)
+    key = f"paper-label-{file_id}"
     likely = [named] if named else remembered("paper-likely", file_id, lambda: labelled_columns(table)[1])
     guess, *others = likely or columns[-1:]
     label = row.selectbox(

@@ -11,7 +11,8 @@ from mlabel_core.data.tally import Tally, largest, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 
-LEAST_OVERLAP, MOST_PAIRED = 10, 40
+LEAST_OVERLAP = 10
+MOST_PAIRED = 40
 _REWEIGHINGS = 2
 
 
@@ -152,7 +153,8 @@ class MatchCounts:
         self.given = Tally.of(assessor, choice, None, panel.shape[1:]).counts
         self.expected = Tally.of(assessor, expected, None, panel.shape[1:]).counts
         self.matched = Tally.of(assessor, choice, (choice == expected).astype(float), panel.shape[1:]).counts
-        self.size, self.matches = self.given.sum(axis=1), self.matched.sum(axis=1)
+        self.size = self.given.sum(axis=1)
+        self.matches = self.matched.sum(axis=1)
         self.chance = ratio(self.given.multiply(self.expected).sum(axis=1), self.size**2, otherwise=1)
         self.kappa = ratio(ratio(self.matches, self.size, otherwise=0) - self.chance, 1 - self.chance, otherwise=0)
 
@@ -177,9 +179,14 @@ class Pairwise:
             distance = 1 - (matches + 5 * (matches.sum() / overlap.sum())) / (overlap + 5)
             tree = hierarchy.linkage(distance[np.triu_indices(n, 1)], "average", optimal_ordering=True)
             order = hierarchy.leaves_list(tree)
-            assessors, overlap, matches = assessors[order], overlap[order][:, order], matches[order][:, order]
-        self.assessors, self.overlap, self.matches = assessors, overlap, matches
-        self.agreement, self.is_reliable = ratio(self.matches, self.overlap), self.overlap >= LEAST_OVERLAP
+            assessors = assessors[order]
+            overlap = overlap[order][:, order]
+            matches = matches[order][:, order]
+        self.assessors = assessors
+        self.overlap = overlap
+        self.matches = matches
+        self.agreement = ratio(self.matches, self.overlap)
+        self.is_reliable = self.overlap >= LEAST_OVERLAP
 
 
 def shared_products(rows: Ints, columns: Ints, n_rows: int, values: Floats | None = None) -> Floats:

@@ -21,7 +21,8 @@ from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, told_apart
 
-LEAST_VOTES, LEAST_ASSESSORS = 20, 3
+LEAST_VOTES = 20
+LEAST_ASSESSORS = 3
 MOST_CLASSES_PROFILED = 25
 NEAR_COPY = 0.8
 
@@ -124,9 +125,12 @@ class _CarelessnessTests:
 
     def flag(self, assessor: int) -> Flag | None:
         """Returns the assessor's flag for constant, swapped or random votes, or None if no test fails."""
-        panel, votes = self.panel, self.panel.votes_of[assessor]
+        panel = self.panel
+        votes = self.panel.votes_of[assessor]
         votes = votes[panel.verdict[votes] != UNKNOWN]
-        choice, verdict, own = panel.choice[votes], panel.verdict[votes], panel.trust[assessor]
+        choice = panel.choice[votes]
+        verdict = panel.verdict[votes]
+        own = panel.trust[assessor]
         # For each vote, how often the rest of the crowd matches a verdict for that class.
         matched = self.matched[verdict] - own * np.bincount(verdict, choice == verdict)[verdict] + self.overall
         usual = ratio(matched, self.expected[verdict] - own * np.bincount(verdict)[verdict] + 1)
@@ -158,7 +162,8 @@ class _CarelessnessTests:
             return None
         one, other = sorted(list(tally)[np.argmax(both_ways)])
         rows = np.array([verdict == one, verdict == other])
-        crossed, kept = np.array([tally[one, other], tally[other, one]]), (rows & ~wrong).sum(axis=1)
+        crossed = np.array([tally[one, other], tally[other, one]])
+        kept = (rows & ~wrong).sum(axis=1)
         is_common = (crossed > kept).all() and crossed.sum() >= 0.4 * rows.sum()
         p = bdtrc(crossed.sum() - 1, crossed.sum() + kept.sum(), 0.5) * min(len(self.classes) - 1, 3) ** 2
         if not (is_common and p < 0.01 and _falls_short(kept.sum(), usual[rows.any(axis=0)])):
@@ -235,7 +240,10 @@ class AssessorAgreement:
     def __init__(self, data: Dataset, panel: VotePanel, sides: Callable[[], Ints | None] = lambda: None) -> None:
         """Counts each assessor's votes, and measures their agreement with the others."""
         assert data.assessors is not None and data.votes.assessor is not None
-        self.data, self.panel, self.sides, self.names = data, panel, sides, data.assessors
+        self.data = data
+        self.panel = panel
+        self.sides = sides
+        self.names = data.assessors
         self.volume = np.bincount(data.votes.assessor, minlength=len(self.names))
         self.agreement = mean_shares(panel.assessor[panel.others > 0], panel.matched[panel.others > 0], len(self.names))
         self.judged = np.flatnonzero(self.agreement.count >= LEAST_VOTES)
@@ -348,13 +356,17 @@ class AssessorProfile:
 
     def __init__(self, assessors: AssessorAgreement, who: int, order: Ints, *, against_gold: bool = False) -> None:
         """Counts the votes of the assessor at position `who`, by class and against the gold or the verdict."""
-        self.data, panel, n_classes = assessors.data, assessors.panel, len(assessors.data.classes)
-        items, choice = panel.item[panel.votes_of[who]], panel.choice[panel.votes_of[who]]
+        self.data = assessors.data
+        panel = assessors.panel
+        n_classes = len(assessors.data.classes)
+        items = panel.item[panel.votes_of[who]]
+        choice = panel.choice[panel.votes_of[who]]
         reference = self.data.gold[items] if against_gold else panel.verdict[panel.votes_of[who]]
         table = Tally.of(reference[reference != UNKNOWN], choice[reference != UNKNOWN], None, (n_classes, n_classes))
         given = np.bincount(choice, minlength=n_classes)
         self.classes = classes = largest(order, given + table.size, MOST_CLASSES_PROFILED)
-        self.confusion, self.row_totals = table.counts[classes][:, classes].toarray(), table.size[classes]
+        self.confusion = table.counts[classes][:, classes].toarray()
+        self.row_totals = table.size[classes]
         self.habits = proportions(given[classes], np.full(len(classes), len(choice)))
         # Each of the assessor's items has one unit of weight, which the other votes on it share.
         weight = ratio(np.isin(panel.item, items) & (panel.assessor != who), panel.others, otherwise=0)

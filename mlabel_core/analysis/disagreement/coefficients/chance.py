@@ -159,8 +159,11 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coef
     Each item must have two votes, and some votes must differ.
     """
     value, within, apart = alpha_and_terms(paired, distance)
-    size, n_votes, between = paired.size, paired.size.sum(), paired.total(apart)
-    shares, expected = paired.class_totals / n_votes, between.sum() / n_votes
+    size = paired.size
+    n_votes = paired.size.sum()
+    between = paired.total(apart)
+    shares = paired.class_totals / n_votes
+    expected = between.sum() / n_votes
     share_left = within.sum() / between.sum()
     on_expected = 2 * between - expected * size
     influence = share_left * on_expected - within
@@ -221,12 +224,15 @@ def _beyond_chance(tally: Tally, chances: Floats, distance: Distance = NOMINAL, 
     if distance is not NOMINAL:
         agreement = 1 - ratio(distance.within(tally), tally.size * (tally.size - 1), otherwise=1)
     voted = slice(None) if tally.paired is tally else tally.size > 0
-    paired, chances, agreement = tally.size[voted] >= 2, chances[voted], agreement[voted]
+    paired = tally.size[voted] >= 2
+    chances = chances[voted]
+    agreement = agreement[voted]
     chance = chances.mean()
     if chance > 1 - 1e-14:
         return ONE_CLASS
     own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
-    value, moved = own.mean(), 2 * (chances - chance) / (1 - chance)
+    value = own.mean()
+    moved = 2 * (chances - chance) / (1 - chance)
     influence = own - value - (1 - value) * moved
     if by_shares:
         return _estimate(value, influence, 1 - moved, tally.mean_shares, distance.to(tally.mean_shares))

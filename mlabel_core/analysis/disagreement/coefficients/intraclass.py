@@ -60,9 +60,12 @@ class RatingDesign:
         """Numbers the ratings' items and assessors afresh, and works out how well they are linked."""
         from scipy.sparse.csgraph import connected_components  # Slow to import, and only a scale needs it.
 
-        self.item, self.assessor, ones = _renumbered(item), _renumbered(assessor), np.ones(len(item))
+        self.item = _renumbered(item)
+        self.assessor = _renumbered(assessor)
+        ones = np.ones(len(item))
         self.cells = sparse.csr_array((ones, (self.item, self.assessor)))
-        n_items, n_effects = self.cells.shape[0], sum(self.cells.shape)
+        n_items = self.cells.shape[0]
+        n_effects = sum(self.cells.shape)
         links = sparse.csr_array((ones, (self.item, n_items + self.assessor)), (n_effects, n_effects))
         self.islands = int(connected_components(links, directed=False)[0])
         self.noise_freedom = len(item) - n_effects + self.islands
@@ -127,7 +130,8 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
 
 def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
     """Returns an array of ICC(2,1) and its interval's two ends, from seeded draws of the variances."""
-    rng, terms = np.random.default_rng(0), (items, assessors, noise)
+    rng = np.random.default_rng(0)
+    terms = (items, assessors, noise)
     draws = (term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS)) for term in terms)
     rows, columns, error = draws
     of_items = (rows - error) / items.multiplier

@@ -69,7 +69,8 @@ _SCALES = (
 )
 _DEGREES = {"slightly": -0.4, "somewhat": -0.3, "": 0, "very": 0.3, "strongly": 0.3, "highly": 0.3, "extremely": 0.4}
 _OFF_THE_SCALE = re.compile(r"unsure|unclear|not sure|n/?a|not applicable|(don.?t|do not) know|can.?t tell|other|skip")
-_LEAST_DISAGREEMENTS, _NEAR = 20, 0.85
+_LEAST_DISAGREEMENTS = 20
+_NEAR = 0.85
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,8 @@ class ScaledVotes:
         self, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None, scale: Scale | None = None
     ) -> None:
         """Tallies the votes and places their classes on a scale, or takes the `scale` that is given."""
-        self.data, self.order = data, order
+        self.data = data
+        self.order = order
         self.tally = Tally.of_votes(data.single_votes, data)
         self.voted_classes = np.flatnonzero(self.tally.class_totals)
         self.offered = np.arange(len(data.classes)) if data.is_counts else self.voted_classes
@@ -236,7 +238,9 @@ class ScaledVotes:
         A scale has three steps or more. Numbers may be mere codes, as digits are: on a scale, two votes that differ
         are nearer than chance would have them.
         """
-        classes, tally, voted = self.data.classes, self.tally, self.voted_classes
+        classes = self.data.classes
+        tally = self.tally
+        voted = self.voted_classes
         names = [str(name) for name in classes[voted]]
         order = numeric_order(classes[voted]) or _worded_order(names)
         if len(order) < 3:
@@ -261,9 +265,12 @@ class ScaledVotes:
 
     def measure(self, items: Ints | None = None) -> Agreement:
         """Returns an Agreement with every coefficient that applies, on all items or those at these rising positions."""
-        tally, votes, icc = self.tally, self.data.single_votes, None
+        tally = self.tally
+        votes = self.data.single_votes
+        icc = None
         if items is not None:
-            tally, votes = tally.rows(items), votes.where(np.isin(votes.item, items))
+            tally = tally.rows(items)
+            votes = votes.where(np.isin(votes.item, items))
             votes = replace(votes, item=np.searchsorted(items, votes.item))
         found: dict[str, Any] = {
             "krippendorff_alpha": chance.krippendorff_alpha(tally, self.scale),
@@ -300,7 +307,8 @@ class ScaledVotes:
 
         Both distances are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
         """
-        steps, found = self.scale.steps, {}
+        steps = self.scale.steps
+        found = {}
         if len(np.unique(steps)) < 2 or not len(self.scale.values):
             undefined = chance.ONE_CLASS if len(tally.paired.size) else chance.NO_PAIRS
             return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
@@ -347,7 +355,8 @@ class ScaledVotes:
             return
         lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
         if lifted is not None and plain is not None and lifted - plain >= _LIFT:
-            names, votes = listed(list(self.data.classes[stray])), f"{totals[stray].sum():,.0f}"
+            names = listed(list(self.data.classes[stray]))
+            votes = f"{totals[stray].sum():,.0f}"
             rule = "Gwet's AC1 rises with the number of classes, however rare"
             subject = f"{names}, with {votes} of {counted(totals.sum(), 'vote')},"
             lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"

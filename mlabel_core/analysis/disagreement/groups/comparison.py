@@ -27,9 +27,11 @@ from mlabel_core.support.wording import counted, listed, natural_key, told_apart
 OWN, CAMPS = "your groups", "camps found in the votes"
 UNGROUPED = "everyone else"
 CAMP_NAMES = ("camp 1", "camp 2")
-MOST_GROUPS, LEAST_REPORTED = 12, 3
+MOST_GROUPS = 12
+LEAST_REPORTED = 3
 SIGNIFICANT = 0.05
-MOST_CLASSES_SHOWN, MOST_ITEMS_LISTED = 12, 10
+MOST_CLASSES_SHOWN = 12
+MOST_ITEMS_LISTED = 10
 
 _MOST_NUMBERS, _BANDS = 5, 3
 
@@ -197,7 +199,8 @@ class GroupComparison:
         if first == second:
             alpha = chance.krippendorff_alpha(one, self.scaled.scale)
             return GroupAgreement(first, first, len(one.paired.size), chance.percent_agreement(one), alpha)
-        shared, (tallies, distance) = int(np.count_nonzero(one.size * other.size)), self._on_scale
+        shared = int(np.count_nonzero(one.size * other.size))
+        (tallies, distance) = self._on_scale
         xrr = chance.cross_reliability(tallies[first], tallies[second], distance)
         return GroupAgreement(first, second, shared, chance.cross_agreement(one, other), xrr)
 
@@ -331,7 +334,9 @@ class GroupComparison:
 
     def items_table(self, most: int = MOST_ITEMS_LISTED) -> pd.DataFrame:
         """Returns a table of the items that divide the groups most, with each group's votes on them."""
-        data, items, names = self.scaled.data, self.dividing[:most], told_apart(self.scaled.banded.data.classes, 24)
+        data = self.scaled.data
+        items = self.dividing[:most]
+        names = told_apart(self.scaled.banded.data.classes, 24)
         votes = {self._heading(name): spelled_votes(each.rows(items), names, 4) for name, each in self.tallies.items()}
         return pd.DataFrame({"Item": data.items[items].astype("str"), **item_texts(data, items), **votes})
 
@@ -341,7 +346,8 @@ class GroupComparison:
 
     def to_json(self) -> dict[str, Any]:
         """Returns the dict of the groups' figures, the test and the dividing items that the command prints."""
-        data, groups = self.scaled.banded.data, {}
+        data = self.scaled.banded.data
+        groups = {}
         classes = {str(data.classes[at]): at for at in self.scaled.banded.class_order.tolist()}
         for (name, own), size in zip(self.within.items(), self.grouping.sizes.tolist(), strict=True):
             figures = {"krippendorff_alpha": own.beyond_chance.to_json(), "percent_agreement": own.percent.to_json()}
@@ -368,13 +374,16 @@ class AssessorGroups:
 
     def __init__(self, scaled: ScaledVotes, columns: Sequence[str] = (), least_members: int = 1) -> None:
         """Keeps the choice of facts to compare by, and builds the panel of votes."""
-        self.scaled, self.columns, self.least_members = scaled, columns, least_members
+        self.scaled = scaled
+        self.columns = columns
+        self.least_members = least_members
         self.panel = kept_with(scaled, "panel", lambda: VotePanel.of(scaled.banded.data))
 
     @property
     def answers(self) -> views.BinaryVotes:
         """Returns the votes as answers to a few yes-or-no questions. There must be a panel."""
-        panel, scaled = self.panel, self.scaled.banded
+        panel = self.panel
+        scaled = self.scaled.banded
         assert panel is not None
         steps = scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes
         return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, steps))
@@ -393,7 +402,8 @@ class AssessorGroups:
 
     def _test(self, grouping: Grouping) -> PermutationTest | None:
         """Returns the permutation test of a grouping, or None if its groups never meet. It is run only once."""
-        scaled, votes = self.scaled, self.scaled.on_scale(self.scaled.data.single_votes)
+        scaled = self.scaled
+        votes = self.scaled.on_scale(self.scaled.data.single_votes)
         pairs = kept_with(scaled, "pairs", lambda: AssessorPairs(votes, scaled.scale, len(grouping.group)))
         return kept_with(scaled, f"test of {grouping.column}, {grouping.hidden}", lambda: pairs.test(grouping.group))
 

@@ -64,7 +64,8 @@ def perspective_notes(data: Dataset) -> tuple[Note, ...]:
         dividing = AssessorGroups(ScaledVotes(data)).dividing
         if dividing is None or dividing.difference != "views":
             return ()
-        column, named = dividing.grouping.column, {CAMPS: "Two camps of assessors", OWN: "Your groups of assessors"}
+        column = dividing.grouping.column
+        named = {CAMPS: "Two camps of assessors", OWN: "Your groups of assessors"}
         finding = f"{named.get(column, f'Assessors who differ in {listed([column])}')} see particular items differently"
         risk = "so one true class per item may be the wrong model, and these labels can favour one side"
         return (Note("perspectives", f"{finding}, {risk}. Consider labels for each group, or shares of opinion."),)

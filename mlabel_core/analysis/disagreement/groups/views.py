@@ -26,16 +26,19 @@ from mlabel_core.support.memo import cached_property
 
 FOLDS = 4
 # A camp needs so many members, with so many votes each.
-LEAST_MEMBERS, LEAST_VOTES = 3, 20
+LEAST_MEMBERS = 3
+LEAST_VOTES = 20
 
-_MOST_VOTES, _MOST_PAIRED = 100_000, 200
+_MOST_VOTES = 100_000
+_MOST_PAIRED = 200
 _MOST_CUTS, _MOST_THRESHOLDS = 8, 5
 _PRIOR_VOTES = 5
 _BLOCKS = 40
 _SWEEPS = 3
 _COPIES = 0.95
 # The standard errors that hint at different views, and those that prove camps which were searched for.
-HINT, _SURE = 2.0, 3.0
+HINT = 2.0
+_SURE = 3.0
 _ANGLES = np.linspace(-1, 1, 97) * (np.pi / 2 - 0.01)
 
 
@@ -235,8 +238,10 @@ def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Fl
     `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
     """
     typical = float(np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
-    (first, second), start = np.nonzero(met), np.full(len(met), typical)
-    shared, prior_weight = met[first, second], prior_votes * typical**2 + 1e-12
+    (first, second) = np.nonzero(met)
+    start = np.full(len(met), typical)
+    shared = met[first, second]
+    prior_weight = prior_votes * typical**2 + 1e-12
     observed = products[first, second] / shared
     return rank_one_loadings(first, second, observed, shared, start, typical, prior_weight), typical
 
@@ -280,7 +285,8 @@ def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
     if len(busiest := answers.busiest) < 2 * LEAST_MEMBERS:
         return None, None
     products, met = total = answers.pair_sums.sum(axis=0)
-    camp, sides = _split(products, met), np.full((FOLDS, answers.n_assessors), UNKNOWN)
+    camp = _split(products, met)
+    sides = np.full((FOLDS, answers.n_assessors), UNKNOWN)
     cuts = (_split(*total - held_out) for held_out in answers.pair_sums)
     sides[:, busiest] = [cut if np.mean(cut == camp) >= 0.5 else 1 - cut for cut in cuts]
     views = compare_views(answers, sides)
@@ -288,7 +294,8 @@ def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
     is_a_pair = np.bincount(_improved(camp, products, met, LEAST_MEMBERS - 1)).min() < LEAST_MEMBERS
     if views is None or is_a_pair or not views.differ(_SURE, most_alike=0.85):
         return None, views
-    group, sizes = np.full(answers.n_assessors, UNKNOWN), np.bincount(camp, minlength=2)
+    group = np.full(answers.n_assessors, UNKNOWN)
+    sizes = np.bincount(camp, minlength=2)
     group[busiest] = camp != (camp[0] if sizes[0] == sizes[1] else sizes.argmax())
     return group, views
 
@@ -331,7 +338,8 @@ def _two_means(values: Floats) -> Ints:
     """Returns an array of 0 or 1 for each value: the cut into low and high that explains the most variance, with three
     a side.
     """
-    order, lower = np.argsort(values, kind="stable"), np.arange(1, len(values))
+    order = np.argsort(values, kind="stable")
+    lower = np.arange(1, len(values))
     explained = np.cumsum(values[order] - values.mean())[:-1] ** 2 / (lower * (len(values) - lower))
     allowed = (lower >= LEAST_MEMBERS) & (len(values) - lower >= LEAST_MEMBERS)
     return (np.argsort(order) > np.argmax(np.where(allowed, explained, -1))).astype(np.intp)
