@@ -158,7 +158,7 @@ def text_of(cell: Any) -> str | None:
 def as_text(values: Names) -> Names:
     """Returns an index of the values as text, as a spreadsheet would show them."""
     is_plain = is_text(values) or values.dtype.kind in "iu"
-    return values.astype("str") if is_plain else pd.Index(map(text_of, values), dtype="str")
+    return values.astype("str") if is_plain else pd.Index([text_of(value) for value in values], dtype="str")
 
 
 def text_cells(cells: Cells) -> Cells:
@@ -194,13 +194,13 @@ def distinct_names(headings: Iterable[Hashable]) -> tuple[list[str], dict[str, H
 
 
 def combined(columns: Sequence[Ints]) -> Ints:
-    """Returns a code for each combination of these codes, in order of first appearance, and -1 where all are -1."""
-    codes = columns[0]
-    for other in columns[1:]:
-        pairs = (codes.astype(np.int64) + 1) * (int(other.max(initial=0)) + 2) + other + 1
-        codes = np.full(len(pairs), -1)
-        codes[pairs > 0] = pd.factorize(pairs[pairs > 0])[0]
-    return codes
+    """Returns a code for each row's combination of these codes, in order of first appearance, or -1 if all are -1."""
+    numbers = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        numbers = numbers * (int(codes.max(initial=0)) + 2) + codes + 1
+        if codes is columns[-1] or numbers.max(initial=0) > 2**31:
+            numbers = pd.factorize(np.append(0, numbers))[0][1:]  # The 0 in front keeps 0 for a row of gaps.
+    return numbers - 1
 
 
 def count_repeats(numbers: Ints) -> int:

@@ -1,7 +1,6 @@
 """One file, sheet or DataFrame together with its part of a mapping."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,27 +13,18 @@ from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import cached_property, kept_with
 
 
-@dataclass(frozen=True, eq=False)
 class Table:
-    """The cells that a mapping points at. Tables of one export share their encoded columns, so none is made twice."""
+    """The cells that a mapping points at. Tables of one export share their encoded columns, so none is made twice.
 
-    export: Export
-    mapping: TableMapping
+    Attributes:
+        name: the table's name in messages.
+        role: what the table holds, such as "votes" or "gold".
+        typed: whether the table is the user's DataFrame, whose ids and classes keep their type.
+    """
 
-    @property
-    def name(self) -> str:
-        """Returns the table's name in messages."""
-        return self.export.origin.name
-
-    @property
-    def typed(self) -> bool:
-        """Returns whether the table is the user's DataFrame, whose ids and classes keep their type."""
-        return self.export.origin.typed
-
-    @property
-    def role(self) -> str:
-        """Returns the table's role, such as "votes" or "gold"."""
-        return self.mapping.role
+    def __init__(self, export: Export, mapping: TableMapping) -> None:
+        self.export, self.mapping, self.origin = export, mapping, export.origin
+        self.name, self.role, self.typed = export.origin.name, mapping.role, export.origin.typed
 
     @cached_property
     def kept(self) -> Bools:

@@ -191,7 +191,7 @@ def _shared(pool: Pool, tables: Sequence[Table], rows: dict[Table, Ints], option
 
 def _on_mapping(table: Table) -> Iterator[Note]:
     """Yields notes on all that the mapping leaves out of a table or reads into it."""
-    mapping, origin = table.mapping, table.export.origin
+    mapping, origin = table.mapping, table.origin
     if mapping.role == "ignore":
         yield origin.note("skipped", "left it out.")
         return

@@ -90,7 +90,7 @@ class TableAnswers:
     @property
     def notes(self) -> list[Note]:
         """Returns a note on each kind of answer that was skipped."""
-        return [note for why, number in self.skipped.items() for note in self.table.export.origin.skipped(number, *why)]
+        return [note for why, number in self.skipped.items() for note in self.table.origin.skipped(number, *why)]
 
     @property
     def incomplete(self) -> int:

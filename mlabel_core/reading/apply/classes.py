@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -77,7 +78,8 @@ class Vocabulary:
         if key in self._new_names:
             return self._new_names[key]
         spellings = self._spellings[key]
-        return min(spellings, key=lambda each: (self._first_file[each], -spellings[each], str(each)))
+        name: Hashable = min(spellings, key=lambda each: (self._first_file[each], -spellings[each], str(each)))
+        return name
 
     def read(self, answers: Answers) -> Factor:
         """Returns a column with each answer as a sorted tuple of its classes' keys, or as a gap if it is no vote.
@@ -251,7 +253,11 @@ def leaves_of(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -
     The hierarchy is in the `tables` or else in the `keys`, which are those of the votes and the gold.
     """
     separator, file = vocabulary.options.class_separator, tables[0].name if tables else vocabulary.file
-    children = _children_in_tables(tables, vocabulary) if tables else _children_in_paths(keys, separator or "", file)
+    children: dict[str, set[str]] = {}
+    for parent, child in _links(keys, tables, vocabulary):
+        children |= {key: set() for key in (parent, child) if key and key not in children}
+        if parent and child:
+            children[parent].add(child)
     limits.check(len(children), 2 * limits.CLASSES, file, "classes and superclasses", "Use a coarser hierarchy.")
     leaves, depths = dict[str, frozenset[str]](), dict[str, int]()
     try:
@@ -270,25 +276,12 @@ def leaves_of(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -
     return leaves | {end: leaves[key] for key, end in ends.items() if times[end] == 1 and end in bare}
 
 
-def _children_in_tables(tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, set[str]]:
-    """Returns, for the key of each class in tables of parents and children, the set of its children's keys."""
-    children: dict[str, set[str]] = {}
+def _links(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -> Iterator[tuple[str | None, ...]]:
+    """Yields each pair of a parent's and a child's key, from the tables or else from keys such as animal/cat."""
     for table in tables:
-        for pair in table.frame[table.having("parent") + table.having("child")].itertuples(index=False):
-            parent, child = map(vocabulary.learn, pair)
-            for key in filter(None, (parent, child)):
-                children.setdefault(key, set())
-            if parent and child:
-                children[parent].add(child)
-    return children
-
-
-def _children_in_paths(keys: set[str], separator: str, file: str) -> dict[str, set[str]]:
-    """Returns, for each class and superclass in keys such as animal/cat, the set of its children's keys."""
-    children: dict[str, set[str]] = {key: set() for key in keys}
-    for key in keys:
-        limits.check(key.count(separator), limits.HIERARCHY_DEPTH, file, "levels of classes", "Check the separator.")
-        while parent := key.rpartition(separator)[0]:
-            children.setdefault(parent, set()).add(key)
-            key = parent
-    return children
+        pairs = table.frame[table.having("parent") + table.having("child")].itertuples(index=False)
+        yield from (tuple(map(vocabulary.learn, pair)) for pair in pairs)
+    mark, file = vocabulary.options.class_separator or "", vocabulary.file
+    for key in () if tables else keys:
+        limits.check(key.count(mark), limits.HIERARCHY_DEPTH, file, "levels of classes", "Check the separator.")
+        yield from pairwise(["", *accumulate(key.split(mark), lambda path, part: path + mark + part)])

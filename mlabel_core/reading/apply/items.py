@@ -30,7 +30,7 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> dict[Table, Ints]:
     rows, voted = {part.table: part.item.codes for part in pool.parts}, len(pool.items)
     beside = [table for role in ("items", "gold") for table in tables if table.role == role and table not in rows]
     for table in beside:
-        item, note = table.ids(table.having("item")), table.export.origin.note
+        item, note = table.ids(table.having("item")), table.origin.note
         positions, columns = locate(pool.items, item.values), table.having(*_ABOUT_ITEMS)
         is_new, by_row = positions < 0, not table.having("item") and not table.typed
         # One of several files may list only new items, if it says about them what the others say about theirs.
@@ -44,7 +44,7 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> dict[Table, Ints]:
                 f"{listed(pool.items[:3].tolist())}. Use the same ids in both, in a column named item "
                 "(--column NAME=item)."
             )
-        if table.export.origin.role == "votes":
+        if table.origin.role == "votes":
             pool.notes.append(note("guessed-file", f"took it as {'facts about the items' if columns else 'gold'}."))
         _note_lacking(pool, table, positions, len(pool.items), "item")
         if len(new := item.values[is_new]):
@@ -118,7 +118,7 @@ def describe_assessors(pool: Pool, tables: Sequence[Table]) -> pd.DataFrame | No
         grouped = table.frame[table.having("about-assessor")].groupby(person, observed=True)
         if differing := int((grouped.nunique().loc[0:] > 1).any(axis=1).sum()):
             said = f"rows disagree about {counted(differing, 'assessor')}. Kept the later."
-            pool.notes.append(table.export.origin.note("changed-content", said))
+            pool.notes.append(table.origin.note("changed-content", said))
         frames.append(grouped.last().apply(text_cells))
     return pd.concat(frames).groupby(level=0).last().reindex(range(len(people))).set_axis(people) if frames else None
 
@@ -127,7 +127,7 @@ def _note_lacking(pool: Pool, table: Table, positions: Ints, size: int, noun: st
     """Adds a note if a table, whose ids have these positions, lacks a row for any of `size` items or assessors."""
     if (lacking := size - np.count_nonzero(positions >= 0)) > 0:
         said = f"has no row for {lacking:,} of {counted(size, noun)}."
-        pool.notes.append(table.export.origin.note("partial-match", said))
+        pool.notes.append(table.origin.note("partial-match", said))
 
 
 def _about_items(table: Table) -> dict[str, tuple[str, Cells]]:

@@ -54,7 +54,7 @@ class Pool:
             earlier = {each: own for each, own in numbered.items() if (each.mapping.layout == "survey") == is_survey}
             numbered[table], said = _later_numbers(table, earlier) if earlier else (np.flatnonzero(table.kept) + 1, "")
             if said:
-                self.notes.append(table.export.origin.note("numbered-rows", f"it has no id column, so {said}."))
+                self.notes.append(table.origin.note("numbered-rows", f"it has no id column, so {said}."))
         return {table: encode(pd.Index(own).astype("str")) for table, own in numbered.items()}
 
     def _unite(self, kind: str) -> Names:

@@ -139,7 +139,7 @@ class Question:
 
         Gold that shares no class with the votes is refused, unless it may name the leaves of a hierarchy.
         """
-        origin, vocabulary, written = gold.table.export.origin, self.vocabulary, gold.cells.values.tolist()
+        origin, vocabulary, written = gold.table.origin, self.vocabulary, gold.cells.values.tolist()
         keys: list[tuple[str, ...] | None] = []
         for answer, ticks in zip(written, split_ticks([*written, *self.voted]), strict=False):
             if (key := vocabulary.key(answer)) and key in self.voted:
@@ -203,7 +203,7 @@ def gold_by_question(pool: Pool, rows: Mapping[Table, Ints], main: str | None) -
                 question = _question_with(gold.cells, pool.answers, main)
             if question is None:
                 said = f'left out "{gold.column}" as gold: it does not say of which question. Name it QUESTION_gold.'
-                pool.notes.append(table.export.origin.note("skipped", said))
+                pool.notes.append(table.origin.note("skipped", said))
             elif not any(other.table is table for other in found[question]):
                 found[question].append(gold)
     return found

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,12 +34,18 @@ def is_gap(text: str) -> bool:
     return text.casefold() in GAPS
 
 
-@dataclass(frozen=True)
 class Profile:
-    """`seen` counts the spellings of the sampled cells, less gaps."""
+    """What a sample of a column's cells looks like.
 
-    seen: Counter[str]
-    has_gaps: bool = False
+    Attributes:
+        seen: how often each spelling occurs, less gaps.
+        size: the number of sampled cells that are not gaps.
+        variety: the share of those cells that are different, which is 1 where no value recurs.
+    """
+
+    def __init__(self, seen: Counter[str], has_gaps: bool = False) -> None:
+        self.seen, self.has_gaps, self.size = seen, has_gaps, seen.total()
+        self.variety = len(seen) / (self.size or 1)
 
     @classmethod
     def of(cls, cells: "Cells | np.ndarray[Any, Any]", most: int = _SAMPLE) -> "Profile":
@@ -81,16 +86,6 @@ class Profile:
         return list(np.quantile(np.clip(numbers, -1e100, 1e100), [0.05, 0.5, 0.95]))
 
     @cached_property
-    def size(self) -> int:
-        """Returns the number of sampled cells that are not gaps."""
-        return self.seen.total()
-
-    @property
-    def variety(self) -> float:
-        """Returns the share of the cells that are different, which is 1 where no value recurs."""
-        return len(self.seen) / (self.size or 1)
-
-    @cached_property
     def words(self) -> float:
         """Returns the mean number of words in a value. Two characters are a word in scripts without spaces."""
         texts = list(self.seen)[:100]
@@ -104,7 +99,7 @@ class Profile:
 
     @cached_property
     def is_address(self) -> bool:
-        """Returns whether most cells are links, file names, e-mail and IP addresses."""
+        """Returns whether most cells are links, file names, e-mail or IP addresses."""
         return self.share(_ADDRESS) > 0.5
 
     @cached_property

@@ -172,11 +172,11 @@ def _chosen_sheet(offered: list[Table], wanted: str | None) -> list[Table]:
     """Returns the tables that may hold votes once the user has named a sheet. An unknown name is refused."""
     if wanted in (None, ALL_SHEETS) or not offered:
         return offered
-    sheets = [table.export.origin.sheet for table in offered if table.export.origin.sheet]
+    sheets = [table.origin.sheet for table in offered if table.origin.sheet]
     if (chosen := wanted if wanted in sheets else names.spelled(sheets, str(wanted))) is None:
         held = f"The sheets are {listed(sheets, most=12)}." if sheets else "No file is a workbook: leave --sheet out."
         raise InputError(f'{offered[0].name.partition(", sheet")[0]} has no sheet "{wanted}". {held}')
-    return [table for table in offered if table.export.origin.sheet in (None, chosen) or named_role(table)]
+    return [table for table in offered if table.origin.sheet in (None, chosen) or named_role(table)]
 
 
 def _no_votes(tables: Sequence[Table], options: ReadOptions) -> InputError:

@@ -108,7 +108,7 @@ def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[D
         other = {"layout": "long"} if first.origin.layout == "survey" else {"repeats": "all"}
         yield Doubt("many-repeats", f"{said} They may be repeated ratings, or the id may lack a column.", other)
     elif dropped - worst.within > 0.4 * total and worst.changed >= max(3, 0.1 * dropped):
-        titles = [table.export.origin.owner for table in tables]
+        titles = [table.origin.owner for table in tables]
         yield Doubt("many-repeats", f"{said} Each file may be a question or a round of its own.", {"question": titles})
     if applied.incomplete > 0.02 * total and not first.origin.tool:
         said = f"{file}: left out {counted(applied.incomplete, 'answer')} with no item or no assessor."

@@ -29,7 +29,7 @@ _GROUPS_COMPARED = 10
 
 def named_role(table: Table) -> TableRole | None:
     """Returns the role that a table's name or its columns parent and child announce."""
-    origin, columns = table.export.origin, table.export.columns
+    origin, columns = table.origin, table.export.columns
     if names.find(columns, "parent") and names.find(columns, "child") and len(columns) < 4:
         return "hierarchy"
     words = set(names.words(origin.sheet or PurePosixPath(origin.owner).name).split())
@@ -41,7 +41,7 @@ def is_named_otherwise(table: Table) -> bool:
     columns = table.export.columns
     is_long = all(names.find(columns, kind) for kind in ("item", "assessor", "label"))
     holds_votes = table.export.tool or is_long or sum(names.voter_question(c) == "" for c in columns) > 1
-    return not holds_votes and bool(named_role(table) or _is_settled(table.export.origin.owner))
+    return not holds_votes and bool(named_role(table) or _is_settled(table.origin.owner))
 
 
 def names_voters(reading: Hypothesis) -> bool:
@@ -53,7 +53,7 @@ def names_voters(reading: Hypothesis) -> bool:
 
 def samples(stated: dict[Table, Stated]) -> list[Sample]:
     """Returns a sample of each set of tables that were made from one template, give or take a column."""
-    words = {table: set(names.words(table.export.origin.owner).split()) for table in stated}
+    words = {table: set(names.words(table.origin.owner).split()) for table in stated}
     shared = set.intersection(*words.values()) if words else set()
     times = Counter(column for table in stated for column in table.export.columns)
     groups: list[dict[Table, dict[str, str]]] = []
@@ -118,7 +118,7 @@ def side_role(
     table: Table, stated: Stated, own: Hypothesis | None, votes: Sequence[Table], doubts: list[Doubt]
 ) -> TableRole:
     """Returns the role of a table that was given among the votes and is not read as votes, and adds any doubt."""
-    sheet, role = table.export.origin.sheet, named_role(table)
+    sheet, role = table.origin.sheet, named_role(table)
     is_apart = sheet and own and own.layout != "per-assessor"
     as_votes: dict[str, Any] = {"sheet": sheet} if is_apart else {"files": {table.name: {"role": "votes"}}}
     left_out = Doubt("other-tables", f"Left out {table.name}, which may hold votes or facts.", as_votes if own else {})
@@ -131,7 +131,7 @@ def side_role(
     item = about.having("item")
     can_join = bool(item) or not (sheet or votes[0].having("item"))
     is_joined = can_join and _matches(table, item, _items(votes)) > (0.5 if sheet else 0)
-    if (role and is_joined) or _is_settled(table.export.origin.owner):
+    if (role and is_joined) or _is_settled(table.origin.owner):
         return role or "ignore"
     who, people = side_mapping(table, "assessors", stated, votes).having("assessor"), _assessors(votes)
     is_named = any(names.says(c, "assessor", "person") for c in who) or not people.str.isdigit().all()

@@ -83,7 +83,8 @@ def by_nobody(sample: Sample) -> Iterator[Hypothesis]:
     """Yields the reading in which an item has a row for each vote, and nothing says who gave it."""
     is_possible = not sample.having("assessor") and len(sample.class_columns) <= _MOST_QUESTIONS
     for reading in _readings(sample, [], 0.0) if is_possible else ():
-        if sample.stated.layout == "long" or sample.repeats(reading.item) > 0.1 or reading.having("count"):
+        has_rows = not reading.item or sample.repeats(reading.item) > 0.1
+        if has_rows or sample.stated.layout == "long" or reading.having("count"):
             yield reading
 
 

@@ -67,8 +67,9 @@ class Guess:
         if len(rounds) > 1 and not (reading.owners or any(rounds) or sample.export.tool):
             self._tell_tables_apart(reading, options)
         if has_rows and reading.item and len(answered) == 1 and not (sample.export.tool or sample.having("time")):
-            key, profile = [*reading.item, *reading.having("assessor", "question", "round")], sample.profile(*answered)
-            if sample.repeats(key) > sample.repeats([*key, *answered]) + 0.02 and not has_ticks(profile):
+            key = [*reading.item, *reading.having("assessor", "question", "round")]
+            has_changes = sample.repeats(key) > sample.repeats([*key, *answered]) + 0.02
+            if has_changes and not has_ticks(sample.profile(reading.columns[0])):
                 self.others += [{"ticks": "each"}] if options.ticks == "ask" else []
                 self.options |= {"repeats": "ticks"} if options.ticks != "ask" and options.repeats == "latest" else {}
 
@@ -78,7 +79,7 @@ class Guess:
         first: dict[str, Profile] = {}
         for table, own in tables.items() if len({tuple(own.questions) for own in tables.values()}) > 1 else ():
             name, profile = own.questions[0], Profile.of(table.export.frame[own.answers[0].column])
-            if len(own.questions) == 1 and not own.having("question") and name != table.export.origin.owner:
+            if len(own.questions) == 1 and not own.having("question") and name != table.origin.owner:
                 alike = (other for other, held in first.items() if not (name and other) or profile.is_like(held))
                 name = self.main if self.main and not name else next(alike, name)
                 first.setdefault(name, profile)
@@ -121,8 +122,8 @@ class Guess:
         titles, are_distinct = dict(zip(sample.tables, sample.titles, strict=True)), pd.Index(sample.titles).is_unique
         key = [*reading.item, *who] or [ROW if sample.is_aligned else TABLE]
         is_repeated = are_distinct and sample.distinct(*key) < 0.7 * sample.distinct(*key, TABLE)
-        sheets = [table.export.origin.sheet for table in sample.tables if table.export.origin.sheet]
-        is_book = len(sheets) > len({table.export.origin.file for table in sample.tables})
+        sheets = [table.origin.sheet for table in sample.tables if table.origin.sheet]
+        is_book = len(sheets) > len({table.origin.file for table in sample.tables})
         is_asked = any(names.spelled(sample.titles, name) for name in options.questions)
         is_clear = is_asked or (is_repeated and sample.has_own_classes(reading.columns[0], TABLE))
         for table, title in titles.items() if is_clear or (is_repeated and is_book) else ():

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlabel_core.data.dataset import Doubt
 from mlabel_core.data.names import class_key
+from mlabel_core.data.tally import NOMINAL, Squared, Tally, alpha_and_terms
 from mlabel_core.reading.cells import combined, encode, lookup, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import MISSING, NUMBER, Profile
@@ -62,7 +63,7 @@ class Sample:
         self.columns: list[str] = self.whole.columns.tolist()
         rows, sizes = self._sampled_rows(), [len(frame) for frame in frames]
         self.size, self.is_aligned = len(rows), len(sizes) > 1 and len(set(sizes)) == 1
-        self.titles = [table.export.origin.owner for table in self.tables]
+        self.titles = [table.origin.owner for table in self.tables]
         self.is_by_person = len(set(self.titles)) > 1 and min(map(names.person_strength, self.titles)) == 1
         self._frame = self.whole if self.size == len(self.whole) else self.whole.take(rows)
         self.cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[arg-type]
@@ -166,7 +167,8 @@ class Sample:
 
     def groups(self, columns: Sequence[str]) -> Ints:
         """Returns a number for each row, shared by the rows that agree in these columns. With none, all rows differ."""
-        return combined([self.codes(column) for column in columns]) if columns else np.arange(self.size)
+        codes = [self.codes(column) for column in columns] or [np.arange(self.size)]
+        return combined(codes) if codes[1:] else codes[0]
 
     def distinct(self, *columns: str) -> int:
         """Returns the number of different combinations of these columns' cells."""
@@ -178,8 +180,9 @@ class Sample:
 
     def repeats(self, columns: Sequence[str]) -> float:
         """Returns the share of rows that repeat an earlier row of their table in all of these columns."""
-        groups = self.groups([*columns, TABLE])[self.groups(columns) >= 0]
-        return 1 - len(np.unique(groups)) / len(groups) if len(groups) else 0.0
+        groups = self.groups(columns)
+        known = (groups * len(self.tables) + self.codes(TABLE))[groups >= 0]
+        return 1 - len(np.unique(known)) / len(known) if len(known) else 0.0
 
     def variation(self, column: str, within: Sequence[str], *, gaps_count: bool = False) -> float:
         """Returns the share of the groups of rows that agree on `within` in which a column's cells differ.
@@ -287,15 +290,8 @@ def differs_from_first(classes: Iterable[set[Any]]) -> bool:
 def quick_alpha(item: Ints, label: Ints | Floats, *, is_interval: bool = False) -> float | None:
     """Returns Krippendorff's alpha for these votes, or None if they are too few or all the same."""
     is_paired = (item >= 0) & (np.bincount(item + 1, minlength=1)[item + 1] > 1)
-    item, label = pd.factorize(item[is_paired])[0], label[is_paired]
-    if len(item) < _FEWEST_VOTES or item.max() < 2 or not np.ptp(label):
+    (rows, items), (choice, values) = pd.factorize(item[is_paired]), pd.factorize(label[is_paired])
+    if len(rows) < _FEWEST_VOTES or len(items) < 3 or len(values) < 2:
         return None
-    sizes, total = np.bincount(item), len(item)
-    if is_interval:
-        label = label / np.abs(label).max()
-        squares = np.bincount(item, (label - (np.bincount(item, label) / sizes)[item]) ** 2)
-        return float(1 - (squares * sizes / (sizes - 1)).sum() / total / label.var(ddof=1))
-    choice = pd.factorize(label)[0]
-    cells, times = np.unique(item * total + choice, return_counts=True)
-    observed = ((sizes**2 - np.bincount(cells // total, times**2)) / (sizes - 1)).sum()
-    return float(1 - observed * (total - 1) / (total**2 - (np.bincount(choice).astype(float) ** 2).sum()))
+    distance = Squared([values / np.abs(values).max()]) if is_interval else NOMINAL
+    return alpha_and_terms(Tally.of(rows, choice, None, (len(items), len(values))), distance)[0]
