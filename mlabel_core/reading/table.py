@@ -23,8 +23,12 @@ class Table:
     """
 
     def __init__(self, export: Export, mapping: TableMapping) -> None:
-        self.export, self.mapping, self.origin = export, mapping, export.origin
-        self.name, self.role, self.typed = export.origin.name, mapping.role, export.origin.typed
+        self.export = export
+        self.mapping = mapping
+        self.origin = export.origin
+        self.name = export.origin.name
+        self.role = mapping.role
+        self.typed = export.origin.typed
 
     @cached_property
     def kept(self) -> Bools:

@@ -16,11 +16,14 @@ _LONGEST_CELL = 200
 
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
     """Returns a TableView of the table's first and last rows. A nested export is shown as the table that it became."""
-    export, saved = table.export, table.export.cells
+    export = table.export
+    saved = table.export.cells
     if saved is not None and saved.columns.equals(export.frame.columns) and export.frame.index.is_unique:
-        cells, is_data = saved, saved.index.isin(table.frame.index)
+        cells = saved
+        is_data = saved.index.isin(table.frame.index)
     else:
-        cells, is_data = table.frame.set_axis(range(1, len(table.frame) + 1)), np.ones(len(table.frame), bool)
+        cells = table.frame.set_axis(range(1, len(table.frame) + 1))
+        is_data = np.ones(len(table.frame), bool)
     data, others = np.flatnonzero(is_data), np.flatnonzero(~is_data)
     shown = np.unique(np.r_[data[:_FIRST_ROWS], data[-_LAST_ROWS:], others[:_MOST_SKIPPED], others[-_MOST_SKIPPED:]])
     top = cells.to_numpy(object)[shown] if len(cells) < 1_000 else cells.iloc[shown].to_numpy(object)

@@ -71,7 +71,9 @@ def apply(
     notes = [*_fewer([*on_tables, *(note for part in pool.parts for note in part.notes)]), *pool.notes]
 
     report("Counting the votes", 0.8)
-    trees, datasets, ticked = [table for table in tables if table.role == "hierarchy"], {}, dict[str, dict[str, str]]()
+    trees = [table for table in tables if table.role == "hierarchy"]
+    datasets = {}
+    ticked = dict[str, dict[str, str]]()
     for name, question in read.items():
         each = options.ticks == "each" and (question.has_ticks or len(read) == 1)
         tree = trees if len(read) == 1 or question.is_in(trees) else []
@@ -110,12 +112,16 @@ def _read_questions(
 
     A question that cannot be read is left out with a note or a doubt, unless it was asked for or there is no other.
     """
-    answers, file, own_options = pool.answers, pool.name, options.per_question
+    answers = pool.answers
+    file = pool.name
+    own_options = options.per_question
     offered = [q for q, own in answers.items() if own_options.get(q, {}).get("classes") or _holds_votes(q, own)]
-    offered, wanted = offered or list(answers), [name for name in options.questions if name != ONE_QUESTION]
+    offered = offered or list(answers)
+    wanted = [name for name in options.questions if name != ONE_QUESTION]
     may_name_classes = options.ticks == "each" and not all(names.spelled(answers, name) for name in wanted)
     wanted = [] if may_name_classes else _chosen(wanted, list(answers), file)
-    read, errors = {}, []
+    read = {}
+    errors = []
     for name in wanted or offered:
         where = file if len(offered) == 1 else f'{file}, question "{name}",'
         try:
@@ -163,7 +169,8 @@ def _shared(pool: Pool, tables: Sequence[Table], rows: dict[Table, Ints], option
     """Returns what the questions have in common, as a Dataset with no votes."""
     notes: list[Note] = []
     features, content = describe_items(pool.items, rows, options.decimal, notes)
-    exports, nothing = [part.table.export for part in pool.parts], np.zeros(0, np.intp)
+    exports = [part.table.export for part in pool.parts]
+    nothing = np.zeros(0, np.intp)
     first, *others = dict.fromkeys(export.origin.file or "data" for export in exports)
     origin = Provenance(
         name=f"{first} and {counted(len(others), 'more file')}" if others else first,
@@ -195,7 +202,8 @@ def _on_mapping(table: Table) -> Iterator[Note]:
     if mapping.role == "ignore":
         yield origin.note("skipped", "left it out.")
         return
-    columns, captions = [each.column for each in mapping.answers], [next(iter(c.values())) for c in mapping.skip_rows]
+    columns = [each.column for each in mapping.answers]
+    captions = [next(iter(c.values())) for c in mapping.skip_rows]
     yield from table.export.notes
     yield from origin.skipped((~table.kept).sum(), "row", f"of instructions or figures, such as {listed(captions[:3])}")
     if mapping.fill_down:
@@ -233,7 +241,8 @@ def _as_wanted(reading: Reading, options: ReadOptions, file: str) -> Reading:
         """Returns these questions' names, with the yes/no questions in place of a tick-all-that-apply question."""
         return tuple(each for name in chosen for each in reading.ticked.get(name, {name: name}).values())
 
-    datasets, offered = reading.questions, spread(reading.offered)
+    datasets = reading.questions
+    offered = spread(reading.offered)
     if wanted := [name for name in options.questions if name != ONE_QUESTION]:
         kept = spread(_chosen(wanted, list({**reading.ticked, **datasets}), file))
         datasets = {name: data for name, data in datasets.items() if name in kept}

@@ -147,7 +147,8 @@ def _row_ids(table: Table, numbers: Factor | None) -> tuple[Factor, Factor | Non
 
 def _survey_ids(table: Table, numbers: Factor | None) -> tuple[Factor, Factor]:
     """Returns a pair of columns for a survey: each answer column's item, and each row's assessor."""
-    item, people = _from_headings(table, "item"), table.having("assessor")
+    item = _from_headings(table, "item")
+    people = table.having("assessor")
     if table.mapping.assessor and not people:
         return item, constant(table.mapping.assessor, len(table.frame))
     who = numbers or table.ids(people)
@@ -173,7 +174,9 @@ def _assessors_of_columns(table: Table) -> Factor | None:
 
 def _by_heading(ids: TableAnswers, people: Factor | None) -> Iterator[tuple[str, Answers]]:
     """Yields the name and the answers of each question that the mapping gives the table's answer columns."""
-    table, mapping, size = ids.table, ids.table.mapping, len(ids.table.frame)
+    table = ids.table
+    mapping = ids.table.mapping
+    size = len(ids.table.frame)
     is_survey = mapping.layout == "survey"
     rounds = table.ids(table.having("round")) if table.having("round") else None
     by_row = Answers(

@@ -48,7 +48,9 @@ class Vocabulary:
     """
 
     def __init__(self, options: ReadOptions, file: str, notes: list[Note]) -> None:
-        self.options, self.file, self.notes = options, file, notes
+        self.options = options
+        self.file = file
+        self.notes = notes
         self._spellings: defaultdict[str, Counter[Hashable]] = defaultdict(Counter)
         self._renamed = {self._folded(old): new for old, new in options.rename.items()}
         self._new_names = {self._folded(new): new for new in options.rename.values()}
@@ -87,7 +89,8 @@ class Vocabulary:
         Where each class is to be a question, the answer of someone who ticked nothing is an empty tuple.
         """
         label, options = answers.label.used(), self.options
-        written, times = label.values.tolist(), np.bincount(label.codes).tolist()
+        written = label.values.tolist()
+        times = np.bincount(label.codes).tolist()
         texts = [text_of(answer) or "" for answer in written]
         worded = [text for text in texts if not (NUMBER.fullmatch(text) or is_gap(text))]
         is_numeric = not worded and any(map(NUMBER.fullmatch, texts))
@@ -116,7 +119,8 @@ class Vocabulary:
         split = split_ticks(written, expected=answers.lists_candidates, stated=self.options.ticks != "ask")
         if answers.is_ticked and all(len(names) < 2 for names in split):
             split = split_ticks(written, expected=True, commas=False)
-        settled, pairs = self._no_vote | self._renamed.keys(), zip(written, split, strict=True)
+        settled = self._no_vote | self._renamed.keys()
+        pairs = zip(written, split, strict=True)
         return [(answer,) if len(names) > 1 and self._folded(answer) in settled else names for answer, names in pairs]
 
     def _as_meant(self, written: list[Any], ticks: list[Ticks], times: list[int]) -> list[Ticks]:
@@ -131,7 +135,8 @@ class Vocabulary:
             return [(commonest[each] if len(each) > 1 else own,) for each, own in zip(sets, whole, strict=True)]
         several = [n for n, names in enumerate(ticks) if len(names) > 1 and len({*map(self.key, names)} - {None}) > 1]
         if several and self.options.ticks == "ask":
-            number, shown = sum(times[n] for n in several), shortened(str(text_of(written[several[0]])), 60)
+            number = sum(times[n] for n in several)
+            shown = shortened(str(text_of(written[several[0]])), 60)
             raise AmbiguousInput(
                 f'{self.file} has {counted(number, "answer")} with several classes, such as "{shown}". If that means '
                 '"one of these", read them as candidates (--ticks candidates). If it means "all of these", this is '
@@ -168,10 +173,12 @@ class Vocabulary:
             more = f", and likewise for {len(merged) - 10:,} more classes" if len(merged) > 10 else ""
             yield Note("merged-classes", f"Read {'; '.join(changes)}{more}.")
         if tidied := {text: n for text, n in zip(texts, times, strict=True) if plain_number(text)}:
-            number, first = counted(sum(tidied.values()), "vote"), next(iter(tidied))
+            number = counted(sum(tidied.values()), "vote")
+            first = next(iter(tidied))
             yield Note("merged-classes", f'Read {number} such as "{first}" as "{plain_number(first)}".')
         if doubtful := {self.name(key): each.total() for key, each in self._spellings.items() if key in _LIKE_NO_VOTE}:
-            shown, number = listed(list(doubtful)), counted(sum(doubtful.values()), "vote")
+            shown = listed(list(doubtful))
+            number = counted(sum(doubtful.values()), "vote")
             yield Note("doubtful-class", f"Kept {shown} as a class ({number}), though it may mean no vote.")
         asked = [*self.options.rename, *self.options.no_vote]
         seen = {self._folded(part) for text in texts if asked for part in (text, *re.split(r"[|;,#\n]", text))}
@@ -180,7 +187,8 @@ class Vocabulary:
 
     def _folded(self, label: object) -> str:
         """Returns the text that all spellings of a label share, level by level if the label is a path."""
-        text, mark = text_of(label) or "", self.options.class_separator
+        text = text_of(label) or ""
+        mark = self.options.class_separator
         return mark.join(map(class_key, filter(str.strip, text.split(mark)))) if mark else class_key(text)
 
     def _with_point(self, text: str) -> str:
@@ -252,14 +260,16 @@ def leaves_of(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -
 
     The hierarchy is in the `tables` or else in the `keys`, which are those of the votes and the gold.
     """
-    separator, file = vocabulary.options.class_separator, tables[0].name if tables else vocabulary.file
+    separator = vocabulary.options.class_separator
+    file = tables[0].name if tables else vocabulary.file
     children: dict[str, set[str]] = {}
     for parent, child in _links(keys, tables, vocabulary):
         children |= {key: set() for key in (parent, child) if key and key not in children}
         if parent and child:
             children[parent].add(child)
     limits.check(len(children), 2 * limits.CLASSES, file, "classes and superclasses", "Use a coarser hierarchy.")
-    leaves, depths = dict[str, frozenset[str]](), dict[str, int]()
+    leaves = dict[str, frozenset[str]]()
+    depths = dict[str, int]()
     try:
         for key in TopologicalSorter(children).static_order():
             depths[key] = 1 + max((depths[child] for child in children[key]), default=0)
@@ -272,7 +282,8 @@ def leaves_of(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -
     ends = {key: key.rpartition(separator)[2] for key in (*keys, *leaves) if separator and separator in key}
     if tables:
         return {key: leaves[end] for key, end in ends.items() if end in leaves} | leaves
-    times, bare = Counter(ends.values()), {key for key in keys if not children[key]}
+    times = Counter(ends.values())
+    bare = {key for key in keys if not children[key]}
     return leaves | {end: leaves[key] for key, end in ends.items() if times[end] == 1 and end in bare}
 
 
@@ -281,7 +292,8 @@ def _links(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -> I
     for table in tables:
         pairs = table.frame[table.having("parent") + table.having("child")].itertuples(index=False)
         yield from (tuple(map(vocabulary.learn, pair)) for pair in pairs)
-    mark, file = vocabulary.options.class_separator or "", vocabulary.file
+    mark = vocabulary.options.class_separator or ""
+    file = vocabulary.file
     for key in () if tables else keys:
         limits.check(key.count(mark), limits.HIERARCHY_DEPTH, file, "levels of classes", "Check the separator.")
         yield from pairwise(["", *accumulate(key.split(mark), lambda path, part: path + mark + part)])

@@ -27,12 +27,15 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> dict[Table, Ints]:
 
     It adds to the pool the items that only a table of items lists.
     """
-    rows, voted = {part.table: part.item.codes for part in pool.parts}, len(pool.items)
+    rows = {part.table: part.item.codes for part in pool.parts}
+    voted = len(pool.items)
     beside = [table for role in ("items", "gold") for table in tables if table.role == role and table not in rows]
     for table in beside:
         item, note = table.ids(table.having("item")), table.origin.note
-        positions, columns = locate(pool.items, item.values), table.having(*_ABOUT_ITEMS)
-        is_new, by_row = positions < 0, not table.having("item") and not table.typed
+        positions = locate(pool.items, item.values)
+        columns = table.having(*_ABOUT_ITEMS)
+        is_new = positions < 0
+        by_row = not table.having("item") and not table.typed
         # One of several files may list only new items, if it says about them what the others say about theirs.
         known = {column for each in rows for column in each.having(*_ABOUT_ITEMS)}
         is_more = any(each.role == table.role for each in rows) and known.issuperset(columns)
@@ -64,7 +67,9 @@ def describe_items(items: Names, rows: dict[Table, Ints], decimal: str, notes: l
     An item has the last cell given. It adds to `notes`.
     """
     sources: dict[str, list[tuple[Table, Cells]]] = {}
-    spelled, kinds, headings = dict[str, str](), dict[str, str](), dict[str, Hashable]()
+    spelled = dict[str, str]()
+    kinds = dict[str, str]()
+    headings = dict[str, Hashable]()
     for table in rows:
         own = _about_items(table)
         for column, (kind, cells) in own.items():
@@ -73,7 +78,9 @@ def describe_items(items: Names, rows: dict[Table, Ints], decimal: str, notes: l
             sources.setdefault(name, []).append((table, cells))
             kinds.setdefault(name, kind)
             headings[name] = table.own_name(column, name)
-    content, changed, files = {}, {}, {name: parts[0][0].name for name, parts in sources.items()}
+    content = {}
+    changed = {}
+    files = {name: parts[0][0].name for name, parts in sources.items()}
     last = {table: _last_rows(rows[table], len(items)) for table in {parts[0][0] for parts in sources.values()}}
     repeating = {table for table in last if np.count_nonzero(last[table] >= 0) < np.count_nonzero(rows[table] >= 0)}
     for name, parts in sources.items():
@@ -98,7 +105,8 @@ def describe_items(items: Names, rows: dict[Table, Ints], decimal: str, notes: l
 
 def describe_assessors(pool: Pool, tables: Sequence[Table]) -> pd.DataFrame | None:
     """Returns a table with a row of facts for each assessor, of the last cells given, or None if there are none."""
-    people, frames = pool.assessors, []
+    people = pool.assessors
+    frames = []
     who = {p.table: p.assessor.codes for p in pool.parts if p.assessor and p.table.having("about-assessor")}
     if beside := list(dict.fromkeys(column for table in who for column in table.having("about-assessor"))):
         said = f"Took {listed(beside)} as facts about the assessors, not as answers or features."

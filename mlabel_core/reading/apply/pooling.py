@@ -31,7 +31,8 @@ class Pool:
     """
 
     def __init__(self, tables: Sequence[Table], options: ReadOptions) -> None:
-        self.name, self.notes = title_of(tables), list[Note]()
+        self.name = title_of(tables)
+        self.notes = list[Note]()
         numbers = self._number_rows(tables)
         self.parts = [collect(table, numbers.get(table)) for table in tables]
         self.assessors = self._unite("assessor")
@@ -92,14 +93,17 @@ class Pool:
             return ids
         number = counted(len(spelled) - len(best), f"{kind} id")
         said = f"Merged {number} with another that differs only in case, such as {pair}."
-        self.parts, self.notes = merged, [*self.notes, Note("merged-ids", said)]
+        self.parts = merged
+        self.notes = [*self.notes, Note("merged-ids", said)]
         return new.values
 
     def _by_question(self, options: ReadOptions) -> dict[str, Answers]:
         """Returns, for each question, the answers of all the tables. A question keeps its first spelling."""
         if len(self.parts) == 1:
             return {name or UNNAMED: each for name, each in self.parts[0].by_question.items()}
-        found, spelled, answers = defaultdict(list), dict[str, str](), {}
+        found = defaultdict(list)
+        spelled = dict[str, str]()
+        answers = {}
         for file, part in enumerate(self.parts):
             for name, own in part.by_question.items():
                 question = spelled.setdefault(folded(name or UNNAMED), name or UNNAMED)
@@ -141,7 +145,8 @@ class Pool:
 
 def _later_numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
     """Returns a pair: the numbers of a later file's rows, and a clause that says how they were found, if need be."""
-    size, last = len(table.frame), list(earlier)[-1]
+    size = len(table.frame)
+    last = list(earlier)[-1]
     same_voters = [each for each in earlier if _voters(each) & _voters(table)]
     numbers: Ints = np.zeros(size, int)
     keys, theirs = _row_keys(table), _row_keys(last)
@@ -160,7 +165,8 @@ def _later_numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]
             f"{table.name} has {size:,} rows and {last.name} has {len(last.frame):,}, and neither has an "
             "id column to match them by. Add a column named item to each."
         )
-    new, start = int((numbers == 0).sum()), 1 + max(int(each.max(initial=0)) for each in earlier.values())
+    new = int((numbers == 0).sum())
+    start = 1 + max(int(each.max(initial=0)) for each in earlier.values())
     numbers[numbers == 0] = start + np.arange(new)
     return numbers, f"numbered its {new:,} new rows on from {start:,}" if new else ""
 

@@ -41,7 +41,10 @@ class Question:
     """
 
     def __init__(self, answers: Answers, options: ReadOptions, file: str) -> None:
-        self.options, self.file, self.notes, self.doubts = options, file, list[Note](), list[Doubt]()
+        self.options = options
+        self.file = file
+        self.notes = list[Note]()
+        self.doubts = list[Doubt]()
         self.vocabulary = Vocabulary(options, file, self.notes)
         label = self.vocabulary.read(answers) if len(answers) else gaps(0)
         if not any(label.values) and not options.classes:
@@ -49,7 +52,8 @@ class Question:
                 f"{file} has no votes: every label is empty or skipped. Export it again once items are "
                 "labelled, or say which column holds the votes (--column NAME=label)."
             )
-        answers, is_vote = replace(answers, label=label), label.codes >= 0
+        answers = replace(answers, label=label)
+        is_vote = label.codes >= 0
         answers = answers if is_vote.all() else answers.take(is_vote)
         answers, self.repeats = counted_answers(answers, options, file, self.notes)
         self.answers = replace(answers, label=answers.label.used())
@@ -68,11 +72,9 @@ class Question:
 
         With `each`, the dict has a yes/no Dataset for each class instead, by the class's name.
         """
-        vocabulary, size, is_tree = (
-            self.vocabulary,
-            len(shared.items),
-            bool(hierarchies or self.options.class_separator),
-        )
+        vocabulary = self.vocabulary
+        size = len(shared.items)
+        is_tree = bool(hierarchies or self.options.class_separator)
         self.voted.update(filter(None, map(vocabulary.learn, (*self.answers.classes, *self.options.classes))))
         gold = self._gold([self._gold_keys(own, is_tree, each) for own in golds], size)
         used = self.voted.union(*gold.values)
@@ -126,7 +128,8 @@ class Question:
             titles, order = [*titles, "earlier" if "1" in titles else "1"], [len(titles), *order]
         place = np.argsort(order)[coded.codes]
         rounds = {titles[code]: replace(data, votes=data.votes.where(place == n)) for n, code in enumerate(order)}
-        said, pairs = f"Read {len(rounds):,} rounds, {listed(list(rounds))}.", self.answers.pairs()
+        said = f"Read {len(rounds):,} rounds, {listed(list(rounds))}."
+        pairs = self.answers.pairs()
         if pairs is not None and self.options.repeats != "all":
             last = pd.Series(place).groupby(pairs).transform("max").to_numpy()
             data = replace(data, votes=data.votes.where(place == last))
@@ -139,7 +142,9 @@ class Question:
 
         Gold that shares no class with the votes is refused, unless it may name the leaves of a hierarchy.
         """
-        origin, vocabulary, written = gold.table.origin, self.vocabulary, gold.cells.values.tolist()
+        origin = gold.table.origin
+        vocabulary = self.vocabulary
+        written = gold.cells.values.tolist()
         keys: list[tuple[str, ...] | None] = []
         for answer, ticks in zip(written, split_ticks([*written, *self.voted]), strict=False):
             if (key := vocabulary.key(answer)) and key in self.voted:
@@ -171,9 +176,11 @@ class Question:
         A later table corrects an earlier one, and a table that contradicts itself about an item gives it none.
         """
         gold, *columns = united([gaps(size), *(source.cells for source in sources)])
-        true, changed = gold.codes, np.zeros(size, bool)
+        true = gold.codes
+        changed = np.zeros(size, bool)
         for source, cells in zip(sources, columns, strict=True):
-            known, name = (cells.codes >= 0) & (source.item >= 0), source.table.name
+            known = (cells.codes >= 0) & (source.item >= 0)
+            name = source.table.name
             codes, item = cells.codes[known], source.item[known]
             changed[item[(true[item] != UNKNOWN) & (true[item] != codes)]] = True
             true[item] = codes
@@ -267,7 +274,8 @@ def _on_classes(data: Dataset, gold_only: list[Hashable], with_gold: int) -> Ite
 
 def _on_coverage(data: Dataset) -> Iterator[Note]:
     """Yields notes on items with no vote, and on data with one assessor or with no item that has two votes."""
-    voted, people = (np.bincount(data.votes.item) > 0).sum(), 0 if data.assessors is None else len(data.assessors)
+    voted = (np.bincount(data.votes.item) > 0).sum()
+    people = 0 if data.assessors is None else len(data.assessors)
     if voted < len(data.items):
         yield Note("unvoted-items", f"Kept {counted(len(data.items) - voted, 'item')} with no vote.")
     if people > 1 and voted == len(data.votes):

@@ -52,7 +52,8 @@ def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: li
     if options.repeats == "all":
         notes.append(Note("repeats-counted", f"Counted {counted(repeats, 'repeated vote')}."))
         return answers, Repeats()
-    keep, untimed = ~pd.Index(pairs).duplicated(keep=False), np.full(len(pairs), np.nan)
+    keep = ~pd.Index(pairs).duplicated(keep=False)
+    untimed = np.full(len(pairs), np.nan)
     rows = np.flatnonzero(~keep)
     pairs, labels = pairs[rows], answers.label.codes[rows]
     exact = int(pd.DataFrame({"pair": pairs, "label": labels}).duplicated().sum())
@@ -70,7 +71,8 @@ def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: li
         )
     keep[rows[latest]] = True
     if exact < repeats:
-        is_untimed, changed = np.isnan(readings[0][rows]), counted(repeats - exact, "answer")
+        is_untimed = np.isnan(readings[0][rows])
+        changed = counted(repeats - exact, "answer")
         by = "row" if is_untimed.all() else "time, or by row where a time is unreadable" if is_untimed.any() else "time"
         notes.append(Note("changed-answers", f"Left out {changed} changed later, going by {by}."))
     within = repeats if answers.file is None else count_repeats(pairs * (answers.file.max() + 1) + answers.file[rows])
@@ -80,7 +82,8 @@ def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: li
 def _join_ticks(answers: Answers, pairs: Ints) -> Answers:
     """Returns one answer for each item and assessor, with the classes of all their rows, where each tick has a row."""
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
-    ticks, classes = [set[str]() for _ in firsts], answers.label.values.tolist()
+    ticks = [set[str]() for _ in firsts]
+    classes = answers.label.values.tolist()
     for group, code in zip(groups.tolist(), answers.label.codes.tolist(), strict=True):
         ticks[group].update(classes[code])
     label = encode(pd.Series([tuple(sorted(each)) for each in ticks])).take(groups)

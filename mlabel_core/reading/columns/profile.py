@@ -44,7 +44,9 @@ class Profile:
     """
 
     def __init__(self, seen: Counter[str], has_gaps: bool = False) -> None:
-        self.seen, self.has_gaps, self.size = seen, has_gaps, seen.total()
+        self.seen = seen
+        self.has_gaps = has_gaps
+        self.size = seen.total()
         self.variety = len(seen) / (self.size or 1)
 
     @classmethod

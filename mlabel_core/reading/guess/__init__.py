@@ -74,7 +74,8 @@ def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOpti
 def _ranked(sample: Sample, options: ReadOptions) -> list[Hypothesis]:
     """Returns a list of the readings of a sample, best first, which is empty if the sample seems to hold no votes."""
     _name_usual_roles(sample)
-    found, layout = [], sample.stated.layout
+    found = []
+    layout = sample.stated.layout
     for reading in (each for own, finder in _FINDERS if layout in ("auto", own) for each in finder(sample)):
         evidence, is_grid = reading.evidence, len(reading.answers) > len(reading.questions) > 1
         doubt_left_out(reading)
@@ -83,9 +84,11 @@ def _ranked(sample: Sample, options: ReadOptions) -> list[Hypothesis]:
         if sample.export.tool or sample.stated.is_complete:
             # Only which half of the headings is the assessor can still be open.
             is_open = reading.layout == "wide" and (is_grid or evidence.get("pooled_questions"))
-            reading.is_usual, reading.doubts = reading.is_usual or bool(sample.export.tool) or not is_open, []
+            reading.is_usual = reading.is_usual or bool(sample.export.tool) or not is_open
+            reading.doubts = []
         if is_grid and any(names.spelled(reading.questions, name) for name in options.questions):
-            reading.is_usual, evidence["usual_table"] = True, 1.0
+            reading.is_usual = True
+            evidence["usual_table"] = 1.0
         if is_grid and ONE_QUESTION in options.questions:
             continue
         found.append(reading)
@@ -134,7 +137,8 @@ def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sam
     """Returns a Guess with one reading of the likeliest tables, and the best of other tables that hold votes."""
     result = Guess()
     for ranked in found:
-        own, sample = lead if lead in ranked else ranked[0], ranked[0].sample
+        own = lead if lead in ranked else ranked[0]
+        sample = ranked[0].sample
         is_wanted = own is lead or sample in sure
         if not (is_wanted or _joins(own, lead, options)):
             continue

@@ -27,15 +27,18 @@ _MOST_CLASSES, _MOST_ASSESSORS, _FEWEST_VOTES = 200, 60, 8
 
 def doubt_left_out(reading: Hypothesis) -> None:
     """Adds a doubt to a reading if a column that the reading leaves out could hold answers or name the assessor."""
-    sample, layout = reading.sample, reading.layout
+    sample = reading.sample
+    layout = reading.layout
     if sample.having("label") or layout in ("survey", "cross-table"):
         return
-    rest, possible = sample.free_but(reading.used), set(sample.class_columns)
+    rest = sample.free_but(reading.used)
+    possible = set(sample.class_columns)
     others = [column for column in rest if column in possible and not names.says(column, "derived")]
     near = sample.beside(reading.columns, others, MOST_COMPARED)
     found = [] if reading.having("assessor", "paired") else [c for c in sample.assessor_columns if c in rest]
     if layout == "wide":
-        is_named, columns = reading.evidence["assessor_names"] >= 0.5, reading.columns[:MOST_COMPARED]
+        is_named = reading.evidence["assessor_names"] >= 0.5
+        columns = reading.columns[:MOST_COMPARED]
         # Numbers are slow to compare, and a table may have thousands of them as features.
         tried = [column for column in others if column in near or not sample.profile(column).is_numeric]
         found += [column for column in tried if any(_could_join(sample, column, c, is_named) for c in columns)]
@@ -57,7 +60,8 @@ def doubt_left_out(reading: Hypothesis) -> None:
 
 def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> bool:
     """Returns whether a column has an answer column's classes. Beside named people, numbers must also agree."""
-    profile, is_alike = sample.profile(column), sample.is_like_any(column, [answer])
+    profile = sample.profile(column)
+    is_alike = sample.is_like_any(column, [answer])
     if not (is_alike and profile.is_numeric and is_named):
         return is_alike
     return profile.has_gaps if (alpha := sample.alpha([column, answer])) is None else alpha > RELATED

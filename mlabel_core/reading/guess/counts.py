@@ -43,7 +43,8 @@ def counts(sample: Sample) -> Iterator[Hypothesis]:
         answers = [Answer(column, label=(is_named and names.counted_class(column)) or column) for column in columns]
         reading = with_id(sample, [], [*columns, *sums], per_row=True)
         reading.answer("counts", answers, by_role(ignore=sums), **evidence)
-        reading.is_usual, reading.doubts = is_stated or evidence["totals"] == 1, []
+        reading.is_usual = is_stated or evidence["totals"] == 1
+        reading.doubts = []
         yield reading
         if reading.is_usual:
             return
@@ -114,10 +115,9 @@ def cross_table(sample: Sample) -> Iterator[Hypothesis]:
         is_square = bool(are_counts and (is_exact or 2 * np.nansum(np.diag(values)) > np.nansum(values)))
     if is_square or is_stated:
         answers = [Answer(column, label=column) for column in (shared if is_square else columns)]
-        roles, is_usual = (
-            by_role(ignore=sample.columns, label=side),
-            is_stated or not all(map(NUMBER.fullmatch, shared)),
-        )
+        roles = by_role(ignore=sample.columns, label=side)
+        is_usual = is_stated or not all(map(NUMBER.fullmatch, shared))
         margins = [text for text in captions if not is_stated and class_key(text) not in map(class_key, shared)]
-        skipped, evidence = [{column: text} for column in side for text in margins], {"totals": 1.0, "coverage": 1.0}
+        skipped = [{column: text} for column in side for text in margins]
+        evidence = {"totals": 1.0, "coverage": 1.0}
         yield Hypothesis(sample, (), evidence, "cross-table", answers, roles, is_usual, skip_rows=skipped)

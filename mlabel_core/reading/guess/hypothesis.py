@@ -119,7 +119,9 @@ class Hypothesis:
 
     def answer(self, layout: str, answers: Sequence[Answer], roles: dict[str, str], **evidence: float) -> None:
         """Gives the reading its layout, answers and other roles, and adds this evidence and that of the votes."""
-        self.layout, self.answers, self.roles = layout, answers, roles
+        self.layout = layout
+        self.answers = answers
+        self.roles = roles
         sample, used, unlike = self.sample, self.used, list[bool]()
         asked = sample.groups(self.having("question")) if self.having("question") else np.zeros(sample.size, int)
         for question, every in islice(self.questions.items(), 0 if layout == "counts" else MOST_COMPARED):
@@ -192,14 +194,16 @@ def with_id(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_r
         best = max(tried, key=_id_score)
         if best.evidence["repeats"] < _FEW and best.evidence["no_overlap"] + best.evidence["mixed_items"] < 0.5:
             break
-    is_broken, is_named = best.evidence["repeats"] > (0 if per_row else _FEW), best.evidence["item_names"] >= _USUAL
+    is_broken = best.evidence["repeats"] > (0 if per_row else _FEW)
+    is_named = best.evidence["item_names"] >= _USUAL
     is_weak = not is_named and (len(best.item) != 1 or best.evidence["no_overlap"] > 0.9)
     second = None
     if by_order and (is_broken or is_weak) and _id_score(known_by(by_order)) > _id_score(best) + 0.01:
         best = known_by(by_order)
         is_sure = bool(descriptions) and not best.evidence["mixed_items"]
     elif not best.item or (per_row and is_broken and (len(best.item) > 1 or not is_named)):
-        best, is_sure = known_by(()), per_row or len(sample.tables) == 1
+        best = known_by(())
+        is_sure = per_row or len(sample.tables) == 1
     else:
         second = max((each for each in tried if not per_row and _differ(best, each)), key=_id_score, default=None)
         has_parent = per_row and any(names.id_strength(c) >= _USUAL and sample.repeats([c]) > 0.3 for c in pool)

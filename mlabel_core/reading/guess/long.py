@@ -67,7 +67,8 @@ def by_file(sample: Sample) -> Iterator[Hypothesis]:
     parts = [tuple(each[at] for each in words) for at in (0, -1, 1, -2) if min(map(len, words)) > max(1, abs(at))]
     namings = [own, tuple(sample.titles), *(each for each in parts if 1 < len(set(each)) < len(each))]
     for owners in dict.fromkeys(namings[:1] if sample.stated.is_complete else namings):
-        who, when = sample.by_table(owners), sample.by_table(rounds)
+        who = sample.by_table(owners)
+        when = sample.by_table(rounds)
         strength = 0.0 if len(set(owners)) == 1 else 0.7 if owners != own else 1.0 if sample.is_by_person else 0.9
         for reading in _readings(sample, [who], strength, owners):
             evidence, key = reading.evidence, [*reading.item, *reading.having("question", "round")]
@@ -117,14 +118,16 @@ def with_question(reading: Hypothesis) -> Iterator[Hypothesis]:
     is_few = len(reading.item) == 2 and sample.distinct(column) <= 6
     is_likely = (is_few or sample.has_own_classes(reading.columns[0], column)) and not names.says(column, "item")
     evidence = reading.evidence | {"id_parts": reading.evidence["id_parts"] + (-1 if is_likely else 1)}
-    item, roles = [each for each in reading.item if each != column], reading.roles | {column: "question"}
+    item = [each for each in reading.item if each != column]
+    roles = reading.roles | {column: "question"}
     answers = [Answer(each.column, "", each.assessor, each.assessor_column) for each in reading.answers]
     yield replace(reading, item=item, evidence=evidence, answers=answers, roles=roles, is_usual=False, doubts=[])
 
 
 def _may_name_people(sample: Sample, column: str) -> bool:
     """Returns whether a column of no usual name has a few short values that recur, as assessors' names do."""
-    profile, is_named = sample.profile(column), names.says(column, "assessor", "person")
+    profile = sample.profile(column)
+    is_named = names.says(column, "assessor", "person")
     is_other = profile.is_measured or profile.is_time or profile.words > 3 or names.rank(column, "label") == 0
     return not (is_named or is_other) and 1 < sample.distinct(column) <= sample.size / 2 and sample.fill(column) > 0.9
 
@@ -132,7 +135,8 @@ def _may_name_people(sample: Sample, column: str) -> bool:
 def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[str] = ()) -> Iterator[Hypothesis]:
     """Yields the readings with these columns for the assessor, whose name is this `strength` of evidence."""
     counts = sample.having("count") or ([] if who else sample.named("count")[:1])
-    reading, layout = replace(with_id(sample, who, counts), owners=owners), "per-assessor" if owners else "long"
+    reading = replace(with_id(sample, who, counts), owners=owners)
+    layout = "per-assessor" if owners else "long"
     columns, about, unsure = _answer_columns(sample, reading.item, who, counts)
     if not columns:
         return
@@ -175,7 +179,8 @@ def _answer_columns(sample: Sample, item: Sequence[str], who: list[str], counts:
     named = names.find_all(varies, "label")
     named = [c for c in named if c in possible or not (names.is_id(c) or sample.profile(c).words >= 8)]
     # A fact that is mistyped in a few rows differs there too, but far more seldom than answers do.
-    least, most = max((varies[column] for column in possible), default=0) / 50, max(8, sample.distinct(*item) / 2)
+    least = max((varies[column] for column in possible), default=0) / 50
+    most = max(8, sample.distinct(*item) / 2)
     differing = [c for c, share in varies.items() if c not in about and share > (0 if c in named else least)]
     differing = [column for column in differing if varies[column] > 0.15 or sample.distinct(column) <= most]
     answers = [column for column in differing if column in named or _may_answer(sample, column, item)]

@@ -45,7 +45,9 @@ class Guess:
 
     def add(self, reading: Hypothesis, options: ReadOptions) -> None:
         """Adds a mapping for each of the reading's tables, with the table's own names for the columns."""
-        sample, answered, layout = reading.sample, set(reading.columns), reading.layout
+        sample = reading.sample
+        answered = set(reading.columns)
+        layout = reading.layout
         has_rows = layout in ("long", "per-assessor") or bool(reading.having("question", "round"))
         roles = other_roles(sample, reading.used, reading.item if has_rows else ()) | by_role(settled=_derived(reading))
         roles |= sample.roles | reading.roles | by_role(item=reading.item)
@@ -119,7 +121,8 @@ class Guess:
         is_pooled = options.sheet == ALL_SHEETS or ONE_QUESTION in options.questions or has_rounds
         if is_pooled or (who and sample.distinct(*who) == sample.distinct(*who, TABLE)):
             return
-        titles, are_distinct = dict(zip(sample.tables, sample.titles, strict=True)), pd.Index(sample.titles).is_unique
+        titles = dict(zip(sample.tables, sample.titles, strict=True))
+        are_distinct = pd.Index(sample.titles).is_unique
         key = [*reading.item, *who] or [ROW if sample.is_aligned else TABLE]
         is_repeated = are_distinct and sample.distinct(*key) < 0.7 * sample.distinct(*key, TABLE)
         sheets = [table.origin.sheet for table in sample.tables if table.origin.sheet]

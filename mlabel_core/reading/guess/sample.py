@@ -26,7 +26,10 @@ TABLE, ROW = "\0table", "\0position"
 CHANCE, RELATED = 0.08, 0.25
 # So many questions, or columns of one question, are compared with each other.
 MOST_COMPARED = 24
-_MOST_ROWS, _MOST_CELLS, _MOST_CLASSES, _FEWEST_VOTES = 4_000, 200_000, 200, 16
+_MOST_ROWS = 4_000
+_MOST_CELLS = 200_000
+_MOST_CLASSES = 200
+_FEWEST_VOTES = 16
 _NO_VALUE = MISSING | {""}
 
 
@@ -53,23 +56,29 @@ class Sample:
     """
 
     def __init__(self, renames: dict[Table, dict[str, str]], stated: dict[Table, Stated]) -> None:
-        self.renames, self.tables = renames, list(renames)
-        self.name, self.export = title_of(self.tables), self.tables[0].export
+        self.renames = renames
+        self.tables = list(renames)
+        self.name = title_of(self.tables)
+        self.export = self.tables[0].export
         self.roles = {new.get(c, c): role for table, new in renames.items() for c, role in stated[table].roles.items()}
         asked = {new.get(c, c): name for table, new in renames.items() for c, name in stated[table].questions.items()}
         self.stated = replace(stated[self.tables[0]], roles=dict(self.roles), questions=asked)
         frames = [table.frame.rename(columns=new) if new else table.frame for table, new in renames.items()]
         self.whole = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
         self.columns: list[str] = self.whole.columns.tolist()
-        rows, sizes = self._sampled_rows(), [len(frame) for frame in frames]
-        self.size, self.is_aligned = len(rows), len(sizes) > 1 and len(set(sizes)) == 1
+        rows = self._sampled_rows()
+        sizes = [len(frame) for frame in frames]
+        self.size = len(rows)
+        self.is_aligned = len(sizes) > 1 and len(set(sizes)) == 1
         self.titles = [table.origin.owner for table in self.tables]
         self.is_by_person = len(set(self.titles)) > 1 and min(map(names.person_strength, self.titles)) == 1
         self._frame = self.whole if self.size == len(self.whole) else self.whole.take(rows)
         self.cells = dict(zip(self.columns, self._frame.to_numpy(object, na_value=None).T, strict=True))  # type: ignore[arg-type]
         table = np.searchsorted(np.cumsum(sizes), rows, side="right")
         self._codes: dict[str, Ints] = {TABLE: table, ROW: rows - np.cumsum([0, *sizes])[table]}
-        self._numbers, self._profiles, self._classes = dict[str, Floats](), dict[str, Profile](), dict[str, int]()
+        self._numbers = dict[str, Floats]()
+        self._profiles = dict[str, Profile]()
+        self._classes = dict[str, int]()
 
     def doubt(self, code: str, message: str, **other: Any) -> Doubt:
         """Returns a doubt that starts with the tables' name. The options `other` give the other reading, if any."""
@@ -290,7 +299,8 @@ def differs_from_first(classes: Iterable[set[Any]]) -> bool:
 def quick_alpha(item: Ints, label: Ints | Floats, *, is_interval: bool = False) -> float | None:
     """Returns Krippendorff's alpha for these votes, or None if they are too few or all the same."""
     is_paired = (item >= 0) & (np.bincount(item + 1, minlength=1)[item + 1] > 1)
-    (rows, items), (choice, values) = pd.factorize(item[is_paired]), pd.factorize(label[is_paired])
+    (rows, items) = pd.factorize(item[is_paired])
+    (choice, values) = pd.factorize(label[is_paired])
     if len(rows) < _FEWEST_VOTES or len(items) < 3 or len(values) < 2:
         return None
     distance = Squared([values / np.abs(values).max()]) if is_interval else NOMINAL

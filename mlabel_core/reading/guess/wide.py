@@ -53,7 +53,8 @@ def pairs(sample: Sample) -> Iterator[Hypothesis]:
 
 def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
     """Returns whether these columns name people: two assessors of an item differ, while their votes often do not."""
-    codes, profiles = np.column_stack([sample.codes(c) for c in columns]), [sample.profile(c) for c in columns]
+    codes = np.column_stack([sample.codes(c) for c in columns])
+    profiles = [sample.profile(c) for c in columns]
     both = np.sort(codes[(codes >= 0).sum(axis=1) > 1], axis=1)
     is_named = any(names.mentions_people(column) or names.says(column, "person") for column in columns)
     is_likely = is_named or (len(both) > 15 and not profiles[0].is_numeric)
@@ -64,14 +65,17 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
 
 def wide(sample: Sample) -> Iterator[Hypothesis]:
     """Yields the readings in which headings, or halves of headings, name the assessors."""
-    stated, asked, is_stated = sample.having("label"), sample.stated.questions, sample.stated.layout == "wide"
+    stated = sample.having("label")
+    asked = sample.stated.questions
+    is_stated = sample.stated.layout == "wide"
     if sample.having("assessor") and not is_stated:
         return
     if asked:
         rest = {c: re.sub(re.escape(asked.get(c, "")), "", c, count=1, flags=re.IGNORECASE) for c in stated}
         yield from _readings(sample, [Answer(c, asked.get(c, ""), rest[c].strip(" _.:-()[]") or c) for c in stated], {})
         return
-    stems, crossed = set(map(stem, sample.free[10:])), []
+    stems = set(map(stem, sample.free[10:]))
+    crossed = []
     is_series = len(sample.free) > 100 and len(stems) == 1 and None not in stems  # Nothing is crossed.
     for whole in grids(sample, stated or sample.free[: 20 if is_series else None]):
         grid = whole if stated else _answered(sample, whole)
@@ -93,7 +97,8 @@ def wide(sample: Sample) -> Iterator[Hypothesis]:
 
 def _answered(sample: Sample, grid: Grid) -> Grid:
     """Returns the grid without the questions that hold remarks or measurements. A lone question loses its name."""
-    possible, by_question = set(sample.class_columns), defaultdict(list)
+    possible = set(sample.class_columns)
+    by_question = defaultdict(list)
     for column, (question, _) in grid.items():
         if column in possible or sample.profile(column).is_numeric or not sample.profile(column).size:
             by_question[question].append(column)
@@ -138,7 +143,8 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
         return
     columns, people = [each.column for each in answers], list(dict.fromkeys(each.assessor for each in answers))
     reading = with_id(sample, [], {*columns, *settled, *roles}, per_row=True)
-    strengths, is_typed = _person_strengths(sample, people, columns), sample.export.origin.typed
+    strengths = _person_strengths(sample, people, columns)
+    is_typed = sample.export.origin.typed
     # Beside "coder 1" and "coder 2" another heading is seldom a person's, while beside "Ann" it may be a rare name.
     strength = mean(strengths) if max(strengths) == 1 else (mean(strengths) + max(strengths)) / 2
     reading.evidence["assessor_names"] = strength if len(people) > 1 else 0.0
@@ -157,7 +163,8 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
 
 def _person_strengths(sample: Sample, people: Sequence[str], columns: Sequence[str]) -> list[float]:
     """Returns a number from 0 to 1 for how surely each of the names in these columns' headings is a person's."""
-    shared, first = set(shared_words(people).split()), stem(people[0])
+    shared = set(shared_words(people).split())
+    first = stem(people[0])
     is_series = first is not None and set(map(stem, people)) == {first}
     is_series = is_series and first not in map(stem, sample.free_but(columns))
     is_array = sample.export.origin.typed and not sample.export.has_header and columns == sample.columns
@@ -171,13 +178,15 @@ def _person_strengths(sample: Sample, people: Sequence[str], columns: Sequence[s
 def _settled(sample: Sample, answers: Sequence[Answer]) -> list[str]:
     """Returns the columns that were made from the votes: by their name, or because they add nothing to the others."""
     people = {each.assessor for each in answers if names.person_strength(each.assessor) >= 0.5}
-    kinds, everyone = ("gold", "label") if len(people) > 1 else ("gold",), {each.assessor for each in answers}
+    kinds = ("gold", "label") if len(people) > 1 else ("gold",)
+    everyone = {each.assessor for each in answers}
     made = {name for name in everyone if names.is_verdict(name) or (names.says(name, *kinds) and name not in people)}
     alone: Counter[str] = Counter()
     for question in list(dict.fromkeys(each.question for each in answers))[:MOST_COMPARED]:
         own = {a.column: a.assessor for a in answers if a.question == question and a.assessor not in made}
         if 2 < len(own) <= MOST_COMPARED and not people.issuperset(own.values()):
-            votes, (*others, last) = np.column_stack([sample.codes(column) for column in own]), own
+            votes = np.column_stack([sample.codes(column) for column in own])
+            (*others, last) = own
             is_alone = ((votes[:, :, None] == votes[:, None, :]).sum(axis=2) == 1) & (votes >= 0)
             alone.update(dict(zip(own.values(), is_alone[(votes >= 0).sum(axis=1) > 2].sum(axis=0), strict=True)))
             if own[last] not in people and len(set(votes[:, -1])) == 2 and sample.follows_from(last, others):
