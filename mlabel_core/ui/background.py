@@ -24,7 +24,10 @@ class _Job(Generic[T]):
     """Work that runs on a thread, with the progress and the outcome that it shares with the page."""
 
     def __init__(self, work: Callable[[Progress], T], stage: str) -> None:
-        self.stage, self.done, self.is_stopped, self.started = stage, 0.0, False, time.monotonic()
+        self.stage = stage
+        self.done = 0.0
+        self.is_stopped = False
+        self.started = time.monotonic()
         self.outcome: Future[T] = Future()
         # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
         threading.Thread(target=self._carry_out, args=(work,), daemon=True).start()

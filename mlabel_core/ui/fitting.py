@@ -23,7 +23,8 @@ from mlabel_core.work.review.labels import fit_or_refusal
 @showing_errors(ends_page=True)
 def current_settings() -> Settings:
     """Returns the fit's `Settings`. With no method chosen it is Auto, or on the landing page the opening method."""
-    project, data = current_project(), current_data()
+    project = current_project()
+    data = current_data()
     # The demonstration's method knows nothing of scales.
     if "method" in project.chosen.settings or current_page() != "convergence" or project.ordering.scale[0] != "nominal":
         return project.fit_settings()

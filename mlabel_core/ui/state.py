@@ -172,7 +172,8 @@ def update_project(*, question: str | None = None, **choices: Any) -> None:
     `extras` to add to the work's own.
     """
     access, visit, shown = current_access(), current_visit(), current_project()
-    question, before = question or shown.question, {**vars(shown.assessors), "extras": {}}
+    question = question or shown.question
+    before = {**vars(shown.assessors), "extras": {}}
     own = {name: tuple(value) if name == "order" else value for name, value in choices.items() if value is not None}
     whole = {name: type(value)(own.pop(name)) for name, value in before.items() if name in own}
     if not access.may("edit"):

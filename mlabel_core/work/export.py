@@ -177,7 +177,8 @@ def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
     import xlsxwriter
 
     # Zipped in memory: an archive left open on a full disk would fail again when it is collected.
-    zipped, is_small = io.BytesIO(), table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
+    zipped = io.BytesIO()
+    is_small = table.num_rows * table.num_columns <= _EXCEL_CELLS_IN_MEMORY
     workbook = xlsxwriter.Workbook(zipped, {"in_memory" if is_small else "constant_memory": True})
     sheet = workbook.add_worksheet()
     sheet.freeze_panes(1, 0)

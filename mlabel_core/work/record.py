@@ -37,14 +37,18 @@ from mlabel_core.work.project import Project
 
 VERSION = 3
 SUFFIX = ".mlabel"
-MOST_UNPACKED_BYTES, MOST_MANIFEST_BYTES = 2_000_000_000, 200_000_000
+MOST_UNPACKED_BYTES = 2_000_000_000
+MOST_MANIFEST_BYTES = 200_000_000
 
 _CHUNK_BYTES = 2**22
-_MANIFEST, _SNAPSHOT, _JSON = "mlabel-work.json", "reading.zip.zst", "reading.json"
+_MANIFEST = "mlabel-work.json"
+_SNAPSHOT = "reading.zip.zst"
+_JSON = "reading.json"
 # A zip names its first member at its 30th byte.
 HEAD_BYTES = 30 + len(_MANIFEST)
 # Each question's choices have a name of their own, so that tabs on different questions never overwrite each other.
-_QUESTION, _EXTRA = "question/", "extra/"
+_QUESTION = "question/"
+_EXTRA = "extra/"
 # What the libraries raise on bytes that are cut off or changed. msgspec's and Arrow's own errors are ValueErrors.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, LookupError, OverflowError, TypeError, ValueError, RuntimeError)
 
@@ -92,9 +96,11 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
 
     Only work of versions 1 and 2 has its files read again. Raises InputError if the record is damaged.
     """
-    stored, history = with_question(record.choices), Log(record.entries)
+    stored = with_question(record.choices)
+    history = Log(record.entries)
     with refusing(_DAMAGE, "It is damaged", "Open another copy of it if you have one.", cause=False):
-        whole, assessors = msgspec.convert(stored, _WorkChoices), msgspec.convert(stored, AssessorChoices)
+        whole = msgspec.convert(stored, _WorkChoices)
+        assessors = msgspec.convert(stored, AssessorChoices)
         options = ReadOptions.from_json(whole.options)
         choices = {name: _checked(chosen) for name, chosen in _under(_QUESTION, stored).items()}
         if record.snapshot:
@@ -171,13 +177,14 @@ def pack(record: Record) -> bytes:
 
 def unpack(file: Upload) -> Record:
     """Returns the `Record` in a work file. Raises InputError if the file is damaged, too large or too new."""
-    fault, remedy = "It is damaged, or was not saved by mlabel", "Download it again, or use a copy."
+    fault = "It is damaged, or was not saved by mlabel"
+    remedy = "Download it again, or use a copy."
     with refusing(_DAMAGE, fault, remedy, cause=False), ZipFile(io.BytesIO(file.content)) as archive:
         _check_size("It", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED_BYTES)
         _check_size("Its list of decisions", archive.getinfo(_MANIFEST).file_size, MOST_MANIFEST_BYTES)
         text = _member(archive, _MANIFEST)
         if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
-            raise InputError(f"It {from_newer_version(version)}")
+            raise InputError(f"It {from_newer_version(version)}. Upgrade mlabel to open it.")
         manifest = msgspec.json.decode(text, type=_Manifest)
         if len({entry.id for entry in manifest.log if entry.action in ACTIONS}) < len(manifest.log):
             raise ValueError("An entry is repeated, or has an unknown action.")
@@ -188,8 +195,8 @@ def unpack(file: Upload) -> Record:
 
 
 def from_newer_version(version: int) -> str:
-    """Returns the end of a sentence, which says that a work file or a store is too new and mlabel needs upgrading."""
-    return f"comes from a newer version of mlabel (format {version}; this one reads up to {VERSION}). Upgrade mlabel."
+    """Returns a phrase which says that a work file or a store has a newer format than this mlabel reads."""
+    return f"comes from a newer version of mlabel (format {version}; this one reads up to {VERSION})"
 
 
 # The snapshot

@@ -31,7 +31,9 @@ def read_again(
 
 def with_reading_of(project: Project, other: Project) -> Project:
     """Returns a project with the first one's choices and decisions, and the other one's files and reading."""
-    before, after, moved = project.reading, other.reading, dict(project.moved)
+    before = project.reading
+    after = other.reading
+    moved = dict(project.moved)
     # A lone question may gain or lose a name, but a named question never becomes another.
     was, now = before.default, after.default
     are_named = before.first.question and after.first.question

@@ -190,7 +190,8 @@ class Store:
 
     def _add(self, database: sqlite3.Connection, key: str, record: Record, earlier: Record) -> int:
         """Writes what has changed since the earlier record, inside a transaction, and returns the new revision."""
-        revision, files = _revision(database, key) + 1, record.uploads[len(earlier.uploads) :]
+        revision = _revision(database, key) + 1
+        files = record.uploads[len(earlier.uploads) :]
         if record.uploads[: len(earlier.uploads)] != earlier.uploads:
             database.execute("DELETE FROM upload WHERE key = ? AND role != ?", (key, _SNAPSHOT))
             files = record.uploads
@@ -249,7 +250,7 @@ class Store:
 def _prepare(database: sqlite3.Connection) -> None:
     """Brings the tables up to the present version in one transaction, so that a failure changes nothing."""
     if (version := _one(database, "PRAGMA user_version")) > VERSION:
-        raise StoreError(f"The store {from_newer_version(version)}")
+        raise StoreError(f"The store {from_newer_version(version)}. Upgrade mlabel to use it.")
     database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
     if version < VERSION:
         database.executescript("PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE")

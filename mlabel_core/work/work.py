@@ -63,7 +63,8 @@ class Work:
         """Returns a new `Work` on what is stored under the key. Work of an earlier version is stored again."""
         stored = store.load(key)
         work = cls(restore(stored.record), store, stored.maker)
-        work.key, work.needs_saving = key, True
+        work.key = key
+        work.needs_saving = True
         work._note_loaded(stored)
         work.save()
         return work
@@ -149,7 +150,8 @@ class Work:
 
     def _note_stored(self, record: Record) -> None:
         """Remembers what the store now holds, so that the next save writes only the changes."""
-        self._stored, self.problem = replace(record, snapshot=b""), None
+        self._stored = replace(record, snapshot=b"")
+        self.problem = None
         if record.snapshot:
             self._stored_reading, self._checksum = self.project.reading, zlib.crc32(record.snapshot)
 

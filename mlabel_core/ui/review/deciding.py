@@ -28,8 +28,10 @@ from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import DIGITS, class_keys, content_of, open_questions
 from mlabel_core.work.work import Access
 
-_MOST_CHARACTERS, _MOST_CELLS = 20_000, 200
-_SHORT_CELL, _LINE_CHARACTERS = 24, 65
+_MOST_CHARACTERS = 20_000
+_MOST_CELLS = 200
+_SHORT_CELL = 24
+_LINE_CHARACTERS = 65
 _MOST_NOTE_CHARACTERS = 2000
 _COMPARED_IDS = 50
 _QUESTIONS, _CONFLICT = "review/questions", "review/conflict"
@@ -215,7 +217,8 @@ def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None] 
 
 def _class_buttons(turn: Turn, likeliest: Sequence[int]) -> None:
     """Draws a button for each class that has a key, and a list of all classes if some have none."""
-    project, choose = turn.project, partial(turn.choose, turn.project.question)
+    project = turn.project
+    choose = partial(turn.choose, turn.project.question)
     fixed = class_keys(project)
     keys = fixed or dict(zip(likeliest, DIGITS[:9], strict=False))
     colours, names = colours_of(project.data, project.fit_settings()), told_apart(project.as_read.classes, 40)

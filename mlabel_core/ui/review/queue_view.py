@@ -32,7 +32,10 @@ from mlabel_core.work.review.labels import changed_by_decisions
 STYLE = Path(__file__).with_name("style.css")
 
 _ORDERS = {"doubt": "Most doubtful first", "questions": "Most contested questions first"}
-_MOST_ROWS, _MOST_BUTTONS, _MOST_VOTERS, _MOST_CHANGES_LISTED = 5, 8, 12, 1000
+_MOST_ROWS = 5
+_MOST_BUTTONS = 8
+_MOST_VOTERS = 12
+_MOST_CHANGES_LISTED = 1000
 _LEDGER_HEIGHT = 330
 _ROUGH_BELOW = 30
 _SHOWN = "shown-in-audit"
@@ -132,7 +135,8 @@ def _filter_menus(data: Dataset, order: list[int]) -> dict[str, Mapping[str, obj
 
     An option is keyed by its text, so that a choice means the same after an exclusion or a batch.
     """
-    names, brief = told_apart(data.classes, 24), told_apart(data.classes, 17)
+    names = told_apart(data.classes, 24)
+    brief = told_apart(data.classes, 17)
     everyone = told_apart([] if data.assessors is None else data.assessors, 24)
     assessors = sorted(enumerate(everyone), key=lambda at: natural_key(at[1]))
     pairs = queue.confused_pairs(data).items()
@@ -241,7 +245,8 @@ def _evidence(result: Result, item: int, shown: list[int]) -> None:
             f"**Score {score}** (95% interval {low} to {high})",
             help="The item's place on the scale. Classes that are words count from 1, the lowest.",
         )
-    shares, counts = result.probabilities[item], data.counts[item]
+    shares = result.probabilities[item]
+    counts = data.counts[item]
     rows = [(names[at], colours[at], shares[at], *_votes_in_words(counts[at], voters[at])) for at in shown]
     st.html(rendered("review/support.html", rows=rows))
     if len(data.classes) < 2:

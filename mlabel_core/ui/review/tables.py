@@ -239,4 +239,6 @@ def _offer_list(project: Project, advice: Advice) -> None:
                 if format == "xlsx":
                     check_fits_excel(advice.table)
                 download(title, partial(list_file, project, advice, format), f"-next-votes.{format}", width="stretch")
-    st.caption("Import it into your labelling tool with all its columns. Bring the votes back with **Add a batch**.")
+    st.caption(
+        "Import it into your labelling tool with all its columns. Bring the new votes back with **Add a batch**."
+    )

@@ -22,7 +22,8 @@ from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import decided, positions_in_fit
 
-NO_VOTE, SEPARATOR = "no vote", " | "
+NO_VOTE = "no vote"
+SEPARATOR = " | "
 _SCORES = ["score", "score_low", "score_high"]
 _ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")
 
@@ -42,7 +43,8 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     A decision counts whether or not it was refitted, and scores its class.
     An unusable item keeps its row, with no label, confidence, score or posteriors.
     """
-    data, table = result.data, result.to_frame()
+    data = result.data
+    table = result.to_frame()
     posteriors = [f"p_{name}" for name in data.classes]
     items, classes = project.positions.of_labels(project.log.labels)
     unusable, by_reviewer = project.unusable(), decided(project)

@@ -14,7 +14,9 @@ from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import kept_with
 from mlabel_core.work.project import Project
 
-MOST_PAIRS, MOST_KEYS, MOST_CLASSES = 200, 20, 6
+MOST_PAIRS = 200
+MOST_KEYS = 20
+MOST_CLASSES = 6
 DIGITS = "1234567890"
 # Streamlit keeps C and R for itself, and S, U and X skip, undo and mark as unusable.
 _LETTERS = "ABDEFGHIJKLMNOPQTVWY"
