@@ -20,6 +20,7 @@ TICKS = " | "
 # The answer of someone who saw the item and ticked nothing.
 NO_TICKS = "[]"
 _FEW_CELLS = 2_000
+_STRIDE = 97
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,9 @@ class Factor:
     def used(self) -> "Factor":
         """Returns the column without the values that no cell holds."""
         held = np.zeros(len(self.values) + 1, bool)
-        held[self.codes] = True
+        held[self.codes[::_STRIDE]] = True  # This is enough where a long column has few values.
+        if not held[:-1].all():
+            held[self.codes] = True
         held = held[:-1]
         return self if held.all() else Factor(lookup(np.cumsum(held) - 1, self.codes), self.values[held])
 

@@ -24,7 +24,6 @@ from mlabel_core.reading.embeddings import with_arrays
 from mlabel_core.reading.options import ONE_QUESTION, ReadOptions, Upload
 from mlabel_core.reading.result import UNNAMED, Reading
 from mlabel_core.reading.table import Table
-from mlabel_core.support.arrays import Ints
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed
 
@@ -58,15 +57,14 @@ def apply(
     pool = _pool(tables, options)
 
     report("Settling the classes", 0.3)
-    doubts: list[Doubt] = []
-    read, offered = _read_questions(pool, main or UNNAMED, options, doubts)
+    read, offered = _read_questions(pool, main or UNNAMED, options)
     default = next(iter(read)) if len(read) == 1 else main if main in read else None
 
     report("Joining the items", 0.6)
-    rows = join_items(pool, tables)
-    golds = gold_by_question(pool, rows, default)
-    orders = {table.name: rows[table] for role in ("items", "votes") for table in rows if table.role == role}
-    shared = with_arrays(_shared(pool, tables, rows, options), arrays, orders)
+    join_items(pool, tables)
+    golds = gold_by_question(pool, default)
+    orders = {t.name: rows for role in ("items", "votes") for t, rows in pool.rows.items() if t.role == role}
+    shared = with_arrays(_shared(pool, tables, options), arrays, orders)
     on_tables = [note for table in tables for note in _on_mapping(table)]
     notes = [*_fewer([*on_tables, *(note for part in pool.parts for note in part.notes)]), *pool.notes]
 
@@ -82,8 +80,8 @@ def apply(
             datasets[title] = data.with_origin(notes=tuple(dict.fromkeys((*notes, *data.notes, *shared.notes))))
             if each:
                 ticked.setdefault(name, {})[label] = title
-        doubts += question.doubts
-    reading = _as_wanted(Reading(datasets, default, offered, tuple(doubts), ticked), options, pool.name)
+        pool.doubts += question.doubts
+    reading = _as_wanted(Reading(datasets, default, offered, tuple(pool.doubts), ticked), options, pool.name)
     return Applied(reading, [own.repeats for own in read.values()], sum(part.incomplete for part in pool.parts))
 
 
@@ -105,17 +103,15 @@ def _pool(tables: Sequence[Table], options: ReadOptions) -> Pool:
     return pool
 
 
-def _read_questions(
-    pool: Pool, main: str, options: ReadOptions, doubts: list[Doubt]
-) -> tuple[dict[str, Question], tuple[str, ...]]:
+def _read_questions(pool: Pool, main: str, options: ReadOptions) -> tuple[dict[str, Question], tuple[str, ...]]:
     """Returns a pair: the questions that are read, by name, and the names of all the questions that could be.
 
     A question that cannot be read is left out with a note or a doubt, unless it was asked for or there is no other.
     """
     answers = pool.answers
     file = pool.name
-    own_options = options.per_question
-    offered = [q for q, own in answers.items() if own_options.get(q, {}).get("classes") or _holds_votes(q, own)]
+    stated = [name for name, own in options.per_question.items() if own.get("classes")]
+    offered = [name for name, own in answers.items() if name in stated or (len(own) and not _is_remark(name, own))]
     offered = offered or list(answers)
     wanted = [name for name in options.questions if name != ONE_QUESTION]
     may_name_classes = options.ticks == "each" and not all(names.spelled(answers, name) for name in wanted)
@@ -125,14 +121,14 @@ def _read_questions(
     for name in wanted or offered:
         where = file if len(offered) == 1 else f'{file}, question "{name}",'
         try:
-            read[name] = Question(answers[name], options.updated(own_options.get(name, {})), where)
+            read[name] = Question(answers[name], options.updated(options.per_question.get(name, {})), where)
         except InputError as error:
             if wanted or name == main or (isinstance(error, AmbiguousInput) and main not in answers):
                 raise
             errors.append(error)
             if isinstance(error, AmbiguousInput) and error.option == "ticks":
                 said = f'{file}: left out the question "{name}", some of whose answers name several classes.'
-                doubts.append(Doubt("ticks", said, {"ticks": "each"}))
+                pool.doubts.append(Doubt("ticks", said, {"ticks": "each"}))
             else:
                 why = re.sub(r" \(--.*?\)", "", str(error))
                 pool.notes.append(Note("question", f'Left out the question "{name}". {why}'))
@@ -156,19 +152,19 @@ def _chosen(wanted: Sequence[str], offered: Sequence[str], file: str) -> list[st
     return [name for name in offered if name in found.values()]
 
 
-def _holds_votes(name: str, answers: Answers) -> bool:
-    """Returns whether a question has answers that are not comments in people's own words."""
+def _is_remark(name: str, answers: Answers) -> bool:
+    """Returns whether a question's answers are comments in people's own words."""
     label = answers.label.take(slice(None, None, max(1, len(answers) // 1000)))
-    if not len(answers) or len(label.values) <= len(label.codes) / 2 or answers.is_ticked or answers.lists_candidates:
-        return len(answers) > 0
+    if len(label.values) <= len(label.codes) / 2 or answers.is_ticked or answers.lists_candidates:
+        return False
     profile = Profile.of(pd.Series(label.values.take(label.codes)))
-    return not ((profile.is_prose and not has_ticks(profile)) or (names.says(name, "remark") and profile.variety > 0.5))
+    return (profile.is_prose and not has_ticks(profile)) or (names.says(name, "remark") and profile.variety > 0.5)
 
 
-def _shared(pool: Pool, tables: Sequence[Table], rows: dict[Table, Ints], options: ReadOptions) -> Dataset:
+def _shared(pool: Pool, tables: Sequence[Table], options: ReadOptions) -> Dataset:
     """Returns what the questions have in common, as a Dataset with no votes."""
     notes: list[Note] = []
-    features, content = describe_items(pool.items, rows, options.decimal, notes)
+    features, content = describe_items(pool, notes)
     exports = [part.table.export for part in pool.parts]
     nothing = np.zeros(0, np.intp)
     first, *others = dict.fromkeys(export.origin.file or "data" for export in exports)

@@ -175,14 +175,14 @@ def _assessors_of_columns(table: Table) -> Factor | None:
 def _by_heading(ids: TableAnswers, people: Factor | None) -> Iterator[tuple[str, Answers]]:
     """Yields the name and the answers of each question that the mapping gives the table's answer columns."""
     table = ids.table
-    mapping = ids.table.mapping
-    size = len(ids.table.frame)
+    mapping = table.mapping
+    size = len(table.frame)
     is_survey = mapping.layout == "survey"
     rounds = table.ids(table.having("round")) if table.having("round") else None
     by_row = Answers(
         gaps(size) if is_survey else ids.item,
         ids.assessor,
-        gaps(size),
+        constant("", size),
         weight=next((_amounts(table, column) for column in table.having("count")), None),
         time=next((Factor(np.arange(size), pd.Index(table.frame[c])) for c in table.having("time")), None),
         round=constant(mapping.round, size) if mapping.round else rounds,

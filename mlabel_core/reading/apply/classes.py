@@ -53,7 +53,7 @@ class Vocabulary:
         self.notes = notes
         self._spellings: defaultdict[str, Counter[Hashable]] = defaultdict(Counter)
         self._renamed = {self._folded(old): new for old, new in options.rename.items()}
-        self._new_names = {self._folded(new): new for new in options.rename.values()}
+        self._new_names: dict[str, Hashable] = {self._folded(new): new for new in options.rename.values()}
         self._no_vote = set(map(self._folded, options.no_vote)) | {""}
         self._decimal_commas = False
         self._first_file: dict[Hashable, float] = {}

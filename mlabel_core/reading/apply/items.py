@@ -22,12 +22,9 @@ from mlabel_core.support.wording import counted, listed
 _ABOUT_ITEMS = ("number", "category", "text", "content", "settled")
 
 
-def join_items(pool: Pool, tables: Sequence[Table]) -> dict[Table, Ints]:
-    """Returns, for each table of votes, items or gold, the position of each row's item in the pool, or -1.
-
-    It adds to the pool the items that only a table of items lists.
-    """
-    rows = {part.table: part.item.codes for part in pool.parts}
+def join_items(pool: Pool, tables: Sequence[Table]) -> None:
+    """Joins the rows of the tables of items and gold to the pool's items, and adds the items that only they list."""
+    rows = pool.rows
     voted = len(pool.items)
     beside = [table for role in ("items", "gold") for table in tables if table.role == role and table not in rows]
     for table in beside:
@@ -58,14 +55,14 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> dict[Table, Ints]:
             positions[is_new] = len(pool.items) + np.arange(len(new))
             pool.items = pool.items.append(_in_type_of(pool.items, new))
         rows[table] = lookup(positions, item.codes)
-    return rows
 
 
-def describe_items(items: Names, rows: dict[Table, Ints], decimal: str, notes: list[Note]) -> list[pd.DataFrame]:
+def describe_items(pool: Pool, notes: list[Note]) -> list[pd.DataFrame]:
     """Returns two tables with a row for each item: its features, and all of its columns as they were read.
 
     An item has the last cell given. It adds to `notes`.
     """
+    items, rows = pool.items, pool.rows
     sources: dict[str, list[tuple[Table, Cells]]] = {}
     spelled = dict[str, str]()
     kinds = dict[str, str]()
@@ -90,7 +87,7 @@ def describe_items(items: Names, rows: dict[Table, Ints], decimal: str, notes: l
             item = np.concatenate([rows[each] for each, _ in parts])
             cells, chosen, changed[name] = _reconcile([each for _, each in parts], item, len(items))
         content[name] = _by_item(cells, chosen, items, table.typed)
-    features, on_features = typed_features(content, kinds, files, decimal)
+    features, on_features = typed_features(content, kinds, files, pool.options.decimal)
     notes += on_features
     if differing := [name for name, number in changed.items() if number]:
         most = counted(max(changed.values()), "item")

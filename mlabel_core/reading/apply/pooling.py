@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Names, Note
+from mlabel_core.data.dataset import Doubt, Names, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
 from mlabel_core.reading.apply.answers import Answers, TableAnswers, collect
@@ -27,17 +27,21 @@ class Pool:
         parts: each table's own answers.
         answers: all the tables' answers to each question.
         assessors: their names. It is empty if no table names any.
-        notes: on all that was numbered, merged or left out.
+        rows: for each table about items, the position among `items` of each row's item, or -1.
+        notes, doubts: on all that was numbered, merged or left out.
     """
 
     def __init__(self, tables: Sequence[Table], options: ReadOptions) -> None:
         self.name = title_of(tables)
+        self.options = options
         self.notes = list[Note]()
+        self.doubts = list[Doubt]()
         numbers = self._number_rows(tables)
         self.parts = [collect(table, numbers.get(table)) for table in tables]
         self.assessors = self._unite("assessor")
         self.items = self._unite("item")
-        self.answers = self._by_question(options)
+        self.rows = {part.table: part.item.codes for part in self.parts}
+        self.answers = self._by_question()
         if options.without:
             self._leave_out(options.without)
 
@@ -94,10 +98,10 @@ class Pool:
         number = counted(len(spelled) - len(best), f"{kind} id")
         said = f"Merged {number} with another that differs only in case, such as {pair}."
         self.parts = merged
-        self.notes = [*self.notes, Note("merged-ids", said)]
+        self.notes.append(Note("merged-ids", said))
         return new.values
 
-    def _by_question(self, options: ReadOptions) -> dict[str, Answers]:
+    def _by_question(self) -> dict[str, Answers]:
         """Returns, for each question, the answers of all the tables. A question keeps its first spelling."""
         if len(self.parts) == 1:
             return {name or UNNAMED: each for name, each in self.parts[0].by_question.items()}
@@ -110,7 +114,7 @@ class Pool:
                 found[question].append(replace(own, file=np.full(len(own), file)))
         for question, by_file in found.items():
             answers[question] = _concatenate(by_file)
-            if len(by_file) > 1 and answers[question].assessor is None and options.repeats != "all":
+            if len(by_file) > 1 and answers[question].assessor is None and self.options.repeats != "all":
                 answers[question] = self._without_copies(answers[question])
             if len({own.assessor is None for own in by_file}) > 1:
                 said = "Some of the files do not say who voted, so no assessor is named."

@@ -86,7 +86,8 @@ class Question:
                 "or rename it (--rename)."
             )
         keys = sorted(frozenset().union(*leaves.values()), key=lambda key: _sort_key(vocabulary.name(key)))
-        classes, position = index_of(map(vocabulary.name, keys)), {key: place for place, key in enumerate(keys)}
+        classes = index_of(map(vocabulary.name, keys))
+        position = {key: place for place, key in enumerate(keys)}
         if not all(NUMBER.fullmatch(text_of(name) or "") for name in classes):
             limits.check(len(keys), limits.CLASSES, self.file, "classes", "If they are free text, name another column.")
             limits.check(size * len(keys), limits.ITEMS_BY_CLASSES, self.file, "items × classes", "Split the items.")
@@ -180,7 +181,6 @@ class Question:
         changed = np.zeros(size, bool)
         for source, cells in zip(sources, columns, strict=True):
             known = (cells.codes >= 0) & (source.item >= 0)
-            name = source.table.name
             codes, item = cells.codes[known], source.item[known]
             changed[item[(true[item] != UNKNOWN) & (true[item] != codes)]] = True
             true[item] = codes
@@ -189,22 +189,20 @@ class Question:
                 changed[clashing] = True
             elif len(clashing):
                 true[clashing] = UNKNOWN
-                said = f"{name} has differing answers for {counted(len(clashing), 'item')}, whose gold is therefore not"
-                other = {"files": {name: {"role": "votes"}}}
-                self.doubts.append(Doubt("gold-differs", f"{said} used. They may be several people's votes.", other))
+                self.doubts.append(_on_differing_gold(source.table.name, len(clashing)))
         if changed.any():
             said = f"Rows disagree on the gold of {counted(changed.sum(), 'item')}. Kept the later."
             self.notes.append(Note("changed-gold", said))
         return gold.used()
 
 
-def gold_by_question(pool: Pool, rows: Mapping[Table, Ints], main: str | None) -> dict[str, list[GoldCells]]:
-    """Returns, for each question, a list of the tables' gold for it, given the item of each table's rows.
+def gold_by_question(pool: Pool, main: str | None) -> dict[str, list[GoldCells]]:
+    """Returns, for each question, a list of the tables' gold for it.
 
     Gold that names no question belongs to the one that has most of its classes.
     """
     found = defaultdict[str, list[GoldCells]](list)
-    for table, item in rows.items():
+    for table, item in pool.rows.items():
         for question, gold in sorted(_gold_in(table, item, list(pool.answers)), key=lambda pair: pair[0] is None):
             if question is None and not (table.export.tool and len(pool.answers) > 1):
                 question = _question_with(gold.cells, pool.answers, main)
@@ -257,6 +255,12 @@ def _yes_or_no(data: Dataset, gold: Factor) -> dict[str, Dataset]:
 def _sort_key(name: Hashable) -> tuple[bool, float, str]:
     """Returns a key that sorts numbers by value, before texts."""
     return (False, name, "") if isinstance(name, int | float) else (True, 0, str(name))
+
+
+def _on_differing_gold(table: str, items: int) -> Doubt:
+    """Returns the doubt about a table of gold that gives some items differing answers."""
+    said = f"{table} has differing answers for {counted(items, 'item')}, whose gold is therefore not used."
+    return Doubt("gold-differs", f"{said} They may be several people's votes.", {"files": {table: {"role": "votes"}}})
 
 
 def _on_classes(data: Dataset, gold_only: list[Hashable], with_gold: int) -> Iterator[Note]:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.dataset import Dataset, Doubt
+from mlabel_core.data.tally import largest
 from mlabel_core.reading.apply import Applied
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import NUMBER, is_gap
@@ -78,9 +79,7 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
         said = f"{file}: the classes {listed(strays)} are unlike the others, and may be figures or remarks."
         yield Doubt("odd-classes", said, {"no_vote": strays})
     yield from [doubt for data in datasets for doubt in _other_classes(data, file)][:1]
-    # A settled answer covers most of the items, so in a crowd it is among the busiest.
-    busiest = np.argsort(-np.bincount([0] if first.votes.assessor is None else first.votes.assessor), kind="stable")
-    people = [] if first.assessors is None else list(map(str, first.assessors[np.sort(busiest[:_MOST_ASSESSORS])]))
+    people = _busiest(first)
     settled = [name for name in people if names.mentions_verdict(name) or names.says(name, "gold")]
     settled = settled or (_never_alone(datasets, people) if first.origin.layout == "per-assessor" else [])
     if 0 < len(settled) < len(people):
@@ -90,6 +89,14 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
         if _COEFFICIENT.search(names.words(str(name))) and 2 * first.content[name].nunique() > len(first.items):
             said = f'{file}: every row has its own "{name}", as in a table of results and not of votes.'
             yield Doubt("results", said)
+
+
+def _busiest(data: Dataset) -> list[str]:
+    """Returns the names of the assessors with the most votes, among whom any settled answer would be."""
+    if data.assessors is None or data.votes.assessor is None:
+        return []
+    votes = np.bincount(data.votes.assessor)
+    return list(map(str, data.assessors[largest(np.arange(len(votes)), votes, _MOST_ASSESSORS)]))
 
 
 def _repeats(applied: Applied, tables: Sequence[Table], file: str) -> Iterator[Doubt]:

@@ -42,7 +42,7 @@ def counts(sample: Sample) -> Iterator[Hypothesis]:
         is_named = all(map(names.counted_class, columns))
         answers = [Answer(column, label=(is_named and names.counted_class(column)) or column) for column in columns]
         reading = with_id(sample, [], [*columns, *sums], per_row=True)
-        reading.answer("counts", answers, by_role(ignore=sums), **evidence)
+        reading.set_answers("counts", answers, by_role(ignore=sums), **evidence)
         reading.is_usual = is_stated or evidence["totals"] == 1
         reading.doubts = []
         yield reading
@@ -67,7 +67,7 @@ def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple
         is_tight = not others.size or (is_apart and varies[[0, -1]].all())
         has_total = end - start > 2 and (2 * run[:, -1] == sums).all()
         is_even = is_tight and not has_total and sums[0] >= 2 and not np.ptp(sums) and (run == 0).any()
-        is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _overlap(run) < 1.3)
+        is_summed = beside is not None and bool((sums == beside).all()) and (len(run) < 8 or _variance_ratio(run) < 1.3)
         if is_even or is_summed:
             # Shares of 100 are no counts, and a sum may as well be that of ratings.
             is_clear = sums[0] != 100 if is_even else total is not None and bool((run == 0).any() or len(run) < 8)
@@ -76,8 +76,8 @@ def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple
             yield whole[start:end], {"totals": 0.0, "exclusion": strength}
 
 
-def _overlap(values: Floats) -> float:
-    """Returns the variance of the rows' totals, over what it would be if the columns were unrelated."""
+def _variance_ratio(values: Floats) -> float:
+    """Returns the variance of the rows' totals, divided by what it would be if the columns were unrelated."""
     return float(values.sum(axis=1).var() / max(values.var(axis=0).sum(), 1e-9))
 
 
@@ -90,7 +90,7 @@ def _exclusion(cells: Floats, is_histogram: bool) -> float:
         return 0.0
     # Ratings of one item lie close together, and its counts far apart.
     is_spread = values.var(axis=1, ddof=1).mean() > (0.5 if is_histogram else 0.75) * values.var() and tops[-1] >= 6
-    excludes = float(np.clip(1.5 - 1.5 * _overlap(values), 0, 1)) if len(values) >= 8 else 0.1
+    excludes = float(np.clip(1.5 - 1.5 * _variance_ratio(values), 0, 1)) if len(values) >= 8 else 0.1
     return min(1.0, 0.6 * excludes + is_spread * (0.9 if is_histogram else 0.5))
 
 

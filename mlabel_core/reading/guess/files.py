@@ -28,7 +28,7 @@ _GROUPS_COMPARED = 10
 
 
 def named_role(table: Table) -> TableRole | None:
-    """Returns the role that a table's name or its columns parent and child announce."""
+    """Returns "gold", "items" or "hierarchy" if a table's name or headings announce that role, or else None."""
     origin, columns = table.origin, table.export.columns
     if names.find(columns, "parent") and names.find(columns, "child") and len(columns) < 4:
         return "hierarchy"
@@ -52,7 +52,7 @@ def names_voters(reading: Hypothesis) -> bool:
 
 
 def samples(stated: dict[Table, Stated]) -> list[Sample]:
-    """Returns a sample of each set of tables that were made from one template, give or take a column."""
+    """Returns a list with a Sample of each set of tables that were made from one template, give or take a column."""
     words = {table: set(names.words(table.origin.owner).split()) for table in stated}
     shared = set.intersection(*words.values()) if words else set()
     times = Counter(column for table in stated for column in table.export.columns)
@@ -79,7 +79,7 @@ def is_renamed(sample: Sample) -> bool:
 def _is_settled(title: str) -> bool:
     """Returns whether a file's or sheet's name says that it holds the settled answers, and names no person."""
     parts = [title, *re.findall(r"[^\W_]+", title)]
-    return bool(names.mentions_verdict(title)) and max(map(names.person_strength, parts)) < 0.8
+    return names.mentions_verdict(title) and max(map(names.person_strength, parts)) < 0.8
 
 
 def _without(column: str, words: set[str]) -> str:
@@ -193,14 +193,14 @@ def _matches(table: Table, columns: Sequence[str], known: Names) -> float:
 
 
 def _items(votes: Sequence[Table]) -> Names:
-    """Returns the items of the first few tables of votes."""
+    """Returns an index of the ids of the items in the first few tables of votes."""
     headed = index_of(answer.item for each in votes for answer in each.mapping.answers if answer.item)
     own = [each.ids(each.having("item")).values for each in votes[:20] if each.mapping.layout != "survey"] or [headed]
     return own[0].append(own[1:]).unique()
 
 
 def _assessors(votes: Sequence[Table]) -> Names:
-    """Returns the assessors of the first few tables of votes, as text."""
+    """Returns an index of the assessors' names, as text, in the first few tables of votes."""
     found = {name for each in votes for name in (each.mapping.assessor, *(a.assessor for a in each.mapping.answers))}
     found.update(*(t.ids(t.having("assessor")).values.astype("str") for t in votes[:50] if t.having("assessor")))
     return index_of(sorted(found - {""})).astype("str")
@@ -215,7 +215,7 @@ def _gold_columns(sample: Sample, questions: Sequence[str]) -> list[str]:
 
 
 def _id_columns(sample: Sample, gold: Sequence[str], votes: Sequence[Table], *, is_gold: bool) -> list[str]:
-    """Returns, of the columns that might be the id, the first that matches the votes' items."""
+    """Returns a list of the columns by which a table beside the votes is joined to their items. It may be empty."""
     table, free = sample.tables[0], sample.free_but(gold)
     same = [names.spelled(free, column) for each in votes[:1] for column in each.having("item")]
     if len(same) > 1 and all(same):

@@ -20,7 +20,7 @@ _PAIRS_TRIED, _PAIRED = 6, 6
 
 
 def grids(sample: Sample, columns: Sequence[str]) -> Iterator[Grid]:
-    """Yields the ways to cut the headings in two so that both halves recur, each with either half as the question."""
+    """Yields dicts of each column's question and its assessor or item, for each likely way to halve the headings."""
     levels = {column: sample.export.levels[column] for column in columns if column in sample.export.levels}
     headings = {column: sample.heading(column) for column in columns if not names.is_feature(column)}
     for halves in [levels] if len({upper for upper, _ in levels.values()}) > 1 else _cuts(headings):
@@ -30,20 +30,20 @@ def grids(sample: Sample, columns: Sequence[str]) -> Iterator[Grid]:
 
 
 def shared_words(headings: Sequence[str]) -> str:
-    """Returns the words that all the headings have."""
+    """Returns one text made of the words that all the headings have."""
     first, *others = (names.words(heading).split() for heading in headings)
     shared = set(first).intersection(*others)
     return " ".join(word for word in first if word in shared)
 
 
 def stem(heading: str) -> str | None:
-    """Returns 'face' for 'face_01' and 'r' for 'R B', or None if no number or lone letter ends the heading."""
+    """Returns a heading without its closing number or lone letter, as 'face' for 'face_01', or None if it has none."""
     found = re.fullmatch(r"(.*?) ?\d+|(.+) \w", names.words(heading))
     return None if found is None else found[1] or found[2] or ""
 
 
 def item_strength(headings: Sequence[str]) -> float:
-    """Returns how much these headings look like items, from 0 to 1."""
+    """Returns a number from 0 to 1 for how much these headings look like the names of items."""
     is_item = [names.is_numbered_item(h) or len(h.split()) > 4 or re.search(r"\.(jpe?g|png|wav)$", h) for h in headings]
     if 2 * sum(map(bool, is_item)) > len(headings):
         return 1.0
@@ -52,7 +52,10 @@ def item_strength(headings: Sequence[str]) -> float:
 
 
 def _cuts(headings: dict[str, str]) -> list[Grid]:
-    """Returns the one or two cuts that cover the most columns. Each starts from two parts that often stand together."""
+    """Returns up to two ways to cut the headings in half, each a dict of the columns' halves, the widest first.
+
+    Each starts from two parts that often stand together.
+    """
     times, seen, cuts = Counter(headings.values()), Counter[str](), list[tuple[str, tuple[str, str]]]()
     for column, heading in headings.items():
         seen[heading] += 1
@@ -77,12 +80,12 @@ def _cuts(headings: dict[str, str]) -> list[Grid]:
             halves = {half for pair in grid.values() for half in enumerate(pair)}
             sets = (frozenset(column for column in grid if grid[column][side] == name) for side, name in halves)
             shape = frozenset(sets) if len(grid) < 200 else frozenset([frozenset(grid)])
-            found[shape] = max(found.get(shape, grid), grid, key=lambda each: _neatness(each, headings))
-    return sorted(found.values(), key=lambda each: (len(each), _neatness(each, headings)), reverse=True)[:2]
+            found[shape] = max(found.get(shape, grid), grid, key=lambda each: _cut_key(each, headings))
+    return sorted(found.values(), key=lambda each: (len(each), _cut_key(each, headings)), reverse=True)[:2]
 
 
 def _halves(heading: str) -> Iterator[tuple[str, str]]:
-    """Yields the heading without a part, and that part: its first or last words, or a name such as "coder 2"."""
+    """Yields pairs of a heading less one part, and that part: its first or last words, or a name like "coder 2"."""
     yield heading, ""
     is_sentence = heading.count(" ") > 4
     places = [found.start() for found in _SEPARATOR.finditer(heading)]
@@ -98,8 +101,8 @@ def _halves(heading: str) -> Iterator[tuple[str, str]]:
         yield found[1], found[0]
 
 
-def _neatness(grid: Grid, headings: dict[str, str]) -> tuple[bool, int, int]:
-    """Returns a key by which the best cut names people, is made at separators and leaves a number with its word."""
+def _cut_key(grid: Grid, headings: dict[str, str]) -> tuple[bool, int, int]:
+    """Returns a sort key that favours cuts that name people, leave a number with its word and are at separators."""
     sides = [{pair[side] for pair in grid.values()} for side in (0, 1)]
     is_named = any(all(names.person_strength(name) >= 0.8 for name in side) for side in sides)
     separated = sum(len(headings[column]) > len(rest) + len(part) for column, (rest, part) in grid.items())

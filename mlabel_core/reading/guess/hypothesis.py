@@ -117,7 +117,7 @@ class Hypothesis:
         """Returns whether the questions' mean alpha exceeds `least`, or `unknown` if the votes are too few to tell."""
         return fmean(self.alphas.values()) > least if self.alphas else unknown
 
-    def answer(self, layout: str, answers: Sequence[Answer], roles: dict[str, str], **evidence: float) -> None:
+    def set_answers(self, layout: str, answers: Sequence[Answer], roles: dict[str, str], **evidence: float) -> None:
         """Gives the reading its layout, answers and other roles, and adds this evidence and that of the votes."""
         self.layout = layout
         self.answers = answers

@@ -84,8 +84,7 @@ def by_nobody(sample: Sample) -> Iterator[Hypothesis]:
     """Yields the reading in which an item has a row for each vote, and nothing says who gave it."""
     is_possible = not sample.having("assessor") and len(sample.class_columns) <= _MOST_QUESTIONS
     for reading in _readings(sample, [], 0.0) if is_possible else ():
-        has_rows = not reading.item or sample.repeats(reading.item) > 0.1
-        if has_rows or sample.stated.layout == "long" or reading.having("count"):
+        if sample.stated.layout == "long" or sample.repeats(reading.item or [TABLE]) > 0.1 or reading.having("count"):
             yield reading
 
 
@@ -151,7 +150,7 @@ def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[
     is_unnamed = len(columns) == 1 and (label == 1 or sample.having("question") or not sample.export.has_header)
     answers = [Answer(column, sample.stated.questions.get(column, "" if is_unnamed else column)) for column in columns]
     roles = by_role(about_assessor=about, count=counts, assessor=[] if owners else who)
-    reading.answer(layout, answers, roles, assessor_names=strength, label_name=label, more_items=items >= people)
+    reading.set_answers(layout, answers, roles, assessor_names=strength, label_name=label, more_items=items >= people)
     is_people = strength >= 0.9 or (strength >= 0.6 and reading.agrees(unknown=True))
     is_borne_out = evidence["no_overlap"] < 0.7 and (evidence["item_names"] > 0 or reading.agrees(unknown=False))
     are_answers = bool(label or sample.having("label") or (people > 1 and is_borne_out))
@@ -205,7 +204,7 @@ def _is_about_assessor(sample: Sample, column: str, who: Sequence[str], varies: 
     if names.says(column, "label", "time", "bookkeeping") or sample.distinct(column) < 2:
         return False
     is_clear = varies and sample.size >= 3 * sample.distinct(*who) and sample.fill(column) > 0.5
-    return (is_clear or names.is_personal(column)) and sample.variation(column, who) == 0
+    return (is_clear or names.is_personal(column)) and sample.variation(column, who, unknown=1.0) == 0
 
 
 def _may_answer(sample: Sample, column: str, item: Sequence[str]) -> bool:

@@ -73,13 +73,11 @@ def _other_rows(frame: pd.DataFrame) -> list[int]:
     body = np.unique(np.linspace(start, end - 1, 200).astype(int))
     tested = np.arange(size) if size <= _WHOLE_TABLE else np.r_[:_TOP, size - _BOTTOM : size]
     rows = np.union1d(body, tested)
-    # In a very wide table, instructions and figures may stand only in the columns of votes.
-    filled = [np.flatnonzero(frame.iloc[row].notna())[:_COLUMNS] for row in (0, -1) if frame.shape[1] > _COLUMNS]
-    texts = (
-        frame.iloc[rows, np.unique(np.r_[: min(_COLUMNS, frame.shape[1]), *filled])]
-        .astype("str")
-        .to_numpy(object, na_value="")
-    )
+    places = np.arange(min(_COLUMNS, frame.shape[1]))
+    # In a wider table, instructions and figures may stand only in the columns of votes, far to the right.
+    for row in (0, -1) if frame.shape[1] > _COLUMNS else ():
+        places = np.union1d(places, np.flatnonzero(frame.iloc[row].notna())[:_COLUMNS])
+    texts = frame.iloc[rows, places].astype("str").to_numpy(object, na_value="")
     cells = dict(zip(rows.tolist(), texts.tolist(), strict=True))
     columns = list(zip(*(cells[row] for row in body), strict=True))
     forms = [_form(column) for column in columns]

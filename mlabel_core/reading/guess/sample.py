@@ -193,17 +193,18 @@ class Sample:
         known = (groups * len(self.tables) + self.codes(TABLE))[groups >= 0]
         return 1 - len(np.unique(known)) / len(known) if len(known) else 0.0
 
-    def variation(self, column: str, within: Sequence[str], *, gaps_count: bool = False) -> float:
+    def variation(self, column: str, within: Sequence[str], *, gaps_count: bool = False, unknown: float = 0.0) -> float:
         """Returns the share of the groups of rows that agree on `within` in which a column's cells differ.
 
-        Only groups with two or more filled cells count, and it is 0 if there are none.
+        Only groups with two or more filled cells count, and it is `unknown` if there are none.
         """
         codes, groups = self.codes(column) + int(gaps_count), self.groups(within)
         known = (codes >= 0) & (groups >= 0)
         codes, groups = codes[known], groups[known]
         last = np.zeros(int(groups.max(initial=0)) + 1, codes.dtype)
         last[groups] = codes
-        return len(np.unique(groups[codes != last[groups]])) / max(1, int((np.bincount(groups) > 1).sum()))
+        several = int((np.bincount(groups) > 1).sum())
+        return len(np.unique(groups[codes != last[groups]])) / several if several else unknown
 
     def overlap(self, item: Sequence[str], who: Sequence[str]) -> float:
         """Returns the share of rows whose item has rows of two or more assessors."""

@@ -151,7 +151,9 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
     reading.evidence["label_name"] = max(names.label_strength(each.question) for each in answers)
     if not (sample.export.has_header or is_typed or roles):
         answers = [Answer(each.column, each.question, f"assessor {n}") for n, each in enumerate(answers, 1)]
-    reading.answer("wide", answers, roles | by_role(settled=settled), more_items=is_typed or sample.size >= len(people))
+    reading.set_answers(
+        "wide", answers, roles | by_role(settled=settled), more_items=is_typed or sample.size >= len(people)
+    )
     is_named = min(strengths) >= 0.8 or (min(strengths) >= 0.5 and reading.agrees(unknown=True))
     is_stated = len(reading.questions) == 1 and (sample.having("label") or sample.stated.layout == "wide")
     reading.is_usual = bool(is_named or is_stated or sample.stated.questions)
@@ -224,7 +226,7 @@ def survey(sample: Sample) -> Iterator[Hypothesis]:
         named = max(is_named, *(people_in(sample, c) for c in who), 0.3 if personal or sample.having("time") else 0)
         reading = Hypothesis(sample, (), {"survey": 1.0, "assessor_names": named, "item_headings": headed})
         roles = by_role(ignore=others, about_assessor=[*personal, *unsure], assessor=who)
-        reading.answer("survey", answers, roles, more_items=len(items) >= sample.size)
+        reading.set_answers("survey", answers, roles, more_items=len(items) >= sample.size)
         if headed < 0.5:  # Columns of any kind differ from each other, given rows enough.
             reading.evidence["agreement"] *= min(1.0, 5 * len(items) / sample.size)
         reading.is_usual = is_stated or (is_named and headed == 1)
