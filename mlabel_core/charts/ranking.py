@@ -55,7 +55,8 @@ def wins_figure(ranking: Ranking) -> go.Figure:
 
 def settling_player(ranking: Ranking) -> Player:
     """Returns a Player of the best options' scores and the busiest assessors' reliabilities at each iteration."""
-    model, top = ranking.model, ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
+    model = ranking.model
+    top = ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
     columns = [_column("The best options", _SCORE, top["option"], model.scores[:, top.index])]
     if ranking.data.assessors is not None and len(ranking.data.assessors) > 1:
         busiest = np.argsort(-model.answers.sum(axis=1), kind="stable")[:MOST_PLAYED]

@@ -109,7 +109,9 @@ class MarkVotes:
     """
 
     def __init__(self, aligned: Alignment) -> None:
-        self._aligned, marks, cluster = aligned, aligned.marks, aligned.cluster
+        self._aligned = aligned
+        marks = aligned.marks
+        cluster = aligned.cluster
         n_assessors, self._width = int(marks.seen[:, 1].max()) + 1, int(marks.label.max()) + 2
         row, position = ranges(np.searchsorted(marks.seen[:, 0], aligned.item), aligned.n_seen)
         who, answer = marks.seen[position, 1], np.zeros(len(row), int)

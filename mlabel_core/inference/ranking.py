@@ -115,7 +115,9 @@ class BradleyTerry:
 
     def fit(self, on_progress: Progress) -> Self:
         """Returns this model, fitted by the EM loop until neither its parameters nor any assessor's posterior move."""
-        history, freed, k = [], MAX_ITERATIONS, len(self.start)
+        history = []
+        freed = MAX_ITERATIONS
+        k = len(self.start)
         share = Prevalence(np.ones(k, bool), np.array([4.5 + ATTENTIVE_PRIOR * k, 0.5]))
         # The posteriors can stand still while the scores move, so the loop's own test is not enough.
         for iteration in expectation_maximisation(self, share, max_iter=MAX_ITERATIONS, tol=-1):
@@ -128,7 +130,8 @@ class BradleyTerry:
             # Slopes vary only once the inattentive are found. Sooner, slopes near 0 would hide them and shrink the
             # scale.
             if moved < 20 * TOLERANCE and not self.is_settled:
-                self.is_settled, freed = True, iteration.number
+                self.is_settled = True
+                freed = iteration.number
         self.scores, self.reliabilities = map(np.array, zip(*history, strict=True))
         self.lead = self.reliabilities[-1][self.assessor] * self.difference
         return self

@@ -105,7 +105,8 @@ def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
     voting = [table for table in tables if table.mapping.columns]
     parts = [_pairs(table, table.export.origin.owner if len(voting) > 1 else "") for table in voting]
     rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index().fillna("")
-    facts, beside = None, {}
+    facts = None
+    beside = {}
     for table in (table for table in tables if table not in voting):
         if table.role == "assessors":
             facts = _as_text(table.frame).set_index(table.frame.columns[0])
@@ -119,7 +120,9 @@ def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
         raise InputError(f"{voting[0].name} has no row with two different options and a winner.")
     skipped = f"Skipped {counted((~usable).sum(), 'row')} without two different options and a winner."
     notes = () if usable.all() else (Note("comparisons-skipped", skipped),)
-    origin, features, gold = Provenance(voting[0].name, "comparisons", notes=notes), None, None
+    origin = Provenance(voting[0].name, "comparisons", notes=notes)
+    features = None
+    gold = None
     for table, own in beside.items():
         own = own.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
         if table.role != "gold":
@@ -171,7 +174,9 @@ def _pairs(table: Table, owner: str) -> pd.DataFrame:
     The pairs from one ranking share an index. A column without a role keeps its name, after a colon. `owner` is the
     assessor if no column names one.
     """
-    name, frame, roles = table.name, _votes_as_text(table.frame), table.mapping.columns
+    name = table.name
+    frame = _votes_as_text(table.frame)
+    roles = table.mapping.columns
     several = frame[[column for column, role in roles.items() if role in ("shown", "won")]]
     rows = frame.drop(columns=several.columns).rename(columns=lambda column: roles.get(column, f":{column}"))
     if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):

@@ -86,7 +86,8 @@ def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
     item, items = _coded(rows["item"], folded)
     assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
     label, classes = _coded(rows["label"], class_key, sort=True)
-    corners, is_mark = rows[SPAN if extent == SPAN else _CORNERS].to_numpy(float), label != UNKNOWN
+    corners = rows[SPAN if extent == SPAN else _CORNERS].to_numpy(float)
+    is_mark = label != UNKNOWN
     if not (is_mark & is_vote).any():
         raise InputError(f"{first.name} has no spans or boxes. Export it again once some are marked.")
 
@@ -119,7 +120,8 @@ def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
         marks = replace(marks, seen=np.stack(everyone, -1).reshape(-1, 2))
     content = facts[["text", "image"]].dropna(axis=1, how="all").astype("str").set_axis(items)
     origin = Provenance(first.name, "marks", notes=(*notes, *_faults(marks, items)), doubts=doubts)
-    no_votes, no_gold = Votes(item[:0], item[:0], item[:0], np.zeros(0)), np.full(len(items), UNKNOWN)
+    no_votes = Votes(item[:0], item[:0], item[:0], np.zeros(0))
+    no_gold = np.full(len(items), UNKNOWN)
     return Dataset(items, classes, assessors, no_votes, content[[]], content, no_gold, origin=origin, marks=marks)
 
 
@@ -139,7 +141,9 @@ def _numbers(cells: Cells) -> Cells:
 
 def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: ReadOptions) -> pd.DataFrame:
     """Returns a table's columns under their roles' names, with numbers for extents and a class on each mark alone."""
-    name, frame, own = table.name, table.frame, _extent_roles(roles)
+    name = table.name
+    frame = table.frame
+    own = _extent_roles(roles)
     if "item" not in roles or (table.role != "items" and (not own or len(own) != len(extent))):
         wanted = listed(["item", *(SPAN if extent == SPAN else BOX)])
         raise InputError(f"{name} stands beside a table of marks, but lacks one of the columns {wanted}. Add it.")

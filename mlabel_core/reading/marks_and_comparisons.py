@@ -49,9 +49,11 @@ def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]
     if is_votes or table.frame.shape[1] > _MOST_COLUMNS or table.export.fault:
         return "", {}
     if is_marked or (layout != "comparisons" and holds_marks(table.frame)):
-        layout, usual = "marks", {column: role for role, column in reversed(mark_roles(table.frame).items())}
+        layout = "marks"
+        usual = {column: role for role, column in reversed(mark_roles(table.frame).items())}
     else:
-        layout, usual = "comparisons", comparison_roles(table.frame, chosen)
+        layout = "comparisons"
+        usual = comparison_roles(table.frame, chosen)
         if not usual and {"winner", "ranking", "rank", "best", "won"}.isdisjoint(chosen.values()):
             return "", {}
     roles = {column: role for column, role in usual.items() if role not in chosen.values()} | chosen

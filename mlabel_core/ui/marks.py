@@ -70,7 +70,8 @@ def marks_convergence() -> None:
 
 def marks_disagreement() -> None:
     """Draws the findings, and then the most disputed items and the figures behind the findings."""
-    project, final = current_project(), _current_marks()
+    project = current_project()
+    final = _current_marks()
     found = remembered("marks/agreement", project.data, lambda: MarkAgreement(project.data))
     for column, finding in zip(st.columns(len(found.findings)), found.findings, strict=True):
         card = column.container(border=True, height="stretch")
@@ -104,10 +105,12 @@ def marks_disagreement() -> None:
 
 def marks_review() -> None:
     """Draws the most doubtful undecided mark with the keys that decide it, and the export beneath."""
-    project, final = current_project(), _current_marks()
+    project = current_project()
+    final = _current_marks()
     if settle_conflict(project):
         return
-    ids, merged = project.data.items.astype(str), final.merged
+    ids = project.data.items.astype(str)
+    merged = final.merged
     with st.container(horizontal=True, vertical_alignment="bottom"):
         only = st.selectbox("Item", ids, None, placeholder="All, the most doubtful first", width=340)
         st.caption(f"{final.decided:,} decided, {len(final.queue):,} to go.", width="content")
@@ -127,7 +130,10 @@ def marks_review() -> None:
 
 def _card(turn: Turn, merged: MergedMarks, cluster: int, skipped: Ints) -> None:
     """Draws a cluster and its keys. `skipped` counts each cluster's skips, which send it to the back of the queue."""
-    data, best, marks, extents = merged.data, merged.best, members(merged, cluster), candidates(merged, cluster)[:9]
+    data = merged.data
+    best = merged.best
+    marks = members(merged, cluster)
+    extents = candidates(merged, cluster)[:9]
     choice = remembered("marks/choice", (merged, cluster), lambda: {"extent": 0, "label": int(best.label[cluster])})
     extent, label = extents[choice["extent"]], choice["label"]
     assessors, is_locked = np.asarray(data.assessors), dialog_is_open() or not current_access().may("review")
@@ -170,7 +176,8 @@ def _card(turn: Turn, merged: MergedMarks, cluster: int, skipped: Ints) -> None:
 
 def _export(final: FinalMarks) -> None:
     """Draws the choice of a format and the download, which takes in everyone's latest decisions."""
-    project, merged = current_project(), final.merged
+    project = current_project()
+    merged = final.merged
     st.subheader(f"Export {counted(len(final.marks), final.marks.noun, final.marks.plural)}")
     titles = {name: f"Table, {title}" for name, title in tables.FORMATS.items()}
     titles |= {name: title for name, (title, kinds, _) in FORMATS.items() if final.marks.kind in kinds}

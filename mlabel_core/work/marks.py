@@ -86,7 +86,8 @@ def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
     cluster = np.array([_cluster_at(merged, *each) for each in places], int)
     is_kept: Bools = (item != UNKNOWN) & (label != UNKNOWN)
     applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)
-    is_open, is_real = ~np.isin(np.arange(len(best)), cluster[applies]), merged.posterior[:, 0] < 0.5
+    is_open = ~np.isin(np.arange(len(best)), cluster[applies])
+    is_real = merged.posterior[:, 0] < 0.5
 
     extent = np.r_[best.extent, np.reshape(extents, (-1, best.extent.shape[1]))[is_kept]]
     item, label = np.r_[best.item, item[is_kept]], np.r_[best.label, label[is_kept]]

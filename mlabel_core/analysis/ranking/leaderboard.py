@@ -161,7 +161,9 @@ class Ranking(Plotted):
         They are beyond chance if separate clusters also miss the model alike.
         """
         cluster = np.arange(len(self.data.votes)) if self.clusters is None else self.clusters
-        model, decided, chance = self.model, self.model.won != 0, expit(self.model.lead)
+        model = self.model
+        decided = self.model.won != 0
+        chance = expit(self.model.lead)
         games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * chance))
         games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
 
@@ -201,8 +203,10 @@ class Ranking(Plotted):
     @cached_property
     def flags(self) -> "np.ndarray[Any, Any]":
         """Returns an array with a phrase on what is amiss with each assessor, or "". Too few votes earn no flag."""
-        model, item = self.model, self.data.votes.item
-        answers, is_inattentive = model.answers, self.model.attentive < 1 - SURE
+        model = self.model
+        item = self.data.votes.item
+        answers = model.answers
+        is_inattentive = self.model.attentive < 1 - SURE
 
         def z_score(expected: Floats) -> Floats:
             """Returns how far each assessor's votes go with `expected`, in standard errors."""
@@ -273,7 +277,8 @@ class Ranking(Plotted):
         `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
         The interval is clustered by item where that makes it wider.
         """
-        model, item = self.model, self.data.votes.item
+        model = self.model
+        item = self.data.votes.item
         n, used = int(group.max()) + 1, np.abs(won := model.won * sign) > 0
         won, lead, weight, group = won[used] + 0.5, (lead * sign)[used], model.weight[used], group[used]
         bias = np.zeros(n)

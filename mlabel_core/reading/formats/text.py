@@ -114,7 +114,8 @@ def _without_gaps_of_r(sheet: Sheet, text: str, separator: str) -> Sheet:
 
 def _doubting_swallowed_rows(sheet: Sheet, separator: str) -> Sheet:
     """Returns the sheet with a doubt if a cell holds whole rows, as it does between two stray quotation marks."""
-    mark, others = re.escape(separator), min(sheet.frame.shape[1] - 1, 1000)
+    mark = re.escape(separator)
+    others = min(sheet.frame.shape[1] - 1, 1000)
     whole_row = rf"\n[^\s{mark}][^\n{mark}]*(?:{mark}(?:[^\s{mark}][^\n{mark}]*)?){{{others}}}\r?\n"
     for column, cells in sheet.frame.items():
         if others and (swallowing := cells.str.contains(whole_row) & ~cells.str.match(r"[\[{<]")).any():
@@ -164,7 +165,9 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
     """Returns a pair: the grid of cells and the number of cells in each row, for one dialect of the csv module."""
     stream = io.BytesIO(content)
     reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), skipinitialspace=True, **dialect)
-    widths, blocks, cells = list[int](), list[pa.Array](), list[str]()
+    widths = list[int]()
+    blocks = list[pa.Array]()
+    cells = list[str]()
     try:
         for row in reader:
             cells += row or [""]
@@ -179,7 +182,9 @@ def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> 
             f"{name}, row {len(widths) + 1}: a quotation mark is never closed, or the file is cut short. Close it, or "
             "write a quotation mark inside a cell twice."
         ) from error
-    flat, lengths, widest = pa.concat_arrays([*blocks, _cleaned(cells)]), np.array(widths), max(widths)
+    flat = pa.concat_arrays([*blocks, _cleaned(cells)])
+    lengths = np.array(widths)
+    widest = max(widths)
     limits.check_table(len(widths), widest, name)
     starts = np.cumsum(lengths) - lengths
     columns = [flat.take(pa.array(starts + position, mask=lengths <= position)) for position in range(widest)]

@@ -134,7 +134,9 @@ def _may_be_vote(formula: str, heading: str) -> bool:
 
 def _unrun_formulas(xml: bytes, *, is_stale: bool) -> dict[str, str]:
     """Returns a dict of a sheet's formulas that have no stored value, by the address of their cell."""
-    formulas, values, last = {}, {}, ""
+    formulas = {}
+    values = {}
+    last = ""
     for address, attributes, formula, value in _FORMULA_CELL.findall(xml) if re.search(rb"[<:]f[ >]", xml) else ():
         if value or b't="str"' not in attributes:
             # Cells that share a formula hold it only in the first.

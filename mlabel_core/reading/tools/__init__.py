@@ -66,7 +66,8 @@ def _doubting_encoding(export: Export, sheets: Sequence[Sheet]) -> Export:
 
 def _by_its_tool(export: Export) -> Export:
     """Returns the export as its tool reads it, unless the user has named a layout or answers that the tool lacks."""
-    options, chosen = export.options, export.options.files.get(export.origin.name, {})
+    options = export.options
+    chosen = export.options.files.get(export.origin.name, {})
     if export.layout != "auto" or chosen.get("role", export.origin.role) != "votes":
         return export
     layout = chosen.get("layout", options.layout)

@@ -38,7 +38,8 @@ def is_mturk_survey(export: Export) -> bool:
 def read_mturk_survey(export: Export) -> Export:
     """Returns a survey on Mechanical Turk as an export with a row for each worker and a column for each answer."""
     export = _without_rejected(export)
-    own, answers = {name: export.texts(name) for name in _MTURK_ROLES}, _mturk_answers(export)
+    own = {name: export.texts(name) for name in _MTURK_ROLES}
+    answers = _mturk_answers(export)
     frame = pd.DataFrame(own | {question: answers[question] for question in sorted(answers, key=natural_key)})
     return export.rebuilt(frame, _MTURK_ROLES)
 
@@ -116,7 +117,8 @@ def with_sagemaker_joined(exports: list[Export]) -> list[Export]:
     responses = {each: own for each, own in answers.items() if any("answerContent" in answer for answer in own)}
     if not responses:
         return exports
-    first, manifests = next(iter(responses)), [each for each in exports if each.origin.name.endswith(".manifest")]
+    first = next(iter(responses))
+    manifests = [each for each in exports if each.origin.name.endswith(".manifest")]
     others = " and the files with it" if len({each.origin.file for each in responses}) > 1 else ""
     notes = tuple(note for each in (*responses, *manifests) for note in each.notes)
     whole = replace(first.moved(name=first.origin.file + others), tool="SageMaker Ground Truth", notes=notes)

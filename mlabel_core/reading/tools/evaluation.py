@@ -89,7 +89,8 @@ def read_langfuse(export: Export) -> Export:
     for (item, question, _), (score, ticks) in answers.items():
         table.item(item)
         author, source = score.get("authorusername") or score.get("authoruserid"), str(score.get("source")).upper()
-        is_model, time = not author and source != "ANNOTATION", score.get("updatedat") or score.get("timestamp")
+        is_model = not author and source != "ANNOTATION"
+        time = score.get("updatedat") or score.get("timestamp")
         table.verdict(source if is_model else author, ticks, question, time, is_model=is_model)
     return table.finish()
 

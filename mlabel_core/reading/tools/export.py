@@ -135,7 +135,8 @@ class VoteTable:
     """
 
     def __init__(self, export: Export) -> None:
-        self.export, self.votes = export, 0
+        self.export = export
+        self.votes = 0
         self.ticked: set[str | None] = set()
         self._item: str | None = None
         self._rows: list[tuple[Any, ...]] = []

@@ -316,7 +316,8 @@ def _unkeyed(export: Export, objects: dict[str, Any], is_by_assessor: bool, is_s
     `is_by_assessor` says that the outer keys seem to be the assessors, and `is_sure` that this needs no asking.
     `is_split` says that the upload's other files have other inner keys.
     """
-    options, inner = export.options, list({key: None for own in objects.values() for key in own})
+    options = export.options
+    inner = list({key: None for own in objects.values() for key in own})
     chosen = {*options.columns, *options.files.get(export.origin.name, {}).get("columns", {})}
     is_stated = options.layout not in ("auto", "long") or not chosen.isdisjoint(inner)
     is_wide = is_sure and not is_by_assessor and not is_split

@@ -28,7 +28,8 @@ def with_first_ids(export: Export) -> Export:
 
     The labelling tool gave the items new ids, and kept mlabel's among their data.
     """
-    theirs, carried = export.having("item"), _named(export, CARRIED_ID)
+    theirs = export.having("item")
+    carried = _named(export, CARRIED_ID)
     if not (carried or _named(export, "expected_gain")) or any(note.code == "second-round" for note in export.notes):
         return export
     ours = carried or [column for column in _named(export, "item") if column not in theirs]
