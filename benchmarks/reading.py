@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import print_heading, print_row
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import read_files
 from tests.reading.sheets import OUTCOMES, case, outcome
 
 _ITEMS, _CODERS = 2_000, ("Anna", "Ben", "Chloe")

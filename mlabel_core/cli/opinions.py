@@ -16,8 +16,7 @@ from mlabel_core.support.wording import counted
 @json_option
 def command(load: Load, out: Path | None, as_json: bool) -> None:
     """Estimate how people would divide on each item, as soft labels."""
-    from mlabel_core.analysis.opinion.estimate import estimate_opinions
-    from mlabel_core.analysis.opinion.result import CONSENSUS, opinions_table
+    from mlabel_core.analysis.opinion.estimate import CONSENSUS, estimate_opinions, opinions_table
     from mlabel_core.work.export import table_format, write_table
 
     if out:  # Refused before the wait, not after it.

@@ -52,7 +52,7 @@ def command(
     if from_record:
         outcomes = [recorded()[name] for name in names]
     else:
-        from mlabel_core.reading import read_table
+        from mlabel_core.reading.reader import read_table
         from mlabel_core.reading.sources import upload_from
         from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set
         from mlabel_core.teaching.experiments.reproduction import reproduce

@@ -4,14 +4,13 @@ import streamlit as st
 
 from mlabel_core.support.wording import counted, shortened, told_apart
 from mlabel_core.ui.data.attempt import dismiss, is_waiting, pending
-from mlabel_core.ui.navigation import current_page, page
+from mlabel_core.ui.navigation import current_page, page, remember_key
 from mlabel_core.ui.state import choose_question, current_access, current_project, current_visit, go_back, leave_link
-from mlabel_core.ui.tab import remember_key
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.widgets import literal
-from mlabel_core.work.access import Access
 from mlabel_core.work.migration import EARLIER_VERSION
 from mlabel_core.work.project import Project
+from mlabel_core.work.work import Access
 
 
 def data_banner() -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from mlabel_core.analysis.opinion.estimate import estimate_opinions
-from mlabel_core.analysis.opinion.result import Opinions
+from mlabel_core.analysis.opinion.estimate import Opinions, estimate_opinions
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.support.progress import Progress

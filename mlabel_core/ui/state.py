@@ -16,12 +16,10 @@ from mlabel_core.support.memo import Memo
 from mlabel_core.support.wording import listed
 from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES
 from mlabel_core.ui import url
-from mlabel_core.ui.navigation import current_page
+from mlabel_core.ui.navigation import browser_id, current_page
 from mlabel_core.ui.shared_samples import sample_project
-from mlabel_core.ui.tab import browser_id
-from mlabel_core.work.opening import open_project
+from mlabel_core.work.opening import open_project, read_again, with_reading_of
 from mlabel_core.work.project import Project
-from mlabel_core.work.rereading import read_again, with_reading_of
 from mlabel_core.work.store import NoSuchWork, chosen_store, saving_is_off
 from mlabel_core.work.work import Access, Work
 

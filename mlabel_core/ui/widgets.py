@@ -1,4 +1,4 @@
-"""Small widgets that every page uses, and the escaping that keeps users' text as text."""
+"""Small widgets that every page uses, HTML from templates, and the escaping that keeps users' text as text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,6 +12,7 @@ from mlabel_core.charts.theme import CONFIG
 from mlabel_core.data.dataset import Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
+from mlabel_core.support.templating import templates_in
 
 _WORD_JOINER = "\u2060"
 
@@ -71,3 +72,8 @@ def show_notes(notes: Iterable[Note]) -> None:
     lines = "\n".join(f"- {literal(note.message)}" for note in notes)
     if lines:
         st.markdown(lines)
+
+
+def rendered(template: str, /, **values: Any) -> str:
+    """Returns the HTML of a template inside this package, such as "convergence/priors.html", with these values."""
+    return templates_in(__package__).get_template(template).render(values)

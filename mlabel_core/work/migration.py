@@ -15,8 +15,8 @@ import numpy as np
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import AmbiguousInput, InputError
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import read_files
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.progress import Progress
 from mlabel_core.support.wording import counted, listed

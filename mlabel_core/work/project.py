@@ -14,8 +14,8 @@ from mlabel_core.data.names import find_name
 from mlabel_core.data.rounds import until
 from mlabel_core.data.scales import scale_for, voted_classes
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import read_files
 from mlabel_core.reading.result import Reading
 from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import Memo, cached_property, kept_with

@@ -8,8 +8,7 @@ from click.testing import CliRunner
 import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.work.log import Entry
-from mlabel_core.work.record import record_of
-from mlabel_core.work.workfile import pack
+from mlabel_core.work.record import pack, record_of
 from tests.analysis.judging.panels import biased_judge, graded, label_studio_export, long_table, panel, project_of
 
 

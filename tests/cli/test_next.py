@@ -9,11 +9,10 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.work.batch import with_batch
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import with_batch
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of
-from mlabel_core.work.workfile import pack
+from mlabel_core.work.record import pack, record_of
 from tests.analysis.allocation.crowds import Crowd
 
 

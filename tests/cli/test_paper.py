@@ -10,8 +10,8 @@ from sklearn.datasets import load_iris
 
 from mlabel_core.cli import main
 from mlabel_core.cli.paper import command
-from mlabel_core.reading import labelled_columns, read_table
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.reader import labelled_columns, read_table
 from mlabel_core.support.paths import SAMPLE_DATA
 from mlabel_core.teaching.experiments.labelled import own_labelled
 from mlabel_core.teaching.experiments.paper import Protocol, recorded

@@ -11,8 +11,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import read_files
 from tests.reading.files import workbook
 from tests.reading.languages import LANGUAGES
 

@@ -6,9 +6,9 @@ import pytest
 
 import mlabel_core as ml
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import read_files
 from mlabel_core.reading.guess.sample import quick_alpha
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.reader import read_files
 from tests.reading import sheets
 from tests.reading.files import file, gold, notes, read, reading_of, votes, workbook
 

@@ -13,11 +13,9 @@ from mlabel_core.reading import embeddings
 from mlabel_core.reading.embeddings import cache_path
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.support.progress import Stopped
-from mlabel_core.work.batch import with_batch
-from mlabel_core.work.embedding import embedded, pictures_to_embed
+from mlabel_core.work.opening import embedded, pictures_to_embed, with_batch
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.workfile import pack, unpack
+from mlabel_core.work.record import pack, record_of, restore, unpack
 from tests.reading.pictures.made import MeanColour, png, saved, zip_of
 
 needs_the_extra = pytest.mark.skipif(not embeddings.is_installed(), reason="needs mlabel[embed]")
@@ -26,7 +24,7 @@ needs_the_extra = pytest.mark.skipif(not embeddings.is_installed(), reason="need
 @pytest.fixture
 def stand_in(monkeypatch):
     shown = MeanColour()
-    monkeypatch.setattr("mlabel_core.work.embedding.open_model", lambda *_: shown)
+    monkeypatch.setattr("mlabel_core.work.opening.open_model", lambda *_: shown)
     return shown
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mlabel_core.data.errors import AmbiguousInput, InputError
-from mlabel_core.reading import read_table, table_features
+from mlabel_core.reading.reader import read_table, table_features
 from tests.reading.files import file, gold, notes, read, read_sources, votes
 
 WIDE = "item,rater_1,rater_2 / t1,cat,cat / t2,dog,cat / t3,dog,dog"

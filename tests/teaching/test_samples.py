@@ -9,7 +9,7 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 from mlabel_core.inference.fitting import fit, opening_method, run
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_files
+from mlabel_core.reading.reader import read_files
 from mlabel_core.support.paths import APP_ROOT, SAMPLE_DATA
 from mlabel_core.teaching.samples import DEFAULT_SAMPLE, SAMPLES, sample_uploads
 from scripts import build_samples

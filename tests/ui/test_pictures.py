@@ -11,9 +11,8 @@ from mlabel_core.cli import main
 from mlabel_core.data.picture import Picture
 from mlabel_core.reading import embeddings
 from mlabel_core.support.paths import APP_ROOT
-from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.record import pack, record_of, restore
 from mlabel_core.work.store import Store
-from mlabel_core.work.workfile import pack
 from tests.reading.pictures.made import COUNT, FILES, MeanColour, work, zip_of
 
 
@@ -65,7 +64,7 @@ def test_a_confused_pair_and_the_report_have_galleries(tmp_path):
 
 
 def test_a_zip_joins_the_work_and_the_button_saves_features_with_it(monkeypatch):
-    monkeypatch.setattr("mlabel_core.work.embedding.open_model", lambda *_: MeanColour())
+    monkeypatch.setattr("mlabel_core.work.opening.open_model", lambda *_: MeanColour())
     monkeypatch.setattr(embeddings, "is_installed", lambda: True)
     monkeypatch.setattr(embeddings, "folder_at_hand", lambda: None)
     app = opened("data", work(with_pictures=False))

@@ -4,8 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mlabel_core.teaching.samples import SAMPLES
+from mlabel_core.work.opening import with_batch
 from mlabel_core.work.record import record_of
-from mlabel_core.work.rereading import with_batch
 from mlabel_core.work.store import Store
 from tests.work.helpers import SHEET, TICKS, label, project_of, upload
 

@@ -15,8 +15,8 @@ from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.support.progress import Stopped
 from mlabel_core.ui import shared_samples
 from mlabel_core.ui.shared_samples import is_shared, playable_fit, prepare_sample, sample_project
+from mlabel_core.work.opening import read_again
 from mlabel_core.work.project import Project
-from mlabel_core.work.rereading import read_again
 
 # Only a failing test waits this long.
 PATIENCE = 60

@@ -7,9 +7,9 @@ import mlabel_core as ml
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.ui.review.deciding import colours_of
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import difference, options_with, read_again, with_batch
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import record_of, restore
-from mlabel_core.work.rereading import difference, options_with, read_again, with_batch
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.review.queue import class_keys, draw_order, still_to_draw
 from mlabel_core.work.voting.starting import unvoted_project

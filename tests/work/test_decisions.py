@@ -13,7 +13,7 @@ from benchmarks.review_lift import measure
 from mlabel_core.data.content import revealing_columns
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.work.log import Entry, Log
-from mlabel_core.work.rereading import read_again
+from mlabel_core.work.opening import read_again
 from mlabel_core.work.review.labels import changed_by_decisions, exported_labels, final_labels, plain_labels
 from mlabel_core.work.review.queue import (
     audit_accuracy,

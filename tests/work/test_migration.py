@@ -11,8 +11,8 @@ import pytest
 import mlabel_core as ml
 from mlabel_core.work import migration, store
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import read_again
 from mlabel_core.work.record import VERSION, pack, record_of
-from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.labels import listed_decisions
 from mlabel_core.work.work import Work
 from tests.ui.test_review import click, review, text

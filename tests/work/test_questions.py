@@ -11,8 +11,8 @@ import mlabel_core as ml
 from mlabel_core.cli import main
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import read_again
 from mlabel_core.work.record import pack, record_of, restore, unpack
-from mlabel_core.work.rereading import read_again
 from mlabel_core.work.review.labels import coding_sheet
 from mlabel_core.work.review.queue import contested_questions, open_questions
 from mlabel_core.work.store import Store

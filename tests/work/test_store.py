@@ -9,8 +9,8 @@ import pytest
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import read_again, with_batch, with_reading_of
 from mlabel_core.work.record import pack, record_of, unpack
-from mlabel_core.work.rereading import read_again, with_batch, with_reading_of
 from mlabel_core.work.store import NoSuchWork, Store, StoreError
 from mlabel_core.work.work import Work
 from tests.work.helpers import VOTES, label, project_of, trusted, upload

@@ -16,10 +16,9 @@ from mlabel_core.report.reliability import reliability_bytes
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of
+from mlabel_core.work.record import pack, record_of
 from mlabel_core.work.store import Store
 from mlabel_core.work.summary import WorkSummary
-from mlabel_core.work.workfile import pack
 from tests.cli.test_agreement import mlabel, words_of
 
 STEPS, PEOPLE = ["low", "mid", "high"], ["Ana", "Ben", "Chi", "Dev"]

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
+from mlabel_core.analysis.opinion.estimate import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement.parts import ALERT, STEADY, named_axis
 from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain, themed
 from mlabel_core.support.arrays import Floats, Ints

@@ -13,8 +13,8 @@ from mlabel_core.inference.fitting import run
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import Settings
-from mlabel_core.reading import read_files
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.reader import read_files
 from mlabel_core.support.arrays import Floats
 from mlabel_core.teaching.experiments.simulation import simulate
 from mlabel_core.teaching.experiments.world import World

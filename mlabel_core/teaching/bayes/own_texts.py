@@ -12,10 +12,10 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import labelled_columns, read_table
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.text import decode
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import labelled_columns, read_table
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes.spam import Bag, WordFilter, train

@@ -8,9 +8,9 @@ import pandas as pd
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key
 from mlabel_core.inference.leaks import leaking_columns
-from mlabel_core.reading import labelled_columns, table_features
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import GAPS
+from mlabel_core.reading.reader import labelled_columns, table_features
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.paths import SAMPLE_DATA
 from mlabel_core.support.wording import counted, listed, natural_key, tallied

@@ -29,8 +29,7 @@ from mlabel_core.ui.convergence.controls import choose
 from mlabel_core.ui.convergence.headings import checked_features
 from mlabel_core.ui.fitting import method_title
 from mlabel_core.ui.state import current_data, remembered
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.widgets import chart, literal, rendered
 
 MOST_CHIPS = 8
 MOST_ROWS = 1_000

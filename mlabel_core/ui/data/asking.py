@@ -22,8 +22,7 @@ from mlabel_core.ui.data import controls, sources
 from mlabel_core.ui.data.attempt import Attempt, MayBelong, dismiss, fresh_key, refers_to
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.state import current_project, remembered
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import error_text, literal, show_error
+from mlabel_core.ui.widgets import error_text, literal, rendered, show_error
 
 _MOST_DOUBTS = 3
 _MOST_PILLS = 24

@@ -17,9 +17,8 @@ from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.support.progress import Stopped
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.state import change_reading, current_access, current_project, current_work, start_work
-from mlabel_core.work.opening import open_project
+from mlabel_core.work.opening import open_project, read_again
 from mlabel_core.work.project import Project
-from mlabel_core.work.rereading import read_again
 
 _SLOT = "reading"
 _ATTEMPT = "data/attempt"

@@ -15,11 +15,10 @@ from mlabel_core.reading.result import Reading, TableView
 from mlabel_core.reading.summary import preview_questions, votes_per_class
 from mlabel_core.support.wording import told_apart
 from mlabel_core.ui.data.attempt import Attempt, fresh_key
-from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, rendered
+from mlabel_core.work.opening import options_with
 from mlabel_core.work.project import Project
-from mlabel_core.work.rereading import options_with
 
 _WIDTH = 240
 _MOST_COLUMNS = 60

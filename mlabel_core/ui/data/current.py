@@ -21,7 +21,7 @@ from mlabel_core.ui.navigation import page
 from mlabel_core.ui.review.saved_work import saved_work_panel
 from mlabel_core.ui.state import change_reading, current_access, current_project, remembered
 from mlabel_core.ui.widgets import literal, show_error, show_notes
-from mlabel_core.work.embedding import embedded, pictures_to_embed
+from mlabel_core.work.opening import embedded, pictures_to_embed
 from mlabel_core.work.project import Project
 
 _PREVIEW_ROWS = 200

@@ -13,8 +13,7 @@ from mlabel_core.support.wording import told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.scale import saving_widget
 from mlabel_core.ui.state import current_project, remembered
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import chart
+from mlabel_core.ui.widgets import chart, rendered
 
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
 # The columns of the pages' tables that hold users' names.

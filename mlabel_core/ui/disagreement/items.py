@@ -9,7 +9,7 @@ import streamlit as st
 
 from mlabel_core.analysis.disagreement.items import NEED_A_FIT, ORDERS, Grid, item_texts, text_column
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.opinion.result import CONSENSUS, DIVISIONS, Opinions
+from mlabel_core.analysis.opinion.estimate import CONSENSUS, DIVISIONS, Opinions
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.disagreement.opinions import division_figure, side_by_side_figure, triangle_figure
 from mlabel_core.charts.theme import class_colours

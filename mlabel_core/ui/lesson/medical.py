@@ -73,7 +73,7 @@ def _ask(test: MedicalTest, positive: bool) -> None:
         st.markdown(test.question(positive))
         if st.session_state.get("has-vote"):
             # Imported here, since a student's own lesson needs neither the saved work nor its readers.
-            from mlabel_core.ui.vote.guesses import class_guesses
+            from mlabel_core.ui.vote.presenter import class_guesses
 
             class_guesses(test, positive)
         field, verdict = st.columns([1, 2], gap="medium", vertical_alignment="bottom")

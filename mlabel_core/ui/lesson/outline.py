@@ -8,7 +8,7 @@ import streamlit as st
 from mlabel_core.teaching.bayes.practice import question
 from mlabel_core.ui import navigation, url
 from mlabel_core.ui.lesson.parts import SCOPE, number_box, setter
-from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.widgets import rendered
 
 # Each step's title, and the function that shows it, whose module is imported only when the step is opened.
 STEPS = {

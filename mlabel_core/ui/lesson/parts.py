@@ -13,8 +13,7 @@ from mlabel_core.support.ledger import LedgerLine
 from mlabel_core.teaching.bayes.figures import UNDEFINED, decimal, percent, typed_number
 from mlabel_core.teaching.bayes.table import BayesTable
 from mlabel_core.ui import url
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import chart
+from mlabel_core.ui.widgets import chart, rendered
 
 BLUE, ORANGE = PALETTE[:2]
 

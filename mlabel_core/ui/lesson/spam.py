@@ -22,8 +22,7 @@ from mlabel_core.teaching.bayes.spam import (
 )
 from mlabel_core.ui import url
 from mlabel_core.ui.lesson import parts
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.widgets import chart, literal, rendered
 
 MOST_WORDS_OFFERED = 24
 MANY_USES = 4

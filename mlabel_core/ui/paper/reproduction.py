@@ -10,7 +10,7 @@ import streamlit as st
 
 from mlabel_core.charts.paper import comparison_figure, distractors_figure
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading import labelled_columns, read_table
+from mlabel_core.reading.reader import labelled_columns, read_table
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.teaching.experiments.labelled import Labelled, named_class_column, own_labelled, paper_set
 from mlabel_core.teaching.experiments.paper import MODELS, PAPER_SETS, Outcome, Protocol, recorded

@@ -13,8 +13,7 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.picture import thumbnail
 from mlabel_core.support.arrays import Ints
 from mlabel_core.ui.state import remembered
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, rendered
 
 _TEMPLATE = "pictures/picture.html"
 _STYLE = Path(__file__).with_name("style.css")

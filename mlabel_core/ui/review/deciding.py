@@ -20,9 +20,8 @@ from mlabel_core.support.wording import abridged, counted, shortened, told_apart
 from mlabel_core.ui.pictures.showing import large_picture
 from mlabel_core.ui.review.saved_work import dialog_is_open
 from mlabel_core.ui.state import choose_question, current_access, current_project, current_visit
-from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import Parameter
-from mlabel_core.ui.widgets import literal
+from mlabel_core.ui.widgets import literal, rendered
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import DIGITS, class_keys, content_of, open_questions

@@ -22,8 +22,7 @@ from mlabel_core.ui.fitting import baseline_labels, fit_again, method_title, res
 from mlabel_core.ui.review import deciding
 from mlabel_core.ui.review.deciding import Turn, item_card, open_item, opened_item, queued_question, undo_button
 from mlabel_core.ui.state import current_access, remembered, update_project
-from mlabel_core.ui.templating import rendered
-from mlabel_core.ui.widgets import chart, literal
+from mlabel_core.ui.widgets import chart, literal, rendered
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review import queue

@@ -9,13 +9,13 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted
+from mlabel_core.ui.navigation import address
 from mlabel_core.ui.state import change_reading, current_access, current_work, delete_work, remembered
-from mlabel_core.ui.tab import address
 from mlabel_core.ui.widgets import literal, show_notes, showing_errors
 from mlabel_core.work.log import Entry
+from mlabel_core.work.opening import difference, with_batch
 from mlabel_core.work.project import Project
 from mlabel_core.work.record import SUFFIX, pack, record_of
-from mlabel_core.work.rereading import difference, with_batch
 from mlabel_core.work.work import Access
 
 _MOST_NAME_CHARACTERS = 40

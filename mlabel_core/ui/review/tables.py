@@ -11,7 +11,7 @@ import streamlit as st
 
 from mlabel_core.analysis.allocation.advice import COLUMNS, MOST_BUDGET, Advice, small_round
 from mlabel_core.analysis.allocation.gain import ASSUMPTIONS
-from mlabel_core.analysis.opinion.result import opinions_table
+from mlabel_core.analysis.opinion.estimate import opinions_table
 from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.data.content import CARRIED_ID
 from mlabel_core.data.errors import InputError

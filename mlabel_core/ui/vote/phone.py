@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.ui.templating import rendered
+from mlabel_core.ui.widgets import rendered
 from mlabel_core.work.store import NoSuchWork, chosen_store
 from mlabel_core.work.voting.ballots import takes_votes
 from mlabel_core.work.voting.poll import Poll

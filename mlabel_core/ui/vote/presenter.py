@@ -1,4 +1,4 @@
-"""The page on which the owner starts and runs a vote, which is also the big screen of a class exercise."""
+"""The page on which the owner starts and runs a vote, and the class's guesses in the lesson's medical test."""
 
 import re
 from contextlib import suppress
@@ -11,26 +11,26 @@ import segno
 import streamlit as st
 
 from mlabel_core.charts.theme import class_colours
-from mlabel_core.charts.voting import vote_shares
+from mlabel_core.charts.voting import guess_bars, vote_shares
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, listed, natural_key
+from mlabel_core.teaching.bayes.figures import typed_number
+from mlabel_core.teaching.bayes.medical import MedicalTest
 from mlabel_core.teaching.classroom import EXERCISES, as_presented, class_scores
 from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
-from mlabel_core.ui.navigation import page
+from mlabel_core.ui.navigation import address, browser_id, page
 from mlabel_core.ui.player import show_player
 from mlabel_core.ui.state import current_access, current_project, remembered, start_work
-from mlabel_core.ui.tab import address, browser_id
-from mlabel_core.ui.templating import rendered
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.phone import work_to_vote_on
-from mlabel_core.ui.widgets import literal, showing_errors
+from mlabel_core.ui.widgets import literal, rendered, showing_errors
 from mlabel_core.work.export import table_bytes
 from mlabel_core.work.project import Project
 from mlabel_core.work.voting.ballots import takes_votes
-from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll, with_rules
+from mlabel_core.work.voting.poll import MOST_PER_ITEM, Poll, Rules, with_rules
 from mlabel_core.work.voting.starting import exercise_project, items_project
 
 STYLE = Path(__file__).with_name("presenter.css")
@@ -228,3 +228,26 @@ def _new_items() -> None:
             with showing_errors():
                 invite(items_project([Upload(file.name, file.getvalue()) for file in files], typed, classes))
                 st.rerun()
+
+
+def class_guesses(test: MedicalTest, positive: bool) -> None:
+    """Shows the button that puts the question on every voter's phone, and the histogram of their guesses."""
+    if "vote" not in current_access().links:
+        return
+    question = test.question(positive)
+    is_asking = Rules.of(current_access().work.project).guess == question
+    label = "Stop asking the class" if is_asking else "Ask the class on their phones"
+    st.html(STYLE)
+    st.fragment(_histogram, run_every=1 if is_asking else None)(test, positive, is_asking=is_asking)
+    st.button(label, on_click=lambda: change_rules(guess="" if is_asking else question))
+
+
+def _histogram(test: MedicalTest, positive: bool, *, is_asking: bool) -> None:
+    """Draws the guesses that have come in for this test."""
+    work, question = current_access().work, test.question(positive)
+    ballots = Poll(work).ballots
+    typed = [typed_number(ballots.guesses[voter].get(question, ""), is_percentage=True) for voter in [*ballots.names]]
+    guesses = [guess for guess in typed if guess is not None]
+    if guesses or is_asking:
+        summary = counted(len(guesses), "guess", "guesses")
+        st.html(rendered("vote/guesses.html", summary=summary, bars=guess_bars(guesses, test, positive)))

@@ -7,9 +7,9 @@ import pandas as pd
 
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key, folded
-from mlabel_core.reading import read_table
 from mlabel_core.reading.columns.names import spelled
 from mlabel_core.reading.options import ReadOptions, Upload
+from mlabel_core.reading.reader import read_table
 from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.wording import listed
 from mlabel_core.teaching.classroom import EXERCISES

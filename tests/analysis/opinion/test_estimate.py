@@ -8,8 +8,7 @@ from scipy import optimize, stats
 import mlabel_core as ml
 from benchmarks.opinions import cross_entropy, plus_half, split, total_variation
 from mlabel_core.analysis.opinion.dirichlet import fit_mixture
-from mlabel_core.analysis.opinion.estimate import estimate_opinions
-from mlabel_core.analysis.opinion.result import AGREED, DIVIDED, OPEN
+from mlabel_core.analysis.opinion.estimate import AGREED, DIVIDED, OPEN, estimate_opinions
 from mlabel_core.support.paths import SAMPLE_DATA
 
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from mlabel_core.reading import read_files
 from mlabel_core.reading.formats.sheet import Origin
 from mlabel_core.reading.mapping import TableMapping
 from mlabel_core.reading.options import ReadOptions
+from mlabel_core.reading.reader import read_files
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools.export import Export
 from tests.reading.files import file, votes

@@ -16,11 +16,10 @@ from mlabel_core.cli import main
 from mlabel_core.data.picture import decode
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching.samples import sample_uploads
-from mlabel_core.work.batch import with_batch
+from mlabel_core.work.opening import with_batch
 from mlabel_core.work.project import Project
-from mlabel_core.work.record import record_of, restore
+from mlabel_core.work.record import pack, record_of, restore
 from mlabel_core.work.store import Store
-from mlabel_core.work.workfile import pack
 from tests.reading.files import read_uploads
 from tests.reading.pictures.made import BLUE, GREEN, RED, colours, png, zip_of
 

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
-from mlabel_core.reading import read_table
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.reader import read_table
 from mlabel_core.support.progress import Stopped
 from mlabel_core.teaching.experiments import reproduction
 from mlabel_core.teaching.experiments.labelled import own_labelled, paper_set

@@ -1,1 +1,0 @@
-from mlabel_core.data.picture import Thumbnail, decode, thumbnail  # noqa: F401
