@@ -8,22 +8,10 @@ from typing import Any
 import click
 
 from mlabel_core import __version__
+from mlabel_core.cli.commands import DATA_COMMANDS
 from mlabel_core.data.errors import InputError
 
-COMMANDS = (
-    "app",
-    "inspect",
-    "agreement",
-    "fit",
-    "opinions",
-    "judge",
-    "rank",
-    "next",
-    "report",
-    "simulate",
-    "paper",
-    "saved",
-)
+COMMANDS = ("app", *(str(command.name) for command in DATA_COMMANDS), "simulate", "paper", "saved")
 
 
 class Refusal(click.ClickException):
@@ -31,7 +19,7 @@ class Refusal(click.ClickException):
 
 
 class Commands(click.Group):
-    """Finds the command NAME as `command` in the module of that name, and turns bad input into one message."""
+    """The subcommands. One that reads no votes is `command` in the module of its name, imported when asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Returns the commands' names, in the order of the help."""
@@ -39,17 +27,24 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Returns the command of this name, importing its module, or None if there is none."""
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return self.commands.get(cmd_name) or import_module(f"{__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Runs the command, and turns bad input into one message and exit status 2."""
+        """Runs the subcommand and returns what it returns. Bad input becomes one message and exit status 2."""
         try:
             return super().invoke(ctx)
         except InputError as error:
             raise Refusal(str(error)) from error
 
 
-@click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    commands=DATA_COMMANDS,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context) -> None:

@@ -1,62 +1,60 @@
 """`mlabel agreement`: the findings and the coefficients, or with several questions the reliability table."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import click
-
-from mlabel_core.cli.inputs import out_option, project_options
-from mlabel_core.cli.measuring import JudgingCommand, compare_option, measuring_options, print_table
-from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
+from mlabel_core.analysis.disagreement.assessors.records import KINDS
+from mlabel_core.analysis.disagreement.coefficients.splits import find_column, split_columns
+from mlabel_core.cli.request import Request
+from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, say
+from mlabel_core.data.marks import refuse_marks
+from mlabel_core.report.reliability import FORMATS, reliability_bytes
 from mlabel_core.support.wording import counted, listed
-
-if TYPE_CHECKING:
-    from mlabel_core.work.summary import WorkSummary
+from mlabel_core.work.export import table_format, write_atomically
+from mlabel_core.work.summary import WorkSummary
 
 _MOST_FLAGS_PRINTED = 10
 
 
-@click.command("agreement", cls=JudgingCommand)
-@project_options
-@measuring_options
-@compare_option
-@out_option("Write the reliability table to a .csv, .xlsx, .md or .tex file.")
-@json_option
-def command(measure: Callable[[], "WorkSummary"], out: Path | None, as_json: bool) -> None:
-    """Measure how much the assessors agree."""
-    if out:  # Refused before the wait, not after it.
-        from mlabel_core.report.reliability import FORMATS, reliability_bytes
-        from mlabel_core.work.export import table_format, write_atomically
-
+def run(request: Request) -> None:
+    """Prints how much the assessors agree, and writes the reliability table if --out names a file."""
+    if out := request.out:  # Refused before the wait, not after it.
         format = table_format(out, FORMATS)
-    work = measure().without_likely_split()
+    work = summarise(request).without_likely_split()
     project = work.project
     if project.data.marks is not None:
         from mlabel_core.cli.marks import measure_marks
 
-        measure_marks(project.data, out, as_json)
+        measure_marks(project.data, request)
         return
     if out:
         write_atomically(out, reliability_bytes(work.table, format))
-    if as_json:
-        found = _table_json(work) if project.has_several else _question_json(work)
-        print_json({**found, "doubts": []})
+    if request.as_json:
+        further: dict[str, Any] = {"reliability": work.table.to_json()} if project.has_several else {}
+        if project.has_several and not project.reading.default:
+            further["methods_sentence"] = work.table.methods_sentence
+        questions = {name: _question_json(each) for name, each in work.by_question.items()}
+        print_questions_json(questions, project.reading.default, **further)
         return
     (_print_reliability if project.has_several else _print_question)(work)
     if out:
         say(f"Wrote {out}.")
 
 
-def _table_json(work: "WorkSummary") -> dict[str, Any]:
-    """Returns the dict to print for several questions: each one's own, the table, and a main question's at the top."""
-    table, questions = work.table, {name: _question_json(each) for name, each in work.by_question.items()}
-    main = questions.get(work.project.reading.default or "", {"methods_sentence": table.methods_sentence})
-    return {**main, "questions": questions, "reliability": table.to_json()}
+def summarise(request: Request) -> WorkSummary:
+    """Returns the WorkSummary of the request's files, with its flags laid over every question's saved choices."""
+    project = request.project()
+    by = request.flags["by"]
+    compare = request.flags.get("compare", ())
+    if by or compare or project.assessors.judges:
+        refuse_marks(project.as_read, "--by" if by else "--compare" if compare else "Comparing judges")
+    for name, data in project.datasets.items():
+        split = {"split": find_column(by, split_columns(data))} if by else {}
+        project = project.choosing(name, **request.given("epsilon", "audit_only"), **split)
+    return WorkSummary(project, compare)
 
 
-def _question_json(work: "WorkSummary") -> dict[str, Any]:
+def _question_json(work: WorkSummary) -> dict[str, Any]:
     """Returns the dict that --json prints for one question, with its coefficients, findings, flags and groups."""
     summary = work.disagreement
     comparisons = {column: each.to_json() for column, each in summary.groups.comparisons.items()}
@@ -79,10 +77,8 @@ def _question_json(work: "WorkSummary") -> dict[str, Any]:
     }
 
 
-def _print_question(work: "WorkSummary") -> None:
+def _print_question(work: WorkSummary) -> None:
     """Prints one question's findings, coefficients, parts, flags, methods sentence and notes."""
-    from mlabel_core.analysis.disagreement.assessors.records import KINDS
-
     summary = work.disagreement
     say(f"{summary.data.name}: {summary.data.describe()}.\n")
     for finding in summary.findings:
@@ -110,7 +106,7 @@ def _print_methods(sentence: str) -> None:
     say(f"\nFor a paper's methods:\n  {sentence}\n" if sentence else "")
 
 
-def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
+def _print_parts(work: WorkSummary, prefix: str = "") -> None:
     """Prints the judges, the split and the groups. Groups that neither differ nor were asked for get one line."""
     summary = work.disagreement
     if summary.judges:
@@ -136,7 +132,7 @@ def _print_parts(work: "WorkSummary", prefix: str = "") -> None:
         print_table("The items that divide them most", each.items_table(5))
 
 
-def _print_reliability(work: "WorkSummary") -> None:
+def _print_reliability(work: WorkSummary) -> None:
     """Prints the reliability table of several questions, with each question's parts and the notes."""
     project, table = work.project, work.table
     say(f"{project.name}: {counted(len(project.as_read.items), 'item')}, {len(project.datasets):,} questions.\n")
@@ -150,7 +146,7 @@ def _print_reliability(work: "WorkSummary") -> None:
             say(f"\n{listed([name])}: {cause.headline}.\n  {cause.detail}")
         _print_parts(each, f"{listed([name])}. ")
     _print_methods(table.methods_sentence)
-    print_notes(dict.fromkeys([*(note for each in table.summaries.values() for note in each.data.notes), *table.notes]))
+    print_notes([*(note for each in table.summaries.values() for note in each.data.notes), *table.notes])
     if scales := list(table.likely_scales):
         say(f"Note: The classes of {listed(scales)} look like a scale. To treat them so: --level NAME=ordinal.")
     say("Add --question NAME for one question's findings, or --out table.xlsx to save this table.")

@@ -7,8 +7,7 @@ import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 import click
@@ -28,6 +27,8 @@ _EVERY_NETWORK = (
     "It answers at this machine's numeric addresses. Under another name the page stays blank, unless --allow-host "
     "gives that name."
 )
+_ONE_NETWORK = "Warning: anyone on that network can open this address. It has no password and no encryption."
+_THIS_MACHINE = "Only this machine can open it. Give --host its network address, and anyone on that network can."
 
 
 @click.command("app")
@@ -47,36 +48,35 @@ _EVERY_NETWORK = (
 @click.option("--page", type=click.Choice(OTHER_PAGES, case_sensitive=False), help="The page to open and link to.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--no-save", is_flag=True, help="Store nothing on this machine.")
-def command(page: str | None, no_browser: bool, no_save: bool, **address: Any) -> None:
-    """Open the dashboard."""
-    if no_save:
-        os.environ["MLABEL_NO_SAVE"] = "1"
-    serve(**address, browser=not no_browser, path=f"/{page or ''}")
-
-
-def serve(
-    *,
-    host: str | None = None,
-    port: int | None = None,
-    names: Sequence[str] | None = None,
-    base_path: str | None = None,
-    browser: bool = True,
-    path: str = "/",
+def command(
+    host: str | None,
+    port: int | None,
+    names: tuple[str, ...],
+    base_path: str | None,
+    page: str | None,
+    no_browser: bool,
+    no_save: bool,
 ) -> None:
-    """Runs the dashboard until it is interrupted. Naming a host also prints the address as a QR code."""
+    """Open the dashboard."""
+    import segno
     from streamlit.web import cli as streamlit
 
+    if no_save:
+        os.environ["MLABEL_NO_SAVE"] = "1"
     address = host or LOOPBACK
     bound, port = _free_port(address, port)
     base = (base_path or os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH", "")).strip("/")
     opened = (LOOPBACK if bound.version == 4 else "::1") if bound.is_unspecified else address
-    url = f"http://{f'[{opened}]' if ':' in opened else opened}:{port}{base and '/'}{base}{path}"
+    url = f"http://{f'[{opened}]' if ':' in opened else opened}:{port}{base and '/'}{base}/{page or ''}"
     allowed = [*_own_names(opened, bound), *map(_host_name, names or ())]
+    click.echo(f"mlabel is at {url}")
     if bound.is_unspecified:
-        click.echo(f"mlabel is at {url}\n{_EVERY_NETWORK}\nPress Ctrl+C to stop.")
-    else:
-        click.echo(announcement(url, with_code=host is not None, shared=not bound.is_loopback))
-    if browser:
+        click.echo(_EVERY_NETWORK)
+    elif host is not None:
+        segno.make_qr(url).terminal(compact=sys.stdout.encoding.lower().startswith("utf"))
+        click.echo(_THIS_MACHINE if bound.is_loopback else _ONE_NETWORK)
+    click.echo("Press Ctrl+C to stop.")
+    if not no_browser:
         threading.Thread(target=_open_when_ready, args=(opened, port, url), daemon=True).start()
     options = {
         "server.address": address,
@@ -91,24 +91,6 @@ def serve(
     arguments = [f"--{name}={value}" for name, value in options.items()]
     arguments += [f"--server.allowedHosts={name}" for name in dict.fromkeys(allowed)]
     streamlit.main(["run", str(APP_ROOT / "app.py"), *arguments], prog_name="streamlit", standalone_mode=False)
-
-
-def announcement(url: str, *, with_code: bool, shared: bool) -> str:
-    """Returns the text that gives the dashboard's address, with its QR code and a warning if asked."""
-    import io
-
-    import segno
-
-    text = io.StringIO()
-    text.write(f"mlabel is at {url}\n")
-    if with_code:
-        segno.make_qr(url).terminal(text, compact=sys.stdout.encoding.lower().startswith("utf"))
-        text.write(
-            "Warning: anyone on that network can open this address. It has no password and no encryption.\n"
-            if shared
-            else "Only this machine can open it. Give --host its network address, and anyone on that network can.\n"
-        )
-    return text.getvalue() + "Press Ctrl+C to stop."
 
 
 def _own_names(host: str, bound: Address) -> list[str]:

@@ -1,38 +1,29 @@
 """`mlabel inspect`: how files were read."""
 
-from pathlib import Path
-
-import click
-
-from mlabel_core.cli.inputs import Load, describe_doubts, project_options, spare_inputs
-from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, say
+from mlabel_core.cli.reading_flags import as_arguments
+from mlabel_core.cli.request import Request, describe_doubts
+from mlabel_core.cli.terminal import print_notes, print_questions_json, say
+from mlabel_core.reading import summary
 from mlabel_core.support.wording import counted, listed, shortened
+from mlabel_core.work.export import write_atomically
 
 _MOST_CLASSES = 20
 
 
-@click.command("inspect")
-@project_options
-@json_option
-@click.option("--save-mapping", type=Path, metavar="FILE", help="Write the reading as JSON, for --mapping.")
-def command(load: Load, as_json: bool, save_mapping: Path | None) -> None:
-    """Show how files are read, and all that was skipped, merged or guessed."""
-    from mlabel_core.reading import summary
-    from mlabel_core.work.export import write_atomically
-
-    project = load(may_doubt=save_mapping is None)
+def run(request: Request) -> None:
+    """Prints how the files are read, and writes that as a mapping if --save-mapping names a file."""
+    save_mapping = request.flags["save_mapping"]
+    project = request.read(may_doubt=save_mapping is None)
     if save_mapping:
-        spare_inputs(save_mapping)
         write_atomically(save_mapping, project.reading.mapping.to_bytes())
     questions = {name: each.data for name, each in project.by_question.items()}
     tables = [table for table in project.reading.tables if table.role != "ignore"]
     columns = [{"file": table.name, "name": each.name, "role": each.role} for table in tables for each in table.columns]
-    if as_json:
+    if request.as_json:
         described = {name: summary.as_json(data) | {"columns": columns} for name, data in questions.items()}
         readings = [{"sentence": each.sentence, "mapping": each.mapping.to_json()} for each in project.reading.readings]
-        several = {"questions": described} if len(described) > 1 else {}
-        own = described.get(project.reading.default or "", {}) | several
-        print_json({"doubts": doubts_json(project.doubts), "readings": readings, **own})
+        doubts = [vars(doubt) | {"options": as_arguments(doubt.options)} for doubt in project.doubts]
+        print_questions_json(described, project.reading.default, doubts=doubts, readings=readings)
         return
     if project.doubts:
         say(f"{describe_doubts(project)}\n\nThe first reading:")
@@ -55,4 +46,4 @@ def command(load: Load, as_json: bool, save_mapping: Path | None) -> None:
     say("Columns:")
     for role in dict.fromkeys(each["role"] for each in columns):
         say(f"  {role:<9} {listed(list({each['name']: 0 for each in columns if each['role'] == role}), most=8)}")
-    print_notes(dict.fromkeys(note for data in questions.values() for note in data.notes))
+    print_notes(note for data in questions.values() for note in data.notes)

@@ -1,46 +1,26 @@
 """`mlabel judge`: whether each judge may replace a person, and the rates as the people would label them."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
-import click
-
-from mlabel_core.cli.inputs import project_options
-from mlabel_core.cli.measuring import JudgingCommand, epsilon_option, measuring_options, print_table
-from mlabel_core.cli.terminal import json_option, print_json, print_notes, say
+from mlabel_core.analysis.judging.assessment import Assessment
+from mlabel_core.analysis.judging.marking import judges_on_each
+from mlabel_core.analysis.ranking import findings, leaderboard
+from mlabel_core.cli.agreement import summarise
+from mlabel_core.cli.request import Request
+from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, say
 from mlabel_core.support.wording import listed
 
-if TYPE_CHECKING:
-    from mlabel_core.analysis.judging.assessment import Assessment
-    from mlabel_core.work.summary import WorkSummary
 
-
-@click.command("judge", cls=JudgingCommand)
-@project_options
-@measuring_options
-@epsilon_option
-@click.option("--audit-only", is_flag=True, default=None, help="Rest the rates on the audit in saved work alone.")
-@json_option
-def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
-    """Test whether a model may replace a person, and estimate the true rate."""
-    from mlabel_core.analysis.judging.marking import judges_on_each
-
-    work = measure().without_likely_split()
+def run(request: Request) -> None:
+    """Prints each judge's verdict, rate and mistakes on each question, and for comparisons its ranking."""
+    work = summarise(request).without_likely_split()
     project = work.project
     judges_on_each({name: each.undecided for name, each in project.by_question.items()}, None)  # Refuses if none is.
     found = {name: each.assessment for name, each in work.by_question.items()}
-    ranking = None
-    if project.data.comparisons is not None:
-        from mlabel_core.analysis.ranking import findings, leaderboard
-
-        ranking = leaderboard.rank(project.data)
-    if as_json:
+    ranking = None if project.data.comparisons is None else leaderboard.rank(project.data)
+    if request.as_json:
         unanswered = {"judges": {}, "reason": "No judge answered this question."}
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}
-        main = questions.get(project.reading.default or "", {})
-        top: dict[str, Any] = {**main, "questions": questions} if project.has_several else questions[project.question]
-        top |= {"ranking": ranking.judges_json()} if ranking else {}
-        print_json({**top, "doubts": []})
+        further = {"ranking": ranking.judges_json()} if ranking else {}
+        print_questions_json(questions, project.reading.default, **further)
         return
     for question, each in found.items():
         if each:
@@ -52,7 +32,7 @@ def command(measure: Callable[[], "WorkSummary"], as_json: bool) -> None:
         say(f"No judge answered {listed(missing, most=20)}.")
 
 
-def _print_assessment(found: "Assessment") -> None:
+def _print_assessment(found: Assessment) -> None:
     """Prints the ranking of one question's judges, then each judge's verdict, rate and mistakes."""
     say(found.panel_sentences)
     print_notes(found.notes)

@@ -1,12 +1,10 @@
 """What `mlabel fit` and `mlabel agreement` do with spans and boxes."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
 
 from mlabel_core.analysis.marks import MarkAgreement, f1_against_gold
-from mlabel_core.cli.terminal import doubts_json, print_json, print_notes, say
+from mlabel_core.cli.request import Request
+from mlabel_core.cli.terminal import print_json, print_notes, say
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.marks import marks_of
 from mlabel_core.inference.marks import merge
@@ -15,19 +13,18 @@ from mlabel_core.work.marks import final_marks, marks_bytes, marks_format
 from mlabel_core.work.project import Project
 
 
-def fit_marks(project: Project, flags: Mapping[str, Any], out: Path | None, as_json: bool) -> None:
+def fit_marks(project: Project, request: Request) -> None:
     """Merges the marks, lays the decisions over them, and writes and describes the result."""
     data, gold = project.data, marks_of(project.data).gold
-    merged = merge(data, **flags)
+    merged = merge(data, **request.settings, **request.given("per_group"))
     final, notes = final_marks(project, merged), (*data.notes, *merged.notes)
     score = None if gold is None else f1_against_gold(final.marks, gold)
-    if out:
+    if out := request.out:
         write_atomically(out, marks_bytes(final, marks_format(out)))
-    if as_json:
+    if request.as_json:
         found = {"items": len(data.items), "places": len(merged.aligned), "kept": len(final.marks)}
         found |= {"decisions": final.decided, "iterations": merged.iterations, "converged": merged.converged}
-        rest = {"notes": [*map(asdict, notes)], "doubts": doubts_json(project.doubts)}
-        print_json(found | {"f1": score.to_json() if score else None, **rest})
+        print_json(found | {"f1": score.to_json() if score else None, "notes": [*map(asdict, notes)], "doubts": []})
         return
     say(f"{data.name}: {data.describe()}.\n{merged.describe()}.")
     if final.decided:
@@ -38,13 +35,13 @@ def fit_marks(project: Project, flags: Mapping[str, Any], out: Path | None, as_j
     say(f"Wrote {out}." if out else "Add --out marks.csv to save them.")
 
 
-def measure_marks(data: Dataset, out: Path | None, as_json: bool) -> None:
+def measure_marks(data: Dataset, request: Request) -> None:
     """Prints the agreement, and writes its overall figures as a table."""
     found = MarkAgreement(data)
-    if out:
+    if out := request.out:
         write_atomically(out, table_bytes(found.to_frame().reset_index(names="figure"), table_format(out)))
-    if as_json:
-        print_json(found.to_json() | {"doubts": doubts_json(data.doubts)})
+    if request.as_json:
+        print_json(found.to_json() | {"doubts": []})
         return
     say(f"{data.name}: {data.describe()}.\n")
     for finding in found.findings:

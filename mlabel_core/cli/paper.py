@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from mlabel_core.cli.fit import read_penalty
-from mlabel_core.cli.terminal import json_option, print_json, progress_bar, say
+from mlabel_core.cli.commands import read_penalty
+from mlabel_core.cli.terminal import json_option, print_json, print_rows, progress_bar, say
 from mlabel_core.data.errors import InputError
-from mlabel_core.teaching.experiments.paper import PAPER_SETS, Outcome, Protocol, recorded
+from mlabel_core.teaching.experiments.paper import PAPER_SETS, Protocol, recorded
 
 QUICK_SETS = ("iris", "wine")
 
@@ -27,7 +27,9 @@ QUICK_SETS = ("iris", "wine")
 @click.option("--repeats", default=Protocol.repeats, help="How often to repeat the cross-validation.")
 @click.option("--seed", default=Protocol.seed)
 @click.option("--C", "C", metavar="N|auto", default="1", callback=read_penalty, help="Higher is a weaker penalty.")
-@click.option("--prior-right", default=Protocol.prior_right, help="The share of items where the noisy prior is right.")
+@click.option(
+    "--prior-right", default=Protocol.prior_right, help="The share of items on which the noisy prior is right."
+)
 @click.option("--jobs", type=click.IntRange(1, 64), help="Processes to run folds in. [default: one a core]")
 @click.option("--recorded", "from_record", is_flag=True, help="Print the figures that ship with mlabel; run nothing.")
 @json_option
@@ -72,15 +74,7 @@ def command(
         print_json([asdict(cell) for outcome in outcomes for cell in outcome.cells()])
         return
     for outcome in outcomes:
-        _print_outcome(outcome)
+        say(f"{outcome.dataset}: {outcome.size}. {outcome.legend()}\n")
+        print_rows(outcome.rows())
+        say("\n".join(["", *outcome.findings(), outcome.remark, ""]))
     say(f"{'Recorded, not run now: ' if from_record else ''}{outcomes[0].protocol.describe()}")
-
-
-def _print_outcome(outcome: Outcome) -> None:
-    """Prints one data set's table of errors and its findings."""
-    say(f"{outcome.dataset}: {outcome.size}. {outcome.legend()}\n")
-    rows = outcome.rows()
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for condition, *cells in rows:
-        say("  ".join([condition.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
-    say("\n".join(["", *outcome.findings(), outcome.remark, ""]))

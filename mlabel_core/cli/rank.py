@@ -1,46 +1,30 @@
 """`mlabel rank`: comparisons in, a leaderboard with intervals out."""
 
 from dataclasses import asdict
-from pathlib import Path
 
-import click
+import pandas as pd
 
-from mlabel_core.cli.inputs import Load, out_option, project_options
-from mlabel_core.cli.measuring import JudgingCommand, judge_option, print_table
-from mlabel_core.cli.terminal import doubts_json, json_option, print_json, print_notes, progress_bar, say
+from mlabel_core.analysis.ranking import findings, leaderboard
+from mlabel_core.cli.request import Request
+from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, progress_bar, say
+from mlabel_core.work.export import table_format, write_table
 
 MOST_ROWS = 20
 
 
-@click.command("rank", cls=JudgingCommand)
-@project_options
-@judge_option
-@click.option("--exclude", metavar="ASSESSOR", multiple=True, help="Leave out this assessor's votes.")
-@out_option()
-@json_option
-def command(load: Load, exclude: tuple[str, ...], out: Path | None, as_json: bool) -> None:
-    """Rank options from comparisons, with intervals."""
-    import pandas as pd
-
-    from mlabel_core.analysis.judging.marking import everyone_in, find_assessors
-    from mlabel_core.analysis.ranking import findings, leaderboard
-    from mlabel_core.work.export import table_format, write_table
-
-    if out:  # Refused before the wait, not after it.
+def run(request: Request) -> None:
+    """Prints each question's leaderboard, and writes every option's score if --out names a file."""
+    if out := request.out:  # Refused before the wait, not after it.
         table_format(out)
-    project = load()
-    if exclude:
-        excluded = find_assessors(exclude, everyone_in(project.datasets))
-        project = project.with_assessors(excluded=project.assessors.excluded | set(excluded))
+    project = request.project()
     with progress_bar() as report:
         found = {name: leaderboard.rank(each.data, on_progress=report) for name, each in project.by_question.items()}
     if out:
         table = pd.concat({name: each.to_frame() for name, each in found.items()}, names=["question"])
         write_table(table.reset_index(0, drop=len(found) == 1).reset_index(drop=True), out)
-    if as_json:
+    if request.as_json:
         each = {name: one.to_json() for name, one in found.items()}
-        whole = {"questions": each} if len(each) > 1 else each[project.question]
-        print_json({**whole, "notes": [*map(asdict, project.data.notes)], "doubts": doubts_json(project.doubts)})
+        print_questions_json(each, notes=[*map(asdict, project.data.notes)])
         return
     for name, ranking in found.items():
         say(f"{name if len(found) > 1 else ranking.data.name}: {ranking.data.describe()}.")

@@ -11,6 +11,7 @@ _TICKS = (
     "Several classes in one answer mean one of them (candidates), all of them, which makes a yes/no question of each "
     "class (each), or one name (whole)."
 )
+_REPEATS = "Keep an assessor's latest vote on an item (the default), count them all, or join them as ticks."
 # What each option takes, and its help. An option that takes None is a switch, unless it has CHOICES.
 _FLAGS = {
     "items": ("FILE", "Features or text, joined by item id; or an .npy file of features."),
@@ -33,7 +34,7 @@ _FLAGS = {
     "file_columns": ("FILE NAME=ROLE", "As --column, for one file or sheet."),
     "sheet": ("NAME", "Which sheet to read, of several."),
     "header": (None, "Whether the first row names the columns."),
-    "repeats": (None, "Keep an assessor's latest vote on an item (the default), count all, or join them as ticks."),
+    "repeats": (None, _REPEATS),
     "empty": (None, 'An empty cell among the votes means no vote, or the class "no".'),
     "without": ("NAME", "A name among the assessors whose labels are not votes, such as consensus."),
     "rows": (None, "With all, keep the rows that look like instructions or figures."),
@@ -54,18 +55,16 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-").replace("columns", "column")
 
 
-def add_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Returns the command with a flag for each reading option."""
-    for name, (takes, text) in reversed(_FLAGS.items()):
-        settings: dict[str, Any] = {"metavar": takes, "multiple": name in _LISTS} if takes else {"is_flag": True}
-        if name in CHOICES:
-            settings = {"type": click.Choice(CHOICES[name], case_sensitive=False)}
-        elif name == "reading":
-            settings["type"] = click.IntRange(1)
-        elif takes and "=" in takes:
-            settings.update(multiple=True, nargs=len(takes.split()), callback=_pairs)
-        command = click.option(_flag(name), name, help=text, **settings)(command)
-    return command
+def _option(name: str, takes: str | None, text: str) -> Callable[[Any], Any]:
+    """Returns the decorator that gives a command the flag of one reading option, with `text` as its help."""
+    settings: dict[str, Any] = {"metavar": takes, "multiple": name in _LISTS} if takes else {"is_flag": True}
+    if name in CHOICES:
+        settings = {"type": click.Choice(CHOICES[name], case_sensitive=False)}
+    elif name == "reading":
+        settings["type"] = click.IntRange(1)
+    elif takes and "=" in takes:
+        settings.update(multiple=True, nargs=len(takes.split()), callback=_pairs)
+    return click.option(_flag(name), name, help=text, **settings)
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: Sequence[Any]) -> dict[str, Any]:
@@ -77,9 +76,12 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: Sequence[A
     return dict(pair.rsplit("=", 1) for pair in given)
 
 
-def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Removes the reading flags from a command's arguments, and returns those given as the library's keywords."""
-    given = {name: value for name in _FLAGS if (value := arguments.pop(name))}
+READING_FLAGS = [_option(name, takes, text) for name, (takes, text) in _FLAGS.items()]
+
+
+def reading_options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a dict of the reading flags that were given, as the keyword arguments of the library's `read`."""
+    given = {name: flags[name] for name in _FLAGS if flags[name] and name != "strict"}
     if "embed_model" in given:
         given["embed"] = given.pop("embed_model")
     for choice in ("role", "layout", "columns"):

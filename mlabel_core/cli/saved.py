@@ -52,9 +52,10 @@ def list_work(as_json: bool) -> None:
 @click.option("--no-browser", is_flag=True, help="Print the address, and open no browser.")
 def open_work(key: str, port: int | None, no_browser: bool) -> None:
     """Open the dashboard on this work."""
-    from mlabel_core.cli.app import serve
+    from mlabel_core.cli import app
 
-    serve(port=port, browser=not no_browser, path=f"/review?work={_find(key).key}")
+    page = f"review?work={_find(key).key}"
+    click.get_current_context().invoke(app.command, page=page, port=port, no_browser=no_browser)
 
 
 @command.command("export")

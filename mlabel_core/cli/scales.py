@@ -1,52 +1,17 @@
 """--level and --order, for every question or for one by its name."""
 
 import csv
-import functools
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
-import click
-
-from mlabel_core.cli.inputs import Load
 from mlabel_core.data.errors import InputError
-from mlabel_core.data.levels import LEVELS, check_level
+from mlabel_core.data.levels import check_level
+from mlabel_core.data.scales import scale_for, voted_classes
 from mlabel_core.support.wording import listed
-
-if TYPE_CHECKING:
-    from mlabel_core.work.project import Project
+from mlabel_core.work.project import Project
 
 
-def scale_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Returns the command with --level and --order, which `load` applies. It goes beneath `project_options`."""
-
-    @click.option(
-        "--level",
-        "levels",
-        metavar="[QUESTION=]LEVEL",
-        multiple=True,
-        help=f"The level of measurement: {', '.join(LEVELS)}. Default: nominal, or that of saved work.",
-    )
-    @click.option(
-        "--order",
-        "orders",
-        metavar="[QUESTION=]LOW,...,HIGH",
-        multiple=True,
-        help="The classes from lowest to highest, unless they are numbers.",
-    )
-    @functools.wraps(command)
-    def with_scales(load: Load, levels: tuple[str, ...], orders: tuple[str, ...], **arguments: Any) -> None:
-        """Runs the command with a `load` that applies the levels and orders. An unknown level is refused at once."""
-        for text in levels:
-            check_level(text.rpartition("=")[2].strip().lower(), None)
-        command(load=lambda: scaled(load(), levels, orders), **arguments)
-
-    return with_scales
-
-
-def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> "Project":
+def scaled(project: Project, levels: Sequence[str], orders: Sequence[str]) -> Project:
     """Returns the Project with these levels and orders. A flag that names a question beats one that names none."""
-    from mlabel_core.data.scales import scale_for, voted_classes
-
     for flag in levels:
         if "=" in flag and _addressed(project, flag)[0] is None:
             asked = flag.rpartition("=")[0]
@@ -76,7 +41,7 @@ def scaled(project: "Project", levels: Sequence[str], orders: Sequence[str]) -> 
     return scaled
 
 
-def _addressed(project: "Project", text: str) -> tuple[str | None, str]:
+def _addressed(project: Project, text: str) -> tuple[str | None, str]:
     """Returns a pair: the question that a flag's text names before "=", or None, and the value. Names may hold "="."""
     for at in reversed(range(len(text))):
         if text[at] == "=" and (name := project.find_question(text[:at])):

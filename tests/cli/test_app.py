@@ -11,7 +11,6 @@ from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from mlabel_core.cli import main
-from mlabel_core.cli.app import announcement
 from mlabel_core.support.paths import APP_ROOT
 
 
@@ -54,10 +53,10 @@ def test_the_link_can_lead_straight_to_the_lesson(started):
     assert ran.stdout.splitlines()[0].endswith("/bayes")
 
 
-def test_the_code_holds_the_address_and_a_shared_one_is_warned_of(capsys):
-    url = "http://127.0.0.1:8501/"
+def test_the_code_holds_the_address_and_a_shared_one_is_warned_of(started, no_listening, capsys):
+    url = "http://192.0.2.17:8501/"
     segno.make_qr(url).terminal(compact=True)
-    text = announcement(url, with_code=True, shared=True)
+    text = CliRunner().invoke(main, ["app", "--host", "192.0.2.17", "--no-browser"]).stdout
     assert capsys.readouterr().out in text
     assert "Warning: anyone on that network can open" in text
 

@@ -4,27 +4,27 @@ import pandas as pd
 from click.testing import CliRunner
 
 import mlabel_core as ml
-from mlabel_core.cli import agreement, fit
+from mlabel_core.cli import main
 from mlabel_core.report.page import FORMAT_VERSION
 from mlabel_core.support.paths import SAMPLE_DATA
 
 FILES = [str(SAMPLE_DATA / "spans" / f"{name}.csv") for name in ("votes", "items", "gold")]
 
 
-def run(module, *arguments):
-    return json.loads(CliRunner().invoke(module.command, [*FILES, *arguments, "--json"], catch_exceptions=False).stdout)
+def run(command, *arguments):
+    return json.loads(CliRunner().invoke(main, [command, *FILES, *arguments, "--json"], catch_exceptions=False).stdout)
 
 
 def test_fit_writes_the_librarys_marks_and_scores_them(tmp_path):
-    found = run(fit, "--out", str(tmp_path / "merged.csv"))
+    found = run("fit", "--out", str(tmp_path / "merged.csv"))
     table = pd.read_csv(tmp_path / "merged.csv")
     assert list(table) == ["item", "start", "end", "label", "confidence"]
     assert len(table) == found["kept"] == len(ml.fit(ml.read(*FILES)).to_frame())
-    assert found["f1"]["low"] > run(agreement)["f1"]["high"]
+    assert found["f1"]["low"] > run("agreement")["f1"]["high"]
 
 
 def test_agreement_gives_no_figure_about_votes():
-    found = run(agreement, "--exclude", "sim-hasty")
+    found = run("agreement", "--exclude", "sim-hasty")
     assert len(found["assessors"]) == 4
     assert not {"krippendorff_alpha", "percent_agreement"} & found.keys()
 

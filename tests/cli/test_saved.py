@@ -31,11 +31,11 @@ def test_lists_the_work_with_the_limit(key):
 
 
 def test_opens_the_review_page_on_a_key_or_a_pasted_address(key, monkeypatch):
-    paths = []
-    monkeypatch.setattr(app, "serve", lambda path, **_: paths.append(path))
+    pages = []
+    monkeypatch.setattr(app.command, "callback", lambda page, **_: pages.append(page))
     saved("open", key[:6])
     saved("open", f"http://127.0.0.1:8501/?work={key}&method=em")
-    assert paths == [f"/review?work={key}"] * 2
+    assert pages == [f"review?work={key}"] * 2
 
 
 def test_exports_a_work_file(key, tmp_path):
