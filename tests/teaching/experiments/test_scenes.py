@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mlabel_core.charts.player.playground import scoreboard, survival, world_data
+from mlabel_core.charts.player.recording import Recording
 from mlabel_core.inference.fitting import run
 from mlabel_core.teaching.experiments.regression import run_regression
 from mlabel_core.teaching.experiments.world import SCENES, STORIES, Line
@@ -102,7 +104,9 @@ def test_a_straight_boundary_fails_confidently_on_rings_and_a_curved_one_mends_i
 def test_far_from_few_items_only_the_bayesian_map_is_unsure(seed):
     data, *results = play("bayesian", seed)
     assert len(data.items) == 12
-    point, bayesian = scoreboard(results, wide=True)["map_certain"]
+    across, up = np.meshgrid(*np.linspace(*Recording(results, wide=True).plane.ranges.T, 50).T)
+    grid = pd.DataFrame(np.column_stack([across.ravel(), up.ravel()]), columns=data.features.columns)
+    point, bayesian = (100 * np.mean(each.history[-1].predict(grid).max(axis=1) >= 0.99) for each in results)
     assert point > 50
     assert bayesian < 0.6 * point
 
