@@ -1,7 +1,5 @@
 """How a verdict moves with ε, a rate three ways, and a judge's confusion with the people."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -12,7 +10,7 @@ from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain, themed, translucent
 from mlabel_core.data.tally import ratio
-from mlabel_core.support.wording import abridged, counted
+from mlabel_core.support.wording import abridged
 
 _BOLD = {"color": ACCENT, "width": 4}
 _FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
@@ -46,41 +44,25 @@ def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
 def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
     """Returns a figure of the rate by the judge alone, by the people alone and corrected."""
     rate = judge.rate.of(found.focus)
+    assert rate
+    if found.focus is None:
+        title, spelling, colour = "Mean rating", "", ACCENT
+    else:
+        title, spelling = f'Share "{plain(found.focus, 20)}"', ".1~%"
+        colour = parts.class_marker(found.data, [found.classes[found.focus]])["color"][0]
     percent = found.focus is not None
     names = ["Judge alone", "People alone", "Corrected"]
-    assert rate
     rows: list[Coefficient | Estimate] = [Coefficient(rate.raw), rate.alone, rate.corrected]
-    marker = {"color": [MUTED, MUTED, _colour(found)], "size": [11, 11, 15]}
+    marker = {"color": [MUTED, MUTED, colour], "size": [11, 11, 15]}
     text = [number(value, percent=percent) for value in (rate.raw, rate.alone.value, rate.corrected.value)]
     trace = parts.dots(names, rows, percent, marker=marker, mode="markers+text", text=text, textposition="top center")
-    figure = parts.rows_figure([trace], names, _axis(found))
-    return figure.update_layout(height=240, margin_t=12, yaxis_range=[2.5, -0.7])
-
-
-def parts_figure(found: Assessment, judge: Judge) -> go.Figure:
-    """Returns a figure of the corrected rate and the judge's own, in each part of the split that has a rate."""
-    rates = {name: each for name, rate in judge.parts.items() if (each := rate.of(found.focus))}
-    rows, marker = [each.corrected for each in rates.values()], {"color": _colour(found), "size": 12}
-    dots = parts.dots([*rates], rows, found.focus is not None, marker=marker, name="Corrected")
-    ticks = parts.ticks([each.raw for each in rates.values()], "Judge alone")
-    return parts.rows_figure([dots, ticks], [*rates], _axis(found))
+    axis = parts.share_axis(f"{title}, with 95% intervals") | {"range": None, "tickformat": spelling}
+    return parts.rows_figure([trace], names, axis).update_layout(height=240, margin_t=12, yaxis_range=[2.5, -0.7])
 
 
 def confusion_figure(mistakes: Mistakes) -> go.Figure:
     """Returns a figure of the matrix of what the judge says for each of the people's commonest classes."""
     drawn = np.array(mistakes.shown_classes)
-    items, titles = mistakes.confusion[drawn][:, drawn].toarray(), ("When a person says", "the judge says")
-    shares, names = ratio(items, mistakes.labelled[drawn, None], otherwise=0), list(mistakes.data.classes[drawn])
-    return parts.confusion_figure(shares, names, titles, lambda *cell: counted(items[cell], "item"), drawn)
-
-
-def _axis(found: Assessment) -> dict[str, Any]:
-    """Returns the plotly axis of the rate that is shown, which spans just its intervals."""
-    title = "Mean rating" if found.focus is None else f'Share "{plain(found.focus, 20)}"'
-    spelling = "" if found.focus is None else ".1~%"
-    return parts.share_axis(f"{title}, with 95% intervals") | {"range": None, "tickformat": spelling}
-
-
-def _colour(found: Assessment) -> str:
-    """Returns the colour of the class whose rate is shown."""
-    return ACCENT if found.focus is None else parts.class_marker(found.data, [found.classes[found.focus]])["color"][0]
+    items = mistakes.confusion[drawn][:, drawn].toarray()
+    shares = ratio(items, mistakes.labelled[drawn, None], otherwise=0)
+    return parts.confusion_figure(mistakes.data, drawn, shares, items, ("When a person says", "the judge says"))

@@ -11,7 +11,7 @@ from mlabel_core import __version__
 from mlabel_core.cli.commands import DATA_COMMANDS
 from mlabel_core.data.errors import InputError
 
-COMMANDS = ("app", *(str(command.name) for command in DATA_COMMANDS), "simulate", "paper", "saved")
+COMMANDS = ("app", *DATA_COMMANDS, "simulate", "paper", "saved")
 
 
 class Refusal(click.ClickException):
@@ -29,7 +29,7 @@ class Commands(click.Group):
         """Returns the command of this name, importing its module, or None if there is none."""
         if cmd_name not in COMMANDS:
             return None
-        return self.commands.get(cmd_name) or import_module(f"{__name__}.{cmd_name}").command
+        return DATA_COMMANDS.get(cmd_name) or import_module(f"{__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         """Runs the subcommand and returns what it returns. Bad input becomes one message and exit status 2."""
@@ -39,12 +39,7 @@ class Commands(click.Group):
             raise Refusal(str(error)) from error
 
 
-@click.group(
-    cls=Commands,
-    commands=DATA_COMMANDS,
-    invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context) -> None:

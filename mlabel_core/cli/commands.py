@@ -4,11 +4,9 @@ Help needs only this module, so nothing here may import a heavy library.
 """
 
 import os
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import click
 from click import option
@@ -22,10 +20,10 @@ from mlabel_core.inference.settings import CLASSIFIERS, METHODS, PRIORS
 class DataCommand(click.Command):
     """A command that takes FILE..., the reading flags and its own options, and hands them to its module's `run`."""
 
-    def __init__(self, name: str, summary: str, *options: Callable[[Any], Any]) -> None:
-        """Makes the command, whose help gives the `summary` and then the options in this order."""
-        super().__init__(name, help=summary, params=[click.Argument(["files"], True, metavar="FILE...", nargs=-1)])
-        for add_to in (*READING_FLAGS, *options):
+    def __init__(self, name: str) -> None:
+        """Makes the command of this name from its entries in the tables of summaries and options."""
+        super().__init__(name, help=_SUMMARIES[name])
+        for add_to in (_FILES, *READING_FLAGS, *_OPTIONS[name]):
             add_to(self)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -57,7 +55,12 @@ def read_penalty(context: click.Context, parameter: click.Parameter, text: str |
 _choice = partial(click.Choice, case_sensitive=False)
 _out = partial(option, "--out", type=click.Path(dir_okay=False, path_type=Path))
 
+_FILES = click.argument("files", metavar="FILE...", nargs=-1, required=True)
 _TABLE_OUT = _out(help="A .csv, .xlsx, .parquet or .jsonl file.")
+_RELIABILITY_OUT = _out(help="Write the reliability table to a .csv, .xlsx, .md or .tex file.")
+_LIST_OUT = _out(help="A .csv, .xlsx, .parquet or .jsonl file, or .json for Label Studio.")
+_REPORT_OUT = _out(required=True, help="The .html file to write.")
+_SAVE_MAPPING = option("--save-mapping", type=Path, metavar="FILE", help="Write the reading as JSON, for --mapping.")
 _JUDGE = option(
     "--judge",
     metavar="NAME...",
@@ -93,6 +96,9 @@ _EPSILON = option(
     help="The allowance for a judge being cheaper: 0.1 for crowd workers, 0.15 for skilled people, 0.2 for experts. "
     "Default: 0.1, or that of saved work.",
 )
+_AUDIT = option("--audit-only", is_flag=True, default=None, help="Rest the rates on the audit in saved work alone.")
+_BUDGET = option("--budget", type=int, required=True, metavar="N", help="The most votes to ask for in all.")
+_MAX_VOTES = option("--max-votes", type=int, metavar="M", help="The most votes on one item, with those that it has.")
 _TRUST = option("--trust-gold/--no-trust-gold", default=None, help="Pin the items that have gold. Default: no.")
 _FITTING = (
     option("--method", type=_choice(METHODS), help="Default: auto."),
@@ -112,53 +118,24 @@ _PER_GROUP = option(
     help="Also write labels for each group that this fact about the assessors makes, or for camps found in the votes.",
 )
 
-DATA_COMMANDS = (
-    DataCommand(
-        "inspect",
-        "Show how files are read, and all that was skipped, merged or guessed.",
-        json_option,
-        option("--save-mapping", type=Path, metavar="FILE", help="Write the reading as JSON, for --mapping."),
-    ),
-    DataCommand(
-        "agreement",
-        "Measure how much the assessors agree.",
-        *_MEASURING,
-        _COMPARE,
-        _out(help="Write the reliability table to a .csv, .xlsx, .md or .tex file."),
-        json_option,
-    ),
-    DataCommand(
-        "fit", "Infer each item's label and posteriors.", _LEVEL, _ORDER, *_FITTING, _TABLE_OUT, _PER_GROUP, json_option
-    ),
-    DataCommand("opinions", "Estimate how people would divide on each item, as soft labels.", _TABLE_OUT, json_option),
-    DataCommand(
-        "judge",
-        "Test whether a model may replace a person, and estimate the true rate.",
-        *_MEASURING,
-        _EPSILON,
-        option("--audit-only", is_flag=True, default=None, help="Rest the rates on the audit in saved work alone."),
-        json_option,
-    ),
-    DataCommand("rank", "Rank options from comparisons, with intervals.", _JUDGE, _EXCLUDE, _TABLE_OUT, json_option),
-    DataCommand(
-        "next",
-        "List the items that should get the next votes, and who should vote.",
-        _JUDGE,
-        _LEVEL,
-        _ORDER,
-        option("--budget", type=int, required=True, metavar="N", help="The most votes to ask for in all."),
-        option("--max-votes", type=int, metavar="M", help="The most votes on one item, with those that it has."),
-        _TRUST,
-        _out(help="A .csv, .xlsx, .parquet or .jsonl file, or .json for Label Studio."),
-        json_option,
-    ),
-    DataCommand(
-        "report",
-        "Write an HTML report that opens offline.",
-        *_MEASURING,
-        _COMPARE,
-        *_FITTING,
-        _EPSILON,
-        _out(required=True, help="The .html file to write."),
-    ),
-)
+_SUMMARIES = {
+    "inspect": "Show how files are read, and all that was skipped, merged or guessed.",
+    "agreement": "Measure how much the assessors agree.",
+    "fit": "Infer each item's label and posteriors.",
+    "opinions": "Estimate how people would divide on each item, as soft labels.",
+    "judge": "Test whether a model may replace a person, and estimate the true rate.",
+    "rank": "Rank options from comparisons, with intervals.",
+    "next": "List the items that should get the next votes, and who should vote.",
+    "report": "Write an HTML report that opens offline.",
+}
+_OPTIONS = {
+    "inspect": [json_option, _SAVE_MAPPING],
+    "agreement": [*_MEASURING, _COMPARE, _RELIABILITY_OUT, json_option],
+    "fit": [_LEVEL, _ORDER, *_FITTING, _TABLE_OUT, _PER_GROUP, json_option],
+    "opinions": [_TABLE_OUT, json_option],
+    "judge": [*_MEASURING, _EPSILON, _AUDIT, json_option],
+    "rank": [_JUDGE, _EXCLUDE, _TABLE_OUT, json_option],
+    "next": [_JUDGE, _LEVEL, _ORDER, _BUDGET, _MAX_VOTES, _TRUST, _LIST_OUT, json_option],
+    "report": [*_MEASURING, _COMPARE, *_FITTING, _EPSILON, _REPORT_OUT],
+}
+DATA_COMMANDS = {name: DataCommand(name) for name in _SUMMARIES}

@@ -43,7 +43,6 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
     from mlabel_core.teaching.experiments.simulation import simulate
     from mlabel_core.work.export import table_bytes
 
-    kept: list[str] = []
     with progress_bar() as on_progress:
         on_progress("Simulating", 0)
         tables = simulate(world)
@@ -53,25 +52,21 @@ def command(out: Path, scene: str | None, suffix: str, **options: Any) -> None:
             raise InputError(f'Cannot make the folder "{out}": {error.strerror}. Choose another place.') from error
         for position, (role, table) in enumerate(tables.by_role().items(), start=1):
             on_progress(f"Writing {role}.{suffix}", position / 4)
-            kept += _write_beside(out / f"{role}.{suffix}", table_bytes(table, suffix))
+            _write_beside(out / f"{role}.{suffix}", table_bytes(table, suffix))
     size = f"{counted(len(tables.votes), 'simulated vote')} on {counted(world.items, 'item')}"
     say(f"Wrote {size} to {out}: votes.{suffix}, items.{suffix} and gold.{suffix}.")
-    if kept:
-        say(f"Kept what was there before as {', '.join(kept)}.")
 
 
-def _write_beside(path: Path, content: bytes) -> list[str]:
-    """Writes the file, and returns a list with the name of the backup of a different file that was there, if any."""
+def _write_beside(path: Path, content: bytes) -> None:
+    """Writes the file. A different file that was there is kept under a new name, which is printed."""
     from mlabel_core.work.export import write_atomically
 
     try:
         earlier = path.read_bytes() if path.is_file() else content
     except OSError as error:
         raise InputError(f'Cannot read "{path}": {error.strerror}. Choose another folder.') from error
-    kept = []
     if earlier != content:
         backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
         write_atomically(backup := next(each for each in backups if not each.exists()), earlier)
-        kept.append(backup.name)
+        say(f"Kept what was there before as {backup.name}.")
     write_atomically(path, content)
-    return kept

@@ -7,9 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
-from mlabel_core import __version__
 from mlabel_core.analysis.allocation.advice import COLUMNS, Advice
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement
 from mlabel_core.analysis.disagreement.findings import Finding
@@ -24,13 +22,11 @@ from mlabel_core.charts.fit import forecast_figure
 from mlabel_core.charts.marks import course_figure, f1_figure
 from mlabel_core.charts.player.figure import player_figure
 from mlabel_core.charts.player.layout import player_json
-from mlabel_core.charts.player.panel import ASSETS
 from mlabel_core.charts.player.recording import Recording
-from mlabel_core.charts.rounds import rounds_figure
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.inference.marks import MergedMarks
 from mlabel_core.inference.result import Result
-from mlabel_core.support.templating import templates_in
+from mlabel_core.report.page import rendered
 
 _MOST_ROWS, _MOST_COLUMNS = 10, 12
 
@@ -55,7 +51,7 @@ def figure_of(result: object) -> go.Figure:
         case Agreement(split=split) if split:
             figure = figures.split_figure(split, result.krippendorff_alpha)
         case Agreement(summary=summary) if summary and summary.rounds:
-            figure = rounds_figure({"": summary.rounds})
+            figure = figures.rounds_figure({"": summary.rounds})
         case Agreement():
             figure = figures.coefficients_figure(result)
         case Reliability():
@@ -76,9 +72,7 @@ def figure_of(result: object) -> go.Figure:
 
 def player_of(result: Result) -> PlayerPage:
     """Returns a PlayerPage, the HTML page that plays a fit's iterations in a notebook."""
-    page = templates_in(__package__).get_template("player.html")
-    spec = player_json(Recording([result]))
-    return PlayerPage(page.render(spec=spec, plotly=Markup(get_plotlyjs()), assets=ASSETS, version=__version__))
+    return PlayerPage(rendered("player.html", spec=player_json(Recording([result]))))
 
 
 def html_of(result: object) -> str:
@@ -118,7 +112,7 @@ def _card(findings: Sequence[tuple[str, str]], tables: Sequence[pd.DataFrame], n
     """Returns HTML with these pairs of a headline and its detail, these tables and these notes, all escaped."""
     options: dict[str, Any] = {"max_rows": _MOST_ROWS, "max_cols": _MOST_COLUMNS, "float_format": "{:.3g}".format}
     shown = [Markup(table.to_html(index=False, border=0, na_rep="", **options)) for table in tables]
-    return templates_in(__package__).get_template("card.html").render(findings=findings, tables=shown, notes=notes)
+    return rendered("card.html", findings=findings, tables=shown, notes=notes)
 
 
 def _pairs(findings: Sequence[Finding]) -> list[tuple[str, str]]:

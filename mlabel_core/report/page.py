@@ -1,7 +1,6 @@
 """The report on a piece of work: its HTML, and the file that the command and the library write."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from datetime import date
@@ -22,10 +21,7 @@ from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, TEST_EXP
 from mlabel_core.analysis.marks import ASSESSORS_EXPLAINED, REMEDIES, MarkAgreement
 from mlabel_core.analysis.ranking import findings as ranking_findings
 from mlabel_core.analysis.ranking.leaderboard import rank
-from mlabel_core.charts import judges as judge_charts
-from mlabel_core.charts import marks as mark_charts
-from mlabel_core.charts import ranking as ranking_charts
-from mlabel_core.charts import rounds
+from mlabel_core.charts import judges, marks, ranking
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.charts.gallery import tiles
 from mlabel_core.charts.player.layout import player_json
@@ -36,7 +32,6 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.marks import merge
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.scoring import accuracy
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.result import Reading
@@ -52,7 +47,8 @@ from mlabel_core.work.summary import WorkSummary
 FORMAT_VERSION = 1
 
 _EXPLAINED = {"sets": SETS_EXPLAINED, "test": f"{TEST_EXPLAINED} {EPSILON_EXPLAINED}", "rate": RATE_EXPLAINED}
-_CHARTS = {"judges": judge_charts, "rounds": rounds}
+_WORDS = {"explained": _EXPLAINED, "methods": METHODS, "kinds": KINDS, "ranking_findings": ranking_findings}
+_CHARTS = {"figures": figures, "judge_charts": judges, "ranking_charts": ranking, "tiles": tiles}
 _SPELLINGS = {"Agreement": ".0%", "Gold accuracy": ".0%", "Share of disagreement": ".1%"}
 
 
@@ -105,55 +101,41 @@ def report_html(work: WorkSummary, fit: Result | InputError) -> str:
 
     The work's decisions are laid over the fit, and its reliability table opens the report if it has several questions.
     """
-    result, data = fit if isinstance(fit, Result) else None, work.disagreement.data
-    return _rendered(
+    result = fit if isinstance(fit, Result) else None
+    data = work.disagreement.data
+    return rendered(
         "report.html",
         work=work,
         summary=work.disagreement.for_sharing(),
         data=data,
-        final=result and final_labels(work.project, result),
-        figures=figures,
         ranking=data.comparisons and rank(data),
-        ranking_findings=ranking_findings,
-        ranking_charts=ranking_charts,
-        assessment=work.assessment,
         result=result,
         refusal=fit,
-        score=result and accuracy(result.probabilities, result.data),
+        final=result and final_labels(work.project, result),
         settings=result and _settings(result),
-        charts=_CHARTS,
-        assets=ASSETS,
         spec=result and player_json(Recording([result])),
-        tiles=tiles,
-        methods=METHODS,
-        kinds=KINDS,
-        explained=_EXPLAINED,
     )
 
 
 def marks_report(found: MarkAgreement, final: FinalMarks) -> str:
     """Returns the report on spans or boxes as HTML, with the agreement, the most disputed items and the player."""
     words = {"remedies": REMEDIES, "assessors_explained": ASSESSORS_EXPLAINED}
-    return _rendered("marks.html", found=found, final=final, charts=mark_charts, **words)
+    return rendered("marks.html", found=found, final=final, charts=marks, **words)
 
 
-def _rendered(template: str, **values: Any) -> str:
-    """Returns the HTML of a report's template, filled with these values and with those that every report has."""
+def rendered(template: str, **values: Any) -> str:
+    """Returns the HTML of one of this folder's templates, filled with these values and those that all may use."""
     templates = templates_in(__package__)
-    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json, style=_style)
+    templates.filters.update(counted=counted, listed=listed, cell=_cell, figure_json=_figure_json)
     stamp = {"format_version": FORMAT_VERSION, "version": __version__, "today": date.today().isoformat()}
-    return templates.get_template(template).render(values | stamp, config=CONFIG, plotly=Markup(get_plotlyjs()))
+    scripts = {"plotly": get_plotlyjs, "config": CONFIG, "assets": ASSETS}
+    return templates.get_template(template).render(values | stamp | scripts | _WORDS | _CHARTS)
 
 
 def _settings(result: Result) -> dict[str, object]:
     """Returns a dict of the fit's settings as the report lists them, without the order of the classes."""
     penalty = f"auto ({result.C:g})" if result.settings.C == "auto" and result.C else result.settings.C
     return {name: value for name, value in asdict(result.settings).items() if name != "order"} | {"C": penalty}
-
-
-def _style(column: str) -> str:
-    """Returns a CSS class made from a column's heading, which may hold a user's text."""
-    return re.sub(r"\W+", "-", column.lower())
 
 
 def _cell(value: str | float, column: str) -> str:

@@ -16,9 +16,12 @@ from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.disagreement.items import Grid
 from mlabel_core.analysis.disagreement.reliability import Reliability
+from mlabel_core.analysis.rounds.change import Rounds
+from mlabel_core.analysis.rounds.drift import LEAST_SEGMENT, Drift
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, SEQUENTIAL, SYMBOLS, themed, translucent
+from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, PALETTE, SEQUENTIAL, SYMBOLS, themed, translucent
 from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.rounds import spelled_time
 from mlabel_core.data.tally import ratio
 from mlabel_core.support.wording import counted
 
@@ -39,11 +42,10 @@ RATERS_EXPLAINED = (
     "their ratings scatter beyond that (a standard deviation). Both are in the scale's units, and are drawn towards "
     "the crowd's where someone has few ratings. A larger dot has more."
 )
-# None is a class's colour, and the symbols tell the groups apart too.
-_GROUP_COLOURS = (ACCENT, "#B8860B", MUTED, "#9C5B8F")
 _MOST_IN_LEGEND = 12
 _MOST_NAMED = 15
 _MOST_RATERS = 2000
+_MOST_POINTS = 300
 
 
 def coefficients_figure(found: Agreement) -> go.Figure:
@@ -88,18 +90,6 @@ def groups_figure(comparison: GroupComparison) -> go.Figure:
     return figure.update_yaxes(ticktext=titles).update_layout(height=100 + 40 * len(rows))
 
 
-def group_shares_figure(comparison: GroupComparison) -> go.Figure:
-    """Returns a figure of each group's share of votes for each of the commonest classes."""
-    classes, names = comparison.shown_classes, parts.spelled(comparison.grouping.names, 18)
-    titles, traces = list(comparison.scaled.banded.data.classes[classes]), []
-    for place, (name, shares) in enumerate(zip(names, comparison.shares.values(), strict=True)):
-        marker = {"color": _GROUP_COLOURS[place % 4], "symbol": SYMBOLS[place % len(SYMBOLS)], "size": 10}
-        offset = 0.6 * ((place + 0.5) / len(names) - 0.5)
-        traces.append(parts.dots(titles, shares.at(classes), True, offset, name=name, marker=marker))
-    figure = parts.rows_figure(traces, titles, parts.share_axis("Share of the group's votes"))
-    return figure.update_layout(height=110 + len(classes) * (16 + 16 * len(names)))
-
-
 def _intervals_figure(found: Mapping[str, Coefficient], title: str = "Alpha and 95% interval", **dot: Any) -> go.Figure:
     """Returns a figure with a row for each named coefficient. `dot` holds further properties of the dots' trace."""
     lowest = min([0.0, *(end for each in found.values() for end in (each.value, each.low) if end is not None)])
@@ -116,11 +106,30 @@ def _with_thresholds(figure: go.Figure) -> go.Figure:
     return figure
 
 
+def rounds_figure(questions: Mapping[str, Rounds]) -> go.Figure:
+    """Returns a figure with a line for each of the first questions, through its alpha and interval in each round."""
+    shown = dict(list(questions.items())[: len(PALETTE)])
+    names = list(dict.fromkeys(name for rounds in shown.values() for name in rounds.latest.data.rounds))
+    figure = go.Figure()
+    for place, (title, rounds) in enumerate(zip(parts.spelled(shown, 24), shown.values(), strict=True)):
+        alphas = [rounds.agreements[name].krippendorff_alpha for name in rounds.measured]
+        colour = PALETTE[place] if len(shown) > 1 else ACCENT
+        value, bars = parts.with_error_bars(alphas, translucent(colour, 0.5))
+        places = [names.index(name) + 0.3 * ((place + 0.5) / len(shown) - 0.5) for name in rounds.measured]
+        marker = {"color": colour, "size": 10, "symbol": SYMBOLS[place % len(SYMBOLS)]}
+        texts = {"name": title, "hovertext": [f"{title}<br>{each.spelled()}" for each in alphas], "hoverinfo": "text"}
+        figure.add_scatter(x=places, y=value, mode="lines+markers", marker=marker, error_y=bars, **texts)
+    for threshold in (TENTATIVE, RELIABLE):
+        figure.add_hline(threshold, line=DOTTED, annotation={"text": f"{threshold}", "font": {"size": 11}})
+    yaxis = {"title": "Alpha and 95% interval", "rangemode": "tozero", "showgrid": False}
+    xaxis = parts.named_axis(names, title="Round")
+    return themed(figure, height=320, xaxis=xaxis, yaxis=yaxis, showlegend=len(shown) > 1)
+
+
 def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = None) -> go.Figure:
     """Returns a figure of the confusion matrix, `chosen` outlined. A cell's `customdata` is its two classes."""
-    drawn, (shares, items) = classes.drawn, classes.matrix()
-    names, titles = list(classes.data.classes[drawn]), ("When one vote is for", "another is for")
-    figure = parts.confusion_figure(shares, names, titles, lambda *cell: counted(items[cell], "item"), drawn)
+    drawn = classes.drawn
+    figure = parts.confusion_figure(classes.data, drawn, *classes.matrix(), ("When one vote is for", "another is for"))
     if chosen is not None and np.isin(chosen, drawn).all():
         y, x = (drawn.tolist().index(position) for position in chosen)
         figure.add_shape(x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": "#777", "width": 3})
@@ -129,19 +138,16 @@ def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = N
 
 def confusion_caption(classes: ClassAgreement) -> str:
     """Returns the sentences that explain the matrix of confusions."""
-    n = len(classes.drawn)
     total = len(classes.compared)
-    cut = f" These are the {n} most voted of {total:,} classes." if n < total else ""
+    cut = f" These are the {len(classes.drawn)} most voted of {total:,} classes." if len(classes.drawn) < total else ""
     return f"Blue is agreement and orange confusion.{cut}"
 
 
 def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
     """Returns a figure of how often a second vote confirms each class, the least often first."""
     drawn = classes.drawn[np.argsort(classes.confirmed.value[classes.drawn], kind="stable")]
-    names, marker = list(classes.data.classes[drawn]), parts.class_marker(classes.data, drawn)
-    dots = parts.dots(names, classes.confirmed.at(drawn), True, marker=marker)
-    traces = [parts.ticks(classes.by_chance[drawn], "By chance alone"), dots]
-    return parts.rows_figure(traces, names, parts.share_axis("Confirmed by a second vote"))
+    titles = "Confirmed by a second vote", "By chance alone"
+    return parts.class_shares_figure(classes.data, drawn, classes.confirmed.at(drawn), classes.by_chance[drawn], titles)
 
 
 def grid_figure(grid: Grid) -> go.Figure:
@@ -198,18 +204,18 @@ def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) ->
 
 def habits_figure(profile: AssessorProfile) -> go.Figure:
     """Returns a figure of one assessor's share of votes for each class, beside the others' on the same items."""
-    names, marker = list(profile.data.classes[profile.classes]), parts.class_marker(profile.data, profile.classes)
-    dots = parts.dots(names, profile.habits.at(range(len(names))), True, marker=marker)
+    shares = profile.habits.at(range(len(profile.classes)))
+    titles = "Share of their votes", "The others, on the same items"
+    figure = parts.class_shares_figure(profile.data, profile.classes, shares, profile.usual, titles)
     reach = min(np.nanmax([0.1, *profile.habits.high, *profile.usual]) * 1.1, 1.02)
-    axis = parts.share_axis("Share of their votes") | {"range": [-0.02 * reach, reach]}
-    return parts.rows_figure([parts.ticks(profile.usual, "The others, on the same items"), dots], names, axis)
+    return figure.update_xaxes(range=[-0.02 * reach, reach])
 
 
 def assessor_confusion_figure(profile: AssessorProfile, reference: str) -> go.Figure:
     """Returns a matrix figure of one assessor's votes for each class of the `reference`, such as "the gold"."""
-    counts, totals, names = profile.confusion, profile.row_totals, list(profile.data.classes[profile.classes])
-    shares, titles = ratio(counts, totals[:, None], otherwise=0), (f"When {reference} is", "their vote is")
-    return parts.confusion_figure(shares, names, titles, lambda *at: counted(counts[at], "item"), profile.classes)
+    shares = ratio(profile.confusion, profile.row_totals[:, None], otherwise=0)
+    titles = f"When {reference} is", "their vote is"
+    return parts.confusion_figure(profile.data, profile.classes, shares, profile.confusion, titles)
 
 
 def pairwise_figure(assessors: AssessorAgreement) -> go.Figure:
@@ -273,3 +279,17 @@ def raters_figure(raters: pd.DataFrame, data: Dataset) -> go.Figure:
     xaxis = {"title": "← lower · Leniency · higher →", "range": [-reach, reach], "zerolinecolor": MUTED}
     yaxis = {"title": "Noise", "range": [0, 1.2 * noise.max()]}
     return themed(go.Figure(dots), height=420, xaxis=xaxis | {"zeroline": True}, yaxis=yaxis, showlegend=False)
+
+
+def drift_figure(drift: Drift) -> go.Figure:
+    """Returns a figure of an assessor's running agreement with the others, vote by vote, shaded after the change."""
+    count = len(drift.times)
+    window = max(count // 10, LEAST_SEGMENT)
+    running = pd.Series(drift.matches).rolling(window, min_periods=1, center=True).mean().to_numpy()
+    shown = np.unique(np.linspace(0, count - 1, _MOST_POINTS).astype(int))
+    hover = [f"{spelled_time(drift.times[at])}: {running[at]:.0%}" for at in shown.tolist()]
+    figure = go.Figure(go.Scatter(x=shown + 1, y=running[shown], line_color=ACCENT, hovertext=hover, hoverinfo="text"))
+    start = np.searchsorted(drift.times, drift.start) + 0.5
+    figure.add_vrect(start, count, fillcolor=translucent(parts.ALERT, 0.15), line_width=0, layer="below")
+    yaxis = parts.share_axis(f"Matches, over {window:,} votes")
+    return themed(figure, height=240, xaxis={"title": "Their votes, in order of time"}, yaxis=yaxis, margin={"t": 8})

@@ -1,16 +1,17 @@
 """The two shapes that most of these figures take: rows of intervals, and a matrix."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from mlabel_core.analysis.disagreement.intervals import Coefficient, Estimate
-from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, class_colours, class_symbols, plain, themed, translucent
+from mlabel_core.charts import theme
+from mlabel_core.charts.theme import ACCENT, MUTED, SEQUENTIAL, plain, themed, translucent
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.support.arrays import Floats, Ints
-from mlabel_core.support.wording import told_apart
+from mlabel_core.support.wording import counted, told_apart
 
 ALERT = "#D55E00"
 MOST_CELLS_NUMBERED = 12
@@ -28,7 +29,9 @@ def spelled(names: Iterable[object], length: int) -> list[str]:
 
 def class_marker(data: Dataset, positions: Ints | Sequence[int]) -> dict[str, Any]:
     """Returns a dict for a plotly marker with the colour and symbol of each of these classes."""
-    colours, symbols = (of(data.classes, data.origin.later_classes) for of in (class_colours, class_symbols))
+    colours, symbols = (
+        of(data.classes, data.origin.later_classes) for of in (theme.class_colours, theme.class_symbols)
+    )
     size = 12 if len(positions) <= 25 else 9
     return {"color": [colours[at] for at in positions], "symbol": [symbols[at] for at in positions], "size": size}
 
@@ -62,12 +65,17 @@ def share_axis(title: str) -> dict[str, Any]:
     return {"range": [-0.02, 1.02], "tickformat": ".0%", "showgrid": True, "title": {"text": title, "standoff": 8}}
 
 
+def with_error_bars(found: Sequence[Coefficient | Estimate], colour: str) -> tuple[Floats, dict[str, object]]:
+    """Returns a pair: an array of the estimates' values, NaN where undefined, and plotly's error bars around them."""
+    value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).reshape(-1, 3).T
+    return value, theme.error_bars(value, low, high, colour)
+
+
 def dots(
     names: Sequence[object], found: Sequence[Coefficient | Estimate], percent: bool, offset: float = 0, **trace: Any
 ) -> go.Scatter:
     """Returns a trace with a dot and its interval on each named row. Only a trace with a `name` is in the legend."""
-    value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).reshape(-1, 3).T
-    bars = {"array": high - value, "arrayminus": value - low, "width": 0, "color": translucent(MUTED, 0.7)}
+    value, bars = with_error_bars(found, translucent(MUTED, 0.7))
     hover = [f"{name}<br>{each.spelled(percent=percent)}" for name, each in zip(spelled(names, 80), found, strict=True)]
     style = {"mode": "markers", "marker": {"color": ACCENT, "size": 11}, "showlegend": "name" in trace, **STEADY}
     rows = np.arange(len(value)) + offset
@@ -75,10 +83,18 @@ def dots(
     return go.Scatter(x=value, y=rows, error_x=bars, **style | trace)
 
 
-def ticks(value: Floats | list[float], name: str) -> go.Scatter:
-    """Returns a trace with a mark on each row, for the dot to be held against."""
-    marker = {"symbol": "line-ns-open", "size": 12, "color": MUTED, "line": {"width": 2}}
-    return go.Scatter(x=value, y=np.arange(len(value)), mode="markers", marker=marker, name=name, hoverinfo="x+name")
+def class_shares_figure(
+    data: Dataset, classes: Ints, shares: Sequence[Coefficient], usual: Floats, titles: tuple[str, str]
+) -> go.Figure:
+    """Returns a figure with a row for each of these classes: a dot at its share, and a tick at the `usual` one.
+
+    `titles` name the shares and the ticks.
+    """
+    names = list(data.classes[classes])
+    tick = {"symbol": "line-ns-open", "size": 12, "color": MUTED, "line": {"width": 2}}
+    ticks = go.Scatter(x=usual, mode="markers", marker=tick, name=titles[1], hoverinfo="x+name")
+    traces = [ticks, dots(names, shares, True, marker=class_marker(data, classes))]
+    return rows_figure(traces, names, share_axis(titles[0]))
 
 
 def rows_figure(
@@ -86,9 +102,10 @@ def rows_figure(
 ) -> go.Figure:
     """Returns a figure of these traces with a row for each point, whose name has at most `length` characters."""
     height = 100 + len(names) * (36 if len(names) <= 8 else 24 if len(names) <= 25 else 17)
-    legend = {"itemclick": False, "itemdoubleclick": False}
     yaxis = named_axis(names, length=length, down=True) | {"showgrid": True}
-    return themed(go.Figure(traces), height=height, xaxis=xaxis, yaxis=yaxis, legend=legend, showlegend=True)
+    return themed(
+        go.Figure(traces), height=height, xaxis=xaxis, yaxis=yaxis, legend=theme.FIXED_LEGEND, showlegend=True
+    )
 
 
 def matrix_figure(traces: Sequence[Any], names: Sequence[object], across: str, down: str = "") -> go.Figure:
@@ -98,23 +115,23 @@ def matrix_figure(traces: Sequence[Any], names: Sequence[object], across: str, d
     return themed(go.Figure(traces), height=height, showlegend=False, hovermode="closest", hoverdistance=60, **axes)
 
 
-def confusion_figure(
-    shares: Floats, names: Sequence[object], titles: tuple[str, str], detail: Callable[[int, int], str], ids: Ints
-) -> go.Figure:
+def confusion_figure(data: Dataset, classes: Ints, shares: Floats, items: Floats, titles: tuple[str, str]) -> go.Figure:
     """Returns a figure of each row's shares, with matches in blue and mismatches in orange on a scale of their own.
 
-    `titles` name the rows and the columns, and `detail` gives a cell's last line of hover text. A cell's `customdata`
-    holds the `ids` of its row and column.
+    `items` counts what lies behind each cell, and `titles` name the rows and the columns. A cell's `customdata` holds
+    its two `classes`.
     """
-    diagonal, short = np.eye(len(shares), dtype=bool), spelled(names, 40)
+    names = list(data.classes[classes])
+    diagonal = np.eye(len(shares), dtype=bool)
+    short = spelled(names, 40)
     top = max(1.4 * shares[~diagonal].max(initial=0), 0.25)
     row, column = np.nonzero((shares > 0) | (len(shares) <= MOST_CELLS_NUMBERED))
     hover = [
-        f"{titles[0]} {short[one]},<br>{titles[1]} {short[other]}: {shares[one, other]:.0%}<br>{detail(one, other)}"
-        for one, other in zip(row.tolist(), column.tolist(), strict=True)
+        f"{titles[0]} {short[y]},<br>{titles[1]} {short[x]}: {shares[y, x]:.0%}<br>{counted(items[y, x], 'item')}"
+        for y, x in zip(row.tolist(), column.tolist(), strict=True)
     ]
     # A heatmap's cells cannot be selected, so unseen points take the hovers and clicks.
-    targets = {"x": column, "y": row, "customdata": np.column_stack([ids[row], ids[column]]).tolist()}
+    targets = {"x": column, "y": row, "customdata": np.column_stack([classes[row], classes[column]]).tolist()}
     traces = [
         cells(np.where(diagonal, shares, np.nan), SEQUENTIAL),
         cells(np.where(diagonal, np.nan, shares), _MISMATCH, zmax=top),

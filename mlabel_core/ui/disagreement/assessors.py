@@ -14,21 +14,21 @@ from mlabel_core.analysis.disagreement.groups.views import LEAST_MEMBERS, LEAST_
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.analysis.judging.marking import assessor_names
 from mlabel_core.charts.disagreement import figures
-from mlabel_core.data.errors import InputError
+from mlabel_core.data.rounds import spelled_time
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import counted, listed, natural_key
 from mlabel_core.ui import url
 from mlabel_core.ui.background import in_background
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.fitting import fitted
-from mlabel_core.ui.rounds import show_drift
 from mlabel_core.ui.state import current_data, current_project, update_project
-from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.ui.widgets import chart, literal, showing_errors
 from mlabel_core.work.export import table_bytes
 
 _PARTS = {"each": "One by one", "camps": "Who agrees with whom", "raters": "Leniency and noise", "groups": "Groups"}
 _CHARTS = {"verdict": "Against the others", "gold": "Against gold", "habits": "Class habits"}
 _MOST_ITEMS = 200
+_MOST_DRIFTS = 5
 
 
 def show_assessors(summary: Summary) -> None:
@@ -52,8 +52,32 @@ def show_assessors(summary: Summary) -> None:
         with st.container(width=min(360 + 70 * len(summary.assessors.names), 1000)):
             chart(figures.pairwise_figure(summary.assessors))
     else:
-        show_drift(summary)
+        _show_drift(summary)
         _show_each(summary.assessors, summary.scaled.banded.class_order)
+
+
+def _show_drift(summary: Summary) -> None:
+    """Draws each assessor who drifts, with the offer to leave out their later votes, and those already left out."""
+    cutoffs = dict(current_project().assessors.cutoffs)
+    if summary.drift or cutoffs:
+        st.subheader("Drift over time")
+    for name, start in cutoffs.items():
+        kept = {other: time for other, time in cutoffs.items() if other != name}
+        sentence = f"The votes of {listed([name])} are left out from {spelled_time(start)}."
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(literal(sentence), width="content")
+            st.button("Count them again", key=f"uncut-{name}", on_click=update_project, kwargs={"cutoffs": kept})
+    for drift in summary.drift[:_MOST_DRIFTS]:
+        left, right = st.columns(2, gap="large", vertical_alignment="center")
+        left.markdown(literal(drift.message))
+        if drift.is_for_worse:
+            cut = partial(update_project, cutoffs=cutoffs | {drift.assessor: drift.start})
+            left.button("Leave out their votes from then", key=f"cut-{drift.assessor}", on_click=cut)
+        with right:
+            alt = "Their agreement with the others over time"
+            chart(figures.drift_figure(drift), key=f"drift-{drift.assessor}", alt=alt)
+    if rest := [drift.assessor for drift in summary.drift[_MOST_DRIFTS:]]:
+        st.caption(literal(f"{listed(rest)} drift too. The report lists them all."))
 
 
 def _show_each(assessors: AssessorAgreement, class_order: Ints) -> None:
@@ -119,12 +143,8 @@ def _show_raters(summary: Summary) -> None:
         st.info("These ratings are too few to tell the assessors' leniency from their noise.")
         return
     st.caption(figures.RATERS_EXPLAINED)
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        chart(figures.raters_figure(result.raters, result.data))
     table = result.raters.rename(columns=str.capitalize).sort_values("Leniency").rename_axis("Assessor").reset_index()
-    with right:
-        choices.show_table(table.round(2))
+    choices.chart_beside_table(figures.raters_figure(result.raters, result.data), table.round(2), "Leniency and noise")
 
 
 def _exclude(names: Collection[str]) -> None:
@@ -197,14 +217,11 @@ def _show_groups(summary: Summary) -> None:
 def _show_comparison(comparison: GroupComparison) -> None:
     """Draws a comparison's verdict, its agreement and class shares, and the items that divide its groups."""
     st.markdown(literal(comparison.verdict))
-    left, right = st.columns(2, gap="large")
-    with choices.section(left, "Within and between the groups"):
-        chart(figures.groups_figure(comparison))
-        choices.show_table(comparison.table())
-    with choices.section(right, "Each group's classes"):
-        chart(figures.group_shares_figure(comparison))
-        choices.show_table(comparison.shares_table())
+    st.subheader("Within and between the groups")
+    choices.chart_beside_table(figures.groups_figure(comparison), comparison.table(), "The groups' agreement")
     st.caption(figures.GROUPS_EXPLAINED)
+    st.subheader("Each group's classes")
+    choices.show_table(comparison.shares_table())
     if len(comparison.dividing):
         st.subheader("The items that divide them most")
         choices.show_table(comparison.items_table(_MOST_ITEMS), most_rows=7)
@@ -236,14 +253,11 @@ def _offer_labels(comparison: GroupComparison) -> None:
     )
     settings = current_project().fit_settings()
     work = partial(group_labels, comparison.scaled.data, comparison.grouping, settings)
-    key = (comparison, settings)
-    try:
+    key = comparison, settings
+    with showing_errors():
         labels = in_background("group-labels", key, lambda _: work(), text="Fitting", stoppable=False)
-    except InputError as error:
-        show_error(error)
-        return
-    content = table_bytes(labels, "csv")
-    st.download_button("Download as CSV", content, "labels-by-group.csv", "text/csv", type="primary", on_click="ignore")
+        content = table_bytes(labels, "csv")
+        st.download_button("Download as CSV", content, "labels-by-group.csv", type="primary", on_click="ignore")
 
 
 def _edit_groups() -> None:

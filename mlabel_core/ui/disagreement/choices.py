@@ -18,10 +18,8 @@ from mlabel_core.ui.widgets import chart, rendered
 VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "items": "Items"}
 # The columns of the pages' tables that hold users' names.
 _NAMES = "Item|Label|Gold|Class|Confused with|Assessor|Part|Question|Judge|Person|People say|Judge says"
-_VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}
-
-_view = url.choice("disagreement", "view", VIEWS, "overall")
-_view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questions")
+# For a row of buttons, of which one is always chosen.
+ONE_OF: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
 
 
 def picks() -> dict[str, Any]:
@@ -42,20 +40,34 @@ def show_table(table: pd.DataFrame, *, most_rows: int | None = None, **options: 
     st.dataframe(table.assign(**short), hide_index=True, placeholder="", **options)
 
 
-def view() -> url.Parameter[str]:
-    """Returns the address's parameter for the page's view, which with several questions opens on their table."""
-    return _view_of_several if current_project().has_several else _view
+def chart_beside_table(figure: go.Figure, table: pd.DataFrame, alt: str) -> None:
+    """Draws a chart, which `alt` describes to a screen reader, and to its right the table of its figures."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        chart(figure, alt=alt)
+    with right:
+        show_table(table)
 
 
-def choose_view() -> str:
-    """Draws the switch between the page's views, and returns the chosen view's slug."""
-    return view_switch(_VIEWS_OF_SEVERAL if current_project().has_several else VIEWS, view())
+def offered_views() -> dict[str, str]:
+    """Returns the titles of the Disagreement page's views by slug. With several questions, their table is first."""
+    return {"questions": "All questions", **VIEWS} if current_project().has_several else VIEWS
 
 
-def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
+def open_view(slug: str) -> None:
+    """Turns the Disagreement page to this view."""
+    _view_in_address(offered_views()).set(slug)
+
+
+def _view_in_address(views: Mapping[str, str]) -> url.Parameter[str]:
+    """Returns the address's parameter that holds the slug of one of these views, by default the first."""
+    return url.choice("-".join(views), "view", views, next(iter(views)))
+
+
+def choose_view(views: Mapping[str, str]) -> str:
     """Draws a switch across the page with these titles by slug, and returns the chosen slug."""
-    options: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "width": "stretch"}
-    return str(st.segmented_control("View", views, format_func=views.__getitem__, **options, **parameter.widget()))
+    options = {"format_func": views.__getitem__, **ONE_OF, **_view_in_address(views).widget()}
+    return str(st.segmented_control("View", views, width="stretch", **options))
 
 
 def picked(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
@@ -117,8 +129,7 @@ def choose_split(columns: list[str], chosen: str | None) -> None:
 def switch(key: str, titles: Mapping[str, str], control: Callable[..., Any] = st.segmented_control) -> str:
     """Draws a row of these titles by slug, and returns the chosen slug: the first, until the visitor picks."""
     options = picked(key, [*titles], next(iter(titles)))
-    look = {"required": True, "label_visibility": "collapsed", "wrap": True}
-    return str(control("Show", format_func=titles.__getitem__, **look, **options))
+    return str(control("Show", format_func=titles.__getitem__, wrap=True, **ONE_OF, **options))
 
 
 def section(place: DeltaGenerator, title: str, caption: str = "") -> DeltaGenerator:

@@ -11,21 +11,24 @@ from mlabel_core.analysis.disagreement.coefficients.splits import split_columns
 from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.groups.comparison import LEAST_REPORTED
 from mlabel_core.analysis.disagreement.reliability import ALPHA_HEADING, MEANINGS, SETS_EXPLAINED, Reliability
+from mlabel_core.analysis.rounds.change import Rounds
+from mlabel_core.analysis.rounds.sample_size import MARGINS, USUAL_MARGIN, SampleSize
 from mlabel_core.charts.disagreement import figures
 from mlabel_core.data.levels import LEVELS
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.report.page import report_html
 from mlabel_core.report.reliability import FORMATS, reliability_bytes
 from mlabel_core.support.wording import listed, told_apart
+from mlabel_core.ui import url
 from mlabel_core.ui.disagreement import choices
 from mlabel_core.ui.fitting import result_or_refusal
-from mlabel_core.ui.rounds import show_rounds, show_rounds_of_questions, show_sample_size
-from mlabel_core.ui.scale import offer_scales, saving_widget
-from mlabel_core.ui.state import choose_question, latest_decisions, update_project
+from mlabel_core.ui.scale import offer_scale, offer_scales, saving_widget
+from mlabel_core.ui.state import choose_question, latest_decisions
 from mlabel_core.ui.widgets import chart, literal
 from mlabel_core.work.summary import WorkSummary
 
 _MOST_CLASSES_ORDERED, _MOST_ROWS_IN_VIEW = 100, 14
+_MARGIN = url.choice("disagreement", "margin", MARGINS, USUAL_MARGIN)
 _LEADING = ("krippendorff_alpha", "percent_agreement", "icc_single", "icc_average")
 _LINKS = {
     "overall": "See the figures",
@@ -60,7 +63,7 @@ def _open(finding: Finding) -> None:
         picks.pop(key, None)
     picks["assessor-part"] = "groups" if finding.view == "groups" else "each"
     picks["assessor"], picks["assessor-chart"] = finding.assessor, "habits" if finding.shows_habits else "verdict"
-    choices.view().set("assessors" if finding.view == "groups" else finding.view)
+    choices.open_view("assessors" if finding.view == "groups" else finding.view)
     choices.reveal("cell-items" if finding.view == "classes" else "one-assessor" if finding.assessor else "views")
 
 
@@ -89,7 +92,7 @@ def offer_report(work: WorkSummary) -> None:
 def show_overall(work: WorkSummary) -> None:
     """Draws the Overall view: the coefficients, the level, the judges, a split and the methods sentence."""
     summary = work.disagreement
-    found = work.disagreement.agreement
+    found = summary.agreement
     keys = [key for key in _LEADING if key != "percent_agreement" or not summary.scaled.is_continuous]
     main, side = st.columns([2, 1], gap="large")
     with main:
@@ -103,7 +106,8 @@ def show_overall(work: WorkSummary) -> None:
         st.info(literal(summary.paradox), icon=":material/lightbulb:")
     for note in found.notes:
         (st.warning if note.code in ("few-items", "stray-class") else st.caption)(literal(note.message))
-    show_rounds(summary)
+    if summary.rounds:
+        _show_rounds(summary.rounds, summary.data.question)
     left, right = st.columns(2, gap="large")
     if found.krippendorff_alpha.value is not None:
         with choices.section(left, "Agreement beyond chance", figures.THRESHOLDS_EXPLAINED):
@@ -111,9 +115,29 @@ def show_overall(work: WorkSummary) -> None:
     with right.expander("The other coefficients, with what each means"):
         _show_readings([found.reading(key) for key in found.coefficients if key not in keys])
     if found.paired_items:
-        show_sample_size(summary)
+        if summary.sample_size and summary.sample_size.margin > min(MARGINS):
+            _show_sample_size(summary.sample_size)
         _show_split(work)
         _show_methods(summary.methods_sentence)
+
+
+def _show_rounds(rounds: Rounds, question: str) -> None:
+    """Draws a question's alpha by round, with the tables of its rounds."""
+    st.subheader("Round by round")
+    st.markdown(f"**{literal(rounds.headline)}.** {literal(rounds.detail)}")
+    (_, first), *others = rounds.tables().items()
+    choices.chart_beside_table(figures.rounds_figure({question: rounds}), first, "Alpha in each round")
+    for column, (title, table) in zip(st.columns(2, gap="large"), others, strict=False):
+        column.caption(title)
+        column.dataframe(table, hide_index=True)
+
+
+def _show_sample_size(plan: SampleSize) -> None:
+    """Draws how many more items need two votes for alpha to be known to the margin that the visitor chooses."""
+    st.subheader("How many more items?")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.segmented_control("Margin", MARGINS, format_func="± {:g}".format, **choices.ONE_OF, **_MARGIN.widget())
+        st.markdown(plan.sentences(_MARGIN.value), width="stretch")
 
 
 def _show_methods(sentence: str) -> None:
@@ -140,15 +164,9 @@ def _choose_scale(work: WorkSummary) -> None:
     level = project.chosen.level
     data = summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
-    if level == "nominal" and (steps := project.ordering.likely_scale(project.undecided)):
-        st.caption(f"The classes run from {literal(listed(steps[:1]))} to {literal(listed(steps[-1:]))}.")
-        with st.container(horizontal=True, gap="small"):
-            for each in ("ordinal", "interval"):
-                choice = {"level": each, "order": steps}
-                st.button(f"Treat as {each}", size="small", help=LEVELS[each], on_click=update_project, kwargs=choice)
-    else:
-        may_be_ratings = level == "nominal" and len(data.classes) > 2
-        st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
+    may_be_ratings = level == "nominal" and len(data.classes) > 2
+    st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
+    offer_scale(project)
     if level != "nominal" and len(data.classes) <= _MOST_CLASSES_ORDERED:
         names = [str(data.classes[position]) for position in data.display_order]
         present = project.ordering.present_order
@@ -170,11 +188,8 @@ def _show_split(work: WorkSummary) -> None:
         return
     choices.choose_split(columns, work.split_column)
     if split := work.split:
-        left, right = st.columns(2, gap="large")
-        with left:
-            chart(figures.split_figure(split, work.disagreement.agreement.krippendorff_alpha))
-        with right:
-            choices.show_table(split.table())
+        figure = figures.split_figure(split, work.disagreement.agreement.krippendorff_alpha)
+        choices.chart_beside_table(figure, split.table(), "Alpha in each part")
         st.caption(literal(split.note))
 
 
@@ -187,7 +202,7 @@ def show_questions(table: Reliability) -> None:
     def open_question(place: int) -> None:
         """Turns to the Overall view of the question at this place in the table."""
         choose_question(names[place])
-        choices.view().set("overall")
+        choices.open_view("overall")
 
     words, button = st.columns([4, 1], vertical_alignment="center")
     words.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}")
@@ -206,7 +221,9 @@ def show_questions(table: Reliability) -> None:
         st.caption(literal(note.message))
     if scales := table.likely_scales:
         offer_scales(f"The classes of {literal(listed(list(scales)))} look like a scale.", scales)
-    show_rounds_of_questions(table.summaries)
+    if rounds := {name: each.rounds for name, each in table.summaries.items() if each.rounds}:
+        st.subheader("Round by round")
+        chart(figures.rounds_figure(rounds), alt="Each question's alpha in each round")
     if sets:
         with choices.section(st.container(), "Whole sets of ticks", SETS_EXPLAINED):
             choices.show_table(table.spelled_sets())

@@ -15,15 +15,14 @@ from mlabel_core.analysis.judging.rates import RATE_EXPLAINED
 from mlabel_core.analysis.judging.replacement import EPSILON_EXPLAINED, EPSILON_STEPS, TEST_EXPLAINED
 from mlabel_core.charts import judges as charts
 from mlabel_core.data.dataset import Note
-from mlabel_core.data.errors import InputError
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
-from mlabel_core.ui.disagreement.choices import choose_split, section, short_names, show_table, view_switch
+from mlabel_core.ui.disagreement.choices import choose_split, section, short_names, show_table
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.scale import saving_widget
 from mlabel_core.ui.state import current_project, open_sample, reread, update_project
-from mlabel_core.ui.widgets import chart, literal, show_error
+from mlabel_core.ui.widgets import chart, literal, showing_errors
 from mlabel_core.work.project import Project
 
 VIEWS = {"test": "The test", "rate": "The rate", "mistakes": "Its mistakes"}
@@ -44,6 +43,21 @@ _HINTS = {
     "Specificity": "Where a person names another class, how often the judge does not name this one.",
     "Leniency": "The judge's share of this class less the people's, on the same items, in percentage points.",
 }
+_QUESTIONS = {
+    "test": "May it replace a person?",
+    "rate": "What is the true rate?",
+    "mistakes": "Where does it go wrong?",
+}
+_NEEDS = {
+    "test": "A yes or no, from whether the judge agrees with the people as well as they do with each other. It takes "
+    "two or three people who labelled the same 30 items or more.",
+    "rate": "How many of all the items people would pass, say, with the judge's bias taken out. It takes the judge's "
+    "answers on all items, and a person's on a random 50 or more.",
+    "mistakes": "The classes that it confuses, whether it is too lenient, and the items on which the people agree and "
+    "it does not.",
+}
+_VERDICTS = {True: ":material/check_circle: Yes", False: ":material/cancel: No", None: "Not known yet"}
+_MOST_DISSENTS = 1000
 
 
 def pick_judge(found: Assessment) -> Judge:
@@ -77,21 +91,6 @@ def offer_ratings(project: Project) -> None:
         hint = "A near miss then counts less than a far one. This sets the level of measurement on every page."
         tied = url.tied("judges-ratings", ordered, lambda on: update_project(level="ordinal" if on else "nominal"))
         st.toggle("These are ratings", help=hint, **tied)
-
-
-_QUESTIONS = {
-    "test": "May it replace a person?",
-    "rate": "What is the true rate?",
-    "mistakes": "Where does it go wrong?",
-}
-_NEEDS = {
-    "test": "A yes or no, from whether the judge agrees with the people as well as they do with each other. It takes "
-    "two or three people who labelled the same 30 items or more.",
-    "rate": "How many of all the items people would pass, say, with the judge's bias taken out. It takes the judge's "
-    "answers on all items, and a person's on a random 50 or more.",
-    "mistakes": "The classes that it confuses, whether it is too lenient, and the items on which the people agree and "
-    "it does not.",
-}
 
 
 def introduce(project: Project) -> None:
@@ -140,24 +139,17 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
         label = "Mark it as a judge" if one else f"Mark these {counted(len(models), 'judge')}"
         if not st.button(label, key="judges-suggested", type=prominence):
             return
-    try:
+    with showing_errors():
         if unread:
             with st.spinner("Reading the predictions…"):
                 reread(replace(project.options, predictions="votes"))
-    except InputError as error:
-        show_error(error)
-        return
-    update_project(judges=project.assessors.judges | set(models))
-    st.rerun()
+        update_project(judges=project.assessors.judges | set(models))
+        st.rerun()
 
 
-def choose_view(found: Assessment) -> str:
-    """Draws the switch between the page's views, and returns the chosen one: "test", "rate" or "mistakes"."""
-    views = {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
-    return view_switch(views, url.choice(f"judges-{len(views)}", "view", views, "test"))
-
-
-_VERDICTS = {True: ":material/check_circle: Yes", False: ":material/cancel: No", None: "Not known yet"}
+def offered_views(found: Assessment) -> dict[str, str]:
+    """Returns the titles of the Judges page's views by slug. Comparisons have no rate."""
+    return {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
 
 
 def show_answers(found: Assessment, judge: Judge) -> None:
@@ -167,18 +159,15 @@ def show_answers(found: Assessment, judge: Judge) -> None:
     differ = _VERDICTS[None]
     if mistakes:
         differ = f"{1 - mistakes.matches:.0%} differ" if found.classes else f"{mistakes.mean_distance:,.3g} off"
+    doubt = "" if judge.rate.looks_random else "?"
     cards = {
         "test": (_VERDICTS[judge.passed], judge.verdict, judge.test_notes),
-        "rate": (
-            figure if judge.rate.looks_random else f"{figure}?",
-            judge.rate.sentence(found.focus),
-            judge.rate.notes,
-        ),
+        "rate": (figure + doubt, judge.rate.sentence(found.focus), judge.rate.notes),
         "mistakes": (differ, found.mistakes_sentence(judge), judge.answer_notes),
     }
-    if found.data.comparisons is not None:
-        del cards["rate"]
-    for column, (view, (headline, sentence, notes)) in zip(st.columns(len(cards)), cards.items(), strict=True):
+    views = offered_views(found)
+    for column, view in zip(st.columns(len(views)), views, strict=True):
+        headline, sentence, notes = cards[view]
         with column.container(border=True, height="stretch", gap="xsmall", key=f"answer-{view}"):
             st.metric(_QUESTIONS[view], headline)
             st.markdown(literal(sentence))
@@ -189,9 +178,6 @@ def show_cautions(notes: Iterable[Note]) -> None:
     """Draws each note as a small warning."""
     for note in notes:
         st.markdown(f":orange[:material/warning:] :small[{literal(note.message)}]")
-
-
-_MOST_DISSENTS = 1000
 
 
 def show_test(found: Assessment, judge: Judge) -> None:
@@ -249,8 +235,6 @@ def _show_split(found: Assessment, judge: Judge) -> None:
         return
     st.subheader("The rate in each part")
     choose_split(columns, found.column)
-    if any(part.of(found.focus) for part in judge.parts.values()):
-        chart(charts.parts_figure(found, judge), alt="The corrected rate in each part")
     if judge.parts:
         _show_table(judge.parts_table(found.focus))
 
