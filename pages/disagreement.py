@@ -34,7 +34,7 @@ above = st.container()
 switch = st.container(key="views")
 beneath = st.container()
 with switch:
-    view = choices.choose_view(choices.offered_views())
+    view = choices.choose_view()
 with beneath if current_project().has_several else above:
     with st.spinner("Measuring agreement…"):
         work = current_summary()

@@ -3,7 +3,6 @@ import streamlit as st
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.ui.banner import data_banner
-from mlabel_core.ui.disagreement.choices import choose_view
 from mlabel_core.ui.judges import views
 from mlabel_core.ui.navigation import enter
 from mlabel_core.ui.ranking import show_judge_ranking
@@ -45,7 +44,7 @@ if project.data.comparisons is not None:
 views.show_answers(found, judge)
 st.caption(literal(found.panel_sentences))
 
-view = choose_view(views.offered_views(found))
+view = views.choose_view(found)
 with st.container(key=f"view-{view}"):
     if view == "rate":
         views.show_rate(found, judge)

@@ -20,6 +20,10 @@ VIEWS = {"overall": "Overall", "classes": "Classes", "assessors": "Assessors", "
 _NAMES = "Item|Label|Gold|Class|Confused with|Assessor|Part|Question|Judge|Person|People say|Judge says"
 # For a row of buttons, of which one is always chosen.
 ONE_OF: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
+_VIEWS_OF_SEVERAL = {"questions": "All questions", **VIEWS}
+
+_view = url.choice("disagreement", "view", VIEWS, "overall")
+_view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questions")
 
 
 def picks() -> dict[str, Any]:
@@ -49,24 +53,19 @@ def chart_beside_table(figure: go.Figure, table: pd.DataFrame, alt: str) -> None
         show_table(table)
 
 
-def offered_views() -> dict[str, str]:
-    """Returns the titles of the Disagreement page's views by slug. With several questions, their table is first."""
-    return {"questions": "All questions", **VIEWS} if current_project().has_several else VIEWS
+def view() -> url.Parameter[str]:
+    """Returns the address's parameter for the page's view, which with several questions opens on their table."""
+    return _view_of_several if current_project().has_several else _view
 
 
-def open_view(slug: str) -> None:
-    """Turns the Disagreement page to this view."""
-    _view_in_address(offered_views()).set(slug)
+def choose_view() -> str:
+    """Draws the switch between the page's views, and returns the chosen view's slug."""
+    return view_switch(_VIEWS_OF_SEVERAL if current_project().has_several else VIEWS, view())
 
 
-def _view_in_address(views: Mapping[str, str]) -> url.Parameter[str]:
-    """Returns the address's parameter that holds the slug of one of these views, by default the first."""
-    return url.choice("-".join(views), "view", views, next(iter(views)))
-
-
-def choose_view(views: Mapping[str, str]) -> str:
+def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
     """Draws a switch across the page with these titles by slug, and returns the chosen slug."""
-    options = {"format_func": views.__getitem__, **ONE_OF, **_view_in_address(views).widget()}
+    options = {"format_func": views.__getitem__, **ONE_OF, **parameter.widget()}
     return str(st.segmented_control("View", views, width="stretch", **options))
 
 

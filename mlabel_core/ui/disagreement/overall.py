@@ -63,7 +63,7 @@ def _open(finding: Finding) -> None:
         picks.pop(key, None)
     picks["assessor-part"] = "groups" if finding.view == "groups" else "each"
     picks["assessor"], picks["assessor-chart"] = finding.assessor, "habits" if finding.shows_habits else "verdict"
-    choices.open_view("assessors" if finding.view == "groups" else finding.view)
+    choices.view().set("assessors" if finding.view == "groups" else finding.view)
     choices.reveal("cell-items" if finding.view == "classes" else "one-assessor" if finding.assessor else "views")
 
 
@@ -202,7 +202,7 @@ def show_questions(table: Reliability) -> None:
     def open_question(place: int) -> None:
         """Turns to the Overall view of the question at this place in the table."""
         choose_question(names[place])
-        choices.open_view("overall")
+        choices.view().set("overall")
 
     words, button = st.columns([4, 1], vertical_alignment="center")
     words.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}")

@@ -18,7 +18,7 @@ from mlabel_core.data.dataset import Note
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.ui import url
-from mlabel_core.ui.disagreement.choices import choose_split, section, short_names, show_table
+from mlabel_core.ui.disagreement.choices import choose_split, section, short_names, show_table, view_switch
 from mlabel_core.ui.navigation import page
 from mlabel_core.ui.scale import saving_widget
 from mlabel_core.ui.state import current_project, open_sample, reread, update_project
@@ -147,9 +147,15 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
         st.rerun()
 
 
-def offered_views(found: Assessment) -> dict[str, str]:
+def _offered_views(found: Assessment) -> dict[str, str]:
     """Returns the titles of the Judges page's views by slug. Comparisons have no rate."""
     return {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
+
+
+def choose_view(found: Assessment) -> str:
+    """Draws the switch between the page's views, and returns the chosen one: "test", "rate" or "mistakes"."""
+    views = _offered_views(found)
+    return view_switch(views, url.choice(f"judges-{len(views)}", "view", views, "test"))
 
 
 def show_answers(found: Assessment, judge: Judge) -> None:
@@ -165,7 +171,7 @@ def show_answers(found: Assessment, judge: Judge) -> None:
         "rate": (figure + doubt, judge.rate.sentence(found.focus), judge.rate.notes),
         "mistakes": (differ, found.mistakes_sentence(judge), judge.answer_notes),
     }
-    views = offered_views(found)
+    views = _offered_views(found)
     for column, view in zip(st.columns(len(views)), views, strict=True):
         headline, sentence, notes = cards[view]
         with column.container(border=True, height="stretch", gap="xsmall", key=f"answer-{view}"):
