@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mlabel_core.analysis.allocation.advice import Advice
 from mlabel_core.analysis.disagreement.intervals import Estimate
-from mlabel_core.charts.disagreement.parts import dots, named_axis
+from mlabel_core.charts.disagreement.parts import cells, dots, matrix_figure, rows_figure
 from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, SEQUENTIAL, error_bars, themed
 from mlabel_core.inference.scoring import Score
 from mlabel_core.inference.settings import METHODS
@@ -16,24 +16,10 @@ from mlabel_core.inference.settings import METHODS
 
 def objective_figure(objective: Sequence[float]) -> go.Figure:
     """Returns a figure of EM's objective against the iteration."""
-    return _by_iteration(objective, ",.3f", title="Objective (penalised log likelihood)")
-
-
-def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
-    """Returns a figure of the largest move of a posterior at each iteration, with the tolerance dotted."""
-    title = "Largest move of a posterior"
-    figure = _by_iteration(changes, ".2g", title=title, type="log", exponentformat="power", dtick=1)
-    if tol > 0:
-        figure.add_scatter(x=[0.5, len(changes) + 0.5], y=[tol, tol], mode="lines", line=DOTTED, name="Tolerance")
-    return figure
-
-
-def _by_iteration(values: Sequence[float], spelling: str, **yaxis: object) -> go.Figure:
-    """Returns a figure with one line of these values against the iteration, which hover in the format `spelling`."""
-    line = go.Scatter(x=[*range(1, len(values) + 1)], y=values, mode="lines+markers", line_color=ACCENT)
-    line.update(showlegend=False, hovertemplate=f"Iteration %{{x}}: %{{y:{spelling}}}<extra></extra>")
-    xaxis = {"title": "Iteration", "dtick": 1 if len(values) < 10 else None}
-    return themed(go.Figure(line), height=300, xaxis=xaxis, yaxis=yaxis)
+    line = go.Scatter(x=[*range(1, len(objective) + 1)], y=objective, mode="lines+markers", line_color=ACCENT)
+    line.update(hovertemplate="Iteration %{x}: %{y:,.3f}<extra></extra>")
+    xaxis = {"title": "Iteration", "dtick": 1 if len(objective) < 10 else None}
+    return themed(go.Figure(line), height=300, xaxis=xaxis, yaxis={"title": "Objective (penalised log likelihood)"})
 
 
 def reliability_figure(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
@@ -64,23 +50,18 @@ def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
     text = [f"{each.value:.1%}" for each in found]
     trace = dots(titles, found, percent=True, mode="markers+text", text=text, textposition="top center")
     xaxis = {"title": "Accuracy on gold, with 95% intervals", "tickformat": ".1~%", "showgrid": True}
-    yaxis = named_axis(titles) | {"range": [len(scores) - 0.5, -0.7]}
-    return themed(go.Figure(trace), height=100 + 42 * len(scores), xaxis=xaxis, yaxis=yaxis)
+    return rows_figure([trace], titles, xaxis)
 
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:
     """Returns a heatmap of the number of items on which each two methods differ."""
     titles = [METHODS[method].title for method in differences.index]
     counts = differences.to_numpy()
-    cells = go.Heatmap(z=counts, x=titles, y=titles, zmin=0, zmax=2.2 * max(counts.max(), 1), colorscale=SEQUENTIAL)
-    cells.update(showscale=False, xgap=2, ygap=2, hovertemplate="%{y} and %{x} differ on %{z:,} items<extra></extra>")
+    shades = cells(counts, SEQUENTIAL, zmax=2.2 * max(counts.max(), 1))
     # As a trace of their own the numbers take the page's text colour, in the light and the dark theme.
-    rows = np.repeat(titles, len(titles))
-    text = [f"{count:,}" for count in counts.ravel()]
-    numbers = go.Scatter(x=titles * len(titles), y=rows, text=text, mode="text", hoverinfo="skip")
-    xaxis = {"title": "Items on which two methods differ", "range": [-0.5, len(titles) - 0.5]}
-    yaxis = {"range": [len(titles) - 0.5, -0.5], "showgrid": False}
-    return themed(go.Figure([cells, numbers]), height=100 + 42 * len(titles), xaxis=xaxis, yaxis=yaxis)
+    row, column = np.indices(counts.shape).reshape(2, -1)
+    numbers = go.Scatter(x=column, y=row, text=counts.ravel(), texttemplate="%{text:,}", mode="text", hoverinfo="skip")
+    return matrix_figure([shades, numbers], titles, "Items on which two methods differ")
 
 
 def forecast_figure(advice: Advice) -> go.Figure:

@@ -24,14 +24,14 @@ def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, col
     traces = ledger_traces(lines, favoured=favoured, rival=rival, colours=colours)
     xaxis = ledger_axis([lines], favoured=favoured, rival=rival)
     yaxis = {"type": "category", "showgrid": False, "tickfont": {"size": 13}}
-    height = 96 + 28 * len(traces[0].y)
-    return themed(go.Figure(traces), height=height, showlegend=False, margin={"t": 8}, xaxis=xaxis, yaxis=yaxis)
+    height = 96 + 28 * len(traces[0]["y"])
+    return themed(go.Figure(traces), height=height, font_size=13, margin={"t": 8}, xaxis=xaxis, yaxis=yaxis)
 
 
 def ledger_traces(
     lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
-) -> list[go.Bar | go.Scatter]:
-    """Returns a list of the waterfall's three traces: bars, arrowheads and figures. They name their own rows."""
+) -> list[dict[str, Any]]:
+    """Returns a list of the waterfall's three plotly traces as dictionaries: its bars, arrowheads and figures."""
     lines = _folded(lines)
     sides = (plain(favoured, 18), plain(rival, 18))
     totals = [0.0, *_positions(lines)]
@@ -48,18 +48,18 @@ def ledger_traces(
     starts, ends = [0.0, *totals[-2::-1]], [totals[-1], *totals[:0:-1]]
     signs = [(line.log_odds > 0) - (line.log_odds < 0) for line in lines]
     solid = [{1: colours[0], -1: colours[1], 0: MUTED}[sign] for sign in signs]
-    fills = {"color": [solid[0], *(translucent(colour, 0.55) for colour in solid[1:])]}
-    heads = {"color": solid, "symbol": [_ARROWHEADS[sign] for sign in signs], "size": 13}
+    fills = [solid[0], *(translucent(colour, 0.55) for colour in solid[1:])]
+    heads = {"marker_color": solid, "marker_symbol": [_ARROWHEADS[sign] for sign in signs], "marker_size": 13}
     hints = [f"{plain(line.name, 80)}: {text}" for line, text in zip(lines, figures, strict=True)]
     hover = {"customdata": hints, "hovertemplate": "%{customdata}<extra></extra>"}
-    labels = {"text": [f"\u2002 {text}" for text in figures], "textposition": "middle right", "textfont": {"size": 13}}
+    labels = {"text": [f"\u2002 {text}" for text in figures], "textposition": "middle right", "cliponaxis": False}
     lengths = [end - start for start, end in zip(starts, ends, strict=True)]
-    shared = {"y": rows[::-1], "showlegend": False}
-    return [
-        go.Bar(x=lengths, base=starts, orientation="h", width=0.5, marker=fills, **hover, **shared),
-        go.Scatter(x=ends, mode="markers", marker=heads, hoverinfo="skip", **shared),
-        go.Scatter(x=list(map(max, starts, ends)), mode="text", cliponaxis=False, hoverinfo="skip", **labels, **shared),
+    traces: list[dict[str, Any]] = [
+        {"type": "bar", "x": lengths, "base": starts, "orientation": "h", "width": 0.5, "marker_color": fills, **hover},
+        {"type": "scatter", "x": ends, "mode": "markers", "hoverinfo": "skip", **heads},
+        {"type": "scatter", "x": list(map(max, starts, ends)), "mode": "text", "hoverinfo": "skip", **labels},
     ]
+    return [trace | {"y": rows[::-1], "showlegend": False} for trace in traces]
 
 
 def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed, translucent
+from mlabel_core.charts.theme import ACCENT, FIXED_LEGEND, MUTED, PALETTE, themed, translucent
 from mlabel_core.support.arrays import Floats
 from mlabel_core.teaching.bayes.figures import percent
 from mlabel_core.teaching.bayes.pets import DOG, KILOGRAMS, NAMES, HalfStep, Pet
@@ -111,7 +111,7 @@ def share_figure(prior: Belief, votes: str) -> go.Figure:
     density = posterior.density(_SHARES)
     traces.append(_line(_SHARES, density, BLUE, "solid", 3, name="posterior", visible=bool(votes)))
     traces.append(_area(inside, posterior.density(inside), fillcolor=translucent(BLUE, 0.2), name="95% interval"))
-    legend = {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
+    legend = FIXED_LEGEND | {"traceorder": "normal"}
     xaxis = {"title": "Share of people who would say yes", "range": [0, 1], "tickformat": ".0%"}
     yaxis = {"title": "How likely (density)", "range": [0, max(4, 1.08 * density.max())]}
     return themed(go.Figure(traces), height=320, hovermode=False, legend=legend, xaxis=xaxis, yaxis=yaxis)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlabel_core.charts.theme import ACCENT, MUTED, PALETTE, themed
+from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, PALETTE, themed
 from mlabel_core.teaching.experiments.paper import CANDIDATE_MODELS, CONDITIONS, MODELS, Cell, Outcome
 
 HEIGHT = 380
@@ -54,8 +54,7 @@ def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go
     figure = go.Figure()
     shared = {"x": survival.index, "mode": "lines+markers", "hovertemplate": "%{y:.0f}% right with %{x:.0%} misled"}
     figure.add_scatter(y=survival["end"], name=method, line={"color": ACCENT, "width": 3}, **shared)
-    dotted = {"color": MUTED, "dash": "dot", "width": 1.5}
-    figure.add_scatter(y=survival["start"], name="The prior alone", line=dotted, **shared)
+    figure.add_scatter(y=survival["start"], name="The prior alone", line=DOTTED, **shared)
     label = {"text": "played above", "y": 0.6, "xshift": 4}
     figure.add_vline(misled, line={"color": MUTED, "width": 1}, annotation=label)
     xaxis = {"title": "Items whose prior backs a distractor", "tickformat": ".0%", "zeroline": False}
@@ -83,4 +82,4 @@ def _add_errors(figure: go.Figure, model: str, x: Sequence[float], cells: Sequen
 
 def _dotted(model: str) -> dict[str, Any]:
     """Returns a dictionary of the trace attributes for a dotted line in a model's colour, left out of the legend."""
-    return {"line": {"color": _COLOURS[model], "dash": "dot", "width": 1}, "legendgroup": model, "showlegend": False}
+    return {"line": DOTTED | {"color": _COLOURS[model]}, "legendgroup": model, "showlegend": False}

@@ -24,6 +24,9 @@ ORDERED = ("#5B3A9B", "#3B64A4", "#26908C", "#3DB874", "#A5CF35", "#EDC51F")
 # For quantities that are not a class.
 ACCENT = "#5B7C99"
 MUTED = "#8A8F98"
+UNSURE = "#B4B8BF"
+# It reads on any background, and the player swaps it for the page's text colour.
+INK = "#747982"
 GRID = "rgba(128, 128, 128, 0.18)"
 CLEAR = "rgba(0, 0, 0, 0)"
 SEQUENTIAL = ((0.0, "rgba(91, 124, 153, 0.06)"), (1.0, "rgba(70, 120, 170, 1)"))

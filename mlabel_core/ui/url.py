@@ -29,7 +29,8 @@ class Parameter(Generic[T]):
     """One value in the address. It outlasts a visit to another page, and a bad value falls back to the default.
 
     `scope` keeps apart parameters of the same name on different pages. `parse` raises ValueError on a bad value.
-    One that `names_data`, as an item's id does, is dropped when the visitor turns to other work.
+    One that `names_data`, as an item's id does, is dropped when the visitor turns to other work. `accepts` is a phrase
+    that tells a visitor which values are good.
     """
 
     scope: str
@@ -37,6 +38,7 @@ class Parameter(Generic[T]):
     default: T
     parse: Callable[[str], T]
     names_data: bool = False
+    accepts: str = ""
 
     @property
     def value(self) -> T:
@@ -55,8 +57,7 @@ class Parameter(Generic[T]):
         """Holds this value, and writes it in the address unless it is the default."""
         _held()[self.scope, self.name] = _Held(value, st.session_state.get("page"), self.names_data)
         if value == self.default:
-            if self.name in st.query_params:
-                del st.query_params[self.name]
+            st.query_params.pop(self.name, None)
         elif st.query_params.get(self.name) != _spelled(value):
             st.query_params[self.name] = _spelled(value)
 
@@ -122,7 +123,7 @@ def choice(scope: str, name: str, options: Collection[T], default: T) -> Paramet
                 return option
         raise ValueError(text)
 
-    return Parameter(scope, name, default, parse)
+    return Parameter(scope, name, default, parse, accepts=f"one of {', '.join(map(_spelled, options))}")
 
 
 def number(scope: str, name: str, default: Number, low: Number, high: Number) -> Parameter[Number]:
@@ -135,7 +136,8 @@ def number(scope: str, name: str, default: Number, low: Number, high: Number) ->
             raise ValueError(text)
         return value
 
-    return Parameter(scope, name, default, parse)
+    kind = "a whole number" if isinstance(default, int) else "a number"
+    return Parameter(scope, name, default, parse, accepts=f"{kind} from {low:,g} to {high:,g}")
 
 
 def ranged(scope: str, name: str, default: Number, low: Number, high: Number) -> dict[str, Any]:

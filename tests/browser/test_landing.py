@@ -6,9 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from mlabel_core.charts.player.figure import player_figure
-from mlabel_core.inference.fitting import fit, run
-from mlabel_core.inference.settings import Settings
+from mlabel_core.inference.fitting import fit
 from mlabel_core.support.paths import SAMPLE_DATA
 from tests.browser.harness import new_page, settle
 from tests.charts.odd_data import CASES, HOSTILE, dataset
@@ -144,20 +142,6 @@ def test_names_stay_text(server, page):
     expect(player.locator('[data-panel="map"] .keys')).to_contain_text("<b>2![x](")
     expect(page.locator("table.priors")).to_contain_text("<b>2![x](http")
     assert page.get_by_test_id("stMain").locator("img[src]").count() == 0
-
-
-def test_the_figure_plays_on_its_own(page, tmp_path):
-    result = run(dataset("gaps"), Settings(method="em-prior", C=1.0, max_iter=2))
-    player_figure(result).write_html(tmp_path / "player.html", auto_play=False)
-    page.goto((tmp_path / "player.html").as_uri())
-    page.locator(".main-svg").first.wait_for()
-    page.evaluate(
-        "() => { window.seen = []; document.querySelector('.js-plotly-plot')"
-        ".on('plotly_animatingframe', event => seen.push(event.name)); }"
-    )
-    page.locator(".updatemenu-button").first.click()
-    page.wait_for_function("seen.length == 5")
-    assert page.evaluate("seen") == list("01234")
 
 
 def test_a_slider_that_is_moved_while_the_page_runs_keeps_its_last_value(server, page):

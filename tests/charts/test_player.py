@@ -146,11 +146,11 @@ def test_side_by_side_names_its_runs_and_the_triangle_places_posteriors():
 
 
 @pytest.mark.parametrize(("case", "method"), [("markup in names", "em-assessors"), ("no features", "majority")])
-def test_the_figure_has_a_frame_for_each_step_and_escapes_names(case, method):
+def test_the_figure_shows_the_players_last_step_and_escapes_names(case, method):
     result = fitted(case, method)
     figure = player_figure(result)
-    assert len(figure.frames) == 1 + 2 * result.iterations
-    assert bool(figure.layout.sliders) == bool(result.iterations)
+    last = panels(side_by_side(Recording([result])))["map-0"].tracks
+    assert list(figure.data) == list(go.Figure([track.at(-1) for track in last]).data)
     assert HOSTILE[:5] not in json.dumps(json.loads(figure.to_json())).replace("<b>&lt;", "")
 
 
@@ -260,7 +260,8 @@ def test_a_bar_of_no_length_still_has_its_figure():
 
 def test_a_fit_with_the_users_own_classifier_plays():
     result = fitted("gaps", "em-prior", classifier=LogisticRegression())
-    assert len(player_figure(result).frames) == 1 + 2 * result.iterations
+    assert len(player_of(result).captions) == 1 + 2 * result.iterations
+    assert player_figure(result).data
 
 
 @pytest.mark.parametrize("line", [Line(), Line(distractors=0), Line(items=10, noise=2.0, distractors=5)])

@@ -4,9 +4,9 @@ import numpy as np
 
 from mlabel_core.analysis.outcome.items import class_names, has_fine_scale, item_ratings, item_score
 from mlabel_core.charts.ledger import ledger_axis, ledger_traces
-from mlabel_core.charts.player.panel import INK, Attributes, Panel, Track, axis, hidden_axis, numbers, scatter, strands
+from mlabel_core.charts.player.panel import Attributes, Panel, Track, axis, hidden_axis, numbers, scatter, strands
 from mlabel_core.charts.player.recording import Run, Step
-from mlabel_core.charts.theme import MUTED, plain, translucent
+from mlabel_core.charts.theme import INK, MUTED, plain, translucent
 from mlabel_core.data.scales import Scale
 from mlabel_core.inference.result import ledger
 from mlabel_core.support.arrays import Floats
@@ -111,34 +111,25 @@ def _spelled(value: float) -> str:
 def ledger_panel(run: Run, item: int) -> Panel:
     """Returns the panel that shows how each vote and the features push an item's odds."""
     final = ledger(run.result, item)
-    favoured = final.favoured
-    rival = final.rival
     ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
-    names, colours = class_names(run.data, 14), (run.look.colours[favoured], run.look.colours[rival])
-    sides = {"favoured": names[favoured], "rival": names[rival]}
-    drawn = [[trace.to_plotly_json() for trace in ledger_traces(lines, colours=colours, **sides)] for lines in ledgers]
+    favoured, rival = (class_names(run.data, 20)[at] for at in (final.favoured, final.rival))
+    colours = run.look.colours[final.favoured], run.look.colours[final.rival]
+    drawn = [ledger_traces(lines, favoured=favoured, rival=rival, colours=colours) for lines in ledgers]
     tracks = []
-    for traces in zip(*drawn, strict=True):
-        # Without a size of its own, the text grows with the player.
-        traces[-1].pop("textfont", None)
+    for stages in zip(*drawn, strict=True):
+        moves = [{name: trace[name] for name in _LEDGER_MOVES if name in trace} for trace in stages]
         # The ledger adds up to the posterior, so it changes when that does.
-        tracks.append(Track(traces[-1], run.clock.by_stage([*map(_ledger_moves, traces)])))
+        tracks.append(Track(stages[-1], run.clock.by_stage(moves)))
     n_rows = max(len(traces[0]["y"]) for traces in drawn)
-    low, high = ledger_axis(ledgers, **sides)["range"]
+    low, high = ledger_axis(ledgers, favoured=favoured, rival=rival)["range"]
     # In a narrow panel the figures need more room, and a second tick would collide with the first.
     reach = [low, high + 0.15 * (high - low)]
     xaxis = axis("Odds", range=reach, tickvals=[0], ticktext=["1 : 1"], zeroline=True, zerolinecolor=MUTED)
     font = {"size": 9} if n_rows >= 10 else {}
     # Calibration adds a row, for which an axis that had fitted itself to an earlier step has no room.
     yaxis = axis(type="category", range=[-0.5, n_rows - 0.5], showgrid=False, dtick=1, tickfont=font)
-    hint = f"Odds of {class_names(run.data, 20)[favoured]} against {class_names(run.data, 20)[rival]}."
+    hint = f"Odds of {favoured} against {rival}."
     return Panel("ledger", "What pushed it", hint, tracks, xaxis, yaxis, 60 + 22 * n_rows, motion="redraw", share=1.6)
-
-
-def _ledger_moves(trace: Attributes) -> Attributes:
-    """Returns those attributes of a ledger's trace that change from stage to stage, as plain lists."""
-    flat = trace | {f"marker_{name}": value for name, value in trace.get("marker", {}).items()}
-    return {name: np.asarray(flat[name]).tolist() for name in _LEDGER_MOVES if name in flat}
 
 
 def scale_panel(run: Run, scale: Scale, item: int) -> Panel:

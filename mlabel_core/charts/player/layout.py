@@ -1,6 +1,7 @@
 """Which panels a fit's player has, where they stand, and the caption of each half-step."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,14 +26,8 @@ def player_json(recording: Recording, follow: int | None = None, triangle: bool 
     """
     item = telling_item(recording.runs[0].result) if follow is None else follow
     triangle = triangle and len(recording.data.classes) == 3
-
-    def build() -> str:
-        """Returns the JSON text, made afresh."""
-        if len(recording.runs) > 1:
-            return side_by_side(recording, triangle=triangle).to_json(recording.name)
-        return full_player(recording, item, triangle=triangle).to_json(recording.name)
-
-    return recording.memo.get("json", (item, triangle), build)
+    build = partial(side_by_side, recording) if len(recording.runs) > 1 else partial(full_player, recording, item)
+    return recording.memo.get("json", (item, triangle), lambda: build(triangle=triangle).to_json(recording.name))
 
 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
@@ -40,9 +35,8 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
     data, run = recording.data, recording.runs[0]
     scale = scale_in(run.result)
     classes = likeliest_classes(run, follow)
-    items = _items_panel(recording, run, follow)
+    items = items_panel(recording, run, follow)
     table = table_panel(run, follow, classes)
-    simplex = [triangle_panel(run, follow)] if triangle else []
     name = told_apart(data.items[np.append(run.items, follow)], 32)[-1]
     votes = f"Votes: {tally(data, follow)}."
     votes += "" if data.gold[follow] == UNKNOWN else f" Gold: {class_names(data, 20)[data.gold[follow]]}."
@@ -56,13 +50,13 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
     rated = [scale_panel(run, scale, follow)] if scale else []
     if len(run.stages) == 1:
         # Without iterations there is nothing to plot against them.
-        columns = [Column(1.3, [items]), Column(0.8, [*simplex, *headed(*rated, table)])]
+        columns = [Column(1.3, [items]), Column(0.8, headed(*rated, table))]
     elif scale:
         overview = [means_panel(run, scale, follow), *_accuracy(recording)]
         columns = [Column(1.3, [items]), Column(0.8, overview), Column(1.2, headed(*rated, table))]
     else:
         overview = [labels_panel(run, follow), *_accuracy(recording)]
-        overview = [replace(simplex[0], share=1.7), overview[-1]] if simplex else overview
+        overview = [replace(triangle_panel(run, follow), share=1.7), overview[-1]] if triangle else overview
         followed = headed(classes_panel(run, follow, classes), replace(table, share=0.85))
         columns = [Column(1.3, [items]), Column(0.9, overview), Column(1, followed)]
         # No vote pushed a pinned item.
@@ -81,7 +75,7 @@ def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
     hint = shading_hint(plane) if plane and is_wide else _sample_note(recording)
     for at, run in enumerate(recording.runs):
         kind = ", point estimate (MAP)" if is_wide and run.result.settings.classifier == "maxent" else ""
-        panels = [replace(_items_panel(recording, run, None), title=run.title + kind, hint=hint, share=1.3)]
+        panels = [replace(items_panel(recording, run, None), title=run.title + kind, hint=hint, share=1.3)]
         panels += [triangle_panel(run, None)] if triangle else []
         columns.append(Column(1, [replace(panel, name=f"{panel.name}-{at}") for panel in panels]))
     weighing = [run for run in recording.runs if run.result.uses_assessors]
@@ -101,7 +95,7 @@ def _sample_note(recording: Recording) -> str:
     return f"A sample of {plotted:,} of {total:,}" + (f", with {share} overturned." if overturned else ".")
 
 
-def _items_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
+def items_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
     """Returns the panel of all items: a map where there are features, and otherwise a heatmap."""
     panel = map_panel(run, run.plane, follow) if run.plane else heatmap_panel(run, follow)
     return replace(panel, hint=f"{panel.hint} {_sample_note(recording)}".strip())
@@ -178,12 +172,10 @@ def _m_step(runs: list[Run]) -> str:
 
 
 def _calibration(run: Run) -> str:
-    """Returns the sentences on whether calibration sharpens or softens the posteriors, and changes any label."""
+    """Returns the sentences on how sure the labels are before and after calibration, and whether it changes any."""
     before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
-    changed = np.count_nonzero(run.stages[-2].argmax(axis=1) != run.stages[-1].argmax(axis=1))
+    changed = run.relabelled[-1]
     effect = "Averaging over simpler models of the assessors tips some labels." if changed else "No label changes."
     if abs(after - before) <= 0.001:
         return f"Calibration leaves these posteriors nearly as sure as they are. {effect}"
-    if after > before:
-        return f"EM is too cautious here, so this last step sharpens the posteriors. {effect}"
-    return f"EM tends to be too sure, so this last step softens the posteriors. {effect}"
+    return f"This last step takes the labels' mean confidence from {before:.1%} to {after:.1%}. {effect}"

@@ -5,21 +5,10 @@ heatmap that stands in for the map where there are no features.
 import numpy as np
 
 from mlabel_core.analysis.outcome.items import has_fine_scale, tally
-from mlabel_core.charts.player.panel import (
-    INK,
-    UNSURE,
-    Attributes,
-    Panel,
-    Track,
-    axis,
-    coordinates,
-    hidden_axis,
-    scatter,
-    strands,
-)
+from mlabel_core.charts.player.panel import Attributes, Panel, Track, axis, coordinates, hidden_axis, scatter, strands
 from mlabel_core.charts.player.plane import GAP, Plane, ranges_around
 from mlabel_core.charts.player.recording import Look, Run
-from mlabel_core.charts.theme import MUTED, PALETTE, plain, translucent
+from mlabel_core.charts.theme import INK, MUTED, PALETTE, UNSURE, plain, translucent
 from mlabel_core.inference.scoring import TIE_TOLERANCE
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import told_apart

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from plotly.io.json import to_json_plotly
 
-from mlabel_core.charts.theme import ACCENT, CLEAR, CONFIG, GRID, MUTED, plain
+from mlabel_core.charts.theme import ACCENT, CLEAR, CONFIG, GRID, INK, MUTED, plain
 from mlabel_core.data.picture import Thumbnail
 from mlabel_core.support.arrays import Floats
 from mlabel_core.support.wording import told_apart
@@ -24,12 +24,7 @@ Attributes = dict[str, Any]
 
 # The page's script, which plays the JSON of a Player, with its `html` and `css`.
 ASSETS = {path.suffix[1:]: path.read_text("utf-8") for path in Path(__file__).with_name("assets").glob("player.*")}
-# For marks that belong to no class. It reads on any background, and the page swaps it for its text colour.
-INK = "#747982"
-UNSURE = "#B4B8BF"
-# The uid of the rectangle that covers the iterations still to come.
-VEIL = "veil"
-LAYOUT = {"paper_bgcolor": CLEAR, "plot_bgcolor": CLEAR, "dragmode": False, "hovermode": "closest"}
+_LAYOUT = {"paper_bgcolor": CLEAR, "plot_bgcolor": CLEAR, "dragmode": False, "hovermode": "closest"}
 _HOVER_LABEL = {"bgcolor": "#262730", "bordercolor": MUTED, "font": {"color": "white"}, "align": "left"}
 
 
@@ -46,11 +41,10 @@ class Track:
 
     def to_json(self, position: int) -> Attributes:
         """Returns the track as the page's script takes it, with its `still` and `moving` attributes by dotted path."""
-        # The script slides the veil over the plot, which is quicker than drawing it again.
-        still, steps = (self.at(0), ()) if self.still.get("uid") == VEIL else (self.still, self.steps)
-        moving = {name: _without_repeats([step[name] for step in steps]) for name in (steps[0] if steps else ())}
+        names = self.steps[0] if self.steps else ()
+        moving = {name: _without_repeats([step[name] for step in self.steps]) for name in names}
         # A trace without a uid inherits that of the last drawing's trace in its place, which may have been the veil.
-        parts = {"still": {"uid": f"track{position}", **still}, "moving": moving}
+        parts = {"still": {"uid": f"track{position}", **self.still}, "moving": moving}
         return {part: {name.replace("_", "."): value for name, value in own.items()} for part, own in parts.items()}
 
     def legend_key(self) -> Attributes:
@@ -70,7 +64,7 @@ class Panel:
         motion: how it gets from step to step. Points glide, shapes that would be mangled on the way fade, and traces
             that plotly cannot update in place are redrawn.
         share: its part of its column's height.
-        veil: how far its veil has slid at each step, as a share of the veil's width.
+        veil: how far the trace whose uid is "veil" has slid at each step, as a share of that trace's width.
     """
 
     name: str
@@ -90,8 +84,8 @@ class Panel:
         # Margins that are wide enough from the start spare plotly a second drawing.
         left, bottom = (4 if axis.get("visible") is False else 38 for axis in (self.yaxis, self.xaxis))
         margin = {"l": left, "r": 8, "t": 4, "b": bottom}
-        layout = LAYOUT | {"margin": margin, "hoverlabel": _HOVER_LABEL, "showlegend": False}
-        return {name: getattr(self, name) for name in _SENT_AS_THEY_ARE} | {
+        layout = _LAYOUT | {"margin": margin, "hoverlabel": _HOVER_LABEL, "showlegend": False}
+        return {name: value for name, value in vars(self).items() if name not in ("xaxis", "yaxis")} | {
             "picture": self.picture and vars(self.picture),
             "layout": layout | {"xaxis": self.xaxis, "yaxis": self.yaxis},
             # Plotly's legend would take a quarter of a small panel.
@@ -99,9 +93,6 @@ class Panel:
             # Each trace costs plotly time at every step, so those that only fill the legend are left out.
             "tracks": [track.to_json(at) for at, track in enumerate(self.tracks) if track.still.get("x") != [None]],
         }
-
-
-_SENT_AS_THEY_ARE = ("name", "title", "hint", "share", "stacked_height", "motion", "veil")
 
 
 @dataclass(frozen=True)
@@ -178,7 +169,7 @@ def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attrib
     The figures have the format `spelling`, and stand in the last fifth of the x axis. A NaN has neither bar nor figure.
     """
     rows = list(range(steps.shape[1]))
-    (low, high) = xaxis["range"]
+    low, high = xaxis["range"]
     lengths = [{"x": strands([0 * values, values])} for values in np.nan_to_num(steps)]
     figures = [{"text": ["" if np.isnan(value) else format(value, spelling) for value in values]} for values in steps]
     beside = [high - 0.185 * (high - low)] * len(rows)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlabel_core.charts.player.plane import Plane
 from mlabel_core.charts.player.recording import run_title
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.fitting import run
@@ -20,7 +19,7 @@ from mlabel_core.teaching.experiments.simulation import simulate
 from mlabel_core.teaching.experiments.world import World
 from mlabel_core.work.export import table_bytes
 
-SURE, CERTAIN = 0.9, 0.99
+SURE = 0.9
 MISLED_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
@@ -34,26 +33,25 @@ def world_data(world: World) -> Dataset:
     return read_files(world_uploads(world)).one()
 
 
-def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame:
+def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
     """Returns a table with a row for each fit: how often its labels and its classifier are right, and how sure."""
-    rows = []
-    for result in results:
-        data, prediction = result.data, result.history[-1].prediction
-        is_right = result.label_positions == data.gold
-        rows.append(
-            {
-                "method": run_title(result.settings),
-                "labels_right": _percent_right(result.probabilities, data),
-                "classifier_right": _percent_right(prediction, data),
-                "classifier_confidence": 100 * prediction.max(axis=1).mean(),
-                **({"map_certain": _percent_certain(result)} if wide else {}),
-                "overturned": result.overturned.sum(),
-                "rightly_overturned": np.sum(result.overturned & is_right),
-                "sure_but_wrong": np.sum(~is_right & (result.probabilities.max(axis=1) >= SURE)),
-                "iterations": result.iterations,
-            }
-        )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(map(_scores, results))
+
+
+def _scores(result: Result) -> dict[str, object]:
+    """Returns one fit's row of the scoreboard, as a dictionary by column. Shares are percentages."""
+    prediction = result.history[-1].prediction
+    is_right = result.label_positions == result.data.gold
+    return {
+        "method": run_title(result.settings),
+        "labels_right": _percent_right(result.probabilities, result.data),
+        "classifier_right": _percent_right(prediction, result.data),
+        "classifier_confidence": 100 * prediction.max(axis=1).mean(),
+        "overturned": result.overturned.sum(),
+        "rightly_overturned": np.sum(result.overturned & is_right),
+        "sure_but_wrong": np.sum(~is_right & (result.probabilities.max(axis=1) >= SURE)),
+        "iterations": result.iterations,
+    }
 
 
 def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_SHARES) -> pd.DataFrame:
@@ -66,13 +64,6 @@ def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_
         history = run(data, settings, history_bytes=0).history
         rows.append([_percent_right(iteration.posterior, data) for iteration in (history[0], history[-1])])
     return pd.DataFrame(rows, index=pd.Index(shares), columns=["start", "end"])
-
-
-def _percent_certain(result: Result) -> float:
-    """Returns the percentage of the wide map on which the classifier is nearly certain."""
-    plane = Plane(result.data.features, np.arange(len(result.data.items)), wide=True)
-    predicted = result.history[-1].predict(plane.grid(np.linspace(0, 1, 50)))
-    return 100 * float(np.mean(predicted.max(axis=1) >= CERTAIN))
 
 
 def _percent_right(probabilities: Floats, data: Dataset) -> float:

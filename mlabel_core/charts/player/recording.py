@@ -47,7 +47,9 @@ class Clock:
     """
 
     def __init__(self, iterations: Iterable[int], *, calibrated: bool = False) -> None:
-        self.numbers, self.calibrated, self.steps = sorted(iterations), calibrated, [Step("start", 0, 0)]
+        self.numbers = sorted(iterations)
+        self.calibrated = calibrated
+        self.steps = [Step("start", 0, 0)]
         while len(self.numbers) > MOST_ITERATIONS + 1:
             del self.numbers[least_telling(self.numbers)]
         for shown in range(1, len(self.numbers)):

@@ -2,22 +2,11 @@
 
 import numpy as np
 
-from mlabel_core.charts.player.panel import (
-    INK,
-    UNSURE,
-    Attributes,
-    Caption,
-    Column,
-    Panel,
-    Player,
-    axis,
-    numbers,
-    scatter,
-)
+from mlabel_core.charts.player.panel import Attributes, Caption, Column, Panel, Player, axis, numbers, scatter
 from mlabel_core.charts.player.plane import ranges_around
 from mlabel_core.charts.player.recording import Clock
 from mlabel_core.charts.player.timelines import level_line, moving_figure, timeline
-from mlabel_core.charts.theme import MUTED, PALETTE, translucent
+from mlabel_core.charts.theme import INK, MUTED, PALETTE, UNSURE, translucent
 from mlabel_core.teaching.experiments.regression import GRID, RegressionRun
 
 _BLUE = PALETTE[0]
@@ -47,14 +36,13 @@ def _candidates(run: RegressionRun, clock: Clock) -> Panel:
     """Returns the panel of the candidate numbers, shaded by posterior, with the fitted line."""
     points = np.column_stack([np.repeat(run.x, run.values.shape[1]), run.values.ravel()])
     largest = 9 if len(run.x) <= 150 else 6
-    lines = []
-    bands = []
+    states = [run.states[number] for number in clock.numbers]
+    lines = [{"y": numbers(state.line)} for state in states]
+    bands = [{"y": numbers(np.r_[each.line + 2 * each.noise, each.line[::-1] - 2 * each.noise])} for each in states]
     weights = []
-    for state in (run.states[number] for number in clock.numbers):
-        lines.append({"y": numbers(state.line)})
-        bands.append({"y": numbers(np.r_[state.line + 2 * state.noise, (state.line - 2 * state.noise)[::-1]])})
-        sizes = 3.5 + (largest - 3.5) * state.posterior.ravel()
-        weights.append({"marker_color": numbers(state.posterior.ravel(), 10), "marker_size": sizes.round(1).tolist()})
+    for posterior in (state.posterior.ravel() for state in states):
+        sizes = 3.5 + (largest - 3.5) * posterior
+        weights.append({"marker_color": numbers(posterior, 10), "marker_size": sizes.round(1).tolist()})
     band: Attributes = {"fill": "toself", "fillcolor": translucent(_BLUE, 0.1), "line_width": 0}
     ring: Attributes = {"marker_symbol": "circle-open", "marker_color": INK, "marker_line_width": 0.8}
     dot = {"colorscale": [[0, UNSURE], [1, _BLUE]], "cmin": 0, "cmax": 1, "opacity": 1, "line": {"width": 0}}

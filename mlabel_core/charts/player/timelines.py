@@ -6,20 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mlabel_core.analysis.outcome.items import mean_ratings
-from mlabel_core.charts.player.panel import (
-    INK,
-    VEIL,
-    Attributes,
-    Panel,
-    Track,
-    axis,
-    bars_panel,
-    numbers,
-    scatter,
-    strands,
-)
+from mlabel_core.charts.player.panel import Attributes, Panel, Track, axis, bars_panel, numbers, scatter, strands
 from mlabel_core.charts.player.recording import Clock, Run
-from mlabel_core.charts.theme import ACCENT, MUTED, translucent
+from mlabel_core.charts.theme import ACCENT, INK, MUTED, translucent
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale
 from mlabel_core.inference.scoring import Score
@@ -29,8 +18,6 @@ from mlabel_core.support.wording import counted
 _DASHES = ("dot", "dash", "solid", "dashdot")
 _PROBABILITY = axis(range=[-0.06, 1.06], tickvals=[0, 0.5, 1], tickformat=".0%")
 _MOST_TICKS = 6
-# Classes that never reach this probability lie on one another, and share one grey trace.
-_VISIBLE = 0.01
 
 
 def timeline(
@@ -44,15 +31,15 @@ def timeline(
     ticks = {at: str(shown[at]) for at in range(0, end, stride) if end - at >= last_gap}
     ticks[end] = "cal." if clock.calibrated else str(shown[-1])
     margin = 0.04 * max(end, 1)
-    (low, high) = yaxis["range"]
+    low, high = yaxis["range"]
     right = end + margin
-    edges = clock.by_stage([*range(end), right])
-    corners = [{"x": [edge, edge, right, right]} for edge in edges]
+    # The script slides the veil over the plot, which is quicker than drawing it again.
     grey = translucent(MUTED, 0.25)
-    veil = scatter("none", corners, uid=VEIL, y=[low, high, high, low], fill="toself", fillcolor=grey)
+    veil = scatter("none", uid="veil", x=[0, 0, right, right], y=[low, high, high, low], fill="toself", fillcolor=grey)
+    slid = clock.by_stage([*(round(at / right, 4) for at in range(end)), 1])
     xaxis = axis("Iteration" if shown[-1] < len(shown) else "Iteration (later ones thinned)", range=[-margin, right])
     xaxis.update(tickvals=[*ticks], ticktext=[*ticks.values()], tickangle=0, ticklabeloverflow="allow", showgrid=False)
-    return Panel(name, title, hint, [*lines, veil, *over], xaxis, yaxis, veil=[round(at / right, 4) for at in edges])
+    return Panel(name, title, hint, [*lines, veil, *over], xaxis, yaxis, veil=slid)
 
 
 def level_line(clock: Clock, value: float, **style: object) -> Track:
@@ -124,8 +111,7 @@ def classes_panel(run: Run, item: int, named: list[int]) -> Panel:
     heights = run.posteriors(item)
     shown = named[::-1]
     colours, symbols = np.array(run.look.colours), np.array(run.look.symbols)
-    strokes = np.where((heights.max(axis=0) >= _VISIBLE) | np.isin(range(len(colours)), named), colours, MUTED)
-    lines = [_lines(heights[:, strokes == colour], colour, 2.5) for colour in np.unique(strokes)[::-1].tolist()]
+    lines = [_lines(heights[:, colours == colour], colour, 2.5) for colour in np.unique(colours)[::-1].tolist()]
     marker = {"color": colours[shown].tolist(), "symbol": symbols[shown].tolist(), "size": 10}
     places = run.clock.by_stage([{"x": [at] * len(shown), "y": numbers(row[shown])} for at, row in enumerate(heights)])
     hover = "%{text}: %{y:.1%}<extra></extra>"

@@ -9,16 +9,7 @@ import streamlit as st
 from mlabel_core.analysis.outcome.items import find_item, shown_overturned, telling_item
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import (
-    CLASSIFIERS,
-    HAVE_C,
-    HAVE_NO_E_STEP,
-    LEARN_ASSESSORS,
-    LEARN_FEATURES,
-    METHODS,
-    PRIORS,
-    Settings,
-)
+from mlabel_core.inference.settings import CLASSIFIERS, HAVE_C, HAVE_NO_E_STEP, METHODS, PRIORS, USED_BY, Settings
 from mlabel_core.support.wording import shortened, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import method_title, opening_prior
@@ -65,56 +56,49 @@ _HELP = {
 }
 
 
-def _number(name: str, low: float, high: float) -> tuple[url.Parameter[Any], str]:
-    """Returns a pair: the address's parameter for a numeric setting, and a phrase that says what it accepts."""
-    default = getattr(Settings, name)
-    kind = "a whole number" if isinstance(default, int) else "a number"
-    return url.number(SCOPE, name, default, low, high), f"{kind} from {low:,g} to {high:,g}"
-
-
 def _penalty(text: str) -> Setting:
     """Returns the C that a link's text gives: "auto" or a number. Anything else raises ValueError."""
     return "auto" if text.casefold() == "auto" else url.number(SCOPE, "C", 1.0, 1e-9, 1e9).parse(text)
 
 
-# Each with what it accepts. No method or prior is the default, since the opening ones depend on the data.
-_PARAMETERS: list[tuple[url.Parameter[Any], str]] = [
-    (url.choice(SCOPE, "method", METHODS, ""), f"one of {', '.join(METHODS)}"),
-    (url.choice(SCOPE, "prior", PRIORS, ""), f"one of {', '.join(PRIORS)}"),
-    (url.choice(SCOPE, "classifier", CLASSIFIERS, Settings.classifier), f"one of {', '.join(CLASSIFIERS)}"),
-    (url.Parameter(SCOPE, "C", Settings.C, _penalty), "a number above 0, or auto"),
-    (url.choice(SCOPE, "trust_gold", (True, False), False), "yes or no"),
-    _number("smoothing", 0, 1000),
-    _number("sharpness", 0, 100),
-    _number("shrinkage", 0, 1000),
-    _number("tol", 0, 1),
-    _number("max_iter", 1, MOST_ITERATIONS),
+# No method or prior is the default, since the opening ones depend on the data.
+_PARAMETERS: list[url.Parameter[Any]] = [
+    url.choice(SCOPE, "method", METHODS, ""),
+    url.choice(SCOPE, "prior", PRIORS, ""),
+    url.choice(SCOPE, "classifier", CLASSIFIERS, Settings.classifier),
+    url.Parameter(SCOPE, "C", Settings.C, _penalty, accepts="a number above 0, or auto"),
+    url.choice(SCOPE, "trust_gold", (True, False), False),
+    url.number(SCOPE, "smoothing", Settings.smoothing, 0, 1000),
+    url.number(SCOPE, "sharpness", Settings.sharpness, 0, 100),
+    url.number(SCOPE, "shrinkage", Settings.shrinkage, 0, 1000),
+    url.number(SCOPE, "tol", Settings.tol, 0, 1),
+    url.number(SCOPE, "max_iter", Settings.max_iter, 1, MOST_ITERATIONS),
 ]
 
 
 def follow_address() -> None:
     """Applies the fit's settings that a link gives, warns of bad ones, and writes the current ones to the address."""
-    names = [_REST, *(parameter.name for parameter, _ in _PARAMETERS)]
+    names = [_REST, *(parameter.name for parameter in _PARAMETERS)]
     given = {name: st.query_params[name] for name in names if name in st.query_params}
     # What this page wrote itself may belong to a question or to work that has since been left.
     is_new = given != st.session_state.get(_WRITTEN)
     given = given if is_new else {}
     is_whole = is_new and (given.get(_REST) == _REST_IS_DEFAULT or url.went_back())
     chosen = {} if is_whole else dict(current_project().chosen.settings)
-    for parameter, accepted in _PARAMETERS:
+    for parameter in _PARAMETERS:
         if (text := given.get(parameter.name)) is None:
             continue
         try:
             chosen[parameter.name] = parameter.parse(text)
         except ValueError:
-            _ignore_link(f'{parameter.name} cannot be "{shortened(text, 40)}". Give {accepted}.')
+            _ignore_link(f'{parameter.name} cannot be "{shortened(text, 40)}". Give {parameter.accepts}.')
     if chosen.get("trust_gold") and not current_data().has_gold:
         del chosen["trust_gold"]
         _ignore_link("this data has no gold to trust. Add a gold column or file on the Data page.")
     if _spelled_out(chosen) != _spelled_out(current_project().chosen.settings):
         follow_link(settings=chosen)
     current_level(address_is_whole=is_whole)
-    for parameter, _ in _PARAMETERS:
+    for parameter in _PARAMETERS:
         parameter.set(chosen.get(parameter.name, parameter.default))
     if current_work().key is None:
         st.query_params.pop(_REST, None)
@@ -125,7 +109,7 @@ def follow_address() -> None:
 
 def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
     """Returns a dictionary of every setting that a link can hold, with the defaults filled in."""
-    return {parameter.name: settings.get(parameter.name, parameter.default) for parameter, _ in _PARAMETERS}
+    return {parameter.name: settings.get(parameter.name, parameter.default) for parameter in _PARAMETERS}
 
 
 def _ignore_link(cause: str) -> None:
@@ -153,6 +137,11 @@ def _slider(name: str, value: float, *, most: float, step: float, applies: bool 
     st.slider(name.capitalize(), 0.0, max(most, value), step=step, format="%g", **_bound(name, float(value), applies))
 
 
+def _menu(label: str, name: str, value: Setting, titles: Mapping[Any, str], applies: bool = True) -> None:
+    """Draws a setting's menu, which has a title for each value on offer."""
+    st.selectbox(label, titles, format_func=titles.__getitem__, **_bound(name, value, applies))
+
+
 def _uses_shares(settings: Settings) -> bool:
     """Returns whether the fit is EM+Prior with π from shares, to which smoothing and sharpness apply."""
     return settings.method == "em-prior" and settings.prior == "shares"
@@ -161,7 +150,7 @@ def _uses_shares(settings: Settings) -> bool:
 def method_control(settings: Settings) -> None:
     """Draws the menu of methods."""
     titles = {name: method.title for name, method in METHODS.items()} | {"auto": "Auto (recommended)"}
-    st.selectbox("Method", titles, format_func=titles.__getitem__, **_bound("method", settings.method))
+    _menu("Method", "method", settings.method, titles)
 
 
 def smoothing_control(settings: Settings) -> None:
@@ -173,9 +162,9 @@ def smoothing_control(settings: Settings) -> None:
 def more_controls(settings: Settings, data: Dataset) -> None:
     """Draws the popover with the fit's other settings, greying out those that the method ignores."""
     method = settings.method
-    iterates = settings.method not in HAVE_NO_E_STEP
-    has_classifier = data.has_features and method in ("auto", *LEARN_FEATURES)
-    learns_confusions = method in LEARN_ASSESSORS or (method == "auto" and settings.level == "nominal")
+    iterates = method not in HAVE_NO_E_STEP
+    has_classifier = data.has_features and method in USED_BY["classifier"]
+    learns_confusions = method in USED_BY["shrinkage"] and (method != "auto" or settings.level == "nominal")
     kinds = {name: kind.title for name, kind in CLASSIFIERS.items()}
     # A link may give a number that is not on offer.
     penalties: dict[Setting, str] = {"auto": "Chosen on held-out items"}
@@ -186,14 +175,11 @@ def more_controls(settings: Settings, data: Dataset) -> None:
         st.segmented_control("Take the prior π from", PRIORS, format_func=str.capitalize, required=True, **prior)
         left, right = st.container(width=560).columns(2)
         with left:
-            classifier = _bound("classifier", settings.classifier, has_classifier)
-            st.selectbox("Classifier", kinds, format_func=kinds.__getitem__, **classifier)
+            _menu("Classifier", "classifier", settings.classifier, kinds, has_classifier)
             _slider("sharpness", settings.sharpness, most=4.0, step=0.25, applies=_uses_shares(settings))
-            tolerance = _bound("tol", settings.tol, iterates)
-            st.selectbox("Tolerance", tolerances, format_func=tolerances.__getitem__, **tolerance)
+            _menu("Tolerance", "tol", settings.tol, tolerances, iterates)
         with right:
-            penalty = _bound("C", settings.C, has_classifier and settings.classifier in HAVE_C)
-            st.selectbox("Penalty, as C", penalties, format_func=penalties.__getitem__, **penalty)
+            _menu("Penalty, as C", "C", settings.C, penalties, has_classifier and settings.classifier in HAVE_C)
             shrinks = learns_confusions and data.assessors is not None
             _slider("shrinkage", settings.shrinkage, most=30.0, step=1.0, applies=shrinks)
             limit = _bound("max_iter", settings.max_iter, iterates)

@@ -61,8 +61,7 @@ def ask(attempt: Attempt) -> None:
         st.warning(error_text(outcome), icon=":material/help:")
         for choice, text in outcome.choices.items():
             key = fresh_key(f"choice-{choice}")
-            chosen = {outcome.option: choice}
-            st.button(literal(text), key, on_click=attempt.request, kwargs=chosen)
+            st.button(literal(text), key, on_click=attempt.request, kwargs={outcome.option: choice})
     elif isinstance(outcome, InputError):
         show_error(outcome)
     else:

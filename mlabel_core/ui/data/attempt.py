@@ -73,7 +73,10 @@ class Attempt:
         uploads = (*self.uploads, *(each for each in files if each not in mappings))
         added = replace(self, uploads=uploads) if uploads else pending() or Attempt.of_current()
         try:
-            added.read_by(load_mapping(mappings[-1].content)) if mappings else added.request()
+            if mappings:
+                added.read_by(load_mapping(mappings[-1].content))
+            else:
+                added.request()
         except InputError as error:
             _hold(replace(added, outcome=error))
 

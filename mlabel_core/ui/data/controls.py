@@ -30,10 +30,7 @@ _TICKS = {"ask": "Ask me", "candidates": "One of these", "each": "All of these",
 _MENUS: dict[str, tuple[str, dict[str, str]]] = {
     "layout": ("Layout of every file", {"auto": _AUTO} | _LAYOUTS),
     "header": ("First row", {"auto": _AUTO, "yes": "Names the columns", "no": "Is data"}),
-    "repeats": (
-        "An assessor's repeated votes",
-        _REPEATS,
-    ),
+    "repeats": ("An assessor's repeated votes", _REPEATS),
     "ticks": ("Several ticks in one answer", _TICKS),
     "empty": ("An empty cell among the votes", {"auto": _AUTO, "no-vote": "Is no vote", "no": 'Means "no"'}),
     "rows": ("Rows of instructions or figures", {"auto": "Skip them", "all": "Keep every row"}),

@@ -69,9 +69,9 @@ def letters(name: str, default: str, alphabet: str, most: int) -> url.Parameter[
 
     def parse(text: str) -> str:
         """Returns the text in lower case, and raises ValueError unless it is such letters or "none"."""
-        if not re.fullmatch(f"none|[{alphabet}]{{1,{most}}}", text := text.strip().lower()):
-            raise ValueError(text)
-        return text
+        if match := re.fullmatch(f"none|[{alphabet}]{{1,{most}}}", text.strip().lower()):
+            return match[0]
+        raise ValueError(text)
 
     return url.Parameter(SCOPE, name, default, parse)
 

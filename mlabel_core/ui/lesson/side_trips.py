@@ -136,7 +136,7 @@ def _cells(table: ClientTable) -> None:
     drawn = max(count for count in range(1, table.dimensions + 1) if table.bins**count <= MOST_CELLS_DRAWN)
     risky, safe = table.slice(drawn)
     marks = np.select([risky > safe, safe > risky, risky > 0], ["diamond", "dot", "ring"], "").ravel().tolist()
-    (rows, columns) = risky.shape
+    rows, columns = risky.shape
     description = f"A table of {table.cells:,} cells; {table.empty_cells:,} are empty."
     parts.draw("cells", description, marks=marks, columns=columns, width=columns * min(56, 360 / rows))
     slices = table.bins ** (table.dimensions - drawn)

@@ -130,7 +130,7 @@ def _held_out(trained: WordFilter, held_out: HeldOut) -> None:
         threshold = parts.chance_slider("Threshold: block mail above this chance", THRESHOLD, THRESHOLDS)
     real = len(held_out.real)
     spam = len(held_out.spam)
-    (blocked, missed) = held_out.mistakes(threshold)
+    blocked, missed = held_out.mistakes(threshold)
     with picture:
         parts.answer(
             f"On {real + spam:,} messages that it did not learn from, it is ",

@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import comparison_figure, distractors_figure
-from mlabel_core.data.errors import InputError
 from mlabel_core.reading.reader import labelled_columns, read_table
 from mlabel_core.support.wording import listed, shortened
 from mlabel_core.teaching.experiments.labelled import Labelled, named_class_column, own_labelled, paper_set
@@ -18,7 +17,7 @@ from mlabel_core.teaching.experiments.reproduction import reproduce
 from mlabel_core.ui import url
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.state import remembered
-from mlabel_core.ui.widgets import chart, keeping_upload, literal, show_error
+from mlabel_core.ui.widgets import chart, keeping_upload, literal, showing_errors
 from mlabel_core.work.export import table_bytes
 
 _OWN = "own"
@@ -46,6 +45,7 @@ Its errors are systematic, which makes them harder to see through.
 """
 
 
+@showing_errors()
 def show_reproduction() -> None:
     """Draws the choice of data set and its recorded or rerun figures."""
     st.html(Path(__file__).with_name("reproduction.css"))
@@ -54,11 +54,7 @@ def show_reproduction() -> None:
     name = st.pills(
         "Data set", _SETS, format_func=_SETS.__getitem__, required=True, label_visibility="collapsed", **tie
     )
-    try:
-        subject = _own_table() if name == _OWN else name
-    except InputError as error:
-        show_error(error)
-        return
+    subject = _own_table() if name == _OWN else name
     if subject is None:
         return
 
