@@ -16,30 +16,44 @@ from mlabel_core.inference.settings import METHODS
 
 def objective_figure(objective: Sequence[float]) -> go.Figure:
     """Returns a figure of EM's objective against the iteration."""
-    line = go.Scatter(x=[*range(1, len(objective) + 1)], y=objective, mode="lines+markers", line_color=ACCENT)
-    line.update(hovertemplate="Iteration %{x}: %{y:,.3f}<extra></extra>")
-    xaxis = {"title": "Iteration", "dtick": 1 if len(objective) < 10 else None}
-    return themed(go.Figure(line), height=300, xaxis=xaxis, yaxis={"title": "Objective (penalised log likelihood)"})
+    return _by_iteration(objective, ",.3f", title="Objective (penalised log likelihood)")
+
+
+def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
+    """Returns a figure of the largest move of a posterior at each iteration, with the tolerance dotted."""
+    title = "Largest move of a posterior"
+    figure = _by_iteration(changes, ".2g", title=title, type="log", exponentformat="power", dtick=1)
+    if tol > 0:
+        figure.add_scatter(x=[0.5, len(changes) + 0.5], y=[tol, tol], mode="lines", line=DOTTED, name="Tolerance")
+    return figure
+
+
+def _by_iteration(values: Sequence[float], spelling: str, **yaxis: object) -> go.Figure:
+    """Returns a figure with one line of these values against the iteration, which hover in the format `spelling`."""
+    line = go.Scatter(x=[*range(1, len(values) + 1)], y=values, mode="lines+markers", line_color=ACCENT)
+    line.update(showlegend=False, hovertemplate=f"Iteration %{{x}}: %{{y:{spelling}}}<extra></extra>")
+    xaxis = {"title": "Iteration", "dtick": 1 if len(values) < 10 else None}
+    return themed(go.Figure(line), height=300, xaxis=xaxis, yaxis=yaxis)
 
 
 def reliability_figure(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     """Returns a figure of how often labels are right against how sure they are, from named tables of bands of
     confidence. The last table is drawn strongest, with its intervals.
     """
-    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=DOTTED, name="As right as it is sure")]
+    figure = go.Figure(go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=DOTTED, name="As right as it is sure"))
     hover = "%{customdata:,} items called %{x:.0%} sure: %{y:.0%} right<extra></extra>"
     for name, bands in curves.items():
         sizes = 6 + 12 * (bands["items"] / bands["items"].sum()) ** 0.5
         marker = {"color": MUTED, "size": sizes, "opacity": 1, "line_width": 1, "symbol": "diamond-open"}
-        points = go.Scatter(x=bands["confidence"], y=bands["accuracy"], name=name, mode="markers", marker=marker)
-        traces.append(points.update(customdata=bands["items"], hovertemplate=hover))
+        points = {"x": bands["confidence"], "y": bands["accuracy"], "customdata": bands["items"]}
+        figure.add_scatter(name=name, mode="markers", marker=marker, hovertemplate=hover, **points)
     intervals = error_bars(bands["accuracy"], bands["low"], bands["high"], ACCENT, thickness=1.5)
-    points.update(marker={"color": ACCENT, "line_width": 0, "symbol": "circle"}, error_y=intervals)
+    figure.data[-1].update(marker={"color": ACCENT, "line_width": 0, "symbol": "circle"}, error_y=intervals)
     least_sure = min(0.5, *(bands["confidence"].min() for bands in curves.values()))
     least_right = min(least_sure, *(bands["low"].min() for bands in curves.values()))
     xaxis = {"title": "Confidence in the label", "range": [least_sure - 0.03, 1.03], "tickformat": ".0%"}
     yaxis = {"title": "Labels right", "range": [least_right - 0.03, 1.03], "tickformat": ".0%"}
-    return themed(go.Figure(traces), height=380, xaxis=xaxis, yaxis=yaxis)
+    return themed(figure, height=380, xaxis=xaxis, yaxis=yaxis)
 
 
 def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:

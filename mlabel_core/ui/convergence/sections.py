@@ -8,7 +8,13 @@ import streamlit as st
 
 from mlabel_core.analysis.outcome.items import class_names, has_fine_scale, tally, varied_items
 from mlabel_core.analysis.outcome.summary import SURE, MethodComparison, Outcome, confidence_verdict
-from mlabel_core.charts.fit import accuracies_figure, differences_figure, objective_figure, reliability_figure
+from mlabel_core.charts.fit import (
+    accuracies_figure,
+    changes_figure,
+    differences_figure,
+    objective_figure,
+    reliability_figure,
+)
 from mlabel_core.charts.player.recording import Look
 from mlabel_core.charts.theme import MUTED, translucent
 from mlabel_core.data.dataset import Dataset
@@ -137,7 +143,7 @@ def detail_sections(result: Result) -> None:
 
 
 def _objective(result: Result) -> None:
-    """Draws the curve of the objective against the iteration, or says why there is none."""
+    """Draws the objective and the largest move of a posterior at each iteration, or says why there is no curve."""
     if len(result.objective) < 2:
         st.markdown(f"{method_title(result)} made {counted(result.iterations, 'iteration')}, so there is no curve.")
         return
@@ -146,7 +152,12 @@ def _objective(result: Result) -> None:
         "only raise it; shrinkage, Auto or another classifier can make it dip. The loop stops when no posterior moves "
         "by more than the tolerance."
     )
-    chart(objective_figure(result.objective), width=640)
+    left, right = st.columns(2)
+    with left:
+        chart(objective_figure(result.objective))
+    if any(result.changes):
+        with right:
+            chart(changes_figure(result.changes, result.settings.tol))
 
 
 def _calibration(result: Result) -> None:

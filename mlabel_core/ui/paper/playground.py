@@ -96,10 +96,7 @@ def _show_scoreboard(table: pd.DataFrame) -> None:
     columns = {
         "method": st.column_config.TextColumn("At the end"),
         "labels_right": share("Labels right", help="The posterior's top class is the true one. Ties count in part."),
-        "classifier_right": share(
-            "Classifier right", help="From the features alone, on the items that it learned from."
-        ),
-        "classifier_confidence": share("Its confidence", help="The mean probability of its top class. Low is a blur."),
+        "classifier_confidence": share("Classifier sure", help="Its top class's mean probability. Low is a blur."),
         "overturned": number("Overturned", help="Items whose label is not their most voted class."),
         "rightly_overturned": number("Rightly overturned", help="Overturned items that now have their true class."),
         "sure_but_wrong": number("Sure but wrong", help=f"Wrong labels with a posterior of {SURE:.0%} or more."),
