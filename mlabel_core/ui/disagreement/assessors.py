@@ -156,7 +156,7 @@ def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
     """Draws the controls that exclude assessors in `buttons`, then the figures before and after."""
     assessors = summary.assessors
     project = current_project()
-    names = assessor_names(project.all_data)
+    names = assessor_names(project.as_read)
     excluded = project.assessors.excluded
     if assessors is not None and len(assessors.flags) > 1 and len(assessors.suspects) < len(assessors.names):
         hint = "Of two who copy, the one with more votes stays. Judged afresh, others may then be flagged."
@@ -181,7 +181,7 @@ def _show_exclusion(summary: Summary, buttons: DeltaGenerator) -> None:
 
 def _set_excluded(names: Collection[str]) -> None:
     """Makes these the excluded assessors, unless nobody would be left, and remembers the earlier ones."""
-    if set(names) >= set(assessor_names(current_project().all_data)):
+    if set(names) >= set(assessor_names(current_project().as_read)):
         st.toast("At least one assessor has to stay.")
         return
     choices.pick("excluded-before", current_project().assessors.excluded)
@@ -262,7 +262,7 @@ def _offer_labels(comparison: GroupComparison) -> None:
 
 def _edit_groups() -> None:
     """Draws a list of members for each of the user's groups, and a form for a new group."""
-    groups, names = current_project().assessors.groups, assessor_names(current_project().all_data)
+    groups, names = current_project().assessors.groups, assessor_names(current_project().as_read)
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):
