@@ -3,7 +3,7 @@
 F1 = 2 × matched pairs / marks, pooled over every two assessors who saw an item (Hripcsak and Rothschild 2005).
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from mlabel_core.analysis.disagreement.findings import Finding
 from mlabel_core.analysis.disagreement.intervals import Coefficient, estimate
 from mlabel_core.data.dataset import Dataset, Votes
 from mlabel_core.data.marks import OVERLAP_IOU, SAME_IOU, Marks, marks_of, overlapping
-from mlabel_core.inference.marks import align
+from mlabel_core.inference.marks import Alignment
 from mlabel_core.reading.nested import records
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
@@ -36,81 +36,59 @@ REMEDIES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class MarkAgreement(Plotted):
-    """What `agreement` returns for spans and boxes. Each interval treats the items as a sample."""
+    """What `agreement` returns for spans and boxes. Each interval treats the items as a sample.
 
-    data: Dataset
+    Attributes:
+        f1: where spans match exactly, and boxes at an IoU of 0.5. As for the next two, the classes must be the same.
+        main: the F1 that the findings and tables use: `f1`, except that stretches of time match at an IoU of 0.5.
+        f1_overlap: where spans of text match if they share a character, and other marks at an IoU of 0.25.
+        split: the share of each kind of disagreement in REMEDIES. It is empty if all agree.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.marks = marks = marks_of(data)
+        # For each mark: how many other assessors saw its item, and how many match it by each of four rules.
+        self._others = np.bincount(marks.seen[:, 0])[marks.item] - 1
+        same, near = SAME_IOU[marks.kind], OVERLAP_IOU[marks.kind]
+        rules = (1, True), (same, True), (near, True), (near, False)
+        exact, self._same, overlap, self._found = _count_matches(marks, *rules)
+
+        self.main = _ratio(marks.item, self._same, self._others)
+        self.f1 = self.main if marks.kind == "box" else _ratio(marks.item, exact, self._others)
+        self.f1_overlap = _ratio(marks.item, overlap, self._others)
+        lost = np.sum([self._others - self._found, overlap - self._same, self._found - overlap], axis=1)
+        self.split = dict(zip(REMEDIES, (lost / lost.sum()).tolist(), strict=True)) if lost.any() else {}
 
     def __repr__(self) -> str:
         return f"<MarkAgreement of {self.data.name}: F1 {self.main.spelled()}>"
 
     @cached_property
-    def _others(self) -> Ints:
-        """Returns, for each mark, how many other assessors saw its item."""
-        marks = marks_of(self.data)
-        return np.bincount(marks.seen[:, 0])[marks.item] - 1
-
-    @cached_property
-    def _matches(self) -> dict[str, Ints]:
-        """Returns, by the name of each of four rules of matching, how many other assessors match each mark."""
-        marks = marks_of(self.data)
-        same, near = SAME_IOU[marks.kind], OVERLAP_IOU[marks.kind]
-        rules = {"exact": (1, True), "same": (same, True), "overlap": (near, True), "found": (near, False)}
-        return dict(zip(rules, _count_matches(marks, *rules.values()), strict=True))
-
-    def _f1(self, rule: str) -> Coefficient:
-        """Returns pairwise F1 by one of the rules of `_matches`."""
-        return _ratio(marks_of(self.data).item, self._matches[rule], self._others)
-
-    @property
-    def f1(self) -> Coefficient:
-        """Returns F1 where spans match exactly, and boxes at an IoU of 0.5. The classes must be the same."""
-        return self._f1("same" if marks_of(self.data).kind == "box" else "exact")
-
-    @property
-    def main(self) -> Coefficient:
-        """Returns the F1 that the findings and tables use: `f1`, except that stretches of time match at IoU 0.5."""
-        return self._f1("same")
-
-    @property
-    def f1_overlap(self) -> Coefficient:
-        """Returns F1 where spans of text match if they share a character, and other marks at an IoU of 0.25."""
-        return self._f1("overlap")
-
-    @cached_property
     def class_alpha(self) -> Coefficient:
         """Returns Krippendorff's alpha for the classes of marks that are aligned with each other."""
-        aligned = align(marks_of(self.data))
+        aligned = Alignment(self.marks)
         if not (aligned.size > 1).any():
             return Coefficient(reason="No two marks overlap.")
         votes = Votes(aligned.cluster, None, aligned.marks.label, np.ones(len(aligned.marks)))
         places = replace(self.data, items=pd.RangeIndex(len(aligned)), assessors=None, votes=votes, marks=None)
         return ScaledVotes(places).measure().krippendorff_alpha
 
-    @property
-    def split(self) -> dict[str, float]:
-        """Returns a dict of each kind of disagreement in REMEDIES and its share, which is empty if all agree."""
-        totals = [self._others.sum(), *(self._matches[rule].sum() for rule in ("found", "overlap", "same"))]
-        missed, classes, boundaries = (-np.diff(totals) / max(totals[0] - totals[-1], 1)).tolist()
-        return dict(zip(REMEDIES, (missed, boundaries, classes), strict=True)) if totals[0] > totals[-1] else {}
-
     @cached_property
     def classes(self) -> pd.DataFrame:
         """Returns a table with a row for each class: its marks, and its F1 with an interval."""
-        marks = marks_of(self.data)
-        table = _ratios(marks.label, marks.item, self._matches["same"], self._others)
-        names = {"Class": self.data.classes[table.index], "Marks": np.bincount(marks.label)[table.index]}
+        table = _ratios(self.marks.label, self.marks.item, self._same, self._others)
+        names = {"Class": self.data.classes[table.index], "Marks": np.bincount(self.marks.label)[table.index]}
         return pd.concat([pd.DataFrame(names, table.index), table], axis=1)
 
     @cached_property
     def assessors(self) -> pd.DataFrame:
         """Returns a table with a row for each assessor, the lowest F1 first. ASSESSORS_EXPLAINED has its columns."""
-        marks, names = marks_of(self.data), self.data.assessors
+        marks, names = self.marks, self.data.assessors
         assert names is not None
         item, who = marks.seen.T
         row = np.searchsorted(item * len(names) + who, marks.item * len(names) + marks.assessor)
-        weights = None, self._others, self._matches["same"], self._matches["found"]
+        weights = None, self._others, self._same, self._found
         own, compared, same, found = (np.bincount(row, each, len(item)) for each in weights)
         theirs = np.bincount(item, own)[item] - own
         rows = pd.DataFrame({"Items": 1, "Marks": own, "own": compared, "theirs": theirs, "found": found})
@@ -126,9 +104,9 @@ class MarkAgreement(Plotted):
 
         "Disputed" is the number of marks on which two of the item's assessors differ, on average.
         """
-        marks, n = marks_of(self.data), len(self.data.items)
+        marks, n = self.marks, len(self.data.items)
         seen = np.bincount(marks.seen[:, 0], minlength=n)
-        made, compared, same = (np.bincount(marks.item, w, n) for w in (None, self._others, self._matches["same"]))
+        made, compared, same = (np.bincount(marks.item, w, n) for w in (None, self._others, self._same))
         table = pd.DataFrame({"Item": self.data.items, "Assessors": seen, "Marks": made, "F1": same})
         table = table.assign(F1=table["F1"] / compared, Disputed=(compared - same) / (seen * (seen - 1) / 2).clip(1))
         return table[seen > 0].sort_values("Disputed", ascending=False, kind="stable")
@@ -136,7 +114,7 @@ class MarkAgreement(Plotted):
     @property
     def readings(self) -> list[tuple[str, Coefficient, str]]:
         """Returns a triple for each overall figure: its title, its Coefficient and a sentence on its meaning."""
-        kind, same = marks_of(self.data).kind, "The share of marks that another assessor also made, with the same class"
+        kind, same = self.marks.kind, "The share of marks that another assessor also made, with the same class"
         exact = "F1, exact", self.f1, f"{same} and the same ends."
         half = "F1 at IoU 0.5", self.main, f"{same} and an intersection of at least half of the union."
         near = "F1 by overlap", self.f1_overlap, f"{same} and {'any overlap' if kind == 'text' else 'an IoU of 0.25'}."
@@ -146,8 +124,8 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Returns the few statements with which the page, the command and the report open."""
-        main, plural = self.main, marks_of(self.data).plural
+        """Returns a list of the few `Finding`s with which the page, the command and the report open."""
+        main, plural = self.main, self.marks.plural
         if main.value is None:
             return [Finding("overall", "Agreement cannot be measured", _NO_PAIRS)]
         detail = f"{self.readings[0][0]}: {main.spelled()}. By overlap: {self.f1_overlap.spelled()}."
@@ -169,7 +147,7 @@ class MarkAgreement(Plotted):
     def to_json(self) -> dict[str, Any]:
         """Returns a dict of plain values with every figure but the items'."""
         overall = {"f1": self.f1, "f1_overlap": self.f1_overlap, "class_alpha": self.class_alpha}
-        overall |= {"f1_iou": self.main} if marks_of(self.data).kind == "time" else {}
+        overall |= {"f1_iou": self.main} if self.marks.kind == "time" else {}
         found: dict[str, Any] = {name: each.to_json() for name, each in overall.items()}
         for name, table in (("classes", self.classes), ("assessors", self.assessors)):
             found[name] = records(table.astype({table.columns[0]: str}).rename(columns=str.lower))

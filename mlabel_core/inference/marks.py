@@ -5,7 +5,7 @@ and its columns are "nothing" and then the classes. As in the paper, only a colu
 assessor who saw the item and is not in the cluster votes for nothing.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from mlabel_core.inference.blocks import softmax
 from mlabel_core.inference.em import Predictions, VoteWeights, expectation_maximisation
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.display import Plotted
-from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import listed
 
 MOST_CELLS = 50_000_000
@@ -34,9 +33,8 @@ EMPTY_PLACES = 3.0
 TRUST = 0.05
 
 
-@dataclass(frozen=True, eq=False)
 class Alignment:
-    """Clusters of marks, in the order of their items. A cluster has at most one mark from each assessor.
+    """Clusters of marks, in the order of their items. The closest marks join first, but never two by one assessor.
 
     Attributes:
         marks: those that have an area, without repeats.
@@ -44,43 +42,30 @@ class Alignment:
         item, size, n_seen: shape (clusters,), the item, the number of marks, and how many assessors saw the item.
         candidates: each cluster's distinct extents, cluster by cluster.
         owner: shape (candidates,), each candidate's cluster.
+        starts: shape (clusters,), the position of each cluster's first extent among the candidates.
         nested: the pairs of clusters in which one assessor made overlapping marks, and so meant two things.
     """
 
-    marks: Marks
-    cluster: Ints
-    candidate: Ints
-    item: Ints
-    size: Ints
-    n_seen: Ints
-    candidates: Floats
-    owner: Ints
-    nested: frozenset[tuple[int, int]]
+    def __init__(self, marks: Marks) -> None:
+        marks = marks.where(area(marks.extent) > 0)
+        _, distinct = np.unique(np.c_[marks.item, marks.extent, marks.label, marks.assessor], return_index=True, axis=0)
+        self.marks = marks = marks.where(distinct)
+        first, second, overlap = overlapping(marks.item, marks.extent)
+        own = marks.assessor[first] == marks.assessor[second]
+        order = np.lexsort((marks.label[first] != marks.label[second], -overlap))
+        order = order[((overlap >= OVERLAP_IOU[marks.kind]) & ~own)[order]]
+        roots, self.cluster = np.unique(_roots(marks.assessor, first[order], second[order]), return_inverse=True)
+        self.item = marks.item[roots]
+        self.size = np.bincount(self.cluster)
+        self.n_seen = np.bincount(marks.seen[:, 0])[self.item]
+        extents, self.candidate = np.unique(np.c_[self.cluster, marks.extent], return_inverse=True, axis=0)
+        self.owner, self.candidates = extents[:, 0].astype(int), extents[:, 1:]
+        self.starts = np.searchsorted(self.owner, np.arange(len(roots)))
+        self.nested = frozenset(map(tuple, np.sort(self.cluster[np.c_[first, second][own]]).tolist()))
 
     def __len__(self) -> int:
         """Returns the number of clusters."""
         return len(self.item)
-
-    @cached_property
-    def starts(self) -> Ints:
-        """Returns the position of each cluster's first extent among the candidates."""
-        return np.searchsorted(self.owner, np.arange(len(self)))
-
-
-def align(marks: Marks) -> Alignment:
-    """Returns the Alignment that results from joining the closest marks first, unless they share an assessor."""
-    marks = marks.where(area(marks.extent) > 0)
-    marks = marks.where(np.unique(np.c_[marks.item, marks.extent, marks.label, marks.assessor], True, axis=0)[1])
-    first, second, overlap = overlapping(marks.item, marks.extent)
-    own, close = marks.assessor[first] == marks.assessor[second], overlap >= OVERLAP_IOU[marks.kind]
-    order = np.lexsort((marks.label[first] != marks.label[second], -overlap))
-    order = order[(close & ~own)[order]]
-    roots, cluster = np.unique(_roots(marks.assessor, first[order], second[order]), return_inverse=True)
-    _, examples, candidate = np.unique(np.c_[cluster, marks.extent], return_index=True, return_inverse=True, axis=0)
-    item, ends = marks.item[roots], np.sort(np.c_[cluster[first[own]], cluster[second[own]]])
-    counts = np.bincount(cluster), np.bincount(marks.seen[:, 0])[item]
-    nested = frozenset(map(tuple, ends.tolist()))
-    return Alignment(marks, cluster, candidate, item, *counts, marks.extent[examples], cluster[examples], nested)
 
 
 def _roots(assessor: Ints, first: Ints, second: Ints) -> Ints:
@@ -199,7 +184,6 @@ def _text_codes(aligned: Alignment, starts: Floats, ends: Floats) -> Ints:
     return pd.factorize(np.array(texts, object))[0]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class MergedMarks(Plotted):
     """What `fit` returns for spans and boxes.
 
@@ -207,21 +191,34 @@ class MergedMarks(Plotted):
         best: each cluster's likeliest class and extent, as the marks of one assessor.
         kept: shape (clusters,), which of `best` are in the merged set.
         confidence: shape (clusters,), the chance that the mark is real and that its class and extent are right.
+        priority: shape (clusters,), the confidence of a mark that is more likely real than not, and 0 for the others.
         posterior: shape (clusters, columns), for "nothing" and then for each class up to the last that has a mark.
         extents: shape (candidates,), the posterior of each extent within its cluster.
         courses: for the most disputed clusters, a row for each iteration: `posterior`, then the cluster's `extents`.
     """
 
-    data: Dataset
-    aligned: Alignment
-    best: Marks
-    kept: Bools
-    confidence: Floats
-    posterior: Floats
-    extents: Floats
-    courses: dict[int, Floats]
-    iterations: int
-    converged: bool
+    def __init__(self, data: Dataset, aligned: Alignment, max_iter: int, tol: float) -> None:
+        self.data = data
+        self.aligned = aligned
+        votes = MarkVotes(aligned)
+        followed = np.argsort(-_dispute(aligned, votes), kind="stable")[:N_FOLLOWED].tolist()
+        places = [slice(*np.searchsorted(aligned.owner, [each, each + 1])) for each in followed]
+        steps, posterior = [], votes.start
+        for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=0):
+            steps.append([np.r_[last.posterior[c], votes.extents[at]] for c, at in zip(followed, places, strict=True)])
+            # The mean move decides, since among more clusters some single one always takes longer to settle.
+            moved = float(np.abs(last.posterior - posterior).sum()) / len(aligned)
+            posterior = last.posterior
+            self.converged = last.converged or (last.number > 1 and moved <= tol)
+            if self.converged:
+                break
+        self.iterations, self.posterior, self.extents = last.number, posterior, votes.extents
+        self.courses = dict(zip(followed, map(np.array, zip(*steps, strict=True)), strict=True))
+        label, extent = posterior[:, 1:].argmax(axis=1), _best_extents(aligned, votes)
+        self.best = replace(aligned.marks, item=aligned.item, assessor=np.zeros_like(label), label=label, extent=extent)
+        self.confidence = _confidence(aligned, self.best, posterior, votes.extents)
+        self.priority = np.where(posterior[:, 0] < 0.5, self.confidence, 0)
+        self.kept = without_conflicts(aligned, self.best, np.arange(len(aligned)), self.priority)
 
     def __repr__(self) -> str:
         return f"<MergedMarks of {self.data.name}: {self.describe()}>"
@@ -251,27 +248,12 @@ def merge(data: Dataset, max_iter: int = 200, tol: float = 1e-3, **settings: obj
     if given := [name for name, value in settings.items() if value not in (None, False, "auto", "nominal")]:
         refuse_marks(data, f"The setting {listed(given[:1])}")
     assert data.marks is not None and data.assessors is not None
-    aligned = align(replace(data.marks, gold=None))
+    aligned = Alignment(replace(data.marks, gold=None))
     if not len(aligned):
         raise InputError(f"{data.name} has no {data.marks.plural} to merge. Include an assessor who marked something.")
     if max(len(aligned), len(data.assessors) * len(data.classes)) * len(data.classes) > MOST_CELLS:
         raise InputError(f"{data.name} has too many classes to merge: {len(data.classes):,}. Merge some, or split it.")
-    votes = MarkVotes(aligned)
-    followed = np.argsort(-_dispute(aligned, votes), kind="stable")[:N_FOLLOWED].tolist()
-    places = [slice(*np.searchsorted(aligned.owner, [each, each + 1])) for each in followed]
-    steps, posterior, converged = [], votes.start, False
-    for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=0):
-        steps.append([np.r_[last.posterior[c], votes.extents[at]] for c, at in zip(followed, places, strict=True)])
-        # The mean move decides, since among more clusters some single one always takes longer to settle.
-        moved, posterior = float(np.abs(last.posterior - posterior).sum()) / len(aligned), last.posterior
-        if converged := last.converged or (last.number > 1 and moved <= tol):
-            break
-    courses = dict(zip(followed, map(np.array, zip(*steps, strict=True)), strict=True))
-    label, extent = posterior[:, 1:].argmax(axis=1), _best_extents(aligned, votes)
-    best = replace(aligned.marks, item=aligned.item, assessor=np.zeros_like(label), label=label, extent=extent)
-    confidence = _confidence(aligned, best, posterior, votes.extents)
-    kept = without_conflicts(aligned, best, np.arange(len(best)), np.where(posterior[:, 0] < 0.5, confidence, 0))
-    return MergedMarks(data, aligned, best, kept, confidence, posterior, votes.extents, courses, last.number, converged)
+    return MergedMarks(data, aligned, max_iter, tol)
 
 
 def _dispute(aligned: Alignment, votes: MarkVotes) -> Floats:

@@ -26,15 +26,11 @@ class _Job(Generic[T]):
     def __init__(self, work: Callable[[Progress], T], stage: str) -> None:
         self.stage = stage
         self.done = 0.0
-        self.is_stopped = False
+        self.stopped = threading.Event()  # The work learns of it at its next report.
         self.started = time.monotonic()
         self.outcome: Future[T] = Future()
         # Unlike an executor's thread, a daemon does not hold up Ctrl+C.
         threading.Thread(target=self._carry_out, args=(work,), daemon=True).start()
-
-    def stop(self) -> None:
-        """Marks the work as stopped, which it learns at its next report."""
-        self.is_stopped = True
 
     def _carry_out(self, work: Callable[[Progress], T]) -> None:
         """Runs the work, and sets its result or its error on `outcome`."""
@@ -45,7 +41,7 @@ class _Job(Generic[T]):
 
     def _report(self, stage: str, done: float) -> None:
         """Records the work's progress, and raises Stopped if the visitor has stopped it."""
-        if self.is_stopped:
+        if self.stopped.is_set():
             raise Stopped
         self.stage, self.done = stage, min(max(done, 0.0), 1.0)
 
@@ -57,7 +53,7 @@ class _Wanted(Generic[T]):
     job: _Job[T]
 
     def __del__(self) -> None:
-        self.job.stop()
+        self.job.stopped.set()
 
 
 def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text: str, stoppable: bool = True) -> T:
@@ -73,10 +69,10 @@ def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text
         row = place.container(horizontal=True, vertical_alignment="bottom", border=True)
         bar = row.empty()
         if stoppable:
-            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=job.stop)
+            row.button("Stop", icon=":material/stop:", key=f"stop-{slot}", on_click=job.stopped.set)
         while not job.outcome.done():
             # Each redraw is also Streamlit's chance to act on a click.
-            bar.progress(job.done, "Stopping…" if job.is_stopped else literal(job.stage))
+            bar.progress(job.done, "Stopping…" if job.stopped.is_set() else literal(job.stage))
             wait([job.outcome], _POLL_SECONDS)
         place.empty()
     return job.outcome.result()

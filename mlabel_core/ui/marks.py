@@ -17,12 +17,12 @@ from mlabel_core.support.arrays import Ints
 from mlabel_core.support.wording import abridged, counted
 from mlabel_core.ui import url
 from mlabel_core.ui.navigation import page
-from mlabel_core.ui.review.deciding import Turn, next_turn, settle_conflict, undo_button
-from mlabel_core.ui.review.saved_work import dialog_is_open
+from mlabel_core.ui.review.deciding import Turn, next_turn, nothing_left, settle_conflict, step_button, undo_button
+from mlabel_core.ui.review.saved_work import download
 from mlabel_core.ui.state import current_access, current_project, latest_decisions, remembered, update_project
 from mlabel_core.ui.widgets import chart, literal, show_notes, showing_errors
 from mlabel_core.work import export as tables
-from mlabel_core.work.marks import FORMATS, FinalMarks, candidates, decision, final_marks, marks_bytes, members
+from mlabel_core.work.marks import FORMATS, FinalMarks, candidates, decision, marks_bytes, members
 
 _DECIMALS = dict.fromkeys(("F1", "Low", "High", "Missed", "Extra", "Disputed"), NumberColumn(format="%.2f"))
 # Streamlit keeps C and R for itself, and K, S, U and X keep, skip, undo and reject.
@@ -35,7 +35,7 @@ def _current_marks() -> FinalMarks:
     st.html(STYLE)
     with showing_errors(ends_page=True), st.spinner("Merging the marks…"):
         merged = remembered("marks/merged", project.data, lambda: merge(project.data))
-    return remembered("marks/final", (merged, project.history), lambda: final_marks(project, merged))
+    return remembered("marks/final", (merged, project.history), lambda: FinalMarks(project, merged))
 
 
 def marks_convergence() -> None:
@@ -123,8 +123,7 @@ def marks_review() -> None:
     if turn := next_turn(project, items, audit=False):
         _card(turn, merged, int(queue[np.argmax(items == turn.item)]), skipped)
     else:
-        st.success("Every mark here is decided.")
-        undo_button(project, audit=False)
+        nothing_left(project, "Every mark here is decided.")
     _export(final)
 
 
@@ -136,13 +135,12 @@ def _card(turn: Turn, merged: MergedMarks, cluster: int, skipped: Ints) -> None:
     extents = candidates(merged, cluster)[:9]
     choice = remembered("marks/choice", (merged, cluster), lambda: {"extent": 0, "label": int(best.label[cluster])})
     extent, label = extents[choice["extent"]], choice["label"]
-    assessors, is_locked = np.asarray(data.assessors), dialog_is_open() or not current_access().may("review")
+    assessors = np.asarray(data.assessors)
 
     def button(text: str, key: str | None, action: "partial[None]", *, is_on: bool = False) -> None:
         """Draws one of the card's buttons, with `key` as its keyboard shortcut."""
-        name = f"mark-{turn.key}-{cluster}-{key or text}"
-        kind: Any = "primary" if is_on else "secondary"
-        st.button(text, key=name, shortcut=key, on_click=action, type=kind, disabled=is_locked)
+        kind = "primary" if is_on else "secondary"
+        step_button(text, action, f"mark-{turn.key}-{cluster}-{key or text}", shortcut=key, type=kind)
 
     left, right = st.columns([3, 2], gap="medium")
     with left.container(border=True, gap="xsmall"):
@@ -176,14 +174,13 @@ def _card(turn: Turn, merged: MergedMarks, cluster: int, skipped: Ints) -> None:
 
 def _export(final: FinalMarks) -> None:
     """Draws the choice of a format and the download, which takes in everyone's latest decisions."""
-    project = current_project()
+    project, with_latest = current_project(), latest_decisions()
     merged = final.merged
     st.subheader(f"Export {counted(len(final.marks), final.marks.noun, final.marks.plural)}")
     titles = {name: f"Table, {title}" for name, title in tables.FORMATS.items()}
     titles |= {name: title for name, (title, kinds, _) in FORMATS.items() if final.marks.kind in kinds}
     with st.container(horizontal=True, vertical_alignment="bottom"), showing_errors():
-        format, decided = st.selectbox("Format", titles, format_func=titles.__getitem__, width=240), latest_decisions()
+        format = st.selectbox("Format", titles, format_func=titles.__getitem__, width=240)
         # A download cannot show a message, so the format is tried first.
         remembered("marks/export", (merged, format), lambda: len(marks_bytes(final, format)))
-        content = lambda: marks_bytes(final_marks(decided(project), merged), format)  # noqa: E731
-        st.download_button("Download", content, f"merged.{format}", on_click="ignore", icon=":material/download:")
+        download("Download", lambda: marks_bytes(FinalMarks(with_latest(project), merged), format), f"-merged.{format}")

@@ -1,4 +1,4 @@
-"""What the user has chosen, and how the names in saved work are found under a later reading's spellings."""
+"""What the user has chosen and decided, found by name under the spellings of the present reading."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from mlabel_core.data.names import folded
 from mlabel_core.data.scales import numeric_order
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.memo import kept_with
+from mlabel_core.work.log import Log
 
 Setting: TypeAlias = str | float | int | bool
 
@@ -57,10 +58,10 @@ class AssessorChoices:
 
     def spelled_as_in(self, datasets: Iterable[Dataset]) -> "AssessorChoices":
         """Returns the same choices, with each assessor's name spelled as these datasets spell it."""
-        names = self.excluded | self.judges | self.groups.keys() | self.cutoffs.keys()
-        now = {name: name for name in names}
+        now = {name: name for name in (*self.excluded, *self.judges, *self.groups, *self.cutoffs)}
         for data in datasets:
-            now |= {} if data.assessors is None else respelled(data.assessors, names)
+            if data.assessors is not None:
+                now |= respelled(data.assessors, now)
         return AssessorChoices(
             frozenset(now[name] for name in self.excluded),
             {now[name]: group for name, group in self.groups.items()},
@@ -88,25 +89,51 @@ class Positions:
         """Returns the positions of those of the classes that the data has, in the given order and each once."""
         return [position for position in dict.fromkeys(self.of_classes(classes).tolist()) if position != UNKNOWN]
 
-    def of_labels(self, labels: Mapping[str, str]) -> tuple[Ints, Ints]:
-        """Returns two arrays, the positions of the labelled items and of their classes, less any label whose item or
-        class the data lacks.
+    def classes_by_item(self, labels: Mapping[str, str]) -> Ints:
+        """Returns an array with the position of each item's class, which `labels` names by the item's id.
+
+        It holds UNKNOWN for an item with no label, or with a class that the data lacks.
         """
-        items, classes = self.of_items(labels), self.of_classes(labels.values())
-        known = (items != UNKNOWN) & (classes != UNKNOWN)
-        return items[known], classes[known]
+        items = self.of_items(labels)
+        classes = np.full(len(self.data.items), UNKNOWN)
+        classes[items[items != UNKNOWN]] = self.of_classes(labels.values())[items != UNKNOWN]
+        return classes
 
     def item_mask(self, items: Iterable[str]) -> Bools:
         """Returns a boolean for each item of the data, which is true if its id is among the given ids."""
         return np.isin(np.arange(len(self.data.items)), self.of_items(items))
 
 
-@dataclass(frozen=True)
-class Ordering:
-    """The level and the order that were `chosen` for a question, applied to the classes of its present reading."""
+class Decisions:
+    """What the reviewers have decided on one question, as arrays with an entry for each item.
 
-    chosen: Choices
-    positions: Positions
+    Attributes:
+        classes: the position of the class that was decided, or UNKNOWN.
+        is_decided: whether the item has such a class or is unusable. A class that the reading lacks does not count.
+    """
+
+    def __init__(self, log: Log, positions: Positions) -> None:
+        self.classes = positions.classes_by_item(log.labels)
+        self.is_unusable = positions.item_mask(log.decisions.keys() - log.labels.keys())
+        self.is_decided: Bools = self.is_unusable | (self.classes != UNKNOWN)
+
+
+class Ordering:
+    """The level and the order that were `chosen` for a question, applied to the classes of its present reading.
+
+    Attributes:
+        present_order: the present names of the classes that the user has ordered, lowest first; None with no order.
+        placed: the positions of those classes, if the level is not nominal.
+        class_order: all the classes' positions as pages list them, which starts with the `placed` ones.
+    """
+
+    def __init__(self, chosen: Choices, positions: Positions) -> None:
+        self.chosen = chosen
+        self.positions = positions
+        ordered = positions.of_known_classes(chosen.order or ())
+        self.present_order = None if chosen.order is None else [*map(str, positions.data.classes[ordered])]
+        self.placed = [] if chosen.level == "nominal" else ordered
+        self.class_order = positions.data.order_with(self.placed)
 
     @property
     def scale(self) -> tuple[str, list[str] | None]:
@@ -124,22 +151,6 @@ class Ordering:
             steps = zip(self.chosen.order, self.positions.of_classes(self.chosen.order), strict=True)
             order = list(dict.fromkeys(step if at == UNKNOWN else str(data.classes[at]) for step, at in steps))
         return (self.chosen.level, order) if len(order) > 1 else ("nominal", None)
-
-    @property
-    def present_order(self) -> list[str] | None:
-        """Returns the present names of the classes that the user has ordered, lowest first, or None with no order."""
-        names, order = self.positions.data.classes, self.chosen.order
-        return None if order is None else [str(names[at]) for at in self.positions.of_known_classes(order)]
-
-    @property
-    def placed(self) -> list[int]:
-        """Returns the positions of the classes that the user has ordered, lowest first. A nominal level has none."""
-        return [] if self.chosen.level == "nominal" else self.positions.of_known_classes(self.chosen.order or ())
-
-    @property
-    def class_order(self) -> list[int]:
-        """Returns the classes' positions as pages list them, which at an ordered level is the user's order."""
-        return self.positions.data.order_with(self.placed)
 
     def likely_scale(self, data: Dataset) -> list[str]:
         """Returns the classes from lowest to highest if the votes suggest a scale and none is chosen, or else []."""

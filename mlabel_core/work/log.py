@@ -30,7 +30,8 @@ class Entry:
         audit: whether the decision was made blind, on an item drawn at random.
         question: the one that a "label" or a "mark" answers. Every other action holds for all questions.
         author: the id of the browser that acted. It is empty in work from before there were authors.
-        extent: for a "mark", a JSON list of the assessor's mark that anchors it, and lastly the extent chosen.
+        extent: for a "mark", a JSON list of the extent and class of the assessor's mark that anchors the decision,
+            and then the extent that was chosen.
     """
 
     action: str
@@ -138,6 +139,7 @@ class Logs(dict[str, Log]):
 
     Attributes:
         orphans: the labels of each question that the present reading lacks.
+        awaiting_refit: how many decisions, on any question, are not yet in the fit.
     """
 
     def __init__(self, history: Log, questions: list[str], homes: dict[str, str], ids: dict[str, str]) -> None:
@@ -150,8 +152,4 @@ class Logs(dict[str, Log]):
                 entries.setdefault(name, []).append(spelled)
         super().__init__({name: Log(tuple(entries.pop(name))) for name in questions})
         self.orphans = {name: Log(tuple(own)) for name, own in entries.items()}
-
-    @property
-    def awaiting_refit(self) -> int:
-        """Returns how many decisions, on any question, are not yet in the fit."""
-        return sum(len(log.labels) - len(log.applied) for log in self.values())
+        self.awaiting_refit = sum(len(log.labels) - len(log.applied) for log in self.values())

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
+from itertools import compress, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -21,7 +22,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, OWN_ID, Kind, Marks, iou, marks_of
 from mlabel_core.data.picture import Unreadable, decode
 from mlabel_core.inference.marks import MergedMarks, without_conflicts
-from mlabel_core.support.arrays import Bools, Floats, Ints
+from mlabel_core.support.arrays import Floats
 from mlabel_core.work.export import table_bytes, table_format
 from mlabel_core.work.log import Entry
 from mlabel_core.work.project import Project
@@ -32,37 +33,66 @@ Row = dict[str, Any]
 _TOKEN = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]|[^\s\u2e80-\u9fff\uff00-\uffef]+")
 
 
-@dataclass(frozen=True, eq=False)
+class _Place(NamedTuple):
+    """What a decision's `Entry.extent` holds as a JSON list: the anchor's extent and class, and the chosen extent."""
+
+    anchor: list[float]
+    anchor_class: str
+    extent: list[float]
+
+
 class FinalMarks:
-    """The marks to export, item by item and from left to right.
+    """The merge with the project's decisions laid over it. Of two decisions with one anchor, the later one counts.
 
     Attributes:
         merged: the merge, before any decision.
+        marks: those to export, item by item and from left to right.
         confidence: 1 for a mark that a reviewer kept.
         queue: the clusters that have no decision, with the likeliest to be wrongly kept or dropped first.
         decided: how many decisions apply.
         stranded: how many decisions name an item or a class that the data no longer has.
     """
 
-    merged: MergedMarks
-    marks: Marks
-    confidence: Floats
-    queue: Ints
-    decided: int
-    stranded: int
+    def __init__(self, project: Project, merged: MergedMarks) -> None:
+        self.merged = merged
+        made, best, find = project.log.marks.values(), merged.best, project.positions
+        places = [msgspec.json.decode(entry.extent, type=_Place) for entry in made]
+        item, label = find.of_items(entry.item for entry in made), find.of_classes(entry.value for entry in made)
+        anchors = zip(item, places, find.of_classes(place.anchor_class for place in places), strict=True)
+        cluster = np.array([_cluster_at(merged, at, place.anchor, former) for at, place, former in anchors], int)
+        is_kept = (item != UNKNOWN) & (label != UNKNOWN)
+        applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)
+        self.decided, self.stranded = int(applies.sum()), int((~applies).sum())
+        is_open = ~np.isin(np.arange(len(best)), cluster[applies])
+        queue = np.argsort(-np.where(merged.kept, 1 - merged.confidence, merged.confidence), kind="stable")
+        self.queue = queue[is_open[queue]]
+
+        # The marks that reviewers kept follow the merge's own, and push out any of those that they overlap.
+        extent = np.vstack([best.extent, *(place.extent for place in compress(places, is_kept))])
+        item, label = np.r_[best.item, item[is_kept]], np.r_[best.label, label[is_kept]]
+        marks = replace(best, item=item, assessor=np.zeros_like(item), label=label, extent=extent)
+        confidence = np.r_[np.where(is_open, merged.priority, 0), np.ones(is_kept.sum())]
+        kept = without_conflicts(merged.aligned, marks, np.r_[np.arange(len(best)), cluster[is_kept]], confidence)
+        kept[len(best) :] = True
+        order = np.lexsort((*marks.extent.T[::-1], item))
+        order = order[kept[order]]
+        self.marks, self.confidence = marks.where(order), confidence[order]
 
     def to_frame(self) -> pd.DataFrame:
         """Returns a table with a row for each mark: its item, extent, label and confidence."""
         return self.marks.to_frame(self.merged.data).assign(confidence=self.confidence)
 
 
+final_marks = FinalMarks
+
+
 def members(merged: MergedMarks, cluster: int) -> Marks:
-    """Returns the assessors' marks in a cluster."""
+    """Returns the `Marks` that the assessors made in one cluster."""
     return merged.aligned.marks.where(merged.aligned.cluster == cluster)
 
 
 def candidates(merged: MergedMarks, cluster: int) -> Floats:
-    """Returns the extents from which a reviewer may pick: the merged one, then the assessors' from the likeliest."""
+    """Returns an array of the extents that a reviewer may pick: the merged one, then the others from the likeliest."""
     own, best = merged.aligned.owner == cluster, merged.best.extent[cluster]
     others = merged.aligned.candidates[own][np.argsort(-merged.extents[own], kind="stable")]
     return np.vstack([best, others[~np.isclose(others, best, rtol=0, atol=1e-5).all(axis=1)]])
@@ -72,34 +102,10 @@ def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | Non
     """Returns the log entry that keeps a cluster with this extent and class, or with no class rejects it."""
     data, marks = merged.data, members(merged, cluster)
     anchor = iou(marks.extent, merged.best.extent[cluster]).argmax()
-    place = [marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist()]
+    place = _Place(marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist())
     value = "" if label is None else str(data.classes[label])
+    # Decisions on one anchor are matched by this text, so it keeps the spacing that `json` gives it.
     return Entry("mark", str(data.items[marks.item[0]]), value, extent=json.dumps(place))
-
-
-def final_marks(project: Project, merged: MergedMarks) -> FinalMarks:
-    """Returns the merged marks after the decisions. Of two decisions with one anchor, the later one counts."""
-    made, best, aligned = list(project.log.marks.values()), merged.best, merged.aligned
-    anchors, former, extents = ([json.loads(entry.extent)[at] for entry in made] for at in range(3))
-    item, label = project.positions.of_items(e.item for e in made), project.positions.of_classes(e.value for e in made)
-    places = zip(item, anchors, project.positions.of_classes(former), strict=True)
-    cluster = np.array([_cluster_at(merged, *each) for each in places], int)
-    is_kept: Bools = (item != UNKNOWN) & (label != UNKNOWN)
-    applies = is_kept | (item != UNKNOWN) & np.array([not entry.value for entry in made], bool)
-    is_open = ~np.isin(np.arange(len(best)), cluster[applies])
-    is_real = merged.posterior[:, 0] < 0.5
-
-    extent = np.r_[best.extent, np.reshape(extents, (-1, best.extent.shape[1]))[is_kept]]
-    item, label = np.r_[best.item, item[is_kept]], np.r_[best.label, label[is_kept]]
-    marks = replace(best, item=item, assessor=np.zeros_like(item), label=label, extent=extent)
-    confidence = np.r_[np.where(is_open & is_real, merged.confidence, 0), np.ones(is_kept.sum())]
-    kept = without_conflicts(aligned, marks, np.r_[np.arange(len(best)), cluster[is_kept]], confidence)
-    kept[len(best) :] = True
-    order = np.lexsort((*marks.extent.T[::-1], item))
-    order = order[kept[order]]
-    queue = np.argsort(-np.where(merged.kept, 1 - merged.confidence, merged.confidence), kind="stable")
-    counts = int(applies.sum()), int((~applies).sum())
-    return FinalMarks(merged, marks.where(order), confidence[order], queue[is_open[queue]], *counts)
 
 
 def _cluster_at(merged: MergedMarks, item: int, anchor: list[float], label: int) -> int:

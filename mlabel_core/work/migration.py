@@ -91,6 +91,7 @@ class EarlierReading(msgspec.Struct):
 
     def carried_over(self, project: Project) -> Project:
         """Returns the project with its decisions under the present names, and a note if its votes may have changed."""
+        project = replace(project, assessors=project.assessors.spelled_as_in(project.datasets.values()))
         if not any(self._misfit(project.reading, project.history)[:2]):
             now = {_outline(data): name for name, data in project.reading.questions.items() if name not in self.outline}
             moved = {name: now.get(was, name) for name, was in self.outline.items() if name not in project.datasets}

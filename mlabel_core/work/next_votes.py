@@ -13,7 +13,6 @@ from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX
 from mlabel_core.inference.result import Result
 from mlabel_core.work.export import FORMATS, table_bytes
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.queue import decided
 
 LIST_FORMATS = {"json": "Label Studio", **FORMATS}
 
@@ -34,8 +33,8 @@ def on_auto(project: Project) -> Project:
 
 def advise_on(project: Project, results: Mapping[str, Result], budget: int, max_votes: int | None) -> Advice:
     """Returns the `Advice` on which items need more votes, from each question's fit, leaving out decided items."""
-    is_decided = np.array([decided(project.on(name)) for name in results])
-    return Advice(results, budget, max_votes, decided=is_decided, unusable=project.unusable())
+    is_decided = np.array([project.on(name).decisions.is_decided for name in results])
+    return Advice(results, budget, max_votes, decided=is_decided, unusable=project.decisions.is_unusable)
 
 
 def list_file(project: Project, advice: Advice, format: str, files: Iterable[bytes] = ()) -> bytes:

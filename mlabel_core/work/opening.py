@@ -156,13 +156,13 @@ def _upload(source: Any, role: FileRole) -> Upload:
 
 def _notes(project: Project) -> Iterator[Note]:
     """Yields the notes that say which of the saved decisions count on this question."""
-    pinned, unusable = len(project.positions.of_labels(project.log.labels)[0]), int(project.unusable().sum())
+    pinned = (project.decisions.classes != UNKNOWN).sum()
     excluded = f" and {counted(len(project.present_excluded), 'assessor')} excluded" if project.present_excluded else ""
     yield Note("saved-work", f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold{excluded}.")
     if project.stranded:
         lost = f"Left out {counted(project.stranded, 'decision')} whose item, class or question is not in this reading."
         yield Note("decisions-left-out", lost)
-    if unusable:
+    if unusable := project.decisions.is_unusable.sum():
         kept = f"Kept {counted(unusable, 'item')} marked unusable. A file of labels leaves such labels empty."
         yield Note("unusable-items", kept)
 
@@ -180,8 +180,7 @@ def read_again(
 
 def with_reading_of(project: Project, other: Project) -> Project:
     """Returns a project with the first one's choices and decisions, and the other one's files and reading."""
-    before = project.reading
-    after = other.reading
+    before, after = project.reading, other.reading
     moved = dict(project.moved)
     # A lone question may gain or lose a name, but a named question never becomes another.
     was, now = before.default, after.default
@@ -193,17 +192,16 @@ def with_reading_of(project: Project, other: Project) -> Project:
     reread = replace(project, uploads=other.uploads, options=other.options, reading=after, _views=Memo())
     reread = replace(reread, question=question, sample=sample, moved=moved)
     if other.uploads[: len(project.uploads)] == project.uploads != other.uploads:
-        for name, added in _new_classes(project, other).items():
-            reread = reread.choosing(name, added=(*reread.on(name).chosen.added, *added))
-    return reread.with_present_spellings()
+        for name in after.questions:
+            reread = reread.choosing(name, added=(*reread.on(name).chosen.added, *_new_classes(project, other, name)))
+    return replace(reread, assessors=project.assessors.spelled_as_in(reread.datasets.values()))
 
 
-def _new_classes(project: Project, grown: Project) -> dict[str, list[str]]:
-    """Returns the names of the classes that only the grown project has, keyed by each question that has any."""
-    before, after = project.reading.questions, grown.reading.questions
-    both = {name: data.classes for name, data in after.items() if name in before}
-    added = {name: new[positions_in(before[name].classes, new) == UNKNOWN] for name, new in both.items()}
-    return {name: list(map(str, classes)) for name, classes in added.items() if len(classes)}
+def _new_classes(project: Project, grown: Project, question: str) -> list[str]:
+    """Returns the names of a question's classes that only the grown project has. A new question has none."""
+    after = grown.reading.questions[question]
+    before = project.reading.questions.get(question, after)
+    return list(map(str, after.classes[positions_in(before.classes, after.classes) == UNKNOWN]))
 
 
 def options_by_mapping(project: Project) -> ReadOptions:
@@ -294,9 +292,10 @@ def _replaced_answers(before: Dataset, after: Dataset) -> int:
 
 def _warnings(project: Project, grown: Project) -> Iterator[str]:
     """Yields a sentence for each change that the user may not expect of a batch."""
-    for name, added in _new_classes(project, grown).items():
-        where = f" to {listed([name])}" if grown.has_several else ""
-        yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
+    for name in grown.datasets:
+        if added := _new_classes(project, grown, name):
+            where = f" to {listed([name])}" if grown.has_several else ""
+            yield f"It adds {counted(len(added), 'new class', 'new classes')}{where}: {listed(added)}."
     if asked := [name for name in grown.datasets if name not in map(grown.present_name, project.datasets)]:
         yield f"It adds {counted(len(asked), 'new question')}: {listed(asked)}."
     if lost := [name for name in project.datasets if grown.present_name(name) is None]:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name
@@ -17,10 +15,9 @@ from mlabel_core.inference.settings import Settings
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.reader import read_files
 from mlabel_core.reading.result import Reading
-from mlabel_core.support.arrays import Bools
 from mlabel_core.support.memo import Memo, cached_property, kept_with
 from mlabel_core.support.progress import Progress
-from mlabel_core.work.choices import AssessorChoices, Choices, Ordering, Positions, respelled
+from mlabel_core.work.choices import AssessorChoices, Choices, Decisions, Ordering, Positions, respelled
 from mlabel_core.work.log import ANSWERS, Entry, Log, Logs
 from mlabel_core.work.voting.ballots import with_ballots
 
@@ -68,7 +65,7 @@ class Project:
         name: str | None = None,
         on_progress: Progress | None = None,
     ) -> "Project":
-        """Reads the files, and returns a new project on them."""
+        """Returns a new project on these files, which it reads with these options."""
         return cls.of(read_files(uploads, options, on_progress=on_progress), uploads, options, name)
 
     @classmethod
@@ -138,10 +135,6 @@ class Project:
         """Returns the project with these fields of `AssessorChoices` replaced."""
         return replace(self, assessors=replace(self.assessors, **changes))
 
-    def with_present_spellings(self) -> "Project":
-        """Returns the project with the assessors in its choices spelled as the present reading spells them."""
-        return replace(self, assessors=self.assessors.spelled_as_in(self.datasets.values()))
-
     @property
     def present_excluded(self) -> set[str]:
         """Returns the names of the excluded assessors who have a vote in the present reading."""
@@ -149,7 +142,7 @@ class Project:
         everyone = (data.assessors for data in self.datasets.values() if excluded and data.assessors is not None)
         return {name for assessors in everyone for name in excluded if name in assessors}
 
-    @property
+    @cached_property
     def ordering(self) -> Ordering:
         """Returns the `Ordering` that gives this question's level of measurement and the order of its classes."""
         return Ordering(self.chosen, self.positions)
@@ -207,16 +200,16 @@ class Project:
 
         return self._views.get("logs", (self.history, self.moved, self.reading), split)
 
-    def unusable(self) -> Bools:
-        """Returns, for each item, whether a reviewer has marked it as unusable."""
-        return self.positions.item_mask(self.log.decisions.keys() - self.log.labels.keys())
+    @property
+    def decisions(self) -> Decisions:
+        """Returns the `Decisions` on this question, which say for each item whether and how it was decided."""
+        return kept_with(self.log, "decisions", lambda: Decisions(self.log, self.positions))
 
     @property
     def stranded(self) -> int:
         """Returns how many decisions name an item or a class that this question lacks, or a question that is gone."""
         gone = sum(len(log.labels) for name, log in self.logs.orphans.items() if name not in self.reading.offered)
-        found = len(self.positions.of_labels(self.log.labels)[0]) + int(self.unusable().sum())
-        return gone + len(self.log.decisions) - found
+        return gone + len(self.log.decisions) - int(self.decisions.is_decided.sum())
 
     # This question's votes, with more and more of the user's choices
 
@@ -225,24 +218,25 @@ class Project:
         """Returns this question's Dataset before any of the user's choices."""
         return self.datasets[self.question]
 
-    @property
-    def all_data(self) -> Dataset:
-        """Returns this question's Dataset with nobody excluded, and with groups, judges and later classes marked."""
-        data, groups, judges, later = self.as_read, self.assessors.groups, self.assessors.judges, self.chosen.added
-        if not (groups or later) and judges == data.judges:
-            return data
-
-        def marked() -> Dataset:
-            """Returns the Dataset with the groups, the judges and the later classes."""
-            return replace(data, groups=dict(groups.items()), judges=judges).with_origin(later_classes=later)
-
-        return self._views.get(f"all/{self.question}", (data, groups, judges, later), marked)
+    all_data = as_read
 
     @property
     def undecided(self) -> Dataset:
-        """Returns this question's Dataset less excluded assessors and votes past a cut-off, with no decision in it."""
-        key = data, excluded, cutoffs = self.all_data, self.assessors.excluded, self.assessors.cutoffs
-        return self._views.get(f"undecided/{self.question}", key, lambda: until(data, cutoffs).without(excluded))
+        """Returns this question's Dataset with the user's choices about assessors and classes, and with no decision.
+
+        Groups, judges and later classes are marked. Excluded assessors and votes past a cut-off are left out.
+        """
+        assessors, later = self.assessors, self.chosen.added
+
+        def with_choices() -> Dataset:
+            """Returns that Dataset, which is the very one that was read if nothing is chosen."""
+            data = self.as_read
+            if assessors.groups or later or assessors.judges != data.judges:
+                data = replace(data, groups=dict(assessors.groups.items()), judges=assessors.judges)
+                data = data.with_origin(later_classes=later)
+            return until(data, assessors.cutoffs).without(assessors.excluded)
+
+        return self._views.get(f"undecided/{self.question}", (self.as_read, assessors, later), with_choices)
 
     @property
     def data(self) -> Dataset:
@@ -253,11 +247,8 @@ class Project:
 
     def pinned(self, labels: Mapping[str, str]) -> Dataset:
         """Returns the Dataset without the excluded assessors, and with these classes by item id as trusted gold."""
-        data = self.undecided
-        items, classes = self.positions.of_labels(labels)
-        if not len(items):
-            return data
-        trusted = np.full(len(data.items), UNKNOWN)
-        trusted[items] = classes
+        trusted = self.positions.classes_by_item(labels)
+        if (trusted == UNKNOWN).all():
+            return self.undecided
         audited = self.positions.item_mask(self.log.audit) & (trusted != UNKNOWN)
-        return replace(data, trusted=trusted, audited=audited if audited.any() else None)
+        return replace(self.undecided, trusted=trusted, audited=audited if audited.any() else None)

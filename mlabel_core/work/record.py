@@ -114,7 +114,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
     project = Project.of(reading, record.uploads, options, None if record.snapshot else whole.name)
     project = replace(project, name=whole.name, sample=sample, seed=whole.seed, moved=whole.moved, assessors=assessors)
     project = replace(project, choices=choices, extras=_under(_EXTRA, stored), history=history, ballots=record.ballots)
-    return project if record.snapshot else earlier.carried_over(project).with_present_spellings()
+    return project if record.snapshot else earlier.carried_over(project)
 
 
 def _under(prefix: str, choices: Mapping[str, Any]) -> dict[str, Any]:
@@ -233,7 +233,8 @@ def _snapshot_of(reading: Reading) -> bytes:
 
 def _reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
     """Returns the `Reading` in a snapshot's bytes. Its pictures are looked for in the uploads when one is shown."""
-    packed, unpacked = pa.input_stream(pa.py_buffer(snapshot), compression="zstd"), io.BytesIO()
+    packed = pa.input_stream(pa.py_buffer(snapshot), compression="zstd")
+    unpacked = io.BytesIO()
     while unpacked.write(packed.read(_CHUNK_BYTES)):
         _check_size("Its votes", unpacked.tell(), MOST_UNPACKED_BYTES)
     with ZipFile(unpacked) as archive:

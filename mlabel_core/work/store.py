@@ -169,7 +169,6 @@ class Store:
     def delete(self, key: str) -> None:
         """Removes the work with its links, and overwrites the space that it took."""
         with self._transaction(write=True) as database:
-            _revision(database, key)
             database.execute("DELETE FROM work WHERE key = ?", (key,))
 
     def listing(self) -> list[Listing]:

@@ -8,7 +8,7 @@ import mlabel_core as ml
 from mlabel_core.inference.marks import merge
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching.samples import sample_uploads
-from mlabel_core.work.marks import candidates, decision, final_marks, marks_bytes
+from mlabel_core.work.marks import FinalMarks, candidates, decision, marks_bytes
 from mlabel_core.work.opening import open_project
 
 HEADER = "item,assessor,start,end,label\n"
@@ -21,7 +21,7 @@ def opened(*batches, text="x" * 50):
 
 
 def final(project):
-    return final_marks(project, merge(project.data))
+    return FinalMarks(project, merge(project.data))
 
 
 def spans(project):

@@ -70,7 +70,7 @@ def test_a_question_and_items_that_are_now_named_otherwise_keep_their_decisions(
 
 def test_a_decision_on_a_numbered_row_stays_there_when_a_row_above_is_now_left_out():
     for project in first_format("rows"):
-        (item,), _ = project.positions.of_labels(project.log.labels)
+        (item,) = (project.decisions.classes >= 0).nonzero()[0]
         assert (item, len(project.data.items)) == (0, 18) and "18 items" in noted(project)
 
 
@@ -129,7 +129,7 @@ def test_the_second_format_opens(kind):
     assert urgency.ordering.scale == ("ordinal", ["low", "mid", "high"]) and urgency.chosen.settings == {
         "method": "majority"
     }
-    assert list(topic.data.items[topic.unusable()]) == ["s9"] and topic.data.groups == {"ann": "staff"}
+    assert list(topic.data.items[topic.decisions.is_unusable]) == ["s9"] and topic.data.groups == {"ann": "staff"}
 
 
 @pytest.mark.parametrize("kind", ["file", "store"])

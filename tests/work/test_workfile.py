@@ -66,7 +66,7 @@ def test_the_first_format_opens(kind, tmp_path):
     assert trusted(data) == {"c": "vixen"}
     assert project.log.labels == {"c": "vixen", "f": "dog"} and project.log.audit == {"f": "dog"}
     assert (project.log.notes, project.log.skipped) == ({"c": "a red tail, très sûr"}, ["b"])
-    assert list(data.items[project.unusable()]) == ["e"]
+    assert list(data.items[project.decisions.is_unusable]) == ["e"]
 
 
 def test_a_store_of_the_first_format_takes_new_decisions(tmp_path):

@@ -1,5 +1,7 @@
 """A ranking in plain sentences and display tables, which the pages, the command and the report share."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.intervals import Coefficient
@@ -27,24 +29,25 @@ def titled(title: str, ranking: Ranking, most: int) -> str:
     return title if drawn == scored else f"{title}: the first {drawn} of {scored:,}"
 
 
-def notes(ranking: Ranking) -> list[str]:
-    """Returns a list of sentences on what the leaderboard rests on, and on what it cannot say."""
-    table, alike = ranking.options, ranking.model.alike
-    unseen, groups = table[table["comparisons"] == 0], table["group"].nunique()
-    predicted, unscored = (unseen["option"][unseen["score"].isna() == wanted].tolist() for wanted in (False, True))
-    unit = "screen" if ranking.clusters is ranking.data.votes.screen else "prompt"
-    found = [
-        groups > 1 and f"No chain of comparisons joins the {groups:,} groups of options, so each is ranked on its own.",
-        predicted and f"Nobody compared {listed(predicted)}, so the features alone give the score.",
-        unscored and f"Nobody compared {listed(unscored)}, so there is no score.",
-        ranking.judges and f"Only people's votes count, and not those of the judges ({listed(list(ranking.judges))}).",
-        alike and "Many assessors consistently oppose the rest, so all count alike and the intervals allow for taste.",
-        ranking.clusters is not None
-        and not alike
-        and f"The intervals allow for options that suit some of the {counted(len(pd.unique(ranking.clusters)), unit)}.",
-        (tau := ranking.gold_tau) is not None and f"Kendall's tau with the gold is {tau:.2f}.",
-    ]
-    return [each for each in found if isinstance(each, str)]
+def notes(ranking: Ranking) -> Iterator[str]:
+    """Yields sentences on what the leaderboard rests on, and on what it cannot say."""
+    table = ranking.options
+    unseen = table[table["comparisons"] == 0]
+    if (groups := table["group"].nunique()) > 1:
+        yield f"No chain of comparisons joins the {groups:,} groups of options, so each is ranked on its own."
+    if predicted := unseen["option"][unseen["score"].notna()].tolist():
+        yield f"Nobody compared {listed(predicted)}, so the features alone give the score."
+    if unscored := unseen["option"][unseen["score"].isna()].tolist():
+        yield f"Nobody compared {listed(unscored)}, so there is no score."
+    if ranking.judges:
+        yield f"Only people's votes count, and not those of the judges ({listed(list(ranking.judges))})."
+    if ranking.model.alike:
+        yield "Many assessors consistently oppose the rest, so all count alike and the intervals allow for taste."
+    elif (clusters := ranking.clusters) is not None:
+        unit = "screen" if clusters is ranking.data.votes.screen else "prompt"
+        yield f"The intervals allow for options that suit some of the {counted(len(pd.unique(clusters)), unit)}."
+    if (tau := ranking.gold_tau) is not None:
+        yield f"Kendall's tau with the gold is {tau:.2f}."
 
 
 def findings(ranking: Ranking) -> list[tuple[str, str]]:

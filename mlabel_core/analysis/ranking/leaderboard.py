@@ -162,10 +162,9 @@ class Ranking(Plotted):
         """
         cluster = np.arange(len(self.data.votes)) if self.clusters is None else self.clusters
         model = self.model
-        decided = self.model.won != 0
-        chance = expit(self.model.lead)
-        games, margin, wins = (np.bincount(model.pair, each) for each in (decided, model.won, decided * chance))
-        games, chance = games.astype(np.int64), wins / np.maximum(games, 1)
+        games = np.bincount(model.pair, model.won != 0).astype(np.int64)
+        margin = np.bincount(model.pair, model.won)
+        chance = np.bincount(model.pair, np.where(model.won, expit(model.lead), 0)) / np.maximum(games, 1)
 
         def triads(forward: Floats, backward: Floats) -> float:
             """Returns the expected number of circular triads, from each pair's chance of going either way."""
@@ -192,9 +191,9 @@ class Ranking(Plotted):
     def assessors(self) -> pd.DataFrame:
         """Returns a table with a row for each assessor, the flagged first. A `reliability` of 0 is guessing."""
         model = self.model
-        lean = self._preference(model.side, self.model.lead, model.assessor)
+        lean = self._preference(model.side, model.lead, model.assessor)
         table = pd.DataFrame({"assessor": self.data.assessors, "comparisons": np.bincount(model.assessor)})
-        table["reliability"] = self.model.reliabilities[-1]
+        table["reliability"] = model.reliabilities[-1]
         table["ties"] = model.answers[:, 2] / model.answers.sum(axis=1)
         table[["position_bias", "position_bias_low", "position_bias_high"]] = lean
         table = table.assign(flag=self.flags).dropna(subset="assessor")
@@ -206,7 +205,7 @@ class Ranking(Plotted):
         model = self.model
         item = self.data.votes.item
         answers = model.answers
-        is_inattentive = self.model.attentive < 1 - SURE
+        is_inattentive = model.attentive < 1 - SURE
 
         def z_score(expected: Floats) -> Floats:
             """Returns how far each assessor's votes go with `expected`, in standard errors."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -115,7 +116,7 @@ class Turn:
             record(self.access, step, self.project)
             stays = step.action == "label" and not self.audit and self.project.has_several
             waiting = open_questions(current_project(), self.item) if stays else []
-            open_item(self.name, waiting[0]) if waiting else open_item("")
+            open_item(self.name if waiting else "", waiting[0] if waiting else "")
 
     def choose(self, question: str, position: int) -> None:
         """Decides the item for this class of this question."""
@@ -162,8 +163,10 @@ def decision_controls(turn: Turn, likeliest: Sequence[int] = ()) -> None:
     _class_buttons(turn, likeliest)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="review-keys-other"):
         if not audit:
-            _key_button("Skip", "S", f"skip-{turn.key}", lambda: turn.act(Entry("skip", name)))
-        _key_button("Unusable", "X", f"unusable-{turn.key}", lambda: turn.act(Entry("unusable", name, audit=audit)))
+            step_button("Skip", lambda: turn.act(Entry("skip", name)), f"skip-{turn.key}", shortcut="S")
+        step_button(
+            "Unusable", lambda: turn.act(Entry("unusable", name, audit=audit)), f"unusable-{turn.key}", shortcut="X"
+        )
         undo_button(project, audit=audit)
     st.text_input(
         "Note",
@@ -184,7 +187,7 @@ def undo_button(project: Project, *, audit: bool) -> None:
     log = project.history if project.has_several and not audit else project.log
     access = current_access()
     if (step := log.last_step(access.browser, audit=audit)) is None:
-        _key_button("Undo", "U", "undo-", None)
+        step_button("Undo", None, "undo-", shortcut="U")
         return
 
     def undo() -> None:
@@ -192,7 +195,7 @@ def undo_button(project: Project, *, audit: bool) -> None:
         record(access, step.undoing(), project)
         open_item("" if audit else step.item, step.question)
 
-    _key_button("Undo", "U", f"undo-{step.id}", undo)
+    step_button("Undo", undo, f"undo-{step.id}", shortcut="U")
     question = f", {literal(abridged(step.question, 24))}" if project.has_several and step.question else ""
     item = told_apart([step.item, *project.as_read.items[:_COMPARED_IDS]], 24)[0]
     if step.action == "withdraw":
@@ -207,11 +210,19 @@ def outcome(project: Project, step: Entry) -> str:
     return {"skip": "skipped", "unusable": "unusable"}.get(step.action, f"**{literal(name or 'rejected')}**")
 
 
-def _key_button(label: str, shortcut: str, key: str, action: Callable[[], None] | None) -> None:
-    """Draws a button that a key also presses. It is disabled with no action, or for a visitor who may not review."""
-    # Streamlit would let a key decide the item behind a dialog.
-    disabled = action is None or dialog_is_open() or not current_access().may("review")
-    st.button(label, key=key, shortcut=shortcut, on_click=action, disabled=disabled)
+def step_button(label: str, action: Callable[[], None] | None, key: str | None = None, **look: Any) -> None:
+    """Draws a button for a reviewer's step. It is disabled with no action, or for a visitor who may not review."""
+    access = current_visit().access
+    # Streamlit would let a shortcut decide the item behind a dialog.
+    is_allowed = access is not None and access.may("review") and not dialog_is_open()
+    st.button(label, key, on_click=action, disabled=action is None or not is_allowed, **look)
+
+
+def nothing_left(project: Project, message: str, *, audit: bool = False) -> None:
+    """Draws the message that nothing is left to decide, and Undo."""
+    st.success(message, icon=":material/check:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        undo_button(project, audit=audit)
 
 
 def _class_buttons(turn: Turn, likeliest: Sequence[int]) -> None:
@@ -226,7 +237,9 @@ def _class_buttons(turn: Turn, likeliest: Sequence[int]) -> None:
     st.html(rendered("review/stripes.html", stripes=stripes))
     with st.container(horizontal=True, gap="xsmall", key="review-keys-classes"):
         for position, key in keys.items():
-            _key_button(literal(names[position]), key, f"class-{position}-{turn.key}", partial(choose, position))
+            step_button(
+                literal(names[position]), partial(choose, position), f"class-{position}-{turn.key}", shortcut=key
+            )
         if not fixed:
             st.selectbox(
                 "Class",

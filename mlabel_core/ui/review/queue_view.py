@@ -1,6 +1,5 @@
 """The two ways through the items: the queue, with its filters and its evidence, and the blind audit."""
 
-import math
 import weakref
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from mlabel_core.analysis.outcome.items import item_score, scale_in, spelled_rating
 from mlabel_core.charts.ledger import ledger_figure
 from mlabel_core.data.content import revealing_columns
 from mlabel_core.data.dataset import UNKNOWN, Dataset
@@ -20,7 +20,7 @@ from mlabel_core.support.wording import counted, listed, natural_key, shortened,
 from mlabel_core.ui import url
 from mlabel_core.ui.fitting import baseline_labels, fit_again, method_title, results_of
 from mlabel_core.ui.review import deciding
-from mlabel_core.ui.review.deciding import Turn, item_card, open_item, opened_item, queued_question, undo_button
+from mlabel_core.ui.review.deciding import Turn, item_card, open_item, opened_item, queued_question
 from mlabel_core.ui.state import current_access, remembered, update_project
 from mlabel_core.ui.widgets import chart, literal, rendered
 from mlabel_core.work.log import Entry
@@ -65,18 +65,11 @@ def queue_view(project: Project, result: Result) -> None:
                     _contested_questions(turn)
                 _evidence(result, turn.item, likeliest)
         elif any(each is not None for each in wanted):
-            _nothing_left(project, "No undecided item matches these filters.", audit=False)
+            deciding.nothing_left(project, "No undecided item matches these filters.")
         else:
             done = f"Every {'contested question' if across else 'item'} is decided. Export has the labels."
-            _nothing_left(project, done, audit=False)
+            deciding.nothing_left(project, done)
         _refit(project, result)  # Last, since it may have to wait for a second fit.
-
-
-def _nothing_left(project: Project, message: str, *, audit: bool) -> None:
-    """Draws the message that no item is left, and Undo."""
-    st.success(message, icon=":material/check:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        undo_button(project, audit=audit)
 
 
 def _head(project: Project, items: Ints, *, across: bool) -> Turn | None:
@@ -206,8 +199,7 @@ def _row(turn: Turn, project: Project, place: int, name: str) -> None:
     """Draws one contested question, with a button for each class that has a vote or the decision."""
     data, question = project.undecided, project.question
     counts, voters = data.counts[turn.item], queue.voters_for(data, turn.item)
-    decision = project.log.labels.get(turn.name)
-    chosen = None if decision is None else project.positions.of_classes([decision])[0]
+    chosen = project.decisions.classes[turn.item]
     offered = [position for position in project.ordering.class_order if counts[position] or position == chosen]
     classes = told_apart(data.classes, 30)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
@@ -215,20 +207,19 @@ def _row(turn: Turn, project: Project, place: int, name: str) -> None:
             f"**{name}**" if question == turn.project.question else name,
             key=f"ask-{place}-{turn.key}",
             type="tertiary",
-            icon=":material/check:" if decision else ":material/chevron_right:",
+            icon=":material/chevron_right:" if chosen == UNKNOWN else ":material/check:",
             help="Put the keys on this question, and show all its classes.",
             on_click=partial(open_item, turn.name, question),
             width=150,
         )
         for position in offered[:_MOST_BUTTONS]:
-            st.button(
+            deciding.step_button(
                 f"**{literal(classes[position])}** ×{counts[position]:,.10g}",
-                key=f"answer-{place}-{position}-{turn.key}",
+                partial(turn.choose, question, position),
+                f"answer-{place}-{position}-{turn.key}",
                 type="primary" if position == chosen else "secondary",
                 size="small",
                 help=literal(f"Chosen by {listed(voters[position], most=_MOST_VOTERS)}.") if voters[position] else None,
-                disabled=not turn.access.may("review"),
-                on_click=partial(turn.choose, question, position),
             )
 
 
@@ -236,10 +227,8 @@ def _evidence(result: Result, item: int, shown: list[int]) -> None:
     """Draws who voted for the `shown` classes, their posteriors, and the ledger of why the fit prefers its label."""
     data, voters = result.data, queue.voters_for(result.data, item)
     colours, names = deciding.colours_of(data, result.settings), told_apart(data.classes, 60)
-    if (scores := result.scores) is not None and scores.iloc[item].notna().all():
-        span = scores["score_high"].max() - scores["score_low"].min()
-        decimals = max(0, 2 - math.floor(math.log10(span))) if span > 0 else 1
-        score, low, high = (f"{value:,.{decimals}f}" for value in scores.iloc[item])
+    if (estimate := item_score(result, item)) is not None and (scale := scale_in(result)):
+        score, low, high = (spelled_rating(value, scale) for value in estimate)
         st.markdown(
             f"**Score {score}** (95% interval {low} to {high})",
             help="The item's place on the scale. Classes that are words count from 1, the lowest.",
@@ -284,7 +273,7 @@ def audit_view(project: Project, result: Result) -> None:
             if telling:
                 _hidden_columns(telling, hidden)
         else:
-            _nothing_left(project, "Every item is decided, so none is left to draw.", audit=True)
+            deciding.nothing_left(project, "Every item is decided, so none is left to draw.", audit=True)
     with right:
         _estimate(project, result)
         if project.log.audit:

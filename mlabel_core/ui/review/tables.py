@@ -22,7 +22,7 @@ from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
 from mlabel_core.ui.fitting import method_title, results_of
 from mlabel_core.ui.opinions import opinions_of
-from mlabel_core.ui.review.deciding import open_item, record, undo_button
+from mlabel_core.ui.review.deciding import open_item, record, step_button, undo_button
 from mlabel_core.ui.review.saved_work import download, slug
 from mlabel_core.ui.scale import offer_scale
 from mlabel_core.ui.state import current_access, current_project, latest_decisions, remembered
@@ -74,11 +74,10 @@ def decisions_view(project: Project, view: url.Parameter[str]) -> None:
         open_item(*next(iter(chosen)))
         view.set("queue")
 
-    take_back = partial(record, access, withdrawing(decisions), project)
-    is_locked = not (decisions and access.may("review"))
+    take_back = partial(record, access, withdrawing(decisions), project) if decisions else None
     with actions:
         st.button("Open in the queue", disabled=len(chosen) != 1, on_click=reopen)
-        st.button("Take back", icon=":material/undo:", disabled=is_locked, on_click=take_back)
+        step_button("Take back", take_back, icon=":material/undo:")
         _download_table("Download", labels.decisions_table, "decisions", "csv")
         st.caption("Tick the rows to change. An item that is taken back returns to the queue, and keeps its note.")
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.data.content import with_content
-from mlabel_core.data.dataset import Dataset
+from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.inference.methods import scale_of
 from mlabel_core.inference.result import Result
@@ -20,7 +20,7 @@ from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.queue import decided, positions_in_fit
+from mlabel_core.work.review.queue import positions_in_fit
 
 NO_VOTE = "no vote"
 SEPARATOR = " | "
@@ -46,9 +46,9 @@ def final_labels(project: Project, result: Result) -> pd.DataFrame:
     data = result.data
     table = result.to_frame()
     posteriors = [f"p_{name}" for name in data.classes]
-    items, classes = project.positions.of_labels(project.log.labels)
-    unusable, by_reviewer = project.unusable(), decided(project)
-    if rows := items.tolist():
+    unusable, by_reviewer = project.decisions.is_unusable, project.decisions.is_decided
+    if rows := np.flatnonzero(project.decisions.classes != UNKNOWN).tolist():
+        classes = project.decisions.classes[rows]
         if not data.classes.equals(project.as_read.classes):
             table["label"] = table["label"].astype("str")
         table.loc[rows, "label"] = project.as_read.classes[classes]
@@ -117,8 +117,7 @@ def listed_decisions(project: Project) -> dict[tuple[str, str], list[Entry]]:
             latest = log.decisions[entry.item]
             # An unusable mark holds for every question, so beside several it has a line of its own.
             if not project.has_several or entry.action == latest.action:
-                line = lines.setdefault((entry.item, name if latest.action == "label" else ""), [])
-                line += [] if entry in line else [entry]
+                lines.setdefault((entry.item, name if latest.action == "label" else ""), []).append(entry)
     place = {entry.id: number for number, entry in enumerate(project.history.entries)}
     has_line = {item for item, _ in lines}
     noted = [(item, "") for item, note in project.log.notes.items() if note and item not in has_line]
@@ -129,20 +128,21 @@ def decisions_table(project: Project) -> pd.DataFrame:
     """Returns a table with a row for each decision, the latest first, and then for each item that has only a note."""
     rows = []
     for (item, question), entries in listed_decisions(project).items():
-        decision, made_in, author = "", "", ""
-        for latest in entries[-1:]:
-            decision, made_in = latest.value or "(unusable)", "audit" if latest.audit else "queue"
-            author = project.history.authors.get(latest.author, "")
-        rows.append((item, question, decision, made_in, author, project.log.notes.get(item, "")))
-    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"])
+        row = {"item": item, "question": question, "note": project.log.notes.get(item, "")}
+        if entries:
+            row["decision"] = entries[-1].value or "(unusable)"
+            row["made in"] = "audit" if entries[-1].audit else "queue"
+            row["decided by"] = project.history.authors.get(entries[-1].author, "")
+        rows.append(row)
+    table = pd.DataFrame(rows, columns=["item", "question", "decision", "made in", "decided by", "note"], dtype="str")
     is_needed = {"question": project.has_several or project.logs.orphans, "decided by": project.history.is_shared}
-    return table.drop(columns=[name for name, needed in is_needed.items() if not needed])
+    return table.fillna("").drop(columns=[name for name, needed in is_needed.items() if not needed])
 
 
 def changed_by_decisions(project: Project, result: Result, before: Ints) -> pd.DataFrame:
     """Returns a table of the undecided items whose label differs from that in a fit without the decisions."""
     data = result.data
-    changed = np.flatnonzero((result.label_positions != before) & ~decided(project))
+    changed = np.flatnonzero((result.label_positions != before) & ~project.decisions.is_decided)
     columns = {"was": data.classes[before[changed]], "is now": data.classes[result.label_positions[changed]]}
     return pd.DataFrame({"item": data.items[changed], **columns})
 
@@ -155,9 +155,8 @@ def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: fl
     answers = {name: _answers(project.on(name), result, cut_off) for name, result in results.items()}
     methods = {name: result.method for name, result in results.items()}
     by_question = SEPARATOR.join(f"{name}: {method}" for name, method in methods.items())
-    about = _flags(answers) | {
-        "decided_questions": _names_where({name: each["source"] == "reviewer" for name, each in answers.items()}),
-        "unusable": np.all([each["unusable"] for each in answers.values()], axis=0),
+    about = _flags(answers, "tied", "unvoted", "decided") | {
+        "unusable": np.all([project.on(name).decisions.is_unusable for name in results], axis=0),
         "note": _by_item(project, project.log.notes),
         "method": by_question if len(set(methods.values())) > 1 else next(iter(methods.values())),
     }
@@ -176,18 +175,22 @@ def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame
         start = plain_labels(project.on(project.reading.default), results[project.reading.default])
     is_repeated = project.reading.default == "label" and "label" in start
     columns = _columns(project, answers, {*start.columns, *_ABOUT_ITEMS} - ({"label"} if is_repeated else set()))
-    added = {name: cells for name, cells in (columns | _flags(answers)).items() if name not in start}
+    added = {name: cells for name, cells in (columns | _flags(answers, "tied", "unvoted")).items() if name not in start}
     return pd.concat([start, pd.DataFrame(added)], axis=1)
 
 
 def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
-    """Returns a table of one question's final labels, empty below the cut-off or with nothing to go by."""
-    table = final_labels(project, result).filter(["label", "confidence", *_SCORES, "tied", "source", "unusable"])
+    """Returns a table of one question's final labels, which are empty below the cut-off or with nothing to go by.
+
+    Its boolean columns say whether each item is `tied`, `unvoted` or `decided`.
+    """
+    table = final_labels(project, result)
     unvoted = table["source"] == NO_VOTE
     # A question may not apply to every item, and its commonest class would then be an invented answer.
     stays = _confident(table, cut_off) & ~(unvoted & (not result.uses_features))
     answers = {name: cells.where(stays) for name, cells in table.filter(["label", "confidence", *_SCORES]).items()}
-    return pd.DataFrame({**dict(table.items()), **answers, "tied": table["tied"] & stays, "unvoted": unvoted})
+    flags = {"tied": table["tied"] & stays, "unvoted": unvoted, "decided": project.decisions.is_decided}
+    return pd.DataFrame(answers | flags)
 
 
 def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Collection[str]) -> dict[str, Any]:
@@ -213,10 +216,9 @@ def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame({"label": ticked.where(~np.isnan(confidence)), "confidence": confidence})
 
 
-def _flags(answers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
-    """Returns two columns by name, which list each item's tied questions and its questions without a vote."""
-    marks = {flag: {name: each[flag] for name, each in answers.items()} for flag in ("tied", "unvoted")}
-    return {f"{flag}_questions": _names_where(marked) for flag, marked in marks.items()}
+def _flags(answers: Mapping[str, pd.DataFrame], *flags: str) -> dict[str, Any]:
+    """Returns a column by name for each flag, such as "tied_questions", which lists an item's flagged questions."""
+    return {f"{flag}_questions": _names_where({name: each[flag] for name, each in answers.items()}) for flag in flags}
 
 
 def _names_where(marks: Mapping[str, "pd.Series[bool]"]) -> "pd.Series[str]":

@@ -54,16 +54,9 @@ def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
     return {(int(both.row[at]), int(both.col[at])): int(both.data[at]) for at in commonest}
 
 
-def decided(project: Project) -> Bools:
-    """Returns, for each item, whether it is decided. A decision for a class that the reading lacks does not count."""
-    is_decided = project.unusable()
-    is_decided[project.positions.of_labels(project.log.labels)[0]] = True
-    return is_decided
-
-
 def waiting(order: Ints, project: Project) -> Ints:
     """Returns the positions of the undecided items in this order, with the skipped ones moved to the end."""
-    return _skipped_last(order[~decided(project)[order]], project)
+    return _skipped_last(order[~project.decisions.is_decided[order]], project)
 
 
 def _skipped_last(items: Ints, project: Project) -> Ints:
@@ -85,16 +78,16 @@ def contested_questions(project: Project, item: int) -> list[str]:
 
 def open_questions(project: Project, item: int) -> list[str]:
     """Returns the names of the item's contested questions that wait for a decision."""
-    return [name for name in contested_questions(project, item) if not decided(project.on(name))[item]]
+    return [name for name in contested_questions(project, item) if not project.on(name).decisions.is_decided[item]]
 
 
 def by_open_questions(project: Project, keep: Bools) -> Ints:
     """Returns the positions of the kept items that have an undecided contested question: those with the most such
     questions first, and skipped items last.
     """
-    waiting = np.sum([_is_contested(each.undecided) & ~decided(each) for each in project.by_question.values()], axis=0)
-    order = np.argsort(-waiting, kind="stable")
-    return _skipped_last(order[(keep & (waiting > 0))[order]], project)
+    is_open = [_is_contested(each.undecided) & ~each.decisions.is_decided for each in project.by_question.values()]
+    order = np.argsort(-np.sum(is_open, axis=0), kind="stable")
+    return _skipped_last(order[(keep & np.any(is_open, axis=0))[order]], project)
 
 
 def class_keys(project: Project) -> dict[int, str]:
@@ -140,7 +133,7 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
     """
     undone = project.positions.of_items(project.history.undone_in_audit)
     order = np.concatenate([undone[undone != UNKNOWN], order])
-    return order[~decided(project)[order]]
+    return order[~project.decisions.is_decided[order]]
 
 
 def positions_in_fit(project: Project, classes: Ints, result: Result) -> Ints:
@@ -160,10 +153,10 @@ def audit_accuracy(project: Project, labels: Ints, result: Result, *, corrected:
     `labels` are positions among the classes of `result`, and must come from a fit that has seen no decision.
     Decisions from the queue are left out, and so are its changes to the audit's answers unless `corrected`.
     """
-    items, answers = project.positions.of_labels(project.log.corrected_audit if corrected else project.log.audit)
-    if not len(items):
+    answers = project.positions.classes_by_item(project.log.corrected_audit if corrected else project.log.audit)
+    if not len(items := np.flatnonzero(answers != UNKNOWN)):
         return None
-    right = int((labels[items] == positions_in_fit(project, answers, result)).sum())
+    right = int((labels[items] == positions_in_fit(project, answers[items], result)).sum())
     return Score(right / len(items), *wilson(right, len(items)), len(items))
 
 

@@ -5,7 +5,7 @@ import pytest
 from mlabel_core.analysis.marks import f1_against_gold
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import iou, overlapping
-from mlabel_core.inference.marks import align, merge
+from mlabel_core.inference.marks import Alignment, merge
 from tests.inference.marks.simulation import dataset, simulate
 
 HEADER = "item,assessor,start,end,label\n"
@@ -26,7 +26,7 @@ def test_the_sweep_finds_the_pairs_that_comparing_all_does(sides):
 
 
 def test_a_cluster_has_one_mark_from_an_assessor():
-    aligned = align(dataset(simulate("box", [0.9] * 5, items=20, false=3)[0]).marks)
+    aligned = Alignment(dataset(simulate("box", [0.9] * 5, items=20, false=3)[0]).marks)
     assert len(np.unique(np.c_[aligned.cluster, aligned.marks.assessor], axis=0)) == len(aligned.marks)
 
 
