@@ -151,9 +151,8 @@ def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) ->
     reading.evidence["label_name"] = max(names.label_strength(each.question) for each in answers)
     if not (sample.export.has_header or is_typed or roles):
         answers = [Answer(each.column, each.question, f"assessor {n}") for n, each in enumerate(answers, 1)]
-    reading.set_answers(
-        "wide", answers, roles | by_role(settled=settled), more_items=is_typed or sample.size >= len(people)
-    )
+    more_items = is_typed or sample.size >= len(people)
+    reading.set_answers("wide", answers, roles | by_role(settled=settled), more_items=more_items)
     is_named = min(strengths) >= 0.8 or (min(strengths) >= 0.5 and reading.agrees(unknown=True))
     is_stated = len(reading.questions) == 1 and (sample.having("label") or sample.stated.layout == "wide")
     reading.is_usual = bool(is_named or is_stated or sample.stated.questions)
