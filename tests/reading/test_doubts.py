@@ -291,3 +291,17 @@ def test_an_odd_class_in_a_late_question_is_doubted():
     table = table.drop(columns="label").assign(**{f"v{n}": table["label"] for n in range(70)})
     table.loc[30, "v69"] = "70%"
     assert "odd-classes" in [doubt.code for doubt in reading_of(saved(table)).doubts]
+
+
+def test_questions_in_rows_after_many_columns_are_not_pooled_unasked():
+    table = pd.concat([coded().assign(kigezo="tone"), coded(classes="123").assign(kigezo="topic")]).sort_index()
+    table = after_many_columns(table[["id", "kigezo", "Ann", "Bob"]].reset_index(drop=True))
+    table.insert(90, "kitu", table.pop("id"))
+    assert reading_of(saved(table)).doubts
+
+
+def test_very_many_questions_under_an_id_are_not_pooled_unasked():
+    index = pd.MultiIndex.from_product([range(20), ["ann", "bob"], range(70)], names=["item", "coder", "question_id"])
+    table = index.to_frame(index=False).assign(label=np.random.default_rng(0).choice(["a", "b"], len(index)))
+    reading = reading_of(saved(table))
+    assert reading.doubts and 20 in {offer.items for offer in reading.readings}

@@ -166,8 +166,7 @@ def with_id(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_r
     holds all of an item's votes, so no two rows should share an id.
     """
     is_stated = bool(sample.having("item")) or sample.stated.is_complete
-    free = [] if is_stated else sorted(sample.free_but(who, taken), key=names.id_strength, reverse=True)
-    pool = list(islice((column for column in free if _may_name_item(sample, column)), _MOST_TRIED))
+    pool = [] if is_stated else _id_pool(sample, [*who, *taken])
     descriptions = [column for column in pool if who and _describes_item(sample, column, who)]
 
     def known_by(columns: Sequence[str]) -> Hypothesis:
@@ -215,6 +214,23 @@ def with_id(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_r
     return best
 
 
+def _id_pool(sample: Sample, taken: Collection[str]) -> list[str]:
+    """Returns the few columns, not among those `taken`, that are worth trying as an id or a part of one, best first."""
+    free = sample.free_but(taken)
+    ranked = sorted(free, key=names.id_strength, reverse=True)
+    pool = list(islice((column for column in ranked if _may_name_item(sample, column)), _MOST_TRIED))
+    if len(pool) < _MOST_TRIED:
+        return pool
+    # Among many columns, an id of no usual name has the most values that recur, and a question stands by the answers.
+    profiles = {column: sample.profile(column) for column in free}
+    recurring = [column for column, own in profiles.items() if own.variety < 0.9 and not own.is_measured]
+    varied = sorted(recurring, key=lambda column: -len(profiles[column].seen))[:2]
+    nearest = sample.beside([c for c in sample.columns if c in taken] or sample.columns[-1:], recurring, 2)
+    late = [column for column in dict.fromkeys([*varied, *nearest]) if column not in pool]
+    late = [column for column in late if _may_name_item(sample, column)]
+    return sorted([*late, *pool], key=names.id_strength, reverse=True)[:_MOST_TRIED]
+
+
 def _id_score(hypothesis: Hypothesis) -> float:
     """Returns the weighted evidence for a hypothesis's id, in which even a few repeats speak for another id."""
     return hypothesis.score - min(1.0, 200 * hypothesis.evidence["repeats"])
@@ -230,7 +246,7 @@ def _is_sure_id(best: Hypothesis, second: Hypothesis | None, has_parent: bool) -
     if evidence["mixed_items"] >= (_FEW if evidence["repeats"] else 0.25):
         return False
     if len(best.item) > 1:
-        return min(map(names.id_strength, best.item)) > _USUAL
+        return min(map(names.id_strength, best.item)) > _USUAL and not names.find(best.item, "question")
     if second is None:
         return evidence["item_names"] >= _USUAL or not has_parent
     if second.evidence["item_names"] >= _USUAL:  # An id that leaves each vote alone may only number the rows.

@@ -111,6 +111,7 @@ def with_question(reading: Hypothesis) -> Iterator[Hypothesis]:
     yield reading
     sample = reading.sample
     parts = [c for c in reading.item if c != ROW and sample.distinct(c) <= 30 and not sample.profile(c).is_numeric]
+    parts = parts or names.find_all(reading.item, "question")
     if not parts or len(reading.item) < 2 or len(reading.questions) > 1 or reading.having("question", "item"):
         return
     column = min(parts[::-1], key=lambda each: (not names.says(each, "question"), sample.distinct(each)))
