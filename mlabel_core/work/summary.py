@@ -86,12 +86,11 @@ class WorkSummary:
 
         def assess() -> Assessment:
             """Returns the assessment with every decided label pinned."""
-            return Assessment.of(scaled.with_data(project.pinned(log.labels)), audit_only=choices.audit_only)
+            return Assessment(scaled.with_data(project.pinned(log.labels)), audit_only=choices.audit_only)
 
         found = self._kept("judges", (scaled, log.labels, log.audit, choices.audit_only), assess)
         column = self.split_column if self.split_column in found.data.content.columns.map(str) else None
-        found = self._kept("rates", (found, column), lambda: found.split_by(column) if column else found)
-        return replace(found.at_epsilon(choices.epsilon), rate_of=choices.rate_of)
+        return found.choosing(choices.epsilon, column, choices.rate_of)
 
     def _kept(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Returns this question's figure of that name from the memo, computed afresh if the `key` has changed."""

@@ -268,7 +268,7 @@ def find_cause(summary: "Summary") -> Finding | None:
     answers = groups.answers
     views = groups.camp_search[1]
     careless = [who for who, flag in assessors.flags.items() if flag.partner is None]
-    by_carelessness = 1 - panel.without(careless).disagreement / max(panel.disagreement, 1e-9)
+    by_carelessness = 1 - panel.where(~np.isin(panel.assessor, careless)).disagreement / max(panel.disagreement, 1e-9)
     by_strictness = answers.by(np.setdiff1d(np.arange(answers.n_assessors), careless)).strictness()
     habit = "strictness" if answers.is_ordered or answers.yes.shape[1] == 1 else "the classes that they favour"
     leaning = f"Differences in {habit} account for {by_strictness:.0%} of the"

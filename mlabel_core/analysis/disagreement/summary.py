@@ -15,7 +15,8 @@ from mlabel_core.analysis.disagreement.coefficients.splits import split_by
 from mlabel_core.analysis.disagreement.findings import Finding, explain_paradox, find_cause, ranked_findings
 from mlabel_core.analysis.disagreement.groups.comparison import LEAST_REPORTED, AssessorGroups, grouping_by, groupings
 from mlabel_core.analysis.disagreement.items import ItemAgreement
-from mlabel_core.analysis.judging.panel import PanelAgreement, agreement_with_judges
+from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.judging.votes import PanelAgreement
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import Drift, find_drift
 from mlabel_core.analysis.rounds.sample_size import SampleSize
@@ -103,7 +104,7 @@ class Summary:
     @cached_property
     def judges(self) -> PanelAgreement | None:
         """Returns the agreement of the people alone and with each judge, or None without judges."""
-        return agreement_with_judges(self.everyone)
+        return PanelAgreement(self.everyone) if marked_judges(self.data) else None
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -150,7 +151,7 @@ class Summary:
     @cached_property
     def rounds(self) -> Rounds | None:
         """Returns the people's agreement round by round, or None unless two rounds have votes."""
-        return rounds if len((rounds := Rounds(self.scaled)).scaled) > 1 else None
+        return Rounds(self.scaled) if len(self.scaled.rounds) > 1 else None
 
     @cached_property
     def drift(self) -> list[Drift]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict
+from functools import partial
 from numbers import Real
 from typing import Any, overload
 
@@ -14,23 +15,23 @@ from mlabel_core.analysis.disagreement.coefficients.splits import find_column
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.analysis.judging.marking import judges_on_each, likely_judges, marked_judges
 from mlabel_core.analysis.judging.mistakes import Mistakes
-from mlabel_core.analysis.judging.panel import agreement_with_judges
 from mlabel_core.analysis.judging.rates import Rate, true_rate
 from mlabel_core.analysis.judging.replacement import DEFAULT_EPSILON, EPSILON_STEPS, AltTest
-from mlabel_core.analysis.judging.votes import JudgedVotes
+from mlabel_core.analysis.judging.votes import JudgedVotes, PanelAgreement
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
 from mlabel_core.data.scales import numbers_in
 from mlabel_core.inference.dependence import dependent_pairs, independent_weights
 from mlabel_core.support.display import Plotted
-from mlabel_core.support.memo import cached_property
+from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import counted, listed
 
 # Whoever has one of these classes asks for its rate, as in "the pass rate".
 _SOUGHT = ("pass", "passed", "correct", "yes", "true", "good", "helpful", "relevant", "safe", "positive", "1")
 # The share of a judge's answers that may be classes which no person used, before that looks like another spelling.
 _STRAY_SHARE = 0.1
+_NO_PEOPLE = Coefficient(reason="No person has voted.")
 
 
 class Judge:
@@ -45,6 +46,7 @@ class Judge:
     """
 
     def __init__(self, votes: JudgedVotes, name: str, alpha: Coefficient, audit_only: bool) -> None:
+        """Tests the judge of this name, estimates its rate and finds its mistakes."""
         said = votes.judges[name]
         self.name = name
         self.alpha = alpha
@@ -131,85 +133,69 @@ class Judge:
         }
 
 
-@dataclass(frozen=True)
 class EffectiveJudges:
     """How many `independent` assessors the `judges` are worth, given the `pairs` of them that share mistakes."""
 
-    judges: int
-    independent: float
-    pairs: list[tuple[str, str]]
+    def __init__(self, data: Dataset) -> None:
+        """Sums the weights that a fit gives the votes of the dataset's marked judges for their dependence."""
+        who = data.votes.assessor
+        assert data.assessors is not None and who is not None
+        names = data.assessors.astype("str")
+        is_judge = names.isin(marked_judges(data))
+        pairs = [pair for pair in dependent_pairs(data) if is_judge[pair.first] and is_judge[pair.second]]
+        kept = np.bincount(who, independent_weights(data)) / np.bincount(who, data.votes.weight)
+        self.judges = int(is_judge.sum())
+        self.independent = float(kept[is_judge].sum()) if pairs else self.judges
+        self.pairs = [(names[pair.first], names[pair.second]) for pair in pairs]
 
 
-@dataclass(frozen=True, eq=False)
 class Assessment(Plotted):
-    """The results of a question's `judges`, ranked by advantage. `alpha` and `percent_agreement` are the people's.
+    """The results of a question's `judges`, ranked by advantage.
 
-    `column` is the one that the rates are split by, and `rate_of` the class whose rate the user asked for.
+    Attributes:
+        alpha, percent_agreement: the people's own.
+        classes: each class's position by its name, in order. Continuous ratings have none.
+        voices: how many independent assessors the judges are worth, or None if there is one judge.
+        focus: the name of the class whose rate is shown, chosen or else guessed, or None for the mean rating.
+        column: the column of the items that the rates are split by, if any.
     """
 
-    judges: dict[str, Judge]
-    level: str
-    alpha: Coefficient = field(repr=False)
-    percent_agreement: Coefficient = field(repr=False)
-    votes: JudgedVotes = field(repr=False)
-    voices: EffectiveJudges | None = field(repr=False)
-    epsilon: float = DEFAULT_EPSILON
-    column: str | None = None
-    rate_of: str | None = None
-
-    @classmethod
-    def of(cls, scaled: ScaledVotes, *, audit_only: bool = False) -> "Assessment":
-        """Returns a new Assessment of votes in which at least one judge is marked, at the default allowance."""
-        votes = JudgedVotes(scaled)
-        panel = agreement_with_judges(scaled)
-        assert panel is not None
+    def __init__(self, scaled: ScaledVotes, *, audit_only: bool = False) -> None:
+        """Assesses votes in which at least one judge is marked, at the default allowance."""
+        self.data = scaled.data
+        self.level = scaled.level
+        self.votes = votes = JudgedVotes(scaled)
+        self.classes = votes.classes
+        panel = PanelAgreement(scaled)
         judges = [Judge(votes, name, each.krippendorff_alpha, audit_only) for name, each in panel.with_each.items()]
         judges.sort(key=lambda each: (-(each.advantage or 0), -each.mistakes.matches if each.mistakes else 1))
-        alpha = percent = Coefficient(reason="No person has voted.")
-        if panel.people:
-            alpha, percent = panel.people.krippendorff_alpha, panel.people.percent_agreement
-        voices = effective_judges(scaled.banded.data)
-        return cls({each.name: each for each in judges}, scaled.level, alpha, percent, votes, voices)
+        self.judges = {each.name: each for each in judges}
+        self.alpha = panel.people.krippendorff_alpha if panel.people else _NO_PEOPLE
+        self.percent_agreement = panel.people.percent_agreement if panel.people else _NO_PEOPLE
+        self.voices = EffectiveJudges(scaled.banded.data) if len(judges) > 1 else None
+        self.focus = _likely_focus(votes) if votes.ratings is None else None
+        self.epsilon = DEFAULT_EPSILON
+        self.column: str | None = None
 
-    def at_epsilon(self, epsilon: float) -> "Assessment":
-        """Returns a copy of the assessment with this allowance for a judge being cheaper, if it is valid."""
+    def __repr__(self) -> str:
+        """Returns text with each judge's verdict on a line of its own."""
+        return "\n".join(each.verdict for each in self.judges.values())
+
+    def choosing(self, epsilon: float, column: str | None = None, rate_of: str | None = None) -> "Assessment":
+        """Returns a copy of the assessment with this allowance for a judge being cheaper, with the rates split by this
+        column of the items, and with the class `rate_of` as its focus.
+        """
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
-        judges = {name: copy(each) for name, each in self.judges.items()}
-        for each in judges.values():
+        chosen = copy(self)
+        chosen.epsilon = epsilon
+        chosen.column = column = column and find_column(column, list(map(str, self.data.content.columns)))
+        chosen.focus = rate_of if rate_of in self.classes else self.focus
+        chosen.judges = {name: copy(each) for name, each in self.judges.items()}
+        for each in chosen.judges.values():
             each.epsilon = epsilon
-        return replace(self, judges=judges, epsilon=epsilon)
-
-    def split_by(self, column: str) -> "Assessment":
-        """Returns a copy of the assessment, with each judge's rate also estimated within each value of an items'
-        column.
-        """
-        column = find_column(column, list(map(str, self.data.content.columns)))
-        judges = {name: copy(each) for name, each in self.judges.items()}
-        for each in judges.values():
-            each.parts = each.rate.by(column)
-        return replace(self, judges=judges, column=column)
-
-    @property
-    def data(self) -> Dataset:
-        """Returns the dataset that was assessed."""
-        return self.votes.data
-
-    @property
-    def classes(self) -> dict[str, int]:
-        """Returns a dictionary from each class's name to its position, in order. It is empty for continuous ratings."""
-        return self.votes.classes
-
-    @cached_property
-    def focus(self) -> str | None:
-        """Returns the name of the class whose rate is shown, chosen or else guessed, or None for the mean rating."""
-        if self.rate_of in self.classes:
-            return self.rate_of
-        if self.votes.ratings is not None:
-            return None
-        named = {folded(name): name for name in self.classes}
-        sought = [named[name] for name in _SOUGHT if name in named and (name != "1" or len(named) == 2)]
-        return sought[0] if sought else str(self.data.classes[int(self.votes.human.counts.sum(axis=0).argmax())])
+            each.parts = kept_with(each.rate, column, partial(each.rate.by, column)) if column else {}
+        return chosen
 
     @property
     def panel_sentences(self) -> str:
@@ -296,7 +282,7 @@ class Assessment(Plotted):
                 "krippendorff_alpha": self.alpha.to_json(),
                 "percent_agreement": self.percent_agreement.to_json(),
             },
-            "voices": self.voices and asdict(self.voices),
+            "voices": self.voices and vars(self.voices),
             "notes": [asdict(note) for note in self.notes],
         }
 
@@ -306,21 +292,11 @@ def _or_blank(value: float | None) -> str:
     return "" if value is None else f"{value:z.2f}"
 
 
-def effective_judges(data: Dataset) -> EffectiveJudges | None:
-    """Returns an EffectiveJudges, which says how many independent assessors the judges are worth, or None if there is
-    only one judge.
-    """
-    names, assessor = marked_judges(data), data.votes.assessor
-    if len(names) < 2 or data.assessors is None or assessor is None:
-        return None
-    is_judge = data.assessors.astype("str").isin(names)
-    pairs = [
-        (str(data.assessors[pair.first]), str(data.assessors[pair.second]))
-        for pair in dependent_pairs(data)
-        if is_judge[pair.first] and is_judge[pair.second]
-    ]
-    kept = np.bincount(assessor, independent_weights(data)) / np.bincount(assessor, data.votes.weight)
-    return EffectiveJudges(len(names), float(kept[is_judge].sum()) if pairs else len(names), pairs)
+def _likely_focus(votes: JudgedVotes) -> str:
+    """Returns the name of the class whose rate is probably wanted: one like "pass", or else the people's commonest."""
+    named = {folded(name): name for name in votes.classes}
+    sought = [named[name] for name in _SOUGHT if name in named and (name != "1" or len(named) == 2)]
+    return sought[0] if sought else str(votes.data.classes[int(votes.human.counts.sum(axis=0).argmax())])
 
 
 @overload
@@ -350,14 +326,11 @@ def judge(  # type: ignore[misc]
         by: a column of the items, to estimate the shares within each of its values too.
         audit_only: rest the shares on the blind audit alone, where the people's items were not drawn at random.
     """
-
-    def assess(marked: Dataset) -> Assessment:
-        """Returns the assessment of one question, on which the judges are marked."""
-        found = Assessment.of(ScaledVotes(marked, level, order), audit_only=audit_only).at_epsilon(epsilon)
-        return found if by is None else found.split_by(by)
-
-    if isinstance(data, Dataset):
-        return assess(judges_on_each({"": data}, judges)[""])
-    if not (isinstance(data, Mapping) and data and all(isinstance(each, Dataset) for each in data.values())):
+    questions = {"": data} if isinstance(data, Dataset) else data
+    if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
         raise InputError(f"judge needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")
-    return {name: assess(marked) for name, marked in judges_on_each(data, judges).items()}
+    found = {
+        name: Assessment(ScaledVotes(marked, level, order), audit_only=audit_only).choosing(epsilon, by)
+        for name, marked in judges_on_each(questions, judges).items()
+    }
+    return found[""] if isinstance(data, Dataset) else found

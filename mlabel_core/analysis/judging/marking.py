@@ -78,7 +78,10 @@ def judges_on_each(questions: Mapping[str, Dataset], names: Iterable[object] | N
             raise InputError(
                 f'The reading has no votes by {listed(missing)}. Read predictions as votes: predictions="votes".'
             )
-        questions = {name: replace(data, judges=judges) for name, data in questions.items()}
+        # A DataFrame's assessors may be numbers, which a fit would not find by their text.
+        own = (each for data in questions.values() if data.assessors is not None for each in data.assessors)
+        marked = frozenset(each for each in own if str(each) in judges)
+        questions = {name: replace(data, judges=marked) for name, data in questions.items()}
     if answered := {name: data for name, data in questions.items() if marked_judges(data)}:
         return answered
     choices = listed([*likely_judges(first), *unread] or everyone, most=20)

@@ -10,6 +10,7 @@ from scipy import sparse
 from mlabel_core.analysis.disagreement.intervals import Estimate, bounded_mean, proportions
 from mlabel_core.analysis.disagreement.items import item_texts
 from mlabel_core.analysis.judging.votes import JudgedVotes
+from mlabel_core.data.tally import largest
 from mlabel_core.support.arrays import Ints
 
 MOST_CLASSES = 20
@@ -31,6 +32,7 @@ class Mistakes:
     """
 
     def __init__(self, votes: JudgedVotes, said: Ints, items: Ints) -> None:
+        """Counts the confusions on these items, and finds the leanings and the dissents."""
         shares, n_classes = votes.human.shares(items), len(votes.data.classes)
         self.data = votes.data
         self.classes = votes.classes
@@ -66,20 +68,20 @@ class Mistakes:
         return bounded_mean(gap, variance / self.items, self.items, (-1, 1))
 
     @property
-    def shown_classes(self) -> list[int]:
-        """Returns the positions of the 20 classes most used on the shared items, in their usual order."""
+    def shown_classes(self) -> Ints:
+        """Returns an array of the positions of the 20 classes most used on the shared items, in their usual order."""
         used = self.labelled + self.said
-        commonest = np.argsort(-used, kind="stable")[:MOST_CLASSES]
-        return [position for position in self.classes.values() if used[position] and position in commonest]
+        return largest(np.array([at for at in self.classes.values() if used[at]], int), used, MOST_CLASSES)
 
     def classes_table(self) -> pd.DataFrame:
         """Returns a table of text with a row for each common class: its sensitivity, specificity and leniency."""
         rows = []
         for at in self.shown_classes:
-            name = str(self.data.classes[at])
             lean = self.leniency(at)
             points = f"{100 * lean.value:+z.0f} ({100 * lean.low:+z.0f} to {100 * lean.high:+z.0f})"
-            rows.append((name, self.sensitivity.spelled(at), self.specificity.spelled(at), points))
+            rows.append(
+                (str(self.data.classes[at]), self.sensitivity.spelled(at), self.specificity.spelled(at), points)
+            )
         return pd.DataFrame(rows, columns=["Class", "Sensitivity", "Specificity", "Leniency"])
 
     def dissents_table(self, most: int) -> pd.DataFrame:
@@ -93,17 +95,16 @@ class Mistakes:
         """Returns a dictionary of the mistakes, as the command prints them."""
         names = list(map(str, self.data.classes))
         cells = self.confusion.tocoo()
-        classes = self.classes
         confusion: dict[str, dict[str, float]] = {}
-        for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True) if classes else ():
+        for row, column, items in zip(cells.row, cells.col, cells.data.tolist(), strict=True) if self.classes else ():
             confusion.setdefault(names[row], {})[names[column]] = items
         return {
             "items": self.items,
             "matches": self.matches,
             "confusion": confusion,
-            "sensitivity": self.sensitivity.to_json(classes),
-            "specificity": self.specificity.to_json(classes),
-            "leniency": {name: asdict(self.leniency(at)) for name, at in classes.items()},
+            "sensitivity": self.sensitivity.to_json(self.classes),
+            "specificity": self.specificity.to_json(self.classes),
+            "leniency": {name: asdict(self.leniency(at)) for name, at in self.classes.items()},
             "rating_leniency": self.rating_leniency and asdict(self.rating_leniency),
-            "dissents": list(map(str, self.data.items[self.dissents["item"]])) if classes else [],
+            "dissents": list(map(str, self.data.items[self.dissents["item"]])) if self.classes else [],
         }

@@ -35,6 +35,7 @@ class Rate:
     """
 
     def __init__(self, votes: JudgedVotes, judge: str, items: Ints, labels: HumanLabels) -> None:
+        """Estimates the shares and the mean rating on these items, or sets the reason why it cannot."""
         self.votes = votes
         self.judge = judge
         self.said = votes.judges[judge]

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from mlabel_core.analysis.judging.votes import JudgedVotes
-from mlabel_core.data.dataset import UNKNOWN, Note, Votes
+from mlabel_core.data.dataset import UNKNOWN, Note
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
 from mlabel_core.support.wording import counted, listed, roughly
@@ -48,19 +48,24 @@ class AltTest:
     """
 
     def __init__(self, judged: JudgedVotes, said: Ints) -> None:
+        """Scores the judge and each person against the other people, on the items that allow it."""
         self.judged = judged
         self.said = said
-        votes = judged.people
         ratings = judged.ratings
-        usable = said[votes.item] != UNKNOWN
+        votes = judged.people.where(said[judged.people.item] != UNKNOWN)
         if ratings is not None:
-            usable &= np.isfinite(ratings[votes.choice] + ratings[said[votes.item]])
-        votes = votes.where(usable)
-        votes = votes.where(np.bincount(votes.item)[votes.item] > 1)
-        assert votes.assessor is not None
-        judge = said[votes.item]
-        items = np.bincount(votes.assessor)
-        margin = _match_margin(votes, judge) if ratings is None else _rating_margin(votes, ratings[judge], ratings)
+            votes = votes.where(np.isfinite(ratings[votes.choice] + ratings[said[votes.item]]))
+        votes = votes.where(votes.others > 0)
+        # For each vote, how much closer the judge is to the item's other people than that vote is.
+        if ratings is None:
+            margin = votes.others_mean(votes.choice == said[votes.item]) - votes.matched
+        else:
+            own, judge = ratings[votes.choice], ratings[said[votes.item]]
+            others = votes.others_mean(own)
+            margin = np.abs(own - others) - np.abs(judge - others)
+            # Rounding must not break a tie, such as that of 0.1 and 0.3 around 0.2.
+            margin[np.abs(margin) <= 1e-12 * (np.abs(own) + np.abs(judge))] = 0
+        items = votes.volume
         tested = np.flatnonzero(items >= LEAST_ITEMS)
         self.people = judged.assessors[tested]
         self.items = items[tested]
@@ -107,11 +112,7 @@ class AltTest:
         """Returns a sentence that says whether the judge of this name may replace a person, and how many it beats."""
         tested = len(self.people)
         beaten = round(tested * self.winning_rate(epsilon))
-        count = f"{f'{beaten:,}' if beaten else 'neither' if tested == 2 else 'none'} of the {tested:,} people"
-        if beaten == tested:
-            count = {1: "the one person tested", 2: "both people"}.get(tested, f"all {tested:,} people")
-        elif tested == 1:
-            count = "nobody"
+        count = f"{beaten:,} of {counted(tested, 'person', 'people')}"
         if self.passes(epsilon):
             return f"Yes, {name} may replace a person here: allowing for its lower cost, it beats {count}."
         return (
@@ -173,21 +174,3 @@ class AltTest:
             spelled = f"{p:.3f}" if p >= 0.001 else "< 0.001"
             rows.append((name, items, f"{judge:.0%}", f"{person:.0%}", spelled, "yes" if beaten else "no"))
         return pd.DataFrame(rows, columns=["Person", "Items", "Judge wins", "Person wins", "p", "Beaten"])
-
-
-def _match_margin(votes: Votes, judge: Ints) -> Floats:
-    """Returns for each vote how many more of the item's other people match the judge than match that vote."""
-    cell = votes.item.astype(np.int64) * (votes.choice.max(initial=0) + 1) + votes.choice
-    _, where, alike = np.unique(cell, return_inverse=True, return_counts=True)
-    same = votes.choice == judge
-    margin: Floats = (np.bincount(votes.item, same)[votes.item] - same) - (alike[where] - 1)
-    return margin
-
-
-def _rating_margin(votes: Votes, judge: Floats, ratings: Floats) -> Floats:
-    """Returns for each vote how much nearer the judge's rating is to the other people's mean than that vote is."""
-    own = ratings[votes.choice]
-    others = (np.bincount(votes.item, own)[votes.item] - own) / (np.bincount(votes.item)[votes.item] - 1)
-    margin = np.abs(own - others) - np.abs(judge - others)
-    # Rounding must not break a tie, such as that of 0.1 and 0.3 around 0.2.
-    return np.where(np.abs(margin) <= 1e-12 * (np.abs(own) + np.abs(judge)), 0, margin)

@@ -1,4 +1,4 @@
-"""The votes, parted into each judge's answers and the human labels, and whether the labelled items look random."""
+"""The votes parted into the judges' and the people's: their agreement, and whether the labelled items look random."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
-from mlabel_core.analysis.disagreement.coefficients.splits import MOST_PARTS, categories
-from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.disagreement.coefficients.splits import MOST_PARTS, Split, categories
+from mlabel_core.analysis.judging.marking import assessor_names, marked_judges
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -24,6 +25,29 @@ _BANDS = 4
 Trait = tuple[str, "pd.Categorical[Any]"]
 
 
+class PanelAgreement:
+    """The agreement of the `people`, which is None if only judges voted, and of the people `with_each` judge.
+
+    Pooled, the judges would hide how well the people agree.
+    """
+
+    def __init__(self, scaled: ScaledVotes) -> None:
+        """Measures the votes without any of the marked judges, and then with each in turn."""
+        judges = marked_judges(scaled.data)
+        self.people = scaled.without(judges).measure() if judges != assessor_names(scaled.data) else None
+        self.with_each = {name: scaled.without(set(judges) - {name}).measure() for name in judges}
+
+    def table(self) -> pd.DataFrame:
+        """Returns a table of text with a row for the people and one for each judge, or no row without people."""
+        with_each = {f"With {name}": each for name, each in self.with_each.items()}
+        return Split("judge", {"The people alone": self.people, **with_each} if self.people else {}).table("Assessors")
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns a dictionary of the coefficients of the `people`, and of the people `with_each` judge."""
+        with_each = {name: each.to_json() for name, each in self.with_each.items()}
+        return {"people": self.people and self.people.to_json(), "with_each": with_each}
+
+
 class HumanLabels:
     """The labels from some sources, each given by its name as a pair of arrays: the labels' items and classes.
 
@@ -31,6 +55,7 @@ class HumanLabels:
     """
 
     def __init__(self, data: Dataset, sources: Mapping[str, tuple[Ints, Ints]]) -> None:
+        """Counts the labels of all the sources together."""
         item, choice = np.hstack(list(sources.values()))
         self.counts = sparse.csr_array((np.ones(len(item)), (item, choice)), shape=(len(data.items), len(data.classes)))
         self.per_item = np.bincount(item, minlength=len(data.items))
@@ -69,30 +94,28 @@ class JudgedVotes:
     """
 
     def __init__(self, scaled: ScaledVotes) -> None:
-        data, votes = scaled.data, scaled.data.single_votes
-        assert data.assessors is not None and votes.assessor is not None
-        self.data = data
+        """Parts the votes, the gold and the reviewer's decisions by who gave them."""
+        self.data = data = scaled.data
+        assert data.assessors is not None
         self.ratings = None if scaled.level == "nominal" else scaled.ratings
         self.classes = {} if scaled.is_continuous else {str(data.classes[at]): int(at) for at in scaled.class_order}
         self.assessors = data.assessors.astype("str")
-        who = votes.assessor.astype(np.int64)
-        last = ~pd.Index(who * len(data.items) + votes.item).duplicated(keep="last")
+        panel = VotePanel.of(data)
         self.judges = {name: np.full(len(data.items), UNKNOWN) for name in marked_judges(data)}
         for name, said in self.judges.items():
-            own = last & (self.assessors == name)[who]
-            said[votes.item[own]] = votes.choice[own]
-        is_human = last & ~self.assessors.isin(self.judges)[who]
-        self.people = votes.where(is_human)
-        self.people_names = list(self.assessors[np.unique(who[is_human])])
-        self.left_out = len(data.votes) - int(last.sum())
+            own = (self.assessors == name)[panel.assessor]
+            said[panel.item[own]] = panel.choice[own]
+        self.people = panel.where(~self.assessors.isin(self.judges)[panel.assessor])
+        self.people_names = list(self.assessors[self.people.volume > 0])
+        self.left_out = len(data.votes) - len(panel.item)
 
         trusted = np.full(len(data.items), UNKNOWN) if data.trusted is None else data.trusted
         audited = np.zeros(len(trusted), bool) if data.audited is None else data.audited
         audit = {"the audit": _labels(trusted, audited)}
         others = {"the people's votes": (self.people.item, self.people.choice)}
-        others = others if is_human.any() else {"the gold": _labels(data.gold, data.gold != UNKNOWN)}
+        others = others if self.people_names else {"the gold": _labels(data.gold, data.gold != UNKNOWN)}
         self.audit = HumanLabels(data, audit)
-        self.human = HumanLabels(data, others | audit) if is_human.any() or data.has_gold else self.audit
+        self.human = HumanLabels(data, others | audit) if self.people_names or data.has_gold else self.audit
         self.queue = HumanLabels(data, {"the queue": _labels(trusted, data.pinned & ~audited)})
 
     @cached_property

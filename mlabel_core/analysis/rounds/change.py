@@ -1,14 +1,15 @@
 """Agreement round by round: how alpha changed, which confusions went away, and who agrees with themselves."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mlabel_core.analysis.disagreement.assessors.panel import VotePanel
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.chance import alpha_with_influence, krippendorff_alpha
-from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
+from mlabel_core.analysis.disagreement.coefficients.splits import ROUND, Split, split_by
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.scales import scale_for
 from mlabel_core.data.tally import Tally
@@ -18,50 +19,29 @@ from mlabel_core.support.wording import counted, listed
 _MOST_PAIRS = 8
 
 
-@dataclass(frozen=True, eq=False)
 class Rounds:
-    """One question's rounds, at the level of `latest`, which holds each assessor's latest vote on each item."""
+    """One question's rounds, at the level of `latest`, which holds each assessor's latest vote on each item.
 
-    latest: ScaledVotes
+    Attributes:
+        agreements: each round's coefficients, by the round's name.
+        measured: the names of the rounds in which alpha is defined.
+        change: the last measured round's alpha less the first's.
+    """
 
-    @cached_property
-    def scaled(self) -> dict[str, ScaledVotes]:
-        """Returns a dictionary from each round's name to its votes on the scale. Empty rounds are left out."""
-        rounds = {name: data for name, data in self.latest.data.rounds.items() if len(data.votes)}
-        return {name: ScaledVotes(data, self.latest.level, self.latest.order) for name, data in rounds.items()}
-
-    @cached_property
-    def agreements(self) -> dict[str, Agreement]:
-        """Returns a dictionary from each round's name to its agreement coefficients."""
-        return {name: each.measure() for name, each in self.scaled.items()}
-
-    @cached_property
-    def measured(self) -> list[str]:
-        """Returns the names of the rounds in which alpha is defined."""
-        return [name for name, found in self.agreements.items() if found.krippendorff_alpha.value is not None]
-
-    @cached_property
-    def change(self) -> Coefficient:
-        """Returns a Coefficient: the last measured round's alpha less the first's, with its interval.
-
-        Its interval is built from those of the two alphas (Zou 2007). Items that recur make the two correlated.
-        """
-        if len(self.measured) < 2:
-            return Coefficient(reason="Alpha is defined in fewer than two rounds.")
-        ends = (self.scaled[name] for name in (self.measured[0], self.measured[-1]))
-        (first, on_first), (last, on_last) = (alpha_with_influence(each.tally, each.scale) for each in ends)
-        (a, a_low, a_high), (b, b_low, b_high) = np.array([(x.value, x.low, x.high) for x in (first, last)], float)
-        if np.isnan(a_low + b_low):
-            return Coefficient(b - a)
-        x, y = (np.nan_to_num(influence - np.nanmean(influence)) for influence in (on_first, on_last))
-        correlation = x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-300)
-        # Shrunk by one unrelated item, since two small rounds can be alike item for item by chance.
-        correlation *= 1 - 1 / max(int(np.isfinite(on_first + on_last).sum()), 1)
-        down, up = (
-            float(np.sqrt(p**2 + q**2 - 2 * correlation * p * q))
-            for p, q in ((b - b_low, a_high - a), (b_high - b, a - a_low))
-        )
-        return Coefficient(float(b - a), float(b - a - down), float(b - a + up))
+    def __init__(self, latest: ScaledVotes) -> None:
+        """Measures each round, and the change in alpha from the first to the last."""
+        self.latest = latest
+        self.agreements = split_by(latest, ROUND).parts
+        self.measured = [name for name, each in self.agreements.items() if each.krippendorff_alpha.value is not None]
+        self.change = Coefficient(reason="Alpha is defined in fewer than two rounds.")
+        self._turnover = ""
+        if len(self.measured) > 1:
+            first, last = (latest.rounds[self.measured[end]] for end in (0, -1))
+            self.change = _change_in_alpha(first, last)
+            before, after = first.data.votes.assessor, last.data.votes.assessor
+            if before is not None and after is not None and np.setxor1d(before, after).size:
+                self._turnover = ", with a change of assessors"  # That can itself move alpha.
+        self._spelled_change = self.change.spelled(interval="95% CI ") + self._turnover
 
     @cached_property
     def self_agreement(self) -> dict[str, Coefficient]:
@@ -71,13 +51,8 @@ class Rounds:
         data, found = self.latest.data, {}
         if data.assessors is None:
             return {}
-        rounds = [each.data.single_votes for each in self.scaled.values()]
-        votes = pd.concat(
-            pd.DataFrame({"who": each.assessor, "item": each.item, "choice": each.choice}).drop_duplicates(
-                ["who", "item"], keep="last"
-            )
-            for each in rounds
-        )
+        panels = [VotePanel.of(each.data) for each in self.latest.rounds.values()]
+        votes = pd.concat(pd.DataFrame({"who": p.assessor, "item": p.item, "choice": p.choice}) for p in panels)
         scale = scale_for(data.classes, np.unique(votes["choice"]), self.latest.level, self.latest.order)
         repeated = votes[votes.duplicated(["who", "item"], keep=False)]
         for name, own in repeated.groupby(data.assessors[repeated["who"]]):
@@ -95,7 +70,7 @@ class Rounds:
             return pd.DataFrame()
         names, shares = self.latest.data.classes, {}
         for name in self.measured:
-            pairs, items = ClassAgreement(self.scaled[name]).pairs, self.agreements[name].paired_items
+            pairs, items = ClassAgreement(self.latest.rounds[name]).pairs, self.agreements[name].paired_items
             shares[name] = {listed(list(names[[pair.first, pair.second]])): pair.items / items for pair in pairs}
         table = pd.DataFrame(shares, dtype=float).fillna(0)
         return table.loc[table.max(axis=1).nlargest(_MOST_PAIRS).index]
@@ -110,15 +85,6 @@ class Rounds:
         if (self.change.low or 0) > 0 or (self.change.high or 0) < 0:
             return f"Alpha {'rose' if self.change.value > 0 else 'fell'} {course}"
         return f"Alpha went {course}, which could be chance"
-
-    @property
-    def _turnover(self) -> str:
-        """Returns the phrase ", with a change of assessors" if the first and last rounds had different assessors, which
-        can itself move alpha, and otherwise "".
-        """
-        first, last = (self.scaled[self.measured[end]].data.votes.assessor for end in (0, -1))
-        is_same = first is None or last is None or not np.setxor1d(first, last).size
-        return "" if is_same else ", with a change of assessors"
 
     @property
     def detail(self) -> str:
@@ -145,18 +111,9 @@ class Rounds:
         change = "" if self.change.value is None else f" From first to last it changed by {self._spelled_change}."
         return f"These figures use each assessor's latest vote on an item. By round, alpha was: {alphas}.{change}"
 
-    @property
-    def _spelled_change(self) -> str:
-        """Returns the change in alpha as text, with its interval and any change of assessors."""
-        return self.change.spelled(interval="95% CI ") + self._turnover
-
     def table(self) -> pd.DataFrame:
         """Returns a table of text with a row for each round: its items, alpha and percent agreement."""
-        rows = [
-            (name, each.paired_items, each.krippendorff_alpha.spelled(), each.percent_agreement.spelled(percent=True))
-            for name, each in self.agreements.items()
-        ]
-        return pd.DataFrame(rows, columns=["Round", "Items", "Alpha", "Percent agreement"])
+        return Split(ROUND, self.agreements).table("Round")
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Returns a dictionary from title to table, for the rounds, their confusions and each assessor's agreement with
@@ -178,3 +135,21 @@ class Rounds:
             "change": self.change.to_json(),
             "self_agreement": {name: alpha.to_json() for name, alpha in self.self_agreement.items()},
         }
+
+
+def _change_in_alpha(first: ScaledVotes, last: ScaledVotes) -> Coefficient:
+    """Returns, as a Coefficient with its interval, the alpha of the `last` round less that of the `first`.
+
+    The interval is built from those of the two alphas (Zou 2007). Items that recur make the two correlated.
+    """
+    (before, on_first), (after, on_last) = (alpha_with_influence(each.tally, each.scale) for each in (first, last))
+    (a, a_low, a_high), (b, b_low, b_high) = np.array([(x.value, x.low, x.high) for x in (before, after)], float)
+    if np.isnan(a_low + b_low):
+        return Coefficient(b - a)
+    x, y = (np.nan_to_num(influence - np.nanmean(influence)) for influence in (on_first, on_last))
+    correlation = x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-300)
+    # Shrunk by one unrelated item, since two small rounds can be alike item for item by chance.
+    correlation *= 1 - 1 / max(int(np.isfinite(on_first + on_last).sum()), 1)
+    reaches = (b - b_low, a_high - a), (b_high - b, a - a_low)
+    down, up = (np.sqrt(p**2 + q**2 - 2 * correlation * p * q) for p, q in reaches)
+    return Coefficient(float(b - a), float(b - a - down), float(b - a + up))

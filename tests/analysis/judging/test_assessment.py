@@ -10,7 +10,6 @@ from sklearn.metrics import confusion_matrix
 
 import mlabel_core as ml
 from mlabel_core.analysis.disagreement.summary import Summary
-from mlabel_core.analysis.judging.assessment import EffectiveJudges
 from mlabel_core.analysis.judging.marking import likely_judges
 from mlabel_core.charts import judges as charts
 from tests.analysis.judging.panels import biased_judge, graded, long_table, panel, read
@@ -132,4 +131,17 @@ def test_agreement_is_given_for_the_people_alone_and_with_each_judge(shared):
 
 def test_judges_that_are_all_but_independent_are_not_said_to_count_as_fewer():
     found = ml.judge(read(panel(np.random.default_rng(0), ["a", "b"])), ["llm", "p0"])
-    assert "voices" not in replace(found, voices=EffectiveJudges(2, 1.97, [("llm", "p0")])).panel_sentences
+    found.voices.independent, found.voices.pairs = 1.97, [("llm", "p0")]
+    assert "voices" not in found.panel_sentences
+
+
+def test_judges_named_by_numbers_are_told_from_the_people():
+    answers = panel(np.random.default_rng(0), ["a", "b", "c"], items=200, people=4, presence=1)
+    table = long_table({**answers, "copy": answers["llm"]})
+    numbers = {name: number for number, name in enumerate(table["assessor"].unique())}
+    named = ml.judge(ml.read(table), ["llm", "copy"])
+    numbered = ml.read(table.assign(assessor=table["assessor"].map(numbers)))
+    found = ml.judge(numbered, [numbers["llm"], numbers["copy"]])
+    assert found.alpha.value == pytest.approx(named.alpha.value)
+    assert found.judges[str(numbers["llm"])].alpha.value == pytest.approx(named.judges["llm"].alpha.value)
+    assert found.voices.independent == pytest.approx(named.voices.independent)

@@ -91,8 +91,8 @@ def test_words_in_an_order_score_as_their_steps():
 def test_the_verdict_turns_at_the_least_epsilon():
     found = ml.judge(read(panel(np.random.default_rng(1), ["a", "b", "c"])), "llm")
     least = found.judges["llm"].test.least_epsilon
-    assert found.at_epsilon(least).judges["llm"].verdict.startswith("Yes")
-    assert found.at_epsilon(least - 0.01).judges["llm"].verdict.startswith("No")
+    assert found.choosing(least).judges["llm"].verdict.startswith("Yes")
+    assert found.choosing(least - 0.01).judges["llm"].verdict.startswith("No")
 
 
 def test_a_judge_that_always_ties_passes_only_with_an_allowance():

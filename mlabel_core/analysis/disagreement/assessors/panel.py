@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.tally import Tally, largest, ratio
-from mlabel_core.support.arrays import Floats, Ints
+from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.memo import cached_property
 
 LEAST_OVERLAP = 10
@@ -29,22 +29,25 @@ class VotePanel:
     shape: tuple[int, int, int]  # items, assessors, classes
 
     @classmethod
-    def of(cls, data: Dataset) -> "VotePanel | None":
-        """Returns the VotePanel of a dataset's votes, or None without named assessors or single-class votes."""
+    def of(cls, data: Dataset) -> "VotePanel":
+        """Returns the VotePanel of a dataset's votes, whose assessors must be named."""
         votes = data.single_votes
-        if data.assessors is None or votes.assessor is None or not len(votes):
-            return None
+        assert data.assessors is not None and votes.assessor is not None
         item = votes.item.astype(np.int64)
-        _, from_end = np.unique((item * len(data.assessors) + votes.assessor)[::-1], return_index=True)
-        last = len(votes) - 1 - from_end
+        last = np.flatnonzero(~pd.Index(item * len(data.assessors) + votes.assessor).duplicated(keep="last"))
         kept = last[np.argsort((item * len(data.classes) + votes.choice)[last], kind="stable")]
         shape = len(data.items), len(data.assessors), len(data.classes)
         return cls(item[kept], votes.assessor[kept].astype(np.intp), votes.choice[kept].astype(np.intp), shape)
 
-    def without(self, assessors: list[int]) -> "VotePanel":
-        """Returns the panel without these assessors' votes. Everyone keeps their position."""
-        keep = ~np.isin(self.assessor, assessors)
-        return VotePanel(self.item[keep], self.assessor[keep], self.choice[keep], self.shape) if assessors else self
+    def where(self, keep: Bools) -> "VotePanel":
+        """Returns a VotePanel of just the votes that this mask picks. Items and assessors keep their positions."""
+        return self if keep.all() else VotePanel(self.item[keep], self.assessor[keep], self.choice[keep], self.shape)
+
+    def others_mean(self, values: Floats | Bools) -> Floats:
+        """Returns an array that gives for each vote the mean of `values` over its item's other votes, or NaN if the
+        item has no other.
+        """
+        return ratio(np.bincount(self.item, values)[self.item] - values, self.others)
 
     @cached_property
     def cell(self) -> Ints:
@@ -175,16 +178,14 @@ class Pairwise:
         assessors = largest(np.arange(panel.shape[1]), panel.volume, MOST_PAIRED)
         n, row = len(assessors), pd.Index(assessors).get_indexer(pd.Index(panel.assessor))
         overlap, matches = (shared_products(row[row >= 0], of[row >= 0], n) for of in (panel.item, panel.cell))
+        order = np.arange(n)
         if n > 2 and overlap.any():
             distance = 1 - (matches + 5 * (matches.sum() / overlap.sum())) / (overlap + 5)
             tree = hierarchy.linkage(distance[np.triu_indices(n, 1)], "average", optimal_ordering=True)
             order = hierarchy.leaves_list(tree)
-            assessors = assessors[order]
-            overlap = overlap[order][:, order]
-            matches = matches[order][:, order]
-        self.assessors = assessors
-        self.overlap = overlap
-        self.matches = matches
+        self.assessors = assessors[order]
+        self.overlap = overlap[order][:, order]
+        self.matches = matches[order][:, order]
         self.agreement = ratio(self.matches, self.overlap)
         self.is_reliable = self.overlap >= LEAST_OVERLAP
 

@@ -57,7 +57,7 @@ def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int,
     sides = np.full(len(data.assessors), UNKNOWN) if sides is None else sides
     flags = _careless(panel, data)
     for side in set(sides[list(flags)].tolist()) - {UNKNOWN}:
-        among_their_own = _careless(panel.without(np.flatnonzero(sides != side).tolist()), data)
+        among_their_own = _careless(panel.where(sides[panel.assessor] == side), data)
         flags = {who: flag for who, flag in flags.items() if sides[who] != side or who in among_their_own}
     for who in _like_minded(panel, [who for who, flag in flags.items() if flag.kind == "random"]):
         del flags[who]
@@ -103,7 +103,7 @@ def _like_minded(panel: VotePanel, suspects: list[int]) -> list[int]:
     """
     if len(suspects) < 2:
         return []
-    among = panel.without(np.setdiff1d(np.arange(panel.shape[1]), suspects).tolist())
+    among = panel.where(np.isin(panel.assessor, suspects))
     record = MatchCounts(among, among.verdict)
     surplus, variance = record.matches - record.size * record.chance, record.size * record.chance * (1 - record.chance)
     z = ratio(surplus, np.sqrt(variance), otherwise=0)
@@ -276,17 +276,16 @@ class AssessorAgreement:
         The gap must be beyond chance, allowing for the search, and at least a tenth of the votes or a third of the
         ratings' standard deviation. `ratings` holds each class's number where the classes are a scale.
         """
-        panel, found = self.panel, []
+        panel = self.panel if ratings is None else self.panel.where(np.isfinite(ratings[self.panel.choice]))
+        met = panel.others > 0
+        found = []
         commonest = np.argsort(-np.bincount(panel.choice), kind="stable")[:MOST_CLASSES_PROFILED].tolist()
         for position in commonest if ratings is None else [None]:
             value = (panel.choice == position).astype(float) if ratings is None else ratings[panel.choice]
-            rated = np.isfinite(value)
-            item, who, value = panel.item[rated], panel.assessor[rated], value[rated]
             unit = np.abs(value).max(initial=0) or 1
-            value, others = value / unit, np.bincount(item)[item] - 1
-            gap = ratio(np.bincount(item, value)[item] - value, others) - value
-            met = others > 0
-            n, own, total, squares = (np.bincount(who[met], each[met]) for each in (met, value, -gap, gap**2))
+            value = value / unit
+            gap = value - panel.others_mean(value)
+            n, own, total, squares = (np.bincount(panel.assessor[met], each[met]) for each in (met, value, gap, gap**2))
             size = ratio(total, n, otherwise=0) / (0.1 if ratings is None else value.std() / 3 or 1)
             z = ratio(total, np.sqrt(squares), otherwise=0)
             size, z = (size, z) if ratings is None else (np.abs(size), np.abs(z))

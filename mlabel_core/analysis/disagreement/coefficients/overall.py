@@ -1,7 +1,7 @@
 """All the agreement coefficients of a dataset, and what each means."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -193,6 +193,17 @@ class ScaledVotes:
         """Returns the ScaledVotes of another dataset with the same classes, placed on this same scale."""
         return ScaledVotes(data, self.level, self.order, self.scale)
 
+    def without(self, names: Collection[str]) -> "ScaledVotes":
+        """Returns the ScaledVotes of everyone but the assessors whose names read so as text, on this same scale."""
+        everyone = () if self.data.assessors is None else self.data.assessors
+        return self.with_data(self.data.without([each for each in everyone if str(each) in names]))
+
+    @cached_property
+    def rounds(self) -> dict[str, "ScaledVotes"]:
+        """Returns a dict with the ScaledVotes of each round that has a vote, by the round's name."""
+        rounds = self.data.rounds.items()
+        return {name: ScaledVotes(data, self.level, self.order) for name, data in rounds if len(data.votes)}
+
     @cached_property
     def ratings(self) -> Floats | None:
         """Returns an array of the number that each class stands for, or None unless the classes are like a scale.
@@ -298,7 +309,7 @@ class ScaledVotes:
         """Returns alpha without one assessor's votes, or None if that is undefined or nobody has that name."""
         if self.data.assessors is None or assessor not in self.data.assessors:
             return None
-        return chance.krippendorff_alpha(self.with_data(self.data.without([assessor])).tally, self.scale).value
+        return chance.krippendorff_alpha(self.without([str(assessor)]).tally, self.scale).value
 
     def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Coefficient]:
         """Returns a dict with the weighted kappas and AC2s by key.

@@ -8,7 +8,6 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import span
-from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name
@@ -24,15 +23,15 @@ class Split:
 
     column: str
     parts: dict[str, Agreement]
-    note: str
+    note: str = ""
 
-    def table(self) -> pd.DataFrame:
-        """Returns a table of text with a row for each part."""
+    def table(self, heading: str = "Part") -> pd.DataFrame:
+        """Returns a table of text with each part's name under `heading`, and its items, alpha and percent agreement."""
         rows = [
             (name, each.paired_items, each.krippendorff_alpha.spelled(), each.percent_agreement.spelled(percent=True))
             for name, each in self.parts.items()
         ]
-        return pd.DataFrame(rows, columns=["Part", "Items", "Alpha", "Percent agreement"])
+        return pd.DataFrame(rows, columns=[heading, "Items", "Alpha", "Percent agreement"])
 
     def to_json(self) -> dict[str, Any]:
         """Returns a dict of the `column`'s name and of the coefficients of its `parts`."""
@@ -81,7 +80,7 @@ def split_by(scaled: ScaledVotes, column: str) -> Split:
     data, notes = scaled.data, []
     column, content = find_column(column, split_columns(data)), data.content.rename(columns=str)
     if column == ROUND and data.rounds:
-        return Split(column, Rounds(scaled).agreements, "")
+        return Split(column, {name: each.measure() for name, each in scaled.rounds.items()})
     values = content[column] if column in content else pd.Series(data.classes[data.gold]).where(data.gold != UNKNOWN)
     text, part = values.astype("str").str.strip().replace("", None), categories(values)
     names = list(part.categories)

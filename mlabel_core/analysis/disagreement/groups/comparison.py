@@ -377,7 +377,8 @@ class AssessorGroups:
         self.scaled = scaled
         self.columns = columns
         self.least_members = least_members
-        self.panel = kept_with(scaled, "panel", lambda: VotePanel.of(scaled.banded.data))
+        has_votes = scaled.data.assessors is not None and len(scaled.banded.data.single_votes) > 0
+        self.panel = kept_with(scaled, "panel", lambda: VotePanel.of(scaled.banded.data)) if has_votes else None
 
     @property
     def answers(self) -> views.BinaryVotes:
