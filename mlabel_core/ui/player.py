@@ -24,7 +24,7 @@ def show_player(
     triangle: bool = False,
     wide: bool = False,
     follow: int | None = None,
-    on_pick: Callable[[int], None] | None = None,
+    on_pick: Callable[[int], None] = lambda _: None,
     has_plotly: bool = False,
 ) -> None:
     """Draws the player. One result gives the full player, and several on the same data play side by side.
@@ -44,7 +44,8 @@ def show_player(
         """Follows the item that the visitor has clicked."""
         position = st.session_state[key].picked
         if position in range(len(recording.data.items)):
-            (on_pick or (lambda item: clicked.update(item=item)))(position)
+            clicked["item"] = position
+            on_pick(position)
 
     spec = remembered(f"{key}/json", (recording, item, triangle), lambda: player_json(recording, item, triangle))
     play(spec, key=key, on_pick=pick, has_plotly=has_plotly)

@@ -19,6 +19,8 @@ _HELD, _WENT_BACK = "url/held", "url/went-back"
 
 @dataclass(frozen=True)
 class _Held:
+    """A parameter's last value, with the page on which it was set."""
+
     value: Any
     page: str | None
     names_data: bool

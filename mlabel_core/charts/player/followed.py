@@ -70,7 +70,9 @@ def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
 
 
 def _columns(run: Run) -> tuple[list[str], list[str], str]:
-    """Returns three things about the arithmetic table: its headings, the signs between them, and its hint."""
+    """Returns a triple for the arithmetic table: a list of its headings, a list of the signs between them, and the
+    sentence that explains it.
+    """
     result = run.result
     hint = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
     if result.chosen == "majority":
@@ -112,7 +114,7 @@ def ledger_panel(run: Run, item: int) -> Panel:
     """Returns the panel that shows how each vote and the features push an item's odds."""
     final = ledger(run.result, item)
     ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
-    favoured, rival = (class_names(run.data, 20)[at] for at in (final.favoured, final.rival))
+    favoured, rival = (class_names(run.data, 18)[at] for at in (final.favoured, final.rival))
     colours = run.look.colours[final.favoured], run.look.colours[final.rival]
     drawn = [ledger_traces(lines, favoured=favoured, rival=rival, colours=colours) for lines in ledgers]
     tracks = []

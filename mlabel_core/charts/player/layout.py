@@ -69,7 +69,6 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
 def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
     """Returns the player of several runs on the same data: a column each, then whom they trust and their accuracy."""
     plane = recording.plane
-    assessors = recording.data.assessors
     columns = []
     is_wide = plane is not None and plane.wide
     hint = shading_hint(plane) if plane and is_wide else _sample_note(recording)
@@ -79,7 +78,7 @@ def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
         panels += [triangle_panel(run, None)] if triangle else []
         columns.append(Column(1, [replace(panel, name=f"{panel.name}-{at}") for panel in panels]))
     weighing = [run for run in recording.runs if run.result.uses_assessors]
-    overview = [trust_panel(weighing[0], list(assessors))] if weighing and assessors is not None else []
+    overview = [trust_panel(weighing[0])] if weighing and recording.data.assessors is not None else []
     # A wide map is about the classifier, and on its few items the labels' accuracy says little.
     overview += [] if is_wide else _accuracy(recording)
     return Player(_captions(recording), [*columns, Column(0.8, overview)] if overview else columns)
@@ -96,7 +95,7 @@ def _sample_note(recording: Recording) -> str:
 
 
 def items_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
-    """Returns the panel of all items: a map where there are features, and otherwise a heatmap."""
+    """Returns the panel of a run's items, coloured by posterior: a map if they have features, and else a heatmap."""
     panel = map_panel(run, run.plane, follow) if run.plane else heatmap_panel(run, follow)
     return replace(panel, hint=f"{panel.hint} {_sample_note(recording)}".strip())
 
@@ -129,9 +128,8 @@ def _captions(recording: Recording) -> list[Caption]:
 
 def _caption(recording: Recording, step: Step) -> Caption:
     """Returns the title and the sentences that describe one half-step."""
-    clock = recording.clock
     runs = recording.runs
-    title = clock.title(step)
+    title = recording.clock.title(step)
     methods = {run.result.chosen for run in runs}
     if step.phase == "start":
         source = "equal over the classes that got a vote" if methods <= {"naive", "em"} else "made from its votes alone"
@@ -140,7 +138,7 @@ def _caption(recording: Recording, step: Step) -> Caption:
         return Caption(title, _calibration(runs[0]))
     if step.phase == "m":
         return Caption(title, _m_step(runs))
-    before, now = clock.numbers[step.model - 1 : step.model + 1]
+    before, now = recording.clock.numbers[step.model - 1 : step.model + 1]
     if methods == {"naive"}:
         return Caption(f"Iteration {now}", "The naive method has no E-step: the posteriors stay where they began.")
     text = "The posteriors move to prior × prediction, rescaled."
@@ -172,10 +170,12 @@ def _m_step(runs: list[Run]) -> str:
 
 
 def _calibration(run: Run) -> str:
-    """Returns the sentences on how sure the labels are before and after calibration, and whether it changes any."""
+    """Returns the sentences on whether calibration sharpens or softens the posteriors, and changes any label."""
     before, after = (stage.max(axis=1).mean() for stage in run.stages[-2:])
     changed = run.relabelled[-1]
     effect = "Averaging over simpler models of the assessors tips some labels." if changed else "No label changes."
     if abs(after - before) <= 0.001:
         return f"Calibration leaves these posteriors nearly as sure as they are. {effect}"
-    return f"This last step takes the labels' mean confidence from {before:.1%} to {after:.1%}. {effect}"
+    if after > before:
+        return f"EM is too cautious here, so this last step sharpens the posteriors. {effect}"
+    return f"EM tends to be too sure, so this last step softens the posteriors. {effect}"

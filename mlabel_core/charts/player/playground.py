@@ -44,7 +44,7 @@ def _scores(result: Result) -> dict[str, object]:
     return {
         "method": run_title(result.settings),
         "labels_right": _percent_right(result.probabilities, result.data),
-        "classifier_confidence": 100 * result.history[-1].prediction.max(axis=1).mean(),
+        "classifier_sure": 100 * result.history[-1].prediction.max(axis=1).mean(),
         "overturned": result.overturned.sum(),
         "rightly_overturned": np.sum(result.overturned & is_right),
         "sure_but_wrong": np.sum(~is_right & (result.probabilities.max(axis=1) >= SURE)),

@@ -30,9 +30,11 @@ OVERTURNED_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Step:
-    """`model` is the position, among the iterations shown, of the prior and prediction on screen.
+    """One half-step of the player.
 
-    `stage` is that of the posteriors on screen. It lags by one in an M-step, and calibration is one past the last.
+    Attributes:
+        model: the position, among the iterations shown, of the prior and prediction on screen.
+        stage: that of the posteriors on screen. It lags by one in an M-step, and calibration is one past the last.
     """
 
     phase: Literal["start", "m", "e", "calibration"]
@@ -41,9 +43,9 @@ class Step:
 
 
 class Clock:
-    """`numbers` are the iterations shown, and `steps` their half-steps, with a last one if the run is `calibrated`.
+    """The iterations that a player shows. A long run keeps its first ones, and ever fewer of the rest.
 
-    A long run keeps its first iterations, and ever fewer of the rest.
+    `numbers` are those iterations, and `steps` their half-steps, with a last one if the run is `calibrated`.
     """
 
     def __init__(self, iterations: Iterable[int], *, calibrated: bool = False) -> None:
@@ -86,11 +88,10 @@ class Look:
     """
 
     def __init__(self, result: Result) -> None:
-        data = result.data
+        self.data = data = result.data
         scale = scale_in(result)
-        later = result.data.origin.later_classes
+        later = data.origin.later_classes
         self.scale: list[int] = scale.classes.tolist() if scale else []
-        self.data = data
         self.order = data.order_with(self.scale)
         self.colours = colours_along(list(data.classes), self.scale, later)
         self.symbols = class_symbols(data.classes, later)
@@ -187,7 +188,7 @@ class Recording:
 
 
 def plotted_items(overturned: Bools, most: int) -> Ints:
-    """Returns the positions of every item or of a seeded sample, in which overturned items come first in line."""
+    """Returns the positions of at most `most` items to plot: all, or a seeded sample that favours overturned ones."""
     shuffled = np.random.default_rng(0).permutation(len(overturned))
     marked, others = shuffled[overturned[shuffled]], shuffled[~overturned[shuffled]]
     marked = marked[: max(round(most * OVERTURNED_SHARE), most - len(others))]

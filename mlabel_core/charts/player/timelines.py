@@ -9,7 +9,6 @@ from mlabel_core.analysis.outcome.items import mean_ratings
 from mlabel_core.charts.player.panel import Attributes, Panel, Track, axis, bars_panel, numbers, scatter, strands
 from mlabel_core.charts.player.recording import Clock, Run
 from mlabel_core.charts.theme import ACCENT, INK, MUTED, translucent
-from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale
 from mlabel_core.inference.scoring import Score
 from mlabel_core.support.arrays import Bools, Floats
@@ -125,25 +124,25 @@ def _lines(heights: Floats, colour: str, width: float, span: float = 1.0) -> Tra
     return scatter("lines", x=stages, y=strands(heights, span), line_color=colour, line_width=width)
 
 
-def trust_panel(run: Run, names: Sequence[object]) -> Panel:
+def trust_panel(run: Run) -> Panel:
     """Returns the panel of each assessor's accuracy as it is estimated at each step, beside the true one."""
-    data = run.data
+    data, votes = run.data, run.data.single_votes
+    assert data.assessors is not None and votes.assessor is not None
+    names, voters = data.assessors, votes.assessor
+
+    def shares_right(truth: Floats | Bools) -> Floats:
+        """Returns the share of each assessor's votes that are right by `truth`, an array of items × classes."""
+        right = np.bincount(voters, truth[votes.item, votes.choice], len(names))
+        return right / np.maximum(np.bincount(voters, truth.sum(axis=1)[votes.item], len(names)), 1e-12)
+
     # An M-step learns from the posteriors of the iteration before. At the start nobody is trusted above another.
-    learned = [np.full(len(names), np.nan), *(_shares_right(data, each.posterior) for each in run.iterations[:-1])]
+    learned = [np.full(len(names), np.nan), *(shares_right(each.posterior) for each in run.iterations[:-1])]
     xaxis = axis("Votes right", range=[0, 1.3], tickvals=[0, 0.5, 1], tickformat=".0%")
     panel = bars_panel(f"Whom {run.title} trusts", names, np.array(run.clock.by_model(learned)), xaxis, ".0%")
     bars, figures = panel.tracks
     tracks = [Track(bars.still | {"name": "as learned", "showlegend": True}, bars.steps), figures]
     if data.has_gold:
-        true = numbers(_shares_right(data, data.gold[:, None] == np.arange(len(data.classes))))
+        true = numbers(shares_right(data.gold[:, None] == np.arange(len(data.classes))))
         diamond: Attributes = {"marker_symbol": "diamond", "marker_size": 8, "marker_color": INK}
         tracks.append(scatter("markers", x=true, y=figures.still["y"], name="true", **diamond))
     return replace(panel, name="trust", tracks=tracks)
-
-
-def _shares_right(data: Dataset, truth: Floats | Bools) -> Floats:
-    """Returns the share of each assessor's votes that are right by `truth`, an array of items × classes."""
-    votes = data.single_votes
-    assert data.assessors is not None and votes.assessor is not None
-    right = np.bincount(votes.assessor, truth[votes.item, votes.choice], len(data.assessors))
-    return right / np.maximum(np.bincount(votes.assessor, truth.sum(axis=1)[votes.item], len(right)), 1e-12)

@@ -144,7 +144,8 @@ def _read(attempt: Attempt) -> None:
     if new.doubts and not is_saved_work:
         _hold(replace(attempt, outcome=new.reading))
     else:
-        (start_work if attempt.is_new else change_reading)(new)
+        make_current = start_work if attempt.is_new else change_reading
+        make_current(new)
         dismiss()
 
 

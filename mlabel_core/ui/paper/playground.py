@@ -82,7 +82,7 @@ def _show_scene(slug: str) -> None:
     data = remembered("playground", world, partial(world_data, world))
     results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(runs)]
     show_player(results, key="playground-player", triangle=scene.triangle, wide=scene.bayesian)
-    _show_scoreboard(remembered("scoreboard", results, lambda: scoreboard(results)))
+    _show_scoreboard(scoreboard(results))
     st.caption("Change the methods, items and crowd in the sidebar (» on a phone). The address keeps your choices.")
     if world.distractors and (usual.world.misled or world.misled):
         _show_survival(replace(world, misled=0.0), runs[-1], misled=world.misled)
@@ -96,7 +96,7 @@ def _show_scoreboard(table: pd.DataFrame) -> None:
     columns = {
         "method": st.column_config.TextColumn("At the end"),
         "labels_right": share("Labels right", help="The posterior's top class is the true one. Ties count in part."),
-        "classifier_confidence": share("Classifier sure", help="Its top class's mean probability. Low is a blur."),
+        "classifier_sure": share("Classifier sure", help="The mean probability of its top class. Low is a blur."),
         "overturned": number("Overturned", help="Items whose label is not their most voted class."),
         "rightly_overturned": number("Rightly overturned", help="Overturned items that now have their true class."),
         "sure_but_wrong": number("Sure but wrong", help=f"Wrong labels with a posterior of {SURE:.0%} or more."),
