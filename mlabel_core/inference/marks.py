@@ -244,7 +244,10 @@ class MergedMarks(Plotted):
 
 
 def merge(data: Dataset, max_iter: int = 200, tol: float = 1e-3, **settings: object) -> MergedMarks:
-    """Returns the MergedMarks that are inferred from everyone's. Gold is not used, and other settings are refused."""
+    """Returns `MergedMarks`, the one set of spans or boxes that EM infers from all the assessors' marks.
+
+    Gold is not used, and settings other than `max_iter` and `tol` are refused.
+    """
     if given := [name for name, value in settings.items() if value not in (None, False, "auto", "nominal")]:
         refuse_marks(data, f"The setting {listed(given[:1])}")
     assert data.marks is not None and data.assessors is not None

@@ -54,7 +54,10 @@ class RandomEffect:
     variance: float = 0.0
 
     def refit(self, gradient: Floats, information: Floats, attentive: Floats) -> Floats:
-        """Returns what one Newton step, which it takes, adds to each assessor's log marginal likelihood (Laplace)."""
+        """Takes a Newton step, and returns an array of what it adds to each assessor's log marginal likelihood.
+
+        The marginal likelihood is Laplace's approximation.
+        """
         at_mean = gradient + information * self.deviations
         at_mean -= information * (attentive @ at_mean) / (attentive @ information + 1e-9)
         # E[at_mean²] = information (1 + variance information). The variance moves towards that moment estimate, less
@@ -148,7 +151,7 @@ class BradleyTerry:
         return VoteWeights(softmax(np.column_stack(log_weights), axis=1))
 
     def by_assessor(self, values: Floats) -> Floats:
-        """Returns the weighted sum of each assessor's votes' values."""
+        """Returns an array with a number for each assessor: the weighted sum of these values over their votes."""
         return np.bincount(self.assessor, self.weight * values, len(self.answers)).astype(float)
 
     def by_options(self, forward: Floats, backward: Floats) -> sparse.csr_array:
@@ -254,13 +257,16 @@ def _dirichlet_multinomial(answers: Floats) -> Floats:
 
 
 def centred(values: Floats, group: Ints) -> Floats:
-    """Returns `values`, with a row an option, less the mean of each option's group."""
+    """Returns an array like `values`, which has a row for each option, less the mean of each option's group."""
     means: Floats = pd.DataFrame(values).groupby(group).transform("mean").to_numpy()
     return values - means.reshape(values.shape)
 
 
 def model_root(model: BradleyTerry, group: Ints) -> Floats:
-    """Returns the root of the centred scores' covariance for independent votes: the inverse of the information."""
+    """Returns a matrix R with a row for each option, whose R Rᵀ is the centred scores' covariance.
+
+    It takes the votes to be independent, so that covariance is the inverse of the model's information.
+    """
     information = model.information
     if information.shape[0] <= MOST_DENSE:
         return centred(np.linalg.inv(np.linalg.cholesky(information.toarray())).T[:-2], group)
@@ -309,7 +315,7 @@ def ranks(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints, Ints,
 
 
 def _projected(root: sparse.csr_array) -> Floats:
-    """Returns a dense root of about the same covariance. Too many columns are added up with random signs."""
+    """Returns a dense matrix R whose R Rᵀ is about that of `root`. Too many columns are summed with random signs."""
     n_rows, n_columns = root.shape
     width = min(n_columns, max(MOST_CELLS // n_rows, LEAST_DIRECTIONS))
     random = np.random.default_rng(0)

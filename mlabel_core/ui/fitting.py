@@ -1,15 +1,18 @@
 """The fits that serve every page and download: the shown question's, and on request the others'."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import TypeVar
 
+from mlabel_core.analysis.disagreement.groups.labels import run
+from mlabel_core.analysis.opinion.estimate import Opinions, estimate_opinions
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.errors import InputError
-from mlabel_core.inference.fitting import opening_method, run
+from mlabel_core.inference.fitting import opening_method
 from mlabel_core.inference.result import Result
 from mlabel_core.inference.settings import METHODS, Settings
 from mlabel_core.support.arrays import Ints
-from mlabel_core.support.progress import Progress, Stopped, as_part
+from mlabel_core.support.progress import Progress, as_part
 from mlabel_core.ui.background import discard, in_background
 from mlabel_core.ui.navigation import current_page
 from mlabel_core.ui.shared_samples import playable_fit
@@ -17,7 +20,9 @@ from mlabel_core.ui.state import current_data, current_project, current_visit, r
 from mlabel_core.ui.widgets import showing_errors
 from mlabel_core.work.choices import Setting
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import fit_or_refusal
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 
 @showing_errors(ends_page=True)
@@ -61,21 +66,37 @@ def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
 
 def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result | InputError]:
     """Returns each question's fit by name, or the error that refused it. The visitor keeps the latest of each."""
-    memo = current_visit().memo
     wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
+    return _for_each("Fitting", wanted, lambda key, report: run(*key, on_progress=report, history_bytes=0))
 
-    def fit(name: str, report: Progress) -> Result | InputError:
-        """Returns one question's fit or refusal. Raises Stopped if the visitor has moved on, so that none is kept."""
-        result = fit_or_refusal(*wanted[name], on_progress=as_part(report, name, [*wanted].index(name), len(wanted)))
-        if isinstance(result, Result) and result.stopped:
-            raise Stopped
+
+def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputError]:
+    """Returns each question's `Opinions` by name, or the error that says why it has none."""
+    return _for_each("Estimating opinions", questions, estimate_opinions)
+
+
+def _for_each(title: str, keys: Mapping[str, K], work: Callable[[K, Progress], T]) -> dict[str, T | InputError]:
+    """Returns, by question, what `work` makes of that question's key in the background, or the error that it raised.
+
+    Only the questions whose key has changed since the last job of this title are worked on again.
+    """
+    memo = current_visit().memo
+
+    def outcome(name: str, report: Progress) -> T | InputError:
+        """Returns one question's result or refusal. Raises Stopped if the visitor has moved on, so none is kept."""
+        part = as_part(report, name, [*keys].index(name), len(keys)) if name else report
+        try:
+            result = work(keys[name], part)
+        except InputError as refusal:
+            return refusal.with_traceback(None)
+        part(title, 1)
         return result
 
-    def fit_all(report: Progress) -> dict[str, Result | InputError]:
-        """Returns each question's fit or refusal by name, fitting only those whose data or settings have changed."""
-        return {name: memo.get(f"fit/{name}", key, partial(fit, name, report)) for name, key in wanted.items()}
+    def outcomes(report: Progress) -> dict[str, T | InputError]:
+        """Returns each question's result or refusal by name."""
+        return {name: memo.get(f"{title}/{name}", key, partial(outcome, name, report)) for name, key in keys.items()}
 
-    return in_background("fit-questions", wanted, fit_all, text="Fitting the questions", stoppable=False)
+    return in_background(title, keys, outcomes, text=title, stoppable=False)
 
 
 def fit_again() -> None:

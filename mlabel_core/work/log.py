@@ -4,6 +4,9 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
+
+import msgspec
 
 from mlabel_core.support.memo import cached_property
 
@@ -19,6 +22,14 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+class Place(NamedTuple):
+    """Where a decision on a span or box lies: the assessor's mark that anchors it, and the extent that was chosen."""
+
+    anchor: list[float]
+    anchor_class: str
+    extent: list[float]
+
+
 @dataclass(frozen=True)
 class Entry:
     """One action of a reviewer, from ACTIONS, or one action of a voter.
@@ -30,8 +41,7 @@ class Entry:
         audit: whether the decision was made blind, on an item drawn at random.
         question: the one that a "label" or a "mark" answers. Every other action holds for all questions.
         author: the id of the browser that acted. It is empty in work from before there were authors.
-        extent: for a "mark", a JSON list of the extent and class of the assessor's mark that anchors the decision,
-            and then the extent that was chosen.
+        extent: for a "mark", its `Place` as a JSON list.
     """
 
     action: str
@@ -52,6 +62,11 @@ class Entry:
     def anchor(self) -> str:
         """Returns the text that all decisions on one span or box share, whichever extent each of them chose."""
         return self.extent.rpartition("[")[0]
+
+
+def places_of(entries: Iterable[Entry]) -> list[Place]:
+    """Returns the `Place` of each decision on a span or box among the entries. Raises ValueError if one is damaged."""
+    return [msgspec.json.decode(entry.extent, type=Place) for entry in entries if entry.action == "mark"]
 
 
 def withdrawing(decisions: Iterable[Entry]) -> Entry:

@@ -11,9 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import compress, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
@@ -24,21 +23,13 @@ from mlabel_core.data.picture import Unreadable, decode
 from mlabel_core.inference.marks import MergedMarks, without_conflicts
 from mlabel_core.support.arrays import Floats
 from mlabel_core.work.export import table_bytes, table_format
-from mlabel_core.work.log import Entry
+from mlabel_core.work.log import Entry, Place, places_of
 from mlabel_core.work.project import Project
 
 Row = dict[str, Any]
 
 # Scripts without spaces have a token for each character.
 _TOKEN = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]|[^\s\u2e80-\u9fff\uff00-\uffef]+")
-
-
-class _Place(NamedTuple):
-    """What a decision's `Entry.extent` holds as a JSON list: the anchor's extent and class, and the chosen extent."""
-
-    anchor: list[float]
-    anchor_class: str
-    extent: list[float]
 
 
 class FinalMarks:
@@ -56,7 +47,7 @@ class FinalMarks:
     def __init__(self, project: Project, merged: MergedMarks) -> None:
         self.merged = merged
         made, best, find = project.log.marks.values(), merged.best, project.positions
-        places = [msgspec.json.decode(entry.extent, type=_Place) for entry in made]
+        places = places_of(made)
         item, label = find.of_items(entry.item for entry in made), find.of_classes(entry.value for entry in made)
         anchors = zip(item, places, find.of_classes(place.anchor_class for place in places), strict=True)
         cluster = np.array([_cluster_at(merged, at, place.anchor, former) for at, place, former in anchors], int)
@@ -102,14 +93,14 @@ def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | Non
     """Returns the log entry that keeps a cluster with this extent and class, or with no class rejects it."""
     data, marks = merged.data, members(merged, cluster)
     anchor = iou(marks.extent, merged.best.extent[cluster]).argmax()
-    place = _Place(marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist())
+    place = Place(marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist())
     value = "" if label is None else str(data.classes[label])
     # Decisions on one anchor are matched by this text, so it keeps the spacing that `json` gives it.
     return Entry("mark", str(data.items[marks.item[0]]), value, extent=json.dumps(place))
 
 
 def _cluster_at(merged: MergedMarks, item: int, anchor: list[float], label: int) -> int:
-    """Returns the cluster of the mark most like the anchor, or UNKNOWN if none has an IoU of 0.5 with it."""
+    """Returns the position of the cluster whose mark is most like the anchor, or UNKNOWN below an IoU of 0.5."""
     marks = merged.aligned.marks
     at = slice(*np.searchsorted(marks.item, [item, item + 1]))
     likeness = iou(marks.extent[at], np.array(anchor)) + 1e-6 * (marks.label[at] == label)
@@ -117,7 +108,7 @@ def _cluster_at(merged: MergedMarks, item: int, anchor: list[float], label: int)
 
 
 def marks_format(path: str | Path) -> str:
-    """Returns the format that a file's name asks for: one of FORMATS, or a table's."""
+    """Returns the name of the format that a file's name asks for, such as "conll", "coco.json" or "csv"."""
     name = f".{Path(path).name.lower()}"
     return next((ending for ending in FORMATS if name.endswith(f".{ending}")), None) or table_format(path)
 
@@ -159,13 +150,16 @@ def _source(data: Dataset, item: int) -> str:
 
 
 def _json_lines(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
-    """Yields a line for each item, with its text and its spans."""
+    """Yields a line of JSON for each item, with its text and its spans."""
     for item, spans in items.items():
         yield json.dumps({"item": str(data.items[item]), "text": _source(data, item), "spans": spans}) + "\n"
 
 
 def _conll(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
-    """Yields IOB2 lines. A token is cut where a span ends inside it, and of nested spans the longest is written."""
+    """Yields a line for each token with its IOB2 tag, and an empty line after each item.
+
+    A token is cut where a span ends inside it, and of nested spans the longest is written.
+    """
     for item, spans in items.items():
         text = _source(data, item)
         owner = np.full(len(text), -1)
@@ -195,24 +189,27 @@ def _coco(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
 
 
 def _label_studio(data: Dataset, items: dict[int, list[Row]]) -> Iterator[str]:
-    """Yields tasks for Label Studio's own templates, whose control is named "label"."""
-    field, tasks = {"text": "text", "time": "audio", "box": "image"}[marks_of(data).kind], []
+    """Yields the JSON of a task for each item, for Label Studio's own templates, whose control is named "label"."""
+    field = {"text": "text", "time": "audio", "box": "image"}[marks_of(data).kind]
+    kind = "rectanglelabels" if field == "image" else "labels"
+    tasks = []
     for item, marks in items.items():
-        source, size, results = _source(data, item), picture_size(data, item) if field == "image" else None, list[Row]()
+        source, results = _source(data, item), list[Row]()
+        size = picture_size(data, item) if field == "image" else None
         for mark in marks:
-            if size:
-                kind, facts = "rectanglelabels", {"original_width": size[0], "original_height": size[1]}
+            result: Row = {"id": f"m{item}-{len(results)}", "from_name": "label", "to_name": field, "type": kind}
+            if field != "image":
+                words = {"text": source[mark["start"] : mark["end"]]} if field == "text" else {}
+                value = {"start": mark["start"], "end": mark["end"], **words}
+            elif size:
+                result["original_width"], result["original_height"] = size
                 value = {key: 100 * mark[key] / side for key, side in zip(BOX, size * 2, strict=True)} | {"rotation": 0}
-            elif field == "image":
+            else:
                 raise InputError(
                     f'Label Studio needs each picture\'s size, and that of "{data.items[item]}" is unknown. '
                     'Add the pictures, or the columns "image_width" and "image_height".'
                 )
-            else:
-                kind, facts, value = "labels", {}, {"start": mark["start"], "end": mark["end"]}
-                value |= {"text": source[mark["start"] : mark["end"]]} if field == "text" else {}
-            names = {"id": f"m{item}-{len(results)}", "from_name": "label", "to_name": field, "type": kind}
-            results.append(names | facts | {"value": value | {kind: [mark["label"]]}, "score": mark["confidence"]})
+            results.append(result | {"value": value | {kind: [mark["label"]]}, "score": mark["confidence"]})
         tasks.append({"data": {field: source, OWN_ID: str(data.items[item])}, "annotations": [{"result": results}]})
     yield json.dumps(tasks)
 

@@ -179,7 +179,7 @@ def read_again(
 
 
 def with_reading_of(project: Project, other: Project) -> Project:
-    """Returns a project with the first one's choices and decisions, and the other one's files and reading."""
+    """Returns a `Project` with the choices and decisions of `project`, and the files and reading of `other`."""
     before, after = project.reading, other.reading
     moved = dict(project.moved)
     # A lone question may gain or lose a name, but a named question never becomes another.
@@ -259,7 +259,7 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
 
 
 def difference(project: Project, grown: Project) -> tuple[str, list[str], list[Note]]:
-    """Returns three things that tell what a batch changes: a summary, the warnings, and the reader's new notes."""
+    """Returns a triple that tells what a batch changes: a summary, a list of warnings, and the reader's new notes."""
     before, after = project.datasets, grown.datasets
     items = counted(len(grown.as_read.items) - len(project.as_read.items), "new item")
     summary = f"This batch has {counted(_all_votes(grown) - _all_votes(project), 'new vote')} and {items}."

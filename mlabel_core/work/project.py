@@ -170,7 +170,7 @@ class Project:
 
     @property
     def positions(self) -> Positions:
-        """Returns an object that finds the positions of this question's items and classes by their names."""
+        """Returns a `Positions`, which finds the positions of this question's items and classes by their names."""
         return Positions(self.as_read, self.merges[0])
 
     # What is decided
@@ -217,8 +217,6 @@ class Project:
     def as_read(self) -> Dataset:
         """Returns this question's Dataset before any of the user's choices."""
         return self.datasets[self.question]
-
-    all_data = as_read
 
     @property
     def undecided(self) -> Dataset:

@@ -31,7 +31,7 @@ from mlabel_core.reading.sources import pictures_in
 from mlabel_core.support.progress import Progress
 from mlabel_core.teaching.samples import SAMPLES, sample_uploads
 from mlabel_core.work.choices import AssessorChoices, Choices
-from mlabel_core.work.log import ACTIONS, Entry, Log
+from mlabel_core.work.log import ACTIONS, Entry, Log, places_of
 from mlabel_core.work.migration import EarlierReading, with_question
 from mlabel_core.work.project import Project
 
@@ -103,6 +103,7 @@ def restore(record: Record, *, reading: Reading | None = None, on_progress: Prog
         assessors = msgspec.convert(stored, AssessorChoices)
         options = ReadOptions.from_json(whole.options)
         choices = {name: _checked(chosen) for name, chosen in _under(_QUESTION, stored).items()}
+        places_of(record.entries)  # Only checked here, so that no page meets a damaged one.
         if record.snapshot:
             reading = reading or _reading_from(record.snapshot, record.uploads)
         else:

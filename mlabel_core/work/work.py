@@ -258,13 +258,14 @@ class Access:
             return theirs
 
     def unclaimed(self, items: Iterable[str]) -> str | None:
-        """Returns the first of the ids that no colleague has on screen, or else the first, or None if there are none.
+        """Returns the first of these items' ids that no colleague has on screen, and claims it for this browser.
 
-        The item is claimed for this browser.
+        If all are on screen it returns the first, and if there are no ids it returns None.
         """
         with self.work.lock:
-            since, (waiting, any_item) = time.monotonic() - CLAIM_SECONDS, tee(items)
+            since = time.monotonic() - CLAIM_SECONDS
             taken = {item for who, (item, when) in self.work.on_screen.items() if when > since and who != self.browser}
+            waiting, any_item = tee(items)
             first = next((item for item in waiting if item not in taken), next(any_item, None))
             if self.may("review"):
                 self.work.on_screen[self.browser] = first or "", time.monotonic()

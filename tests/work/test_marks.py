@@ -8,8 +8,10 @@ import mlabel_core as ml
 from mlabel_core.inference.marks import merge
 from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.teaching.samples import sample_uploads
+from mlabel_core.work.log import Entry
 from mlabel_core.work.marks import FinalMarks, candidates, decision, marks_bytes
 from mlabel_core.work.opening import open_project
+from mlabel_core.work.record import record_of, restore
 
 HEADER = "item,assessor,start,end,label\n"
 VOTES = "1,a,10,15,X\n1,b,10,15,X\n1,c,10,19,Y\n1,a,30,35,X\n1,b,30,35,X\n1,c,30,35,X\n"
@@ -71,3 +73,10 @@ def test_conll_tags_are_valid_where_spans_touch_nest_or_cut_a_word():
 def test_a_format_for_another_kind_is_refused():
     with pytest.raises(ml.InputError, match="COCO cannot hold these spans"):
         marks_bytes(final(opened(VOTES)), "coco.json")
+
+
+@pytest.mark.parametrize("extent", ["", "[[10, 15]]", '[[10, 15], "X", "wide"]'])
+def test_work_with_a_damaged_decision_on_a_mark_is_refused(extent):
+    record = record_of(opened(VOTES).plus(Entry("mark", "1", "X", extent=extent)))
+    with pytest.raises(ml.InputError, match="damaged"):
+        restore(record)

@@ -127,7 +127,7 @@ class Ranking(Plotted):
 
     @cached_property
     def clusters(self) -> Ints | None:
-        """Returns each vote's prompt where there are several, or else its screen, or None.
+        """Returns an array with a number for each vote's cluster, which is its prompt or else its screen, or None.
 
         Without prompts, each pair of texts counts as one if the options' texts change from item to item. Where tastes
         divide the assessors, the assessors are the clusters.
@@ -141,14 +141,14 @@ class Ranking(Plotted):
 
     @cached_property
     def position_bias(self) -> Coefficient:
-        """Returns the chance that the left of two equal options wins, in a vote that is no tie."""
+        """Returns a `Coefficient` for the chance that the left of two equal options wins a vote that is no tie."""
         if self.why_no_position:
             return Coefficient(reason=self.why_no_position)
         return self._overall_preference(self.model.side, self.model.lead)
 
     @cached_property
     def length_bias(self) -> Coefficient:
-        """Returns how often the longer of two texts wins, in a vote that is no tie."""
+        """Returns a `Coefficient` for how often the longer of two texts wins a vote that is no tie."""
         if self.comparisons.lengths is None:
             return Coefficient(reason="The files hold no texts.")
         longer = np.sign(self.comparisons.lengths @ [1, -1])[self.data.votes.item]
@@ -156,7 +156,7 @@ class Ranking(Plotted):
 
     @cached_property
     def cycles(self) -> Cycles:
-        """Returns the number of circular triads, beside the number that noise would give.
+        """Returns `Cycles`, with the number of circular triads and the number that noise would give.
 
         They are beyond chance if separate clusters also miss the model alike.
         """
@@ -244,7 +244,7 @@ class Ranking(Plotted):
         return None if self.comparisons.gold is None else self.tau(self.comparisons.gold)
 
     def judges_json(self) -> dict[str, Any]:
-        """Returns, by judge, how its ranking matches the people's, and its own biases."""
+        """Returns a dict for JSON with each judge's Kendall's tau against the people's ranking, and its own biases."""
         return {str(name): {"kendall_tau": self.tau(own), **own._biases()} for name, own in self.judges.items()}
 
     def to_frame(self) -> pd.DataFrame:
@@ -266,7 +266,7 @@ class Ranking(Plotted):
         }
 
     def _biases(self) -> dict[str, Any]:
-        """Returns the position and length biases as JSON."""
+        """Returns a dict for JSON with the position bias and the length bias."""
         return {"position_bias": self.position_bias.to_json(), "length_bias": self.length_bias.to_json()}
 
     def _preference(self, sign: Floats, lead: Floats, group: Ints) -> Floats:
@@ -296,6 +296,6 @@ class Ranking(Plotted):
         return ends
 
     def _overall_preference(self, sign: Floats, lead: Floats) -> Coefficient:
-        """Returns the chance, over all the votes, that the option which `sign` marks beats its equal."""
+        """Returns a `Coefficient` for the chance, over all votes, that the option which `sign` marks beats an equal."""
         found = self._preference(sign, lead, np.zeros(len(sign), int))[0]
         return Coefficient(reason="Every such vote is a tie.") if np.isnan(found[0]) else Coefficient(*found.tolist())

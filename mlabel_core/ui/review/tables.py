@@ -20,8 +20,7 @@ from mlabel_core.inference.settings import METHODS
 from mlabel_core.support.wording import counted, listed, told_apart
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes, notes_on_questions
-from mlabel_core.ui.fitting import method_title, results_of
-from mlabel_core.ui.opinions import opinions_of
+from mlabel_core.ui.fitting import method_title, opinions_of, results_of
 from mlabel_core.ui.review.deciding import open_item, record, step_button, undo_button
 from mlabel_core.ui.review.saved_work import download, slug
 from mlabel_core.ui.scale import offer_scale

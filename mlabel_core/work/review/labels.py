@@ -194,7 +194,7 @@ def _answers(project: Project, result: Result, cut_off: float) -> pd.DataFrame:
 
 
 def _columns(project: Project, answers: Mapping[str, pd.DataFrame], reserved: Collection[str]) -> dict[str, Any]:
-    """Returns the sheet's columns by name: the sets of ticks and the labels, their confidences, and any scores."""
+    """Returns a dict of the coding sheet's columns by name: each question's labels, then confidences, then scores."""
     labelled = [
         (name, _label_sets({label: answers[question] for label, question in classes.items()}))
         for name, classes in project.reading.ticked.items()

@@ -137,7 +137,9 @@ def still_to_draw(order: Ints, project: Project) -> Ints:
 
 
 def positions_in_fit(project: Project, classes: Ints, result: Result) -> Ints:
-    """Returns these classes' positions among the fit's, which differ if the fit rounded many numbers to steps."""
+    """Returns an array of these classes' positions among the fit's classes, or those of the nearest steps if the fit
+    has rounded many numbers to steps.
+    """
     own, steps = project.as_read.classes, result.data.classes
     if steps.equals(own):
         return classes
@@ -161,7 +163,10 @@ def audit_accuracy(project: Project, labels: Ints, result: Result, *, corrected:
 
 
 def content_of(data: Dataset, item: int) -> dict[str, str]:
-    """Returns the text of the item's cells by column, less empty cells and its picture. An embedding is one cell."""
+    """Returns a dict of the text in each of the item's cells by column, less empty cells and its picture.
+
+    The numbered columns of an embedding become one entry, which says how many they are.
+    """
     cells, drawn = data.content.iloc[item : item + 1].to_numpy(object)[0], set(data.picture_columns)
     texts = {
         str(name): text

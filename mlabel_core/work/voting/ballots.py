@@ -53,9 +53,10 @@ class Ballots:
         elif entry.action == "guess":
             self.guesses[entry.author][entry.question] = entry.value
         elif entry.action == "vote":
-            (answers := self.votes[entry.author].setdefault(entry.item, {}))[entry.question] = entry
-            voters = self.voters[entry.item]
-            (voters.add if any(each.value for each in answers.values()) else voters.discard)(entry.author)
+            answers = self.votes[entry.author].setdefault(entry.item, {})
+            answers[entry.question] = entry
+            self.voters[entry.item].discard(entry.author)
+            self.voters[entry.item].update(each.author for each in answers.values() if each.value)
         return [entry.item]
 
     def table(self) -> pd.DataFrame:
@@ -101,17 +102,17 @@ def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str]) -> D
         newcomers = table["assessor"][positions_in(assessors, table["assessor"]) == UNKNOWN]
         assessors = assessors.append(pd.Index(newcomers.unique())).rename(assessors.name)
         assessor = positions_in(assessors, table["assessor"])
-    seconds = (pd.to_datetime(table["time"], utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    cast = Votes(table["item"].to_numpy(), assessor, table["label"].to_numpy(), np.ones(len(table)))
-    cast = replace(cast, time=seconds.to_numpy())
+    since_1970 = pd.to_datetime(table["time"], utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
+    seconds = since_1970.dt.total_seconds().to_numpy()
+    cast = Votes(table["item"].to_numpy(), assessor, table["label"].to_numpy(), np.ones(len(table)), time=seconds)
     rounds = {name: replace(each, assessors=assessors) for name, each in data.rounds.items()}
-    for last in list(rounds)[-1:]:
+    if (last := next(reversed(rounds), None)) is not None:
         rounds[last] = replace(rounds[last], votes=_followed_by(rounds[last].votes, cast, len(data.items)))
     return replace(data, assessors=assessors, votes=_followed_by(data.votes, cast, len(data.items)), rounds=rounds)
 
 
 def _followed_by(votes: Votes, cast: Votes, n_items: int) -> Votes:
-    """Returns the files' votes and then the cast ones. One that was downloaded and added as a file counts once."""
+    """Returns `Votes` that hold the files' votes and then those cast in the app. A vote that is in both counts once."""
     assessor = None
     if votes.assessor is not None and cast.assessor is not None:
         pairs = votes.assessor.astype(np.int64) * n_items + votes.item

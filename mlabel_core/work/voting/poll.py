@@ -345,7 +345,7 @@ class Poll:
         return ""
 
     def _within_rate(self, message: Message) -> list[Tap]:
-        """Returns those of the message's taps that the limit on a voter's rate lets through now, and counts them."""
+        """Returns a list of the message's taps that the limit on a voter's rate lets through now, and counts them."""
         now, clocks, voter = time.monotonic(), self.dealer.rate_clocks, message.voter
         if voter not in self.ballots.names:
             return []
@@ -395,7 +395,7 @@ class Poll:
             self.dealer.advice_due = time.monotonic() + max(ADVICE_SECONDS, 4 * (time.monotonic() - started))
 
     def _result(self, voter: str) -> dict[str, Any]:
-        """Returns the voter's score and confusion matrix in the exercise, as values for their phone."""
+        """Returns a dict for the voter's phone, with their score and confusion matrix in the exercise."""
         entries = [entry for answers in list(self.ballots.votes[voter].values()) for entry in answers.values()]
         known = (entry for entry in entries if entry.value and entry.item in self.dealer.place_of_item)
         return own_result(EXERCISES[self.rules.exercise], [(self.dealer.gold(e.item), e.value) for e in known])
