@@ -102,7 +102,7 @@ def unmapped(table: Table, options: ReadOptions) -> Iterator[Doubt]:
 def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict[str, str], chosen: Any) -> Stated:
     """Returns the layout, roles and questions that a tool or a mapping gives a table, overruled by the user's own."""
     before = dict(export.roles)
-    asked = {column: column for column in export.questions}
+    asked: dict[str, str] = {}
     if entry and layout in ("auto", entry.layout):
         before = entry.columns | {answer.column: "label" for answer in entry.answers}
         before |= {answer.assessor_column: "assessor" for answer in entry.answers if answer.assessor_column}
