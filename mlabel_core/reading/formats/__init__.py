@@ -14,7 +14,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import is_picture_name
 from mlabel_core.reading import limits
 from mlabel_core.reading.formats.columnar import read_parquet, read_statistics, statistics_program
-from mlabel_core.reading.formats.marks import CONLL_SUFFIXES, read_brat, read_coco_or_conll
+from mlabel_core.reading.formats.marks import CONLL_SUFFIXES, read_brat, read_conll
 from mlabel_core.reading.formats.records import read_json, read_xml
 from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.formats.text import decode, read_delimited
@@ -75,7 +75,7 @@ class _Loader:
         """Returns the tables in a text file: marks, XML, JSON or separated cells."""
         stated = self.options.encoding or self.options.source_of(origin.name).encoding
         text, encoding = decode(Upload(origin.name, content), stated)
-        sheets = read_coco_or_conll(origin, text) or read_xml(origin, text) or read_json(origin, text, self.options)
+        sheets = read_conll(origin, text) or read_xml(origin, text) or read_json(origin, text, self.options)
         sheets = sheets or [read_delimited(origin, text, self.options, self.on_progress)]
         if encoding.startswith("utf") or text.isascii():
             return sheets

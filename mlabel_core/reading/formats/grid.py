@@ -26,10 +26,9 @@ from mlabel_core.support.wording import counted
 FORM_TIMESTAMPS = (
     "Timestamp", "Zeitstempel", "Horodateur", "Horodatage", "Marca temporal", "Marca de tiempo", "Carimbo de data/hora",
     "Informazioni cronologiche", "Tijdstempel", "Sygnatura czasowa", "Tidsstämpel", "Zaman damgası", "Отметка времени",
-    "タイムスタンプ", "타임스탬프", "时间戳记", "時間戳記", "Tidsstempel", "Tidsmerke", "Aikaleima",
-    "Časová značka", "Időbélyeg",
-    "Позначка часу", "Χρονική σήμανση", "Marcaj de timp", "Cap waktu", "Dấu thời gian", "ประทับเวลา", "طابع زمني",
-    "חותמת זמן", "Marca de temps",
+    "タイムスタンプ", "타임스탬프", "时间戳记", "時間戳記", "Tidsstempel", "Tidsmerke", "Aikaleima", "Časová značka",
+    "Időbélyeg", "Позначка часу", "Χρονική σήμανση", "Marcaj de timp", "Cap waktu", "Dấu thời gian", "ประทับเวลา",
+    "طابع زمني", "חותמת זמן", "Marca de temps",
 )  # fmt: skip
 
 _DIGITS = re.compile(r"\d{1,18}")

@@ -1,6 +1,5 @@
 """Files of marks that are not tables (COCO, CoNLL and brat), and the plain table that every export of marks becomes."""
 
-import json
 import math
 import re
 from bisect import bisect_left
@@ -23,7 +22,6 @@ Annotation = tuple[Row, list[Row | str]]
 
 CONLL_SUFFIXES = ("conll", "iob", "iob2", "bio")
 
-_COCO_KEYS = {"images", "categories", "annotations"}
 _TAGGED = re.compile(r"(\S+)(?:[ \t]+\S+)*?[ \t]+(O|[BIESLU]-\S+)\s*")
 _BRAT_SPAN = re.compile(r"(?m)^T\d+\t(?P<label>\S+) (?P<start>\d+) (?:\d+;\d+ )*(?P<end>\d+)\t?(?P<quote>.*)")
 # Two letters of a script that puts spaces between words.
@@ -31,16 +29,10 @@ _INSIDE_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]{2}")
 _DAMAGE = (KeyError, TypeError, ValueError, OverflowError, AttributeError)
 
 
-def read_coco_or_conll(origin: Origin, text: str) -> list[Sheet]:
-    """Returns a list of one table, of the marks in a COCO or CoNLL file, or an empty list for any other file."""
+def read_conll(origin: Origin, text: str) -> list[Sheet]:
+    """Returns a list of one table, of the marks in a CoNLL file, or an empty list for any other file."""
     if origin.name.lower().endswith(".ann"):
         raise InputError(f"{origin.name} is one of brat's files. Zip each assessor's folder of .ann and .txt files.")
-    if re.match(r"\s*\{", text) and all(f'"{key}"' in text for key in _COCO_KEYS):
-        try:
-            top = json.loads(text)
-        except (ValueError, RecursionError):
-            return []  # The reader of JSON explains the fault.
-        return [marks_sheet(origin, _coco(top))] if top.keys() >= _COCO_KEYS else []
     lines = [line for line in text[:20_000].splitlines()[:-1] if line.strip() and not line.startswith("# ")]
     is_tagged = lines and all(map(_TAGGED.fullmatch, lines)) and re.search(r"[ \t][BIUS]-\S", text)
     return [marks_sheet(origin, _conll(text))] if is_tagged or origin.name.lower().endswith(CONLL_SUFFIXES) else []
@@ -64,12 +56,12 @@ def read_brat(origin: Origin, files: Mapping[str, bytes]) -> Sheet:
     return marks_sheet(origin, annotations)
 
 
-def _coco(top: dict[str, Any]) -> Iterator[Annotation]:
+def coco_annotations(top: dict[str, Any]) -> Iterator[Annotation]:
     """Yields an annotation for each image of a COCO file. Ids differ between exports, so names stand for them."""
     classes = {each["id"]: each["name"] for each in top["categories"]}
     marks: dict[Any, list[Row | str]] = {image["id"]: [] for image in top["images"]}
     for each in top["annotations"]:
-        if each.get("iscrowd") or not each["bbox"]:
+        if each.get("iscrowd") not in (None, "0", False) or not each["bbox"]:
             marks[each["image_id"]].append("crowd or boxless annotation")
         else:
             degrees = dict(each.get("attributes") or {}).get("rotation")  # As CVAT writes it.
@@ -133,9 +125,8 @@ def marks_sheet(origin: Origin, annotations: Iterable[Annotation], *, utf16: boo
 def _count_in_code_points(text: str, marks: list[Row], utf16: bool) -> bool:
     """Returns whether any span moved, after moving the spans' offsets to Python's count of characters.
 
-    They are taken to be in the count that fits their words best.
-
-    Browsers count an emoji as two characters, and some tools count a Windows line end as one.
+    Browsers count an emoji as two characters, and some tools count a Windows line end as one. The offsets are taken to
+    be in the count that fits their words best.
     """
     spans = [span for span in marks if span.get("start" if utf16 else "quote") is not None]
     if not re.search("[\r\U00010000-\U0010ffff]", text):

@@ -18,6 +18,7 @@ from mlabel_core.reading import limits
 from mlabel_core.reading.cells import distinct_names, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.grid import grid_of, sheet_from_grid
+from mlabel_core.reading.formats.marks import coco_annotations, marks_sheet
 from mlabel_core.reading.formats.sheet import Origin, Sheet, refusing
 from mlabel_core.reading.options import ReadOptions
 
@@ -68,6 +69,8 @@ def walking_json(name: str) -> Iterator[None]:
 def _json_sheets(origin: Origin, top: Any, options: ReadOptions) -> list[Sheet]:
     """Returns the tables in a decoded JSON value: a list of records, a list of rows or an object that holds either."""
     name = origin.name
+    if isinstance(top, dict) and top.keys() >= {"images", "categories", "annotations"}:
+        return [marks_sheet(origin, coco_annotations(top))]
     if isinstance(top, dict) and _is_one_record(top):
         top = [top]
     elif isinstance(top, dict):

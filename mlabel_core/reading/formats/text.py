@@ -63,7 +63,8 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
     separator = options.source_of(origin.name).separator
     if declared := re.match(r'"?sep=([^"\r\n])"?(?=[\r\n])', text, re.IGNORECASE):
         text, separator = text[declared.end() :], declared[1]
-    if not re.fullmatch(r'[^"\r\n\0]', separator := separator or _separator(text[:_SNIFFED_CHARACTERS])):
+    separator = separator or _separator(text[:_SNIFFED_CHARACTERS])
+    if not re.fullmatch(r'[^"\r\n\0]', separator):
         raise InputError(f"{origin.name} cannot be cut at {separator!r}. A separator is one character, such as a tab.")
     content = text.encode(errors="replace")
     grid, widths = _cells(origin.name, content, separator, on_progress)
