@@ -15,7 +15,7 @@ from mlabel_core.reading.guess.hypothesis import CLOSE, Hypothesis, by_role
 from mlabel_core.reading.guess.long import rounds_in
 from mlabel_core.reading.guess.mappings import Guess, feature_kind, labelled_columns
 from mlabel_core.reading.guess.rows import tidied
-from mlabel_core.reading.guess.sample import Sample, Stated
+from mlabel_core.reading.guess.sample import Sample, Stated, is_renamed, sample_by_template
 from mlabel_core.reading.options import ALL_SHEETS, LAYOUTS, ONE_QUESTION, ReadOptions
 from mlabel_core.reading.table import Table
 from mlabel_core.support.wording import listed
@@ -48,7 +48,7 @@ def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOpti
     tried = [t for t in offered if t in insisted or not (t.export.fault or files.is_named_otherwise(t))]
     tidy = {table: tidied(table, options) for table in tried or ([] if voting else offered)}
     original = {own: table for table, (own, _) in tidy.items()}
-    samples = files.samples({own: stated[table] for own, table in original.items()})
+    samples = sample_by_template({own: stated[table] for own, table in original.items()})
     found = list(filter(None, (_ranked(sample, options) for sample in samples)))
     if not (found or voting or options.classes or any("classes" in own for own in options.per_question.values())):
         raise _no_votes(offered, options)
@@ -149,7 +149,7 @@ def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sam
         elif is_open and any(each.score > own.score - CLOSE and _differ(each, own) for each in ranked):
             result.doubts.append(Doubt("two-readings", f"{sample.name} can be read in more than one way."))
         result.doubts += own.doubts
-        if files.is_renamed(sample) or not (is_wanted or sample.export.tool or files.names_voters(own)):
+        if is_renamed(sample) or not (is_wanted or sample.export.tool or files.names_voters(own)):
             said = "took tables with different columns for one set of votes."
             result.doubts.append(sample.doubt("other-tables", said, files={sample.tables[-1].name: {"role": "ignore"}}))
     return result

@@ -1,7 +1,6 @@
-"""Which of an upload's tables are made from one template, and what the tables beside the votes hold."""
+"""What the tables beside the votes hold: items, gold, assessors, a hierarchy or nothing of use."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -24,7 +23,6 @@ _FILE_WORDS: dict[TableRole, set[str]] = {
     "items": {"items", "features", "texts", "documents", "metadata"},
     "hierarchy": {"hierarchy", "taxonomy"},
 }
-_GROUPS_COMPARED = 10
 
 
 def named_role(table: Table) -> TableRole | None:
@@ -51,67 +49,10 @@ def names_voters(reading: Hypothesis) -> bool:
     return reading.is_usual and (len(set(reading.owners)) > 1 or not is_anonymous) and not is_thin
 
 
-def samples(stated: dict[Table, Stated]) -> list[Sample]:
-    """Returns a list with a Sample of each set of tables that were made from one template, give or take a column."""
-    words = {table: set(names.words(table.origin.owner).split()) for table in stated}
-    shared = set.intersection(*words.values()) if words else set()
-    times = Counter(column for table in stated for column in table.export.columns)
-    groups: list[dict[Table, dict[str, str]]] = []
-    for table in stated:
-        own = {c: _without(c, words[table] - shared) if times[c] == 1 else c for c in table.export.columns}
-        own = own if len(set(own.values())) == len(own) else {column: column for column in own}
-        for group in groups[-_GROUPS_COMPARED:]:
-            if common := _common_names(table, own, *next(iter(group.items())), stated):
-                group[table] = common
-                break
-        else:
-            groups.append({table: own})
-    return [Sample(group if len(group) > 1 else {table: {} for table in group}, stated) for group in groups]
-
-
-def is_renamed(sample: Sample) -> bool:
-    """Returns whether a sample's tables head a column each in their own way, so that it may hold different things."""
-    pairs = [(old, new) for own in sample.renames.values() for old, new in own.items() if old != new]
-    headings = [name for old, new in pairs if names.key(new) not in names.key(old) for name in (old, new)]
-    return not all(names.says(name, "label") or names.person_strength(name) for name in headings)
-
-
 def _is_settled(title: str) -> bool:
     """Returns whether a file's or sheet's name says that it holds the settled answers, and names no person."""
     parts = [title, *re.findall(r"[^\W_]+", title)]
     return names.mentions_verdict(title) and max(map(names.person_strength, parts)) < 0.8
-
-
-def _without(column: str, words: set[str]) -> str:
-    """Returns a heading without its owner's name: "tone" for "tone_anna" in Anna's file."""
-    if names.voter_question(column) == "" or column.startswith("column "):
-        return column
-    parts = [part for part in re.split(r"([\W_]+)", column) if part.casefold() not in words]
-    return "".join(parts).strip(" _-.:") or column
-
-
-def _common_names(
-    table: Table, own: dict[str, str], other: Table, theirs: dict[str, str], stated: dict[Table, Stated]
-) -> dict[str, str] | None:
-    """Returns the other table's name for each of this table's columns, or None if the two tables are unlike."""
-    kinds = {(stated[t].layout, t.export.tool, t.typed, t.export.has_header) for t in (table, other)}
-    back, by_key = {name: c for c, name in theirs.items()}, {names.key(name): name for name in theirs.values()}
-    common = {column: name if name in back else by_key.get(names.key(name), name) for column, name in own.items()}
-    clash = any(stated[table].roles.get(c) != stated[other].roles.get(back[n]) for c, n in common.items() if n in back)
-    extra = [table.frame[column] for column, name in common.items() if name not in back]
-    lacking = [other.frame[column] for name, column in back.items() if name not in set(common.values())]
-    is_fixed = bool(extra or lacking) and (bool(table.export.tool) or not table.export.has_header)
-    if len(kinds) > 1 or clash or is_fixed or len(set(common.values())) < len(common) or table.frame.index.name:
-        return None
-    added = [str(cells.name) for cells in (*extra, *lacking) if 2 * cells.count() > len(cells)]
-    if len(extra) == len(lacking) == 1 < len(common) <= 4 and not names.find(added, "gold"):
-        one, two = Profile.of(extra[0]), Profile.of(lacking[0])
-        if one.is_class_like and one.is_like(two):  # Each has headed the answers in their own way.
-            return common | {str(extra[0].name): theirs[str(lacking[0].name)]}
-    added = [c for c in added if not (names.says(c, "remark", "bookkeeping", "time") or c.startswith("column "))]
-    is_decisive = any(names.says(c, "assessor", "gold", "candidates") or names.rank(c, "label") == 0 for c in added)
-    shared = len(common) - len(extra)
-    return common if (shared > 1 or not (extra or lacking)) and not is_decisive and 3 * len(added) <= shared else None
 
 
 def side_role(
