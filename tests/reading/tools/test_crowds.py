@@ -1,6 +1,7 @@
 """SageMaker, and the less common forms of the crowdsourcing platforms."""
 
 import json
+from itertools import combinations
 
 import pytest
 
@@ -68,3 +69,11 @@ def test_zooniverse_answers_about_marks_are_not_votes():
 def test_a_zooniverse_key_with_two_wordings_is_two_questions():
     export = classified(a=[task("T0", "Fox")], b=[task("T0", "Two", "How many?")], c=[task("T0", "One", "how many")])
     assert by_question(export) == {"Which animal?": ["8 a Fox"], "How many?": ["8 b Two", "8 c One"]}
+
+
+@pytest.mark.parametrize(("item", "assessor"), [("_unit_id", "_worker_id"), ("item", "assessor")])
+def test_a_tick_all_question_whose_answers_nearly_all_differ(item, assessor):
+    options = [f"The {thing} was not as promised" for thing in ("bed", "view", "food", "pool", "price", "lift")]
+    answers = [*("\n".join(each) for each in combinations(options, 3)), *[None] * 25]
+    rows = [{item: n % 15, assessor: f"w{n // 15}", "tone": "xy"[n % 2], "faults": a} for n, a in enumerate(answers)]
+    assert set(by_question(csv(rows), ticks="each")) == {"tone", *(f"faults: {option}" for option in options)}
