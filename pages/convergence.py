@@ -5,8 +5,7 @@ import streamlit as st
 from mlabel_core.ui.banner import banner_warnings
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.convergence import STYLE, controls
-from mlabel_core.ui.convergence.headings import headline, title_row
-from mlabel_core.ui.convergence.sections import detail_sections, priors_section, summary_section
+from mlabel_core.ui.convergence.sections import detail_sections, headline, priors_section, summary_section, title_row
 from mlabel_core.ui.fitting import current_result, current_settings
 from mlabel_core.ui.marks import marks_convergence
 from mlabel_core.ui.navigation import enter

@@ -1,6 +1,6 @@
 """Figures about a fit: its objective, its calibration, the other methods, and what more votes would add."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,22 +10,23 @@ from mlabel_core.analysis.allocation.advice import Advice
 from mlabel_core.analysis.disagreement.intervals import Estimate
 from mlabel_core.charts.disagreement.parts import cells, dots, matrix_figure, rows_figure
 from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, SEQUENTIAL, error_bars, themed
+from mlabel_core.inference.result import Result
 from mlabel_core.inference.scoring import Score
 from mlabel_core.inference.settings import METHODS
 
 
-def objective_figure(objective: Sequence[float]) -> go.Figure:
-    """Returns a figure of EM's objective against the iteration."""
-    return _by_iteration(objective, ",.3f", title="Objective (penalised log likelihood)")
-
-
-def changes_figure(changes: Sequence[float], tol: float) -> go.Figure:
-    """Returns a figure of the largest move of a posterior at each iteration, with the tolerance dotted."""
-    title = "Largest move of a posterior"
-    figure = _by_iteration(changes, ".2g", title=title, type="log", exponentformat="power", dtick=1)
-    if tol > 0:
-        figure.add_scatter(x=[0.5, len(changes) + 0.5], y=[tol, tol], mode="lines", line=DOTTED, name="Tolerance")
-    return figure
+def convergence_figures(result: Result) -> Iterator[go.Figure]:
+    """Yields a figure of EM's objective against the iteration and then, if any posterior moved, a figure of the largest
+    move at each iteration with the tolerance dotted.
+    """
+    yield _by_iteration(result.objective, ",.3f", title="Objective (penalised log likelihood)")
+    if any(result.changes):
+        title = "Largest move of a posterior"
+        figure = _by_iteration(result.changes, ".2g", title=title, type="log", exponentformat="power", dtick=1)
+        if tol := result.settings.tol:
+            ends = [0.5, len(result.changes) + 0.5]
+            figure.add_scatter(x=ends, y=[tol, tol], mode="lines", line=DOTTED, name="Tolerance")
+        yield figure
 
 
 def _by_iteration(values: Sequence[float], spelling: str, **yaxis: object) -> go.Figure:

@@ -34,17 +34,19 @@ def world_data(world: World) -> Dataset:
 
 
 def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
-    """Returns a table with a row for each fit: how right and how sure it ended, and how many items it overturned."""
+    """Returns a table with a row for each fit: how often its labels and its classifier are right, and how sure."""
     return pd.DataFrame(map(_scores, results))
 
 
 def _scores(result: Result) -> dict[str, object]:
     """Returns one fit's row of the scoreboard, as a dictionary by column. Shares are percentages."""
+    prediction = result.history[-1].prediction
     is_right = result.label_positions == result.data.gold
     return {
         "method": run_title(result.settings),
         "labels_right": _percent_right(result.probabilities, result.data),
-        "classifier_sure": 100 * result.history[-1].prediction.max(axis=1).mean(),
+        "classifier_right": _percent_right(prediction, result.data),
+        "classifier_confidence": 100 * prediction.max(axis=1).mean(),
         "overturned": result.overturned.sum(),
         "rightly_overturned": np.sum(result.overturned & is_right),
         "sure_but_wrong": np.sum(~is_right & (result.probabilities.max(axis=1) >= SURE)),
