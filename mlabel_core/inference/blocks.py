@@ -22,9 +22,10 @@ def by_column(n_rows: int, n_columns: int, dtype: Any = float) -> Floats:
     return np.empty((n_rows, n_columns), dtype, order="F" if n_columns <= FEW_CLASSES else "C")
 
 
-def item_blocks(n_items: int, cells_per_item: int) -> list[slice]:
-    """Returns slices that cut the items into blocks for the threads."""
-    return _cut(n_items, max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK))
+def item_blocks(n_items: int, cells_per_item: int, least_items: int = 0) -> list[slice]:
+    """Returns a list of slices that cut the items into blocks, which are equal so that the threads end together."""
+    n_blocks = -(-n_items // max(CELLS_PER_BLOCK // cells_per_item, MIN_ITEMS_PER_BLOCK, least_items))
+    return [slice(n_items * block // n_blocks, n_items * (block + 1) // n_blocks) for block in range(n_blocks)]
 
 
 def blockwise(work: Callable[..., R]) -> Callable[..., list[R]]:
@@ -42,9 +43,9 @@ class BlockedMatrix:
     """A sparse matrix with a row an item, for products with tables that have a column a class."""
 
     def __init__(self, matrix: sparse.csr_array, n_classes: int) -> None:
+        self._n_items = matrix.shape[0]
         # Each block returns a whole table of sums, so it holds at least as many items as that has rows.
-        self._n_items, most = matrix.shape[0], max(CELLS_PER_BLOCK // n_classes, MIN_ITEMS_PER_BLOCK, matrix.shape[1])
-        cuts = _cut(self._n_items, most)
+        cuts = item_blocks(self._n_items, n_classes, least_items=matrix.shape[1])
         self._blocks = list(zip(cuts, in_threads(matrix.__getitem__, cuts), strict=True))
         self._transposed = [(items, block.T) for items, block in self._blocks]
 
@@ -82,9 +83,3 @@ def softmax(scores: Floats) -> Floats:
 def _by_row(array: Floats) -> Floats:
     """Returns the array with each row together in memory, as scipy wants. Stacking is quicker than scipy's own copy."""
     return array if array.flags.c_contiguous else np.column_stack(list(array.T))
-
-
-def _cut(length: int, most: int) -> list[slice]:
-    """Returns slices that cut `length` rows into equal blocks of at most `most`, so that threads end together."""
-    parts = -(-length // most)
-    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]

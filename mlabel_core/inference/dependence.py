@@ -60,8 +60,7 @@ def independent_weights(data: Dataset) -> Floats:
     between = sparse.csr_array(([pair.dependence for pair in pairs], cells), (len(data.assessors),) * 2)
     present = sparse.csr_array((votes.weight, (votes.item, votes.assessor)), (len(data.items), len(data.assessors)))
     # Copies, since scipy cannot index by an array that was unpickled.
-    weights: Floats = votes.weight / (1 + (present @ (between + between.T))[votes.item.copy(), votes.assessor.copy()])
-    return weights
+    return votes.weight / (1 + (present @ (between + between.T))[votes.item.copy(), votes.assessor.copy()])
 
 
 def rank_one_loadings(

@@ -130,7 +130,7 @@ def dataset_from_counts(
     `gold` holds class positions. The features count as named by the user.
     """
     items = pd.RangeIndex(len(counts), name="item")
-    (item, choice) = np.nonzero(counts)
+    item, choice = np.nonzero(counts)
     table = pd.DataFrame(index=items) if features is None else pd.DataFrame(features).set_axis(items)
     names = pd.Index(range(counts.shape[1]) if classes is None else classes)
     votes = Votes(item, None, choice, counts[item, choice].astype(float))

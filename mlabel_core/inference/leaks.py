@@ -64,12 +64,10 @@ def padded(columns: Floats, visible: Bools) -> Floats:
 
 def leak_notes(data: Dataset) -> Iterator[Note]:
     """Yields a note on each feature that gives the answer away, which says whether the feature was left out."""
+    left_out = "It was left out. To learn from it anyway, give it the role of a number or a category."
+    used = "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
     for name, code in _leaks(data).items():
-        outcome = "It was left out. To learn from it anyway, give it the role of a number or a category."
-        if name in data.named_features:
-            outcome = (
-                "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
-            )
+        outcome = used if name in data.named_features else left_out
         yield Note(code, f'The column "{name}" {_FAULTS[code]}, so it gives the answer away. {outcome}')
 
 

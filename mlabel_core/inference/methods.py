@@ -76,11 +76,10 @@ class Method:
         """Returns an iterator over the loop's iterations with this method's parts, from iteration 0."""
         # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
         hasten = self.chosen in ("auto", *LEARN_ASSESSORS) and self.settings.shrinkage > 0
-        max_iter = self.settings.max_iter
-        tol = self.settings.tol
+        limits = self.settings
         has_e_step = self.chosen != "naive"
         return em.expectation_maximisation(
-            self.votes, self.classifier, max_iter=max_iter, tol=tol, has_e_step=has_e_step, hasten=hasten
+            self.votes, self.classifier, max_iter=limits.max_iter, tol=limits.tol, has_e_step=has_e_step, hasten=hasten
         )
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration | None, Floats]:
@@ -122,15 +121,13 @@ class Method:
 
     def _cross_fit(self, pseudo_items: Floats, heights: Floats | None = None) -> None:
         """Sets the classifier of `auto`: out-of-fold features if they help, and otherwise the class shares."""
-        data = self.data
-        settings = self.settings
-        check = self.check
-        self.classifier = em.Prevalence(data.informed, pseudo_items)
-        if check and check.helps:
-            learner = Learner(data, settings.classifier, len(data.classes) if heights is None else 2, self.report)
-            if settings.classifier in HAVE_C:
-                self.C = check.C if settings.C == "auto" else settings.C
-            self.classifier = CrossFitted(learner, self.C, pseudo_items, check.proof, heights)
+        self.classifier = em.Prevalence(self.data.informed, pseudo_items)
+        if self.check and self.check.helps:
+            n_classes = len(self.data.classes) if heights is None else 2
+            learner = Learner(self.data, self.settings.classifier, n_classes, self.report)
+            if self.settings.classifier in HAVE_C:
+                self.C = self.check.C if self.settings.C == "auto" else self.settings.C
+            self.classifier = CrossFitted(learner, self.C, pseudo_items, self.check.proof, heights)
             self.encode = learner.encode
 
     def _on_features(self) -> str:
@@ -176,7 +173,7 @@ class Named(Method):
         """Yields a note for each way in which the data does not suit the named method."""
         data = self.data
         method = self.chosen
-        title = METHODS[self.chosen].title
+        title = METHODS[method].title
         kind = self.settings.classifier
         if method in LEARN_FEATURES and not data.has_features:
             effect = "is Dawid-Skene" if method == "em-assessors" else "learns only how common each class is"
@@ -267,8 +264,7 @@ class Auto(Method):
 
     def notes(self) -> Iterator[Note]:
         """Yields notes if the crowd's accuracy is only assumed, the votes hardly agree, or some assessors copy."""
-        data = self.data
-        (pairs_lacking, answers_lacking) = self._evidence_lacking()
+        pairs_lacking, answers_lacking = self._evidence_lacking()
         if pairs_lacking > 0:
             yield Note(
                 "assumed-accuracy",
@@ -284,10 +280,10 @@ class Auto(Method):
                 "careless assessors or an unclear question, or add known answers.",
             )
         # A pair that shares few of the items changes little, and may only have been given the easy ones.
-        least = hyperpriors.LEAST_DEPENDENCE * len(data.items)
-        pairs = [pair for pair in dependent_pairs(data) if pair.dependence * pair.items > least]
-        if data.assessors is not None and pairs:
-            names = sorted({str(data.assessors[at]) for pair in pairs for at in (pair.first, pair.second)})
+        least = hyperpriors.LEAST_DEPENDENCE * len(self.data.items)
+        pairs = [pair for pair in dependent_pairs(self.data) if pair.dependence * pair.items > least]
+        if self.data.assessors is not None and pairs:
+            names = sorted({str(self.data.assessors[at]) for pair in pairs for at in (pair.first, pair.second)})
             message = "agree more than their skill explains, so votes that they cast together count for less."
             yield Note("shared-mistakes", f"{listed(names)} {message}")
         yield from super().notes()
@@ -327,8 +323,8 @@ class AutoOnScale(Method):
         self._unit = np.ptp(scale.values)
         normal = np.exp(-((model.positions - model.centre) ** 2) / model.variance / 2)
         pseudo_items = np.ones(len(data.classes))
-        positions = np.full(len(data.classes), model.centre)
         pseudo_items[scale.classes] = hyperpriors.PSEUDO_ITEMS_PER_CLASS * len(normal) * normal / normal.sum() + 1e-3
+        positions = np.full(len(data.classes), model.centre)
         positions[scale.classes] = model.positions
         heights = np.interp(positions, model.ends, [0, 1])
         if data.has_features:
@@ -352,12 +348,11 @@ class AutoOnScale(Method):
     def raters(self) -> pd.DataFrame | None:
         """Returns a table of each assessor's `leniency`, `noise` and `guessing`, or None if no assessor is named."""
         model = self.votes
-        names = self.data.assessors
-        if names is None:
+        if self.data.assessors is None:
             return None
         noise = self._unit * np.sqrt(model.noise + model.rounding)
         table = pd.DataFrame({"leniency": self._unit * model.leniency, "noise": noise, "guessing": model.guessing})
-        return table.reindex(range(len(names))).set_axis(names)
+        return table.reindex(range(len(self.data.assessors))).set_axis(self.data.assessors)
 
     def notes(self) -> Iterator[Note]:
         """Yields notes that name wild ratings, and that say when the noise is mostly assumed."""
@@ -385,7 +380,7 @@ class AutoOnScale(Method):
         The interval also allows for the mean leniency of so few assessors.
         """
         model = self.votes
-        (mean, variance) = self.votes.scores(posterior)
+        mean, variance = model.scores(posterior)
         reach = Z_95 * np.sqrt(variance + model.shared_error)
         ends = np.clip([mean - reach, mean + reach], np.minimum(mean, model.ends[0]), np.maximum(mean, model.ends[1]))
         return np.interp(np.array([mean, *ends]), model.positions, scale.values)

@@ -5,6 +5,7 @@ distractors that lie to one side make false ones, so the loop is given several s
 """
 
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -121,6 +122,7 @@ def _starts(candidates: Candidates) -> Iterator[Floats]:
             yield (np.nanargmax(merit, axis=1)[:, None] == np.arange(values.shape[1])).astype(float)
 
 
+@dataclass(eq=False, repr=False)
 class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Learns from items whose one true number is known only to be among some candidates.
 
@@ -146,13 +148,11 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         n_iter_, converged_: how the loop ended.
     """
 
-    def __init__(
-        self, regressor: Any = None, *, cv: int | str | None = "auto", max_iter: int = 100, tol: float = 1e-4
-    ) -> None:
-        self.regressor = regressor
-        self.cv = cv
-        self.max_iter = max_iter
-        self.tol = tol
+    regressor: Any = None
+    _: KW_ONLY
+    cv: int | str | None = "auto"
+    max_iter: int = 100
+    tol: float = 1e-4
 
     def fit(self, X: Any, y: Any, priors: Any = None) -> Self:
         """Returns this estimator, fitted. `priors` has the shape of `y`, and by default the candidates are equal."""
@@ -187,7 +187,7 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns R² against each item's nearest candidate, so that a grid search can run on candidates alone."""
-        (values, prior) = read_candidates(_validated(y))
+        values, prior = read_candidates(_validated(y))
         predicted = self.predict(X)
         distances = np.where(prior > 0, np.abs(values - predicted[:, None]), np.inf)
         nearest, given = values[np.arange(len(values)), distances.argmin(axis=1)], prior.any(axis=1)

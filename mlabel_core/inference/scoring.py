@@ -54,13 +54,10 @@ def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
 def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
     """Returns a table of `confidence`, `accuracy`, `low`, `high` and `items`, with a row a band of confidence."""
     scored, right = _against_gold(probabilities, data)
-    confidence = scored.max(axis=1)
-    bands = np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
-    rows = [
-        (confidence[inside].mean(), right[inside].mean(), *wilson(right[inside].sum(), inside.sum()), inside.sum())
-        for inside in (bands == band for band in np.unique(bands))
-    ]
-    return pd.DataFrame(rows, columns=["confidence", "accuracy", "low", "high", "items"])
+    items = pd.DataFrame({"confidence": scored.max(axis=1), "accuracy": right})
+    bands = items.groupby(np.digitize(items["confidence"], CONFIDENCE_EDGES[1:-1]))
+    low, high = wilson_bounds(bands["accuracy"].sum().to_numpy(), bands.size().to_numpy(float))
+    return bands.mean().assign(low=low, high=high, items=bands.size()).reset_index(drop=True)
 
 
 def _against_gold(probabilities: Floats, data: Dataset) -> tuple[Floats, Floats]:

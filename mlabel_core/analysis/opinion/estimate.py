@@ -12,7 +12,7 @@ from scipy.special import betainc, betaincinv, entr
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.opinion.dirichlet import USUAL_CONCENTRATION, Mixture, fit_mixture
-from mlabel_core.data.dataset import Dataset, Names, Note, Votes
+from mlabel_core.data.dataset import Dataset, Note, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.data.scales import MOST_STEPS, rounded_to_steps
@@ -35,6 +35,17 @@ SURE, CLOSE = 0.9, 0.1
 DIVISIONS = {"divided": "People divide", "open": "Too few votes to say", "agreed": "People agree"}
 DIVIDED, OPEN, AGREED = range(3)
 
+# The fewest items on which models are compared, and the fewest votes beyond an item's first, which alone show how far
+# people divide.
+LEAST_ITEMS = 20
+LEAST_REPEATS = 20
+# A mixture has a parameter for each pair of classes.
+MOST_MIXED_CLASSES = 100
+# The prior's few parameters are learned from a sample of the items, which these bound.
+MOST_ITEMS, MOST_CELLS, MOST_VOTES = 20_000, 300_000, 200_000
+# Pseudo-votes that hold an assessor with few votes near a weight of 1.
+SHRINKAGE = 5.0
+
 
 @dataclass(frozen=True)
 class OpinionModel:
@@ -53,33 +64,46 @@ class OpinionModel:
         return f"Estimated by {name} fitted to the votes{used}."
 
 
-@dataclass(frozen=True, eq=False)
 class Opinions:
-    """`counts` are the votes that were used, and `concentration` is that of the plain Dirichlet-multinomial.
+    """One question's opinions, from people's votes alone: gold, decisions and judges play no part.
 
-    Intervals come from a Dirichlet around `shares` that is worth that many votes more than the item's own. A
+    Intervals come from a Dirichlet around `shares` that is worth `concentration` votes more than the item's own. A
     mixture's would be too narrow, since a few votes an item cannot show how tight its components are.
+
+    Attributes:
+        counts, shares: shape (items, classes), the votes that were used and the estimated opinions.
+        votes, entropy: each item's number of votes, and the entropy of its shares in bits.
+        concentration: that of the plain Dirichlet-multinomial.
     """
 
-    items: Names
-    classes: Names
-    counts: Floats
-    shares: Floats
-    concentration: float
-    model: OpinionModel
-    notes: tuple[Note, ...]
+    def __init__(self, given: Dataset, report: Progress) -> None:
+        # Continuous ratings are rounded to steps, since few people would give the very same number.
+        if len(given.classes) > MOST_STEPS and (rounded := rounded_to_steps(given, ScaledVotes(given).level, None)):
+            given = rounded.data
+        people = replace(given.without(given.judges), trusted=None) if given.judges or given.pinned.any() else given
+        if not len(people.single_votes):
+            raise InputError(
+                f"{given.name} has no person's vote for a single class, so it says nothing of how people would divide."
+            )
+        report("Estimating opinions", 0)
+        trial = _HeldOutVotes(as_seen(people), report)
+        self.items = given.items
+        self.classes = given.classes
+        self.model = trial.best_model()
+        self.concentration = trial.fit(OpinionModel()).concentration
+        self.counts = padded(trial.counts, visible_classes(people))
+        self.shares = padded(trial.shares(self.model), visible_classes(people))
+        self.votes: Floats = self.counts.sum(axis=1)
+        self.entropy: Floats = entr(self.shares).sum(axis=1) / np.log(2)
 
-    @cached_property
-    def votes(self) -> Floats:
-        """Returns each item's number of votes."""
-        votes: Floats = self.counts.sum(axis=1)
-        return votes
-
-    @cached_property
-    def entropy(self) -> Floats:
-        """Returns the entropy of each item's shares, in bits."""
-        entropy: Floats = entr(self.shares).sum(axis=1) / np.log(2)
-        return entropy
+        self.notes: tuple[Note, ...] = ()
+        if not trial.shows_division:
+            few = "Too few items have a second vote to show how far people divide. The shares lean on an assumption"
+            self.notes += (Note("few-repeats", f"{few}: that the prior is worth about {USUAL_CONCENTRATION:g} votes."),)
+        if judges := listed(sorted(given.judges, key=str)):
+            self.notes += (Note("judges-left-out", f"Left out the votes of {judges}, since opinions are people's."),)
+        if several := people.votes.weight.sum() - people.single_votes.weight.sum():
+            self.notes += (Note("sets-left-out", f"Left out {counted(several, 'vote')} for several classes at once."),)
 
     def interval(self, items: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """Returns the low and the high ends, each items × classes, of these items' shares' 95% credible intervals.
@@ -94,7 +118,7 @@ class Opinions:
     def division(self) -> Ints:
         """Returns DIVIDED, OPEN or AGREED for each item. One vote or none cannot show that people divide."""
         top = self.shares.max(axis=1)
-        (chosen, others) = self._beta(slice(None))
+        chosen, others = self._beta(slice(None))
         chance = 1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1)  # That no class would have the share CONSENSUS.
         is_close = 1.96 * np.sqrt(top * (1 - top) / (self.votes + self.concentration + 1)) <= CLOSE
         is_known = (is_close | (np.maximum(chance, 1 - chance) >= SURE)) & (self.votes > 1)
@@ -145,18 +169,6 @@ def opinions_table(estimates: Mapping[str, Opinions]) -> pd.DataFrame:
     return pd.concat(tables, axis=1).reset_index()
 
 
-# The fewest items on which models are compared, and the fewest votes beyond an item's first, which alone show how far
-# people divide.
-LEAST_ITEMS = 20
-LEAST_REPEATS = 20
-# A mixture has a parameter for each pair of classes.
-MOST_MIXED_CLASSES = 100
-# The prior's few parameters are learned from a sample of the items, which these bound.
-MOST_ITEMS, MOST_CELLS, MOST_VOTES = 20_000, 300_000, 200_000
-# Pseudo-votes that hold an assessor with few votes near a weight of 1.
-SHRINKAGE = 5.0
-
-
 def opinions(data: Dataset | Mapping[str, Dataset]) -> pd.DataFrame:
     """Returns a table of how people would divide on each item if many more were asked: soft labels, not the posterior.
 
@@ -173,38 +185,10 @@ def opinions(data: Dataset | Mapping[str, Dataset]) -> pd.DataFrame:
 
 
 def estimate_opinions(data: Dataset, report: Progress = silently) -> Opinions:
-    """Returns the Opinions of one question, from people's votes alone: gold, decisions and judges play no part."""
+    """Returns one question's Opinions: how people would divide on each item. They are estimated once for a Dataset."""
     refuse_marks(data, "Estimating opinions")
     with single_threaded_blas():
-        return kept_with(data, "opinions", lambda: _estimate(data, report))
-
-
-def _estimate(given: Dataset, report: Progress) -> Opinions:
-    """Returns the Opinions under the model that best predicts held-out votes, with notes on what was left out."""
-    # Continuous ratings are rounded to steps, since few people would give the very same number.
-    if len(given.classes) > MOST_STEPS and (rounded := rounded_to_steps(given, ScaledVotes(given).level, None)):
-        given = rounded.data
-    people = replace(given.without(given.judges), trusted=None) if given.judges or given.pinned.any() else given
-    data = as_seen(people)
-    visible = visible_classes(people)
-    if not len(data.single_votes):
-        raise InputError(
-            f"{given.name} has no person's vote for a single class, so it says nothing of how people would divide."
-        )
-    report("Estimating opinions", 0)
-    trial = _HeldOutVotes(data, report)
-    notes = []
-    if not trial.shows_division:
-        few = "Too few items have a second vote to show how far people divide. The shares lean on an assumption"
-        notes.append(Note("few-repeats", f"{few}: that the prior is worth about {USUAL_CONCENTRATION:g} votes."))
-    if judges := listed(sorted(given.judges, key=str)):
-        notes.append(Note("judges-left-out", f"Left out the votes of {judges}, since opinions are people's."))
-    if several := data.votes.weight.sum() - data.single_votes.weight.sum():
-        notes.append(Note("sets-left-out", f"Left out {counted(several, 'vote')} for several classes at once."))
-    model = trial.best_model()
-    concentration = trial.fit(OpinionModel()).concentration
-    counts, shares = padded(trial.counts, visible), padded(trial.shares(model), visible)
-    return Opinions(given.items, given.classes, counts, shares, concentration, model, tuple(notes))
+        return kept_with(data, "opinions", lambda: Opinions(data, report))
 
 
 class _HeldOutVotes:

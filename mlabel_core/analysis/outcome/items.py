@@ -86,8 +86,7 @@ def mean_ratings(shares: Floats, scale: Scale) -> Floats:
     """Returns the mean rating under each row of class shares, or NaN where none of the row's classes is a rating."""
     on_scale = shares[..., scale.classes]
     totals = on_scale.sum(axis=-1)
-    means: Floats = on_scale @ scale.values / np.where(totals > 0, totals, np.nan)
-    return means
+    return on_scale @ scale.values / np.where(totals > 0, totals, np.nan)
 
 
 def item_ratings(result: Result, scale: Scale, item: int) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class Outcome:
         self.settled = (voted & votes_tie & decided).sum()
         self.filled = (~voted & decided).sum()
         self.unsure = np.sum(result.probabilities.max(axis=1) < SURE - 1e-9)
-        self.accuracy = accuracy(result.probabilities, data)
+        self.accuracy = result.accuracy
         self.majority_accuracy = majority_accuracy(data)
         self.typical_scores: list[str] | None = None
         if (scale := scale_in(result)) and scores is not None:
@@ -85,8 +85,8 @@ class MethodComparison:
             if result.stopped:
                 break
             self.labels[method] = np.where(result.is_tied, TIE, result.label_positions)
-            if score := accuracy(result.probabilities, result.data):
-                self.scores[method] = score
+            if result.accuracy:
+                self.scores[method] = result.accuracy
         self.data = data
         self.stopped = len(self.labels) < len(methods)
 

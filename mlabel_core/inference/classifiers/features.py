@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy import sparse
 
 from mlabel_core.data.dataset import Names
@@ -89,92 +90,78 @@ class Design:
         return rows if columns is None else rows[:, columns].toarray()
 
 
-class _Numbers(NamedTuple):
-    """What an Encoding has learned of one numeric column."""
+class _Standardiser:
+    """What is learned of one numeric column: its mean, its standard deviation and whether it has gaps."""
 
-    mean: float
-    spread: float
-    has_gaps: bool
+    def __init__(self, column: "pd.Series[Any]") -> None:
+        values = column.to_numpy(float, na_value=np.nan)
+        known = values if np.isfinite(values.sum()) else values[~np.isnan(values)]
+        size = max(known.max(initial=0), -known.min(initial=0))
+        if np.isinf(size):
+            remedy = "Replace it with a number, or leave it empty."
+            raise InputError(f'The feature "{column.name}" has an infinite value. {remedy}')
+        self.has_gaps = 0 < len(known) < len(values)
+        unit = known / size if size else np.zeros(1)  # No square of these leaves the range of floats.
+        self._mean = unit.mean() * size
+        spread = unit.std()
+        # A constant column has only rounding for a spread, and must come out as zeros.
+        self._spread = spread * size if spread > 1e-14 else np.inf
+
+    def write(self, column: "pd.Series[Any]", out: Floats) -> None:
+        """Writes the column's standardised values into `out`, with 0 for a gap."""
+        np.divide(column.to_numpy(float, na_value=np.nan) - self._mean, self._spread, out=out, casting="same_kind")
+        out[np.isnan(out)] = 0
 
 
-@dataclass(frozen=True, eq=False)
 class Encoding:
     """Standardises numbers and marks their gaps, gives each category an indicator, and weighs words by TF-IDF.
 
-    It holds what `encoded` has learned of each column, by the column's name.
+    It learns from these features, whose text columns' terms are counted in `texts`.
     """
 
-    numbers: dict[Hashable, _Numbers]
-    categories: dict[Hashable, Names]
-    vocabularies: dict[Hashable, "pd.Series[float]"]
-    dtype: type[np.floating[Any]]
+    def __init__(self, features: pd.DataFrame, texts: dict[Hashable, _TermCounts], n_classes: int) -> None:
+        self._numbers: dict[Hashable, _Standardiser] = {}
+        self._categories: dict[Hashable, Names] = {}
+        for name, column in features.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                tally = column.value_counts(dropna=False)
+                shared = tally.index[tally >= LEAST_ITEMS_PER_TERM]
+                self._categories[name] = pd.Index(sorted(shared, key=str), dtype=object)
+            elif name not in texts:
+                self._numbers[name] = _Standardiser(column)
+        most_terms = min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes)
+        self._idf = {name: _vocabulary(*counts, most_terms) for name, counts in texts.items()}
+        is_large = len(features) * max(len(self._numbers), 4 * n_classes) > SINGLE_PRECISION_CELLS
+        self._dtype = np.float32 if is_large else np.float64
 
     def __call__(self, features: pd.DataFrame, texts: dict[Hashable, _TermCounts] | None = None) -> Design:
         """Returns the Design of these items' features. `texts` holds their text columns' terms, if already counted."""
-        if missing := [name for name in (*self.numbers, *self.categories, *self.vocabularies) if name not in features]:
+        if missing := [name for name in (*self._numbers, *self._categories, *self._idf) if name not in features]:
             raise InputError(f"The new items lack the features {listed(missing)}. Give them the same columns.")
-        indicators = [_indicators(features[name], known) for name, known in self.categories.items()]
-        extra = [features[name].isna().to_numpy()[:, None] for name, each in self.numbers.items() if each.has_gaps]
+        indicators = [_indicators(features[name], known) for name, known in self._categories.items()]
+        extra = [features[name].isna().to_numpy() for name, each in self._numbers.items() if each.has_gaps]
         if sum(part.shape[1] for part in indicators) <= MOST_DENSE_INDICATORS:
-            extra = [*extra, *(part.toarray() for part in indicators)]
+            extra += [column for part in indicators for column in part.toarray().T]
             indicators = []
 
-        width = 1 + len(self.numbers) + sum(part.shape[1] for part in extra)
-        dense = np.empty((len(features), width), self.dtype, order="F")
-        dense[:, 0] = 1
-        columns = [(features[name].to_numpy(float, na_value=np.nan), each) for name, each in self.numbers.items()]
-        in_threads(lambda at: _standardise(*columns[at], out=dense[:, at + 1]), range(len(columns)))
-        if extra:
-            dense[:, 1 + len(columns) :] = np.hstack(extra)
+        dense = np.ones((len(features), 1 + len(self._numbers) + len(extra)), self._dtype, order="F")
+        columns = [features[name] for name in self._numbers]
+        in_threads(lambda at: self._numbers[columns[at].name].write(columns[at], dense[:, 1 + at]), range(len(columns)))
+        for at, column in enumerate(extra, 1 + len(self._numbers)):
+            dense[:, at] = column
 
-        texts = texts or {name: _term_counts(features[name]) for name in self.vocabularies}
-        parts = indicators + [_tf_idf(*texts[name], terms) for name, terms in self.vocabularies.items() if len(terms)]
-        words: Any = sparse.hstack(parts, format="csr", dtype=self.dtype) if parts else None
+        texts = texts or {name: _term_counts(features[name]) for name in self._idf}
+        parts = indicators + [_tf_idf(*texts[name], terms) for name, terms in self._idf.items() if len(terms)]
+        words: Any = sparse.hstack(parts, format="csr", dtype=self._dtype) if parts else None
         return Design(dense, words)
 
 
 def encoded(features: pd.DataFrame, n_classes: int = 2, report: Progress = silently) -> tuple[Encoding, Design]:
     """Returns a pair: the Encoding that is fitted to these features, and the Design that it makes of them."""
-    numbers = {}
-    categories = {}
-    texts = {}
-    for name, column in features.items():
-        if pd.api.types.is_numeric_dtype(column):
-            numbers[name] = _measure(column)
-        elif isinstance(column.dtype, pd.CategoricalDtype):
-            tally = column.value_counts(dropna=False)
-            categories[name] = pd.Index(sorted(tally.index[tally >= LEAST_ITEMS_PER_TERM], key=str), dtype=object)
-        else:
-            texts[name] = _term_counts(column, report)
-    most_terms = min(MOST_TERMS, MOST_TERM_WEIGHTS // n_classes)
-    vocabularies = {name: _vocabulary(*counts, most_terms) for name, counts in texts.items()}
-    is_large = len(features) * max(len(numbers), 4 * n_classes) > SINGLE_PRECISION_CELLS
-    encode = Encoding(numbers, categories, vocabularies, np.float32 if is_large else np.float64)
+    text_columns = [name for name, kind in features.dtypes.items() if kind != "category" and not is_numeric_dtype(kind)]
+    texts = {name: _term_counts(features[name], report) for name in text_columns}
+    encode = Encoding(features, texts, n_classes)
     return encode, encode(features, texts)
-
-
-def _measure(column: "pd.Series[Any]") -> _Numbers:
-    """Returns a numeric column's mean, its standard deviation and whether it has gaps, as one named tuple."""
-    values = column.to_numpy(float, na_value=np.nan)
-    known = values if np.isfinite(values.sum()) else values[~np.isnan(values)]
-    size = max(known.max(initial=0), -known.min(initial=0))
-    if np.isinf(size):
-        remedy = "Replace it with a number, or leave it empty."
-        raise InputError(f'The feature "{column.name}" has an infinite value. {remedy}')
-    has_gaps = 0 < len(known) < len(values)
-    if not size:
-        return _Numbers(0.0, np.inf, has_gaps)
-    unit = known / size  # No square of these leaves the range of floats.
-    unit -= (mean := unit.mean())
-    spread = np.sqrt(np.einsum("i,i", unit, unit) / len(unit))
-    # A constant column has only rounding for a spread, and must come out as zeros.
-    return _Numbers(mean * size, spread * size if spread > 1e-14 else np.inf, has_gaps)
-
-
-def _standardise(values: Floats, learned: _Numbers, out: Floats) -> None:
-    """Writes the standardised values into `out`, with 0 for a gap."""
-    np.divide(values - learned.mean, learned.spread, out=out, casting="same_kind")
-    out[np.isnan(out)] = 0
 
 
 def _indicators(column: "pd.Series[Any]", levels: Names) -> sparse.csr_array:
@@ -267,7 +254,7 @@ def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
     for name, kind in learned.dtypes.items():
         if name in features and isinstance(kind, pd.CategoricalDtype):
             features[name] = _categories(features[name], kind.categories)
-        elif name in features and pd.api.types.is_numeric_dtype(kind):
+        elif name in features and is_numeric_dtype(kind):
             features[name] = _numbers(features[name])
     return features
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -198,8 +198,8 @@ class MaxEnt(Minimiser):
         cuts = item_blocks(len(design), n_classes)
         self._blocks = [(items, design[items] if len(cuts) > 1 else design) for items in cuts]
         # For two classes scikit-learn fits one weight vector, which equals a two-column softmax at C / 2.
-        self.precision = np.full((design.width, 1), (2 if n_classes == 2 else 1) / C)
-        self.precision[0] = 0
+        self._precision = np.full((design.width, 1), (2 if n_classes == 2 else 1) / C)
+        self._precision[0] = 0
         is_small = len(design) * design.width * n_classes <= MOST_PRODUCTS_FOR_FINE
         self._first_error, self._later_share = FINE if is_small and curvature is None else COARSE
         self._curvature = curvature or Curvature(design, learn_from)
@@ -226,7 +226,7 @@ class MaxEnt(Minimiser):
 
     def _penalty(self, weights: Floats) -> float:
         """Returns the penalty ‖w‖² / 2C, without the intercepts."""
-        return float(np.vdot(weights[1:], weights[1:]) * self.precision[-1, 0] / 2)
+        return float(np.vdot(weights[1:], weights[1:]) * self._precision[-1, 0] / 2)
 
     def _curved(self, weights: Floats) -> Point:
         """Returns the Point with the log partition function plus the penalty, and its gradient, at these weights."""
@@ -241,14 +241,14 @@ class MaxEnt(Minimiser):
             return float(self._kept(log_totals, items).sum(dtype=float)), design.moments(kept)
 
         values, moments = zip(*in_threads(sums, self._blocks), strict=True)
-        gradient = np.sum(moments, axis=0) + self.precision * weights
+        gradient = np.sum(moments, axis=0) + self._precision * weights
         return Point(sum(values) + self._penalty(weights), gradient, probabilities)
 
     def _inverse_curvature(self, probabilities: Floats) -> Callable[[Floats], Floats]:
         """Returns a function that multiplies by an approximate inverse Hessian at these probabilities."""
         kept = self._kept(probabilities, slice(None))
         spread = (np.diag(kept.sum(axis=0)) - kept.T @ probabilities).astype(float) / self._n_learned
-        return self._curvature.inverse(spread, self.precision)
+        return self._curvature.inverse(spread, self._precision)
 
 
 def _predict(weights: Floats, design: Design) -> Floats:
@@ -256,7 +256,7 @@ def _predict(weights: Floats, design: Design) -> Floats:
     return softmax(design.scores(weights).astype(float))
 
 
-class BayesianMaxEnt:
+class BayesianMaxEnt(MaxEnt):
     """p(y|x) = ∫ p(y|x,θ) p(θ|votes) dθ, where θ's prior is the Gaussian whose logarithm is `MaxEnt`'s penalty.
 
     The integral is a mean over draws from Laplace's approximation: a Gaussian at `MaxEnt`'s weights, with the inverse
@@ -274,26 +274,26 @@ class BayesianMaxEnt:
                 f"but this data has {len(design):,} items and {n_weights:,} weights: one for each class and each "
                 'number, category or word. Use fewer features, or choose the classifier "maxent".'
             )
-        self._design, self._learn_from = design, learn_from
-        self._point_estimate = MaxEnt(design, learn_from, n_classes, C)
+        super().__init__(design, learn_from, n_classes, C)
+        self._is_learned = learn_from
         self._learned = _columns(design)[learn_from].astype(float)
         self._contrasts = class_contrasts(n_classes)
-        self._precision = np.tile(self._point_estimate.precision[:, 0], n_classes - 1)
+        self._penalties = np.tile(self._precision[:, 0], n_classes - 1)
         wanted = DRAWN_CELLS / (n_classes * max(len(design), design.width))
-        self._noise = _normal_draws(len(self._precision), int(np.clip(wanted, LEAST_DRAWS, MOST_DRAWS)))
+        self._noise = _normal_draws(len(self._penalties), int(np.clip(wanted, LEAST_DRAWS, MOST_DRAWS)))
         self._last: Floats | None = None
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns Predictions averaged over draws from the weights' posterior, given these soft labels."""
         from scipy.linalg import cholesky, solve_triangular
 
-        point = self._point_estimate.refit(posterior)
-        mode = (self._point_estimate.weights @ self._contrasts).T.reshape(-1, 1)
-        root = cholesky(self._hessian(point.probabilities[self._learn_from].astype(float)))
+        point = super().refit(posterior)
+        mode = (self.weights @ self._contrasts).T.reshape(-1, 1)
+        root = cholesky(self._hessian(point.probabilities[self._is_learned].astype(float)))
         draws: Floats = mode + solve_triangular(root, self._noise)
         importance: Floats = np.full(draws.shape[1], 1 / draws.shape[1])
         if DRAWS_PER_WEIGHT * len(draws) <= len(importance):
-            draws, importance = self._corrected(draws, posterior[self._learn_from])
+            draws, importance = self._corrected(draws, posterior[self._is_learned])
         predict = partial(_averaged, self._by_class(draws), importance.astype(np.float32))
         self._last = predict(self._design)
         return Predictions(self._last, point.penalty, predict)
@@ -303,8 +303,8 @@ class BayesianMaxEnt:
         rows, contrasts = self._learned, self._contrasts
         moments = np.stack([rows.T @ (rows * share[:, None]) for share in probabilities.T])
         own = np.einsum("ka,kb,kij->aibj", contrasts, contrasts, moments, optimize=True)
-        shared = ((probabilities @ contrasts)[:, :, None] * rows[:, None, :]).reshape(len(rows), len(self._precision))
-        prior = np.diag(np.where(self._precision, self._precision, LEAST_INTERCEPT_CURVATURE))
+        shared = ((probabilities @ contrasts)[:, :, None] * rows[:, None, :]).reshape(len(rows), len(self._penalties))
+        prior = np.diag(np.where(self._penalties, self._penalties, LEAST_INTERCEPT_CURVATURE))
         hessian: Floats = own.reshape(prior.shape) - shared.T @ shared + prior
         return hessian
 
@@ -319,16 +319,14 @@ class BayesianMaxEnt:
 
     def _importance(self, draws: Floats, posterior: Floats) -> Floats:
         """Returns each draw's posterior density over the density that it was drawn with, summing to 1."""
-        each = np.maximum(
-            np.concatenate([*_predictions_by_draw(self._by_class(draws), self._learned)]), LEAST_PREDICTION
-        )
+        each = np.maximum(_predictions_by_draw(self._by_class(draws), self._learned), LEAST_PREDICTION)
         if self._last is None:
             # Before any E-step the soft labels are all there is, as for the naive method.
             log_likelihood = np.einsum("ik,iks->s", posterior, np.log(each))
         else:
             # The E-step multiplied π by the last prediction, so dividing by that gives it back.
-            log_likelihood = np.log(np.einsum("ik,iks->is", posterior / self._last[self._learn_from], each)).sum(axis=0)
-        log_ratio = log_likelihood - self._precision @ draws**2 / 2 + (self._noise**2).sum(axis=0) / 2
+            log_likelihood = np.log(np.einsum("ik,iks->is", posterior / self._last[self._is_learned], each)).sum(axis=0)
+        log_ratio = log_likelihood - self._penalties @ draws**2 / 2 + (self._noise**2).sum(axis=0) / 2
         return softmax(log_ratio[None]).ravel()
 
     def _by_class(self, draws: Floats) -> Floats:
@@ -352,16 +350,14 @@ def _columns(design: Design) -> Floats:
     return design.dense if design.words is None else np.hstack([design.dense, design.words.toarray()])
 
 
-def _predictions_by_draw(weights: Floats, rows: Floats) -> Iterator[Floats]:
-    """Yields each draw's p(y|x) for a block of items at a time, with shape (items, classes, draws)."""
-    width, *shape = weights.shape
-    size, flat = max(_CELLS_PER_BLOCK // weights[0].size, 1), weights.reshape(width, -1)
-    for start in range(0, max(len(rows), 1), size):
-        yield softmax((rows[start : start + size].astype(np.float32) @ flat).reshape(-1, *shape))
+def _predictions_by_draw(weights: Floats, rows: Floats) -> Floats:
+    """Returns each draw's p(y|x) for these rows of the design, as an array of items × classes × draws."""
+    return softmax(np.tensordot(rows.astype(np.float32), weights, axes=1))
 
 
 def _averaged(weights: Floats, importance: Floats, design: Design) -> Floats:
     """Returns each item's p(y|x), averaged over the draws of weights by their importance."""
-    means = np.concatenate([each @ importance for each in _predictions_by_draw(weights, _columns(design))], dtype=float)
+    blocks = np.array_split(_columns(design), 1 + len(design) * weights[0].size // _CELLS_PER_BLOCK)
+    means = np.concatenate([_predictions_by_draw(weights, rows) @ importance for rows in blocks], dtype=float)
     averaged: Floats = np.maximum(means / means.sum(axis=1, keepdims=True), LEAST_PREDICTION)
     return averaged

@@ -64,24 +64,30 @@ class AssessorModel:
 
 
 class Confusions(AssessorModel):
-    """w(i,y) is the product, over the item's votes, of P(the assessor says that | the class is y)."""
+    """w(i,y) is the product, over the item's votes, of P(the assessor says that | the class is y).
+
+    `counted` is like `votes`, but holds each vote whole, whatever its weight in w.
+    """
 
     def __init__(self, data: Dataset, weights: Floats, shrinkage: float) -> None:
         super().__init__(data, weights)
         # Unshrunk, a row with no votes behind it is still needed for the assessor's votes on sets.
         self._shrinkage = max(shrinkage, LEAST_RATE)
-        self._counted = self.votes if weights is data.votes.weight else self._by_item_and_answer(data.votes.weight)
+        self.counted = self.votes if weights is data.votes.weight else self._by_item_and_answer(data.votes.weight)
         self._by_assessor = summing(self.assessor, int(self.assessor.max()) + 1)
         self._by_said = summing(self.said, len(data.classes))
 
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns the items' vote weights, from confusion matrices estimated on these soft labels."""
-        (seen, met) = self._count(posterior)
+        seen, met = self._count(posterior)
         n_classes = posterior.shape[1]
         crowd = self._by_said @ seen + np.eye(n_classes) + 1 / n_classes
         centre = self._one_coin_rates(seen, CROWD_PSEUDO_VOTES * crowd / crowd.sum())
         rates = (seen + self._shrinkage * centre) / (met + self._shrinkage)
-        log_rates = np.log(np.maximum(self.cells_of_answer @ rates, LEAST_RATE))
+        return self.weigh(np.log(np.maximum(self.cells_of_answer @ rates, LEAST_RATE)))
+
+    def weigh(self, log_rates: Floats) -> VoteWeights:
+        """Returns the items' vote weights, given each answer's log likelihood under each class."""
         prior = self.votes.times(log_rates)
         of_votes = partial(log_weights_of_votes, log_rates, self.answer_of_vote, self.weights)
         return VoteWeights(prior, self.normalise(prior), of_votes)
@@ -90,7 +96,7 @@ class Confusions(AssessorModel):
         """Returns two arrays of cells × true classes: how often the cell's assessor said its class of such items,
         and how many such items that assessor voted on.
         """
-        seen = self.cell_of_single_answer.T @ self._counted.sums(posterior)
+        seen = self.cell_of_single_answer.T @ self.counted.sums(posterior)
         return seen, (self._by_assessor @ seen)[self.assessor]
 
     def _one_coin_rates(self, seen: Floats, crowd: Floats) -> Floats:
@@ -167,37 +173,25 @@ class OneCoin:
     """
 
     def __init__(self, matrices: CrowdConfusions, guesses: Floats) -> None:
-        self.start, self._matrices = matrices.start, matrices
-        votes = matrices.data.votes
-        membership = matrices.data.membership
-        crowd = crowd_of(matrices.data)
-        self._named = membership[matrices.answer_choice]
+        self.start = matrices.start
+        self._matrices = matrices
+        self._named = matrices.data.membership[matrices.answer_choice].toarray()
         self._chance = self._named @ guesses
-        # Two matrices join the answers to the entries of an array of items × classes, which is flattened by column.
-        named = membership[votes.choice].tocoo()
-        shape = (self.start.size, len(self._chance))
-        entry = named.col.astype(np.int64) * len(self.start) + votes.item[named.row]
-        where = entry, matrices.answer_of_vote[named.row]
-        checked = votes.weight * matrices.item_weights[votes.item, 0]
-        self._weighing = sparse.coo_array((matrices.weights[named.row], where), shape)
-        self._checking = sparse.coo_array((checked[named.row], where), shape).T
-        self._times_said = np.bincount(matrices.answer_of_vote, checked)
-        chance, pseudo_votes = crowd.shares @ guesses, matrices.weakness * hyperpriors.ASSESSOR_PSEUDO_VOTES
-        self._pseudo_gain, self._pseudo_room = pseudo_votes * (np.array([crowd.accuracy, 1]) - chance)
+        crowd = crowd_of(matrices.data)
+        pseudo_votes = matrices.weakness * hyperpriors.ASSESSOR_PSEUDO_VOTES
+        self._pseudo_gain = pseudo_votes * (crowd.accuracy - crowd.shares @ guesses)
+        self._pseudo_room = pseudo_votes * (1 - crowd.shares @ guesses)
 
     def refit(self, posterior: Floats) -> VoteWeights:
         """Returns the items' vote weights, from each assessor's competence on these soft labels."""
-        # κ is how far an assessor is right beyond chance, as a share of how far they could be.
         matrices = self._matrices
-        right = self._checking @ posterior.ravel(order="F")
-        gain = np.bincount(matrices.answer_assessor, right - self._times_said * self._chance) + self._pseudo_gain
-        room = np.bincount(matrices.answer_assessor, self._times_said * (1 - self._chance)) + self._pseudo_room
-        competence = (gain / room).clip(0.01, 0.99)[matrices.answer_assessor]
-        log_odds = np.log1p(competence / (1 - competence) / self._chance)
-        prior = (self._weighing @ log_odds).reshape(posterior.shape, order="F")
-        log_rates = sparse.csr_array(self._named * log_odds[:, None])
-        of_votes = partial(log_weights_of_votes, log_rates, matrices.answer_of_vote, matrices.weights)
-        return VoteWeights(prior, matrices.normalise(prior), of_votes)
+        seen = matrices.counted.sums(posterior * matrices.item_weights)
+        # κ is how far an assessor is right beyond chance, as a share of how far they could be.
+        gain = np.bincount(matrices.answer_assessor, (seen * (self._named - self._chance[:, None])).sum(axis=1))
+        room = np.bincount(matrices.answer_assessor, seen.sum(axis=1) * (1 - self._chance))
+        competence = ((gain + self._pseudo_gain) / (room + self._pseudo_room)).clip(0.01, 0.99)
+        odds = (competence / (1 - competence))[matrices.answer_assessor]
+        return matrices.weigh(self._named * np.log1p(odds / self._chance)[:, None])
 
 
 def checked_share(data: Dataset, feature_votes: float) -> Floats:
@@ -208,10 +202,9 @@ def checked_share(data: Dataset, feature_votes: float) -> Floats:
     return np.where(data.pinned, 1, 1 - 1 / np.maximum(data.votes_per_item + feature_votes, 1))
 
 
-def log_weights_of_votes(log_rates: Floats | sparse.csr_array, answer: Ints, weights: Floats, votes: Ints) -> Floats:
+def log_weights_of_votes(log_rates: Floats, answer: Ints, weights: Floats, votes: Ints) -> Floats:
     """Returns these votes' log weights, votes × classes, given each vote's answer and each answer's log rates."""
-    rows = log_rates[answer[votes]]
-    return (rows if isinstance(rows, np.ndarray) else rows.toarray()) * weights[votes, None]
+    return log_rates[answer[votes]] * weights[votes, None]
 
 
 def summing(group: Ints, n_groups: int) -> sparse.csr_array:

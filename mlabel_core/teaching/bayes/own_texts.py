@@ -1,8 +1,6 @@
 """A filter trained on a table of the learner's own labelled texts."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -18,7 +16,7 @@ from mlabel_core.reading.options import ReadOptions, Upload
 from mlabel_core.reading.reader import labelled_columns, read_table
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.support.words import bag_of_words
-from mlabel_core.teaching.bayes.spam import Bag, WordFilter, train
+from mlabel_core.teaching.bayes.spam import train
 from mlabel_core.teaching.experiments.labelled import describe_classes, read_classes
 
 MOST_CHARACTERS = 20_000_000
@@ -28,16 +26,37 @@ FOLDS = 5
 _SEPARATORS = {"tab": "\t", "comma": "[,，、،]", "semicolon": "[;；]", "colon": "[:：]"}
 
 
-@dataclass(frozen=True, eq=False)
 class OwnTexts:
-    """A learner's texts and their filter. `skipped` counts unused rows, and `doubt` says what may be misread."""
+    """The texts and classes in two columns of a learner's table, which is called `name`, and their `trained` filter.
 
-    bags: Sequence[Bag]
-    labels: Sequence[str]
-    trained: WordFilter
-    skipped: int
-    tally: str
-    doubt: str = ""
+    Attributes:
+        bags, labels: each usable text's words, and its class.
+        skipped: the number of rows that are not used.
+        tally, doubt: text that lists the classes with their sizes, and that says what may be misread.
+    """
+
+    def __init__(self, table: pd.DataFrame, text: str, label: str, name: str) -> None:
+        if text == label:
+            raise InputError("The text and the class are the same column. Choose another for one of them.")
+        texts = table[text].fillna("").astype(str).str.strip()
+        if texts.str.len().sum() > MOST_CHARACTERS:
+            raise InputError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Keep fewer rows.")
+        bags = [bag_of_words(each) for each in texts]
+        labels = read_classes(table[label])[0].reset_index(drop=True)
+        labels = labels[[bool(bag) for bag in bags]].dropna()
+        where, sizes = f'the column "{label}" of {name}', labels.value_counts()
+        if len(sizes) < 2:
+            found = f"only {listed(list(sizes.index))}" if len(sizes) else "none"
+            raise InputError(f"A filter needs texts of two classes or more, and {where} has {found}.")
+        if len(sizes) * len(set().union(*bags)) > MOST_COUNTS:
+            raise InputError(f"There are {len(sizes):,} classes, too many, in {where}. Is it the right one?")
+        labels, doubt = _without_lone_classes(labels, where)
+        self.doubt = " ".join([*table.attrs.get("doubts", ()), doubt]).strip()
+        self.bags = [bags[row] for row in labels.index]
+        self.labels: list[str] = labels.tolist()
+        self.trained = train(self.bags, self.labels)
+        self.skipped = len(table) - len(labels)
+        self.tally = describe_classes(labels)
 
     def accuracy(self, smoothing: float) -> float | None:
         """Returns the filter's cross-validated accuracy as a share, or None if there are too few texts to tell.
@@ -109,29 +128,6 @@ def _guess_columns(table: pd.DataFrame, name: str) -> tuple[str, str]:
     return text or next(str(column) for column in table if column != label), label
 
 
-def learn(table: pd.DataFrame, text: str, label: str, name: str) -> OwnTexts:
-    """Returns the texts and classes of these two columns, with a filter trained on them. `name` names the table."""
-    if text == label:
-        raise InputError("The text and the class are the same column. Choose another for one of them.")
-    texts = table[text].fillna("").astype(str).str.strip()
-    if texts.str.len().sum() > MOST_CHARACTERS:
-        raise InputError(f"{name} has more than {MOST_CHARACTERS:,} characters of text. Keep fewer rows.")
-    bags = [bag_of_words(each) for each in texts]
-    labels = read_classes(table[label])[0].reset_index(drop=True)
-    labels = labels[[bool(bag) for bag in bags]].dropna()
-    where, sizes = f'the column "{label}" of {name}', labels.value_counts()
-    if len(sizes) < 2:
-        found = f"only {listed(list(sizes.index))}" if len(sizes) else "none"
-        raise InputError(f"A filter needs texts of two classes or more, and {where} has {found}.")
-    if len(sizes) * len(set().union(*bags)) > MOST_COUNTS:
-        raise InputError(f"There are {len(sizes):,} classes, too many, in {where}. Is it the right one?")
-    labels, doubt = _without_lone_classes(labels, where)
-    doubts = " ".join([*table.attrs.get("doubts", ()), doubt]).strip()
-    kept = [bags[row] for row in labels.index]
-    trained = train(kept, labels.tolist())
-    return OwnTexts(kept, labels.tolist(), trained, len(table) - len(kept), describe_classes(labels), doubts)
-
-
 def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Series[str]", str]:
     """Returns a pair: the labels less any class with a single text, and a warning about such classes or else "".
 
@@ -150,3 +146,6 @@ def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Ser
     if len(sizes) - len(lone) < 2:
         return labels, f"{said}. Check that the classes are those that you meant."
     return labels[~labels.isin(lone)], f"Left out {counted(len(lone), 'row')}: {said}. A class needs a second one."
+
+
+learn = OwnTexts

@@ -174,7 +174,7 @@ class ClientTable:
         from scipy.stats import multivariate_normal
 
         d = self.dimensions
-        (new, past) = np.split(self.binned, [NEW_CLIENTS])
+        new, past = np.split(self.binned, [NEW_CLIENTS])
         new_values, past_values = np.split(self._values, [NEW_CLIENTS])
         new_side, past_side = np.split(np.where(self.is_risk, 1, -1), [NEW_CLIENTS])
         # Each model gives every new client a lead: above 0 for a risk, and below 0 for a safe client.

@@ -1,6 +1,7 @@
 """The regression scene: simulated candidate numbers around a line, and the loop's every iteration on them."""
 
-from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,7 @@ SLOPE, INTERCEPT, DISTRACTOR_REACH = 1.5, 1.0, 7.0
 TEST_ITEMS = 2_000
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     """One iteration. `line` is the prediction at GRID, and `error` is on new items. The start has neither."""
 
     posterior: Floats
@@ -24,20 +24,37 @@ class State:
     error: float
 
 
-@dataclass(frozen=True)
 class RegressionRun:
-    """`values` has shape (items, candidates), with the true number first. `states` has one for every iteration."""
+    """Every iteration of EM on simulated candidate numbers around a line.
 
-    x: Floats
-    values: Floats
-    states: list[State]
-    supervised_error: float
-    converged: bool
+    Attributes:
+        x, true: each item's feature, and its true number.
+        values: shape (items, candidates), with the true number first.
+        states: a State for every iteration, from the start.
+        supervised_error: the error on new items of a line that is fitted to the true numbers alone.
+    """
 
-    @property
-    def true(self) -> Floats:
-        """Returns an array of each item's true number."""
-        return self.values[:, 0]
+    def __init__(self, line: Line) -> None:
+        from sklearn.linear_model import LinearRegression
+        from sklearn.metrics import root_mean_squared_error
+
+        from mlabel_core.inference.regressor import GaussianRegression, read_candidates
+
+        for_items, for_test, for_distractors = np.random.default_rng(line.seed).spawn(3)
+        x, self.true = _items(line, line.items, for_items)
+        test_x, test_true = _items(line, TEST_ITEMS, for_test)
+        distractors = for_distractors.uniform(-DISTRACTOR_REACH, DISTRACTOR_REACH, (line.distractors, line.items))
+        self.x = x[:, 0]
+        self.values = np.column_stack([self.true, *distractors])
+        self.supervised_error = root_mean_squared_error(test_true, LinearRegression().fit(x, self.true).predict(test_x))
+
+        candidates = read_candidates(self.values)
+        model = GaussianRegression(x, candidates, LinearRegression())
+        self.states = [State(candidates.prior, np.full(len(GRID), np.nan), np.nan, np.nan)]
+        for last in islice(model.iterations(candidates.prior, max_iter=Settings.max_iter, tol=Settings.tol), 1, None):
+            error = root_mean_squared_error(test_true, last.predict(test_x))
+            self.states.append(State(last.posterior, last.predict(GRID[:, None]), model.noise, error))
+        self.converged = last.converged
 
     @property
     def naive(self) -> State:
@@ -50,33 +67,10 @@ class RegressionRun:
         return float(np.mean(leads[:, 0] / leads.sum(axis=1)))
 
 
-def run_regression(line: Line) -> RegressionRun:
-    """Returns a RegressionRun with every iteration of EM on simulated candidate numbers around this line."""
-    from sklearn.linear_model import LinearRegression
-
-    from mlabel_core.inference.regressor import GaussianRegression, read_candidates
-
-    for_items, for_test, for_distractors = np.random.default_rng(line.seed).spawn(3)
-    x, true = _items(line, line.items, for_items)
-    test_x, test_true = _items(line, TEST_ITEMS, for_test)
-    distractors = for_distractors.uniform(-DISTRACTOR_REACH, DISTRACTOR_REACH, (line.distractors, line.items))
-    candidates = read_candidates(np.column_stack([true, *distractors]))
-
-    def error(predicted: Floats) -> float:
-        """Returns the root mean square error of these predictions for the test items."""
-        return float(np.sqrt(np.mean((predicted - test_true) ** 2)))
-
-    model, settings = GaussianRegression(x, candidates, LinearRegression()), Settings()
-    loop = model.iterations(candidates.prior, max_iter=settings.max_iter, tol=settings.tol)
-    last = next(loop)
-    states = [State(last.posterior, np.full(len(GRID), np.nan), np.nan, np.nan)]
-    for last in loop:
-        states.append(State(last.posterior, last.predict(GRID[:, None]), model.noise, error(last.predict(test_x))))
-    supervised = error(LinearRegression().fit(x, true).predict(test_x))
-    return RegressionRun(x[:, 0], candidates.values, states, supervised, last.converged)
-
-
 def _items(line: Line, n_items: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Returns a pair of arrays: simulated items' x, and their true numbers, which lie around the line."""
     x = rng.uniform(GRID[0], GRID[1], (n_items, 1))
     return x, INTERCEPT + SLOPE * x[:, 0] + line.noise * rng.normal(size=n_items)
+
+
+run_regression = RegressionRun

@@ -15,7 +15,7 @@ from mlabel_core.reading.options import Upload
 from mlabel_core.support.paths import APP_ROOT
 from mlabel_core.support.words import bag_of_words
 from mlabel_core.teaching.bayes import own_texts
-from mlabel_core.teaching.bayes.own_texts import learn, read_texts, typed_table
+from mlabel_core.teaching.bayes.own_texts import OwnTexts, read_texts, typed_table
 from mlabel_core.teaching.bayes.spam import FILTER_FILE, REAL, SMOOTHINGS, SPAM, spam_filter, train
 
 bags = st.dictionaries(st.sampled_from("abcdefgh"), st.integers(1, 30), min_size=1)
@@ -66,7 +66,7 @@ def test_a_higher_threshold_trades_false_positives_for_missed_spam(smoothing):
 def test_it_is_98_percent_right_on_text_messages(shared):
     (path,) = (shared / "data" / "sms_spam").glob("*.csv")
     table, columns = read_texts(Upload(path.name, path.read_bytes()))
-    own = learn(table, *columns, path.name)
+    own = OwnTexts(table, *columns, path.name)
     assert len(own.labels) + own.skipped == 5574
     assert own.accuracy(1.0) >= 0.98
 
@@ -85,13 +85,13 @@ def test_no_verdict_counts_as_wrong():
         {"text": [f"only{kind} {word}" for kind in "ab" for word in "vwxyz"], "class": [*"aaaaabbbbb"]}
     )
     table.loc[5:, "text"] = [f"onlyb {word}" for word in "wxyzv"]
-    own = learn(table, "text", "class", "yours")
+    own = OwnTexts(table, "text", "class", "yours")
     assert (own.accuracy(0.0), own.accuracy(1.0)) == (0, 1)
 
 
 def unrelated_texts(each):
     table = pd.DataFrame({"text": [f"word{'x' * n}" for n in range(2 * each)], "class": ["a", "b"] * each})
-    return learn(table, "text", "class", "yours")
+    return OwnTexts(table, "text", "class", "yours")
 
 
 @pytest.mark.parametrize("message", ["", " \n!?", "zxqj vvkkq"])
@@ -149,7 +149,7 @@ ROWS += [("4", "See you at lunch", "ham"), ("5", "Win a prize", "spam")]
 )
 def test_own_texts_read_the_same_however_they_are_saved(content):
     table, columns = read_texts(Upload("texts.jsonl" if content[0] == "{" else "texts.txt", content.encode()))
-    trained = learn(table, *columns, "texts").trained
+    trained = OwnTexts(table, *columns, "texts").trained
     assert (trained.classes, trained.texts.tolist()) == (("ham", "spam"), [2, 3])
     assert trained.counts[trained.vocabulary["cash"]].tolist() == [0, 2]
 
@@ -180,7 +180,7 @@ def test_a_header_a_comma_or_the_text_first_invents_no_class(header, line, is_ty
     table, columns = (
         (typed_table(lines), ("text", "class")) if is_typed else read_texts(Upload("t.csv", lines.encode()))
     )
-    own = learn(table, *columns, "yours")
+    own = OwnTexts(table, *columns, "yours")
     assert (own.tally, own.doubt) == ("ham ×2, spam ×2", "")
     assert own.bags == [bag_of_words(text) for text, _ in TEXTS]
 
@@ -189,15 +189,15 @@ def test_a_line_without_its_class_is_refused_or_left_out_aloud():
     lines = "".join(f"{kind}, {text}\n" for text, kind in TEXTS)
     with pytest.raises(InputError, match=r"Line 5 .* no comma"):
         typed_table(lines + "Reminder: pay the rent")
-    own = learn(typed_table(lines + "Hello there, friend"), "text", "class", "yours")
+    own = OwnTexts(typed_table(lines + "Hello there, friend"), "text", "class", "yours")
     assert (own.trained.classes, own.skipped) == (("ham", "spam"), 1)
     assert '"Hello there"' in own.doubt
     with pytest.raises(InputError, match="single text"):
-        learn(typed_table("\n".join(f"one {n}, two {n}" for n in "abcde")), "text", "class", "yours")
+        OwnTexts(typed_table("\n".join(f"one {n}, two {n}" for n in "abcde")), "text", "class", "yours")
 
 
 def test_typed_examples_may_hold_commas_in_any_script():
-    own = learn(typed_table("天气，今天下雨\n\n食物, 米饭, 面条\nempty, !"), "text", "class", "yours")
+    own = OwnTexts(typed_table("天气，今天下雨\n\n食物, 米饭, 面条\nempty, !"), "text", "class", "yours")
     assert (own.trained.classes, own.skipped) == (("天气", "食物"), 1)
     assert own.trained.judge(bag_of_words("面条"), 1.0).ranking == [1, 0]
 
@@ -207,7 +207,7 @@ def test_typed_examples_may_hold_commas_in_any_script():
 )
 def test_unusable_examples_name_the_cause(lines, cause):
     with pytest.raises(InputError, match=cause):
-        learn(typed_table(lines), "text", "class", "yours")
+        OwnTexts(typed_table(lines), "text", "class", "yours")
 
 
 def test_unusable_tables_name_the_cause(monkeypatch):
@@ -215,10 +215,10 @@ def test_unusable_tables_name_the_cause(monkeypatch):
         read_texts(Upload("one.csv", b"text\nhello\nworld\n"))
     table = pd.DataFrame(ROWS, columns=["id", "text", "kind"])
     with pytest.raises(InputError, match="same column"):
-        learn(table, "text", "text", "texts")
+        OwnTexts(table, "text", "text", "texts")
     monkeypatch.setattr(own_texts, "MOST_COUNTS", 30)
     with pytest.raises(InputError, match="5 classes, too many"):
-        learn(table, "text", "id", "texts")
+        OwnTexts(table, "text", "id", "texts")
 
 
 def test_the_shipped_file_holds_only_common_words_and_scores():
@@ -247,4 +247,4 @@ def test_texts_swallowed_by_a_stray_quotation_mark_are_not_lost_silently():
     rows[20:24] = ['ham,"Yes, see you"'] * 4
     rows[4], rows[12] = 'spam,"Win cash', 'spam,a 12 inch pizza"'
     table, columns = read_texts(Upload("t.csv", "\n".join(["label,text", *rows]).encode()))
-    assert "quotation mark" in learn(table, *columns, "t.csv").doubt
+    assert "quotation mark" in OwnTexts(table, *columns, "t.csv").doubt

@@ -9,7 +9,7 @@ import pytest
 from mlabel_core.charts.player.playground import scoreboard, survival, world_data
 from mlabel_core.charts.player.recording import Recording
 from mlabel_core.inference.fitting import run
-from mlabel_core.teaching.experiments.regression import run_regression
+from mlabel_core.teaching.experiments.regression import RegressionRun
 from mlabel_core.teaching.experiments.world import SCENES, STORIES, Line
 
 every_seed = pytest.mark.parametrize("seed", range(5))
@@ -113,7 +113,7 @@ def test_far_from_few_items_only_the_bayesian_map_is_unsure(seed):
 
 @every_seed
 def test_the_line_finds_the_true_numbers_and_the_naive_average_misses_them(seed):
-    played = run_regression(Line(seed=seed))
+    played = RegressionRun(Line(seed=seed))
     assert played.values.shape[1] == 3
     assert played.states[-1].error < 1.1 * played.supervised_error < played.naive.error / 2.5
     assert played.found(0) == pytest.approx(1 / 3)
