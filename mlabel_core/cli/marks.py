@@ -9,7 +9,7 @@ from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.marks import marks_of
 from mlabel_core.inference.marks import merge
 from mlabel_core.work.export import table_bytes, table_format, write_atomically
-from mlabel_core.work.marks import final_marks, marks_bytes, marks_format
+from mlabel_core.work.marks import FinalMarks, marks_bytes, marks_format
 from mlabel_core.work.project import Project
 
 
@@ -17,7 +17,7 @@ def fit_marks(project: Project, request: Request) -> None:
     """Merges the marks, lays the decisions over them, and writes and describes the result."""
     data, gold = project.data, marks_of(project.data).gold
     merged = merge(data, **request.settings, **request.given("per_group"))
-    final, notes = final_marks(project, merged), (*data.notes, *merged.notes)
+    final, notes = FinalMarks(project, merged), (*data.notes, *merged.notes)
     score = None if gold is None else f1_against_gold(final.marks, gold)
     if out := request.out:
         write_atomically(out, marks_bytes(final, marks_format(out)))

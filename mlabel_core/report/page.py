@@ -39,7 +39,7 @@ from mlabel_core.support.progress import Progress, silently
 from mlabel_core.support.templating import templates_in
 from mlabel_core.support.wording import abridged, counted, listed, shortened
 from mlabel_core.work.export import write_atomically
-from mlabel_core.work.marks import FinalMarks, final_marks
+from mlabel_core.work.marks import FinalMarks
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.labels import final_labels
 from mlabel_core.work.summary import WorkSummary
@@ -64,7 +64,7 @@ def write_report(
     if out.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f'Cannot write "{out}": a report\'s name ends in .html. For a PDF, print it from a browser.')
     if (data := work.project.data).marks is not None:
-        final = final_marks(work.project, merge(data, **flags))
+        final = FinalMarks(work.project, merge(data, **flags))
         write_atomically(out, marks_report(MarkAgreement(data), final).encode())
         return []
     work = work.on(work.project.reading.default or next(iter(work.table.weakest_first)))
