@@ -65,7 +65,8 @@ def accuracies_figure(scores: Mapping[str, Score]) -> go.Figure:
     text = [f"{each.value:.1%}" for each in found]
     trace = dots(titles, found, percent=True, mode="markers+text", text=text, textposition="top center")
     xaxis = {"title": "Accuracy on gold, with 95% intervals", "tickformat": ".1~%", "showgrid": True}
-    return rows_figure([trace], titles, xaxis)
+    # As tall as the figure of differences, which stands beside it.
+    return rows_figure([trace], titles, xaxis).update_layout(height=120 + 52 * len(titles))
 
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:
