@@ -8,7 +8,7 @@ from importlib import import_module
 import numpy as np
 from scipy import sparse
 
-from mlabel_core.analysis.judging.ppi import correct_shares
+from mlabel_core.analysis.judging.rates import correct_shares
 
 TRIALS = 2000
 JUDGES = [(0.95, 0.85), (0.7, 0.95), (0.99, 0.6), (0.8, 0.8), (0.6, 0.6), (0.9, 0.98)]

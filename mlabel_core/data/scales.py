@@ -13,6 +13,7 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Names
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.levels import check_level
 from mlabel_core.data.names import class_key
+from mlabel_core.data.tally import NOMINAL, Distance, Squared, Tally
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import listed
 
@@ -44,7 +45,21 @@ class Scale:
         """Returns the numbers of all the scale's steps, voted for or not, rising."""
         return np.sort(np.append(self.values, self.unvoted))
 
-    def axes(self, shares: Floats) -> Iterator[Floats]:
+    def cut(self, tally: Tally) -> Tally:
+        """Returns the tally with just a column for each of the scale's classes, lowest first."""
+        return tally if self.level == "nominal" else Tally(tally.counts[:, self.classes])
+
+    def distance(self, tally: Tally) -> Distance:
+        """Returns the Distance between two votes that alpha uses at this level.
+
+        The tally, already cut to the scale, gives ordinal classes their ranks.
+        """
+        if self.level == "nominal":
+            return NOMINAL
+        has_length = tally.size.any() and np.ptp(self.values) > 0  # On a scale of one point, nothing is apart.
+        return Squared([*self._axes(tally.class_totals / tally.size.sum())] if has_length else [])
+
+    def _axes(self, shares: Floats) -> Iterator[Floats]:
         """Yields coordinates of the classes whose squared differences add up to the level's squared distance.
 
         Distances in this form need no class × class table, so thousands of distinct values cost no more than five.

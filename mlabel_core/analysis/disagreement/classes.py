@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import bdtrc
 
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
-from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares
+from mlabel_core.analysis.disagreement.intervals import mean_shares
 from mlabel_core.data.tally import largest, ratio
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.memo import cached_property
@@ -36,6 +36,7 @@ class ClassAgreement:
         drawn: the positions of the 50 most voted of those.
         coincidences: Krippendorff's class × class table, in which each vote is shared among the others on its item.
         items_behind: for each two classes, the number of items that have a pair of votes for them.
+        confirmed: for each class, how often another vote on the same item names that class too.
     """
 
     def __init__(self, scaled: ScaledVotes) -> None:
@@ -48,18 +49,13 @@ class ClassAgreement:
         self.compared = order[paired.class_totals[order] > 0]
         self.drawn = largest(self.compared, paired.class_totals, MOST_CLASSES_DRAWN)
         counts = paired.counts
-        weighted = sparse.diags_array(1 / (paired.size - 1)) @ paired.counts
+        weighted = sparse.diags_array(1 / (paired.size - 1)) @ counts
         self.coincidences = sparse.csr_array(counts.T @ weighted - sparse.diags_array(weighted.sum(axis=0)))
         voted = counts.sign()
         lone = np.bincount(counts.indices, counts.data < 2, counts.shape[1]).astype(float)
         self.items_behind = sparse.csr_array(voted.T @ voted - sparse.diags_array(lone))
-
-    @cached_property
-    def confirmed(self) -> Shares:
-        """Returns for each class how often another vote on the same item names that class too, with an interval."""
-        cells = self.scaled.tally.paired.counts.tocoo()
-        size = self.scaled.tally.paired.size
-        return mean_shares(cells.col, (cells.data - 1) / (size[cells.row] - 1), len(self.data.classes), cells.data)
+        size = np.repeat(paired.size, np.diff(counts.indptr))
+        self.confirmed = mean_shares(counts.indices, (counts.data - 1) / (size - 1), counts.shape[1], counts.data)
 
     @cached_property
     def pairs(self) -> list[ConfusedPair]:

@@ -75,7 +75,6 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
 def _on_alpha(summary: "Summary") -> Finding:
     """Returns the finding that grades alpha."""
     found = summary.agreement
-    scaled = summary.scaled
     priority = "overall"
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
     if percent is None:
@@ -96,9 +95,9 @@ def _on_alpha(summary: "Summary") -> Finding:
     if not advice and alpha.low is not None and alpha.low < TENTATIVE:
         detail += f" Its interval reaches down to {alpha.low:z.2f}."
         advice = "Have more items labelled twice before you rely on it."
-    if not scaled.is_continuous:
+    if not summary.scaled.is_continuous:
         detail += f" Two votes on an item match {percent:.0%} of the time."
-    if found.level == "nominal" and scaled.likely_scale is not None:
+    if found.level == "nominal" and summary.scaled.likely_scale is not None:
         advice, priority = "If the classes are ratings, choose an ordered level.", "level"
     name = "alpha" if found.level == "nominal" else f"{found.level} alpha"
     among = " among the people" if summary.leaves_out_judges else ""
@@ -108,7 +107,6 @@ def _on_alpha(summary: "Summary") -> Finding:
 def explain_paradox(summary: "Summary") -> str:
     """Returns the sentences that say why a high raw agreement comes with a low alpha, or "" where it does not."""
     found = summary.agreement
-    classes = summary.classes
     shares = summary.classes.by_chance
     alpha = found.krippendorff_alpha.value
     percent = found.percent_agreement.value
@@ -121,8 +119,8 @@ def explain_paradox(summary: "Summary") -> str:
         return f"{opening}, because at the {found.level} level {reason}."
     closing = f"guessing alone would match {chance:.0%} of the time, and alpha credits only what is gained beyond that."
     if shares.max() < 0.7:
-        return f"{opening}. Both are right: with {counted(len(classes.compared), 'class', 'classes')}, {closing}"
-    dominant = f"{shares.max():.0%} of the votes are for {_quoted(classes.data.classes, shares.argmax())}"
+        return f"{opening}. Both are right: with {counted(np.count_nonzero(shares), 'class', 'classes')}, {closing}"
+    dominant = f"{shares.max():.0%} of the votes are for {_quoted(summary.classes.data.classes, shares.argmax())}"
     remedy = f"Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}."
     return f"{opening}. Both are right: {dominant}, so {closing} {remedy}"
 
@@ -161,11 +159,10 @@ def _on_assessors(summary: "Summary") -> Finding | None:
     names = assessors.names
     shares = assessors.agreement
     judged = assessors.judged
-    is_divided = summary.is_divided
     if not len(judged):
         detail = f"Nobody has {LEAST_VOTES} votes on items that others voted on too."
         return Finding("assessors", "Too few votes to judge any assessor", detail)
-    if not is_divided and (found := _on_leaning(assessors, summary.scaled.banded)):
+    if not summary.is_divided and (found := _on_leaning(assessors, summary.scaled.banded)):
         return found
     if len(names) == 2:
         return Finding("assessors", "The two assessors use the classes alike", "Neither leans one way beyond chance.")
@@ -176,18 +173,18 @@ def _on_assessors(summary: "Summary") -> Finding | None:
         return Finding("assessors", "No assessor stands out", detail)
     own = shares.value[lowest]
     rest = assessors.mean_agreement(without=lowest)
-    caveat = ", and since groups differ it may be a view, not a fault" if is_divided else ""
+    caveat = ", and since groups differ it may be a view, not a fault" if summary.is_divided else ""
     detail = f"Matches the others {own:.0%} of the time. The rest average {rest:.0%}. Nobody is flagged{caveat}."
     found = Finding("assessors", f"{_quoted(names, lowest)} agrees least", detail, assessor=str(names[lowest]))
     advice = "Go through their votes with them, and see what excluding them changes."
-    return found if is_divided or own >= 0.9 * rest else replace(found, advice=advice, priority="assessor")
+    return found if summary.is_divided or own >= 0.9 * rest else replace(found, advice=advice, priority="assessor")
 
 
 def _on_flags(assessors: AssessorAgreement) -> Finding:
     """Returns the finding that names the flagged assessor, or counts the flagged if there are several."""
     flags = assessors.flags
     names = assessors.names
-    first = next(iter(assessors.flags))
+    first = next(iter(flags))
     headline, detail = f"{_quoted(names, first)} seems to be {KINDS[flags[first].kind].lower()}", flags[first].evidence
     if len(flags) > 1:
         parts = []

@@ -4,9 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from mlabel_core.analysis.disagreement.coefficients.chance import distance_on, on_scale
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset
@@ -55,12 +53,12 @@ class ItemAgreement:
         For unordered classes it is the chance that two of the item's votes, drawn with replacement, differ. For
         ordered ones it is their mean squared distance, as a share of the largest.
         """
-        scale = self.scaled.scale
-        tally = on_scale(self.scaled.tally, self.scaled.scale)
-        if scale.level == "nominal" and self.data.votes.class_sets:
-            tally = Tally(sparse.csr_array(self.choices.counts @ self.data.membership))
-        found = ratio(distance_on(scale, tally).within(tally), tally.size**2, otherwise=0)
-        return (found if scale.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
+        scaled = self.scaled
+        tally = scaled.scale.cut(scaled.tally)
+        if scaled.level == "nominal" and self.data.votes.class_sets:
+            tally = Tally(self.data.sparse_counts())
+        found = ratio(scaled.distance.within(tally), tally.size**2, otherwise=0)
+        return (found if scaled.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
 
     def find(self, search: str = "", order: str = "contested", result: Result | None = None) -> Ints:
         """Returns an array of the positions of the items that match `search`, sorted in one of the ORDERS."""
@@ -134,11 +132,10 @@ class Grid:
         assert votes.assessor is not None
         voters, volume = np.unique(votes.assessor, return_counts=True)
         self.assessors = voters[np.argsort(-volume, kind="stable")[:_GRID_ASSESSORS]]
-        row = pd.Index(self.items).get_indexer(pd.Index(votes.item))
-        column = pd.Index(self.assessors).get_indexer(pd.Index(votes.assessor))
-        self.row = row[column >= 0]
-        self.column = column[column >= 0]
-        self.choice = votes.choice[column >= 0]
+        shown = np.isin(votes.assessor, self.assessors)
+        self.row = pd.Index(self.items).get_indexer(pd.Index(votes.item[shown]))
+        self.column = pd.Index(self.assessors).get_indexer(pd.Index(votes.assessor[shown]))
+        self.choice = votes.choice[shown]
         self.hidden_assessors = len(voters) - len(self.assessors)
 
 

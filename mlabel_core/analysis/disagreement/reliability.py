@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement import citation
 from mlabel_core.analysis.disagreement.coefficients import chance
-from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE
+from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, Agreement
 from mlabel_core.analysis.disagreement.findings import Finding
-from mlabel_core.analysis.disagreement.intervals import Coefficient
-from mlabel_core.analysis.disagreement.summary import Summary
+from mlabel_core.analysis.disagreement.intervals import Coefficient, span
+from mlabel_core.analysis.disagreement.summary import Summary, assessor_phrases
 from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
@@ -24,11 +23,12 @@ from mlabel_core.data.tally import Distance, Tally, ratio
 from mlabel_core.support.arrays import Bools, Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted, listed, natural_key
+from mlabel_core.support.wording import counted, joined, listed, natural_key
 
 MOST_LEFT_OUT = 20
 ALPHA_HEADING = "Alpha (95% CI)"
 _MOST_COLUMNS = 8
+_MOST_TICKS_NAMED = 12
 MOST_SETS_COMPARED = 3000
 _CELLS_AT_ONCE = 1_000_000
 
@@ -64,8 +64,6 @@ class Reliability(Plotted):
     summaries: Mapping[str, Summary]
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
-    methods_sentence = cached_property(citation.table_sentence)
-
     def __repr__(self) -> str:
         """Returns the reliability table as plain text."""
         return self.spelled().to_string(index=False)
@@ -94,7 +92,7 @@ class Reliability(Plotted):
     def sets(self) -> dict[str, "SetAgreement"]:
         """Returns a dict with agreement on whole sets of ticks, by the name of each tick-all-that-apply question."""
         return {
-            name: set_agreement([self.summaries[each].scaled.data for each in questions.values()])
+            name: SetAgreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
             if len(questions) > 1 and set(questions.values()) <= self.summaries.keys()
         }
@@ -166,6 +164,34 @@ class Reliability(Plotted):
             if each.scaled.scale.level == "nominal" and (steps := each.scaled.likely_scale) is not None
         }
 
+    @cached_property
+    def methods_sentence(self) -> str:
+        """Returns the sentences on all the questions for a paper's methods, or "" if no agreement was measured."""
+        summaries = self.summaries.values()
+        measured = {name: each.agreement for name, each in self.summaries.items() if each.agreement.paired_items}
+        if not measured:
+            return ""
+        who, left_out = assessor_phrases(summaries)
+        sizes = [each.scaled.data.votes_per_item for each in summaries]
+        items = int(np.count_nonzero(sum(sizes)))
+        ticks = {tick for name in self.sets for tick in self.ticked[name].values()}
+        variables = counted(len(summaries) - len(ticks) + len(self.sets), "variable")
+        sentences = [f"{who} coded {counted(items, 'item')} on {variables}{left_out}."]
+        if (paired := {found.paired_items for found in measured.values()}) != {items}:
+            sentences.append(f"Reliability rests on the {span(paired, ',')} items that were coded at least twice.")
+        if single := {name: found for name, found in measured.items() if name not in ticks}:
+            sentences.append(f"Krippendorff's alpha {_alphas(single)}.")
+        for name, whole in self.sets.items():
+            classes = {tick: measured[tick] for tick in self.ticked[name].values() if tick in measured}
+            sentences.append(_set_sentence(name, classes, whole))
+        is_full = all((size[size > 0] == each.n_people).all() for size, each in zip(sizes, summaries, strict=True))
+        shares = span([found.percent_agreement.value or 0 for found in measured.values()], ".1%")
+        holsti = " (Holsti's coefficient)" if is_full else ""
+        sentences.append(f"Pairwise agreement{holsti} was {shares}.")
+        for name, each in self.summaries.items():
+            sentences += [f'For "{name}": {said}' for said in each.sentences_on_time]
+        return " ".join(sentences)
+
     def to_frame(self) -> pd.DataFrame:
         """Returns the table as unrounded numbers, a row for each question. Each figure has its `_low` and `_high`."""
         records = [sizes | figure_columns({key: found.get(key) for key in self._keys}) for sizes, found in self._rows]
@@ -199,9 +225,10 @@ class Reliability(Plotted):
 
     def spelled_without_each(self) -> pd.DataFrame:
         """Returns a table of text with alpha without each assessor or, of many, its lowest and highest."""
-        without, table = self.without_each, self.without_each.add_prefix("Without ")
+        without = self.without_each
         if without.empty:
             return pd.DataFrame()
+        table = without.add_prefix("Without ")
         if len(without.columns) > _MOST_COLUMNS:
             table = pd.DataFrame({"At the lowest": without.min(axis=1), "At the highest": without.max(axis=1)})
         table.insert(0, "Everyone", np.array([self.weakest_first[name].value for name in table.index], dtype=float))
@@ -249,6 +276,27 @@ def _spelled(key: str, found: Coefficient) -> str:
     return format(found.value, "z.1%" if key in ("percent_agreement", "all_agree") else "z.2f")
 
 
+def _alphas(questions: Mapping[str, Agreement]) -> str:
+    """Returns the part of a sentence that gives each question's alpha, as in '(nominal) was 0.71 (…) for "tone"'."""
+    levels = {found.level for found in questions.values()}
+    parts = []
+    for name, found in questions.items():
+        level = f" ({found.level})" if len(levels) > 1 else ""
+        parts.append(f'{found.krippendorff_alpha.spelled(interval="95% CI ")} for "{name}"{level}')
+    return f"({levels.pop()}) was {joined(parts)}" if len(levels) == 1 else f"was {joined(parts)}"
+
+
+def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: "SetAgreement") -> str:
+    """Returns the methods sentences for one tick-all-that-apply question: over whole sets, then class by class."""
+    masi, jaccard = (alpha.spelled(interval="95% CI ") for alpha in (whole.masi, whole.jaccard))
+    sentence = f'For "{name}", where any of {whole.classes:,} classes could be ticked, Krippendorff\'s alpha over '
+    sentence += f"whole sets was {masi} with the MASI distance and {jaccard} with Jaccard's."
+    if 0 < len(classes) <= _MOST_TICKS_NAMED:
+        return f"{sentence} Class by class, alpha {_alphas(classes)}."
+    alphas = {alpha for found in classes.values() if (alpha := found.krippendorff_alpha.value) is not None}
+    return f"{sentence} Class by class, it was {span(alphas, 'z.2f')}." if alphas else sentence
+
+
 def reliability(
     questions: Mapping[str, Dataset],
     level: str | Mapping[str, str] = "nominal",
@@ -266,7 +314,8 @@ def reliability(
     """
     if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
         raise InputError("reliability needs a Dataset for each question, as read_questions() returns.")
-    levels, orders, sets = dict.fromkeys(questions, level) if isinstance(level, str) else level, order or {}, sets or {}
+    levels = dict.fromkeys(questions, level) if isinstance(level, str) else level
+    orders, sets = order or {}, sets or {}
     named = [*levels, *orders, *(name for members in sets.values() for name in members)]
     if unknown := [name for name in named if name not in questions]:
         raise InputError(f"There is no question {listed(unknown)}. Choose from {listed(list(questions), most=12)}.")
@@ -280,19 +329,30 @@ def reliability(
     return Reliability(summaries, {name: {each: each for each in members} for name, members in sets.items()})
 
 
-@dataclass(frozen=True)
 class SetAgreement:
-    """Agreement on whole sets of ticks. `exact` is how often two answers on an item are the same set.
+    """Agreement on whole sets of ticks, by `jaccard` and `masi`. `exact` is how often two answers on an item are equal.
 
     The chance term `is_sampled` where there are too many distinct sets to compare all.
     """
 
-    classes: int
-    items: int
-    exact: Coefficient
-    jaccard: Coefficient
-    masi: Coefficient
-    is_sampled: bool = False
+    def __init__(self, questions: Sequence[Dataset]) -> None:
+        """Measures the whole answers, given the yes/no questions that the ticked classes became."""
+        item, ticks = _answers(questions)
+        paired = np.bincount(item)[item] >= 2
+        packed, which = np.unique(np.packbits(ticks[paired], axis=1), axis=0, return_inverse=True)
+        sets = np.unpackbits(packed, axis=1, count=len(questions)).astype(np.float32)
+        tally = Tally.of(item[paired], which, None, (len(questions[0].items), len(sets))).paired
+        self.classes = len(questions)
+        self.items = len(tally.size)
+        self.is_sampled = len(sets) > MOST_SETS_COMPARED
+        if any(not data.classes.isin(["no", "yes"]).all() for data in questions):
+            self.exact = self.jaccard = self.masi = Coefficient(reason='The classes "no" and "yes" have been renamed.')
+        elif len(sets) < 2:
+            same = Coefficient(reason="Every answer compared is the same set.")
+            self.exact = self.jaccard = self.masi = same if self.items else chance.NO_PAIRS
+        else:
+            self.exact = chance.percent_agreement(tally)
+            self.jaccard, self.masi = (chance.alpha_with(tally, _SetDistance(sets, by))[0] for by in (jaccard, masi))
 
     def to_json(self) -> dict[str, Any]:
         """Returns a dict of the numbers of items and classes, and of the three figures."""
@@ -308,29 +368,6 @@ def jaccard(shared: Floats, one: Floats, other: Floats) -> Floats:
 def masi(shared: Floats, one: Floats, other: Floats) -> Floats:
     """Returns Passonneau's (2006) MASI similarity: Jaccard's, times 2/3 for a subset and 1/3 for any other overlap."""
     return np.asarray(jaccard(shared, one, other) * (1 + (shared == one).astype(float) + (shared == other)) / 3)
-
-
-def set_agreement(questions: Sequence[Dataset]) -> SetAgreement:
-    """Returns the agreement on whole answers, given the yes/no questions that the ticked classes became."""
-
-    def undefined(items: int, why: Coefficient) -> SetAgreement:
-        """Returns an agreement on so many items whose figures are all this undefined coefficient."""
-        return SetAgreement(len(questions), items, why, why, why)
-
-    if any(not data.classes.isin(["no", "yes"]).all() for data in questions):
-        return undefined(0, Coefficient(reason='The classes "no" and "yes" have been renamed.'))
-    item, ticks = _answers(questions)
-    paired = np.bincount(item)[item] >= 2
-    if not paired.any():
-        return undefined(0, chance.NO_PAIRS)
-    packed, which = np.unique(np.packbits(ticks[paired], axis=1), axis=0, return_inverse=True)
-    tally = Tally.of(item[paired], which, None, (len(questions[0].items), len(packed))).paired
-    if len(packed) < 2:
-        return undefined(len(tally.size), Coefficient(reason="Every answer compared is the same set."))
-    sets = np.unpackbits(packed, axis=1, count=len(questions)).astype(np.float32)
-    alphas = [chance.alpha_with(tally, _SetDistance(sets, similarity))[0] for similarity in (jaccard, masi)]
-    exact, is_sampled = chance.percent_agreement(tally), len(sets) > MOST_SETS_COMPARED
-    return SetAgreement(len(questions), len(tally.size), exact, alphas[0], alphas[1], is_sampled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -360,7 +397,7 @@ class _SetDistance(Distance):
             drawn, times = np.unique(np.searchsorted(np.cumsum(shares), steps), return_counts=True)
             shares = times / MOST_SETS_COMPARED
         others = self.sets[drawn].T
-        sizes = self.sets[drawn].sum(axis=1, dtype=float)
+        sizes = others.sum(axis=0, dtype=float)
         blocks = np.array_split(self.sets, len(self.sets) * len(drawn) // _CELLS_AT_ONCE + 1)
         alike = (self.similarity(block @ others, block.sum(axis=1, dtype=float)[:, None], sizes) for block in blocks)
         return 1 - np.concatenate([each @ shares for each in alike])

@@ -1,37 +1,41 @@
 """One summary of a dataset's disagreement, which the page, the command and the report all render."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement import citation
 from mlabel_core.analysis.disagreement.assessors.records import AssessorAgreement, count_people
 from mlabel_core.analysis.disagreement.classes import ClassAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import Agreement, ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import split_by
 from mlabel_core.analysis.disagreement.findings import Finding, explain_paradox, find_cause, ranked_findings
 from mlabel_core.analysis.disagreement.groups.comparison import LEAST_REPORTED, AssessorGroups, grouping_by, groupings
+from mlabel_core.analysis.disagreement.intervals import span
 from mlabel_core.analysis.disagreement.items import ItemAgreement
-from mlabel_core.analysis.judging.marking import marked_judges
+from mlabel_core.analysis.judging.marking import assessor_names, marked_judges
 from mlabel_core.analysis.judging.votes import PanelAgreement
 from mlabel_core.analysis.rounds.change import Rounds
 from mlabel_core.analysis.rounds.drift import Drift, find_drift
 from mlabel_core.analysis.rounds.sample_size import SampleSize
-from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
+from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import refuse_marks
 from mlabel_core.data.rounds import CUT_OFF
+from mlabel_core.support.arrays import Ints
 from mlabel_core.support.memo import cached_property
-from mlabel_core.support.wording import counted
+from mlabel_core.support.wording import counted, joined
 
 if TYPE_CHECKING:
     from mlabel_core.analysis.marks import MarkAgreement
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Summary:
     """One question's disagreement. Each part is computed when first asked for, and once.
 
@@ -42,6 +46,9 @@ class Summary:
         compare: the facts about assessors to compare by; by default, all.
         least_members: smaller groups of assessors are left out.
         level_refusal: why the level that the user chose could not be had, if it could not.
+        data: the dataset, with the judges' votes.
+        scaled: the votes that the coefficients rest on, which are the people's alone if it `leaves_out_judges`.
+        n_people: the number of assessors who gave those, or None if they are unnamed.
     """
 
     everyone: ScaledVotes
@@ -52,8 +59,16 @@ class Summary:
     # Each of these functions takes the summary, and says what it returns.
     cause = cached_property(find_cause)
     paradox = cached_property(explain_paradox)
-    methods_sentence = cached_property(citation.methods_sentence)
-    fingerprint = cached_property(citation.fingerprint)
+
+    def __post_init__(self) -> None:
+        """Parts the people's votes from the judges', if two people voted."""
+        self.data = data = self.everyone.data
+        self.leaves_out_judges = bool(data.judges) and 0 < len(marked_judges(data)) <= len(assessor_names(data)) - 2
+        self.scaled = self.everyone
+        if self.leaves_out_judges:
+            whole = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
+            self.scaled = self.everyone.with_data(replace(data.without(data.judges), before_exclusion=whole))
+        self.n_people = count_people(self.scaled.data)
 
     @classmethod
     def of(cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> "Summary":
@@ -69,32 +84,8 @@ class Summary:
 
     def for_sharing(self) -> "Summary":
         """Returns the summary without the groups that are small enough to give away a fact about a person."""
-        has_small = any(each.sizes.min() < LEAST_REPORTED for each in groupings(self.scaled.data).values())
+        has_small = any(each.hidden for each in groupings(self.scaled.data, LEAST_REPORTED).values())
         return replace(self, least_members=LEAST_REPORTED) if has_small else self
-
-    @property
-    def data(self) -> Dataset:
-        """Returns the dataset, with the judges' votes."""
-        return self.everyone.data
-
-    @cached_property
-    def scaled(self) -> ScaledVotes:
-        """Returns the ScaledVotes that the coefficients rest on: the people's alone, if two people voted."""
-        data = self.data
-        if data.assessors is None or not 0 < data.assessors.isin(list(data.judges)).sum() <= len(data.assessors) - 2:
-            return self.everyone
-        before = data.before_exclusion and replace(data.before_exclusion.without(data.judges), before_exclusion=None)
-        return self.everyone.with_data(replace(data.without(data.judges), before_exclusion=before))
-
-    @property
-    def leaves_out_judges(self) -> bool:
-        """Returns whether some judge's votes are left out of the coefficients."""
-        return self.scaled is not self.everyone
-
-    @property
-    def n_people(self) -> int | None:
-        """Returns the number of assessors whom the coefficients rest on, or None if they are unnamed."""
-        return count_people(self.scaled.data)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -131,7 +122,8 @@ class Summary:
         if self.groups.panel is None:
             return None
         every = AssessorGroups(self.scaled) if self.compare or self.least_members > 1 else self.groups
-        return AssessorAgreement(self.scaled.banded.data, self.groups.panel, every.sides)
+        sides = every.dividing.grouping.group if every.dividing else None
+        return AssessorAgreement(self.scaled.banded.data, self.groups.panel, sides)
 
     @cached_property
     def groups(self) -> AssessorGroups:
@@ -146,7 +138,7 @@ class Summary:
     @cached_property
     def exclusion(self) -> "Exclusion | None":
         """Returns the people's figures before and after the exclusion, or None if nobody is excluded."""
-        return Exclusion(self, names) if (names := citation.excluded_from(self.data)) else None
+        return Exclusion(self) if _excluded_from(self.data) else None
 
     @cached_property
     def rounds(self) -> Rounds | None:
@@ -179,14 +171,79 @@ class Summary:
         cut = [note.message for note in self.data.notes if note.code == CUT_OFF]
         return [*cut, self.rounds.methods_sentence] if self.rounds else cut
 
+    @cached_property
+    def methods_sentence(self) -> str:
+        """Returns one question's sentences for a paper's methods, or "" if there is no agreement to report."""
+        data, found = self.scaled.data, self.agreement
+        if not found.paired_items:
+            return ""
+        sizes = data.votes_per_item[data.votes_per_item > 0]
+        each = f"{span(np.unique(sizes), ',.0f')} {'vote' if sizes.max() == 1 else 'votes'}"
+        who, left_out = assessor_phrases([self])
+        icc, model = 2, "two-way random effects, absolute agreement"
+        if any(note.code == "icc-one-way" for note in found.notes):
+            icc, model = 1, "one-way random effects"
+        figures = {
+            f"Krippendorff's alpha ({found.level})": found.krippendorff_alpha,
+            "Cohen's kappa": found.cohen_kappa,
+            f"ICC({icc},1) ({model})": found.icc_single,
+            f"ICC({icc},k)": found.icc_average,
+        }
+        results = [f"{name} was {figure.spelled(interval='95% CI ')}" for name, figure in figures.items() if figure]
+        if not self.scaled.is_continuous:
+            results.append(
+                f"pairwise agreement was {found.percent_agreement.spelled(percent=True, interval='95% CI ')}"
+            )
+        compared = "single-class votes" if data.votes.class_sets else "votes"
+        basis = f"On the {counted(found.paired_items, 'item')} with at least two {compared}, "
+        design = f"{who} labelled {counted(len(sizes), 'item')} with {each} per item{left_out}."
+        outcome = f"{basis if found.paired_items < len(sizes) else ''}{joined(results)}."
+        return " ".join([design, outcome, *self.sentences_on_time])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Returns the SHA-256 of who voted for what on which item, whatever the order of rows or the file's format."""
+        data, votes = self.data, self.data.votes
+        digest = hashlib.sha256(b"mlabel votes 1")
+        choices = [data.choice_name(choice) for choice in range(data.membership.shape[0])]
+        named: list[tuple[Names | list[str], Ints]] = [(data.items, votes.item), (choices, votes.choice)]
+        if data.assessors is not None and votes.assessor is not None:
+            named.append((data.assessors, votes.assessor))
+        columns = [votes.weight]
+        for names, positions in named:
+            used = np.flatnonzero(np.bincount(positions))
+            spelled = np.array([str(name) for name in list(names)], dtype=object)[used]
+            order = np.argsort(spelled, kind="stable")
+            rank = np.zeros(len(names))
+            rank[used[order]] = np.arange(len(used))
+            digest.update(json.dumps(spelled[order].tolist()).encode())
+            columns.append(rank[positions])
+        digest.update(np.column_stack(columns)[np.lexsort(columns)].astype("<f8").tobytes())
+        return digest.hexdigest()
+
+
+def assessor_phrases(summaries: Collection[Summary]) -> tuple[str, str]:
+    """Returns a pair of phrases: a subject such as "A total of 4 assessors", and a clause on exclusions or ""."""
+    named = [names for each in summaries if each.n_people and (names := each.scaled.data.assessors) is not None]
+    total = f"A total of {counted(len({name for names in named for name in names}), 'assessor')}"
+    n = len({name for each in summaries for name in _excluded_from(each.scaled.data)})
+    left_out = f", after {n:,} {'assessor was' if n == 1 else 'assessors were'} excluded" if n else ""
+    return total if len(named) == len(summaries) else "Assessors", left_out
+
+
+def _excluded_from(data: Dataset) -> list[str]:
+    """Returns a list of the names of the assessors whose votes were left out of this dataset."""
+    kept = set(assessor_names(data))
+    return [name for name in assessor_names(data.before_exclusion or data) if name not in kept]
+
 
 class Exclusion:
     """Who is excluded, by their `names`, a `table` of figures before and after, and the `consequence` in words."""
 
-    def __init__(self, summary: Summary, names: list[str]) -> None:
-        """Measures the votes with and without the assessors of these names."""
+    def __init__(self, summary: Summary) -> None:
+        """Measures the votes with and without the summary's excluded assessors."""
         kept = summary.scaled
-        self.names = names
+        self.names = _excluded_from(summary.data)
         whole = ScaledVotes(kept.data.before_exclusion or kept.data, kept.level, kept.order)
         before, after = _figures(whole, whole.measure()), _figures(kept, summary.agreement)
         rows = zip(after, before.values(), after.values(), strict=True)
@@ -198,11 +255,12 @@ class Exclusion:
 
 
 def _figures(scaled: ScaledVotes, found: Agreement) -> dict[str, str]:
-    """Returns alpha, percent agreement, majority vote's accuracy on any gold and the votes, as text by their titles."""
+    """Returns a dict of alpha, percent agreement, majority vote's accuracy on any gold and the number of votes, each
+    as text under its title.
+    """
     figures = {reading.title: reading.value for reading in found.readings[:2]}
+    gold, leaders = scaled.data.gold, scaled.tally.leaders
     if scaled.data.has_gold:
-        gold = scaled.data.gold
-        leaders = scaled.tally.leaders
         accuracy = "undefined"
         if len(scored := np.flatnonzero((gold != UNKNOWN) & (scaled.tally.size > 0))):
             accuracy = f"{np.mean(leaders[scored, gold[scored]] / leaders.sum(axis=1)[scored]):.1%}"  # Ties share.
@@ -241,6 +299,8 @@ def agreement(
             refuse_marks(data, "Splitting the agreement")
         return MarkAgreement(data)
     summary = Summary.of(data, level, order).comparing([] if compare is None else [compare])
-    comparison = next(iter(summary.groups.comparisons.values()), None) if compare else None
-    split = None if by is None else split_by(summary.scaled, by)
-    return replace(summary.agreement, comparison=comparison, split=split, summary=summary)
+    found = copy(summary.agreement)  # The summary's own would make a cycle, which frees large data late.
+    found.comparison = next(iter(summary.groups.comparisons.values()), None) if compare else None
+    found.split = None if by is None else split_by(summary.scaled, by)
+    found.summary = summary
+    return found

@@ -87,20 +87,20 @@ def test_alpha_over_sets_is_nltks(name, distance, classes):
     # nltk divides by zero on two empty sets.
     expected = AnnotationTask(answers, distance=lambda a, b: distance(a, b) if a or b else 0).alpha()
     questions = yes_or_no(table)
-    assert getattr(reliability.set_agreement(questions), name).value == pytest.approx(expected)
+    assert getattr(reliability.SetAgreement(questions), name).value == pytest.approx(expected)
     shuffled = questions[1].votes
     shuffled = replace(
         shuffled, item=shuffled.item[::-1], assessor=shuffled.assessor[::-1], choice=shuffled.choice[::-1]
     )
     questions[1] = replace(questions[1], votes=shuffled)
-    assert getattr(reliability.set_agreement(questions), name).value == pytest.approx(expected)
+    assert getattr(reliability.SetAgreement(questions), name).value == pytest.approx(expected)
 
 
 def test_many_distinct_sets_get_nearly_the_exact_alpha(monkeypatch):
     questions = yes_or_no(ticks(np.random.default_rng(0), 1100, 100, rate=0.05))
-    sampled = reliability.set_agreement(questions)
+    sampled = reliability.SetAgreement(questions)
     monkeypatch.setattr(reliability, "MOST_SETS_COMPARED", 10**6)
-    exact = reliability.set_agreement(questions)
+    exact = reliability.SetAgreement(questions)
     assert sampled.is_sampled and not exact.is_sampled
     assert sampled.masi.value == pytest.approx(exact.masi.value, abs=1e-4)
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from statsmodels.stats.proportion import proportion_confint
 
 import mlabel_core as ml
-from mlabel_core.analysis.judging.ppi import correct_mean, correct_shares
+from mlabel_core.analysis.judging.rates import correct_mean, correct_shares
 from mlabel_core.analysis.judging.votes import imbalance
 from mlabel_core.data.dataset import UNKNOWN
 from tests.analysis.judging.panels import biased_judge, graded, read

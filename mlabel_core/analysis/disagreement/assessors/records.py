@@ -5,7 +5,6 @@ A flag says that someone's votes look random, constant, swapped or copied, and g
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 from scipy.special import bdtrc, comb, ndtri
 
 from mlabel_core.analysis.disagreement.assessors.panel import MatchCounts, VotePanel
-from mlabel_core.analysis.disagreement.intervals import Shares, mean_shares, proportions
+from mlabel_core.analysis.disagreement.intervals import mean_shares, proportions
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.tally import Tally, largest, ratio
 from mlabel_core.inference.dependence import DependentPair, dependent_pairs
@@ -52,8 +51,7 @@ def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int,
     Of two assessors, neither gets one. `sides` gives each assessor's group where groups are known to differ. Nobody is
     flagged for voting as their own side does, so a minority's view is not taken for carelessness.
     """
-    if data.assessors is None or np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
-        return {}
+    assert data.assessors is not None
     sides = np.full(len(data.assessors), UNKNOWN) if sides is None else sides
     flags = _careless(panel, data)
     for side in set(sides[list(flags)].tolist()) - {UNKNOWN}:
@@ -117,7 +115,9 @@ class _CarelessnessTests:
 
     def __init__(self, panel: VotePanel, data: Dataset) -> None:
         """Counts how each assessor, and the trusted crowd as a whole, fares against the others' verdicts."""
-        self.panel, self.classes, self.rank = panel, told_apart(data.classes, 50), np.argsort(data.display_order)
+        self.panel = panel
+        self.classes = told_apart(data.classes, 50)
+        self.rank = np.argsort(data.display_order)
         self.record = record = MatchCounts(panel, panel.verdict)
         tables = record.given, record.expected, record.matched
         self.given, self.expected, self.matched = (table.T @ panel.trust for table in tables)
@@ -126,7 +126,7 @@ class _CarelessnessTests:
     def flag(self, assessor: int) -> Flag | None:
         """Returns the assessor's flag for constant, swapped or random votes, or None if no test fails."""
         panel = self.panel
-        votes = self.panel.votes_of[assessor]
+        votes = panel.votes_of[assessor]
         votes = votes[panel.verdict[votes] != UNKNOWN]
         choice = panel.choice[votes]
         verdict = panel.verdict[votes]
@@ -234,36 +234,30 @@ class AssessorAgreement:
         agreement: their share of the other votes on an item that match theirs, averaged over their items.
         judged: the positions of those who have enough votes beside other people's to be flagged.
         may_not_be_people: whether the `names` are those of numbered votes, such as rating1.
-        sides: a function that returns each one's group where groups differ, for the flags.
+        accuracy: their share of votes that match the gold.
+        flags: by the position of the flagged assessor. Columns that may not be people get none.
+        ranking: the assessors' positions: the flagged first, then from the most surely low agreement.
     """
 
-    def __init__(self, data: Dataset, panel: VotePanel, sides: Callable[[], Ints | None] = lambda: None) -> None:
-        """Counts each assessor's votes, and measures their agreement with the others."""
+    def __init__(self, data: Dataset, panel: VotePanel, sides: Ints | None = None) -> None:
+        """Measures and flags each assessor. `sides` gives each one's group, where groups are known to differ."""
         assert data.assessors is not None and data.votes.assessor is not None
         self.data = data
         self.panel = panel
-        self.sides = sides
         self.names = data.assessors
         self.volume = np.bincount(data.votes.assessor, minlength=len(self.names))
         self.agreement = mean_shares(panel.assessor[panel.others > 0], panel.matched[panel.others > 0], len(self.names))
         self.judged = np.flatnonzero(self.agreement.count >= LEAST_VOTES)
         self.may_not_be_people = count_people(data) is None
+        on_gold = MatchCounts(panel, data.gold[panel.item])
+        self.accuracy = proportions(on_gold.matches, on_gold.size)
+        self.flags = {} if self.may_not_be_people else find_flags(data, panel, sides)
+        self.ranking = pd.unique(np.array([*self.flags, *np.argsort(self.agreement.high, kind="stable")]))
 
     def mean_agreement(self, *, without: int | None = None) -> float:
         """Returns the assessors' mean agreement with the others, weighed by their votes, leaving out `without`."""
         weight = np.where(np.arange(len(self.names)) == without, 0, self.agreement.count)
         return float(np.nansum(self.agreement.value * weight) / max(weight.sum(), 1))
-
-    @cached_property
-    def accuracy(self) -> Shares:
-        """Returns each assessor's share of votes that match the gold, with its interval."""
-        record = MatchCounts(self.panel, self.data.gold[self.panel.item])
-        return proportions(record.matches, record.size)
-
-    @cached_property
-    def flags(self) -> dict[int, Flag]:
-        """Returns a dict with the flags, keyed by the assessor's position. Columns that may not be people get none."""
-        return {} if self.may_not_be_people else find_flags(self.data, self.panel, self.sides())
 
     def flags_json(self) -> list[dict[str, str]]:
         """Returns a list with a dict for each flag: its assessor's name, its kind and its evidence."""
@@ -318,11 +312,6 @@ class AssessorAgreement:
         return f"Not judged: {counted(n, 'assessor')} with fewer than {LEAST_VOTES} votes to compare." if n else ""
 
     @cached_property
-    def ranking(self) -> Ints:
-        """Returns an array of the assessors' positions: the flagged first, then from the most surely low agreement."""
-        return np.array([*dict.fromkeys([*self.flags, *np.argsort(self.agreement.high, kind="stable").tolist()])])
-
-    @cached_property
     def table(self) -> pd.DataFrame:
         """Returns a table with a row for each assessor, in the order of `ranking` and indexed by position."""
         given = Tally.of(self.panel.assessor, self.panel.choice, None, self.panel.shape[1:])
@@ -357,10 +346,10 @@ class AssessorProfile:
         """Counts the votes of the assessor at position `who`, by class and against the gold or the verdict."""
         self.data = assessors.data
         panel = assessors.panel
-        n_classes = len(assessors.data.classes)
-        items = panel.item[panel.votes_of[who]]
-        choice = panel.choice[panel.votes_of[who]]
-        reference = self.data.gold[items] if against_gold else panel.verdict[panel.votes_of[who]]
+        n_classes = len(self.data.classes)
+        own = panel.votes_of[who]
+        items, choice = panel.item[own], panel.choice[own]
+        reference = self.data.gold[items] if against_gold else panel.verdict[own]
         table = Tally.of(reference[reference != UNKNOWN], choice[reference != UNKNOWN], None, (n_classes, n_classes))
         given = np.bincount(choice, minlength=n_classes)
         self.classes = classes = largest(order, given + table.size, MOST_CLASSES_PROFILED)

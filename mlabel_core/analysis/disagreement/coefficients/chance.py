@@ -6,29 +6,13 @@ from scipy import sparse
 from mlabel_core.analysis.disagreement.intervals import Coefficient, estimate, proportions
 from mlabel_core.data.dataset import Votes
 from mlabel_core.data.scales import Scale
-from mlabel_core.data.tally import NOMINAL, Distance, Squared, Tally, alpha_and_terms, ratio
+from mlabel_core.data.tally import NOMINAL, Absolute, Distance, Squared, Tally, alpha_and_terms, ratio
 from mlabel_core.support.arrays import Floats
 
 NO_PAIRS = Coefficient(reason="No item has two votes, so agreement cannot be measured.")
 _ONE_CLASS = "Every vote compared names the same class, so chance alone would give perfect agreement."
 ONE_CLASS = Coefficient(reason=_ONE_CLASS)
 NO_SHARED_ITEMS = Coefficient(reason="The two never voted on the same item.")
-
-
-def on_scale(tally: Tally, scale: Scale) -> Tally:
-    """Returns the tally with just a column for each of the scale's classes, lowest first."""
-    return tally if scale.level == "nominal" else Tally(tally.counts[:, scale.classes])
-
-
-def distance_on(scale: Scale, tally: Tally) -> Distance:
-    """Returns the Distance between two votes that alpha uses at the scale's level.
-
-    The tally, already cut to the scale, gives ordinal classes their ranks.
-    """
-    if scale.level == "nominal":
-        return NOMINAL
-    has_length = tally.size.any() and np.ptp(scale.values) > 0  # On a scale of one point, nothing is apart.
-    return Squared([*scale.axes(tally.class_totals / tally.size.sum())] if has_length else [])
 
 
 def percent_agreement(tally: Tally) -> Coefficient:
@@ -96,6 +80,24 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
     return _beyond_chance(tally, (usual.sum() + np.count_nonzero(tally.size) * moved) / pairs)
 
 
+def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> list[Coefficient]:
+    """Returns a list of four coefficients: kappa and Gwet's AC2 with linear weights, then both with quadratic ones.
+
+    The kappas are Cohen's if `sides` has two assessors' tallies, and else Fleiss's. Both distances are 1 between the
+    ends of the scale, whose steps count whether or not anyone chose them.
+    """
+    if len(np.unique(scale.steps)) < 2 or not len(scale.values):
+        return [ONE_CLASS if len(tally.paired.size) else NO_PAIRS] * 4
+    tally, *sides = (scale.cut(each) for each in (tally, *sides))
+    steps, values = ((each - scale.steps[0]) / np.ptp(scale.steps) for each in (scale.steps, scale.values))
+    even = np.full(len(steps), 1 / len(steps))
+    found = []
+    for on_votes, on_steps in ((Absolute(values), Absolute(steps)), (Squared([values]), Squared([steps]))):
+        found.append(cohen_kappa(sides[0], sides[1], on_votes) if sides else fleiss_kappa(tally, on_votes))
+        found.append(gwet_ac(tally, len(steps), on_votes, at_random=even @ on_steps.to(even)))
+    return found
+
+
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
     """Returns, as a Coefficient with its interval, how often a vote from one side matches a vote from the other on the
     same item.
@@ -145,11 +147,12 @@ def alpha_with_influence(tally: Tally, scale: Scale) -> tuple[Coefficient, Float
 
     To first order, alpha's error is the mean of the influence values of the items that it rests on.
     """
-    tally, influence = on_scale(tally, scale), np.full(len(tally.size), np.nan)
+    tally = scale.cut(tally)
+    influence = np.full(len(tally.size), np.nan)
     paired = tally.paired
     if undefined := why_undefined(paired, len(np.unique(scale.values[paired.class_totals > 0]))):
         return undefined, influence
-    alpha, influence[tally.size >= 2] = alpha_with(paired, distance_on(scale, paired), scale.level)
+    alpha, influence[tally.size >= 2] = alpha_with(paired, scale.distance(paired), scale.level)
     return alpha, influence
 
 
@@ -159,13 +162,12 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coef
     Each item must have two votes, and some votes must differ.
     """
     value, within, apart = alpha_and_terms(paired, distance)
-    size = paired.size
     n_votes = paired.size.sum()
     between = paired.total(apart)
     shares = paired.class_totals / n_votes
     expected = between.sum() / n_votes
     share_left = within.sum() / between.sum()
-    on_expected = 2 * between - expected * size
+    on_expected = 2 * between - expected * paired.size
     influence = share_left * on_expected - within
     if level == "ordinal":
         influence += _through_ranks(paired, shares, share_left)
@@ -174,7 +176,7 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coef
         # class dominates, so the larger of the two errors is used.
         published = (n_votes - 1) / n_votes * (share_left * between - within)
         influence = max(influence, published, key=lambda each: float(each @ each))
-    unit = expected * size.mean()
+    unit = expected * paired.size.mean()
     return _estimate(value, influence / unit, on_expected / unit, shares, apart), influence / unit
 
 
@@ -226,11 +228,10 @@ def _beyond_chance(tally: Tally, chances: Floats, distance: Distance = NOMINAL, 
     voted = slice(None) if tally.paired is tally else tally.size > 0
     paired = tally.size[voted] >= 2
     chances = chances[voted]
-    agreement = agreement[voted]
     chance = chances.mean()
     if chance > 1 - 1e-14:
         return ONE_CLASS
-    own = paired * (agreement - chance) / (paired.mean() * (1 - chance))
+    own = paired * (agreement[voted] - chance) / (paired.mean() * (1 - chance))
     value = own.mean()
     moved = 2 * (chances - chance) / (1 - chance)
     influence = own - value - (1 - value) * moved

@@ -20,20 +20,19 @@ from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.tally import Squared, Tally, ratio
 from mlabel_core.support.arrays import Floats, Ints
 
-_NAMES = ("icc_single", "icc_average"), ("icc_consistency", "icc_consistency_average")
 _DRAWS = 20_000
 
 
 @dataclass(frozen=True)
 class Intraclass:
-    """The ICCs by their names in `Agreement`. An average is of `ratings` ratings.
+    """The ICCs of `absolute` agreement and of `consistency`, each for one rating and for a mean of `ratings` ratings.
 
-    The model `is_two_way` unless the assessors' leniency could not be told from noise.
+    Consistency is None, and the model is one-way, if the assessors' leniency could not be told from noise.
     """
 
-    coefficients: dict[str, Coefficient]
+    absolute: tuple[Coefficient, Coefficient]
+    consistency: tuple[Coefficient, Coefficient] | None = None
     ratings: float = 0
-    is_two_way: bool = True
     has_gaps: bool = False
 
 
@@ -103,29 +102,30 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
     """Returns the ICCs of the items that have two ratings or more. `weight` is above 1 only without named assessors."""
     kept = np.bincount(item, weight)[item] >= 2
     item, ratings, weight = _renumbered(item[kept]), ratings[kept], weight[kept]
-    if not len(item) or ratings.min() == ratings.max():
-        return Intraclass(dict.fromkeys(_NAMES[0], ONE_CLASS if len(item) else NO_PAIRS))
-    if len(size := np.bincount(item, weight)) < 2:
-        return Intraclass(dict.fromkeys(_NAMES[0], Coefficient(reason="Only one item has two ratings.")))
+    size = np.bincount(item, weight)
+    if len(size) < 2 or ratings.min() == ratings.max():
+        undefined = Coefficient(reason="Only one item has two ratings.") if len(np.unique(ratings)) > 1 else ONE_CLASS
+        return Intraclass((undefined, undefined) if len(item) else (NO_PAIRS, NO_PAIRS))
     ratings = (ratings - ratings.min()) / np.ptp(ratings)
-    design = None if assessor is None else RatingDesign(item, assessor[kept])
-    if design and design.is_crossed:
-        step, leniencies = np.diff(np.unique(ratings)).min(), design.leniencies(ratings)
-        items, assessors, noise = design.terms(ratings, leniencies)
-        has_gaps = design.cells.nnz < np.prod(design.cells.shape)
-        # In whole steps, so that ratings which matched still do where the leniencies hardly differ.
-        adjusted = ratings - step * np.round((leniencies - leniencies.mean()) / step)
-        found = [(_absolute(items, assessors, noise), ratings), (_by_f_ratio(items, noise), adjusted)]
-    else:
-        found, has_gaps = [(_by_f_ratio(*_one_way_terms(item, ratings, weight)), ratings)], size.min() < size.max()
     k = float(1 / np.mean(1 / size))
-    coefficients: dict[str, Coefficient] = {}
-    for (bounds, values), (single, average) in zip(found, _NAMES, strict=False):
+
+    def single_and_average(bounds: Floats, values: Floats) -> tuple[Coefficient, Coefficient]:
+        """Returns a pair: the ICC of one of these values, with its interval widened, and that of a mean of k."""
         bounds = _widened(bounds, item, values, weight)
         # Spearman and Brown's formula has a pole at −1 / (k − 1), and no meaning beneath it.
         averaged = np.maximum(ratio(k * bounds, 1 + (k - 1) * bounds - 1e-13, otherwise=-np.inf), [-np.inf, -1, -1])
-        coefficients |= {single: _coefficient(bounds), average: _coefficient(averaged)}
-    return Intraclass(coefficients, k, bool(design and design.is_crossed), bool(has_gaps))
+        return _coefficient(bounds), _coefficient(averaged)
+
+    if assessor is None or not (design := RatingDesign(item, assessor[kept])).is_crossed:
+        one_way = single_and_average(_by_f_ratio(*_one_way_terms(item, ratings, weight)), ratings)
+        return Intraclass(one_way, None, k, has_gaps=bool(size.min() < size.max()))
+    step, leniencies = np.diff(np.unique(ratings)).min(), design.leniencies(ratings)
+    items, assessors, noise = design.terms(ratings, leniencies)
+    # In whole steps, so that ratings which matched still do where the leniencies hardly differ.
+    adjusted = ratings - step * np.round((leniencies - leniencies.mean()) / step)
+    absolute = single_and_average(_absolute(items, assessors, noise), ratings)
+    consistency = single_and_average(_by_f_ratio(items, noise), adjusted)
+    return Intraclass(absolute, consistency, k, has_gaps=bool(design.cells.nnz < np.prod(design.cells.shape)))
 
 
 def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:

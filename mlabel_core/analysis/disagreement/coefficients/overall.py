@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from mlabel_core.analysis.disagreement.coefficients.intraclass import Intraclass
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note, Votes
 from mlabel_core.data.scales import Scale, numbers_in, numeric_order, scale_for
-from mlabel_core.data.tally import NOMINAL, Absolute, Squared, Tally
+from mlabel_core.data.tally import NOMINAL, Absolute, Distance, Tally
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.display import Plotted
 from mlabel_core.support.memo import cached_property
@@ -84,7 +84,6 @@ class CoefficientText:
     meaning: str
 
 
-@dataclass(frozen=True, repr=False)
 class Agreement(Plotted):
     """The coefficients, each with `value`, `low`, `high`, `error` and `reason`.
 
@@ -94,28 +93,40 @@ class Agreement(Plotted):
     From the library, `summary` has the `findings`, `rounds`, `drift` and `sample_size`.
     """
 
-    krippendorff_alpha: Coefficient
-    percent_agreement: Coefficient
-    fleiss_kappa: Coefficient
-    gwet_ac1: Coefficient
-    level: str
-    paired_items: int
-    notes: tuple[Note, ...] = ()
-    cohen_kappa: Coefficient | None = None
-    conger_kappa: Coefficient | None = None
-    bp_kappa: Coefficient | None = None
-    kappa_linear: Coefficient | None = None
-    kappa_quadratic: Coefficient | None = None
-    ac2_linear: Coefficient | None = None
-    ac2_quadratic: Coefficient | None = None
-    icc_single: Coefficient | None = None
-    icc_average: Coefficient | None = None
-    icc_consistency: Coefficient | None = None
-    icc_consistency_average: Coefficient | None = None
-    intraclass: Intraclass | None = None
     comparison: "GroupComparison | None" = None
     split: "Split | None" = None
-    summary: "Summary | None" = field(default=None, compare=False)
+    summary: "Summary | None" = None
+
+    def __init__(self, scaled: "ScaledVotes", items: Ints | None = None) -> None:
+        """Measures the votes on all the items or, with no notes, on those at these rising positions."""
+        tally, votes = scaled.tally, scaled.data.single_votes
+        if items is not None:
+            tally = tally.rows(items)
+            votes = votes.where(np.isin(votes.item, items))
+            votes = replace(votes, item=np.searchsorted(items, votes.item))
+        sides = []
+        if scaled.data.assessors is not None and len(scaled.data.assessors) == 2:
+            by_assessor = (votes.where(np.asarray(votes.assessor) == who) for who in (0, 1))
+            sides = [Tally.of(own.item, own.choice, own.weight, tally.counts.shape) for own in by_assessor]
+        self.level = scaled.level
+        self.paired_items = len(tally.paired.size)
+        self.krippendorff_alpha = chance.krippendorff_alpha(tally, scaled.scale)
+        self.percent_agreement = chance.percent_agreement(tally)
+        self.fleiss_kappa = chance.fleiss_kappa(tally)
+        self.gwet_ac1 = chance.gwet_ac(tally, len(scaled.offered))
+        self.cohen_kappa = chance.cohen_kappa(sides[0], sides[1]) if sides else None
+        self.conger_kappa = None if votes.assessor is None else chance.conger_kappa(tally, votes)
+        self.bp_kappa = chance.brennan_prediger_kappa(tally, len(scaled.offered))
+        weighted = [None] * 4 if self.level == "nominal" else chance.weighted(tally, sides, scaled.scale)
+        self.kappa_linear, self.ac2_linear, self.kappa_quadratic, self.ac2_quadratic = weighted
+        icc = None
+        if self.level in ("interval", "ratio"):
+            rated = scaled.on_scale(votes)
+            icc = intraclass(rated.item, rated.assessor, scaled.scale.values[rated.choice], rated.weight)
+        self.intraclass = icc
+        self.icc_single, self.icc_average = icc.absolute if icc else (None, None)
+        self.icc_consistency, self.icc_consistency_average = (icc and icc.consistency) or (None, None)
+        self.notes = tuple(_notes(scaled, icc)) if items is None else ()
 
     def __repr__(self) -> str:
         """Returns text with a line for each usual coefficient: its title, value and interval."""
@@ -146,7 +157,7 @@ class Agreement(Plotted):
         interval = "" if found.low is None else f"95% interval {spell(found.low)} to {spell(found.high)}"
         meaning = _TEXTS[key][1].format(
             kappa="Cohen's" if self.cohen_kappa else "Fleiss's",
-            model="ICC(2,1), absolute agreement" if self.intraclass and self.intraclass.is_two_way else "ICC(1,1)",
+            model="ICC(2,1), absolute agreement" if self.icc_consistency else "ICC(1,1)",
             ratings=self.intraclass and f"{round(self.intraclass.ratings, 1):g}",
         )
         return CoefficientText(key, title, spell(found.value), interval, meaning)
@@ -186,7 +197,8 @@ class ScaledVotes:
             numbers = numbers_in(list(data.classes[self.voted_classes]))
             if numbers is not None and (numbers % 1).any() and self.likely_scale is not None:
                 level = "interval"
-        self.level, self.scale = level, scale or scale_for(data.classes, self.voted_classes, level, order)
+        self.level = level
+        self.scale = scale or scale_for(data.classes, self.voted_classes, level, order)
         self.is_continuous = level != "nominal" and len(self.scale.classes) > MOST_STEPS
 
     def with_data(self, data: Dataset) -> "ScaledVotes":
@@ -205,12 +217,22 @@ class ScaledVotes:
         return {name: ScaledVotes(data, self.level, self.order) for name, data in rounds if len(data.votes)}
 
     @cached_property
+    def distance(self) -> Distance:
+        """Returns the Distance between two votes that alpha uses, for tallies that are cut to the scale."""
+        return self.scale.distance(self.scale.cut(self.tally))
+
+    @property
+    def steps(self) -> Ints | None:
+        """Returns an array of the positions of the classes on the scale or the likely one, lowest first, or None."""
+        return self.likely_scale if self.level == "nominal" else self.scale.classes
+
+    @cached_property
     def ratings(self) -> Floats | None:
         """Returns an array of the number that each class stands for, or None unless the classes are like a scale.
 
         Words stand one step apart, from 1. A class that is off the scale has NaN.
         """
-        if (steps := self.likely_scale if self.level == "nominal" else self.scale.classes) is None:
+        if (steps := self.steps) is None:
             return None
         numbers, ratings = numbers_in(list(self.data.classes[steps])), np.full(len(self.data.classes), np.nan)
         places = np.arange(len(steps)) if self.level == "nominal" else self.scale.values
@@ -249,16 +271,13 @@ class ScaledVotes:
         A scale has three steps or more. Numbers may be mere codes, as digits are: on a scale, two votes that differ
         are nearer than chance would have them.
         """
-        classes = self.data.classes
-        tally = self.tally
-        voted = self.voted_classes
-        names = [str(name) for name in classes[voted]]
-        order = numeric_order(classes[voted]) or _worded_order(names)
+        names = self.data.classes[self.voted_classes].astype("str")
+        order = numeric_order(names) or _worded_order(list(names))
         if len(order) < 3:
             return None
-        position = dict(zip(names, voted, strict=True))
+        position = dict(zip(names, self.voted_classes, strict=True))
         steps = np.array([position[name] for name in order])
-        paired = Tally(tally.counts[:, steps]).paired
+        paired = Tally(self.tally.counts[:, steps]).paired
         misses = NOMINAL.within(paired)
         if numbers_in(order) is None or np.count_nonzero(misses) < _LEAST_DISAGREEMENTS:
             return steps
@@ -274,36 +293,9 @@ class ScaledVotes:
         place = pd.Index(self.scale.classes).get_indexer(pd.RangeIndex(len(self.data.classes)))[votes.choice]
         return replace(votes, choice=place).where(place >= 0)
 
-    def measure(self, items: Ints | None = None) -> Agreement:
-        """Returns an Agreement with every coefficient that applies, on all items or those at these rising positions."""
-        tally = self.tally
-        votes = self.data.single_votes
-        icc = None
-        if items is not None:
-            tally = tally.rows(items)
-            votes = votes.where(np.isin(votes.item, items))
-            votes = replace(votes, item=np.searchsorted(items, votes.item))
-        found: dict[str, Any] = {
-            "krippendorff_alpha": chance.krippendorff_alpha(tally, self.scale),
-            "percent_agreement": chance.percent_agreement(tally),
-            "fleiss_kappa": chance.fleiss_kappa(tally),
-            "gwet_ac1": chance.gwet_ac(tally, len(self.offered)),
-            "conger_kappa": None if votes.assessor is None else chance.conger_kappa(tally, votes),
-            "bp_kappa": chance.brennan_prediger_kappa(tally, len(self.offered)),
-        }
-        sides = []
-        if self.data.assessors is not None and votes.assessor is not None and len(self.data.assessors) == 2:
-            by_assessor = (votes.where(votes.assessor == who) for who in (0, 1))
-            sides = [Tally.of(own.item, own.choice, own.weight, tally.counts.shape) for own in by_assessor]
-            found["cohen_kappa"] = chance.cohen_kappa(sides[0], sides[1])
-        if self.level != "nominal":
-            found |= self._weighted(tally, sides)
-        if self.level in ("interval", "ratio"):
-            rated = self.on_scale(votes)
-            icc = intraclass(rated.item, rated.assessor, self.scale.values[rated.choice], rated.weight)
-            found |= icc.coefficients
-        notes = tuple(self._notes(icc)) if items is None else ()
-        return Agreement(**found, level=self.level, paired_items=len(tally.paired.size), notes=notes, intraclass=icc)
+    def measure(self) -> Agreement:
+        """Returns an Agreement with every coefficient that applies to these votes."""
+        return Agreement(self)
 
     def alpha_without(self, assessor: Hashable) -> float | None:
         """Returns alpha without one assessor's votes, or None if that is undefined or nobody has that name."""
@@ -311,68 +303,48 @@ class ScaledVotes:
             return None
         return chance.krippendorff_alpha(self.without([str(assessor)]).tally, self.scale).value
 
-    def _weighted(self, tally: Tally, sides: list[Tally]) -> dict[str, Coefficient]:
-        """Returns a dict with the weighted kappas and AC2s by key.
 
-        The kappas are Cohen's if `sides` has two assessors' tallies.
+def _notes(scaled: ScaledVotes, icc: Intraclass | None) -> Iterator[Note]:
+    """Yields the notes on what the coefficients rest on and leave out."""
+    data, paired = scaled.data, scaled.tally.paired
+    if 0 < len(paired.size) < FEW_ITEMS:
+        yield Note("few-items", f"The figures are rough: fewer than {FEW_ITEMS} items have two votes or more.")
+    if scaled.level == "ordinal":
+        yield Note("icc-needs-interval", "The ICC needs equal steps: choose the interval level to get it.")
+    if scaled.is_continuous:
+        message = f"These ratings are measured as numbers, at the {scaled.level} level. Classes and assessors count "
+        yield Note("continuous", f"{message}two ratings as a match if they are in the same one of {_BANDS} bands.")
+    if len(paired.size) and (single := (scaled.tally.size == 1).sum()):
+        items = counted(single, "item")
+        yield Note("single-vote-items", f"Alpha and percent agreement leave out {items} with a single vote.")
+    if sets := data.votes.weight.sum() - data.single_votes.weight.sum():
+        yield Note("set-votes", f"Agreement leaves out {counted(sets, 'vote')} naming several classes at once.")
+    if len(unplaced := np.setdiff1d(scaled.voted_classes, scaled.scale.classes)):
+        votes, names = counted(scaled.tally.class_totals[unplaced].sum(), "vote"), list(data.classes[unplaced])
+        yield Note("classes-not-in-order", f"Alpha leaves out {votes} for {listed(names)}, which the order lacks.")
+    if icc and icc.ratings and not icc.consistency:
+        why = "too few ratings come from the same named assessors to tell their leniency from noise"
+        yield Note("icc-one-way", f"The ICCs are one-way, ICC(1,1) and ICC(1,k), because {why}.")
+    if icc and icc.has_gaps:
+        so = "so they can differ from those of a program that drops incomplete items"
+        yield Note("icc-gaps", f"Not everyone rated every item. The ICCs use all with two ratings or more, {so}.")
+    yield from _stray_classes(scaled)
 
-        Both distances are 1 between the ends of the scale, whose steps count whether or not anyone chose them.
-        """
-        steps = self.scale.steps
-        found = {}
-        if len(np.unique(steps)) < 2 or not len(self.scale.values):
-            undefined = chance.ONE_CLASS if len(tally.paired.size) else chance.NO_PAIRS
-            return dict.fromkeys(("kappa_linear", "kappa_quadratic", "ac2_linear", "ac2_quadratic"), undefined)
-        tally, *sides = (chance.on_scale(each, self.scale) for each in (tally, *sides))
-        steps, values = ((each - steps[0]) / np.ptp(steps) for each in (steps, self.scale.values))
-        even = np.full(len(steps), 1 / len(steps))
-        at_random = {"linear": even @ Absolute(steps).to(even), "quadratic": 2 * steps.var()}
-        for name, distance in (("linear", Absolute(values)), ("quadratic", Squared([values]))):
-            kappa = chance.cohen_kappa(sides[0], sides[1], distance) if sides else chance.fleiss_kappa(tally, distance)
-            found[f"kappa_{name}"] = kappa
-            found[f"ac2_{name}"] = chance.gwet_ac(tally, len(steps), distance, at_random[name])
-        return found
 
-    def _notes(self, icc: Intraclass | None) -> Iterator[Note]:
-        """Yields the notes on what the coefficients rest on and leave out."""
-        paired = self.tally.paired
-        if 0 < len(paired.size) < FEW_ITEMS:
-            yield Note("few-items", f"The figures are rough: fewer than {FEW_ITEMS} items have two votes or more.")
-        if self.level == "ordinal":
-            yield Note("icc-needs-interval", "The ICC needs equal steps: choose the interval level to get it.")
-        if self.is_continuous:
-            message = f"These ratings are measured as numbers, at the {self.level} level. Classes and assessors count "
-            yield Note("continuous", f"{message}two ratings as a match if they are in the same one of {_BANDS} bands.")
-        if len(paired.size) and (single := (self.tally.size == 1).sum()):
-            items = counted(single, "item")
-            yield Note("single-vote-items", f"Alpha and percent agreement leave out {items} with a single vote.")
-        if sets := self.data.votes.weight.sum() - self.data.single_votes.weight.sum():
-            yield Note("set-votes", f"Agreement leaves out {counted(sets, 'vote')} naming several classes at once.")
-        if len(unplaced := np.setdiff1d(self.voted_classes, self.scale.classes)):
-            votes, names = counted(self.tally.class_totals[unplaced].sum(), "vote"), list(self.data.classes[unplaced])
-            yield Note("classes-not-in-order", f"Alpha leaves out {votes} for {listed(names)}, which the order lacks.")
-        if icc and icc.ratings and not icc.is_two_way:
-            why = "too few ratings come from the same named assessors to tell their leniency from noise"
-            yield Note("icc-one-way", f"The ICCs are one-way, ICC(1,1) and ICC(1,k), because {why}.")
-        if icc and icc.has_gaps:
-            so = "so they can differ from those of a program that drops incomplete items"
-            yield Note("icc-gaps", f"Not everyone rated every item. The ICCs use all with two ratings or more, {so}.")
-        yield from self._stray_classes()
-
-    def _stray_classes(self) -> Iterator[Note]:
-        """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
-        offered, totals = self.offered, self.tally.class_totals
-        if not len(stray := offered[totals[offered] * len(offered) < _STRAY * totals.sum()]):
-            return
-        lifted, plain = (chance.gwet_ac(self.tally, n).value for n in (len(offered), len(offered) - len(stray)))
-        if lifted is not None and plain is not None and lifted - plain >= _LIFT:
-            names = listed(list(self.data.classes[stray]))
-            votes = f"{totals[stray].sum():,.0f}"
-            rule = "Gwet's AC1 rises with the number of classes, however rare"
-            subject = f"{names}, with {votes} of {counted(totals.sum(), 'vote')},"
-            lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"
-            advice = "If that is a slip, merge it or count it as no vote. Alpha is hardly affected."
-            yield Note("stray-class", f"{rule}: {subject} {lift}. {advice}")
+def _stray_classes(scaled: ScaledVotes) -> Iterator[Note]:
+    """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
+    offered, totals = scaled.offered, scaled.tally.class_totals
+    if not len(stray := offered[totals[offered] * len(offered) < _STRAY * totals.sum()]):
+        return
+    lifted, plain = (chance.gwet_ac(scaled.tally, n).value for n in (len(offered), len(offered) - len(stray)))
+    if lifted is not None and plain is not None and lifted - plain >= _LIFT:
+        names = listed(list(scaled.data.classes[stray]))
+        votes = f"{totals[stray].sum():,.0f}"
+        rule = "Gwet's AC1 rises with the number of classes, however rare"
+        subject = f"{names}, with {votes} of {counted(totals.sum(), 'vote')},"
+        lift = f"{'lifts' if len(stray) == 1 else 'lift'} it from {plain:z.2f} to {lifted:z.2f}"
+        advice = "If that is a slip, merge it or count it as no vote. Alpha is hardly affected."
+        yield Note("stray-class", f"{rule}: {subject} {lift}. {advice}")
 
 
 def _worded_order(names: list[str]) -> list[str]:

@@ -92,9 +92,9 @@ def split_by(scaled: ScaledVotes, column: str) -> Split:
         place = {str(name): rank for rank, name in enumerate(data.classes[scaled.class_order])}
         names.sort(key=lambda name: place.get(name, len(place)))
         notes.append("Within one class alpha is near 0 by its nature, so compare percent agreement.")
-    parts = {name: scaled.measure(np.flatnonzero(part == name)) for name in names}
+    parts = {name: Agreement(scaled, np.flatnonzero(part == name)) for name in names}
     if text.isna().any():
-        parts["(empty)"] = scaled.measure(np.flatnonzero(text.isna()))
+        parts["(empty)"] = Agreement(scaled, np.flatnonzero(text.isna()))
     reasons = {found.krippendorff_alpha.reason for found in parts.values()}
     notes.extend(f"Where alpha is undefined: {reason}" for reason in sorted(filter(None, reasons)))
     return Split(column, parts, " ".join(notes))

@@ -1,7 +1,7 @@
 """Groups and camps of assessors: the ways to divide them, agreement within and between groups, and how they differ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from mlabel_core.analysis.disagreement.items import item_texts, spelled_votes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import find_name, folded, plain_number
-from mlabel_core.data.tally import Distance, Tally, largest, ratio
+from mlabel_core.data.tally import Tally, largest, ratio
 from mlabel_core.support.arrays import Ints
 from mlabel_core.support.memo import cached_property, kept_with
 from mlabel_core.support.wording import counted, listed, natural_key, told_apart
@@ -49,11 +49,14 @@ class Grouping:
     hidden: int = 0
 
     @classmethod
-    def of(cls, column: str, values: "pd.Series[str]") -> "Grouping":
-        """Returns the grouping that gives each assessor the group in `values`. Only the 12 largest groups are kept."""
-        commonest = values.value_counts().index[:MOST_GROUPS]
-        names = sorted(commonest, key=lambda name: (name == UNGROUPED, natural_key(name)))
-        return cls(column, tuple(names), pd.Index(names, dtype="str").get_indexer(pd.Index(values)))
+    def of(cls, column: str, values: "pd.Series[str]", least_members: int) -> "Grouping":
+        """Returns the Grouping that gives each assessor the group in `values`. Only the 12 largest groups are kept, and
+        of those only the ones with `least_members`.
+        """
+        sizes = values.value_counts().head(MOST_GROUPS)
+        names = sorted(sizes.index[sizes >= least_members], key=lambda name: (name == UNGROUPED, natural_key(name)))
+        group = pd.Index(names, dtype="str").get_indexer(pd.Index(values))
+        return cls(column, tuple(names), group, len(sizes) - len(names))
 
     @property
     def sizes(self) -> Ints:
@@ -71,29 +74,23 @@ class Grouping:
         groups = counted(self.hidden, "group")
         return f"This leaves out {groups} of fewer than {LEAST_REPORTED}, for privacy." if self.hidden else ""
 
-    def of_at_least(self, members: int) -> "Grouping":
-        """Returns the grouping without the groups that have fewer members than this."""
-        stays = self.sizes >= members
-        renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, UNKNOWN), UNKNOWN)
-        names = tuple(name for name, kept in zip(self.names, stays, strict=True) if kept)
-        return replace(self, names=names, group=renumbered[self.group], hidden=self.hidden + int((~stays).sum()))
 
-
-def groupings(data: Dataset) -> dict[str, Grouping]:
+def groupings(data: Dataset, least_members: int = 1) -> dict[str, Grouping]:
     """Returns a dict with every way to divide the assessors, by name: the user's own groups, then each fact that
     divides them.
 
-    A fact that is the same for all, or like a name differs for most, divides nobody.
+    A fact that is the same for all, or like a name differs for most, divides nobody. Groups with fewer than
+    `least_members` are hidden.
     """
     if data.assessors is None:
         return {}
     found = {}
     if data.assessors.isin(list(data.groups)).any():
-        found[OWN] = Grouping.of(OWN, pd.Series([data.groups.get(name, UNGROUPED) for name in data.assessors]))
+        found[OWN] = pd.Series([data.groups.get(name, UNGROUPED) for name in data.assessors])
     for column, values in _facts(data).items():
         if 2 <= values.nunique() <= max(2, values.count() * 2 / 3):
-            found.setdefault(column, Grouping.of(column, values))
-    return found
+            found.setdefault(column, values)
+    return {column: Grouping.of(column, values, least_members) for column, values in found.items()}
 
 
 def grouping_by(data: Dataset, column: str) -> Grouping:
@@ -144,9 +141,14 @@ class GroupAgreement:
         return f"Within {self.first}" if self.first == self.second else f"Between {self.first} and {self.second}"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class GroupComparison:
-    """One grouping's figures. `p` is the `test`'s, corrected for the `screened` groupings tested together."""
+    """One grouping's figures. `p` is the `test`'s, corrected for the `screened` groupings tested together.
+
+    Attributes:
+        title: the heading, such as "By language".
+        has_too_few: whether the assessors are so few that no result of the test could have been significant.
+    """
 
     scaled: ScaledVotes
     answers: views.BinaryVotes
@@ -154,6 +156,13 @@ class GroupComparison:
     test: PermutationTest | None = None
     p: float | None = None
     screened: int = 1
+
+    def __post_init__(self) -> None:
+        """Names the comparison, and holds its test against the level of significance."""
+        column = self.grouping.column
+        self.title = column.capitalize() if column in (CAMPS, OWN) else f"By {column}"
+        self.has_too_few = self.test is not None and self.screened / self.test.arrangements > SIGNIFICANT
+        self.is_significant = self.p is not None and self.p <= SIGNIFICANT
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
@@ -177,13 +186,6 @@ class GroupComparison:
         return self._tallies_of(self.scaled.data) if self.scaled.is_continuous else self.tallies
 
     @cached_property
-    def _on_scale(self) -> tuple[dict[str, Tally], Distance]:
-        """Returns a pair: each group's tally with just the scale's classes by name, and alpha's distance on those."""
-        scale = self.scaled.scale
-        distance = chance.distance_on(scale, chance.on_scale(self.scaled.tally, scale))
-        return {name: chance.on_scale(tally, scale) for name, tally in self._exact.items()}, distance
-
-    @cached_property
     def within(self) -> dict[str, GroupAgreement]:
         """Returns a dict with the agreement within each group, by the group's name."""
         return {name: self._agreement(name, name) for name in self.tallies}
@@ -196,12 +198,12 @@ class GroupComparison:
     def _agreement(self, first: str, second: str) -> GroupAgreement:
         """Returns the agreement between two groups, or within one if both names are the same."""
         one, other = self._exact[first], self._exact[second]
+        scale = self.scaled.scale
         if first == second:
-            alpha = chance.krippendorff_alpha(one, self.scaled.scale)
+            alpha = chance.krippendorff_alpha(one, scale)
             return GroupAgreement(first, first, len(one.paired.size), chance.percent_agreement(one), alpha)
         shared = int(np.count_nonzero(one.size * other.size))
-        (tallies, distance) = self._on_scale
-        xrr = chance.cross_reliability(tallies[first], tallies[second], distance)
+        xrr = chance.cross_reliability(scale.cut(one), scale.cut(other), self.scaled.distance)
         return GroupAgreement(first, second, shared, chance.cross_agreement(one, other), xrr)
 
     @cached_property
@@ -234,23 +236,15 @@ class GroupComparison:
         """Returns an array of the positions of the items that divide the groups, by falling sum of squares between
         groups.
         """
-        by_name, distance = self._on_scale
-        if len(tallies := list(by_name.values())) < 2:
+        tallies = [self.scaled.scale.cut(each) for each in self._exact.values()]
+        if len(tallies) < 2:
             return np.array([], np.intp)
         pooled = Tally(sum((tally.counts for tally in tallies[1:]), tallies[0].counts))
-        total, *within = (ratio(distance.within(each), each.size, otherwise=0) for each in (pooled, *tallies))
+        total, *within = (
+            ratio(self.scaled.distance.within(side), side.size, otherwise=0) for side in (pooled, *tallies)
+        )
         between = (total - sum(within)).round(10)
         return np.argsort(-between, kind="stable")[: np.count_nonzero(between > 0)]
-
-    @property
-    def has_too_few(self) -> bool:
-        """Returns whether the assessors are so few that no result of the test could have been significant."""
-        return self.test is not None and self.test.least * self.screened > SIGNIFICANT
-
-    @property
-    def is_significant(self) -> bool:
-        """Returns whether the corrected p is 0.05 or less."""
-        return self.p is not None and self.p <= SIGNIFICANT
 
     @cached_property
     def difference(self) -> Literal["views", "strictness"] | None:
@@ -263,7 +257,7 @@ class GroupComparison:
         if grouping.column == CAMPS:  # The search has tested them.
             return "views" if self.furthest_apart else None
         # Where no p could be small, the widest of all divisions may still be clear for these particular people.
-        is_widest = test is not None and self.has_too_few and test.p == test.least
+        is_widest = test is not None and self.has_too_few and test.rank == 1
         if not (self.is_significant or is_widest) or (pair := self.furthest_apart) is None:
             return None
         ends = [grouping.names.index(name) for name in (pair.first, pair.second)]
@@ -295,7 +289,7 @@ class GroupComparison:
         corrected = f", corrected for {counted(self.screened, 'comparison')}" if self.screened > 1 else ""
         p = f"p = {self.p:.2g}{corrected}"
         if self.has_too_few:
-            rank = round(self.test.p * self.test.arrangements)
+            rank = self.test.rank
             place = "none divides them more than this" if rank == 1 else f"{rank:,} divide them at least this much"
             ways = f"Of the {self.test.arrangements:,} ways to group these assessors, {place}"
             return f"{ways} ({p}). There are too few assessors for any p to be below {SIGNIFICANT}."
@@ -307,12 +301,6 @@ class GroupComparison:
             caveat = "which chance or unequal skill can bring about"
             return f"No difference in views or strictness shows. {higher}, {caveat}."
         return f"The groups differ no more than assessors grouped at random might ({p})."
-
-    @property
-    def title(self) -> str:
-        """Returns the comparison's heading, such as "By language"."""
-        column = self.grouping.column
-        return column.capitalize() if column in (CAMPS, OWN) else f"By {column}"
 
     @property
     def members(self) -> dict[str, list[str]]:
@@ -357,8 +345,6 @@ class GroupComparison:
             "groups": groups,
             "between": [{"groups": [a.first, a.second], **a.beyond_chance.to_json()} for a in self.between],
             "p": self.p,
-            "uncorrected_p": self.test and self.test.p,
-            "least_p": self.test and self.test.least,
             "too_few_assessors": self.has_too_few,
             "verdict": self.verdict,
             "dividing_items": [str(name) for name in data.items[self.dividing[:MOST_ITEMS_LISTED]]],
@@ -384,16 +370,14 @@ class AssessorGroups:
     def answers(self) -> views.BinaryVotes:
         """Returns the votes as answers to a few yes-or-no questions. There must be a panel."""
         panel = self.panel
-        scaled = self.scaled.banded
         assert panel is not None
-        steps = scaled.likely_scale if scaled.level == "nominal" else scaled.scale.classes
-        return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, steps))
+        return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, self.scaled.banded.steps))
 
     @cached_property
     def comparisons(self) -> dict[str, GroupComparison]:
         """Returns a dict with a comparison for each given grouping, by its name, the most significant first."""
-        chosen = [grouping_by(self.scaled.data, name) for name in self.columns] or groupings(self.scaled.data).values()
-        kept = {each.column: each.of_at_least(self.least_members) for each in chosen if self.panel}
+        offered = groupings(self.scaled.data, self.least_members)
+        kept = {column: offered[column] for column in self.columns or offered if self.panel}
         tests = {column: test for column, each in kept.items() if not each.is_from_votes and (test := self._test(each))}
         p = dict(zip(tests, holm([test.p for test in tests.values()]), strict=True))
         return {
@@ -404,7 +388,7 @@ class AssessorGroups:
     def _test(self, grouping: Grouping) -> PermutationTest | None:
         """Returns the permutation test of a grouping, or None if its groups never meet. It is run only once."""
         scaled = self.scaled
-        votes = self.scaled.on_scale(self.scaled.data.single_votes)
+        votes = scaled.on_scale(scaled.data.single_votes)
         pairs = kept_with(scaled, "pairs", lambda: AssessorPairs(votes, scaled.scale, len(grouping.group)))
         return kept_with(scaled, f"test of {grouping.column}, {grouping.hidden}", lambda: pairs.test(grouping.group))
 
@@ -433,12 +417,17 @@ class AssessorGroups:
             return by_views[0]
         return self.camps if self.camps and self.camps.difference else next(iter(given), None)
 
-    def sides(self) -> Ints | None:
-        """Returns an array of each assessor's group in the grouping that divides them, or None if no grouping does."""
-        return self.dividing.grouping.group if self.dividing else None
-
     @property
     def reported(self) -> list[GroupComparison]:
         """Returns a list of the comparisons to print: the given ones, then camps unless given groups show the same."""
         given = list(self.comparisons.values())
         return [*given, self.dividing] if self.dividing and self.dividing not in given else given
+
+
+def grouping_or_camps(data: Dataset, column: str) -> Grouping:
+    """Returns the grouping by a fact about the assessors or, for "camps", by the camps found in the votes."""
+    if column != "camps" or column in groupings(data) or data.assessors is None:
+        return grouping_by(data, column)
+    if (camps := AssessorGroups(ScaledVotes(data)).camps) is None:
+        raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
+    return camps.grouping

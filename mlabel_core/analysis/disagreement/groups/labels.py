@@ -9,16 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import MOST_STEPS, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.comparison import (
-    CAMPS,
-    OWN,
-    AssessorGroups,
-    Grouping,
-    grouping_by,
-    groupings,
-)
+from mlabel_core.analysis.disagreement.groups.comparison import CAMPS, OWN, AssessorGroups, Grouping
+from mlabel_core.analysis.disagreement.groups.comparison import grouping_or_camps as grouping_or_camps
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
-from mlabel_core.data.errors import InputError
 from mlabel_core.inference import fitting
 from mlabel_core.inference.em import Iteration
 from mlabel_core.inference.result import Result
@@ -71,15 +64,6 @@ def perspective_notes(data: Dataset) -> tuple[Note, ...]:
         return (Note("perspectives", f"{finding}, {risk}. Consider labels for each group, or shares of opinion."),)
 
     return kept_with(data, "perspective notes", find)
-
-
-def grouping_or_camps(data: Dataset, column: str) -> Grouping:
-    """Returns the grouping by a fact about the assessors or, for "camps", by the camps found in the votes."""
-    if column != "camps" or column in groupings(data) or data.assessors is None:
-        return grouping_by(data, column)
-    if (camps := AssessorGroups(ScaledVotes(data)).camps) is None:
-        raise InputError("The assessors fall into no camps beyond chance. Name a fact about them instead.")
-    return camps.grouping
 
 
 def group_labels(data: Dataset, grouping: Grouping, settings: Settings) -> pd.DataFrame:

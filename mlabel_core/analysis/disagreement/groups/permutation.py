@@ -24,10 +24,10 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """A test's `p`, the `least` p that the groups' sizes allow, and the number of `arrangements` tried."""
+    """A test's `p`: of the `arrangements` tried, `rank` divide the assessors at least as much as the given one."""
 
     p: float
-    least: float
+    rank: int
     arrangements: int
 
 
@@ -100,7 +100,7 @@ class AssessorPairs:
         found = np.concatenate([gaps(block) for block in blocks])
         found = found[~np.isnan(found)]
         extreme = np.count_nonzero(found >= observed - 1e-9 * everyone[1, 0] / everyone[0, 0])
-        return PermutationTest(int(extreme) / len(found), 1 / len(found), len(found))
+        return PermutationTest(int(extreme) / len(found), int(extreme), len(found))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
