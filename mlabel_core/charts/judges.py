@@ -8,37 +8,26 @@ from mlabel_core.analysis.judging.assessment import Assessment, Judge
 from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.charts.disagreement import parts
-from mlabel_core.charts.theme import ACCENT, DOTTED, FIXED_LEGEND, MUTED, plain, themed, translucent
+from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, plain, themed, translucent
 from mlabel_core.data.tally import ratio
-from mlabel_core.support.wording import abridged
-
-_BOLD = {"color": ACCENT, "width": 4}
-_FAINT = {"color": translucent(MUTED, 0.55), "width": 1.5}
 
 
-def epsilon_figure(found: Assessment, chosen: Judge) -> go.Figure:
-    """Returns a figure of each judge's winning rate at every allowance, with the `chosen` judge's in bold."""
-    steps = sorted({*EPSILON_STEPS, found.epsilon})
-    figure = go.Figure()
-    hover = "%{customdata}<br>beats %{y:.0%} of the people at ε = %{x}<extra></extra>"
-    for at, judge in enumerate([*(each for each in found.judges.values() if each is not chosen and each.test), chosen]):
-        assert judge.test
-        rates = [judge.test.winning_rate(step) for step in steps]
-        names = [plain(judge.name, 60)] * len(steps)
-        line = go.Scatter(x=steps, y=rates, mode="lines", line_shape="hv", customdata=names, hovertemplate=hover)
-        if judge is chosen:
-            line.update(name=plain(abridged(judge.name, 30)), line=_BOLD, showlegend=True, legendrank=1)
-        else:
-            line.update(name="Other judges", line=_FAINT, showlegend=at == 0, legendrank=2)
-        figure.add_trace(line)
+def epsilon_figure(judge: Judge) -> go.Figure:
+    """Returns a figure of a judge's winning rate at every allowance, with a dot at the allowance in use."""
+    assert judge.test
+    steps = sorted({*EPSILON_STEPS, judge.epsilon})
+    rates = [judge.test.winning_rate(step) for step in steps]
+    line = {"color": ACCENT, "width": 4, "shape": "hv"}
+    hover = "Beats %{y:.0%} of the people at ε = %{x}<extra></extra>"
+    figure = go.Figure(go.Scatter(x=steps, y=rates, mode="lines", line=line, hovertemplate=hover))
     marker = {"color": ACCENT, "size": 14}
-    figure.add_scatter(x=[found.epsilon], y=[chosen.winning_rate], marker=marker, showlegend=False, hoverinfo="skip")
+    figure.add_scatter(x=[judge.epsilon], y=[judge.winning_rate], marker=marker, hoverinfo="skip")
     figure.add_hrect(PASS_MARK, 1.05, fillcolor=translucent(ACCENT, 0.1), line_width=0, layer="below")
     figure.add_annotation(x=steps[-1], y=PASS_MARK, text="Passes", showarrow=False, xanchor="right", yanchor="bottom")
-    figure.add_vline(found.epsilon, line=DOTTED)
+    figure.add_vline(judge.epsilon, line=DOTTED)
     xaxis = {"title": "Allowance ε for being cheaper", "range": [-0.005, steps[-1] + 0.005], "zeroline": False}
     yaxis = {"title": "People beaten", "range": [-0.05, 1.05], "tickformat": ".0%", "dtick": 0.25}
-    return themed(figure, height=300, xaxis=xaxis, yaxis=yaxis, legend=FIXED_LEGEND, hovermode="closest")
+    return themed(figure, height=300, xaxis=xaxis, yaxis=yaxis, showlegend=False, hovermode="closest")
 
 
 def rate_figure(found: Assessment, judge: Judge) -> go.Figure:

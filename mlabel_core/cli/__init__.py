@@ -14,10 +14,6 @@ from mlabel_core.data.errors import InputError
 COMMANDS = ("app", *DATA_COMMANDS, "simulate", "paper", "saved")
 
 
-class Refusal(click.ClickException):
-    exit_code = 2
-
-
 class Commands(click.Group):
     """The subcommands. One that reads no votes is `command` in the module of its name, imported when asked for."""
 
@@ -36,7 +32,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise Refusal(str(error)) from error
+            # Without a context, click prints the message and no usage.
+            raise click.UsageError(str(error)) from error
 
 
 @click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

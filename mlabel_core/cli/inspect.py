@@ -27,18 +27,18 @@ def run(request: Request) -> None:
         return
     if project.doubts:
         say(f"{describe_doubts(project)}\n\nThe first reading:")
-    first, is_several = next(iter(questions.values())), len(questions) > 1
+    first = next(iter(questions.values()))
     say(f"{summary.sentence(questions)}\n")
-    say(f"{first.name}: {counted(len(questions), 'question') if is_several else first.describe()}")
+    say(f"{first.name}: {counted(len(questions), 'question') if project.has_several else first.describe()}")
     say(f"Read as:  {summary.how_read(first)}")
     gold = []
     for name, data in questions.items():
         classes = [f"{shortened(each, 40)} ({n:,})" for each, n in summary.votes_per_class(data).items()]
         more = f" and {len(classes) - _MOST_CLASSES:,} more" if len(classes) > _MOST_CLASSES else ""
-        heading = f"Question: {name}: {data.describe()}\n         " if is_several else "Classes: "
+        heading = f"Question: {name}: {data.describe()}\n         " if project.has_several else "Classes: "
         say(f"{heading} {', '.join(classes[:_MOST_CLASSES])}{more}")
         if known := summary.gold_items(data):
-            gold.append(counted(known, "item") + (f" for {name}" if is_several else ""))
+            gold.append(counted(known, "item") + (f" for {name}" if project.has_several else ""))
     say(f"Features: {summary.describe_features(first)}")
     say(f"Gold:     {', '.join(gold) or 'none'}")
     if first.assessor_facts is not None:

@@ -68,7 +68,8 @@ def write_report(
         write_atomically(out, marks_report(MarkAgreement(data), final).encode())
         return []
     work = work.on(work.project.reading.default or next(iter(work.table.weakest_first)))
-    notes, settings = list(work.disagreement.notes), work.project.fit_settings(**flags)
+    notes = list(work.disagreement.notes)
+    settings = work.project.fit_settings(**flags)
     fit: Result | InputError
     try:
         fit = run(work.project.data, settings, on_progress=on_progress)

@@ -80,11 +80,12 @@ def groups_figure(comparison: GroupComparison) -> go.Figure:
     """Returns a figure of the agreement within each group, then between each two: the lowest, if there are many."""
     between = sorted(comparison.between, key=lambda each: each.beyond_chance.value or 0)
     rows = [*comparison.within.values(), *between][:MOST_ROWS]
-    short = dict(zip(comparison.within, parts.spelled(comparison.within, 18), strict=True))
     is_within = np.array([each.first == each.second for each in rows])
     marker = {"color": np.where(is_within, ACCENT, parts.ALERT), "symbol": np.where(is_within, "circle", "diamond")}
     found = {each.title: each.beyond_chance for each in rows}
     figure = _intervals_figure(found, "Agreement beyond chance", marker=marker | {"size": 11})
+    # On one line, two long names would be cut where they meet.
+    short = dict(zip(comparison.within, parts.spelled(comparison.within, 18), strict=True))
     ends = [(short[each.first], short[each.second]) for each in rows]
     titles = [f"Within {first}" if first == second else f"{first} with<br>{second}" for first, second in ends]
     return figure.update_yaxes(ticktext=titles).update_layout(height=100 + 40 * len(rows))
@@ -167,7 +168,8 @@ def grid_figure(grid: Grid) -> go.Figure:
     if (is_set := grid.choice >= len(legend)).any():
         series.append(("Several classes", is_set, MUTED, "circle-open"))
     # Past a dozen classes nobody can match markers to a legend, so the names are written out where they fit.
-    is_written, written = len(series) > _MOST_IN_LEGEND and len(voters) <= 10, np.array(parts.spelled(chosen, 14))
+    is_written = len(series) > _MOST_IN_LEGEND and len(voters) <= 10
+    written = np.array(parts.spelled(chosen, 14))
     style = {"mode": "markers+text" if is_written else "markers", "textposition": "middle right", "hoverinfo": "text"}
     figure = go.Figure()
     for name, votes, colour, symbol in series:
@@ -188,12 +190,14 @@ def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) ->
 
     A dot's `customdata` holds the assessor's position.
     """
-    order, has_gold = assessors.ranking[:MOST_ASSESSORS], bool(assessors.accuracy.count.any())
-    names, flagged, ids = list(assessors.names[order]), np.isin(order, list(assessors.flags)), order[:, None].tolist()
+    order = assessors.ranking[:MOST_ASSESSORS]
+    names = list(assessors.names[order])
+    ids = order[:, None].tolist()
+    flagged = np.isin(order, list(assessors.flags))
     marker = {"color": np.where(flagged, parts.ALERT, ACCENT), "symbol": np.where(flagged, "x", "circle"), "size": 10}
-    offset = 0.16 if has_gold else 0
+    offset = 0.16 if assessors.accuracy.count.any() else 0  # Makes room for a second dot on each row.
     traces = [parts.dots(names, assessors.agreement.at(order), True, -offset, marker=marker, customdata=ids)]
-    if has_gold:
+    if assessors.accuracy.count.any():
         style = {"name": "Accuracy on gold", "marker": {"color": "#B8860B", "symbol": "diamond-open", "size": 10}}
         traces.append(parts.dots(names, assessors.accuracy.at(order), True, offset, customdata=ids, **style))
     figure = parts.rows_figure(traces, names, parts.share_axis("Agreement with the others"))
@@ -221,11 +225,12 @@ def assessor_confusion_figure(profile: AssessorProfile, reference: str) -> go.Fi
 def pairwise_figure(assessors: AssessorAgreement) -> go.Figure:
     """Returns a figure with the matrix of how often each two assessors match. A cross marks two who share few items."""
     pairs = Pairwise(assessors.panel)
-    names, known = list(assessors.names[pairs.assessors]), pairs.agreement[pairs.is_reliable]
-    short, shown = parts.spelled(names, 40), np.where(pairs.is_reliable, pairs.agreement, np.nan)
+    names = list(assessors.names[pairs.assessors])
+    short = parts.spelled(names, 40)
+    shown = np.where(pairs.is_reliable, pairs.agreement, np.nan)
     # The scale spans at least 30 points, so that slight differences do not look like camps.
-    top = min(max(known.max(initial=0), 0.3), 1)
-    bottom = min(known.min(initial=1), top - 0.3)
+    top = min(max(np.nanmax(shown, initial=0), 0.3), 1)
+    bottom = min(np.nanmin(shown, initial=1), top - 0.3)
     hover = [
         f"{short[at[0]]} and {short[at[1]]}<br>match on {pairs.matches[at]:,.0f} of {shared:,.0f} shared items"
         for at, shared in np.ndenumerate(pairs.overlap)

@@ -73,14 +73,14 @@ def side_by_side_figure(
     panels = {"Votes": counts / max(counts.sum(), 1), "Opinions": shares}
     panels |= {} if posterior is None else {"Posterior": posterior}
     whiskers = {"array": (high - shares)[rows], "arrayminus": (shares - low)[rows], "color": MUTED}
-    places, style = list(range(len(rows))), {"mode": "text", "textposition": "middle right", "hoverinfo": "skip"}
+    style = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip"}
     figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=list(panels), horizontal_spacing=0.05)
     for column, (name, values) in enumerate(panels.items(), 1):
         bars = {"marker_color": [colours[row] for row in rows], "error_x": whiskers if name == "Opinions" else None}
-        figure.add_bar(x=values[rows], y=places, orientation="h", hoverinfo="skip", row=1, col=column, **bars)
+        figure.add_bar(x=values[rows], orientation="h", hoverinfo="skip", row=1, col=column, **bars)
         texts = [f" {counts[row]:,g}" if name == "Votes" else f" {_percent(values[row])}" for row in rows]
         ends = high if name == "Opinions" else values
-        figure.add_scatter(x=ends[rows], y=places, text=texts, cliponaxis=False, row=1, col=column, **style)
+        figure.add_scatter(x=ends[rows], text=texts, cliponaxis=False, row=1, col=column, **style)
     figure.update_annotations(font_size=14).update_xaxes(range=[0, 1.45], showticklabels=False, showgrid=False)
     figure.update_yaxes(showgrid=False, zeroline=False)
     axis = named_axis(opinions.classes[rows].tolist(), length=16, down=True)

@@ -74,7 +74,7 @@ def with_error_bars(found: Sequence[Coefficient | Estimate], colour: str) -> tup
 def dots(
     names: Sequence[object], found: Sequence[Coefficient | Estimate], percent: bool, offset: float = 0, **trace: Any
 ) -> go.Scatter:
-    """Returns a trace with a dot and its interval on each named row. Only a trace with a `name` is in the legend."""
+    """Returns a plotly trace with a dot and its interval on each named row. Only one with a `name` has a legend."""
     value, bars = with_error_bars(found, translucent(MUTED, 0.7))
     hover = [f"{name}<br>{each.spelled(percent=percent)}" for name, each in zip(spelled(names, 80), found, strict=True)]
     style = {"mode": "markers", "marker": {"color": ACCENT, "size": 11}, "showlegend": "name" in trace, **STEADY}
@@ -100,7 +100,7 @@ def class_shares_figure(
 def rows_figure(
     traces: Sequence[go.Scatter], names: Sequence[object], xaxis: dict[str, Any], length: int = 22
 ) -> go.Figure:
-    """Returns a figure of these traces with a row for each point, whose name has at most `length` characters."""
+    """Returns a figure of these traces with a row for each name, shortened to `length`, down its left side."""
     height = 100 + len(names) * (36 if len(names) <= 8 else 24 if len(names) <= 25 else 17)
     yaxis = named_axis(names, length=length, down=True) | {"showgrid": True}
     return themed(
@@ -142,19 +142,20 @@ def confusion_figure(data: Dataset, classes: Ints, shares: Floats, items: Floats
 
 
 def cells(shares: Floats, colours: Any, **trace: Any) -> go.Heatmap:
-    """Returns a heatmap of these shares, in which cells that are NaN stay empty."""
+    """Returns a plotly heatmap trace of these shares, in which cells that are NaN stay empty."""
     gap = 2 if len(shares) <= 25 else 1
     options = {"zmin": 0, "zmax": 1, "showscale": False, "hoverinfo": "skip", "hoverongaps": False} | trace
     return go.Heatmap(z=shares, colorscale=colours, xgap=gap, ygap=gap, **options)
 
 
 def numbers(shares: Floats, darkness: Floats) -> list[go.Scatter]:
-    """Returns a list of traces that write each share on its cell, where there is room and `darkness` (0 to 1) is not
-    NaN.
+    """Returns a list of traces that write each share on its cell, which is empty if the cells are too many.
 
+    `darkness`, from 0 to 1, decides the ink, and NaN leaves a cell blank.
     Small cells lose their percent signs, which on a phone would run into the next number.
     """
-    is_roomy, traces = len(shares) <= _MOST_ROOMY_CELLS, []
+    is_roomy = len(shares) <= _MOST_ROOMY_CELLS
+    traces = []
     for chosen, colour in ((darkness > 0.6, "white"), (darkness <= 0.6, None)):
         row, column = np.nonzero(chosen)
         text = [f"{share:.0%}".removesuffix("" if is_roomy else "%") for share in shares[chosen]]

@@ -123,7 +123,7 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
                 meaning = f"The 95% interval is {shares.interval(who)}, on {counted(shares.count[who], 'item')}."
                 st.metric(title, f"{shares.value[who]:.0%}", help=meaning)
     offered = {name: title for name, title in _CHARTS.items() if name != "gold" or assessors.accuracy.count[who]}
-    shown, data = choices.switch("assessor-chart", offered), assessors.data
+    shown = choices.switch("assessor-chart", offered)
     profile = AssessorProfile(assessors, who, class_order, against_gold=shown == "gold")
     if shown == "habits":
         chart(figures.habits_figure(profile))
@@ -131,8 +131,8 @@ def _show_one(assessors: AssessorAgreement, who: int, class_order: Ints) -> None
         chart(figures.assessor_confusion_figure(profile, "the gold" if shown == "gold" else "the verdict"))
     if shown == "verdict":
         st.caption("The verdict is the others' most voted class, with poor assessors counting for less.")
-    if len(profile.classes) < len(data.classes):
-        st.caption(f"These are the {len(profile.classes)} commonest of {len(data.classes):,} classes on their items.")
+    if len(profile.classes) < (total := len(assessors.data.classes)):
+        st.caption(f"These are the {len(profile.classes)} commonest of {total:,} classes on their items.")
 
 
 def _show_raters(summary: Summary) -> None:
@@ -266,15 +266,17 @@ def _edit_groups() -> None:
     short = choices.short_names(names)
     titles = sorted(set(groups.values()), key=natural_key)
     for number, title in enumerate(titles):
-        tied = url.tied(f"group-{number}", [name for name in names if groups.get(name) == title], partial(_fill, title))
+        tied = url.tied(
+            f"group-{number}", [name for name in names if groups.get(name) == title], partial(_set_members, title)
+        )
         st.multiselect(literal(title), names, format_func=short, wrap=True, **tied)
     with st.form("new-group", clear_on_submit=True):
         st.text_input("Name of a new group", key="new-group-name", placeholder="language models", max_chars=60)
         st.multiselect("Its members", names, format_func=short, key="new-group-members", wrap=True)
-        st.form_submit_button("Add the group", disabled=len(titles) >= MOST_GROUPS - 1, on_click=_add)
+        st.form_submit_button("Add the group", disabled=len(titles) >= MOST_GROUPS - 1, on_click=_add_group)
 
 
-def _add() -> None:
+def _add_group() -> None:
     """Saves the group that the form for a new group describes."""
     groups, members = current_project().assessors.groups, st.session_state["new-group-members"]
     if not members:
@@ -284,7 +286,7 @@ def _add() -> None:
     update_project(groups={**groups, **dict.fromkeys(members, title)})
 
 
-def _fill(title: str, members: list[str]) -> None:
+def _set_members(title: str, members: list[str]) -> None:
     """Makes these assessors the only members of the user's group of this title."""
     others = {name: group for name, group in current_project().assessors.groups.items() if group != title}
     update_project(groups=others | dict.fromkeys(members, title))

@@ -86,8 +86,7 @@ def clickable_chart(figure: go.Figure, name: str, on_click: Callable[..., None])
 
 
 def clicks(name: str, on_click: Callable[..., None], mode: str = "single-cell") -> dict[str, Any]:
-    """Returns a dict with the keyword arguments of a table, or a chart, in which a click calls `on_click` and selects
-    nothing.
+    """Returns a dict of the keyword arguments that make a click in a table or chart call `on_click`.
 
     A table gives the row's number, and a chart the point's `customdata`. A new key then clears the selection.
     """

@@ -43,7 +43,8 @@ def show_items(summary: Summary) -> None:
         search = st.text_input("Search", placeholder="An id, some text or a class", icon=":material/search:", **typed)
         orders = choices.picked("item-order", [*ORDERS], "contested")
         order = st.selectbox("Order", format_func=ORDERS.__getitem__, width=230, **orders)
-        has_classes, has_names = not summary.scaled.is_continuous, summary.data.assessors is not None
+        has_classes = not summary.scaled.is_continuous
+        has_names = summary.data.assessors is not None
         is_offered = {"gallery": summary.data.pictures, "grid": has_names and has_classes, "opinions": has_classes}
         form = choices.switch("item-form", {name: _FORMS[name] for name in _FORMS if is_offered.get(name, True)})
 
@@ -215,15 +216,15 @@ def _show_opinions(summary: Summary, found: Ints, result: Result | None) -> None
         choices.clickable_chart(draw(opinions, items, chosen), "opinions", lambda item: choices.pick(_ITEM, int(item)))
         st.caption(f"Beyond a dotted line, {CONSENSUS:.0%} would choose one class. Larger marks hold more items.")
     with one:
-        _one_item(summary, opinions, chosen, result)
-    _table(summary, opinions, items)
+        _show_one_item(summary, opinions, chosen, result)
+    _show_shares(summary, opinions, items)
     show_notes(opinions.notes)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(opinions.model.describe(), width="content")
         st.page_link(page("review"), label="Export the opinions", query_params={"view": "export", "export": "opinions"})
 
 
-def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | None) -> None:
+def _show_one_item(summary: Summary, opinions: Opinions, item: int, result: Result | None) -> None:
     """Draws one item's votes, opinions and posterior side by side, with what each means."""
     verdict = list(DIVISIONS.values())[opinions.division[item]]
     name = literal(abridged(str(opinions.items[item]), 60))
@@ -246,7 +247,7 @@ def _one_item(summary: Summary, opinions: Opinions, item: int, result: Result | 
     st.page_link(page("bayes"), label="The lesson on this", icon=":material/school:", query_params={"step": "10"})
 
 
-def _table(summary: Summary, opinions: Opinions, items: Ints) -> None:
+def _show_shares(summary: Summary, opinions: Opinions, items: Ints) -> None:
     """Draws a table of these items with each common class's share of opinion."""
     shown = items[:MOST_ROWS]
     table = summary.items.table(shown).filter(["Item", "Text", "Votes"])

@@ -62,7 +62,8 @@ def _open(finding: Finding) -> None:
     for key in ("first-class", "second-class", "compare", "item-order", "item-search", "item-form"):
         picks.pop(key, None)
     picks["assessor-part"] = "groups" if finding.view == "groups" else "each"
-    picks["assessor"], picks["assessor-chart"] = finding.assessor, "habits" if finding.shows_habits else "verdict"
+    picks["assessor"] = finding.assessor
+    picks["assessor-chart"] = "habits" if finding.shows_habits else "verdict"
     choices.view().set("assessors" if finding.view == "groups" else finding.view)
     choices.reveal("cell-items" if finding.view == "classes" else "one-assessor" if finding.assessor else "views")
 
@@ -70,7 +71,8 @@ def _open(finding: Finding) -> None:
 @st.dialog("Report")
 def offer_report(work: WorkSummary) -> None:
     """Draws the dialog from which the report is downloaded."""
-    project, decided = work.project, latest_decisions()
+    project = work.project
+    decided = latest_decisions()
     st.write(
         "One HTML file that opens offline and prints well, with the findings, the charts, the playable convergence "
         "plot and the settings. It names the assessors and quotes items, so share it as you would the data."
@@ -196,7 +198,7 @@ def _show_split(work: WorkSummary) -> None:
 def show_questions(table: Reliability) -> None:
     """Draws the view of all questions: the reliability table, its plot, its downloads and the methods sentence."""
     with st.spinner("Measuring each question…"):
-        finding, rows, without, sets = table.finding, table.spelled(), table.spelled_without_each(), table.sets
+        rows, without, sets = table.spelled(), table.spelled_without_each(), table.spelled_sets()
     names = list(table.summaries)
 
     def open_question(place: int) -> None:
@@ -205,7 +207,7 @@ def show_questions(table: Reliability) -> None:
         choices.view().set("overall")
 
     words, button = st.columns([4, 1], vertical_alignment="center")
-    words.markdown(f"**{literal(finding.headline)}.** {literal(finding.detail)}")
+    words.markdown(f"**{literal(table.finding.headline)}.** {literal(table.finding.detail)}")
     with button.container(horizontal_alignment="right").popover("Download the table", icon=":material/download:"):
         for format, title in FORMATS.items():
             content = partial(reliability_bytes, table, format)
@@ -224,9 +226,9 @@ def show_questions(table: Reliability) -> None:
     if rounds := {name: each.rounds for name, each in table.summaries.items() if each.rounds}:
         st.subheader("Round by round")
         chart(figures.rounds_figure(rounds), alt="Each question's alpha in each round")
-    if sets:
+    if not sets.empty:
         with choices.section(st.container(), "Whole sets of ticks", SETS_EXPLAINED):
-            choices.show_table(table.spelled_sets())
+            choices.show_table(sets)
 
     left, right = st.columns(2, gap="large")
     with choices.section(left, "Weakest first", figures.reliability_caption(table)):

@@ -197,7 +197,7 @@ def show_test(found: Assessment, judge: Judge) -> None:
             st.caption(EPSILON_EXPLAINED)
     if judge.test:
         with section(right, judge.test.turning_point.removesuffix(".")):
-            chart(charts.epsilon_figure(found, judge), alt="The share of the people beaten, at each allowance")
+            chart(charts.epsilon_figure(judge), alt="The share of the people beaten, at each allowance")
     st.subheader("The judges, from the best" if len(found.judges) > 1 else "In figures")
     _show_table(found.ranking_table())
     st.caption(" ".join(f"**{name}:** {_HINTS[name]}" for name in ("Winning rate", "Advantage")))
@@ -273,7 +273,8 @@ def show_mistakes(found: Assessment, judge: Judge) -> None:
 def _link_to_lesson(found: Assessment, judge: Judge, mistakes: Mistakes) -> None:
     """Draws the judge's figures as those of a medical test, with a link that opens the lesson on them."""
     name = found.focus or list(found.classes)[-1]
-    position, rate = found.classes[name], judge.rate.of(name)
+    position = found.classes[name]
+    rate = judge.rate.of(name)
     sensitivity, specificity = mistakes.sensitivity, mistakes.specificity
     if not (rate and sensitivity.count[position] and specificity.count[position]):
         return
