@@ -71,3 +71,11 @@ def test_other_commands_take_the_pairs_as_items(command):
 
 def test_other_data_is_refused():
     assert "holds no comparisons" in mlabel("rank", SAMPLE_DATA / "pets" / "votes.csv", code=2)
+
+
+def test_excluding_everyone_is_refused_as_in_the_other_commands(tmp_path):
+    votes = tmp_path / "pairs.csv"
+    votes.write_text("assessor,left,right,winner\nann,a,b,a\nbo,a,b,b\nann,b,c,b\nbo,a,c,a\n")
+    refused = CliRunner().invoke(main, ["rank", str(votes), "--accept", "all", "--exclude", "ann,bo"])
+    assert refused.exit_code == 2
+    assert "exclude every assessor" in refused.stderr

@@ -166,9 +166,11 @@ def _choose_scale(work: WorkSummary) -> None:
     level = project.chosen.level
     data = summary.data
     st.selectbox("Level of measurement", LEVELS, format_func=str.capitalize, help=hint, **saving_widget("level", level))
-    may_be_ratings = level == "nominal" and len(data.classes) > 2
-    st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
-    offer_scale(project)
+    if project.ordering.likely_scale(project.undecided):
+        offer_scale(project)
+    else:
+        may_be_ratings = level == "nominal" and len(data.classes) > 2
+        st.caption(f"{LEVELS[level]}.{' For ratings, such as low to high, choose Ordinal.' if may_be_ratings else ''}")
     if level != "nominal" and len(data.classes) <= _MOST_CLASSES_ORDERED:
         names = [str(data.classes[position]) for position in data.display_order]
         present = project.ordering.present_order
