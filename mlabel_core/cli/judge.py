@@ -2,7 +2,6 @@
 
 from mlabel_core.analysis.judging.assessment import Assessment
 from mlabel_core.analysis.judging.marking import judges_on_each
-from mlabel_core.analysis.ranking import findings, leaderboard
 from mlabel_core.cli.agreement import summarise
 from mlabel_core.cli.request import Request
 from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, say
@@ -15,7 +14,11 @@ def run(request: Request) -> None:
     project = work.project
     judges_on_each({name: each.undecided for name, each in project.by_question.items()}, None)  # Refuses if none is.
     found = {name: each.assessment for name, each in work.by_question.items()}
-    ranking = None if project.data.comparisons is None else leaderboard.rank(project.data)
+    ranking = None
+    if project.data.comparisons is not None:
+        from mlabel_core.analysis.ranking import findings, leaderboard
+
+        ranking = leaderboard.rank(project.data)
     if request.as_json:
         unanswered = {"judges": {}, "reason": "No judge answered this question."}
         questions = {name: each.to_json() if each else unanswered for name, each in found.items()}

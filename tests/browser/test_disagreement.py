@@ -93,7 +93,7 @@ def test_from_a_file_to_a_confused_pair_an_exclusion_and_the_offline_report(uplo
     expect(report.locator(".chart.js-plotly-plot")).to_have_count(report.locator(".chart").count())
     expect(report.get_by_text('leaves out "![x](y)"')).to_be_visible()
     expect(report.locator("#classes .chart").first.locator(".ytick text")).to_have_text(CLASSES)
-    assert set(report.locator("td.assessor").all_inner_texts()) == set(ASSESSORS[:3])
+    assert set(report.locator("td[data-name=Assessor]").all_inner_texts()) == set(ASSESSORS[:3])
     report.locator(".player[data-run]").wait_for()
     caption = report.locator(".player .caption")
     ending = caption.text_content()
