@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mlabel_core.analysis.disagreement.groups.labels import group_labels, grouping_or_camps
+from mlabel_core.analysis.disagreement.groups.labels import run as run_fit
 from mlabel_core.cli.request import Request
 from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, progress_bar, say
 from mlabel_core.data.errors import InputError
@@ -18,7 +19,7 @@ from mlabel_core.support.progress import Progress, as_part
 from mlabel_core.support.wording import counted, listed
 from mlabel_core.work.export import table_format, write_table
 from mlabel_core.work.project import Project
-from mlabel_core.work.review.labels import fit_or_refusal, plain_labels, plain_sheet
+from mlabel_core.work.review.labels import plain_labels, plain_sheet
 
 
 def run(request: Request) -> None:
@@ -59,16 +60,19 @@ def fit_all(
 
     It raises the error instead if the main question fails, or all do.
     """
-    outcomes = {}
+    results, refusals = {}, {}
     some_have_gold = any(data.has_gold for data in project.datasets.values())
     for done, (name, each) in enumerate(project.by_question.items()):
         untrusting = {"trust_gold": False} if some_have_gold and not each.as_read.has_gold else {}
         progress = as_part(report, name, done, len(project.datasets)) if project.has_several else report
-        outcomes[name] = fit_or_refusal(each.data, each.fit_settings(**flags | untrusting), on_progress=progress)
-    refusals = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, InputError)}
-    if len(refusals) == len(outcomes) or project.reading.default in refusals:
+        settings = each.fit_settings(**flags | untrusting)
+        try:
+            results[name] = run_fit(each.data, settings, on_progress=progress, history_bytes=0)
+        except InputError as refusal:
+            refusals[name] = refusal
+    if not results or project.reading.default in refusals:
         raise refusals[project.question]
-    return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, InputError)}, refusals
+    return results, refusals
 
 
 def _write_labels(project: Project, results: dict[str, Result], per_group: str | None, out: Path) -> None:

@@ -21,9 +21,8 @@ from mlabel_core.support.wording import abridged, counted, listed, shortened, to
 from mlabel_core.ui import url
 from mlabel_core.ui.cautions import fit_notes
 from mlabel_core.ui.disagreement import choices
-from mlabel_core.ui.fitting import method_title, result_or_refusal
+from mlabel_core.ui.fitting import method_title, opinions_of, result_or_refusal
 from mlabel_core.ui.navigation import TITLES, page
-from mlabel_core.ui.opinions import opinions_of
 from mlabel_core.ui.pictures.showing import gallery
 from mlabel_core.ui.state import current_project, remembered
 from mlabel_core.ui.widgets import chart, literal, show_notes
