@@ -18,7 +18,7 @@ FEW_CLASSES = 30
 
 
 def by_column(n_rows: int, n_columns: int, dtype: Any = float) -> Floats:
-    """Returns an empty array. Few columns are each kept together in memory, which makes a softmax far faster."""
+    """Returns an uninitialised array of this shape, stored by column if it has few, for a far faster softmax."""
     return np.empty((n_rows, n_columns), dtype, order="F" if n_columns <= FEW_CLASSES else "C")
 
 

@@ -105,7 +105,7 @@ class _Pairs:
         class_shares /= class_shares.sum(axis=1, keepdims=True)
         chance = class_shares @ class_shares.T
         pair = np.nonzero(shared * (chance < 0.99))
-        self.first, self.second = first, second = studied[pair[0]], studied[pair[1]]
+        self.first, self.second = studied[pair[0]], studied[pair[1]]
         self.shared = shared[pair]
         self.agreed = agreed[pair] / shared[pair]
         self.chance = chance[pair]
@@ -113,7 +113,8 @@ class _Pairs:
 
         group = pd.factorize(pd.Series([data.groups.get(name) for name in names]))[0]
         is_judge = names.isin(list(data.judges))
-        self.grouped = ((group[first] == group[second]) & (group[first] >= 0)) | (is_judge[first] & is_judge[second])
+        in_one_group = (group[self.first] == group[self.second]) & (group[self.first] >= 0)
+        self.grouped = in_one_group | (is_judge[self.first] & is_judge[self.second])
 
     def dependent(self) -> tuple[DependentPair, ...]:
         """Returns the pairs who agree significantly more than their skills explain, the most dependent first."""

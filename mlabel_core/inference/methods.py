@@ -29,7 +29,7 @@ MARGIN = 0.1
 
 
 def method_for(data: Dataset, settings: Settings, report: Progress) -> "Method":
-    """Returns the Method that the settings call for on this data, with its parts ready for the loop."""
+    """Returns the Method that the settings call for on this data: its vote model and classifier, ready for the loop."""
     if settings.method != "auto":
         return Named(data, settings, report)
     if data.is_candidates or len(data.classes) == 1:

@@ -168,7 +168,8 @@ class Result(Plotted):
         """Returns a table with a row per item: `item`, `label`, `confidence`, `tied`, any scores, and `p_<class>`."""
         probabilities = np.array(self.probabilities, dtype=float, order="F")
         # Tied classes differ only by rounding, so they share their mean.
-        is_top = top_classes(tied := probabilities[self.is_tied])
+        tied = probabilities[self.is_tied]
+        is_top = top_classes(tied)
         probabilities[self.is_tied] = np.where(is_top, tied.mean(axis=1, where=is_top, keepdims=True), tied)
         columns = {
             "item": self.data.items,
@@ -200,7 +201,8 @@ def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:
     tables: tuple[Any, ...] = is_label, top_classes(counts), counts
     labels, majority, votes = (judged / np.maximum(each.sum(axis=1), 1e-300) @ each / n_items for each in tables)
     growth = labels - np.maximum(majority, votes)
-    if growth[grown := int(growth.argmax())] > max(MOST_GROWTH, LEAST_ITEMS / n_items):
+    grown = int(growth.argmax())
+    if growth[grown] > max(MOST_GROWTH, LEAST_ITEMS / n_items):
         yield Note(
             "one-class-grew",
             f'The class "{data.classes[grown]}" has {votes[grown]:.0%} of the votes but {labels[grown]:.0%} of the '

@@ -66,5 +66,5 @@ def _against_gold(probabilities: Floats, data: Dataset) -> tuple[Floats, Floats]
     A right label gets 1 and a wrong one 0. A tie splits the credit.
     """
     items = np.flatnonzero((data.gold != UNKNOWN) & ~data.pinned)
-    is_top = top_classes(scored := probabilities[items])
-    return scored, is_top[np.arange(len(items)), data.gold[items]] / is_top.sum(axis=1)
+    is_top = top_classes(probabilities[items])
+    return probabilities[items], is_top[np.arange(len(items)), data.gold[items]] / is_top.sum(axis=1)

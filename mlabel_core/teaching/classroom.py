@@ -115,7 +115,8 @@ def own_result(exercise: Exercise, votes: Sequence[tuple[str, str]]) -> dict[str
     classes, positive = exercise.classes, exercise.positive
     confusion = [[votes.count((truth, chosen)) for chosen in classes] for truth in classes]
     result = {"right": int(np.trace(confusion)), "voted": len(votes), "classes": classes, "confusion": confusion}
-    found, alarms = ([said == positive for truth, said in votes if (truth == positive) == side] for side in (1, 0))
+    found = [said == positive for truth, said in votes if truth == positive]
+    alarms = [said == positive for truth, said in votes if truth != positive]
     if not found or not alarms:
         return result
     rates = {"sensitivity": sum(found) / len(found), "false-positive": sum(alarms) / len(alarms)}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.analysis.allocation.assessors import Assessors
-from mlabel_core.analysis.allocation.gain import ASSUMPTIONS, Beliefs, forecast, spend
+from mlabel_core.analysis.allocation.gain import ASSUMPTIONS, Beliefs, Forecast, spend
 from mlabel_core.analysis.disagreement.groups.labels import fit
 from mlabel_core.data.content import CARRIED_ID, CARRIED_PREFIX, revealing_columns, with_content
 from mlabel_core.data.dataset import Dataset, Note
@@ -52,7 +52,8 @@ class Advice(Plotted):
         decided: Bools | None = None,
         unusable: Bools | None = None,
     ) -> None:
-        fits, data = list(results.values()), next(iter(results.values())).data
+        fits = list(results.values())
+        data = fits[0].data
         refuse_marks(data, "Choosing the next votes")
         self.budget = int(budget)
         self._max_votes = max_votes
@@ -74,7 +75,7 @@ class Advice(Plotted):
         errors = (1 - np.array([each.probabilities.max(axis=1) for each in fits])) * is_open
         self.accuracy = 1 - float(errors.sum()) / n_labels
         self.expected_accuracy = min(self.accuracy + len(fits) * float(beliefs[items].gain(votes).sum()) / n_labels, 1)
-        self.forecast = forecast(beliefs, room, self.accuracy, int(votes.sum()), applies.size / n_labels)
+        self.forecast = Forecast(beliefs, room, self.accuracy, int(votes.sum()), applies.size / n_labels)
 
         has_sides = any(note.code == "perspectives" for each in fits for note in each.notes)
         if assessors:
@@ -146,7 +147,7 @@ class Advice(Plotted):
             "accuracy": self.accuracy,
             "expected_accuracy": self.expected_accuracy,
             "done": self.is_done,
-            "forecast": {name: curve.tolist() for name, curve in asdict(self.forecast).items()},
+            "forecast": {name: curve.tolist() for name, curve in vars(self.forecast).items()},
             "assumptions": list(ASSUMPTIONS),
             "notes": [asdict(note) for note in self.notes],
         }

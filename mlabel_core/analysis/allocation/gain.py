@@ -68,11 +68,11 @@ class Beliefs:
 
         `is_open`, of shape (questions, items), is false where no vote could matter.
         """
-        beliefs = cls(*map(np.array, zip(*(_question(each, assessors) for each in results), strict=True)))
-        return replace(beliefs, error=beliefs.error * is_open)
+        error, *others = np.stack([_question(each, assessors) for each in results], axis=1)
+        return cls(error * is_open, *others)
 
     def __getitem__(self, items: Ints) -> "Beliefs":
-        """Returns the Beliefs about these items alone."""
+        """Returns the Beliefs, such as each label's chance of being wrong, about these items alone."""
         return Beliefs(*(array[:, items] for array in vars(self).values()))
 
     def gain(self, more: Ints | int) -> Floats:
@@ -105,8 +105,9 @@ class Beliefs:
 
 
 def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
-    """Returns a list of the arrays of `Beliefs` for one question's fit, in the order of that class's fields."""
-    data = result.data
+    """Returns a list of five arrays by item for one question's fit: the chance of a wrong label, the label's log odds,
+    the number of votes, a vote's information and the votes' correlation.
+    """
     crowd = crowd_of(result.data)
     calibration = result.calibration
     # No vote mends the items on which the whole crowd is wrong, for which the calibration mixes in a flat share.
@@ -118,7 +119,7 @@ def _question(result: Result, assessors: Assessors | None) -> list[Floats]:
     log_odds = np.log(confidence / typical_rival).clip(0, MOST_LOG_ODDS)
     correlation = max(LASTING_CORRELATION * calibration.correlation if calibration else 0, LEAST_CORRELATION)
     constants = (np.full(len(error), value) for value in (_information(crowd, assessors), correlation))
-    return [error * _answerable(data.counts, crowd), log_odds, data.votes_per_item, *constants]
+    return [error * _answerable(result.data.counts, crowd), log_odds, result.data.votes_per_item, *constants]
 
 
 def _information(crowd: Crowd, assessors: Assessors | None) -> float:
@@ -155,7 +156,7 @@ class Round(NamedTuple):
 
 
 def spend(beliefs: Beliefs, budget: int, room: Ints, learning: Floats | None = None) -> Round:
-    """Returns the Round of up to `budget` votes that gains most.
+    """Returns the Round that lists the votes worth buying, up to `budget`, each with its item and its worth.
 
     Each item may get `room` votes, and `learning` is what its first vote adds by checking the assessors. An item's kth
     vote counts for 1/k of its gain, since it could wait a round and might then not be needed. Of items that are worth
@@ -176,14 +177,44 @@ def spend(beliefs: Beliefs, budget: int, room: Ints, learning: Floats | None = N
     return bought
 
 
-@dataclass(frozen=True, eq=False)
 class Forecast:
-    """The expected share of labels that are right after so many more `votes`, spent in each of three ways."""
+    """The expected share of right labels after so many more `votes`, spent `in_rounds`, `at_once` or `evenly`.
 
-    votes: Floats
-    in_rounds: Floats
-    at_once: Floats
-    evenly: Floats
+    It is simulated on a sample of the items. It starts from `accuracy`, which a gain of 1 on every item would raise
+    by `per_item`.
+    """
+
+    def __init__(self, beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_item: float) -> None:
+        by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
+        n_items = len(room)
+        sample = by_error[((np.arange(SAMPLE) + 0.5) * n_items / SAMPLE).astype(int)]
+        horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / n_items), room.mean() or 1)
+        size = int(np.ceil(horizon * SAMPLE / ROUNDS))
+        bought = np.arange(ROUNDS + 1) * size
+        beliefs = beliefs[sample]
+        room = room[sample]
+
+        # All the votes chosen in one round.
+        votes = spend(beliefs, ROUNDS * size, room)
+        of_vote = beliefs[votes.item]
+        at_once = np.cumsum(np.append(0, of_vote.gain(votes.earlier + 1) - of_vote.gain(votes.earlier)))
+        at_once = at_once[np.minimum(bought, len(votes.item))]
+
+        # Equally many for all items.
+        each = np.unique(np.linspace(0, np.ceil(bought[-1] / SAMPLE), ROUNDS).astype(int))
+        evenly = np.interp(bought, each * SAMPLE, [beliefs.gain(np.minimum(more, room)).sum() for more in each])
+
+        # In small rounds, each chosen after a random draw of the last one's votes.
+        rng = np.random.default_rng(0)
+        in_rounds = np.zeros(ROUNDS + 1)
+        for done in range(ROUNDS):
+            more = spend(beliefs, size, room).per_item(SAMPLE)
+            in_rounds[done + 1] = in_rounds[done] + beliefs.gain(more).sum()
+            beliefs, room = beliefs.simulated(more, rng), room - more
+
+        self.votes: Floats = bought * n_items / SAMPLE
+        curves = (np.minimum(accuracy + per_item * gains / SAMPLE, 1) for gains in (in_rounds, at_once, evenly))
+        self.in_rounds, self.at_once, self.evenly = curves
 
     @property
     def now(self) -> float:
@@ -199,39 +230,3 @@ class Forecast:
         """Returns how many votes, bought in small rounds, bring this share of `reach`."""
         last = int(np.argmax(self.in_rounds >= self.now + share * self.reach))
         return float(np.interp(self.now + share * self.reach, self.in_rounds[: last + 1], self.votes[: last + 1]))
-
-
-def forecast(beliefs: Beliefs, room: Ints, accuracy: float, budget: int, per_item: float) -> Forecast:
-    """Returns the Forecast of accuracy against votes bought, simulated on a sample of the items.
-
-    It starts from `accuracy`, which a gain of 1 on every item would raise by `per_item`.
-    """
-    by_error = np.argsort(beliefs.error.sum(axis=0), kind="stable")
-    n_items = len(room)
-    sample = by_error[((np.arange(SAMPLE) + 0.5) * n_items / SAMPLE).astype(int)]
-    horizon = min(max(VOTES_AN_ITEM, 1.25 * budget / n_items), room.mean() or 1)
-    size = int(np.ceil(horizon * SAMPLE / ROUNDS))
-    bought = np.arange(ROUNDS + 1) * size
-    beliefs = beliefs[sample]
-    room = room[sample]
-
-    # All the votes chosen in one round.
-    votes = spend(beliefs, ROUNDS * size, room)
-    of_vote = beliefs[votes.item]
-    at_once = np.cumsum(np.append(0, of_vote.gain(votes.earlier + 1) - of_vote.gain(votes.earlier)))
-    at_once = at_once[np.minimum(bought, len(votes.item))]
-
-    # Equally many for all items.
-    each = np.unique(np.linspace(0, np.ceil(bought[-1] / SAMPLE), ROUNDS).astype(int))
-    evenly = np.interp(bought, each * SAMPLE, [beliefs.gain(np.minimum(more, room)).sum() for more in each])
-
-    # In small rounds, each chosen after a random draw of the last one's votes.
-    rng = np.random.default_rng(0)
-    in_rounds = np.zeros(ROUNDS + 1)
-    for done in range(ROUNDS):
-        more = spend(beliefs, size, room).per_item(SAMPLE)
-        in_rounds[done + 1] = in_rounds[done] + beliefs.gain(more).sum()
-        beliefs, room = beliefs.simulated(more, rng), room - more
-
-    curves = (np.minimum(accuracy + per_item * gains / SAMPLE, 1) for gains in (in_rounds, at_once, evenly))
-    return Forecast(bought * n_items / SAMPLE, *curves)

@@ -152,11 +152,10 @@ def _story_of_score(result: Result, item: int, names: list[str], scale: Scale) -
 def _story_of_odds(result: Result, item: int, names: list[str]) -> str:
     """Returns the sentence on how far an item's votes and its features each favour its label over the next class."""
     sides = ledger(result, item)
-    last = result.history[-1]
-    counts = result.data.counts[item]
     pair = {at: f'"{names[at]}"' for at in (sides.favoured, sides.rival)}
-    prior = last.prior[item]
-    prediction = last.prediction[item]
+    counts = result.data.counts[item]
+    prior = result.history[-1].prior[item]
+    prediction = result.history[-1].prediction[item]
     predicted = f"{'its features' if result.uses_features else 'the overall class shares'} {_favour(prediction, pair)}"
     if not counts.any():
         return f"It has no votes, and {predicted}."
@@ -164,7 +163,7 @@ def _story_of_odds(result: Result, item: int, names: list[str]) -> str:
     verdict = "Tied votes settled" if top_classes(counts[None]).sum() > 1 else "Upheld"
     votes = " and ".join(f"{counts[at]:,.6g} for {pair[at]}" for at in sorted(pair, key=lambda at: -counts[at]))
     opening = f"{'Overturned' if result.overturned[item] else verdict}: its votes are {votes}"
-    if result.chosen in HAVE_NO_E_STEP or not last.number:
+    if result.chosen in HAVE_NO_E_STEP or not result.iterations:
         return f"{opening}, and they alone decide."
     if result.uses_assessors:
         how = "allowing for wrong votes" if result.data.assessors is None else "weighed by who cast them"

@@ -115,7 +115,7 @@ def c_for_em(data: Dataset, classifier: str, report: Progress) -> float:
 
 
 def trial_run(votes: VoteModel, classifier: Classifier, max_iter: int = TRIAL_ITERATIONS) -> Iteration:
-    """Returns the last Iteration of a short, coarse run of the loop."""
+    """Returns the last Iteration of the EM loop, run for a few iterations with a loose tolerance."""
     return deque(expectation_maximisation(votes, classifier, max_iter=max_iter, tol=TRIAL_TOLERANCE), maxlen=1)[0]
 
 
@@ -237,7 +237,9 @@ class CrossFitted(Minimiser):
         return Predictions(probabilities, penalty, partial(_predict, self._folds, self.weights))
 
     def _curved(self, weights: Floats) -> Point:
-        """Returns the Point with the log partition function and its gradient, at this slope and these offsets."""
+        """Returns a Point of the penalised log partition function's value and gradient, and the items' class
+        probabilities, at this slope and these offsets.
+        """
         probabilities = by_column(*self._scores.shape)
 
         @blockwise

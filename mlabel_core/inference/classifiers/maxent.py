@@ -207,7 +207,7 @@ class MaxEnt(Minimiser):
         self.weights = np.zeros((design.width, n_classes))
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns the Predictions, with their penalty, after moving the weights towards these soft labels."""
+        """Returns every item's predicted class probabilities and the penalty, after refitting to these soft labels."""
         share = self._later_share
         error = 1e-9 if self._design.dense.dtype == np.float64 else 1e-6
         if self._is_first:
@@ -229,7 +229,9 @@ class MaxEnt(Minimiser):
         return float(np.vdot(weights[1:], weights[1:]) * self._precision[-1, 0] / 2)
 
     def _curved(self, weights: Floats) -> Point:
-        """Returns the Point with the log partition function plus the penalty, and its gradient, at these weights."""
+        """Returns a Point of the penalised log partition function's value and gradient, and the items' class
+        probabilities, at these weights.
+        """
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
         def sums(block: tuple[slice, Design]) -> tuple[float, Floats]:

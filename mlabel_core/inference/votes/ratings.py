@@ -12,7 +12,7 @@ import numpy as np
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.data.scales import Scale
 from mlabel_core.inference import hyperpriors
-from mlabel_core.inference.blocks import softmax_in_place
+from mlabel_core.inference.blocks import softmax, softmax_in_place
 from mlabel_core.inference.em import LEAST_PRIOR, VoteWeights
 from mlabel_core.inference.votes.confusion import AssessorModel, log_weights_of_votes
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -184,7 +184,7 @@ class Ratings(AssessorModel):
 
     def _with_other_classes(self, log_likelihood: Floats, prevalence: Floats) -> Floats:
         """Returns log w, items × classes. A class off the scale, such as "n/a", keeps its share of an item's votes."""
-        softmax_in_place(likelihood := log_likelihood)
+        likelihood = softmax(log_likelihood)
         is_open = self.data.pinned | (self.data.votes_per_item == 0)
         shares = np.where(is_open[:, None], prevalence, self.start)
         weights = shares / prevalence

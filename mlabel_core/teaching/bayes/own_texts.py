@@ -97,7 +97,7 @@ def _examples_table(rows: list[list[str]]) -> pd.DataFrame:
     is_last = bool(rows) and _guess_columns(ends, "your examples")[1] == "last"
     pairs = [(row[-1], ", ".join(row[:-1])) if is_last else (row[0], ", ".join(row[1:])) for row in rows]
     has_header = bool(pairs) and _is_text_heading(pairs[0][1])
-    return pd.DataFrame(pairs[has_header:], columns=["class", "text"], dtype=str)
+    return pd.DataFrame(pairs[1:] if has_header else pairs, columns=["class", "text"], dtype=str)
 
 
 def _is_text_heading(cell: str) -> bool:

@@ -24,25 +24,23 @@ REAL, SPAM = range(2)
 SMOOTHINGS = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
 
 
-@dataclass(frozen=True, eq=False)
 class Verdict:
     """What a filter makes of one text.
 
     Attributes:
         known, unknown: the text's words that the filter has and has not met, each with its number of uses.
-        log_prior: shape (classes,).
         log_likelihoods: shape (known words, classes), each word counted as often as it is used.
+        log_prior, log_products: by class, the logarithms of the prior and of prior × the whole text's likelihood.
     """
 
-    known: Bag
-    unknown: Bag
-    log_prior: Floats
-    log_likelihoods: Floats
-
-    @cached_property
-    def log_products(self) -> Floats:
-        """Returns an array with the logarithm of each class's prior × likelihood for the whole text."""
-        return np.asarray(self.log_prior + self.log_likelihoods.sum(axis=0))
+    def __init__(self, trained: "WordFilter", bag: Bag, smoothing: float) -> None:
+        self.known = {word: uses for word, uses in bag.items() if word in trained.vocabulary}
+        self.unknown = {word: uses for word, uses in bag.items() if word not in self.known}
+        with np.errstate(divide="ignore"):
+            per_use = np.log(trained.likelihoods(self.known, smoothing))
+        self.log_likelihoods: Floats = per_use * np.array([*self.known.values()])[:, None]
+        self.log_prior = np.log(trained.prior)
+        self.log_products: Floats = self.log_prior + self.log_likelihoods.sum(axis=0)
 
     @property
     def posterior(self) -> Floats | None:
@@ -113,11 +111,7 @@ class WordFilter:
 
     def judge(self, bag: Bag, smoothing: float) -> Verdict:
         """Returns the Verdict on a text with these words, which holds its prior and each word's likelihoods."""
-        known = {word: uses for word, uses in bag.items() if word in self.vocabulary}
-        unknown = {word: uses for word, uses in bag.items() if word not in known}
-        with np.errstate(divide="ignore"):
-            per_use = np.log(self.likelihoods(known, smoothing))
-        return Verdict(known, unknown, np.log(self.prior), per_use * np.array([*known.values()])[:, None])
+        return Verdict(self, bag, smoothing)
 
 
 def train(bags: Sequence[Bag], labels: Sequence[str]) -> WordFilter:
@@ -133,12 +127,12 @@ def train(bags: Sequence[Bag], labels: Sequence[str]) -> WordFilter:
     return WordFilter(tuple(used), np.array([texts[label] for label in used]), vocabulary, counts)
 
 
-@dataclass(frozen=True, eq=False)
 class HeldOut:
     """The log odds of spam that the shipped filter gives to real mail and to spam that it did not learn from."""
 
-    real: Floats
-    spam: Floats
+    def __init__(self, real: Sequence[float | None], spam: Sequence[float | None]) -> None:
+        self.real = np.array(real, float)
+        self.spam = np.array(spam, float)
 
     def mistakes(self, threshold: float) -> tuple[int, int]:
         """Returns a pair: how many real messages are blocked at this threshold, and how much spam gets through."""
@@ -165,7 +159,5 @@ def spam_filter() -> tuple[WordFilter, dict[float, HeldOut]]:
     stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
     vocabulary = {word: row for row, word in enumerate(stored["counts"])}
     trained = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))
-    scores = {
-        float(key): HeldOut(*(np.array(odds, float) for odds in both)) for key, both in stored["held_out"].items()
-    }
-    return trained, scores
+    held_out = {float(smoothing): HeldOut(*both) for smoothing, both in stored["held_out"].items()}
+    return trained, held_out

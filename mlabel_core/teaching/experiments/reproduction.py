@@ -86,7 +86,7 @@ def training_counts(
     `predicted` holds naive Bayes's classes, which under its condition are the distractors wherever they are wrong.
     """
     truth = train.truth
-    counts = np.eye(train.n_classes)[train.truth]
+    counts = np.eye(train.n_classes)[truth]
     distractors = random_distractors(truth, train.n_classes, DISTRACTORS[condition], rng)
     if condition == "naive-bayes":
         distractors[:, 0] = np.where(predicted != truth, predicted, distractors[:, 0])

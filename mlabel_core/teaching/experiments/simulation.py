@@ -53,8 +53,7 @@ def simulate(world: World) -> Tables:
     letters = string.ascii_uppercase
     classes = list(letters[: world.classes]) if world.classes <= len(letters) else numbered("class-", world.classes)
     panel = world.votes_per_item
-    unvoted = world.unvoted
-    tables = simulate_crowd(truth, features, classes, crowd, for_crowd, votes_per_item=panel, unvoted=unvoted)
+    tables = simulate_crowd(truth, features, classes, crowd, for_crowd, votes_per_item=panel, unvoted=world.unvoted)
     if not world.distractors:
         return tables
     return replace(tables, votes=_with_distractors(tables.votes, truth, world, for_distractors))
