@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.groups.labels import group_labels, grouping_or_camps
+from mlabel_core.analysis.disagreement.groups.comparison import grouping_or_camps
+from mlabel_core.analysis.disagreement.groups.labels import group_labels
 from mlabel_core.analysis.disagreement.groups.labels import run as run_fit
 from mlabel_core.cli.request import Request
 from mlabel_core.cli.terminal import print_notes, print_questions_json, print_table, progress_bar, say
