@@ -190,3 +190,23 @@ def test_continuous_ratings_open_in_every_view():
     key = saved(pd.DataFrame(ratings, columns=["rater_1", "rater_2", "rater_3"]))
     assert "interval" in opened(work=key).metric[0].label
     assert all(opened(work=key, view=view).dataframe for view in ("classes", "assessors", "items"))
+
+
+def test_rounds_are_drawn_and_a_drifting_assessor_can_be_left_out_and_counted_again():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=240)
+    answers = np.where(rng.random((240, 4)) < 0.9, truth[:, None], rng.integers(3, size=(240, 4)))
+    answers[170:, 1] = 2
+    item, who = np.indices(answers.shape).reshape(2, -1)
+    votes = pd.DataFrame({"item": item, "assessor": np.array(["ann", "bo", "cy", "di"])[who], "round": 1 + item // 120})
+    votes["label"] = np.array(["anger", "fear", "joy"])[answers.ravel()]
+    votes["timestamp"] = pd.Timestamp("2026-03-02") + pd.to_timedelta(item, "min")
+    project = Project.read([Upload("votes.csv", votes.to_csv(index=False).encode())], ReadOptions())
+    app = opened(work=Store().create(record_of(project)))
+    assert {"Round by round", "How many more items?"} <= {heading.value for heading in app.subheader}
+
+    app.query_params["view"] = "assessors"
+    checked(button(checked(app.run()), "Leave out their votes from then").click().run())
+    assert any("bo" in each.value and "are left out from" in each.value for each in app.markdown)
+    checked(button(app, "Count them again").click().run())
+    assert button(app, "Leave out their votes from then")
