@@ -7,7 +7,7 @@ import numpy as np
 
 from mlabel_core.analysis.disagreement.assessors.records import KINDS, LEAST_VOTES, AssessorAgreement
 from mlabel_core.analysis.disagreement.coefficients.overall import RELIABLE, TENTATIVE, ScaledVotes
-from mlabel_core.analysis.disagreement.groups.comparison import GroupComparison
+from mlabel_core.analysis.disagreement.groups.comparison import DIFFERENCES, GroupComparison
 from mlabel_core.analysis.disagreement.intervals import span
 from mlabel_core.data.dataset import Names
 from mlabel_core.support.wording import counted, listed, told_apart
@@ -309,16 +309,14 @@ def _on_groups(comparison: GroupComparison) -> Finding:
         chosen = listed([comparison.scaled.banded.data.classes[position]])
         detail += f" They choose {chosen} in {shares} of their votes."
     if kind == "views":
-        way = "see particular items differently"
         advice = "Consider labels for each group, or shares of opinion."
         detail += " Strictness and noise do not explain the gap, so one true class per item may be the wrong model."
     else:
-        way = "differ in strictness"
         advice = "Agree on one threshold."
         detail += " Beyond that, no clear difference shows in how they see particular items."
     if comparison.has_too_few:
         detail += " They are too few to show that this holds for other people like them."
-    return Finding("groups", f"{who} {way}", detail, advice, "groups", kind=kind)
+    return Finding("groups", f"{who} {DIFFERENCES[kind]}", detail, advice, "groups", kind=kind)
 
 
 def _quoted(names: Names, *positions: int | np.intp) -> str:

@@ -19,7 +19,7 @@ from mlabel_core.support.arrays import Floats, Ints
 
 
 def number(value: float, *, percent: bool) -> str:
-    """Returns a share as "71.2%", or any other number as "0.71"."""
+    """Returns a number as text: a share as "71.2%", or any other as "0.71"."""
     return f"{value:z.1%}" if percent else f"{value:z,.2f}"
 
 
@@ -80,7 +80,7 @@ class _Ratio:
     top: float = 1
 
     def bound(self, x: Any, y: Any, quantile: float) -> Any:
-        """Returns this quantile of the ratio, once an item with these `x` and `y` has been added."""
+        """Returns one end of the ratio's interval: this quantile of it, once an item with `x` and `y` is added."""
         total = self.total + y
         moved = (self.value * self.total + x) / total
         shift = self.value - moved
@@ -101,7 +101,7 @@ def estimate(
     match: float = 1,
     miss: float = 1,
 ) -> Coefficient:
-    """Returns a coefficient of the form 1 − observed / expected disagreement, with its error and interval.
+    """Returns a Coefficient with the error and interval of a value that is 1 − observed / expected disagreement.
 
     Args:
         influence: shape (items,), each item's first-order influence on the value.
@@ -124,7 +124,7 @@ def estimate(
 
 
 def bounded_mean(value: float, variance: float, n: int, ends: tuple[float, float]) -> Estimate:
-    """Returns a mean of `n` values that lie between the two `ends`, with its interval. `variance` is the mean's."""
+    """Returns an Estimate: a mean of `n` values between the two `ends`, with its interval. `variance` is the mean's."""
     low, span = ends[0], ends[1] - ends[0]
     share = min(max((value - low) / span, 0), 1)
     ratio = _Ratio(share, n, variance / span**2 * n**2, 0, n)
@@ -160,26 +160,26 @@ class Shares:
 
 
 def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:
-    """Returns each share of successes among independent trials, with Clopper and Pearson's interval."""
+    """Returns Shares: each share of successes among independent trials, with Clopper and Pearson's interval."""
     return _shares(successes, trials, successes, successes, trials)
 
 
 def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Shares:
-    """Returns each group's weighted mean of independent `values` between 0 and 1."""
+    """Returns Shares: each group's weighted mean of independent `values` between 0 and 1, with its interval."""
     y = np.ones(len(values)) if weights is None else weights
     x = y * values
     return _shares(*(np.bincount(group, each, n_groups) for each in (x, y, x * x, x * y, y * y)))
 
 
 def clustered_shares(tally: Tally) -> Shares:
-    """Returns each class's share of the votes, shape (classes,). An item's votes are not taken to be independent."""
+    """Returns Shares: each class's share of the votes, with an interval that takes an item's votes as dependent."""
     size, ones = tally.size, np.ones(tally.counts.shape[1])
     squares, products = tally.counts.power(2).sum(axis=0), tally.counts.T @ size
     return _shares(tally.class_totals, ones * size.sum(), squares, products, ones * (size @ size))
 
 
 def _shares(*sums: Floats | Ints) -> Shares:
-    """Returns the shares Σx / Σy, given the sums over items of x, y, x², xy and y²."""
+    """Returns the Shares Σx / Σy with their intervals, given the sums over items of x, y, x², xy and y²."""
     found, seen = np.full((3, len(sums[1])), np.nan), sums[1] > 0
     x, y, xx, xy, yy = (each[seen] for each in sums)
     share, size = np.clip(x / y, 0, 1), yy / y

@@ -72,13 +72,13 @@ class Summary:
 
     @classmethod
     def of(cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> "Summary":
-        """Returns the summary at this level. It refuses a level that the votes, excluded or not, do not fit."""
+        """Returns a new Summary at this level. It refuses a level that the votes, excluded or not, do not fit."""
         if data.before_exclusion and level != "nominal":
             ScaledVotes(data.before_exclusion, level, order)
         return cls(ScaledVotes(data, level, order))
 
     def comparing(self, columns: Sequence[str]) -> "Summary":
-        """Returns the summary with only these facts compared. It refuses a fact that divides nobody."""
+        """Returns a Summary that compares assessors by only these facts. It refuses a fact that divides nobody."""
         names = dict.fromkeys(grouping_by(self.scaled.data, column).column for column in columns)
         return replace(self, compare=tuple(names)) if names else self
 
@@ -94,7 +94,7 @@ class Summary:
 
     @cached_property
     def judges(self) -> PanelAgreement | None:
-        """Returns the agreement of the people alone and with each judge, or None without judges."""
+        """Returns the PanelAgreement of the people alone and with each judge, or None without judges."""
         return PanelAgreement(self.everyone) if marked_judges(self.data) else None
 
     @property
@@ -137,7 +137,9 @@ class Summary:
 
     @cached_property
     def exclusion(self) -> "Exclusion | None":
-        """Returns the people's figures before and after the exclusion, or None if nobody is excluded."""
+        """Returns an Exclusion, with the people's figures with and without the excluded assessors, or None if nobody is
+        excluded.
+        """
         return Exclusion(self) if _excluded_from(self.data) else None
 
     @cached_property
@@ -202,7 +204,7 @@ class Summary:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Returns the SHA-256 of who voted for what on which item, whatever the order of rows or the file's format."""
+        """Returns the hexadecimal SHA-256 of who voted for what on which item, whatever the file's order or format."""
         data, votes = self.data, self.data.votes
         digest = hashlib.sha256(b"mlabel votes 1")
         choices = [data.choice_name(choice) for choice in range(data.membership.shape[0])]

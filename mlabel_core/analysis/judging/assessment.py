@@ -103,7 +103,7 @@ class Judge:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the warnings about the judge's answers, its test and its rate."""
+        """Returns a tuple of the Notes that warn about the judge's answers, its test and its rate."""
         return *self.answer_notes, *self.test_notes, *self.rate.notes
 
     def parts_table(self, focus: str | None) -> pd.DataFrame:
@@ -200,14 +200,14 @@ class Assessment(Plotted):
     @property
     def panel_sentences(self) -> str:
         """Returns sentences on who the people are, how well they agree, and whether the judges share mistakes."""
-        names, percent, voices = self.votes.people_names, self.percent_agreement.value, self.voices
+        names = self.votes.people_names
         text = f"The people are {listed(names, most=4)}." if len(names) > 1 else f"The one person is {listed(names)}."
         text = text if names else "No person has voted."
-        if percent is not None and self.classes:
-            text += f" Two of them give the same answer {percent:.0%} of the time."
+        if self.percent_agreement.value is not None and self.classes:
+            text += f" Two of them give the same answer {self.percent_agreement.value:.0%} of the time."
         if self.alpha.value is not None:
             text += f" Their alpha alone is {self.alpha.spelled()}."
-        if voices and voices.independent <= voices.judges - 0.25:
+        if (voices := self.voices) and voices.independent <= voices.judges - 0.25:
             text += (
                 f" The {voices.judges} judges count as only about {voices.independent:.1f} independent voices, because "
                 f"{listed(voices.pairs[0])}{', among others,' if len(voices.pairs) > 1 else ''} share mistakes. So "
@@ -252,7 +252,7 @@ class Assessment(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the warnings that hold for all the judges: on unmarked models, the level and votes left out."""
+        """Returns a tuple of the Notes for all the judges: on unmarked models, the level and votes left out."""
         notes = {}
         if likely := likely_judges(self.data):
             notes["unmarked-models"] = (

@@ -19,12 +19,12 @@ _MODEL_NAME = re.compile(
 
 
 def assessor_names(data: Dataset) -> list[str]:
-    """Returns the names of the dataset's assessors in natural order, or no names if it has none."""
+    """Returns a list of the names of the dataset's assessors in natural order, which is empty if it names none."""
     return [] if data.assessors is None else sorted(map(str, data.assessors), key=natural_key)
 
 
 def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
-    """Returns the sorted names of the assessors of all questions, and raises InputError if the data names none."""
+    """Returns a sorted list of the names of all questions' assessors, and raises InputError if the data names none."""
     if names := {name for data in questions.values() for name in assessor_names(data)}:
         return sorted(names, key=natural_key)
     name = next(iter(questions.values())).name
@@ -32,13 +32,13 @@ def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
 
 
 def marked_judges(data: Dataset) -> list[str]:
-    """Returns the names of the marked judges who have a vote in this dataset."""
+    """Returns a list of the names of the marked judges who have a vote in this dataset."""
     marked = set(map(str, data.judges))
     return [name for name in assessor_names(data) if name in marked]
 
 
 def likely_judges(data: Dataset) -> list[str]:
-    """Returns the names of the unmarked assessors who seem to be models. Names alone never suggest everyone."""
+    """Returns a list of the names of unmarked assessors who seem to be models. Names alone never suggest everyone."""
     marked, names = set(marked_judges(data)), assessor_names(data)
     likely = [name for name in names if name not in marked and (name in data.models or _MODEL_NAME.search(name))]
     if len(likely) + len(marked) < len(names) or len(names) == 1:
@@ -47,18 +47,16 @@ def likely_judges(data: Dataset) -> list[str]:
 
 
 def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
-    """Returns the names of the models that an export holds, but whose predictions the reading leaves out."""
+    """Returns a list of the names of the models that an export holds, but whose predictions the reading leaves out."""
     read = {name for data in questions.values() for name in assessor_names(data)}
     return list(dict.fromkeys(name for data in questions.values() for name in data.models if name not in read))
 
 
-def find_assessors(wanted: Iterable[object], known: Iterable[str]) -> list[str]:
+def find_assessors(wanted: Iterable[object], known: list[str]) -> list[str]:
     """Returns a list of the wanted assessors' names as the data spells them, and raises InputError for an unknown name.
     Commas may join several names.
     """
-    known = list(known)
     spelled = partial(find_name, names=known)
-
     names = [part for name in map(str, wanted) for part in ([name] if spelled(name) else name.split(","))]
     if unknown := [name for name in names if not spelled(name)]:
         raise InputError(f"There is no assessor {listed(unknown)}. Choose from {listed(known, most=20)}.")

@@ -62,7 +62,7 @@ class Mistakes:
                 self.mean_distance = np.abs(gaps).mean()
 
     def leniency(self, position: int) -> Estimate:
-        """Returns the judge's share of the class at this position less the people's, on the same items."""
+        """Returns an Estimate of the judge's share of the class at this position less the people's, on shared items."""
         gap = (self.said[position] - self.labelled[position]) / self.items
         variance = max(self._squared_gaps[position] / self.items - gap**2, 0)
         return bounded_mean(gap, variance / self.items, self.items, (-1, 1))
@@ -86,7 +86,7 @@ class Mistakes:
 
     def dissents_table(self, most: int) -> pd.DataFrame:
         """Returns a table with a row for each of the first `most` items on which the people agree and the judge not."""
-        (item, label, people, said) = self.dissents.head(most).to_numpy().T
+        item, label, people, said = self.dissents.head(most).to_numpy().T
         names = self.data.classes.astype("str")
         columns = {"Item": self.data.items[item].astype("str"), "People say": names[label], "People": people}
         return pd.DataFrame({**columns, "Judge says": names[said], **item_texts(self.data, item)})

@@ -235,7 +235,7 @@ def true_rate(votes: JudgedVotes, judge: str, *, audit_only: bool) -> Rate:
 
 
 def correct_shares(labels: sparse.coo_array, said: Ints, said_on_all: Ints) -> list[Correction]:
-    """Returns a Correction for each class: its share by the judge alone, by the people alone and corrected.
+    """Returns a list of Corrections: each class's share by the judge alone, by the people alone and corrected.
 
     `labels` is (labelled items, classes), and `said` holds the judge's classes for those items.
     """
@@ -282,6 +282,7 @@ class _Stratum:
     """Each class's mean share on some of the labelled items, and that mean's variance."""
 
     def __init__(self, size: Ints, classes: Ints, shares: Floats) -> None:
+        """Sums the `shares` by their `classes`. `size` is the number of items in each class's stratum."""
         sums, squares = (np.bincount(classes, shares**power, len(size)) for power in (1, 2))
         self.mean = sums / np.maximum(size, 1)
         self.smoothed = (sums + 0.5) / (size + 1)
@@ -289,7 +290,7 @@ class _Stratum:
 
 
 def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]:
-    """Returns an Estimate for each share, with Wilson's interval for the number of trials that has this variance."""
+    """Returns a list of Estimates: each share with Wilson's interval for the number of trials of this variance."""
     value, trials = np.clip(value, 0, 1), smoothed * (1 - smoothed) / variance
     low, high = wilson_bounds(value * trials, trials)
     rows = np.column_stack([value, np.minimum(low, value), np.maximum(high, value)])

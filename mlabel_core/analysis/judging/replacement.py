@@ -74,8 +74,8 @@ class AltTest:
         self.skipped = items[(items > 0) & (items < LEAST_ITEMS)]
 
     def p_values(self, epsilon: float, growth: int = 1) -> Floats:
-        """Returns each person's p-value for leading the judge by less than `epsilon`, with Benjamini and Yekutieli's
-        correction. With `growth`, they are the p-values of the same scores on that many times the items.
+        """Returns an array of each person's p-value for leading the judge by less than `epsilon`, with Benjamini and
+        Yekutieli's correction. With `growth`, they are the p-values of the same scores on that many times the items.
         """
         lead = self.person_wins - self.judge_wins
         decisive = 2 - self.person_wins - self.judge_wins
@@ -145,7 +145,7 @@ class AltTest:
         return str(self.judged.data.classes[commonest]), AltTest(self.judged, said)
 
     def notes(self, epsilon: float) -> Iterator[Note]:
-        """Yields the warnings about the verdict at this allowance."""
+        """Yields a Note for each warning about the test's verdict at this allowance."""
         commonest, baseline = self.baseline
         if not self.passes(epsilon):
             if growth := next((times for times in (2, 3, 5, 10) if self.passes(epsilon, times)), None):

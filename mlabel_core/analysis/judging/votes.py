@@ -62,16 +62,16 @@ class HumanLabels:
         self.source = " and ".join(name for name, (items, _) in sources.items() if len(items)) or list(sources)[-1]
 
     def among(self, items: Ints) -> Ints:
-        """Returns the positions of those of these items that have a label."""
+        """Returns an array of the positions of those of these items that have a label."""
         return np.asarray(items[self.per_item[items] > 0])
 
     def shares(self, items: Ints) -> sparse.coo_array:
-        """Returns each class's share of the labels on each of these labelled items, shape (items, classes)."""
+        """Returns a sparse item × class array of each class's share of the labels on each of these labelled items."""
         rows = self.counts[items].tocoo()
         return sparse.coo_array((rows.data / self.per_item[items][rows.row], (rows.row, rows.col)), shape=rows.shape)
 
     def mean_ratings(self, items: Ints, ratings: Floats) -> tuple[Ints, Floats]:
-        """Returns a pair: those of these items that have a rating, and each one's mean rating.
+        """Returns a pair of arrays: those of these items that have a rating, and each one's mean rating.
 
         `ratings` gives each class's number, or NaN if the class is not a rating.
         """
@@ -120,7 +120,9 @@ class JudgedVotes:
 
     @cached_property
     def traits(self) -> list[Trait]:
-        """Returns the traits on which a sample is checked: whether the judges agree, and the items' first columns."""
+        """Returns a list of the traits on which a sample is checked for randomness: whether the judges agree, and the
+        items' first columns. Each is a pair of the words that introduce it and every item's value.
+        """
         columns = self.data.content.iloc[:, :MOST_COLUMNS_CHECKED].items()
         traits = [(f"{listed([name])} is", in_parts(column)) for name, column in columns]
         said = np.array(list(self.judges.values()))
@@ -130,7 +132,7 @@ class JudgedVotes:
 
     @cached_property
     def id_ranks(self) -> Ints:
-        """Returns each item's rank by its id, with shorter ids first so that 2 comes before 10."""
+        """Returns an array of each item's rank by its id, with shorter ids first so that 2 comes before 10."""
         ids = pd.Series(self.data.items.astype("str"))
         return np.argsort(np.lexsort((ids.rank().to_numpy(), ids.str.len().to_numpy())))
 
@@ -141,7 +143,10 @@ def _labels(classes: Ints, chosen: Bools) -> tuple[Ints, Ints]:
 
 
 def in_parts(column: "pd.Series[str]") -> "pd.Categorical[Any]":
-    """Returns a column as a few categories. Many numbers are cut into bands, and so are the lengths of many texts."""
+    """Returns a column as a pandas Categorical with few categories.
+
+    Many numbers are cut into bands, and so are the lengths of many texts.
+    """
     found = categories(column, bands=_BANDS)
     if len(found.categories) == MOST_PARTS < column.nunique():
         lengths = categories(column.astype("str").str.len(), _BANDS, _BANDS)

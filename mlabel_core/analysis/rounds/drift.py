@@ -122,7 +122,7 @@ def _changed_agreement(data: Dataset, votes: Votes) -> dict[int, Drift]:
 
 
 def _others_share(tally: Tally, votes: Votes, classes: Ints) -> Floats:
-    """Returns, for each vote, the share of its item's other votes that name that vote's entry in `classes`."""
+    """Returns an array with, for each vote, the share of its item's other votes that name its entry in `classes`."""
     counts = np.asarray(tally.counts[votes.item, classes]) if len(votes) else np.zeros(0)
     return ratio(counts - votes.weight * (votes.choice == classes), tally.size[votes.item] - votes.weight)
 

@@ -7,7 +7,6 @@ have the variance v, its variance is
 """
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,17 +25,14 @@ _Z, _Z_POWER = 1.96, 0.84
 _DRAWS = 4000
 
 
-@dataclass(frozen=True, eq=False)
 class SampleSize:
-    """Plans from a pilot whose `alpha` has an interval. They assume that further items and votes are like its own."""
+    """Plans from a pilot whose `alpha` is known to ± `margin`. They assume that further votes are like the pilot's."""
 
-    pilot: ScaledVotes
-    alpha: Coefficient
-
-    @property
-    def margin(self) -> float:
-        """Returns half the width of the 95% interval of the pilot's alpha."""
-        return ((self.alpha.high or 0) - (self.alpha.low or 0)) / 2
+    def __init__(self, pilot: ScaledVotes, alpha: Coefficient) -> None:
+        """Keeps the pilot's votes and its alpha, which must have an interval."""
+        self.pilot = pilot
+        self.alpha = alpha
+        self.margin = ((alpha.high or 0) - (alpha.low or 0)) / 2
 
     def for_margin(self, margin: float) -> int:
         """Returns how many more items, with two votes each, would make alpha's 95% interval ± `margin`."""

@@ -178,7 +178,7 @@ class Pairwise:
         assessors = largest(np.arange(panel.shape[1]), panel.volume, MOST_PAIRED)
         n, row = len(assessors), pd.Index(assessors).get_indexer(pd.Index(panel.assessor))
         overlap, matches = (shared_products(row[row >= 0], of[row >= 0], n) for of in (panel.item, panel.cell))
-        order = np.arange(n)
+        order: Ints = np.arange(n)
         if n > 2 and overlap.any():
             distance = 1 - (matches + 5 * (matches.sum() / overlap.sum())) / (overlap + 5)
             tree = hierarchy.linkage(distance[np.triu_indices(n, 1)], "average", optimal_ordering=True)

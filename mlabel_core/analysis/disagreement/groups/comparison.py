@@ -14,7 +14,7 @@ from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.coefficients.splits import categories
 from mlabel_core.analysis.disagreement.groups import views
 from mlabel_core.analysis.disagreement.groups.permutation import AssessorPairs, PermutationTest, holm
-from mlabel_core.analysis.disagreement.intervals import Coefficient, Shares, clustered_shares
+from mlabel_core.analysis.disagreement.intervals import Shares, clustered_shares
 from mlabel_core.analysis.disagreement.items import item_texts, spelled_votes
 from mlabel_core.data.dataset import UNKNOWN, Dataset
 from mlabel_core.data.errors import InputError
@@ -30,6 +30,7 @@ CAMP_NAMES = ("camp 1", "camp 2")
 MOST_GROUPS = 12
 LEAST_REPORTED = 3
 SIGNIFICANT = 0.05
+DIFFERENCES = {"views": "see particular items differently", "strictness": "differ in strictness"}
 MOST_CLASSES_SHOWN = 12
 MOST_ITEMS_LISTED = 10
 
@@ -94,7 +95,9 @@ def groupings(data: Dataset, least_members: int = 1) -> dict[str, Grouping]:
 
 
 def grouping_by(data: Dataset, column: str) -> Grouping:
-    """Returns the grouping by the fact that the user names, and refuses one that is missing or divides nobody."""
+    """Returns the Grouping of the assessors by the fact that the user names, and refuses a fact that is missing or
+    divides nobody.
+    """
     found = groupings(data)
     if (name := find_name(column, list(found))) is not None:
         return found[name]
@@ -125,20 +128,31 @@ def _as_groups(values: "pd.Series[str]") -> "pd.Series[str]":
     return text.groupby(text.map(folded, na_action="ignore")).transform(lambda alike: alike.value_counts().index[0])
 
 
-@dataclass(frozen=True)
 class GroupAgreement:
-    """The agreement between two groups, or within one if `first` and `second` are the same."""
+    """The agreement between two groups, or within one if `first` and `second` are the same.
 
-    first: str
-    second: str
-    items: int
-    percent: Coefficient
-    beyond_chance: Coefficient
+    Attributes:
+        title: its name in a table, such as "Within north" or "Between north and south".
+        items: the number of items that it rests on.
+        beyond_chance: alpha within a group, or xRR between two.
+    """
 
-    @property
-    def title(self) -> str:
-        """Returns the row's name in a table, such as "Within north" or "Between north and south"."""
-        return f"Within {self.first}" if self.first == self.second else f"Between {self.first} and {self.second}"
+    def __init__(self, scaled: ScaledVotes, tallies: dict[str, Tally], first: str, second: str) -> None:
+        """Measures the groups of these names, whose votes are in `tallies`."""
+        self.first = first
+        self.second = second
+        one, other = tallies[first], tallies[second]
+        scale = scaled.scale
+        if first == second:
+            self.title = f"Within {first}"
+            self.items = len(one.paired.size)
+            self.percent = chance.percent_agreement(one)
+            self.beyond_chance = chance.krippendorff_alpha(one, scale)
+        else:
+            self.title = f"Between {first} and {second}"
+            self.items = int(np.count_nonzero(one.size * other.size))
+            self.percent = chance.cross_agreement(one, other)
+            self.beyond_chance = chance.cross_reliability(scale.cut(one), scale.cut(other), scaled.distance)
 
 
 @dataclass(eq=False)
@@ -188,23 +202,12 @@ class GroupComparison:
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
         """Returns a dict with the agreement within each group, by the group's name."""
-        return {name: self._agreement(name, name) for name in self.tallies}
+        return {name: GroupAgreement(self.scaled, self._exact, name, name) for name in self.tallies}
 
     @cached_property
     def between(self) -> list[GroupAgreement]:
         """Returns a list of the agreement between each two groups."""
-        return [self._agreement(first, second) for first, second in combinations(self.tallies, 2)]
-
-    def _agreement(self, first: str, second: str) -> GroupAgreement:
-        """Returns the agreement between two groups, or within one if both names are the same."""
-        one, other = self._exact[first], self._exact[second]
-        scale = self.scaled.scale
-        if first == second:
-            alpha = chance.krippendorff_alpha(one, scale)
-            return GroupAgreement(first, first, len(one.paired.size), chance.percent_agreement(one), alpha)
-        shared = int(np.count_nonzero(one.size * other.size))
-        xrr = chance.cross_reliability(scale.cut(one), scale.cut(other), self.scaled.distance)
-        return GroupAgreement(first, second, shared, chance.cross_agreement(one, other), xrr)
+        return [GroupAgreement(self.scaled, self._exact, one, other) for one, other in combinations(self.tallies, 2)]
 
     @cached_property
     def furthest_apart(self) -> GroupAgreement | None:
@@ -253,11 +256,11 @@ class GroupComparison:
         Groups see particular items differently, or only choose a class more or less readily. Both the test and the
         votes must bear that out.
         """
-        test, grouping = self.test, self.grouping
+        grouping = self.grouping
         if grouping.column == CAMPS:  # The search has tested them.
             return "views" if self.furthest_apart else None
         # Where no p could be small, the widest of all divisions may still be clear for these particular people.
-        is_widest = test is not None and self.has_too_few and test.rank == 1
+        is_widest = self.test is not None and self.has_too_few and self.test.rank == 1
         if not (self.is_significant or is_widest) or (pair := self.furthest_apart) is None:
             return None
         ends = [grouping.names.index(name) for name in (pair.first, pair.second)]
@@ -294,8 +297,9 @@ class GroupComparison:
             ways = f"Of the {self.test.arrangements:,} ways to group these assessors, {place}"
             return f"{ways} ({p}). There are too few assessors for any p to be below {SIGNIFICANT}."
         if self.difference:
-            way = "see particular items differently" if self.difference == "views" else "differ in strictness"
-            return f"The groups {way}: agreement is higher within them than between them ({p})."
+            return (
+                f"The groups {DIFFERENCES[self.difference]}: agreement is higher within them than between them ({p})."
+            )
         if self.is_significant:
             higher = f"Agreement is a little higher within the groups ({p})"
             caveat = "which chance or unequal skill can bring about"
@@ -368,7 +372,7 @@ class AssessorGroups:
 
     @property
     def answers(self) -> views.BinaryVotes:
-        """Returns the votes as answers to a few yes-or-no questions. There must be a panel."""
+        """Returns the BinaryVotes, which are the votes as answers to a few yes-or-no questions. It needs a panel."""
         panel = self.panel
         assert panel is not None
         return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, self.scaled.banded.steps))
@@ -394,7 +398,9 @@ class AssessorGroups:
 
     @property
     def camp_search(self) -> tuple[Ints | None, views.ViewTest | None]:
-        """Returns a pair from the search among the people, without judges: each one's camp or None, a test or None."""
+        """Returns a pair from the search for camps among the people, without judges: an array of each assessor's camp
+        or None, and the test of the best cut or None.
+        """
         if self.panel is None or (names := self.scaled.data.assessors) is None:
             return None, None
         people = np.flatnonzero(~names.isin(list(self.scaled.data.judges)))
@@ -425,7 +431,7 @@ class AssessorGroups:
 
 
 def grouping_or_camps(data: Dataset, column: str) -> Grouping:
-    """Returns the grouping by a fact about the assessors or, for "camps", by the camps found in the votes."""
+    """Returns the Grouping of the assessors by a fact about them or, for "camps", by the camps found in the votes."""
     if column != "camps" or column in groupings(data) or data.assessors is None:
         return grouping_by(data, column)
     if (camps := AssessorGroups(ScaledVotes(data)).camps) is None:

@@ -95,7 +95,8 @@ class BinaryVotes:
 
     @cached_property
     def pair_sums(self) -> Floats:
-        """Returns, for each two of the busiest, the sum of products of their centred answers and their shared items.
+        """Returns an array with two sums for each two of the busiest assessors: the products of their centred answers,
+        and the items that they share.
 
         The shape is (FOLDS, 2, busiest, busiest), with zeros on the diagonal.
         """
@@ -113,7 +114,7 @@ class BinaryVotes:
         return np.bincount(self.item, values).astype(float, copy=False)
 
     def by(self, assessors: Ints) -> "BinaryVotes":
-        """Returns just the votes of these assessors."""
+        """Returns the BinaryVotes of just the assessors at these positions."""
         kept = np.isin(self.assessor, assessors)
         return replace(self, item=self.item[kept], assessor=self.assessor[kept], yes=self.yes[kept])
 
@@ -238,7 +239,7 @@ def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Fl
     `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
     """
     typical = float(np.sqrt(max(products.sum(), 1e-9) / max(met.sum(), 1)))
-    (first, second) = np.nonzero(met)
+    first, second = np.nonzero(met)
     start = np.full(len(met), typical)
     shared = met[first, second]
     prior_weight = prior_votes * typical**2 + 1e-12
