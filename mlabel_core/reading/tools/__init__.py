@@ -16,7 +16,7 @@ from mlabel_core.reading.tools.marks import marks_exports
 _TOOLS: tuple[tuple[str, str, str | Callable[[Export], bool], Callable[[Export], Export]], ...] = (
     (label_studio.NAME, "long", label_studio.has_tasks, label_studio.read_tasks),
     (label_studio.NAME, "long", "id annotator annotation_id lead_time|created_at", label_studio.read_annotations),
-    ("Mechanical Turk", "survey", crowds.is_mturk_survey, crowds.read_mturk_survey),
+    ("Mechanical Turk", "survey", crowds.is_mturk_survey, crowds.read_mturk),
     ("Mechanical Turk", "long", crowds.MTURK, crowds.read_mturk),
     ("Prodigy", "long", "_input_hash answer", labelling.read_prodigy),
     ("Argilla", "long", "_server_id|*.responses.users|*.suggestion.agent", labelling.read_argilla),

@@ -17,6 +17,9 @@ from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed,
 from mlabel_core.reading.tools.export import Export, VoteTable, ticks_from_flags
 from mlabel_core.support.wording import natural_key
 
+# Columns of cells, by name.
+_Columns = dict[str, Cells]
+
 MTURK = "HITId WorkerId answer.*"
 
 _MTURK_ROLES = {"WorkerId": "assessor", "SubmitTime": "time"}
@@ -34,22 +37,20 @@ def is_mturk_survey(export: Export) -> bool:
     return alike >= (2 if export.texts("HITId").nunique() == 1 else 5)
 
 
-def read_mturk_survey(export: Export) -> Export:
-    """Returns a survey on Mechanical Turk as an export with a row for each worker and a column for each answer."""
-    export = _without_rejected(export)
-    own = {name: export.texts(name) for name in _MTURK_ROLES}
-    answers = _mturk_answers(export)
-    frame = pd.DataFrame(own | {question: answers[question] for question in sorted(answers, key=natural_key)})
-    return export.rebuilt(frame, _MTURK_ROLES)
-
-
 def read_mturk(export: Export) -> Export:
-    """Returns Mechanical Turk's batch results as an export with a row for each item of each assignment."""
-    export = _without_rejected(export)
-    inputs = {name: text_cells(export.frame[column]) for name, column in export.prefixed("input.").items()}
+    """Returns Mechanical Turk's batch results as an export with a row for each item of each assignment.
+
+    A survey has a row for each worker instead, and a column for each answer.
+    """
+    export = export.without(export.texts("AssignmentStatus").str.lower() == "rejected", "rejected assignment")
+    own = {name: export.texts(name) for name in _MTURK_ROLES}
     if not (answers := _mturk_answers(export)):
         raise export.no_classes_error()
-    hit, own = export.texts("HITId"), {name: export.texts(name) for name in _MTURK_ROLES}
+    if export.layout == "survey":
+        in_order = {question: answers[question] for question in sorted(answers, key=natural_key)}
+        return export.rebuilt(pd.DataFrame(own | in_order), _MTURK_ROLES)
+    inputs = {name: text_cells(export.frame[column]) for name, column in export.prefixed("input.").items()}
+    hit = export.texts("HITId")
     parts, asked = [], dict[str, None]()
     for slot, (about, slot_answers) in _items_in_hit(inputs, answers).items():
         answered = {f"Answer.{name}" if name in about else name: each for name, each in slot_answers.items()}
@@ -65,12 +66,7 @@ def read_mturk(export: Export) -> Export:
     return export.noting("items-per-hit", f"took each HIT as {len(parts)} items, pairing inputs and answers by name.")
 
 
-def _without_rejected(export: Export) -> Export:
-    """Returns the export of a batch of Mechanical Turk without the rows of its rejected assignments."""
-    return export.without(export.texts("AssignmentStatus").str.lower() == "rejected", "rejected assignment")
-
-
-def _mturk_answers(export: Export) -> dict[str, Cells]:
+def _mturk_answers(export: Export) -> _Columns:
     """Returns a dict of each question of a batch and its column of answers, from the Answer columns and any JSON."""
     columns = export.prefixed("answer.")
     packed = columns.pop(names.spelled(columns, "taskAnswers") or "", None)
@@ -80,9 +76,7 @@ def _mturk_answers(export: Export) -> dict[str, Cells]:
     return _form_answers(export, answers, forms)
 
 
-def _items_in_hit(
-    inputs: dict[str, Cells], answers: dict[str, Cells]
-) -> dict[str, tuple[dict[str, Cells], dict[str, Cells]]]:
+def _items_in_hit(inputs: _Columns, answers: _Columns) -> dict[str, tuple[_Columns, _Columns]]:
     """Returns a dict with an entry for each item in a HIT: a pair of its input columns and its answer columns.
 
     They are paired by a number in their names, or by the name. A HIT of one item has the one key "".
@@ -99,9 +93,9 @@ def _items_in_hit(
     return {"": (inputs, {name: each for name, each in answers.items() if name not in echoes} or answers)}
 
 
-def _by_number(columns: dict[str, Cells]) -> dict[str, dict[str, Cells]]:
+def _by_number(columns: _Columns) -> dict[str, _Columns]:
     """Returns a dict of dicts of the columns: by the number in their names, or "", and then by the rest."""
-    slots: defaultdict[str, dict[str, Cells]] = defaultdict(dict)
+    slots: defaultdict[str, _Columns] = defaultdict(dict)
     for name, each in columns.items():
         found = re.fullmatch(r"(.*?)[_-]?(\d+)(\D*)", name)
         number, rest = (found[2], (found[1] + found[3]).strip("_-") or "value") if found else ("", name)
@@ -152,7 +146,7 @@ def _job_and_line(export: Export) -> tuple[str, str]:
     return (found[1], found[2]) if found else ("", export.origin.owner)
 
 
-def _form_answers(export: Export, fields: dict[str, Cells], forms: Sequence[dict[str, Any]]) -> dict[str, Cells]:
+def _form_answers(export: Export, fields: _Columns, forms: Sequence[dict[str, Any]]) -> _Columns:
     """Returns a dict of each question of a Crowd HTML form and its column of answers, less drawings.
 
     `fields` are the answers that have a column already, and `forms` those sent as one object for each row.
@@ -179,7 +173,7 @@ def _dotted(answer: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
     return flat
 
 
-def _one_column_each(answers: dict[str, Cells]) -> dict[str, Cells]:
+def _one_column_each(answers: _Columns) -> _Columns:
     """Returns the dict of answers with each group of true/false columns as one column of the options chosen."""
     groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name, each in answers.items():
