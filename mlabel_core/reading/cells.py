@@ -3,7 +3,7 @@
 import datetime
 import functools
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -52,6 +52,21 @@ class Factor:
         held = held[:-1]
         return self if held.all() else Factor(lookup(np.cumsum(held) - 1, self.codes), self.values[held])
 
+    def cells(self, index: Names) -> Cells:
+        """Returns the column as a Series with this index."""
+        return pd.Series(self.values.array.take(self.codes, allow_fill=True), index)
+
+    def merged(self, key: Callable[[object], str], *, commonest: bool = False) -> "Factor":
+        """Returns the column with all values that share a key under one spelling: their first, or their commonest.
+
+        A value whose key is empty becomes a gap.
+        """
+        spellings = self.values.tolist()
+        times = np.bincount(self.codes + 1, minlength=len(spellings) + 1)[1:].tolist()
+        best_last = [each for _, each in sorted(zip(times, spellings, strict=True))] if commonest else spellings[::-1]
+        best = {key(each): each for each in best_last} | {"": None}
+        return self.mapped(pd.Series([best[key(each)] for each in spellings], dtype=object))
+
     def rows_by_value(self) -> dict[Any, Ints]:
         """Returns, for each of the column's values, the positions of the rows that hold the value."""
         size = len(self.values)
@@ -63,6 +78,13 @@ class Factor:
 def lookup(table: Ints, codes: Ints) -> Ints:
     """Returns an array of the table's entry for each code, with a code of -1 staying -1."""
     return np.append(table, -1)[codes]
+
+
+def last_rows(item: Ints, size: int) -> Ints:
+    """Returns the last row of each of `size` items, or -1 for an item with none, given the item of each row."""
+    rows = np.full(size + 1, -1)
+    rows[item] = np.arange(len(item))
+    return rows[:-1]
 
 
 def index_of(values: Iterable[Any]) -> Names:
@@ -171,7 +193,12 @@ def text_cells(cells: Cells) -> Cells:
     if cells.dtype == object:
         return pd.Series([text_of(cell) for cell in cells], cells.index, "str", cells.name)
     coded = encode(cells)
-    return pd.Series(as_text(coded.values).array.take(coded.codes, allow_fill=True), cells.index, name=cells.name)
+    return Factor(coded.codes, as_text(coded.values)).cells(cells.index).rename(cells.name)
+
+
+def text_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns a table of the cells as text, with "" for an empty one and the rows numbered from 0."""
+    return pd.DataFrame({column: text_cells(cells).fillna("").array for column, cells in frame.items()})
 
 
 def joined(columns: Sequence[Cells]) -> Cells:

@@ -11,7 +11,7 @@ from mlabel_core.data.comparisons import FIRST, NO_SIDE, ON_LEFT, OUTCOMES, SECO
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Names, Note, Provenance, Votes
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import class_key
-from mlabel_core.reading.cells import Cells, as_text, encode, text_cells
+from mlabel_core.reading.cells import Cells, as_text, encode, lookup, text_table
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.table import Table
 from mlabel_core.support.arrays import Ints
@@ -105,13 +105,10 @@ def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
     voting = [table for table in tables if table.mapping.columns]
     parts = [_pairs(table, table.export.origin.owner if len(voting) > 1 else "") for table in voting]
     rows = pd.concat(parts, keys=range(len(parts)), names=["@table", "@row"]).reset_index().fillna("")
-    facts = None
-    beside = {}
-    for table in (table for table in tables if table not in voting):
-        if table.role == "assessors":
-            facts = _as_text(table.frame).set_index(table.frame.columns[0])
-        else:
-            beside[table] = _by_option(table, rows)
+    rows = rows[~rows["assessor"].isin(voting[0].export.options.unwanted(rows["assessor"].unique()))]
+    people = [text_table(table.frame) for table in tables if table not in voting and table.role == "assessors"]
+    facts = people[-1].set_index(people[-1].columns[0]) if people else None
+    beside = {table: _by_option(table, rows) for table in tables if table not in voting and table.role != "assessors"}
     described = [own.index.to_series() for table, own in beside.items() if table.role != "gold"]
     codes, options = _numbered(pd.concat([rows["left"], rows["right"], *described]))
     rows["left"], rows["right"] = codes[: 2 * len(rows)].reshape(2, -1)
@@ -182,7 +179,7 @@ def _pairs(table: Table, owner: str) -> pd.DataFrame:
     if rows.columns.has_duplicates or not any(set(form.split()) <= set(roles.values()) for form in _FORMS):
         raise InputError(f"In {name}, comparisons need one column each for the roles left, right and winner.")
     if "count" in rows and "option" not in rows:
-        counts = _numbers(rows["count"])
+        counts = table.numbers(rows["count"])
         if not ((counts >= 0) & (counts % 1 == 0)).all() or counts.sum() > MOST_PAIRS:
             raise InputError(f"In {name}, the counts must be whole numbers that add up to at most {MOST_PAIRS:,}.")
         times = counts.to_numpy(np.int64)
@@ -198,11 +195,12 @@ def _pairs(table: Table, owner: str) -> pd.DataFrame:
             place = f'{name}, the winner of "{unknown["left"].iloc[0]}" and "{unknown["right"].iloc[0]}"'
             raise InputError(f'In {place} is "{winner[unknown.index[0]]}". Write left, right, tie or one of the two.')
         return rows.assign(outcome=outcome, side=ON_LEFT)
-    return _ranked_pairs(name, rows, several)
+    return _ranked_pairs(table, rows, several)
 
 
-def _ranked_pairs(name: str, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+def _ranked_pairs(table: Table, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     """Returns a table with a row for each pair of options in the rankings, ranks or best-worst answers."""
+    name = table.name
     if "ranking" in rows:
         tiers = rows["ranking"].str.split(">").explode()
         ranks = tiers.groupby(level=0).cumcount()
@@ -213,7 +211,7 @@ def _ranked_pairs(name: str, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.Data
         ranked["rank"] = (keys == _keys(ends["worst"])).astype(int) - (keys == _keys(ends["best"]))
     else:
         rows = rows.set_index(rows.groupby(["assessor", *_OPTIONAL]).ngroup())
-        ranked = rows[["option"]].assign(rank=_numbers(rows["rank"]))
+        ranked = rows[["option"]].assign(rank=table.numbers(rows["rank"]))
         if len(bad := rows["rank"][ranked["rank"].isna() & (rows["rank"] != "")]):
             raise InputError(f'In {name}, the rank "{bad.iloc[0]}" is not a number. Write 1 for the best.')
     ranked = ranked[ranked["option"].str.strip() != ""].dropna().reset_index(names="on").reset_index()
@@ -229,14 +227,9 @@ def _ranked_pairs(name: str, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.Data
     return about.assign(left=both["option_x"].array, right=both["option_y"].array, outcome=outcome, side=NO_SIDE)
 
 
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns the table's cells as text, with "" for an empty one and the rows numbered from 0."""
-    return pd.DataFrame({column: text_cells(cells).fillna("").array for column, cells in frame.items()})
-
-
 def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """Returns the rows of votes as text, with their item's cells in each. A tool's export gives those only once."""
-    frame = _as_text(frame)
+    frame = text_table(frame)
     if not {"item", "label"} <= set(frame):
         return frame
     votes = frame.filter(["assessor", "question", "label"])
@@ -247,15 +240,14 @@ def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _by_option(beside: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """Returns a table about the options indexed by option, with numbers as floats and repeated words as categories."""
-    frame = _as_text(beside.frame)
-    key = next(
-        (each for each in frame.columns if re.fullmatch(f"{_HEADINGS['option']}|id|name", names.key(each))), None
-    )
+    frame = text_table(beside.frame)
+    headings = f"{_HEADINGS['option']}|id|name"
+    key = next((column for column in frame.columns if re.fullmatch(headings, names.key(column))), None)
     if key is None or not set(_keys(frame[key])) & {*_keys(rows["left"]), *_keys(rows["right"])}:
         raise InputError(f'{beside.name} holds no comparisons, and no column "option" that names a compared option.')
     table = frame.set_index(key).replace("", None)
     for column, cells in table.items():
-        if (numbers := _numbers(cells)).count() == cells.count():
+        if (numbers := beside.numbers(cells)).count() == cells.count():
             table[column] = numbers
         elif cells.nunique() <= len(cells) / 2:
             table[column] = cells.astype("category")
@@ -308,16 +300,10 @@ def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
     """
     if not any(top[name].str.lower().isin(["left", "right"]).mean() > 0.3 for name in winners):
         return []
-    lefts, rights = (
-        {re.sub(f"{side}$", "", names.key(name)): name for name in top.columns} for side in (_LEFT, _RIGHT)
-    )
+    lefts = {re.sub(f"{_LEFT}$", "", names.key(name)): name for name in top.columns}
+    rights = {re.sub(f"{_RIGHT}$", "", names.key(name)): name for name in top.columns}
     twins = [[left, rights[stem]] for stem, left in lefts.items() if rights.get(stem, left) != left]
     return next((each for each in twins if top[each].drop_duplicates().stack().duplicated().mean() > 0.2), [])
-
-
-def _numbers(cells: Cells) -> Cells:
-    """Returns the cells as floats, with NaN for any that is no number."""
-    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _keys(cells: Cells) -> Names:
@@ -328,8 +314,6 @@ def _keys(cells: Cells) -> Names:
 
 def _numbered(cells: Cells) -> tuple[Ints, Names]:
     """Returns a pair: each cell's position among the sorted names, or −1 if it is empty, and their usual spellings."""
-    codes, spellings = pd.factorize(cells)
-    commonest_last = sorted(zip(np.bincount(codes), spellings, strict=True))
-    usual = {class_key(each): each.strip() for _, each in commonest_last if each.strip()}
-    order = pd.Index(sorted(usual, key=natural_key))
-    return order.get_indexer(spellings.map(class_key))[codes], pd.Index([usual[key] for key in order], dtype=str)
+    coded = encode(cells).merged(class_key, commonest=True)
+    order = pd.Index(sorted(coded.values, key=lambda name: natural_key(class_key(name))), dtype=str)
+    return lookup(order.get_indexer(coded.values), coded.codes), order.str.strip()

@@ -26,6 +26,7 @@ from mlabel_core.data.dataset import Dataset, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.picture import Picture, Unreadable, decode
 from mlabel_core.reading import limits
+from mlabel_core.reading.cells import last_rows
 from mlabel_core.reading.formats.sheet import refusing
 from mlabel_core.reading.options import Upload
 from mlabel_core.reading.result import Reading
@@ -135,9 +136,7 @@ def _rows_of_items(items: pd.Index, size: int, orders: Mapping[str, Ints], file:
     """Returns a pair: each item's row number in the array or -1, and a phrase that says how the rows were matched."""
     for name, positions in orders.items():
         if len(positions) == size and (known := positions[positions >= 0]).size == np.unique(known).size:
-            rows = np.full(len(items) + 1, -1)
-            rows[positions] = np.arange(size)
-            return rows[:-1], f"in the order of the rows of {name}"
+            return last_rows(positions, len(items)), f"in the order of the rows of {name}"
     numbers = pd.to_numeric(items.to_series(), errors="coerce").to_numpy(np.float64)
     first = 0 if numbers.min() == 0 else 1 if numbers.max() == size else None
     if first is not None and np.isin(numbers - first, np.arange(size)).all():
@@ -262,15 +261,15 @@ def embed(pictures: Iterable[Picture], model: PictureModel, cache: Path | None, 
 def _embed_batch(pictures: Sequence[Picture], model: PictureModel, cache: Path | None) -> list[Floats]:
     """Returns each picture's vector, from the cache or else the model, and a vector of NaN for an unreadable one."""
     digests = {}
-    known = {}
-    squares = {}
     for picture in pictures:
         with suppress(Unreadable):
             digests[picture] = hashlib.sha256(model.digest + picture.content()).digest()
+    known = {}
     # A cache that is damaged or cannot be written is passed over.
     with suppress(OSError, sqlite3.Error), _opened(cache) as database:
         query = f"SELECT digest, vector FROM embedding WHERE digest IN ({', '.join('?' * len(digests))})"
         known = dict(database.execute(query, list(digests.values())))
+    squares = {}
     for picture, digest in digests.items():
         if digest not in known:
             with suppress(Unreadable):

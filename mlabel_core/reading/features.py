@@ -62,11 +62,8 @@ def _finite_numbers(cells: Cells, decimal: str, where: str, notes: list[Note]) -
 def _categories(cells: Cells) -> Cells:
     """Returns a column as a categorical Series, with each category under its commonest spelling."""
     coded = encode(cells)
-    if is_text(coded.values):
-        times = np.bincount(coded.codes + 1, minlength=len(coded.values) + 1)[1:].tolist()
-        commonest = {class_key(text): text for _, text in sorted(zip(times, coded.values, strict=True))}
-        coded = coded.mapped(pd.Index([commonest[class_key(text)] or None for text in coded.values], dtype="str"))
-    return pd.Series(coded.values.array.take(coded.codes, allow_fill=True), cells.index).astype("category")
+    merged = coded.merged(class_key, commonest=True) if is_text(coded.values) else coded
+    return merged.cells(cells.index).astype("category")
 
 
 def _is_mark_open(cells: Cells) -> bool:

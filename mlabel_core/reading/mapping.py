@@ -88,6 +88,11 @@ class TableMapping(_Part, frozen=True):
         return replace(self, columns={new[c]: role for c, role in self.columns.items() if c in new}, answers=answers)
 
     @property
+    def has_assessor_per_column(self) -> bool:
+        """Returns whether each answer column has an assessor of its own, so that a row is not one person's."""
+        return any(answer.assessor or answer.assessor_column for answer in self.answers)
+
+    @property
     def questions(self) -> list[str]:
         """Returns the names of the questions that the answer columns belong to."""
         return list(dict.fromkeys(answer.question for answer in self.answers))

@@ -11,8 +11,9 @@ from mlabel_core.data.dataset import UNKNOWN, Dataset, Doubt, Names, Note, Prove
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.marks import BOX, SPAN, Kind, Marks, area
 from mlabel_core.data.names import class_key, folded
-from mlabel_core.reading.cells import Cells, lookup, text_cells
+from mlabel_core.reading.cells import Cells, encode, lookup, text_cells
 from mlabel_core.reading.columns import names
+from mlabel_core.reading.features import to_numbers
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.support.arrays import Bools, Ints
 from mlabel_core.support.wording import counted, listed
@@ -81,7 +82,7 @@ def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
     rows = pd.concat(parts, ignore_index=True)
     rows = rows.reindex(columns=["item", "assessor", "label", "text", *_HEADINGS, "file", "role", "owner"])
     notes = list(_tell_installs_apart(rows))
-    rows = rows[~rows["assessor"].isin(options.without)]
+    rows = rows[~rows["assessor"].isin(options.unwanted(rows["assessor"].dropna().unique()))]
     is_vote, is_gold = ((rows["role"] == role).to_numpy() for role in ("votes", "gold"))
     item, items = _coded(rows["item"], folded)
     assessor, assessors = _coded(rows["assessor"].where(is_vote), folded)
@@ -130,12 +131,16 @@ def _extent_roles(roles: Mapping[str, str]) -> list[str]:
     return next((extent for extent in (_CORNERS, BOX, SPAN) if roles.keys() >= set(extent)), [])
 
 
-def _numbers(cells: Cells) -> Cells:
-    """Returns the cells as numbers, with NaN for any other. A decimal comma and h:mm:ss are understood."""
-    codes, texts = pd.factorize(text_cells(cells).str.replace(",", "."), use_na_sentinel=False)
-    numbers = pd.to_numeric(pd.Series(texts), errors="coerce").astype(float)
-    if (is_clock := texts.str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?")).any():
-        numbers[is_clock] = pd.to_timedelta(texts[is_clock]).total_seconds()
+def _numbers(cells: Cells, table: "Table | None" = None) -> Cells:
+    """Returns a Series of the cells as numbers, with NaN for any other. A decimal comma and h:mm:ss are understood.
+
+    A cell such as 1,234 is read as its `table` says, and without a table it is a whole number.
+    """
+    codes, distinct = pd.factorize(text_cells(cells), use_na_sentinel=False)
+    texts = pd.Series(distinct, name=cells.name)
+    numbers = table.numbers(texts) if table else pd.Series(to_numbers(texts, "point", ""))
+    if (is_clock := texts.str.fullmatch(r"\d+:\d\d:\d\d([.,]\d+)?")).any():
+        numbers[is_clock] = pd.to_timedelta(texts[is_clock].str.replace(",", ".")).dt.total_seconds()
     return numbers.where(numbers.abs() < 1e3 * _LARGEST).iloc[codes].set_axis(cells.index)
 
 
@@ -156,7 +161,7 @@ def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: Rea
         return rows.filter(["item", *_FACTS]).dropna(subset="item")
     rows = rows.dropna(how="all").assign(role=table.role, owner=table.export.origin.owner.removesuffix("/annotations"))
     cells = rows[own]
-    rows[own] = cells.apply(_numbers)
+    rows[own] = cells.apply(_numbers, table=table)
     is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
     is_bad = rows.filter(["item", "assessor"]).isna().any(axis=1)
     is_bad |= is_mark & (rows[own].isna().any(axis=1) | label.isna())
@@ -171,7 +176,8 @@ def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: Rea
     may_quote = "text" in rows and own == SPAN and "unconfirmed" not in rows and roles["item"] != roles["text"]
     if may_quote and (rows["text"].str.len() == rows["end"] - rows["start"])[is_mark].mean() > 0.5:
         rows = rows.drop(columns="text")  # It holds the marked words, and not the item's text.
-    label = label.replace(dict(options.rename)).where(is_mark & ~label.isin(options.no_vote))
+    new = {class_key(old): own for old, own in options.rename.items()} | dict.fromkeys(map(class_key, options.no_vote))
+    label = label.map({each: new.get(class_key(each), each) for each in label.dropna().unique()}).where(is_mark)
     return rows.assign(label=label, assessor=rows.get("assessor", rows["owner"]))
 
 
@@ -194,11 +200,9 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
 
 def _coded(cells: Cells, key: Callable[[object], str], *, sort: bool = False) -> tuple[Ints, Names]:
     """Returns a pair: each cell's position among the distinct names, or UNKNOWN, and the names as first spelled."""
-    codes, spellings = pd.factorize(cells)
-    first: dict[str, object] = {}
-    spelled = pd.Index([first.setdefault(key(each), each) for each in spellings.tolist()])
-    merged, found = pd.factorize(spelled, sort=sort)
-    return lookup(merged, codes), found
+    coded = encode(cells).merged(key)
+    positions, found = pd.factorize(coded.values, sort=sort)
+    return lookup(positions, coded.codes), found
 
 
 def _doubts(name: str, marks: Marks, unconfirmed: int, n_assessors: int) -> Iterator[Doubt]:

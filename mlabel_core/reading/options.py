@@ -1,12 +1,13 @@
 """What a user hands over: files, and choices about how to read them. It imports nothing heavy."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import folded
 from mlabel_core.reading.mapping import Source, load_mapping
 from mlabel_core.support.wording import listed
 
@@ -153,6 +154,11 @@ class ReadOptions:
     def questions(self) -> tuple[str, ...]:
         """Returns the names of the questions to read, which is none if the user has named none."""
         return () if self.question is None else as_tuple(self.question)
+
+    def unwanted(self, assessors: Iterable[Any]) -> list[Any]:
+        """Returns a list of the names among `assessors` that the option `without` leaves out, in any spelling."""
+        keys = set(map(folded, self.without))
+        return [name for name in assessors if folded(name) in keys]
 
     def source_of(self, table: str) -> Source:
         """Returns the encoding, separator and header rows that the mapping gives the table of this name, if any."""

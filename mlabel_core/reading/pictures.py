@@ -14,7 +14,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -100,12 +100,12 @@ def pictures_in_folder(folder: Path) -> list[Picture]:
     return sorted(found, key=lambda picture: picture.name)
 
 
-def zipped(folder: Path) -> bytes:
-    """Returns the bytes of a zip that holds the folder's pictures."""
+def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:
+    """Returns the bytes of a zip that holds these files, each of which is a pair of a name and its content."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        for picture in pictures_in_folder(folder):
-            archive.writestr(zipfile.ZipInfo(picture.name), picture.read())
+        for name, content in files:
+            archive.writestr(zipfile.ZipInfo(name), content)
     return stream.getvalue()
 
 
@@ -132,7 +132,6 @@ def pictures_in_bytes(frame: pd.DataFrame, digests: dict[str, str]) -> tuple[dic
 
     `digests` collects the digest of the first picture that had each path.
     """
-    named = {}
     pictures = []
 
     def name_of(cell: Any) -> str | None:
@@ -148,10 +147,9 @@ def pictures_in_bytes(frame: pd.DataFrame, digests: dict[str, str]) -> tuple[dic
         pictures.append(Picture(name, len(content), partial(bytes, content)))
         return name
 
-    for column, kind in zip(frame.columns, frame.dtypes, strict=True):
-        if kind == "object" and any(suffix_of(_bytes_in(cell)) for cell in frame[column].iloc[:100]):
-            named[column] = pd.Series(map(name_of, frame[column]), frame.index, "str")
-    return named, pictures
+    objects = [column for column, kind in frame.dtypes.items() if kind == "object"]
+    columns = [column for column in objects if any(suffix_of(_bytes_in(cell)) for cell in frame[column].iloc[:100])]
+    return {str(column): pd.Series(map(name_of, frame[column]), frame.index, "str") for column in columns}, pictures
 
 
 def _bytes_in(cell: Any) -> bytes:
@@ -180,12 +178,11 @@ def _decoded(address: str) -> bytes:
 
 def pictures_from_pixels(features: pd.DataFrame) -> dict[Hashable, Picture]:
     """Returns a dict from item id to a grey Picture, drawn from any features such as pixel_0_0 or pixel0."""
-    columns = [str(name) for name, kind in features.dtypes.items() if kind.kind == "f" and _PIXEL.fullmatch(str(name))]
-    side = math.isqrt(len(columns))
-    names = tuple(columns)
-    if side < _LEAST_SIDE or side * side != len(columns):
+    names = tuple(str(name) for name, own in features.dtypes.items() if own.kind == "f" and _PIXEL.fullmatch(str(name)))
+    side = math.isqrt(len(names))
+    if side < _LEAST_SIDE or side * side != len(names):
         return {}
-    ink = np.nan_to_num(features[columns].to_numpy(np.float32)).reshape(-1, side, side)
+    ink = np.nan_to_num(features[list(names)].to_numpy(np.float32)).reshape(-1, side, side)
     squares = zip(features.index, (ink - ink.min()) / (np.ptp(ink) or 1), strict=True)
     return {item: Picture(str(item), len(names), partial(_drawn, square), names) for item, square in squares}
 
@@ -270,14 +267,10 @@ def match(content: pd.DataFrame, pictures: Sequence[Picture]) -> Match:
     # The ids come last, since a column of the user's is the likelier to be meant.
     columns[None] = pd.Series(content.index.astype("str"), content.index)
     index = _Index(pictures)
-    named = []
-    bare = []
-    for column, texts in columns.items():
-        if texts.str.contains(_NAMES_A_FILE).any():
-            named.append(index.match(texts, column))
-        elif column is None or _ABOUT_PICTURES.search(str(column)):
-            bare.append(index.match(texts, column))
-    named = [each for each in named if each.pictures or each.unclear]
+    of_files = [column for column, texts in columns.items() if texts.str.contains(_NAMES_A_FILE).any()]
+    named = [each for column in of_files if (each := index.match(columns[column], column)).pictures or each.unclear]
+    rest = [name for name in columns if name not in of_files and (name is None or _ABOUT_PICTURES.search(str(name)))]
+    bare = (index.match(columns[column], column) for column in rest)
     best = max(named or bare, key=lambda each: len(set(each.pictures.values())), default=Match({}))
     best.other_columns = [one.column for one in named if one.column and one.pictures.items() - best.pictures.items()]
     return best

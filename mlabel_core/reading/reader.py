@@ -7,30 +7,31 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import replace as changed
 
 from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.data.errors import AmbiguousInput, InputError
-from mlabel_core.reading.apply import Applied, apply
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.reading.apply import Applied, apply, as_wanted
+from mlabel_core.reading.cells import text_table
 from mlabel_core.reading.columns.profile import Profile
+from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
 from mlabel_core.reading.embeddings import Embeddings, with_embeddings
 from mlabel_core.reading.features import typed_features
 from mlabel_core.reading.formats import read_sheets
-from mlabel_core.reading.guess import Guess, Stated, check, feature_kind, guess
+from mlabel_core.reading.guess import Guess, Stated, check, feature_kind, guess, named_role
 from mlabel_core.reading.guess import labelled_columns as labelled_columns
-from mlabel_core.reading.mapping import NO_MAPPING, VERSION, Mapping, TableMapping, load_mapping
-from mlabel_core.reading.marks_and_comparisons import read_recognised, recognised
-from mlabel_core.reading.options import DEFAULT_OPTIONS, ReadOptions, Upload
+from mlabel_core.reading.mapping import NO_MAPPING, VERSION, Mapping, TableMapping, TableRole, load_mapping
+from mlabel_core.reading.marks import holds_marks, mark_roles, marks_dataset
+from mlabel_core.reading.options import DEFAULT_OPTIONS, OTHER_LAYOUTS, ReadOptions, Upload
 from mlabel_core.reading.pictures import with_pictures
-from mlabel_core.reading.result import Reading, TableView
+from mlabel_core.reading.result import UNNAMED, Reading, TableView
 from mlabel_core.reading.sources import Contents, Given, load, report_part
 from mlabel_core.reading.stating import stated_tables, unmapped
-from mlabel_core.reading.summary import fingerprint, offer_of
+from mlabel_core.reading.summary import fingerprint, offer_of, view_of
 from mlabel_core.reading.table import Table
 from mlabel_core.reading.tools import read_exports
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.reading.tools.flattening import flattened
-from mlabel_core.reading.views import view_of
 from mlabel_core.support.progress import Progress, silently
 
 # The share of a reading that goes into turning bytes into tables.
@@ -80,7 +81,7 @@ def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.Dat
     table = flattened(Export.of(max(named or sheets, key=lambda sheet: sheet.frame.size)))
     if table.fault:
         raise InputError(table.fault)
-    frame = pd.DataFrame({column: text_cells(table.frame[column]).fillna("").array for column in table.columns})
+    frame = text_table(table.frame)
     frame.attrs["doubts"] = tuple(doubt.message for doubt in table.doubts)
     return frame
 
@@ -116,8 +117,8 @@ class _Reader:
         tables = stated_tables(read_exports(self.contents.sheets, options), self.mapping, ReadOptions(**changes))
         stated = {table: own for table, own in tables.items() if own}
         known = [table for table in tables if table not in stated]
-        if other := recognised(list(tables), stated):
-            reading = read_recognised(other, options)
+        if other := _as_marks_or_comparisons(list(tables), stated):
+            reading = _read_marks_or_comparisons(other, options)
             doubts = [doubt for table in stated for doubt in (*table.export.doubts, *reading.doubts)]
             yield self._finished(Applied(reading), other, Guess(doubts=doubts))
             return
@@ -190,3 +191,51 @@ class _Reader:
 def _is_layout_open(doubts: Iterable[Doubt]) -> bool:
     """Returns whether one of the doubts is about which columns hold the answers."""
     return any(doubt.code in ("two-readings", "left-out-columns") for doubt in doubts)
+
+
+_MOST_COLUMNS = 100
+
+
+def _as_marks_or_comparisons(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Table] | None:
+    """Returns the tables with their mappings if any holds marks or comparisons, and otherwise None."""
+    found = {table: _layout_and_roles(table, own) for table, own in stated.items() if table.role != "ignore"}
+    layouts = [table.mapping.layout for table in tables] + [own for t, (own, _) in found.items() if t.role == "votes"]
+    if not (layout := next((each for each in layouts if each in OTHER_LAYOUTS), "")):
+        return None
+    mapped = {}
+    for table, (own, roles) in found.items():
+        beside: TableRole = "assessors" if "assessors" in table.name else "items"
+        role = table.mapping.role if table.role != "votes" else named_role(table) or ("votes" if own else beside)
+        mapped[table] = Table(table.export, changed(table.mapping, role=role, layout=own and layout, columns=roles))
+    return [mapped.get(table, table) for table in tables]
+
+
+def _read_marks_or_comparisons(tables: Sequence[Table], options: ReadOptions) -> Reading:
+    """Returns the Reading of tables whose layout is marks or comparisons."""
+    used = [table for table in tables if table.role != "ignore"]
+    is_marks = any(table.mapping.layout == "marks" for table in used)
+    notes = [note for table in used for note in table.export.notes]
+    tool = next((table.export.tool for table in used if table.role == "votes"), "")
+    found = [marks_dataset(used, options)] if is_marks else comparisons_datasets(used)
+    questions = {data.question or UNNAMED: data.with_origin(notes=(*notes, *data.notes), tool=tool) for data in found}
+    return as_wanted(Reading(questions, None, tuple(questions), found[0].doubts), options, found[0].name)
+
+
+def _layout_and_roles(table: Table, stated: Stated) -> tuple[str, dict[str, str]]:
+    """Returns a pair: "marks" or "comparisons", and each column's role. For any other table both are empty."""
+    chosen = {column: role for column, role in stated.roles.items() if table.export.roles.get(column) != role}
+    layout = "auto" if stated.layout == table.export.layout else stated.layout
+    is_marked = not {"start", "x"}.isdisjoint(chosen.values())
+    is_votes = ("label" in chosen.values() and not is_marked) if layout == "auto" else layout not in OTHER_LAYOUTS
+    if is_votes or table.frame.shape[1] > _MOST_COLUMNS or table.export.fault:
+        return "", {}
+    if is_marked or (layout != "comparisons" and holds_marks(table.frame)):
+        layout = "marks"
+        usual = {column: role for role, column in reversed(mark_roles(table.frame).items())}
+    else:
+        layout = "comparisons"
+        usual = comparison_roles(table.frame, chosen)
+        if not usual and {"winner", "ranking", "rank", "best", "won"}.isdisjoint(chosen.values()):
+            return "", {}
+    roles = {column: role for column, role in usual.items() if role not in chosen.values()} | chosen
+    return layout, {column: role for column, role in roles.items() if role != "ignore"}

@@ -53,7 +53,8 @@ def upload_from(source: Any, role: FileRole = "votes") -> Upload:
         if not path:
             content = source.read()
         elif role == "pictures" and path.is_dir():
-            return Upload(f"{path.resolve().name}.zip", zipped(path), role)
+            files = ((picture.name, picture.read()) for picture in pictures_in_folder(path))
+            return Upload(f"{path.resolve().name}.zip", zipped(files), role)
         else:
             limits.check_file(path.stat().st_size, where)
             with path.open("rb") as stream:

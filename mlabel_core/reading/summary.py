@@ -1,6 +1,8 @@
 """What was read, in the sentences, tables and JSON that `inspect` and the Data page show.
 
 None of it needs a dense array of items × classes.
+
+None of it needs a dense array of items × classes.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,10 +15,12 @@ import pandas as pd
 
 from mlabel_core.data.content import input_names
 from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.reading.cells import text_cells
+from mlabel_core.data.names import folded
+from mlabel_core.reading.cells import text_cells, text_of
 from mlabel_core.reading.mapping import TableMapping
-from mlabel_core.reading.options import LAYOUTS, OTHER_LAYOUTS
-from mlabel_core.reading.result import ExampleVote, Offer, Reading
+from mlabel_core.reading.options import DEFAULT_OPTIONS, LAYOUTS, OTHER_LAYOUTS, ReadOptions
+from mlabel_core.reading.result import UNNAMED, ColumnView, ExampleVote, Offer, RawRow, Reading, TableView
+from mlabel_core.reading.table import Table
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, listed, natural_key, tallied, told_apart
 
@@ -267,3 +271,44 @@ def _choices(reading: Reading, table: TableMapping) -> Iterator[str]:
     named.append(("an empty cell is {}", [label for label in table.blanks.values() if label != "[]"]))
     yield from (said.format(listed(list(dict.fromkeys(own)), most=2)) for said, own in named if own)
     yield from (said for (name, value), said in _VALUES.items() if options.get(name) == value)
+
+
+_FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
+_LONGEST_CELL = 200
+
+
+def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
+    """Returns a TableView of the table's first and last rows. A nested export is shown as the table that it became."""
+    export = table.export
+    saved = export.cells
+    if saved is not None and saved.columns.equals(export.frame.columns) and export.frame.index.is_unique:
+        cells = saved
+        is_data = saved.index.isin(table.frame.index)
+    else:
+        cells = table.frame.set_axis(range(1, len(table.frame) + 1))
+        is_data = np.ones(len(table.frame), bool)
+    data, others = np.flatnonzero(is_data), np.flatnonzero(~is_data)
+    shown = np.unique(np.r_[data[:_FIRST_ROWS], data[-_LAST_ROWS:], others[:_MOST_SKIPPED], others[-_MOST_SKIPPED:]])
+    top = cells.to_numpy(object)[shown] if len(cells) < 1_000 else cells.iloc[shown].to_numpy(object)
+    rows = []
+    for place, number, row in zip(shown, cells.index[shown].tolist(), top.tolist(), strict=True):
+        kind: Any = "data" if is_data[place] else "header" if number in export.header_rows else "skipped"
+        rows.append(RawRow(number, kind, tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row)))
+    columns = _columns(table, reading, options)
+    return TableView(table.name, table.role, table.mapping.layout or "auto", columns, tuple(rows), len(data))
+
+
+def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
+    """Returns a ColumnView of each column. An answer column that the options leave out has the role "ignore"."""
+    mapping = table.mapping
+    without = options.unwanted(answer.assessor for answer in mapping.answers)
+    views = {column: ColumnView(column, mapping.columns.get(column, "ignore")) for column in table.export.columns}
+    read = {folded(name) for name in (*reading.questions, *reading.ticked)} if reading else set()
+    reads_all = table.having("question") or len(mapping.questions) == 1
+    for answer in mapping.answers:
+        is_read = (reads_all or folded(answer.question or UNNAMED) in read) and answer.assessor not in without
+        role = "count" if mapping.layout == "cross-table" else "label" if is_read else "ignore"
+        views[answer.column] = ColumnView(answer.column, role, answer.question if len(read) > 1 else "")
+        if answer.assessor_column:
+            views[answer.assessor_column] = ColumnView(answer.assessor_column, "assessor")
+    return tuple(views.values())

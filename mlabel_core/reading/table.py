@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.data.errors import InputError
-from mlabel_core.reading.cells import Factor, as_text, combined, encode, is_text, joined, text_cells
+from mlabel_core.data.names import folded
+from mlabel_core.reading.cells import Cells, Factor, as_text, combined, encode, is_text, joined, text_cells
+from mlabel_core.reading.features import to_numbers
 from mlabel_core.reading.mapping import TableMapping
 from mlabel_core.reading.tools.export import Export
 from mlabel_core.support.arrays import Bools
@@ -23,6 +25,7 @@ class Table:
     """
 
     def __init__(self, export: Export, mapping: TableMapping) -> None:
+        """Keeps the export and its mapping. No cell is read until it is needed."""
         self.export = export
         self.mapping = mapping
         self.origin = export.origin
@@ -84,13 +87,20 @@ class Table:
             return coded.mapped(texts.where(texts != ""))
         return Factor(coded.codes, texts) if coded.values.dtype.kind in "iuO" else coded.mapped(texts)
 
+    def numbers(self, cells: Cells) -> Cells:
+        """Returns a Series of one column's cells as floats, with NaN for any that is no number.
+
+        It raises AmbiguousInput if a cell such as 1,234 could be either number, and the user has not said which.
+        """
+        where = f'{self.name}, column "{cells.name}"'
+        return pd.Series(to_numbers(cells, self.export.options.decimal, where), cells.index)
+
     def questions(self) -> Factor | None:
         """Returns the question that each row answers, in its first spelling, or None if no column names any."""
         coded = next(map(self.coded, self.having("question")), None)
         if coded is None or not len(coded.values):
             return None
-        texts = as_text(coded.values).to_series()
-        return coded.mapped(texts.groupby(texts.str.casefold().to_numpy()).transform("first"))
+        return coded.mapped(as_text(coded.values)).merged(folded)
 
     def labels(self, coded: Factor) -> Factor:
         """Returns a column of labels as text if the table is a file's, and in the type meant if it is a DataFrame."""

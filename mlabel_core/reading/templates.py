@@ -1,9 +1,7 @@
 """A small example of each layout, to download and fill in."""
 
-import io
-import zipfile
-
 from mlabel_core.reading.options import Upload
+from mlabel_core.reading.pictures import zipped
 
 _TEXTS = "photo 1,Curled up and purring", "photo 2,Fetching a stick", "photo 3,Asleep under a blanket"
 
@@ -33,12 +31,6 @@ TEMPLATES: dict[str, dict[str, str]] = {
 
 
 def template(layout: str) -> Upload:
-    """Returns the layout's example file, or a zip where it has several."""
+    """Returns an Upload of the layout's example file, or of a zip if the example has several files."""
     (name, text), *others = TEMPLATES[layout].items()
-    if not others:
-        return Upload(name, text.encode())
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, text in TEMPLATES[layout].items():
-            archive.writestr(zipfile.ZipInfo(name), text)
-    return Upload(f"{layout}.zip", stream.getvalue())
+    return Upload(f"{layout}.zip", zipped(TEMPLATES[layout].items())) if others else Upload(name, text.encode())

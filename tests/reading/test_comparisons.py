@@ -6,6 +6,7 @@ import pytest
 from mlabel_core.data.errors import InputError
 from mlabel_core.reading.comparisons import comparison_roles, comparisons_datasets
 from tests.reading.exports.made import mapped
+from tests.reading.files import read
 
 
 def table(text):
@@ -146,3 +147,11 @@ def test_rows_that_compare_nothing_are_noted():
 def test_bad_input_is_named(text, message):
     with pytest.raises(InputError, match=message):
         questions(text)
+
+
+def test_one_criterion_can_be_picked_and_an_assessor_left_out():
+    text = "left,right,winner,rater,criterion / x,y,left,Ann,style / x,y,right,bob,style / x,y,left,bob,fluency"
+    data = read(text, question="Style", without="ann")
+    assert (data.question, said(data), list(data.assessors)) == ("style", ["y>x"], ["bob"])
+    with pytest.raises(InputError, match='has no question "tone"'):
+        read(text, question="tone")

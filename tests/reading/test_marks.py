@@ -212,3 +212,8 @@ def test_usual_headings_count_beside_stated_ones(read):
     files = {"votes.csv": SPANS.replace("item,", "doc,").replace("start,end", "from,to")}
     data = read(files, columns={"doc": "item", "from": "start", "to": "end"})
     assert rows(data) == rows(read({"usual.csv": SPANS}))
+
+
+def test_options_name_assessors_and_classes_in_any_spelling(read):
+    data = read({"a.csv": SPANS}, without="B", rename={"x": "Z"}, no_vote="y")
+    assert (list(data.assessors), list(data.classes), len(data.marks)) == (["a"], ["Z"], 1)

@@ -171,3 +171,17 @@ def test_a_superclass_stands_for_its_leaves():
 def test_a_bad_hierarchy_is_named(tree, message):
     with pytest.raises(InputError, match=message):
         read(WIDE, file(f"parent,child / {tree}", "tree.csv", "hierarchy"))
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "number_of"),
+    [
+        ('item,votes_a,votes_b / p,"1,000",3 / q,4,5', "counts", lambda data: data.counts[0, 0]),
+        ('left,right,winner,count / x,y,left,"1,000"', "auto", lambda data: len(data.votes)),
+        ('item,coder,start,end,label / p,a,3,"1,000",X / p,a,3,5,Y', "auto", lambda data: data.marks.extent[0, 1]),
+    ],
+)
+def test_grouped_digits_in_counts_and_offsets_are_asked_about_and_then_read(text, layout, number_of):
+    with pytest.raises(AmbiguousInput, match="decimal mark"):
+        read(text, layout=layout)
+    assert number_of(read(text, layout=layout, decimal="point")) == 1000

@@ -66,7 +66,7 @@ def apply(
     orders = {t.name: rows for role in ("items", "votes") for t, rows in pool.rows.items() if t.role == role}
     shared = with_arrays(_shared(pool, tables, options), arrays, orders)
     on_tables = [note for table in tables for note in _on_mapping(table)]
-    notes = [*_fewer([*on_tables, *(note for part in pool.parts for note in part.notes)]), *pool.notes]
+    notes = [*_fewer([*on_tables, *pool.on_skipped]), *pool.notes]
 
     report("Counting the votes", 0.8)
     trees = [table for table in tables if table.role == "hierarchy"]
@@ -81,25 +81,20 @@ def apply(
             if each:
                 ticked.setdefault(name, {})[label] = title
         pool.doubts += question.doubts
-    reading = _as_wanted(Reading(datasets, default, offered, tuple(pool.doubts), ticked), options, pool.name)
-    return Applied(reading, [own.repeats for own in read.values()], sum(part.incomplete for part in pool.parts))
+    reading = as_wanted(Reading(datasets, default, offered, tuple(pool.doubts), ticked), options, pool.name)
+    return Applied(reading, [own.repeats for own in read.values()], pool.incomplete)
 
 
 def _pool(tables: Sequence[Table], options: ReadOptions) -> Pool:
-    """Returns the answers in the tables of votes or, if there are none, the items of the first table of items."""
+    """Returns a Pool of the answers in the tables of votes or, with none, of the items in the first table of items."""
     voting = [table for table in tables if table.role == "votes"] or [t for t in tables if t.role == "items"][:1]
     if not voting:
         raise InputError("There is no file of votes. Items, gold and a hierarchy only add to one.")
     pool = Pool(voting, options)
     limits.check(len(pool.answers), limits.QUESTIONS, pool.name, "questions", "Check which column names the question.")
-    lacking = [note for part in pool.parts if part.incomplete for note in part.notes]
-    if lacking and not any(map(len, pool.answers.values())):
+    if pool.incomplete and not any(map(len, pool.answers.values())):
         remedy = "Fill in that column, or name another (--column NAME=ROLE)."
-        raise InputError(f"{lacking[-1].message} No vote is left. {remedy}")
-    # A question whose classes are stated exists before anyone has voted on it.
-    stated = [name for name, own in options.per_question.items() if own.get("classes")]
-    for name in stated or ([] if pool.answers else [UNNAMED]):
-        pool.answers.setdefault(name, Answers(Factor(gaps(0).codes, pool.items), gaps(0), gaps(0)))
+        raise InputError(f"{pool.on_skipped[-1].message} No vote is left. {remedy}")
     return pool
 
 
@@ -110,7 +105,10 @@ def _read_questions(pool: Pool, main: str, options: ReadOptions) -> tuple[dict[s
     """
     answers = pool.answers
     file = pool.name
+    # A question whose classes are stated exists before anyone has voted on it.
     stated = [name for name, own in options.per_question.items() if own.get("classes")]
+    for name in stated or ([] if answers else [UNNAMED]):
+        answers.setdefault(name, Answers(Factor(gaps(0).codes, pool.items), gaps(0), gaps(0)))
     offered = [name for name, own in answers.items() if name in stated or (len(own) and not _is_remark(name, own))]
     offered = offered or list(answers)
     wanted = [name for name in options.questions if name != ONE_QUESTION]
@@ -162,15 +160,15 @@ def _is_remark(name: str, answers: Answers) -> bool:
 
 
 def _shared(pool: Pool, tables: Sequence[Table], options: ReadOptions) -> Dataset:
-    """Returns what the questions have in common, as a Dataset with no votes."""
+    """Returns a Dataset with no votes, which holds the items, features and origin that all the questions share."""
     notes: list[Note] = []
     features, content = describe_items(pool, notes)
-    exports = [part.table.export for part in pool.parts]
+    exports = [table.export for table in pool.tables]
     nothing = np.zeros(0, np.intp)
     first, *others = dict.fromkeys(export.origin.file or "data" for export in exports)
     origin = Provenance(
         name=f"{first} and {counted(len(others), 'more file')}" if others else first,
-        layout=pool.parts[0].table.mapping.layout or "long",
+        layout=pool.tables[0].mapping.layout or "long",
         tool=", ".join(dict.fromkeys(export.tool for export in exports if export.tool)),
         notes=tuple(notes),
         models=tuple(dict.fromkeys(name for export in exports for name in export.judges)),
@@ -230,8 +228,8 @@ def _fewer(notes: Iterable[Note]) -> Iterator[Note]:
             yield Note(code, f"Other files have {counted(number - _NOTES_OF_A_KIND, 'more such note')}.")
 
 
-def _as_wanted(reading: Reading, options: ReadOptions, file: str) -> Reading:
-    """Returns the reading with only the wanted yes/no questions, and with each Dataset knowing its question's name."""
+def as_wanted(reading: Reading, options: ReadOptions, file: str) -> Reading:
+    """Returns the Reading with only the questions that the options want, each of whose Datasets knows its name."""
 
     def spread(chosen: Iterable[str]) -> tuple[str, ...]:
         """Returns these questions' names, with the yes/no questions in place of a tick-all-that-apply question."""

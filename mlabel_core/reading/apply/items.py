@@ -11,7 +11,7 @@ from mlabel_core.data.dataset import Names, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
 from mlabel_core.reading.apply.pooling import Pool
-from mlabel_core.reading.cells import Cells, as_text, encode, is_text, locate, lookup, text_cells
+from mlabel_core.reading.cells import Cells, as_text, encode, is_text, last_rows, locate, lookup, text_cells
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.features import typed_features
@@ -36,11 +36,11 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> None:
         # One of several files may list only new items, if it says about them what the others say about theirs.
         known = {column for each in rows for column in each.having(*_ABOUT_ITEMS)}
         is_more = any(each.role == table.role for each in rows) and known.issuperset(columns)
-        lacks_ids = by_row and (len(is_new) != voted or any(part.table.having("item") for part in pool.parts))
+        lacks_ids = by_row and (len(is_new) != voted or any(each.having("item") for each in pool.tables))
         if lacks_ids or (is_new.all() and not is_more):
             own = "it has no id column" if by_row else f"its ids are like {listed(item.values[:3].tolist())}"
             raise InputError(
-                f"{table.name} and {pool.parts[0].table.name} share no item id: {own}, and the votes' are like "
+                f"{table.name} and {pool.tables[0].name} share no item id: {own}, and the votes' are like "
                 f"{listed(pool.items[:3].tolist())}. Use the same ids in both, in a column named item "
                 "(--column NAME=item)."
             )
@@ -78,7 +78,7 @@ def describe_items(pool: Pool, notes: list[Note]) -> list[pd.DataFrame]:
     content = {}
     changed = {}
     files = {name: parts[0][0].name for name, parts in sources.items()}
-    last = {table: _last_rows(rows[table], len(items)) for table in {parts[0][0] for parts in sources.values()}}
+    last = {table: last_rows(rows[table], len(items)) for table in {parts[0][0] for parts in sources.values()}}
     repeating = {table for table in last if np.count_nonzero(last[table] >= 0) < np.count_nonzero(rows[table] >= 0)}
     for name, parts in sources.items():
         table, cells = parts[0]
@@ -104,7 +104,7 @@ def describe_assessors(pool: Pool, tables: Sequence[Table]) -> pd.DataFrame | No
     """Returns a table with a row of facts for each assessor, of the last cells given, or None if there are none."""
     people = pool.assessors
     frames = []
-    who = {p.table: p.assessor.codes for p in pool.parts if p.assessor and p.table.having("about-assessor")}
+    who = {table: person for table, person in pool.people.items() if table.having("about-assessor")}
     if beside := list(dict.fromkeys(column for table in who for column in table.having("about-assessor"))):
         said = f"Took {listed(beside)} as facts about the assessors, not as answers or features."
         pool.notes.append(Note("assessor-facts", said))
@@ -143,7 +143,7 @@ def _about_items(table: Table) -> dict[str, tuple[str, Cells]]:
         # A grid's column is headed "Question [item]".
         texts = pd.Series([re.sub(r"^[^\[]*\[(.+)\]$", r"\1", title) for title in titles], dtype="str")
         return {"text": ("text", texts)} if texts.nunique() > 1 and texts.str.count(" ").mean() >= 2 else {}
-    kinds = {} if mapping.layout == "cross-table" else {c: mapping.columns[c] for c in table.having(*_ABOUT_ITEMS)}
+    kinds = {column: mapping.columns[column] for column in table.having(*_ABOUT_ITEMS)}
     # An item that is known only by its text is still shown, and learned from, by that text.
     if max(map(names.id_strength, table.having("item")), default=0) < 0.7:
         for column in table.having("item"):
@@ -165,20 +165,13 @@ def _in_type_of(items: Names, ids: Names) -> Names:
     return ids
 
 
-def _last_rows(item: Ints, size: int) -> Ints:
-    """Returns the last row of each of `size` items, or -1 for an item with none, given the item of each row."""
-    rows = np.full(size + 1, -1)
-    rows[item] = np.arange(len(item))
-    return rows[:-1]
-
-
 def _reconcile(columns: list[Cells], item: Ints, size: int) -> tuple[Cells, Ints, int]:
     """Returns the columns as one, the row of each item's last filled cell, and how many items have differing cells."""
     is_mixed = len({cells.dtype.kind in "biuf" for cells in columns}) > 1
     cells = pd.concat(map(text_cells, columns) if is_mixed else columns, ignore_index=True)
     codes = encode(cells).codes
     item = np.where(codes >= 0, item, -1)
-    rows, known = _last_rows(item, size), item >= 0
+    rows, known = last_rows(item, size), item >= 0
     return cells, rows, len(np.unique(item[known][codes[known] != codes[rows[item[known]]]]))
 
 

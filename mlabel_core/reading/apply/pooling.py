@@ -1,16 +1,16 @@
 """Puts several tables' answers together, a later table's as later rows, with one spelling for each id."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from mlabel_core.data.dataset import Doubt, Names, Note
+from mlabel_core.data.dataset import Doubt, Note
 from mlabel_core.data.errors import InputError
 from mlabel_core.data.names import folded
-from mlabel_core.reading.apply.answers import Answers, TableAnswers, collect
+from mlabel_core.reading.apply.answers import Answers, Skipped, collect, ids_in, spread_out
 from mlabel_core.reading.cells import Factor, concatenate, count_repeats, encode, gaps, joined, of_one_type, united
 from mlabel_core.reading.options import ReadOptions
 from mlabel_core.reading.result import UNNAMED
@@ -24,37 +24,51 @@ class Pool:
 
     Attributes:
         name: what messages call the tables.
-        parts: each table's own answers.
+        tables: those that hold the answers.
         answers: all the tables' answers to each question.
         assessors: their names. It is empty if no table names any.
         rows: for each table about items, the position among `items` of each row's item, or -1.
+        people: for each table whose rows are each one person's, the position of that person among `assessors`.
+        on_skipped: a note on each kind of answer that lacked a label, an item or an assessor.
+        incomplete: the number of answers that lacked an item or an assessor.
         notes, doubts: on all that was numbered, merged or left out.
     """
 
     def __init__(self, tables: Sequence[Table], options: ReadOptions) -> None:
+        """Collects the tables' answers, merges their ids, and leaves out copies and the unwanted assessors."""
         self.name = title_of(tables)
+        self.tables = [spread_out(table) if table.mapping.layout == "cross-table" else table for table in tables]
         self.options = options
         self.notes = list[Note]()
         self.doubts = list[Doubt]()
-        numbers = self._number_rows(tables)
-        self.parts = [collect(table, numbers.get(table)) for table in tables]
-        self.assessors = self._unite("assessor")
-        self.items = self._unite("item")
-        self.rows = {part.table: part.item.codes for part in self.parts}
-        self.answers = self._by_question()
+        numbers = self._number_rows()
+        ids = {table: ids_in(table, numbers.get(table)) for table in self.tables}
+        items = _in_common({table: item for table, (item, _) in ids.items()})
+        people = _in_common({table: assessor for table, (_, assessor) in ids.items() if assessor})
+        skipped: Skipped = Counter()
+        self.answers = self._by_question([collect(table, items[table], people.get(table), skipped) for table in ids])
+        self.on_skipped = [note for (table, *why), n in skipped.items() for note in table.origin.skipped(n, *why)]
+        self.incomplete = sum(number for (_, noun, _), number in skipped.items() if noun == "vote")
+        if people and not any(table.typed for table in tables):
+            people = self._merge_case("assessor", people)
+            items = self._merge_case("item", items)
+        self.items = items[self.tables[0]].values
+        self.assessors = next(iter(people.values()), gaps(0)).values
+        self.rows = {table: item.codes for table, item in items.items()}
+        self.people = {table: own.codes for table, own in people.items() if not table.mapping.has_assessor_per_column}
+        for question, own in self.answers.items():
+            if own.file is not None and own.assessor is None and options.repeats != "all":
+                self.answers[question] = self._without_copies(own)
         if options.without:
-            self._leave_out(options.without)
+            self._leave_out(options.unwanted(self.assessors))
 
-    def _number_rows(self, tables: Sequence[Table]) -> dict[Table, Factor]:
+    def _number_rows(self) -> dict[Table, Factor]:
         """Returns ids for the rows of each file that has none, so that a second batch does not overwrite the first."""
         numbered: dict[Table, Ints] = {}
-        for table in tables:
+        for table in self.tables:
             is_survey = table.mapping.layout == "survey"
-            if (
-                table.typed
-                or table.mapping.layout == "cross-table"
-                or table.having("assessor" if is_survey else "item")
-            ):
+            has_ids = table.typed or table.having("assessor" if is_survey else "item")
+            if has_ids or table.mapping.layout == "cross-table":
                 continue
             earlier = {each: own for each, own in numbered.items() if (each.mapping.layout == "survey") == is_survey}
             numbered[table], said = _later_numbers(table, earlier) if earlier else (np.flatnonzero(table.kept) + 1, "")
@@ -62,64 +76,48 @@ class Pool:
                 self.notes.append(table.origin.note("numbered-rows", f"it has no id column, so {said}."))
         return {table: encode(pd.Index(own).astype("str")) for table, own in numbered.items()}
 
-    def _unite(self, kind: str) -> Names:
-        """Returns one list of all the tables' ids of this kind, "item" or "assessor", and makes the tables use it."""
-        own = [part.ids(kind).values for part in self.parts]
-        if len(own) > 1:
-            new = united(of_one_type([Factor(np.arange(len(each)), each) for each in own]))
-            self.parts = [part.with_ids(kind, each) for part, each in zip(self.parts, new, strict=True)]
-        is_named = any(len(part.ids("assessor").values) for part in self.parts)
-        ids = max((part.ids(kind).values for part in self.parts), key=len)
-        if is_named and len(ids) and not any(part.table.typed for part in self.parts):
-            return self._merge_case(kind, ids, own)
-        return ids
+    def _merge_case(self, kind: str, by_table: dict[Table, Factor]) -> dict[Table, Factor]:
+        """Returns each table's ids of a `kind`, "item" or "assessor", with such as "Alice" and "alice" merged.
 
-    def _merge_case(self, kind: str, ids: Names, by_table: Sequence[Names]) -> Names:
-        """Returns the ids after merging such as "Alice" and "alice" in all tables, unless case is seen to count.
-
-        The spelling that wins is the commonest in the earliest file that has the id, so a later batch changes none.
+        It merges them in the answers too, but nowhere if case is seen to count. The spelling that wins is the commonest
+        in the earliest file that has the id, so a later batch changes none.
         """
+        ids = next(iter(by_table.values())).values
         lower = ids.str.lower()
         if lower.equals(ids) or not (twins := lower.duplicated(keep=False)).any():
-            return ids
+            return by_table
         spelled = ids[twins]
-        columns = [getattr(each, kind) for part in self.parts for each in part.by_question.values()]
-        times = np.bincount(np.concatenate([each.codes for each in columns if each]), minlength=len(ids))[twins]
-        first = np.argmax([spelled.isin(each) for each in by_table], axis=0)
-        best = {text.lower(): text for *_, text in sorted(zip(-first, times, spelled, strict=True))}
+        columns = {question: column for question, own in self.answers.items() if (column := getattr(own, kind))}
+        times = sum(np.bincount(each.codes + 1, minlength=len(ids) + 1)[1:] for each in (gaps(0), *columns.values()))
+        first = np.argmax([np.isin(np.flatnonzero(twins), each.codes) for each in by_table.values()], axis=0)
+        best = {text.lower(): text for *_, text in sorted(zip(-first, np.compress(twins, times), spelled, strict=True))}
         new = encode(ids.where(~twins, lower.map(best.get)))
-        merged = [part.with_ids(kind, new) for part in self.parts]
+        merged = {name: replace(self.answers[name], **{kind: each.recoded(new)}) for name, each in columns.items()}
         is_plain = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in spelled)
         pair = f'"{spelled[0]}" and "{spelled[lower[twins] == spelled[0].lower()][1]}"'
-        if not is_plain or _count_repeats(merged) > _count_repeats(self.parts):
+        if not is_plain or any(_repeats(own) > _repeats(self.answers[name]) for name, own in merged.items()):
             said = f"Kept apart {len(spelled):,} {kind} ids that differ only in case, such as {pair}."
             self.notes.append(Note("similar-ids", said))
-            return ids
+            return by_table
         number = counted(len(spelled) - len(best), f"{kind} id")
         said = f"Merged {number} with another that differs only in case, such as {pair}."
-        self.parts = merged
         self.notes.append(Note("merged-ids", said))
-        return new.values
+        self.answers |= merged
+        return {table: each.recoded(new) for table, each in by_table.items()}
 
-    def _by_question(self) -> dict[str, Answers]:
+    def _by_question(self, by_table: Sequence[dict[str, Answers]]) -> dict[str, Answers]:
         """Returns, for each question, the answers of all the tables. A question keeps its first spelling."""
-        if len(self.parts) == 1:
-            return {name or UNNAMED: each for name, each in self.parts[0].by_question.items()}
+        if len(by_table) == 1:
+            return {name or UNNAMED: own for name, own in by_table[0].items()}
         found = defaultdict(list)
         spelled = dict[str, str]()
-        answers = {}
-        for file, part in enumerate(self.parts):
-            for name, own in part.by_question.items():
+        for file, questions in enumerate(by_table):
+            for name, own in questions.items():
                 question = spelled.setdefault(folded(name or UNNAMED), name or UNNAMED)
                 found[question].append(replace(own, file=np.full(len(own), file)))
-        for question, by_file in found.items():
-            answers[question] = _concatenate(by_file)
-            if len(by_file) > 1 and answers[question].assessor is None and self.options.repeats != "all":
-                answers[question] = self._without_copies(answers[question])
-            if len({own.assessor is None for own in by_file}) > 1:
-                said = "Some of the files do not say who voted, so no assessor is named."
-                self.notes.append(Note("no-assessors", said))
-        return answers
+        if any(len({own.assessor is None for own in parts}) > 1 for parts in found.values()):
+            self.notes.append(Note("no-assessors", "Some of the files do not say who voted, so no assessor is named."))
+        return {question: _concatenate(parts) for question, parts in found.items()}
 
     def _without_copies(self, answers: Answers) -> Answers:
         """Returns anonymous answers without those on an item for which an earlier file has exactly the same ones."""
@@ -136,15 +134,19 @@ class Pool:
 
     def _leave_out(self, unwanted: Sequence[str]) -> None:
         """Removes the answers of these assessors, with a note that says so."""
-        keys = set(map(folded, unwanted))
-        leaving = [code for code, name in enumerate(self.assessors) if folded(name) in keys]
+        leaving = np.flatnonzero(self.assessors.isin(unwanted))
         for question, own in self.answers.items():
             self.answers[question] = own.take(~np.isin(own.assessor.codes, leaving)) if own.assessor else own
-        if leaving:
-            note = Note("not-assessors", f"Did not count {listed(self.assessors[leaving].tolist())} as an assessor.")
+        if unwanted:
+            self.notes.append(Note("not-assessors", f"Did not count {listed(unwanted)} as an assessor."))
         else:
-            note = Note("unused-option", f"No assessor is {listed(unwanted)}, so leaving them out changed nothing.")
-        self.notes.append(note)
+            said = f"No assessor is {listed(self.options.without)}, so leaving them out changed nothing."
+            self.notes.append(Note("unused-option", said))
+
+
+def _in_common(ids: dict[Table, Factor]) -> dict[Table, Factor]:
+    """Returns each table's column of ids, with one list of values for all the tables."""
+    return dict(zip(ids, united(of_one_type(list(ids.values()))), strict=True)) if len(ids) > 1 else ids
 
 
 def _later_numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
@@ -214,7 +216,6 @@ def _concatenate(parts: Sequence[Answers]) -> Answers:
     )
 
 
-def _count_repeats(parts: Sequence[TableAnswers]) -> int:
-    """Returns the number of answers that repeat an item and an assessor of their own table and question."""
-    pairs = (answers.pairs() for part in parts for answers in part.by_question.values())
-    return sum(count_repeats(each) for each in pairs if each is not None)
+def _repeats(answers: Answers) -> int:
+    """Returns the number of answers that repeat an item and an assessor of their own table."""
+    return 0 if (pairs := answers.pairs(answers.file)) is None else count_repeats(pairs)

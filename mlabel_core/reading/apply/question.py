@@ -103,8 +103,8 @@ class Question:
         data = self._with_votes(data, list(map(members, self.answers.label.values)))
         if not each:
             self.notes += _on_classes(data, list(map(vocabulary.name, gold_only)), (true.codes >= 0).sum())
-        data = self._in_rounds(data.with_origin(notes=(*self.notes, *_on_coverage(data))))
-        return _yes_or_no(data, true) if each else {"": data}
+        data = data.with_origin(notes=(*self.notes, *_on_coverage(data)))
+        return {label: self._in_rounds(own) for label, own in (_yes_or_no(data, true) if each else [("", data)])}
 
     def _with_votes(self, data: Dataset, members: list[tuple[int, ...]]) -> Dataset:
         """Returns the data with the answers as its votes, given the classes' positions in each distinct answer."""
@@ -216,7 +216,7 @@ def gold_by_question(pool: Pool, main: str | None) -> dict[str, list[GoldCells]]
 
 def _gold_in(table: Table, item: Ints, questions: list[str]) -> Iterator[tuple[str | None, GoldCells]]:
     """Yields a pair for each of a table's columns of gold: the question that the gold names or None, and the gold."""
-    columns = [] if table.mapping.layout in ("survey", "cross-table") else table.having("gold")
+    columns = [] if table.mapping.layout == "survey" else table.having("gold")
     cells = {column: table.labels(table.coded(column)) for column in columns}
     if columns and len(questions) > 1 and (asked := table.questions()):
         for name, rows in asked.rows_by_value().items():
@@ -237,19 +237,17 @@ def _question_with(gold: Factor, questions: Mapping[str, Answers], main: str | N
     return best[0] if len(best) == 1 else main if main in best else None
 
 
-def _yes_or_no(data: Dataset, gold: Factor) -> dict[str, Dataset]:
-    """Returns a yes/no Dataset for each class, by its name. `gold` has the positions of each item's true classes."""
+def _yes_or_no(data: Dataset, gold: Factor) -> Iterator[tuple[str, Dataset]]:
+    """Yields each class's name and its yes/no Dataset. `gold` has the positions of each item's true classes."""
     limits.check(len(data.classes), limits.QUESTIONS, data.name, "questions", "Ticks that differ so much may be text.")
     limits.check(len(data.classes) * len(data.votes), limits.CELLS, data.name, "yes/no votes", "Merge rare classes.")
-    ticked, classes, questions = data.membership.tocsc(), index_of(["no", "yes"]), {}
+    ticked = data.membership.tocsc()
+    no_and_yes = index_of(["no", "yes"])
     for position in sorted(range(len(data.classes)), key=lambda place: natural_key(data.classes[place])):
         said: Ints = ticked[:, [position]].toarray()[:, 0].astype(np.intp)
         known = lookup(np.array([position in each for each in gold.values], np.intp), gold.codes)
-        base = replace(data, classes=classes, gold=known, gold_only=(), rounds={})
-        cast = (each.votes for each in (data, *data.rounds.values()))
-        own, *rounds = (replace(base, votes=replace(each, choice=said[each.choice], class_sets=())) for each in cast)
-        questions[str(data.classes[position])] = replace(own, rounds=dict(zip(data.rounds, rounds, strict=True)))
-    return questions
+        votes = replace(data.votes, choice=said[data.votes.choice], class_sets=())
+        yield str(data.classes[position]), replace(data, classes=no_and_yes, votes=votes, gold=known, gold_only=())
 
 
 def _sort_key(name: Hashable) -> tuple[bool, float, str]:

@@ -44,7 +44,7 @@ def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: li
 
     By default each assessor's latest answer on each item in each round counts. It adds to `notes`.
     """
-    pairs = answers.pairs(by_round=True)
+    pairs = answers.pairs(answers.round.codes if answers.round else None)
     if pairs is not None and options.repeats == "ticks":
         return _join_ticks(answers, pairs), Repeats()
     if pairs is None or not (repeats := count_repeats(pairs)):
