@@ -21,9 +21,7 @@ def spelled_time(seconds: float) -> str:
 
 
 def until(data: Dataset, cutoffs: Mapping[str, float]) -> Dataset:
-    """Returns a Dataset without the votes that each named assessor cast at or after their cut-off time, and with a note
-    that says so.
-    """
+    """Returns a Dataset without the votes that each named assessor cast from their cut-off time on, with a note."""
     votes = data.votes
     if not cutoffs or data.assessors is None or votes.assessor is None or votes.time is None:
         return data

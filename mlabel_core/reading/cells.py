@@ -36,7 +36,7 @@ class Factor:
         return Factor(self.codes, merged.values) if len(merged.values) == len(self.values) else self.recoded(merged)
 
     def recoded(self, new: "Factor") -> "Factor":
-        """Returns the column with each value replaced by the entry that `new` has at that value's position."""
+        """Returns a coded column in which this column's first value becomes the first cell of `new`, and so on."""
         return Factor(lookup(new.codes, self.codes), new.values)
 
     def take(self, rows: Any) -> "Factor":
@@ -94,7 +94,7 @@ def index_of(values: Iterable[Any]) -> Names:
 
 
 def encode(cells: "Cells | Names") -> Factor:
-    """Returns a column as codes into its distinct values, which are in order of first appearance."""
+    """Returns a Factor: the column's distinct values in order of first appearance, and each cell's code among them."""
     if cells.dtype == object:
         cells = cells.map(_hashable) if isinstance(cells, pd.Series) else cells
         positions, objects = pd.factorize(cells.to_numpy())
@@ -121,19 +121,19 @@ def _opens_run(cells: Any) -> Bools:
 
 
 def _hashable(cell: Any) -> Any:
-    """Returns a list as a tuple and an object as text, so that a cell can be hashed."""
+    """Returns the cell in a form that can be hashed: a list as a tuple, a dict as text, and any other unchanged."""
     if isinstance(cell, list | set | frozenset | np.ndarray):
         return tuple(map(_hashable, cell))
     return text_of(cell) if isinstance(cell, dict) else cell
 
 
 def constant(value: object, length: int) -> Factor:
-    """Returns a column that has one value in every row."""
+    """Returns a coded column of this length that has one value in every row."""
     return Factor(np.zeros(length, np.intp), index_of([value]))
 
 
 def gaps(length: int) -> Factor:
-    """Returns a column in which every cell is empty."""
+    """Returns a coded column of this length in which every cell is empty."""
     return Factor(np.full(length, -1), index_of([]))
 
 
@@ -193,7 +193,7 @@ def text_cells(cells: Cells) -> Cells:
     if cells.dtype == object:
         return pd.Series([text_of(cell) for cell in cells], cells.index, "str", cells.name)
     coded = encode(cells)
-    return Factor(coded.codes, as_text(coded.values)).cells(cells.index).rename(cells.name)
+    return pd.Series(as_text(coded.values).array.take(coded.codes, allow_fill=True), cells.index, name=cells.name)
 
 
 def text_table(frame: pd.DataFrame) -> pd.DataFrame:

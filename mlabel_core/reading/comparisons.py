@@ -75,7 +75,8 @@ def comparison_roles(frame: pd.DataFrame, stated: Mapping[str, str]) -> dict[str
     if headed["best"] and headed["worst"] and top[headed["shown"]].eq(top[headed["best"][0]], axis=0).any(axis=None):
         form = ["best", "worst", "shown"]
     elif len(sides) == 2 and len(headed["shown"]) <= 2 and (winners or len(headed["won"]) > 1):
-        form, headed["winner"] = ["left_text", "right_text", "left", "right", "winner" if winners else "won"], winners
+        form = ["left_text", "right_text", "left", "right", "winner" if winners else "won"]
+        headed["winner"] = winners
     elif headed["winner"] and headed["loser"]:
         form = ["winner", "loser"]
     elif headed["ranking"] and top[headed["ranking"][0]].str.contains(r"^[^<]+>.").mean() > 0.5:
@@ -118,26 +119,33 @@ def comparisons_datasets(tables: Sequence[Table]) -> list[Dataset]:
     skipped = f"Skipped {counted((~usable).sum(), 'row')} without two different options and a winner."
     notes = () if usable.all() else (Note("comparisons-skipped", skipped),)
     origin = Provenance(voting[0].name, "comparisons", notes=notes)
-    features = None
-    gold = None
-    for table, own in beside.items():
-        own = own.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
-        if table.role != "gold":
-            features = own if features is None else features.combine_first(own).loc[options]
-        elif (numbers := own.select_dtypes("number")).shape[1] == 1:
-            gold = numbers.to_numpy(float)[:, 0]
-        else:
-            raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
-    about, rows = Comparisons(options, codes[:0], codes[:0], features=features, gold=gold), rows[usable]
+    about = _described(options, beside)
+    rows = rows[usable]
     question, asked = _numbered(rows["question"])
     found = {"" if at < 0 else asked[at]: _dataset(rows[question == at], about) for at in np.unique(question)}
     return [replace(data, origin=origin, question=name, assessor_facts=facts) for name, data in found.items()]
 
 
+def _described(options: Names, beside: dict[Table, pd.DataFrame]) -> Comparisons:
+    """Returns Comparisons that have no pairs yet: only the options, with the features and gold in the tables beside."""
+    about = Comparisons(options, np.zeros(0, int), np.zeros(0, int))
+    for table, own in beside.items():
+        own = own.groupby(class_key).first().reindex(options.map(class_key)).set_axis(options)
+        if table.role != "gold":
+            features = own if about.features is None else about.features.combine_first(own).loc[options]
+            about = replace(about, features=features)
+        elif (numbers := own.select_dtypes("number")).shape[1] == 1:
+            about = replace(about, gold=numbers.to_numpy(float)[:, 0])
+        else:
+            raise InputError("The gold of comparisons needs two columns: the option, and its true score as a number.")
+    return about
+
+
 def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
     """Returns the Dataset whose items are the pairs, each with its two options in the order of `about.options`."""
     left, right, outcome, side = (rows[name].to_numpy(np.int64) for name in ("left", "right", "outcome", "side"))
-    swapped, (prompt, prompts) = left > right, _numbered(rows["prompt"])
+    prompt, prompts = _numbered(rows["prompt"])
+    swapped = left > right
     first, second = np.minimum(left, right), np.maximum(left, right)
     texts = rows["left_text"].mask(swapped, rows["right_text"]), rows["right_text"].mask(swapped, rows["left_text"])
     item = rows.groupby([prompt, rows["turn"], first, second, *texts], sort=False).ngroup().to_numpy()
@@ -279,7 +287,8 @@ def _is_winner(options: pd.DataFrame, cells: Cells) -> bool:
     """
     if options.shape[1] < 2:
         return False
-    outcomes, heading = _outcomes(options, cells), names.key(str(cells.name))
+    outcomes = _outcomes(options, cells)
+    heading = names.key(str(cells.name))
     is_understood = (outcomes >= 0).sum() > 0.9 * (cells != "").sum() and np.isin(outcomes, [FIRST, SECOND]).any()
     could_be_classes = cells.isin(["", "0", "1", "2"]).all() or len(names.key(options.columns[0])) == 1
     if heading in ("label", "outcome", "result", "vote") and could_be_classes:

@@ -78,7 +78,7 @@ class TableMapping(_Part, frozen=True):
     source: Source = Source()
 
     def having(self, *roles: str) -> list[str]:
-        """Returns the columns that have one of these roles."""
+        """Returns the names of the columns that have one of these roles."""
         return [column for column, role in self.columns.items() if role in roles]
 
     def renamed(self, new: dict[str, str]) -> "TableMapping":

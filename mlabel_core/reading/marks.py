@@ -45,7 +45,7 @@ _FACTS = ["text", "image", "image_width", "image_height"]
 
 
 def mark_roles(frame: pd.DataFrame) -> dict[str, str]:
-    """Returns, by role among marks, the column that has a usual heading for it. One column may have two roles."""
+    """Returns a dict from each role, such as "start", to the column with a usual heading for it, where there is one."""
     columns = frame.columns.tolist()
     found = {role: names.spelled(columns, *headings.split()) for role, headings in _HEADINGS.items()}
     found |= {role: names.find(columns, role) for role in ("item", "assessor", "label", "text")}
@@ -102,7 +102,7 @@ def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
     kind: Kind = "box" if extent != SPAN else "time" if is_time else "text"
 
     def marks_in(chosen: Bools, who: Ints) -> Marks:
-        """Returns the marks in the chosen rows, each of which also says that its assessor saw its item."""
+        """Returns the Marks in the chosen rows. Each row, with or without a mark, says that `who` saw its item."""
         keys, made = np.unique(item[chosen] * len(assessors) + who[chosen]), chosen & is_mark
         return Marks(kind, item[made], who[made], label[made], corners[made], np.c_[np.divmod(keys, len(assessors))])
 
@@ -162,7 +162,8 @@ def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: Rea
     rows = rows.dropna(how="all").assign(role=table.role, owner=table.export.origin.owner.removesuffix("/annotations"))
     cells = rows[own]
     rows[own] = cells.apply(_numbers, table=table)
-    is_mark, label = rows[own].notna().any(axis=1), rows.get("label", pd.Series("mark", rows.index))
+    is_mark = rows[own].notna().any(axis=1)
+    label = rows.get("label", pd.Series("mark", rows.index))
     is_bad = rows.filter(["item", "assessor"]).isna().any(axis=1)
     is_bad |= is_mark & (rows[own].isna().any(axis=1) | label.isna())
     is_bad |= ~is_mark & (cells.notna() & ~cells.isin(["NA", "NaN", "null", "-"])).any(axis=1)
@@ -188,7 +189,8 @@ def _tell_installs_apart(rows: pd.DataFrame) -> Iterator[Note]:
         return
     image = rows["image"].astype("str").str.replace(r"^.*upload/\d+/(?:[0-9a-f]{8}-)?", "", regex=True)
     content = rows["text"].astype("str").fillna(image).groupby([rows["file"], rows["item"]]).transform("first")
-    held, is_one_login = content[votes.index], votes["assessor"].nunique() == 1
+    held = content[votes.index]
+    is_one_login = votes["assessor"].nunique() == 1
     is_repeated = 0 < held.nunique() < 0.8 * votes["item"].nunique()
     if (held.groupby(votes["item"]).nunique() > 1).any() or (is_one_login and is_repeated):
         rows["item"] = content.fillna(rows["item"].astype("str"))

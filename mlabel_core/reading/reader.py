@@ -48,7 +48,8 @@ def read_files(
 
     `on_progress` gets a stage and the share done, and may raise to stop the reading.
     """
-    report, mapping = on_progress or silently, load_mapping(options.mapping) if options.mapping else NO_MAPPING
+    report = on_progress or silently
+    mapping = load_mapping(options.mapping) if options.mapping else NO_MAPPING
     options = ReadOptions.from_json(mapping.options).updated(options.to_json())
     contents = load(sources, options, report_part(report, 0, _LOADING))
     reader = _Reader(contents, mapping, options)
@@ -122,7 +123,8 @@ class _Reader:
             doubts = [doubt for table in stated for doubt in (*table.export.doubts, *reading.doubts)]
             yield self._finished(Applied(reading), other, Guess(doubts=doubts))
             return
-        errors, is_found = list[InputError](), False
+        errors = list[InputError]()
+        is_found = False
         for result in guess(stated, known, options) if stated else [Guess()]:
             mapped = {table: Table(table.export, result.mappings.get(table, table.mapping)) for table in tables}
             result.main = result.main or self.mapping.main_question
@@ -141,7 +143,8 @@ class _Reader:
             if not all(stated[table].is_complete for table in guessed):
                 result.doubts += check(applied, [mapped[table] for table in guessed])
             result.doubts += [doubt for table in known if table.role == "votes" for doubt in unmapped(table, options)]
-            is_found, self.edits = True, result.others
+            is_found = True
+            self.edits = result.others
             yield self._finished(applied, list(mapped.values()), result)
         if not is_found:
             raise errors[0]
@@ -165,7 +168,7 @@ class _Reader:
                 yield next(replace(self, options=self.options.updated(edit)).readings(silently))
 
     def _applied(self, tables: Sequence[Table], result: Guess, report: Progress) -> Applied:
-        """Returns the reading that one guess gives, with its counts of dropped answers, as an Applied.
+        """Returns an Applied, which holds the Reading that one guess gives and the counts of the answers left out.
 
         If the layout is in doubt, what several ticks mean becomes one more doubt and not an error.
         """

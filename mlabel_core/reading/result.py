@@ -147,7 +147,7 @@ class Reading:
         raise InputError("\n".join(lines))
 
     def warn(self, *, one: bool = False) -> None:
-        """Refuses a reading that is not certain and, if only `one` question is returned, warns of the others."""
+        """Raises an InputError if the reading has a doubt. With `one`, it warns of all but the default question."""
         self.require_certain()
         if one and (others := [name for name in self.questions if name != self.default]):
             said = f'Read the question "{self.default}" and left out {listed(others, most=12)}.'

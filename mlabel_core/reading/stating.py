@@ -69,9 +69,9 @@ def stated_tables(exports: Sequence[Export], mapping: Mapping, edits: ReadOption
     common = {export: _spellings(export, edits.columns) for export in exports}
     _refuse_missing(exports[0], [name for name in edits.columns if not any(name in own for own in common.values())])
     voting = {export for export in exports if any(edits.columns[name] == "label" for name in common[export])}
-    entries, tables = _entries(exports, mapping), {}
-    for export in exports:
-        origin, entry = export.origin, entries.get(export)
+    tables = {}
+    for export, entry in _entries(exports, mapping).items():
+        origin = export.origin
         chosen: dict[str, Any] = {**edits.files.get(origin.file, {}), **edits.files.get(origin.name, {})}
         own = _spellings(export, wanted := chosen.get("columns", {}))
         _refuse_missing(export, [name for name in wanted if name not in own])
@@ -91,9 +91,10 @@ def stated_tables(exports: Sequence[Export], mapping: Mapping, edits: ReadOption
 
 def unmapped(table: Table, options: ReadOptions) -> Iterator[Doubt]:
     """Yields a doubt if a table has columns, or rows of figures, of which its given mapping says nothing."""
-    named, skipped = set(_mentioned(table.mapping)), len(table.mapping.skip_rows)
+    named = set(_mentioned(table.mapping))
     if new := [column for column in table.export.columns if column not in named and table.frame[column].count()]:
         yield Doubt("new-columns", f"{table.name}: left out {listed(new)}, which the mapping does not mention.")
+    skipped = len(table.mapping.skip_rows)
     if table.mapping.layout != "cross-table" and (rows := tidied(table, options)[0].mapping.skip_rows[skipped:]):
         example = listed([*rows[0].values()][:1])
         yield Doubt("new-rows", f"{table.name}: the mapping does not skip {example}, which may be a row of figures.")
@@ -115,13 +116,13 @@ def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict
     return Stated(export.layout if layout == "auto" else layout, roles, asked, is_complete)
 
 
-def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableMapping]:
-    """Returns a dict from each table that the mapping covers to its entry, in the table's own spelling of the columns.
+def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableMapping | None]:
+    """Returns a dict from each table to its entry in the mapping, in the table's spelling of the columns, or to None.
 
     A table gets the entry of its name or, failing that, one that has its columns.
     """
     unused = list(mapping.tables)
-    entries = {}
+    entries: dict[Export, TableMapping | None] = dict.fromkeys(exports)
     for each in (each for each in mapping.tables if each.layout not in OTHER_LAYOUTS):
         ReadOptions(layout=each.layout or "auto", columns=each.columns)  # This refuses an unknown layout or role.
         if each.role == "votes" and not each.answers:
@@ -133,7 +134,7 @@ def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableM
             own = _spellings(export, [*_mentioned(entry), *entry.fill_down])
             entries[export] = changed(entry.renamed(own), fill_down=tuple(own[column] for column in entry.fill_down))
     votes = [each for each in mapping.tables if each.role == "votes"]
-    if votes and not any(entry.role == "votes" for entry in entries.values()):
+    if votes and not any(entry and entry.role == "votes" for entry in entries.values()):
         _refuse_missing(exports[0], _missing(votes[0], exports[0]), ", which the mapping names")
         raise InputError(f"The mapping names too few of the columns of {exports[0].origin.name}. Make a new mapping.")
     return entries

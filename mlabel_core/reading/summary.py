@@ -24,10 +24,12 @@ from mlabel_core.reading.table import Table
 from mlabel_core.support.arrays import Floats, Ints
 from mlabel_core.support.wording import counted, listed, natural_key, tallied, told_apart
 
+_FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
 _PREVIEW_COLUMNS = 30
 _PREVIEW_CLASSES = 12
 # In characters.
 _LONGEST_LIST, _LONGEST_NAMES = 70, 40
+_LONGEST_CELL = 200
 
 # The clause for each column's role, table's role or option that can set one reading apart from another.
 _COLUMNS = {"question": "{} names the question", "round": "{} names the round", "settled": "{} is set aside"}
@@ -46,7 +48,7 @@ _VALUES = {
 def sentence(questions: Mapping[str, Dataset]) -> str:
     """Returns the sentence that says what was read, such as '24 items, each coded by A and B as 1, 2 or 3.'"""
     first = next(iter(questions.values()))
-    names = assessors_in(questions)
+    names = _assessors_in(questions)
     if first.comparisons is not None:
         return f"{first.describe()}."
     if (marks := first.marks) is not None:
@@ -68,7 +70,7 @@ def sentence(questions: Mapping[str, Dataset]) -> str:
     return " ".join(words)
 
 
-def assessors_in(questions: Mapping[str, Dataset]) -> set[object]:
+def _assessors_in(questions: Mapping[str, Dataset]) -> set[object]:
     """Returns the set of the names of all who voted on any of the questions."""
     return {name for data in questions.values() if data.assessors is not None for name in data.assessors}
 
@@ -195,7 +197,7 @@ def preview_questions(questions: Mapping[str, Dataset]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["question", "items", "assessors", "votes"]).dropna(axis=1, how="all")
 
 
-def first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, float]]:
+def _first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, float]]:
     """Yields the item, the assessor or "", the label and the count of each of the first votes, item by item."""
     votes = data.votes.where(data.votes.item < data.votes.item[:1].sum() + most)
     for row in np.argsort(votes.item, kind="stable")[:most]:
@@ -205,7 +207,7 @@ def first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, float
 
 def preview_votes(data: Dataset, rows: int) -> pd.DataFrame:
     """Returns a table with a row for each of the first votes, without the columns that the data has no use for."""
-    table = pd.DataFrame(first_votes(data, rows), columns=["item", "assessor", "label", "count"])
+    table = pd.DataFrame(_first_votes(data, rows), columns=["item", "assessor", "label", "count"])
     return table.loc[:, [True, data.assessors is not None, True, (table["count"] != 1).any()]]
 
 
@@ -216,15 +218,16 @@ def _plain(number: float) -> float:
 
 def offer_of(reading: Reading, dropped: int) -> Offer:
     """Returns the Offer that describes a reading to the user. `dropped` counts the answers that it leaves out."""
-    datasets, first, mapping = reading.questions.values(), reading.first, reading.mapping
-    table = next((each for each in mapping.tables if each.role == "votes"), mapping.tables[0])
+    datasets = reading.questions.values()
+    first = reading.first
+    table = min(reading.mapping.tables, key=lambda each: each.role != "votes")
     question = first.question if len(datasets) > 1 else ""
     return Offer(
         sentence=f"{'; '.join([_structure(table), *_choices(reading, table)])}: {sentence(reading.questions)}",
-        mapping=mapping,
-        examples=tuple(ExampleVote(item, who, question, label) for item, who, label, _ in first_votes(first, 4)),
+        mapping=reading.mapping,
+        examples=tuple(ExampleVote(item, who, question, label) for item, who, label, _ in _first_votes(first, 4)),
         items=int(np.any([data.votes_per_item for data in datasets], axis=0).sum()) or len(first.items),
-        assessors=len(assessors_in(reading.questions)) or None,
+        assessors=len(_assessors_in(reading.questions)) or None,
         votes=round(sum(data.votes.weight.sum() if data.marks is None else len(data.marks) for data in datasets)),
         dropped=dropped,
         tables=reading.tables,
@@ -273,10 +276,6 @@ def _choices(reading: Reading, table: TableMapping) -> Iterator[str]:
     yield from (said for (name, value), said in _VALUES.items() if options.get(name) == value)
 
 
-_FIRST_ROWS, _LAST_ROWS, _MOST_SKIPPED = 8, 4, 12
-_LONGEST_CELL = 200
-
-
 def view_of(table: Table, reading: Reading | None = None, options: ReadOptions = DEFAULT_OPTIONS) -> TableView:
     """Returns a TableView of the table's first and last rows. A nested export is shown as the table that it became."""
     export = table.export
@@ -294,11 +293,11 @@ def view_of(table: Table, reading: Reading | None = None, options: ReadOptions =
     for place, number, row in zip(shown, cells.index[shown].tolist(), top.tolist(), strict=True):
         kind: Any = "data" if is_data[place] else "header" if number in export.header_rows else "skipped"
         rows.append(RawRow(number, kind, tuple((text_of(cell) or "")[:_LONGEST_CELL] for cell in row)))
-    columns = _columns(table, reading, options)
+    columns = _column_views(table, reading, options)
     return TableView(table.name, table.role, table.mapping.layout or "auto", columns, tuple(rows), len(data))
 
 
-def _columns(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
+def _column_views(table: Table, reading: Reading | None, options: ReadOptions) -> tuple[ColumnView, ...]:
     """Returns a ColumnView of each column. An answer column that the options leave out has the role "ignore"."""
     mapping = table.mapping
     without = options.unwanted(answer.assessor for answer in mapping.answers)

@@ -50,7 +50,7 @@ class Table:
         return frame.assign(**filled) if filled else frame
 
     def having(self, *roles: str) -> list[str]:
-        """Returns the columns to which the mapping gives one of these roles."""
+        """Returns the names of the columns to which the mapping gives one of these roles."""
         return self.mapping.having(*roles)
 
     def own_name(self, column: str, name: str) -> Hashable:
@@ -58,7 +58,7 @@ class Table:
         return self.export.headings.get(column, name) if self.typed and name == column else name
 
     def coded(self, column: str) -> Factor:
-        """Returns a column of the kept rows as codes. Each column is encoded only once."""
+        """Returns a Factor that holds one column of the kept rows as codes. Each column is encoded only once."""
         slot = f"{column} {self.mapping.skip_rows} {self.mapping.fill_down}"
         return kept_with(self.export, slot, lambda: encode(self.frame[column]))
 
@@ -96,7 +96,7 @@ class Table:
         return pd.Series(to_numbers(cells, self.export.options.decimal, where), cells.index)
 
     def questions(self) -> Factor | None:
-        """Returns the question that each row answers, in its first spelling, or None if no column names any."""
+        """Returns a coded column of each row's question, in its first spelling, or None if no column names any."""
         coded = next(map(self.coded, self.having("question")), None)
         if coded is None or not len(coded.values):
             return None

@@ -47,7 +47,7 @@ class Applied:
 def apply(
     tables: Sequence[Table], main: str, options: ReadOptions, arrays: Sequence[Upload], report: Progress
 ) -> Applied:
-    """Returns the reading that the tables' mappings state, with counts of the answers that the reading leaves out.
+    """Returns an Applied, which holds the Reading that the tables' mappings state and counts of the answers left out.
 
     `main` names the default question, if there is one.
     """
@@ -217,7 +217,10 @@ def _on_mapping(table: Table) -> Iterator[Note]:
 
 
 def _fewer(notes: Iterable[Note]) -> Iterator[Note]:
-    """Yields at most a dozen notes of each kind, since hundreds of assessors' files would all say the same."""
+    """Yields the first dozen notes of each code, and then a note that counts the rest.
+
+    Hundreds of assessors' files would otherwise all say the same.
+    """
     seen: Counter[str] = Counter()
     for note in notes:
         seen[note.code] += 1

@@ -48,6 +48,7 @@ class Vocabulary:
     """
 
     def __init__(self, options: ReadOptions, file: str, notes: list[Note]) -> None:
+        """Starts with no spellings, and with the renamings and the labels for no vote that the options give."""
         self.options = options
         self.file = file
         self.notes = notes
@@ -88,7 +89,8 @@ class Vocabulary:
 
         Where each class is to be a question, the answer of someone who ticked nothing is an empty tuple.
         """
-        label, options = answers.label.used(), self.options
+        label = answers.label.used()
+        options = self.options
         written = label.values.tolist()
         times = np.bincount(label.codes).tolist()
         texts = [text_of(answer) or "" for answer in written]
@@ -115,7 +117,10 @@ class Vocabulary:
         return label.mapped(pd.Series(votes, dtype=object))
 
     def _ticks(self, written: list[Any], answers: Answers) -> list[Ticks]:
-        """Returns the classes that each written answer names. An answer that is renamed or dropped stays whole."""
+        """Returns a list with a tuple of the classes that each written answer names.
+
+        An answer that is renamed or dropped stays whole.
+        """
         split = split_ticks(written, expected=answers.lists_candidates, stated=self.options.ticks != "ask")
         if answers.is_ticked and all(len(names) < 2 for names in split):
             split = split_ticks(written, expected=True, commas=False)
@@ -149,8 +154,8 @@ class Vocabulary:
 
     def _refuse_free_text(self, texts: list[str], times: list[int]) -> None:
         """Raises an InputError if nearly all of the answers differ, as comments do."""
-        variety, step = len(texts) / sum(times), max(1, len(texts) // 500)
-        words = Profile(Counter(text for text in texts[::step] if "|" not in text)).words
+        variety = len(texts) / sum(times)
+        words = Profile(Counter(text for text in texts[:: max(1, len(texts) // 500)] if "|" not in text)).words
         is_varied = len(texts) > 30 and variety > (0.5 if words >= 3 else 0.9)
         if is_varied or (len(texts) > 3 and variety > 0.8 and words >= 4):
             raise InputError(
@@ -256,7 +261,7 @@ def _joins(text: str, mark: str, alone: set[str]) -> bool:
 
 
 def leaves_of(keys: set[str], tables: Sequence[Table], vocabulary: Vocabulary) -> dict[str, frozenset[str]]:
-    """Returns, by key, the set of leaves that each class and superclass stands for.
+    """Returns a dict from the key of each class and superclass to the set of the keys of the leaves beneath it.
 
     The hierarchy is in the `tables` or else in the `keys`, which are those of the votes and the gold.
     """

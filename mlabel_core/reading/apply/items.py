@@ -28,7 +28,8 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> None:
     voted = len(pool.items)
     beside = [table for role in ("items", "gold") for table in tables if table.role == role and table not in rows]
     for table in beside:
-        item, note = table.ids(table.having("item")), table.origin.note
+        item = table.ids(table.having("item"))
+        note = table.origin.note
         positions = locate(pool.items, item.values)
         columns = table.having(*_ABOUT_ITEMS)
         is_new = positions < 0
@@ -166,7 +167,9 @@ def _in_type_of(items: Names, ids: Names) -> Names:
 
 
 def _reconcile(columns: list[Cells], item: Ints, size: int) -> tuple[Cells, Ints, int]:
-    """Returns the columns as one, the row of each item's last filled cell, and how many items have differing cells."""
+    """Returns three things: the columns joined end to end, the row there of each item's last filled cell, and the
+    number of items whose cells differ.
+    """
     is_mixed = len({cells.dtype.kind in "biuf" for cells in columns}) > 1
     cells = pd.concat(map(text_cells, columns) if is_mixed else columns, ignore_index=True)
     codes = encode(cells).codes

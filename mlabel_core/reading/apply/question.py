@@ -41,6 +41,7 @@ class Question:
     """
 
     def __init__(self, answers: Answers, options: ReadOptions, file: str) -> None:
+        """Reads the answers' classes, and keeps the answers that are votes and not repeats."""
         self.options = options
         self.file = file
         self.notes = list[Note]()
@@ -68,7 +69,7 @@ class Question:
     def datasets(
         self, shared: Dataset, golds: Sequence[GoldCells], hierarchies: Sequence[Table], *, each: bool
     ) -> dict[str, Dataset]:
-        """Returns the `shared` data with this question's votes and gold, as the only entry of a dict.
+        """Returns a dict whose one entry, under "", is the `shared` Dataset with this question's votes and gold.
 
         With `each`, the dict has a yes/no Dataset for each class instead, by the class's name.
         """
@@ -119,7 +120,10 @@ class Question:
         return replace(data, votes=votes, assessors=people.values if people else None)
 
     def _in_rounds(self, data: Dataset) -> Dataset:
-        """Returns the data with each round's votes as a Dataset, and each assessor's latest vote as its own."""
+        """Returns the Dataset with a Dataset for each round in its `rounds`, and only the latest votes in its `votes`.
+
+        Data with fewer than two rounds is returned unchanged.
+        """
         if self.answers.round is None or len(np.unique((coded := self.answers.round.used()).codes)) < 2:
             return data
         titles = as_text(coded.values).tolist()
@@ -172,7 +176,7 @@ class Question:
         return replace(gold, cells=gaps(len(gold.item)))
 
     def _gold(self, sources: Sequence[GoldCells], size: int) -> Factor:
-        """Returns a column of each item's gold.
+        """Returns a coded column with each item's gold, as a tuple of its classes' keys, or a gap if it has none.
 
         A later table corrects an earlier one, and a table that contradicts itself about an item gives it none.
         """
