@@ -37,6 +37,8 @@ from mlabel_core.support.progress import Progress, silently
 # The share of a reading that goes into turning bytes into tables.
 _LOADING = 0.7
 _MOST_READINGS = 4
+# A wider table is not searched for marks or comparisons.
+_MOST_COLUMNS = 100
 # These options say which reading to take, and so are no part of a mapping.
 _CHOOSING = ("accept", "strict", "mapping", "reading")
 
@@ -194,9 +196,6 @@ class _Reader:
 def _is_layout_open(doubts: Iterable[Doubt]) -> bool:
     """Returns whether one of the doubts is about which columns hold the answers."""
     return any(doubt.code in ("two-readings", "left-out-columns") for doubt in doubts)
-
-
-_MOST_COLUMNS = 100
 
 
 def _as_marks_or_comparisons(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Table] | None:
