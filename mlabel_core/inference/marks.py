@@ -201,7 +201,7 @@ class MergedMarks(Plotted):
         self.data = data
         self.aligned = aligned
         votes = MarkVotes(aligned)
-        followed = np.argsort(-_dispute(aligned, votes), kind="stable")[:N_FOLLOWED].tolist()
+        followed: list[int] = np.argsort(-_dispute(aligned, votes), kind="stable")[:N_FOLLOWED].tolist()
         places = [slice(*np.searchsorted(aligned.owner, [each, each + 1])) for each in followed]
         steps, posterior = [], votes.start
         for last in expectation_maximisation(votes, SameWords(aligned, votes), max_iter=max_iter, tol=0):

@@ -23,6 +23,7 @@ from mlabel_core.ui.banner import banner_line, banner_warnings, data_banner
 from mlabel_core.ui.fitting import fitted
 from mlabel_core.ui.navigation import address, browser_id, page
 from mlabel_core.ui.player import show_player
+from mlabel_core.ui.review.saved_work import download
 from mlabel_core.ui.state import current_access, current_project, remembered, start_work
 from mlabel_core.ui.url import tied
 from mlabel_core.ui.vote.phone import work_to_vote_on
@@ -172,9 +173,7 @@ def _management(poll: Poll) -> None:
             if st.button("Remove them and their votes", disabled=voter is None) and voter:
                 poll.remove(voter)
                 st.rerun()
-        st.download_button(
-            "Download the votes", lambda: table_bytes(Poll(work).table(), "csv"), "votes.csv", on_click="ignore"
-        )
+        download("Download the votes", lambda: table_bytes(Poll(work).table(), "csv"), "-votes.csv")
         seen = filter(None, ["the picture" if data.pictures else "", listed(shown)])
         st.caption(f"Voters see {literal(' and '.join(seen) or 'the id')}.", width="content")
         st.page_link(page("disagreement"), label="See the disagreement")
