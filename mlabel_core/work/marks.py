@@ -74,9 +74,6 @@ class FinalMarks:
         return self.marks.to_frame(self.merged.data).assign(confidence=self.confidence)
 
 
-final_marks = FinalMarks
-
-
 def members(merged: MergedMarks, cluster: int) -> Marks:
     """Returns the `Marks` that the assessors made in one cluster."""
     return merged.aligned.marks.where(merged.aligned.cluster == cluster)

@@ -9,15 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlabel_core.analysis.disagreement.groups.labels import run
 from mlabel_core.data.content import with_content
-from mlabel_core.data.dataset import UNKNOWN, Dataset
-from mlabel_core.data.errors import InputError
+from mlabel_core.data.dataset import UNKNOWN
 from mlabel_core.inference.methods import scale_of
 from mlabel_core.inference.result import Result
-from mlabel_core.inference.settings import Settings
 from mlabel_core.support.arrays import Bools, Ints
-from mlabel_core.support.progress import Progress
 from mlabel_core.work.log import DECISIONS, Entry
 from mlabel_core.work.project import Project
 from mlabel_core.work.review.queue import positions_in_fit
@@ -26,14 +22,6 @@ NO_VOTE = "no vote"
 SEPARATOR = " | "
 _SCORES = ["score", "score_low", "score_high"]
 _ABOUT_ITEMS = ("tied_questions", "unvoted_questions", "decided_questions", "decided_by", "unusable", "note", "method")
-
-
-def fit_or_refusal(data: Dataset, settings: Settings, *, on_progress: Progress | None = None) -> Result | InputError:
-    """Returns the fit's `Result`, without its iterations, or the error that says why the data cannot be fitted."""
-    try:
-        return run(data, settings, on_progress=on_progress, history_bytes=0)
-    except InputError as refusal:
-        return refusal.with_traceback(None)
 
 
 def final_labels(project: Project, result: Result) -> pd.DataFrame:
