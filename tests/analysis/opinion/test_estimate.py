@@ -9,6 +9,8 @@ import mlabel_core as ml
 from benchmarks.opinions import cross_entropy, plus_half, split, total_variation
 from mlabel_core.analysis.opinion.dirichlet import fit_mixture
 from mlabel_core.analysis.opinion.estimate import AGREED, DIVIDED, OPEN, estimate_opinions
+from mlabel_core.inference.classifiers import features
+from mlabel_core.inference.fitting import dataset_from_counts
 from mlabel_core.support.paths import SAMPLE_DATA
 
 
@@ -120,3 +122,18 @@ def test_continuous_ratings_are_shares_of_steps_and_many_codes_stay_apart():
     assert means == pytest.approx(ratings.reshape(100, 4).mean(axis=1), abs=0.5)
     codes = (10 * ratings).astype(int)
     assert list(estimate_opinions(ml.read(votes.assign(label=codes))).classes) == sorted(set(codes))
+
+
+def test_the_cap_on_words_costs_opinions_on_many_classes_next_to_nothing(monkeypatch):
+    random, n_classes = np.random.default_rng(0), 12
+    topic = random.integers(n_classes, size=300)
+    shares = np.array([random.dirichlet(0.05 + 3 * np.eye(n_classes)[each]) for each in topic])
+    telling = 3000 + 10 * topic[:, None] + random.integers(10, size=(300, 5))
+    words = np.hstack([telling, random.integers(3000, size=(300, 20))])
+    texts = pd.DataFrame({"text": [" ".join(map(str, row)) for row in words]}, dtype=str)
+    counts = random.multinomial(1, shares)
+    whole = estimate_opinions(dataset_from_counts(counts, texts))
+    monkeypatch.setattr(features, "MOST_TERM_WEIGHTS", n_classes * features.encoded(texts)[1].width // 3)
+    capped = estimate_opinions(dataset_from_counts(counts, texts))
+    assert whole.model.uses_features and capped.model.uses_features
+    assert np.abs(capped.shares - shares).sum() < 1.03 * np.abs(whole.shares - shares).sum()
