@@ -56,7 +56,7 @@ def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
     scored, right = _against_gold(probabilities, data)
     items = pd.DataFrame({"confidence": scored.max(axis=1), "accuracy": right})
     bands = items.groupby(np.digitize(items["confidence"], CONFIDENCE_EDGES[1:-1]))
-    low, high = wilson_bounds(bands["accuracy"].sum().to_numpy(), bands.size().to_numpy(float))
+    low, high = wilson_bounds(bands["accuracy"].sum().to_numpy(), np.asarray(bands.size(), float))
     return bands.mean().assign(low=low, high=high, items=bands.size()).reset_index(drop=True)
 
 

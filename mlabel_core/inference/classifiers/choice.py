@@ -68,14 +68,15 @@ class Refitted:
         from sklearn.utils import get_tags
 
         self._estimator, self._design, self._learn_from = estimator, design, learn_from
-        self._rows: Any = design.rows()
+        rows: Any = design.rows()
         self._columns: Ints | None = None
         if design.words is not None and not get_tags(estimator).input_tags.sparse:
-            filled = np.bincount(self._rows.indices, minlength=self._rows.shape[1])
+            filled = np.bincount(rows.indices, minlength=rows.shape[1])
             self._columns = np.argsort(-filled, kind="stable")[:MOST_DENSE_COLUMNS]
-            self._rows = design.rows(self._columns)
+            rows = design.rows(self._columns)
         # Estimators refuse rows with no columns, and naive Bayes divides by their spread.
-        self._is_constant = not (self._rows.shape[1] and abs(self._rows).max())
+        self._rows = rows
+        self._is_constant = not (rows.shape[1] and abs(rows).max())
 
     def refit(self, posterior: Floats) -> Predictions:
         """Returns the Predictions of a fresh copy of the estimator, fitted to these soft labels."""
