@@ -96,7 +96,7 @@ class Sheet:
         return replace(self, frame=self.frame[~rows]).skipping(int(rows.sum()), noun, why) if rows.any() else self
 
     def moved(self, **origin: Any) -> Self:
-        """Returns the table with these fields of its origin changed."""
+        """Returns a copy of the table with these fields of its Origin, such as its name or owner, changed."""
         return replace(self, origin=replace(self.origin, **origin))
 
     def with_source(self, **source: str) -> Self:

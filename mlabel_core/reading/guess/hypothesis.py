@@ -150,7 +150,7 @@ class Hypothesis:
 
 
 def by_role(**columns: Iterable[str]) -> dict[str, str]:
-    """Returns a dict of each of these columns' role, given the columns of each role. A later role prevails."""
+    """Returns a dict from each column to its role, given the columns of each role. A later role prevails."""
     return {column: role.replace("_", "-") for role, own in columns.items() for column in own}
 
 

@@ -52,7 +52,10 @@ def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
 
 
 def _pattern(frame: pd.DataFrame, row: int, skipped: Sequence[int]) -> dict[str, str]:
-    """Returns, by column, the fewest of a row's first cells that no row of data shares, so that they mark the row."""
+    """Returns a dict, by column, of just enough of a skipped row's cells to tell that row from every row of data.
+
+    The dict is empty if a row of data has all the same cells.
+    """
     others, pattern = np.ones(len(frame), bool), {}
     others[list(skipped)] = False
     cells = text_cells(frame.iloc[row].astype(object)).fillna("")
@@ -112,7 +115,7 @@ def _is_captioned(cells: Sequence[str]) -> bool:
 
 
 def _form(cells: Sequence[str]) -> _Form | None:
-    """Returns a test that nearly all of a column's cells pass, or None if they have no common form."""
+    """Returns a function of a cell that nearly all of a column's cells satisfy, or None if they share no form."""
     filled = [cell for cell in cells if cell and not is_gap(cell)]
     if len(filled) < 3:
         return None

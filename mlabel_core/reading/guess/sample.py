@@ -96,7 +96,7 @@ class Sample:
         return [column for column in self.columns if column not in self.roles]
 
     def free_but(self, *taken: Collection[str]) -> list[str]:
-        """Returns the free columns that are in none of these."""
+        """Returns a list of the columns that have no role yet and are in none of the `taken` collections."""
         used = set().union(*taken)
         return [column for column in self.free if column not in used]
 
@@ -153,7 +153,7 @@ class Sample:
         return self._profiles[column]
 
     def codes(self, column: str) -> Ints:
-        """Returns a number for each cell's value, and -1 for a gap. Columns of classes share their numbers."""
+        """Returns an array with a number for each cell's value, or -1 for a gap. Columns of classes share numbers."""
         if column not in self._codes:
             coded = encode(self._frame[column])
             self._codes[column] = coded.codes
@@ -177,7 +177,10 @@ class Sample:
         return np.column_stack([self._numbers[column] for column in columns])
 
     def groups(self, columns: Sequence[str]) -> Ints:
-        """Returns a number for each row, shared by the rows that agree in these columns. With none, all rows differ."""
+        """Returns an array with a number for each row, which is the same for rows that agree in these columns.
+
+        With no columns, every row has its own number.
+        """
         codes = [self.codes(column) for column in columns] or [np.arange(self.size)]
         return combined(codes) if codes[1:] else codes[0]
 
@@ -263,7 +266,7 @@ class Sample:
         return any(self.profile(column).is_like(self.profile(other)) for other in others)
 
     def alike(self, columns: Sequence[str]) -> list[list[str]]:
-        """Returns these columns in lists that each draw on the same classes, the longest list first."""
+        """Returns a list of groups of these columns, the largest first. A group's columns draw on the same classes."""
         groups: list[tuple[Profile, list[str]]] = []
         for column in sorted(columns, key=lambda column: -self.profile(column).size):
             profile, members = self.profile(column), [column]

@@ -14,7 +14,6 @@ from mlabel_core.reading.guess.sample import CHANCE, MOST_COMPARED, RELATED, Sam
 from mlabel_core.reading.mapping import Answer
 from mlabel_core.support.wording import listed
 
-_NO_VOTES = re.compile(r"\b(comments?|notes?|reasons?|rationale|explanation|time|id|name|confidence)\b")
 _PERSONAL = re.compile(
     r"(your |total )?(age|gender|sex|score|group|class|year|major|occupation|education|language)|"
     r".*\b(consent|i agree|how old are you|your (name|age|gender|e ?mail|year|major|native|first|student|role))\b.*"
@@ -112,7 +111,6 @@ def _answered(sample: Sample, grid: Grid) -> Grid:
 def _panels(sample: Sample) -> Iterator[tuple[str, ...]]:
     """Yields tuples of columns that may be one question's assessors, by their classes, headings and agreement."""
     named = [c for c in sample.free if names.voter_question(c) is not None or names.is_model(c)]
-    named = [c for c in named if not _NO_VOTES.search(names.words(c))]
     voters = [c for c in named if sample.holds_classes(c) or sample.profile(c).is_numeric or not sample.profile(c).size]
     plain = [column for column in voters if not names.voter_question(column)]
     rated = [c for c in sample.free if names.person_strength(c) and sample.profile(c).is_numeric]
@@ -129,7 +127,10 @@ def _panels(sample: Sample) -> Iterator[tuple[str, ...]]:
 
 
 def _agreeing(sample: Sample, columns: Sequence[str]) -> list[set[str]]:
-    """Returns one or two sets: the columns that agree with the pair that agrees most, and the pair if it stands out."""
+    """Returns a list of one or two sets of columns that may be one question's assessors.
+
+    The first has the columns that agree with the two that agree most. The second has those two, if they stand out.
+    """
     alphas = {(a, b): sample.alpha([a, b]) or 0.0 for n, a in enumerate(columns) for b in columns[n + 1 : n + 7]}
     best = max(alphas, key=alphas.__getitem__)
     related = {c for pair, alpha in alphas.items() if alpha > 2 * CHANCE and set(pair) & set(best) for c in pair}

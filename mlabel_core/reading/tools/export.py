@@ -43,7 +43,7 @@ class Export(Sheet):
 
     @classmethod
     def of(cls, sheet: Sheet, options: ReadOptions = DEFAULT_OPTIONS) -> "Export":
-        """Returns a sheet as an export of no tool. The named index of a table of items or gold is the item."""
+        """Returns the sheet as an Export of no tool. The named index of a table of items or gold is the item."""
         export = cls(**vars(sheet), options=options)
         return export.assign("item", [sheet.index]) if sheet.origin.role in ("items", "gold") else export
 
@@ -87,7 +87,7 @@ class Export(Sheet):
         return {column[len(prefix) :].strip(): column for column in self.columns if column.lower().startswith(prefix)}
 
     def assign(self, role: str, columns: Iterable[str | None]) -> "Export":
-        """Returns the export with this role for those of the columns that exist."""
+        """Returns a copy of the export that gives this role to each of these columns that exists."""
         return replace(self, roles={**self.roles, **{each: role for each in columns if each and each in self.frame}})
 
     def assign_first(self, **columns: str) -> "Export":
@@ -110,7 +110,7 @@ class Export(Sheet):
         return replace(self, origin=replace(self.origin, typed=False), frame=frame, headings={}, levels={}, roles=roles)
 
     def no_classes_error(self, kinds: Iterable[str] = ()) -> InputError:
-        """Returns the error for an export that classifies no whole items, but has annotations of these other kinds."""
+        """Returns the InputError for an export that classifies no whole items, but has annotations of these kinds."""
         found = ", ".join(list(kinds)[:5])
         fault = f"{self.origin.name} is a {self.tool} export with no classification of whole items."
         other = f" Its annotations are of another kind ({found})." if found else ""
