@@ -97,7 +97,7 @@ class ReadOptions:
         rename: new names for classes. Classes given the same name are merged.
         no_vote: values that mean that no vote was given.
         class_separator: what parts a superclass from its subclass, as "/" does in "animal/cat".
-        decimal: the decimal mark in features.
+        decimal: the decimal mark in features, counts, ranks and the extents of marks.
         dates: how to read a time such as 01/02/2025.
         encoding: the character encoding of text files.
         per_question: one question's own "rename", "no_vote" and "classes", which are added to the common ones.
