@@ -21,7 +21,7 @@ from mlabel_core.charts.theme import themed
 from mlabel_core.inference.fitting import dataset_from_counts, run
 from mlabel_core.inference.result import ledger
 from mlabel_core.inference.settings import Settings
-from mlabel_core.teaching.experiments.regression import run_regression
+from mlabel_core.teaching.experiments.regression import RegressionRun
 from mlabel_core.teaching.experiments.world import SCENES, Line
 from tests.charts.odd_data import CASES, HOSTILE, dataset, uploads
 from tests.reading.files import read_sources, read_uploads
@@ -266,7 +266,7 @@ def test_a_fit_with_the_users_own_classifier_plays():
 
 @pytest.mark.parametrize("line", [Line(), Line(distractors=0), Line(items=10, noise=2.0, distractors=5)])
 def test_the_regression_scene_moves_the_line_and_the_weights_in_turn(line):
-    player = regression_player(run_regression(line))
+    player = regression_player(RegressionRun(line))
     json.loads(player.to_json("r"), parse_constant=refuse)
     *_, dots, naive, fitted_line = panels(player)["candidates"].tracks
     assert fitted_line.at(1)["y"] == fitted_line.at(2)["y"] == naive.still["y"]

@@ -6,7 +6,7 @@ from mlabel_core.data.errors import InputError
 from mlabel_core.reading.options import Upload
 from mlabel_core.support.wording import counted, shortened
 from mlabel_core.teaching.bayes.figures import percent, percent_from_log_odds
-from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, learn, read_texts, typed_table
+from mlabel_core.teaching.bayes.own_texts import FOLDS, OwnTexts, read_texts, typed_table
 from mlabel_core.teaching.bayes.spam import Verdict
 from mlabel_core.ui.lesson import parts
 from mlabel_core.ui.lesson.spam import CHECK, SMOOTHING, judged, show_words
@@ -66,7 +66,7 @@ def _training_texts() -> OwnTexts:
     typed = typing.text_area(label, STARTER, height=150, key="bayes-own-typed", persist_state="session")
     label = "Or upload a table with a column of texts and a column of classes"
     uploading.file_uploader(label, max_upload_size=MOST_MEGABYTES, **keeping_upload(_FILE))
-    return remembered("bayes-own-filter", typed, lambda: learn(typed_table(typed), "text", "class", "your examples"))
+    return remembered("bayes-own-filter", typed, lambda: OwnTexts(typed_table(typed), "text", "class", "your examples"))
 
 
 def _from_file(file_id: str, upload: Upload) -> OwnTexts:
@@ -79,7 +79,7 @@ def _from_file(file_id: str, upload: Upload) -> OwnTexts:
             st.selectbox(title, columns, columns.index(guess), key=f"{title}-{file_id}", persist_state="session")
             for title, guess in zip(("Column of texts", "Column of classes"), guesses, strict=True)
         )
-    return remembered("bayes-own-filter", (file_id, text, label), lambda: learn(table, text, label, upload.name))
+    return remembered("bayes-own-filter", (file_id, text, label), lambda: OwnTexts(table, text, label, upload.name))
 
 
 def _verdict(own: OwnTexts, verdict: Verdict) -> None:

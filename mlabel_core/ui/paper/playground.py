@@ -12,7 +12,7 @@ from mlabel_core.charts.player.playground import SURE, scoreboard, survival, wor
 from mlabel_core.charts.player.recording import run_title
 from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.inference.settings import METHODS, Settings
-from mlabel_core.teaching.experiments.regression import run_regression
+from mlabel_core.teaching.experiments.regression import RegressionRun
 from mlabel_core.teaching.experiments.world import (
     BOUNDARIES,
     PLAYED_METHODS,
@@ -71,7 +71,7 @@ def _show_regression() -> None:
     with st.sidebar:
         line = line_controls(f"scene-{REGRESSION}")
     _show_caption(REGRESSION, is_changed=line != Line(seed=line.seed))
-    run = remembered("regression", line, lambda: run_regression(line))
+    run = remembered("regression", line, lambda: RegressionRun(line))
     play(regression_player(run).to_json(repr(line)), key="playground-player")
     st.markdown(
         f"On new items, EM's line is off by **{run.states[-1].error:.2f}** and the naive average's by "
