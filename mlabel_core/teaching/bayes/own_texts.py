@@ -146,6 +146,3 @@ def _without_lone_classes(labels: "pd.Series[str]", where: str) -> tuple["pd.Ser
     if len(sizes) - len(lone) < 2:
         return labels, f"{said}. Check that the classes are those that you meant."
     return labels[~labels.isin(lone)], f"Left out {counted(len(lone), 'row')}: {said}. A class needs a second one."
-
-
-learn = OwnTexts

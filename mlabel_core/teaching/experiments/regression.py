@@ -71,6 +71,3 @@ def _items(line: Line, n_items: int, rng: np.random.Generator) -> tuple[Floats, 
     """Returns a pair of arrays: simulated items' x, and their true numbers, which lie around the line."""
     x = rng.uniform(GRID[0], GRID[1], (n_items, 1))
     return x, INTERCEPT + SLOPE * x[:, 0] + line.noise * rng.normal(size=n_items)
-
-
-run_regression = RegressionRun
