@@ -119,7 +119,8 @@ def explain_paradox(summary: "Summary") -> str:
         return f"{opening}, because at the {found.level} level {reason}."
     closing = f"guessing alone would match {chance:.0%} of the time, and alpha credits only what is gained beyond that."
     if shares.max() < 0.7:
-        return f"{opening}. Both are right: with {counted(np.count_nonzero(shares), 'class', 'classes')}, {closing}"
+        classes = counted(len(summary.classes.compared), "class", "classes")
+        return f"{opening}. Both are right: with {classes}, {closing}"
     dominant = f"{shares.max():.0%} of the votes are for {_quoted(summary.classes.data.classes, shares.argmax())}"
     remedy = f"Gwet's AC1, which allows for that, is {found.gwet_ac1.value:z.2f}."
     return f"{opening}. Both are right: {dominant}, so {closing} {remedy}"

@@ -80,14 +80,14 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
     return _beyond_chance(tally, (usual.sum() + np.count_nonzero(tally.size) * moved) / pairs)
 
 
-def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> list[Coefficient]:
-    """Returns a list of four coefficients: kappa and Gwet's AC2 with linear weights, then both with quadratic ones.
+def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> tuple[Coefficient, ...]:
+    """Returns a tuple of four coefficients: kappa and Gwet's AC2 with linear weights, then both with quadratic ones.
 
     The kappas are Cohen's if `sides` has two assessors' tallies, and else Fleiss's. Both distances are 1 between the
     ends of the scale, whose steps count whether or not anyone chose them.
     """
     if len(np.unique(scale.steps)) < 2 or not len(scale.values):
-        return [ONE_CLASS if len(tally.paired.size) else NO_PAIRS] * 4
+        return (ONE_CLASS if len(tally.paired.size) else NO_PAIRS,) * 4
     tally, *sides = (scale.cut(each) for each in (tally, *sides))
     steps, values = ((each - scale.steps[0]) / np.ptp(scale.steps) for each in (scale.steps, scale.values))
     even = np.full(len(steps), 1 / len(steps))
@@ -95,7 +95,7 @@ def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> list[Coefficient
     for on_votes, on_steps in ((Absolute(values), Absolute(steps)), (Squared([values]), Squared([steps]))):
         found.append(cohen_kappa(sides[0], sides[1], on_votes) if sides else fleiss_kappa(tally, on_votes))
         found.append(gwet_ac(tally, len(steps), on_votes, at_random=even @ on_steps.to(even)))
-    return found
+    return tuple(found)
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:

@@ -50,6 +50,8 @@ _TEXTS = {
     "conger_kappa": ("Conger's kappa", "Cohen's kappa for any number of assessors."),
     "bp_kappa": ("Brennan and Prediger's kappa", "Agreement beyond picking a class at random."),
 }
+# A pair of coefficients that do not apply.
+_ABSENT: tuple[Coefficient | None, ...] = (None, None)
 _RARELY_ASKED = ("icc_consistency_average", "conger_kappa", "bp_kappa")
 
 # Familiar worded scales. Each runs from low to high about its middle step. Words that share a step are joined by "/".
@@ -117,15 +119,15 @@ class Agreement(Plotted):
         self.cohen_kappa = chance.cohen_kappa(sides[0], sides[1]) if sides else None
         self.conger_kappa = None if votes.assessor is None else chance.conger_kappa(tally, votes)
         self.bp_kappa = chance.brennan_prediger_kappa(tally, len(scaled.offered))
-        weighted = [None] * 4 if self.level == "nominal" else chance.weighted(tally, sides, scaled.scale)
+        weighted = _ABSENT * 2 if self.level == "nominal" else chance.weighted(tally, sides, scaled.scale)
         self.kappa_linear, self.ac2_linear, self.kappa_quadratic, self.ac2_quadratic = weighted
         icc = None
         if self.level in ("interval", "ratio"):
             rated = scaled.on_scale(votes)
             icc = intraclass(rated.item, rated.assessor, scaled.scale.values[rated.choice], rated.weight)
         self.intraclass = icc
-        self.icc_single, self.icc_average = icc.absolute if icc else (None, None)
-        self.icc_consistency, self.icc_consistency_average = (icc and icc.consistency) or (None, None)
+        self.icc_single, self.icc_average = icc.absolute if icc else _ABSENT
+        self.icc_consistency, self.icc_consistency_average = (icc and icc.consistency) or _ABSENT
         self.notes = tuple(_notes(scaled, icc)) if items is None else ()
 
     def __repr__(self) -> str:

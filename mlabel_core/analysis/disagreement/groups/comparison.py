@@ -228,12 +228,6 @@ class GroupComparison:
         """Returns a dict with each group's share of votes for every class, by the group's name."""
         return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
 
-    @property
-    def shown_classes(self) -> Ints:
-        """Returns an array of the positions of the 12 most voted classes, in display order."""
-        order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
-        return largest(order[totals[order] > 0], totals, MOST_CLASSES_SHOWN)
-
     @cached_property
     def dividing(self) -> Ints:
         """Returns an array of the positions of the items that divide the groups, by falling sum of squares between
@@ -319,8 +313,9 @@ class GroupComparison:
         return pd.DataFrame(rows, columns=["Compared", "Items", "Percent agreement", "Beyond chance"])
 
     def shares_table(self) -> pd.DataFrame:
-        """Returns a table of text with a row for each common class, and each group's share of votes for it."""
-        classes = self.shown_classes
+        """Returns a table of text with each group's share of votes for each of the 12 most voted classes."""
+        order, totals = self.scaled.banded.class_order, self.scaled.banded.tally.class_totals
+        classes = largest(order[totals[order] > 0], totals, MOST_CLASSES_SHOWN)
         columns = {self._heading(name): [*map(shares.spelled, classes)] for name, shares in self.shares.items()}
         return pd.DataFrame({"Class": self.scaled.banded.data.classes[classes].astype("str"), **columns})
 

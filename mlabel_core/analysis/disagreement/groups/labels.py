@@ -10,7 +10,6 @@ import pandas as pd
 
 from mlabel_core.analysis.disagreement.coefficients.overall import MOST_STEPS, ScaledVotes
 from mlabel_core.analysis.disagreement.groups.comparison import CAMPS, OWN, AssessorGroups, Grouping
-from mlabel_core.analysis.disagreement.groups.comparison import grouping_or_camps as grouping_or_camps
 from mlabel_core.data.dataset import UNKNOWN, Dataset, Note
 from mlabel_core.inference import fitting
 from mlabel_core.inference.em import Iteration
