@@ -4,9 +4,7 @@ The names listed here are the public interface; docs/library.md describes them. 
 that the command starts quickly.
 """
 
-import ast
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 # Imported at once, and cheaply, so that the function and not its folder has this name.
@@ -32,17 +30,32 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-# Each public name's module. They are read from the imports above, so that there is only one list to keep.
-_IMPORTS = [node for node in ast.walk(ast.parse(Path(__file__).read_bytes())) if isinstance(node, ast.ImportFrom)]
-_HOMES = {alias.asname: str(node.module) for node in _IMPORTS for alias in node.names if alias.asname}
-__all__ = [*_HOMES]
+_HOMES = {
+    "Dataset": "data.dataset",
+    "InputError": "data.errors",
+    "Iteration": "inference.em",
+    "MultipleLabelClassifier": "inference.estimator",
+    "MultipleLabelRegressor": "inference.regressor",
+    "Result": "inference.result",
+    "agreement": "analysis.disagreement.summary",
+    "fit": "analysis.disagreement.groups.labels",
+    "iterate": "analysis.disagreement.groups.labels",
+    "judge": "analysis.judging.assessment",
+    "next_votes": "analysis.allocation.advice",
+    "opinions": "analysis.opinion.estimate",
+    "rank": "analysis.ranking.leaderboard",
+    "read": "work.opening",
+    "read_questions": "work.opening",
+    "reliability": "analysis.disagreement.reliability",
+}
+__all__ = [*_HOMES, "report"]
 
 
 def __getattr__(name: str) -> Any:
     """Returns the public function or class of this name, importing its module on first use."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
