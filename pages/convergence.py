@@ -34,18 +34,16 @@ with st.container(key="stage"):
         controls.follow_address()
         settings = current_settings()
 
-    method, middle, more, download = st.columns([1.1, 2.3, 0.8, 0.9], vertical_alignment="bottom")
-    # The slider comes and goes within one column, so that an open popover beside it stays open.
-    middle = middle.container(horizontal=True, vertical_alignment="bottom", key="controls-middle")
+    method, smoothing, item, more, download = st.columns([1.1, 1.1, 1.2, 0.8, 0.9], vertical_alignment="bottom")
     with method:
         controls.method_control(settings)
-    with middle:
+    with smoothing:
         controls.smoothing_control(settings)
     with more:
         controls.more_controls(settings, current_data())
 
     result = current_result()
-    with middle:
+    with item:
         followed = controls.item_control(result)
     with download:
         controls.download_control(result)

@@ -65,9 +65,8 @@ def test_a_link_sets_the_projects_settings_and_a_widget_sets_the_link():
     assert (settings.method, settings.C, settings.smoothing, settings.classifier) == ("em-prior", 0.25, 3.5, "kernel")
     assert (settings.tol, settings.max_iter) == (0.005, 7)
     app.slider(key="controls-smoothing").set_value(0.0).run()
-    assert app.slider(key="controls-smoothing").value == 0
     app.selectbox(key="controls-method").set_value("majority").run()
-    assert app.session_state["settings"].smoothing == 0
+    assert app.slider(key="controls-smoothing").value == app.session_state["settings"].smoothing == 0
     assert "smoothing" not in app.query_params
     assert "majority" in app.query_params["method"]
 
@@ -141,9 +140,9 @@ def test_settings_that_the_method_ignores_are_greyed_out(method, live):
     assert enabled == {f"controls-{name}" for name in {"method", "item", *live}}
 
 
-def test_smoothing_appears_only_where_it_applies():
+def test_smoothing_is_greyed_out_until_the_prior_comes_from_shares():
     app = visit("gaps")
-    assert "Smoothing" not in [slider.label for slider in app.slider]
+    assert app.slider(key="controls-smoothing").disabled
     app.query_params["prior"] = "shares"
     assert not app.run().slider(key="controls-smoothing").disabled
 

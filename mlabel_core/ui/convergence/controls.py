@@ -45,7 +45,7 @@ _HELP = {
     "prior": "Shares are the counts, rescaled. Agreement also allows for how often this crowd errs.",
     "C": "A smaller C holds the classifier's weights back more, as in scikit-learn's LogisticRegression.",
     "smoothing": "Votes added to every class before the counts become the prior π. Above 0, a class that nobody chose "
-    "can still win.",
+    "can still win. It applies to EM+Prior with π from shares, which More settings offers.",
     "sharpness": "The power to which EM+Prior raises the counts. At 0 every candidate is equal; above 1 the majority "
     "weighs more.",
     "shrinkage": "Pulls what is learned about each assessor towards their overall accuracy and usual answers, by this "
@@ -154,9 +154,8 @@ def method_control(settings: Settings) -> None:
 
 
 def smoothing_control(settings: Settings) -> None:
-    """Draws the slider for smoothing, if smoothing applies to the fit."""
-    if _uses_shares(settings):
-        _slider("smoothing", settings.smoothing, most=2.0, step=0.05)
+    """Draws the slider for smoothing, greyed out if the fit ignores it."""
+    _slider("smoothing", settings.smoothing, most=2.0, step=0.05, applies=_uses_shares(settings))
 
 
 def more_controls(settings: Settings, data: Dataset) -> None:
