@@ -57,8 +57,7 @@ class Profile:
         seen: Counter[str] = Counter()
         for text, number in Counter(cell if isinstance(cell, str) else text_of(cell) for cell in sample).items():
             if text and text.strip() and not is_gap(text):
-                # Line breaks may part ticks, and a key would turn them into spaces.
-                seen[class_key(text[:200].strip().replace("\n", "; "))] += number
+                seen[class_key(text[:200])] += number
         return cls(seen, len(filled) < len(cells) or seen.total() < len(sample))
 
     def share(self, pattern: re.Pattern[str]) -> float:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mlabel_core.reading.apply.classes import split_ticks
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.guess.hypothesis import Hypothesis, by_role, mean, with_id
 from mlabel_core.reading.guess.sample import CHANCE, ROW, TABLE, Sample
@@ -221,8 +220,4 @@ def _may_answer(sample: Sample, column: str, item: Sequence[str]) -> bool:
         return is_coded and sample.fill(column) > 0.5 and sample.holds_classes(column)
     if profile.is_numeric and not profile.is_class_like:
         return not names.says(column, "bookkeeping") and sample.is_related([column], sample.groups(item))
-    if sample.holds_classes(column) and (profile.variety < 0.8 or profile.size < 8 or not profile.has_gaps):
-        return True
-    # The many combinations of a tick-all question may pass for remarks, but its options recur.
-    ticks = [tick for answer in split_ticks(list(profile.seen)) for tick in answer]
-    return len(ticks) > len(profile.seen) and 2 * len(set(ticks)) <= len(ticks)
+    return sample.holds_classes(column) and (profile.variety < 0.8 or profile.size < 8 or not profile.has_gaps)

@@ -61,7 +61,7 @@ class Guess:
             own = own.renamed({new.get(column, column): column for column in table.export.columns})
             own = changed(own, role="votes" if own.answers else "ignore", assessor=owner, round=own.round or round_name)
             self.mappings[table] = changed(own, skip_rows=(*own.skip_rows, *reading.skip_rows))
-        self.main = self.main or _lone_plain_question(reading) or reading.main
+        self.main = self.main or sample.export.default or reading.main
         if reading.main:
             self.others.append({"columns": by_role(label=reading.questions[reading.main])})
         if layout == "wide" and reading.evidence["repeats"]:
@@ -137,15 +137,6 @@ class Guess:
             said = f"the sheets {listed(sheets)} may be one set of votes, questions, rounds or copies."
             self.doubts.append(sample.doubt("several-sheets", said, sheet=ALL_SHEETS if is_repeated else sheets[0]))
             self.others.append({"sheet": sheets[-1]})
-
-
-def _lone_plain_question(reading: Hypothesis) -> str:
-    """Returns the name of the only question without ticks among those found in a tool's export, or an empty text."""
-    sample = reading.sample
-    if not sample.export.tool or sample.having("label") or reading.layout != "long" or len(reading.questions) < 2:
-        return ""
-    plain = [name for name, columns in reading.questions.items() if not has_ticks(sample.profile(columns[0]))]
-    return plain[0] if len(plain) == 1 else ""
 
 
 def _derived(reading: Hypothesis) -> list[str]:

@@ -15,6 +15,7 @@ from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.records import frame_of
 from mlabel_core.reading.nested import as_list, as_object, dig, objects, parsed, records
 from mlabel_core.reading.tools.export import Export, VoteTable, ticks_from_flags
+from mlabel_core.reading.tools.flattening import with_checkbox_questions
 from mlabel_core.support.wording import natural_key
 
 # Columns of cells, by name.
@@ -59,7 +60,7 @@ def read_mturk(export: Export) -> Export:
         parts.append(part.dropna(how="all", subset=[*about, *answered]) if slot else part)
         asked |= dict.fromkeys(answered)
     export = export.rebuilt(pd.concat(parts).sort_index(kind="stable"), _MTURK_ROLES | {"HITId": "item"})
-    export = export.assign("label", asked)
+    export = export.asking([*asked])
     export = export.assign("gold", names.find_all(export.free, "gold"))
     if len(parts) == 1:
         return export
@@ -131,7 +132,7 @@ def _read_sagemaker(whole: Export, responses: dict[Export, list[dict[str, Any]]]
     asked = _form_answers(whole, {}, [as_object(answer.get("answerContent")) for answer in answers])
     if not (asked := {name: cells for name, cells in asked.items() if name not in roles}):
         raise whole.no_classes_error()
-    whole = whole.with_cells(asked).assign("label", asked)
+    whole = whole.with_cells(asked).asking([*asked])
     if len(manifests) == 1 and not several_jobs:
         lines = manifests[0].frame.reset_index(drop=True).rename(index=str)
         for key, column in (("source", "text"), ("source-ref", "file")):
@@ -209,7 +210,7 @@ def read_appen(export: Export) -> Export:
     own = [column for column in export.free if column.startswith("_") or names.words(column).endswith(" gold reason")]
     if not any(column.startswith("_") for column in export.columns):
         own += [column for column in export.free if _APPEN_OWN.fullmatch(names.words(column))]
-    return export.assign("ignore", own)
+    return with_checkbox_questions(export.assign("ignore", own))
 
 
 def read_appen_json(export: Export) -> Export:
@@ -263,7 +264,7 @@ def read_zooniverse(export: Export) -> Export:
     """Returns an export with a row for each vote in Zooniverse's classifications, whose answers are JSON."""
     table, seen = VoteTable(export), set()
     classifications = list(_with_shortcuts_merged(list(_classifications(export))))
-    reworded = _reworded(classifications)
+    titles = _titles(classifications)
     wanted = ("subject_ids", "user_name", "subject_data", "created_at", "gold_standard")
     rows = zip(classifications, *(export.texts(name).fillna("") for name in wanted), strict=True)
     for answers, subject, who, about, time, is_gold in rows:
@@ -271,7 +272,7 @@ def read_zooniverse(export: Export) -> Export:
         seen.add(subject)
         table.item(subject, {key: value for key, value in facts.items() if key != "retired"})
         for answer in answers:
-            question = reworded.get(names.key(answer.wording), answer.key)
+            question = titles.get((answer.key, answer.wording), answer.key)
             if answer.chosen is None:
                 table.skip("drawing", kind="drawings")
             elif answer.chosen:
@@ -280,7 +281,8 @@ def read_zooniverse(export: Export) -> Export:
             else:
                 table.seen(who, question, time=time)
                 table.skip("empty answer")
-    return table.finish()
+    wording = {key: text for (key, text), title in titles.items() if title == key and text}
+    return replace(table.finish(), wording=wording)
 
 
 def _classifications(export: Export) -> Iterator[list[_Answer]]:
@@ -306,7 +308,9 @@ def _task_answers(task: dict[str, Any], prefix: str) -> list[_Answer]:
 
 
 def _chosen(value: Any) -> Any:
-    """Returns the class in a Zooniverse value: a survey task's choice, a dropdown's option, or the value itself."""
+    """Returns the class in one of Zooniverse's values: a survey task's choice, a dropdown's option, or the value
+    itself.
+    """
     return value.get("choice") or value.get("label") or value.get("value") if isinstance(value, dict) else value
 
 
@@ -328,9 +332,12 @@ def _with_shortcuts_merged(classifications: list[list[_Answer]]) -> Iterator[lis
         yield [replace(each, chosen=ticked.get(each.key, [])) if each.chosen == [] else each for each in kept]
 
 
-def _reworded(classifications: list[list[_Answer]]) -> dict[str, str]:
-    """Returns a dict of the wordings of each task that has had several, keyed by their letters and digits."""
+def _titles(classifications: list[list[_Answer]]) -> dict[tuple[str, str], str]:
+    """Returns a dict from each task's key and wording to its question's name: the key, unless it was reworded."""
+    asked = dict.fromkeys((each.key, each.wording) for answers in classifications for each in answers if each.chosen)
     wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for answer in (each for answers in classifications for each in answers if each.chosen and each.wording):
-        wordings[answer.key].setdefault(names.key(answer.wording), answer.wording)
-    return {gist: wording for own in wordings.values() if len(own) > 1 for gist, wording in own.items()}
+    for key, wording in asked:
+        if wording:
+            wordings[key].setdefault(names.key(wording), wording)
+    reworded = {gist: wording for own in wordings.values() if len(own) > 1 for gist, wording in own.items()}
+    return {(key, wording): reworded.get(names.key(wording), key) for key, wording in asked}

@@ -2,13 +2,14 @@
 
 import fnmatch
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from mlabel_core.data.errors import InputError
+from mlabel_core.data.names import class_key
 from mlabel_core.reading.cells import NO_TICKS, TICKS, Cells, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.formats.records import column_of, frame_of
@@ -26,7 +27,9 @@ class Export(Sheet):
     Attributes:
         options: the user's choices, some of which decide what a tool's reader takes for a vote.
         roles: the role, from COLUMN_ROLES, of each column that the tool settles.
-        wording: the text of each of a survey's columns.
+        questions: the columns that each answer a question of their own, where there are several.
+        default: the question to read when only one can be, if one stands out.
+        wording: the text of a question, or of a survey's column.
         classes: the classes that exist whether or not anyone voted for them.
         ticked: the questions at which an assessor may tick several classes.
         judges: the models that the export names, whether or not their answers are votes.
@@ -36,6 +39,8 @@ class Export(Sheet):
     tool: str = ""
     layout: str = "auto"
     roles: Mapping[str, str] = field(default_factory=dict)
+    questions: tuple[str, ...] = ()
+    default: str | None = None
     wording: Mapping[str, str] = field(default_factory=dict)
     classes: tuple[Hashable, ...] = ()
     ticked: frozenset[str] = frozenset()
@@ -98,6 +103,10 @@ class Export(Sheet):
             export = export.assign(role, [each for each in found if self.frame[each].notna().any()][:1])
         return export
 
+    def asking(self, columns: Sequence[str]) -> "Export":
+        """Returns the export with each of these columns as the answers to a question of its own."""
+        return replace(self.assign("label", columns), questions=tuple(columns) if len(columns) > 1 else ())
+
     def with_cells(self, columns: Mapping[str, Cells]) -> "Export":
         """Returns the export with these columns added or replaced."""
         frame = self.frame.copy(deep=False) if columns else self.frame
@@ -137,6 +146,7 @@ class VoteTable:
         self._other_kinds: dict[str, None] = {}
         self._judges: dict[str, None] = {}
         self._seen: list[tuple[Any, ...]] = []
+        self._unnamed: list[int] = []
 
     def item(self, item: object, facts: Mapping[str, Any] | None = None) -> None:
         """Starts an item, which is kept even if it gets no vote. Its facts stand on its first row."""
@@ -156,11 +166,13 @@ class VoteTable:
         self._rows.append((self._item, text_of(who), question, text_of(only), gold, time))
         self.votes, self._is_unvoted = self.votes + (label is not None), False
 
-    def verdict(self, who: Any, label: object, question: object, time: object, *, is_model: bool) -> None:
-        """Adds a vote from an export that tells models from people."""
+    def verdict(self, who: Any, label: object, question: object, time: object, *, is_model: bool = False) -> None:
+        """Adds a vote from an export that tells models from people, and that may leave a person unnamed."""
         self.vote(who, label, question, time)
         if is_model:
             self._judges[who] = None
+        elif not who:
+            self._unnamed.append(len(self._rows) - 1)
 
     def suggestion(self, model: str, label: object, question: object, noun: str) -> None:
         """Adds a model's answer that people may have seen. It is a vote only if the options say so."""
@@ -190,17 +202,22 @@ class VoteTable:
             export = export.skipping(number, noun, why)
         columns = list(zip(*self._rows, *self._unticked(), strict=True)) or [()] * len(_FIELDS)
         frame = pd.DataFrame({field: column_of(cells) for field, cells in zip(_FIELDS, columns, strict=True)})
-        if (is_unnamed := frame["assessor"].isna() & frame["label"].notna()).any():
-            export = export.noting("no-authors", _number_unnamed(frame, is_unnamed))
+        # A question keeps its first spelling.
+        first: dict[str, str] = {}
+        spellings = {name: first.setdefault(class_key(name), name) for name in frame["question"].dropna().unique()}
+        frame["question"] = frame["question"].map(spellings).astype("str")
+        if self._unnamed:
+            export = export.noting("no-authors", self._number_unnamed(frame))
         facts = frame_of(list(self._facts.values()), export.origin.name).set_axis(list(self._facts))
         renamed = {field: f"{field} (data)" for field in _FIELDS if field in facts}
         frame = frame.join(facts.rename(columns=renamed | {new: f"{new} (2)" for new in renamed.values()}))
         frame = frame.loc[:, frame.notna().any() | frame.columns.isin(["item", "assessor", "label"])]
         export = export.rebuilt(frame.set_axis(frame.index + 1), {field: field for field in _FIELDS if field in frame})
-        return replace(export, judges=tuple(self._judges), ticked=frozenset(filter(None, self.ticked)))
+        ticked = frozenset(spellings.get(name, name) for name in self.ticked if name)
+        return replace(export, judges=tuple(self._judges), ticked=ticked)
 
     def _unticked(self) -> list[tuple[Any, ...]]:
-        """Returns a list of rows: one for each tick-all question that an assessor saw and left empty."""
+        """Returns a row for each tick-all question that an assessor saw and left empty."""
         answered = {row[:3] for row in self._rows} if self._seen else set()
         return [
             (item, who, question, NO_TICKS, None, time)
@@ -209,18 +226,16 @@ class VoteTable:
             if asked in (None, question) and (item, who, question) not in answered
         ]
 
-
-def _number_unnamed(votes: pd.DataFrame, is_unnamed: Cells) -> str:
-    """Returns the text of a note on the votes that name no assessor.
-
-    If other votes do name one, these are numbered in place within each item.
-    """
-    note = f"it does not say who gave {counted(is_unnamed.sum(), 'answer')}"
-    if is_unnamed.sum() == votes["label"].count():
-        return f"{note}, so assessors cannot be compared."
-    places = votes[is_unnamed].groupby(["item", "question"], dropna=False).cumcount() + 1
-    votes.loc[is_unnamed, "assessor"] = "unnamed " + places.astype("str")
-    return f'{note}. "unnamed 1" is the first such answer to each item, and may be several people.'
+    def _number_unnamed(self, frame: pd.DataFrame) -> str:
+        """Returns the text of a note on the unnamed people, and numbers them within each item of `frame` if others are
+        named.
+        """
+        note = f"it does not say who gave {counted(len(self._unnamed), 'answer')}"
+        if len(self._unnamed) == self.votes:
+            return f"{note}, so assessors cannot be compared."
+        places = frame.loc[self._unnamed].groupby(["item", "question"], dropna=False).cumcount() + 1
+        frame.loc[self._unnamed, "assessor"] = "unnamed " + places.astype("str")
+        return f'{note}. "unnamed 1" is the first such answer to each item, and may be several people.'
 
 
 def ticks_from_flags(flags: Mapping[str, Cells]) -> Cells:

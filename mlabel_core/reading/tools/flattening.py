@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from mlabel_core.reading import limits
-from mlabel_core.reading.cells import Cells, is_text, text_cells, text_of
+from mlabel_core.reading.cells import TICKS, Cells, encode, is_text, joined, text_cells, text_of
 from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.formats.grid import grid_of
 from mlabel_core.reading.formats.records import frame_of
-from mlabel_core.reading.nested import as_list, as_object, parsed, records
+from mlabel_core.reading.nested import as_list, as_object, parsed
 from mlabel_core.reading.tools.export import Export, VoteTable
 from mlabel_core.support.wording import listed
 
@@ -29,6 +29,8 @@ _CLEAR_RATIO = 4
 _SAMPLE_KEYS = 200
 _ASSESSOR = re.compile(r"[wrua]_?\d+|\S+@\S+|A[0-9A-Z]{11,13}|(?i:(gpt|claude|gemini|llama|mistral|qwen)\W?.*)")
 _ITEM = re.compile(r"(?i)[itq]_?\d+|.+\.(jpe?g|png|txt|wav|mp[34])")
+# The share of items on which a column's cells must differ for it to be answers, and not the items' own text.
+_DIFFERING = 0.25
 
 
 def flattened(export: Export) -> Export:
@@ -51,7 +53,7 @@ def _nested(export: Export, *, typed: bool = False) -> list[str]:
 
 
 def _objects(cells: Iterable[Any], like: Cells) -> Cells:
-    """Returns a Series that holds each of these values whole, even a list, with the row numbers of `like`."""
+    """Returns the values as a column of objects, with the row numbers of `like`."""
     return pd.Series(list(cells), like.index, object)
 
 
@@ -68,14 +70,18 @@ def _without_keys(export: Export) -> Export:
     for column in _nested(export):
         if not any(keys for cell in export.frame[column][:20] for keys, _ in _objects_with_votes(cell)):
             continue
-        own_id = next((each for each in export.columns if names.says(each, "item") or names.is_id(each)), "")
-        rows = []
-        for number, record in zip(export.frame.index, records(export.frame), strict=True):
-            record_id = record.pop(own_id, number)
-            for keys, inner in _objects_with_votes(record.pop(column, None)):
-                rows.append(inner | record | {"item": text_of([record_id, *keys])})
-        said = f'took each object under the keys of "{column}" as one item, such as "{rows[0]["item"]}".'
-        return export.rebuilt(frame_of(rows, export.origin.name), {"item": "item"}).doubting("nested-keys", said)
+        found = [(row, *each) for row, cell in enumerate(export.frame[column]) for each in _objects_with_votes(cell)]
+        keys = grid_of([keys for _, keys, _ in found])
+        inner = frame_of([each for *_, each in found], export.origin.name).set_axis(keys.index)
+        inner = inner.drop(columns="item", errors="ignore")
+        outer = replace(export, frame=export.frame.take([row for row, *_ in found]))
+        ids = [each for each in export.columns if names.says(each, "item") or names.is_id(each)][:1]
+        record = outer.frame[ids[0]] if ids else outer.frame.index.to_series()
+        item = joined([record.set_axis(keys.index), *(cells for _, cells in keys.items())]).rename("item")
+        outer = replace(outer, frame=outer.frame.set_axis(keys.index + 1).drop(columns=[*ids, "item"], errors="ignore"))
+        read = _replacing(outer, column, pd.concat([item, inner], axis=1).set_axis(keys.index + 1))
+        said = f'took each object under the keys of "{column}" as one item, such as "{item[0]}".'
+        return read.assign("item", ["item"]).doubting("nested-keys", said)
     return export
 
 
@@ -124,7 +130,7 @@ def _is_parallel(value: dict[str, Any]) -> bool:
 
 
 def _transposed(cell: Any) -> list[dict[str, Any]]:
-    """Returns a list of votes, each a dict of its label, assessor and time, made from an object of parallel lists."""
+    """Returns an object of parallel lists as a list of votes, with their labels, assessors and times."""
     lists = {key if names.says(key, "label") else key.removesuffix("s"): each for key, each in as_object(cell).items()}
     kept = {key: as_list(each) for key, each in lists.items() if names.says(key, "label", "assessor", "time")}
     return [dict(zip(kept, vote, strict=True)) for vote in zip_longest(*kept.values())]
@@ -335,7 +341,9 @@ def _unkeyed(export: Export, objects: dict[str, Any], is_by_assessor: bool, is_s
 def _evidence(outer: list[str], inner: list[str]) -> float:
     """Returns a score that is positive if the outer keys seem to be the assessors, and negative if the inner ones do.
 
-    From 1 or −1 on it is sure. The keys' names count first, and then which level has the fewer.
+    From 1 or −1 on it is sure.
+
+    The keys' names count first, and then which level has the fewer.
     """
 
     def outside(test: Callable[[str], object]) -> int:
@@ -357,3 +365,35 @@ def _has_texts(objects: dict[str, dict[str, Any]]) -> bool:
     columns = ([each for each in own.values() if not isinstance(each, dict)] for own in sample)
     profiles = (Profile.of(pd.Series(cells, dtype=object)) for cells in columns)
     return any(each.size and not (each.is_class_like or each.is_numeric) for each in profiles)
+
+
+def with_checkbox_questions(export: Export) -> Export:
+    """Returns the export with its columns of ticks as questions, though their many combinations may pass for text."""
+    if not (item := export.having("item")):
+        return export
+    by_item = encode(export.frame[item[0]]).codes
+
+    def differing(cells: Cells) -> float:
+        """Returns the share of the items with several filled cells on which those cells differ."""
+        groups = cells.groupby(by_item)
+        return float((groups.nunique()[groups.count() > 1] > 1).mean())
+
+    ticks, texts = {}, {c: text_cells(export.frame[c]) for c in export.free if not names.says(c, "remark")}
+    for column, cells in texts.items():
+        if cells.str.contains(r"\n| \| |^\[").any() and differing(cells) > _DIFFERING:
+            ticked = cells.map(_joined, na_action="ignore").astype("str")
+            options = ticked.dropna().str.split(TICKS, regex=False).explode()
+            if len(options) > ticked.count() and options.nunique() <= len(options) / 2:
+                ticks[column] = ticked
+    if not ticks:
+        return export
+    plain = [column for column, cells in texts.items() if differing(cells) > 0 and Profile.of(cells).is_class_like]
+    plain = [column for column in plain if not names.says(column, "bookkeeping", "private", "derived", "time")]
+    export = export.with_cells(ticks).asking([column for column in texts if column in ticks or column in plain])
+    return replace(export, default=plain[0] if len(plain) == 1 else None, ticked=frozenset(ticks))
+
+
+def _joined(cell: str) -> str | None:
+    """Returns one text of the ticks that a cell gives as lines or as a JSON list, or None if there are none."""
+    value = parsed(cell)
+    return text_of(value if isinstance(value, list) else cell.splitlines())

@@ -11,6 +11,7 @@ from mlabel_core.reading.columns import names
 from mlabel_core.reading.columns.profile import Profile
 from mlabel_core.reading.nested import as_list, as_object, objects, parsed, records
 from mlabel_core.reading.tools.export import Export, VoteTable
+from mlabel_core.reading.tools.flattening import with_checkbox_questions
 
 NAME = "Label Studio"
 
@@ -125,10 +126,16 @@ def read_annotations(export: Export) -> Export:
 
 
 def with_installs_joined(tables: list[Export]) -> list[Export]:
-    """Returns the list of exports with Label Studio's joined, their tasks matched and their assessors told apart.
+    """Returns the list of exports with all of Label Studio's joined into one, and its tick-all questions found.
 
     When each assessor runs an install of their own, every file says annotator 1 and numbers the tasks in its own way.
+    A flat export's tick-all questions show only once the files are joined, since each has one answer for an item.
     """
+    return [with_checkbox_questions(t) if t.tool == NAME and not t.having("label") else t for t in _as_one(tables)]
+
+
+def _as_one(tables: list[Export]) -> list[Export]:
+    """Returns the list of exports with Label Studio's joined, their tasks matched and their assessors told apart."""
     exports = [table for table in tables if table.tool == NAME and table.having("assessor") and table.having("item")]
     # JSON exports have their label column already, and flat ones have yet to find it.
     if len(exports) < 2 or len({bool(table.having("label")) for table in exports}) > 1:

@@ -161,7 +161,7 @@ def read_labelbox(export: Export) -> Export:
             if who:
                 table.seen(who, time=time)
             for question, answers in _labelbox_answers(dig(label, "annotations", "classifications"), table):
-                table.vote(who, answers, question, time)
+                table.verdict(who, answers, question, time)
             for _ in objects(dig(label, "annotations", "objects")):
                 table.skip("object", "marked in an item", kind="objects")
     return table.finish()

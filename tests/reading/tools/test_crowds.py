@@ -1,7 +1,6 @@
 """SageMaker, and the less common forms of the crowdsourcing platforms."""
 
 import json
-from itertools import combinations
 
 import pytest
 
@@ -71,9 +70,11 @@ def test_a_zooniverse_key_with_two_wordings_is_two_questions():
     assert by_question(export) == {"Which animal?": ["8 a Fox"], "How many?": ["8 b Two", "8 c One"]}
 
 
-@pytest.mark.parametrize(("item", "assessor"), [("_unit_id", "_worker_id"), ("item", "assessor")])
-def test_a_tick_all_question_whose_answers_nearly_all_differ(item, assessor):
-    options = [f"The {thing} was not as promised" for thing in ("bed", "view", "food", "pool", "price", "lift")]
-    answers = [*("\n".join(each) for each in combinations(options, 3)), *[None] * 25]
-    rows = [{item: n % 15, assessor: f"w{n // 15}", "tone": "xy"[n % 2], "faults": a} for n, a in enumerate(answers)]
-    assert set(by_question(csv(rows), ticks="each")) == {"tone", *(f"faults: {option}" for option in options)}
+def test_ticks_that_each_worker_always_gives_are_still_answers():
+    ticked = ["bed\nview", "bed", "view\nfood", "food"]
+    rows = [
+        {"_unit_id": unit, "_worker_id": worker, "tone": "xy"[(unit + worker) % 2], "faults": ticked[worker]}
+        for unit in range(12)
+        for worker in range(4)
+    ]
+    assert set(by_question(csv(rows), ticks="each")) == {"tone", "faults: bed", "faults: view", "faults: food"}

@@ -180,9 +180,3 @@ def test_a_models_suggestions_vote_only_when_asked(export):
 def test_a_table_with_the_columns_of_cvats_xml_is_no_export_of_cvat():
     table = file("image,width,height,tags,shapes / a.jpg,4,3,cat,none / b.jpg,4,3,dog,none")
     assert not read(table, columns={"tags": "label"}, accept="all").origin.tool
-
-
-def test_a_response_that_names_nobody_is_kept():
-    responses = [{"user_id": "a", "value": "late"}, {"value": "torn"}]
-    data = read([{"id": 1, "fields": {}, "responses": {"q": responses}}])
-    assert (votes(data), "does not say who" in notes(data)) == (["1 a late", "1 unnamed 1 torn"], True)
