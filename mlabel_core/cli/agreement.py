@@ -42,7 +42,9 @@ def run(request: Request) -> None:
 
 
 def summarise(request: Request) -> WorkSummary:
-    """Returns the WorkSummary of the request's files, with its flags laid over every question's saved choices."""
+    """Returns a `WorkSummary`, which computes the agreement figures of the files that the command names. The command's
+    flags are laid over every question's saved choices.
+    """
     project = request.project()
     by = request.flags["by"]
     compare = request.flags.get("compare", ())

@@ -113,7 +113,7 @@ def _host_name(given: str) -> str:
 
 
 def _free_port(host: str, port: int | None) -> tuple[Address, int]:
-    """Returns the numeric address of `host`, and `port` or the first usual one that is free there."""
+    """Returns a pair: the IP address object of `host`, and `port` or else the first of USUAL_PORTS that is free."""
     try:
         family, _, _, _, (address, *_) = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):

@@ -91,7 +91,7 @@ def reading_options(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
-    """Returns a list of the command-line arguments that give a doubt's reading options."""
+    """Returns a list of the command-line arguments that stand for a dict of reading options, as a `Doubt` offers."""
     arguments = []
     for file, chosen in options.get("files", {}).items():
         arguments += as_arguments({f"file_{key}": {file: chosen[key]} for key in ("role", "layout") if key in chosen})

@@ -90,14 +90,16 @@ def delete_work(keys: tuple[str, ...], yes: bool) -> None:
 
 
 def _store() -> "Store":
-    """Returns the `Store`, which is imported here so that `mlabel --help` stays quick."""
+    """Returns a `Store`, the database of saved work. It is imported here so that `mlabel --help` stays quick."""
     from mlabel_core.work.store import Store
 
     return Store()
 
 
 def _find(given: str) -> "Listing":
-    """Returns the `Listing` of the saved work that has this key, a key that starts so, or the key in this address."""
+    """Returns a `Listing`, with the key, name and size of one piece of saved work. The user gives its key, the start of
+    its key, or a web address that holds it.
+    """
     start = given.rpartition("work=")[2].partition("&")[0].strip().lower()
     found = [work for work in _store().listing() if start and work.key.startswith(start)]
     if not found:

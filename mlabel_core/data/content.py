@@ -26,7 +26,9 @@ def with_content(table: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
 
 
 def input_names(content: pd.DataFrame, ours: Iterable[str]) -> Iterator[str]:
-    """Yields each column's name, with `input_` before a name that could be taken for one of `ours` in any case."""
+    """Yields each column's name, with `input_` before a name that clashes, in any letter case, with one of `ours`, the
+    columns that mlabel adds. A name that starts with "p_" gets the prefix too.
+    """
     reserved = {name.casefold() for name in ours}
     taken = reserved | {str(name).casefold() for name in content.columns}
     for name in map(str, content.columns):

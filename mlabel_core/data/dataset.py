@@ -174,7 +174,7 @@ class Dataset(Displayed):
         return ", ".join([*parts, counted(len(self.classes), "class", "classes")])
 
     def with_origin(self, **changes: Any) -> "Dataset":
-        """Returns a copy of the Dataset with these fields of its origin changed."""
+        """Returns a copy of the Dataset with these fields of its `Provenance`, such as its name or notes, changed."""
         return replace(self, origin=replace(self.origin, **changes))
 
     def noting(self, *notes: Note) -> "Dataset":
@@ -192,12 +192,14 @@ class Dataset(Displayed):
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the notes on all that the reading skipped or merged."""
+        """Returns a tuple with a `Note` for each thing that was skipped or merged when the files were read."""
         return self.origin.notes
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
-        """Returns the doubts about the reading that the user has not settled."""
+        """Returns a tuple with a `Doubt` for each way in which the files may be misread, less those the user has
+        settled.
+        """
         return self.origin.doubts
 
     @property
@@ -212,7 +214,7 @@ class Dataset(Displayed):
 
     @property
     def picture_columns(self) -> list[str]:
-        """Returns the names of the columns of `content` that spell the pictures out, and so are not worth showing."""
+        """Returns the names of the columns of `content` that hold the pictures' own data, and so are not worth showing."""
         return list(next(iter(self.pictures.values())).cells) if self.pictures else []
 
     @property
@@ -274,7 +276,9 @@ class Dataset(Displayed):
 
     @cached_property
     def single_votes(self) -> Votes:
-        """Returns the votes that name one class, from which agreement and confusion matrices are estimated."""
+        """Returns `Votes` that hold only the votes for one class, and none for a set of classes. Agreement and
+        confusion matrices are estimated from these.
+        """
         return self.votes.where(self.votes.choice < len(self.classes)) if self.votes.class_sets else self.votes
 
     def choice_name(self, choice: int) -> str:

@@ -65,13 +65,13 @@ class Marks:
         return "boxes" if self.kind == "box" else "spans"
 
     def where(self, keep: Bools | Ints) -> "Marks":
-        """Returns the chosen marks. Who saw which item stays as it is."""
+        """Returns new `Marks` with only those that a mask or an array of positions picks. Who saw which item stays."""
         return replace(
             self, item=self.item[keep], assessor=self.assessor[keep], label=self.label[keep], extent=self.extent[keep]
         )
 
     def of_assessors(self, stays: Bools) -> "Marks":
-        """Returns the marks of the assessors for whom `stays` is true, with those assessors numbered afresh."""
+        """Returns new `Marks` by only the assessors for whom `stays` is true, with those assessors numbered afresh."""
         position = np.cumsum(stays) - 1
         kept, seen = self.where(stays[self.assessor]), self.seen[stays[self.seen[:, 1]]]
         return replace(kept, assessor=position[kept.assessor], seen=np.c_[seen[:, 0], position[seen[:, 1]]])
@@ -87,7 +87,7 @@ class Marks:
 
 
 def marks_of(data: "Dataset") -> Marks:
-    """Returns the marks of a Dataset that is known to have them."""
+    """Returns the `Marks`, which hold all the spans or boxes, of a Dataset that is known to have them."""
     assert data.marks is not None
     return data.marks
 
@@ -109,7 +109,9 @@ def area(extent: Floats) -> Floats:
 
 
 def iou(first: Floats, second: Floats) -> Floats:
-    """Returns the intersection over union of two arrays of extents, which broadcast against each other."""
+    """Returns an array of the intersection over union of spans or boxes, from two arrays of their coordinates that
+    broadcast against each other.
+    """
     half = first.shape[-1] // 2
     low, high = np.maximum(first[..., :half], second[..., :half]), np.minimum(first[..., half:], second[..., half:])
     shared = (high - low).clip(0).prod(axis=-1)

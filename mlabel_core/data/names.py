@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"-?\d+(?:\.0+|,00?)|-?\d\.\d+[eE][-+]0\d")
 
 
 def folded(name: object) -> str:
-    """Returns the text that all spellings of a name share, whatever their letter case, spaces and Unicode form."""
+    """Returns a name as text in lower case, with single spaces and one Unicode form, so that its spellings match."""
     text = str(name)
     if text.isascii() and text.isalnum():
         return text.lower()
@@ -19,7 +19,9 @@ def folded(name: object) -> str:
 
 
 def class_key(name: object) -> str:
-    """Returns the folded name of a class, without a closing full stop and with "1.0" written as "1"."""
+    """Returns the text by which spellings of a class are matched: its name in lower case, with single spaces and no
+    closing full stop, and with "1.0" written as "1".
+    """
     text = folded(name)
     return text if text.isalnum() else plain_number(text) or re.sub(r"(?<=[^\W\d])\.$", "", text)
 

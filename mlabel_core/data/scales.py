@@ -42,15 +42,17 @@ class Scale:
 
     @property
     def steps(self) -> Floats:
-        """Returns the numbers of all the scale's steps, voted for or not, rising."""
+        """Returns a rising array of the number that each step of the scale stands for, whether voted for or not."""
         return np.sort(np.append(self.values, self.unvoted))
 
     def cut(self, tally: Tally) -> Tally:
-        """Returns the tally with just a column for each of the scale's classes, lowest first."""
+        """Returns a `Tally` of votes by item and class, with just a column for each of the scale's classes, lowest
+        first.
+        """
         return tally if self.level == "nominal" else Tally(tally.counts[:, self.classes])
 
     def distance(self, tally: Tally) -> Distance:
-        """Returns the Distance between two votes that alpha uses at this level.
+        """Returns the `Distance`, an object that sums how far apart votes are, that alpha uses at this level.
 
         The tally, already cut to the scale, gives ordinal classes their ranks.
         """
@@ -79,7 +81,9 @@ class Scale:
 
 
 def scale_for(classes: Names, voted: Ints, level: str, order: Sequence[object] | None = None) -> Scale:
-    """Returns the Scale of the voted classes, placed by `order`, which may leave some out, or else by their numbers."""
+    """Returns a `Scale`, which holds the voted classes from lowest to highest and the number that each stands for. They
+    are placed by `order`, which may leave some out, or else by their numbers.
+    """
     check_level(level, order)
     if level == "nominal":
         return Scale(level, np.arange(len(classes)), np.arange(len(classes), dtype=float))
@@ -129,7 +133,9 @@ class Rounded(NamedTuple):
 
 
 def rounded_to_steps(data: Dataset, level: str, order: Sequence[object] | None) -> Rounded | None:
-    """Returns the Rounded data, whose numbers fall into at most MOST_STEPS classes, or None if it needs no rounding."""
+    """Returns a `Rounded`, which holds the Dataset with its ratings rounded to at most MOST_STEPS values, or None if
+    the ratings need no rounding.
+    """
     if level == "nominal" or len(voted := voted_classes(data)) <= MOST_STEPS:
         return None
     scale = scale_for(data.classes, voted, level, order)
@@ -196,7 +202,9 @@ def _parsed(names: Sequence[object]) -> tuple[Floats, set[str]]:
 
 
 def _ranks(classes: Names, voted: Ints, steps: list[str]) -> Floats:
-    """Returns each voted class's place among an order's steps, or -1. The order may hold steps that nobody chose."""
+    """Returns an array of each voted class's position in `steps`, the user's order of the classes, or -1 if it is not
+    there. The order may hold steps that nobody chose.
+    """
     place = {step: rank for rank, step in enumerate(steps)}
     names = classes[voted]
     if twice := sorted({step for rank, step in enumerate(steps) if place[step] != rank}):

@@ -21,7 +21,9 @@ class Tally:
 
     @classmethod
     def of(cls, rows: Ints, columns: Ints, weights: Floats | None, shape: tuple[int, int]) -> "Tally":
-        """Returns the tally of entries at these rows and columns, each counting by its weight or else once."""
+        """Returns a `Tally`, a sparse item × class table of counts, of entries at these rows and columns. Each counts
+        by its weight or else once.
+        """
         weights = np.ones(len(rows)) if weights is None else weights
         if not 0 < shape[0] * shape[1] <= 2 * len(rows):
             return cls(sparse.csr_array((weights, (rows, columns)), shape=shape))
@@ -34,7 +36,7 @@ class Tally:
 
     @classmethod
     def of_votes(cls, votes: Votes, data: Dataset) -> "Tally":
-        """Returns the tally of these single-class votes, with a row for each of the data's items."""
+        """Returns a `Tally` that counts these single-class votes by item and class, with a row for each of the items."""
         return cls.of(votes.item, votes.choice, votes.weight, (len(data.items), len(data.classes)))
 
     @cached_property
@@ -65,7 +67,7 @@ class Tally:
 
     @cached_property
     def paired(self) -> "Tally":
-        """Returns the tally of just the items with two votes or more."""
+        """Returns a `Tally` with the rows of just the items that have two votes or more."""
         return self if (self.size >= 2).all() else self.rows(np.flatnonzero(self.size >= 2))
 
     @cached_property
@@ -78,7 +80,7 @@ class Tally:
         return Tally.of(cells.row[leads], cells.col[leads], None, self.counts.shape).counts
 
     def rows(self, positions: Ints) -> "Tally":
-        """Returns the tally of just the items at these positions."""
+        """Returns a `Tally` with the rows of just the items at these positions."""
         return Tally(self.counts[positions])
 
     def total(self, by_class: Floats) -> Floats:

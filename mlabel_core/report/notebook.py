@@ -38,7 +38,7 @@ class PlayerPage:
     html: str
 
     def _repr_html_(self) -> str:
-        """Returns the HTML of a frame that holds the player."""
+        """Returns the HTML of an iframe that holds the player, the page that animates a fit's iterations."""
         frame = Markup('<iframe title="EM player" srcdoc="{}" allowfullscreen style="{}"></iframe>')
         return str(frame.format(self.html, "width: 100%; height: 600px; border: 0"))
 

@@ -55,7 +55,8 @@ _SPELLINGS = {"Agreement": ".0%", "Gold accuracy": ".0%", "Share of disagreement
 def write_report(
     work: WorkSummary, out: Path, flags: Mapping[str, Any], on_progress: Progress = silently
 ) -> list[Note]:
-    """Writes the report on the main question, or else the weakest, and returns a list of notes to show beside it.
+    """Writes the HTML report on the main question, or else the least reliable, and returns a list of `Note`s to show
+    beside it.
 
     `flags` are laid over the saved settings of the fit.
     """
@@ -82,7 +83,9 @@ def write_report(
 
 
 def work_on(data: Dataset | Mapping[str, Dataset], level: str, order: Sequence[object] | None) -> WorkSummary:
-    """Returns the WorkSummary of new work on one dataset, or on a dataset for each question, all at one level."""
+    """Returns a `WorkSummary`, which computes the figures of a new project on one Dataset, or on a Dataset for each
+    question, all at one level of measurement.
+    """
     questions = {data.question: data} if isinstance(data, Dataset) else data
     if not (isinstance(questions, Mapping) and questions and all(isinstance(q, Dataset) for q in questions.values())):
         raise InputError(f"report needs a Dataset, not a {type(data).__name__}. Pass it through read() first.")

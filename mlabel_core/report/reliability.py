@@ -25,7 +25,9 @@ _MOST_ROWS_ON_A_PAGE = 40
 
 
 def reliability_bytes(table: Reliability, format: str) -> bytes:
-    """Returns the bytes of the table's file: unrounded numbers in a spreadsheet, or text in Markdown or LaTeX."""
+    """Returns the bytes of a file of each question's agreement coefficients: unrounded numbers in a spreadsheet, or
+    text in Markdown or LaTeX.
+    """
     if format == "md":
         return "\n\n".join(_document(table, _markdown, _markdown_table)).encode() + b"\n"
     if format == "tex":
@@ -35,7 +37,9 @@ def reliability_bytes(table: Reliability, format: str) -> bytes:
 
 
 def _spreadsheet(table: Reliability) -> pd.DataFrame:
-    """Returns the table of unrounded numbers, with a further row for each distance between whole sets of ticks."""
+    """Returns a DataFrame with a row of unrounded coefficients for each question. A tick-all-that-apply question adds
+    two rows, which compare whole sets of ticks by the Jaccard and MASI distances.
+    """
     sets = [
         {"question": name, "level": f"sets ({distance})", "items": found.items, "classes": found.classes}
         | figure_columns({"percent_agreement": found.exact, "krippendorff_alpha": alpha})
@@ -48,7 +52,9 @@ def _spreadsheet(table: Reliability) -> pd.DataFrame:
 def _document(
     table: Reliability, text: Callable[[object], str], tabulated: Callable[[pd.DataFrame, str], str]
 ) -> Iterator[str]:
-    """Yields the paragraphs and tables of a text file, written with the given functions for each."""
+    """Yields the text of each table and paragraph of a Markdown or LaTeX file on the questions' reliability, as the two
+    given functions write them.
+    """
     yield tabulated(table.spelled(), "Reliability of each question")
     yield text(" ".join([table.legend, *(note.message for note in table.notes)]))
     if table.sets:

@@ -57,7 +57,7 @@ class AssessorChoices:
     cutoffs: Mapping[str, float] = field(default_factory=dict)
 
     def spelled_as_in(self, datasets: Iterable[Dataset]) -> "AssessorChoices":
-        """Returns the same choices, with each assessor's name spelled as these datasets spell it."""
+        """Returns a copy of the `AssessorChoices`, with each assessor's name spelled as these datasets spell it."""
         now = {name: name for name in (*self.excluded, *self.judges, *self.groups, *self.cutoffs)}
         for data in datasets:
             if data.assessors is not None:

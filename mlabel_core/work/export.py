@@ -201,5 +201,5 @@ def _write_xlsx(table: pa.Table, stream: IO[bytes]) -> None:
 
 
 def _too_long_for_excel(cell: object) -> bool:
-    """Returns whether the cell is a number that Excel would change."""
+    """Returns whether the cell is a number that Excel would change: an integer of too many digits, or an infinity."""
     return abs(cell) >= 10**_EXCEL_DIGITS if isinstance(cell, int) else cell in (np.inf, -np.inf)

@@ -55,22 +55,26 @@ class Entry:
     extent: str = ""
 
     def undoing(self) -> "Entry":
-        """Returns a new "undo" entry, which takes this entry back."""
+        """Returns a new `Entry` for the log, whose action "undo" takes this entry back."""
         return Entry("undo", self.item, self.id)
 
     @property
     def anchor(self) -> str:
-        """Returns the text that all decisions on one span or box share, whichever extent each of them chose."""
+        """Returns the text that identifies the span or box on which this entry decides: the start of a JSON list with
+        an assessor's extent and class. All decisions on that mark share it, whichever extent each of them chose.
+        """
         return self.extent.rpartition("[")[0]
 
 
 def places_of(entries: Iterable[Entry]) -> list[Place]:
-    """Returns the `Place` of each decision on a span or box among the entries. Raises ValueError if one is damaged."""
+    """Returns a list with a `Place` for each entry that decides on a span or box, which holds the assessor's mark and
+    the extent that was chosen. Raises ValueError if one is damaged.
+    """
     return [msgspec.json.decode(entry.extent, type=Place) for entry in entries if entry.action == "mark"]
 
 
 def withdrawing(decisions: Iterable[Entry]) -> Entry:
-    """Returns a new "withdraw" entry, which takes back all these decisions in one step."""
+    """Returns a new `Entry` for the log, whose action "withdraw" takes back all these decisions in one step."""
     return Entry("withdraw", value=" ".join(dict.fromkeys(entry.id for entry in decisions)))
 
 
@@ -141,7 +145,9 @@ class Log:
         return {item: label for item, label in self.labels.items() if self.decisions[item].id in before}
 
     def last_step(self, author: str, *, audit: bool) -> Entry | None:
-        """Returns the author's latest decision, skip or withdrawal in the audit or in the queue, or None."""
+        """Returns the `Entry` of the author's latest decision, skip or withdrawal, or None. It looks in the blind audit
+        if `audit` is true, and otherwise in the review queue.
+        """
         steps = (entry for entry in reversed(self.active) if entry.action in _STEPS)
         return next((entry for entry in steps if entry.audit == audit and entry.author == author), None)
 

@@ -75,19 +75,21 @@ class FinalMarks:
 
 
 def members(merged: MergedMarks, cluster: int) -> Marks:
-    """Returns the `Marks` that the assessors made in one cluster."""
+    """Returns the assessors' own `Marks` in one cluster, the group of spans or boxes that are merged into one."""
     return merged.aligned.marks.where(merged.aligned.cluster == cluster)
 
 
 def candidates(merged: MergedMarks, cluster: int) -> Floats:
-    """Returns an array of the extents that a reviewer may pick: the merged one, then the others from the likeliest."""
+    """Returns an array with a row of coordinates for each extent that a reviewer may give a merged span or box: the
+    merged one, then the others from the likeliest.
+    """
     own, best = merged.aligned.owner == cluster, merged.best.extent[cluster]
     others = merged.aligned.candidates[own][np.argsort(-merged.extents[own], kind="stable")]
     return np.vstack([best, others[~np.isclose(others, best, rtol=0, atol=1e-5).all(axis=1)]])
 
 
 def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | None) -> Entry:
-    """Returns the log entry that keeps a cluster with this extent and class, or with no class rejects it."""
+    """Returns a log `Entry` that keeps a merged span or box with this extent and class, or with no class rejects it."""
     data, marks = merged.data, members(merged, cluster)
     anchor = iou(marks.extent, merged.best.extent[cluster]).argmax()
     place = Place(marks.extent[anchor].tolist(), str(data.classes[marks.label[anchor]]), extent.tolist())
@@ -97,7 +99,9 @@ def decision(merged: MergedMarks, cluster: int, extent: Floats, label: int | Non
 
 
 def _cluster_at(merged: MergedMarks, item: int, anchor: list[float], label: int) -> int:
-    """Returns the position of the cluster whose mark is most like the anchor, or UNKNOWN below an IoU of 0.5."""
+    """Returns the position of the cluster, or group of merged marks, that holds the item's mark most like the extent
+    `anchor`. It is UNKNOWN if no mark reaches an IoU of 0.5.
+    """
     marks = merged.aligned.marks
     at = slice(*np.searchsorted(marks.item, [item, item + 1]))
     likeness = iou(marks.extent[at], np.array(anchor)) + 1e-6 * (marks.label[at] == label)
@@ -111,7 +115,9 @@ def marks_format(path: str | Path) -> str:
 
 
 def marks_bytes(final: FinalMarks, format: str) -> bytes:
-    """Returns the bytes of a file of the final marks. Formats other than tables also list the items that have none."""
+    """Returns the bytes of a file of the merged and reviewed spans or boxes. Formats other than tables also list the
+    items that have none.
+    """
     if format not in FORMATS:
         return table_bytes(final.to_frame(), format)
     title, kinds, write = FORMATS[format]

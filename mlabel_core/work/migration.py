@@ -32,7 +32,9 @@ _MOST_ATTEMPTS = 12
 
 
 def with_question(choices: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Returns the stored choices with those of version 1, which had one question, under a question named ""."""
+    """Returns the dict of saved work's choices by name. The settings, level and order of version 1, which had one
+    question, are also put under a question named "".
+    """
     own = {name: choices[name] for name in ("settings", "level", "order") if name in choices}
     return {"question/": own, **choices} if own else choices
 
@@ -68,7 +70,9 @@ class EarlierReading(msgspec.Struct):
     def read_again(
         self, uploads: Sequence[Upload], options: ReadOptions, log: Log, on_progress: Progress | None
     ) -> tuple[Reading, ReadOptions]:
-        """Returns a pair: the reading that best fits the outline and the log's ids, and the options that give it."""
+        """Returns a pair: a new `Reading` of old work's files, and the `ReadOptions` that give it. It is the reading
+        that best fits the recorded sizes and checksums of the votes, and the ids of the decided items.
+        """
         found, refusal = [], None
         attempts = self._attempts(replace(options, accept=_ACCEPTED, strict=False))
         for attempt in attempts:
@@ -90,7 +94,9 @@ class EarlierReading(msgspec.Struct):
         return min(found, key=lambda each: self._misfit(each[0], log))
 
     def carried_over(self, project: Project) -> Project:
-        """Returns the project with its decisions under the present names, and a note if its votes may have changed."""
+        """Returns the `Project` of old work, with its decisions under the present names of items and questions. Its
+        datasets gain a note if their votes may have changed.
+        """
         project = replace(project, assessors=project.assessors.spelled_as_in(project.datasets.values()))
         if not any(self._misfit(project.reading, project.history)[:2]):
             now = {_outline(data): name for name, data in project.reading.questions.items() if name not in self.outline}
@@ -112,8 +118,8 @@ class EarlierReading(msgspec.Struct):
         return replace(project, reading=replace(noted, default=question), question=question)
 
     def _attempts(self, options: ReadOptions) -> list[ReadOptions]:
-        """Returns the reading options to try in turn: those that state the recorded roles, then the work's own, then
-        looser ones.
+        """Returns a list of `ReadOptions` to try in turn: those that state the recorded roles of files and columns,
+        then the work's own, then looser ones.
         """
         tables = {
             table.name: {"role": table.role, "layout": table.layout, "columns": table.roles, "complete": True}
@@ -127,8 +133,8 @@ class EarlierReading(msgspec.Struct):
         return [*attempts, replace(options, question=None), loosest]
 
     def _misfit(self, reading: Reading, log: Log) -> tuple[bool, int, bool]:
-        """Returns three measures of a poor reading: whether its votes depart from the outline, how many decided
-        items it lacks, and whether its questions have other names.
+        """Returns a triple that says how a new reading departs from the recorded one: whether its votes' sizes or
+        checksums differ, how many decided items it lacks, and whether its questions have other names.
         """
         differs = sorted(self.outline.values()) != sorted(map(_outline, reading.questions.values()))
         gone = int((positions_in(reading.first.items, log.decisions) == UNKNOWN).sum())
@@ -136,14 +142,14 @@ class EarlierReading(msgspec.Struct):
 
 
 def _outline(data: Dataset) -> tuple[str, int]:
-    """Returns a question's size in words and a checksum of its votes per class, exactly as version 2 made them."""
+    """Returns a pair: a question's size in words and a checksum of its votes per class, exactly as version 2 made them."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
     counts = (int(total) if total.is_integer() else total for total in totals.tolist())
     return data.describe(), zlib.crc32(ascii(sorted(zip(map(str, data.classes), counts, strict=True))).encode())
 
 
 def _placed(entry: Entry, project: Project) -> Entry:
-    """Returns an entry from when several questions were read as one, moved to its present item and question.
+    """Returns a log `Entry` from when several questions were read as one, moved to its present item and question.
 
     An id such as "Photo 1 - quality" loses the question's name, and a label goes to the only question with its class.
     """

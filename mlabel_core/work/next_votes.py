@@ -25,7 +25,7 @@ class _Task(msgspec.Struct):
 
 
 def on_auto(project: Project) -> Project:
-    """Returns the project with "auto" as every question's method, since no other calibrates its posteriors."""
+    """Returns a `Project` with "auto" as every question's method, since no other calibrates its posteriors."""
     for name, each in project.by_question.items():
         project = project.choosing(name, settings={**each.chosen.settings, "method": "auto"})
     return project
@@ -58,7 +58,9 @@ def list_file(project: Project, advice: Advice, format: str, files: Iterable[byt
 
 
 def _task_data(files: Iterable[bytes]) -> dict[str, dict[str, Any]]:
-    """Returns the data of each task in Label Studio's exports, by its carried id. The first export wins."""
+    """Returns a dict of each task's "data" in Label Studio's exports, keyed by CARRIED_PREFIX and the task's id. The
+    first export wins.
+    """
     originals: dict[str, dict[str, Any]] = {}
     for content in files:
         # Its flat exports have no such data, and the list's own columns then serve.
@@ -70,7 +72,7 @@ def _task_data(files: Iterable[bytes]) -> dict[str, dict[str, Any]]:
 
 
 def _without(data: dict[str, Any], columns: tuple[str, ...], path: str = "") -> dict[str, Any]:
-    """Returns nested data without these columns, each named by its key or by the keys that lead to it."""
+    """Returns a copy of a nested dict without these columns, each named by its key or by its path of keys with dots."""
     return {
         key: _without(value, columns, f"{path}{key}.") if isinstance(value, dict) else value
         for key, value in data.items()

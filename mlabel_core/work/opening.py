@@ -75,7 +75,9 @@ def read_questions(*votes: Any, **options: Any) -> dict[str, Dataset]:
 
 
 def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None = None, **options: Any) -> Project:
-    """Returns the project in these sources, with every decision in its `data`. Takes the arguments of `read`."""
+    """Returns a `Project`, which holds the votes in these sources and any saved choices and decisions. Every decision
+    counts in its `data`. Takes the arguments of `read`.
+    """
     beside = {role: options.pop(role, None) for role in BESIDE_VOTES}
     sources = by_role(votes, **beside)
     if any(role == "votes" and _is_work(source) for role, source in sources):
@@ -91,14 +93,16 @@ def read_project(*votes: Any, embed: Any = False, on_progress: Progress | None =
 def open_project(
     uploads: Sequence[Upload], options: ReadOptions, *, name: str | None = None, on_progress: Progress | None = None
 ) -> Project:
-    """Returns a new project on these files, or the saved one among them, which has its own options and name."""
+    """Returns a new `Project` on these files, or the saved one among them, which has its own options and name."""
     if any(is_work_file(upload.name, upload.content) for upload in uploads):
         return _open_saved(uploads, {}, on_progress)
     return Project.read(uploads, options, name=name, on_progress=on_progress)
 
 
 def _read_chosen(*votes: Any, **options: Any) -> Reading:
-    """Returns the reading, with any saved work's exclusions, groups and decisions in each question's Dataset."""
+    """Returns a `Reading`, which holds a Dataset for each question, with any saved work's exclusions, groups and
+    decisions applied.
+    """
     project = read_project(*votes, **options)
     for note in project.as_read.notes:
         if note.code == EARLIER_VERSION:
@@ -107,7 +111,9 @@ def _read_chosen(*votes: Any, **options: Any) -> Reading:
 
 
 def _open_saved(uploads: Sequence[Upload], options: Mapping[str, Any], on_progress: Progress | None) -> Project:
-    """Returns the one work file's project, with the other files added to it and `options` in place of its own."""
+    """Returns the `Project` in the one file of saved work among the uploads, with the other files added to it and
+    `options` in place of its own.
+    """
     saved = [upload for upload in uploads if is_work_file(upload.name, upload.content)]
     if len(saved) > 1:
         raise InputError(f"{listed([upload.name for upload in saved])} are each saved work. Open one at a time.")
@@ -155,7 +161,7 @@ def _upload(source: Any, role: FileRole) -> Upload:
 
 
 def _notes(project: Project) -> Iterator[Note]:
-    """Yields the notes that say which of the saved decisions count on this question."""
+    """Yields `Note`s that say how many saved decisions count on the project's question, and how many do not."""
     pinned = (project.decisions.classes != UNKNOWN).sum()
     excluded = f" and {counted(len(project.present_excluded), 'assessor')} excluded" if project.present_excluded else ""
     yield Note("saved-work", f"Opened saved work, with {counted(pinned, 'decision')} as trusted gold{excluded}.")
@@ -174,7 +180,7 @@ _REPEATS = ("changed-answers", "repeated-votes")
 def read_again(
     project: Project, uploads: Sequence[Upload], options: ReadOptions, *, on_progress: Progress | None = None
 ) -> Project:
-    """Returns the project with its choices and decisions, on these files as they read with these options."""
+    """Returns a `Project` with this one's choices and decisions, and these files read afresh with these options."""
     return with_reading_of(project, Project.read(uploads, options, name=project.name, on_progress=on_progress))
 
 
@@ -198,14 +204,16 @@ def with_reading_of(project: Project, other: Project) -> Project:
 
 
 def _new_classes(project: Project, grown: Project, question: str) -> list[str]:
-    """Returns the names of a question's classes that only the grown project has. A new question has none."""
+    """Returns the names of the classes that a question has in `grown`, the project with a new batch of files, and did
+    not have before. A new question has none.
+    """
     after = grown.reading.questions[question]
     before = project.reading.questions.get(question, after)
     return list(map(str, after.classes[positions_in(before.classes, after.classes) == UNKNOWN]))
 
 
 def options_by_mapping(project: Project) -> ReadOptions:
-    """Returns the reading options that read the files as before, and more files likewise, without guessing afresh."""
+    """Returns `ReadOptions` that read the project's files as before, and more likewise, without guessing afresh."""
     mapping = project.reading.mapping.to_json()
     # Taken out of the mapping, so that a later change can also undo one of them.
     given = {**mapping.pop("options", {}), **project.options.to_json()}
@@ -214,7 +222,7 @@ def options_by_mapping(project: Project) -> ReadOptions:
 
 
 def options_with(project: Project, *, rename: Mapping[str, str], no_vote: Sequence[str]) -> ReadOptions:
-    """Returns the project's reading options, with these renamed classes and no-vote values for its question."""
+    """Returns the project's `ReadOptions`, with these renamed classes and no-vote values for its question."""
     options = options_by_mapping(project)
     # What all questions shared becomes each one's own, so that it can be undone for this one alone.
     merges = {name: project.on(name).merges for name in (*project.reading.offered, *project.datasets)}
@@ -259,7 +267,9 @@ def with_batch(project: Project, uploads: Sequence[Upload], *, is_round: bool = 
 
 
 def difference(project: Project, grown: Project) -> tuple[str, list[str], list[Note]]:
-    """Returns a triple that tells what a batch changes: a summary, a list of warnings, and the reader's new notes."""
+    """Returns a triple that tells what a new batch of files changes in a project: a summary as text, a list of warnings
+    as text, and a list of the reader's new `Note`s.
+    """
     before, after = project.datasets, grown.datasets
     items = counted(len(grown.as_read.items) - len(project.as_read.items), "new item")
     summary = f"This batch has {counted(_all_votes(grown) - _all_votes(project), 'new vote')} and {items}."
@@ -335,7 +345,9 @@ def pictures_to_embed(project: Project) -> int:
 def embedded(
     project: Project, folder: str | os.PathLike[str] | None = None, *, on_progress: Progress | None = None
 ) -> Project:
-    """Returns the project with features from every picture, by the model in `folder` or else the usual model."""
+    """Returns a `Project` whose features include an embedding of every picture, by the model in `folder` or else the
+    usual model.
+    """
     data, report = project.as_read, on_progress or silently
     if not data.pictures:
         raise InputError(f"{data.name} has no pictures to compute features from. Add them (--pictures ZIP|FOLDER).")

@@ -65,12 +65,12 @@ class Project:
         name: str | None = None,
         on_progress: Progress | None = None,
     ) -> "Project":
-        """Returns a new project on these files, which it reads with these options."""
+        """Returns a new `Project` on these files, which it reads with these options."""
         return cls.of(read_files(uploads, options, on_progress=on_progress), uploads, options, name)
 
     @classmethod
     def of(cls, reading: Reading, uploads: Sequence[Upload], options: ReadOptions, name: str | None) -> "Project":
-        """Returns a new project on a reading, at the reading's default question or else its first."""
+        """Returns a new `Project` on files that are already read, at their default question or else their first."""
         if name:
             reading = reading.changing(lambda data: data.with_origin(name=name))
         question = reading.default or next(iter(reading.questions))
@@ -80,7 +80,9 @@ class Project:
 
     @property
     def datasets(self) -> Mapping[str, Dataset]:
-        """Returns a Dataset for each question by name, with the files' and the voters' votes and no choice applied."""
+        """Returns a dict with a Dataset for each question by name. It holds the votes in the files and those cast in
+        the app, before any of the user's choices.
+        """
         if not self.ballots:
             return self.reading.questions
         joined = partial(with_ballots, self.reading.questions, self.ballots, lambda name: self.on(name).merges[0])
@@ -93,16 +95,18 @@ class Project:
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
-        """Returns the doubts about the reading that the user has not settled."""
+        """Returns a tuple with a `Doubt` for each way in which the files may be misread, less those the user has
+        settled.
+        """
         return self.reading.doubts
 
     def on(self, question: str) -> "Project":
-        """Returns the same project, seen at the named question."""
+        """Returns the same work as a `Project` whose `data`, `chosen`, `log` and the like refer to the named question."""
         return self if question == self.question else replace(self, question=question)
 
     @property
     def by_question(self) -> dict[str, "Project"]:
-        """Returns the work as seen at each question, keyed by the question's name."""
+        """Returns a dict, by each question's name, of the same work as a `Project` that refers to that question."""
         return {name: self.on(name) for name in self.datasets}
 
     def find_question(self, typed: str) -> str | None:
@@ -126,13 +130,13 @@ class Project:
         return self.choices.get(self.question) or next(earlier, Choices())
 
     def choosing(self, question: str | None = None, **changes: Any) -> "Project":
-        """Returns the project with these fields of `Choices` replaced, for the named question or else its own."""
+        """Returns a `Project` with these fields of `Choices` replaced, for the named question or else its own."""
         asked = self.on(self.question if question is None else question)
         chosen = replace(asked.chosen, **changes)
         return self if chosen == asked.chosen else replace(self, choices={**self.choices, asked.question: chosen})
 
     def with_assessors(self, **changes: Any) -> "Project":
-        """Returns the project with these fields of `AssessorChoices` replaced."""
+        """Returns a `Project` with these choices about assessors replaced, such as `excluded` or `judges`."""
         return replace(self, assessors=replace(self.assessors, **changes))
 
     @property
@@ -176,7 +180,9 @@ class Project:
     # What is decided
 
     def plus(self, *entries: Entry) -> "Project":
-        """Returns the project with these entries added to its history. An answer with no question gets this one."""
+        """Returns a `Project` with these entries added to its history of reviewers' actions. An answer that names no
+        question gets the project's present one.
+        """
         placed = (
             replace(entry, question=entry.question or self.question) if entry.action in ANSWERS else entry
             for entry in entries
@@ -190,7 +196,9 @@ class Project:
 
     @property
     def logs(self) -> Logs:
-        """Returns each question's `Log` by the question's name, with its items' ids in their present spelling."""
+        """Returns a `Logs`, which maps each question's name to its `Log` of reviewers' actions, with the items' ids in
+        their present spelling.
+        """
 
         def split() -> Logs:
             """Returns the history's entries as a `Log` for each question."""

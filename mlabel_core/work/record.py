@@ -81,7 +81,7 @@ class _WorkChoices(msgspec.Struct):
 
 
 def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
-    """Returns a `Record` of all that must be stored for `restore` to give this project back."""
+    """Returns a `Record`, which holds as plain values all that `restore` needs to give this project back."""
     whole = _WorkChoices(project.name, project.sample, project.options.to_json(), project.seed, project.moved)
     choices = msgspec.structs.asdict(whole) | vars(project.assessors)
     choices |= {_QUESTION + name: chosen for name, chosen in project.choices.items()}
@@ -92,7 +92,8 @@ def record_of(project: Project, *, with_snapshot: bool = True) -> Record:
 
 
 def restore(record: Record, *, reading: Reading | None = None, on_progress: Progress | None = None) -> Project:
-    """Returns the project that a record describes. A `reading` that is given must be that of the record's snapshot.
+    """Returns the `Project` that a stored `Record` describes. A `reading` that is given must be that of the record's
+    snapshot, its copy of the votes as they were read.
 
     Only work of versions 1 and 2 has its files read again. Raises InputError if the record is damaged.
     """
@@ -177,7 +178,9 @@ def pack(record: Record) -> bytes:
 
 
 def unpack(file: Upload) -> Record:
-    """Returns the `Record` in a work file. Raises InputError if the file is damaged, too large or too new."""
+    """Returns a `Record` of the uploads, choices and decisions in a file of saved work. Raises InputError if the file
+    is damaged, too large or too new.
+    """
     fault = "It is damaged, or was not saved by mlabel"
     remedy = "Download it again, or use a copy."
     with refusing(_DAMAGE, fault, remedy, cause=False), ZipFile(io.BytesIO(file.content)) as archive:
@@ -211,7 +214,9 @@ class _Snapshot(msgspec.Struct):
 
 
 def _snapshot_of(reading: Reading) -> bytes:
-    """Returns the bytes of a snapshot of the reading. What its questions share is written once."""
+    """Returns the bytes of a compressed zip that holds the votes as they were read, for every question. What the
+    questions share is written once.
+    """
     pictures = {str(item): (each.name, each.size, each.cells) for item, each in reading.first.pictures.items()}
     stream = io.BytesIO()
     parts: dict[int, str] = {}
@@ -233,7 +238,9 @@ def _snapshot_of(reading: Reading) -> bytes:
 
 
 def _reading_from(snapshot: bytes, uploads: Sequence[Upload]) -> Reading:
-    """Returns the `Reading` in a snapshot's bytes. Its pictures are looked for in the uploads when one is shown."""
+    """Returns the `Reading`, with a Dataset for each question, from the bytes that `_snapshot_of` wrote. Its pictures
+    are looked for in the uploads when one is shown.
+    """
     packed = pa.input_stream(pa.py_buffer(snapshot), compression="zstd")
     unpacked = io.BytesIO()
     while unpacked.write(packed.read(_CHUNK_BYTES)):
@@ -303,7 +310,7 @@ def _with_pictures(pictures: Mapping[Hashable, Picture], data: Dataset) -> Datas
 
 
 def _pictures_of(stored: _Snapshot, uploads: Sequence[Upload]) -> dict[Hashable, Picture]:
-    """Returns each item's picture by the item's id. Its bytes are looked for only once a picture is shown."""
+    """Returns a dict of each item's `Picture` by the item's id. Its bytes are looked for only once it is shown."""
 
     @cache
     def found() -> dict[tuple[str, int], Picture]:

@@ -93,7 +93,7 @@ def chosen_store() -> "Store | None":
 
 
 def new_key() -> str:
-    """Returns a new key, which is 128 random bits as text."""
+    """Returns a new secret key for saved work or a link to it, which is 128 random bits in hexadecimal."""
     return secrets.token_hex(16)
 
 
@@ -121,7 +121,8 @@ class Store:
         return key
 
     def add(self, key: str, record: Record, earlier: Record) -> int:
-        """Lays what has changed since the earlier record over whatever is stored by now, and returns the new revision.
+        """Lays what has changed since the earlier record over whatever is stored by now, and returns the number of the
+        new revision.
 
         The stored snapshot stays if the record has none.
         """
@@ -129,7 +130,7 @@ class Store:
             return self._add(database, key, record, earlier)
 
     def set_link(self, key: str, role: str, secret: str | None) -> int:
-        """Stores the key of the work's link for this role, or with None revokes it. Returns the new revision."""
+        """Stores the key of the work's link for this role, or with None revokes it. Returns the new revision's number."""
         with self._transaction(write=True) as database:
             revision = self._add(database, key, Record(), Record())
             database.execute("DELETE FROM link WHERE key = ? AND role = ?", (key, role))
@@ -151,7 +152,7 @@ class Store:
             return _revision(database, key)
 
     def load(self, key: str) -> Stored:
-        """Returns all that is stored of one piece of work: its record, revision, maker and links."""
+        """Returns a `Stored`, which holds one piece of work's `Record`, revision number, maker and shared links."""
         with self._transaction() as database:
             maker = _one(database, "SELECT maker FROM work WHERE key = ?", key)
             links = dict(database.execute("SELECT role, secret FROM link WHERE key = ?", (key,)))
@@ -188,7 +189,7 @@ class Store:
         return []
 
     def _add(self, database: sqlite3.Connection, key: str, record: Record, earlier: Record) -> int:
-        """Writes what has changed since the earlier record, inside a transaction, and returns the new revision."""
+        """Writes what has changed since the earlier record, inside a transaction. Returns the new revision's number."""
         revision = _revision(database, key) + 1
         files = record.uploads[len(earlier.uploads) :]
         if record.uploads[: len(earlier.uploads)] != earlier.uploads:
@@ -273,7 +274,9 @@ def _revision(database: sqlite3.Connection, key: str) -> int:
 
 
 def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
-    """Returns the work's uploads and its snapshot, each joined from its parts."""
+    """Returns a list with an `Upload` for each of the work's files and for its snapshot of the votes as they were read,
+    each joined from its stored parts.
+    """
     files: list[tuple[str, io.BytesIO, Any]] = []
     query = "SELECT name, content, role FROM upload WHERE key = ? ORDER BY number"
     for name, part, role in database.execute(query, (key,)):
@@ -284,6 +287,8 @@ def _files(database: sqlite3.Connection, key: str) -> list[Upload]:
 
 
 def _entries(database: sqlite3.Connection, table: str, key: str) -> tuple[Entry, ...]:
-    """Returns the work's entries from the table "entry" or "ballot", oldest first."""
+    """Returns a tuple with an `Entry` for each of the work's rows in the table "entry" (reviewers' actions) or "ballot"
+    (voters'), oldest first.
+    """
     rows = database.execute(f"SELECT {_ENTRY} FROM {table} WHERE key = ? ORDER BY number", (key,))
     return tuple(Entry(action, item, value, bool(audit), *rest) for action, item, value, audit, *rest in rows)

@@ -27,21 +27,23 @@ class WorkSummary:
     guesses_split: bool = True
 
     def on(self, question: str) -> "WorkSummary":
-        """Returns the summary of another question of the same work."""
+        """Returns a `WorkSummary` that gives the figures of the named question of the same work."""
         return replace(self, project=self.project.on(question))
 
     @property
     def by_question(self) -> dict[str, "WorkSummary"]:
-        """Returns a dict with each question's summary, by the question's name."""
+        """Returns a dict with each question's `WorkSummary`, by the question's name."""
         return {name: self.on(name) for name in self.project.datasets}
 
     def without_likely_split(self) -> "WorkSummary":
-        """Returns the summary in which a question is split only by a column that the user chose."""
+        """Returns a `WorkSummary` that splits agreement only by a column that the user chose, never by a guessed one."""
         return replace(self, guesses_split=False)
 
     @property
     def disagreement(self) -> Summary:
-        """Returns the Summary of the disagreement at its level, or nominal if the classes do not fit that."""
+        """Returns a `Summary`, which holds this question's figures of disagreement. They are at the chosen level of
+        measurement, or nominal if the classes do not fit that.
+        """
         data, scale = self.project.undecided, self.project.ordering.scale
 
         def summarise() -> Summary:
@@ -56,13 +58,15 @@ class WorkSummary:
 
     @property
     def table(self) -> Reliability:
-        """Returns the reliability table, with a row for each question."""
+        """Returns a `Reliability`, which holds a row of agreement coefficients for each question."""
         summaries = {name: each.disagreement for name, each in self.by_question.items()}
         return self.memo.get("figures/table", summaries, lambda: Reliability(summaries, self.project.reading.ticked))
 
     @property
     def split_column(self) -> str | None:
-        """Returns the name of the column to split by, chosen or else one like a batch, or None for no split."""
+        """Returns the name of the items' column by which agreement is split, or None for no split. It is the user's
+        choice, or else a column that looks like a batch.
+        """
         data, chosen = self.project.as_read, self.project.chosen.split
         if chosen in split_columns(data):
             return chosen
@@ -72,13 +76,15 @@ class WorkSummary:
 
     @property
     def split(self) -> Split | None:
-        """Returns the agreement within each value of `split_column`, or None without such a column."""
+        """Returns a `Split`, which holds an `Agreement` for each value of `split_column`, or None with no such column."""
         scaled, column = self.disagreement.scaled, self.split_column
         return self._kept("split", (scaled, column), lambda: split_by(scaled, column) if column else None)
 
     @property
     def assessment(self) -> Assessment | None:
-        """Returns the judges' assessment, or None if no judge answered. Every decision counts, refitted or not."""
+        """Returns an `Assessment`, which compares each judge with the people, or None if no judge answered. Every
+        decision counts, refitted or not.
+        """
         project, choices, log = self.project, self.project.chosen, self.project.log
         if not marked_judges(project.undecided):
             return None
@@ -93,5 +99,5 @@ class WorkSummary:
         return found.choosing(choices.epsilon, column, choices.rate_of)
 
     def _kept(self, name: str, key: object, compute: Callable[[], T]) -> T:
-        """Returns this question's figure of that name from the memo, computed afresh if the `key` has changed."""
+        """Returns what `compute` gives, cached under this name and question, and computed afresh if `key` has changed."""
         return self.memo.get(f"figures/{name}/{self.project.question}", key, compute)

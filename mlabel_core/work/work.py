@@ -60,7 +60,9 @@ class Work:
 
     @classmethod
     def open(cls, store: Store, key: str) -> "Work":
-        """Returns a new `Work` on what is stored under the key. Work of an earlier version is stored again."""
+        """Returns a new `Work`, which holds the project stored under the key and saves changes to it. Work of an
+        earlier version is stored again.
+        """
         stored = store.load(key)
         work = cls(restore(stored.record), store, stored.maker)
         work.key = key
@@ -121,7 +123,9 @@ class Work:
                 self.problem = str(error)
 
     def latest(self) -> Project:
-        """Returns the project with what other processes have saved. If the store is busy, a later call will."""
+        """Returns the `Project`, reloaded if other processes have saved changes. If the store is busy, it returns the
+        project as it was, and a later call reloads it.
+        """
         with self.lock, suppress(InputError):
             try:
                 if self.store and self.key and self.is_saved and self.store.revision(self.key) != self._revision:
@@ -186,7 +190,9 @@ class Access:
 
     @classmethod
     def open(cls, secret: str, store: Store | None, browser: str) -> "Access":
-        """Returns the access that a work's or a link's key gives. Raises NoSuchWork for an unknown or revoked key."""
+        """Returns an `Access`, through which one browser uses the work that a work's or a shared link's key leads to.
+        Raises NoSuchWork for an unknown or revoked key.
+        """
         key = secret if store is None else store.key_behind(secret)
         if (work := _open.get(key)) is None:
             if store is None:
@@ -208,12 +214,14 @@ class Access:
 
     @property
     def key(self) -> str | None:
-        """Returns the key for this visitor's own address: the link's, or else the work's once it is saved."""
+        """Returns the key in this visitor's web address: their shared link's, or else the work's own, which is None
+        until the work is saved.
+        """
         return self.link or self.work.key
 
     @property
     def links(self) -> dict[str, str]:
-        """Returns the key of each shared link by its role. Only the work's own address is shown any."""
+        """Returns a dict of each shared link's key by its role. It is empty for a visitor who came by a shared link."""
         return dict(self.work.links) if self.may("edit") else {}
 
     def may(self, role: str) -> bool:
@@ -227,7 +235,7 @@ class Access:
             raise Forbidden(f"That is not allowed: this link {allowed.get(self.role, f'is only to {self.role}')}.")
 
     def latest(self) -> Project:
-        """Returns the project with all that anyone has saved by now."""
+        """Returns the `Project` with all that anyone has saved by now."""
         project = self.work.latest()
         self.require("look")
         return project
@@ -246,9 +254,10 @@ class Access:
         self.work.record(*(replace(entry, author=self.browser) for entry in entries))
 
     def decide(self, step: Entry, seen: Project) -> Entry | None:
-        """Records a step and returns None, unless it would replace a colleague's decision that is not in `seen`.
+        """Records a reviewer's action and returns None, unless it would replace a colleague's decision that is not in
+        `seen`, the project as the reviewer saw it.
 
-        It then records nothing, and returns that colleague's decision.
+        It then records nothing, and returns the `Entry` of that colleague's decision.
         """
         with self.work.lock:
             known = {entry.id for entry in _replaced_by(step, seen)}
@@ -298,7 +307,9 @@ class Access:
 
 
 def _replaced_by(step: Entry, project: Project) -> list[Entry]:
-    """Returns the active decisions that the step would replace. An unusable mark replaces every question's."""
+    """Returns a list with the `Entry` of each active decision that a reviewer's action would replace. Marking an item
+    unusable replaces its decisions on every question.
+    """
     logs = project.logs
     asked = logs.values() if step.action == "unusable" else [logs.get(step.question or project.question, project.log)]
     if step.action == "mark":

@@ -95,7 +95,8 @@ def _confident(table: pd.DataFrame, cut_off: float) -> Bools:
 
 
 def listed_decisions(project: Project) -> dict[tuple[str, str], list[Entry]]:
-    """Returns the entries behind each decision, keyed by item and question, with the latest decision first.
+    """Returns a dict with a list of the log's entries behind each decision, keyed by the pair of item id and question,
+    with the latest decision first.
 
     A decision's entries are those to take back with it, the latest last. Items that have only a note follow, with none.
     """
@@ -156,7 +157,9 @@ def coding_sheet(project: Project, results: Mapping[str, Result], *, cut_off: fl
 
 
 def plain_sheet(project: Project, results: Mapping[str, Result]) -> pd.DataFrame:
-    """Returns the table that `mlabel fit` writes of several questions. A main question keeps its usual columns."""
+    """Returns the table that `mlabel fit` writes of several questions, with a row for each item and columns for each
+    question's labels. A main question keeps its usual columns.
+    """
     answers = {name: _answers(project.on(name), result, 0.0) for name, result in results.items()}
     start = pd.DataFrame({"item": project.as_read.items})
     if project.reading.default is not None and project.reading.default in results:
@@ -205,7 +208,9 @@ def _label_sets(by_class: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _flags(answers: Mapping[str, pd.DataFrame], *flags: str) -> dict[str, Any]:
-    """Returns a column by name for each flag, such as "tied_questions", which lists an item's flagged questions."""
+    """Returns a dict with a column for each flag, by a name such as "tied_questions". The column is a series of texts,
+    each of which lists the questions on which that item has the flag.
+    """
     return {f"{flag}_questions": _names_where({name: each[flag] for name, each in answers.items()}) for flag in flags}
 
 

@@ -47,7 +47,9 @@ def matching(result: Result, label: int | None, pair: tuple[int, int] | None, as
 
 
 def confused_pairs(data: Dataset) -> dict[tuple[int, int], int]:
-    """Returns the number of items with votes for both of two classes, keyed by the commonest pairs' positions."""
+    """Returns a dict from a pair of classes' positions to the number of items with votes for both. It holds the
+    MOST_PAIRS commonest pairs, the commonest first.
+    """
     has_vote = sparse.csr_array(data.counts > 0).astype(np.int64)
     both = sparse.coo_array(sparse.triu(has_vote.T @ has_vote, k=1))
     commonest = np.lexsort((both.col, both.row, -both.data))[:MOST_PAIRS]
@@ -82,8 +84,8 @@ def open_questions(project: Project, item: int) -> list[str]:
 
 
 def by_open_questions(project: Project, keep: Bools) -> Ints:
-    """Returns the positions of the kept items that have an undecided contested question: those with the most such
-    questions first, and skipped items last.
+    """Returns an array of the positions of the items in `keep` that have an undecided question on which their votes
+    differ: those with the most such questions first, and skipped items last.
     """
     is_open = [_is_contested(each.undecided) & ~each.decisions.is_decided for each in project.by_question.values()]
     order = np.argsort(-np.sum(is_open, axis=0), kind="stable")
@@ -120,7 +122,9 @@ def _digit(name: str) -> str | None:
 
 
 def draw_order(data: Dataset, seed: int) -> Ints:
-    """Returns the items' positions in the audit's order, a keyed hash of their ids, so a batch falls in at random."""
+    """Returns an array of the items' positions in the random order in which the audit draws them. It sorts by a keyed
+    hash of their ids, so that items added later fall in at random.
+    """
     ids = data.items.to_numpy(dtype=object)
     return np.argsort(pd.util.hash_array(ids, hash_key=f"{seed:016d}", categorize=False))
 

@@ -91,7 +91,7 @@ def with_ballots(
 
 
 def _joined(data: Dataset, table: pd.DataFrame, renamed: Mapping[str, str]) -> Dataset:
-    """Returns the Dataset with the table's votes added, which also join its last round."""
+    """Returns a Dataset with the table's votes, which were cast in the app, added to its own and to its last round."""
     item, choice = positions_in(data.items, table["item"]), positions_in(data.classes, table["label"], renamed)
     table = table.assign(item=item, label=choice)[(item != UNKNOWN) & (choice != UNKNOWN)]
     table = table.drop_duplicates(["item", "assessor"], keep="last")

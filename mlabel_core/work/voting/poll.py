@@ -69,7 +69,9 @@ class Rules(Struct, frozen=True):
 
     @classmethod
     def of(cls, project: Project) -> "Rules":
-        """Returns the `Rules` of the project's vote. A vote whose stored rules are damaged is closed."""
+        """Returns the `Rules` that the owner chose for voting in the app, such as the most votes on an item. If the
+        stored rules are damaged, it returns rules by which voting is closed.
+        """
         try:
             return msgspec.convert(project.extras.get("voting", {}), cls)
         except msgspec.ValidationError:
@@ -77,7 +79,7 @@ class Rules(Struct, frozen=True):
 
 
 def with_rules(project: Project, **changes: object) -> Project:
-    """Returns the project with these fields of its vote's `Rules` replaced."""
+    """Returns a `Project` with these fields of its `Rules` for voting in the app replaced."""
     return replace(project, extras={**project.extras, "voting": msgspec.structs.asdict(Rules.of(project)) | changes})
 
 
@@ -110,7 +112,7 @@ class Message(Struct):
 
     @property
     def voter(self) -> str:
-        """Returns the sender's id, which is safe to store since it does not give the secret away."""
+        """Returns the sender's id, a hash of their browser's secret, which is therefore safe to store."""
         return hashlib.sha256(self.secret.encode()).hexdigest()[:24]
 
 
@@ -174,7 +176,9 @@ class Dealer:
         self._entries_read = len(entries)
 
     def places_of(self, handles: Sequence[str]) -> list[int]:
-        """Returns the position in the order of dealing of each item that these handles name, less unknown handles."""
+        """Returns a list of the positions, in the shuffled order of dealing, of the items that these handles name. A
+        handle is what a browser knows an item by, and unknown ones are left out.
+        """
         return [self._place_of_handle[handle] for handle in handles if handle in self._place_of_handle]
 
     def gold(self, item: str) -> str:
@@ -184,9 +188,10 @@ class Dealer:
     def deal(
         self, voter: str, kept: Sequence[int], seen: Collection[str], per_item: int, left: int | None
     ) -> list[int]:
-        """Returns the positions, in the order of dealing, of the items that the voter now holds, those `kept` first.
+        """Hands a voter their next items, and returns a list of those items' positions in the shuffled order of
+        dealing, the `kept` ones first.
 
-        None is an item that they have `seen`, and none goes past `per_item` votes, counting those that others hold. A
+        No item is one that they have `seen`, and none goes past `per_item` votes, counting those that others hold. A
         voter with a set number `left` gets that many all the same: the items then take `per_item` more votes each.
         """
         now, size = time.monotonic(), HAND if left is None else max(0, min(HAND, left))
@@ -253,7 +258,9 @@ class Poll:
         return Ballots(self._project.ballots).table().merge(shown, "left", "item", suffixes=("", " of item"))
 
     def replies(self, sent: Sequence[bytes]) -> list[dict[str, Any]]:
-        """Records the taps in these browsers' messages with one write, and returns a reply for each message."""
+        """Records the votes, skips and guesses in these browsers' messages with one write, and returns a list with a
+        dict to send back for each message.
+        """
         messages = [_decoded(each) for each in sent]
         with self._work.lock:
             problems = [self._join(each.voter, each.name) if each else "" for each in messages]
@@ -316,7 +323,9 @@ class Poll:
                 self._cast(Entry("name", value=name, author=voter), *cast)
 
     def _questions(self) -> dict[str, list[str]]:
-        """Returns the classes that voters are offered, by question: in the owner's order, less any only gold names."""
+        """Returns a dict, by question, of the names of the classes that voters are offered. They are in the owner's
+        order, and a class that only the gold names is left out.
+        """
         questions = {}
         for name, each in self._project.by_question.items():
             data, order = each.as_read, each.positions.of_known_classes(each.chosen.order or ())
@@ -345,7 +354,9 @@ class Poll:
         return ""
 
     def _within_rate(self, message: Message) -> list[Tap]:
-        """Returns a list of the message's taps that the limit on a voter's rate lets through now, and counts them."""
+        """Returns a list of the message's `Tap`s (votes, skips and guesses) that the limit on a voter's rate lets
+        through now, and counts them against that limit.
+        """
         now, clocks, voter = time.monotonic(), self.dealer.rate_clocks, message.voter
         if voter not in self.ballots.names:
             return []
@@ -355,7 +366,9 @@ class Poll:
         return taps
 
     def _entries(self, voter: str, tap: Tap) -> Iterator[Entry]:
-        """Yields the entry that a tap stands for, unless the tap is late or answers nothing that was asked."""
+        """Yields the log `Entry` for a voter's vote, skip or guess, unless it is late or answers nothing that was
+        asked.
+        """
         made: dict[str, Any] = {"question": tap.question, "author": voter, "id": f"{voter}-{tap.id}"}
         if tap.question == self.rules.guess != "" and not tap.item:
             if (guess := typed_number(tap.value[:20], is_percentage=True)) is not None:

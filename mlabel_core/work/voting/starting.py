@@ -21,7 +21,7 @@ _UNNAMED_QUESTION = "Which is it?"
 
 
 def exercise_project(slug: str) -> Project:
-    """Returns a new project that holds a class exercise's items, answers and rules, and no votes."""
+    """Returns a new `Project` with the items, answers and rules of a ready-made classroom exercise, and no votes."""
     exercise = EXERCISES[slug]
     project = unvoted_project(exercise.table(), {exercise.question: exercise.classes}, exercise.title)
     return with_rules(project, exercise=slug, prompt=exercise.question, per_voter=exercise.per_voter)
