@@ -214,7 +214,7 @@ class Dataset(Displayed):
 
     @property
     def picture_columns(self) -> list[str]:
-        """Returns the names of the columns of `content` that hold the pictures' own data, and so are not worth showing."""
+        """Returns the names of the columns of `content` that hold the pictures' data, and so are not worth showing."""
         return list(next(iter(self.pictures.values())).cells) if self.pictures else []
 
     @property

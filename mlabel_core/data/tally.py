@@ -36,7 +36,7 @@ class Tally:
 
     @classmethod
     def of_votes(cls, votes: Votes, data: Dataset) -> "Tally":
-        """Returns a `Tally` that counts these single-class votes by item and class, with a row for each of the items."""
+        """Returns a `Tally` that counts these single-class votes by item and class, with a row for every item."""
         return cls.of(votes.item, votes.choice, votes.weight, (len(data.items), len(data.classes)))
 
     @cached_property

@@ -142,7 +142,7 @@ class EarlierReading(msgspec.Struct):
 
 
 def _outline(data: Dataset) -> tuple[str, int]:
-    """Returns a pair: a question's size in words and a checksum of its votes per class, exactly as version 2 made them."""
+    """Returns a pair, exactly as version 2 made it: a question's size in words and a checksum of its class totals."""
     totals = np.bincount(data.votes.choice, data.votes.weight, data.membership.shape[0]) @ data.membership
     counts = (int(total) if total.is_integer() else total for total in totals.tolist())
     return data.describe(), zlib.crc32(ascii(sorted(zip(map(str, data.classes), counts, strict=True))).encode())

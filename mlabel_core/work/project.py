@@ -101,7 +101,7 @@ class Project:
         return self.reading.doubts
 
     def on(self, question: str) -> "Project":
-        """Returns the same work as a `Project` whose `data`, `chosen`, `log` and the like refer to the named question."""
+        """Returns the same work as a `Project` whose `data`, `log` and the like refer to the named question."""
         return self if question == self.question else replace(self, question=question)
 
     @property

@@ -130,7 +130,7 @@ class Store:
             return self._add(database, key, record, earlier)
 
     def set_link(self, key: str, role: str, secret: str | None) -> int:
-        """Stores the key of the work's link for this role, or with None revokes it. Returns the new revision's number."""
+        """Stores the key of the work's link for this role, or with None revokes it. Returns the revision's number."""
         with self._transaction(write=True) as database:
             revision = self._add(database, key, Record(), Record())
             database.execute("DELETE FROM link WHERE key = ? AND role = ?", (key, role))

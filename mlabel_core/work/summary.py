@@ -36,7 +36,7 @@ class WorkSummary:
         return {name: self.on(name) for name in self.project.datasets}
 
     def without_likely_split(self) -> "WorkSummary":
-        """Returns a `WorkSummary` that splits agreement only by a column that the user chose, never by a guessed one."""
+        """Returns a `WorkSummary` that splits agreement only by a column that the user chose, not a guessed one."""
         return replace(self, guesses_split=False)
 
     @property
@@ -76,7 +76,7 @@ class WorkSummary:
 
     @property
     def split(self) -> Split | None:
-        """Returns a `Split`, which holds an `Agreement` for each value of `split_column`, or None with no such column."""
+        """Returns a `Split`, which holds an `Agreement` for each value of `split_column`, or None without one."""
         scaled, column = self.disagreement.scaled, self.split_column
         return self._kept("split", (scaled, column), lambda: split_by(scaled, column) if column else None)
 
@@ -99,5 +99,5 @@ class WorkSummary:
         return found.choosing(choices.epsilon, column, choices.rate_of)
 
     def _kept(self, name: str, key: object, compute: Callable[[], T]) -> T:
-        """Returns what `compute` gives, cached under this name and question, and computed afresh if `key` has changed."""
+        """Returns what `compute` gives, cached by this name and question, and computed afresh if `key` changes."""
         return self.memo.get(f"figures/{name}/{self.project.question}", key, compute)
