@@ -62,11 +62,14 @@ class MarkAgreement(Plotted):
         self.split = dict(zip(REMEDIES, (lost / lost.sum()).tolist(), strict=True)) if lost.any() else {}
 
     def __repr__(self) -> str:
+        """Returns one line of text with the dataset's name, and the F1 between assessors with its interval."""
         return f"<MarkAgreement of {self.data.name}: F1 {self.main.spelled()}>"
 
     @cached_property
     def class_alpha(self) -> Coefficient:
-        """Returns Krippendorff's alpha for the classes of marks that are aligned with each other."""
+        """Returns, as a `Coefficient` with its interval, Krippendorff's alpha for the classes that assessors gave to
+        overlapping spans or boxes.
+        """
         aligned = Alignment(self.marks)
         if not (aligned.size > 1).any():
             return Coefficient(reason="No two marks overlap.")
@@ -76,14 +79,18 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def classes(self) -> pd.DataFrame:
-        """Returns a table with a row for each class: its marks, and its F1 with an interval."""
+        """Returns a table with a row for each class: its number of spans or boxes, and the F1 between assessors on them
+        with an interval.
+        """
         table = _ratios(self.marks.label, self.marks.item, self._same, self._others)
         names = {"Class": self.data.classes[table.index], "Marks": np.bincount(self.marks.label)[table.index]}
         return pd.concat([pd.DataFrame(names, table.index), table], axis=1)
 
     @cached_property
     def assessors(self) -> pd.DataFrame:
-        """Returns a table with a row for each assessor, the lowest F1 first. ASSESSORS_EXPLAINED has its columns."""
+        """Returns a table of each assessor's F1 with the others, and shares of missed and extra marks, the lowest F1
+        first. ASSESSORS_EXPLAINED describes the columns.
+        """
         marks, names = self.marks, self.data.assessors
         assert names is not None
         item, who = marks.seen.T
@@ -113,7 +120,9 @@ class MarkAgreement(Plotted):
 
     @property
     def readings(self) -> list[tuple[str, Coefficient, str]]:
-        """Returns a triple for each overall figure: its title, its Coefficient and a sentence on its meaning."""
+        """Returns a list with a triple for each overall F1 and, with several classes, for their alpha: its title, its
+        `Coefficient` and a sentence on its meaning.
+        """
         kind, same = self.marks.kind, "The share of marks that another assessor also made, with the same class"
         exact = "F1, exact", self.f1, f"{same} and the same ends."
         half = "F1 at IoU 0.5", self.main, f"{same} and an intersection of at least half of the union."
@@ -124,7 +133,9 @@ class MarkAgreement(Plotted):
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Returns a list of the few `Finding`s with which the page, the command and the report open."""
+        """Returns a list of a few `Finding`s, whose headlines say how often spans or boxes match, what most of the
+        disagreement is about, and which classes or assessors lag.
+        """
         main, plural = self.main, self.marks.plural
         if main.value is None:
             return [Finding("overall", "Agreement cannot be measured", _NO_PAIRS)]
@@ -141,11 +152,15 @@ class MarkAgreement(Plotted):
         return found
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns a table with a row for each overall figure."""
+        """Returns a table of `value`, `low` and `high`, with a row for each overall F1 and, with several classes, for
+        their alpha.
+        """
         return pd.DataFrame({title: asdict(each) for title, each, _ in self.readings}).T[["value", "low", "high"]]
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dict of plain values with every figure but the items'."""
+        """Returns a dict of plain values: the overall F1s and alpha, the F1 by class and by assessor, the kinds of
+        disagreement, the findings and the notes. It has nothing by item.
+        """
         overall = {"f1": self.f1, "f1_overlap": self.f1_overlap, "class_alpha": self.class_alpha}
         overall |= {"f1_iou": self.main} if self.marks.kind == "time" else {}
         found: dict[str, Any] = {name: each.to_json() for name, each in overall.items()}
@@ -156,7 +171,9 @@ class MarkAgreement(Plotted):
 
 
 def f1_against_gold(merged: Marks, gold: Marks) -> Coefficient:
-    """Returns the F1 of one set of marks against the gold, on the items that the gold covers."""
+    """Returns, as a `Coefficient` with its interval, the F1 of one set of spans or boxes against the gold, on the items
+    that the gold covers.
+    """
     merged = merged.where(np.isin(merged.item, gold.seen[:, 0]))
     item, label, extent = (np.concatenate([getattr(merged, a), getattr(gold, a)]) for a in ("item", "label", "extent"))
     both = Marks(gold.kind, item, np.repeat([0, 1], [len(merged), len(gold)]), label, extent, gold.seen)
@@ -164,7 +181,7 @@ def f1_against_gold(merged: Marks, gold: Marks) -> Coefficient:
 
 
 def _count_matches(marks: Marks, *rules: tuple[float, bool]) -> list[Ints]:
-    """Returns an array for each rule, with how many other assessors match each mark one to one.
+    """Returns a list with an array for each rule, of how many other assessors match each span or box one to one.
 
     A rule is the least IoU, and whether the classes must be the same.
     """

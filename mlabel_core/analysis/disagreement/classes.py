@@ -59,7 +59,9 @@ class ClassAgreement:
 
     @cached_property
     def pairs(self) -> list[ConfusedPair]:
-        """Returns a list of up to 100 pairs of classes that are confused, the most confused first."""
+        """Returns a list of up to 100 `ConfusedPair`s, the most confused first. Each holds two classes' positions,
+        their share of all disagreement and the number of items with votes for both.
+        """
         order = self.scaled.class_order
         cells = sparse.triu(self.coincidences[order][:, order], k=1, format="coo")
         top = np.lexsort((cells.col, cells.row, -cells.data.round(9)))[:MOST_PAIRS_LISTED]
@@ -68,7 +70,9 @@ class ClassAgreement:
 
     @property
     def has_dominant_pair(self) -> bool:
-        """Returns whether one pair makes half of the disagreement, or clearly far more than scattered slips would."""
+        """Returns whether one pair of classes makes half of the disagreement, or clearly far more than scattered slips
+        would.
+        """
         disputed, n_classes = np.count_nonzero(self.scaled.tally.paired.pair_agreement < 1), len(self.compared)
         if n_classes < 3 or disputed < 10:
             return False
@@ -78,9 +82,10 @@ class ClassAgreement:
         return bool(pair.share >= 0.5 or (is_clear and pair.share >= max(0.15, 2 * scattered)))
 
     def matrix(self) -> tuple[Floats, Floats]:
-        """Returns a pair of square arrays over the drawn classes.
+        """Returns a pair of class × class arrays, over the 50 most voted classes at most, which are those in `drawn`.
 
-        The first has the share of a row's second votes that go to each column, and the second the items behind that.
+        The first has how often a vote for the row's class meets a vote for the column's on the same item, as a share of
+        the row. The second has the number of items with such a pair of votes.
         """
         shares, items = (table[self.drawn][:, self.drawn].toarray() for table in (self.coincidences, self.items_behind))
         return np.maximum(shares, 0) / self.scaled.tally.paired.class_totals[self.drawn, None], items

@@ -49,7 +49,8 @@ class Finding:
 
 
 def ranked_findings(summary: "Summary") -> list[Finding]:
-    """Returns a list of all of a question's findings, by priority.
+    """Returns a list of `Finding`s about one question's disagreement, each a headline with detail and advice. The one
+    to act on first is at the front.
 
     Confusions and leanings are mere background where alpha is high, and so is a leaning that explains little.
     """
@@ -73,7 +74,7 @@ def ranked_findings(summary: "Summary") -> list[Finding]:
 
 
 def _on_alpha(summary: "Summary") -> Finding:
-    """Returns the finding that grades alpha."""
+    """Returns a `Finding` whose headline grades the agreement from low to high by alpha, if alpha is defined."""
     found = summary.agreement
     priority = "overall"
     alpha, percent = found.krippendorff_alpha, found.percent_agreement.value
@@ -127,7 +128,9 @@ def explain_paradox(summary: "Summary") -> str:
 
 
 def _on_classes(summary: "Summary") -> Finding | None:
-    """Returns the finding about the most confused pair of classes, or None if no classes can be compared."""
+    """Returns a `Finding` whose headline names the most confused pair of classes, or says that none stands out. It is
+    None if no classes can be compared, or for continuous ratings.
+    """
     classes = summary.classes
     if not len(classes.compared) or summary.scaled.is_continuous:
         return None
@@ -150,7 +153,9 @@ def _on_classes(summary: "Summary") -> Finding | None:
 
 
 def _on_assessors(summary: "Summary") -> Finding | None:
-    """Returns the finding about who is flagged, leans one way or agrees least, or None if nobody can be compared."""
+    """Returns a `Finding` whose headline says which assessor is flagged, leans one way or agrees least, or that none
+    does. It is None if nobody can be compared.
+    """
     if (assessors := summary.assessors) is None or not assessors.agreement.count.any():
         return None
     if assessors.may_not_be_people:
@@ -182,7 +187,9 @@ def _on_assessors(summary: "Summary") -> Finding | None:
 
 
 def _on_flags(assessors: AssessorAgreement) -> Finding:
-    """Returns the finding that names the flagged assessor, or counts the flagged if there are several."""
+    """Returns a `Finding` whose headline names the assessor flagged for careless or copied votes, or counts them if
+    there are several.
+    """
     flags = assessors.flags
     names = assessors.names
     first = next(iter(flags))
@@ -201,7 +208,9 @@ def _on_flags(assessors: AssessorAgreement) -> Finding:
 
 
 def _on_leaning(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | None:
-    """Returns the finding that names the assessor who is harshest, most lenient or keenest on a class, or None."""
+    """Returns a `Finding` whose headline names the assessor who is harshest, most lenient or keenest on a class, or
+    None if nobody clearly is.
+    """
     if (leaning := assessors.strongest_leaning(scaled.ratings)) is None:
         return None
     who, others = _quoted(assessors.names, leaning.assessor), "the others" if len(assessors.names) > 2 else "the other"
@@ -218,7 +227,7 @@ def _on_leaning(assessors: AssessorAgreement, scaled: ScaledVotes) -> Finding | 
 
 
 def _on_drift(summary: "Summary") -> Finding | None:
-    """Returns the finding about the assessors whose votes change over time, or None if nobody's do."""
+    """Returns a `Finding` whose headline names the assessors whose votes change over time, or None if nobody's do."""
     if not (drift := summary.drift):
         return None
     headline = f"The votes of {listed([each.assessor for each in drift], most=3)} change over time"
@@ -229,7 +238,9 @@ def _on_drift(summary: "Summary") -> Finding | None:
 
 
 def _on_items(summary: "Summary") -> Finding | None:
-    """Returns the finding about tied and disputed items, or None without pairs of votes or for continuous ratings."""
+    """Returns a `Finding` whose headline counts the tied items or else the disputed ones. It is None if no item has two
+    votes, or for continuous ratings.
+    """
     items = summary.items
     paired = summary.agreement.paired_items
     if not paired or summary.scaled.is_continuous:
@@ -247,7 +258,8 @@ def _on_items(summary: "Summary") -> Finding | None:
 
 
 def find_cause(summary: "Summary") -> Finding | None:
-    """Returns the finding on what best explains the disagreement, whose `kind` names the cause.
+    """Returns a `Finding` on what best explains the disagreement, whose `kind` is "views", "strictness", "careless",
+    "classes", "noise" or "unknown".
 
     It is None with fewer than ten disputed items, or if the assessors are unnamed or may not be people.
     """
@@ -294,7 +306,7 @@ def find_cause(summary: "Summary") -> Finding | None:
 
 
 def _on_groups(comparison: GroupComparison) -> Finding:
-    """Returns the finding that two groups or camps differ, in their views or in strictness."""
+    """Returns a `Finding` whose headline says that two groups of assessors differ, in their views or in strictness."""
     pair = comparison.furthest_apart
     sizes = comparison.grouping.sizes
     kind = comparison.difference

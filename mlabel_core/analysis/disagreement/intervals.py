@@ -141,7 +141,9 @@ class Shares:
     count: Floats
 
     def at(self, positions: Iterable[int]) -> list[Coefficient]:
-        """Returns a list of the shares at these positions, each undefined if it has no observations."""
+        """Returns a list with a `Coefficient` for the share at each of these positions, with its interval. One without
+        observations has no value.
+        """
         rows = np.column_stack([self.value, self.low, self.high]).tolist()
         return [Coefficient(*rows[position]) if self.count[position] else Coefficient() for position in positions]
 
@@ -154,32 +156,42 @@ class Shares:
         return f"{self.value[position]:.0%} ({self.interval(position)})" if self.count[position] else ""
 
     def to_json(self, positions: Mapping[str, int]) -> dict[str, dict[str, float | None] | None]:
-        """Returns for each name a dict of the `value`, `low` and `high` at its position, or None if it has none."""
+        """Returns a dict from each name in `positions` to a dict of that share's `value`, `low` and `high`, or to None
+        if the share has no observations.
+        """
         rows = [{"value": each.value, "low": each.low, "high": each.high} for each in self.at(positions.values())]
         return {name: None if row["value"] is None else row for name, row in zip(positions, rows, strict=True)}
 
 
 def proportions(successes: Floats | Ints, trials: Floats | Ints) -> Shares:
-    """Returns Shares: each share of successes among independent trials, with Clopper and Pearson's interval."""
+    """Returns a `Shares`, which holds arrays of each share of successes among independent trials and of the ends of its
+    Clopper and Pearson interval.
+    """
     return _shares(successes, trials, successes, successes, trials)
 
 
 def mean_shares(group: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Shares:
-    """Returns Shares: each group's weighted mean of independent `values` between 0 and 1, with its interval."""
+    """Returns a `Shares`, which holds arrays of each group's weighted mean of independent `values` between 0 and 1, and
+    of its interval's ends.
+    """
     y = np.ones(len(values)) if weights is None else weights
     x = y * values
     return _shares(*(np.bincount(group, each, n_groups) for each in (x, y, x * x, x * y, y * y)))
 
 
 def clustered_shares(tally: Tally) -> Shares:
-    """Returns Shares: each class's share of the votes, with an interval that takes an item's votes as dependent."""
+    """Returns a `Shares`, which holds arrays of each class's share of the votes and of its interval's ends. The
+    interval takes an item's votes as dependent.
+    """
     size, ones = tally.size, np.ones(tally.counts.shape[1])
     squares, products = tally.counts.power(2).sum(axis=0), tally.counts.T @ size
     return _shares(tally.class_totals, ones * size.sum(), squares, products, ones * (size @ size))
 
 
 def _shares(*sums: Floats | Ints) -> Shares:
-    """Returns the Shares Σx / Σy with their intervals, given the sums over items of x, y, x², xy and y²."""
+    """Returns a `Shares`, which holds arrays of the ratios Σx / Σy and of their intervals' ends, given the sums over
+    items of x, y, x², xy and y².
+    """
     found, seen = np.full((3, len(sums[1])), np.nan), sums[1] > 0
     x, y, xx, xy, yy = (each[seen] for each in sums)
     share, size = np.clip(x / y, 0, 1), yy / y

@@ -61,7 +61,9 @@ class ItemAgreement:
         return (found if scaled.level == "nominal" else found / (found.max(initial=0) or 1)).round(12)
 
     def find(self, search: str = "", order: str = "contested", result: Result | None = None) -> Ints:
-        """Returns an array of the positions of the items that match `search`, sorted in one of the ORDERS."""
+        """Returns an array of the positions of the items whose id, text or voted class matches `search`. `order` is a
+        key of ORDERS, and by default the most contested come first.
+        """
         keys: list[Floats] = [-self.data.votes_per_item, -self.contested]
         keep = self._matching(search.strip()) if search.strip() else np.ones(len(self.data.items), bool)
         if order == "votes":
@@ -114,7 +116,7 @@ class ItemAgreement:
 
     @cached_property
     def _choice_names(self) -> list[str]:
-        """Returns a short and distinct name for each class and each voted set of classes."""
+        """Returns a list with a short and distinct name for each class, and then for each voted set of classes."""
         return told_apart(map(self.data.choice_name, range(self.data.membership.shape[0])), 30)
 
 

@@ -65,12 +65,12 @@ class Reliability(Plotted):
     ticked: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        """Returns the reliability table as plain text."""
+        """Returns plain text with a heading and a line of agreement coefficients for each question."""
         return self.spelled().to_string(index=False)
 
     @cached_property
     def weakest_first(self) -> dict[str, Coefficient]:
-        """Returns a dict with each question's alpha by the question's name, from the lowest up.
+        """Returns a dict from each question's name to its alpha as a `Coefficient`, from the lowest up.
 
         Undefined ones come last.
         """
@@ -79,7 +79,9 @@ class Reliability(Plotted):
 
     @cached_property
     def _rows(self) -> list[tuple[dict[str, Any], dict[str, Coefficient]]]:
-        """Returns a pair of dicts for each question: its name, level and sizes, and its coefficients by key."""
+        """Returns a list with a pair of dicts for each question. The first has its name, level and numbers of items,
+        assessors and classes, and the second its `Coefficient`s by key.
+        """
         rows = []
         for name, each in self.summaries.items():
             sizes = {"question": name, "level": each.agreement.level, "items": each.agreement.paired_items}
@@ -90,7 +92,9 @@ class Reliability(Plotted):
 
     @cached_property
     def sets(self) -> dict[str, "SetAgreement"]:
-        """Returns a dict with agreement on whole sets of ticks, by the name of each tick-all-that-apply question."""
+        """Returns a dict from the name of each tick-all-that-apply question to a `SetAgreement`, which measures
+        agreement on whole sets of ticks.
+        """
         return {
             name: SetAgreement([self.summaries[each].scaled.data for each in questions.values()])
             for name, questions in self.ticked.items()
@@ -99,9 +103,10 @@ class Reliability(Plotted):
 
     @cached_property
     def without_each(self) -> pd.DataFrame:
-        """Returns a table of alpha, with a row for each question and a column for each of 20 assessors left out.
+        """Returns a table of what alpha would be without one assessor, with a row for each question and a column for
+        each of the 20 busiest assessors at most.
 
-        They are the busiest. It has no columns unless some question has three assessors. An undefined alpha is NaN.
+        It has no columns unless some question has three assessors. An undefined alpha is NaN.
         """
         volume: Counter[Hashable] = Counter()
         for each in self.summaries.values():
@@ -114,7 +119,9 @@ class Reliability(Plotted):
 
     @cached_property
     def finding(self) -> Finding:
-        """Returns the finding that says on how many questions alpha is high, and where it is lowest."""
+        """Returns a `Finding` whose headline says on how many questions alpha is high, and whose detail says where it
+        is lowest.
+        """
         measured = [(name, alpha.value) for name, alpha in self.weakest_first.items() if alpha.value is not None]
         if not measured:
             reason = next(iter(self.weakest_first.values())).reason
@@ -130,8 +137,8 @@ class Reliability(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of the notes that a reader of the table needs, each once, with the questions that it
-        concerns.
+        """Returns a tuple of `Note`s with the caveats on the questions' coefficients, each once. A note that does not
+        concern every question begins with the names of those that it does.
         """
         said: dict[Note, list[str]] = {}
         for name, each in self.summaries.items():
@@ -166,7 +173,9 @@ class Reliability(Plotted):
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Returns the sentences on all the questions for a paper's methods, or "" if no agreement was measured."""
+        """Returns a paragraph on the agreement on all the questions, for a paper's methods section, or "" if no
+        agreement was measured.
+        """
         summaries = self.summaries.values()
         measured = {name: each.agreement for name, each in self.summaries.items() if each.agreement.paired_items}
         if not measured:
@@ -193,7 +202,9 @@ class Reliability(Plotted):
         return " ".join(sentences)
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns the table as unrounded numbers, a row for each question. Each figure has its `_low` and `_high`."""
+        """Returns a DataFrame with a row of unrounded agreement coefficients for each question. Each has its interval
+        in columns that end in `_low` and `_high`.
+        """
         records = [sizes | figure_columns({key: found.get(key) for key in self._keys}) for sizes, found in self._rows]
         frame = pd.DataFrame(records).astype({"assessors": "Int64"})
         without = self.without_each.add_prefix("alpha_without_").reset_index(drop=True)
@@ -202,12 +213,14 @@ class Reliability(Plotted):
 
     @cached_property
     def _by_round(self) -> pd.DataFrame:
-        """Returns a table of alphas with their intervals, with a row for each question and a column for each round."""
+        """Returns a DataFrame of alphas as `Coefficient`s, with a row for each question and a column for each round."""
         rounds = (each.rounds.agreements if each.rounds else {} for each in self.summaries.values())
         return pd.DataFrame([{name: found.krippendorff_alpha for name, found in each.items()} for each in rounds])
 
     def spelled(self) -> pd.DataFrame:
-        """Returns the table as text, as it is printed. A column that no question has is left out."""
+        """Returns a DataFrame for printing, with a row for each question and its agreement coefficients as text. A
+        column that no question has is left out.
+        """
         frame = pd.DataFrame([sizes for sizes, _ in self._rows]).dropna(axis=1).rename(columns=str.capitalize)
         for key in self._keys:
             frame[_HEADINGS[key]] = [_spelled(key, found[key]) if key in found else "" for _, found in self._rows]
@@ -224,7 +237,9 @@ class Reliability(Plotted):
         return pd.DataFrame(rows, columns=columns)
 
     def spelled_without_each(self) -> pd.DataFrame:
-        """Returns a table of text with alpha without each assessor or, of many, its lowest and highest."""
+        """Returns a table of text with a row for each question: alpha with everyone, and without each assessor in turn.
+        With more than eight assessors it has only the lowest and highest of those.
+        """
         without = self.without_each
         if without.empty:
             return pd.DataFrame()
@@ -239,13 +254,15 @@ class Reliability(Plotted):
 
     @property
     def legend(self) -> str:
-        """Returns the sentences that explain the table's columns."""
+        """Returns text that explains the columns of the printed table of coefficients, such as "Items" and "Alpha"."""
         headings = ["Items", *map(_HEADINGS.get, self._keys)]
         shown = {heading.partition(" (")[0]: meaning for heading, meaning in MEANINGS.items() if heading in headings}
         return " ".join(f"{heading}: {meaning[0].lower()}{meaning[1:]}" for heading, meaning in shown.items())
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dict of the table's `rows`, the agreement on whole `sets` and the `methods_sentence`."""
+        """Returns a dict of `rows`, with each question's coefficients, `sets`, with the agreement on whole sets of
+        ticks, and the `methods_sentence`.
+        """
         without = self.without_each.astype(object).where(self.without_each.notna(), None)
         rows = [
             sizes | {key: each.to_json() for key, each in found.items()} | {"alpha_without": dict(alphas)}
@@ -256,12 +273,16 @@ class Reliability(Plotted):
 
     @cached_property
     def _keys(self) -> list[str]:
-        """Returns a list of the keys of the figures that at least one question has, in the columns' order."""
+        """Returns a list of the keys, such as "cohen_kappa", of the coefficients that at least one question has, in the
+        columns' order.
+        """
         return [key for key in _HEADINGS if any(key in found for _, found in self._rows)]
 
 
 def figure_columns(figures: Mapping[str, Coefficient | None]) -> dict[str, float]:
-    """Returns a dict with each figure's value, `_low` and `_high` as spreadsheet cells, NaN where undefined."""
+    """Returns a flat dict of numbers for a spreadsheet's row: each coefficient's value under its key, and its interval
+    under `<key>_low` and `<key>_high`. They are NaN where undefined.
+    """
     cells: dict[str, float] = {}
     for key, found in figures.items():
         ends = np.array([found.value, found.low, found.high] if found else [None] * 3, dtype=float)
@@ -270,7 +291,7 @@ def figure_columns(figures: Mapping[str, Coefficient | None]) -> dict[str, float
 
 
 def _spelled(key: str, found: Coefficient) -> str:
-    """Returns one cell of the printed table: alpha with its interval, or any other figure alone."""
+    """Returns a coefficient as text for a table's cell: alpha with its interval, and any other without."""
     if key == "krippendorff_alpha" or found.value is None:
         return found.spelled()
     return format(found.value, "z.1%" if key in ("percent_agreement", "all_agree") else "z.2f")
@@ -287,7 +308,9 @@ def _alphas(questions: Mapping[str, Agreement]) -> str:
 
 
 def _set_sentence(name: str, classes: Mapping[str, Agreement], whole: "SetAgreement") -> str:
-    """Returns the methods sentences for one tick-all-that-apply question: over whole sets, then class by class."""
+    """Returns text for a paper's methods on one tick-all-that-apply question: alpha over whole sets of ticks, then
+    class by class.
+    """
     masi, jaccard = (alpha.spelled(interval="95% CI ") for alpha in (whole.masi, whole.jaccard))
     sentence = f'For "{name}", where any of {whole.classes:,} classes could be ticked, Krippendorff\'s alpha over '
     sentence += f"whole sets was {masi} with the MASI distance and {jaccard} with Jaccard's."
@@ -304,7 +327,9 @@ def reliability(
     *,
     sets: Mapping[str, Sequence[str]] | None = None,
 ) -> Reliability:
-    """Returns the reliability table, with a row for each question. See its `to_frame` and `methods_sentence`.
+    """Returns a `Reliability`, which holds a row of agreement coefficients for each question.
+
+    Its `to_frame` gives them as a DataFrame, and its `methods_sentence` as text for a paper.
 
     Args:
         questions: what `read_questions` returns.
@@ -355,18 +380,24 @@ class SetAgreement:
             self.jaccard, self.masi = (chance.alpha_with(tally, _SetDistance(sets, by))[0] for by in (jaccard, masi))
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dict of the numbers of items and classes, and of the three figures."""
+        """Returns a dict of the numbers of `items` and `classes`, the `exact` agreement on whole sets of ticks, and
+        alpha by the `jaccard` and `masi` distances.
+        """
         figures = {key: getattr(self, key).to_json() for key in ("exact", "jaccard", "masi")}
         return {"items": self.items, "classes": self.classes, **figures}
 
 
 def jaccard(shared: Floats, one: Floats, other: Floats) -> Floats:
-    """Returns Jaccard's similarity, from the sizes of two sets and of their intersection. Two empty sets are alike."""
+    """Returns an array of Jaccard's similarity for pairs of sets, from their sizes and those of their intersections.
+    Two empty sets are alike.
+    """
     return ratio(shared, one + other - shared, otherwise=1)
 
 
 def masi(shared: Floats, one: Floats, other: Floats) -> Floats:
-    """Returns Passonneau's (2006) MASI similarity: Jaccard's, times 2/3 for a subset and 1/3 for any other overlap."""
+    """Returns an array of Passonneau's (2006) MASI similarity for pairs of sets: Jaccard's, times 2/3 for a subset and
+    1/3 for any other partial overlap.
+    """
     return np.asarray(jaccard(shared, one, other) * (1 + (shared == one).astype(float) + (shared == other)) / 3)
 
 
@@ -378,7 +409,9 @@ class _SetDistance(Distance):
     similarity: Callable[[Floats, Floats, Floats], Floats]
 
     def within(self, tally: Tally) -> Floats:
-        """Returns an array of each item's sum of distances over the ordered pairs of its answers."""
+        """Returns an array of each item's sum of distances over the ordered pairs of the sets of ticks that it was
+        given.
+        """
         cells, total = tally.counts.tocoo(), np.zeros(len(tally.size))
         sizes, first = self.sets.sum(axis=1, dtype=float), np.arange(cells.nnz)
         for step in range(1, np.diff(tally.counts.indptr).max()):
@@ -390,7 +423,7 @@ class _SetDistance(Distance):
         return total
 
     def to(self, shares: Floats) -> Floats:
-        """Returns an array of each distinct answer's mean distance to an answer drawn with these shares."""
+        """Returns an array of each distinct set of ticks' mean distance to a set drawn with these shares."""
         drawn = np.arange(len(shares))
         if len(shares) > MOST_SETS_COMPARED:  # Every pair would take time that grows with the square of the votes.
             steps = (np.arange(MOST_SETS_COMPARED) + 0.5) / MOST_SETS_COMPARED

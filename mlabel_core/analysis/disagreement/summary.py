@@ -72,34 +72,46 @@ class Summary:
 
     @classmethod
     def of(cls, data: Dataset, level: str = "nominal", order: Sequence[object] | None = None) -> "Summary":
-        """Returns a new Summary at this level. It refuses a level that the votes, excluded or not, do not fit."""
+        """Returns a `Summary` of one question's disagreement at this level of measurement. It raises InputError for a
+        level that the votes, excluded or not, do not fit.
+        """
         if data.before_exclusion and level != "nominal":
             ScaledVotes(data.before_exclusion, level, order)
         return cls(ScaledVotes(data, level, order))
 
     def comparing(self, columns: Sequence[str]) -> "Summary":
-        """Returns a Summary that compares assessors by only these facts. It refuses a fact that divides nobody."""
+        """Returns a `Summary` that compares groups of assessors by only these facts about them, such as their language.
+        It raises InputError for a fact that divides nobody.
+        """
         names = dict.fromkeys(grouping_by(self.scaled.data, column).column for column in columns)
         return replace(self, compare=tuple(names)) if names else self
 
     def for_sharing(self) -> "Summary":
-        """Returns the summary without the groups that are small enough to give away a fact about a person."""
+        """Returns a `Summary` that hides groups of fewer than three assessors, which could give away a fact about a
+        person.
+        """
         has_small = any(each.hidden for each in groupings(self.scaled.data, LEAST_REPORTED).values())
         return replace(self, least_members=LEAST_REPORTED) if has_small else self
 
     @cached_property
     def agreement(self) -> Agreement:
-        """Returns the Agreement of the people: alpha and the other coefficients, with their intervals."""
+        """Returns an `Agreement`, which holds alpha and the other coefficients with their intervals. Judges are left
+        out if two people voted.
+        """
         return self.scaled.measure()
 
     @cached_property
     def judges(self) -> PanelAgreement | None:
-        """Returns the PanelAgreement of the people alone and with each judge, or None without judges."""
+        """Returns a `PanelAgreement`, which sets the agreement of the people alone beside that with each judge, or None
+        if no assessor is marked as a judge.
+        """
         return PanelAgreement(self.everyone) if marked_judges(self.data) else None
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of the notes on the reading, on the level and on the coefficients."""
+        """Returns a tuple of `Note`s, the caveats on how the files were read, on a refused level of measurement and on
+        the coefficients.
+        """
         refused = [Note("level-refused", f"Alpha stays nominal. {self.level_refusal}")] if self.level_refusal else []
         return *self.data.notes, *refused, *self.agreement.notes
 
@@ -115,7 +127,8 @@ class Summary:
 
     @cached_property
     def assessors(self) -> AssessorAgreement | None:
-        """Returns the AssessorAgreement with every assessor's record, or None if no assessor is named.
+        """Returns an `AssessorAgreement`, which holds each assessor's agreement with the others, accuracy on gold and
+        any flag for careless or copied votes. It is None without single-class votes from named assessors.
 
         Its flags allow for every group, even one that is not compared or is hidden.
         """
@@ -132,24 +145,28 @@ class Summary:
 
     @property
     def is_divided(self) -> bool:
-        """Returns whether the cause of the disagreement is a difference between groups or camps."""
+        """Returns whether the cause of the disagreement is a difference between groups of assessors, whether given or
+        found in the votes.
+        """
         return bool(self.cause and self.groups.dividing)
 
     @cached_property
     def exclusion(self) -> "Exclusion | None":
-        """Returns an Exclusion, with the people's figures with and without the excluded assessors, or None if nobody is
-        excluded.
+        """Returns an `Exclusion`, which holds the excluded assessors' names and a table of the agreement with and
+        without them, or None if nobody is excluded.
         """
         return Exclusion(self) if _excluded_from(self.data) else None
 
     @cached_property
     def rounds(self) -> Rounds | None:
-        """Returns the people's agreement round by round, or None unless two rounds have votes."""
+        """Returns a `Rounds`, which holds the people's agreement in each round and the change in alpha, or None unless
+        two rounds have votes.
+        """
         return Rounds(self.scaled) if len(self.scaled.rounds) > 1 else None
 
     @cached_property
     def drift(self) -> list[Drift]:
-        """Returns a list with the drift of each person whose votes change over time."""
+        """Returns a list with a `Drift` for each person whose votes change over time, which says from when and how."""
         return find_drift(self.scaled.banded.data)
 
     @cached_property
@@ -160,7 +177,9 @@ class Summary:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Returns a list of the findings, with the one that the user should act on first at the front."""
+        """Returns a list of `Finding`s about the disagreement, each a headline with detail and advice. The one that the
+        user should act on first is at the front.
+        """
         if self.data.comparisons is None:
             return ranked_findings(self)
         from mlabel_core.analysis.ranking import findings, leaderboard
@@ -175,7 +194,9 @@ class Summary:
 
     @cached_property
     def methods_sentence(self) -> str:
-        """Returns one question's sentences for a paper's methods, or "" if there is no agreement to report."""
+        """Returns a paragraph on one question's assessors, items and agreement, for a paper's methods section, or "" if
+        there is no agreement to report.
+        """
         data, found = self.scaled.data, self.agreement
         if not found.paired_items:
             return ""
@@ -225,7 +246,9 @@ class Summary:
 
 
 def assessor_phrases(summaries: Collection[Summary]) -> tuple[str, str]:
-    """Returns a pair of phrases: a subject such as "A total of 4 assessors", and a clause on exclusions or ""."""
+    """Returns two phrases for a paper's methods: a subject such as "A total of 4 assessors", and a clause such as ",
+    after 1 assessor was excluded" or "".
+    """
     named = [names for each in summaries if each.n_people and (names := each.scaled.data.assessors) is not None]
     total = f"A total of {counted(len({name for names in named for name in names}), 'assessor')}"
     n = len({name for each in summaries for name in _excluded_from(each.scaled.data)})
@@ -278,7 +301,8 @@ def agreement(
     compare: str | None = None,
     by: str | None = None,
 ) -> "Agreement | MarkAgreement":
-    """Returns Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the ICCs, with 95% intervals.
+    """Returns an `Agreement`, which holds Krippendorff's alpha, percent agreement, the kappas, AC1 and on a scale the
+    ICCs, with 95% intervals. For spans or boxes it returns a `MarkAgreement`, which holds the F1 between assessors.
 
     Assessors who are marked as judges are left out, if two people remain.
 

@@ -24,7 +24,9 @@ def headline(ranking: Ranking) -> str:
 
 
 def titled(title: str, ranking: Ranking, most: int) -> str:
-    """Returns the title of a figure that draws at most this many of the leaders, saying so if any is left out."""
+    """Returns `title` for a chart of at most `most` options, with a suffix such as ": the first 20 of 45" if any option
+    with a score is left out.
+    """
     drawn, scored = min(len(ranking.leaders), most), ranking.options["score"].count()
     return title if drawn == scored else f"{title}: the first {drawn} of {scored:,}"
 
@@ -51,7 +53,9 @@ def notes(ranking: Ranking) -> Iterator[str]:
 
 
 def findings(ranking: Ranking) -> list[tuple[str, str]]:
-    """Returns a pair of a headline and its detail for each cause of disagreement that the data can speak to."""
+    """Returns a list of pairs of a headline and its detail, as text. They cover agreement and position bias and, where
+    the data allow, length bias, flagged assessors and circular preferences.
+    """
     same, alpha = ranking.agreement.values()
     title = f"Two votes on a pair agree {same.value or 0:.0%} of the time"
     found = [("No pair has two votes", same.reason) if same.reason else (title, f"Alpha is {alpha.spelled()}.")]
@@ -74,7 +78,9 @@ def findings(ranking: Ranking) -> list[tuple[str, str]]:
 
 
 def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns a table for display, with a row for each option that has a score."""
+    """Returns a table for display, with each scored option's rank, score, intervals and number of comparisons, best
+    first.
+    """
     table = ranking.to_frame().dropna(subset="score")
     shown = {
         "Option": table["option"],
@@ -89,7 +95,9 @@ def leaderboard_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def assessors_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns a table for display, with a row for each assessor and without any column that would be empty."""
+    """Returns a table for display, with each assessor's flag, number of comparisons, reliability, ties and lean to the
+    left. A column that would be empty is left out.
+    """
     table = ranking.assessors
     lean = table["position_bias"].map("{:.0%} (".format).astype(str) + _range(table, "position_bias", "{:.0%}") + ")"
     shown = {
@@ -104,7 +112,9 @@ def assessors_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def judges_table(ranking: Ranking) -> pd.DataFrame:
-    """Returns a table with a row for the people and for each judge: tau, the first option and the biases."""
+    """Returns a table of text with a row for the people's ranking and for each judge's: its Kendall's tau with the
+    people's, its first option, and its position and length biases.
+    """
     rows = [
         {
             "Ranked by": str(name),
@@ -120,13 +130,17 @@ def judges_table(ranking: Ranking) -> pd.DataFrame:
 
 
 def _range(table: pd.DataFrame, name: str, form: str) -> "pd.Series[str]":
-    """Returns the columns `name`_low and `name`_high as "low to high", or as one figure where they are alike."""
+    """Returns a Series of text that joins the columns `name`_low and `name`_high as "low to high", or gives one figure
+    where they are alike.
+    """
     low, high = (table[f"{name}_{end}"].map(form.format).astype(str) for end in ("low", "high"))
     return low.where(low == high, low + " to " + high)
 
 
 def _bias(found: Coefficient, name: str, ends: tuple[str, str], detail: str) -> tuple[str, str]:
-    """Returns the headline and detail of a bias. `ends` names what is favoured above and below one half."""
+    """Returns a pair of texts, a headline and its detail, on whether the votes have a position or length bias. `ends`
+    names what is favoured above and below one half.
+    """
     if found.low is None or found.high is None:
         return f"A {name} bias cannot be measured", found.reason or ""
     title = f"No clear {name} bias" if found.low <= 0.5 <= found.high else f"The votes favour {ends[found.high < 0.5]}"

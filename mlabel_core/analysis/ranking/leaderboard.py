@@ -64,7 +64,9 @@ def rank(data: Dataset, *, on_progress: Progress = silently) -> "Ranking":
 
 
 def _why_no_position(data: Dataset, comparisons: Comparisons) -> str | None:
-    """Returns a sentence on why the votes cannot tell a lean to one side from merit, or None if they can."""
+    """Returns a sentence on why position bias, a lean to the option shown on the left or right, cannot be told from
+    merit in these votes, or None if it can.
+    """
     votes, whole = data.votes, (data.before_exclusion or data).votes
     if votes.side is None or whole.side is None or not votes.side.any():
         return "The files do not say on which side each option was shown."
@@ -90,11 +92,14 @@ class Ranking(Plotted):
     everyone: Dataset
 
     def __repr__(self) -> str:
+        """Returns text with the dataset's name and a table of the first ten options' scores and ranks."""
         return f"<Ranking of {self.data.name}>\n{self.to_frame().head(10).round(2).to_string(index=False)}"
 
     @cached_property
     def options(self) -> pd.DataFrame:
-        """Returns a table of each option's score and rank, indexed by its position. Group 1 is the largest."""
+        """Returns a table of each option's score and rank with their intervals, indexed by its position. A `group` is a
+        set of options that comparisons connect, and group 1 is the largest.
+        """
         model, names, compared = self.model, self.comparisons.options, (self.wins + self.wins.T).sum(axis=1)
         sizes = np.bincount(part := connected_components(self.wins, directed=False)[1])
         group = np.argsort(np.argsort(-sizes, kind="stable"))[part] + 1
@@ -116,18 +121,21 @@ class Ranking(Plotted):
 
     @property
     def leaders(self) -> pd.DataFrame:
-        """Returns the rows of `options` for the largest group that comparisons connect."""
+        """Returns a table of the scores and ranks of all the options in the largest group that comparisons connect,
+        best first.
+        """
         return self.options[self.options["group"].isin([1])]
 
     @cached_property
     def wins(self) -> sparse.csr_array:
-        """Returns a matrix of how often each row's option beat each column's, with a tie as half a win."""
+        """Returns a sparse option × option matrix of how often the row beat the column, with a tie as half a win."""
         model = self.model
         return model.by_options(*(np.bincount(model.pair, 0.5 + sign * model.won).astype(float) for sign in (1, -1)))
 
     @cached_property
     def clusters(self) -> Ints | None:
-        """Returns an array with a number for each vote's cluster, which is its prompt or else its screen, or None.
+        """Returns an array of each vote's cluster number, for intervals that take a cluster's votes as dependent, or
+        None if there are no clusters. A cluster is a prompt, or else the votes given on one screen.
 
         Without prompts, each pair of texts counts as one if the options' texts change from item to item. Where tastes
         divide the assessors, the assessors are the clusters.
@@ -156,9 +164,10 @@ class Ranking(Plotted):
 
     @cached_property
     def cycles(self) -> Cycles:
-        """Returns `Cycles`, with the number of circular triads and the number that noise would give.
+        """Returns a `Cycles`, with the number of triples of options in which A beats B, B beats C and C beats A, and
+        the number that noise would give.
 
-        They are beyond chance if separate clusters also miss the model alike.
+        They are beyond chance if separate clusters of votes, such as prompts, also miss the model alike.
         """
         cluster = np.arange(len(self.data.votes)) if self.clusters is None else self.clusters
         model = self.model
@@ -183,13 +192,17 @@ class Ranking(Plotted):
 
     @cached_property
     def agreement(self) -> dict[str, Coefficient]:
-        """Returns a dict of the per cent agreement and alpha between votes on the same pair and prompt."""
+        """Returns a dict with the `Coefficient`s "percent_agreement" and "krippendorff_alpha", between votes on the
+        same pair of options and prompt.
+        """
         found = ScaledVotes(self.data).measure()
         return {"percent_agreement": found.percent_agreement, "krippendorff_alpha": found.krippendorff_alpha}
 
     @cached_property
     def assessors(self) -> pd.DataFrame:
-        """Returns a table with a row for each assessor, the flagged first. A `reliability` of 0 is guessing."""
+        """Returns a table of each assessor's number of comparisons, reliability, share of ties, position bias and flag,
+        the flagged first. A `reliability` of 0 is guessing.
+        """
         model = self.model
         lean = self._preference(model.side, model.lead, model.assessor)
         table = pd.DataFrame({"assessor": self.data.assessors, "comparisons": np.bincount(model.assessor)})
@@ -201,7 +214,9 @@ class Ranking(Plotted):
 
     @cached_property
     def flags(self) -> "np.ndarray[Any, Any]":
-        """Returns an array with a phrase on what is amiss with each assessor, or "". Too few votes earn no flag."""
+        """Returns an array with a phrase for each assessor on what is amiss, such as "always picks the left", or "".
+        Too few votes earn no flag.
+        """
         model = self.model
         item = self.data.votes.item
         answers = model.answers
@@ -226,21 +241,29 @@ class Ranking(Plotted):
 
     @cached_property
     def judges(self) -> dict[Hashable, "Ranking"]:
-        """Returns each marked judge's own Ranking by name. The dict is empty without people to compare them with."""
+        """Returns a dict from each judge's name to a `Ranking` from that judge's votes alone. It is empty without
+        people to compare them with.
+        """
         everyone, judges = self.everyone.assessors, self.everyone.judges
         if everyone is None or self.data is self.everyone:
             return {}
         return {name: rank(self.everyone.without(list(everyone.drop(name)))) for name in everyone if name in judges}
 
     def tau(self, other: "Ranking | Floats") -> float | None:
-        """Returns Kendall's tau-b between the leaders' scores and another ranking's, or a score for each option."""
+        """Returns Kendall's tau-b between these scores and those of `other`, which is a `Ranking` or an array with a
+        score for each option.
+
+        Only the largest group of options that comparisons connect counts. It is None if either's scores do not vary.
+        """
         theirs = other.leaders["score"] if isinstance(other, Ranking) else pd.Series(other)
         both = pd.concat([self.leaders["score"], theirs], axis=1).dropna().round(6)
         return float(both.iloc[:, 0].corr(both.iloc[:, 1], "kendall")) if (both.nunique() > 1).all() else None
 
     @property
     def gold_tau(self) -> float | None:
-        """Returns Kendall's tau-b between the scores and the gold, if there is any."""
+        """Returns Kendall's tau-b between the options' fitted scores and their gold ones, or None without gold or where
+        tau is undefined.
+        """
         return None if self.comparisons.gold is None else self.tau(self.comparisons.gold)
 
     def judges_json(self) -> dict[str, Any]:
@@ -248,12 +271,16 @@ class Ranking(Plotted):
         return {str(name): {"kendall_tau": self.tau(own), **own._biases()} for name, own in self.judges.items()}
 
     def to_frame(self) -> pd.DataFrame:
-        """Returns a table with a row for each option, best first. It has a `group` where not all can be compared."""
+        """Returns a table of each option's score and rank with their intervals, best first. It has a `group` column
+        where comparisons do not connect all the options.
+        """
         table = self.options.reset_index(drop=True)
         return table if table["group"].nunique() > 1 else table.drop(columns="group")
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the leaderboard and every cause of disagreement, as plain dicts and lists."""
+        """Returns a dict of plain values: the options' scores and ranks, the position and length biases, the agreement,
+        the cycles, tau with the gold, the assessors and the judges.
+        """
         return {
             "comparisons": len(self.data.votes),
             "options": records(self.to_frame()),
@@ -270,7 +297,8 @@ class Ranking(Plotted):
         return {"position_bias": self.position_bias.to_json(), "length_bias": self.length_bias.to_json()}
 
     def _preference(self, sign: Floats, lead: Floats, group: Ints) -> Floats:
-        """Returns a row (value, low, high) for each group of votes: the chance that the marked option beats its equal.
+        """Returns an array with a row (value, low, high) for each group of votes: the chance that a marked option, such
+        as the left or the longer one, beats an option of equal merit.
 
         `sign` is 1 where the pair's first option is the marked one, −1 where its second is, and 0 or NaN for neither.
         `lead` is the log odds of the first option on merit alone. Ties do not count, and a group without votes has NaN.
@@ -296,6 +324,8 @@ class Ranking(Plotted):
         return ends
 
     def _overall_preference(self, sign: Floats, lead: Floats) -> Coefficient:
-        """Returns a `Coefficient` for the chance, over all votes, that the option which `sign` marks beats an equal."""
+        """Returns a `Coefficient` for the chance, over all votes, that the option which `sign` marks, such as the left
+        or the longer one, beats an option of equal merit.
+        """
         found = self._preference(sign, lead, np.zeros(len(sign), int))[0]
         return Coefficient(reason="Every such vote is a tie.") if np.isnan(found[0]) else Coefficient(*found.tolist())

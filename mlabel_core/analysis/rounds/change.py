@@ -45,8 +45,8 @@ class Rounds:
 
     @cached_property
     def self_agreement(self) -> dict[str, Coefficient]:
-        """Returns a dictionary from assessor to the alpha between that assessor's own rounds, for each who voted on an
-        item in two rounds.
+        """Returns a dictionary from an assessor's name to the alpha between that assessor's own rounds, as a
+        `Coefficient`, for each who voted on an item in two rounds.
         """
         data, found = self.latest.data, {}
         if data.assessors is None:
@@ -103,7 +103,9 @@ class Rounds:
 
     @property
     def methods_sentence(self) -> str:
-        """Returns the sentences about the rounds for a paper's methods."""
+        """Returns text for a paper's methods section, with each round's alpha and the change from the first to the
+        last.
+        """
         alphas = "; ".join(
             f'"{name}", {found.krippendorff_alpha.spelled(interval="95% CI ")} on {counted(found.paired_items, "item")}'
             for name, found in self.agreements.items()
@@ -129,7 +131,9 @@ class Rounds:
         return {title: table for title, table in tables.items() if len(table)}
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dictionary of `rounds`, `change` and `self_agreement`, as the command prints them."""
+        """Returns a dictionary of the coefficients of the `rounds`, the `change` in alpha from first to last, and each
+        assessor's `self_agreement` across rounds.
+        """
         return {
             "rounds": {name: found.to_json() for name, found in self.agreements.items()},
             "change": self.change.to_json(),

@@ -122,7 +122,9 @@ def _changed_agreement(data: Dataset, votes: Votes) -> dict[int, Drift]:
 
 
 def _others_share(tally: Tally, votes: Votes, classes: Ints) -> Floats:
-    """Returns an array with, for each vote, the share of its item's other votes that name its entry in `classes`."""
+    """Returns an array with, for each vote, the share of its item's other votes that are for a given class. `classes`
+    has that class for each vote.
+    """
     counts = np.asarray(tally.counts[votes.item, classes]) if len(votes) else np.zeros(0)
     return ratio(counts - votes.weight * (votes.choice == classes), tally.size[votes.item] - votes.weight)
 

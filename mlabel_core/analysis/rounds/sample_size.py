@@ -49,7 +49,7 @@ class SampleSize:
     def to_show_above(self, threshold: float) -> int | None:
         """Returns how many more items would lift alpha's interval above `threshold` in four studies of five.
 
-        It is 0 if the interval lies above already, and None if the pilot's alpha itself does not.
+        It is 0 if the interval lies above already, and None if alpha itself, from the votes so far, does not.
         """
         if (self.alpha.low or 0) >= threshold:
             return 0
@@ -75,9 +75,10 @@ class SampleSize:
 
     @cached_property
     def _variance_of_an_item(self) -> float:
-        """Returns the variance that one more item with two votes adds to alpha, from pairs of the pilot's votes.
+        """Returns the variance that one more item with two votes adds to alpha, from pairs drawn from the votes so far.
 
-        One unrelated pair is mixed in for each pilot's worth, so that a pilot without a disagreement still has some.
+        About one pair of unrelated votes is mixed in for as many pairs as there are items so far, so that votes without
+        a disagreement still give some variance.
         """
         counts, rng = self.pilot.tally.paired.counts, np.random.default_rng(0)
         ends, size = np.cumsum(counts.data), self.pilot.tally.paired.size

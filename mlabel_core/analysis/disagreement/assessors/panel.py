@@ -30,7 +30,9 @@ class VotePanel:
 
     @classmethod
     def of(cls, data: Dataset) -> "VotePanel":
-        """Returns the VotePanel of a dataset's votes, whose assessors must be named."""
+        """Returns a `VotePanel`, which holds each assessor's last single-class vote on each item of the dataset. The
+        assessors must be named.
+        """
         votes = data.single_votes
         assert data.assessors is not None and votes.assessor is not None
         item = votes.item.astype(np.int64)
@@ -51,7 +53,7 @@ class VotePanel:
 
     @cached_property
     def cell(self) -> Ints:
-        """Returns an array with a number for each vote, which the votes for one class on one item share."""
+        """Returns an array of each vote's cell number, from 0. A cell is all the votes for one class on one item."""
         return np.cumsum(np.diff(self.item * self.shape[2] + self.choice, prepend=-1) > 0) - 1
 
     @cached_property
@@ -85,8 +87,8 @@ class VotePanel:
 
     @cached_property
     def trust(self) -> Floats:
-        """Returns an array of each assessor's weight in the verdicts: 1 from a kappa of 0.5 with the others, and less
-        beneath.
+        """Returns an array of each assessor's weight in a weighted majority vote. It is 1 where their kappa with the
+        others is 0.5 or more, and less beneath.
 
         With equal weights, one bad assessor in three would make the other two look bad as well.
         """
@@ -100,14 +102,14 @@ class VotePanel:
 
     @cached_property
     def verdict(self) -> Ints:
-        """Returns an array that gives for each vote the class that its item's other assessors favour, by trust, or
-        UNKNOWN if tied.
+        """Returns an array that gives for each vote the position of the class that wins among its item's other votes,
+        or UNKNOWN if they tie or there are none. Assessors who agree little with the rest weigh less.
         """
         return self._verdict(self.trust)
 
     def _verdict(self, trust: Floats) -> Ints:
-        """Returns an array that gives for each vote the class with the most of this `trust` among the item's other
-        votes, or UNKNOWN.
+        """Returns an array that gives for each vote the position of the class that wins among its item's other votes,
+        or UNKNOWN if none does. `trust` is each assessor's weight.
         """
         weight = trust[self.assessor]
         support = np.bincount(self.cell, weight).astype(float, copy=False)

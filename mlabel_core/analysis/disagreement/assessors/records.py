@@ -45,8 +45,8 @@ class Flag:
 
 
 def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int, Flag]:
-    """Returns a dict with at most one flag for each assessor, keyed by their position, in order of kind and then
-    busiest first.
+    """Returns a dict from an assessor's position to a `Flag`, which gives the evidence that their votes look constant,
+    swapped, random or copied. It is in order of kind and then busiest first.
 
     Of two assessors, neither gets one. `sides` gives each assessor's group where groups are known to differ. Nobody is
     flagged for voting as their own side does, so a minority's view is not taken for carelessness.
@@ -76,8 +76,8 @@ def find_flags(data: Dataset, panel: VotePanel, sides: Ints | None) -> dict[int,
 
 
 def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPair]:
-    """Returns a dict with the pairs among these assessors who share mistakes, keyed by their positions in
-    `data.assessors`.
+    """Returns a dict with a `DependentPair` for each two of these assessors who share mistakes, keyed by their two
+    positions in `data.assessors`.
     """
     assert data.assessors is not None
     kept, left_out = np.flatnonzero(among).tolist(), list(data.assessors[~among])
@@ -87,7 +87,9 @@ def _dependent(data: Dataset, among: Bools) -> dict[tuple[int, int], DependentPa
 
 
 def _careless(panel: VotePanel, data: Dataset) -> dict[int, Flag]:
-    """Returns a dict with the flags for constant, swapped or random votes, keyed by the assessor's position."""
+    """Returns a dict from an assessor's position to a `Flag` with the evidence, for those whose votes look constant,
+    swapped or random.
+    """
     if np.count_nonzero(panel.volume) < LEAST_ASSESSORS:
         return {}
     tests = _CarelessnessTests(panel, data)
@@ -96,8 +98,8 @@ def _careless(panel: VotePanel, data: Dataset) -> dict[int, Flag]:
 
 
 def _like_minded(panel: VotePanel, suspects: list[int]) -> list[int]:
-    """Returns a list of the positions of the suspects who match the other suspects beyond chance, as random voters
-    cannot.
+    """Returns a list of the positions of those `suspects` of random voting who match the other suspects beyond chance,
+    as random voters cannot.
     """
     if len(suspects) < 2:
         return []
@@ -124,7 +126,9 @@ class _CarelessnessTests:
         self.overall = self.matched.sum() / max(self.expected.sum(), 1)
 
     def flag(self, assessor: int) -> Flag | None:
-        """Returns the assessor's flag for constant, swapped or random votes, or None if no test fails."""
+        """Returns a `Flag` with the evidence that the assessor's votes are constant, swapped or random, or None if no
+        test fails.
+        """
         panel = self.panel
         votes = panel.votes_of[assessor]
         votes = votes[panel.verdict[votes] != UNKNOWN]
@@ -138,7 +142,7 @@ class _CarelessnessTests:
         return found or self._random(assessor, choice, verdict, usual)
 
     def _constant(self, choice: Ints, verdict: Ints, own: float) -> Flag | None:
-        """Returns the flag for nearly always voting for one class, whatever the verdict, or None."""
+        """Returns a `Flag` if the assessor nearly always votes for one class, whatever the others favour, or None."""
         favourite = int(np.bincount(choice).argmax())
         chosen, against = choice == favourite, verdict != favourite
         regardless, n = int((chosen & against).sum()), int(against.sum())
@@ -154,7 +158,7 @@ class _CarelessnessTests:
         return Flag("constant", f"{voted}, {including}.")
 
     def _swap(self, choice: Ints, verdict: Ints, usual: Floats) -> Flag | None:
-        """Returns the flag for having two classes the wrong way round, or None."""
+        """Returns a `Flag` if the assessor has two classes the wrong way round, judging by the others, or None."""
         wrong = choice != verdict
         tally = Counter(zip(verdict[wrong].tolist(), choice[wrong].tolist(), strict=True))
         both_ways = [min(n, tally[given, expected]) for (expected, given), n in tally.items()]
@@ -174,7 +178,9 @@ class _CarelessnessTests:
         return Flag("swap", f"Voted {there}, and {back}.")
 
     def _random(self, assessor: int, choice: Ints, verdict: Ints, usual: Floats) -> Flag | None:
-        """Returns the flag for matching the verdicts no more often than shuffled votes would, or None."""
+        """Returns a `Flag` if the assessor matches the others' majority no more often than shuffled votes would, or
+        None.
+        """
         n, matches, chance = self.record.size[assessor], self.record.matches[assessor], self.record.chance[assessor]
         gain, usual_gain = matches / n - chance, usual.mean() - chance
         luck = max(2.5 * np.sqrt(chance * (1 - chance) / n), 0.1 * usual_gain)
@@ -188,9 +194,10 @@ class _CarelessnessTests:
 
 
 def _follows(choice: Ints, verdict: Ints) -> bool:
-    """Returns whether an assessor's votes depend on the verdicts without matching them, as a harsh rater's do.
+    """Returns whether an assessor's votes depend on the others' majority without matching it, as a harsh rater's do.
 
-    Both are classes' places in display order. Either the same two often go together, or the two rise together.
+    `choice` and `verdict` are classes' places in display order. Either the same two often go together, or the two rise
+    together.
     """
 
     def equal_pairs(values: Ints) -> float:
@@ -255,17 +262,22 @@ class AssessorAgreement:
         self.ranking = pd.unique(np.array([*self.flags, *np.argsort(self.agreement.high, kind="stable")]))
 
     def mean_agreement(self, *, without: int | None = None) -> float:
-        """Returns the assessors' mean agreement with the others, weighed by their votes, leaving out `without`."""
+        """Returns one share: how often an assessor matches the other votes on an item, averaged over the assessors and
+        weighed by their votes. The assessor at position `without` is left out.
+        """
         weight = np.where(np.arange(len(self.names)) == without, 0, self.agreement.count)
         return float(np.nansum(self.agreement.value * weight) / max(weight.sum(), 1))
 
     def flags_json(self) -> list[dict[str, str]]:
-        """Returns a list with a dict for each flag: its assessor's name, its kind and its evidence."""
+        """Returns a list with a dict for each assessor whose votes look careless or copied: the `assessor`'s name, the
+        `kind` of flag and the `evidence`.
+        """
         flags = self.flags.items()
         return [{"assessor": str(self.names[who]), "kind": flag.kind, "evidence": flag.evidence} for who, flag in flags]
 
     def strongest_leaning(self, ratings: Floats | None) -> Leaning | None:
-        """Returns the Leaning of the assessor whose ratings, or use of one class, differ most from others', or None.
+        """Returns a `Leaning` for the assessor whose mean rating, or share of one class, differs most from the others',
+        or None. It holds the assessor's position and both figures.
 
         The gap must be beyond chance, allowing for the search, and at least a tenth of the votes or a third of the
         ratings' standard deviation. `ratings` holds each class's number where the classes are a scale.
@@ -291,7 +303,7 @@ class AssessorAgreement:
 
     @cached_property
     def suspects(self) -> list[int]:
-        """Returns a list of the positions of the flagged assessors to exclude.
+        """Returns a list of the positions of the assessors to exclude, because their votes look careless or copied.
 
         The busiest of some copies stays, as do all who may only share a view.
         """
@@ -302,7 +314,9 @@ class AssessorAgreement:
 
     @property
     def flag_limits(self) -> str:
-        """Returns a sentence that says whom the flags do not cover, or "" if they cover everyone."""
+        """Returns text that says which assessors could not be checked for careless or copied votes, and why, or "" if
+        all were checked.
+        """
         if self.may_not_be_people:
             cause = f"Names such as {listed([self.names[0]])} suggest an item's first or second vote, whoever gave it"
             return f"{cause}, so nobody is judged. If each is one person, name the columns after them."
@@ -313,7 +327,9 @@ class AssessorAgreement:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Returns a table with a row for each assessor, in the order of `ranking` and indexed by position."""
+        """Returns a table of each assessor's number of votes, agreement with the others, commonest vote and any flag,
+        group or accuracy on gold. It is indexed by position, with the flagged first and then from the lowest agreement.
+        """
         given = Tally.of(self.panel.assessor, self.panel.choice, None, self.panel.shape[1:])
         top = ratio(given.counts.max(axis=1).toarray(), given.size)
         favourites = zip(told_apart(self.data.classes[given.counts.argmax(axis=1)], 24), top, strict=True)

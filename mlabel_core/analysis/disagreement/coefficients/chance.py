@@ -81,7 +81,7 @@ def conger_kappa(tally: Tally, votes: Votes) -> Coefficient:
 
 
 def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> tuple[Coefficient, ...]:
-    """Returns a tuple of four coefficients: kappa and Gwet's AC2 with linear weights, then both with quadratic ones.
+    """Returns a tuple of four `Coefficient`s: kappa and Gwet's AC2 with linear weights, then both with quadratic ones.
 
     The kappas are Cohen's if `sides` has two assessors' tallies, and else Fleiss's. Both distances are 1 between the
     ends of the scale, whose steps count whether or not anyone chose them.
@@ -99,8 +99,8 @@ def weighted(tally: Tally, sides: list[Tally], scale: Scale) -> tuple[Coefficien
 
 
 def cross_agreement(first: Tally, second: Tally) -> Coefficient:
-    """Returns, as a Coefficient with its interval, how often a vote from one side matches a vote from the other on the
-    same item.
+    """Returns, as a Coefficient with its interval, how often a vote from one group of assessors matches a vote from
+    another on the same item.
     """
     shares = 1 - _cross_distance(*side_by_side(first, second), NOMINAL)
     return estimate(shares.mean(), shares - shares.mean(), floor=0) if len(shares) else NO_SHARED_ITEMS
@@ -143,7 +143,8 @@ def krippendorff_alpha(tally: Tally, scale: Scale) -> Coefficient:
 
 
 def alpha_with_influence(tally: Tally, scale: Scale) -> tuple[Coefficient, Floats]:
-    """Returns a pair: alpha, and an array of each item's influence on it, with NaN for items that alpha leaves out.
+    """Returns a pair: Krippendorff's alpha as a `Coefficient` with its interval, and an array of each item's influence
+    on it, with NaN for items that alpha leaves out.
 
     To first order, alpha's error is the mean of the influence values of the items that it rests on.
     """
@@ -157,7 +158,8 @@ def alpha_with_influence(tally: Tally, scale: Scale) -> tuple[Coefficient, Float
 
 
 def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coefficient, Floats]:
-    """Returns a pair for any distance: alpha with its interval, and an array of each item's influence on alpha.
+    """Returns a pair: Krippendorff's alpha for this distance between votes, as a `Coefficient` with its interval, and
+    an array of each item's influence on alpha.
 
     Each item must have two votes, and some votes must differ.
     """
@@ -181,7 +183,8 @@ def alpha_with(paired: Tally, distance: Distance, level: str = "") -> tuple[Coef
 
 
 def _estimate(value: float, influence: Floats, expected: Floats, shares: Floats, apart: Floats) -> Coefficient:
-    """Returns a coefficient with its interval, where chance goes by each class's share and mean distance to a vote.
+    """Returns a `Coefficient` that adds an error and interval to `value`, an agreement beyond chance, where chance goes
+    by each class's share and mean distance to a vote.
 
     The high end adds a unanimous item, whose class is drawn by its part in the expected disagreement, so a rare class
     is likely. The low end adds an item whose votes are as far apart as two differing votes are by chance.
@@ -191,13 +194,15 @@ def _estimate(value: float, influence: Floats, expected: Floats, shares: Floats,
 
 
 def side_by_side(first: Tally, second: Tally) -> tuple[Tally, Tally]:
-    """Returns the pair of both sides' tallies, each cut down to the items that both voted on."""
+    """Returns a pair of `Tally`s, the item × class counts of two assessors or groups, each cut down to the items that
+    both voted on.
+    """
     shared = np.flatnonzero((first.size > 0) & (second.size > 0))
     return first.rows(shared), second.rows(shared)
 
 
 def _cross_distance(one: Tally, other: Tally, distance: Distance) -> Floats:
-    """Returns an array of each item's mean distance between a vote from one side and a vote from the other."""
+    """Returns an array of each item's mean distance between a vote from one group and a vote from the other."""
     across = distance.within(Tally(one.counts + other.counts)) - distance.within(one) - distance.within(other)
     return ratio(across, 2 * one.size * other.size)
 
@@ -241,7 +246,9 @@ def _beyond_chance(tally: Tally, chances: Floats, distance: Distance = NOMINAL, 
 
 
 def why_undefined(tally: Tally, n_classes: int | np.intp) -> Coefficient | None:
-    """Returns an undefined coefficient with its reason if no item has two votes or classes are too few, else None."""
+    """Returns a `Coefficient` with no value and only a `reason`, if no item has two votes or there are fewer than two
+    classes. Otherwise it returns None.
+    """
     if not len(tally.paired.size):
         return NO_PAIRS
     return ONE_CLASS if n_classes < 2 else None

@@ -72,7 +72,9 @@ class RatingDesign:
         self.is_crossed = is_enough and min(self.cells.shape) > self.islands
 
     def leniencies(self, ratings: Floats) -> Floats:
-        """Returns an array of the effect of each rating's assessor, by least squares with item effects."""
+        """Returns an array that gives for each rating how much higher its assessor tends to rate, by least squares with
+        item effects.
+        """
         from scipy.sparse.linalg import LinearOperator, cg
 
         cells, size, volume = self.cells, np.bincount(self.item), np.bincount(self.assessor)
@@ -84,7 +86,9 @@ class RatingDesign:
         return np.asarray(effects[self.assessor])
 
     def terms(self, ratings: Floats, leniencies: Floats) -> tuple[Term, Term, Term]:
-        """Returns the triple of mean squares of the items, the assessors and the noise. The design must be crossed."""
+        """Returns three `Term`s of an analysis of variance, for the items, the assessors and the noise. Each holds a
+        mean square and its degrees of freedom. The design must be crossed.
+        """
         left = float(np.square(_centred(ratings - leniencies, self.item)).sum())
         squares = self.cells.power(2)
 
@@ -99,7 +103,9 @@ class RatingDesign:
 
 
 def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Floats) -> Intraclass:
-    """Returns the ICCs of the items that have two ratings or more. `weight` is above 1 only without named assessors."""
+    """Returns an `Intraclass`, which holds the intraclass correlations of absolute agreement and of consistency, on the
+    items that have two ratings or more. `weight` is above 1 only without named assessors.
+    """
     kept = np.bincount(item, weight)[item] >= 2
     item, ratings, weight = _renumbered(item[kept]), ratings[kept], weight[kept]
     size = np.bincount(item, weight)
@@ -129,7 +135,7 @@ def intraclass(item: Ints, assessor: Ints | None, ratings: Floats, weight: Float
 
 
 def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
-    """Returns an array of ICC(2,1) and its interval's two ends, from seeded draws of the variances."""
+    """Returns an array of three numbers: ICC(2,1) and its interval's two ends, from seeded draws of the variances."""
     rng = np.random.default_rng(0)
     terms = (items, assessors, noise)
     draws = (term.mean_square * np.append(1, term.freedom / rng.chisquare(term.freedom, _DRAWS)) for term in terms)
@@ -140,13 +146,17 @@ def _absolute(items: Term, assessors: Term, noise: Term) -> Floats:
 
 
 def _by_f_ratio(items: Term, noise: Term) -> Floats:
-    """Returns an array of the items' share of the variance of items and noise, and its F interval's two ends."""
+    """Returns an array of three numbers: an ICC, which is the items' share of the variance of items and noise, and its
+    F interval's two ends.
+    """
     rows = items.mean_square / np.array([1, *fdtri(items.freedom, noise.freedom, [0.975, 0.025])])
     return ratio(rows - noise.mean_square, rows + (items.multiplier - 1) * noise.mean_square - 1e-18)
 
 
 def _widened(bounds: Floats, item: Ints, ratings: Floats, weight: Floats) -> Floats:
-    """Returns an array of an ICC and its interval's two ends, widened to the interval from sampling the items."""
+    """Returns an array of three numbers: the given ICC and its interval's two ends, widened to take in the interval
+    from sampling the items.
+    """
     values, step = np.unique(ratings.round(9), return_inverse=True)
     if not np.isfinite(bounds[0]) or len(values) < 2:
         return bounds
@@ -156,7 +166,9 @@ def _widened(bounds: Floats, item: Ints, ratings: Floats, weight: Floats) -> Flo
 
 
 def _one_way_terms(item: Ints, ratings: Floats, weight: Floats) -> tuple[Term, Term]:
-    """Returns the pair of mean squares between and within items."""
+    """Returns two `Term`s of a one-way analysis of variance, between items and within them. Each holds a mean square
+    and its degrees of freedom.
+    """
     size, total = np.bincount(item, weight), weight.sum()
     means = np.bincount(item, weight * ratings) / size
     between, within = len(size) - 1, total - len(size)
@@ -174,7 +186,7 @@ def _coefficient(bounds: Floats) -> Coefficient:
 
 
 def _renumbered(positions: Ints) -> Ints:
-    """Returns an array of the positions numbered from 0 in the same order, with no number unused."""
+    """Returns an array with each position replaced by its dense rank from 0, so that [2, 7, 2] becomes [0, 1, 0]."""
     return (np.cumsum(np.bincount(positions) > 0) - 1)[positions]
 
 

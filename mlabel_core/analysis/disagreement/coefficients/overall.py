@@ -136,21 +136,29 @@ class Agreement(Plotted):
 
     @property
     def coefficients(self) -> dict[str, Coefficient]:
-        """Returns a dict with the coefficients that apply, by key, in the order in which they are shown."""
+        """Returns a dict from a name such as "fleiss_kappa" to its `Coefficient`, for those that apply to these votes,
+        in the order in which they are shown.
+        """
         return {key: found for key in _TEXTS if (found := getattr(self, key)) is not None}
 
     @property
     def readings(self) -> list[CoefficientText]:
-        """Returns a list with the title, value, interval and meaning of each usual coefficient, as text."""
+        """Returns a list with a `CoefficientText` for each usual coefficient, which holds its title, value, interval
+        and meaning as text.
+        """
         return [self.reading(key) for key in self.coefficients if key not in _RARELY_ASKED]
 
     @property
     def further_readings(self) -> list[CoefficientText]:
-        """Returns a list with the title, value, interval and meaning of each seldom wanted coefficient, as text."""
+        """Returns a list with a `CoefficientText` for each seldom wanted coefficient, such as Conger's kappa. It holds
+        the title, value, interval and meaning as text.
+        """
         return [self.reading(key) for key in self.coefficients if key in _RARELY_ASKED]
 
     def reading(self, key: str) -> CoefficientText:
-        """Returns one coefficient as text: its title, value, interval and meaning, or why it is undefined."""
+        """Returns a `CoefficientText`, which holds one coefficient's title, value, interval and meaning as text, or why
+        it is undefined.
+        """
         found = self.coefficients[key]
         title = _TEXTS[key][0] + (f" ({self.level})" if key == "krippendorff_alpha" and self.level != "nominal" else "")
         if found.value is None:
@@ -208,7 +216,9 @@ class ScaledVotes:
         return ScaledVotes(data, self.level, self.order, self.scale)
 
     def without(self, names: Collection[str]) -> "ScaledVotes":
-        """Returns the ScaledVotes of everyone but the assessors whose names read so as text, on this same scale."""
+        """Returns a `ScaledVotes` on the same scale, without the votes of the assessors whose names, as text, are in
+        `names`.
+        """
         everyone = () if self.data.assessors is None else self.data.assessors
         return self.with_data(self.data.without([each for each in everyone if str(each) in names]))
 
@@ -220,12 +230,16 @@ class ScaledVotes:
 
     @cached_property
     def distance(self) -> Distance:
-        """Returns the Distance between two votes that alpha uses, for tallies that are cut to the scale."""
+        """Returns the `Distance` object with which alpha measures how far apart two votes are at this level of
+        measurement. It takes counts whose columns are only the scale's classes.
+        """
         return self.scale.distance(self.scale.cut(self.tally))
 
     @property
     def steps(self) -> Ints | None:
-        """Returns an array of the positions of the classes on the scale or the likely one, lowest first, or None."""
+        """Returns an array of the positions of the classes on the rating scale, lowest first. At the nominal level it
+        is the scale that the names and votes suggest, or None if they suggest none.
+        """
         return self.likely_scale if self.level == "nominal" else self.scale.classes
 
     @cached_property
@@ -244,7 +258,9 @@ class ScaledVotes:
 
     @cached_property
     def banded(self) -> "ScaledVotes":
-        """Returns the ScaledVotes in which to count exact matches: these, or continuous ratings in ten bands."""
+        """Returns the `ScaledVotes` in which to count exact matches: a new one with continuous ratings cut into up to
+        ten bands of equal size, or else this one.
+        """
         if not self.is_continuous or (ratings := self.ratings) is None:
             return self
         data, votes = self.data, self.on_scale(self.data.single_votes)
@@ -289,7 +305,9 @@ class ScaledVotes:
         return steps if apart.within(paired).sum() / misses.sum() - 1 <= _NEAR * (by_chance - 1) else None
 
     def on_scale(self, votes: Votes) -> Votes:
-        """Returns those of these single-class votes that count at this level, each `choice` as a place on the scale."""
+        """Returns a `Votes` with those of these single-class votes whose class is on the rating scale, each `choice` as
+        a place on the scale. At the nominal level the votes are returned unchanged.
+        """
         if self.level == "nominal":
             return votes
         place = pd.Index(self.scale.classes).get_indexer(pd.RangeIndex(len(self.data.classes)))[votes.choice]
@@ -300,14 +318,18 @@ class ScaledVotes:
         return Agreement(self)
 
     def alpha_without(self, assessor: Hashable) -> float | None:
-        """Returns alpha without one assessor's votes, or None if that is undefined or nobody has that name."""
+        """Returns Krippendorff's alpha, as a plain number, without one assessor's votes. It is None if that is
+        undefined or nobody has that name.
+        """
         if self.data.assessors is None or assessor not in self.data.assessors:
             return None
         return chance.krippendorff_alpha(self.without([str(assessor)]).tally, self.scale).value
 
 
 def _notes(scaled: ScaledVotes, icc: Intraclass | None) -> Iterator[Note]:
-    """Yields the notes on what the coefficients rest on and leave out."""
+    """Yields a `Note`, which is a code and a message, for each caveat on what the agreement coefficients rest on and
+    leave out.
+    """
     data, paired = scaled.data, scaled.tally.paired
     if 0 < len(paired.size) < FEW_ITEMS:
         yield Note("few-items", f"The figures are rough: fewer than {FEW_ITEMS} items have two votes or more.")
@@ -334,7 +356,7 @@ def _notes(scaled: ScaledVotes, icc: Intraclass | None) -> Iterator[Note]:
 
 
 def _stray_classes(scaled: ScaledVotes) -> Iterator[Note]:
-    """Yields a note if classes with next to no votes have lifted Gwet's AC1."""
+    """Yields a `Note` that warns the user if classes with next to no votes have lifted Gwet's AC1."""
     offered, totals = scaled.offered, scaled.tally.class_totals
     if not len(stray := offered[totals[offered] * len(offered) < _STRAY * totals.sum()]):
         return
@@ -350,7 +372,9 @@ def _stray_classes(scaled: ScaledVotes) -> Iterator[Note]:
 
 
 def _worded_order(names: list[str]) -> list[str]:
-    """Returns a list of the names from lowest to highest if they make a familiar worded scale, or an empty list."""
+    """Returns a list of the class names from lowest to highest if they make a familiar worded scale, such as disagree,
+    neutral, agree. Otherwise the list is empty.
+    """
     words = {name: " ".join(re.split(r"[\s_-]+", name.strip().casefold())) for name in names}
     words = {name: text for name, text in words.items() if not _OFF_THE_SCALE.fullmatch(text)}
     for scale in _SCALES:
@@ -363,7 +387,9 @@ def _worded_order(names: list[str]) -> list[str]:
 
 
 def _score(text: str, rank: dict[str, int]) -> float | None:
-    """Returns a phrase's place on a worded scale, as for "strongly agree", or None if it has no place there."""
+    """Returns a phrase's place on a worded scale as a number, such as 0 for "neutral" and 1.3 for "strongly agree", or
+    None if it has no place there.
+    """
     if text.startswith("neither"):
         return 0
     degree, _, word = text.rpartition(" ")

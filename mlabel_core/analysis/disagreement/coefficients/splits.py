@@ -26,7 +26,9 @@ class Split:
     note: str = ""
 
     def table(self, heading: str = "Part") -> pd.DataFrame:
-        """Returns a table of text with each part's name under `heading`, and its items, alpha and percent agreement."""
+        """Returns a table of text with a row for each value of the column that splits the items: the value under
+        `heading`, and its number of items, alpha and percent agreement.
+        """
         rows = [
             (name, each.paired_items, each.krippendorff_alpha.spelled(), each.percent_agreement.spelled(percent=True))
             for name, each in self.parts.items()
@@ -34,7 +36,9 @@ class Split:
         return pd.DataFrame(rows, columns=[heading, "Items", "Alpha", "Percent agreement"])
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dict of the `column`'s name and of the coefficients of its `parts`."""
+        """Returns a dict with the name of the `column` that splits the items and, under `parts`, the agreement
+        coefficients for each of its values.
+        """
         return {"column": self.column, "parts": {name: part.to_json() for name, part in self.parts.items()}}
 
 
@@ -60,7 +64,7 @@ def split_columns(data: Dataset) -> list[str]:
 
 
 def find_column(wanted: str, names: list[str]) -> str:
-    """Returns the one of `names` that the user means, and refuses a column that the items lack."""
+    """Returns the column name among `names` that the user means by `wanted`, and raises InputError if there is none."""
     if (name := find_name(wanted, names)) is None:
         known = f"Choose from {listed(names, most=20)}." if names else "Add one to the file, or use --items."
         raise InputError(f"The items have no column {listed([wanted])} to split by. {known}")
@@ -76,7 +80,9 @@ def likely_column(data: Dataset) -> str | None:
 
 
 def split_by(scaled: ScaledVotes, column: str) -> Split:
-    """Returns a Split with the agreement within each value of a column, or each band if it has many numbers."""
+    """Returns a `Split`, which holds an `Agreement` for the items with each value of a column, or in each band if the
+    column has many numbers.
+    """
     data, notes = scaled.data, []
     column, content = find_column(column, split_columns(data)), data.content.rename(columns=str)
     if column == ROUND and data.rounds:

@@ -66,7 +66,9 @@ class Grouping:
 
     @property
     def is_from_votes(self) -> bool:
-        """Returns whether the groups are camps, as found in the votes or as the user has adopted them."""
+        """Returns whether the groups are camps, which means that they were found from how the assessors vote. That
+        holds too once the user has adopted them.
+        """
         return self.column in (CAMPS, OWN) and set(CAMP_NAMES) <= set(self.names)
 
     @property
@@ -77,8 +79,8 @@ class Grouping:
 
 
 def groupings(data: Dataset, least_members: int = 1) -> dict[str, Grouping]:
-    """Returns a dict with every way to divide the assessors, by name: the user's own groups, then each fact that
-    divides them.
+    """Returns a dict with a `Grouping` for every way to divide the assessors, by name: the user's own groups, then each
+    fact about them, such as their language, that divides them.
 
     A fact that is the same for all, or like a name differs for most, divides nobody. Groups with fewer than
     `least_members` are hidden.
@@ -95,8 +97,8 @@ def groupings(data: Dataset, least_members: int = 1) -> dict[str, Grouping]:
 
 
 def grouping_by(data: Dataset, column: str) -> Grouping:
-    """Returns the Grouping of the assessors by the fact that the user names, and refuses a fact that is missing or
-    divides nobody.
+    """Returns a `Grouping`, which puts each assessor in a group by the named fact about them, such as their language.
+    It raises InputError if the fact is missing or divides nobody.
     """
     found = groupings(data)
     if (name := find_name(column, list(found))) is not None:
@@ -112,7 +114,9 @@ def grouping_by(data: Dataset, column: str) -> Grouping:
 
 
 def _facts(data: Dataset) -> dict[str, "pd.Series[str]"]:
-    """Returns a dict with each fact about the assessors as a group name for each assessor, by the fact's name."""
+    """Returns a dict from the name of each fact about the assessors, such as language, to a Series of each assessor's
+    group by that fact.
+    """
     if data.assessor_facts is None or data.assessors is None:
         return {}
     facts = data.assessor_facts.reindex(data.assessors).reset_index(drop=True)
@@ -180,40 +184,41 @@ class GroupComparison:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        """Returns a dict with each group's votes as an item × class table, by the group's name.
+        """Returns a dict from each group's name to a `Tally`, the item × class counts of its votes.
 
         Continuous ratings are in bands.
         """
         return self._tallies_of(self.scaled.banded.data)
 
     def _tallies_of(self, data: Dataset) -> dict[str, Tally]:
-        """Returns a dict with each group's votes in this dataset as an item × class table, by the group's name."""
+        """Returns a dict from each group's name to a `Tally`, the item × class counts of its votes in this dataset."""
         votes = data.single_votes
         group = self.grouping.group[votes.assessor]
         return {name: Tally.of_votes(votes.where(group == at), data) for at, name in enumerate(self.grouping.names)}
 
     @cached_property
     def _exact(self) -> dict[str, Tally]:
-        """Returns a dict with each group's item × class table by the group's name, with continuous ratings not cut into
-        bands.
+        """Returns a dict from each group's name to a `Tally`, the item × class counts of its votes, with continuous
+        ratings not cut into bands.
         """
         return self._tallies_of(self.scaled.data) if self.scaled.is_continuous else self.tallies
 
     @cached_property
     def within(self) -> dict[str, GroupAgreement]:
-        """Returns a dict with the agreement within each group, by the group's name."""
+        """Returns a dict from each group's name to a `GroupAgreement`, with percent agreement and alpha among its
+        members.
+        """
         return {name: GroupAgreement(self.scaled, self._exact, name, name) for name in self.tallies}
 
     @cached_property
     def between(self) -> list[GroupAgreement]:
-        """Returns a list of the agreement between each two groups."""
+        """Returns a list with a `GroupAgreement` for each two groups, with percent agreement and xRR between them."""
         return [GroupAgreement(self.scaled, self._exact, one, other) for one, other in combinations(self.tallies, 2)]
 
     @cached_property
     def furthest_apart(self) -> GroupAgreement | None:
-        """Returns the GroupAgreement between the two groups that are furthest apart, or None if no two can be compared.
-
-        Theirs falls most surely short of the agreement within each.
+        """Returns the `GroupAgreement` of the two groups whose agreement with each other falls most surely short of the
+        agreement within each, or None if no two can be compared.
         """
         gaps = {}
         for pair in self.between:
@@ -225,7 +230,9 @@ class GroupComparison:
 
     @cached_property
     def shares(self) -> dict[str, Shares]:
-        """Returns a dict with each group's share of votes for every class, by the group's name."""
+        """Returns a dict from each group's name to a `Shares`, which holds each class's share of the group's votes with
+        its interval.
+        """
         return {name: clustered_shares(tally) for name, tally in self.tallies.items()}
 
     @cached_property
@@ -278,7 +285,9 @@ class GroupComparison:
 
     @property
     def verdict(self) -> str:
-        """Returns the sentences that say whether the groups differ, with the test's p."""
+        """Returns text that says whether and how the groups of assessors differ, with the permutation test's p, or why
+        there is no test.
+        """
         if self.grouping.is_from_votes:
             return "These groups were chosen for how they vote, so they get no p: such a test could hardly fail."
         if self.test is None or self.p is None:
@@ -302,7 +311,7 @@ class GroupComparison:
 
     @property
     def members(self) -> dict[str, list[str]]:
-        """Returns a dict with the names of each group's assessors, by the group's name."""
+        """Returns a dict from each group's name to a sorted list of its assessors' names."""
         names, group = np.asarray(self.scaled.data.assessors), self.grouping.group
         return {name: sorted(map(str, names[group == at]), key=natural_key) for at, name in enumerate(self.tallies)}
 
@@ -367,14 +376,18 @@ class AssessorGroups:
 
     @property
     def answers(self) -> views.BinaryVotes:
-        """Returns the BinaryVotes, which are the votes as answers to a few yes-or-no questions. It needs a panel."""
+        """Returns a `BinaryVotes`, which recodes each vote as yes or no to a few questions such as "this class?" or
+        "above this step?". It needs single-class votes from named assessors.
+        """
         panel = self.panel
         assert panel is not None
         return kept_with(self.scaled, "binary votes", lambda: views.BinaryVotes.of(panel, self.scaled.banded.steps))
 
     @cached_property
     def comparisons(self) -> dict[str, GroupComparison]:
-        """Returns a dict with a comparison for each given grouping, by its name, the most significant first."""
+        """Returns a dict with a `GroupComparison` for the user's own groups and for each fact that divides the
+        assessors, by name, the most significant first.
+        """
         offered = groupings(self.scaled.data, self.least_members)
         kept = {column: offered[column] for column in self.columns or offered if self.panel}
         tests = {column: test for column, each in kept.items() if not each.is_from_votes and (test := self._test(each))}
@@ -385,7 +398,9 @@ class AssessorGroups:
         }
 
     def _test(self, grouping: Grouping) -> PermutationTest | None:
-        """Returns the permutation test of a grouping, or None if its groups never meet. It is run only once."""
+        """Returns a `PermutationTest`, with the p for agreement being higher within these groups than between them. It
+        is None unless assessors share items both within a group and between two. It is run only once.
+        """
         scaled = self.scaled
         votes = scaled.on_scale(scaled.data.single_votes)
         pairs = kept_with(scaled, "pairs", lambda: AssessorPairs(votes, scaled.scale, len(grouping.group)))
@@ -393,8 +408,9 @@ class AssessorGroups:
 
     @property
     def camp_search(self) -> tuple[Ints | None, views.ViewTest | None]:
-        """Returns a pair from the search for camps among the people, without judges: an array of each assessor's camp
-        or None, and the test of the best cut or None.
+        """Returns a pair from the search for two camps of people who vote differently, judges left out. First is an
+        array of each assessor's camp, or None if no camps hold. Second is the `ViewTest` of the best division, or None
+        if votes are few.
         """
         if self.panel is None or (names := self.scaled.data.assessors) is None:
             return None, None
@@ -403,15 +419,17 @@ class AssessorGroups:
 
     @cached_property
     def camps(self) -> GroupComparison | None:
-        """Returns the comparison of the two camps found in the votes, or None if no camps were found."""
+        """Returns a `GroupComparison` of the two camps into which the assessors fall by how they vote, or None if no
+        camps were found.
+        """
         camp = self.camp_search[0]
         return None if camp is None else GroupComparison(self.scaled, self.answers, Grouping(CAMPS, CAMP_NAMES, camp))
 
     @cached_property
     def dividing(self) -> GroupComparison | None:
-        """Returns the comparison whose groups differ most clearly, or None if none do.
+        """Returns the `GroupComparison` whose groups of assessors differ most clearly, or None if none do.
 
-        Different views come before strictness, and given groups before camps.
+        Different views come before strictness, and given groups before camps found in the votes.
         """
         given = [each for each in self.comparisons.values() if each.difference]
         if by_views := [each for each in given if each.difference == "views"]:
@@ -420,13 +438,17 @@ class AssessorGroups:
 
     @property
     def reported(self) -> list[GroupComparison]:
-        """Returns a list of the comparisons to print: the given ones, then camps unless given groups show the same."""
+        """Returns a list of the `GroupComparison`s to print: those of the given groups, then that of any camps found in
+        the votes, unless given groups already differ in views.
+        """
         given = list(self.comparisons.values())
         return [*given, self.dividing] if self.dividing and self.dividing not in given else given
 
 
 def grouping_or_camps(data: Dataset, column: str) -> Grouping:
-    """Returns the Grouping of the assessors by a fact about them or, for "camps", by the camps found in the votes."""
+    """Returns a `Grouping`, which puts each assessor in a group by the named fact about them or, for "camps", in one of
+    two camps by how they vote. It raises InputError if that divides nobody.
+    """
     if column != "camps" or column in groupings(data) or data.assessors is None:
         return grouping_by(data, column)
     if (camps := AssessorGroups(ScaledVotes(data)).camps) is None:

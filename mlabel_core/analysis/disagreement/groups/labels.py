@@ -20,7 +20,7 @@ from mlabel_core.support.wording import listed
 
 
 def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
-    """Returns the labels and posteriors of a method that is run to the end.
+    """Returns a `Result`, which holds each item's label and posterior once the method has run to the end.
 
     Args:
         method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
@@ -37,19 +37,25 @@ def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[It
 
 
 def run(data: Dataset, settings: Settings, **options: Any) -> Result:
-    """Returns the result of `inference.fitting.run`, whose notes also warn if groups of assessors differ in views."""
+    """Returns a `Result` with each item's label and posterior, fitted with these `Settings` by `inference.fitting.run`.
+    Its notes also warn if groups of assessors differ in views.
+    """
     result = fitting.run(data, replace(settings, level=_level_for(data, settings.level)), **options)
     return replace(result, more_notes=partial(perspective_notes, data))
 
 
 def _level_for(data: Dataset, level: str) -> str:
-    """Returns the level to fit at: the given one, except that many numbers with decimals are never mere classes."""
+    """Returns the name of the level of measurement to fit at: the given one, except that "nominal" becomes "interval"
+    where the classes are many numbers with decimals that behave like ratings.
+    """
     has_many = isinstance(data, Dataset) and len(data.classes) > MOST_STEPS
     return ScaledVotes(data).level if has_many and level == "nominal" else level
 
 
 def perspective_notes(data: Dataset) -> tuple[Note, ...]:
-    """Returns a tuple with a fit's warning that groups see the items differently, or an empty one. It names none."""
+    """Returns a tuple of one `Note`, which warns that groups of assessors see the items differently, or an empty tuple
+    if none do. The note names no group.
+    """
 
     def find() -> tuple[Note, ...]:
         """Returns the warning or an empty tuple, by comparing every grouping and searching for camps."""

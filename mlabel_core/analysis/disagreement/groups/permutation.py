@@ -60,7 +60,8 @@ class AssessorPairs:
             self._factors = [((left @ right.T).toarray(), None) for left, right in self._factors]
 
     def totals(self, members: Bools) -> Floats:
-        """Returns an array of the pairs' number and total distance, shape (2, sets), within each set of assessors.
+        """Returns an array of shape (2, sets): for each set of assessors, the number of pairs of their votes on the
+        same item, and those pairs' total distance.
 
         `members` has shape (assessors, sets).
         """
@@ -72,7 +73,8 @@ class AssessorPairs:
         return np.array([met, squares - products])
 
     def test(self, group: Ints) -> PermutationTest | None:
-        """Returns the test of these groups, or None unless some pairs met within a group and some between two.
+        """Returns a `PermutationTest`, with the p for agreement being higher within these groups than between them. It
+        is None unless assessors share items both within a group and between two.
 
         `group` has shape (assessors,). If there are no more arrangements than 1,000, all are tried.
         """
@@ -117,7 +119,9 @@ def _log_arrangements(sizes: list[int]) -> float:
 
 
 def _arrangements(left: list[int], sizes: list[int], group: Ints) -> Iterator[Ints]:
-    """Yields each division of the people in `left` into unnamed groups of these sizes, as a group for each."""
+    """Yields an array of each person's group number, for every division of the people in `left` into unnamed groups of
+    these sizes.
+    """
     if not left:
         yield group.copy()
     for size in set(sizes):

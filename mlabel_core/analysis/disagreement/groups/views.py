@@ -58,7 +58,12 @@ class BinaryVotes:
 
     @classmethod
     def of(cls, panel: VotePanel, scale: Ints | None) -> "BinaryVotes":
-        """Returns the binary votes on the items that have two, or a sample. `scale` holds classes, lowest first."""
+        """Returns a `BinaryVotes`, which recodes each vote as yes or no to a few questions such as "this class?" or
+        "above this step?".
+
+        It covers the items with two votes or more, or a sample of them if they are many. `scale` holds classes, lowest
+        first.
+        """
         kept = np.ones(len(panel.item), bool) if scale is None else np.isin(panel.choice, scale)
         size = np.bincount(panel.item[kept], minlength=panel.shape[0])
         size[size < 2] = 0
@@ -82,14 +87,16 @@ class BinaryVotes:
 
     @cached_property
     def centred(self) -> Floats:
-        """Returns an array of each vote's answers less its assessor's mean answers, so that strictness drops out."""
+        """Returns an array shaped like `yes`: each vote's answers, 1 for yes and 0 for no, less its assessor's mean
+        answers, so that strictness drops out.
+        """
         volume = np.bincount(self.assessor)[self.assessor, None]
         sums = np.transpose([np.bincount(self.assessor, cut)[self.assessor] for cut in self.yes.T])
         return np.asarray(self.yes - (sums + _PRIOR_VOTES * self.yes.mean(axis=0)) / (volume + _PRIOR_VOTES))
 
     @cached_property
     def busiest(self) -> Ints:
-        """Returns an array of the positions of the 200 busiest assessors who have 20 votes, rising."""
+        """Returns a rising array of the positions of the 200 busiest assessors among those with 20 votes or more."""
         volume = np.bincount(self.assessor, minlength=self.n_assessors)
         return largest(np.flatnonzero(volume >= LEAST_VOTES), volume, _MOST_PAIRED)
 
@@ -154,12 +161,15 @@ class ViewTest:
     may_be_views: bool
 
     def differ(self, z: float = HINT, most_alike: float = 0.9) -> bool:
-        """Returns whether two sides with views correlate below `most_alike`, and `z` standard errors short of 1."""
+        """Returns whether two groups of assessors see the items differently: each has a consistent view, and the views'
+        correlation is below `most_alike` and more than `z` standard errors short of 1.
+        """
         return self.z > z and self.correlation < most_alike and self.are_consistent and self.may_be_views
 
 
 def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
-    """Returns the test of whether two sides see the items alike, or None if they share too few items.
+    """Returns a `ViewTest`, with the correlation between what two groups of assessors see in the items, or None if they
+    share too few items.
 
     `sides` has shape (FOLDS, assessors), and holds 0, 1 or anything else for neither, for each fold of the items.
     """
@@ -210,19 +220,20 @@ def compare_views(answers: BinaryVotes, sides: Ints) -> ViewTest | None:
 
 
 def _disattenuated(found: Floats) -> tuple[float, float]:
-    """Returns a pair: the correlation between two sides, corrected for noise, and the z of its shortfall from 1.
+    """Returns two numbers: the correlation between two groups of assessors, corrected for noise, and the z of its
+    shortfall from 1.
 
-    `found` has shape (jackknife samples, 3): the correlation within each side, and that between them.
+    `found` has shape (jackknife samples, 3): the correlation within each group, and that between them.
     """
     ceiling = np.sqrt(np.maximum(found[:, :2], 0).prod(axis=1))
     return float(ratio(found[:1, 2], ceiling[:1], otherwise=1).clip(-1, 1)[0]), _z(ceiling - found[:, 2])
 
 
 def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) -> Floats:
-    """Returns an array of each item's sum of one vote's `first` times another's `second`, within each side and between
-    the two.
+    """Returns an array of each item's sum, over pairs of its votes, of one vote's `first` times the other's `second`.
 
-    The shape is (3, cuts, items).
+    The shape is (3, cuts, items). The three are for pairs within each of two groups of assessors, and between them. A
+    cut is one of the yes-or-no questions that a vote is recoded as.
     """
 
     def totals(values: Floats) -> Floats:
@@ -234,7 +245,8 @@ def _pair_sums(answers: BinaryVotes, side: Ints, first: Floats, second: Floats) 
 
 
 def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Floats, float]:
-    """Returns a pair: an array of how strongly each assessor follows their common view, and a typical one's figure.
+    """Returns a pair: an array of each assessor's factor loading, which is how strongly they follow the common view,
+    and a typical assessor's loading.
 
     `products` and `met` are as in `BinaryVotes.pair_sums`. Each loading is drawn to the typical by `prior_votes` pairs.
     """
@@ -248,7 +260,9 @@ def _loadings(products: Floats, met: Floats, prior_votes: float = 0) -> tuple[Fl
 
 
 def _side_loadings(answers: BinaryVotes, side_of: Ints, held_out: int) -> Floats:
-    """Returns an array of each assessor's loading on their own side's view, from all folds but `held_out`."""
+    """Returns an array of each assessor's factor loading, which is how strongly they follow their own group's view,
+    from all folds of the items but `held_out`.
+    """
     sums, found = answers.pair_sums.sum(axis=0) - answers.pair_sums[held_out], np.ones(answers.n_assessors)
     for side in (0, 1):
         among = np.flatnonzero(side_of[answers.busiest] == side)
@@ -279,7 +293,8 @@ def _tetrachoric(one: Floats, other: Floats, both: Floats) -> Floats:
 
 
 def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
-    """Returns a pair: each assessor's camp, and the test on held-out items of the best cut of the busiest assessors.
+    """Returns a pair from the search for two camps of assessors who vote differently: an array of each assessor's camp,
+    and a `ViewTest` on held-out items of the best division of the busiest assessors.
 
     A camp is 0 for the larger, 1 or UNKNOWN. The camps are None unless they hold, and so is the test if votes are few.
     """
@@ -302,8 +317,8 @@ def find_camps(answers: BinaryVotes) -> tuple[Ints | None, ViewTest | None]:
 
 
 def _split(products: Floats, met: Floats) -> Ints:
-    """Returns an array of a camp, 0 or 1, for each assessor, by the strongest pattern that one common truth leaves
-    unexplained.
+    """Returns an array of 0 or 1 for each assessor, which divides them into two camps by the strongest pattern in their
+    votes that one common truth leaves unexplained.
     """
     loading = _loadings(products, met)[0]
     left = (products - np.outer(loading, loading) * met) / np.sqrt(np.maximum(met, 1))
@@ -311,9 +326,8 @@ def _split(products: Floats, met: Floats) -> Ints:
 
 
 def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
-    """Returns an array of each assessor's camp after moves to the camp that they follow more closely.
-
-    Each keeps `least`.
+    """Returns an array of each assessor's camp, 0 or 1, after moving assessors to the camp whose votes they follow more
+    closely. Each camp keeps at least `least` members.
     """
     camp, own, tables = camp.copy(), np.eye(2)[camp], np.array([products, met])
     with_each = tables @ own  # Shape (2, assessors, camps).
@@ -326,8 +340,8 @@ def _improved(camp: Ints, products: Floats, met: Floats, least: int) -> Ints:
 
 
 def _preferred(with_each: Floats, own: Floats) -> Ints:
-    """Returns an array that gives for each assessor the camp whose other members they covary with most, allowing for
-    their noise.
+    """Returns an array that gives for each assessor the camp, 0 or 1, whose other members' votes covary most with
+    theirs, allowing for those members' noise.
     """
     among = (with_each * own).sum(axis=1, keepdims=True) - 2 * with_each * own
     is_known = (with_each[1] > 0).all(axis=1) & (among > 1e-9).all(axis=(0, 2))
@@ -336,8 +350,8 @@ def _preferred(with_each: Floats, own: Floats) -> Ints:
 
 
 def _two_means(values: Floats) -> Ints:
-    """Returns an array of 0 or 1 for each value: the cut into low and high that explains the most variance, with three
-    a side.
+    """Returns an array of 0 for each low value and 1 for each high one, by the cut that explains the most variance and
+    leaves at least three on each side.
     """
     order = np.argsort(values, kind="stable")
     lower = np.arange(1, len(values))
