@@ -31,20 +31,20 @@ class Factor:
     values: Names
 
     def mapped(self, replacements: "Names | Cells") -> "Factor":
-        """Returns the column with each value replaced. Equal replacements merge, and a missing one is a gap."""
+        """Returns a `Factor` with each value replaced. Equal replacements merge, and a missing one is a gap."""
         merged = encode(replacements)
         return Factor(self.codes, merged.values) if len(merged.values) == len(self.values) else self.recoded(merged)
 
     def recoded(self, new: "Factor") -> "Factor":
-        """Returns a coded column in which this column's first value becomes the first cell of `new`, and so on."""
+        """Returns a `Factor` in which this column's first value becomes the first cell of `new`, and so on."""
         return Factor(lookup(new.codes, self.codes), new.values)
 
     def take(self, rows: Any) -> "Factor":
-        """Returns a column of the chosen rows, which still lists all of this column's values."""
+        """Returns a `Factor` of the chosen rows, which still lists all of this column's values."""
         return Factor(self.codes[rows], self.values)
 
     def used(self) -> "Factor":
-        """Returns the column without the values that no cell holds."""
+        """Returns a `Factor` with the same cells, whose list of values leaves out those that no cell holds."""
         held = np.zeros(len(self.values) + 1, bool)
         held[self.codes[::_STRIDE]] = True  # This is enough where a long column has few values.
         if not held[:-1].all():
@@ -57,7 +57,7 @@ class Factor:
         return pd.Series(self.values.array.take(self.codes, allow_fill=True), index)
 
     def merged(self, key: Callable[[object], str], *, commonest: bool = False) -> "Factor":
-        """Returns the column with all values that share a key under one spelling: their first, or their commonest.
+        """Returns a `Factor` in which all values that share a key have one spelling: their first, or their commonest.
 
         A value whose key is empty becomes a gap.
         """
@@ -68,7 +68,7 @@ class Factor:
         return self.mapped(pd.Series([best[key(each)] for each in spellings], dtype=object))
 
     def rows_by_value(self) -> dict[Any, Ints]:
-        """Returns, for each of the column's values, the positions of the rows that hold the value."""
+        """Returns a dict from each of the column's values to an array of the positions of the rows that hold it."""
         size = len(self.values)
         order = np.argsort(self.codes.astype(np.int16) if size < 2**15 else self.codes, kind="stable")
         starts = np.searchsorted(self.codes[order], np.arange(size))
@@ -76,12 +76,12 @@ class Factor:
 
 
 def lookup(table: Ints, codes: Ints) -> Ints:
-    """Returns an array of the table's entry for each code, with a code of -1 staying -1."""
+    """Returns the array `table[codes]`, except that a code of -1 gives -1."""
     return np.append(table, -1)[codes]
 
 
 def last_rows(item: Ints, size: int) -> Ints:
-    """Returns the last row of each of `size` items, or -1 for an item with none, given the item of each row."""
+    """Returns an array of each of `size` items' last row, or -1 for an item with none, given the item of each row."""
     rows = np.full(size + 1, -1)
     rows[item] = np.arange(len(item))
     return rows[:-1]
@@ -128,17 +128,17 @@ def _hashable(cell: Any) -> Any:
 
 
 def constant(value: object, length: int) -> Factor:
-    """Returns a coded column of this length that has one value in every row."""
+    """Returns a `Factor` (a coded column) of this length that has one value in every row."""
     return Factor(np.zeros(length, np.intp), index_of([value]))
 
 
 def gaps(length: int) -> Factor:
-    """Returns a coded column of this length in which every cell is empty."""
+    """Returns a `Factor` (a coded column) of this length in which every cell is empty."""
     return Factor(np.full(length, -1), index_of([]))
 
 
 def united(columns: Sequence[Factor]) -> list[Factor]:
-    """Returns the same columns with one shared list of values, so that equal values have one code in all of them."""
+    """Returns a list of the `Factor`s recoded to share one list of values, so that equal values have one code in all."""
     values = [column.values for column in columns if len(column.values)] or [columns[0].values]
     merged = encode(values[0].append(values[1:]))
     ends = np.cumsum([len(column.values) for column in columns])
@@ -146,13 +146,13 @@ def united(columns: Sequence[Factor]) -> list[Factor]:
 
 
 def of_one_type(columns: Sequence[Factor]) -> Sequence[Factor]:
-    """Returns the columns as text if only some of them are text, and otherwise unchanged."""
+    """Returns the `Factor`s with their values as text if only some of them hold text, and otherwise unchanged."""
     is_mixed = len({is_text(column.values) for column in columns if len(column.values)}) > 1
     return [column.mapped(as_text(column.values)) for column in columns] if is_mixed else columns
 
 
 def concatenate(columns: Sequence[Factor]) -> Factor:
-    """Returns one column that has the cells of these columns, one after another."""
+    """Returns one `Factor` (a coded column) that has the cells of these Factors, one after another."""
     if any(column.values is not columns[0].values for column in columns):
         columns = united(columns)
     return Factor(np.concatenate([each.codes for each in columns]), columns[0].values) if columns[1:] else columns[0]
@@ -197,7 +197,7 @@ def text_cells(cells: Cells) -> Cells:
 
 
 def text_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns a table of the cells as text, with "" for an empty one and the rows numbered from 0."""
+    """Returns a DataFrame of the cells as text, with "" for an empty one and the rows numbered from 0."""
     return pd.DataFrame({column: text_cells(cells).fillna("").array for column, cells in frame.items()})
 
 
@@ -208,7 +208,7 @@ def joined(columns: Sequence[Cells]) -> Cells:
 
 
 def is_true(cells: Cells) -> Cells:
-    """Returns, for each cell, whether it says true, yes or 1."""
+    """Returns a Series that says for each cell whether it is true, yes or 1."""
     return text_cells(cells).str.lower().isin(["true", "1", "1.0", "yes", "wahr", "vrai"])
 
 

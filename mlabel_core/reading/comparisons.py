@@ -54,7 +54,7 @@ _OUTCOMES = {
 
 
 def comparison_roles(frame: pd.DataFrame, stated: Mapping[str, str]) -> dict[str, str]:
-    """Returns each column's role if the headings and cells are those of comparisons, and otherwise an empty dict.
+    """Returns a dict of each column's role if the headings and cells are those of comparisons, or else an empty one.
 
     The columns in `stated` have the roles that the user gave them, whatever their headings.
     """
@@ -174,7 +174,7 @@ def _dataset(rows: pd.DataFrame, about: Comparisons) -> Dataset:
 
 
 def _pairs(table: Table, owner: str) -> pd.DataFrame:
-    """Returns a table with a row for each comparison, with its `left`, `right`, `outcome` and `side`.
+    """Returns a DataFrame with a row for each comparison, with its `left`, `right`, `outcome` and `side`.
 
     The pairs from one ranking share an index. A column without a role keeps its name, after a colon. `owner` is the
     assessor if no column names one.
@@ -207,7 +207,7 @@ def _pairs(table: Table, owner: str) -> pd.DataFrame:
 
 
 def _ranked_pairs(table: Table, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
-    """Returns a table with a row for each pair of options in the rankings, ranks or best-worst answers."""
+    """Returns a DataFrame with a row for each pair of options in the rankings, ranks or best-worst answers."""
     name = table.name
     if "ranking" in rows:
         tiers = rows["ranking"].str.split(">").explode()
@@ -236,7 +236,7 @@ def _ranked_pairs(table: Table, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.D
 
 
 def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns the rows of votes as text, with their item's cells in each. A tool's export gives those only once."""
+    """Returns a DataFrame of the votes as text, with the item's cells in every row. A tool's export gives those once."""
     frame = text_table(frame)
     if not {"item", "label"} <= set(frame):
         return frame
@@ -247,7 +247,7 @@ def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_option(beside: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """Returns a table about the options indexed by option, with numbers as floats and repeated words as categories."""
+    """Returns a DataFrame indexed by option, with numbers as floats and repeated words as categories."""
     frame = text_table(beside.frame)
     headings = f"{_HEADINGS['option']}|id|name"
     key = next((column for column in frame.columns if re.fullmatch(headings, names.key(column))), None)
@@ -316,7 +316,7 @@ def _recurring_twins(top: pd.DataFrame, winners: list[str]) -> list[str]:
 
 
 def _keys(cells: Cells) -> Names:
-    """Returns an index with each cell's folded name, so that two spellings of an option compare as equal."""
+    """Returns an index with each cell's text normalized, so that two spellings of an option compare as equal."""
     codes, spellings = pd.factorize(cells)
     return spellings.map(class_key)[codes]
 

@@ -83,7 +83,7 @@ class Embeddings:
 
 
 def with_embeddings(reading: Reading, embeddings: Embeddings) -> Reading:
-    """Returns the reading with each item's picture's embedding among its features, in place of any earlier one."""
+    """Returns the `Reading` with the embedding of each item's picture among its features, replacing any earlier one."""
     data = reading.first
     keys = [data.pictures[item].key if item in data.pictures else None for item in data.items]
     rows = embeddings.keys.get_indexer(pd.Index(keys, dtype="str"))
@@ -148,7 +148,7 @@ def _rows_of_items(items: pd.Index, size: int, orders: Mapping[str, Ints], file:
 
 
 def _as_features(array: Floats, rows: Ints, items: pd.Index, name: str) -> pd.DataFrame:
-    """Returns a table of each item's row of the array, in columns named name_0, name_1 and so on.
+    """Returns a DataFrame of each item's row of the array, in columns named name_0, name_1 and so on.
 
     An item whose row is -1 or all NaN gets the mean, since each gap would add an indicator.
     """
@@ -249,7 +249,10 @@ class PictureModel:
 
 
 def embed(pictures: Iterable[Picture], model: PictureModel, cache: Path | None, on_progress: Progress) -> Embeddings:
-    """Returns the pictures' Embeddings. Each batch is kept in the cache, so a stopped run goes on where it was."""
+    """Returns an `Embeddings`, which holds a vector for each distinct picture.
+
+    Each batch is kept in the cache, so a stopped run goes on where it was.
+    """
     distinct = list({picture.key: picture for picture in pictures}.values())
     vectors = np.empty((len(distinct), model.width), np.float32)
     for start in range(0, len(distinct), _BATCH):

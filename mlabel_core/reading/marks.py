@@ -127,7 +127,10 @@ def marks_dataset(tables: Sequence["Table"], options: ReadOptions) -> Dataset:
 
 
 def _extent_roles(roles: Mapping[str, str]) -> list[str]:
-    """Returns the list of those roles that make up an extent: two corners, a corner and a size, two ends, or none."""
+    """Returns a list of the roles, such as "start" and "end", of the columns that say where a mark lies.
+
+    They are a box's two corners, its corner and size, or a span's two ends. The list is empty if no set is complete.
+    """
     return next((extent for extent in (_CORNERS, BOX, SPAN) if roles.keys() >= set(extent)), [])
 
 
@@ -145,7 +148,10 @@ def _numbers(cells: Cells, table: "Table | None" = None) -> Cells:
 
 
 def _rows(table: "Table", roles: dict[str, str], extent: list[str], options: ReadOptions) -> pd.DataFrame:
-    """Returns a table's columns under their roles' names, with numbers for extents and a class on each mark alone."""
+    """Returns a DataFrame of a table of marks, with its columns named after their roles and coordinates as numbers.
+
+    Only the rows that hold a mark have a class.
+    """
     name = table.name
     frame = table.frame
     own = _extent_roles(roles)

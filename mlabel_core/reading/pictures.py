@@ -71,7 +71,7 @@ class Archive(zipfile.ZipFile):
         return Archive, self._arguments
 
     def pictures(self) -> list[Picture]:
-        """Returns the pictures in the zip, without reading any yet."""
+        """Returns a `Picture` for each picture in the zip, without reading any yet."""
         files = [Picture(_path_in_zip(each), each.file_size, partial(self._bytes_of, each)) for each in self.infolist()]
         return [file for file in files if _is_wanted(file.name)]
 
@@ -85,7 +85,7 @@ class Archive(zipfile.ZipFile):
 
 
 def pictures_in_folder(folder: Path) -> list[Picture]:
-    """Returns the pictures in a folder and its subfolders, sorted by path. A link that leads out is not followed."""
+    """Returns a `Picture` for each one in a folder and its subfolders, by path. A link that leads out is not followed."""
 
     def refuse(error: OSError) -> None:
         """Raises an InputError for a folder that cannot be listed."""
@@ -128,7 +128,7 @@ def suffix_of(content: bytes) -> str | None:
 
 
 def pictures_in_bytes(frame: pd.DataFrame, digests: dict[str, str]) -> tuple[dict[str, Cells], list[Picture]]:
-    """Returns a pair: the columns that hold pictures' bytes with a file name in each cell, and the pictures named.
+    """Returns a pair: a dict of the columns of pictures' bytes, with file names in their place, and a list of Pictures.
 
     `digests` collects the digest of the first picture that had each path.
     """
@@ -167,7 +167,7 @@ def pictures_in_cells(content: pd.DataFrame) -> dict[Hashable, Picture]:
 
 
 def _inline(column: str, address: str) -> Picture:
-    """Returns the picture in a cell's `data:` address, named after its column and a checksum."""
+    """Returns a `Picture` of the image in a cell's `data:` address, named after its column and a checksum."""
     return Picture(f"{column} {zlib.crc32(address.encode()):08x}", len(address), partial(_decoded, address), (column,))
 
 
@@ -213,7 +213,7 @@ class Match:
 
 
 def with_pictures(reading: Reading, files: Sequence[Picture], required: Sequence[str]) -> Reading:
-    """Returns the reading with each item's picture, from these files or else from the items' cells, and a note on them.
+    """Returns the `Reading` with each item's picture, from these files or else from the items' cells, and a note.
 
     `required` names the sources that hold only pictures. If there are any, some file must match an item.
     """
@@ -333,7 +333,10 @@ class _Index:
         return found
 
     def _nearest_files(self, path: Parts) -> tuple[Distance, list[Parts]]:
-        """Returns a pair: a Distance, and the paths of the files that are nearest to this path in name and folders."""
+        """Returns a pair: a distance, and a list of the paths of the files nearest to this path in name and folders.
+
+        The distance is a pair of how loosely the names were compared and minus the number of folders that they share.
+        """
         if path in self._pictures:
             return (-1, 0), [path]
         # Where dogs/1.jpg is missing from dogs, cats/1.jpg is not it.
@@ -355,7 +358,11 @@ class _Index:
         return files
 
     def _files_by_ending(self, way: int) -> dict[tuple[str, Parts], list[Parts]]:
-        """Returns a dict from a name, as one of the _WAYS spells it, and some innermost folders to the files' paths."""
+        """Returns a dict from a pair of a file name and a tuple of innermost folders to the paths of the files that end
+        so.
+
+        `way` is the position in _WAYS of the rule by which the names are normalized.
+        """
         _, of_file, of_both = _WAYS[way]
         files = defaultdict(list)
         for path in self._pictures:

@@ -75,7 +75,7 @@ def read_files(
 
 
 def read_table(upload: Upload, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
-    """Returns any file as one table of text cells, with "" for an empty one. Of several sheets it takes the largest.
+    """Returns any file as one DataFrame of text, with "" for an empty one. Of several sheets it takes the largest.
 
     The table's `attrs["doubts"]` holds a message for each way in which the file may have been misread.
     """
@@ -97,7 +97,9 @@ def table_features(table: pd.DataFrame, *, name: str = "the table") -> pd.DataFr
 
 
 def list_tables(uploads: Sequence[Upload], options: ReadOptions) -> Iterator[TableView]:
-    """Yields a view of each table in files whose reading failed, with the roles that `options` gives or else "auto"."""
+    """Yields a `TableView` of each table in files whose reading failed, with the roles that `options` gives or else
+    "auto".
+    """
     exports = read_exports(load(uploads, options, silently).sheets, options)
     for table, stated in stated_tables(exports, NO_MAPPING, options).items():
         roles = dict.fromkeys(table.export.columns, "auto") | (own := stated or Stated()).roles
@@ -152,7 +154,9 @@ class _Reader:
             raise errors[0]
 
     def alternatives(self, first: Reading, guessed: Iterator[Reading]) -> list[Reading]:
-        """Returns a list of the first Reading and up to three that differ from it: its edits, and the next guesses."""
+        """Returns a list of the first Reading and up to three that differ from it, from changed options or later
+        guesses.
+        """
         edited = self._edited([*(doubt.options for doubt in first.doubts if doubt.options), *self.edits])
         # If the layout is in doubt, other layouts and edits of the first reading take turns.
         turns = zip_longest(islice(guessed, 2), islice(edited, 2)) if _is_layout_open(first.doubts) else ()
@@ -185,7 +189,9 @@ class _Reader:
         return self._applied(tables, result, report)
 
     def _finished(self, applied: Applied, tables: Sequence[Table], result: Guess) -> Reading:
-        """Returns the applied Reading with its mapping, its doubts, the views of its tables and its offer added."""
+        """Returns the applied Reading with its mapping, its doubts, views of its tables and an `Offer` that describes
+        it.
+        """
         kept = {name: each for name, each in (self.options.to_json() | result.options).items() if name not in _CHOOSING}
         mapping = Mapping(VERSION, tuple(table.mapping for table in tables), result.main, kept)
         views = tuple(view_of(table, applied.reading, self.options) for table in tables)
@@ -199,7 +205,7 @@ def _is_layout_open(doubts: Iterable[Doubt]) -> bool:
 
 
 def _as_marks_or_comparisons(tables: Sequence[Table], stated: dict[Table, Stated]) -> list[Table] | None:
-    """Returns the tables with their mappings if any holds marks or comparisons, and otherwise None."""
+    """Returns a list of the `Table`s with their mappings if any holds marks or comparisons, and otherwise None."""
     found = {table: _layout_and_roles(table, own) for table, own in stated.items() if table.role != "ignore"}
     layouts = [table.mapping.layout for table in tables] + [own for t, (own, _) in found.items() if t.role == "votes"]
     if not (layout := next((each for each in layouts if each in OTHER_LAYOUTS), "")):

@@ -44,7 +44,7 @@ def by_role(votes: Iterable[Any], **beside: Any) -> list[tuple[FileRole, Any]]:
 
 
 def upload_from(source: Any, role: FileRole = "votes") -> Upload:
-    """Returns the contents of a path or a file object as an Upload. A folder of pictures becomes a zip."""
+    """Returns an `Upload`, with the name and bytes of a path or a file object. A folder of pictures becomes a zip."""
     path = _path_of(source)
     if not (path or hasattr(source, "read")):
         raise InputError(f"Cannot read a {type(source).__name__}. Give a path, a file object or a pandas DataFrame.")
@@ -157,7 +157,7 @@ def load(given: Sequence[Given], options: ReadOptions, report: Progress) -> Cont
 
 
 def pictures_in(uploads: Sequence[Upload]) -> list[Picture]:
-    """Returns every picture that these files hold, under the name that a reading gives the picture."""
+    """Returns a `Picture` for every picture that these files hold, under the name that a reading gives it."""
     contents = Contents()
     for upload in uploads:
         if not contents.add_attachments(upload) and upload.content.startswith(b"PAR1"):

@@ -46,7 +46,11 @@ class Pointing:
     questions: Sequence[str] = ()
 
     def options(self, earlier: ReadOptions, tables: Sequence[TableView], name: str) -> ReadOptions:
-        """Returns ReadOptions that read the table `name` as answered, and any other table that has those columns."""
+        """Returns ReadOptions that read the table `name` by the columns that the user chose as item, assessor and
+        answers.
+
+        They read any other table that has those columns in the same way.
+        """
         who, ids = ([] if isinstance(each, str) else each for each in (self.who, self.item))
         layout = "wide" if len(who) > 1 and len(self.answers) % len(who) == 0 else "long"
         layout = "survey" if self.item == "headings" else WHO[self.who] if isinstance(self.who, str) else layout
@@ -65,7 +69,10 @@ class Pointing:
 
 
 def stated_tables(exports: Sequence[Export], mapping: Mapping, edits: ReadOptions) -> dict[Table, Stated | None]:
-    """Returns a dict from each table to what is stated about it, or to None if the mapping leaves nothing to guess."""
+    """Returns a dict from each `Table` to a `Stated`, with the layout and roles that the user or a tool gave it.
+
+    The value is None if the mapping leaves nothing to guess.
+    """
     common = {export: _spellings(export, edits.columns) for export in exports}
     _refuse_missing(exports[0], [name for name in edits.columns if not any(name in own for own in common.values())])
     voting = {export for export in exports if any(edits.columns[name] == "label" for name in common[export])}
@@ -101,7 +108,10 @@ def unmapped(table: Table, options: ReadOptions) -> Iterator[Doubt]:
 
 
 def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict[str, str], chosen: Any) -> Stated:
-    """Returns the layout, roles and questions that a tool or a mapping gives a table, overruled by the user's own."""
+    """Returns a `Stated`, which holds the layout, roles and questions that a tool or a mapping gives a table.
+
+    The user's own choices overrule those.
+    """
     before = dict(export.roles)
     asked: dict[str, str] = {}
     if entry and layout in ("auto", entry.layout):
@@ -117,7 +127,7 @@ def _stated(export: Export, entry: TableMapping | None, layout: str, roles: dict
 
 
 def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableMapping | None]:
-    """Returns a dict from each table to its entry in the mapping, in the table's spelling of the columns, or to None.
+    """Returns a dict from each table to its `TableMapping`, in the table's spelling of the columns, or to None.
 
     A table gets the entry of its name or, failing that, one that has its columns.
     """
@@ -141,7 +151,7 @@ def _entries(exports: Sequence[Export], mapping: Mapping) -> dict[Export, TableM
 
 
 def _similar_entry(export: Export, mapping: Mapping) -> TableMapping | None:
-    """Returns the mapping's entry for a sheet of the same name, or else for most of the table's columns, or None."""
+    """Returns the `TableMapping` for a sheet of the same name, or else for most of the table's columns, or None."""
     origin, fits = export.origin, []
     for entry in mapping.tables:
         is_namesake = bool(origin.sheet) and entry.name.endswith(f'"{origin.sheet}"')

@@ -168,7 +168,7 @@ def as_json(data: Dataset) -> dict[str, Any]:
 
 
 def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
-    """Returns a table with a row for each of the first items: its id, its counts in words, its gold and its content."""
+    """Returns a DataFrame with a row for each of the first items: its id, counts in words, gold and content."""
     table = pd.DataFrame({"item": data.items[:rows].map(str)})
     votes = data.votes.where(data.votes.item < rows)
     counts = pd.Series(votes.weight).groupby([votes.item, votes.choice]).sum().reset_index(name="votes")
@@ -189,7 +189,7 @@ def preview_items(data: Dataset, rows: int) -> pd.DataFrame:
 
 
 def preview_questions(questions: Mapping[str, Dataset]) -> pd.DataFrame:
-    """Returns a table with a row for each question: its name, its numbers of items and assessors, and its votes."""
+    """Returns a DataFrame with a row for each question: its name, numbers of items and assessors, and its votes."""
     rows = []
     for name, data in questions.items():
         votes = tallied(list(votes_per_class(data).items()), most=8)
@@ -206,7 +206,7 @@ def _first_votes(data: Dataset, most: int) -> Iterator[tuple[str, str, str, floa
 
 
 def preview_votes(data: Dataset, rows: int) -> pd.DataFrame:
-    """Returns a table with a row for each of the first votes, without the columns that the data has no use for."""
+    """Returns a DataFrame with a row for each of the first votes, without the columns that the data has no use for."""
     table = pd.DataFrame(_first_votes(data, rows), columns=["item", "assessor", "label", "count"])
     return table.loc[:, [True, data.assessors is not None, True, (table["count"] != 1).any()]]
 
@@ -217,7 +217,10 @@ def _plain(number: float) -> float:
 
 
 def offer_of(reading: Reading, dropped: int) -> Offer:
-    """Returns the Offer that describes a reading to the user. `dropped` counts the answers that it leaves out."""
+    """Returns an `Offer`, which describes a reading for the user to choose by a sentence, example votes and counts.
+
+    `dropped` counts the answers that the reading leaves out.
+    """
     datasets = reading.questions.values()
     first = reading.first
     table = min(reading.mapping.tables, key=lambda each: each.role != "votes")

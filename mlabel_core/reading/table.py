@@ -54,7 +54,9 @@ class Table:
         return self.mapping.having(*roles)
 
     def own_name(self, column: str, name: str) -> Hashable:
-        """Returns a name taken from a heading, with its own type if it is a DataFrame's whole heading."""
+        """Returns `name`, or the original heading, such as the integer 3, if `name` is a DataFrame's whole heading as
+        text.
+        """
         return self.export.headings.get(column, name) if self.typed and name == column else name
 
     def coded(self, column: str) -> Factor:
@@ -63,7 +65,7 @@ class Table:
         return kept_with(self.export, slot, lambda: encode(self.frame[column]))
 
     def ids(self, columns: Sequence[str]) -> Factor:
-        """Returns a column of each row's id, made of these columns or else of its number or a DataFrame's index."""
+        """Returns a `Factor` of each row's id, made of these columns or else of its number or a DataFrame's index."""
         if not columns:
             if self.typed and self.frame.index.is_unique:
                 return Factor(np.arange(len(self.frame)), self.frame.index.to_flat_index().rename(None))
@@ -96,14 +98,14 @@ class Table:
         return pd.Series(to_numbers(cells, self.export.options.decimal, where), cells.index)
 
     def questions(self) -> Factor | None:
-        """Returns a coded column of each row's question, in its first spelling, or None if no column names any."""
+        """Returns a `Factor` of each row's question, in its first spelling, or None if no column names any."""
         coded = next(map(self.coded, self.having("question")), None)
         if coded is None or not len(coded.values):
             return None
         return coded.mapped(as_text(coded.values)).merged(folded)
 
     def labels(self, coded: Factor) -> Factor:
-        """Returns a column of labels as text if the table is a file's, and in the type meant if it is a DataFrame."""
+        """Returns a `Factor` of labels as text if the table is a file's, and in the type meant if it is a DataFrame."""
         if not self.typed:
             return coded if is_text(coded.values) else coded.mapped(as_text(coded.values))
         # pandas turns whole numbers into floats to hold a gap.
@@ -117,7 +119,7 @@ class Table:
         return bool(self.frame[columns].isna().any(axis=None))
 
     def _joined(self, columns: Sequence[str]) -> Factor:
-        """Returns a column of ids, each made of several columns' cells. Only one row of each id is turned into text."""
+        """Returns a `Factor` of ids, each made of several columns' cells. Only one row of each id is turned into text."""
         codes = combined([self.coded(column).codes for column in columns])
         firsts = np.flatnonzero(~pd.Index(codes).duplicated() & (codes >= 0))
         return Factor(codes, pd.Index(firsts)).mapped(joined([self.frame[column].iloc[firsts] for column in columns]))

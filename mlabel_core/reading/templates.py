@@ -31,6 +31,6 @@ TEMPLATES: dict[str, dict[str, str]] = {
 
 
 def template(layout: str) -> Upload:
-    """Returns an Upload of the layout's example file, or of a zip if the example has several files."""
+    """Returns an `Upload` with the name and bytes of the layout's example file, or of a zip if it has several files."""
     (name, text), *others = TEMPLATES[layout].items()
     return Upload(f"{layout}.zip", zipped(TEMPLATES[layout].items())) if others else Upload(name, text.encode())

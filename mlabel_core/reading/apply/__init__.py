@@ -86,7 +86,10 @@ def apply(
 
 
 def _pool(tables: Sequence[Table], options: ReadOptions) -> Pool:
-    """Returns a Pool of the answers in the tables of votes or, with none, of the items in the first table of items."""
+    """Returns a `Pool`, which gathers the answers in all the tables of votes over one list of items and assessors.
+
+    With no table of votes, the Pool has only the items in the first table of items.
+    """
     voting = [table for table in tables if table.role == "votes"] or [t for t in tables if t.role == "items"][:1]
     if not voting:
         raise InputError("There is no file of votes. Items, gold and a hierarchy only add to one.")
@@ -99,7 +102,7 @@ def _pool(tables: Sequence[Table], options: ReadOptions) -> Pool:
 
 
 def _read_questions(pool: Pool, main: str, options: ReadOptions) -> tuple[dict[str, Question], tuple[str, ...]]:
-    """Returns a pair: the questions that are read, by name, and the names of all the questions that could be.
+    """Returns a pair: a dict of each `Question` that is read, by name, and the names of all that could be read.
 
     A question that cannot be read is left out with a note or a doubt, unless it was asked for or there is no other.
     """
@@ -191,7 +194,7 @@ def _shared(pool: Pool, tables: Sequence[Table], options: ReadOptions) -> Datase
 
 
 def _on_mapping(table: Table) -> Iterator[Note]:
-    """Yields notes on all that the mapping leaves out of a table or reads into it."""
+    """Yields a `Note` on each thing that a table's mapping leaves out or assumes, such as skipped rows."""
     mapping, origin = table.mapping, table.origin
     if mapping.role == "ignore":
         yield origin.note("skipped", "left it out.")

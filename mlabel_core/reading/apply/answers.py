@@ -53,7 +53,7 @@ class Answers:
         return len(self.label.codes)
 
     def take(self, rows: Bools | Ints) -> "Answers":
-        """Returns the answers at these positions."""
+        """Returns a new `Answers` with only the entries that these positions or this mask select."""
         factors: dict[str, Any] = {key: each.take(rows) for key, each in vars(self).items() if isinstance(each, Factor)}
         arrays: dict[str, Any] = {key: each[rows] for key, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **factors, **arrays)
@@ -74,7 +74,7 @@ class Answers:
 
 
 def ids_in(table: Table, numbers: Factor | None) -> tuple[Factor, Factor | None]:
-    """Returns a pair of columns: the table's items, and its assessors or None if the table names nobody.
+    """Returns a pair of `Factor`s (coded columns): the table's items, and its assessors or None if it names nobody.
 
     Each has an entry for each row, for each answer column, or for each cell of those, as the mapping says. `numbers`
     are the rows' ids, where no column gives them.
@@ -99,7 +99,10 @@ def ids_in(table: Table, numbers: Factor | None) -> tuple[Factor, Factor | None]
 
 
 def collect(table: Table, item: Factor, assessor: Factor | None, skipped: Skipped) -> dict[str, Answers]:
-    """Returns a dict from each question to the table's answers, given the table's `ids_in`. It adds to `skipped`."""
+    """Returns a dict from each question's name to the table's `Answers`, given the items and assessors from `ids_in`.
+
+    It counts the incomplete answers in `skipped`.
+    """
     mapping = table.mapping
     found = {}
     for heading, block in _by_heading(table, item, assessor):
@@ -115,7 +118,7 @@ def collect(table: Table, item: Factor, assessor: Factor | None, skipped: Skippe
 
 
 def _respondents(table: Table, numbers: Factor | None) -> Factor:
-    """Returns a column with the assessor of each row of a survey. A row that names nobody is known by its number."""
+    """Returns a `Factor` of each survey row's assessor. A row that names nobody is known by its number."""
     people = table.having("assessor")
     who = numbers or table.ids(people)
     if not (table.typed or people):
@@ -125,13 +128,16 @@ def _respondents(table: Table, numbers: Factor | None) -> Factor:
 
 
 def _from_headings(table: Table, part: str) -> Factor:
-    """Returns each answer column's "item", "assessor" or "label", which is its whole heading unless that is mapped."""
+    """Returns a `Factor` of the "item", "assessor" or "label" that each answer column stands for, as `part` asks.
+
+    That is the column's whole heading unless the mapping gives another.
+    """
     answers = table.mapping.answers
     return encode(index_of(table.own_name(each.column, getattr(each, part) or each.column) for each in answers))
 
 
 def _by_heading(table: Table, item: Factor, assessor: Factor | None) -> Iterator[tuple[str, Answers]]:
-    """Yields the name and the answers of each question that the mapping gives the table's answer columns."""
+    """Yields a pair of a name and an `Answers` for each question that the mapping gives the table's answer columns."""
     mapping = table.mapping
     size = len(table.frame)
     is_survey = mapping.layout == "survey"
@@ -170,7 +176,10 @@ def _by_heading(table: Table, item: Factor, assessor: Factor | None) -> Iterator
 
 
 def _by_question_column(heading: str, answers: Answers) -> Iterator[tuple[str, Answers]]:
-    """Yields the name and the answers of each question that a column names, or else all the answers as they are."""
+    """Yields a pair of a name and an `Answers` for each question in the table's column of questions.
+
+    Without such a column, it yields all the answers under `heading`.
+    """
     asked = answers.question
     if asked is None:
         yield heading, answers
@@ -185,7 +194,10 @@ def _by_question_column(heading: str, answers: Answers) -> Iterator[tuple[str, A
 
 
 def _complete(answers: Answers, table: Table, skipped: Skipped) -> Answers:
-    """Returns the answers that have a label, an item and an assessor, and counts the others in `skipped`."""
+    """Returns an `Answers` less those that lack a label, an item or an assessor, which are counted in `skipped`.
+
+    Answers with a weight of 0 are left out too. If nobody is named at all, no assessor is needed.
+    """
     is_blank = answers.label.codes < 0
     is_anonymous = np.zeros_like(is_blank) if answers.assessor is None else answers.assessor.codes < 0
     lacks_item = (answers.item.codes < 0) & ~is_blank & ~is_anonymous
@@ -197,7 +209,10 @@ def _complete(answers: Answers, table: Table, skipped: Skipped) -> Answers:
 
 
 def _cells(table: Table, columns: Sequence[str]) -> tuple[Ints, Ints, Factor]:
-    """Returns the rows, columns and labels of these columns' filled cells, and of empty ones if those are votes."""
+    """Returns a triple for these columns' filled cells: row positions, column positions and a `Factor` of labels.
+
+    Empty cells are included if the mapping reads them as votes.
+    """
     size = max(len(table.frame), 1)
     step = max(1, _CELLS_AT_ONCE // size)
     found = []
@@ -214,7 +229,7 @@ def _cells(table: Table, columns: Sequence[str]) -> tuple[Ints, Ints, Factor]:
 
 
 def _amounts(table: Table, column: str) -> Floats:
-    """Returns a column's numbers of votes, with 0 for a gap. A cell that is no such number is refused."""
+    """Returns an array of a column's numbers of votes, with 0 for a gap. A cell that is no such number is refused."""
     cells = table.frame[column]
     amounts = table.numbers(cells).to_numpy()
     is_gap = cells.isna().to_numpy() | (np.isnan(amounts) & cells.isin(GAPS).to_numpy())
@@ -228,14 +243,14 @@ def _amounts(table: Table, column: str) -> Floats:
 
 
 def _counts(table: Table, columns: Sequence[str]) -> tuple[Ints, Ints, Floats]:
-    """Returns the rows, columns and numbers of the cells that are not 0, in these columns of counts."""
+    """Returns three arrays for the cells of these columns that are not 0: row positions, column positions and counts."""
     amounts = np.column_stack([_amounts(table, column) for column in columns])
     rows, places = np.nonzero(amounts)
     return rows, places, amounts[rows, places]
 
 
 def spread_out(table: Table) -> Table:
-    """Returns a cross-table as a table with a numbered row for each item counted, and a column for each assessor."""
+    """Returns a cross-table as a `Table` with a numbered row for each item counted, and a column for each assessor."""
     rows, places, amounts = _counts(table, [answer.column for answer in table.mapping.answers])
     if (amounts % 1).any():
         raise InputError(f"{table.name} is a cross-table with fractions. Give the number of items in each cell.")

@@ -60,7 +60,7 @@ class Vocabulary:
         self._first_file: dict[Hashable, float] = {}
 
     def key(self, label: object) -> str | None:
-        """Returns the key of a label's class, or None for a label that means no vote."""
+        """Returns the key of a label's class, a text that all its spellings share, or None if the label means no vote."""
         key = self._with_point(self._folded(label))
         if key in self._no_vote:
             return None
@@ -85,7 +85,7 @@ class Vocabulary:
         return name
 
     def read(self, answers: Answers) -> Factor:
-        """Returns a column with each answer as a sorted tuple of its classes' keys, or as a gap if it is no vote.
+        """Returns a `Factor` with each answer as a sorted tuple of its classes' keys, or as a gap if it is no vote.
 
         Where each class is to be a question, the answer of someone who ticked nothing is an empty tuple.
         """
@@ -129,7 +129,7 @@ class Vocabulary:
         return [(answer,) if len(names) > 1 and self._folded(answer) in settled else names for answer, names in pairs]
 
     def _as_meant(self, written: list[Any], ticks: list[Ticks], times: list[int]) -> list[Ticks]:
-        """Returns each answer's classes, or its whole combination as one class if the option `ticks` says so.
+        """Returns a list with a tuple of each answer's classes. With `ticks="whole"` the combination is one class.
 
         It raises AmbiguousInput if an answer has several classes and the user has not said what that means.
         """
@@ -244,7 +244,10 @@ def _parts(text: str, mark: str) -> tuple[str, ...]:
 
 
 def _recurring(texts: list[str], mark: str, stated: bool) -> set[str]:
-    """Returns the set of the parts that a separator joins, or an empty set unless they combine as freely as ticks."""
+    """Returns the set of the classes' keys that a separator joins in these texts, or an empty set if it parts none.
+
+    It parts classes if there are fewer distinct parts than combinations. Less is needed if ticks are `stated`.
+    """
     combinations = [_parts(text, mark) for text in texts if mark in text and not NUMBER.fullmatch(text)]
     times = Counter(class_key(part) for parts in combinations for part in parts)
     is_free = len(times) < len(combinations) or (stated and (mark != "," or max(times.values(), default=0) > 1))

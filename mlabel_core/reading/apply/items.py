@@ -59,7 +59,7 @@ def join_items(pool: Pool, tables: Sequence[Table]) -> None:
 
 
 def describe_items(pool: Pool, notes: list[Note]) -> list[pd.DataFrame]:
-    """Returns two tables with a row for each item: its features, and all of its columns as they were read.
+    """Returns a list of two DataFrames with a row for each item: its features, and all of its columns as read.
 
     An item has the last cell given. It adds to `notes`.
     """
@@ -102,7 +102,7 @@ def describe_items(pool: Pool, notes: list[Note]) -> list[pd.DataFrame]:
 
 
 def describe_assessors(pool: Pool, tables: Sequence[Table]) -> pd.DataFrame | None:
-    """Returns a table with a row of facts for each assessor, of the last cells given, or None if there are none."""
+    """Returns a DataFrame with a row of facts for each assessor, or None if there are none. The last cell given wins."""
     people = pool.assessors
     frames = []
     who = {table: person for table, person in pool.people.items() if table.having("about-assessor")}
@@ -137,7 +137,7 @@ def _note_lacking(pool: Pool, table: Table, positions: Ints, size: int, noun: st
 
 
 def _about_items(table: Table) -> dict[str, tuple[str, Cells]]:
-    """Returns, for each of a table's columns about the items, a pair of the column's role and its cells."""
+    """Returns a dict from each of a table's columns about the items to a pair: the column's role and its Series."""
     mapping = table.mapping
     if mapping.layout == "survey":
         titles = (table.export.wording.get(each.item, each.item) for each in mapping.answers)
@@ -157,7 +157,7 @@ def _about_items(table: Table) -> dict[str, tuple[str, Cells]]:
 
 
 def _in_type_of(items: Names, ids: Names) -> Names:
-    """Returns new ids in the type of the items' own, or unchanged if that would lose something."""
+    """Returns an index of the `ids` converted to the dtype of `items`, or unchanged if that would lose something."""
     if is_text(items):
         return as_text(ids)
     with suppress(ValueError, TypeError, OverflowError):
@@ -179,7 +179,7 @@ def _reconcile(columns: list[Cells], item: Ints, size: int) -> tuple[Cells, Ints
 
 
 def _by_item(cells: Cells, rows: Ints, items: Names, typed: bool) -> Cells:
-    """Returns a column of the cell in each item's row, indexed by the items. An item with no row gets a gap."""
+    """Returns a Series of the cell in each item's row, indexed by the items. An item with no row gets a gap."""
     if len(rows) == len(cells) and rows[0] == 0 and (rows[1:] > rows[:-1]).all():
         taken = cells.set_axis(items)
     elif isinstance(cells.dtype, np.dtype) and rows.min() >= 0:

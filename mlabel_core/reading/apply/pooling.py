@@ -63,7 +63,10 @@ class Pool:
             self._leave_out(options.unwanted(self.assessors))
 
     def _number_rows(self) -> dict[Table, Factor]:
-        """Returns ids for the rows of each file that has none, so that a second batch does not overwrite the first."""
+        """Returns a dict from each table that has no id column to a `Factor` of row numbers, which serve as its ids.
+
+        The numbers run across the files, so that a second batch does not overwrite the first.
+        """
         numbered: dict[Table, Ints] = {}
         for table in self.tables:
             is_survey = table.mapping.layout == "survey"
@@ -77,7 +80,9 @@ class Pool:
         return {table: encode(pd.Index(own).astype("str")) for table, own in numbered.items()}
 
     def _merge_case(self, kind: str, by_table: dict[Table, Factor]) -> dict[Table, Factor]:
-        """Returns each table's ids of a `kind`, "item" or "assessor", with such as "Alice" and "alice" merged.
+        """Returns a dict from each table to a `Factor` of its ids, with such as "Alice" and "alice" merged.
+
+        `kind` is "item" or "assessor".
 
         It merges them in the answers too, but nowhere if case is seen to count. The spelling that wins is the commonest
         in the earliest file that has the id, so a later batch changes none.
@@ -106,7 +111,7 @@ class Pool:
         return {table: each.recoded(new) for table, each in by_table.items()}
 
     def _by_question(self, by_table: Sequence[dict[str, Answers]]) -> dict[str, Answers]:
-        """Returns, for each question, the answers of all the tables. A question keeps its first spelling."""
+        """Returns a dict from each question's name, as first spelled, to one `Answers` with those of all the tables."""
         if len(by_table) == 1:
             return {name or UNNAMED: own for name, own in by_table[0].items()}
         found = defaultdict(list)
@@ -120,7 +125,7 @@ class Pool:
         return {question: _concatenate(parts) for question, parts in found.items()}
 
     def _without_copies(self, answers: Answers) -> Answers:
-        """Returns anonymous answers without those on an item for which an earlier file has exactly the same ones."""
+        """Returns anonymous `Answers` less those on an item for which an earlier file has exactly the same ones."""
         votes = pd.DataFrame({"file": answers.file, "item": answers.item.codes})
         cast = pd.DataFrame({"label": answers.label.codes, "weight": answers.weight})
         hashes = pd.util.hash_pandas_object(cast, index=False).groupby([votes["file"], votes["item"]]).transform("sum")
@@ -145,12 +150,15 @@ class Pool:
 
 
 def _in_common(ids: dict[Table, Factor]) -> dict[Table, Factor]:
-    """Returns each table's column of ids, with one list of values for all the tables."""
+    """Returns a dict from each table to its `Factor` of ids, recoded so that an id has one code in all the tables."""
     return dict(zip(ids, united(of_one_type(list(ids.values()))), strict=True)) if len(ids) > 1 else ids
 
 
 def _later_numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]:
-    """Returns a pair: the numbers of a later file's rows, and a clause that says how they were found, if need be."""
+    """Returns a pair: an array of the numbers that serve as ids for a later file's rows, and a clause for a note.
+
+    A row that matches an earlier file's gets that row's number. The clause says how they were found, and may be empty.
+    """
     size = len(table.frame)
     last = list(earlier)[-1]
     same_voters = [each for each in earlier if _voters(each) & _voters(table)]
@@ -178,13 +186,15 @@ def _later_numbers(table: Table, earlier: dict[Table, Ints]) -> tuple[Ints, str]
 
 
 def _voters(table: Table) -> set[tuple[str, str, str]]:
-    """Returns each combination of an assessor, a question and a round that a table has a column for."""
+    """Returns the set of the triples of an assessor, a question and a round that a table has an answer column for."""
     mapping = table.mapping
     return {(each.assessor or mapping.assessor, each.question, mapping.round) for each in mapping.answers}
 
 
 def _row_keys(table: Table) -> "pd.Series[str] | None":
-    """Returns a distinct key for each row, made of its text or of a response's time and answers, or else None."""
+    """Returns a Series with a distinct key for each row, made of its text or of a response's time and answers, or else
+    None.
+    """
     columns = table.having("text")
     if table.mapping.layout == "survey":
         columns = table.having("time") and [*table.having("time"), *(each.column for each in table.mapping.answers)]
@@ -195,7 +205,7 @@ def _row_keys(table: Table) -> "pd.Series[str] | None":
 
 
 def _concatenate(parts: Sequence[Answers]) -> Answers:
-    """Returns several tables' answers to one question as one set, in the tables' order."""
+    """Returns several tables' answers to one question joined into one `Answers`, in the tables' order."""
 
     def column(kind: str) -> Factor | None:
         """Returns one field of all the tables' answers, or None if no table has the field."""

@@ -143,7 +143,7 @@ class Question:
         return replace(data, rounds=rounds).noting(Note("rounds", said))
 
     def _gold_keys(self, gold: GoldCells, is_tree: bool, each: bool) -> GoldCells:
-        """Returns one table's gold with each cell as a tuple of its classes' keys.
+        """Returns one table's `GoldCells` with each cell turned into a tuple of its classes' keys.
 
         Gold that shares no class with the votes is refused, unless it may name the leaves of a hierarchy.
         """
@@ -176,7 +176,7 @@ class Question:
         return replace(gold, cells=gaps(len(gold.item)))
 
     def _gold(self, sources: Sequence[GoldCells], size: int) -> Factor:
-        """Returns a coded column with each item's gold, as a tuple of its classes' keys, or a gap if it has none.
+        """Returns a `Factor` with each item's gold, as a tuple of its classes' keys, or a gap if it has none.
 
         A later table corrects an earlier one, and a table that contradicts itself about an item gives it none.
         """
@@ -201,7 +201,7 @@ class Question:
 
 
 def gold_by_question(pool: Pool, main: str | None) -> dict[str, list[GoldCells]]:
-    """Returns, for each question, a list of the tables' gold for it.
+    """Returns a dict from each question's name to a list of `GoldCells`, one for each table that has gold for it.
 
     Gold that names no question belongs to the one that has most of its classes.
     """
@@ -219,7 +219,7 @@ def gold_by_question(pool: Pool, main: str | None) -> dict[str, list[GoldCells]]
 
 
 def _gold_in(table: Table, item: Ints, questions: list[str]) -> Iterator[tuple[str | None, GoldCells]]:
-    """Yields a pair for each of a table's columns of gold: the question that the gold names or None, and the gold."""
+    """Yields a pair for each of a table's columns of gold: the name of its question or None, and its `GoldCells`."""
     columns = [] if table.mapping.layout == "survey" else table.having("gold")
     cells = {column: table.labels(table.coded(column)) for column in columns}
     if columns and len(questions) > 1 and (asked := table.questions()):
@@ -260,7 +260,7 @@ def _sort_key(name: Hashable) -> tuple[bool, float, str]:
 
 
 def _on_differing_gold(table: str, items: int) -> Doubt:
-    """Returns the doubt about a table of gold that gives some items differing answers."""
+    """Returns the `Doubt` about a table of gold that gives some items differing answers."""
     said = f"{table} has differing answers for {counted(items, 'item')}, whose gold is therefore not used."
     return Doubt("gold-differs", f"{said} They may be several people's votes.", {"files": {table: {"role": "votes"}}})
 

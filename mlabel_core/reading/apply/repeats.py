@@ -40,7 +40,7 @@ class Repeats:
 
 
 def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: list[Note]) -> tuple[Answers, Repeats]:
-    """Returns a pair: the answers that count under the option `repeats`, and how many others were left out.
+    """Returns a pair: the `Answers` that count under the option `repeats`, and a `Repeats` that counts those left out.
 
     By default each assessor's latest answer on each item in each round counts. It adds to `notes`.
     """
@@ -80,7 +80,10 @@ def counted_answers(answers: Answers, options: ReadOptions, file: str, notes: li
 
 
 def _join_ticks(answers: Answers, pairs: Ints) -> Answers:
-    """Returns one answer for each item and assessor, with the classes of all their rows, where each tick has a row."""
+    """Returns `Answers` with one entry for each item and assessor, which joins the classes of all their rows.
+
+    This is for tables in which each ticked class has its own row.
+    """
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
     ticks = [set[str]() for _ in firsts]
     classes = answers.label.values.tolist()
@@ -100,7 +103,10 @@ def seconds(time: Factor, dates: str) -> list[Floats]:
 
 
 def _last(pairs: Ints, times: Floats) -> Ints:
-    """Returns the position of each pair's last entry: by time where all of its entries have one, and then by row."""
+    """Returns an array with the position of the last entry for each number in `pairs`, such as an item and assessor.
+
+    The last is found by time where all of those entries have one, and then by row.
+    """
     times = np.where(np.isin(pairs, pairs[np.isnan(times)]), 0, times)
     order = np.lexsort((times, pairs))
     return np.compress(np.append(np.diff(pairs[order]) != 0, True), order)

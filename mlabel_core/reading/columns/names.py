@@ -152,18 +152,21 @@ def says(name: str, *kinds: str) -> bool:
 
 
 def find_all(columns: Iterable[str], kind: str) -> list[str]:
-    """Returns the columns named as this kind, the likeliest first."""
+    """Returns the columns whose headings are usual for a kind of column, such as "assessor", the likeliest first."""
     ranks = {column: place for column in columns if (place := rank(column, kind)) is not None}
     return sorted(ranks, key=ranks.__getitem__)
 
 
 def find(columns: Iterable[str], kind: str) -> str | None:
-    """Returns the column with the most usual name of this kind, or None."""
+    """Returns the column whose heading is the most usual for a kind of column, such as "assessor", or None."""
     return next(iter(find_all(columns, kind)), None)
 
 
 def spelled(columns: Iterable[str], *wanted: str) -> str | None:
-    """Returns the column with the first of these names that exists, as written or else in any spelling, or None."""
+    """Returns the heading that matches the first of the wanted names to be found, or None.
+
+    An exact match comes first, and otherwise case, spaces and punctuation are ignored.
+    """
     exact = {column: column for column in columns}
     by_key = {key(column): column for column in reversed(exact)}
     return next((exact.get(name, by_key[key(name)]) for name in wanted if key(name) in by_key), None)
@@ -240,7 +243,7 @@ def is_never_answer(name: str) -> bool:
 
 
 def is_verdict(name: str) -> bool:
-    """Returns whether a heading says that its column was made from the votes."""
+    """Returns whether a heading says that its column was made from the votes, as 'majority' does."""
     is_made = mentions_verdict(name) or (says(name, "derived") and key(name) not in ("target", "y"))
     is_summary = re.search(r"\b(consensus|majority|mean|avg|average|median)\b", words(name))
     return bool(is_summary or (is_made and voter_question(name) is None))

@@ -51,7 +51,10 @@ class Profile:
 
     @classmethod
     def of(cls, cells: "Cells | np.ndarray[Any, Any]", most: int = _SAMPLE) -> "Profile":
-        """Returns the Profile of about `most` cells, spread over the column, since files are often sorted."""
+        """Returns a `Profile`, which counts the values in a sample of about `most` of a column's cells.
+
+        The sample is spread over the column, since files are often sorted.
+        """
         filled = cells[np.asarray(pd.notna(cells))]
         sample = filled.take(np.arange(0, len(filled), max(1, len(filled) // most))).tolist()
         seen: Counter[str] = Counter()

@@ -34,7 +34,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, Ru
 
 
 def read_sheets(upload: Upload, options: ReadOptions, on_progress: Progress) -> list[Sheet]:
-    """Returns every table in a file: its only one, a workbook's sheets or an archive's files."""
+    """Returns a `Sheet` for every table in a file: its only one, a workbook's sheets or an archive's files."""
     limits.check_file(len(upload.content), upload.name)
     return _Loader(upload.name, upload.role, options, on_progress).sheets(upload.name, upload.content, depth=0)
 
@@ -51,7 +51,9 @@ class _Loader:
     unpacked_files: int = 0
 
     def sheets(self, name: str, content: bytes, depth: int) -> list[Sheet]:
-        """Returns the tables in a file, whose first bytes tell its kind. `depth` counts the archives around it."""
+        """Returns a `Sheet` for each table in a file, whose first bytes tell its kind. `depth` counts the archives
+        around it.
+        """
         limits.check(depth, limits.ARCHIVE_DEPTH, self.name, "archives inside one another", "Unpack it first.")
         origin = Origin(name, self.name, _SUFFIXES.sub("", PurePosixPath(name).name), role=self.role)
         if content.startswith(b"\x1f\x8b"):
@@ -72,7 +74,7 @@ class _Loader:
         return self._text_sheets(origin, content)
 
     def _text_sheets(self, origin: Origin, content: bytes) -> list[Sheet]:
-        """Returns the tables in a text file: marks, XML, JSON or separated cells."""
+        """Returns a `Sheet` for each table in a text file: marks, XML, JSON or separated cells."""
         stated = self.options.encoding or self.options.source_of(origin.name).encoding
         text, encoding = decode(Upload(origin.name, content), stated)
         sheets = read_conll(origin, text) or read_xml(origin, text) or read_json(origin, text, self.options)
@@ -85,7 +87,9 @@ class _Loader:
         return [sheet.with_source(encoding=encoding) for sheet in sheets]
 
     def _zip_sheets(self, origin: Origin, content: bytes, depth: int) -> list[Sheet]:
-        """Returns the tables in a zip, which is a workbook, an archive of brat's files or an archive of tables."""
+        """Returns a `Sheet` for each table in a zip, which is a workbook, an archive of brat's files or an archive of
+        tables.
+        """
         with _unpacking(origin.name):
             archive = zipfile.ZipFile(io.BytesIO(content))
             paths = archive.namelist()
@@ -98,7 +102,10 @@ class _Loader:
         return self._member_sheets(origin, archive, depth)
 
     def _member_sheets(self, origin: Origin, archive: zipfile.ZipFile, depth: int) -> list[Sheet]:
-        """Returns the tables in a zip's files, each owned by its file's name or, if names repeat, its folder's too."""
+        """Returns a `Sheet` for each table in a zip's files.
+
+        Its `owner`, which may name an assessor, is its file's name or, if names repeat, its folder's too.
+        """
         wanted = table_files(archive.namelist())
         members = [each for each in archive.infolist() if each.filename in wanted]
         others = sorted(set(_visible(archive.namelist())) - wanted)

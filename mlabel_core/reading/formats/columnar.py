@@ -26,7 +26,7 @@ def statistics_program(content: bytes) -> str | None:
 
 
 def read_statistics(origin: Origin, content: bytes, program: str, options: ReadOptions) -> Sheet:
-    """Returns an SPSS or Stata file's table, with value labels for codes and no code that is declared missing."""
+    """Returns a `Sheet` of an SPSS or Stata file, with value labels for codes and no code that is declared missing."""
     import pyreadstat
 
     read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
@@ -79,7 +79,9 @@ def _labelled(cells: Cells, labels: dict[Any, str]) -> Cells:
 
 
 def read_parquet(origin: Origin, content: bytes) -> Sheet:
-    """Returns a Parquet file's table, whose numbers keep their type. It is read a column at a time to spare memory."""
+    """Returns a `Sheet` of a Parquet file, whose numbers keep their type. It is read a column at a time to spare
+    memory.
+    """
     fault = f"{origin.name} is a damaged or cut short Parquet file"
     with refusing((pa.ArrowException, OSError, ValueError, KeyError), fault, "Export it again.", cause=False):
         layout = parquet.read_metadata(pa.BufferReader(content))
@@ -104,7 +106,7 @@ def _from_arrow(column: pa.ChunkedArray) -> Cells:
 
 
 def _sheet(origin: Origin, headings: list[str], columns: list[Cells]) -> Sheet:
-    """Returns the columns as a table whose rows are numbered from 1, and refuses a table without rows."""
+    """Returns the columns as a `Sheet` whose rows are numbered from 1, and refuses a table without rows."""
     distinct, repeated = distinct_names(headings)
     frame = pd.DataFrame(dict(zip(distinct, columns, strict=True)), copy=False)
     if frame.empty:

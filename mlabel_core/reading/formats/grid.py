@@ -46,7 +46,7 @@ def grid_of(rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
 def sheet_from_grid(
     origin: Origin, grid: pd.DataFrame, options: ReadOptions, rows: Iterable[Sequence[Any]], widths: Ints | None = None
 ) -> Sheet:
-    """Returns the table in a grid of text, with its header found and its titles, empty rows and totals left out.
+    """Returns a `Sheet` of a grid of text, with its header found and its titles, empty rows and totals left out.
 
     Args:
         rows: the grid's rows with their cells untrimmed. They are read only for a text that spans may point into.
@@ -83,7 +83,10 @@ def sheet_from_grid(
 
 
 def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, int, list[tuple[str, str]]]:
-    """Returns a triple: where the header starts, where it ends, and each column's upper and lower heading."""
+    """Returns a triple: the position of the header's first row, the position after its last, and the headings.
+
+    The headings are a list with a pair of an upper and a lower heading for each column.
+    """
     top, stated = _FirstRows(grid), options.source_of(name).header_rows if options.header == "auto" else None
     if stated:
         start = int(np.searchsorted(grid.index, stated[0]))
@@ -107,7 +110,10 @@ def _header(name: str, grid: pd.DataFrame, options: ReadOptions) -> tuple[int, i
 
 
 def _aligned(name: str, headings: list[str], body: pd.DataFrame, named: int, widths: Ints) -> list[str]:
-    """Returns the list of headings, moved one to the right if R wrote them. Any other long row is refused."""
+    """Returns the list of headings, moved one to the right if R wrote them with none for its row names.
+
+    Any other row that is longer than the header is refused.
+    """
     beyond = body.loc[:, np.asarray(body.columns) >= named].notna().any(axis=1)
     if not beyond.any():
         return headings
@@ -121,7 +127,7 @@ def _aligned(name: str, headings: list[str], body: pd.DataFrame, named: int, wid
 
 
 def _without_decoration(sheet: Sheet, headings: list[str]) -> Sheet:
-    """Returns the sheet less a rule under the header, repeats of the header and a last row of totals."""
+    """Returns the `Sheet` less a rule under the header, repeats of the header and a last row of totals."""
     if len(sheet.frame) and all(_RULE.fullmatch(cell) for cell in sheet.frame.iloc[0].dropna()):
         sheet = replace(sheet, frame=sheet.frame.iloc[1:])
     named = [(column, heading) for column, heading in zip(sheet.frame, headings, strict=True) if heading][:3]

@@ -30,7 +30,7 @@ _DAMAGE = (KeyError, TypeError, ValueError, OverflowError, AttributeError)
 
 
 def read_conll(origin: Origin, text: str) -> list[Sheet]:
-    """Returns a list of one table, of the marks in a CoNLL file, or an empty list for any other file."""
+    """Returns a list of one `Sheet`, of the marks in a CoNLL file, or an empty list for any other file."""
     if origin.name.lower().endswith(".ann"):
         raise InputError(f"{origin.name} is one of brat's files. Zip each assessor's folder of .ann and .txt files.")
     lines = [line for line in text[:20_000].splitlines()[:-1] if line.strip() and not line.startswith("# ")]
@@ -39,7 +39,7 @@ def read_conll(origin: Origin, text: str) -> list[Sheet]:
 
 
 def read_brat(origin: Origin, files: Mapping[str, bytes]) -> Sheet:
-    """Returns the table of marks in brat's files, given by path. The first folder that differs names the assessor."""
+    """Returns a `Sheet` of the marks in brat's files, given by path. The first folder that differs names the assessor."""
     paths = [PurePosixPath(name) for name in files if name.endswith(".ann")]
     texts = {PurePosixPath(name).stem: content for name, content in files.items() if name.endswith(".txt")}
     depth = len(PurePosixPath(commonpath(paths)).parts)
@@ -57,7 +57,10 @@ def read_brat(origin: Origin, files: Mapping[str, bytes]) -> Sheet:
 
 
 def coco_annotations(top: dict[str, Any]) -> Iterator[Annotation]:
-    """Yields an annotation for each image of a COCO file. Ids differ between exports, so names stand for them."""
+    """Yields a pair for each image of a COCO file: a dict of its name and size, and a list of its boxes.
+
+    Ids differ between exports, so names stand for them. A text in place of a box says what was skipped.
+    """
     classes = {each["id"]: each["name"] for each in top["categories"]}
     marks: dict[Any, list[Row | str]] = {image["id"]: [] for image in top["images"]}
     for each in top["annotations"]:
@@ -72,7 +75,9 @@ def coco_annotations(top: dict[str, Any]) -> Iterator[Annotation]:
 
 
 def _conll(content: str) -> Iterator[Annotation]:
-    """Yields an annotation for each sentence of a CoNLL file, whose text is its tokens with spaces between.
+    """Yields a pair for each sentence of a CoNLL file: a dict of facts about the item, and a list of its spans.
+
+    The item's text is its tokens with spaces between.
 
     The tags may be IOB1, IOB2 or BILOU.
     """
@@ -95,7 +100,7 @@ def _conll(content: str) -> Iterator[Annotation]:
 
 
 def marks_sheet(origin: Origin, annotations: Iterable[Annotation], *, utf16: bool = False) -> Sheet:
-    """Returns a table with a row for each mark or empty annotation. The last by a person on an item counts.
+    """Returns a `Sheet` with a row for each mark or empty annotation. The last by a person on an item counts.
 
     `utf16` says that the tool usually counts an emoji as two characters.
     """
@@ -151,7 +156,9 @@ def _fit(text: str, span: Row) -> int:
 
 
 def box_row(label: Any, sides: Iterable[Any], degrees: Any, *, pivot: float = 0.5) -> Row:
-    """Returns the row of the upright box around one that is turned clockwise about its centre.
+    """Returns a dict of the label, x, y, width and height of the upright box around a box that is turned.
+
+    The box is turned clockwise about its centre.
 
     `sides` are its left, top, width and height. With `pivot` 0 it is turned about its top left corner.
     """

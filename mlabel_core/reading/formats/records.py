@@ -31,7 +31,7 @@ _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re
 
 
 def read_json(origin: Origin, text: str, options: ReadOptions) -> list[Sheet]:
-    """Returns a list with the one table in a JSON text, or one for each part if it keeps items, votes and gold apart.
+    """Returns a list with one `Sheet` of a JSON text, or one for each part if it keeps items, votes and gold apart.
 
     The list is empty unless the text opens as JSON does, or nearly so in a file that is named as JSON.
     """
@@ -67,7 +67,7 @@ def walking_json(name: str) -> Iterator[None]:
 
 
 def _json_sheets(origin: Origin, top: Any, options: ReadOptions) -> list[Sheet]:
-    """Returns the tables in a decoded JSON value: a list of records, a list of rows or an object that holds either."""
+    """Returns a `Sheet` for each table in decoded JSON: a list of records, a list of rows or an object with either."""
     name = origin.name
     if isinstance(top, dict) and top.keys() >= {"images", "categories", "annotations"}:
         return [marks_sheet(origin, coco_annotations(top))]
@@ -156,7 +156,7 @@ def _unwrapped(top: dict[str, Any], tables: dict[str, Any], is_record: bool) -> 
 
 
 def frame_of(records: Sequence[Mapping[str, Any]], name: str) -> pd.DataFrame:
-    """Returns a table with a row for each record, numbered from 1."""
+    """Returns a DataFrame with a row for each record, numbered from 1."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     limits.check_table(len(records), len(keys), name)
     columns = [column_of([record.get(key) for record in records], is_exact=key in ("text", "data")) for key in keys]
@@ -177,7 +177,7 @@ def column_of(cells: Sequence[Any], *, is_exact: bool = False) -> "pd.Series[Any
 
 
 def read_xml(origin: Origin, text: str) -> list[Sheet]:
-    """Returns a list of one table, with a row for each image of CVAT's XML.
+    """Returns a list of one `Sheet`, with a row for each image of CVAT's XML.
 
     Other XML and web pages are refused, and for a text of any other kind the list is empty.
     """

@@ -35,7 +35,7 @@ class Origin:
     typed: bool = False
 
     def note(self, code: str, message: str) -> Note:
-        """Returns a note that starts with the table's name."""
+        """Returns a `Note` with this code, whose message starts with the table's name."""
         return Note(code, f"{self.name}: {message}")
 
     def skipped(self, number: int, noun: str, why: str = "") -> tuple[Note, ...]:
@@ -80,27 +80,27 @@ class Sheet:
         return self.source.header_rows or ()
 
     def noting(self, code: str, message: str) -> Self:
-        """Returns the table with one more note, which starts with the table's name."""
+        """Returns a copy of the `Sheet` with one more note, which starts with the table's name."""
         return replace(self, notes=(*self.notes, self.origin.note(code, message)))
 
     def skipping(self, number: int, noun: str, why: str = "") -> Self:
-        """Returns the table with a note that this many things were skipped, unless the number is 0."""
+        """Returns the `Sheet` with a note that this many things were skipped, unless the number is 0."""
         return replace(self, notes=(*self.notes, *self.origin.skipped(number, noun, why)))
 
     def doubting(self, code: str, message: str, **options: Any) -> Self:
-        """Returns the table with one more doubt. `options` are the reading options that give the other reading."""
+        """Returns a copy of the `Sheet` with one more `Doubt`. `options` are those that give the other reading."""
         return replace(self, doubts=(*self.doubts, Doubt(code, f"{self.origin.name}: {message}", options)))
 
     def without(self, rows: "Bools | pd.Series[bool]", noun: str, why: str = "") -> Self:
-        """Returns the table less the rows for which `rows` is true, with a note that counts them."""
+        """Returns the `Sheet` less the rows for which `rows` is true, with a note that counts them."""
         return replace(self, frame=self.frame[~rows]).skipping(int(rows.sum()), noun, why) if rows.any() else self
 
     def moved(self, **origin: Any) -> Self:
-        """Returns a copy of the table with these fields of its Origin, such as its name or owner, changed."""
+        """Returns a copy of the `Sheet` with these fields of its Origin, such as its name or owner, changed."""
         return replace(self, origin=replace(self.origin, **origin))
 
     def with_source(self, **source: str) -> Self:
-        """Returns the table with this encoding or separator recorded as the one that was used."""
+        """Returns a copy of the `Sheet` with this encoding or separator recorded as the one that was used."""
         return replace(self, source=structs.replace(self.source, **source))
 
 

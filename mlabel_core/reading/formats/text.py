@@ -59,7 +59,7 @@ def decode(upload: Upload, encoding: str | None) -> tuple[str, str]:
 
 
 def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress: Progress) -> Sheet:
-    """Returns the table in a text whose cells are parted by a separator, such as a comma or a tab."""
+    """Returns a `Sheet` of the table in a text whose cells are parted by a separator, such as a comma or a tab."""
     separator = options.source_of(origin.name).separator
     if declared := re.match(r'"?sep=([^"\r\n])"?(?=[\r\n])', text, re.IGNORECASE):
         text, separator = text[declared.end() :], declared[1]
@@ -77,7 +77,7 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
 
 
 def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> tuple[pd.DataFrame, Ints]:
-    """Returns a pair: the grid of cells and the number of cells in each row, under the quoting that suits the file."""
+    """Returns a pair: a DataFrame of the cells and an array of each row's width, under the quoting that suits the file."""
     parse = partial(_parse, name, content, on_progress, delimiter=separator)
     try:
         grid, widths = parse(strict=True)
@@ -163,7 +163,7 @@ def _separator(opening: str) -> str:
 
 
 def _parse(name: str, content: bytes, on_progress: Progress, **dialect: Any) -> tuple[pd.DataFrame, Ints]:
-    """Returns a pair: the grid of cells and the number of cells in each row, for one dialect of the csv module."""
+    """Returns a pair: a DataFrame of the cells and an array of each row's width, for one dialect of the csv module."""
     stream = io.BytesIO(content)
     reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), skipinitialspace=True, **dialect)
     widths = list[int]()

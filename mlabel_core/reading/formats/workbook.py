@@ -42,7 +42,7 @@ def is_ignored(table: str, options: ReadOptions) -> bool:
 
 
 def read_workbook(origin: Origin, content: bytes, options: ReadOptions, archive: zipfile.ZipFile | None) -> list[Sheet]:
-    """Returns a list with a table for each sheet that has one. A hidden sheet is read only if the options name it."""
+    """Returns a `Sheet` for each worksheet that holds a table. A hidden one is read only if the options name it."""
     files, is_stale = _sheet_files(archive) if archive else ({}, False)
     has_merges = archive is None or "content.xml" not in archive.namelist()  # Calamine knows only Excel's.
     sheets, unread, refusal = [], [], NoVotes(f"{origin.name} is empty. Export or save it again.")
@@ -89,7 +89,10 @@ def _rows(name: str, sheet: CalamineSheet, has_merges: bool) -> list[list[Any]]:
 
 
 def _sheet(origin: Origin, rows: list[list[Any]], unrun: dict[str, str], options: ReadOptions) -> Sheet:
-    """Returns the sheet's table, with a fault if a formula that never ran may be a vote, and else with a note."""
+    """Returns a `Sheet` of a worksheet's rows, in which formulas with no stored value are empty cells.
+
+    If such a formula may be a vote, the Sheet's `fault` holds the error's message. Otherwise a note counts them.
+    """
     for row, column in map(_position, unrun):
         if row < len(rows) and column < len(rows[row]):
             rows[row][column] = None

@@ -41,7 +41,7 @@ _LEAST_SCORE, _FAR_BEHIND = 2.5, 12.0
 
 
 def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOptions) -> Iterator[Guess]:
-    """Yields guesses at the mappings of the `stated` tables, best first. The `known` tables have a given mapping."""
+    """Yields `Guess`es, best first, each with a mapping for every `stated` table. The `known` tables have theirs."""
     offered = _chosen_sheet([table for table in stated if table.role == "votes"], options.sheet)
     voting = [table for table in known if table.role == "votes"]
     insisted = [t for t in offered if len(offered) + len(voting) == 1 or "role" in options.files.get(t.name, {})]
@@ -72,7 +72,10 @@ def guess(stated: dict[Table, Stated], known: Sequence[Table], options: ReadOpti
 
 
 def _ranked(sample: Sample, options: ReadOptions) -> list[Hypothesis]:
-    """Returns a list of the readings of a sample, best first, which is empty if the sample seems to hold no votes."""
+    """Returns a list with a `Hypothesis` for each likely way to read a sample of tables, best first.
+
+    The list is empty if the sample seems to hold no votes.
+    """
     _name_usual_roles(sample)
     found = []
     layout = sample.stated.layout
@@ -134,7 +137,7 @@ def _names_questions(sample: Sample, column: str) -> bool:
 
 
 def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sample], options: ReadOptions) -> Guess:
-    """Returns a Guess with one reading of the likeliest tables, and the best of other tables that hold votes."""
+    """Returns a `Guess` that maps the likeliest tables as `lead` says, and other tables of votes by their best reading."""
     result = Guess()
     for ranked in found:
         own = lead if lead in ranked else ranked[0]
@@ -156,7 +159,10 @@ def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sam
 
 
 def _joins(own: Hypothesis, lead: Hypothesis, options: ReadOptions) -> bool:
-    """Returns whether tables with other columns than the likeliest votes' hold more votes."""
+    """Returns whether the tables of the hypothesis `own` hold further votes, to be read along with those of `lead`.
+
+    The two have different columns, and `lead` reads the likeliest tables of votes.
+    """
     origin, profile = own.sample.export.origin, own.sample.profile(own.columns[0])
     is_alike = own.layout == lead.layout and profile.is_like(lead.sample.profile(lead.columns[0]))
     if origin.sheet and options.sheet is None and origin.file == lead.sample.export.origin.file:
@@ -184,7 +190,7 @@ def _chosen_sheet(offered: list[Table], wanted: str | None) -> list[Table]:
 
 
 def _no_votes(tables: Sequence[Table], options: ReadOptions) -> InputError:
-    """Returns the error for tables in which no votes were found."""
+    """Returns the InputError to raise for tables in which no votes were found."""
     if not tables:
         return InputError("There is no file of votes. Items, gold and a hierarchy only add to one.")
     if faults := [table.export.fault for table in tables if table.export.fault]:

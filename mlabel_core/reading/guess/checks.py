@@ -60,7 +60,10 @@ def doubt_left_out(reading: Hypothesis) -> None:
 
 
 def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> bool:
-    """Returns whether a column has an answer column's classes. Beside named people, numbers must also agree."""
+    """Returns whether a column could be one more column of answers, since it has the classes of the column `answer`.
+
+    If the answer columns are named after people, a column of numbers must also agree with `answer`.
+    """
     profile = sample.profile(column)
     is_alike = sample.is_like_any(column, [answer])
     if not (is_alike and profile.is_numeric and is_named):
@@ -69,7 +72,7 @@ def _could_join(sample: Sample, column: str, answer: str, is_named: bool) -> boo
 
 
 def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
-    """Yields the doubts that the Datasets raise about the reading of these tables of votes."""
+    """Yields a `Doubt` for each sign in the resulting Datasets that the tables were misread, such as odd classes."""
     file, first = title_of(tables), applied.reading.first
     yield from _repeats(applied, tables, file)
     if first.origin.tool or first.origin.layout in ("counts", "cross-table", "candidates"):
@@ -92,7 +95,7 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
 
 
 def _busiest(data: Dataset) -> list[str]:
-    """Returns the names of the assessors with the most votes, among whom any settled answer would be."""
+    """Returns a list of the names of the assessors with the most votes. A consensus read as an assessor would be one."""
     if data.assessors is None or data.votes.assessor is None:
         return []
     votes = np.bincount(data.votes.assessor)
@@ -151,7 +154,10 @@ def _other_classes(data: Dataset, file: str) -> Iterator[Doubt]:
 
 
 def _never_alone(datasets: Sequence[Dataset], people: Sequence[str]) -> list[str]:
-    """Returns a list of the one assessor, if any, who sides with somebody on every item and has no person's name."""
+    """Returns a list of the name of the one assessor, if any, whose votes look like a consensus of the others'.
+
+    That assessor sides with somebody on nearly every item and has no person's name.
+    """
     alone = Counter(dict.fromkeys(people, 0))
     for data in datasets:
         first = data.votes.where(np.arange(min(len(data.votes), 20_000)))

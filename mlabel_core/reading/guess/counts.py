@@ -20,7 +20,7 @@ _MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?
 
 
 def counts(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the likeliest readings in which each of several columns counts one class's votes."""
+    """Yields a `Hypothesis` for each of the likeliest readings in which several columns each count one class's votes."""
     is_stated, given = sample.stated.layout == "counts", sample.having("label")
     if not is_stated and (given or sample.having("assessor")):
         return
@@ -51,7 +51,7 @@ def counts(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple[list[str], dict[str, float]]]:
-    """Yields pairs: a run of neighbouring columns of whole numbers, and the evidence that the run holds counts."""
+    """Yields pairs: a list of neighbouring columns of whole numbers, and a dict of the evidence that they hold counts."""
     if len(whole) < 2:
         return
     values, total = sample.numbers(whole), sample.numbers(totals[:1])[:, 0] if totals else None
@@ -82,7 +82,7 @@ def _variance_ratio(values: Floats) -> float:
 
 
 def _exclusion(cells: Floats, is_histogram: bool) -> float:
-    """Returns a number from 0 to 1 for how surely columns share out each row's votes."""
+    """Returns a number from 0 to 1 for how surely columns hold counts that share out each row's votes, not ratings."""
     values = np.nan_to_num(cells)
     tops = np.sort(values.max(axis=0))
     has_zeros = (values == 0).any(axis=0).mean() > 0.7 or (is_histogram and tops[-1] > 2 * len(tops))
@@ -95,7 +95,10 @@ def _exclusion(cells: Floats, is_histogram: bool) -> float:
 
 
 def cross_table(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the reading in which the classes down the side are those along the top, and the cells count items."""
+    """Yields a `Hypothesis` that the table is a cross-table, if it looks like one or is stated to be one.
+
+    There the classes down the side are those along the top, and the cells count items.
+    """
     is_stated = sample.stated.layout == "cross-table"
     free = [column for column in sample.columns if not names.says(column, "total")]
     has_index = sample.export.origin.typed and sample.whole.index.dtype.kind not in "iu"

@@ -43,7 +43,7 @@ def is_named_otherwise(table: Table) -> bool:
 
 
 def names_voters(reading: Hypothesis) -> bool:
-    """Returns whether a reading has several assessors' votes beyond doubt."""
+    """Returns whether a `Hypothesis` about a table's layout finds several assessors' votes there beyond doubt."""
     is_anonymous = reading.layout in ("long", "per-assessor") and not reading.having("assessor")
     is_thin = reading.evidence.get("no_overlap", 0) > 0.9 and not reading.evidence.get("label_name")
     return reading.is_usual and (len(set(reading.owners)) > 1 or not is_anonymous) and not is_thin
@@ -58,7 +58,10 @@ def _is_settled(title: str) -> bool:
 def side_role(
     table: Table, stated: Stated, own: Hypothesis | None, votes: Sequence[Table], doubts: list[Doubt]
 ) -> TableRole:
-    """Returns the role of a table that was given among the votes and is not read as votes, and adds any doubt."""
+    """Returns "items", "gold", "assessors", "hierarchy" or "ignore" for a table given as votes but not read as such.
+
+    It adds any doubt about that role to `doubts`.
+    """
     sheet, role = table.origin.sheet, named_role(table)
     is_apart = sheet and own and own.layout != "per-assessor"
     as_votes: dict[str, Any] = {"sheet": sheet} if is_apart else {"files": {table.name: {"role": "votes"}}}
@@ -95,7 +98,7 @@ def side_role(
 
 
 def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[Table]) -> TableMapping:
-    """Returns the mapping of a table of items, gold, assessors or classes that stands beside these votes."""
+    """Returns the `TableMapping` of a table of items, gold, assessors or classes that stands beside these votes."""
     if role == "ignore":
         return changed(table.mapping, role=role, columns={}, answers=())
     sample = Sample({table: {}}, {table: stated})
@@ -125,7 +128,7 @@ def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[
 
 
 def _matches(table: Table, columns: Sequence[str], known: Names) -> float:
-    """Returns the share of the table's ids, or of the known ones if they are fewer, that are in both."""
+    """Returns how many of the table's ids are among the known ones, as a share of whichever of the two sets is smaller."""
     try:
         ids = table.ids(columns).values
     except InputError:

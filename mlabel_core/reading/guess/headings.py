@@ -20,7 +20,10 @@ _PAIRS_TRIED, _PAIRED = 6, 6
 
 
 def grids(sample: Sample, columns: Sequence[str]) -> Iterator[Grid]:
-    """Yields dicts of each column's question and its assessor or item, for each likely way to halve the headings."""
+    """Yields a dict for each likely way to cut the headings in two, from each column to a pair of its halves.
+
+    The first half is taken for the question, and the second for the assessor or, in a survey, the item.
+    """
     levels = {column: sample.export.levels[column] for column in columns if column in sample.export.levels}
     headings = {column: sample.heading(column) for column in columns if not names.is_feature(column)}
     for halves in [levels] if len({upper for upper, _ in levels.values()}) > 1 else _cuts(headings):
@@ -52,7 +55,9 @@ def item_strength(headings: Sequence[str]) -> float:
 
 
 def _cuts(headings: dict[str, str]) -> list[Grid]:
-    """Returns up to two ways to cut the headings in half, each a dict of the columns' halves, the widest first.
+    """Returns a list of up to two ways to cut the headings in half, each a dict from a column to its pair of halves.
+
+    The one that covers more columns comes first.
 
     Each starts from two parts that often stand together.
     """

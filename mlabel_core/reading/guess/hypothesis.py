@@ -114,7 +114,10 @@ class Hypothesis:
         return sum(WEIGHTS[kind] * strength for kind, strength in self.evidence.items())
 
     def agrees(self, least: float = CHANCE, *, unknown: bool) -> bool:
-        """Returns whether the questions' mean alpha exceeds `least`, or `unknown` if the votes are too few to tell."""
+        """Returns whether the questions' mean Krippendorff's alpha exceeds `least`.
+
+        If the votes are too few to tell, it returns the argument `unknown`.
+        """
         return fmean(self.alphas.values()) > least if self.alphas else unknown
 
     def set_answers(self, layout: str, answers: Sequence[Answer], roles: dict[str, str], **evidence: float) -> None:
@@ -232,7 +235,7 @@ def _id_pool(sample: Sample, taken: Collection[str]) -> list[str]:
 
 
 def _id_score(hypothesis: Hypothesis) -> float:
-    """Returns the weighted evidence for a hypothesis's id, in which even a few repeats speak for another id."""
+    """Returns a score for a hypothesis's choice of id columns, higher if likelier. Even a few repeated ids lower it."""
     return hypothesis.score - min(1.0, 200 * hypothesis.evidence["repeats"])
 
 

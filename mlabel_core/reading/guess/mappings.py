@@ -96,7 +96,7 @@ class Guess:
             self.mappings[table] = changed(own, answers=answers, blanks=blanks)
 
     def _blanks(self, reading: Hypothesis, options: ReadOptions) -> dict[str, str]:
-        """Returns, for each question whose only label is a mark such as x, the class that an empty cell stands for."""
+        """Returns a dict from each question whose only label is a sign such as x to the class that an empty cell means."""
         sample, blanks, unsure = reading.sample, {}, set[str]()
         if options.empty == "no-vote" or reading.layout in ("counts", "cross-table", "candidates"):
             return {}
@@ -149,7 +149,10 @@ def _derived(reading: Hypothesis) -> list[str]:
 
 
 def other_roles(sample: Sample, taken: Collection[str], item: Sequence[str]) -> dict[str, str]:
-    """Returns a role for each free column that is not `taken`. `item` is given if an item may have several rows."""
+    """Returns a dict from each column that has no role and is not `taken` to a kind of feature, "content" or "ignore".
+
+    `item` has the id's columns if an item may have several rows.
+    """
     roles, rows = {}, np.unique(sample.groups(item), return_index=True)[1] if item else None
     for column in sample.free_but(taken):
         cells = sample.whole[column]
@@ -188,7 +191,9 @@ def feature_kind(name: str, cells: "pd.Series[str]", profile: Profile) -> str:
 
 
 def labelled_columns(table: pd.DataFrame) -> tuple[str | None, list[str]]:
-    """Returns, for a table of text cells with a row per example, its column of texts and its likely class columns.
+    """Returns a pair of names in a table of examples: its column of texts or None, and a list of likely class columns.
+
+    The table has cells of text and a row for each example.
 
     The class columns come best first: under a usual name, at an end of the table, in words and without gaps.
     """

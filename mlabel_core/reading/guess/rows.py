@@ -32,7 +32,9 @@ _CAPTION = re.compile(
 
 
 def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
-    """Returns a pair: the table with the rows to skip and merged cells to fill, and the doubts that those raise."""
+    """Returns a pair: a `Table` whose mapping skips rows that hold no item and fills merged cells, and a list of
+    doubts.
+    """
     export, doubts = table.export, []
     if export.tool or export.fault or export.cells is None or options.rows == "all":
         return table, []
@@ -144,7 +146,10 @@ def _form(cells: Sequence[str]) -> _Form | None:
 
 
 def _strangeness(cells: list[str], forms: list[_Form | None], key: int | None) -> tuple[bool, int, int]:
-    """Returns a triple: whether a row's id is missing or odd, and how many other cells break and keep their form."""
+    """Returns a triple: whether a row's id is missing or odd, and how many other cells break and keep their form.
+
+    A column's form is a test that nearly all of its cells pass.
+    """
     filled = [(n, cell) for n, cell in enumerate(cells) if cell and not is_gap(cell)]
     kept = {column: bool(form(cell)) for column, cell in filled if (form := forms[column])}
     caption = key is not None and (not cells[key] or not kept.pop(key, True))

@@ -83,7 +83,7 @@ class Sample:
         self._classes = dict[str, int]()
 
     def doubt(self, code: str, message: str, **other: Any) -> Doubt:
-        """Returns a doubt that starts with the tables' name. The options `other` give the other reading, if any."""
+        """Returns a `Doubt` that starts with the tables' name. The options `other` give the other reading, if any."""
         return Doubt(code, f"{self.name}: {message}", {name: value for name, value in other.items() if value})
 
     def having(self, role: str) -> list[str]:
@@ -102,12 +102,14 @@ class Sample:
 
     @cached_property
     def assessor_columns(self) -> list[str]:
-        """Returns the free columns that have a usual name for the assessor, and name several."""
+        """Returns the columns with no role yet that have a usual name for the assessor, and hold several names."""
         return [c for c in self.named("assessor") if names.rank(c, "assessor") in (0, 1) and self.distinct(c) > 1]
 
     @cached_property
     def class_columns(self) -> list[str]:
-        """Returns the free columns that hold classes under a name that does not say that they are something else."""
+        """Returns the columns with no role yet that hold classes, unless their headings say that they are something
+        else.
+        """
         named = [c for c in self.free if not (names.is_never_answer(c) or self.is_unheaded(c))]
         is_id = self.size > 2 and self.profile(self.columns[0]).size == self.size == self.distinct(self.columns[0])
         return [c for c in named if self.holds_classes(c) and not (is_id and c == self.columns[0])]
@@ -122,7 +124,9 @@ class Sample:
         return differs_from_first(set(label[groups == code].tolist()) - {-1} for code in np.unique(groups)[:60])
 
     def named(self, *kinds: str) -> list[str]:
-        """Returns the free, filled columns that have a usual name of these kinds, the likeliest first."""
+        """Returns the columns with no role yet that are not empty and have a usual name of these kinds, likeliest
+        first.
+        """
         return [column for kind in kinds for column in names.find_all(self.free, kind) if self.is_filled(column)]
 
     def beside(self, answers: Sequence[str], columns: Sequence[str], most: int) -> list[str]:
@@ -141,7 +145,7 @@ class Sample:
         return self.export.wording.get(column) or str(self.export.headings.get(column, column)).strip()
 
     def profile(self, column: str, rows: Ints | None = None) -> Profile:
-        """Returns the Profile of a column's cells, in the whole sample or in some of its rows."""
+        """Returns a `Profile`, which counts a column's values, for the whole sample or for some of its rows."""
         most = min(500, max(40, 20_000 // len(self.columns)))
         if rows is not None:
             return Profile.of(self.cells[column][rows], most)
@@ -258,7 +262,7 @@ class Sample:
         return max((each for each in found if each is not None), default=None)
 
     def is_related(self, columns: Sequence[str], item: Ints | None = None) -> bool:
-        """Returns whether the cells of these columns clearly agree on each item."""
+        """Returns whether these columns' cells clearly agree on each item: their Krippendorff's alpha exceeds RELATED."""
         return (self.alpha(columns[:MOST_COMPARED], item) or 0) > RELATED
 
     def is_like_any(self, column: str, others: Iterable[str]) -> bool:
@@ -315,7 +319,10 @@ def sample_by_template(stated: dict[Table, Stated]) -> list[Sample]:
 
 
 def is_renamed(sample: Sample) -> bool:
-    """Returns whether a sample's tables head a column each in their own way, so that it may hold different things."""
+    """Returns whether a sample joins columns that its tables head differently, and that so may hold different things.
+
+    Headings that are usual for a label, or are people's names, do not count.
+    """
     pairs = [(old, new) for own in sample.renames.values() for old, new in own.items() if old != new]
     headings = [name for old, new in pairs if names.key(new) not in names.key(old) for name in (old, new)]
     return not all(names.says(name, "label") or names.person_strength(name) for name in headings)
@@ -332,7 +339,7 @@ def _without(column: str, words: set[str]) -> str:
 def _common_names(
     table: Table, own: dict[str, str], other: Table, theirs: dict[str, str], stated: dict[Table, Stated]
 ) -> dict[str, str] | None:
-    """Returns the other table's name for each of this table's columns, or None if the two tables are unlike."""
+    """Returns a dict from each of this table's columns to the other table's name for it, or None if they are unlike."""
     kinds = {(stated[t].layout, t.export.tool, t.typed, t.export.has_header) for t in (table, other)}
     back, by_key = {name: c for c, name in theirs.items()}, {names.key(name): name for name in theirs.values()}
     common = {column: name if name in back else by_key.get(names.key(name), name) for column, name in own.items()}

@@ -21,7 +21,7 @@ _PERSONAL = re.compile(
 
 
 def pairs(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the reading in which a row holds several pairs of a name and that person's answers."""
+    """Yields each `Hypothesis` in which a row holds several pairs of a name and that person's answers."""
     people, labels = sample.having("assessor"), sample.having("label")
     if not (people or sample.stated.is_complete or len(sample.columns) < 4):
         tried = [c for place, c in enumerate(sample.free) if place < 40 or names.mentions_people(c)][:80]
@@ -63,7 +63,7 @@ def _are_names(sample: Sample, columns: Sequence[str]) -> bool:
 
 
 def wide(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the readings in which headings, or halves of headings, name the assessors."""
+    """Yields a `Hypothesis` for each reading in which headings, or halves of headings, name the assessors."""
     stated = sample.having("label")
     asked = sample.stated.questions
     is_stated = sample.stated.layout == "wide"
@@ -95,7 +95,10 @@ def wide(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def _answered(sample: Sample, grid: Grid) -> Grid:
-    """Returns the grid without the questions that hold remarks or measurements. A lone question loses its name."""
+    """Returns the dict of each column's question and assessor, less the questions that hold remarks or measurements.
+
+    A lone question loses its name.
+    """
     possible = set(sample.class_columns)
     by_question = defaultdict(list)
     for column, (question, _) in grid.items():
@@ -138,7 +141,7 @@ def _agreeing(sample: Sample, columns: Sequence[str]) -> list[set[str]]:
 
 
 def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) -> Iterator[Hypothesis]:
-    """Yields the readings of a wide table that has these answers, less any that were made from the others."""
+    """Yields each `Hypothesis` for a wide table with these answer columns, less columns that were made from the others."""
     settled = [] if sample.having("label") or not every else _settled(sample, every)
     if not (answers := [answer for answer in every if answer.column not in settled]):
         return
@@ -203,7 +206,7 @@ def _settled(sample: Sample, answers: Sequence[Answer]) -> list[str]:
 
 
 def survey(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the readings in which a row is an assessor, and a heading or half of one names an item."""
+    """Yields each `Hypothesis` in which a row is an assessor, and a heading or half of one names an item."""
     is_stated, given, asked = sample.stated.layout == "survey", sample.having("label"), sample.stated.questions
     has_label = any(names.rank(column, "label") == 0 for column in sample.free)
     who = sample.having("assessor") or ([] if sample.stated.is_complete else _respondent(sample))
@@ -264,7 +267,7 @@ def _is_by_question(sample: Sample, grid: Grid) -> bool:
 
 
 def _by_classes(sample: Sample, columns: Sequence[str]) -> Grid:
-    """Returns the question and the item of each of a survey's answer columns, as far as their classes tell.
+    """Returns a dict from each of a survey's answer columns to its question and item, as far as their classes tell.
 
     Columns with unlike answers may be another question, or items on which all agreed.
     """
