@@ -138,7 +138,7 @@ def gaps(length: int) -> Factor:
 
 
 def united(columns: Sequence[Factor]) -> list[Factor]:
-    """Returns a list of the `Factor`s recoded to share one list of values, so that equal values have one code in all."""
+    """Returns a list of the `Factor`s recoded to share one list of values, so that equal values have one code."""
     values = [column.values for column in columns if len(column.values)] or [columns[0].values]
     merged = encode(values[0].append(values[1:]))
     ends = np.cumsum([len(column.values) for column in columns])

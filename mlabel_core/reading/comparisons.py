@@ -236,7 +236,7 @@ def _ranked_pairs(table: Table, rows: pd.DataFrame, shown: pd.DataFrame) -> pd.D
 
 
 def _votes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Returns a DataFrame of the votes as text, with the item's cells in every row. A tool's export gives those once."""
+    """Returns a DataFrame of the votes as text, with the item's cells in every row. Tools export those only once."""
     frame = text_table(frame)
     if not {"item", "label"} <= set(frame):
         return frame

@@ -161,9 +161,7 @@ class ReadOptions:
         return [name for name in assessors if folded(name) in keys]
 
     def source_of(self, table: str) -> Source:
-        """Returns a `Source`, which holds any encoding, separator and header rows that the mapping gives the named
-        table.
-        """
+        """Returns a `Source` with any encoding, separator and header rows that the mapping gives the named table."""
         own: Any = next((each for each in (self.mapping or {}).get("tables", ()) if each["name"] == table), {})
         return msgspec.convert(own.get("source", {}), Source)
 

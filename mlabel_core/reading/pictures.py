@@ -85,7 +85,10 @@ class Archive(zipfile.ZipFile):
 
 
 def pictures_in_folder(folder: Path) -> list[Picture]:
-    """Returns a `Picture` for each one in a folder and its subfolders, by path. A link that leads out is not followed."""
+    """Returns a list with a `Picture` for each picture in a folder and its subfolders, sorted by path.
+
+    A link that leads out is not followed.
+    """
 
     def refuse(error: OSError) -> None:
         """Raises an InputError for a folder that cannot be listed."""
@@ -358,8 +361,7 @@ class _Index:
         return files
 
     def _files_by_ending(self, way: int) -> dict[tuple[str, Parts], list[Parts]]:
-        """Returns a dict from a pair of a file name and a tuple of innermost folders to the paths of the files that end
-        so.
+        """Returns a dict from a pair of a file name and some innermost folders to the paths that end in those.
 
         `way` is the position in _WAYS of the rule by which the names are normalized.
         """

@@ -154,9 +154,7 @@ class _Reader:
             raise errors[0]
 
     def alternatives(self, first: Reading, guessed: Iterator[Reading]) -> list[Reading]:
-        """Returns a list of the first Reading and up to three that differ from it, from changed options or later
-        guesses.
-        """
+        """Returns a list of the first Reading and up to three unlike it, from changed options or later guesses."""
         edited = self._edited([*(doubt.options for doubt in first.doubts if doubt.options), *self.edits])
         # If the layout is in doubt, other layouts and edits of the first reading take turns.
         turns = zip_longest(islice(guessed, 2), islice(edited, 2)) if _is_layout_open(first.doubts) else ()
@@ -189,9 +187,7 @@ class _Reader:
         return self._applied(tables, result, report)
 
     def _finished(self, applied: Applied, tables: Sequence[Table], result: Guess) -> Reading:
-        """Returns the applied Reading with its mapping, its doubts, views of its tables and an `Offer` that describes
-        it.
-        """
+        """Returns the applied Reading with its mapping, doubts, views of its tables and a summary as an `Offer`."""
         kept = {name: each for name, each in (self.options.to_json() | result.options).items() if name not in _CHOOSING}
         mapping = Mapping(VERSION, tuple(table.mapping for table in tables), result.main, kept)
         views = tuple(view_of(table, applied.reading, self.options) for table in tables)

@@ -46,8 +46,7 @@ class Pointing:
     questions: Sequence[str] = ()
 
     def options(self, earlier: ReadOptions, tables: Sequence[TableView], name: str) -> ReadOptions:
-        """Returns ReadOptions that read the table `name` by the columns that the user chose as item, assessor and
-        answers.
+        """Returns ReadOptions that read the table `name` with the item, assessor and answers that the user chose.
 
         They read any other table that has those columns in the same way.
         """

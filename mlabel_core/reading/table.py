@@ -54,9 +54,7 @@ class Table:
         return self.mapping.having(*roles)
 
     def own_name(self, column: str, name: str) -> Hashable:
-        """Returns `name`, or the original heading, such as the integer 3, if `name` is a DataFrame's whole heading as
-        text.
-        """
+        """Returns `name` or, if that is a DataFrame's whole heading, the heading in its own type, such as an int."""
         return self.export.headings.get(column, name) if self.typed and name == column else name
 
     def coded(self, column: str) -> Factor:
@@ -119,7 +117,10 @@ class Table:
         return bool(self.frame[columns].isna().any(axis=None))
 
     def _joined(self, columns: Sequence[str]) -> Factor:
-        """Returns a `Factor` of ids, each made of several columns' cells. Only one row of each id is turned into text."""
+        """Returns a `Factor` of ids, each made of several columns' cells.
+
+        Only one row of each id is turned into text.
+        """
         codes = combined([self.coded(column).codes for column in columns])
         firsts = np.flatnonzero(~pd.Index(codes).duplicated() & (codes >= 0))
         return Factor(codes, pd.Index(firsts)).mapped(joined([self.frame[column].iloc[firsts] for column in columns]))

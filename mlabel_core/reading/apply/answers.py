@@ -243,7 +243,7 @@ def _amounts(table: Table, column: str) -> Floats:
 
 
 def _counts(table: Table, columns: Sequence[str]) -> tuple[Ints, Ints, Floats]:
-    """Returns three arrays for the cells of these columns that are not 0: row positions, column positions and counts."""
+    """Returns three arrays for these columns' cells that are not 0: row positions, column positions and counts."""
     amounts = np.column_stack([_amounts(table, column) for column in columns])
     rows, places = np.nonzero(amounts)
     return rows, places, amounts[rows, places]

@@ -60,7 +60,7 @@ class Vocabulary:
         self._first_file: dict[Hashable, float] = {}
 
     def key(self, label: object) -> str | None:
-        """Returns the key of a label's class, a text that all its spellings share, or None if the label means no vote."""
+        """Returns the key of a label's class, a text that all its spellings share, or None if it means no vote."""
         key = self._with_point(self._folded(label))
         if key in self._no_vote:
             return None

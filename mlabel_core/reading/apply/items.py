@@ -102,7 +102,7 @@ def describe_items(pool: Pool, notes: list[Note]) -> list[pd.DataFrame]:
 
 
 def describe_assessors(pool: Pool, tables: Sequence[Table]) -> pd.DataFrame | None:
-    """Returns a DataFrame with a row of facts for each assessor, or None if there are none. The last cell given wins."""
+    """Returns a DataFrame with a row of facts for each assessor, or None if there are none. The last cell wins."""
     people = pool.assessors
     frames = []
     who = {table: person for table, person in pool.people.items() if table.having("about-assessor")}

@@ -192,9 +192,7 @@ def _voters(table: Table) -> set[tuple[str, str, str]]:
 
 
 def _row_keys(table: Table) -> "pd.Series[str] | None":
-    """Returns a Series with a distinct key for each row, made of its text or of a response's time and answers, or else
-    None.
-    """
+    """Returns a Series of a distinct key for each row, from its text or a response's time and answers, or None."""
     columns = table.having("text")
     if table.mapping.layout == "survey":
         columns = table.having("time") and [*table.having("time"), *(each.column for each in table.mapping.answers)]

@@ -51,8 +51,9 @@ class _Loader:
     unpacked_files: int = 0
 
     def sheets(self, name: str, content: bytes, depth: int) -> list[Sheet]:
-        """Returns a `Sheet` for each table in a file, whose first bytes tell its kind. `depth` counts the archives
-        around it.
+        """Returns a `Sheet` for each table in a file, whose first bytes tell its kind.
+
+        `depth` counts the archives around it.
         """
         limits.check(depth, limits.ARCHIVE_DEPTH, self.name, "archives inside one another", "Unpack it first.")
         origin = Origin(name, self.name, _SUFFIXES.sub("", PurePosixPath(name).name), role=self.role)
@@ -87,9 +88,7 @@ class _Loader:
         return [sheet.with_source(encoding=encoding) for sheet in sheets]
 
     def _zip_sheets(self, origin: Origin, content: bytes, depth: int) -> list[Sheet]:
-        """Returns a `Sheet` for each table in a zip, which is a workbook, an archive of brat's files or an archive of
-        tables.
-        """
+        """Returns a `Sheet` for each table in a zip: a workbook, an archive of brat's files or one of tables."""
         with _unpacking(origin.name):
             archive = zipfile.ZipFile(io.BytesIO(content))
             paths = archive.namelist()

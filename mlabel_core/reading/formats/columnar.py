@@ -79,8 +79,9 @@ def _labelled(cells: Cells, labels: dict[Any, str]) -> Cells:
 
 
 def read_parquet(origin: Origin, content: bytes) -> Sheet:
-    """Returns a `Sheet` of a Parquet file, whose numbers keep their type. It is read a column at a time to spare
-    memory.
+    """Returns a `Sheet` of a Parquet file, whose numbers keep their type.
+
+    It is read a column at a time to spare memory.
     """
     fault = f"{origin.name} is a damaged or cut short Parquet file"
     with refusing((pa.ArrowException, OSError, ValueError, KeyError), fault, "Export it again.", cause=False):

@@ -39,7 +39,10 @@ def read_conll(origin: Origin, text: str) -> list[Sheet]:
 
 
 def read_brat(origin: Origin, files: Mapping[str, bytes]) -> Sheet:
-    """Returns a `Sheet` of the marks in brat's files, given by path. The first folder that differs names the assessor."""
+    """Returns a `Sheet` of the marks in brat's files, given by path.
+
+    The first folder that differs names the assessor.
+    """
     paths = [PurePosixPath(name) for name in files if name.endswith(".ann")]
     texts = {PurePosixPath(name).stem: content for name, content in files.items() if name.endswith(".txt")}
     depth = len(PurePosixPath(commonpath(paths)).parts)

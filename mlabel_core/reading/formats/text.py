@@ -77,7 +77,7 @@ def read_delimited(origin: Origin, text: str, options: ReadOptions, on_progress:
 
 
 def _cells(name: str, content: bytes, separator: str, on_progress: Progress) -> tuple[pd.DataFrame, Ints]:
-    """Returns a pair: a DataFrame of the cells and an array of each row's width, under the quoting that suits the file."""
+    """Returns a pair: a DataFrame of the cells and an array of the rows' widths, under the quoting that fits."""
     parse = partial(_parse, name, content, on_progress, delimiter=separator)
     try:
         grid, widths = parse(strict=True)

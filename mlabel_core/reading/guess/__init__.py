@@ -137,7 +137,7 @@ def _names_questions(sample: Sample, column: str) -> bool:
 
 
 def _with_others(lead: Hypothesis, found: list[list[Hypothesis]], sure: list[Sample], options: ReadOptions) -> Guess:
-    """Returns a `Guess` that maps the likeliest tables as `lead` says, and other tables of votes by their best reading."""
+    """Returns a `Guess` that maps the likeliest tables as `lead` says, and other tables of votes as fits best."""
     result = Guess()
     for ranked in found:
         own = lead if lead in ranked else ranked[0]

@@ -95,7 +95,10 @@ def check(applied: Applied, tables: Sequence[Table]) -> Iterator[Doubt]:
 
 
 def _busiest(data: Dataset) -> list[str]:
-    """Returns a list of the names of the assessors with the most votes. A consensus read as an assessor would be one."""
+    """Returns a list of the names of the assessors with the most votes.
+
+    A consensus that was taken for an assessor would be among them.
+    """
     if data.assessors is None or data.votes.assessor is None:
         return []
     votes = np.bincount(data.votes.assessor)

@@ -20,7 +20,7 @@ _MEASURES = re.compile(r"(words?|char(acter)?s?|tokens?|sentences?|lines?|likes?
 
 
 def counts(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields a `Hypothesis` for each of the likeliest readings in which several columns each count one class's votes."""
+    """Yields a `Hypothesis` for each likely reading in which several columns each count one class's votes."""
     is_stated, given = sample.stated.layout == "counts", sample.having("label")
     if not is_stated and (given or sample.having("assessor")):
         return
@@ -51,7 +51,7 @@ def counts(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def _runs(sample: Sample, whole: list[str], totals: list[str]) -> Iterator[tuple[list[str], dict[str, float]]]:
-    """Yields pairs: a list of neighbouring columns of whole numbers, and a dict of the evidence that they hold counts."""
+    """Yields pairs: a list of neighbouring columns of whole numbers, and a dict of evidence that they hold counts."""
     if len(whole) < 2:
         return
     values, total = sample.numbers(whole), sample.numbers(totals[:1])[:, 0] if totals else None

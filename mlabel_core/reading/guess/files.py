@@ -128,7 +128,7 @@ def side_mapping(table: Table, role: TableRole, stated: Stated, votes: Sequence[
 
 
 def _matches(table: Table, columns: Sequence[str], known: Names) -> float:
-    """Returns how many of the table's ids are among the known ones, as a share of whichever of the two sets is smaller."""
+    """Returns the number of the table's ids that are among the known ones, as a share of the smaller set."""
     try:
         ids = table.ids(columns).values
     except InputError:

@@ -33,7 +33,7 @@ def rounds_in(titles: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def by_named_column(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the readings in which a column that is stated, or has a usual name, names the assessor."""
+    """Yields each `Hypothesis` in which a column that is stated, or has a usual name, names the assessor."""
     if stated := sample.having("assessor"):
         yield from _readings(sample, stated, 1.0)
     for column in [] if stated or sample.stated.is_complete else sample.named("assessor", "person")[:3]:
@@ -44,7 +44,7 @@ def by_named_column(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def by_other_column(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the readings in which a column of any name, crossed with the item's id, names the assessor."""
+    """Yields each `Hypothesis` in which a column of any name, crossed with the item's id, names the assessor."""
     is_settled = sample.having("assessor") or sample.stated.is_complete or sample.export.tool
     if is_settled or len(sample.class_columns) > _MOST_QUESTIONS:
         return
@@ -57,7 +57,7 @@ def by_other_column(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def by_file(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the readings in which a file's or a sheet's name, or one word of it, names the assessor."""
+    """Yields each `Hypothesis` in which a file's or a sheet's name, or one word of it, names the assessor."""
     is_stated = sample.stated.layout == "per-assessor"
     # A lone column of classes is one person's votes only if its name says so.
     if len(sample.tables) == 1 and not (is_stated or sample.having("label") or sample.named("label")):
@@ -81,7 +81,7 @@ def by_file(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def by_nobody(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the reading in which an item has a row for each vote, and nothing says who gave it."""
+    """Yields each `Hypothesis` in which an item has a row for each vote, and nothing says who gave it."""
     is_possible = not sample.having("assessor") and len(sample.class_columns) <= _MOST_QUESTIONS
     for reading in _readings(sample, [], 0.0) if is_possible else ():
         if sample.stated.layout == "long" or sample.repeats(reading.item or [TABLE]) > 0.1 or reading.having("count"):
@@ -89,7 +89,7 @@ def by_nobody(sample: Sample) -> Iterator[Hypothesis]:
 
 
 def candidates(sample: Sample) -> Iterator[Hypothesis]:
-    """Yields the reading in which a cell lists the classes that its item may have."""
+    """Yields a `Hypothesis` in which a cell lists the classes that its item may have, if a column could be such."""
     columns = names.find_all(sample.having("label") or sample.free, "candidates")
     if sample.stated.layout == "candidates":
         columns = [*sample.having("label"), *columns, *sample.named("label"), *sample.class_columns[-1:]]
@@ -107,7 +107,10 @@ def people_in(sample: Sample, column: str) -> float:
 
 
 def with_question(reading: Hypothesis) -> Iterator[Hypothesis]:
-    """Yields the reading and, if a column of its id holds a few words, the reading with those as questions."""
+    """Yields the given `Hypothesis`, and perhaps a second one in which a column of its id names the question.
+
+    That column has a few words as its values, or a usual heading for a question.
+    """
     yield reading
     sample = reading.sample
     parts = [c for c in reading.item if c != ROW and sample.distinct(c) <= 30 and not sample.profile(c).is_numeric]
@@ -133,7 +136,10 @@ def _may_name_people(sample: Sample, column: str) -> bool:
 
 
 def _readings(sample: Sample, who: list[str], strength: float, owners: Sequence[str] = ()) -> Iterator[Hypothesis]:
-    """Yields the readings with these columns for the assessor, whose name is this `strength` of evidence."""
+    """Yields each `Hypothesis` in which a row holds one assessor's answers, and the columns `who` name the assessor.
+
+    `strength` says, from 0 to 1, how surely those columns name people.
+    """
     counts = sample.having("count") or ([] if who else sample.named("count")[:1])
     reading = replace(with_id(sample, who, counts), owners=owners)
     layout = "per-assessor" if owners else "long"

@@ -96,7 +96,7 @@ class Guess:
             self.mappings[table] = changed(own, answers=answers, blanks=blanks)
 
     def _blanks(self, reading: Hypothesis, options: ReadOptions) -> dict[str, str]:
-        """Returns a dict from each question whose only label is a sign such as x to the class that an empty cell means."""
+        """Returns a dict from each question whose only label is a sign such as x to the class of an empty cell."""
         sample, blanks, unsure = reading.sample, {}, set[str]()
         if options.empty == "no-vote" or reading.layout in ("counts", "cross-table", "candidates"):
             return {}

@@ -32,9 +32,7 @@ _CAPTION = re.compile(
 
 
 def tidied(table: Table, options: ReadOptions) -> tuple[Table, list[Doubt]]:
-    """Returns a pair: a `Table` whose mapping skips rows that hold no item and fills merged cells, and a list of
-    doubts.
-    """
+    """Returns a pair: a `Table` whose mapping skips rows with no item and fills merged cells, and a list of doubts."""
     export, doubts = table.export, []
     if export.tool or export.fault or export.cells is None or options.rows == "all":
         return table, []

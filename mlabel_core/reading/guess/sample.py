@@ -107,9 +107,7 @@ class Sample:
 
     @cached_property
     def class_columns(self) -> list[str]:
-        """Returns the columns with no role yet that hold classes, unless their headings say that they are something
-        else.
-        """
+        """Returns the columns with no role yet that hold classes, unless their headings say otherwise."""
         named = [c for c in self.free if not (names.is_never_answer(c) or self.is_unheaded(c))]
         is_id = self.size > 2 and self.profile(self.columns[0]).size == self.size == self.distinct(self.columns[0])
         return [c for c in named if self.holds_classes(c) and not (is_id and c == self.columns[0])]
@@ -124,9 +122,7 @@ class Sample:
         return differs_from_first(set(label[groups == code].tolist()) - {-1} for code in np.unique(groups)[:60])
 
     def named(self, *kinds: str) -> list[str]:
-        """Returns the columns with no role yet that are not empty and have a usual name of these kinds, likeliest
-        first.
-        """
+        """Returns the filled columns with no role yet that have a usual name of these kinds, the likeliest first."""
         return [column for kind in kinds for column in names.find_all(self.free, kind) if self.is_filled(column)]
 
     def beside(self, answers: Sequence[str], columns: Sequence[str], most: int) -> list[str]:
@@ -262,7 +258,7 @@ class Sample:
         return max((each for each in found if each is not None), default=None)
 
     def is_related(self, columns: Sequence[str], item: Ints | None = None) -> bool:
-        """Returns whether these columns' cells clearly agree on each item: their Krippendorff's alpha exceeds RELATED."""
+        """Returns whether these columns' cells clearly agree on each item, by a Krippendorff's alpha above RELATED."""
         return (self.alpha(columns[:MOST_COMPARED], item) or 0) > RELATED
 
     def is_like_any(self, column: str, others: Iterable[str]) -> bool:

@@ -141,7 +141,7 @@ def _agreeing(sample: Sample, columns: Sequence[str]) -> list[set[str]]:
 
 
 def _readings(sample: Sample, every: Sequence[Answer], roles: dict[str, str]) -> Iterator[Hypothesis]:
-    """Yields each `Hypothesis` for a wide table with these answer columns, less columns that were made from the others."""
+    """Yields each `Hypothesis` for a wide table with these answer columns, less any column made from the others."""
     settled = [] if sample.having("label") or not every else _settled(sample, every)
     if not (answers := [answer for answer in every if answer.column not in settled]):
         return

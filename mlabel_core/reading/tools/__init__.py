@@ -44,7 +44,10 @@ _TOOLS: tuple[tuple[str, str, str | Callable[[Export], bool], Callable[[Export],
 
 
 def read_exports(sheets: Sequence[Sheet], options: ReadOptions) -> list[Export]:
-    """Returns a plain table for each sheet, except that files which are parts of one export are joined."""
+    """Returns a list with an `Export` for each sheet: a flat table, with any roles that its tool gives the columns.
+
+    Files that are parts of one export are joined.
+    """
     exports = [Export.of(sheet, options) for sheet in sheets]
     with walking_json(sheets[0].origin.file or sheets[0].origin.name):
         if marked := marks_exports(exports, options.layout):
@@ -56,7 +59,7 @@ def read_exports(sheets: Sequence[Sheet], options: ReadOptions) -> list[Export]:
 
 
 def _doubting_encoding(export: Export, sheets: Sequence[Sheet]) -> Export:
-    """Returns the export with a doubt if its encoding was guessed unlike another file's, which could part a class."""
+    """Returns the `Export` with a doubt if its encoding was guessed unlike another file's, which could part a class."""
     if not any(note.code == "encoding" for note in export.notes):
         return export
     own, first = export.source.encoding, next(each.source.encoding for each in sheets if each.source.encoding)
@@ -65,7 +68,7 @@ def _doubting_encoding(export: Export, sheets: Sequence[Sheet]) -> Export:
 
 
 def _by_its_tool(export: Export) -> Export:
-    """Returns the export as its tool reads it, unless the user has named a layout or answers that the tool lacks."""
+    """Returns the `Export` as its tool reads it, unless the user has named a layout or answers that the tool lacks."""
     options = export.options
     chosen = export.options.files.get(export.origin.name, {})
     if export.layout != "auto" or chosen.get("role", export.origin.role) != "votes":

@@ -39,7 +39,7 @@ def is_mturk_survey(export: Export) -> bool:
 
 
 def read_mturk(export: Export) -> Export:
-    """Returns Mechanical Turk's batch results as an export with a row for each item of each assignment.
+    """Returns Mechanical Turk's batch results as an `Export` with a row for each item of each assignment.
 
     A survey has a row for each worker instead, and a column for each answer.
     """
@@ -121,7 +121,7 @@ def with_sagemaker_joined(exports: list[Export]) -> list[Export]:
 
 
 def _read_sagemaker(whole: Export, responses: dict[Export, list[dict[str, Any]]], manifests: list[Export]) -> Export:
-    """Returns an export with a row for each worker's response, and the item's text or file from the manifest."""
+    """Returns an `Export` with a row for each worker's response, and the item's text or file from the manifest."""
     places = {each: _job_and_line(each) for each in responses}
     several_jobs = len({job for job, _ in places.values()}) > 1
     items = {each: f"{job}/{line}" if several_jobs else line for each, (job, line) in places.items()}
@@ -197,7 +197,7 @@ def is_appen(export: Export) -> bool:
 
 
 def read_appen(export: Export) -> Export:
-    """Returns the full report of Appen, formerly CrowdFlower, as an export whose columns have their roles."""
+    """Returns the full report of Appen, formerly CrowdFlower, as an `Export` whose columns have their roles."""
     if not export.has("_worker_id"):
         fault = f"{export.origin.name} is Appen's aggregated report, which has each item's result but no votes."
         raise InputError(f"{fault} Download the full report instead.")
@@ -214,7 +214,7 @@ def read_appen(export: Export) -> Export:
 
 
 def read_appen_json(export: Export) -> Export:
-    """Returns Appen's JSON report as an export with a row for each judgment, as its full report has."""
+    """Returns Appen's JSON report as an `Export` with a row for each judgment, as its full report has."""
     rows = [
         as_object(unit.get("data"))
         | as_object(judgment.get("data"))
@@ -227,7 +227,7 @@ def read_appen_json(export: Export) -> Export:
 
 
 def read_toloka(export: Export) -> Export:
-    """Returns Toloka's results as an export whose INPUT:, OUTPUT:, GOLDEN: and ASSIGNMENT: columns have roles."""
+    """Returns Toloka's results as an `Export` whose INPUT:, OUTPUT:, GOLDEN: and ASSIGNMENT: columns have roles."""
     is_void = export.texts("ASSIGNMENT:status").str.upper().isin(["REJECTED", "SKIPPED", "EXPIRED"])
     export = export.without(is_void, "row", "of rejected, skipped or expired work")
     export = export.assign_first(item="ASSIGNMENT:task_id", assessor="ASSIGNMENT:worker_id")
@@ -261,7 +261,7 @@ class _Answer:
 
 
 def read_zooniverse(export: Export) -> Export:
-    """Returns an export with a row for each vote in Zooniverse's classifications, whose answers are JSON."""
+    """Returns an `Export` with a row for each vote in Zooniverse's classifications, whose answers are JSON."""
     table, seen = VoteTable(export), set()
     classifications = list(_with_shortcuts_merged(list(_classifications(export))))
     titles = _titles(classifications)
@@ -286,7 +286,7 @@ def read_zooniverse(export: Export) -> Export:
 
 
 def _classifications(export: Export) -> Iterator[list[_Answer]]:
-    """Yields the list of answers in each Zooniverse classification, and refuses a row of broken JSON."""
+    """Yields a list of the `_Answer`s in each Zooniverse classification, and refuses a row of broken JSON."""
     workflows = export.texts("workflow_id")
     several = workflows.nunique() > 1
     for row, cell, workflow in zip(export.frame.index, export.texts("annotations").fillna(""), workflows, strict=True):
@@ -296,7 +296,10 @@ def _classifications(export: Export) -> Iterator[list[_Answer]]:
 
 
 def _task_answers(task: dict[str, Any], prefix: str) -> list[_Answer]:
-    """Returns a list of a Zooniverse task's answer, or of those inside a combo task. `prefix` names the workflow."""
+    """Returns a list with an `_Answer` for a Zooniverse task, or for each task inside a combo task.
+
+    `prefix` names the workflow.
+    """
     value = task.get("value")
     if inner := [each for each in objects(value) if "task" in each]:
         return [answer for each in inner for answer in _task_answers(each, prefix)]

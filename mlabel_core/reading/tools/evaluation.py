@@ -22,7 +22,7 @@ def is_mlflow(export: Export) -> bool:
 
 
 def read_mlflow(export: Export) -> Export:
-    """Returns an export with a row for each vote in MLflow's traces.
+    """Returns an `Export` with a row for each vote in MLflow's traces.
 
     An assessment of one span has that span as its item.
     """
@@ -67,7 +67,7 @@ def _trace_text(trace: dict[str, Any], part: str) -> str | None:
 
 
 def read_langfuse(export: Export) -> Export:
-    """Returns an export with a row for each vote in Langfuse's scores.
+    """Returns an `Export` with a row for each vote in Langfuse's scores.
 
     `userId` is the app's user, and never the author.
     """
@@ -96,7 +96,7 @@ def read_langfuse(export: Export) -> Export:
 
 
 def read_langsmith(export: Export) -> Export:
-    """Returns an export with a row for each vote in LangSmith's feedback.
+    """Returns an `Export` with a row for each vote in LangSmith's feedback.
 
     A bare score takes the category that others give it.
     """
@@ -121,7 +121,7 @@ def read_langsmith(export: Export) -> Export:
 
 
 def read_lewidi(export: Export) -> Export:
-    """Returns an export with a row for each vote in a LeWiDi task, and any classes of its soft labels."""
+    """Returns an `Export` with a row for each vote in a LeWiDi task, and any classes of its soft labels."""
     table, voted, listed = VoteTable(export), set(), dict[str, str]()
     for number, record in enumerate(records(export.frame), 1):
         item = record.get("item") or record.get("id") or number
@@ -154,7 +154,7 @@ def is_judge_bench(export: Export) -> bool:
 
 
 def read_judge_bench(export: Export) -> Export:
-    """Returns JUDGE-BENCH's scores as an export with a row for each vote, whose assessors are not named."""
+    """Returns JUDGE-BENCH's scores as an `Export` with a row for each vote, whose assessors are not named."""
     table = VoteTable(export)
     for number, record in enumerate(records(export.frame), 1):
         instance = record.get("instance")

@@ -83,7 +83,7 @@ class Export(Sheet):
         return names.spelled(self.columns, *wanted) or ""
 
     def texts(self, *wanted: str) -> Cells:
-        """Returns the cells, as text, of the first of these columns that exists, or else a column of empty cells."""
+        """Returns a Series of the first of these columns that exists, as text, or else a Series of empty cells."""
         column = self.column(*wanted)
         return text_cells(self.frame[column]) if column else pd.Series(index=self.frame.index, dtype="str")
 
@@ -96,7 +96,7 @@ class Export(Sheet):
         return replace(self, roles={**self.roles, **{each: role for each in columns if each and each in self.frame}})
 
     def assign_first(self, **columns: str) -> "Export":
-        """Returns the export with each role given to the first filled one of its columns, such as "time|date"."""
+        """Returns the `Export` with each role given to the first filled one of its columns, such as "time|date"."""
         export = self
         for role, wanted in columns.items():
             found = filter(None, map(self.column, wanted.split("|")))
@@ -104,18 +104,18 @@ class Export(Sheet):
         return export
 
     def asking(self, columns: Sequence[str]) -> "Export":
-        """Returns the export with each of these columns as the answers to a question of its own."""
+        """Returns the `Export` with each of these columns as the answers to a question of its own."""
         return replace(self.assign("label", columns), questions=tuple(columns) if len(columns) > 1 else ())
 
     def with_cells(self, columns: Mapping[str, Cells]) -> "Export":
-        """Returns the export with these columns added or replaced."""
+        """Returns the `Export` with these columns added or replaced."""
         frame = self.frame.copy(deep=False) if columns else self.frame
         for name, cells in columns.items():
             frame[name] = cells
         return replace(self, frame=frame)
 
     def rebuilt(self, frame: pd.DataFrame, roles: Mapping[str, str]) -> "Export":
-        """Returns the export with another table, whose cells are text, and with these roles in place of its own."""
+        """Returns the `Export` with another table, whose cells are text, and with these roles in place of its own."""
         return replace(self, origin=replace(self.origin, typed=False), frame=frame, headings={}, levels={}, roles=roles)
 
     def no_classes_error(self, kinds: Iterable[str] = ()) -> InputError:
@@ -194,7 +194,7 @@ class VoteTable:
             self._other_kinds[kind] = None
 
     def finish(self) -> Export:
-        """Returns an export with a row for each vote that was added, and one for each item that has none."""
+        """Returns an `Export` with a row for each vote that was added, and one for each item that has none."""
         export = self.export
         if self._other_kinds and not self.votes:
             raise export.no_classes_error(self._other_kinds)
@@ -239,6 +239,6 @@ class VoteTable:
 
 
 def ticks_from_flags(flags: Mapping[str, Cells]) -> Cells:
-    """Returns one column that names the options ticked, from a true/false column for each option."""
+    """Returns a Series of texts that name each row's ticked options, from a true/false column for each option."""
     ticked = pd.DataFrame(flags)
     return pd.Series([TICKS.join(ticked.columns[row]) or None for row in ticked.to_numpy(bool)], ticked.index, "str")

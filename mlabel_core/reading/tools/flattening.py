@@ -34,7 +34,7 @@ _DIFFERING = 0.25
 
 
 def flattened(export: Export) -> Export:
-    """Returns the export with each object's keys as columns, a list of votes as rows, and other lists as ticks."""
+    """Returns the `Export` with each object's keys as columns, a list of votes as rows, and other lists as ticks."""
     if not export.tool:
         export = _with_lists_of_votes(_without_keys(export))
     export = _with_vectors(export)
@@ -53,7 +53,7 @@ def _nested(export: Export, *, typed: bool = False) -> list[str]:
 
 
 def _objects(cells: Iterable[Any], like: Cells) -> Cells:
-    """Returns the values as a column of objects, with the row numbers of `like`."""
+    """Returns the values as a Series of dtype object, with the row numbers of `like`."""
     return pd.Series(list(cells), like.index, object)
 
 
@@ -63,7 +63,7 @@ def _names_assessor(record: Any) -> bool:
 
 
 def _without_keys(export: Export) -> Export:
-    """Returns the export with a row for each object that lists votes, if objects of objects lead down to such lists.
+    """Returns the `Export` with a row for each object that lists votes, if objects of objects lead down to such lists.
 
     The keys on the way, such as a step and a model, become part of the item's id.
     """
@@ -95,7 +95,7 @@ def _objects_with_votes(cell: Any, *keys: str) -> Iterator[tuple[tuple[str, ...]
 
 
 def _with_lists_of_votes(export: Export) -> Export:
-    """Returns the export with parallel lists of votes, in one object or in two joined texts, as plain lists."""
+    """Returns the `Export` with parallel lists of votes, in one object or in two joined texts, as plain lists."""
     nested = set(_nested(export, typed=True))
     for column in export.columns:
         cells = export.frame[column]
@@ -137,7 +137,7 @@ def _transposed(cell: Any) -> list[dict[str, Any]]:
 
 
 def _spread(export: Export, column: str) -> Export:
-    """Returns the export with a column for each key of this column's objects."""
+    """Returns the `Export` with a column for each key of this column's objects."""
     cells = export.frame[column]
     if {*map(type, cells.dropna())} != {dict}:
         return export
@@ -155,7 +155,7 @@ def _spread(export: Export, column: str) -> Export:
 
 
 def _spread_twice(export: Export, column: str, rows: list[dict[str, Any]]) -> Export:
-    """Returns the export with a column of objects of objects made into lists of votes, or else into columns.
+    """Returns the `Export` with a column of objects of objects made into lists of votes, or else into columns.
 
     They are votes if like {"alice": {"label": "cat"}}. The columns have a header of two rows.
     """
@@ -170,7 +170,7 @@ def _spread_twice(export: Export, column: str, rows: list[dict[str, Any]]) -> Ex
 
 
 def _replacing(export: Export, column: str, inner: pd.DataFrame) -> Export:
-    """Returns the export with the columns of `inner` in place of one column, except those that it has already."""
+    """Returns the `Export` with the columns of `inner` in place of one column, except those that it has already."""
     parts = [export.frame.drop(columns=column), inner.drop(columns=export.columns, errors="ignore")]
     return replace(export, frame=pd.concat(parts, axis=1))
 
@@ -207,7 +207,7 @@ def _people(export: Export) -> str | None:
 
 
 def _exploded(export: Export, column: str) -> Export:
-    """Returns the export with a row for each vote in this column's lists."""
+    """Returns the `Export` with a row for each vote in this column's lists."""
     people = _people(export)
     lists = [as_list(cell) or [None] for cell in export.frame[column]]
     votes = [dict(vote) if isinstance(vote, dict) else {"label": vote} for cell in lists for vote in cell]
@@ -228,7 +228,7 @@ def _exploded(export: Export, column: str) -> Export:
 
 
 def _with_vectors(export: Export) -> Export:
-    """Returns the export with each column of embeddings, as lists or their text, as a column for each number."""
+    """Returns the `Export` with each column of embeddings, as lists or their text, as a column for each number."""
     top = export.frame.iloc[:20].to_numpy(object).T.tolist()
     for column, kind, cells in zip(export.columns, export.frame.dtypes, top, strict=True):
         if kind == "object" or any(isinstance(cell, str) and _PRINTED.fullmatch(cell) for cell in cells):
@@ -265,7 +265,7 @@ def _holds_vectors(export: Export, column: str) -> bool:
 
 
 def _vector_columns(export: Export, column: str) -> Export:
-    """Returns the export with a column for each number of this column's vectors."""
+    """Returns the `Export` with a column for each number of this column's vectors."""
     cells, name = export.frame[column].dropna(), export.origin.name
     if _is_shortened(cells.iloc[0]):
         said = f'the arrays in "{column}" were shortened with "..." when saved, so they are no features. Save Parquet.'
@@ -276,7 +276,7 @@ def _vector_columns(export: Export, column: str) -> Export:
 
 
 def _numbers(cells: "pd.Series[Any]", file: str, column: str) -> pd.DataFrame:
-    """Returns the vectors as a table of floats, or of text if they are ragged or not all numbers."""
+    """Returns the vectors as a DataFrame of floats, or of text if they are ragged or not all numbers."""
     width = max(len(_as_vector(cell) or ()) for cell in cells.iloc[:_SAMPLE])
     limits.check(width, limits.COLUMNS, file, f'numbers in a cell of "{column}"', "Give fewer.")
     limits.check_table(len(cells), width, file)
@@ -311,7 +311,7 @@ def oriented(exports: list[Export]) -> list[Export]:
 
 
 def _unkeyed(export: Export, objects: dict[str, Any], is_by_assessor: bool, is_sure: bool, is_split: bool) -> Export:
-    """Returns an object of objects as an export with a row for each item or, where that might mislead, for each vote.
+    """Returns an object of objects as an `Export` with a row for each item or, where that might mislead, for each vote.
 
     `is_by_assessor` says that the outer keys seem to be the assessors, and `is_sure` that this needs no asking.
     `is_split` says that the upload's other files have other inner keys.
@@ -368,7 +368,7 @@ def _has_texts(objects: dict[str, dict[str, Any]]) -> bool:
 
 
 def with_checkbox_questions(export: Export) -> Export:
-    """Returns the export with its columns of ticks as questions, though their many combinations may pass for text."""
+    """Returns the `Export` with its columns of ticks as questions, though their many combinations may pass for text."""
     if not (item := export.having("item")):
         return export
     by_item = encode(export.frame[item[0]]).codes

@@ -52,7 +52,7 @@ def is_google_form(export: Export) -> bool:
 
 
 def read_google_form(export: Export) -> Export:
-    """Returns a Google form as an export with a row for each response, less quiz marks and attention checks."""
+    """Returns a Google form as an `Export` with a row for each response, less quiz marks and attention checks."""
     time = export.column(*FORM_TIMESTAMPS)
     # A quiz adds marks and feedback beside each question.
     marks = [column for column in export.columns if column.endswith(("[Score]", "[Feedback]"))]
@@ -72,7 +72,7 @@ def is_microsoft_form(export: Export) -> bool:
 
 
 def read_microsoft_form(export: Export) -> Export:
-    """Returns a Microsoft form as an export with a row for each response, less quiz marks and attention checks."""
+    """Returns a Microsoft form as an `Export` with a row for each response, less quiz marks and attention checks."""
     own, asked = export.columns[:5], export.columns[5:]
     if export.has(_MICROSOFT_ENGLISH):
         own = [export.column(name) for name in ("ID", "Start time", "Completion time", "Email", "Name")]
@@ -105,7 +105,7 @@ def is_qualtrics(export: Export) -> bool:
 
 
 def read_qualtrics(export: Export) -> Export:
-    """Returns a Qualtrics survey as an export with a row for each real response, and with each question's wording."""
+    """Returns a Qualtrics survey as an `Export` with a row for each real response, and with each question's wording."""
     export, wording, ids = _under_headers(export)
     is_trial = export.texts("Status").str.fullmatch(_NOT_ANSWERS)
     is_trial |= export.texts("DistributionChannel").isin(["preview", "test"])
@@ -130,7 +130,7 @@ def read_qualtrics(export: Export) -> Export:
 
 
 def _under_headers(export: Export) -> tuple[Export, dict[str, str], dict[str, str]]:
-    """Returns the export less Qualtrics' further header rows, and two dicts: each column's wording and import id."""
+    """Returns the `Export` less Qualtrics' further header rows, and two dicts: each column's wording and import id."""
     top = [dict(zip(export.columns, map(text_of, row), strict=True)) for row in export.frame.iloc[:2].to_numpy(object)]
     imports = next((row for row in top if any("ImportId" in (cell or "") for cell in row.values())), {})
     own = filter(None, map(export.column, ("ResponseId", "V1", "StartDate", "RecordedDate")))
@@ -177,7 +177,7 @@ def _asks_one_item(export: Export, columns: list[str]) -> bool:
 
 
 def _only_responses(export: Export, time: str) -> Export:
-    """Returns the export less its rows without a time, such as the totals, percentages and keys that owners add."""
+    """Returns the `Export` less its rows without a time, such as the totals, percentages and keys that owners add."""
     stamped = _is_stamped(export.frame[time])
     if stamped.all() or not stamped.any() or export.options.columns.get(time) == "ignore":
         return export
@@ -193,7 +193,7 @@ def _only_responses(export: Export, time: str) -> Export:
 
 
 def _without_attention_checks(export: Export) -> Export:
-    """Returns the export with the role "ignore" for its attention checks, unless over a third of it looks like one."""
+    """Returns the Export with the role "ignore" for its attention checks, unless over a third of it looks like one."""
     checks = [c for c in export.free if _ATTENTION.search(c) or _ATTENTION.search(export.wording.get(c, ""))]
     if not checks or 3 * len(checks) > len(export.free):
         return export
@@ -213,7 +213,7 @@ def _statuses(export: Export) -> list[str]:
 
 
 def read_redcap(export: Export) -> Export:
-    """Returns REDCap's table as an export, with roles for its own columns and for any repeated record's reader."""
+    """Returns REDCap's table as an `Export`, with roles for its own columns and for any repeated record's reader."""
     record = export.column("record_id", "study_id") or export.columns[0]
     event = export.column("redcap_event_name", "Event Name")
     repeat = export.column("redcap_repeat_instance", "Repeat Instance")
@@ -235,7 +235,7 @@ def read_redcap(export: Export) -> Export:
 
 
 def _with_checkboxes(export: Export) -> Export:
-    """Returns the export with each checkbox field's columns as one column of ticks."""
+    """Returns the `Export` with each checkbox field's columns as one column of ticks."""
     options_of: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for found in filter(None, map(_REDCAP_BOX.fullmatch, export.columns)):
         options_of[found[1] or found[3]][found[2] or found[4]] = found[0]

@@ -50,7 +50,7 @@ def author_of(cell: Any) -> str | None:
 
 
 def read_tasks(export: Export) -> Export:
-    """Returns Label Studio's full JSON as an export with a row for each vote."""
+    """Returns Label Studio's full JSON as an `Export` with a row for each vote."""
     table = VoteTable(export)
     for task, annotations in tasks_of(export):
         table.item(task["id"], as_object(task.get("data")))
@@ -104,7 +104,7 @@ def _chosen(value: dict[str, Any]) -> list[Any]:
 
 
 def read_annotations(export: Export) -> Export:
-    """Returns Label Studio's CSV or JSON-MIN as an export with its item, assessor and time settled."""
+    """Returns Label Studio's CSV or JSON-MIN as an `Export` with its item, assessor and time settled."""
     export = export.assign_first(item="id", assessor="annotator", time="updated_at|created_at")
     export = export.assign("ignore", [column for column in map(export.column, _BOOKKEEPING) if column in export.free])
     export = export.without(is_true(export.texts("was_cancelled")), "cancelled annotation")
@@ -172,7 +172,7 @@ def _as_one(tables: list[Export]) -> list[Export]:
 
 
 def _content(table: Export) -> "Cells | None":
-    """Returns a column that tells the tasks apart, by the uploaded file's name or else the text, or None."""
+    """Returns a Series of texts that tells the tasks apart, by the uploaded file's name or else the text, or None."""
     profiles = {column: Profile.of(table.frame[column]) for column in table.free}
     texts = [column for column, profile in profiles.items() if profile.words >= 4 and not names.says(column, "remark")]
     addresses = [column for column, profile in profiles.items() if profile.is_address]

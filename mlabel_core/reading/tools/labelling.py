@@ -31,7 +31,7 @@ _RAYYAN_DECISION = re.compile(r'"([^"]+)"\s*(?:=>|:)\s*"?([^",]+)')
 
 
 def read_prodigy(export: Export) -> Export:
-    """Returns an export with a row for each vote in Prodigy's `db-out`.
+    """Returns an `Export` with a row for each vote in Prodigy's `db-out`.
 
     Each label is a question, as is each set of options if an item had several.
     """
@@ -78,7 +78,7 @@ def is_doccano(export: Export) -> bool:
 
 
 def read_doccano(export: Export) -> Export:
-    """Returns one member's file from doccano as an export of their votes, with several labels joined as ticks."""
+    """Returns one member's file from doccano as an `Export` of their votes, with several labels joined as ticks."""
     column = export.column("label", "cats")
     labels = [as_list(cell) for cell in export.frame[column]]
     if any(isinstance(label, list | tuple | dict) for each in labels for label in each):
@@ -95,7 +95,7 @@ def read_doccano(export: Export) -> Export:
 
 
 def read_argilla(export: Export) -> Export:
-    """Returns an export with a row for each submitted response in Argilla's records, nested or flattened."""
+    """Returns an `Export` with a row for each submitted response in Argilla's records, nested or flattened."""
     table, lacks_status = VoteTable(export), False
     for number, record in enumerate(records(export.frame), 1):
         flat = {key: value for key, value in record.items() if not _ARGILLA_OWN.fullmatch(key)}
@@ -145,7 +145,7 @@ def _argilla_responses(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, 
 
 
 def read_labelbox(export: Export) -> Export:
-    """Returns an export with a row for each vote in Labelbox's export v2, whose records are data rows."""
+    """Returns an `Export` with a row for each vote in Labelbox's export v2, whose records are data rows."""
     table, rows = VoteTable(export), records(export.frame)
     key = next((key for key in ("global_key", "external_id") if _tells_apart(rows, key)), "id")
     for number, row in enumerate(rows, 1):
@@ -196,7 +196,7 @@ def is_cvat(export: Export) -> bool:
 
 
 def read_cvat(export: Export) -> Export:
-    """Returns an export whose votes are the tags of "CVAT for images", all by one assessor: tags name nobody."""
+    """Returns an `Export` whose votes are the tags of "CVAT for images", all by one assessor: tags name nobody."""
     table, who = VoteTable(export), export.origin.owner.removesuffix("/annotations")
     for image in records(export.frame):
         table.item(image["image"])
@@ -222,7 +222,7 @@ def is_potato(export: Export) -> bool:
 
 
 def read_potato(export: Export) -> Export:
-    """Returns an export with a row for each vote in Potato's annotated_instances, user_state or table."""
+    """Returns an `Export` with a row for each vote in Potato's annotated_instances, user_state or table."""
     table, annotations = VoteTable(export), list(_potato_annotations(export))
     values = defaultdict(set)
     for question, field, value in (each for *_, fields in annotations for each in fields):
@@ -278,7 +278,7 @@ def is_rayyan(export: Export) -> bool:
 
 
 def read_rayyan(export: Export) -> Export:
-    """Returns an export with a row for each reviewer's latest decision, which Rayyan keeps in an article's notes."""
+    """Returns an `Export` with a row for each reviewer's latest decision, which Rayyan keeps in an article's notes."""
     table = VoteTable(export)
     columns = (export.texts(name).fillna("") for name in ("key", "title", "abstract", "notes"))
     for row, key, title, abstract, notes in zip(export.frame.index, *columns, strict=True):

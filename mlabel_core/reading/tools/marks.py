@@ -19,7 +19,7 @@ _LABEL_STUDIO_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at"
 
 
 def marks_exports(exports: list[Export], layout: str) -> list[Export]:
-    """Returns the exports with each tool's as a plain table of marks, or an empty list if they hold no marks.
+    """Returns a list of the `Export`s, with any tool's spans or boxes as a row each, or [] if there are no marks.
 
     Exports that also classify whole items are read for those classes, unless the layout "marks" is asked for.
     """
@@ -48,7 +48,10 @@ def _tool_of(columns: set[str]) -> tuple[str, Callable[[Export], Iterator[Annota
 
 
 def _label_studio(export: Export) -> Iterator[Annotation]:
-    """Yields the annotations of Label Studio's JSON, with a record for each task, or of its CSV and JSON-MIN."""
+    """Yields a pair for each annotation in Label Studio's JSON, CSV or JSON-MIN: a dict of facts and a list of marks.
+
+    The facts are the item, the assessor and the text or image. A text in place of a mark says what was skipped.
+    """
     for task, annotations in label_studio.tasks_of(export):
         data = as_object(task.get("data"))
         if task.get("annotator"):
@@ -71,7 +74,7 @@ def _label_studio(export: Export) -> Iterator[Annotation]:
 
 
 def _regions(result: Row, *, is_timed: bool) -> Iterator[Row | str]:
-    """Yields the row of a mark for each class in a Label Studio result, or a text if the result is skipped.
+    """Yields a mark, as a dict, for each class in a Label Studio result, or a text if the result is skipped.
 
     Label Studio's boxes are in per cent of the picture.
     """
@@ -93,7 +96,10 @@ def _regions(result: Row, *, is_timed: bool) -> Iterator[Row | str]:
 
 
 def _span_lists(export: Export) -> Iterator[Annotation]:
-    """Yields the annotations of doccano, Prodigy and mlabel itself, whose records each hold a text and its spans."""
+    """Yields a pair for each record of doccano, Prodigy or mlabel itself: a dict of facts and a list of spans.
+
+    The facts are the item, its text and any assessor. A text in place of a span says what was skipped.
+    """
     for number, record in enumerate(records(export.frame), 1):
         if record.get("answer") not in (None, "accept"):
             yield {}, ["ignored or rejected answer"]
@@ -109,7 +115,10 @@ def _span_lists(export: Export) -> Iterator[Annotation]:
 
 
 def _span(span: Any) -> Row | str:
-    """Returns the row of a span that is given as an object or as its start, end and class, or else a text to skip."""
+    """Returns a dict of a span's start, end and label, or the text "other result" if the value is no span.
+
+    The span is given as an object, or as a list of its start, end and class.
+    """
     if not isinstance(span, dict):
         return dict(zip(("start", "end", "label"), span, strict=True)) if len(span) == 3 else "other result"
     start, end = (span.get(key, span.get(f"{key}_offset")) for key in ("start", "end"))
@@ -118,7 +127,10 @@ def _span(span: Any) -> Row | str:
 
 
 def _cvat(export: Export) -> Iterator[Annotation]:
-    """Yields an annotation for each image of "CVAT for images", less the boxes that only a model drew."""
+    """Yields a pair for each image of "CVAT for images": a dict of its name and size, and a list of its boxes.
+
+    A text stands in place of any other shape, and of a box that only a model drew.
+    """
     for image in records(export.frame):
         marks: list[Row | str] = []
         for shape in objects(image["shapes"]):

@@ -17,14 +17,14 @@ def is_own_labels(export: Export) -> bool:
 
 
 def read_own_labels(export: Export) -> Export:
-    """Returns mlabel's own table of labels as an export of one assessor's votes."""
+    """Returns mlabel's own table of labels as an `Export` of one assessor's votes."""
     posteriors = [column for column in export.free if column.startswith("p_")]
     export = export.assign_first(item="item", label="label").assign("content", [*posteriors, *_ABOUT_LABELS])
     return replace(export, classes=tuple(column.removeprefix("p_") for column in posteriors))
 
 
 def with_first_ids(export: Export) -> Export:
-    """Returns the export with the ids that its items had in the list of next votes, and without that list's advice.
+    """Returns the `Export` with the ids that its items had in the list of next votes, and without that list's advice.
 
     The labelling tool gave the items new ids, and kept mlabel's among their data.
     """
