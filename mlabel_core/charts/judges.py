@@ -13,7 +13,9 @@ from mlabel_core.data.tally import ratio
 
 
 def epsilon_figure(judge: Judge) -> go.Figure:
-    """Returns a figure of a judge's winning rate at every allowance, with a dot at the allowance in use."""
+    """Returns a figure of the share of people whom a judge beats against ε, the allowance that the judge gets for being
+    cheaper. A dot marks the ε in use.
+    """
     assert judge.test
     steps = sorted({*EPSILON_STEPS, judge.epsilon})
     rates = [judge.test.winning_rate(step) for step in steps]
@@ -31,7 +33,9 @@ def epsilon_figure(judge: Judge) -> go.Figure:
 
 
 def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
-    """Returns a figure of the rate by the judge alone, by the people alone and corrected."""
+    """Returns a figure of three estimates of one class's share of the items, or of the mean rating: from the judge
+    alone, from the people alone, and from the judge corrected by the people's labels.
+    """
     rate = judge.rate.of(found.focus)
     assert rate
     if found.focus is None:

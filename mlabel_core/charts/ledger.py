@@ -20,7 +20,9 @@ _ZERO_WIDTH = "\u200b"
 
 
 def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]) -> go.Figure:
-    """Returns a waterfall chart of evidence. `colours` are those of `favoured`, on the right, and of `rival`."""
+    """Returns a waterfall figure with a bar for how far each piece of evidence moves the odds between two classes.
+    `colours` are those of the class `favoured`, on the right, and of the class `rival`.
+    """
     traces = ledger_traces(lines, favoured=favoured, rival=rival, colours=colours)
     xaxis = ledger_axis([lines], favoured=favoured, rival=rival)
     yaxis = {"type": "category", "showgrid": False, "tickfont": {"size": 13}}
@@ -31,7 +33,9 @@ def ledger_figure(lines: Sequence[LedgerLine], *, favoured: str, rival: str, col
 def ledger_traces(
     lines: Sequence[LedgerLine], *, favoured: str, rival: str, colours: tuple[str, str]
 ) -> list[dict[str, Any]]:
-    """Returns a list of the waterfall's three plotly traces as dictionaries: its bars, arrowheads and figures."""
+    """Returns a list of three plotly traces, as dictionaries, that draw a waterfall of evidence for one class against
+    another: the bars, their arrowheads and the odds written beside them.
+    """
     lines = _folded(lines)
     sides = (plain(favoured, 18), plain(rival, 18))
     totals = [0.0, *_positions(lines)]
@@ -63,7 +67,8 @@ def ledger_traces(
 
 
 def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival: str) -> dict[str, Any]:
-    """Returns plotly's settings for an x axis, marked in odds, that holds all of these ledgers.
+    """Returns a dict for a plotly x axis, marked in odds, that is wide enough for the waterfall of each of these
+    ledgers. A ledger is a list of `LedgerLine`s, each with the log odds of one piece of evidence.
 
     Pass every frame's ledger to keep an animation still.
     """
@@ -85,7 +90,9 @@ def ledger_axis(ledgers: Sequence[Sequence[LedgerLine]], *, favoured: str, rival
 
 
 def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
-    """Returns at most MOST_LINES ledger lines: the first, the strongest others in order, and the rest as one."""
+    """Returns a list of at most MOST_LINES `LedgerLine`s, each the log odds of a piece of evidence: the first, the
+    strongest others in order, and the rest summed as one.
+    """
     if len(lines) <= MOST_LINES:
         return list(lines)
     by_strength = sorted(range(1, len(lines)), key=lambda row: -abs(lines[row].log_odds))
@@ -95,7 +102,7 @@ def _folded(lines: Sequence[LedgerLine]) -> list[LedgerLine]:
 
 
 def _positions(lines: Sequence[LedgerLine]) -> list[float]:
-    """Returns a list of where each line's bar ends, which is the running total of log odds.
+    """Returns a list of where each bar of a waterfall of evidence ends, which is the running total of log odds.
 
     Certainty lies just beyond the finite totals, and a contradiction at 0.
     """

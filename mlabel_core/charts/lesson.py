@@ -20,7 +20,9 @@ _POSTERIOR_AXIS = {"title": "Posterior", "range": [-0.04, 1.06], "tickvals": [0,
 
 
 def decision_figure(decision: Decision) -> go.Figure:
-    """Returns a plot of the two classes with their mistakes shaded, above the curves that cross at the boundary."""
+    """Returns a figure of the blood readings of the ill and the healthy, with misses and false alarms shaded. Beneath
+    are the two posteriors, or the expected costs if the mistakes' costs differ, which cross at the boundary.
+    """
     boundary = float(np.clip(decision.boundary, READINGS[0], READINGS[-1]))
     equal_costs = decision.miss_cost == decision.alarm_cost
     products = decision.products(READINGS)
@@ -44,7 +46,9 @@ def decision_figure(decision: Decision) -> go.Figure:
 
 
 def temperature_figure(densities: Densities, temperature: float, *, behind: Densities | None = None) -> go.Figure:
-    """Returns a plot of each class's likelihood above its posterior. `behind` is drawn faintly, for comparison."""
+    """Returns a figure of each class of day's likelihood against temperature, above its posterior. The likelihoods of
+    `behind` are drawn faintly, for comparison.
+    """
     traces, names = [], []
     posteriors = densities.posteriors
     for position, (name, colour) in enumerate(zip(FEELS, (BLUE, GREEN, ORANGE, RED), strict=True)):
@@ -101,7 +105,9 @@ def pets_figure(pets: Sequence[Pet], step: HalfStep, chosen: int) -> go.Figure:
 
 
 def share_figure(prior: Belief, votes: str) -> go.Figure:
-    """Returns a plot of the posterior over a share, with the prior and a few posteriors on the way."""
+    """Returns a figure of the posterior density of the share of people who would say yes, with the prior and a few
+    posteriors after fewer votes.
+    """
     posterior, faint = prior.after(votes), translucent(BLUE, 0.45)
     traces = [_line(_SHARES, prior.density(_SHARES), MUTED, "dash", name="prior")]
     for number in np.unique(np.geomspace(1, len(votes) - 1, 5).round().astype(int)).tolist() if votes[1:] else ():
@@ -128,7 +134,7 @@ def _line(x: Floats, y: Floats, colour: str, dash: str, width: int = 2, **trace:
 
 
 def _upright(x: float) -> dict[str, Any]:
-    """Returns a vertical line across the whole plot at x, as a plotly shape."""
+    """Returns a dict for a plotly shape: a vertical line across the whole plot at x."""
     return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": MUTED, "width": 2}}
 
 

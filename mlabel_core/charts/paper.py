@@ -19,7 +19,9 @@ _STEP = 0.19
 
 
 def comparison_figure(outcome: Outcome) -> go.Figure:
-    """Returns a figure of each model's error under each condition, tied to the published error."""
+    """Returns a figure of each model's test error for each kind of distractor (a wrong candidate class) in training,
+    joined by a dotted line to any error that the paper published.
+    """
     figure = go.Figure()
     conditions = list(outcome.errors)
     for model in MODELS:
@@ -50,7 +52,9 @@ def distractors_figure(outcome: Outcome) -> go.Figure:
 
 
 def survival_figure(survival: pd.DataFrame, *, method: str, misled: float) -> go.Figure:
-    """Returns a figure of the labels right before and after a fit, as more of the prior misleads."""
+    """Returns a figure of the percentage of labels right before and after a fit, against the share of items whose prior
+    favours a wrong class.
+    """
     figure = go.Figure()
     shared = {"x": survival.index, "mode": "lines+markers", "hovertemplate": "%{y:.0f}% right with %{x:.0%} misled"}
     figure.add_scatter(y=survival["end"], name=method, line={"color": ACCENT, "width": 3}, **shared)

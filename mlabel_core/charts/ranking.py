@@ -54,7 +54,9 @@ def wins_figure(ranking: Ranking) -> go.Figure:
 
 
 def settling_player(ranking: Ranking) -> Player:
-    """Returns a Player of the best options' scores and the busiest assessors' reliabilities at each iteration."""
+    """Returns a `Player`, the animated bar charts and captions of the best options' scores and the busiest assessors'
+    reliabilities at each iteration.
+    """
     model = ranking.model
     top = ranking.leaders.query("comparisons > 0").head(MOST_PLAYED)
     columns = [_column("The best options", _SCORE, top["option"], model.scores[:, top.index])]
@@ -69,6 +71,8 @@ def settling_player(ranking: Ranking) -> Player:
 
 
 def _column(title: str, unit: str, names: Iterable[object], steps: Floats) -> Column:
-    """Returns a column with one panel of bars and their figures. `steps` has a row for each iteration."""
+    """Returns a `Column` of an animation's layout, which holds one chart of named bars with their values written beside
+    them. `steps` has a row for each iteration.
+    """
     low, high = min(steps.min(), 0) - 0.1, steps.max() + 0.1
     return Column(1, [bars_panel(title, names, steps, axis(unit, range=[low, high + (high - low) / 4]), "z.2f")])

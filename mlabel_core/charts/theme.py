@@ -39,12 +39,16 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "scrollZoom": False
 
 
 def class_colours(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
-    """Returns a colour for each class. Pass all of a dataset's classes, so that each keeps its colour."""
+    """Returns a list with a colour such as "#0072B2" for each class. Pass all of a dataset's classes, so that each
+    keeps its colour.
+    """
     return [PALETTE[rank % len(PALETTE)] for rank in _ranks(classes, later)]
 
 
 def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequence[str] = ()) -> list[str]:
-    """Returns a colour for each class: a sequence along `scale` and grey off it, or else distinct colours."""
+    """Returns a list with a hex colour for each class: a gradient over the classes at the positions in `scale`, and
+    grey for the others. If `scale` is empty, the classes get distinct colours.
+    """
     if not scale:
         return class_colours(classes, later)
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ORDERED])
@@ -55,12 +59,14 @@ def colours_along(classes: Sequence[object], scale: Sequence[int], later: Sequen
 
 
 def class_symbols(classes: Iterable[object], later: Sequence[str] = ()) -> list[str]:
-    """Returns a marker symbol for each class, so that no meaning rests on colour alone."""
+    """Returns a list of plotly marker symbols, one for each class, so that no meaning rests on colour alone."""
     return [SYMBOLS[rank % len(SYMBOLS)] for rank in _ranks(classes, later)]
 
 
 def _ranks(classes: Iterable[object], later: Sequence[str]) -> list[int]:
-    """Returns each class's rank by name, with the `later` classes last, so that a batch recolours no other class."""
+    """Returns a list of each class's rank by name. The `later` classes come last, so that a class that arrives in a new
+    batch of votes recolours no other.
+    """
     arrival = {name: number for number, name in enumerate(later, 1)}
     keys = [(arrival.get(str(name), 0), natural_key(name)) for name in classes]
     return list(np.argsort(sorted(range(len(keys)), key=keys.__getitem__)))
@@ -73,7 +79,7 @@ def translucent(colour: str, opacity: float) -> str:
 
 
 def error_bars(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **style: object) -> dict[str, object]:
-    """Returns plotly's error bars, without caps, that reach from `low` to `high` around each value."""
+    """Returns a dict for plotly's error bars, without caps, that reach from `low` to `high` around each value."""
     above = np.subtract(high, value)
     below = np.subtract(value, low)
     return {"array": above, "arrayminus": below, "width": 0, "color": colour, **style}

@@ -19,14 +19,18 @@ _USUAL_MISTAKES = {
 
 
 def vote_shares(data: Dataset, row: int) -> list[tuple[str, str, float, float]]:
-    """Returns a tuple of name, colour, count and π for each class with a vote on this item, the commonest first."""
+    """Returns a list with a tuple of name, colour, count and share of the votes for each class with a vote on this
+    item, the commonest first.
+    """
     colours, counts = class_colours(data.classes, data.origin.later_classes), data.counts[row]
     voted = sorted(np.flatnonzero(counts).tolist(), key=lambda at: -counts[at])
     return [(str(data.classes[at]), colours[at], counts[at], counts[at] / counts.sum()) for at in voted]
 
 
 def guess_bars(guesses: Sequence[float], test: MedicalTest, positive: bool) -> list[tuple[str, int, list[str]]]:
-    """Returns a histogram of guesses in percent: each bar's range, its count, and the usual mistakes that are in it."""
+    """Returns a histogram of students' guesses, in percent, at the chance of being ill. It is a list with a triple for
+    each bar: its range as text, its count, and the names of the usual mistakes made in it.
+    """
     # 0.046 for 4.6% is the right answer, written as a fraction.
     guesses = [100 * each if test.diagnose(each / 100, positive) is Reasoning.FRACTION else each for each in guesses]
     bars = np.digitize(guesses, GUESS_EDGES[1:-1]).tolist()

@@ -91,7 +91,8 @@ def as_presented(data: Dataset, *, with_gold: bool) -> Dataset:
 
 
 def class_scores(result: Result) -> dict[str, Score | None]:
-    """Returns a dictionary of three accuracies by title: the average person's, the majority's and the fit's.
+    """Returns a dictionary from title to `Score` (an accuracy with its interval) for the average person, the majority
+    and the fit.
 
     Every item must have votes and gold.
     """

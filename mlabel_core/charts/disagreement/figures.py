@@ -49,13 +49,15 @@ _MOST_POINTS = 300
 
 
 def coefficients_figure(found: Agreement) -> go.Figure:
-    """Returns a figure of the usual coefficients that correct for chance."""
+    """Returns a figure of the usual agreement coefficients that correct for chance, each as a dot with its interval."""
     shown = {each.title: found.coefficients[each.key] for each in found.readings if each.key != "percent_agreement"}
     return _with_thresholds(_intervals_figure(shown, "Value and 95% interval"))
 
 
 def split_figure(split: Split, overall: Coefficient) -> go.Figure:
-    """Returns a figure of each part's alpha, with a line at the `overall` one."""
+    """Returns a figure of Krippendorff's alpha among the items that have each value of a column, with a line at the
+    `overall` alpha.
+    """
     figure = _intervals_figure({name: each.krippendorff_alpha for name, each in split.parts.items()})
     if overall.value is not None:
         figure.add_vline(overall.value, line=DOTTED)
@@ -64,7 +66,9 @@ def split_figure(split: Split, overall: Coefficient) -> go.Figure:
 
 
 def reliability_figure(table: Reliability) -> go.Figure:
-    """Returns a figure of each question's alpha, the weakest first. A dot's `customdata` is its place in the table."""
+    """Returns a figure of each question's Krippendorff's alpha, the weakest first. A dot's `customdata` is the
+    question's position in `table`.
+    """
     alphas = dict(list(table.weakest_first.items())[:MOST_ROWS])
     places = [[list(table.summaries).index(name)] for name in alphas]
     return _with_thresholds(_intervals_figure(alphas, customdata=places))
@@ -77,7 +81,9 @@ def reliability_caption(table: Reliability) -> str:
 
 
 def groups_figure(comparison: GroupComparison) -> go.Figure:
-    """Returns a figure of the agreement within each group, then between each two: the lowest, if there are many."""
+    """Returns a figure of the agreement within each group of assessors, then between each two groups. If the pairs are
+    many, only those that agree least are drawn.
+    """
     between = sorted(comparison.between, key=lambda each: each.beyond_chance.value or 0)
     rows = [*comparison.within.values(), *between][:MOST_ROWS]
     is_within = np.array([each.first == each.second for each in rows])
@@ -92,7 +98,9 @@ def groups_figure(comparison: GroupComparison) -> go.Figure:
 
 
 def _intervals_figure(found: Mapping[str, Coefficient], title: str = "Alpha and 95% interval", **dot: Any) -> go.Figure:
-    """Returns a figure with a row for each named coefficient. `dot` holds further properties of the dots' trace."""
+    """Returns a figure with a row for each named coefficient, drawn as a dot with its interval. `dot` holds further
+    properties of the dots' trace.
+    """
     lowest = min([0.0, *(end for each in found.values() for end in (each.value, each.low) if end is not None)])
     axis = parts.share_axis(title) | {"range": [max(lowest, -1) - 0.03, 1.03], "tickformat": ".1f"}
     return parts.rows_figure([parts.dots([*found], [*found.values()], False, **dot)], [*found], axis, length=30)
@@ -128,7 +136,9 @@ def rounds_figure(questions: Mapping[str, Rounds]) -> go.Figure:
 
 
 def confusion_figure(classes: ClassAgreement, chosen: tuple[int, int] | None = None) -> go.Figure:
-    """Returns a figure of the confusion matrix, `chosen` outlined. A cell's `customdata` is its two classes."""
+    """Returns a matrix figure of how often a vote for one class meets a vote for each class on the same item, with the
+    `chosen` cell outlined. A cell's `customdata` is the positions of its two classes.
+    """
     drawn = classes.drawn
     figure = parts.confusion_figure(classes.data, drawn, *classes.matrix(), ("When one vote is for", "another is for"))
     if chosen is not None and np.isin(chosen, drawn).all():
@@ -152,7 +162,9 @@ def class_agreement_figure(classes: ClassAgreement) -> go.Figure:
 
 
 def grid_figure(grid: Grid) -> go.Figure:
-    """Returns a figure with a marker for each vote in the grid. A vote's `customdata` holds its item's position."""
+    """Returns a figure with a row for each item, a column for each assessor and a marker for the class of each vote. A
+    vote's `customdata` holds its item's position.
+    """
     data, order = grid.scaled.data, grid.scaled.class_order
     assert data.assessors is not None
     items, voters = list(data.items[grid.items]), list(data.assessors[grid.assessors])
@@ -186,7 +198,8 @@ def grid_figure(grid: Grid) -> go.Figure:
 
 
 def assessors_figure(assessors: AssessorAgreement, chosen: int | None = None) -> go.Figure:
-    """Returns a figure of the agreement and accuracy of the first 30 assessors in the ranking, with `chosen` shaded.
+    """Returns a figure of each assessor's agreement with the others and accuracy on any gold, for the first 30 in
+    `assessors.ranking`, with `chosen` shaded.
 
     A dot's `customdata` holds the assessor's position.
     """
@@ -257,7 +270,9 @@ def pairwise_caption(assessors: AssessorAgreement) -> str:
 
 
 def raters_figure(raters: pd.DataFrame, data: Dataset) -> go.Figure:
-    """Returns a figure of each assessor's leniency against their noise. A team is named, and a crowd's extremes."""
+    """Returns a scatter plot of each assessor's leniency (how far they rate above the average) against their noise. Up
+    to 15 assessors are all named, and among more only the extremes are.
+    """
     assert data.votes.assessor is not None
     volume = np.bincount(data.votes.assessor, minlength=len(raters))
     drawn = raters.assign(votes=volume).dropna().nlargest(_MOST_RATERS, "votes")

@@ -18,7 +18,9 @@ _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 
 
 def triangle_figure(opinions: Opinions, items: Ints, chosen: int) -> go.Figure:
-    """Returns a figure of these items' opinions on three classes. At a corner everyone would choose its class."""
+    """Returns a figure of these items as points in a triangle, placed by their opinions on three classes. At a corner,
+    everyone would choose that corner's class.
+    """
     figure = go.Figure()
     outline = _CORNERS[[0, 1, 2, 0]]
     figure.add_scatter(x=outline[:, 0], y=outline[:, 1], line={"color": MUTED, "width": 1}, **_GUIDE)

@@ -23,7 +23,9 @@ _MOST_ROOMY_CELLS = 4
 
 
 def spelled(names: Iterable[object], length: int) -> list[str]:
-    """Returns a list of users' names for plotly: short, escaped, and no two alike."""
+    """Returns a list of these names, such as those of classes or items, made fit for plotly: short, escaped, and no two
+    alike.
+    """
     return [plain(name) for name in told_apart(names, length)]
 
 
@@ -116,7 +118,8 @@ def matrix_figure(traces: Sequence[Any], names: Sequence[object], across: str, d
 
 
 def confusion_figure(data: Dataset, classes: Ints, shares: Floats, items: Floats, titles: tuple[str, str]) -> go.Figure:
-    """Returns a figure of each row's shares, with matches in blue and mismatches in orange on a scale of their own.
+    """Returns a figure of a confusion matrix that shows each row's shares, with matches in blue and mismatches in
+    orange on a scale of their own.
 
     `items` counts what lies behind each cell, and `titles` name the rows and the columns. A cell's `customdata` holds
     its two `classes`.
@@ -149,10 +152,11 @@ def cells(shares: Floats, colours: Any, **trace: Any) -> go.Heatmap:
 
 
 def numbers(shares: Floats, darkness: Floats) -> list[go.Scatter]:
-    """Returns a list of traces that write each share on its cell, which is empty if the cells are too many.
+    """Returns a list of plotly text traces that write each share on its cell of a heatmap. The list is empty if the
+    cells are too many.
 
-    `darkness`, from 0 to 1, decides the ink, and NaN leaves a cell blank.
-    Small cells lose their percent signs, which on a phone would run into the next number.
+    `darkness`, from 0 to 1, decides the ink, and NaN leaves a cell blank. Small cells lose their percent signs, which
+    on a phone would run into the next number.
     """
     is_roomy = len(shares) <= _MOST_ROOMY_CELLS
     traces = []

@@ -65,7 +65,9 @@ def spelled_extent(marks: Marks, item: int, extent: Floats) -> str:
 
 
 def _lines(text: str, lanes: list[Shown], focus: Floats | None) -> Iterator[Shown]:
-    """Yields each line as pieces, cut wherever a span starts or ends, with the pieces that each span covers."""
+    """Yields a dict for each displayed line of a text. `pieces` is the line cut wherever a span starts or ends, and
+    `lanes` has each assessor's spans and the merged ones, with the pieces that each span covers.
+    """
     low, high = (0, len(text)) if focus is None else focus
     for start, end in (line.span() for line in _LINE.finditer(text) if line[0]):
         if end < low - _CONTEXT or start > high + _CONTEXT:
@@ -82,7 +84,11 @@ def _lines(text: str, lanes: list[Shown], focus: Floats | None) -> Iterator[Show
 
 
 def _frame(data: Dataset, item: int, extents: Floats, lanes: list[Shown], focus: Floats | None) -> Shown:
-    """Returns a dict of the view's shape and picture, and gives each mark in view its `place`, in per cent of it."""
+    """Returns a dict for drawing an item's boxes or time spans: the extent in `view`, its `aspect` ratio, any
+    `picture`, and where the `whole` item lies.
+
+    It also leaves in `lanes` only the marks in view, and gives each its `place`, in per cent of the view.
+    """
     half = extents.shape[1] // 2
     size = picture_size(data, item) if half == 2 else None
     whole = np.r_[np.zeros(half), size or 1.03 * extents[:, half:].max(axis=0, initial=1e-3)]
@@ -107,7 +113,9 @@ def _frame(data: Dataset, item: int, extents: Floats, lanes: list[Shown], focus:
 
 
 def course_figure(merged: MergedMarks, cluster: int | None = None) -> go.Figure:
-    """Returns an animated bar chart of one cluster's posterior over its classes and extents, iteration by iteration."""
+    """Returns an animated bar chart of the posterior over the class and extent of one cluster (the assessors' marks of
+    one thing), iteration by iteration.
+    """
     cluster = next(iter(merged.courses)) if cluster is None else cluster
     course, width, classes = merged.courses[cluster], merged.posterior.shape[1], merged.data.classes
     extents = merged.aligned.candidates[merged.aligned.owner == cluster]

@@ -9,7 +9,9 @@ from mlabel_core.inference.result import Result
 
 
 def player_figure(result: Result) -> go.Figure:
-    """Returns a plotly figure of a fit's items, coloured by their final posteriors: a map, or else a heatmap."""
+    """Returns a plotly figure of a fit's items, coloured by their final posteriors: a scatter plot if they have
+    features, and else a heatmap.
+    """
     recording = Recording([result])
     panel = items_panel(recording, recording.runs[0], follow=None)
     figure = go.Figure([track.at(-1) for track in panel.tracks])

@@ -21,7 +21,9 @@ _LEDGER_MOVES = ("x", "y", "base", "text", "customdata", "marker_color", "marker
 
 
 def likeliest_classes(run: Run, item: int) -> list[int]:
-    """Returns the positions of the few classes that matter most to an item at any stage, its label among them."""
+    """Returns a list of the positions of the few classes in which an item's posterior gets highest during a fit. The
+    item's label is always among them.
+    """
     reach = run.posteriors(item).max(axis=0) + 1e-3 * run.iterations[-1].prediction[item]
     reach[run.result.label_positions[item]] = np.inf
     chosen = np.argsort(-reach, kind="stable")[: MOST_CLASSES if len(reach) > MOST_CLASSES + 1 else None]
@@ -29,7 +31,9 @@ def likeliest_classes(run: Run, item: int) -> list[int]:
 
 
 def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
-    """Returns the panel that shows an item's prior × prediction = posterior, with a row for each of these classes."""
+    """Returns a `Panel` (an animated chart) with a table of an item's prior × prediction = posterior, which has a row
+    for each of these classes.
+    """
     headings, signs, hint = _columns(run)
     names, rows = run.look.names(_LONGEST_NAME, classes), list(range(1, len(classes) + 1))
     colours, symbols = ([each[at] for at in classes] for each in (run.look.colours, run.look.symbols))
@@ -70,8 +74,8 @@ def table_panel(run: Run, item: int, classes: list[int]) -> Panel:
 
 
 def _columns(run: Run) -> tuple[list[str], list[str], str]:
-    """Returns a triple for the arithmetic table: a list of its headings, a list of the signs between them, and the
-    sentence that explains it.
+    """Returns a triple for the table of an item's prior × prediction = posterior: a list of its headings, a list of the
+    signs between them, and the sentence that explains it.
     """
     result = run.result
     hint = "The product is rescaled to sum to 1." if result.uses_features else "The prediction is the class shares."
@@ -89,7 +93,9 @@ def _columns(run: Run) -> tuple[list[str], list[str], str]:
 
 
 def _table(run: Run, step: Step, item: int, headings: list[str]) -> Floats:
-    """Returns an item's arithmetic at one step, as an array of classes × headings with NaN for what is yet to come."""
+    """Returns an item's prior, prediction, posterior and so on at one step of the animation, as an array of classes ×
+    headings with NaN for what is yet to come.
+    """
     state = run.iterations[step.model]
     known = {"prior": state.prior[item], "posterior": run.stages[min(step.stage, step.model)][item]}
     if step.phase != "start":
@@ -102,7 +108,7 @@ def _table(run: Run, step: Step, item: int, headings: list[str]) -> Floats:
 
 
 def _spelled(value: float) -> str:
-    """Returns a probability as the text of a cell of the arithmetic table, or a dash for NaN."""
+    """Returns a probability as short text for a table's cell, such as "0.42" or "0.003", or a dash for NaN."""
     if np.isnan(value):
         return "–"
     if value in (0, 1):
@@ -111,7 +117,9 @@ def _spelled(value: float) -> str:
 
 
 def ledger_panel(run: Run, item: int) -> Panel:
-    """Returns the panel that shows how each vote and the features push an item's odds."""
+    """Returns a `Panel` (an animated chart) with a waterfall of how each vote and the features push an item's odds of
+    one class against another.
+    """
     final = ledger(run.result, item)
     ledgers = [*(ledger(run.result, item, iteration=each).lines for each in run.iterations), final.lines]
     favoured, rival = (class_names(run.data, 18)[at] for at in (final.favoured, final.rival))
@@ -135,7 +143,9 @@ def ledger_panel(run: Run, item: int) -> Panel:
 
 
 def scale_panel(run: Run, scale: Scale, item: int) -> Panel:
-    """Returns the panel of one item's posterior as bars along the scale, its ratings above and its score beneath."""
+    """Returns a `Panel` (an animated chart) of one item's posterior as bars along the rating scale, with the item's
+    ratings above and its final score beneath.
+    """
     look = run.look
     is_fine = has_fine_scale(run.result)
     heights = run.posteriors(item)[:, scale.classes]

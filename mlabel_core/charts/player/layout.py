@@ -20,9 +20,11 @@ _PICTURE_SIDE = 256
 
 
 def player_json(recording: Recording, follow: int | None = None, triangle: bool = False) -> str:
-    """Returns the JSON text of one run's player, or of several runs' side by side. The recording keeps the latest.
+    """Returns the JSON text from which the page animates one fit, or several side by side. `recording` caches the
+    latest text.
 
-    `follow` is an item's position, by default that of the most telling item. `triangle` applies to three classes.
+    `follow` is the position of the item to show in detail, by default the one that `telling_item` picks. `triangle`
+    applies to three classes.
     """
     item = telling_item(recording.runs[0].result) if follow is None else follow
     triangle = triangle and len(recording.data.classes) == 3
@@ -31,7 +33,9 @@ def player_json(recording: Recording, follow: int | None = None, triangle: bool 
 
 
 def full_player(recording: Recording, follow: int, *, triangle: bool = False) -> Player:
-    """Returns the player of one run: the map, the lines against iteration and the followed item."""
+    """Returns a `Player`, the animated charts and captions of one fit: all items by posterior, lines against the
+    iteration, and the item `follow` in detail.
+    """
     data, run = recording.data, recording.runs[0]
     scale = scale_in(run.result)
     classes = likeliest_classes(run, follow)
@@ -67,7 +71,9 @@ def full_player(recording: Recording, follow: int, *, triangle: bool = False) ->
 
 
 def side_by_side(recording: Recording, *, triangle: bool = False) -> Player:
-    """Returns the player of several runs on the same data: a column each, then whom they trust and their accuracy."""
+    """Returns a `Player`, the animated charts and captions of several fits of the same data. Each fit has a column, and
+    a last one may show the assessors' estimated accuracies and the fits' accuracy on gold.
+    """
     plane = recording.plane
     columns = []
     is_wide = plane is not None and plane.wide
@@ -95,19 +101,23 @@ def _sample_note(recording: Recording) -> str:
 
 
 def items_panel(recording: Recording, run: Run, follow: int | None) -> Panel:
-    """Returns the panel of a run's items, coloured by posterior: a map if they have features, and else a heatmap."""
+    """Returns a `Panel` (an animated chart) of a fit's items, coloured by posterior: a scatter plot if they have
+    features, and else a heatmap.
+    """
     panel = map_panel(run, run.plane, follow) if run.plane else heatmap_panel(run, follow)
     return replace(panel, hint=f"{panel.hint} {_sample_note(recording)}".strip())
 
 
 def _accuracy(recording: Recording) -> list[Panel]:
-    """Returns a list that holds the panel of accuracy, or is empty without gold."""
+    """Returns a list of one `Panel`, the animated chart of each fit's accuracy, or an empty list without gold."""
     majority = majority_accuracy(recording.data)
     return [accuracy_panel(recording.runs, majority)] if majority else []
 
 
 def _captions(recording: Recording) -> list[Caption]:
-    """Returns a caption for each half-step, the last of which says how the runs ended."""
+    """Returns a list with a `Caption` (a title and text) for each step of the animation. The last says how the fits
+    ended.
+    """
     if len(recording.clock.steps) == 1:
         text = "Each item's posterior is its share of the votes, so there is nothing to play."
         return [Caption("No iterations", text)]
@@ -127,7 +137,7 @@ def _captions(recording: Recording) -> list[Caption]:
 
 
 def _caption(recording: Recording, step: Step) -> Caption:
-    """Returns the title and the sentences that describe one half-step."""
+    """Returns a `Caption`, whose title and text describe one step: the start, an M-step, an E-step or calibration."""
     runs = recording.runs
     title = recording.clock.title(step)
     methods = {run.result.chosen for run in runs}
@@ -152,7 +162,7 @@ def _caption(recording: Recording, step: Step) -> Caption:
 
 
 def _m_step(runs: list[Run]) -> str:
-    """Returns the sentence on what an M-step estimates in these runs."""
+    """Returns the sentence on what an M-step estimates in these fits."""
     results = [run.result for run in runs]
     is_anonymous = runs[0].data.assessors is None
     assessors = all(result.uses_assessors for result in results)

@@ -27,7 +27,9 @@ _SQUARE: Attributes = {"marker_symbol": "square-open", "marker_size": 24, "marke
 
 
 def map_panel(run: Run, plane: Plane, follow: int | None) -> Panel:
-    """Returns the panel of items as points on the plane, coloured by posterior, over the classifier's regions."""
+    """Returns a `Panel` (an animated chart) of items as points placed by their features and coloured by posterior, over
+    the classifier's decision regions.
+    """
     items, look = _with_last(run.items, follow), run.look
     points = plane.locate(items)
     marked = run.overturned[items]
@@ -55,13 +57,15 @@ def map_panel(run: Run, plane: Plane, follow: int | None) -> Panel:
 
 
 def shading_hint(plane: Plane) -> str:
-    """Returns the sentence that explains the map's shading."""
+    """Returns the sentence that explains how the classifier's decision regions are shaded behind the items."""
     *others, last = (f"{odds / (1 + odds):.0%}" for odds in plane.odds)
     return f"Shades: {', '.join(others)} and {last} sure." if plane.wide else "Shading is the classifier's prediction."
 
 
 def triangle_panel(run: Run, follow: int | None) -> Panel:
-    """Returns the panel of posteriors over three classes, in which each corner is certainty of one class."""
+    """Returns a `Panel` (an animated chart) of the items' posteriors over three classes as points in a triangle, in
+    which each corner is certainty of one class.
+    """
     items = _with_last(run.items, follow)
     dots = _dots(run, items)
     paths = run.posteriors(items)[:, :, run.look.order] @ _CORNERS
@@ -95,7 +99,7 @@ def triangle_panel(run: Run, follow: int | None) -> Panel:
 
 
 def heatmap_panel(run: Run, follow: int | None) -> Panel:
-    """Returns the panel with a row for each item and a column for each class, shaded by posterior."""
+    """Returns a `Panel` (an animated chart) with a row per item and a column per class, shaded by posterior."""
     result = run.result
     look = run.look
     items = np.sort(_with_last(run.items, follow))
@@ -136,7 +140,7 @@ def heatmap_panel(run: Run, follow: int | None) -> Panel:
 
 
 def _named_axis(title: str | None, names: list[str]) -> Attributes:
-    """Returns a plotly axis with these names as its ticks, thinned if there are many."""
+    """Returns a dict for a plotly axis with these names as its ticks, thinned if there are many."""
     stride = len(names) // (MOST_NAMES + 1) + 1
     font = {"size": 11 if len(names) < 15 else 9}
     ticks = {"tickvals": [*range(0, len(names), stride)], "ticktext": names[::stride], "tickfont": font}
@@ -144,12 +148,14 @@ def _named_axis(title: str | None, names: list[str]) -> Attributes:
 
 
 def _with_last(items: Ints, follow: int | None) -> Ints:
-    """Returns the items' positions with the followed item last, so that it is always drawn and on top."""
+    """Returns an array of the items' positions with any item `follow` last, so that it is always drawn and on top."""
     return items if follow is None else np.append(items[items != follow], follow)
 
 
 def _hovers(run: Run, items: Ints) -> Attributes:
-    """Returns the trace attributes that show each item's name, votes and label on hover, and report it on a click."""
+    """Returns a dict of the plotly trace attributes that show each item's name, votes and label on hover, and report
+    the item's position on a click.
+    """
     result = run.result
     rows = []
     labels = run.look.names(30, result.label_positions[items])
@@ -166,7 +172,9 @@ def _dot_size(items: Ints) -> int:
 
 
 def _dots(run: Run, items: Ints) -> Track:
-    """Returns the track of the items' dots, not yet placed, whose colours and symbols follow their posteriors."""
+    """Returns a `Track` (an animated plotly trace) of the items' dots, as yet without coordinates, whose colours and
+    symbols follow their posteriors.
+    """
     look, posteriors = run.look, run.posteriors(items)
     # The column of zeros is the runner-up where there is only one class.
     ranked = np.partition(np.pad(posteriors, [(0, 0), (0, 0), (1, 0)]), -2)
@@ -187,13 +195,17 @@ def _dots(run: Run, items: Ints) -> Track:
 
 
 def _rings(items: Ints) -> Attributes:
-    """Returns the trace attributes of the rings that mark overturned items among these items' dots."""
+    """Returns a dict of the plotly trace attributes for the rings around overturned items, whose label is not their
+    most voted class. The rings are sized to fit these items' dots.
+    """
     ring = {"marker_symbol": "circle-open", "marker_color": INK, "marker_line_width": 1.2}
     return {"name": "overturned", "marker_size": _dot_size(items) + 7, **ring}
 
 
 def _class_keys(look: Look) -> list[Attributes]:
-    """Returns the legend's name and marker for each class: none if they would crowd out the map, a few of a scale."""
+    """Returns a list with a dict of the legend's name and marker for each class. Of a long rating scale it has only a
+    few, and it is empty if the names would crowd out the plot.
+    """
     shown = look.order
     if len(shown) > len(PALETTE) and look.scale:
         places = np.unique(np.linspace(0, len(look.scale) - 1, _SCALE_KEYS).round().astype(int))
@@ -205,7 +217,9 @@ def _class_keys(look: Look) -> list[Attributes]:
 
 
 def _regions(run: Run, plane: Plane) -> list[Track]:
-    """Returns the tracks of each colour's decision regions, and the first boundary dotted to show how far it moved."""
+    """Returns a list of `Track`s (animated plotly traces) that shade the classifier's decision regions in each class's
+    colour, and may dot the first boundary to show how far it moved.
+    """
 
     def outlined(by_iteration: list[list[Floats]], **style: object) -> Track:
         """Returns the track that draws each iteration's outlines in turn."""

@@ -36,11 +36,13 @@ class Track:
     steps: Sequence[Attributes] = ()
 
     def at(self, step: int) -> Attributes:
-        """Returns all of the trace's attributes at one step."""
+        """Returns a dict of all of the plotly trace's attributes at one step of the animation."""
         return self.still | self.steps[step] if self.steps else self.still
 
     def to_json(self, position: int) -> Attributes:
-        """Returns the track as the page's script takes it, with its `still` and `moving` attributes by dotted path."""
+        """Returns a dict of this animated trace for the page's script, with its `still` and `moving` attributes, each
+        keyed by a dotted path such as "marker.color".
+        """
         names = self.steps[0] if self.steps else ()
         moving = {name: _without_repeats([step[name] for step in self.steps]) for name in names}
         # A trace without a uid inherits that of the last drawing's trace in its place, which may have been the veil.
@@ -48,7 +50,7 @@ class Track:
         return {part: {name.replace("_", "."): value for name, value in own.items()} for part, own in parts.items()}
 
     def legend_key(self) -> Attributes:
-        """Returns the `name`, `shape` and `colour` of the track's entry in the page's own legend."""
+        """Returns a dict with the `name`, `shape` and `colour` of this trace's entry in the page's own legend."""
         trace = self.still
         shape = trace.get("marker_symbol") or f"line {trace.get('line_dash', 'solid')}"
         colour = trace.get("marker_color") or trace["line_color"]
@@ -80,7 +82,9 @@ class Panel:
     veil: Sequence[float] | None = None
 
     def to_json(self) -> Attributes:
-        """Returns the panel as the page's script takes it, with a plotly layout, its legend's keys and its tracks."""
+        """Returns a dict of this animated chart for the page's script, with its fields, a plotly `layout`, its legend's
+        `keys` and its traces under `tracks`.
+        """
         # Margins that are wide enough from the start spare plotly a second drawing.
         left, bottom = (4 if axis.get("visible") is False else 38 for axis in (self.yaxis, self.xaxis))
         margin = {"l": left, "r": 8, "t": 4, "b": bottom}
@@ -120,26 +124,30 @@ class Player:
     story: Caption | None = None
 
     def to_json(self, run: str) -> str:
-        """Returns the player as JSON text for the page's script, which keeps its step while `run` stays the same."""
+        """Returns the animation's charts and captions as JSON text for the page's script, which stays at its current
+        step while the id `run` stays the same.
+        """
         columns = [{"share": each.share, "panels": [*map(Panel.to_json, each.panels)]} for each in self.columns]
         words = {"captions": [*map(vars, self.captions)], "story": self.story and vars(self.story)}
         return str(to_json_plotly({"run": run, "columns": columns, "config": CONFIG, "ink": INK, **words}))
 
 
 def scatter(mode: str, steps: Sequence[Attributes] = (), **still: Any) -> Track:
-    """Returns the track of a scatter trace. It is in the legend if it has a `name`, and silent on hover by default."""
+    """Returns a `Track`, a plotly scatter trace with the attributes that change at each of the `steps`. It is in the
+    legend if it has a `name`, and silent on hover by default.
+    """
     silent = {} if "hovertemplate" in still else {"hoverinfo": "skip"}
     return Track({"type": "scatter", "mode": mode, "showlegend": "name" in still, **silent, **still}, steps)
 
 
 def axis(title: str | None = None, **attributes: Any) -> Attributes:
-    """Returns a fixed plotly axis with this title and these attributes."""
+    """Returns a dict for a plotly axis that cannot be zoomed, with this title and these attributes."""
     titled = {"title": {"text": title, "standoff": 4}} if title else {}
     return {"fixedrange": True, "automargin": True, "gridcolor": GRID, "zeroline": False, **titled, **attributes}
 
 
 def hidden_axis(low: float, high: float) -> Attributes:
-    """Returns an invisible plotly axis over this range."""
+    """Returns a dict for an invisible plotly axis over this range."""
     return {"fixedrange": True, "visible": False, "range": [low, high]}
 
 
@@ -150,7 +158,9 @@ def numbers(values: ArrayLike, span: float = 1.0) -> list[Any]:
 
 
 def coordinates(points: Floats, spans: Sequence[float] = (1, 1)) -> Attributes:
-    """Returns a trace's `x` and `y`, for an array of points × 2 on axes of these spans."""
+    """Returns a dict with a plotly trace's `x` and `y` lists, from an array of points × 2, rounded to suit axes of
+    these spans.
+    """
     return {"x": numbers(points[:, 0], spans[0]), "y": numbers(points[:, 1], spans[1])}
 
 
@@ -164,9 +174,10 @@ def strands(values: ArrayLike, span: float = 1.0) -> list[Any]:
 
 
 def bars_panel(title: str, names: Iterable[object], steps: Floats, xaxis: Attributes, spelling: str) -> Panel:
-    """Returns a panel with a named bar for each column of `steps`, an array of steps × bars, and its figure beside it.
+    """Returns a `Panel` (an animated chart) with a named bar for each column of `steps`, an array of steps × bars, and
+    each bar's value written beside it.
 
-    The figures have the format `spelling`, and stand in the last fifth of the x axis. A NaN has neither bar nor figure.
+    The values have the format `spelling`, and stand in the last fifth of the x axis. A NaN has neither bar nor text.
     """
     rows = list(range(steps.shape[1]))
     low, high = xaxis["range"]

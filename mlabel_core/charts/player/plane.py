@@ -40,8 +40,10 @@ class Plane:
         self.odds = WIDE_ODDS if wide else CLEAR_ODDS
 
     def regions(self, predict: Callable[[pd.DataFrame], Floats], *, fine: bool = False) -> dict[int, list[Floats]]:
-        """Returns a dictionary from each class that is predicted somewhere to its outlines: where it leads by each of
-        the plane's odds and, last, where it leads at all. They reach past the plane, so that only true boundaries show.
+        """Returns a dictionary from the position of each class that is predicted somewhere to a list of outlines, as
+        arrays of points: where the class leads the next by each of `self.odds` and, last, where it leads at all.
+
+        The outlines reach past the plot's edges, so that only true boundaries show.
         """
         unit = np.linspace(-0.02, 1.02, 160 if fine else 48)
         grid = self.ranges[:, 0] + self.spans * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
@@ -84,7 +86,9 @@ def _corners(ring: Floats) -> Floats:
 
 
 def _direct(features: pd.DataFrame) -> Callable[[Ints], Floats]:
-    """Returns a function that places items by their one or two numeric features."""
+    """Returns a function from item positions to an array of points (x, y), which are the items' one or two numeric
+    features. With one feature, y only spreads the items out.
+    """
     means = features.astype(float).mean().fillna(0).to_numpy()
 
     def locate(items: Ints) -> Floats:
@@ -96,7 +100,9 @@ def _direct(features: pd.DataFrame) -> Callable[[Ints], Floats]:
 
 
 def _projected(features: pd.DataFrame, items: Ints) -> Callable[[Ints], Floats]:
-    """Returns a function that places items by the first two principal components of these items' features."""
+    """Returns a function from item positions to an array of points (x, y) on the first two principal components of
+    these items' features.
+    """
     encode, design = encoded(features.iloc[items])
     rows: Any = design.rows()
     # There are few items and may be many words, so the components come from the items' inner products.

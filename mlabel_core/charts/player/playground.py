@@ -24,7 +24,9 @@ MISLED_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
 def world_uploads(world: World) -> list[Upload]:
-    """Returns the files that `mlabel simulate` writes for this world."""
+    """Returns a list of `Upload`s, the CSV files of votes, items and gold that `mlabel simulate` writes for this
+    simulated labelling job.
+    """
     return [Upload(f"{role}.csv", table_bytes(table, "csv"), role) for role, table in simulate(world).by_role().items()]
 
 
@@ -39,7 +41,9 @@ def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
 
 
 def _scores(result: Result) -> dict[str, object]:
-    """Returns one fit's row of the scoreboard, as a dictionary by column. Shares are percentages."""
+    """Returns a dictionary, by column name, of how often one fit's labels and classifier are right, how sure they are
+    and how many items the fit overturned. Shares are percentages.
+    """
     prediction = result.history[-1].prediction
     is_right = result.label_positions == result.data.gold
     return {
@@ -55,8 +59,8 @@ def _scores(result: Result) -> dict[str, object]:
 
 
 def survival(world: World, settings: Settings, shares: Sequence[float] = MISLED_SHARES) -> pd.DataFrame:
-    """Returns the percentage of labels right at the `start` and at the `end` of a fit, indexed by the share of items
-    misled.
+    """Returns a table of the percentage of labels right at the `start` and at the `end` of a simulated fit, indexed by
+    the share of items on which a vote is moved to a wrong class.
     """
     rows = []
     for share in shares:

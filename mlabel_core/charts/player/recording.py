@@ -60,14 +60,14 @@ class Clock:
             self.steps.append(Step("calibration", len(self.numbers) - 1, len(self.numbers)))
 
     def by_stage(self, values: Sequence[T]) -> list[T]:
-        """Returns a list with a value for each half-step, given one for each stage of the posteriors, so that the value
-        changes at each E-step.
+        """Returns a list with a value for each step of the animation, in which the value changes whenever the
+        posteriors do. `values` has one for each iteration shown, and one more for any calibration.
         """
         return [values[step.stage] for step in self.steps]
 
     def by_model(self, values: Sequence[T]) -> list[T]:
-        """Returns a list with a value for each half-step, given one for each iteration shown, so that the value changes
-        at each M-step.
+        """Returns a list with a value for each step of the animation, in which the value changes at each M-step.
+        `values` has one for each iteration shown.
         """
         return [values[step.model] for step in self.steps]
 
@@ -105,7 +105,9 @@ class Look:
         return [plain(class_names(self.data, length)[position]) for position in classes]
 
     def colour_scale(self, palest: list[str]) -> list[list[Any]]:
-        """Returns a plotly colour scale with a band for each colour, in which n is palest and n + 0.99 is colour n."""
+        """Returns a plotly colour scale, a list of [place, colour] stops, with a band for each distinct class colour.
+        The value n is drawn in `palest[n]`, and n + 0.99 in the full colour n.
+        """
         stops: list[list[Any]] = []
         for band, (pale, full) in enumerate(zip(palest, self.palette, strict=True)):
             stops += [[band / len(palest), pale], [(band + 0.99) / len(palest), full]]
@@ -137,24 +139,31 @@ class Run:
         self.stages += [result.probabilities] if clock.calibrated else []
 
     def posteriors(self, items: Ints | int) -> Floats:
-        """Returns these items' posteriors as an array of stages × items × classes, or one's as stages × classes."""
+        """Returns these items' posteriors as an array of stages × items × classes, or one item's as stages × classes.
+        The stages are the iterations shown, and then any calibration.
+        """
         return np.stack([stage[items] for stage in self.stages])
 
     @cached_property
     def accuracies(self) -> list[float]:
-        """Returns the accuracy on gold at each stage, or an empty list if no item can be scored."""
+        """Returns a list of the accuracy on gold at each iteration shown and after any calibration. It is empty if no
+        item can be scored.
+        """
         return [score.value for stage in self.stages if (score := accuracy(stage, self.data))]
 
     @cached_property
     def relabelled(self) -> list[int]:
-        """Returns, for each stage, the number of items whose label is not that of the stage before."""
+        """Returns a list of how many items have a new label at each iteration shown, and after any calibration. It
+        starts with 0.
+        """
         labels = [top_classes(stage).argmax(axis=1) for stage in self.stages]
         return [0, *np.count_nonzero(np.diff(labels, axis=0), axis=1).tolist()]
 
     @cached_property
     def regions(self) -> list[dict[int, list[Floats]]]:
-        """Returns, for each iteration shown, a dictionary from class to the outlines of its decision region. The
-        dictionaries are empty for a projection or a fine scale.
+        """Returns a list with, for each iteration shown, a dictionary from class position to the outlines of its
+        decision region. The dictionaries are empty unless the plot's axes are features that the fit uses, and for a
+        rating scale of very many steps.
         """
         plane = self.plane
         last = self.iterations[-1]
@@ -188,7 +197,9 @@ class Recording:
 
 
 def plotted_items(overturned: Bools, most: int) -> Ints:
-    """Returns the positions of at most `most` items to plot: all, or a seeded sample that favours overturned ones."""
+    """Returns an array of the positions of at most `most` items to plot: all, or a seeded sample that favours
+    overturned items, whose label is not their most voted class.
+    """
     shuffled = np.random.default_rng(0).permutation(len(overturned))
     marked, others = shuffled[overturned[shuffled]], shuffled[~overturned[shuffled]]
     marked = marked[: max(round(most * OVERTURNED_SHARE), most - len(others))]
@@ -196,13 +207,13 @@ def plotted_items(overturned: Bools, most: int) -> Ints:
 
 
 def playable_history_bytes(data: Dataset) -> int:
-    """Returns the memory budget, in bytes, for keeping no more iterations than the player shows."""
+    """Returns the memory budget, in bytes, for keeping no more of a fit's iterations than its animation shows."""
     prior_prediction_and_posterior = 3 * 8 * len(data.items) * len(data.classes)
     return min(HISTORY_BYTES, (MOST_ITERATIONS + 1) * prior_prediction_and_posterior)
 
 
 def run_title(settings: Settings) -> str:
-    """Returns a run's title: "EM+Prior", or "EM+Prior, curved boundary" if the classifier is not the usual one."""
+    """Returns a fit's title: "EM+Prior", or "EM+Prior, curved boundary" if the classifier is not the usual one."""
     method, kind = METHODS[settings.method].title, settings.classifier
     # A library user's own classifier has no title.
     if kind == Settings().classifier or not isinstance(kind, str):

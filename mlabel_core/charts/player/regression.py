@@ -21,7 +21,9 @@ _CAPTIONS = {
 
 
 def regression_player(run: RegressionRun) -> Player:
-    """Returns the player of the regression scene: its candidates, its line's error and the true numbers found."""
+    """Returns a `Player`, the animated charts and captions of EM fitting a line to candidate numbers: the candidates,
+    the line's error and the share of true numbers found.
+    """
     clock = Clock(range(len(run.states)))
     texts = [_CAPTIONS[step.phase] for step in clock.steps]
     texts[1] = "The line is fitted to the equal candidates, which gives the naive average."
@@ -33,7 +35,7 @@ def regression_player(run: RegressionRun) -> Player:
 
 
 def _candidates(run: RegressionRun, clock: Clock) -> Panel:
-    """Returns the panel of the candidate numbers, shaded by posterior, with the fitted line."""
+    """Returns a `Panel` (an animated chart) of the candidate numbers, shaded by posterior, with the fitted line."""
     points = np.column_stack([np.repeat(run.x, run.values.shape[1]), run.values.ravel()])
     largest = 9 if len(run.x) <= 150 else 6
     states = [run.states[number] for number in clock.numbers]
@@ -62,7 +64,7 @@ def _candidates(run: RegressionRun, clock: Clock) -> Panel:
 
 
 def _errors(run: RegressionRun, clock: Clock) -> Panel:
-    """Returns the panel of the line's error on new items, against the iteration."""
+    """Returns a `Panel` (an animated chart) of the fitted line's error on new items, against the iteration."""
     errors = [run.states[number].error for number in clock.numbers]
     naive = level_line(clock, run.naive.error, line_width=1.5, **_NAIVE)
     supervised = level_line(clock, run.supervised_error, line_width=1.5, **_SUPERVISED)
@@ -73,7 +75,9 @@ def _errors(run: RegressionRun, clock: Clock) -> Panel:
 
 
 def _found(run: RegressionRun, clock: Clock) -> Panel:
-    """Returns the panel of the share of items whose true number leads, against the iteration."""
+    """Returns a `Panel` (an animated chart) of the share of items whose likeliest candidate is their true number,
+    against the iteration.
+    """
     found = [run.found(number) for number in clock.numbers]
     line = scatter("lines", y=numbers(found), **_EM)
     mark = moving_figure(found, [step.stage for step in clock.steps], ".0%", _BLUE, "top")

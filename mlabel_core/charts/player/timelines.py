@@ -22,7 +22,9 @@ _MOST_TICKS = 6
 def timeline(
     clock: Clock, name: str, title: str, hint: str, lines: Sequence[Track], yaxis: Attributes, *over: Track
 ) -> Panel:
-    """Returns a panel of lines against the iteration, with those still to come veiled. Other tracks lie `over` that."""
+    """Returns a `Panel` (an animated chart) of lines against the iteration, in which a grey veil covers the iterations
+    still to come. The traces in `over` are drawn above the veil.
+    """
     shown = clock.numbers
     end = clock.steps[-1].stage
     stride = -(-len(shown) // _MOST_TICKS)
@@ -42,14 +44,17 @@ def timeline(
 
 
 def level_line(clock: Clock, value: float, **style: object) -> Track:
-    """Returns the track of a horizontal line at this value, right across a timeline."""
+    """Returns a `Track` (a plotly trace for an animated chart) of a horizontal line at this value, across all
+    iterations.
+    """
     return scatter("lines", (), x=[-1, clock.steps[-1].stage + 2], y=[value] * 2, **style)
 
 
 def moving_figure(values: Sequence[float], shown: Sequence[int], spelling: str, colour: str, side: str) -> Track:
-    """Returns the track of a dot that runs along a timeline's values, with each written in the format `spelling`.
+    """Returns a `Track` (an animated plotly trace) of a dot that runs along a line of values by iteration, with the
+    current value written in the format `spelling`.
 
-    `shown` holds each step's position among the values. The figure stands on the dot's "top" or "bottom" `side`.
+    `shown` holds each step's position among the values. The text stands on the dot's "top" or "bottom" `side`.
     """
     steps = []
     for at in shown:
@@ -60,7 +65,7 @@ def moving_figure(values: Sequence[float], shown: Sequence[int], spelling: str, 
 
 
 def labels_panel(run: Run, follow: int) -> Panel:
-    """Returns the panel of each item's probability of its final label, against the iteration."""
+    """Returns a `Panel` (an animated chart) of each item's probability of its final label, against the iteration."""
     labels, marked = run.result.label_positions[run.items], run.overturned[run.items]
     heights = run.posteriors(run.items)[:, np.arange(len(labels)), labels]
     colours = np.array(run.look.colours)[labels]
@@ -74,7 +79,7 @@ def labels_panel(run: Run, follow: int) -> Panel:
 
 
 def means_panel(run: Run, scale: Scale, follow: int) -> Panel:
-    """Returns the panel of each item's posterior mean on a scale, against the iteration."""
+    """Returns a `Panel` (an animated chart) of each item's posterior mean rating, against the iteration."""
     means = mean_ratings(run.posteriors(np.append(run.items, follow)), scale)
     low, high = scale.values[[0, -1]].tolist()
     faint = translucent(MUTED, 0.5 if len(run.items) <= 40 else 0.2)
@@ -84,7 +89,9 @@ def means_panel(run: Run, scale: Scale, follow: int) -> Panel:
 
 
 def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
-    """Returns the panel of each run's accuracy on gold against the iteration, with majority vote's dotted."""
+    """Returns a `Panel` (an animated chart) of each fit's accuracy on gold against the iteration, with majority vote's
+    accuracy dotted.
+    """
     clock = runs[0].clock
     several = len(runs) > 1
     lines, marks = [], []
@@ -106,7 +113,9 @@ def accuracy_panel(runs: Sequence[Run], majority: Score) -> Panel:
 
 
 def classes_panel(run: Run, item: int, named: list[int]) -> Panel:
-    """Returns the panel of one item's posterior, with a line for every class. The `named` classes carry a symbol."""
+    """Returns a `Panel` (an animated chart) of one item's posterior against the iteration, with a line for every class.
+    The `named` classes carry a symbol.
+    """
     heights = run.posteriors(item)
     shown = named[::-1]
     colours, symbols = np.array(run.look.colours), np.array(run.look.symbols)
@@ -119,13 +128,17 @@ def classes_panel(run: Run, item: int, named: list[int]) -> Panel:
 
 
 def _lines(heights: Floats, colour: str, width: float, span: float = 1.0) -> Track:
-    """Returns one track that draws a line for each column of `heights`, an array of stages × lines."""
+    """Returns one `Track` (a plotly trace for an animated chart) that draws a line for each column of `heights`, which
+    has a row for each iteration shown and for any calibration.
+    """
     stages = [*range(len(heights)), None] * heights.shape[1]
     return scatter("lines", x=stages, y=strands(heights, span), line_color=colour, line_width=width)
 
 
 def trust_panel(run: Run) -> Panel:
-    """Returns the panel of each assessor's accuracy as it is estimated at each step, beside the true one."""
+    """Returns a `Panel` (an animated chart) with a bar for each assessor's accuracy as it is estimated at each step,
+    beside their accuracy on any gold.
+    """
     data, votes = run.data, run.data.single_votes
     assert data.assessors is not None and votes.assessor is not None
     names, voters = data.assessors, votes.assessor

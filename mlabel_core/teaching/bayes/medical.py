@@ -70,11 +70,13 @@ class MedicalTest:
         return {True: (groups[0], groups[2]), False: (groups[1], groups[3])}
 
     def rounds(self, size: int) -> bool:
-        """Returns whether a crowd of this size would need fractions of a person."""
+        """Returns whether splitting so many people by health and test result needs rounding to whole people."""
         return any(abs(size * part - round(size * part)) > 1e-6 for part in (self.prevalence, *self.table().product))
 
     def diagnose(self, guess: float, positive: bool = True) -> Reasoning | None:
-        """Returns the Reasoning that best explains a guess at P(ill | result), or None if the result is impossible."""
+        """Returns the member of the enum `Reasoning` that best explains a learner's guess at P(ill | result), such as
+        RIGHT or IGNORED_THE_TEST, or None if the result is impossible.
+        """
         table = self.table(positive)
         answer = table.first_posterior
         if answer is None:
@@ -107,6 +109,8 @@ class MedicalTest:
         return tables
 
     def ledger(self, tables: Sequence[BayesTable], names: Sequence[str]) -> list[LedgerLine]:
-        """Returns a list of named log odds: the prior's, then the logarithm of each test's likelihood ratio."""
+        """Returns a list of `LedgerLine`s, each a name and log odds of ill against healthy: the prior's, then the
+        logarithm of each test's likelihood ratio.
+        """
         ratios = (LedgerLine(name, log_odds(*table.likelihood)) for name, table in zip(names, tables, strict=False))
         return [LedgerLine("Prior", log_odds(self.prevalence, 1 - self.prevalence)), *ratios]

@@ -59,10 +59,11 @@ class OwnTexts:
         self.tally = describe_classes(labels)
 
     def accuracy(self, smoothing: float) -> float | None:
-        """Returns the filter's cross-validated accuracy as a share, or None if there are too few texts to tell.
+        """Returns the cross-validated accuracy of naive Bayes on the learner's texts, as a share, or None if there are
+        too few texts to tell.
 
-        With fewer texts in a class than folds, on average, a held-out text shares hardly a word. A text without a
-        verdict counts as wrong.
+        With fewer texts in a class than folds, on average, a held-out text shares hardly a word. A text whose words
+        rule out every class counts as wrong.
         """
         sizes = self.trained.texts
         if sizes.mean() < FOLDS or sizes.min() < 2:

@@ -60,7 +60,7 @@ class HalfStep:
 
     @property
     def is_m_step(self) -> bool:
-        """Returns whether this half-step is an M-step, which fits the curve."""
+        """Returns whether this half-step is an M-step, which fits the classifier's curve of p(dog | weight)."""
         return self.number % 2 == 1
 
     def table(self, pet: int) -> BayesTable:
@@ -70,7 +70,9 @@ class HalfStep:
 
 @cache
 def half_steps(case: str) -> tuple[HalfStep, ...]:
-    """Returns a tuple of HalfSteps: the start and every M-step and E-step of EM+Prior on one of the CASES."""
+    """Returns a tuple of `HalfStep`s, which hold the pets' priors, predictions and posteriors at the start and after
+    every M-step and E-step of EM+Prior. `case` names a set of six invented pets in CASES.
+    """
     steps: list[HalfStep] = []
     for iteration in iterate(dataset(case), "em-prior", C=10.0, tol=1e-3):
         curve = iteration.predict(pd.DataFrame({"kilograms": KILOGRAMS}))[:, DOG]
@@ -90,7 +92,8 @@ def learned_accuracies(case: str) -> tuple[float, ...]:
 
 
 def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
-    """Returns a LedgerLine for the prior and for each vote on this pet, with its push on the odds of dog against cat.
+    """Returns a list of `LedgerLine`s: a name and the log odds of dog against cat, for the prior and for each vote on
+    this pet.
 
     With probability `copying`, the second assessor repeats the first.
     """
@@ -104,7 +107,7 @@ def vote_ledger(pet: Pet, accuracy: float, copying: float) -> list[LedgerLine]:
 
 
 def dataset(case: str) -> Dataset:
-    """Returns a Dataset of the pets of one of the CASES, with their votes and sizes and no gold."""
+    """Returns a Dataset of the six invented pets that `case` names in CASES, with their votes and sizes and no gold."""
     pets = CASES[case]
     items = pd.Index(NAMES, name="item")
     item, assessor = np.indices((len(pets), len(ASSESSORS))).reshape(2, -1)

@@ -29,7 +29,9 @@ class Problem:
         return abs(attempt - self.answer) <= (0.051 if self.is_percentage else 0)
 
     def is_close(self, attempt: float) -> bool:
-        """Returns whether an attempt is as near as rounding along the way would leave it."""
+        """Returns whether an attempt at a percentage is near enough to the answer for rounding along the way to explain
+        the gap. It is False where the answer is a whole number.
+        """
         rounding = max(0.15, 0.015 * min(self.answer, 100 - self.answer))
         return self.is_percentage and abs(attempt - self.answer) <= rounding
 
@@ -43,13 +45,17 @@ class _Dice(random.Random):
 
 
 def question(step: int, seed: int) -> Problem:
-    """Returns this step's practice question and its worked answer, with the numbers that the seed draws."""
+    """Returns a `Problem`, which holds the practice question and worked answer for this step of the Bayes lesson, with
+    the numbers that the seed draws.
+    """
     writers = (_buses, _machines, _screening, _two_tests, _costs, _bins, _cells, _words, _e_step, _share)
     return writers[step - 1](_Dice(seed * _SEED_STRIDE + step))
 
 
 def _by_table(text: str, names: tuple[str, str], prior: float, likelihood: tuple[float, float], *first: str) -> Problem:
-    """Returns a question with this text, whose worked answer finds the posterior of the first of two hypotheses."""
+    """Returns a `Problem` that asks this text, and whose worked answer finds the posterior of the first of two
+    hypotheses.
+    """
     table = either(names, prior, likelihood)
     rows = zip(names, table.prior, likelihood, table.product, strict=True)
     ours, theirs, evidence = (decimal(value) for value in (*table.product, table.evidence))
@@ -64,13 +70,15 @@ def _by_table(text: str, names: tuple[str, str], prior: float, likelihood: tuple
 
 
 def _by_odds(text: str, ours: int, theirs: int, *first: str, last: str = "As a chance:") -> Problem:
-    """Returns a question with this text, whose worked answer ends by turning the odds ours : theirs into a chance."""
+    """Returns a `Problem` that asks this text, and whose worked answer ends by turning the odds ours : theirs into a
+    chance.
+    """
     chance = ours / (ours + theirs)
     return Problem(text, 100 * chance, (*first, f"{last} {ours} ÷ ({ours} + {theirs}) = **{percent(chance)}**."))
 
 
 def _buses(dice: _Dice) -> Problem:
-    """Returns step 1's practice question, on a conditional probability among late pupils."""
+    """Returns a `Problem`, the question and answer for lesson step 1, on the chance that a late pupil took the bus."""
     late_bus, bus, late_walk, walk = (dice.pick(span) for span in (range(6, 16), (30, 40, 50), range(2, 6), (50, 60)))
     text = (
         f"Of {bus} pupils who take the bus, {late_bus} are late. Of {walk} who walk, {late_walk} are late. "
@@ -84,7 +92,7 @@ def _buses(dice: _Dice) -> Problem:
 
 
 def _machines(dice: _Dice) -> Problem:
-    """Returns step 2's practice question, on which oven burnt a loaf."""
+    """Returns a `Problem`, the question and answer for lesson step 2, on which oven burnt a loaf."""
     old, faulty_old, faulty_new = dice.pick((0.1, 0.2, 0.3, 0.4)), dice.pick((0.1, 0.2, 0.3)), dice.pick((0.02, 0.05))
     text = (
         f"An old oven bakes {percent(old)} of a bakery's loaves and burns {percent(faulty_old)} of them. A new oven "
@@ -94,13 +102,13 @@ def _machines(dice: _Dice) -> Problem:
 
 
 def _screening(dice: _Dice) -> Problem:
-    """Returns step 3's practice question, on the chance of illness after a positive test."""
+    """Returns a `Problem`, the question and answer for lesson step 3, on being ill after a positive test."""
     ill, found, alarm = dice.pick((0.005, 0.01, 0.02, 0.05)), dice.pick((0.8, 0.9, 0.95)), dice.pick((0.02, 0.05, 0.1))
     return _by_table(MedicalTest(ill, found, alarm).question(), HEALTH, ill, (found, alarm))
 
 
 def _two_tests(dice: _Dice) -> Problem:
-    """Returns step 4's practice question, on the odds after two positive tests."""
+    """Returns a `Problem`, the question and answer for lesson step 4, on being ill after two positive tests."""
     against, ratio = dice.pick((50, 150, 200, 500)), dice.pick((4, 5, 10, 20))
     text = (
         f"The odds that a patient is ill are 1 : {against}. Two independent tests are positive, and each has a "
@@ -111,7 +119,9 @@ def _two_tests(dice: _Dice) -> Problem:
 
 
 def _costs(dice: _Dice) -> Problem:
-    """Returns step 5's practice question, on the chance of a fault above which a repair pays."""
+    """Returns a `Problem`, the question and answer for lesson step 5, on the chance of a fault above which a repair
+    pays.
+    """
     miss, alarm = dice.pick((40, 60, 90, 150, 190)), dice.pick((5, 10, 20))
     text = (
         f"Missing a fault costs {miss}, and a needless repair costs {alarm}. Above what chance of a fault should you "
@@ -122,7 +132,7 @@ def _costs(dice: _Dice) -> Problem:
 
 
 def _bins(dice: _Dice) -> Problem:
-    """Returns step 6's practice question, on the posterior in one bin of temperatures."""
+    """Returns a `Problem`, the question and answer for lesson step 6, on the posterior in one bin of temperatures."""
     warm, in_warm, in_normal = dice.pick((20, 25, 40)), dice.pick(range(4, 11)), dice.pick(range(2, 13))
     text = (
         f"Of 100 days, {warm} were warm and {100 - warm} normal. The bin from 18 to 20 °C holds {in_warm} of the warm "
@@ -133,7 +143,7 @@ def _bins(dice: _Dice) -> Problem:
 
 
 def _cells(dice: _Dice) -> Problem:
-    """Returns step 7's practice question, on how many of a table's cells must be empty."""
+    """Returns a `Problem`, the question and answer for lesson step 7, on how many of a table's cells must be empty."""
     bins, features, clients = dice.pick((4, 5, 10)), dice.pick((5, 6)), dice.pick((200, 500, 800))
     text = (
         f"A table has {features} features with {bins} bins each, and you have {clients} clients. At least how many "
@@ -146,7 +156,7 @@ def _cells(dice: _Dice) -> Problem:
 
 
 def _words(dice: _Dice) -> Problem:
-    """Returns step 8's practice question, on the chance that a message of two words is spam."""
+    """Returns a `Problem`, the question and answer for lesson step 8, on the chance that two words are spam."""
     against, cash, agenda = dice.pick((2, 3, 4)), dice.pick((6, 8, 12, 20)), dice.pick((2, 3, 5))
     text = (
         f"The prior odds of spam are 1 : {against}. “cash” is {cash} times as likely in spam as in real mail, and "
@@ -158,7 +168,7 @@ def _words(dice: _Dice) -> Problem:
 
 
 def _e_step(dice: _Dice) -> Problem:
-    """Returns step 9's practice question, on one pet's posterior after an E-step."""
+    """Returns a `Problem`, the question and answer for lesson step 9, on one pet's posterior after an E-step."""
     dog, cat, predicted = dice.pick((2, 3, 4)), 1, dice.pick((0.1, 0.15, 0.3, 0.4, 0.7))
     text = (
         f"A pet has {dog} votes for dog and {cat} for cat. From its size, the classifier gives dog {predicted:g}. "
@@ -169,7 +179,7 @@ def _e_step(dice: _Dice) -> Problem:
 
 
 def _share(dice: _Dice) -> Problem:
-    """Returns step 10's practice question, on the expected share of yes after a few votes."""
+    """Returns a `Problem`, the question and answer for lesson step 10, on the expected share who would say yes."""
     prior_yes, prior_no, yes, no = (dice.pick(span) for span in ((1, 2), (2, 3, 4), range(3, 8), range(3)))
     text = (
         f"Your prior counts as {prior_yes} imagined yes and {prior_no} no. Then the real votes come in: {yes} for "

@@ -83,7 +83,7 @@ class Densities:
 
     @property
     def posteriors(self) -> Floats:
-        """Returns an array of each class's posterior at each temperature, with NaN where no class has any density."""
+        """Returns an array of posteriors, of shape (classes, temperatures), with NaN where no class has any density."""
         products = PRIOR[:, None] * self.likelihoods
         evidence = products.sum(axis=0)
         return np.asarray(products / np.where(evidence > 0, evidence, np.nan))
@@ -103,7 +103,9 @@ def simulated_days() -> tuple[Floats, ...]:
 
 
 def binned(width: float) -> Densities:
-    """Returns each class's density over temperature, as a histogram with bins of this width."""
+    """Returns a `Densities`, which holds each class of day's density over temperature, estimated by a histogram with
+    bins of this width.
+    """
     edges = np.arange(COLDEST, HOTTEST + width / 2, width)
     bins = np.searchsorted(edges[1:-1], DEGREES.round(6), side="right")
     return Densities(np.array([np.histogram(days, edges, density=True)[0][bins] for days in simulated_days()]))
@@ -111,7 +113,9 @@ def binned(width: float) -> Densities:
 
 @cache
 def mixture(bells: int) -> Densities:
-    """Returns each class's density over temperature, as a mixture of so many Gaussians."""
+    """Returns a `Densities`, which holds each class of day's density over temperature, estimated by a mixture of so
+    many Gaussians.
+    """
     # Imported here so that the other steps open without scikit-learn.
     from sklearn.mixture import GaussianMixture
 
@@ -166,10 +170,11 @@ class ClientTable:
         return counts[1], counts[0]
 
     def models(self) -> list[tuple[int, float]]:
-        """Returns a pair for each of three models: how many numbers it learns for a class, and its accuracy.
+        """Returns a list with a pair for each of three models: how many numbers it learns for a class, and its
+        accuracy.
 
-        The models are the table, a Gaussian and naive Bayes, and they are tested on the new clients.
-        A tie between the classes counts as half right.
+        The models are the table of counts, a Gaussian and naive Bayes, and they are tested on new simulated clients. A
+        tie between the classes counts as half right.
         """
         from scipy.stats import multivariate_normal
 
@@ -193,7 +198,7 @@ class ClientTable:
         return list(zip((self.cells, d * (d + 3) // 2, d * self.bins), accuracies.tolist(), strict=True))
 
     def _numbered(self, bins: Ints) -> Ints:
-        """Returns the number of each client's cell, which has the client's row of bins as its digits."""
+        """Returns an array with the number of each client's cell, which has the client's row of bins as its digits."""
         return bins @ self.bins ** np.arange(bins.shape[1], dtype=np.int64)[::-1]
 
 
@@ -209,11 +214,13 @@ class Belief:
 
     @classmethod
     def prior(cls, share: float, votes: float) -> "Belief":
-        """Returns the belief that expects this share, and is as firm as so many votes would make it."""
+        """Returns a `Belief`, a beta distribution over the share who would say yes, whose mean is this share and which
+        is as firm as so many votes would make it.
+        """
         return cls(share * votes, (1 - share) * votes)
 
     def after(self, votes: str) -> "Belief":
-        """Returns the belief after these votes, each of which is a "y" or an "n"."""
+        """Returns a new `Belief`: this beta distribution updated by these votes, each of which is a "y" or an "n"."""
         return Belief(self.yes + votes.count("y"), self.no + votes.count("n"))
 
     @property
@@ -223,7 +230,7 @@ class Belief:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Returns the low and high ends of the share's 95% credible interval."""
+        """Returns the low and high ends of the 95% credible interval for the share of people who would say yes."""
         return float(betaincinv(self.yes, self.no, 0.025)), float(betaincinv(self.yes, self.no, 0.975))
 
     @property
@@ -232,12 +239,14 @@ class Belief:
         return float(betainc(self.no, self.yes, 0.5))
 
     def density(self, shares: Floats) -> Floats:
-        """Returns the belief's probability density at each of these shares."""
+        """Returns an array of the beta distribution's probability density at each of these shares."""
         logs = (self.yes - 1) * np.log(shares) + (self.no - 1) * np.log1p(-shares) - betaln(self.yes, self.no)
         return np.asarray(np.exp(logs))
 
 
 def simulated_votes(true_share: float, people: int) -> str:
-    """Returns a string with a "y" or an "n" from each of so many simulated people, the same for everyone."""
+    """Returns a string with a "y" or an "n" from each of so many simulated people. The seed is fixed, so every learner
+    sees the same votes.
+    """
     draw = random.Random(1).random
     return "".join("y" if draw() < true_share else "n" for _ in range(people))

@@ -67,14 +67,16 @@ class Verdict:
         return [words[row] for row in sorted(np.argsort(-spread, kind="stable")[:most])]
 
     def lines(self, favoured: int, other: int) -> list[LedgerLine]:
-        """Returns a LedgerLine for the prior and for each known word, with its push on the odds of two classes."""
+        """Returns a list of `LedgerLine`s: a name and the log odds of the class `favoured` against `other`, for the
+        prior and for each of the text's words that was seen in training.
+        """
         lines = [LedgerLine("Prior", float(self.log_prior[favoured] - self.log_prior[other]))]
         for (word, uses), row in zip(self.known.items(), self.log_likelihoods.tolist(), strict=True):
             lines.append(LedgerLine(word if uses == 1 else f"{word} ({uses:,} times)", row[favoured] - row[other]))
         return lines
 
     def ruling_out(self, position: int) -> list[str]:
-        """Returns a list of the text's words that rule this class out, since it never used them in training."""
+        """Returns a list of the text's words that rule this class out, since no training text of the class has them."""
         return [word for word, row in zip(self.known, self.log_likelihoods, strict=True) if row[position] == -np.inf]
 
 
@@ -110,12 +112,14 @@ class WordFilter:
         return np.asarray(np.divide(counts, totals, out=np.zeros_like(counts), where=totals > 0))
 
     def judge(self, bag: Bag, smoothing: float) -> Verdict:
-        """Returns the Verdict on a text with these words, which holds its prior and each word's likelihoods."""
+        """Returns a `Verdict` on a text with these words, which holds the classes' prior, each word's likelihoods and
+        the posterior.
+        """
         return Verdict(self, bag, smoothing)
 
 
 def train(bags: Sequence[Bag], labels: Sequence[str]) -> WordFilter:
-    """Returns a WordFilter that has counted the words of each class's texts."""
+    """Returns a `WordFilter`, a naive Bayes classifier that has counted the words of each class's texts."""
     texts = Counter(labels)
     used: dict[str, Counter[str]] = {label: Counter() for label in sorted(texts)}
     for bag, label in zip(bags, labels, strict=True):
@@ -149,13 +153,17 @@ class HeldOut:
 
 
 def is_blocked(spam_log_odds: Floats | float, threshold: float) -> Bools:
-    """Returns for each message whether P(spam) is above the threshold. A message without a verdict is delivered."""
+    """Returns a boolean array of whether each message's P(spam) is above the threshold. A message whose words rule out
+    both classes is delivered.
+    """
     return np.asarray(spam_log_odds) > log_odds(threshold, 1 - threshold)
 
 
 @cache
 def spam_filter() -> tuple[WordFilter, dict[float, HeldOut]]:
-    """Returns a pair: the filter trained on the SpamAssassin public corpus, and its held-out scores by smoothing."""
+    """Returns a pair: the `WordFilter` trained on the SpamAssassin public corpus, and a dictionary from each smoothing
+    to a `HeldOut`, which holds the log odds of spam for messages left out of training.
+    """
     stored = json.loads(FILTER_FILE.read_text(encoding="utf-8"))
     vocabulary = {word: row for row, word in enumerate(stored["counts"])}
     trained = WordFilter(CLASSES, np.array(stored["messages"]), vocabulary, np.array([*stored["counts"].values()]))

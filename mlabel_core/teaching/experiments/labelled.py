@@ -49,7 +49,9 @@ class Labelled:
 
 
 def paper_set(name: str) -> Labelled:
-    """Returns the features and true classes of one of the paper's data sets, by its name in PAPER_SETS."""
+    """Returns a `Labelled`, which holds the features and true classes of one of the paper's data sets, by its name in
+    PAPER_SETS.
+    """
     if name in ("iris", "wine"):
         from sklearn import datasets
 
@@ -64,7 +66,8 @@ def paper_set(name: str) -> Labelled:
 
 
 def own_labelled(table: pd.DataFrame, name: str, label: str | None = None, keep: Sequence[str] = ()) -> Labelled:
-    """Returns the features and true classes of a user's table, without the rows that have no class.
+    """Returns a `Labelled`, which holds the features and true classes of a user's table, without the rows that have no
+    class.
 
     `table` is as `read_table` gives it. A column that gives the class away is no feature, unless `keep` names it.
     """
@@ -118,7 +121,8 @@ def named_class_column(table: pd.DataFrame) -> str | None:
 
 
 def read_classes(cells: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
-    """Returns a pair: each row's class under its commonest spelling, and sentences on merged spellings and gaps.
+    """Returns a pair: a Series of each row's class under its commonest spelling, and a list of sentences on merged
+    spellings and gaps.
 
     The class is missing where the cell is empty or holds a mark for a gap, such as "NA".
     """

@@ -62,7 +62,9 @@ class PaperSet:
     differs: bool = False
 
     def published(self, condition: str, model: str) -> float:
-        """Returns the paper's test error, in percent, for a model under a condition."""
+        """Returns the paper's test error, in percent, for a model trained under a condition, which names the
+        distractors added to the labels, such as "random-2".
+        """
         row = self.naive_bayes if condition == "naive-bayes" else self.random[DISTRACTORS[condition] - 1]
         return self.supervised_error if model == "supervised" else row[CANDIDATE_MODELS.index(model)]
 
@@ -151,7 +153,8 @@ class Protocol:
 
 
 def trials(n_classes: int) -> list[tuple[str, str]]:
-    """Returns a list of the pairs of a condition and a model to run on a table with so many classes.
+    """Returns a list of the pairs of names to run on a table with so many classes: a condition (which distractors are
+    added to the labels) and a model, such as ("random-1", "em").
 
     Past the first distractor, at least one class must stay out of the candidates.
     """
@@ -208,7 +211,7 @@ class Outcome:
 
     @property
     def paper(self) -> PaperSet | None:
-        """Returns the paper's own figures for this data set, or None for a user's table."""
+        """Returns the `PaperSet` that holds this data set's published errors, or None for a user's table."""
         return None if self.data_options else PAPER_SETS[self.dataset]
 
     @property
@@ -217,19 +220,25 @@ class Outcome:
         return self.paper.remark if self.paper else " ".join(self.notes)
 
     def cell(self, condition: str, model: str) -> Cell:
-        """Returns one model's measured and published errors under one condition."""
+        """Returns a `Cell`, which holds one model's measured and published test errors under one condition (kind of
+        distractor).
+        """
         errors = self.errors[condition][model]
         sd = statistics.stdev(errors) if len(errors) > 1 else None
         published = self.paper.published(condition, model) if self.paper else None
         return Cell(self.dataset, condition, model, statistics.fmean(errors), sd, published, errors)
 
     def cells(self, *models: str) -> list[Cell]:
-        """Returns a list of the Cells of these models, or by default of all models, in the order of the conditions."""
+        """Returns a list with a `Cell` of measured and published errors for each of these models, or by default all,
+        under each condition (kind of distractor), in the order of the conditions.
+        """
         run = [(condition, model) for condition, by_model in self.errors.items() for model in by_model]
         return [self.cell(condition, model) for condition, model in run if model in (models or MODELS)]
 
     def rows(self) -> list[list[str]]:
-        """Returns the table of errors as rows of text: a heading, then a row for each condition."""
+        """Returns the table of errors as a list of rows, each a list of texts: the headings, which name the models,
+        then a row for each condition (kind of distractor).
+        """
         rows = [["Trained on", *MODELS.values()]]
         for condition, by_model in self.errors.items():
             cells = [str(self.cell(condition, model)) if model in by_model else "" for model in MODELS]
@@ -242,7 +251,9 @@ class Outcome:
         return f"Test error in percent{spread}." + (" The published figure is in brackets." if self.paper else "")
 
     def findings(self) -> list[str]:
-        """Returns sentences on how often EM beats the naive model, and on how the errors compare with the paper's."""
+        """Returns a list of sentences on how often EM beats the naive model, and on how the errors compare with the
+        paper's.
+        """
         wins = [em.error < self.cell(em.condition, "naive").error for em in self.cells("em")]
         beats = f"EM beats the naive model in {_how_many(wins)} conditions with distractors."
         naive_bayes = f"Naive Bayes is wrong on {self.naive_bayes_error:.1f}% of the training items"
@@ -263,7 +274,9 @@ class Outcome:
 
 
 def recorded() -> dict[str, Outcome]:
-    """Returns a dictionary of the recorded errors that ship with mlabel, with an Outcome for each data set's name."""
+    """Returns a dictionary from each of the paper's data sets, by name, to an `Outcome`, which holds the test errors of
+    the rerun that ships with mlabel.
+    """
     return msgspec.json.decode(RECORDED.read_bytes(), type=dict[str, Outcome])
 
 

@@ -58,7 +58,9 @@ class RegressionRun:
 
     @property
     def naive(self) -> State:
-        """Returns the State after the first M-step, which fits each item's plain average."""
+        """Returns the `State` (posteriors, line, noise and error) after the first M-step, which fits the line to the
+        plain average of each item's candidates.
+        """
         return self.states[1]
 
     def found(self, iteration: int = -1) -> float:

@@ -24,7 +24,8 @@ _METHODS = {"supervised": "naive", "naive": "naive", "em": "em", "prior-perfect"
 def reproduce(
     tables: Sequence[Labelled], protocol: Protocol, *, jobs: int | None = None, on_progress: Progress = silently
 ) -> list[Outcome]:
-    """Returns a list of each table's measured errors, running the folds in `jobs` processes.
+    """Returns a list with an `Outcome` for each table, which holds the test errors of the paper's experiments on it.
+    The folds run in `jobs` processes.
 
     If it is stopped, it keeps the repeats that are whole, and leaves out a table that has none.
     """
@@ -53,7 +54,8 @@ def deal_folds(truth: Ints, rng: np.random.Generator) -> Ints:
 
 
 def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> tuple[list[float], float]:
-    """Returns a pair for one fold: a list of each trial's number of test errors, and naive Bayes's training error.
+    """Returns a pair for one fold: a list of the number of test items wrong for each condition and model in `trials`,
+    and the share of training items that naive Bayes gets wrong.
 
     Scaling, the distractors and C see the fold's training items alone.
     """
@@ -81,9 +83,11 @@ def run_fold(table: Labelled, protocol: Protocol, repeat: int, fold: int) -> tup
 def training_counts(
     train: Labelled, predicted: Ints, condition: str, model: str, protocol: Protocol, rng: np.random.Generator
 ) -> Floats:
-    """Returns counts of items × classes for a model to learn from: 1 for a candidate, and 2 if the prior favours it.
+    """Returns an array of counts, items × classes, for a model to learn from: 1 for a candidate, and 2 if the prior
+    favours it.
 
-    `predicted` holds naive Bayes's classes, which under its condition are the distractors wherever they are wrong.
+    `predicted` holds naive Bayes's classes. Under the condition "naive-bayes" they are the distractors wherever they
+    are wrong.
     """
     truth = train.truth
     counts = np.eye(train.n_classes)[truth]
@@ -98,7 +102,9 @@ def training_counts(
 
 
 def _outcome(table: Labelled, protocol: Protocol, by_fold: list[tuple[list[float], float]]) -> Outcome:
-    """Returns the Outcome that sums a table's errors over its folds, using only the repeats that are whole."""
+    """Returns an `Outcome`, which holds a table's test errors summed over the folds of each repeat of the
+    cross-validation. Only the repeats that are whole are used.
+    """
     as_run = replace(protocol, repeats=len(by_fold) // FOLDS)
     wrong, naive_bayes = zip(*by_fold[: as_run.repeats * FOLDS], strict=True)
     percent = 100 * np.reshape(wrong, (as_run.repeats, FOLDS, -1)).sum(axis=1) / len(table.truth)

@@ -36,12 +36,14 @@ class Tables:
     gold: pd.DataFrame
 
     def by_role(self) -> dict[FileRole, pd.DataFrame]:
-        """Returns a dictionary of the three tables, keyed by the role of their files."""
+        """Returns a dictionary of the three DataFrames, keyed by their files' roles: "votes", "items" and "gold"."""
         return {"votes": self.votes, "items": self.items, "gold": self.gold}
 
 
 def simulate(world: World) -> Tables:
-    """Returns the tables of votes, items and gold for a simulated world."""
+    """Returns a `Tables`, which holds DataFrames of votes, items and gold for the simulated labelling job that `world`
+    describes.
+    """
     # Separate streams, so that changing the crowd leaves the items where they are.
     for_items, for_crowd, for_distractors = np.random.default_rng(world.seed).spawn(3)
     truth, points = _scatter_items(world, for_items)
@@ -65,7 +67,9 @@ def numbered(prefix: str, count: int) -> list[str]:
 
 
 def varied_crowd(size: int, skill: float, rng: np.random.Generator, *, spread: float = 0.15) -> list[Assessor]:
-    """Returns a list of simulated assessors whose skills are spaced evenly around `skill`, in a random order."""
+    """Returns a list of simulated `Assessor`s, in a random order, whose chances of voting for the true class are spaced
+    evenly around `skill`.
+    """
     reach = min(spread, skill, 1 - skill) if size > 1 else 0
     skills = rng.permutation(np.linspace(skill - reach, skill + reach, size))
     return [Assessor(name, float(each)) for name, each in zip(numbered("sim-", size), skills, strict=True)]
@@ -82,7 +86,8 @@ def simulate_crowd(
     unvoted: float = 0.0,
     item_prefix: str = "item-",
 ) -> Tables:
-    """Returns the three tables of votes, items and gold for a simulated crowd. `truth` holds positions in `classes`.
+    """Returns a `Tables`, which holds DataFrames of votes, items and gold for a simulated crowd. `truth` holds
+    positions in `classes`.
 
     Each item goes to `votes_per_item` different assessors (by default to all), except the share left `unvoted`.
     """
@@ -110,7 +115,9 @@ def _deal_panels(n_items: int, n_assessors: int, size: int, rng: np.random.Gener
 
 
 def _cast_votes(truth: Ints, voter: Ints, crowd: Sequence[Assessor], n_classes: int, rng: np.random.Generator) -> Ints:
-    """Returns the position of the class that each simulated vote names, given its true class and who casts it."""
+    """Returns an array with the position of the class that each simulated vote names, given its item's true class and
+    who casts it.
+    """
     is_right = rng.random(len(truth)) < np.array([assessor.skill for assessor in crowd])[voter]
     choice = np.where(is_right, truth, (truth + rng.integers(1, n_classes, len(truth))) % n_classes)
     if any(assessor.habit for assessor in crowd):
@@ -126,9 +133,10 @@ def random_distractors(truth: Ints, n_classes: int, count: int, rng: np.random.G
 
 
 def _with_distractors(votes: pd.DataFrame, truth: Ints, world: World, rng: np.random.Generator) -> pd.DataFrame:
-    """Returns the table of votes with one added for each distractor, cast as "distractor-1" and so on.
+    """Returns the table of votes with one added for each of an item's distractors (random wrong classes), cast as
+    "distractor-1" and so on.
 
-    On a misled item, the first assessor's vote goes to the first distractor.
+    On the share `world.misled` of the items, the first assessor's vote goes to the first distractor.
     """
     # Each array has a row for each voted item, to which the distractors add columns.
     panel = world.votes_per_item or world.assessors
@@ -154,7 +162,9 @@ def _scatter_items(world: World, rng: np.random.Generator) -> tuple[Ints, Floats
 
 
 def _skeleton(world: World, truth: Ints, along: Floats) -> Floats:
-    """Returns each item's point (x, y) before noise: its class's centre, or a place `along` a stripe, moon or ring."""
+    """Returns an array of each item's point (x, y) before noise: its class's centre, or a place `along` a stripe, moon
+    or ring.
+    """
     if world.shape == "stripes":
         across, length = truth - (world.classes - 1) / 2, (along - 0.5) * world.classes
         return np.column_stack([0.8 * across + 0.6 * length, 0.8 * length - 0.6 * across])

@@ -194,5 +194,7 @@ STORIES: dict[str, Story] = {
 
 
 def command_line(slug: str, world: World) -> str:
-    """Returns the shell command that writes the files of this variation of a scene."""
+    """Returns the `mlabel simulate` command, as text, that writes the files of `world`. It names the ready-made
+    simulation `slug`, and gives an option for each way in which `world` differs from that.
+    """
     return " ".join(["mlabel simulate --scene", slug, *changed_options(world, SCENES[slug].world), "--out", slug])
