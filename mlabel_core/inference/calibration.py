@@ -55,10 +55,12 @@ class Calibration:
         return sum(parts, np.zeros_like(posteriors[0]))
 
     def corrected(self, data: Dataset, models: Sequence[Iteration], trusts_gold: bool) -> tuple["Calibration", Floats]:
-        """Returns a pair: this Calibration as known answers correct it, and the final probabilities.
+        """Returns a pair: a copy of this `Calibration` that known answers have corrected, and the final probabilities
+        as an array of items × classes.
 
         `models` holds each model's last iteration. Every known answer weighs the models, and a random sample of them
-        also sets the temperature. Decisions from the queue are no such sample: they are where the fit was least sure.
+        also sets the temperature. Decisions from the review queue are no such sample: they are where the fit was least
+        sure.
         """
         votes = data.votes_per_item
         final = self
@@ -74,7 +76,9 @@ class Calibration:
         return final, probabilities
 
     def _stacked(self, posteriors: list[Floats], votes: Floats, truth: Ints) -> "Calibration":
-        """Returns the Calibration with the models' weights that best predict these items' true classes."""
+        """Returns a copy of the `Calibration` whose weights for averaging the models best predict these items' true
+        classes.
+        """
         right = np.array([self(each, votes)[np.arange(len(truth)), truth] for each in posteriors])
         weights = prior = np.array(self.model_weights)
         for _ in range(50):
@@ -83,7 +87,9 @@ class Calibration:
         return replace(self, model_weights=tuple(weights.tolist()))
 
     def _tempered(self, posteriors: list[Floats], votes: Floats, truth: Ints) -> "Calibration":
-        """Returns the Calibration with the posterior mean of the log temperature, given these items' true classes."""
+        """Returns a copy of the `Calibration` whose temperature is refitted to these items' true classes, as the
+        posterior mean of its logarithm.
+        """
         log_factors = np.linspace(-1.5, 2, 29)
         support = -((log_factors / hyperpriors.LOG_TEMPERATURE_DEVIATION) ** 2) / 2
         for at, factor in enumerate(np.exp(log_factors)):
@@ -93,12 +99,14 @@ class Calibration:
 
     @property
     def flat_share(self) -> float:
-        """Returns the share of a flat distribution that is mixed in, for items on which the whole crowd is wrong."""
+        """Returns the weight, from 0 to 1, of the uniform distribution that is mixed into every posterior, to allow for
+        items on which the whole crowd is wrong.
+        """
         return 0.01 + hyperpriors.MISLEADING_SHARE * self.correlation
 
     @property
     def message(self) -> str:
-        """Returns plain sentences that say what calibration did to the posteriors."""
+        """Returns a text of plain sentences that say what calibration did to the posteriors."""
         simpler = 1 - self.model_weights[0]
         averaging = (
             f"Simpler models, with one competence for each assessor, supply {simpler:.0%} of the final probabilities, "
@@ -133,7 +141,8 @@ class Calibration:
 def vote_correlation(
     data: Dataset, of_votes: Callable[[Ints], Floats], prediction: Floats, weights: Floats, prior_mean: float = np.inf
 ) -> tuple[float, bool]:
-    """Returns a pair: the posterior mean of the correlation between an item's votes, and whether the votes decided it.
+    """Returns a pair: the posterior mean of the correlation between an item's votes, and whether the votes rather than
+    the prior decided that number.
 
     Each vote is predicted from the item's others. The prior is exponential, and by default flat.
     """
@@ -162,7 +171,9 @@ def vote_correlation(
 
 
 def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tuple[Ints, tuple[Note, ...]]:
-    """Returns a pair: the items whose known answers look like a random sample, and a note on each set that does not."""
+    """Returns a pair: an array of the positions of the items whose known answers look like a random sample, and a tuple
+    with a `Note` for the audit or the trusted gold if it does not.
+    """
     audited = data.pinned & (False if data.audited is None else data.audited)
     gold = data.pinned & (data.trusted == data.gold) & ~audited & trusts_gold
     sample, notes = np.zeros(len(confidence), bool), []
@@ -182,7 +193,9 @@ def _random_answers(data: Dataset, confidence: Floats, trusts_gold: bool) -> tup
 
 
 def _unpinned(data: Dataset, last: Iteration) -> Floats:
-    """Returns the posteriors, items × classes, in which each pinned item has what it would without its answer."""
+    """Returns the posteriors, items × classes, in which each item that is fixed to a known answer has what its votes
+    and features alone would give it.
+    """
     posterior, pinned = last.posterior.copy(), data.pinned
     log_weights = np.log(last.prediction[pinned], dtype=float)
     if last._of_votes is not None:

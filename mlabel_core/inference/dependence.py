@@ -37,7 +37,9 @@ class DependentPair(NamedTuple):
 
 
 def dependent_pairs(data: Dataset) -> tuple[DependentPair, ...]:
-    """Returns the pairs of assessors who agree more than their skills explain, the most dependent first."""
+    """Returns a tuple with a `DependentPair` for each two assessors who agree more than their skills explain, the most
+    dependent first. Each holds their positions, their matches and how often they act as one.
+    """
 
     def find() -> tuple[DependentPair, ...]:
         """Returns the dependent pairs among the busiest assessors, or none if fewer than three have enough votes."""
@@ -52,7 +54,9 @@ def dependent_pairs(data: Dataset) -> tuple[DependentPair, ...]:
 
 
 def independent_weights(data: Dataset) -> Floats:
-    """Returns each vote's weight divided by 1 + its dependence on the item's other votes, so a copy adds nothing."""
+    """Returns an array of each vote's weight divided by 1 + its dependence on the item's other votes, so that a copied
+    vote adds nothing.
+    """
     votes, pairs = data.votes, dependent_pairs(data)
     if not pairs or votes.assessor is None or data.assessors is None:
         return votes.weight
@@ -117,7 +121,9 @@ class _Pairs:
         self.grouped = in_one_group | (is_judge[self.first] & is_judge[self.second])
 
     def dependent(self) -> tuple[DependentPair, ...]:
-        """Returns the pairs who agree significantly more than their skills explain, the most dependent first."""
+        """Returns a tuple with a `DependentPair` for each two assessors who agree significantly more than their skills
+        explain, the most dependent first.
+        """
         if not len(self.first):
             return ()
         skill = self._skills()
@@ -136,13 +142,17 @@ class _Pairs:
         return tuple(DependentPair(*(column[at].item() for column in columns)) for at in found)
 
     def _error(self, agreed: Floats | float) -> Floats:
-        """Returns the standard error of each pair's chance-corrected agreement, if this share truly agree."""
+        """Returns an array of the standard error of each pair of assessors' chance-corrected agreement, if they truly
+        agree on this share of their votes.
+        """
         share = np.clip(agreed, 0.05, 0.95)
         error: Floats = np.sqrt(share * (1 - share) / self.shared) / (1 - self.chance)
         return error
 
     def _skills(self) -> Floats:
-        """Returns each assessor's skill, by the likelier of two fits: from typical skills, and from the highest."""
+        """Returns an array of each assessor's skill, such that two skills multiply to the pair's chance-corrected
+        agreement. It is the likelier of two fits: from typical skills, and from the highest.
+        """
         typical = np.quantile(self.beyond_chance, 0.5, weights=self.shared, method="inverted_cdf")
         best = np.zeros(self.first.max() + 1)
         np.maximum.at(best, self.first, self.beyond_chance - self._error(0.5))

@@ -39,22 +39,26 @@ class Predictions:
     predict: Callable[[Any], Floats]
 
     def refit(self, posterior: Floats) -> "Predictions":
-        """Returns these same predictions, which thus serve as a classifier that has finished learning."""
+        """Returns this same `Predictions` object, which thus serves as a classifier that has finished learning."""
         return self
 
 
 class VoteModel(Protocol):
     @property
     def start(self) -> Floats:
-        """Returns the posterior at iteration 0."""
+        """Returns the posterior at iteration 0, as an array of items × classes."""
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the weights of the model that best fits these soft labels."""
+        """Returns a `VoteWeights`, which holds each item's prior from its votes, after refitting the model of the votes
+        to these soft labels.
+        """
 
 
 class Classifier(Protocol):
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns the predictions of the classifier that best fits these soft labels."""
+        """Returns a `Predictions`, which holds each item's class probabilities from its features, after refitting the
+        classifier to these soft labels.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +96,8 @@ def expectation_maximisation(
     has_e_step: bool = True,
     hasten: bool = False,
 ) -> Iterator[Iteration]:
-    """Yields the start, then each iteration until no posterior moves by more than `tol`.
+    """Yields an `Iteration`, with its prior, prediction and posterior, for the start and then for each round of EM,
+    until no posterior moves by more than `tol`.
 
     Without a classifier the start is the answer. Without the E-step the posterior stays where it started. With
     `hasten`, a loop that is still crawling gets Nesterov's momentum: the same fixed points, but the objective may dip.
@@ -132,7 +137,7 @@ class _Momentum:
         self._run = np.zeros((len(start), 1))
 
     def ahead_of(self, posterior: Floats, *, is_on: bool) -> Floats:
-        """Returns the soft labels for the next M-step."""
+        """Returns the next M-step's soft labels, items × classes: the posterior, moved by any momentum."""
         ahead = posterior
         if is_on:
             steady = np.einsum("ik,ik->i", posterior - self._ahead, self._ahead - self._earlier)[:, None] >= 0
@@ -145,7 +150,9 @@ class _Momentum:
 
 
 def m_step(votes: VoteModel, classifier: Classifier, posterior: Floats) -> tuple[VoteWeights, Predictions]:
-    """Returns both parts refitted, each to maximise its term of Σ_i Σ_y q(i,y) [log w(i,y) + log p(y|x_i)]."""
+    """Returns a pair: the vote model's `VoteWeights`, which hold the prior, and the classifier's `Predictions`. Each
+    model is first refitted to maximise its term of Σ_i Σ_y q(i,y) [log w(i,y) + log p(y|x_i)].
+    """
     with single_threaded_blas():
         return votes.refit(posterior), classifier.refit(posterior)
 
@@ -173,12 +180,12 @@ def _largest_move(after: Floats, before: Floats) -> float:
 
 
 def same_for_all(shares: Floats, n_items: int) -> Predictions:
-    """Returns the prediction that ignores the features. `shares` has shape (classes,)."""
+    """Returns a `Predictions` that gives every item these `shares`, of shape (classes,), whatever its features."""
     return Predictions(np.broadcast_to(shares, (n_items, len(shares))), 0.0, partial(_repeated, shares))
 
 
 def _repeated(shares: Floats, features: Any) -> Floats:
-    """Returns the same class shares for every row of the features."""
+    """Returns an array, items × classes, with the same class shares for every row of the features."""
     return np.tile(shares, (len(features), 1))
 
 
@@ -189,6 +196,6 @@ class Prevalence:
         self._learn_from, self._pseudo_items = learn_from.astype(float), pseudo_items
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns the classes' overall shares as the prediction for every item."""
+        """Returns a `Predictions` that gives every item the classes' overall shares in these soft labels."""
         totals = self._learn_from @ posterior + self._pseudo_items
         return same_for_all(totals / totals.sum(), len(posterior))

@@ -30,7 +30,9 @@ LIBRARY_HISTORY_BYTES = 16 * 2**20
 
 
 def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
-    """Returns the Result of running a method to the end. Spans and boxes give merged marks.
+    """Returns a `Result`, which holds each item's label and class probabilities, from running a method to the end.
+
+    Spans and boxes give a `MergedMarks` instead, which holds the one merged set of marks.
 
     Args:
         method: "auto", "majority", "naive", "em", "em-prior", "dawid-skene" or "em-assessors".
@@ -45,7 +47,9 @@ def fit(data: Dataset, method: str = "auto", **settings: Any) -> Result:
 
 
 def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[Iteration]:
-    """Yields iteration 0 and then each Iteration as it is computed. Takes the arguments of `fit`."""
+    """Yields an `Iteration`, with its prior, prediction and posterior, for the start and then for each round of EM as
+    it is computed. Takes the arguments of `fit`.
+    """
     data, chosen, _ = _prepared(data, Settings.checked(method=method, **settings))
     parts = method_for(as_seen(data), chosen, silently)
     return (_over_all_classes(each, parts, visible_classes(data)) for each in parts.iterations())
@@ -54,7 +58,8 @@ def iterate(data: Dataset, method: str = "auto", **settings: Any) -> Iterator[It
 def run(
     data: Dataset, settings: Settings, *, on_progress: Progress | None = None, history_bytes: int = HISTORY_BYTES
 ) -> Result:
-    """Returns the Result of a fit that reports its progress. A fit that is stopped returns what it has.
+    """Returns a `Result`, with each item's label and probabilities, from a fit that reports its progress. A fit that is
+    stopped returns what it has.
 
     The result keeps the first and last iterations, and as many between as fit into `history_bytes`.
     """
@@ -107,7 +112,9 @@ def run(
 
 
 def opening_method(data: Dataset) -> str:
-    """Returns the name of the method that shows this data best: "em-prior" where the features help, else "auto"."""
+    """Returns the name of the method to show first for this data: "em-prior" where the features help and the data is
+    not too large, and otherwise "auto".
+    """
     is_small = len(data.classes) <= MOST_STEPS and len(data.items) * len(data.classes) <= MOST_CELLS
     return "em-prior" if is_small and as_seen(data).has_features and check_features(as_seen(data)).helps else "auto"
 
@@ -139,7 +146,8 @@ def dataset_from_counts(
 
 
 def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Floats | float]:
-    """Returns three things: the Dataset to fit, its Settings, and what rounding to steps took from each item's ratings.
+    """Returns three things: the `Dataset` to fit, its `Settings`, and an array by item of what rounding the ratings to
+    steps took away, or 0.0 if none were rounded.
 
     This is the only place where gold can reach a fit.
     """
@@ -167,7 +175,9 @@ def _prepared(data: Dataset, settings: Settings) -> tuple[Dataset, Settings, Flo
 
 
 def _over_all_classes(state: Iteration, method: Method, visible: Bools) -> Iteration:
-    """Returns the Iteration as users get it: with a column for every class, and predicting from raw features."""
+    """Returns a copy of the `Iteration` as users get it: its arrays have a column for every class, even one hidden from
+    the fit, and its `predict` takes raw features.
+    """
     prior, prediction, posterior = (padded(each, visible) for each in (state.prior, state.prediction, state.posterior))
     predict = partial(_predict, state.predict, method.encode, visible)
     return replace(state, prior=prior, prediction=prediction, posterior=posterior, predict=predict)

@@ -15,7 +15,9 @@ SAMPLE_CELLS = 500_000
 
 
 def shuffled(data: Dataset) -> Ints:
-    """Returns the items' positions, ordered by a hash of their features and, where those repeat, of their ids."""
+    """Returns an array of the items' positions, ordered by a hash of their features and, where those repeat, of their
+    ids.
+    """
 
     def shuffle() -> Ints:
         """Returns the items' positions in the order of their hashes."""
@@ -30,7 +32,7 @@ def shuffled(data: Dataset) -> Ints:
 
 
 def folds(order: Ints, n_folds: int = N_FOLDS) -> Ints:
-    """Returns each item's fold number, from dealing the items out in this order."""
+    """Returns an array of each item's cross-validation fold, from dealing the items out in this order."""
     fold = np.empty(len(order), np.intp)
     fold[order] = np.arange(len(fold)) % n_folds
     return fold

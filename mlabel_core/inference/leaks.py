@@ -45,7 +45,9 @@ def as_seen(data: Dataset) -> Dataset:
 
 
 def visible_classes(data: Dataset) -> Bools:
-    """Returns a mask of the classes that a fit may know of. Pinning an item to a class makes that class known."""
+    """Returns a mask of the classes that a fit may know of: all but those that only the gold names. Fixing an item to a
+    trusted class makes that class known.
+    """
     visible = np.ones(len(data.classes), bool)
     visible[list(data.gold_only)] = False
     if data.trusted is not None:
@@ -54,7 +56,7 @@ def visible_classes(data: Dataset) -> Bools:
 
 
 def padded(columns: Floats, visible: Bools) -> Floats:
-    """Returns the visible classes' columns as an array with a column for every class: zeros for a hidden class."""
+    """Returns the array widened to a column for every class, with zeros for each class that was hidden from the fit."""
     if visible.all():
         return columns
     every_class = np.zeros((len(columns), len(visible)), order="F")
@@ -63,7 +65,7 @@ def padded(columns: Floats, visible: Bools) -> Floats:
 
 
 def leak_notes(data: Dataset) -> Iterator[Note]:
-    """Yields a note on each feature that gives the answer away, which says whether the feature was left out."""
+    """Yields a `Note` on each feature that gives the answer away, which says whether the feature was left out."""
     left_out = "It was left out. To learn from it anyway, give it the role of a number or a category."
     used = "It was named as a feature, so it is used, and the results are flattered unless new items have it too."
     for name, code in _leaks(data).items():
@@ -72,13 +74,17 @@ def leak_notes(data: Dataset) -> Iterator[Note]:
 
 
 def leaking_columns(table: pd.DataFrame, classes: Ints) -> dict[Hashable, str]:
-    """Returns, by column name, a verb phrase that says how the column gives away the rows' true classes."""
+    """Returns a dict from the name of each column that gives away the rows' true classes to a verb phrase that says
+    how, such as "is a copy of the known classes, or nearly".
+    """
     counts = np.eye(classes.max() + 1)[classes]
     return {name: _FAULTS[code] for name, code in _find_leaks(table, counts, classes)}
 
 
 def _leaks(data: Dataset) -> dict[Hashable, str]:
-    """Returns the warning code of each feature that gives the answer away, keyed by the feature's name."""
+    """Returns a dict from the name of each feature that gives the answer away to its warning code: "row-number-feature"
+    or "gold-copy-feature".
+    """
     if not data.has_features:
         return {}
     return kept_with(data, "leaks", lambda: dict(_find_leaks(data.features, data.counts, data.gold)))

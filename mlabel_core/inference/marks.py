@@ -64,7 +64,7 @@ class Alignment:
         self.nested = frozenset(map(tuple, np.sort(self.cluster[np.c_[first, second][own]]).tolist()))
 
     def __len__(self) -> int:
-        """Returns the number of clusters."""
+        """Returns the number of clusters, which are groups of overlapping marks that may each be one real thing."""
         return len(self.item)
 
 
@@ -117,7 +117,9 @@ class MarkVotes:
         self.error, self.unseen = np.ones(n_assessors), np.zeros(self._width)
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the weights w(i,y) = Π_a θ_a(answer | y) of each cluster's candidates, and updates `extents`."""
+        """Returns a `VoteWeights` with the prior of each cluster of overlapping marks, in proportion to w(i,y) = Π_a
+        θ_a(answer | y) over its candidates, and updates `extents`.
+        """
         posterior = (1 - TRUST) * posterior + TRUST * self._if_real
         self._refit_extents(1 - posterior[:, 0])
         # EM for a truncated sample: a thing that all miss with chance p stands for p / (1 − p) that all did miss.
@@ -167,7 +169,9 @@ class SameWords:
         self._own: Floats = self._words.power(2).sum(axis=1)[:, None]
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns each cluster's prediction p(y|x). Its own posterior is left out of the evidence about its words."""
+        """Returns a `Predictions` with p(y|x) for each cluster of overlapping marks, from the clusters that mark the
+        same words. A cluster's own posterior is left out of the evidence about its words.
+        """
         totals = posterior.sum(axis=0) + 1
         elsewhere = (np.asfortranarray(self._words @ (self._words.T @ posterior)) - self._own * posterior).clip(0)
         weights = (totals + self._votes.unseen) * (1 + elsewhere * totals.sum() / totals)
@@ -175,7 +179,8 @@ class SameWords:
 
 
 def _text_codes(aligned: Alignment, starts: Floats, ends: Floats) -> Ints:
-    """Returns, for each candidate, a number for its item's text between these two offsets.
+    """Returns an array with an integer code for each candidate span, which stands for its item's text between these two
+    offsets.
 
     Equal texts get equal numbers, whatever their letter case, and an unknown text gets a number of its own.
     """
@@ -229,12 +234,12 @@ class MergedMarks(Plotted):
         return f"{marks} lie in {len(self.aligned):,} places, of which {self.kept.sum():,} are kept"
 
     def spelled_confidence(self, cluster: int) -> str:
-        """Returns the sentence that says what a cluster's confidence is the chance of."""
+        """Returns a sentence with the chance that this merged mark is real and has the right class and extent."""
         return f"The chance that it is real, with the right class and extent, is {self.confidence[cluster]:.0%}."
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of warnings about the fit. Those about the reading are in `data.notes`."""
+        """Returns a tuple of `Note`s that warn about the fit. Those about reading the files are in `data.notes`."""
         message = f"The merge had not settled at iteration {self.iterations}. Allow more iterations."
         return () if self.converged else (Note("not-converged", message),)
 
@@ -260,14 +265,18 @@ def merge(data: Dataset, max_iter: int = 200, tol: float = 1e-3, **settings: obj
 
 
 def _dispute(aligned: Alignment, votes: MarkVotes) -> Floats:
-    """Returns, for each cluster, the chance that two of its marks or misses differ, weighted by its marks."""
+    """Returns an array with a score for each cluster of overlapping marks: the chance that two assessors' marks or
+    misses there differ, times the square root of its number of marks.
+    """
     same_extent = np.bincount(aligned.owner, votes.extents**2) if aligned.marks.kind == "text" else 1
     dispute: Floats = 1 - votes.start[:, 0] ** 2 - (votes.start[:, 1:] ** 2).sum(axis=1) * same_extent
     return dispute * np.sqrt(aligned.size)
 
 
 def _best_extents(aligned: Alignment, votes: MarkVotes) -> Floats:
-    """Returns each cluster's likeliest span of text, or else the mean of its extents, weighted by precision."""
+    """Returns an array with a row of coordinates for each cluster of overlapping marks: its likeliest span of text or,
+    for other marks, the mean of their extents, weighted by precision.
+    """
     marks, cluster = aligned.marks, aligned.cluster
     likeliest = aligned.candidates[np.lexsort((-votes.extents, aligned.owner))[aligned.starts]]
     if marks.kind == "text":
@@ -279,7 +288,8 @@ def _best_extents(aligned: Alignment, votes: MarkVotes) -> Floats:
 
 
 def _confidence(aligned: Alignment, best: Marks, posterior: Floats, extents: Floats) -> Floats:
-    """Returns, for each cluster, the chance that its best mark is real and has the right class and extent.
+    """Returns an array with, for each cluster of overlapping marks, the chance that its best mark is real and has the
+    right class and extent.
 
     That is the tempered posterior, times the chance that not all who made the mark are wrong.
     """

@@ -29,7 +29,9 @@ MARGIN = 0.1
 
 
 def method_for(data: Dataset, settings: Settings, report: Progress) -> "Method":
-    """Returns the Method that the settings call for on this data: its vote model and classifier, ready for the loop."""
+    """Returns the `Method` object that the settings call for on this data, which holds a vote model and a classifier
+    that are ready for EM.
+    """
     if settings.method != "auto":
         return Named(data, settings, report)
     if data.is_candidates or len(data.classes) == 1:
@@ -41,7 +43,9 @@ def method_for(data: Dataset, settings: Settings, report: Progress) -> "Method":
 
 
 def scale_of(data: Dataset, settings: Settings) -> Scale | None:
-    """Returns the Scale that the settings ask for, or None at the nominal level. Steps in words count from 1."""
+    """Returns the `Scale` that the settings ask for, which holds the ordered classes and their numbers, or None at the
+    nominal level. Steps in words count from 1.
+    """
     if settings.level == "nominal":
         return None
     used = data.counts.any(axis=0) | np.isin(np.arange(len(data.classes)), () if data.trusted is None else data.trusted)
@@ -73,7 +77,9 @@ class Method:
         self.scale = scale_of(data, settings)
 
     def iterations(self) -> Iterator[em.Iteration]:
-        """Returns an iterator over the loop's iterations with this method's parts, from iteration 0."""
+        """Returns an iterator that runs EM with this method's vote model and classifier, and gives each `Iteration`
+        from iteration 0.
+        """
         # The objective never falls for the paper's methods and the 1979 model, so those take plain steps.
         hasten = self.chosen in ("auto", *LEARN_ASSESSORS) and self.settings.shrinkage > 0
         limits = self.settings
@@ -83,7 +89,9 @@ class Method:
         )
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration | None, Floats]:
-        """Returns a pair: the Calibration, which is None for a named method, and the final probabilities."""
+        """Returns a pair: None in place of a `Calibration`, since only "auto" calibrates, and the last posterior, items
+        × classes, as the final probabilities.
+        """
         return None, last.posterior
 
     def scores(self, posterior: Floats) -> pd.DataFrame | None:
@@ -103,7 +111,7 @@ class Method:
         return None
 
     def notes(self) -> Iterator[Note]:
-        """Yields a note if the classes are a scale, which this method ignores."""
+        """Yields a `Note` if the classes are a rating scale, whose order this method ignores."""
         if self.scale:
             yield Note(
                 "scale-not-modelled",
@@ -112,7 +120,7 @@ class Method:
             )
 
     def _estimate_scores(self, posterior: Floats, scale: Scale) -> Floats:
-        """Returns three rows by item: the posterior's mean on the scale, and the two ends of its middle 95%."""
+        """Returns an array of 3 × items: the posterior's mean rating, and the two ends of its middle 95%."""
         shares = posterior[:, scale.classes] + 1e-300
         shares /= shares.sum(axis=1, keepdims=True)
         mean, below = shares @ scale.values, shares.cumsum(axis=1)
@@ -170,7 +178,7 @@ class Named(Method):
             self.classifier = em.Prevalence(data.informed)
 
     def notes(self) -> Iterator[Note]:
-        """Yields a note for each way in which the data does not suit the named method."""
+        """Yields a `Note` for each way in which the data does not suit the method that the user asked for."""
         data = self.data
         method = self.chosen
         title = METHODS[method].title
@@ -212,7 +220,9 @@ class AutoWithoutAssessors(Named):
         self.reason = f"Auto chose {METHODS[method].title}, because {on_votes} and {self._on_features()}."
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration, Floats]:
-        """Returns a pair: the Calibration for independent votes, and the final probabilities."""
+        """Returns a pair: a `Calibration` that takes the votes to be independent, and the calibrated probabilities as
+        an array of items × classes.
+        """
         return Calibration().corrected(self.data, [last], trusts_gold=False)
 
 
@@ -238,10 +248,11 @@ class Auto(Method):
         self.reason = f"Auto chose {METHODS[self.chosen].title}, because {self._on_votes()} and {self._on_features()}."
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration, Floats]:
-        """Returns a pair: the Calibration, and the mean probabilities of the loop's model and two one-coin models.
+        """Returns a pair: the `Calibration`, which says how the posteriors were softened, and the final probabilities,
+        items × classes. Those average the fitted model and two one-coin models.
 
-        Confusion matrices take a mistake that assessors share for the truth, so they count by how independent the
-        votes are.
+        Confusion matrices take a mistake that assessors share for the truth, so they count by how independent the votes
+        are.
         """
         data = self.data
         weights = self.votes.weights
@@ -263,7 +274,7 @@ class Auto(Method):
         return calibration.corrected(data, models, trusts_gold)
 
     def notes(self) -> Iterator[Note]:
-        """Yields notes if the crowd's accuracy is only assumed, the votes hardly agree, or some assessors copy."""
+        """Yields `Note`s if the crowd's accuracy is only assumed, the votes hardly agree, or some assessors copy."""
         pairs_lacking, answers_lacking = self._evidence_lacking()
         if pairs_lacking > 0:
             yield Note(
@@ -334,7 +345,9 @@ class AutoOnScale(Method):
         self.reason = f"Auto read the classes as a scale, with {who}, and {self._on_features()}."
 
     def calibrate(self, last: em.Iteration) -> tuple[Calibration, Floats]:
-        """Returns a pair: the Calibration, which allows for the error that all scores share, and the probabilities."""
+        """Returns a pair: a `Calibration` that allows for the error that all items' scores share, and the calibrated
+        probabilities as an array of items × classes.
+        """
         data = self.data
         model = self.votes
         prediction = last.prediction[:, self.votes.classes]
@@ -355,7 +368,9 @@ class AutoOnScale(Method):
         return table.reindex(range(len(self.data.assessors))).set_axis(self.data.assessors)
 
     def notes(self) -> Iterator[Note]:
-        """Yields notes that name wild ratings, and that say when the noise is mostly assumed."""
+        """Yields `Note`s that name ratings far from all others, and that say when the assessors' noise is mostly
+        assumed.
+        """
         data = self.data
         model = self.votes
         if len(wild := model.classes[model.is_wild]):
@@ -375,7 +390,7 @@ class AutoOnScale(Method):
             )
 
     def _estimate_scores(self, posterior: Floats, scale: Scale) -> Floats:
-        """Returns three rows by item: the score in the scale's units, and the two ends of its 95% interval.
+        """Returns an array of 3 × items: the score in the scale's units, and the two ends of its 95% interval.
 
         The interval also allows for the mean leniency of so few assessors.
         """

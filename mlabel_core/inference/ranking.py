@@ -140,7 +140,9 @@ class BradleyTerry:
         return self
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns how well each assessor's votes fit attention and inattention, after one step of the parameters."""
+        """Returns a `VoteWeights` whose prior, assessors × 2, says how well each assessor's votes fit attending to the
+        options and ignoring them, after one step of the parameters.
+        """
         attentive = np.maximum(posterior[:, 0], 1e-6)
         if self.is_settled:
             self._step_kappa(self.weight * attentive[self.assessor])
@@ -155,7 +157,9 @@ class BradleyTerry:
         return np.bincount(self.assessor, self.weight * values, len(self.answers)).astype(float)
 
     def by_options(self, forward: Floats, backward: Floats) -> sparse.csr_array:
-        """Returns a square matrix of options, with each pair's value for first against second and for the reverse."""
+        """Returns a sparse matrix of options × options, with each compared pair's `forward` value at (first, second)
+        and its `backward` value at (second, first).
+        """
         first, second = self.contrasts.indices.reshape(-1, 2).T
         cells = np.r_[first, second], np.r_[second, first]
         return sparse.csr_array((np.r_[forward, backward], cells), (self.contrasts.shape[1],) * 2)
@@ -210,7 +214,9 @@ class BradleyTerry:
         self._evaluate()
 
     def _step_assessors(self, attentive: Floats) -> Floats:
-        """Refits the random effects, and returns each assessor's log likelihood if attentive."""
+        """Refits the random effects, and returns an array of the log likelihood of each assessor's votes, supposing
+        that they attend to the options.
+        """
         decided = self.won * self._eta - self._gap - np.log(2)
         likelihood = self.by_assessor(np.where(self._tied, self._tie_logit, decided) + np.log1p(-self._tying))
         effects = [
@@ -228,7 +234,9 @@ class BradleyTerry:
 
 
 def contrasts(first: Ints, second: Ints, n_options: int) -> sparse.csr_array:
-    """Returns the matrix that turns scores into each pair's first score less its second."""
+    """Returns a sparse matrix, pairs × options, that turns the options' scores into each pair's first score less its
+    second.
+    """
     entries = np.tile([1.0, -1.0], len(first)), np.column_stack([first, second]).ravel(), np.arange(len(first) + 1) * 2
     return sparse.csr_array(entries, shape=(len(first), n_options))
 
@@ -244,7 +252,9 @@ def _solve(matrix: sparse.csr_array, columns: Floats) -> Floats:
 
 
 def _design_effect(screen: Ints) -> Floats:
-    """Returns, for each vote, how far its screen's pairs overstate their evidence: (m + 1) / 3 for m ranked options."""
+    """Returns an array by vote of the factor by which the pairs that come from one ranking overstate their evidence: (m
+    + 1) / 3 for m options ranked together.
+    """
     ranked: Floats = (1 + np.sqrt(1 + 8 * np.bincount(screen)[screen])) / 2
     return (ranked + 1) / 3
 
@@ -279,7 +289,8 @@ def model_root(model: BradleyTerry, group: Ints) -> Floats:
 
 
 def half_widths(model: BradleyTerry, root: Floats, group: Ints, cluster: Ints | None) -> Floats:
-    """Returns half of each score's 95% interval: the cluster-robust one, or the model's own where that is wider.
+    """Returns an array of half the width of each option's 95% interval for its score: the cluster-robust one, or the
+    model's own where that is wider.
 
     `cluster` has each vote's cluster.
     """
@@ -302,7 +313,9 @@ def half_widths(model: BradleyTerry, root: Floats, group: Ints, cluster: Ints | 
 
 
 def ranks(scores: Floats, half_width: Floats, root: Floats) -> tuple[Ints, Ints, Ints]:
-    """Returns three arrays: each option's rank, and its best and worst plausible rank given those surely apart."""
+    """Returns three arrays: each option's rank from 1, and its best and worst plausible rank, from how many options
+    surely score above and below it.
+    """
     scaled = (root * (half_width / (np.linalg.norm(root, axis=1) + 1e-300))[:, None]).astype(np.float32)
     above, below = np.zeros((2, len(scores)), np.int64)
     for rows in np.array_split(np.arange(len(scores)), len(scores) ** 2 // MOST_CELLS + 1):

@@ -59,11 +59,13 @@ class GaussianRegression:
         self._least_noise = LEAST_NOISE * (self._values[self._prior > 0].std() or 1.0)
 
     def iterations(self, start: Floats, *, max_iter: int, tol: float) -> Iterator[Iteration]:
-        """Returns an iterator over the loop's iterations from this first posterior."""
+        """Returns an iterator that runs EM from this first posterior, and gives each `Iteration`."""
         return expectation_maximisation(FixedPrior(start, self._prior), self, max_iter=max_iter, tol=tol)
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns Predictions that hold each candidate's density, after refitting the regressor to posterior means."""
+        """Returns a `Predictions`, which holds each candidate number's Gaussian density, rescaled to sum to 1 within
+        its item, after refitting the regressor to the posterior means.
+        """
         means = (posterior * self._values).sum(axis=1)
         self.fitted = clone(self._regressor).fit(self._X, means)
         if self._folds:
@@ -100,7 +102,8 @@ class _Run:
             self.converged = last.converged or last.number - self._best_at >= ITERATIONS_WITHOUT_GAIN
 
     def merit(self, candidates: Candidates) -> float:
-        """Returns the best objective so far, plus the log likelihood of the rejected candidates under one Gaussian.
+        """Returns the number by which EM runs from different starts are compared: this run's best objective so far,
+        plus the log likelihood of the rejected candidates under one Gaussian.
 
         The objective alone would prefer a line through a dense heap of distractors, which has more candidates near it.
         """
@@ -114,7 +117,9 @@ class _Run:
 
 
 def _starts(candidates: Candidates) -> Iterator[Floats]:
-    """Yields the first posteriors to try: the prior, and each item's lowest, highest and most unusual candidate."""
+    """Yields the arrays, items × candidates, from which to start EM: the prior, and then all the weight on each item's
+    lowest, highest and most unusual candidate.
+    """
     yield candidates.prior
     if (candidates.prior.max(axis=1) < 1).any():
         values = np.where(candidates.prior > 0, candidates.values, np.nan)
@@ -225,7 +230,9 @@ class MultipleLabelRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
 
 
 def read_candidates(y: Any, priors: Any = None) -> Candidates:
-    """Returns the Candidates in `y`, which has a number, some numbers or a {number: prior} for each item."""
+    """Returns a `Candidates`, a named tuple of two arrays of items × candidates: the numbers and their priors. `y` has
+    a number, some numbers or a {number: prior} for each item.
+    """
     entries = _entries(y)
     if priors is not None and any(isinstance(entry, Set | Mapping) for entry in entries):
         raise InputError("priors cannot be matched to a set or a dict in y. Give each item's candidates as a list.")

@@ -66,7 +66,9 @@ class Result(Plotted):
         return f"<Result of {self.chosen} on {self.data.name}: {state} at iteration {self.iterations}>"
 
     def play(self) -> object:
-        """Returns the dashboard's player, which a notebook shows without a server or a network."""
+        """Returns an object that a notebook shows as the dashboard's player, an animation of the fit's iterations. It
+        needs no server or network.
+        """
         return notebook().player_of(self)
 
     @property
@@ -91,7 +93,8 @@ class Result(Plotted):
 
     @property
     def feature_check(self) -> FeatureCheck | None:
-        """Returns the FeatureCheck of whether the features predict held-out votes, or None if there are no features.
+        """Returns a `FeatureCheck`, which says how well the features predict held-out votes, or None if there are no
+        features.
 
         It is worked out on first use, unless the fit needed it.
         """
@@ -100,7 +103,9 @@ class Result(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns the warnings about the fit, the gravest first. Those about the reading are in `data.notes`."""
+        """Returns a tuple of `Note`s that warn about the fit, the gravest first. Those about reading the files are in
+        `data.notes`.
+        """
         posterior = self.history[-1].posterior[:, visible_classes(self.data)]
         notes = [
             # On a scale, a step between the votes is a sound label.
@@ -120,7 +125,7 @@ class Result(Plotted):
 
     @cached_property
     def label_positions(self) -> Ints:
-        """Returns the position of each item's label among the classes. A tie takes its first class."""
+        """Returns an array of the position of each item's label among the classes. A tie takes its first class."""
         return np.asarray(top_classes(self.probabilities).argmax(axis=1))
 
     @cached_property
@@ -136,7 +141,9 @@ class Result(Plotted):
 
     @cached_property
     def accuracy(self) -> Score | None:
-        """Returns the Score of the labels against the gold, or None if no unpinned item has gold."""
+        """Returns a `Score`, which holds the share of labels that match the gold with its 95% interval. Items whose
+        answer the fit was told do not count, and it is None if no other item has gold.
+        """
         return accuracy(self.probabilities, self.data)
 
     @property
@@ -191,7 +198,9 @@ class Result(Plotted):
 
 
 def degeneracy(data: Dataset, probabilities: Floats) -> Iterator[Note]:
-    """Yields notes if the labels have strayed far from the votes. Both arguments have the same classes."""
+    """Yields a `Note` if one class has far more of the labels than of the votes, and one if too many labels are classes
+    that nobody chose. Both arguments have the same classes.
+    """
     judged = (data.votes_per_item > 0) & ~data.pinned
     if (n_items := int(judged.sum())) < LEAST_ITEMS:
         return
@@ -225,7 +234,8 @@ class Ledger(NamedTuple):
 
 
 def ledger(result: Result, item: int, *, iteration: Iteration | None = None) -> Ledger:
-    """Returns the Ledger of what the features and each vote add to the log odds of one item's label.
+    """Returns a `Ledger`, which holds one item's label, a rival class, and lines that say what the features and each
+    vote add to the log odds between the two.
 
     The label is set against the most voted class, if that was overturned, or else against the runner-up. The log odds
     are those at one iteration or, by default, after calibration.
@@ -261,7 +271,7 @@ def ledger(result: Result, item: int, *, iteration: Iteration | None = None) -> 
 
 
 def _vote_name(data: Dataset, vote: int) -> str:
-    """Returns the text that names one vote in a ledger, such as "Ann: cat" or "3 × cat"."""
+    """Returns the text that names one vote, such as "Ann: cat", or "3 × cat" if no assessor is named."""
     said = data.choice_name(int(data.votes.choice[vote]))
     if data.assessors is None or data.votes.assessor is None:
         return f"{data.votes.weight[vote]:g} × {said}"

@@ -45,14 +45,18 @@ def wilson_bounds(successes: Floats | float, trials: Floats | float) -> Floats:
 
 
 def accuracy(probabilities: Floats, data: Dataset) -> Score | None:
-    """Returns the Score, with its interval, of the share of labels that match the gold; None if no item has gold."""
+    """Returns a `Score`, which holds the share of labels that match the gold with its 95% interval. Items whose answer
+    the fit was told do not count, and it is None if no other item has gold.
+    """
     if not len(right := _against_gold(probabilities, data)[1]):
         return None
     return Score(float(right.mean()), *wilson(right.sum(), len(right)), len(right))
 
 
 def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
-    """Returns a table of `confidence`, `accuracy`, `low`, `high` and `items`, with a row a band of confidence."""
+    """Returns a DataFrame with a row for each band of confidence: its mean `confidence`, its `accuracy` on the gold
+    with the interval `low` to `high`, and its number of `items`.
+    """
     scored, right = _against_gold(probabilities, data)
     items = pd.DataFrame({"confidence": scored.max(axis=1), "accuracy": right})
     bands = items.groupby(np.digitize(items["confidence"], CONFIDENCE_EDGES[1:-1]))
@@ -61,7 +65,8 @@ def reliability(probabilities: Floats, data: Dataset) -> pd.DataFrame:
 
 
 def _against_gold(probabilities: Floats, data: Dataset) -> tuple[Floats, Floats]:
-    """Returns a pair for the items that have gold and are not pinned: their probabilities, and each one's credit.
+    """Returns two arrays for the items that have gold and whose answer the fit was not told: their probabilities, and
+    each one's credit.
 
     A right label gets 1 and a wrong one 0. A tie splits the credit.
     """

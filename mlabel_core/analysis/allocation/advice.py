@@ -103,12 +103,14 @@ class Advice(Plotted):
 
     @property
     def is_done(self) -> bool:
-        """Returns whether more votes would gain too little. That is never so while accuracy is only assumed."""
+        """Returns whether more votes would raise the share of right labels by less than half a point. That is never so
+        while the assessors' accuracy is only assumed.
+        """
         return self.forecast.reach < LEAST_REACH and all(note.code != "assumed-accuracy" for note in self.notes)
 
     @property
     def summary(self) -> str:
-        """Returns a sentence on what the listed votes should do to the share of right labels."""
+        """Returns a sentence on what the advised votes should do to the share of right labels."""
         if self.table.empty:
             return f"No votes are listed. About {self.accuracy:.1%} of the labels are expected to be right."
         spent = f"{counted(self.votes.sum(), 'vote')} on {counted(len(self.table), 'item')}"
@@ -153,7 +155,7 @@ class Advice(Plotted):
         }
 
     def _list_notes(self, chosen: pd.DataFrame, has_sides: bool, is_full: bool) -> Iterator[Note]:
-        """Yields notes on what the list leaves out, and on the kinds of items in it."""
+        """Yields `Note`s on what the list of advised votes leaves out, and on the kinds of items in it."""
         if has_sides:
             why = "since those who look most reliable may all be on one side"
             yield Note("nobody-suggested", f"The list suggests nobody, {why}. Ask each side alike.")
@@ -173,7 +175,9 @@ class Advice(Plotted):
 
 
 def small_round(n_items: int) -> int:
-    """Returns the number of votes in a small round on this many items."""
+    """Returns how many votes to buy before asking for advice again: a quarter of the number of items, to two
+    significant figures and at least 1.
+    """
     return max(int(float(f"{SMALL_ROUND * n_items:.2g}")), 1)
 
 
@@ -230,7 +234,7 @@ def _choose(beliefs: Beliefs, assessors: Assessors | None, order: Ints, room: In
 
 
 def _fit_notes(results: Mapping[str, Result]) -> Iterator[Note]:
-    """Yields the fits' own notes, and a warning where the gold contradicts a fit's confidence."""
+    """Yields the `Note`s of all the questions' fits, and one more where the gold contradicts a fit's confidence."""
     seen = set()
     for name, result in results.items():
         about = f"On {listed([name])}: " if len(results) > 1 else ""

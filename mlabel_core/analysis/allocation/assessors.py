@@ -62,7 +62,8 @@ class Assessors:
         self._crowd = crowd_of(results[0].data)
 
     def learning(self, errors: Floats, order: Ints, budget: int) -> Floats:
-        """Returns, for each item, what other items gain when one more vote checks those who have voted on it.
+        """Returns an array by item of the gain in other items' labels when one more vote on this item shows how
+        reliable its earlier voters are.
 
         Each assessor has a stake: the `errors` in the labels that rest on them, and their share of those that the
         budget could meet among the unvoted. A check gains that stake times the fall in the margin of error on their
@@ -82,18 +83,22 @@ class Assessors:
         return gain
 
     def _margin(self, checked: Floats) -> Floats:
-        """Returns two standard errors of an assessor's accuracy, after so many of their votes were checked."""
+        """Returns an array of margins of error on an assessor's accuracy, each two standard errors: one for each of
+        these numbers of checked votes.
+        """
         accuracy = min(self._crowd.accuracy, 0.95)
         return 2 * np.sqrt(accuracy * (1 - accuracy) / (PSEUDO_VOTES + 2 * self._crowd.competence**2 * checked))
 
     def spread(self, competence: float) -> Floats:
-        """Returns each assessor's competence, scaled so that its mean over the votes is the given `competence`."""
+        """Returns an array of each assessor's competence, which is accuracy beyond chance, scaled so that its mean over
+        the votes is the given `competence`.
+        """
         own = self.competence.clip(0.01)
         scaled: Floats = own * competence / (own @ self.shares)
         return scaled.clip(max=max(competence, MOST_COMPETENCE))
 
     def suggest(self, items: Ints, votes: Ints) -> Iterator[list[str]]:
-        """Yields, for each item, the names of up to `votes` competent people who have not voted on it."""
+        """Yields, for each item, a list of the names of up to `votes` competent people who have not voted on it."""
         ranked = np.argsort(-self.competence, kind="stable")
         people = ranked[self.is_person[ranked]]
         typical = np.average(self.competence[people], weights=self.shares[people]) if len(people) else 0

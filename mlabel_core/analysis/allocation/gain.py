@@ -64,7 +64,7 @@ class Beliefs:
 
     @classmethod
     def of(cls, results: Sequence[Result], assessors: Assessors | None, is_open: Bools) -> "Beliefs":
-        """Returns the Beliefs that say how sure each question's fit is of each item.
+        """Returns a `Beliefs`, whose arrays of questions × items say how sure each question's fit is of each label.
 
         `is_open`, of shape (questions, items), is false where no vote could matter.
         """
@@ -84,14 +84,18 @@ class Beliefs:
         return gain
 
     def knowledge_gradient(self, bought: int, room: Ints) -> Floats:
-        """Returns each item's best gain per vote, for votes after the first `bought` and up to `room` in all."""
+        """Returns an array of each item's best gain per vote, for votes after the first `bought` and up to `room` in
+        all. The gain is the expected fall in the chance of a wrong label.
+        """
         before = self.gain(bought) if bought else 0
         runs = (np.minimum(run, room - bought) for run in LOOKAHEAD)
         best: Floats = np.max([(self.gain(bought + run) - before) / run for run in runs], axis=0)
         return best
 
     def simulated(self, more: Ints, rng: np.random.Generator) -> "Beliefs":
-        """Returns the beliefs after one random draw of so many more votes on each item."""
+        """Returns a new `Beliefs`, with each label's chance of being wrong after one random draw of so many more votes
+        on each item.
+        """
         added = self._added(more)
         side = np.where(rng.random(added.shape) < expit(self.log_odds), 1, -1)
         log_odds = np.abs(rng.normal(self.log_odds + side * added / 2, np.sqrt(added))).clip(max=MOST_LOG_ODDS)
@@ -99,7 +103,9 @@ class Beliefs:
         return replace(self, error=error, log_odds=log_odds, votes=self.votes + more)
 
     def _added(self, more: Ints | int) -> Floats:
-        """Returns the information that so many more votes add to each item, allowing for their correlation."""
+        """Returns an array, questions × items, of the information that so many more votes add, allowing for their
+        correlation. Information is the variance of their log likelihood ratio.
+        """
         before, after = (n / (1 + self.correlation * (n - 1)) for n in (self.votes, self.votes + more))
         return np.maximum(self.information * (after - before), 1e-12)
 
@@ -151,12 +157,12 @@ class Round(NamedTuple):
     worth: Floats
 
     def per_item(self, n_items: int) -> Ints:
-        """Returns how many of the round's votes go to each item."""
+        """Returns an array by item of how many votes this round of buying gives to each."""
         return np.bincount(self.item, minlength=n_items)
 
 
 def spend(beliefs: Beliefs, budget: int, room: Ints, learning: Floats | None = None) -> Round:
-    """Returns the Round that lists the votes worth buying, up to `budget`, each with its item and its worth.
+    """Returns a `Round`, whose arrays list the votes worth buying, up to `budget`, each with its item and its worth.
 
     Each item may get `room` votes, and `learning` is what its first vote adds by checking the assessors. An item's kth
     vote counts for 1/k of its gain, since it could wait a round and might then not be needed. Of items that are worth
@@ -223,10 +229,14 @@ class Forecast:
 
     @property
     def reach(self) -> float:
-        """Returns the rise in the share of right labels from all the forecast's votes, bought in small rounds."""
+        """Returns the expected rise in the share of right labels from all the forecast's votes, if they are bought a
+        few at a time and chosen afresh each time.
+        """
         return float(self.in_rounds[-1] - self.now)
 
     def votes_for(self, share: float) -> float:
-        """Returns how many votes, bought in small rounds, bring this share of `reach`."""
+        """Returns how many votes, bought a few at a time, bring this share of the forecast's whole rise in the share of
+        right labels.
+        """
         last = int(np.argmax(self.in_rounds >= self.now + share * self.reach))
         return float(np.interp(self.now + share * self.reach, self.in_rounds[: last + 1], self.votes[: last + 1]))

@@ -81,7 +81,9 @@ class Judge:
 
     @property
     def winning_rate(self) -> float | None:
-        """Returns the share of the people whom the judge beats, or None if it could not be tested."""
+        """Returns the share of the people whom the judge beats in the alternative annotator test, or None if it could
+        not be tested.
+        """
         return self.test.winning_rate(self.epsilon) if self.test else None
 
     @property
@@ -98,16 +100,22 @@ class Judge:
 
     @property
     def test_notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of Notes that warn about the test's verdict, which is empty if there was no test."""
+        """Returns a tuple of `Note`s that warn about the verdict on whether the judge may replace a person. It is empty
+        if that could not be tested.
+        """
         return tuple(self.test.notes(self.epsilon)) if self.test else ()
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of the Notes that warn about the judge's answers, its test and its rate."""
+        """Returns a tuple of the `Note`s that warn about the judge's answers, the test of whether it may replace a
+        person, and the class shares that are estimated from it.
+        """
         return *self.answer_notes, *self.test_notes, *self.rate.notes
 
     def parts_table(self, focus: str | None) -> pd.DataFrame:
-        """Returns a table with a row for each part of the split: its estimates of the `focus` class or mean rating."""
+        """Returns a DataFrame with a row for each value of the column that the items are split by. A row has its
+        numbers of items and, as text, the estimates of the `focus` class's share or of the mean rating.
+        """
         rows = []
         for name, rate in self.parts.items():
             found = rate.of(focus)
@@ -182,8 +190,8 @@ class Assessment(Plotted):
         return "\n".join(each.verdict for each in self.judges.values())
 
     def choosing(self, epsilon: float, column: str | None = None, rate_of: str | None = None) -> "Assessment":
-        """Returns a copy of the assessment with this allowance for a judge being cheaper, with the rates split by this
-        column of the items, and with the class `rate_of` as its focus.
+        """Returns a copy of the `Assessment` with other choices: `epsilon` as a judge's head start for being cheaper,
+        `column` of the items to split the estimated shares by, and `rate_of` as the class whose share is shown.
         """
         if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
             raise InputError(f"Epsilon must be at least 0 and below 1, not {epsilon!r}. It is usually 0.1 to 0.2.")
@@ -216,7 +224,9 @@ class Assessment(Plotted):
         return text
 
     def mistakes_sentence(self, judge: Judge) -> str:
-        """Returns a sentence on how often the judge matches a person, and which way it leans."""
+        """Returns a sentence on how often the judge matches a person, and whether it gives the shown class, or high
+        ratings, more or less than people do.
+        """
         name, focus = listed([judge.name]), self.focus
         if (found := judge.mistakes) is None:
             return f"{name} and the people share too few items to compare."
@@ -252,7 +262,9 @@ class Assessment(Plotted):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """Returns a tuple of the Notes for all the judges: on unmarked models, the level and votes left out."""
+        """Returns a tuple of the `Note`s that concern all the judges: on models that are counted as people, on whether
+        the classes are ratings, and on votes left out.
+        """
         notes = {}
         if likely := likely_judges(self.data):
             notes["unmarked-models"] = (

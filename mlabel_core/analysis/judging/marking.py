@@ -32,13 +32,15 @@ def everyone_in(questions: Mapping[str, Dataset]) -> list[str]:
 
 
 def marked_judges(data: Dataset) -> list[str]:
-    """Returns a list of the names of the marked judges who have a vote in this dataset."""
+    """Returns a list of the names of the assessors whom the user marked as judges and who vote in this dataset."""
     marked = set(map(str, data.judges))
     return [name for name in assessor_names(data) if name in marked]
 
 
 def likely_judges(data: Dataset) -> list[str]:
-    """Returns a list of the names of unmarked assessors who seem to be models. Names alone never suggest everyone."""
+    """Returns a list of the names of the assessors who seem to be models but are not marked as judges. Names alone
+    never suggest everyone.
+    """
     marked, names = set(marked_judges(data)), assessor_names(data)
     likely = [name for name in names if name not in marked and (name in data.models or _MODEL_NAME.search(name))]
     if len(likely) + len(marked) < len(names) or len(names) == 1:
@@ -47,7 +49,7 @@ def likely_judges(data: Dataset) -> list[str]:
 
 
 def unread_models(questions: Mapping[str, Dataset]) -> list[str]:
-    """Returns a list of the names of the models that an export holds, but whose predictions the reading leaves out."""
+    """Returns a list of the names of the models whose predictions are in the files, but were not read as votes."""
     read = {name for data in questions.values() for name in assessor_names(data)}
     return list(dict.fromkeys(name for data in questions.values() for name in data.models if name not in read))
 

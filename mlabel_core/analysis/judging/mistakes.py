@@ -62,14 +62,18 @@ class Mistakes:
                 self.mean_distance = np.abs(gaps).mean()
 
     def leniency(self, position: int) -> Estimate:
-        """Returns an Estimate of the judge's share of the class at this position less the people's, on shared items."""
+        """Returns an `Estimate`, a value with its interval, of how much more often the judge gives the class at this
+        position than the people do, as a share of the items that both labelled.
+        """
         gap = (self.said[position] - self.labelled[position]) / self.items
         variance = max(self._squared_gaps[position] / self.items - gap**2, 0)
         return bounded_mean(gap, variance / self.items, self.items, (-1, 1))
 
     @property
     def shown_classes(self) -> Ints:
-        """Returns an array of the positions of the 20 classes most used on the shared items, in their usual order."""
+        """Returns an array of the positions of the 20 classes most used on the items that both the judge and the people
+        labelled, in the classes' usual order.
+        """
         used = self.labelled + self.said
         return largest(np.array([at for at in self.classes.values() if used[at]], int), used, MOST_CLASSES)
 
@@ -92,7 +96,7 @@ class Mistakes:
         return pd.DataFrame({**columns, "Judge says": names[said], **item_texts(self.data, item)})
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dictionary of the mistakes, as the command prints them."""
+        """Returns a dictionary of how the judge's answers differ from the people's, as the command prints it."""
         names = list(map(str, self.data.classes))
         cells = self.confusion.tocoo()
         confusion: dict[str, dict[str, float]] = {}

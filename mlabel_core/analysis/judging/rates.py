@@ -47,8 +47,8 @@ class Correction:
     to_halve: int
 
     def with_known(self, weight: float, known: float, raw: float) -> "Correction":
-        """Returns a new Correction that also covers some items with known labels. Those items are `weight` of all, and
-        add `known` to each estimate.
+        """Returns a new `Correction`, whose estimates of a share or mean rating also cover some items with known
+        labels. Those items are `weight` of all, and add `known` to each estimate.
         """
         parts = (self.alone, self.corrected)
         alone, corrected = (Estimate(*(float(known + (1 - weight) * end) for end in astuple(each))) for each in parts)
@@ -105,8 +105,8 @@ class Rate:
             self.reason = None if votes.classes else "The ratings are continuous, so only their mean is estimated."
 
     def _shares(self, pool: Ints, decided: Ints) -> dict[str, Correction]:
-        """Returns a dictionary from each class's name to the estimates of its share. The items in `pool` are estimated,
-        and the `decided` ones known.
+        """Returns a dictionary from each class's name to a `Correction`, which holds its share by the judge alone, by
+        the people alone and corrected. The items in `pool` are estimated, and the `decided` ones known.
         """
         labelled = self.labels.among(pool)
         known = self.votes.queue.shares(decided).sum(axis=0) / self.items
@@ -116,7 +116,9 @@ class Rate:
         return {name: found[at].with_known(weight, known[at], raw[at]) for name, at in self.votes.classes.items()}
 
     def _mean(self, pool: Ints, decided: Ints) -> Correction | None:
-        """Returns the estimates of the mean rating, or None at the nominal level or with too few rated items."""
+        """Returns a `Correction`, which holds the mean rating by the judge alone, by the people alone and corrected. It
+        is None at the nominal level or with too few rated items.
+        """
         if (ratings := self.votes.ratings) is None:
             return None
         said = ratings[self.said]
@@ -131,8 +133,8 @@ class Rate:
         return found.with_known(len(decided) / len(items), known.sum() / len(items), said[items].mean())
 
     def _notes(self, items: Ints) -> list[Note]:
-        """Returns a list with one warning if the labelled items do not look like a random sample of these items, and
-        otherwise an empty list.
+        """Returns a list with one warning `Note` if the labelled items do not look like a random sample of these items,
+        and otherwise an empty list.
         """
         votes = self.votes
         labelled = self.labels.per_item[items] > 0
@@ -153,7 +155,9 @@ class Rate:
         return []
 
     def by(self, column: str) -> dict[str, "Rate"]:
-        """Returns a dictionary from each value of an items' column to the judge's Rate on the items with that value."""
+        """Returns a dictionary from each value of an items' column to a `Rate`, which holds the classes' estimated
+        shares among the judge's items with that value.
+        """
         values = in_parts(self.votes.data.content.rename(columns=str)[column])
         answered = self.said != UNKNOWN
         names = [*enumerate(values.categories), (UNKNOWN, "(empty)")]
@@ -162,12 +166,12 @@ class Rate:
 
     @property
     def looks_random(self) -> bool:
-        """Returns whether the labelled items passed the check that they look like the rest."""
+        """Returns whether the items that people labelled look like a random sample of the judge's items."""
         return all(note.code != NOT_RANDOM for note in self.notes)
 
     def of(self, name: str | None) -> Correction | None:
-        """Returns the estimates of the named class's share or, given None, of the mean rating. It is None if that
-        figure was not estimated.
+        """Returns a `Correction`, which holds the named class's share by the judge alone, by the people alone and
+        corrected. Given None, it holds the mean rating. The result is None if that figure was not estimated.
         """
         return self.mean if name is None else self.shares.get(name)
 
@@ -183,7 +187,9 @@ class Rate:
         return f"People would {claim} (95% interval {low} to {high}), where {listed([self.judge])} says {raw}{doubt}."
 
     def precision(self, focus: str | None) -> str:
-        """Returns sentences on what the rate rests on and what would halve its interval, or "" without a rate."""
+        """Returns sentences on how many human labels the estimated share or mean rating rests on, and how many more
+        would halve its interval, or "" if there is no estimate.
+        """
         if (found := self.of(focus)) is None:
             return ""
         more = f"About {roughly(found.to_halve)} more labelled items would halve the interval"
@@ -194,7 +200,9 @@ class Rate:
         return f"{rests} {more}, {too_few if found.to_halve > left else 'if drawn at random'}."
 
     def table(self) -> pd.DataFrame:
-        """Returns a table of text with the three estimates, in a row for each common class and for any mean rating."""
+        """Returns a DataFrame of text with the columns "Corrected", "People alone" and "Judge alone", in a row for each
+        common class's share and for any mean rating.
+        """
         commonest = sorted(self.shares, key=lambda name: -self.shares[name].corrected.value)[:MOST_CLASSES]
         rows = [{"Class": name, **each.cells(percent=True)} for name, each in self.shares.items() if name in commonest]
         return pd.DataFrame(rows + ([{"Class": "Mean rating", **self.mean.cells(percent=False)}] if self.mean else []))
@@ -213,8 +221,8 @@ class Rate:
 
 
 def true_rate(votes: JudgedVotes, judge: str, *, audit_only: bool) -> Rate:
-    """Returns a Rate: each class's share of all a judge's items, as the people would have labelled them. A large enough
-    audit replaces human labels that look picked.
+    """Returns a `Rate`, which holds each class's share of all a judge's items as the people would have labelled them. A
+    large enough random audit replaces human labels that look picked.
     """
     said = votes.judges[judge]
     human = votes.human
@@ -290,7 +298,9 @@ class _Stratum:
 
 
 def _wilson(value: Floats, smoothed: Floats, variance: Floats) -> list[Estimate]:
-    """Returns a list of Estimates: each share with Wilson's interval for the number of trials of this variance."""
+    """Returns a list with an `Estimate` for each share: its value and Wilson's interval, for the number of trials that
+    would give this variance.
+    """
     value, trials = np.clip(value, 0, 1), smoothed * (1 - smoothed) / variance
     low, high = wilson_bounds(value * trials, trials)
     rows = np.column_stack([value, np.minimum(low, value), np.maximum(high, value)])

@@ -89,21 +89,25 @@ class AltTest:
         return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
     def winning_rate(self, epsilon: float, growth: int = 1) -> float:
-        """Returns the share of the people whom the judge beats at this allowance."""
+        """Returns the share of the people whom the judge beats, given the head start `epsilon` for being cheaper."""
         return float(np.mean(self.p_values(epsilon, growth) <= FALSE_DISCOVERY_RATE))
 
     def passes(self, epsilon: float, growth: int = 1) -> bool:
-        """Returns whether the judge beats at least half of the people at this allowance."""
+        """Returns whether the judge beats at least half of the people, given the head start `epsilon` for being
+        cheaper.
+        """
         return self.winning_rate(epsilon, growth) >= PASS_MARK
 
     @property
     def least_epsilon(self) -> float | None:
-        """Returns the smallest allowance from 0 to 0.3 at which the judge passes, or None if it never does."""
+        """Returns the smallest head start ε, from 0 to 0.3, with which the judge beats at least half of the people, or
+        None if it never does.
+        """
         return next(filter(self.passes, EPSILON_STEPS), None)
 
     @property
     def turning_point(self) -> str:
-        """Returns a sentence that says from which allowance the judge passes."""
+        """Returns a sentence that gives the smallest head start ε with which the judge may replace a person."""
         if (least := self.least_epsilon) is None:
             return f"It fails at every allowance up to ε = {EPSILON_STEPS[-1]:g}."
         return f"It passes at an allowance of ε = {least:g} or more." if least else "It passes even with no allowance."
@@ -122,7 +126,9 @@ class AltTest:
 
     @property
     def why_untested(self) -> str | None:
-        """Returns sentences on what the test lacks and how to get it, or None if at least one person was tested."""
+        """Returns sentences on which labels are lacking to test the judge against a person, and how to get them, or
+        None if at least one person was tested.
+        """
         design = "Have three people label the same 50 to 100 of the judge's items."
         if len(self.people):
             return None
@@ -139,13 +145,17 @@ class AltTest:
 
     @cached_property
     def baseline(self) -> tuple[str, "AltTest"]:
-        """Returns a pair: the name of the people's commonest class, and the test of a judge that always answers it."""
+        """Returns a pair: the name of the people's commonest class, and the `AltTest` of whether a judge that always
+        answers it may replace a person.
+        """
         commonest = int(np.bincount(self.judged.people.choice).argmax())
         said = np.where(self.said == UNKNOWN, UNKNOWN, commonest)
         return str(self.judged.data.classes[commonest]), AltTest(self.judged, said)
 
     def notes(self, epsilon: float) -> Iterator[Note]:
-        """Yields a Note for each warning about the test's verdict at this allowance."""
+        """Yields a `Note` for each warning about the verdict on whether the judge may replace a person, given the head
+        start `epsilon`.
+        """
         commonest, baseline = self.baseline
         if not self.passes(epsilon):
             if growth := next((times for times in (2, 3, 5, 10) if self.passes(epsilon, times)), None):
@@ -168,7 +178,9 @@ class AltTest:
         return pd.DataFrame({"items": self.items, **wins, "p": p, "beaten": p <= FALSE_DISCOVERY_RATE}, self.people)
 
     def table(self, epsilon: float) -> pd.DataFrame:
-        """Returns a table of text with a row for each person whom the judge was held against."""
+        """Returns a DataFrame for display, with a row for each person whom the judge was tested against: the number of
+        items, each side's share of wins, the p-value and whether the person was beaten.
+        """
         rows = []
         for name, items, judge, person, p, beaten in self.results(epsilon).itertuples():
             spelled = f"{p:.3f}" if p >= 0.001 else "< 0.001"

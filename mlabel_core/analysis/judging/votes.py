@@ -38,12 +38,14 @@ class PanelAgreement:
         self.with_each = {name: scaled.without(set(judges) - {name}).measure() for name in judges}
 
     def table(self) -> pd.DataFrame:
-        """Returns a table of text with a row for the people and one for each judge, or no row without people."""
+        """Returns a DataFrame of agreement coefficients as text, with a row for the people alone and one for the people
+        with each judge. It has no row without people.
+        """
         with_each = {f"With {name}": each for name, each in self.with_each.items()}
         return Split("judge", {"The people alone": self.people, **with_each} if self.people else {}).table("Assessors")
 
     def to_json(self) -> dict[str, Any]:
-        """Returns a dictionary of the coefficients of the `people`, and of the people `with_each` judge."""
+        """Returns a dictionary of the agreement coefficients of the `people`, and of the people `with_each` judge."""
         with_each = {name: each.to_json() for name, each in self.with_each.items()}
         return {"people": self.people and self.people.to_json(), "with_each": with_each}
 
@@ -155,8 +157,8 @@ def in_parts(column: "pd.Series[str]") -> "pd.Categorical[Any]":
 
 
 def imbalance(traits: Iterable[Trait], items: Ints, labelled: Bools) -> str:
-    """Returns a clause on the trait in which the `labelled` ones of these items differ most clearly from the rest, or
-    "" if every difference could be chance.
+    """Returns a clause of text on the property, such as a column's value, in which the `labelled` ones of these items
+    differ most clearly from the rest, or "" if every difference could be chance.
     """
     from scipy.stats import hypergeom  # Slow to import, and only a sample of the items needs it.
 

@@ -36,7 +36,7 @@ class Mixture:
 
     @property
     def concentration(self) -> float:
-        """Returns how many votes the prior is worth."""
+        """Returns how many votes the Dirichlet prior is worth, which is the sum of one component's pseudo-counts."""
         return float(self.pseudo_counts[0].sum())
 
     def responsibilities(self, counts: Floats, log_prediction: Floats | None = None) -> Floats:
@@ -50,7 +50,9 @@ class Mixture:
         return shares
 
     def left_out_chance(self, counts: Floats, log_prediction: Floats | None, votes: Votes, weight: Floats) -> Floats:
-        """Returns each vote's chance given its item's other votes. `weight` is what one such vote adds to `counts`."""
+        """Returns an array of each vote's chance given its item's other votes. `weight` is what one such vote adds to
+        `counts`.
+        """
         with_vote = self.pseudo_counts.T[votes.choice] + counts[votes.item, votes.choice][:, None]
         without = np.maximum(with_vote - weight[:, None], 1e-12)
         log_joint = self._log_joint(counts, log_prediction)[votes.item]
@@ -60,7 +62,9 @@ class Mixture:
         return chance
 
     def _log_joint(self, counts: Floats, log_prediction: Floats | None) -> Floats:
-        """Returns the log joint probability of each item's counts and each component, up to a constant."""
+        """Returns an array, items × components, of the log joint probability of an item's counts and a component of the
+        mixture, up to a constant.
+        """
         log_joint: Floats = self.log_weights + _Cells(counts).log_likelihood(self.pseudo_counts)
         return log_joint if log_prediction is None else log_joint + self.prediction_weight * log_prediction
 
@@ -77,13 +81,15 @@ class _Cells:
         self.of_classes = sparse.csr_array(self.classes == np.arange(counts.shape[1])[:, None], dtype=float)
 
     def log_likelihood(self, pseudo_counts: Floats) -> Floats:
-        """Returns each item's log likelihood under each component, less the terms that all components share."""
+        """Returns an array, items × components, of the log likelihood of an item's counts under a component of the
+        mixture, less the terms that all components share.
+        """
         prior = pseudo_counts.T[self.classes]
         summed: Floats = self.of_items @ (gammaln(prior + self.numbers) - gammaln(pseudo_counts.T)[self.classes])
         return summed
 
     def gradient(self, pseudo_counts: Floats, responsibilities: Floats) -> Floats:
-        """Returns the derivative of the expected log likelihood by each component's pseudo-counts."""
+        """Returns an array, components × classes, of the expected log likelihood's derivative by each pseudo-count."""
         prior = pseudo_counts.T[self.classes]
         slopes = digamma(prior + self.numbers) - digamma(pseudo_counts.T)[self.classes]
         gradient: Floats = (self.of_classes @ (slopes * (self.of_items.T @ responsibilities))).T
@@ -91,7 +97,9 @@ class _Cells:
 
 
 def fit_mixture(counts: Floats, log_prediction: Floats | None = None, *, by_class: bool) -> Mixture:
-    """Returns the Mixture with the highest marginal likelihood, with one component or with one for each class."""
+    """Returns the `Mixture` of Dirichlet-multinomials under which these counts have the highest marginal likelihood,
+    with one component or with one for each class.
+    """
     n_items, n_classes = counts.shape
     overall = (counts.sum(axis=0) + 1) / (counts.sum() + n_classes)
     # These pseudo-observations keep each component with its own class, and every share above zero.

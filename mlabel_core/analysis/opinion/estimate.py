@@ -116,7 +116,9 @@ class Opinions:
 
     @cached_property
     def division(self) -> Ints:
-        """Returns DIVIDED, OPEN or AGREED for each item. One vote or none cannot show that people divide."""
+        """Returns an array with an integer code for each item: DIVIDED if no class would get 75% of people's votes,
+        AGREED if one would, and OPEN if the votes are too few to say. One vote or none cannot show that people divide.
+        """
         top = self.shares.max(axis=1)
         chosen, others = self._beta(slice(None))
         chance = 1 - betainc(others, chosen, 1 - CONSENSUS).sum(axis=1)  # That no class would have the share CONSENSUS.
@@ -131,7 +133,9 @@ class Opinions:
         return pd.DataFrame({"item": self.items, "votes": votes, "entropy": self.entropy} | shares)
 
     def division_counts(self) -> dict[str, int]:
-        """Returns how many items people divide on, agree on, or have voted on too little, by the keys of DIVISIONS."""
+        """Returns a dict of the numbers of items on which people are "divided", are "agreed", or have voted too little
+        to say, which is "open".
+        """
         return dict(zip(DIVISIONS, np.bincount(self.division, minlength=len(DIVISIONS)).tolist(), strict=True))
 
     def to_json(self) -> dict[str, Any]:
@@ -162,7 +166,9 @@ class Opinions:
 
 
 def opinions_table(estimates: Mapping[str, Opinions]) -> pd.DataFrame:
-    """Returns one table of all questions' opinions, with a row for each item."""
+    """Returns one DataFrame with a row for each item and, for every question, its votes, its entropy and the share of
+    people who would choose each class.
+    """
     if len(estimates) == 1:
         return next(iter(estimates.values())).table()
     tables = [estimate.table().set_index("item").add_prefix(f"{name}_") for name, estimate in estimates.items()]
@@ -185,7 +191,9 @@ def opinions(data: Dataset | Mapping[str, Dataset]) -> pd.DataFrame:
 
 
 def estimate_opinions(data: Dataset, report: Progress = silently) -> Opinions:
-    """Returns one question's Opinions: how people would divide on each item. They are estimated once for a Dataset."""
+    """Returns an `Opinions`, which holds the share of people who would choose each class on each item of one question.
+    It is estimated once for a Dataset.
+    """
     refuse_marks(data, "Estimating opinions")
     with single_threaded_blas():
         return kept_with(data, "opinions", lambda: Opinions(data, report))
@@ -211,7 +219,9 @@ class _HeldOutVotes:
         self._scores: dict[OpinionModel, Floats] = {}
 
     def best_model(self) -> OpinionModel:
-        """Returns the OpinionModel that is the plain Dirichlet-multinomial with each addition that proves better."""
+        """Returns an `OpinionModel`, whose flags say which additions to the plain Dirichlet-multinomial predict
+        held-out votes better: a mixture, the features and the assessors' leanings.
+        """
         best = OpinionModel()
         mixture = OpinionModel(is_mixture=True)
         data = self._data
@@ -231,7 +241,9 @@ class _HeldOutVotes:
         return with_leanings if can_lean and self._beats(with_leanings, best) else best
 
     def fit(self, model: OpinionModel, without_fold: int | None = None) -> Mixture:
-        """Returns the Mixture that is the model's prior, fitted once to the sample or to all but one of its folds."""
+        """Returns the `Mixture` of Dirichlets that is this model's prior on an item's class shares, fitted once to the
+        sampled items or to all but one of their folds.
+        """
         key = replace(model, uses_leanings=False), without_fold
         if key not in self._fits:
             items = self._sample[self._fold[self._sample] != without_fold]
@@ -282,7 +294,9 @@ class _HeldOutVotes:
         return np.log(np.maximum(out_of_fold(self._fold, without), 0.1 / len(targets)))
 
     def _predicted(self, model: OpinionModel, items: Ints) -> Floats | None:
-        """Returns these items' log predictions from their features, or None if the model uses no features."""
+        """Returns an array, items × classes, of these items' log predictions from their features, or None if the model
+        uses no features.
+        """
         return self._log_prediction[items] if model.uses_features else None
 
     def _against_leanings(self, learn_from: Bools) -> Floats:

@@ -22,7 +22,7 @@ _EVEN = 1.005
 
 
 def class_names(data: Dataset, length: int) -> list[str]:
-    """Returns the classes' names, cut to about `length` characters and never alike."""
+    """Returns a list of the classes' names, cut to about `length` characters and never alike."""
     return kept_with(data, f"class names of {length}", lambda: told_apart(data.classes, length))
 
 
@@ -43,12 +43,16 @@ def find_item(data: Dataset, name: str) -> int | None:
 
 
 def telling_item(result: Result) -> int:
-    """Returns the position of the item most worth following: an overturned one that gains ground slowly, if any."""
+    """Returns the position of the item that best shows the fit at work: if there is one, an item whose label is not its
+    most voted class and gains probability slowly over the iterations.
+    """
     return kept_with(result, "telling item", lambda: int(np.argmax(_interest(result))))
 
 
 def _interest(result: Result) -> Floats:
-    """Returns a score for each item, which is higher if it is overturned, contested or slow to gain ground."""
+    """Returns an array of scores by item. A score is higher if the label is not the most voted class, if the votes
+    differ, or if the label gains its probability late in the fit.
+    """
     labels = np.arange(len(result.data.items)), result.label_positions
     start, first, last = (result.history[at].posterior[labels] for at in (0, min(1, len(result.history) - 1), -1))
     contested = (result.data.counts > 0).sum(axis=1) > 1
@@ -56,7 +60,9 @@ def _interest(result: Result) -> Floats:
 
 
 def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:
-    """Returns the position `first`, then those of items whose votes split in other ways, from unanimous to divided."""
+    """Returns a list of items' positions: `first`, then items whose votes split in other ways, from unanimous to
+    divided.
+    """
     pool = np.r_[first, np.arange(min(len(data.items), 2_000))]
     _, at = np.unique(-np.sort(-data.counts[pool], axis=1)[:, :4], axis=0, return_index=True)
     others = pool[at[at > 0]]
@@ -66,24 +72,30 @@ def varied_items(data: Dataset, first: int, *, most: int = 5) -> list[int]:
 
 
 def scale_in(result: Result) -> Scale | None:
-    """Returns the fit's ordered scale, or None at the nominal level and where there is only one step."""
+    """Returns the fit's `Scale`, which holds the ordered classes and their numbers, or None at the nominal level and
+    where there is only one step.
+    """
     scale = kept_with(result, "scale", lambda: scale_of(result.data, result.settings))
     return scale if scale and np.ptp(scale.values) > 0 else None
 
 
 def has_fine_scale(result: Result) -> bool:
-    """Returns whether the fit is on a scale with so many steps that ratings seldom coincide."""
+    """Returns whether the fit is on a rating scale of more than 11 steps, where ratings seldom coincide."""
     scale = scale_in(result)
     return scale is not None and len(scale.values) > MOST_COARSE_STEPS
 
 
 def shown_overturned(result: Result) -> Bools:
-    """Returns, for each item, whether to mark it as overturned. On a fine scale no item is marked."""
+    """Returns a mask of the items to show as overturned: those whose label is none of their most voted classes. On a
+    scale of more than 11 steps it marks no item.
+    """
     return result.overturned & (not has_fine_scale(result))
 
 
 def mean_ratings(shares: Floats, scale: Scale) -> Floats:
-    """Returns the mean rating under each row of class shares, or NaN where none of the row's classes is a rating."""
+    """Returns an array of the mean rating under each row of class shares, with NaN where none of the row's classes is a
+    rating.
+    """
     on_scale = shares[..., scale.classes]
     totals = on_scale.sum(axis=-1)
     return on_scale @ scale.values / np.where(totals > 0, totals, np.nan)
@@ -102,7 +114,9 @@ def item_ratings(result: Result, scale: Scale, item: int) -> pd.DataFrame:
 
 
 def item_score(result: Result, item: int) -> Floats | None:
-    """Returns an item's score with the low and high ends of its interval, or None if its label is not on a scale."""
+    """Returns an array of three numbers: an item's estimated rating, and the low and high ends of its interval. It is
+    None if the item's label is not on a scale.
+    """
     score = np.full(3, np.nan) if result.scores is None else result.scores.iloc[item].to_numpy(float)
     return None if np.isnan(score[0]) else score
 
@@ -128,7 +142,7 @@ def story(result: Result, item: int) -> str:
 
 
 def _story_of_score(result: Result, item: int, names: list[str], scale: Scale) -> str:
-    """Returns the sentence that leads from an item's ratings to its score."""
+    """Returns a sentence that gives an item's mean rating, and then the score and interval that the fit made of it."""
     label = names[result.label_positions[item]]
     ratings = item_ratings(result, scale, item)
     if (estimate := item_score(result, item)) is None:

@@ -50,7 +50,7 @@ class Outcome:
 
 
 def majority_accuracy(data: Dataset) -> Score | None:
-    """Returns the accuracy of majority vote on the gold, or None without gold."""
+    """Returns a `Score`, which holds majority vote's accuracy on the gold with its interval, or None without gold."""
     return accuracy(prior_from_counts(data.counts), data) if data.has_gold else None
 
 
@@ -98,7 +98,9 @@ class MethodComparison:
 
     @property
     def contested(self) -> Ints:
-        """Returns the positions of the items on which any two methods differ, the most evenly split first."""
+        """Returns an array of the positions of the items that any two methods label differently, the most evenly split
+        first.
+        """
         labels = np.stack(list(self.labels.values()))
         most_alike = np.max([(labels == one).sum(axis=0) for one in labels], axis=0)
         return np.argsort(most_alike, kind="stable")[: np.sum(most_alike < len(labels))]

@@ -49,7 +49,9 @@ class Learner:
             self.design = basis.expand(self.design)
 
     def classifier(self, learn_from: Bools, C: float | None, curvature: Curvature | None = None) -> Classifier:
-        """Returns a new Classifier that learns from these items. C is None for scikit-learn's classifiers."""
+        """Returns a new, unfitted `Classifier`, whose `refit` learns from these items' features. C is None for
+        scikit-learn's classifiers.
+        """
         if C is None:
             order = shuffled(self.data)
             return Refitted(self.design, order[learn_from[order]], _estimator(self._kind))
@@ -79,7 +81,9 @@ class Refitted:
         self._is_constant = not (rows.shape[1] and abs(rows).max())
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns the Predictions of a fresh copy of the estimator, fitted to these soft labels."""
+        """Returns a `Predictions`, which holds every item's class probabilities from a fresh copy of the scikit-learn
+        estimator, fitted to these soft labels.
+        """
         from sklearn.base import clone
 
         soft = posterior[self._learn_from]

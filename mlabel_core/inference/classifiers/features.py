@@ -53,16 +53,18 @@ class Design:
         return len(self.dense)
 
     def __getitem__(self, items: slice | Ints) -> "Design":
-        """Returns the Design of these items alone."""
+        """Returns a `Design`, the matrix of encoded features, with these items' rows alone."""
         return Design(self.dense[items], None if self.words is None else self.words[items])
 
     @property
     def width(self) -> int:
-        """Returns the number of columns."""
+        """Returns the number of columns of encoded features, counting the intercept's and the sparse ones."""
         return int(self.dense.shape[1]) + (0 if self.words is None else self.words.shape[1])
 
     def scores(self, weights: Floats) -> Floats:
-        """Returns the items' scores, items × classes: the design times `weights`, which has shape (width, classes)."""
+        """Returns an array of scores, items × classes: the encoded features times `weights`, which has shape (width,
+        classes).
+        """
         weights, split = weights.astype(self.dense.dtype, copy=False), self.dense.shape[1]
         scores = by_column(len(self), weights.shape[1], weights.dtype)
         np.matmul(self.dense, weights[:split], out=scores)
@@ -71,17 +73,21 @@ class Design:
         return scores
 
     def moments(self, shares: Floats) -> Floats:
-        """Returns each column summed over the items, weighted by their shares of each class: (width, classes)."""
+        """Returns an array, columns × classes, of each encoded feature summed over the items, weighted by their shares
+        of each class.
+        """
         shares = shares.astype(self.dense.dtype, copy=False)
         moments = (self.dense.T @ shares).astype(float)
         return moments if self.words is None else np.vstack([moments, self.words.T @ shares])
 
     def squared(self) -> "Design":
-        """Returns the design with every entry squared."""
+        """Returns a new `Design`, the matrix of encoded features, with every entry squared."""
         return Design(self.dense**2, None if self.words is None else self.words.power(2))
 
     def rows(self, columns: Ints | None = None) -> Floats | sparse.csr_array:
-        """Returns the matrix as scikit-learn takes it, without the ones: whole, or only these `columns` and dense."""
+        """Returns the encoded features as scikit-learn takes them, a row for each item and no intercept column: whole
+        and perhaps sparse, or only these `columns` and dense.
+        """
         if self.words is None:
             return self.dense[:, 1:]
         rows = sparse.csr_array(sparse.hstack([sparse.csr_array(self.dense[:, 1:]), self.words], format="csr"))
@@ -135,7 +141,9 @@ class Encoding:
         self._dtype = np.float32 if is_large else np.float64
 
     def __call__(self, features: pd.DataFrame, texts: dict[Hashable, _TermCounts] | None = None) -> Design:
-        """Returns the Design of these items' features. `texts` holds their text columns' terms, if already counted."""
+        """Returns a `Design`, which holds these items' features encoded as a matrix of numbers. `texts` holds their
+        text columns' terms, if already counted.
+        """
         if missing := [name for name in (*self._numbers, *self._categories, *self._idf) if name not in features]:
             raise InputError(f"The new items lack the features {listed(missing)}. Give them the same columns.")
         indicators = [_indicators(features[name], known) for name, known in self._categories.items()]
@@ -157,7 +165,9 @@ class Encoding:
 
 
 def encoded(features: pd.DataFrame, n_classes: int = 2, report: Progress = silently) -> tuple[Encoding, Design]:
-    """Returns a pair: the Encoding that is fitted to these features, and the Design that it makes of them."""
+    """Returns a pair: an `Encoding`, fitted to these features, which turns such a table into numbers, and the `Design`
+    that holds these items' numbers.
+    """
     text_columns = [name for name, kind in features.dtypes.items() if kind != "category" and not is_numeric_dtype(kind)]
     texts = {name: _term_counts(features[name], report) for name in text_columns}
     encode = Encoding(features, texts, n_classes)
@@ -220,16 +230,22 @@ class RadialBasis:
         self._whiten = BASIS_SCALE * (vectors / np.sqrt(np.maximum(values, 1e-6))) @ vectors.T
 
     def __call__(self, features: pd.DataFrame) -> Design:
-        """Returns the Design whose columns are the basis functions of these items' raw features."""
+        """Returns a `Design`, a matrix with a row for each item and a column for each radial basis function, from these
+        items' raw features.
+        """
         return self.expand(self._encode(features))
 
     def expand(self, design: Design) -> Design:
-        """Returns the design whose columns are the basis functions of these encoded items."""
+        """Returns a `Design`, a matrix with a row for each item and a column for each radial basis function, from these
+        items' encoded features.
+        """
         basis = np.exp(-self._squared_distances(design) / self._width) @ self._whiten
         return Design(np.asfortranarray(np.hstack([design.dense[:, :1], basis]), design.dense.dtype))
 
     def _squared_distances(self, design: Design) -> Floats:
-        """Returns the squared distance from each item to each landmark."""
+        """Returns an array, items × landmarks, of squared distances. The landmarks are the items on which the basis
+        functions are centred.
+        """
         lengths = design.squared().scores(np.ones((design.width, 1)))
         distances: Floats = (self._centres**2).sum(axis=0) + lengths - 2 * design.scores(self._centres)
         return np.maximum(distances, 0)
@@ -260,7 +276,7 @@ def as_learned(given: Any, learned: pd.DataFrame) -> pd.DataFrame:
 
 
 def _categories(cells: "pd.Series[Any]", known: Names) -> "pd.Series[Any]":
-    """Returns the cells respelled as the known categories that they match, and warns if none matches."""
+    """Returns a Series of the cells, respelled as the known categories that they match, and warns if none matches."""
     by_text = {class_key(each): each for each in known}
     matched = cells.astype(object).map(lambda cell: by_text.get(class_key(cell), cell), na_action="ignore")
     if matched.notna().any() and not matched.isin(known).any():
@@ -273,7 +289,7 @@ def _categories(cells: "pd.Series[Any]", known: Names) -> "pd.Series[Any]":
 
 
 def _numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Returns the cells as numbers, or raises an InputError that names one which is not a number."""
+    """Returns a Series of the cells as numbers, or raises an InputError that names one which is not a number."""
     numbers = pd.to_numeric(cells, errors="coerce")
     if len(wrong := cells[numbers.isna() & cells.notna() & (cells != "")]):
         raise InputError(

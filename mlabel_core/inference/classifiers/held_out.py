@@ -64,12 +64,16 @@ class FeatureCheck:
 
     @property
     def proof(self) -> float:
-        """Returns the number of standard errors by which the gain passes the test, or 0 if it fails."""
+        """Returns the features' gain in predicting held-out votes, in standard errors beyond the two that show that
+        they help, or 0 if it falls short.
+        """
         return max(self.gain / max(self.error, 1e-9) - STANDARD_ERRORS, 0.0)
 
     @property
     def surely_explained(self) -> float:
-        """Returns the share of the uncertainty that the features remove at the least, or 0 if they do not help."""
+        """Returns a lower bound on the share of the uncertainty about a vote that the features remove, or 0 if they do
+        not help.
+        """
         return self.explained * self.proof * self.error / self.gain if self.helps else 0.0
 
     @property
@@ -88,7 +92,8 @@ class FeatureCheck:
 
 
 def check_features(data: Dataset, classifier: object = "maxent", report: Progress = silently) -> FeatureCheck:
-    """Returns the FeatureCheck, with the best C and the features' gain, from cross-validation on the vote shares.
+    """Returns a `FeatureCheck`, which says how much better the features predict held-out items' vote shares than the
+    overall class shares do, and with which inverse penalty C.
 
     Maximum entropy stands in for every `classifier` but "kernel".
     """
@@ -101,7 +106,8 @@ def check_features(data: Dataset, classifier: object = "maxent", report: Progres
 
 
 def c_for_em(data: Dataset, classifier: str, report: Progress) -> float:
-    """Returns the feature check's C, raised if EM then clearly gives held-out items' candidates more probability.
+    """Returns the classifier's inverse penalty C for EM: the one that best predicts held-out votes, raised if EM then
+    clearly gives held-out items' candidates more probability. It is DEFAULT_C if the features do not help.
 
     Vote shares are blurred by wrong candidates, and call for smaller weights than the labels that EM ends with.
     """
@@ -115,7 +121,7 @@ def c_for_em(data: Dataset, classifier: str, report: Progress) -> float:
 
 
 def trial_run(votes: VoteModel, classifier: Classifier, max_iter: int = TRIAL_ITERATIONS) -> Iteration:
-    """Returns the last Iteration of the EM loop, run for a few iterations with a loose tolerance."""
+    """Returns the last `Iteration`, which holds the posterior, of a short EM run with a loose tolerance."""
     return deque(expectation_maximisation(votes, classifier, max_iter=max_iter, tol=TRIAL_TOLERANCE), maxlen=1)[0]
 
 
@@ -138,7 +144,9 @@ class _CrossValidation:
         self._target = "held-out votes and trusted answers" if data.pinned.any() else "held-out votes"
 
     def check(self) -> FeatureCheck:
-        """Returns the FeatureCheck, from trying ever larger values of C until the held-out cross-entropy worsens."""
+        """Returns a `FeatureCheck` of how well the features predict held-out votes, from trying ever larger values of
+        the inverse penalty C until the held-out cross-entropy worsens.
+        """
         overall = np.stack([(self._fold != fold) @ self._shares + 1e-12 for fold in range(N_FOLDS)])
         baseline = -(self._shares * self._log(overall / overall.sum(axis=1, keepdims=True))[self._fold]).sum(axis=1)
         gains: list[Floats] = []
@@ -161,7 +169,9 @@ class _CrossValidation:
         return FeatureCheck(best, float(gain.mean()), standard_error(gain), explained, len(gain), self._target)
 
     def loosened(self, C: float) -> float:
-        """Returns LOOSER_BY times C if EM then clearly gives held-out items' candidates more probability, else C."""
+        """Returns the inverse penalty to use: LOOSER_BY times C if EM then clearly gives held-out items' candidates
+        more probability, and otherwise C.
+        """
         looser = float(f"{C * LOOSER_BY:.2g}")
         evidence = []
         for done, each in enumerate((C, looser)):
@@ -222,7 +232,9 @@ class CrossFitted(Minimiser):
         self.weights = np.append(min(spread, 1), np.log(pseudo_items))
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns out-of-fold Predictions, with their slope and offsets refitted to these soft labels."""
+        """Returns a `Predictions`, which holds each item's class probabilities from a classifier that never saw its
+        fold. Their Platt scaling, a slope and offsets, is refitted to these soft labels.
+        """
         self._iteration += 1
         if self._iteration in LEARNING_ITERATIONS:
             fitted = [model.refit(posterior) for model in self._models]
@@ -237,8 +249,8 @@ class CrossFitted(Minimiser):
         return Predictions(probabilities, penalty, partial(_predict, self._folds, self.weights))
 
     def _curved(self, weights: Floats) -> Point:
-        """Returns a Point of the penalised log partition function's value and gradient, and the items' class
-        probabilities, at this slope and these offsets.
+        """Returns a `Point`, a named tuple of the penalised log partition function's value, its gradient and the items'
+        class probabilities, at this slope and these offsets.
         """
         probabilities = by_column(*self._scores.shape)
 
@@ -265,7 +277,9 @@ class CrossFitted(Minimiser):
 
 
 def _statistics(shares: Floats, scores: Floats, learn_from: Floats) -> Floats:
-    """Returns an array of the totals that the slope and then each offset multiply, summed over the items."""
+    """Returns an array of the sufficient statistics of Platt scaling, summed over the items that are learned from: the
+    total of shares × scores for the slope, and then each class's total share for its offset.
+    """
     return np.append((learn_from @ (shares * scores)).sum(), learn_from @ shares)
 
 
@@ -294,7 +308,9 @@ class Ordered:
     held_out: Bools
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns Predictions with a probability for each step, around the height that an item's features predict."""
+        """Returns a `Predictions`, which holds each item's probability for each step of the rating scale, around the
+        place on the scale that its features predict.
+        """
         height, totals = posterior @ self.heights, self.learn_from @ posterior + 1e-12
         ends = self.two_ends.refit(np.column_stack([1 - height, height]))
         squares = (posterior * (self.heights - ends.probabilities[:, 1:]) ** 2).sum(axis=1)
@@ -304,7 +320,9 @@ class Ordered:
 
 
 def _on_steps(heights: Floats, shares: Floats, residual: float, ends: Floats) -> Floats:
-    """Returns p(y|x), items × steps: the steps' shares, reweighted towards each item's predicted height."""
+    """Returns p(y|x), items × steps of the rating scale: the steps' overall shares, reweighted towards each item's
+    predicted place on the scale.
+    """
     squares = (heights - shares @ heights) ** 2
     variance = max(float(shares @ squares), residual)
     return softmax(np.log(shares) + (squares / variance - (heights - ends[:, 1:]) ** 2 / residual) / 2)

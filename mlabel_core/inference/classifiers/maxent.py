@@ -61,7 +61,9 @@ class Minimiser(ABC):
 
     @abstractmethod
     def _curved(self, weights: Floats) -> Point:
-        """Returns the Point with the value and gradient of the function's curved part, at these weights."""
+        """Returns a `Point`, a named tuple of the value and gradient of the objective without its linear term, and of
+        the items' class probabilities, at these weights.
+        """
 
     @abstractmethod
     def _inverse_curvature(self, probabilities: Floats) -> Callable[[Floats], Floats]:
@@ -117,7 +119,7 @@ class Minimiser(ABC):
         return curvature > 0
 
     def _solve(self, slope: Floats) -> Floats:
-        """Returns the slope times the inverse Hessian, by the two-loop recursion."""
+        """Returns the gradient `slope` times the approximate inverse Hessian, by the two-loop recursion of L-BFGS."""
         vector, shares = slope.copy(), []
         for move, gradient_change, curvature in reversed(self._pairs):
             shares.append(np.vdot(move, vector) / curvature)
@@ -207,7 +209,9 @@ class MaxEnt(Minimiser):
         self.weights = np.zeros((design.width, n_classes))
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns every item's predicted class probabilities and the penalty, after refitting to these soft labels."""
+        """Returns a `Predictions`, which holds every item's class probabilities and the weights' penalty, after
+        refitting to these soft labels.
+        """
         share = self._later_share
         error = 1e-9 if self._design.dense.dtype == np.float64 else 1e-6
         if self._is_first:
@@ -229,8 +233,8 @@ class MaxEnt(Minimiser):
         return float(np.vdot(weights[1:], weights[1:]) * self._precision[-1, 0] / 2)
 
     def _curved(self, weights: Floats) -> Point:
-        """Returns a Point of the penalised log partition function's value and gradient, and the items' class
-        probabilities, at these weights.
+        """Returns a `Point`, a named tuple of the penalised log partition function's value, its gradient and the items'
+        class probabilities, at these weights.
         """
         probabilities = by_column(len(self._design), weights.shape[1], self._design.dense.dtype)
 
@@ -254,7 +258,7 @@ class MaxEnt(Minimiser):
 
 
 def _predict(weights: Floats, design: Design) -> Floats:
-    """Returns p(y|x), items × classes, for the design's items under these weights."""
+    """Returns p(y|x), items × classes, for these items' encoded features under these weights."""
     return softmax(design.scores(weights).astype(float))
 
 
@@ -286,7 +290,9 @@ class BayesianMaxEnt(MaxEnt):
         self._last: Floats | None = None
 
     def refit(self, posterior: Floats) -> Predictions:
-        """Returns Predictions averaged over draws from the weights' posterior, given these soft labels."""
+        """Returns a `Predictions`, which holds every item's class probabilities averaged over draws from the weights'
+        posterior, given these soft labels.
+        """
         from scipy.linalg import cholesky, solve_triangular
 
         point = super().refit(posterior)
@@ -311,7 +317,9 @@ class BayesianMaxEnt(MaxEnt):
         return hessian
 
     def _corrected(self, draws: Floats, posterior: Floats) -> tuple[Floats, Floats]:
-        """Returns a pair: new draws of the weights, and their importance. Each round moves the Gaussian to the last."""
+        """Returns two arrays from adaptive importance sampling: new draws of the classifier's weights, and each draw's
+        importance. Each round moves the Gaussian to the last round's weighted draws.
+        """
         importance = self._importance(draws, posterior)
         for _ in range(IMPORTANCE_ROUNDS - 1):
             covariance = np.cov(draws, aweights=importance, ddof=0) + KEPT_COVARIANCE * np.cov(draws)
@@ -320,7 +328,9 @@ class BayesianMaxEnt(MaxEnt):
         return draws, importance
 
     def _importance(self, draws: Floats, posterior: Floats) -> Floats:
-        """Returns each draw's posterior density over the density that it was drawn with, summing to 1."""
+        """Returns an array of importance weights that sum to 1: each draw's posterior density over the density that it
+        was drawn with.
+        """
         each = np.maximum(_predictions_by_draw(self._by_class(draws), self._learned), LEAST_PREDICTION)
         if self._last is None:
             # Before any E-step the soft labels are all there is, as for the naive method.
@@ -348,12 +358,14 @@ def _normal_draws(dimensions: int, most: int) -> Floats:
 
 
 def _columns(design: Design) -> Floats:
-    """Returns the whole design, words included, as one dense array."""
+    """Returns all the encoded features, words included, as one dense array with a row for each item."""
     return design.dense if design.words is None else np.hstack([design.dense, design.words.toarray()])
 
 
 def _predictions_by_draw(weights: Floats, rows: Floats) -> Floats:
-    """Returns each draw's p(y|x) for these rows of the design, as an array of items × classes × draws."""
+    """Returns p(y|x) under each draw of the weights, for these rows of encoded features, as an array of items × classes
+    × draws.
+    """
     return softmax(np.tensordot(rows.astype(np.float32), weights, axes=1))
 
 

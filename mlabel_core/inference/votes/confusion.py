@@ -52,11 +52,15 @@ class AssessorModel:
         self._ruled_out = (self.start == 0) & is_closed if is_closed.any() else np.broadcast_to(False, self.start.shape)
 
     def normalise(self, log_weights: Floats) -> float:
-        """Turns log w into the prior, in place, and returns the number Σ_i log Σ_y w(i,y)."""
+        """Turns the log weights w(i,y) that the votes give each item and class into the prior, in place, and returns
+        the number Σ_i log Σ_y w(i,y).
+        """
         return sum(_normalise(log_weights, self._ruled_out))
 
     def _by_item_and_answer(self, weights: Floats) -> BlockedMatrix:
-        """Returns the votes' weights as a sparse matrix of items × answers."""
+        """Returns the votes' weights as a `BlockedMatrix`, a sparse matrix of items × answers that is cut up for
+        threads. An answer is an assessor with a choice.
+        """
         positions = self.data.votes.item.astype(np.int32), self.answer_of_vote.astype(np.int32)
         matrix = sparse.coo_array((weights, positions), (len(self.data.items), len(self.answer_choice)))
         matrix.has_canonical_format = True  # Products need the entries neither sorted nor merged.
@@ -78,7 +82,9 @@ class Confusions(AssessorModel):
         self._by_said = summing(self.said, len(data.classes))
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the items' vote weights, from confusion matrices estimated on these soft labels."""
+        """Returns a `VoteWeights`, which holds each item's prior from its votes, under confusion matrices that are
+        estimated on these soft labels.
+        """
         seen, met = self._count(posterior)
         n_classes = posterior.shape[1]
         crowd = self._by_said @ seen + np.eye(n_classes) + 1 / n_classes
@@ -87,20 +93,23 @@ class Confusions(AssessorModel):
         return self.weigh(np.log(np.maximum(self.cells_of_answer @ rates, LEAST_RATE)))
 
     def weigh(self, log_rates: Floats) -> VoteWeights:
-        """Returns the items' vote weights, given each answer's log likelihood under each class."""
+        """Returns a `VoteWeights`, which holds each item's prior from its votes, given the log likelihood of each
+        assessor's choices under each class.
+        """
         prior = self.votes.times(log_rates)
         of_votes = partial(log_weights_of_votes, log_rates, self.answer_of_vote, self.weights)
         return VoteWeights(prior, self.normalise(prior), of_votes)
 
     def _count(self, posterior: Floats) -> tuple[Floats, Floats]:
-        """Returns two arrays of cells × true classes: how often the cell's assessor said its class of such items,
-        and how many such items that assessor voted on.
+        """Returns two arrays with a row for each assessor and class said, and a column for each true class: how often
+        the assessor said that class of such items, and how many such items they voted on.
         """
         seen = self.cell_of_single_answer.T @ self.counted.sums(posterior)
         return seen, (self._by_assessor @ seen)[self.assessor]
 
     def _one_coin_rates(self, seen: Floats, crowd: Floats) -> Floats:
-        """Returns P(said | true), cells × classes, for assessors as accurate as these who know the class or guess.
+        """Returns P(said | true) for assessors as accurate as these who know the class or guess, with a row for each
+        assessor and class said, and a column for each true class.
 
         `crowd` holds the pseudo-votes with which everyone starts: a row a class said, and a column a true class.
         """
@@ -135,7 +144,9 @@ class CrowdConfusions(Confusions):
         self.item_weights = checked_share(data, feature_votes)[:, None]
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the items' vote weights, from confusion matrices estimated on the other items' soft labels."""
+        """Returns a `VoteWeights`, which holds each item's prior from its votes, under confusion matrices that are
+        estimated on the other items' soft labels.
+        """
         seen, met = self._count(counted := posterior * self.item_weights)
         crowd = self._by_said @ seen + self._agreed
         pseudo_votes = self.weakness**2 * (self._shrinkage + hyperpriors.SHRINKAGE_PER_VOTE * met)
@@ -154,7 +165,9 @@ class CrowdConfusions(Confusions):
         return VoteWeights(prior, self.normalise(prior), partial(self._of_votes, log_rates, slopes, posterior))
 
     def normalise(self, log_weights: Floats) -> float:
-        """Turns log w into a prior that rules out no class of an unpinned item, and returns Σ_i log Σ_y w(i,y)."""
+        """Turns the log weights w(i,y) of each item and class into the prior, in place, and returns the number Σ_i log
+        Σ_y w(i,y). No class is ruled out unless the item has a trusted answer.
+        """
         log_total = super().normalise(log_weights)
         np.maximum(log_weights, np.where(self.data.pinned, 0, LEAST_PRIOR)[:, None], out=log_weights)
         return log_total
@@ -183,7 +196,9 @@ class OneCoin:
         self._pseudo_room = pseudo_votes * (1 - crowd.shares @ guesses)
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the items' vote weights, from each assessor's competence on these soft labels."""
+        """Returns a `VoteWeights`, which holds each item's prior from its votes, after estimating from these soft
+        labels how often each assessor knows the class rather than guesses.
+        """
         matrices = self._matrices
         seen = matrices.counted.sums(posterior * matrices.item_weights)
         # κ is how far an assessor is right beyond chance, as a share of how far they could be.
@@ -195,7 +210,8 @@ class OneCoin:
 
 
 def checked_share(data: Dataset, feature_votes: float) -> Floats:
-    """Returns, for each item, the share of its evidence that is not a voter's own, and so can check that voter.
+    """Returns an array with, for each item, the share of its evidence that is not one voter's own vote, and so can show
+    whether that voter is right.
 
     A lone vote agrees with its own posterior, which shows nothing, and a trusted answer checks a vote fully.
     """
@@ -203,7 +219,9 @@ def checked_share(data: Dataset, feature_votes: float) -> Floats:
 
 
 def log_weights_of_votes(log_rates: Floats, answer: Ints, weights: Floats, votes: Ints) -> Floats:
-    """Returns these votes' log weights, votes × classes, given each vote's answer and each answer's log rates."""
+    """Returns an array, votes × classes, of these votes' log likelihoods under each class, each times its vote's
+    weight. `answer` gives each vote's row of `log_rates`.
+    """
     return log_rates[answer[votes]] * weights[votes, None]
 
 
@@ -214,7 +232,9 @@ def summing(group: Ints, n_groups: int) -> sparse.csr_array:
 
 @blockwise
 def _normalise(log_weights: Floats, ruled_out: Bools) -> float:
-    """Turns a block of log w into the prior, in place, and returns the block's Σ_i log Σ_y w(i,y)."""
+    """Turns a block of items' log weights w(i,y) into their prior, in place, and returns the number Σ_i log Σ_y w(i,y)
+    for the block.
+    """
     if ruled_out.any():
         log_weights[ruled_out] = -np.inf
     return float(softmax_in_place(log_weights).sum())

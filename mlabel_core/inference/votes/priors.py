@@ -22,7 +22,7 @@ class FixedPrior:
     prior: Floats | None = None
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the fixed prior as the items' vote weights, whatever the soft labels."""
+        """Returns a `VoteWeights` that holds the fixed prior, whatever the soft labels."""
         return VoteWeights(self.start if self.prior is None else self.prior)
 
 
@@ -69,7 +69,9 @@ class Crowd:
 
     @property
     def assumption(self) -> str:
-        """Returns plain sentences that say how often the prior from agreement takes a vote to be right, and why."""
+        """Returns a text that says how often the prior π takes a vote to be right, and whether that comes from the
+        assessors' agreement or is assumed.
+        """
         basis = "Going by how often the assessors agree, π takes"
         if self.pairs < hyperpriors.COMPETENCE.weight:
             basis = f"{'Few items have' if self.pairs else 'No item has'} two votes to compare, so π assumes"
@@ -101,7 +103,9 @@ class Crowd:
 
 
 def crowd_of(data: Dataset) -> Crowd:
-    """Returns the Crowd behind the votes, over the classes that a fit may see. It is estimated once for a Dataset."""
+    """Returns a `Crowd`, which holds the classes' shares of the votes and how often a typical assessor knows the class
+    rather than guesses. It covers the classes that a fit may see, and is estimated once for a Dataset.
+    """
     return kept_with(data, "crowd", lambda: _estimate_crowd(as_seen(data)))
 
 
@@ -123,7 +127,9 @@ def _estimate_crowd(data: Dataset) -> Crowd:
 
 
 def priors_both_ways(data: Dataset, counts: Floats, smoothing: float = 0, sharpness: float = 1) -> dict[str, Floats]:
-    """Returns π for these rows of counts twice, in a dict with the keys "shares" and "agreement"."""
+    """Returns a dict of two priors π for these rows of counts, each items × classes: "shares" from each class's share
+    of the votes, and "agreement" from how often the assessors agree.
+    """
     shares, visible = prior_from_counts(counts, smoothing, sharpness), visible_classes(data)
     agreement = shares if data.is_candidates else padded(crowd_of(data).prior(counts[:, visible]), visible)
     return {"shares": shares, "agreement": agreement}

@@ -65,7 +65,9 @@ class Ratings(AssessorModel):
         self._weigh_items()
 
     def refit(self, posterior: Floats) -> VoteWeights:
-        """Returns the items' vote weights, after refitting each assessor's leniency, noise and guessing."""
+        """Returns a `VoteWeights`, which holds each item's prior from its ratings, after refitting each assessor's
+        leniency, noise and guessing.
+        """
         seen = self.cell_of_single_answer.T @ self.votes.sums(self._on_points(posterior) * self._teaching)
         for _ in range(int(np.clip(MOST_INNER_CELLS // self._rates.size, 1, INNER_STEPS))):
             self._refit_assessors(seen[self._rated])
@@ -88,7 +90,9 @@ class Ratings(AssessorModel):
         return mean, np.maximum(variance, 0) + self._least_variance
 
     def of_steps(self, votes: Ints, log_rates: Floats | None = None) -> Floats:
-        """Returns these ratings' log likelihoods, ratings × steps, each averaged over the points within the step."""
+        """Returns these ratings' log likelihoods, ratings × steps of the scale, each averaged over a few possible true
+        scores within the step.
+        """
         rates = np.exp(self._log_rates if log_rates is None else log_rates)
         rates = rates.reshape(len(rates), len(self.classes), -1).mean(axis=2)
         return log_weights_of_votes(np.log(rates), self.answer_of_vote, self.weights, votes)
@@ -110,7 +114,9 @@ class Ratings(AssessorModel):
         self._edges = np.concatenate([[-1e6], middles, [1e6]])
 
     def _on_points(self, posterior: Floats) -> Floats:
-        """Returns the posterior over the points within the steps, as an array of items × points."""
+        """Returns the posterior on a finer grid, with a few points within each step of the rating scale, as an array of
+        items × points.
+        """
         return posterior[:, self.classes].repeat(len(self._points) // len(self.classes), axis=1) * self._within
 
     def _weigh_items(self) -> Floats:
@@ -183,7 +189,9 @@ class Ratings(AssessorModel):
         self._guesses = guesses / (n_guessed[self._rater] + pseudo_guesses)
 
     def _with_other_classes(self, log_likelihood: Floats, prevalence: Floats) -> Floats:
-        """Returns log w, items × classes. A class off the scale, such as "n/a", keeps its share of an item's votes."""
+        """Returns the log weights, items × classes, that each item's votes give to all the classes. A class off the
+        scale, such as "n/a", keeps its share of an item's votes.
+        """
         likelihood = softmax(log_likelihood)
         is_open = self.data.pinned | (self.data.votes_per_item == 0)
         shares = np.where(is_open[:, None], prevalence, self.start)
@@ -206,7 +214,7 @@ class Ratings(AssessorModel):
 
 
 def _place_steps(scale: Scale, times_given: Floats) -> tuple[Floats, Bools]:
-    """Returns a pair: each step's position from 0 to 1, and a mask of the wild steps.
+    """Returns two arrays by step of the rating scale: its position from 0 to 1, and whether it is wild, or an outlier.
 
     A wild step lies beyond the middle 80% of the ratings by over three times its width.
     """
