@@ -29,7 +29,9 @@ class Memo:
         self._slots: dict[str, tuple[object, Any]] = {}
 
     def get(self, slot: str, key: object, compute: Callable[[], T]) -> T:
-        """Returns the value in the slot if it was computed for an equal key, and else a new value, which it keeps."""
+        """Returns the value cached under the name `slot` if it was computed for an equal `key`. Otherwise it calls
+        `compute`, caches that value in its place and returns it.
+        """
         held = self._slots.get(slot)
         if held is None or held[0] != key:
             del held
@@ -47,8 +49,8 @@ _memos: WeakKeyDictionary[Any, Memo] = WeakKeyDictionary()
 
 
 def kept_with(owner: object, slot: str, compute: Callable[[], T]) -> T:
-    """Returns what `compute` gives, computed only once for this owner and slot.
+    """Returns what `compute` gives, computed only once for the object `owner` and the cache name `slot`.
 
-    The value is freed with its owner, which must be immutable, and so must not refer to it.
+    The value is freed with its owner and so must not refer to it. The owner must be immutable.
     """
     return _memos.setdefault(owner, Memo()).get(slot, None, compute)

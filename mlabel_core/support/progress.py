@@ -16,5 +16,7 @@ def silently(stage: str, done: float) -> None:
 
 
 def as_part(report: Progress, name: str, position: int, parts: int) -> Progress:
-    """Returns a function that reports the progress of one of several equal parts of a job as that of the whole."""
+    """Returns a progress callback for one of a job's several equal parts. It takes a stage's name and the share of the
+    part that is done, and passes them to `report` with the share converted to that of the whole job.
+    """
     return lambda stage, done: report(f"{name}: {stage}", (position + done) / parts)

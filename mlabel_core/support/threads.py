@@ -15,9 +15,10 @@ N_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
-    """Returns the result of `work` on each part, in order, so that their sum does not depend on the number of threads.
+    """Returns a list of the results of calling `work` on each part, in several threads. It is in the parts' order, so
+    that the results' sum does not depend on the number of threads.
 
-    The caller takes parts too, so it never queues behind another visitor's long fit.
+    The calling thread takes parts too, so it never queues behind another visitor's long fit.
     """
     waiting, results = enumerate(list(parts)), dict[int, R]()
 
@@ -34,7 +35,7 @@ def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
 
 
 def single_threaded_blas() -> Any:
-    """Limits matrix products to one thread at once, and returns a context manager that lifts the limit on exit."""
+    """Immediately limits matrix products to one thread, and returns a context manager that lifts the limit on exit."""
     return _blas().limit(limits=1, user_api="blas")
 
 

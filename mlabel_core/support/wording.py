@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
-    """Returns a number with its noun, such as "1 item" or "1,204 items"."""
+    """Returns a text of a number with its noun, such as "1 item" or "1,204 items"."""
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -16,7 +16,7 @@ def roughly(count: float) -> str:
 
 
 def listed(names: Sequence[object], *, most: int = 5) -> str:
-    """Returns names as a quoted list, such as '"a", "b" and "c"', cut short after `most` names."""
+    """Returns one text that lists the names in quotes, such as '"a", "b" and "c"', cut short after `most` names."""
     parts = [f'"{name}"' for name in told_apart(names[:most], 60)]
     if len(names) > most:
         parts.append(f"{len(names) - most:,} more")
@@ -24,7 +24,7 @@ def listed(names: Sequence[object], *, most: int = 5) -> str:
 
 
 def joined(parts: Sequence[str]) -> str:
-    """Returns the parts as one list in words: "a, b and c"."""
+    """Returns one text that joins the parts with commas and a final "and", such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
@@ -40,8 +40,8 @@ def abridged(name: str, length: int) -> str:
 
 
 def told_apart(names: Iterable[object], length: int) -> list[str]:
-    """Returns a list of each name abridged to about `length`, and first without a long beginning that all the names
-    share.
+    """Returns a list of the names, each shortened to about `length` characters and still distinct from the others.
+    Where names are too long, a long beginning that all of them share is dropped first.
 
     Names that would still look alike show where they differ, or else a number.
     """

@@ -20,7 +20,7 @@ _is_unspaced = regex.compile(_UNSPACED_RUN, regex.VERSION1).fullmatch
 
 
 def tokens(text: str) -> list[str]:
-    """Returns a text's words in lower case, with its marks of exclamation and question.
+    """Returns a list of a text's words in lower case, in which "!" and "?" count as words.
 
     A Chinese character or an emoji is a word. Other scripts that put no space between words give pairs of letters.
     """
@@ -31,11 +31,11 @@ def tokens(text: str) -> list[str]:
 
 
 def _pairs(run: str) -> list[str]:
-    """Returns each two neighbouring letters of a run of unspaced text."""
+    """Returns a list of the overlapping two-letter strings in a text without spaces. A lone letter is kept as it is."""
     letters = regex.findall(r"\X", run)
     return ["".join(letters[start : start + 2]) for start in range(max(len(letters) - 1, 1))]
 
 
 def bag_of_words(text: str) -> Counter[str]:
-    """Returns how often each word occurs, in order of first appearance."""
+    """Returns a `Counter` of how often each of a text's words occurs, in order of first appearance."""
     return Counter(token for token in tokens(text) if token not in ("!", "?"))

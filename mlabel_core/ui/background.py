@@ -57,9 +57,11 @@ class _Wanted(Generic[T]):
 
 
 def in_background(slot: str, key: object, work: Callable[[Progress], T], *, text: str, stoppable: bool = True) -> T:
-    """Returns the result of `work`, run in a thread and kept until this visitor asks the slot for another key.
+    """Runs `work` in a thread while the page shows a progress bar, and returns its result. The result is cached for
+    this visitor under the name `slot`, until that is asked for with another `key`.
 
-    The work must not touch Streamlit. Its report raises `Stopped` once the visitor has pressed Stop or moved on.
+    The work must not touch Streamlit. Its progress callback raises `Stopped` once the visitor has pressed Stop or moved
+    on.
     """
     job = _jobs().get(slot, key, lambda: _Wanted(_Job(work, text))).job
     wait([job.outcome], job.started + QUIET_SECONDS - time.monotonic())
@@ -84,6 +86,8 @@ def discard(slot: str) -> None:
 
 
 def _jobs() -> Memo:
-    """Returns the `Memo` of this visitor's jobs. Unlike what is `remembered`, they outlast a turn to other work."""
+    """Returns the `Memo` that caches this visitor's background jobs. Unlike the values that `remembered` caches, they
+    are kept when the visitor opens other data.
+    """
     jobs: Memo = st.session_state.setdefault("jobs", Memo())
     return jobs

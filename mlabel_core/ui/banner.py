@@ -90,7 +90,9 @@ def _question_switch(project: Project) -> None:
 
 
 def _banner_parts(access: Access, project: Project) -> list[str]:
-    """Returns the phrases of the banner's line: the data's name, its size and how it is saved."""
+    """Returns a list of Markdown phrases for the banner above a page: the data's name, its size, what is left out of
+    the fit, and how the work is saved or shared.
+    """
     parts = [f"**{literal(shortened(project.name, 60))}**", counted(len(project.as_read.items), "item")]
     if project.has_several:
         parts.append(counted(len(project.datasets), "question"))

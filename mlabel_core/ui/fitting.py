@@ -27,7 +27,9 @@ T = TypeVar("T")
 
 @showing_errors(ends_page=True)
 def current_settings() -> Settings:
-    """Returns the fit's `Settings`. With no method chosen it is Auto, or on the landing page the opening method."""
+    """Returns the `Settings` with which to fit the shown question. If no method is chosen, the method is Auto, except
+    that the landing page takes EM+Prior for small nominal data whose features predict the votes.
+    """
     project = current_project()
     data = current_data()
     # The demonstration's method knows nothing of scales.
@@ -45,7 +47,9 @@ def current_result() -> Result:
 
 
 def result_or_refusal() -> Result | InputError:
-    """Returns the shown question's fit, or the error that refused it, for a page that can carry on without one."""
+    """Returns the `Result` of fitting the shown question, or the `InputError` that says why it cannot be fitted, for a
+    page that can carry on without a fit.
+    """
     try:
         return _fit(current_data(), current_project().fit_settings(), "current")
     except InputError as error:
@@ -54,7 +58,9 @@ def result_or_refusal() -> Result | InputError:
 
 @showing_errors(ends_page=True)
 def fitted(data: Dataset, settings: Settings, *, slot: str) -> Result:
-    """Returns a fit's `Result`, kept until `slot` is given other data or settings. A refused fit ends the page."""
+    """Returns the `Result` of fitting the data, cached under the name `slot` until that is given other data or
+    settings. If the data cannot be fitted, it shows the reason and ends the page.
+    """
     return _fit(data, settings, slot)
 
 
@@ -65,20 +71,25 @@ def _fit(data: Dataset, settings: Settings, slot: str) -> Result:
 
 
 def results_of(project: Project, questions: Iterable[str]) -> dict[str, Result | InputError]:
-    """Returns each question's fit by name, or the error that refused it. The visitor keeps the latest of each."""
+    """Returns a dict from each question's name to the `Result` of its fit, or to the `InputError` that says why it
+    cannot be fitted. Each question's latest is cached for this visitor.
+    """
     wanted = {name: (project.on(name).data, project.on(name).fit_settings()) for name in questions}
     return _for_each("Fitting", wanted, lambda key, report: run(*key, on_progress=report, history_bytes=0))
 
 
 def opinions_of(questions: Mapping[str, Dataset]) -> dict[str, Opinions | InputError]:
-    """Returns each question's `Opinions` by name, or the error that says why it has none."""
+    """Returns a dict from each question's name to its `Opinions`, the estimated shares of people who would choose each
+    class for each item, or to the `InputError` that says why it has none.
+    """
     return _for_each("Estimating opinions", questions, estimate_opinions)
 
 
 def _for_each(title: str, keys: Mapping[str, K], work: Callable[[K, Progress], T]) -> dict[str, T | InputError]:
-    """Returns, by question, what `work` makes of that question's key in the background, or the error that it raised.
+    """Calls `work` in the background on each question's value in `keys`, and returns a dict from the question's name to
+    the result, or to the `InputError` that was raised.
 
-    Only the questions whose key has changed since the last job of this title are worked on again.
+    Only the questions whose value has changed since the last job of this title are worked on again.
     """
     memo = current_visit().memo
 
@@ -111,7 +122,8 @@ def method_title(result: Result) -> str:
 
 
 def opening_prior(project: Project) -> Setting:
-    """Returns the name of EM+Prior's prior: the one chosen, or else "shares" on a sample and otherwise "agreement".
+    """Returns the name of the prior for EM+Prior to start with: the one that the user chose, or else "shares" for a
+    built-in sample and "agreement" for other data.
 
     Smoothing and sharpness apply only to shares, so setting either asks for those.
     """
@@ -121,7 +133,9 @@ def opening_prior(project: Project) -> Setting:
 
 
 def baseline_labels(project: Project, result: Result) -> Ints:
-    """Returns each item's label, as a position among the fit's classes, from the same fit without any decision."""
+    """Returns an array of each item's label, as a position among the fit's classes, from a fit with the same settings
+    but none of the reviewers' decisions.
+    """
     data, settings = project.undecided, result.settings
     if project.data is data and result.stopped:
         return result.label_positions

@@ -30,7 +30,9 @@ _CLASS_KEYS = "ABDEFGHIJLMNOPQTVWY"
 
 
 def _current_marks() -> FinalMarks:
-    """Returns this visitor's merged marks after the decisions, or ends the page with the reason why there are none."""
+    """Returns a `FinalMarks`, which holds the assessors' spans or boxes merged, with the reviewers' decisions applied.
+    If the marks cannot be merged, it shows the reason and ends the page.
+    """
     project = current_project()
     st.html(STYLE)
     with showing_errors(ends_page=True), st.spinner("Merging the marks…"):

@@ -55,7 +55,7 @@ activity = Activity()
 
 
 def page(name: str) -> st.Page:
-    """Returns the page of this name, to give to `st.page_link` or `st.switch_page`."""
+    """Returns the `st.Page` of this name, to give to `st.page_link` or `st.switch_page`."""
     return st.Page(APP_ROOT / "pages" / f"{name}.py", title=TITLES[name], default=name == "convergence")
 
 

@@ -12,7 +12,9 @@ from mlabel_core.work.export import table_bytes
 
 
 def current_ranking() -> Ranking:
-    """Returns the ranking of this visitor's data, or ends the page with the reason why there is none."""
+    """Returns a `Ranking`, which holds the options' scores as fitted to the shown question's comparisons. If the data
+    cannot be ranked, it shows the reason and ends the page.
+    """
     data = current_data()
     with showing_errors(ends_page=True), st.spinner("Ranking…"):
         return remembered("ranking", data, lambda: rank(data))

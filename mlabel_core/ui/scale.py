@@ -25,16 +25,18 @@ _PARAMETERS: dict[str, url.Parameter[Any]] = {
 
 
 def current_level(*, address_is_whole: bool = False) -> str:
-    """Returns the question's level of measurement, such as "ordinal", and shows it in the page's address.
+    """Returns the shown question's level of measurement, such as "ordinal", and writes it into the page's URL.
 
-    A link may give another level. If the `address_is_whole`, one that names no level means the nominal one.
+    A link may give another level. If `address_is_whole` is true, a URL that names no level means "nominal".
     """
     _follow_address(["level"], address_is_whole)
     return current_project().chosen.level
 
 
 def current_summary() -> WorkSummary:
-    """Returns the WorkSummary of the shown question, made from its saved choices or those that a link gives."""
+    """Returns a `WorkSummary`, which computes each statistic of the shown question when first asked. It uses the
+    question's saved choices, or those that a link gives.
+    """
     _follow_address(list(_PARAMETERS), False)
     return WorkSummary(current_project(), memo=current_visit().memo)
 

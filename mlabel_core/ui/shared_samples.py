@@ -29,7 +29,7 @@ class _SharedFit:
 
 
 def sample_project(slug: str) -> Project:
-    """Returns a new project for one visitor on a sample, whose Datasets all visitors share."""
+    """Returns a new `Project` for one visitor on the built-in sample of this name. All visitors share its Datasets."""
     with _reading[slug]:
         shared = _read(slug)
     own = Project.of(shared.reading, shared.uploads, shared.options, None)
@@ -42,9 +42,9 @@ def is_shared(data: Dataset) -> bool:
 
 
 def playable_fit(data: Dataset, settings: Settings, report: Progress = silently) -> Result:
-    """Returns a fit's `Result`, with the iterations that the player needs.
+    """Returns the `Result` of fitting the data, with the history of iterations that the fit's animation needs.
 
-    A sample's fit is shared, unless it was stopped: the first visitor runs it while the others wait.
+    A built-in sample's fit is shared, unless it was stopped: the first visitor runs it while the others wait.
     """
     fit = partial(run, data, settings, on_progress=report, history_bytes=playable_history_bytes(data))
     if not is_shared(data):
@@ -75,13 +75,13 @@ def prepare_sample(slug: str) -> None:
 
 @lru_cache(maxsize=MOST_FITS)
 def shared_recording(fits: tuple[Result, ...]) -> Recording:
-    """Returns the recording of these fits that all visitors share."""
+    """Returns a `Recording`, the data from which these fits are animated. It is cached, so all visitors share it."""
     return Recording(fits)
 
 
 @cache
 def _read(slug: str) -> Project:
-    """Returns a sample read as a project, once for all visitors."""
+    """Returns the `Project` read from the files of the built-in sample of this name, cached for all visitors."""
     sample = SAMPLES[slug]
     project = Project.read(sample_uploads(slug), sample.options, name=sample.title)
     # Marked here, or each visitor's marks would make a Dataset of their own.
@@ -92,5 +92,7 @@ def _read(slug: str) -> Project:
 
 @lru_cache(maxsize=MOST_FITS)
 def _shared_fit(data: Dataset, settings: Settings) -> _SharedFit:
-    """Returns the lock and the slot for the one fit of this data with these settings."""
+    """Returns the `_SharedFit` that all visitors use for this data and these settings. It holds a lock, and the fit's
+    `Result` once someone has run it.
+    """
     return _SharedFit()

@@ -66,7 +66,9 @@ def current_visit() -> Visit:
 
 
 def current_access() -> Access:
-    """Returns this visitor's `Access` to the work that the address names, or else to the same work as before."""
+    """Returns an `Access`, which holds the open `Work` and what this visitor may do to it. The work is the one that the
+    URL names, or else the same as before, or at first the default sample.
+    """
     visit = current_visit()
     if visit.access:
         visit.access.work.latest()
@@ -82,12 +84,16 @@ def current_access() -> Access:
 
 
 def current_work() -> Work:
-    """Returns the current `Work`, to read from. Changes go through `current_access`, which checks the link."""
+    """Returns the open `Work`, which holds the project and how it is saved and shared. It is only for reading: changes
+    go through `current_access`, which checks the visitor's link.
+    """
     return current_access().work
 
 
 def current_project() -> Project:
-    """Returns the project at the question that this tab shows, with the choices that only this tab holds."""
+    """Returns the open `Project`, set to the question that this browser tab shows, and with the unsaved choices that
+    only this tab holds.
+    """
     project, visit = current_work().project, current_visit()
     for question, choices in visit.linked.items():
         project = project.choosing(question, **choices)
@@ -202,7 +208,8 @@ def go_back() -> None:
 
 
 def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
-    """Returns what `compute` gives, kept for this visitor in `slot` until `key` differs or the work changes.
+    """Returns what `compute` gives, cached for this visitor under the name `slot` until `key` differs or the visitor
+    opens other work.
 
     In a key, a Dataset equals only itself.
     """
@@ -210,7 +217,9 @@ def remembered(slot: str, key: object, compute: Callable[[], T]) -> T:
 
 
 def _choosing_for_all(project: Project, extras: Mapping[str, Any] | None = None, **assessors: Any) -> Project:
-    """Returns the project with these fields of `AssessorChoices` replaced, and with these `extras` added."""
+    """Returns the `Project` with the choices that hold for all questions updated: the given fields of its
+    `AssessorChoices` are replaced, and `extras` are added to its own.
+    """
     project = project.with_assessors(**assessors) if assessors else project
     return replace(project, extras={**project.extras, **extras}) if extras else project
 
@@ -267,7 +276,9 @@ def _write_address(access: Access) -> None:
 
 
 def _opened(key: str) -> Access | None:
-    """Returns this browser's access to the work that the key leads to, or None. The banner then says why."""
+    """Returns an `Access`, which holds the saved work that the key opens and what this browser may do to it. Returns
+    None if the work cannot be opened, and the page's banner then says why.
+    """
     try:
         with st.spinner("Opening your saved work…"):
             access = Access.open(key, chosen_store(), browser_id())
@@ -282,7 +293,9 @@ def _opened(key: str) -> Access | None:
 
 
 def _switch_to(access: Access) -> Access:
-    """Makes this the tab's work, keeps a way back to the work that it replaces, and returns the access."""
+    """Makes the work of the given `Access` the one that this browser tab shows, keeps a way back to the work that it
+    replaces, and returns the same `Access`.
+    """
     visit = current_visit()
     left, visit.access, visit.memo = visit.access, access, Memo()
     if not url.went_back() and st.query_params.get("question") == visit.question:
@@ -297,5 +310,5 @@ def _switch_to(access: Access) -> Access:
 
 
 def _owning(project: Project) -> Access:
-    """Returns this browser's access to new work on the project, as its maker."""
+    """Wraps the project in a new `Work`, and returns an `Access` to it that has this browser as its owner."""
     return Access(Work(project, chosen_store(), browser_id()), browser_id())

@@ -44,7 +44,9 @@ class Parameter(Generic[T]):
 
     @property
     def value(self) -> T:
-        """Returns the setting's value: the one in the page's address, or else its last one, or else the default."""
+        """Returns the parameter's value: the one in the page's URL, or else its last one, or else the default. A bad
+        value in the URL gives the default.
+        """
         held = _held().get((self.scope, self.name))
         value: T = held.value if held else self.default
         if self.name in st.query_params:
@@ -64,7 +66,9 @@ class Parameter(Generic[T]):
             st.query_params[self.name] = _spelled(value)
 
     def widget(self) -> dict[str, Any]:
-        """Returns the arguments that tie a widget to this parameter: `st.slider("Prior", 0, 9, **prior.widget())`."""
+        """Returns a dict of keyword arguments that tie a widget to this parameter, as in `st.slider("Prior", 0, 9,
+        **prior.widget())`.
+        """
         return tied(f"{self.scope}-{self.name}", self.value, lambda new: self.set(self.default if new is None else new))
 
 
@@ -88,7 +92,9 @@ def follow_history(page: str, *, is_new_page: bool) -> None:
 
 
 def went_back() -> bool:
-    """Returns whether this run shows an address from the tab's history, which is then the whole state of its page."""
+    """Returns whether the browser's Back or Forward button led to this URL from another URL of the same page. The URL
+    is then the whole state of that page.
+    """
     return bool(st.session_state.get(_WENT_BACK))
 
 
@@ -109,7 +115,9 @@ def restore(scope: str) -> None:
 
 
 def _held() -> dict[tuple[str, str], _Held]:
-    """Returns the last value of each of this visitor's URL parameters, keyed by scope and name."""
+    """Returns this visitor's dict from each URL parameter's (scope, name) to a `_Held`, which has its last value and
+    the page that set it.
+    """
     held: dict[tuple[str, str], _Held] = st.session_state.setdefault(_HELD, {})
     return held
 

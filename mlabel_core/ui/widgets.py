@@ -47,7 +47,9 @@ def keeping_upload(key: str) -> dict[str, Any]:
 
 
 def error_text(error: Exception) -> str:
-    """Returns an error's message escaped for Markdown, less the command's flags, for which a page has controls."""
+    """Returns an error's message escaped for Markdown, without its bracketed hints about command-line flags, since a
+    page has controls for those.
+    """
     return literal(re.sub(r" \((?:or )?--[^()]*\)", "", str(error)))
 
 

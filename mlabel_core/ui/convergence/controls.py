@@ -57,7 +57,9 @@ _HELP = {
 
 
 def _penalty(text: str) -> Setting:
-    """Returns the C that a link's text gives: "auto" or a number. Anything else raises ValueError."""
+    """Returns the classifier's inverse penalty strength C, parsed from a URL parameter's text: "auto" or a number.
+    Anything else raises ValueError.
+    """
     return "auto" if text.casefold() == "auto" else url.number(SCOPE, "C", 1.0, 1e-9, 1e9).parse(text)
 
 
@@ -108,7 +110,7 @@ def follow_address() -> None:
 
 
 def _spelled_out(settings: Mapping[str, Setting]) -> dict[str, Any]:
-    """Returns a dictionary of every setting that a link can hold, with the defaults filled in."""
+    """Returns a dict of the value of every fit setting that a URL can hold, by name, with the defaults filled in."""
     return {parameter.name: settings.get(parameter.name, parameter.default) for parameter in _PARAMETERS}
 
 
@@ -143,7 +145,9 @@ def _menu(label: str, name: str, value: Setting, titles: Mapping[Any, str], appl
 
 
 def _uses_shares(settings: Settings) -> bool:
-    """Returns whether the fit is EM+Prior with π from shares, to which smoothing and sharpness apply."""
+    """Returns whether the method is EM+Prior with its prior π taken from each item's vote shares, which is when the
+    smoothing and sharpness settings apply.
+    """
     return settings.method == "em-prior" and settings.prior == "shares"
 
 
@@ -187,7 +191,7 @@ def more_controls(settings: Settings, data: Dataset) -> None:
 
 
 def item_control(result: Result) -> int:
-    """Draws the menu of items to follow, and returns the followed item's position."""
+    """Draws the menu that picks one item to follow through the fit, and returns that item's index in `data.items`."""
     data = result.data
     is_asked = _ITEM.name in st.query_params
     name = _ITEM.value

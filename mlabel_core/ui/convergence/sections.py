@@ -78,7 +78,9 @@ def _reading_guide() -> None:
 
 
 def headline(result: Result) -> str:
-    """Draws the line above the player, with the fit's outcome or what is amiss and a remedy, and returns its text."""
+    """Draws the line above the fit's animation, which gives the fit's outcome or what is amiss with a button to remedy
+    it. Returns the line's text, without its icon and title.
+    """
     check = checked_features(result)
     method = result.method
     features_fail = check is None or not check.helps
@@ -109,13 +111,17 @@ def headline(result: Result) -> str:
 
 
 def checked_features(result: Result) -> FeatureCheck | None:
-    """Returns the check of whether the features predict held-out votes, or None without features."""
+    """Returns a `FeatureCheck`, which says how much better than the overall class shares the features predict held-out
+    votes, or None if the data has no features.
+    """
     # A method that ignores the features has not checked them yet, which takes a while on large data.
     return in_background("check", result, lambda _: result.feature_check, text="Checking the features", stoppable=False)
 
 
 def _ending(result: Result) -> str:
-    """Returns the sentence on whether the fit converged and what it overturned, or "" if it has no loop."""
+    """Returns a sentence on whether the fit converged and on how many items it overturned the majority vote, or "" for
+    a method that does not iterate.
+    """
     if result.chosen in HAVE_NO_E_STEP:
         return ""
     verb = "converged in" if result.converged else "had not converged after"
@@ -211,7 +217,9 @@ def priors_section(result: Result, followed: int) -> None:
 
 
 def _chips(data: Dataset, item: int, colours: list[str]) -> dict[str, Any]:
-    """Returns a dictionary of the coloured `chips` that show an item's first votes, and how many `more` it has."""
+    """Returns a dict for drawing an item's votes as coloured tags. "chips" lists the first votes, each as a dict of
+    "assessor", "said" and "colour", and "more" is the number of votes left over.
+    """
     votes = data.votes.where(data.votes.item == item)
     names = class_names(data, 40)
     chips = []

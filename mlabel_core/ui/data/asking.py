@@ -79,7 +79,9 @@ def ask(attempt: Attempt) -> None:
 
 
 def _tables(attempt: Attempt) -> Sequence[TableView]:
-    """Returns a view of each of the attempt's tables, and none if it was stopped or even the tables cannot be read."""
+    """Returns a `TableView`, with the columns and a few rows, for each file or sheet that the visitor tried to read.
+    The sequence is empty if the reading was stopped or the files cannot even be read as tables.
+    """
     if isinstance(attempt.outcome, InputError):
         with suppress(InputError):
             return list(list_tables(attempt.uploads, attempt.options))
@@ -148,7 +150,9 @@ def ask_three_questions(attempt: Attempt, tables: Sequence[TableView]) -> None:
 
 
 def _ask_where(question: str, ways: dict[str, str], way: str, free: list[str], chosen: list[str], key: str) -> Any:
-    """Returns the key in `ways` that the visitor chose or, if that is "columns", a list of the columns they picked."""
+    """Draws a menu that asks where something stands in a table, and returns the chosen key of `ways`. If that key is
+    "columns", it returns a list of the column names that the visitor then picks.
+    """
     with st.container(gap="xsmall"):
         row = st.container(horizontal=True, vertical_alignment="center")
         row.markdown(f"**{question}**", width=140)
@@ -170,7 +174,9 @@ def _pick_columns(label: str, free: list[str], chosen: list[str], key: str) -> l
 
 
 def _preview(attempt: Attempt, options: ReadOptions) -> Sequence[TableView]:
-    """Shows the votes that the options give, and a button that takes them. Returns a view of each table so read."""
+    """Shows the votes that these reading options would give, and a button that accepts them. Returns a `TableView` for
+    each file or sheet so read, or an empty tuple if the reading failed or was stopped.
+    """
     key = attempt.uploads, options
     try:
         reading = in_background("preview", key, lambda report: read_files(*key, on_progress=report), text="Reading")

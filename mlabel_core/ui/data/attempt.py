@@ -49,12 +49,12 @@ class Attempt:
 
     @classmethod
     def of_current(cls) -> "Attempt":
-        """Returns an Attempt to read the current work's files again."""
+        """Returns a new `Attempt` that holds the open project's files and reading options, for reading them again."""
         return cls(current_project().uploads, current_project().options, is_new=False)
 
     @property
     def title(self) -> str:
-        """Returns the name by which a page calls the attempt's files."""
+        """Returns the name that pages show for the files being read: the one given, or else the first file's."""
         return self.name or self.uploads[0].name
 
     def request(self, options: ReadOptions | None = None, **changed: Any) -> None:
@@ -87,7 +87,9 @@ def _hold(attempt: Attempt) -> None:
 
 
 def pending() -> Attempt | None:
-    """Returns the Attempt that has not become the current data, or None. Turning to other work ends an attempt."""
+    """Returns the `Attempt`, a set of files with options to read them, that has not yet become the current data, or
+    None if there is none. Opening other work discards the attempt.
+    """
     work, attempt = st.session_state.get(_ATTEMPT, (None, None))
     if work is not current_work():
         dismiss()
@@ -106,12 +108,16 @@ def dismiss() -> None:
 
 
 def fresh_key(name: str) -> str:
-    """Returns a widget key that changes with each reading, so that the widget starts from that reading's state."""
+    """Returns a widget key that changes each time that files are read, so that the widget is reset to show how they
+    were read.
+    """
     return f"data-{name}-{st.session_state.get(_REQUESTS, 0)}-{id(current_project().reading)}"
 
 
 def carry_out() -> Attempt | None:
-    """Does any reading that was asked for. Returns its Attempt if that failed or needs an answer, and else None."""
+    """Reads any files that the visitor has asked to have read. Returns the `Attempt` with those files and the outcome
+    if the reading failed or needs the visitor's answer, and else None.
+    """
     # Work that another page opened may be uncertain too, and saved work does not keep the other readings.
     if not pending() and current_project().doubts and current_access().may("edit"):
         Attempt.of_current().request()
@@ -150,7 +156,9 @@ def _read(attempt: Attempt) -> None:
 
 
 def refers_to(tables: Sequence[TableView], work: Project) -> bool:
-    """Returns whether some column of each table holds the ids of the visitor's own items or assessors."""
+    """Returns whether every table has a column that mostly holds ids of the project's items or assessors. It is False
+    if there are no tables or the project is a built-in sample.
+    """
     if work.sample or not tables:
         return False
     known = [set(map(folded, names)) for names in (work.as_read.items, work.as_read.assessors) if names is not None]

@@ -58,7 +58,9 @@ def show_tabs(tabs: Mapping[str, Callable[[], None]], key: str) -> None:
 
 
 def choose_table(tables: Sequence[TableView], scope: str) -> TableView:
-    """Returns the file or sheet that the visitor has chosen to look at, which at first is one that holds votes."""
+    """Draws a menu of the files and sheets if there are several, and returns the chosen one's `TableView`. The menu
+    starts at the first that holds votes.
+    """
     if len(tables) == 1:
         return tables[0]
     names = told_apart([each.name for each in tables], 40)
@@ -103,7 +105,9 @@ def edit_table(attempt: Attempt, reading: Reading) -> None:
 
 
 def _html(table: TableView, columns: Sequence[object], alike: int) -> str:
-    """Returns the table's HTML. `alike` counts the tables that its menus can change, and is 0 for no menus."""
+    """Returns the HTML that previews a file's columns and rows. `alike` is the number of tables that the menus of
+    column roles can change, and is 0 for no menus.
+    """
     return rendered("data/templates/table.html", table=table, columns=columns, roles=COLUMN_ROLES, alike=alike)
 
 

@@ -77,7 +77,9 @@ def _show_templates() -> None:
 
 
 def choose_file_role(label: str, key: str) -> FileRole:
-    """Returns the role that the visitor picks for a new file, such as "gold". With "votes" the reader decides."""
+    """Draws a menu of what a new file holds, and returns the chosen role's name, such as "gold". The role "votes"
+    stands for "Decide for me", and leaves the role to be guessed when the file is read.
+    """
     titles = FILE_ROLES | {"votes": "Decide for me", "pictures": "Pictures, in a zip"}
     return st.selectbox(label, ("votes", *BESIDE_VOTES), format_func=titles.__getitem__, key=key, width=_WIDTH)
 

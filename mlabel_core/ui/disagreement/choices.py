@@ -27,7 +27,9 @@ _view_of_several = url.choice("reliability", "view", _VIEWS_OF_SEVERAL, "questio
 
 
 def picks() -> dict[str, Any]:
-    """Returns a dict of the visitor's picks by widget key. They name classes and assessors, so new data has none."""
+    """Returns the mutable dict of what the visitor has chosen in this page's widgets, by widget key. The choices name
+    classes and assessors, so the dict starts empty for new data.
+    """
     return remembered("disagreement-picks", current_project().as_read, dict)
 
 
@@ -54,17 +56,21 @@ def chart_beside_table(figure: go.Figure, table: pd.DataFrame, alt: str) -> None
 
 
 def view() -> url.Parameter[str]:
-    """Returns the address's parameter for the page's view, which with several questions opens on their table."""
+    """Returns the `url.Parameter` that holds which view of the page is shown. Its default is "overall", or "questions",
+    the table of all questions, if there are several.
+    """
     return _view_of_several if current_project().has_several else _view
 
 
 def choose_view() -> str:
-    """Draws the switch between the page's views, and returns the chosen view's slug."""
+    """Draws the switch between the page's views, and returns the chosen one: "overall", "classes", "assessors", "items"
+    or, with several questions, "questions".
+    """
     return view_switch(_VIEWS_OF_SEVERAL if current_project().has_several else VIEWS, view())
 
 
 def view_switch(views: Mapping[str, str], parameter: url.Parameter[str]) -> str:
-    """Draws a switch across the page with these titles by slug, and returns the chosen slug."""
+    """Draws a page-wide row of buttons, one for each title in the dict `views`, and returns the chosen title's key."""
     options = {"format_func": views.__getitem__, **ONE_OF, **parameter.widget()}
     return str(st.segmented_control("View", views, width="stretch", **options))
 
@@ -125,13 +131,15 @@ def choose_split(columns: list[str], chosen: str | None) -> None:
 
 
 def switch(key: str, titles: Mapping[str, str], control: Callable[..., Any] = st.segmented_control) -> str:
-    """Draws a row of these titles by slug, and returns the chosen slug: the first, until the visitor picks."""
+    """Draws a row of buttons, one for each value in the dict `titles`, and returns the chosen title's key. That is the
+    first key until the visitor picks.
+    """
     options = picked(key, [*titles], next(iter(titles)))
     return str(control("Show", format_func=titles.__getitem__, wrap=True, **ONE_OF, **options))
 
 
 def section(place: DeltaGenerator, title: str, caption: str = "") -> DeltaGenerator:
-    """Draws a heading and any caption in this place, and returns the place, for a `with` statement to fill."""
+    """Draws a heading and any caption in a Streamlit container, and returns that container for a `with` to fill."""
     place.subheader(title)
     if caption:
         place.caption(caption)

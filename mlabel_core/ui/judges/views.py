@@ -61,7 +61,9 @@ _MOST_DISSENTS = 1000
 
 
 def pick_judge(found: Assessment) -> Judge:
-    """Draws the menus of judges and of the class whose rate is shown, and returns the chosen judge."""
+    """Draws the menus of judges and of the class whose rate is shown. Returns a `Judge`, which holds the results of
+    comparing the chosen judge with people.
+    """
     names = list(found.judges)
     classes = list(dict.fromkeys([*([_MEAN] if found.level != "nominal" else []), *found.classes]))
     _judge.set(_judge.value if _judge.value in names else "")
@@ -148,7 +150,9 @@ def suggest(project: Project, prominence: Literal["primary", "secondary"] = "sec
 
 
 def _offered_views(found: Assessment) -> dict[str, str]:
-    """Returns the titles of the Judges page's views by slug. Comparisons have no rate."""
+    """Returns a dict from the URL name of each view of the Judges page to its title. The "rate" view is left out if the
+    votes are comparisons between two options.
+    """
     return {name: title for name, title in VIEWS.items() if name != "rate" or found.data.comparisons is None}
 
 

@@ -52,7 +52,7 @@ def show_test() -> None:
 
 
 def _current_test() -> MedicalTest:
-    """Returns the MedicalTest with the rates that the address gives."""
+    """Returns a `MedicalTest` with the prevalence, sensitivity and false positive rate given in the page's URL."""
     return MedicalTest(PREVALENCE.value, SENSITIVITY.value, FALSE_POSITIVE_RATE.value)
 
 
@@ -172,7 +172,7 @@ def show_retest() -> None:
 
 
 def _row(name: str, table: BayesTable) -> tuple[str, ...]:
-    """Returns a table row of text with one test's name, prior, likelihood ratio and posterior."""
+    """Returns a tuple of four texts for a table's row: a medical test's name, prior, likelihood ratio and posterior."""
     quotient, ratio = " ÷ ".join(map(decimal, table.likelihood)), share(*table.likelihood)
     value = f": {'proof' if table.likelihood[0] else 'impossible'}" if ratio is None else f" = {decimal(ratio)}"
     return name, percent(table.prior[0]), quotient + value, percent(table.first_posterior)

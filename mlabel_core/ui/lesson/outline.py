@@ -47,9 +47,9 @@ def show_lesson() -> None:
 
 
 def _neighbours(number: int) -> tuple[int | None, int | None]:
-    """Returns a pair: the numbers of the steps that Back and Next lead to, each None if there is none.
+    """Returns a pair: the numbers of the lesson's steps that Back and Next lead to, each None if there is none.
 
-    They keep to the main route, unless the learner has left it.
+    From a step in `MAIN_ROUTE` they skip the optional steps, and from any other they do not.
     """
     route = [min(STEPS), *MAIN_ROUTE] if number in MAIN_ROUTE else list(STEPS)
     before, after = [other for other in route if other < number], [other for other in route if other > number]

@@ -58,7 +58,9 @@ def show_own_texts() -> None:
 
 
 def _training_texts() -> OwnTexts:
-    """Returns the learner's texts and their filter: from the uploaded file, or else from the box that it shows."""
+    """Returns an `OwnTexts`, which holds the learner's labelled texts and the naive Bayes filter trained on them. The
+    texts come from the uploaded file, or else from a text box that this draws.
+    """
     if _FILE in st.session_state:
         return _from_file(*st.session_state[_FILE])
     typing, uploading = st.columns(2, gap="medium")
@@ -70,7 +72,9 @@ def _training_texts() -> OwnTexts:
 
 
 def _from_file(file_id: str, upload: Upload) -> OwnTexts:
-    """Shows the choice of an uploaded table's two columns, and returns its texts with the filter trained on them."""
+    """Draws menus for an uploaded table's column of texts and column of classes. Returns an `OwnTexts`, which holds
+    those texts and the naive Bayes filter trained on them.
+    """
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button(f"Remove {literal(shortened(upload.name, 30))}", on_click=lambda: st.session_state.pop(_FILE, None))
         table, guesses = remembered("bayes-own-table", file_id, lambda: read_texts(upload))

@@ -26,12 +26,12 @@ _letter_buttons = st.components.v2.component("lesson_buttons", js=rendered("less
 
 
 def probability(name: str, default: float, low: float = 0.0, high: float = 1.0) -> url.Parameter[float]:
-    """Returns the parameter of this name in the lesson's address, which holds a chance."""
+    """Returns a `url.Parameter` that keeps a probability in the lesson's URL under this name."""
     return url.number(SCOPE, name, default, low, high)
 
 
 def choice(name: str, options: Collection[T], default: T) -> url.Parameter[T]:
-    """Returns the parameter of this name in the lesson's address, which holds one of the options."""
+    """Returns a `url.Parameter` that keeps one of the options in the lesson's URL under this name."""
     return url.choice(SCOPE, name, options, default)
 
 
@@ -41,19 +41,23 @@ def slider(label: str, name: str, default: url.Number, low: url.Number, high: ur
 
 
 def stops_slider(label: str, name: str, default: T, stops: Sequence[T], spelling: str = "{:,g}") -> T:
-    """Shows a slider that has only these stops and lives in the address under `name`, and returns the chosen stop."""
+    """Shows a slider that takes only the values in `stops`, and returns the chosen value, which is kept in the URL
+    under `name`.
+    """
     return cast(T, st.select_slider(label, stops, format_func=spelling.format, **choice(name, stops, default).widget()))
 
 
 def chance_slider(label: str, parameter: url.Parameter[float], stops: Sequence[float] = HUNDREDTHS) -> float:
-    """Shows a slider and returns its chance. A link may give a value between the stops, which then is a stop too."""
+    """Shows a slider of percentages, and returns the chosen probability, from 0 to 1. A link may give a value between
+    the slider's stops, which then is a stop too.
+    """
     options = sorted({*stops, parameter.value})
     st.select_slider(label, options, format_func=lambda at: f"{decimal(100 * at, 10)}%", **parameter.widget())
     return parameter.value
 
 
 def switch(label: str, parameter: url.Parameter[T], titles: Mapping[T, str], *, hide_label: bool = False) -> T:
-    """Shows a row of choices, and returns the chosen one."""
+    """Shows a row of buttons, one for each value in the dict `titles`, and returns the chosen title's key."""
     options: dict[str, Any] = parameter.widget() | {"label_visibility": "collapsed" if hide_label else "visible"}
     st.segmented_control(label, list(titles), format_func=titles.__getitem__, required=True, **options)
     return parameter.value
@@ -65,7 +69,9 @@ def setter(parameter: url.Parameter[T], value: T) -> Callable[[], None]:
 
 
 def letters(name: str, default: str, alphabet: str, most: int) -> url.Parameter[str]:
-    """Returns a parameter of the address that holds a letter for each result so far, or "none"."""
+    """Returns a `url.Parameter` that keeps a series of test results or votes in the lesson's URL as a letter each, such
+    as "ppn", or as "none" if the series is empty.
+    """
 
     def parse(text: str) -> str:
         """Returns the text in lower case, and raises ValueError unless it is such letters or "none"."""
@@ -104,7 +110,9 @@ def answer(before: str, figure: str = "", after: str = "") -> None:
 
 
 def number_box(label: str, key: str, *, is_percentage: bool = True) -> float | None:
-    """Shows a box and returns the number typed in it, or None. A browser's own number box would make 46 of 4,6."""
+    """Shows a text box, and returns the number typed in it, or None if it holds no valid one. A browser's own number
+    box would read "4,6" as 46.
+    """
     typed = st.text_input(label, placeholder="Type it, then press Enter", key=key, autocomplete="off", width=320)
     number = typed_number(typed, is_percentage=is_percentage)
     if number is None and typed.strip():

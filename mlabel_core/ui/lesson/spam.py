@@ -150,7 +150,8 @@ def _held_out(trained: WordFilter, held_out: HeldOut) -> None:
 
 
 def judged(trained: WordFilter, message: str, *, linked: url.Parameter[str] | None = None) -> Verdict:
-    """Shows the controls that remove words and set the smoothing, and returns the Verdict on the words that are left.
+    """Shows the controls that remove words from a message and set the smoothing. Returns a `Verdict`, which holds the
+    naive Bayes filter's prior, likelihoods and posterior for the words that are left.
 
     `linked` keeps the removed words in the address, so it is never given for a text that the learner typed.
     """

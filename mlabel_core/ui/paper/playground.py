@@ -148,7 +148,9 @@ LAST_SEED = 999_999
 
 
 def scene_controls(scope: str, scene: Scene) -> Scene:
-    """Draws the controls of the fits, the items and the crowd, and returns the scene as the visitor has set it up."""
+    """Draws the controls of the fits and of the simulated items and assessors, and returns a copy of the `Scene` that
+    holds the visitor's settings for all of those.
+    """
     # The controls of the fits come first, yet one of them depends on the world.
     fits = st.container()
     world = _world_controls(scope, scene.world)
@@ -181,7 +183,7 @@ def _in_order(text: str) -> str:
 
 
 def _world_controls(scope: str, usual: World) -> World:
-    """Draws the controls of the items and the crowd, and returns the World that they describe."""
+    """Draws the controls of the simulated items and assessors, and returns a `World` that holds their settings."""
     ranged = partial(url.ranged, scope)
     share_slider = partial(st.slider, step=0.05, format="percent")
     st.subheader("Items")
@@ -216,7 +218,9 @@ def _world_controls(scope: str, usual: World) -> World:
 
 
 def line_controls(scope: str) -> Line:
-    """Draws the controls of the regression scene, and returns the Line that they describe."""
+    """Draws the controls of the simulated regression data, and returns a `Line` that holds their settings: the number
+    of items, the noise, the number of wrong values on each item and the seed.
+    """
     ranged = partial(url.ranged, scope)
     st.subheader("Simulated items")
     items = st.slider("Items", step=10, **ranged("items", Line.items, 10, 300))

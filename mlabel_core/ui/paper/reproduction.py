@@ -83,7 +83,9 @@ def show_reproduction() -> None:
 
 
 def _protocol_controls() -> Protocol:
-    """Draws the settings of a rerun, and returns them as a Protocol."""
+    """Draws the controls for rerunning the paper's experiments, and returns a `Protocol` that holds their settings: the
+    repeats, the seed, C and how often the noisy prior is right.
+    """
     hint = "Each repeat draws new folds and new distractors."
     repeats = st.slider("Repeats", help=hint, **url.ranged("paper", "repeats", Protocol.repeats, 1, 20))
     seed = st.number_input("Seed", **url.ranged("paper", "run-seed", Protocol.seed, 0, 999_999))
@@ -97,7 +99,8 @@ def _protocol_controls() -> Protocol:
 
 
 def _fresh_outcome(name: str, subject: str | Labelled) -> Outcome | None:
-    """Returns the Outcome of this visitor's latest run on a data set or own table, or None if there was no such run.
+    """Returns an `Outcome` with the error rates from this visitor's latest rerun of the paper's experiments on this
+    data set or uploaded table, or None if there was no such run.
 
     It first waits for a run that is under way.
     """
@@ -161,7 +164,9 @@ def _show_table(outcome: Outcome) -> None:
 
 
 def _own_table() -> Labelled | None:
-    """Asks for a table and its class column, and returns its features and classes, or None while there is no file."""
+    """Asks for a table and its class column. Returns a `Labelled`, which holds the table's features and each row's true
+    class, or None while there is no file.
+    """
     if _FILE not in st.session_state:
         st.file_uploader("A table with a row an item: its features, and its true class", **keeping_upload(_FILE))
         st.caption("Distractors are added to your classes, as in the paper. The table is not saved.")

@@ -51,10 +51,11 @@ def open_item(item: str, question: str = "") -> None:
 
 
 def queued_question(project: Project) -> str | None:
-    """Returns the name of the question whose queue is being worked through, or None if the user has just turned the
-    switch.
+    """Returns the name of the question whose review queue is being worked through, or None if the user has just picked
+    another question in the question switch.
 
-    The switch follows the keys through an item's other questions, and the queue stays the same meanwhile.
+    That switch also moves by itself as the reviewer answers an item's other questions, and the queue stays the same
+    meanwhile.
     """
     queued, asked = st.session_state.get(_QUESTIONS, (project.question, project.question))
     return project.present_name(queued) if asked == project.question else None
@@ -62,7 +63,9 @@ def queued_question(project: Project) -> str | None:
 
 @contextmanager
 def _showing_refusal() -> Iterator[None]:
-    """Shows a refusal in the banner instead of raising it, since a link may be revoked while its page is open."""
+    """Catches an `InputError` raised in its `with` block, and has the page's banner show it, since a link may be
+    revoked while its page is open.
+    """
     try:
         yield
     except InputError as refusal:
@@ -125,13 +128,17 @@ class Turn:
 
 
 def next_turn(project: Project, items: Ints, *, audit: bool) -> Turn | None:
-    """Returns a `Turn` on the first of these items that no colleague has on screen, or None if there are no items."""
+    """Returns a `Turn`, one showing of an item to a reviewer, for the first of these items that no colleague has on
+    screen, or for the very first if all are taken. Returns None if there are no items.
+    """
     name = current_access().unclaimed(str(project.as_read.items[item]) for item in items)
     return None if name is None else Turn(project, int(project.positions.of_items([name])[0]), audit=audit)
 
 
 def settle_conflict(project: Project) -> bool:
-    """Asks which decision stays, if this reviewer's last one met a colleague's. Returns whether it is asking."""
+    """Asks which decision stays, if a colleague decided an item while this reviewer was deciding it too. Returns
+    whether it drew that question.
+    """
     access, mine, theirs = st.session_state.get(_CONFLICT, (None, None, None))
     if access is not current_access():
         return False
@@ -205,7 +212,9 @@ def undo_button(project: Project, *, audit: bool) -> None:
 
 
 def outcome(project: Project, step: Entry) -> str:
-    """Returns Markdown for what a step did: the class that it chose, "skipped" or "unusable"."""
+    """Returns Markdown for what a reviewer did with an item: the chosen class or "rejected" in bold, or else "skipped"
+    or "unusable".
+    """
     name = told_apart([step.value, *project.as_read.classes], 24)[0]
     return {"skip": "skipped", "unusable": "unusable"}.get(step.action, f"**{literal(name or 'rejected')}**")
 
@@ -300,6 +309,6 @@ def _usual_height(data: Dataset) -> float:
 
 
 def colours_of(data: Dataset, settings: Settings) -> list[str]:
-    """Returns a list of each class's colour, the same as in the player."""
+    """Returns a list of CSS colours by class position, the same as in the fit's animation."""
     scale = scale_of(data, settings)
     return colours_along(list(data.classes), scale.classes.tolist() if scale else [], data.origin.later_classes)

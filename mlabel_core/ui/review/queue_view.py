@@ -73,7 +73,9 @@ def queue_view(project: Project, result: Result) -> None:
 
 
 def _head(project: Project, items: Ints, *, across: bool) -> Turn | None:
-    """Returns the `Turn` on the item to show, or None if none is left, and draws a line on how the queue stands."""
+    """Draws the review queue's status line. Returns a `Turn`, one showing of an item to a reviewer, for the item that
+    was asked for by id or else the next in the queue, or None if no item is left.
+    """
     asked = opened_item.value.strip()
     is_opened = bool(asked) and project.positions.of_items([asked])[0] != UNKNOWN
     turn = deciding.next_turn(project, project.positions.of_items([asked]) if is_opened else items, audit=False)
@@ -123,7 +125,8 @@ def _filters(project: Project, data: Dataset) -> tuple[bool, list[Any]]:
 
 
 def _filter_menus(data: Dataset, order: list[int]) -> dict[str, Mapping[str, object]]:
-    """Returns the options of each of the queue's filters, by the filter's name.
+    """Returns a dict from the name of each review filter ("Label", "Confused pair", "Assessor") to a dict from each
+    option's text to its class position, pair of class positions or assessor position.
 
     An option is keyed by its text, so that a choice means the same after an exclusion or a batch.
     """

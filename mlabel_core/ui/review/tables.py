@@ -176,7 +176,9 @@ def _preview(table: pd.DataFrame, **options: Any) -> None:
 
 
 def _unrefused(outcomes: Mapping[str, T | InputError]) -> dict[str, T]:
-    """Returns the outcomes that are not errors, by question, and draws a warning about the other questions."""
+    """Returns the dict of results by question without the entries that are an `InputError`, and draws a warning about
+    those questions.
+    """
     if refused := {name: str(error) for name, error in outcomes.items() if isinstance(error, InputError)}:
         which = f"This leaves out {listed(list(refused))}. " if len(outcomes) > 1 else ""
         st.warning(literal(which + " ".join(list(dict.fromkeys(refused.values()))[:3])), icon=":material/warning:")

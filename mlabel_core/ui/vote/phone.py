@@ -31,7 +31,7 @@ _HEADERS = {
 
 
 def work_to_vote_on(key: str) -> Work:
-    """Returns the work that a vote link's key leads to. Raises NoSuchWork for any other key."""
+    """Returns the `Work`, with its project, that a vote link's key opens. Raises NoSuchWork for any other key."""
     access = Access.open(key, chosen_store(), "")
     if access.role != "vote" or not takes_votes(access.work.project.reading.first):
         raise NoSuchWork
@@ -47,7 +47,7 @@ class _Queue:
     work: Work | None = None
 
     async def reply(self, key: str, message: bytes) -> dict[str, Any]:
-        """Returns the reply to one browser's message, once the messages before it are answered."""
+        """Returns the dict to send as JSON in reply to a voter's message, once earlier messages are answered."""
         reply: dict[str, Any] = {}
         self.waiting.append((message, reply))
         async with self.turn:
@@ -59,7 +59,9 @@ class _Queue:
         return reply
 
     def _answers(self, key: str, messages: list[bytes]) -> list[dict[str, Any]]:
-        """Returns the reply to each message. The key is looked up every time, so that revoking it takes effect."""
+        """Returns a list with a reply dict for each voter's message, which holds a "refusal" if voting is not possible.
+        The link's key is looked up every time, so that revoking it takes effect.
+        """
         self.work = None
         try:
             work = work_to_vote_on(key)
@@ -87,7 +89,7 @@ class VoteLinks:
             await self.app(scope, receive, send)
 
     async def _response(self, request: Request) -> Response:
-        """Returns the voter's page or, for a POST, the reply to the message in it."""
+        """Returns an HTTP `Response` with the voting page or, for a POST, the JSON reply to the voter's message."""
         if request.method != "POST":
             return HTMLResponse(rendered("vote/phone.html"), headers=_HEADERS)
         message, key = b"", request.query_params["key"]
