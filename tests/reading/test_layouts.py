@@ -149,3 +149,16 @@ def test_counts_that_a_later_file_repeats_count_once():
     assert read(*files).counts.tolist() == [[5, 1], [0, 3]]
     assert "Counted once the votes on 1 item" in notes(read(*files))
     assert read(*files, repeats="all").counts.tolist() == [[5, 1], [0, 6]]
+
+
+@pytest.mark.parametrize("heading", ["Ticket", "Ref"])
+@pytest.mark.parametrize("code", ["T{}", "10{}"])
+@pytest.mark.parametrize("is_long", [False, True])
+def test_codes_of_no_usual_name_are_the_id_rather_than_the_text_beside_them(heading, code, is_long):
+    items = [(code.format(n), f"Parcel number {n} has not come", "xy"[n % 2]) for n in range(20)]
+    rows = [f"{heading},Text,Maria,Jonas", *(f"{item},{text},{vote},{vote}" for item, text, vote in items)]
+    if is_long:
+        cast = [f"{item},{text},{who},{vote}" for item, text, vote in items for who in ("Maria", "Jonas")]
+        rows = [f"{heading},Text,coder,label", *cast]
+    data = read(" / ".join(rows))
+    assert (list(data.items), list(data.content)) == ([item for item, _, _ in items], ["Text"])

@@ -192,7 +192,9 @@ def _voters(table: Table) -> set[tuple[str, str, str]]:
 
 
 def _row_keys(table: Table) -> "pd.Series[str] | None":
-    """Returns a Series of a distinct key for each row, from its text or a response's time and answers, or None."""
+    """Returns a Series of a distinct key for each row, from its text or, in a survey, from its time and answers. It is
+    None if the table has no such column.
+    """
     columns = table.having("text")
     if table.mapping.layout == "survey":
         columns = table.having("time") and [*table.having("time"), *(each.column for each in table.mapping.answers)]

@@ -5,8 +5,8 @@ The weights of the evidence only put the readings in order. A high score never m
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations, islice, pairwise
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice, pairwise, takewhile
 from statistics import fmean
 from typing import Any
 
@@ -210,6 +210,7 @@ def with_id(sample: Sample, who: Sequence[str], taken: Collection[str], *, per_r
         second = max((each for each in tried if not per_row and _differ(best, each)), key=_id_score, default=None)
         has_parent = per_row and any(names.id_strength(c) >= _USUAL and sample.repeats([c]) > 0.3 for c in pool)
         is_sure = _is_sure_id(best, second, has_parent)
+        best = _with_code_for_text(best, pool)
     if not is_sure:
         said = f"took {listed(best.item)} as the id" if set(best.item) - {ROW} else "matched the rows in order"
         other = by_role(item=second.item if second else ())
@@ -234,16 +235,31 @@ def _id_pool(sample: Sample, taken: Collection[str]) -> list[str]:
     return sorted([*late, *pool], key=names.id_strength, reverse=True)[:_MOST_TRIED]
 
 
+def _with_code_for_text(best: Hypothesis, pool: Sequence[str]) -> Hypothesis:
+    """Returns the hypothesis with an earlier column of codes as its id, where its id was only the items' text and the
+    codes tell the same items apart. Otherwise it returns the hypothesis unchanged.
+    """
+    sample = best.sample
+    if len(best.item) != 1 or not names.says(best.item[0], "text") or best.evidence["item_names"] >= _USUAL:
+        return best
+    for column in takewhile(lambda each: each != best.item[0], sample.columns):
+        is_code = column in pool and sample.profile(column).words < 3 and sample.fill(column) == 1
+        if is_code and not _differ(best, coded := replace(best, item=[column])):
+            return coded
+    return best
+
+
 def _id_score(hypothesis: Hypothesis) -> float:
     """Returns a score for a hypothesis's choice of id columns, higher if likelier. Even a few repeated ids lower it."""
     return hypothesis.score - min(1.0, 200 * hypothesis.evidence["repeats"])
 
 
 def _is_sure_id(best: Hypothesis, second: Hypothesis | None, has_parent: bool) -> bool:
-    """Returns whether the best id is beyond doubt, by its name or because no other id comes close.
+    """Returns whether the best choice of id columns is beyond doubt, by its name or because no other choice comes
+    close.
 
-    `second` is the best id that groups the rows into other items. With `has_parent`, a column that has a usual name
-    for an id says that several rows may be one item.
+    `second` is the best choice that groups the rows into other items. `has_parent` says that a column with a usual name
+    for an id repeats, so that several rows may be one item. An id of no usual name is then in doubt.
     """
     evidence = best.evidence
     if evidence["mixed_items"] >= (_FEW if evidence["repeats"] else 0.25):
