@@ -1,6 +1,6 @@
 """Where a judge and the people differ: its confusions, its leanings, and the items on which it dissents."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,10 @@ class Mistakes:
             rated, means = votes.human.mean_ratings(items[np.isfinite(ratings[said[items]])], ratings)
             gaps = ratings[said[rated]] - means
             if len(gaps) > 1 and (span := float(np.nanmax(ratings) - np.nanmin(ratings))):
-                self.rating_leniency = bounded_mean(gaps.mean(), gaps.var() / len(gaps), len(gaps), (-span, span))
+                # As shares of the scale, the squares of huge or tiny ratings neither overflow nor vanish.
+                shares_of_span = gaps / span
+                found = bounded_mean(shares_of_span.mean(), shares_of_span.var() / len(gaps), len(gaps), (-1, 1))
+                self.rating_leniency = Estimate(*(span * each for each in astuple(found)))
                 self.mean_distance = np.abs(gaps).mean()
 
     def leniency(self, position: int) -> Estimate:

@@ -275,15 +275,25 @@ def correct_mean(labels: Floats, said: Floats, said_on_all: Floats, ends: tuple[
     """
     n = len(labels)
     total = len(said_on_all)
-    best = max(np.mean((said - said.mean()) * (labels - ends[0])) / said.var(), 0) if np.ptp(said) and n < total else 0
+    low, high = ends
+    # On a scale from 0 to 1, the squares of huge or tiny ratings neither overflow nor vanish.
+    labels, said, said_on_all = ((each - low) / (high - low) for each in (labels, said, said_on_all))
+    best = max(np.mean((said - said.mean()) * labels) / said.var(), 0) if np.ptp(said) and n < total else 0
     slope = min(best, total / max(total - n, 1))  # λ is at most 1.
     value = labels.mean() + slope * (said_on_all.mean() - said.mean())
     from_labels = np.var(labels - slope * said) / (n - 2 if slope else n - 1)
     from_judge = slope * (2 * best - slope) * said_on_all.var() / total
-    alone = bounded_mean(labels.mean(), labels.var() / (n - 1), n, ends)
+
+    def as_rating(mean: float, variance: float) -> Estimate:
+        """Returns an `Estimate` on the ratings' own scale, from a mean and its variance on the scale from 0 to 1."""
+        found = bounded_mean(mean, variance, n, (0, 1))
+        return Estimate(*(float(low + (high - low) * each) for each in astuple(found)))
+
+    raw = float(low + (high - low) * said_on_all.mean())
+    alone = as_rating(labels.mean(), labels.var() / (n - 1))
     # Labels that are all alike have no variance, but their interval still has a width.
-    more = _to_halve(from_labels + ((ends[1] - ends[0]) / 2 / n) ** 2, from_judge, n, total)
-    return Correction(float(said_on_all.mean()), alone, bounded_mean(value, from_labels + from_judge, n, ends), more)
+    more = _to_halve(from_labels + 0.25 / n**2, from_judge, n, total)
+    return Correction(raw, alone, as_rating(value, from_labels + from_judge), more)
 
 
 class _Stratum:

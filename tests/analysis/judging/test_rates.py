@@ -166,3 +166,25 @@ def test_each_part_is_estimated_from_its_own_items(world):
     assert parts["new"].shares["pass"] == corrected(human[system == "new"], said[system == "new"], 150)
     assert (parts["odd"].shares, parts["odd"].items) == ({}, 3)
     assert "50 or more" in parts["odd"].reason
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_mean_rating_does_not_depend_on_the_unit(unit):
+    rng = np.random.default_rng(0)
+    said = rng.integers(1, 6, 200).astype(float)
+    labels = np.clip(said[:40] + rng.integers(-1, 2, 40), 1, 5)
+    plain = correct_mean(labels, said[:40], said, (1, 5))
+    scaled = correct_mean(labels * unit, said[:40] * unit, said * unit, (unit, 5 * unit))
+    assert np.array(astuple(scaled.corrected)) / unit == pytest.approx(astuple(plain.corrected))
+    assert scaled.to_halve == plain.to_halve
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_judges_leniency_does_not_depend_on_the_unit(unit):
+    def leniency(factor):
+        ratings = np.random.default_rng(0).integers(1, 6, (30, 3)) * factor
+        rows = [(item, who, ratings[item, at]) for item in range(30) for at, who in enumerate(["ann", "bob", "model"])]
+        data = ml.read(pd.DataFrame(rows, columns=["item", "assessor", "label"]), accept="all")
+        return np.array(astuple(ml.judge(data, ["model"], level="interval").judges["model"].mistakes.rating_leniency))
+
+    assert leniency(unit) / unit == pytest.approx(leniency(1.0))
