@@ -125,3 +125,13 @@ def test_ac2_counts_the_steps_of_the_order_that_nobody_chose(name, power):
     found = ml.agreement(from_table(table, STEPS), "ordinal", STEPS)
     assert getattr(found, f"ac2_{name}").value == pytest.approx((observed - chance) / (1 - chance))
     assert "icc-needs-interval" in [note.code for note in found.notes]
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("level", ["interval", "ratio"])
+def test_raters_who_always_agree_have_an_icc_of_one(seed, level):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(0, 6, 25) * [1, 0.1, 0.37][seed % 3]
+    rows = [(item, who, rating) for item, rating in enumerate(truth) for who in ("ann", "bob", "cy")]
+    found = ml.agreement(ml.read(pd.DataFrame(rows, columns=["item", "assessor", "label"])), level=level)
+    assert found.icc_single.value == pytest.approx(1)

@@ -82,7 +82,9 @@ class RatingDesign:
         normal = LinearOperator((len(volume),) * 2, lambda x: volume * x - across @ (cells @ x / size), dtype=float)
         centred = _centred(ratings, self.item)
         wanted, scaling = np.bincount(self.assessor, centred), sparse.diags_array(1 / volume)
-        effects, _ = cg(normal, wanted, rtol=1e-10, atol=1e-10 * np.linalg.norm(centred), M=scaling, maxiter=2000)
+        # Where everyone agrees only rounding is left, and the solver must not chase that.
+        tolerance = 1e-10 * np.linalg.norm(centred) + 1e-15 * np.abs(ratings).sum()
+        effects, _ = cg(normal, wanted, rtol=1e-10, atol=tolerance, M=scaling, maxiter=2000)
         return np.asarray(effects[self.assessor])
 
     def terms(self, ratings: Floats, leniencies: Floats) -> tuple[Term, Term, Term]:
