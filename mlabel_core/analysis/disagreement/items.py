@@ -8,6 +8,7 @@ import pandas as pd
 from mlabel_core.analysis.disagreement.coefficients.overall import ScaledVotes
 from mlabel_core.analysis.disagreement.intervals import Coefficient
 from mlabel_core.data.dataset import UNKNOWN, Dataset
+from mlabel_core.data.names import folded
 from mlabel_core.data.tally import Tally, ratio
 from mlabel_core.inference.result import Result
 from mlabel_core.support.arrays import Bools, Floats, Ints
@@ -149,14 +150,15 @@ def spelled_votes(tally: Tally, names: list[str], most: int) -> list[str]:
 
 
 def text_column(data: Dataset) -> str | None:
-    """Returns the name of the items' column that has the most words in it, or None if no column has words."""
+    """Returns the name of the items' column called "text", or else of the wordiest, or None if none has words."""
 
     def wordiest() -> str | None:
-        """Returns the name of the column with the most letters in a sample of the items, or None."""
+        """Returns the name "text" as a column spells it, or else that of the column with the most letters, or None."""
         sample = data.content.iloc[:: max(len(data.items) // 500, 1), :200]
         sample = sample.drop(columns=data.picture_columns, errors="ignore").astype("str")
         letters = {str(name): column.str.count(r"[^0-9.,\s+-]").fillna(0).mean() for name, column in sample.items()}
-        return max((name for name in letters if letters[name] >= 2), key=letters.__getitem__, default=None)
+        named = next((name for name in letters if folded(name) == "text"), None)
+        return named or max((name for name in letters if letters[name] >= 2), key=letters.__getitem__, default=None)
 
     return kept_with(data, "text column", wordiest)
 

@@ -7,6 +7,7 @@ from itertools import permutations
 
 import krippendorff
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ import mlabel_core as ml
 from mlabel_core.analysis.disagreement.assessors.panel import Pairwise
 from mlabel_core.analysis.disagreement.assessors.records import AssessorProfile
 from mlabel_core.analysis.disagreement.coefficients.splits import likely_column, split_by
-from mlabel_core.analysis.disagreement.items import Grid
+from mlabel_core.analysis.disagreement.items import Grid, item_texts
 from mlabel_core.analysis.disagreement.summary import Summary
 from mlabel_core.charts.disagreement.figures import confusion_figure, grid_figure
 from mlabel_core.data.dataset import UNKNOWN
@@ -300,3 +301,9 @@ def test_the_weakest_assessor_is_held_against_the_rest_and_not_a_second_overall_
     assert summary.findings[0].headline == '"a0" agrees least'
     rest = np.average(shares.value[1:], weights=shares.count[1:])
     assert f"{shares.value[0]:.0%} of the time. The rest average {rest:.0%}." in finding_on("assessors", summary).detail
+
+
+def test_an_items_text_is_the_column_of_that_name_however_few_its_letters():
+    votes = pd.DataFrame({"item": [*"aabb"], "assessor": ["ann", "bob"] * 2, "label": [*"xxyx"]})
+    items = pd.DataFrame({"item": [*"ab"], "system": ["system A", "system B"], "Text": ["2 + 2 = 5", "3 + 3 = 6"]})
+    assert item_texts(ml.read(votes, items=items), np.arange(2)) == {"Text": ["2 + 2 = 5", "3 + 3 = 6"]}
