@@ -39,6 +39,11 @@ class Plane:
         self.wide = wide
         self.odds = WIDE_ODDS if wide else CLEAR_ODDS
 
+    def grid(self, unit: Floats) -> pd.DataFrame:
+        """Returns a DataFrame of features with a row for each point of a grid, at these shares of each axis."""
+        points = self.ranges[:, 0] + self.spans * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
+        return pd.DataFrame(dict(zip(self.columns, points.T, strict=False)))
+
     def regions(self, predict: Callable[[pd.DataFrame], Floats], *, fine: bool = False) -> dict[int, list[Floats]]:
         """Returns a dictionary from the position of each class that is predicted somewhere to a list of outlines, as
         arrays of points: where the class leads the next by each of `self.odds` and, last, where it leads at all.
@@ -46,9 +51,7 @@ class Plane:
         The outlines reach past the plot's edges, so that only true boundaries show.
         """
         unit = np.linspace(-0.02, 1.02, 160 if fine else 48)
-        grid = self.ranges[:, 0] + self.spans * np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)
-        features = pd.DataFrame(dict(zip(self.columns, grid.T, strict=False)))
-        scores = np.log(np.maximum(predict(features), 1e-300))
+        scores = np.log(np.maximum(predict(self.grid(unit)), 1e-300))
         if scores.shape[1] == 1:
             return {}
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T

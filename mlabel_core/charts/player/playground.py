@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from mlabel_core.charts.player.plane import Plane
 from mlabel_core.charts.player.recording import run_title
 from mlabel_core.data.dataset import Dataset
 from mlabel_core.inference.fitting import run
@@ -20,6 +21,7 @@ from mlabel_core.teaching.experiments.world import World
 from mlabel_core.work.export import table_bytes
 
 SURE = 0.9
+CERTAIN = 0.99
 MISLED_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
@@ -35,9 +37,22 @@ def world_data(world: World) -> Dataset:
     return read_files(world_uploads(world)).one()
 
 
-def scoreboard(results: Sequence[Result]) -> pd.DataFrame:
-    """Returns a table with a row for each fit: how often its labels and its classifier are right, and how sure."""
-    return pd.DataFrame(map(_scores, results))
+def scoreboard(results: Sequence[Result], *, wide: bool = False) -> pd.DataFrame:
+    """Returns a table with a row for each fit: how often its labels and its classifier are right, and how sure.
+
+    With `wide`, it also says how much of the wide map each classifier is certain of.
+    """
+    table = pd.DataFrame(map(_scores, results))
+    if wide:
+        table.insert(4, "map_certain", [_percent_certain(result) for result in results])
+    return table
+
+
+def _percent_certain(result: Result) -> float:
+    """Returns the percentage of the wide map of two features on which the fit's classifier is nearly certain."""
+    plane = Plane(result.data.features, np.arange(len(result.data.items)), wide=True)
+    predicted = result.history[-1].predict(plane.grid(np.linspace(0, 1, 50)))
+    return 100 * float(np.mean(predicted.max(axis=1) >= CERTAIN))
 
 
 def _scores(result: Result) -> dict[str, object]:

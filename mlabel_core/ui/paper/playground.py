@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mlabel_core.charts.paper import survival_figure
-from mlabel_core.charts.player.playground import SURE, scoreboard, survival, world_data, world_uploads
+from mlabel_core.charts.player.playground import CERTAIN, SURE, scoreboard, survival, world_data, world_uploads
 from mlabel_core.charts.player.recording import run_title
 from mlabel_core.charts.player.regression import regression_player
 from mlabel_core.inference.settings import METHODS, Settings
@@ -36,6 +36,10 @@ from mlabel_core.ui.widgets import chart
 SCENE = url.choice("paper", "scene", STORIES, "")
 MOST_RUNS = 4
 _SIDEBAR_PIXELS = 284
+_REGRESSOR_EXAMPLE = """import mlabel_core as ml
+
+model = ml.MultipleLabelRegressor().fit(X, [[4.1, -2.6, 0.3], [1.2, 5.9], ...])
+model.predict(new_X)"""
 
 
 def open_scene(slug: str) -> None:
@@ -78,6 +82,9 @@ def _show_regression() -> None:
         f"**{run.naive.error:.2f}**. A line fitted to the true numbers alone is off by {run.supervised_error:.2f}."
     )
     st.caption("Change the items and distractors in the sidebar (» on a phone). The address keeps your choices.")
+    st.subheader("On your own numbers")
+    st.markdown("Give each item a list of candidates. It takes priors too, and any scikit-learn regressor.")
+    st.code(_REGRESSOR_EXAMPLE, wrap_lines=True)
 
 
 def _show_scene(slug: str) -> None:
@@ -93,7 +100,7 @@ def _show_scene(slug: str) -> None:
     data = remembered("playground", world, partial(world_data, world))
     results = [fitted(data, settings, slot=f"playground-{at}") for at, settings in enumerate(runs)]
     show_player(results, key="playground-player", triangle=scene.triangle, wide=scene.bayesian)
-    _show_scoreboard(scoreboard(results))
+    _show_scoreboard(scoreboard(results, wide=scene.bayesian))
     st.caption("Change the methods, items and crowd in the sidebar (» on a phone). The address keeps your choices.")
     if world.distractors and (usual.world.misled or world.misled):
         _show_survival(replace(world, misled=0.0), runs[-1], misled=world.misled)
@@ -111,6 +118,9 @@ def _show_scoreboard(table: pd.DataFrame) -> None:
             "Classifier right", help="From the features alone, on the items that it learned from."
         ),
         "classifier_confidence": share("Its confidence", help="The mean probability of its top class. Low is a blur."),
+        "map_certain": share(
+            "Certain of the map", help=f"The share of the map where it is {CERTAIN:.0%} sure or more."
+        ),
         "overturned": number("Overturned", help="Items whose label is not their most voted class."),
         "rightly_overturned": number("Rightly overturned", help="Overturned items that now have their true class."),
         "sure_but_wrong": number("Sure but wrong", help=f"Wrong labels with a posterior of {SURE:.0%} or more."),

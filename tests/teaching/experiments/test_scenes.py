@@ -107,6 +107,7 @@ def test_far_from_few_items_only_the_bayesian_map_is_unsure(seed):
     across, up = np.meshgrid(*np.linspace(*Recording(results, wide=True).plane.ranges.T, 50).T)
     grid = pd.DataFrame(np.column_stack([across.ravel(), up.ravel()]), columns=data.features.columns)
     point, bayesian = (100 * np.mean(each.history[-1].predict(grid).max(axis=1) >= 0.99) for each in results)
+    assert scoreboard(results, wide=True)["map_certain"].tolist() == pytest.approx([point, bayesian])
     assert point > 50
     assert bayesian < 0.6 * point
 
