@@ -62,7 +62,7 @@ class MarkAgreement(Plotted):
         self.split = dict(zip(REMEDIES, (lost / lost.sum()).tolist(), strict=True)) if lost.any() else {}
 
     def __repr__(self) -> str:
-        """Returns one line of text with the dataset's name, and the F1 between assessors with its interval."""
+        """Returns a line of text with the data's name and its F1."""
         return f"<MarkAgreement of {self.data.name}: F1 {self.main.spelled()}>"
 
     @cached_property

@@ -9,6 +9,7 @@ from mlabel_core.analysis.judging.mistakes import Mistakes
 from mlabel_core.analysis.judging.replacement import EPSILON_STEPS, PASS_MARK
 from mlabel_core.charts.disagreement import parts
 from mlabel_core.charts.theme import ACCENT, DOTTED, MUTED, plain, themed, translucent
+from mlabel_core.data.errors import InputError
 from mlabel_core.data.tally import ratio
 
 
@@ -37,7 +38,8 @@ def rate_figure(found: Assessment, judge: Judge) -> go.Figure:
     alone, from the people alone, and from the judge corrected by the people's labels.
     """
     rate = judge.rate.of(found.focus)
-    assert rate
+    if rate is None:
+        raise InputError(f"There is nothing to plot. {judge.rate.sentence(found.focus)}")
     if found.focus is None:
         title, spelling, colour = "Mean rating", "", ACCENT
     else:

@@ -226,6 +226,7 @@ class MergedMarks(Plotted):
         self.kept = without_conflicts(aligned, self.best, np.arange(len(aligned)), self.priority)
 
     def __repr__(self) -> str:
+        """Returns a line of text with the data's name and a description of the merged marks."""
         return f"<MergedMarks of {self.data.name}: {self.describe()}>"
 
     def describe(self) -> str:

@@ -222,6 +222,10 @@ class Forecast:
         curves = (np.minimum(accuracy + per_item * gains / SAMPLE, 1) for gains in (in_rounds, at_once, evenly))
         self.in_rounds, self.at_once, self.evenly = curves
 
+    def __repr__(self) -> str:
+        """Returns text that lists the numbers of votes and the three curves."""
+        return f"Forecast({', '.join(f'{name}={values!r}' for name, values in vars(self).items())})"
+
     @property
     def now(self) -> float:
         """Returns the expected share of right labels before any more votes."""

@@ -166,6 +166,8 @@ def _story_of_score(result: Result, item: int, names: list[str], scale: Scale) -
 def _story_of_odds(result: Result, item: int, names: list[str]) -> str:
     """Returns the sentence on how far an item's votes and its features each favour its label over the next class."""
     sides = ledger(result, item)
+    if sides.favoured == sides.rival:
+        return f'"{names[sides.favoured]}" is the only class that anyone voted for.'
     pair = {at: f'"{names[at]}"' for at in (sides.favoured, sides.rival)}
     counts = result.data.counts[item]
     prior = result.history[-1].prior[item]

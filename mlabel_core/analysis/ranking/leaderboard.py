@@ -92,7 +92,7 @@ class Ranking(Plotted):
     everyone: Dataset
 
     def __repr__(self) -> str:
-        """Returns text with the dataset's name and a table of the first ten options' scores and ranks."""
+        """Returns text with the data's name and a table of the ten best options."""
         return f"<Ranking of {self.data.name}>\n{self.to_frame().head(10).round(2).to_string(index=False)}"
 
     @cached_property
